@@ -1,0 +1,71 @@
+package dev.firn.buffer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.buffer.KafkaCheckup.Flaw;
+import dev.firn.config.Settings;
+import dev.firn.sandbox.SharedStandIn;
+import dev.firn.testing.Rig;
+import dev.firn.testing.Servers;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class DurabilityIT {
+  @ParameterizedTest
+  @CsvSource({
+    "3, 3, min.insync.replicas, 2,",
+    "3, 3, min.insync.replicas, 1, --entity-default --add-config min.insync.replicas=2",
+    "2, 2, min.insync.replicas, 1,",
+    "5, 2, min.insync.replicas, 1, kafka.topic.replication = 3",
+    "2, 1, min.insync.replicas, 1, kafka.topic.replication = 2",
+    "3, 3, unclean.leader.election.enable, true, unclean.leader.election.enable=false",
+    "1, 1, min.insync.replicas, 1,"
+  })
+  void warnsWhereAnAcknowledgedChangeCanBeLost(
+      int brokers, int replicas, String setting, String value, String advice) {
+    Config config = new Config(List.of(new ConfigEntry(setting, value)));
+    List<Flaw> flaws =
+        Durability.flaws("b:9092", brokers, List.of(new Durability.Topic("t", replicas, config)));
+    if (advice == null) {
+      assertThat(flaws).isEmpty();
+    } else {
+      assertThat(flaws).singleElement().asString().contains(advice);
+    }
+  }
+
+  @Test
+  void theCheckupReadsTheSettingsOfFirnsTopics() throws Exception {
+    String name = "x" + UUID.randomUUID().toString().substring(0, 8);
+    String address = Servers.kafka().address();
+    Map<String, String> given = new HashMap<>(SharedStandIn.get().settings());
+    given.putAll(Map.of("name", name, "kafka.brokers", address, "topic.in.match", name + ".*"));
+    Settings settings = Settings.of(given);
+    try (Cluster cluster = new Cluster(settings, address)) {
+      String state = cluster.source("in").topics().state();
+      Map<String, String> config =
+          Map.of("cleanup.policy", "compact", "unclean.leader.election.enable", "true");
+      cluster
+          .admin()
+          .createTopics(List.of(new NewTopic(state, 1, (short) 1).configs(config)))
+          .all()
+          .get();
+
+      Rig.eventually(
+          () ->
+              assertThat(KafkaCheckup.of(cluster, settings))
+                  .flatMap(Flaw::commands)
+                  .singleElement()
+                  .asString()
+                  .endsWith(
+                      "--topic " + state + " --add-config unclean.leader.election.enable=false"));
+    }
+  }
+}

@@ -1,0 +1,136 @@
+package dev.firn.buffer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.firn.config.Settings;
+import dev.firn.config.SettingsException;
+import dev.firn.sandbox.SharedStandIn;
+import dev.firn.testing.Rig;
+import dev.firn.testing.Servers;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.config.ConfigResource;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The settings that Firn gives its topics, and demands of those that it finds. */
+class OwnTopicsIT {
+
+  private final String name = "x" + UUID.randomUUID().toString().substring(0, 8);
+  private final Settings settings = settings();
+  private final Cluster cluster = new Cluster(settings, Servers.kafka().address());
+  private final SourceBuffer buffer = cluster.source("in");
+
+  @AfterEach
+  void close() {
+    cluster.close();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "3, min.insync.replicas, 1, min.insync.replicas=2",
+    "5, min.insync.replicas, 3,",
+    "2, min.insync.replicas, 1,",
+    "1, min.insync.replicas, 1, flush.messages=1",
+    "1, flush.messages, 1000,"
+  })
+  void aNewTopicIsAsSafeAsItsReplicasAllow(
+      int replicas, String chosen, String value, String added) {
+    Config inherited = new Config(List.of(new ConfigEntry(chosen, value)));
+
+    Map<String, String> safe = TopicCreation.safeSettings(replicas, inherited);
+
+    assertThat(safe.remove("unclean.leader.election.enable")).isEqualTo("false");
+    assertThat(safe.entrySet().stream().map(Object::toString).collect(Collectors.joining(",")))
+        .isEqualTo(added == null ? "" : added);
+  }
+
+  @Test
+  void noTopicOfFirnsLeavesUncleanElectionsToTheCluster() {
+    buffer.takeOver().close();
+    buffer.createTableTopics(Map.of(name + ".in.a.b", 1));
+
+    for (String topic : List.of(buffer.topics().state(), name + ".in.a.b")) {
+      Rig.eventually(
+          () ->
+              assertThat(config(topic, "unclean.leader.election.enable").source())
+                  .isEqualTo(ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"delete", "compact,delete"})
+  void topicsThatRetentionWouldEmptyAreMended(String policy) {
+    Topics own = buffer.topics();
+    List<String> all = List.of(own.state(), own.board(), own.deadLetters(), name + ".journal");
+    all.forEach(topic -> create(topic, policy));
+
+    Compaction.requireAll(cluster, settings);
+
+    Rig.eventually(
+        () ->
+            assertThat(all)
+                .map(topic -> config(topic, "cleanup.policy").value())
+                .containsOnly("compact"));
+  }
+
+  @Test
+  void aStateTopicThatHasLostRecordsIsRefusedEvenOnceItIsCompacted() {
+    String state = buffer.topics().state();
+    create(state, "delete");
+    try (var producer = cluster.promptProducer()) {
+      SourceBuffer.await(producer.send(new ProducerRecord<>(state, new byte[1], new byte[1])));
+    }
+    SourceBuffer.await(
+        cluster
+            .admin()
+            .deleteRecords(Map.of(new TopicPartition(state, 0), RecordsToDelete.beforeOffset(1)))
+            .all());
+
+    assertThatThrownBy(buffer::takeOver).hasMessageContaining("deleted records of topic " + state);
+
+    new Compaction(cluster).require(state, false);
+    Rig.eventually(() -> assertThat(config(state, "cleanup.policy").value()).isEqualTo("compact"));
+    assertThatThrownBy(buffer::takeOver).hasMessageContaining("deleted records of topic " + state);
+  }
+
+  @Test
+  void aClusterWithoutTopicIdsIsRefused() {
+    assertThatThrownBy(() -> ClusterView.id("orders", Uuid.ZERO_UUID))
+        .isInstanceOf(SettingsException.class)
+        .hasMessageContaining("gives topic orders no id");
+  }
+
+  private Settings settings() {
+    Map<String, String> given = new HashMap<>(SharedStandIn.get().settings());
+    given.putAll(Map.of("name", name, "topic.in.match", "other.*"));
+    return Settings.of(given);
+  }
+
+  private void create(String topic, String policy) {
+    NewTopic made = new NewTopic(topic, 1, (short) 1).configs(Map.of("cleanup.policy", policy));
+    SourceBuffer.await(cluster.admin().createTopics(List.of(made)).all());
+    Rig.eventually(() -> assertThat(buffer.existing(List.of(topic))).isNotEmpty());
+  }
+
+  private ConfigEntry config(String topic, String setting) {
+    ConfigResource resource = Compaction.resource(topic);
+    return SourceBuffer.await(cluster.admin().describeConfigs(List.of(resource)).all())
+        .get(resource)
+        .get(setting);
+  }
+}

@@ -1,0 +1,123 @@
+package dev.firn.buffer.format;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.firn.testing.TestRegistry;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.avro.Schema;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class AvroDecoderIT {
+  private static final String PERSON =
+      "{\"type\":\"record\",\"name\":\"Person\",\"fields\":[{\"name\":\"name\",\"type\":\"string\"}%s]}";
+
+  private TestRegistry registry;
+  private AvroDecoder decoder;
+
+  @BeforeEach
+  void start(@TempDir Path dir) throws IOException {
+    registry = new TestRegistry(dir, "ada:secret");
+    decoder = new AvroDecoder(new SchemaRegistry(registry.url() + "/", "ada", "secret"));
+  }
+
+  @AfterEach
+  void stop() {
+    registry.close();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          "long" | 9223372036854775807 | 9223372036854775807
+          "float" | 0.1 | 0.1
+          ["null","string"] | {"string":"雪"} | "雪"
+          "bytes" | "\\u00ff\\u0000" | "/wA="
+          {"type":"enum","name":"E","symbols":["A","B"]} | "B" | "B"
+          {"type":"map","values":{"type":"array","items":"int"}} | {"a":[1,2],"b":[]} | {"a":[1,2],"b":[]}
+          {"type":"int","logicalType":"date"} | -1 | "1969-12-31"
+          {"type":"int","logicalType":"time-millis"} | 60000 | "00:01:00"
+          {"type":"long","logicalType":"time-micros"} | -5 | -5
+          {"type":"long","logicalType":"timestamp-micros"} | -1 | "1969-12-31T23:59:59.999999Z"
+          {"type":"long","logicalType":"local-timestamp-nanos"} | 1 | "1970-01-01T00:00:00.000000001"
+          {"type":"bytes","logicalType":"decimal","precision":30,"scale":2} | "\\u0001\\u0000\\u0000\\u0000\\u0000\\u0000\\u0000\\u0000\\u0000\\u0004" | 47223664828696452137.00
+          {"type":"fixed","name":"F","size":1,"logicalType":"decimal","precision":2,"scale":1} | "\\u00ff" | -0.1
+          """)
+  void keepsEveryDigitAndReadsLogicalTypes(String type, String datum, String json)
+      throws IOException {
+    String schema =
+        "{\"type\":\"record\",\"name\":\"R\",\"fields\":[{\"name\":\"v\",\"type\":" + type + "}]}";
+    assertThat(decoder.decode(registry.encode("r", schema, "{\"v\":" + datum + "}")).value())
+        .hasToString("{\"v\":" + json + "}");
+  }
+
+  @Test
+  void readsEachRecordByItsOwnSchemaAndOutlastsAnOutage() throws IOException {
+    byte[] first = registry.encode("p", PERSON.formatted(""), "{\"name\":\"Ada\"}");
+    String wider = PERSON.formatted(",{\"name\":\"age\",\"type\":\"int\",\"default\":0}");
+    byte[] second = registry.encode("p", wider, "{\"name\":\"Bo\",\"age\":7}");
+    decoder.decode(first);
+
+    registry.close();
+    assertThat(decoder.decode(first).value()).hasToString("{\"name\":\"Ada\"}");
+    assertThatThrownBy(() -> decoder.decode(second))
+        .isInstanceOfSatisfying(RegistryException.class, e -> assertThat(e.refused()).isFalse());
+
+    registry.restart();
+    assertThat(decoder.decode(second).value()).hasToString("{\"name\":\"Bo\",\"age\":7}");
+  }
+
+  @Test
+  void followsReferences() throws Exception {
+    registry.client().register("a person", new Schema.Parser().parse(PERSON.formatted("")));
+    String body =
+        """
+        {"id": 81, "schema": "{\\"type\\":\\"array\\",\\"items\\":\\"Person\\"}",
+         "references": [{"name": "Person", "subject": "a person", "version": 1}]}""";
+    HttpRequest post =
+        HttpRequest.newBuilder(URI.create(registry.url() + "/subjects/team/versions"))
+            .header("Authorization", "Basic YWRhOnNlY3JldA==")
+            .POST(HttpRequest.BodyPublishers.ofString(body))
+            .build();
+    assertThat(HttpClient.newHttpClient().send(post, HttpResponse.BodyHandlers.ofString()).body())
+        .isEqualTo("{\"id\":81}");
+    assertThat(decoder.decode(new byte[] {0, 0, 0, 0, 81, 2, 2, 'A', 0}).value())
+        .hasToString("[{\"name\":\"A\"}]");
+  }
+
+  @Test
+  void blamesTheRecordOnlyWhereItIsAtFault() throws IOException {
+    byte[] good = registry.encode("p", PERSON.formatted(""), "{\"name\":\"Ada\"}");
+    for (byte[] bad :
+        List.of(
+            Arrays.copyOf(good, good.length - 1),
+            new byte[] {0, 0, 0, 0, 1, -2, -1, -1, -1, 7},
+            new byte[] {0, 0, 0, 0, 1, 2, -1},
+            new byte[] {0, 0, 0, 0, 99, 0})) {
+      assertThatThrownBy(() -> decoder.decode(bad)).isInstanceOf(UnreadableException.class);
+    }
+    for (SchemaRegistry wrong :
+        List.of(
+            new SchemaRegistry(registry.url().replace("//", "//ada:guess@"), null, null),
+            new SchemaRegistry(registry.url() + "/elsewhere", "ada", "secret"))) {
+      assertThatThrownBy(() -> new AvroDecoder(wrong).decode(good))
+          .hasMessageNotContaining("guess")
+          .isInstanceOfSatisfying(RegistryException.class, e -> assertThat(e.refused()).isTrue());
+    }
+  }
+}

@@ -1,0 +1,41 @@
+package dev.firn.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.config.Engine;
+import dev.firn.testing.Rig;
+import java.io.IOException;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The third loader and way are tried in {@link DoctorSnowflakeIT}, with least privileges. */
+class DoctorTrialIT {
+
+  @ParameterizedTest
+  @CsvSource({
+    "streaming, merge, replica soft-delete history log",
+    "snowpipe, dynamic-table, replica"
+  })
+  void theTrialPassesAndLeavesNothingBehind(String loader, String way, String modes)
+      throws IOException {
+    try (Rig rig = new Rig(Engine.POSTGRES)) {
+      rig.set("snowflake.loader", loader).set("apply.with", way);
+      rig.set("topic.clicks.match", "doctor.clicks").set("topic.clicks.columns", "typed");
+      for (String mode : modes.split(" ", -1)) {
+        String table = mode.replace("-", "");
+        rig.source.execute("CREATE TABLE " + table + " (id int PRIMARY KEY)");
+        rig.rule(table, "mode", mode);
+      }
+
+      Rig.Ended doctor = rig.firn("doctor");
+
+      assertThat(doctor.out())
+          .contains(
+              "Trial of loading, applying and verifying: ok",
+              "topic.clicks.match matches no topic");
+      assertThat(doctor.code()).isZero();
+      assertThat(rig.warehouse("SHOW SCHEMAS LIKE 'FIRN_DOCTOR%'")).isEmpty();
+      assertThat(rig.buffer().state().checkpoint()).isEmpty();
+    }
+  }
+}

@@ -1,0 +1,226 @@
+package dev.firn.formats;
+
+import static dev.firn.ops.Stage.APPLY;
+import static dev.firn.ops.Stage.CAPTURE;
+import static dev.firn.ops.Stage.LOAD;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.buffer.CaptureWriter;
+import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.format.Format;
+import dev.firn.buffer.state.DeadLetter;
+import dev.firn.buffer.state.Position;
+import dev.firn.buffer.state.Section;
+import dev.firn.buffer.state.StateUpdate;
+import dev.firn.buffer.state.TableEntry;
+import dev.firn.change.TableSchema;
+import dev.firn.config.Settings;
+import dev.firn.testing.Rig;
+import dev.firn.wiring.Pipeline;
+import dev.firn.wiring.Runner;
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipInputStream;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * What each release has stored opens in this one. A failure calls for a migration, not a new
+ * sample.
+ */
+class StoredFormatsIT {
+
+  private static final String SAMPLES = "dev.firn.formats.Sample#all";
+
+  @TempDir Path dir;
+
+  @ParameterizedTest
+  @MethodSource(SAMPLES)
+  void aPipelineThatWasStoppedMidwayCarriesOn(Sample sample) throws Exception {
+    try (Restored pipeline = new Restored(sample, dir)) {
+      assertApplyStateIsKept(pipeline);
+      String log = pipeline.log("SHOP_PUBLIC_THINGS");
+      String comment = pipeline.comment(log);
+      List<String> landed = pipeline.sql("SELECT SEQ FROM " + log + " ORDER BY 1");
+      pipeline.sql("COMMENT ON TABLE " + log + " IS 'Firn change log, format 99'");
+
+      Runner databases = pipeline.start("databases", LOAD, APPLY);
+      pipeline.start("task", LOAD, APPLY);
+      pipeline.start("dynamic", LOAD, APPLY);
+      assertThat(databases.refusal())
+          .succeedsWithin(Rig.PATIENCE)
+          .satisfies(refusal -> assertThat(refusal).hasMessageContaining("is in format 99"));
+      pipeline.awaitRefusalToLoad("shop", "THINGS");
+      assertThat(pipeline.sql("SELECT SEQ FROM " + log + " ORDER BY 1")).isEqualTo(landed);
+      pipeline.sql("COMMENT ON TABLE " + log + " IS '" + comment + "'");
+
+      pipeline.start("topics", CAPTURE, LOAD, APPLY);
+      assertThat(pipeline.letters("memos")).hasSize(1);
+      pipeline.succeed("topics", "dead-letters", "replay", "web-" + sample.name() + ".memos");
+      for (String expected :
+          Files.readString(sample.dir().resolve("expected.txt")).split("\n\n", -1)) {
+        List<String> lines = expected.lines().toList();
+        Rig.eventually(
+            () ->
+                assertThat(pipeline.sql(lines.get(0)))
+                    .as(lines.get(0))
+                    .isEqualTo(lines.subList(1, lines.size())));
+      }
+      Rig.eventually(() -> assertThat(pipeline.letters("memos")).isEmpty());
+      assertThat(pipeline.letters("erp")).hasSize(1);
+
+      ProducerRecord<byte[], byte[]> newer =
+          new ProducerRecord<>(sample.name() + ".shop.public.orders", "unheard of".getBytes(UTF_8));
+      newer.headers().add("firn.format", "99".getBytes(UTF_8));
+      pipeline.send(newer);
+      pipeline.awaitRefusalToLoad("shop", newer.topic());
+      assertThat(pipeline.letters("shop")).hasSize(1);
+    }
+  }
+
+  private static void assertApplyStateIsKept(Restored pipeline) throws Exception {
+    for (String row :
+        pipeline.sql("SELECT TABLE_KEY, DETAIL FROM " + pipeline.own("APPLY_STATE"))) {
+      String[] parts = row.split("\\|", 2);
+      String type = parts[0].startsWith("*") ? "Reached" : "Entry";
+      assertKept(parts[0], parts[1], Class.forName("dev.firn.apply.StateStore$" + type));
+    }
+  }
+
+  /** Readers pass over a field that they do not know, so a renamed one need not show in any row. */
+  @ParameterizedTest
+  @MethodSource(SAMPLES)
+  void everyStoredFieldIsStillRead(Sample sample) throws Exception {
+    Map<String, Class<?>> types = sections();
+    types.putAll(
+        Map.of(
+            "position", Position.class,
+            "table", TableEntry.class,
+            "schema", TableSchema.class,
+            "note", String.class));
+    for (TopicFile topic : sample.topics()) {
+      for (TopicFile.Line line :
+          topic.head().compacted() ? topic.records() : List.<TopicFile.Line>of()) {
+        String place = topic.head().topic() + " " + line.key();
+        if (topic.head().topic().endsWith("-dead-letters")) {
+          String header = line.headers().get(line.headers().size() - 1);
+          assertKept(place, header.replaceFirst("^firn.dead-letter=", ""), DeadLetter.class);
+        } else {
+          String kind = line.key().split("[/@]", 2)[0];
+          assertThat(types).containsKey(kind);
+          assertKept(place, line.text(), types.get(kind));
+        }
+      }
+    }
+    for (Map.Entry<String, String> note : sample.notes("erp").entrySet()) {
+      String type = note.getKey().startsWith("topic/") ? "Bookmark" : "Shape";
+      assertKept(note.getKey(), note.getValue(), Class.forName("dev.firn.capture.foreign." + type));
+    }
+  }
+
+  private static void assertKept(String place, String stored, Class<?> type) throws IOException {
+    Object read = Format.read(stored.getBytes(UTF_8), type);
+    Sample.assertKept(place, stored, Format.JSON.writeValueAsString(read));
+  }
+
+  /** The type of each section of a board, which the class that uses it declares. */
+  private static Map<String, Class<?>> sections() throws Exception {
+    Path classes =
+        Path.of(Section.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+    Map<String, Class<?>> sections = new HashMap<>();
+    try (Stream<Path> files = Files.walk(classes)) {
+      for (Path file : files.filter(each -> each.toString().endsWith(".class")).toList()) {
+        if (Files.readString(file, ISO_8859_1).contains(Section.class.descriptorString())) {
+          String name = classes.relativize(file).toString().replace('/', '.').replace(".class", "");
+          declaredBy(Class.forName(name)).forEach(each -> sections.put(each.name(), each.type()));
+        }
+      }
+    }
+    return sections;
+  }
+
+  /** As constants, or by a method that takes the destination. */
+  private static List<Section<?>> declaredBy(Class<?> type) throws ReflectiveOperationException {
+    List<Section<?>> sections = new ArrayList<>();
+    for (Field field : type.getDeclaredFields()) {
+      if (field.getType() == Section.class && Modifier.isStatic(field.getModifiers())) {
+        field.setAccessible(true);
+        sections.add((Section<?>) field.get(null));
+      }
+    }
+    for (Method method : type.getDeclaredMethods()) {
+      if (method.getReturnType() == Section.class
+          && List.of(method.getParameterTypes()).equals(List.of(Optional.class))) {
+        method.setAccessible(true);
+        sections.add((Section<?>) method.invoke(null, Optional.empty()));
+      }
+    }
+    return sections;
+  }
+
+  @ParameterizedTest
+  @MethodSource(SAMPLES)
+  void theDataDirectoryHasEveryRecordAndTakesMore(Sample sample) throws Exception {
+    unzip(sample.dir().resolve("data.zip"));
+    Files.setPosixFilePermissions(dir, PosixFilePermissions.fromString("rwxr-xr-x"));
+    Path ports = dir.resolve("kafka/broker.properties");
+    try (ServerSocket first = Restored.socket();
+        ServerSocket second = Restored.socket()) {
+      Files.writeString(
+          ports,
+          Files.readString(ports)
+              .replaceFirst("\nport=\\d+", "\nport=" + first.getLocalPort())
+              .replaceFirst("-port=\\d+", "-port=" + second.getLocalPort()));
+    }
+    Map<String, String> settings = Map.of("name", sample.name(), "data.dir", dir.toString());
+    try (Pipeline pipeline = new Pipeline(Settings.of(settings))) {
+      assertThat(TopicFile.fetchAll(pipeline.cluster().consumerConfig(Map.of())))
+          .containsExactlyInAnyOrderElementsOf(sample.topics());
+      assertThat(List.of(dir, dir.resolve("kafka")))
+          .allSatisfy(
+              closed ->
+                  assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(closed)))
+                      .isEqualTo("rwx------"));
+      assertThat(dir.resolve("kafka/password")).isNotEmptyFile();
+
+      SourceBuffer shop = pipeline.buffer("shop");
+      Position position = shop.state().position().orElseThrow();
+      try (CaptureWriter writer = shop.takeOver()) {
+        writer.begin();
+        writer.commit(new StateUpdate(position, List.of(), List.of(), Map.of("more", "yes")));
+      }
+      Rig.eventually(
+          () ->
+              assertThat(shop.state().stored().notes())
+                  .containsAllEntriesOf(sample.notes("shop"))
+                  .containsKey("more"));
+    }
+  }
+
+  private void unzip(Path archive) throws IOException {
+    try (ZipInputStream in = new ZipInputStream(Files.newInputStream(archive))) {
+      for (ZipEntry entry = in.getNextEntry(); entry != null; entry = in.getNextEntry()) {
+        Path file = dir.resolve(entry.getName());
+        Files.createDirectories(file.getParent());
+        Files.copy(in, file);
+      }
+    }
+  }
+}

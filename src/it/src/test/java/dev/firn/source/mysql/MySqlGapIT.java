@@ -1,0 +1,167 @@
+package dev.firn.source.mysql;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.firn.cli.demo.LocalMySql;
+import dev.firn.source.SourceException;
+import dev.firn.source.SourceTable;
+import dev.firn.testing.Servers;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Tests that purge or reset a shared server's binlog are safe because tests run one at a time. */
+class MySqlGapIT {
+
+  private static final String TABLE = "CREATE TABLE t (id int PRIMARY KEY)";
+
+  private static MySqlRig database(boolean gtids) {
+    MySqlRig db = new MySqlRig(gtids ? Servers.mysql() : Servers.mysqlWithoutGtids());
+    db.run(TABLE);
+    return db;
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aPurgedBinlogIsAGap(boolean gtids) throws Exception {
+    try (MySqlRig db = database(gtids)) {
+      Map<String, String> notes = db.tail().stop();
+      db.run("INSERT INTO t VALUES (1)");
+      purge(db);
+      assertGap(db, notes, "purged");
+    }
+  }
+
+  @Test
+  void purgingWhatWasReadIsNoGapWithGtids() throws Exception {
+    try (MySqlRig db = database(true)) {
+      Map<String, String> notes = db.tail().stop();
+      purge(db);
+      db.run("INSERT INTO t VALUES (1)");
+      try (Tail tail = new Tail(db.source(), notes)) {
+        assertThat(tail.story()).containsExactly("c t {id=1}");
+      }
+    }
+  }
+
+  @Test
+  void aBinlogThatWasBegunAgainIsAGapEvenWhenItHasGrownPastThePlace() throws Exception {
+    try (MySqlRig db = database(false)) {
+      String reset = is80(db) ? "RESET MASTER" : "RESET BINARY LOGS AND GTIDS";
+      db.run(reset + "; INSERT INTO t VALUES (1)");
+      Map<String, String> notes = db.tail().stop();
+      String second = db.text("SELECT NOW()");
+      await().until(() -> !db.text("SELECT NOW()").equals(second));
+      db.run(reset);
+      assertGap(db, notes, "earlier point");
+      db.run("INSERT INTO t VALUES (2); INSERT INTO t VALUES (3)");
+      assertGap(db, notes, "earlier point");
+    }
+  }
+
+  @Test
+  void anotherServerIsAGap() throws Exception {
+    try (MySqlRig one = database(true);
+        MySqlRig other = new MySqlRig(Servers.mysqlWithoutGtids(), one.name)) {
+      assertGap(other, one.tail().stop(), "another server");
+      assertGap(one, other.tail().stop(), "another than");
+    }
+  }
+
+  @Test
+  void aReplicaTakesOverInTheMiddleOfATransaction(@TempDir Path dir) throws Exception {
+    try (MySqlRig primary = database(true).set("debezium.max.batch.size", "100");
+        LocalMySql server =
+            LocalMySql.start(
+                dir,
+                "server-id=2",
+                "binlog-checksum=NONE",
+                "binlog-ignore-db=ignored",
+                "binlog-row-event-max-size=1024",
+                "innodb-flush-method=nosync")) {
+      List<String> story = new ArrayList<>();
+      Map<String, String> notes;
+      String before = primary.text("SELECT @@gtid_executed");
+      try (Tail tail = primary.tail()) {
+        primary.run("INSERT INTO t VALUES (0);" + MySqlRig.fill("t", 5000, "n"));
+        do {
+          tail.next().events().forEach(event -> story.add(Tail.tell(event)));
+        } while (story.size() < 2);
+        notes = tail.notes;
+      }
+      assertThat(story).hasSizeLessThan(5000);
+      try (MySqlRig replica = new MySqlRig(server, primary.name)) {
+        assertThatThrownBy(replica::tail).hasMessageContaining("source.s.binlog-filters = accept");
+        replica.set("binlog-filters", "accept");
+        replica.unlogged(TABLE);
+        replica.run("SET GLOBAL gtid_purged = '" + before + "'");
+        assertGap(replica, notes, "replica that is behind");
+        replica.run(
+            "CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = %d, SOURCE_USER = 'firn', SOURCE_PASSWORD = 'secret', SOURCE_AUTO_POSITION = 1, SOURCE_SSL = 1; START REPLICA"
+                .formatted(primary.server.port()));
+        assertThat(
+                replica.text(
+                    "SELECT WAIT_FOR_EXECUTED_GTID_SET('%s', 60)"
+                        .formatted(primary.text("SELECT @@gtid_executed"))))
+            .isEqualTo("0");
+        replica.run("STOP REPLICA; RESET REPLICA ALL; INSERT INTO t VALUES (5001)");
+        // The position is by then in the replica's binlog, but before what was already delivered.
+        notes = new Tail(replica.source(), notes).stop();
+        try (Tail tail = new Tail(replica.source(), notes)) {
+          story.addAll(tail.story());
+          server.kill();
+          assertThatThrownBy(tail::next)
+              .isInstanceOfSatisfying(
+                  SourceException.class,
+                  e -> assertThat(e.kind()).isEqualTo(SourceException.Kind.OUTAGE));
+          notes = tail.notes;
+        }
+        assertThat(story)
+            .isEqualTo(
+                IntStream.rangeClosed(0, 5001).mapToObj(id -> "c t {id=" + id + "}").toList());
+        assertThatThrownBy(replica::tail).hasMessageContaining("Cannot reach source s");
+      }
+      server.restart();
+      try (MySqlRig restarted = new MySqlRig(server, primary.name).set("binlog-filters", "accept");
+          Tail tail = new Tail(restarted.source(), notes)) {
+        restarted.run("DELETE FROM t WHERE id = 1");
+        assertThat(tail.story()).containsExactly("d t {id=1}");
+      }
+      try (MySqlRig ignored = new MySqlRig(server, "ignored")) {
+        ignored.run(TABLE);
+        assertThat(ignored.table("t").feed()).isEqualTo(SourceTable.Feed.NONE);
+      }
+    }
+  }
+
+  /** A file stays for as long as the server has not noticed that its reader has gone. */
+  static void purge(MySqlRig db) {
+    db.run("FLUSH BINARY LOGS");
+    String last = db.text(is80(db) ? "SHOW MASTER STATUS" : "SHOW BINARY LOG STATUS");
+    await()
+        .until(
+            () -> {
+              db.run("PURGE BINARY LOGS TO '" + last + "'");
+              return db.text("SHOW BINARY LOGS").equals(last);
+            });
+  }
+
+  private static boolean is80(MySqlRig db) {
+    return db.text("SELECT VERSION()").startsWith("8.0.");
+  }
+
+  private static void assertGap(MySqlRig db, Map<String, String> notes, String words) {
+    assertThatThrownBy(() -> new Tail(db.source(), notes))
+        .hasMessageContaining(words)
+        .isInstanceOfSatisfying(
+            SourceException.class, e -> assertThat(e.kind()).isEqualTo(SourceException.Kind.GAP));
+  }
+}

@@ -1,0 +1,98 @@
+package dev.firn.source.mysql;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.source.Concern;
+import dev.firn.source.SourceEvent;
+import dev.firn.testing.Servers;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Rows change, and the binlog has only the cause. */
+class MySqlUnloggedChangesIT {
+
+  @Test
+  void aCascadeIsNoticedHoweverFarOutOfSightItStarts() throws Exception {
+    try (MySqlRig far = new MySqlRig(Servers.mysql());
+        MySqlRig near = new MySqlRig(Servers.mysql());
+        MySqlRig db = new MySqlRig(Servers.mysql())) {
+      far.run(
+          "CREATE TABLE top (id int PRIMARY KEY, v int); INSERT INTO top VALUES (1, 1), (2, 2), (3, 3), (4, 4)");
+      near.run(
+          child("middle", far.name + ".top")
+              + "; CREATE TABLE other (id int); INSERT INTO other VALUES (1), (2)");
+      db.run(child("child", near.name + ".middle") + ";" + child("grandchild", "child"));
+      db.asUserOfSetup();
+      try (Tail tail = db.tail()) {
+        far.run("INSERT INTO top VALUES (9, 9); UPDATE top SET v = 0");
+        assertThat(tail.story()).as("no key acts on an update").isEmpty();
+        far.run("DELETE FROM top WHERE id = 1");
+        List<SourceEvent> events = tail.catchUp();
+        assertThat(events).map(Tail::tell).containsOnly("Stale child", "Stale grandchild");
+        assertThat(((SourceEvent.Stale) events.get(0)).reason())
+            .contains("GRANT REFERENCES ON `" + near.name + "`.*");
+        far.run(
+            "SET binlog_format = STATEMENT; DELETE FROM top WHERE id = 2; SET binlog_format = ROW");
+        assertThat(tail.story()).containsOnly("Stale child", "Stale grandchild");
+      }
+      for (int level = 0; level < 2; level++) {
+        db.unlogged(grantsOfDoctor(db).get(0).replace(";", ""));
+      }
+      assertThat(grantsOfDoctor(db)).isEmpty();
+      try (Tail tail = db.tail()) {
+        near.run("DELETE FROM other");
+        assertThat(tail.story()).isEmpty();
+        far.run("DELETE FROM top WHERE id = 3");
+        assertThat(tail.story()).containsOnly("Stale child", "Stale grandchild");
+      }
+    }
+  }
+
+  @Test
+  void aKeyToADroppedTableCascadesNothing() throws Exception {
+    try (MySqlRig db = new MySqlRig(Servers.mysql())) {
+      db.run(
+          "SET foreign_key_checks = 0;"
+              + child("child", "absent")
+              + "; SET foreign_key_checks = 1");
+      try (Tail tail = db.tail()) {
+        db.run("DELETE FROM child WHERE id = 1");
+        assertThat(tail.story()).containsExactly("d child {id=1}");
+      }
+    }
+  }
+
+  @Test
+  void aLoggedStatementSpoilsWhatItsTriggersAndViewsMayWrite() throws Exception {
+    try (MySqlRig other = new MySqlRig(Servers.mysql());
+        MySqlRig db = new MySqlRig(Servers.mysql())) {
+      db.run("CREATE TABLE t (id int PRIMARY KEY)");
+      other.run(
+          """
+          CREATE TABLE t (id int); CREATE TABLE fires (id int); CREATE VIEW v AS SELECT * FROM %s.t;
+          CREATE TRIGGER copy AFTER INSERT ON fires FOR EACH ROW INSERT INTO %1$s.t VALUES (NEW.id)"""
+              .formatted(db.name));
+      try (Tail tail = db.tail()) {
+        other.run("SET binlog_format = STATEMENT; INSERT INTO fires VALUES (1)");
+        assertThat(tail.story()).containsExactly("Stale t");
+        other.run("UPDATE v SET id = 2");
+        assertThat(tail.story()).containsExactly("Stale t");
+        other.run("INSERT INTO t VALUES (1)");
+        assertThat(tail.story()).as("a namesake in another database").isEmpty();
+      }
+    }
+  }
+
+  private static String child(String name, String parent) {
+    return "CREATE TABLE %s (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES %s (id) ON DELETE CASCADE); INSERT INTO %1$s VALUES (1), (2), (3)"
+        .formatted(name, parent);
+  }
+
+  private static List<String> grantsOfDoctor(MySqlRig db) {
+    return MySqlCheckup.of(db.settings()).concerns().stream()
+        .map(Concern::steps)
+        .flatMap(List::stream)
+        .filter(step -> step.startsWith("GRANT"))
+        .toList();
+  }
+}

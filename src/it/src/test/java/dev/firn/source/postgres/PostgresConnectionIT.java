@@ -1,0 +1,246 @@
+package dev.firn.source.postgres;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import dev.firn.config.Engine;
+import dev.firn.config.Settings;
+import dev.firn.config.SourceSettings;
+import dev.firn.source.Concern;
+import dev.firn.source.SourceEvent.RowChanged;
+import dev.firn.source.SourceException;
+import dev.firn.testing.Database;
+import dev.firn.testing.Rig;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
+import java.util.stream.IntStream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class PostgresConnectionIT {
+
+  private static final String SLOTS =
+      " FROM pg_replication_slots WHERE database = current_database()";
+
+  private final Database db = Database.of(Engine.POSTGRES);
+  private final SourceSettings settings = Settings.of(db.settings()).source("src");
+
+  @BeforeEach
+  void createTable() {
+    db.execute("CREATE TABLE t (id int PRIMARY KEY)");
+  }
+
+  @AfterEach
+  void dropSlots() {
+    db.close();
+  }
+
+  @Test
+  void anEnumWithoutLabelsStopsNothing() {
+    db.execute(
+        "CREATE TYPE later AS ENUM (); CREATE DOMAIN wrapped AS later; CREATE TYPE public.text AS ENUM ()",
+        "ALTER TABLE t ADD e later, ADD d wrapped, ADD a later[]");
+    try (Tap tap = new Tap(db)) {
+      tap.open().drain();
+      db.execute(
+          "CREATE TYPE running AS ENUM (); ALTER TABLE t ADD r running",
+          "INSERT INTO t (id, a) VALUES (1, '{}')");
+      assertThat(Tap.only(RowChanged.class, tap.drain())).hasSize(1);
+      assertStreams(tap.open(), 2);
+    }
+  }
+
+  @Test
+  void aProxyMayGiveItsOwnProcessId() throws Exception {
+    try (ServerSocket proxy = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
+      inBackground(() -> serveWithAnotherPid(proxy));
+      String url =
+          "postgresql://postgres@localhost:%d/%s?sslmode=disable"
+              .formatted(proxy.getLocalPort(), db.name());
+      try (Tap tap = new Tap(db, "url", url)) {
+        tap.open().drain();
+        // The second reading of the catalog comes after the first look at the walsender.
+        for (String table : List.of("one", "two")) {
+          db.execute("CREATE TABLE %s (id int PRIMARY KEY)".formatted(table));
+          tap.pollUntil(batch -> !batch.events().isEmpty());
+        }
+        assertStreams(tap, 1);
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          *                                | true
+          "*"                              | true
+          a, *                             | true
+          ANY 2 (*)                        | true
+          first 1(a,"debezium streaming")  | true
+          2 (a, b, "Debezium Streaming")   | true
+          ''                               | false
+          a, Debezium, Streaming           | false
+          FIRST 1 ("a*", "b,*")            | false
+          """)
+  void readsSynchronousStandbyNamesAsTheServerDoes(String names, boolean matches) {
+    assertThat(SynchronousStandby.matches(names, "Debezium Streaming")).isEqualTo(matches);
+  }
+
+  @Test
+  void isNeverASynchronousStandby() {
+    try (Tap tap = new Tap(db)) {
+      tap.open().drain();
+      db.execute("ALTER SYSTEM SET synchronous_standby_names = '*'", "SELECT pg_reload_conf()");
+      try {
+        // It lets go even though nothing polls.
+        Rig.eventually(() -> assertThat(db.query("SELECT active" + SLOTS)).containsExactly("f"));
+        assertOutage(() -> tap.pollUntil(batch -> false), "synchronous_standby_names = '*'");
+        assertOutage(tap::open, "Commits would wait for Firn");
+        assertThat(PostgresCheckup.of(settings, List.of(settings)).concerns())
+            .filteredOn(Concern::fault)
+            .singleElement()
+            .asString()
+            .contains("synchronous_standby_names");
+      } finally {
+        db.execute("ALTER SYSTEM RESET synchronous_standby_names", "SELECT pg_reload_conf()");
+      }
+      Rig.eventually(() -> assertThat(db.query("SHOW synchronous_standby_names")).contains(""));
+      assertStreams(tap.open(), 1);
+    }
+  }
+
+  @Test
+  void aWalsenderThatHangsIsNamedAndBypassed() throws Exception {
+    // Before it opens again, a tap would wait for the slots of its own database to be free.
+    try (Database other = Database.of(Engine.POSTGRES);
+        Tap tap = new Tap(other, new PostgresSource(settings, Duration.ofSeconds(3)))) {
+      tap.open().drain();
+      String walsender = db.query("SELECT active_pid" + SLOTS).get(0);
+      signal("STOP", walsender);
+      try {
+        db.execute("INSERT INTO t VALUES (1)");
+        assertOutage(() -> tap.pollUntil(batch -> false), "hangs: process " + walsender);
+        assertOutage(tap::open, "still holds the slot");
+        Rig.eventually(() -> assertThat(opens(tap)).isTrue());
+        assertThat(Tap.only(RowChanged.class, tap.drain())).hasSize(1);
+      } finally {
+        signal("CONT", walsender);
+      }
+      assertOutage(() -> tap.pollUntil(batch -> false), "is free again");
+      assertStreams(tap.open(), 2);
+      assertThat(db.query("SELECT slot_name" + SLOTS)).containsExactly(settings.slot());
+    }
+  }
+
+  @Test
+  void aQuietSourceIsNoHang() {
+    try (Tap tap = new Tap(db, new PostgresSource(settings, Duration.ofSeconds(3)))) {
+      tap.open().drain();
+      // Heartbeats are five seconds apart.
+      tap.pollUntil(batch -> batch.sourceTime() != null);
+      assertStreams(tap, 1);
+    }
+  }
+
+  @Test
+  void aLongDecodeIsNoHangOrGetsLongerEachTime() {
+    ReplicationStallDetector stalls = new ReplicationStallDetector(3);
+    assertThat(IntStream.range(0, 20))
+        .noneMatch(look -> stalls.isStalled(0, 7, look % 2 == 0 ? "ReorderBufferRead" : ""));
+
+    assertThat(looksUntilStalled(stalls, 7)).isEqualTo(3);
+    assertThat(looksUntilStalled(stalls, 7)).isEqualTo(6);
+    assertThat(looksUntilStalled(stalls, 7)).isEqualTo(12);
+    assertThat(looksUntilStalled(stalls, 8)).isEqualTo(3);
+  }
+
+  private static int looksUntilStalled(ReplicationStallDetector stalls, long received) {
+    stalls.restart();
+    int looks = 1;
+    while (!stalls.isStalled(0, received, "")) {
+      looks++;
+    }
+    return looks;
+  }
+
+  private static boolean opens(Tap tap) {
+    try {
+      tap.open();
+      return true;
+    } catch (SourceException notYet) {
+      return false;
+    }
+  }
+
+  private void assertStreams(Tap tap, int id) {
+    db.execute("INSERT INTO t (id) VALUES (%d)".formatted(id));
+    assertThat(Tap.only(RowChanged.class, tap.drain()))
+        .extracting(change -> change.after().get("id"))
+        .containsExactly((long) id);
+  }
+
+  private static void assertOutage(ThrowingCallable call, String message) {
+    assertThatExceptionOfType(SourceException.class)
+        .isThrownBy(call)
+        .withMessageContaining(message)
+        .returns(SourceException.Kind.OUTAGE, SourceException::kind);
+  }
+
+  private static void signal(String name, String pid) throws Exception {
+    assertThat(new ProcessBuilder("sh", "-c", "kill -" + name + " " + pid).start().waitFor())
+        .isZero();
+  }
+
+  private Void serveWithAnotherPid(ServerSocket proxy) throws IOException {
+    while (true) {
+      Socket client = proxy.accept();
+      Socket server = new Socket(proxy.getInetAddress(), db.server().port());
+      inBackground(
+          () -> {
+            try (server) {
+              return client.getInputStream().transferTo(server.getOutputStream());
+            }
+          });
+      inBackground(
+          () -> {
+            try (client) {
+              return relay(new DataInputStream(server.getInputStream()), client.getOutputStream());
+            }
+          });
+    }
+  }
+
+  /** Changes the process id in BackendKeyData, as Neon's proxy does. */
+  private static long relay(DataInputStream from, OutputStream to) throws IOException {
+    byte kind;
+    do {
+      kind = from.readByte();
+      int length = from.readInt();
+      ByteBuffer message = ByteBuffer.allocate(1 + length).put(kind).putInt(length);
+      message.put(from.readNBytes(length - Integer.BYTES));
+      to.write((kind == 'K' ? message.putInt(5, 1_987_654_321) : message).array());
+    } while (kind != 'K');
+    return from.transferTo(to);
+  }
+
+  private static void inBackground(Callable<?> work) {
+    Thread thread = new Thread(new FutureTask<>(work));
+    thread.setDaemon(true);
+    thread.start();
+  }
+}

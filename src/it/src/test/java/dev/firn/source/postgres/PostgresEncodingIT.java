@@ -1,0 +1,91 @@
+package dev.firn.source.postgres;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.firn.change.Approximation;
+import dev.firn.source.SourceEvent.Defined;
+import dev.firn.source.SourceEvent.RowChanged;
+import dev.firn.source.SourceTable;
+import dev.firn.source.TableReader;
+import dev.firn.testing.Database;
+import dev.firn.testing.Servers;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Databases whose text the server cannot always turn into UTF-8. */
+class PostgresEncodingIT {
+
+  @ParameterizedTest
+  @CsvSource({
+    "SQL_ASCII, é雪, e9, \uFFFDE9",
+    "WIN1252, é€, 81, \uFFFD81",
+    "EUC_JP, 雪～ｱ, a9a1, \uFFFDA9\uFFFDA1"
+  })
+  void aValueWithBytesThatAreNoCharactersKeepsThemHoweverItIsRead(
+      String encoding, String good, String bad, String shown) {
+    try (Database db = database(encoding);
+        Tap tap = new Tap(db)) {
+      db.execute(
+          "CREATE TABLE \"t%s\" (k varchar(9) PRIMARY KEY, list text[], \"%1$s\" char(8), size int GENERATED ALWAYS AS (octet_length(k)) STORED)"
+              .formatted(good));
+      SourceTable table = Tap.only(Defined.class, tap.open().drain()).get(0).definition();
+      db.execute(
+          "INSERT INTO \"t%s\" SELECT 'a' || bad, ARRAY[bad], '%1$s' FROM convert_from('\\x%s', 'SQL_ASCII') bad"
+              .formatted(good, bad));
+
+      Approximation key = new Approximation("a" + shown, "\\x61" + bad);
+      Map<String, Object> expected =
+          Map.of(
+              "k",
+              key,
+              "list",
+              new Approximation("[\"" + shown + "\"]", "\\x7b" + bad + "7d"),
+              good,
+              db.query("SELECT \"%s\" FROM \"t%1$s\"".formatted(good)).get(0),
+              "size",
+              1L + bad.length() / 2);
+      assertThat(PostgresTypesIT.readings(tap, table))
+          .containsExactly(expected, expected, expected);
+      try (TableReader reader = tap.source.reader()) {
+        assertThat(reader.read(table, null, 1000).rows()).containsExactly(expected);
+        assertThat(reader.readByKey(table, List.of(Map.of("k", key)))).containsExactly(expected);
+      }
+    }
+  }
+
+  @Test
+  void suchBytesInNamesStopNoOtherTable() {
+    try (Database db = database("SQL_ASCII");
+        Tap tap = new Tap(db)) {
+      db.execute(
+          """
+          DO $$ BEGIN EXECUTE format('CREATE TYPE label AS ENUM (%1$L); CREATE TABLE %1$I (id int PRIMARY KEY);
+            CREATE TABLE t (%1$I int PRIMARY KEY, v label)', E'caf\\351'); END $$""");
+      List<SourceTable> tables =
+          Tap.only(Defined.class, tap.open().drain()).stream().map(Defined::definition).toList();
+      SourceTable unspellable = tables.get(0);
+      SourceTable table = tables.get(1);
+      db.execute("INSERT INTO t VALUES (1, enum_first(NULL::label))");
+
+      Map<String, Object> expected =
+          Map.of("caf%E9", 1L, "v", new Approximation("caf\uFFFDE9", "\\x636166e9"));
+      assertThat(PostgresTypesIT.readings(tap, table))
+          .containsExactly(expected, expected, expected);
+      db.execute("DELETE FROM t");
+      assertThat(Tap.only(RowChanged.class, tap.drain())).hasSize(1);
+      try (TableReader reader = tap.source.reader()) {
+        assertThat(reader.read(table, null, 1000).rows()).isEmpty();
+        assertThatThrownBy(() -> reader.freeze(unspellable))
+            .hasMessageContainingAll("caf%E9", "Rename it");
+      }
+    }
+  }
+
+  private static Database database(String encoding) {
+    return new Database(Servers.postgres(), "TEMPLATE template0 LOCALE 'C' ENCODING " + encoding);
+  }
+}

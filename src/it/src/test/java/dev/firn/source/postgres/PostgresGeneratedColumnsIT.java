@@ -1,0 +1,84 @@
+package dev.firn.source.postgres;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.firn.config.Engine;
+import dev.firn.source.SourceEvent.RowChanged;
+import dev.firn.testing.Database;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class PostgresGeneratedColumnsIT {
+  private final Database db = Database.of(Engine.POSTGRES);
+  private final Tap tap = new Tap(db, "publication", "ours");
+
+  @AfterEach
+  void close() {
+    tap.close();
+    db.close();
+  }
+
+  @Test
+  void eachChangeHasTheValuesThatItsOwnRowHad() {
+    db.execute(
+        """
+        CREATE TABLE t (id int PRIMARY KEY, a int, "it's ?" text COLLATE "C",
+          share numeric(6,2) GENERATED ALWAYS AS (CASE WHEN a = 0 THEN NULL ELSE 100.0 / a END) STORED,
+          loud text GENERATED ALWAYS AS (upper("it's ?") || '{?}') STORED) PARTITION BY HASH (id);
+        CREATE TABLE part PARTITION OF t FOR VALUES WITH (MODULUS 1, REMAINDER 0)""");
+    tap.open().drain();
+    tap.close();
+    List<String> expected = new ArrayList<>();
+    for (String sql :
+        List.of(
+            "INSERT INTO t VALUES (1, 0, $$é'\\n$$)",
+            "UPDATE t SET a = 3",
+            "UPDATE t SET a = 7, \"it's ?\" = NULL")) {
+      expected.addAll(db.query(sql + " RETURNING share, loud"));
+    }
+    db.execute("DELETE FROM t");
+
+    assertThat(rows().stream().map(row -> row.get("share") + "|" + row.get("loud")))
+        .isEqualTo(expected);
+  }
+
+  @Test
+  void aValueThatCannotBeWorkedOutIsLeftToCapture() {
+    db.execute(
+        "CREATE FUNCTION mine(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT $1'",
+        "CREATE TABLE t (id int PRIMARY KEY, body text, own int GENERATED ALWAYS AS (mine(id)) STORED, size int GENERATED ALWAYS AS (length(body) + id) STORED)",
+        "ALTER TABLE t ALTER body SET STORAGE EXTERNAL; INSERT INTO t VALUES (1, repeat('x', 9000))",
+        "CREATE PUBLICATION ours FOR TABLE t");
+    tap.open().drain();
+    db.execute("UPDATE t SET id = 2");
+
+    assertThat(rows()).containsExactly(Map.of("id", 2L));
+  }
+
+  @Test
+  void publishedValuesAreTakenAndOnlyTheExpressionOfItsTimeServesAVirtualOne() {
+    assumeTrue(Integer.parseInt(db.query("SHOW server_version_num").get(0)) >= 180_000);
+    db.execute(
+        "CREATE FUNCTION mine(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT -$1'",
+        "CREATE TABLE t (id int PRIMARY KEY, v int GENERATED ALWAYS AS (id * 2) VIRTUAL, s int GENERATED ALWAYS AS (mine(id)) STORED)",
+        "CREATE PUBLICATION ours FOR ALL TABLES WITH (publish_generated_columns = stored)");
+    tap.open().drain();
+    db.execute("INSERT INTO t VALUES (1)");
+    assertThat(rows()).containsExactly(Map.of("id", 1L, "v", 2L, "s", -1L));
+
+    tap.close();
+    db.execute("INSERT INTO t VALUES (2)", "ALTER TABLE t ALTER v SET EXPRESSION AS (id * 3)");
+    assertThat(rows()).containsExactly(Map.of("id", 2L, "s", -2L));
+  }
+
+  private List<Map<String, Object>> rows() {
+    return Tap.only(RowChanged.class, tap.open().drain()).stream()
+        .map(RowChanged::after)
+        .filter(row -> row != null)
+        .toList();
+  }
+}

@@ -1,0 +1,189 @@
+package dev.firn.source.postgres;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import dev.firn.config.Engine;
+import dev.firn.config.Settings;
+import dev.firn.config.SourceSettings;
+import dev.firn.source.Concern;
+import dev.firn.source.SourceEvent.RowChanged;
+import dev.firn.source.SourceException;
+import dev.firn.testing.Database;
+import dev.firn.testing.Rig;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class PostgresSlotIT {
+
+  private final Database db = Database.of(Engine.POSTGRES);
+  private final String first = db.name() + "_src";
+  private final String second = db.name() + "_second";
+
+  @BeforeEach
+  void createTable() {
+    db.execute("CREATE TABLE t (id int PRIMARY KEY)");
+  }
+
+  @AfterEach
+  void dropSlots() {
+    db.close();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aRenamedSlotTakesOverWithoutAGapAndTheFormerGoes(boolean notedByTheFirstRelease) {
+    try (Tap renamed = new Tap(db, "slot", second)) {
+      renamed.notes.putAll(notesOfARun());
+      if (notedByTheFirstRelease) {
+        renamed.notes.keySet().removeAll(List.of(Notes.SLOT, Notes.PUBLICATION));
+      }
+      db.execute("INSERT INTO t VALUES (1)");
+
+      assertThat(Tap.only(RowChanged.class, renamed.open().drain())).hasSize(1);
+      assertThat(slots()).containsExactly(second);
+      assertThat(new Notes(renamed.notes).madeSlot(second)).isTrue();
+    }
+  }
+
+  @Test
+  void aRenamingThatNeverReachedKafkaCanBeTakenBack() {
+    Map<String, String> notes = notesOfARun();
+    db.execute("INSERT INTO t VALUES (1)");
+    try (Tap renamed = new Tap(db, "slot", second)) {
+      renamed.notes.putAll(notes);
+      renamed.confirms = false;
+      renamed.open().poll();
+    }
+
+    try (Tap tap = new Tap(db)) {
+      tap.notes.putAll(notes);
+      assertThat(Tap.only(RowChanged.class, tap.open().drain())).hasSize(1);
+    }
+  }
+
+  @Test
+  void theFormerSlotGoesWithAGapToo() {
+    try (Tap renamed = new Tap(db, "slot", second)) {
+      renamed.notes.putAll(notesOfARun());
+      db.execute("INSERT INTO t VALUES (1)", create(second));
+
+      assertGap(renamed, "past what Kafka has");
+      assertThat(slots()).containsExactly(second, first);
+      renamed.openAfterGap().drain();
+      assertThat(slots()).containsExactly(second);
+    }
+  }
+
+  @Test
+  void aFormerSlotThatFirnDidNotMakeIsKeptAndNamed() {
+    db.execute("CREATE PUBLICATION " + first, create(first));
+    try (Tap renamed = new Tap(db, "slot", second)) {
+      renamed.notes.putAll(notesOfARun());
+      renamed.open().drain();
+    }
+
+    assertThat(slots()).containsExactly(second, first);
+    SourceSettings renamed = settings(second);
+    assertThat(PostgresCheckup.of(renamed, List.of(renamed)).concerns())
+        .flatExtracting(Concern::steps)
+        .contains(Slot.drop(first));
+    assertThat(PostgresCheckup.of(renamed, List.of(renamed, settings(first))).concerns())
+        .flatExtracting(Concern::steps)
+        .doesNotContain(Slot.drop(first));
+  }
+
+  @Test
+  void aFirstStartThatFailsLeavesNoSlot() {
+    db.execute("CREATE PUBLICATION %s WITH (publish = 'insert')".formatted(first));
+    try (Tap tap = new Tap(db)) {
+      assertThatExceptionOfType(SourceException.class)
+          .isThrownBy(tap::open)
+          .withMessageContaining("leaves out some kinds of change");
+      assertThat(slots()).isEmpty();
+    }
+  }
+
+  /** Either sign is enough: Firn cannot mark another's publication, and a crash ends statistics. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aSlotThatWasReadIsAGapWithoutItsState(boolean statisticsLost) {
+    if (!statisticsLost) {
+      db.execute("CREATE PUBLICATION %s FOR TABLE t".formatted(first));
+    }
+    Map<String, String> notes = notesOfARun();
+    if (statisticsLost) {
+      db.execute("SELECT pg_stat_reset_replication_slot('%s')".formatted(first));
+    }
+    db.execute("INSERT INTO t VALUES (1)");
+
+    try (Tap tap = new Tap(db)) {
+      assertGap(tap, "data.dir");
+      tap.notes.putAll(notes);
+      assertThat(Tap.only(RowChanged.class, tap.open().drain())).hasSize(1);
+
+      tap.notes.clear();
+      assertGap(tap, "has been read before");
+      tap.openAfterGap().drain();
+      db.execute("INSERT INTO t VALUES (2)");
+      assertThat(Tap.only(RowChanged.class, tap.drain())).hasSize(1);
+    }
+  }
+
+  @Test
+  void aFirstStartThatCrashedBeforeItsFirstCommitIsNoGap() {
+    notesOfARun();
+    db.dropSlots();
+    try (Tap tap = new Tap(db)) {
+      tap.confirms = false;
+      tap.open().poll();
+      db.execute("INSERT INTO t VALUES (1)");
+      tap.notes.clear();
+
+      tap.open().drain();
+      db.execute("INSERT INTO t VALUES (2)");
+      assertThat(Tap.only(RowChanged.class, tap.drain())).hasSize(1);
+    }
+  }
+
+  private Map<String, String> notesOfARun() {
+    try (Tap tap = new Tap(db)) {
+      tap.open().drain();
+      Rig.eventually(
+          () ->
+              assertThat(
+                      db.query(
+                          "SELECT total_txns > 0 FROM pg_stat_replication_slots WHERE slot_name = '%s'"
+                              .formatted(first)))
+                  .containsExactly("t"));
+      return tap.notes;
+    }
+  }
+
+  private static void assertGap(Tap tap, String message) {
+    assertThatExceptionOfType(SourceException.class)
+        .isThrownBy(tap::open)
+        .withMessageContaining(message)
+        .returns(SourceException.Kind.GAP, SourceException::kind);
+  }
+
+  private SourceSettings settings(String slot) {
+    Map<String, String> settings = db.settings();
+    settings.put("source.src.slot", slot);
+    return Settings.of(settings).source("src");
+  }
+
+  private static String create(String slot) {
+    return "SELECT pg_create_logical_replication_slot('%s', 'pgoutput')".formatted(slot);
+  }
+
+  private List<String> slots() {
+    return db.query(
+        "SELECT slot_name FROM pg_replication_slots WHERE database = current_database() ORDER BY 1");
+  }
+}
