@@ -6,20 +6,13 @@ import dev.firn.change.Change;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableState;
 import java.io.IOException;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 
 /** Reads a table's recent changes back from its topic. */
 public final class ChangeScan {
-
-  private static final Duration PATIENCE = Duration.ofSeconds(20);
 
   private final SourceBuffer buffer;
   private final TableState table;
@@ -34,21 +27,16 @@ public final class ChangeScan {
 
   /** Hands over the changes after a {@code seq}, partition by partition. */
   public void after(long seq, Consumer<Change> changes) {
-    try (KafkaConsumer<byte[], byte[]> reader = buffer.cluster().reader()) {
+    try (PartitionReader reader = new PartitionReader(buffer.cluster())) {
       for (int number = 0; number < table.lastSeqs().size(); number++) {
         if (table.lastSeqs().get(number) > seq) {
           TopicPartition partition = new TopicPartition(table.topic(), number);
-          reader.assign(List.of(partition));
-          long end = reader.endOffsets(List.of(partition)).getOrDefault(partition, 0L);
-          read(
-              reader,
+          long end = reader.endOffset(partition);
+          reader.read(
               partition,
               firstAfter(reader, partition, seq, end),
               end,
-              record -> {
-                decode(record).filter(change -> change.seq() > seq).ifPresent(changes);
-                return true;
-              });
+              record -> decode(record).filter(change -> change.seq() > seq).ifPresent(changes));
         }
       }
     }
@@ -56,19 +44,15 @@ public final class ChangeScan {
 
   /** Offsets and {@code seq} rise together, so halving finds the place. */
   private static long firstAfter(
-      KafkaConsumer<byte[], byte[]> reader, TopicPartition partition, long seq, long end) {
-    long low = reader.beginningOffsets(List.of(partition)).getOrDefault(partition, 0L);
+      PartitionReader reader, TopicPartition partition, long seq, long end) {
+    long low = reader.beginningOffset(partition);
     long high = end;
     while (low < high) {
       long middle = (low + high) >>> 1;
-      long[] found = {0};
-      read(
-          reader,
-          partition,
-          middle,
-          end,
-          record -> (found[0] = Format.number(record.headers(), Format.SEQ_HEADER)) == 0);
-      if (found[0] != 0 && found[0] <= seq) {
+      if (reader
+          .findFirst(partition, middle, end, record -> seqOf(record) != 0)
+          .filter(record -> seqOf(record) <= seq)
+          .isPresent()) {
         low = middle + 1;
       } else {
         high = middle;
@@ -77,26 +61,8 @@ public final class ChangeScan {
     return low;
   }
 
-  private static void read(
-      KafkaConsumer<byte[], byte[]> reader,
-      TopicPartition partition,
-      long from,
-      long end,
-      Predicate<ConsumerRecord<byte[], byte[]>> goOn) {
-    reader.seek(partition, from);
-    Instant deadline = Instant.now().plus(PATIENCE);
-    while (reader.position(partition) < end) {
-      if (Instant.now().isAfter(deadline)) {
-        throw new org.apache.kafka.common.errors.TimeoutException(
-            "reading topic " + partition.topic() + " timed out");
-      }
-      for (ConsumerRecord<byte[], byte[]> record : reader.poll(Duration.ofMillis(10))) {
-        deadline = Instant.now().plus(PATIENCE);
-        if (!goOn.test(record)) {
-          return;
-        }
-      }
-    }
+  private static long seqOf(ConsumerRecord<byte[], byte[]> record) {
+    return Format.number(record.headers(), Format.SEQ_HEADER);
   }
 
   private Optional<Change> decode(ConsumerRecord<byte[], byte[]> record) {
@@ -111,9 +77,7 @@ public final class ChangeScan {
   public static Optional<Change> decode(ConsumerRecord<byte[], byte[]> record, TableSchema schema) {
     try {
       byte[] value = record.value() == null ? new byte[0] : record.value();
-      return Optional.of(
-          new EnvelopeReader(schema)
-              .read(value, Format.number(record.headers(), Format.SEQ_HEADER)));
+      return Optional.of(new EnvelopeReader(schema).read(value, seqOf(record)));
     } catch (IOException | IllegalArgumentException unreadable) {
       return Optional.empty();
     }

@@ -41,7 +41,10 @@ public final class Cluster implements AutoCloseable {
     this(settings, broker.address(), broker.clientSettings());
   }
 
-  private Cluster(Settings settings, String brokers, Map<String, String> login) {
+  /**
+   * @param login client settings that replace the user's, as the embedded broker has them
+   */
+  public Cluster(Settings settings, String brokers, Map<String, String> login) {
     this.pipelineName = settings.name();
     this.destination = settings.destination();
     this.settings = settings.kafka();
@@ -95,6 +98,21 @@ public final class Cluster implements AutoCloseable {
             ByteArrayDeserializer.class,
             ConsumerConfig.VALUE_DESERIALIZER_CLASS_CONFIG,
             ByteArrayDeserializer.class));
+  }
+
+  /**
+   * The settings for a consumer that commits nothing by itself, and fails where Kafka would pass
+   * over records.
+   *
+   * @param group null for a consumer that assigns itself its partitions
+   */
+  public Map<String, Object> strictConsumerConfig(
+      @Nullable String group, Map<String, Object> preferred) {
+    Map<String, Object> config = consumerConfig(preferred);
+    config.compute(ConsumerConfig.GROUP_ID_CONFIG, (key, given) -> group);
+    config.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
+    config.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");
+    return config;
   }
 
   /** A consumer outside any group. */

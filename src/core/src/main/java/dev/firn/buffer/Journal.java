@@ -1,5 +1,7 @@
 package dev.firn.buffer;
 
+import static org.awaitility.Awaitility.await;
+
 import dev.firn.buffer.state.Board;
 import dev.firn.buffer.state.BoardTopic;
 import dev.firn.buffer.state.CompactedTopic;
@@ -35,7 +37,7 @@ public final class Journal implements AutoCloseable {
   Journal(Cluster cluster, String pipelineName) {
     this.cluster = cluster;
     this.topic = topicOf(pipelineName);
-    this.board = new BoardTopic(new CompactedTopic(topic, cluster::reader), this::send);
+    this.board = new BoardTopic(new CompactedTopic(cluster, topic), this::send);
   }
 
   static String topicOf(String pipelineName) {

@@ -45,9 +45,9 @@ public final class SourceBuffer {
   SourceBuffer(Cluster cluster, Topics topics) {
     this.cluster = cluster;
     this.topics = topics;
-    this.state = new StateTopic(new CompactedTopic(topics.state(), cluster::reader));
-    this.board = new BoardTopic(new CompactedTopic(topics.board(), cluster::reader), this::send);
-    this.deadLetters = new DeadLetters(topics.deadLetters(), cluster::reader, this::send);
+    this.state = new StateTopic(new CompactedTopic(cluster, topics.state()));
+    this.board = new BoardTopic(new CompactedTopic(cluster, topics.board()), this::send);
+    this.deadLetters = new DeadLetters(cluster, topics.deadLetters(), this::send);
   }
 
   public Cluster cluster() {

@@ -12,8 +12,6 @@ import org.slf4j.LoggerFactory;
  * shown until it is discarded.
  */
 public record Gap(String topic, int partition, long offset, String cause, Instant at) {
-  /** By {@link #id}. */
-  static final Section<Gap> SECTION = new Section<>("raw-gap", Gap.class);
 
   private static final Logger LOG = LoggerFactory.getLogger(Gap.class);
 
@@ -24,9 +22,9 @@ public record Gap(String topic, int partition, long offset, String cause, Instan
   /** Returns once Kafka has it. */
   static void post(Board board, TopicPartition partition, long offset, String cause) {
     Gap gap = new Gap(partition.topic(), partition.partition(), offset, cause, Instant.now());
-    Gap known = board.read(SECTION).get(gap.id());
+    Gap known = board.read(Section.RAW_GAPS).get(gap.id());
     if (known == null || !known.cause.equals(cause)) {
-      board.post(SECTION, gap.id(), gap);
+      board.post(Section.RAW_GAPS, gap.id(), gap);
       LOG.error("Gap in topic {}: {}", gap.topic, cause);
     }
   }

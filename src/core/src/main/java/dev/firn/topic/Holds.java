@@ -1,6 +1,7 @@
 package dev.firn.topic;
 
 import dev.firn.buffer.state.Board;
+import dev.firn.buffer.state.Section;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -29,8 +30,8 @@ final class Holds {
       LOG.warn("Topic {} is held: {}", topic, cause);
     }
     Hold hold = new Hold(cause);
-    if (!hold.equals(board.read(Hold.SECTION).get(topic))) {
-      board.post(Hold.SECTION, topic, hold);
+    if (!hold.equals(board.read(Section.RAW_HOLDS).get(topic))) {
+      board.post(Section.RAW_HOLDS, topic, hold);
     }
   }
 
@@ -41,8 +42,8 @@ final class Holds {
 
   void release(String topic) {
     held.remove(topic);
-    if (board.read(Hold.SECTION).containsKey(topic)) {
-      board.remove(Hold.SECTION, topic);
+    if (board.read(Section.RAW_HOLDS).containsKey(topic)) {
+      board.remove(Section.RAW_HOLDS, topic);
     }
   }
 }

@@ -1,6 +1,7 @@
 package dev.firn.topic;
 
 import dev.firn.buffer.state.Board;
+import dev.firn.buffer.state.Section;
 import dev.firn.load.RouteWatch;
 import dev.firn.snowflake.Append;
 import dev.firn.snowflake.ChannelReports;
@@ -46,7 +47,9 @@ final class Ledger implements RouteWatch.Attempt {
         || !posted.isOf(lane.tableName, lane.stream)
         || posted.next() < lane.sent()) {
       board.post(
-          Progress.SECTION, Progress.key(lane.partition), progress(lane, skipped(lane, posted)));
+          Section.RAW_PROGRESS,
+          Progress.key(lane.partition),
+          progress(lane, skipped(lane, posted)));
     }
     lanes.put(lane.partition, lane);
   }
@@ -71,14 +74,14 @@ final class Ledger implements RouteWatch.Attempt {
 
   @Override
   public synchronized void publish() {
-    Map<String, Progress> posted = board.read(Progress.SECTION);
+    Map<String, Progress> posted = board.read(Section.RAW_PROGRESS);
     Map<Target, List<Lane>> moved =
         lanes.values().stream()
             .filter(lane -> isNews(lane, posted.get(Progress.key(lane.partition))))
             .collect(Collectors.groupingBy(lane -> lane.table));
     Map<String, Progress> news = new HashMap<>();
     moved.forEach((table, those) -> news.putAll(check(table, those, posted)));
-    board.post(Progress.SECTION, news);
+    board.post(Section.RAW_PROGRESS, news);
   }
 
   /** A lane that is closed must not undo what its successor has posted. */

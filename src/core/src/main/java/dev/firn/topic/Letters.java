@@ -2,14 +2,10 @@ package dev.firn.topic;
 
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.format.Format;
-import dev.firn.buffer.state.CompactedTopic;
 import dev.firn.buffer.state.DeadLetter;
-import dev.firn.buffer.state.LatestRecords;
 import java.util.ArrayList;
 import java.util.Base64;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
@@ -85,16 +81,7 @@ final class Letters {
   }
 
   private void read(java.util.function.Consumer<Kept> sink) {
-    Map<String, DeadLetter> letters = new HashMap<>();
-    buffer.deadLetters().list().forEach(letter -> letters.put(letter.id(), letter));
-    LatestRecords.read(
-        new CompactedTopic(buffer.topics().deadLetters(), buffer.cluster()::reader),
-        (id, stored) -> {
-          DeadLetter letter = letters.get(id);
-          if (letter != null) {
-            sink.accept(kept(letter, stored));
-          }
-        });
+    buffer.deadLetters().forEachRecord((letter, stored) -> sink.accept(kept(letter, stored)));
   }
 
   private static Kept kept(DeadLetter letter, ConsumerRecord<byte[], byte[]> stored) {

@@ -1,6 +1,7 @@
 package dev.firn.topic;
 
 import dev.firn.buffer.state.Board;
+import dev.firn.buffer.state.Section;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -27,7 +28,7 @@ final class NullOverflowNotices {
       return;
     }
     Set<TopicPartition> noticed = new HashSet<>();
-    board.read(Gap.SECTION).values().stream()
+    board.read(Section.RAW_GAPS).values().stream()
         .filter(gap -> gap.cause().startsWith(START))
         .forEach(gap -> noticed.add(new TopicPartition(gap.topic(), gap.partition())));
     for (Incoming first : overflowed) {

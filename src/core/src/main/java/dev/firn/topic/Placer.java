@@ -3,6 +3,7 @@ package dev.firn.topic;
 import dev.firn.buffer.ClusterView;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.state.Board;
+import dev.firn.buffer.state.Section;
 import dev.firn.config.TopicSettings;
 import dev.firn.snowflake.ChannelReports;
 import dev.firn.warehouse.Target;
@@ -48,8 +49,8 @@ final class Placer {
   List<Lane> place(String topic, String topicId, List<TopicPartition> partitions) {
     String name = TableNames.of(block, topic);
     Target table = tables.resolve(name);
-    Map<String, Progress> posted = board.read(Progress.SECTION);
-    Map<String, Reload> reloads = board.read(Reload.SECTION);
+    Map<String, Progress> posted = board.read(Section.RAW_PROGRESS);
+    Map<String, Reload> reloads = board.read(Section.RAW_RELOADS);
     Map<TopicPartition, Long> wanted = new HashMap<>();
     List<TopicPartition> unseen = new ArrayList<>();
     for (TopicPartition partition : partitions) {
@@ -93,7 +94,7 @@ final class Placer {
     tables.ready(table);
     TopicPartition partition = new TopicPartition(topic, Lane.REPLAYS);
     Lane lane = new Lane(block.pipeline(), partition, name, table, lettersId, 0);
-    ledger.open(lane, board.read(Progress.SECTION).get(Progress.key(partition)));
+    ledger.open(lane, board.read(Section.RAW_PROGRESS).get(Progress.key(partition)));
     return lane;
   }
 

@@ -1,7 +1,6 @@
 package dev.firn.topic;
 
 import dev.firn.buffer.state.Landed;
-import dev.firn.buffer.state.Section;
 import java.time.Instant;
 import org.apache.kafka.common.TopicPartition;
 
@@ -13,9 +12,7 @@ import org.apache.kafka.common.TopicPartition;
  * @param next every record below this offset has landed, was dropped or was set aside
  * @param skipped Snowflake's count of the rows that it skipped on the channel
  */
-record Progress(String table, String stream, long next, long skipped, Instant at) {
-  /** By {@code topic/partition}. */
-  static final Section<Progress> SECTION = new Section<>("raw-progress", Progress.class);
+public record Progress(String table, String stream, long next, long skipped, Instant at) {
 
   static String key(TopicPartition partition) {
     return Landed.key(partition.topic(), partition.partition());

@@ -64,20 +64,23 @@ public final class RawTopics {
   }
 
   public List<Gap> gaps() {
-    return board.read(Gap.SECTION).values().stream().sorted(Comparator.comparing(Gap::at)).toList();
+    return board.read(Section.RAW_GAPS).values().stream()
+        .sorted(Comparator.comparing(Gap::at))
+        .toList();
   }
 
   /** Has a loader try the letters again. Each stays until its row has landed. */
   public void replay(List<DeadLetter> letters) {
     new Letters(buffer).askFor(letters.stream().map(DeadLetter::id).collect(Collectors.toSet()));
-    board.post(Replays.SECTION, Replays.KEY, new Order("firn dead-letters replay", Instant.now()));
+    board.post(
+        Section.RAW_REPLAY, Replays.KEY, new Order("firn dead-letters replay", Instant.now()));
   }
 
   public void discard(List<DeadLetter> letters, List<Gap> gaps) {
     if (!letters.isEmpty()) {
       buffer.deadLetters().remove(letters);
     }
-    gaps.forEach(gap -> board.remove(Gap.SECTION, gap.id()));
+    gaps.forEach(gap -> board.remove(Section.RAW_GAPS, gap.id()));
   }
 
   /**
@@ -98,8 +101,8 @@ public final class RawTopics {
     Map<TopicPartition, Long> beginnings = cluster.beginnings(partitions);
     Map<TopicPartition, Long> latest =
         time == null ? cluster.ends(partitions) : cluster.at(partitions, time);
-    Map<String, Progress> posted = board.read(Progress.SECTION);
-    Map<String, Reload> earlier = board.read(Reload.SECTION);
+    Map<String, Progress> posted = board.read(Section.RAW_PROGRESS);
+    Map<String, Reload> earlier = board.read(Section.RAW_RELOADS);
     Map<String, Reload> orders = new HashMap<>();
     SortedMap<Integer, Long> starts = new TreeMap<>();
     for (TopicPartition partition : partitions) {
@@ -128,7 +131,7 @@ public final class RawTopics {
             .filter(gap -> gap.offset() >= starts.getOrDefault(gap.partition(), Long.MAX_VALUE))
             .toList();
     discard(coming, filled);
-    board.post(Reload.SECTION, orders);
+    board.post(Section.RAW_RELOADS, orders);
     return starts;
   }
 

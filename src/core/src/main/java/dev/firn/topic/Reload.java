@@ -10,17 +10,12 @@ import org.jspecify.annotations.Nullable;
  * @param generation rises with each request
  * @param replaces whether the rows that it repeats are to be deleted
  */
-record Reload(String table, String topicId, long generation, long offset, boolean replaces) {
-  /** By {@link Progress#key}. */
-  static final Section<Reload> SECTION = new Section<>("raw-reload", Reload.class);
-
-  /** By {@link Progress#key}: the last generation whose repeated rows were dealt with. */
-  static final Section<Long> FINISHED = new Section<>("raw-reload-finished", Long.class);
+public record Reload(String table, String topicId, long generation, long offset, boolean replaces) {
 
   /**
    * Whether its table may still have rows that it repeats.
    *
-   * @param finished the partition's entry in {@link #FINISHED}
+   * @param finished the partition's entry in {@link Section#RAW_RELOADS_FINISHED}
    */
   boolean isUnfinished(@Nullable Long finished) {
     return replaces && (finished == null || finished != generation);

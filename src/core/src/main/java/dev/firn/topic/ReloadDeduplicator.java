@@ -1,6 +1,7 @@
 package dev.firn.topic;
 
 import dev.firn.buffer.state.Board;
+import dev.firn.buffer.state.Section;
 import dev.firn.config.TopicSettings;
 import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.snowflake.SnowflakeFault;
@@ -57,7 +58,8 @@ final class ReloadDeduplicator implements AutoCloseable {
    * @param end the partition's end when the lane was placed, which no earlier lane has passed
    */
   void follow(Lane lane, Reload reload, long end) {
-    if (reload.isUnfinished(board.read(Reload.FINISHED).get(Progress.key(lane.partition)))) {
+    if (reload.isUnfinished(
+        board.read(Section.RAW_RELOADS_FINISHED).get(Progress.key(lane.partition)))) {
       lookIn(LOOK_MILLIS, lane, reload, end);
     }
   }
@@ -75,7 +77,7 @@ final class ReloadDeduplicator implements AutoCloseable {
     }
     try {
       deleteRepeatedRows(lane, reload);
-      board.post(Reload.FINISHED, Progress.key(lane.partition), reload.generation());
+      board.post(Section.RAW_RELOADS_FINISHED, Progress.key(lane.partition), reload.generation());
     } catch (SQLException | KafkaException e) {
       LOG.debug("The rows that a reload has repeated are deleted later", e);
       lookIn(RETRY_MILLIS, lane, reload, end);

@@ -16,10 +16,6 @@ import org.jspecify.annotations.Nullable;
  * topic again, so their offsets there rise, and a channel lands each once whoever sends it.
  */
 final class Replays {
-  /**
-   * One entry, under {@link #KEY}, which spares the loaders reading the letters until it changes.
-   */
-  static final Section<Order> SECTION = new Section<>("raw-replay", Order.class);
 
   static final String KEY = "all";
 
@@ -51,7 +47,7 @@ final class Replays {
       parts.ledger().publish();
       parts.buffer().deadLetters().remove(landed);
     }
-    Order order = parts.buffer().board().read(SECTION).get(KEY);
+    Order order = parts.buffer().board().read(Section.RAW_REPLAY).get(KEY);
     underWay = order == null || order.equals(done) ? List.of() : next(order);
     return underWay;
   }

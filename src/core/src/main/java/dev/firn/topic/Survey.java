@@ -3,6 +3,7 @@ package dev.firn.topic;
 import dev.firn.buffer.ClusterView;
 import dev.firn.buffer.state.Board;
 import dev.firn.buffer.state.DeadLetter;
+import dev.firn.buffer.state.Section;
 import dev.firn.config.TopicSettings;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -41,10 +42,10 @@ final class Survey {
     this.partitions = all.stream().collect(Collectors.groupingBy(TopicPartition::topic));
     this.beginnings = cluster.beginnings(all);
     this.ends = cluster.ends(all);
-    this.posted = board.read(Progress.SECTION);
-    this.reloads = board.read(Reload.SECTION);
-    this.finishedReloads = board.read(Reload.FINISHED);
-    this.holds = board.read(Hold.SECTION);
+    this.posted = board.read(Section.RAW_PROGRESS);
+    this.reloads = board.read(Section.RAW_RELOADS);
+    this.finishedReloads = board.read(Section.RAW_RELOADS_FINISHED);
+    this.holds = board.read(Section.RAW_HOLDS);
   }
 
   /** Also the patterns that match nothing, which may be mistyped, and deleted topics' faults. */

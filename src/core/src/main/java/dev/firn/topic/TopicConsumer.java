@@ -3,6 +3,7 @@ package dev.firn.topic;
 import dev.firn.buffer.ClusterView;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.state.Pauses;
+import dev.firn.buffer.state.Section;
 import dev.firn.config.TopicSettings;
 import dev.firn.load.BoundedConsumer;
 import java.time.Duration;
@@ -140,7 +141,7 @@ final class TopicConsumer extends BoundedConsumer<Object> implements ConsumerReb
     if (!topicIds.keySet().equals(subscription())) {
       super.subscribe(List.copyOf(topicIds.keySet()), this);
     }
-    Map<String, Reload> reloads = parts.buffer().board().read(Reload.SECTION);
+    Map<String, Reload> reloads = parts.buffer().board().read(Section.RAW_RELOADS);
     Map<TopicPartition, OffsetAndMetadata> landed = new HashMap<>();
     for (Lane lane : List.copyOf(lanes.values())) {
       String id = topicIds.getOrDefault(lane.partition.topic(), "");

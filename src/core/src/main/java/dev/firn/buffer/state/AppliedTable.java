@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param moves whether it is as fresh as its group, however old its last change
  * @param incomplete whether it lacks changes that became dead letters
  * @param lostVersions only of a table in history or log mode
+ * @param holdCause null unless it is held
  */
 public record AppliedTable(
     TableId table,
@@ -38,7 +39,45 @@ public record AppliedTable(
     @Nullable String group,
     boolean moves,
     boolean incomplete,
-    @Nullable LostVersions lostVersions) {
+    @Nullable LostVersions lostVersions,
+    @Nullable HoldCause holdCause) {
+
+  public AppliedTable {
+    if (held == null) {
+      holdCause = null;
+    } else if (holdCause == null) {
+      holdCause = HoldCause.ofStoredMessage(held);
+    }
+  }
+
+  public AppliedTable(
+      TableId table,
+      List<String> target,
+      Map<String, String> columns,
+      long watermark,
+      long records,
+      @Nullable Instant sourceTime,
+      long overflows,
+      @Nullable String held,
+      @Nullable String group,
+      boolean moves,
+      boolean incomplete,
+      @Nullable LostVersions lostVersions) {
+    this(
+        table,
+        target,
+        columns,
+        watermark,
+        records,
+        sourceTime,
+        overflows,
+        held,
+        group,
+        moves,
+        incomplete,
+        lostVersions,
+        null);
+  }
 
   /** Of a table whose freshness has not been judged yet. */
   public AppliedTable(
@@ -66,10 +105,15 @@ public record AppliedTable(
         null);
   }
 
+  @JsonIgnore
+  public boolean isPaused() {
+    return HoldCause.PAUSE.equals(holdCause);
+  }
+
   /** Held, and not just paused. */
   @JsonIgnore
   public boolean isHeldByFault() {
-    return held != null && !held.equals(Pauses.REASON);
+    return held != null && !isPaused();
   }
 
   /** Whether it has every record, schema and snapshot that capture had written by then. */

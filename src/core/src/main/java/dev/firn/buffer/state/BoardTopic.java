@@ -68,8 +68,8 @@ public final class BoardTopic implements Board, AutoCloseable {
     return Format.entry(topic.name(), section.name() + "/" + key, entry);
   }
 
-  private void accept(ConsumerRecord<byte[], byte[]> record) {
-    String[] key = CompactedTopic.key(record).split("/", 2);
+  private void accept(String storedKey, ConsumerRecord<byte[], byte[]> record) {
+    String[] key = storedKey.split("/", 2);
     if (key.length == 2) {
       sections
           .computeIfAbsent(key[0], name -> new HashMap<>())

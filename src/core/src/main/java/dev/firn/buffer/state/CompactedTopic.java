@@ -2,31 +2,28 @@ package dev.firn.buffer.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.firn.buffer.Cluster;
+import dev.firn.buffer.PartitionReader;
 import dev.firn.buffer.format.Format;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.List;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.function.BiConsumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** Follows a topic of one partition, on demand. Not safe for several threads. */
 public final class CompactedTopic implements AutoCloseable {
 
-  private static final Duration PATIENCE = Duration.ofSeconds(20);
+  private static final long UNREAD = -1;
 
+  private final Cluster cluster;
   private final TopicPartition partition;
-  private final Supplier<KafkaConsumer<byte[], byte[]>> readers;
-  private @Nullable KafkaConsumer<byte[], byte[]> reader;
+  private @Nullable PartitionReader reader;
+  private long nextOffset = UNREAD;
 
-  public CompactedTopic(String topic, Supplier<KafkaConsumer<byte[], byte[]>> readers) {
+  public CompactedTopic(Cluster cluster, String topic) {
+    this.cluster = cluster;
     this.partition = new TopicPartition(topic, 0);
-    this.readers = readers;
   }
 
   String name() {
@@ -34,74 +31,52 @@ public final class CompactedTopic implements AutoCloseable {
   }
 
   /**
-   * Hands over the records committed since the last call, which end with a whole transaction. A
-   * topic that does not exist is empty.
+   * Hands over the records committed since the last call, with their keys. They end with a whole
+   * transaction. A topic that does not exist is empty.
    *
    * @param startOver called before reading from the start: at first, and after any failure, since
    *     the topic may by then be another of the same name
    */
-  void catchUp(Runnable startOver, Consumer<ConsumerRecord<byte[], byte[]>> sink) {
+  void catchUp(Runnable startOver, BiConsumer<String, ConsumerRecord<byte[], byte[]>> sink) {
     try {
       if (reader == null) {
-        reader = readers.get();
+        reader = new PartitionReader(cluster);
       }
-      if (reader.assignment().isEmpty()) {
+      if (nextOffset == UNREAD) {
         startOver.run();
-        if (reader.partitionsFor(name()).isEmpty()) {
+        if (!reader.exists(name())) {
           return;
         }
-        reader.assign(List.of(partition));
-        reader.seekToBeginning(List.of(partition));
+        nextOffset = reader.beginningOffset(partition);
       }
-      readToEnd(reader, sink);
+      long end = reader.endOffset(partition);
+      if (nextOffset > end) {
+        throw new KafkaException(
+            "topic " + name() + " has become shorter: it was deleted and made again");
+      }
+      reader.read(
+          partition,
+          nextOffset,
+          end,
+          record -> {
+            if (record.key() != null) {
+              Format.requireKnownVersion(record.headers(), name());
+              sink.accept(new String(record.key(), UTF_8), record);
+            }
+          });
+      nextOffset = end;
     } catch (RuntimeException e) {
       close();
       throw e;
     }
   }
 
-  private void readToEnd(
-      KafkaConsumer<byte[], byte[]> from, Consumer<ConsumerRecord<byte[], byte[]>> sink) {
-    long end = from.endOffsets(List.of(partition)).getOrDefault(partition, 0L);
-    long position = from.position(partition);
-    if (position > end) {
-      throw new KafkaException(
-          "topic " + name() + " has become shorter: it was deleted and made again");
-    }
-    Instant deadline = Instant.now().plus(PATIENCE);
-    while (position < end) {
-      for (ConsumerRecord<byte[], byte[]> record : from.poll(Duration.ofMillis(10))) {
-        if (record.offset() < end && record.key() != null) {
-          Format.requireKnownVersion(record.headers(), name());
-          sink.accept(record);
-        }
-      }
-      if (from.position(partition) > position) {
-        position = from.position(partition);
-        deadline = Instant.now().plus(PATIENCE);
-      } else if (Instant.now().isAfter(deadline)) {
-        throw new TimeoutException("reading topic " + name() + " timed out");
-      }
-    }
-    if (position > end) {
-      from.seek(partition, end);
-    }
-  }
-
-  static String key(ConsumerRecord<byte[], byte[]> record) {
-    return new String(record.key(), UTF_8);
-  }
-
   @Override
   public void close() {
+    nextOffset = UNREAD;
     if (reader != null) {
-      // Closing fails on an interrupted thread.
-      boolean interrupted = Thread.interrupted();
-      reader.close(org.apache.kafka.clients.consumer.CloseOptions.timeout(Duration.ZERO));
+      reader.close();
       reader = null;
-      if (interrupted) {
-        Thread.currentThread().interrupt();
-      }
     }
   }
 }

@@ -43,6 +43,10 @@ public record DeadLetter(
     return topicId == null ? place() : place() + "/" + topicId;
   }
 
+  DeadLetter withCause(String newCause) {
+    return new DeadLetter(topic, partition, offset, table, seq, key, newCause, at, topicId);
+  }
+
   public String place() {
     return topic + "/" + partition + "/" + offset;
   }

@@ -1,18 +1,18 @@
 package dev.firn.buffer.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
+import dev.firn.buffer.Cluster;
 import dev.firn.buffer.format.Format;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
@@ -20,67 +20,42 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The topic of records that were set aside. Each keeps its value and headers whole, and one more
- * header has its {@link DeadLetter}. The topic is compacted: a letter stays until it is dealt with.
+ * header has its {@link DeadLetter}. The topic is compacted: a dead letter stays until it is dealt
+ * with.
  */
 public final class DeadLetters {
 
-  private static final String LETTER_HEADER = "firn.dead-letter";
+  private static final String HEADER = "firn.dead-letter";
 
+  private final Cluster cluster;
   private final String topic;
-  private final Supplier<KafkaConsumer<byte[], byte[]>> readers;
   private final Consumer<List<ProducerRecord<byte[], byte[]>>> sender;
 
   public DeadLetters(
-      String topic,
-      Supplier<KafkaConsumer<byte[], byte[]>> readers,
-      Consumer<List<ProducerRecord<byte[], byte[]>>> sender) {
+      Cluster cluster, String topic, Consumer<List<ProducerRecord<byte[], byte[]>>> sender) {
+    this.cluster = cluster;
     this.topic = topic;
-    this.readers = readers;
     this.sender = sender;
   }
 
-  /** Returns once Kafka has the letter. */
+  /** Returns once Kafka has the dead letter. */
   public void add(DeadLetter letter, byte @Nullable [] value, Headers original) {
     List<Header> headers = new ArrayList<>(List.of(original.toArray()));
     headers.add(Format.VERSION_STAMP);
-    headers.add(Format.header(LETTER_HEADER, Format.JSON.valueToTree(letter)));
-    // An absent value would remove the letter.
+    headers.add(Format.header(HEADER, Format.JSON.valueToTree(letter)));
+    // An absent value would be a tombstone.
     byte[] kept = value == null ? new byte[0] : value;
     sender.accept(
         List.of(new ProducerRecord<>(topic, 0, letter.id().getBytes(UTF_8), kept, headers)));
   }
 
-  /** Gives the letters, which are by id, the causes that they have now. */
+  /** Gives dead letters, which are by id, the causes that they have now. */
   public void explain(Map<String, String> causes) {
-    Map<String, ConsumerRecord<byte[], byte[]>> found = new HashMap<>();
-    try (CompactedTopic all = new CompactedTopic(topic, readers)) {
-      all.catchUp(
-          found::clear,
-          record -> {
-            if (causes.containsKey(CompactedTopic.key(record))) {
-              found.put(CompactedTopic.key(record), record);
-            }
-          });
-    }
-    found.forEach(
-        (id, record) -> {
-          String text = Format.text(record.headers(), LETTER_HEADER);
-          DeadLetter old =
-              text == null ? null : Format.read(text.getBytes(UTF_8), DeadLetter.class);
-          String cause = requireNonNull(causes.get(id));
-          if (old != null && !old.cause().equals(cause)) {
-            add(
-                new DeadLetter(
-                    old.topic(),
-                    old.partition(),
-                    old.offset(),
-                    old.table(),
-                    old.seq(),
-                    old.key(),
-                    cause,
-                    old.at()),
-                record.value(),
-                record.headers().remove(LETTER_HEADER));
+    forEachRecord(
+        (letter, record) -> {
+          String cause = causes.getOrDefault(letter.id(), letter.cause());
+          if (!cause.equals(letter.cause())) {
+            add(letter.withCause(cause), record.value(), record.headers().remove(HEADER));
           }
         });
   }
@@ -92,13 +67,32 @@ public final class DeadLetters {
     }
   }
 
-  /** For a caller that lists the letters again and again. */
-  public Follower follow() {
-    return new Follower(new CompactedTopic(topic, readers));
+  /** Hands over each with its stored record. It reads twice, so as not to hold the values. */
+  public void forEachRecord(BiConsumer<DeadLetter, ConsumerRecord<byte[], byte[]>> sink) {
+    Map<String, Long> latest = new HashMap<>();
+    try (CompactedTopic all = new CompactedTopic(cluster, topic)) {
+      all.catchUp(latest::clear, (id, record) -> latest.put(id, record.offset()));
+    }
+    try (CompactedTopic all = new CompactedTopic(cluster, topic)) {
+      all.catchUp(
+          () -> {},
+          (id, record) -> {
+            DeadLetter letter = parse(record);
+            if (letter != null && latest.getOrDefault(id, -1L) == record.offset()) {
+              sink.accept(letter, record);
+            }
+          });
+    }
   }
 
-  /** Lists the letters, and reads only what is new since the last time. */
+  /** For a caller that lists them again and again. */
+  public Follower follow() {
+    return new Follower(new CompactedTopic(cluster, topic));
+  }
+
+  /** Lists the dead letters, and reads only what is new since the last time. */
   public static final class Follower implements Supplier<List<DeadLetter>>, AutoCloseable {
+
     private final CompactedTopic all;
     private final Map<String, DeadLetter> letters = new LinkedHashMap<>();
 
@@ -109,14 +103,7 @@ public final class DeadLetters {
     @Override
     public synchronized List<DeadLetter> get() {
       all.catchUp(
-          letters::clear,
-          record -> {
-            String letter = Format.text(record.headers(), LETTER_HEADER);
-            letters.compute(
-                CompactedTopic.key(record),
-                (id, old) ->
-                    letter == null ? null : Format.read(letter.getBytes(UTF_8), DeadLetter.class));
-          });
+          letters::clear, (id, record) -> letters.compute(id, (same, old) -> parse(record)));
       return List.copyOf(letters.values());
     }
 
@@ -128,5 +115,10 @@ public final class DeadLetters {
 
   public void remove(List<DeadLetter> letters) {
     sender.accept(letters.stream().map(letter -> Format.entry(topic, letter.id(), null)).toList());
+  }
+
+  private static @Nullable DeadLetter parse(ConsumerRecord<byte[], byte[]> record) {
+    String json = Format.text(record.headers(), HEADER);
+    return json == null ? null : Format.read(json.getBytes(UTF_8), DeadLetter.class);
   }
 }

@@ -9,9 +9,6 @@ import java.time.temporal.ChronoUnit;
  * it.
  */
 public final class EpochConsent {
-  /** One entry. */
-  private static final Section<Long> GIVEN =
-      new Section<>("epoch-consent", Long.class, Section.Scope.SOURCE);
 
   /** In the journal, by source, since a teardown removes the source's own board. */
   private static final Section<Long> TORN_DOWN = new Section<>("torn-down", Long.class);
@@ -21,7 +18,7 @@ public final class EpochConsent {
   private EpochConsent() {}
 
   public static void give(Board board, long epoch) {
-    board.post(GIVEN, LAST, epoch);
+    board.post(Section.EPOCH_CONSENT, LAST, epoch);
   }
 
   public static void giveByTeardown(Board journal, String source) {
@@ -44,6 +41,6 @@ public final class EpochConsent {
         board.read(Section.LANDED).values().stream().anyMatch(landed -> landed.seq() > epoch)
             || board.read(Section.APPLIED_TABLES).values().stream()
                 .anyMatch(applied -> applied.watermark() > epoch);
-    return hasBegun ? epoch : board.read(GIVEN).getOrDefault(LAST, 0L);
+    return hasBegun ? epoch : board.read(Section.EPOCH_CONSENT).getOrDefault(LAST, 0L);
   }
 }

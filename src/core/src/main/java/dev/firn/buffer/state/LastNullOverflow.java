@@ -7,6 +7,5 @@ package dev.firn.buffer.state;
 public record LastNullOverflow(String topic, long seq) {
 
   /** By {@link Landed#key}. */
-  public static final Section<LastNullOverflow> SECTION =
-      new Section<>("last-null-overflow", LastNullOverflow.class);
+  public static final Section<LastNullOverflow> SECTION = Section.LAST_NULL_OVERFLOWS;
 }

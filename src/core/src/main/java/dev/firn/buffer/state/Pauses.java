@@ -5,15 +5,10 @@ import org.jspecify.annotations.Nullable;
 
 /** What a person has paused of one source, as its board has it. */
 public final class Pauses {
-  /** Apply holds a paused table for this reason, by which the other parts know it. Stored. */
-  public static final String REASON = "It is paused. `firn resume` lets it go on.";
-
-  /** One entry, which every destination shares. */
-  static final Section<Order> SOURCE =
-      new Section<>("paused-source", Order.class, Section.Scope.SOURCE);
+  public static final String REASON = HoldCause.PAUSE_MESSAGE;
 
   /** By {@link TableId#key}. */
-  public static final Section<Order> TABLES = new Section<>("paused-table", Order.class);
+  public static final Section<Order> TABLES = Section.PAUSED_TABLES;
 
   private static final String KEY = "capture";
   private final Board board;
@@ -23,14 +18,14 @@ public final class Pauses {
   }
 
   public @Nullable Order ofSource() {
-    return board.read(SOURCE).get(KEY);
+    return board.get(Section.PAUSED_SOURCE, KEY);
   }
 
   public void pauseSource(Order order) {
-    board.post(SOURCE, KEY, order);
+    board.post(Section.PAUSED_SOURCE, KEY, order);
   }
 
   public void resumeSource() {
-    board.remove(SOURCE, KEY);
+    board.remove(Section.PAUSED_SOURCE, KEY);
   }
 }

@@ -128,8 +128,7 @@ public final class StateTopic implements CaptureState, AutoCloseable {
     checkpoint = null;
   }
 
-  private void accept(ConsumerRecord<byte[], byte[]> record) {
-    String key = CompactedTopic.key(record);
+  private void accept(String key, ConsumerRecord<byte[], byte[]> record) {
     byte[] value = record.value();
     checkpoint = null;
     if (key.startsWith(StateUpdate.NOTE)) {

@@ -8,6 +8,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.format.UnreadableException;
 import dev.firn.buffer.state.DeadLetter;
+import dev.firn.buffer.state.ReplayRequest;
 import dev.firn.buffer.state.Section;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
@@ -34,9 +35,6 @@ import org.jspecify.annotations.Nullable;
  * applied only if none of that was about its row.
  */
 public final class Replays {
-  /** By {@link DeadLetter#id}: a person has asked for the letter to be tried again. */
-  private static final Section<Wish> WISHES =
-      new Section<>("replay", Wish.class, Section.Scope.SOURCE);
 
   private static final String NOTE = "replayed";
 
@@ -51,7 +49,7 @@ public final class Replays {
   private final Withholding withholding;
 
   /** Tried in a batch that Kafka may not have yet, with whether the letter is done with. */
-  private final Map<Wish, Boolean> tried = new HashMap<>();
+  private final Map<ReplayRequest, Boolean> tried = new HashMap<>();
 
   /** The tokens of the last wishes that were granted, in case a crash left them on the board. */
   private final Set<String> granted;
@@ -62,9 +60,8 @@ public final class Replays {
   /** The letters whose changes are in the batch in hand. */
   private final List<Candidate> applied = new ArrayList<>();
 
-  record Wish(String token, DeadLetter letter) {}
-
-  private record Candidate(Wish wish, ConsumerRecord<byte[], byte[]> record, Event event) {}
+  private record Candidate(
+      ReplayRequest wish, ConsumerRecord<byte[], byte[]> record, Event event) {}
 
   Replays(
       SourceBuffer buffer,
@@ -87,13 +84,16 @@ public final class Replays {
         letter ->
             buffer
                 .board()
-                .post(WISHES, letter.id(), new Wish(UUID.randomUUID().toString(), letter)));
+                .post(
+                    Section.REPLAY_REQUESTS,
+                    letter.id(),
+                    new ReplayRequest(UUID.randomUUID().toString(), letter)));
   }
 
   /** Adds to the batch what has been asked for. */
   void attend(Map<String, @Nullable String> notes) {
-    Map<String, List<Wish>> byTopic = new TreeMap<>();
-    Collection<Wish> wishes = buffer.board().read(WISHES).values();
+    Map<String, List<ReplayRequest>> byTopic = new TreeMap<>();
+    Collection<ReplayRequest> wishes = buffer.board().read(Section.REPLAY_REQUESTS).values();
     wishes.stream()
         .filter(wish -> granted.contains(wish.token()))
         .forEach(wish -> tried.put(wish, true));
@@ -128,7 +128,11 @@ public final class Replays {
     }
     if (!tried.isEmpty()) {
       notes.put(
-          NOTE, tried.keySet().stream().filter(tried::get).map(Wish::token).collect(joining(",")));
+          NOTE,
+          tried.keySet().stream()
+              .filter(tried::get)
+              .map(ReplayRequest::token)
+              .collect(joining(",")));
     }
   }
 
@@ -143,20 +147,22 @@ public final class Replays {
           .remove(
               tried.keySet().stream()
                   .filter(tried::get)
-                  .map(Wish::letter)
+                  .map(ReplayRequest::letter)
                   .filter(letter -> letter.at().equals(times.get(letter.id())))
                   .toList());
-      tried.keySet().forEach(wish -> buffer.board().remove(WISHES, wish.letter().id()));
+      tried
+          .keySet()
+          .forEach(wish -> buffer.board().remove(Section.REPLAY_REQUESTS, wish.letter().id()));
       tried.clear();
       applied.clear();
     }
   }
 
-  private void replay(String topic, List<Wish> wishes) {
+  private void replay(String topic, List<ReplayRequest> wishes) {
     wishes.forEach(wish -> tried.put(wish, false));
-    Set<Wish> unseen = new HashSet<>(wishes);
+    Set<ReplayRequest> unseen = new HashSet<>(wishes);
     if (feed.reads(topic)) {
-      Map<String, Wish> byPlace =
+      Map<String, ReplayRequest> byPlace =
           wishes.stream().collect(toMap(wish -> wish.letter().id(), wish -> wish));
       List<Candidate> candidates = new ArrayList<>();
       Map<Integer, Long> from =
@@ -174,7 +180,7 @@ public final class Replays {
                   partition,
                   offset,
                   record -> {
-                    Wish wish = byPlace.get(place(record));
+                    ReplayRequest wish = byPlace.get(place(record));
                     if (wish != null && isSame(wish.letter(), record) && unseen.remove(wish)) {
                       consider(wish, record, candidates);
                     }
@@ -213,7 +219,7 @@ public final class Replays {
   }
 
   private void consider(
-      Wish wish, ConsumerRecord<byte[], byte[]> record, List<Candidate> candidates) {
+      ReplayRequest wish, ConsumerRecord<byte[], byte[]> record, List<Candidate> candidates) {
     try {
       Event event = read(record);
       tried.put(wish, true);
@@ -296,7 +302,7 @@ public final class Replays {
     return withholding.isWithheld(requireNonNull(event.table()), event.source().database());
   }
 
-  private void keep(Wish wish, String cause) {
+  private void keep(ReplayRequest wish, String cause) {
     tried.put(wish, false);
     causes.put(wish.letter().id(), cause);
   }

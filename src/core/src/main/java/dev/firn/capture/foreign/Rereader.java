@@ -1,20 +1,13 @@
 package dev.firn.capture.foreign;
 
 import dev.firn.buffer.Cluster;
-import dev.firn.source.SourceException;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.List;
+import dev.firn.buffer.PartitionReader;
 import java.util.function.Consumer;
-import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 
 /** Reads a stretch of a partition again, beside the {@link Feed}. */
 final class Rereader implements History {
-
-  private static final Duration PATIENCE = Duration.ofSeconds(20);
 
   private final Cluster cluster;
   private final Envelopes envelopes;
@@ -48,26 +41,8 @@ final class Rereader implements History {
     if (from >= end) {
       return;
     }
-    KafkaConsumer<byte[], byte[]> reader = cluster.reader();
-    try {
-      reader.assign(List.of(partition));
-      reader.seek(partition, from);
-      Instant deadline = Instant.now().plus(PATIENCE);
-      while (reader.position(partition) < end) {
-        for (ConsumerRecord<byte[], byte[]> record : reader.poll(Duration.ofMillis(50))) {
-          deadline = Instant.now().plus(PATIENCE);
-          if (record.offset() < end) {
-            sink.accept(record);
-          }
-        }
-        if (Instant.now().isAfter(deadline)) {
-          throw new SourceException(
-              SourceException.Kind.OUTAGE,
-              "Reading topic " + partition.topic() + " again timed out.");
-        }
-      }
-    } finally {
-      reader.close(CloseOptions.timeout(Duration.ZERO));
+    try (PartitionReader reader = new PartitionReader(cluster)) {
+      reader.read(partition, from, end, sink);
     }
   }
 }
