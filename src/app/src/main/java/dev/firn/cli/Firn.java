@@ -4,11 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.firn.config.Durations;
+import dev.firn.config.SettingsException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
+import java.util.ServiceLoader;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -19,28 +23,14 @@ import picocli.CommandLine.ScopeType;
     name = "firn",
     description = "Keeps Snowflake tables an exact, provable copy of PostgreSQL and MySQL tables.",
     mixinStandardHelpOptions = true,
-    versionProvider = Firn.Version.class,
     scope = ScopeType.INHERIT,
-    subcommands = {
-      DemoCommand.class,
-      SandboxCommand.class,
-      SetupCommand.class,
-      DoctorCommand.class,
-      TeardownCommand.class,
-      RunCommand.class,
-      StatusCommand.class,
-      VerifyCommand.class,
-      PreviewCommand.class,
-      SqlCommand.class,
-      SnapshotCommand.class,
-      PauseCommand.class,
-      ResumeCommand.class,
-      ReloadCommand.class,
-      ImportCommand.class,
-      DeadLettersCommand.class
-    },
     footer = {"", "Example:", "  firn demo"})
 public final class Firn {
+  private static final @Nullable String VERSION =
+      Firn.class.getPackage().getImplementationVersion();
+
+  /** The commands of the demo module, which the runtime archive leaves out. */
+  private static final List<String> OPTIONAL_COMMANDS = List.of("demo", "sandbox");
 
   /** Read before the command line is, because the first logger fixes the levels. */
   @Option(
@@ -81,8 +71,13 @@ public final class Firn {
   public static int execute(PrintWriter out, PrintWriter err, String... arguments) {
     boolean verbose = List.of(arguments).contains("--verbose");
     try {
-      return new CommandLine(new Firn())
-          .setOut(out)
+      CommandLine firn = commandLine();
+      String name =
+          Stream.of(arguments).filter(argument -> !argument.startsWith("-")).findFirst().orElse("");
+      if (OPTIONAL_COMMANDS.contains(name) && !firn.getSubcommands().containsKey(name)) {
+        throw new SettingsException(notInstalled("`firn " + name + "`"));
+      }
+      return firn.setOut(out)
           .setErr(err)
           .setCaseInsensitiveEnumValuesAllowed(true)
           .setExpandAtFiles(false)
@@ -98,7 +93,7 @@ public final class Firn {
           .setExecutionExceptionHandler(
               (failure, command, parsed) -> Exit.report(failure, err, verbose))
           .execute(arguments);
-    } catch (Error failure) {
+    } catch (SettingsException | Error failure) {
       return Exit.report(failure, err, verbose);
     } finally {
       out.flush();
@@ -106,14 +101,38 @@ public final class Firn {
     }
   }
 
-  static final class Version implements CommandLine.IVersionProvider {
-    @Override
-    public String[] getVersion() {
-      return new String[] {
-        "firn "
-            + requireNonNullElse(
-                Firn.class.getPackage().getImplementationVersion(), "(not packaged)")
-      };
+  /** The command with all its subcommands, those of other modules first. */
+  public static CommandLine commandLine() {
+    CommandLine firn = new CommandLine(new Firn());
+    firn.getCommandSpec().version("firn " + requireNonNullElse(VERSION, "(not packaged)"));
+    ServiceLoader.load(Subcommand.class).forEach(firn::addSubcommand);
+    Stream.of(
+            new SetupCommand(),
+            new DoctorCommand(),
+            new TeardownCommand(),
+            new RunCommand(),
+            new StatusCommand(),
+            new VerifyCommand(),
+            new PreviewCommand(),
+            new SqlCommand(),
+            new SnapshotCommand(),
+            new PauseCommand(),
+            new ResumeCommand(),
+            new ReloadCommand(),
+            new ImportCommand(),
+            new DeadLettersCommand())
+        .forEach(firn::addSubcommand);
+    if (!firn.getSubcommands().keySet().containsAll(OPTIONAL_COMMANDS)) {
+      firn.getCommandSpec()
+          .usageMessage()
+          .footer(
+              "", notInstalled("`firn demo` or `firn sandbox`"), "", "Example:", "  firn setup");
     }
+    return firn;
+  }
+
+  private static String notInstalled(String commands) {
+    return "This installation has no %s. The full archive, firn-%s.tar.gz, has the demo and the sandbox."
+        .formatted(commands, requireNonNullElse(VERSION, "VERSION"));
   }
 }

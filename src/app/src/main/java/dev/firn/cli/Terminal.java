@@ -2,6 +2,7 @@ package dev.firn.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.firn.config.UserText;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -26,7 +27,7 @@ final class Terminal {
     if (answer == null) {
       prompts.println();
     }
-    return Optional.ofNullable(answer).map(text -> text.replace("\uFEFF", "").strip());
+    return Optional.ofNullable(answer).map(UserText::withoutByteOrderMark).map(String::strip);
   }
 
   void say(String text) {

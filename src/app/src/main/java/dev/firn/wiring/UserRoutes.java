@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import dev.firn.config.SettingsException;
+import dev.firn.config.UserText;
 import dev.firn.transform.Places;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -184,7 +185,7 @@ public final class UserRoutes {
         throw new SettingsException(
             file + " is larger than 1 MB, the most that a file of routes may be. Split it.");
       }
-      return Files.readString(file).replaceFirst("^\\uFEFF", "");
+      return UserText.read(file);
     } catch (CharacterCodingException e) {
       throw new SettingsException(file + " is not UTF-8 text. Save it as UTF-8.");
     } catch (IOException e) {

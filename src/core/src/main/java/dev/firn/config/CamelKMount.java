@@ -57,7 +57,7 @@ public final class CamelKMount {
   /** A key of a Secret is a setting's name, and its content is meant as it is. */
   private static List<Value> single(Path key) {
     try {
-      String text = Files.readString(key).replaceAll("^\\uFEFF|[\r\n]+$", "").replace("{{", "\\{{");
+      String text = UserText.withoutLineEnd(UserText.read(key)).replace("{{", "\\{{");
       return List.of(new Value(String.valueOf(key.getFileName()), text, key.toString()));
     } catch (CharacterCodingException aKeyStore) {
       return List.of();

@@ -55,8 +55,7 @@ final class EnvironmentVariables {
         (variable, text) -> {
           String name = settingByVariable.get(variable);
           if (name != null) {
-            // A secret made from a file often ends with the file's line end.
-            values.add(new Value(name, text.replaceFirst("[\r\n]+$", ""), "variable " + variable));
+            values.add(new Value(name, UserText.withoutLineEnd(text), "variable " + variable));
           }
         });
     return values;

@@ -1,7 +1,6 @@
 package dev.firn.config;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -168,7 +167,7 @@ final class Placeholders {
 
   private static String fileContent(String path) {
     try {
-      return Files.readString(Path.of(path)).replaceAll("^\\uFEFF|[\r\n]+$", "");
+      return UserText.withoutLineEnd(UserText.read(Path.of(path)));
     } catch (IOException | InvalidPathException e) {
       throw new SettingsException("needs the file " + path + ", which cannot be read: " + e);
     }

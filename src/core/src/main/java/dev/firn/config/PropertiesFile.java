@@ -92,8 +92,9 @@ final class PropertiesFile {
     return file + " line " + lines.nextIndex();
   }
 
+  /** Files that were joined have a byte order mark at the start of each. */
   private String nextLine() {
-    return lines.next().replaceAll("^[\\h\\uFEFF]+|\\h+$", "");
+    return UserText.withoutByteOrderMark(lines.next()).replaceAll("^\\h+|\\h+$", "");
   }
 
   /** Joins the lines of a value that is continued with a backslash, or is a pasted PEM key. */

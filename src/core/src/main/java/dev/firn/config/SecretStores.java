@@ -132,8 +132,7 @@ final class SecretStores {
       throw new SettingsException(
           "uses {{%s:%s}}, which does not exist. %s".formatted(name, reference, hint(name)));
     }
-    // A secret made from a file often ends with the file's line end.
-    return text.replaceFirst("[\r\n]+$", "");
+    return UserText.withoutLineEnd(text);
   }
 
   private String hint(String name) {

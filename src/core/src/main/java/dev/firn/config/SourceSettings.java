@@ -78,6 +78,11 @@ public record SourceSettings(
         null);
   }
 
+  /** Whether this is a {@code topic.*} block with {@code as = debezium}, which has no database. */
+  public boolean readsTopics() {
+    return engine == Engine.KAFKA;
+  }
+
   /** Whether the table is to be copied. For MySQL, the schema is the database. */
   public boolean includes(String schema, String table) {
     String qualified = schema + "." + table;

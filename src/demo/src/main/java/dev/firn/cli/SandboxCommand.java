@@ -3,7 +3,6 @@ package dev.firn.cli;
 import dev.firn.cli.text.Shell;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.concurrent.Callable;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -18,7 +17,7 @@ import picocli.CommandLine.Option;
       "  firn sandbox --dir sandbox",
       "  firn run --config sandbox/sandbox.properties --config my.properties"
     })
-final class SandboxCommand implements Callable<Integer> {
+public final class SandboxCommand implements Subcommand {
 
   @Option(
       names = "--dir",

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectReader;
 import dev.firn.buffer.format.Format;
 import dev.firn.config.SettingsException;
+import dev.firn.config.UserText;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.charset.CharacterCodingException;
@@ -47,7 +48,7 @@ final class Connector {
       if (Files.size(file) > MOST_BYTES) {
         throw new SettingsException(file + " is over 1 MB, so it is not a connector's settings.");
       }
-      String text = Files.readString(file).replaceFirst("^\uFEFF", "").strip();
+      String text = UserText.read(file).strip();
       if (text.startsWith("{") || text.startsWith("[") || text.startsWith("/")) {
         connector.addJson(AS_TYPED.readTree(text));
       } else {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.firn.buffer.KafkaAcls;
 import dev.firn.config.Engine;
 import dev.firn.config.SettingsException;
+import dev.firn.config.UserText;
 import dev.firn.snowflake.PublicHalf;
 import dev.firn.source.mysql.MySqlScript;
 import dev.firn.source.postgres.PostgresScript;
@@ -40,7 +41,7 @@ public final class Kit {
       throws IOException, SQLException {
     this.wishes = wishes;
     this.dir = dir.toAbsolutePath().normalize();
-    String given = environment.getOrDefault(PASSPHRASE_VARIABLE, "").replaceFirst("[\r\n]+$", "");
+    String given = UserText.withoutLineEnd(environment.getOrDefault(PASSPHRASE_VARIABLE, ""));
     String passphrase = given.isEmpty() ? newSecret() : given;
     String password = newSecret();
     KeyFile key = KeyFile.generate(passphrase);

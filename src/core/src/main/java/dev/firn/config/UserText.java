@@ -1,0 +1,34 @@
+package dev.firn.config;
+
+import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.Strings;
+
+/** Text as people's editors and tools write it. */
+public final class UserText {
+  private static final String BYTE_ORDER_MARK = String.valueOf(ByteOrderMark.UTF_BOM);
+
+  private UserText() {}
+
+  /**
+   * A file's text, without a byte order mark.
+   *
+   * @throws CharacterCodingException if it is not UTF-8
+   */
+  public static String read(Path file) throws IOException {
+    return withoutByteOrderMark(Files.readString(file));
+  }
+
+  public static String withoutByteOrderMark(String text) {
+    return Strings.CS.removeStart(text, BYTE_ORDER_MARK);
+  }
+
+  /** A secret made from a file often ends with the file's line end. */
+  public static String withoutLineEnd(String text) {
+    return StringUtils.stripEnd(text, "\r\n");
+  }
+}
