@@ -2,62 +2,31 @@ package dev.firn.snowflake;
 
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
 
-/** Spaces out the attempts at a call that fails, and tells a lasting failure from a passing one. */
-final class Backoff {
-  private static final long FIRST_PAUSE = Duration.ofMillis(100).toNanos();
-  private static final long LONGEST_PAUSE = Duration.ofSeconds(5).toNanos();
-  private static final long LASTING = Duration.ofSeconds(1).toNanos();
-
-  private long pause;
-  private long notBefore = System.nanoTime();
-  private boolean failing;
-  private long failingSince;
-  private @Nullable String lastingFailure;
-
-  boolean isDue() {
-    return System.nanoTime() - notBefore >= 0;
+/**
+ * A step of an exponential backoff. Keep the first as a constant, and go back to it on success.
+ *
+ * @param delay how long to wait at this step
+ */
+public record Backoff(Duration delay, Duration maxDelay, double multiplier) {
+  /** The first step of a backoff whose delay doubles. */
+  public static Backoff doubling(Duration initialDelay, Duration maxDelay) {
+    return new Backoff(initialDelay, maxDelay, 2);
   }
 
-  void awaitDue() throws InterruptedException {
-    TimeUnit.NANOSECONDS.sleep(notBefore - System.nanoTime());
+  public Backoff next() {
+    return next(maxDelay);
   }
 
-  /** Pauses after an attempt that began at this {@link System#nanoTime()}. */
-  void failed(long began, IngestException cause) {
-    if (!failing) {
-      failing = true;
-      failingSince = began;
-    }
-    long asked = cause.retryAfter().toNanos();
-    if (System.nanoTime() - failingSince + asked >= LASTING) {
-      lastingFailure = cause.getMessage();
-    }
-    pause(LONGEST_PAUSE);
-    notBefore += asked;
+  /** The next step, with another maximum for its delay alone. */
+  public Backoff next(Duration limit) {
+    long nanos = Math.min((long) (delay.toNanos() * multiplier), limit.toNanos());
+    return new Backoff(Duration.ofNanos(nanos), maxDelay, multiplier);
   }
 
-  /** Pauses briefly after an answer that says to come back, which is no failure. */
-  void deferred() {
-    failing = false;
-    lastingFailure = null;
-    pause(LASTING);
-  }
-
-  private void pause(long longest) {
-    pause = Math.min(longest, Math.max(FIRST_PAUSE, pause * 2));
-    notBefore = System.nanoTime() + ThreadLocalRandom.current().nextLong(pause / 2, pause);
-  }
-
-  void succeeded() {
-    pause = 0;
-    failing = false;
-    lastingFailure = null;
-  }
-
-  @Nullable String lastingFailure() {
-    return lastingFailure;
+  /** From half the delay to all of it, so that rivals do not retry in step. */
+  public Duration jitteredDelay() {
+    long nanos = delay.toNanos();
+    return Duration.ofNanos(ThreadLocalRandom.current().nextLong(nanos / 2, nanos + 1));
   }
 }

@@ -25,7 +25,7 @@ abstract class Channel {
   final TableName table;
   final String name;
   final Shared shared;
-  final Backoff backoff = new Backoff();
+  final CallRetry retry = new CallRetry();
 
   /** Only the first is sent, because Snowflake keeps a channel's place in one stream alone. */
   final Deque<Backlog> backlogs = new ArrayDeque<>();
@@ -110,7 +110,7 @@ abstract class Channel {
       backlogs.removeFirst();
     }
     if (!isBusy()) {
-      backoff.succeeded();
+      retry.succeeded();
       rest();
     }
   }
@@ -127,7 +127,7 @@ abstract class Channel {
             && Instant.now().isAfter(pipeMissingSince.plus(shared.commitTimeout())))) {
       fail(cause);
     } else {
-      backoff.failed(began, cause);
+      retry.failed(began, cause);
     }
   }
 
@@ -156,6 +156,6 @@ abstract class Channel {
   }
 
   @Nullable String outage() {
-    return isBusy() ? backoff.lastingFailure() : null;
+    return isBusy() ? retry.lastingFailure() : null;
   }
 }

@@ -54,7 +54,7 @@ final class FileChannel extends Channel {
     }
     Backlog backlog = backlogs.getFirst();
     StagedFile file = underWay;
-    if (!calling && backoff.isDue()) {
+    if (!calling && retry.isDue()) {
       if (!open) {
         call(folder::open, this::opened);
       } else if (file != null) {
@@ -112,7 +112,7 @@ final class FileChannel extends Channel {
         () -> folder.load(file),
         outcome -> {
           pipeFound();
-          backoff.succeeded();
+          retry.succeeded();
           outcome.ifPresentOrElse(loaded -> loaded(file, loaded), this::lookLater);
         });
   }

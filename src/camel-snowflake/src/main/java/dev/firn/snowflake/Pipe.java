@@ -19,7 +19,7 @@ final class Pipe extends Destination<StreamingChannel> {
   private final TableName table;
   private final Channel.Shared shared;
   private final StreamingApi api;
-  private final Backoff backoff = new Backoff();
+  private final CallRetry retry = new CallRetry();
   private boolean polling;
   private long polledAt = System.nanoTime();
 
@@ -42,9 +42,9 @@ final class Pipe extends Destination<StreamingChannel> {
     }
     if (shortestWait == null) {
       polledAt = System.nanoTime();
-      backoff.succeeded();
+      retry.succeeded();
     } else if (!polling
-        && backoff.isDue()
+        && retry.isDue()
         && System.nanoTime() - polledAt >= pollInterval(shortestWait, tables)) {
       poll();
     }
@@ -77,13 +77,13 @@ final class Pipe extends Destination<StreamingChannel> {
             () -> api.statuses(table, asked.keySet()),
             statuses -> {
               polling = false;
-              backoff.succeeded();
+              retry.succeeded();
               asked.forEach(
                   (name, each) -> each.channel().observe(statuses.get(name), each.openings()));
             },
             cause -> {
               polling = false;
-              backoff.failed(began, cause);
+              retry.failed(began, cause);
               if (cause.isFinal()) {
                 asked.values().forEach(each -> each.channel().fail(cause));
               } else if (cause.reason() == Reason.CHANNEL_LOST
@@ -95,6 +95,6 @@ final class Pipe extends Destination<StreamingChannel> {
 
   @Override
   Optional<String> outage() {
-    return Optional.ofNullable(backoff.lastingFailure()).or(super::outage);
+    return Optional.ofNullable(retry.lastingFailure()).or(super::outage);
   }
 }

@@ -49,7 +49,7 @@ final class StreamingChannel extends Channel {
     if (!isPacking()) {
       pack(backlog, backlog.takeDue(shared.flush().get()));
     }
-    if (calling || !backoff.isDue()) {
+    if (calling || !retry.isDue()) {
       return;
     }
     if (continuation == null) {
@@ -101,7 +101,7 @@ final class StreamingChannel extends Channel {
       occupied = true;
       waitingSince = began;
     }
-    backoff.deferred();
+    retry.deferred();
   }
 
   private void send(Backlog backlog, String with) {
@@ -129,7 +129,7 @@ final class StreamingChannel extends Channel {
               calling = false;
               pipeFound();
               if (!isFruitless()) {
-                backoff.succeeded();
+                retry.succeeded();
               }
               // A status may have shown meanwhile that the channel is lost.
               continuation = continuation == null ? null : next;
@@ -168,7 +168,7 @@ final class StreamingChannel extends Channel {
 
   private void lost(String status) {
     if (continuation != null && isFruitless()) {
-      backoff.failed(
+      retry.failed(
           waitingSince,
           new IngestException(
               Reason.UNAVAILABLE,
@@ -192,7 +192,7 @@ final class StreamingChannel extends Channel {
       if (!Objects.equals(committed, token)) {
         waitingSince = System.nanoTime();
         if (isFruitless()) {
-          backoff.succeeded();
+          retry.succeeded();
         }
         openingsAtLastCommit = openings;
       }

@@ -86,7 +86,7 @@ final class TableWriter {
   /** An insert outlasts an outage, here as it does in its channel. */
   private TableColumns awaitColumns(List<byte[]> rows, BooleanSupplier giveUp)
       throws IOException, InterruptedException {
-    Backoff backoff = new Backoff();
+    CallRetry retry = new CallRetry();
     try {
       while (true) {
         long began = System.nanoTime();
@@ -96,9 +96,9 @@ final class TableWriter {
           if (e.isFinal() || giveUp.getAsBoolean()) {
             throw e;
           }
-          backoff.failed(began, e);
-          outage = backoff.lastingFailure();
-          backoff.awaitDue();
+          retry.failed(began, e);
+          outage = retry.lastingFailure();
+          retry.awaitDue();
         }
       }
     } finally {

@@ -48,7 +48,7 @@ public final class TableDml {
     String time =
         sweep == null
             ? "NULL"
-            : rekeyed ? firstRead(window.changes(), sweep) : Sql.instant(sweep.time());
+            : rekeyed ? firstRead(window.changes(), sweep) : Types.literal(sweep.time());
     if (rekeyed && hadRows && !layout.key().wholeRow()) {
       removeRowsThatShareAKey(time);
     } else if (hadRows
@@ -66,7 +66,7 @@ public final class TableDml {
         window.keys());
     if (sweep != null && hadRows && rekeyed && layout.mode() == Mode.SOFT_DELETE) {
       new RekeySweep(before, layout, sweep.startSeq())
-          .statements(Sql.instant(sweep.time()))
+          .statements(Types.literal(sweep.time()))
           .forEach(this::add);
     } else if (sweep != null && hadRows) {
       remove(
@@ -230,9 +230,9 @@ public final class TableDml {
   /** Versions under the old key end when those under the new one begin, so that none overlap. */
   private String firstRead(Span span, Snapshot snapshot) {
     return span.records() == 0
-        ? Sql.instant(snapshot.time())
+        ? Types.literal(snapshot.time())
         : "(SELECT COALESCE(MIN(CHANGED_AT), %s) FROM %s WHERE SEQ > %s AND SEQ <= %s)"
-            .formatted(Sql.instant(snapshot.time()), log.sqlName(), span.after(), span.through());
+            .formatted(Types.literal(snapshot.time()), log.sqlName(), span.after(), span.through());
   }
 
   private static String close(String validFrom, String time) {

@@ -3,6 +3,7 @@ package dev.firn.warehouse;
 import dev.firn.change.Digests;
 import dev.firn.change.TableId;
 import dev.firn.config.TableRule;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -29,6 +30,11 @@ public record Target(String database, String schema, String name) {
   /** The reverse of {@link #parts()}. */
   public static Target of(List<String> parts) {
     return new Target(parts.get(0), parts.get(1), parts.get(2));
+  }
+
+  /** Reads a name as SQL spells it. One without a schema is in PUBLIC. */
+  public static Target inDatabase(String database, String dotted) {
+    return new Target(database, "PUBLIC", "").resolve(dotted);
   }
 
   /** How Snowflake stores one name that SQL spells so. */
@@ -89,6 +95,11 @@ public record Target(String database, String schema, String name) {
     return ColumnNames.fit(name, "").equals(name)
         ? name
         : ColumnNames.fit(name, "_" + Digests.hex(name).substring(0, 8).toUpperCase(Locale.ROOT));
+  }
+
+  /** Its columns in their order; none if there is no such table or view. Needs no warehouse. */
+  public List<ExistingColumn> describe(Statements session) throws SQLException {
+    return ExistingColumn.of(this, session);
   }
 
   public List<String> parts() {

@@ -1,6 +1,8 @@
 package dev.firn.warehouse;
 
 import dev.firn.change.ValueType;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 
 /** Snowflake's type for each kind of value, and the SQL that reads one from a change log's cell. */
@@ -104,5 +106,10 @@ final class Types {
         .map(String::strip)
         .mapToInt(Integer::parseInt)
         .toArray();
+  }
+
+  static String literal(Instant instant) {
+    return "CAST(%s AS %s)"
+        .formatted(Sql.text(instant.truncatedTo(ChronoUnit.MICROS).toString()), INSTANT);
   }
 }

@@ -2,8 +2,6 @@ package dev.firn.warehouse;
 
 import static java.util.stream.Collectors.joining;
 
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.Collection;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -19,11 +17,6 @@ public final class Sql {
 
   public static String text(@Nullable String text) {
     return text == null ? "NULL" : "'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
-  }
-
-  static String instant(Instant instant) {
-    return "CAST(%s AS %s)"
-        .formatted(text(instant.truncatedTo(ChronoUnit.MICROS).toString()), Types.INSTANT);
   }
 
   /** The items' spellings, with commas between them. */

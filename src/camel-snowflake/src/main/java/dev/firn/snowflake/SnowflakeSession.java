@@ -1,0 +1,125 @@
+package dev.firn.snowflake;
+
+import dev.firn.warehouse.Statements;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import net.snowflake.client.api.statement.SnowflakeStatement;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One JDBC session, which logs in with its first statement. It serves one thread at a time, but any
+ * thread may end it.
+ */
+public class SnowflakeSession implements Statements, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(SnowflakeSession.class);
+
+  /** Logs in. */
+  public interface Connector {
+    Connection connect() throws SQLException;
+  }
+
+  /** Takes a result's current row. */
+  public interface RowHandler {
+    void accept(ResultSet row) throws SQLException;
+  }
+
+  private final Connector connector;
+  private final List<String> afterLogin;
+  private volatile @Nullable Connection connection;
+  private volatile boolean closed;
+
+  /**
+   * @param afterLogin the statements that follow each login
+   */
+  public SnowflakeSession(Connector connector, String... afterLogin) {
+    this.connector = connector;
+    this.afterLogin = List.of(afterLogin);
+  }
+
+  /** Logs in now, unless it already has. */
+  public Connection connection() throws SQLException {
+    if (closed) {
+      throw new SQLException("The session is closed.", "08003");
+    }
+    Connection open = connection;
+    if (open == null) {
+      open = connector.connect();
+      connection = open;
+      execute(afterLogin);
+    }
+    return open;
+  }
+
+  /** Every statement without parameters passes here. */
+  @Override
+  public Statement open(String sql) throws SQLException {
+    return connection().createStatement();
+  }
+
+  public void execute(List<String> statements) throws SQLException {
+    for (String sql : statements) {
+      execute(sql);
+    }
+  }
+
+  /**
+   * Sends statements as one request, each of which commits by itself.
+   *
+   * @return false if one failed, which leaves those before it done
+   */
+  public boolean tryAtOnce(List<String> statements) throws SQLException {
+    String sql = String.join(";\n", statements);
+    try (Statement statement = open(sql)) {
+      statement
+          .unwrap(SnowflakeStatement.class)
+          .setParameter("MULTI_STATEMENT_COUNT", statements.size());
+      statement.execute(sql);
+      return true;
+    } catch (SQLException e) {
+      if (SnowflakeFault.classify(e) != SnowflakeFault.Kind.OTHER) {
+        throw e;
+      }
+      return false;
+    }
+  }
+
+  /** Streams a result that may not fit in memory. */
+  public void forEachRow(String sql, RowHandler handler) throws SQLException {
+    try (Statement statement = open(sql);
+        ResultSet rows = statement.executeQuery(sql)) {
+      while (rows.next()) {
+        handler.accept(rows);
+      }
+    }
+  }
+
+  /** For a query that always has one row. */
+  public <T> T queryOne(String sql, RowReader<T> reader) throws SQLException {
+    return query(sql, reader).get(0);
+  }
+
+  /** Logs out, which rolls back any open transaction. The next statement logs in again. */
+  public void disconnect() {
+    Connection open = connection;
+    connection = null;
+    try {
+      if (open != null) {
+        open.close();
+      }
+    } catch (SQLException e) {
+      LOG.debug("The session was already broken", e);
+    }
+  }
+
+  /** Logs out for good: later statements fail as in an outage. */
+  @Override
+  public void close() {
+    closed = true;
+    disconnect();
+  }
+}
