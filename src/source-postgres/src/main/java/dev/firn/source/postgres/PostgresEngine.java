@@ -1,0 +1,109 @@
+package dev.firn.source.postgres;
+
+import dev.firn.config.NamePattern;
+import dev.firn.config.SourceSettings;
+import dev.firn.source.Checkup;
+import dev.firn.source.KeptLog;
+import dev.firn.source.Source;
+import dev.firn.source.SourceEngine;
+import dev.firn.source.SourceTeardown;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+
+/** PostgreSQL 14 and later, read through a replication slot and {@code pgoutput}. */
+public record PostgresEngine() implements SourceEngine {
+  private static final String TIMESCALE = "_timescaledb_";
+
+  @Override
+  public String displayName() {
+    return "PostgreSQL";
+  }
+
+  @Override
+  public List<String> schemes() {
+    return List.of("postgresql", "postgres");
+  }
+
+  @Override
+  public int defaultPort() {
+    return 5432;
+  }
+
+  @Override
+  public Optional<String> defaultSchema() {
+    return Optional.of("public");
+  }
+
+  /** TimescaleDB's chunks belong to their hypertables, unless a pattern asks for them by name. */
+  @Override
+  public boolean maySelect(SourceSettings source, NamePattern pattern, String schema) {
+    return schema.startsWith(TIMESCALE)
+        ? pattern.toString().startsWith(TIMESCALE)
+        : !schema.startsWith("pg_") && !schema.equals("information_schema");
+  }
+
+  @Override
+  public List<String> debeziumOptions() {
+    return List.of(
+        "slot.failover",
+        "database.tcpKeepAlive",
+        "database.sslmode",
+        "database.sslrootcert",
+        "database.sslcert",
+        "database.sslkey",
+        "database.sslpassword",
+        "database.sslfactory");
+  }
+
+  @Override
+  public Source source(SourceSettings settings) {
+    return new PostgresSource(settings);
+  }
+
+  @Override
+  public String captureRoute() {
+    return "capture-postgres";
+  }
+
+  @Override
+  public String connectorClass() {
+    return "io.debezium.connector.postgresql.PostgresConnector";
+  }
+
+  @Override
+  public Checkup checkup(SourceSettings settings, List<SourceSettings> all) {
+    return PostgresCheckup.of(settings, all);
+  }
+
+  @Override
+  public String setupScript(SourceSettings settings, List<String> schemas, String password) {
+    try {
+      return PostgresScript.of(settings, schemas, password);
+    } catch (SQLException e) {
+      throw new IllegalStateException("This JVM cannot hash a password for SCRAM.", e);
+    }
+  }
+
+  @Override
+  public Optional<KeptLog> retainedLog(SourceSettings settings) {
+    return KeptWal.of(settings);
+  }
+
+  @Override
+  public String pauseWarning() {
+    return "PostgreSQL keeps all WAL from now on, which fills its disk; `firn status` shows how much.";
+  }
+
+  @Override
+  public Optional<SourceTeardown> teardown(SourceSettings settings) {
+    return Optional.of(new PostgresTeardown(settings));
+  }
+
+  @Override
+  public Optional<String> manualTeardown(SourceSettings settings) {
+    return Optional.of(
+        "the replication slot and the publication. If the server ever comes back, the slot fills its disk, so run there: "
+            + PostgresTeardown.removals(settings));
+  }
+}
