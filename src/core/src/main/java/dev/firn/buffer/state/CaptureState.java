@@ -4,6 +4,7 @@ import dev.firn.change.Checkpoint;
 import dev.firn.change.Stepped;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
+import dev.firn.change.TableState;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -16,6 +17,11 @@ public interface CaptureState {
 
   /** The newest checkpoint; none before capture's first. */
   Optional<Checkpoint> checkpoint();
+
+  /** The tables at the newest checkpoint. */
+  default Map<TableId, TableState> tableStates() {
+    return checkpoint().map(Checkpoint::tables).orElse(Map.of());
+  }
 
   /** A schema that a record or a checkpoint names. */
   Optional<TableSchema> schema(TableId table, long version);

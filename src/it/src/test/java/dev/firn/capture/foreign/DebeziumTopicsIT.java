@@ -518,11 +518,11 @@ class DebeziumTopicsIT {
 
     assertIncomplete("one");
     assertIncomplete("three");
-    assertThat(statusOf("again").state()).isEqualTo("current");
+    assertThat(statusOf("again").state()).hasToString("current");
   }
 
   private void assertIncomplete(String table) throws Exception {
-    assertThat(statusOf(table).state()).isEqualTo("incomplete");
+    assertThat(statusOf(table).state()).hasToString("incomplete");
     assertThat(feed.firn("verify", "--wait", "60s", "feed.shop." + table).err())
         .contains(table + " has not caught up: it has changes that were set aside");
   }
