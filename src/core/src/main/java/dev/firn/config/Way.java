@@ -8,9 +8,13 @@ public enum Way {
   TASK,
   DYNAMIC_TABLE;
 
+  /** As {@code apply.with} spells it. */
+  public static Way named(String spelled) {
+    return valueOf(spelled.toUpperCase(Locale.ROOT).replace('-', '_'));
+  }
+
   static Way read(Values values) {
-    String spelled = values.get(Key.APPLY_WITH).oneOf("merge", "task", "dynamic-table");
-    Way way = valueOf(spelled.toUpperCase(Locale.ROOT).replace('-', '_'));
+    Way way = named(values.get(Key.APPLY_WITH).oneOf("merge", "task", "dynamic-table"));
     if (way == DYNAMIC_TABLE) {
       values.blocks("table").forEach(rule -> requireDynamicTable(values, rule));
     }
