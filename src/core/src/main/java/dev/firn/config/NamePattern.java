@@ -1,6 +1,7 @@
 package dev.firn.config;
 
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -32,6 +33,12 @@ public final class NamePattern {
   public boolean mayMatchIn(String source) {
     String[] parts = text.toLowerCase(Locale.ROOT).split("\\*", 2);
     return parts[0].startsWith(source + ".") || (parts.length == 2 && source.startsWith(parts[0]));
+  }
+
+  /** The same for any of the sources. With none, only the pattern's form is judged. */
+  public boolean canMatchTableOf(Collection<String> sources) {
+    return (text.contains("*") || text.matches(".+\\..+\\..+"))
+        && (sources.isEmpty() || sources.stream().anyMatch(this::mayMatchIn));
   }
 
   /** Of a pattern of {@code source.schema.table}: whether it matches all tables of this source. */

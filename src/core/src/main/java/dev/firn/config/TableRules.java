@@ -1,5 +1,6 @@
 package dev.firn.config;
 
+import dev.firn.change.TableId;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumMap;
@@ -37,7 +38,11 @@ public final class TableRules {
     this.values = values;
     for (String rule : values.blocks("table")) {
       Value match = values.require(Key.TABLE_MATCH, rule, "a pattern of source.schema.table");
-      if (match.list().isEmpty() || !match.list().stream().allMatch(p -> canMatch(p, sources))) {
+      // A rule that can match nothing would, for one, silently fail to exclude a column.
+      if (match.list().isEmpty()
+          || !match.list().stream()
+              .map(NamePattern::of)
+              .allMatch(pattern -> pattern.canMatchTableOf(sources))) {
         throw match.mustBe(
             "patterns of source.schema.table"
                 + (sources.isEmpty() ? "" : "; the sources are " + String.join(", ", sources)));
@@ -57,12 +62,6 @@ public final class TableRules {
               .toList(),
           match.pattern.toString());
     }
-  }
-
-  /** A rule that can match nothing would, for one, silently fail to exclude a column. */
-  private static boolean canMatch(String pattern, Set<String> sources) {
-    return (pattern.contains("*") || pattern.matches(".+\\..+\\..+"))
-        && (sources.isEmpty() || sources.stream().anyMatch(NamePattern.of(pattern)::mayMatchIn));
   }
 
   /** What the rules name, but for those that are marked as optional. */
@@ -91,9 +90,13 @@ public final class TableRules {
    *
    * @throws SettingsException if rules that tie disagree
    */
-  public TableRule ruleFor(String source, String schema, String table) {
-    String name = source + "." + schema + "." + table;
+  public TableRule ruleFor(TableId table) {
+    String name = table.toString();
     return merge(matches.stream().filter(match -> match.pattern.matches(name)).toList(), name);
+  }
+
+  public TableRule ruleFor(String source, String schema, String table) {
+    return ruleFor(new TableId(source, schema, table));
   }
 
   private TableRule merge(List<Match> matching, String table) {
