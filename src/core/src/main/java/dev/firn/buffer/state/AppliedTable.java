@@ -105,6 +105,40 @@ public record AppliedTable(
         null);
   }
 
+  public AppliedTable withOverflows(long count) {
+    return new AppliedTable(
+        table,
+        target,
+        columns,
+        watermark,
+        records,
+        sourceTime,
+        count,
+        held,
+        group,
+        moves,
+        incomplete,
+        lostVersions,
+        holdCause);
+  }
+
+  public AppliedTable withLoss(@Nullable LostVersions loss) {
+    return new AppliedTable(
+        table,
+        target,
+        columns,
+        watermark,
+        records,
+        sourceTime,
+        overflows,
+        held,
+        group,
+        moves,
+        incomplete,
+        loss,
+        holdCause);
+  }
+
   @JsonIgnore
   public boolean isPaused() {
     return HoldCause.PAUSE.equals(holdCause);

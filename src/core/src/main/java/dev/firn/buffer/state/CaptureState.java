@@ -29,6 +29,23 @@ public interface CaptureState {
   /** Every schema that a table has had, oldest first. */
   List<TableSchema> schemas(TableId table);
 
+  default TableSchema schema(TableState table) {
+    return schema(table.table(), table.schemaVersion())
+        .orElseThrow(() -> new IllegalStateException("Kafka lacks the schema of " + table.table()));
+  }
+
+  /** The table's schemas up to its present one, oldest first, as long as column ids have held. */
+  default List<TableSchema> lineage(TableState table) {
+    TableSchema present = schema(table);
+    long lineage = present.lineage();
+    if (lineage == present.version()) {
+      return List.of(present);
+    }
+    return schemas(table.table()).stream()
+        .filter(schema -> schema.lineage() == lineage && schema.version() <= table.schemaVersion())
+        .toList();
+  }
+
   /** The tables that the user's steps make before Kafka. */
   Map<TableId, Stepped> stepped();
 
