@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Names as Snowflake resolves them: upper-cased, unless they are in double quotes. */
-final class Identifiers {
+public final class Identifiers {
   private static final Pattern PLAIN = Pattern.compile("[A-Z_][A-Z0-9_$]*");
   private static final Pattern PART =
       Pattern.compile("\\s*+(?:\"((?:[^\"]|\"\")++)\"|([^\".]++))\\s*+(\\.|\\z)");
@@ -28,7 +28,7 @@ final class Identifiers {
   private Identifiers() {}
 
   /** The resolved parts of a dotted name; none if it is malformed. */
-  static List<String> resolve(String dotted) {
+  public static List<String> resolve(String dotted) {
     List<String> parts = new ArrayList<>();
     Matcher part = PART.matcher(dotted);
     while (part.lookingAt()) {
@@ -45,7 +45,7 @@ final class Identifiers {
   }
 
   /** The spelling that resolves to exactly this name. */
-  static String spell(String name) {
+  public static String spell(String name) {
     return isPlain(name) ? name : quote(name);
   }
 

@@ -3,7 +3,6 @@ package dev.firn.snowflake;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.testing.Rig;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -53,7 +52,7 @@ class FileLoadersIT extends SnowflakeTestSupport {
       String path = path(name, file);
       if (loaded && file.isPiped()) {
         PipeLoad.Watch watch = pipe.watch(file, path, false);
-        Rig.eventually(() -> assertThat(watch.look()).isPresent());
+        eventually(() -> assertThat(watch.look()).isPresent());
       } else if (loaded) {
         assertThat(copy.run(text.source(() -> Path.of("")), path)).isPresent();
       }
@@ -139,7 +138,7 @@ class FileLoadersIT extends SnowflakeTestSupport {
     context.getRouteController().stopRoute("in");
     context.getRouteController().startRoute("in");
     new ChannelReports(component, account).watchKeptFiles(schema + ".T");
-    Rig.eventually(() -> assertThat(component.problem()).as("before any row").contains("kept"));
+    eventually(() -> assertThat(component.problem()).as("before any row").contains("kept"));
     template.sendBody("direct:in", Map.of("id", 2, "note", "\\N"));
 
     assertThat(ids("T")).containsExactly(1L, 2L);
@@ -150,11 +149,11 @@ class FileLoadersIT extends SnowflakeTestSupport {
     assertThat(problem).contains("may lack rows of 1 kept file").doesNotContain("hunter2");
     start("other", loader, "");
     CompletableFuture<Void> failing = send("other", append("MISSING", "s", 0, 0));
-    Rig.eventually(() -> assertThat(failing).isCompletedExceptionally());
+    eventually(() -> assertThat(failing).isCompletedExceptionally());
     assertThat(component.problem()).as("a failure comes first").contains("MISSING");
     context.getRouteController().stopRoute("other");
     sql(problem.substring(problem.indexOf("REMOVE"), problem.length() - 1));
-    Rig.eventually(() -> assertThat(component.problem()).isNull());
+    eventually(() -> assertThat(component.problem()).isNull());
   }
 
   @Test

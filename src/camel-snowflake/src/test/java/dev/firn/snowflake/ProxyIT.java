@@ -3,17 +3,19 @@ package dev.firn.snowflake;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.buffer.SecuredListener;
 import dev.firn.sandbox.ChildJvm;
-import java.io.InputStream;
 import java.io.OutputStream;
+import java.math.BigInteger;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.KeyFactory;
+import java.security.KeyPair;
+import java.security.KeyPairGenerator;
 import java.security.KeyStore;
+import java.security.cert.Certificate;
 import java.time.Duration;
-import java.util.Base64;
+import java.time.Instant;
+import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -22,6 +24,13 @@ import org.apache.camel.CamelContext;
 import org.apache.camel.CamelExecutionException;
 import org.apache.camel.ProducerTemplate;
 import org.apache.camel.impl.DefaultCamelContext;
+import org.bouncycastle.asn1.x500.X500Name;
+import org.bouncycastle.asn1.x509.Extension;
+import org.bouncycastle.asn1.x509.GeneralName;
+import org.bouncycastle.asn1.x509.GeneralNames;
+import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
+import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
+import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -118,27 +127,32 @@ class ProxyIT extends SnowflakeTestSupport {
 
   /** One for 127.0.0.1, which it also leaves in trust.jks. */
   private static SSLContext certificate(Path dir) throws Exception {
-    String pem =
-        Files.readString(
-            Path.of(SecuredListener.in(dir).brokerSettings().get("ssl.keystore.location")));
-    java.security.cert.Certificate certificate;
-    try (InputStream in = Files.newInputStream(dir.resolve("certificate.pem"))) {
-      certificate =
-          java.security.cert.CertificateFactory.getInstance("X.509").generateCertificate(in);
-    }
+    KeyPair pair = KeyPairGenerator.getInstance("EC").generateKeyPair();
+    X500Name name = new X500Name("CN=Proxy");
+    Instant yesterday = Instant.now().minus(Duration.ofDays(1));
+    Certificate certificate =
+        new JcaX509CertificateConverter()
+            .getCertificate(
+                new JcaX509v3CertificateBuilder(
+                        name,
+                        BigInteger.ONE,
+                        Date.from(yesterday),
+                        Date.from(yesterday.plus(Duration.ofDays(2))),
+                        name,
+                        pair.getPublic())
+                    .addExtension(
+                        Extension.subjectAlternativeName,
+                        false,
+                        new GeneralNames(new GeneralName(GeneralName.iPAddress, "127.0.0.1")))
+                    .build(
+                        new JcaContentSignerBuilder("SHA256withECDSA").build(pair.getPrivate())));
     KeyStore store = KeyStore.getInstance("JKS");
     store.load(null, null);
     store.setCertificateEntry("trusted", certificate);
     try (OutputStream out = Files.newOutputStream(dir.resolve("trust.jks"))) {
       store.store(out, new char[0]);
     }
-    byte[] key = Base64.getMimeDecoder().decode(pem.split("-+(BEGIN|END) PRIVATE KEY-+", -1)[1]);
-    store.setKeyEntry(
-        "own",
-        KeyFactory.getInstance("EC")
-            .generatePrivate(new java.security.spec.PKCS8EncodedKeySpec(key)),
-        new char[0],
-        new java.security.cert.Certificate[] {certificate});
+    store.setKeyEntry("own", pair.getPrivate(), new char[0], new Certificate[] {certificate});
     javax.net.ssl.KeyManagerFactory keys = javax.net.ssl.KeyManagerFactory.getInstance("PKIX");
     keys.init(store, new char[0]);
     SSLContext tls = SSLContext.getInstance("TLS");

@@ -2,10 +2,10 @@ package dev.firn.snowflake;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.firn.sandbox.Faults;
 import dev.firn.sandbox.SharedStandIn;
-import dev.firn.testing.Accounts;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -22,6 +22,7 @@ import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 import org.apache.camel.builder.RouteBuilder;
 import org.apache.camel.test.junit5.CamelTestSupport;
+import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterEach;
 
 /**
@@ -32,7 +33,15 @@ abstract class SnowflakeTestSupport extends CamelTestSupport {
 
   final Map<String, String> login = SharedStandIn.get().settings();
   final Faults faults = SharedStandIn.get().faults();
-  final SnowflakeAccount account = Accounts.of(login);
+  final SnowflakeAccount account =
+      SnowflakeAccount.of(
+          login.get("snowflake.url"),
+          login.get("snowflake.user"),
+          login.get("snowflake.private-key"),
+          null,
+          login.get("snowflake.role"),
+          login.get("snowflake.warehouse"),
+          login.get("snowflake.database"));
   final String schema = account.database() + ".ENDPOINT_" + SCHEMAS.incrementAndGet();
   final SnowflakeComponent component = new SnowflakeComponent();
 
@@ -110,6 +119,14 @@ abstract class SnowflakeTestSupport extends CamelTestSupport {
         Stream.of(appends)
             .map(each -> each.committed().toCompletableFuture())
             .toArray(CompletableFuture<?>[]::new));
+  }
+
+  static void eventually(ThrowingRunnable assertion) {
+    await()
+        .pollInSameThread()
+        .ignoreExceptions()
+        .atMost(Duration.ofSeconds(60))
+        .untilAsserted(assertion);
   }
 
   static void assertCommits(Future<?> outcome) {

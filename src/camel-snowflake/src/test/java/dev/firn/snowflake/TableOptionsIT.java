@@ -3,7 +3,6 @@ package dev.firn.snowflake;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.testing.Rig;
 import java.util.Map;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
@@ -71,7 +70,7 @@ class TableOptionsIT extends SnowflakeTestSupport {
     route("in", "snowflake:" + schema + ".T");
     faults.outage(true);
     Future<?> outcome = template.asyncSendBody("direct:in", Map.of("id", 1));
-    Rig.eventually(() -> assertThat(component.problem()).contains("Snowflake at"));
+    eventually(() -> assertThat(component.problem()).contains("Snowflake at"));
     faults.outage(false);
     assertCommits(outcome);
     assertThat(ids("T")).containsExactly(1L);
