@@ -33,6 +33,11 @@ public final class OptionNames {
     return plain(one).equals(plain(other));
   }
 
+  /** Names it in a message. A name on its own may be the rest of a password with an & in it. */
+  public static String mention(String name, String value) {
+    return value.isEmpty() ? "a parameter without a value" : "the parameter " + name;
+  }
+
   private static String plain(String name) {
     return name.replaceAll("[-_. ]", "").toLowerCase(Locale.ROOT);
   }

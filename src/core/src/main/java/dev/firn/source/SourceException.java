@@ -1,5 +1,7 @@
 package dev.firn.source;
 
+import java.sql.SQLException;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A source's failure, sorted by who has to act. The message names the cause and the fix. */
@@ -43,6 +45,23 @@ public final class SourceException extends RuntimeException {
 
   public SourceException(Kind kind, String message) {
     this(kind, message, null);
+  }
+
+  public static SourceException outage(String message) {
+    return new SourceException(Kind.OUTAGE, message);
+  }
+
+  public static SourceException refused(String message) {
+    return new SourceException(Kind.REFUSED, message);
+  }
+
+  public static SourceException gap(String message) {
+    return new SourceException(Kind.GAP, message);
+  }
+
+  /** That of the statement that failed; empty if none did. */
+  public String sqlState() {
+    return getCause() instanceof SQLException e ? Objects.toString(e.getSQLState(), "") : "";
   }
 
   public Kind kind() {

@@ -3,6 +3,7 @@ package dev.firn.source;
 import dev.firn.config.HttpSettings;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** How far a connection to a source is protected, from the weakest to the strongest. */
 public enum TlsMode {
@@ -38,6 +39,11 @@ public enum TlsMode {
   /** For a URL that does not say. Only on loopback can nobody get in between. */
   public static TlsMode defaultFor(String host) {
     return HttpSettings.isLoopback(host) ? PREFER : VERIFY_FULL;
+  }
+
+  /** This mode, or the other if there is one and it is stronger. */
+  public TlsMode atLeast(@Nullable TlsMode other) {
+    return other != null && other.compareTo(this) > 0 ? other : this;
   }
 
   public boolean verifies() {
