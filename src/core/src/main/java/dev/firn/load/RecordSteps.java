@@ -4,8 +4,10 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import dev.firn.buffer.format.Format;
 import dev.firn.change.Change;
 import dev.firn.change.Column;
+import dev.firn.change.Op;
 import dev.firn.snowflake.Append;
 import dev.firn.transform.Rows;
+import dev.firn.warehouse.ChangeLogEntry;
 import dev.firn.warehouse.LogRow;
 import java.io.CharConversionException;
 import java.io.IOException;
@@ -103,7 +105,15 @@ final class RecordSteps {
     }
     Arrival arrival = Arrival.of(exchange);
     Map<String, @Nullable Object> before = arrival.keepsBefore ? arrival.change().before() : null;
-    LogRow row = new LogRow(arrival.change(), picked.values(), before == null ? Map.of() : before);
+    LogRow row =
+        new LogRow(
+            new ChangeLogEntry(
+                arrival.change(),
+                picked.values(),
+                before == null ? Map.of() : before,
+                arrival.change().op() != Op.TRUNCATE,
+                arrival.change().op() == Op.UPDATE,
+                arrival.change().op() != Op.DELETE));
     arrival.row = row.json(Append::fits);
     arrival.hasNullOverflow = row.hasNullOverflow();
     if (row.shortened()) {

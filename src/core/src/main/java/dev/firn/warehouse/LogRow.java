@@ -10,7 +10,6 @@ import dev.firn.change.Change;
 import dev.firn.change.Column;
 import dev.firn.change.Digests;
 import dev.firn.change.Missing;
-import dev.firn.change.Op;
 import dev.firn.change.Origin;
 import dev.firn.change.TableSchema;
 import dev.firn.change.ValueType;
@@ -53,6 +52,7 @@ public final class LogRow {
   /** The changes of a range or a transaction share their time, and printing it is slow. */
   private static volatile Printed lastTime = new Printed(Instant.EPOCH, Instant.EPOCH.toString());
 
+  private final ChangeLogEntry entry;
   private final Change change;
   private final List<Column> columns;
   private final @Nullable Cell[] data;
@@ -60,17 +60,13 @@ public final class LogRow {
   private final String key;
   private boolean shortened;
 
-  /**
-   * @param data the values that the change sets; in a delete, those that identify the row
-   * @param before the row before, for a log that keeps it
-   */
-  public LogRow(
-      Change change, Map<String, @Nullable Object> data, Map<String, @Nullable Object> before) {
-    this.change = change;
+  public LogRow(ChangeLogEntry entry) {
+    this.entry = entry;
+    this.change = entry.change();
     this.columns = change.schema().columns();
-    this.data = cells(data);
-    this.before = cells(before);
-    this.key = change.op() == Op.TRUNCATE ? "" : key();
+    this.data = cells(entry.data());
+    this.before = cells(entry.before());
+    this.key = entry.hasRowKey() ? key() : "";
   }
 
   /** The row that stands for a record which was filtered out or set aside. */
@@ -217,8 +213,8 @@ public final class LogRow {
         lacksColumns |= cell == null;
         overflows += cell != null && !cell.fits() ? 1 : 0;
       }
-      out.writeBooleanField("PARTIAL", change.op() == Op.UPDATE && lacksColumns);
-      out.writeNumberField("OVERFLOWS", change.op() == Op.DELETE ? 0 : overflows);
+      out.writeBooleanField("PARTIAL", entry.keepsAbsentColumns() && lacksColumns);
+      out.writeNumberField("OVERFLOWS", entry.setsValues() ? overflows : 0);
       out.writeEndObject();
     } catch (IOException e) {
       throw new UncheckedIOException(e);

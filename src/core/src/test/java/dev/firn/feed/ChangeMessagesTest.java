@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.firn.change.Change;
 import dev.firn.change.Column;
+import dev.firn.change.Erasure;
 import dev.firn.change.Missing;
 import dev.firn.change.Op;
 import dev.firn.change.Origin;
@@ -23,7 +24,14 @@ class ChangeMessagesTest {
   void aValueThatCouldNotBeCarriedStaysOneForActionsAndIsAMarkerInJson() throws Exception {
     Column note = new Column(1, "note", ValueType.of(ValueType.Kind.TEXT), "text");
     TableSchema schema =
-        new TableSchema(new TableId("s", "public", "t"), 1, 1, List.of(note), List.of(), List.of());
+        new TableSchema(
+            new TableId("s", "public", "t"),
+            1,
+            1,
+            List.of(note),
+            List.of(),
+            List.of(),
+            Erasure.NONE);
     Missing missing = new Missing("too large");
     Change change =
         new Change(

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.firn.change.Change;
 import dev.firn.change.Column;
+import dev.firn.change.Erasure;
 import dev.firn.change.Op;
 import dev.firn.change.Origin;
 import dev.firn.change.TableId;
@@ -108,9 +109,15 @@ class LogRowTest {
     for (int i = 0; i < namesAndValues.length; i += 2) {
       values.put(namesAndValues[i], namesAndValues[i + 1]);
     }
-    TableSchema schema = new TableSchema(new TableId("s", "public", "t"), 1, 1, COLUMNS, key, key);
+    TableSchema schema =
+        new TableSchema(new TableId("s", "public", "t"), 1, 1, COLUMNS, key, key, Erasure.NONE);
+    Change change = new Change(schema, 2, op, Origin.readAt(Instant.EPOCH), values, values);
     return new LogRow(
-        new Change(schema, 2, op, Origin.readAt(Instant.EPOCH), values, values), values, Map.of());
+        switch (op) {
+          case UPDATE -> ChangeLogEntry.presentColumns(change, values, Map.of());
+          case DELETE -> ChangeLogEntry.deletion(change, values, Map.of());
+          default -> ChangeLogEntry.wholeRow(change, values, Map.of());
+        });
   }
 
   private static JsonNode json(LogRow row) throws IOException {

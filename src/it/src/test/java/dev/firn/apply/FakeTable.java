@@ -12,6 +12,7 @@ import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableState;
 import dev.firn.change.ValueType;
+import dev.firn.warehouse.ChangeLogEntry;
 import dev.firn.warehouse.LogRow;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -200,8 +201,13 @@ final class FakeTable {
             origin,
             op == Op.DELETE ? row : null,
             op == Op.DELETE ? null : row);
-    count(
-        change.seq(), new LogRow(change, row, op == Op.DELETE ? row : Map.of()).json(json -> true));
+    ChangeLogEntry entry =
+        switch (op) {
+          case UPDATE -> ChangeLogEntry.presentColumns(change, row, Map.of());
+          case DELETE -> ChangeLogEntry.deletion(change, row, row);
+          default -> ChangeLogEntry.wholeRow(change, row, Map.of());
+        };
+    count(change.seq(), new LogRow(entry).json(json -> true));
   }
 
   private void count(long seq, byte[] logRow) {
