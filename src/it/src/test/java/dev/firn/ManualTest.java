@@ -75,7 +75,7 @@ class ManualTest {
   @Test
   void theTableOfCommandsHasEveryCommandAndOption() throws IOException {
     Map<String, Set<String>> real = new HashMap<>();
-    new CommandLine(new Firn())
+    Firn.commandLine()
         .getSubcommands()
         .forEach((name, command) -> real.put(name, options(command)));
 

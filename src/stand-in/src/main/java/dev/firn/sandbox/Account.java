@@ -1,6 +1,6 @@
 package dev.firn.sandbox;
 
-import dev.firn.change.NewerFormat;
+import dev.firn.sandbox.value.StoredFormat;
 import java.io.IOException;
 import java.io.Reader;
 import java.nio.file.Files;
@@ -37,9 +37,7 @@ record Account(int port, PublicKey publicKey) {
       stored.load(reader);
     }
     if (!VERSION.equals(stored.getProperty("version"))) {
-      throw new IOException(
-          NewerFormat.refusal(file, stored.getProperty("version"), VERSION)
-              + " Or use an empty directory.");
+      throw StoredFormat.newer(file, stored.getProperty("version"), VERSION);
     }
     try {
       byte[] key = Base64.getDecoder().decode(stored.getProperty("public-key", ""));

@@ -1,19 +1,18 @@
 package dev.firn.sandbox;
 
-import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Comparator;
-import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One stand-in for all tests of a JVM. Work in a schema or database of your own, never close it,
  * and call {@code faults().reset()} after a test that switched a fault on.
  */
 public final class SharedStandIn {
-  private static StandIn instance;
+  private static @Nullable StandIn instance;
 
   private SharedStandIn() {}
 
@@ -21,8 +20,9 @@ public final class SharedStandIn {
     if (instance == null) {
       try {
         Path dir = Files.createTempDirectory("firn-stand-in");
-        instance = StandIn.start(dir);
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> remove(instance, dir)));
+        StandIn started = StandIn.start(dir);
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> remove(started, dir)));
+        instance = started;
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
@@ -32,10 +32,6 @@ public final class SharedStandIn {
 
   private static void remove(StandIn standIn, Path dir) {
     standIn.close();
-    try (Stream<Path> files = Files.walk(dir)) {
-      files.sorted(Comparator.reverseOrder()).map(Path::toFile).forEach(File::delete);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    FileUtils.deleteQuietly(dir.toFile());
   }
 }

@@ -22,7 +22,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.apache.camel.util.concurrent.CamelThreadFactory;
+import org.apache.commons.lang3.concurrent.BasicThreadFactory;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -39,7 +39,8 @@ public final class StandIn implements AutoCloseable {
     System.getProperties().putIfAbsent("sun.net.httpserver.nodelay", "true");
   }
 
-  private static final ThreadFactory DAEMONS = new CamelThreadFactory("#name#", "stand-in", true);
+  private static final ThreadFactory DAEMONS =
+      BasicThreadFactory.builder().namingPattern("stand-in").daemon().build();
 
   private final Path dir;
   private final HttpServer server;

@@ -3,8 +3,6 @@ package dev.firn.sandbox;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.snowflake.SnowflakeFault;
-import dev.firn.testing.Accounts;
 import java.math.BigDecimal;
 import java.sql.Date;
 import java.sql.PreparedStatement;
@@ -44,7 +42,7 @@ class DriverIT {
   void refusesAWrongLogin(String setting, String value, int code) {
     Map<String, String> settings = new HashMap<>(standIn.settings());
     settings.put(setting, value);
-    assertThatThrownBy(() -> Accounts.of(settings).connect("test"))
+    assertThatThrownBy(() -> new SqlClient(settings))
         .isInstanceOfSatisfying(
             SQLException.class, e -> assertThat(e.getErrorCode()).isEqualTo(code));
   }
@@ -149,8 +147,9 @@ class DriverIT {
       other.run("CREATE TABLE t (id INT)", "BEGIN", "INSERT INTO t VALUES (1)");
       standIn.faults().loseNextCommitReply();
       assertThatThrownBy(() -> other.run("COMMIT"))
-          .satisfies(
-              e -> assertThat(SnowflakeFault.classify(e)).isEqualTo(SnowflakeFault.Kind.OUTAGE));
+          .isInstanceOfSatisfying(
+              SQLException.class,
+              e -> assertThat(e.getErrorCode()).as("the retry finds no session").isEqualTo(390111));
     }
     assertThat(sql.run("SELECT id FROM t")).isEqualTo("1");
   }

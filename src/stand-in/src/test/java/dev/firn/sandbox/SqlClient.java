@@ -3,12 +3,14 @@ package dev.firn.sandbox;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.testing.Accounts;
+import dev.firn.sandbox.catalog.Context;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Map;
+import java.util.Properties;
 import java.util.StringJoiner;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
@@ -25,7 +27,30 @@ final class SqlClient implements AutoCloseable {
   }
 
   SqlClient(Map<String, String> settings) throws SQLException {
-    connection = Accounts.of(settings).connect("test");
+    Properties login = new Properties();
+    login.put("account", Context.ACCOUNT);
+    login.put("user", settings.get("snowflake.user"));
+    login.put("authenticator", "SNOWFLAKE_JWT");
+    login.put("private_key_file", settings.get("snowflake.private-key"));
+    login.put("role", settings.get("snowflake.role"));
+    login.put("warehouse", settings.get("snowflake.warehouse"));
+    login.put("db", settings.get("snowflake.database"));
+    login.put("QUERY_TAG", "test");
+    login.put("TIMEZONE", "UTC");
+    login.put("JDBC_QUERY_RESULT_FORMAT", "JSON");
+    login.put("CLIENT_RESULT_CHUNK_SIZE", "16");
+    login.put("CLIENT_ENABLE_CONSERVATIVE_MEMORY_USAGE", "false");
+    login.put("maxHttpRetries", "2");
+    // The driver talks to the stand-in and to nothing else.
+    login.put("ssl", "off");
+    login.put("disableOCSPChecks", "true");
+    login.put("CERT_REVOCATION_CHECK_MODE", "DISABLED");
+    login.put("disablePlatformDetection", "true");
+    login.put("CLIENT_TELEMETRY_ENABLED", "false");
+    login.put("CLIENT_OUT_OF_BAND_TELEMETRY_ENABLED", "false");
+    connection =
+        DriverManager.getConnection(
+            settings.get("snowflake.url").replace("http:", "jdbc:snowflake:"), login);
   }
 
   static SqlClient inNewSchema(StandIn standIn) throws SQLException {

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import dev.firn.buffer.format.Format;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
@@ -123,7 +122,7 @@ public final class LocalRegistry implements AutoCloseable {
 
   private static Subjects.Posted posted(byte[] body) {
     try {
-      Subjects.Posted posted = Format.JSON.readValue(body, Subjects.Posted.class);
+      Subjects.Posted posted = Subjects.JSON.readValue(body, Subjects.Posted.class);
       return posted == null ? new Subjects.Posted(null, null, null, null, null) : posted;
     } catch (IOException e) {
       throw new RegistryError(400, "The body must be JSON like {\"schema\": \"…\"}");
@@ -131,7 +130,7 @@ public final class LocalRegistry implements AutoCloseable {
   }
 
   private static void reply(HttpExchange http, int status, Object body) throws IOException {
-    byte[] json = Format.JSON.writeValueAsBytes(body);
+    byte[] json = Subjects.JSON.writeValueAsBytes(body);
     http.getResponseHeaders().set("Content-Type", "application/vnd.schemaregistry.v1+json");
     http.sendResponseHeaders(status, json.length);
     http.getResponseBody().write(json);

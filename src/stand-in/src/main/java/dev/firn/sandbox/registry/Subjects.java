@@ -3,8 +3,9 @@ package dev.firn.sandbox.registry;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import dev.firn.buffer.format.Format;
-import dev.firn.change.NewerFormat;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.firn.sandbox.value.StoredFormat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The registry's schemas, kept in one file with its port. Compatibility is BACKWARD or NONE. */
 final class Subjects {
+  static final ObjectMapper JSON =
+      new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+
   private static final int FORMAT = 1;
 
   private final Path file;
@@ -54,14 +58,13 @@ final class Subjects {
   record Stored(int format, int port, List<Version> versions, Map<String, String> levels) {}
 
   Subjects(Path file) throws IOException {
-    int format =
-        Files.exists(file) ? Format.JSON.readTree(file.toFile()).path("format").asInt() : 0;
+    int format = Files.exists(file) ? JSON.readTree(file.toFile()).path("format").asInt() : 0;
     if (format > FORMAT) {
-      throw new IOException(NewerFormat.refusal(file, format, FORMAT));
+      throw StoredFormat.newer(file, format, FORMAT);
     }
     Stored stored =
         Files.exists(file)
-            ? Format.JSON.readValue(file.toFile(), Stored.class)
+            ? JSON.readValue(file.toFile(), Stored.class)
             : new Stored(FORMAT, 0, List.of(), Map.of());
     this.file = file;
     this.port = stored.port();
@@ -165,7 +168,7 @@ final class Subjects {
       throw new RegistryError(42201, "Invalid schema: the sandbox takes Avro schemas only");
     }
     try {
-      String compact = Format.JSON.readTree(posted.schema()).toString();
+      String compact = JSON.readTree(posted.schema()).toString();
       Version draft = new Version(subject, 0, 0, compact, posted.references());
       parse(draft);
       return draft;
@@ -207,7 +210,7 @@ final class Subjects {
 
   private void save() throws IOException {
     Path draft = file.resolveSibling(file.getFileName() + ".new");
-    Files.write(draft, Format.JSON.writeValueAsBytes(new Stored(FORMAT, port, versions, levels)));
+    Files.write(draft, JSON.writeValueAsBytes(new Stored(FORMAT, port, versions, levels)));
     Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
   }
 }
