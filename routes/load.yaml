@@ -36,6 +36,8 @@
         - bean:
             ref: "load-{{source}}"
             method: noteOutcome
+        # Now the body is the batch's records, each with its schema. From here on the batch is also
+        # the exchange property FirnBatch, so a step of yours may replace the body after the split.
         - bean:
             ref: "batch-{{source}}"
             method: findSchemas
@@ -54,9 +56,10 @@
                     # Your routes from before-snowflake:TABLES run here; see docs/extending.md.
                     - process:
                         ref: "beforeSnowflake-{{source}}"
+                    # Each branch makes the row into its operation's entry for the change log.
                     - choice:
                         when:
-                          # Read by a snapshot, or inserted.
+                          # Read by a snapshot, or inserted. A column that is absent is null.
                           - simple: "${header.FirnOp} == 'r' || ${header.FirnOp} == 'c'"
                             steps:
                               - process:
@@ -66,10 +69,12 @@
                             steps:
                               - process:
                                   ref: presentColumns
+                          # Deleted. The values only say which row goes.
                           - simple: "${header.FirnOp} == 'd'"
                             steps:
                               - process:
                                   ref: deletion
+                          # Truncated. The entry has neither key nor values.
                           - simple: "${header.FirnOp} == 't'"
                             steps:
                               - process:
@@ -77,13 +82,14 @@
                     # Checks each value against its column. One that does not fit is kept as text.
                     - process:
                         ref: mapTypes
+                    # The record lands as a stub. Unless your step skipped it, it is a dead letter too.
                     - doCatch:
                         exception:
                           - java.lang.Exception
                         steps:
                           - process:
                               ref: setAside
-        # Before the batch lands, so that a crash cannot lose them.
+        # Before the batch lands, so that a crash cannot lose them. Now the body is what will land.
         - bean:
             ref: "batch-{{source}}"
             method: sendDeadLetters

@@ -2,12 +2,12 @@ package dev.firn.load;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.Topics;
+import dev.firn.buffer.state.Board;
 import dev.firn.buffer.state.LoadSteps;
 import dev.firn.buffer.state.Section;
 import dev.firn.change.Altered;
 import dev.firn.change.Change;
-import dev.firn.change.Checkpoint;
 import dev.firn.change.Op;
 import dev.firn.change.Phase;
 import dev.firn.change.Request;
@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +36,18 @@ final class BeforeSnowflake {
 
   private static final LoadSteps NO_STEPS = new LoadSteps("", Altered.NOTHING);
 
-  private final SourceBuffer buffer;
+  /** Passes over the record's further steps. Camel's own stop would end the whole batch. */
+  static final class ChangeSkippedException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    ChangeSkippedException() {
+      super("a step before Snowflake left the change out", null, false, false);
+    }
+  }
+
+  private final Topics topics;
+  private final Board board;
+  private final Supplier<Map<TableId, TableState>> captured;
 
   /** What this loader has seen the steps do, by table. */
   private final Map<TableId, Altered> seen = new ConcurrentHashMap<>();
@@ -43,14 +55,16 @@ final class BeforeSnowflake {
   private volatile @Nullable Places places;
   private @Nullable Boolean restarted;
 
-  BeforeSnowflake(SourceBuffer buffer) {
-    this.buffer = buffer;
+  BeforeSnowflake(Topics topics, Board board, Supplier<Map<TableId, TableState>> captured) {
+    this.topics = topics;
+    this.board = board;
+    this.captured = captured;
   }
 
   /** A loader that has landed rows before begins at once, since no record may come for long. */
   void beginAfterRestart(CamelContext camel) {
     if (restarted == null) {
-      restarted = !buffer.board().read(Section.LANDED).isEmpty();
+      restarted = !board.read(Section.LANDED).isEmpty();
     }
     if (restarted) {
       begin(camel);
@@ -67,13 +81,13 @@ final class BeforeSnowflake {
       return;
     }
     Places found = Places.of(camel);
-    UnmatchedStepPatterns.refuse(buffer, found);
-    Map<String, LoadSteps> posted = buffer.board().read(Section.LOAD_STEPS);
-    Set<String> landed = buffer.board().read(Section.LANDED).keySet();
+    Map<TableId, TableState> tables = captured.get();
+    UnmatchedStepPatterns.refuse(topics, board, tables.keySet(), found);
+    Map<String, LoadSteps> posted = board.read(Section.LOAD_STEPS);
+    Set<String> landed = board.read(Section.LANDED).keySet();
     Map<String, LoadSteps> changed = new HashMap<>();
     List<TableId> outdated = new ArrayList<>();
-    for (TableState state :
-        buffer.state().checkpoint().map(Checkpoint::tables).orElse(Map.of()).values()) {
+    for (TableState state : tables.values()) {
       TableId table = state.table();
       String now = found.beforeSnowflake(table).fingerprint();
       LoadSteps former = posted.getOrDefault(table.key(), NO_STEPS);
@@ -94,15 +108,15 @@ final class BeforeSnowflake {
     if (!outdated.isEmpty()) {
       LOG.info("The steps before Snowflake of {} have changed, which needs a snapshot.", outdated);
       Request request = Request.of(Request.Kind.SNAPSHOT, outdated, "a loader with changed steps");
-      buffer.board().post(Section.REQUESTS, request.id(), request);
+      board.post(Section.REQUESTS, request.id(), request);
     }
-    buffer.board().post(Section.LOAD_STEPS, changed);
+    board.post(Section.LOAD_STEPS, changed);
     places = found;
   }
 
   void run(Exchange exchange) {
-    Arrival arrival = Arrival.of(exchange);
-    Change change = arrival.change();
+    LoadRecord record = LoadRecord.of(exchange.getMessage());
+    Change change = record.change();
     TableId table = change.schema().table();
     Steps steps =
         requireNonNull(places, "the batch has not been through findSchemas").beforeSnowflake(table);
@@ -114,26 +128,25 @@ final class BeforeSnowflake {
     Altered altered = edited == null ? Altered.ROWS : Altered.between(row, edited);
     seen.merge(table, altered, Altered::and);
     if (edited == null) {
-      exchange.setRouteStop(true);
-      return;
+      throw new ChangeSkippedException();
     }
     exchange.getMessage().setBody(edited);
-    Map<String, @Nullable Object> before = change.before();
-    if (arrival.keepsBefore && before != null) {
+    Map<String, @Nullable Object> before = record.keptBefore();
+    if (!before.isEmpty()) {
       // A log keeps the row before too, which must not show what the steps have hidden.
       before = change.op() == Op.DELETE ? edited : steps.editBefore(change.schema(), before);
-      arrival.change =
+      record.change =
           new Change(
               change.schema(), change.seq(), change.op(), change.origin(), before, change.after());
     }
   }
 
   /** Before the rows land. Another loader may have posted meanwhile. */
-  void post() {
+  void postAlterations() {
     if (seen.isEmpty()) {
       return;
     }
-    Map<String, LoadSteps> posted = buffer.board().read(Section.LOAD_STEPS);
+    Map<String, LoadSteps> posted = board.read(Section.LOAD_STEPS);
     seen.forEach(
         (table, altered) -> {
           String fingerprint = requireNonNull(places).beforeSnowflake(table).fingerprint();
@@ -141,12 +154,10 @@ final class BeforeSnowflake {
           Altered before =
               known != null && known.fingerprint().equals(fingerprint) ? known.altered() : null;
           if (before == null || !before.covers(altered)) {
-            buffer
-                .board()
-                .post(
-                    Section.LOAD_STEPS,
-                    table.key(),
-                    new LoadSteps(fingerprint, before == null ? altered : before.and(altered)));
+            board.post(
+                Section.LOAD_STEPS,
+                table.key(),
+                new LoadSteps(fingerprint, before == null ? altered : before.and(altered)));
           }
         });
   }

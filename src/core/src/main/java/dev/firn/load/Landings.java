@@ -1,25 +1,22 @@
 package dev.firn.load;
 
-import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.state.Board;
 import dev.firn.buffer.state.Landed;
+import dev.firn.buffer.state.LastNullOverflow;
 import dev.firn.buffer.state.Rewind;
 import dev.firn.buffer.state.Section;
-import dev.firn.snowflake.Append;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.camel.spi.StateRepository;
-import org.apache.camel.support.service.ServiceSupport;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -28,8 +25,7 @@ import org.jspecify.annotations.Nullable;
  * apply learns from here what it may merge. It may lag behind Snowflake, never lead it: what is
  * read twice is skipped by its channel, whose offset token is the {@code seq}.
  */
-final class Landings extends ServiceSupport
-    implements StateRepository<String, String>, RouteWatch.Attempt {
+final class Landings extends LoadProgress implements StateRepository<String, String> {
 
   /** Kafka has no offset 0 where retention has removed it, and then starts at the earliest. */
   private static final String FROM_THE_START = "-1";
@@ -39,62 +35,63 @@ final class Landings extends ServiceSupport
   private static final Comparator<Landed> PROGRESS =
       Comparator.comparingLong(Landed::generation).thenComparingLong(Landed::seq);
 
-  /** The consumer asks about all its partitions in a row, so one look serves them all. */
-  private static final Duration LOOK_LASTS = Duration.ofSeconds(1);
+  /** The consumer asks about all its partitions in a row, so one read serves them all. */
+  private static final Duration CACHE_LIFETIME = Duration.ofSeconds(1);
 
-  /** How often the board is checked while nothing lands. */
+  /** How often the control topic is checked while nothing lands. */
   private static final Duration QUIET_INTERVAL = Duration.ofSeconds(2);
 
-  /** The board, and the ids of the tables' topics, at one time. */
-  private record Look(long nanos, Map<String, Landed> landed, Map<String, String> topicIds) {}
+  /** The posted offsets, and the ids of the tables' topics, at one time. */
+  private record CachedOffsets(
+      long nanos, Map<String, Landed> landed, Map<String, String> topicIds) {}
 
-  private final SourceBuffer buffer;
+  private final Board board;
+  private final Function<String, Map<String, String>> topicIdLookup;
   private final AtomicBoolean hasNews = new AtomicBoolean();
-  private volatile @Nullable Look look;
+  private volatile @Nullable CachedOffsets cached;
   private long publishedAt = System.nanoTime();
   private final Map<String, Landed> committed = new ConcurrentHashMap<>();
   private final Map<String, String> topicIds = new ConcurrentHashMap<>();
   private final Map<TopicPartition, CompletableFuture<Void>> copies = new ConcurrentHashMap<>();
-  private final LongAdder rows = new LongAdder();
-  private volatile @Nullable Map<String, Rewind> rewinds;
-  private volatile AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
 
-  Landings(SourceBuffer buffer) {
-    this.buffer = buffer;
+  private volatile @Nullable Map<String, Rewind> rewinds;
+
+  /**
+   * @param topicIdLookup gives Kafka's ids of a topic and of the source's other tables' topics
+   */
+  Landings(Board board, Function<String, Map<String, String>> topicIdLookup) {
+    this.board = board;
+    this.topicIdLookup = topicIdLookup;
   }
 
   /** The offset after which the consumer goes on, for a key of {@code topic/partition}. */
   @Override
   public String getState(String key) {
     String topic = key.substring(0, key.lastIndexOf('/'));
-    Look seen = lookAt(topic);
-    String topicId = seen.topicIds.getOrDefault(topic, "");
+    CachedOffsets offsets = cached;
+    if (offsets == null
+        || System.nanoTime() - offsets.nanos > CACHE_LIFETIME.toNanos()
+        || !offsets.topicIds.containsKey(topic)) {
+      Map<String, String> ids = topicIdLookup.apply(topic);
+      Map<String, Landed> posted = board.read(Section.LANDED);
+      offsets = new CachedOffsets(System.nanoTime(), posted, ids);
+      cached = offsets;
+    }
+    String topicId = offsets.topicIds.getOrDefault(topic, "");
     topicIds.put(topic, topicId);
-    Landed landed = seen.landed.get(key);
-    boolean holds =
-        landed != null
+    Landed landed = offsets.landed.get(key);
+    return landed != null
             && landed.topicId().equals(topicId)
-            && landed.generation() == generation(topic);
-    return landed != null && holds ? Long.toString(landed.offset()) : FROM_THE_START;
+            && landed.generation() == generation(topic)
+        ? Long.toString(landed.offset())
+        : FROM_THE_START;
   }
 
-  private Look lookAt(String topic) {
-    Look last = look;
-    if (last == null
-        || System.nanoTime() - last.nanos > LOOK_LASTS.toNanos()
-        || !last.topicIds.containsKey(topic)) {
-      Set<String> topics = new HashSet<>(Set.of(topic));
-      buffer
-          .state()
-          .checkpoint()
-          .ifPresent(at -> at.tables().values().forEach(table -> topics.add(table.topic())));
-      Map<String, String> ids = buffer.topicIds(topics);
-      Map<String, Landed> landed = buffer.board().read(Section.LANDED);
-      last = new Look(System.nanoTime(), landed, ids);
-      look = last;
-    }
-    return last;
-  }
+  @Override
+  public void start() {}
+
+  @Override
+  public void stop() {}
 
   @Override
   public void setState(String key, String offset) {
@@ -107,56 +104,63 @@ final class Landings extends ServiceSupport
   }
 
   /** Whether a rewind has brought back a record that the table already has. */
-  boolean isApplied(Arrival arrival) {
-    Rewind rewind = rewinds().get(arrival.partition.topic());
-    return rewind != null && arrival.seq > 0 && arrival.seq <= rewind.afterSeq();
+  boolean isApplied(LoadRecord record) {
+    Rewind rewind = rewinds().get(record.partition.topic());
+    return rewind != null && record.seq > 0 && record.seq <= rewind.afterSeq();
   }
 
   /** The partition moves on from here only once these rows for a further table are committed. */
-  void awaitCopy(TopicPartition partition, Append append) {
-    copies.merge(partition, append.committed().toCompletableFuture(), CompletableFuture::allOf);
+  void trackCopies(TopicPartition partition, CompletionStage<Void> commit) {
+    copies.merge(partition, commit.toCompletableFuture(), CompletableFuture::allOf);
   }
 
-  void await(Append append, Arrival last) {
+  /** Moves a partition on to its append's last record, once Snowflake has committed that. */
+  void track(LoadRecord last, int rowCount, CompletionStage<Void> commit) {
     String topic = last.partition.topic();
     String key = Landed.key(topic, last.partition.partition());
     Landed landed =
-        new Landed(topicIds.getOrDefault(topic, ""), last.offset, last.seq, generation(topic));
-    int count = append.rows().size();
-    // Appends that a restart cuts short must not count against the attempt after it.
-    AtomicReference<@Nullable Throwable> attempt = failure;
-    append
-        .committed()
-        .runAfterBoth(copies.getOrDefault(last.partition, NO_COPIES), () -> {})
-        .whenComplete(
-            (done, error) -> {
-              if (error == null) {
-                committed.merge(
-                    key, landed, (old, fresh) -> PROGRESS.compare(fresh, old) >= 0 ? fresh : old);
-                rows.add(count);
-                hasNews.set(true);
-              } else {
-                attempt.compareAndSet(
-                    null, error instanceof CompletionException ? error.getCause() : error);
-              }
+        new Landed(
+            topicIds.getOrDefault(topic, ""), last.consumed.offset(), last.seq, generation(topic));
+    follow(commit.runAfterBoth(copies.getOrDefault(last.partition, NO_COPIES), () -> {}), rowCount)
+        .thenRun(
+            () -> {
+              committed.merge(
+                  key, landed, (old, fresh) -> PROGRESS.compare(fresh, old) >= 0 ? fresh : old);
+              hasNews.set(true);
             });
   }
 
-  /** Posts what the board lacks, also where a slower loader has since overwritten it. */
+  /** Tells apply of each partition's last row in which an overflow leaves a NULL. */
+  void postNullOverflows(MappedBatch batch) {
+    Map<String, LastNullOverflow> last = new HashMap<>();
+    for (List<LoadRecord> records : batch.partitions().values()) {
+      for (LoadRecord record : records) {
+        if (record.hasNullOverflow) {
+          String topic = record.partition.topic();
+          last.put(
+              Landed.key(topic, record.partition.partition()),
+              new LastNullOverflow(topic, record.seq));
+        }
+      }
+    }
+    if (!last.isEmpty()) {
+      board.post(Section.LAST_NULL_OVERFLOWS, last);
+    }
+  }
+
+  /** Posts what the control topic lacks, also where a slower loader has since overwritten it. */
   @Override
   public void publish() {
     if (!hasNews.getAndSet(false) && System.nanoTime() - publishedAt < QUIET_INTERVAL.toNanos()) {
       return;
     }
     publishedAt = System.nanoTime();
-    Map<String, Landed> posted = buffer.board().read(Section.LANDED);
+    Map<String, Landed> posted = board.read(Section.LANDED);
     Map<String, Landed> news = new HashMap<>(committed);
-    news.entrySet()
-        .removeIf(
-            entry ->
-                posted.containsKey(entry.getKey())
-                    && PROGRESS.compare(posted.get(entry.getKey()), entry.getValue()) >= 0);
-    buffer.board().post(Section.LANDED, news);
+    posted.forEach(
+        (key, old) ->
+            news.computeIfPresent(key, (same, own) -> PROGRESS.compare(own, old) > 0 ? own : null));
+    board.post(Section.LANDED, news);
   }
 
   @Override
@@ -165,28 +169,14 @@ final class Landings extends ServiceSupport
     return known != null && !known.equals(askedRewinds());
   }
 
-  @Override
-  public @Nullable Throwable failure() {
-    return failure.get();
-  }
-
-  @Override
-  public void fail(Throwable cause) {
-    failure.compareAndSet(null, cause);
-  }
-
   /** Only while the route is stopped, so that no record crosses from one generation to the next. */
   @Override
   public void beginAttempt() {
     rewinds = null;
-    look = null;
+    cached = null;
     committed.clear();
     copies.clear();
-    failure = new AtomicReference<>();
-  }
-
-  long rows() {
-    return rows.sum();
+    super.beginAttempt();
   }
 
   private long generation(String topic) {
@@ -204,7 +194,7 @@ final class Landings extends ServiceSupport
   }
 
   private Map<String, Rewind> askedRewinds() {
-    return buffer.board().read(Section.REWINDS).values().stream()
+    return board.read(Section.REWINDS).values().stream()
         .collect(Collectors.toMap(Rewind::topic, rewind -> rewind));
   }
 }

@@ -1,45 +1,74 @@
 package dev.firn.load;
 
 import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.state.Position;
+import dev.firn.config.Mode;
 import dev.firn.config.Settings;
 import dev.firn.snowflake.SnowflakeAccount;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.apache.camel.Processor;
 import org.jspecify.annotations.Nullable;
 
 /** One source's load stage: the beans of its route, and the watch over what the route has sent. */
 public final class LoadStage implements AutoCloseable {
-  private final String source;
   private final ChangeLogs logs;
   private final Landings landings;
-  private final LoaderClients clients;
-  private final BeforeSnowflake userSteps;
-  private final BatchSteps steps;
   private final RouteWatch watch;
+  private final Map<String, Object> beans = new HashMap<>(RecordSteps.BY_NAME);
 
   public LoadStage(Settings settings, SourceBuffer buffer, SnowflakeAccount account) {
-    this.source = buffer.topics().source();
-    this.logs = new ChangeLogs(settings, buffer, account);
-    this.landings = new Landings(buffer);
-    this.clients =
+    String source = buffer.topics().source();
+    BeforeSnowflake userSteps =
+        new BeforeSnowflake(buffer.topics(), buffer.board(), buffer.state()::tableStates);
+    RecordSchemaResolver schemas =
+        new RecordSchemaResolver(
+            () -> position(buffer),
+            buffer.state()::schema,
+            table -> settings.tables().ruleFor(table).mode() == Mode.LOG);
+    logs = new ChangeLogs(settings, buffer, account);
+    landings = new Landings(buffer.board(), topic -> topicIds(buffer, topic));
+    LoaderClients clients =
         new LoaderClients(buffer.cluster(), config -> new WholeBatches(config, landings::fail));
-    this.userSteps = new BeforeSnowflake(buffer);
-    this.steps = new BatchSteps(settings.tables(), buffer, logs, landings, userSteps);
-    this.watch =
-        new RouteWatch("load", buffer, source, clients, landings, logs::forget)
+    watch =
+        new RouteWatch(
+                "load",
+                source,
+                buffer.cluster().brokers(),
+                clients::hasConsumer,
+                landings,
+                logs::forget)
             .preparing(userSteps::beginAfterRestart);
+    beans.put("clients-" + source, clients);
+    beans.put("load-" + source, watch);
+    beans.put(
+        "batch-" + source,
+        new BatchSteps(schemas, userSteps, buffer.deadLetters(), logs::ensure, landings));
+    beans.put("beforeSnowflake-" + source, (Processor) userSteps::run);
+    beans.put("landed-" + source, landings);
+  }
+
+  private static Position position(SourceBuffer buffer) {
+
+    Optional<Position> position = buffer.state().position();
+    return position.orElseThrow(
+        () ->
+            new IllegalStateException(
+                "Topic %s is empty. If it was lost, start capture, which reads every table again."
+                    .formatted(buffer.topics().state())));
+  }
+
+  private static Map<String, String> topicIds(SourceBuffer buffer, String topic) {
+    Set<String> topics = new HashSet<>(Set.of(topic));
+    buffer.state().tableStates().values().forEach(table -> topics.add(table.topic()));
+    return buffer.topicIds(topics);
   }
 
   /** By the names that {@code routes/load.yaml} knows them by. */
   public Map<String, Object> beans() {
-    Map<String, Object> beans = new HashMap<>(RecordSteps.byName());
-
-    beans.put("clients-" + source, clients);
-    beans.put("load-" + source, watch);
-    beans.put("batch-" + source, steps);
-    beans.put("beforeSnowflake-" + source, (Processor) userSteps::run);
-    beans.put("landed-" + source, landings);
     return beans;
   }
 

@@ -27,7 +27,7 @@ public final class LoaderClients implements KafkaClientFactory {
   }
 
   /** False for a moment between two consumers, and for good once Camel's thread has ended. */
-  boolean hasConsumer() {
+  public boolean hasConsumer() {
     BoundedConsumer<?> consumer = latest;
     return consumer != null && consumer.isOpen();
   }
@@ -42,7 +42,8 @@ public final class LoaderClients implements KafkaClientFactory {
     Map<String, Object> preferred = new HashMap<>();
     ofRoute.forEach((name, value) -> preferred.put(name.toString(), value));
     Map<String, Object> config = cluster.consumerConfig(preferred);
-    // The group's offsets only show lag to Kafka's own tools. The board says where to resume.
+    // The group's offsets only show lag to Kafka's own tools. The control topic says where to
+    // resume.
     config.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, true);
     BoundedConsumer<?> consumer = consumers.apply(config);
     latest = consumer;

@@ -1,17 +1,16 @@
 package dev.firn.load;
 
 import dev.firn.buffer.KafkaFaults;
-import dev.firn.buffer.SourceBuffer;
 import dev.firn.config.SettingsException;
+import dev.firn.snowflake.Backoff;
 import dev.firn.warehouse.Complaint;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collections;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
@@ -25,32 +24,17 @@ import org.slf4j.LoggerFactory;
 /** Watches a route that loads, and starts it over where its records must be read again. */
 public final class RouteWatch {
   private static final Logger LOG = LoggerFactory.getLogger(RouteWatch.class);
-  private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
-  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(20);
-
-  /** What the route has sent since it was last started. */
-  public interface Attempt {
-    /** Posts what Snowflake has committed. */
-    void publish();
-
-    boolean restartAsked();
-
-    @Nullable Throwable failure();
-
-    void fail(Throwable cause);
-
-    /** Called only while the route is stopped. */
-    void beginAttempt();
-  }
+  private static final Backoff FIRST_BACKOFF =
+      Backoff.doubling(Duration.ofSeconds(1), Duration.ofSeconds(20));
 
   private final String route;
   private final String name;
   private final String brokers;
-  private final LoaderClients clients;
-  private final Attempt attempt;
+  private final BooleanSupplier hasConsumer;
+  private final LoadProgress progress;
   private final Runnable forgetTables;
   private Consumer<CamelContext> preparation = camel -> {};
-  private Duration pause = FIRST_PAUSE;
+  private Backoff backoff = FIRST_BACKOFF;
   private Instant lastRestart = Instant.now();
   private volatile @Nullable String problem;
 
@@ -59,16 +43,16 @@ public final class RouteWatch {
    */
   public RouteWatch(
       String kind,
-      SourceBuffer buffer,
       String name,
-      LoaderClients clients,
-      Attempt attempt,
+      String brokers,
+      BooleanSupplier hasConsumer,
+      LoadProgress progress,
       Runnable forgetTables) {
     this.route = kind + "-" + name;
     this.name = name;
-    this.brokers = buffer.cluster().brokers();
-    this.clients = clients;
-    this.attempt = attempt;
+    this.brokers = brokers;
+    this.hasConsumer = hasConsumer;
+    this.progress = progress;
     this.forgetTables = forgetTables;
   }
 
@@ -100,8 +84,8 @@ public final class RouteWatch {
 
               @Override
               public void onFailure(Exchange failed) {
-                attempt.fail(failed.getException());
-                LockSupport.parkNanos(FIRST_PAUSE.toNanos());
+                progress.fail(failed.getException());
+                LockSupport.parkNanos(FIRST_BACKOFF.delay().toNanos());
               }
             });
   }
@@ -110,19 +94,20 @@ public final class RouteWatch {
   public void watch(CamelContext camel) throws Exception {
     try {
       preparation.accept(camel);
-      attempt.publish();
-      if (!clients.hasConsumer() && Instant.now().isAfter(lastRestart.plus(LONGEST_PAUSE))) {
-        attempt.fail(new IllegalStateException("Its Kafka consumer has ended."));
+      progress.publish();
+      if (!hasConsumer.getAsBoolean()
+          && Instant.now().isAfter(lastRestart.plus(backoff.maxDelay()))) {
+        progress.fail(new IllegalStateException("Its Kafka consumer has ended."));
       }
-      Throwable failure = attempt.failure();
-      boolean rested = Instant.now().isAfter(lastRestart.plus(pause));
+      Throwable failure = progress.failure();
+      boolean rested = Instant.now().isAfter(lastRestart.plus(backoff.delay()));
       if (failure != null) {
         report(failure);
       } else if (rested) {
         problem = null;
-        pause = FIRST_PAUSE;
+        backoff = FIRST_BACKOFF;
       }
-      if (!camel.isStopping() && ((failure != null && rested) || attempt.restartAsked())) {
+      if (!camel.isStopping() && ((failure != null && rested) || progress.restartAsked())) {
         restart(camel.getRouteController());
       }
     } catch (KafkaException | SettingsException e) {
@@ -136,10 +121,10 @@ public final class RouteWatch {
 
   private void restart(RouteController routes) throws Exception {
     routes.stopRoute(route, 10, TimeUnit.SECONDS);
-    attempt.beginAttempt();
+    progress.beginAttempt();
     forgetTables.run();
     lastRestart = Instant.now();
-    pause = Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
+    backoff = backoff.next();
     if (!routes.getCamelContext().isStopping()) {
       routes.startRoute(route);
     }

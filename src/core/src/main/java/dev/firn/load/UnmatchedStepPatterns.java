@@ -1,9 +1,10 @@
 package dev.firn.load;
 
-import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.Topics;
 import dev.firn.buffer.state.Board;
 import dev.firn.buffer.state.RuleFaults;
 import dev.firn.buffer.state.Section;
+import dev.firn.change.TableId;
 import dev.firn.config.SettingsException;
 import dev.firn.transform.KnownTable;
 import dev.firn.transform.Places;
@@ -19,11 +20,6 @@ import java.util.TreeMap;
  * it is nearly one of theirs.
  */
 final class UnmatchedStepPatterns {
-  /**
-   * One entry: the patterns that matched nothing when the loader first checked, after an upgrade.
-   */
-  private static final Section<String[]> TOLERATED =
-      new Section<>("tolerated-patterns", String[].class);
 
   private static final String KEY = "load";
 
@@ -34,36 +30,30 @@ final class UnmatchedStepPatterns {
    *
    * @throws SettingsException for a pattern that seems misspelt
    */
-  static void refuse(SourceBuffer buffer, Places places) {
-    List<KnownTable> tables =
-        buffer.state().checkpoint().stream()
-            .flatMap(checkpoint -> checkpoint.tables().keySet().stream())
-            .map(id -> new KnownTable(id, Set.of()))
-            .toList();
+  static void refuse(Topics topics, Board board, Set<TableId> captured, Places places) {
+    List<KnownTable> tables = captured.stream().map(id -> new KnownTable(id, Set.of())).toList();
     Map<String, String> faults = new TreeMap<>();
-    for (RequiredName name :
-        RequiredName.in(buffer.topics().source(), places.referencesBeforeSnowflake())) {
+    for (RequiredName name : RequiredName.in(topics.source(), places.referencesBeforeSnowflake())) {
       if (tables.stream().noneMatch(name::isMatchedBy)
           && tables.stream().anyMatch(name::mayBeMeantFor)) {
         name.fault(tables).ifPresent(fault -> faults.put(name.key(), fault));
       }
     }
-    Board board = buffer.board();
-    String[] tolerated = board.read(TOLERATED).get(KEY);
+
+    String[] tolerated = board.get(Section.TOLERATED_PATTERNS, KEY);
     if (tolerated == null) {
       tolerated =
           board.read(Section.LANDED).isEmpty()
               ? new String[0]
               : faults.keySet().toArray(String[]::new);
-      board.post(TOLERATED, KEY, tolerated);
+      board.post(Section.TOLERATED_PATTERNS, KEY, tolerated);
     }
     for (Map.Entry<String, String> fault : faults.entrySet()) {
       if (!List.of(tolerated).contains(fault.getKey())) {
         throw new SettingsException(fault.getValue());
       }
     }
-    buffer
-        .topics()
+    topics
         .destination()
         .ifPresent(
             destination ->

@@ -7,9 +7,7 @@ import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.config.SourceSettings;
-import dev.firn.source.KeptLog;
-import dev.firn.source.mysql.KeptBinlogs;
-import dev.firn.source.postgres.KeptWal;
+import dev.firn.source.SourceEngine;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -77,16 +75,12 @@ public final class Surveyor {
   }
 
   static Optional<SourceLog> measureLog(SourceSettings source) {
-    Optional<KeptLog> kept =
-        switch (source.engine()) {
-          case POSTGRES -> KeptWal.of(source);
-          case MYSQL -> Optional.of(KeptBinlogs.of(source));
-          case KAFKA -> Optional.empty();
-        };
-    return kept.map(
-        log ->
-            new SourceLog(
-                Instant.now(), log.kind(), log.bytes(), log.bytesLeft(), log.keptSeconds()));
+    return SourceEngine.of(source)
+        .flatMap(engine -> engine.retainedLog(source))
+        .map(
+            log ->
+                new SourceLog(
+                    Instant.now(), log.kind(), log.bytes(), log.bytesLeft(), log.keptSeconds()));
   }
 
   private void postRates() {

@@ -2,7 +2,7 @@ package dev.firn.topic;
 
 import dev.firn.buffer.state.Board;
 import dev.firn.buffer.state.Section;
-import dev.firn.load.RouteWatch;
+import dev.firn.load.LoadProgress;
 import dev.firn.snowflake.Append;
 import dev.firn.snowflake.ChannelReports;
 import dev.firn.snowflake.SnowflakeFault;
@@ -11,11 +11,8 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -23,14 +20,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Keeps a block's progress on its board, and notices the rows that Snowflake skips. */
-final class Ledger implements RouteWatch.Attempt {
+final class Ledger extends LoadProgress {
   private static final Logger LOG = LoggerFactory.getLogger(Ledger.class);
 
   private final Board board;
   private final @Nullable ChannelReports reports;
   private final Map<TopicPartition, Lane> lanes = new ConcurrentHashMap<>();
-  private final LongAdder rows = new LongAdder();
-  private volatile AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
+
   private volatile boolean restartAsked;
 
   /**
@@ -56,20 +52,7 @@ final class Ledger implements RouteWatch.Attempt {
 
   /** Counts an append's rows once they are committed. */
   CompletionStage<Void> follow(Append append) {
-    int count = append.rows().size();
-    // Appends that a restart cuts short must not count against the attempt after it.
-    AtomicReference<@Nullable Throwable> attempt = failure;
-    return append
-        .committed()
-        .whenComplete(
-            (done, error) -> {
-              if (error == null) {
-                rows.add(count);
-              } else {
-                attempt.compareAndSet(
-                    null, error instanceof CompletionException ? error.getCause() : error);
-              }
-            });
+    return follow(append.committed(), append.rows().size());
   }
 
   @Override
@@ -158,22 +141,13 @@ final class Ledger implements RouteWatch.Attempt {
   }
 
   @Override
-  public @Nullable Throwable failure() {
-    return failure.get();
-  }
-
-  @Override
-  public void fail(Throwable cause) {
-    failure.compareAndSet(null, cause instanceof OutageException ? cause.getCause() : cause);
+  public void fail(@Nullable Throwable cause) {
+    super.fail(cause instanceof OutageException ? cause.getCause() : cause);
   }
 
   @Override
   public void beginAttempt() {
     restartAsked = false;
-    failure = new AtomicReference<>();
-  }
-
-  long rows() {
-    return rows.sum();
+    super.beginAttempt();
   }
 }

@@ -52,7 +52,9 @@ public final class RawStage implements AutoCloseable {
             ledger,
             paused);
     this.clients = new LoaderClients(buffer.cluster(), config -> new TopicConsumer(config, parts));
-    this.watch = new RouteWatch("topic", buffer, name, clients, ledger, steps::forget);
+    this.watch =
+        new RouteWatch(
+            "topic", name, buffer.cluster().brokers(), clients::hasConsumer, ledger, steps::forget);
   }
 
   /** A further destination has a board and dead letters of its own, since it replays its own. */

@@ -1,0 +1,97 @@
+package dev.firn.load;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.buffer.format.EnvelopeReader;
+import dev.firn.buffer.state.DeadLetter;
+import dev.firn.change.Change;
+import dev.firn.change.TableId;
+import dev.firn.snowflake.Append;
+import dev.firn.warehouse.LogRow;
+import java.time.Instant;
+import java.util.Map;
+import org.apache.camel.Message;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One Kafka record on its way through the load route, and what the steps have made of it so far.
+ * While the body is its row, it is in the header {@code FirnRecord}.
+ */
+final class LoadRecord {
+  static final String HEADER = "FirnRecord";
+
+  /**
+   * What it takes to decode the records of one version of a table's schema.
+   *
+   * @param keepsBefore whether the table's change log has the row before each change
+   */
+  record Decoding(TableId table, EnvelopeReader reader, boolean keepsBefore) {}
+
+  final ConsumerRecord<byte[], byte[]> consumed;
+  final TopicPartition partition;
+
+  /** 0 in a record that Firn did not write. */
+  final long seq;
+
+  /** Null if capture has stored no such schema. */
+  final @Nullable Decoding decoding;
+
+  /** Only from decodeChange to mapTypes, since a batch holds thousands of records. */
+  @Nullable Change change;
+
+  /** Null while no step has made a row of it, so that one which is filtered out lands as a stub. */
+  byte @Nullable [] logRow;
+
+  @Nullable String deadLetterCause;
+  boolean hasNullOverflow;
+
+  /** Rows for further tables, by their names. */
+  Map<String, byte[]> copies = Map.of();
+
+  LoadRecord(ConsumerRecord<byte[], byte[]> consumed, long seq, @Nullable Decoding decoding) {
+    this.consumed = consumed;
+    this.partition = new TopicPartition(consumed.topic(), consumed.partition());
+    this.seq = seq;
+    this.decoding = decoding;
+  }
+
+  static LoadRecord of(Message message) {
+    // Until decodeChange has made the body a row, it is the body.
+    return (LoadRecord)
+        (message.getBody() instanceof LoadRecord body ? body : message.getHeader(HEADER));
+  }
+
+  Change change() {
+    return requireNonNull(change, "the record has not been through decodeChange");
+  }
+
+  /** The row before the change, as far as the table's change log keeps it. */
+  Map<String, @Nullable Object> keptBefore() {
+    Map<String, @Nullable Object> before = change().before();
+    return before != null && requireNonNull(decoding).keepsBefore() ? before : Map.of();
+  }
+
+  Append.Row appendRow() {
+    return new Append.Row(seq, logRow == null ? LogRow.stub(seq) : logRow);
+  }
+
+  DeadLetter deadLetter(String cause) {
+    return new DeadLetter(
+        consumed.topic(),
+        consumed.partition(),
+        consumed.offset(),
+        decoding == null ? null : decoding.table(),
+        seq,
+        consumed.key() == null ? null : new String(consumed.key(), UTF_8),
+        cause,
+        Instant.now());
+  }
+
+  @Override
+  public String toString() {
+    return partition + "@" + consumed.offset();
+  }
+}
