@@ -1,6 +1,7 @@
 package dev.firn.buffer;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.channels.FileChannel;
@@ -129,10 +130,12 @@ final class BrokerNode implements AutoCloseable {
     }
   }
 
-  private static Properties settings(Path log, BrokerPorts ports) {
+  private static Properties settings(Path log, BrokerPorts ports) throws IOException {
     String controller = BrokerPorts.HOST + ":" + ports.controller();
     Properties settings = new Properties();
-    settings.put("process.roles", "broker,controller");
+    try (InputStream fixed = BrokerNode.class.getResourceAsStream("/embedded-broker.properties")) {
+      settings.load(fixed);
+    }
     settings.put("node.id", NODE_ID);
     settings.put("log.dirs", log.toString());
     settings.put(
@@ -142,34 +145,6 @@ final class BrokerNode implements AutoCloseable {
     settings.put("listener.security.protocol.map", protocols("PLAINTEXT"));
     settings.put("controller.quorum.voters", NODE_ID + "@" + controller);
 
-    settings.put("offsets.topic.replication.factor", "1");
-    settings.put("offsets.topic.num.partitions", 1);
-    settings.put("transaction.state.log.replication.factor", "1");
-    settings.put("transaction.state.log.min.isr", 1);
-    settings.put("transaction.state.log.num.partitions", 1);
-
-    // With no replica, only the disk can back an acknowledgement.
-    settings.put("log.flush.interval.messages", 1);
-    // A transaction's first write waits for the one before it to be marked, which is quick here.
-    settings.put("add.partitions.to.txn.retry.backoff.ms", 2);
-    // A message of 64 MB, with its key and headers.
-    settings.put("message.max.bytes", 65 * MEGABYTE);
-    // Retention frees whole segments only.
-    settings.put("log.segment.bytes", 256 * MEGABYTE);
-    settings.put("log.roll.hours", 24);
-
-    // The broker shares a small heap and few cores with the pipeline.
-    settings.put("log.cleaner.dedupe.buffer.size", 8 * MEGABYTE);
-    settings.put("log.index.size.max.bytes", MEGABYTE);
-    settings.put("num.network.threads", 2);
-    settings.put("num.io.threads", 4);
-    settings.put("background.threads", 2);
-    settings.put("metadata.max.idle.interval.ms", 0);
-
-    // Starting and stopping take a few heartbeats; after a crash, the old session must expire too.
-    settings.put("broker.heartbeat.interval.ms", 200);
-    settings.put("broker.session.timeout.ms", 5000);
-    settings.put("group.initial.rebalance.delay.ms", 0);
     return settings;
   }
 

@@ -10,8 +10,6 @@ import java.net.Socket;
 import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.ThreadLocalRandom;
@@ -53,15 +51,10 @@ record BrokerPorts(int clients, int controller) {
     Optional<BrokerPorts> kept = read(dir);
     if (kept.isEmpty()) {
       BrokerPorts ports = findFree();
-      Path draft = dir.resolve(FILE + ".new");
-      Files.writeString(
-          draft,
+      OwnerOnly.write(
+          dir.resolve(FILE),
           "format=%s\nport=%s\ncontroller-port=%s\n"
-              .formatted(FORMAT, ports.clients, ports.controller),
-          StandardOpenOption.CREATE,
-          StandardOpenOption.TRUNCATE_EXISTING,
-          StandardOpenOption.SYNC);
-      Files.move(draft, dir.resolve(FILE), StandardCopyOption.ATOMIC_MOVE);
+              .formatted(FORMAT, ports.clients, ports.controller));
       return ports;
     }
     BrokerPorts ports = kept.get();

@@ -20,10 +20,10 @@ import org.slf4j.LoggerFactory;
 /**
  * A real Kafka broker on loopback, for as long as anyone has its directory open.
  *
- * <p>The first to open a directory runs the broker in its process. The others use that one and wait
- * their turn: when it closes or dies, one of them starts the broker again at the same address,
- * which to clients is a short outage. So a command works whether or not {@code run} is up, and
- * neither has to wait for the other to end.
+ * <p>The first to open a directory runs the broker in its process. The others use that one and
+ * stand by: when it closes or dies, one of them starts the broker again at the same address, which
+ * to clients is a short outage. So a command works whether or not {@code run} is up, and neither
+ * has to wait for the other to end.
  */
 public final class EmbeddedBroker implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(EmbeddedBroker.class);
@@ -95,7 +95,7 @@ public final class EmbeddedBroker implements AutoCloseable {
                 ports.orElseThrow().address(),
                 needsLogin ? loginIn(home) : null,
                 node.orElse(null));
-        broker.takeTurn();
+        broker.takeOver();
         return broker;
       }
       pause();
@@ -123,7 +123,7 @@ public final class EmbeddedBroker implements AutoCloseable {
     return address;
   }
 
-  private synchronized void takeTurn() {
+  private synchronized void takeOver() {
     if (closed || node != null) {
       return;
     }
@@ -136,7 +136,7 @@ public final class EmbeddedBroker implements AutoCloseable {
       }
     }
     if (node == null) {
-      var unused = standby.schedule(this::takeTurn, POLL_MILLIS, TimeUnit.MILLISECONDS);
+      var unused = standby.schedule(this::takeOver, POLL_MILLIS, TimeUnit.MILLISECONDS);
     }
   }
 

@@ -21,8 +21,8 @@ import org.bouncycastle.operator.OperatorCreationException;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 
 /**
- * A second door to an embedded broker, with TLS and SASL PLAIN as a managed cluster has them. Its
- * port, certificate and password are made once and kept in a directory.
+ * A second listener of an embedded broker, with TLS and SASL PLAIN as a managed cluster has them.
+ * Its port, certificate and password are made once and kept in a directory.
  */
 public final class SecuredListener {
   private static final Duration CERTIFICATE_LIFE = Duration.ofDays(3650);
@@ -61,7 +61,7 @@ public final class SecuredListener {
         login.brokerJaas());
   }
 
-  /** Firn's settings that go through this door. */
+  /** Firn's settings that use this listener. */
   public Map<String, String> settings() {
     return Map.of(
         "kafka.brokers",

@@ -5,7 +5,6 @@ import dev.firn.buffer.format.SchemaRegistry;
 import dev.firn.buffer.state.StateUpdate;
 import dev.firn.change.Change;
 import dev.firn.config.KafkaSettings;
-import dev.firn.config.TopicSettings;
 import java.time.Duration;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -20,9 +19,7 @@ public final class CaptureWriter implements AutoCloseable {
   CaptureWriter(SourceBuffer buffer) {
     stateTopic = buffer.topics().state();
     KafkaSettings settings = buffer.cluster().settings();
-    TopicSettings.Registry given = settings.avro() ? settings.registry() : null;
-    SchemaRegistry registry =
-        given == null ? null : new SchemaRegistry(given.url(), given.user(), given.password());
+    SchemaRegistry registry = settings.avro() ? SchemaRegistry.of(settings.registry()) : null;
     if (registry != null) {
       // So that a wrong password ends `run` at its start, and not at the first change.
       registry.check();

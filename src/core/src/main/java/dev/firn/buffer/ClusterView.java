@@ -1,7 +1,9 @@
 package dev.firn.buffer;
 
-import static dev.firn.buffer.SourceBuffer.await;
+import static dev.firn.buffer.KafkaClients.await;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toMap;
 
 import dev.firn.config.SettingsException;
 import java.time.Duration;
@@ -11,9 +13,11 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
@@ -22,30 +26,37 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
-/** What a cluster knows of topics and groups that are not Firn's. It changes nothing. */
+/** Asks a cluster about its topics, offsets and groups. It changes nothing. */
 public final class ClusterView {
   /** Kafka's default, which is assumed where the cluster does not tell. */
   private static final Duration USUAL_TOMBSTONE_RETENTION = Duration.ofDays(1);
 
-  private final Cluster cluster;
+  private final Admin admin;
 
-  public ClusterView(Cluster cluster) {
-    this.cluster = cluster;
+  public ClusterView(KafkaClients cluster) {
+    this.admin = cluster.admin();
   }
 
   /** The ids of the topics that pass the test, by name. */
   public SortedMap<String, String> topics(Predicate<String> test) {
     SortedMap<String, String> ids = new TreeMap<>();
-    await(cluster.admin().listTopics().listings()).stream()
+    await(admin.listTopics().listings()).stream()
         .filter(topic -> test.test(topic.name()))
         .forEach(topic -> ids.put(topic.name(), id(topic.name(), topic.topicId())));
     return ids;
+  }
+
+  /** The ids of those of the topics that exist. */
+  public Map<String, String> topicIds(Collection<String> topics) {
+    return describe(topics, KafkaClients.NO_TIMEOUT).values().stream()
+        .collect(toMap(TopicDescription::name, topic -> id(topic.name(), topic.topicId())));
   }
 
   /** Without an id, a topic that was made again would pass for the old one, and be read in part. */
@@ -60,7 +71,7 @@ public final class ClusterView {
 
   /** Those of a topic that is gone are left out. */
   public List<TopicPartition> partitions(Collection<String> topics) {
-    return describe(topics).values().stream()
+    return describe(topics, KafkaClients.NO_TIMEOUT).values().stream()
         .flatMap(
             topic ->
                 topic.partitions().stream()
@@ -69,47 +80,57 @@ public final class ClusterView {
   }
 
   /** Those of the topics that exist. */
-  Map<String, TopicDescription> describe(Collection<String> topics) {
+  Map<String, TopicDescription> describe(Collection<String> topics, Duration timeout) {
     Map<String, TopicDescription> found = new HashMap<>();
-    cluster
-        .admin()
-        .describeTopics(topics)
-        .topicNameValues()
-        .forEach(
-            (name, description) -> {
-              try {
-                found.put(name, await(description));
-              } catch (UnknownTopicOrPartitionException absent) {
-                // It is left out.
-              }
-            });
+    for (var answer : admin.describeTopics(topics).topicNameValues().entrySet()) {
+      try {
+        found.put(answer.getKey(), await(answer.getValue(), timeout));
+      } catch (UnknownTopicOrPartitionException absent) {
+        // It is left out.
+      }
+    }
     return found;
   }
 
-  /** For those of the topics that are compacted, how long Kafka keeps a tombstone at least. */
-  public Map<String, Duration> tombstoneRetention(Collection<String> topics) {
-    Map<String, Duration> kept = new HashMap<>();
-    cluster
-        .admin()
-        .describeConfigs(topics.stream().map(Compaction::resource).toList())
-        .values()
-        .forEach(
-            (topic, answer) -> {
-              try {
-                Config config = await(answer);
-                ConfigEntry millis = config.get(TopicConfig.DELETE_RETENTION_MS_CONFIG);
-                if (Compaction.policy(config).contains(TopicConfig.CLEANUP_POLICY_COMPACT)) {
-                  kept.put(
-                      topic.name(),
-                      millis == null || millis.value() == null
-                          ? USUAL_TOMBSTONE_RETENTION
-                          : Duration.ofMillis(Long.parseLong(millis.value())));
-                }
-              } catch (AuthorizationException untold) {
-                kept.put(topic.name(), USUAL_TOMBSTONE_RETENTION);
-              }
-            });
-    return kept;
+  /** By topic. */
+  Map<String, Config> configs(Collection<String> topics) {
+    Map<String, Config> configs = new TreeMap<>();
+    await(admin.describeConfigs(topics.stream().map(ClusterView::resource).toList()).all())
+        .forEach((topic, config) -> configs.put(topic.name(), config));
+    return configs;
+  }
+
+  Config config(String topic) {
+    return requireNonNull(configs(List.of(topic)).get(topic));
+  }
+
+  static ConfigResource resource(String topic) {
+    return new ConfigResource(ConfigResource.Type.TOPIC, topic);
+  }
+
+  static Optional<String> value(Config config, String setting) {
+    return Optional.ofNullable(config.get(setting)).map(ConfigEntry::value);
+  }
+
+  static String cleanupPolicy(Config config) {
+    return value(config, TopicConfig.CLEANUP_POLICY_CONFIG)
+        .orElse(TopicConfig.CLEANUP_POLICY_DELETE);
+  }
+
+  /** How long Kafka keeps a tombstone at least; empty if the topic is not compacted. */
+  public Optional<Duration> tombstoneRetention(String topic) {
+    try {
+      Config config = config(topic);
+      Duration kept =
+          value(config, TopicConfig.DELETE_RETENTION_MS_CONFIG)
+              .map(millis -> Duration.ofMillis(Long.parseLong(millis)))
+              .orElse(USUAL_TOMBSTONE_RETENTION);
+      return cleanupPolicy(config).contains(TopicConfig.CLEANUP_POLICY_COMPACT)
+          ? Optional.of(kept)
+          : Optional.empty();
+    } catch (AuthorizationException untold) {
+      return Optional.of(USUAL_TOMBSTONE_RETENTION);
+    }
   }
 
   /** The first offset that each partition still has. */
@@ -124,21 +145,18 @@ public final class ClusterView {
 
   /** The first offset with this time or a later one, or else the end. */
   public Map<TopicPartition, Long> at(Collection<TopicPartition> partitions, Instant time) {
-    Map<TopicPartition, Long> offsets = ends(partitions);
-    offsets(partitions, OffsetSpec.forTimestamp(Math.max(0, time.toEpochMilli())))
-        .forEach(
-            (partition, offset) -> {
-              if (offset >= 0) {
-                offsets.put(partition, offset);
-              }
-            });
-    return offsets;
+    Map<TopicPartition, Long> ends = ends(partitions);
+    Map<TopicPartition, Long> found =
+        offsets(partitions, OffsetSpec.forTimestamp(Math.max(0, time.toEpochMilli())));
+    found.values().removeIf(offset -> offset < 0);
+    ends.putAll(found);
+    return ends;
   }
 
   /** The offsets that a consumer group has committed. */
   public Map<TopicPartition, Long> committed(String group) {
     Map<TopicPartition, Long> offsets = new HashMap<>();
-    await(cluster.admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata())
+    await(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata())
         .forEach(
             (partition, committed) -> {
               if (committed != null) {
@@ -150,7 +168,7 @@ public final class ClusterView {
 
   public boolean hasMembers(String group) {
     try {
-      return await(cluster.admin().describeConsumerGroups(List.of(group)).all()).values().stream()
+      return await(admin.describeConsumerGroups(List.of(group)).all()).values().stream()
           .anyMatch(description -> !description.members().isEmpty());
     } catch (GroupIdNotFoundException e) {
       return false;
@@ -163,7 +181,7 @@ public final class ClusterView {
     partitions.forEach(partition -> asked.put(partition, which));
     Map<TopicPartition, Long> offsets = new HashMap<>();
     ListOffsetsOptions options = new ListOffsetsOptions(IsolationLevel.READ_COMMITTED);
-    await(cluster.admin().listOffsets(asked, options).all())
+    await(admin.listOffsets(asked, options).all())
         .forEach((partition, found) -> offsets.put(partition, found.offset()));
     return offsets;
   }

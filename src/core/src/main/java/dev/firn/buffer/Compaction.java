@@ -1,23 +1,15 @@
 package dev.firn.buffer;
 
-import static dev.firn.buffer.SourceBuffer.await;
-import static java.util.Objects.requireNonNull;
+import static dev.firn.buffer.KafkaClients.await;
 
 import dev.firn.config.Settings;
 import dev.firn.config.SettingsException;
-import dev.firn.config.SourceSettings;
-import dev.firn.config.TopicSettings;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Future;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.AlterConfigOp;
-import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
-import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.AuthorizationException;
@@ -35,28 +27,24 @@ public final class Compaction {
   private static final Logger LOG = LoggerFactory.getLogger(Compaction.class);
   private static final String COMPACT = TopicConfig.CLEANUP_POLICY_COMPACT;
 
-  private final Cluster cluster;
+  private final KafkaClients cluster;
+  private final ClusterView view;
 
-  Compaction(Cluster cluster) {
+  Compaction(KafkaClients cluster) {
     this.cluster = cluster;
+    this.view = new ClusterView(cluster);
   }
 
   /** Mends or refuses each such topic of the pipeline that exists already. */
-  public static void requireAll(Cluster cluster, Settings settings) {
-    Map<String, Boolean> vital = new HashMap<>(Map.of(Journal.topicOf(settings.name()), false));
-    Stream.concat(
-            settings.sources().stream().map(SourceSettings::name),
-            settings.topics().stream().map(TopicSettings::name))
-        .map(name -> cluster.source(name).topics())
-        .forEach(
-            own ->
-                vital.putAll(
-                    Map.of(own.state(), true, own.board(), false, own.deadLetters(), false)));
+  public static void requireAll(KafkaClients cluster, Settings settings) {
+    Map<String, Boolean> vital = new HashMap<>(Map.of(Topics.journal(settings.name()), false));
+    for (Topics own : Topics.allOf(settings)) {
+      own.compacted().forEach(topic -> vital.put(topic, topic.equals(own.state())));
+    }
     Compaction compaction = new Compaction(cluster);
-    new ClusterView(cluster)
-        .topics(vital::containsKey)
-        .keySet()
-        .forEach(topic -> compaction.require(topic, vital.getOrDefault(topic, false)));
+    for (String topic : compaction.view.topics(vital::containsKey).keySet()) {
+      compaction.require(topic, vital.getOrDefault(topic, false));
+    }
   }
 
   /**
@@ -88,13 +76,7 @@ public final class Compaction {
   boolean hasLostItsStart(String topic) {
     TopicPartition only = new TopicPartition(topic, 0);
     try {
-      return await(
-                  cluster
-                      .admin()
-                      .listOffsets(Map.of(only, OffsetSpec.earliest()))
-                      .partitionResult(only))
-              .offset()
-          > 0;
+      return view.beginnings(List.of(only)).getOrDefault(only, 0L) > 0;
     } catch (UnknownTopicOrPartitionException justMade) {
       return false;
     }
@@ -107,11 +89,8 @@ public final class Compaction {
   }
 
   private String policyOf(String topic) {
-    ConfigResource resource = resource(topic);
-    Future<Config> answer =
-        requireNonNull(cluster.admin().describeConfigs(List.of(resource)).values().get(resource));
     try {
-      return policy(await(answer));
+      return ClusterView.cleanupPolicy(view.config(topic));
     } catch (UnknownTopicOrPartitionException justMade) {
       return COMPACT;
     } catch (AuthorizationException e) {
@@ -127,7 +106,10 @@ public final class Compaction {
             new ConfigEntry(TopicConfig.CLEANUP_POLICY_CONFIG, COMPACT), AlterConfigOp.OpType.SET);
     try {
       await(
-          cluster.admin().incrementalAlterConfigs(Map.of(resource(topic), List.of(compact))).all());
+          cluster
+              .admin()
+              .incrementalAlterConfigs(Map.of(ClusterView.resource(topic), List.of(compact)))
+              .all());
     } catch (RetriableException outage) {
       throw outage;
     } catch (ApiException refused) {
@@ -138,16 +120,5 @@ public final class Compaction {
                   policy,
                   KafkaAcls.alterTopic(cluster.brokers(), topic, "cleanup.policy=" + COMPACT)));
     }
-  }
-
-  static ConfigResource resource(String topic) {
-    return new ConfigResource(ConfigResource.Type.TOPIC, topic);
-  }
-
-  static String policy(Config config) {
-    ConfigEntry entry = config.get(TopicConfig.CLEANUP_POLICY_CONFIG);
-    return entry == null || entry.value() == null
-        ? TopicConfig.CLEANUP_POLICY_DELETE
-        : entry.value();
   }
 }

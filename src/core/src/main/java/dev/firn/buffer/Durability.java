@@ -21,8 +21,7 @@ final class Durability {
   record Topic(String name, int replicas, Config config) {
     /** False where the cluster does not tell. */
     boolean has(String setting, String value) {
-      ConfigEntry entry = config.get(setting);
-      return entry != null && value.equals(entry.value());
+      return ClusterView.value(config, setting).filter(value::equals).isPresent();
     }
   }
 

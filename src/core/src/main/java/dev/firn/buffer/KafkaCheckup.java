@@ -1,11 +1,12 @@
 package dev.firn.buffer;
 
+import static dev.firn.buffer.KafkaClients.await;
 import static java.util.Objects.requireNonNull;
+import static org.awaitility.Awaitility.await;
 
 import dev.firn.config.IngestSettings;
 import dev.firn.config.Settings;
 import dev.firn.config.SettingsException;
-import dev.firn.config.SourceSettings;
 import dev.firn.config.TopicSettings;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,14 +19,11 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
-import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.CreateTopicsResult;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.acl.AclOperation;
-import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
@@ -42,26 +40,26 @@ public final class KafkaCheckup {
 
   private static final Pattern USER = Pattern.compile("username\\s*=\\s*[\"']?([^\"'\\s;]+)");
 
-  private final Cluster cluster;
+  private final KafkaClients cluster;
   private final Admin admin;
   private final Settings settings;
   private final List<Flaw> flaws = new ArrayList<>();
-  private final List<Durability.Topic> kept = new ArrayList<>();
+  private final List<Durability.Topic> ownTopics = new ArrayList<>();
 
-  private KafkaCheckup(Cluster cluster, Settings settings) {
+  private KafkaCheckup(KafkaClients cluster, Settings settings) {
     this.cluster = cluster;
     this.admin = cluster.admin();
     this.settings = settings;
   }
 
   /** Throws, with the fix, if the cluster cannot be reached or refuses the login. */
-  public static List<Flaw> of(Cluster cluster, Settings settings) {
+  public static List<Flaw> of(KafkaClients cluster, Settings settings) {
     KafkaCheckup checkup = new KafkaCheckup(cluster, settings);
     try {
-      Set<String> visible = new TreeSet<>(SourceBuffer.await(checkup.admin.listTopics().names()));
+      Set<String> visible = new TreeSet<>(await(checkup.admin.listTopics().names()));
       checkup.checkTopicIds();
       checkup.checkAccess(visible);
-      checkup.checkForeignTopics(visible);
+      checkup.checkMatchedTopics(visible);
       checkup.checkIngest(visible);
       checkup.checkDurability();
     } catch (KafkaException e) {
@@ -80,15 +78,8 @@ public final class KafkaCheckup {
 
   private void checkAccess(Set<String> visible) {
     Set<String> denied = new TreeSet<>();
-    List<String> sources =
-        Stream.concat(
-                settings.sources().stream().map(SourceSettings::name),
-                settings.topics().stream().map(TopicSettings::name))
-            .distinct()
-            .toList();
-    for (String source : sources) {
-      Topics topics = cluster.source(source).topics();
-      List<String> own = List.of(topics.state(), topics.board(), topics.deadLetters());
+    for (Topics topics : Topics.allOf(settings)) {
+      List<String> own = topics.compacted();
       List<String> tables =
           visible.stream().filter(topic -> topic.matches(topics.tablePattern())).toList();
       List<String> existing =
@@ -99,13 +90,13 @@ public final class KafkaCheckup {
       attempt(
           denied,
           "the group " + topics.loaderGroup(),
-          () -> SourceBuffer.await(admin.listConsumerGroupOffsets(topics.loaderGroup()).all()));
+          () -> await(admin.listConsumerGroupOffsets(topics.loaderGroup()).all()));
       attempt(
           denied,
           "the transactional id " + topics.transactionalId(),
           () -> tryTransactions(topics.transactionalId()));
       if (!lacking(existing, Set.of(AclOperation.READ, AclOperation.WRITE)).isEmpty()) {
-        denied.add("reading and writing the topics of " + source);
+        denied.add("reading and writing the topics of " + topics.source());
       }
       attempt(denied, "the topics' configuration", () -> checkConfiguration(existing, tables));
     }
@@ -114,12 +105,17 @@ public final class KafkaCheckup {
       attempt(denied, "the transactional ids " + id + "*", () -> tryTransactions(id));
     }
     if (!denied.isEmpty()) {
-      flaws.add(
-          new Flaw(
-              true,
-              "Kafka denies Firn %s. As an administrator, run:"
-                  .formatted(String.join(", ", denied)),
-              KafkaAcls.own(cluster.brokers(), user(), settings.name())));
+      mendable(
+          true,
+          "Kafka denies Firn " + String.join(", ", denied) + ".",
+          KafkaAcls.own(cluster.brokers(), user(), settings.name()));
+    }
+  }
+
+  /** Adds a flaw, unless there is nothing to mend. */
+  private void mendable(boolean fault, String text, List<String> commands) {
+    if (!commands.isEmpty()) {
+      flaws.add(new Flaw(fault, text + " As an administrator, run:", commands));
     }
   }
 
@@ -132,25 +128,17 @@ public final class KafkaCheckup {
   }
 
   private void tryCreating(String name) {
-    NewTopic topic =
-        new TopicCreation(cluster, SourceBuffer::await)
-            .plan(
-                name,
-                1,
-                Map.of(
-                    TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
-                    Integer.toString(cluster.maxMessageBytes())));
+    Map<String, String> config =
+        Map.of(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, Integer.toString(cluster.maxMessageBytes()));
     CreateTopicsResult trial =
-        admin.createTopics(List.of(topic), new CreateTopicsOptions().validateOnly(true));
-    SourceBuffer.await(trial.all());
+        new TopicCreation(cluster, KafkaClients.NO_TIMEOUT).dryRun(name, config);
+    await(trial.all());
     try {
       // A controller answers, and takes for a default what is only in the brokers' own files.
       List<ConfigEntry> known =
-          SourceBuffer.await(trial.config(name)).entries().stream()
-              .filter(entry -> !entry.isDefault())
-              .toList();
-      int replicas = SourceBuffer.await(trial.replicationFactor(name));
-      kept.add(new Durability.Topic(name, replicas, new Config(known)));
+          await(trial.config(name)).entries().stream().filter(entry -> !entry.isDefault()).toList();
+      int replicas = await(trial.replicationFactor(name));
+      ownTopics.add(new Durability.Topic(name, replicas, new Config(known)));
     } catch (AuthorizationException | UnsupportedVersionException untold) {
       // The topic's settings show once it exists.
     }
@@ -158,7 +146,7 @@ public final class KafkaCheckup {
 
   private void tryTransactions(String id) {
     try {
-      SourceBuffer.await(admin.describeTransactions(List.of(id)).all());
+      await(admin.describeTransactions(List.of(id)).all());
     } catch (TransactionalIdNotFoundException unused) {
       // Only someone who may use the id is told so.
     }
@@ -166,13 +154,8 @@ public final class KafkaCheckup {
 
   /** Those of the topics on which some of the operations are not allowed. */
   private List<String> lacking(List<String> topics, Set<AclOperation> operations) {
-    return SourceBuffer.await(
-            admin
-                .describeTopics(
-                    topics, new DescribeTopicsOptions().includeAuthorizedOperations(true))
-                .allTopicNames())
-        .values()
-        .stream()
+    DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
+    return await(admin.describeTopics(topics, options).allTopicNames()).values().stream()
         .filter(
             topic ->
                 topic.authorizedOperations() != null
@@ -184,100 +167,78 @@ public final class KafkaCheckup {
 
   private void checkConfiguration(List<String> topics, List<String> tables) {
     long wanted = settings.kafka().retention().toMillis();
-    List<String> brief = new ArrayList<>();
-    List<String> forgetful = new ArrayList<>();
-    List<String> narrow = new ArrayList<>();
-    List<ConfigResource> resources =
-        topics.stream().map(topic -> new ConfigResource(ConfigResource.Type.TOPIC, topic)).toList();
-    Map<ConfigResource, Config> configs =
-        SourceBuffer.await(admin.describeConfigs(resources).all());
+    List<String> shortRetention = new ArrayList<>();
+    List<String> uncompacted = new ArrayList<>();
+    List<String> smallMessages = new ArrayList<>();
+    Map<String, Config> configs = new ClusterView(cluster).configs(topics);
     Map<String, TopicDescription> descriptions =
-        SourceBuffer.await(admin.describeTopics(topics).allTopicNames());
-    for (ConfigResource resource : resources) {
-      Config config = requireNonNull(configs.get(resource));
+        await(admin.describeTopics(topics).allTopicNames());
+    for (String topic : topics) {
+      Config config = requireNonNull(configs.get(topic));
       int replicas =
-          requireNonNull(descriptions.get(resource.name())).partitions().stream()
+          requireNonNull(descriptions.get(topic)).partitions().stream()
               .mapToInt(partition -> partition.replicas().size())
               .min()
               .orElseThrow();
-      kept.add(new Durability.Topic(resource.name(), replicas, config));
+      ownTopics.add(new Durability.Topic(topic, replicas, config));
       String policy = config.get(TopicConfig.CLEANUP_POLICY_CONFIG).value();
       long millis = Long.parseLong(config.get(TopicConfig.RETENTION_MS_CONFIG).value());
       long bytes = Long.parseLong(config.get(TopicConfig.RETENTION_BYTES_CONFIG).value());
       if (Integer.parseInt(config.get(TopicConfig.MAX_MESSAGE_BYTES_CONFIG).value())
           < cluster.maxMessageBytes()) {
-        narrow.add(alter(resource.name(), "max.message.bytes=" + cluster.maxMessageBytes()));
+        smallMessages.add(alter(topic, "max.message.bytes=" + cluster.maxMessageBytes()));
       }
-      if (!tables.contains(resource.name())) {
+      if (!tables.contains(topic)) {
         if (!policy.equals(TopicConfig.CLEANUP_POLICY_COMPACT)) {
-          forgetful.add(alter(resource.name(), "cleanup.policy=compact"));
+          uncompacted.add(alter(topic, "cleanup.policy=compact"));
         }
       } else if ((millis >= 0 && millis < wanted)
           || bytes >= 0
           || !policy.equals(TopicConfig.CLEANUP_POLICY_DELETE)) {
-        brief.add(
-            alter(
-                resource.name(),
-                "cleanup.policy=delete,retention.bytes=-1,retention.ms=" + wanted));
+        shortRetention.add(
+            alter(topic, "cleanup.policy=delete,retention.bytes=-1,retention.ms=" + wanted));
       }
     }
-    if (!forgetful.isEmpty()) {
-      flaws.add(
-          new Flaw(
-              true,
-              "Kafka would delete Firn's state, whose topics are not compacted. As an administrator, run:",
-              forgetful));
-    }
-    if (!brief.isEmpty()) {
-      flaws.add(
-          new Flaw(
-              false,
-              "Kafka may drop changes sooner than kafka.topic.retention says. As an administrator, run:",
-              brief));
-    }
-    if (!narrow.isEmpty()) {
+    mendable(true, "Kafka would delete Firn's state, whose topics are not compacted.", uncompacted);
+    mendable(
+        false, "Kafka may drop changes sooner than kafka.topic.retention says.", shortRetention);
+    if (!smallMessages.isEmpty()) {
       flaws.add(
           new Flaw(
               false,
               "A large row would stop its source, since topics take smaller records than Firn sends. Lower kafka.max.request.size, or as an administrator, run:",
-              narrow));
+              smallMessages));
     }
   }
 
   private void checkDurability() {
-    int brokers = SourceBuffer.await(admin.describeCluster().nodes()).size();
-    flaws.addAll(Durability.flaws(cluster.brokers(), brokers, kept));
+    int brokers = await(admin.describeCluster().nodes()).size();
+    flaws.addAll(Durability.flaws(cluster.brokers(), brokers, ownTopics));
   }
 
   private String alter(String topic, String config) {
     return KafkaAcls.alterTopic(cluster.brokers(), topic, config);
   }
 
-  private void checkForeignTopics(Set<String> visible) {
+  private void checkMatchedTopics(Set<String> visible) {
     for (TopicSettings block : settings.topics()) {
       List<String> matching = visible.stream().filter(block::includes).toList();
-      List<String> unreadable = lacking(matching, Set.of(AclOperation.READ));
+
       boolean awaited = settings.ingests().stream().anyMatch(in -> block.includes(in.topic()));
-      if (matching.isEmpty() && awaited) {
-        continue;
-      }
-      if (matching.isEmpty()) {
+      if (matching.isEmpty() && !awaited) {
         flaws.add(
             new Flaw(
                 false,
                 "%s matches no topic that Firn may see. Correct it, or allow Firn's user to read those topics."
                     .formatted(block.settingName("match")),
                 List.of()));
-      } else if (!unreadable.isEmpty()) {
-        flaws.add(
-            new Flaw(
-                true,
-                "Kafka denies Firn reading topics of %s. As an administrator, run:"
-                    .formatted(block.settingName("match")),
-                unreadable.stream()
-                    .map(topic -> KafkaAcls.reading(cluster.brokers(), user(), topic))
-                    .toList()));
       }
+      mendable(
+          true,
+          "Kafka denies Firn reading topics of " + block.settingName("match") + ".",
+          lacking(matching, Set.of(AclOperation.READ)).stream()
+              .map(topic -> KafkaAcls.reading(cluster.brokers(), user(), topic))
+              .toList());
     }
   }
 
@@ -291,12 +252,10 @@ public final class KafkaCheckup {
         denied.add("writing");
       }
       for (String what : denied) {
-        flaws.add(
-            new Flaw(
-                true,
-                "Kafka denies Firn %s the topic %s of %s. As an administrator, run:"
-                    .formatted(what, topic, block),
-                List.of(KafkaAcls.ingesting(cluster.brokers(), user(), topic))));
+        mendable(
+            true,
+            "Kafka denies Firn %s the topic %s of %s.".formatted(what, topic, block),
+            List.of(KafkaAcls.ingesting(cluster.brokers(), user(), topic)));
       }
     }
   }

@@ -2,6 +2,7 @@ package dev.firn.buffer;
 
 import dev.firn.config.SettingsException;
 import java.util.Arrays;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.AuthenticationException;
@@ -25,22 +26,19 @@ public final class KafkaFaults {
       String said = String.valueOf(cause.getMessage());
       if (cause instanceof AuthenticationException) {
         return new SettingsException(
-            "Kafka refused the login: "
-                + said
-                + ". Check the kafka.sasl.* and kafka.ssl.* settings.");
+            "Kafka refused the login: %s. Check the kafka.sasl.* and kafka.ssl.* settings."
+                .formatted(said));
       } else if (cause instanceof AuthorizationException) {
         return new SettingsException(
-            "Kafka denied access: "
-                + said
-                + ". Allow Firn's user the topics, groups and transactional ids that start with the name setting.");
+            "Kafka denied access: %s. Allow Firn's user the topics, groups and transactional ids that start with the name setting."
+                .formatted(said));
       } else if (cause instanceof InvalidReplicationFactorException) {
         return new SettingsException(
             "Kafka cannot make a topic: " + said + " Lower kafka.topic.replication.");
       } else if (refusesTopic(cause)) {
         return new SettingsException(
-            "Kafka cannot make a topic: "
-                + said
-                + " Set kafka.max.request.size, kafka.topic.retention, kafka.topic.partitions and kafka.topic.replication within the cluster's limits.");
+            "Kafka cannot make a topic: %s Set kafka.max.request.size, kafka.topic.retention, kafka.topic.partitions and kafka.topic.replication within the cluster's limits."
+                .formatted(said));
       } else if (cause instanceof RecordTooLargeException) {
         return new KafkaException(
             "Kafka refused a record as too large. Raise max.message.bytes of Firn's topics, as `firn doctor` shows, or lower kafka.max.request.size.",
@@ -53,11 +51,8 @@ public final class KafkaFaults {
         return new SettingsException("A kafka.* setting is wrong: " + said);
       } else if (cause instanceof RetriableException || cause instanceof ConfigException) {
         return new KafkaException(
-            "Kafka at "
-                + brokers
-                + " cannot be reached ("
-                + said
-                + "). Check kafka.brokers and kafka.security.protocol, and that it is up.",
+            "Kafka at %s cannot be reached (%s). Check kafka.brokers and kafka.security.protocol, and that it is up."
+                .formatted(brokers, said),
             failure);
       } else if (cause instanceof KafkaException && said.matches("(?s).*\\b(SSL|PEM)\\b.*")) {
         return new SettingsException("A kafka.ssl.* setting is wrong: " + said);
@@ -81,12 +76,7 @@ public final class KafkaFaults {
 
   /** Whether another producer has taken over this one's transactional id. */
   public static boolean isFenced(Throwable failure) {
-    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      if (cause instanceof ProducerFencedException
-          || cause instanceof InvalidProducerEpochException) {
-        return true;
-      }
-    }
-    return false;
+    return ExceptionUtils.indexOfType(failure, ProducerFencedException.class) >= 0
+        || ExceptionUtils.indexOfType(failure, InvalidProducerEpochException.class) >= 0;
   }
 }

@@ -1,5 +1,8 @@
 package dev.firn.buffer;
 
+import static dev.firn.buffer.KafkaClients.await;
+import static org.awaitility.Awaitility.await;
+
 import dev.firn.buffer.state.Section;
 import java.time.Instant;
 import java.util.List;
@@ -31,21 +34,22 @@ public final class KafkaTraces {
                 Stream.of(names.deadLetters(), names.board(), names.state()))
             .distinct()
             .toList();
-    Set<String> existing = buffer.existing(all);
+    Set<String> existing =
+        new ClusterView(buffer.cluster()).describe(all, KafkaClients.NO_TIMEOUT).keySet();
     return all.stream().filter(existing::contains).toList();
   }
 
   /** Named like the source's, but unknown to its state. */
   public List<String> lookalikes() {
     List<String> own = topics();
-    return SourceBuffer.await(admin.listTopics().names()).stream()
+    return await(admin.listTopics().names()).stream()
         .filter(topic -> topic.matches(names.tablePattern()) && !own.contains(topic))
         .sorted()
         .toList();
   }
 
   public List<String> groups() {
-    return SourceBuffer.await(admin.listGroups().all()).stream()
+    return await(admin.listGroups().all()).stream()
         .map(GroupListing::groupId)
         .filter(
             group ->
@@ -59,15 +63,15 @@ public final class KafkaTraces {
     Instant now = Instant.now();
     return buffer.board().read(Section.STAGES).values().stream()
             .anyMatch(report -> report.isAlive(now))
-        || SourceBuffer.await(admin.describeConsumerGroups(groups()).all()).values().stream()
+        || await(admin.describeConsumerGroups(groups()).all()).values().stream()
             .anyMatch(group -> !group.members().isEmpty());
   }
 
   public void removeGroup(String group) {
-    SourceBuffer.await(admin.deleteConsumerGroups(List.of(group)).all());
+    await(admin.deleteConsumerGroups(List.of(group)).all());
   }
 
   public void removeTopic(String topic) {
-    SourceBuffer.await(admin.deleteTopics(List.of(topic)).all());
+    await(admin.deleteTopics(List.of(topic)).all());
   }
 }

@@ -20,7 +20,7 @@ public final class PartitionReader implements AutoCloseable {
 
   private final KafkaConsumer<byte[], byte[]> consumer;
 
-  public PartitionReader(Cluster cluster) {
+  public PartitionReader(KafkaClients cluster) {
     this.consumer = cluster.reader();
   }
 

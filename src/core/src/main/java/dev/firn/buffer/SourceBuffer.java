@@ -12,17 +12,8 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
-import org.apache.kafka.clients.admin.TopicDescription;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.TopicConfig;
-import org.apache.kafka.common.errors.InterruptException;
-import org.jspecify.annotations.Nullable;
 
 /** Everything that one source keeps in Kafka. */
 public final class SourceBuffer {
@@ -39,15 +30,17 @@ public final class SourceBuffer {
   private final StateTopic state;
   private final BoardTopic board;
   private final DeadLetters deadLetters;
-  private @Nullable KafkaProducer<byte[], byte[]> producer;
-  private volatile boolean ownTopicsExist;
+  private final SynchronousProducer producer;
 
   SourceBuffer(Cluster cluster, Topics topics) {
     this.cluster = cluster;
     this.topics = topics;
+    this.producer =
+        new SynchronousProducer(
+            this::createOwnTopics, () -> cluster.producer(null), KafkaClients.NO_TIMEOUT);
     this.state = new StateTopic(new CompactedTopic(cluster, topics.state()));
-    this.board = new BoardTopic(new CompactedTopic(cluster, topics.board()), this::send);
-    this.deadLetters = new DeadLetters(cluster, topics.deadLetters(), this::send);
+    this.board = new BoardTopic(new CompactedTopic(cluster, topics.board()), producer);
+    this.deadLetters = new DeadLetters(cluster, topics.deadLetters(), producer);
   }
 
   public Cluster cluster() {
@@ -84,12 +77,7 @@ public final class SourceBuffer {
 
   /** Makes those of the topics that are missing, each with so many partitions. */
   public void createTableTopics(Map<String, Integer> partitionsByTopic) {
-    Map<String, String> config =
-        Map.of(
-            TopicConfig.CLEANUP_POLICY_CONFIG,
-            TopicConfig.CLEANUP_POLICY_DELETE,
-            TopicConfig.RETENTION_MS_CONFIG,
-            Long.toString(cluster.settings().retention().toMillis()));
+    Map<String, String> config = TopicCreation.retained(cluster.settings().retention());
     Map<String, Integer> some = new HashMap<>();
     int partitions = 0;
     for (Map.Entry<String, Integer> topic : partitionsByTopic.entrySet()) {
@@ -108,39 +96,23 @@ public final class SourceBuffer {
   /** Keeps requests from piling up before the brokers, which answer one before they act on it. */
   private void awaitKnown(String topic) {
     Instant deadline = Instant.now().plus(CREATION_PATIENCE);
-    while (existing(List.of(topic)).isEmpty() && Instant.now().isBefore(deadline)) {
+    while (topicIds(List.of(topic)).isEmpty() && Instant.now().isBefore(deadline)) {
       LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
     }
   }
 
   /** Kafka's ids of those topics that exist. */
   public Map<String, String> topicIds(Collection<String> names) {
-    Map<String, String> ids = new HashMap<>();
-    describe(names).forEach((name, topic) -> ids.put(name, ClusterView.id(name, topic.topicId())));
-    return ids;
-  }
-
-  Set<String> existing(Collection<String> names) {
-    return describe(names).keySet();
-  }
-
-  private Map<String, TopicDescription> describe(Collection<String> names) {
-    return new ClusterView(cluster).describe(names);
+    return new ClusterView(cluster).topicIds(names);
   }
 
   private void createOwnTopics() {
-    Map<String, String> config =
-        Map.of(
-            TopicConfig.CLEANUP_POLICY_CONFIG,
-            TopicConfig.CLEANUP_POLICY_COMPACT,
-            // Every command reads these from the start, and only a closed segment is compacted.
-            TopicConfig.SEGMENT_MS_CONFIG,
-            Long.toString(Duration.ofMinutes(10).toMillis()));
+    // Every command reads these from the start, and only a closed segment is compacted.
+    Map<String, String> config = TopicCreation.compacted(Duration.ofMinutes(10));
     create(Map.of(topics.state(), 1, topics.board(), 1, topics.deadLetters(), 1), config);
     Compaction compaction = new Compaction(cluster);
     compaction.require(topics.board(), false);
     compaction.require(topics.deadLetters(), false);
-    ownTopicsExist = true;
   }
 
   /** The topic may also have lost records before someone made it compacted. */
@@ -159,62 +131,15 @@ public final class SourceBuffer {
   }
 
   private void create(Map<String, Integer> partitionsByTopic, Map<String, String> config) {
-    if (partitionsByTopic.isEmpty()) {
-      return;
-    }
+
     Map<String, String> sized = new HashMap<>(config);
     sized.put(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, Integer.toString(cluster.maxMessageBytes()));
-    // Asking first lets Firn work with topics that an administrator made, without the right to.
-
-    Map<String, Integer> missing = new HashMap<>(partitionsByTopic);
-    missing.keySet().removeAll(existing(partitionsByTopic.keySet()));
-    new TopicCreation(cluster, SourceBuffer::await).create(missing, sized);
-  }
-
-  private void send(List<ProducerRecord<byte[], byte[]>> records) {
-    if (!ownTopicsExist) {
-      createOwnTopics();
-    }
-    try {
-      KafkaProducer<byte[], byte[]> shared = producer();
-      var receipts = records.stream().map(shared::send).toList();
-      shared.flush();
-      receipts.forEach(SourceBuffer::await);
-    } catch (KafkaException e) {
-      // The cluster may have been replaced, topics and all.
-      ownTopicsExist = false;
-      closeProducer();
-      throw e;
-    }
-  }
-
-  private synchronized KafkaProducer<byte[], byte[]> producer() {
-    if (producer == null) {
-      producer = cluster.producer(null);
-    }
-    return producer;
-  }
-
-  private synchronized void closeProducer() {
-    if (producer != null) {
-      producer.close(Duration.ZERO);
-      producer = null;
-    }
-  }
-
-  static <T> T await(Future<T> future) {
-    try {
-      return future.get();
-    } catch (ExecutionException e) {
-      throw e.getCause() instanceof KafkaException cause ? cause : new KafkaException(e.getCause());
-    } catch (InterruptedException e) {
-      throw new InterruptException(e);
-    }
+    new TopicCreation(cluster, KafkaClients.NO_TIMEOUT).createMissing(partitionsByTopic, sized);
   }
 
   void close() {
     state.close();
     board.close();
-    closeProducer();
+    producer.close();
   }
 }

@@ -1,6 +1,7 @@
 package dev.firn.buffer;
 
 import static java.util.Objects.requireNonNull;
+import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
 import java.util.HashMap;
@@ -8,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.Future;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
@@ -31,8 +33,8 @@ final class TopicCreation {
   /** Hosted services set a least value, or, as MSK Serverless does, take none at all. */
   private static final Duration HOSTED_SEGMENT = Duration.ofHours(4);
 
-  private final Cluster cluster;
-  private final AnswerWait wait;
+  private final KafkaClients cluster;
+  private final Duration timeout;
 
   /**
    * @param replicas empty for the cluster's default
@@ -50,31 +52,48 @@ final class TopicCreation {
     }
   }
 
-  TopicCreation(Cluster cluster, AnswerWait wait) {
+  TopicCreation(KafkaClients cluster, Duration timeout) {
     this.cluster = cluster;
-    this.wait = wait;
+    this.timeout = timeout;
+  }
+
+  static Map<String, String> compacted(Duration segment) {
+    return Map.of(
+        TopicConfig.CLEANUP_POLICY_CONFIG,
+        TopicConfig.CLEANUP_POLICY_COMPACT,
+        TopicConfig.SEGMENT_MS_CONFIG,
+        Long.toString(segment.toMillis()));
+  }
+
+  static Map<String, String> retained(Duration retention) {
+    return Map.of(
+        TopicConfig.CLEANUP_POLICY_CONFIG,
+        TopicConfig.CLEANUP_POLICY_DELETE,
+        TopicConfig.RETENTION_MS_CONFIG,
+        Long.toString(retention.toMillis()));
   }
 
   /**
-   * @param config what the topics must have, apart from {@code segment.ms}, which is a wish
+   * @param config what the topics must have, apart from {@code segment.ms}, which is optional
    */
-  void create(Map<String, Integer> partitionsByTopic, Map<String, String> config) {
+  void createMissing(Map<String, Integer> partitionsByTopic, Map<String, String> config) {
     TreeMap<String, Integer> missing = new TreeMap<>(partitionsByTopic);
+    // Asking first lets Firn work with topics that an administrator made, without the right to.
+    missing
+        .keySet()
+        .removeAll(new ClusterView(cluster).describe(partitionsByTopic.keySet(), timeout).keySet());
     // Another round is for those to which the cluster has other rules than for the first.
     while (!missing.isEmpty()) {
       String first = missing.firstKey();
       Layout layout = negotiate(first, missing.firstEntry().getValue(), config);
-      Map<String, KafkaFuture<Void>> creations =
-          cluster
-              .admin()
-              .createTopics(
-                  missing.entrySet().stream()
-                      .map(topic -> layout.topic(topic.getKey(), topic.getValue()))
-                      .toList())
-              .values();
+      List<NewTopic> topics =
+          missing.entrySet().stream()
+              .map(topic -> layout.topic(topic.getKey(), topic.getValue()))
+              .toList();
+      Map<String, KafkaFuture<Void>> creations = cluster.admin().createTopics(topics).values();
       for (String name : List.copyOf(missing.keySet())) {
         try {
-          wait.await(requireNonNull(creations.get(name)));
+          await(requireNonNull(creations.get(name)));
           missing.remove(name);
         } catch (TopicExistsException madeMeanwhile) {
           missing.remove(name);
@@ -87,9 +106,9 @@ final class TopicCreation {
     }
   }
 
-  /** The topic as {@link #create} would ask for it. This changes nothing. */
-  NewTopic plan(String name, int partitions, Map<String, String> config) {
-    return negotiate(name, partitions, config).topic(name, partitions);
+  /** Has the cluster validate the topic that {@link #createMissing} would ask for. */
+  CreateTopicsResult dryRun(String name, Map<String, String> config) {
+    return trial(negotiate(name, 1, config).topic(name, 1));
   }
 
   private Layout negotiate(String name, int partitions, Map<String, String> config) {
@@ -99,7 +118,7 @@ final class TopicCreation {
     Durability.Topic unaided = describeTrial(layout.topic(name, partitions));
     int replicas = layout.replicas().map(Short::intValue).orElse(unaided.replicas());
     if (layout.replicas().isEmpty() && replicas < Durability.SAFE_REPLICAS) {
-      int brokers = wait.await(cluster.admin().describeCluster().nodes()).size();
+      int brokers = await(cluster.admin().describeCluster().nodes()).size();
       short safe = (short) Math.min(brokers, Durability.SAFE_REPLICAS);
       Layout replicated = new Layout(Optional.of(safe), required);
       if (safe > replicas && accepts(replicated.topic(name, partitions))) {
@@ -107,12 +126,12 @@ final class TopicCreation {
         replicas = safe;
       }
     }
-    Map<String, String> wishes = new TreeMap<>(safeSettings(replicas, unaided.config()));
+    Map<String, String> optional = new TreeMap<>(safeSettings(replicas, unaided.config()));
     if (segment != null) {
-      wishes.put(TopicConfig.SEGMENT_MS_CONFIG, segment);
+      optional.put(TopicConfig.SEGMENT_MS_CONFIG, segment);
     }
-    for (Map.Entry<String, String> wish : wishes.entrySet()) {
-      layout = withIfAccepted(layout, wish.getKey(), wish.getValue(), name, partitions);
+    for (Map.Entry<String, String> setting : optional.entrySet()) {
+      layout = withIfAccepted(layout, setting.getKey(), setting.getValue(), name, partitions);
     }
     if (segment != null && !layout.config().containsKey(TopicConfig.SEGMENT_MS_CONFIG)) {
       String longer = Long.toString(HOSTED_SEGMENT.toMillis());
@@ -142,8 +161,8 @@ final class TopicCreation {
 
   private Layout withIfAccepted(
       Layout layout, String setting, String value, String name, int partitions) {
-    Layout wished = layout.with(setting, value);
-    return accepts(wished.topic(name, partitions)) ? wished : layout;
+    Layout extended = layout.with(setting, value);
+    return accepts(extended.topic(name, partitions)) ? extended : layout;
   }
 
   /** With no replicas and no settings where the cluster refuses the topic, or does not tell. */
@@ -152,8 +171,8 @@ final class TopicCreation {
     try {
       return new Durability.Topic(
           topic.name(),
-          wait.await(trial.replicationFactor(topic.name())),
-          wait.await(trial.config(topic.name())));
+          await(trial.replicationFactor(topic.name())),
+          await(trial.config(topic.name())));
     } catch (KafkaException e) {
       if (!isRefusal(e)
           && !(e instanceof AuthorizationException
@@ -167,7 +186,7 @@ final class TopicCreation {
 
   private boolean accepts(NewTopic topic) {
     try {
-      wait.await(trial(topic).all());
+      await(trial(topic).all());
       return true;
     } catch (TopicExistsException madeMeanwhile) {
       return true;
@@ -183,6 +202,10 @@ final class TopicCreation {
     return cluster
         .admin()
         .createTopics(List.of(topic), new CreateTopicsOptions().validateOnly(true));
+  }
+
+  private <T> T await(Future<T> answer) {
+    return KafkaClients.await(answer, timeout);
   }
 
   private static boolean isRefusal(KafkaException failure) {

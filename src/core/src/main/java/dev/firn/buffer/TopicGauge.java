@@ -1,5 +1,8 @@
 package dev.firn.buffer;
 
+import static dev.firn.buffer.KafkaClients.await;
+import static org.awaitility.Awaitility.await;
+
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -7,14 +10,13 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -23,7 +25,7 @@ import org.slf4j.LoggerFactory;
 /** Measures topics for {@code status}. What Kafka does not tell is left out, and is no failure. */
 public final class TopicGauge {
   private static final Logger LOG = LoggerFactory.getLogger(TopicGauge.class);
-  private static final Duration PATIENCE = Duration.ofSeconds(3);
+  private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
   /**
    * What lies in a topic beyond some offsets.
@@ -33,9 +35,9 @@ public final class TopicGauge {
    */
   public record Unread(long offsets, Instant oldest, @Nullable Duration retention) {}
 
-  private final Cluster cluster;
+  private final KafkaClients cluster;
 
-  public TopicGauge(Cluster cluster) {
+  public TopicGauge(KafkaClients cluster) {
     this.cluster = cluster;
   }
 
@@ -43,20 +45,14 @@ public final class TopicGauge {
   public Map<String, Long> sizes() {
     Map<TopicPartition, Long> largest = new HashMap<>();
     try {
+      Admin admin = cluster.admin();
       List<Integer> brokers =
-          SourceBuffer.await(cluster.admin().describeCluster().nodes()).stream()
-              .map(Node::id)
-              .toList();
-      SourceBuffer.await(cluster.admin().describeLogDirs(brokers).allDescriptions())
-          .values()
-          .stream()
+          await(admin.describeCluster().nodes()).stream().map(Node::id).toList();
+      await(admin.describeLogDirs(brokers).allDescriptions()).values().stream()
           .flatMap(folders -> folders.values().stream())
+          .flatMap(folder -> folder.replicaInfos().entrySet().stream())
           .forEach(
-              folder ->
-                  folder
-                      .replicaInfos()
-                      .forEach(
-                          (partition, copy) -> largest.merge(partition, copy.size(), Math::max)));
+              replica -> largest.merge(replica.getKey(), replica.getValue().size(), Math::max));
     } catch (KafkaException e) {
       LOG.debug("Kafka does not tell its topics' sizes", e);
     }
@@ -72,13 +68,11 @@ public final class TopicGauge {
     if (!from.isEmpty()) {
       KafkaConsumer<byte[], byte[]> reader = cluster.reader();
       try {
-        Map<TopicPartition, Long> ends = reader.endOffsets(from.keySet(), PATIENCE);
-        ends.forEach(
-            (partition, end) ->
-                offsets.merge(
-                    partition.topic(),
-                    Math.max(0, end - from.getOrDefault(partition, end)),
-                    Long::sum));
+        Map<TopicPartition, Long> ends = reader.endOffsets(from.keySet(), TIMEOUT);
+        for (var end : ends.entrySet()) {
+          long ahead = end.getValue() - from.getOrDefault(end.getKey(), end.getValue());
+          offsets.merge(end.getKey().topic(), Math.max(0, ahead), Long::sum);
+        }
         reader.assign(from.keySet());
         from.forEach(reader::seek);
         findOldest(reader, ends, oldest);
@@ -102,7 +96,7 @@ public final class TopicGauge {
       Map<TopicPartition, Long> ends,
       Map<String, Instant> oldest) {
     Set<TopicPartition> open = new HashSet<>(ends.keySet());
-    Instant deadline = Instant.now().plus(PATIENCE);
+    Instant deadline = Instant.now().plus(TIMEOUT);
     while (!open.isEmpty() && Instant.now().isBefore(deadline)) {
       ConsumerRecords<byte[], byte[]> records = reader.poll(Duration.ofMillis(20));
       for (TopicPartition partition : records.partitions()) {
@@ -112,23 +106,19 @@ public final class TopicGauge {
       reader.pause(records.partitions());
       open.removeAll(records.partitions());
       open.removeIf(
-          partition -> reader.position(partition, PATIENCE) >= ends.getOrDefault(partition, 0L));
+          partition -> reader.position(partition, TIMEOUT) >= ends.getOrDefault(partition, 0L));
     }
   }
 
   private Map<String, Duration> retentions(Set<String> topics) {
     Map<String, Duration> retentions = new HashMap<>();
-    List<ConfigResource> asked =
-        topics.stream().map(topic -> new ConfigResource(ConfigResource.Type.TOPIC, topic)).toList();
     try {
-      SourceBuffer.await(cluster.admin().describeConfigs(asked).all())
-          .forEach(
-              (topic, config) -> {
-                ConfigEntry millis = config.get(TopicConfig.RETENTION_MS_CONFIG);
-                if (millis != null && Long.parseLong(millis.value()) >= 0) {
-                  retentions.put(topic.name(), Duration.ofMillis(Long.parseLong(millis.value())));
-                }
-              });
+      for (var topic : new ClusterView(cluster).configs(topics).entrySet()) {
+        ClusterView.value(topic.getValue(), TopicConfig.RETENTION_MS_CONFIG)
+            .map(Long::parseLong)
+            .filter(millis -> millis >= 0)
+            .ifPresent(millis -> retentions.put(topic.getKey(), Duration.ofMillis(millis)));
+      }
     } catch (KafkaException e) {
       LOG.debug("Kafka does not tell its topics' retention", e);
     }

@@ -1,9 +1,14 @@
 package dev.firn.buffer;
 
 import dev.firn.change.TableId;
+import dev.firn.config.Settings;
+import dev.firn.config.SourceSettings;
+import dev.firn.config.TopicSettings;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** The names that one source has in Kafka. Only the loaders' group differs by destination. */
 public record Topics(String pipelineName, String source, Optional<String> destination) {
@@ -11,6 +16,20 @@ public record Topics(String pipelineName, String source, Optional<String> destin
 
   public Topics(String pipelineName, String source) {
     this(pipelineName, source, Optional.empty());
+  }
+
+  /** Of each source and each block of raw topics. */
+  static List<Topics> allOf(Settings settings) {
+    return Stream.concat(
+            settings.sources().stream().map(SourceSettings::name),
+            settings.topics().stream().map(TopicSettings::name))
+        .distinct()
+        .map(source -> new Topics(settings.name(), source, settings.destination()))
+        .toList();
+  }
+
+  static String journal(String pipelineName) {
+    return pipelineName + ".journal";
   }
 
   /** Capture's position, tables and schemas, written in the same transactions as the changes. */
@@ -24,6 +43,11 @@ public record Topics(String pipelineName, String source, Optional<String> destin
 
   public String deadLetters() {
     return prefix() + "-dead-letters";
+  }
+
+  /** The compacted topics, with the state first. */
+  List<String> compacted() {
+    return List.of(state(), board(), deadLetters());
   }
 
   public String transactionalId() {

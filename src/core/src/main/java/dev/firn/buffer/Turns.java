@@ -44,15 +44,15 @@ public final class Turns implements AutoCloseable {
         sources.stream()
             .collect(toMap(source -> cluster.source(source).topics().state(), source -> source));
     Map<String, Object> config =
-        cluster.consumerConfig(
+        cluster.manualCommitConfig(
+            cluster.applyGroup(),
             Map.of(
                 ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 10_000,
                 ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 1_000,
                 ConsumerConfig.METADATA_MAX_AGE_CONFIG, 1_000,
                 ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG,
                     CooperativeStickyAssignor.class.getName()));
-    config.put(ConsumerConfig.GROUP_ID_CONFIG, cluster.applyGroup());
-    config.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
+
     consumer = new KafkaConsumer<>(config);
     consumer.subscribe(sourcesByTopic.keySet(), new Listener());
     var unused =

@@ -93,9 +93,9 @@ class OwnTopicsIT {
     String state = buffer.topics().state();
     create(state, "delete");
     try (var producer = cluster.promptProducer()) {
-      SourceBuffer.await(producer.send(new ProducerRecord<>(state, new byte[1], new byte[1])));
+      KafkaClients.await(producer.send(new ProducerRecord<>(state, new byte[1], new byte[1])));
     }
-    SourceBuffer.await(
+    KafkaClients.await(
         cluster
             .admin()
             .deleteRecords(Map.of(new TopicPartition(state, 0), RecordsToDelete.beforeOffset(1)))
@@ -123,13 +123,13 @@ class OwnTopicsIT {
 
   private void create(String topic, String policy) {
     NewTopic made = new NewTopic(topic, 1, (short) 1).configs(Map.of("cleanup.policy", policy));
-    SourceBuffer.await(cluster.admin().createTopics(List.of(made)).all());
-    Rig.eventually(() -> assertThat(buffer.existing(List.of(topic))).isNotEmpty());
+    KafkaClients.await(cluster.admin().createTopics(List.of(made)).all());
+    Rig.eventually(() -> assertThat(buffer.topicIds(List.of(topic))).isNotEmpty());
   }
 
   private ConfigEntry config(String topic, String setting) {
-    ConfigResource resource = Compaction.resource(topic);
-    return SourceBuffer.await(cluster.admin().describeConfigs(List.of(resource)).all())
+    ConfigResource resource = ClusterView.resource(topic);
+    return KafkaClients.await(cluster.admin().describeConfigs(List.of(resource)).all())
         .get(resource)
         .get(setting);
   }

@@ -102,10 +102,10 @@ class PrivateBrokerIT {
           command
               .cluster()
               .admin()
-              .describeConfigs(List.of(Compaction.resource("rows")))
+              .describeConfigs(List.of(ClusterView.resource("rows")))
               .all()
               .get()
-              .get(Compaction.resource("rows"));
+              .get(ClusterView.resource("rows"));
 
       assertThat(config.get("flush.messages").value()).isEqualTo("1");
     }

@@ -31,6 +31,24 @@ final class AvroEnvelope {
   /** By {@code after.COLUMN} or {@code before.COLUMN}: the value's JSON, or nothing if absent. */
   private static final String EXACT = "firn_exact";
 
+  private static final String SCHEMA =
+      """
+      {"type": "record", "name": "Envelope", "namespace": "%s", "fields": [
+        {"name": "before", "type": ["null", "Value"], "default": null},
+        {"name": "after", "type": ["null", "Value"], "default": null},
+        {"name": "source", "type": {"type": "record", "name": "dev.firn.Source", "fields": [
+          {"name": "name", "type": "string"},
+          {"name": "schema", "type": "string"},
+          {"name": "table", "type": "string"},
+          {"name": "ts_ms", "type": "long"},
+          {"name": "ts_us", "type": "long"},
+          {"name": "transaction", "type": ["null", "string"], "default": null},
+          {"name": "position", "type": ["null", "string"], "default": null}]}},
+        {"name": "op", "type": "string"},
+        {"name": "ts_ms", "type": ["null", "long"], "default": null},
+        {"name": "%s", "type": {"type": "map", "values": "string"}, "default": {}}]}
+      """;
+
   private static final Map<TableSchema, AvroEnvelope> KNOWN =
       Collections.synchronizedMap(new WeakHashMap<>());
 
@@ -45,43 +63,10 @@ final class AvroEnvelope {
     SchemaBuilder.FieldAssembler<Schema> value =
         SchemaBuilder.record("Value").namespace(namespace).fields();
     fields.forEach(field -> value.name(field.name()).type().optional().type(field.type()));
-    Schema row = value.endRecord();
-    Schema source =
-        SchemaBuilder.record("Source")
-            .namespace("dev.firn")
-            .fields()
-            .requiredString("name")
-            .requiredString("schema")
-            .requiredString("table")
-            .requiredLong("ts_ms")
-            .requiredLong("ts_us")
-            .optionalString("transaction")
-            .optionalString("position")
-            .endRecord();
     schema =
-        SchemaBuilder.record("Envelope")
-            .namespace(namespace)
-            .fields()
-            .name("before")
-            .type()
-            .optional()
-            .type(row)
-            .name("after")
-            .type()
-            .optional()
-            .type(row)
-            .name("source")
-            .type(source)
-            .noDefault()
-            .requiredString("op")
-            .optionalLong("ts_ms")
-            .name(EXACT)
-            .type()
-            .map()
-            .values()
-            .stringType()
-            .mapDefault(Map.of())
-            .endRecord();
+        new Schema.Parser()
+            .addTypes(List.of(value.endRecord()))
+            .parse(SCHEMA.formatted(namespace, EXACT));
   }
 
   static AvroEnvelope of(TableSchema table) {

@@ -102,28 +102,27 @@ record AvroField(String name, Column column) {
 
   private @Nullable Object datum(Object value) {
     ValueType type = column.type();
-    String text = value instanceof String given ? given : null;
+    if (!(value instanceof String text)) {
+      return switch (type.kind()) {
+        case INTEGER -> value instanceof Long ? value : null;
+        case FLOAT -> value instanceof Double ? value : null;
+        case BOOLEAN -> value instanceof Boolean ? value : null;
+        case TEXT, JSON, BINARY, DECIMAL, DATE, TIME, TIMESTAMP, INSTANT -> null;
+      };
+    }
     return switch (type.kind()) {
-      case INTEGER -> value instanceof Long ? value : null;
-      case FLOAT -> value instanceof Double ? value : null;
-      case BOOLEAN -> value instanceof Boolean ? value : null;
+      case INTEGER, FLOAT, BOOLEAN -> null;
       case TEXT, JSON -> text;
-      case BINARY -> text == null ? null : Base64.getDecoder().decode(text);
-      case DECIMAL -> text == null ? null : type.rounded(text);
-      case DATE -> text == null ? null : days(text);
-      case TIME ->
-          text == null
-              ? null
-              : same("time-micros", LocalTime.parse(text).toNanoOfDay() / 1000, text);
+      case BINARY -> Base64.getDecoder().decode(text);
+      case DECIMAL -> type.rounded(text);
+      case DATE -> days(text);
+      case TIME -> same("time-micros", LocalTime.parse(text).toNanoOfDay() / 1000, text);
       case TIMESTAMP ->
-          text == null
-              ? null
-              : same(
-                  "local-timestamp-micros",
-                  micros(LocalDateTime.parse(text).toInstant(ZoneOffset.UTC)),
-                  text);
-      case INSTANT ->
-          text == null ? null : same("timestamp-micros", micros(Instant.parse(text)), text);
+          same(
+              "local-timestamp-micros",
+              micros(LocalDateTime.parse(text).toInstant(ZoneOffset.UTC)),
+              text);
+      case INSTANT -> same("timestamp-micros", micros(Instant.parse(text)), text);
     };
   }
 

@@ -42,10 +42,6 @@ public final class ChangeEncoder {
   /** The registry's ids, by the version of a table's schema. */
   private final Map<Long, Integer> schemaIds = new HashMap<>();
 
-  public ChangeEncoder(int maxMessageBytes) {
-    this(maxMessageBytes, null);
-  }
-
   /** With a registry, values are Avro. Keys stay JSON, so that no new schema changes them. */
   public ChangeEncoder(int maxMessageBytes, @Nullable SchemaRegistry registry) {
     this.registry = registry;

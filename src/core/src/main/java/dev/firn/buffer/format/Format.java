@@ -88,6 +88,10 @@ public final class Format {
     }
   }
 
+  public static <T> T read(String json, Class<T> type) {
+    return read(json.getBytes(UTF_8), type);
+  }
+
   public static <T> T read(byte[] json, Class<T> type) {
     try {
       return JSON.readValue(json, type);

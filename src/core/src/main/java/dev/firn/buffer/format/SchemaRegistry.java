@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.firn.config.TopicSettings;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
@@ -63,6 +64,11 @@ public final class SchemaRegistry {
     }
     authorization =
         login == null ? null : "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8));
+  }
+
+  /** Null where the settings name none. */
+  public static @Nullable SchemaRegistry of(TopicSettings.@Nullable Registry given) {
+    return given == null ? null : new SchemaRegistry(given.url(), given.user(), given.password());
   }
 
   /**

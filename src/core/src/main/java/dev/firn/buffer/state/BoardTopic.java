@@ -14,24 +14,9 @@ public final class BoardTopic implements Board, AutoCloseable {
 
   private final CompactedTopic topic;
   private final Consumer<List<ProducerRecord<byte[], byte[]>>> sender;
-  private final Map<String, Map<String, Entry>> sections = new HashMap<>();
 
-  /** Parsed when it is first asked for, and only once. */
-  private static final class Entry {
-    private final byte[] json;
-    private @Nullable Object value;
-
-    Entry(byte[] json) {
-      this.json = json;
-    }
-
-    <T> T as(Class<T> type) {
-      if (value == null) {
-        value = Format.read(json, type);
-      }
-      return type.cast(value);
-    }
-  }
+  /** By kind and key. An entry is its JSON's bytes until it is first asked for. */
+  private final Map<String, Map<String, Object>> sections = new HashMap<>();
 
   public BoardTopic(CompactedTopic topic, Consumer<List<ProducerRecord<byte[], byte[]>>> sender) {
     this.topic = topic;
@@ -42,9 +27,10 @@ public final class BoardTopic implements Board, AutoCloseable {
   public synchronized <T> Map<String, T> read(Section<T> section) {
     topic.catchUp(sections::clear, this::accept);
     Map<String, T> entries = new HashMap<>();
-    sections
-        .getOrDefault(section.name(), Map.of())
-        .forEach((key, entry) -> entries.put(key, entry.as(section.type())));
+    Map<String, Object> stored = sections.computeIfAbsent(section.name(), name -> new HashMap<>());
+    stored.replaceAll(
+        (key, entry) -> entry instanceof byte[] json ? Format.read(json, section.type()) : entry);
+    stored.forEach((key, entry) -> entries.put(key, section.type().cast(entry)));
     return entries;
   }
 
@@ -73,8 +59,7 @@ public final class BoardTopic implements Board, AutoCloseable {
     if (key.length == 2) {
       sections
           .computeIfAbsent(key[0], name -> new HashMap<>())
-          .compute(
-              key[1], (name, old) -> record.value() == null ? null : new Entry(record.value()));
+          .compute(key[1], (name, old) -> record.value());
     }
   }
 

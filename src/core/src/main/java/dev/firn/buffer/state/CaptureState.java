@@ -1,5 +1,7 @@
 package dev.firn.buffer.state;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.firn.change.Checkpoint;
 import dev.firn.change.Stepped;
 import dev.firn.change.TableId;
@@ -51,4 +53,11 @@ public interface CaptureState {
 
   /** The source's notes whose names start with the prefix, by the rest of their names. */
   Map<String, String> notes(String prefix);
+
+  /** The entries whose names start with the prefix, by the rest of their names. */
+  static Map<String, String> withPrefix(Map<String, String> entries, String prefix) {
+    return entries.entrySet().stream()
+        .filter(entry -> entry.getKey().startsWith(prefix))
+        .collect(toMap(entry -> entry.getKey().substring(prefix.length()), Map.Entry::getValue));
+  }
 }

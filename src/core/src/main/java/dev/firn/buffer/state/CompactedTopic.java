@@ -2,7 +2,7 @@ package dev.firn.buffer.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.firn.buffer.Cluster;
+import dev.firn.buffer.KafkaClients;
 import dev.firn.buffer.PartitionReader;
 import dev.firn.buffer.format.Format;
 import java.util.function.BiConsumer;
@@ -16,12 +16,12 @@ public final class CompactedTopic implements AutoCloseable {
 
   private static final long UNREAD = -1;
 
-  private final Cluster cluster;
+  private final KafkaClients cluster;
   private final TopicPartition partition;
   private @Nullable PartitionReader reader;
   private long nextOffset = UNREAD;
 
-  public CompactedTopic(Cluster cluster, String topic) {
+  public CompactedTopic(KafkaClients cluster, String topic) {
     this.cluster = cluster;
     this.partition = new TopicPartition(topic, 0);
   }

@@ -2,7 +2,7 @@ package dev.firn.buffer.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.firn.buffer.Cluster;
+import dev.firn.buffer.KafkaClients;
 import dev.firn.buffer.format.Format;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -27,12 +27,12 @@ public final class DeadLetters {
 
   private static final String HEADER = "firn.dead-letter";
 
-  private final Cluster cluster;
+  private final KafkaClients cluster;
   private final String topic;
   private final Consumer<List<ProducerRecord<byte[], byte[]>>> sender;
 
   public DeadLetters(
-      Cluster cluster, String topic, Consumer<List<ProducerRecord<byte[], byte[]>>> sender) {
+      KafkaClients cluster, String topic, Consumer<List<ProducerRecord<byte[], byte[]>>> sender) {
     this.cluster = cluster;
     this.topic = topic;
     this.sender = sender;
@@ -119,6 +119,6 @@ public final class DeadLetters {
 
   private static @Nullable DeadLetter parse(ConsumerRecord<byte[], byte[]> record) {
     String json = Format.text(record.headers(), HEADER);
-    return json == null ? null : Format.read(json.getBytes(UTF_8), DeadLetter.class);
+    return json == null ? null : Format.read(json, DeadLetter.class);
   }
 }

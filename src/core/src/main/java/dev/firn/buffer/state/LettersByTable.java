@@ -2,6 +2,7 @@ package dev.firn.buffer.state;
 
 import static java.util.stream.Collectors.groupingBy;
 
+import dev.firn.buffer.format.Format;
 import dev.firn.change.Stepped;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
@@ -18,6 +19,9 @@ public final class LettersByTable {
 
   private final Map<TableId, List<DeadLetter>> letters = new HashMap<>();
 
+  /** The one field that is needed here of what capture stores for a Debezium topic. */
+  record TopicTables(Set<TableId> tables) {}
+
   private LettersByTable() {}
 
   public static LettersByTable of(
@@ -26,7 +30,10 @@ public final class LettersByTable {
       return NONE;
     }
     Map<TableId, Stepped> stepped = capture.stepped();
-    Map<String, Set<TableId>> fed = TopicTables.byTopic(capture);
+    Map<String, Set<TableId>> fed = new HashMap<>();
+    capture
+        .notes(CaptureState.TOPIC_NOTE)
+        .forEach((topic, json) -> fed.put(topic, Format.read(json, TopicTables.class).tables()));
     Map<String, TableId> byOwnTopic = new HashMap<>();
     tables.forEach(table -> byOwnTopic.put(table.topic(), table.table()));
     Map<TableId, List<TableId>> madeFrom =

@@ -93,7 +93,6 @@ public final class StateTopic implements CaptureState, AutoCloseable {
     return entry == null ? Map.of() : entry.namedColumns();
   }
 
-  /** The tables that the user's steps make before Kafka. */
   @Override
   public synchronized Map<TableId, Stepped> stepped() {
     catchUp();
@@ -102,18 +101,10 @@ public final class StateTopic implements CaptureState, AutoCloseable {
     return stepped;
   }
 
-  /** The source's notes whose names start with the prefix, by the rest of their names. */
   @Override
   public synchronized Map<String, String> notes(String prefix) {
     catchUp();
-    Map<String, String> found = new HashMap<>();
-    notes.forEach(
-        (name, note) -> {
-          if (name.startsWith(prefix)) {
-            found.put(name.substring(prefix.length()), note);
-          }
-        });
-    return found;
+    return CaptureState.withPrefix(notes, prefix);
   }
 
   private void catchUp() {

@@ -1,6 +1,6 @@
 package dev.firn.capture.foreign;
 
-import dev.firn.buffer.Cluster;
+import dev.firn.buffer.KafkaClients;
 import dev.firn.buffer.PartitionReader;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -9,10 +9,10 @@ import org.apache.kafka.common.TopicPartition;
 /** Reads a stretch of a partition again, beside the {@link Feed}. */
 final class Rereader implements History {
 
-  private final Cluster cluster;
+  private final KafkaClients cluster;
   private final Envelopes envelopes;
 
-  Rereader(Cluster cluster, Envelopes envelopes) {
+  Rereader(KafkaClients cluster, Envelopes envelopes) {
     this.cluster = cluster;
     this.envelopes = envelopes;
   }

@@ -2,9 +2,7 @@ package dev.firn.capture.foreign;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collection;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -21,15 +19,15 @@ final class TombstoneExpiry {
   /** So that a topic which keeps tombstones for next to no time can be read from its start. */
   private static final Duration LEAST_FOR_A_FIRST_READ = Duration.ofMinutes(10);
 
-  private final Function<Collection<String>, Map<String, Duration>> retentions;
+  private final Function<String, Optional<Duration>> retentions;
   private final Map<String, Optional<Duration>> known = new HashMap<>();
   private final Map<TopicPartition, Long> firstReadEnds = new HashMap<>();
   private Instant nextAsk = Instant.MIN;
 
   /**
-   * @param retentions of those of the topics that are compacted
+   * @param retentions of a topic's tombstones; empty if it is not compacted
    */
-  TombstoneExpiry(Function<Collection<String>, Map<String, Duration>> retentions) {
+  TombstoneExpiry(Function<String, Optional<Duration>> retentions) {
     this.retentions = retentions;
   }
 
@@ -53,9 +51,7 @@ final class TombstoneExpiry {
       nextAsk = now.plus(ASK_EVERY);
     }
     return known
-        .computeIfAbsent(
-            partition.topic(),
-            topic -> Optional.ofNullable(retentions.apply(List.of(topic)).get(topic)))
+        .computeIfAbsent(partition.topic(), retentions)
         .filter(retention -> behind.compareTo(retention) > 0)
         .isPresent();
   }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.change.Change;
 import dev.firn.change.Column;
+import dev.firn.change.Erasure;
 import dev.firn.change.Missing;
 import dev.firn.change.Op;
 import dev.firn.change.Origin;
@@ -39,7 +40,8 @@ class EnvelopeTest {
               column(3, "score", Kind.FLOAT),
               column(4, "ok", Kind.BOOLEAN)),
           List.of("id"),
-          List.of("id"));
+          List.of("id"),
+          Erasure.NONE);
   private static final Origin ORIGIN =
       new Origin(Instant.parse("2024-06-01T10:00:00.123456Z"), "77", "0/16B3748");
 
@@ -106,6 +108,33 @@ class EnvelopeTest {
   }
 
   @Test
+  void theAvroSchemaIsTheOneThatReleasesHaveRegistered() {
+    String row =
+        """
+    {'type':'record','name':'Value','fields':[\
+    {'name':'id','type':['null','long'],'default':null},\
+    {'name':'na_me','type':['null','string'],'default':null},\
+    {'name':'score','type':['null','double'],'default':null},\
+    {'name':'ok','type':['null','boolean'],'default':null}]}""";
+    String envelope =
+        """
+    {'type':'record','name':'Envelope','namespace':'shop.public.people','fields':[\
+    {'name':'before','type':['null',%s],'default':null},\
+    {'name':'after','type':['null','Value'],'default':null},\
+    {'name':'source','type':{'type':'record','name':'Source','namespace':'dev.firn','fields':[\
+    {'name':'name','type':'string'},{'name':'schema','type':'string'},\
+    {'name':'table','type':'string'},{'name':'ts_ms','type':'long'},\
+    {'name':'ts_us','type':'long'},\
+    {'name':'transaction','type':['null','string'],'default':null},\
+    {'name':'position','type':['null','string'],'default':null}]}},\
+    {'name':'op','type':'string'},{'name':'ts_ms','type':['null','long'],'default':null},\
+    {'name':'firn_exact','type':{'type':'map','values':'string'},'default':{}}]}""";
+
+    assertThat(AvroEnvelope.of(SCHEMA).schema())
+        .hasToString(envelope.formatted(row).replace('\'', '"'));
+  }
+
+  @Test
   void aNewerFormatIsRefused() {
     var headers =
         new org.apache.kafka.common.header.internals.RecordHeaders(
@@ -116,7 +145,7 @@ class EnvelopeTest {
   }
 
   private static ProducerRecord<byte[], byte[]> encode(Map<String, Object> row, int limit) {
-    return new ChangeEncoder(limit)
+    return new ChangeEncoder(limit, null)
         .encode(new Change(SCHEMA, 9, Op.UPDATE, ORIGIN, null, row), "t", 3);
   }
 

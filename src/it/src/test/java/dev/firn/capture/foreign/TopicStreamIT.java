@@ -22,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
@@ -69,7 +70,9 @@ class TopicStreamIT {
 
   @Test
   void onlyACompactedTopicLosesDeletesAndOnlyPastItsRetention() {
-    TombstoneExpiry expiry = new TombstoneExpiry(topics -> Map.of("kept", Duration.ofDays(1)));
+    TombstoneExpiry expiry =
+        new TombstoneExpiry(
+            topic -> Optional.of(Duration.ofDays(1)).filter(day -> topic.equals("kept")));
     Instant recently = Instant.now().minus(Duration.ofHours(23));
     Instant longAgo = Instant.now().minus(Duration.ofHours(25));
 
