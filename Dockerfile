@@ -1,9 +1,9 @@
 FROM maven:3.9-eclipse-temurin-17 AS build
 WORKDIR /src
 COPY . .
-RUN mvn -B -q -Dquick -Dmaven.test.skip package \
+RUN mvn -B -q -Dquick -Dmaven.test.skip -pl src/app -am package \
  && mkdir /firn \
- && tar -xzf target/firn-*.tar.gz -C /firn --strip-components=1
+ && tar -xzf target/firn-runtime-*.tar.gz -C /firn --strip-components=1
 
 FROM eclipse-temurin:17-jre
 # A number, so that Kubernetes can tell that it is not root.

@@ -4,8 +4,9 @@
   <modelVersion>4.0.0</modelVersion>
 
   <groupId>dev.firn</groupId>
-  <artifactId>firn</artifactId>
+  <artifactId>firn-parent</artifactId>
   <version>0.1.0</version>
+  <packaging>pom</packaging>
 
   <name>Firn</name>
   <description>Keeps Snowflake tables an exact, provable copy of PostgreSQL and MySQL tables.</description>
@@ -17,24 +18,36 @@
     </license>
   </licenses>
 
+  <modules>
+    <module>src/stand-in</module>
+    <module>src/camel-snowflake</module>
+    <module>src/core</module>
+    <module>src/source-postgres</module>
+    <module>src/source-mysql</module>
+    <module>src/app</module>
+    <module>src/demo</module>
+    <module>src/it</module>
+  </modules>
+
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <!-- It also chooses Debezium, into whose classes the sources reach. Test both sources after a change. -->
-    <camel.version>4.17.0</camel.version>
-    <!-- The Kafka that Camel's Debezium is built on. -->
-    <kafka.version>4.1.1</kafka.version>
-    <!-- These are properties because src/assembly/component.pom needs them too. -->
-    <jackson.version>2.19.4</jackson.version>
-    <snowflake-jdbc.version>4.4.1</snowflake-jdbc.version>
-    <bouncycastle.version>1.87</bouncycastle.version>
-    <zstd.version>1.5.6-10</zstd.version>
-    <component>camel-snowflake-ingest-custom-${project.version}</component>
-    <!-- The invoker fetches only what tests need. -->
-    <maven.test.skip>false</maven.test.skip>
-    <invoker.skip>${maven.test.skip}</invoker.skip>
+    <firn.root>${maven.multiModuleProjectDirectory}</firn.root>
     <!-- The firn script builds in a directory of its own, so that it can run beside Maven. -->
-    <firn.build>${project.basedir}/target</firn.build>
+    <firn.build>${firn.root}/target</firn.build>
+    <!-- The time limit of each test. -->
+    <firn.timeout>5m</firn.timeout>
+    <!-- An awkward zone, so that any use of the default zone shows. -->
+    <test.jvm>--add-opens=java.base/java.lang=ALL-UNNAMED -Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Duser.timezone=America/St_Johns</test.jvm>
+
+    <camel.version>4.17.0</camel.version>
+    <!-- Each engine has an adapter to Debezium's internals. Test every engine after a change. -->
+    <debezium.version>3.7.1.Final</debezium.version>
+    <!-- The line of Kafka that Debezium is built on. -->
+    <kafka.version>4.3.2</kafka.version>
+    <jackson.version>2.23.0</jackson.version>
+    <bouncycastle.version>1.87</bouncycastle.version>
+    <selenium.version>4.53.0</selenium.version>
   </properties>
 
   <dependencyManagement>
@@ -46,7 +59,6 @@
         <type>pom</type>
         <scope>import</scope>
       </dependency>
-      <!-- Camel, Kafka and Debezium each bring a different Jackson 2.19. -->
       <dependency>
         <groupId>com.fasterxml.jackson</groupId>
         <artifactId>jackson-bom</artifactId>
@@ -54,21 +66,120 @@
         <type>pom</type>
         <scope>import</scope>
       </dependency>
-      <!-- Kafka's broker brings log4j-api, which must match log4j-core. -->
       <dependency>
         <groupId>org.apache.logging.log4j</groupId>
         <artifactId>log4j-bom</artifactId>
-        <version>2.24.3</version>
+        <version>2.26.1</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
-      <!-- One JUnit for these tests and for Camel's test support. -->
+      <dependency>
+        <groupId>io.micrometer</groupId>
+        <artifactId>micrometer-bom</artifactId>
+        <version>1.18.0</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
       <dependency>
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>
-        <version>5.13.4</version>
+        <version>6.1.3</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+
+      <dependency>
+        <groupId>dev.firn</groupId>
+        <artifactId>camel-snowflake-ingest-custom</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.firn</groupId>
+        <artifactId>firn-core</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.firn</groupId>
+        <artifactId>firn-source-postgres</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.firn</groupId>
+        <artifactId>firn-source-mysql</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.firn</groupId>
+        <artifactId>firn</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.firn</groupId>
+        <artifactId>firn-stand-in</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.firn</groupId>
+        <artifactId>firn-demo</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <!-- Camel's Debezium modules would bring an older one. -->
+      <dependency>
+        <groupId>io.debezium</groupId>
+        <artifactId>debezium-api</artifactId>
+        <version>${debezium.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.debezium</groupId>
+        <artifactId>debezium-embedded</artifactId>
+        <version>${debezium.version}</version>
+        <exclusions>
+          <!-- Its sample connectors. -->
+          <exclusion>
+            <groupId>org.apache.kafka</groupId>
+            <artifactId>connect-file</artifactId>
+          </exclusion>
+        </exclusions>
+      </dependency>
+      <dependency>
+        <groupId>io.debezium</groupId>
+        <artifactId>debezium-storage-file</artifactId>
+        <version>${debezium.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.debezium</groupId>
+        <artifactId>debezium-connector-common</artifactId>
+        <version>${debezium.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.debezium</groupId>
+        <artifactId>debezium-config</artifactId>
+        <version>${debezium.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.debezium</groupId>
+        <artifactId>debezium-util</artifactId>
+        <version>${debezium.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.debezium</groupId>
+        <artifactId>debezium-connector-postgres</artifactId>
+        <version>${debezium.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.debezium</groupId>
+        <artifactId>debezium-connector-mysql</artifactId>
+        <version>${debezium.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.debezium</groupId>
+        <artifactId>debezium-connector-binlog</artifactId>
+        <version>${debezium.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.debezium</groupId>
+        <artifactId>debezium-ddl-parser</artifactId>
+        <version>${debezium.version}</version>
       </dependency>
       <!-- The clients must match the embedded broker, which shares their classes. -->
       <dependency>
@@ -76,12 +187,190 @@
         <artifactId>kafka-clients</artifactId>
         <version>${kafka.version}</version>
       </dependency>
-      <!-- Unpinned, this resolves to 1.7, which cannot see a 2.x logging provider. -->
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>kafka_2.13</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>kafka-metadata</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>kafka-server</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>kafka-server-common</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>connect-api</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>connect-json</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>connect-runtime</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>connect-transforms</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+
+      <dependency>
+        <groupId>org.postgresql</groupId>
+        <artifactId>postgresql</artifactId>
+        <version>42.7.15</version>
+      </dependency>
+      <dependency>
+        <groupId>com.mysql</groupId>
+        <artifactId>mysql-connector-j</artifactId>
+        <version>26.10.0</version>
+      </dependency>
+      <!-- firn sql uses its internal classes, which may move in any version. -->
+      <dependency>
+        <groupId>net.snowflake</groupId>
+        <artifactId>snowflake-jdbc</artifactId>
+        <version>4.4.1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.duckdb</groupId>
+        <artifactId>duckdb_jdbc</artifactId>
+        <version>1.5.6.0</version>
+      </dependency>
+      <dependency>
+        <groupId>io.zonky.test</groupId>
+        <artifactId>embedded-postgres</artifactId>
+        <version>2.2.2</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.avro</groupId>
+        <artifactId>avro</artifactId>
+        <version>1.12.2</version>
+      </dependency>
+      <dependency>
+        <groupId>org.bouncycastle</groupId>
+        <artifactId>bcpkix-jdk18on</artifactId>
+        <version>${bouncycastle.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.bouncycastle</groupId>
+        <artifactId>bcprov-jdk18on</artifactId>
+        <version>${bouncycastle.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.github.luben</groupId>
+        <artifactId>zstd-jni</artifactId>
+        <version>1.6.0-1</version>
+      </dependency>
+      <dependency>
+        <groupId>com.networknt</groupId>
+        <artifactId>json-schema-validator</artifactId>
+        <version>1.5.9</version>
+      </dependency>
+      <dependency>
+        <groupId>commons-io</groupId>
+        <artifactId>commons-io</artifactId>
+        <version>2.22.0</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.commons</groupId>
+        <artifactId>commons-lang3</artifactId>
+        <version>3.20.0</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.failsafe</groupId>
+        <artifactId>failsafe</artifactId>
+        <version>3.3.2</version>
+      </dependency>
+      <dependency>
+        <groupId>info.picocli</groupId>
+        <artifactId>picocli</artifactId>
+        <version>4.7.7</version>
+      </dependency>
       <dependency>
         <groupId>org.slf4j</groupId>
         <artifactId>slf4j-api</artifactId>
-        <version>2.0.17</version>
+        <version>2.0.20</version>
       </dependency>
+      <dependency>
+        <groupId>org.jspecify</groupId>
+        <artifactId>jspecify</artifactId>
+        <version>1.0.1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.checkerframework</groupId>
+        <artifactId>checker-qual</artifactId>
+        <version>3.55.1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.assertj</groupId>
+        <artifactId>assertj-core</artifactId>
+        <version>3.27.7</version>
+      </dependency>
+      <dependency>
+        <groupId>org.awaitility</groupId>
+        <artifactId>awaitility</artifactId>
+        <version>4.4.0</version>
+      </dependency>
+      <dependency>
+        <groupId>com.tngtech.archunit</groupId>
+        <artifactId>archunit</artifactId>
+        <version>1.5.1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.seleniumhq.selenium</groupId>
+        <artifactId>selenium-api</artifactId>
+        <version>${selenium.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.seleniumhq.selenium</groupId>
+        <artifactId>selenium-chrome-driver</artifactId>
+        <version>${selenium.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.snowflake</groupId>
+        <artifactId>snowpipe-streaming</artifactId>
+        <version>1.1.2</version>
+      </dependency>
+      <!-- As Camel and Debezium bring them. -->
+      <dependency>
+        <groupId>io.vertx</groupId>
+        <artifactId>vertx-core</artifactId>
+        <version>4.5.22</version>
+      </dependency>
+      <dependency>
+        <groupId>io.vertx</groupId>
+        <artifactId>vertx-web</artifactId>
+        <version>4.5.22</version>
+      </dependency>
+      <dependency>
+        <groupId>org.snakeyaml</groupId>
+        <artifactId>snakeyaml-engine</artifactId>
+        <version>3.0.1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.antlr</groupId>
+        <artifactId>antlr4-runtime</artifactId>
+        <version>4.10.1</version>
+      </dependency>
+      <dependency>
+        <groupId>io.debezium</groupId>
+        <artifactId>mysql-binlog-connector-java</artifactId>
+        <version>0.41.5</version>
+      </dependency>
+
       <!-- Camel's Debezium options need Kafka Connect's classes, but only the benchmark starts a Connect
            worker. So the worker's web server and plugin scanner are kept out of the release. -->
       <dependency>
@@ -154,201 +443,12 @@
   </dependencyManagement>
 
   <dependencies>
-    <!-- Routes name Camel's modules in YAML, so dependency:analyze takes most of them for unused. -->
-    <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-core</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-main</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-yaml-dsl</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-kamelet</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-health</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-debezium-postgres</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-debezium-mysql</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-kafka</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>com.fasterxml.jackson.datatype</groupId>
-      <artifactId>jackson-datatype-jsr310</artifactId>
-    </dependency>
-    <!-- For users' steps. -->
-    <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-jq</artifactId>
-    </dependency>
-    <!-- The status page and HTTP ingest. -->
-    <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-platform-http-vertx</artifactId>
-    </dependency>
-    <!-- Checks what HTTP ingest receives against a JSON Schema. -->
-    <dependency>
-      <groupId>com.networknt</groupId>
-      <artifactId>json-schema-validator</artifactId>
-      <version>1.5.9</version>
-    </dependency>
-    <!-- Writes /metrics. -->
-    <dependency>
-      <groupId>io.micrometer</groupId>
-      <artifactId>micrometer-registry-prometheus</artifactId>
-      <version>1.15.6</version>
-    </dependency>
-    <!-- Placeholders for secrets. -->
-    <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-hashicorp-vault</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-kubernetes</artifactId>
-      <exclusions>
-        <!-- 25 MB for OpenShift's builds and deployments. -->
-        <exclusion>
-          <groupId>io.fabric8</groupId>
-          <artifactId>openshift-client</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <!-- Decodes Avro topics. -->
-    <dependency>
-      <groupId>org.apache.avro</groupId>
-      <artifactId>avro</artifactId>
-      <version>1.12.1</version>
-    </dependency>
-    <!-- Copies and replication use its own API. Unpinned, embedded-postgres would choose the version. -->
-    <dependency>
-      <groupId>org.postgresql</groupId>
-      <artifactId>postgresql</artifactId>
-      <version>42.7.10</version>
-    </dependency>
-    <!-- Camel leaves the MySQL driver to the application, for its licence: see NOTICE. -->
-    <dependency>
-      <groupId>com.mysql</groupId>
-      <artifactId>mysql-connector-j</artifactId>
-      <version>9.4.0</version>
-    </dependency>
-    <!-- The embedded broker. -->
-    <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka_2.13</artifactId>
-      <version>${kafka.version}</version>
-    </dependency>
-    <!-- Formats the broker's storage. The broker itself has these at run time only. -->
-    <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka-metadata</artifactId>
-      <version>${kafka.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka-server</artifactId>
-      <version>${kafka.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka-server-common</artifactId>
-      <version>${kafka.version}</version>
-    </dependency>
-    <!-- SQL and staged files. firn sql uses its internal classes, which may move in any version. -->
-    <dependency>
-      <groupId>net.snowflake</groupId>
-      <artifactId>snowflake-jdbc</artifactId>
-      <version>${snowflake-jdbc.version}</version>
-    </dependency>
-    <!-- Reads private keys in every form that OpenSSL writes. -->
-    <dependency>
-      <groupId>org.bouncycastle</groupId>
-      <artifactId>bcpkix-jdk18on</artifactId>
-      <version>${bouncycastle.version}</version>
-    </dependency>
-    <!-- Retry policies. -->
-    <dependency>
-      <groupId>dev.failsafe</groupId>
-      <artifactId>failsafe</artifactId>
-      <version>3.3.2</version>
-    </dependency>
-    <!-- The command line. -->
-    <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-      <version>4.7.7</version>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.logging.log4j</groupId>
-      <artifactId>log4j-core</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.logging.log4j</groupId>
-      <artifactId>log4j-slf4j2-impl</artifactId>
-    </dependency>
     <!-- The @Nullable that NullAway checks. -->
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
-      <version>1.0.1</version>
-    </dependency>
-    <!-- The PostgreSQL driver's annotations, without which javac warns. -->
-    <dependency>
-      <groupId>org.checkerframework</groupId>
-      <artifactId>checker-qual</artifactId>
-      <version>3.52.0</version>
-    </dependency>
-    <!-- Holds the tables of the sandbox's Snowflake stand-in. -->
-    <dependency>
-      <groupId>org.duckdb</groupId>
-      <artifactId>duckdb_jdbc</artifactId>
-      <version>1.5.6.0</version>
-    </dependency>
-    <!-- Appends to Snowflake are in zstd. Kafka brings the same version, but only at run time. -->
-    <dependency>
-      <groupId>com.github.luben</groupId>
-      <artifactId>zstd-jni</artifactId>
-      <version>${zstd.version}</version>
-    </dependency>
-    <!-- The demo's PostgreSQL where none is installed. -->
-    <dependency>
-      <groupId>io.zonky.test</groupId>
-      <artifactId>embedded-postgres</artifactId>
-      <version>2.2.2</version>
-      <exclusions>
-        <!-- The firn script needs a POSIX system. -->
-        <exclusion>
-          <groupId>io.zonky.test.postgres</groupId>
-          <artifactId>embedded-postgres-binaries-windows-amd64</artifactId>
-        </exclusion>
-        <!-- The demo also needs DuckDB, whose jar has no library for musl. -->
-        <exclusion>
-          <groupId>io.zonky.test.postgres</groupId>
-          <artifactId>embedded-postgres-binaries-linux-amd64-alpine</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
 
-    <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-test-junit5</artifactId>
-      <scope>test</scope>
-    </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
@@ -357,167 +457,180 @@
     <dependency>
       <groupId>org.assertj</groupId>
       <artifactId>assertj-core</artifactId>
-      <version>3.27.7</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
-      <version>4.4.0</version>
-      <scope>test</scope>
-    </dependency>
-    <!-- Keeps the packages in their layers. -->
-    <dependency>
-      <groupId>com.tngtech.archunit</groupId>
-      <artifactId>archunit</artifactId>
-      <version>1.5.1</version>
-      <scope>test</scope>
-    </dependency>
-    <!-- Drives the status page in a browser. -->
-    <dependency>
-      <groupId>org.seleniumhq.selenium</groupId>
-      <artifactId>selenium-chrome-driver</artifactId>
-      <version>4.53.0</version>
-      <scope>test</scope>
-    </dependency>
-    <!-- Snowflake's own client, as an independent check of the stand-in. -->
-    <dependency>
-      <groupId>com.snowflake</groupId>
-      <artifactId>snowpipe-streaming</artifactId>
-      <version>1.1.2</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
 
   <build>
-    <directory>${firn.build}</directory>
-    <resources>
-      <resource>
-        <directory>src/main/resources</directory>
-      </resource>
-      <resource>
-        <directory>src/generated/resources</directory>
-      </resource>
-      <!-- Packaged, so that Firn runs from any directory. -->
-      <resource>
-        <directory>${project.basedir}</directory>
-        <includes>
-          <include>routes/*.yaml</include>
-          <include>kamelets/*.yaml</include>
-        </includes>
-      </resource>
-    </resources>
+    <directory>${firn.build}/modules/${project.artifactId}</directory>
 
     <!-- Each plugin has a version, so that the build is the same with any Maven from 3.8 on. -->
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <artifactId>maven-resources-plugin</artifactId>
+          <version>3.5.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-compiler-plugin</artifactId>
+          <version>3.14.0</version>
+          <configuration>
+            <parameters>true</parameters>
+          </configuration>
+        </plugin>
+        <plugin>
+          <artifactId>maven-jar-plugin</artifactId>
+          <version>3.5.1</version>
+          <configuration>
+            <archive>
+              <manifest>
+                <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+              </manifest>
+            </archive>
+          </configuration>
+        </plugin>
+        <plugin>
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.8.1</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-invoker-plugin</artifactId>
+          <version>3.10.1</version>
+          <configuration>
+            <noLog>true</noLog>
+            <quiet>true</quiet>
+          </configuration>
+        </plugin>
+        <plugin>
+          <groupId>com.diffplug.spotless</groupId>
+          <artifactId>spotless-maven-plugin</artifactId>
+          <version>3.11.0</version>
+          <configuration>
+            <java>
+              <includes>
+                <include>src/main/java/**/*.java</include>
+                <include>src/test/java/**/*.java</include>
+              </includes>
+              <!-- The last that runs on Java 17. -->
+              <googleJavaFormat>
+                <version>1.28.0</version>
+              </googleJavaFormat>
+            </java>
+          </configuration>
+        </plugin>
+        <!-- The next three make an archive, in a module that names them and sets the property archive. -->
+        <plugin>
+          <groupId>org.cyclonedx</groupId>
+          <artifactId>cyclonedx-maven-plugin</artifactId>
+          <version>2.9.3</version>
+          <executions>
+            <execution>
+              <id>sbom</id>
+              <phase>prepare-package</phase>
+              <goals>
+                <goal>makeBom</goal>
+              </goals>
+              <configuration>
+                <projectType>application</projectType>
+                <includeProvidedScope>false</includeProvidedScope>
+                <outputFormat>json</outputFormat>
+                <outputName>${archive}.cdx</outputName>
+                <outputDirectory>${firn.build}</outputDirectory>
+                <skipAttach>true</skipAttach>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>license-maven-plugin</artifactId>
+          <!-- Later ones need a newer Maven than 3.8. -->
+          <version>2.7.1</version>
+          <executions>
+            <execution>
+              <id>third-party</id>
+              <phase>prepare-package</phase>
+              <goals>
+                <goal>add-third-party</goal>
+              </goals>
+              <configuration>
+                <outputDirectory>${project.build.directory}/licences</outputDirectory>
+                <excludedScopes>test,provided</excludedScopes>
+                <sortArtifactByName>true</sortArtifactByName>
+                <failOnMissing>true</failOnMissing>
+                <force>true</force>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-assembly-plugin</artifactId>
+          <version>3.8.0</version>
+          <executions>
+            <execution>
+              <id>archive</id>
+              <phase>package</phase>
+              <goals>
+                <goal>single</goal>
+              </goals>
+              <configuration>
+                <descriptors>
+                  <descriptor>${firn.root}/src/assembly/release.xml</descriptor>
+                </descriptors>
+                <finalName>${archive}</finalName>
+                <outputDirectory>${firn.build}</outputDirectory>
+                <appendAssemblyId>false</appendAssemblyId>
+                <attach>false</attach>
+                <tarLongFileMode>posix</tarLongFileMode>
+                <!-- Unpacked by root, the files would otherwise belong to the builder's user id. -->
+                <overrideUid>0</overrideUid>
+                <overrideGid>0</overrideGid>
+                <overrideUserName>root</overrideUserName>
+                <overrideGroupName>root</overrideGroupName>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+      </plugins>
+    </pluginManagement>
+
     <plugins>
       <plugin>
-        <artifactId>maven-resources-plugin</artifactId>
+        <artifactId>maven-clean-plugin</artifactId>
         <version>3.5.0</version>
-        <executions>
-          <execution>
-            <id>component-pom</id>
-            <phase>prepare-package</phase>
-            <goals>
-              <goal>copy-resources</goal>
-            </goals>
-            <configuration>
-              <outputDirectory>${project.build.directory}/component</outputDirectory>
-              <resources>
-                <resource>
-                  <directory>src/assembly</directory>
-                  <includes>
-                    <include>component.pom</include>
-                  </includes>
-                  <filtering>true</filtering>
-                </resource>
-              </resources>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-compiler-plugin</artifactId>
-        <version>3.14.0</version>
         <configuration>
-          <parameters>true</parameters>
+          <filesets>
+            <fileset>
+              <directory>${firn.build}</directory>
+            </fileset>
+          </filesets>
         </configuration>
-        <executions>
-          <execution>
-            <id>default-compile</id>
-            <configuration>
-              <compileSourceRoots>
-                <root>${project.basedir}/src/main/java</root>
-                <root>${project.basedir}/src/generated/java</root>
-              </compileSourceRoots>
-            </configuration>
-          </execution>
-        </executions>
+        <inherited>false</inherited>
       </plugin>
-      <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
-        <version>3.5.1</version>
-        <configuration>
-          <archive>
-            <manifest>
-              <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
-            </manifest>
-          </archive>
-        </configuration>
-      </plugin>
-      <plugin>
-        <artifactId>maven-dependency-plugin</artifactId>
-        <version>3.8.1</version>
-      </plugin>
-      <plugin>
-        <artifactId>maven-invoker-plugin</artifactId>
-        <version>3.10.1</version>
-        <configuration>
-          <noLog>true</noLog>
-          <quiet>true</quiet>
-        </configuration>
-        <executions>
-          <!-- Flink for FlinkExampleTest, in a build of its own so that it stays off the class paths. -->
-          <execution>
-            <id>fetch-flink</id>
-            <phase>process-test-classes</phase>
-            <goals>
-              <goal>run</goal>
-            </goals>
-            <configuration>
-              <pom>config/examples/flink/pom.xml</pom>
-              <goals>
-                <goal>dependency:copy-dependencies</goal>
-              </goals>
-            </configuration>
-          </execution>
-          <!-- What the component's own POM resolves to, for ComponentIT. -->
-          <execution>
-            <id>component-libraries</id>
-            <phase>pre-integration-test</phase>
-            <goals>
-              <goal>run</goal>
-            </goals>
-            <configuration>
-              <pom>${project.build.directory}/component/component.pom</pom>
-              <goals>
-                <goal>org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath</goal>
-              </goals>
-              <properties>
-                <mdep.outputFile>libraries</mdep.outputFile>
-              </properties>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
+      <!-- *Test needs no server. -->
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
-          <!-- Much of a test's time is waiting, so two JVMs share the classes. -->
-          <forkCount>2</forkCount>
+          <workingDirectory>${firn.root}</workingDirectory>
+          <argLine>${test.jvm}</argLine>
           <runOrder>alphabetical</runOrder>
-          <!-- An awkward zone, so that any use of the default zone shows. -->
-          <argLine>--add-opens=java.base/java.lang=ALL-UNNAMED -Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Duser.timezone=America/St_Johns</argLine>
+          <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+          <properties>
+            <configurationParameters>
+              junit.jupiter.execution.timeout.default = ${firn.timeout}
+              junit.jupiter.execution.timeout.thread.mode.default = SEPARATE_THREAD
+            </configurationParameters>
+          </properties>
           <environmentVariables>
             <SNOWFLAKE_DISABLE_PLATFORM_DETECTION>true</SNOWFLAKE_DISABLE_PLATFORM_DETECTION>
             <SNOWFLAKE_DISABLE_MINICORE>true</SNOWFLAKE_DISABLE_MINICORE>
@@ -525,150 +638,49 @@
             <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
           </environmentVariables>
         </configuration>
-        <executions>
-          <!-- The tests of the archive and of the component's jar. -->
-          <execution>
-            <id>packaged</id>
-            <phase>integration-test</phase>
-            <goals>
-              <goal>test</goal>
-            </goals>
-            <configuration>
-              <includes>
-                <include>**/*IT.java</include>
-              </includes>
-              <systemPropertyVariables>
-                <firn.build>${project.build.directory}</firn.build>
-                <firn.version>${project.version}</firn.version>
-              </systemPropertyVariables>
-            </configuration>
-          </execution>
-        </executions>
       </plugin>
+      <!-- *IT starts servers or needs the archives. -->
       <plugin>
-        <groupId>org.cyclonedx</groupId>
-        <artifactId>cyclonedx-maven-plugin</artifactId>
-        <version>2.9.3</version>
-        <executions>
-          <execution>
-            <id>sbom</id>
-            <phase>prepare-package</phase>
-            <goals>
-              <goal>makeBom</goal>
-            </goals>
-            <configuration>
-              <projectType>application</projectType>
-              <includeProvidedScope>false</includeProvidedScope>
-              <outputFormat>json</outputFormat>
-              <outputName>${project.build.finalName}.cdx</outputName>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
-        <groupId>org.codehaus.mojo</groupId>
-        <artifactId>license-maven-plugin</artifactId>
-        <!-- Later ones need a newer Maven than 3.8. -->
-        <version>2.7.1</version>
-        <executions>
-          <execution>
-            <id>third-party</id>
-            <phase>prepare-package</phase>
-            <goals>
-              <goal>add-third-party</goal>
-            </goals>
-            <configuration>
-              <outputDirectory>${project.build.directory}/licences</outputDirectory>
-              <excludedScopes>test,provided</excludedScopes>
-              <sortArtifactByName>true</sortArtifactByName>
-              <failOnMissing>true</failOnMissing>
-              <force>true</force>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-assembly-plugin</artifactId>
-        <version>3.8.0</version>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <version>3.6.1</version>
         <configuration>
-          <appendAssemblyId>false</appendAssemblyId>
-          <attach>false</attach>
+          <workingDirectory>${firn.root}</workingDirectory>
+          <argLine>${test.jvm}</argLine>
+          <runOrder>alphabetical</runOrder>
+          <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+          <properties>
+            <configurationParameters>
+              junit.jupiter.execution.timeout.default = ${firn.timeout}
+              junit.jupiter.execution.timeout.thread.mode.default = SEPARATE_THREAD
+            </configurationParameters>
+          </properties>
+          <environmentVariables>
+            <SNOWFLAKE_DISABLE_PLATFORM_DETECTION>true</SNOWFLAKE_DISABLE_PLATFORM_DETECTION>
+            <SNOWFLAKE_DISABLE_MINICORE>true</SNOWFLAKE_DISABLE_MINICORE>
+            <SF_TELEMETRY_DISABLE_CONNECTION_SHAPE>true</SF_TELEMETRY_DISABLE_CONNECTION_SHAPE>
+            <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+          </environmentVariables>
+          <!-- Much of a test's time is waiting, so two JVMs share the classes. -->
+          <forkCount>2</forkCount>
+          <systemPropertyVariables>
+            <firn.build>${firn.build}</firn.build>
+            <firn.version>${project.version}</firn.version>
+          </systemPropertyVariables>
         </configuration>
         <executions>
           <execution>
-            <id>component</id>
-            <phase>package</phase>
             <goals>
-              <goal>single</goal>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
             </goals>
-            <configuration>
-              <descriptors>
-                <descriptor>src/assembly/component.xml</descriptor>
-              </descriptors>
-              <outputDirectory>${project.build.directory}/component</outputDirectory>
-              <finalName>${component}</finalName>
-            </configuration>
-          </execution>
-          <execution>
-            <id>release</id>
-            <phase>package</phase>
-            <goals>
-              <goal>single</goal>
-            </goals>
-            <configuration>
-              <descriptors>
-                <descriptor>src/assembly/release.xml</descriptor>
-              </descriptors>
-              <tarLongFileMode>posix</tarLongFileMode>
-              <!-- Unpacked by root, the files would otherwise belong to the builder's user id. -->
-              <overrideUid>0</overrideUid>
-              <overrideGid>0</overrideGid>
-              <overrideUserName>root</overrideUserName>
-              <overrideGroupName>root</overrideGroupName>
-            </configuration>
           </execution>
         </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-install-plugin</artifactId>
-        <version>3.1.4</version>
-        <executions>
-          <!-- Under coordinates of its own, since a classifier would share all of Firn's dependencies. -->
-          <execution>
-            <id>component</id>
-            <phase>install</phase>
-            <goals>
-              <goal>install-file</goal>
-            </goals>
-            <configuration>
-              <file>${project.build.directory}/component/${component}.jar</file>
-              <pomFile>${project.build.directory}/component/component.pom</pomFile>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
-        <groupId>com.diffplug.spotless</groupId>
-        <artifactId>spotless-maven-plugin</artifactId>
-        <version>3.11.0</version>
-        <configuration>
-          <java>
-            <includes>
-              <include>src/main/java/**/*.java</include>
-              <include>src/test/java/**/*.java</include>
-            </includes>
-            <!-- The last that runs on Java 17. -->
-            <googleJavaFormat>
-              <version>1.28.0</version>
-            </googleJavaFormat>
-          </java>
-        </configuration>
       </plugin>
     </plugins>
   </build>
 
   <profiles>
-    <!-- The formatter, linter and type checks. -Dquick leaves them out. -->
+    <!-- The formatter, the linter, and the checks of types and dependencies. -Dquick leaves them out. -->
     <profile>
       <id>checks</id>
       <activation>
@@ -721,7 +733,7 @@
                   <compilerArgs combine.children="append">
                     <!-- path and classfile warn about our dependencies' jars, not about this code. -->
                     <arg>-Xlint:all,-path,-classfile,-processing</arg>
-                    <arg>-Xplugin:ErrorProne -XepExcludedPaths:.*/(target|src/generated)/.* -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.firn</arg>
+                    <arg>-Xplugin:ErrorProne -XepExcludedPaths:.*/src/generated/.* -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.firn</arg>
                   </compilerArgs>
                 </configuration>
               </execution>
@@ -735,52 +747,19 @@
               </execution>
             </executions>
           </plugin>
-        </plugins>
-      </build>
-    </profile>
-    <profile>
-      <id>skip-tests</id>
-      <activation>
-        <property>
-          <name>skipTests</name>
-        </property>
-      </activation>
-      <properties>
-        <invoker.skip>${skipTests}</invoker.skip>
-      </properties>
-    </profile>
-    <!-- After a change to the snowflake: options, mvn -Dquick -Pgenerate process-classes renews src/generated. -->
-    <profile>
-      <id>generate</id>
-      <build>
-        <plugins>
+          <!-- A module declares exactly what it imports. What only YAML or a service names is runtime. -->
           <plugin>
-            <groupId>org.apache.camel</groupId>
-            <artifactId>camel-component-maven-plugin</artifactId>
-            <version>${camel.version}</version>
+            <artifactId>maven-dependency-plugin</artifactId>
             <executions>
               <execution>
+                <id>declared</id>
+                <phase>prepare-package</phase>
                 <goals>
-                  <goal>generate</goal>
-                </goals>
-              </execution>
-            </executions>
-          </plugin>
-          <!-- The generator names this project, but the component is released as a jar of its own. -->
-          <plugin>
-            <artifactId>maven-antrun-plugin</artifactId>
-            <version>3.1.0</version>
-            <executions>
-              <execution>
-                <phase>process-classes</phase>
-                <goals>
-                  <goal>run</goal>
+                  <goal>analyze-only</goal>
                 </goals>
                 <configuration>
-                  <target>
-                    <replace file="src/generated/resources/META-INF/dev/firn/snowflake/snowflake.json" encoding="UTF-8"
-                             token='"artifactId": "firn"' value='"artifactId": "camel-snowflake-ingest-custom"'/>
-                  </target>
+                  <failOnWarning>true</failOnWarning>
+                  <ignoreNonCompile>true</ignoreNonCompile>
                 </configuration>
               </execution>
             </executions>

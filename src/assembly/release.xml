@@ -9,7 +9,7 @@
   </formats>
   <files>
     <file>
-      <source>firn</source>
+      <source>${firn.root}/firn</source>
       <fileMode>0755</fileMode>
     </file>
     <file>
@@ -17,12 +17,14 @@
       <fileMode>0644</fileMode>
     </file>
     <file>
-      <source>${project.build.directory}/${project.build.finalName}.cdx.json</source>
+      <source>${firn.build}/${archive}.cdx.json</source>
       <fileMode>0644</fileMode>
     </file>
   </files>
   <fileSets>
     <fileSet>
+      <directory>${firn.root}</directory>
+      <outputDirectory/>
       <!-- By name, so that no settings, keys or data that lie in the checkout are packed. -->
       <includes>
         <include>README.md</include>
