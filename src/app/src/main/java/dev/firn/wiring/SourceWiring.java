@@ -6,7 +6,6 @@ import dev.firn.buffer.Topics;
 import dev.firn.buffer.Turns;
 import dev.firn.buffer.state.DeadLetters;
 import dev.firn.capture.CaptureStage;
-import dev.firn.capture.PauseSwitch;
 import dev.firn.config.SourceSettings;
 import dev.firn.load.LoadStage;
 import dev.firn.ops.CaptureStallDetector;
@@ -139,19 +138,17 @@ final class SourceWiring {
             buffer,
             new PipelineSources(pipeline, name));
     capture.beans().forEach(assembly::bind);
-    PauseSwitch pause = new PauseSwitch(buffer.board());
-    assembly.bind(PauseSwitch.beanName(name), pause);
     CaptureStallDetector stall =
         new CaptureStallDetector(
             name,
             buffer.state()::position,
             capture::captured,
-            pause::isObeyed,
+            capture::isPaused,
             capture::problem,
             InstantSource.system());
     reporter.watch(Stage.CAPTURE, capture::captured, stall::problem);
     reporter.beforeEachReport(stall::look);
-    reporter.pausedWhile(Stage.CAPTURE, pause::isObeyed);
+    reporter.pausedWhile(Stage.CAPTURE, capture::isPaused);
     capture.onRefusal(assembly.refusal()::complete);
   }
 

@@ -75,13 +75,7 @@ public final class CaptureComponent extends DefaultComponent {
     return new DefaultEndpoint(uri, this) {
       @Override
       public org.apache.camel.Consumer createConsumer(Processor route) {
-        CaptureConsumer capture = new CaptureConsumer(this, route, stage, debezium);
-        PauseSwitch pause =
-            getCamelContext()
-                .getRegistry()
-                .lookupByNameAndType(
-                    PauseSwitch.beanName(stage.settings().name()), PauseSwitch.class);
-        return pause == null ? capture : new PausableConsumer(capture, stage, pause);
+        return new CaptureConsumer(this, route, stage, debezium);
       }
 
       @Override

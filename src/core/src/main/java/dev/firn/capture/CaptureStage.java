@@ -1,5 +1,6 @@
 package dev.firn.capture;
 
+import java.util.HashMap;
 import dev.firn.buffer.KafkaFaults;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.format.RegistryException;
@@ -35,7 +36,7 @@ public final class CaptureStage {
   private volatile @Nullable String problem;
   private volatile @Nullable Consumer<SettingsException> refusal;
   private volatile boolean hasWorked;
-  private volatile @Nullable Places places;
+  private volatile boolean paused;
 
   public CaptureStage(
       SourceSettings settings,
@@ -64,24 +65,9 @@ public final class CaptureStage {
 
   /** By the names that {@code routes/capture-*.yaml} knows them by. */
   public Map<String, Object> beans() {
-    Processor completeRows = exchange -> Batch.of(exchange).completeRows();
-    Processor beforeKafka =
-        exchange ->
-            exchange
-                .getMessage()
-                .setBody(Batch.of(exchange).runSteps(exchange.getMessage().getBody(List.class)));
-    Processor commitToKafka =
-        exchange -> Batch.of(exchange).commit(exchange.getMessage().getBody(List.class));
-    return Map.of(
-        beanName(settings.name()),
-        this,
-        "completeRows",
-        completeRows,
-        "beforeKafka",
-        beforeKafka,
-        "commitToKafka",
-        commitToKafka);
-  }
+    Map<String, Object> beans = new HashMap<>(CaptureSteps.BEANS);
+ beans.put(beanName(settings.name()), this);
+ return beans; }
 
   /**
    * Hands over a setting or credential that is refused before the first commit. Later, capture
@@ -100,29 +86,22 @@ public final class CaptureStage {
     return captured.sum();
   }
 
-  SourceSettings settings() {
+  /** Whether a person has paused the source, and this process has let go of it. */
+public boolean isPaused() { return paused; }
+
+void setPaused(boolean now) {
+if (now) { recovered(); }
+if (now != paused) { LOG.info("Capture of {} {}", settings.name(), now ? "is paused" : "goes on"); }
+paused = now;
+}
+
+SourceSettings settings() {
     return settings;
   }
 
-  void use(Places routes) {
-    places = routes;
-  }
-
-  Places places() {
-    return Objects.requireNonNull(places);
-  }
-
-  OtherSources otherSources() {
-    return otherSources;
-  }
-
-  TableRules rules() {
-    return rules;
-  }
-
-  Source source() {
-    return source;
-  }
+  CaptureContext context(Places hooks) {
+return new CaptureContext(settings, rules, source, hooks, otherSources, buffer.topics(), buffer.partitions());
+}
 
   SourceBuffer buffer() {
     return buffer;

@@ -28,41 +28,30 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One table's part of the {@link Ledger}: its schema, its phase and the count of its records. */
+/** One table's part of the {@link PendingCaptureState}: its phase, snapshots and record count. */
 final class CapturedTable {
-
-  private static final int SCHEMA_CHANGES_KEPT = 5;
 
   private final TableId id;
   private final String topic;
   private final long[] lastSeqs;
-  private final Deque<SchemaChange> schemaChanges;
   private final Consumer<CapturedTable> onChange;
   private final Supplier<Instant> sourceTime;
   private final MissingChanges missing;
+
+  /** The further tables that its steps make, which are read, held and let go along with it. */
+  private final Set<CapturedTable> derivedTables = new LinkedHashSet<>();
+
+  private CapturedSchema captured;
+  private @Nullable CaptureInput input;
   private Phase phase;
   private @Nullable String note;
-  private @Nullable TableSchema schema;
-  private @Nullable SourceTable definition;
-  private Map<String, String> namedColumns;
-  private @Nullable Map<String, HiddenColumn> hiddenColumns;
-  private int lastColumnId;
   private long records;
   private @Nullable Snapshot running;
   private @Nullable Snapshot baseline;
-  private boolean streamed;
-  private boolean stale;
-  private boolean mayHaveTwins;
-  private @Nullable Stepped stepped;
-  private Stepping.@Nullable Fit fit;
-  private @Nullable TableSchema input;
   private @Nullable Snapshot formerBaseline;
+  private boolean stale;
 
-  /** The further tables that its steps make, which are read, held and let go along with it. */
-  private final Set<CapturedTable> followers = new LinkedHashSet<>();
-
-  CapturedTable(
-      TableEntry entry,
+  CapturedTable(TableEntry entry,
       @Nullable TableSchema schema,
       Consumer<CapturedTable> onChange,
       Supplier<Instant> sourceTime) {
@@ -70,7 +59,7 @@ final class CapturedTable {
     this.id = state.table();
     this.topic = state.topic();
     this.lastSeqs = state.lastSeqs().stream().mapToLong(Long::longValue).toArray();
-    this.schemaChanges = new ArrayDeque<>(state.schemaChanges());
+    
     this.onChange = onChange;
     this.sourceTime = sourceTime;
     this.missing = new MissingChanges(state);
@@ -81,16 +70,13 @@ final class CapturedTable {
     }
     this.phase = state.phase();
     this.note = state.note();
-    this.schema = schema;
-    this.namedColumns = entry.namedColumns();
-    this.lastColumnId = state.lastColumnId();
-    this.records = state.records();
+    this.captured = new CapturedSchema(schema, state.lastColumnId(), state.streamed(), state.schemaChanges(), entry.namedColumns(), entry.hiddenColumns(), entry.stepped());
+ this.records = state.records();
     this.running = state.running();
     this.baseline = state.baseline();
-    this.streamed = state.streamed();
+    
     this.stale = entry.stale();
-    this.hiddenColumns = entry.hiddenColumns();
-    this.stepped = entry.stepped();
+    
   }
 
   TableEntry entry() {
@@ -100,17 +86,15 @@ final class CapturedTable {
             topic,
             phase,
             note,
-            schema == null ? 0 : schema.version(),
-            lastColumnId,
+            captured.latest() == null ? 0 : captured.latest().version(), captured.lastColumnId(),
             records,
             Arrays.stream(lastSeqs).boxed().toList(),
             running,
             baseline,
-            streamed,
-            List.copyOf(schemaChanges),
+            captured.streamed(), captured.recentChanges(),
             missing.staleSince(),
             missing.lostVersions());
-    return new TableEntry(state, stale, namedColumns, stepped, hiddenColumns);
+    return new TableEntry(state, stale, captured.namedColumns(), captured.stepped(), captured.hiddenColumns());
   }
 
   TableId id() {
@@ -133,9 +117,7 @@ final class CapturedTable {
     return phase != Phase.HELD && phase != Phase.GONE;
   }
 
-  boolean isStreamed() {
-    return streamed;
-  }
+  long records() { return records; }
 
   /** Whether a snapshot that began after this {@code seq} has ended, and none has replaced it. */
   boolean wasReadSince(long seq) {
@@ -147,136 +129,39 @@ final class CapturedTable {
     return phase == Phase.STREAMING && baseline != null;
   }
 
-  Optional<TableSchema> lastSchema() {
-    return Optional.ofNullable(schema);
-  }
+  CapturedSchema captured() { return captured; }
 
-  /** The shape of its changes as they come from the source. Steps may give its records another. */
-  TableSchema schema() {
-    return requireNonNull(input == null ? schema : input);
-  }
+  /** Once the stream has defined it in this session. */
+  CaptureInput input() { return requireNonNull(input); }
 
-  @Nullable Stepped stepped() {
-    return stepped;
+  /** Whether its steps now get other columns, even if what they make has the same. */
+  boolean hasOtherInput(SourceTable definition) {
+    return input != null && input.steps() != null && !definition.equals(input.definition());
   }
 
   /** The source's table that its rows come from. */
-  TableId source() {
-    return stepped == null ? id : stepped.from();
-  }
+  TableId source() { return captured.stepped() == null ? id : captured.stepped().from(); }
 
-  boolean isDerived() {
-    return !source().equals(id);
-  }
+  boolean isDerived() { return !source().equals(id); }
 
-  Set<CapturedTable> followers() {
-    return followers;
-  }
+  Set<CapturedTable> derivedTables() { return derivedTables; }
 
-  Optional<Plan> plan() {
-    return Optional.ofNullable(fit).map(Stepping.Fit::plan);
-  }
+  @Nullable Snapshot running() { return running; }
 
-  /** Whether its steps now get other columns, even if what they make has the same. */
-  boolean hasOtherInput(SourceTable captured) {
-    return fit != null && !captured.equals(definition);
-  }
-
-  /** Whether two of its rows can have one key for a moment; see {@link Twins}. */
-  boolean mayHaveTwins() {
-    return mayHaveTwins;
-  }
-
-  boolean needsWholeRows() {
-    return fit != null && fit.plan().needsWholeRows();
-  }
-
-  /** The source's key for a record's. Empty where only a snapshot can read that row again. */
-  Map<String, @Nullable Object> sourceKey(Map<String, @Nullable Object> key) {
-    if (fit == null || stepped == null) {
-      return key;
-    }
-    Map<String, @Nullable Object> row = new HashMap<>();
-    if (!fit.plan().rewritesKey() && !fit.plan().hasChildren()) {
-      stepped
-          .origins()
-          .forEach(
-              (column, origin) -> {
-                if (key.containsKey(column)) {
-                  row.put(origin, key.get(column));
-                }
-              });
-    }
-    return row;
-  }
-
-  /** Says what makes its records; null for the source itself. */
-  void makeBy(@Nullable Stepped state) {
-    stepped = state;
+  void define(CapturedSchema schema, CaptureInput changes) {
+    captured = schema;
+    input = changes;
+    if (!isCaptured()) { phase = Phase.STREAMING; }
+    if (phase == Phase.STREAMING) { note = changes.definition().advice(); }
     onChange.accept(this);
   }
 
-  void runThrough(Stepping.@Nullable Fit steps, @Nullable TableSchema before) {
-    fit = steps;
-    input = before;
-    mayHaveTwins = Twins.arePossible(schema(), definition());
-  }
-
-  void note(Altered altered) {
-    if (stepped != null && !stepped.altered().covers(altered)) {
-      makeBy(stepped.with(altered));
+  void noteStepEffects(Altered effects) {
+    Stepped stepped = captured.stepped();
+    if (stepped != null && !stepped.altered().covers(effects)) {
+      captured = captured.with(stepped.with(effects));
+      onChange.accept(this);
     }
-  }
-
-  /** The source's definition, with only the captured columns. */
-  SourceTable definition() {
-    return requireNonNull(definition);
-  }
-
-  Map<String, String> namedColumns() {
-    return namedColumns;
-  }
-
-  /** See {@link TableEntry#hiddenColumns}. */
-  @Nullable Map<String, HiddenColumn> hiddenColumns() {
-    return hiddenColumns;
-  }
-
-  void hide(Map<String, HiddenColumn> columns) {
-    hiddenColumns = columns;
-    onChange.accept(this);
-  }
-
-  int lastColumnId() {
-    return lastColumnId;
-  }
-
-  @Nullable Snapshot running() {
-    return running;
-  }
-
-  void define(SourceTable captured, TableSchema current, Map<String, String> named) {
-    definition = captured;
-    schema = current;
-    namedColumns = named;
-    mayHaveTwins = Twins.arePossible(schema(), captured);
-    streamed = captured.feed() != SourceTable.Feed.NONE;
-    current.columns().forEach(column -> lastColumnId = Math.max(lastColumnId, column.id()));
-    if (!isCaptured()) {
-      phase = Phase.STREAMING;
-    }
-    if (phase == Phase.STREAMING) {
-      note = captured.advice();
-    }
-    onChange.accept(this);
-  }
-
-  void record(SchemaChange change) {
-    schemaChanges.addLast(change);
-    if (schemaChanges.size() > SCHEMA_CHANGES_KEPT) {
-      schemaChanges.removeFirst();
-    }
-    onChange.accept(this);
   }
 
   void count(int partition, long seq) {
@@ -291,7 +176,7 @@ final class CapturedTable {
       missing.staleAfter(sourceTime.get());
     }
     enter(Phase.LOADING, reason);
-    followers.forEach(table -> table.reload(reason));
+    derivedTables.forEach(table -> table.reload(reason));
   }
 
   /** Some of its changes will never come, so a snapshot is due. The others go on meanwhile. */
@@ -302,7 +187,7 @@ final class CapturedTable {
 
   /** Notes that changes from now on may not reach Kafka. */
   void loseVersions(String reason) {
-    followers.forEach(table -> table.loseVersions(reason));
+    derivedTables.forEach(table -> table.loseVersions(reason));
     // Before its first rows there is no history to have a hole in.
     if (baseline != null || records > 0 || phase == Phase.STREAMING) {
       missing.lostAfter(sourceTime.get(), reason);
@@ -312,7 +197,7 @@ final class CapturedTable {
 
   /** A snapshot is due. Its changes go on meanwhile. */
   void scheduleSnapshot(String reason) {
-    followers.forEach(table -> table.scheduleSnapshot(reason));
+    derivedTables.forEach(table -> table.scheduleSnapshot(reason));
     stale = true;
     if (phase == Phase.STREAMING) {
       phase = Phase.REPAIRING;
@@ -336,7 +221,7 @@ final class CapturedTable {
       loseVersions("it was held");
     }
     enter(Phase.HELD, reason);
-    followers.forEach(table -> table.hold(reason, replayable));
+    derivedTables.forEach(table -> table.hold(reason, replayable));
   }
 
   /** Holds it from a change of the batch in hand on, so a snapshot has not ended since. */
@@ -346,7 +231,7 @@ final class CapturedTable {
     }
     loseVersions("it was held");
     enter(Phase.HELD, reason);
-    followers.forEach(table -> table.holdFrom(seq, reason));
+    derivedTables.forEach(table -> table.holdFrom(seq, reason));
   }
 
   void leave() {
@@ -357,15 +242,15 @@ final class CapturedTable {
         Phase.GONE,
         "It was dropped or renamed at the source, or the settings no longer select it.");
     running = unfinished;
-    followers.forEach(CapturedTable::leave);
-    followers.clear();
+    derivedTables.forEach(CapturedTable::leave);
+    derivedTables.clear();
   }
 
   /**
    * @param replacing whether its rows mean nothing until all of them are there
    */
   void beginSnapshot(long startSeq, boolean replacing, Instant time) {
-    followers.forEach(table -> table.beginSnapshot(startSeq, replacing, time));
+    derivedTables.forEach(table -> table.beginSnapshot(startSeq, replacing, time));
     running = new Snapshot(startSeq, records, 0, null, 0, 0, time);
     missing.snapshotBegan();
     stale = false;
@@ -375,40 +260,22 @@ final class CapturedTable {
     onChange.accept(this);
   }
 
-  void advanceSnapshot(Piece piece) {
-    followers.forEach(table -> table.advanceSnapshot(piece));
+  void advanceSnapshot(@Nullable String cursor, long rows, long estimate, Instant time) {
+    derivedTables.forEach(table -> table.advanceSnapshot(null, rows, estimate, time));
     // A cursor can hold a key's values, which steps may have to keep out of Kafka.
-    boolean resumes = !isDerived() && (fit == null || !fit.plan().rewritesKey());
-    Snapshot before = requireNonNull(running);
-    running =
-        new Snapshot(
-            before.startSeq(),
-            before.recordsBefore(),
-            0,
-            resumes ? piece.cursor() : null,
-            before.rows() + piece.rows().size(),
-            piece.estimatedRows(),
-            piece.time());
+    running = requireNonNull(running).advanced(input().rewritesKey() ? null : cursor, rows, estimate, time);
     onChange.accept(this);
   }
 
   /** Returns whether this was the table's first. */
   boolean endSnapshot(long endSeq) {
     Snapshot done = requireNonNull(running);
-    followers.forEach(table -> table.endSnapshot(endSeq));
+    derivedTables.forEach(table -> table.endSnapshot(endSeq));
     boolean first = baseline == null;
     formerBaseline = baseline;
-    baseline =
-        new Snapshot(
-            done.startSeq(),
-            done.recordsBefore(),
-            endSeq,
-            null,
-            done.rows(),
-            done.rows(),
-            done.time());
-    missing.snapshotEnded(done.time(), stale);
-    enter(stale ? Phase.REPAIRING : Phase.STREAMING, stale ? note : definition().advice());
+    baseline = done.endedAt(endSeq);
+ missing.snapshotEnded(done.time(), stale);
+    enter(stale ? Phase.REPAIRING : Phase.STREAMING, stale ? note : input().definition().advice());
     return first;
   }
 
@@ -434,7 +301,7 @@ final class CapturedTable {
   /** Forgets a snapshot's progress, so that it starts over. */
   void abandonSnapshot() {
     enter(phase, note);
-    followers.forEach(CapturedTable::abandonSnapshot);
+    derivedTables.forEach(CapturedTable::abandonSnapshot);
   }
 
   private void enter(Phase next, @Nullable String why) {

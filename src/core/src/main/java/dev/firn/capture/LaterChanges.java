@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** What a stretch of the log does to some columns of one table, after each of its changes. */
 final class LaterChanges {
 
-  private record Cell(Key row, String column) {}
+  private record Cell(KeyValues row, String column) {}
 
   private final SourceTable table;
   private final List<String> key;
@@ -48,8 +48,8 @@ final class LaterChanges {
   private void note(SourceEvent.RowChanged change, int place) {
     Map<String, @Nullable Object> before = change.before();
     Map<String, @Nullable Object> after = change.after();
-    Key from = before != null && before.keySet().containsAll(key) ? Key.of(before, key) : null;
-    Key to = after == null ? null : Key.of(after, key);
+    KeyValues from = before != null && before.keySet().containsAll(key) ? KeyValues.of(before, key) : null;
+    KeyValues to = after == null ? null : KeyValues.of(after, key);
     boolean inPlace = change.op() == Op.UPDATE && (from == null || from.equals(to));
     if (after != null) {
       places.put(after, place);
@@ -69,7 +69,7 @@ final class LaterChanges {
 
   /** Whether the value may have changed again, in which case its successor is on its way too. */
   boolean overwrite(Change change, String column) {
-    Cell cell = new Cell(Key.of(change.row(), key), column);
+    Cell cell = new Cell(KeyValues.of(change.row(), key), column);
     return Math.max(lastReplaced, lastWritten.getOrDefault(cell, -1)) > placeOf(change);
   }
 

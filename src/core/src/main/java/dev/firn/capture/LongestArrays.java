@@ -11,13 +11,13 @@ import java.util.OptionalInt;
  */
 final class LongestArrays {
 
-  private static final String NOTE = "longest-array/";
+  private static final String STATE_PREFIX = "longest-array/";
 
-  private final Ledger ledger;
+  private final PendingCaptureState state;
   private final Map<TableId, OptionalInt> lengths = new HashMap<>();
 
-  LongestArrays(Ledger ledger) {
-    this.ledger = ledger;
+  LongestArrays(PendingCaptureState state) {
+    this.state = state;
   }
 
   /** Empty for a table that release 0.1.0 filled without counting. */
@@ -28,16 +28,16 @@ final class LongestArrays {
   void see(TableId child, int length) {
     if (length > of(child).orElse(Integer.MAX_VALUE)) {
       lengths.put(child, OptionalInt.of(length));
-      ledger.note(Map.of(NOTE + child.key(), Integer.toString(length)));
+      state.putSourceState(Map.of(STATE_PREFIX + child.key(), Integer.toString(length)));
     }
   }
 
   private OptionalInt stored(TableId child) {
-    String noted = ledger.noted(NOTE + child.key());
-    if (noted != null) {
-      return OptionalInt.of(Integer.parseInt(noted));
+    String length = state.sourceState(STATE_PREFIX + child.key());
+    if (length != null) {
+      return OptionalInt.of(Integer.parseInt(length));
     }
-    return ledger.table(child).entry().state().records() == 0
+    return state.table(child).records() == 0
         ? OptionalInt.of(0)
         : OptionalInt.empty();
   }

@@ -1,5 +1,6 @@
 package dev.firn.capture;
 
+import dev.firn.change.Erasure;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.change.Op;
@@ -81,7 +82,7 @@ public record Rehearsal(
           failures,
           plan != null || !places.beforeSnowflake(table.id()).isEmpty());
     } catch (MisfitException e) {
-      throw new SettingsException(String.valueOf(e.getMessage()));
+      throw e.asSettingsException();
     }
   }
 
@@ -95,7 +96,7 @@ public record Rehearsal(
               : plan(places.beforeKafka(table.id()), selection.keyed());
       return plan == null ? List.of(table.id()) : List.copyOf(plan.outputs().keySet());
     } catch (MisfitException e) {
-      throw new SettingsException(String.valueOf(e.getMessage()));
+      throw e.asSettingsException();
     }
   }
 
@@ -121,11 +122,8 @@ public record Rehearsal(
   }
 
   private static Made blank(SourceTable table) {
-    Evolution first =
-        Evolution.of(null, 0, Selection.all(table), Map.of(), false, DecimalTypeChoice.DEFAULT);
-    return new Made(
-        new TableSchema(table.id(), 1, 1, first.columns(), first.key(), first.primaryKey()),
-        new ArrayList<>());
+    SchemaEvolution first = SchemaEvolution.of(null, 0, Selection.all(table), Map.of(), false, DecimalTypeChoice.DEFAULT);
+return new Made(first.toSchema(table.id(), 1, 1, Erasure.NONE), new ArrayList<>());
   }
 
   private static List<Map<String, @Nullable Object>> sample(
@@ -147,7 +145,7 @@ public record Rehearsal(
           table,
           values -> {
             rows.add(
-                new Key(values).asRow(table.columns().stream().map(SourceColumn::name).toList()));
+                new KeyValues(values).asRow(table.columns().stream().map(SourceColumn::name).toList()));
             if (rows.size() == count) {
               throw new Enough();
             }

@@ -22,85 +22,52 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
+import dev.firn.capture.IncompleteRows.Group;
+import dev.firn.source.TableReader.RowVersion;
+
 /**
- * Reads by key the values that the log left out and for which the warehouse has nothing to fall
- * back on: a large value across a change of key or beside a snapshot, or a column that is not
- * logged. The read comes later than the change, so a value is used only if the log, or the row's
- * own version, shows that it has not changed since. Any other is marked.
+ * The step {@code completeRows}: reads by key what {@link IncompleteRows} lack. The read comes later
+ * than the change, so a value is used only if the log, or the row's own version, shows that it has
+ * not changed since. Any other is marked.
  */
 final class RowCompletion implements AutoCloseable {
 
   private static final int KEYS_PER_QUERY = 200;
-  private static final Missing UNAVAILABLE =
-      new Missing("the log omits this value, and the source no longer had it");
+  private static final Missing UNAVAILABLE = new Missing("the log omits this value, and the source no longer had it");
+  private static final Missing SUPERSEDED = new Missing("the log omits this value, and it may have changed again before it was read");
 
-  private static final Missing SUPERSEDED =
-      new Missing("the log omits this value, and it may have changed again before it was read");
-
-  /** Changes that lack the same columns of one table. */
-  private record Group(TableSchema schema, SourceTable definition) {}
-
-  /** A change, and its row as the source has it now. */
-  private record Lookup(Change change, TableReader.@Nullable RowVersion present) {}
+  /** A change, and its row as the source has it now. */ private record Lookup(Change change, @Nullable RowVersion present) {}
 
   private final Source source;
   private final LogLookAhead log;
-  private final Ledger ledger;
-  private final Map<Group, List<Change>> incomplete = new LinkedHashMap<>();
+  private final PendingCaptureState state;
   private volatile @Nullable TableReader reader;
 
-  RowCompletion(Source source, LogLookAhead log, Ledger ledger) {
-    this.log = log;
+  RowCompletion(Source source, LogLookAhead log, PendingCaptureState state) {
     this.source = source;
-    this.ledger = ledger;
+    this.log = log;
+    this.state = state;
   }
 
-  /**
-   * @param trusted whether the warehouse's earlier values will do for those that an update omits
-   */
-  void inspect(CapturedTable table, Change change, boolean trusted) {
-    Map<String, @Nullable Object> row = change.after();
-    if (row == null) {
-      return;
-    }
-    boolean fallsBack = change.op() == Op.UPDATE && trusted;
-    Set<String> wanted = null;
-    for (SourceColumn column : table.definition().columns()) {
-      if (!row.containsKey(column.name()) && !(fallsBack && column.logged())) {
-        wanted = wanted == null ? new HashSet<>(change.schema().key()) : wanted;
-        wanted.add(column.name());
-      }
-    }
-    if (wanted != null) {
-      Group group = new Group(change.schema(), table.definition().only(wanted::contains));
-      incomplete.computeIfAbsent(group, first -> new ArrayList<>()).add(change);
-    }
-  }
-
-  void complete() {
-    if (incomplete.isEmpty()) {
-      return;
-    }
+  CaptureBatch.Completed complete(CaptureBatch.Sequenced batch) {
     Map<Group, List<Lookup>> lookups = new LinkedHashMap<>();
-    incomplete.forEach((group, changes) -> lookups.put(group, lookUp(group, changes)));
-    incomplete.clear();
-    LogLookAhead.View view =
-        source.hasTables() ? log.look() : new LogLookAhead.View(List.of(), true);
-    // All before any row is filled in, which would look like a write.
-    Map<Group, LaterChanges> later = new HashMap<>();
-    for (Group group : lookups.keySet()) {
-      later.put(group, new LaterChanges(group.definition(), group.schema().key(), view.events()));
-    }
-    later.forEach(
-        (group, changes) ->
-            requireNonNull(lookups.get(group))
-                .forEach(lookup -> complete(group, lookup, changes, view.reachesNow())));
+batch.incompleteRows.byGroup().forEach((group, all) -> lookups.put(group, lookUp(group, all)));
+if (!lookups.isEmpty()) {
+LogLookAhead.View view = source.hasTables() ? log.look() : new LogLookAhead.View(List.of(), true);
+// All before any row is filled in, which would look like a write.
+Map<Group, LaterChanges> later = new HashMap<>();
+for (Group group : lookups.keySet()) {
+later.put(group, new LaterChanges(group.definition(), group.schema().key(), view.events()));
+}
+later.forEach((group, changes) -> requireNonNull(lookups.get(group)).forEach(lookup -> fillIn(group, lookup, changes, view.reachesNow())));
+}
+return new CaptureBatch.Completed(batch.changes, batch.rereadSeqs);
   }
 
-  private void complete(Group group, Lookup lookup, LaterChanges later, boolean seenToNow) {
+  private void fillIn(Group group, Lookup lookup, LaterChanges later, boolean seenToNow) {
     Change change = lookup.change();
-    TableReader.RowVersion present = lookup.present();
-    CapturedTable table = ledger.table(group.schema().table());
+    RowVersion present = lookup.present();
+    CapturedTable table = state.table(change.schema().table());
     boolean allSeen =
         (seenToNow || (present != null && present.isWrittenBy().test(change.origin())))
             && !later.redefineTheTable(change);
@@ -127,43 +94,39 @@ final class RowCompletion implements AutoCloseable {
   private boolean fallsBack(CapturedTable table, Change change, SourceColumn column) {
     return change.op() == Op.UPDATE
         && column.logged()
-        && (!source.hasTables() || (table.phase() != Phase.LOADING && !table.needsWholeRows()));
+        && (!source.hasTables() || (table.phase() != Phase.LOADING && !table.input().needsWholeRows()));
   }
 
   private List<Lookup> lookUp(Group group, List<Change> changes) {
     List<String> key = group.schema().key();
     List<Lookup> lookups = new ArrayList<>();
     for (List<Change> some : Batches.of(changes, KEYS_PER_QUERY)) {
-      Map<Key, TableReader.RowVersion> found = new HashMap<>();
-      read(group, some).forEach(version -> found.put(Key.of(version.row(), key), version));
-      some.forEach(change -> lookups.add(new Lookup(change, found.get(Key.of(change.row(), key)))));
+      Map<KeyValues, RowVersion> found = new HashMap<>();
+      read(group, some).forEach(version -> found.put(KeyValues.of(version.row(), key), version));
+      for (Change change : some) {
+        lookups.add(new Lookup(change, found.get(KeyValues.of(change.row(), key))));
+      }
     }
     return lookups;
   }
 
-  private List<TableReader.RowVersion> read(Group group, List<Change> changes) {
-    List<String> key = group.schema().key();
+  private List<RowVersion> read(Group group, List<Change> changes) {
     if (!source.hasTables()) {
       return List.of();
     }
     if (reader == null) {
       reader = source.reader();
     }
+    SourceTable definition = group.definition();
+    List<String> key = group.schema().key();
     try {
-      reader.awaitVisible(
-          group.definition(), changes.stream().map(Change::origin).distinct().toList());
-      return reader.readVersions(
-          group.definition(),
-          changes.stream()
-              .map(change -> Key.of(change.row(), key))
-              .distinct()
-              .map(each -> each.asRow(key))
-              .toList());
+      reader.awaitVisible(definition, changes.stream().map(Change::origin).distinct().toList());
+      return reader.readVersions(definition, changes.stream().map(each -> KeyValues.of(each.row(), key).asRow(key)).distinct().toList());
     } catch (SourceException e) {
       if (e.kind() != SourceException.Kind.TABLE_CHANGED) {
         throw e;
       }
-      CapturedTable table = ledger.table(group.schema().table());
+      CapturedTable table = state.table(definition.id());
       if (table.isCaptured()) {
         table.markStale("it changed before some of its values could be read");
       }

@@ -23,4 +23,13 @@ public record Snapshot(
     @Nullable String cursor,
     long rows,
     long estimatedRows,
-    Instant time) {}
+    Instant time) {
+
+public Snapshot advanced(@Nullable String next, long moreRows, long estimate, Instant readAt) {
+return new Snapshot(startSeq, recordsBefore, 0, next, rows + moreRows, estimate, readAt);
+}
+
+public Snapshot endedAt(long seq) {
+return new Snapshot(startSeq, recordsBefore, seq, null, rows, rows, time);
+}
+}

@@ -1,5 +1,6 @@
 package dev.firn.transform;
 
+import dev.firn.config.SettingsException;
 import dev.firn.change.Action;
 
 /** The steps cannot be right for a table, whatever its rows. The message has the fix. */
@@ -13,4 +14,9 @@ public final class MisfitException extends RuntimeException {
   MisfitException(Action action, String message) {
     this("%s: %s %s".formatted(action.where(), action, message));
   }
+
+@Override public String getMessage() { return String.valueOf(super.getMessage()); }
+
+/** For a start, which it ends. */
+public SettingsException asSettingsException() { return new SettingsException(getMessage()); }
 }

@@ -1,5 +1,6 @@
 package dev.firn.transform;
 
+import static java.util.Objects.requireNonNull;
 import dev.firn.change.Action;
 import dev.firn.change.Altered;
 import dev.firn.change.Op;
@@ -156,7 +157,9 @@ public final class Plan {
     return outputs;
   }
 
-  Map<String, ValueType> types() {
+  public Output output(TableId table) { return requireNonNull(outputs.get(table)); }
+
+ Map<String, ValueType> types() {
     return types;
   }
 
@@ -183,9 +186,7 @@ public final class Plan {
     return shape.rewritesKey;
   }
 
-  public boolean hasChildren() {
-    return !shape.children.isEmpty();
-  }
+  
 
   public boolean hasOwnSteps() {
     return ownSteps != null;
@@ -259,7 +260,15 @@ public final class Plan {
     return renamed(passage.row, presentNames);
   }
 
-  private Passage enter(Map<String, @Nullable Object> row, Op op, boolean isBefore) {
+  /** The reverse of {@link #key}. Empty where it has none, or a row has children to read as well. */
+public Map<String, @Nullable Object> sourceKey(Map<String, @Nullable Object> key) {
+Map<String, String> origins = output(source.id()).origins();
+Map<String, @Nullable Object> row = new HashMap<>();
+if (!shape.rewritesKey && shape.children.isEmpty()) {
+key.keySet().stream().filter(origins::containsKey).forEach(name -> row.put(origins.get(name), key.get(name))); }
+return row; }
+
+private Passage enter(Map<String, @Nullable Object> row, Op op, boolean isBefore) {
     Map<String, @Nullable Object> captured = new LinkedHashMap<>();
     for (SourceColumn column : source.columns()) {
       if (row.containsKey(column.name())) {

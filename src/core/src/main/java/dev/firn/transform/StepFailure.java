@@ -8,6 +8,8 @@ public final class StepFailure extends RuntimeException {
     super(cause, null, false, false);
   }
 
+@Override public String getMessage() { return String.valueOf(super.getMessage()); }
+
   /** Other messages are left out, since simple, jq and parsers quote the data in theirs. */
   static RuntimeException of(String step, Throwable failure) {
     if (failure instanceof MisfitException misfit) {

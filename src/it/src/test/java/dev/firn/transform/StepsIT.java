@@ -192,7 +192,7 @@ class StepsIT {
             assertThat(rig.firn("dead-letters", "list").out())
                 .contains(
                     "{\"doc_id\":4}", "price cannot become decimal(6,1)", "steps.yaml line 23"));
-    assertThat(rig.status("docs").state()).isEqualTo("incomplete");
+    assertThat(rig.status("docs").state()).hasToString("incomplete");
     assertThat(rig.firn("verify", "--wait", "1m", rig.name("docs")).out())
         .contains("doc_id = 4: missing");
     rig.source.execute(
@@ -339,7 +339,7 @@ class StepsIT {
       // HMAC-SHA-256 of SECRET1, by openssl.
       assertThat(rig.warehouse("SELECT ID FROM TAGS WHERE VALUE = 7"))
           .containsExactly("4db43ba6fa9ae5c740f143d2b62e64be7f90f5f5613d8ffe188021b538d1ca67");
-      assertThat(rig.status("odd").state()).isEqualTo("held");
+      assertThat(rig.status("odd").state()).hasToString("held");
       assertThat(rig.status("odd").note()).contains("the column more");
       assertThat(everythingInKafka(rig)).doesNotContain("SECRET");
     }

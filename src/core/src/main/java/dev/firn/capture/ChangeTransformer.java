@@ -24,75 +24,59 @@ import org.jspecify.annotations.Nullable;
  * Turns a change to a source's table into changes to the tables that its steps make: what the new
  * row becomes is written, and what only the old row became is deleted.
  */
-final class Derivation {
-  private final Stepping.Fit fit;
+final class ChangeTransformer {
+  private final FittedSteps fit;
   private final Plan plan;
   private final Map<TableId, TableSchema> schemas;
-  private final Ledger ledger;
+  private final PendingCaptureState state;
   private final boolean logOnly;
   private final LongestArrays longest;
 
   /** What a before-image must have for the steps to make of it what they made of the row. */
   private final List<String> needed;
 
-  Derivation(Stepping.Fit fit, Map<TableId, TableSchema> schemas, Ledger ledger, boolean logOnly) {
+  ChangeTransformer(FittedSteps fit, Map<TableId, TableSchema> schemas, PendingCaptureState state, boolean logOnly) {
     this.fit = fit;
     this.plan = fit.plan();
     this.schemas = schemas;
-    this.ledger = ledger;
+    this.state = state;
     this.logOnly = logOnly;
-    this.longest = new LongestArrays(ledger);
+    this.longest = new LongestArrays(state);
     this.needed =
         fit.input().columns().stream()
             .filter(
-                column ->
-                    column.logged()
-                        || fit.steps().mention(fit.names().getOrDefault(column.name(), "")))
+                column -> column.logged() || fit.mention(column.name()))
             .map(SourceColumn::name)
             .toList();
   }
 
-  Map<String, @Nullable Object> key(Change change) {
-    return plan.key(change.row());
-  }
+  
 
   /**
    * For a change that a step has failed on. From Debezium's topics it names the record, so that a
    * replay can read that again; but without a key, half of an update may have gone through.
    */
-  DeadLetter deadLetter(CapturedTable table, Change change, String cause) {
-    Map<String, @Nullable Object> key = key(change);
-    String json = key.isEmpty() ? null : Format.JSON.valueToTree(key).toString();
-    String position = change.origin().position();
-    if (!logOnly || json == null || position == null) {
-      return new DeadLetter(
-          table.topic(),
-          DeadLetter.NO_PARTITION,
-          change.seq(),
-          table.id(),
-          change.seq(),
-          json,
-          cause,
-          Instant.now());
-    }
-    String[] place = position.split("/", -1);
-    return new DeadLetter(
-        place[0],
-        Integer.parseInt(place[1]),
-        Long.parseLong(place[2]),
-        table.id(),
-        change.seq(),
-        json,
-        cause,
-        Instant.now());
-  }
+  DeadLetter deadLetter(Change change, String cause) {
+TableId id = change.schema().table();
+Map<String, @Nullable Object> key = plan.key(change.row());
+String json = key.isEmpty() ? null : Format.JSON.valueToTree(key).toString();
+String position = change.origin().position();
+String topic = state.table(id).topic();
+int partition = DeadLetter.NO_PARTITION;
+long offset = change.seq();
+if (logOnly && json != null && position != null) {
+String[] parts = position.split("/", -1);
+topic = parts[0]; partition = Integer.parseInt(parts[1]); offset = Long.parseLong(parts[2]);
+}
+return new DeadLetter(topic, partition, offset, id, change.seq(), json, cause, Instant.now(), null);
+}
 
-  /**
-   * The changes, numbered from the source's change on.
+/**
+ * The changes, numbered from the source's change on.
    *
    * @param reread whether a row that was read may be in the warehouse, with no snapshot to sweep it
    */
-  List<Change> of(Change change, boolean reread) {
+  List<Change> transform(Change change, boolean reread) {
     List<Change> made = new ArrayList<>();
     if (change.op() == Op.TRUNCATE) {
       schemas.values().forEach(schema -> add(made, change, schema, Op.TRUNCATE, null, null));
@@ -116,26 +100,15 @@ final class Derivation {
       for (int i = 0; i < Math.max(Math.max(now.size(), was.size()), doubt ? 1 : 0); i++) {
         Map<String, @Nullable Object> old = i < was.size() ? was.get(i) : null;
         if (i >= now.size()) {
-          add(made, change, schema, Op.DELETE, old == null ? key(change) : old, null);
+          add(made, change, schema, Op.DELETE, old == null ? plan.key(change.row()) : old, null);
         } else {
           boolean enters = change.op() == Op.UPDATE && old == null && !doubt;
           add(made, change, schema, enters ? Op.CREATE : change.op(), old, now.get(i));
         }
       }
-      if (output.isChild() && logOnly) {
-        longest.see(id, now.size());
-      }
-      // A delete's row before is padded with an empty array, where the column is NOT NULL.
-      if (output.isChild()
-          && replaces
-          && (before == null
-              || (logOnly
-                  && (isBareKey(change.before())
-                      || (change.op() == Op.DELETE
-                          && was.isEmpty()
-                          && longest.of(id).isPresent()))))) {
-        deleteUnknownElements(made, change, schema, Math.max(now.size(), was.size()));
-      }
+      if (output.isChild() && logOnly) { longest.see(id, now.size()); }
+if (output.isChild() && replaces && (before == null || mayHideElements(change, id, was))) {
+deleteUnknownElements(made, change, schema, Math.max(now.size(), was.size())); }
     }
     return made;
   }
@@ -145,12 +118,12 @@ final class Derivation {
       List<Change> made, Change change, TableSchema child, int from) {
     OptionalInt end = logOnly ? longest.of(child.table()) : OptionalInt.empty();
     if (end.isEmpty()) {
-      ledger
+      state
           .table(fit.input().id())
           .markStale("the source's log did not say which elements a row had");
     }
     for (long position = from; position < end.orElse(0); position++) {
-      Map<String, @Nullable Object> key = new HashMap<>(key(change));
+      Map<String, @Nullable Object> key = new HashMap<>(plan.key(change.row()));
       key.put(child.key().get(child.key().size() - 1), position);
       add(made, change, child, Op.DELETE, key, null);
     }
@@ -164,11 +137,11 @@ final class Derivation {
     return logOnly && plan.needsWholeRows();
   }
 
-  private boolean isBareKey(@Nullable Map<String, @Nullable Object> row) {
-    return row != null
-        && row.entrySet().stream()
-            .allMatch(cell -> cell.getValue() == null || fit.input().key().contains(cell.getKey()));
-  }
+  /** Such a row has null for its array, or an empty one in a delete if the column is NOT NULL. */
+private boolean mayHideElements(Change change, TableId child, List<?> oldElements) {
+Map<String, @Nullable Object> row = change.before();
+return logOnly && row != null && (row.entrySet().stream().allMatch(cell -> cell.getValue() == null || fit.input().key().contains(cell.getKey()))
+ || (change.op() == Op.DELETE && oldElements.isEmpty() && longest.of(child).isPresent())); }
 
   private Map<TableId, List<Map<String, @Nullable Object>>> after(Change change) {
     Map<String, @Nullable Object> row = change.after();
@@ -213,17 +186,17 @@ final class Derivation {
     try {
       builtIn = plan.builtInRows(row, op);
     } catch (StepFailure e) {
-      schemas.keySet().forEach(id -> ledger.table(id).note(Altered.ROWS));
+      schemas.keySet().forEach(id -> state.table(id).noteStepEffects(Altered.ROWS));
       return;
     }
     for (TableId id : schemas.keySet()) {
       List<Map<String, @Nullable Object>> expected = builtIn.getOrDefault(id, List.of());
       List<Map<String, @Nullable Object>> actual = rows.getOrDefault(id, List.of());
       if (expected.size() != actual.size()) {
-        ledger.table(id).note(Altered.ROWS);
+        state.table(id).noteStepEffects(Altered.ROWS);
       }
       for (int i = 0; i < Math.min(expected.size(), actual.size()); i++) {
-        ledger.table(id).note(Altered.between(expected.get(i), actual.get(i)));
+        state.table(id).noteStepEffects(Altered.between(expected.get(i), actual.get(i)));
       }
     }
   }

@@ -1,5 +1,7 @@
 package dev.firn.capture;
 
+import java.util.Collection;
+import dev.firn.change.TableId;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.Source;
 import dev.firn.source.SourceTable;
@@ -16,8 +18,8 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Reads one table on a thread of its own, a few pieces ahead of the stream. */
-final class TableRead implements Runnable {
+/** Reads one table on a thread of its own, a few chunks ahead of the stream. */
+final class SnapshotTask implements Runnable {
 
   /** What to read. */
   sealed interface Scope {}
@@ -29,29 +31,32 @@ final class TableRead implements Runnable {
   record AtOnce() implements Scope {}
 
   /** Only some rows. */
-  record Rows(String request, List<Key> keys) implements Scope {}
+  record Rows(String request, List<KeyValues> keys) implements Scope {}
 
-  /**
-   * @param room one permit for each piece that may wait in memory, shared by all of a source's
-   *     reads
-   * @param rowsPerSecond 0 for no limit
-   */
-  record Means(Source source, ChangeStream stream, Semaphore room, int rowsPerSecond) {}
+  
 
   private static final Duration LONG_WAIT = Duration.ofSeconds(5);
 
-  /** Each piece costs a look at the catalog and a Kafka transaction. */
-  private static final int PIECE_BYTES =
+  /** Each chunk costs a look at the catalog and a Kafka transaction. */
+  private static final int CHUNK_BYTES =
       (int) Math.min(4 * 1024 * 1024, Runtime.getRuntime().maxMemory() / 100);
 
-  private static final int THROTTLED_PIECE_BYTES = 64 * 1024;
+  private static final int THROTTLED_CHUNK_BYTES = 64 * 1024;
 
-  private final Means means;
+  private final Source source;
+private final ChangeStream stream;
+
+/** One permit for each chunk that may wait in memory, shared by all of a source's reads. */
+private final Semaphore room;
+
+/** 0 for no limit. */
+private final int rowsPerSecond;
+
   private final SourceTable table;
   private final List<String> key;
   private final Scope scope;
-  private final Overlap overlap;
-  private final Queue<Piece> pieces = new ArrayDeque<>();
+  private final SnapshotWindow window;
+  private final Queue<SnapshotChunk> chunks = new ArrayDeque<>();
   private final Thread thread;
   private final Instant begun = Instant.now();
   private volatile @Nullable Throwable failure;
@@ -62,12 +67,11 @@ final class TableRead implements Runnable {
   private int permits;
   private long rowsRead;
 
-  TableRead(Means means, SourceTable table, List<String> key, Scope scope) {
-    this.means = means;
-    this.table = table;
-    this.key = key;
+  SnapshotTask(CaptureContext context, ChangeStream stream, Semaphore room, CaptureInput input, Scope scope) {
+this.source = context.source(); this.stream = stream; this.room = room; this.rowsPerSecond = context.settings().snapshotRowsPerSecond();
+this.table = input.definition(); this.key = input.schema().key();
     this.scope = scope;
-    this.overlap = new Overlap(key);
+    this.window = new SnapshotWindow(key);
     this.thread = new Thread(this, "read " + table.id());
     thread.setDaemon(true);
   }
@@ -76,12 +80,14 @@ final class TableRead implements Runnable {
     thread.start();
   }
 
-  Scope scope() {
+  TableId table() { return table.id(); }
+
+ Scope scope() {
     return scope;
   }
 
-  Overlap overlap() {
-    return overlap;
+  SnapshotWindow window() {
+    return window;
   }
 
   Duration age() {
@@ -99,9 +105,9 @@ final class TableRead implements Runnable {
     return news;
   }
 
-  /** The next piece, if the stream has come far enough for it. */
-  @Nullable Piece take(long passedMark) {
-    Piece next = remove(passedMark);
+  /** The next chunk, if the stream has come far enough for it. */
+  @Nullable SnapshotChunk take(long passedMark) {
+    SnapshotChunk next = remove(passedMark);
     try {
       return next == null ? null : next.converted();
     } catch (RuntimeException e) {
@@ -111,14 +117,14 @@ final class TableRead implements Runnable {
     }
   }
 
-  private synchronized @Nullable Piece remove(long passedMark) {
-    Piece next = pieces.peek();
+  private synchronized @Nullable SnapshotChunk remove(long passedMark) {
+    SnapshotChunk next = chunks.peek();
     if (next == null || next.mark() > passedMark) {
       return null;
     }
     permits--;
-    means.room().release();
-    return pieces.remove();
+    room.release();
+    return chunks.remove();
   }
 
   /** Ends the read and frees its memory. Harmless when it has ended by itself. */
@@ -126,8 +132,8 @@ final class TableRead implements Runnable {
     TableReader open;
     synchronized (this) {
       cancelled = true;
-      pieces.clear();
-      means.room().release(permits);
+      chunks.clear();
+      room.release(permits);
       permits = 0;
       open = reader;
     }
@@ -139,7 +145,7 @@ final class TableRead implements Runnable {
 
   @Override
   public void run() {
-    try (TableReader open = means.source().reader()) {
+    try (TableReader open = source.reader()) {
       synchronized (this) {
         reader = open;
       }
@@ -167,61 +173,44 @@ final class TableRead implements Runnable {
     do {
       awaitRoom();
       long seen = catchUp(open);
-      TableReader.Range range = open.read(table, cursor, pieceBytes());
+      TableReader.Range range = open.read(table, cursor, chunkBytes());
       cursor = range.next();
-      offer(
-          new Piece(
-              range.rows(),
-              List.of(),
-              cursor,
-              cursor == null,
-              estimate,
-              range.time(),
-              seen,
-              means.stream().mark()));
-    } while (cursor != null);
+      offer(new SnapshotChunk(range.rows(), List.of(), cursor, cursor == null, estimate, range.time(), seen, stream.mark()));
+ } while (cursor != null);
   }
 
   private void readAtOnce(TableReader open) throws InterruptedException {
     long estimate = open.estimateRows(table);
     long seen = catchUp(open);
     try (TableReader.FrozenTable frozen = open.freeze(table)) {
-      overlap.frozeAt(frozen);
-      long mark = means.stream().mark();
+      window.frozeAt(frozen);
+      long mark = stream.mark();
       boolean last;
       do {
         awaitRoom();
-        TableReader.Range range = frozen.next(pieceBytes());
+        TableReader.Range range = frozen.next(chunkBytes());
         last = range.next() == null;
-        offer(new Piece(range.rows(), List.of(), null, last, estimate, range.time(), seen, mark));
+        offer(new SnapshotChunk(range.rows(), List.of(), null, last, estimate, range.time(), seen, mark));
       } while (!last);
     }
   }
 
-  private void readRows(TableReader open, List<Key> keys) throws InterruptedException {
+  private void readRows(TableReader open, List<KeyValues> keys) throws InterruptedException {
     awaitRoom();
     long seen = catchUp(open);
-    List<Map<String, @Nullable Object>> rows =
-        open.readByKey(table, keys.stream().map(each -> each.asRow(key)).toList());
-    Set<Key> absent = new LinkedHashSet<>(keys);
-    rows.forEach(row -> absent.remove(Key.of(row, key)));
-    offer(
-        new Piece(
-            rows,
-            List.copyOf(absent),
-            null,
-            true,
-            keys.size(),
-            Instant.now(),
-            seen,
-            means.stream().mark()));
-  }
+    List<Map<String, @Nullable Object>> rows = open.readByKey(table, asRows(keys));
+Set<KeyValues> absent = new LinkedHashSet<>(keys);
+rows.forEach(row -> absent.remove(KeyValues.of(row, key)));
+offer(new SnapshotChunk(rows, asRows(absent), null, true, keys.size(), Instant.now(), seen, stream.mark()));
+}
+
+private List<Map<String, @Nullable Object>> asRows(Collection<KeyValues> keys) { return keys.stream().map(each -> each.asRow(key)).toList(); }
 
   /**
    * Makes sure that the next read sees all that has been streamed, and returns how much that is.
    */
   private long catchUp(TableReader open) {
-    Overlap.Seen seen = overlap.beforeRead();
+    SnapshotWindow.Seen seen = window.beforeRead();
     if (!seen.origins().isEmpty()) {
       open.awaitVisible(table, seen.origins());
     }
@@ -229,27 +218,25 @@ final class TableRead implements Runnable {
   }
 
   private void awaitRoom() throws InterruptedException {
-    if (means.rowsPerSecond() > 0) {
-      TimeUnit.MILLISECONDS.sleep(rowsRead * 1000 / means.rowsPerSecond() - age().toMillis());
+    if (rowsPerSecond > 0) {
+      TimeUnit.MILLISECONDS.sleep(rowsRead * 1000 / rowsPerSecond - age().toMillis());
     }
-    means.room().acquire();
+    room.acquire();
     synchronized (this) {
       if (cancelled) {
-        means.room().release();
+        room.release();
         throw new InterruptedException();
       }
       permits++;
     }
   }
 
-  private synchronized void offer(Piece piece) {
-    rowsRead += piece.rows().size();
+  private synchronized void offer(SnapshotChunk chunk) {
+    rowsRead += chunk.rows().size();
     if (!cancelled) {
-      pieces.add(piece);
+      chunks.add(chunk);
     }
   }
 
-  private int pieceBytes() {
-    return means.rowsPerSecond() > 0 ? THROTTLED_PIECE_BYTES : PIECE_BYTES;
-  }
+  private int chunkBytes() { return rowsPerSecond > 0 ? THROTTLED_CHUNK_BYTES : CHUNK_BYTES; }
 }

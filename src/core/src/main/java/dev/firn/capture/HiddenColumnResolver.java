@@ -1,5 +1,6 @@
 package dev.firn.capture;
 
+import dev.firn.change.TableId;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.state.HiddenColumn;
@@ -30,12 +31,15 @@ import org.jspecify.annotations.Nullable;
  * apply can erase them. A column that gains a mask takes a new id, since its clear values in
  * history could not be told from masked ones.
  */
-final class ColumnHiding {
+final class HiddenColumnResolver {
+
   /** The former name of a column that the source had, but whose captured values cannot be kept. */
   private static final String NOT_CAPTURED = "";
 
-  private final CapturedTable table;
+  private final CapturedSchema last;
   private final List<TableSchema> history;
+  private final TableRule rule;
+  private final Selection selection;
   private final Map<String, HiddenColumn> hidden = new TreeMap<>();
 
   /** The source's names before this definition, each with its name now. */
@@ -48,54 +52,51 @@ final class ColumnHiding {
    * @param table the source's, or one that its steps make
    * @param history its schemas so far, oldest first
    */
-  ColumnHiding(
-      CapturedTable table,
-      List<TableSchema> history,
-      SourceEvent.Defined event,
-      TableRule rule,
-      Selection selection,
-      Stepping.@Nullable Fit fit) {
-    this.table = table;
+  HiddenColumnResolver(TableId table, CapturedSchema last, List<TableSchema> history, DefinitionChange change) {
+    this.last = last;
     this.history = history;
+    this.rule = change.rule();
+    this.selection = change.selection();
+    if (change.steps() != null
+        || last.stepped() != null
+        || !selection.leftOut().isEmpty()
+        || !rule.excludeColumns().isEmpty()
+        || !rule.includeColumns().isEmpty()) {
+      resolve(table, change.event(), change.steps());
+    }
+  }
+
+  private void resolve(TableId table, SourceEvent.Defined event, @Nullable FittedSteps steps) {
     event.formerNames().forEach((now, before) -> renamed.put(before, now));
     findCapturedIds();
-    Map<String, HiddenColumn> stored = Objects.requireNonNullElse(table.hiddenColumns(), Map.of());
+    Map<String, HiddenColumn> stored = Objects.requireNonNullElse(last.hiddenColumns(), Map.of());
     Map<String, HiddenColumn> before = new HashMap<>();
     stored.forEach((name, column) -> before.put(presentName(name), column));
-
     Map<String, @Nullable Integer> hiding = new HashMap<>();
-    selection.leftOut().stream()
-        .filter(name -> isExcluded(name, rule, selection) || !wasItsKey(name, rule))
-        .forEach(name -> hiding.put(name, null));
-    if (fit != null) {
-      Plan plan = fit.plan();
-      Collection<String> kept = requireNonNull(plan.outputs().get(table.id())).origins().values();
-      plan.charactersShown()
-          .forEach(
-              (name, shown) -> {
-                if (fit.steps().mention(fit.names().getOrDefault(name, name))
-                    || !wasItsKey(name, rule)) {
-                  hiding.put(name, kept.contains(name) ? shown : null);
-                }
-              });
+    selection.leftOut().stream().filter(name -> isExcluded(name) || !wasItsKey(name)).forEach(name -> hiding.put(name, null));
+    if (steps != null) {
+      Collection<String> kept = steps.plan().output(table).origins().values();
+      for (Map.Entry<String, Integer> shown : steps.plan().charactersShown().entrySet()) {
+        String name = shown.getKey();
+        if (steps.mention(name) || !wasItsKey(name)) {
+          hiding.put(name, kept.contains(name) ? shown.getValue() : null);
+        }
+      }
     }
     Set<String> dropped = new HashSet<>(capturedIds.keySet());
     dropped.addAll(before.keySet());
     event.definition().columns().forEach(column -> dropped.remove(column.name()));
     for (String name : dropped) {
       HiddenColumn known = before.get(name);
-      if (isExcluded(name, rule, selection) || isNoLongerIncluded(name, rule, selection)) {
+      if (isExcluded(name) || isNoLongerIncluded(name)) {
         hiding.put(name, null);
-      } else if (known != null && table.stepped() != null) {
+      } else if (known != null && last.stepped() != null) {
         // Steps no longer say that they hide it, and its erasure may be yet to come.
         hidden.put(name, known);
       }
     }
     // By its former name, since a clear column can be renamed to a masked one that has gone.
-    hiding.forEach(
-        (name, shown) ->
-            hidden.put(
-                name, hide(name, shown, stored.get(event.formerNames().getOrDefault(name, name)))));
+    hiding.forEach((name, shown) -> hide(name, shown, stored.get(event.formerNames().getOrDefault(name, name))));
   }
 
   Map<String, HiddenColumn> columns() {
@@ -104,78 +105,53 @@ final class ColumnHiding {
 
   /** Cuts the tie between each exposed column and its successor, which then needs a snapshot. */
   Map<String, String> withoutExposed(Map<String, String> formerNames) {
-    Set<Integer> exposed = exposedIds();
+    Set<Integer> exposed = erasure().ids();
     Map<String, String> kept = new HashMap<>(formerNames);
-    kept.replaceAll(
-        (now, before) ->
-            table
-                    .lastSchema()
-                    .flatMap(last -> last.column(before))
-                    .filter(column -> exposed.contains(column.id()))
-                    .isPresent()
-                ? NOT_CAPTURED
-                : before);
+    kept.replaceAll((now, before) -> last.column(before).map(Column::id).filter(exposed::contains).isPresent() ? NOT_CAPTURED : before);
     return kept;
   }
 
-  /** Whether the table needs a new schema for this alone. */
-  boolean changesErasure() {
-    return table
-        .lastSchema()
-        .filter(last -> !last.erasure().ids().equals(exposedIds()))
-        .isPresent();
-  }
-
   Erasure erasure() {
-    Set<Integer> ids = exposedIds();
-    return new Erasure(ids, hidden.keySet(), table.hiddenColumns() == null && !ids.isEmpty());
+    Set<Integer> ids = new TreeSet<>();
+    hidden.values().forEach(column -> ids.addAll(column.exposedIds()));
+    return new Erasure(ids, hidden.keySet(), last.hiddenColumns() == null && !ids.isEmpty());
   }
 
-  private Set<Integer> exposedIds() {
-    return hidden.values().stream()
-        .flatMap(column -> column.exposedIds().stream())
-        .collect(Collectors.toCollection(TreeSet::new));
-  }
-
-  private HiddenColumn hide(String name, @Nullable Integer shown, @Nullable HiddenColumn before) {
+  private void hide(String name, @Nullable Integer shown, @Nullable HiddenColumn before) {
     Set<Integer> exposed = new TreeSet<>(before == null ? Set.of() : before.exposedIds());
     Integer shownBefore = before == null ? null : before.charactersShown();
     if (shown == null || shownBefore == null || shown < shownBefore) {
       exposed.addAll(capturedIds.getOrDefault(name, Set.of()));
     }
     if (shown != null && wasMaskedByAnEarlierRelease(name)) {
-      table.lastSchema().orElseThrow().columns().forEach(column -> exposed.remove(column.id()));
+      requireNonNull(last.latest()).columns().forEach(column -> exposed.remove(column.id()));
     }
-    return new HiddenColumn(shown, exposed);
+    hidden.put(name, new HiddenColumn(shown, exposed));
   }
 
   private boolean wasMaskedByAnEarlierRelease(String name) {
-    Stepped stepped = table.stepped();
-    return table.hiddenColumns() == null
-        && stepped != null
-        && stepped.guarded().stream().map(this::presentName).anyMatch(name::equals);
+    return last.hiddenColumns() == null
+        && last.stepped() != null
+        && last.stepped().guarded().stream().map(this::presentName).anyMatch(name::equals);
   }
 
-  private static boolean isExcluded(String name, TableRule rule, Selection selection) {
-    return names(rule.excludeColumns(), name, selection);
+  private boolean isExcluded(String name) {
+    return isListed(name, rule.excludeColumns());
   }
 
   /** Of a column that the source has dropped, and whose values the warehouse may have kept. */
-  private boolean isNoLongerIncluded(String name, TableRule rule, Selection selection) {
+  private boolean isNoLongerIncluded(String name) {
     // Under steps, a column that has gone may be one that they made.
-    return table.stepped() == null
+    return last.stepped() == null
         && !rule.includeColumns().isEmpty()
-        && !wasItsKey(name, rule)
-        && history.stream()
-            .flatMap(schema -> namesIn(schema, name))
-            .noneMatch(former -> names(rule.includeColumns(), former, selection));
+        && !wasItsKey(name)
+        && history.stream().flatMap(schema -> namesIn(schema, name)).noneMatch(former -> isListed(former, rule.includeColumns()));
   }
 
   /** The source's key is captured unlisted, so nobody has hidden it when the source changes it. */
-  private boolean wasItsKey(String name, TableRule rule) {
+  private boolean wasItsKey(String name) {
     return rule.key().isEmpty()
-        && history.stream()
-            .anyMatch(schema -> namesIn(schema, name).anyMatch(schema.primaryKey()::contains));
+        && history.stream().anyMatch(schema -> namesIn(schema, name).anyMatch(schema.primaryKey()::contains));
   }
 
   /** What an earlier schema called the column. */
@@ -184,10 +160,8 @@ final class ColumnHiding {
     return schema.columns().stream().filter(column -> ids.contains(column.id())).map(Column::name);
   }
 
-  private static boolean names(List<String> list, String column, Selection selection) {
-    return list.stream()
-        .anyMatch(
-            given -> given.equalsIgnoreCase(column) || column.equals(selection.named().get(given)));
+  private boolean isListed(String column, List<String> list) {
+    return list.stream().anyMatch(name -> name.equalsIgnoreCase(column) || column.equals(selection.named().get(name)));
   }
 
   /** A retyped column has had several ids, and the earlier ones follow it through later renames. */
@@ -204,22 +178,15 @@ final class ColumnHiding {
       names.replaceAll((id, name) -> renames.getOrDefault(name, name));
       schema.columns().forEach(column -> names.put(column.id(), column.name()));
     }
+    Stepped stepped = last.stepped();
     names.forEach(
-        (id, name) ->
-            sourceName(name)
-                .ifPresent(
-                    source ->
-                        capturedIds.computeIfAbsent(source, first -> new HashSet<>()).add(id)));
-  }
-
-  /** Empty for a column that the steps make. */
-  private Optional<String> sourceName(String captured) {
-    Stepped stepped = table.stepped();
-    boolean madeBySteps =
-        stepped != null && table.lastSchema().flatMap(last -> last.column(captured)).isPresent();
-    return Optional.ofNullable(
-            stepped != null && madeBySteps ? stepped.origins().get(captured) : captured)
-        .map(this::presentName);
+        (id, name) -> {
+          // A column that the steps make has no origin.
+          String origin = stepped != null && last.column(name).isPresent() ? stepped.origins().get(name) : name;
+          if (origin != null) {
+            capturedIds.computeIfAbsent(presentName(origin), first -> new HashSet<>()).add(id);
+          }
+        });
   }
 
   private String presentName(String name) {

@@ -29,73 +29,34 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Fits the user's steps before Kafka to the source's tables, as those come and change. */
-final class Stepping {
+record StepFitter(CaptureContext context, PendingCaptureState state) {
 
   private static final Set<String> READING = Set.of("filter", "route", "add-column", "unroll");
 
-  /**
-   * A table's steps, fitted to one definition of it.
-   *
-   * @param input its captured columns, under the key that its rule gives it
-   * @param names what the steps call each of them
-   * @param changed whether the steps are other than those that made the table's rows
-   */
-  record Fit(
-      Steps steps, Plan plan, SourceTable input, Map<String, String> names, boolean changed) {
-
-    /** What to keep about one of the tables that it makes. */
-    Stepped state(Plan.Output output, @Nullable Stepped former) {
-      return new Stepped(
-          input.id(),
-          steps.fingerprint(),
-          steps.actions().stream().map(Action::withoutSecret).toList(),
-          names,
-          output.origins(),
-          plan.guarded(),
-          former == null || changed ? Altered.NOTHING : former.altered());
-    }
-
-    /** The shape of its changes until the steps have run. No record has it. */
-    TableSchema inputSchema(long version) {
-      List<Column> columns = new ArrayList<>();
-      for (SourceColumn column : input.columns()) {
-        columns.add(
-            new Column(columns.size() + 1, column.name(), column.type(), column.sourceType()));
-      }
-      return new TableSchema(input.id(), version, version, columns, input.key(), List.of());
-    }
-  }
-
-  private final CaptureStage stage;
-  private final Ledger ledger;
-
-  Stepping(CaptureStage stage, Ledger ledger) {
-    this.stage = stage;
-    this.ledger = ledger;
-  }
+  
 
   /** Refuses new steps that cannot be right for the tables that a stream starts with. */
   void begin(List<SourceEvent.Defined> all, Function<SourceEvent.Defined, Selection> select) {
-    List<Fit> fits = new ArrayList<>();
+    List<FittedSteps> fits = new ArrayList<>();
     for (SourceEvent.Defined event : all) {
-      CapturedTable table = ledger.find(event.table());
+      CapturedTable table = state.find(event.table());
       Selection selection = select.apply(event);
       try {
-        Fit fit = selection.fault() == null ? fit(event, selection) : null;
+        FittedSteps fit = selection.fault() == null ? fit(event, selection) : null;
         if (fit != null) {
           fits.add(fit);
         }
       } catch (MisfitException e) {
         if (table == null
-            || (table.phase() != Phase.HELD && isChanged(table.stepped(), event.table()))) {
-          throw new SettingsException(String.valueOf(e.getMessage()));
+            || (table.phase() != Phase.HELD && isChanged(table.captured().stepped(), event.table()))) {
+          throw e.asSettingsException();
         }
       }
     }
-    if (!stage.source().hasTables()) {
+    if (context.isLogOnly()) {
       return;
     }
-    for (Fit fit : fits) {
+    for (FittedSteps fit : fits) {
       for (Plan.Name name : fit.plan().unknown()) {
         if (fit.changed()
             && !fit.steps().isOptional(name.action())
@@ -111,11 +72,11 @@ final class Stepping {
    *
    * @throws MisfitException if the table must not be captured like this
    */
-  @Nullable Fit fit(SourceEvent.Defined event, Selection selection) {
+  @Nullable FittedSteps fit(SourceEvent.Defined event, Selection selection) {
     TableId id = event.table();
-    CapturedTable table = ledger.find(id);
-    Stepped former = table == null || table.isDerived() ? null : table.stepped();
-    Steps steps = stage.places().beforeKafka(id);
+    CapturedTable table = state.find(id);
+    Stepped former = table == null || table.isDerived() ? null : table.captured().stepped();
+    Steps steps = context.hooks().beforeKafka(id);
     if (steps.isEmpty()) {
       if (former != null && !former.guarded().isEmpty()) {
         throw new MisfitException(
@@ -135,30 +96,21 @@ final class Stepping {
       // Steps follow a column through a rename, until they are edited to use its new name.
       names.put(now, steps.mention(known) && !(changed && steps.mention(now)) ? known : now);
     }
-    Fit fit = new Fit(steps, steps.plan(input, names), input, names, changed);
+    FittedSteps fit = new FittedSteps(steps, steps.plan(input, names), input, names, changed);
     requireColumns(fit, former);
     if (former != null && !changed) {
       requireGuards(fit, former, event.formerNames());
     }
     for (TableId made : fit.plan().outputs().keySet()) {
-      CapturedTable other = ledger.find(made);
-      if (!made.equals(id)
-          && other != null
-          && other.phase() != Phase.GONE
-          && !other.source().equals(id)) {
-        throw new MisfitException(taken(made, id));
-      }
-      if (!made.equals(id)) {
-        requireNoExcludedColumn(requireNonNull(fit.plan().outputs().get(made)).table());
-      }
-    }
-    return fit;
-  }
+if (!made.equals(id)) { requireAllowed(fit.plan().output(made).table(), id); } }
+return fit; }
 
-  /** Rules come before the steps, and so cannot take a column out of a table that those make. */
-  private void requireNoExcludedColumn(SourceTable made) {
-    TableId id = made.id();
-    TableRule rule = stage.rules().ruleFor(id.source(), id.schema(), id.table());
+  private void requireAllowed(SourceTable made, TableId from) {
+TableId id = made.id();
+CapturedTable other = state.find(id);
+if (other != null && other.phase() != Phase.GONE && !other.source().equals(from)) { throw new MisfitException(nameIsTaken(id, from)); }
+// Rules come before the steps, and so cannot take a column out of a table that those make.
+TableRule rule = context.ruleFor(id);
     for (SourceColumn column : made.columns()) {
       if (rule.excludeColumns().stream().anyMatch(column.name()::equalsIgnoreCase)) {
         throw new MisfitException(
@@ -168,21 +120,17 @@ final class Stepping {
     }
   }
 
-  static String taken(TableId made, TableId from) {
+  static String nameIsTaken(TableId made, TableId from) {
     return "The steps of %s make the table %s, whose name another table has. Choose another in the action; a * there stands for the name of the source's table."
         .formatted(from, made);
   }
 
   private boolean isChanged(@Nullable Stepped former, TableId table) {
-    return !stage
-        .places()
-        .beforeKafka(table)
-        .fingerprint()
-        .equals(former == null ? "" : former.fingerprint());
-  }
+    String before = former == null ? "" : former.fingerprint();
+ return !context.hooks().beforeKafka(table).fingerprint().equals(before); }
 
   /** A route for many tables may name a column that only some have, and a column may be dropped. */
-  private void requireColumns(Fit fit, @Nullable Stepped former) {
+  private void requireColumns(FittedSteps fit, @Nullable Stepped former) {
     for (Plan.Name name : fit.plan().unknown()) {
       boolean misspelt =
           fit.changed()
@@ -200,7 +148,7 @@ final class Stepping {
   }
 
   /** A rename that the source could not follow looks like one column gone and another come. */
-  private static void requireGuards(Fit fit, Stepped former, Map<String, String> formerNames) {
+  private static void requireGuards(FittedSteps fit, Stepped former, Map<String, String> formerNames) {
     Set<String> gone = new TreeSet<>(former.guarded());
     gone.removeAll(formerNames.values());
     gone.removeAll(fit.names().keySet());
@@ -214,30 +162,5 @@ final class Stepping {
     }
   }
 
-  /**
-   * {@link SourceEvent.Defined#formerNames} for a table that steps make, or made until now.
-   *
-   * @param origins the source's column for each of its columns that has one
-   */
-  static Map<String, String> formerNames(
-      CapturedTable table,
-      SourceTable now,
-      Map<String, String> origins,
-      SourceEvent.Defined event) {
-    Stepped stepped = table.stepped();
-    Map<String, String> byOrigin = new HashMap<>();
-    if (stepped != null) {
-      stepped.origins().forEach((column, origin) -> byOrigin.put(origin, column));
-    }
-    Map<String, String> formerNames = new HashMap<>();
-    for (SourceColumn column : now.columns()) {
-      String origin = origins.get(column.name());
-      String former = origin == null ? column.name() : event.formerNames().get(origin);
-      if (former != null) {
-        formerNames.put(
-            column.name(), origin == null ? former : byOrigin.getOrDefault(former, former));
-      }
-    }
-    return formerNames;
-  }
+  
 }

@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
  * @param cursor where reading would go on after a restart
  * @param changesBefore how many streamed changes the read is known to have seen
  */
-record Piece(
+record SnapshotChunk(
     List<Map<String, @Nullable Object>> rows,
-    List<Key> absent,
+    List<Map<String, @Nullable Object>> absent,
     @Nullable String cursor,
     boolean last,
     long estimatedRows,
@@ -23,8 +23,8 @@ record Piece(
     long mark) {
 
   /** With every row converted once and for all. */
-  Piece converted() {
-    return new Piece(
+  SnapshotChunk converted() {
+    return new SnapshotChunk(
         List.copyOf(rows), absent, cursor, last, estimatedRows, time, changesBefore, mark);
   }
 

@@ -7,14 +7,14 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A row's identity: its key columns' values, in the key's order. */
-record Key(List<@Nullable Object> values) {
+record KeyValues(List<@Nullable Object> values) {
 
-  static Key of(Map<String, @Nullable Object> row, List<String> columns) {
+  static KeyValues of(Map<String, @Nullable Object> row, List<String> columns) {
     List<@Nullable Object> values = new ArrayList<>(columns.size());
     for (String column : columns) {
       values.add(row.get(column));
     }
-    return new Key(values);
+    return new KeyValues(values);
   }
 
   Map<String, @Nullable Object> asRow(List<String> columns) {

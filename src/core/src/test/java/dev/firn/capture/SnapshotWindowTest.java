@@ -1,5 +1,6 @@
 package dev.firn.capture;
 
+import dev.firn.change.Erasure;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.change.Change;
@@ -14,33 +15,33 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class OverlapTest {
+class SnapshotWindowTest {
   private static final TableSchema KEYLESS =
-      new TableSchema(new TableId("s", "public", "t"), 1, 1, List.of(), List.of(), List.of());
+      new TableSchema(new TableId("s", "public", "t"), 1, 1, List.of(), List.of(), List.of(), Erasure.NONE);
   private static final String MEGABYTE = "x".repeat(1 << 20);
 
-  private final Overlap overlap = new Overlap(List.of());
+  private final SnapshotWindow window = new SnapshotWindow(List.of());
 
   @Test
   void keepsNoRowsWhileTheReadWaitsToBegin() {
-    IntStream.range(0, 100).forEach(i -> assertThat(overlap.admit(change("old"))).isFalse());
-    assertThat(overlap.isTooLarge()).isFalse();
-    assertThat(overlap.beforeRead().origins()).containsExactly(change("old").origin());
+    IntStream.range(0, 100).forEach(i -> assertThat(window.admit(change("old"))).isFalse());
+    assertThat(window.isTooLarge()).isFalse();
+    assertThat(window.beforeRead().origins()).containsExactly(change("old").origin());
   }
 
   @Test
   void whatItWithholdsIsBoundedInBytes() {
-    overlap.beforeRead();
-    IntStream.range(0, 100).forEach(i -> overlap.admit(change("new")));
-    assertThat(overlap.isTooLarge()).isTrue();
+    window.beforeRead();
+    IntStream.range(0, 100).forEach(i -> window.admit(change("new")));
+    assertThat(window.isTooLarge()).isTrue();
   }
 
   @Test
   void onlyChangesThatTheFrozenReadLacksFlowAndInOrder() {
-    overlap.beforeRead();
-    overlap.admit(change("old"));
-    overlap.admit(change("new 1"));
-    overlap.frozeAt(
+    window.beforeRead();
+    window.admit(change("old"));
+    window.admit(change("new 1"));
+    window.frozeAt(
         new TableReader.FrozenTable() {
           @Override
           public TableReader.Range next(int maxBytes) {
@@ -55,28 +56,28 @@ class OverlapTest {
           @Override
           public void close() {}
         });
-    assertThat(overlap.admit(change("new 2"))).isFalse();
-    assertThat(overlap.release())
+    assertThat(window.admit(change("new 2"))).isFalse();
+    assertThat(window.release())
         .extracting(change -> change.origin().transaction())
         .containsExactly("new 1", "new 2");
-    assertThat(overlap.admit(change("old"))).isFalse();
-    assertThat(overlap.admit(change("new 3"))).isTrue();
+    assertThat(window.admit(change("old"))).isFalse();
+    assertThat(window.admit(change("new 3"))).isTrue();
   }
 
   @Test
   void aRowThatWasReadNeverUndoesAChangeMadeSince() {
-    Overlap keyed = new Overlap(List.of("v"));
-    Piece first = readAfter(keyed.beforeRead());
+    SnapshotWindow keyed = new SnapshotWindow(List.of("v"));
+    SnapshotChunk first = readAfter(keyed.beforeRead());
     keyed.admit(change("meanwhile"));
-    Piece second = readAfter(keyed.beforeRead());
+    SnapshotChunk second = readAfter(keyed.beforeRead());
 
     assertThat(keyed.supersedes(first, Map.of("v", MEGABYTE))).isTrue();
     assertThat(keyed.supersedes(first, Map.of("v", "another row"))).isFalse();
     assertThat(keyed.supersedes(second, Map.of("v", MEGABYTE))).isFalse();
   }
 
-  private static Piece readAfter(Overlap.Seen seen) {
-    return new Piece(List.of(), List.of(), null, false, 0, Instant.EPOCH, seen.count(), 0);
+  private static SnapshotChunk readAfter(SnapshotWindow.Seen seen) {
+    return new SnapshotChunk(List.of(), List.of(), null, false, 0, Instant.EPOCH, seen.count(), 0);
   }
 
   private static Change change(String transaction) {

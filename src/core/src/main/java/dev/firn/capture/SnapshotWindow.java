@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * the read began. Without one, the table is read as of one moment, and only the changes which that
  * moment does not include flow.
  */
-final class Overlap {
+final class SnapshotWindow {
 
   /** Past this, reading again costs less than remembering. */
   private static final int MOST_REMEMBERED = 200_000;
@@ -29,10 +29,10 @@ final class Overlap {
   private static final int BYTES_PER_VALUE = 64;
 
   /** The changes that a read must see, and how many there have been in all. */
-  record Seen(Collection<Origin> origins, long count) {}
+ record Seen(Collection<Origin> origins, long count) {}
 
   private final List<String> key;
-  private final Map<Key, Long> lastChanged = new HashMap<>();
+  private final Map<KeyValues, Long> lastChanged = new HashMap<>();
   private final List<Change> withheld = new ArrayList<>();
   private Set<Origin> unconfirmed = new LinkedHashSet<>();
   private long count;
@@ -41,7 +41,7 @@ final class Overlap {
   private boolean begun;
   private long withheldBytes;
 
-  Overlap(List<String> key) {
+  SnapshotWindow(List<String> key) {
     this.key = key;
   }
 
@@ -56,22 +56,14 @@ final class Overlap {
       return !key.isEmpty();
     }
     if (!key.isEmpty()) {
-      lastChanged.put(Key.of(change.row(), key), count);
+      lastChanged.put(KeyValues.of(change.row(), key), count);
       return true;
     }
     if (frozen != null && (withheld.isEmpty() || frozen.includes(change.origin()))) {
       return !frozen.includes(change.origin());
     }
     withheld.add(change);
-    change
-        .row()
-        .values()
-        .forEach(
-            value ->
-                withheldBytes +=
-                    value instanceof String text
-                        ? text.length() + BYTES_PER_VALUE
-                        : BYTES_PER_VALUE);
+    for (Object value : change.row().values()) { withheldBytes += BYTES_PER_VALUE + (value instanceof String text ? text.length() : 0); }
     return false;
   }
 
@@ -103,17 +95,17 @@ final class Overlap {
     return unseen;
   }
 
-  /** Whether the stream has something as new for this row as the piece has. */
-  synchronized boolean supersedes(Piece piece, Map<String, @Nullable Object> row) {
+  /** Whether the stream has something as new for this row as the chunk has. */
+  synchronized boolean supersedes(SnapshotChunk chunk, Map<String, @Nullable Object> row) {
     if (lastChanged.isEmpty()) {
       return false;
     }
-    return lastChanged.getOrDefault(Key.of(row, key), 0L) > piece.changesBefore();
+    return lastChanged.getOrDefault(KeyValues.of(row, key), 0L) > chunk.changesBefore();
   }
 
-  /** Later pieces have seen at least as much as this one. */
-  synchronized void passed(Piece piece) {
-    lastChanged.values().removeIf(changed -> changed <= piece.changesBefore());
+  /** Later chunks have seen at least as much as this one. */
+  synchronized void passed(SnapshotChunk chunk) {
+    lastChanged.values().removeIf(changed -> changed <= chunk.changesBefore());
   }
 
   /** A frozen read cannot go on from where it was, so it remembers however many keys it must. */

@@ -1,5 +1,8 @@
 package dev.firn.capture;
 
+import dev.firn.change.Change;
+import dev.firn.change.Origin;
+import dev.firn.change.Op;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.SourceBuffer;
@@ -30,12 +33,12 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Capture's state as it will be once the batch in hand is committed. */
-final class Ledger {
+final class PendingCaptureState {
 
   private static final long SEQS_PER_MILLISECOND = 1_000_000;
   private static final int ANSWERS_KEPT = 32;
 
-  private final SourceBuffer buffer;
+  private final CaptureContext context;
   private final Map<TableId, CapturedTable> tables = new HashMap<>();
   private final Set<String> topicsInUse = new HashSet<>();
 
@@ -44,8 +47,8 @@ final class Ledger {
 
   private final Map<TableId, List<TableSchema>> schemas = new HashMap<>();
   private final List<TableSchema> newSchemas = new ArrayList<>();
-  private final Map<String, @Nullable String> newNotes = new HashMap<>();
-  private final Map<String, String> notes;
+  private final Map<String, @Nullable String> newSourceState = new HashMap<>();
+  private final Map<String, String> sourceState;
   private final Map<String, Long> answers;
   private final long epoch;
   private final boolean firstStart;
@@ -57,9 +60,8 @@ final class Ledger {
   private Instant sourceTime;
   private boolean insideTransaction;
 
-  Ledger(SourceBuffer buffer, StateTopic.Stored state) {
-    this.buffer = buffer;
-    this.notes = new HashMap<>(state.notes());
+  PendingCaptureState(CaptureContext context, StateTopic.Stored state) { this.context = context;
+    this.sourceState = new HashMap<>(state.notes());
     long fresh = Instant.now().toEpochMilli() * SEQS_PER_MILLISECOND;
     Position position = state.position();
     firstStart = position == null;
@@ -82,15 +84,12 @@ final class Ledger {
     }
     tables.values().stream()
         .filter(table -> table.isDerived() && table.phase() != Phase.GONE)
-        .forEach(table -> table(table.source()).followers().add(table));
+        .forEach(table -> table(table.source()).derivedTables().add(table));
   }
 
   private CapturedTable restore(TableEntry entry) {
     TableState state = entry.state();
-    TableSchema schema =
-        state.schemaVersion() == 0
-            ? null
-            : buffer.state().schema(state.schemaVersion()).orElseThrow();
+    TableSchema schema = state.schemaVersion() == 0 ? null : schemas(state.table()).stream().filter(each -> each.version() == state.schemaVersion()).findAny().orElseThrow();
     CapturedTable table = new CapturedTable(entry, schema, changed::add, this::sourceTime);
     tables.put(state.table(), table);
     topicsInUse.add(Topics.asKafkaCompares(state.topic()));
@@ -99,8 +98,8 @@ final class Ledger {
 
   /** Forgets the source's position after a gap, so that every table is read again. */
   void startOver() {
-    notes.keySet().forEach(name -> newNotes.put(name, null));
-    notes.clear();
+    sourceState.keySet().forEach(name -> newSourceState.put(name, null));
+    sourceState.clear();
     afterGap = true;
     insideTransaction = false;
   }
@@ -118,15 +117,16 @@ final class Ledger {
     return ++seq;
   }
 
-  /** For a change, with room after it for all the records that the table's steps may make of it. */
-  long nextSeq(CapturedTable table) {
+  /** Numbers a change, with room after it for all the records that steps may make of it. */
+  Change nextChange(CapturedTable table, Op op, Origin origin, @Nullable Map<String, @Nullable Object> before, @Nullable Map<String, @Nullable Object> after) {
+    CaptureInput input = table.input();
     long first = seq + 1;
-    seq += table.plan().map(Plan::mostRecords).orElse(1);
-    return first;
+    seq += input.steps() == null ? 1 : input.steps().plan().mostRecords();
+    return new Change(input.schema(), first, op, origin, before, after);
   }
 
   /** Asks apply not to wait for its interval. */
-  void urge() {
+  void requestPromptApply() {
     urgentSeq = nextSeq();
   }
 
@@ -158,8 +158,8 @@ final class Ledger {
     if (table != null) {
       return table;
     }
-    String topic = buffer.topics().forTable(id, topicsInUse::contains);
-    List<Long> lastSeqs = Collections.nCopies(buffer.partitions(), 0L);
+    String topic = context.topics().forTable(id, topicsInUse::contains);
+    List<Long> lastSeqs = Collections.nCopies(context.partitions(), 0L);
     TableState state =
         new TableState(
             id,
@@ -210,18 +210,18 @@ final class Ledger {
         .collect(Collectors.toSet());
   }
 
-  void note(Map<String, @Nullable String> more) {
-    newNotes.putAll(more);
-    more.forEach((name, note) -> notes.compute(name, (same, old) -> note));
+  /** Adds to what the source must remember. Null removes an entry. */
+ void putSourceState(Map<String, @Nullable String> more) {
+    newSourceState.putAll(more);
+    more.forEach((name, value) -> sourceState.compute(name, (same, old) -> value));
   }
 
-  /** A note as it will be once the batch in hand is committed. */
-  @Nullable String noted(String name) {
-    return notes.get(name);
+  @Nullable String sourceState(String name) {
+    return sourceState.get(name);
   }
 
   void advance(LogBatch log, boolean betweenTransactions) {
-    note(log.notes());
+    putSourceState(log.notes());
     insideTransaction = !betweenTransactions;
     Instant time = log.sourceTime();
     if (time != null && time.isAfter(sourceTime)) {
@@ -241,10 +241,10 @@ final class Ledger {
     return sourceTime;
   }
 
-  boolean hasNews() {
+  boolean hasUncommittedChanges() {
     boolean checkpointMoves =
         !changed.isEmpty() || stored.open() != null || !sourceTime.equals(stored.sourceTime());
-    return !newNotes.isEmpty()
+    return !newSourceState.isEmpty()
         || !Objects.equals(toleratedNames, stored.toleratedNames())
         || seq != stored.seq()
         || (!insideTransaction && checkpointMoves);
@@ -282,9 +282,9 @@ final class Ledger {
             stored,
             insideTransaction ? List.of() : entries,
             List.copyOf(newSchemas),
-            new HashMap<>(newNotes));
+            new HashMap<>(newSourceState));
     newSchemas.clear();
-    newNotes.clear();
+    newSourceState.clear();
     return update;
   }
 }

@@ -1,5 +1,6 @@
 package dev.firn.capture;
 
+import dev.firn.change.TableSchema;
 import dev.firn.buffer.format.EnvelopeReader;
 import dev.firn.buffer.state.Board;
 import dev.firn.buffer.state.EpochConsent;
@@ -19,15 +20,15 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Does what commands and other stages have asked of capture on the board. */
-final class Requests {
+/** Does what commands and other stages have asked of capture in the control topic. */
+final class CaptureRequestHandler {
 
   private static final Duration LOOK_EVERY = Duration.ofMillis(200);
 
-  private final Board board;
+  private final Board controlTopic;
   private final ChangeStream stream;
-  private final Ledger ledger;
-  private final Snapshots snapshots;
+  private final PendingCaptureState state;
+  private final SnapshotCoordinator snapshots;
   private final Map<String, CatchUp> catchUps = new HashMap<>();
   private final List<Request> open = new ArrayList<>();
   private Instant nextLook = Instant.MIN;
@@ -43,18 +44,18 @@ final class Requests {
     }
   }
 
-  Requests(Board board, ChangeStream stream, Ledger ledger, Snapshots snapshots) {
-    this.board = board;
+  CaptureRequestHandler(Board controlTopic, ChangeStream stream, PendingCaptureState state, SnapshotCoordinator snapshots) {
+    this.controlTopic = controlTopic;
     this.stream = stream;
-    this.ledger = ledger;
+    this.state = state;
     this.snapshots = snapshots;
   }
 
   /**
-   * Whether a person has asked for a snapshot of the whole source, which is leave to pass a gap.
+   * Whether a person has asked for a snapshot of the whole source, which is consent to pass a gap.
    */
-  static boolean askForEverything(Board board) {
-    return board.read(Section.REQUESTS).values().stream()
+  static boolean isFullSnapshotRequested(Board controlTopic) {
+    return controlTopic.read(Section.REQUESTS).values().stream()
         .anyMatch(request -> request.kind() == Request.Kind.SNAPSHOT && request.tables().isEmpty());
   }
 
@@ -62,16 +63,16 @@ final class Requests {
     return catchUps.values().stream().anyMatch(catchUp -> catchUp.awaited != null);
   }
 
-  void attend(long passedMark) {
+  void handle(long passedMark) {
     if (Instant.now().isAfter(nextLook)) {
       open.clear();
-      open.addAll(board.read(Section.REQUESTS).values());
+      open.addAll(controlTopic.read(Section.REQUESTS).values());
       open.sort(Comparator.comparing(Request::at));
       catchUps.keySet().retainAll(open.stream().map(Request::id).toList());
       nextLook = Instant.now().plus(LOOK_EVERY);
     }
     for (Request request : open) {
-      if (!ledger.hasAnswered(request.id())) {
+      if (!state.hasAnswered(request.id())) {
         switch (request.kind()) {
           case CATCH_UP -> catchUp(request, passedMark);
           case SNAPSHOT -> snapshot(request);
@@ -84,8 +85,8 @@ final class Requests {
   /** Once the answers are in Kafka. */
   void clearAnswered() {
     List<Request> answered =
-        open.stream().filter(request -> ledger.hasAnswered(request.id())).toList();
-    answered.forEach(request -> board.remove(Section.REQUESTS, request.id()));
+        open.stream().filter(request -> state.hasAnswered(request.id())).toList();
+    answered.forEach(request -> controlTopic.remove(Section.REQUESTS, request.id()));
     open.removeAll(answered);
   }
 
@@ -96,7 +97,7 @@ final class Requests {
       return;
     }
     if (catchUp.awaited == null) {
-      catchUp.markSeq = ledger.nextSeq();
+      catchUp.markSeq = state.nextSeq();
       catchUp.awaited = new HashSet<>(tablesOf(request));
     }
     // A table that keeps going stale is never settled, but a snapshot begun after the mark will do.
@@ -107,8 +108,8 @@ final class Requests {
                 || table.wasReadSince(catchUp.markSeq));
     if (catchUp.awaited.isEmpty()) {
       catchUps.remove(request.id());
-      ledger.answer(request.id());
-      ledger.urge();
+      state.answer(request.id());
+      state.requestPromptApply();
     }
   }
 
@@ -120,37 +121,31 @@ final class Requests {
       }
     }
     if (request.kind() == Request.Kind.SNAPSHOT && request.tables().isEmpty()) {
-      EpochConsent.give(board, ledger.epoch());
+      EpochConsent.give(controlTopic, state.epoch());
     }
-    ledger.answer(request.id());
+    state.answer(request.id());
   }
 
   private void reread(Request request) {
-    CapturedTable table = tablesOf(request).stream().findFirst().orElse(null);
-    List<String> key = table == null ? List.of() : table.schema().key();
-    List<Map<String, @Nullable Object>> asked =
-        table == null ? List.of() : request.keys().stream().map(table::sourceKey).toList();
-    if (table == null
-        || key.isEmpty()
-        || !asked.stream().allMatch(row -> row.keySet().containsAll(key))) {
-      // Without its present key, a row can only be read along with all the others.
-      snapshot(request);
-      return;
-    }
-    List<Key> keys =
-        asked.stream()
-            .map(new EnvelopeReader(table.schema())::restore)
-            .map(row -> Key.of(row, key))
-            .toList();
-    snapshots.reread(table, request.id(), keys);
+    for (CapturedTable table : tablesOf(request)) {
+TableSchema schema = table.input().schema();
+List<Map<String, @Nullable Object>> asked = request.keys().stream().map(table.input()::sourceKey).toList();
+if (!schema.keyless() && asked.stream().allMatch(row -> row.keySet().containsAll(schema.key()))) {
+EnvelopeReader json = new EnvelopeReader(schema);
+List<KeyValues> keys = asked.stream().map(row -> KeyValues.of(json.restore(row), schema.key())).toList();
+snapshots.reread(table, request.id(), keys);
+return;
+} }
+// Without its present key, a row can only be read along with all the others.
+snapshot(request);
   }
 
   /** A request that names no table is for all of them. */
   private List<CapturedTable> tablesOf(Request request) {
     Set<TableId> named = new HashSet<>(request.tables());
-    return ledger.tables().stream()
+    return state.tables().stream()
         .filter(table -> table.isCaptured() && (named.isEmpty() || named.contains(table.id())))
-        .map(table -> ledger.table(table.source()))
+        .map(table -> state.table(table.source()))
         .distinct()
         .toList();
   }

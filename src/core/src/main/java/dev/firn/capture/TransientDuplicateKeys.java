@@ -14,24 +14,20 @@ import org.jspecify.annotations.Nullable;
  * Follows one transaction's changes to tables whose key a rule has chosen. Nothing keeps such a key
  * unique at every step: in {@code SET id = id + 1} a row takes a key before its holder gives it up.
  */
-final class Twins {
+final class TransientDuplicateKeys {
 
   private static final int MOST_REMEMBERED = 50_000;
 
   /**
    * @param row what the transaction last put under the key; null if it last deleted that
-   * @param mayHaveTwin whether an older row may still hold the key too
+   * @param mayBeShared whether an older row may still hold the key too
    */
-  private record Holder(@Nullable Map<String, @Nullable Object> row, boolean mayHaveTwin) {}
+  private record Holder(@Nullable Map<String, @Nullable Object> row, boolean mayBeShared) {}
 
   private final Map<List<Object>, Holder> holders = new HashMap<>();
   private @Nullable String transaction;
 
-  static boolean arePossible(TableSchema schema, SourceTable definition) {
-    return !schema.keyless()
-        && !schema.key().equals(definition.key())
-        && definition.feed() == SourceTable.Feed.WHOLE_ROWS;
-  }
+  
 
   /** The change as it should flow. Where that cannot be told, it has the table read again. */
   Change resolve(CapturedTable table, Change change) {
@@ -39,28 +35,28 @@ final class Twins {
       transaction = change.origin().transaction();
       holders.clear();
     }
-    List<Object> key = List.of(table.id(), Key.of(change.row(), change.schema().key()));
+    List<Object> key = List.of(table.id(), KeyValues.of(change.row(), change.schema().key()));
     Holder holder = holders.get(key);
     Map<String, @Nullable Object> newer = holder == null ? null : holder.row();
     Map<String, @Nullable Object> before = change.before();
-    boolean ofTwin =
+    boolean ofOlderRow =
         newer != null && before != null && !newer.entrySet().containsAll(before.entrySet());
-    boolean hasTwin = holder != null && holder.mayHaveTwin();
-    if (ofTwin && change.op() == Op.DELETE) {
+    boolean shared = holder != null && holder.mayBeShared();
+    if (ofOlderRow && change.op() == Op.DELETE) {
       // The newer row has replaced this one already. An update tells apply that it was meant to.
       holders.put(key, new Holder(newer, false));
       return new Change(change.schema(), change.seq(), Op.UPDATE, change.origin(), before, newer);
     }
-    boolean third = change.op() == Op.CREATE && hasTwin;
-    if (ofTwin
+    boolean third = change.op() == Op.CREATE && shared;
+    if (ofOlderRow
         || third
-        || (change.op() == Op.DELETE && hasTwin)
+        || (change.op() == Op.DELETE && shared)
         || holders.size() >= MOST_REMEMBERED) {
       table.markStale("two of its rows may have had one key for a moment");
       holders.clear();
     }
     boolean displaces = change.op() == Op.CREATE && (holder == null || newer != null);
-    holders.put(key, new Holder(change.after(), displaces || hasTwin));
+    holders.put(key, new Holder(change.after(), displaces || shared));
     return change;
   }
 }

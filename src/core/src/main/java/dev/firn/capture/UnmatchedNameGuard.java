@@ -1,5 +1,6 @@
 package dev.firn.capture;
 
+import dev.firn.buffer.state.StateTopic;
 import dev.firn.buffer.state.Board;
 import dev.firn.buffer.state.RuleFaults;
 import dev.firn.change.TableId;
@@ -24,11 +25,11 @@ import org.slf4j.LoggerFactory;
  * matched stops the start, and holds any later table that it may have been meant for. One that
  * matched nothing when the pipeline was upgraded is only reported.
  */
-final class UnmatchedNames {
-  private static final Logger LOG = LoggerFactory.getLogger(UnmatchedNames.class);
+final class UnmatchedNameGuard {
+  private static final Logger LOG = LoggerFactory.getLogger(UnmatchedNameGuard.class);
 
-  private final CaptureStage stage;
-  private final Ledger ledger;
+  private final CaptureContext context;
+  private final PendingCaptureState state;
   private final List<RequiredName> unmatched;
   private final Map<TableId, KnownTable> tables = new HashMap<>();
 
@@ -38,11 +39,10 @@ final class UnmatchedNames {
   private Map<String, String> faults = Map.of();
   private @Nullable Map<String, String> posted;
 
-  UnmatchedNames(CaptureStage stage, Ledger ledger, List<KnownTable> captured) {
-    this.stage = stage;
-    this.ledger = ledger;
-    this.unmatched = RequiredName.in(stage.settings().name(), stage.rules(), stage.places());
-    learn(captured);
+  UnmatchedNameGuard(CaptureContext context, PendingCaptureState state, StateTopic.Stored stored) { this.context = context;
+    this.state = state;
+    this.unmatched = RequiredName.in(context.settings().name(), context.rules(), context.hooks());
+    if (!unmatched.isEmpty()) { learn(KnownTable.of(stored)); }
   }
 
   /**
@@ -52,12 +52,12 @@ final class UnmatchedNames {
    */
   void begin(List<SourceEvent.Defined> all) {
     learnFrom(all.stream().map(SourceEvent.Defined::definition).toList());
-    learn(stage.otherSources().captured(this::mayMatchIn));
+    learn(context.otherSources().captured(this::mayMatchIn));
     Set<String> keys = unmatched.stream().map(RequiredName::key).collect(Collectors.toSet());
-    keys.retainAll(Objects.requireNonNullElse(ledger.toleratedNames(), keys));
-    ledger.tolerate(keys);
+    keys.retainAll(Objects.requireNonNullElse(state.toleratedNames(), keys));
+    state.tolerate(keys);
     if (!unmatched.stream().allMatch(this::isTolerated)) {
-      learnFrom(stage.otherSources().inCatalog(this::mayMatchIn));
+      learnFrom(context.otherSources().inCatalog(this::mayMatchIn));
     }
     findFaults();
     for (RequiredName name : unmatched) {
@@ -89,16 +89,16 @@ final class UnmatchedNames {
   }
 
   /** Whether a name that holds a table has matched since, so that a new stream would take it. */
-  boolean haveOutdatedAHold() {
+  boolean hasOutdatedHold() {
     return !unmatched.containsAll(holds.values());
   }
 
   /** Shows the faults in {@code status}, and takes back those that are mended. */
-  void report(Board board) {
+  void report(Board controlTopic) {
     if (faults.equals(posted)) {
       return;
     }
-    new RuleFaults(board, "unmatched/").replaceWith(faults);
+    new RuleFaults(controlTopic, "unmatched/").replaceWith(faults);
     faults.forEach(
         (key, fault) -> {
           if (posted == null || !posted.containsKey(key)) {
@@ -110,8 +110,8 @@ final class UnmatchedNames {
 
   /** A source that has only its log learns its tables one by one, so any may be yet to come. */
   private boolean stopsTheStart(RequiredName name) {
-    return stage.source().hasTables()
-        || ledger.tables().stream()
+    return !context.isLogOnly()
+        || state.tables().stream()
             .filter(CapturedTable::isCaptured)
             .map(table -> tables.get(table.id()))
             .anyMatch(table -> table != null && name.mayBeMeantFor(table));
@@ -119,7 +119,7 @@ final class UnmatchedNames {
 
   private void findFaults() {
     Map<String, String> found = new TreeMap<>();
-    if (stage.source().hasTables() || !tables.isEmpty()) {
+    if (!context.isLogOnly() || !tables.isEmpty()) {
       unmatched.forEach(
           name -> name.fault(tables.values()).ifPresent(fault -> found.put(name.key(), fault)));
     }
@@ -127,7 +127,7 @@ final class UnmatchedNames {
   }
 
   private boolean isTolerated(RequiredName name) {
-    return Objects.requireNonNullElse(ledger.toleratedNames(), Set.of()).contains(name.key());
+    return Objects.requireNonNullElse(state.toleratedNames(), Set.of()).contains(name.key());
   }
 
   private boolean mayMatchIn(String source) {
@@ -138,7 +138,7 @@ final class UnmatchedNames {
 
   private void learnFrom(List<SourceTable> definitions) {
     if (!unmatched.isEmpty()) {
-      definitions.forEach(definition -> learn(KnownTable.of(definition, stage.places())));
+      definitions.forEach(definition -> learn(KnownTable.of(definition, context.hooks())));
     }
   }
 

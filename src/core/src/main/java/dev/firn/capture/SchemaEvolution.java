@@ -1,5 +1,7 @@
 package dev.firn.capture;
 
+import dev.firn.change.TableId;
+import dev.firn.change.Erasure;
 import dev.firn.change.Column;
 import dev.firn.change.TableSchema;
 import dev.firn.change.ValueType;
@@ -20,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param changes what differs, in words
  * @param needsRows whether the new schema has values that no earlier record carried
  */
-record Evolution(
+record SchemaEvolution(
     List<Column> columns,
     List<String> key,
     List<String> primaryKey,
@@ -29,9 +31,9 @@ record Evolution(
 
   /**
    * @param formerNames see {@link SourceEvent.Defined}
-   * @param converts whether a column of any new type keeps its id, for apply to convert its values
+   * @param converts see {@link DefinitionChange#convertsTypes}
    */
-  static Evolution of(
+  static SchemaEvolution of(
       @Nullable TableSchema last,
       int lastColumnId,
       Selection selection,
@@ -62,7 +64,7 @@ record Evolution(
     departed.forEach(column -> changes.add("dropped " + column.name()));
     List<String> primaryKey = primaryKey(selection, columns);
     if (last == null) {
-      return new Evolution(columns, selection.key(), primaryKey, List.of(), false);
+      return new SchemaEvolution(columns, selection.key(), primaryKey, List.of(), false);
     }
     if (!ids(last.columns(), last.key()).equals(ids(columns, selection.key()))) {
       changes.add(
@@ -73,10 +75,13 @@ record Evolution(
     }
     // Without a key, a row is known by the hash of its values, which an added NULL leaves alone.
     needsRows |= last.keyless() && !ids(columns).containsAll(ids(last.columns()));
-    return new Evolution(columns, selection.key(), primaryKey, changes, needsRows);
+    return new SchemaEvolution(columns, selection.key(), primaryKey, changes, needsRows);
   }
 
-  boolean isSameAs(TableSchema schema) {
+  TableSchema toSchema(TableId table, long version, long lineage, Erasure erasure) {
+return new TableSchema(table, version, lineage, columns, key, primaryKey, erasure); }
+
+boolean isSameAs(TableSchema schema) {
     return columns.equals(schema.columns())
         && key.equals(schema.key())
         && primaryKey.equals(schema.primaryKey());

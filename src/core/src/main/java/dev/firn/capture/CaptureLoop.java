@@ -1,0 +1,134 @@
+package dev.firn.capture;
+
+import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
+import java.util.List;
+import org.slf4j.Logger;
+import dev.firn.source.SourceException;
+import java.util.Collections;
+import java.util.Optional;
+import java.util.Map;
+import dev.firn.buffer.KafkaFaults;
+import java.time.Duration;
+import dev.firn.buffer.state.Position;
+import java.util.concurrent.TimeUnit;
+import java.time.Instant;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.function.BiConsumer;
+
+/** Runs one {@link CaptureSession} after another, each from what Kafka has, until it is stopped. */
+final class CaptureLoop {
+
+  private static final Logger LOG = LoggerFactory.getLogger(CaptureLoop.class);
+  private static final Duration FIRST_PAUSE = Duration.ofMillis(500);
+  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
+
+  /** A working capture commits at least every ten seconds or so. */
+  private static final Duration RIVAL_SILENCE = Duration.ofSeconds(30);
+
+  /** A session that meets the same fault again has often committed something first. */
+  private static final Duration TRIAL = Duration.ofSeconds(2);
+
+  /** How long a stop waits for the source, and then for Kafka to take the batch in hand. */
+  private static final Duration GRACE = Duration.ofSeconds(2);
+
+  private static final Duration DRAIN = Duration.ofSeconds(10);
+
+  private final CaptureStage stage;
+  private final Map<String, String> debezium;
+  private final BiConsumer<CaptureSteps, CaptureBatch.Sequenced> route;
+  private final CountDownLatch stopping = new CountDownLatch(1);
+  private final CountDownLatch ended = new CountDownLatch(1);
+  private volatile @Nullable CaptureSession open;
+  private Duration pause = FIRST_PAUSE;
+  private @Nullable SourceException gap;
+
+  CaptureLoop(CaptureStage stage, Map<String, String> debezium, BiConsumer<CaptureSteps, CaptureBatch.Sequenced> route) {
+    this.stage = stage;
+    this.debezium = debezium;
+    this.route = route;
+  }
+
+  void run(CaptureContext context) {
+    try {
+      while (isRunning()) {
+        try (CaptureStore store = new KafkaCaptureStore(stage.buffer());
+            CaptureSession session = new CaptureSession(context, store, debezium, gap)) {
+          follow(session);
+        } catch (RuntimeException | Error failure) {
+          recover(failure);
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } finally {
+      ended.countDown();
+    }
+  }
+
+  /** A session that is still opening has nothing to finish, and closes itself if it ever opens. */
+  void stop() throws InterruptedException {
+    stopping.countDown();
+    CaptureSession late = opensWithin(ended, GRACE) ? null : open;
+    if (late != null) {
+      late.abort();
+      if (!opensWithin(ended, DRAIN)) {
+        LOG.debug("{} is stopped in the middle of a batch", stage);
+      }
+    }
+  }
+
+  private void follow(CaptureSession session) {
+    gap = null;
+    open = session;
+    try {
+      Instant proven = Instant.now().plus(TRIAL);
+      while (isRunning() && !session.isOutdated()) {
+        session.poll(route);
+        if (Instant.now().isAfter(proven)) {
+          pause = FIRST_PAUSE;
+          stage.recovered();
+        }
+      }
+    } finally {
+      open = null;
+    }
+  }
+
+  private void recover(Throwable failure) throws InterruptedException {
+    if (!isRunning()) {
+      LOG.debug("While stopping", failure);
+    } else if (KafkaFaults.isFenced(failure)) {
+      stage.failed(new IllegalStateException("Another process has taken over its capture. This one stands by.", failure));
+      standBy();
+    } else {
+      if (failure instanceof SourceException e && e.kind() == SourceException.Kind.GAP) {
+        gap = e;
+      }
+      stage.failed(failure);
+      opensWithin(stopping, pause);
+      pause = Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
+    }
+  }
+
+  /** Taking over again at once would fence the other in turn, and neither would get anywhere. */
+  private void standBy() throws InterruptedException {
+    try {
+      Optional<Position> before;
+      do {
+        before = stage.buffer().state().position();
+      } while (!opensWithin(stopping, RIVAL_SILENCE) && !stage.buffer().state().position().equals(before));
+    } catch (RuntimeException e) {
+      stage.failed(e);
+    }
+  }
+
+  private boolean isRunning() {
+    return stopping.getCount() > 0;
+  }
+
+  private static boolean opensWithin(CountDownLatch latch, Duration time) throws InterruptedException {
+    return latch.await(time.toMillis(), TimeUnit.MILLISECONDS);
+  }
+}

@@ -1,0 +1,142 @@
+package dev.firn.capture;
+
+import dev.firn.buffer.state.Board;
+import java.util.function.BiConsumer;
+import dev.firn.buffer.CaptureWriter;
+import dev.firn.buffer.Journal;
+import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.state.EpochConsent;
+import dev.firn.buffer.state.StateTopic;
+import dev.firn.change.Change;
+import dev.firn.source.ChangeStream;
+import dev.firn.source.LogBatch;
+import dev.firn.source.SourceException;
+import dev.firn.transform.KnownTable;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One attempt at capturing a source. All that it knows comes from Kafka and goes back there with
+ * each batch, so after any failure it is thrown away whole and another is opened.
+ */
+final class CaptureSession implements AutoCloseable {
+
+  private static final Logger LOG = LoggerFactory.getLogger(CaptureSession.class);
+
+  private final boolean logOnly;
+  private final Board controlTopic;
+  private final PendingCaptureState state;
+  private final UnmatchedNameGuard unmatched;
+  private final ChangeStream stream;
+  private final LogLookAhead log;
+  private final SnapshotCoordinator snapshots;
+  private final CaptureRequestHandler requests;
+  private final ChangeSequencer sequencer;
+  private final CaptureSteps steps;
+
+  /** After a restart inside a transaction, only passing this mark shows that it has ended. */
+  private final long endOfOpenTransaction;
+
+  private long passedMark;
+
+  /**
+   * @param gap one that the last session met only once it was reading
+   */
+  CaptureSession(CaptureContext context, CaptureStore store, Map<String, String> debezium, @Nullable SourceException gap) {
+    StateTopic.Stored stored = store.storedState();
+    logOnly = context.isLogOnly();
+    controlTopic = store.controlTopic();
+    state = new PendingCaptureState(context, stored);
+    unmatched = new UnmatchedNameGuard(context, state, stored);
+    stream = openStream(context, debezium, stored.notes(), gap);
+    log = new LogLookAhead(stream);
+    snapshots = new SnapshotCoordinator(context, stream, state);
+    requests = new CaptureRequestHandler(controlTopic, stream, state, snapshots);
+    BatchTransformer transformer = new BatchTransformer(logOnly, state, snapshots);
+    sequencer = new ChangeSequencer(state, snapshots, new TableDefinitionHandler(context, state, snapshots, transformer, unmatched));
+    steps = new CaptureSteps(new RowCompletion(context.source(), log, state), transformer, new BatchCommitter(store, stream, state, transformer));
+    try {
+      endOfOpenTransaction = state.isInsideTransaction() ? stream.mark() : 0;
+    } catch (RuntimeException e) {
+      stream.close();
+      throw e;
+    }
+  }
+
+  private ChangeStream openStream(CaptureContext context, Map<String, String> debezium, Map<String, String> sourceState, @Nullable SourceException gap) {
+    try {
+      if (gap != null && mayPassGap(context)) {
+        throw gap;
+      }
+      return context.source().stream(debezium, sourceState);
+    } catch (SourceException e) {
+      if (e.kind() != SourceException.Kind.GAP || !mayPassGap(context)) {
+        throw e;
+      }
+      if (!logOnly) {
+        LOG.warn("Reading every table of {} again, because of a gap: {}", context.settings().name(), e.getMessage());
+        state.startOver();
+      }
+      return context.source().streamAfterGap(debezium, sourceState);
+    }
+  }
+
+  private boolean mayPassGap(CaptureContext context) {
+    return context.settings().recoversItself() || CaptureRequestHandler.isFullSnapshotRequested(controlTopic);
+  }
+
+  /**
+   * Gathers what has come, and hands it to the route if there is anything to store.
+   *
+   * @param route returns only once the steps have committed the batch
+   */
+  void poll(BiConsumer<CaptureSteps, CaptureBatch.Sequenced> route) {
+    LogBatch polled = log.poll();
+    passedMark = Math.max(passedMark, polled.passedMark());
+    CaptureBatch.Sequenced batch = sequencer.sequence(polled.events());
+    state.advance(polled, polled.betweenTransactions() && passedMark >= endOfOpenTransaction);
+    if (logOnly && polled.sourceTime() != null) {
+      state.tables().forEach(CapturedTable::caughtUp);
+    }
+    if (!state.isInsideTransaction()) {
+      batch.changes.addAll(snapshots.collect(passedMark, batch.rereadSeqs::add));
+      requests.handle(passedMark);
+    }
+    if (!batch.isEmpty() || state.hasUncommittedChanges()) {
+      route.accept(steps, batch);
+      log.confirm();
+      requests.clearAnswered();
+    }
+    unmatched.report(controlTopic);
+    // A snapshot begins between batches, where every record before it has been counted.
+    if (!state.isInsideTransaction()) {
+      snapshots.beginDue(requests.someoneWaits());
+    }
+  }
+
+  /** Whether a new session would take a table that this one holds. */
+  boolean isOutdated() {
+    return unmatched.hasOutdatedHold();
+  }
+
+  /** From any thread: fails a step that waits for the source. */
+  void abort() {
+    stream.abort();
+    steps.completion().close();
+  }
+
+  @Override
+  public void close() {
+    RowCompletion completion = steps.completion();
+    try (stream; completion) {
+      snapshots.close();
+    }
+  }
+}

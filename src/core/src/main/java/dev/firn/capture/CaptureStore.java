@@ -1,0 +1,30 @@
+package dev.firn.capture;
+
+import dev.firn.buffer.state.Board;
+import dev.firn.buffer.state.StateUpdate;
+import dev.firn.change.Change;
+import java.util.Collection;
+import dev.firn.buffer.state.DeadLetter;
+import dev.firn.buffer.state.StateTopic;
+/** Kafka, as the one session that may write a source's changes has it. */
+interface CaptureStore extends AutoCloseable {
+
+  /** All that earlier sessions committed. */
+  StateTopic.Stored storedState();
+
+  Board controlTopic();
+
+  /** Returns once it is stored, whether or not a transaction follows. */
+  void addDeadLetter(DeadLetter deadLetter);
+
+  /** Makes the topics that these tables lack, and begins a transaction. */
+  void begin(Collection<CapturedTable> tables);
+
+  /** Returns the partition that the change goes to. */
+  int send(Change change, CapturedTable table);
+
+  void commit(StateUpdate update);
+
+  @Override
+  void close();
+}

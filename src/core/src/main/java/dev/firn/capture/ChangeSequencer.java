@@ -1,0 +1,109 @@
+package dev.firn.capture;
+
+import dev.firn.change.Change;
+import dev.firn.change.Op;
+import dev.firn.change.Origin;
+import dev.firn.change.TableSchema;
+import dev.firn.source.SourceEvent;
+import dev.firn.source.SourceEvent.RowChanged;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the source's events into numbered changes. */
+final class ChangeSequencer {
+
+  private final PendingCaptureState state;
+  private final SnapshotCoordinator snapshots;
+  private final TableDefinitionHandler definitions;
+  private final TransientDuplicateKeys duplicateKeys = new TransientDuplicateKeys();
+
+  ChangeSequencer(PendingCaptureState state, SnapshotCoordinator snapshots, TableDefinitionHandler definitions) {
+    this.state = state;
+    this.snapshots = snapshots;
+    this.definitions = definitions;
+  }
+
+  CaptureBatch.Sequenced sequence(List<SourceEvent> events) {
+    List<SourceEvent.Defined> announced = new ArrayList<>();
+    for (SourceEvent event : events) {
+      if (event instanceof SourceEvent.Defined defined) {
+        announced.add(defined);
+      }
+    }
+    definitions.beginBatch(announced);
+    CaptureBatch.Sequenced batch = new CaptureBatch.Sequenced(new ArrayList<>(events.size()));
+    for (SourceEvent event : events) {
+      CapturedTable table = state.find(event.table());
+      if (event instanceof SourceEvent.Defined defined) {
+        definitions.accept(defined);
+      } else if (table != null && event instanceof SourceEvent.Gone) {
+        definitions.leave(table);
+      } else if (table != null && table.isCaptured()) {
+        accept(table, event, batch);
+      }
+    }
+    return batch;
+  }
+
+  private void accept(CapturedTable table, SourceEvent event, CaptureBatch.Sequenced batch) {
+    if (event instanceof RowChanged row) {
+      if (row.op() == Op.UPDATE && changesIdentity(table.input().schema(), row)) {
+        add(table, state.nextChange(table, Op.DELETE, row.origin(), row.before(), null), batch);
+        add(table, state.nextChange(table, Op.CREATE, row.origin(), null, row.after()), batch);
+      } else {
+        add(table, state.nextChange(table, row.op(), row.origin(), row.before(), row.after()), batch);
+      }
+    } else if (event instanceof SourceEvent.Truncated truncated) {
+      // Rows that were read before this, and are still on their way, must not follow it.
+      snapshots.startOver(table);
+      batch.changes.add(state.nextChange(table, Op.TRUNCATE, truncated.origin(), null, null));
+    } else if (event instanceof SourceEvent.Stale stale) {
+      table.markStale(stale.reason());
+    }
+  }
+
+  private static boolean changesIdentity(TableSchema schema, RowChanged update) {
+    Map<String, @Nullable Object> before = update.before();
+    Map<String, @Nullable Object> after = update.after();
+    if (before == null || after == null) {
+      return false;
+    }
+    boolean changed = schema.keyless();
+    for (String column : schema.key()) {
+      if (before.containsKey(column) && after.containsKey(column)) {
+        changed |= !Objects.equals(before.get(column), after.get(column));
+      } else if (before.containsKey(column)) {
+        // A key can be so large that the log leaves it out of the new row where it is unchanged.
+        after.put(column, before.get(column));
+      }
+    }
+    return changed;
+  }
+
+  private void add(CapturedTable table, Change given, CaptureBatch.Sequenced batch) {
+    if (!isIdentified(given)) {
+      table.markStale("the source's log did not say which row a change was to");
+      return;
+    }
+    CaptureInput input = table.input();
+    Change change = input.mayHaveDuplicateKeys() ? duplicateKeys.resolve(table, given) : given;
+    if (snapshots.admit(change)) {
+      // A change displaces the row that a read has for its key, so it must then be whole.
+      boolean trusted = table.isWhole() && !snapshots.isReading(table) && !input.needsWholeRows();
+      batch.incompleteRows.addIfIncomplete(change, input.definition(), trusted);
+      batch.changes.add(change);
+    }
+  }
+
+  private static boolean isIdentified(Change change) {
+    TableSchema schema = change.schema();
+    Set<String> present = change.row().keySet();
+    return schema.keyless()
+        ? change.op() != Op.UPDATE && schema.columns().stream().allMatch(column -> present.contains(column.name()))
+        : present.containsAll(schema.key());
+  }
+}

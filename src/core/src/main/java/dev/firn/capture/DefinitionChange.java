@@ -1,0 +1,40 @@
+package dev.firn.capture;
+
+import org.jspecify.annotations.Nullable;
+import dev.firn.change.TableId;
+import java.util.Map;
+import dev.firn.transform.Selection;
+import dev.firn.source.SourceEvent;
+import dev.firn.change.Stepped;
+import dev.firn.config.TableRule;
+import java.util.HashMap;
+/**
+ * A definition from the source, with what the table's rule and steps make of it.
+ *
+ * @param convertsTypes whether a column of any new type keeps its id, for apply to convert its values
+ */
+record DefinitionChange(SourceEvent.Defined event, TableRule rule, Selection selection, @Nullable FittedSteps steps, boolean convertsTypes) {
+
+  /** The columns and key of the source's table, or of a further one that its steps make. */
+  Selection resultFor(TableId table) {
+    return steps == null ? selection : Selection.all(steps.plan().output(table).table());
+  }
+
+  /** {@link SourceEvent.Defined#formerNames} in the names that steps give a table, or gave it. */
+  Map<String, String> formerNamesIn(CapturedTable table) {
+    Map<String, String> byOrigin = new HashMap<>();
+    Stepped stepped = table.captured().stepped();
+    if (stepped != null) {
+      stepped.origins().forEach((column, origin) -> byOrigin.put(origin, column));
+    }
+    Map<String, String> formerNames = new HashMap<>();
+    for (String name : resultFor(table.id()).captured()) {
+      String origin = steps == null ? name : steps.plan().output(table.id()).origins().get(name);
+      String former = origin == null ? name : event.formerNames().get(origin);
+      if (former != null) {
+        formerNames.put(name, origin == null ? former : byOrigin.getOrDefault(former, former));
+      }
+    }
+    return formerNames;
+  }
+}

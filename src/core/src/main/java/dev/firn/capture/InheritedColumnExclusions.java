@@ -1,0 +1,73 @@
+package dev.firn.capture;
+
+import java.util.stream.Stream;
+import static java.util.stream.Collectors.toSet;
+
+import dev.firn.buffer.state.TableEntry;
+import dev.firn.change.Column;
+import dev.firn.change.Stepped;
+import dev.firn.change.TableId;
+import dev.firn.config.TableRule;
+import dev.firn.source.SourceColumn;
+import dev.firn.source.SourceTable;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps excluded columns out of a table's copies too. A rule matches a name, and a renamed table or
+ * the working table of an online schema change has another.
+ */
+record InheritedColumnExclusions(SourceTable table, Collection<CapturedTable> others) {
+
+  private static final Logger LOG = LoggerFactory.getLogger(InheritedColumnExclusions.class);
+
+  /** What the new table takes over, as entries of {@link TableEntry#namedColumns}. */
+  Map<String, String> find(CaptureContext context) {
+    Map<String, String> inherited = inherit("rule excludes", other -> excludedIn(other, context));
+    if (context.hooks().beforeKafka(table.id()).isEmpty()) {
+      inherited.putAll(inherit("steps hide", InheritedColumnExclusions::hiddenBySteps));
+    }
+    return inherited;
+  }
+
+  private Stream<String> excludedIn(CapturedTable other, CaptureContext context) {
+    return other.captured().namedColumns().entrySet().stream()
+        .filter(named -> TableEntry.isInherited(named.getKey()) || context.ruleFor(other.id()).excludeColumns().contains(named.getKey()))
+        .map(Map.Entry::getValue)
+        .filter(column -> !context.ruleFor(table.id()).includeColumns().contains(column));
+  }
+
+  private static Stream<String> hiddenBySteps(CapturedTable other) {
+    Stepped stepped = other.captured().stepped();
+    return stepped == null || other.isDerived() ? Stream.empty() : stepped.guarded().stream();
+  }
+
+  private Map<String, String> inherit(String how, Function<CapturedTable, Stream<String>> hidden) {
+    Set<String> columns = table.columns().stream().map(SourceColumn::name).collect(toSet());
+    Map<String, String> inherited = new TreeMap<>();
+    for (CapturedTable other : others) {
+      hidden.apply(other).filter(column -> columns.contains(column) && resembles(other, columns)).forEach(column -> inherited.put(TableEntry.inherited(column), column));
+    }
+    if (!inherited.isEmpty()) {
+      LOG.warn("{} looks like a copy of a table whose {} {}, so it is captured without", table.id(), how, inherited.values());
+    }
+    return inherited;
+  }
+
+  private boolean resembles(CapturedTable other, Set<String> columns) {
+    CapturedSchema its = other.captured();
+    if (table.id().table().matches("_+" + Pattern.quote(other.id().table()) + "_\\w+")) {
+      return true;
+    } else if (its.stepped() != null) {
+      return columns.containsAll(its.stepped().inputs().keySet());
+    }
+    return its.latest() != null && its.latest().columns().stream().map(Column::name).allMatch(columns::contains);
+  }
+}
