@@ -53,7 +53,7 @@ public final class CaptureComponent extends DefaultComponent {
     parameters.clear();
     if (!(getCamelContext().getEndpoint(remaining, options) instanceof DebeziumEndpoint<?> stock)) {
       throw new IllegalArgumentException(
-          "Write capture:debezium-postgres:SOURCE or capture:debezium-mysql:SOURCE");
+          "Write capture:debezium-ENGINE:SOURCE, as Firn's own routes/capture-*.yaml do");
     }
     return endpoint(uri, stage, stock.getConfiguration().createDebeziumConfiguration().asMap());
   }

@@ -14,9 +14,7 @@ import dev.firn.config.TableRule;
  */
 record CaptureContext(SourceSettings settings, TableRules rules, Source source, Places hooks, OtherSources otherSources, Topics topics, int partitions) {
 
-  TableRule ruleFor(TableId table) {
-    return rules.ruleFor(table.source(), table.schema(), table.table());
-  }
+  
 
   /** Whether the source has only its log, so that nothing can be read again. */
   boolean isLogOnly() {

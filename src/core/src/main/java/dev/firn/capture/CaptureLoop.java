@@ -1,5 +1,6 @@
 package dev.firn.capture;
 
+import dev.firn.snowflake.Backoff;
 import org.slf4j.LoggerFactory;
 import org.jspecify.annotations.Nullable;
 import java.util.List;
@@ -21,8 +22,7 @@ import java.util.function.BiConsumer;
 final class CaptureLoop {
 
   private static final Logger LOG = LoggerFactory.getLogger(CaptureLoop.class);
-  private static final Duration FIRST_PAUSE = Duration.ofMillis(500);
-  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
+  private static final Backoff FIRST_RETRY = Backoff.doubling(Duration.ofMillis(500), Duration.ofSeconds(10));
 
   /** A working capture commits at least every ten seconds or so. */
   private static final Duration RIVAL_SILENCE = Duration.ofSeconds(30);
@@ -41,7 +41,7 @@ final class CaptureLoop {
   private final CountDownLatch stopping = new CountDownLatch(1);
   private final CountDownLatch ended = new CountDownLatch(1);
   private volatile @Nullable CaptureSession open;
-  private Duration pause = FIRST_PAUSE;
+  private Backoff retry = FIRST_RETRY;
   private @Nullable SourceException gap;
 
   CaptureLoop(CaptureStage stage, Map<String, String> debezium, BiConsumer<CaptureSteps, CaptureBatch.Sequenced> route) {
@@ -87,7 +87,7 @@ final class CaptureLoop {
       while (isRunning() && !session.isOutdated()) {
         session.poll(route);
         if (Instant.now().isAfter(proven)) {
-          pause = FIRST_PAUSE;
+          retry = FIRST_RETRY;
           stage.recovered();
         }
       }
@@ -107,8 +107,7 @@ final class CaptureLoop {
         gap = e;
       }
       stage.failed(failure);
-      opensWithin(stopping, pause);
-      pause = Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
+      opensWithin(stopping, retry.delay()); retry = retry.next();
     }
   }
 

@@ -39,9 +39,9 @@ record InheritedColumnExclusions(SourceTable table, Collection<CapturedTable> ot
 
   private Stream<String> excludedIn(CapturedTable other, CaptureContext context) {
     return other.captured().namedColumns().entrySet().stream()
-        .filter(named -> TableEntry.isInherited(named.getKey()) || context.ruleFor(other.id()).excludeColumns().contains(named.getKey()))
+        .filter(named -> TableEntry.isInherited(named.getKey()) || context.rules().ruleFor(other.id()).excludeColumns().contains(named.getKey()))
         .map(Map.Entry::getValue)
-        .filter(column -> !context.ruleFor(table.id()).includeColumns().contains(column));
+        .filter(column -> !context.rules().ruleFor(table.id()).includeColumns().contains(column));
   }
 
   private static Stream<String> hiddenBySteps(CapturedTable other) {

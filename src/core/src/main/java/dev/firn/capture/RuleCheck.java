@@ -35,7 +35,7 @@ public final class RuleCheck {
     for (SourceTable table : tables) {
       TableId id = table.id();
       String fault =
-          Selection.of(table, rules.ruleFor(id.source(), id.schema(), id.table()), Map.of())
+          Selection.of(table, rules.ruleFor(id), Map.of())
               .fault();
       if (fault != null) {
         faults.add(id + " would be held: " + fault);

@@ -110,7 +110,7 @@ TableId id = made.id();
 CapturedTable other = state.find(id);
 if (other != null && other.phase() != Phase.GONE && !other.source().equals(from)) { throw new MisfitException(nameIsTaken(id, from)); }
 // Rules come before the steps, and so cannot take a column out of a table that those make.
-TableRule rule = context.ruleFor(id);
+TableRule rule = context.rules().ruleFor(id);
     for (SourceColumn column : made.columns()) {
       if (rule.excludeColumns().stream().anyMatch(column.name()::equalsIgnoreCase)) {
         throw new MisfitException(

@@ -89,7 +89,7 @@ final class TableDefinitionHandler {
       return;
     }
     boolean converts = context.isLogOnly() && !isAtStart();
-    define(table, new DefinitionChange(event, context.ruleFor(table.id()), selection, steps, converts));
+    define(table, new DefinitionChange(event, context.rules().ruleFor(table.id()), selection, steps, converts));
   }
 
   void leave(CapturedTable table) {
@@ -192,7 +192,7 @@ final class TableDefinitionHandler {
     if ((table == null || table.captured().latest() == null) && !isFirstStart()) {
       named.putAll(new InheritedColumnExclusions(event.definition(), state.tables()).find(context));
     }
-    return Selection.of(event, context.ruleFor(event.table()), named);
+    return Selection.of(event, context.rules().ruleFor(event.table()), named);
   }
 
   private boolean isAtStart() {
