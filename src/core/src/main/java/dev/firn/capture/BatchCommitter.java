@@ -2,8 +2,15 @@ package dev.firn.capture;
 
 import dev.firn.change.Change;
 import dev.firn.source.ChangeStream;
-/** The step {@code commitToKafka}: the changes and the state that they lead to, in one transaction. */
-record BatchCommitter(CaptureStore store, ChangeStream stream, PendingCaptureState state, BatchTransformer transformer) {
+
+/**
+ * The step {@code commitToKafka}: the changes and the state that they lead to, in one transaction.
+ */
+record BatchCommitter(
+    CaptureStore store,
+    ChangeStream stream,
+    PendingCaptureState state,
+    BatchTransformer transformer) {
 
   CaptureBatch.Committed commit(CaptureBatch.Transformed batch) {
     if (batch.changes.stream().anyMatch(transformer::hasStepsFor)) {

@@ -1,8 +1,8 @@
 package dev.firn.capture;
 
-import dev.firn.change.TableId;
 import dev.firn.buffer.state.DeadLetter;
 import dev.firn.change.Change;
+import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.transform.MisfitException;
 import dev.firn.transform.StepFailure;
@@ -68,7 +68,10 @@ final class BatchTransformer {
           List<DeadLetter> own = deadLetters.computeIfAbsent(table, first -> new ArrayList<>());
           own.add(transformer.deadLetter(change, e.getMessage()));
           if (own.size() > MOST_FAILURES) {
-            hold(change, "Its steps failed on more than 1,000 rows of a batch. For the last, %s. Mend them, with `firn preview`, and restart.".formatted(e.getMessage()));
+            hold(
+                change,
+                "Its steps failed on more than 1,000 rows of a batch. For the last, %s. Mend them, with `firn preview`, and restart."
+                    .formatted(e.getMessage()));
             held.add(table);
           }
         }
@@ -81,8 +84,13 @@ final class BatchTransformer {
     deadLetters.keySet().removeAll(held);
     deadLetters.forEach(
         (table, own) ->
-            LOG.warn("Changes to {} that were set aside: {}. For the first, {}. See `firn dead-letters list`.", table, own.size(), own.get(0).cause()));
-    return new CaptureBatch.Transformed(made, deadLetters.values().stream().flatMap(List::stream).toList());
+            LOG.warn(
+                "Changes to {} that were set aside: {}. For the first, {}. See `firn dead-letters list`.",
+                table,
+                own.size(),
+                own.get(0).cause()));
+    return new CaptureBatch.Transformed(
+        made, deadLetters.values().stream().flatMap(List::stream).toList());
   }
 
   private void hold(Change from, String reason) {

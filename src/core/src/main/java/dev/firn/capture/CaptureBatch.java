@@ -1,12 +1,12 @@
 package dev.firn.capture;
 
+import dev.firn.buffer.state.DeadLetter;
+import dev.firn.change.Change;
+import java.util.AbstractList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
-import dev.firn.change.Change;
-import java.util.Set;
-import dev.firn.buffer.state.DeadLetter;
 import java.util.List;
-import java.util.AbstractList;
+import java.util.Set;
 
 /**
  * The body of an exchange of a capture route: a list of changes, whose class says how far they have
@@ -19,9 +19,11 @@ public abstract sealed class CaptureBatch extends AbstractList<Change> {
     final IncompleteRows incompleteRows = new IncompleteRows(new LinkedHashMap<>());
 
     /** The changes that were read by their keys, and not by a snapshot. */
- final Set<Long> rereadSeqs = new HashSet<>();
+    final Set<Long> rereadSeqs = new HashSet<>();
 
- Sequenced(List<Change> changes) { super(changes); }
+    Sequenced(List<Change> changes) {
+      super(changes);
+    }
   }
 
   /** With the values that the log left out. {@code beforeKafka} takes it. */

@@ -1,22 +1,22 @@
 package dev.firn.capture;
 
 import dev.firn.buffer.state.Pauses;
-import java.util.concurrent.ExecutorService;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import org.apache.camel.Exchange;
-import org.slf4j.Logger;
-import org.apache.camel.Endpoint;
 import dev.firn.transform.Places;
-import org.apache.kafka.common.KafkaException;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.apache.camel.Endpoint;
+import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
 import org.apache.camel.spi.ExecutorServiceManager;
 import org.apache.camel.support.DefaultConsumer;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Runs a {@link CaptureLoop} unless its source is paused. The route stays up, and ready. */
 final class CaptureConsumer extends DefaultConsumer {
@@ -33,7 +33,8 @@ final class CaptureConsumer extends DefaultConsumer {
   private @Nullable ScheduledExecutorService pauseWatch;
   private volatile @Nullable Running running;
 
-  CaptureConsumer(Endpoint endpoint, Processor route, CaptureStage stage, Map<String, String> debezium) {
+  CaptureConsumer(
+      Endpoint endpoint, Processor route, CaptureStage stage, Map<String, String> debezium) {
     super(endpoint, route);
     this.stage = stage;
     this.debezium = debezium;
@@ -57,7 +58,9 @@ final class CaptureConsumer extends DefaultConsumer {
     } catch (TimeoutException e) {
       LOG.debug("Kafka is slow, which must not hold up the start", e);
     }
-    var unused = pauseWatch.scheduleWithFixedDelay(this::followPauseOrReport, PAUSE_POLL_MILLIS, PAUSE_POLL_MILLIS, TimeUnit.MILLISECONDS);
+    var unused =
+        pauseWatch.scheduleWithFixedDelay(
+            this::followPauseOrReport, PAUSE_POLL_MILLIS, PAUSE_POLL_MILLIS, TimeUnit.MILLISECONDS);
   }
 
   @Override

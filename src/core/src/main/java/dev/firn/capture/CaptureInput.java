@@ -1,9 +1,10 @@
 package dev.firn.capture;
 
-import dev.firn.source.SourceTable;
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
 import dev.firn.change.TableSchema;
+import dev.firn.source.SourceTable;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
 /**
  * How a table's changes come from the source in this session.
  *
@@ -11,11 +12,16 @@ import dev.firn.change.TableSchema;
  * @param schema that of its changes until the steps have run. Those may give its records another
  * @param mayHaveDuplicateKeys whether a rule has chosen a key that two rows can have for a moment
  */
-record CaptureInput(SourceTable definition, TableSchema schema, @Nullable FittedSteps steps, boolean mayHaveDuplicateKeys) {
+record CaptureInput(
+    SourceTable definition,
+    TableSchema schema,
+    @Nullable FittedSteps steps,
+    boolean mayHaveDuplicateKeys) {
 
   static CaptureInput of(SourceTable definition, TableSchema schema, @Nullable FittedSteps steps) {
     boolean keyIsChosen = !schema.keyless() && !schema.key().equals(definition.key());
-    return new CaptureInput(definition, schema, steps, keyIsChosen && definition.feed() == SourceTable.Feed.WHOLE_ROWS);
+    return new CaptureInput(
+        definition, schema, steps, keyIsChosen && definition.feed() == SourceTable.Feed.WHOLE_ROWS);
   }
 
   boolean needsWholeRows() {

@@ -1,28 +1,26 @@
 package dev.firn.capture;
 
-import dev.firn.snowflake.Backoff;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import org.slf4j.Logger;
-import dev.firn.source.SourceException;
-import java.util.Collections;
-import java.util.Optional;
-import java.util.Map;
 import dev.firn.buffer.KafkaFaults;
-import java.time.Duration;
 import dev.firn.buffer.state.Position;
-import java.util.concurrent.TimeUnit;
+import dev.firn.snowflake.Backoff;
+import dev.firn.source.SourceException;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.ExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Runs one {@link CaptureSession} after another, each from what Kafka has, until it is stopped. */
 final class CaptureLoop {
 
   private static final Logger LOG = LoggerFactory.getLogger(CaptureLoop.class);
-  private static final Backoff FIRST_RETRY = Backoff.doubling(Duration.ofMillis(500), Duration.ofSeconds(10));
+  private static final Backoff FIRST_RETRY =
+      Backoff.doubling(Duration.ofMillis(500), Duration.ofSeconds(10));
 
   /** A working capture commits at least every ten seconds or so. */
   private static final Duration RIVAL_SILENCE = Duration.ofSeconds(30);
@@ -44,7 +42,10 @@ final class CaptureLoop {
   private Backoff retry = FIRST_RETRY;
   private @Nullable SourceException gap;
 
-  CaptureLoop(CaptureStage stage, Map<String, String> debezium, BiConsumer<CaptureSteps, CaptureBatch.Sequenced> route) {
+  CaptureLoop(
+      CaptureStage stage,
+      Map<String, String> debezium,
+      BiConsumer<CaptureSteps, CaptureBatch.Sequenced> route) {
     this.stage = stage;
     this.debezium = debezium;
     this.route = route;
@@ -100,14 +101,17 @@ final class CaptureLoop {
     if (!isRunning()) {
       LOG.debug("While stopping", failure);
     } else if (KafkaFaults.isFenced(failure)) {
-      stage.failed(new IllegalStateException("Another process has taken over its capture. This one stands by.", failure));
+      stage.failed(
+          new IllegalStateException(
+              "Another process has taken over its capture. This one stands by.", failure));
       standBy();
     } else {
       if (failure instanceof SourceException e && e.kind() == SourceException.Kind.GAP) {
         gap = e;
       }
       stage.failed(failure);
-      opensWithin(stopping, retry.delay()); retry = retry.next();
+      opensWithin(stopping, retry.delay());
+      retry = retry.next();
     }
   }
 
@@ -117,7 +121,8 @@ final class CaptureLoop {
       Optional<Position> before;
       do {
         before = stage.buffer().state().position();
-      } while (!opensWithin(stopping, RIVAL_SILENCE) && !stage.buffer().state().position().equals(before));
+      } while (!opensWithin(stopping, RIVAL_SILENCE)
+          && !stage.buffer().state().position().equals(before));
     } catch (RuntimeException e) {
       stage.failed(e);
     }
@@ -127,7 +132,8 @@ final class CaptureLoop {
     return stopping.getCount() > 0;
   }
 
-  private static boolean opensWithin(CountDownLatch latch, Duration time) throws InterruptedException {
+  private static boolean opensWithin(CountDownLatch latch, Duration time)
+      throws InterruptedException {
     return latch.await(time.toMillis(), TimeUnit.MILLISECONDS);
   }
 }

@@ -1,6 +1,5 @@
 package dev.firn.capture;
 
-import dev.firn.change.TableSchema;
 import dev.firn.buffer.format.EnvelopeReader;
 import dev.firn.buffer.state.Board;
 import dev.firn.buffer.state.EpochConsent;
@@ -8,6 +7,7 @@ import dev.firn.buffer.state.Section;
 import dev.firn.change.Phase;
 import dev.firn.change.Request;
 import dev.firn.change.TableId;
+import dev.firn.change.TableSchema;
 import dev.firn.source.ChangeStream;
 import java.time.Duration;
 import java.time.Instant;
@@ -44,7 +44,11 @@ final class CaptureRequestHandler {
     }
   }
 
-  CaptureRequestHandler(Board controlTopic, ChangeStream stream, PendingCaptureState state, SnapshotCoordinator snapshots) {
+  CaptureRequestHandler(
+      Board controlTopic,
+      ChangeStream stream,
+      PendingCaptureState state,
+      SnapshotCoordinator snapshots) {
     this.controlTopic = controlTopic;
     this.stream = stream;
     this.state = state;
@@ -128,16 +132,20 @@ final class CaptureRequestHandler {
 
   private void reread(Request request) {
     for (CapturedTable table : tablesOf(request)) {
-TableSchema schema = table.input().schema();
-List<Map<String, @Nullable Object>> asked = request.keys().stream().map(table.input()::sourceKey).toList();
-if (!schema.keyless() && asked.stream().allMatch(row -> row.keySet().containsAll(schema.key()))) {
-EnvelopeReader json = new EnvelopeReader(schema);
-List<KeyValues> keys = asked.stream().map(row -> KeyValues.of(json.restore(row), schema.key())).toList();
-snapshots.reread(table, request.id(), keys);
-return;
-} }
-// Without its present key, a row can only be read along with all the others.
-snapshot(request);
+      TableSchema schema = table.input().schema();
+      List<Map<String, @Nullable Object>> asked =
+          request.keys().stream().map(table.input()::sourceKey).toList();
+      if (!schema.keyless()
+          && asked.stream().allMatch(row -> row.keySet().containsAll(schema.key()))) {
+        EnvelopeReader json = new EnvelopeReader(schema);
+        List<KeyValues> keys =
+            asked.stream().map(row -> KeyValues.of(json.restore(row), schema.key())).toList();
+        snapshots.reread(table, request.id(), keys);
+        return;
+      }
+    }
+    // Without its present key, a row can only be read along with all the others.
+    snapshot(request);
   }
 
   /** A request that names no table is for all of them. */

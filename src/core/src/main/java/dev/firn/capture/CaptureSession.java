@@ -1,23 +1,12 @@
 package dev.firn.capture;
 
 import dev.firn.buffer.state.Board;
-import java.util.function.BiConsumer;
-import dev.firn.buffer.CaptureWriter;
-import dev.firn.buffer.Journal;
-import dev.firn.buffer.SourceBuffer;
-import dev.firn.buffer.state.EpochConsent;
 import dev.firn.buffer.state.StateTopic;
-import dev.firn.change.Change;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.LogBatch;
 import dev.firn.source.SourceException;
-import dev.firn.transform.KnownTable;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -49,7 +38,11 @@ final class CaptureSession implements AutoCloseable {
   /**
    * @param gap one that the last session met only once it was reading
    */
-  CaptureSession(CaptureContext context, CaptureStore store, Map<String, String> debezium, @Nullable SourceException gap) {
+  CaptureSession(
+      CaptureContext context,
+      CaptureStore store,
+      Map<String, String> debezium,
+      @Nullable SourceException gap) {
     StateTopic.Stored stored = store.storedState();
     logOnly = context.isLogOnly();
     controlTopic = store.controlTopic();
@@ -60,8 +53,16 @@ final class CaptureSession implements AutoCloseable {
     snapshots = new SnapshotCoordinator(context, stream, state);
     requests = new CaptureRequestHandler(controlTopic, stream, state, snapshots);
     BatchTransformer transformer = new BatchTransformer(logOnly, state, snapshots);
-    sequencer = new ChangeSequencer(state, snapshots, new TableDefinitionHandler(context, state, snapshots, transformer, unmatched));
-    steps = new CaptureSteps(new RowCompletion(context.source(), log, state), transformer, new BatchCommitter(store, stream, state, transformer));
+    sequencer =
+        new ChangeSequencer(
+            state,
+            snapshots,
+            new TableDefinitionHandler(context, state, snapshots, transformer, unmatched));
+    steps =
+        new CaptureSteps(
+            new RowCompletion(context.source(), log, state),
+            transformer,
+            new BatchCommitter(store, stream, state, transformer));
     try {
       endOfOpenTransaction = state.isInsideTransaction() ? stream.mark() : 0;
     } catch (RuntimeException e) {
@@ -70,7 +71,11 @@ final class CaptureSession implements AutoCloseable {
     }
   }
 
-  private ChangeStream openStream(CaptureContext context, Map<String, String> debezium, Map<String, String> sourceState, @Nullable SourceException gap) {
+  private ChangeStream openStream(
+      CaptureContext context,
+      Map<String, String> debezium,
+      Map<String, String> sourceState,
+      @Nullable SourceException gap) {
     try {
       if (gap != null && mayPassGap(context)) {
         throw gap;
@@ -81,7 +86,10 @@ final class CaptureSession implements AutoCloseable {
         throw e;
       }
       if (!logOnly) {
-        LOG.warn("Reading every table of {} again, because of a gap: {}", context.settings().name(), e.getMessage());
+        LOG.warn(
+            "Reading every table of {} again, because of a gap: {}",
+            context.settings().name(),
+            e.getMessage());
         state.startOver();
       }
       return context.source().streamAfterGap(debezium, sourceState);
@@ -89,7 +97,8 @@ final class CaptureSession implements AutoCloseable {
   }
 
   private boolean mayPassGap(CaptureContext context) {
-    return context.settings().recoversItself() || CaptureRequestHandler.isFullSnapshotRequested(controlTopic);
+    return context.settings().recoversItself()
+        || CaptureRequestHandler.isFullSnapshotRequested(controlTopic);
   }
 
   /**
@@ -135,7 +144,8 @@ final class CaptureSession implements AutoCloseable {
   @Override
   public void close() {
     RowCompletion completion = steps.completion();
-    try (stream; completion) {
+    try (stream;
+        completion) {
       snapshots.close();
     }
   }

@@ -1,6 +1,5 @@
 package dev.firn.capture;
 
-import java.util.HashMap;
 import dev.firn.buffer.KafkaFaults;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.format.RegistryException;
@@ -10,13 +9,13 @@ import dev.firn.config.TableRules;
 import dev.firn.source.Source;
 import dev.firn.source.SourceException;
 import dev.firn.transform.Places;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import org.apache.camel.CamelContext;
-import org.apache.camel.Processor;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -66,8 +65,9 @@ public final class CaptureStage {
   /** By the names that {@code routes/capture-*.yaml} knows them by. */
   public Map<String, Object> beans() {
     Map<String, Object> beans = new HashMap<>(CaptureSteps.BEANS);
- beans.put(beanName(settings.name()), this);
- return beans; }
+    beans.put(beanName(settings.name()), this);
+    return beans;
+  }
 
   /**
    * Hands over a setting or credential that is refused before the first commit. Later, capture
@@ -87,21 +87,28 @@ public final class CaptureStage {
   }
 
   /** Whether a person has paused the source, and this process has let go of it. */
-public boolean isPaused() { return paused; }
+  public boolean isPaused() {
+    return paused;
+  }
 
-void setPaused(boolean now) {
-if (now) { recovered(); }
-if (now != paused) { LOG.info("Capture of {} {}", settings.name(), now ? "is paused" : "goes on"); }
-paused = now;
-}
+  void setPaused(boolean now) {
+    if (now) {
+      recovered();
+    }
+    if (now != paused) {
+      LOG.info("Capture of {} {}", settings.name(), now ? "is paused" : "goes on");
+    }
+    paused = now;
+  }
 
-SourceSettings settings() {
+  SourceSettings settings() {
     return settings;
   }
 
   CaptureContext context(Places hooks) {
-return new CaptureContext(settings, rules, source, hooks, otherSources, buffer.topics(), buffer.partitions());
-}
+    return new CaptureContext(
+        settings, rules, source, hooks, otherSources, buffer.topics(), buffer.partitions());
+  }
 
   SourceBuffer buffer() {
     return buffer;

@@ -1,25 +1,28 @@
 package dev.firn.capture;
 
-import dev.firn.change.Change;
-import java.util.Map;
-import java.util.List;
-import org.apache.camel.Exchange;
 import dev.firn.capture.CaptureBatch.Committed;
 import dev.firn.capture.CaptureBatch.Completed;
 import dev.firn.capture.CaptureBatch.Sequenced;
 import dev.firn.capture.CaptureBatch.Transformed;
+import dev.firn.change.Change;
+import java.util.List;
+import java.util.Map;
 import java.util.function.BiFunction;
+import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
 
 /** The three steps of a capture route, as one session has them. */
-record CaptureSteps(RowCompletion completion, BatchTransformer transformer, BatchCommitter committer) {
+record CaptureSteps(
+    RowCompletion completion, BatchTransformer transformer, BatchCommitter committer) {
 
   /** By their names in the routes. All sources share them, so the exchange says whose it is. */
   static final Map<String, Processor> BEANS =
       Map.of(
           "completeRows", step(Sequenced.class, (steps, batch) -> steps.completion.complete(batch)),
-          "beforeKafka", step(Completed.class, (steps, batch) -> steps.transformer.transform(batch)),
-          "commitToKafka", step(Transformed.class, (steps, batch) -> steps.committer.commit(batch)));
+          "beforeKafka",
+              step(Completed.class, (steps, batch) -> steps.transformer.transform(batch)),
+          "commitToKafka",
+              step(Transformed.class, (steps, batch) -> steps.committer.commit(batch)));
 
   private static final String STEPS = "FirnCaptureSteps";
 
@@ -46,7 +49,8 @@ record CaptureSteps(RowCompletion completion, BatchTransformer transformer, Batc
     }
   }
 
-  private static <T extends CaptureBatch> Processor step(Class<T> takes, BiFunction<CaptureSteps, T, CaptureBatch> work) {
+  private static <T extends CaptureBatch> Processor step(
+      Class<T> takes, BiFunction<CaptureSteps, T, CaptureBatch> work) {
     return exchange -> {
       CaptureBatch batch = exchange.getProperty(BATCH, CaptureBatch.class);
       if (!takes.isInstance(batch)) {
@@ -57,7 +61,8 @@ record CaptureSteps(RowCompletion completion, BatchTransformer transformer, Batc
       if (!takes.isInstance(body)) {
         batch.changes = body.stream().map(Change.class::cast).toList();
       }
-      carry(work.apply(exchange.getProperty(STEPS, CaptureSteps.class), takes.cast(batch)), exchange);
+      carry(
+          work.apply(exchange.getProperty(STEPS, CaptureSteps.class), takes.cast(batch)), exchange);
     };
   }
 

@@ -1,11 +1,12 @@
 package dev.firn.capture;
 
 import dev.firn.buffer.state.Board;
+import dev.firn.buffer.state.DeadLetter;
+import dev.firn.buffer.state.StateTopic;
 import dev.firn.buffer.state.StateUpdate;
 import dev.firn.change.Change;
 import java.util.Collection;
-import dev.firn.buffer.state.DeadLetter;
-import dev.firn.buffer.state.StateTopic;
+
 /** Kafka, as the one session that may write a source's changes has it. */
 interface CaptureStore extends AutoCloseable {
 

@@ -2,27 +2,18 @@ package dev.firn.capture;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.firn.buffer.state.HiddenColumn;
 import dev.firn.buffer.state.TableEntry;
 import dev.firn.change.Altered;
 import dev.firn.change.Phase;
-import dev.firn.change.SchemaChange;
 import dev.firn.change.Snapshot;
 import dev.firn.change.Stepped;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableState;
 import dev.firn.source.SourceTable;
-import dev.firn.transform.Plan;
 import java.time.Instant;
-import java.util.ArrayDeque;
 import java.util.Arrays;
-import java.util.Deque;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -51,7 +42,8 @@ final class CapturedTable {
   private @Nullable Snapshot formerBaseline;
   private boolean stale;
 
-  CapturedTable(TableEntry entry,
+  CapturedTable(
+      TableEntry entry,
       @Nullable TableSchema schema,
       Consumer<CapturedTable> onChange,
       Supplier<Instant> sourceTime) {
@@ -59,7 +51,7 @@ final class CapturedTable {
     this.id = state.table();
     this.topic = state.topic();
     this.lastSeqs = state.lastSeqs().stream().mapToLong(Long::longValue).toArray();
-    
+
     this.onChange = onChange;
     this.sourceTime = sourceTime;
     this.missing = new MissingChanges(state);
@@ -70,13 +62,20 @@ final class CapturedTable {
     }
     this.phase = state.phase();
     this.note = state.note();
-    this.captured = new CapturedSchema(schema, state.lastColumnId(), state.streamed(), state.schemaChanges(), entry.namedColumns(), entry.hiddenColumns(), entry.stepped());
- this.records = state.records();
+    this.captured =
+        new CapturedSchema(
+            schema,
+            state.lastColumnId(),
+            state.streamed(),
+            state.schemaChanges(),
+            entry.namedColumns(),
+            entry.hiddenColumns(),
+            entry.stepped());
+    this.records = state.records();
     this.running = state.running();
     this.baseline = state.baseline();
-    
+
     this.stale = entry.stale();
-    
   }
 
   TableEntry entry() {
@@ -86,15 +85,18 @@ final class CapturedTable {
             topic,
             phase,
             note,
-            captured.latest() == null ? 0 : captured.latest().version(), captured.lastColumnId(),
+            captured.latest() == null ? 0 : captured.latest().version(),
+            captured.lastColumnId(),
             records,
             Arrays.stream(lastSeqs).boxed().toList(),
             running,
             baseline,
-            captured.streamed(), captured.recentChanges(),
+            captured.streamed(),
+            captured.recentChanges(),
             missing.staleSince(),
             missing.lostVersions());
-    return new TableEntry(state, stale, captured.namedColumns(), captured.stepped(), captured.hiddenColumns());
+    return new TableEntry(
+        state, stale, captured.namedColumns(), captured.stepped(), captured.hiddenColumns());
   }
 
   TableId id() {
@@ -117,7 +119,9 @@ final class CapturedTable {
     return phase != Phase.HELD && phase != Phase.GONE;
   }
 
-  long records() { return records; }
+  long records() {
+    return records;
+  }
 
   /** Whether a snapshot that began after this {@code seq} has ended, and none has replaced it. */
   boolean wasReadSince(long seq) {
@@ -129,10 +133,14 @@ final class CapturedTable {
     return phase == Phase.STREAMING && baseline != null;
   }
 
-  CapturedSchema captured() { return captured; }
+  CapturedSchema captured() {
+    return captured;
+  }
 
   /** Once the stream has defined it in this session. */
-  CaptureInput input() { return requireNonNull(input); }
+  CaptureInput input() {
+    return requireNonNull(input);
+  }
 
   /** Whether its steps now get other columns, even if what they make has the same. */
   boolean hasOtherInput(SourceTable definition) {
@@ -140,19 +148,31 @@ final class CapturedTable {
   }
 
   /** The source's table that its rows come from. */
-  TableId source() { return captured.stepped() == null ? id : captured.stepped().from(); }
+  TableId source() {
+    return captured.stepped() == null ? id : captured.stepped().from();
+  }
 
-  boolean isDerived() { return !source().equals(id); }
+  boolean isDerived() {
+    return !source().equals(id);
+  }
 
-  Set<CapturedTable> derivedTables() { return derivedTables; }
+  Set<CapturedTable> derivedTables() {
+    return derivedTables;
+  }
 
-  @Nullable Snapshot running() { return running; }
+  @Nullable Snapshot running() {
+    return running;
+  }
 
   void define(CapturedSchema schema, CaptureInput changes) {
     captured = schema;
     input = changes;
-    if (!isCaptured()) { phase = Phase.STREAMING; }
-    if (phase == Phase.STREAMING) { note = changes.definition().advice(); }
+    if (!isCaptured()) {
+      phase = Phase.STREAMING;
+    }
+    if (phase == Phase.STREAMING) {
+      note = changes.definition().advice();
+    }
     onChange.accept(this);
   }
 
@@ -263,7 +283,9 @@ final class CapturedTable {
   void advanceSnapshot(@Nullable String cursor, long rows, long estimate, Instant time) {
     derivedTables.forEach(table -> table.advanceSnapshot(null, rows, estimate, time));
     // A cursor can hold a key's values, which steps may have to keep out of Kafka.
-    running = requireNonNull(running).advanced(input().rewritesKey() ? null : cursor, rows, estimate, time);
+    running =
+        requireNonNull(running)
+            .advanced(input().rewritesKey() ? null : cursor, rows, estimate, time);
     onChange.accept(this);
   }
 
@@ -274,7 +296,7 @@ final class CapturedTable {
     boolean first = baseline == null;
     formerBaseline = baseline;
     baseline = done.endedAt(endSeq);
- missing.snapshotEnded(done.time(), stale);
+    missing.snapshotEnded(done.time(), stale);
     enter(stale ? Phase.REPAIRING : Phase.STREAMING, stale ? note : input().definition().advice());
     return first;
   }

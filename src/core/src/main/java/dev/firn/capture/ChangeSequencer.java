@@ -2,7 +2,6 @@ package dev.firn.capture;
 
 import dev.firn.change.Change;
 import dev.firn.change.Op;
-import dev.firn.change.Origin;
 import dev.firn.change.TableSchema;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceEvent.RowChanged;
@@ -21,7 +20,10 @@ final class ChangeSequencer {
   private final TableDefinitionHandler definitions;
   private final TransientDuplicateKeys duplicateKeys = new TransientDuplicateKeys();
 
-  ChangeSequencer(PendingCaptureState state, SnapshotCoordinator snapshots, TableDefinitionHandler definitions) {
+  ChangeSequencer(
+      PendingCaptureState state,
+      SnapshotCoordinator snapshots,
+      TableDefinitionHandler definitions) {
     this.state = state;
     this.snapshots = snapshots;
     this.definitions = definitions;
@@ -55,7 +57,10 @@ final class ChangeSequencer {
         add(table, state.nextChange(table, Op.DELETE, row.origin(), row.before(), null), batch);
         add(table, state.nextChange(table, Op.CREATE, row.origin(), null, row.after()), batch);
       } else {
-        add(table, state.nextChange(table, row.op(), row.origin(), row.before(), row.after()), batch);
+        add(
+            table,
+            state.nextChange(table, row.op(), row.origin(), row.before(), row.after()),
+            batch);
       }
     } else if (event instanceof SourceEvent.Truncated truncated) {
       // Rows that were read before this, and are still on their way, must not follow it.
@@ -103,7 +108,8 @@ final class ChangeSequencer {
     TableSchema schema = change.schema();
     Set<String> present = change.row().keySet();
     return schema.keyless()
-        ? change.op() != Op.UPDATE && schema.columns().stream().allMatch(column -> present.contains(column.name()))
+        ? change.op() != Op.UPDATE
+            && schema.columns().stream().allMatch(column -> present.contains(column.name()))
         : present.containsAll(schema.key());
   }
 }

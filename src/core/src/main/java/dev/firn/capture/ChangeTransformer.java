@@ -35,7 +35,11 @@ final class ChangeTransformer {
   /** What a before-image must have for the steps to make of it what they made of the row. */
   private final List<String> needed;
 
-  ChangeTransformer(FittedSteps fit, Map<TableId, TableSchema> schemas, PendingCaptureState state, boolean logOnly) {
+  ChangeTransformer(
+      FittedSteps fit,
+      Map<TableId, TableSchema> schemas,
+      PendingCaptureState state,
+      boolean logOnly) {
     this.fit = fit;
     this.plan = fit.plan();
     this.schemas = schemas;
@@ -44,35 +48,35 @@ final class ChangeTransformer {
     this.longest = new LongestArrays(state);
     this.needed =
         fit.input().columns().stream()
-            .filter(
-                column -> column.logged() || fit.mention(column.name()))
+            .filter(column -> column.logged() || fit.mention(column.name()))
             .map(SourceColumn::name)
             .toList();
   }
-
-  
 
   /**
    * For a change that a step has failed on. From Debezium's topics it names the record, so that a
    * replay can read that again; but without a key, half of an update may have gone through.
    */
   DeadLetter deadLetter(Change change, String cause) {
-TableId id = change.schema().table();
-Map<String, @Nullable Object> key = plan.key(change.row());
-String json = key.isEmpty() ? null : Format.JSON.valueToTree(key).toString();
-String position = change.origin().position();
-String topic = state.table(id).topic();
-int partition = DeadLetter.NO_PARTITION;
-long offset = change.seq();
-if (logOnly && json != null && position != null) {
-String[] parts = position.split("/", -1);
-topic = parts[0]; partition = Integer.parseInt(parts[1]); offset = Long.parseLong(parts[2]);
-}
-return new DeadLetter(topic, partition, offset, id, change.seq(), json, cause, Instant.now(), null);
-}
+    TableId id = change.schema().table();
+    Map<String, @Nullable Object> key = plan.key(change.row());
+    String json = key.isEmpty() ? null : Format.JSON.valueToTree(key).toString();
+    String position = change.origin().position();
+    String topic = state.table(id).topic();
+    int partition = DeadLetter.NO_PARTITION;
+    long offset = change.seq();
+    if (logOnly && json != null && position != null) {
+      String[] parts = position.split("/", -1);
+      topic = parts[0];
+      partition = Integer.parseInt(parts[1]);
+      offset = Long.parseLong(parts[2]);
+    }
+    return new DeadLetter(
+        topic, partition, offset, id, change.seq(), json, cause, Instant.now(), null);
+  }
 
-/**
- * The changes, numbered from the source's change on.
+  /**
+   * The changes, numbered from the source's change on.
    *
    * @param reread whether a row that was read may be in the warehouse, with no snapshot to sweep it
    */
@@ -106,9 +110,12 @@ return new DeadLetter(topic, partition, offset, id, change.seq(), json, cause, I
           add(made, change, schema, enters ? Op.CREATE : change.op(), old, now.get(i));
         }
       }
-      if (output.isChild() && logOnly) { longest.see(id, now.size()); }
-if (output.isChild() && replaces && (before == null || mayHideElements(change, id, was))) {
-deleteUnknownElements(made, change, schema, Math.max(now.size(), was.size())); }
+      if (output.isChild() && logOnly) {
+        longest.see(id, now.size());
+      }
+      if (output.isChild() && replaces && (before == null || mayHideElements(change, id, was))) {
+        deleteUnknownElements(made, change, schema, Math.max(now.size(), was.size()));
+      }
     }
     return made;
   }
@@ -138,10 +145,17 @@ deleteUnknownElements(made, change, schema, Math.max(now.size(), was.size())); }
   }
 
   /** Such a row has null for its array, or an empty one in a delete if the column is NOT NULL. */
-private boolean mayHideElements(Change change, TableId child, List<?> oldElements) {
-Map<String, @Nullable Object> row = change.before();
-return logOnly && row != null && (row.entrySet().stream().allMatch(cell -> cell.getValue() == null || fit.input().key().contains(cell.getKey()))
- || (change.op() == Op.DELETE && oldElements.isEmpty() && longest.of(child).isPresent())); }
+  private boolean mayHideElements(Change change, TableId child, List<?> oldElements) {
+    Map<String, @Nullable Object> row = change.before();
+    return logOnly
+        && row != null
+        && (row.entrySet().stream()
+                .allMatch(
+                    cell -> cell.getValue() == null || fit.input().key().contains(cell.getKey()))
+            || (change.op() == Op.DELETE
+                && oldElements.isEmpty()
+                && longest.of(child).isPresent()));
+  }
 
   private Map<TableId, List<Map<String, @Nullable Object>>> after(Change change) {
     Map<String, @Nullable Object> row = change.after();

@@ -1,19 +1,26 @@
 package dev.firn.capture;
 
-import org.jspecify.annotations.Nullable;
-import dev.firn.change.TableId;
-import java.util.Map;
-import dev.firn.transform.Selection;
-import dev.firn.source.SourceEvent;
 import dev.firn.change.Stepped;
+import dev.firn.change.TableId;
 import dev.firn.config.TableRule;
+import dev.firn.source.SourceEvent;
+import dev.firn.transform.Selection;
 import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A definition from the source, with what the table's rule and steps make of it.
  *
- * @param convertsTypes whether a column of any new type keeps its id, for apply to convert its values
+ * @param convertsTypes whether a column of any new type keeps its id, for apply to convert its
+ *     values
  */
-record DefinitionChange(SourceEvent.Defined event, TableRule rule, Selection selection, @Nullable FittedSteps steps, boolean convertsTypes) {
+record DefinitionChange(
+    SourceEvent.Defined event,
+    TableRule rule,
+    Selection selection,
+    @Nullable FittedSteps steps,
+    boolean convertsTypes) {
 
   /** The columns and key of the source's table, or of a further one that its steps make. */
   Selection resultFor(TableId table) {

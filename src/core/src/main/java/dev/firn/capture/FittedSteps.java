@@ -1,20 +1,21 @@
 package dev.firn.capture;
 
-import dev.firn.source.SourceTable;
-import org.jspecify.annotations.Nullable;
-import dev.firn.transform.Plan;
-import dev.firn.change.Altered;
-import java.util.List;
-import java.util.ArrayList;
-import dev.firn.change.Column;
-import dev.firn.change.TableSchema;
-import dev.firn.transform.Steps;
 import dev.firn.change.Action;
-import dev.firn.change.TableId;
-import java.util.Map;
+import dev.firn.change.Altered;
+import dev.firn.change.Column;
 import dev.firn.change.Erasure;
 import dev.firn.change.Stepped;
+import dev.firn.change.TableId;
+import dev.firn.change.TableSchema;
 import dev.firn.source.SourceColumn;
+import dev.firn.source.SourceTable;
+import dev.firn.transform.Plan;
+import dev.firn.transform.Steps;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A table's steps before Kafka, fitted to one definition of it.
  *
@@ -22,7 +23,8 @@ import dev.firn.source.SourceColumn;
  * @param names what the steps call each of them
  * @param changed whether the steps are other than those that made the table's rows
  */
-record FittedSteps(Steps steps, Plan plan, SourceTable input, Map<String, String> names, boolean changed) {
+record FittedSteps(
+    Steps steps, Plan plan, SourceTable input, Map<String, String> names, boolean changed) {
 
   /** Whether any step may refer to a column, given by the source's name for it. */
   boolean mention(String column) {
@@ -47,6 +49,7 @@ record FittedSteps(Steps steps, Plan plan, SourceTable input, Map<String, String
     for (SourceColumn each : input.columns()) {
       columns.add(new Column(columns.size() + 1, each.name(), each.type(), each.sourceType()));
     }
-    return new TableSchema(input.id(), version, version, columns, input.key(), List.of(), Erasure.NONE);
+    return new TableSchema(
+        input.id(), version, version, columns, input.key(), List.of(), Erasure.NONE);
   }
 }

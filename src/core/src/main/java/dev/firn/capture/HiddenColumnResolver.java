@@ -1,16 +1,15 @@
 package dev.firn.capture;
 
-import dev.firn.change.TableId;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.state.HiddenColumn;
 import dev.firn.change.Column;
 import dev.firn.change.Erasure;
 import dev.firn.change.Stepped;
+import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.config.TableRule;
 import dev.firn.source.SourceEvent;
-import dev.firn.transform.Plan;
 import dev.firn.transform.Selection;
 import java.util.Collection;
 import java.util.HashMap;
@@ -18,11 +17,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +49,8 @@ final class HiddenColumnResolver {
    * @param table the source's, or one that its steps make
    * @param history its schemas so far, oldest first
    */
-  HiddenColumnResolver(TableId table, CapturedSchema last, List<TableSchema> history, DefinitionChange change) {
+  HiddenColumnResolver(
+      TableId table, CapturedSchema last, List<TableSchema> history, DefinitionChange change) {
     this.last = last;
     this.history = history;
     this.rule = change.rule();
@@ -73,7 +71,9 @@ final class HiddenColumnResolver {
     Map<String, HiddenColumn> before = new HashMap<>();
     stored.forEach((name, column) -> before.put(presentName(name), column));
     Map<String, @Nullable Integer> hiding = new HashMap<>();
-    selection.leftOut().stream().filter(name -> isExcluded(name) || !wasItsKey(name)).forEach(name -> hiding.put(name, null));
+    selection.leftOut().stream()
+        .filter(name -> isExcluded(name) || !wasItsKey(name))
+        .forEach(name -> hiding.put(name, null));
     if (steps != null) {
       Collection<String> kept = steps.plan().output(table).origins().values();
       for (Map.Entry<String, Integer> shown : steps.plan().charactersShown().entrySet()) {
@@ -96,7 +96,9 @@ final class HiddenColumnResolver {
       }
     }
     // By its former name, since a clear column can be renamed to a masked one that has gone.
-    hiding.forEach((name, shown) -> hide(name, shown, stored.get(event.formerNames().getOrDefault(name, name))));
+    hiding.forEach(
+        (name, shown) ->
+            hide(name, shown, stored.get(event.formerNames().getOrDefault(name, name))));
   }
 
   Map<String, HiddenColumn> columns() {
@@ -107,7 +109,11 @@ final class HiddenColumnResolver {
   Map<String, String> withoutExposed(Map<String, String> formerNames) {
     Set<Integer> exposed = erasure().ids();
     Map<String, String> kept = new HashMap<>(formerNames);
-    kept.replaceAll((now, before) -> last.column(before).map(Column::id).filter(exposed::contains).isPresent() ? NOT_CAPTURED : before);
+    kept.replaceAll(
+        (now, before) ->
+            last.column(before).map(Column::id).filter(exposed::contains).isPresent()
+                ? NOT_CAPTURED
+                : before);
     return kept;
   }
 
@@ -145,13 +151,16 @@ final class HiddenColumnResolver {
     return last.stepped() == null
         && !rule.includeColumns().isEmpty()
         && !wasItsKey(name)
-        && history.stream().flatMap(schema -> namesIn(schema, name)).noneMatch(former -> isListed(former, rule.includeColumns()));
+        && history.stream()
+            .flatMap(schema -> namesIn(schema, name))
+            .noneMatch(former -> isListed(former, rule.includeColumns()));
   }
 
   /** The source's key is captured unlisted, so nobody has hidden it when the source changes it. */
   private boolean wasItsKey(String name) {
     return rule.key().isEmpty()
-        && history.stream().anyMatch(schema -> namesIn(schema, name).anyMatch(schema.primaryKey()::contains));
+        && history.stream()
+            .anyMatch(schema -> namesIn(schema, name).anyMatch(schema.primaryKey()::contains));
   }
 
   /** What an earlier schema called the column. */
@@ -161,7 +170,9 @@ final class HiddenColumnResolver {
   }
 
   private boolean isListed(String column, List<String> list) {
-    return list.stream().anyMatch(name -> name.equalsIgnoreCase(column) || column.equals(selection.named().get(name)));
+    return list.stream()
+        .anyMatch(
+            name -> name.equalsIgnoreCase(column) || column.equals(selection.named().get(name)));
   }
 
   /** A retyped column has had several ids, and the earlier ones follow it through later renames. */
@@ -182,7 +193,8 @@ final class HiddenColumnResolver {
     names.forEach(
         (id, name) -> {
           // A column that the steps make has no origin.
-          String origin = stepped != null && last.column(name).isPresent() ? stepped.origins().get(name) : name;
+          String origin =
+              stepped != null && last.column(name).isPresent() ? stepped.origins().get(name) : name;
           if (origin != null) {
             capturedIds.computeIfAbsent(presentName(origin), first -> new HashSet<>()).add(id);
           }

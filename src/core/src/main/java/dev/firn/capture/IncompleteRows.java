@@ -1,16 +1,17 @@
 package dev.firn.capture;
 
-import java.util.HashSet;
-import dev.firn.source.SourceTable;
 import dev.firn.change.Change;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
-import java.util.List;
-import java.util.ArrayList;
+import dev.firn.change.Op;
 import dev.firn.change.TableSchema;
 import dev.firn.source.SourceColumn;
-import dev.firn.change.Op;
+import dev.firn.source.SourceTable;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A batch's changes that lack values for which the warehouse has nothing to fall back on: a large
  * value across a change of key or beside a snapshot, or a column that is not logged.

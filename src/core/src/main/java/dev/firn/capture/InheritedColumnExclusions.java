@@ -1,22 +1,19 @@
 package dev.firn.capture;
 
-import java.util.stream.Stream;
 import static java.util.stream.Collectors.toSet;
 
 import dev.firn.buffer.state.TableEntry;
 import dev.firn.change.Column;
 import dev.firn.change.Stepped;
-import dev.firn.change.TableId;
-import dev.firn.config.TableRule;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
 import java.util.Collection;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -39,7 +36,14 @@ record InheritedColumnExclusions(SourceTable table, Collection<CapturedTable> ot
 
   private Stream<String> excludedIn(CapturedTable other, CaptureContext context) {
     return other.captured().namedColumns().entrySet().stream()
-        .filter(named -> TableEntry.isInherited(named.getKey()) || context.rules().ruleFor(other.id()).excludeColumns().contains(named.getKey()))
+        .filter(
+            named ->
+                TableEntry.isInherited(named.getKey())
+                    || context
+                        .rules()
+                        .ruleFor(other.id())
+                        .excludeColumns()
+                        .contains(named.getKey()))
         .map(Map.Entry::getValue)
         .filter(column -> !context.rules().ruleFor(table.id()).includeColumns().contains(column));
   }
@@ -53,10 +57,17 @@ record InheritedColumnExclusions(SourceTable table, Collection<CapturedTable> ot
     Set<String> columns = table.columns().stream().map(SourceColumn::name).collect(toSet());
     Map<String, String> inherited = new TreeMap<>();
     for (CapturedTable other : others) {
-      hidden.apply(other).filter(column -> columns.contains(column) && resembles(other, columns)).forEach(column -> inherited.put(TableEntry.inherited(column), column));
+      hidden
+          .apply(other)
+          .filter(column -> columns.contains(column) && resembles(other, columns))
+          .forEach(column -> inherited.put(TableEntry.inherited(column), column));
     }
     if (!inherited.isEmpty()) {
-      LOG.warn("{} looks like a copy of a table whose {} {}, so it is captured without", table.id(), how, inherited.values());
+      LOG.warn(
+          "{} looks like a copy of a table whose {} {}, so it is captured without",
+          table.id(),
+          how,
+          inherited.values());
     }
     return inherited;
   }
@@ -68,6 +79,7 @@ record InheritedColumnExclusions(SourceTable table, Collection<CapturedTable> ot
     } else if (its.stepped() != null) {
       return columns.containsAll(its.stepped().inputs().keySet());
     }
-    return its.latest() != null && its.latest().columns().stream().map(Column::name).allMatch(columns::contains);
+    return its.latest() != null
+        && its.latest().columns().stream().map(Column::name).allMatch(columns::contains);
   }
 }

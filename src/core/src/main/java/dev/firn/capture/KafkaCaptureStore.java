@@ -1,19 +1,19 @@
 package dev.firn.capture;
 
-import dev.firn.buffer.state.Board;
-import dev.firn.buffer.state.StateUpdate;
-import java.util.Set;
-import java.util.Collection;
-import dev.firn.buffer.state.StateTopic;
-import dev.firn.buffer.SourceBuffer;
-import dev.firn.buffer.state.EpochConsent;
 import dev.firn.buffer.CaptureWriter;
 import dev.firn.buffer.Journal;
+import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.state.Board;
+import dev.firn.buffer.state.DeadLetter;
+import dev.firn.buffer.state.EpochConsent;
+import dev.firn.buffer.state.StateTopic;
+import dev.firn.buffer.state.StateUpdate;
+import dev.firn.change.Change;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
-import dev.firn.change.Change;
-import dev.firn.buffer.state.DeadLetter;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 
 /** Making one fences every earlier writer of the source, so none can add to what it then reads. */

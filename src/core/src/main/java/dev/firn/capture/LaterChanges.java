@@ -48,7 +48,8 @@ final class LaterChanges {
   private void note(SourceEvent.RowChanged change, int place) {
     Map<String, @Nullable Object> before = change.before();
     Map<String, @Nullable Object> after = change.after();
-    KeyValues from = before != null && before.keySet().containsAll(key) ? KeyValues.of(before, key) : null;
+    KeyValues from =
+        before != null && before.keySet().containsAll(key) ? KeyValues.of(before, key) : null;
     KeyValues to = after == null ? null : KeyValues.of(after, key);
     boolean inPlace = change.op() == Op.UPDATE && (from == null || from.equals(to));
     if (after != null) {

@@ -37,8 +37,6 @@ final class LongestArrays {
     if (length != null) {
       return OptionalInt.of(Integer.parseInt(length));
     }
-    return state.table(child).records() == 0
-        ? OptionalInt.of(0)
-        : OptionalInt.empty();
+    return state.table(child).records() == 0 ? OptionalInt.of(0) : OptionalInt.empty();
   }
 }

@@ -1,22 +1,20 @@
 package dev.firn.capture;
 
-import dev.firn.change.Change;
-import dev.firn.change.Origin;
-import dev.firn.change.Op;
 import static java.util.Objects.requireNonNull;
 
-import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.Topics;
 import dev.firn.buffer.state.Position;
 import dev.firn.buffer.state.StateTopic;
 import dev.firn.buffer.state.StateUpdate;
 import dev.firn.buffer.state.TableEntry;
+import dev.firn.change.Change;
+import dev.firn.change.Op;
+import dev.firn.change.Origin;
 import dev.firn.change.Phase;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableState;
 import dev.firn.source.LogBatch;
-import dev.firn.transform.Plan;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -60,7 +58,8 @@ final class PendingCaptureState {
   private Instant sourceTime;
   private boolean insideTransaction;
 
-  PendingCaptureState(CaptureContext context, StateTopic.Stored state) { this.context = context;
+  PendingCaptureState(CaptureContext context, StateTopic.Stored state) {
+    this.context = context;
     this.sourceState = new HashMap<>(state.notes());
     long fresh = Instant.now().toEpochMilli() * SEQS_PER_MILLISECOND;
     Position position = state.position();
@@ -89,7 +88,13 @@ final class PendingCaptureState {
 
   private CapturedTable restore(TableEntry entry) {
     TableState state = entry.state();
-    TableSchema schema = state.schemaVersion() == 0 ? null : schemas(state.table()).stream().filter(each -> each.version() == state.schemaVersion()).findAny().orElseThrow();
+    TableSchema schema =
+        state.schemaVersion() == 0
+            ? null
+            : schemas(state.table()).stream()
+                .filter(each -> each.version() == state.schemaVersion())
+                .findAny()
+                .orElseThrow();
     CapturedTable table = new CapturedTable(entry, schema, changed::add, this::sourceTime);
     tables.put(state.table(), table);
     topicsInUse.add(Topics.asKafkaCompares(state.topic()));
@@ -118,7 +123,12 @@ final class PendingCaptureState {
   }
 
   /** Numbers a change, with room after it for all the records that steps may make of it. */
-  Change nextChange(CapturedTable table, Op op, Origin origin, @Nullable Map<String, @Nullable Object> before, @Nullable Map<String, @Nullable Object> after) {
+  Change nextChange(
+      CapturedTable table,
+      Op op,
+      Origin origin,
+      @Nullable Map<String, @Nullable Object> before,
+      @Nullable Map<String, @Nullable Object> after) {
     CaptureInput input = table.input();
     long first = seq + 1;
     seq += input.steps() == null ? 1 : input.steps().plan().mostRecords();
@@ -211,7 +221,7 @@ final class PendingCaptureState {
   }
 
   /** Adds to what the source must remember. Null removes an entry. */
- void putSourceState(Map<String, @Nullable String> more) {
+  void putSourceState(Map<String, @Nullable String> more) {
     newSourceState.putAll(more);
     more.forEach((name, value) -> sourceState.compute(name, (same, old) -> value));
   }

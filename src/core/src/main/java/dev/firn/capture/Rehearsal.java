@@ -1,8 +1,8 @@
 package dev.firn.capture;
 
-import dev.firn.change.Erasure;
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.change.Erasure;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
@@ -14,6 +14,7 @@ import dev.firn.source.Source;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
+import dev.firn.transform.ActionColumn;
 import dev.firn.transform.MisfitException;
 import dev.firn.transform.Places;
 import dev.firn.transform.Plan;
@@ -105,7 +106,7 @@ public record Rehearsal(
       return null;
     }
     Plan plan = steps.plan(input, Map.of());
-    for (Plan.Name name : plan.unknown()) {
+    for (ActionColumn name : plan.unknown()) {
       if (!steps.isForMany(name.action())) {
         throw new MisfitException(name.lackedBy(input));
       }
@@ -122,8 +123,10 @@ public record Rehearsal(
   }
 
   private static Made blank(SourceTable table) {
-    SchemaEvolution first = SchemaEvolution.of(null, 0, Selection.all(table), Map.of(), false, DecimalTypeChoice.DEFAULT);
-return new Made(first.toSchema(table.id(), 1, 1, Erasure.NONE), new ArrayList<>());
+    SchemaEvolution first =
+        SchemaEvolution.of(
+            null, 0, Selection.all(table), Map.of(), false, DecimalTypeChoice.DEFAULT);
+    return new Made(first.toSchema(table.id(), 1, 1, Erasure.NONE), new ArrayList<>());
   }
 
   private static List<Map<String, @Nullable Object>> sample(
@@ -145,7 +148,8 @@ return new Made(first.toSchema(table.id(), 1, 1, Erasure.NONE), new ArrayList<>(
           table,
           values -> {
             rows.add(
-                new KeyValues(values).asRow(table.columns().stream().map(SourceColumn::name).toList()));
+                new KeyValues(values)
+                    .asRow(table.columns().stream().map(SourceColumn::name).toList()));
             if (rows.size() == count) {
               throw new Enough();
             }

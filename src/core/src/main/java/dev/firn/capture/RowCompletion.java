@@ -2,41 +2,40 @@ package dev.firn.capture;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.capture.IncompleteRows.Group;
 import dev.firn.change.Batches;
 import dev.firn.change.Change;
 import dev.firn.change.Missing;
 import dev.firn.change.Op;
 import dev.firn.change.Phase;
-import dev.firn.change.TableSchema;
 import dev.firn.source.Source;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
+import dev.firn.source.TableReader.RowVersion;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-import dev.firn.capture.IncompleteRows.Group;
-import dev.firn.source.TableReader.RowVersion;
-
 /**
- * The step {@code completeRows}: reads by key what {@link IncompleteRows} lack. The read comes later
- * than the change, so a value is used only if the log, or the row's own version, shows that it has
- * not changed since. Any other is marked.
+ * The step {@code completeRows}: reads by key what {@link IncompleteRows} lack. The read comes
+ * later than the change, so a value is used only if the log, or the row's own version, shows that
+ * it has not changed since. Any other is marked.
  */
 final class RowCompletion implements AutoCloseable {
 
   private static final int KEYS_PER_QUERY = 200;
-  private static final Missing UNAVAILABLE = new Missing("the log omits this value, and the source no longer had it");
-  private static final Missing SUPERSEDED = new Missing("the log omits this value, and it may have changed again before it was read");
+  private static final Missing UNAVAILABLE =
+      new Missing("the log omits this value, and the source no longer had it");
+  private static final Missing SUPERSEDED =
+      new Missing("the log omits this value, and it may have changed again before it was read");
 
-  /** A change, and its row as the source has it now. */ private record Lookup(Change change, @Nullable RowVersion present) {}
+  /** A change, and its row as the source has it now. */
+  private record Lookup(Change change, @Nullable RowVersion present) {}
 
   private final Source source;
   private final LogLookAhead log;
@@ -51,17 +50,21 @@ final class RowCompletion implements AutoCloseable {
 
   CaptureBatch.Completed complete(CaptureBatch.Sequenced batch) {
     Map<Group, List<Lookup>> lookups = new LinkedHashMap<>();
-batch.incompleteRows.byGroup().forEach((group, all) -> lookups.put(group, lookUp(group, all)));
-if (!lookups.isEmpty()) {
-LogLookAhead.View view = source.hasTables() ? log.look() : new LogLookAhead.View(List.of(), true);
-// All before any row is filled in, which would look like a write.
-Map<Group, LaterChanges> later = new HashMap<>();
-for (Group group : lookups.keySet()) {
-later.put(group, new LaterChanges(group.definition(), group.schema().key(), view.events()));
-}
-later.forEach((group, changes) -> requireNonNull(lookups.get(group)).forEach(lookup -> fillIn(group, lookup, changes, view.reachesNow())));
-}
-return new CaptureBatch.Completed(batch.changes, batch.rereadSeqs);
+    batch.incompleteRows.byGroup().forEach((group, all) -> lookups.put(group, lookUp(group, all)));
+    if (!lookups.isEmpty()) {
+      LogLookAhead.View view =
+          source.hasTables() ? log.look() : new LogLookAhead.View(List.of(), true);
+      // All before any row is filled in, which would look like a write.
+      Map<Group, LaterChanges> later = new HashMap<>();
+      for (Group group : lookups.keySet()) {
+        later.put(group, new LaterChanges(group.definition(), group.schema().key(), view.events()));
+      }
+      later.forEach(
+          (group, changes) ->
+              requireNonNull(lookups.get(group))
+                  .forEach(lookup -> fillIn(group, lookup, changes, view.reachesNow())));
+    }
+    return new CaptureBatch.Completed(batch.changes, batch.rereadSeqs);
   }
 
   private void fillIn(Group group, Lookup lookup, LaterChanges later, boolean seenToNow) {
@@ -94,7 +97,8 @@ return new CaptureBatch.Completed(batch.changes, batch.rereadSeqs);
   private boolean fallsBack(CapturedTable table, Change change, SourceColumn column) {
     return change.op() == Op.UPDATE
         && column.logged()
-        && (!source.hasTables() || (table.phase() != Phase.LOADING && !table.input().needsWholeRows()));
+        && (!source.hasTables()
+            || (table.phase() != Phase.LOADING && !table.input().needsWholeRows()));
   }
 
   private List<Lookup> lookUp(Group group, List<Change> changes) {
@@ -121,7 +125,12 @@ return new CaptureBatch.Completed(batch.changes, batch.rereadSeqs);
     List<String> key = group.schema().key();
     try {
       reader.awaitVisible(definition, changes.stream().map(Change::origin).distinct().toList());
-      return reader.readVersions(definition, changes.stream().map(each -> KeyValues.of(each.row(), key).asRow(key)).distinct().toList());
+      return reader.readVersions(
+          definition,
+          changes.stream()
+              .map(each -> KeyValues.of(each.row(), key).asRow(key))
+              .distinct()
+              .toList());
     } catch (SourceException e) {
       if (e.kind() != SourceException.Kind.TABLE_CHANGED) {
         throw e;

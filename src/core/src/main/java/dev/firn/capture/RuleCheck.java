@@ -34,9 +34,7 @@ public final class RuleCheck {
     List<KnownTable> known = new ArrayList<>();
     for (SourceTable table : tables) {
       TableId id = table.id();
-      String fault =
-          Selection.of(table, rules.ruleFor(id), Map.of())
-              .fault();
+      String fault = Selection.of(table, rules.ruleFor(id), Map.of()).fault();
       if (fault != null) {
         faults.add(id + " would be held: " + fault);
       }

@@ -1,8 +1,8 @@
 package dev.firn.capture;
 
-import dev.firn.change.TableId;
-import dev.firn.change.Erasure;
 import dev.firn.change.Column;
+import dev.firn.change.Erasure;
+import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.ValueType;
 import dev.firn.source.SourceColumn;
@@ -79,9 +79,10 @@ record SchemaEvolution(
   }
 
   TableSchema toSchema(TableId table, long version, long lineage, Erasure erasure) {
-return new TableSchema(table, version, lineage, columns, key, primaryKey, erasure); }
+    return new TableSchema(table, version, lineage, columns, key, primaryKey, erasure);
+  }
 
-boolean isSameAs(TableSchema schema) {
+  boolean isSameAs(TableSchema schema) {
     return columns.equals(schema.columns())
         && key.equals(schema.key())
         && primaryKey.equals(schema.primaryKey());

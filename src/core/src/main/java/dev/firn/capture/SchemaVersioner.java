@@ -1,18 +1,19 @@
 package dev.firn.capture;
 
-import org.slf4j.LoggerFactory;
-import dev.firn.change.SchemaChange;
-import dev.firn.source.SourceTable;
-import java.util.List;
-import java.util.ArrayList;
-import org.slf4j.Logger;
-import dev.firn.change.TableSchema;
 import dev.firn.change.Column;
 import dev.firn.change.Erasure;
+import dev.firn.change.SchemaChange;
 import dev.firn.change.TableId;
+import dev.firn.change.TableSchema;
+import dev.firn.source.SourceTable;
 import dev.firn.transform.Selection;
-import java.util.Map;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /** Gives a table a new version of its schema where a definition calls for one. */
 record SchemaVersioner(PendingCaptureState state, boolean replacesTextDecimals) {
 
@@ -43,9 +44,12 @@ record SchemaVersioner(PendingCaptureState state, boolean replacesTextDecimals) 
     TableSchema schema = last.latest();
     Erasure erasure = hidden.erasure();
     List<SchemaChange> recent = new ArrayList<>(last.recentChanges());
-    if (schema == null || !evolution.isSameAs(schema) || !erasure.ids().equals(schema.erasure().ids())) {
+    if (schema == null
+        || !evolution.isSameAs(schema)
+        || !erasure.ids().equals(schema.erasure().ids())) {
       long version = state.nextSeq();
-      schema = evolution.toSchema(id, version, schema == null ? version : schema.lineage(), erasure);
+      schema =
+          evolution.toSchema(id, version, schema == null ? version : schema.lineage(), erasure);
       state.add(schema);
       if (!evolution.changes().isEmpty()) {
         String description = String.join("; ", evolution.changes());

@@ -8,24 +8,19 @@ import dev.firn.change.Origin;
 import dev.firn.change.Phase;
 import dev.firn.change.Snapshot;
 import dev.firn.change.TableId;
-import dev.firn.change.TableSchema;
-import dev.firn.config.SourceSettings;
 import dev.firn.source.ChangeStream;
-import dev.firn.source.Source;
 import dev.firn.source.SourceException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Semaphore;
 import java.util.function.LongConsumer;
 import org.apache.commons.lang3.ObjectUtils;
-import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,15 +42,18 @@ final class SnapshotCoordinator {
   private final CaptureContext context;
   private final PendingCaptureState state;
   private final ChangeStream stream;
- private final Semaphore room = new Semaphore(CHUNKS_IN_MEMORY, true);
+  private final Semaphore room = new Semaphore(CHUNKS_IN_MEMORY, true);
   private final Map<TableId, SnapshotTask> reads = new LinkedHashMap<>();
   private final Map<TableId, Instant> retryAt = new HashMap<>();
   private final Map<TableId, Instant> refreshAt = new HashMap<>();
-  
+
   private boolean firstLoadEnded;
 
   SnapshotCoordinator(CaptureContext context, ChangeStream stream, PendingCaptureState state) {
-this.context = context; this.stream = stream; this.state = state; }
+    this.context = context;
+    this.stream = stream;
+    this.state = state;
+  }
 
   /** Whether a streamed change may flow now; see {@link SnapshotWindow}. */
   boolean admit(Change change) {
@@ -69,8 +67,6 @@ this.context = context; this.stream = stream; this.state = state; }
     }
     return flows;
   }
-
-  
 
   boolean isReading(CapturedTable table) {
     return reads.containsKey(table.id());
@@ -93,7 +89,10 @@ this.context = context; this.stream = stream; this.state = state; }
 
   /** Reads a table again, without the rest that a stale table gets between reads. */
   void request(CapturedTable table, String reason) {
-    if (!context.isLogOnly()) { refreshAt.remove(table.id()); table.scheduleSnapshot(reason); }
+    if (!context.isLogOnly()) {
+      refreshAt.remove(table.id());
+      table.scheduleSnapshot(reason);
+    }
   }
 
   /** Begins to read some rows, unless their table is busy. The request is answered at the end. */
@@ -108,18 +107,27 @@ this.context = context; this.stream = stream; this.state = state; }
    */
   void beginDue(boolean hurry) {
     for (CapturedTable table : state.tables()) {
-      
+
       boolean due =
           table.phase() == Phase.LOADING
               || (table.phase() == Phase.REPAIRING
                   && (hurry || table.running() != null || isPast(refreshAt, table)));
-      if (due && !context.isLogOnly() && !table.isDerived() && mayBegin(table)) { beginSnapshot(table); } } }
+      if (due && !context.isLogOnly() && !table.isDerived() && mayBegin(table)) {
+        beginSnapshot(table);
+      }
+    }
+  }
 
-private boolean mayBegin(CapturedTable table) { return reads.size() < READS_AT_A_TIME && !isReading(table) && isPast(retryAt, table); }
+  private boolean mayBegin(CapturedTable table) {
+    return reads.size() < READS_AT_A_TIME && !isReading(table) && isPast(retryAt, table);
+  }
 
   private void beginSnapshot(CapturedTable table) {
     List<String> key = table.input().schema().key();
- boolean byRanges = table.captured().streamed() && !key.isEmpty() && key.equals(table.input().definition().key());
+    boolean byRanges =
+        table.captured().streamed()
+            && !key.isEmpty()
+            && key.equals(table.input().definition().key());
     Snapshot running = table.running();
     String cursor = byRanges && running != null ? running.cursor() : null;
     if (cursor == null) {
@@ -135,32 +143,38 @@ private boolean mayBegin(CapturedTable table) { return reads.size() < READS_AT_A
   }
 
   /**
- * The rows that may follow the stream, now that it is between transactions.
- *
- * @param onReread gets the {@code seq} of each row that was read by its key
- */
-List<Change> collect(long passedMark, LongConsumer onReread) {
-  if (context.isLogOnly()) { state.tables().forEach(CapturedTable::forgoSnapshot); }
-  List<Change> changes = new ArrayList<>();
-  for (SnapshotTask read : List.copyOf(reads.values())) {
-    CapturedTable table = state.table(read.table());
-    Throwable failure = read.failure();
-    if (failure != null) {
-      recover(table, read.scope(), failure);
-      continue;
-    } else if (read.takeNewsOfLongWait()) {
-      table.explain("Its snapshot began by waiting for transactions that were writing to it. If no rows come, look at the source for one that is left open.");
+   * The rows that may follow the stream, now that it is between transactions.
+   *
+   * @param onReread gets the {@code seq} of each row that was read by its key
+   */
+  List<Change> collect(long passedMark, LongConsumer onReread) {
+    if (context.isLogOnly()) {
+      state.tables().forEach(CapturedTable::forgoSnapshot);
     }
-    SnapshotChunk chunk;
-    do {
-      chunk = changes.size() < ROWS_PER_BATCH ? read.take(passedMark) : null;
-      for (Change held : read.window().release()) {
-        changes.add(state.nextChange(table, held.op(), held.origin(), held.before(), held.after()));
+    List<Change> changes = new ArrayList<>();
+    for (SnapshotTask read : List.copyOf(reads.values())) {
+      CapturedTable table = state.table(read.table());
+      Throwable failure = read.failure();
+      if (failure != null) {
+        recover(table, read.scope(), failure);
+        continue;
+      } else if (read.takeNewsOfLongWait()) {
+        table.explain(
+            "Its snapshot began by waiting for transactions that were writing to it. If no rows come, look at the source for one that is left open.");
       }
-      if (chunk != null) { insert(table, read, chunk, changes, onReread); }
-    } while (chunk != null);
-  }
-  // Each wake of a warehouse is billed, so first loads that end together are applied together.
+      SnapshotChunk chunk;
+      do {
+        chunk = changes.size() < ROWS_PER_BATCH ? read.take(passedMark) : null;
+        for (Change held : read.window().release()) {
+          changes.add(
+              state.nextChange(table, held.op(), held.origin(), held.before(), held.after()));
+        }
+        if (chunk != null) {
+          insert(table, read, chunk, changes, onReread);
+        }
+      } while (chunk != null);
+    }
+    // Each wake of a warehouse is billed, so first loads that end together are applied together.
     if (firstLoadEnded
         && state.tables().stream()
             .noneMatch(
@@ -171,10 +185,17 @@ List<Change> collect(long passedMark, LongConsumer onReread) {
     return changes;
   }
 
-  private void insert(CapturedTable table, SnapshotTask read, SnapshotChunk chunk, List<Change> changes, LongConsumer onReread) { Origin origin = Origin.readAt(chunk.time());
+  private void insert(
+      CapturedTable table,
+      SnapshotTask read,
+      SnapshotChunk chunk,
+      List<Change> changes,
+      LongConsumer onReread) {
+    Origin origin = Origin.readAt(chunk.time());
     for (Map<String, @Nullable Object> row : chunk.rows()) {
       if (!read.window().supersedes(chunk, row)) {
-        Change change = state.nextChange(table, Op.READ, origin, null, row); changes.add(change);
+        Change change = state.nextChange(table, Op.READ, origin, null, row);
+        changes.add(change);
         if (read.scope() instanceof SnapshotTask.Rows) {
           onReread.accept(change.seq());
         }
@@ -198,32 +219,36 @@ List<Change> collect(long passedMark, LongConsumer onReread) {
       LOG.atLevel(table.captured().streamed() ? Level.INFO : Level.DEBUG)
           .log("Read {}: {} rows", table.id(), requireNonNull(table.running()).rows());
       firstLoadEnded |= table.endSnapshot(state.nextSeq());
-      Duration rest = ObjectUtils.max(context.settings().refreshInterval(), read.age().multipliedBy(REST_PER_READ));
+      Duration rest =
+          ObjectUtils.max(
+              context.settings().refreshInterval(), read.age().multipliedBy(REST_PER_READ));
       refreshAt.put(table.id(), Instant.now().plus(rest));
     }
   }
 
   private void recover(CapturedTable table, SnapshotTask.Scope scope, Throwable failure) {
-  SourceException.Kind kind = failure instanceof SourceException e ? e.kind() : null;
-  String said = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
-  if (scope instanceof SnapshotTask.Rows rows) {
-    // The keys themselves may be at fault, and would be for ever.
-    cancel(table);
-    request(table, "some of its rows could not be read by their keys");
-    state.answer(rows.request());
-  } else if (kind == SourceException.Kind.TABLE_CHANGED) {
-    startOver(table);
-    retryLater(table, RETRY_PAUSE);
-  } else if (kind == SourceException.Kind.GAVE_WAY) {
-    LOG.info("{} It will be read again.", said);
-    retryLater(table, RETRY_PAUSE);
-  } else {
-    if (!retryAt.containsKey(table.id())) { LOG.warn("Reading {} will be retried: {}", table.id(), said); }
-    LOG.debug("The cause", failure);
-    table.explain(said);
-    retryLater(table, FAILURE_PAUSE);
+    SourceException.Kind kind = failure instanceof SourceException e ? e.kind() : null;
+    String said = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
+    if (scope instanceof SnapshotTask.Rows rows) {
+      // The keys themselves may be at fault, and would be for ever.
+      cancel(table);
+      request(table, "some of its rows could not be read by their keys");
+      state.answer(rows.request());
+    } else if (kind == SourceException.Kind.TABLE_CHANGED) {
+      startOver(table);
+      retryLater(table, RETRY_PAUSE);
+    } else if (kind == SourceException.Kind.GAVE_WAY) {
+      LOG.info("{} It will be read again.", said);
+      retryLater(table, RETRY_PAUSE);
+    } else {
+      if (!retryAt.containsKey(table.id())) {
+        LOG.warn("Reading {} will be retried: {}", table.id(), said);
+      }
+      LOG.debug("The cause", failure);
+      table.explain(said);
+      retryLater(table, FAILURE_PAUSE);
+    }
   }
-}
 
   private void retryLater(CapturedTable table, Duration pause) {
     cancel(table);

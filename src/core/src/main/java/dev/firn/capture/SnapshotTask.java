@@ -1,6 +1,5 @@
 package dev.firn.capture;
 
-import java.util.Collection;
 import dev.firn.change.TableId;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.Source;
@@ -9,6 +8,7 @@ import dev.firn.source.TableReader;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -33,8 +33,6 @@ final class SnapshotTask implements Runnable {
   /** Only some rows. */
   record Rows(String request, List<KeyValues> keys) implements Scope {}
 
-  
-
   private static final Duration LONG_WAIT = Duration.ofSeconds(5);
 
   /** Each chunk costs a look at the catalog and a Kafka transaction. */
@@ -44,13 +42,13 @@ final class SnapshotTask implements Runnable {
   private static final int THROTTLED_CHUNK_BYTES = 64 * 1024;
 
   private final Source source;
-private final ChangeStream stream;
+  private final ChangeStream stream;
 
-/** One permit for each chunk that may wait in memory, shared by all of a source's reads. */
-private final Semaphore room;
+  /** One permit for each chunk that may wait in memory, shared by all of a source's reads. */
+  private final Semaphore room;
 
-/** 0 for no limit. */
-private final int rowsPerSecond;
+  /** 0 for no limit. */
+  private final int rowsPerSecond;
 
   private final SourceTable table;
   private final List<String> key;
@@ -67,9 +65,18 @@ private final int rowsPerSecond;
   private int permits;
   private long rowsRead;
 
-  SnapshotTask(CaptureContext context, ChangeStream stream, Semaphore room, CaptureInput input, Scope scope) {
-this.source = context.source(); this.stream = stream; this.room = room; this.rowsPerSecond = context.settings().snapshotRowsPerSecond();
-this.table = input.definition(); this.key = input.schema().key();
+  SnapshotTask(
+      CaptureContext context,
+      ChangeStream stream,
+      Semaphore room,
+      CaptureInput input,
+      Scope scope) {
+    this.source = context.source();
+    this.stream = stream;
+    this.room = room;
+    this.rowsPerSecond = context.settings().snapshotRowsPerSecond();
+    this.table = input.definition();
+    this.key = input.schema().key();
     this.scope = scope;
     this.window = new SnapshotWindow(key);
     this.thread = new Thread(this, "read " + table.id());
@@ -80,9 +87,11 @@ this.table = input.definition(); this.key = input.schema().key();
     thread.start();
   }
 
-  TableId table() { return table.id(); }
+  TableId table() {
+    return table.id();
+  }
 
- Scope scope() {
+  Scope scope() {
     return scope;
   }
 
@@ -175,8 +184,17 @@ this.table = input.definition(); this.key = input.schema().key();
       long seen = catchUp(open);
       TableReader.Range range = open.read(table, cursor, chunkBytes());
       cursor = range.next();
-      offer(new SnapshotChunk(range.rows(), List.of(), cursor, cursor == null, estimate, range.time(), seen, stream.mark()));
- } while (cursor != null);
+      offer(
+          new SnapshotChunk(
+              range.rows(),
+              List.of(),
+              cursor,
+              cursor == null,
+              estimate,
+              range.time(),
+              seen,
+              stream.mark()));
+    } while (cursor != null);
   }
 
   private void readAtOnce(TableReader open) throws InterruptedException {
@@ -190,7 +208,9 @@ this.table = input.definition(); this.key = input.schema().key();
         awaitRoom();
         TableReader.Range range = frozen.next(chunkBytes());
         last = range.next() == null;
-        offer(new SnapshotChunk(range.rows(), List.of(), null, last, estimate, range.time(), seen, mark));
+        offer(
+            new SnapshotChunk(
+                range.rows(), List.of(), null, last, estimate, range.time(), seen, mark));
       } while (!last);
     }
   }
@@ -199,12 +219,16 @@ this.table = input.definition(); this.key = input.schema().key();
     awaitRoom();
     long seen = catchUp(open);
     List<Map<String, @Nullable Object>> rows = open.readByKey(table, asRows(keys));
-Set<KeyValues> absent = new LinkedHashSet<>(keys);
-rows.forEach(row -> absent.remove(KeyValues.of(row, key)));
-offer(new SnapshotChunk(rows, asRows(absent), null, true, keys.size(), Instant.now(), seen, stream.mark()));
-}
+    Set<KeyValues> absent = new LinkedHashSet<>(keys);
+    rows.forEach(row -> absent.remove(KeyValues.of(row, key)));
+    offer(
+        new SnapshotChunk(
+            rows, asRows(absent), null, true, keys.size(), Instant.now(), seen, stream.mark()));
+  }
 
-private List<Map<String, @Nullable Object>> asRows(Collection<KeyValues> keys) { return keys.stream().map(each -> each.asRow(key)).toList(); }
+  private List<Map<String, @Nullable Object>> asRows(Collection<KeyValues> keys) {
+    return keys.stream().map(each -> each.asRow(key)).toList();
+  }
 
   /**
    * Makes sure that the next read sees all that has been streamed, and returns how much that is.
@@ -238,5 +262,7 @@ private List<Map<String, @Nullable Object>> asRows(Collection<KeyValues> keys) {
     }
   }
 
-  private int chunkBytes() { return rowsPerSecond > 0 ? THROTTLED_CHUNK_BYTES : CHUNK_BYTES; }
+  private int chunkBytes() {
+    return rowsPerSecond > 0 ? THROTTLED_CHUNK_BYTES : CHUNK_BYTES;
+  }
 }

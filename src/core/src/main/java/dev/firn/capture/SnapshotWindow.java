@@ -29,7 +29,7 @@ final class SnapshotWindow {
   private static final int BYTES_PER_VALUE = 64;
 
   /** The changes that a read must see, and how many there have been in all. */
- record Seen(Collection<Origin> origins, long count) {}
+  record Seen(Collection<Origin> origins, long count) {}
 
   private final List<String> key;
   private final Map<KeyValues, Long> lastChanged = new HashMap<>();
@@ -63,7 +63,9 @@ final class SnapshotWindow {
       return !frozen.includes(change.origin());
     }
     withheld.add(change);
-    for (Object value : change.row().values()) { withheldBytes += BYTES_PER_VALUE + (value instanceof String text ? text.length() : 0); }
+    for (Object value : change.row().values()) {
+      withheldBytes += BYTES_PER_VALUE + (value instanceof String text ? text.length() : 0);
+    }
     return false;
   }
 

@@ -1,25 +1,18 @@
 package dev.firn.capture;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.firn.change.Action;
-import dev.firn.change.Altered;
-import dev.firn.change.Column;
 import dev.firn.change.Phase;
 import dev.firn.change.Stepped;
 import dev.firn.change.TableId;
-import dev.firn.change.TableSchema;
 import dev.firn.config.SettingsException;
 import dev.firn.config.TableRule;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceTable;
+import dev.firn.transform.ActionColumn;
 import dev.firn.transform.MisfitException;
-import dev.firn.transform.Plan;
 import dev.firn.transform.Selection;
 import dev.firn.transform.Steps;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -32,8 +25,6 @@ import org.jspecify.annotations.Nullable;
 record StepFitter(CaptureContext context, PendingCaptureState state) {
 
   private static final Set<String> READING = Set.of("filter", "route", "add-column", "unroll");
-
-  
 
   /** Refuses new steps that cannot be right for the tables that a stream starts with. */
   void begin(List<SourceEvent.Defined> all, Function<SourceEvent.Defined, Selection> select) {
@@ -48,7 +39,8 @@ record StepFitter(CaptureContext context, PendingCaptureState state) {
         }
       } catch (MisfitException e) {
         if (table == null
-            || (table.phase() != Phase.HELD && isChanged(table.captured().stepped(), event.table()))) {
+            || (table.phase() != Phase.HELD
+                && isChanged(table.captured().stepped(), event.table()))) {
           throw e.asSettingsException();
         }
       }
@@ -57,11 +49,11 @@ record StepFitter(CaptureContext context, PendingCaptureState state) {
       return;
     }
     for (FittedSteps fit : fits) {
-      for (Plan.Name name : fit.plan().unknown()) {
+      for (ActionColumn column : fit.plan().unknown()) {
         if (fit.changed()
-            && !fit.steps().isOptional(name.action())
-            && fits.stream().noneMatch(other -> other.plan().knows(name))) {
-          throw new SettingsException(name.lackedBy(fit.input()));
+            && !fit.steps().isOptional(column.action())
+            && fits.stream().noneMatch(other -> other.plan().knows(column))) {
+          throw new SettingsException(column.lackedBy(fit.input()));
         }
       }
     }
@@ -102,15 +94,21 @@ record StepFitter(CaptureContext context, PendingCaptureState state) {
       requireGuards(fit, former, event.formerNames());
     }
     for (TableId made : fit.plan().outputs().keySet()) {
-if (!made.equals(id)) { requireAllowed(fit.plan().output(made).table(), id); } }
-return fit; }
+      if (!made.equals(id)) {
+        requireAllowed(fit.plan().output(made).table(), id);
+      }
+    }
+    return fit;
+  }
 
   private void requireAllowed(SourceTable made, TableId from) {
-TableId id = made.id();
-CapturedTable other = state.find(id);
-if (other != null && other.phase() != Phase.GONE && !other.source().equals(from)) { throw new MisfitException(nameIsTaken(id, from)); }
-// Rules come before the steps, and so cannot take a column out of a table that those make.
-TableRule rule = context.rules().ruleFor(id);
+    TableId id = made.id();
+    CapturedTable other = state.find(id);
+    if (other != null && other.phase() != Phase.GONE && !other.source().equals(from)) {
+      throw new MisfitException(nameIsTaken(id, from));
+    }
+    // Rules come before the steps, and so cannot take a column out of a table that those make.
+    TableRule rule = context.rules().ruleFor(id);
     for (SourceColumn column : made.columns()) {
       if (rule.excludeColumns().stream().anyMatch(column.name()::equalsIgnoreCase)) {
         throw new MisfitException(
@@ -127,28 +125,30 @@ TableRule rule = context.rules().ruleFor(id);
 
   private boolean isChanged(@Nullable Stepped former, TableId table) {
     String before = former == null ? "" : former.fingerprint();
- return !context.hooks().beforeKafka(table).fingerprint().equals(before); }
+    return !context.hooks().beforeKafka(table).fingerprint().equals(before);
+  }
 
   /** A route for many tables may name a column that only some have, and a column may be dropped. */
   private void requireColumns(FittedSteps fit, @Nullable Stepped former) {
-    for (Plan.Name name : fit.plan().unknown()) {
+    for (ActionColumn column : fit.plan().unknown()) {
       boolean misspelt =
           fit.changed()
-              && !fit.steps().isOptional(name.action())
-              && !fit.steps().isForMany(name.action());
+              && !fit.steps().isOptional(column.action())
+              && !fit.steps().isForMany(column.action());
       boolean missed =
           former != null
               && !fit.changed()
-              && READING.contains(name.action().kind())
-              && former.inputs().values().stream().anyMatch(name.column()::equalsIgnoreCase);
+              && READING.contains(column.action().kind())
+              && former.inputs().values().stream().anyMatch(column.name()::equalsIgnoreCase);
       if (misspelt || missed) {
-        throw new MisfitException(name.lackedBy(fit.input()));
+        throw new MisfitException(column.lackedBy(fit.input()));
       }
     }
   }
 
   /** A rename that the source could not follow looks like one column gone and another come. */
-  private static void requireGuards(FittedSteps fit, Stepped former, Map<String, String> formerNames) {
+  private static void requireGuards(
+      FittedSteps fit, Stepped former, Map<String, String> formerNames) {
     Set<String> gone = new TreeSet<>(former.guarded());
     gone.removeAll(formerNames.values());
     gone.removeAll(fit.names().keySet());
@@ -161,6 +161,4 @@ TableRule rule = context.rules().ruleFor(id);
               .formatted(String.join(", ", gone), String.join(", ", come)));
     }
   }
-
-  
 }

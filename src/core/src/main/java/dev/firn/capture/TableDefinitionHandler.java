@@ -1,19 +1,13 @@
 package dev.firn.capture;
 
-import dev.firn.change.Erasure;
 import dev.firn.change.Phase;
-import dev.firn.change.SchemaChange;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.config.SettingsException;
-import dev.firn.config.TableRule;
-import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.MisfitException;
-import dev.firn.transform.Plan;
 import dev.firn.transform.Selection;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -39,7 +33,12 @@ final class TableDefinitionHandler {
   private final SchemaVersioner versioner;
   private long batches;
 
-  TableDefinitionHandler(CaptureContext context, PendingCaptureState state, SnapshotCoordinator snapshots, BatchTransformer transformer, UnmatchedNameGuard unmatched) {
+  TableDefinitionHandler(
+      CaptureContext context,
+      PendingCaptureState state,
+      SnapshotCoordinator snapshots,
+      BatchTransformer transformer,
+      UnmatchedNameGuard unmatched) {
     this.context = context;
     this.state = state;
     this.snapshots = snapshots;
@@ -61,7 +60,9 @@ final class TableDefinitionHandler {
     }
     unmatched.begin(all);
     if (all.isEmpty() && !context.isLogOnly()) {
-      LOG.warn("source.{}.tables selects no table so far. Its patterns are schema.table.", context.settings().name());
+      LOG.warn(
+          "source.{}.tables selects no table so far. Its patterns are schema.table.",
+          context.settings().name());
     }
     Set<TableId> present = all.stream().map(SourceEvent::table).collect(Collectors.toSet());
     state.tables().stream().filter(table -> !present.contains(table.source())).forEach(this::leave);
@@ -75,7 +76,8 @@ final class TableDefinitionHandler {
       throw new SettingsException(StepFitter.nameIsTaken(table.id(), table.source()));
     }
     Selection selection = select(event);
-    String fault = selection.fault() != null ? selection.fault() : unmatched.reasonToHold(table.id());
+    String fault =
+        selection.fault() != null ? selection.fault() : unmatched.reasonToHold(table.id());
     FittedSteps steps = null;
     try {
       steps = fault == null ? fitter.fit(event, selection) : null;
@@ -89,7 +91,10 @@ final class TableDefinitionHandler {
       return;
     }
     boolean converts = context.isLogOnly() && !isAtStart();
-    define(table, new DefinitionChange(event, context.rules().ruleFor(table.id()), selection, steps, converts));
+    define(
+        table,
+        new DefinitionChange(
+            event, context.rules().ruleFor(table.id()), selection, steps, converts));
   }
 
   void leave(CapturedTable table) {
@@ -133,8 +138,10 @@ final class TableDefinitionHandler {
   }
 
   /** Adds the schemas of the further tables that steps make, and says whether any lacks rows. */
-  private boolean defineDerivedTables(CapturedTable table, DefinitionChange change, Map<TableId, TableSchema> schemas) {
-    Set<TableId> made = change.steps() == null ? Set.of() : change.steps().plan().outputs().keySet();
+  private boolean defineDerivedTables(
+      CapturedTable table, DefinitionChange change, Map<TableId, TableSchema> schemas) {
+    Set<TableId> made =
+        change.steps() == null ? Set.of() : change.steps().plan().outputs().keySet();
     table.derivedTables().stream().filter(each -> !made.contains(each.id())).forEach(this::leave);
     table.derivedTables().clear();
     boolean needRows = false;
@@ -152,7 +159,8 @@ final class TableDefinitionHandler {
     return needRows;
   }
 
-  private @Nullable String reasonToReload(CapturedTable table, DefinitionChange change, boolean needsRows) {
+  private @Nullable String reasonToReload(
+      CapturedTable table, DefinitionChange change, boolean needsRows) {
     CapturedSchema last = table.captured();
     boolean streamed = change.event().definition().feed() != SourceTable.Feed.NONE;
     if (last.latest() == null) {
@@ -160,7 +168,10 @@ final class TableDefinitionHandler {
       // Where there is only the log, a table's first records are its first load.
       return startsFromNow || context.isLogOnly() ? null : "first load";
     } else if (change.steps() == null ? last.stepped() != null : change.steps().changed()) {
-      LOG.warn("The steps of {} have changed, so {}.", table.id(), context.isLogOnly() ? "it needs a snapshot by its own Debezium" : "it is read again");
+      LOG.warn(
+          "The steps of {} have changed, so {}.",
+          table.id(),
+          context.isLogOnly() ? "it needs a snapshot by its own Debezium" : "it is read again");
       return "its steps have changed";
     } else if (isAfterGap()) {
       return GAP;
@@ -188,7 +199,8 @@ final class TableDefinitionHandler {
 
   private Selection select(SourceEvent.Defined event) {
     CapturedTable table = state.find(event.table());
-    Map<String, String> named = new HashMap<>(table == null ? Map.of() : table.captured().namedColumns());
+    Map<String, String> named =
+        new HashMap<>(table == null ? Map.of() : table.captured().namedColumns());
     if ((table == null || table.captured().latest() == null) && !isFirstStart()) {
       named.putAll(new InheritedColumnExclusions(event.definition(), state.tables()).find(context));
     }

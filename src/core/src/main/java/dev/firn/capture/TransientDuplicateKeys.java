@@ -2,8 +2,6 @@ package dev.firn.capture;
 
 import dev.firn.change.Change;
 import dev.firn.change.Op;
-import dev.firn.change.TableSchema;
-import dev.firn.source.SourceTable;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,8 +24,6 @@ final class TransientDuplicateKeys {
 
   private final Map<List<Object>, Holder> holders = new HashMap<>();
   private @Nullable String transaction;
-
-  
 
   /** The change as it should flow. Where that cannot be told, it has the table read again. */
   Change resolve(CapturedTable table, Change change) {

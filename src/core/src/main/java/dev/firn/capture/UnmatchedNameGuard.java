@@ -1,8 +1,8 @@
 package dev.firn.capture;
 
-import dev.firn.buffer.state.StateTopic;
 import dev.firn.buffer.state.Board;
 import dev.firn.buffer.state.RuleFaults;
+import dev.firn.buffer.state.StateTopic;
 import dev.firn.change.TableId;
 import dev.firn.config.SettingsException;
 import dev.firn.source.SourceEvent;
@@ -39,10 +39,13 @@ final class UnmatchedNameGuard {
   private Map<String, String> faults = Map.of();
   private @Nullable Map<String, String> posted;
 
-  UnmatchedNameGuard(CaptureContext context, PendingCaptureState state, StateTopic.Stored stored) { this.context = context;
+  UnmatchedNameGuard(CaptureContext context, PendingCaptureState state, StateTopic.Stored stored) {
+    this.context = context;
     this.state = state;
     this.unmatched = RequiredName.in(context.settings().name(), context.rules(), context.hooks());
-    if (!unmatched.isEmpty()) { learn(KnownTable.of(stored)); }
+    if (!unmatched.isEmpty()) {
+      learn(KnownTable.of(stored));
+    }
   }
 
   /**

@@ -25,11 +25,11 @@ public record Snapshot(
     long estimatedRows,
     Instant time) {
 
-public Snapshot advanced(@Nullable String next, long moreRows, long estimate, Instant readAt) {
-return new Snapshot(startSeq, recordsBefore, 0, next, rows + moreRows, estimate, readAt);
-}
+  public Snapshot advanced(@Nullable String next, long moreRows, long estimate, Instant readAt) {
+    return new Snapshot(startSeq, recordsBefore, 0, next, rows + moreRows, estimate, readAt);
+  }
 
-public Snapshot endedAt(long seq) {
-return new Snapshot(startSeq, recordsBefore, seq, null, rows, rows, time);
-}
+  public Snapshot endedAt(long seq) {
+    return new Snapshot(startSeq, recordsBefore, seq, null, rows, rows, time);
+  }
 }

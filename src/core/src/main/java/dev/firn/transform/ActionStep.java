@@ -17,7 +17,7 @@ public final class ActionStep implements Processor {
   static final String BEAN = "firnAction";
 
   private final Map<String, String> options = new TreeMap<>();
-  private final AtomicReference<@Nullable LooseAction> loose = new AtomicReference<>();
+  private final AtomicReference<@Nullable ActionAfterSource> afterSource = new AtomicReference<>();
   private String kind = "";
 
   public void setKind(String kind) {
@@ -30,36 +30,34 @@ public final class ActionStep implements Processor {
 
   @Override
   public void process(Exchange exchange) {
-    Survey survey = exchange.getProperty(Survey.PROPERTY, Survey.class);
-    if (survey != null) {
-      survey.found(kind, options);
+    RouteOutline outline = exchange.getProperty(RouteOutline.PROPERTY, RouteOutline.class);
+    if (outline != null) {
+      outline.addAction(kind, options);
       return;
     }
-    Passage passage = exchange.getProperty(Passage.PROPERTY, Passage.class);
-    if (passage == null
-        && exchange.getMessage().getHeader(Rows.SHAPE) instanceof TableSchema schema) {
+    RowInProgress current = exchange.getProperty(RowInProgress.PROPERTY, RowInProgress.class);
+    if (current == null
+        && exchange.getMessage().getHeader(Rows.SCHEMA) instanceof TableSchema schema) {
       requireNonNull(
-              loose.updateAndGet(made -> made == null ? new LooseAction(kind, options) : made))
+              afterSource.updateAndGet(
+                  made -> made == null ? new ActionAfterSource(kind, options) : made))
           .apply(exchange, schema);
       return;
     }
-    Passage.Move move =
-        passage == null || passage.done == passage.moves.size()
-            ? null
-            : passage.moves.get(passage.done);
-    if (passage == null
-        || move == null
-        || !move.action().kind().equals(kind)
-        || !move.action().options().equals(options)) {
+    BoundAction step = current == null ? null : current.next();
+    if (current == null
+        || step == null
+        || !step.action().kind().equals(kind)
+        || !step.action().options().equals(options)) {
       throw new MisfitException(
           "firn-%s-action must be a step of a before-kafka: route, and not inside a choice, filter or other block. Move it there."
               .formatted(kind));
     }
     Message message = exchange.getMessage();
     if (message.getBody() != null) {
-      passage.row = Rows.takeBack(message.getBody(), passage.row, move.types());
-      passage.advance();
-      message.setBody(passage.leftOut ? null : Rows.lend(passage.row));
+      current.row = Rows.takeBack(message.getBody(), current.row, step.types());
+      current.advance();
+      message.setBody(current.leftOut ? null : Rows.lend(current.row));
     }
     exchange.setRouteStop(message.getBody() == null);
   }

@@ -1,6 +1,7 @@
 package dev.firn.transform;
 
 import dev.firn.config.SettingsException;
+import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Matcher;
@@ -37,54 +38,41 @@ final class KameletCalls {
 
   /** Readies the calls of a route, or of a kamelet's template. */
   static void ready(RouteDefinition route, boolean inKamelet) {
-    separate(route, inKamelet);
-    quote(route);
-  }
-
-  /**
-   * Gives each call an instance of its own. Camel shares one among calls that read alike, and then
-   * goes on from all of them with the steps that follow the last.
-   */
-  private static void separate(RouteDefinition route, boolean inKamelet) {
-    for (KameletDefinition call :
-        ProcessorDefinitionHelper.filterTypeInOutputs(
-            route.getOutputs(), KameletDefinition.class)) {
-      String id = "/call-" + CALLS.incrementAndGet() + (inKamelet ? "-{{routeId}}" : "");
-      call.setName(call.getName().replaceFirst("^[\\w.-]+(?=\\?|$)", "$0" + id));
+    if (needsQuotes(route.getEndpointUrl())) {
+      route.getInput().setUri(quote(route.getEndpointUrl()));
+    }
+    for (ProcessorDefinition<?> step : steps(route)) {
+      if (step instanceof KameletDefinition call) {
+        // Camel shares one instance among calls that read alike, and then goes on from all of them
+        // with the steps that follow the last. So each gets an id of its own.
+        String id = "/call-" + CALLS.incrementAndGet() + (inKamelet ? "-{{routeId}}" : "");
+        call.setName(quote(call.getName().replaceFirst("^[\\w.-]+(?=\\?|$)", "$0" + id)));
+      } else if (step instanceof ToDefinition call && needsQuotes(call.getEndpointUri())) {
+        call.setUri(quote(call.getEndpointUri()));
+      }
     }
   }
 
-  /** Without what {@link #separate} added, which differs from run to run. */
+  /** Without the ids that {@link #ready} added, which differ from run to run. */
   static String asWritten(String steps) {
     return OWN_ID.matcher(steps).replaceAll("");
   }
 
-  private static void quote(RouteDefinition route) {
-    String from = route.getEndpointUrl();
-    if (from.startsWith("kamelet:") && !ESCAPED.matcher(from).matches()) {
-      route.getInput().setUri(quote(from));
-    }
-    for (KameletDefinition call :
-        ProcessorDefinitionHelper.filterTypeInOutputs(
-            route.getOutputs(), KameletDefinition.class)) {
-      call.setName(quote(call.getName()));
-    }
-    for (ToDefinition call :
-        ProcessorDefinitionHelper.filterTypeInOutputs(route.getOutputs(), ToDefinition.class)) {
-      String uri = call.getEndpointUri();
-      if (uri.startsWith("kamelet:") && !ESCAPED.matcher(uri).matches()) {
-        call.setUri(quote(uri));
-      }
-    }
+  private static boolean needsQuotes(String uri) {
+    return uri.startsWith("kamelet:") && !ESCAPED.matcher(uri).matches();
+  }
+
+  @SuppressWarnings("rawtypes")
+  private static Collection<ProcessorDefinition> steps(RouteDefinition route) {
+    return ProcessorDefinitionHelper.filterTypeInOutputs(
+        route.getOutputs(), ProcessorDefinition.class);
   }
 
   /** Camel passes over a parameter that a kamelet does not have, and uses the default. */
   static void requireKnownParameters(CamelContext camel) {
     Model model = camel.getCamelContextExtension().getContextPlugin(Model.class);
     for (RouteDefinition route : model.getRouteDefinitions()) {
-      for (ProcessorDefinition<?> step :
-          ProcessorDefinitionHelper.filterTypeInOutputs(
-              route.getOutputs(), ProcessorDefinition.class)) {
+      for (ProcessorDefinition<?> step : steps(route)) {
         Matcher call =
             BUILT_IN_ACTION.matcher(
                 step instanceof KameletDefinition kamelet
@@ -103,7 +91,7 @@ final class KameletCalls {
             throw new SettingsException(
                 "%s: %s has no parameter %s. It has %s."
                     .formatted(
-                        Survey.where(step, route.getResource()),
+                        RouteOutline.where(step, route.getResource()),
                         call.group(1),
                         name,
                         String.join(", ", known)));

@@ -1,22 +1,17 @@
 package dev.firn.transform;
 
-import dev.firn.buffer.state.HiddenColumn;
 import dev.firn.buffer.state.StateTopic;
 import dev.firn.buffer.state.TableEntry;
 import dev.firn.change.Stepped;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * A table that a source has or had, with every name that one of its columns is known to have had.
@@ -24,26 +19,20 @@ import java.util.stream.Stream;
 public record KnownTable(TableId id, Set<String> columns) {
   /** The table, and those that its steps make, whose columns no rule can leave out. */
   public static List<KnownTable> of(SourceTable table, Places places) {
-    Set<String> columns =
-        table.columns().stream().map(SourceColumn::name).collect(Collectors.toSet());
-    return Stream.concat(
-            Stream.of(new KnownTable(table.id(), columns)),
-            places.beforeKafka(table.id()).tablesMadeOf(table.id()).stream()
-                .map(made -> new KnownTable(made, Set.of())))
-        .toList();
+    List<KnownTable> tables = new ArrayList<>();
+    tables.add(new KnownTable(table.id(), Selection.all(table).captured()));
+    for (TableId made : places.beforeKafka(table.id()).tablesMadeOf(table.id())) {
+      tables.add(new KnownTable(made, Set.of()));
+    }
+    return tables;
   }
 
   /** All that were ever captured, those that have gone included. */
   public static List<KnownTable> of(StateTopic.Stored state) {
     Map<TableId, Set<String>> captured = new HashMap<>();
     for (TableSchema schema : state.schemas()) {
-      schema
-          .columns()
-          .forEach(
-              column ->
-                  captured
-                      .computeIfAbsent(schema.table(), first -> new HashSet<>())
-                      .add(column.name()));
+      Set<String> names = captured.computeIfAbsent(schema.table(), first -> new HashSet<>());
+      schema.columns().forEach(column -> names.add(column.name()));
     }
     List<KnownTable> tables = new ArrayList<>();
     for (TableEntry entry : state.tables()) {
@@ -54,9 +43,7 @@ public record KnownTable(TableId id, Set<String> columns) {
         columns.addAll(captured.getOrDefault(id, Set.of()));
         columns.addAll(entry.namedColumns().keySet());
         columns.addAll(stepped == null ? Set.of() : stepped.inputs().values());
-        columns.addAll(
-            Objects.requireNonNullElse(entry.hiddenColumns(), Map.<String, HiddenColumn>of())
-                .keySet());
+        columns.addAll(entry.hiddenColumns() == null ? Set.of() : entry.hiddenColumns().keySet());
       }
       tables.add(new KnownTable(id, columns));
     }

@@ -1,7 +1,7 @@
 package dev.firn.transform;
 
-import dev.firn.config.SettingsException;
 import dev.firn.change.Action;
+import dev.firn.config.SettingsException;
 
 /** The steps cannot be right for a table, whatever its rows. The message has the fix. */
 public final class MisfitException extends RuntimeException {
@@ -15,8 +15,13 @@ public final class MisfitException extends RuntimeException {
     this("%s: %s %s".formatted(action.where(), action, message));
   }
 
-@Override public String getMessage() { return String.valueOf(super.getMessage()); }
+  @Override
+  public String getMessage() {
+    return String.valueOf(super.getMessage());
+  }
 
-/** For a start, which it ends. */
-public SettingsException asSettingsException() { return new SettingsException(getMessage()); }
+  /** For a start, which it ends. */
+  public SettingsException asSettingsException() {
+    return new SettingsException(getMessage());
+  }
 }

@@ -1,15 +1,15 @@
 package dev.firn.transform;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.firn.change.Action;
 import dev.firn.change.Altered;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.ValueType;
-import dev.firn.config.Spelling;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
-import dev.firn.transform.Shape.Field;
+import dev.firn.transform.TableShapeBuilder.Field;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -28,21 +28,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Plan {
 
-  /** A column's name as an action gives it. */
-  public record Name(Action action, String column) {
-    public String lackedBy(SourceTable table) {
-      List<String> columns = table.columns().stream().map(SourceColumn::name).toList();
-      return "%s: %s names the column %s, which %s does not have at that step. Correct the name.%s The table has %s."
-          .formatted(
-              action.where(),
-              action,
-              column,
-              table.id(),
-              Spelling.nearMiss(column, columns).map(" Did you mean %s?"::formatted).orElse(""),
-              String.join(", ", columns));
-    }
-  }
-
   /**
    * A table that the steps make.
    *
@@ -55,8 +40,8 @@ public final class Plan {
   private final SourceTable source;
   private final Map<String, String> names;
   private final @Nullable Steps ownSteps;
-  private final Shape shape;
-  private final List<Passage.Move> moves = new ArrayList<>();
+  private final TableShapeBuilder shape;
+  private final List<BoundAction> bound = new ArrayList<>();
   private final Map<String, ValueType> types;
 
   /** For columns that were renamed at the source, from the steps' name to the present one. */
@@ -79,13 +64,13 @@ public final class Plan {
     this.source = source;
     this.names = names;
     this.ownSteps = ownSteps;
-    this.shape = new Shape(source, names);
+    this.shape = new TableShapeBuilder(source, names);
     if (shape.fields.stream().map(Field::name).distinct().count() < shape.fields.size()) {
       throw new MisfitException(
           "A column that the steps of %s name was renamed, and another has taken its name. Write the new name in the steps, and restart."
               .formatted(source.id()));
     }
-    actions.forEach(action -> moves.add(Actions.bind(camel, action, shape)));
+    actions.forEach(action -> bound.add(ActionBinder.bind(camel, action, shape)));
     this.types = shape.types();
     if (shape.fields.isEmpty()) {
       throw new MisfitException("The steps leave %s no columns. Keep one.".formatted(source.id()));
@@ -93,15 +78,14 @@ public final class Plan {
     followRenames();
     output(source.id(), shape.fields, List.of());
     shape.routed.forEach(table -> output(table, shape.fields, List.of()));
+    List<Field> key =
+        shape.fields.stream().filter(field -> shape.key.contains(field.name())).toList();
     shape.children.forEach(
         (table, own) ->
             output(
                 table,
-                Stream.concat(
-                        shape.fields.stream().filter(field -> shape.key.contains(field.name())),
-                        own.stream())
-                    .toList(),
-                List.of(Unrolling.POSITION)));
+                Stream.concat(key.stream(), own.stream()).toList(),
+                List.of(UnrollAction.POSITION)));
   }
 
   private void followRenames() {
@@ -157,17 +141,19 @@ public final class Plan {
     return outputs;
   }
 
-  public Output output(TableId table) { return requireNonNull(outputs.get(table)); }
+  public Output output(TableId table) {
+    return requireNonNull(outputs.get(table));
+  }
 
- Map<String, ValueType> types() {
+  Map<String, ValueType> types() {
     return types;
   }
 
-  public List<Name> unknown() {
+  public List<ActionColumn> unknown() {
     return shape.unknown;
   }
 
-  public boolean knows(Name name) {
+  public boolean knows(ActionColumn name) {
     return shape.known.contains(name);
   }
 
@@ -186,19 +172,17 @@ public final class Plan {
     return shape.rewritesKey;
   }
 
-  
-
   public boolean hasOwnSteps() {
     return ownSteps != null;
   }
 
   public boolean needsWholeRows() {
-    return hasOwnSteps() || !moves.stream().allMatch(Passage.Move::byColumn);
+    return hasOwnSteps() || !bound.stream().allMatch(BoundAction::byColumn);
   }
 
   /** The most records that one change can become. */
   public int mostRecords() {
-    return 1 + shape.routed.size() + shape.children.size() * Unrolling.MOST_ELEMENTS;
+    return 1 + shape.routed.size() + shape.children.size() * UnrollAction.MOST_ELEMENTS;
   }
 
   /**
@@ -212,29 +196,29 @@ public final class Plan {
     if (ownSteps == null) {
       return builtInRows(row, op);
     }
-    Passage passage = enter(row, op, isBefore);
+    RowInProgress current = enter(row, op, isBefore);
     Object body =
         ownSteps.send(
-            passage.row,
+            current.row,
             exchange -> {
-              passage.describe(exchange.getMessage());
-              exchange.setProperty(Passage.PROPERTY, passage);
+              current.describe(exchange.getMessage());
+              exchange.setProperty(RowInProgress.PROPERTY, current);
             });
     if (body == null) {
       return Map.of();
-    } else if (passage.done < moves.size()) {
-      throw new StepFailure("it did not reach " + moves.get(passage.done).action());
+    } else if (current.next() != null) {
+      throw new StepFailure("it did not reach " + current.next().action());
     }
-    passage.row = Rows.takeBack(body, passage.row, types);
-    for (String name : passage.row.keySet()) {
+    current.row = Rows.takeBack(body, current.row, types);
+    for (String name : current.row.keySet()) {
       if (!types.containsKey(name)) {
         throw new MisfitException(
             "A step gives its rows the column %s, whose type is not known. Declare it with firn-add-column-action, and restart."
                 .formatted(name));
       }
     }
-    Map<TableId, List<Map<String, @Nullable Object>>> rows = leave(passage);
-    if (!passage.row.entrySet().containsAll(key(row).entrySet())) {
+    Map<TableId, List<Map<String, @Nullable Object>>> rows = leave(current);
+    if (!current.row.entrySet().containsAll(key(row).entrySet())) {
       throw new MisfitException(
           "A step changes its key, which a delete could then not be matched by. Leave the key to firn-rename-action, firn-cast-action and firn-hash-action, and restart.");
     }
@@ -244,49 +228,55 @@ public final class Plan {
   /** As {@link #rows}, with the user's own steps left out. */
   public Map<TableId, List<Map<String, @Nullable Object>>> builtInRows(
       Map<String, @Nullable Object> row, Op op) {
-    Passage passage = enter(row, op, false);
-    while (passage.done < moves.size() && !passage.leftOut) {
-      passage.advance();
+    RowInProgress current = enter(row, op, false);
+    while (current.next() != null && !current.leftOut) {
+      current.advance();
     }
-    return passage.leftOut ? Map.of() : leave(passage);
+    return current.leftOut ? Map.of() : leave(current);
   }
 
   /** What the row's key becomes. No other value is looked at. */
   public Map<String, @Nullable Object> key(Map<String, @Nullable Object> row) {
     Map<String, @Nullable Object> key = new LinkedHashMap<>();
     source.key().forEach(column -> key.put(column, row.get(column)));
-    Passage passage = enter(key, Op.DELETE, true);
-    moves.stream().filter(Passage.Move::byColumn).forEach(move -> move.effect().accept(passage));
-    return renamed(passage.row, presentNames);
+    RowInProgress current = enter(key, Op.DELETE, true);
+    bound.stream().filter(BoundAction::byColumn).forEach(step -> step.effect().accept(current));
+    return renamed(current.row, presentNames);
   }
 
-  /** The reverse of {@link #key}. Empty where it has none, or a row has children to read as well. */
-public Map<String, @Nullable Object> sourceKey(Map<String, @Nullable Object> key) {
-Map<String, String> origins = output(source.id()).origins();
-Map<String, @Nullable Object> row = new HashMap<>();
-if (!shape.rewritesKey && shape.children.isEmpty()) {
-key.keySet().stream().filter(origins::containsKey).forEach(name -> row.put(origins.get(name), key.get(name))); }
-return row; }
+  /**
+   * The reverse of {@link #key}. Empty where it has none, or a row has children to read as well.
+   */
+  public Map<String, @Nullable Object> sourceKey(Map<String, @Nullable Object> key) {
+    Map<String, String> origins = output(source.id()).origins();
+    Map<String, @Nullable Object> row = new HashMap<>();
+    if (!shape.rewritesKey && shape.children.isEmpty()) {
+      key.keySet().stream()
+          .filter(origins::containsKey)
+          .forEach(name -> row.put(origins.get(name), key.get(name)));
+    }
+    return row;
+  }
 
-private Passage enter(Map<String, @Nullable Object> row, Op op, boolean isBefore) {
+  private RowInProgress enter(Map<String, @Nullable Object> row, Op op, boolean isBefore) {
     Map<String, @Nullable Object> captured = new LinkedHashMap<>();
     for (SourceColumn column : source.columns()) {
       if (row.containsKey(column.name())) {
         captured.put(names.getOrDefault(column.name(), column.name()), row.get(column.name()));
       }
     }
-    return new Passage(source.id(), op, isBefore, moves, captured);
+    return new RowInProgress(source.id(), op, isBefore, bound, captured);
   }
 
-  private Map<TableId, List<Map<String, @Nullable Object>>> leave(Passage passage) {
-    passage.row = renamed(passage.row, presentNames);
-    Map<TableId, List<Map<String, @Nullable Object>>> rows = new LinkedHashMap<>(passage.children);
+  private Map<TableId, List<Map<String, @Nullable Object>>> leave(RowInProgress current) {
+    current.row = renamed(current.row, presentNames);
+    Map<TableId, List<Map<String, @Nullable Object>>> rows = new LinkedHashMap<>(current.children);
     for (List<Map<String, @Nullable Object>> children : rows.values()) {
       for (String column : shape.key) {
-        children.forEach(child -> child.put(present(column), passage.row.get(present(column))));
+        children.forEach(child -> child.put(present(column), current.row.get(present(column))));
       }
     }
-    rows.put(passage.destination, List.of(passage.row));
+    rows.put(current.destination, List.of(current.row));
     return rows;
   }
 

@@ -7,14 +7,13 @@ import dev.firn.config.TableReferences;
 import dev.firn.config.TableRules;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A table pattern or a column's name in a rule or a route, which must have matched something. */
@@ -128,28 +127,19 @@ public sealed interface RequiredName {
 
     @Override
     public Optional<String> fault(Collection<KnownTable> tables) {
-      List<KnownTable> taken =
-          tables.stream()
-              .filter(this::mayBeMeantFor)
-              .sorted(Comparator.comparing(KnownTable::id))
-              .toList();
-      Set<String> columns =
-          taken.stream()
-              .flatMap(table -> table.columns().stream())
-              .collect(Collectors.toCollection(TreeSet::new));
+      List<KnownTable> taken = tables.stream().filter(this::mayBeMeantFor).toList();
+      if (taken.isEmpty()) {
+        return Optional.empty();
+      }
+      Set<String> columns = new TreeSet<>();
+      taken.forEach(table -> columns.addAll(table.columns()));
+      TableId first = Collections.min(taken.stream().map(KnownTable::id).toList());
       String nearest =
           Spelling.nearest(column.name(), columns).map(" The nearest is %s."::formatted).orElse("");
-      return taken.stream()
-          .findFirst()
-          .map(
-              table ->
-                  "%s names the column %s, which neither %s nor any other table that it matches has had.%s Correct the name, or if the column is yet to come, %s."
-                      .formatted(
-                          column.where(),
-                          column.name(),
-                          table.id(),
-                          nearest,
-                          references.howToMarkOptional()));
+      return Optional.of(
+          "%s names the column %s, which neither %s nor any other table that it matches has had.%s Correct the name, or if the column is yet to come, %s."
+              .formatted(
+                  column.where(), column.name(), first, nearest, references.howToMarkOptional()));
     }
   }
 }

@@ -20,8 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class Rows {
   public static final String KEY = "FirnKey";
 
-  static final String IMAGE = "FirnImage";
-  static final String SHAPE = "CamelFirnShape";
+  static final String SCHEMA = "CamelFirnShape";
 
   private Rows() {}
 
@@ -32,11 +31,16 @@ public final class Rows {
     message.setHeader("FirnOp", op.letter());
   }
 
+  static void describe(Message message, TableId table, Op op, boolean isBefore) {
+    describe(message, table, op);
+    message.setHeader("FirnImage", isBefore ? "before" : "after");
+  }
+
   /** Makes the message a change as the source kamelets emit it. */
   public static void carry(
       Message message, TableSchema schema, Op op, Map<String, @Nullable Object> row) {
     describe(message, schema.table(), op);
-    message.setHeader(SHAPE, schema);
+    message.setHeader(SCHEMA, schema);
     message.setBody(row);
     if (!schema.keyless() && op != Op.TRUNCATE) {
       Map<String, @Nullable Object> key = new LinkedHashMap<>();
@@ -75,7 +79,7 @@ public final class Rows {
           if (Objects.equals(value, was) || Objects.equals(value, plain(was))) {
             return was;
           }
-          return type == null ? value : Casts.to(type, value, name);
+          return type == null ? value : ValueCasts.to(type, value, name);
         });
     return row;
   }

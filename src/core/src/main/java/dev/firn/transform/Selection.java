@@ -5,6 +5,7 @@ import dev.firn.config.TableRule;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceTable;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -38,17 +39,15 @@ public record Selection(
   public static Selection of(
       SourceEvent.Defined event, TableRule rule, Map<String, String> namedBefore) {
     SourceTable table = event.definition();
-    Names names = new Names(event, namedBefore);
-    List<String> inherited =
-        namedBefore.keySet().stream()
-            .filter(
-                named ->
-                    TableEntry.isInherited(named)
-                        && !rule.includeColumns().contains(namedBefore.get(named)))
-            .toList();
-    List<String> excluded =
-        names.resolve(
-            Stream.concat(rule.excludeColumns().stream(), inherited.stream()).toList(), true);
+    Names names = new Names(event, namedBefore, new TreeMap<>());
+    List<String> exclusions = new ArrayList<>(rule.excludeColumns());
+    namedBefore.forEach(
+        (name, column) -> {
+          if (TableEntry.isInherited(name) && !rule.includeColumns().contains(column)) {
+            exclusions.add(name);
+          }
+        });
+    List<String> excluded = names.resolve(exclusions, true);
     List<String> included = names.resolve(rule.includeColumns(), false);
     List<String> key = rule.key().isEmpty() ? table.key() : names.resolve(rule.key(), false);
     SourceTable captured =
@@ -108,18 +107,8 @@ public record Selection(
   }
 
   /** Finds the columns that a rule's names stand for. */
-  private static final class Names {
-
-    private final SourceEvent.Defined event;
-
-    private final Map<String, String> namedBefore;
-    private final Map<String, String> named = new TreeMap<>();
-
-    Names(SourceEvent.Defined event, Map<String, String> namedBefore) {
-      this.event = event;
-
-      this.namedBefore = namedBefore;
-    }
+  private record Names(
+      SourceEvent.Defined event, Map<String, String> namedBefore, Map<String, String> named) {
 
     /**
      * @param everyCandidate whether a name that may mean several columns means all, or only one
@@ -129,22 +118,13 @@ public record Selection(
       Set<String> found = new LinkedHashSet<>();
       for (String name : given) {
         String before = namedBefore.get(name);
-        List<String> followed =
-            before == null
-                ? List.of()
-                : all.stream()
-                    .filter(
-                        column -> before.equals(event.formerNames().getOrDefault(column, column)))
-                    .toList();
-        List<String> spelt =
-            all.contains(name)
-                ? List.of(name)
-                : all.stream().filter(name::equalsIgnoreCase).toList();
-
+        Stream<String> followed =
+            all.stream()
+                .filter(each -> event.formerNames().getOrDefault(each, each).equals(before));
+        Stream<String> spelt =
+            all.contains(name) ? Stream.of(name) : all.stream().filter(name::equalsIgnoreCase);
         List<String> columns =
-            Stream.concat(followed.stream(), spelt.stream())
-                .limit(everyCandidate ? all.size() : 1)
-                .toList();
+            Stream.concat(followed, spelt).limit(everyCandidate ? all.size() : 1).toList();
         found.addAll(columns);
         String now = columns.isEmpty() ? before : columns.get(0);
         if (now != null) {

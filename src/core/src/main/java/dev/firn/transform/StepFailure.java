@@ -8,7 +8,10 @@ public final class StepFailure extends RuntimeException {
     super(cause, null, false, false);
   }
 
-@Override public String getMessage() { return String.valueOf(super.getMessage()); }
+  @Override
+  public String getMessage() {
+    return String.valueOf(super.getMessage());
+  }
 
   /** Other messages are left out, since simple, jq and parsers quote the data in theirs. */
   static RuntimeException of(String step, Throwable failure) {

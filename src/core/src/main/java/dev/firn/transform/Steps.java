@@ -11,26 +11,27 @@ import dev.firn.source.SourceTable;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.camel.Exchange;
 import org.apache.camel.support.DefaultExchange;
 import org.jspecify.annotations.Nullable;
 
-/** All of the user's steps for one table in one place. */
+/** All of the user's steps for one table at one hook. */
 public final class Steps {
-  private final List<Chain> chains;
+  private final List<HookRoute> routes;
 
-  Steps(List<Chain> chains) {
-    this.chains = chains;
+  Steps(List<HookRoute> routes) {
+    this.routes = routes;
   }
 
   public boolean isEmpty() {
-    return chains.isEmpty();
+    return routes.isEmpty();
   }
 
   public List<Action> actions() {
-    return chains.stream().flatMap(chain -> chain.survey().actions.stream()).toList();
+    return routes.stream().flatMap(route -> route.outline().actions.stream()).toList();
   }
 
   /** The same from run to run while the steps and their parameters are; empty for none. */
@@ -40,33 +41,28 @@ public final class Steps {
 
   /** Whether any step may refer to the column. */
   public boolean mention(String column) {
-    return mentions(text(), column);
-  }
-
-  static boolean mentions(String text, String column) {
-    return Pattern.compile("(?iu)(?<!\\w)" + Pattern.quote(column) + "(?!\\w)")
-        .matcher(text)
-        .find();
+    return ActionExpression.mentions(text(), column);
   }
 
   /** Whether the action's route has a pattern or a list, and not just one table's name. */
   public boolean isForMany(Action action) {
-    return chains.stream()
-        .anyMatch(
-            chain -> chain.survey().actions.contains(action) && chain.tables().matches(".*[*,].*"));
+    return routesWith(action).anyMatch(route -> route.tables().matches(".*[*,].*"));
   }
 
   /** Whether the action's route is marked as naming columns that are yet to come. */
   public boolean isOptional(Action action) {
-    return chains.stream()
-        .anyMatch(chain -> chain.optional() && chain.survey().actions.contains(action));
+    return routesWith(action).anyMatch(HookRoute::optional);
+  }
+
+  private Stream<HookRoute> routesWith(Action action) {
+    return routes.stream().filter(route -> route.outline().actions.contains(action));
   }
 
   /** The further tables that the steps make of this one. */
   public List<TableId> tablesMadeOf(TableId table) {
     return actions().stream()
         .filter(action -> action.options().containsKey("table"))
-        .map(action -> Shape.tableMadeBy(action, table))
+        .map(action -> TableShapeBuilder.tableMadeBy(action, table))
         .toList();
   }
 
@@ -77,16 +73,12 @@ public final class Steps {
    * @throws MisfitException if they cannot be right for it
    */
   public Plan plan(SourceTable table, Map<String, String> names) {
-    boolean own = chains.stream().anyMatch(chain -> !chain.survey().ownSteps.isEmpty());
-    Plan plan = new Plan(chains.get(0).camel(), table, names, actions(), own ? this : null);
-    for (Chain chain : chains) {
-      chain
-          .survey()
-          .ownSteps
-          .forEach(
-              step ->
-                  Comparisons.requireSound(
-                      step.text(), plan.types(), step.where() + ": this step"));
+    List<RouteOutline.OwnStep> own =
+        routes.stream().flatMap(route -> route.outline().ownSteps.stream()).toList();
+    Plan plan =
+        new Plan(routes.get(0).camel(), table, names, actions(), own.isEmpty() ? null : this);
+    for (RouteOutline.OwnStep step : own) {
+      NumericComparisons.requireSound(step.text(), plan.types(), step.where() + ": this step");
     }
     return plan;
   }
@@ -99,7 +91,7 @@ public final class Steps {
    */
   public @Nullable Map<String, @Nullable Object> edit(
       TableSchema schema, Op op, Map<String, @Nullable Object> row) {
-    return edit(schema, op, false, row);
+    return edit(schema, op, op == Op.DELETE, row);
   }
 
   /** As {@link #edit}, for the row before an update. */
@@ -113,14 +105,7 @@ public final class Steps {
     Object body;
     try {
       body =
-          send(
-              row,
-              exchange -> {
-                Rows.describe(exchange.getMessage(), schema.table(), op);
-                exchange
-                    .getMessage()
-                    .setHeader(Rows.IMAGE, isBefore || op == Op.DELETE ? "before" : "after");
-              });
+          send(row, exchange -> Rows.describe(exchange.getMessage(), schema.table(), op, isBefore));
     } catch (StepFailure e) {
       throw row.size() >= schema.columns().size()
           ? e
@@ -154,14 +139,13 @@ public final class Steps {
   }
 
   /** The body that the routes leave; null if one stopped the row. */
-  @Nullable Object send(
-      Map<String, @Nullable Object> row, java.util.function.Consumer<Exchange> setUp) {
+  @Nullable Object send(Map<String, @Nullable Object> row, Consumer<Exchange> setUp) {
     Object body = Rows.lend(row);
-    for (Chain chain : chains) {
-      Exchange exchange = new DefaultExchange(chain.camel());
+    for (HookRoute route : routes) {
+      Exchange exchange = new DefaultExchange(route.camel());
       setUp.accept(exchange);
       exchange.getMessage().setBody(body);
-      chain.send(exchange);
+      route.send(exchange);
       body = exchange.getMessage().getBody();
       if (body == null || exchange.isRouteStop()) {
         return null;
@@ -171,6 +155,6 @@ public final class Steps {
   }
 
   private String text() {
-    return chains.stream().map(chain -> chain.survey().text).collect(Collectors.joining());
+    return routes.stream().map(route -> route.outline().text).collect(Collectors.joining());
   }
 }

@@ -1,9 +1,9 @@
 package dev.firn.capture;
 
-import dev.firn.change.Erasure;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.change.Change;
+import dev.firn.change.Erasure;
 import dev.firn.change.Op;
 import dev.firn.change.Origin;
 import dev.firn.change.TableId;
@@ -17,7 +17,8 @@ import org.junit.jupiter.api.Test;
 
 class SnapshotWindowTest {
   private static final TableSchema KEYLESS =
-      new TableSchema(new TableId("s", "public", "t"), 1, 1, List.of(), List.of(), List.of(), Erasure.NONE);
+      new TableSchema(
+          new TableId("s", "public", "t"), 1, 1, List.of(), List.of(), List.of(), Erasure.NONE);
   private static final String MEGABYTE = "x".repeat(1 << 20);
 
   private final SnapshotWindow window = new SnapshotWindow(List.of());

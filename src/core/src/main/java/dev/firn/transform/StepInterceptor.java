@@ -29,17 +29,20 @@ import org.apache.camel.spi.InterceptStrategy;
 import org.apache.camel.support.processor.DelegateAsyncProcessor;
 import org.jspecify.annotations.Nullable;
 
-/** Stands around each step that a place can reach, for a {@link Survey} and to keep a row a map. */
-final class StepWatch implements InterceptStrategy {
-  /** Set while a row is in a place, to the file and line of the step that has it. */
+/**
+ * Stands around each step that a hook can reach, for a {@link RouteOutline} and to keep a row a
+ * map.
+ */
+final class StepInterceptor implements InterceptStrategy {
+  /** Set while a row is in a hook, to the file and line of the step that has it. */
   static final String WHERE = "FirnStep";
 
   private static final Pattern CALL = Pattern.compile("(?s)(kamelet|direct):.*");
 
   private final boolean sends;
 
-  /** Without leave to send, steps that would reach an endpoint do nothing. */
-  StepWatch(boolean sends) {
+  /** Unless it sends, steps that would reach an endpoint do nothing. */
+  StepInterceptor(boolean sends) {
     this.sends = sends;
   }
 
@@ -52,13 +55,13 @@ final class StepWatch implements InterceptStrategy {
       CamelContext camel, NamedNode node, Processor target, @Nullable Processor next) {
     RouteDefinition route = ProcessorDefinitionHelper.getRoute(node);
     String from = route == null ? "" : route.getEndpointUrl();
-    if (!Places.isPlace(from) && !isCall(from)) {
+    if (!Places.isHook(from) && !isCall(from)) {
       return target;
     }
     boolean entered = isEntered(node);
     boolean muted = !sends && !entered && isSend(node);
     String where =
-        route != null && Places.isPlace(from) ? Survey.where(node, route.getResource()) : null;
+        route != null && Places.isHook(from) ? RouteOutline.where(node, route.getResource()) : null;
     String text = entered ? "" : text(camel, node);
     return new DelegateAsyncProcessor(target) {
       @Override
@@ -66,15 +69,15 @@ final class StepWatch implements InterceptStrategy {
         if (exchange.getProperty(WHERE) == null) {
           return super.process(exchange, callback);
         }
-        Survey survey = exchange.getProperty(Survey.PROPERTY, Survey.class);
+        RouteOutline outline = exchange.getProperty(RouteOutline.PROPERTY, RouteOutline.class);
         if (where != null) {
           exchange.setProperty(WHERE, where);
-          if (survey != null) {
-            survey.where = where;
+          if (outline != null) {
+            outline.where = where;
           }
         }
-        if (survey != null && !entered) {
-          survey.skipped(text, exchange);
+        if (outline != null && !entered) {
+          outline.addOwnStep(text, exchange);
         } else if (!muted) {
           return super.process(
               exchange,

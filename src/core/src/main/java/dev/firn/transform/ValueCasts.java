@@ -16,28 +16,27 @@ import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
-import java.util.Arrays;
 import java.util.Base64;
 import java.util.Collection;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.BooleanUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Types as users name them, and the conversion of a value to one. */
-final class Casts {
+final class ValueCasts {
   private static final Pattern DECIMAL =
       Pattern.compile("decimal\\s*\\(\\s*(\\d{1,2})\\s*,\\s*(\\d{1,2})\\s*\\)");
   private static final Set<String> NOT_FINITE = Set.of("NaN", "Infinity", "-Infinity");
-  private static final Set<String> TRUE = Set.of("true", "t", "yes", "y", "on", "1");
-  private static final Set<String> FALSE = Set.of("false", "f", "no", "n", "off", "0");
 
   /** Far beyond any column, and short of what an exponent could make a number cost. */
   private static final int MOST_DIGITS = 1000;
 
-  private Casts() {}
+  private ValueCasts() {}
 
   static ValueType type(Action action, String given) {
     String name = given.strip().toLowerCase(Locale.ROOT);
@@ -49,16 +48,15 @@ final class Casts {
         return ValueType.decimal(precision, scale);
       }
     }
-    return Arrays.stream(Kind.values())
-        .filter(kind -> kind != Kind.DECIMAL && kind.name().equalsIgnoreCase(name))
-        .map(ValueType::of)
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new MisfitException(
-                    action,
-                    "has the type '%s'. Write text, integer, decimal(P,S) with up to 38 digits, float, boolean, binary, date, time, timestamp, instant or json."
-                        .formatted(given)));
+    for (Kind kind : Kind.values()) {
+      if (kind != Kind.DECIMAL && kind.name().equalsIgnoreCase(name)) {
+        return ValueType.of(kind);
+      }
+    }
+    throw new MisfitException(
+        action,
+        "has the type '%s'. Write text, integer, decimal(P,S) with up to 38 digits, float, boolean, binary, date, time, timestamp, instant or json."
+            .formatted(given));
   }
 
   static String name(ValueType type) {
@@ -85,7 +83,9 @@ final class Casts {
             Rows.integer(number(value, bare).setScale(0, RoundingMode.HALF_UP).toBigInteger());
         case DECIMAL -> decimal(type, value, bare);
         case FLOAT -> Double.valueOf(bare);
-        case BOOLEAN -> truth(bare.toLowerCase(Locale.ROOT));
+        case BOOLEAN ->
+            Optional.ofNullable(BooleanUtils.toBooleanObject(bare))
+                .orElseThrow(IllegalArgumentException::new);
         case BINARY -> Base64.getEncoder().encodeToString(Base64.getDecoder().decode(bare));
         case DATE -> moment(bare).toLocalDate().toString();
         case TIME ->
@@ -129,13 +129,6 @@ final class Casts {
       throw new IllegalArgumentException();
     }
     return number;
-  }
-
-  private static boolean truth(String text) {
-    if (!TRUE.contains(text) && !FALSE.contains(text)) {
-      throw new IllegalArgumentException();
-    }
-    return TRUE.contains(text);
   }
 
   /** In UTC, where the text has an offset. */

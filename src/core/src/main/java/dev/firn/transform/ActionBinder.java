@@ -1,7 +1,5 @@
 package dev.firn.transform;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.firn.change.Action;
 import dev.firn.change.Missing;
 import dev.firn.change.TableId;
@@ -9,36 +7,26 @@ import dev.firn.change.ValueType;
 import dev.firn.change.ValueType.Kind;
 import dev.firn.config.NameList;
 import dev.firn.source.SourceTable;
-import dev.firn.transform.Shape.Field;
-import java.security.GeneralSecurityException;
+import dev.firn.transform.TableShapeBuilder.Field;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
-import javax.crypto.Mac;
-import javax.crypto.spec.SecretKeySpec;
 import org.apache.camel.CamelContext;
+import org.apache.commons.codec.digest.HmacAlgorithms;
+import org.apache.commons.codec.digest.HmacUtils;
+import org.jspecify.annotations.Nullable;
 
 /** What each built-in action does to a table's shape, and to its rows. */
-final class Actions {
+record ActionBinder(CamelContext camel, Action action, TableShapeBuilder shape) {
   private static final ValueType TEXT = ValueType.of(Kind.TEXT);
   private static final int SHORTEST_SECRET = 16;
   private static final Set<String> BY_COLUMN =
       Set.of("keep-columns", "drop-columns", "rename", "cast", "mask", "hash");
-
-  private final CamelContext camel;
-  private final Action action;
-  private final Shape shape;
-
-  private Actions(CamelContext camel, Action action, Shape shape) {
-    this.camel = camel;
-    this.action = action;
-    this.shape = shape;
-  }
 
   /** Refuses parameters that are wrong for any table. */
   static void check(CamelContext camel, Action action) {
@@ -54,17 +42,20 @@ final class Actions {
     SourceTable blank =
         new SourceTable(
             new TableId("", "", ""), List.of(), List.of(), List.of(), SourceTable.Feed.NONE, null);
-    bind(camel, action, new Shape(blank, Map.of()));
+    bind(camel, action, new TableShapeBuilder(blank, Map.of()));
   }
 
   /** Changes the shape, and returns the same change for a row. */
-  static Passage.Move bind(CamelContext camel, Action action, Shape shape) {
+  static BoundAction bind(CamelContext camel, Action action, TableShapeBuilder shape) {
     Map<String, ValueType> types = shape.types();
-    return new Passage.Move(
-        action, types, BY_COLUMN.contains(action.kind()), new Actions(camel, action, shape).bind());
+    return new BoundAction(
+        action,
+        types,
+        BY_COLUMN.contains(action.kind()),
+        new ActionBinder(camel, action, shape).bind());
   }
 
-  private Consumer<Passage> bind() {
+  private Consumer<RowInProgress> bind() {
     return switch (action.kind()) {
       case "filter" -> filter();
       case "keep-columns" -> keep();
@@ -75,7 +66,7 @@ final class Actions {
       case "hash" -> hash();
       case "add-column" -> add();
       case "route" -> route();
-      case "unroll" -> Unrolling.bind(action, shape);
+      case "unroll" -> UnrollAction.bind(action, shape);
       default ->
           throw new MisfitException(
               action, "is unknown to this release. Run the one that wrote it.");
@@ -90,42 +81,42 @@ final class Actions {
         : Stream.of(text).filter(name -> !name.isEmpty()).toList();
   }
 
-  private Consumer<Passage> filter() {
-    Formula condition = new Formula(camel, action, "condition", shape.types());
+  private Consumer<RowInProgress> filter() {
+    ActionExpression condition = new ActionExpression(camel, action, "condition", shape.types());
     shape.opaqueRows |= shape.read(action, condition);
-    return passage -> passage.leftOut = !condition.holds(passage);
+    return current -> current.leftOut = !condition.holds(current);
   }
 
-  private Consumer<Passage> route() {
-    Formula condition = new Formula(camel, action, "condition", shape.types());
+  private Consumer<RowInProgress> route() {
+    ActionExpression condition = new ActionExpression(camel, action, "condition", shape.types());
     shape.opaqueRows |= shape.read(action, condition);
     TableId table = shape.table(action);
     shape.routed.add(table);
-    return passage -> {
-      if (passage.destination.equals(passage.table) && condition.holds(passage)) {
-        passage.destination = table;
+    return current -> {
+      if (current.destination.equals(current.table) && condition.holds(current)) {
+        current.destination = table;
       }
     };
   }
 
-  private Consumer<Passage> keep() {
+  private Consumer<RowInProgress> keep() {
     List<Field> others = new ArrayList<>(shape.fields);
     others.removeAll(shape.find(action, "columns"));
     others.removeIf(field -> shape.key.contains(field.name()));
     return drop(others);
   }
 
-  private Consumer<Passage> drop(List<Field> fields) {
+  private Consumer<RowInProgress> drop(List<Field> fields) {
     for (Field field : fields) {
       requireNotInKey(field, "Keep it, or hide its values with firn-hash-action.");
       shape.fields.remove(field);
       shape.guard(field, 0);
     }
     List<String> names = fields.stream().map(Field::name).toList();
-    return passage -> names.forEach(passage.row::remove);
+    return current -> names.forEach(current.row::remove);
   }
 
-  private Consumer<Passage> rename() {
+  private Consumer<RowInProgress> rename() {
     String to = action.option("to").strip();
     List<Field> found = shape.find(action, "column");
     for (Field field : found) {
@@ -133,17 +124,17 @@ final class Actions {
       shape.replace(
           field, new Field(to, field.type(), field.sourceType(), field.origin(), field.opaque()));
     }
-    return passage -> {
+    return current -> {
       for (Field field : found) {
-        if (passage.row.containsKey(field.name())) {
-          passage.row.put(to, passage.row.remove(field.name()));
+        if (current.row.containsKey(field.name())) {
+          current.row.put(to, current.row.remove(field.name()));
         }
       }
     };
   }
 
-  private Consumer<Passage> cast() {
-    ValueType type = Casts.type(action, action.option("type"));
+  private Consumer<RowInProgress> cast() {
+    ValueType type = ValueCasts.type(action, action.option("type"));
     List<Field> fields =
         shape.find(action, "columns").stream().filter(field -> !field.type().equals(type)).toList();
     for (Field field : fields) {
@@ -154,14 +145,10 @@ final class Actions {
       shape.rewritesKey |= shape.key.contains(field.name());
       shape.replace(field, field.as(type, isJson(field)));
     }
-    return passage ->
-        fields.forEach(
-            field ->
-                passage.row.computeIfPresent(
-                    field.name(), (name, value) -> Casts.to(type, value, name)));
+    return eachValue(fields, (name, value) -> ValueCasts.to(type, value, name));
   }
 
-  private Consumer<Passage> mask() {
+  private Consumer<RowInProgress> mask() {
     String keepLast = action.option("keepLast").strip();
     if (!keepLast.matches("\\d{1,4}")) {
       throw new MisfitException(action, "needs a number of characters in keepLast, such as 4.");
@@ -173,7 +160,7 @@ final class Actions {
       hide(field, kept, kept > 0 && isJson(field));
     }
     String with = action.option("with");
-    return eachValue(
+    return eachText(
         fields,
         text ->
             text.codePointCount(0, text.length()) > kept
@@ -181,7 +168,7 @@ final class Actions {
                 : with);
   }
 
-  private Consumer<Passage> hash() {
+  private Consumer<RowInProgress> hash() {
     String secret = action.option(Action.SECRET);
     List<Field> fields = shape.find(action, "columns");
     for (Field field : fields) {
@@ -189,32 +176,26 @@ final class Actions {
       hide(field, 0, secret.isEmpty() || isJson(field));
     }
     if (secret.isEmpty()) {
-      return eachValue(fields, text -> "");
+      return eachText(fields, text -> "");
     }
-    try {
-      Mac mac = Mac.getInstance("HmacSHA256");
-      mac.init(new SecretKeySpec(secret.getBytes(UTF_8), mac.getAlgorithm()));
-      return eachValue(fields, text -> HexFormat.of().formatHex(mac.doFinal(text.getBytes(UTF_8))));
-    } catch (GeneralSecurityException e) {
-      throw new IllegalStateException("every Java runtime has HMAC-SHA-256", e);
-    }
+    HmacUtils hmac = new HmacUtils(HmacAlgorithms.HMAC_SHA_256, secret);
+    return eachText(fields, hmac::hmacHex);
   }
 
-  private Consumer<Passage> add() {
+  private Consumer<RowInProgress> add() {
     String name = action.option("column").strip();
-    ValueType type = Casts.type(action, action.option("type"));
-    Formula formula =
+    ValueType type = ValueCasts.type(action, action.option("type"));
+    ActionExpression expression =
         action.option("expression").isBlank()
             ? null
-            : new Formula(camel, action, "expression", shape.types());
-    boolean opaque = formula != null && shape.read(action, formula);
+            : new ActionExpression(camel, action, "expression", shape.types());
+    boolean opaque = expression != null && shape.read(action, expression);
     shape.requireFree(action, name);
-    shape.fields.add(new Field(name, type, Casts.name(type), null, opaque));
-    return passage ->
-        passage.row.put(
-            name,
-            Casts.to(
-                type, formula == null ? passage.row.get(name) : formula.evaluate(passage), name));
+    shape.fields.add(new Field(name, type, ValueCasts.name(type), null, opaque));
+    return current -> {
+      Object value = expression == null ? current.row.get(name) : expression.evaluate(current);
+      current.row.put(name, ValueCasts.to(type, value, name));
+    };
   }
 
   private void hide(Field field, int charactersShown, boolean opaque) {
@@ -228,14 +209,15 @@ final class Actions {
     shape.replace(field, field.as(TEXT, opaque));
   }
 
-  private static Consumer<Passage> eachValue(List<Field> fields, UnaryOperator<String> change) {
-    return passage -> {
-      for (Field field : fields) {
-        passage.row.computeIfPresent(
-            field.name(),
-            (name, value) -> value instanceof Missing ? value : change.apply(value.toString()));
-      }
-    };
+  private static Consumer<RowInProgress> eachText(
+      List<Field> fields, UnaryOperator<String> change) {
+    return eachValue(
+        fields, (name, value) -> value instanceof Missing ? value : change.apply(value.toString()));
+  }
+
+  private static Consumer<RowInProgress> eachValue(
+      List<Field> fields, BiFunction<String, Object, @Nullable Object> change) {
+    return current -> fields.forEach(field -> current.row.computeIfPresent(field.name(), change));
   }
 
   private void requireNotInKey(Field field, String fix) {

@@ -2,6 +2,7 @@ package dev.firn.transform;
 
 import dev.firn.change.Action;
 import dev.firn.change.Column;
+import dev.firn.change.Erasure;
 import dev.firn.change.Op;
 import dev.firn.change.TableSchema;
 import dev.firn.source.SourceColumn;
@@ -19,13 +20,13 @@ import org.jspecify.annotations.Nullable;
  * An action after a source kamelet, where no table is made from its shape. The message carries its
  * schema along, and each action hands the next one the schema that it leaves.
  */
-final class LooseAction {
-  private record Bound(Passage.Move move, TableSchema after) {}
+final class ActionAfterSource {
+  private record Bound(BoundAction step, TableSchema after) {}
 
   private final Action action;
   private final Map<TableSchema, Bound> bySchema = new HashMap<>();
 
-  LooseAction(String kind, Map<String, String> options) {
+  ActionAfterSource(String kind, Map<String, String> options) {
     action = new Action(kind, options, "After a source kamelet");
     if (kind.equals("route") || kind.equals("unroll")) {
       throw new MisfitException(
@@ -39,15 +40,16 @@ final class LooseAction {
     Op op = Op.of(message.getHeader("FirnOp", String.class));
     Map<String, @Nullable Object> row = Rows.map(message.getBody());
     // A delete may have only its key, which decides no condition.
-    if (op != Op.TRUNCATE && (op != Op.DELETE || bound.move().byColumn())) {
-      if (!bound.move().byColumn() && row.size() < schema.columns().size()) {
+    if (op != Op.TRUNCATE && (op != Op.DELETE || bound.step().byColumn())) {
+      if (!bound.step().byColumn() && row.size() < schema.columns().size()) {
         throw new MisfitException(
             action,
             "needs whole rows, and the log has left a large value out. Put it in a before-kafka: route.");
       }
-      Passage passage = new Passage(schema.table(), op, false, List.of(bound.move()), row);
-      passage.advance();
-      if (passage.leftOut) {
+      RowInProgress current =
+          new RowInProgress(schema.table(), op, false, List.of(bound.step()), row);
+      current.advance();
+      if (current.leftOut) {
         // The sink may have the row from before this update.
         exchange.setRouteStop(op != Op.UPDATE);
         op = Op.DELETE;
@@ -58,36 +60,40 @@ final class LooseAction {
   }
 
   private Bound bind(CamelContext camel, TableSchema schema) {
-    Actions.check(camel, action);
+    ActionBinder.check(camel, action);
     List<SourceColumn> columns =
         schema.columns().stream()
-            .map(
-                column -> new SourceColumn(column.name(), column.type(), column.sourceType(), true))
+            .map(each -> new SourceColumn(each.name(), each.type(), each.sourceType(), true))
             .toList();
-    Shape shape =
-        new Shape(
-            new SourceTable(
-                schema.table(),
-                columns,
-                schema.key(),
-                schema.primaryKey(),
-                SourceTable.Feed.KEYS,
-                null),
-            Map.of());
-    Passage.Move move = Actions.bind(camel, action, shape);
+    SourceTable table =
+        new SourceTable(
+            schema.table(),
+            columns,
+            schema.key(),
+            schema.primaryKey(),
+            SourceTable.Feed.KEYS,
+            null);
+    TableShapeBuilder shape = new TableShapeBuilder(table, Map.of());
+    BoundAction step = ActionBinder.bind(camel, action, shape);
     if (!shape.unknown.isEmpty()) {
       throw new MisfitException(
           action,
           "names a column that %s lacks. Its columns are %s."
-              .formatted(schema.table(), new TreeSet<>(move.types().keySet())));
+              .formatted(schema.table(), new TreeSet<>(step.types().keySet())));
     }
     List<Column> left =
         shape.fields.stream()
             .map(field -> new Column(0, field.name(), field.type(), field.sourceType()))
             .toList();
     return new Bound(
-        move,
+        step,
         new TableSchema(
-            schema.table(), schema.version(), schema.lineage(), left, shape.key, shape.primaryKey));
+            schema.table(),
+            schema.version(),
+            schema.lineage(),
+            left,
+            shape.key,
+            shape.primaryKey,
+            Erasure.NONE));
   }
 }

@@ -8,7 +8,7 @@ import dev.firn.change.TableId;
 import dev.firn.change.ValueType;
 import dev.firn.change.ValueType.Kind;
 import dev.firn.source.SourceTable;
-import dev.firn.transform.Shape.Field;
+import dev.firn.transform.TableShapeBuilder.Field;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,7 +19,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a row in a child table of each element of an array. */
-final class Unrolling {
+final class UnrollAction {
   static final int MOST_ELEMENTS = 10_000;
 
   /** With the parent's key, the child's. */
@@ -28,17 +28,17 @@ final class Unrolling {
   private static final Pattern FIELD =
       Pattern.compile("(?s)\\s*(.+?)\\s+(\\w+(?:\\s*\\(.*\\))?)\\s*");
 
-  private Unrolling() {}
+  private UnrollAction() {}
 
-  static Consumer<Passage> bind(Action action, Shape shape) {
+  static Consumer<RowInProgress> bind(Action action, TableShapeBuilder shape) {
     boolean objects = !action.option("fields").isBlank();
     List<Field> values =
         objects
             ? fields(action)
-            : List.of(field("value", Casts.type(action, action.option("type"))));
+            : List.of(field("value", ValueCasts.type(action, action.option("type"))));
     Field array = shape.find(action, "column").stream().findFirst().orElse(null);
     if (array == null) {
-      return passage -> {};
+      return current -> {};
     }
     requireFit(action, shape, array);
     TableId table = shape.table(action);
@@ -47,9 +47,9 @@ final class Unrolling {
     shape.children.put(table, columns);
     shape.unrolled.add(array.name());
     shape.opaqueRows |= array.opaque();
-    return passage -> {
+    return current -> {
       List<Map<String, @Nullable Object>> rows = new ArrayList<>();
-      for (JsonNode element : elements(passage.row.get(array.name()), array.name())) {
+      for (JsonNode element : elements(current.row.get(array.name()), array.name())) {
         if (objects && !element.isObject() && !element.isNull()) {
           throw new StepFailure("an element of %s is not an object".formatted(array.name()));
         }
@@ -58,15 +58,16 @@ final class Unrolling {
         for (Field field : values) {
           row.put(
               field.name(),
-              Casts.to(field.type(), objects ? element.get(field.name()) : element, field.name()));
+              ValueCasts.to(
+                  field.type(), objects ? element.get(field.name()) : element, field.name()));
         }
         rows.add(row);
       }
-      passage.children.put(table, rows);
+      current.children.put(table, rows);
     };
   }
 
-  private static void requireFit(Action action, Shape shape, Field array) {
+  private static void requireFit(Action action, TableShapeBuilder shape, Field array) {
     TableId id = shape.source.id();
     if (array.type().kind() != Kind.JSON && array.type().kind() != Kind.TEXT) {
       throw new MisfitException(
@@ -109,12 +110,12 @@ final class Unrolling {
         throw new MisfitException(
             action, "needs a name and a type for each field, as in: sku text, price decimal(10,2)");
       }
-      fields.add(field(field.group(1), Casts.type(action, field.group(2))));
+      fields.add(field(field.group(1), ValueCasts.type(action, field.group(2))));
     }
     return fields;
   }
 
   private static Field field(String name, ValueType type) {
-    return new Field(name, type, Casts.name(type), null, false);
+    return new Field(name, type, ValueCasts.name(type), null, false);
   }
 }

@@ -15,11 +15,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A table's columns and key, as the actions so far have left them. */
-final class Shape {
+final class TableShapeBuilder {
 
   /**
    * One column.
@@ -30,7 +31,7 @@ final class Shape {
   record Field(
       String name, ValueType type, String sourceType, @Nullable String origin, boolean opaque) {
     Field as(ValueType other, boolean nowOpaque) {
-      return new Field(name, other, Casts.name(other), origin, opaque || nowOpaque);
+      return new Field(name, other, ValueCasts.name(other), origin, opaque || nowOpaque);
     }
   }
 
@@ -42,9 +43,9 @@ final class Shape {
   final Map<TableId, List<Field>> children = new LinkedHashMap<>();
 
   /** The names that actions have given and the table lacks, and those that it has. */
-  final List<Plan.Name> unknown = new ArrayList<>();
+  final List<ActionColumn> unknown = new ArrayList<>();
 
-  final Set<Plan.Name> known = new HashSet<>();
+  final Set<ActionColumn> known = new HashSet<>();
 
   /** By the source's names: how many characters of each hidden value still show. */
   final Map<String, Integer> guarded = new TreeMap<>();
@@ -53,7 +54,7 @@ final class Shape {
   boolean opaqueRows;
   boolean rewritesKey;
 
-  Shape(SourceTable source, Map<String, String> names) {
+  TableShapeBuilder(SourceTable source, Map<String, String> names) {
     this.source = source;
     for (SourceColumn column : source.columns()) {
       String name = names.getOrDefault(column.name(), column.name());
@@ -70,30 +71,25 @@ final class Shape {
   /** The columns that an option lists. Letter case counts only between names that differ in it. */
   List<Field> find(Action action, String option) {
     Set<Field> found = new LinkedHashSet<>();
-    for (String name : Actions.list(action, option)) {
-      Optional<Field> field =
-          fields.stream()
-              .filter(each -> each.name().equals(name))
-              .findFirst()
-              .or(
-                  () ->
-                      fields.stream()
-                          .filter(each -> each.name().equalsIgnoreCase(name))
-                          .findFirst());
+    for (String name : ActionBinder.list(action, option)) {
+      Optional<Field> field = field(name::equals).or(() -> field(name::equalsIgnoreCase));
       field.ifPresent(found::add);
-      (field.isPresent() ? known : unknown).add(new Plan.Name(action, name));
+      (field.isPresent() ? known : unknown).add(new ActionColumn(action, name));
     }
     return List.copyOf(found);
   }
 
-  /** Notes the columns that a formula reads, and says whether its result is opaque. */
-  boolean read(Action action, Formula formula) {
-    for (String name : formula.columns()) {
-      (types().containsKey(name) ? known : unknown).add(new Plan.Name(action, name));
+  private Optional<Field> field(Predicate<String> name) {
+    return fields.stream().filter(field -> name.test(field.name())).findFirst();
+  }
+
+  /** Notes the columns that an expression reads, and says whether its result is opaque. */
+  boolean read(Action action, ActionExpression expression) {
+    for (String name : expression.columns()) {
+      (types().containsKey(name) ? known : unknown).add(new ActionColumn(action, name));
     }
-    return !formula.isRepeatable()
-        || fields.stream()
-            .anyMatch(field -> field.opaque() && Steps.mentions(formula.text(), field.name()));
+    return !expression.isRepeatable()
+        || fields.stream().anyMatch(field -> field.opaque() && expression.mentions(field.name()));
   }
 
   void replace(Field old, Field next) {

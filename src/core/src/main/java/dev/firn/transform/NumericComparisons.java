@@ -14,10 +14,10 @@ import org.apache.camel.Message;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps numbers in formulas from being silently wrong. Simple cuts off a fraction to compare it
+ * Keeps numbers in expressions from being silently wrong. Simple cuts off a fraction to compare it
  * with a whole number, and to both languages a decimal is a string.
  */
-final class Comparisons {
+final class NumericComparisons {
   private static final String COLUMN = "\\$\\{body\\??\\[['\"]?([^\\]'\"$]+)['\"]?]}";
   private static final Pattern SIMPLE =
       Pattern.compile(
@@ -34,7 +34,7 @@ final class Comparisons {
   private final String condition;
 
   /** Takes the comparisons of numbers out of a condition in simple, to make them exactly. */
-  Comparisons(String written, Map<String, ValueType> types) {
+  NumericComparisons(String written, Map<String, ValueType> types) {
     Matcher matcher = SIMPLE.matcher(written);
     condition =
         matcher.replaceAll(

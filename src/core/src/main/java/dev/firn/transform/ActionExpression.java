@@ -11,11 +11,13 @@ import java.util.regex.Pattern;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.Expression;
+import org.apache.camel.spi.Language;
 import org.apache.camel.support.DefaultExchange;
+import org.apache.camel.support.PredicateToExpressionAdapter;
 import org.jspecify.annotations.Nullable;
 
 /** An action's condition or expression, in simple or jq. */
-final class Formula {
+final class ActionExpression {
   /** What can give the same row another result at another time or in another process. */
   private static final Pattern UNREPEATABLE =
       Pattern.compile(
@@ -27,9 +29,9 @@ final class Formula {
   private final boolean jq;
   private final Expression expression;
 
-  private final Comparisons comparisons;
+  private final NumericComparisons comparisons;
 
-  Formula(CamelContext camel, Action action, String option, Map<String, ValueType> types) {
+  ActionExpression(CamelContext camel, Action action, String option, Map<String, ValueType> types) {
     String language = action.option("language").strip().toLowerCase(Locale.ROOT);
     if (!language.equals("simple") && !language.equals("jq")) {
       throw new MisfitException(
@@ -39,16 +41,16 @@ final class Formula {
     this.text = action.option(option).strip();
     this.jq = language.equals("jq");
     boolean predicate = !jq && option.equals("condition");
-    this.comparisons = new Comparisons(predicate ? text : "", types);
+    this.comparisons = new NumericComparisons(predicate ? text : "", types);
     if (jq || predicate) {
-      Comparisons.requireSound(
+      NumericComparisons.requireSound(
           jq ? text : comparisons.condition(), types, action.where() + ": " + action);
     }
     try {
-      org.apache.camel.spi.Language parser = camel.resolveLanguage(language);
+      Language parser = camel.resolveLanguage(language);
       expression =
           predicate
-              ? org.apache.camel.support.PredicateToExpressionAdapter.toExpression(
+              ? PredicateToExpressionAdapter.toExpression(
                   parser.createPredicate(comparisons.condition()))
               : parser.createExpression(text);
       expression.init(camel);
@@ -61,8 +63,15 @@ final class Formula {
     }
   }
 
-  String text() {
-    return text;
+  boolean mentions(String column) {
+    return mentions(text, column);
+  }
+
+  /** Whether the text of some steps may refer to the column. */
+  static boolean mentions(String text, String column) {
+    return Pattern.compile("(?iu)(?<!\\w)" + Pattern.quote(column) + "(?!\\w)")
+        .matcher(text)
+        .find();
   }
 
   boolean isRepeatable() {
@@ -86,23 +95,23 @@ final class Formula {
     return reference.matcher(plain).results().map(match -> match.group(1)).toList();
   }
 
-  @Nullable Object evaluate(Passage passage) {
+  @Nullable Object evaluate(RowInProgress current) {
     Exchange exchange = new DefaultExchange(camel);
-    passage.describe(exchange.getMessage());
-    Map<String, @Nullable Object> row = Rows.lend(passage.row);
+    current.describe(exchange.getMessage());
+    Map<String, @Nullable Object> row = Rows.lend(current.row);
     comparisons.compare(row, exchange.getMessage());
     exchange.getMessage().setBody(jq ? Exact.JSON.valueToTree(row) : row);
     return expression.evaluate(exchange, Object.class);
   }
 
-  boolean holds(Passage passage) {
-    return isTrue(evaluate(passage));
+  boolean holds(RowInProgress current) {
+    return isTrue(evaluate(current));
   }
 
   /** Where jq gives several results, one will do, as in its {@code select}. */
   private static boolean isTrue(@Nullable Object result) {
     if (result instanceof List<?> several) {
-      return several.stream().anyMatch(Formula::isTrue);
+      return several.stream().anyMatch(ActionExpression::isTrue);
     }
     Object value = result instanceof JsonNode node ? Rows.value(node) : result;
     return value != null && !value.equals(false);

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * Learns what a route does, by going through it once without a row. Kamelets are entered, actions
  * report themselves, and every other step is noted instead of run.
  */
-final class Survey {
-  static final String PROPERTY = "FirnSurvey";
+final class RouteOutline {
+  static final String PROPERTY = "FirnRouteOutline";
 
   private static final Pattern ACTION = Pattern.compile("firn-[a-z-]+-action");
 
@@ -46,12 +46,12 @@ final class Survey {
     }
   }
 
-  void found(String kind, Map<String, String> options) {
+  void addAction(String kind, Map<String, String> options) {
     actions.add(new Action(kind, new TreeMap<>(options), where));
     text.append(kind).append(options.values()).append('\n');
   }
 
-  void skipped(String step, Exchange exchange) {
+  void addOwnStep(String step, Exchange exchange) {
     Matcher action = ACTION.matcher(step);
     if (action.find()) {
       exchange.setException(

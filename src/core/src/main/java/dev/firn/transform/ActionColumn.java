@@ -1,0 +1,18 @@
+package dev.firn.transform;
+
+import dev.firn.change.Action;
+import dev.firn.config.Spelling;
+import dev.firn.source.SourceColumn;
+import dev.firn.source.SourceTable;
+import java.util.List;
+
+/** A column's name as an action gives it. */
+public record ActionColumn(Action action, String name) {
+
+  public String lackedBy(SourceTable table) {
+    List<String> columns = table.columns().stream().map(SourceColumn::name).toList();
+    String hint = Spelling.nearMiss(name, columns).map(" Did you mean %s?"::formatted).orElse("");
+    return "%s: %s names the column %s, which %s does not have at that step. Correct the name.%s The table has %s."
+        .formatted(action.where(), action, name, table.id(), hint, String.join(", ", columns));
+  }
+}

@@ -1,0 +1,231 @@
+package dev.firn.capture;
+
+import static org.awaitility.Awaitility.await;
+
+import dev.firn.buffer.Topics;
+import dev.firn.buffer.state.Section;
+import dev.firn.change.Change;
+import dev.firn.change.Op;
+import dev.firn.change.Origin;
+import dev.firn.change.Phase;
+import dev.firn.change.Request;
+import dev.firn.change.TableId;
+import dev.firn.change.TableState;
+import dev.firn.change.ValueType;
+import dev.firn.config.Settings;
+import dev.firn.source.SourceColumn;
+import dev.firn.source.SourceEvent;
+import dev.firn.source.SourceTable;
+import dev.firn.transform.ActionStep;
+import dev.firn.transform.KnownTable;
+import dev.firn.transform.Places;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Processor;
+import org.apache.camel.builder.RouteBuilder;
+import org.apache.camel.impl.DefaultCamelContext;
+import org.apache.camel.model.RouteDefinition;
+import org.apache.camel.support.DefaultExchange;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Timeout;
+
+/** Capture between a fake database and a fake Kafka, polled on the test's own thread. */
+@Timeout(30)
+abstract class CaptureFixture {
+
+  static final TableId ID = new TableId("shop", "public", "t");
+  static final SourceTable TABLE = table(SourceTable.Feed.KEYS, "id", "v");
+
+  private static final OtherSources NO_OTHERS =
+      new OtherSources() {
+        @Override
+        public List<KnownTable> captured(Predicate<String> sources) {
+          return List.of();
+        }
+
+        @Override
+        public List<SourceTable> inCatalog(Predicate<String> sources) {
+          return List.of();
+        }
+      };
+
+  final FakeSourceDatabase database = new FakeSourceDatabase();
+  final InMemoryCaptureStore kafka = new InMemoryCaptureStore();
+  final Map<String, String> settings =
+      new HashMap<>(Map.of("source.shop.url", "postgresql://firn@127.0.0.1/shop"));
+  final List<Processor> route =
+      new ArrayList<>(List.of(step("completeRows"), step("beforeKafka"), step("commitToKafka")));
+
+  private final CamelContext camel = new DefaultCamelContext();
+  private Places hooks = new Places();
+  private @Nullable CaptureSession session;
+
+  CaptureFixture() {
+    hooks.survey(List.of());
+  }
+
+  @AfterEach
+  void stop() {
+    if (session != null) {
+      session.close();
+    }
+    camel.stop();
+  }
+
+  /** Its first column is an integer and the key, and the others are text. */
+  static SourceTable table(SourceTable.Feed feed, String... names) {
+    List<SourceColumn> columns = new ArrayList<>();
+    for (String name : names) {
+      columns.add(column(name, columns.isEmpty() ? ValueType.Kind.INTEGER : ValueType.Kind.TEXT));
+    }
+    return new SourceTable(ID, columns, List.of(names[0]), List.of(names[0]), feed, null);
+  }
+
+  static SourceColumn column(String name, ValueType.Kind kind) {
+    return new SourceColumn(name, ValueType.of(kind), kind.name(), true);
+  }
+
+  static Map<String, @Nullable Object> row(long id, String v) {
+    return new TreeMap<>(Map.of("id", id, "v", v));
+  }
+
+  static Map<String, @Nullable Object> key(long id) {
+    return Map.of("id", id);
+  }
+
+  static Processor step(String name) {
+    return CaptureSteps.BEANS.get(name);
+  }
+
+  /** The step of an action's kamelet, as the name of its bean. Options go name, value. */
+  String action(String kind, String... options) {
+    ActionStep step = new ActionStep();
+    step.setKind(kind);
+    for (int i = 0; i < options.length; i += 2) {
+      step.getOptions().put(options[i], options[i + 1]);
+    }
+    camel.getRegistry().bind("firnAction-" + kind, step);
+    return "firnAction-" + kind;
+  }
+
+  void beforeKafka(String tables, Consumer<RouteDefinition> steps) throws Exception {
+    RouteBuilder.addRoutes(camel, builder -> steps.accept(builder.from("before-kafka:" + tables)));
+    hooks = new Places();
+    hooks.install(camel, false);
+    camel.start();
+    hooks.survey(List.of("shop"));
+  }
+
+  void removeSteps() {
+    hooks = new Places();
+    hooks.survey(List.of());
+  }
+
+  /** Opens a session, which takes the table's definition. */
+  void start(SourceTable table) {
+    database.tables.put(table.id(), table);
+    restart();
+  }
+
+  /** Also waits for the table's first load, and forgets its rows. */
+  void startStreaming(SourceTable table) {
+    start(table);
+    pollUntilStreaming();
+    kafka.changes.clear();
+  }
+
+  void restart() {
+    if (session != null) {
+      session.close();
+    }
+    Settings all = Settings.of(settings);
+    CaptureContext context =
+        new CaptureContext(
+            all.source("shop"),
+            all.tables(),
+            database,
+            hooks,
+            NO_OTHERS,
+            new Topics("firn", "shop"),
+            1);
+    session = new CaptureSession(context, kafka, Map.of(), null);
+    poll();
+  }
+
+  void poll() {
+    session.poll(
+        (steps, batch) ->
+            steps.send(
+                batch,
+                new DefaultExchange(camel),
+                exchange -> {
+                  for (Processor step : route) {
+                    step.process(exchange);
+                  }
+                }));
+  }
+
+  void pollUntil(BooleanSupplier condition) {
+    await()
+        .pollInSameThread()
+        .pollInterval(Duration.ofMillis(1))
+        .until(
+            () -> {
+              poll();
+              return condition.getAsBoolean();
+            });
+  }
+
+  void pollUntilStreaming() {
+    pollUntil(() -> stored().phase() == Phase.STREAMING);
+  }
+
+  void log(
+      Op op,
+      @Nullable Map<String, @Nullable Object> before,
+      @Nullable Map<String, @Nullable Object> after) {
+    log("transaction", op, before, after);
+  }
+
+  void log(
+      String transaction,
+      Op op,
+      @Nullable Map<String, @Nullable Object> before,
+      @Nullable Map<String, @Nullable Object> after) {
+    Origin origin = new Origin(Instant.EPOCH, transaction, "" + database.log.size());
+    database.log.add(new SourceEvent.RowChanged(ID, op, origin, before, after));
+  }
+
+  void request(Request request) {
+    kafka.post(Section.REQUESTS, request.id(), request);
+    pollUntil(() -> kafka.read(Section.REQUESTS).isEmpty());
+  }
+
+  /** The table at the checkpoint. */
+  TableState stored() {
+    return kafka.tables.get(ID).state();
+  }
+
+  /** Each like "t c {id=1, v=a}". */
+  List<String> committed() {
+    return kafka.changes.stream().map(CaptureFixture::describe).toList();
+  }
+
+  static String describe(Change change) {
+    return change.schema().table().table()
+        + " "
+        + change.op().letter()
+        + " "
+        + new TreeMap<>(change.row());
+  }
+}

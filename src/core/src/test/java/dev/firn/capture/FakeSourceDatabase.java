@@ -1,0 +1,176 @@
+package dev.firn.capture;
+
+import dev.firn.change.Origin;
+import dev.firn.change.TableId;
+import dev.firn.source.ChangeStream;
+import dev.firn.source.Inspector;
+import dev.firn.source.LogBatch;
+import dev.firn.source.Source;
+import dev.firn.source.SourceEvent;
+import dev.firn.source.SourceException;
+import dev.firn.source.SourceTable;
+import dev.firn.source.TableReader;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** A database whose log and rows a test writes by hand, each apart from the other. */
+final class FakeSourceDatabase implements Source {
+
+  private static final String OFFSET = "offset";
+
+  /** What a stream starts by defining. */
+  final Map<TableId, SourceTable> tables = new LinkedHashMap<>();
+
+  /** What every read finds, one row to a range. */
+  final List<Map<String, @Nullable Object>> rows = new CopyOnWriteArrayList<>();
+
+  final List<SourceEvent> log = new ArrayList<>();
+
+  /** How many marks were set. A read sets one once it has its rows. */
+  final AtomicLong marks = new AtomicLong();
+
+  /** The stream passes no mark above this. */
+  long lastPassableMark = Long.MAX_VALUE;
+
+  boolean insideTransaction;
+  boolean hasGap;
+  int confirmedOffset;
+
+  @Override
+  public ChangeStream stream(Map<String, String> debezium, Map<String, String> stored) {
+    if (hasGap && !stored.isEmpty()) {
+      throw new SourceException(SourceException.Kind.GAP, "The log has a gap.");
+    }
+    return new Log(stored.containsKey(OFFSET) ? Integer.parseInt(stored.get(OFFSET)) : log.size());
+  }
+
+  @Override
+  public TableReader reader() {
+    return new Rows();
+  }
+
+  @Override
+  public Inspector inspector() {
+    throw new UnsupportedOperationException();
+  }
+
+  static SourceEvent.Defined unchanged(SourceTable table) {
+    Map<String, String> names = new HashMap<>();
+    table.columns().forEach(column -> names.put(column.name(), column.name()));
+    return new SourceEvent.Defined(table, names, false);
+  }
+
+  private final class Log implements ChangeStream {
+    private int offset;
+    private boolean started;
+
+    Log(int offset) {
+      this.offset = offset;
+    }
+
+    @Override
+    public LogBatch poll() {
+      List<SourceEvent> events = new ArrayList<>();
+      if (started) {
+        log.subList(offset, log.size()).forEach(event -> events.add(withFreshRows(event)));
+        offset = log.size();
+      } else {
+        tables.values().forEach(table -> events.add(unchanged(table)));
+      }
+      started = true;
+      return new LogBatch(
+          events,
+          events.isEmpty() ? Map.of() : Map.of(OFFSET, "" + offset),
+          !insideTransaction,
+          Instant.ofEpochSecond(offset),
+          Math.min(marks.get(), lastPassableMark));
+    }
+
+    private static SourceEvent withFreshRows(SourceEvent event) {
+      return event instanceof SourceEvent.RowChanged row && row.after() != null
+          ? new SourceEvent.RowChanged(
+              row.table(), row.op(), row.origin(), row.before(), new LinkedHashMap<>(row.after()))
+          : event;
+    }
+
+    @Override
+    public void confirm() {
+      confirmedOffset = offset;
+    }
+
+    @Override
+    public long mark() {
+      return marks.incrementAndGet();
+    }
+
+    @Override
+    public long markAfterCatalog() {
+      return mark();
+    }
+
+    @Override
+    public void close() {}
+  }
+
+  private final class Rows implements TableReader {
+    @Override
+    public long estimateRows(SourceTable table) {
+      return rows.size();
+    }
+
+    @Override
+    public boolean awaitWriters(SourceTable table) {
+      return true;
+    }
+
+    @Override
+    public void awaitVisible(SourceTable table, Collection<Origin> changes) {}
+
+    @Override
+    public Range read(SourceTable table, @Nullable String cursor, int maxBytes) {
+      int at = cursor == null ? 0 : Integer.parseInt(cursor);
+      return new Range(
+          rows.stream().skip(at).limit(1).toList(),
+          at + 1 < rows.size() ? "" + (at + 1) : null,
+          Instant.EPOCH);
+    }
+
+    /** It includes the transaction that is named "before the read". */
+    @Override
+    public FrozenTable freeze(SourceTable table) {
+      return new FrozenTable() {
+        @Override
+        public Range next(int maxBytes) {
+          return new Range(List.copyOf(rows), null, Instant.EPOCH);
+        }
+
+        @Override
+        public boolean includes(Origin change) {
+          return "before the read".equals(change.transaction());
+        }
+
+        @Override
+        public void close() {}
+      };
+    }
+
+    @Override
+    public List<Map<String, @Nullable Object>> readByKey(
+        SourceTable table, List<Map<String, @Nullable Object>> keys) {
+      return rows.stream()
+          .filter(row -> keys.stream().anyMatch(key -> row.entrySet().containsAll(key.entrySet())))
+          .toList();
+    }
+
+    @Override
+    public void close() {}
+  }
+}
