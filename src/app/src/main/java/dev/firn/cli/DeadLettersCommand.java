@@ -12,19 +12,20 @@ import dev.firn.capture.foreign.Replays;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.cli.text.Columns;
-import dev.firn.config.Engine;
 import dev.firn.config.SourceSettings;
 import dev.firn.verify.CaptureOrders;
 import dev.firn.wiring.Pipeline;
 import java.io.IOException;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -37,15 +38,13 @@ import picocli.CommandLine.Parameters;
       "  firn dead-letters list",
       "  firn dead-letters replay shop.public.orders"
     })
-final class DeadLettersCommand extends Printing {
+final class DeadLettersCommand extends PipelineCommand {
 
   enum Action {
     LIST,
     REPLAY,
     DISCARD
   }
-
-  @Mixin ConfigOption config = new ConfigOption();
 
   @Option(names = "--json", description = "Print the list as one JSON object.")
   boolean json;
@@ -64,43 +63,41 @@ final class DeadLettersCommand extends Printing {
   List<String> tables = new ArrayList<>();
 
   @Override
-  public Integer call() throws IOException {
+  int run(Pipeline pipeline) throws IOException {
     List<DeadLetter> all = new ArrayList<>();
-    try (Pipeline pipeline = config.open()) {
-      if (action != Action.LIST) {
-        record(pipeline);
+    if (action != Action.LIST) {
+      record(pipeline);
+    }
+    RawLetters raw = new RawLetters(pipeline, tables);
+    TablePatterns patterns = new TablePatterns(tables);
+    Map<SourceSettings, List<TableState>> captured =
+        raw.coversAll(pipeline, tables) ? Map.of() : patterns.captured(pipeline);
+    all.addAll(raw.take(action));
+    for (Map.Entry<SourceSettings, List<TableState>> found : captured.entrySet()) {
+      SourceBuffer buffer = pipeline.buffer(found.getKey().name());
+      Map<String, TableId> byTopic =
+          found.getValue().stream().collect(toMap(TableState::topic, TableState::table));
+      List<DeadLetter> letters =
+          buffer.deadLetters().list().stream()
+              .filter(
+                  letter ->
+                      tables.isEmpty()
+                          || byTopic.containsKey(letter.topic())
+                          || (letter.table() == null
+                              ? patterns.takeAllOf(found.getKey().name())
+                              : patterns.test(letter.table())))
+              .toList();
+      if (action == Action.REPLAY && found.getKey().readsTopics()) {
+        all.addAll(replayFromTopics(buffer, letters));
+        continue;
       }
-      RawLetters raw = new RawLetters(pipeline, tables);
-      TablePatterns patterns = new TablePatterns(tables);
-      Map<SourceSettings, List<TableState>> captured =
-          raw.coversAll(pipeline, tables) ? Map.of() : patterns.captured(pipeline);
-      all.addAll(raw.take(action));
-      for (Map.Entry<SourceSettings, List<TableState>> found : captured.entrySet()) {
-        SourceBuffer buffer = pipeline.buffer(found.getKey().name());
-        Map<String, TableId> byTopic =
-            found.getValue().stream().collect(toMap(TableState::topic, TableState::table));
-        List<DeadLetter> letters =
-            buffer.deadLetters().list().stream()
-                .filter(
-                    letter ->
-                        tables.isEmpty()
-                            || byTopic.containsKey(letter.topic())
-                            || (letter.table() == null
-                                ? patterns.takeAllOf(found.getKey().name())
-                                : patterns.test(letter.table())))
-                .toList();
-        if (action == Action.REPLAY && found.getKey().engine() == Engine.KAFKA) {
-          all.addAll(replayFromTopics(buffer, letters));
-          continue;
-        }
-        if (action == Action.REPLAY) {
-          replay(buffer, letters, byTopic);
-        }
-        if (action != Action.LIST && !letters.isEmpty()) {
-          buffer.deadLetters().remove(letters);
-        }
-        all.addAll(letters);
+      if (action == Action.REPLAY) {
+        replay(buffer, letters, byTopic);
       }
+      if (action != Action.LIST && !letters.isEmpty()) {
+        buffer.deadLetters().remove(letters);
+      }
+      all.addAll(letters);
     }
     print(all);
     return Exit.FINE;
@@ -108,36 +105,31 @@ final class DeadLettersCommand extends Printing {
 
   /** What load set aside has no row to be read again, so those letters stay. */
   private List<DeadLetter> replayFromTopics(SourceBuffer buffer, List<DeadLetter> letters) {
-    List<DeadLetter> foreign =
+    List<DeadLetter> fromDebezium =
         letters.stream()
             .filter(letter -> !letter.topic().matches(buffer.topics().tablePattern()))
             .toList();
-    Replays.ask(buffer, foreign);
-    if (foreign.size() < letters.size()) {
-      err()
-          .printf(
-              "firn: %d of %s's dead letters stay, since it has no database to read their rows from. Have Debezium snapshot those rows, and discard the letters.%n",
-              letters.size() - foreign.size(), buffer.topics().source());
+    Replays.ask(buffer, fromDebezium);
+    if (fromDebezium.size() < letters.size()) {
+      warn(
+          "%d of %s's dead letters stay, since it has no database to read their rows from. Have Debezium snapshot those rows, and discard the letters."
+              .formatted(letters.size() - fromDebezium.size(), buffer.topics().source()));
     }
-    return foreign;
+    return fromDebezium;
   }
 
   /** The source has the row as it is now, so a replay can never undo a newer change. */
   private static void replay(
       SourceBuffer buffer, List<DeadLetter> letters, Map<String, TableId> byTopic) {
     CaptureOrders orders = new CaptureOrders(buffer, "firn dead-letters replay");
-    byTopic.forEach(
-        (topic, table) -> {
-          List<Map<String, @Nullable Object>> keys =
-              letters.stream()
-                  .filter(letter -> letter.topic().equals(topic))
-                  .map(DeadLettersCommand::key)
-                  .distinct()
-                  .toList();
-          if (!keys.isEmpty()) {
-            orders.reread(table, keys);
-          }
-        });
+    Map<TableId, Set<Map<String, @Nullable Object>>> keys = new TreeMap<>();
+    for (DeadLetter letter : letters) {
+      TableId table = byTopic.get(letter.topic());
+      if (table != null) {
+        keys.computeIfAbsent(table, first -> new LinkedHashSet<>()).add(key(letter));
+      }
+    }
+    keys.forEach((table, its) -> orders.reread(table, List.copyOf(its)));
   }
 
   /** Empty where there is none, which has the whole table read. */
@@ -155,27 +147,23 @@ final class DeadLettersCommand extends Printing {
     if (json) {
       printJson(Map.of("deadLetters", letters));
     } else if (letters.isEmpty()) {
-      out().println("There are no dead letters.");
+      println("There are no dead letters.");
     } else if (action == Action.LIST) {
-      List<List<String>> rows =
-          new ArrayList<>(List.of(List.of("RECORD", "TABLE", "KEY", "SET ASIDE", "CAUSE")));
-      letters.forEach(
-          letter ->
-              rows.add(
-                  List.of(
-                      letter.place(),
-                      Objects.toString(letter.table(), "-"),
-                      requireNonNullElse(letter.key(), "-"),
-                      letter.at().truncatedTo(ChronoUnit.SECONDS).toString(),
-                      letter.cause())));
-      Columns.print(out(), rows);
+      List<String> headings = List.of("RECORD", "TABLE", "KEY", "SET ASIDE", "CAUSE");
+      Columns.print(out(), headings, letters.stream().map(DeadLettersCommand::row));
+    } else if (action == Action.REPLAY) {
+      println("Dead letters whose rows will be read again: " + letters.size());
     } else {
-      out()
-          .println(
-              (action == Action.REPLAY
-                      ? "Dead letters whose rows will be read again: "
-                      : "Dead letters discarded: ")
-                  + letters.size());
+      println("Dead letters discarded: " + letters.size());
     }
+  }
+
+  private static List<String> row(DeadLetter letter) {
+    return List.of(
+        letter.place(),
+        Objects.toString(letter.table(), "-"),
+        requireNonNullElse(letter.key(), "-"),
+        letter.at().truncatedTo(ChronoUnit.SECONDS).toString(),
+        letter.cause());
   }
 }

@@ -5,9 +5,9 @@ import static java.util.stream.Collectors.toSet;
 import dev.firn.buffer.KafkaCheckup;
 import dev.firn.buffer.format.RegistryException;
 import dev.firn.buffer.format.SchemaRegistry;
+import dev.firn.cli.text.Amounts;
 import dev.firn.cli.text.Columns;
 import dev.firn.cli.trial.Trial;
-import dev.firn.config.Engine;
 import dev.firn.config.Settings;
 import dev.firn.config.SettingsException;
 import dev.firn.config.SourceSettings;
@@ -18,10 +18,9 @@ import dev.firn.ops.doctor.RivalWriters;
 import dev.firn.ops.doctor.SnowflakeCheckup;
 import dev.firn.source.Checkup;
 import dev.firn.source.Concern;
-import dev.firn.source.mysql.MySqlCheckup;
-import dev.firn.source.postgres.PostgresCheckup;
+import dev.firn.source.SourceEngine;
 import dev.firn.transform.KnownTable;
-import dev.firn.warehouse.Target;
+import dev.firn.warehouse.TargetNames;
 import dev.firn.wiring.Pipeline;
 import dev.firn.wiring.QuietRoutes;
 import dev.firn.wiring.UserRoutes;
@@ -33,10 +32,10 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -44,9 +43,7 @@ import picocli.CommandLine.Option;
     description =
         "Checks every connection and prerequisite, and gives the fix for each finding. Exits 1 if Firn could not work.",
     footer = {"", "Example:", "  firn doctor --config setup/firn.properties"})
-final class DoctorCommand extends Printing {
-  @Mixin ConfigOption config = new ConfigOption();
-  @Mixin RoutesOption routes = new RoutesOption();
+final class DoctorCommand extends UserRoutesCommand {
 
   @Option(
       names = "--no-trial",
@@ -57,38 +54,39 @@ final class DoctorCommand extends Printing {
   private int warnings;
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
-    UserRoutes own = routes.read();
-    try (Pipeline pipeline = own.hasRoutes() ? config.open(own) : config.open()) {
-      Settings settings = pipeline.settings();
-      List<Checkup.Sized> found = new ArrayList<>();
-      boolean needsSource = settings.topics().isEmpty() && settings.ingests().isEmpty();
-      for (SourceSettings source : needsSource ? pipeline.sources() : settings.sources()) {
-        if (source.engine() != Engine.KAFKA) {
-          found.addAll(checkSource(source, settings.sources()));
-        }
-      }
-      List<PlannedTable> tables = listTables(pipeline, found);
-      List<Concern> rivals =
-          new RivalWriters(settings, pipeline::cluster)
-              .among(tables.stream().map(PlannedTable::id).toList());
-      if (!rivals.isEmpty()) {
-        print("Raw topics", rivals);
-      }
-      print(settings.kafka().toString(), checkKafka(pipeline));
-      checkRegistries(settings);
-      // Ingest alone ends in Kafka.
-      if (!settings.sources().isEmpty() || !settings.topics().isEmpty()) {
-        tryOutSnowflake(pipeline, tables);
-      }
+  Optional<UserRoutes> userRoutes() {
+    return super.userRoutes().filter(UserRoutes::hasRoutes);
+  }
+
+  @Override
+  int run(Pipeline pipeline) throws IOException, InterruptedException {
+
+    Settings settings = pipeline.settings();
+    List<Checkup.Sized> found = new ArrayList<>();
+    boolean needsSource = settings.topics().isEmpty() && settings.ingests().isEmpty();
+    for (SourceSettings source : needsSource ? pipeline.sources() : settings.sources()) {
+      SourceEngine.of(source)
+          .ifPresent(
+              engine -> found.addAll(report(source, engine.checkup(source, settings.sources()))));
     }
-    out()
-        .printf(
-            "%d %s, %d %s.%n",
-            faults,
-            faults == 1 ? "fault" : "faults",
-            warnings,
-            warnings == 1 ? "warning" : "warnings");
+    List<PlannedTable> tables = listTables(pipeline, found);
+    List<Concern> rivals =
+        new RivalWriters(settings, pipeline::cluster)
+            .among(tables.stream().map(PlannedTable::id).toList());
+    if (!rivals.isEmpty()) {
+      print("Raw topics", rivals);
+    }
+    print(settings.kafka().toString(), checkKafka(pipeline));
+    checkRegistries(settings);
+    // Ingest alone ends in Kafka.
+    if (!settings.sources().isEmpty() || !settings.topics().isEmpty()) {
+      tryOutSnowflake(pipeline, tables);
+    }
+    println(
+        Amounts.count(faults, "fault", "faults")
+            + ", "
+            + Amounts.count(warnings, "warning", "warnings")
+            + ".");
     return faults > 0 ? Exit.FOUND_FAULT : Exit.FINE;
   }
 
@@ -103,11 +101,7 @@ final class DoctorCommand extends Printing {
     }
   }
 
-  private List<Checkup.Sized> checkSource(SourceSettings source, List<SourceSettings> all) {
-    Checkup checkup =
-        source.engine() == Engine.POSTGRES
-            ? PostgresCheckup.of(source, all)
-            : MySqlCheckup.of(source);
+  private List<Checkup.Sized> report(SourceSettings source, Checkup checkup) {
     List<Concern> concerns = new ArrayList<>(checkup.concerns());
     Clocks.compare("the server's", checkup.clockAhead(), "lags are shown wrongly")
         .ifPresent(concerns::add);
@@ -127,7 +121,8 @@ final class DoctorCommand extends Printing {
     }
     List<Concern> concerns = new ArrayList<>();
     String database =
-        Target.nameOf(pipeline.settings().properties().getOrDefault("snowflake.database", "?"));
+        TargetNames.nameOf(
+            pipeline.settings().properties().getOrDefault("snowflake.database", "?"));
     List<PlannedTable> tables = List.of();
     try (QuietRoutes quiet = new QuietRoutes(pipeline)) {
       tables =
@@ -142,10 +137,7 @@ final class DoctorCommand extends Printing {
       concerns.add(Concern.of(e));
     }
     print("Tables", concerns);
-    Columns.print(
-        out(),
-        Stream.concat(Stream.of(PlannedTable.HEADINGS), tables.stream().map(PlannedTable::cells))
-            .toList());
+    Columns.print(out(), PlannedTable.HEADINGS, tables.stream().map(PlannedTable::cells));
     out().println();
     return tables;
   }
@@ -157,10 +149,7 @@ final class DoctorCommand extends Printing {
       return List.of();
     }
     try {
-      return settings.sources().stream()
-          .flatMap(
-              source -> KnownTable.of(pipeline.buffer(source.name()).state().stored()).stream())
-          .toList();
+      return settings.sources().stream().flatMap(pipeline::capturedTables).toList();
     } catch (KafkaException reportedUnderKafka) {
       return List.of();
     }
@@ -220,15 +209,13 @@ final class DoctorCommand extends Printing {
   }
 
   private void print(String heading, List<Concern> concerns) {
-    out().println(heading + (concerns.isEmpty() ? ": ok" : ":"));
+    println(heading + (concerns.isEmpty() ? ": ok" : ":"));
     for (Concern concern : concerns) {
       faults += concern.fault() ? 1 : 0;
       warnings += concern.fault() ? 0 : 1;
-      out()
-          .println(
-              (concern.fault() ? "  FAULT    " : "  WARNING  ")
-                  + Columns.printable(concern.text().replace('\n', ' ')));
-      concern.steps().forEach(step -> out().println("      " + Columns.printable(step)));
+      String label = concern.fault() ? "  FAULT    " : "  WARNING  ";
+      println(label + Columns.printable(concern.text().replace('\n', ' ')));
+      concern.steps().forEach(step -> println("      " + Columns.printable(step)));
     }
     out().println();
   }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.firn.config.Durations;
+import dev.firn.config.EngineDescriptor;
 import dev.firn.config.SettingsException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -21,7 +22,6 @@ import picocli.CommandLine.ScopeType;
 /** The {@code firn} command. */
 @Command(
     name = "firn",
-    description = "Keeps Snowflake tables an exact, provable copy of PostgreSQL and MySQL tables.",
     mixinStandardHelpOptions = true,
     scope = ScopeType.INHERIT,
     footer = {"", "Example:", "  firn demo"})
@@ -82,14 +82,7 @@ public final class Firn {
           .setCaseInsensitiveEnumValuesAllowed(true)
           .setExpandAtFiles(false)
           .setTrimQuotes(false)
-          .registerConverter(
-              Duration.class,
-              text ->
-                  Durations.parse(text)
-                      .orElseThrow(
-                          () ->
-                              new CommandLine.TypeConversionException(
-                                  "it must be " + Durations.EXPECTED)))
+          .registerConverter(Duration.class, Firn::duration)
           .setExecutionExceptionHandler(
               (failure, command, parsed) -> Exit.report(failure, err, verbose))
           .execute(arguments);
@@ -104,6 +97,10 @@ public final class Firn {
   /** The command with all its subcommands, those of other modules first. */
   public static CommandLine commandLine() {
     CommandLine firn = new CommandLine(new Firn());
+    String engines = EngineDescriptor.displayNames(" and ");
+    firn.getCommandSpec()
+        .usageMessage()
+        .description("Keeps Snowflake tables an exact, provable copy of " + engines + " tables.");
     firn.getCommandSpec().version("firn " + requireNonNullElse(VERSION, "(not packaged)"));
     ServiceLoader.load(Subcommand.class).forEach(firn::addSubcommand);
     Stream.of(
@@ -129,6 +126,12 @@ public final class Firn {
               "", notInstalled("`firn demo` or `firn sandbox`"), "", "Example:", "  firn setup");
     }
     return firn;
+  }
+
+  private static Duration duration(String text) {
+    return Durations.parse(text)
+        .orElseThrow(
+            () -> new CommandLine.TypeConversionException("it must be " + Durations.EXPECTED));
   }
 
   private static String notInstalled(String commands) {

@@ -1,14 +1,11 @@
 package dev.firn.cli;
 
-import dev.firn.change.TableId;
-import dev.firn.config.Engine;
 import dev.firn.config.Settings;
 import dev.firn.config.SettingsException;
 import dev.firn.config.SourceSettings;
 import dev.firn.config.TopicSettings;
 import dev.firn.ops.doctor.RivalWriters;
 import dev.firn.source.Concern;
-import dev.firn.source.Inspector;
 import dev.firn.source.SourceTable;
 import dev.firn.wiring.Pipeline;
 import java.util.List;
@@ -16,7 +13,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,7 +22,7 @@ import org.slf4j.LoggerFactory;
  */
 final class FirstStartCheck {
   private static final Logger LOG = LoggerFactory.getLogger(FirstStartCheck.class);
-  private static final int PATIENCE_SECONDS = 15;
+  private static final int TIMEOUT_SECONDS = 15;
 
   private FirstStartCheck() {}
 
@@ -36,42 +32,33 @@ final class FirstStartCheck {
     int blocks = settings.topics(TopicSettings.As.RAW).size();
     List<SourceSettings> databases =
         settings.sources().stream()
-            .filter(source -> mayAskSources && source.engine() != Engine.KAFKA)
+            .filter(source -> mayAskSources && !source.readsTopics())
             .toList();
     if (blocks == 0 || (blocks == 1 && databases.isEmpty())) {
       return;
     }
-    List<Concern> faults = orNoneIfAway(() -> faults(pipeline, databases));
-    if (!faults.isEmpty()) {
-      throw new SettingsException(faults.get(0).text());
+    try {
+      List<Concern> faults =
+          CompletableFuture.supplyAsync(() -> faults(pipeline, databases))
+              .get(TIMEOUT_SECONDS, TimeUnit.SECONDS);
+      if (!faults.isEmpty()) {
+        throw new SettingsException(faults.get(0).text());
+      }
+    } catch (ExecutionException | TimeoutException e) {
+      // An outage must not stop the start. The stages name it, and hold a table that clashes.
+      LOG.debug("The tables' writers cannot be checked", e);
     }
   }
 
   private static List<Concern> faults(Pipeline pipeline, List<SourceSettings> databases) {
     RivalWriters rivals = new RivalWriters(pipeline.settings(), pipeline::cluster);
     for (SourceSettings source : databases) {
-      List<Concern> faults = rivals.among(tablesOf(pipeline, source));
+      List<Concern> faults =
+          rivals.among(pipeline.tablesInCatalog(source).stream().map(SourceTable::id).toList());
       if (!faults.isEmpty() && pipeline.buffer(source.name()).state().checkpoint().isEmpty()) {
         return faults;
       }
     }
     return rivals.among(List.of());
-  }
-
-  private static List<TableId> tablesOf(Pipeline pipeline, SourceSettings source) {
-    try (Inspector inspector = pipeline.source(source).inspector()) {
-      return inspector.tables().stream().map(SourceTable::id).toList();
-    }
-  }
-
-  /** An outage must not stop the start. The stages name it, and hold a table that clashes. */
-  private static List<Concern> orNoneIfAway(Supplier<List<Concern>> check)
-      throws InterruptedException {
-    try {
-      return CompletableFuture.supplyAsync(check).get(PATIENCE_SECONDS, TimeUnit.SECONDS);
-    } catch (ExecutionException | TimeoutException e) {
-      LOG.debug("The tables' writers cannot be checked", e);
-      return List.of();
-    }
   }
 }

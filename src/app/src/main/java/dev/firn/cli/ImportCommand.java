@@ -5,16 +5,19 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
     name = "import",
     description = "Prints Firn's settings for Kafka Connect's, with placeholders for the secrets.",
     footer = {"", "Example:", "  firn import debezium.json snowflake.json > firn.properties"})
-final class ImportCommand extends Printing {
-  /** Taken like every command's, though no setting bears on the result. */
-  @Mixin ConfigOption config = new ConfigOption();
+final class ImportCommand extends PrintingCommand {
+  @Option(
+      names = "--config",
+      paramLabel = "FILE",
+      description = "Ignored: no setting bears on the result.")
+  List<Path> ignored = new ArrayList<>();
 
   @Parameters(
       arity = "1..*",
@@ -27,7 +30,7 @@ final class ImportCommand extends Printing {
     Import imported = Import.of(files);
     out().print(imported.text());
     if (imported.notes() > 0) {
-      err().println("firn: Not everything was carried over. The settings end with a list of it.");
+      warn("Not everything was carried over. The settings end with a list of it.");
     }
     return Exit.FINE;
   }

@@ -1,13 +1,15 @@
 package dev.firn.cli;
 
 import dev.firn.buffer.SourceBuffer;
-import dev.firn.buffer.state.Pauses;
+import dev.firn.buffer.state.Board;
+import dev.firn.buffer.state.Section;
 import dev.firn.change.Phase;
 import dev.firn.change.TableState;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
 import dev.firn.config.TopicSettings;
-import dev.firn.topic.RawTopics;
+import dev.firn.ops.Stage;
+import dev.firn.source.SourceEngine;
 import dev.firn.wiring.Pipeline;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -18,19 +20,26 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** What the arguments of {@code pause} and {@code resume} name. None stand for everything. */
-record PauseTargets(
-    List<SourceSettings> sources,
-    List<RawTopics> blocks,
-    Map<SourceSettings, List<TableState>> tables) {
+record PauseTargets(List<Reader> readers, Map<SourceSettings, List<TableState>> tables) {
+  private static final String RETENTION_WARNING =
+      "Resume before the retention of its topics deletes what is unread.";
+
+  /**
+   * A source or a block of raw topics, with the stage that reads it.
+   *
+   * @param warning what becomes of the unread changes during a pause
+   */
+  record Reader(String name, Board board, Stage stage, String warning) {}
+
   static PauseTargets of(List<String> names, Pipeline pipeline) {
     Settings settings = pipeline.settings();
     Map<String, TopicSettings> raw = new LinkedHashMap<>();
     settings.topics(TopicSettings.As.RAW).forEach(block -> raw.put(block.name(), block));
-    List<SourceSettings> sources = new ArrayList<>();
-    List<TopicSettings> blocks = new ArrayList<>();
+    List<Reader> readers = new ArrayList<>();
     if (names.isEmpty()) {
-      sources.addAll(raw.isEmpty() ? pipeline.sources() : settings.sources());
-      blocks.addAll(raw.values());
+      (raw.isEmpty() ? pipeline.sources() : settings.sources())
+          .forEach(source -> readers.add(reader(source, pipeline)));
+      raw.values().forEach(block -> readers.add(reader(block, pipeline)));
     }
     List<String> patterns = new ArrayList<>();
     for (String name : names) {
@@ -38,36 +47,39 @@ record PauseTargets(
       if (name.contains(".") || name.contains("*")) {
         patterns.add(name);
       } else if (raw.containsKey(plain)) {
-        blocks.add(raw.get(plain));
+        readers.add(reader(raw.get(plain), pipeline));
       } else {
-        sources.add(settings.source(plain));
+        readers.add(reader(settings.source(plain), pipeline));
       }
     }
     Map<SourceSettings, List<TableState>> tables = new LinkedHashMap<>();
-    if (names.isEmpty() ? !sources.isEmpty() : !patterns.isEmpty()) {
+    if (names.isEmpty() ? !settings.sources().isEmpty() : !patterns.isEmpty()) {
       TablePatterns wanted = new TablePatterns(patterns);
-      wanted
-          .captured(pipeline)
-          .forEach(
-              (source, present) ->
-                  tables.put(
-                      source,
-                      Stream.concat(
-                              present.stream(),
-                              goneWhilePaused(pipeline.buffer(source.name()))
-                                  .filter(table -> wanted.test(table.table())))
-                          .toList()));
+      tables.putAll(wanted.captured(pipeline));
+      tables.replaceAll(
+          (source, present) ->
+              Stream.concat(
+                      present.stream(), goneWhilePaused(pipeline.buffer(source.name()), wanted))
+                  .toList());
     }
-    return new PauseTargets(
-        sources,
-        blocks.stream().map(block -> new RawTopics(pipeline.cluster(), settings, block)).toList(),
-        tables);
+    return new PauseTargets(readers, tables);
   }
 
-  private static Stream<TableState> goneWhilePaused(SourceBuffer buffer) {
-    Set<String> paused = buffer.board().read(Pauses.TABLES).keySet();
-    return buffer.state().checkpoint().stream()
-        .flatMap(checkpoint -> checkpoint.tables().values().stream())
-        .filter(table -> table.phase() == Phase.GONE && paused.contains(table.table().key()));
+  private static Reader reader(SourceSettings source, Pipeline pipeline) {
+    String warning =
+        SourceEngine.of(source).map(SourceEngine::pauseWarning).orElse(RETENTION_WARNING);
+    return new Reader(
+        source.name(), pipeline.buffer(source.name()).board(), Stage.CAPTURE, warning);
+  }
+
+  private static Reader reader(TopicSettings block, Pipeline pipeline) {
+    return new Reader(block.name(), pipeline.buffer(block).board(), Stage.LOAD, RETENTION_WARNING);
+  }
+
+  private static Stream<TableState> goneWhilePaused(SourceBuffer buffer, TablePatterns wanted) {
+    Set<String> paused = buffer.board().read(Section.PAUSED_TABLES).keySet();
+    return buffer.state().tableStates().values().stream()
+        .filter(table -> table.phase() == Phase.GONE && wanted.test(table.table()))
+        .filter(table -> paused.contains(table.table().key()));
   }
 }

@@ -5,13 +5,10 @@ import dev.firn.change.Column;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.cli.text.Columns;
-import dev.firn.config.Engine;
-import dev.firn.config.Mode;
 import dev.firn.config.Settings;
 import dev.firn.config.SettingsException;
 import dev.firn.config.SourceSettings;
 import dev.firn.config.TableRule;
-import dev.firn.source.Inspector;
 import dev.firn.source.Source;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
@@ -22,6 +19,8 @@ import dev.firn.warehouse.RowKey;
 import dev.firn.warehouse.Shard;
 import dev.firn.warehouse.TableDdl;
 import dev.firn.warehouse.Target;
+import dev.firn.warehouse.TargetKind;
+import dev.firn.warehouse.TargetNames;
 import dev.firn.wiring.Pipeline;
 import dev.firn.wiring.QuietRoutes;
 import java.util.ArrayList;
@@ -29,7 +28,6 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -38,12 +36,9 @@ import picocli.CommandLine.Parameters;
     description =
         "Shows sample rows before and after your steps, and the table that would be made. Writes nothing.",
     footer = {"", "Example:", "  firn preview --routes my-routes shop.public.customers"})
-final class PreviewCommand extends Printing {
+final class PreviewCommand extends UserRoutesCommand {
   private static final int MOST_ROWS = 1_000;
   private static final int LONGEST_CELL = 40;
-
-  @Mixin ConfigOption config = new ConfigOption();
-  @Mixin RoutesOption routes = new RoutesOption();
 
   @Option(names = "--rows", paramLabel = "N", description = "How many rows to read. Default: 5.")
   int rows = 5;
@@ -55,30 +50,26 @@ final class PreviewCommand extends Printing {
   List<String> tables = new ArrayList<>();
 
   @Override
-  public Integer call() {
+  int run(Pipeline pipeline) {
     if (rows < 1 || rows > MOST_ROWS) {
       throw new SettingsException("--rows must be from 1 to 1000.");
     }
     TablePatterns patterns = new TablePatterns(tables);
     List<TableId> shown = new ArrayList<>();
     boolean failed = false;
-    try (Pipeline pipeline = config.open(routes.read());
-        QuietRoutes quiet = new QuietRoutes(pipeline)) {
+    try (QuietRoutes quiet = new QuietRoutes(pipeline)) {
       for (SourceSettings settings : pipeline.sources()) {
-        if (!patterns.mayTake(settings.name()) || settings.engine() == Engine.KAFKA) {
+        if (!patterns.mayTake(settings.name()) || settings.readsTopics()) {
           continue;
         }
         Source source = pipeline.source(settings);
-        try (Inspector inspector = source.inspector()) {
-          for (SourceTable table : inspector.tables()) {
-            if (patterns.test(table.id())) {
-              Rehearsal rehearsal =
-                  Rehearsal.of(
-                      source, table, rule(pipeline.settings(), table.id()), quiet.places(), rows);
-              print(rehearsal, pipeline.settings(), settings);
-              failed |= !rehearsal.failures().isEmpty();
-              shown.add(table.id());
-            }
+        for (SourceTable table : pipeline.tablesInCatalog(settings)) {
+          if (patterns.test(table.id())) {
+            TableRule rule = pipeline.settings().tables().ruleFor(table.id());
+            Rehearsal rehearsal = Rehearsal.of(source, table, rule, quiet.places(), rows);
+            print(rehearsal, pipeline.settings(), settings);
+            failed |= !rehearsal.failures().isEmpty();
+            shown.add(table.id());
           }
         }
       }
@@ -88,21 +79,19 @@ final class PreviewCommand extends Printing {
   }
 
   private void print(Rehearsal rehearsal, Settings settings, SourceSettings source) {
-    out().println(Columns.printable(rehearsal.source().id() + " at the source:"));
+    println(Columns.printable(rehearsal.source().id() + " at the source:"));
     print(rehearsal.source().columns().stream().map(SourceColumn::name).toList(), rehearsal.rows());
     rehearsal
         .failures()
-        .forEach(failure -> out().println(Columns.printable(failure) + System.lineSeparator()));
+        .forEach(failure -> println(Columns.printable(failure) + System.lineSeparator()));
     if (!rehearsal.hasSteps()) {
-      out()
-          .println(
-              "No before-kafka: or before-snowflake: route matches it." + System.lineSeparator());
+      println("No before-kafka: or before-snowflake: route matches it." + System.lineSeparator());
     }
     for (Rehearsal.Made made : rehearsal.tables()) {
       TableSchema schema = made.schema();
-      TableRule rule = rule(settings, schema.table());
+      TableRule rule = settings.tables().ruleFor(schema.table());
       Target target =
-          Target.of(schema.table(), rule, source.tableName(), settings.snowflake().database());
+          TargetNames.of(schema.table(), rule, source.tableName(), settings.snowflake().database());
       RowKey key = RowKey.of(schema, !rule.key().isEmpty());
       Layout blank = Layout.blank(target, rule.mode(), false, schema, key);
       Layout layout =
@@ -114,24 +103,25 @@ final class PreviewCommand extends Printing {
                   List.of(),
                   true)
               .finished();
-      out().println(Columns.printable(target + " in Snowflake:"));
+      println(Columns.printable(target + " in Snowflake:"));
       print(schema.columns().stream().map(Column::name).toList(), made.rows());
-      if (rule.mode() == Mode.LOG) {
-        out().println("It is a view of the changes, with these columns.");
+      if (!TargetKind.of(settings, schema.table()).storesRows()) {
+        println("It is a view of the changes, with these columns.");
       } else {
         new TableDdl(layout, schema, Keeper.of(settings.name(), schema.table()))
             .create()
-            .forEach(statement -> out().println(Columns.printable(statement) + ";"));
+            .forEach(statement -> println(Columns.printable(statement) + ";"));
       }
       out().println();
     }
   }
 
   private void print(List<String> columns, List<Map<String, @Nullable Object>> sample) {
-    List<List<String>> lines = new ArrayList<>(List.of(columns));
-    sample.forEach(
-        row -> lines.add(columns.stream().map(column -> cell(row.get(column))).toList()));
-    Columns.print(out(), lines);
+    Columns.print(
+        out(),
+        columns,
+        sample.stream()
+            .map(row -> columns.stream().map(row::get).map(PreviewCommand::cell).toList()));
     out().println();
   }
 
@@ -140,9 +130,5 @@ final class PreviewCommand extends Printing {
     return text.codePointCount(0, text.length()) > LONGEST_CELL
         ? text.substring(0, text.offsetByCodePoints(0, LONGEST_CELL - 1)) + "…"
         : text;
-  }
-
-  private static TableRule rule(Settings settings, TableId table) {
-    return settings.tables().ruleFor(table.source(), table.schema(), table.table());
   }
 }

@@ -17,7 +17,7 @@ final class RawLetters {
   RawLetters(Pipeline pipeline, List<String> arguments) {
     TopicPatterns patterns = new TopicPatterns(arguments);
     unmatched = new ArrayList<>(arguments);
-    for (RawTopics block : patterns.blocks(pipeline)) {
+    for (RawTopics block : pipeline.rawTopics()) {
       List<DeadLetter> letters = block.deadLetters();
       List<Gap> gaps = block.gaps();
       List<String> names = new ArrayList<>(block.topics().keySet());

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -21,8 +20,7 @@ import picocli.CommandLine.Parameters;
     name = "reload",
     description = "Loads raw topics again from an offset or a time. Each record keeps one row.",
     footer = {"", "Example:", "  firn reload clicks.web.clicks --from 2025-06-01T12:00:00Z"})
-final class ReloadCommand extends Printing {
-  @Mixin ConfigOption config = new ConfigOption();
+final class ReloadCommand extends PipelineCommand {
 
   @Option(
       names = "--from",
@@ -41,37 +39,33 @@ final class ReloadCommand extends Printing {
   List<String> topics = new ArrayList<>();
 
   @Override
-  public Integer call() {
+  int run(Pipeline pipeline) {
     String place = from.strip().equalsIgnoreCase("start") ? "0" : from.strip();
     Instant time = place.matches("[0-9]{1,18}") ? null : time(place);
     long offset = time == null ? Long.parseLong(place) : 0;
-    try (Pipeline pipeline = config.open()) {
-      TopicPatterns patterns = new TopicPatterns(topics);
-      List<RawTopics> blocks = patterns.blocks(pipeline);
-      patterns.requireMatches(blocks);
-      record(pipeline);
-      boolean any = false;
-      for (RawTopics block : blocks) {
-        for (String topic : block.topics().keySet()) {
-          if (patterns.take(block, topic)) {
-            any |= print(block, topic, block.reload(topic, time, offset, partition));
-          }
-        }
+    TopicPatterns patterns = new TopicPatterns(topics);
+    List<RawTopics> blocks = pipeline.rawTopics();
+    patterns.requireMatches(blocks);
+    record(pipeline);
+    boolean any = false;
+    for (RawTopics block : blocks) {
+      for (String topic : patterns.topicsOf(block)) {
+        any |= print(block, topic, block.reload(topic, time, offset, partition));
       }
-      if (!any) {
-        throw new SettingsException("No such topic has a partition " + partition + ".");
-      }
+    }
+    if (!any) {
+      throw new SettingsException("No such topic has a partition " + partition + ".");
     }
     return Exit.FINE;
   }
 
   private boolean print(RawTopics block, String topic, Map<Integer, Long> starts) {
-    starts.forEach(
-        (number, start) ->
-            out()
-                .printf(
-                    "%s, partition %d, will be loaded into %s from offset %d.%n",
-                    topic, number, block.table(topic), start));
+    for (var start : starts.entrySet()) {
+      out()
+          .printf(
+              "%s, partition %d, will be loaded into %s from offset %d.%n",
+              topic, start.getKey(), block.table(topic), start.getValue());
+    }
     return !starts.isEmpty();
   }
 

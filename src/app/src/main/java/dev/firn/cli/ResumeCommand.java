@@ -7,15 +7,13 @@ import dev.firn.buffer.state.Pauses;
 import dev.firn.buffer.state.Section;
 import dev.firn.change.Phase;
 import dev.firn.change.TableState;
-import dev.firn.config.SourceSettings;
-import dev.firn.topic.RawTopics;
+import dev.firn.ops.Stage;
 import dev.firn.wiring.Pipeline;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -23,9 +21,7 @@ import picocli.CommandLine.Parameters;
     description =
         "Ends a pause, and lets held tables go on: past a schema change, or after their cause was mended.",
     footer = {"", "Example:", "  firn resume shop.public.orders"})
-final class ResumeCommand extends Printing {
-
-  @Mixin ConfigOption config = new ConfigOption();
+final class ResumeCommand extends PipelineCommand {
 
   @Parameters(
       paramLabel = "TABLE|SOURCE",
@@ -36,44 +32,35 @@ final class ResumeCommand extends Printing {
   private final List<String> said = new ArrayList<>();
 
   @Override
-  public Integer call() {
-    try (Pipeline pipeline = config.open()) {
-      PauseTargets targets = PauseTargets.of(names, pipeline);
-      Order order = record(pipeline);
-      for (SourceSettings source : targets.sources()) {
-        Pauses pauses = new Pauses(pipeline.buffer(source.name()).board());
-        if (pauses.ofSource() != null) {
-          pauses.resumeSource();
-          said.add(source.name() + " will be captured again, from where it was paused.");
-        }
+  int run(Pipeline pipeline) {
+    PauseTargets targets = PauseTargets.of(names, pipeline);
+    Order order = record(pipeline);
+    for (PauseTargets.Reader reader : targets.readers()) {
+      Pauses pauses = new Pauses(reader.board());
+      if (pauses.ofSource() != null) {
+        pauses.resumeSource();
+        String verb = reader.stage() == Stage.CAPTURE ? "captured" : "loaded";
+        said.add(reader.name() + " will be " + verb + " again, from where it was paused.");
       }
-      for (RawTopics block : targets.blocks()) {
-        if (block.pauses().ofSource() != null) {
-          block.pauses().resumeSource();
-          said.add(block.name() + " will be loaded again, from where it was paused.");
-        }
-      }
-      targets
-          .tables()
-          .forEach(
-              (source, tables) -> resume(pipeline.buffer(source.name()).board(), tables, order));
     }
-    out()
-        .println(
-            said.isEmpty()
-                ? "No such table is held, and nothing of that name is paused."
-                : String.join("\n", said));
+    for (var entry : targets.tables().entrySet()) {
+      resume(pipeline.buffer(entry.getKey().name()).board(), entry.getValue(), order);
+    }
+    println(
+        said.isEmpty()
+            ? "No such table is held, and nothing of that name is paused."
+            : String.join("\n", said));
     return Exit.FINE;
   }
 
   private void resume(Board board, List<TableState> tables, Order order) {
     Map<String, AppliedTable> applied = board.read(Section.APPLIED_TABLES);
-    Set<String> paused = board.read(Pauses.TABLES).keySet();
+    Set<String> paused = board.read(Section.PAUSED_TABLES).keySet();
     for (TableState table : tables) {
       String key = table.table().key();
       boolean held = applied.containsKey(key) && applied.get(key).isHeldByFault();
       if (paused.contains(key)) {
-        board.remove(Pauses.TABLES, key);
+        board.remove(Section.PAUSED_TABLES, key);
       }
       if (table.phase() == Phase.HELD) {
         said.add(

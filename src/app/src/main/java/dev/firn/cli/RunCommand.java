@@ -7,21 +7,16 @@ import dev.firn.wiring.Pipeline;
 import dev.firn.wiring.Runner;
 import java.util.EnumSet;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
     name = "run",
     description = "Runs the routes until it is stopped.",
     footer = {"", "Example:", "  firn run --config config/application.properties"})
-final class RunCommand implements Callable<Integer> {
-
-  @Mixin ConfigOption config = new ConfigOption();
-  @Mixin RoutesOption routes = new RoutesOption();
+final class RunCommand extends UserRoutesCommand {
 
   @Option(
       names = "--only",
@@ -33,14 +28,19 @@ final class RunCommand implements Callable<Integer> {
   Set<Stage> only = EnumSet.noneOf(Stage.class);
 
   @Override
-  public Integer call() throws ExecutionException {
-    try (Pipeline pipeline = config.open(routes.read())) {
-      requireChosenKafka(pipeline.settings());
-      Set<Stage> stages = only.isEmpty() ? EnumSet.allOf(Stage.class) : only;
-      FirstStartCheck.requireOneWriterEach(pipeline, stages.contains(Stage.CAPTURE));
-      try (Runner runner = Runner.serve(pipeline, stages)) {
-        throw runner.refusal().get();
-      }
+  int run(Pipeline pipeline) throws ExecutionException, InterruptedException {
+    requireChosenKafka(pipeline.settings());
+    Set<Stage> stages = only.isEmpty() ? EnumSet.allOf(Stage.class) : only;
+    FirstStartCheck.requireOneWriterEach(pipeline, stages.contains(Stage.CAPTURE));
+    try (Runner runner = Runner.serve(pipeline, stages)) {
+      throw runner.refusal().get();
+    }
+  }
+
+  @Override
+  public Integer call() throws Exception {
+    try {
+      return super.call();
     } catch (InterruptedException signal) {
       LoggerFactory.getLogger(RunCommand.class).info("Stopped");
       return Exit.FINE;

@@ -1,26 +1,28 @@
 package dev.firn.cli;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.firn.cli.setup.Kit;
 import dev.firn.cli.setup.Wishes;
 import dev.firn.cli.text.Shell;
-import dev.firn.config.Engine;
+import dev.firn.config.EngineDescriptor;
 import dev.firn.config.Settings;
 import dev.firn.config.SettingsException;
 import dev.firn.config.SourceSettings;
 import dev.firn.snowflake.AccountUrl;
 import dev.firn.snowflake.InvalidOptionException;
+import dev.firn.source.SourceEngine;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.Function;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -32,9 +34,9 @@ import picocli.CommandLine.Option;
     footer = {
       "",
       "Example:",
-      "  firn setup --source postgresql://firn@db.example.com/shop --snowflake myorg-myaccount --database ANALYTICS"
+      "  firn setup --source SCHEME://firn@db.example.com/shop --snowflake myorg-myaccount --database ANALYTICS"
     })
-final class SetupCommand extends Printing {
+final class SetupCommand extends PrintingCommand {
   private static final String OCTET = "(25[0-5]|2[0-4]\\d|1?\\d?\\d)";
   private static final String ADDRESS = OCTET + "(\\." + OCTET + "){3}(/(3[0-2]|[12]?\\d))?";
 
@@ -63,7 +65,8 @@ final class SetupCommand extends Printing {
       names = "--schemas",
       split = ",",
       paramLabel = "SCHEMA",
-      description = "PostgreSQL's schemas to copy. Default: public.")
+      description =
+          "The schemas to copy, where the database has schemas. Default: its default one.")
   List<String> schemas = new ArrayList<>();
 
   @Option(
@@ -123,24 +126,20 @@ final class SetupCommand extends Printing {
   List<String> ingested = new ArrayList<>();
 
   @Override
-  public Integer call() throws IOException, SQLException {
+  public Integer call() throws IOException {
     Wishes wishes = wishes(new Terminal(err()));
     Kit kit = new Kit(wishes, dir, System.getenv());
     kit.write();
     Path settings = dir.resolve(Kit.SETTINGS);
-    out()
-        .println(
-            "Wrote "
-                + settings
-                + ", and a key pair and passwords in "
-                + dir.resolve("secrets")
-                + ".");
+    println(
+        "Wrote %s, and a key pair and passwords in %s."
+            .formatted(settings, dir.resolve("secrets")));
     out().println();
-    out().println("Have your administrators read and run:");
-    kit.scripts().forEach(script -> out().println("  " + dir.resolve(script)));
-    out().println("Then:");
-    out().println("  firn doctor --config " + Shell.word(settings));
-    out().println("  firn run --config " + Shell.word(settings));
+    println("Have your administrators read and run:");
+    kit.scripts().forEach(script -> println("  " + dir.resolve(script)));
+    println("Then:");
+    println("  firn doctor --config " + Shell.word(settings));
+    println("  firn run --config " + Shell.word(settings));
     return Exit.FINE;
   }
 
@@ -150,7 +149,7 @@ final class SetupCommand extends Printing {
             terminal,
             source,
             "--source",
-            "The database to copy, as postgresql://firn@host:5432/shop or mysql://firn@host:3306/crm",
+            "The database to copy, as " + EngineDescriptor.exampleUrls(),
             this::sourceOf);
     String address =
         answer(
@@ -166,29 +165,18 @@ final class SetupCommand extends Printing {
             "--database",
             "The Snowflake database that gets the tables",
             text -> snowflakeName("--database", text));
-    Settings general =
-        checked(
-            "An option",
-            () ->
-                Settings.of(
-                    Map.of(
-                        "name",
-                        name,
-                        "kafka.brokers",
-                        brokers,
-                        "snowflake.loader",
-                        loader,
-                        "apply.with",
-                        way)));
-    for (String each : addresses) {
-      require(
-          each.strip().matches(ADDRESS),
-          "--allow-ip takes IPv4 addresses or ranges, such as 203.0.113.7 or 203.0.113.0/24.");
-    }
-    SourceSettings parsed = sourceOf(url);
+    Map<String, String> given =
+        Map.of(
+            "name", name, "kafka.brokers", brokers, "snowflake.loader", loader, "apply.with", way);
+    Settings general = checked("An option", () -> Settings.of(given));
     require(
-        schemas.isEmpty() || parsed.engine() == Engine.POSTGRES,
-        "--schemas is for PostgreSQL. Name MySQL's database in --source.");
+        addresses.stream().allMatch(each -> each.strip().matches(ADDRESS)),
+        "--allow-ip takes IPv4 addresses or ranges, such as 203.0.113.7 or 203.0.113.0/24.");
+    SourceSettings parsed = sourceOf(url);
+    SourceEngine engine = SourceEngine.of(parsed).orElseThrow();
+    require(
+        schemas.isEmpty() || engine.defaultSchema().isPresent(),
+        "--schemas is not for %s. Name its database in --source.".formatted(engine.displayName()));
     require(
         schemas.stream().allMatch(schema -> schema.strip().matches("[^*\"#;{}\\p{Cc}]+")),
         "--schemas takes whole names, such as public,billing.");
@@ -201,53 +189,45 @@ final class SetupCommand extends Printing {
     require(
         user.matches("[^\"\\\\\\p{Cc}]+"), "--kafka-user must be a user's name, without quotes.");
     return new Wishes(
-        name,
+        general,
         parsed,
         withUser(url),
-        schemas.isEmpty() ? List.of("public") : schemas.stream().map(String::strip).toList(),
+        schemas.isEmpty()
+            ? engine.defaultSchema().stream().toList()
+            : schemas.stream().map(String::strip).toList(),
         address,
         target,
         snowflakeName(
-            "--warehouse",
-            requireNonNullElse(warehouse, name.toUpperCase(Locale.ROOT).replace('-', '_') + "_WH")
-                .strip()),
-        choice(loader),
-        choice(way),
-        general.kafka().brokers(),
+            "--warehouse", requireNonNullElse(warehouse, Wishes.loginOf(name) + "_WH").strip()),
         general.kafka().embedded() ? null : user,
         topics,
         addresses.stream().map(String::strip).toList());
   }
 
   /** A wrong option ends the command; a wrong answer is asked for again. */
-  private static String answer(
+  private String answer(
       Terminal terminal,
       @Nullable String given,
       String option,
       String question,
-      Function<String, ?> check)
+      Consumer<String> check)
       throws IOException {
     while (true) {
-      String text =
-          given != null
-              ? given.strip()
-              : terminal
-                  .ask(question + ":")
-                  .orElseThrow(
-                      () ->
-                          new SettingsException(
-                              "Setup needs " + option + ", or an answer to its question."));
+      String text = given != null ? given.strip() : terminal.ask(question + ":").orElse(null);
+      if (text == null) {
+        throw new SettingsException("Setup needs " + option + ", or an answer to its question.");
+      }
       try {
         require(
             text.matches("[^\\p{Cc}]+") && !text.contains("{{"),
             option + " must be one line of plain text.");
-        Object unused = check.apply(text);
+        check.accept(text);
         return text;
       } catch (SettingsException e) {
         if (given != null) {
           throw e;
         }
-        terminal.say(String.valueOf(e.getMessage()));
+        err().println(e.getMessage());
       }
     }
   }
@@ -258,14 +238,14 @@ final class SetupCommand extends Printing {
         unnamed.password().isEmpty(),
         "--source holds a password. Leave it out: setup makes one for Firn's own user.");
     String derived =
-        requireNonNullElse(unnamed.database(), "mysql")
+        requireNonNullElse(
+                unnamed.database(), requireNonNull(unnamed.descriptor()).schemes().get(0))
             .toLowerCase(Locale.ROOT)
             .replaceAll("[^a-z0-9_-]", "_");
     require(
         sourceName == null || sourceName.matches("[a-z0-9_-]{1,30}"),
         "--source-name takes up to 30 lower-case letters, digits, _ and -.");
-    return parse(
-        requireNonNullElse(sourceName, derived.substring(0, Math.min(derived.length(), 30))), url);
+    return parse(requireNonNullElse(sourceName, StringUtils.left(derived, 30)), url);
   }
 
   private SourceSettings parse(String block, String url) {
@@ -287,10 +267,6 @@ final class SetupCommand extends Printing {
         text.matches("[^.\"'{}\\p{Cc}]+|\"[^\"'{}\\p{Cc}]+\""),
         option + " must be one name, in double quotes if it has a dot or lower-case letters.");
     return text;
-  }
-
-  private static String choice(String text) {
-    return text.toLowerCase(Locale.ROOT).replaceAll("[_ ]", "-");
   }
 
   private static <T> T checked(String option, Supplier<T> reading) {

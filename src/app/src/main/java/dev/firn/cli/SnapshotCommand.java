@@ -2,7 +2,6 @@ package dev.firn.cli;
 
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
-import dev.firn.config.Engine;
 import dev.firn.config.SettingsException;
 import dev.firn.config.SourceSettings;
 import dev.firn.verify.CaptureOrders;
@@ -14,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -27,9 +25,7 @@ import picocli.CommandLine.Parameters;
       "Example:",
       "  firn snapshot shop.public.orders --where \"placed_at >= '2024-06-01'\""
     })
-final class SnapshotCommand extends Printing {
-
-  @Mixin ConfigOption config = new ConfigOption();
+final class SnapshotCommand extends PipelineCommand {
 
   @Option(
       names = "--where",
@@ -45,48 +41,41 @@ final class SnapshotCommand extends Printing {
   List<String> tables = new ArrayList<>();
 
   @Override
-  public Integer call() throws SQLException {
+  int run(Pipeline pipeline) throws SQLException {
     TablePatterns patterns = new TablePatterns(tables);
-    try (Pipeline pipeline = config.open()) {
-      record(pipeline);
-      for (Map.Entry<SourceSettings, List<TableState>> found :
-          patterns.captured(pipeline, where == null).entrySet()) {
-        SourceSettings source = found.getKey();
-        List<TableId> ids = found.getValue().stream().map(TableState::table).toList();
-        CaptureOrders orders = new CaptureOrders(pipeline.buffer(source.name()), "firn snapshot");
-        if (source.engine() == Engine.KAFKA) {
-          forTopics(
-              source.name(),
-              orders,
-              where == null && patterns.takeAllOf(source.name()),
-              !ids.isEmpty());
-          continue;
-        }
-        boolean everything = where == null && patterns.takeAllOf(source.name());
-        if (ids.isEmpty() && !everything) {
-          continue;
-        }
-        if (where == null) {
-          orders.snapshot(everything ? List.of() : ids);
-          if (ids.isEmpty()) {
-            out().println("Every table of " + source.name() + " will be read.");
-          }
-          ids.forEach(id -> out().println(id + " will be read again."));
-        } else {
-          try (Verifier verifier = pipeline.verifier(source)) {
-            for (TableId id : ids) {
-              out().println(id + ": " + verifier.readAgain(id, where));
-            }
-          }
-        }
-        out()
-            .println(
-                orders.isCaptureUp()
-                    ? "`firn status` shows the progress, and `firn verify --wait 1h` waits for the end."
-                    : "That begins when capture is running.");
+    record(pipeline);
+    for (Map.Entry<SourceSettings, List<TableState>> found :
+        patterns.captured(pipeline, where == null).entrySet()) {
+      SourceSettings source = found.getKey();
+      List<TableId> ids = found.getValue().stream().map(TableState::table).toList();
+      CaptureOrders orders = new CaptureOrders(pipeline.buffer(source.name()), "firn snapshot");
+      boolean everything = where == null && patterns.takeAllOf(source.name());
+      if (source.readsTopics()) {
+        forTopics(source.name(), orders, everything, !ids.isEmpty());
+        continue;
       }
-      return Exit.FINE;
+      if (ids.isEmpty() && !everything) {
+        continue;
+      }
+      if (where == null) {
+        orders.snapshot(everything ? List.of() : ids);
+        if (ids.isEmpty()) {
+          println("Every table of " + source.name() + " will be read.");
+        }
+        ids.forEach(id -> println(id + " will be read again."));
+      } else {
+        try (Verifier verifier = pipeline.verifier(source)) {
+          for (TableId id : ids) {
+            println(id + ": " + verifier.readAgain(id, where));
+          }
+        }
+      }
+      println(
+          orders.isCaptureUp()
+              ? "`firn status` shows the progress, and `firn verify --wait 1h` waits for the end."
+              : "That begins when capture is running.");
     }
+    return Exit.FINE;
   }
 
   private void forTopics(String block, CaptureOrders orders, boolean all, boolean some) {
@@ -95,10 +84,9 @@ final class SnapshotCommand extends Printing {
             .formatted(block);
     if (all) {
       orders.snapshot(List.of());
-      out()
-          .println(
-              cannot
-                  + " If it has stopped at a gap, it now goes on from the oldest records that are left.");
+      println(
+          cannot
+              + " If it has stopped at a gap, it now goes on from the oldest records that are left.");
     } else if (some) {
       throw new SettingsException(cannot);
     }

@@ -8,7 +8,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -17,9 +16,7 @@ import picocli.CommandLine.Parameters;
     description =
         "Runs each argument as one statement on the warehouse. The first failure stops it.",
     footer = {"", "Example:", "  firn sql --format json 'SELECT COUNT(*) AS N FROM PUBLIC.PEOPLE'"})
-final class SqlCommand extends Printing {
-
-  @Mixin ConfigOption config = new ConfigOption();
+final class SqlCommand extends PipelineCommand {
 
   @Option(
       names = "--format",
@@ -31,9 +28,8 @@ final class SqlCommand extends Printing {
   List<String> statements = new ArrayList<>();
 
   @Override
-  public Integer call() throws SQLException, IOException {
-    try (Pipeline pipeline = config.open();
-        Connection connection = pipeline.snowflake().connect("sql")) {
+  int run(Pipeline pipeline) throws SQLException, IOException {
+    try (Connection connection = pipeline.snowflake().connect("sql")) {
       for (String sql : statements) {
         format.run(connection, sql, out());
       }

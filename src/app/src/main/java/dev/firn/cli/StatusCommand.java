@@ -6,7 +6,6 @@ import dev.firn.ops.PipelineStatus;
 import dev.firn.wiring.Pipeline;
 import java.io.IOException;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -14,29 +13,25 @@ import picocli.CommandLine.Option;
     description =
         "Shows each source and table, and wakes no warehouse. Exits 1 if something needs attention.",
     footer = {"", "Example:", "  firn status --json"})
-final class StatusCommand extends Printing {
-
-  @Mixin ConfigOption config = new ConfigOption();
+final class StatusCommand extends PipelineCommand {
 
   @Option(names = "--json", description = "Print one JSON object.")
   boolean json;
 
   @Override
-  public Integer call() throws IOException {
-    try (Pipeline pipeline = config.open()) {
-      Settings settings = pipeline.settings();
-      if (settings.topics().isEmpty() && settings.ingests().isEmpty()) {
-        pipeline.sources();
-      }
-      PipelineStatus status =
-          PipelineStatus.read(settings, pipeline.cluster(), pipeline.journal())
-              .withFreshLogs(settings);
-      if (json) {
-        printJson(status);
-      } else {
-        new StatusText(out()).print(status);
-      }
-      return status.needsAttention() ? Exit.FOUND_FAULT : Exit.FINE;
+  int run(Pipeline pipeline) throws IOException {
+    Settings settings = pipeline.settings();
+    if (settings.topics().isEmpty() && settings.ingests().isEmpty()) {
+      pipeline.sources();
     }
+    PipelineStatus status =
+        PipelineStatus.read(settings, pipeline.cluster(), pipeline.journal())
+            .withFreshLogs(settings);
+    if (json) {
+      printJson(status);
+    } else {
+      new StatusText(out()).print(status);
+    }
+    return status.needsAttention() ? Exit.FOUND_FAULT : Exit.FINE;
   }
 }

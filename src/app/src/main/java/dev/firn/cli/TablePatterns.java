@@ -1,6 +1,5 @@
 package dev.firn.cli;
 
-import dev.firn.change.Checkpoint;
 import dev.firn.change.Phase;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
@@ -52,14 +51,7 @@ record TablePatterns(List<String> given) implements Predicate<TableId> {
     Map<SourceSettings, List<TableState>> found = new LinkedHashMap<>();
     List<TableId> all = new ArrayList<>();
     for (SourceSettings source : pipeline.sources()) {
-      Collection<TableState> tables =
-          pipeline
-              .buffer(source.name())
-              .state()
-              .checkpoint()
-              .map(Checkpoint::tables)
-              .orElse(Map.of())
-              .values();
+      Collection<TableState> tables = pipeline.buffer(source.name()).state().tableStates().values();
       tables.forEach(table -> all.add(table.table()));
       if (orWholeSource && tables.isEmpty()) {
         all.add(anyTableOf(source.name()));

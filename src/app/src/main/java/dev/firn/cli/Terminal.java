@@ -29,8 +29,4 @@ final class Terminal {
     }
     return Optional.ofNullable(answer).map(UserText::withoutByteOrderMark).map(String::strip);
   }
-
-  void say(String text) {
-    prompts.println(text);
-  }
 }

@@ -2,9 +2,7 @@ package dev.firn.cli;
 
 import dev.firn.config.NamePattern;
 import dev.firn.config.SettingsException;
-import dev.firn.config.TopicSettings;
 import dev.firn.topic.RawTopics;
-import dev.firn.wiring.Pipeline;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -12,12 +10,6 @@ import java.util.stream.Stream;
 
 /** A command's arguments as they apply to raw topics. None stand for every topic. */
 record TopicPatterns(List<String> given) {
-
-  List<RawTopics> blocks(Pipeline pipeline) {
-    return pipeline.settings().topics(TopicSettings.As.RAW).stream()
-        .map(block -> new RawTopics(pipeline.cluster(), pipeline.settings(), block))
-        .toList();
-  }
 
   /** Whether they take a topic, or one record of it given as {@code topic/partition/offset}. */
   boolean take(RawTopics block, String name) {
@@ -29,6 +21,11 @@ record TopicPatterns(List<String> given) {
     return given.stream()
         .filter(pattern -> names.stream().noneMatch(name -> matches(pattern, block, name)))
         .toList();
+  }
+
+  /** The block's topics that they take. */
+  List<String> topicsOf(RawTopics block) {
+    return block.topics().keySet().stream().filter(topic -> take(block, topic)).toList();
   }
 
   void requireMatches(List<RawTopics> blocks) {

@@ -6,7 +6,6 @@ import dev.firn.buffer.SourceBuffer;
 import dev.firn.change.TableId;
 import dev.firn.cli.text.Columns;
 import dev.firn.cli.text.FindingsText;
-import dev.firn.config.Engine;
 import dev.firn.config.SettingsException;
 import dev.firn.config.SourceSettings;
 import dev.firn.topic.RawTopics;
@@ -23,15 +22,15 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -39,13 +38,10 @@ import picocli.CommandLine.Parameters;
     name = "verify",
     description = "Compares the source with the warehouse. Exits 1 if they differ.",
     footer = {"", "Example:", "  firn verify --wait 2m 'shop.public.*'"})
-final class VerifyCommand extends Printing {
+final class VerifyCommand extends UserRoutesCommand {
 
   /** For a source whose turn comes after the others have used up the time. */
   private static final Duration LEAST_WAIT = Duration.ofSeconds(10);
-
-  @Mixin ConfigOption config = new ConfigOption();
-  @Mixin RoutesOption routes = new RoutesOption();
 
   @Option(
       names = "--wait",
@@ -72,83 +68,77 @@ final class VerifyCommand extends Printing {
       description = "source.schema.table, with * as a wildcard. Default: all.")
   List<String> tables = new ArrayList<>();
 
+  private final List<Finding> findings = new ArrayList<>();
+  private final SortedMap<TableId, String> blocked = new TreeMap<>();
+  private boolean inTime = true;
+
   @Override
-  public Integer call() throws IOException, SQLException, InterruptedException {
+  Optional<UserRoutes> userRoutes() {
+    return super.userRoutes().filter(UserRoutes::hasRoutes);
+  }
+
+  @Override
+  int run(Pipeline pipeline) throws IOException, SQLException, InterruptedException {
     TablePatterns patterns = new TablePatterns(tables);
-    List<Finding> findings = new ArrayList<>();
-    List<TableId> uncompared = new ArrayList<>();
     TopicPatterns topicPatterns = new TopicPatterns(tables);
-    List<String> notTopics = new ArrayList<>(tables);
-    List<String> raw = new ArrayList<>();
-    boolean inTime = true;
-    SortedMap<TableId, String> blocked = new TreeMap<>();
-    UserRoutes own = routes.read();
-    try (Pipeline pipeline = own.hasRoutes() ? config.open(own) : config.open();
-        QuietRoutes quiet = new QuietRoutes(pipeline)) {
+    List<TableId> fromTopics = new ArrayList<>();
+    List<RawTopics> blocks = pipeline.rawTopics();
+    Instant deadline;
+    try (QuietRoutes quiet = new QuietRoutes(pipeline)) {
       // Opened either way, so that the warehouse's time is counted.
       pipeline.journal();
       if (repair) {
         record(pipeline);
       }
       pipeline.snowflake();
-      Instant deadline = Instant.now().plus(requireNonNullElse(wait, Duration.ZERO));
-      List<RawTopics> blocks = topicPatterns.blocks(pipeline);
+      deadline = Instant.now().plus(requireNonNullElse(wait, Duration.ZERO));
       for (SourceSettings source :
           blocks.isEmpty() ? pipeline.sources() : pipeline.settings().sources()) {
         if (!patterns.mayTake(source.name())) {
           continue;
         }
-        Duration limit = limit(deadline);
-        if (limit != null) {
-          err().println("Waiting until " + source.name() + " has been applied");
-        }
-        if (source.engine() == Engine.KAFKA) {
+        Duration limit = startWaiting(deadline, source.name() + " has been applied");
+        if (source.readsTopics()) {
           SourceBuffer buffer = pipeline.buffer(source.name());
-          ApplyWait.Result waited =
-              limit == null
-                  ? ApplyWait.Result.NONE
-                  : new ApplyWait(buffer, new CaptureOrders(buffer, "firn verify"))
-                      .await(List.of(), patterns, limit);
-          inTime &= waited.inTime();
-          blocked.putAll(waited.blocked());
-          buffer
-              .state()
-              .checkpoint()
-              .ifPresent(
-                  checkpoint ->
-                      checkpoint.tables().keySet().stream()
-                          .filter(patterns)
-                          .forEach(uncompared::add));
+          if (limit != null) {
+            note(
+                new ApplyWait(buffer, new CaptureOrders(buffer, "firn verify"))
+                    .await(List.of(), patterns, limit));
+          }
+          buffer.state().tableStates().keySet().stream().filter(patterns).forEach(fromTopics::add);
           continue;
         }
         try (Verifier verifier = pipeline.verifier(source)) {
           verifier.use(quiet.places());
           Verifier.Wait waited =
               limit == null ? Verifier.Wait.NONE : verifier.awaitApplied(patterns, limit);
-          inTime &= waited.applied();
-          blocked.putAll(waited.result().blocked());
+          note(waited.result());
           findings.addAll(verifier.verify(patterns, level, repair, waited));
         }
       }
-      for (RawTopics block : blocks) {
-        List<String> topics =
-            block.topics().keySet().stream()
-                .filter(topic -> topicPatterns.take(block, topic))
-                .toList();
-        notTopics.retainAll(topicPatterns.unmatched(block, topics));
-        topics.forEach(topic -> raw.add(block.name() + "." + topic));
-        Duration limit = limit(deadline);
-        if (limit != null && !topics.isEmpty()) {
-          err().println("Waiting until " + block.name() + " has landed");
-          inTime &= block.awaitLanded(topics, limit);
-        }
-      }
+    }
+    List<String> notCompared = new ArrayList<>(fromTopics.stream().map(TableId::toString).toList());
+    List<String> notTopics = new ArrayList<>(tables);
+    for (RawTopics block : blocks) {
+      List<String> topics = topicPatterns.topicsOf(block);
+      notTopics.retainAll(topicPatterns.unmatched(block, topics));
+      topics.forEach(topic -> notCompared.add(block.name() + "." + topic));
+      Duration limit =
+          topics.isEmpty() ? null : startWaiting(deadline, block.name() + " has landed");
+      inTime &= limit == null || block.awaitLanded(topics, limit);
     }
     new TablePatterns(notTopics)
         .requireMatches(
-            Stream.concat(findings.stream().map(Finding::id), uncompared.stream()).toList());
-    List<String> notCompared =
-        Stream.concat(uncompared.stream().map(TableId::toString), raw.stream()).toList();
+            Stream.concat(findings.stream().map(Finding::id), fromTopics.stream()).toList());
+    return report(notCompared);
+  }
+
+  private void note(ApplyWait.Result waited) {
+    inTime &= waited.inTime();
+    blocked.putAll(waited.blocked());
+  }
+
+  private int report(List<String> notCompared) throws IOException {
     if (findings.isEmpty() && !notCompared.isEmpty() && wait == null) {
       throw new SettingsException(
           "There is nothing to compare: tables that come from topics have no database behind them. With --wait, verify waits until their records are applied.");
@@ -167,10 +157,11 @@ final class VerifyCommand extends Printing {
         .forEach(finding -> blocked.remove(finding.id()));
     boolean caughtUp = inTime && blocked.isEmpty();
     if (json) {
+      boolean equal = caughtUp && !differs && !unfinished && !findings.isEmpty();
       printJson(
           Map.of(
               "equal",
-              caughtUp && !differs && !unfinished && !findings.isEmpty(),
+              equal,
               "notCompared",
               notCompared,
               "caughtUp",
@@ -178,36 +169,35 @@ final class VerifyCommand extends Printing {
               "tables",
               findings));
     } else {
-      notCompared.forEach(
-          table -> out().println(table + " was not compared: it comes from a topic."));
+      notCompared.forEach(table -> println(table + " was not compared: it comes from a topic."));
       if (!findings.isEmpty()) {
         FindingsText.print(out(), findings);
       }
     }
     blocked.forEach(
         (table, why) ->
-            err()
-                .printf(
-                    "firn: %s has not caught up: it %s. `firn status` names the fix.%n",
-                    Columns.printable(table.toString()), why));
+            warn(
+                Columns.printable(table + " has not caught up: it ")
+                    + why
+                    + ". `firn status` names the fix."));
     if (!inTime) {
-      err()
-          .println(
-              "firn: The pipeline did not catch up within --wait. Is `firn run` up? `firn status` says what it is waiting for.");
+      warn(
+          "The pipeline did not catch up within --wait. Is `firn run` up? `firn status` says what it is waiting for.");
       return Exit.UNFINISHED;
     }
     if (differs && !repair && !json) {
-      err().println("firn: To have what differs read again, add --repair while `firn run` is up.");
+      warn("To have what differs read again, add --repair while `firn run` is up.");
     }
     return differs ? Exit.FOUND_FAULT : unfinished || !caughtUp ? Exit.UNFINISHED : Exit.FINE;
   }
 
-  private @Nullable Duration limit(Instant deadline) {
-    return wait == null
-        ? null
-        : Collections.max(
-            List.of(
-                Duration.between(Instant.now(), deadline),
-                Collections.min(List.of(wait, LEAST_WAIT))));
+  /** Says what is waited for, and returns for how long. Null without {@code --wait}. */
+  private @Nullable Duration startWaiting(Instant deadline, String condition) {
+    if (wait == null) {
+      return null;
+    }
+    err().println("Waiting until " + condition);
+    return ObjectUtils.max(
+        Duration.between(Instant.now(), deadline), ObjectUtils.min(wait, LEAST_WAIT));
   }
 }

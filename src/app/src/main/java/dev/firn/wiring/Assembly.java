@@ -9,6 +9,7 @@ import dev.firn.snowflake.SnowflakeComponent;
 import dev.firn.transform.Places;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -99,6 +100,14 @@ final class Assembly implements AutoCloseable {
 
   boolean hasProblem() {
     return reporters.stream().anyMatch(Reporter::hasProblem);
+  }
+
+  /** The ids that a user's route can take to replace a built-in one, each with its template. */
+  Map<String, String> templatesByRouteId() {
+    Map<String, String> templates = new HashMap<>();
+    routes.forEach(route -> templates.put(route.id(), route.template()));
+    routes.forEach(route -> templates.put(route.template(), route.template()));
+    return templates;
   }
 
   /** Starts what was asked for, unless a user's route has its id or its template's. */

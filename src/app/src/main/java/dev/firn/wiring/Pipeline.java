@@ -8,20 +8,27 @@ import dev.firn.buffer.Journal;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.state.Board;
 import dev.firn.capture.foreign.TopicSource;
+import dev.firn.config.EngineDescriptor;
 import dev.firn.config.Settings;
 import dev.firn.config.SettingsException;
 import dev.firn.config.SourceSettings;
+import dev.firn.config.TopicSettings;
 import dev.firn.ops.PipelineStatus;
 import dev.firn.ops.cost.WarehouseMeter;
+import dev.firn.source.Inspector;
 import dev.firn.source.Source;
-import dev.firn.source.mysql.MySqlSource;
-import dev.firn.source.postgres.PostgresSource;
+import dev.firn.source.SourceEngine;
+import dev.firn.source.SourceTable;
+import dev.firn.topic.RawStage;
+import dev.firn.topic.RawTopics;
+import dev.firn.transform.KnownTable;
 import dev.firn.verify.Verifier;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.FileSystemException;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -59,7 +66,8 @@ public final class Pipeline implements AutoCloseable {
   public List<SourceSettings> sources() {
     if (settings.sources().isEmpty()) {
       throw new SettingsException(
-          "There is no source. Set source.NAME.url, such as source.shop.url = postgresql://user@host:5432/shop, in config/application.properties or a file given with --config.");
+          "There is no source. Set source.NAME.url to %s, in config/application.properties or a file given with --config."
+              .formatted(EngineDescriptor.exampleUrls()));
     }
     return settings.sources();
   }
@@ -68,16 +76,16 @@ public final class Pipeline implements AutoCloseable {
     if (cluster == null) {
       cluster =
           settings.kafka().embedded()
-              ? new Cluster(settings, startBroker())
+              ? startBroker()
               : new Cluster(settings, settings.kafka().brokers());
     }
     return cluster;
   }
 
-  private EmbeddedBroker startBroker() {
+  private Cluster startBroker() {
     try {
       broker = EmbeddedBroker.startPrivate(settings.dataDir().resolve("kafka"));
-      return broker;
+      return new Cluster(settings, broker.address(), broker.clientSettings());
     } catch (FileSystemException e) {
       throw new SettingsException(unwritable(String.valueOf(e.getFile())));
     } catch (IOException e) {
@@ -124,6 +132,10 @@ public final class Pipeline implements AutoCloseable {
     return cluster().source(source);
   }
 
+  public SourceBuffer buffer(TopicSettings raw) {
+    return RawStage.buffer(cluster(), settings, raw);
+  }
+
   public synchronized SnowflakeLogin snowflake() {
     if (login == null) {
       login = new SnowflakeLogin(settings, meter);
@@ -135,18 +147,34 @@ public final class Pipeline implements AutoCloseable {
     if (madeUp != null) {
       return madeUp;
     }
-    return switch (source.engine()) {
-      case POSTGRES -> new PostgresSource(source);
-      case MYSQL -> new MySqlSource(source);
-      case KAFKA ->
-          new TopicSource(
-              settings.topics().stream()
-                  .filter(block -> block.name().equals(source.name()))
-                  .findFirst()
-                  .orElseThrow(),
-              settings.tables(),
-              () -> buffer(source.name()));
-    };
+    return SourceEngine.of(source)
+        .map(engine -> engine.source(source))
+        .orElseGet(() -> topicSource(source.name()));
+  }
+
+  private Source topicSource(String name) {
+    return new TopicSource(
+        settings.topic(name).orElseThrow(), settings.tables(), () -> buffer(name));
+  }
+
+  /** The selected tables, as the source's database has them now. */
+  public List<SourceTable> tablesInCatalog(SourceSettings source) {
+    try (Inspector inspector = source(source).inspector()) {
+      return inspector.tables();
+    }
+  }
+
+  /** The tables that capture has stored in Kafka. */
+  public Stream<KnownTable> capturedTables(SourceSettings source) {
+    return KnownTable.of(buffer(source.name()).state().stored()).stream();
+  }
+
+  public RawTopics rawTopics(TopicSettings block) {
+    return new RawTopics(cluster(), settings, block);
+  }
+
+  public List<RawTopics> rawTopics() {
+    return settings.topics(TopicSettings.As.RAW).stream().map(this::rawTopics).toList();
   }
 
   public Verifier verifier(SourceSettings source) {

@@ -2,11 +2,8 @@ package dev.firn.wiring;
 
 import dev.firn.capture.OtherSources;
 import dev.firn.config.SourceSettings;
-import dev.firn.source.Inspector;
-import dev.firn.source.Source;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.KnownTable;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -15,20 +12,15 @@ import java.util.stream.Stream;
 record PipelineSources(Pipeline pipeline, String own) implements OtherSources {
   @Override
   public List<KnownTable> captured(Predicate<String> sources) {
-    return others(sources)
-        .flatMap(other -> KnownTable.of(pipeline.buffer(other.name()).state().stored()).stream())
-        .toList();
+    return others(sources).flatMap(pipeline::capturedTables).toList();
   }
 
   @Override
   public List<SourceTable> inCatalog(Predicate<String> sources) {
-    List<SourceTable> tables = new ArrayList<>();
-    for (Source source : others(sources).map(pipeline::source).filter(Source::hasTables).toList()) {
-      try (Inspector inspector = source.inspector()) {
-        tables.addAll(inspector.tables());
-      }
-    }
-    return tables;
+    return others(sources)
+        .filter(other -> !other.readsTopics())
+        .flatMap(other -> pipeline.tablesInCatalog(other).stream())
+        .toList();
   }
 
   private Stream<SourceSettings> others(Predicate<String> sources) {

@@ -32,8 +32,8 @@ final class RawWiring {
     String name = block.name();
     SnowflakeComponent snowflake = assembly.snowflake();
     SnowflakeAccount account = pipeline.snowflake().account();
-    boolean streams = "streaming".equals(settings.properties().get("snowflake.loader"));
-    SourceBuffer buffer = RawStage.buffer(pipeline.cluster(), settings, block);
+    boolean streams = settings.loader().streams();
+    SourceBuffer buffer = pipeline.buffer(block);
     RawStage stage =
         new RawStage(block, buffer, account, new ChannelReports(snowflake, account), streams);
     stage.beans().forEach(assembly::bind);

@@ -1,17 +1,14 @@
 package dev.firn.wiring;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
 import dev.firn.config.SettingsException;
-import dev.firn.transform.Lines;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.MatchResult;
@@ -23,7 +20,6 @@ import org.apache.camel.NamedNode;
 import org.apache.camel.VetoCamelContextStartException;
 import org.apache.camel.model.ExpressionNode;
 import org.apache.camel.model.KameletDefinition;
-import org.apache.camel.model.Model;
 import org.apache.camel.model.ProcessorDefinition;
 import org.apache.camel.model.ProcessorDefinitionHelper;
 import org.apache.camel.model.RouteDefinition;
@@ -63,10 +59,7 @@ final class RouteMistake {
 
   /** A route that was read, but names an endpoint, bean, setting or expression that is wrong. */
   static Optional<RuntimeException> atStart(
-      RuntimeException failure,
-      CamelContext camel,
-      Map<String, Path> filesByLocation,
-      Map<Path, String> texts) {
+      RuntimeException failure, CamelContext camel, UserRoutes routes) {
     Set<String> suspects = new HashSet<>();
     StringBuilder said = new StringBuilder();
     boolean kameletFailed = false;
@@ -81,8 +74,7 @@ final class RouteMistake {
       }
     }
     List<NamedNode> nodes = new ArrayList<>();
-    for (RouteDefinition route :
-        camel.getCamelContextExtension().getContextPlugin(Model.class).getRouteDefinitions()) {
+    for (RouteDefinition route : UserRoutes.modelOf(camel).getRouteDefinitions()) {
       // The failure of a kamelet does not say which route called it.
       if (kameletFailed || suspects.contains(route.getRouteId())) {
         nodes.add(route.getInput());
@@ -95,16 +87,11 @@ final class RouteMistake {
     String cause = call.map(KameletMistake::advice).orElse(complaint);
     // Camel names at most the outermost step, so this takes the one that the causes quote best.
     return nodes.stream()
-        .filter(node -> filesByLocation.containsKey(node.getLocation()))
+        .filter(node -> routes.fileOf(node) != null)
         .max(
             Comparator.comparing((NamedNode node) -> call.isPresent() && call.get().isAt(node))
                 .thenComparingDouble(node -> likeness(node, said.toString())))
-        .map(
-            node -> {
-              Path file = requireNonNull(filesByLocation.get(node.getLocation()));
-              int line = Lines.of(node, requireNonNull(texts.get(file)).lines());
-              return new SettingsException("%s line %d: %s".formatted(file, line, cause));
-            });
+        .map(node -> new SettingsException(routes.placeOf(node) + ": " + cause));
   }
 
   private static double likeness(NamedNode node, String said) {

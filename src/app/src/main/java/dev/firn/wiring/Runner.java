@@ -132,7 +132,7 @@ public final class Runner implements AutoCloseable {
 
   /** The user's routes are up before the first change can reach them. */
   private void startRoutes() {
-    pipeline.userRoutes().loadInto(camel.getCamelContext());
+    pipeline.userRoutes().loadInto(camel.getCamelContext(), assembly.templatesByRouteId());
     camel.start();
     assembly.startRoutes();
   }

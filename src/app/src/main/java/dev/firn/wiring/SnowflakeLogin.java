@@ -10,12 +10,11 @@ import dev.firn.snowflake.InvalidOptionException;
 import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.snowflake.SnowflakeComponent;
 import dev.firn.snowflake.SnowflakeFault;
+import dev.firn.snowflake.SnowflakeSession;
 import dev.firn.warehouse.Complaint;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.Locale;
+import org.apache.camel.util.StringHelper;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,8 +46,7 @@ public final class SnowflakeLogin {
               .through(given.proxy())
               .watchedBy(meter::watch);
     } catch (InvalidOptionException e) {
-      String setting =
-          "snowflake." + e.option().replaceAll("([A-Z])", "-$1").toLowerCase(Locale.ROOT);
+      String setting = "snowflake." + StringHelper.camelCaseToDash(e.option());
       throw new SettingsException(settings.describe(setting) + ": " + e.getMessage());
     }
   }
@@ -77,6 +75,11 @@ public final class SnowflakeLogin {
     }
   }
 
+  /** The same, logging in with its first statement. */
+  public SnowflakeSession session(String purpose) {
+    return new SnowflakeSession(() -> connect(purpose));
+  }
+
   /** Why a login failed, with the fix. */
   public String explain(SQLException e) {
     return Complaint.ofLogin(e, account);
@@ -84,23 +87,25 @@ public final class SnowflakeLogin {
 
   /** Refuses wrong settings without waking a warehouse. An outage is only named. */
   void check() {
-    try (Connection connection = connect("check");
-        Statement statement = connection.createStatement();
-        ResultSet session =
-            statement.executeQuery("SELECT CURRENT_DATABASE(), CURRENT_WAREHOUSE()")) {
-      session.next();
+    try (SnowflakeSession session = session("check")) {
       // Snowflake lets a login pass whose database or warehouse it cannot use.
-      require(session.getString(1), "database", account.database());
-      require(session.getString(2), "warehouse", account.warehouse());
-      AutoSuspend.read(connection, session.getString(2)).ifPresent(meter::learn);
+      String warehouse =
+          session.queryOne(
+              "SELECT CURRENT_DATABASE(), CURRENT_WAREHOUSE()",
+              row -> {
+                require(row.getString(1), "database", account.database());
+                return require(row.getString(2), "warehouse", account.warehouse());
+              });
+      AutoSuspend.read(session.connection(), warehouse).ifPresent(meter::learn);
     } catch (SQLException e) {
       LOG.warn("{} Firn keeps trying.", e.getMessage());
     }
   }
 
-  private static void require(@Nullable String inUse, String what, @Nullable String name) {
+  private static String require(@Nullable String inUse, String what, @Nullable String name) {
     if (inUse == null) {
       throw new SettingsException(SnowflakeCheckup.unusable(what, name));
     }
+    return inUse;
   }
 }

@@ -11,11 +11,11 @@ import dev.firn.load.LoadStage;
 import dev.firn.ops.CaptureStallDetector;
 import dev.firn.ops.Reporter;
 import dev.firn.ops.Stage;
+import dev.firn.source.SourceEngine;
 import dev.firn.verify.ScheduledVerify;
 import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -25,6 +25,9 @@ import org.apache.camel.support.DefaultPollingConsumerPollStrategy;
 
 /** Gives one source the routes of its stages, and the beans that they name. */
 final class SourceWiring {
+  /** For a source that has no engine. Its steps are those of every capture route. */
+  static final String TOPICS_CAPTURE_ROUTE = "capture-kafka";
+
   private final Assembly assembly;
   private final Pipeline pipeline;
   private final SourceSettings source;
@@ -154,10 +157,9 @@ final class SourceWiring {
 
   private void capture() {
     bindCapture();
-    assembly.add(
-        "capture-" + source.engine().name().toLowerCase(Locale.ROOT),
-        "capture-" + name,
-        Map.of("source", name));
+    String template =
+        SourceEngine.of(source).map(SourceEngine::captureRoute).orElse(TOPICS_CAPTURE_ROUTE);
+    assembly.add(template, "capture-" + name, Map.of("source", name));
   }
 
   private void add(String template, Map<String, Object> more) {

@@ -1,10 +1,12 @@
 package dev.firn.wiring;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import dev.firn.config.SettingsException;
 import dev.firn.config.UserText;
+import dev.firn.transform.Lines;
 import dev.firn.transform.Places;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -19,15 +21,18 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
+import org.apache.camel.NamedNode;
 import org.apache.camel.model.Model;
+import org.apache.camel.model.RouteDefinition;
 import org.apache.camel.model.RouteTemplateDefinition;
-import org.apache.camel.spi.Resource;
 import org.apache.camel.support.PluginHelper;
 import org.apache.camel.support.ResourceHelper;
+import org.apache.camel.util.FileUtil;
 import org.jspecify.annotations.Nullable;
 
 /** The user's own routes and kamelets, as read from their folders. */
@@ -77,28 +82,84 @@ public final class UserRoutes {
         .collect(toSet());
   }
 
-  /** Adds them to a context that has not started, with the places that they may start from. */
-  void loadInto(CamelContext camel) {
+  /**
+   * Adds them to a context that has the built-in templates and has not started.
+   *
+   * @param templatesByRouteId the built-in routes that are to run, which these may replace
+   */
+  void loadInto(CamelContext camel, Map<String, String> templatesByRouteId) {
+    Model model = modelOf(camel);
+    Map<String, RouteTemplateDefinition> builtIn =
+        model.getRouteTemplateDefinitions().stream()
+            .collect(toMap(RouteTemplateDefinition::getId, template -> template));
     define(camel);
+    for (RouteTemplateDefinition template : model.getRouteTemplateDefinitions()) {
+      requireSteps(template.getRoute(), builtIn.get(template.getId()), model);
+    }
+    for (RouteDefinition route : model.getRouteDefinitions()) {
+      boolean captures = route.getInput().getEndpointUri().startsWith("capture:");
+      String replaced =
+          captures
+              ? SourceWiring.TOPICS_CAPTURE_ROUTE
+              : templatesByRouteId.get(String.valueOf(route.getId()));
+      requireSteps(route, builtIn.get(replaced), model);
+    }
     new Places().install(camel, false);
+  }
+
+  private void requireSteps(
+      RouteDefinition copy, @Nullable RouteTemplateDefinition original, Model model) {
+    Path file = fileOf(copy.getInput());
+    if (file == null || original == null) {
+      return;
+    }
+
+    Optional<String> violation =
+        RequiredSteps.violation(original.getRoute(), copy, model.getRouteDefinitions());
+    if (violation.isPresent()) {
+      throw new SettingsException(
+          "%s: The copy of the route %s %s. Give it the steps of Firn's routes/%s, with their filters and in their order; after an upgrade, copy that file again."
+              .formatted(
+                  file,
+                  original.getId(),
+                  violation.get(),
+                  FileUtil.stripPath(original.getResource().getLocation())));
+    }
+  }
+
+  /** Null for a step of a built-in route. */
+  @Nullable Path fileOf(NamedNode step) {
+    return files.keySet().stream()
+        .filter(file -> location(file).equals(step.getLocation()))
+        .findFirst()
+        .orElse(null);
+  }
+
+  /** The file and line of one of these routes' steps. */
+  String placeOf(NamedNode step) {
+    Path file = fileOf(step);
+    return file + " line " + Lines.of(step, requireNonNull(files.get(file)).lines());
+  }
+
+  static Model modelOf(CamelContext camel) {
+    return camel.getCamelContextExtension().getContextPlugin(Model.class);
   }
 
   /** A template replaces an earlier one of its id. */
   void define(CamelContext camel) {
-    Model model = camel.getCamelContextExtension().getContextPlugin(Model.class);
+    Model model = modelOf(camel);
     Map<String, Path> owners = new HashMap<>();
     files.forEach(
         (file, text) -> {
-          List<RouteTemplateDefinition> templates =
-              List.copyOf(model.getRouteTemplateDefinitions());
-          Set<String> routes = routeIds(model);
+          List<RouteTemplateDefinition> earlier = List.copyOf(model.getRouteTemplateDefinitions());
           try {
-            PluginHelper.getRoutesLoader(camel).loadRoutes(resource(file, text));
+            PluginHelper.getRoutesLoader(camel)
+                .loadRoutes(ResourceHelper.fromString(location(file), text));
             for (RouteTemplateDefinition added : List.copyOf(model.getRouteTemplateDefinitions())) {
-              if (!templates.contains(added)) {
+              if (!earlier.contains(added)) {
                 requireUnique(owners, added.getId(), file);
                 model.removeRouteTemplateDefinitions(
-                    templates.stream().filter(old -> old.getId().equals(added.getId())).toList());
+                    earlier.stream().filter(old -> old.getId().equals(added.getId())).toList());
               }
             }
           } catch (SettingsException e) {
@@ -107,8 +168,7 @@ public final class UserRoutes {
             throw RouteMistake.inFile(file, e);
           }
           model.getRouteDefinitions().stream()
-              .filter(route -> route.getId() != null)
-              .filter(route -> !routes.contains(route.getId()) || isFrom(file, route.getResource()))
+              .filter(route -> route.getId() != null && file.equals(fileOf(route.getInput())))
               .forEach(route -> requireUnique(owners, route.getId(), file));
         });
   }
@@ -118,19 +178,7 @@ public final class UserRoutes {
     if (camel == null || failure instanceof SettingsException) {
       return failure;
     }
-    Map<String, Path> byLocation =
-        files.keySet().stream().collect(toMap(UserRoutes::location, file -> file));
-    return RouteMistake.atStart(failure, camel, byLocation, files).orElse(failure);
-  }
-
-  private static Set<String> routeIds(Model model) {
-    return model.getRouteDefinitions().stream()
-        .map(route -> String.valueOf(route.getId()))
-        .collect(toSet());
-  }
-
-  private static boolean isFrom(Path file, @Nullable Resource resource) {
-    return resource != null && resource.getLocation().equals(location(file));
+    return RouteMistake.atStart(failure, camel, this).orElse(failure);
   }
 
   /** Camel would keep one of the two without a word. */
@@ -140,10 +188,6 @@ public final class UserRoutes {
       throw new SettingsException(
           "%s and %s both use the id %s. Change one.".formatted(other, file, id));
     }
-  }
-
-  private static Resource resource(Path file, String text) {
-    return ResourceHelper.fromString(location(file), text);
   }
 
   /** Camel picks its loader by all that follows the first dot of a name. */

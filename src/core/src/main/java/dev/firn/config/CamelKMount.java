@@ -36,21 +36,16 @@ public final class CamelKMount {
         // The folders that it names are read below.
         .filter(value -> !value.name().equals("camel.main.cloud-properties-location"))
         .forEach(values::add);
-    path(environment, USERS_FOLDER)
-        .ifPresent(
-            folder -> {
-              entries(folder).stream()
-                  .filter(CamelKMount::isProperties)
-                  .forEach(file -> values.addAll(PropertiesFile.read(file)));
-              Stream.of("_configmaps", "_secrets")
-                  .flatMap(kind -> entries(folder.resolve(kind)).stream())
-                  .flatMap(mounted -> entries(mounted).stream())
-                  .filter(Files::isRegularFile)
-                  .forEach(
-                      key ->
-                          values.addAll(
-                              isProperties(key) ? PropertiesFile.read(key) : single(key)));
-            });
+    for (Path folder : path(environment, USERS_FOLDER).stream().toList()) {
+      Stream<Path> mounted =
+          Stream.of("_configmaps", "_secrets")
+              .flatMap(kind -> entries(folder.resolve(kind)).stream())
+              .flatMap(resource -> entries(resource).stream())
+              .filter(Files::isRegularFile);
+      Stream.concat(entries(folder).stream().filter(CamelKMount::isProperties), mounted)
+          .forEach(
+              file -> values.addAll(isProperties(file) ? PropertiesFile.read(file) : single(file)));
+    }
     return values;
   }
 

@@ -11,35 +11,22 @@ import java.util.stream.Stream;
  * nothing.
  */
 public final class DebeziumOptions {
-  private static final List<String> OF_BOTH =
+  private static final List<String> OF_EVERY_CONNECTOR =
       List.of(
           "max.batch.size",
           "max.queue.size",
           "max.queue.size.in.bytes",
           "poll.interval.ms",
           "driver.*");
-  private static final List<String> OF_POSTGRES =
-      List.of(
-          "slot.failover",
-          "database.tcpKeepAlive",
-          "database.sslmode",
-          "database.sslrootcert",
-          "database.sslcert",
-          "database.sslkey",
-          "database.sslpassword",
-          "database.sslfactory");
-  private static final List<String> OF_MYSQL =
-      List.of(
-          "database.server.id",
-          "connect.timeout.ms",
-          "database.ssl.mode",
-          "database.ssl.truststore",
-          "database.ssl.truststore.password",
-          "database.ssl.keystore",
-          "database.ssl.keystore.password");
 
   /** Firn's own way to do what some options do. A %s stands for the source's name. */
-  private record Equivalent(String options, String advice) {}
+  private record Equivalent(String options, String advice) {
+    boolean covers(String option) {
+      return NameList.split(options).stream()
+          .map(NamePattern::of)
+          .anyMatch(pattern -> pattern.matches(option));
+    }
+  }
 
   private static final List<Equivalent> EQUIVALENTS =
       List.of(
@@ -75,10 +62,19 @@ public final class DebeziumOptions {
 
   private DebeziumOptions() {}
 
+  static void requireHonoured(SourceSettings source, Values values) {
+    for (String option : source.debezium().keySet()) {
+      Optional<String> refusal = refusal(source, option);
+      if (refusal.isPresent()) {
+        String setting = "source." + source.name() + ".debezium." + option;
+        throw new SettingsException(values.describe(setting) + " " + refusal.get());
+      }
+    }
+  }
+
   /** Why the option is refused, as the rest of a sentence that starts with its name. */
-  static Optional<String> refusal(SourceSettings source, String option) {
-    List<String> honoured = honoured(source.engine());
-    boolean isHonoured = honoured.contains(option) || option.startsWith("driver.");
+  private static Optional<String> refusal(SourceSettings source, String option) {
+    boolean isHonoured = honoured(source).contains(option) || option.startsWith("driver.");
     return isHonoured ? Optional.empty() : Optional.of(explain(source, option));
   }
 
@@ -88,37 +84,32 @@ public final class DebeziumOptions {
     if (name.startsWith(extra)) {
       return refusal(source, name.substring(extra.length()));
     }
-    return honoured(source.engine()).stream()
+    return honoured(source).stream()
             .anyMatch(option -> option.replace(".", "").equalsIgnoreCase(name))
         ? Optional.empty()
         : Optional.of(explain(source, name.replaceAll("(?=[A-Z])", ".").toLowerCase(Locale.ROOT)));
   }
 
   private static String explain(SourceSettings source, String option) {
-    List<String> honoured = honoured(source.engine());
+    List<String> honoured = honoured(source);
     String advice =
         Spelling.nearMiss(option, honoured)
             .map("Did you mean %s?"::formatted)
-            .or(
-                () ->
-                    EQUIVALENTS.stream()
-                        .filter(
-                            each ->
-                                NameList.split(each.options).stream()
-                                    .anyMatch(pattern -> NamePattern.of(pattern).matches(option)))
-                        .map(each -> each.advice.replace("%s", source.name()))
-                        .findFirst())
+            .or(() -> equivalentOf(option).map(text -> text.replace("%s", source.name())))
             .orElse("Remove it. Firn passes on " + String.join(", ", honoured) + ".");
     return "is an option of Debezium that would do nothing in Firn. " + advice;
   }
 
-  private static List<String> honoured(Engine engine) {
+  private static Optional<String> equivalentOf(String option) {
+    return EQUIVALENTS.stream()
+        .filter(each -> each.covers(option))
+        .map(Equivalent::advice)
+        .findFirst();
+  }
+
+  private static List<String> honoured(SourceSettings source) {
     List<String> own =
-        switch (engine) {
-          case POSTGRES -> OF_POSTGRES;
-          case MYSQL -> OF_MYSQL;
-          case KAFKA -> List.of();
-        };
-    return Stream.concat(OF_BOTH.stream(), own.stream()).toList();
+        source.descriptor() == null ? List.of() : source.descriptor().debeziumOptions();
+    return Stream.concat(OF_EVERY_CONNECTOR.stream(), own.stream()).toList();
   }
 }

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.ServiceLoader;
+import java.util.stream.Collectors;
 
 /**
  * What the settings need to know of a kind of database. An engine's module implements {@code
@@ -25,6 +26,19 @@ public interface EngineDescriptor {
     return installed().stream()
         .filter(engine -> engine.schemes().contains(scheme.toLowerCase(Locale.ROOT)))
         .findFirst();
+  }
+
+  static String displayNames(String separator) {
+    return installed().stream()
+        .map(EngineDescriptor::displayName)
+        .collect(Collectors.joining(separator));
+  }
+
+  /** The form of each engine's URLs, for messages. */
+  static String exampleUrls() {
+    return installed().stream()
+        .map(EngineDescriptor::exampleUrl)
+        .collect(Collectors.joining(" or "));
   }
 
   /** The product's name, for messages. */

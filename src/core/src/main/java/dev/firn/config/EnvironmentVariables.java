@@ -35,11 +35,7 @@ final class EnvironmentVariables {
 
   private List<Value> values(Set<String> mentioned) {
     new TreeSet<>(mentioned).forEach(this::expect);
-    for (Key key : Key.values()) {
-      if (!key.inBlock()) {
-        expect(key.pattern());
-      }
-    }
+    Key.outsideBlocks().forEach(key -> expect(key.pattern()));
     if (variables.keySet().stream().anyMatch(name -> name.startsWith("FIRN_KAFKA_"))) {
       KnownKeys.kafkaClients().forEach(this::expect);
     }
@@ -80,11 +76,7 @@ final class EnvironmentVariables {
   }
 
   private void expectBlock(String kind, String block) {
-    for (Key key : Key.values()) {
-      if (key.pattern().startsWith(kind + ".*.")) {
-        expect(key.in(block));
-      }
-    }
+    Key.ofBlock(kind).forEach(key -> expect(key.in(block)));
   }
 
   private void expectAllUnder(String prefix) {

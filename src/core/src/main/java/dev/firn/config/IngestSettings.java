@@ -1,6 +1,5 @@
 package dev.firn.config;
 
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -49,8 +48,8 @@ public record IngestSettings(
         values.find(Key.INGEST_PATH, name).map(IngestSettings::path).orElse("/ingest/" + name),
         topic.matching(
             "(?!\\.\\.?$)[\\w.-]{1,249}", "one topic's name: letters, digits, ., _ and -"),
-        values.find(Key.INGEST_SCHEMA, name).map(IngestSettings::file).orElse(null),
-        values.find(Key.INGEST_KEY, name).map(Value::text).orElse(null),
+        values.find(Key.INGEST_SCHEMA, name).map(file -> file.path("a file's path")).orElse(null),
+        values.text(Key.INGEST_KEY, name),
         values.get(Key.INGEST_MAX_BYTES, name).integer(1, 16 * 1024 * 1024),
         values.find(Key.INGEST_CORS_ORIGINS, name).map(IngestSettings::origins).orElse(List.of()),
         values.find(Key.INGEST_TOKEN, name).map(HttpSettings::token).orElse(http.token()));
@@ -62,14 +61,6 @@ public record IngestSettings(
       throw value.mustBe("outside Firn's own /health, /metrics and /status");
     }
     return path.replaceFirst("/$", "");
-  }
-
-  private static Path file(Value value) {
-    try {
-      return Path.of(value.text());
-    } catch (InvalidPathException e) {
-      throw value.mustBe("a file's path");
-    }
   }
 
   private static List<String> origins(Value value) {

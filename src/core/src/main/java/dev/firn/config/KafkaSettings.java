@@ -68,6 +68,6 @@ public record KafkaSettings(
 
   @Override
   public String toString() {
-    return brokers.equals(EMBEDDED) ? "Kafka (embedded)" : "Kafka at " + brokers;
+    return embedded() ? "Kafka (embedded)" : "Kafka at " + brokers;
   }
 }

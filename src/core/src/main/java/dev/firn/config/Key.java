@@ -1,7 +1,9 @@
 package dev.firn.config;
 
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Firn's own settings. A {@code *} stands for the user's name of a block. */
@@ -117,8 +119,13 @@ enum Key {
     return Optional.ofNullable(defaultValue);
   }
 
-  boolean inBlock() {
-    return pattern.contains("*");
+  static List<Key> outsideBlocks() {
+    return Stream.of(values()).filter(key -> !key.pattern.contains("*")).toList();
+  }
+
+  /** Those of one kind of block, such as {@code source}. */
+  static List<Key> ofBlock(String kind) {
+    return Stream.of(values()).filter(key -> key.pattern.startsWith(kind + ".*.")).toList();
   }
 
   /** The setting's name in the given block. */

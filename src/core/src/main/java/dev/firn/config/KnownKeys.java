@@ -4,10 +4,11 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
@@ -25,15 +26,13 @@ final class KnownKeys {
 
   /** The Kafka clients' settings, under the names that they have in Firn. */
   static SortedSet<String> kafkaClients() {
-    SortedSet<String> names = new TreeSet<>();
-    for (Set<String> client :
-        List.of(
+    return Stream.of(
             ProducerConfig.configNames(),
             ConsumerConfig.configNames(),
-            AdminClientConfig.configNames())) {
-      client.forEach(name -> names.add("kafka." + name));
-    }
-    return names;
+            AdminClientConfig.configNames())
+        .flatMap(Set::stream)
+        .map(name -> "kafka." + name)
+        .collect(Collectors.toCollection(TreeSet::new));
   }
 
   /** Whether the name is so unlike Firn's own that it may be meant for a user's route. */
@@ -71,8 +70,7 @@ final class KnownKeys {
 
   private static List<String> candidates(String name, Set<String> alsoAllowed) {
     // In source.url the block's name is what is missing.
-    String block =
-        Optional.of(name).filter(n -> n.matches(".*\\..*\\..*")).map(Key::blockOf).orElse("x");
+    String block = name.matches(".*\\..*\\..*") ? Key.blockOf(name) : "x";
     List<String> candidates = new ArrayList<>();
     Arrays.stream(Key.values()).forEach(key -> candidates.add(key.in(block)));
     String[] parts = name.split("\\.", 4);

@@ -51,7 +51,7 @@ public record LoaderSettings(
   Map<String, String> forCamel() {
     String prefix = "camel.component.snowflake.";
     Map<String, String> options = new HashMap<>();
-    if (!name.equals("streaming")) {
+    if (!streams()) {
       options.put(prefix + "loader", name);
       options.put(prefix + "file-interval", Long.toString(fileInterval.toMillis()));
       options.put(prefix + "file-bytes", Integer.toString(fileBytes));
@@ -62,8 +62,12 @@ public record LoaderSettings(
     return options;
   }
 
+  public boolean streams() {
+    return name.equals("streaming");
+  }
+
   /** How much longer than in streaming a healthy loader may show no progress. */
   public Duration delay() {
-    return name.equals("streaming") ? Duration.ZERO : fileInterval.plus(SLOW_LOAD);
+    return streams() ? Duration.ZERO : fileInterval.plus(SLOW_LOAD);
   }
 }

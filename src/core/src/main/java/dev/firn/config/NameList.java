@@ -15,7 +15,7 @@ public final class NameList {
   public static List<String> split(String text) {
     return COMMA_OUTSIDE_QUOTES
         .splitAsStream(text)
-        .map(item -> PropertiesFile.unquote(strip(item)))
+        .map(item -> UserText.unquote(strip(item)))
         .filter(item -> !item.isEmpty())
         .toList();
   }

@@ -1,5 +1,7 @@
 package dev.firn.config;
 
+import static org.apache.commons.lang3.StringUtils.replaceChars;
+
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -71,8 +73,8 @@ final class Placeholders {
       // By default a variable NAME would replace the setting {{name}}.
       camel.setEnvironmentVariableMode(PropertiesComponent.ENVIRONMENT_VARIABLES_MODE_FALLBACK);
       camel.start();
-      camel.addPropertiesFunction(new Function("env", this::variable));
-      camel.addPropertiesFunction(new Function("file", Placeholders::fileContent));
+      camel.addPropertiesFunction(new LiteralFunction("env", this::variable));
+      camel.addPropertiesFunction(new LiteralFunction("file", Placeholders::fileContent));
       Map<String, Value> resolved = new TreeMap<>();
 
       SecretStores stores =
@@ -102,9 +104,9 @@ final class Placeholders {
     }
     try {
       String text = masked.contains("{{") ? camel.parseUri(masked) : masked;
-      return value.withText(text == null ? "" : swap(text, MASKS, SYNTAX));
+      return value.withText(text == null ? "" : replaceChars(text, MASKS, SYNTAX));
     } catch (SettingsException e) {
-      throw value.error(e.getMessage() == null ? "cannot be resolved." : e.getMessage());
+      throw value.error(String.valueOf(e.getMessage()));
     } catch (RuntimeException e) {
       // Camel's message quotes the whole value, which may be a secret.
       throw unresolved(value);
@@ -113,22 +115,17 @@ final class Placeholders {
 
   private static SettingsException unresolved(Value value) {
     return value.error(
-        "has a {{…}} placeholder that cannot be resolved, or that refers to itself. Define what"
-            + " it names, or write \\{{ for the braces themselves.");
+        "has a {{…}} placeholder that cannot be resolved, or that refers to itself. Define what it names, or write \\{{ for the braces themselves.");
+  }
+
+  private static String mask(String literal) {
+    return replaceChars(literal, SYNTAX, MASKS);
   }
 
   private static String maskEscapes(String text) {
     return ESCAPED
         .matcher(text)
-        .replaceAll(escaped -> Matcher.quoteReplacement(swap(escaped.group(1), SYNTAX, MASKS)));
-  }
-
-  private static String swap(String text, String from, String to) {
-    String swapped = text;
-    for (int i = 0; i < from.length(); i++) {
-      swapped = swapped.replace(from.charAt(i), to.charAt(i));
-    }
-    return swapped;
+        .replaceAll(escaped -> Matcher.quoteReplacement(mask(escaped.group(1))));
   }
 
   /** Camel would read {{secret:db/pw}} as a setting named secret with the default db/pw. */
@@ -140,7 +137,7 @@ final class Placeholders {
           && !known.containsKey(name)
           && isClosed(value)
           && wrapped.add(name)) {
-        camel.addPropertiesFunction(new Function(name, stores.open(name, value)));
+        camel.addPropertiesFunction(new LiteralFunction(name, stores.open(name, value)));
       }
     }
   }
@@ -173,7 +170,9 @@ final class Placeholders {
     }
   }
 
-  private record Function(String name, UnaryOperator<String> lookup) implements PropertiesFunction {
+  /** Keeps Camel from reading the result for placeholders. */
+  private record LiteralFunction(String name, UnaryOperator<String> lookup)
+      implements PropertiesFunction {
     @Override
     public String getName() {
       return name;
@@ -181,7 +180,7 @@ final class Placeholders {
 
     @Override
     public String apply(String remainder) {
-      return swap(lookup.apply(remainder), SYNTAX, MASKS);
+      return mask(lookup.apply(remainder));
     }
   }
 }

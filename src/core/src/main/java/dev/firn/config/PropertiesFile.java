@@ -13,7 +13,7 @@ import java.util.ListIterator;
 import java.util.Properties;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * Reads a settings file. {@link Properties} alone would lose the line numbers, keep a byte order
@@ -25,6 +25,8 @@ final class PropertiesFile {
   private static final Pattern ESCAPE = Pattern.compile("\\\\([\\\\:=#! ]|u\\p{XDigit}{4})");
   private static final Pattern WINDOWS_PATH = Pattern.compile("[A-Za-z]:\\\\.*");
   private static final String PEM_START = "-----BEGIN";
+  private static final List<Key> EXCLUSIONS =
+      List.of(Key.TABLE_EXCLUDE_COLUMNS, Key.SOURCE_EXCLUDE_TABLES, Key.TOPIC_EXCLUDE);
 
   private final Path file;
   private final ListIterator<String> lines;
@@ -52,13 +54,18 @@ final class PropertiesFile {
       if (line.isEmpty() || line.startsWith("#") || line.startsWith("!")) {
         continue;
       }
-      String origin = here();
+      String origin = file + " line " + lines.nextIndex();
       Matcher setting = SETTING.matcher(line);
-      if (!setting.matches() || line.indexOf('\uFFFD') >= 0 || line.indexOf('\0') >= 0) {
+      if (StringUtils.containsAny(line, '\uFFFD', '\0')) {
+        throw new SettingsException(origin + " is not UTF-8 text. Save the file as UTF-8.");
+      } else if (!setting.matches()) {
         // The line may be part of a secret, so it is not shown.
-        throw new SettingsException(origin + whatIsWrong(line));
+        throw new SettingsException(
+            origin
+                + " is no setting. Write it as \"name = value\", or start it with # if it is a comment.");
       }
-      Value value = new Value(setting.group(1), unescape(unquote(whole(setting.group(2)))), origin);
+      Value value =
+          new Value(setting.group(1), unescape(UserText.unquote(whole(setting.group(2)))), origin);
       if (isOpenPem(value.text())) {
         throw value.error("has a key without its -----END line. Paste the whole key.");
       }
@@ -71,25 +78,12 @@ final class PropertiesFile {
   /** A later line replaces an earlier one, which would let through what that one had kept back. */
   private static void requireFirstExclusion(Value value, List<Value> earlier) {
     String block = Key.blockOf(value.name());
-    if (Stream.of(Key.TABLE_EXCLUDE_COLUMNS, Key.SOURCE_EXCLUDE_TABLES, Key.TOPIC_EXCLUDE)
-        .anyMatch(key -> key.in(block).equals(value.name()))) {
-      for (Value other : earlier) {
-        if (other.name().equals(value.name()) && !other.text().equals(value.text())) {
-          throw value.error(
-              "is also set at %s. Write both lists on one line.".formatted(other.origin()));
-        }
+    boolean excludes = EXCLUSIONS.stream().anyMatch(key -> key.in(block).equals(value.name()));
+    for (Value other : earlier) {
+      if (excludes && other.name().equals(value.name()) && !other.text().equals(value.text())) {
+        throw value.error("is also set at " + other.origin() + ". Write both lists on one line.");
       }
     }
-  }
-
-  private static String whatIsWrong(String line) {
-    return line.indexOf('\uFFFD') >= 0 || line.indexOf('\0') >= 0
-        ? " is not UTF-8 text. Save the file as UTF-8."
-        : " is no setting. Write it as \"name = value\", or start it with # if it is a comment.";
-  }
-
-  private String here() {
-    return file + " line " + lines.nextIndex();
   }
 
   /** Files that were joined have a byte order mark at the start of each. */
@@ -114,17 +108,6 @@ final class PropertiesFile {
 
   private static boolean isOpenPem(String text) {
     return text.contains(PEM_START) && !text.contains("-----END");
-  }
-
-  static String unquote(String text) {
-    for (String pair : List.of("\"\"", "''", "“”", "‘’")) {
-      if (text.length() > 1
-          && text.charAt(0) == pair.charAt(0)
-          && text.indexOf(pair.charAt(1), 1) == text.length() - 1) {
-        return text.substring(1, text.length() - 1);
-      }
-    }
-    return text;
   }
 
   /** A backslash that starts no escape shows that the value was written without escapes. */

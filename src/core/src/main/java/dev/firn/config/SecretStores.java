@@ -14,10 +14,16 @@ import org.apache.camel.CamelContext;
 import org.apache.camel.component.properties.PropertiesComponent;
 import org.apache.camel.spi.PropertiesFunction;
 import org.apache.camel.support.PluginHelper;
+import org.apache.camel.util.StringHelper;
 import org.apache.camel.vault.VaultConfiguration;
 
-/** Opens Camel's functions for Kubernetes and vaults. Each is loaded only if a value names it. */
-final class SecretStores {
+/**
+ * Opens Camel's functions for Kubernetes and vaults. Each is loaded only if a value names it.
+ *
+ * @param settings gives a setting's resolved text
+ */
+record SecretStores(
+    CamelContext context, Set<String> settingNames, UnaryOperator<String> settings) {
   private static final String KUBERNETES = "camel.kubernetes-config.";
   static final String KUBERNETES_CLIENT = KUBERNETES + "client-enabled";
   private static final Map<String, Function<VaultConfiguration, Object>> VAULTS =
@@ -26,19 +32,6 @@ final class SecretStores {
           "aws", VaultConfiguration::aws,
           "gcp", VaultConfiguration::gcp,
           "azure", VaultConfiguration::azure);
-
-  private final CamelContext context;
-  private final Set<String> settingNames;
-  private final UnaryOperator<String> settings;
-
-  /**
-   * @param settings gives a setting's resolved text
-   */
-  SecretStores(CamelContext context, Set<String> settingNames, UnaryOperator<String> settings) {
-    this.context = context;
-    this.settingNames = settingNames;
-    this.settings = settings;
-  }
 
   /** Left to itself, Camel would ask whichever cluster this machine's kubeconfig names. */
   static Map<String, String> defaults(Map<String, String> environment) {
@@ -82,36 +75,30 @@ final class SecretStores {
     String prefix = "camel.vault." + name + ".";
     for (String setting : settingNames) {
       if (vault != null && setting.startsWith(prefix)) {
-        String text = settings.apply(setting);
-        if (!bind(
+        bind(
             vault.apply(context.getVaultConfiguration()),
-            setting.substring(prefix.length()),
-            text)) {
-          throw new SettingsException(
-              setting
-                  + " is not an option of that vault, or has a value that it cannot take. Correct it.");
-        }
+            setting,
+            setting.substring(prefix.length()));
       }
     }
   }
 
-  private boolean bind(Object target, String option, String text) {
+  private void bind(Object vault, String setting, String option) {
+    String text = settings.apply(setting);
+    String property = StringHelper.dashToCamelCase(option);
     try {
       // As a constant, since Camel would read a text for placeholders and beans once more.
-      return PluginHelper.getBeanIntrospection(context)
+      if (PluginHelper.getBeanIntrospection(context)
           .setProperty(
-              null,
-              context.getTypeConverter(),
-              target,
-              org.apache.camel.util.StringHelper.dashToCamelCase(option),
-              text,
-              null,
-              true,
-              false,
-              true);
+              null, context.getTypeConverter(), vault, property, text, null, true, false, true)) {
+        return;
+      }
     } catch (Exception quotesTheValue) {
-      return false;
+      // Refused below, without the value.
     }
+    throw new SettingsException(
+        setting
+            + " is not an option of that vault, or has a value that it cannot take. Correct it.");
   }
 
   private String lookUp(PropertiesFunction function, String reference) {

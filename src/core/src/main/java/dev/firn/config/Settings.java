@@ -1,11 +1,9 @@
 package dev.firn.config;
 
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -34,35 +32,18 @@ public final class Settings {
     this.values = values;
     name = plainName(values.get(Key.NAME));
     destination = values.find(Key.DESTINATION).map(Settings::plainName).orElse(null);
-    dataDir = path(values.get(Key.DATA_DIR));
+    dataDir = values.get(Key.DATA_DIR).path("a directory's path");
     List<SourceSettings> databases = new SourceBlocks(values, name).read();
-    databases.forEach(this::requireHonouredOptions);
     kafka = KafkaSettings.read(values);
     apply = ApplySettings.read(values);
     topics = new TopicBlocks(values, name).read();
-    sources =
-        Stream.concat(
-                databases.stream(),
-                topics(TopicSettings.As.DEBEZIUM).stream().map(SourceSettings::of))
-            .toList();
-    Set<String> withTables = values.blocks("source");
-    topics(TopicSettings.As.DEBEZIUM).forEach(block -> withTables.add(block.name()));
-    tables = new TableRules(values, withTables);
+    Stream<SourceSettings> ofTopics =
+        topics(TopicSettings.As.DEBEZIUM).stream().map(SourceSettings::of);
+    sources = Stream.concat(databases.stream(), ofTopics).toList();
+    tables = new TableRules(values, sources.stream().map(SourceSettings::name).sorted().toList());
     http = HttpSettings.read(values);
     ingests = IngestSettings.readAll(values, http);
     loader = LoaderSettings.read(values, Collections.min(apply.intervals()));
-  }
-
-  private void requireHonouredOptions(SourceSettings source) {
-    for (String option : source.debezium().keySet()) {
-      Optional<String> refusal = DebeziumOptions.refusal(source, option);
-      if (refusal.isPresent()) {
-        throw new SettingsException(
-            values.describe("source." + source.name() + ".debezium." + option)
-                + " "
-                + refusal.get());
-      }
-    }
   }
 
   /** Later files win over earlier ones, and the environment over all files. */
@@ -73,57 +54,22 @@ public final class Settings {
   /** Also allows the given keys, which the user's own routes refer to. */
   public static Settings load(
       List<Path> files, Map<String, String> environment, Set<String> extraKeys) {
-    Map<String, Value> given = new LinkedHashMap<>();
-    Set<String> allowed = new HashSet<>(extraKeys);
-    for (Value value : CamelKMount.values(environment)) {
-      given.put(value.name(), value);
-      // A Secret may have keys for other readers.
-      if (KnownKeys.isForeign(value.name())) {
-        allowed.add(value.name());
-      }
-    }
-    for (Path file : files) {
-      PropertiesFile.read(file).forEach(value -> given.put(value.name(), value));
-    }
-    return check(given, environment, allowed);
+    List<Value> listed =
+        files.stream().flatMap(file -> PropertiesFile.read(file).stream()).toList();
+    return SettingsLoader.load(listed, environment, extraKeys, Settings::new);
   }
 
   /** Settings from a map alone, with the same checks. */
   public static Settings of(Map<String, String> settings) {
-    Map<String, Value> given = new TreeMap<>();
-    settings.forEach((name, text) -> given.put(name, new Value(name, text, "")));
-    return check(given, Map.of(), Set.of());
-  }
-
-  private static Settings check(
-      Map<String, Value> given, Map<String, String> environment, Set<String> extraKeys) {
-    Set<String> mentioned = new HashSet<>(given.keySet());
-    mentioned.addAll(extraKeys);
-    EnvironmentVariables.read(environment, mentioned)
-        .forEach(value -> given.put(value.name(), value));
-
-    Set<String> referredTo = Placeholders.namesIn(given.values());
-    referredTo.addAll(extraKeys);
-    return Mistakes.gather(
-        given,
-        rest -> {
-          rest.values().forEach(value -> KnownKeys.check(value, referredTo));
-          return new Settings(new Values(Placeholders.resolve(rest, environment)));
-        });
+    List<Value> listed = new ArrayList<>();
+    new TreeMap<>(settings).forEach((name, text) -> listed.add(new Value(name, text, "")));
+    return SettingsLoader.load(listed, Map.of(), Set.of(), Settings::new);
   }
 
   private static String plainName(Value value) {
     return value.matching(
         "[a-z][a-z0-9_-]{0,29}",
         "up to 30 lower-case letters, digits, _ and -, starting with a letter");
-  }
-
-  private static Path path(Value value) {
-    try {
-      return Path.of(value.text());
-    } catch (InvalidPathException e) {
-      throw value.mustBe("a directory's path");
-    }
   }
 
   /** The prefix of topics, slots, groups and channels, and the name of Firn's own schema. */
@@ -146,15 +92,14 @@ public final class Settings {
   }
 
   public SourceSettings source(String sourceName) {
-    return sources.stream()
-        .filter(source -> source.name().equals(sourceName))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new SettingsException(
-                    "There is no source named %s: %s is not set. The sources are %s."
-                        .formatted(
-                            sourceName, Key.SOURCE_URL.in(sourceName), values.blocks("source"))));
+    for (SourceSettings source : sources) {
+      if (source.name().equals(sourceName)) {
+        return source;
+      }
+    }
+    throw new SettingsException(
+        "There is no source named %s: %s is not set. The sources are %s."
+            .formatted(sourceName, Key.SOURCE_URL.in(sourceName), values.blocks("source")));
   }
 
   /** The {@code topic.*} blocks, in the order of their names. */
@@ -164,6 +109,10 @@ public final class Settings {
 
   public List<TopicSettings> topics(TopicSettings.As as) {
     return topics.stream().filter(block -> block.as() == as).toList();
+  }
+
+  public Optional<TopicSettings> topic(String blockName) {
+    return topics.stream().filter(block -> block.name().equals(blockName)).findFirst();
   }
 
   public HttpSettings http() {
@@ -207,11 +156,7 @@ public final class Settings {
   /** Every setting, resolved and with defaults, for Camel's placeholders. It holds the secrets. */
   public Map<String, String> properties() {
     Map<String, String> all = new TreeMap<>(values.under(""));
-    for (Key key : Key.values()) {
-      if (key.defaultValue().isPresent() && !key.inBlock()) {
-        all.put(key.pattern(), values.get(key).text());
-      }
-    }
+    addDefaults(Key.outsideBlocks(), "", all);
     all.putIfAbsent(SecretStores.KUBERNETES_CLIENT, "false");
     all.put(Key.KAFKA_BROKERS.pattern(), kafka.brokers());
     all.put(Key.KAFKA_RETENTION.pattern(), forCamel(kafka.retention()));
@@ -221,17 +166,19 @@ public final class Settings {
     for (Key choice : List.of(Key.SNOWFLAKE_LOADER, Key.APPLY_WITH)) {
       all.put(choice.pattern(), values.get(choice).text().toLowerCase(Locale.ROOT));
     }
-    values.blocks("source").forEach(block -> addDefaults(source(block), all));
+    values.blocks("source").forEach(block -> addSource(source(block), all));
     return Collections.unmodifiableMap(all);
   }
 
-  private void addDefaults(SourceSettings source, Map<String, String> all) {
+  private void addDefaults(List<Key> keys, String block, Map<String, String> all) {
+    keys.stream()
+        .filter(key -> key.defaultValue().isPresent())
+        .forEach(key -> all.put(key.in(block), values.get(key, block).text()));
+  }
+
+  private void addSource(SourceSettings source, Map<String, String> all) {
     String block = source.name();
-    for (Key key : Key.values()) {
-      if (key.defaultValue().isPresent() && key.pattern().startsWith("source.")) {
-        all.put(key.in(block), values.get(key, block).text());
-      }
-    }
+    addDefaults(Key.ofBlock("source"), block, all);
     all.put(Key.SOURCE_USER.in(block), source.user());
     all.put(Key.SOURCE_PASSWORD.in(block), source.password());
     all.put(Key.SOURCE_TABLE_NAME.in(block), source.tableName());

@@ -23,11 +23,11 @@ public record SnowflakeSettings(
             values, Key.SNOWFLAKE_URL, "an address like myorg-myaccount.snowflakecomputing.com"),
         required(values, Key.SNOWFLAKE_USER, "the user that Firn logs in as"),
         required(values, Key.SNOWFLAKE_PRIVATE_KEY, "the file with that user's private key"),
-        values.find(Key.SNOWFLAKE_PASSPHRASE).map(Value::text).orElse(null),
-        values.find(Key.SNOWFLAKE_ROLE).map(Value::text).orElse(null),
+        values.text(Key.SNOWFLAKE_PASSPHRASE, ""),
+        values.text(Key.SNOWFLAKE_ROLE, ""),
         required(values, Key.SNOWFLAKE_WAREHOUSE, "the warehouse that runs Firn's statements"),
         required(values, Key.SNOWFLAKE_DATABASE, "the database that gets the tables"),
-        values.find(Key.SNOWFLAKE_PROXY).map(Value::text).orElse(null));
+        values.text(Key.SNOWFLAKE_PROXY, ""));
   }
 
   private static String required(Values values, Key key, String what) {

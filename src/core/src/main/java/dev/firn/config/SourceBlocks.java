@@ -4,66 +4,47 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
+import org.apache.commons.lang3.ObjectUtils;
 
 /** Reads and checks the {@code source.*} blocks. */
-final class SourceBlocks {
-  /** PostgreSQL's limit, past which it would cut a name short. */
-  private static final int LONGEST_NAME = 63;
-
-  private final Values values;
-  private final String pipeline;
-  private final String defaultTableName;
-
-  SourceBlocks(Values values, String pipeline) {
-    this.values = values;
-    this.pipeline = pipeline;
-    this.defaultTableName = tableName(values.get(Key.SNOWFLAKE_TABLE_NAME));
-  }
-
+record SourceBlocks(Values values, String pipeline) {
   List<SourceSettings> read() {
+    String defaultTableName = tableName(values.get(Key.SNOWFLAKE_TABLE_NAME));
     List<SourceSettings> sources = new ArrayList<>();
     Map<String, String> byPlainName = new HashMap<>();
     Map<String, String> bySlot = new HashMap<>();
     for (String name : values.blocks("source")) {
-      SourceSettings source = source(name);
-      String twin = byPlainName.put(name.replace('-', '_'), name);
-      if (twin != null) {
+      SourceSettings source = source(name, defaultTableName);
+      String other = byPlainName.put(name.replace('-', '_'), name);
+      if (other != null) {
         throw new SettingsException(
             "source.%s and source.%s differ only in - and _, so their slots would have one name. Rename one."
-                .formatted(twin, name));
+                .formatted(other, name));
       }
-      twin = bySlot.put(source.host() + ":" + source.port() + "/" + source.slot(), name);
-      if (twin != null) {
+      other = bySlot.put(source.host() + ":" + source.port() + "/" + source.slot(), name);
+      if (other != null) {
         throw new SettingsException(
             "source.%s and source.%s would both read slot %s. Change source.%s.slot."
-                .formatted(twin, name, source.slot(), name));
+                .formatted(other, name, source.slot(), name));
       }
+      DebeziumOptions.requireHonoured(source, values);
       sources.add(source);
     }
     return List.copyOf(sources);
   }
 
-  private SourceSettings source(String name) {
-    Value address = values.require(Key.SOURCE_URL, name, SourceUrl.FORMS);
-    if (!name.matches("[a-z0-9_-]{1,30}")) {
-      throw address.error(
-          "names its source \"%s\". Use up to 30 lower-case letters, digits, _ and -."
-              .formatted(name));
-    }
+  private SourceSettings source(String name, String defaultTableName) {
+    Value address =
+        values.requireBlock(Key.SOURCE_URL, name, "source", EngineDescriptor.exampleUrls());
     SourceUrl url = SourceUrl.parse(address);
-    if (url.engine() == Engine.POSTGRES && url.database() == null) {
-      throw address.error("names no database. Add it, as in postgresql://user@host:5432/database.");
+    if (url.engine().defaultSchema().isPresent() && url.database() == null) {
+      throw address.error("names no database. Add it, as in " + url.engine().exampleUrl() + ".");
     }
-    String user =
-        text(Key.SOURCE_USER, name)
-            .or(() -> Optional.ofNullable(url.user()))
-            .orElseThrow(
-                () ->
-                    address.error(
-                        "names no user. Put user@ before the host, or set %s."
-                            .formatted(Key.SOURCE_USER.in(name))));
+    String user = values.find(Key.SOURCE_USER, name).map(Value::text).orElse(url.user());
+    if (user == null) {
+      throw address.error(
+          "names no user. Put user@ before the host, or set " + Key.SOURCE_USER.in(name) + ".");
+    }
     String ownName = (pipeline + "_" + name).replace('-', '_');
     return new SourceSettings(
         name,
@@ -72,7 +53,7 @@ final class SourceBlocks {
         url.port(),
         url.database(),
         user,
-        text(Key.SOURCE_PASSWORD, name).orElse(Objects.requireNonNullElse(url.password(), "")),
+        ObjectUtils.firstNonNull(values.text(Key.SOURCE_PASSWORD, name), url.password(), ""),
         url.parameters(),
         patterns(values.get(Key.SOURCE_TABLES, name)),
         values.find(Key.SOURCE_EXCLUDE_TABLES, name).map(SourceBlocks::patterns).orElse(List.of()),
@@ -82,8 +63,8 @@ final class SourceBlocks {
             .find(Key.SOURCE_TABLE_NAME, name)
             .map(SourceBlocks::tableName)
             .orElse(defaultTableName),
-        values.find(Key.SOURCE_PUBLICATION, name).map(SourceBlocks::postgresName).orElse(ownName),
-        values.find(Key.SOURCE_SLOT, name).map(SourceBlocks::postgresName).orElse(ownName),
+        values.find(Key.SOURCE_PUBLICATION, name).map(SourceBlocks::identifier).orElse(ownName),
+        values.find(Key.SOURCE_SLOT, name).map(SourceBlocks::identifier).orElse(ownName),
         values.get(Key.SOURCE_REFRESH_INTERVAL, name).positiveDuration(),
         values.find(Key.SOURCE_BARE_NUMERIC, name).map(SourceBlocks::numeric).orElse(null),
         values.get(Key.SOURCE_TEXT_DECIMALS, name).oneOf("keep", "replace").equals("replace"),
@@ -93,16 +74,10 @@ final class SourceBlocks {
         values.find(Key.SOURCE_VERIFY_INTERVAL, name).map(Value::positiveDuration).orElse(null));
   }
 
-  private Optional<String> text(Key key, String block) {
-    return values.find(key, block).map(Value::text);
-  }
-
   private static List<NamePattern> patterns(Value value) {
-    List<String> items = value.list();
-    if (items.isEmpty() || items.stream().anyMatch(i -> !i.contains(".") && !i.startsWith("*"))) {
-      throw value.mustBe("patterns of schema.table (MySQL: database.table), such as public.*");
-    }
-    return items.stream().map(NamePattern::of).toList();
+    return value.patterns(
+        item -> item.contains(".") || item.startsWith("*"),
+        "patterns of schema.table (without schemas: database.table), such as public.*");
   }
 
   private static String tableName(Value value) {
@@ -114,10 +89,9 @@ final class SourceBlocks {
     return template;
   }
 
-  private static String postgresName(Value value) {
-    return value.matching(
-        "[a-z0-9_]{1," + LONGEST_NAME + "}",
-        "up to " + LONGEST_NAME + " lower-case letters, digits and _");
+  /** A server would cut a longer name short. */
+  private static String identifier(Value value) {
+    return value.matching("[a-z0-9_]{1,63}", "up to 63 lower-case letters, digits and _");
   }
 
   private static Numeric numeric(Value value) {

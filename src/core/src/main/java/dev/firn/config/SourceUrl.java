@@ -5,11 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.net.URLDecoder;
 import java.util.Collections;
 import java.util.LinkedHashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * have, and quote the password in its errors.
  */
 record SourceUrl(
-    Engine engine,
+    EngineDescriptor engine,
     String host,
     int port,
     @Nullable String database,
@@ -25,11 +25,9 @@ record SourceUrl(
     @Nullable String password,
     Map<String, String> parameters) {
 
-  static final String FORMS = "postgresql://user@host:5432/database or mysql://user@host:3306";
-
   private static final Pattern URL =
       Pattern.compile(
-          "(?i)(?<jdbc>jdbc:)?(?<scheme>postgres|postgresql|mysql)://"
+          "(?i)(?<jdbc>jdbc:)?(?<scheme>[a-z][a-z0-9+.-]*)://"
               + "(?:(?<user>[^/?:]*)(?::(?<password>[^/?]*))?@)?"
               + "(?<host>[\\p{L}\\w.-]+|\\[[0-9a-f:.]+])(?::(?<port>[0-9]{1,5}))?"
               + "(?:/(?<database>[^/?@#]*)/?)?(?:\\?(?<query>.*))?");
@@ -39,11 +37,9 @@ record SourceUrl(
     if (!url.matches()) {
       throw malformed(value);
     }
-    boolean mysql = url.group("scheme").toLowerCase(Locale.ROOT).equals("mysql");
-    int port = mysql ? 3306 : 5432;
-    if (url.group("port") != null) {
-      port = Integer.parseInt(url.group("port"));
-    }
+    EngineDescriptor engine =
+        EngineDescriptor.forScheme(url.group("scheme")).orElseThrow(() -> malformed(value));
+    int port = NumberUtils.toInt(url.group("port"), engine.defaultPort());
     if (port < 1 || port > 65535) {
       throw value.error("has port " + port + ", but ports run from 1 to 65535.");
     }
@@ -52,7 +48,7 @@ record SourceUrl(
       String user = either(url.group("user"), parameters.remove("user"));
       String password = either(url.group("password"), parameters.remove("password"));
       return new SourceUrl(
-          mysql ? Engine.MYSQL : Engine.POSTGRES,
+          engine,
           url.group("host"),
           port,
           either(url.group("database"), null),
@@ -85,11 +81,9 @@ record SourceUrl(
 
   private static SettingsException malformed(Value value) {
     return value.error(
-        "is not a URL of the form "
-            + FORMS
-            + ". A password with /, ? or % belongs in "
-            + Key.SOURCE_PASSWORD.in(Key.blockOf(value.name()))
-            + ".");
+        "is not a URL of the form %s. A password with /, ? or %% belongs in %s."
+            .formatted(
+                EngineDescriptor.exampleUrls(), Key.SOURCE_PASSWORD.in(Key.blockOf(value.name()))));
   }
 
   @Override

@@ -1,15 +1,14 @@
 package dev.firn.config;
 
 import dev.firn.change.TableId;
+import dev.firn.config.TableReferences.ColumnReference;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The {@code table.*} blocks. One pattern is more specific than another if it matches only a part
@@ -17,8 +16,7 @@ import java.util.Set;
  */
 public final class TableRules {
   private static final String RULE_KEYS = "table.*.";
-  private static final List<Key> KEYS =
-      Arrays.stream(Key.values()).filter(key -> key.pattern().startsWith(RULE_KEYS)).toList();
+  private static final List<Key> KEYS = Key.ofBlock("table");
 
   private static final Set<Key> NEVER_IN_CONFLICT =
       Set.of(Key.TABLE_MATCH, Key.TABLE_OPTIONAL, Key.TABLE_EXCLUDE_COLUMNS);
@@ -34,21 +32,18 @@ public final class TableRules {
   private final List<Match> matches = new ArrayList<>();
   private final List<TableReferences> references = new ArrayList<>();
 
-  TableRules(Values values, Set<String> sources) {
+  TableRules(Values values, List<String> sources) {
     this.values = values;
     for (String rule : values.blocks("table")) {
       Value match = values.require(Key.TABLE_MATCH, rule, "a pattern of source.schema.table");
       // A rule that can match nothing would, for one, silently fail to exclude a column.
-      if (match.list().isEmpty()
-          || !match.list().stream()
-              .map(NamePattern::of)
-              .allMatch(pattern -> pattern.canMatchTableOf(sources))) {
-        throw match.mustBe(
-            "patterns of source.schema.table"
-                + (sources.isEmpty() ? "" : "; the sources are " + String.join(", ", sources)));
-      }
-      match.list().forEach(pattern -> matches.add(new Match(rule, NamePattern.of(pattern))));
-      if (values.get(Key.TABLE_OPTIONAL, rule).oneOf("false", "true").equals("false")) {
+      String expected =
+          "patterns of source.schema.table"
+              + (sources.isEmpty() ? "" : "; the sources are " + String.join(", ", sources));
+      match
+          .patterns(text -> NamePattern.of(text).canMatchTableOf(sources), expected)
+          .forEach(pattern -> matches.add(new Match(rule, pattern)));
+      if (!values.get(Key.TABLE_OPTIONAL, rule).flag()) {
         references.add(referencesOf(rule));
       }
     }
@@ -70,12 +65,10 @@ public final class TableRules {
   }
 
   private TableReferences referencesOf(String rule) {
-    List<TableReferences.ColumnReference> columns = new ArrayList<>();
+    List<ColumnReference> columns = new ArrayList<>();
     for (Key key : List.of(Key.TABLE_EXCLUDE_COLUMNS, Key.TABLE_INCLUDE_COLUMNS, Key.TABLE_KEY)) {
-      for (String name : values.find(key, rule).map(Value::list).orElse(List.of())) {
-        columns.add(
-            new TableReferences.ColumnReference(
-                key.in(rule), name, key == Key.TABLE_EXCLUDE_COLUMNS));
+      for (String name : values.list(key, rule)) {
+        columns.add(new ColumnReference(key.in(rule), name, key == Key.TABLE_EXCLUDE_COLUMNS));
       }
     }
     return new TableReferences(
@@ -100,23 +93,22 @@ public final class TableRules {
   }
 
   private TableRule merge(List<Match> matching, String table) {
-    Map<Key, Value> chosen = new EnumMap<>(Key.class);
+    Map<String, Value> given = new HashMap<>();
     Map<String, String> names = new HashMap<>();
     for (Key key : KEYS) {
-      mostSpecific(key, matching, table)
-          .ifPresent(
-              value -> {
-                chosen.put(key, value);
-                names.put(key.pattern().substring(RULE_KEYS.length()), value.name());
-              });
+      Value value = mostSpecific(key, matching, table);
+      if (value != null) {
+        given.put(key.in(""), value);
+        names.put(key.pattern().substring(RULE_KEYS.length()), value.name());
+      }
     }
-    String mode =
-        orDefault(chosen, Key.TABLE_MODE).oneOf("replica", "soft-delete", "history", "log");
-    boolean drops =
-        orDefault(chosen, Key.TABLE_DROPPED_COLUMNS).oneOf("keep", "drop").equals("drop");
-    Value sharing = orDefault(chosen, Key.TABLE_SHARED);
-    boolean shared = sharing.oneOf("false", "true").equals("true");
-    if (shared && mode.equals("log")) {
+    // The winning settings, as those of one rule without a name.
+    Values chosen = new Values(given);
+    Mode mode = chosen.get(Key.TABLE_MODE).oneOf(Mode.values());
+    boolean drops = chosen.get(Key.TABLE_DROPPED_COLUMNS).oneOf("keep", "drop").equals("drop");
+    Value sharing = chosen.get(Key.TABLE_SHARED);
+    boolean shared = sharing.flag();
+    if (shared && mode == Mode.LOG) {
       throw sharing.error(
           "is true for %s, but %s is log, whose view shows one change log. Choose another mode, or give each shard a view and join them in one of your own."
               .formatted(table, chosen.get(Key.TABLE_MODE)));
@@ -127,24 +119,21 @@ public final class TableRules {
               .formatted(table, chosen.get(Key.TABLE_DROPPED_COLUMNS)));
     }
     return new TableRule(
-        Mode.valueOf(mode.toUpperCase(Locale.ROOT).replace('-', '_')),
-        Optional.ofNullable(chosen.get(Key.TABLE_NAME)).map(Value::text).orElse(null),
-        list(chosen, Key.TABLE_KEY),
+        mode,
+        chosen.text(Key.TABLE_NAME, ""),
+        chosen.list(Key.TABLE_KEY, ""),
         matching.stream()
-            .flatMap(match -> values.find(Key.TABLE_EXCLUDE_COLUMNS, match.rule).stream())
-            .flatMap(value -> value.list().stream())
+            .flatMap(match -> values.list(Key.TABLE_EXCLUDE_COLUMNS, match.rule).stream())
             .distinct()
             .toList(),
-        list(chosen, Key.TABLE_INCLUDE_COLUMNS),
-        orDefault(chosen, Key.TABLE_LETTER_CASE).oneOf("upper", "source").equals("source"),
-        orDefault(chosen, Key.TABLE_ON_SCHEMA_CHANGE).oneOf("follow", "hold").equals("hold"),
+        chosen.list(Key.TABLE_INCLUDE_COLUMNS, ""),
+        chosen.get(Key.TABLE_LETTER_CASE).oneOf("upper", "source").equals("source"),
+        chosen.get(Key.TABLE_ON_SCHEMA_CHANGE).oneOf("follow", "hold").equals("hold"),
         drops,
         shared,
-        orDefault(chosen, Key.TABLE_OVERFLOW).oneOf("alert", "accept").equals("accept"),
-        Optional.ofNullable(chosen.get(Key.TABLE_APPLY_INTERVAL))
-            .map(Value::positiveDuration)
-            .orElse(null),
-        Optional.ofNullable(chosen.get(Key.TABLE_APPLY_GROUP)).map(TableRules::group).orElse(null),
+        chosen.get(Key.TABLE_OVERFLOW).oneOf("alert", "accept").equals("accept"),
+        chosen.find(Key.TABLE_APPLY_INTERVAL).map(Value::positiveDuration).orElse(null),
+        chosen.find(Key.TABLE_APPLY_GROUP).map(TableRules::group).orElse(null),
         Map.copyOf(names));
   }
 
@@ -154,7 +143,7 @@ public final class TableRules {
         .toLowerCase(Locale.ROOT);
   }
 
-  private Optional<Value> mostSpecific(Key key, List<Match> matching, String table) {
+  private @Nullable Value mostSpecific(Key key, List<Match> matching, String table) {
     List<Match> setting =
         matching.stream().filter(match -> values.find(key, match.rule).isPresent()).toList();
     List<Value> best =
@@ -165,19 +154,10 @@ public final class TableRules {
     for (Value rival : best) {
       if (!NEVER_IN_CONFLICT.contains(key) && !rival.text().equalsIgnoreCase(best.get(0).text())) {
         throw new SettingsException(
-            ("%s and %s disagree about %s, and neither rule's match is more specific. Remove one,"
-                    + " or make its match narrower.")
+            "%s and %s disagree about %s, and neither rule's match is more specific. Remove one, or make its match narrower."
                 .formatted(best.get(0), rival, table));
       }
     }
-    return best.stream().findFirst();
-  }
-
-  private Value orDefault(Map<Key, Value> chosen, Key key) {
-    return chosen.getOrDefault(key, values.get(key));
-  }
-
-  private static List<String> list(Map<Key, Value> chosen, Key key) {
-    return Optional.ofNullable(chosen.get(key)).map(Value::list).orElse(List.of());
+    return best.isEmpty() ? null : best.get(0);
   }
 }

@@ -6,45 +6,31 @@ import dev.firn.config.TopicSettings.Registry;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.List;
-import java.util.Locale;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and checks the {@code topic.*} blocks. */
-final class TopicBlocks {
+record TopicBlocks(Values values, String pipeline) {
   private static final String RAW_TABLE = "PUBLIC.{topic}";
-
-  private final Values values;
-  private final String pipeline;
-
-  TopicBlocks(Values values, String pipeline) {
-    this.values = values;
-    this.pipeline = pipeline;
-  }
+  private static final List<Key> RAW_ONLY =
+      List.of(Key.TOPIC_TOMBSTONES, Key.TOPIC_COLUMNS, Key.TOPIC_WRAPPER, Key.TOPIC_TAKES_OVER);
 
   List<TopicSettings> read() {
     return values.blocks("topic").stream().map(this::block).toList();
   }
 
   private TopicSettings block(String name) {
-    Value match = values.require(Key.TOPIC_MATCH, name, "topics' names or patterns");
-    if (!name.matches("[a-z0-9_-]{1,30}")) {
-      throw match.error(
-          "names its block \"%s\". Use up to 30 lower-case letters, digits, _ and -."
-              .formatted(name));
-    }
+    Value match = values.requireBlock(Key.TOPIC_MATCH, name, "block", "topics' names or patterns");
     if (values.blocks("source").contains(name)) {
       throw match.error("has the name of source.%s. Rename one of the two.".formatted(name));
     }
-    As as = As.valueOf(upper(values.get(Key.TOPIC_AS, name).oneOf("raw", "debezium")));
-    if (as != As.RAW) {
-      for (Key key :
-          List.of(
-              Key.TOPIC_TOMBSTONES, Key.TOPIC_COLUMNS, Key.TOPIC_WRAPPER, Key.TOPIC_TAKES_OVER)) {
-        Optional<Value> given = values.find(key, name);
-        if (given.isPresent()) {
-          throw given.get().error("applies only to `as = raw`. Remove it.");
-        }
+    As as = values.get(Key.TOPIC_AS, name).oneOf(As.values());
+    for (Key key : as == As.RAW ? List.of(Key.TOPIC_SAME_DATABASE) : RAW_ONLY) {
+      if (values.find(key, name).isPresent()) {
+        throw values
+            .get(key, name)
+            .error(
+                "applies only to `as = %s`. Remove it."
+                    .formatted(as == As.RAW ? "debezium" : "raw"));
       }
     }
     Registry registry = registry(name);
@@ -62,17 +48,11 @@ final class TopicBlocks {
         values.get(Key.TOPIC_TOMBSTONES, name).oneOf("keep", "drop").equals("keep"),
         typed,
         values.get(Key.TOPIC_WRAPPER, name).oneOf("keep", "remove").equals("remove") || typed,
-        values.find(Key.TOPIC_TAKES_OVER, name).map(Value::text).orElse(null),
-        values
-            .find(Key.TOPIC_SAME_DATABASE, name)
-            .map(value -> databases(value, as))
-            .orElse(List.of()));
+        values.text(Key.TOPIC_TAKES_OVER, name),
+        values.find(Key.TOPIC_SAME_DATABASE, name).map(TopicBlocks::databases).orElse(List.of()));
   }
 
-  private static List<NamePattern> databases(Value value, As as) {
-    if (as != As.DEBEZIUM) {
-      throw value.error("applies only to `as = debezium`. Remove it.");
-    }
+  private static List<NamePattern> databases(Value value) {
     if (!value.list().stream().allMatch(item -> item.contains("/"))) {
       throw value.mustBe(
           "names as SERVER/DATABASE, separated by commas, such as old/shop, new/shop");
@@ -81,36 +61,31 @@ final class TopicBlocks {
   }
 
   private static List<NamePattern> patterns(Value value) {
-    List<String> items = value.list();
-    if (items.isEmpty() || !items.stream().allMatch(item -> item.matches("[\\w.*-]{1,249}"))) {
-      throw value.mustBe(
-          "topics' names, separated by commas, with * as the only wildcard, such as orders.*");
-    }
-    return items.stream().map(NamePattern::of).toList();
+    return value.patterns(
+        item -> item.matches("[\\w.*-]{1,249}"),
+        "topics' names, separated by commas, with * as the only wildcard, such as orders.*");
   }
 
   private String table(String name, As as) {
-    Optional<Value> given = values.find(Key.TOPIC_TABLE, name);
-    if (given.isEmpty()) {
+    Value given = values.find(Key.TOPIC_TABLE, name).orElse(null);
+    if (given == null) {
       return as == As.RAW ? RAW_TABLE : values.get(Key.SNOWFLAKE_TABLE_NAME).text();
     }
-    String template = given.get().text();
+    String template = given.text();
     String known = as == As.RAW ? "\\{topic}" : "\\{(source|schema|table)}";
     String part = "(\"([^\"]|\"\")+\"|[^.\"{}]+)";
     if (!template.replaceAll(known, "X").matches(part + "(\\." + part + "){0,2}")) {
-      throw given
-          .get()
-          .mustBe(
-              as == As.RAW
-                  ? "a table's name such as RAW.CLICKS or RAW.{topic}"
-                  : "a table's name such as {schema}.{table}");
+      throw given.mustBe(
+          as == As.RAW
+              ? "a table's name such as RAW.CLICKS or RAW.{topic}"
+              : "a table's name such as {schema}.{table}");
     }
     return template;
   }
 
   private Encoding encoding(Key key, String name, @Nullable Registry registry) {
     Value value = values.get(key, name);
-    Encoding encoding = Encoding.valueOf(upper(value.oneOf("auto", "json", "avro", "text")));
+    Encoding encoding = value.oneOf(Encoding.values());
     if (encoding == Encoding.AVRO && registry == null) {
       throw value.error("is avro, which needs %s.".formatted(Key.TOPIC_REGISTRY.in(name)));
     }
@@ -132,13 +107,13 @@ final class TopicBlocks {
 
   private static @Nullable Registry registry(
       Values values, String name, Key urlKey, Key userKey, Key passwordKey) {
-    Optional<String> user = values.find(userKey, name).map(Value::text);
-    Optional<String> password = values.find(passwordKey, name).map(Value::text);
-    if (values.find(urlKey, name).isEmpty() && user.isEmpty() && password.isEmpty()) {
+    String user = values.text(userKey, name);
+    String password = values.text(passwordKey, name);
+    if (values.find(urlKey, name).isEmpty() && user == null && password == null) {
       return null;
     }
     Value address = values.require(urlKey, name, "the registry's URL");
-    if (password.isPresent()) {
+    if (password != null) {
       values.require(userKey, name, "the user or API key of that password");
     }
     // Not quoted in errors, since it may hold a password.
@@ -150,8 +125,7 @@ final class TopicBlocks {
     if (!isWebAddress(address.text())) {
       throw address.error("must be one URL, such as https://registry.example.com:8081.");
     }
-    return new Registry(
-        address.text().replaceFirst("/+$", ""), user.orElse(null), password.orElse(null));
+    return new Registry(address.text().replaceFirst("/+$", ""), user, password);
   }
 
   private static boolean isWebAddress(String text) {
@@ -160,9 +134,5 @@ final class TopicBlocks {
     } catch (URISyntaxException e) {
       return false;
     }
-  }
-
-  private static String upper(String text) {
-    return text.toUpperCase(Locale.ROOT);
   }
 }

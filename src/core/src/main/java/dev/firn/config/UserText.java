@@ -27,6 +27,13 @@ public final class UserText {
     return Strings.CS.removeStart(text, BYTE_ORDER_MARK);
   }
 
+  /** Drops one pair of quotes, plain or typographic, from around the whole text. */
+  static String unquote(String text) {
+    return text.matches("\"[^\"]*\"|'[^']*'|“[^”]*”|‘[^’]*’")
+        ? text.substring(1, text.length() - 1)
+        : text;
+  }
+
   /** A secret made from a file often ends with the file's line end. */
   public static String withoutLineEnd(String text) {
     return StringUtils.stripEnd(text, "\r\n");

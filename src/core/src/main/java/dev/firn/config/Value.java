@@ -1,8 +1,12 @@
 package dev.firn.config;
 
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * One setting as it was given, and its reading as each type. Only the typed readings quote the text
@@ -38,21 +42,41 @@ record Value(String name, String text, String origin) {
 
   /** The choice that the text spells, whatever its letter case and hyphens. */
   String oneOf(String... choices) {
-    String spelled = text.toLowerCase(Locale.ROOT).replaceAll("[_ ]", "-");
+    String spelled = spelling(text);
     if (!List.of(choices).contains(spelled)) {
       throw mustBe("one of " + String.join(", ", choices));
     }
     return spelled;
   }
 
-  int integer(int least, int most) {
-    if (text.matches("[0-9]{1,10}")) {
-      long number = Long.parseLong(text);
-      if (number >= least && number <= most) {
-        return (int) number;
-      }
+  /** The constant that the text spells, in the same manner. */
+  <E extends Enum<E>> E oneOf(E[] constants) {
+    List<String> choices = Stream.of(constants).map(constant -> spelling(constant.name())).toList();
+    return constants[choices.indexOf(oneOf(choices.toArray(String[]::new)))];
+  }
+
+  private static String spelling(String choice) {
+    return choice.toLowerCase(Locale.ROOT).replaceAll("[_ ]", "-");
+  }
+
+  boolean flag() {
+    return oneOf("false", "true").equals("true");
+  }
+
+  Path path(String expected) {
+    try {
+      return Path.of(text);
+    } catch (InvalidPathException e) {
+      throw mustBe(expected);
     }
-    throw mustBe("a whole number from " + least + " to " + most);
+  }
+
+  int integer(int least, int most) {
+    long number = text.matches("[0-9]{1,10}") ? Long.parseLong(text) : -1;
+    if (number < least || number > most) {
+      throw mustBe("a whole number from " + least + " to " + most);
+    }
+    return (int) number;
   }
 
   Duration duration() {
@@ -73,6 +97,14 @@ record Value(String name, String text, String origin) {
       throw mustBe("names separated by commas, with any comment on a line of its own");
     }
     return NameList.split(text);
+  }
+
+  /** A list of at least one pattern, each of which passes the test. */
+  List<NamePattern> patterns(Predicate<String> isValid, String expected) {
+    if (list().isEmpty() || !list().stream().allMatch(isValid)) {
+      throw mustBe(expected);
+    }
+    return list().stream().map(NamePattern::of).toList();
   }
 
   @Override

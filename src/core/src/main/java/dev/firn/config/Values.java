@@ -1,12 +1,15 @@
 package dev.firn.config;
 
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** The settings that were given, by name, with placeholders resolved. An empty one is unset. */
 final class Values {
@@ -22,6 +25,15 @@ final class Values {
 
   Optional<Value> find(Key key, String block) {
     return Optional.ofNullable(given.get(key.in(block))).filter(value -> !value.text().isEmpty());
+  }
+
+  /** The text that was given, or null. */
+  @Nullable String text(Key key, String block) {
+    return find(key, block).map(Value::text).orElse(null);
+  }
+
+  List<String> list(Key key, String block) {
+    return find(key, block).map(Value::list).orElse(List.of());
   }
 
   Value get(Key key) {
@@ -42,6 +54,17 @@ final class Values {
                 new SettingsException(
                     "%s is missing. Set it to %s, in a settings file or as %s."
                         .formatted(name, what, Key.variableFor(name))));
+  }
+
+  /** The setting without which a source or a topic block cannot be, if the block's name is fit. */
+  Value requireBlock(Key key, String block, String kind, String what) {
+    Value value = require(key, block, what);
+    if (!block.matches("[a-z0-9_-]{1,30}")) {
+      throw value.error(
+          "names its %s \"%s\". Use up to 30 lower-case letters, digits, _ and -."
+              .formatted(kind, block));
+    }
+    return value;
   }
 
   /** The user's names of the blocks of a kind, {@code source} or {@code table}. */
@@ -68,7 +91,6 @@ final class Values {
   }
 
   String describe(String name) {
-    Value value = given.get(name);
-    return value == null ? name : value.toString();
+    return Objects.toString(given.get(name), name);
   }
 }

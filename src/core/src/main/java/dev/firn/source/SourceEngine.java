@@ -13,7 +13,7 @@ public interface SourceEngine extends EngineDescriptor {
 
   /** Empty for a source that is Debezium's topics, and so has no server. */
   static Optional<SourceEngine> of(SourceSettings source) {
-    return EngineDescriptor.forScheme(source.engine().name()).map(SourceEngine.class::cast);
+    return Optional.ofNullable((SourceEngine) source.descriptor());
   }
 
   /** Opens no connection. */

@@ -15,7 +15,7 @@ import picocli.CommandLine.Option;
     description =
         "Replicates a small shop under a live workload into a Snowflake stand-in, and proves the copy exact.",
     footer = {"", "Example:", "  firn demo --source mysql --keep"})
-public final class DemoCommand extends Printing implements Subcommand {
+public final class DemoCommand extends PrintingCommand implements Subcommand {
 
   @Option(
       names = "--source",

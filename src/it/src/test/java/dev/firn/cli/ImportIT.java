@@ -10,7 +10,7 @@ import dev.firn.config.TableRule;
 import dev.firn.config.TopicSettings;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Rig.Ended;
-import dev.firn.warehouse.Target;
+import dev.firn.warehouse.TargetNames;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -123,7 +123,7 @@ class ImportIT {
     Settings settings = imported(sink, postgres());
     TableRule rule = settings.tables().ruleFor("shop", "public", "orders");
     assertThat(
-            Target.of(
+            TargetNames.of(
                 new TableId("shop", "public", "orders"),
                 rule,
                 settings.source("shop").tableName(),

@@ -1,6 +1,5 @@
 package dev.firn.config;
 
-import static dev.firn.config.SettingsFiles.load;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -30,6 +29,12 @@ class SecretStoresIT {
   private static final String AWKWARD = "hunter2 {{name}} \\ }}";
 
   @TempDir Path dir;
+
+  private static Settings load(Path dir, String text, Map<String, String> environment)
+      throws IOException {
+    return Settings.load(
+        List.of(Files.writeString(dir.resolve("firn.properties"), text)), environment);
+  }
 
   private void mount(String path, String text) throws IOException {
     Files.createDirectories(dir.resolve(path).getParent());

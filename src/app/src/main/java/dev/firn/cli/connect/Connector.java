@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectReader;
 import dev.firn.buffer.format.Format;
 import dev.firn.config.SettingsException;
 import dev.firn.config.UserText;
+import dev.firn.source.SourceEngine;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.charset.CharacterCodingException;
@@ -106,6 +107,13 @@ final class Connector {
     return config
         .getOrDefault("connector.class", "")
         .matches("(?i)(.*\\.)?(" + regex + ")(Connector)?");
+  }
+
+  /** The engine whose Debezium connector this is. */
+  Optional<SourceEngine> engine() {
+    return SourceEngine.installed().stream()
+        .filter(engine -> is(engine.connectorClass().replaceAll(".*\\.|Connector$", "")))
+        .findFirst();
   }
 
   Optional<String> name() {

@@ -1,6 +1,7 @@
 package dev.firn.cli.connect;
 
 import dev.firn.config.NamePattern;
+import dev.firn.source.SourceEngine;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -8,7 +9,6 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class DebeziumImport {
   private final Connector connector;
   private final Draft draft;
-  private final boolean postgres;
+  private final SourceEngine engine;
   private final String source;
   private final String prefix;
 
@@ -29,14 +29,14 @@ final class DebeziumImport {
   DebeziumImport(Connector connector, Draft draft) {
     this.connector = connector;
     this.draft = draft;
-    this.postgres = connector.is("Postgres");
+    this.engine = connector.engine().orElseThrow();
     this.prefix =
         connector.take("topic.prefix", "database.server.name").or(connector::name).orElse("db");
     this.source = draft.block(prefix);
   }
 
   void carryOver() {
-    new SourceAddress(connector, draft, source, postgres).carryOver();
+    new SourceAddress(connector, draft, source, engine).carryOver();
     tables();
     ColumnRules columns = new ColumnRules(connector, draft, source);
     columns.tablesWithColumns().ifPresent(this::narrowTo);
@@ -69,7 +69,7 @@ final class DebeziumImport {
   }
 
   private void tables() {
-    String level = postgres ? "schema" : "database";
+    String level = hasSchemas() ? "schema" : "database";
     List<String> schemas = patterns("tables", 0, level + ".include.list", level + ".whitelist");
     List<String> tables = patterns("tables", 1, "table.include.list", "table.whitelist");
     selected.addAll(tables.isEmpty() ? within(schemas) : List.of());
@@ -154,12 +154,12 @@ final class DebeziumImport {
   }
 
   private static List<String> dotted(String pattern) {
-    return IntStream.range(0, pattern.length())
-        .filter(at -> pattern.charAt(at) == '*')
-        .mapToObj(at -> pattern.substring(0, at) + "*." + pattern.substring(at))
-        .collect(
-            Collectors.collectingAndThen(
-                Collectors.toList(), all -> all.isEmpty() ? List.of(pattern + ".") : all));
+    List<String> all =
+        IntStream.range(0, pattern.length())
+            .filter(at -> pattern.charAt(at) == '*')
+            .mapToObj(at -> pattern.substring(0, at) + "*." + pattern.substring(at))
+            .toList();
+    return all.isEmpty() ? List.of(pattern + ".") : all;
   }
 
   private void snapshot() {
@@ -177,8 +177,8 @@ final class DebeziumImport {
   /** Whether it may copy a table of this name. A null table stands for any. */
   boolean mayCopy(String schema, @Nullable String table) {
     if (selected.isEmpty()) {
-      // Which schemas there are is not known, but for the one that PostgreSQL starts with.
-      return postgres && schema.equalsIgnoreCase("public");
+      // Which schemas there are is not known, but for the one that a database starts with.
+      return engine.defaultSchema().filter(schema::equalsIgnoreCase).isPresent();
     }
     return selected.stream()
         .anyMatch(
@@ -196,12 +196,18 @@ final class DebeziumImport {
   boolean mayShareASchemaWith(DebeziumImport other) {
     return schemas().anyMatch(schema -> other.mayCopy(schema, null))
         || other.schemas().anyMatch(schema -> mayCopy(schema, null))
-        || (!postgres && !other.postgres && (selected.isEmpty() || other.selected.isEmpty()));
+        || (!hasSchemas()
+            && !other.hasSchemas()
+            && (selected.isEmpty() || other.selected.isEmpty()));
+  }
+
+  private boolean hasSchemas() {
+    return engine.defaultSchema().isPresent();
   }
 
   private Stream<String> schemas() {
-    return selected.isEmpty() && postgres
-        ? Stream.of("public")
+    return selected.isEmpty()
+        ? engine.defaultSchema().stream()
         : selected.stream().map(DebeziumImport::schemaOf);
   }
 

@@ -1,5 +1,6 @@
 package dev.firn.cli.connect;
 
+import dev.firn.config.EngineDescriptor;
 import dev.firn.config.SettingsException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -14,7 +15,7 @@ import java.util.Locale;
  * @param notes how many remarks it has on what was not carried over
  */
 public record Import(String text, int notes) {
-  private static final String DEBEZIUM = "Postgres|MySql";
+
   private static final String CLIENT = "(consumer\\.(override\\.)?)?";
   private static final String NO_SECRET =
       "bootstrap\\.servers|security\\.protocol|sasl\\.mechanism|.*\\.(location|type|class|algorithm|protocols?)";
@@ -30,11 +31,11 @@ public record Import(String text, int notes) {
         workers.forEach(connector::inherit);
         new SnowflakeImport(connector, draft, sources).carryOver();
         readsTopics = true;
-      } else if (!connector.is(DEBEZIUM)
+      } else if (connector.engine().isEmpty()
           && (!connector.is("") || connector.left("bootstrap\\.servers").isEmpty())) {
         throw new SettingsException(
-            "%s is not the settings of Debezium's PostgreSQL or MySQL connector, of Snowflake's connector, or of a Connect worker: see its connector.class. For Debezium's other connectors, keep them and set topic.*.as = debezium."
-                .formatted(connector.file()));
+            "%s is not the settings of Debezium's %s connector, of Snowflake's connector, or of a Connect worker: see its connector.class. For Debezium's other connectors, keep them and set topic.*.as = debezium."
+                .formatted(connector.file(), EngineDescriptor.displayNames(" or ")));
       }
     }
     // A connector's overrides win over its worker's settings.
@@ -59,7 +60,7 @@ public record Import(String text, int notes) {
 
   private static List<DebeziumImport> sources(List<Connector> all, Draft draft) {
     List<DebeziumImport> sources = new ArrayList<>();
-    for (Connector connector : all.stream().filter(file -> file.is(DEBEZIUM)).toList()) {
+    for (Connector connector : all.stream().filter(file -> file.engine().isPresent()).toList()) {
       DebeziumImport source = new DebeziumImport(connector, draft);
       source.carryOver();
       if (sources.stream().anyMatch(source::mayShareASchemaWith)) {

@@ -2,32 +2,36 @@ package dev.firn.cli.connect;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.firn.source.SourceEngine;
 import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Pattern;
 
 /** A Debezium connector's server, login and TLS options, as those of a source. */
-record SourceAddress(Connector connector, Draft draft, String source, boolean postgres) {
+record SourceAddress(Connector connector, Draft draft, String source, SourceEngine engine) {
   /** Debezium hands these to the driver without their prefix. */
   private static final String DRIVERS_TLS =
       "(database|driver)\\.(\\w*(ssl|tls|certificate|truststore|keystore|publickey|channelbinding|gssenc)\\w*)";
 
-  private static final String MYSQLS_TLS = "database\\.ssl\\.(mode|(trust|key)store(\\.password)?)";
-
   void carryOver() {
     String url =
-        (postgres ? "postgresql://" : "mysql://")
+        engine.schemes().get(0)
+            + "://"
             + part("hostname", "host").replaceFirst("^([0-9a-fA-F]*:[0-9a-fA-F:]*)$", "[$1]")
             + connector
                 .take("database.port")
                 .map(port -> ":" + draft.text(port, key("port")))
                 .orElse("")
-            + (postgres ? "/" + part("dbname", "database") : "");
+            + (engine.defaultSchema().isPresent() ? "/" + part("dbname", "database") : "");
     if (connector.left("(database|driver)\\.(ssl\\.?mode|(use|require)ssl)").isEmpty()) {
       draft.note(
           connector,
-          postgres ? "database.sslmode" : "database.ssl.mode",
+          engine.debeziumOptions().stream()
+              .filter(option -> option.matches("database\\.ssl\\.?mode"))
+              .findFirst()
+              .orElse("the TLS mode"),
           "none is given, so the connector checked no certificate. Off loopback Firn does, unless %s says otherwise."
               .formatted(key("url")));
     }
@@ -37,9 +41,12 @@ record SourceAddress(Connector connector, Draft draft, String source, boolean po
     connector
         .take("database.password")
         .ifPresent(secret -> draft.ask(key("password"), "the connector's database.password"));
-    if (!postgres) {
-      connector.left(MYSQLS_TLS).forEach(this::keepAsDebeziumOption);
-    }
+    // Those that the connector reads itself, and so cannot be parameters of the URL.
+    engine.debeziumOptions().stream()
+        .filter(option -> option.startsWith("database.ssl."))
+        .flatMap(option -> connector.left(Pattern.quote(option)).stream())
+        .sorted(String.CASE_INSENSITIVE_ORDER)
+        .forEach(this::keepAsDebeziumOption);
   }
 
   private List<String> urlParameters() {

@@ -1,14 +1,11 @@
 package dev.firn.cli.setup;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.firn.buffer.KafkaAcls;
-import dev.firn.config.Engine;
+import dev.firn.config.Settings;
 import dev.firn.config.SettingsException;
 import dev.firn.config.UserText;
 import dev.firn.snowflake.PublicHalf;
-import dev.firn.source.mysql.MySqlScript;
-import dev.firn.source.postgres.PostgresScript;
+import dev.firn.source.SourceEngine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -16,7 +13,6 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.LinkedHashMap;
@@ -37,8 +33,7 @@ public final class Kit {
   private final List<String> scripts = new ArrayList<>();
 
   /** A passphrase that the environment gives is used, and not stored. */
-  public Kit(Wishes wishes, Path dir, Map<String, String> environment)
-      throws IOException, SQLException {
+  public Kit(Wishes wishes, Path dir, Map<String, String> environment) throws IOException {
     this.wishes = wishes;
     this.dir = dir.toAbsolutePath().normalize();
     String given = UserText.withoutLineEnd(environment.getOrDefault(PASSPHRASE_VARIABLE, ""));
@@ -55,16 +50,15 @@ public final class Kit {
     files.put("secrets/.gitignore", "*\n");
     script(
         "snowflake.sql", SnowflakeScript.of(wishes, PublicHalf.of(key.privatePem(), passphrase)));
-    if (wishes.source().engine() == Engine.POSTGRES) {
-      script(
-          "secrets/postgresql.sql", PostgresScript.of(wishes.source(), wishes.schemas(), password));
-    } else {
-      script("secrets/mysql.sql", MySqlScript.of(wishes.source(), password));
-    }
+    SourceEngine engine = SourceEngine.of(wishes.source()).orElseThrow();
+    script(
+        "secrets/" + engine.schemes().get(0) + ".sql",
+        engine.setupScript(wishes.source(), wishes.schemas(), password));
+    String brokers = wishes.general().kafka().brokers();
     String user = wishes.kafkaUser();
     if (user != null) {
-      List<String> acls = new ArrayList<>(KafkaAcls.own(wishes.brokers(), user, wishes.name()));
-      wishes.ingested().forEach(in -> acls.add(KafkaAcls.ingesting(wishes.brokers(), user, in)));
+      List<String> acls = new ArrayList<>(KafkaAcls.own(brokers, user, wishes.general().name()));
+      wishes.ingested().forEach(in -> acls.add(KafkaAcls.ingesting(brokers, user, in)));
       script(
           "kafka-acls.sh",
           "#!/bin/sh\n# Firn's rights in Kafka. admin.properties holds an administrator's login.\nset -e\n"
@@ -114,17 +108,15 @@ public final class Kit {
 
   private String settings(boolean storesPassphrase) {
     String source = "source." + wishes.source().name();
+    Settings general = wishes.general();
     List<String> lines = new ArrayList<>();
     lines.add("# Written by `firn setup`. docs/settings.md describes every setting.");
-    lines.add(line("name", wishes.name()));
+    lines.add(line("name", general.name()));
     lines.add("");
     lines.add(line(source + ".url", wishes.sourceUrl()));
     lines.add(line(source + ".password", fromFile(passwordFile())));
-    if (wishes.source().engine() == Engine.POSTGRES) {
-      lines.add(
-          line(
-              source + ".tables",
-              wishes.schemas().stream().map(schema -> schema + ".*").collect(joining(", "))));
+    if (!wishes.schemas().isEmpty()) {
+      lines.add(line(source + ".tables", String.join(".*, ", wishes.schemas()) + ".*"));
     }
     lines.add("");
     lines.add(line("snowflake.url", wishes.account()));
@@ -137,15 +129,15 @@ public final class Kit {
     lines.add(line("snowflake.role", wishes.login()));
     lines.add(line("snowflake.warehouse", wishes.warehouse()));
     lines.add(line("snowflake.database", wishes.database()));
-    lines.add(line("snowflake.loader", wishes.loader()));
-    lines.add(line("apply.with", wishes.way()));
+    lines.add(line("snowflake.loader", general.loader().name()));
+    lines.add(line("apply.with", wishes.applyWith()));
     lines.add(
         "# Each wake of the warehouse bills a minute or more. A first load is applied at once.");
     lines.add(line("apply.interval", "5m"));
     lines.add("");
     wishes.ingested().forEach(topic -> lines.add(line("ingest." + topic + ".topic", topic)));
-    lines.add(line("kafka.brokers", wishes.brokers()));
-    if (wishes.brokers().equals("embedded")) {
+    lines.add(line("kafka.brokers", general.kafka().brokers()));
+    if (general.kafka().embedded()) {
       lines.add(line("data.dir", dir.resolve("data").toString()));
     } else if (wishes.kafkaUser() != null) {
       lines.add("# Complete Firn's login as your cluster wants it.");

@@ -1,14 +1,20 @@
 package dev.firn.cli.setup;
 
+import dev.firn.config.LoaderSettings;
 import dev.firn.snowflake.PublicHalf;
 import dev.firn.warehouse.Sql;
-import dev.firn.warehouse.Target;
+import dev.firn.warehouse.TargetKind;
+import dev.firn.warehouse.TargetNames;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The statements that make Firn's user, role and warehouse in Snowflake. */
 final class SnowflakeScript {
   private SnowflakeScript() {}
 
   static String of(Wishes wishes, PublicHalf key) {
+    TargetKind kind = TargetKind.of(wishes.general().apply().way());
+    LoaderSettings loader = wishes.general().loader();
     String script =
         """
         -- Firn's user in Snowflake. Read it, and run it as ACCOUNTADMIN.
@@ -32,18 +38,19 @@ final class SnowflakeScript {
         """
             .formatted(
                 Sql.name(wishes.login()),
-                Sql.name(Target.nameOf(wishes.warehouse())),
-                Sql.name(Target.nameOf(wishes.database())),
-                "CREATE TABLE"
-                    + (wishes.way().equals("dynamic-table") ? ", CREATE DYNAMIC TABLE" : "")
-                    + (wishes.loader().equals("streaming") ? "" : ", CREATE STAGE")
-                    + (wishes.loader().equals("snowpipe") ? ", CREATE PIPE" : ""),
+                Sql.name(TargetNames.nameOf(wishes.warehouse())),
+                Sql.name(TargetNames.nameOf(wishes.database())),
+                Stream.of("CREATE TABLE", kind.createPrivilege())
+                        .distinct()
+                        .collect(Collectors.joining(", "))
+                    + (loader.streams() ? "" : ", CREATE STAGE")
+                    + (loader.name().equals("snowpipe") ? ", CREATE PIPE" : ""),
                 key.base64(),
                 key.fingerprint());
-    if (wishes.way().equals("task")) {
+    for (String privilege : kind.accountPrivileges()) {
       script +=
-          "\n-- For apply.with = task.\nGRANT EXECUTE TASK ON ACCOUNT TO ROLE %s;\n"
-              .formatted(Sql.name(wishes.login()));
+          "\n-- For apply.with = %s.\nGRANT %s ON ACCOUNT TO ROLE %s;\n"
+              .formatted(wishes.applyWith(), privilege, Sql.name(wishes.login()));
     }
     if (!wishes.addresses().isEmpty()) {
       script +=

@@ -5,13 +5,18 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Numbers for people. */
-final class Amounts {
+public final class Amounts {
   private static final List<String> UNITS = List.of("B", "kB", "MB", "GB", "TB");
 
   private Amounts() {}
 
   static String count(@Nullable Long count) {
     return count == null ? "-" : String.format(Locale.ROOT, "%,d", count);
+  }
+
+  /** With the noun that suits it. */
+  public static String count(long count, String one, String many) {
+    return count(count) + " " + (count == 1 ? one : many);
   }
 
   static String rate(double perSecond) {

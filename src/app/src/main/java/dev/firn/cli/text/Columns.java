@@ -3,13 +3,18 @@ package dev.firn.cli.text;
 import java.io.PrintWriter;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Prints rows of text as aligned columns. */
 public final class Columns {
 
   private Columns() {}
 
-  public static void print(PrintWriter out, List<List<String>> rows) {
+  public static void print(PrintWriter out, List<String> headings, Stream<List<String>> rows) {
+    print(out, Stream.concat(Stream.of(headings), rows).toList());
+  }
+
+  static void print(PrintWriter out, List<List<String>> rows) {
     List<List<String>> shown =
         rows.stream().map(row -> row.stream().map(Columns::printable).toList()).toList();
     int[] widths = new int[shown.get(0).size()];

@@ -8,7 +8,6 @@ import dev.firn.verify.RowDifference;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 
 /** What verify found, for people. */
 public final class FindingsText {
@@ -16,17 +15,10 @@ public final class FindingsText {
   private FindingsText() {}
 
   public static void print(PrintWriter out, List<Finding> findings) {
-    List<List<String>> rows =
-        new ArrayList<>(List.of(List.of("TABLE", "TARGET", "ROWS", "RESULT")));
-    findings.forEach(
-        finding ->
-            rows.add(
-                List.of(
-                    finding.table(),
-                    requireNonNullElse(finding.target(), "-"),
-                    number(finding.rows()),
-                    result(finding))));
-    Columns.print(out, rows);
+    Columns.print(
+        out,
+        List.of("TABLE", "TARGET", "ROWS", "RESULT"),
+        findings.stream().map(FindingsText::row));
     for (Finding finding : findings) {
       if (finding.note() != null || !finding.examples().isEmpty()) {
         out.println();
@@ -35,13 +27,14 @@ public final class FindingsText {
                 .strip());
       }
       finding.examples().forEach(row -> out.println("  " + Columns.printable(describe(row))));
-      if (finding.differences() > finding.examples().size() && !finding.examples().isEmpty()) {
-        out.println("  and " + number(finding.differences() - finding.examples().size()) + " more");
+      long more = finding.differences() - finding.examples().size();
+      if (more > 0 && !finding.examples().isEmpty()) {
+        out.println("  and " + Amounts.count(more) + " more");
       }
     }
   }
 
-  private static String result(Finding finding) {
+  private static List<String> row(Finding finding) {
     List<String> parts = new ArrayList<>(List.of(finding.result().toString()));
     count(parts, finding.differences(), "row differs", "rows differ");
     count(parts, finding.repaired(), "row repaired", "rows repaired");
@@ -50,12 +43,14 @@ public final class FindingsText {
     if (!finding.notCompared().isEmpty()) {
       parts.add("not compared: " + String.join(", ", finding.notCompared()));
     }
-    return String.join("; ", parts);
+    String target = requireNonNullElse(finding.target(), "-");
+    return List.of(
+        finding.table(), target, Amounts.count(finding.rows()), String.join("; ", parts));
   }
 
   private static void count(List<String> parts, long count, String one, String many) {
     if (count > 0) {
-      parts.add(number(count) + " " + (count == 1 ? one : many));
+      parts.add(Amounts.count(count, one, many));
     }
   }
 
@@ -72,9 +67,5 @@ public final class FindingsText {
           case REPEATED -> "in the warehouse more than once";
           case CHANGED -> "differs in " + String.join(", ", row.columns());
         };
-  }
-
-  private static String number(long number) {
-    return String.format(Locale.ROOT, "%,d", number);
   }
 }

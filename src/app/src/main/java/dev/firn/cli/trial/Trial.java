@@ -11,7 +11,9 @@ import dev.firn.ops.StageStatus;
 import dev.firn.ops.TableStatus;
 import dev.firn.ops.doctor.TrialSource;
 import dev.firn.snowflake.SnowflakeFault;
+import dev.firn.snowflake.SnowflakeSession;
 import dev.firn.source.Concern;
+import dev.firn.source.SourceEngine;
 import dev.firn.verify.Finding;
 import dev.firn.verify.Level;
 import dev.firn.verify.Verifier;
@@ -23,9 +25,7 @@ import dev.firn.wiring.Runner;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -36,7 +36,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
@@ -59,14 +59,15 @@ public final class Trial {
   private final Pipeline real;
   private final TrialTopics topics;
   private final String name = "firn_doctor_" + UUID.randomUUID().toString().substring(0, 8);
-  private final Map<String, String> modesByTable = new TreeMap<>();
+
+  /** One for each mode, and named after it. */
+  private final Set<String> tables = new TreeSet<>();
 
   public Trial(Pipeline real, Set<Mode> modes) {
     this.real = real;
     this.topics = new TrialTopics(real.settings());
     for (Mode mode : modes.isEmpty() ? Set.of(Mode.REPLICA) : modes) {
-      String table = mode.name().toLowerCase(Locale.ROOT);
-      modesByTable.put(table, table.replace('_', '-'));
+      tables.add(mode.name().toLowerCase(Locale.ROOT));
     }
   }
 
@@ -77,7 +78,7 @@ public final class Trial {
   public List<Concern> run() throws IOException, InterruptedException {
     List<Concern> concerns = new ArrayList<>();
     Path dir = Files.createTempDirectory("firn-doctor");
-    TrialSource source = new TrialSource(modesByTable.keySet());
+    TrialSource source = new TrialSource(tables);
     try (Pipeline pipeline = new Pipeline(settings(dir)).reading(source)) {
       topics.create(pipeline);
       try (Runner runner = Runner.start(pipeline, EnumSet.allOf(Stage.class))) {
@@ -96,9 +97,8 @@ public final class Trial {
 
   /** The trial's own tables are too few to fill one. */
   private Optional<Concern> sendLargestBlock() {
-    try (Connection session = real.snowflake().connect("doctor");
-        Statement statement = session.createStatement()) {
-      statement.execute(Block.largest().sql(true));
+    try (SnowflakeSession session = real.snowflake().session("doctor")) {
+      session.execute(Block.largest().sql(true));
       return Optional.empty();
     } catch (SQLException e) {
       return Optional.of(
@@ -109,29 +109,24 @@ public final class Trial {
   }
 
   private Settings settings(Path dir) {
-    Map<String, String> settings = new HashMap<>();
-    real.settings()
-        .properties()
-        .forEach(
-            (key, value) -> {
-              if (key.startsWith("snowflake.") || key.equals("apply.with")) {
-                settings.put(key, value.replace("{{", "\\{{"));
-              }
-            });
+    Map<String, String> settings = new HashMap<>(real.settings().properties());
+    settings.keySet().removeIf(key -> !key.startsWith("snowflake.") && !key.equals("apply.with"));
+    settings.replaceAll((key, value) -> value.replace("{{", "\\{{"));
     settings.put("name", name);
     settings.put("data.dir", dir.toString());
     settings.put("snowflake.file-interval", "500ms");
     // Files in the user's own stage would outlast the scratch schema.
     settings.remove("snowflake.stage");
+    // Any engine will do, since made-up tables take the place of its server.
+    String scheme = SourceEngine.installed().get(0).schemes().get(0);
     settings.put(
-        "source." + TrialSource.NAME + ".url", "postgresql://nobody@nowhere.invalid/nothing");
+        "source." + TrialSource.NAME + ".url", scheme + "://nobody@nowhere.invalid/nothing");
     settings.put("snowflake.table-name", name + ".{table}");
     settings.put("apply.log-retention", "0s");
-    modesByTable.forEach(
-        (table, mode) -> {
-          settings.put("table." + table + ".match", "*." + table);
-          settings.put("table." + table + ".mode", mode);
-        });
+    for (String table : tables) {
+      settings.put("table." + table + ".match", "*." + table);
+      settings.put("table." + table + ".mode", table);
+    }
     topics.addSettings(settings, name);
     return Settings.of(settings);
   }
@@ -201,19 +196,17 @@ public final class Trial {
     if (!wait.applied()) {
       return late(step);
     }
-    List<Finding> findings =
-        new ArrayList<>(verifier.verify(table -> true, Level.CELLS, false, wait));
-    findings.addAll(verifier.verify(table -> true, Level.SAMPLE, false, wait));
-    return findings.stream()
-        .filter(
-            finding ->
-                finding.result() != Finding.Result.EQUAL
-                    && finding.result() != Finding.Result.SKIPPED)
-        .map(
-            finding ->
-                "After %s, Snowflake does not hold what was sent: %s Please report this."
-                    .formatted(step, requireNonNullElse(finding.note(), finding.examples() + ".")))
-        .findFirst();
+    for (Level level : List.of(Level.CELLS, Level.SAMPLE)) {
+      for (Finding finding : verifier.verify(table -> true, level, false, wait)) {
+        if (finding.result() != Finding.Result.EQUAL
+            && finding.result() != Finding.Result.SKIPPED) {
+          return Optional.of(
+              "After %s, Snowflake does not hold what was sent: %s Please report this."
+                  .formatted(step, requireNonNullElse(finding.note(), finding.examples() + ".")));
+        }
+      }
+    }
+    return Optional.empty();
   }
 
   private static Optional<String> late(String what) {
@@ -227,9 +220,8 @@ public final class Trial {
             .formatted(Sql.name(real.snowflake().account().database()), Sql.name(schema()));
     // An interrupt that has stopped the trial must not leave its schema behind.
     boolean interrupted = Thread.interrupted();
-    try (Connection session = real.snowflake().connect("doctor");
-        Statement statement = session.createStatement()) {
-      statement.execute(drop);
+    try (SnowflakeSession session = real.snowflake().session("doctor")) {
+      session.execute(drop);
     } catch (SQLException | SettingsException e) {
       concerns.add(
           Concern.fault(

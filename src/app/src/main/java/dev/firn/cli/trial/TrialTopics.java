@@ -6,12 +6,10 @@ import static java.util.stream.Collectors.toSet;
 import dev.firn.config.Settings;
 import dev.firn.config.TopicSettings;
 import dev.firn.snowflake.SnowflakeFault;
+import dev.firn.snowflake.SnowflakeSession;
 import dev.firn.warehouse.Sql;
 import dev.firn.wiring.Pipeline;
-import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -60,7 +58,7 @@ final class TrialTopics {
       return true;
     }
     try (KafkaProducer<byte[], byte[]> producer = trial.cluster().producer(null);
-        Connection session = trial.snowflake().connect("doctor")) {
+        SnowflakeSession session = trial.snowflake().session("doctor")) {
       for (int sent = 1; sent <= RECORDS.size(); sent++) {
         Instant deadline = Instant.now().plus(limit);
         for (String kind : kinds) {
@@ -80,11 +78,9 @@ final class TrialTopics {
     return true;
   }
 
-  private static long rows(Connection session, String table) throws SQLException {
-    try (Statement statement = session.createStatement();
-        ResultSet count = statement.executeQuery("SELECT COUNT(*) FROM " + table)) {
-      count.next();
-      return count.getLong(1);
+  private static long rows(SnowflakeSession session, String table) throws SQLException {
+    try {
+      return session.queryOne("SELECT COUNT(*) FROM " + table, row -> row.getLong(1));
     } catch (SQLException e) {
       if (SnowflakeFault.classify(e) != SnowflakeFault.Kind.OTHER) {
         throw e;

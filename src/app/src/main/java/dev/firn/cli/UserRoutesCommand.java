@@ -5,11 +5,12 @@ import dev.firn.wiring.UserRoutes;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
-/** The {@code --routes} and {@code --kamelets} options. */
-final class RoutesOption {
+/** A command that also takes the user's own routes and kamelets. */
+abstract class UserRoutesCommand extends PipelineCommand {
   @Option(
       names = "--routes",
       paramLabel = "DIR",
@@ -24,8 +25,9 @@ final class RoutesOption {
           "A folder of your own kamelets. One with a built-in kamelet's name replaces it.")
   List<Path> kamelets = new ArrayList<>();
 
-  UserRoutes read() {
-    List<Path> mounted = CamelKMount.routes(System.getenv());
-    return UserRoutes.read(Stream.concat(mounted.stream(), routes.stream()).toList(), kamelets);
+  @Override
+  Optional<UserRoutes> userRoutes() {
+    Stream<Path> mounted = CamelKMount.routes(System.getenv()).stream();
+    return Optional.of(UserRoutes.read(Stream.concat(mounted, routes.stream()).toList(), kamelets));
   }
 }

@@ -30,7 +30,7 @@ class SourceUrlTest {
       """)
   void readsTheFormsThatPeoplePaste(
       String url,
-      Engine engine,
+      String engine,
       String host,
       int port,
       String database,
@@ -38,7 +38,15 @@ class SourceUrlTest {
       String password) {
     assertThat(parse(url))
         .usingRecursiveComparison()
-        .isEqualTo(new SourceUrl(engine, host, port, database, user, password, Map.of()));
+        .isEqualTo(
+            new SourceUrl(
+                EngineDescriptor.forScheme(engine).orElseThrow(),
+                host,
+                port,
+                database,
+                user,
+                password,
+                Map.of()));
   }
 
   @Test

@@ -1,0 +1,116 @@
+# From Kafka to the change logs in Snowflake. Made once for each source.
+- routeTemplate:
+    id: load
+    parameters:
+      - name: source
+      - name: topics   # a pattern for the topics of the source's tables
+      - name: brokers
+      - name: group
+      - name: database
+    from:
+      # One exchange is one batch of records, from any number of tables.
+      uri: "kafka:{{topics}}"
+      parameters:
+        brokers: "{{brokers}}"
+        topicIsPattern: true
+        groupId: "{{group}}"
+        kafkaClientFactory: "#clients-{{source}}"
+        # Resume after what Snowflake has committed, whatever the group's offsets say.
+        offsetRepository: "#landed-{{source}}"
+        allowManualCommit: true
+        # After any failure, read again. Camel's defaults would skip.
+        breakOnFirstError: true
+        pollOnError: RECONNECT
+        # Firn's clients gather up to 2,000 records or 4 MB, and hand them to Camel as one record.
+        batching: true
+        maxPollRecords: 1
+        pollTimeoutMs: 100
+        fetchMaxBytes: 8388608
+        # How soon a new table's topic is noticed, and a killed loader's partitions are handed on.
+        metadataMaxAgeMs: 1000
+        sessionTimeoutMs: 10000
+        heartbeatIntervalMs: 1000
+        shutdownTimeout: 5000
+      steps:
+        # If the batch fails, `firn status` says why.
+        - bean:
+            ref: "load-{{source}}"
+            method: noteOutcome
+        - bean:
+            ref: "batch-{{source}}"
+            method: findSchemas
+        # Record by record, and in order. These steps only shape a row; none of them does I/O.
+        - split:
+            simple: "${body}"
+            streaming: true
+            stopOnException: true
+            steps:
+              - doTry:
+                  steps:
+                    # Now the body is the row as a map, and the headers FirnSource, FirnSchema,
+                    # FirnTable and FirnOp say what happened to it.
+                    - process:
+                        ref: decodeChange
+                    # Your routes from before-snowflake:TABLES run here; see docs/extending.md.
+                    - process:
+                        ref: "beforeSnowflake-{{source}}"
+                    - choice:
+                        when:
+                          # Read by a snapshot, or inserted.
+                          - simple: "${header.FirnOp} == 'r' || ${header.FirnOp} == 'c'"
+                            steps:
+                              - process:
+                                  ref: wholeRow
+                          # Updated. A column that is absent keeps its value.
+                          - simple: "${header.FirnOp} == 'u'"
+                            steps:
+                              - process:
+                                  ref: presentColumns
+                          - simple: "${header.FirnOp} == 'd'"
+                            steps:
+                              - process:
+                                  ref: deletion
+                          - simple: "${header.FirnOp} == 't'"
+                            steps:
+                              - process:
+                                  ref: truncation
+                    # Checks each value against its column. One that does not fit is kept as text.
+                    - process:
+                        ref: mapTypes
+                    - doCatch:
+                        exception:
+                          - java.lang.Exception
+                        steps:
+                          - process:
+                              ref: setAside
+        # Before the batch lands, so that a crash cannot lose them.
+        - bean:
+            ref: "batch-{{source}}"
+            method: sendDeadLetters
+        # Rows that a branch above has copied to a further table, with the step copyRow.
+        - bean:
+            ref: "batch-{{source}}"
+            method: gatherCopies
+        - filter:
+            simple: "${body.size()} > 0"
+            steps:
+              - to: "snowflake:{{database}}?waitForCommit=false"
+        - bean:
+            ref: "batch-{{source}}"
+            method: gatherAppends
+        # Snowflake commits some seconds later. The route goes on, and load-watch sees to that.
+        - to: "snowflake:{{database}}?waitForCommit=false"
+
+# Tells apply what Snowflake has committed, and starts the load route over if rows went missing.
+- routeTemplate:
+    id: load-watch
+    parameters:
+      - name: source
+    from:
+      uri: "scheduler:load-watch-{{source}}"
+      parameters:
+        delay: 200
+      steps:
+        - bean:
+            ref: "load-{{source}}"
+            method: watch
