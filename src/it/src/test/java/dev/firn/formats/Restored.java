@@ -146,13 +146,8 @@ final class Restored implements AutoCloseable {
   void awaitRefusalToLoad(String source, String culprit) {
     Rig.eventually(
         () ->
-            assertThat(SourceStatus.read(view.buffer(source)).stages())
-                .filteredOn(stage -> stage.stage().equals(Stage.LOAD.toString()))
-                .singleElement()
-                .satisfies(
-                    load ->
-                        assertThat(load.problem())
-                            .contains(culprit, "format 99", "newer release")));
+            assertThat(SourceStatus.read(view.buffer(source)).stage(Stage.LOAD).problem())
+                .contains(culprit, "format 99", "newer release"));
   }
 
   /** An object in Firn's own schema. */

@@ -271,11 +271,7 @@ public final class Rig implements AutoCloseable {
   }
 
   public String problem(Stage stage) {
-    return status().stages().stream()
-        .filter(each -> each.stage().equals(stage.toString()))
-        .findFirst()
-        .orElseThrow()
-        .problem();
+    return status().stage(stage).problem();
   }
 
   private Pipeline view() {
