@@ -29,7 +29,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The packaged launcher, given only the variables and files that Camel K gives a pod. */
+/** The image's launcher, given only the variables and files that Camel K gives a pod. */
 class CamelKLayoutIT {
   private static final String FLOW =
       """
@@ -202,7 +202,7 @@ class CamelKLayoutIT {
   }
 
   private void start(Path mount, JsonNode traits) throws IOException {
-    ProcessBuilder pod = Release.firn("run").directory(dir.toFile());
+    ProcessBuilder pod = Release.firn(Release.RUNTIME_HOME, "run").directory(dir.toFile());
     pod.environment().put("CAMEL_K_CONF", mount.resolve("application.properties").toString());
     pod.environment().put("CAMEL_K_CONF_D", mount.resolve("conf.d").toString());
     for (JsonNode variable : traits.at("/environment/vars")) {

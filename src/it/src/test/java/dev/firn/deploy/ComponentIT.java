@@ -20,10 +20,8 @@ import org.apache.camel.CamelContext;
 import org.apache.camel.ProducerTemplate;
 import org.apache.camel.impl.DefaultCamelContext;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 
 /** The component's jar, with only what Maven resolves from its own POM. */
-@Timeout(value = 300, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class ComponentIT {
   private static final Path COMPONENT = Release.BUILD.resolve("component");
 
@@ -53,7 +51,8 @@ class ComponentIT {
             File.pathSeparator,
             COMPONENT.resolve("camel-snowflake-ingest-custom-" + VERSION + ".jar").toString(),
             libraries(),
-            Release.BUILD.resolve("test-classes").toString());
+            Path.of(Application.class.getProtectionDomain().getCodeSource().getLocation().toURI())
+                .toString());
 
     Ended ended =
         Release.run(

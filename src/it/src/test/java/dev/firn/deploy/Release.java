@@ -11,26 +11,27 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The archive, unpacked once for each JVM: read-only, and in a path with spaces. */
+/** The two archives, unpacked once for each JVM: read-only, and in a path with spaces. */
 final class Release {
   static final Path BUILD = Path.of(System.getProperty("firn.build"));
   static final String VERSION = System.getProperty("firn.version");
-  static final Path HOME = unpack().resolve("firn-" + VERSION);
+  static final Path HOME = unpack("firn-" + VERSION);
+  static final Path RUNTIME_HOME = unpack("firn-runtime-" + VERSION);
 
   record Ended(int code, String output) {}
 
   private Release() {}
 
   /** Starts in the release's folder, unless it is given another. */
-  static ProcessBuilder firn(String... arguments) {
+  static ProcessBuilder firn(Path home, String... arguments) {
     List<String> command = new ArrayList<>();
     if (System.getProperty("user.name").equals("root")) {
       // With this capability, nothing is read-only for root.
       command.addAll(List.of("setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"));
     }
-    command.add(HOME.resolve("firn").toString());
+    command.add(home.resolve("firn").toString());
     command.addAll(List.of(arguments));
-    ProcessBuilder firn = new ProcessBuilder(command).directory(HOME.toFile());
+    ProcessBuilder firn = new ProcessBuilder(command).directory(home.toFile());
     firn.environment().put("JAVA_HOME", System.getProperty("java.home"));
     firn.environment().put("JAVA_OPTS", "-Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
     return firn;
@@ -52,14 +53,14 @@ final class Release {
     }
   }
 
-  private static Path unpack() {
+  private static Path unpack(String name) {
     try {
       Path dir = Files.createTempDirectory("firn release ");
       Runtime.getRuntime().addShutdownHook(new Thread(() -> remove(dir)));
-      Path archive = BUILD.resolve("firn-" + VERSION + ".tar.gz");
+      Path archive = BUILD.resolve(name + ".tar.gz");
       tool("tar", "-xzf", archive.toString(), "-C", dir.toString());
       tool("chmod", "-R", "a-w", dir.toString());
-      return dir;
+      return dir.resolve(name);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
