@@ -1,5 +1,9 @@
 # From the change logs to the tables. Made once for each source. A round moves the tables that are
 # due to one checkpoint; where no table has news, none of its steps needs a warehouse.
+#
+# Each step takes the round in one phase and returns it in the next. Your own step can read
+# ${body.checkpoint}, ${body.tables} and ${body.holds} after any `bean`, and may replace the body:
+# the round also travels in the exchange property FirnRound, which the filters set too.
 - routeTemplate:
     id: apply
     parameters:
@@ -10,7 +14,7 @@
       parameters:
         initialDelay: 0
         delay: 100
-        # Where several processes apply, each source is one's turn.
+        # Where several processes apply, each source is assigned to one.
         pollStrategy: "#turn-{{source}}"
       steps:
         - doTry:

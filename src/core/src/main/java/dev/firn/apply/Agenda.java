@@ -2,7 +2,8 @@ package dev.firn.apply;
 
 import dev.firn.buffer.state.AppliedCheckpoint;
 import dev.firn.buffer.state.AppliedTable;
-import dev.firn.buffer.state.Pauses;
+import dev.firn.buffer.state.Board;
+import dev.firn.buffer.state.CaptureState;
 import dev.firn.buffer.state.Section;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.Phase;
@@ -23,6 +24,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +38,11 @@ final class Agenda {
   /** A listing grows with the quiet tables, so the time between two grows with them. */
   private static final Duration BETWEEN_LISTINGS_PER_TABLE = Duration.ofSeconds(1);
 
-  private final Parts parts;
+  private final CaptureState capture;
+  private final Board board;
+  private final Lanes lanes;
+  private final StateStore store;
+  private final Destinations destinations;
   private final Mirror mirror;
   private final Timetable timetable;
 
@@ -43,28 +50,36 @@ final class Agenda {
   private final Map<Duration, Instant> lastListings = new HashMap<>();
 
   private Instant lastRound = Instant.EPOCH;
-  private Instant lastBegun = Instant.EPOCH;
+
   private boolean groupsAreKnown;
 
-  Agenda(Parts parts, Mirror mirror) {
-    this.parts = parts;
+  Agenda(
+      CaptureState capture,
+      Board board,
+      Lanes lanes,
+      StateStore store,
+      Destinations destinations,
+      Mirror mirror,
+      Timetable timetable) {
+    this.capture = capture;
+    this.board = board;
+    this.lanes = lanes;
+    this.store = store;
+    this.destinations = destinations;
     this.mirror = mirror;
-    this.timetable =
-        parts
-            .destinations()
-            .timetable(
-                mirror.reached().map(AppliedCheckpoint::at).orElseGet(parts.clock()::instant));
+    this.timetable = timetable;
   }
 
-  @Nullable Round next() throws SQLException {
-    Checkpoint checkpoint = parts.capture().checkpoint().orElse(null);
+  /** Null unless it is time for one. */
+  @Nullable Round next(Instant now) throws SQLException {
+    Checkpoint checkpoint = capture.checkpoint().orElse(null);
     if (checkpoint == null) {
       return null;
     }
-    Instant now = parts.clock().instant();
+    timetable.startAt(mirror.reached().map(AppliedCheckpoint::at).orElse(now));
     Set<String> resumed = resumed(checkpoint);
     // Read after the checkpoint, so that nothing later than a pause is applied.
-    Set<String> paused = parts.board().read(Pauses.TABLES).keySet();
+    Set<String> paused = board.read(Section.PAUSED_TABLES).keySet();
     Set<TableId> unpaused =
         mirror.paused().stream()
             .map(checkpoint.tables()::get)
@@ -82,8 +97,7 @@ final class Agenda {
         && (mirror.isAt(checkpoint) || now.isBefore(lastRound.plus(QUIET_INTERVAL)))) {
       return null;
     }
-    lastBegun = now;
-    Round round = new Round(checkpoint, due, urgent, resumed, mirror.holds(), parts.clock());
+
     List<TableState> movable =
         checkpoint.tables().values().stream()
             .filter(this::canMove)
@@ -96,67 +110,60 @@ final class Agenda {
             || due.stream()
                 .map(interval -> lastListings.getOrDefault(interval, Instant.EPOCH))
                 .anyMatch(last -> !last.isAfter(listedBy));
-    List<TableState> dueTables = movable.stream().filter(table -> isDue(round, table)).toList();
-    if (lists) {
-      findAbsent(round, dueTables);
-    }
-    addShardsOfRemadeTables(round, dueTables, lists);
-    List<TableState> waiting =
-        movable.stream()
-            .filter(
-                table ->
-                    mirror.isPaused(table.table())
-                        ? unpaused.contains(table.table())
-                        : takesPart(round, table))
-            .toList();
-    waiting.stream()
-        .filter(table -> !isDue(round, table))
-        .forEach(table -> round.behind.add(parts.destinations().group(table.table())));
-    List<TableState> news = waiting.stream().filter(table -> isDue(round, table)).toList();
-    if (!parts.store().isLoaded()
-        && news.stream().anyMatch(table -> parts.destinations().isMerged(table.table()))) {
+    Predicate<TableState> isDue =
+        table -> due.contains(destinations.group(table.table()).interval());
+    Set<TableId> absent = absent(checkpoint, movable.stream().filter(isDue).toList(), lists);
+    Predicate<TableState> takesPart =
+        table -> {
+          TableId id = table.table();
+          Hold hold = mirror.holds().get(id);
+          if (mirror.paused().contains(id)) {
+            return unpaused.contains(id);
+          } else if (hold == null) {
+            return mirror.isHeld(id) || absent.contains(id) || hasNews(checkpoint, table);
+          }
+          return resumed.contains(id.key())
+              || hasEnded(hold, table)
+              || (isDue.test(table) && mirror.isRetryDue(id, now));
+        };
+    List<TableState> waiting = movable.stream().filter(takesPart).toList();
+    List<TableState> news = waiting.stream().filter(isDue).toList();
+    if (!store.isLoaded()
+        && news.stream().anyMatch(table -> destinations.isMerged(table.table()))) {
       // A checkpoint that is read after the state cannot be older than the state.
-      loadState();
-      return next();
+      store.load();
+      return next(now);
     }
-    if (lists && round.absent.isEmpty()) {
+    if (lists && absent.isEmpty()) {
       due.forEach(interval -> lastListings.put(interval, now));
     }
-    news.stream()
-        .sorted(
-            Comparator.comparingLong((TableState table) -> parts.schema(table).lineage())
-                .thenComparing(TableState::table))
-        .forEach(round::add);
-    news.stream()
-        .filter(table -> paused.contains(table.table().key()))
-        .forEach(table -> round.hold(Hold.forAPerson(table, Pauses.REASON)));
-    return round;
+    Set<Group> behind =
+        waiting.stream()
+            .filter(isDue.negate())
+            .map(table -> destinations.group(table.table()))
+            .collect(Collectors.toSet());
+    RoundSchedule schedule =
+        new RoundSchedule(now, due, behind, urgent, resumed, absent, mirror.holds());
+    Comparator<TableState> oldestFirst =
+        Comparator.comparingLong((TableState table) -> capture.schema(table).lineage())
+            .thenComparing(TableState::table);
+    return Round.of(checkpoint, schedule, news.stream().sorted(oldestFirst).toList())
+        .holding(
+            news.stream()
+                .filter(table -> paused.contains(table.table().key()))
+                .map(Hold::paused)
+                .toList());
   }
 
-  /** Where a policy is to blame for a read that fails, its error is the one to show. */
-  private void loadState() throws SQLException {
-    try {
-      parts.store().load();
-    } catch (RuntimeException unreadable) {
-      PolicyGuards.requireVisibleState(parts);
-      throw unreadable;
-    }
-    PolicyGuards.requireVisibleState(parts);
-  }
-
-  void finished(Round round) {
-    lastRound = parts.clock().instant();
-    timetable.served(round.due, lastBegun, lastRound);
+  void finished(Round round, Instant now) {
+    lastRound = now;
+    timetable.served(round.schedule().due(), round.schedule().begun(), now);
     groupsAreKnown = true;
-  }
-
-  private boolean isDue(Round round, TableState table) {
-    return round.due.contains(parts.destinations().group(table.table()).interval());
   }
 
   /** The order for a held table that is being read again waits until the table can move. */
   private Set<String> resumed(Checkpoint checkpoint) {
-    Set<String> keys = new HashSet<>(parts.board().read(Section.RESUMES).keySet());
+    Set<String> keys = new HashSet<>(board.read(Section.RESUMES).keySet());
     if (!keys.isEmpty()) {
       checkpoint.tables().values().stream()
           .filter(table -> table.phase() == Phase.LOADING && mirror.isHeld(table.table()))
@@ -179,93 +186,82 @@ final class Agenda {
     if (baseline == null || baseline.startSeq() > table.schemaVersion()) {
       return true;
     }
-    RowKey last = RowKey.of(parts.schema(table), false);
-    return parts.capture().schemas(table.table()).stream()
+    RowKey last = RowKey.of(capture.schema(table), false);
+    return capture.schemas(table.table()).stream()
         .filter(schema -> schema.version() < baseline.startSeq())
         .reduce((older, newer) -> newer)
         .map(schema -> RowKey.of(schema, false).carriesOverTo(last))
         .orElse(true);
   }
 
-  private void findAbsent(Round round, List<TableState> tables) throws SQLException {
-    Map<TableId, Target> kept = new HashMap<>();
-    Map<TableId, Target> views = new HashMap<>();
-    for (TableState table : tables) {
-      AppliedTable applied = mirror.applied(table.table());
-      if (shouldExist(table)) {
-        (parts.destinations().isLog(table.table()) ? views : kept)
-            .put(table.table(), Target.of(applied.target()));
-      }
-    }
-    addAbsent(round, "TABLES", kept);
-    addAbsent(round, "VIEWS", views);
-  }
-
-  private boolean shouldExist(TableState table) {
-    return mirror.applied(table.table()).watermark() > 0
-        && table.phase() != Phase.GONE
-        && !mirror.isHeld(table.table());
-  }
-
-  private void addAbsent(Round round, String kind, Map<TableId, Target> targets)
+  /**
+   * The tables whose target has gone or was made again.
+   *
+   * @param lists whether to list the schemas, and so look at the quiet tables too
+   */
+  private Set<TableId> absent(Checkpoint checkpoint, List<TableState> tables, boolean lists)
       throws SQLException {
-    Set<Target> absent = Catalog.absent(parts.lanes(), kind, Set.copyOf(targets.values()));
-    targets.keySet().stream()
-        .filter(id -> absent.contains(targets.get(id)))
-        .forEach(round.absent::add);
-  }
-
-  /** A MERGE into such a table would not fail, so a shard with news is always looked at. */
-  private void addShardsOfRemadeTables(Round round, List<TableState> tables, boolean quietToo)
-      throws SQLException {
+    Map<String, Map<TableId, Target>> byListing = new TreeMap<>();
     Map<Target, List<ExistingColumn>> described = new HashMap<>();
+    Set<TableId> absent = new HashSet<>();
     for (TableState table : tables) {
       TableId id = table.table();
-      Layout layout = parts.store().standing(id).layout();
-      if (layout != null
-          && layout.shard() != null
-          && !parts.destinations().isLog(id)
-          && shouldExist(table)
-          && (quietToo || hasNews(round.checkpoint, table))) {
-        List<ExistingColumn> columns = described.get(layout.target());
-        if (columns == null) {
-          columns = parts.catalog().columns(layout.target());
-          described.put(layout.target(), columns);
-        }
-        if (!layout.shard().equals(Shard.of(id, columns))
-            || !layout.misfits(columns).isEmpty()
-            || !ExistingColumn.names(columns).containsAll(layout.columns().values())) {
-          round.absent.add(id);
-        }
+      AppliedTable applied = mirror.applied(id);
+      if (applied.watermark() == 0 || table.phase() == Phase.GONE || mirror.isHeld(id)) {
+        continue;
+      }
+      boolean storesRows = destinations.kind(id).storesRows();
+      if (lists) {
+        byListing
+            .computeIfAbsent(storesRows ? "TABLES" : "VIEWS", unused -> new HashMap<>())
+            .put(id, Target.of(applied.target()));
+      }
+      // A MERGE into a table that was made again would not fail, so a shard with news is looked at.
+      if (storesRows
+          && (lists || hasNews(checkpoint, table))
+          && isShardOfRemadeTable(id, described)) {
+        absent.add(id);
       }
     }
+    for (var listing : byListing.entrySet()) {
+      Map<TableId, Target> targets = listing.getValue();
+      Set<Target> gone = Catalog.absent(lanes, listing.getKey(), Set.copyOf(targets.values()));
+      targets.keySet().stream().filter(id -> gone.contains(targets.get(id))).forEach(absent::add);
+    }
+    return absent;
   }
 
-  private boolean takesPart(Round round, TableState table) {
-    TableId id = table.table();
-    Hold hold = mirror.holds().get(id);
-    if (hold == null) {
-      return mirror.isHeld(id) || round.absent.contains(id) || hasNews(round.checkpoint, table);
+  private boolean isShardOfRemadeTable(TableId id, Map<Target, List<ExistingColumn>> described)
+      throws SQLException {
+    Layout layout = store.standing(id).layout();
+    if (layout == null || layout.shard() == null) {
+      return false;
     }
-    return round.resumed.contains(id.key())
-        || hold.isOutdatedBy(table)
-        || (isDue(round, table) && hold.hasExpired(parts.clock().instant()))
+    List<ExistingColumn> columns = described.get(layout.target());
+    if (columns == null) {
+      columns = layout.target().describe(lanes.first());
+      described.put(layout.target(), columns);
+    }
+    return !layout.shard().equals(Shard.of(id, columns))
+        || !layout.misfits(columns).isEmpty()
+        || !ExistingColumn.names(columns).containsAll(layout.columns().values());
+  }
+
+  private boolean hasEnded(Hold hold, TableState table) {
+    return hold.isOutdatedBy(table)
         || (hold.untilLanded() != null
-            && Arrivals.read(parts.board()).covers(hold.table(), hold.untilLanded()));
+            && Arrivals.read(board).covers(hold.table(), hold.untilLanded()));
   }
 
   private boolean hasNews(Checkpoint checkpoint, TableState table) {
     TableId id = table.table();
     AppliedTable applied = mirror.applied(id);
-    Snapshot baseline = table.baseline();
-    long needed = Math.max(table.schemaVersion(), baseline == null ? 0 : baseline.endSeq());
     if (table.phase() == Phase.GONE) {
-      return applied.records() != table.records() || applied.watermark() < needed;
+      return !applied.hasAllOf(table);
     }
-    return applied.records() != table.records()
-        || applied.watermark() < needed
+    return !applied.hasAllOf(table)
         || applied.watermark() > checkpoint.seq()
         || mirror.hasNewSettings(id)
-        || (parts.destinations().isMerged(id) && !parts.store().standing(id).settled());
+        || (destinations.isMerged(id) && !store.standing(id).settled());
   }
 }

@@ -6,6 +6,7 @@ import dev.firn.buffer.state.DeadLetter;
 import dev.firn.config.Settings;
 import dev.firn.config.SettingsException;
 import dev.firn.snowflake.SnowflakeAccount;
+import dev.firn.snowflake.SnowflakeSession;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
@@ -43,27 +44,15 @@ public final class ApplyStage implements AutoCloseable {
       Settings settings,
       String source,
       String database,
-      Session.Connector connector,
+      SnowflakeSession.Connector connector,
       CaptureState capture,
       Board board,
       Supplier<List<DeadLetter>> deadLetters,
       InstantSource clock) {
     this.source = source;
     this.lanes = new Lanes(connector, clock);
-    Session session = lanes.first();
-    Trouble trouble = new Trouble(source, settings.apply().intervalOf(source), clock);
-    Parts parts =
-        new Parts(
-            capture,
-            board,
-            deadLetters,
-            lanes,
-            session,
-            new Catalog(session),
-            new StateStore(session, settings.name(), source),
-            new Destinations(settings, source, database),
-            clock);
-    this.steps = new RoundSteps(parts, settings.apply(), settings.source(source), trouble);
+    this.steps =
+        new RoundSteps(settings, source, database, lanes, capture, board, deadLetters, clock);
   }
 
   /** The beans that {@code routes/apply.yaml} calls, by name. */

@@ -2,7 +2,6 @@ package dev.firn.apply;
 
 import dev.firn.warehouse.ChangeLog;
 import dev.firn.warehouse.ExistingColumn;
-import dev.firn.warehouse.LogListing;
 import dev.firn.warehouse.OwnColumn;
 import dev.firn.warehouse.Sql;
 import dev.firn.warehouse.Target;
@@ -25,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * What Snowflake has. Only {@link #tags}, {@link #lastSeq}, {@link #lastSeqsByOrigin} and {@link
  * #rowsThrough} need a warehouse.
  */
-final class Catalog {
+record Catalog(Session session) {
 
   /** A tag that is set on a column itself. */
   record Tag(String column, Target tag, String value) {}
@@ -42,17 +41,6 @@ final class Catalog {
       boolean suspended,
       @Nullable Instant refreshed) {}
 
-  private final Session session;
-
-  Catalog(Session session) {
-    this.session = session;
-  }
-
-  /** In the table's order; none if there is no such table or view. */
-  List<ExistingColumn> columns(Target table) throws SQLException {
-    return ExistingColumn.of(table, session);
-  }
-
   /** The columns of many tables, asked side by side. One that cannot be described is left out. */
   static Map<Target, List<ExistingColumn>> describe(Lanes lanes, List<Target> tables)
       throws SQLException {
@@ -62,11 +50,9 @@ final class Catalog {
         table -> table,
         (session, table) -> {
           try {
-            described.put(table, new Catalog(session).columns(table));
+            described.put(table, table.describe(session));
           } catch (SQLException e) {
-            if (!Failures.isOfStatement(e)) {
-              throw e;
-            }
+            Failures.rethrowUnlessOfStatement(e);
           }
         });
     return described;
@@ -104,16 +90,13 @@ final class Catalog {
 
   /** By Snowflake's clock. */
   Instant now() throws SQLException {
-    return session
-        .query("SELECT CURRENT_TIMESTAMP()", row -> row.getTimestamp(1).toInstant())
-        .get(0);
+    return session.queryOne("SELECT CURRENT_TIMESTAMP()", row -> row.getTimestamp(1).toInstant());
   }
 
   /** The session's, as Snowflake spells it. */
   String warehouse() throws SQLException {
-    return session
-        .query("SELECT CURRENT_WAREHOUSE()", row -> Objects.toString(row.getString(1), ""))
-        .get(0);
+    return session.queryOne(
+        "SELECT CURRENT_WAREHOUSE()", row -> Objects.toString(row.getString(1), ""));
   }
 
   /**
@@ -152,9 +135,8 @@ final class Catalog {
                 .filter(target -> !listed.contains(target.name()))
                 .forEach(unlisted::add);
           } catch (SQLException e) {
-            if (!Failures.isOfStatement(e)) {
-              throw e;
-            } else if (inDoubt) {
+            Failures.rethrowUnlessOfStatement(e);
+            if (inDoubt) {
               unlisted.addAll(schema.getValue());
             }
           }
@@ -192,7 +174,7 @@ final class Catalog {
   /** The last change that any row of a table has had, or 0. */
   long lastSeq(Target table) throws SQLException {
     String sql = "SELECT MAX(%s) FROM %s".formatted(OwnColumn.SEQ.sql(), table.sql());
-    return session.query(sql, row -> row.getLong(1)).get(0);
+    return session.queryOne(sql, row -> row.getLong(1));
   }
 
   /** The same for each shard that has rows. */
@@ -201,15 +183,9 @@ final class Catalog {
         "SELECT %s, MAX(%s) FROM %s GROUP BY 1"
             .formatted(OwnColumn.ORIGIN.sql(), OwnColumn.SEQ.sql(), table.sql());
     Map<String, Long> found = new HashMap<>();
-    session
-        .query(sql, row -> Map.entry(Objects.toString(row.getString(1), ""), row.getLong(2)))
-        .forEach(origin -> found.put(origin.getKey(), origin.getValue()));
+    session.forEachRow(
+        sql, row -> found.put(Objects.toString(row.getString(1), ""), row.getLong(2)));
     return found;
-  }
-
-  /** Refuses logs of a later release. */
-  void requireKnownFormat(List<ChangeLog> logs) throws SQLException {
-    LogListing.check(logs, session);
   }
 
   /** A log's rows, or 0 if there is none. Snowflake answers just this form from metadata. */
@@ -223,6 +199,6 @@ final class Catalog {
 
   long rowsThrough(ChangeLog log, long seq) throws SQLException {
     String sql = "SELECT COUNT(*) FROM %s WHERE SEQ <= %s".formatted(log.sqlName(), seq);
-    return session.query(sql, row -> row.getLong(1)).get(0);
+    return session.queryOne(sql, row -> row.getLong(1));
   }
 }

@@ -1,5 +1,6 @@
 package dev.firn.apply;
 
+import dev.firn.buffer.state.CaptureState;
 import dev.firn.change.Phase;
 import dev.firn.change.Snapshot;
 import dev.firn.change.TableId;
@@ -13,25 +14,23 @@ import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /** Holds a table in which {@code table.*.key} would make one row of several. */
-final class ChosenKeys {
-  private ChosenKeys() {}
+record ChosenKeys(CaptureState capture, Session session, Destinations destinations) {
 
   /**
    * @param changes all there, and from the start of any snapshot that is yet to be applied
    * @param plan null for a dynamic table
    */
-  static void requireUnique(Parts parts, TableState table, Span changes, @Nullable Plan plan)
-      throws SQLException {
+  void requireUnique(TableState table, Span changes, @Nullable Plan plan) throws SQLException {
     TableId id = table.table();
-    Destinations destinations = parts.destinations();
-    if (changes.records() == 0 || !mayRepeat(parts, table)) {
+
+    if (changes.records() == 0 || !mayRepeat(table)) {
       return;
     }
     Layout layout =
         plan != null
             ? plan.evolution().merged()
             : DynamicTable.of(
-                    destinations.target(id), parts.lineage(table), destinations.rule(id), 0, null)
+                    destinations.target(id), capture.lineage(table), destinations.rule(id), 0, null)
                 .layout();
     Snapshot baseline = table.baseline();
     boolean isRead = baseline != null && baseline.startSeq() == changes.after();
@@ -41,11 +40,11 @@ final class ChosenKeys {
     String count =
         DuplicateKeys.count(
             destinations.log(id), layout, changes, isRead ? baseline : null, againstTable);
-    if (parts.session().query(count, row -> row.getLong(1)).get(0) > 0) {
+    if (session.queryOne(count, row -> row.getLong(1)) > 0) {
       throw new UnfitException(
           "Its key (%s) is not unique at the source, so several rows would become one. Choose another in %s; or make it unique, and run `firn snapshot %s`."
               .formatted(
-                  String.join(", ", parts.schema(table).key()),
+                  String.join(", ", capture.schema(table).key()),
                   destinations.rule(id).settingName("key"),
                   id));
     }
@@ -55,11 +54,11 @@ final class ChosenKeys {
    * Debezium's topics may have a creation twice, which looks like a second row. So does one whose
    * delete is missing until the next snapshot, which is checked in its turn.
    */
-  private static boolean mayRepeat(Parts parts, TableState table) {
-    Destinations destinations = parts.destinations();
+  private boolean mayRepeat(TableState table) {
+
     return !destinations.rule(table.table()).key().isEmpty()
-        && !parts.schema(table).keyless()
-        && !destinations.isLog(table.table())
+        && !capture.schema(table).keyless()
+        && destinations.kind(table.table()).storesRows()
         && !destinations.readsTopics()
         && table.phase() == Phase.STREAMING
         && table.staleSince() == null;

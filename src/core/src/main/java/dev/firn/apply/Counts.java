@@ -14,13 +14,14 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Asks about many change logs in few requests, each group's on the session that will merge it. */
-final class Counts {
+record Counts(Lanes lanes, Destinations destinations) {
   private static final int TABLES_PER_QUERY = 100;
 
   /** One span of one table's log. */
@@ -33,19 +34,13 @@ final class Counts {
     void read(Question question, ResultSet row) throws SQLException;
   }
 
-  private final Parts parts;
-  private final Round round;
-
-  Counts(Parts parts, Round round) {
-    this.parts = parts;
-    this.round = round;
-  }
-
   /** A table whose log cannot be read is held. */
-  Map<Question, Probe.Finding> probe(List<Question> questions) throws SQLException {
+  Map<Question, Probe.Finding> probe(TableAttempts attempts, List<Question> questions)
+      throws SQLException {
+    Round round = attempts.round();
 
     Map<Question, Probe> probes = new HashMap<>();
-    questions.forEach(question -> probes.put(question, probe(question)));
+    questions.forEach(question -> probes.put(question, probe(round, question)));
     Map<Question, Probe.Finding> found = new ConcurrentHashMap<>();
     Reader reader =
         (question, row) -> found.put(question, requireNonNull(probes.get(question)).read(row));
@@ -55,12 +50,12 @@ final class Counts {
             .toList();
     for (Part part : ask(asked, reader)) {
       TableId id = part.question.table;
-      Session session = parts.lanes().session(parts.destinations().group(id));
-      round.attempt(
-          requireNonNull(round.checkpoint.tables().get(id)),
-          table -> {
+      Session session = lanes.session(destinations.group(id));
+      attempts.run(
+          requireNonNull(round.checkpoint().tables().get(id)),
+          () -> {
             // A log that was dropped is an empty one, and a rewind fills it again.
-            session.execute(parts.destinations().log(id).createTable());
+            session.execute(destinations.log(id).createTable());
             query(session, List.of(part), reader);
           });
     }
@@ -68,9 +63,9 @@ final class Counts {
   }
 
   /** Ranges are for a table whose shape stays as it is. */
-  private Probe probe(Question question) {
-    Probe probe = new Probe(parts.destinations().log(question.table), question.span);
-    Plan plan = round.plans.get(question.table);
+  private Probe probe(Round round, Question question) {
+    Probe probe = new Probe(destinations.log(question.table), question.span);
+    Plan plan = round.plans().get(question.table);
     return plan == null || !plan.isRoutine() ? probe : probe.bounding(plan.evolution().merged());
   }
 
@@ -78,25 +73,32 @@ final class Counts {
    * Finds the plans that only add keys, and so need no MERGE. That the source created a key is not
    * proof: its delete may have been filtered out or set aside.
    */
-  void findInserts() throws SQLException {
+  Round findInserts(Round round) throws SQLException {
     List<Part> asked = new ArrayList<>();
-    for (Plan plan : round.plans.values()) {
+    for (Plan plan : round.plans().values()) {
       if (plan.isRoutine() && plan.window().keys().created()) {
-        ChangeLog log = parts.destinations().log(plan.id());
+        ChangeLog log = destinations.log(plan.id());
         asked.add(
             new Part(
                 new Question(plan.id(), plan.window().changes()),
                 label -> Probe.matches(log, plan.evolution().merged(), plan.window(), label)));
       }
     }
-    Map<TableId, Long> matches = new ConcurrentHashMap<>();
+    Set<TableId> unmatched = ConcurrentHashMap.newKeySet();
     // Where the query fails, so does the MERGE, which knows whose fault it is.
-    ask(asked, (question, row) -> matches.put(question.table, row.getLong(2)));
-    round.plans.replaceAll(
-        (id, plan) ->
-            matches.getOrDefault(id, -1L) == 0
-                ? plan.with(plan.window().with(plan.window().keys().foundUnmatched()))
-                : plan);
+    ask(
+        asked,
+        (question, row) -> {
+          if (row.getLong(2) == 0) {
+            unmatched.add(question.table);
+          }
+        });
+    Map<TableId, Plan> inserts = new HashMap<>();
+    for (TableId id : unmatched) {
+      Plan plan = requireNonNull(round.plans().get(id));
+      inserts.put(id, plan.with(plan.window().with(plan.window().keys().foundUnmatched())));
+    }
+    return round.withPlans(inserts);
   }
 
   /** Returns the parts of the queries that failed. */
@@ -107,36 +109,29 @@ final class Counts {
         .values()
         .forEach(share -> queries.addAll(Batches.of(share, TABLES_PER_QUERY)));
     List<Part> failed = Collections.synchronizedList(new ArrayList<>());
-    parts
-        .lanes()
-        .run(
-            queries,
-            query -> lane(query.get(0)),
-            (session, query) -> {
-              try {
-                query(session, query, reader);
-              } catch (SQLException e) {
-                if (!Failures.isOfStatement(e)) {
-                  throw e;
-                }
-                failed.addAll(query);
-              }
-            });
+    lanes.run(
+        queries,
+        query -> lane(query.get(0)),
+        (session, query) -> {
+          try {
+            query(session, query, reader);
+          } catch (SQLException e) {
+            Failures.rethrowUnlessOfStatement(e);
+            failed.addAll(query);
+          }
+        });
     return failed;
   }
 
   private int lane(Part part) {
-    return parts.lanes().of(parts.destinations().group(part.question.table));
+    return lanes.of(destinations.group(part.question.table));
   }
 
   private static void query(Session session, List<Part> query, Reader reader) throws SQLException {
-    session.query(
+    session.forEachRow(
         IntStream.range(0, query.size())
             .mapToObj(i -> query.get(i).sql.apply(i))
             .collect(Collectors.joining("\nUNION ALL\n")),
-        row -> {
-          reader.read(query.get(row.getInt(1)).question, row);
-          return true;
-        });
+        row -> reader.read(query.get(row.getInt(1)).question, row));
   }
 }

@@ -2,20 +2,15 @@ package dev.firn.apply;
 
 import dev.firn.buffer.Topics;
 import dev.firn.change.TableId;
-import dev.firn.config.Engine;
-import dev.firn.config.Mode;
 import dev.firn.config.Settings;
 import dev.firn.config.TableRule;
-import dev.firn.config.Way;
-import dev.firn.warehouse.ApplyTask;
 import dev.firn.warehouse.ChangeLog;
 import dev.firn.warehouse.Keeper;
-import dev.firn.warehouse.LostStateGate;
-import dev.firn.warehouse.StateTable;
 import dev.firn.warehouse.Target;
+import dev.firn.warehouse.TargetKind;
+import dev.firn.warehouse.TargetNames;
 import dev.firn.warehouse.UnfitException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -23,7 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
 /** What the settings say about where and how each of a source's tables is kept. */
 final class Destinations {
 
-  /** Ends the fingerprint of a dynamic table. */
+  /** Ends the fingerprint of a target that Snowflake refreshes. */
   static final String DYNAMIC = " dynamic";
 
   /** Raised when views or dynamic tables get another query, so that quiet ones are replaced too. */
@@ -45,8 +40,7 @@ final class Destinations {
   }
 
   TableRule rule(TableId table) {
-    return rules.computeIfAbsent(
-        table, id -> settings.tables().ruleFor(id.source(), id.schema(), id.table()));
+    return rules.computeIfAbsent(table, settings.tables()::ruleFor);
   }
 
   Group group(TableId table) {
@@ -58,52 +52,33 @@ final class Destinations {
     return settings.apply().intervalOf(source);
   }
 
-  Timetable timetable(Instant lastRound) {
-    return new Timetable(
-        settings.apply().intervals(),
-        loaderDelay().isZero() ? null : settings.loader().fileInterval(),
-        lastRound);
+  TargetKind kind(TableId table) {
+    return TargetKind.of(settings.apply().way(), rule(table).mode());
   }
 
-  boolean isLog(TableId table) {
-    return rule(table).mode() == Mode.LOG;
-  }
-
-  boolean isDynamic(TableId table) {
-    return settings.apply().way() == Way.DYNAMIC_TABLE && !isLog(table);
-  }
-
-  /** Whether Firn writes its rows. Any other is a query of its log, which must stay whole. */
   boolean isMerged(TableId table) {
-    return !isLog(table) && !isDynamic(table);
+    return kind(table).isMerged();
   }
 
   boolean readsTopics() {
-    return settings.source(source).engine() == Engine.KAFKA;
+    return settings.source(source).readsTopics();
   }
 
   boolean isShard(TableId table) {
     return rule(table).shared();
   }
 
-  ApplyTask task() {
-    return ApplyTask.of(settings.name(), source);
-  }
-
   Target target(TableId table) {
-    return Target.of(table, rule(table), template, database);
+    return TargetNames.of(table, rule(table), template, database);
   }
 
   ChangeLog log(TableId table) {
     return ChangeLog.of(settings.name(), table);
   }
 
-  LostStateGate lostStateGate() {
-    return new LostStateGate(settings, source);
-  }
-
-  Target stateTable() {
-    return new Target(database, ChangeLog.schemaOf(settings.name()), StateTable.NAME);
+  /** The change log by its full name. */
+  Target logTable(TableId table) {
+    return log(table).in(database);
   }
 
   Duration loaderDelay() {
@@ -135,7 +110,7 @@ final class Destinations {
         + (rule.shared() ? " shared" : "")
         + (isMerged(table) ? "" : QUERY_REVISION)
         + (isMerged(table) && group(table).name() != null ? " in " + group(table).name() : "")
-        + (isDynamic(table)
+        + (kind(table).isRefreshed()
             ? " " + group(table).interval() + " " + settings.snowflake().warehouse() + DYNAMIC
             : "");
   }

@@ -2,11 +2,9 @@ package dev.firn.apply;
 
 import dev.firn.snowflake.SnowflakeFault;
 import java.sql.SQLException;
-import org.jspecify.annotations.Nullable;
 
-/** Reads Snowflake's errors. */
+/** Tells a statement's own failure, which holds one table, from one that ends the round. */
 final class Failures {
-
   private Failures() {}
 
   /** Whether one statement failed, while the session and the account are fine. */
@@ -14,15 +12,15 @@ final class Failures {
     return SnowflakeFault.classify(failure) == SnowflakeFault.Kind.OTHER;
   }
 
-  /** The same for an error as TASK_HISTORY gives it. One without a code may be about data. */
-  static String describeRun(@Nullable String code, @Nullable String message) {
-    return code == null || message == null || !code.matches("-?[0-9]{1,9}")
-        ? "TASK_HISTORY has the details"
-        : describe(new SQLException(message, "in a task", Integer.parseInt(code)));
+  static void rethrowUnlessOfStatement(SQLException failure) throws SQLException {
+    if (!isOfStatement(failure)) {
+      throw failure;
+    }
   }
 
-  /** Leaves out the text of an error about data, since Snowflake quotes the values in it. */
-  static String describe(Exception failure) {
-    return SnowflakeFault.quote(failure);
+  /** Restores the thread's flag, and gives a failure that counts as an outage. */
+  static SQLException stopped(InterruptedException cause) {
+    Thread.currentThread().interrupt();
+    return new SQLException("The apply stage has stopped.", "08003", cause);
   }
 }

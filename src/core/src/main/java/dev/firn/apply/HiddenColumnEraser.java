@@ -1,21 +1,30 @@
 package dev.firn.apply;
 
 import dev.firn.buffer.state.AppliedTable;
+import dev.firn.buffer.state.Board;
+import dev.firn.buffer.state.CaptureState;
+import dev.firn.buffer.state.HoldCause;
 import dev.firn.buffer.state.Section;
 import dev.firn.change.Snapshot;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableState;
+import dev.firn.warehouse.Block;
+import dev.firn.warehouse.Dml;
 import dev.firn.warehouse.ExistingColumn;
 import dev.firn.warehouse.HiddenValues;
 import dev.firn.warehouse.Layout;
-import dev.firn.warehouse.UnfitException;
+import dev.firn.warehouse.Policies;
+import dev.firn.warehouse.PolicyProbe;
+import dev.firn.warehouse.Target;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -30,28 +39,41 @@ import org.slf4j.LoggerFactory;
 final class HiddenColumnEraser {
   private static final Logger LOG = LoggerFactory.getLogger(HiddenColumnEraser.class);
 
-  private final Parts parts;
+  private final CaptureState capture;
+  private final Board board;
+  private final Session session;
+  private final StateStore store;
+  private final Destinations destinations;
 
   /** The tables whose change logs are to be erased from once their round has applied them. */
   private final Set<TableId> pending = new HashSet<>();
 
   /** The holds that a person has ended, in case their table is then held for something else. */
-  private final Set<String> consents = new HashSet<>();
+  private final Set<Map.Entry<TableId, HoldCause>> consents = new HashSet<>();
 
-  HiddenColumnEraser(Parts parts) {
-    this.parts = parts;
+  HiddenColumnEraser(
+      CaptureState capture,
+      Board board,
+      Session session,
+      StateStore store,
+      Destinations destinations) {
+    this.capture = capture;
+    this.board = board;
+    this.session = session;
+    this.store = store;
+    this.destinations = destinations;
   }
 
   /** Before the table is planned, so that a shard's values go even if it then does not fit. */
   void begin(Round round, TableState table, long watermark) throws SQLException {
     TableId id = table.table();
-    TableSchema schema = parts.schema(table);
+    TableSchema schema = capture.schema(table);
     if (schema.erasure().names().isEmpty()) {
       return;
     }
 
-    boolean merged = parts.destinations().isMerged(id);
-    Standing standing = merged ? parts.store().standing(id) : Standing.NONE;
+    boolean merged = destinations.isMerged(id);
+    Standing standing = merged ? store.standing(id) : Standing.NONE;
     Layout layout = standing.layout() != null ? standing.layout().boundTo(schema) : null;
     HiddenValues hidden = new HiddenValues(schema);
     List<String> columns = layout == null ? List.of() : hidden.columnsIn(layout);
@@ -62,12 +84,12 @@ final class HiddenColumnEraser {
       }
       return;
     }
-    if (parts.lineage(table).stream()
+    if (capture.lineage(table).stream()
         .anyMatch(version -> version.version() > watermark && version.erasure().needsConsent())) {
       if (!merged && watermark > 0 && !schema.erasure().ids().isEmpty()) {
-        requireConsent(round, id, new TreeSet<>(schema.erasure().names()));
+        requireConsent(round, table, new TreeSet<>(schema.erasure().names()));
       } else if (layout != null && !columns.isEmpty() && !wereDropped(columns, layout, standing)) {
-        requireConsent(round, id, columns);
+        requireConsent(round, table, columns);
       }
     }
     if (!erasedAt(watermark, table).containsAll(schema.erasure().ids())) {
@@ -80,68 +102,94 @@ final class HiddenColumnEraser {
           String.join(", ", columns));
     }
     if (layout != null && layout.shard() != null && !columns.isEmpty()) {
-      Layout present =
-          layout.keeping(ExistingColumn.names(parts.catalog().columns(layout.target())));
+      Layout present = layout.keeping(ExistingColumn.names(layout.target().describe(session)));
       if (!hidden.columnsIn(present).isEmpty()) {
-        PolicyGuards.execute(parts, table, layout.target(), hidden.eraseFromShard(present));
+        executeGuarded(layout.target(), 0, hidden.eraseFromShard(present));
       }
-      parts.store().save(Map.of(id, standing.with(hidden.without(layout), standing.renames())));
+      store.save(Map.of(id, standing.with(hidden.without(layout), standing.renames())));
     }
   }
 
   /** The end of another hold is no consent, since that one did not tell of the erasure. */
-  private void requireConsent(Round round, TableId id, Collection<String> columns) {
+  private void requireConsent(Round round, TableState table, Collection<String> columns) {
+    TableId id = table.table();
     String reason =
         "%s still has values of %s, which the rules or steps hide. An upgrade erases nothing unasked. To keep them, change the rule and restart. To erase them, run `firn resume %s`."
-            .formatted(parts.destinations().target(id), String.join(", ", columns), id);
-    if (round.resumed.contains(id.key())) {
-      AppliedTable shown = parts.board().read(Section.APPLIED_TABLES).get(id.key());
-      if (shown != null && reason.equals(shown.held())) {
-        consents.add(reason);
-      }
+            .formatted(destinations.target(id), String.join(", ", columns), id);
+    Hold hold = Hold.forConsent(Hold.Kind.ERASURE_CONSENT, table, columns, reason);
+    AppliedTable shown = round.isResumed(id) ? board.get(Section.APPLIED_TABLES, id.key()) : null;
+    if (shown != null && hold.cause().equals(shown.holdCause())) {
+      consents.add(Map.entry(id, hold.cause()));
     }
-    if (!consents.contains(reason)) {
-      throw new UnfitException(reason);
+    if (!consents.contains(Map.entry(id, hold.cause()))) {
+      throw new TableHeldException(hold);
     }
   }
 
   /** By hand, which a stored layout learns only when its table is next reshaped. */
   private boolean wereDropped(List<String> columns, Layout layout, Standing standing)
       throws SQLException {
-    List<String> existing = ExistingColumn.names(parts.catalog().columns(layout.target()));
+    List<String> existing = ExistingColumn.names(layout.target().describe(session));
     return !existing.isEmpty()
         && standing.renames().steps().isEmpty()
         && Collections.disjoint(existing, columns);
   }
 
   /** After the transaction, which may still have needed the hidden key of earlier changes. */
-  void finish(Round round) throws SQLException {
-    for (TableState member : round.members()) {
-      if (pending.contains(member.table())) {
-        round.attempt(member, table -> eraseTraces(table, round.plans.get(table.table())));
+  Round finish(Round round) throws SQLException {
+    TableAttempts attempts = new TableAttempts(round);
+    for (TableState table : round.members()) {
+      if (pending.contains(table.table())) {
+        attempts.run(table, () -> eraseTraces(table, round.plans().get(table.table())));
       }
     }
+    return attempts.round();
   }
 
   private void eraseTraces(TableState table, @Nullable Plan plan) throws SQLException {
-    HiddenValues hidden = new HiddenValues(parts.schema(table));
+    HiddenValues hidden = new HiddenValues(capture.schema(table));
     Optional<String> fromLog =
-        hidden.eraseFromLog(parts.destinations().log(table.table()), parts.lineage(table));
+        hidden.eraseFromLog(destinations.log(table.table()), capture.lineage(table));
     if (fromLog.isPresent()) {
-      PolicyGuards.execute(parts, table, PolicyGuards.logOf(parts, table.table()), fromLog.get());
+      executeGuarded(destinations.logTable(table.table()), table.lastColumnId(), fromLog.get());
     }
     Snapshot reread = table.baseline();
     if (plan != null && reread != null) {
       Optional<String> hashes = hidden.eraseRowHashes(plan.evolution().finished(), reread);
       if (hashes.isPresent()) {
-        PolicyGuards.execute(parts, table, plan.target(), hashes.get());
+        executeGuarded(plan.target(), 0, hashes.get());
       }
     }
     pending.remove(table.table());
   }
 
+  /**
+   * In a transaction of its own, which proves that no policy hid a row or a value from it.
+   *
+   * @param read the one table or change log that it reads
+   * @param cells for a change log, the highest id of its source's columns; otherwise 0
+   */
+  private void executeGuarded(Target read, int cells, String statement) throws SQLException {
+    Policies policies = Policies.onTable(read, session);
+    List<Dml> guarded = new ArrayList<>(List.of(new Dml(statement, null)));
+    if (policies.exist()) {
+      guarded.add(0, PolicyProbe.allRowsShow(read));
+      guarded.addAll(PolicyProbe.valuesShow(read, read.describe(session), cells));
+    }
+    if (policies.listed() != null) {
+      guarded.add(Policies.unchanged(List.of(policies)));
+    }
+    Block.Stop stop = session.transact(guarded).orElse(null);
+    if (stop != null) {
+      String obstacle =
+          PolicyProbe.obstacle(read, cells, session)
+              .orElse("The policies on " + read + " have changed");
+      throw Objects.requireNonNullElse(stop.failure(), new SQLException(obstacle));
+    }
+  }
+
   private Set<Integer> erasedAt(long watermark, TableState table) {
-    return parts.lineage(table).stream()
+    return capture.lineage(table).stream()
         .filter(version -> version.version() <= watermark)
         .reduce((older, newer) -> newer)
         .map(version -> version.erasure().ids())

@@ -1,10 +1,12 @@
 package dev.firn.apply;
 
+import dev.firn.buffer.state.HoldCause;
 import dev.firn.change.TableState;
+import dev.firn.snowflake.Backoff;
+import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.warehouse.StatementTimeout;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.Collections;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -13,28 +15,51 @@ import org.jspecify.annotations.Nullable;
  * Why a table is left out of the rounds. Any hold ends with {@code firn resume}, a new snapshot, a
  * new schema or a restart, after which the table is judged afresh.
  *
+ * @param reason for people, with the fix
  * @param table as it was when it was held
- * @param needsSnapshot whether nothing else helps; {@link Recovery} then adds that to the reason
+ * @param consentTo what a {@code firn resume} agrees to lose
  * @param untilLanded it also ends once the records of {@code table} after this seq have landed
- * @param pause after which it also ends, counted from {@code since}
+ * @param retry it also ends after this delay
  */
 record Hold(
+    Kind kind,
     String reason,
     TableState table,
-    boolean needsSnapshot,
+    List<String> consentTo,
     @Nullable Long untilLanded,
-    Instant since,
-    @Nullable Duration pause) {
+    @Nullable Backoff retry) {
+  enum Kind {
+    PAUSE,
+    FAULT,
+    /** Only a new snapshot helps; {@link Recovery} adds that to the reason. */
+    GAP,
+    ERASURE_CONSENT,
+    POLICY_CONSENT
+  }
 
-  private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
-  private static final Duration LONGEST_PAUSE = Duration.ofHours(1);
+  private static final Backoff FIRST_RETRY =
+      Backoff.doubling(Duration.ofSeconds(1), Duration.ofHours(1));
+
+  static Hold paused(TableState table) {
+    return new Hold(Kind.PAUSE, HoldCause.PAUSE_MESSAGE, table, List.of(), null, null);
+  }
 
   static Hold forAPerson(TableState table, String reason) {
-    return new Hold(reason, table, false, null, Instant.EPOCH, null);
+    return new Hold(Kind.FAULT, reason, table, List.of(), null, null);
+  }
+
+  static Hold forConsent(Kind kind, TableState table, Collection<String> to, String reason) {
+    return new Hold(kind, reason, table, List.copyOf(to), null, null);
   }
 
   static Hold gap(TableState table, String cause) {
-    return new Hold(cause, table, true, null, Instant.EPOCH, null);
+    return new Hold(Kind.GAP, cause, table, List.of(), null, null);
+  }
+
+  /** For a table that has not been read since capture began a new epoch. */
+  static Hold epochGap(TableState table) {
+    return gap(
+        table, "Capture lost its state and started from the present, so changes may be missing.");
   }
 
   /**
@@ -47,11 +72,11 @@ record Hold(
                 ? "The load stage reports no problem, so Kafka seems to have lost them."
                 : "Mend what the load stage reports. If that does not help, run `firn snapshot %s`."
                     .formatted(table.table()));
-    return new Hold(reason, table, loaderIsWell, after, Instant.EPOCH, null);
+    return new Hold(loaderIsWell ? Kind.GAP : Kind.FAULT, reason, table, List.of(), after, null);
   }
 
-  static Hold failed(TableState table, Exception failure, @Nullable Hold last, Instant now) {
-    String said = Failures.describe(failure);
+  static Hold failed(TableState table, Exception failure, @Nullable Hold last) {
+    String said = SnowflakeFault.quote(failure);
     if (StatementTimeout.caused(failure)) {
       // The same statement would be billed for as long again, and end the same way.
       return forAPerson(
@@ -59,31 +84,35 @@ record Hold(
           "It could not be applied in time: %s. Raise the warehouse's %s or its size, and run `firn resume %s`."
               .formatted(said, StatementTimeout.PARAMETER, table.table()));
     }
-    return retried(table, "It could not be applied: " + said + ".", last, now);
+    return retried(table, "It could not be applied: " + said + ".", last);
   }
 
-  /** One that ends by itself, each time after a longer pause. */
-  static Hold retried(TableState table, String cause, @Nullable Hold last, Instant now) {
-    Duration pause =
-        last == null || last.pause == null
-            ? FIRST_PAUSE
-            : Collections.min(List.of(last.pause.multipliedBy(2), LONGEST_PAUSE));
+  /**
+   * For a cause that can go away unannounced. It ends by itself, each time after a longer delay.
+   */
+  static Hold retried(TableState table, String cause, @Nullable Hold last) {
+    Backoff retry = last == null || last.retry == null ? FIRST_RETRY : last.retry.next();
     String reason =
         "%s Firn tries again from time to time, and at once after `firn resume %s`."
             .formatted(cause, table.table());
-    return new Hold(reason, table, false, null, now, pause);
+    return new Hold(Kind.FAULT, reason, table, List.of(), null, retry);
   }
 
   Hold adding(String remedy) {
-    return new Hold(reason + " " + remedy, table, needsSnapshot, untilLanded, since, pause);
+    return new Hold(kind, reason + " " + remedy, table, consentTo, untilLanded, retry);
+  }
+
+  /** As the control topic stores it. */
+  HoldCause cause() {
+    return switch (kind) {
+      case PAUSE -> HoldCause.PAUSE;
+      case ERASURE_CONSENT -> HoldCause.erasureConsent(consentTo);
+      case FAULT, GAP, POLICY_CONSENT -> HoldCause.FAULT;
+    };
   }
 
   boolean isOutdatedBy(TableState now) {
     return now.schemaVersion() != table.schemaVersion()
         || !Objects.equals(now.baseline(), table.baseline());
-  }
-
-  boolean hasExpired(Instant now) {
-    return pause != null && !now.isBefore(since.plus(pause));
   }
 }

@@ -1,6 +1,8 @@
 package dev.firn.apply;
 
 import dev.firn.buffer.state.AppliedTable;
+import dev.firn.buffer.state.Board;
+import dev.firn.buffer.state.CaptureState;
 import dev.firn.buffer.state.DeadLetter;
 import dev.firn.buffer.state.LettersByTable;
 import dev.firn.buffer.state.Section;
@@ -14,32 +16,38 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Knows which tables lack changes that became dead letters. A replay removes the letters at once,
- * so a table stays incomplete until the rows that were asked for have been applied.
+ * Knows which tables lack changes that became dead letters. A replay removes those at once, so a
+ * table stays incomplete until the rows that were asked for have been applied.
  */
 final class IncompleteTables {
-  private final Parts parts;
+  private final CaptureState capture;
+  private final Board board;
+  private final Supplier<List<DeadLetter>> deadLetters;
 
-  /** For a table whose letters have gone: a checkpoint's {@code seq} that includes the replay. */
+  /**
+   * For a table whose dead letters have gone: a checkpoint's {@code seq} that includes the replay.
+   */
   private final Map<TableId, Long> replayedBy = new HashMap<>();
 
   private LettersByTable letters = LettersByTable.NONE;
-  private @Nullable Round readFor;
+  private @Nullable RoundSchedule readFor;
 
-  IncompleteTables(Parts parts) {
-    this.parts = parts;
+  IncompleteTables(CaptureState capture, Board board, Supplier<List<DeadLetter>> deadLetters) {
+    this.capture = capture;
+    this.board = board;
+    this.deadLetters = deadLetters;
   }
 
-  /** A letter is written before its batch, so all of a round's are there once it has landed. */
+  /** One is written before its batch, so all of a round's are there once it has landed. */
+  @SuppressWarnings("ReferenceEquality") // Two rounds may have equal schedules.
   List<DeadLetter> letters(Round round, TableState table) {
-    if (!round.equals(readFor)) {
-      letters =
-          LettersByTable.of(
-              parts.deadLetters().get(), round.checkpoint.tables().values(), parts.capture());
-      readFor = round;
+    if (round.schedule() != readFor) {
+      letters = LettersByTable.of(deadLetters.get(), round.checkpoint().tables().values(), capture);
+      readFor = round.schedule();
     }
     return letters.of(table);
   }
@@ -52,17 +60,17 @@ final class IncompleteTables {
       return hasLetters;
     }
     if (!replayedBy.containsKey(id) && !awaitsCapture(id)) {
-      replayedBy.put(id, parts.capture().checkpoint().map(Checkpoint::seq).orElse(0L));
+      replayedBy.put(id, capture.checkpoint().map(Checkpoint::seq).orElse(0L));
     }
     return !caughtUp
-        || round.checkpoint.seq() < replayedBy.getOrDefault(id, Long.MAX_VALUE)
+        || round.checkpoint().seq() < replayedBy.getOrDefault(id, Long.MAX_VALUE)
         || (table.phase() == Phase.REPAIRING && table.staleSince() == null);
   }
 
   private boolean awaitsCapture(TableId table) {
-    Stepped stepped = parts.capture().stepped().get(table);
+    Stepped stepped = capture.stepped().get(table);
     List<TableId> names = stepped == null ? List.of(table) : List.of(table, stepped.from());
-    return parts.board().read(Section.REQUESTS).values().stream()
+    return board.read(Section.REQUESTS).values().stream()
         .anyMatch(
             request ->
                 request.kind() != Request.Kind.CATCH_UP

@@ -1,5 +1,6 @@
 package dev.firn.apply;
 
+import dev.firn.buffer.state.Board;
 import dev.firn.buffer.state.Rewind;
 import dev.firn.buffer.state.Section;
 import dev.firn.buffer.state.StageReport;
@@ -10,6 +11,7 @@ import dev.firn.config.Mode;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -23,62 +25,69 @@ import java.util.Set;
  */
 final class LandingWait {
 
-  /** What a look has found. */
-  enum Outcome {
+  enum Status {
     LANDED,
     WAITING,
     /** Nothing of this round lands, and a newer checkpoint may have something that does. */
     FUTILE
   }
 
+  /** What a look has found, and the round without the tables that it gave up on. */
+  record Outcome(Status status, Round round) {}
+
   private static final Duration BETWEEN_STRIKES = Duration.ofSeconds(5);
   private static final int STRIKES = 12;
 
-  private final Parts parts;
+  private final Board board;
+  private final Session session;
+  private final Destinations destinations;
   private final Mirror mirror;
-  private final Round round;
+  private final InstantSource clock;
   private final Set<TableId> rewound = new HashSet<>();
   private Map<TableId, List<Long>> progress = Map.of();
   private Instant lastStrike;
   private int strikes;
 
-  LandingWait(Parts parts, Mirror mirror, Round round) {
-    this.parts = parts;
+  LandingWait(
+      Board board, Session session, Destinations destinations, Mirror mirror, InstantSource clock) {
+    this.board = board;
+    this.session = session;
+    this.destinations = destinations;
     this.mirror = mirror;
-    this.round = round;
-    this.lastStrike = parts.clock().instant();
+    this.clock = clock;
+    this.lastStrike = clock.instant();
   }
 
-  Outcome look() throws SQLException {
-    if (round.members().isEmpty()) {
-      return Outcome.LANDED;
+  Outcome look(Round round) throws SQLException {
+    if (round.moving().isEmpty()) {
+      return new Outcome(Status.LANDED, round);
     }
-    Arrivals arrivals = Arrivals.read(parts.board());
+    Arrivals arrivals = Arrivals.read(board);
     List<TableState> late = new ArrayList<>();
+    List<TableId> firstLoads = new ArrayList<>();
     for (TableState table : round.members()) {
       if (arrivals.covers(table, neededAfter(table))) {
         continue;
       }
-      if (round.urgent
+      if (round.schedule().urgent()
           || mirror.applied(table.table()).watermark() > 0
           || rewound.contains(table.table())
           || mirror.isHeld(table.table())) {
         late.add(table);
       } else {
         // A first load is not yet one of the tables that move together.
-        round.leaveOut(table.table());
+        firstLoads.add(table.table());
       }
     }
-    return late.isEmpty() ? Outcome.LANDED : weigh(late, arrivals);
+    Round rest = round.without(firstLoads);
+    return late.isEmpty() ? new Outcome(Status.LANDED, rest) : weigh(rest, late, arrivals);
   }
 
   /** Asks the loaders to land the table's records again. */
   void rewind(TableState table, long afterSeq) {
-    long generation = Arrivals.read(parts.board()).generation(table.table()) + 1;
-    parts
-        .board()
-        .post(
-            Section.REWINDS, table.table().key(), new Rewind(table.topic(), generation, afterSeq));
+    long generation = Arrivals.read(board).generation(table.table()) + 1;
+    board.post(
+        Section.REWINDS, table.table().key(), new Rewind(table.topic(), generation, afterSeq));
     rewound.add(table.table());
     strikes = 0;
   }
@@ -91,37 +100,39 @@ final class LandingWait {
     }
     long watermark = mirror.applied(id).watermark();
     Snapshot baseline = table.baseline();
-    boolean wantsPast = parts.destinations().rule(id).mode() != Mode.REPLICA && !mirror.isHeld(id);
+    boolean wantsPast = destinations.rule(id).mode() != Mode.REPLICA && !mirror.isHeld(id);
     return baseline == null || wantsPast ? watermark : Math.max(watermark, baseline.startSeq());
   }
 
-  private Outcome weigh(List<TableState> late, Arrivals arrivals) throws SQLException {
-    Instant now = parts.clock().instant();
+  private Outcome weigh(Round round, List<TableState> late, Arrivals arrivals) throws SQLException {
+    Instant now = clock.instant();
     // Landing a whole topic again can take hours, so its progress buys no time.
     Map<TableId, List<Long>> seen = new HashMap<>();
     late.stream()
         .filter(table -> !rewound.contains(table.table()))
         .forEach(table -> seen.put(table.table(), arrivals.of(table)));
-    StageReport loader = parts.board().read(Section.STAGES).get("load");
+    StageReport loader = board.get(Section.STAGES, "load");
     if (!seen.equals(progress) || loader == null || !loader.isAlive(now)) {
       progress = seen;
       lastStrike = now;
       strikes = 0;
-      return Outcome.WAITING;
+      return new Outcome(Status.WAITING, round);
     }
     if (now.isBefore(lastStrike.plus(BETWEEN_STRIKES))) {
-      return Outcome.WAITING;
+      return new Outcome(Status.WAITING, round);
     }
-    parts.session().execute("SELECT 1");
-    lastStrike = parts.clock().instant();
-    if (++strikes < STRIKES + parts.destinations().loaderDelay().dividedBy(BETWEEN_STRIKES)) {
-      return Outcome.WAITING;
+    session.execute("SELECT 1");
+    lastStrike = clock.instant();
+    if (++strikes < STRIKES + destinations.loaderDelay().dividedBy(BETWEEN_STRIKES)) {
+      return new Outcome(Status.WAITING, round);
     }
     if (loader.problem() != null && late.size() == round.members().size()) {
-      return Outcome.FUTILE;
+      return new Outcome(Status.FUTILE, round);
     }
-    late.forEach(
-        table -> round.hold(Hold.unlanded(table, neededAfter(table), loader.problem() == null)));
-    return Outcome.LANDED;
+    List<Hold> holds =
+        late.stream()
+            .map(table -> Hold.unlanded(table, neededAfter(table), loader.problem() == null))
+            .toList();
+    return new Outcome(Status.LANDED, round.holding(holds));
   }
 }

@@ -1,6 +1,7 @@
 package dev.firn.apply;
 
 import dev.firn.change.Batches;
+import dev.firn.snowflake.SnowflakeSession;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,6 +22,7 @@ import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.apache.camel.util.concurrent.CamelThreadFactory;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 
 /**
  * A few sessions that work side by side. The first is the stage's own, on the caller's thread; the
@@ -46,7 +48,7 @@ final class Lanes implements AutoCloseable {
   private final ExecutorService threads =
       Executors.newCachedThreadPool(new CamelThreadFactory("#name#-#counter#", "Apply", true));
 
-  Lanes(Session.Connector connector, InstantSource clock) {
+  Lanes(SnowflakeSession.Connector connector, InstantSource clock) {
     this.sessions = Stream.generate(() -> new Session(connector)).limit(COUNT).toList();
     this.clock = clock;
   }
@@ -55,7 +57,7 @@ final class Lanes implements AutoCloseable {
     return sessions.get(0);
   }
 
-  /** A group keeps its lane, since only a session's own work is sure to show in it at once. */
+  /** A group keeps its session, since only a session's own work is sure to show in it at once. */
   int of(Group group) {
     return groups.computeIfAbsent(group, unused -> groups.size() % COUNT);
   }
@@ -65,7 +67,9 @@ final class Lanes implements AutoCloseable {
     return sessions.get(of(group));
   }
 
-  /** Spreads the items over as many lanes as are worth it. Those of equal key keep their order. */
+  /**
+   * Spreads the items over as many sessions as are worth it. Those of equal key keep their order.
+   */
   <T> void spread(List<T> items, Function<T, ?> key, Job<T> job) throws SQLException {
     int lanes = Math.max(1, Math.min(COUNT, items.size() / LEAST_SHARE));
     Map<Object, Integer> given = new HashMap<>();
@@ -80,7 +84,7 @@ final class Lanes implements AutoCloseable {
     run(batches, batch -> next.getAndIncrement() % COUNT, job);
   }
 
-  /** Returns, or throws a lane's failure, once all have ended. */
+  /** Returns, or throws a session's failure, once all have ended. */
   <T> void run(Collection<T> items, ToIntFunction<T> lane, Job<T> job) throws SQLException {
     Map<Integer, List<T>> shares = new TreeMap<>(Comparator.reverseOrder());
     items.forEach(
@@ -105,10 +109,10 @@ final class Lanes implements AutoCloseable {
             task.run();
           }
         });
-    await(tasks);
+    joinAll(tasks);
   }
 
-  private static void await(List<FutureTask<Boolean>> tasks) throws SQLException {
+  private static void joinAll(List<FutureTask<Boolean>> tasks) throws SQLException {
     Throwable failure = null;
     for (FutureTask<Boolean> task : tasks) {
       try {
@@ -116,16 +120,11 @@ final class Lanes implements AutoCloseable {
       } catch (ExecutionException e) {
         failure = e.getCause();
       } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-        throw new SQLException("The apply stage has stopped.", "08003", e);
+        throw Failures.stopped(e);
       }
     }
-    if (failure instanceof SQLException sql) {
-      throw sql;
-    } else if (failure instanceof RuntimeException unchecked) {
-      throw unchecked;
-    } else if (failure instanceof Error error) {
-      throw error;
+    if (failure != null) {
+      ExceptionUtils.<RuntimeException>rethrow(failure);
     }
   }
 

@@ -1,10 +1,12 @@
 package dev.firn.apply;
 
+import dev.firn.buffer.state.CaptureState;
 import dev.firn.change.Snapshot;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.warehouse.ChangeLog;
 import dev.firn.warehouse.Keys;
+import dev.firn.warehouse.PolicyProbe;
 import dev.firn.warehouse.Probe;
 import dev.firn.warehouse.RowKey;
 import dev.firn.warehouse.Span;
@@ -12,10 +14,12 @@ import dev.firn.warehouse.Window;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -38,84 +42,103 @@ final class LogCheck {
   /** Rows that another connection has committed may take a moment to show. */
   private static final Duration SECOND_LOOK_AFTER = Duration.ofSeconds(1);
 
-  private final Parts parts;
+  private final CaptureState capture;
+  private final Lanes lanes;
+  private final Destinations destinations;
   private final Mirror mirror;
-  private final Round round;
   private final LandingWait wait;
   private final Tallies tallies;
-  private final Counts counts;
+  private final InstantSource clock;
   private final Set<TableId> tooSmall = ConcurrentHashMap.newKeySet();
   private final Map<TableId, Integer> shortfalls = new HashMap<>();
   private final Set<TableId> whole = ConcurrentHashMap.newKeySet();
   private Instant notBefore = Instant.MIN;
 
-  LogCheck(Parts parts, Mirror mirror, Round round, LandingWait wait, Tallies tallies) {
-    this.tallies = tallies;
-    this.parts = parts;
+  LogCheck(
+      CaptureState capture,
+      Lanes lanes,
+      Destinations destinations,
+      Mirror mirror,
+      LandingWait wait,
+      Tallies tallies,
+      InstantSource clock) {
+    this.capture = capture;
+    this.lanes = lanes;
+    this.destinations = destinations;
     this.mirror = mirror;
-    this.round = round;
     this.wait = wait;
-    this.counts = new Counts(parts, round);
+    this.tallies = tallies;
+    this.clock = clock;
   }
 
-  /** Whether every table that is still in the round has all of its records. */
-  boolean passes() throws SQLException {
-    if (parts.clock().instant().isBefore(notBefore)) {
-      return false;
+  /** Whether every table that is still in the round has been found to have all of its records. */
+  boolean hasPassed(Round round) {
+    return whole.containsAll(round.moving().keySet());
+  }
+
+  /** Counts the logs that are not yet known to be whole, and gives their plans what it found. */
+  Round count(Round round) throws SQLException {
+    if (!hasPassed(round) && clock.instant().isBefore(notBefore)) {
+      return round;
     }
-    Map<TableId, Window> wanted = new ConcurrentHashMap<>();
-    List<TableState> unplanned = new ArrayList<>();
-    for (TableState member : unchecked()) {
-      Plan plan = round.plans.get(member.table());
-      if (plan == null) {
-        unplanned.add(member);
-      } else {
-        wanted.put(plan.id(), plan.window());
-      }
-    }
-    round.attemptAll(parts, unplanned, id -> id, (lane, table) -> tally(lane, table, wanted));
+    List<TableState> unchecked =
+        round.members().stream().filter(table -> !whole.contains(table.table())).toList();
+    TableAttempts attempts = new TableAttempts(round);
+    Map<TableId, Window> wanted =
+        new TreeMap<>(
+            attempts.runAll(
+                lanes,
+                unchecked.stream()
+                    .filter(table -> !round.plans().containsKey(table.table()))
+                    .toList(),
+                id -> id,
+                (session, table) -> tally(session, round, table)));
+    round.plans().values().stream()
+        .filter(plan -> !whole.contains(plan.id()))
+        .forEach(plan -> wanted.put(plan.id(), plan.window()));
     List<Counts.Question> questions = new ArrayList<>();
-    new TreeMap<>(wanted).forEach((table, window) -> questions.addAll(questions(table, window)));
-    Map<Counts.Question, Probe.Finding> found = counts.probe(questions);
-    for (TableState member : unchecked()) {
-      Window window = wanted.get(member.table());
-      if (window != null) {
-        round.attempt(member, table -> judge(table, window, found));
+    wanted.forEach((table, window) -> questions.addAll(questions(table, window)));
+    Counts counts = new Counts(lanes, destinations);
+    Map<Counts.Question, Probe.Finding> found = counts.probe(attempts, questions);
+    Map<TableId, Plan> plans = new HashMap<>();
+    for (TableState table : unchecked) {
+      Window window = wanted.get(table.table());
+      if (window != null && !attempts.isHeld(table.table())) {
+        attempts.run(
+            table,
+            () -> judge(round, table, window, found).ifPresent(plan -> plans.put(plan.id(), plan)));
       }
     }
-    if (!unchecked().isEmpty()) {
-      notBefore = parts.clock().instant().plus(SECOND_LOOK_AFTER);
-      return false;
-    }
-    counts.findInserts();
-    return true;
+    Round counted = attempts.round().withPlans(plans);
+    notBefore = clock.instant().plus(SECOND_LOOK_AFTER);
+    return hasPassed(counted) ? counts.findInserts(counted) : counted;
   }
 
-  private List<TableState> unchecked() {
-    return round.members().stream().filter(table -> !whole.contains(table.table())).toList();
-  }
-
-  /** A log that is too small gets a second look before it wakes a warehouse. */
-  private void tally(Parts lane, TableState table, Map<TableId, Window> wanted)
+  /**
+   * Returns the records to count, if the log's size is not enough to go by. A log that is too small
+   * gets a second look before it wakes a warehouse.
+   */
+  private @Nullable Window tally(Session session, Round round, TableState table)
       throws SQLException {
-    if (parts.destinations().isDynamic(table.table()) && wakesAWarehouse(table)) {
+    TableId id = table.table();
+    if (destinations.kind(id).isRefreshed() && wakesAWarehouse(round, table)) {
       // The loader makes no log for a table that has never had a row.
-      ChangeLog log = parts.destinations().log(table.table());
-      lane.session().execute(List.of(log.createSchema(), log.createTable()));
-      wanted.put(table.table(), tallies.doubtSinceSnapshot(round.checkpoint, table));
-    } else if (tallies.isLargeEnough(lane.catalog(), round.checkpoint, table)) {
-      whole.add(table.table());
-    } else if (!tooSmall.add(table.table())) {
-      wanted.put(table.table(), tallies.doubt(round.checkpoint, table));
+      ChangeLog log = destinations.log(id);
+      session.execute(List.of(log.createSchema(), log.createTable()));
+      return tallies.doubtSinceSnapshot(round.checkpoint(), table);
+    } else if (tallies.isLargeEnough(session.catalog(), round.checkpoint(), table)) {
+      whole.add(id);
+      return null;
     }
+    return tooSmall.add(id) ? null : tallies.doubt(round.checkpoint(), table);
   }
 
   /** Whether a dynamic table is about to be made or refreshed, so that counting is at no cost. */
-  private boolean wakesAWarehouse(TableState table) {
+  private boolean wakesAWarehouse(Round round, TableState table) {
     TableId id = table.table();
     Snapshot baseline = table.baseline();
-    return round.urgent
-        || round.absent.contains(id)
+    return round.schedule().urgent()
+        || round.isAbsent(id)
         || mirror.isHeld(id)
         || mirror.hasNewSettings(id)
         || mirror.applied(id).watermark()
@@ -135,7 +158,9 @@ final class LogCheck {
     return found.getOrDefault(new Counts.Question(id, span), new Probe.Finding(span, Keys.UNKNOWN));
   }
 
-  private void judge(TableState table, Window wanted, Map<Counts.Question, Probe.Finding> found)
+  /** Returns the plan with what was found, if the table has one and its log is whole. */
+  private Optional<Plan> judge(
+      Round round, TableState table, Window wanted, Map<Counts.Question, Probe.Finding> found)
       throws SQLException {
     TableId id = table.table();
     Probe.Finding finding = finding(found, id, wanted.changes());
@@ -149,33 +174,38 @@ final class LogCheck {
     int shortfall = missing != 0 || awaitsPast ? shortfalls.merge(id, 1, Integer::sum) : 0;
     if (shortfall > 0 && shortfall < 2 * (MOST_REWINDS + 1)) {
       // Each shortfall gets a second look before anything is done about it.
-      if (shortfall % 2 == 0 && !PolicyGuards.holdIfLogIsHidden(parts, round, table)) {
+      if (shortfall % 2 == 0) {
+        Optional<String> hidden =
+            PolicyProbe.obstacle(destinations.logTable(id), table.lastColumnId(), lanes.first());
+        if (hidden.isPresent()) {
+          throw new TableHeldException(Hold.retried(table, hidden.get(), round.earlierHold(id)));
+        }
         LOG.warn("The change log of {} lacks records, which will be landed again from Kafka", id);
         wait.rewind(table, past != null && awaitsPast ? past.after() : changes.after());
       }
-      return;
+      return Optional.empty();
     }
     if (missing != 0) {
-      throw new GapException(
+      String cause =
           "Its change log has %s of %s records, and landing them again from Kafka did not help."
-              .formatted(changes.records(), wanted.changes().records()));
+              .formatted(changes.records(), wanted.changes().records());
+      throw new TableHeldException(Hold.gap(table, cause));
     }
     if (missingPast != 0) {
       LOG.warn(
           "{} goes on from a snapshot, without {} earlier changes that were lost", id, missingPast);
     }
-    Plan plan = round.plans.get(id);
-    ChosenKeys.requireUnique(parts, table, changes, plan);
+    Plan plan = round.plans().get(id);
+    new ChosenKeys(capture, lanes.first(), destinations).requireUnique(table, changes, plan);
     if (plan == null) {
-      tallies.settle(round.checkpoint, table);
-    } else {
-      Span usable = usable(plan, past, missingPast != 0);
-      round.plans.put(
-          id,
-          plan.with(
-              new Window(usable, changes, wanted.sweep(), wanted.intoEmpty(), finding.keys())));
+      tallies.settle(lanes.first().catalog(), round.checkpoint(), table);
+      whole.add(id);
+      return Optional.empty();
     }
+    Span usable = usable(plan, past, missingPast != 0);
     whole.add(id);
+    return Optional.of(
+        plan.with(new Window(usable, changes, wanted.sweep(), wanted.intoEmpty(), finding.keys())));
   }
 
   /** The part of the changes before a snapshot that can still be applied. */
@@ -186,7 +216,7 @@ final class LogCheck {
       return null;
     }
     RowKey last = plan.evolution().merged().key();
-    return parts.lineage(plan.table()).stream()
+    return capture.lineage(plan.table()).stream()
         .filter(schema -> schema.version() > past.after())
         .filter(
             schema -> {

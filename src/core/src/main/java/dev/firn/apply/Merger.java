@@ -9,7 +9,6 @@ import dev.firn.warehouse.Dml;
 import dev.firn.warehouse.Keys;
 import dev.firn.warehouse.StatementTimeout;
 import dev.firn.warehouse.TableDml;
-import dev.firn.warehouse.Window;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -19,7 +18,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
@@ -27,7 +25,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Moves each group's tables and their watermarks in one transaction, the groups side by side. */
-final class Merger {
+class Merger implements TargetWriter {
 
   /** How often the policies may be found changed in one round. */
   private static final int MOST_LOOKS = 5;
@@ -38,10 +36,10 @@ final class Merger {
    * @param plan whose it is; null for a check that no table's policies have changed
    * @param isGuard whether it only checks on policies
    */
-  private record Owned(Dml statement, @Nullable Plan plan, boolean isGuard) {}
+  record Owned(Dml statement, @Nullable Plan plan, boolean isGuard) {}
 
   /** One group's work, which its watermarks follow. */
-  private record Transaction(
+  record Transaction(
       Group group, List<ChangeLog> logs, List<Owned> work, StateStore.Commit commit) {
     List<Dml> merges() {
       return work.stream().map(Owned::statement).toList();
@@ -52,158 +50,120 @@ final class Merger {
     }
   }
 
-  private final Parts parts;
+  /** What one round's attempts have met so far. */
+  record MergeRun(
+      Round round,
+      TableAttempts attempts,
+      Set<TableId> failedOnce,
+      Map<Group, Integer> looks,
+      Map<TableId, Long> purges) {}
+
+  final Lanes lanes;
+  final StateStore store;
+  private final Destinations destinations;
   private final Mirror mirror;
   private final Purger purger;
   private final PolicyGuards policies;
-  private final @Nullable TaskRunner task;
 
-  /**
-   * @param task runs the transactions, if this process is not to
-   */
-  Merger(Parts parts, Mirror mirror, Purger purger, @Nullable TaskRunner task) {
-    this.task = task;
-    this.parts = parts;
+  Merger(Lanes lanes, StateStore store, Destinations destinations, Mirror mirror, Purger purger) {
+    this.lanes = lanes;
+    this.store = store;
+    this.destinations = destinations;
     this.mirror = mirror;
     this.purger = purger;
-    this.policies = new PolicyGuards(parts);
+    this.policies = new PolicyGuards(lanes.first(), destinations);
   }
 
   /** A table whose statement fails twice is held, and its group is run again without it. */
-  void merge(Round round) throws SQLException {
-    Set<TableId> failedOnce = new HashSet<>();
+  @Override
+  public Round write(Round round) throws SQLException {
+    MergeRun run =
+        new MergeRun(
+            round, new TableAttempts(round), new HashSet<>(), new HashMap<>(), new HashMap<>());
     Set<Group> waiting = groupsWithWork(round);
-    Map<Group, Integer> looks = new HashMap<>();
     while (!waiting.isEmpty()) {
-      policies.look(round.plans.values());
-      List<Transaction> own = new ArrayList<>();
-      for (Group group : List.copyOf(waiting)) {
-        Transaction transaction = transaction(round, group);
-        if (task == null
-            || !task.canRun(transaction.logs, transaction.merges(), transaction.commit)) {
-          own.add(transaction);
-        } else if (byTask(task, round, transaction, looks)) {
-          waiting.remove(group);
-        }
+      Round rest = run.attempts.round();
+      policies.look(rest.plans().values());
+      List<Transaction> transactions = new ArrayList<>();
+      for (Group group : waiting) {
+        transactions.add(transaction(rest, group, run.purges));
       }
-      Map<Group, Block.Stop> stops = new ConcurrentHashMap<>();
-      parts
-          .lanes()
-          .run(
-              own,
-              transaction -> parts.lanes().of(transaction.group),
-              (session, transaction) ->
-                  session
-                      .transact(transaction.statements())
-                      .ifPresent(stop -> stops.put(transaction.group, stop)));
-      for (Transaction transaction : own) {
-        Block.Stop stop = stops.get(transaction.group);
-        if (stop == null) {
-          parts.store().committed(transaction.commit);
-          waiting.remove(transaction.group);
-        } else {
-          blame(round, transaction, stop, failedOnce, looks);
-        }
-      }
-      for (Transaction transaction : own) {
-        if (!stops.containsKey(transaction.group)) {
-          runFollowers(round, transaction);
-        }
-      }
+      commitAll(run, transactions).forEach(committed -> waiting.remove(committed.group));
     }
+    return run.attempts.round().withPurges(run.purges);
   }
 
-  /** After one that was too long for a task's body, the task runs empty for the user's tasks. */
-  private void runFollowers(Round round, Transaction transaction) throws SQLException {
-    if (task != null && !transaction.logs.isEmpty()) {
-
-      StateStore.Commit nothing =
-          parts.store().prepare(List.of(), transaction.group, round.checkpoint.sourceTime());
-      task.commit(transaction.logs.subList(0, 1), List.of(), nothing, true);
+  /** Returns those that committed. For each other, something has changed for the next attempt. */
+  List<Transaction> commitAll(MergeRun run, List<Transaction> transactions) throws SQLException {
+    Map<Group, Block.Stop> stops = new ConcurrentHashMap<>();
+    lanes.run(
+        transactions,
+        transaction -> lanes.of(transaction.group),
+        (session, transaction) ->
+            session
+                .transact(transaction.statements())
+                .ifPresent(stop -> stops.put(transaction.group, stop)));
+    List<Transaction> committed = new ArrayList<>();
+    for (Transaction transaction : transactions) {
+      Block.Stop stop = stops.get(transaction.group);
+      if (stop == null) {
+        store.committed(transaction.commit);
+        committed.add(transaction);
+      } else {
+        blame(run, transaction, stop);
+      }
     }
+    return committed;
   }
 
-  private void blame(
-      Round round,
-      Transaction transaction,
-      Block.Stop stop,
-      Set<TableId> failedOnce,
-      Map<Group, Integer> looks)
-      throws SQLException {
+  /** What the plan's statements may rely on about its keys. */
+  Keys keys(Plan plan) {
+    Keys keys = plan.window().keys();
+    return policies.isProtected(plan) ? keys.underAPolicy() : keys;
+  }
+
+  private void blame(MergeRun run, Transaction transaction, Block.Stop stop) throws SQLException {
     SQLException failure = stop.failure();
     if (stop.statement() < 0 || stop.statement() >= transaction.work.size()) {
-      if (failure == null) {
-        throw new OvertakenException();
-      }
-      throw failure;
-    } else if (failure != null && !Failures.isOfStatement(failure)) {
-      throw failure;
+      throw OvertakenException.unlessFailed(stop);
+    } else if (failure != null) {
+      Failures.rethrowUnlessOfStatement(failure);
     }
     Owned stopped = transaction.work.get(stop.statement());
     Plan plan = stopped.plan;
     if (plan == null) {
-      lookAgain(round, transaction, failure, looks);
+      lookAgain(run, transaction, failure);
     } else if (failure == null && !stopped.isGuard) {
       // Records have landed a second time since they were counted, or have been deleted.
       throw new RecountException(plan.id());
-    } else if (StatementTimeout.caused(failure) || !failedOnce.add(plan.id())) {
-      hold(round, plan, failure);
+    } else if (StatementTimeout.caused(failure) || !run.failedOnce.add(plan.id())) {
+      hold(run, plan, failure);
     } else {
       // A mask that has just come can make a statement fail before the guards are reached.
       policies.doubt(List.of(plan));
     }
   }
 
-  private void lookAgain(
-      Round round,
-      Transaction transaction,
-      @Nullable SQLException failure,
-      Map<Group, Integer> looks)
+  void lookAgain(MergeRun run, Transaction transaction, @Nullable SQLException failure)
       throws SQLException {
-    if (looks.merge(transaction.group, 1, Integer::sum) > MOST_LOOKS) {
+    if (run.looks.merge(transaction.group, 1, Integer::sum) > MOST_LOOKS) {
       throw failure != null
           ? failure
           : new SQLException("The policies on its tables keep changing");
     }
-    policies.doubt(round.plans.values());
+    policies.doubt(run.round.plans().values());
   }
 
   /**
    * @param failure null if one of the plan's guards did not hold
    */
-  private void hold(Round round, Plan plan, @Nullable Exception failure) throws SQLException {
-    Optional<String> obstacle = policies.obstacle(plan, failure == null);
-    if (obstacle.isPresent()) {
-      round.holdAndRetry(plan.table(), obstacle.get());
-    } else {
-      round.fail(plan.table(), Objects.requireNonNull(failure));
-    }
-  }
-
-  /** Whether it committed. If not, something has changed for the next attempt. */
-  private boolean byTask(
-      TaskRunner runner, Round round, Transaction transaction, Map<Group, Integer> looks)
-      throws SQLException {
-    try {
-      runner.commit(transaction.logs, transaction.merges(), transaction.commit, round.urgent);
-      return true;
-    } catch (TaskFailure e) {
-      // A task's history does not say whose statement failed, so they are tried and rolled back.
-      Block.Stop stop = e.ran ? parts.session().rehearse(transaction.merges()).orElse(null) : null;
-      if (stop == null && e.ran && parts.session().sendsSingly()) {
-        return false;
-      } else if (stop == null || stop.statement() < 0) {
-        throw e;
-      }
-      Plan plan = transaction.work.get(stop.statement()).plan;
-      SQLException failure = stop.failure();
-      if (plan == null) {
-        lookAgain(round, transaction, failure, looks);
-      } else {
-        hold(round, plan, failure == null || StatementTimeout.caused(failure) ? failure : e);
-      }
-      return false;
-    }
+  void hold(MergeRun run, Plan plan, @Nullable Exception failure) throws SQLException {
+    Hold last = run.round.earlierHold(plan.id());
+    run.attempts.hold(
+        policies
+            .obstacle(plan, failure == null)
+            .map(obstacle -> Hold.retried(plan.table(), obstacle, last))
+            .orElseGet(() -> Hold.failed(plan.table(), Objects.requireNonNull(failure), last)));
   }
 
   /**
@@ -212,30 +172,27 @@ final class Merger {
    */
   private Set<Group> groupsWithWork(Round round) {
     Set<Group> groups =
-        Stream.concat(round.plans.keySet().stream(), round.held.keySet().stream())
-            .filter(parts.destinations()::isMerged)
-            .map(parts.destinations()::group)
+        Stream.concat(round.plans().keySet().stream(), round.held().keySet().stream())
+            .filter(destinations::isMerged)
+            .map(destinations::group)
             .collect(Collectors.toCollection(LinkedHashSet::new));
     if (!groups.isEmpty()) {
-      Stream.concat(round.checkpoint.tables().keySet().stream(), parts.store().tables().stream())
-          .map(parts.destinations()::group)
+      Stream.concat(round.checkpoint().tables().keySet().stream(), store.tables().stream())
+          .map(destinations::group)
           .distinct()
-          .filter(group -> !groups.contains(group) && !round.behind.contains(group))
-          .filter(group -> !commit(round, group).changed().isEmpty())
+          .filter(group -> !groups.contains(group) && !round.schedule().behind().contains(group))
+          .filter(group -> !commit(round, group, new HashMap<>()).changed().isEmpty())
           .forEach(groups::add);
     }
     return groups;
   }
 
-  private StateStore.Commit commit(Round round, Group group) {
-    return parts.store().prepare(entries(round, group), group, round.checkpoint.sourceTime());
-  }
-
-  private Transaction transaction(Round round, Group group) throws SQLException {
+  private Transaction transaction(Round round, Group group, Map<TableId, Long> purges)
+      throws SQLException {
     // Transactions that share several tables must not each hold one that the other waits for.
     List<Plan> inLockOrder =
-        round.plans.values().stream()
-            .filter(plan -> parts.destinations().group(plan.id()).equals(group))
+        round.plans().values().stream()
+            .filter(plan -> destinations.group(plan.id()).equals(group))
             .sorted(Comparator.comparing(plan -> plan.target().sql()))
             .toList();
     List<Owned> work = new ArrayList<>();
@@ -243,7 +200,8 @@ final class Merger {
     List<Plan> writing = new ArrayList<>();
     for (Plan plan : inLockOrder) {
       List<Dml> statements =
-          TableDml.of(parts.destinations().log(plan.id()), plan.evolution(), window(plan));
+          TableDml.of(
+              destinations.log(plan.id()), plan.evolution(), plan.window().with(keys(plan)));
       if (!statements.isEmpty()) {
         PolicyGuards.Guards guards = policies.around(plan);
         // Ahead of all statements, since shards write to one table.
@@ -257,43 +215,34 @@ final class Merger {
     policies.unchanged(writing).forEach(guard -> work.add(new Owned(guard, null, true)));
     return new Transaction(
         group,
-        inLockOrder.stream().map(plan -> parts.destinations().log(plan.id())).toList(),
+        inLockOrder.stream().map(plan -> destinations.log(plan.id())).toList(),
         work,
-        commit(round, group));
+        commit(round, group, purges));
   }
 
-  private Window window(Plan plan) {
-    Keys keys = plan.window().keys();
-    if (policies.isProtected(plan)) {
-      keys = keys.underAPolicy();
-    }
-    return plan.window().with(task == null ? keys : keys.notPlain());
-  }
-
-  private List<StateStore.Entry> entries(Round round, Group group) {
+  private StateStore.Commit commit(Round round, Group group, Map<TableId, Long> purges) {
     List<StateStore.Entry> entries = new ArrayList<>();
-    for (TableState table : round.checkpoint.tables().values()) {
+    for (TableState table : round.checkpoint().tables().values()) {
       TableId id = table.table();
-      if (!parts.destinations().group(id).equals(group)) {
+      if (!destinations.group(id).equals(group)) {
         continue;
       }
-      Plan plan = round.plans.get(id);
-      boolean isMerged = parts.destinations().isMerged(id);
-      Standing reached = plan == null ? parts.store().standing(id) : plan.reached(round.checkpoint);
-      Standing standing = isMerged ? purger.schedule(round, id, reached) : reached;
+      Plan plan = round.plans().get(id);
+      boolean isMerged = destinations.isMerged(id);
+      Standing reached = plan == null ? store.standing(id) : plan.reached(round.checkpoint());
+      Standing standing = isMerged ? purger.schedule(round, id, reached, purges) : reached;
       AppliedTable applied =
           mirror.after(round, table, isMerged ? standing.asApplied(id) : mirror.applied(id));
       entries.add(new StateStore.Entry(id, standing, Freshness.of(table, applied), group.name()));
     }
-    for (TableId id : parts.store().tables()) {
-      if (!round.checkpoint.tables().containsKey(id)
-          && parts.destinations().group(id).equals(group)) {
-        Standing standing = parts.store().standing(id);
+    for (TableId id : store.tables()) {
+      if (!round.checkpoint().tables().containsKey(id) && destinations.group(id).equals(group)) {
+        Standing standing = store.standing(id);
         entries.add(
             new StateStore.Entry(
                 id, standing, Freshness.forgotten(standing.asApplied(id)), group.name()));
       }
     }
-    return entries;
+    return store.prepare(entries, group, round.checkpoint().sourceTime());
   }
 }

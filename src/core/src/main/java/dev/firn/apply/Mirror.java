@@ -3,7 +3,7 @@ package dev.firn.apply;
 import dev.firn.buffer.state.AppliedCheckpoint;
 import dev.firn.buffer.state.AppliedTable;
 import dev.firn.buffer.state.Board;
-import dev.firn.buffer.state.Pauses;
+import dev.firn.buffer.state.HoldCause;
 import dev.firn.buffer.state.Section;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.LostVersions;
@@ -26,47 +26,49 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * How the tables stand, as far as this process knows. It starts from the board, so that a restart
- * with no news needs no warehouse, and gives way to Snowflake's state once that has been read.
+ * How the tables stand, as far as this process knows. It starts from the control topic, so that a
+ * restart with no news needs no warehouse, and gives way to Snowflake's state once that is read.
  */
 final class Mirror {
 
   private static final Logger LOG = LoggerFactory.getLogger(Mirror.class);
 
-  /** By {@link TableId#key}: the settings under which the table was last applied. */
-  private static final Section<String> SETTINGS = new Section<>("applied-settings", String.class);
-
   private final Board board;
   private final StateStore store;
   private final Destinations destinations;
-  private final Map<String, AppliedTable> posted;
-  private final Map<String, String> fingerprints;
+  private final Map<String, AppliedTable> posted = new ConcurrentHashMap<>();
+  private final Map<String, String> fingerprints = new HashMap<>();
   private final Map<TableId, Hold> holds = new HashMap<>();
+  private final Map<TableId, Instant> heldSince = new HashMap<>();
   private final Set<TableId> paused = new HashSet<>();
 
   /** By {@link AppliedCheckpoint#keyOf} each group. */
-  private final Map<String, AppliedCheckpoint> groups;
+  private final Map<String, AppliedCheckpoint> groups = new HashMap<>();
 
   private final TableTimes times;
   private @Nullable AppliedCheckpoint reached;
 
-  Mirror(Parts parts) {
-    this.board = parts.board();
-    this.store = parts.store();
-    this.destinations = parts.destinations();
-    this.groups = new HashMap<>(board.read(Section.APPLIED));
-    this.times = new TableTimes(parts, Collections.unmodifiableMap(groups));
-    this.reached =
+  Mirror(Board board, StateStore store, Destinations destinations, IncompleteTables incomplete) {
+    this.board = board;
+    this.store = store;
+    this.destinations = destinations;
+    this.times = new TableTimes(destinations, incomplete, Collections.unmodifiableMap(groups));
+  }
+
+  /** Reads what earlier processes posted. For before the first round. */
+  void restore() {
+    groups.putAll(board.read(Section.APPLIED));
+    reached =
         groups.values().stream()
             .max(Comparator.comparing(AppliedCheckpoint::at).thenComparing(AppliedCheckpoint::seq))
             .orElse(null);
-    this.posted = new ConcurrentHashMap<>(board.read(Section.APPLIED_TABLES));
-    this.fingerprints = new HashMap<>(board.read(SETTINGS));
+    posted.putAll(board.read(Section.APPLIED_TABLES));
+    fingerprints.putAll(board.read(Section.APPLIED_SETTINGS));
     posted.values().forEach(this::notePause);
   }
 
   private void notePause(AppliedTable applied) {
-    if (Pauses.REASON.equals(applied.held())) {
+    if (applied.isPaused()) {
       paused.add(applied.table());
     } else {
       paused.remove(applied.table());
@@ -87,8 +89,11 @@ final class Mirror {
     return holds.containsKey(table) || lastPosted(table).held() != null;
   }
 
-  boolean isPaused(TableId table) {
-    return paused.contains(table);
+  boolean isRetryDue(TableId table, Instant now) {
+    Hold hold = holds.get(table);
+    return hold != null
+        && hold.retry() != null
+        && !now.minus(hold.retry().delay()).isBefore(heldSince.get(table));
   }
 
   Set<TableId> paused() {
@@ -124,18 +129,7 @@ final class Mirror {
   void noteLoss(TableId table, LostVersions loss) {
     AppliedTable known = lastPosted(table);
     AppliedTable noted =
-        new AppliedTable(
-            table,
-            known.target(),
-            known.columns(),
-            known.watermark(),
-            known.records(),
-            known.sourceTime(),
-            known.overflows(),
-            known.held(),
-            known.group(),
-            known.moves(),
-            known.incomplete(),
+        known.withLoss(
             known.lostVersions() == null ? loss : VersionLosses.span(known.lostVersions(), loss));
     board.post(Section.APPLIED_TABLES, table.key(), noted);
     posted.put(table.key(), noted);
@@ -145,9 +139,10 @@ final class Mirror {
   AppliedTable after(Round round, TableState table, AppliedTable moved) {
     TableId id = table.table();
     AppliedTable before = lastPosted(id);
-    Hold hold = round.held.get(id);
+    Hold hold = round.held().get(id);
     String held = hold != null ? hold.reason() : round.has(id) ? null : before.held();
-    AppliedTable at = round.views.getOrDefault(id, moved);
+    HoldCause cause = hold != null ? hold.cause() : before.holdCause();
+    AppliedTable at = round.derived().getOrDefault(id, moved);
     TableTimes.Time time = times.after(round, table, before, at, held != null);
     Mode mode = destinations.rule(id).mode();
     // No command brings back a table that has gone, so there is nothing to ask of a person.
@@ -163,16 +158,15 @@ final class Mirror {
         destinations.group(id).name(),
         time.moves(),
         time.incomplete(),
-        mode == Mode.HISTORY || mode == Mode.LOG
-            ? VersionLosses.after(round, table, before, holds.get(id))
-            : null);
+        mode == Mode.HISTORY || mode == Mode.LOG ? VersionLosses.after(round, table, before) : null,
+        cause);
   }
 
   /** The checkpoint goes last: whoever waits for it then finds the tables as they are. */
   void publish(Round round, Instant now) {
     Map<String, AppliedTable> changed = new HashMap<>();
     Map<String, String> settings = new HashMap<>();
-    for (TableState table : round.checkpoint.tables().values()) {
+    for (TableState table : round.checkpoint().tables().values()) {
       TableId id = table.table();
       AppliedTable applied = after(round, table, applied(id));
       if (!applied.equals(lastPosted(id))) {
@@ -186,21 +180,22 @@ final class Mirror {
     board.post(Section.APPLIED_TABLES, changed);
     posted.putAll(changed);
     changed.values().forEach(this::notePause);
-    board.post(SETTINGS, settings);
+    board.post(Section.APPLIED_SETTINGS, settings);
     fingerprints.putAll(settings);
     holds.keySet().removeIf(round::has);
-    holds.putAll(round.held);
-    round.resumed.forEach(key -> board.remove(Section.RESUMES, key));
+    holds.putAll(round.held());
+    round.held().keySet().forEach(table -> heldSince.put(table, now));
+    round.schedule().resumed().forEach(key -> board.remove(Section.RESUMES, key));
 
     AppliedCheckpoint next =
-        new AppliedCheckpoint(round.checkpoint.seq(), round.checkpoint.sourceTime(), now);
+        new AppliedCheckpoint(round.checkpoint().seq(), round.checkpoint().sourceTime(), now);
     Set<Group> moved = new HashSet<>(Set.of(new Group(null, destinations.interval())));
-    round.checkpoint.tables().keySet().forEach(table -> moved.add(destinations.group(table)));
-    moved.removeAll(round.behind);
+    round.checkpoint().tables().keySet().forEach(table -> moved.add(destinations.group(table)));
+    moved.removeAll(round.schedule().behind());
     Map<String, AppliedCheckpoint> news = new HashMap<>();
     moved.stream()
         .map(group -> AppliedCheckpoint.keyOf(group.name()))
-        .filter(key -> !isAt(groups.get(key), round.checkpoint))
+        .filter(key -> !isAt(groups.get(key), round.checkpoint()))
         .forEach(key -> news.put(key, next));
     board.post(Section.APPLIED, news);
     groups.putAll(news);
@@ -218,8 +213,8 @@ final class Mirror {
   }
 
   private void report(AppliedTable applied) {
-    String before = lastPosted(applied.table()).held();
-    if (Objects.equals(applied.held(), before)) {
+    AppliedTable before = lastPosted(applied.table());
+    if (Objects.equals(applied.held(), before.held())) {
       return;
     }
     if (applied.isHeldByFault()) {
@@ -227,8 +222,7 @@ final class Mirror {
     } else if (applied.held() != null) {
       LOG.info("{} is paused", applied.table());
     } else {
-      LOG.info(
-          "{} is no longer {}", applied.table(), Pauses.REASON.equals(before) ? "paused" : "held");
+      LOG.info("{} is no longer {}", applied.table(), before.isPaused() ? "paused" : "held");
     }
   }
 

@@ -17,33 +17,29 @@ final class OverflowRecount {
   /** Differs whenever a table's rows may. */
   private record Contents(long records, long baseline) {}
 
-  private final Parts parts;
+  private final Session session;
+  private final StateStore store;
   private final Map<TableId, Contents> countedAt = new HashMap<>();
 
-  OverflowRecount(Parts parts) {
-    this.parts = parts;
+  OverflowRecount(Session session, StateStore store) {
+    this.session = session;
+    this.store = store;
   }
 
-  /** After the merge. */
+  /** After the merge, and only if that has woken the warehouse anyway. */
   void update(Round round) throws SQLException {
-    new LogOverflowCount(parts).update(round);
-    updateMergedTables(round);
-  }
-
-  /** Only if the merge has woken the warehouse anyway. */
-  private void updateMergedTables(Round round) throws SQLException {
-    if (round.plans.values().stream().allMatch(plan -> plan.isRoutine() && plan.records() == 0)) {
+    if (round.plans().values().stream().allMatch(plan -> plan.isRoutine() && plan.records() == 0)) {
       return;
     }
     Map<TableId, Standing> corrected = new HashMap<>();
     Map<TableId, Contents> counted = new HashMap<>();
-    for (TableState table : round.checkpoint.tables().values()) {
+    for (TableState table : round.checkpoint().tables().values()) {
       TableId id = table.table();
-      Standing standing = parts.store().standing(id);
+      Standing standing = store.standing(id);
       Layout layout = standing.layout();
       Contents contents = new Contents(standing.records(), standing.baseline());
       boolean moved = !contents.equals(countedAt.get(id));
-      if (layout != null && standing.overflows() > 0 && moved && !round.held.containsKey(id)) {
+      if (layout != null && standing.overflows() > 0 && moved && !round.held().containsKey(id)) {
         long count = count(layout, standing.overflows());
         counted.put(id, contents);
         if (count != standing.overflows()) {
@@ -52,18 +48,16 @@ final class OverflowRecount {
       }
     }
     if (!corrected.isEmpty()) {
-      parts.store().save(corrected);
+      store.save(corrected);
     }
     countedAt.putAll(counted);
   }
 
   private long count(Layout layout, long known) throws SQLException {
     try {
-      return parts.session().query(NullOverflows.count(layout), row -> row.getLong(1)).get(0);
+      return session.queryOne(NullOverflows.count(layout), row -> row.getLong(1));
     } catch (SQLException e) {
-      if (!Failures.isOfStatement(e)) {
-        throw e;
-      }
+      Failures.rethrowUnlessOfStatement(e);
       // Whatever is wrong with the table holds it at its next change.
       return known;
     }

@@ -1,5 +1,7 @@
 package dev.firn.apply;
 
+import dev.firn.buffer.Topics;
+import dev.firn.buffer.state.CaptureState;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.Phase;
 import dev.firn.change.SchemaChange;
@@ -22,47 +24,50 @@ import dev.firn.warehouse.TextDecimals;
 import dev.firn.warehouse.UnfitException;
 import dev.firn.warehouse.Window;
 import java.sql.SQLException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
 /** Works out each table's next layout, and the part of its change log that it needs. */
-final class Planner {
+record Planner(
+    CaptureState capture,
+    Lanes lanes,
+    StateStore store,
+    Destinations destinations,
+    Mirror mirror,
+    Reshaping reshaping,
+    HiddenColumnEraser eraser) {
 
-  private final Parts parts;
-  private final Mirror mirror;
-  private final Reshaping reshaping;
-  private final Sites sites;
-
-  Planner(Parts parts, Mirror mirror, Reshaping reshaping) {
-    this.parts = parts;
-    this.mirror = mirror;
-    this.reshaping = reshaping;
-    this.sites = new Sites(parts, reshaping);
-  }
-
-  void plan(Round round) throws SQLException {
-    Survey survey = new Survey(parts, toSurvey(round));
+  /** Keeps the plans that the round has from an earlier poll. */
+  Round plan(Round round) throws SQLException {
+    Survey survey = new Survey(lanes, store, destinations, toSurvey(round));
     Map<Target, TableId> names = new HashMap<>();
-    round.plans.values().forEach(plan -> names.put(plan.target(), plan.id()));
-    for (TableState member : round.members()) {
-      round.attempt(
-          member,
-          table -> {
+    round.plans().values().forEach(plan -> names.put(plan.target(), plan.id()));
+    TableAttempts attempts = new TableAttempts(round);
+    Map<TableId, Plan> plans = new LinkedHashMap<>();
+    for (TableState table : round.members()) {
+      TableId id = table.table();
+      attempts.run(
+          table,
+          () -> {
             // One resume ends both holds, so the one that warns of an erasure must be shown.
-            reshaping.eraseHiddenColumns(round, table, mirror.applied(table.table()).watermark());
+            eraser.begin(round, table, mirror.applied(id).watermark());
             requireConsent(round, table);
-            if (!parts.destinations().isMerged(table.table())) {
-              requireAbove(mirror.applied(table.table()).watermark(), round.checkpoint.seq());
-            } else if (!round.plans.containsKey(table.table())) {
-              requireOwnName(names, table.table());
+            if (!destinations.isMerged(id)) {
+              requireAbove(mirror.applied(id).watermark(), round.checkpoint().seq());
+            } else if (!round.plans().containsKey(id)) {
+              requireOwnName(names, id);
               Plan plan = plan(round, table, survey);
-              round.plans.put(table.table(), plan);
-              names.put(plan.target(), plan.id());
+              plans.put(id, plan);
+              names.put(plan.target(), id);
             }
           });
     }
+    return attempts.round().withPlans(plans);
   }
 
   private List<TableId> toSurvey(Round round) {
@@ -70,10 +75,10 @@ final class Planner {
     for (TableState table : round.members()) {
       TableId id = table.table();
       try {
-        if (parts.destinations().isMerged(id)
-            && !round.plans.containsKey(id)
+        if (destinations.isMerged(id)
+            && !round.plans().containsKey(id)
             && !isRoutine(round, table)) {
-          var unused = parts.destinations().target(id);
+          var unused = destinations.target(id);
           tables.add(id);
         }
       } catch (UnfitException e) {
@@ -85,25 +90,25 @@ final class Planner {
 
   private boolean isRoutine(Round round, TableState table) {
     TableId id = table.table();
-    Standing stored = parts.store().standing(id);
+    Standing stored = store.standing(id);
     Layout known = stored.layout();
     return stored.watermark() >= table.schemaVersion()
         && stored.settled()
         && stored.newBaseline(table) == null
-        && !round.absent.contains(id)
+        && !round.isAbsent(id)
         && !mirror.isHeld(id)
         && !mirror.hasNewSettings(id)
         && known != null
-        && known.target().equals(parts.destinations().target(id));
+        && known.target().equals(destinations.target(id));
   }
 
   private void requireConsent(Round round, TableState table) {
     TableId id = table.table();
-    TableRule rule = parts.destinations().rule(id);
+    TableRule rule = destinations.rule(id);
     long watermark = mirror.applied(id).watermark();
     boolean changed =
-        parts.schema(table).lineage() <= watermark && watermark < table.schemaVersion();
-    if (changed && rule.holdsOnSchemaChange() && !round.resumed.contains(id.key())) {
+        capture.schema(table).lineage() <= watermark && watermark < table.schemaVersion();
+    if (changed && rule.holdsOnSchemaChange() && !round.isResumed(id)) {
       List<SchemaChange> changes = table.schemaChanges();
       throw new UnfitException(
           "Its schema has changed%s, and %s is hold. Run `firn resume %s` to follow the change."
@@ -117,7 +122,7 @@ final class Planner {
   }
 
   private void requireOwnName(Map<Target, TableId> names, TableId id) {
-    Destinations destinations = parts.destinations();
+
     TableId other = names.get(destinations.target(id));
     if (other != null && !(destinations.isShard(id) && destinations.isShard(other))) {
       throw destinations.taken(id, other.toString());
@@ -126,43 +131,52 @@ final class Planner {
 
   private Plan plan(Round round, TableState table, Survey survey) throws SQLException {
     TableId id = table.table();
-    TableSchema schema = parts.schema(table);
-    Standing stored = parts.store().standing(id);
-    requireContinuity(round.checkpoint, table, stored);
+    TableSchema schema = capture.schema(table);
+    Standing stored = store.standing(id);
+    requireContinuity(round.checkpoint(), table, stored);
     Layout known = stored.layout();
     if (known != null && isRoutine(round, table)) {
-      Window window = new Window(null, changes(round.checkpoint, table, stored), null, false);
+      Window window = new Window(null, changes(round.checkpoint(), table, stored), null, false);
       return new Plan(table, schema, stored, null, Evolution.none(known), window);
     }
-    Plan plan = reshape(round.checkpoint, table, sites.find(table, survey));
-    if (!parts.destinations().isShard(id) || !plan.window().intoEmpty()) {
+    Sites sites = new Sites(capture, lanes.first(), store, destinations, reshaping);
+    Plan plan = reshape(round.checkpoint(), table, sites.find(table, survey));
+    if (!destinations.isShard(id) || !plan.window().intoEmpty()) {
       return plan;
     }
     // Whichever shard makes the table, each goes on from the one that is then there.
     reshaping.createShared(plan);
     survey.forget(plan.target());
-    return reshape(round.checkpoint, table, sites.find(table, survey));
+    return reshape(round.checkpoint(), table, sites.find(table, survey));
   }
 
   private void requireContinuity(Checkpoint checkpoint, TableState table, Standing standing) {
     boolean sameEpoch = standing.epoch() == checkpoint.epoch();
     requireAbove(standing.watermark(), sameEpoch ? checkpoint.seq() : checkpoint.epoch());
     if (standing.watermark() > 0 && !sameEpoch && standing.newBaseline(table) == null) {
-      throw new GapException(Epochs.UNREAD);
+      throw new TableHeldException(Hold.epochGap(table));
     }
   }
 
+  /** An epoch is the time of its start in nanoseconds, so a fresh one is above all of the past. */
   private void requireAbove(long watermark, long seq) {
     if (watermark > seq) {
-      throw Epochs.setBack(parts.destinations().topics(), watermark);
+      Topics topics = destinations.topics();
+      throw new UnfitException(
+          "Capture numbers its changes below those that were already applied, as after its clock or Kafka was set back. Stop Firn, and see that capture's clock is past %s. Delete the topics %s, %s and those that match %s; with the embedded broker, delete the directory kafka in data.dir instead. Then start Firn, which reads every table again."
+              .formatted(
+                  Instant.EPOCH.plusNanos(watermark).plusSeconds(1).truncatedTo(ChronoUnit.SECONDS),
+                  topics.state(),
+                  topics.board(),
+                  topics.tablePattern()));
     }
   }
 
   private Plan reshape(Checkpoint checkpoint, TableState table, Sites.Site site) {
-    TableRule rule = parts.destinations().rule(table.table());
+    TableRule rule = destinations.rule(table.table());
     Standing standing = site.standing();
     List<TableSchema> lineage =
-        TextDecimals.keepInTable(parts.lineage(table), standing.layout(), site.columns(), rule);
+        TextDecimals.keepInTable(capture.lineage(table), standing.layout(), site.columns(), rule);
     TableSchema schema = lineage.get(lineage.size() - 1);
 
     RowKey wanted = RowKey.of(schema, !rule.key().isEmpty());
@@ -180,13 +194,9 @@ final class Planner {
     List<String> lost = whole.lostColumns(names, schema);
     boolean rekeyed = !known.key().carriesOverTo(wanted);
     if (!rebuilds && (rekeyed || !lost.isEmpty())) {
-      throw new GapException(
-          "%s %s."
-              .formatted(
-                  known.target(),
-                  rekeyed
-                      ? "has its rows under another key"
-                      : "has lost " + String.join(", ", lost)));
+      String fault =
+          rekeyed ? "has its rows under another key" : "has lost " + String.join(", ", lost);
+      throw new TableHeldException(Hold.gap(table, known.target() + " " + fault + "."));
     }
 
     boolean continues = standing.watermark() >= schema.lineage();
@@ -227,13 +237,13 @@ final class Planner {
 
   private Layout blank(
       TableState table, TableSchema schema, RowKey key, List<ExistingColumn> columns) {
-    Mode mode = parts.destinations().rule(table.table()).mode();
+    Mode mode = destinations.rule(table.table()).mode();
     boolean adopted = !columns.isEmpty() && Keeper.of(columns).isEmpty();
     // Someone else's rows are under no key, so that any which share one are removed.
     RowKey first = adopted && mode == Mode.REPLICA ? RowKey.NONE : key;
     TableId id = table.table();
-    Layout blank = Layout.blank(parts.destinations().target(id), mode, adopted, schema, first);
-    return parts.destinations().isShard(id) ? blank.as(Shard.of(id, columns)) : blank;
+    Layout blank = Layout.blank(destinations.target(id), mode, adopted, schema, first);
+    return destinations.isShard(id) ? blank.as(Shard.of(id, columns)) : blank;
   }
 
   /** From the watermark, or from a snapshot that makes all before it needless. */

@@ -1,9 +1,6 @@
 package dev.firn.apply;
 
 import dev.firn.change.Batches;
-import dev.firn.change.TableId;
-import dev.firn.change.TableState;
-import dev.firn.warehouse.Block;
 import dev.firn.warehouse.ChangeLog;
 import dev.firn.warehouse.Dml;
 import dev.firn.warehouse.Policies;
@@ -11,7 +8,6 @@ import dev.firn.warehouse.PolicyProbe;
 import dev.firn.warehouse.Readback;
 import dev.firn.warehouse.Span;
 import dev.firn.warehouse.Target;
-import dev.firn.warehouse.UnfitException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -35,7 +31,8 @@ final class PolicyGuards {
   /** What stands around one table's statements. */
   record Guards(List<Dml> before, List<Dml> after) {}
 
-  private final Parts parts;
+  private final Session session;
+  private final Destinations destinations;
 
   /** Those that had no policy when they were last looked at. */
   private final Set<Target> unprotected = new HashSet<>();
@@ -43,8 +40,9 @@ final class PolicyGuards {
   /** The others, as of the last {@link #look}. */
   private final Map<Target, Policies> protections = new HashMap<>();
 
-  PolicyGuards(Parts parts) {
-    this.parts = parts;
+  PolicyGuards(Session session, Destinations destinations) {
+    this.session = session;
+    this.destinations = destinations;
   }
 
   /** Lists the policies of what the plans read, except where there were none so far. */
@@ -54,7 +52,7 @@ final class PolicyGuards {
     for (List<Target> batch : Batches.of(doubted, TABLES_PER_CONDITION)) {
       boolean none = haveNone(batch);
       for (Target table : batch) {
-        Policies policies = none ? Policies.none(table) : Policies.onTable(table, parts.session());
+        Policies policies = none ? Policies.none(table) : Policies.onTable(table, session);
         if (policies.exist()) {
           protections.put(table, policies);
         } else {
@@ -67,12 +65,9 @@ final class PolicyGuards {
 
   private boolean haveNone(List<Target> tables) throws SQLException {
     try {
-      return Policies.unchanged(tables.stream().map(Policies::none).toList())
-          .passes(parts.session());
+      return Policies.unchanged(tables.stream().map(Policies::none).toList()).passes(session);
     } catch (SQLException e) {
-      if (!Failures.isOfStatement(e)) {
-        throw e;
-      }
+      Failures.rethrowUnlessOfStatement(e);
       return false;
     }
   }
@@ -96,7 +91,7 @@ final class PolicyGuards {
   Guards around(Plan plan) throws SQLException {
     List<Dml> before = new ArrayList<>();
     List<Dml> after = new ArrayList<>();
-    ChangeLog log = parts.destinations().log(plan.id());
+    ChangeLog log = destinations.log(plan.id());
     Span changes = plan.window().changes();
     for (Policies policies : protectionsOf(plan)) {
       Target table = policies.table();
@@ -110,8 +105,7 @@ final class PolicyGuards {
                 ? Readback.ofLog(log, changes)
                 : Readback.ofTable(log, plan.evolution().merged(), changes));
       }
-      after.addAll(
-          PolicyProbe.valuesShow(table, parts.catalog().columns(table), cells(plan, table)));
+      after.addAll(PolicyProbe.valuesShow(table, table.describe(session), cells(plan, table)));
     }
     return new Guards(before, after);
   }
@@ -129,73 +123,12 @@ final class PolicyGuards {
     List<Policies> suspects = protectionsOf(plan);
     for (Policies policies : suspects) {
       Optional<String> obstacle =
-          PolicyProbe.obstacle(policies.table(), cells(plan, policies.table()), parts.session());
+          PolicyProbe.obstacle(policies.table(), cells(plan, policies.table()), session);
       if (obstacle.isPresent()) {
         return obstacle;
       }
     }
-    return unmet ? Optional.of(suspects.get(0).refusal(parts.session())) : Optional.empty();
-  }
-
-  /**
-   * Runs a statement outside a round's transaction, in one of its own that has the same guards.
-   *
-   * @param read the one table or change log that it reads
-   */
-  static void execute(Parts parts, TableState table, Target read, String statement)
-      throws SQLException {
-    int cells = read.equals(logOf(parts, table.table())) ? table.lastColumnId() : 0;
-    Policies policies = Policies.onTable(read, parts.session());
-    List<Dml> guarded = new ArrayList<>(List.of(new Dml(statement, null)));
-    if (policies.exist()) {
-      guarded.add(0, PolicyProbe.allRowsShow(read));
-      guarded.addAll(PolicyProbe.valuesShow(read, parts.catalog().columns(read), cells));
-    }
-    if (policies.listed() != null) {
-      guarded.add(Policies.unchanged(List.of(policies)));
-    }
-    Block.Stop stop = parts.session().transact(guarded).orElse(null);
-    if (stop != null) {
-      throw Objects.requireNonNullElse(
-          stop.failure(),
-          new SQLException(
-              PolicyProbe.obstacle(read, cells, parts.session())
-                  .orElse("The policies on " + read + " have changed")));
-    }
-  }
-
-  /** Holds the table if a policy hides part of its log, and says whether it has. */
-  static boolean holdIfLogIsHidden(Parts parts, Round round, TableState table) throws SQLException {
-    Optional<String> obstacle =
-        PolicyProbe.obstacle(logOf(parts, table.table()), table.lastColumnId(), parts.session());
-    obstacle.ifPresent(cause -> round.holdAndRetry(table, cause));
-    return obstacle.isPresent();
-  }
-
-  /**
-   * For after the watermarks were read. Writing them needs no guard, since a row that is hidden
-   * then fails the check of its revision.
-   */
-  static void requireVisibleState(Parts parts) throws SQLException {
-    Optional<String> obstacle =
-        PolicyProbe.obstacle(parts.destinations().stateTable(), 0, parts.session());
-    if (obstacle.isPresent()) {
-      throw new UnfitException(obstacle.get() + " No table is applied until then");
-    }
-  }
-
-  /** Replacing a view or a dynamic table takes its policies off, which only a person may choose. */
-  static void requireLeaveToDrop(Policies policies, Parts parts, Round round, TableId id)
-      throws SQLException {
-    if (!policies.exist() || policies.areInherited(parts.session())) {
-      return;
-    }
-    String reason =
-        "%s must be replaced, and would lose %s. Put policies on a view of your own. `firn resume %s` replaces it as it is."
-            .formatted(policies.table(), policies.describe(parts.session()), id);
-    if (!round.isResumedFrom(id, reason)) {
-      throw new UnfitException(reason);
-    }
+    return unmet ? Optional.of(suspects.get(0).refusal(session)) : Optional.empty();
   }
 
   private List<Policies> protectionsOf(Plan plan) {
@@ -209,13 +142,9 @@ final class PolicyGuards {
             plan ->
                 plan.records() == 0
                     ? Stream.of(plan.target())
-                    : Stream.of(plan.target(), logOf(parts, plan.id())))
+                    : Stream.of(plan.target(), destinations.logTable(plan.id())))
         .distinct()
         .toList();
-  }
-
-  static Target logOf(Parts parts, TableId table) {
-    return parts.destinations().log(table).in(parts.destinations().database());
   }
 
   private static int cells(Plan plan, Target table) {

@@ -1,9 +1,11 @@
 package dev.firn.apply;
 
 import dev.firn.change.TableId;
+import dev.firn.snowflake.SnowflakeFault;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,26 +19,23 @@ import org.slf4j.LoggerFactory;
  * is purged once per retention, of what had been applied at its purge before. One that has nothing
  * left is not touched again.
  */
-final class Purger {
+record Purger(
+    Lanes lanes,
+    StateStore store,
+    Destinations destinations,
+    Duration retention,
+    InstantSource clock) {
   private static final Logger LOG = LoggerFactory.getLogger(Purger.class);
   private static final int LOGS_PER_REQUEST = 100;
 
-  private final Parts parts;
-  private final Duration retention;
-
-  Purger(Parts parts, Duration retention) {
-    this.parts = parts;
-    this.retention = retention;
-  }
-
-  /** Notes what the round may purge once it has committed the returned standing. */
-  Standing schedule(Round round, TableId table, Standing standing) {
-    Instant now = parts.clock().instant();
+  /** Notes in {@code purges} what may go once the round has committed the returned watermark. */
+  Standing schedule(Round round, TableId table, Standing standing, Map<TableId, Long> purges) {
+    Instant now = clock.instant();
     Standing.Mark mark = standing.purgeable();
-    round.purges.remove(table);
+    purges.remove(table);
     if (retention.isZero()) {
       if (round.has(table) && standing.records() > 0) {
-        round.purges.put(table, standing.watermark());
+        purges.put(table, standing.watermark());
       }
       return standing;
     }
@@ -46,7 +45,7 @@ final class Purger {
       return standing;
     }
     if (mark.seq() > mark.purged()) {
-      round.purges.put(table, mark.seq());
+      purges.put(table, mark.seq());
     }
     // A quiet log has no next purge to make up for this one, which so counts only once it is done.
     long purged = standing.watermark() == mark.seq() ? mark.purged() : mark.seq();
@@ -55,46 +54,42 @@ final class Purger {
 
   /** What a failure leaves behind goes with the log's next purge. */
   void purge(Round round) throws SQLException {
-    Map<TableId, String> deletes = new HashMap<>();
-    round.purges.forEach(
-        (table, seq) ->
-            deletes.put(
-                table,
-                "DELETE FROM "
-                    + parts.destinations().log(table).sqlName()
-                    + " WHERE SEQ <= "
-                    + seq));
+
     Set<TableId> failed = ConcurrentHashMap.newKeySet();
-    parts
-        .lanes()
-        .inBatches(
-            List.copyOf(deletes.entrySet()),
-            LOGS_PER_REQUEST,
-            (session, batch) -> {
-              if (batch.size() == 1
-                  || !session.tryAtOnce(batch.stream().map(Map.Entry::getValue).toList())) {
-                for (Map.Entry<TableId, String> delete : batch) {
-                  if (!purge(session, delete.getKey(), delete.getValue())) {
-                    failed.add(delete.getKey());
-                  }
-                }
+    lanes.inBatches(
+        List.copyOf(round.purges().entrySet()),
+        LOGS_PER_REQUEST,
+        (session, batch) -> {
+          if (batch.size() == 1 || !session.tryAtOnce(batch.stream().map(this::delete).toList())) {
+            for (Map.Entry<TableId, Long> purge : batch) {
+              if (!purge(session, purge.getKey(), delete(purge))) {
+                failed.add(purge.getKey());
               }
-            });
+            }
+          }
+        });
     noteEmptied(round, failed);
+  }
+
+  private String delete(Map.Entry<TableId, Long> purge) {
+    return "DELETE FROM %s WHERE SEQ <= %s"
+        .formatted(destinations.log(purge.getKey()).sqlName(), purge.getValue());
   }
 
   private void noteEmptied(Round round, Set<TableId> failed) throws SQLException {
     Map<TableId, Standing> emptied = new HashMap<>();
-    round.purges.forEach(
-        (table, seq) -> {
-          Standing standing = parts.store().standing(table);
-          if (!retention.isZero() && !failed.contains(table) && seq == standing.watermark()) {
-            emptied.put(
-                table, standing.with(new Standing.Mark(seq, standing.purgeable().at(), seq)));
-          }
-        });
+    round
+        .purges()
+        .forEach(
+            (table, seq) -> {
+              Standing standing = store.standing(table);
+              if (!retention.isZero() && !failed.contains(table) && seq == standing.watermark()) {
+                emptied.put(
+                    table, standing.with(new Standing.Mark(seq, standing.purgeable().at(), seq)));
+              }
+            });
     if (!emptied.isEmpty()) {
-      parts.store().save(emptied);
+      store.save(emptied);
     }
   }
 
@@ -103,10 +98,8 @@ final class Purger {
       session.execute(delete);
       return true;
     } catch (SQLException e) {
-      if (!Failures.isOfStatement(e)) {
-        throw e;
-      }
-      LOG.warn("The change log of {} could not be purged: {}", table, Failures.describe(e));
+      Failures.rethrowUnlessOfStatement(e);
+      LOG.warn("The change log of {} could not be purged: {}", table, SnowflakeFault.quote(e));
       return false;
     }
   }

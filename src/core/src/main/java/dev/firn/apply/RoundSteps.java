@@ -1,170 +1,269 @@
 package dev.firn.apply;
 
-import dev.firn.buffer.state.EpochConsent;
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.apply.RoundPhase.ChangesLanded;
+import dev.firn.apply.RoundPhase.ChangesMerged;
+import dev.firn.apply.RoundPhase.CheckpointChosen;
+import dev.firn.apply.RoundPhase.ColumnsSwapped;
+import dev.firn.apply.RoundPhase.DynamicTablesUpdated;
+import dev.firn.apply.RoundPhase.LogViewsUpdated;
+import dev.firn.apply.RoundPhase.LogsCounted;
+import dev.firn.apply.RoundPhase.LogsPurged;
+import dev.firn.apply.RoundPhase.ProgressPosted;
+import dev.firn.apply.RoundPhase.SnapshotsRequested;
+import dev.firn.apply.RoundPhase.TablesAltered;
+import dev.firn.apply.RoundPhase.TablesPlanned;
+import dev.firn.buffer.state.Board;
+import dev.firn.buffer.state.CaptureState;
+import dev.firn.buffer.state.DeadLetter;
 import dev.firn.change.Checkpoint;
-import dev.firn.config.ApplySettings;
+import dev.firn.config.Mode;
+import dev.firn.config.Settings;
 import dev.firn.config.SettingsException;
-import dev.firn.config.SourceSettings;
-import dev.firn.config.Way;
-import dev.firn.warehouse.ChangeLog;
+import dev.firn.warehouse.ApplyTask;
 import dev.firn.warehouse.LostStateGate;
+import dev.firn.warehouse.TargetKind;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.camel.Exchange;
+import org.apache.camel.ExchangeProperty;
 import org.jspecify.annotations.Nullable;
 
-/** The steps that {@code routes/apply.yaml} calls, all from one thread. */
+/**
+ * The steps that {@code routes/apply.yaml} calls, all from one thread. Each takes one {@link
+ * RoundPhase} and returns the next, which becomes the body; a filter returns null to wait.
+ *
+ * <p>The phase is passed on in the exchange property {@value #ROUND}, because Camel lets no filter
+ * set the body. A user's step may therefore replace the body.
+ */
 public final class RoundSteps {
+  static final String ROUND = "FirnRound";
 
-  /** A round, and what it keeps from one poll to the next. */
-  private record Open(Round round, LandingWait landing, LogCheck check) {}
+  /** A round that waits for its change logs, from one poll to the next. */
+  private record WaitingRound(Round round, LandingWait landing, LogCheck check) {
+    WaitingRound with(Round next) {
+      return new WaitingRound(next, landing, check);
+    }
+  }
 
-  /** Those steps that need the board to have been read. */
-  private record Crew(
-      Mirror mirror,
-      Agenda agenda,
-      Planner planner,
-      Tallies tallies,
-      Recovery recovery,
-      LogViews views,
-      DynamicTables dynamicTables,
-      Merger merger) {}
-
-  private final Parts parts;
-
-  private final SourceSettings source;
-  private final Epochs epochs;
+  private final CaptureState capture;
+  private final Lanes lanes;
+  private final InstantSource clock;
+  private final StateStore store;
+  private final Mirror mirror;
   private final Trouble trouble;
+  private final ApplyPreflight preflight;
+  private final Agenda agenda;
+  private final Function<Round, WaitingRound> newWait;
+  private final Planner planner;
+  private final Recovery recovery;
   private final Reshaping reshaping;
+  private final HiddenColumnEraser eraser;
+  private final Epochs epochs;
+  private final Map<TargetKind, TargetWriter> writers = new EnumMap<>(TargetKind.class);
+  private final LogOverflowCount logOverflows;
   private final OverflowRecount overflows;
   private final Purger purger;
-  private final @Nullable TaskRunner task;
   private final LongAdder applied = new LongAdder();
-  private final CompletableFuture<SettingsException> refusal = new CompletableFuture<>();
+  private @Nullable WaitingRound waiting;
 
-  private final StepOrder order = new StepOrder();
-  private final LostStateGate lostState;
+  /** The phase that the next step must be given; null between polls. */
+  private @Nullable RoundPhase due;
 
-  private volatile @Nullable String gap;
-  private boolean checked;
-  private @Nullable Crew crew;
-  private @Nullable Open open;
-
-  RoundSteps(Parts parts, ApplySettings settings, SourceSettings source, Trouble trouble) {
-    this.parts = parts;
-
-    this.source = source;
-    this.epochs = new Epochs(parts);
-    this.trouble = trouble;
-    this.lostState = parts.destinations().lostStateGate();
-    this.reshaping = new Reshaping(parts);
-    this.overflows = new OverflowRecount(parts);
-    this.purger = new Purger(parts, settings.logRetention());
-    this.task = settings.way() == Way.TASK ? new TaskRunner(parts) : null;
-  }
-
-  /** Whether a round is under way, beginning one if it is time. */
-  public boolean chooseCheckpoint() throws SQLException {
-    begin("chooseCheckpoint");
-    if (open == null && trouble.hasRested() && mayTouchTheWarehouse()) {
-      Round round = crew().agenda.next();
-      if (round != null) {
-        trouble.roundBegan();
-        parts.lanes().endIdle();
-        LandingWait landing = new LandingWait(parts, crew().mirror, round);
-        LogCheck check = new LogCheck(parts, crew().mirror, round, landing, crew().tallies);
-        open = new Open(round, landing, check);
-      }
+  RoundSteps(
+      Settings settings,
+      String source,
+      String database,
+      Lanes lanes,
+      CaptureState capture,
+      Board board,
+      Supplier<List<DeadLetter>> deadLetters,
+      InstantSource clock) {
+    this.capture = capture;
+    this.lanes = lanes;
+    this.clock = clock;
+    Session session = lanes.first();
+    Destinations destinations = new Destinations(settings, source, database);
+    store = new StateStore(session, database, settings.name(), source);
+    mirror =
+        new Mirror(board, store, destinations, new IncompleteTables(capture, board, deadLetters));
+    trouble = new Trouble(source, destinations.interval(), clock);
+    preflight =
+        new ApplyPreflight(
+            board, session, destinations, mirror, new LostStateGate(settings, source));
+    Duration fileInterval =
+        destinations.loaderDelay().isZero() ? Duration.ZERO : settings.loader().fileInterval();
+    Timetable timetable = new Timetable(settings.apply().intervals(), fileInterval);
+    agenda = new Agenda(capture, board, lanes, store, destinations, mirror, timetable);
+    Tallies tallies = new Tallies(capture, board, destinations, mirror, clock);
+    newWait =
+        round -> {
+          LandingWait landing = new LandingWait(board, session, destinations, mirror, clock);
+          return new WaitingRound(
+              round,
+              landing,
+              new LogCheck(capture, lanes, destinations, mirror, landing, tallies, clock));
+        };
+    reshaping = new Reshaping(lanes, store, destinations);
+    eraser = new HiddenColumnEraser(capture, board, session, store, destinations);
+    planner = new Planner(capture, lanes, store, destinations, mirror, reshaping, eraser);
+    recovery = new Recovery(board, settings.source(source));
+    epochs = new Epochs(board, store, destinations);
+    logOverflows = new LogOverflowCount(board, session, capture, destinations);
+    overflows = new OverflowRecount(session, store);
+    purger = new Purger(lanes, store, destinations, settings.apply().logRetention(), clock);
+    for (Mode mode : Mode.values()) {
+      writers.computeIfAbsent(
+          TargetKind.of(settings.apply().way(), mode),
+          kind ->
+              switch (kind) {
+                case MERGED_TABLE -> new Merger(lanes, store, destinations, mirror, purger);
+                case TASK_TABLE ->
+                    new TaskMergeWriter(
+                        lanes,
+                        store,
+                        destinations,
+                        mirror,
+                        purger,
+                        ApplyTask.of(settings.name(), source));
+                case DYNAMIC_TABLE -> new DynamicTables(capture, lanes, destinations, mirror);
+                case LOG_VIEW -> new LogViews(capture, lanes, destinations, mirror, epochs);
+              });
     }
-    return goesOn(open != null);
   }
 
-  public boolean hasLanded() throws SQLException {
-    begin("hasLanded");
-    LandingWait.Outcome outcome = open().landing.look();
-    if (outcome == LandingWait.Outcome.FUTILE) {
-      open = null;
+  /** The round that is waiting, or a new one if it is time. */
+  public @Nullable CheckpointChosen chooseCheckpoint(Exchange exchange) throws SQLException {
+    if (due != null) {
+      startOver(outOfTurn("ended a round early"));
     }
-    return goesOn(outcome == LandingWait.Outcome.LANDED);
+    Checkpoint newest =
+        waiting == null && trouble.hasRested() ? capture.checkpoint().orElse(null) : null;
+    Round round = newest != null && preflight.passes(newest) ? agenda.next(clock.instant()) : null;
+    if (round != null) {
+      trouble.roundBegan();
+      lanes.endIdle();
+      waiting = newWait.apply(round);
+    }
+    return waiting == null ? null : pass(exchange, new CheckpointChosen(waiting.round));
   }
 
-  public void planTables() throws SQLException {
-    begin("planTables");
-    crew().planner.plan(open().round);
+  public @Nullable ChangesLanded hasLanded(
+      @ExchangeProperty(ROUND) CheckpointChosen phase, Exchange exchange) throws SQLException {
+    Round round = take(phase);
+    WaitingRound wait = requireNonNull(waiting);
+    LandingWait.Outcome outcome = wait.landing.look(round);
+    waiting = outcome.status() == LandingWait.Status.FUTILE ? null : wait.with(outcome.round());
+    if (outcome.status() != LandingWait.Status.LANDED) {
+      due = null;
+      return null;
+    }
+    return pass(exchange, new ChangesLanded(outcome.round()));
   }
 
-  public boolean logsAreWhole() throws SQLException {
-    begin("logsAreWhole");
-    return goesOn(open().check.passes());
+  public TablesPlanned planTables(@ExchangeProperty(ROUND) ChangesLanded phase, Exchange exchange)
+      throws SQLException {
+    return pass(exchange, new TablesPlanned(planner.plan(take(phase))));
   }
 
-  public void askForSnapshots() {
-    begin("askForSnapshots");
-    crew().recovery.attend(open().round);
+  public @Nullable LogsCounted logsAreWhole(
+      @ExchangeProperty(ROUND) TablesPlanned phase, Exchange exchange) throws SQLException {
+    Round planned = take(phase);
+    WaitingRound wait = requireNonNull(waiting);
+    Round round = wait.check.count(planned);
+    if (!wait.check.hasPassed(round)) {
+      waiting = wait.with(round);
+      due = null;
+      return null;
+    }
+    waiting = null;
+    return pass(exchange, new LogsCounted(round));
   }
 
-  public void alterTables() throws SQLException {
-    begin("alterTables");
-    reshaping.prepare(open().round);
+  public DynamicTablesUpdated updateDynamicTables(
+      @ExchangeProperty(ROUND) LogsCounted phase, Exchange exchange) throws SQLException {
+    return pass(exchange, new DynamicTablesUpdated(write(take(phase), TargetKind::isRefreshed)));
   }
 
-  public void updateLogViews() throws SQLException {
-    begin("updateLogViews");
-    crew().views.update(open().round);
+  public SnapshotsRequested askForSnapshots(
+      @ExchangeProperty(ROUND) DynamicTablesUpdated phase, Exchange exchange) {
+    return pass(exchange, new SnapshotsRequested(recovery.attend(take(phase))));
   }
 
-  public void updateDynamicTables() throws SQLException {
-    begin("updateDynamicTables");
-    crew().dynamicTables.update(open().round);
+  public TablesAltered alterTables(
+      @ExchangeProperty(ROUND) SnapshotsRequested phase, Exchange exchange) throws SQLException {
+    return pass(exchange, new TablesAltered(reshaping.prepare(take(phase))));
   }
 
-  public void mergeWithWatermarks() throws SQLException {
-    begin("mergeWithWatermarks");
-    Round round = open().round;
-    epochs.warnOfANewOne(round);
-    crew().merger.merge(round);
-    round.plans.values().forEach(plan -> applied.add(plan.records()));
-    round.views.forEach(
-        (id, view) ->
-            applied.add(Math.max(0, view.records() - crew().mirror.applied(id).records())));
+  public LogViewsUpdated updateLogViews(
+      @ExchangeProperty(ROUND) TablesAltered phase, Exchange exchange) throws SQLException {
+    return pass(exchange, new LogViewsUpdated(write(take(phase), kind -> !kind.storesRows())));
   }
 
-  public void swapColumns() throws SQLException {
-    begin("swapColumns");
-    reshaping.finish(open().round);
-    overflows.update(open().round);
+  public ChangesMerged mergeWithWatermarks(
+      @ExchangeProperty(ROUND) LogViewsUpdated phase, Exchange exchange) throws SQLException {
+    epochs.warnOfANewOne(take(phase), false);
+    Round round = write(phase.round(), TargetKind::isMerged);
+    round.plans().values().forEach(plan -> applied.add(plan.records()));
+    round
+        .derived()
+        .forEach(
+            (id, now) -> applied.add(Math.max(0, now.records() - mirror.applied(id).records())));
+    return pass(exchange, new ChangesMerged(round));
   }
 
-  public void purgeLogs() throws SQLException {
-    begin("purgeLogs");
-    purger.purge(open().round);
+  public ColumnsSwapped swapColumns(@ExchangeProperty(ROUND) ChangesMerged phase, Exchange exchange)
+      throws SQLException {
+    Round round = logOverflows.update(reshaping.finish(eraser.finish(take(phase))));
+    overflows.update(round);
+    return pass(exchange, new ColumnsSwapped(round));
   }
 
-  public void postProgress() {
-    begin("postProgress");
-    Round round = open().round;
-    crew().recovery.forgetApplied(round);
-    crew().mirror.publish(round, parts.clock().instant());
-    crew().agenda.finished(round);
-    open = null;
+  public LogsPurged purgeLogs(@ExchangeProperty(ROUND) ColumnsSwapped phase, Exchange exchange)
+      throws SQLException {
+    purger.purge(take(phase));
+    return pass(exchange, new LogsPurged(phase.round()));
+  }
+
+  public ProgressPosted postProgress(@ExchangeProperty(ROUND) LogsPurged phase, Exchange exchange) {
+    Round round = take(phase);
+    recovery.forgetApplied(round);
+    mirror.publish(round, clock.instant());
+    agenda.finished(round, clock.instant());
     trouble.clear();
+    ProgressPosted posted = pass(exchange, new ProgressPosted(round));
+    due = null;
+    return posted;
   }
 
   /** Trusts nothing about a failed round: the next one reads from Snowflake what was committed. */
   public void startOver(Exception failure) {
-    open = null;
-    order.endPoll();
+    waiting = null;
+    due = null;
     trouble.note(failure);
-    parts.store().forget();
-    parts.lanes().disconnect();
+    store.forget();
+    lanes.disconnect();
   }
 
   @Nullable String problem() {
-    String own = gap != null ? gap : trouble.problem();
-    return own != null || task == null ? own : task.followers();
+    return Stream.concat(
+            Stream.of(preflight.problem(), trouble.problem()),
+            writers.values().stream().map(TargetWriter::problem))
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(null);
   }
 
   long applied() {
@@ -172,79 +271,35 @@ public final class RoundSteps {
   }
 
   CompletableFuture<SettingsException> refusal() {
-    return refusal;
+    return preflight.refusal;
   }
 
-  private void begin(String step) {
-    Optional<String> fault = order.begin(step);
-    if (fault.isPresent()) {
-      IllegalStateException failure = new IllegalStateException(fault.get());
-      // The route may lack the step that does this, too.
-      startOver(failure);
-      throw failure;
-    }
-  }
-
-  /** The answer to a filter, after which the poll ends if it is no. */
-  private boolean goesOn(boolean answer) {
-    if (!answer) {
-      order.endPoll();
-    }
-    return answer;
-  }
-
-  private boolean mayTouchTheWarehouse() throws SQLException {
-    Checkpoint checkpoint = parts.capture().checkpoint().orElse(null);
-    if (checkpoint == null) {
-      return false;
-    }
-    checkOnce();
-    gap =
-        lostState
-            .refusal(
-                checkpoint,
-                () -> EpochConsent.reach(parts.board(), checkpoint.epoch()),
-                parts.session())
-            .orElse(null);
-    return gap == null;
-  }
-
-  private void checkOnce() throws SQLException {
-    try {
-      if (!checked) {
-        List<ChangeLog> logs =
-            parts.capture().checkpoint().stream()
-                .flatMap(checkpoint -> checkpoint.tables().keySet().stream())
-                .map(parts.destinations()::log)
-                .toList();
-        parts.catalog().requireKnownFormat(logs);
-        WaySwitch.check(parts, crew().mirror);
-        checked = true;
+  private Round write(Round round, Predicate<TargetKind> kinds) throws SQLException {
+    for (var writer : writers.entrySet()) {
+      if (kinds.test(writer.getKey())) {
+        round = writer.getValue().write(round);
       }
-    } catch (SettingsException e) {
-      refusal.complete(e);
-      throw e;
     }
+    return round;
   }
 
-  private Open open() {
-    return Objects.requireNonNull(open, "no round is under way; call chooseCheckpoint first");
+  /** A user's loop or split could repeat a step, and a second merge would double rows. */
+  private Round take(RoundPhase phase) {
+    if (phase != due) {
+      throw outOfTurn("repeated a step");
+    }
+    return phase.round();
   }
 
-  private Crew crew() {
-    if (crew == null) {
-      Mirror mirror = new Mirror(parts);
-      crew =
-          new Crew(
-              mirror,
-              new Agenda(parts, mirror),
-              new Planner(parts, mirror, reshaping),
-              new Tallies(parts, mirror),
-              new Recovery(parts.board(), source),
-              new LogViews(parts, mirror),
-              new DynamicTables(parts, mirror),
-              new Merger(parts, mirror, purger, task));
-    }
-    return crew;
+  private <T extends RoundPhase> T pass(Exchange exchange, T phase) {
+    due = phase;
+    exchange.setProperty(ROUND, phase);
+    return phase;
+  }
+
+  private static IllegalStateException outOfTurn(String fault) {
+    return new IllegalStateException(
+        "The apply route %s, so nothing counts as applied. Have it run each step of routes/apply.yaml once"
+            .formatted(fault));
   }
 }

@@ -1,21 +1,21 @@
 package dev.firn.apply;
 
+import dev.firn.snowflake.DdlStatements;
+import dev.firn.snowflake.SnowflakeSession;
 import dev.firn.warehouse.Block;
 import dev.firn.warehouse.Dml;
+import dev.firn.warehouse.Sql;
 import dev.firn.warehouse.StatementTimeout;
-import dev.firn.warehouse.Statements;
-import java.sql.Connection;
+import dev.firn.warehouse.Target;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Optional;
-import net.snowflake.client.api.statement.SnowflakeStatement;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One connection to Snowflake, opened when it is needed. */
-final class Session implements Statements, AutoCloseable {
+/** A session that runs a round's transactions. */
+final class Session extends SnowflakeSession {
 
   private static final Logger LOG = LoggerFactory.getLogger(Session.class);
 
@@ -23,45 +23,23 @@ final class Session implements Statements, AutoCloseable {
   static final String TIMEOUTS =
       "LOCK_TIMEOUT = 600, " + StatementTimeout.PARAMETER + " = " + StatementTimeout.SECONDS;
 
-  interface Connector {
-    Connection connect() throws SQLException;
-  }
-
-  private final Connector connector;
-  private volatile @Nullable Connection connection;
-  private volatile boolean closed;
-
   /** Whether a block has run out of time. Its statements, sent singly, each get as much. */
   private volatile boolean sendsSingly;
 
   Session(Connector connector) {
-    this.connector = connector;
+    super(connector, "ALTER SESSION SET AUTOCOMMIT = TRUE, " + TIMEOUTS);
   }
 
-  void execute(List<String> statements) throws SQLException {
-    for (String sql : statements) {
-      execute(sql);
-    }
+  Catalog catalog() {
+    return new Catalog(this);
   }
 
-  /**
-   * Sends statements as one request, each of which commits by itself.
-   *
-   * @return false if one failed, which leaves those before it done
-   */
-  boolean tryAtOnce(List<String> statements) throws SQLException {
-    String sql = String.join(";\n", statements);
-    try (Statement statement = open(sql)) {
-      statement
-          .unwrap(SnowflakeStatement.class)
-          .setParameter("MULTI_STATEMENT_COUNT", statements.size());
-      statement.execute(sql);
-      return true;
-    } catch (SQLException e) {
-      if (!Failures.isOfStatement(e)) {
-        throw e;
-      }
-      return false;
+  /** A role may be allowed to fill a schema that exists, and not to create one. */
+  void ensureSchemaOf(Target target, String logDatabase) throws SQLException {
+    if (!catalog().hasSchemaOf(target)) {
+      execute(DdlStatements.createSchemaIfNotExists(target.schemaSql()));
+      // A new schema becomes the session's, with its database, and the logs may be in another.
+      execute("USE DATABASE " + Sql.name(logDatabase));
     }
   }
 
@@ -117,7 +95,7 @@ final class Session implements Statements, AutoCloseable {
   }
 
   private Optional<Block.Stop> run(Block block, boolean whole) throws SQLException {
-    Optional<Block.Stop> stop = query(block.sql(whole), row -> Block.stop(row.getString(1))).get(0);
+    Optional<Block.Stop> stop = queryOne(block.sql(whole), row -> Block.stop(row.getString(1)));
     SQLException failure = stop.map(Block.Stop::failure).orElse(null);
     if (failure != null && StatementTimeout.caused(failure)) {
       throw failure;
@@ -132,9 +110,7 @@ final class Session implements Statements, AutoCloseable {
           return Optional.of(new Block.Stop(block.first() + i, null));
         }
       } catch (SQLException e) {
-        if (!Failures.isOfStatement(e)) {
-          throw e;
-        }
+        Failures.rethrowUnlessOfStatement(e);
         return Optional.of(new Block.Stop(block.first() + i, e));
       }
     }
@@ -143,38 +119,10 @@ final class Session implements Statements, AutoCloseable {
 
   @Override
   public Statement open(String sql) throws SQLException {
-    if (closed) {
-      throw new SQLException("The apply stage has stopped.", "08003");
-    }
-    Connection open = connection;
-    if (open == null) {
-      open = connector.connect();
-      connection = open;
-      execute("ALTER SESSION SET AUTOCOMMIT = TRUE, " + TIMEOUTS);
-    }
     if (LOG.isTraceEnabled()) {
       // A range of keys is made of values, which stay out of the log.
       LOG.trace("{}", sql.replaceAll(" BETWEEN (?!UNBOUNDED).*", " BETWEEN ..."));
     }
-    return open.createStatement();
-  }
-
-  /** Ends the session, which rolls back any open transaction. The next statement starts another. */
-  void disconnect() {
-    Connection open = connection;
-    connection = null;
-    try {
-      if (open != null) {
-        open.close();
-      }
-    } catch (SQLException e) {
-      LOG.debug("The session was already broken", e);
-    }
-  }
-
-  @Override
-  public void close() {
-    closed = true;
-    disconnect();
+    return super.open(sql);
   }
 }

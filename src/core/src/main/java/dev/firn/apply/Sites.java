@@ -1,5 +1,6 @@
 package dev.firn.apply;
 
+import dev.firn.buffer.state.CaptureState;
 import dev.firn.change.Snapshot;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
@@ -21,7 +22,12 @@ import java.util.Optional;
 /**
  * Finds the warehouse table that a source table is to be kept in, and makes sure that it may be.
  */
-final class Sites {
+record Sites(
+    CaptureState capture,
+    Session session,
+    StateStore store,
+    Destinations destinations,
+    Reshaping reshaping) {
 
   /**
    * @param standing with a layout that fits the table's name; without one for a first load
@@ -31,21 +37,11 @@ final class Sites {
 
   private static final String RAW_METADATA = "RECORD_METADATA";
 
-  private final Parts parts;
-  private final Destinations destinations;
-  private final Reshaping reshaping;
-
-  Sites(Parts parts, Reshaping reshaping) {
-    this.parts = parts;
-    this.destinations = parts.destinations();
-    this.reshaping = reshaping;
-  }
-
   Site find(TableState table, Survey survey) throws SQLException {
     TableId id = table.table();
     Target target = destinations.target(id);
     followNewName(id, target);
-    Layout known = parts.store().standing(id).layout();
+    Layout known = store.standing(id).layout();
     List<ExistingColumn> columns = survey.columns(target);
     Keeper keeper = Keeper.of(columns).orElse(null);
     if (keeper != null && !keeper.equals(destinations.keeper(id))) {
@@ -56,18 +52,17 @@ final class Sites {
           "%s holds the records of a Kafka topic, and a table can have only one writer. Give this table another name with %s or snowflake.table-name, and restart Firn."
               .formatted(target, destinations.rule(id).settingName("name")));
     }
-    if (keeper == null && !columns.isEmpty() && parts.catalog().viewComment(target).isPresent()) {
+    if (keeper == null && !columns.isEmpty() && session.catalog().viewComment(target).isPresent()) {
       throw destinations.taken(id, "a view");
     }
     if (keeper == null && !columns.isEmpty() && destinations.isShard(id)) {
       throw destinations.taken(id, "a table that Firn did not make, which shards cannot share");
     }
-    if (keeper == null
-        && OwnColumn.modeOf(ExistingColumn.names(columns)).isPresent()
-        && parts.catalog().dynamicTable(target).isPresent()) {
+    Mode made = OwnColumn.modeOf(ExistingColumn.names(columns)).orElse(null);
+    if (keeper == null && made != null && session.catalog().dynamicTable(target).isPresent()) {
       throw destinations.taken(id, "a dynamic table, and apply.with is not dynamic-table");
     }
-    Mode made = OwnColumn.modeOf(ExistingColumn.names(columns)).orElse(null);
+
     boolean kept =
         known != null
             && made != null
@@ -84,7 +79,7 @@ final class Sites {
         survey.forget(target);
         columns = survey.columns(target);
       }
-      return new Site(parts.store().standing(id), columns);
+      return new Site(store.standing(id), columns);
     }
     requireSnapshot(table, target, made != null, survey);
     return new Site(Standing.NONE, columns);
@@ -93,7 +88,7 @@ final class Sites {
   /** Snowflake's Kafka connector and raw topics give each of their tables this column. */
   private boolean holdsRawRecords(TableState table, List<ExistingColumn> columns) {
     return ExistingColumn.names(columns).contains(RAW_METADATA)
-        && parts.schema(table).columns().stream()
+        && capture.schema(table).columns().stream()
             .noneMatch(column -> column.name().equalsIgnoreCase(RAW_METADATA));
   }
 
@@ -103,7 +98,7 @@ final class Sites {
 
   /** Renames the table where the settings now call it something else, unless it is shared. */
   private void followNewName(TableId id, Target target) throws SQLException {
-    Standing standing = parts.store().standing(id);
+    Standing standing = store.standing(id);
     Layout known = standing.layout();
     if (known == null
         || known.target().equals(target)
@@ -111,38 +106,39 @@ final class Sites {
       return;
     }
     Optional<Keeper> keeper = Optional.of(destinations.keeper(id));
-    List<ExistingColumn> there = parts.catalog().columns(target);
-    if (known.shard() == null
-        && Keeper.of(parts.catalog().columns(known.target())).equals(keeper)) {
+    List<ExistingColumn> there = target.describe(session);
+    if (known.shard() == null && Keeper.of(known.target().describe(session)).equals(keeper)) {
       if (!there.isEmpty()) {
         throw destinations.taken(
             id, "another table, so " + known.target() + " cannot be renamed to it");
       }
       // Only to find out that no rival has moved the table.
-      parts.store().save(Map.of(id, standing));
-      reshaping.ensureSchema(target);
-      parts.session().execute(TableDdl.rename(known.target(), target));
+      store.save(Map.of(id, standing));
+      session.ensureSchemaOf(target, destinations.database());
+      session.execute(TableDdl.rename(known.target(), target));
     } else if (!Keeper.of(there).equals(keeper) || !hasItsPart(id, known, there)) {
       return;
     }
-    parts.store().save(Map.of(id, standing.with(known.at(target), standing.renames())));
+    store.save(Map.of(id, standing.with(known.at(target), standing.renames())));
   }
 
   /** A table whose rows or whose watermark are lost can only start again from a newer snapshot. */
   private void requireSnapshot(
       TableState table, Target target, boolean hasOwnColumns, Survey survey) throws SQLException {
-    Standing standing = parts.store().standing(table.table());
+    Standing standing = store.standing(table.table());
     if (standing.watermark() > 0 && standing.newBaseline(table) == null) {
-      throw new GapException(
-          target + " is missing or was replaced, or Firn's role can no longer see it.");
+      throw new TableHeldException(
+          Hold.gap(
+              table, target + " is missing or was replaced, or Firn's role can no longer see it."));
     }
     Snapshot baseline = table.baseline();
     if (hasOwnColumns
         && (destinations.isShard(table.table())
                 ? survey.lastSeq(target, table.table())
-                : parts.catalog().lastSeq(target))
+                : session.catalog().lastSeq(target))
             > (baseline == null ? 0 : baseline.startSeq())) {
-      throw new GapException(target + " has Firn's rows, but Firn has no watermark for it.");
+      throw new TableHeldException(
+          Hold.gap(table, target + " has Firn's rows, but Firn has no watermark for it."));
     }
   }
 }

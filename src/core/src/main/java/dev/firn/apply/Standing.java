@@ -69,15 +69,13 @@ record Standing(
   }
 
   AppliedTable asApplied(TableId table) {
-    return new AppliedTable(
+    return AppliedTable.unjudged(
         table,
         layout == null ? List.of() : layout.target().parts(),
         layout == null ? Map.of() : layout.columns(),
         watermark,
         records,
         sourceTime,
-        overflows,
-        null,
-        null);
+        overflows);
   }
 }

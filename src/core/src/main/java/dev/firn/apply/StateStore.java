@@ -10,7 +10,10 @@ import dev.firn.config.SettingsException;
 import dev.firn.warehouse.Block;
 import dev.firn.warehouse.ChangeLog;
 import dev.firn.warehouse.Dml;
+import dev.firn.warehouse.PolicyProbe;
 import dev.firn.warehouse.StateTable;
+import dev.firn.warehouse.Target;
+import dev.firn.warehouse.UnfitException;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -18,6 +21,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -61,15 +65,17 @@ final class StateStore {
   private final Session session;
   private final StateTable table;
   private final String source;
+  private final Target fullName;
   private final Map<TableId, Entry> entries = new HashMap<>();
   private final Map<String, Reached> groups = new HashMap<>();
   private final Map<String, Long> revisions = new HashMap<>();
   private boolean loaded;
 
-  StateStore(Session session, String pipelineName, String source) {
+  StateStore(Session session, String database, String pipelineName, String source) {
     this.session = session;
     this.table = new StateTable(ChangeLog.schemaOf(pipelineName));
     this.source = source;
+    this.fullName = new Target(database, table.schema(), StateTable.NAME);
   }
 
   boolean isLoaded() {
@@ -80,7 +86,22 @@ final class StateStore {
   void load() throws SQLException {
     forget();
     session.execute(table.create());
-    read();
+    try {
+      read();
+    } catch (RuntimeException unreadable) {
+      // Where a policy is to blame, its error is the one to show.
+      requireVisible();
+      throw unreadable;
+    }
+    requireVisible();
+  }
+
+  /** Writing needs no such guard, since a hidden row fails the check of its revision. */
+  private void requireVisible() throws SQLException {
+    Optional<String> obstacle = PolicyProbe.obstacle(fullName, 0, session);
+    if (obstacle.isPresent()) {
+      throw new UnfitException(obstacle.get() + " No table is applied until then");
+    }
   }
 
   private List<Stored> select(String sql) throws SQLException {
@@ -135,11 +156,7 @@ final class StateStore {
     try {
       Block.Stop stop = session.transact(commit.writes).orElse(null);
       if (stop != null) {
-        SQLException failure = stop.failure();
-        if (failure == null) {
-          throw new OvertakenException();
-        }
-        throw failure;
+        throw OvertakenException.unlessFailed(stop);
       }
     } catch (SQLException e) {
       throw new WriteFailure(e);
@@ -167,7 +184,7 @@ final class StateStore {
   /** Whether a task has committed it yet. */
   boolean finds(Commit commit) throws SQLException {
     long before = revision(commit.groupKey);
-    if (session.query(table.selectRevision(source, commit.groupKey), row -> row.getLong(1)).get(0)
+    if (session.queryOne(table.selectRevision(source, commit.groupKey), row -> row.getLong(1))
         == before) {
       return false;
     }

@@ -18,22 +18,23 @@ import java.util.Set;
 final class Survey {
   private static final int LEAST_LISTED = 4;
 
-  private final Catalog catalog;
+  private final Session session;
   private final boolean remembers;
   private final Map<Target, List<ExistingColumn>> columns = new HashMap<>();
   private final Map<Target, Map<String, Long>> shardSeqs = new HashMap<>();
 
-  Survey(Parts parts, List<TableId> tables) throws SQLException {
-    this.catalog = parts.catalog();
+  Survey(Lanes lanes, StateStore store, Destinations destinations, List<TableId> tables)
+      throws SQLException {
+    this.session = lanes.first();
     Set<Target> all = new HashSet<>();
     Set<Target> known = new HashSet<>();
     boolean renames = false;
     for (TableId id : tables) {
-      Layout layout = parts.store().standing(id).layout();
-      Target target = parts.destinations().target(id);
+      Layout layout = store.standing(id).layout();
+      Target target = destinations.target(id);
       renames |= layout != null && !layout.target().equals(target);
       all.add(target);
-      if (layout != null || parts.destinations().isShard(id)) {
+      if (layout != null || destinations.isShard(id)) {
         known.add(target);
       }
     }
@@ -41,18 +42,18 @@ final class Survey {
     if (remembers && all.size() >= LEAST_LISTED) {
       // A name that is taken though no listing shows it makes CREATE TABLE fail, and loses nothing.
       List<Target> fresh = all.stream().filter(target -> !known.contains(target)).toList();
-      Set<Target> noTable = Catalog.unlisted(parts.lanes(), "TABLES", fresh, false);
-      Set<Target> free = Catalog.unlisted(parts.lanes(), "VIEWS", noTable, false);
+      Set<Target> noTable = Catalog.unlisted(lanes, "TABLES", fresh, false);
+      Set<Target> free = Catalog.unlisted(lanes, "VIEWS", noTable, false);
       free.forEach(target -> columns.put(target, List.of()));
       all.removeAll(free);
-      columns.putAll(Catalog.describe(parts.lanes(), List.copyOf(all)));
+      columns.putAll(Catalog.describe(lanes, List.copyOf(all)));
     }
   }
 
   List<ExistingColumn> columns(Target table) throws SQLException {
     List<ExistingColumn> found = columns.get(table);
     if (found == null || !remembers) {
-      found = catalog.columns(table);
+      found = table.describe(session);
       columns.put(table, found);
     }
     return found;
@@ -62,7 +63,7 @@ final class Survey {
   long lastSeq(Target table, TableId shard) throws SQLException {
     Map<String, Long> found = shardSeqs.get(table);
     if (found == null) {
-      found = catalog.lastSeqsByOrigin(table);
+      found = session.catalog().lastSeqsByOrigin(table);
       shardSeqs.put(table, found);
     }
     return found.getOrDefault(shard.key(), 0L);

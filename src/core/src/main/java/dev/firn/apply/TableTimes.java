@@ -15,24 +15,16 @@ import org.jspecify.annotations.Nullable;
  * Decides which source time a table shows after a round, for {@code status} and FRESHNESS alike. It
  * moves with its group only while it has every change. Otherwise it keeps the last time at which it
  * had them all, whatever the reason is.
+ *
+ * @param groups a view of where each group stood before the round in hand
  */
-final class TableTimes {
+record TableTimes(
+    Destinations destinations,
+    IncompleteTables incompleteTables,
+    Map<String, AppliedCheckpoint> groups) {
 
   /** See the fields of {@link AppliedTable} that have the same names. */
   record Time(@Nullable Instant sourceTime, boolean moves, boolean incomplete) {}
-
-  private final Destinations destinations;
-  private final IncompleteTables incompleteTables;
-  private final Map<String, AppliedCheckpoint> groups;
-
-  /**
-   * @param groups a view of where each group stood before the round in hand
-   */
-  TableTimes(Parts parts, Map<String, AppliedCheckpoint> groups) {
-    this.destinations = parts.destinations();
-    this.incompleteTables = new IncompleteTables(parts);
-    this.groups = groups;
-  }
 
   Time after(Round round, TableState table, AppliedTable before, AppliedTable now, boolean held) {
     boolean flows = !held && (table.phase() == Phase.STREAMING || table.phase() == Phase.REPAIRING);
@@ -51,7 +43,7 @@ final class TableTimes {
     }
     boolean hasEveryChange = table.streamed() && table.staleSince() == null;
     if (caughtUp && !hasEveryChange) {
-      return new Time(round.checkpoint.timeOf(table), false, false);
+      return new Time(round.checkpoint().timeOf(table), false, false);
     }
     if (caughtUp || (flows && hasEveryChange && before.moves() && waitsWithGroup(round, before))) {
       return new Time(now.sourceTime(), true, false);
@@ -66,6 +58,7 @@ final class TableTimes {
 
   private boolean waitsWithGroup(Round round, AppliedTable before) {
     Group group = destinations.group(before.table());
-    return round.behind.contains(group) && Objects.equals(group.name(), before.group());
+    return round.schedule().behind().contains(group)
+        && Objects.equals(group.name(), before.group());
   }
 }

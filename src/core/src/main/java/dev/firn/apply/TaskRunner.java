@@ -1,5 +1,9 @@
 package dev.firn.apply;
 
+import static org.awaitility.Awaitility.await;
+
+import dev.firn.snowflake.Backoff;
+import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.warehouse.ApplyTask;
 import dev.firn.warehouse.ChangeLog;
 import dev.firn.warehouse.Dml;
@@ -24,8 +28,8 @@ final class TaskRunner {
   private static final Duration USUAL_START = Duration.ofSeconds(40);
 
   private static final Duration LONGEST_START = Duration.ofMinutes(2);
-  private static final long FIRST_PAUSE_MILLIS = 50;
-  private static final long LONGEST_PAUSE_MILLIS = 2_000;
+  private static final Backoff FIRST_POLL =
+      new Backoff(Duration.ofMillis(50), Duration.ofSeconds(2), 1.5);
 
   /** A row of TASK_HISTORY. */
   private record Run(String task, String root, String state, String error) {
@@ -43,7 +47,9 @@ final class TaskRunner {
     }
   }
 
-  private final Parts parts;
+  private final Lanes lanes;
+  private final StateStore store;
+  private final String database;
   private final Session session;
   private final ApplyTask task;
 
@@ -52,10 +58,12 @@ final class TaskRunner {
 
   private volatile @Nullable String followers;
 
-  TaskRunner(Parts parts) {
-    this.parts = parts;
-    this.session = parts.session();
-    this.task = parts.destinations().task();
+  TaskRunner(Lanes lanes, StateStore store, String database, ApplyTask task) {
+    this.lanes = lanes;
+    this.store = store;
+    this.database = database;
+    this.session = lanes.first();
+    this.task = task;
   }
 
   /** What went wrong in the user's tasks after the run before the last, if anything. */
@@ -77,19 +85,17 @@ final class TaskRunner {
    */
   void commit(List<ChangeLog> logs, List<Dml> statements, StateStore.Commit commit, boolean atOnce)
       throws SQLException {
-    Instant start = parts.catalog().now();
+    Instant start = session.catalog().now();
     if (unseenSince == null || noteFollowers(unseenSince, start)) {
       unseenSince = start;
     }
     try {
       start(logs, statements, commit, atOnce);
     } catch (SQLException e) {
-      if (!Failures.isOfStatement(e)) {
-        throw e;
-      }
+      Failures.rethrowUnlessOfStatement(e);
       throw new TaskFailure(
           "The task %s could not be started: %s. Firn's role needs EXECUTE TASK on the account, and must own the task or be able to create tasks and streams in its schema"
-              .formatted(task, Failures.describe(e)),
+              .formatted(task, SnowflakeFault.quote(e)),
           false);
     }
     await(logs, commit, start);
@@ -99,7 +105,7 @@ final class TaskRunner {
       List<ChangeLog> logs, List<Dml> statements, StateStore.Commit commit, boolean atOnce)
       throws SQLException {
     ensureStreams(logs);
-    String warehouse = parts.catalog().warehouse();
+    String warehouse = session.catalog().warehouse();
     session.execute(task.create(warehouse, logs, Session.TIMEOUTS));
     session.execute(
         task.assign(
@@ -112,7 +118,7 @@ final class TaskRunner {
    * A sweep has no records, a new stream has none, and a run takes those past its checkpoint too.
    */
   private void fillAStream(List<ChangeLog> logs) throws SQLException {
-    if (!session.query("SELECT " + task.hasData(logs), row -> row.getBoolean(1)).get(0)) {
+    if (!session.queryOne("SELECT " + task.hasData(logs), row -> row.getBoolean(1))) {
       session.execute(ApplyTask.wake(logs.get(0)));
     }
   }
@@ -124,23 +130,21 @@ final class TaskRunner {
             session.query(
                 task.showStreams(),
                 row -> Boolean.parseBoolean(row.getString("stale")) ? "" : row.getString("name")));
-    parts
-        .lanes()
-        .spread(
-            logs.stream().filter(log -> !usable.contains(ApplyTask.streamOf(log))).toList(),
-            log -> log,
-            (lane, log) -> lane.execute(List.of(log.createTable(), task.createStream(log))));
+    lanes.spread(
+        logs.stream().filter(log -> !usable.contains(ApplyTask.streamOf(log))).toList(),
+        log -> log,
+        (other, log) -> other.execute(List.of(log.createTable(), task.createStream(log))));
   }
 
   private void await(List<ChangeLog> logs, StateStore.Commit commit, Instant start)
       throws SQLException {
     long lastSign = System.nanoTime();
     boolean pushed = false;
-    for (long pause = FIRST_PAUSE_MILLIS; ; pause = Math.min(pause * 3 / 2, LONGEST_PAUSE_MILLIS)) {
-      sleep(pause);
+    for (Backoff poll = FIRST_POLL; ; poll = poll.next()) {
+      sleep(poll.delay().toMillis());
       List<Run> runs =
           history(start, start).stream().filter(run -> run.task.equals(task.name())).toList();
-      if (parts.store().finds(commit)) {
+      if (store.finds(commit)) {
         return;
       }
       for (Run run : runs) {
@@ -200,21 +204,27 @@ final class TaskRunner {
 
   private List<Run> history(Instant since, Instant now) throws SQLException {
     return session.query(
-        task.history(parts.destinations().database(), since, now),
+        task.history(database, since, now),
         row ->
             new Run(
                 row.getString(1),
                 row.getString(2),
                 row.getString(3),
-                Failures.describeRun(row.getString(4), row.getString(5))));
+                describeError(row.getString(4), row.getString(5))));
+  }
+
+  /** An error without a code may be about data, whose values Snowflake quotes. */
+  private static String describeError(@Nullable String code, @Nullable String message) {
+    return code == null || message == null || !code.matches("-?[0-9]{1,9}")
+        ? "TASK_HISTORY has the details"
+        : SnowflakeFault.quote(new SQLException(message, "in a task", Integer.parseInt(code)));
   }
 
   private static void sleep(long millis) throws SQLException {
     try {
       Thread.sleep(millis);
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new SQLException("The apply stage has stopped.", "08003", e);
+      throw Failures.stopped(e);
     }
   }
 }

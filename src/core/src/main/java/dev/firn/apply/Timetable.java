@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** Which intervals have ended since their tables were last applied. */
 final class Timetable {
@@ -17,21 +16,24 @@ final class Timetable {
   private static final Duration AHEAD_OF_FILES = Duration.ofSeconds(10);
 
   private final Map<Duration, Instant> lastDue = new HashMap<>();
+  private final Set<Duration> intervals;
   private final Duration lead;
 
   /**
-   * @param fileInterval null where rows are streamed
+   * @param fileInterval zero where rows are streamed
    */
-  Timetable(Set<Duration> intervals, @Nullable Duration fileInterval, Instant lastRound) {
-    this.lead =
-        fileInterval == null
-            ? Duration.ZERO
-            : Collections.min(List.of(AHEAD_OF_FILES, fileInterval.dividedBy(2)));
-    intervals.forEach(interval -> lastDue.put(interval, lastRound));
+  Timetable(Set<Duration> intervals, Duration fileInterval) {
+    this.intervals = intervals;
+    this.lead = Collections.min(List.of(AHEAD_OF_FILES, fileInterval.dividedBy(2)));
+  }
+
+  /** Only the first call counts. */
+  void startAt(Instant lastRound) {
+    intervals.forEach(interval -> lastDue.putIfAbsent(interval, lastRound));
   }
 
   Set<Duration> all() {
-    return Set.copyOf(lastDue.keySet());
+    return intervals;
   }
 
   Set<Duration> due(Instant now) {
@@ -43,7 +45,7 @@ final class Timetable {
   }
 
   /** A round that took too long skips a turn, unless it only waited for files. */
-  void served(Set<Duration> intervals, Instant begun, Instant ended) {
-    intervals.forEach(interval -> lastDue.put(interval, lead.isZero() ? ended : begun));
+  void served(Set<Duration> due, Instant begun, Instant ended) {
+    due.forEach(interval -> lastDue.put(interval, lead.isZero() ? ended : begun));
   }
 }

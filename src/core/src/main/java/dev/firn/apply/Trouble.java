@@ -1,5 +1,6 @@
 package dev.firn.apply;
 
+import dev.firn.snowflake.Backoff;
 import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.warehouse.Complaint;
 import java.time.Duration;
@@ -7,24 +8,23 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Collections;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
 import org.apache.camel.RuntimeCamelException;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What keeps a source's rounds from finishing, and the growing pause before the next attempt. */
+/** What keeps a source's rounds from finishing, and the backoff before the next attempt. */
 final class Trouble {
 
   private static final Logger LOG = LoggerFactory.getLogger(Trouble.class);
-  private static final Duration FIRST_PAUSE = Duration.ofMillis(500);
-  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(20);
+  private static final Backoff FIRST =
+      Backoff.doubling(Duration.ofMillis(500), Duration.ofSeconds(20));
 
   private final String source;
   private final Duration interval;
   private final InstantSource clock;
-  private Duration pause = FIRST_PAUSE;
+  private Backoff backoff = FIRST;
   private Instant restedAt = Instant.MIN;
   private boolean ofConnection;
   private volatile @Nullable String problem;
@@ -51,7 +51,7 @@ final class Trouble {
     } else {
       String said =
           ofKafka
-              ? "Kafka cannot be used: " + Failures.describe(failure) + "."
+              ? "Kafka cannot be used: " + SnowflakeFault.quote(failure) + "."
               : Complaint.of(failure);
       if (!said.equals(problem)) {
         LOG.warn("Applying {} will be retried: {}", source, said);
@@ -59,15 +59,13 @@ final class Trouble {
       problem = said;
     }
     // Chance keeps two rivals from overtaking each other for ever.
-    restedAt =
-        clock
-            .instant()
-            .plusMillis((long) (pause.toMillis() * ThreadLocalRandom.current().nextDouble(0.5, 1)));
+    restedAt = clock.instant().plus(backoff.jitteredDelay());
     // An attempt that gets as far as a statement wakes a warehouse.
     ofConnection = kind != SnowflakeFault.Kind.OTHER || ofKafka;
-    Duration longest =
-        ofConnection ? LONGEST_PAUSE : Collections.max(List.of(LONGEST_PAUSE, interval));
-    pause = Collections.min(List.of(pause.multipliedBy(2), longest));
+    backoff =
+        ofConnection
+            ? backoff.next()
+            : backoff.next(Collections.max(List.of(FIRST.maxDelay(), interval)));
   }
 
   /** A round may wait long for the loaders, and must not show an outage that is over meanwhile. */
@@ -82,7 +80,7 @@ final class Trouble {
       LOG.info("Applying {} works again", source);
     }
     problem = null;
-    pause = FIRST_PAUSE;
+    backoff = FIRST;
   }
 
   boolean hasRested() {

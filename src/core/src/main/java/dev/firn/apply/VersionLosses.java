@@ -15,15 +15,11 @@ import org.jspecify.annotations.Nullable;
 final class VersionLosses {
   private VersionLosses() {}
 
-  /**
-   * @param hold the one that it had before the round
-   */
-  static @Nullable LostVersions after(
-      Round round, TableState table, AppliedTable before, @Nullable Hold hold) {
+  static @Nullable LostVersions after(Round round, TableState table, AppliedTable before) {
     return Stream.of(
             before.lostVersions(),
             table.phase() == Phase.GONE ? null : table.lostVersions(),
-            passedOver(round, table, before, hold))
+            passedOver(round, table, before))
         .filter(Objects::nonNull)
         .reduce(VersionLosses::span)
         .orElse(null);
@@ -40,26 +36,27 @@ final class VersionLosses {
 
   /** What the round leaves out by going on from a snapshot. */
   private static @Nullable LostVersions passedOver(
-      Round round, TableState table, AppliedTable before, @Nullable Hold hold) {
+      Round round, TableState table, AppliedTable before) {
     Snapshot baseline = table.baseline();
     if (baseline == null) {
       return null;
     }
-    Plan plan = round.plans.get(table.table());
+    Plan plan = round.plans().get(table.table());
     Instant from = before.sourceTime();
     boolean lost;
     if (plan == null) {
+      Hold hold = round.earlierHold(table.table());
       lost =
-          round.views.containsKey(table.table())
+          round.derived().containsKey(table.table())
               && hold != null
-              && hold.needsSnapshot()
+              && hold.kind() == Hold.Kind.GAP
               && !baseline.equals(hold.table().baseline());
     } else {
       Standing standing = plan.standing();
       from = from == null ? standing.sourceTime() : from;
       lost =
           standing.watermark() > 0
-              && (standing.epoch() != round.checkpoint.epoch()
+              && (standing.epoch() != round.checkpoint().epoch()
                   || plan.records() < table.records() - standing.records());
     }
     return lost && from != null

@@ -29,9 +29,7 @@ public enum TargetKind {
   }
 
   public static TargetKind of(Settings settings, TableId table) {
-    return of(
-        settings.apply().way(),
-        settings.tables().ruleFor(table.source(), table.schema(), table.table()).mode());
+    return of(settings.apply().way(), settings.tables().ruleFor(table).mode());
   }
 
   public static TargetKind of(Way method, Mode mode) {

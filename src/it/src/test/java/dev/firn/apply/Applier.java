@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,6 +32,10 @@ final class Applier implements AutoCloseable {
   }
 
   final ApplyStage stage;
+
+  /** A route's own step can add to it, as the bean {@code notes}. */
+  final List<Object> notes = new ArrayList<>();
+
   Watcher watcher = sql -> {};
 
   private final DefaultCamelContext camel = new DefaultCamelContext();
@@ -55,6 +60,7 @@ final class Applier implements AutoCloseable {
             () -> List.copyOf(rig.deadLetters),
             rig::now);
     stage.beans().forEach(camel.getRegistry()::bind);
+    camel.getRegistry().bind("notes", notes);
     camel.addComponent(
         "scheduler",
         new DirectComponent() {

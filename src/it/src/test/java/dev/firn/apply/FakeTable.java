@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.change.Change;
 import dev.firn.change.Column;
+import dev.firn.change.Erasure;
 import dev.firn.change.Op;
 import dev.firn.change.Origin;
 import dev.firn.change.Phase;
@@ -115,7 +116,13 @@ final class FakeTable {
     long version = capture.nextSeq();
     schemas.add(
         new TableSchema(
-            id, version, schemas.isEmpty() ? version : schema().lineage(), columns, key, key));
+            id,
+            version,
+            schemas.isEmpty() ? version : schema().lineage(),
+            columns,
+            key,
+            key,
+            Erasure.NONE));
     return this;
   }
 

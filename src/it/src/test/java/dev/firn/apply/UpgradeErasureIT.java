@@ -18,15 +18,7 @@ class UpgradeErasureIT {
       int nameId = people.schema().column("name").orElseThrow().id();
       TableSchema next = people.drop("name").define().schema();
       people.schemas.set(
-          people.schemas.size() - 1,
-          new TableSchema(
-              next.table(),
-              next.version(),
-              next.lineage(),
-              next.columns(),
-              next.key(),
-              next.primaryKey(),
-              new Erasure(Set.of(nameId), Set.of("name"), true)));
+          people.schemas.size() - 1, next.with(new Erasure(Set.of(nameId), Set.of("name"), true)));
 
       rig.apply();
       assertThat(rig.applied(people).held()).contains("still has values of NAME");

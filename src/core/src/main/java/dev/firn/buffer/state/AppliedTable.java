@@ -139,6 +139,31 @@ public record AppliedTable(
         holdCause);
   }
 
+  /** How far a table has come, before its hold, group and freshness are judged. */
+  public static AppliedTable unjudged(
+      TableId table,
+      List<String> target,
+      Map<String, String> columns,
+      long watermark,
+      long records,
+      @Nullable Instant sourceTime,
+      long overflows) {
+    return new AppliedTable(
+        table,
+        target,
+        columns,
+        watermark,
+        records,
+        sourceTime,
+        overflows,
+        null,
+        null,
+        false,
+        false,
+        null,
+        null);
+  }
+
   @JsonIgnore
   public boolean isPaused() {
     return HoldCause.PAUSE.equals(holdCause);
