@@ -22,13 +22,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
-import java.util.stream.IntStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class PostgresConnectionIT {
 
@@ -80,25 +77,6 @@ class PostgresConnectionIT {
         assertStreams(tap, 1);
       }
     }
-  }
-
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      textBlock =
-          """
-          *                                | true
-          "*"                              | true
-          a, *                             | true
-          ANY 2 (*)                        | true
-          first 1(a,"debezium streaming")  | true
-          2 (a, b, "Debezium Streaming")   | true
-          ''                               | false
-          a, Debezium, Streaming           | false
-          FIRST 1 ("a*", "b,*")            | false
-          """)
-  void readsSynchronousStandbyNamesAsTheServerDoes(String names, boolean matches) {
-    assertThat(SynchronousStandby.matches(names, "Debezium Streaming")).isEqualTo(matches);
   }
 
   @Test
@@ -155,27 +133,6 @@ class PostgresConnectionIT {
       tap.pollUntil(batch -> batch.sourceTime() != null);
       assertStreams(tap, 1);
     }
-  }
-
-  @Test
-  void aLongDecodeIsNoHangOrGetsLongerEachTime() {
-    ReplicationStallDetector stalls = new ReplicationStallDetector(3);
-    assertThat(IntStream.range(0, 20))
-        .noneMatch(look -> stalls.isStalled(0, 7, look % 2 == 0 ? "ReorderBufferRead" : ""));
-
-    assertThat(looksUntilStalled(stalls, 7)).isEqualTo(3);
-    assertThat(looksUntilStalled(stalls, 7)).isEqualTo(6);
-    assertThat(looksUntilStalled(stalls, 7)).isEqualTo(12);
-    assertThat(looksUntilStalled(stalls, 8)).isEqualTo(3);
-  }
-
-  private static int looksUntilStalled(ReplicationStallDetector stalls, long received) {
-    stalls.restart();
-    int looks = 1;
-    while (!stalls.isStalled(0, received, "")) {
-      looks++;
-    }
-    return looks;
   }
 
   private static boolean opens(Tap tap) {

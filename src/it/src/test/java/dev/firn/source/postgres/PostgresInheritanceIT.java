@@ -9,6 +9,7 @@ import dev.firn.source.SourceEvent.Defined;
 import dev.firn.source.SourceEvent.RowChanged;
 import dev.firn.source.SourceEvent.Stale;
 import dev.firn.source.SourceEvent.Truncated;
+import dev.firn.source.SourceStateJson;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
 import dev.firn.testing.Database;
@@ -137,8 +138,9 @@ class PostgresInheritanceIT {
         new Table.Storage(
             was.membership(),
             was.columnVersions(),
-            Map.of(stored.oid(), was.leaves().get(stored.oid())));
-    tap.notes.put(Notes.nameOf(stored.id()), Notes.write(stored.with(alone)));
+            Map.of(stored.oid(), was.leaves().get(stored.oid())),
+            Map.of());
+    tap.notes.put(Notes.nameOf(stored.id()), SourceStateJson.write(stored.with(alone)));
 
     assertThat(Tap.only(Defined.class, tap.open().drain()))
         .extracting(Defined::rewritten)

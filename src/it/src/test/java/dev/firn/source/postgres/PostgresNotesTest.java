@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.firn.formats.Sample;
 import dev.firn.source.SourceException;
+import dev.firn.source.SourceStateJson;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,13 +21,15 @@ class PostgresNotesTest {
 
     Position position = notes.position().orElseThrow();
     assertThat(position.last().delivered()).isPositive();
-    Sample.assertKept("position", stored.get(Notes.POSITION), Notes.write(position));
+    Sample.assertKept("position", stored.get(Notes.POSITION), SourceStateJson.write(position));
     assertThat(stored).containsKey(Notes.MADE_SLOT);
     assertThat(notes.tables())
         .allSatisfy(
             table ->
                 Sample.assertKept(
-                    table.id().table(), stored.get(Notes.nameOf(table.id())), Notes.write(table)))
+                    table.id().table(),
+                    stored.get(Notes.nameOf(table.id())),
+                    SourceStateJson.write(table)))
         .filteredOn(table -> table.id().table().equals("people"))
         .singleElement()
         .satisfies(

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.firn.config.Engine;
 import dev.firn.config.Settings;
-import dev.firn.source.Jdbc;
 import dev.firn.source.SourceException;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
@@ -42,8 +41,8 @@ class PostgresPublicationIT {
           forEach.formatted("ALTER TABLE leaves%s REPLICA IDENTITY NOTHING"),
           forEach.formatted("CREATE TABLE joins%s (id int PRIMARY KEY)"));
       try (Connection migration = db.connect()) {
-        Jdbc.execute(migration, "BEGIN; LOCK stays");
-        Jdbc.execute(migration, forEach.formatted("LOCK leaves%1$s, joins%1$s"));
+        migration.createStatement().execute("BEGIN; LOCK stays");
+        migration.createStatement().execute(forEach.formatted("LOCK leaves%1$s, joins%1$s"));
         tap.open().drain();
         db.execute("ALTER TABLE t DROP CONSTRAINT t_pkey");
         Rig.eventually(() -> assertThat(db.query(PUBLISHED)).doesNotContain("t"));
@@ -56,8 +55,8 @@ class PostgresPublicationIT {
   @Test
   void anotherPublicationOfTheSameNameIsAGapWhileRunning() throws SQLException {
     Server server = new Server(Settings.of(db.settings()).source("src"), Map.of());
-    try (Connection catalog = server.connect("catalog")) {
-      Publication publication = new Publication(server, catalog);
+    try (PostgresSession catalog = server.session("catalog")) {
+      Publication publication = new Publication(catalog);
       publication.createIfAbsent();
       String name = publication.follow(null).name();
       db.execute("DROP PUBLICATION %1$s; CREATE PUBLICATION %1$s".formatted(name));

@@ -6,7 +6,6 @@ import static org.awaitility.Awaitility.await;
 
 import dev.firn.config.Engine;
 import dev.firn.source.Inspector;
-import dev.firn.source.Jdbc;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
@@ -72,10 +71,10 @@ class PostgresReaderIT {
     SourceTable table = define("CREATE TABLE t (id int PRIMARY KEY)");
     try (Connection old = db.connect();
         Connection young = db.connect()) {
-      Jdbc.execute(old, "BEGIN; INSERT INTO t VALUES (1)");
+      old.createStatement().execute("BEGIN; INSERT INTO t VALUES (1)");
       assertThat(reader.awaitWriters(table)).isFalse();
-      Jdbc.execute(young, "BEGIN; INSERT INTO t VALUES (2)");
-      Jdbc.execute(old, "COMMIT");
+      young.createStatement().execute("BEGIN; INSERT INTO t VALUES (2)");
+      old.createStatement().execute("COMMIT");
       assertThat(reader.awaitWriters(table)).isTrue();
     }
   }
@@ -84,10 +83,10 @@ class PostgresReaderIT {
   void aFrozenTableKnowsWhichChangesItHas() throws SQLException {
     SourceTable table = define("CREATE TABLE t (id int); ALTER TABLE t REPLICA IDENTITY FULL");
     try (Connection slow = db.connect()) {
-      Jdbc.execute(slow, "BEGIN; INSERT INTO t VALUES (2)");
+      slow.createStatement().execute("BEGIN; INSERT INTO t VALUES (2)");
       db.execute("INSERT INTO t VALUES (1)");
       try (TableReader.FrozenTable frozen = reader.freeze(table)) {
-        Jdbc.execute(slow, "COMMIT");
+        slow.createStatement().execute("COMMIT");
         db.execute("INSERT INTO t VALUES (3)");
         assertThat(frozen.next(1000).rows()).containsExactly(Map.of("id", 1L));
         assertThat(Tap.only(SourceEvent.RowChanged.class, tap.drain()))

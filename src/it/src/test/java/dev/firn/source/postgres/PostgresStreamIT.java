@@ -11,7 +11,6 @@ import dev.firn.change.Origin;
 import dev.firn.cli.demo.LocalPostgres;
 import dev.firn.config.Engine;
 import dev.firn.config.Settings;
-import dev.firn.source.Jdbc;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceEvent.Defined;
 import dev.firn.source.SourceEvent.RowChanged;
@@ -242,9 +241,9 @@ class PostgresStreamIT {
     try (Tap tap = new Tap(db);
         Connection writer = db.connect()) {
       tap.notes.putAll(notes);
-      Jdbc.execute(writer, "BEGIN; INSERT INTO t VALUES (1)");
+      writer.createStatement().execute("BEGIN; INSERT INTO t VALUES (1)");
       tap.open().drain();
-      Jdbc.execute(writer, "INSERT INTO t VALUES (2); COMMIT");
+      writer.createStatement().execute("INSERT INTO t VALUES (2); COMMIT");
       tap.drain();
       db.execute("INSERT INTO t VALUES (3)");
       assertThat(Tap.only(RowChanged.class, tap.drain())).hasSize(1);
@@ -261,13 +260,13 @@ class PostgresStreamIT {
         Connection admin = db.connect();
         Connection writer = db.connect()) {
       String advice = Tap.only(Defined.class, tap.open().drain()).get(0).definition().advice();
-      Jdbc.execute(writer, "BEGIN; INSERT INTO t VALUES (1)");
+      writer.createStatement().execute("BEGIN; INSERT INTO t VALUES (1)");
       FutureTask<Boolean> owner =
           new FutureTask<>(() -> admin.createStatement().execute(advice.split("can run: ", -1)[1]));
       new Thread(owner).start();
       String waiting = "SELECT 1 FROM pg_locks WHERE relation = 't'::regclass AND NOT granted";
       await().atMost(Rig.PATIENCE).until(() -> owner.isDone() || !db.query(waiting).isEmpty());
-      Jdbc.execute(writer, "INSERT INTO t VALUES (2); COMMIT");
+      writer.createStatement().execute("INSERT INTO t VALUES (2); COMMIT");
       owner.get();
       tap.drain();
       db.execute("INSERT INTO t VALUES (3)");
@@ -316,13 +315,13 @@ class PostgresStreamIT {
   void aReadingThatIsOlderThanAPartitionDoesNotMissIt() throws Exception {
     db.execute("CREATE TABLE p (id int PRIMARY KEY) PARTITION BY LIST (id)");
     Server server = new Server(Settings.of(db.settings()).source("src"), Map.of());
-    try (Connection catalog = server.connect("catalog")) {
-      new Publication(server, catalog).createIfAbsent();
-      Outbox out = new Outbox(100, 100, 1_000_000);
+    try (PostgresSession catalog = server.session("catalog")) {
+      new Publication(catalog).createIfAbsent();
+      Outbox out =
+          new Outbox(new DebeziumConnections.QueueLimits(100, 100, 1_000_000, Duration.ZERO));
       CatalogWatch watch =
-          new CatalogWatch(
-              server, catalog, new Publication(server, catalog), new Marks(catalog), out);
-      KnownTables tables = new KnownTables(server.settings(), out, new GeneratedValues(server));
+          new CatalogWatch(catalog, new Publication(catalog), new Marks(catalog), out);
+      KnownTables tables = new KnownTables(server.settings(), out, new GeneratedValues(catalog));
       CatalogWatch.Reading early = watch.readNow();
       tables.begin(early.tables(), true);
 
@@ -337,9 +336,7 @@ class PostgresStreamIT {
       tables.accept(watch.readNow());
 
       out.seal(new Position("", 0, null), true, null, 0);
-      assertThat(out.take(Duration.ZERO).get(0).events())
-          .singleElement()
-          .isInstanceOf(Defined.class);
+      assertThat(out.take().get(0).events()).singleElement().isInstanceOf(Defined.class);
     }
   }
 

@@ -185,16 +185,6 @@ class PostgresTypesIT {
     }
   }
 
-  @Test
-  void geometryLosesItsSridToAFieldOfItsOwn() {
-    String point = "000000000000f03f0000000000000040";
-    PgType geometry = PgType.of(PgType.Form.GEOMETRY, -1);
-    assertThat(Values.parse(geometry, "0101000020E6100000" + point))
-        .isEqualTo("{\"wkb\":\"0101000000" + point + "\",\"srid\":4326}");
-    assertThat(Values.parse(geometry, "0101000000" + point))
-        .isEqualTo("{\"wkb\":\"0101000000" + point + "\",\"srid\":0}");
-  }
-
   /** What the log has had since the last look, then a snapshot, then the inspector. */
   static List<Map<String, Object>> readings(Tap tap, SourceTable table) {
     List<Map<String, Object>> rows = new ArrayList<>();

@@ -8,9 +8,7 @@ import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toMap;
 
 import dev.firn.change.TableId;
-import dev.firn.source.Jdbc;
 import dev.firn.source.SourceTable;
-import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -23,7 +21,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the selected tables' definitions. It takes no lock on any of them. */
-final class Catalog {
+record Catalog(PostgresSession session) {
 
   /**
    * A table, and how it stands with the publication.
@@ -114,14 +112,6 @@ final class Catalog {
     }
   }
 
-  private final Server server;
-  private final Connection connection;
-
-  Catalog(Server server, Connection connection) {
-    this.server = server;
-    this.connection = connection;
-  }
-
   /** The tables and their children, each once. A child is publishable if any parent of it is. */
   static List<Entry> withChildren(List<Entry> entries) {
     Map<Long, Entry> all = new LinkedHashMap<>();
@@ -135,64 +125,65 @@ final class Catalog {
   }
 
   /** Every selected table, as of one moment. */
-  List<Entry> read() throws SQLException {
-    Jdbc.execute(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+  List<Entry> read() {
+    session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
     try {
       List<Named> selected =
-          query(NAMES, this::named).stream()
-              .filter(table -> server.settings().includes(table.id().schema(), table.id().table()))
+          session.queryEncoded(NAMES, this::named).stream()
+              .filter(table -> session.settings().includes(table.id().schema(), table.id().table()))
               .toList();
-      return describe(selected, Publication.members(connection, server.settings().publication()));
+      return describe(selected, Publication.members(session));
     } finally {
-      Jdbc.execute(connection, "ROLLBACK");
+      session.execute("ROLLBACK");
     }
   }
 
   /** One table, within the caller's transaction and without regard to the publication. */
-  Optional<Table> read(TableId id) throws SQLException {
+  Optional<Table> read(TableId id) {
     List<Named> found =
-        query(NAMES + " AND nspname = ? AND relname = ?", this::named, id.schema(), id.table());
+        session.queryEncoded(
+            NAMES + " AND nspname = ? AND relname = ?", this::named, id.schema(), id.table());
     return describe(found, Map.of()).stream().map(Entry::table).findFirst();
   }
 
-  private <T> List<T> query(String sql, Jdbc.RowMapper<T> mapper, Object... parameters)
-      throws SQLException {
-    return Jdbc.query(connection, encoding().selecting(sql), mapper, parameters);
-  }
-
-  private ServerEncoding encoding() throws SQLException {
-    return ServerEncoding.of(connection);
+  /** Whether the table's name has bytes that are no characters, so that SQL cannot ask for it. */
+  boolean isUnspellable(TableId table) {
+    return ServerEncoding.looksReplaced(Sql.name(table))
+        && !session.encoding().isUtf8()
+        && read(table).isEmpty();
   }
 
   private Named named(ResultSet row) throws SQLException {
     return new Named(
         row.getLong(1),
         new TableId(
-            server.settings().name(),
-            encoding().name(row.getString(2)),
-            encoding().name(row.getString(3))));
+            session.settings().name(),
+            session.encoding().name(row.getString(2)),
+            session.encoding().name(row.getString(3))));
   }
 
-  private List<Entry> describe(List<Named> tables, Map<Long, Publication.Member> published)
-      throws SQLException {
+  private List<Entry> describe(List<Named> tables, Map<Long, Publication.Member> published) {
     String oids = Sql.oids(tables.stream().map(Named::oid));
     Map<Long, List<Part>> parts =
-        query(RELATIONS, row -> Part.of(row, server.settings().name(), encoding()), oids).stream()
+        session
+            .queryEncoded(
+                RELATIONS, row -> Part.of(row, session.settings().name(), session.encoding()), oids)
+            .stream()
             .collect(
                 groupingBy(
                     Part::root,
                     collectingAndThen(
-                        toList(), tree -> Inheritance.partsOf(tree, server.settings()))));
-    Types types = new Types(connection);
+                        toList(), tree -> Inheritance.partsOf(tree, session.settings()))));
+    Types types = new Types(session);
     Map<Long, List<Attribute>> attributes =
-        query(COLUMNS, row -> attribute(row, types, parts), oids).stream()
+        session.queryEncoded(COLUMNS, row -> attribute(row, types, parts), oids).stream()
             .collect(groupingBy(Attribute::table));
     boolean inherited = parts.values().stream().flatMap(List::stream).anyMatch(Part::inherits);
     Publishing publishing =
         new Publishing(
             published,
-            Prerequisites.hasStaleDecoding(connection),
-            inherited ? Inheritance.compressedHypertables(connection) : Set.of());
+            StaleDecoding.affects(session),
+            inherited ? Inheritance.compressedHypertables(session) : Set.of());
     return tables.stream()
         .map(
             table ->
@@ -207,7 +198,7 @@ final class Catalog {
   private Attribute attribute(ResultSet row, Types types, Map<Long, List<Part>> parts)
       throws SQLException {
     long table = row.getLong("attrelid");
-    String name = encoding().name(row.getString("attname"));
+    String name = session.encoding().name(row.getString("attname"));
     long type = row.getLong("atttypid");
     int modifier = row.getInt("atttypmod");
     List<Part> own = parts.getOrDefault(table, List.of());
@@ -219,7 +210,7 @@ final class Catalog {
             name,
             type,
             modifier,
-            encoding().name(row.getString("type")),
+            session.encoding().name(row.getString("type")),
             types.find(type, modifier),
             own.stream().anyMatch(part -> part.generated().contains(name)),
             own.stream().anyMatch(part -> part.filled().contains(name))));
@@ -231,7 +222,7 @@ final class Catalog {
     List<Part> leaves = parts.stream().filter(Part::holdsRows).toList();
     List<Part> children = parts.stream().filter(Part::inherits).toList();
     List<Table.Column> columns = attributes.stream().map(Attribute::column).toList();
-    Identity identity = Identity.of(root, leaves, serverVersion());
+    Identity identity = Identity.of(root, leaves, session.majorVersion());
     String unfit =
         publishing.compressed().contains(table.oid())
             ? "TimescaleDB compresses its rows, which the log does not follow."
@@ -292,7 +283,7 @@ final class Catalog {
             child.primaryKey(),
             SourceTable.Feed.NONE,
             null,
-            new Table.Storage(publishing.membership(child), Map.of(), Map.of()));
+            new Table.Storage(publishing.membership(child), Map.of(), Map.of(), Map.of()));
     return new Entry(
         table,
         publishable,
@@ -304,7 +295,7 @@ final class Catalog {
   }
 
   private boolean isIdentified(Part table) {
-    return Identity.of(table, List.of(table), serverVersion()).obstacle() == null;
+    return Identity.of(table, List.of(table), session.majorVersion()).obstacle() == null;
   }
 
   /** Why the publication does not serve the table and all its children; null if it does. */
@@ -312,7 +303,7 @@ final class Catalog {
     for (Part part : Stream.concat(Stream.of(root), children.stream()).toList()) {
       String obstacle =
           Publication.obstacle(
-              server.settings().publication(),
+              session.settings().publication(),
               part,
               publishing.members().get(part.oid()),
               publishing.locking());
@@ -323,13 +314,5 @@ final class Catalog {
       }
     }
     return null;
-  }
-
-  private int serverVersion() {
-    try {
-      return connection.getMetaData().getDatabaseMajorVersion();
-    } catch (SQLException e) {
-      throw server.explain(e);
-    }
   }
 }

@@ -4,9 +4,8 @@ import static java.util.Collections.max;
 import static java.util.Collections.min;
 
 import dev.firn.change.TableId;
+import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -14,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
@@ -29,10 +29,6 @@ final class CatalogWatch implements Runnable {
    */
   record Reading(long number, List<Table> tables, List<TableId> written, XidSnapshot shown) {}
 
-  interface TypeUse<T> {
-    T apply(Types types) throws SQLException;
-  }
-
   private static final Duration SHORTEST_REST = Duration.ofSeconds(1);
 
   private static final Duration LONGEST_REST = Duration.ofSeconds(20);
@@ -40,8 +36,7 @@ final class CatalogWatch implements Runnable {
   /** A large catalog is read for at most this share of the time. */
   private static final int REST_PER_READ = 30;
 
-  private final Server server;
-  private final Connection connection;
+  private final PostgresSession session;
   private final Publication publication;
   private final Marks marks;
   private final Outbox out;
@@ -51,14 +46,12 @@ final class CatalogWatch implements Runnable {
   private Duration lastRead = Duration.ZERO;
   private long count;
 
-  CatalogWatch(
-      Server server, Connection connection, Publication publication, Marks marks, Outbox out) {
-    this.server = server;
-    this.connection = connection;
+  CatalogWatch(PostgresSession session, Publication publication, Marks marks, Outbox out) {
+    this.session = session;
     this.publication = publication;
     this.marks = marks;
     this.out = out;
-    this.nextRefresh = Instant.now().plus(server.settings().refreshInterval());
+    this.nextRefresh = Instant.now().plus(session.settings().refreshInterval());
   }
 
   @Override
@@ -69,8 +62,8 @@ final class CatalogWatch implements Runnable {
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-    } catch (SQLException | RuntimeException e) {
-      out.fail(server.explain(e));
+    } catch (RuntimeException e) {
+      out.fail(session.explain(e));
     }
   }
 
@@ -78,7 +71,7 @@ final class CatalogWatch implements Runnable {
    * Returns how long to rest. Until the next look, a table that loses its identity cannot be
    * updated. So a wait for locks counts as rest, and one slow reading does not count at all.
    */
-  private synchronized Duration timedLook() throws SQLException {
+  private synchronized Duration timedLook() {
     Instant start = Instant.now();
     Duration editedBefore = publication.timeEditing();
     look();
@@ -89,7 +82,7 @@ final class CatalogWatch implements Runnable {
     return min(List.of(max(List.of(rest, SHORTEST_REST)), LONGEST_REST)).minus(editing);
   }
 
-  private void look() throws SQLException {
+  private void look() {
     // Behind a backlog new tables are still published, but readings do not pile up.
     if (marks.hasReading()) {
       publication.update();
@@ -97,28 +90,28 @@ final class CatalogWatch implements Runnable {
     }
     boolean refresh = Instant.now().isAfter(nextRefresh);
     if (refresh) {
-      nextRefresh = Instant.now().plus(server.settings().refreshInterval());
+      nextRefresh = Instant.now().plus(session.settings().refreshInterval());
     }
     marks.add(read(entry -> refresh && isWritten(entry)), false);
   }
 
-  synchronized long markAfterCatalog() throws SQLException {
+  synchronized long markAfterCatalog() {
     return marks.add(read(entry -> true), true);
   }
 
   /** For a shape that the log has just shown. */
-  synchronized Reading readNow() throws SQLException {
+  synchronized Reading readNow() {
     Reading reading = read(entry -> false);
     marks.add(reading, true);
     return reading;
   }
 
-  synchronized <T> T withTypes(TypeUse<T> use) throws SQLException {
-    return use.apply(new Types(connection));
+  synchronized <T> T withTypes(Function<Types, T> use) {
+    return use.apply(new Types(session));
   }
 
-  private Reading read(Predicate<Catalog.Entry> due) throws SQLException {
-    XidSnapshot shown = XidSnapshot.current(connection);
+  private Reading read(Predicate<Catalog.Entry> due) {
+    XidSnapshot shown = XidSnapshot.current(session);
     List<Table> tables = new ArrayList<>();
     List<TableId> written = new ArrayList<>();
     Map<Long, Table.Leaf> seen = new HashMap<>();
@@ -140,7 +133,7 @@ final class CatalogWatch implements Runnable {
   }
 
   /** Attaching an empty table, as pg_partman does each day, is no reason to read all the others. */
-  private Table withEmptyPartitions(Table table) throws SQLException {
+  private Table withEmptyPartitions(Table table) {
     if (!table.partitioned()) {
       return table;
     }
@@ -152,19 +145,16 @@ final class CatalogWatch implements Runnable {
           leaf.cameEmpty() || (earlier != null ? earlier.cameEmpty() : isEmpty(entry.getKey()));
       entry.setValue(new Table.Leaf(leaf.file(), leaf.attached(), empty));
     }
-    return table.with(
-        new Table.Storage(table.storage().membership(), table.storage().columnVersions(), checked));
+    return table.withPartitions(checked);
   }
 
-  private boolean isEmpty(long partition) throws SQLException {
+  private boolean isEmpty(long partition) {
     try {
-      return Sql.one(
-          connection,
+      return session.isTrue(
           "SELECT CASE WHEN set_config('lock_timeout', '10ms', true) <> '' THEN pg_relation_size(?::oid) = 0 END",
-          row -> row.getBoolean(1),
           partition);
-    } catch (SQLException locked) {
-      if (connection.isClosed()) {
+    } catch (SourceException locked) {
+      if (!session.isConnected()) {
         throw locked;
       }
       return false;

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.firn.change.Row;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.AbstractList;
 import java.util.ArrayList;
@@ -25,6 +24,7 @@ final class CopyRows {
   private final Row.Shape shape;
   private final ServerEncoding encoding;
   private final CopyOut copy;
+  private final PostgresSession session;
   private String place = "";
   private long bytes;
 
@@ -32,21 +32,17 @@ final class CopyRows {
    * @param place an expression for {@link #place}
    * @param from the rest of the query, after FROM
    */
-  CopyRows(Connection connection, String place, List<Table.Column> columns, String from)
-      throws SQLException {
-    this.encoding = ServerEncoding.of(connection);
+  CopyRows(PostgresSession session, String place, List<Table.Column> columns, String from) {
+    this.session = session;
+    this.encoding = session.encoding();
     this.columns = columns;
     this.shape = new Row.Shape(columns.stream().map(Table.Column::name).toList());
     String names =
         columns.stream().map(column -> ", " + Sql.name(column.name())).collect(joining());
-    this.copy =
-        connection
-            .unwrap(PGConnection.class)
-            .getCopyAPI()
-            .copyOut(
-                "COPY (SELECT %s%s FROM %s) TO STDOUT%s"
-                    .formatted(
-                        place, names, from, encoding.isUtf8() ? "" : " (ENCODING 'SQL_ASCII')"));
+    String sql =
+        "COPY (SELECT %s%s FROM %s) TO STDOUT%s"
+            .formatted(place, names, from, encoding.isUtf8() ? "" : " (ENCODING 'SQL_ASCII')");
+    this.copy = session.call(open -> open.unwrap(PGConnection.class).getCopyAPI().copyOut(sql));
   }
 
   /**
@@ -54,15 +50,8 @@ final class CopyRows {
    * is got: rows wait for their turn, and as text they take a third of the memory and none of the
    * collector's time.
    */
-  List<Map<String, @Nullable Object>> next(long maxBytes) throws SQLException {
-    List<byte[]> lines = new ArrayList<>();
-    for (bytes = 0; bytes < maxBytes && copy.isActive(); ) {
-      byte[] line = copy.readFromCopy();
-      if (line != null) {
-        lines.add(line);
-        bytes += line.length + (long) BYTES_PER_VALUE * columns.size();
-      }
-    }
+  List<Map<String, @Nullable Object>> next(long maxBytes) {
+    List<byte[]> lines = session.call(open -> readLines(maxBytes));
     if (!lines.isEmpty()) {
       byte[] last = lines.get(lines.size() - 1);
       place = new String(last, 0, fieldEnd(last, 0), UTF_8);
@@ -78,6 +67,18 @@ final class CopyRows {
         return lines.size();
       }
     };
+  }
+
+  private List<byte[]> readLines(long maxBytes) throws SQLException {
+    List<byte[]> lines = new ArrayList<>();
+    for (bytes = 0; bytes < maxBytes && copy.isActive(); ) {
+      byte[] line = copy.readFromCopy();
+      if (line != null) {
+        lines.add(line);
+        bytes += line.length + (long) BYTES_PER_VALUE * columns.size();
+      }
+    }
+    return lines;
   }
 
   boolean hasEnded() {
@@ -107,7 +108,7 @@ final class CopyRows {
       if (hasEscapes && end - start == 2 && line[start] == '\\' && line[start + 1] == 'N') {
         row.set(i, null);
       } else if (hasEscapes || !encoding.isUtf8()) {
-        row.set(i, encoding.value(columns.get(i).type(), unescape(line, start, end)));
+        row.set(i, Values.parse(columns.get(i).type(), unescape(line, start, end), encoding));
       } else {
         row.set(
             i, Values.parse(columns.get(i).type(), new String(line, start, end - start, UTF_8)));

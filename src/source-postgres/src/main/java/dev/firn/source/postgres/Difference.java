@@ -69,6 +69,7 @@ record Difference(Table before, Table now) {
 
   /** By oid, since when each has been a child and been published. */
   private static Map<Long, String> childrenOf(Table table) {
+    Map<Long, Table.Leaf> leaves = table.storage().leaves();
     Map<Long, String> since = new HashMap<>();
     table
         .storage()
@@ -76,10 +77,7 @@ record Difference(Table before, Table now) {
         .forEach(
             (oid, child) ->
                 since.put(
-                    oid,
-                    requireNonNull(table.storage().leaves().get(oid)).attached()
-                        + " "
-                        + child.membership()));
+                    oid, requireNonNull(leaves.get(oid)).attached() + " " + child.membership()));
     return since;
   }
 
@@ -121,8 +119,8 @@ record Difference(Table before, Table now) {
   }
 
   /** Not one that only the log has mentioned. */
-  private static boolean isKnown(Table.@Nullable Leaf leaf) {
-    return leaf != null && !leaf.equals(KnownTables.MENTIONED);
+  private static boolean isKnown(Table.Leaf leaf) {
+    return !leaf.equals(Table.Leaf.MENTIONED);
   }
 
   private boolean hasOtherValues(Table.Column column) {

@@ -129,7 +129,7 @@ final class DriverOptions {
               VALUES.getOrDefault(name, Map.of()).getOrDefault(text.toLowerCase(Locale.ROOT), text);
           String other = options.put(name, value);
           if (other != null && !other.equals(value)) {
-            throw Server.refused(
+            throw SourceException.refused(
                 "%s gives %s twice, in two spellings. Keep one.".formatted(setting, name));
           }
         });
@@ -138,14 +138,16 @@ final class DriverOptions {
 
   private static SourceException unknown(String name, String value, String setting) {
     if (name.matches("(?i)(pg)?(host(addr|name)?|port|dbname|database|user(name)?|password)")) {
-      return Server.refused(
+      return SourceException.refused(
           "%s has the parameter %s. Give the address as postgresql://user@host:port/database, and the password in a setting of its own."
               .formatted(setting, name));
     }
-    // A name on its own may be the rest of a password with an & in it.
-    String shown = value.isEmpty() ? "a parameter without a value" : "the parameter " + name;
-    return Server.refused(
+
+    return SourceException.refused(
         "%s has %s, which the PostgreSQL driver does not know. Remove it, or correct it: the nearest name is %s."
-            .formatted(setting, shown, Spelling.nearest(name, KNOWN).orElseThrow()));
+            .formatted(
+                setting,
+                OptionNames.mention(name, value),
+                Spelling.nearest(name, KNOWN).orElseThrow()));
   }
 }

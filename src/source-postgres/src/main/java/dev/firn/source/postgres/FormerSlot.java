@@ -1,58 +1,50 @@
 package dev.firn.source.postgres;
 
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The slot that was read before {@code source.*.slot} named another. Left alone, it keeps WAL. */
-final class FormerSlot {
+record FormerSlot(Server server, String name, boolean firns) {
 
   private static final Logger LOG = LoggerFactory.getLogger(FormerSlot.class);
 
-  private final Server server;
-  private final String name;
-  private final boolean firns;
-
-  private FormerSlot(Server server, String name, boolean firns) {
-    this.server = server;
-    this.name = name;
-    this.firns = firns;
-  }
-
   /** Empty if the name is the same, or if a slot of the old name here would be another's. */
-  static Optional<FormerSlot> of(Server server, Notes notes, String system) {
+  static Optional<FormerSlot> of(PostgresSession session, Notes notes, String system) {
     return notes
         .slot()
-        .filter(name -> !name.equals(server.settings().slot()))
+        .filter(name -> !name.equals(session.settings().slot()))
         .filter(name -> notes.position().filter(at -> at.system().equals(system)).isPresent())
-        .map(name -> new FormerSlot(server, name, notes.madeSlot(name)));
+        .map(name -> new FormerSlot(session.server(), name, notes.madeSlot(name)));
   }
 
   /** Makes the new slot as a copy, so that no change is lost, and says whether it did. */
-  boolean handOverTo(Connection sql, Slot slot) throws SQLException {
-    Slot.State state = Slot.state(sql, name).orElse(null);
-    if (state == null || !state.usable() || state.lost() || Slot.state(server, sql).isPresent()) {
+  boolean handOverTo(PostgresSession session, Slot slot) {
+    Slot.State state = Slot.state(session, name).orElse(null);
+    if (state == null
+        || !state.usable()
+        || state.lost()
+        || Slot.state(session, session.settings().slot()).isPresent()) {
       return false;
     }
     if (state.reader() != 0) {
-      throw Slot.busy(server, name, state);
+      throw Slot.busy(session, name, state);
     }
-    slot.createAsCopyOf(sql, name);
+    slot.createAsCopyOf(name);
     return true;
   }
 
   /** Once there is no way back to it: Kafka has the new slot's name, or a gap was accepted. */
-  void retire(Connection sql) throws SQLException {
-    Slot.State state = Slot.state(sql, name).orElse(null);
+  void retire(PostgresSession session) {
+    String setting = session.setting("slot");
+    Slot.State state = Slot.state(session, name).orElse(null);
     if (state != null && firns && state.reader() == 0) {
-      Slot.drop(sql, name);
-      LOG.info("Dropped the replication slot {}, since {} names another", name, setting());
+      session.execute(Slot.drop(name));
+      LOG.info("Dropped the replication slot {}, since {} names another", name, setting);
     } else if (state != null) {
       LOG.warn(
           "{} no longer names the replication slot {}, which keeps WAL. If nothing else is to read it, run: {}",
-          setting(),
+          setting,
           name,
           Slot.drop(name));
     }
@@ -66,9 +58,5 @@ final class FormerSlot {
         name,
         present,
         Slot.drop(present));
-  }
-
-  private String setting() {
-    return server.setting("slot");
   }
 }

@@ -1,8 +1,6 @@
 package dev.firn.source.postgres;
 
-import dev.firn.source.Jdbc;
-import java.sql.Connection;
-import java.sql.SQLException;
+import dev.firn.source.SourceException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,7 +15,7 @@ import org.slf4j.LoggerFactory;
  * expressions over each change's own row. The thread that reads the log hands rows in, and the one
  * that polls has them filled a batch at a time. What cannot be worked out stays absent.
  */
-final class GeneratedValues implements AutoCloseable {
+final class GeneratedValues {
 
   /** Takes a row, and by attnum the texts that the log has for it. */
   interface Rows
@@ -38,12 +36,11 @@ final class GeneratedValues implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(GeneratedValues.class);
   private static final int CHARACTERS_PER_QUERY = 1024 * 1024;
 
-  private final Server server;
+  private final PostgresSession session;
   private Map<Shape, List<Waiting>> waiting = new LinkedHashMap<>();
-  private volatile @Nullable Connection connection;
 
-  GeneratedValues(Server server) {
-    this.server = server;
+  GeneratedValues(PostgresSession session) {
+    this.session = session;
   }
 
   Rows rowsOf(Table table) {
@@ -63,27 +60,28 @@ final class GeneratedValues implements AutoCloseable {
 
   /** Completes all the rows that have been handed in so far. */
   void fill() {
-    takeWaiting()
-        .forEach(
-            (shape, rows) -> {
-              try {
-                if (shape.expressions == null) {
-                  shape.expressions = GenerationExpression.of(connection(), shape.table);
-                }
-                for (GenerationExpression expression : shape.expressions) {
-                  fill(expression, rows);
-                }
-              } catch (SQLException e) {
-                requireConnected(e);
-                // Its message may quote a value.
-                LOG.debug("Generated values of {}: SQLSTATE {}", shape.table.id(), e.getSQLState());
-              }
-            });
+    takeWaiting().forEach(this::fill);
   }
 
-  private void fill(GenerationExpression expression, List<Waiting> rows) throws SQLException {
+  private void fill(Shape shape, List<Waiting> rows) {
+    try {
+      if (shape.expressions == null) {
+        session.execute("SET default_transaction_read_only = on");
+        shape.expressions = GenerationExpression.of(session, shape.table);
+      }
+      shape.expressions.forEach(expression -> fill(expression, rows));
+    } catch (SourceException e) {
+      if (!session.isConnected()) {
+        throw e;
+      }
+      // Its message may quote a value.
+      LOG.debug("Generated values of {}: SQLSTATE {}", shape.table.id(), e.sqlState());
+    }
+  }
+
+  private void fill(GenerationExpression expression, List<Waiting> rows) {
     String column = expression.column().name();
-    LoggedText texts = new LoggedText(ServerEncoding.of(connection()));
+    LoggedText texts = new LoggedText(session.encoding());
     int next = 0;
     while (next < rows.size()) {
       List<Waiting> some = new ArrayList<>();
@@ -99,37 +97,11 @@ final class GeneratedValues implements AutoCloseable {
         }
       }
       if (!some.isEmpty()) {
-        List<@Nullable Object> values = expression.evaluate(connection(), arguments);
+        List<@Nullable Object> values = expression.evaluate(session, arguments);
         for (int i = 0; i < some.size(); i++) {
           some.get(i).row().put(column, values.get(i));
         }
       }
     }
-  }
-
-  private void requireConnected(SQLException failure) {
-    Connection open = connection;
-    try {
-      if (open == null || open.isClosed()) {
-        throw server.explain(failure);
-      }
-    } catch (SQLException e) {
-      throw server.explain(e);
-    }
-  }
-
-  private Connection connection() throws SQLException {
-    Connection open = connection;
-    if (open == null) {
-      open = server.connect("generated columns");
-      connection = open;
-      Jdbc.execute(open, "SET default_transaction_read_only = on");
-    }
-    return open;
-  }
-
-  @Override
-  public void close() {
-    Sql.abort(connection);
   }
 }

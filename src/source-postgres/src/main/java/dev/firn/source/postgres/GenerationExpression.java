@@ -2,8 +2,6 @@ package dev.firn.source.postgres;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.firn.source.Jdbc;
-import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -51,21 +49,16 @@ record GenerationExpression(Table.Column column, String sql, List<Input> inputs)
   /**
    * Those of the table's expressions that are sure to be today what they were in this definition.
    */
-  static List<GenerationExpression> of(Connection connection, Table table) throws SQLException {
-    ServerEncoding encoding = ServerEncoding.of(connection);
+  static List<GenerationExpression> of(PostgresSession session, Table table) {
+    ServerEncoding encoding = session.encoding();
     Map<String, Input> inputs = new HashMap<>();
-    Jdbc.query(
-            connection,
-            encoding.selecting(INPUTS),
-            row -> new Input(row.getInt(1), encoding.name(row.getString(2))),
-            table.oid())
+    session
+        .queryEncoded(
+            INPUTS, row -> new Input(row.getInt(1), encoding.name(row.getString(2))), table.oid())
         .forEach(input -> inputs.put(Integer.toString(input.number()), input));
-    return Jdbc.query(
-            connection,
-            encoding.selecting(EXPRESSIONS),
-            row -> parse(row, table, inputs, encoding),
-            table.oid(),
-            table.oid())
+    return session
+        .queryEncoded(
+            EXPRESSIONS, row -> parse(row, table, inputs, encoding), table.oid(), table.oid())
         .stream()
         .flatMap(Optional::stream)
         .toList();
@@ -110,7 +103,7 @@ record GenerationExpression(Table.Column column, String sql, List<Input> inputs)
   }
 
   /** Has the server work out the column's value for each row's {@link #arguments}. */
-  List<@Nullable Object> evaluate(Connection connection, List<String> rows) throws SQLException {
+  List<@Nullable Object> evaluate(PostgresSession session, List<String> rows) {
     String values =
         IntStream.range(0, rows.size())
             .mapToObj(place -> "(" + place + rows.get(place) + ")")
@@ -124,7 +117,7 @@ record GenerationExpression(Table.Column column, String sql, List<Input> inputs)
         "(SELECT ctid, (%s)::%s AS %s FROM (SELECT column1 AS ctid%s FROM (VALUES %s) logged OFFSET 0) typed) computed ORDER BY ctid"
             .formatted(sql, column.sourceType(), Sql.name(column.name()), columns, values);
     List<@Nullable Object> results = new ArrayList<>();
-    new CopyRows(connection, "0", List.of(column), from)
+    new CopyRows(session, "0", List.of(column), from)
         .next(Long.MAX_VALUE)
         .forEach(row -> results.add(row.get(column.name())));
     return results;

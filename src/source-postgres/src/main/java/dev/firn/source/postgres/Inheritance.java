@@ -3,9 +3,6 @@ package dev.firn.source.postgres;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.firn.config.SourceSettings;
-import dev.firn.source.Jdbc;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -52,9 +49,9 @@ final class Inheritance {
   }
 
   /** TimescaleDB's tables that move their rows into a form which the log does not show as rows. */
-  static Set<Long> compressedHypertables(Connection connection) throws SQLException {
-    return Sql.one(connection, HAS_HYPERTABLES, row -> row.getBoolean(1))
-        ? Set.copyOf(Jdbc.query(connection, COMPRESSED, row -> row.getLong(1)))
+  static Set<Long> compressedHypertables(PostgresSession session) {
+    return session.isTrue(HAS_HYPERTABLES)
+        ? Set.copyOf(session.query(COMPRESSED, row -> row.getLong(1)))
         : Set.of();
   }
 }

@@ -39,12 +39,13 @@ record InspectedColumn(Table.Column column, String rendering, ServerEncoding enc
     if (isDocument()) {
       String document = encoding.text(result.getBytes(place));
       byte[] ownText = result.getBytes(place + 1);
-      return ownText != null && encoding.value(column.type(), ownText) instanceof Approximation near
+      return ownText != null
+              && Values.parse(column.type(), ownText, encoding) instanceof Approximation near
           ? new Approximation(document, near.exact())
           : document;
     }
     if (comesAsBytes()) {
-      return encoding.value(PgType.TEXT, result.getBytes(place));
+      return Values.parse(PgType.TEXT, result.getBytes(place), encoding);
     }
     return switch (column.type().form()) {
       case INTEGER -> result.getLong(place);

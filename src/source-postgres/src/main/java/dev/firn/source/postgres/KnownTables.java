@@ -8,8 +8,8 @@ import dev.firn.change.Origin;
 import dev.firn.change.TableId;
 import dev.firn.config.SourceSettings;
 import dev.firn.source.SourceEvent;
+import dev.firn.source.SourceStateJson;
 import dev.firn.source.SourceTable;
-import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -24,9 +24,6 @@ import java.util.stream.Stream;
 
 /** The selected tables as they stand at the stream's place in the log. */
 final class KnownTables {
-
-  /** A partition whose rows the log has had, and that no reading of the catalog has yet. */
-  static final Table.Leaf MENTIONED = new Table.Leaf(0, 0, true);
 
   private final SourceSettings settings;
   private final Outbox out;
@@ -62,12 +59,9 @@ final class KnownTables {
   void begin(List<Table> tables, boolean stored) {
     for (Table table : tables) {
       put(table, !stored);
-      out.add(
-          new SourceEvent.Defined(
-              table.definition(settings),
-              stored ? new Difference(table, table).formerNames() : Map.of(),
-              false),
-          0);
+      Map<String, String> formerNames =
+          stored ? new Difference(table, table).formerNames() : Map.of();
+      out.add(new SourceEvent.Defined(table.definition(settings), formerNames, false), 0);
     }
   }
 
@@ -105,17 +99,11 @@ final class KnownTables {
         out.add(new SourceEvent.Stale(table.id(), "an enum's label may have been renamed"), 0);
       }
     }
-    reading
-        .written()
-        .forEach(
-            table ->
-                out.add(
-                    new SourceEvent.Stale(
-                        table,
-                        requireNonNullElse(
-                            requireNonNull(byName.get(table)).advice(),
-                            "the log does not have it")),
-                    0));
+    for (TableId table : reading.written()) {
+      String advice = requireNonNull(byName.get(table)).advice();
+      out.add(
+          new SourceEvent.Stale(table, requireNonNullElse(advice, "the log does not have it")), 0);
+    }
   }
 
   /** The log describes a table again after anything that may have changed it. */
@@ -134,7 +122,7 @@ final class KnownTables {
 
   private static Table withMentioned(Table read, Table known) {
     Map<Long, Table.Leaf> mentioned = new HashMap<>(known.storage().leaves());
-    mentioned.values().removeIf(leaf -> !leaf.equals(MENTIONED));
+    mentioned.values().removeIf(leaf -> !leaf.equals(Table.Leaf.MENTIONED));
     return withMentioned(read, mentioned.keySet());
   }
 
@@ -142,10 +130,9 @@ final class KnownTables {
     if (partitions.isEmpty()) {
       return table;
     }
-    Table.Storage storage = table.storage();
-    Map<Long, Table.Leaf> leaves = new HashMap<>(storage.leaves());
-    partitions.forEach(partition -> leaves.putIfAbsent(partition, MENTIONED));
-    return table.with(new Table.Storage(storage.membership(), storage.columnVersions(), leaves));
+    Map<Long, Table.Leaf> leaves = new HashMap<>(table.storage().leaves());
+    partitions.forEach(partition -> leaves.putIfAbsent(partition, Table.Leaf.MENTIONED));
+    return table.withPartitions(leaves);
   }
 
   /** Has the streamed tables read again that hold a relation's rows. */
@@ -172,7 +159,7 @@ final class KnownTables {
   }
 
   /** One for each table that wants the relation's changes by now. */
-  List<RowDecoder> decoders(Relation relation, CatalogWatch watch) throws SQLException {
+  List<RowDecoder> decoders(Relation relation, CatalogWatch watch) {
     List<RowDecoder> made = decoders.get(relation.oid());
     if (made != null) {
       return made;
@@ -219,7 +206,7 @@ final class KnownTables {
    * The catalog may be ahead of the stream. So only the shape is taken from it now, and what it
    * says of rewrites counts when the stream has come as far.
    */
-  private Table reshape(Table known, Relation logged, CatalogWatch watch) throws SQLException {
+  private Table reshape(Table known, Relation logged, CatalogWatch watch) {
     CatalogWatch.Reading reading = watch.readNow();
     Table present =
         reading.tables().stream()
@@ -271,7 +258,7 @@ final class KnownTables {
       decoders.remove(child);
     }
     if (store) {
-      out.note(Notes.nameOf(table.id()), Notes.write(table));
+      out.note(Notes.nameOf(table.id()), SourceStateJson.write(table));
     }
   }
 

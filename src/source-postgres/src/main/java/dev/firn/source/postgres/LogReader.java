@@ -44,8 +44,7 @@ final class LogReader implements Runnable {
       PgOutput decoder,
       Transactions transactions,
       Marks marks,
-      Outbox out)
-      throws SQLException {
+      Outbox out) {
     this.server = server;
     this.slot = slot;
     this.log = slot.read(from);
@@ -104,7 +103,7 @@ final class LogReader implements Runnable {
       requireNothingSkipped();
     }
     if (message != null) {
-      transactions.accept(message, decoder);
+      decoder.decode(message, transactions);
       return;
     }
     transactions.reached(received());
@@ -132,7 +131,7 @@ final class LogReader implements Runnable {
   }
 
   private SourceException unpublished() {
-    return Server.gap(
+    return SourceException.gap(
         "The log has changes from a time when the publication %s did not exist."
             .formatted(server.settings().publication()));
   }

@@ -40,7 +40,7 @@ record LoggedText(ServerEncoding encoding) {
   Object value(PgType type, String logged) {
     return encoding.isUtf8()
         ? Values.parse(type, logged)
-        : encoding.value(type, logged.getBytes(ISO_8859_1));
+        : Values.parse(type, logged.getBytes(ISO_8859_1), encoding);
   }
 
   /** An expression of type text. */

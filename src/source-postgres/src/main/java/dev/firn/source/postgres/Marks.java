@@ -1,8 +1,5 @@
 package dev.firn.source.postgres;
 
-import dev.firn.source.Jdbc;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.Queue;
@@ -33,23 +30,21 @@ final class Marks {
    */
   private static final int PAGE_HEADER = 40;
 
-  private final Connection connection;
+  private final PostgresSession session;
   private final Queue<Mark> pending = new ConcurrentLinkedQueue<>();
   private long count;
 
-  Marks(Connection connection) {
-    this.connection = connection;
+  Marks(PostgresSession session) {
+    this.session = session;
   }
 
   /**
    * @param awaited whether passing it is worth a write to the log
    */
-  synchronized long add(CatalogWatch.@Nullable Reading reading, boolean awaited)
-      throws SQLException {
+  synchronized long add(CatalogWatch.@Nullable Reading reading, boolean awaited) {
     record End(Instant time, long written, long flushed) {}
     End end =
-        Sql.one(
-            connection,
+        session.queryOne(
             END_OF_LOG,
             row ->
                 new End(
@@ -58,7 +53,7 @@ final class Marks {
                     row.getLong(3)));
     if (awaited && end.flushed() < end.written()) {
       // The server sends only what is flushed, and on its own that can take 15 seconds.
-      Jdbc.execute(connection, "SELECT pg_logical_emit_message(true, 'firn', '')");
+      session.emitMessage();
     }
     pending.add(new Mark(++count, end.written(), end.time(), reading, awaited));
     return count;

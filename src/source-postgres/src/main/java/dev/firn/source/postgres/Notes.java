@@ -1,18 +1,16 @@
 package dev.firn.source.postgres;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.firn.change.NewerFormat;
 import dev.firn.change.TableId;
 import dev.firn.source.SourceException;
-import java.io.UncheckedIOException;
+import dev.firn.source.SourceStateJson;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
 /** The stored form of the position and of the tables. */
-final class Notes {
+record Notes(Map<String, String> notes) {
 
   static final String POSITION = "postgres/1/position";
 
@@ -22,23 +20,18 @@ final class Notes {
   private static final String ENGINE = "postgres/";
   private static final String FORMAT = ENGINE + "1/";
   private static final String TABLE = FORMAT + "table/";
-  private static final ObjectMapper JSON = new ObjectMapper();
 
-  private final Map<String, String> notes;
-
-  Notes(Map<String, String> notes) {
+  Notes {
     for (String name : notes.keySet()) {
       if (name.startsWith(ENGINE) && !name.startsWith(FORMAT)) {
         // As a gap, it would let capture discard the notes and read every table again.
-        throw new SourceException(
-            SourceException.Kind.REFUSED,
+        throw SourceException.refused(
             NewerFormat.refusal("The stored position", name.split("/", -1)[1], 1));
       }
     }
     if (!notes.keySet().stream().allMatch(name -> name.startsWith(FORMAT))) {
-      throw Server.gap("The stored position is another kind of database's.");
+      throw SourceException.gap("The stored position is another kind of database's.");
     }
-    this.notes = notes;
   }
 
   /** After a gap, which notes of another kind of database are too. */
@@ -68,7 +61,7 @@ final class Notes {
   List<Table> tables() {
     return notes.entrySet().stream()
         .filter(note -> note.getKey().startsWith(TABLE))
-        .map(note -> read(note.getValue(), Table.class))
+        .map(note -> SourceStateJson.read(note.getValue(), Table.class))
         .toList();
   }
 
@@ -76,19 +69,7 @@ final class Notes {
     return TABLE + table.key();
   }
 
-  static String write(Object value) {
-    return JSON.valueToTree(value).toString();
-  }
-
   private <T> Optional<T> find(String name, Class<T> type) {
-    return Optional.ofNullable(notes.get(name)).map(json -> read(json, type));
-  }
-
-  private static <T> T read(String json, Class<T> type) {
-    try {
-      return JSON.readValue(json, type);
-    } catch (JsonProcessingException e) {
-      throw new UncheckedIOException(e);
-    }
+    return Optional.ofNullable(notes.get(name)).map(json -> SourceStateJson.read(json, type));
   }
 }

@@ -2,7 +2,7 @@ package dev.firn.source.postgres;
 
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceException;
-import java.time.Duration;
+import dev.firn.source.postgres.DebeziumConnections.QueueLimits;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -36,9 +36,7 @@ final class Outbox {
   /** Beside its text, a value in a map costs about this much memory. */
   private static final int BYTES_PER_EVENT = 400;
 
-  private final int batchEvents;
-  private final int queueEvents;
-  private final long queueBytes;
+  private final QueueLimits limits;
   private final Deque<Chunk> sealed = new ArrayDeque<>();
   private List<SourceEvent> events = new ArrayList<>();
   private Map<String, @Nullable String> notes = new HashMap<>();
@@ -48,10 +46,8 @@ final class Outbox {
   private long lastTaken = System.nanoTime();
   private @Nullable SourceException failure;
 
-  Outbox(int batchEvents, int queueEvents, long queueBytes) {
-    this.batchEvents = batchEvents;
-    this.queueEvents = queueEvents;
-    this.queueBytes = queueBytes;
+  Outbox(QueueLimits limits) {
+    this.limits = limits;
   }
 
   void add(SourceEvent event, int size) {
@@ -102,10 +98,13 @@ final class Outbox {
    * that are not full keep the interval between them, since each is a Kafka transaction, which
    * costs the broker as much as thousands of changes do.
    */
-  synchronized List<Chunk> take(Duration interval) throws InterruptedException {
+  synchronized List<Chunk> take() throws InterruptedException {
     long called = System.nanoTime();
     while (failure == null && !cannotWait()) {
-      long left = (sealed.isEmpty() ? called : lastTaken) + interval.toNanos() - System.nanoTime();
+      long left =
+          (sealed.isEmpty() ? called : lastTaken)
+              + limits.pollInterval().toNanos()
+              - System.nanoTime();
       if (left <= 0) {
         break;
       }
@@ -140,10 +139,10 @@ final class Outbox {
   }
 
   private boolean isBatch(long count, long size) {
-    return count >= batchEvents || size >= queueBytes / 4;
+    return count >= limits.batchEvents() || size >= limits.queueBytes() / 4;
   }
 
   private boolean isFull() {
-    return sealedEvents >= queueEvents || sealedBytes >= queueBytes;
+    return sealedEvents >= limits.queueEvents() || sealedBytes >= limits.queueBytes();
   }
 }

@@ -3,7 +3,6 @@ package dev.firn.source.postgres;
 import static java.util.stream.Collectors.toSet;
 
 import dev.firn.source.SourceTable.Feed;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -22,8 +21,7 @@ final class PastShape {
    * @param known the definition before
    * @param present the catalog's, or the one before if the table is gone
    */
-  static Table infer(Relation relation, Table known, Table present, Types types)
-      throws SQLException {
+  static Table infer(Relation relation, Table known, Table present, Types types) {
     List<Table.Column> columns = new ArrayList<>();
     int last = 0;
     for (Relation.Column logged : relation.columns()) {

@@ -3,6 +3,7 @@ package dev.firn.source.postgres;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
+import dev.firn.change.Op;
 import io.debezium.connector.common.CdcSourceTaskContext;
 import io.debezium.connector.postgresql.PostgresSchema;
 import io.debezium.connector.postgresql.TypeRegistry;
@@ -13,7 +14,6 @@ import io.debezium.relational.Column;
 import io.debezium.relational.CustomConverterRegistry;
 import io.debezium.relational.TableEditor;
 import java.nio.ByteBuffer;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -33,18 +33,52 @@ final class PgOutput {
 
   /** Takes the log's messages in order. */
   interface Listener {
-    void begin(Position.Transaction transaction) throws SQLException;
+    void begin(Position.Transaction transaction);
 
-    void describe(Relation relation) throws SQLException;
+    void describe(Relation relation);
 
     /** Comes before the changes of a truncation, which are one for each of these. */
     void truncating(Set<Long> relations);
 
-    /** An insert, update, delete or truncation. */
-    void change(long table, ReplicationMessage message) throws SQLException;
+    /** Takes the size of the message that it came in. */
+    void change(long table, Change change, int bytes);
 
     /** Takes the LSN after the commit record. */
     void commit(long end);
+  }
+
+  /** An insert, update, delete or truncation. */
+  record Change(ReplicationMessage message) {
+    /** Null for a truncation. */
+    @Nullable Op op() {
+      return switch (message.getOperation()) {
+        case INSERT -> Op.CREATE;
+        case UPDATE -> Op.UPDATE;
+        case DELETE -> Op.DELETE;
+        default -> null;
+      };
+    }
+
+    @Nullable Tuple oldTuple() {
+      return message.getOldTupleList() == null ? null : new Tuple(message.getOldTupleList());
+    }
+
+    Tuple newTuple() {
+      return new Tuple(message.getNewTupleList());
+    }
+  }
+
+  /** A row's values, in the order of its {@link Relation}'s columns. */
+  record Tuple(List<ReplicationMessage.Column> columns) {
+    /** Whether it is a large value that has not changed, which the log leaves out. */
+    boolean isUnchanged(int place) {
+      return columns.get(place).isToastedColumn();
+    }
+
+    /** For {@link LoggedText}; null for NULL. */
+    @Nullable String text(int place) {
+      return (String) columns.get(place).getValue(null, true);
+    }
   }
 
   private static final int COMMIT_END_OFFSET = 10;
@@ -55,18 +89,17 @@ final class PgOutput {
   private final TypeRegistry types;
   private final PgOutputMessageDecoder decoder;
 
-  PgOutput(Server server) throws SQLException {
-    try (Connection connection = server.connect("encoding")) {
-      this.texts = new LoggedText(ServerEncoding.of(connection));
-    }
-    this.types = TextTypeRegistry.load(server);
-    this.tables = new TextTables(server);
+  PgOutput(DebeziumConnections debezium, ServerEncoding encoding) {
+    this.texts = new LoggedText(encoding);
+    this.types = TextTypeRegistry.load(debezium);
+    this.tables = new TextTables(debezium);
     this.decoder =
-        new PgOutputMessageDecoder(new MessageDecoderContext(server.config(), tables), null);
+        new PgOutputMessageDecoder(new MessageDecoderContext(debezium.config(), tables), null);
   }
 
   void decode(ByteBuffer message, Listener listener) throws SQLException, InterruptedException {
     int start = message.position();
+    int bytes = message.remaining();
     switch (message.get(start)) {
       // Debezium does not hand on the LSNs in these two.
       case 'B' -> {
@@ -88,14 +121,14 @@ final class PgOutput {
         tables.add(relation);
         listener.describe(relation);
       }
-      case 'I', 'U', 'D' -> decodeChanges(texts.forDecoder(message), listener);
+      case 'I', 'U', 'D' -> decodeChanges(texts.forDecoder(message), bytes, listener);
       case 'T' -> {
         listener.truncating(
             IntStream.range(0, message.getInt(start + 1))
                 .map(i -> message.getInt(start + TRUNCATED_OIDS_OFFSET + i * Integer.BYTES))
                 .mapToObj(Integer::toUnsignedLong)
                 .collect(toSet()));
-        decodeChanges(message, listener);
+        decodeChanges(message, bytes, listener);
       }
       default -> {
         // Types and origins say nothing that the catalog does not.
@@ -103,18 +136,12 @@ final class PgOutput {
     }
   }
 
-  private void decodeChanges(ByteBuffer message, Listener listener)
+  private void decodeChanges(ByteBuffer message, int bytes, Listener listener)
       throws SQLException, InterruptedException {
     decoder.processMessage(
-        message, change -> listener.change(oidIn(change.getTable()), change), types);
-  }
-
-  /**
-   * A column's text, for {@link LoggedText}; null for NULL, and for a large value that is
-   * unchanged.
-   */
-  static @Nullable String text(ReplicationMessage.Column column) {
-    return column.isToastedColumn() ? null : (String) column.getValue(null, true);
+        message,
+        change -> listener.change(oidIn(change.getTable()), new Change(change), bytes),
+        types);
   }
 
   private static long oidIn(String quoted) {
@@ -126,9 +153,9 @@ final class PgOutput {
 
     private final Map<Integer, io.debezium.relational.Table> byOid = new HashMap<>();
 
-    TextTables(Server server) {
+    TextTables(DebeziumConnections debezium) {
       super(
-          new CdcSourceTaskContext<>(server.options(), server.config(), Map.of()),
+          new CdcSourceTaskContext<>(debezium.options(), debezium.config(), Map.of()),
           null,
           null,
           null,

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.firn.change.ValueType;
+import dev.firn.change.ValueType.Kind;
 import dev.firn.config.Numeric;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -21,22 +23,37 @@ import org.jspecify.annotations.Nullable;
 record PgType(Form form, int modifier, List<Field> fields, List<String> labels) {
 
   enum Form {
-    INTEGER,
-    NUMERIC,
-    MONEY,
-    FLOAT,
-    BOOLEAN,
-    BYTEA,
-    DATE,
-    TIME,
-    TIMESTAMP,
-    TIMESTAMPTZ,
-    JSON,
-    HSTORE,
-    GEOMETRY,
-    ARRAY,
-    COMPOSITE,
-    TEXT
+    INTEGER(Kind.INTEGER, "int[248]out"),
+    NUMERIC(Kind.DECIMAL, "numeric_out"),
+    MONEY(Kind.DECIMAL, "cash_out"),
+    FLOAT(Kind.FLOAT, "float[48]out"),
+    BOOLEAN(Kind.BOOLEAN, "boolout"),
+    BYTEA(Kind.BINARY, "byteaout"),
+    DATE(Kind.DATE, "date_out"),
+    TIME(Kind.TIME, "time_out"),
+    TIMESTAMP(Kind.TIMESTAMP, "timestamp_out"),
+    TIMESTAMPTZ(Kind.INSTANT, "timestamptz_out"),
+    JSON(Kind.JSON, "jsonb?_out"),
+    HSTORE(Kind.JSON, "hstore_out"),
+    GEOMETRY(Kind.JSON, "(geometry|geography)_out"),
+    ARRAY(Kind.JSON, "array_out"),
+    COMPOSITE(Kind.JSON, "record_out"),
+    TEXT(Kind.TEXT, "(?s).*");
+
+    private final Kind kind;
+    private final Pattern outputFunctions;
+
+    Form(Kind kind, String outputFunctions) {
+      this.kind = kind;
+      this.outputFunctions = Pattern.compile(outputFunctions);
+    }
+
+    static Form printedBy(String function) {
+      return Stream.of(values())
+          .filter(form -> form.outputFunctions.matcher(function).matches())
+          .findFirst()
+          .orElseThrow();
+    }
   }
 
   /**
@@ -63,32 +80,19 @@ record PgType(Form form, int modifier, List<Field> fields, List<String> labels) 
    */
   ValueType valueType(@Nullable Numeric bareNumeric) {
     return switch (form) {
-      case INTEGER -> ValueType.of(ValueType.Kind.INTEGER);
       case NUMERIC -> numeric(bareNumeric);
       case MONEY -> ValueType.decimal(MONEY_DIGITS, modifier);
-      case FLOAT -> ValueType.of(ValueType.Kind.FLOAT);
-      case BOOLEAN -> ValueType.of(ValueType.Kind.BOOLEAN);
-      case BYTEA -> ValueType.of(ValueType.Kind.BINARY);
-      case DATE -> ValueType.of(ValueType.Kind.DATE);
-      case TIME -> ValueType.of(ValueType.Kind.TIME);
-      case TIMESTAMP -> ValueType.of(ValueType.Kind.TIMESTAMP);
-      case TIMESTAMPTZ -> ValueType.of(ValueType.Kind.INSTANT);
-      case JSON, HSTORE, GEOMETRY, ARRAY, COMPOSITE -> ValueType.of(ValueType.Kind.JSON);
-      case TEXT -> ValueType.of(ValueType.Kind.TEXT);
+      default -> ValueType.of(form.kind);
     };
   }
 
-  boolean isBareNumeric() {
-    return form == Form.NUMERIC && modifier < MODIFIER_HEADER;
-  }
-
   private ValueType numeric(@Nullable Numeric bare) {
-    if (isBareNumeric()) {
+    if (modifier < MODIFIER_HEADER) {
       if (bare == null) {
         return ValueType.BARE_DECIMAL;
       }
       return bare.equals(Numeric.TEXT)
-          ? ValueType.of(ValueType.Kind.TEXT)
+          ? ValueType.of(Kind.TEXT)
           : ValueType.decimal(bare.precision(), bare.scale());
     }
     int packed = modifier - MODIFIER_HEADER;

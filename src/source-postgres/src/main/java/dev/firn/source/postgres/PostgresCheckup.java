@@ -10,15 +10,11 @@ import dev.firn.config.SourceSettings;
 import dev.firn.source.Checkup;
 import dev.firn.source.Checkup.Sized;
 import dev.firn.source.Concern;
-import dev.firn.source.Jdbc;
+import dev.firn.source.ServerCheckup;
 import dev.firn.source.SourceException;
-import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.OffsetDateTime;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -27,7 +23,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Looks at all that capture will need of a database, and changes nothing. */
-public final class PostgresCheckup {
+public final class PostgresCheckup extends ServerCheckup {
   private static final String SLOT_LIMIT_MEGABYTES = "51200";
 
   private static final String ACCESS =
@@ -43,12 +39,12 @@ public final class PostgresCheckup {
   private record Access(
       long oid, boolean usage, boolean select, boolean filtered, @Nullable Long rows, long bytes) {}
 
-  private final Server server;
-  private final List<Concern> concerns = new ArrayList<>();
-  private final List<Sized> tables = new ArrayList<>();
+  private final PostgresSession session;
+  private final Set<String> slotsInUse;
 
-  private PostgresCheckup(SourceSettings settings) {
-    this.server = new Server(settings, Map.of());
+  private PostgresCheckup(PostgresSession session, Set<String> slotsInUse) {
+    this.session = session;
+    this.slotsInUse = slotsInUse;
   }
 
   /**
@@ -58,52 +54,44 @@ public final class PostgresCheckup {
    */
   public static Checkup of(SourceSettings settings, List<SourceSettings> all) {
     try {
-      return new PostgresCheckup(settings)
-          .run(all.stream().map(SourceSettings::slot).collect(toSet()));
+      PostgresSession session = new Server(settings, Map.of()).session("doctor");
+      return new PostgresCheckup(session, all.stream().map(SourceSettings::slot).collect(toSet()))
+          .run(session);
     } catch (SourceException wrongOption) {
       return new Checkup(List.of(Concern.of(wrongOption)), List.of(), Duration.ZERO);
     }
   }
 
-  private Checkup run(Set<String> slotsInUse) {
-    Duration ahead = Duration.ZERO;
-    try (Connection sql = server.connect("doctor")) {
-      Jdbc.execute(sql, "SET default_transaction_read_only = on; SET lock_timeout = '20s'");
-      Instant there =
-          Sql.one(
-              sql,
-              "SELECT clock_timestamp()",
-              row -> row.getObject(1, OffsetDateTime.class).toInstant());
-      ahead = Duration.between(Instant.now(), there);
-      checkServer(sql);
-      concerns.addAll(SlotRetention.concerns(server, sql, slotsInUse));
-      List<Catalog.Entry> entries = new Catalog(server, sql).read();
-      concerns.addAll(new Publication(server, sql).concerns(entries));
-      checkAccess(sql, entries.stream().map(Catalog.Entry::table).toList());
-    } catch (SQLException | RuntimeException e) {
-      concerns.add(Concern.of(server.explain(e)));
-    }
-    return new Checkup(concerns, tables, ahead);
+  @Override
+  protected void check() {
+    session.execute("SET default_transaction_read_only = on; SET lock_timeout = '20s'");
+    checkServer();
+    concerns.addAll(SlotRetention.concerns(session, slotsInUse));
+    List<Catalog.Entry> entries = new Catalog(session).read();
+    concerns.addAll(new Publication(session).concerns(entries));
+    checkAccess(entries.stream().map(Catalog.Entry::table).toList());
   }
 
-  private void checkServer(Connection sql) throws SQLException {
-    Prerequisites needs = new Prerequisites(server, sql);
+  private void checkServer() {
+    Prerequisites needs = new Prerequisites(session);
     needs.logicalLog().ifPresent(concerns::add);
     needs.standby().ifPresent(concerns::add);
-    needs.staleDecoding().ifPresent(concerns::add);
+    if (StaleDecoding.affects(session)) {
+      concerns.add(StaleDecoding.warning(session));
+    }
     needs.replicationRight().ifPresent(concerns::add);
-    SynchronousStandby.check(server, sql).ifPresent(concerns::add);
-    Slot.State slot = Slot.state(server, sql).orElse(null);
+    SynchronousStandby.check(session).ifPresent(concerns::add);
+    Slot.State slot = Slot.state(session, session.settings().slot()).orElse(null);
     if (slot == null) {
       needs.freeSlot().ifPresent(concerns::add);
     } else if (!slot.usable()) {
-      concerns.add(Slot.unusable(server));
+      concerns.add(Slot.unusable(session));
     } else if (slot.lost()) {
       concerns.add(
           Concern.fault(
               "%s To have `firn run` make a new one and read every table again, run:"
-                  .formatted(Slot.invalidated(server.settings().slot())),
-              "firn snapshot '%s.*.*'".formatted(server.settings().name())));
+                  .formatted(Slot.invalidated(session.settings().slot())),
+              "firn snapshot '%s.*.*'".formatted(session.settings().name())));
     }
     if (slot == null || slot.reader() == 0) {
       needs.freeSender().ifPresent(concerns::add);
@@ -121,16 +109,16 @@ public final class PostgresCheckup {
     }
   }
 
-  private void checkAccess(Connection sql, List<Table> selected) throws SQLException {
+  private void checkAccess(List<Table> selected) {
     Map<Long, Table> byOid = selected.stream().collect(toMap(Table::oid, table -> table));
     String oids = Sql.oids(byOid.keySet().stream());
-    String user = Sql.name(server.settings().user());
+    String user = Sql.name(session.settings().user());
     Set<String> schemas = new TreeSet<>();
     Set<String> unreadable = new TreeSet<>();
     Set<TableId> filtered = new TreeSet<>();
-    for (Access access : Jdbc.query(sql, ACCESS, PostgresCheckup::access, oids)) {
+    for (Access access : session.query(ACCESS, PostgresCheckup::access, oids)) {
       Table table = requireNonNull(byOid.get(access.oid()));
-      tables.add(new Sized(table.definition(server.settings()), access.rows(), access.bytes()));
+      tables.add(new Sized(table.definition(session.settings()), access.rows(), access.bytes()));
       if (!access.usage()) {
         schemas.add(
             "GRANT USAGE ON SCHEMA %s TO %s;".formatted(Sql.name(table.id().schema()), user));
@@ -148,7 +136,7 @@ public final class PostgresCheckup {
           new Concern(
               true,
               "The user in %s may not read every selected table. As an administrator, run:"
-                  .formatted(server.setting("url")),
+                  .formatted(session.setting("url")),
               grants));
     }
     if (!filtered.isEmpty()) {
@@ -157,7 +145,7 @@ public final class PostgresCheckup {
               "Row security would hide rows of %s. Leave such tables out with %s; or, as an administrator, run:"
                   .formatted(
                       filtered.stream().map(TableId::toString).collect(joining(", ")),
-                      server.setting("exclude-tables")),
+                      session.setting("exclude-tables")),
               "ALTER ROLE %s BYPASSRLS;".formatted(user)));
     }
   }

@@ -7,8 +7,8 @@ import dev.firn.source.KeptLog;
 import dev.firn.source.Source;
 import dev.firn.source.SourceEngine;
 import dev.firn.source.SourceTeardown;
-import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** PostgreSQL 14 and later, read through a replication slot and {@code pgoutput}. */
@@ -78,16 +78,14 @@ public record PostgresEngine() implements SourceEngine {
 
   @Override
   public String setupScript(SourceSettings settings, List<String> schemas, String password) {
-    try {
-      return PostgresScript.of(settings, schemas, password);
-    } catch (SQLException e) {
-      throw new IllegalStateException("This JVM cannot hash a password for SCRAM.", e);
-    }
+    return PostgresScript.of(settings, schemas, password);
   }
 
   @Override
   public Optional<KeptLog> retainedLog(SourceSettings settings) {
-    return KeptWal.of(settings);
+    try (PostgresSession session = new Server(settings, Map.of()).session("status")) {
+      return SlotRetention.retainedWal(session);
+    }
   }
 
   @Override
@@ -97,7 +95,7 @@ public record PostgresEngine() implements SourceEngine {
 
   @Override
   public Optional<SourceTeardown> teardown(SourceSettings settings) {
-    return Optional.of(new PostgresTeardown(settings));
+    return Optional.of(PostgresTeardown.connect(settings));
   }
 
   @Override

@@ -3,9 +3,9 @@ package dev.firn.source.postgres;
 import static java.util.stream.Collectors.joining;
 
 import dev.firn.config.SourceSettings;
-import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
+import org.apache.commons.lang3.function.Failable;
 import org.postgresql.util.PasswordUtil;
 
 /** The statements with which an administrator prepares a database for a user that can only read. */
@@ -146,8 +146,7 @@ public final class PostgresScript {
 
   private PostgresScript() {}
 
-  public static String of(SourceSettings source, List<String> schemas, String password)
-      throws SQLException {
+  public static String of(SourceSettings source, List<String> schemas, String password) {
     boolean neon =
         source.host().toLowerCase(Locale.ROOT).matches(".*\\.neon\\.(tech|build|com)\\.?");
     String block =
@@ -159,8 +158,11 @@ public final class PostgresScript {
                 ? "Neon refuses a password's hash, so this is the password itself."
                 : "The password's hash. If your host refuses that, put the password itself here.",
             Sql.name(source.user()),
-            Sql.literal(neon ? password : PasswordUtil.encodeScramSha256(password.toCharArray())),
-            Prerequisites.staleDecodingCondition());
+            Sql.literal(
+                neon
+                    ? password
+                    : Failable.get(() -> PasswordUtil.encodeScramSha256(password.toCharArray()))),
+            StaleDecoding.condition());
     String tag = "$firn$";
     while (block.contains(tag)) {
       tag = tag.replace("n$", "nn$");

@@ -3,9 +3,8 @@ package dev.firn.source.postgres;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.LogBatch;
 import dev.firn.source.SourceEvent;
-import io.debezium.connector.postgresql.PostgresConnectorConfig;
-import java.sql.Connection;
-import java.sql.SQLException;
+import dev.firn.source.SourceStateJson;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -13,15 +12,14 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One reading of the slot, from a stored position or from now. */
 final class PostgresStream implements ChangeStream {
 
-  private static final long DEFAULT_QUEUE_BYTES = 32 * 1024 * 1024;
-
   /** These connections' queries are short, so longer silence means that they hang. */
-  private static final int SILENCE_MILLIS = 30_000;
+  private static final Duration LONGEST_SILENCE = Duration.ofSeconds(30);
 
   private final Server server;
   private final Outbox out;
@@ -29,7 +27,7 @@ final class PostgresStream implements ChangeStream {
   private final Marks marks;
   private final CatalogWatch watch;
   private final ReplicationStallDetector stalls;
-  private final Connection marking;
+  private final PostgresSession marking;
   private final Slot slot;
   private final PgOutput decoder;
   private final Transactions transactions;
@@ -54,7 +52,7 @@ final class PostgresStream implements ChangeStream {
     Deque<Runnable> closers = new ArrayDeque<>();
     try {
       return new PostgresStream(server, notes, afterGap, stalls, previous, closers);
-    } catch (SQLException | RuntimeException e) {
+    } catch (RuntimeException e) {
       closers.forEach(Runnable::run);
       throw server.explain(e);
     }
@@ -66,38 +64,28 @@ final class PostgresStream implements ChangeStream {
       boolean afterGap,
       ReplicationStallDetector stalls,
       PreviousWalsender previous,
-      Deque<Runnable> closers)
-      throws SQLException {
+      Deque<Runnable> closers) {
     this.stalls = stalls;
     this.server = server;
     this.disconnect = () -> closers.forEach(Runnable::run);
-    Connection catalog = server.connect("catalog");
-    closers.push(() -> Sql.abort(catalog));
-    new Prerequisites(server, catalog).require();
-    this.slot = new Slot(server, previous);
+    PostgresSession catalog = server.session("catalog");
+    PostgresSession evaluating = server.session("generated columns");
+    this.marking = server.session("marks");
+    Stream.of(catalog, evaluating, marking).forEach(session -> closers.push(session::close));
+    new Prerequisites(catalog).require();
+    this.slot = new Slot(catalog, previous);
     closers.push(slot::close);
-    this.marking = server.connect("marks");
-    closers.push(() -> Sql.abort(marking));
-    catalog.setNetworkTimeout(Runnable::run, SILENCE_MILLIS);
-    marking.setNetworkTimeout(Runnable::run, SILENCE_MILLIS);
+    catalog.setNetworkTimeout(LONGEST_SILENCE);
+    marking.setNetworkTimeout(LONGEST_SILENCE);
 
-    PostgresConnectorConfig config = server.config();
-    this.out =
-        new Outbox(
-            config.getMaxBatchSize(),
-            config.getMaxQueueSize(),
-            config.getMaxQueueSizeInBytes() > 0
-                ? config.getMaxQueueSizeInBytes()
-                : DEFAULT_QUEUE_BYTES);
+    this.out = new Outbox(server.debezium().queueLimits());
     this.marks = new Marks(marking);
-    this.decoder = new PgOutput(server);
-    Publication publication = new Publication(server, catalog);
-    this.watch = new CatalogWatch(server, catalog, publication, marks, out);
-    this.generated = new GeneratedValues(server);
-    closers.push(generated::close);
+    this.decoder = new PgOutput(server.debezium(), catalog.encoding());
+    Publication publication = new Publication(catalog);
+    this.watch = new CatalogWatch(catalog, publication, marks, out);
+    this.generated = new GeneratedValues(evaluating);
     KnownTables tables = new KnownTables(server.settings(), out, generated);
-    StreamPreparation preparation =
-        new StreamPreparation(server, catalog, slot, publication, tables, out);
+    StreamPreparation preparation = new StreamPreparation(catalog, slot, publication, tables, out);
     Position stored = afterGap ? null : notes.position().orElse(null);
     this.start =
         stored == null ? preparation.begin(notes, afterGap) : preparation.resume(notes, stored);
@@ -111,12 +99,12 @@ final class PostgresStream implements ChangeStream {
   }
 
   /** Not before Kafka has a position, so that a slot which has been read shows that it had one. */
-  private void startReading() throws SQLException {
+  private void startReading() {
     reader = new LogReader(server, slot, start.from(), decoder, transactions, marks, out);
-    new SlotUse(server, marking, new Publication(server, marking)).record();
+    new SlotUse(marking).record();
     spawn(reader, "log");
     spawn(watch, "catalog");
-    spawn(new ReplicationMonitor(server, marking, slot, reader, stalls, out), "monitor");
+    spawn(new ReplicationMonitor(marking, slot, reader, stalls, out), "monitor");
   }
 
   private void spawn(Runnable work, String name) {
@@ -134,11 +122,7 @@ final class PostgresStream implements ChangeStream {
       return definitions;
     }
     if (reader == null) {
-      try {
-        startReading();
-      } catch (SQLException e) {
-        throw server.explain(e);
-      }
+      startReading();
     }
     return take();
   }
@@ -150,7 +134,7 @@ final class PostgresStream implements ChangeStream {
     long mark = 0;
     List<Outbox.Chunk> chunks;
     try {
-      chunks = out.take(server.config().getPollInterval());
+      chunks = out.take();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw server.explain(e);
@@ -167,7 +151,7 @@ final class PostgresStream implements ChangeStream {
     }
     if (!chunks.isEmpty()) {
       Outbox.Chunk last = chunks.get(chunks.size() - 1);
-      notes.put(Notes.POSITION, Notes.write(last.position()));
+      notes.put(Notes.POSITION, SourceStateJson.write(last.position()));
       polledLsn = last.position().lsn();
       betweenTransactions = last.whole();
     }
@@ -181,11 +165,7 @@ final class PostgresStream implements ChangeStream {
 
   private void confirm(long lsn) {
     if (!confirmed && start.former() != null) {
-      try {
-        start.former().retire(marking);
-      } catch (SQLException e) {
-        throw server.explain(e);
-      }
+      start.former().retire(marking);
     }
     confirmed = true;
     if (reader != null) {
@@ -197,26 +177,18 @@ final class PostgresStream implements ChangeStream {
   public void confirmThrough(LogBatch last) {
     String position = last.notes().get(Notes.POSITION);
     if (position != null) {
-      confirm(new Notes(Map.of(Notes.POSITION, position)).position().orElseThrow().lsn());
+      confirm(SourceStateJson.read(position, Position.class).lsn());
     }
   }
 
   @Override
   public long mark() {
-    try {
-      return marks.add(null, true);
-    } catch (SQLException e) {
-      throw server.explain(e);
-    }
+    return marks.add(null, true);
   }
 
   @Override
   public long markAfterCatalog() {
-    try {
-      return watch.markAfterCatalog();
-    } catch (SQLException e) {
-      throw server.explain(e);
-    }
+    return watch.markAfterCatalog();
   }
 
   @Override
@@ -230,7 +202,7 @@ final class PostgresStream implements ChangeStream {
     disconnect.run();
     // Kafka may have the first batch all the same, so the slot has to stay.
     if (start.newSlot() && !confirmed) {
-      StreamPreparation.warnOfUnusedSlot(server);
+      StreamPreparation.warnOfUnusedSlot(server.settings());
     } else if (start.former() != null && !confirmed) {
       start.former().warnOfBoth();
     }

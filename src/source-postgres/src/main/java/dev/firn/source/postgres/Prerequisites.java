@@ -3,16 +3,10 @@ package dev.firn.source.postgres;
 import dev.firn.source.Concern;
 import dev.firn.source.Hosting;
 import dev.firn.source.SourceException;
-import java.sql.Connection;
-import java.sql.DatabaseMetaData;
-import java.sql.SQLException;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
 
 /** What the server and the user must allow before there can be a slot. */
-final class Prerequisites {
+record Prerequisites(PostgresSession session) {
   private static final String HOSTING =
       """
       SELECT CASE WHEN EXISTS (SELECT FROM pg_proc WHERE proname = 'aurora_version') THEN 'AURORA'
@@ -24,26 +18,15 @@ final class Prerequisites {
       FROM pg_roles WHERE rolname = current_user""";
   private static final int SPARE = 5;
 
-  /** By major version, the first release whose decoding notices DDL that takes no strong lock. */
-  private static final Map<Integer, Integer> FRESH_DECODING = Map.of(14, 18, 15, 13, 16, 9, 17, 5);
-
-  private final Server server;
-  private final Connection sql;
-
-  Prerequisites(Server server, Connection sql) {
-    this.server = server;
-    this.sql = sql;
-  }
-
   /** Refuses a server that cannot have a slot. */
-  void require() throws SQLException {
+  void require() {
     refuse(logicalLog());
     Optional<Concern> standby = standby();
     if (standby.isPresent()) {
-      throw Server.outage(standby.get().toString());
+      throw SourceException.outage(standby.get().toString());
     }
     refuse(replicationRight());
-    SynchronousStandby.requireUnmatched(server, sql);
+    SynchronousStandby.requireUnmatched(session);
   }
 
   static void refuse(Optional<Concern> concern) {
@@ -52,7 +35,7 @@ final class Prerequisites {
     }
   }
 
-  Optional<Concern> logicalLog() throws SQLException {
+  Optional<Concern> logicalLog() {
     String level = show("wal_level");
     if (level.equals("logical")) {
       return Optional.empty();
@@ -67,50 +50,15 @@ final class Prerequisites {
         });
   }
 
-  Optional<Concern> standby() throws SQLException {
-    return is("SELECT pg_is_in_recovery()")
+  Optional<Concern> standby() {
+    return session.isTrue("SELECT pg_is_in_recovery()")
         ? Optional.of(
             Concern.fault(aboutServer("is a standby") + " Promote it, or name the primary there."))
         : Optional.empty();
   }
 
-  /** Whether a table must be added to a publication between its writers. */
-  static boolean hasStaleDecoding(Connection sql) throws SQLException {
-    DatabaseMetaData version = sql.getMetaData();
-    return version.getDatabaseMinorVersion()
-        < FRESH_DECODING.getOrDefault(version.getDatabaseMajorVersion(), 0);
-  }
-
-  /** The same as an SQL condition on {@code version}, which is server_version_num. */
-  static String staleDecodingCondition() {
-    return new TreeMap<>(FRESH_DECODING)
-        .entrySet().stream()
-            .map(
-                fresh ->
-                    "version BETWEEN %d AND %d"
-                        .formatted(
-                            fresh.getKey() * 10_000,
-                            fresh.getKey() * 10_000 + fresh.getValue() - 1))
-            .collect(Collectors.joining(" OR "));
-  }
-
-  Optional<Concern> staleDecoding() throws SQLException {
-    if (!hasStaleDecoding(sql)) {
-      return Optional.empty();
-    }
-    int major = sql.getMetaData().getDatabaseMajorVersion();
-    int minor = sql.getMetaData().getDatabaseMinorVersion();
-    return Optional.of(
-        Concern.warning(
-            aboutServer(
-                    "is PostgreSQL %d.%d, which can leave out all changes to a table that was added to a publication while it was being written"
-                        .formatted(major, minor))
-                + " Upgrade it to %d.%d or later. Until then, add a table only in a transaction that also runs LOCK TABLE … IN SHARE MODE, as Firn does."
-                    .formatted(major, FRESH_DECODING.get(major))));
-  }
-
-  Optional<Concern> replicationRight() throws SQLException {
-    if (is(MAY_REPLICATE)) {
+  Optional<Concern> replicationRight() {
+    if (session.isTrue(MAY_REPLICATE)) {
       return Optional.empty();
     }
     String grant =
@@ -118,29 +66,28 @@ final class Prerequisites {
     return Optional.of(
         Concern.fault(
             "The user in %s lacks REPLICATION. As an administrator, run:"
-                .formatted(server.setting("url")),
-            grant.formatted(Sql.name(server.settings().user()))));
+                .formatted(session.setting("url")),
+            grant.formatted(Sql.name(session.settings().user()))));
   }
 
-  Optional<Concern> freeSlot() throws SQLException {
+  Optional<Concern> freeSlot() {
     return room("pg_replication_slots", "max_replication_slots", "has no free replication slot");
   }
 
-  Optional<Concern> freeSender() throws SQLException {
+  Optional<Concern> freeSender() {
     return room(
         "pg_stat_replication", "max_wal_senders", "takes no further replication connection");
   }
 
-  private Optional<Concern> room(String view, String limit, String problem) throws SQLException {
-    int used = Sql.one(sql, "SELECT count(*) FROM " + view, row -> row.getInt(1));
+  private Optional<Concern> room(String view, String limit, String problem) {
+    long used = session.number("SELECT count(*) FROM " + view);
     return used < Integer.parseInt(show(limit))
         ? Optional.empty()
         : Optional.of(
-            setting(true, aboutServer(problem), limit, Integer.toString(used + SPARE), true));
+            setting(true, aboutServer(problem), limit, Long.toString(used + SPARE), true));
   }
 
-  Concern setting(boolean fault, String problem, String variable, String value, boolean restart)
-      throws SQLException {
+  Concern setting(boolean fault, String problem, String variable, String value, boolean restart) {
     String alter = "ALTER SYSTEM SET %s = %s;".formatted(variable, value);
     return restart
         ? hosting().setting(fault, problem, variable, value, true, alter)
@@ -149,18 +96,14 @@ final class Prerequisites {
   }
 
   String aboutServer(String what) {
-    return "The server in %s %s.".formatted(server.setting("url"), what);
+    return "The server in %s %s.".formatted(session.setting("url"), what);
   }
 
-  String show(String variable) throws SQLException {
-    return Sql.one(sql, "SELECT current_setting(?)", row -> row.getString(1), variable);
+  String show(String variable) {
+    return session.text("SELECT current_setting(?)", variable);
   }
 
-  private Hosting hosting() throws SQLException {
-    return Hosting.valueOf(Sql.one(sql, HOSTING, row -> row.getString(1)));
-  }
-
-  private boolean is(String query) throws SQLException {
-    return Sql.one(sql, query, row -> row.getBoolean(1));
+  private Hosting hosting() {
+    return Hosting.valueOf(session.text(HOSTING));
   }
 }

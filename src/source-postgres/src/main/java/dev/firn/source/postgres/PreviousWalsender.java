@@ -1,7 +1,5 @@
 package dev.firn.source.postgres;
 
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -29,12 +27,12 @@ final class PreviousWalsender {
   }
 
   /** Asks the slot's reader to end if it is that process, and says whether it was. */
-  synchronized boolean terminate(Connection sql, int reader) throws SQLException {
-    if (walsender == null || walsender.pid() != reader || walsender.waitEvent(sql).isEmpty()) {
+  synchronized boolean terminate(PostgresSession session, int reader) {
+    if (walsender == null || walsender.pid() != reader || walsender.waitEvent(session).isEmpty()) {
       return false;
     }
     deadline = deadline == null ? Instant.now().plus(grace) : deadline;
-    walsender.terminate(sql);
+    walsender.terminate(session, Duration.ofSeconds(1));
     return true;
   }
 

@@ -3,10 +3,7 @@ package dev.firn.source.postgres;
 import static java.util.stream.Collectors.joining;
 
 import dev.firn.source.Concern;
-import dev.firn.source.Jdbc;
 import dev.firn.source.SourceException;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -61,33 +58,27 @@ final class Publication {
         pg_has_role(pubowner, 'USAGE') AND NOT puballtables, coalesce(obj_description(oid, 'pg_publication'), '')
       FROM pg_publication WHERE pubname = ?""";
 
-  private final Server server;
-  private final Connection connection;
+  private final PostgresSession session;
   private final Catalog catalog;
   private final String name;
   private final PublicationEditor editor;
   private @Nullable Id followed;
 
-  Publication(Server server, Connection connection) {
-    this.server = server;
-    this.connection = connection;
-    this.catalog = new Catalog(server, connection);
-    this.name = server.settings().publication();
-    this.editor = new PublicationEditor(connection, name);
+  Publication(PostgresSession session) {
+    this.session = session;
+    this.catalog = new Catalog(session);
+    this.name = session.settings().publication();
+    this.editor = new PublicationEditor(session, name);
   }
 
-  static Map<Long, Member> members(Connection connection, String publication) throws SQLException {
+  static Map<Long, Member> members(PostgresSession session) {
     Map<Long, Member> members = new HashMap<>();
-    boolean hasSchemas = connection.getMetaData().getDatabaseMajorVersion() >= HAS_SCHEMAS;
-    Jdbc.query(
-            connection,
-            MEMBERS.formatted(hasSchemas ? BY_SCHEMA : "NULL"),
-            row ->
-                Map.entry(
-                    row.getLong(1),
-                    new Member(row.getBoolean(2), row.getString(3), row.getBoolean(4))),
-            publication)
-        .forEach(member -> members.put(member.getKey(), member.getValue()));
+    session.query(
+        MEMBERS.formatted(session.majorVersion() >= HAS_SCHEMAS ? BY_SCHEMA : "NULL"),
+        row ->
+            members.put(
+                row.getLong(1), new Member(row.getBoolean(2), row.getString(3), row.getBoolean(4))),
+        session.settings().publication());
     return members;
   }
 
@@ -119,19 +110,18 @@ final class Publication {
         : null;
   }
 
-  void createIfAbsent() throws SQLException {
+  void createIfAbsent() {
     if (state().isPresent()) {
       return;
     }
 
     try {
-      Jdbc.execute(
-          connection,
+      session.execute(
           "CREATE PUBLICATION %s%s COMMENT ON PUBLICATION %s IS %s"
               .formatted(Sql.name(name), options(), Sql.name(name), Sql.literal(MARK)));
       LOG.info("Made the publication {}", name);
-    } catch (SQLException e) {
-      if (!"42501".equals(e.getSQLState())) {
+    } catch (SourceException e) {
+      if (!e.sqlState().equals("42501")) {
         throw e;
       }
       throw new SourceException(notCreatable(catalog.read()));
@@ -139,20 +129,17 @@ final class Publication {
   }
 
   /** What keeps tables from being streamed, now or once Firn has done all that it may. */
-  List<Concern> concerns(List<Catalog.Entry> entries) throws SQLException {
+  List<Concern> concerns(List<Catalog.Entry> entries) {
     List<Concern> concerns = new ArrayList<>();
     State state = state().orElse(null);
     if (state == null) {
-      if (!Sql.one(
-          connection,
-          "SELECT has_database_privilege(current_database(), 'CREATE')",
-          row -> row.getBoolean(1))) {
+      if (!session.isTrue("SELECT has_database_privilege(current_database(), 'CREATE')")) {
         concerns.add(notCreatable(entries));
       } else if (entries.stream().anyMatch(entry -> entry.publishable() && !entry.owned())) {
         concerns.add(
             Concern.warning(
                 "Only a table's owner can publish it, so those that the user in %s does not own would be kept by snapshots. Have an administrator run:"
-                    .formatted(server.setting("url")),
+                    .formatted(session.setting("url")),
                 creation(entries)));
       }
     } else if (!state.complete()) {
@@ -171,21 +158,20 @@ final class Publication {
   }
 
   /** Whether Firn made the publication; empty if there is none. */
-  Optional<Boolean> isFirns() throws SQLException {
+  Optional<Boolean> isFirns() {
     return state().map(State::ours);
   }
 
   /** Whether {@link #noteReadThrough} has noted this slot. */
-  boolean wasReadThrough(String slot) throws SQLException {
+  boolean wasReadThrough(String slot) {
     return state().filter(state -> state.comment().equals(comment(slot))).isPresent();
   }
 
   /** Notes the slot, or with null none, in the comment of a publication that is Firn's. */
-  void noteReadThrough(@Nullable String slot) throws SQLException {
+  void noteReadThrough(@Nullable String slot) {
     State state = state().orElse(null);
     if (state != null && state.ours() && state.owned() && !state.comment().equals(comment(slot))) {
-      Jdbc.execute(
-          connection,
+      session.execute(
           "COMMENT ON PUBLICATION %s IS %s".formatted(Sql.name(name), Sql.literal(comment(slot))));
     }
   }
@@ -199,23 +185,21 @@ final class Publication {
    *
    * @param stored the one that was read before, if that is known
    */
-  Id follow(@Nullable Id stored) throws SQLException {
+  Id follow(@Nullable Id stored) {
     followed = stored != null && stored.name().equals(name) ? stored : null;
     Id present = new Id(name, requireFollowed().oid());
     followed = present;
     return present;
   }
 
-  private State requireFollowed() throws SQLException {
-    State state =
-        state()
-            .orElseThrow(
-                () ->
-                    Server.gap(
-                        "The publication %s was dropped, so the log has no changes since."
-                            .formatted(name)));
+  private State requireFollowed() {
+    State state = state().orElse(null);
+    if (state == null) {
+      throw SourceException.gap(
+          "The publication %s was dropped, so the log has no changes since.".formatted(name));
+    }
     if (followed != null && followed.oid() != state.oid()) {
-      throw Server.gap(
+      throw SourceException.gap(
           "The publication %s was dropped and made again, so the log lacks the changes in between."
               .formatted(name));
     }
@@ -227,14 +211,14 @@ final class Publication {
     return editor.spent();
   }
 
-  private Concern notCreatable(List<Catalog.Entry> entries) throws SQLException {
+  private Concern notCreatable(List<Catalog.Entry> entries) {
     return Concern.fault(
         "The user in %s may not create the publication %s. Name another in %s, or have an administrator run:"
-            .formatted(server.setting("url"), name, server.setting("publication")),
+            .formatted(session.setting("url"), name, session.setting("publication")),
         creation(entries));
   }
 
-  private String creation(List<Catalog.Entry> entries) throws SQLException {
+  private String creation(List<Catalog.Entry> entries) {
     String tables =
         names(entries, Catalog.Entry::publishable).stream()
             .map(table -> "ONLY " + table)
@@ -245,8 +229,8 @@ final class Publication {
         + options();
   }
 
-  private String options() throws SQLException {
-    return connection.getMetaData().getDatabaseMajorVersion() >= HAS_GENERATED_COLUMNS
+  private String options() {
+    return session.majorVersion() >= HAS_GENERATED_COLUMNS
         ? " WITH (publish_via_partition_root = true, publish_generated_columns = stored);"
         : " WITH (publish_via_partition_root = true);";
   }
@@ -259,7 +243,7 @@ final class Publication {
   }
 
   /** Adds and removes tables as far as Firn may, and returns the catalog as it then is. */
-  List<Catalog.Entry> update() throws SQLException {
+  List<Catalog.Entry> update() {
     State state = requireFollowed();
     if (!state.complete()) {
       throw new SourceException(incomplete());
@@ -283,15 +267,12 @@ final class Publication {
     return editor.edit(removed, added) ? catalog.read() : entries;
   }
 
-  private List<String> unselected(List<Catalog.Entry> entries) throws SQLException {
+  private List<String> unselected(List<Catalog.Entry> entries) {
     String selected =
         Sql.oids(Catalog.withChildren(entries).stream().map(entry -> entry.table().oid()));
-    ServerEncoding encoding = ServerEncoding.of(connection);
-    return Jdbc.query(
-        connection,
-        encoding.selecting(
-            "SELECT {prrelid::regclass} FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid WHERE pubname = ? AND prrelid NOT IN (SELECT unnest(?::oid[]))"),
-        row -> encoding.name(row.getString(1)),
+    return session.queryEncoded(
+        "SELECT {prrelid::regclass} FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid WHERE pubname = ? AND prrelid NOT IN (SELECT unnest(?::oid[]))",
+        row -> session.encoding().name(row.getString(1)),
         name,
         selected);
   }
@@ -303,14 +284,10 @@ final class Publication {
         .toList();
   }
 
-  private Optional<State> state() throws SQLException {
-    return Jdbc.query(
-            connection,
-            STATE,
-            row ->
-                new State(row.getLong(1), row.getBoolean(2), row.getBoolean(3), row.getString(4)),
-            name)
-        .stream()
-        .findFirst();
+  private Optional<State> state() {
+    return session.queryFirst(
+        STATE,
+        row -> new State(row.getLong(1), row.getBoolean(2), row.getBoolean(3), row.getString(4)),
+        name);
   }
 }

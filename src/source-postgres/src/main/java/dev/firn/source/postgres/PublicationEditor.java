@@ -1,8 +1,6 @@
 package dev.firn.source.postgres;
 
-import dev.firn.source.Jdbc;
-import java.sql.Connection;
-import java.sql.SQLException;
+import dev.firn.source.SourceException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -34,18 +32,18 @@ final class PublicationEditor {
   /** For this long after a wait in vain, a table is tried only without waiting. */
   private static final Duration BETWEEN_WAITS = Duration.ofSeconds(5);
 
-  private final Connection connection;
+  private final PostgresSession session;
   private final String publication;
   private final Map<String, Instant> noWaitUntil = new HashMap<>();
   private Duration spent = Duration.ZERO;
 
-  PublicationEditor(Connection connection, String publication) {
-    this.connection = connection;
+  PublicationEditor(PostgresSession session, String publication) {
+    this.session = session;
     this.publication = publication;
   }
 
   /** Says whether anything has changed. A table that is locked or gone is left for next time. */
-  boolean edit(List<String> removed, List<String> added) throws SQLException {
+  boolean edit(List<String> removed, List<String> added) {
     Instant start = Instant.now();
     noWaitUntil.values().removeIf(start::isAfter);
     List<String> locked = new ArrayList<>();
@@ -59,7 +57,7 @@ final class PublicationEditor {
     for (String table : locked) {
       changed |= alterBefore(deadline, "DROP", table, false);
     }
-    boolean betweenWriters = !added.isEmpty() && Prerequisites.hasStaleDecoding(connection);
+    boolean betweenWriters = !added.isEmpty() && StaleDecoding.affects(session);
     for (String table : added) {
       changed |= alterBefore(deadline, "ADD", table, betweenWriters);
     }
@@ -72,8 +70,7 @@ final class PublicationEditor {
     return spent;
   }
 
-  private boolean alterBefore(Instant deadline, String verb, String table, boolean betweenWriters)
-      throws SQLException {
+  private boolean alterBefore(Instant deadline, String verb, String table, boolean betweenWriters) {
     long left = Duration.between(Instant.now(), deadline).toMillis();
     boolean waits = left >= MOST_WRITERS_WAIT_MILLIS && !noWaitUntil.containsKey(table);
     boolean done = alter(verb, table, waits ? left : NO_WAIT_MILLIS, betweenWriters);
@@ -86,8 +83,7 @@ final class PublicationEditor {
   /**
    * @param betweenWriters whether to commit only while no transaction is writing to the table
    */
-  private boolean alter(String verb, String table, long waitMillis, boolean betweenWriters)
-      throws SQLException {
+  private boolean alter(String verb, String table, long waitMillis, boolean betweenWriters) {
     String statements =
         "SET LOCAL lock_timeout = %d; ALTER PUBLICATION %s %s TABLE ONLY %s;"
             .formatted(waitMillis, Sql.name(publication), verb, table);
@@ -97,15 +93,14 @@ final class PublicationEditor {
               .formatted(Math.min(waitMillis, MOST_WRITERS_WAIT_MILLIS), table);
     }
     try {
-      Jdbc.execute(connection, "BEGIN; " + statements + " COMMIT;");
+      session.execute("BEGIN; " + statements + " COMMIT;");
       return true;
-    } catch (SQLException e) {
-      if (connection.isClosed()) {
+    } catch (SourceException e) {
+      if (!session.isConnected()) {
         throw e;
       }
-      Jdbc.execute(connection, "ROLLBACK");
-      LOG.debug(
-          LOCK_TIMEOUT.equals(e.getSQLState()) ? "{} is locked" : "{} stays as it is", table, e);
+      session.execute("ROLLBACK");
+      LOG.debug(LOCK_TIMEOUT.equals(e.sqlState()) ? "{} is locked" : "{} stays as it is", table, e);
       return false;
     }
   }

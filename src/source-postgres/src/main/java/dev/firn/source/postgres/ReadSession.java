@@ -1,9 +1,12 @@
 package dev.firn.source.postgres;
 
-import dev.firn.source.Jdbc;
+import dev.firn.change.TableId;
 import dev.firn.source.LockWaiterWatch;
-import java.sql.Connection;
-import java.sql.SQLException;
+import dev.firn.source.SourceException;
+import java.time.Duration;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -12,67 +15,86 @@ import org.slf4j.LoggerFactory;
  * is opened when it is first needed.
  */
 final class ReadSession implements LockWaiterWatch.LockHolder {
-
   /** Nobody waits for a row of a reader's, and pg_blocking_pids is costly. */
   private static final String WAITED_FOR =
       """
       SELECT EXISTS (SELECT FROM pg_locks WHERE CASE WHEN NOT granted AND locktype NOT IN ('transactionid', 'tuple')
         THEN ? = ANY (pg_blocking_pids(pid)) END)""";
 
-  /** The start tells the backend from a later one with its pid. */
-  private static final String TERMINATE =
-      "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid = ? AND backend_start = ?::timestamptz";
+  /** No such table, schema or column. */
+  private static final Set<String> GONE = Set.of("42P01", "3F000", "42703");
 
-  private record Backend(Connection connection, int pid, String started) {}
+  private record Connected(PostgresSession session, Walsender backend) {}
 
   private final Server server;
   private final String purpose;
-  private volatile @Nullable Backend backend;
-  private volatile @Nullable Connection lookout;
+  private final Consumer<PostgresSession> setup;
+  private final PostgresSession lookout;
+  private volatile @Nullable Connected connected;
+  private volatile boolean closed;
 
-  ReadSession(Server server, String purpose) {
+  ReadSession(Server server, String purpose, Consumer<PostgresSession> setup) {
     this.server = server;
     this.purpose = purpose;
+    this.setup = setup;
+    this.lookout = server.session("lock watch");
   }
 
-  Connection connection() throws SQLException {
-    Backend open = backend;
-    if (open == null) {
-      open = identify(server.connect(purpose));
-      backend = open;
-    }
-    return open.connection();
-  }
-
-  private static Backend identify(Connection connection) throws SQLException {
+  /**
+   * Runs a read. Its session is closed for good when the read is ended, so that it cannot go on
+   * outside its transaction; the next read gets another.
+   *
+   * @param table names what is read, should that have gone
+   */
+  <T> T run(Object table, Function<PostgresSession, T> read) {
     try {
-      return Sql.one(
-          connection,
-          "SELECT pid, backend_start::text FROM pg_stat_get_activity(pg_backend_pid())",
-          row -> new Backend(connection, row.getInt(1), row.getString(2)));
-    } catch (SQLException e) {
-      Sql.abort(connection);
+      Connected open = connected;
+      open = open == null ? connect() : open;
+      if (closed) {
+        throw SourceException.outage("The read of %s was cancelled.".formatted(table));
+      }
+      return read.apply(open.session());
+    } catch (RuntimeException e) {
+      disconnect();
+      throw e instanceof SourceException failure && GONE.contains(failure.sqlState())
+          ? changed(table)
+          : e;
+    }
+  }
+
+  /** Runs a read that holds no lock once it has returned, and again if it gave way. */
+  <T> T runGivingWay(TableId table, Function<PostgresSession, T> read) {
+    return LockWaiterWatch.retrying(
+        () -> LockWaiterWatch.during(table, this, () -> run(table, read)));
+  }
+
+  static SourceException changed(Object table) {
+    return new SourceException(
+        SourceException.Kind.TABLE_CHANGED, table + " changed while it was being read");
+  }
+
+  private Connected connect() {
+    PostgresSession session = server.session(purpose);
+    try {
+      setup.accept(session);
+      Connected open = new Connected(session, Walsender.of(session));
+      connected = open;
+      return open;
+    } catch (SourceException e) {
+      session.close();
       throw e;
     }
   }
 
   @Override
-  public synchronized boolean isWaitedFor() throws SQLException {
-    Backend open = backend;
-    if (open == null) {
-      return false;
-    }
-    Connection second = lookout;
-    if (second == null) {
-      second = server.connect("lock watch");
-      lookout = second;
-    }
+  public boolean isWaitedFor() {
+    Connected open = connected;
     try {
-      return Sql.one(second, WAITED_FOR, row -> row.getBoolean(1), open.pid());
+      return open != null && lookout.isTrue(WAITED_FOR, open.backend().pid());
     } finally {
       // It failed, or the session was closed meanwhile.
-      if (second.isClosed() || backend == null) {
-        closeLookout();
+      if (!lookout.isConnected() || connected == null) {
+        lookout.disconnect();
       }
     }
   }
@@ -80,30 +102,30 @@ final class ReadSession implements LockWaiterWatch.LockHolder {
   /** A backend that is busy does not notice that its client has gone. */
   @Override
   public void release() {
-    Backend open = backend;
-    Connection second = lookout;
+    Connected open = connected;
     try {
-      if (open != null && second != null) {
-        Jdbc.query(second, TERMINATE, row -> true, open.pid(), open.started());
+      if (open != null && lookout.isConnected()) {
+        open.backend().terminate(lookout, Duration.ZERO);
       }
-    } catch (SQLException e) {
+    } catch (SourceException e) {
       LoggerFactory.getLogger(ReadSession.class).debug("While ending a read", e);
     } finally {
       disconnect();
     }
   }
 
-  /** From any thread. The session connects again if it is used after this. */
+  /** From any thread. The next read connects again. */
   void disconnect() {
-    Backend open = backend;
-    backend = null;
-    Sql.abort(open == null ? null : open.connection());
-    closeLookout();
+    Connected open = connected;
+    connected = null;
+    if (open != null) {
+      open.session().close();
+    }
+    lookout.disconnect();
   }
 
-  private void closeLookout() {
-    Connection second = lookout;
-    lookout = null;
-    Sql.abort(second);
+  void close() {
+    closed = true;
+    disconnect();
   }
 }

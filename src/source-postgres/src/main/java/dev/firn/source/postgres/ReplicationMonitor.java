@@ -1,35 +1,18 @@
 package dev.firn.source.postgres;
 
-import java.sql.Connection;
-import java.sql.SQLException;
+import dev.firn.source.SourceException;
 import java.util.concurrent.TimeUnit;
 
 /** Looks at the replication connection from outside, and ends it if it hangs or does harm. */
-final class ReplicationMonitor implements Runnable {
+record ReplicationMonitor(
+    PostgresSession session,
+    Slot slot,
+    LogReader reader,
+    ReplicationStallDetector stalls,
+    Outbox out)
+    implements Runnable {
 
   static final long LOOK_EVERY_MILLIS = 500;
-
-  private final Server server;
-  private final Connection sql;
-  private final Slot slot;
-  private final LogReader reader;
-  private final ReplicationStallDetector stalls;
-  private final Outbox out;
-
-  ReplicationMonitor(
-      Server server,
-      Connection sql,
-      Slot slot,
-      LogReader reader,
-      ReplicationStallDetector stalls,
-      Outbox out) {
-    this.server = server;
-    this.sql = sql;
-    this.slot = slot;
-    this.reader = reader;
-    this.stalls = stalls;
-    this.out = out;
-  }
 
   @Override
   public void run() {
@@ -41,31 +24,29 @@ final class ReplicationMonitor implements Runnable {
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-    } catch (SQLException | RuntimeException e) {
-      out.fail(server.explain(e));
+    } catch (RuntimeException e) {
+      out.fail(session.explain(e));
       // At once: capture may be waiting for Kafka, and commits for this connection.
       slot.close();
     }
   }
 
-  private void look() throws SQLException {
-    SynchronousStandby.requireUnmatched(server, sql);
-    String name = server.settings().slot();
-    String event =
-        slot.walsender()
-            .waitEvent(sql)
-            .orElseThrow(
-                () ->
-                    Server.outage(
-                        "The server has ended the connection to the replication slot %s."
-                            .formatted(name)));
+  private void look() {
+    SynchronousStandby.requireUnmatched(session);
+    String name = session.settings().slot();
+    String event = slot.walsender().waitEvent(session).orElse(null);
+    if (event == null) {
+      throw SourceException.outage(
+          "The server has ended the connection to the replication slot %s.".formatted(name));
+    }
     if (stalls.isStalled(reader.heard(), reader.received(), event)) {
-      throw Server.outage(
+      throw SourceException.outage(
           "The connection to the replication slot %s hangs: process %d on the server has stopped answering. Firn opens it again."
               .formatted(name, slot.walsender().pid()));
     }
-    if (slot.readsCopy() && Slot.state(sql, name).filter(held -> held.reader() != 0).isEmpty()) {
-      throw Server.outage(
+    if (slot.readsCopy()
+        && Slot.state(session, name).filter(held -> held.reader() != 0).isEmpty()) {
+      throw SourceException.outage(
           "The replication slot %s is free again, so Firn goes back to it.".formatted(name));
     }
   }

@@ -7,7 +7,7 @@ import dev.firn.change.Origin;
 import dev.firn.change.Row;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceTable;
-import io.debezium.connector.postgresql.connection.ReplicationMessage;
+import dev.firn.source.postgres.PgOutput.Tuple;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -69,21 +69,19 @@ final class RowDecoder {
    *
    * @param truncated the relations of the log's last truncation
    */
-  @Nullable SourceEvent decode(ReplicationMessage message, Origin origin, Set<Long> truncated) {
-    return switch (message.getOperation()) {
-      case INSERT ->
-          new SourceEvent.RowChanged(table.id(), Op.CREATE, origin, null, newRow(message, null));
-      case UPDATE -> {
-        Map<String, @Nullable Object> before =
-            message.getOldTupleList() == null ? null : oldRow(message.getOldTupleList());
-        yield new SourceEvent.RowChanged(
-            table.id(), Op.UPDATE, origin, before, newRow(message, before));
-      }
-      case DELETE ->
-          new SourceEvent.RowChanged(
-              table.id(), Op.DELETE, origin, oldRow(message.getOldTupleList()), null);
-      default -> truncation(origin, truncated);
-    };
+  @Nullable SourceEvent decode(PgOutput.Change change, Origin origin, Set<Long> truncated) {
+    Op op = change.op();
+    if (op == null) {
+      return truncation(origin, truncated);
+    }
+    Tuple old = change.oldTuple();
+    Map<String, @Nullable Object> before = old == null ? null : oldRow(old);
+    return new SourceEvent.RowChanged(
+        table.id(),
+        op,
+        origin,
+        before,
+        op == Op.DELETE ? null : newRow(change.newTuple(), old, before));
   }
 
   private @Nullable SourceEvent truncation(Origin origin, Set<Long> truncated) {
@@ -94,7 +92,7 @@ final class RowDecoder {
   }
 
   /** Where only the key is logged, the other columns come as NULL, which they need not be. */
-  private Map<String, @Nullable Object> oldRow(List<ReplicationMessage.Column> tuple) {
+  private Map<String, @Nullable Object> oldRow(Tuple tuple) {
     Map<String, @Nullable Object> row = row(tuple, null);
     if (!wholeRows) {
       row.entrySet().removeIf(cell -> cell.getValue() == null || !key.contains(cell.getKey()));
@@ -103,39 +101,37 @@ final class RowDecoder {
   }
 
   private Map<String, @Nullable Object> newRow(
-      ReplicationMessage message, @Nullable Map<String, @Nullable Object> before) {
-    Map<String, @Nullable Object> row = row(message.getNewTupleList(), before);
+      Tuple tuple, @Nullable Tuple old, @Nullable Map<String, @Nullable Object> before) {
+    Map<String, @Nullable Object> row = row(tuple, before);
     if (incomplete != null) {
       Map<Integer, @Nullable String> logged = new HashMap<>();
-      if (wholeRows && before != null) {
-        addTexts(message.getOldTupleList(), logged);
+      if (wholeRows && old != null) {
+        addTexts(old, logged);
       }
-      addTexts(message.getNewTupleList(), logged);
+      addTexts(tuple, logged);
       incomplete.accept(row, logged);
     }
     return row;
   }
 
-  private void addTexts(
-      List<ReplicationMessage.Column> tuple, Map<Integer, @Nullable String> byNumber) {
+  private void addTexts(Tuple tuple, Map<Integer, @Nullable String> byNumber) {
     for (int i = 0; i < columns.size(); i++) {
-      if (places[i] >= 0 && !tuple.get(places[i]).isToastedColumn()) {
-        byNumber.put(columns.get(i).number(), PgOutput.text(tuple.get(places[i])));
+      if (places[i] >= 0 && !tuple.isUnchanged(places[i])) {
+        byNumber.put(columns.get(i).number(), tuple.text(places[i]));
       }
     }
   }
 
   private Map<String, @Nullable Object> row(
-      List<ReplicationMessage.Column> tuple, @Nullable Map<String, @Nullable Object> before) {
+      Tuple tuple, @Nullable Map<String, @Nullable Object> before) {
     Row row = shape.newRow();
     for (int i = 0; i < columns.size(); i++) {
       if (places[i] < 0) {
         continue;
       }
       Table.Column column = columns.get(i);
-      ReplicationMessage.Column cell = tuple.get(places[i]);
-      if (!cell.isToastedColumn()) {
-        String text = PgOutput.text(cell);
+      if (!tuple.isUnchanged(places[i])) {
+        String text = tuple.text(places[i]);
         Object value = text == null ? null : texts.value(column.type(), text);
         if (value != null && !labels.get(i).isEmpty()) {
           checkLabel(labels.get(i), value.toString());

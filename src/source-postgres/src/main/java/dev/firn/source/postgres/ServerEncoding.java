@@ -1,16 +1,14 @@
 package dev.firn.source.postgres;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toMap;
 
-import dev.firn.change.Approximation;
-import dev.firn.source.Jdbc;
+import dev.firn.source.JdbcSession;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharsetDecoder;
-import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -24,11 +22,8 @@ import org.postgresql.PGConnection;
  */
 final class ServerEncoding {
 
-  /** Starts the exact text of a value that is kept as its bytes, as it starts a bytea. */
-  static final String BYTES = "\\x";
-
   /** Goes before the two digits of a byte that is no character. */
-  static final char REPLACEMENT = '\uFFFD';
+  private static final char REPLACEMENT = '\uFFFD';
 
   /** The same in a name, which has to be spelt in SQL and so in the database's encoding. */
   private static final char REPLACEMENT_IN_NAME = '%';
@@ -59,7 +54,7 @@ final class ServerEncoding {
 
   private static final Map<String, ServerEncoding> KNOWN = new ConcurrentHashMap<>();
 
-  private record Decoded(String text, boolean valid) {}
+  record Decoded(String text, boolean valid) {}
 
   private final String name;
   private final boolean utf8;
@@ -73,43 +68,29 @@ final class ServerEncoding {
     this.characters = characters;
   }
 
-  static ServerEncoding of(Connection connection) throws SQLException {
-    String name = nameOf(connection);
+  static ServerEncoding of(JdbcSession session) {
+    String name =
+        session.call(open -> open.unwrap(PGConnection.class).getParameterStatus("server_encoding"));
     ServerEncoding known = KNOWN.get(name);
     if (known == null) {
       boolean meansUtf8 = name.equals("UTF8") || name.equals("SQL_ASCII");
-      known = new ServerEncoding(name, meansUtf8 ? Map.of() : characters(connection));
+      known = new ServerEncoding(name, meansUtf8 ? Map.of() : characters(session));
       KNOWN.put(name, known);
     }
     return known;
   }
 
-  /** Has a replication connection send the database's own bytes. */
-  static void stopConverting(Connection connection) throws SQLException {
-    if (!nameOf(connection).equals("UTF8")) {
-      Jdbc.execute(connection, "SET client_encoding = SQL_ASCII");
-    }
-  }
-
-  private static String nameOf(Connection connection) throws SQLException {
-    return String.valueOf(
-        connection.unwrap(PGConnection.class).getParameterStatus("server_encoding"));
-  }
-
-  private static Map<Long, String> characters(Connection connection) throws SQLException {
-    Jdbc.execute(connection, LIST_CHARACTERS);
-    Map<Long, String> characters = new HashMap<>();
-    for (String pair :
-        Jdbc.query(
-            connection,
+  private static Map<Long, String> characters(JdbcSession session) {
+    session.execute(LIST_CHARACTERS);
+    return session
+        .query(
             "SELECT unnest(current_setting('firn.characters')::text[])",
-            row -> row.getString(1))) {
-      int middle = pair.indexOf('=');
-      characters.put(
-          HexFormat.fromHexDigitsToLong(pair, 0, middle),
-          new String(HEX.parseHex(pair, middle + 1, pair.length()), UTF_8));
-    }
-    return characters;
+            row -> row.getString(1).split("=", 2))
+        .stream()
+        .collect(
+            toMap(
+                pair -> HexFormat.fromHexDigitsToLong(pair[0]),
+                pair -> new String(HEX.parseHex(pair[1]), UTF_8)));
   }
 
   boolean isUtf8() {
@@ -128,7 +109,7 @@ final class ServerEncoding {
   }
 
   String text(byte[] bytes) {
-    return decode(bytes, REPLACEMENT).text();
+    return decode(bytes).text();
   }
 
   String name(String selected) {
@@ -145,7 +126,7 @@ final class ServerEncoding {
 
   /** Whether SQL can name it, which takes a name that is all characters. */
   boolean isSpellable(String selected) {
-    return isUtf8() || decode(HEX.parseHex(selected), REPLACEMENT).valid();
+    return isUtf8() || decode(HEX.parseHex(selected)).valid();
   }
 
   /** Whether {@link #name} may have replaced a byte of it. */
@@ -153,17 +134,9 @@ final class ServerEncoding {
     return REPLACED_IN_NAME.matcher(name).find();
   }
 
-  /** As {@link Values#parse}. If some bytes are no characters, all of them are kept beside it. */
-  Object value(PgType type, byte[] bytes) {
-    Decoded decoded = decode(bytes, REPLACEMENT);
-    if (decoded.valid()) {
-      return Values.parse(type, decoded.text());
-    }
-    // The server's locale can have a currency symbol in another encoding.
-    return type.form() == PgType.Form.MONEY
-        ? Values.parse(type, new String(bytes, UTF_8))
-        : new Approximation(
-            Values.parse(type, decoded.text()).toString(), BYTES + HEX.formatHex(bytes));
+  /** If some bytes are no characters, the text is not valid, and shows them by their digits. */
+  Decoded decode(byte[] bytes) {
+    return decode(bytes, REPLACEMENT);
   }
 
   /** An expression of type text that has just these bytes. */

@@ -1,53 +1,41 @@
 package dev.firn.source.postgres;
 
-import dev.firn.source.Jdbc;
-import java.sql.Connection;
-import java.sql.SQLException;
+import dev.firn.source.SourceException;
 
 /**
  * Whether a slot has ever been read, as far as the server itself can tell. The slot of a first
  * start that crashed has not, since reading begins only once Kafka has the position.
  */
-final class SlotUse {
+record SlotUse(PostgresSession session) {
 
   private static final String HAS_DECODED =
       "SELECT EXISTS (SELECT FROM pg_stat_replication_slots WHERE slot_name = ? AND total_txns > 0)";
 
-  private final Server server;
-  private final Connection sql;
-  private final Publication publication;
-
-  SlotUse(Server server, Connection sql, Publication publication) {
-    this.server = server;
-    this.sql = sql;
-    this.publication = publication;
-  }
-
   /** For a start without a stored position, which would skip all that the slot holds. */
-  void requireUnread() throws SQLException {
-    String slot = server.settings().slot();
-    if (hasDecoded() || publication.wasReadThrough(slot)) {
-      throw Server.gap(
+  void requireUnread() {
+    String slot = session.settings().slot();
+    if (hasDecoded() || new Publication(session).wasReadThrough(slot)) {
+      throw SourceException.gap(
           "The replication slot %s has been read before, but Kafka has no position for it. If Firn read it, check kafka.brokers and data.dir, which by default depends on the working folder: with its state, Firn loses nothing. If something else did, name another slot in %s."
-              .formatted(slot, server.setting("slot")));
+              .formatted(slot, session.setting("slot")));
     }
   }
 
   /** Leaves two signs, because a crash of the server clears its statistics. */
-  void record() throws SQLException {
+  void record() {
     if (!hasDecoded()) {
       // Gives the slot of a quiet database a transaction to count.
-      Jdbc.execute(sql, "SELECT pg_logical_emit_message(true, 'firn', '')");
+      session.emitMessage();
     }
-    publication.noteReadThrough(server.settings().slot());
+    new Publication(session).noteReadThrough(session.settings().slot());
   }
 
   /** Before a new slot takes the name. */
-  void forget() throws SQLException {
-    publication.noteReadThrough(null);
+  void forget() {
+    new Publication(session).noteReadThrough(null);
   }
 
-  private boolean hasDecoded() throws SQLException {
-    return Sql.one(sql, HAS_DECODED, row -> row.getBoolean(1), server.settings().slot());
+  private boolean hasDecoded() {
+    return session.isTrue(HAS_DECODED, session.settings().slot());
   }
 }

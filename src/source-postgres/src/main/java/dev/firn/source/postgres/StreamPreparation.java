@@ -1,19 +1,19 @@
 package dev.firn.source.postgres;
 
+import dev.firn.config.SourceSettings;
 import dev.firn.source.Concern;
-import java.sql.Connection;
-import java.sql.SQLException;
+import dev.firn.source.SourceException;
+import dev.firn.source.SourceStateJson;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Gets the slot and the publication ready for a stream, and finds where in the log it starts. */
-final class StreamPreparation {
+record StreamPreparation(
+    PostgresSession session, Slot slot, Publication publication, KnownTables tables, Outbox out) {
 
   /**
    * @param from the LSN to ask the server for
@@ -30,67 +30,42 @@ final class StreamPreparation {
 
   private static final Logger LOG = LoggerFactory.getLogger(StreamPreparation.class);
 
-  private final Server server;
-  private final Connection sql;
-  private final Slot slot;
-  private final Publication publication;
-  private final KnownTables tables;
-  private final Outbox out;
-  private final String name;
-
-  StreamPreparation(
-      Server server,
-      Connection sql,
-      Slot slot,
-      Publication publication,
-      KnownTables tables,
-      Outbox out) {
-    this.server = server;
-    this.sql = sql;
-    this.slot = slot;
-    this.publication = publication;
-    this.tables = tables;
-    this.out = out;
-    this.name = server.settings().slot();
-  }
-
   /**
    * Starts from now, with a slot that is made or adopted.
    *
    * @param afterGap whether a person has accepted that what the slot holds is skipped
    */
-  Start begin(Notes earlier, boolean afterGap) throws SQLException {
-    SlotUse use = new SlotUse(server, sql, publication);
-    Slot.State state = slot.freeState(sql).orElse(null);
+  Start begin(Notes earlier, boolean afterGap) {
+    SlotUse use = new SlotUse(session);
+    String name = session.settings().slot();
+    Slot.State state = slot.freeState().orElse(null);
     if (state != null && state.reader() != 0) {
-      throw Slot.busy(server, name, state);
+      throw Slot.busy(session, name, state);
     }
     if (state != null && !afterGap) {
       use.requireUnread();
     }
     publication.createIfAbsent();
     Publication.Id followed = publication.follow(null);
-    Optional<FormerSlot> former = FormerSlot.of(server, earlier, slot.now().system());
-    if (former.isPresent()) {
-      former.get().retire(sql);
-    }
-    for (Concern kept : SlotRetention.concerns(server, sql, Set.of(name))) {
+    FormerSlot.of(session, earlier, slot.now().system())
+        .ifPresent(former -> former.retire(session));
+    for (Concern kept : SlotRetention.concerns(session, Set.of(name))) {
       LOG.warn("{}", kept);
     }
     boolean makes = state == null || state.lost();
     if (state != null && makes) {
-      Slot.drop(sql, name);
+      session.execute(Slot.drop(name));
     }
     if (makes) {
       use.forget();
-      slot.create(sql);
+      slot.create();
     }
     try {
       note(makes || earlier.madeSlot(name), followed);
       tables.begin(publication.update().stream().map(Catalog.Entry::table).toList(), false);
       Position now = slot.now();
       return new Start(now, now.lsn(), null, makes, null);
-    } catch (SQLException | RuntimeException e) {
+    } catch (RuntimeException e) {
       if (makes) {
         dropUnusedSlot();
       }
@@ -99,10 +74,11 @@ final class StreamPreparation {
   }
 
   /** Goes on from the stored position. */
-  Start resume(Notes notes, Position position) throws SQLException {
-    FormerSlot former = FormerSlot.of(server, notes, slot.now().system()).orElse(null);
-    boolean copied = former != null && former.handOverTo(sql, slot);
-    long confirmed = slot.require(sql, position, notes.slot().orElse(name));
+  Start resume(Notes notes, Position position) {
+    String name = session.settings().slot();
+    FormerSlot former = FormerSlot.of(session, notes, slot.now().system()).orElse(null);
+    boolean copied = former != null && former.handOverTo(session, slot);
+    long confirmed = slot.require(position, notes.slot().orElse(name));
     note(copied || notes.madeSlot(name), publication.follow(notes.publication().orElse(null)));
     resumeTables(notes);
     Position.Transaction last = position.last();
@@ -117,35 +93,36 @@ final class StreamPreparation {
 
   /** Goes on with the stored tables that the settings still select, and forgets the others. */
   private void resumeTables(Notes notes) {
-    Map<Boolean, List<Table>> bySelection =
-        notes.tables().stream()
-            .collect(
-                Collectors.partitioningBy(
-                    table -> server.settings().includes(table.id().schema(), table.id().table())));
-    tables.begin(bySelection.getOrDefault(true, List.of()), true);
-    bySelection
-        .getOrDefault(false, List.of())
-        .forEach(table -> out.note(Notes.nameOf(table.id()), null));
+    List<Table> selected = new ArrayList<>();
+    for (Table table : notes.tables()) {
+      if (session.settings().includes(table.id().schema(), table.id().table())) {
+        selected.add(table);
+      } else {
+        out.note(Notes.nameOf(table.id()), null);
+      }
+    }
+    tables.begin(selected, true);
   }
 
   private void note(boolean madeSlot, Publication.Id followed) {
-    out.note(Notes.SLOT, Notes.write(name));
-    out.note(Notes.MADE_SLOT, madeSlot ? Notes.write(name) : null);
-    out.note(Notes.PUBLICATION, Notes.write(followed));
+    String name = session.settings().slot();
+    out.note(Notes.SLOT, SourceStateJson.write(name));
+    out.note(Notes.MADE_SLOT, madeSlot ? SourceStateJson.write(name) : null);
+    out.note(Notes.PUBLICATION, SourceStateJson.write(followed));
   }
 
   private void dropUnusedSlot() {
     try {
-      Slot.drop(sql, name);
-    } catch (SQLException e) {
-      warnOfUnusedSlot(server);
+      session.execute(Slot.drop(session.settings().slot()));
+    } catch (SourceException e) {
+      warnOfUnusedSlot(session.settings());
     }
   }
 
-  static void warnOfUnusedSlot(Server server) {
+  static void warnOfUnusedSlot(SourceSettings settings) {
     LOG.warn(
         "The new replication slot {} keeps WAL until capture has started. If it is not going to, run: firn teardown {}",
-        server.settings().slot(),
-        server.settings().name());
+        settings.slot(),
+        settings.name());
   }
 }

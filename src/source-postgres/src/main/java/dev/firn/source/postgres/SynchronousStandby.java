@@ -1,8 +1,7 @@
 package dev.firn.source.postgres;
 
 import dev.firn.source.Concern;
-import java.sql.Connection;
-import java.sql.SQLException;
+import dev.firn.source.SourceException;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -21,13 +20,14 @@ final class SynchronousStandby {
 
   private SynchronousStandby() {}
 
-  static Optional<Concern> check(Server server, Connection sql) throws SQLException {
-    String names = Sql.one(sql, "SHOW synchronous_standby_names", row -> row.getString(1));
-    return matches(names, server.standbyName())
+  static Optional<Concern> check(PostgresSession session) {
+    String names = session.text("SHOW synchronous_standby_names");
+    String own = session.server().debezium().standbyName();
+    return matches(names, own)
         ? Optional.of(
             Concern.fault(
                 "The server in %s has synchronous_standby_names = %s, which matches Firn's replication connection \"%s\". Commits would wait for Firn, and count as replicated without a standby, so Firn stays disconnected. List only the real standbys there, by name, or leave it empty."
-                    .formatted(server.setting("url"), Sql.literal(names), server.standbyName())))
+                    .formatted(session.setting("url"), Sql.literal(names), own)))
         : Optional.empty();
   }
 
@@ -41,10 +41,10 @@ final class SynchronousStandby {
   }
 
   /** An outage, so that capture keeps trying, and comes back once the setting is changed. */
-  static void requireUnmatched(Server server, Connection sql) throws SQLException {
-    Optional<Concern> concern = check(server, sql);
+  static void requireUnmatched(PostgresSession session) {
+    Optional<Concern> concern = check(session);
     if (concern.isPresent()) {
-      throw Server.outage(concern.get().toString());
+      throw SourceException.outage(concern.get().toString());
     }
   }
 }

@@ -64,10 +64,6 @@ record Table(
     Storage {
       children = requireNonNullElse(children, Map.of());
     }
-
-    Storage(String membership, Map<Integer, Long> columnVersions, Map<Long, Leaf> partitions) {
-      this(membership, columnVersions, partitions, Map.of());
-    }
   }
 
   /**
@@ -80,7 +76,10 @@ record Table(
    * @param attached the transaction that made it a partition or a child
    * @param cameEmpty whether it is known to have brought no rows with it
    */
-  record Leaf(long file, long attached, boolean cameEmpty) {}
+  record Leaf(long file, long attached, boolean cameEmpty) {
+    /** A partition whose rows the log has had, and that no reading of the catalog has yet. */
+    static final Leaf MENTIONED = new Leaf(0, 0, true);
+  }
 
   /** The system column that says which table a row is in. No other column can have its name. */
   static final Column TABLE_OID =
@@ -116,6 +115,10 @@ record Table(
 
   private <T> List<T> withTableOid(List<T> list, T last) {
     return hasTableOid() ? Stream.concat(list.stream(), Stream.of(last)).toList() : list;
+  }
+
+  Table withPartitions(Map<Long, Leaf> partitions) {
+    return with(new Storage(storage.membership(), storage.columnVersions(), partitions, Map.of()));
   }
 
   Table with(Storage other) {

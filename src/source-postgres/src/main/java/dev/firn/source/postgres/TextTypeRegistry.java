@@ -19,9 +19,9 @@ final class TextTypeRegistry {
 
   private TextTypeRegistry() {}
 
-  static TypeRegistry load(Server server) {
+  static TypeRegistry load(DebeziumConnections debezium) {
     try (PostgresConnection connection =
-        new PostgresConnection(server.config().getJdbcConfig(), "Firn types") {
+        new PostgresConnection(debezium.config().getJdbcConfig(), "Firn types") {
           @Override
           public synchronized Connection connection() throws SQLException {
             return withEmptyListings(super.connection());

@@ -1,5 +1,6 @@
 package dev.firn.source.postgres;
 
+import dev.firn.source.SourceException;
 import dev.firn.source.TlsMode;
 import java.io.FileNotFoundException;
 import java.nio.file.Files;
@@ -9,6 +10,7 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.ssl.DefaultJavaSSLFactory;
 import org.postgresql.ssl.NonValidatingFactory;
@@ -43,11 +45,11 @@ final class TlsOptions {
     TlsMode mode = stronger(take(options, MODE, setting), take(options, PRISMA_ACCEPT, setting));
     TlsMode required = take(options, REQUIRED, setting);
     if (required != null && required != TlsMode.DISABLE) {
-      mode = stronger(mode, TlsMode.REQUIRE);
+      mode = TlsMode.REQUIRE.atLeast(mode);
     }
     if (NonValidatingFactory.class.getName().equals(options.get(FACTORY))) {
       if (mode != null && mode.verifies()) {
-        throw Server.refused(
+        throw SourceException.refused(
             "%s asks to verify the server, but its sslfactory trusts any certificate. Remove one of the two."
                 .formatted(setting));
       }
@@ -78,7 +80,7 @@ final class TlsOptions {
                 default -> false;
               };
           if (overrules) {
-            throw Server.refused(
+            throw SourceException.refused(
                 "%s would overrule what %s says about TLS, with %s. Say it in the URL alone."
                     .formatted(setting, url, name));
           }
@@ -90,7 +92,7 @@ final class TlsOptions {
     inRoute.forEach(
         (name, value) -> {
           if (name.startsWith(SWITCH) && !(name.equals(MODE) && value.equals("prefer"))) {
-            throw Server.refused(
+            throw SourceException.refused(
                 "The capture route sets %s, which would hold for the stream but not for snapshots. Move it to %s."
                     .formatted(name, url));
           }
@@ -113,7 +115,7 @@ final class TlsOptions {
     if (mode.verifies() && (system || (root == null && !driversOwn))) {
       if (!options.containsKey(FACTORY)
           && (options.containsKey(KEY) || options.containsKey(CERTIFICATE))) {
-        throw Server.refused(
+        throw SourceException.refused(
             "%s has a client's certificate, which the driver cannot use with Java's trust store. Name a PEM file in sslrootcert, such as /etc/ssl/certs/ca-certificates.crt."
                 .formatted(url));
       }
@@ -123,17 +125,14 @@ final class TlsOptions {
 
   /** Whether the server has no TLS, or a certificate that was not accepted or could not be read. */
   static boolean isCauseOf(Throwable failure) {
-    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      // The driver gives these no SQLSTATE of their own.
-      String said = String.valueOf(cause.getMessage());
-      if (cause instanceof GeneralSecurityException
-          || cause instanceof FileNotFoundException
-          || said.equals(GT.tr("The server does not support SSL."))
-          || said.contains("PgjdbcHostnameVerifier")) {
-        return true;
-      }
-    }
-    return false;
+    // The driver gives these no SQLSTATE of their own.
+    return ExceptionUtils.stream(failure)
+        .anyMatch(
+            cause ->
+                cause instanceof GeneralSecurityException
+                    || cause instanceof FileNotFoundException
+                    || GT.tr("The server does not support SSL.").equals(cause.getMessage())
+                    || String.valueOf(cause.getMessage()).contains("PgjdbcHostnameVerifier"));
   }
 
   static String choices(String url) {
@@ -148,7 +147,7 @@ final class TlsOptions {
         : TlsMode.parse(value)
             .orElseThrow(
                 () ->
-                    Server.refused(
+                    SourceException.refused(
                         "%s has a value for %s that is not known. Use sslmode with verify-full, verify-ca, require, prefer, allow or disable."
                             .formatted(setting, name)));
   }
@@ -169,7 +168,7 @@ final class TlsOptions {
   }
 
   private static @Nullable TlsMode stronger(@Nullable TlsMode one, @Nullable TlsMode other) {
-    return one == null || (other != null && other.compareTo(one) > 0) ? other : one;
+    return one == null ? other : one.atLeast(other);
   }
 
   private static String spell(TlsMode mode) {

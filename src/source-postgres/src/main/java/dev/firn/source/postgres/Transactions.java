@@ -4,9 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.change.Origin;
 import dev.firn.source.SourceEvent;
-import io.debezium.connector.postgresql.connection.ReplicationMessage;
-import java.nio.ByteBuffer;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -41,7 +38,7 @@ final class Transactions implements PgOutput.Listener {
   private Origin origin = Origin.readAt(Instant.EPOCH);
   private long changes;
   private long skipped;
-  private int messageBytes;
+
   private long describedRoot;
   private Set<Long> truncated = Set.of();
   private Instant nextHeartbeat = Instant.MIN;
@@ -60,11 +57,6 @@ final class Transactions implements PgOutput.Listener {
     this.watch = watch;
     this.marks = marks;
     this.out = out;
-  }
-
-  void accept(ByteBuffer message, PgOutput decoder) throws SQLException, InterruptedException {
-    messageBytes = message.remaining();
-    decoder.decode(message, this);
   }
 
   @Override
@@ -102,7 +94,7 @@ final class Transactions implements PgOutput.Listener {
   }
 
   @Override
-  public void change(long table, ReplicationMessage message) throws SQLException {
+  public void change(long table, PgOutput.Change change, int bytes) {
     describedRoot = 0;
     if (++changes <= skipped) {
       return;
@@ -116,9 +108,9 @@ final class Transactions implements PgOutput.Listener {
       return;
     }
     for (RowDecoder decoder : tables.decoders(requireNonNull(relations.get(table)), watch)) {
-      SourceEvent event = decoder.decode(message, origin, truncated);
+      SourceEvent event = decoder.decode(change, origin, truncated);
       if (event != null) {
-        out.add(event, messageBytes);
+        out.add(event, bytes);
       }
     }
     if (out.isLarge()) {

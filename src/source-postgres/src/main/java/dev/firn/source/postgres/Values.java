@@ -1,5 +1,7 @@
 package dev.firn.source.postgres;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.io.NumberInput;
 import dev.firn.change.Approximation;
 import java.math.BigDecimal;
@@ -13,6 +15,8 @@ final class Values {
 
   private static final int DATE_LENGTH = "2024-02-29".length();
   private static final String UTC = "+00";
+
+  /** Starts the text of a bytea, and the exact text of a value that is kept as its bytes. */
   private static final String HEX = "\\x";
 
   private Values() {}
@@ -36,22 +40,35 @@ final class Values {
     };
   }
 
+  /** If some bytes are no characters, all of them are kept beside the value. */
+  static Object parse(PgType type, byte[] bytes, ServerEncoding encoding) {
+    ServerEncoding.Decoded decoded = encoding.decode(bytes);
+    if (decoded.valid()) {
+      return parse(type, decoded.text());
+    }
+    // The server's locale can have a currency symbol in another encoding.
+    return type.form() == PgType.Form.MONEY
+        ? parse(type, new String(bytes, UTF_8))
+        : new Approximation(
+            parse(type, decoded.text()).toString(), HEX + HexFormat.of().formatHex(bytes));
+  }
+
   /** A condition that finds a value again. */
-  static String equalTo(Table.Column column, @Nullable Object value) {
-    String name = Sql.name(column.name());
+  static String equalTo(String column, PgType type, String sourceType, @Nullable Object value) {
+    String name = Sql.name(column);
     if (value == null) {
       return name + " IS NULL";
     }
     if (value instanceof Approximation near) {
       String exact = near.exact();
       String text =
-          exact.startsWith(ServerEncoding.BYTES)
-              ? ServerEncoding.textOfHex(exact.substring(ServerEncoding.BYTES.length()))
+          exact.startsWith(HEX)
+              ? ServerEncoding.textOfHex(exact.substring(HEX.length()))
               : Sql.literal(exact);
-      return "%s = %s::%s".formatted(name, text, column.sourceType());
+      return "%s = %s::%s".formatted(name, text, sourceType);
     }
     String literal = Sql.literal(value.toString());
-    return switch (column.type().form()) {
+    return switch (type.form()) {
       case BYTEA -> "%s = decode(%s, 'base64')".formatted(name, literal);
       case MONEY -> "%s = %s::numeric::money".formatted(name, literal);
       case HSTORE, GEOMETRY, ARRAY, COMPOSITE -> "to_jsonb(%s) = %s".formatted(name, literal);

@@ -4,18 +4,14 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import dev.firn.change.Origin;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.Set;
 import java.util.regex.Pattern;
 
 /** Which transactions a database snapshot sees. */
 record XidSnapshot(long next, Set<Long> running) {
 
-  static XidSnapshot current(Connection connection) throws SQLException {
-    String[] parts =
-        Sql.one(connection, "SELECT pg_current_snapshot()::text", row -> row.getString(1))
-            .split(":", -1);
+  static XidSnapshot current(PostgresSession session) {
+    String[] parts = session.text("SELECT pg_current_snapshot()::text").split(":", -1);
     return new XidSnapshot(
         Long.parseLong(parts[1]),
         Pattern.compile(",")
