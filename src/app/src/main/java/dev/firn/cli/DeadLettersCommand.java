@@ -32,14 +32,8 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "dead-letters",
     description = "Shows, retries or discards the records that were set aside.",
-    footer = {
-      "",
-      "Example:",
-      "  firn dead-letters list",
-      "  firn dead-letters replay shop.public.orders"
-    })
+    footer = {"  firn dead-letters list", "  firn dead-letters replay shop.public.orders"})
 final class DeadLettersCommand extends PipelineCommand {
-
   enum Action {
     LIST,
     REPLAY,
@@ -64,7 +58,7 @@ final class DeadLettersCommand extends PipelineCommand {
 
   @Override
   int run(Pipeline pipeline) throws IOException {
-    List<DeadLetter> all = new ArrayList<>();
+
     if (action != Action.LIST) {
       record(pipeline);
     }
@@ -72,8 +66,8 @@ final class DeadLettersCommand extends PipelineCommand {
     TablePatterns patterns = new TablePatterns(tables);
     Map<SourceSettings, List<TableState>> captured =
         raw.coversAll(pipeline, tables) ? Map.of() : patterns.captured(pipeline);
-    all.addAll(raw.take(action));
-    for (Map.Entry<SourceSettings, List<TableState>> found : captured.entrySet()) {
+    List<DeadLetter> all = new ArrayList<>(raw.take(action));
+    for (var found : captured.entrySet()) {
       SourceBuffer buffer = pipeline.buffer(found.getKey().name());
       Map<String, TableId> byTopic =
           found.getValue().stream().collect(toMap(TableState::topic, TableState::table));

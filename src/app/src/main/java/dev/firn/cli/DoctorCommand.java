@@ -42,9 +42,8 @@ import picocli.CommandLine.Option;
     name = "doctor",
     description =
         "Checks every connection and prerequisite, and gives the fix for each finding. Exits 1 if Firn could not work.",
-    footer = {"", "Example:", "  firn doctor --config setup/firn.properties"})
+    footer = "  firn doctor --config setup/firn.properties")
 final class DoctorCommand extends UserRoutesCommand {
-
   @Option(
       names = "--no-trial",
       description = "Leave out the trial in a scratch schema, which wakes the warehouse.")
@@ -60,14 +59,11 @@ final class DoctorCommand extends UserRoutesCommand {
 
   @Override
   int run(Pipeline pipeline) throws IOException, InterruptedException {
-
     Settings settings = pipeline.settings();
     List<Checkup.Sized> found = new ArrayList<>();
     boolean needsSource = settings.topics().isEmpty() && settings.ingests().isEmpty();
     for (SourceSettings source : needsSource ? pipeline.sources() : settings.sources()) {
-      SourceEngine.of(source)
-          .ifPresent(
-              engine -> found.addAll(report(source, engine.checkup(source, settings.sources()))));
+      SourceEngine.of(source).ifPresent(engine -> found.addAll(check(engine, source, settings)));
     }
     List<PlannedTable> tables = listTables(pipeline, found);
     List<Concern> rivals =
@@ -82,11 +78,11 @@ final class DoctorCommand extends UserRoutesCommand {
     if (!settings.sources().isEmpty() || !settings.topics().isEmpty()) {
       tryOutSnowflake(pipeline, tables);
     }
-    println(
-        Amounts.count(faults, "fault", "faults")
-            + ", "
-            + Amounts.count(warnings, "warning", "warnings")
-            + ".");
+    out()
+        .printf(
+            "%s, %s.%n",
+            Amounts.count(faults, "fault", "faults"),
+            Amounts.count(warnings, "warning", "warnings"));
     return faults > 0 ? Exit.FOUND_FAULT : Exit.FINE;
   }
 
@@ -101,7 +97,8 @@ final class DoctorCommand extends UserRoutesCommand {
     }
   }
 
-  private List<Checkup.Sized> report(SourceSettings source, Checkup checkup) {
+  private List<Checkup.Sized> check(SourceEngine engine, SourceSettings source, Settings settings) {
+    Checkup checkup = engine.checkup(source, settings.sources());
     List<Concern> concerns = new ArrayList<>(checkup.concerns());
     Clocks.compare("the server's", checkup.clockAhead(), "lags are shown wrongly")
         .ifPresent(concerns::add);
@@ -120,19 +117,14 @@ final class DoctorCommand extends UserRoutesCommand {
       return List.of();
     }
     List<Concern> concerns = new ArrayList<>();
+    Settings settings = pipeline.settings();
     String database =
-        TargetNames.nameOf(
-            pipeline.settings().properties().getOrDefault("snowflake.database", "?"));
+        TargetNames.nameOf(settings.properties().getOrDefault("snowflake.database", "?"));
     List<PlannedTable> tables = List.of();
     try (QuietRoutes quiet = new QuietRoutes(pipeline)) {
       tables =
           PlannedTable.plan(
-              pipeline.settings(),
-              quiet.places(),
-              database,
-              found,
-              () -> captured(pipeline),
-              concerns);
+              settings, quiet.places(), database, found, () -> captured(pipeline), concerns);
     } catch (SettingsException e) {
       concerns.add(Concern.of(e));
     }

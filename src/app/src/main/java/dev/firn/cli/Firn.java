@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
 
@@ -24,7 +25,8 @@ import picocli.CommandLine.ScopeType;
     name = "firn",
     mixinStandardHelpOptions = true,
     scope = ScopeType.INHERIT,
-    footer = {"", "Example:", "  firn demo"})
+    footerHeading = "%nExample:%n",
+    footer = "  firn demo")
 public final class Firn {
   private static final @Nullable String VERSION =
       Firn.class.getPackage().getImplementationVersion();
@@ -97,11 +99,11 @@ public final class Firn {
   /** The command with all its subcommands, those of other modules first. */
   public static CommandLine commandLine() {
     CommandLine firn = new CommandLine(new Firn());
+    CommandSpec spec =
+        firn.getCommandSpec().version("firn " + requireNonNullElse(VERSION, "(not packaged)"));
     String engines = EngineDescriptor.displayNames(" and ");
-    firn.getCommandSpec()
-        .usageMessage()
+    spec.usageMessage()
         .description("Keeps Snowflake tables an exact, provable copy of " + engines + " tables.");
-    firn.getCommandSpec().version("firn " + requireNonNullElse(VERSION, "(not packaged)"));
     ServiceLoader.load(Subcommand.class).forEach(firn::addSubcommand);
     Stream.of(
             new SetupCommand(),
@@ -120,10 +122,7 @@ public final class Firn {
             new DeadLettersCommand())
         .forEach(firn::addSubcommand);
     if (!firn.getSubcommands().keySet().containsAll(OPTIONAL_COMMANDS)) {
-      firn.getCommandSpec()
-          .usageMessage()
-          .footer(
-              "", notInstalled("`firn demo` or `firn sandbox`"), "", "Example:", "  firn setup");
+      spec.usageMessage().footer("  firn setup", "", notInstalled("`firn demo` or `firn sandbox`"));
     }
     return firn;
   }

@@ -11,7 +11,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "import",
     description = "Prints Firn's settings for Kafka Connect's, with placeholders for the secrets.",
-    footer = {"", "Example:", "  firn import debezium.json snowflake.json > firn.properties"})
+    footer = "  firn import debezium.json snowflake.json > firn.properties")
 final class ImportCommand extends PrintingCommand {
   @Option(
       names = "--config",

@@ -25,7 +25,7 @@ import picocli.CommandLine.Parameters;
     name = "pause",
     description =
         "Stops applying some tables, or stops reading a source or a topic block, until `firn resume`.",
-    footer = {"", "Example:", "  firn pause shop.public.orders", "  firn pause shop"})
+    footer = {"  firn pause shop.public.orders", "  firn pause shop"})
 final class PauseCommand extends PipelineCommand {
   private static final Duration PATIENCE = Duration.ofSeconds(30);
 

@@ -35,7 +35,7 @@ import picocli.CommandLine.Parameters;
     name = "preview",
     description =
         "Shows sample rows before and after your steps, and the table that would be made. Writes nothing.",
-    footer = {"", "Example:", "  firn preview --routes my-routes shop.public.customers"})
+    footer = "  firn preview --routes my-routes shop.public.customers")
 final class PreviewCommand extends UserRoutesCommand {
   private static final int MOST_ROWS = 1_000;
   private static final int LONGEST_CELL = 40;

@@ -1,10 +1,16 @@
 package dev.firn.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import dev.firn.buffer.format.Format;
+import dev.firn.config.UserText;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
 import java.io.PrintWriter;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -14,6 +20,8 @@ import picocli.CommandLine.Spec;
 /** A command with results for stdout, and progress for stderr. */
 abstract class PrintingCommand implements Callable<Integer> {
   @Spec @Nullable CommandSpec spec;
+  private final BufferedReader answers =
+      new BufferedReader(new InputStreamReader(System.in, UTF_8));
 
   final CommandLine commandLine() {
     return requireNonNull(spec).commandLine();
@@ -33,6 +41,18 @@ abstract class PrintingCommand implements Callable<Integer> {
 
   final void warn(String line) {
     err().println("firn: " + line);
+  }
+
+  /** Asks on stderr, and reads the answer from stdin. Empty once the input has ended. */
+  final Optional<String> ask(String question) throws IOException {
+    out().flush();
+    err().print(question + " ");
+    err().flush();
+    String answer = answers.readLine();
+    if (answer == null) {
+      err().println();
+    }
+    return Optional.ofNullable(answer).map(UserText::withoutByteOrderMark).map(String::strip);
   }
 
   final void printJson(Object value) throws JsonProcessingException {

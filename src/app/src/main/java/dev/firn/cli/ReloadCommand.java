@@ -19,9 +19,8 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "reload",
     description = "Loads raw topics again from an offset or a time. Each record keeps one row.",
-    footer = {"", "Example:", "  firn reload clicks.web.clicks --from 2025-06-01T12:00:00Z"})
+    footer = "  firn reload clicks.web.clicks --from 2025-06-01T12:00:00Z")
 final class ReloadCommand extends PipelineCommand {
-
   @Option(
       names = "--from",
       required = true,

@@ -20,9 +20,8 @@ import picocli.CommandLine.Parameters;
     name = "resume",
     description =
         "Ends a pause, and lets held tables go on: past a schema change, or after their cause was mended.",
-    footer = {"", "Example:", "  firn resume shop.public.orders"})
+    footer = "  firn resume shop.public.orders")
 final class ResumeCommand extends PipelineCommand {
-
   @Parameters(
       paramLabel = "TABLE|SOURCE",
       description =

@@ -15,9 +15,8 @@ import picocli.CommandLine.Option;
 @Command(
     name = "run",
     description = "Runs the routes until it is stopped.",
-    footer = {"", "Example:", "  firn run --config config/application.properties"})
+    footer = "  firn run --config config/application.properties")
 final class RunCommand extends UserRoutesCommand {
-
   @Option(
       names = "--only",
       split = ",",

@@ -31,11 +31,8 @@ import picocli.CommandLine.Option;
     name = "setup",
     description =
         "Writes settings, a key pair, and least-privilege scripts for administrators. It asks for what the options leave open, connects to nothing, and overwrites nothing.",
-    footer = {
-      "",
-      "Example:",
-      "  firn setup --source SCHEME://firn@db.example.com/shop --snowflake myorg-myaccount --database ANALYTICS"
-    })
+    footer =
+        "  firn setup --source SCHEME://firn@db.example.com/shop --snowflake myorg-myaccount --database ANALYTICS")
 final class SetupCommand extends PrintingCommand {
   private static final String OCTET = "(25[0-5]|2[0-4]\\d|1?\\d?\\d)";
   private static final String ADDRESS = OCTET + "(\\." + OCTET + "){3}(/(3[0-2]|[12]?\\d))?";
@@ -127,7 +124,7 @@ final class SetupCommand extends PrintingCommand {
 
   @Override
   public Integer call() throws IOException {
-    Wishes wishes = wishes(new Terminal(err()));
+    Wishes wishes = wishes();
     Kit kit = new Kit(wishes, dir, System.getenv());
     kit.write();
     Path settings = dir.resolve(Kit.SETTINGS);
@@ -143,24 +140,21 @@ final class SetupCommand extends PrintingCommand {
     return Exit.FINE;
   }
 
-  private Wishes wishes(Terminal terminal) throws IOException {
+  private Wishes wishes() throws IOException {
     String url =
         answer(
-            terminal,
             source,
             "--source",
             "The database to copy, as " + EngineDescriptor.exampleUrls(),
             this::sourceOf);
     String address =
         answer(
-            terminal,
             account,
             "--snowflake",
             "The Snowflake account, as myorg-myaccount or its address",
             text -> checked("--snowflake", () -> AccountUrl.parse(text)));
     String target =
         answer(
-            terminal,
             database,
             "--database",
             "The Snowflake database that gets the tables",
@@ -206,14 +200,10 @@ final class SetupCommand extends PrintingCommand {
 
   /** A wrong option ends the command; a wrong answer is asked for again. */
   private String answer(
-      Terminal terminal,
-      @Nullable String given,
-      String option,
-      String question,
-      Consumer<String> check)
+      @Nullable String given, String option, String question, Consumer<String> check)
       throws IOException {
     while (true) {
-      String text = given != null ? given.strip() : terminal.ask(question + ":").orElse(null);
+      String text = given != null ? given.strip() : ask(question + ":").orElse(null);
       if (text == null) {
         throw new SettingsException("Setup needs " + option + ", or an answer to its question.");
       }

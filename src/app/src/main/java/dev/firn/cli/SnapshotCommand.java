@@ -10,7 +10,6 @@ import dev.firn.wiring.Pipeline;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -20,13 +19,8 @@ import picocli.CommandLine.Parameters;
     name = "snapshot",
     description =
         "Reads tables again while their changes keep flowing. All of a source's tables recover it from a gap.",
-    footer = {
-      "",
-      "Example:",
-      "  firn snapshot shop.public.orders --where \"placed_at >= '2024-06-01'\""
-    })
+    footer = "  firn snapshot shop.public.orders --where \"placed_at >= '2024-06-01'\"")
 final class SnapshotCommand extends PipelineCommand {
-
   @Option(
       names = "--where",
       paramLabel = "SQL",
@@ -44,8 +38,7 @@ final class SnapshotCommand extends PipelineCommand {
   int run(Pipeline pipeline) throws SQLException {
     TablePatterns patterns = new TablePatterns(tables);
     record(pipeline);
-    for (Map.Entry<SourceSettings, List<TableState>> found :
-        patterns.captured(pipeline, where == null).entrySet()) {
+    for (var found : patterns.captured(pipeline, where == null).entrySet()) {
       SourceSettings source = found.getKey();
       List<TableId> ids = found.getValue().stream().map(TableState::table).toList();
       CaptureOrders orders = new CaptureOrders(pipeline.buffer(source.name()), "firn snapshot");

@@ -15,9 +15,8 @@ import picocli.CommandLine.Parameters;
     name = "sql",
     description =
         "Runs each argument as one statement on the warehouse. The first failure stops it.",
-    footer = {"", "Example:", "  firn sql --format json 'SELECT COUNT(*) AS N FROM PUBLIC.PEOPLE'"})
+    footer = "  firn sql --format json 'SELECT COUNT(*) AS N FROM PUBLIC.PEOPLE'")
 final class SqlCommand extends PipelineCommand {
-
   @Option(
       names = "--format",
       paramLabel = "FORMAT",

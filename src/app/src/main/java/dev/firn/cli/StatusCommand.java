@@ -12,9 +12,8 @@ import picocli.CommandLine.Option;
     name = "status",
     description =
         "Shows each source and table, and wakes no warehouse. Exits 1 if something needs attention.",
-    footer = {"", "Example:", "  firn status --json"})
+    footer = "  firn status --json")
 final class StatusCommand extends PipelineCommand {
-
   @Option(names = "--json", description = "Print one JSON object.")
   boolean json;
 

@@ -27,7 +27,7 @@ import picocli.CommandLine.Parameters;
     name = "teardown",
     description =
         "Removes a source's slot, publication, topics and groups, after showing them. It leaves the warehouse as it is.",
-    footer = {"", "Example:", "  firn teardown shop"})
+    footer = "  firn teardown shop")
 final class TeardownCommand extends PipelineCommand {
   private record Removal(String what, Runnable action) {}
 
@@ -68,7 +68,7 @@ final class TeardownCommand extends PipelineCommand {
         println("Firn has nothing of " + name + " to remove.");
         return Exit.FINE;
       }
-      if (!yes && !confirmed()) {
+      if (!yes && !ask("Type " + name + " to go on:").orElse("").equals(name)) {
         warn("Nothing was removed. Answer with the source's name, or add --yes.");
         return Exit.WRONG_USAGE;
       }
@@ -168,10 +168,5 @@ final class TeardownCommand extends PipelineCommand {
       println(heading);
       items.forEach(item -> println("  " + item));
     }
-  }
-
-  private boolean confirmed() throws IOException {
-    out().flush();
-    return new Terminal(err()).ask("Type " + name + " to go on:").filter(name::equals).isPresent();
   }
 }

@@ -37,9 +37,8 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "verify",
     description = "Compares the source with the warehouse. Exits 1 if they differ.",
-    footer = {"", "Example:", "  firn verify --wait 2m 'shop.public.*'"})
+    footer = "  firn verify --wait 2m 'shop.public.*'")
 final class VerifyCommand extends UserRoutesCommand {
-
   /** For a source whose turn comes after the others have used up the time. */
   private static final Duration LEAST_WAIT = Duration.ofSeconds(10);
 

@@ -12,6 +12,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
@@ -74,10 +75,7 @@ final class Assembly implements AutoCloseable {
   /** A loader's own problem, or else the {@code snowflake:} component's. */
   Supplier<@Nullable String> loadProblem(Supplier<@Nullable String> own) {
     SnowflakeComponent component = snowflake();
-    return () -> {
-      String problem = own.get();
-      return problem != null ? problem : component.problem();
-    };
+    return () -> Optional.ofNullable(own.get()).orElseGet(component::problem);
   }
 
   /** The {@code snowflake:} component on the settings' account, whose login is checked once. */

@@ -101,12 +101,9 @@ final class HttpWiring {
     if (settings.http().token() == null && !HttpSettings.isLoopback(settings.http().host())) {
       LOG.warn("http.host is not loopback, so only /health answers until http.token is set");
     }
-    ingests
-        .keySet()
-        .forEach(
-            block ->
-                LOG.info(
-                    "Records for {} can be posted to {}{}", block.topic(), address, block.path()));
+    for (IngestSettings block : ingests.keySet()) {
+      LOG.info("Records for {} can be posted to {}{}", block.topic(), address, block.path());
+    }
     return address;
   }
 

@@ -10,8 +10,10 @@ import dev.firn.buffer.format.SchemaRegistry;
 import dev.firn.config.Settings;
 import dev.firn.config.SettingsException;
 import dev.firn.config.TopicSettings;
+import dev.firn.config.TopicSettings.Encoding;
 import dev.firn.ops.Stage;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -32,10 +34,9 @@ final class Logins {
 
   static void checkRegistries(
       Settings settings, Set<Stage> stages, Consumer<SettingsException> refusal) {
-    inUse(settings, stages)
-        .forEach(
-            (registry, setting) ->
-                inBackground("registry-login", () -> ask(registry, setting, refusal)));
+    for (var used : inUse(settings, stages).entrySet()) {
+      inBackground("registry-login", () -> ask(used.getKey(), used.getValue(), refusal));
+    }
   }
 
   private static void inBackground(String name, Runnable check) {
@@ -54,28 +55,23 @@ final class Logins {
     for (TopicSettings block : settings.topics()) {
       TopicSettings.Registry registry = block.registry();
       Stage reader = block.as() == TopicSettings.As.RAW ? Stage.LOAD : Stage.CAPTURE;
-      if (registry == null || !stages.contains(reader) || !mayRead(block)) {
+      List<Encoding> formats = List.of(block.keyFormat(), block.valueFormat());
+      boolean mayReadAvro =
+          reader == Stage.CAPTURE
+              || formats.contains(Encoding.AUTO)
+              || formats.contains(Encoding.AVRO);
+      if (registry == null || !stages.contains(reader) || !mayReadAvro) {
         continue;
       }
       String own = block.settingName("schema-registry");
       if (settings.properties().containsKey(own)) {
         used.putIfAbsent(registry, own);
-      } else if (registry.user() != null || names(block, TopicSettings.Encoding.AVRO)) {
+      } else if (registry.user() != null || formats.contains(Encoding.AVRO)) {
         // An address alone says little: the sandbox gives every pipeline one.
         used.putIfAbsent(registry, shared);
       }
     }
     return used;
-  }
-
-  private static boolean mayRead(TopicSettings block) {
-    return block.as() == TopicSettings.As.DEBEZIUM
-        || names(block, TopicSettings.Encoding.AUTO)
-        || names(block, TopicSettings.Encoding.AVRO);
-  }
-
-  private static boolean names(TopicSettings block, TopicSettings.Encoding format) {
-    return block.keyFormat() == format || block.valueFormat() == format;
   }
 
   private static void ask(Cluster cluster, Settings settings, Consumer<SettingsException> refusal) {

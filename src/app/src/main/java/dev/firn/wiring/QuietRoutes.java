@@ -1,6 +1,5 @@
 package dev.firn.wiring;
 
-import dev.firn.config.Settings;
 import dev.firn.snowflake.SnowflakeComponent;
 import dev.firn.transform.Places;
 import java.util.List;
@@ -14,30 +13,25 @@ public final class QuietRoutes implements AutoCloseable {
   public QuietRoutes(Pipeline pipeline) {
     camel = new CommandMain(pipeline.settings());
     try {
-      start(pipeline);
+      if (pipeline.userRoutes().hasRoutes()) {
+        camel.configure().withRoutesCollectorEnabled(false);
+        if (pipeline.settings().properties().containsKey("snowflake.url")) {
+          SnowflakeComponent snowflake = new SnowflakeComponent();
+          snowflake.setAccount(pipeline.snowflake().account());
+          camel.bind("snowflake", snowflake);
+        }
+
+        camel.init();
+        pipeline.userRoutes().define(camel.getCamelContext());
+        places.install(camel.getCamelContext(), true);
+        camel.start();
+      }
+      places.survey(List.of());
     } catch (RuntimeException e) {
       RuntimeException explained = pipeline.userRoutes().explain(e, camel.getCamelContext());
       close();
       throw explained;
     }
-  }
-
-  private void start(Pipeline pipeline) {
-    Settings settings = pipeline.settings();
-    if (pipeline.userRoutes().hasRoutes()) {
-      camel.configure().withRoutesCollectorEnabled(false);
-      if (settings.properties().containsKey("snowflake.url")) {
-        SnowflakeComponent snowflake = new SnowflakeComponent();
-        snowflake.setAccount(pipeline.snowflake().account());
-        camel.bind("snowflake", snowflake);
-      }
-
-      camel.init();
-      pipeline.userRoutes().define(camel.getCamelContext());
-      places.install(camel.getCamelContext(), true);
-      camel.start();
-    }
-    places.survey(List.of());
   }
 
   public Places places() {

@@ -10,23 +10,12 @@ import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.snowflake.SnowflakeComponent;
 import dev.firn.topic.RawStage;
 import java.util.Map;
-import java.util.Set;
 
 /** Gives each block of raw topics its routes, which belong to the load stage. */
 final class RawWiring {
   private RawWiring() {}
 
-  static void wireAll(Assembly assembly, Set<Stage> stages) {
-    if (stages.contains(Stage.LOAD)) {
-      assembly
-          .pipeline()
-          .settings()
-          .topics(TopicSettings.As.RAW)
-          .forEach(block -> wire(assembly, block));
-    }
-  }
-
-  private static void wire(Assembly assembly, TopicSettings block) {
+  static void wire(Assembly assembly, TopicSettings block) {
     Pipeline pipeline = assembly.pipeline();
     Settings settings = pipeline.settings();
     String name = block.name();

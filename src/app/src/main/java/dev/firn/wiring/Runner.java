@@ -3,6 +3,7 @@ package dev.firn.wiring;
 import dev.firn.capture.CaptureComponent;
 import dev.firn.config.Settings;
 import dev.firn.config.SettingsException;
+import dev.firn.config.TopicSettings;
 import dev.firn.ops.Stage;
 import java.net.URI;
 import java.util.EnumSet;
@@ -83,10 +84,8 @@ public final class Runner implements AutoCloseable {
     Map<String, Boolean> checks =
         new TreeMap<>(Map.of("stages", started && !assembly.hasProblem()));
     for (HealthCheck.Result result : HealthCheckHelper.invokeReadiness(camel.getCamelContext())) {
-      checks.merge(
-          result.getCheck().getId(),
-          result.getState() == HealthCheck.State.UP,
-          Boolean::logicalAnd);
+      boolean up = result.getState() == HealthCheck.State.UP;
+      checks.merge(result.getCheck().getId(), up, Boolean::logicalAnd);
     }
     return checks;
   }
@@ -120,7 +119,9 @@ public final class Runner implements AutoCloseable {
   private void wire(Set<Stage> stages) {
     Settings settings = pipeline.settings();
     SourceWiring.wireAll(assembly, stages);
-    RawWiring.wireAll(assembly, stages);
+    if (stages.contains(Stage.LOAD)) {
+      settings.topics(TopicSettings.As.RAW).forEach(block -> RawWiring.wire(assembly, block));
+    }
     if (!pipeline.userRoutes().hasRoutes()) {
       if (!assembly.hasRoutes()) {
         pipeline.sources();

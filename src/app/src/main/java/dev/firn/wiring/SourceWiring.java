@@ -59,22 +59,23 @@ final class SourceWiring {
       isMine = turns::isMine;
     }
     for (SourceSettings source : sources) {
-      wire(assembly, source, stages, isMine);
+      new SourceWiring(assembly, source).wire(stages, isMine);
     }
   }
 
   /** Camel stops routes in the opposite order: capture first, and the report last. */
-  static void wire(
-      Assembly assembly, SourceSettings source, Set<Stage> stages, Predicate<String> isMine) {
-    SourceWiring wiring = new SourceWiring(assembly, source);
+  private void wire(Set<Stage> stages, Predicate<String> isMine) {
     if (stages.contains(Stage.APPLY)) {
-      wiring.apply(() -> isMine.test(source.name()));
+      apply(() -> isMine.test(name));
     }
     if (stages.contains(Stage.LOAD)) {
-      wiring.load();
+      load();
     }
     if (stages.contains(Stage.CAPTURE)) {
-      wiring.capture();
+      bindCapture();
+      String template =
+          SourceEngine.of(source).map(SourceEngine::captureRoute).orElse(TOPICS_CAPTURE_ROUTE);
+      assembly.add(template, "capture-" + name, Map.of("source", name));
     }
   }
 
@@ -153,13 +154,6 @@ final class SourceWiring {
     reporter.beforeEachReport(stall::look);
     reporter.pausedWhile(Stage.CAPTURE, capture::isPaused);
     capture.onRefusal(assembly.refusal()::complete);
-  }
-
-  private void capture() {
-    bindCapture();
-    String template =
-        SourceEngine.of(source).map(SourceEngine::captureRoute).orElse(TOPICS_CAPTURE_ROUTE);
-    assembly.add(template, "capture-" + name, Map.of("source", name));
   }
 
   private void add(String template, Map<String, Object> more) {

@@ -40,8 +40,8 @@ public record ApplySettings(
 
   private static Map<String, Duration> byBlock(Values values, String kind, Key key) {
     Map<String, Duration> found = new HashMap<>();
-    for (String block : values.blocks(kind)) {
-      values.find(key, block).ifPresent(value -> found.put(block, value.positiveDuration()));
+    for (Values block : values.blocks(kind)) {
+      block.find(key).ifPresent(value -> found.put(block.name(), value.positiveDuration()));
     }
     return Map.copyOf(found);
   }

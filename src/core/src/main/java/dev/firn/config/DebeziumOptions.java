@@ -20,13 +20,7 @@ public final class DebeziumOptions {
           "driver.*");
 
   /** Firn's own way to do what some options do. A %s stands for the source's name. */
-  private record Equivalent(String options, String advice) {
-    boolean covers(String option) {
-      return NameList.split(options).stream()
-          .map(NamePattern::of)
-          .anyMatch(pattern -> pattern.matches(option));
-    }
-  }
+  private record Equivalent(String options, String advice) {}
 
   private static final List<Equivalent> EQUIVALENTS =
       List.of(
@@ -102,7 +96,7 @@ public final class DebeziumOptions {
 
   private static Optional<String> equivalentOf(String option) {
     return EQUIVALENTS.stream()
-        .filter(each -> each.covers(option))
+        .filter(each -> NamePattern.anyMatches(NameList.split(each.options), option))
         .map(Equivalent::advice)
         .findFirst();
   }

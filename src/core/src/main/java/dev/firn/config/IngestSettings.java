@@ -25,34 +25,35 @@ public record IngestSettings(
 
   static List<IngestSettings> readAll(Values values, HttpSettings http) {
     Map<String, IngestSettings> byPath = new LinkedHashMap<>();
-    for (String name : values.blocks("ingest")) {
-      IngestSettings block = read(values, name, http);
+    for (Values given : values.blocks("ingest")) {
+      IngestSettings block = read(given, http);
       IngestSettings other = byPath.put(block.path(), block);
       if (other != null) {
         throw new SettingsException(
             "ingest.%s and ingest.%s both have the path %s. Change one."
-                .formatted(other.name(), name, block.path()));
+                .formatted(other.name(), block.name(), block.path()));
       }
     }
     return List.copyOf(byPath.values());
   }
 
-  private static IngestSettings read(Values values, String name, HttpSettings http) {
-    Value topic = values.require(Key.INGEST_TOPIC, name, "the Kafka topic for its records");
+  private static IngestSettings read(Values block, HttpSettings http) {
+    String name = block.name();
+    Value topic = block.require(Key.INGEST_TOPIC, "the Kafka topic for its records");
     if (!name.matches("[a-z][a-z0-9_-]{0,29}")) {
       throw topic.error(
           "must be in a block whose name is up to 30 lower-case letters, digits, _ and -, starting with a letter.");
     }
     return new IngestSettings(
         name,
-        values.find(Key.INGEST_PATH, name).map(IngestSettings::path).orElse("/ingest/" + name),
+        block.find(Key.INGEST_PATH).map(IngestSettings::path).orElse("/ingest/" + name),
         topic.matching(
             "(?!\\.\\.?$)[\\w.-]{1,249}", "one topic's name: letters, digits, ., _ and -"),
-        values.find(Key.INGEST_SCHEMA, name).map(file -> file.path("a file's path")).orElse(null),
-        values.text(Key.INGEST_KEY, name),
-        values.get(Key.INGEST_MAX_BYTES, name).integer(1, 16 * 1024 * 1024),
-        values.find(Key.INGEST_CORS_ORIGINS, name).map(IngestSettings::origins).orElse(List.of()),
-        values.find(Key.INGEST_TOKEN, name).map(HttpSettings::token).orElse(http.token()));
+        block.find(Key.INGEST_SCHEMA).map(file -> file.path("a file's path")).orElse(null),
+        block.text(Key.INGEST_KEY),
+        block.get(Key.INGEST_MAX_BYTES).integer(1, 16 * 1024 * 1024),
+        block.find(Key.INGEST_CORS_ORIGINS).map(IngestSettings::origins).orElse(List.of()),
+        block.find(Key.INGEST_TOKEN).map(HttpSettings::token).orElse(http.token()));
   }
 
   private static String path(Value value) {

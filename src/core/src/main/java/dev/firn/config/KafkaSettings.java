@@ -35,10 +35,9 @@ public record KafkaSettings(
   static KafkaSettings read(Values values) {
     Map<String, String> client = new TreeMap<>(values.under("kafka."));
     client.keySet().removeIf(name -> KnownKeys.isFirns("kafka." + name));
-    boolean avro = values.get(Key.KAFKA_FORMAT).oneOf("json", "avro").equals("avro");
+    boolean avro = values.is(Key.KAFKA_FORMAT, "avro");
     if (avro) {
-      values.require(
-          Key.KAFKA_REGISTRY, "", "the URL of the registry that kafka.format = avro needs");
+      values.require(Key.KAFKA_REGISTRY, "the URL of the registry that kafka.format = avro needs");
     }
     return new KafkaSettings(
         brokers(values.get(Key.KAFKA_BROKERS)),

@@ -4,9 +4,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Firn's own settings. A {@code *} stands for the user's name of a block. */
+@SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
 enum Key {
   NAME("name", "firn"),
   DATA_DIR("data.dir", "data"),
@@ -17,21 +17,21 @@ enum Key {
   SOURCE_PASSWORD("source.*.password"),
   SOURCE_TABLES("source.*.tables", "*"),
   SOURCE_EXCLUDE_TABLES("source.*.exclude-tables"),
-  SOURCE_SNAPSHOT("source.*.snapshot", "initial"),
+  SOURCE_SNAPSHOT("source.*.snapshot", "initial", "never"),
   SOURCE_SNAPSHOT_RATE("source.*.snapshot-rows-per-second", "0"),
   SOURCE_TABLE_NAME("source.*.table-name"),
   SOURCE_PUBLICATION("source.*.publication"),
   SOURCE_SLOT("source.*.slot"),
   SOURCE_REFRESH_INTERVAL("source.*.refresh-interval", "1m"),
   SOURCE_BARE_NUMERIC("source.*.bare-numeric"),
-  SOURCE_TEXT_DECIMALS("source.*.text-decimals", "keep"),
-  SOURCE_BINLOG_FILTERS("source.*.binlog-filters", "refuse"),
-  SOURCE_ON_GAP("source.*.on-gap", "stop"),
+  SOURCE_TEXT_DECIMALS("source.*.text-decimals", "keep", "replace"),
+  SOURCE_BINLOG_FILTERS("source.*.binlog-filters", "refuse", "accept"),
+  SOURCE_ON_GAP("source.*.on-gap", "stop", "snapshot"),
   SOURCE_APPLY_INTERVAL("source.*.apply-interval"),
   SOURCE_VERIFY_INTERVAL("source.*.verify-interval"),
 
   KAFKA_BROKERS("kafka.brokers", "embedded"),
-  KAFKA_FORMAT("kafka.format", "json"),
+  KAFKA_FORMAT("kafka.format", "json", "avro"),
   KAFKA_REGISTRY("kafka.schema-registry"),
   KAFKA_REGISTRY_USER("kafka.schema-registry-user"),
   KAFKA_REGISTRY_PASSWORD("kafka.schema-registry-password"),
@@ -48,7 +48,7 @@ enum Key {
   SNOWFLAKE_DATABASE("snowflake.database"),
   SNOWFLAKE_TABLE_NAME("snowflake.table-name", "{schema}.{table}"),
   SNOWFLAKE_PROXY("snowflake.proxy"),
-  SNOWFLAKE_LOADER("snowflake.loader", "streaming"),
+  SNOWFLAKE_LOADER("snowflake.loader", "streaming", "copy", "snowpipe"),
   SNOWFLAKE_STAGE("snowflake.stage"),
   SNOWFLAKE_FILE_INTERVAL("snowflake.file-interval"),
   SNOWFLAKE_FILE_BYTES("snowflake.file-bytes", "16000000"),
@@ -58,17 +58,17 @@ enum Key {
   APPLY_WITH("apply.with", "merge"),
 
   TABLE_MATCH("table.*.match"),
-  TABLE_OPTIONAL("table.*.optional", "false"),
+  TABLE_OPTIONAL("table.*.optional", "false", "true"),
   TABLE_MODE("table.*.mode", "replica"),
   TABLE_NAME("table.*.name"),
-  TABLE_SHARED("table.*.shared", "false"),
+  TABLE_SHARED("table.*.shared", "false", "true"),
   TABLE_KEY("table.*.key"),
   TABLE_EXCLUDE_COLUMNS("table.*.exclude-columns"),
   TABLE_INCLUDE_COLUMNS("table.*.include-columns"),
-  TABLE_LETTER_CASE("table.*.letter-case", "upper"),
-  TABLE_ON_SCHEMA_CHANGE("table.*.on-schema-change", "follow"),
-  TABLE_DROPPED_COLUMNS("table.*.dropped-columns", "keep"),
-  TABLE_OVERFLOW("table.*.overflow", "alert"),
+  TABLE_LETTER_CASE("table.*.letter-case", "upper", "source"),
+  TABLE_ON_SCHEMA_CHANGE("table.*.on-schema-change", "follow", "hold"),
+  TABLE_DROPPED_COLUMNS("table.*.dropped-columns", "keep", "drop"),
+  TABLE_OVERFLOW("table.*.overflow", "alert", "accept"),
   TABLE_APPLY_INTERVAL("table.*.apply-interval"),
   TABLE_APPLY_GROUP("table.*.apply-group"),
 
@@ -81,9 +81,9 @@ enum Key {
   TOPIC_REGISTRY("topic.*.schema-registry"),
   TOPIC_REGISTRY_USER("topic.*.schema-registry-user"),
   TOPIC_REGISTRY_PASSWORD("topic.*.schema-registry-password"),
-  TOPIC_TOMBSTONES("topic.*.tombstones", "keep"),
-  TOPIC_COLUMNS("topic.*.columns", "variant"),
-  TOPIC_WRAPPER("topic.*.wrapper", "keep"),
+  TOPIC_TOMBSTONES("topic.*.tombstones", "keep", "drop"),
+  TOPIC_COLUMNS("topic.*.columns", "variant", "typed"),
+  TOPIC_WRAPPER("topic.*.wrapper", "keep", "remove"),
   TOPIC_TAKES_OVER("topic.*.takes-over"),
   TOPIC_SAME_DATABASE("topic.*.same-database"),
 
@@ -100,15 +100,18 @@ enum Key {
   INGEST_TOKEN("ingest.*.token");
 
   private final String pattern;
-  private final @Nullable String defaultValue;
+  private final List<String> choices;
 
-  Key(String pattern) {
-    this(pattern, null);
+  /**
+   * @param choices the default, if there is one, and then any other words that the setting may be
+   */
+  Key(String pattern, String... choices) {
+    this.pattern = pattern;
+    this.choices = List.of(choices);
   }
 
-  Key(String pattern, @Nullable String defaultValue) {
-    this.pattern = pattern;
-    this.defaultValue = defaultValue;
+  List<String> choices() {
+    return choices;
   }
 
   String pattern() {
@@ -116,7 +119,7 @@ enum Key {
   }
 
   Optional<String> defaultValue() {
-    return Optional.ofNullable(defaultValue);
+    return choices.stream().findFirst();
   }
 
   static List<Key> outsideBlocks() {

@@ -1,10 +1,9 @@
 package dev.firn.config;
 
 import java.time.Duration;
-import java.util.Collections;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
+import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,18 +22,14 @@ public record LoaderSettings(
   public static final int MOST_FILE_BYTES = 32_000_000;
 
   static LoaderSettings read(Values values, Duration applyInterval) {
-    String name = values.get(Key.SNOWFLAKE_LOADER).oneOf("streaming", "copy", "snowpipe");
+    String name = values.get(Key.SNOWFLAKE_LOADER).oneOf(Key.SNOWFLAKE_LOADER.choices());
+    // COPY then wakes the warehouse no more often than MERGE would.
+    Duration usual =
+        name.equals("copy") ? applyInterval : ObjectUtils.min(applyInterval, SNOWPIPE_INTERVAL);
     return new LoaderSettings(
         name,
         values.find(Key.SNOWFLAKE_STAGE).map(stage -> stage(stage, name)).orElse(null),
-        values
-            .find(Key.SNOWFLAKE_FILE_INTERVAL)
-            .map(Value::positiveDuration)
-            // COPY then wakes the warehouse no more often than MERGE would.
-            .orElse(
-                name.equals("copy")
-                    ? applyInterval
-                    : Collections.min(List.of(applyInterval, SNOWPIPE_INTERVAL))),
+        values.find(Key.SNOWFLAKE_FILE_INTERVAL).map(Value::positiveDuration).orElse(usual),
         values.get(Key.SNOWFLAKE_FILE_BYTES).integer(1, MOST_FILE_BYTES));
   }
 

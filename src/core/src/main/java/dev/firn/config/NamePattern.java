@@ -25,6 +25,10 @@ public final class NamePattern {
     return new NamePattern(text);
   }
 
+  public static boolean anyMatches(Collection<String> patterns, String name) {
+    return patterns.stream().anyMatch(pattern -> of(pattern).matches(name));
+  }
+
   public boolean matches(String name) {
     return regex.matcher(name).matches();
   }

@@ -10,40 +10,51 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/** Everything that the user has set. Making one checks it, and throws {@link SettingsException}. */
-public final class Settings {
-  private final Values values;
-  private final String name;
-  private final @Nullable String destination;
-  private final Path dataDir;
-  private final HttpSettings http;
-  private final List<IngestSettings> ingests;
-  private final List<SourceSettings> sources;
-  private final List<TopicSettings> topics;
-  private final KafkaSettings kafka;
-  private final ApplySettings apply;
-  private final LoaderSettings loader;
-  private final TableRules tables;
+/**
+ * Everything that the user has set. Loading it checks it, and throws {@link SettingsException}.
+ *
+ * @param name the prefix of topics, slots, groups and channels, and the name of Firn's own schema
+ * @param destination names a further warehouse that the same capture feeds; empty for the first
+ * @param sources the databases, and then the blocks of Debezium's topics. Blocks of one kind are in
+ *     the order of their names
+ */
+public record Settings(
+    String name,
+    Optional<String> destination,
+    Path dataDir,
+    List<SourceSettings> sources,
+    List<TopicSettings> topics,
+    TableRules tables,
+    KafkaSettings kafka,
+    ApplySettings apply,
+    LoaderSettings loader,
+    HttpSettings http,
+    List<IngestSettings> ingests,
+    Values values) {
 
-  private Settings(Values values) {
-    this.values = values;
-    name = plainName(values.get(Key.NAME));
-    destination = values.find(Key.DESTINATION).map(Settings::plainName).orElse(null);
-    dataDir = values.get(Key.DATA_DIR).path("a directory's path");
-    List<SourceSettings> databases = new SourceBlocks(values, name).read();
-    kafka = KafkaSettings.read(values);
-    apply = ApplySettings.read(values);
-    topics = new TopicBlocks(values, name).read();
-    Stream<SourceSettings> ofTopics =
-        topics(TopicSettings.As.DEBEZIUM).stream().map(SourceSettings::of);
-    sources = Stream.concat(databases.stream(), ofTopics).toList();
-    tables = new TableRules(values, sources.stream().map(SourceSettings::name).sorted().toList());
-    http = HttpSettings.read(values);
-    ingests = IngestSettings.readAll(values, http);
-    loader = LoaderSettings.read(values, Collections.min(apply.intervals()));
+  private static Settings read(Values values) {
+    String name = plainName(values.get(Key.NAME));
+    List<SourceSettings> sources = new ArrayList<>(new SourceBlocks(values, name).read());
+    List<TopicSettings> topics = new TopicBlocks(values, name).read();
+    topics.stream()
+        .filter(block -> block.as() == TopicSettings.As.DEBEZIUM)
+        .forEach(block -> sources.add(SourceSettings.of(block)));
+    ApplySettings apply = ApplySettings.read(values);
+    HttpSettings http = HttpSettings.read(values);
+    return new Settings(
+        name,
+        values.find(Key.DESTINATION).map(Settings::plainName),
+        values.get(Key.DATA_DIR).path("a directory's path"),
+        List.copyOf(sources),
+        topics,
+        new TableRules(values, sources.stream().map(SourceSettings::name).sorted().toList()),
+        KafkaSettings.read(values),
+        apply,
+        LoaderSettings.read(values, Collections.min(apply.intervals())),
+        http,
+        IngestSettings.readAll(values, http),
+        values);
   }
 
   /** Later files win over earlier ones, and the environment over all files. */
@@ -56,39 +67,20 @@ public final class Settings {
       List<Path> files, Map<String, String> environment, Set<String> extraKeys) {
     List<Value> listed =
         files.stream().flatMap(file -> PropertiesFile.read(file).stream()).toList();
-    return SettingsLoader.load(listed, environment, extraKeys, Settings::new);
+    return SettingsLoader.load(listed, environment, extraKeys, Settings::read);
   }
 
   /** Settings from a map alone, with the same checks. */
   public static Settings of(Map<String, String> settings) {
     List<Value> listed = new ArrayList<>();
     new TreeMap<>(settings).forEach((name, text) -> listed.add(new Value(name, text, "")));
-    return SettingsLoader.load(listed, Map.of(), Set.of(), Settings::new);
+    return SettingsLoader.load(listed, Map.of(), Set.of(), Settings::read);
   }
 
   private static String plainName(Value value) {
     return value.matching(
         "[a-z][a-z0-9_-]{0,29}",
         "up to 30 lower-case letters, digits, _ and -, starting with a letter");
-  }
-
-  /** The prefix of topics, slots, groups and channels, and the name of Firn's own schema. */
-  public String name() {
-    return name;
-  }
-
-  /** Names a further warehouse that the same capture feeds; empty for the first. */
-  public Optional<String> destination() {
-    return Optional.ofNullable(destination);
-  }
-
-  public Path dataDir() {
-    return dataDir;
-  }
-
-  /** The databases in the order of their names, and then the blocks of Debezium's topics. */
-  public List<SourceSettings> sources() {
-    return sources;
   }
 
   public SourceSettings source(String sourceName) {
@@ -99,12 +91,7 @@ public final class Settings {
     }
     throw new SettingsException(
         "There is no source named %s: %s is not set. The sources are %s."
-            .formatted(sourceName, Key.SOURCE_URL.in(sourceName), values.blocks("source")));
-  }
-
-  /** The {@code topic.*} blocks, in the order of their names. */
-  public List<TopicSettings> topics() {
-    return topics;
+            .formatted(sourceName, Key.SOURCE_URL.in(sourceName), values.blockNames("source")));
   }
 
   public List<TopicSettings> topics(TopicSettings.As as) {
@@ -115,37 +102,12 @@ public final class Settings {
     return topics.stream().filter(block -> block.name().equals(blockName)).findFirst();
   }
 
-  public HttpSettings http() {
-    return http;
-  }
-
-  /** The {@code ingest.*} blocks, in the order of their names. */
-  public List<IngestSettings> ingests() {
-    return ingests;
-  }
-
-  public KafkaSettings kafka() {
-    return kafka;
-  }
-
   /**
    * Missing settings are refused only here, so that a process that just captures needs no
    * credentials for the warehouse.
    */
   public SnowflakeSettings snowflake() {
     return SnowflakeSettings.read(values);
-  }
-
-  public LoaderSettings loader() {
-    return loader;
-  }
-
-  public ApplySettings apply() {
-    return apply;
-  }
-
-  public TableRules tables() {
-    return tables;
   }
 
   /** A setting's name with the place where it was given, for messages. */
@@ -166,14 +128,14 @@ public final class Settings {
     for (Key choice : List.of(Key.SNOWFLAKE_LOADER, Key.APPLY_WITH)) {
       all.put(choice.pattern(), values.get(choice).text().toLowerCase(Locale.ROOT));
     }
-    values.blocks("source").forEach(block -> addSource(source(block), all));
+    values.blockNames("source").forEach(block -> addSource(source(block), all));
     return Collections.unmodifiableMap(all);
   }
 
   private void addDefaults(List<Key> keys, String block, Map<String, String> all) {
     keys.stream()
         .filter(key -> key.defaultValue().isPresent())
-        .forEach(key -> all.put(key.in(block), values.get(key, block).text()));
+        .forEach(key -> all.put(key.in(block), values.in(block).get(key).text()));
   }
 
   private void addSource(SourceSettings source, Map<String, String> all) {

@@ -52,7 +52,7 @@ public final class SettingsLoader {
     while (true) {
       try {
         given.values().forEach(value -> KnownKeys.check(value, allowed));
-        T result = reader.apply(new Values(Placeholders.resolve(given, environment)));
+        T result = reader.apply(new Values(Placeholders.resolve(given, environment), ""));
         if (mistakes.isEmpty()) {
           return result;
         }

@@ -19,19 +19,16 @@ public record SnowflakeSettings(
 
   static SnowflakeSettings read(Values values) {
     return new SnowflakeSettings(
-        required(
-            values, Key.SNOWFLAKE_URL, "an address like myorg-myaccount.snowflakecomputing.com"),
-        required(values, Key.SNOWFLAKE_USER, "the user that Firn logs in as"),
-        required(values, Key.SNOWFLAKE_PRIVATE_KEY, "the file with that user's private key"),
-        values.text(Key.SNOWFLAKE_PASSPHRASE, ""),
-        values.text(Key.SNOWFLAKE_ROLE, ""),
-        required(values, Key.SNOWFLAKE_WAREHOUSE, "the warehouse that runs Firn's statements"),
-        required(values, Key.SNOWFLAKE_DATABASE, "the database that gets the tables"),
-        values.text(Key.SNOWFLAKE_PROXY, ""));
-  }
-
-  private static String required(Values values, Key key, String what) {
-    return values.require(key, "", what).text();
+        values
+            .require(Key.SNOWFLAKE_URL, "an address like myorg-myaccount.snowflakecomputing.com")
+            .text(),
+        values.require(Key.SNOWFLAKE_USER, "the user that Firn logs in as").text(),
+        values.require(Key.SNOWFLAKE_PRIVATE_KEY, "the file with that user's private key").text(),
+        values.text(Key.SNOWFLAKE_PASSPHRASE),
+        values.text(Key.SNOWFLAKE_ROLE),
+        values.require(Key.SNOWFLAKE_WAREHOUSE, "the warehouse that runs Firn's statements").text(),
+        values.require(Key.SNOWFLAKE_DATABASE, "the database that gets the tables").text(),
+        values.text(Key.SNOWFLAKE_PROXY));
   }
 
   @Override

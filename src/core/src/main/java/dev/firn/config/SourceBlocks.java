@@ -13,8 +13,9 @@ record SourceBlocks(Values values, String pipeline) {
     List<SourceSettings> sources = new ArrayList<>();
     Map<String, String> byPlainName = new HashMap<>();
     Map<String, String> bySlot = new HashMap<>();
-    for (String name : values.blocks("source")) {
-      SourceSettings source = source(name, defaultTableName);
+    for (Values block : values.blocks("source")) {
+      String name = block.name();
+      SourceSettings source = source(block, defaultTableName);
       String other = byPlainName.put(name.replace('-', '_'), name);
       if (other != null) {
         throw new SettingsException(
@@ -33,14 +34,14 @@ record SourceBlocks(Values values, String pipeline) {
     return List.copyOf(sources);
   }
 
-  private SourceSettings source(String name, String defaultTableName) {
-    Value address =
-        values.requireBlock(Key.SOURCE_URL, name, "source", EngineDescriptor.exampleUrls());
+  private SourceSettings source(Values block, String defaultTableName) {
+    String name = block.name();
+    Value address = block.requireBlock(Key.SOURCE_URL, "source", EngineDescriptor.exampleUrls());
     SourceUrl url = SourceUrl.parse(address);
     if (url.engine().defaultSchema().isPresent() && url.database() == null) {
       throw address.error("names no database. Add it, as in " + url.engine().exampleUrl() + ".");
     }
-    String user = values.find(Key.SOURCE_USER, name).map(Value::text).orElse(url.user());
+    String user = block.find(Key.SOURCE_USER).map(Value::text).orElse(url.user());
     if (user == null) {
       throw address.error(
           "names no user. Put user@ before the host, or set " + Key.SOURCE_USER.in(name) + ".");
@@ -53,25 +54,22 @@ record SourceBlocks(Values values, String pipeline) {
         url.port(),
         url.database(),
         user,
-        ObjectUtils.firstNonNull(values.text(Key.SOURCE_PASSWORD, name), url.password(), ""),
+        ObjectUtils.firstNonNull(block.text(Key.SOURCE_PASSWORD), url.password(), ""),
         url.parameters(),
-        patterns(values.get(Key.SOURCE_TABLES, name)),
-        values.find(Key.SOURCE_EXCLUDE_TABLES, name).map(SourceBlocks::patterns).orElse(List.of()),
-        values.get(Key.SOURCE_SNAPSHOT, name).oneOf("initial", "never").equals("initial"),
+        patterns(block.get(Key.SOURCE_TABLES)),
+        block.find(Key.SOURCE_EXCLUDE_TABLES).map(SourceBlocks::patterns).orElse(List.of()),
+        block.is(Key.SOURCE_SNAPSHOT, "initial"),
         values.under("source." + name + ".debezium."),
-        values
-            .find(Key.SOURCE_TABLE_NAME, name)
-            .map(SourceBlocks::tableName)
-            .orElse(defaultTableName),
-        values.find(Key.SOURCE_PUBLICATION, name).map(SourceBlocks::identifier).orElse(ownName),
-        values.find(Key.SOURCE_SLOT, name).map(SourceBlocks::identifier).orElse(ownName),
-        values.get(Key.SOURCE_REFRESH_INTERVAL, name).positiveDuration(),
-        values.find(Key.SOURCE_BARE_NUMERIC, name).map(SourceBlocks::numeric).orElse(null),
-        values.get(Key.SOURCE_TEXT_DECIMALS, name).oneOf("keep", "replace").equals("replace"),
-        values.get(Key.SOURCE_BINLOG_FILTERS, name).oneOf("refuse", "accept").equals("accept"),
-        values.get(Key.SOURCE_SNAPSHOT_RATE, name).integer(0, Integer.MAX_VALUE),
-        values.get(Key.SOURCE_ON_GAP, name).oneOf("stop", "snapshot").equals("snapshot"),
-        values.find(Key.SOURCE_VERIFY_INTERVAL, name).map(Value::positiveDuration).orElse(null));
+        block.find(Key.SOURCE_TABLE_NAME).map(SourceBlocks::tableName).orElse(defaultTableName),
+        block.find(Key.SOURCE_PUBLICATION).map(SourceBlocks::identifier).orElse(ownName),
+        block.find(Key.SOURCE_SLOT).map(SourceBlocks::identifier).orElse(ownName),
+        block.get(Key.SOURCE_REFRESH_INTERVAL).positiveDuration(),
+        block.find(Key.SOURCE_BARE_NUMERIC).map(SourceBlocks::numeric).orElse(null),
+        block.is(Key.SOURCE_TEXT_DECIMALS, "replace"),
+        block.is(Key.SOURCE_BINLOG_FILTERS, "accept"),
+        block.get(Key.SOURCE_SNAPSHOT_RATE).integer(0, Integer.MAX_VALUE),
+        block.is(Key.SOURCE_ON_GAP, "snapshot"),
+        block.find(Key.SOURCE_VERIFY_INTERVAL).map(Value::positiveDuration).orElse(null));
   }
 
   private static List<NamePattern> patterns(Value value) {

@@ -22,29 +22,28 @@ public final class TableRules {
       Set.of(Key.TABLE_MATCH, Key.TABLE_OPTIONAL, Key.TABLE_EXCLUDE_COLUMNS);
 
   /** One of a rule's patterns. */
-  private record Match(String rule, NamePattern pattern) {
+  private record Match(Values rule, NamePattern pattern) {
     boolean narrowerThan(Match other) {
       return other.pattern.covers(pattern) && !pattern.covers(other.pattern);
     }
   }
 
-  private final Values values;
   private final List<Match> matches = new ArrayList<>();
   private final List<TableReferences> references = new ArrayList<>();
 
   TableRules(Values values, List<String> sources) {
-    this.values = values;
-    for (String rule : values.blocks("table")) {
-      Value match = values.require(Key.TABLE_MATCH, rule, "a pattern of source.schema.table");
+
+    for (Values block : values.blocks("table")) {
+      Value match = block.require(Key.TABLE_MATCH, "a pattern of source.schema.table");
       // A rule that can match nothing would, for one, silently fail to exclude a column.
       String expected =
           "patterns of source.schema.table"
               + (sources.isEmpty() ? "" : "; the sources are " + String.join(", ", sources));
       match
           .patterns(text -> NamePattern.of(text).canMatchTableOf(sources), expected)
-          .forEach(pattern -> matches.add(new Match(rule, pattern)));
-      if (!values.get(Key.TABLE_OPTIONAL, rule).flag()) {
-        references.add(referencesOf(rule));
+          .forEach(pattern -> matches.add(new Match(block, pattern)));
+      if (block.is(Key.TABLE_OPTIONAL, "false")) {
+        references.add(referencesOf(block));
       }
     }
     for (Match match : matches) {
@@ -64,16 +63,20 @@ public final class TableRules {
     return List.copyOf(references);
   }
 
-  private TableReferences referencesOf(String rule) {
+  private TableReferences referencesOf(Values block) {
+    String rule = block.name();
     List<ColumnReference> columns = new ArrayList<>();
     for (Key key : List.of(Key.TABLE_EXCLUDE_COLUMNS, Key.TABLE_INCLUDE_COLUMNS, Key.TABLE_KEY)) {
-      for (String name : values.list(key, rule)) {
+      for (String name : block.list(key)) {
         columns.add(new ColumnReference(key.in(rule), name, key == Key.TABLE_EXCLUDE_COLUMNS));
       }
     }
     return new TableReferences(
         Key.TABLE_MATCH.in(rule),
-        matches.stream().filter(match -> match.rule.equals(rule)).map(Match::pattern).toList(),
+        matches.stream()
+            .filter(match -> match.rule.name().equals(rule))
+            .map(Match::pattern)
+            .toList(),
         columns,
         "set " + Key.TABLE_OPTIONAL.in(rule) + " = true");
   }
@@ -103,11 +106,11 @@ public final class TableRules {
       }
     }
     // The winning settings, as those of one rule without a name.
-    Values chosen = new Values(given);
+    Values chosen = new Values(given, "");
     Mode mode = chosen.get(Key.TABLE_MODE).oneOf(Mode.values());
-    boolean drops = chosen.get(Key.TABLE_DROPPED_COLUMNS).oneOf("keep", "drop").equals("drop");
+    boolean drops = chosen.is(Key.TABLE_DROPPED_COLUMNS, "drop");
     Value sharing = chosen.get(Key.TABLE_SHARED);
-    boolean shared = sharing.flag();
+    boolean shared = chosen.is(Key.TABLE_SHARED, "true");
     if (shared && mode == Mode.LOG) {
       throw sharing.error(
           "is true for %s, but %s is log, whose view shows one change log. Choose another mode, or give each shard a view and join them in one of your own."
@@ -120,18 +123,18 @@ public final class TableRules {
     }
     return new TableRule(
         mode,
-        chosen.text(Key.TABLE_NAME, ""),
-        chosen.list(Key.TABLE_KEY, ""),
+        chosen.text(Key.TABLE_NAME),
+        chosen.list(Key.TABLE_KEY),
         matching.stream()
-            .flatMap(match -> values.list(Key.TABLE_EXCLUDE_COLUMNS, match.rule).stream())
+            .flatMap(match -> match.rule.list(Key.TABLE_EXCLUDE_COLUMNS).stream())
             .distinct()
             .toList(),
-        chosen.list(Key.TABLE_INCLUDE_COLUMNS, ""),
-        chosen.get(Key.TABLE_LETTER_CASE).oneOf("upper", "source").equals("source"),
-        chosen.get(Key.TABLE_ON_SCHEMA_CHANGE).oneOf("follow", "hold").equals("hold"),
+        chosen.list(Key.TABLE_INCLUDE_COLUMNS),
+        chosen.is(Key.TABLE_LETTER_CASE, "source"),
+        chosen.is(Key.TABLE_ON_SCHEMA_CHANGE, "hold"),
         drops,
         shared,
-        chosen.get(Key.TABLE_OVERFLOW).oneOf("alert", "accept").equals("accept"),
+        chosen.is(Key.TABLE_OVERFLOW, "accept"),
         chosen.find(Key.TABLE_APPLY_INTERVAL).map(Value::positiveDuration).orElse(null),
         chosen.find(Key.TABLE_APPLY_GROUP).map(TableRules::group).orElse(null),
         Map.copyOf(names));
@@ -145,11 +148,11 @@ public final class TableRules {
 
   private @Nullable Value mostSpecific(Key key, List<Match> matching, String table) {
     List<Match> setting =
-        matching.stream().filter(match -> values.find(key, match.rule).isPresent()).toList();
+        matching.stream().filter(match -> match.rule.find(key).isPresent()).toList();
     List<Value> best =
         setting.stream()
             .filter(match -> setting.stream().noneMatch(other -> other.narrowerThan(match)))
-            .map(match -> values.get(key, match.rule))
+            .map(match -> match.rule.get(key))
             .toList();
     for (Value rival : best) {
       if (!NEVER_IN_CONFLICT.contains(key) && !rival.text().equalsIgnoreCase(best.get(0).text())) {

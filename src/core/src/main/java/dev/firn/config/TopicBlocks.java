@@ -18,38 +18,41 @@ record TopicBlocks(Values values, String pipeline) {
     return values.blocks("topic").stream().map(this::block).toList();
   }
 
-  private TopicSettings block(String name) {
-    Value match = values.requireBlock(Key.TOPIC_MATCH, name, "block", "topics' names or patterns");
-    if (values.blocks("source").contains(name)) {
+  private TopicSettings block(Values block) {
+    String name = block.name();
+    Value match = block.requireBlock(Key.TOPIC_MATCH, "block", "topics' names or patterns");
+    if (values.blockNames("source").contains(name)) {
       throw match.error("has the name of source.%s. Rename one of the two.".formatted(name));
     }
-    As as = values.get(Key.TOPIC_AS, name).oneOf(As.values());
+    As as = block.get(Key.TOPIC_AS).oneOf(As.values());
     for (Key key : as == As.RAW ? List.of(Key.TOPIC_SAME_DATABASE) : RAW_ONLY) {
-      if (values.find(key, name).isPresent()) {
-        throw values
-            .get(key, name)
+      if (block.find(key).isPresent()) {
+        throw block
+            .get(key)
             .error(
                 "applies only to `as = %s`. Remove it."
                     .formatted(as == As.RAW ? "debezium" : "raw"));
       }
     }
-    Registry registry = registry(name);
-    boolean typed = values.get(Key.TOPIC_COLUMNS, name).oneOf("variant", "typed").equals("typed");
+    Registry own =
+        registry(block, Key.TOPIC_REGISTRY, Key.TOPIC_REGISTRY_USER, Key.TOPIC_REGISTRY_PASSWORD);
+    Registry registry = own == null ? clusterRegistry(values) : own;
+    boolean typed = block.is(Key.TOPIC_COLUMNS, "typed");
     return new TopicSettings(
         name,
         pipeline,
         patterns(match),
-        values.find(Key.TOPIC_EXCLUDE, name).map(TopicBlocks::patterns).orElse(List.of()),
+        block.find(Key.TOPIC_EXCLUDE).map(TopicBlocks::patterns).orElse(List.of()),
         as,
-        table(name, as),
-        encoding(Key.TOPIC_KEY_FORMAT, name, registry),
-        encoding(Key.TOPIC_VALUE_FORMAT, name, registry),
+        table(block, as),
+        encoding(block, Key.TOPIC_KEY_FORMAT, registry),
+        encoding(block, Key.TOPIC_VALUE_FORMAT, registry),
         registry,
-        values.get(Key.TOPIC_TOMBSTONES, name).oneOf("keep", "drop").equals("keep"),
+        block.is(Key.TOPIC_TOMBSTONES, "keep"),
         typed,
-        values.get(Key.TOPIC_WRAPPER, name).oneOf("keep", "remove").equals("remove") || typed,
-        values.text(Key.TOPIC_TAKES_OVER, name),
-        values.find(Key.TOPIC_SAME_DATABASE, name).map(TopicBlocks::databases).orElse(List.of()));
+        block.is(Key.TOPIC_WRAPPER, "remove") || typed,
+        block.text(Key.TOPIC_TAKES_OVER),
+        block.find(Key.TOPIC_SAME_DATABASE).map(TopicBlocks::databases).orElse(List.of()));
   }
 
   private static List<NamePattern> databases(Value value) {
@@ -66,10 +69,10 @@ record TopicBlocks(Values values, String pipeline) {
         "topics' names, separated by commas, with * as the only wildcard, such as orders.*");
   }
 
-  private String table(String name, As as) {
-    Value given = values.find(Key.TOPIC_TABLE, name).orElse(null);
+  private static String table(Values block, As as) {
+    Value given = block.find(Key.TOPIC_TABLE).orElse(null);
     if (given == null) {
-      return as == As.RAW ? RAW_TABLE : values.get(Key.SNOWFLAKE_TABLE_NAME).text();
+      return as == As.RAW ? RAW_TABLE : block.get(Key.SNOWFLAKE_TABLE_NAME).text();
     }
     String template = given.text();
     String known = as == As.RAW ? "\\{topic}" : "\\{(source|schema|table)}";
@@ -83,44 +86,37 @@ record TopicBlocks(Values values, String pipeline) {
     return template;
   }
 
-  private Encoding encoding(Key key, String name, @Nullable Registry registry) {
-    Value value = values.get(key, name);
+  private static Encoding encoding(Values block, Key key, @Nullable Registry registry) {
+    Value value = block.get(key);
     Encoding encoding = value.oneOf(Encoding.values());
     if (encoding == Encoding.AVRO && registry == null) {
-      throw value.error("is avro, which needs %s.".formatted(Key.TOPIC_REGISTRY.in(name)));
+      throw value.error("is avro, which needs %s.".formatted(Key.TOPIC_REGISTRY.in(block.name())));
     }
     return encoding;
-  }
-
-  private @Nullable Registry registry(String name) {
-    Registry own =
-        registry(
-            values, name, Key.TOPIC_REGISTRY, Key.TOPIC_REGISTRY_USER, Key.TOPIC_REGISTRY_PASSWORD);
-    return own == null ? clusterRegistry(values) : own;
   }
 
   /** Serves Firn's own topics, and each block that names no other. */
   static @Nullable Registry clusterRegistry(Values values) {
     return registry(
-        values, "", Key.KAFKA_REGISTRY, Key.KAFKA_REGISTRY_USER, Key.KAFKA_REGISTRY_PASSWORD);
+        values, Key.KAFKA_REGISTRY, Key.KAFKA_REGISTRY_USER, Key.KAFKA_REGISTRY_PASSWORD);
   }
 
   private static @Nullable Registry registry(
-      Values values, String name, Key urlKey, Key userKey, Key passwordKey) {
-    String user = values.text(userKey, name);
-    String password = values.text(passwordKey, name);
-    if (values.find(urlKey, name).isEmpty() && user == null && password == null) {
+      Values block, Key urlKey, Key userKey, Key passwordKey) {
+    String user = block.text(userKey);
+    String password = block.text(passwordKey);
+    if (block.find(urlKey).isEmpty() && user == null && password == null) {
       return null;
     }
-    Value address = values.require(urlKey, name, "the registry's URL");
+    Value address = block.require(urlKey, "the registry's URL");
     if (password != null) {
-      values.require(userKey, name, "the user or API key of that password");
+      block.require(userKey, "the user or API key of that password");
     }
     // Not quoted in errors, since it may hold a password.
     if (address.text().contains("@")) {
       throw address.error(
           "holds credentials. Move them to %s and %s."
-              .formatted(userKey.in(name), passwordKey.in(name)));
+              .formatted(userKey.in(block.name()), passwordKey.in(block.name())));
     }
     if (!isWebAddress(address.text())) {
       throw address.error("must be one URL, such as https://registry.example.com:8081.");

@@ -41,9 +41,9 @@ record Value(String name, String text, String origin) {
   }
 
   /** The choice that the text spells, whatever its letter case and hyphens. */
-  String oneOf(String... choices) {
+  String oneOf(List<String> choices) {
     String spelled = spelling(text);
-    if (!List.of(choices).contains(spelled)) {
+    if (!choices.contains(spelled)) {
       throw mustBe("one of " + String.join(", ", choices));
     }
     return spelled;
@@ -52,15 +52,11 @@ record Value(String name, String text, String origin) {
   /** The constant that the text spells, in the same manner. */
   <E extends Enum<E>> E oneOf(E[] constants) {
     List<String> choices = Stream.of(constants).map(constant -> spelling(constant.name())).toList();
-    return constants[choices.indexOf(oneOf(choices.toArray(String[]::new)))];
+    return constants[choices.indexOf(oneOf(choices))];
   }
 
   private static String spelling(String choice) {
     return choice.toLowerCase(Locale.ROOT).replaceAll("[_ ]", "-");
-  }
-
-  boolean flag() {
-    return oneOf("false", "true").equals("true");
   }
 
   Path path(String expected) {

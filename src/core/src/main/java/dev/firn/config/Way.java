@@ -1,6 +1,6 @@
 package dev.firn.config;
 
-import java.util.Locale;
+import java.util.List;
 
 /** Who turns the change logs into tables: the values of {@code apply.with}. */
 public enum Way {
@@ -8,32 +8,27 @@ public enum Way {
   TASK,
   DYNAMIC_TABLE;
 
-  /** As {@code apply.with} spells it. */
-  public static Way named(String spelled) {
-    return valueOf(spelled.toUpperCase(Locale.ROOT).replace('-', '_'));
-  }
-
   static Way read(Values values) {
-    Way way = named(values.get(Key.APPLY_WITH).oneOf("merge", "task", "dynamic-table"));
+    Way way = values.get(Key.APPLY_WITH).oneOf(values());
     if (way == DYNAMIC_TABLE) {
-      values.blocks("table").forEach(rule -> requireDynamicTable(values, rule));
+      values.blocks("table").forEach(Way::requireDynamicTable);
     }
     return way;
   }
 
-  private static void requireDynamicTable(Values values, String rule) {
-    Value mode = values.get(Key.TABLE_MODE, rule);
-    String spelled = mode.oneOf("replica", "soft-delete", "history", "log");
+  private static void requireDynamicTable(Values rule) {
+    Value mode = rule.get(Key.TABLE_MODE);
+    String spelled = mode.oneOf(List.of("replica", "soft-delete", "history", "log"));
     if (spelled.equals("soft-delete") || spelled.equals("history")) {
       throw mode.error(
           "is %s, but %s is dynamic-table, and a dynamic table forgets all before a table's last snapshot. Set apply.with to merge or task, or the mode to replica or log."
-              .formatted(spelled, values.get(Key.APPLY_WITH)));
+              .formatted(spelled, rule.get(Key.APPLY_WITH)));
     }
-    Value shared = values.get(Key.TABLE_SHARED, rule);
-    if (shared.oneOf("false", "true").equals("true")) {
+    Value shared = rule.get(Key.TABLE_SHARED);
+    if (rule.is(Key.TABLE_SHARED, "true")) {
       throw shared.error(
           "is true, but %s is dynamic-table, and a dynamic table follows one change log. Set apply.with to merge or task, or give each shard a table and join them in a view."
-              .formatted(values.get(Key.APPLY_WITH)));
+              .formatted(rule.get(Key.APPLY_WITH)));
     }
   }
 }

@@ -14,7 +14,7 @@ import picocli.CommandLine.Option;
     name = "demo",
     description =
         "Replicates a small shop under a live workload into a Snowflake stand-in, and proves the copy exact.",
-    footer = {"", "Example:", "  firn demo --source mysql --keep"})
+    footer = "  firn demo --source mysql --keep")
 public final class DemoCommand extends PrintingCommand implements Subcommand {
 
   @Option(

@@ -16,21 +16,9 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** The Snowflake stand-in, a schema registry and a Kafka broker, with a file of their settings. */
-public final class Sandbox implements AutoCloseable {
-
-  private final StandIn standIn;
-  private final LocalRegistry registry;
-  private final EmbeddedBroker broker;
-  private final Path settingsFile;
-
-  private Sandbox(
-      StandIn standIn, LocalRegistry registry, EmbeddedBroker broker, Path settingsFile) {
-    this.registry = registry;
-    this.standIn = standIn;
-    this.broker = broker;
-    this.settingsFile = settingsFile;
-  }
-
+public record Sandbox(
+    StandIn standIn, LocalRegistry registry, EmbeddedBroker broker, Path settingsFile)
+    implements AutoCloseable {
   public static Sandbox start(Path dir) throws IOException {
     return start(dir, false);
   }
@@ -58,9 +46,9 @@ public final class Sandbox implements AutoCloseable {
       Map<String, String> brokerSettings =
           new HashMap<>(Map.of("auto.create.topics.enable", "true"));
       if (secureKafka) {
-        SecuredListener door = SecuredListener.in(home.resolve("kafka-tls"));
-        brokerSettings.putAll(door.brokerSettings());
-        settings.putAll(door.settings());
+        SecuredListener listener = SecuredListener.in(home.resolve("kafka-tls"));
+        brokerSettings.putAll(listener.brokerSettings());
+        settings.putAll(listener.settings());
       }
       EmbeddedBroker broker = EmbeddedBroker.start(home.resolve("kafka"), brokerSettings);
       settings.putIfAbsent("kafka.brokers", broker.address());
@@ -86,14 +74,6 @@ public final class Sandbox implements AutoCloseable {
             .map(entry -> entry.getKey() + " = " + entry.getValue().replace("\\", "\\\\"))
             .toList());
     return Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-  }
-
-  public Path settingsFile() {
-    return settingsFile;
-  }
-
-  public String registryUrl() {
-    return registry.url();
   }
 
   @Override

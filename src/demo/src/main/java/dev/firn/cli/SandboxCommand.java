@@ -12,8 +12,6 @@ import picocli.CommandLine.Option;
     description =
         "Runs a Snowflake stand-in, a Kafka broker and a schema registry on loopback, to try Firn without an account.",
     footer = {
-      "",
-      "Example:",
       "  firn sandbox --dir sandbox",
       "  firn run --config sandbox/sandbox.properties --config my.properties"
     })
@@ -22,7 +20,6 @@ public final class SandboxCommand implements Subcommand {
   @Option(
       names = "--dir",
       paramLabel = "DIR",
-      defaultValue = "sandbox",
       description = "Holds its data, and gets sandbox.properties. Default: sandbox.")
   Path dir = Path.of("sandbox");
 
@@ -37,7 +34,7 @@ public final class SandboxCommand implements Subcommand {
       LoggerFactory.getLogger(SandboxCommand.class)
           .info(
               "The sandbox is ready, with a schema registry at {}. Use it with --config {}",
-              sandbox.registryUrl(),
+              sandbox.registry().url(),
               Shell.word(sandbox.settingsFile()));
       Termination.awaitSignal();
       return Exit.FINE;

@@ -39,10 +39,8 @@ final class ColumnRules {
       // The setting's own name may hold a salt.
       String shown = mask.replaceFirst("(?is)\\.with\\.salt.*", "");
       read(excluded, "exclude-columns", shown, connector.take(mask));
-      draft.note(
-          connector,
-          shown,
-          "these columns are left out. A step in the route can mask them instead.");
+      connector.note(
+          shown, "these columns are left out. A step in the route can mask them instead.");
     }
     read(
         included,
@@ -83,10 +81,8 @@ final class ColumnRules {
         byTable.computeIfAbsent(table, first -> new LinkedHashSet<>()).add(name.substring(dot + 1));
       }
       if (names.isEmpty()) {
-        draft.note(
-            connector,
-            given,
-            regex + " is more than names. Give each table that it reaches a rule.");
+        connector.note(
+            given, regex + " is more than names. Give each table that it reaches a rule.");
         byTable
             .computeIfAbsent(ALL_TABLES, first -> new LinkedHashSet<>())
             .add(
@@ -105,8 +101,7 @@ final class ColumnRules {
           draft.set(rule(table(name, parts[0]), "key"), parts[1].strip());
         }
       } else if (!entry.isBlank()) {
-        draft.note(
-            connector, "message.key.columns", entry + " is more than names. Set table.*.key.");
+        connector.note("message.key.columns", entry + " is more than names. Set table.*.key.");
       }
     }
   }

@@ -34,17 +34,19 @@ final class Connector {
           .withFeatures(JsonReadFeature.ALLOW_JAVA_COMMENTS, JsonReadFeature.ALLOW_TRAILING_COMMA);
 
   private final Path file;
+  private final Draft draft;
   private final Map<String, String> config = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final Set<String> taken = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
 
-  private Connector(Path file) {
+  private Connector(Path file, Draft draft) {
+    this.draft = draft;
     this.file = file;
     taken.addAll(List.of("name", "connector.class", "tasks.max"));
   }
 
   /** Reads properties, or JSON: a connector's config, alone or as the REST API wraps it. */
-  static Connector read(Path file) {
-    Connector connector = new Connector(file);
+  static Connector read(Path file, Draft draft) {
+    Connector connector = new Connector(file, draft);
     try {
       if (Files.size(file) > MOST_BYTES) {
         throw new SettingsException(file + " is over 1 MB, so it is not a connector's settings.");
@@ -53,17 +55,7 @@ final class Connector {
       if (text.startsWith("{") || text.startsWith("[") || text.startsWith("/")) {
         connector.addJson(AS_TYPED.readTree(text));
       } else {
-        Properties properties = new Properties();
-        properties.load(new StringReader(text));
-        // Elsewhere, quotes belong to a name in Snowflake.
-        boolean quoted = properties.getProperty("connector.class", "").startsWith("\"");
-        properties.forEach(
-            (key, value) ->
-                connector.add(
-                    key.toString(),
-                    quoted
-                        ? value.toString().strip().replaceFirst("(?s)^\"(.*)\"$", "$1")
-                        : value.toString()));
+        connector.addProperties(text);
       }
     } catch (JsonProcessingException e) {
       // The parser's own message may quote a secret.
@@ -77,6 +69,17 @@ final class Connector {
           file + (Files.exists(file) ? " cannot be read as settings." : " does not exist."));
     }
     return connector;
+  }
+
+  private void addProperties(String text) throws IOException {
+    Properties properties = new Properties();
+    properties.load(new StringReader(text));
+    // Elsewhere, quotes belong to a name in Snowflake.
+    boolean quoted = properties.getProperty("connector.class", "").startsWith("\"");
+    for (String key : properties.stringPropertyNames()) {
+      String value = properties.getProperty(key);
+      add(key, quoted ? value.strip().replaceFirst("(?s)^\"(.*)\"$", "$1") : value);
+    }
   }
 
   private void addJson(JsonNode json) {
@@ -142,16 +145,42 @@ final class Connector {
         .toList();
   }
 
+  /** Remarks on what was not carried over, or was changed. */
+  void note(String keys, String remark) {
+    draft.note(file.getFileName() + ": " + keys, remark);
+  }
+
+  /** Names the settings that match and are left, never their values. */
+  void noteLeft(String regex, String remark) {
+    List<String> keys = left(regex);
+    taken.addAll(keys);
+    // A line of a pasted key or password reads as a name, and those have capitals or no dot.
+    List<String> shown =
+        keys.stream().filter(key -> key.matches("[a-z]+|[a-z][a-z0-9_-]*(\\.[\\w-]+)+")).toList();
+    if (!shown.isEmpty()) {
+      note(String.join(", ", shown), remark);
+    }
+    if (shown.size() < keys.size()) {
+      note(keys.size() - shown.size() + " lines", "these are no settings of Connect's.");
+    }
+  }
+
+  /** A setting as a part of one of Firn's, or a placeholder for what the file lacks. */
+  String require(String key, String purpose, String what) {
+    return take(key)
+        .map(value -> draft.text(value, purpose))
+        .orElseGet(() -> draft.placeholder(purpose, what + ", which the file lacks"));
+  }
+
   /** Fills in the converters that a worker gives to each connector which names none. */
   void inherit(Connector worker) {
     for (String converter : List.of("key.converter", "value.converter")) {
       boolean own = config.containsKey(converter);
-      worker.config.forEach(
-          (key, value) -> {
-            if (key.toLowerCase(Locale.ROOT).startsWith(converter) && !own) {
-              config.putIfAbsent(key, value);
-            }
-          });
+      for (String key : worker.config.keySet()) {
+        if (!own && key.toLowerCase(Locale.ROOT).startsWith(converter)) {
+          config.putIfAbsent(key, worker.peek(key));
+        }
+      }
     }
   }
 }

@@ -14,8 +14,7 @@ record Converters(Connector connector, Draft draft, String name) {
     String value = format("value", settings);
     String key = format("key", settings);
     if (value.isEmpty()) {
-      draft.note(
-          connector,
+      connector.note(
           "value.converter",
           "none is named, so Firn tells JSON from Avro. Add the worker's properties to the files.");
     }
@@ -41,8 +40,7 @@ record Converters(Connector connector, Draft draft, String name) {
       case "AvroConverter", "SnowflakeAvroConverter" -> settings.put(side + "-format", "avro");
       case "StringConverter" -> settings.put(side + "-format", "text");
       default ->
-          draft.note(
-              connector,
+          connector.note(
               side + ".converter",
               "Firn reads JSON, text, and Avro with a registry. It sets other records aside.");
     }

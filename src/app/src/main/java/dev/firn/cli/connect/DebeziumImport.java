@@ -1,5 +1,7 @@
 package dev.firn.cli.connect;
 
+import static dev.firn.config.NamePattern.anyMatches;
+
 import dev.firn.config.NamePattern;
 import dev.firn.source.SourceEngine;
 import java.util.ArrayList;
@@ -8,7 +10,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +41,7 @@ final class DebeziumImport {
     tables();
     ColumnRules columns = new ColumnRules(connector, draft, source);
     columns.tablesWithColumns().ifPresent(this::narrowTo);
-    if (HidingTransforms.note(connector, draft)) {
+    if (HidingTransforms.note(connector)) {
       excluded.add(
           draft.placeholder(
               key("exclude-tables"),
@@ -50,16 +51,13 @@ final class DebeziumImport {
     list("exclude-tables", excluded);
     snapshot();
     columns.carryOver(this::selects);
-    draft.noteLeft(
-        connector,
+    connector.noteLeft(
         "slot\\..*|publication\\..*|database\\.server\\.id|plugin\\.name",
         "Firn reads the log under names of its own, so that it can run beside the connector.");
-    draft.noteLeft(
-        connector,
+    connector.noteLeft(
         ".*\\.handling\\.mode|time\\.precision\\.mode|(key|value)\\.converter.*|tombstones\\.on\\.delete",
         "Firn keeps tables with real types, which docs/types.md lists.");
-    draft.noteLeft(
-        connector,
+    connector.noteLeft(
         "(schema|database)\\.history\\..*|heartbeat\\..*|signal\\..*|topic\\.creation\\..*|include\\.schema\\.changes",
         "Firn sees to this itself.");
   }
@@ -88,9 +86,7 @@ final class DebeziumImport {
   }
 
   private boolean selects(String table) {
-    Predicate<String> matches = pattern -> NamePattern.of(pattern).matches(table);
-    return (selected.isEmpty() || selected.stream().anyMatch(matches))
-        && excluded.stream().noneMatch(matches);
+    return (selected.isEmpty() || anyMatches(selected, table)) && !anyMatches(excluded, table);
   }
 
   /** Debezium sends no column of a table that column.include.list does not name. */
@@ -102,7 +98,7 @@ final class DebeziumImport {
         unsure
             ? List.of(draft.placeholder(key("tables"), "the tables that column.include.list names"))
             : kept);
-    draft.note(connector, "column.include.list", "a table that it does not name is left out.");
+    connector.note("column.include.list", "a table that it does not name is left out.");
   }
 
   private void list(String setting, List<String> patterns) {
@@ -119,20 +115,17 @@ final class DebeziumImport {
   /** Debezium takes a table only if both lists do. */
   private List<String> intersect(String table, List<String> schemas) {
     String[] parts = table.split("\\.", 2);
-    if (parts.length < 2
-        || schemas.stream().anyMatch(each -> NamePattern.of(each).matches(parts[0]))) {
+    if (parts.length < 2 || anyMatches(schemas, parts[0])) {
       return List.of(table);
     }
-    if (parts[0].equals("*") && schemas.stream().noneMatch(each -> each.startsWith("{{"))) {
+    boolean known = schemas.stream().noneMatch(each -> each.startsWith("{{"));
+    if (known && parts[0].equals("*")) {
       return schemas.stream().map(schema -> schema + "." + parts[1]).toList();
-    }
-    if (!parts[0].contains("*") && schemas.stream().noneMatch(each -> each.startsWith("{{"))) {
+    } else if (known && !parts[0].contains("*")) {
       return List.of();
     }
-    draft.note(
-        connector,
-        table,
-        "add what of this lies in the connector's schemas to " + key("tables") + ".");
+    connector.note(
+        table, "add what of this lies in the connector's schemas to " + key("tables") + ".");
     return List.of(draft.placeholder(key("tables"), "the patterns that are named below"));
   }
 
@@ -142,7 +135,7 @@ final class DebeziumImport {
     for (String regex : Regexes.split(connector.take(keys).orElse(""))) {
       Optional<List<String>> exact = Regexes.patterns(regex, dots);
       if (exact.isEmpty()) {
-        draft.note(connector, keys[0], Regexes.advice(regex) + ".");
+        connector.note(keys[0], Regexes.advice(regex) + ".");
         patterns.add(draft.placeholder(key(setting), "the patterns that are named below"));
       }
       for (String pattern : exact.orElse(List.of())) {
@@ -169,8 +162,7 @@ final class DebeziumImport {
       case "never", "no_data", "schema_only" -> draft.set(key("snapshot"), "never");
       case "when_needed" -> draft.set(key("on-gap"), "snapshot");
       default ->
-          draft.note(
-              connector, "snapshot.mode", "Firn copies the rows once, and then follows the log.");
+          connector.note("snapshot.mode", "Firn copies the rows once, and then follows the log.");
     }
   }
 
@@ -180,12 +172,9 @@ final class DebeziumImport {
       // Which schemas there are is not known, but for the one that a database starts with.
       return engine.defaultSchema().filter(schema::equalsIgnoreCase).isPresent();
     }
-    return selected.stream()
-        .anyMatch(
-            pattern ->
-                table == null
-                    ? NamePattern.of(schemaOf(pattern)).matches(schema)
-                    : NamePattern.of(pattern).matches(schema + "." + table));
+    return table == null
+        ? schemas().anyMatch(pattern -> NamePattern.of(pattern).matches(schema))
+        : anyMatches(selected, schema + "." + table);
   }
 
   /** Whether Debezium's topic of this name is that of the table. */

@@ -1,7 +1,6 @@
 package dev.firn.cli.connect;
 
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -12,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 
 /** Firn's settings as they are being written, and what is left for a person to do. */
 final class Draft {
@@ -65,7 +65,7 @@ final class Draft {
   /** A name for a source, a block or a rule that no other has. */
   String block(String wish) {
     String plain = wish.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "-");
-    String stem = plain.substring(0, Math.min(plain.length(), 26)).replaceAll("^-|-$", "");
+    String stem = StringUtils.left(plain, 26).replaceAll("^-|-$", "");
     String name = stem.isEmpty() ? "connect" : stem;
     for (int number = 2; !blocks.add(name); number++) {
       name = stem + "-" + number;
@@ -73,27 +73,8 @@ final class Draft {
     return name;
   }
 
-  void note(Connector connector, String keys, String remark) {
-    note(connector.file().getFileName() + ": " + keys, remark);
-  }
-
   void note(String subject, String remark) {
     notes.add(subject + ": " + remark);
-  }
-
-  /** Names the settings that match and are left, never their values. */
-  void noteLeft(Connector connector, String regex, String remark) {
-    List<String> keys = connector.left(regex);
-    connector.take(keys.toArray(String[]::new));
-    // A line of a pasted key or password reads as a name, and those have capitals or no dot.
-    List<String> shown =
-        keys.stream().filter(key -> key.matches("[a-z]+|[a-z][a-z0-9_-]*(\\.[\\w-]+)+")).toList();
-    if (!shown.isEmpty()) {
-      note(connector, String.join(", ", shown), remark);
-    }
-    if (shown.size() < keys.size()) {
-      note(connector, keys.size() - shown.size() + " lines", "these are no settings of Connect's.");
-    }
   }
 
   int notes() {
@@ -101,15 +82,12 @@ final class Draft {
   }
 
   String render() {
-    StringBuilder text = new StringBuilder();
-    String group = "";
-    for (Map.Entry<String, String> setting : sorted()) {
-      if (!group.isEmpty() && !group.equals(groupOf(setting.getKey()))) {
-        text.append('\n');
-      }
-      group = groupOf(setting.getKey());
-      text.append(setting.getKey()).append(" = ").append(written(setting.getValue())).append('\n');
-    }
+    // Each block's settings together, and the blocks as they came.
+    Map<String, String> groups = new LinkedHashMap<>();
+    settings.forEach(
+        (key, value) ->
+            groups.merge(groupOf(key), key + " = " + written(value) + "\n", String::concat));
+    StringBuilder text = new StringBuilder(String.join("\n", groups.values()));
     List<String> wanted =
         variables.entrySet().stream().map(each -> each.getKey() + ": " + each.getValue()).toList();
     comment(
@@ -118,14 +96,6 @@ final class Draft {
         wanted);
     comment(text, "Not carried over, or changed:", notes);
     return text.toString();
-  }
-
-  /** Each block's settings together, and the blocks as they came. */
-  private List<Map.Entry<String, String>> sorted() {
-    List<String> groups = settings.keySet().stream().map(Draft::groupOf).distinct().toList();
-    return settings.entrySet().stream()
-        .sorted(Comparator.comparing(setting -> groups.indexOf(groupOf(setting.getKey()))))
-        .toList();
   }
 
   private static String groupOf(String key) {

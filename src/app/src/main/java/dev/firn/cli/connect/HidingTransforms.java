@@ -13,7 +13,7 @@ final class HidingTransforms {
   private HidingTransforms() {}
 
   /** Returns whether there are any. The caller must then keep Firn from starting unattended. */
-  static boolean note(Connector connector, Draft draft) {
+  static boolean note(Connector connector) {
     List<String> hiding =
         new ArrayList<>(connector.left("snapshot\\.select\\.statement\\.overrides"));
     for (String typeKey : connector.left("transforms\\.[^.]+\\.type")) {
@@ -29,8 +29,7 @@ final class HidingTransforms {
       }
     }
     if (!hiding.isEmpty()) {
-      draft.note(
-          connector,
+      connector.note(
           String.join(", ", hiding),
           "this may hide values or rows that Firn would copy. Do the same with table rules or steps before you fill in the placeholder.");
     }

@@ -21,9 +21,9 @@ public record Import(String text, int notes) {
       "bootstrap\\.servers|security\\.protocol|sasl\\.mechanism|.*\\.(location|type|class|algorithm|protocols?)";
 
   public static Import of(List<Path> files) {
-    List<Connector> all = files.stream().map(Connector::read).toList();
-    List<Connector> workers = all.stream().filter(file -> file.is("")).toList();
     Draft draft = new Draft();
+    List<Connector> all = files.stream().map(file -> Connector.read(file, draft)).toList();
+    List<Connector> workers = all.stream().filter(file -> file.is("")).toList();
     List<DebeziumImport> sources = sources(all, draft);
     boolean readsTopics = false;
     for (Connector connector : all) {
@@ -49,11 +49,10 @@ public record Import(String text, int notes) {
       if (workers.contains(connector)) {
         connector.take(connector.left("(key|value)\\.converter.*").toArray(String[]::new));
       }
-      draft.noteLeft(
-          connector,
+      connector.noteLeft(
           "(transforms|predicates)(\\..*)?",
           "records are not transformed. Steps in Firn's routes can do that.");
-      draft.noteLeft(connector, "(?s).*", "Firn has no such setting.");
+      connector.noteLeft("(?s).*", "Firn has no such setting.");
     }
     return new Import(draft.render(), draft.notes());
   }

@@ -26,8 +26,7 @@ record SourceAddress(Connector connector, Draft draft, String source, SourceEngi
                 .orElse("")
             + (engine.defaultSchema().isPresent() ? "/" + part("dbname", "database") : "");
     if (connector.left("(database|driver)\\.(ssl\\.?mode|(use|require)ssl)").isEmpty()) {
-      draft.note(
-          connector,
+      connector.note(
           engine.debeziumOptions().stream()
               .filter(option -> option.matches("database\\.ssl\\.?mode"))
               .findFirst()
@@ -78,10 +77,7 @@ record SourceAddress(Connector connector, Draft draft, String source, SourceEngi
   }
 
   private String part(String setting, String what) {
-    return connector
-        .take("database." + setting)
-        .map(value -> draft.text(value, key(what)))
-        .orElseGet(() -> draft.placeholder(key(what), "the " + what + ", which the file lacks"));
+    return connector.require("database." + setting, key(what), "the " + what);
   }
 
   private String key(String last) {

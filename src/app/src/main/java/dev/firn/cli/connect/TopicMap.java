@@ -1,6 +1,7 @@
 package dev.firn.cli.connect;
 
-import dev.firn.config.NamePattern;
+import static dev.firn.config.NamePattern.anyMatches;
+
 import dev.firn.config.SettingsException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -25,13 +26,13 @@ final class TopicMap {
   record Group(@Nullable String table, List<String> match, List<String> exclude) {}
 
   private final Connector connector;
-  private final Draft draft;
+
   private final boolean substitutes;
   private final Map<String, String> entries = new LinkedHashMap<>();
 
-  TopicMap(Connector connector, Draft draft) {
+  TopicMap(Connector connector) {
     this.connector = connector;
-    this.draft = draft;
+
     this.substitutes = connector.takeFlag(MAP + ".regex.replacement", false);
     for (String entry : connector.take(MAP).orElse("").split("," + OUTSIDE_QUOTES, -1)) {
       String[] parts = entry.split(":" + OUTSIDE_QUOTES, -1);
@@ -71,18 +72,17 @@ final class TopicMap {
   }
 
   private Optional<String> tableOf(String topic) {
-    return Optional.ofNullable(entries.get(topic))
-        .or(
-            () ->
-                entries.entrySet().stream()
-                    .filter(entry -> topic.matches(entry.getKey()))
-                    .findFirst()
-                    .map(
-                        entry ->
-                            substitutes
-                                ? topic.replaceFirst(
-                                    "^(?:" + entry.getKey() + ")$", entry.getValue())
-                                : entry.getValue()));
+    if (entries.containsKey(topic)) {
+      return Optional.of(entries.get(topic));
+    }
+    for (var entry : entries.entrySet()) {
+      if (topic.matches(entry.getKey())) {
+        String table = entry.getValue();
+        return Optional.of(
+            substitutes ? topic.replaceFirst("^(?:" + entry.getKey() + ")$", table) : table);
+      }
+    }
+    return Optional.empty();
   }
 
   private List<Group> ofRegex(String regex) {
@@ -97,8 +97,7 @@ final class TopicMap {
           List<String> match = key.matches(TOPIC) ? List.of(key) : within(all, key);
           boolean varies = substitutes && table.matches(".*\\$[\\d{].*");
           if (varies) {
-            draft.note(
-                connector,
+            connector.note(
                 MAP,
                 "a table's name cannot use a part of its topic's. Give each topic of "
                     + key
@@ -112,7 +111,7 @@ final class TopicMap {
                   overlapping(mapped, match)));
           mapped.addAll(match);
         });
-    if (all.isEmpty() || !all.stream().allMatch(pattern -> isCovered(pattern, mapped))) {
+    if (all.isEmpty() || !all.stream().allMatch(pattern -> anyMatches(mapped, pattern))) {
       boolean unsure = groups.stream().anyMatch(group -> group.match().isEmpty());
       groups.add(new Group(null, unsure ? List.of() : all, mapped));
     }
@@ -122,13 +121,13 @@ final class TopicMap {
   /** The topics of a map's entry that the connector reads. */
   private List<String> within(List<String> all, String key) {
     List<String> own = exact(MAP, key);
-    if (own.stream().allMatch(pattern -> isCovered(pattern, all))) {
+    if (own.stream().allMatch(pattern -> anyMatches(all, pattern))) {
       return own;
     }
-    if (!all.isEmpty() && all.stream().allMatch(pattern -> isCovered(pattern, own))) {
+    if (!all.isEmpty() && all.stream().allMatch(pattern -> anyMatches(own, pattern))) {
       return all;
     }
-    draft.note(connector, MAP, "name the topics that match both " + key + " and topics.regex.");
+    connector.note(MAP, "name the topics that match both " + key + " and topics.regex.");
     return List.of();
   }
 
@@ -137,21 +136,16 @@ final class TopicMap {
    */
   private static List<String> overlapping(List<String> earlier, List<String> match) {
     return earlier.stream()
-        .filter(
-            one ->
-                match.stream()
-                    .anyMatch(
-                        other ->
-                            stem(one).startsWith(stem(other)) || stem(other).startsWith(stem(one))))
+        .filter(one -> match.stream().anyMatch(other -> overlap(stem(one), stem(other))))
         .toList();
+  }
+
+  private static boolean overlap(String one, String other) {
+    return one.startsWith(other) || other.startsWith(one);
   }
 
   private static String stem(String pattern) {
     return pattern.contains("*") ? pattern.substring(0, pattern.indexOf('*')) : pattern + "/";
-  }
-
-  private static boolean isCovered(String pattern, List<String> by) {
-    return by.stream().anyMatch(other -> NamePattern.of(other).matches(pattern));
   }
 
   private List<String> exact(String setting, String regex) {
@@ -159,7 +153,7 @@ final class TopicMap {
         Regexes.patterns(regex, -1)
             .filter(all -> all.stream().allMatch(pattern -> pattern.matches("[\\w.*-]+")));
     if (patterns.isEmpty()) {
-      draft.note(connector, setting, Regexes.advice(regex) + ".");
+      connector.note(setting, Regexes.advice(regex) + ".");
     }
     return patterns.orElse(List.of());
   }

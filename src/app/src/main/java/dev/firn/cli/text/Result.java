@@ -1,48 +1,43 @@
 package dev.firn.cli.text;
 
+import static java.time.format.DateTimeFormatter.ISO_LOCAL_DATE_TIME;
+import static java.time.format.DateTimeFormatter.ISO_LOCAL_TIME;
+
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.LocalDate;
-import java.time.format.DateTimeFormatter;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HexFormat;
-import java.util.Iterator;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A statement's rows, with each value as exact text. */
-abstract class Result {
-
+/**
+ * A statement's rows, with each value as exact text.
+ *
+ * @param rows gives null after the last
+ */
+record Result(List<String> names, Rows rows) {
   /**
    * @param isJson whether the text is JSON as it stands: a number, a boolean or a VARIANT
    */
   record Value(@Nullable String text, boolean isJson) {}
+
+  interface Rows {
+    @Nullable List<Value> next() throws SQLException;
+  }
 
   private static final Pattern STRING_OR_SPACE =
       Pattern.compile("(\"(?:[^\"\\\\]++|\\\\.)*+\")|\\s++");
   private static final Pattern STRING_OR_ODDITY =
       Pattern.compile("(\"(?:[^\"\\\\]++|\\\\.)*+\")|undefined|NaN|-?Infinity");
 
-  abstract List<String> names();
-
-  /** Null after the last. */
-  abstract @Nullable List<Value> next() throws SQLException;
-
   static Result ofCount(long rows) {
-    Iterator<List<Value>> only =
-        List.of(List.of(new Value(Long.toString(Math.max(0, rows)), true))).iterator();
-    return new Result() {
-      @Override
-      List<String> names() {
-        return List.of("ROWS_CHANGED");
-      }
-
-      @Override
-      @Nullable List<Value> next() {
-        return only.hasNext() ? only.next() : null;
-      }
-    };
+    Deque<List<Value>> only = new ArrayDeque<>();
+    only.add(List.of(new Value(Long.toString(Math.max(0, rows)), true)));
+    return new Result(List.of("ROWS_CHANGED"), only::poll);
   }
 
   static Result of(ResultSet rows) throws SQLException {
@@ -52,27 +47,16 @@ abstract class Result {
       names.add(rows.getMetaData().getColumnLabel(i));
       types.add(rows.getMetaData().getColumnTypeName(i).replace("_", ""));
     }
-    return new Result() {
-      @Override
-      List<String> names() {
-        return names;
-      }
+    return new Result(names, () -> rows.next() ? row(rows, types) : null);
+  }
 
-      @Override
-      @Nullable List<Value> next() throws SQLException {
-        if (!rows.next()) {
-          return null;
-        }
-        List<Value> row = new ArrayList<>();
-        for (int i = 1; i <= names.size(); i++) {
-          row.add(
-              rows.getObject(i) == null
-                  ? new Value(null, false)
-                  : value(rows, i, types.get(i - 1)));
-        }
-        return row;
-      }
-    };
+  private static List<Value> row(ResultSet rows, List<String> types) throws SQLException {
+    List<Value> row = new ArrayList<>();
+    for (int i = 1; i <= types.size(); i++) {
+      row.add(
+          rows.getObject(i) == null ? new Value(null, false) : value(rows, i, types.get(i - 1)));
+    }
+    return row;
   }
 
   private static Value value(ResultSet rows, int column, String type) throws SQLException {
@@ -83,15 +67,11 @@ abstract class Result {
       case "VARIANT", "OBJECT", "ARRAY" -> new Value(compact(rows.getString(column)), true);
       case "BINARY" -> new Value(HexFormat.of().formatHex(rows.getBytes(column)), false);
       case "DATE" -> new Value(LocalDate.ofEpochDay(rows.getLong(column)).toString(), false);
-      case "TIME" ->
-          new Value(DateTimeFormatter.ISO_LOCAL_TIME.format(SentTimes.read(rows, column)), false);
+      case "TIME" -> new Value(ISO_LOCAL_TIME.format(SentTimes.read(rows, column)), false);
       case "TIMESTAMPNTZ" ->
-          new Value(
-              DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(SentTimes.read(rows, column)), false);
+          new Value(ISO_LOCAL_DATE_TIME.format(SentTimes.read(rows, column)), false);
       case "TIMESTAMPLTZ", "TIMESTAMPTZ" ->
-          new Value(
-              DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(SentTimes.read(rows, column)) + "Z",
-              false);
+          new Value(ISO_LOCAL_DATE_TIME.format(SentTimes.read(rows, column)) + "Z", false);
       default -> new Value(rows.getString(column), false);
     };
   }

@@ -39,9 +39,9 @@ public enum ResultFormat {
     }
   }
 
-  private static void table(Result result, PrintWriter out) throws SQLException, IOException {
+  private static void table(Result result, PrintWriter out) throws SQLException {
     List<List<String>> page = new ArrayList<>(List.of(result.names()));
-    for (List<Result.Value> row = result.next(); row != null; row = result.next()) {
+    for (var row = result.rows().next(); row != null; row = result.rows().next()) {
       if (page.size() == PAGE) {
         Columns.print(out, page);
         page.clear();
@@ -51,9 +51,9 @@ public enum ResultFormat {
     Columns.print(out, page);
   }
 
-  private static void csv(Result result, PrintWriter out) throws SQLException, IOException {
+  private static void csv(Result result, PrintWriter out) throws SQLException {
     out.println(result.names().stream().map(ResultFormat::field).collect(joining(",")));
-    for (List<Result.Value> row = result.next(); row != null; row = result.next()) {
+    for (var row = result.rows().next(); row != null; row = result.rows().next()) {
       out.println(row.stream().map(value -> field(value.text())).collect(joining(",")));
     }
   }
@@ -75,7 +75,7 @@ public enum ResultFormat {
             .disable(JsonGenerator.Feature.AUTO_CLOSE_TARGET)
             .disable(JsonGenerator.Feature.AUTO_CLOSE_JSON_CONTENT)) {
       json.writeStartArray();
-      for (List<Result.Value> row = result.next(); row != null; row = result.next()) {
+      for (var row = result.rows().next(); row != null; row = result.rows().next()) {
         json.writeStartObject();
         for (int i = 0; i < row.size(); i++) {
           json.writeFieldName(result.names().get(i));

@@ -1,5 +1,9 @@
 package dev.firn.cli.text;
 
+import static dev.firn.cli.text.Amounts.bytes;
+import static dev.firn.cli.text.Amounts.count;
+import static dev.firn.cli.text.Amounts.seconds;
+
 import dev.firn.buffer.state.LastError;
 import dev.firn.buffer.state.Order;
 import dev.firn.buffer.state.SourceLog;
@@ -27,6 +31,10 @@ import org.jspecify.annotations.Nullable;
 /** The status, for people. */
 public final class StatusText {
   private static final int MOST_COMMANDS = 5;
+  private static final List<String> TABLE_HEADINGS =
+      List.of("TABLE TARGET STATE LAG CHANGES/S PENDING TOPIC OVERFLOWS VERIFIED".split(" "));
+  private static final List<String> TOPIC_HEADINGS =
+      List.of("TOPIC", "TABLE", "STATE", "LAG", "LANDED", "DEAD LETTERS");
 
   private final PrintWriter out;
   private final Instant now = Instant.now();
@@ -75,27 +83,14 @@ public final class StatusText {
     }
     source.faults().forEach(fault -> line("fault", fault));
     if (source.deadLetters() > 0) {
-      out.printf(
-          Locale.ROOT, "  %,d dead letters; see `firn dead-letters list`%n", source.deadLetters());
+      out.println(
+          "  " + count(source.deadLetters()) + " dead letters; see `firn dead-letters list`");
     }
     if (source.tables().isEmpty()) {
       return;
     }
     out.println();
-    List<List<String>> rows = new ArrayList<>();
-    rows.add(
-        List.of(
-            "TABLE",
-            "TARGET",
-            "STATE",
-            "LAG",
-            "CHANGES/S",
-            "PENDING",
-            "TOPIC",
-            "OVERFLOWS",
-            "VERIFIED"));
-    source.tables().forEach(table -> rows.add(row(table)));
-    Columns.print(out, rows);
+    Columns.print(out, TABLE_HEADINGS, source.tables().stream().map(this::row));
     List<String> notes = source.tables().stream().flatMap(this::notes).toList();
     if (!notes.isEmpty()) {
       out.println();
@@ -115,25 +110,24 @@ public final class StatusText {
   private void print(BlockStatus block) {
     out.println(block.block() + ": raw topics");
     printPause(block.block(), block.paused());
-    out.printf(Locale.ROOT, "  %-8s %s%n%n", block.load().stage(), describe(block.load()));
-    List<List<String>> rows = new ArrayList<>();
-    rows.add(List.of("TOPIC", "TABLE", "STATE", "LAG", "LANDED", "DEAD LETTERS"));
-    for (TopicStatus topic : block.topics()) {
-      rows.add(
-          List.of(
-              topic.topic(),
-              Objects.requireNonNullElse(topic.table(), "-"),
-              topic.state(),
-              String.format(Locale.ROOT, "%,d", topic.lag()),
-              time(topic.landedAt()),
-              String.format(Locale.ROOT, "%,d", topic.deadLetters())));
-    }
-    Columns.print(out, rows);
+    line(block.load().stage(), describe(block.load()));
+    out.println();
+    Columns.print(out, TOPIC_HEADINGS, block.topics().stream().map(this::row));
     for (TopicStatus topic : block.topics()) {
       topic
           .notes()
           .forEach(note -> out.println("  " + topic.topic() + ": " + Columns.printable(note)));
     }
+  }
+
+  private List<String> row(TopicStatus topic) {
+    return List.of(
+        topic.topic(),
+        Objects.requireNonNullElse(topic.table(), "-"),
+        topic.state(),
+        count(topic.lag()),
+        time(topic.landedAt()),
+        count(topic.deadLetters()));
   }
 
   private void line(String label, String text) {
@@ -144,41 +138,38 @@ public final class StatusText {
     if (cost.resumes() == 0) {
       return "none in the last day";
     }
-    return "%s for the statements of the last %s, in %d %s%s"
+    return "%s for the statements of the last %s, in %s%s"
         .formatted(
-            Amounts.seconds(cost.warehouseSeconds()),
-            Amounts.seconds(cost.observedSeconds()),
-            cost.resumes(),
-            cost.resumes() == 1 ? "resume" : "resumes",
+            seconds(cost.warehouseSeconds()),
+            seconds(cost.observedSeconds()),
+            count(cost.resumes(), "resume", "resumes"),
             cost.secondsPerDay() == null
                 ? ""
-                : "; about " + Amounts.seconds(cost.secondsPerDay()) + " a day");
+                : "; about " + seconds(cost.secondsPerDay()) + " a day");
   }
 
   private String describe(SourceLog log) {
     return "keeps %s of %s%s%s, as of %s"
         .formatted(
-            Amounts.bytes(log.bytes()),
+            bytes(log.bytes()),
             log.kind(),
-            log.bytesLeft() == null
-                ? ""
-                : ", " + Amounts.bytes(log.bytesLeft()) + " below its limit",
-            log.keptSeconds() == null ? "" : " for " + Amounts.seconds(log.keptSeconds()),
+            log.bytesLeft() == null ? "" : ", " + bytes(log.bytesLeft()) + " below its limit",
+            log.keptSeconds() == null ? "" : " for " + seconds(log.keptSeconds()),
             time(log.at()));
   }
 
   private String describe(StageStatus stage) {
     StringBuilder text = new StringBuilder(stage.state());
     if (stage.state().equals("running")) {
-      text.append(", ").append(Amounts.count(stage.changesPerSecond())).append(" changes/s");
+      text.append(", ").append(count(stage.changesPerSecond())).append(" changes/s");
     } else if (Set.of("stopped", "silent").contains(stage.state()) && stage.lastSeen() != null) {
       text.append(" since ").append(time(stage.lastSeen()));
     }
     if (stage.lagSeconds() != null) {
-      text.append(", lag ").append(Amounts.seconds(stage.lagSeconds()));
+      text.append(", lag ").append(seconds(stage.lagSeconds()));
     }
     if (stage.pendingChanges() != null) {
-      text.append(", ").append(Amounts.count(stage.pendingChanges())).append(" pending");
+      text.append(", ").append(count(stage.pendingChanges())).append(" pending");
     }
     return text + (stage.problem() == null ? "" : ": " + stage.problem());
   }
@@ -189,11 +180,11 @@ public final class StatusText {
         table.table(),
         Objects.requireNonNullElse(table.target(), "-"),
         table.state() + progress(table.snapshot()),
-        Amounts.seconds(table.lagSeconds()),
+        seconds(table.lagSeconds()),
         Amounts.rate(table.changesPerSecond()),
-        Amounts.count(table.pendingChanges()),
-        Amounts.bytes(table.topicBytes()),
-        Amounts.count(table.overflows()),
+        count(table.pendingChanges()),
+        bytes(table.topicBytes()),
+        count(table.overflows()),
         verdict == null ? "-" : ago(verdict.at()));
   }
 
@@ -203,11 +194,9 @@ public final class StatusText {
     }
     return " (%s of about %s%s)"
         .formatted(
-            Amounts.count(snapshot.rows()),
-            Amounts.count(snapshot.estimatedRows()),
-            snapshot.secondsLeft() == null
-                ? ""
-                : ", " + Amounts.seconds(snapshot.secondsLeft()) + " left");
+            count(snapshot.rows()),
+            count(snapshot.estimatedRows()),
+            snapshot.secondsLeft() == null ? "" : ", " + seconds(snapshot.secondsLeft()) + " left");
   }
 
   private Stream<String> notes(TableStatus table) {
@@ -218,27 +207,19 @@ public final class StatusText {
       notes.add(
           "about %s changes have waited in Kafka for up to %s; its retention bites in %s"
               .formatted(
-                  Amounts.count(unloaded.changes()),
-                  Amounts.seconds(unloaded.lagSeconds()),
-                  Amounts.seconds(unloaded.retentionSecondsLeft())));
+                  count(unloaded.changes()),
+                  seconds(unloaded.lagSeconds()),
+                  seconds(unloaded.retentionSecondsLeft())));
     }
-    if (table.note() != null) {
-      notes.add(table.note());
-    }
-    if (table.overflowFault() != null) {
-      notes.add(table.overflowFault());
-    }
+    Stream.of(table.note(), table.overflowFault()).filter(Objects::nonNull).forEach(notes::add);
     table
         .schemaChanges()
         .forEach(change -> notes.add(change.description() + ", at " + time(change.time())));
     Verdict verdict = table.lastVerify();
     if (verdict != null && verdict.differences() > 0) {
       notes.add(
-          String.format(
-              Locale.ROOT,
-              "verify found %,d differences at %s; run `firn verify --repair`",
-              verdict.differences(),
-              time(verdict.at())));
+          "verify found %s differences at %s; run `firn verify --repair`"
+              .formatted(count(verdict.differences()), time(verdict.at())));
     }
     return notes.stream().map(note -> "  " + table.table() + ": " + note);
   }
@@ -251,6 +232,6 @@ public final class StatusText {
   }
 
   private String ago(Instant time) {
-    return Amounts.seconds(Math.max(0, Duration.between(time, now).toSeconds())) + " ago";
+    return seconds(Math.max(0, Duration.between(time, now).toSeconds())) + " ago";
   }
 }
