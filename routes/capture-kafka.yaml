@@ -7,13 +7,17 @@
     from:
       # One exchange is one batch of changes, typed and numbered like those of a database.
       uri: "capture:topics:{{source}}"
+      # The body is a list of changes, a CaptureBatch, whose class names its phase.
       steps:
         # Marks the values that Debezium could not supply for a new row.
+        # Sequenced -> Completed
         - process:
             ref: completeRows
         # Your routes from before-kafka:TABLES run here; see docs/extending.md.
+        # Completed -> Transformed
         - process:
             ref: beforeKafka
         # The changes and the topics' offsets, in one Kafka transaction.
+        # Transformed -> Committed
         - process:
             ref: commitToKafka

@@ -12,14 +12,18 @@
         maxQueueSize: 32768
         maxQueueSizeInBytes: 33554432
         pollIntervalMs: 50
+      # The body is a list of changes, a CaptureBatch, whose class names its phase.
       steps:
         # Reads by key the few values that the log leaves out and the warehouse cannot supply.
+        # Sequenced -> Completed
         - process:
             ref: completeRows
         # Your routes from before-kafka:TABLES run here; see docs/extending.md.
+        # Completed -> Transformed
         - process:
             ref: beforeKafka
         # The changes and the source's position, in one Kafka transaction. If the exchange fails
         # or never gets here, capture starts again from the last position that Kafka has.
+        # Transformed -> Committed
         - process:
             ref: commitToKafka

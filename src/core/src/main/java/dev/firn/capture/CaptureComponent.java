@@ -67,7 +67,6 @@ public final class CaptureComponent extends DefaultComponent {
       throw new IllegalArgumentException(
           "There is no source named " + source + ". Set source." + source + ".url.");
     }
-
     return stage;
   }
 

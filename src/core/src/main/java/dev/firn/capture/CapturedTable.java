@@ -51,7 +51,6 @@ final class CapturedTable {
     this.id = state.table();
     this.topic = state.topic();
     this.lastSeqs = state.lastSeqs().stream().mapToLong(Long::longValue).toArray();
-
     this.onChange = onChange;
     this.sourceTime = sourceTime;
     this.missing = new MissingChanges(state);
@@ -74,7 +73,6 @@ final class CapturedTable {
     this.records = state.records();
     this.running = state.running();
     this.baseline = state.baseline();
-
     this.stale = entry.stale();
   }
 

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * row becomes is written, and what only the old row became is deleted.
  */
 final class ChangeTransformer {
-  private final FittedSteps fit;
+  private final FittedSteps fitted;
   private final Plan plan;
   private final Map<TableId, TableSchema> schemas;
   private final PendingCaptureState state;
@@ -36,19 +36,19 @@ final class ChangeTransformer {
   private final List<String> needed;
 
   ChangeTransformer(
-      FittedSteps fit,
+      FittedSteps fitted,
       Map<TableId, TableSchema> schemas,
       PendingCaptureState state,
       boolean logOnly) {
-    this.fit = fit;
-    this.plan = fit.plan();
+    this.fitted = fitted;
+    this.plan = fitted.plan();
     this.schemas = schemas;
     this.state = state;
     this.logOnly = logOnly;
     this.longest = new LongestArrays(state);
     this.needed =
-        fit.input().columns().stream()
-            .filter(column -> column.logged() || fit.mention(column.name()))
+        fitted.input().columns().stream()
+            .filter(column -> column.logged() || fitted.mention(column.name()))
             .map(SourceColumn::name)
             .toList();
   }
@@ -126,7 +126,7 @@ final class ChangeTransformer {
     OptionalInt end = logOnly ? longest.of(child.table()) : OptionalInt.empty();
     if (end.isEmpty()) {
       state
-          .table(fit.input().id())
+          .table(fitted.input().id())
           .markStale("the source's log did not say which elements a row had");
     }
     for (long position = from; position < end.orElse(0); position++) {
@@ -151,7 +151,7 @@ final class ChangeTransformer {
         && row != null
         && (row.entrySet().stream()
                 .allMatch(
-                    cell -> cell.getValue() == null || fit.input().key().contains(cell.getKey()))
+                    cell -> cell.getValue() == null || fitted.input().key().contains(cell.getKey()))
             || (change.op() == Op.DELETE
                 && oldElements.isEmpty()
                 && longest.of(child).isPresent()));

@@ -2,17 +2,11 @@ package dev.firn.capture;
 
 import dev.firn.change.Action;
 import dev.firn.change.Altered;
-import dev.firn.change.Column;
-import dev.firn.change.Erasure;
 import dev.firn.change.Stepped;
 import dev.firn.change.TableId;
-import dev.firn.change.TableSchema;
-import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.Plan;
 import dev.firn.transform.Steps;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -41,15 +35,5 @@ record FittedSteps(
         plan.output(table).origins(),
         plan.guarded(),
         former == null || changed ? Altered.NOTHING : former.altered());
-  }
-
-  /** The schema of the table's changes until the steps have run. No record has it. */
-  TableSchema inputSchema(long version) {
-    List<Column> columns = new ArrayList<>();
-    for (SourceColumn each : input.columns()) {
-      columns.add(new Column(columns.size() + 1, each.name(), each.type(), each.sourceType()));
-    }
-    return new TableSchema(
-        input.id(), version, version, columns, input.key(), List.of(), Erasure.NONE);
   }
 }

@@ -34,7 +34,7 @@ final class HiddenColumnResolver {
   private static final String NOT_CAPTURED = "";
 
   private final CapturedSchema last;
-  private final List<TableSchema> history;
+  private final Collection<TableSchema> history;
   private final TableRule rule;
   private final Selection selection;
   private final Map<String, HiddenColumn> hidden = new TreeMap<>();
@@ -50,7 +50,10 @@ final class HiddenColumnResolver {
    * @param history its schemas so far, oldest first
    */
   HiddenColumnResolver(
-      TableId table, CapturedSchema last, List<TableSchema> history, DefinitionChange change) {
+      TableId table,
+      CapturedSchema last,
+      Collection<TableSchema> history,
+      DefinitionChange change) {
     this.last = last;
     this.history = history;
     this.rule = change.rule();

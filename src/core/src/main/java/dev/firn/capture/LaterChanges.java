@@ -18,7 +18,7 @@ final class LaterChanges {
 
   private final SourceTable table;
   private final List<String> key;
-  private final IdentityHashMap<Map<String, @Nullable Object>, Integer> places =
+  private final IdentityHashMap<Map<String, @Nullable Object>, Integer> indexes =
       new IdentityHashMap<>();
   private final Map<Cell, Integer> lastWritten = new HashMap<>();
   private int lastReplaced = -1;
@@ -30,22 +30,22 @@ final class LaterChanges {
   LaterChanges(SourceTable table, List<String> key, List<SourceEvent> events) {
     this.table = table;
     this.key = key;
-    for (int place = 0; place < events.size(); place++) {
-      SourceEvent event = events.get(place);
+    for (int index = 0; index < events.size(); index++) {
+      SourceEvent event = events.get(index);
       if (!event.table().equals(table.id())) {
         continue;
       }
       if (event instanceof SourceEvent.RowChanged change) {
-        note(change, place);
+        note(change, index);
       } else if (event instanceof SourceEvent.Defined) {
-        lastRedefined = place;
+        lastRedefined = index;
       } else {
-        lastReplaced = place;
+        lastReplaced = index;
       }
     }
   }
 
-  private void note(SourceEvent.RowChanged change, int place) {
+  private void note(SourceEvent.RowChanged change, int index) {
     Map<String, @Nullable Object> before = change.before();
     Map<String, @Nullable Object> after = change.after();
     KeyValues from =
@@ -53,17 +53,17 @@ final class LaterChanges {
     KeyValues to = after == null ? null : KeyValues.of(after, key);
     boolean inPlace = change.op() == Op.UPDATE && (from == null || from.equals(to));
     if (after != null) {
-      places.put(after, place);
+      indexes.put(after, index);
     }
     for (SourceColumn column : table.columns()) {
       if (inPlace && column.logged() && after != null && !after.containsKey(column.name())) {
         continue;
       }
       if (from != null) {
-        lastWritten.put(new Cell(from, column.name()), place);
+        lastWritten.put(new Cell(from, column.name()), index);
       }
       if (to != null) {
-        lastWritten.put(new Cell(to, column.name()), place);
+        lastWritten.put(new Cell(to, column.name()), index);
       }
     }
   }
@@ -71,15 +71,15 @@ final class LaterChanges {
   /** Whether the value may have changed again, in which case its successor is on its way too. */
   boolean overwrite(Change change, String column) {
     Cell cell = new Cell(KeyValues.of(change.row(), key), column);
-    return Math.max(lastReplaced, lastWritten.getOrDefault(cell, -1)) > placeOf(change);
+    return Math.max(lastReplaced, lastWritten.getOrDefault(cell, -1)) > indexOf(change);
   }
 
   /** Whether a name may stand for another column since. */
   boolean redefineTheTable(Change change) {
-    return lastRedefined > placeOf(change);
+    return lastRedefined > indexOf(change);
   }
 
-  private int placeOf(Change change) {
-    return places.getOrDefault(change.row(), -1);
+  private int indexOf(Change change) {
+    return indexes.getOrDefault(change.row(), -1);
   }
 }

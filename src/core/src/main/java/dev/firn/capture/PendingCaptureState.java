@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -43,12 +44,12 @@ final class PendingCaptureState {
   /** Tables that differ from the last checkpoint. */
   private final Set<CapturedTable> changed = new LinkedHashSet<>();
 
-  private final Map<TableId, List<TableSchema>> schemas = new HashMap<>();
+  private final Map<TableId, Map<Long, TableSchema>> schemas = new HashMap<>();
   private final List<TableSchema> newSchemas = new ArrayList<>();
   private final Map<String, @Nullable String> newSourceState = new HashMap<>();
   private final Map<String, String> sourceState;
   private final Map<String, Long> answers;
-  private final long epoch;
+
   private final boolean firstStart;
   private boolean afterGap;
   private @Nullable Set<String> toleratedNames;
@@ -62,19 +63,16 @@ final class PendingCaptureState {
     this.context = context;
     this.sourceState = new HashMap<>(state.notes());
     long fresh = Instant.now().toEpochMilli() * SEQS_PER_MILLISECOND;
-    Position position = state.position();
-    firstStart = position == null;
-    stored =
-        position == null
-            ? new Position(fresh, fresh, fresh, Instant.EPOCH, 0, Map.of(), null, Set.of())
-            : position;
-    epoch = stored.epoch();
+    Position first = new Position(fresh, fresh, fresh, Instant.EPOCH, 0, Map.of(), null, Set.of());
+    firstStart = state.position() == null;
+    stored = Objects.requireNonNullElse(state.position(), first);
+
     seq = stored.seq();
     urgentSeq = stored.urgentSeq();
     sourceTime = stored.sourceTime();
     answers = new LinkedHashMap<>(stored.answers());
     toleratedNames = stored.toleratedNames();
-    state.schemas().forEach(this::remember);
+    state.schemas().forEach(schema -> schemasOf(schema.table()).put(schema.version(), schema));
     state.tables().forEach(this::restore);
     List<TableEntry> open = stored.open();
     insideTransaction = open != null;
@@ -88,13 +86,9 @@ final class PendingCaptureState {
 
   private CapturedTable restore(TableEntry entry) {
     TableState state = entry.state();
+    long version = state.schemaVersion();
     TableSchema schema =
-        state.schemaVersion() == 0
-            ? null
-            : schemas(state.table()).stream()
-                .filter(each -> each.version() == state.schemaVersion())
-                .findAny()
-                .orElseThrow();
+        version == 0 ? null : requireNonNull(schemasOf(state.table()).get(version));
     CapturedTable table = new CapturedTable(entry, schema, changed::add, this::sourceTime);
     tables.put(state.table(), table);
     topicsInUse.add(Topics.asKafkaCompares(state.topic()));
@@ -191,16 +185,13 @@ final class PendingCaptureState {
 
   void add(TableSchema schema) {
     newSchemas.add(schema);
-    remember(schema);
+
+    schemasOf(schema.table()).put(schema.version(), schema);
   }
 
-  private void remember(TableSchema schema) {
-    schemas.computeIfAbsent(schema.table(), first -> new ArrayList<>()).add(schema);
-  }
-
-  /** All that the table has had, oldest first. */
-  List<TableSchema> schemas(TableId table) {
-    return schemas.getOrDefault(table, List.of());
+  /** All that the table has had, by version, oldest first. */
+  Map<Long, TableSchema> schemasOf(TableId table) {
+    return schemas.computeIfAbsent(table, first -> new TreeMap<>());
   }
 
   /** See {@link Position#toleratedNames}. */
@@ -240,7 +231,7 @@ final class PendingCaptureState {
   }
 
   long epoch() {
-    return epoch;
+    return stored.epoch();
   }
 
   boolean isInsideTransaction() {
@@ -263,36 +254,23 @@ final class PendingCaptureState {
   /** What to commit with the batch. The checkpoint moves only between source transactions. */
   StateUpdate takeUpdate() {
     List<TableEntry> entries = changed.stream().map(CapturedTable::entry).toList();
-    if (insideTransaction) {
-      stored =
-          new Position(
-              epoch,
-              seq,
-              stored.checkpointSeq(),
-              stored.sourceTime(),
-              stored.urgentSeq(),
-              stored.answers(),
-              entries,
-              toleratedNames);
-    } else {
-      stored =
-          new Position(
-              epoch,
-              seq,
-              seq,
-              sourceTime,
-              urgentSeq,
-              new LinkedHashMap<>(answers),
-              null,
-              toleratedNames);
-      changed.clear();
-    }
+    stored =
+        new Position(
+            epoch(),
+            seq,
+            insideTransaction ? stored.checkpointSeq() : seq,
+            insideTransaction ? stored.sourceTime() : sourceTime,
+            insideTransaction ? stored.urgentSeq() : urgentSeq,
+            insideTransaction ? stored.answers() : new LinkedHashMap<>(answers),
+            insideTransaction ? entries : null,
+            toleratedNames);
+    List<TableEntry> checkpointed = insideTransaction ? List.of() : entries;
     StateUpdate update =
         new StateUpdate(
-            stored,
-            insideTransaction ? List.of() : entries,
-            List.copyOf(newSchemas),
-            new HashMap<>(newSourceState));
+            stored, checkpointed, List.copyOf(newSchemas), new HashMap<>(newSourceState));
+    if (!insideTransaction) {
+      changed.clear();
+    }
     newSchemas.clear();
     newSourceState.clear();
     return update;

@@ -1,8 +1,5 @@
 package dev.firn.capture;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.firn.change.Erasure;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
@@ -22,9 +19,9 @@ import dev.firn.transform.Selection;
 import dev.firn.transform.StepFailure;
 import dev.firn.transform.Steps;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What capture would make of a table, worked out with nothing written anywhere. */
@@ -34,99 +31,79 @@ public record Rehearsal(
     List<Made> tables,
     List<String> failures,
     boolean hasSteps) {
+
   private static final int BYTES_PER_ROW = 4_096;
 
   /** A table that would be made, and what the sample's rows become in it. */
   public record Made(TableSchema schema, List<Map<String, @Nullable Object>> rows) {}
 
   /** Ends a scan. */
-  private static final class Enough extends RuntimeException {
+  private static final class SampleComplete extends RuntimeException {
     private static final long serialVersionUID = 1;
   }
 
-  /** Reads a few rows, and sends them through the steps of both places. */
+  /** Reads a few rows, and sends them through the steps of both hooks. */
   public static Rehearsal of(
-      Source source, SourceTable table, TableRule rule, Places places, int count) {
+      Source source, SourceTable table, TableRule rule, Places hooks, int count) {
     Selection selection = Selection.of(table, rule, Map.of());
     if (selection.fault() != null) {
       throw new SettingsException(table.id() + ": " + selection.fault());
     }
-    SourceTable input = selection.keyed();
-    Steps steps = places.beforeKafka(table.id());
-    try {
-      Plan plan = plan(steps, input);
-      Map<TableId, Made> made = new LinkedHashMap<>();
-      if (plan == null) {
-        made.put(table.id(), blank(input));
-      } else {
-        plan.outputs().forEach((id, output) -> made.put(id, blank(output.table())));
-      }
-      List<Map<String, @Nullable Object>> rows =
-          LockWaiterWatch.retrying(() -> sample(source, selection.definition(), count));
-      List<String> failures = new ArrayList<>();
-      for (int i = 0; i < rows.size(); i++) {
-        try {
-          (plan == null
-                  ? Map.of(table.id(), List.of(rows.get(i)))
-                  : plan.rows(rows.get(i), Op.READ, false))
-              .forEach(
-                  (id, outcome) ->
-                      outcome.forEach(row -> load(requireNonNull(made.get(id)), row, places)));
-        } catch (StepFailure e) {
-          failures.add("Row %d would be set aside: %s.".formatted(i + 1, e.getMessage()));
-        }
-      }
-      return new Rehearsal(
-          input,
-          rows,
-          List.copyOf(made.values()),
-          failures,
-          plan != null || !places.beforeSnowflake(table.id()).isEmpty());
-    } catch (MisfitException e) {
-      throw e.asSettingsException();
+    Plan plan = plan(selection, hooks);
+    List<Made> tables = new ArrayList<>();
+    for (Plan.Output output : plan.outputs().values()) {
+      tables.add(new Made(SchemaEvolution.initialSchema(output.table(), 1), new ArrayList<>()));
     }
+    List<Map<String, @Nullable Object>> rows =
+        LockWaiterWatch.retrying(() -> sample(source, selection.definition(), count));
+    List<String> failures = new ArrayList<>();
+    for (int i = 0; i < rows.size(); i++) {
+      try {
+        Map<TableId, List<Map<String, @Nullable Object>>> made =
+            plan.rows(rows.get(i), Op.READ, false);
+        tables.forEach(each -> load(each, made, hooks));
+      } catch (StepFailure e) {
+        failures.add("Row %d would be set aside: %s.".formatted(i + 1, e.getMessage()));
+      } catch (MisfitException e) {
+        throw e.asSettingsException();
+      }
+    }
+    boolean hasSteps =
+        !hooks.beforeKafka(table.id()).isEmpty() || !hooks.beforeSnowflake(table.id()).isEmpty();
+    return new Rehearsal(selection.keyed(), rows, tables, failures, hasSteps);
   }
 
   /** The tables that the steps before Kafka make of it. No row is read. */
-  public static List<TableId> tablesOf(SourceTable table, TableRule rule, Places places) {
+  public static List<TableId> tablesOf(SourceTable table, TableRule rule, Places hooks) {
     Selection selection = Selection.of(table, rule, Map.of());
+    return selection.fault() != null
+        ? List.of(table.id())
+        : List.copyOf(plan(selection, hooks).outputs().keySet());
+  }
+
+  private static Plan plan(Selection selection, Places hooks) {
+    SourceTable input = selection.keyed();
+    Steps steps = hooks.beforeKafka(input.id());
     try {
-      Plan plan =
-          selection.fault() != null
-              ? null
-              : plan(places.beforeKafka(table.id()), selection.keyed());
-      return plan == null ? List.of(table.id()) : List.copyOf(plan.outputs().keySet());
+      Plan plan = steps.plan(input, Map.of());
+      for (ActionColumn column : plan.unknown()) {
+        if (!steps.isForMany(column.action())) {
+          throw new MisfitException(column.lackedBy(input));
+        }
+      }
+      return plan;
     } catch (MisfitException e) {
       throw e.asSettingsException();
     }
   }
 
-  private static @Nullable Plan plan(Steps steps, SourceTable input) {
-    if (steps.isEmpty()) {
-      return null;
-    }
-    Plan plan = steps.plan(input, Map.of());
-    for (ActionColumn name : plan.unknown()) {
-      if (!steps.isForMany(name.action())) {
-        throw new MisfitException(name.lackedBy(input));
-      }
-    }
-    return plan;
-  }
-
-  private static void load(Made table, Map<String, @Nullable Object> row, Places places) {
-    Map<String, @Nullable Object> edited =
-        places.beforeSnowflake(table.schema().table()).edit(table.schema(), Op.READ, row);
-    if (edited != null) {
-      table.rows().add(edited);
-    }
-  }
-
-  private static Made blank(SourceTable table) {
-    SchemaEvolution first =
-        SchemaEvolution.of(
-            null, 0, Selection.all(table), Map.of(), false, DecimalTypeChoice.DEFAULT);
-    return new Made(first.toSchema(table.id(), 1, 1, Erasure.NONE), new ArrayList<>());
+  private static void load(
+      Made table, Map<TableId, List<Map<String, @Nullable Object>>> made, Places hooks) {
+    TableId id = table.schema().table();
+    made.getOrDefault(id, List.of()).stream()
+        .map(row -> hooks.beforeSnowflake(id).edit(table.schema(), Op.READ, row))
+        .filter(Objects::nonNull)
+        .forEach(table.rows()::add);
   }
 
   private static List<Map<String, @Nullable Object>> sample(
@@ -143,18 +120,17 @@ public record Rehearsal(
       }
       return rows;
     }
+    List<String> names = table.columns().stream().map(SourceColumn::name).toList();
     try (Inspector inspector = source.inspector()) {
       inspector.scan(
           table,
           values -> {
-            rows.add(
-                new KeyValues(values)
-                    .asRow(table.columns().stream().map(SourceColumn::name).toList()));
+            rows.add(new KeyValues(values).asRow(names));
             if (rows.size() == count) {
-              throw new Enough();
+              throw new SampleComplete();
             }
           });
-    } catch (Enough e) {
+    } catch (SampleComplete e) {
       return rows;
     }
     return rows;
@@ -162,6 +138,6 @@ public record Rehearsal(
 
   @Override
   public String toString() {
-    return "a rehearsal of " + source.id();
+    return "a preview of " + source.id();
   }
 }

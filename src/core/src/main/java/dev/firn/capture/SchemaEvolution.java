@@ -7,6 +7,7 @@ import dev.firn.change.TableSchema;
 import dev.firn.change.ValueType;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceEvent;
+import dev.firn.source.SourceTable;
 import dev.firn.transform.Selection;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -76,6 +77,12 @@ record SchemaEvolution(
     // Without a key, a row is known by the hash of its values, which an added NULL leaves alone.
     needsRows |= last.keyless() && !ids(columns).containsAll(ids(last.columns()));
     return new SchemaEvolution(columns, selection.key(), primaryKey, changes, needsRows);
+  }
+
+  /** The schema of a table that has had none. */
+  static TableSchema initialSchema(SourceTable table, long version) {
+    return of(null, 0, Selection.all(table), Map.of(), false, DecimalTypeChoice.DEFAULT)
+        .toSchema(table.id(), version, version, Erasure.NONE);
   }
 
   TableSchema toSchema(TableId table, long version, long lineage, Erasure erasure) {

@@ -32,7 +32,8 @@ record SchemaVersioner(PendingCaptureState state, boolean replacesTextDecimals) 
     TableId id = table.id();
     CapturedSchema last = table.captured();
     Selection columns = change.resultFor(id);
-    HiddenColumnResolver hidden = new HiddenColumnResolver(id, last, state.schemas(id), change);
+    HiddenColumnResolver hidden =
+        new HiddenColumnResolver(id, last, state.schemasOf(id).values(), change);
     SchemaEvolution evolution =
         SchemaEvolution.of(
             last.latest(),

@@ -10,6 +10,7 @@ import dev.firn.change.Snapshot;
 import dev.firn.change.TableId;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.SourceException;
+import dev.firn.source.TableReader;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -191,8 +192,9 @@ final class SnapshotCoordinator {
       SnapshotChunk chunk,
       List<Change> changes,
       LongConsumer onReread) {
-    Origin origin = Origin.readAt(chunk.time());
-    for (Map<String, @Nullable Object> row : chunk.rows()) {
+    TableReader.Range range = chunk.range();
+    Origin origin = Origin.readAt(range.time());
+    for (Map<String, @Nullable Object> row : range.rows()) {
       if (!read.window().supersedes(chunk, row)) {
         Change change = state.nextChange(table, Op.READ, origin, null, row);
         changes.add(change);
@@ -213,8 +215,9 @@ final class SnapshotCoordinator {
       state.answer(rows.request());
       return;
     }
-    table.advanceSnapshot(chunk.cursor(), chunk.rows().size(), chunk.estimatedRows(), chunk.time());
-    if (chunk.last()) {
+    String cursor = read.scope() instanceof SnapshotTask.Ranges ? range.next() : null;
+    table.advanceSnapshot(cursor, range.rows().size(), chunk.estimatedRows(), range.time());
+    if (range.next() == null) {
       reads.remove(table.id());
       LOG.atLevel(table.captured().streamed() ? Level.INFO : Level.DEBUG)
           .log("Read {}: {} rows", table.id(), requireNonNull(table.running()).rows());

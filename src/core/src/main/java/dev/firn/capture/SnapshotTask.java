@@ -19,7 +19,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one table on a thread of its own, a few chunks ahead of the stream. */
-final class SnapshotTask implements Runnable {
+final class SnapshotTask {
 
   /** What to read. */
   sealed interface Scope {}
@@ -79,7 +79,7 @@ final class SnapshotTask implements Runnable {
     this.key = input.schema().key();
     this.scope = scope;
     this.window = new SnapshotWindow(key);
-    this.thread = new Thread(this, "read " + table.id());
+    this.thread = new Thread(this::run, "read " + table.id());
     thread.setDaemon(true);
   }
 
@@ -152,8 +152,7 @@ final class SnapshotTask implements Runnable {
     }
   }
 
-  @Override
-  public void run() {
+  private void run() {
     try (TableReader open = source.reader()) {
       synchronized (this) {
         reader = open;
@@ -184,16 +183,7 @@ final class SnapshotTask implements Runnable {
       long seen = catchUp(open);
       TableReader.Range range = open.read(table, cursor, chunkBytes());
       cursor = range.next();
-      offer(
-          new SnapshotChunk(
-              range.rows(),
-              List.of(),
-              cursor,
-              cursor == null,
-              estimate,
-              range.time(),
-              seen,
-              stream.mark()));
+      offer(new SnapshotChunk(range, List.of(), estimate, seen, stream.mark()));
     } while (cursor != null);
   }
 
@@ -203,15 +193,12 @@ final class SnapshotTask implements Runnable {
     try (TableReader.FrozenTable frozen = open.freeze(table)) {
       window.frozeAt(frozen);
       long mark = stream.mark();
-      boolean last;
+      TableReader.Range range;
       do {
         awaitRoom();
-        TableReader.Range range = frozen.next(chunkBytes());
-        last = range.next() == null;
-        offer(
-            new SnapshotChunk(
-                range.rows(), List.of(), null, last, estimate, range.time(), seen, mark));
-      } while (!last);
+        range = frozen.next(chunkBytes());
+        offer(new SnapshotChunk(range, List.of(), estimate, seen, mark));
+      } while (range.next() != null);
     }
   }
 
@@ -221,9 +208,8 @@ final class SnapshotTask implements Runnable {
     List<Map<String, @Nullable Object>> rows = open.readByKey(table, asRows(keys));
     Set<KeyValues> absent = new LinkedHashSet<>(keys);
     rows.forEach(row -> absent.remove(KeyValues.of(row, key)));
-    offer(
-        new SnapshotChunk(
-            rows, asRows(absent), null, true, keys.size(), Instant.now(), seen, stream.mark()));
+    TableReader.Range range = new TableReader.Range(rows, null, Instant.now());
+    offer(new SnapshotChunk(range, asRows(absent), keys.size(), seen, stream.mark()));
   }
 
   private List<Map<String, @Nullable Object>> asRows(Collection<KeyValues> keys) {
@@ -256,7 +242,7 @@ final class SnapshotTask implements Runnable {
   }
 
   private synchronized void offer(SnapshotChunk chunk) {
-    rowsRead += chunk.rows().size();
+    rowsRead += chunk.range().rows().size();
     if (!cancelled) {
       chunks.add(chunk);
     }

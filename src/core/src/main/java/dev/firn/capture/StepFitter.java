@@ -27,15 +27,15 @@ record StepFitter(CaptureContext context, PendingCaptureState state) {
   private static final Set<String> READING = Set.of("filter", "route", "add-column", "unroll");
 
   /** Refuses new steps that cannot be right for the tables that a stream starts with. */
-  void begin(List<SourceEvent.Defined> all, Function<SourceEvent.Defined, Selection> select) {
-    List<FittedSteps> fits = new ArrayList<>();
-    for (SourceEvent.Defined event : all) {
+  void begin(List<SourceEvent.Defined> events, Function<SourceEvent.Defined, Selection> select) {
+    List<FittedSteps> all = new ArrayList<>();
+    for (SourceEvent.Defined event : events) {
       CapturedTable table = state.find(event.table());
       Selection selection = select.apply(event);
       try {
-        FittedSteps fit = selection.fault() == null ? fit(event, selection) : null;
-        if (fit != null) {
-          fits.add(fit);
+        FittedSteps fitted = selection.fault() == null ? fit(event, selection) : null;
+        if (fitted != null) {
+          all.add(fitted);
         }
       } catch (MisfitException e) {
         if (table == null
@@ -48,12 +48,12 @@ record StepFitter(CaptureContext context, PendingCaptureState state) {
     if (context.isLogOnly()) {
       return;
     }
-    for (FittedSteps fit : fits) {
-      for (ActionColumn column : fit.plan().unknown()) {
-        if (fit.changed()
-            && !fit.steps().isOptional(column.action())
-            && fits.stream().noneMatch(other -> other.plan().knows(column))) {
-          throw new SettingsException(column.lackedBy(fit.input()));
+    for (FittedSteps fitted : all) {
+      for (ActionColumn column : fitted.plan().unknown()) {
+        if (fitted.changed()
+            && !fitted.steps().isOptional(column.action())
+            && all.stream().noneMatch(other -> other.plan().knows(column))) {
+          throw new SettingsException(column.lackedBy(fitted.input()));
         }
       }
     }
@@ -88,17 +88,17 @@ record StepFitter(CaptureContext context, PendingCaptureState state) {
       // Steps follow a column through a rename, until they are edited to use its new name.
       names.put(now, steps.mention(known) && !(changed && steps.mention(now)) ? known : now);
     }
-    FittedSteps fit = new FittedSteps(steps, steps.plan(input, names), input, names, changed);
-    requireColumns(fit, former);
+    FittedSteps fitted = new FittedSteps(steps, steps.plan(input, names), input, names, changed);
+    requireColumns(fitted, former);
     if (former != null && !changed) {
-      requireGuards(fit, former, event.formerNames());
+      requireGuards(fitted, former, event.formerNames());
     }
-    for (TableId made : fit.plan().outputs().keySet()) {
+    for (TableId made : fitted.plan().outputs().keySet()) {
       if (!made.equals(id)) {
-        requireAllowed(fit.plan().output(made).table(), id);
+        requireAllowed(fitted.plan().output(made).table(), id);
       }
     }
-    return fit;
+    return fitted;
   }
 
   private void requireAllowed(SourceTable made, TableId from) {
@@ -129,32 +129,32 @@ record StepFitter(CaptureContext context, PendingCaptureState state) {
   }
 
   /** A route for many tables may name a column that only some have, and a column may be dropped. */
-  private void requireColumns(FittedSteps fit, @Nullable Stepped former) {
-    for (ActionColumn column : fit.plan().unknown()) {
+  private void requireColumns(FittedSteps fitted, @Nullable Stepped former) {
+    for (ActionColumn column : fitted.plan().unknown()) {
       boolean misspelt =
-          fit.changed()
-              && !fit.steps().isOptional(column.action())
-              && !fit.steps().isForMany(column.action());
+          fitted.changed()
+              && !fitted.steps().isOptional(column.action())
+              && !fitted.steps().isForMany(column.action());
       boolean missed =
           former != null
-              && !fit.changed()
+              && !fitted.changed()
               && READING.contains(column.action().kind())
               && former.inputs().values().stream().anyMatch(column.name()::equalsIgnoreCase);
       if (misspelt || missed) {
-        throw new MisfitException(column.lackedBy(fit.input()));
+        throw new MisfitException(column.lackedBy(fitted.input()));
       }
     }
   }
 
   /** A rename that the source could not follow looks like one column gone and another come. */
   private static void requireGuards(
-      FittedSteps fit, Stepped former, Map<String, String> formerNames) {
+      FittedSteps fitted, Stepped former, Map<String, String> formerNames) {
     Set<String> gone = new TreeSet<>(former.guarded());
     gone.removeAll(formerNames.values());
-    gone.removeAll(fit.names().keySet());
-    Set<String> come = new TreeSet<>(fit.names().keySet());
+    gone.removeAll(fitted.names().keySet());
+    Set<String> come = new TreeSet<>(fitted.names().keySet());
     come.removeIf(name -> former.inputs().containsKey(formerNames.getOrDefault(name, name)));
-    come.removeAll(fit.plan().guarded());
+    come.removeAll(fitted.plan().guarded());
     if (!gone.isEmpty() && !come.isEmpty()) {
       throw new MisfitException(
           "Its steps hide %s, which has gone, and the new column %s may have the same values. Name the new one in the steps, or take the old one out, and restart."

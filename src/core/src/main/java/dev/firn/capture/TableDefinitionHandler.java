@@ -120,7 +120,8 @@ final class TableDefinitionHandler {
     }
     TableSchema input = next.schema();
     if (change.steps() != null) {
-      input = change.steps().inputSchema(state.nextSeq());
+      // No record has this schema: it only names the steps that its changes still need.
+      input = SchemaEvolution.initialSchema(change.steps().input(), state.nextSeq());
       transformer.register(input, change.steps(), outputs);
     }
     table.define(next.captured(), CaptureInput.of(definition, input, change.steps()));

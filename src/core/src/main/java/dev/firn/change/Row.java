@@ -23,12 +23,12 @@ public final class Row extends AbstractMap<String, @Nullable Object> {
   /** The columns that a table's rows may have. */
   public static final class Shape {
     private final List<String> names;
-    private final Map<String, Integer> places = new HashMap<>();
+    private final Map<String, Integer> indexes = new HashMap<>();
 
     public Shape(List<String> names) {
       this.names = List.copyOf(names);
-      for (int place = 0; place < names.size(); place++) {
-        places.put(names.get(place), place);
+      for (int index = 0; index < names.size(); index++) {
+        indexes.put(names.get(index), index);
       }
     }
 
@@ -41,9 +41,9 @@ public final class Row extends AbstractMap<String, @Nullable Object> {
       return new Row(this);
     }
 
-    /** The column's place, or -1. */
+    /** The column's index, or -1. */
     public int placeOf(@Nullable Object name) {
-      return places.getOrDefault(name, -1);
+      return indexes.getOrDefault(name, -1);
     }
   }
 
@@ -56,35 +56,35 @@ public final class Row extends AbstractMap<String, @Nullable Object> {
     this.values = new Object[shape.names.size()];
   }
 
-  /** Like {@link #put}, by the column's place in the shape. */
-  public void set(int place, @Nullable Object value) {
-    size += values[place] == null ? 1 : 0;
-    values[place] = value == null ? NULL : value;
+  /** Like {@link #put}, by the column's index. */
+  public void set(int index, @Nullable Object value) {
+    size += values[index] == null ? 1 : 0;
+    values[index] = value == null ? NULL : value;
   }
 
   @Override
   public @Nullable Object put(String name, @Nullable Object value) {
-    int place = shape.placeOf(name);
-    if (place < 0) {
-      place = values.length;
+    int index = shape.placeOf(name);
+    if (index < 0) {
+      index = values.length;
       shape = new Shape(Stream.concat(shape.names.stream(), Stream.of(name)).toList());
-      values = Arrays.copyOf(values, place + 1);
+      values = Arrays.copyOf(values, index + 1);
     }
-    Object former = at(place);
-    set(place, value);
+    Object former = at(index);
+    set(index, value);
     return former;
   }
 
   @Override
   public @Nullable Object get(@Nullable Object name) {
-    int place = shape.placeOf(name);
-    return place < 0 ? null : at(place);
+    int index = shape.placeOf(name);
+    return index < 0 ? null : at(index);
   }
 
   @Override
   public boolean containsKey(@Nullable Object name) {
-    int place = shape.placeOf(name);
-    return place >= 0 && values[place] != null;
+    int index = shape.placeOf(name);
+    return index >= 0 && values[index] != null;
   }
 
   @Override
@@ -107,8 +107,8 @@ public final class Row extends AbstractMap<String, @Nullable Object> {
     };
   }
 
-  private @Nullable Object at(int place) {
-    return values[place] == NULL ? null : values[place];
+  private @Nullable Object at(int index) {
+    return values[index] == NULL ? null : values[index];
   }
 
   private final class Cells implements Iterator<Map.Entry<String, @Nullable Object>> {
@@ -128,14 +128,14 @@ public final class Row extends AbstractMap<String, @Nullable Object> {
       if (!hasNext()) {
         throw new NoSuchElementException();
       }
-      int place = next++;
-      last = place;
-      return new SimpleEntry<String, @Nullable Object>(shape.names.get(place), at(place)) {
+      int index = next++;
+      last = index;
+      return new SimpleEntry<String, @Nullable Object>(shape.names.get(index), at(index)) {
         private static final long serialVersionUID = 1;
 
         @Override
         public @Nullable Object setValue(@Nullable Object value) {
-          set(place, value);
+          set(index, value);
           return super.setValue(value);
         }
       };

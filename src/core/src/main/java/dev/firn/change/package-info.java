@@ -1,2 +1,2 @@
-/** Changes, schemas and checkpoints: the values that the stages pass to each other. */
+/** Changes, their values and their schemas, as the stages pass them to each other. */
 package dev.firn.change;

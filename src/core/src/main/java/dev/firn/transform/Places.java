@@ -31,9 +31,9 @@ import org.apache.camel.support.LifecycleStrategySupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * {@code before-kafka:TABLES} and {@code before-snowflake:TABLES}, the hooks: there a user's routes
- * start that hold steps for some tables. Call {@link #install} once the routes are loaded, and
- * {@link #survey} once they have started.
+ * The two hooks, {@code before-kafka:TABLES} and {@code before-snowflake:TABLES}, from which a
+ * user's routes start that hold steps for some tables. Call {@link #install} once the routes are
+ * loaded, and {@link #survey} once they have started.
  */
 public final class Places {
   static final String BEFORE_KAFKA = "before-kafka";

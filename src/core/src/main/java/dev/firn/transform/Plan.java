@@ -43,6 +43,7 @@ public final class Plan {
   private final TableShapeBuilder shape;
   private final List<BoundAction> bound = new ArrayList<>();
   private final Map<String, ValueType> types;
+  private final boolean needsWholeRows;
 
   /** For columns that were renamed at the source, from the steps' name to the present one. */
   private final Map<String, String> presentNames = new HashMap<>();
@@ -55,8 +56,11 @@ public final class Plan {
     return new Plan(camel, table, names, actions, null);
   }
 
+  /**
+   * @param camel for the languages of the actions; null where there are none
+   */
   Plan(
-      CamelContext camel,
+      @Nullable CamelContext camel,
       SourceTable source,
       Map<String, String> names,
       List<Action> actions,
@@ -70,8 +74,9 @@ public final class Plan {
           "A column that the steps of %s name was renamed, and another has taken its name. Write the new name in the steps, and restart."
               .formatted(source.id()));
     }
-    actions.forEach(action -> bound.add(ActionBinder.bind(camel, action, shape)));
+    actions.forEach(action -> bound.add(ActionBinder.bind(requireNonNull(camel), action, shape)));
     this.types = shape.types();
+    this.needsWholeRows = ownSteps != null || !bound.stream().allMatch(BoundAction::byColumn);
     if (shape.fields.isEmpty()) {
       throw new MisfitException("The steps leave %s no columns. Keep one.".formatted(source.id()));
     }
@@ -177,7 +182,7 @@ public final class Plan {
   }
 
   public boolean needsWholeRows() {
-    return hasOwnSteps() || !bound.stream().allMatch(BoundAction::byColumn);
+    return needsWholeRows;
   }
 
   /** The most records that one change can become. */

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.support.DefaultExchange;
 import org.jspecify.annotations.Nullable;
@@ -75,8 +76,8 @@ public final class Steps {
   public Plan plan(SourceTable table, Map<String, String> names) {
     List<RouteOutline.OwnStep> own =
         routes.stream().flatMap(route -> route.outline().ownSteps.stream()).toList();
-    Plan plan =
-        new Plan(routes.get(0).camel(), table, names, actions(), own.isEmpty() ? null : this);
+    CamelContext camel = isEmpty() ? null : routes.get(0).camel();
+    Plan plan = new Plan(camel, table, names, actions(), own.isEmpty() ? null : this);
     for (RouteOutline.OwnStep step : own) {
       NumericComparisons.requireSound(step.text(), plan.types(), step.where() + ": this step");
     }

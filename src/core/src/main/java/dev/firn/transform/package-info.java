@@ -1,5 +1,2 @@
-/**
- * What becomes of a table on its way: the columns that its rule selects, the places where a user's
- * steps run, and the built-in actions.
- */
+/** The hooks at which a user's steps run, and the tables and rows that those steps make. */
 package dev.firn.transform;

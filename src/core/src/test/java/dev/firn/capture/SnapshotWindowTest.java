@@ -78,7 +78,8 @@ class SnapshotWindowTest {
   }
 
   private static SnapshotChunk readAfter(SnapshotWindow.Seen seen) {
-    return new SnapshotChunk(List.of(), List.of(), null, false, 0, Instant.EPOCH, seen.count(), 0);
+    return new SnapshotChunk(
+        new TableReader.Range(List.of(), null, Instant.EPOCH), List.of(), 0, seen.count(), 0);
   }
 
   private static Change change(String transaction) {
