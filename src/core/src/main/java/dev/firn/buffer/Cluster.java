@@ -16,10 +16,6 @@ public final class Cluster extends KafkaClients {
     this(settings, brokers, Map.of());
   }
 
-  public Cluster(Settings settings, EmbeddedBroker broker) {
-    this(settings, broker.address(), broker.clientSettings());
-  }
-
   public Cluster(Settings settings, String brokers, Map<String, String> login) {
     super(settings.kafka(), brokers, login);
     this.pipelineName = settings.name();

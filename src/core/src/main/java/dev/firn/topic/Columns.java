@@ -1,6 +1,7 @@
 package dev.firn.topic;
 
 import dev.firn.warehouse.ColumnNames;
+import dev.firn.warehouse.ExistingColumn;
 import dev.firn.warehouse.Sql;
 import dev.firn.warehouse.Target;
 import java.util.HashMap;
@@ -17,15 +18,20 @@ final class Columns {
   static final String CONTENT = "RECORD_CONTENT";
   static final String OVERFLOW = "_FIRN_OVERFLOW";
 
-  record Column(String name, ColumnType type, boolean nullable, boolean hasDefault) {}
+  record Column(String name, ColumnType type, boolean nullable, boolean hasDefault) {
+
+    Column(ExistingColumn column) {
+      this(column.name(), ColumnType.parse(column.type()), column.nullable(), column.hasDefault());
+    }
+  }
 
   private final List<Column> all;
   private final List<Column> notNull;
   private final Map<String, Column> exactly = new HashMap<>();
   private final Map<String, Column> anyCase = new HashMap<>();
 
-  Columns(List<Column> all) {
-    this.all = all;
+  Columns(List<ExistingColumn> described) {
+    this.all = described.stream().map(Column::new).toList();
     this.notNull = all.stream().filter(column -> !column.nullable()).toList();
     for (Column column : all) {
       exactly.put(column.name(), column);

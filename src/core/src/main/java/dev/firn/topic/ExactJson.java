@@ -18,6 +18,7 @@ import dev.firn.buffer.format.Exact;
 import dev.firn.buffer.format.Format;
 import dev.firn.buffer.format.UnreadableException;
 import dev.firn.change.ValueType;
+import dev.firn.config.UserText;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.math.MathContext;
@@ -38,7 +39,7 @@ final class ExactJson {
   /** Reads one document. The parser's own messages are not passed on, as they quote the data. */
   static JsonNode read(String text) {
     try {
-      JsonNode json = READER.readTree(text.startsWith("\uFEFF") ? text.substring(1) : text);
+      JsonNode json = READER.readTree(UserText.withoutByteOrderMark(text));
       if (json.isMissingNode()) {
         throw new UnreadableException("it is not JSON");
       }

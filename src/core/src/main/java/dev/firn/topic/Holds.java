@@ -30,7 +30,7 @@ final class Holds {
       LOG.warn("Topic {} is held: {}", topic, cause);
     }
     Hold hold = new Hold(cause);
-    if (!hold.equals(board.read(Section.RAW_HOLDS).get(topic))) {
+    if (!hold.equals(board.get(Section.RAW_HOLDS, topic))) {
       board.post(Section.RAW_HOLDS, topic, hold);
     }
   }

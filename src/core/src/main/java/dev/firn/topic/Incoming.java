@@ -27,8 +27,8 @@ final class Incoming {
 
   @Nullable ObjectNode metadata;
 
-  /** The column types that its schema gives its top-level fields. */
-  Map<String, String> declared = Map.of();
+  /** The Connect schemas of its top-level fields, if it has any. */
+  Map<String, JsonNode> declared = Map.of();
 
   /** Null unless the record is to land; a missing node for a tombstone. */
   @Nullable JsonNode content;
@@ -67,7 +67,7 @@ final class Incoming {
 
   @Override
   public String toString() {
-    return record.topic() + "/" + record.partition() + "/" + record.offset();
+    return DeadLetter.place(record);
   }
 
   /** As the consumer hands it to Camel, which then has no headers of the record's to interpret. */

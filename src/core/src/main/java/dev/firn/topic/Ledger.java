@@ -42,10 +42,8 @@ final class Ledger extends LoadProgress {
     if (posted == null
         || !posted.isOf(lane.tableName, lane.stream)
         || posted.next() < lane.sent()) {
-      board.post(
-          Section.RAW_PROGRESS,
-          Progress.key(lane.partition),
-          progress(lane, skipped(lane, posted)));
+      Progress start = progress(lane, lane.landed(), skipped(lane, posted));
+      board.post(Section.RAW_PROGRESS, Progress.key(lane.partition), start);
     }
     lanes.put(lane.partition, lane);
   }
@@ -77,7 +75,7 @@ final class Ledger extends LoadProgress {
   /** Progress counts only once Snowflake has been asked what it skipped on the way there. */
   private Map<String, Progress> check(
       Target table, List<Lane> moved, Map<String, Progress> posted) {
-    List<Progress> reached = moved.stream().map(lane -> progress(lane, 0)).toList();
+    Map<Lane, Long> reached = moved.stream().collect(Collectors.toMap(lane -> lane, Lane::landed));
     Map<String, Long> counts = Map.of();
     if (reports != null) {
       try {
@@ -91,8 +89,7 @@ final class Ledger extends LoadProgress {
       }
     }
     Map<String, Progress> news = new HashMap<>();
-    for (int i = 0; i < moved.size(); i++) {
-      Lane lane = moved.get(i);
+    for (Lane lane : moved) {
       Progress before = posted.get(Progress.key(lane.partition));
       long known = skipped(lane, before);
       long count = counts.getOrDefault(lane.channel, known);
@@ -101,10 +98,7 @@ final class Ledger extends LoadProgress {
       if (fresh > 0) {
         reportSkipped(lane, before == null ? 0 : before.next(), fresh);
       }
-      Progress now = reached.get(i);
-      news.put(
-          Progress.key(lane.partition),
-          new Progress(now.table(), now.stream(), now.next(), count, now.at()));
+      news.put(Progress.key(lane.partition), progress(lane, reached.getOrDefault(lane, 0L), count));
     }
     return news;
   }
@@ -115,20 +109,18 @@ final class Ledger extends LoadProgress {
             ? "the replayed dead letters"
             : "offsets %d to %d of partition %d"
                 .formatted(from, lane.sent() - 1, lane.partition.partition());
-    Gap.post(
-        board,
-        lane.partition,
-        from,
+    String cause =
         "Snowflake skipped %d of the rows for %s among %s. With ERROR_LOGGING = TRUE on the table, ERROR_TABLE shows why. Mend the table, and run `firn reload`"
-            .formatted(count, lane.table, among));
+            .formatted(count, lane.table, among);
+    new GapReporter(board).report(lane.partition, from, cause);
   }
 
   private static long skipped(Lane lane, @Nullable Progress posted) {
     return posted != null && posted.table().equals(lane.tableName) ? posted.skipped() : 0;
   }
 
-  private static Progress progress(Lane lane, long skipped) {
-    return new Progress(lane.tableName, lane.stream, lane.landed(), skipped, Instant.now());
+  private static Progress progress(Lane lane, long next, long skipped) {
+    return new Progress(lane.tableName, lane.stream, next, skipped, Instant.now());
   }
 
   void askForRestart() {

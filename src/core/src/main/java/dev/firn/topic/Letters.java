@@ -1,8 +1,8 @@
 package dev.firn.topic;
 
-import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.format.Format;
 import dev.firn.buffer.state.DeadLetter;
+import dev.firn.buffer.state.DeadLetters;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -16,7 +16,7 @@ import org.apache.kafka.common.record.TimestampType;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps records whole among the dead letters, so that they can land after Kafka has lost them. */
-final class Letters {
+record Letters(DeadLetters topic) {
   private static final String HEADER = "firn.record";
 
   /**
@@ -36,31 +36,22 @@ final class Letters {
   record Kept(
       DeadLetter letter, long place, ConsumerRecord<byte[], byte[]> record, boolean replay) {}
 
-  private final SourceBuffer buffer;
-
-  Letters(SourceBuffer buffer) {
-    this.buffer = buffer;
-  }
-
   void add(DeadLetter letter, ConsumerRecord<byte[], byte[]> record, boolean replay) {
+    String key = record.key() == null ? null : Base64.getEncoder().encodeToString(record.key());
     Rest rest =
-        new Rest(
-            record.key() == null ? null : Base64.getEncoder().encodeToString(record.key()),
-            record.timestamp(),
-            record.timestampType(),
-            record.value() == null,
-            replay);
+        new Rest(key, record.timestamp(), record.timestampType(), record.value() == null, replay);
     RecordHeaders headers = new RecordHeaders(record.headers().toArray());
     headers.add(Format.header(HEADER, Format.JSON.valueToTree(rest)));
-    buffer.deadLetters().add(letter, record.value(), headers);
+    topic.add(letter, record.value(), headers);
   }
 
   /** Asks for these to be tried again, unless that was asked already. */
   void askFor(Set<String> ids) {
-    read(
-        kept -> {
-          if (ids.contains(kept.letter().id()) && !kept.replay()) {
-            add(kept.letter(), kept.record(), true);
+    topic.forEachRecord(
+        (letter, stored) -> {
+          Kept kept = kept(letter, stored);
+          if (ids.contains(letter.id()) && !kept.replay()) {
+            add(letter, kept.record(), true);
           }
         });
   }
@@ -69,19 +60,16 @@ final class Letters {
   List<Kept> askedFor(int most, long mostBytes) {
     List<Kept> asked = new ArrayList<>();
     AtomicLong bytes = new AtomicLong();
-    read(
-        kept -> {
+    topic.forEachRecord(
+        (letter, stored) -> {
+          Kept kept = kept(letter, stored);
           if (kept.replay()
               && asked.size() < most
-              && bytes.getAndAdd(kept.record().serializedValueSize()) < mostBytes) {
+              && bytes.getAndAdd(stored.serializedValueSize()) < mostBytes) {
             asked.add(kept);
           }
         });
     return asked;
-  }
-
-  private void read(java.util.function.Consumer<Kept> sink) {
-    buffer.deadLetters().forEachRecord((letter, stored) -> sink.accept(kept(letter, stored)));
   }
 
   private static Kept kept(DeadLetter letter, ConsumerRecord<byte[], byte[]> stored) {

@@ -1,6 +1,7 @@
 package dev.firn.topic;
 
 import dev.firn.buffer.Cluster;
+import dev.firn.buffer.ClusterView;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.config.Settings;
 import dev.firn.config.TopicSettings;
@@ -43,14 +44,10 @@ public final class RawStage implements AutoCloseable {
     this.deduplicator = new ReloadDeduplicator(block, buffer.board(), account);
     Holds holds = new Holds(buffer.board());
     this.steps = new RawSteps(block, buffer, tables, holds, ledger);
-    TopicConsumer.Parts parts =
-        new TopicConsumer.Parts(
-            block,
-            buffer,
-            new Placer(block, buffer, tables, ledger, reports, deduplicator),
-            holds,
-            ledger,
-            paused);
+    ClusterView cluster = new ClusterView(buffer.cluster());
+    Placer placer =
+        new Placer(block, buffer.board(), cluster, tables, ledger, reports, deduplicator);
+    var parts = new TopicConsumer.Parts(block, buffer, placer, holds, ledger, paused);
     this.clients = new LoaderClients(buffer.cluster(), config -> new TopicConsumer(config, parts));
     this.watch =
         new RouteWatch(

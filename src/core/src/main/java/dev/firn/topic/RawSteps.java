@@ -31,7 +31,7 @@ public final class RawSteps {
   private final TopicSettings block;
   private final RecordReader reader;
   private final Letters letters;
-  private final NullOverflowNotices overflows;
+  private final GapReporter gaps;
   private final Tables tables;
   private final Holds holds;
   private final Ledger ledger;
@@ -42,8 +42,8 @@ public final class RawSteps {
   RawSteps(TopicSettings block, SourceBuffer buffer, Tables tables, Holds holds, Ledger ledger) {
     this.block = block;
     this.reader = new RecordReader(block);
-    this.letters = new Letters(buffer);
-    this.overflows = new NullOverflowNotices(buffer.board());
+    this.letters = new Letters(buffer.deadLetters());
+    this.gaps = new GapReporter(buffer.board());
     this.tables = tables;
     this.holds = holds;
     this.ledger = ledger;
@@ -103,13 +103,17 @@ public final class RawSteps {
           }
         });
     batch(exchange).removeIf(incoming -> !incoming.lane.isOpen());
-    overflows.post(batch(exchange));
+    gaps.reportNullOverflows(batch(exchange));
   }
 
   private Columns columnsFor(Target table, List<Incoming> records) {
     Columns columns = tables.ready(table);
-    Map<String, String> missing =
-        block.typedColumns() ? TypedRows.missing(columns, records) : Map.of();
+    Map<String, String> missing = new LinkedHashMap<>();
+    for (Incoming incoming : records) {
+      if (block.typedColumns() && incoming.content != null) {
+        TypedRows.addMissing(columns, incoming.content, incoming.declared, missing);
+      }
+    }
     if (missing.isEmpty()) {
       return columns;
     }

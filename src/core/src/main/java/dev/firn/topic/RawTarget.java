@@ -3,6 +3,7 @@ package dev.firn.topic;
 import dev.firn.config.NamePattern;
 import dev.firn.config.TopicSettings;
 import dev.firn.warehouse.Target;
+import dev.firn.warehouse.TargetNames;
 import java.util.Collection;
 import java.util.List;
 import java.util.stream.Stream;
@@ -28,7 +29,7 @@ public record RawTarget(TopicSettings block, String topic, Target table) {
         .map(
             topic ->
                 new RawTarget(
-                    block, topic, TableNames.resolve(TableNames.of(block, topic), database)))
+                    block, topic, TargetNames.inDatabase(database, TableNames.of(block, topic))))
         .toList();
   }
 }

@@ -47,7 +47,7 @@ public final class RawTopics {
   }
 
   public @Nullable StageReport report() {
-    return board.read(Section.STAGES).get("load");
+    return board.get(Section.STAGES, "load");
   }
 
   /** The topics that the block takes now, with their ids. */
@@ -71,7 +71,8 @@ public final class RawTopics {
 
   /** Has a loader try the letters again. Each stays until its row has landed. */
   public void replay(List<DeadLetter> letters) {
-    new Letters(buffer).askFor(letters.stream().map(DeadLetter::id).collect(Collectors.toSet()));
+    new Letters(buffer.deadLetters())
+        .askFor(letters.stream().map(DeadLetter::id).collect(Collectors.toSet()));
     board.post(
         Section.RAW_REPLAY, Replays.KEY, new Order("firn dead-letters replay", Instant.now()));
   }
@@ -101,20 +102,20 @@ public final class RawTopics {
     Map<TopicPartition, Long> beginnings = cluster.beginnings(partitions);
     Map<TopicPartition, Long> latest =
         time == null ? cluster.ends(partitions) : cluster.at(partitions, time);
-    Map<String, Progress> posted = board.read(Section.RAW_PROGRESS);
-    Map<String, Reload> earlier = board.read(Section.RAW_RELOADS);
+    StoredPositions stored = StoredPositions.read(block, Map.of(topic, id), board);
     Map<String, Reload> orders = new HashMap<>();
     SortedMap<Integer, Long> starts = new TreeMap<>();
     for (TopicPartition partition : partitions) {
-      String key = Progress.key(partition);
+
       long asked =
           Math.min(time == null ? offset : Long.MAX_VALUE, latest.getOrDefault(partition, 0L));
-      long reached = Placer.remembered(posted.get(key), earlier.get(key), table, id).orElse(asked);
+      long reached = stored.nextOffset(partition).orElse(asked);
       long beginning = beginnings.getOrDefault(partition, 0L);
       // Where retention has overtaken the loader, the loader names the gap.
       long start = Math.min(reached, Math.max(asked, beginning));
-      boolean mayHaveRows = posted.containsKey(key) || block.takesOver() != null;
-      orders.put(key, new Reload(table, id, System.currentTimeMillis(), start, mayHaveRows));
+      boolean mayHaveRows = stored.progress(partition) != null || block.takesOver() != null;
+      Reload order = new Reload(table, id, System.currentTimeMillis(), start, mayHaveRows);
+      orders.put(Progress.key(partition), order);
       starts.put(partition.partition(), Math.max(start, beginning));
     }
     // What is still unreadable is set aside again, and the rest must not land once more by replay.
@@ -139,7 +140,7 @@ public final class RawTopics {
   public boolean awaitLanded(List<String> topics, Duration limit) throws InterruptedException {
     Instant deadline = Instant.now().plus(limit);
     Map<TopicPartition, Long> ends = cluster.ends(cluster.partitions(topics));
-    while (!new Survey(block, board, cluster, List.of(), List.of()).hasReached(ends)) {
+    while (!new Survey(block, board, cluster).hasReached(ends)) {
       if (Instant.now().isAfter(deadline)) {
         return false;
       }
@@ -150,6 +151,6 @@ public final class RawTopics {
 
   /** In the order of the topics' names. */
   public List<TopicStatus> status() {
-    return new Survey(block, board, cluster, deadLetters(), gaps()).topics();
+    return new Survey(block, board, cluster).topics(deadLetters(), gaps());
   }
 }

@@ -11,6 +11,7 @@ import dev.firn.buffer.format.AvroDecoder;
 import dev.firn.buffer.format.SchemaRegistry;
 import dev.firn.buffer.format.UnreadableException;
 import dev.firn.buffer.format.Utf8;
+import dev.firn.capture.foreign.ConnectSchemas;
 import dev.firn.config.TopicSettings;
 import dev.firn.config.TopicSettings.Encoding;
 import java.util.Base64;
@@ -28,16 +29,12 @@ import org.jspecify.annotations.Nullable;
 final class RecordReader {
   private final TopicSettings block;
   private final @Nullable AvroDecoder avro;
-  private final Map<Integer, Map<String, String>> avroTypes = new ConcurrentHashMap<>();
+  private final Map<Integer, Map<String, JsonNode>> avroFields = new ConcurrentHashMap<>();
 
   RecordReader(TopicSettings block) {
     this.block = block;
-    TopicSettings.Registry registry = block.registry();
-    this.avro =
-        registry == null
-            ? null
-            : new AvroDecoder(
-                new SchemaRegistry(registry.url(), registry.user(), registry.password()));
+    SchemaRegistry registry = SchemaRegistry.of(block.registry());
+    this.avro = registry == null ? null : new AvroDecoder(registry);
   }
 
   /** Null has no bytes, and Connect's JSON converter takes no bytes for null too. */
@@ -88,7 +85,7 @@ final class RecordReader {
   private JsonNode value(Incoming incoming, ObjectNode metadata) {
     byte[] bytes = incoming.record.value();
     Encoding format = block.valueFormat();
-    if (format == Encoding.AVRO || (format == Encoding.AUTO && AvroDecoder.isAvro(bytes))) {
+    if (isAvro(format, bytes)) {
       if (avro == null) {
         throw new UnreadableException(
             "it looks like Avro, which needs " + block.settingName("schema-registry"));
@@ -96,7 +93,8 @@ final class RecordReader {
       AvroDecoder.Decoded decoded = avro.decode(bytes);
       metadata.put("schema_id", decoded.schemaId());
       incoming.declared =
-          avroTypes.computeIfAbsent(decoded.schemaId(), id -> AvroTypes.ofFields(decoded.schema()));
+          avroFields.computeIfAbsent(
+              decoded.schemaId(), id -> ConnectSchemas.fields(decoded.schema()));
       return decoded.value();
     }
     if (format == Encoding.TEXT) {
@@ -104,7 +102,7 @@ final class RecordReader {
     }
     JsonNode json = json(bytes);
     if (block.unwraps() && ConnectJson.isWrapper(json)) {
-      incoming.declared = ConnectJson.fieldTypes(json);
+      incoming.declared = ConnectSchemas.fields(json.path("schema"));
       return ConnectJson.payload(json);
     }
     return json;
@@ -113,8 +111,7 @@ final class RecordReader {
   private JsonNode key(byte[] bytes, ObjectNode metadata) {
     Encoding format = block.keyFormat();
     try {
-      if (avro != null
-          && (format == Encoding.AVRO || (format == Encoding.AUTO && AvroDecoder.isAvro(bytes)))) {
+      if (avro != null && isAvro(format, bytes)) {
         AvroDecoder.Decoded decoded = avro.decode(bytes);
         metadata.put("key_schema_id", decoded.schemaId());
         return ExactJson.forVariant(decoded.value());
@@ -126,6 +123,10 @@ final class RecordReader {
       throw new UnreadableException(
           "of its key: %s; see %s".formatted(e.getMessage(), block.settingName("key-format")));
     }
+  }
+
+  private static boolean isAvro(Encoding format, byte[] bytes) {
+    return format == Encoding.AVRO || (format == Encoding.AUTO && AvroDecoder.isAvro(bytes));
   }
 
   private JsonNode guessedKey(byte[] bytes) {

@@ -5,12 +5,11 @@ import dev.firn.buffer.state.Section;
 import dev.firn.config.TopicSettings;
 import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.snowflake.SnowflakeFault;
+import dev.firn.snowflake.SnowflakeSession;
 import dev.firn.warehouse.Complaint;
-import dev.firn.warehouse.LoadSession;
 import dev.firn.warehouse.PolicyProbe;
 import dev.firn.warehouse.Sql;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.Optional;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -40,7 +39,7 @@ final class ReloadDeduplicator implements AutoCloseable {
       "COALESCE(%s, 0)".formatted(number("SnowflakeConnectorPushTime"));
 
   private final Board board;
-  private final LoadSession session;
+  private final SnowflakeSession session;
 
   /** The statement can take minutes, for which no loading may wait. */
   private final ScheduledExecutorService worker =
@@ -49,7 +48,7 @@ final class ReloadDeduplicator implements AutoCloseable {
 
   ReloadDeduplicator(TopicSettings block, Board board, SnowflakeAccount account) {
     this.board = board;
-    this.session = new LoadSession(account, block.pipeline());
+    this.session = new SnowflakeSession(() -> account.connect(block.pipeline() + ":load"));
   }
 
   /**
@@ -59,7 +58,7 @@ final class ReloadDeduplicator implements AutoCloseable {
    */
   void follow(Lane lane, Reload reload, long end) {
     if (reload.isUnfinished(
-        board.read(Section.RAW_RELOADS_FINISHED).get(Progress.key(lane.partition)))) {
+        board.get(Section.RAW_RELOADS_FINISHED, Progress.key(lane.partition)))) {
       lookIn(LOOK_MILLIS, lane, reload, end);
     }
   }
@@ -85,14 +84,13 @@ final class ReloadDeduplicator implements AutoCloseable {
   }
 
   private void deleteRepeatedRows(Lane lane, Reload reload) throws SQLException {
-    try (Statement statement = session.createStatement()) {
+    try {
       // Through a policy, the statement could miss rows or take different records for one.
-      Optional<String> policy =
-          PolicyProbe.obstacle(lane.table, 0, sql -> session.createStatement());
+      Optional<String> policy = PolicyProbe.obstacle(lane.table, 0, session);
       if (policy.isPresent()) {
         reportRepeatedRows(lane, reload, policy.get());
       } else {
-        statement.execute(deletion(lane));
+        session.execute(deletion(lane));
       }
     } catch (SQLException e) {
       if (SnowflakeFault.classify(e) != SnowflakeFault.Kind.OTHER) {
@@ -109,12 +107,10 @@ final class ReloadDeduplicator implements AutoCloseable {
   }
 
   private void reportRepeatedRows(Lane lane, Reload reload, String causeAndFix) {
-    Gap.post(
-        board,
-        lane.partition,
-        reload.offset(),
+    String cause =
         "Reloaded records of partition %d are in %s twice. %s Then run `firn reload` again"
-            .formatted(lane.partition.partition(), lane.table, causeAndFix));
+            .formatted(lane.partition.partition(), lane.table, causeAndFix);
+    new GapReporter(board).report(lane.partition, reload.offset(), cause);
   }
 
   /** Keeps the newest row of each record. */

@@ -47,7 +47,7 @@ final class Replays {
       parts.ledger().publish();
       parts.buffer().deadLetters().remove(landed);
     }
-    Order order = parts.buffer().board().read(Section.RAW_REPLAY).get(KEY);
+    Order order = parts.buffer().board().get(Section.RAW_REPLAY, KEY);
     underWay = order == null || order.equals(done) ? List.of() : next(order);
     return underWay;
   }
@@ -57,17 +57,21 @@ final class Replays {
   }
 
   private List<Incoming> next(Order order) {
-    List<Letters.Kept> asked = new Letters(parts.buffer()).askedFor(MOST_LETTERS, mostBytes);
+    List<Letters.Kept> asked =
+        new Letters(parts.buffer().deadLetters()).askedFor(MOST_LETTERS, mostBytes);
     if (asked.isEmpty()) {
       done = order;
     }
     lanes.values().removeIf(lane -> !lane.isOpen());
     List<Incoming> batch = new ArrayList<>();
+    String deadLetterTopic = parts.buffer().topics().deadLetters();
     for (Letters.Kept kept : asked) {
       String topic = kept.letter().topic();
       try {
         if (parts.holds().isDue(topic)) {
-          Lane lane = lanes.computeIfAbsent(topic, this::place);
+          Lane lane =
+              lanes.computeIfAbsent(
+                  topic, first -> parts.placer().placeReplays(topic, deadLetterTopic));
           batch.add(new Incoming(kept.record(), lane, kept.place(), kept.letter()));
         }
       } catch (HeldException e) {
@@ -75,12 +79,6 @@ final class Replays {
       }
     }
     return batch;
-  }
-
-  private Lane place(String topic) {
-    String letters = parts.buffer().topics().deadLetters();
-    String id = parts.buffer().topicIds(List.of(letters)).getOrDefault(letters, letters);
-    return parts.placer().placeReplays(topic, id);
   }
 
   void close() {

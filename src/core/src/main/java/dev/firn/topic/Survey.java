@@ -17,39 +17,30 @@ import org.apache.kafka.common.TopicPartition;
 /** Sets what a block's board says against what its topics hold now. */
 final class Survey {
   private final TopicSettings block;
-  private final List<DeadLetter> letters;
-  private final List<Gap> gaps;
+
   private final Map<String, String> ids;
   private final Map<String, List<TopicPartition>> partitions;
   private final Map<TopicPartition, Long> beginnings;
   private final Map<TopicPartition, Long> ends;
-  private final Map<String, Progress> posted;
-  private final Map<String, Reload> reloads;
+  private final StoredPositions stored;
   private final Map<String, Long> finishedReloads;
   private final Map<String, Hold> holds;
 
-  Survey(
-      TopicSettings block,
-      Board board,
-      ClusterView cluster,
-      List<DeadLetter> letters,
-      List<Gap> gaps) {
+  Survey(TopicSettings block, Board board, ClusterView cluster) {
     this.block = block;
-    this.letters = letters;
-    this.gaps = gaps;
+
     this.ids = cluster.topics(block::includes);
     List<TopicPartition> all = cluster.partitions(ids.keySet());
     this.partitions = all.stream().collect(Collectors.groupingBy(TopicPartition::topic));
     this.beginnings = cluster.beginnings(all);
     this.ends = cluster.ends(all);
-    this.posted = board.read(Section.RAW_PROGRESS);
-    this.reloads = board.read(Section.RAW_RELOADS);
+    this.stored = StoredPositions.read(block, ids, board);
     this.finishedReloads = board.read(Section.RAW_RELOADS_FINISHED);
     this.holds = board.read(Section.RAW_HOLDS);
   }
 
   /** Also the patterns that match nothing, which may be mistyped, and deleted topics' faults. */
-  List<TopicStatus> topics() {
+  List<TopicStatus> topics(List<DeadLetter> letters, List<Gap> gaps) {
     SortedSet<String> names = new TreeSet<>(ids.keySet());
     letters.forEach(letter -> names.add(letter.topic()));
     gaps.forEach(gap -> names.add(gap.topic()));
@@ -57,7 +48,7 @@ final class Survey {
         .filter(pattern -> names.stream().noneMatch(pattern::matches))
         .toList()
         .forEach(pattern -> names.add(pattern.toString()));
-    return names.stream().map(this::topic).toList();
+    return names.stream().map(topic -> topic(topic, letters, gaps)).toList();
   }
 
   /** A topic that has gone meanwhile is not waited for. */
@@ -68,30 +59,17 @@ final class Survey {
   }
 
   private boolean isReloading(TopicPartition partition) {
-    String key = Progress.key(partition);
-    String topic = partition.topic();
-    return Reload.holding(
-            reloads.get(key), TableNames.of(block, topic), ids.getOrDefault(topic, ""))
-        .filter(reload -> reload.isUnfinished(finishedReloads.get(key)))
-        .isPresent();
+    Long finished = finishedReloads.get(Progress.key(partition));
+    return stored.reload(partition).filter(reload -> reload.isUnfinished(finished)).isPresent();
   }
 
   /** The first offset that is still to land. */
   private long next(TopicPartition partition) {
-    String key = Progress.key(partition);
-    String topic = partition.topic();
-    long beginning = beginnings.getOrDefault(partition, 0L);
     return Math.max(
-        beginning,
-        Placer.remembered(
-                posted.get(key),
-                reloads.get(key),
-                TableNames.of(block, topic),
-                ids.getOrDefault(topic, ""))
-            .orElse(beginning));
+        beginnings.getOrDefault(partition, 0L), stored.nextOffset(partition).orElse(0L));
   }
 
-  private TopicStatus topic(String topic) {
+  private TopicStatus topic(String topic, List<DeadLetter> letters, List<Gap> gaps) {
     List<String> notes = new ArrayList<>();
     gaps.stream().filter(gap -> gap.topic().equals(topic)).forEach(gap -> notes.add(gap.cause()));
     long lost = letters.stream().filter(letter -> letter.topic().equals(topic)).count();
@@ -102,7 +80,7 @@ final class Survey {
     long lag = 0;
     Instant landedAt = null;
     for (TopicPartition partition : partitions.getOrDefault(topic, List.of())) {
-      Progress progress = posted.get(Progress.key(partition));
+      Progress progress = stored.progress(partition);
       lag += Math.max(0, ends.getOrDefault(partition, 0L) - next(partition));
       if (progress != null && (landedAt == null || progress.at().isAfter(landedAt))) {
         landedAt = progress.at();

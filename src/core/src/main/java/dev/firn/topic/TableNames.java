@@ -2,7 +2,6 @@ package dev.firn.topic;
 
 import dev.firn.config.TopicSettings;
 import dev.firn.warehouse.Sql;
-import dev.firn.warehouse.Target;
 import java.util.Locale;
 
 /** Names a topic's table as Snowflake's connector does. */
@@ -17,10 +16,6 @@ final class TableNames {
         .table()
         .replace('"' + TOPIC + '"', Sql.name(topic))
         .replace(TOPIC, asTheConnector(topic));
-  }
-
-  static Target resolve(String name, String database) {
-    return new Target(database, "PUBLIC", "").resolve(name);
   }
 
   /** A name that is no plain identifier is made one, and gets its hash so as to stay distinct. */

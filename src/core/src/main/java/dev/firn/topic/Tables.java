@@ -1,48 +1,42 @@
 package dev.firn.topic;
 
 import dev.firn.config.TopicSettings;
+import dev.firn.snowflake.DdlStatements;
 import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.snowflake.SnowflakeFault;
-import dev.firn.warehouse.LoadSession;
+import dev.firn.snowflake.SnowflakeSession;
 import dev.firn.warehouse.OwnColumn;
 import dev.firn.warehouse.Sql;
 import dev.firn.warehouse.Target;
-import java.sql.ResultSet;
+import dev.firn.warehouse.TargetNames;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
+import org.apache.commons.lang3.function.FailableSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Makes a block's tables, and adds the columns that they lack. None of it wakes a warehouse. */
 final class Tables implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Tables.class);
-  private static final Set<Integer> ABSENT = Set.of(2003, 2043);
-
-  private interface RowReader<T> {
-    T read(ResultSet row) throws SQLException;
-  }
 
   private final TopicSettings block;
   private final SnowflakeAccount account;
   private final Map<Target, Columns> known = new HashMap<>();
-  private final LoadSession session;
+  private final SnowflakeSession session;
 
   Tables(TopicSettings block, SnowflakeAccount account) {
     this.block = block;
     this.account = account;
-    this.session = new LoadSession(account, block.pipeline());
+    this.session = new SnowflakeSession(() -> account.connect(block.pipeline() + ":load"));
   }
 
   Target resolve(String name) {
-    return TableNames.resolve(name, account.database());
+    return TargetNames.inDatabase(account.database(), name);
   }
 
   /**
@@ -74,7 +68,7 @@ final class Tables implements AutoCloseable {
     Map<String, String> missing = new LinkedHashMap<>(wanted);
     missing.keySet().removeIf(columns::has);
     if (!missing.isEmpty()) {
-      execute("ALTER TABLE " + table.sql() + " ADD COLUMN " + definitions(missing));
+      execute(DdlStatements.addColumns(table.sql(), missing));
       LOG.info("Added {} to {}", missing.keySet(), table);
       columns = describe(table);
     }
@@ -90,63 +84,46 @@ final class Tables implements AutoCloseable {
   /** The offset tokens of the table's channels, by their names in upper case. */
   synchronized Map<String, String> offsetTokens(Target table) {
     Map<String, String> tokens = new HashMap<>();
-    query(
-            "SHOW CHANNELS IN TABLE " + table.sql(),
-            row ->
-                Map.entry(
-                    row.getString("name").replace("\"", "").toUpperCase(Locale.ROOT),
-                    Objects.toString(row.getString("offset_token"), "")))
-        .forEach(channel -> tokens.put(channel.getKey(), channel.getValue()));
+    String sql = "SHOW CHANNELS IN TABLE " + table.sql();
+    run(
+        sql,
+        () ->
+            session.queryUnlessAbsent(
+                sql,
+                row ->
+                    tokens.put(
+                        row.getString("name").replace("\"", "").toUpperCase(Locale.ROOT),
+                        Objects.toString(row.getString("offset_token"), ""))));
     return tokens;
   }
 
   private void create(Target table, Map<String, String> columns) {
     // Snowflake asks for the right to make a schema even where it exists.
     String schemas = "SHOW SCHEMAS IN DATABASE " + Sql.name(table.database());
-    if (!query(schemas, row -> row.getString("name")).contains(table.schema())) {
-      execute("CREATE SCHEMA IF NOT EXISTS " + table.schemaSql());
+    List<String> existing =
+        run(schemas, () -> session.queryUnlessAbsent(schemas, row -> row.getString("name")));
+    if (!existing.contains(table.schema())) {
+      execute(DdlStatements.createSchemaIfNotExists(table.schemaSql()));
     }
-    execute("CREATE TABLE IF NOT EXISTS " + table.sql() + " (" + definitions(columns) + ")");
+    execute(DdlStatements.createTableIfNotExists(table.sql(), columns));
     LOG.info("Made table {}", table);
   }
 
-  private static String definitions(Map<String, String> columns) {
-    return Sql.list(
-        columns.entrySet(), column -> Sql.name(column.getKey()) + " " + column.getValue());
-  }
-
   private Columns describe(Target table) {
-    return new Columns(
-        query(
-            "DESCRIBE TABLE " + table.sql(),
-            row ->
-                new Columns.Column(
-                    row.getString("name"),
-                    ColumnType.parse(row.getString("type")),
-                    "Y".equals(row.getString("null?")),
-                    row.getString("default") != null)));
+    return new Columns(run("DESCRIBE TABLE " + table.sql(), () -> table.describe(session)));
   }
 
-  /** No rows where the statement's object does not exist. */
-  private <T> List<T> query(String sql, RowReader<T> reader) {
-    try (Statement statement = session.createStatement();
-        ResultSet result = statement.executeQuery(sql)) {
-      List<T> rows = new ArrayList<>();
-      while (result.next()) {
-        rows.add(reader.read(result));
-      }
-      return rows;
+  private <T> T run(String sql, FailableSupplier<T, SQLException> query) {
+    try {
+      return query.get();
     } catch (SQLException e) {
-      if (ABSENT.contains(e.getErrorCode())) {
-        return List.of();
-      }
       throw explain(sql, e);
     }
   }
 
   private void execute(String sql) {
-    try (Statement statement = session.createStatement()) {
-      statement.execute(sql);
+    try {
+      session.execute(sql);
     } catch (SQLException e) {
       throw explain(sql, e);
     }
@@ -157,12 +134,10 @@ final class Tables implements AutoCloseable {
       session.disconnect();
       return new OutageException(failure);
     }
+    String said = String.valueOf(failure.getMessage()).replaceAll("\\s+", " ").strip();
     return new HeldException(
         "Snowflake refused %s (%s). Run it yourself, or check %s and the grants of snowflake.role."
-            .formatted(
-                sql,
-                String.valueOf(failure.getMessage()).replaceAll("\\s+", " ").strip(),
-                block.settingName("table")));
+            .formatted(sql, said, block.settingName("table")));
   }
 
   /** Assumes nothing from here on: a table may have been dropped or altered. */

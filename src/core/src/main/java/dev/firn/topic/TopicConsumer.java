@@ -3,7 +3,6 @@ package dev.firn.topic;
 import dev.firn.buffer.ClusterView;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.state.Pauses;
-import dev.firn.buffer.state.Section;
 import dev.firn.config.TopicSettings;
 import dev.firn.load.BoundedConsumer;
 import java.time.Duration;
@@ -26,6 +25,7 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -34,6 +34,7 @@ import org.slf4j.LoggerFactory;
  * Kafka has chosen.
  */
 final class TopicConsumer extends BoundedConsumer<Object> implements ConsumerRebalanceListener {
+  private static final Logger LOG = LoggerFactory.getLogger(TopicConsumer.class);
   private static final Duration REVIEW_EVERY = Duration.ofSeconds(1);
 
   /** Readying many tables must not look to the group like a loader that hangs. */
@@ -52,7 +53,7 @@ final class TopicConsumer extends BoundedConsumer<Object> implements ConsumerReb
   private final ClusterView cluster;
   private final Replays replays;
   private final Map<TopicPartition, Lane> lanes = new HashMap<>();
-  private Map<String, String> topicIds = Map.of();
+
   private Instant nextReview = Instant.MIN;
 
   TopicConsumer(Map<String, Object> config, Parts parts) {
@@ -137,16 +138,16 @@ final class TopicConsumer extends BoundedConsumer<Object> implements ConsumerReb
 
   /** Follows topics that have come and gone, and requests to load one again. */
   private void review() {
-    topicIds = cluster.topics(parts.block()::includes);
+    Map<String, String> topicIds = cluster.topics(parts.block()::includes);
     if (!topicIds.keySet().equals(subscription())) {
       super.subscribe(List.copyOf(topicIds.keySet()), this);
     }
-    Map<String, Reload> reloads = parts.buffer().board().read(Section.RAW_RELOADS);
+
+    StoredPositions stored = StoredPositions.read(parts.block(), topicIds, parts.buffer().board());
     Map<TopicPartition, OffsetAndMetadata> landed = new HashMap<>();
     for (Lane lane : List.copyOf(lanes.values())) {
-      String id = topicIds.getOrDefault(lane.partition.topic(), "");
-      Reload asked = reloads.get(Progress.key(lane.partition));
-      if (lane.isOpen() && lane.stream.equals(Reload.stream(asked, lane.tableName, id))) {
+
+      if (lane.isOpen() && lane.stream.equals(stored.stream(lane.partition))) {
         lane.reached(position(lane.partition));
         landed.put(lane.partition, new OffsetAndMetadata(lane.landed()));
       } else {
@@ -168,15 +169,14 @@ final class TopicConsumer extends BoundedConsumer<Object> implements ConsumerReb
       resume(lanes.keySet().stream().filter(assignment()::contains).toList());
     }
     if (parts.paused().getAndSet(ordered) != ordered) {
-      LoggerFactory.getLogger(TopicConsumer.class)
-          .info("Loading of {} {}", parts.block().name(), ordered ? "is paused" : "goes on");
+      LOG.info("Loading of {} {}", parts.block().name(), ordered ? "is paused" : "goes on");
     }
   }
 
   /** Kafka's consumer keeps its position in a topic that was deleted and made again. */
   private void closeRemade(Set<TopicPartition> polled) {
     Map<String, String> ids =
-        parts.buffer().topicIds(polled.stream().map(TopicPartition::topic).distinct().toList());
+        cluster.topicIds(polled.stream().map(TopicPartition::topic).distinct().toList());
     for (TopicPartition partition : polled) {
       Lane lane = lanes.get(partition);
       String id = ids.get(partition.topic());
@@ -204,18 +204,17 @@ final class TopicConsumer extends BoundedConsumer<Object> implements ConsumerReb
             .filter(partition -> !lanes.containsKey(partition))
             .collect(Collectors.groupingBy(TopicPartition::topic));
     Instant deadline = Instant.now().plus(PLACING_AT_A_TIME);
-    waiting.forEach(
-        (topic, partitions) -> {
-          if (parts.holds().isDue(topic)
-              && !parts.ledger().restartAsked()
-              && Instant.now().isBefore(deadline)) {
-            place(topic, partitions);
-          }
-        });
+    for (var topic : waiting.entrySet()) {
+      if (parts.holds().isDue(topic.getKey())
+          && !parts.ledger().restartAsked()
+          && Instant.now().isBefore(deadline)) {
+        place(topic.getKey(), topic.getValue());
+      }
+    }
   }
 
   private void place(String topic, List<TopicPartition> partitions) {
-    String id = parts.buffer().topicIds(List.of(topic)).get(topic);
+    String id = cluster.topicIds(List.of(topic)).get(topic);
     if (id == null) {
       return;
     }

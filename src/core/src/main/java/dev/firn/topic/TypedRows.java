@@ -4,17 +4,16 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.buffer.format.UnreadableException;
+import dev.firn.capture.foreign.ConnectSchemas;
 import dev.firn.change.ValueType;
 import dev.firn.warehouse.ColumnNames;
-import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
 /** Gives each top-level field a column. A value that has none to hold it is kept as an overflow. */
 final class TypedRows {
-  static final String INTEGER = "NUMBER(38,0)";
+  private static final String INTEGER = "NUMBER(38,0)";
 
   /** JSON writes 2.0 as 2, so whole numbers without a schema do not rule out a later fraction. */
   private static final String BARE_NUMBER = number(ValueType.BARE_DECIMAL);
@@ -25,6 +24,27 @@ final class TypedRows {
   private static final Set<String> OWN = Columns.own(true).keySet();
 
   private TypedRows() {}
+
+  /** The column type for a field that has a Connect schema. */
+  private static String declaredType(JsonNode schema) {
+    return switch (schema.path("name").asText()) {
+      case ConnectSchemas.DECIMAL ->
+          decimal(ConnectSchemas.precision(schema), ConnectSchemas.scale(schema));
+      case ConnectSchemas.DATE -> "DATE";
+      case ConnectSchemas.TIME, ConnectSchemas.AVRO_MICRO_TIME -> "TIME(6)";
+      case ConnectSchemas.TIMESTAMP, ConnectSchemas.AVRO_TIMESTAMP -> "TIMESTAMP_TZ(6)";
+      case ConnectSchemas.AVRO_LOCAL_TIMESTAMP -> "TIMESTAMP_NTZ(6)";
+      default ->
+          switch (schema.path("type").asText()) {
+            case "int8", "int16", "int32", "int64" -> INTEGER;
+            case "float", "double", "float32", "float64" -> "FLOAT";
+            case "boolean" -> "BOOLEAN";
+            case "string" -> "VARCHAR";
+            case "bytes" -> "BINARY";
+            default -> "VARIANT";
+          };
+    };
+  }
 
   /** A precision of 0 is not known. What is too wide for any NUMBER is kept as digits. */
   static String decimal(int precision, int scale) {
@@ -38,26 +58,28 @@ final class TypedRows {
     return "NUMBER(" + ValueType.MOST_DIGITS + "," + type.scale() + ")";
   }
 
-  /** The columns that the records need and the table lacks, with their types. */
-  static Map<String, String> missing(Columns columns, List<Incoming> records) {
-    Map<String, String> missing = new LinkedHashMap<>();
-    for (Incoming record : records) {
-      if (record.content == null) {
+  /**
+   * Adds the columns that a record needs and the table lacks, with their types.
+   *
+   * @param declared the Connect schemas of its fields, if it has any
+   */
+  static void addMissing(
+      Columns columns,
+      JsonNode content,
+      Map<String, JsonNode> declared,
+      Map<String, String> missing) {
+    for (Map.Entry<String, JsonNode> field : content.properties()) {
+      if (field.getKey().isEmpty() || columns.has(field.getKey())) {
         continue;
       }
-      for (Map.Entry<String, JsonNode> field : record.content.properties()) {
-        if (field.getKey().isEmpty() || columns.has(field.getKey())) {
-          continue;
-        }
-        String name = ColumnNames.plain(field.getKey(), false);
-        String type = record.declared.getOrDefault(field.getKey(), typeOf(field.getValue()));
-        if (!type.isEmpty()
-            && (missing.containsKey(name) || columns.size() + missing.size() < MOST_COLUMNS)) {
-          missing.merge(name, type, TypedRows::either);
-        }
+      String name = ColumnNames.plain(field.getKey(), false);
+      JsonNode schema = declared.get(field.getKey());
+      String type = schema == null ? typeOf(field.getValue()) : declaredType(schema);
+      if (!type.isEmpty()
+          && (missing.containsKey(name) || columns.size() + missing.size() < MOST_COLUMNS)) {
+        missing.merge(name, type, TypedRows::either);
       }
     }
-    return missing;
   }
 
   /** Empty for a null, which says nothing about its column. */

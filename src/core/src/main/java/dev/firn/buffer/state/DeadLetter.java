@@ -2,6 +2,7 @@ package dev.firn.buffer.state;
 
 import dev.firn.change.TableId;
 import java.time.Instant;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,6 +50,10 @@ public record DeadLetter(
 
   public String place() {
     return topic + "/" + partition + "/" + offset;
+  }
+
+  public static String place(ConsumerRecord<?, ?> record) {
+    return record.topic() + "/" + record.partition() + "/" + record.offset();
   }
 
   @Override

@@ -38,7 +38,7 @@ record Bookmark(
     Set<TableId> betweenSnapshots,
     @Nullable Instant behindSince) {
 
-  /** Release 0.1.0 stored none of these. */
+  /** Release 0.1.0 stored only the offsets, the tables and the last deletes. */
   Bookmark {
     databases = requireNonNullElseGet(databases, ArrayList::new);
     withheld = requireNonNullElseGet(withheld, ArrayList::new);

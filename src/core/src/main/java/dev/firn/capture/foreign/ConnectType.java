@@ -13,6 +13,8 @@ import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Function;
+import org.apache.commons.lang3.ArrayUtils;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * What one of Kafka Connect's schemas means, with Debezium's semantic types.
@@ -20,7 +22,7 @@ import java.util.function.Function;
  * @param reader gives a value that is not null the form of {@link Datum#value}. It throws {@link
  *     IllegalArgumentException} if the value is not of this type
  */
-record ConnectType(ValueType type, String name, Function<JsonNode, Object> reader) {
+public record ConnectType(ValueType type, String name, Function<JsonNode, Object> reader) {
   private static final int WIDEST_DECIMAL = 38;
   private static final int LONGEST_BITS = 10_000;
 
@@ -31,9 +33,7 @@ record ConnectType(ValueType type, String name, Function<JsonNode, Object> reade
   /** The fields of a struct, in their order. */
   static Map<String, ConnectType> fields(JsonNode struct, boolean postgres) {
     Map<String, ConnectType> fields = new LinkedHashMap<>();
-    struct
-        .path("fields")
-        .forEach(field -> fields.put(field.path("field").asText(), of(field, postgres)));
+    ConnectSchemas.fields(struct).forEach((name, field) -> fields.put(name, of(field, postgres)));
     return fields;
   }
 
@@ -44,15 +44,14 @@ record ConnectType(ValueType type, String name, Function<JsonNode, Object> reade
   private static ConnectType of(JsonNode schema, boolean postgres) {
     String name = schema.path("name").asText();
     String brief = name.substring(name.lastIndexOf('.') + 1);
-    if (name.startsWith("io.debezium.time.") || name.startsWith("org.apache.kafka.connect.data.")) {
-      ConnectType temporal = Temporals.of(brief);
-      if (temporal != null) {
-        return temporal;
-      }
+    ConnectType temporal = ConnectSchemas.mayBeTemporal(name) ? Temporals.of(brief) : null;
+    if (temporal != null) {
+      return temporal;
     }
-    JsonNode parameters = schema.path("parameters");
+    int length = schema.path("parameters").path("length").asInt();
     return switch (name) {
-      case "org.apache.kafka.connect.data.Decimal" -> decimal(parameters);
+      case ConnectSchemas.DECIMAL ->
+          decimalType(ConnectSchemas.precision(schema), ConnectSchemas.scale(schema));
       case "io.debezium.data.VariableScaleDecimal" ->
           new ConnectType(
               ValueType.BARE_DECIMAL,
@@ -61,7 +60,7 @@ record ConnectType(ValueType type, String name, Function<JsonNode, Object> reade
       case "io.debezium.data.Json" -> of(Kind.JSON, brief, ConnectType::text);
       case "io.debezium.data.Bits" ->
           postgres
-              ? of(Kind.TEXT, brief, json -> bitString(json, parameters.path("length").asInt()))
+              ? of(Kind.TEXT, brief, json -> bitString(json, length))
               : of(Kind.INTEGER, brief, json -> Datum.integer(bits(json)));
       case "io.debezium.data.geometry.Geometry",
           "io.debezium.data.geometry.Geography",
@@ -106,9 +105,7 @@ record ConnectType(ValueType type, String name, Function<JsonNode, Object> reade
   }
 
   /** Without a precision it is an unsigned bigint, or money. */
-  private static ConnectType decimal(JsonNode parameters) {
-    int scale = parameters.path("scale").asInt();
-    int precision = parameters.path("connect.decimal.precision").asInt();
+  private static ConnectType decimalType(int precision, int scale) {
     if (precision == 0 && scale == 0) {
       return of(
           Kind.INTEGER,
@@ -126,8 +123,11 @@ record ConnectType(ValueType type, String name, Function<JsonNode, Object> reade
    * Connect sends the unscaled value as bytes, or under {@code decimal.format} the number itself.
    */
   private static BigDecimal decimal(JsonNode json, int scale) {
-    return Datum.bounded(
-        json.isNumber() ? json.decimalValue() : new BigDecimal(new BigInteger(bytes(json)), scale));
+    return Datum.bounded(json.isNumber() ? json.decimalValue() : unscaled(json, scale));
+  }
+
+  public static BigDecimal unscaled(JsonNode base64, int scale) {
+    return new BigDecimal(new BigInteger(bytes(base64)), scale);
   }
 
   private static Object integer(JsonNode json) {
@@ -139,19 +139,14 @@ record ConnectType(ValueType type, String name, Function<JsonNode, Object> reade
 
   /** The lowest byte comes first. */
   private static BigInteger bits(JsonNode json) {
-    byte[] given = bytes(json);
-    byte[] reversed = new byte[given.length];
-    for (int i = 0; i < given.length; i++) {
-      reversed[given.length - 1 - i] = given[i];
-    }
-    return new BigInteger(1, reversed);
+    byte[] bytes = bytes(json);
+    ArrayUtils.reverse(bytes);
+    return new BigInteger(1, bytes);
   }
 
   private static String bitString(JsonNode json, int length) {
     String digits = json.asText().isEmpty() ? "" : bits(json).toString(2);
-    return length > LONGEST_BITS
-        ? digits
-        : "0".repeat(Math.max(0, length - digits.length())) + digits;
+    return length > LONGEST_BITS ? digits : StringUtils.leftPad(digits, length, '0');
   }
 
   private static String geometry(JsonNode json) {

@@ -2,6 +2,7 @@ package dev.firn.capture.foreign;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.util.RawValue;
 import dev.firn.buffer.format.UnreadableException;
 import dev.firn.change.ValueType;
 import java.math.BigDecimal;
@@ -102,9 +103,7 @@ record Datum(ValueType type, String sourceType, @Nullable Object value) {
         value instanceof String
             ? type.kind() == ValueType.Kind.JSON
             : !(value instanceof Double real) || Double.isFinite(real);
-    return bare
-        ? nodes.rawValueNode(new com.fasterxml.jackson.databind.util.RawValue(text()))
-        : nodes.textNode(text());
+    return bare ? nodes.rawValueNode(new RawValue(text())) : nodes.textNode(text());
   }
 
   String text() {

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.buffer.format.RegistryException;
 import dev.firn.buffer.format.SchemaRegistry;
 import dev.firn.buffer.format.UnreadableException;
+import dev.firn.buffer.state.DeadLetter;
 import dev.firn.capture.foreign.Payloads.Payload;
 import dev.firn.change.Op;
 import dev.firn.change.Origin;
@@ -65,17 +66,11 @@ final class Envelopes {
     }
     List<String> keyColumns = key == null ? List.of() : List.copyOf(key.values().keySet());
     Instant sentAt = time(envelope, Instant.ofEpochMilli(Math.max(record.timestamp(), 0)));
-    String position = record.topic() + "/" + record.partition() + "/" + record.offset();
+    String position = DeadLetter.place(record);
     if (envelope.isNull()) {
+      Origin origin = new Origin(sentAt, null, position);
       return new Event(
-          null,
-          Op.DELETE,
-          new Origin(sentAt, null, position),
-          keyColumns,
-          key,
-          null,
-          Instant.MIN,
-          SourceInfo.NONE);
+          null, Op.DELETE, origin, keyColumns, key, null, Instant.MIN, SourceInfo.NONE);
     }
     Op op = op(envelope);
     Row before =
@@ -104,15 +99,9 @@ final class Envelopes {
     }
     Origin origin =
         new Origin(time(source, sentAt), op == Op.READ ? null : transaction(source), position);
+    TableId table = table(source, record.topic());
     return new Event(
-        table(source, record.topic()),
-        op,
-        origin,
-        keyColumns,
-        before,
-        after,
-        sentAt,
-        SourceInfo.of(source, op));
+        table, op, origin, keyColumns, before, after, sentAt, SourceInfo.of(source, op));
   }
 
   /** The columns of a key as Connect's StringConverter prints it: {@code Struct{id=7,part=a}}. */

@@ -29,15 +29,8 @@ record Event(
     SourceInfo source) {
 
   Event of(TableId known, @Nullable String database) {
-    return new Event(
-        known,
-        op,
-        origin,
-        key,
-        before,
-        after,
-        sentAt,
-        new SourceInfo(database, null, SourceInfo.SnapshotRow.NONE));
+    SourceInfo from = new SourceInfo(database, null, SourceInfo.SnapshotRow.NONE);
+    return new Event(known, op, origin, key, before, after, sentAt, from);
   }
 
   /** A truncation of its table, at its place. */

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.apache.kafka.common.TopicPartition;
 
 /** Finds where a snapshot by Debezium begins, since it replaces all rows of a keyless table. */
@@ -16,7 +17,7 @@ final class KeylessSnapshots {
   private KeylessSnapshots() {}
 
   /** Sees each change of a keyless table in turn. Debezium marks a table's only row as its last. */
-  static boolean beginsOne(Feed.Entry entry, Event event, Bookmark bookmark) {
+  static boolean beginsOne(DecodedRecord entry, Event event, Bookmark bookmark) {
     TableId table = requireNonNull(event.table());
     SnapshotRow row = event.source().snapshot();
     if (row == SnapshotRow.FIRST || row == SnapshotRow.MIDDLE) {
@@ -38,18 +39,15 @@ final class KeylessSnapshots {
    */
   static List<Event> overtakers(Event first, Map<TopicPartition, Long> ends, History history) {
     List<Event> found = new ArrayList<>();
-    ends.forEach(
-        (partition, end) ->
-            history.searchBack(
-                partition,
-                end,
-                other -> {
-                  boolean isEarlier = other.sentAt().isBefore(first.sentAt());
-                  if (!isEarlier && other.isOfSameTable(first)) {
-                    found.add(other);
-                  }
-                  return isEarlier;
-                }));
+    Predicate<Event> reachesBack =
+        other -> {
+          boolean isEarlier = other.sentAt().isBefore(first.sentAt());
+          if (!isEarlier && other.isOfSameTable(first)) {
+            found.add(other);
+          }
+          return isEarlier;
+        };
+    ends.forEach((partition, end) -> history.searchBack(partition, end, reachesBack));
     found.sort(Comparator.comparing(Event::sentAt));
     return found;
   }

@@ -1,13 +1,10 @@
 package dev.firn.capture.foreign;
 
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectReader;
-import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import dev.firn.buffer.format.AvroDecoder;
-import dev.firn.buffer.format.Format;
+import dev.firn.buffer.format.Exact;
 import dev.firn.buffer.format.SchemaRegistry;
 import dev.firn.buffer.format.UnreadableException;
 import java.io.IOException;
@@ -20,12 +17,6 @@ import org.jspecify.annotations.Nullable;
 /** Reads keys and values: JSON, with or without Connect's wrapper, or Avro. For one thread. */
 final class Payloads {
   private static final int MOST_SCHEMAS = 1000;
-  private static final ObjectReader JSON =
-      Format.JSON
-          .reader(
-              DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS,
-              DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-          .without(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES);
 
   private final String block;
   private final @Nullable AvroDecoder avro;
@@ -91,10 +82,10 @@ final class Payloads {
       AvroDecoder.Decoded decoded = avro.decode(bytes);
       return new Payload(
           avroSchemas.computeIfAbsent(
-              decoded.schemaId(), id -> AvroSchemas.asConnect(decoded.schema())),
+              decoded.schemaId(), id -> ConnectSchemas.ofAvro(decoded.schema())),
           decoded.value());
     }
-    JsonNode json = JSON.readTree(bytes);
+    JsonNode json = Exact.JSON.readTree(bytes);
     return json.size() == 2 && json.has("schema") && json.has("payload")
         ? new Payload(json.path("schema"), json.path("payload"))
         : new Payload(MissingNode.getInstance(), json);

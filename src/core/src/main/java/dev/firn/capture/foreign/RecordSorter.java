@@ -45,7 +45,7 @@ final class RecordSorter {
   private final Set<String> warnedOf = new HashSet<>();
 
   /** The batch's records that follow the one in hand. */
-  private final Deque<Feed.Entry> unsorted = new ArrayDeque<>();
+  private final Deque<DecodedRecord> unsorted = new ArrayDeque<>();
 
   RecordSorter(
       SourceBuffer buffer,
@@ -65,16 +65,16 @@ final class RecordSorter {
     this.resends = new Resends(rereader);
   }
 
-  void sort(List<Feed.Entry> batch) {
+  void sort(List<DecodedRecord> batch) {
     unsorted.addAll(batch);
     while (!unsorted.isEmpty()) {
       accept(unsorted.removeFirst());
     }
   }
 
-  private void accept(Feed.Entry entry) {
+  private void accept(DecodedRecord entry) {
     ConsumerRecord<byte[], byte[]> record = entry.record();
-    Bookmark bookmark = feed.bookmark(record.topic());
+    Bookmark bookmark = feed.offsets.get(record.topic());
     Event event = entry.event();
     if (event == null) {
       if (entry.fault() != null && !entry.wasReadBefore()) {
@@ -89,7 +89,7 @@ final class RecordSorter {
     }
   }
 
-  private void acceptChange(Feed.Entry entry, Event event, Bookmark bookmark) {
+  private void acceptChange(DecodedRecord entry, Event event, Bookmark bookmark) {
     TableId table = requireNonNull(event.table());
     String database = event.source().database();
     if (database != null && databases.of(table) == null) {
@@ -125,7 +125,7 @@ final class RecordSorter {
   }
 
   /** Without a key, a snapshot's rows would otherwise be added to those that the table has. */
-  private void replaceRows(Feed.Entry entry, Event first, Bookmark bookmark) {
+  private void replaceRows(DecodedRecord entry, Event first, Bookmark bookmark) {
     shapes.add(first.asTruncation());
     suspected.clear(requireNonNull(first.table()));
     add(entry, first);
@@ -136,7 +136,7 @@ final class RecordSorter {
         ends.put(partition, feed.position(partition));
       }
     }
-    for (Feed.Entry later : unsorted) {
+    for (DecodedRecord later : unsorted) {
       ConsumerRecord<byte[], byte[]> record = later.record();
       ends.computeIfPresent(
           new TopicPartition(record.topic(), record.partition()),
@@ -151,7 +151,7 @@ final class RecordSorter {
     }
   }
 
-  private void acceptTombstone(Feed.Entry entry, Event tombstone, Bookmark bookmark) {
+  private void acceptTombstone(DecodedRecord entry, Event tombstone, Bookmark bookmark) {
     try {
       Event event = Tombstones.withTable(tombstone, bookmark);
       if (event != null
@@ -167,7 +167,7 @@ final class RecordSorter {
     }
   }
 
-  private void add(Feed.Entry entry, Event event) {
+  private void add(DecodedRecord entry, Event event) {
     try {
       shapes.add(event);
     } catch (UnreadableException e) {
@@ -181,7 +181,7 @@ final class RecordSorter {
       return Optional.empty();
     }
     return feed.topics().stream()
-        .filter(topic -> feed.bookmark(topic).tables().contains(table))
+        .filter(topic -> feed.offsets.get(topic).tables().contains(table))
         .sorted(Comparator.comparing(topic -> !topic.equals(preferredTopic)))
         .flatMap(topic -> lastDatabase(table, topic).stream())
         .findFirst();
@@ -189,9 +189,9 @@ final class RecordSorter {
 
   private Optional<String> lastDatabase(TableId table, String topic) {
     List<Event> named = new ArrayList<>();
-    for (int number : feed.bookmark(topic).offsets().keySet()) {
+    for (int number : feed.offsets.get(topic).offsets().keySet()) {
       TopicPartition partition = new TopicPartition(topic, number);
-      long end = feed.takenUpAt(partition);
+      long end = feed.startOffset(partition);
       rereader.events(partition, Math.max(0, end - RECENT_RECORDS), end, named::add);
     }
     return named.stream()

@@ -1,10 +1,13 @@
 package dev.firn.capture.foreign;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
+import dev.firn.buffer.PartitionReader;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.format.UnreadableException;
 import dev.firn.buffer.state.DeadLetter;
@@ -26,6 +29,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +44,8 @@ public final class Replays {
 
   private static final String WITHHELD =
       "its table is held, or has the rows of another database. Replay it once `firn status` no longer says so";
+  private static final String LOST =
+      "its topic no longer has it, so Firn cannot tell whether it is still news. Have Debezium snapshot the row, and discard this";
   private static final int LETTERS_PER_BATCH = 2000;
 
   private final SourceBuffer buffer;
@@ -51,7 +57,7 @@ public final class Replays {
   /** Tried in a batch that Kafka may not have yet, with whether the letter is done with. */
   private final Map<ReplayRequest, Boolean> tried = new HashMap<>();
 
-  /** The tokens of the last wishes that were granted, in case a crash left them on the board. */
+  /** The tokens of the last requests that were granted, in case a crash left them on the board. */
   private final Set<String> granted;
 
   /** By id, why each letter that was just tried has to stay. */
@@ -61,7 +67,7 @@ public final class Replays {
   private final List<Candidate> applied = new ArrayList<>();
 
   private record Candidate(
-      ReplayRequest wish, ConsumerRecord<byte[], byte[]> record, Event event) {}
+      ReplayRequest request, ConsumerRecord<byte[], byte[]> record, Event event) {}
 
   Replays(
       SourceBuffer buffer,
@@ -80,32 +86,30 @@ public final class Replays {
 
   /** Capture does it when it next runs, and removes each letter that it is done with. */
   public static void ask(SourceBuffer buffer, List<DeadLetter> letters) {
-    letters.forEach(
-        letter ->
-            buffer
-                .board()
-                .post(
-                    Section.REPLAY_REQUESTS,
-                    letter.id(),
-                    new ReplayRequest(UUID.randomUUID().toString(), letter)));
+    buffer
+        .board()
+        .post(
+            Section.REPLAY_REQUESTS,
+            letters.stream()
+                .collect(
+                    toMap(
+                        DeadLetter::id,
+                        letter -> new ReplayRequest(UUID.randomUUID().toString(), letter))));
   }
 
   /** Adds to the batch what has been asked for. */
   void attend(Map<String, @Nullable String> notes) {
-    Map<String, List<ReplayRequest>> byTopic = new TreeMap<>();
-    Collection<ReplayRequest> wishes = buffer.board().read(Section.REPLAY_REQUESTS).values();
-    wishes.stream()
-        .filter(wish -> granted.contains(wish.token()))
-        .forEach(wish -> tried.put(wish, true));
-    wishes.stream()
-        .filter(wish -> !granted.contains(wish.token()))
-        .sorted(Comparator.comparing(wish -> wish.letter().at()))
-        .limit(LETTERS_PER_BATCH)
-        .forEach(
-            wish ->
-                byTopic
-                    .computeIfAbsent(wish.letter().topic(), topic -> new ArrayList<>())
-                    .add(wish));
+
+    Collection<ReplayRequest> requests = buffer.board().read(Section.REPLAY_REQUESTS).values();
+    requests.stream()
+        .filter(request -> granted.contains(request.token()))
+        .forEach(request -> tried.put(request, true));
+    Map<String, List<ReplayRequest>> byTopic =
+        requests.stream()
+            .filter(request -> !granted.contains(request.token()))
+            .sorted(Comparator.comparing(request -> request.letter().at()))
+            .limit(LETTERS_PER_BATCH)
+            .collect(groupingBy(request -> request.letter().topic(), TreeMap::new, toList()));
     // A table that is catching up has yet to get older changes, which would overwrite a letter's.
     if (!byTopic.isEmpty() && !withholding.isCatchingUp()) {
       byTopic.forEach(this::replay);
@@ -117,7 +121,7 @@ public final class Replays {
   void withhold(Set<TableId> tables, Map<String, @Nullable String> notes) {
     applied.stream()
         .filter(candidate -> tables.contains(candidate.event().table()))
-        .forEach(candidate -> keep(candidate.wish(), WITHHELD));
+        .forEach(candidate -> keep(candidate.request(), WITHHELD));
     note(notes);
   }
 
@@ -127,12 +131,7 @@ public final class Replays {
       causes.clear();
     }
     if (!tried.isEmpty()) {
-      notes.put(
-          NOTE,
-          tried.keySet().stream()
-              .filter(tried::get)
-              .map(ReplayRequest::token)
-              .collect(joining(",")));
+      notes.put(NOTE, finished().map(ReplayRequest::token).collect(joining(",")));
     }
   }
 
@@ -142,75 +141,65 @@ public final class Replays {
       // A step that fails on the change again has made a newer letter in the same place.
       Map<String, Instant> times =
           buffer.deadLetters().list().stream().collect(toMap(DeadLetter::id, DeadLetter::at));
+      Stream<DeadLetter> done = finished().map(ReplayRequest::letter);
       buffer
           .deadLetters()
-          .remove(
-              tried.keySet().stream()
-                  .filter(tried::get)
-                  .map(ReplayRequest::letter)
-                  .filter(letter -> letter.at().equals(times.get(letter.id())))
-                  .toList());
+          .remove(done.filter(letter -> letter.at().equals(times.get(letter.id()))).toList());
       tried
           .keySet()
-          .forEach(wish -> buffer.board().remove(Section.REPLAY_REQUESTS, wish.letter().id()));
+          .forEach(
+              request -> buffer.board().remove(Section.REPLAY_REQUESTS, request.letter().id()));
       tried.clear();
       applied.clear();
     }
   }
 
-  private void replay(String topic, List<ReplayRequest> wishes) {
-    wishes.forEach(wish -> tried.put(wish, false));
-    Set<ReplayRequest> unseen = new HashSet<>(wishes);
-    if (feed.reads(topic)) {
-      Map<String, ReplayRequest> byPlace =
-          wishes.stream().collect(toMap(wish -> wish.letter().id(), wish -> wish));
-      List<Candidate> candidates = new ArrayList<>();
-      Map<Integer, Long> from =
-          wishes.stream()
-              .collect(
-                  toMap(
-                      wish -> wish.letter().partition(),
-                      wish -> wish.letter().offset(),
-                      Math::min));
-      Set<Integer> partitions = feed.bookmark(topic).offsets().keySet();
-      from.forEach(
-          (partition, offset) ->
-              scan(
-                  topic,
-                  partition,
-                  offset,
-                  record -> {
-                    ReplayRequest wish = byPlace.get(place(record));
-                    if (wish != null && isSame(wish.letter(), record) && unseen.remove(wish)) {
-                      consider(wish, record, candidates);
-                    }
-                  }));
-      List<Candidate> all = List.copyOf(candidates);
-      // Another partition may have the row too, where a rule chose the key, or a truncation.
-      for (int partition : candidates.isEmpty() ? Set.<Integer>of() : partitions) {
-        scan(
-            topic,
-            partition,
-            partitions.size() == 1 ? from.getOrDefault(partition, 0L) : 0,
-            record -> dropOvertaken(record, byPlace.containsKey(place(record)), candidates));
-      }
-      // A letter that is overtaken takes the earlier ones about its rows with it.
-      for (int i = all.size() - 1; i >= 0; i--) {
-        if (!candidates.contains(all.get(i))) {
-          dropOvertaken(all.get(i).record(), false, candidates);
-        }
-      }
-      candidates.forEach(this::apply);
-    }
-    unseen.forEach(
-        wish ->
-            keep(
-                wish,
-                "its topic no longer has it, so Firn cannot tell whether it is still news. Have Debezium snapshot the row, and discard this"));
+  private Stream<ReplayRequest> finished() {
+    return tried.keySet().stream().filter(tried::get);
   }
 
-  private static String place(ConsumerRecord<?, ?> record) {
-    return record.topic() + "/" + record.partition() + "/" + record.offset();
+  private void replay(String topic, List<ReplayRequest> requests) {
+    // Each is lost unless its record is found.
+    requests.forEach(request -> keep(request, LOST));
+    if (!feed.reads(topic)) {
+      return;
+    }
+    Map<String, ReplayRequest> byPlace =
+        requests.stream().collect(toMap(request -> request.letter().id(), request -> request));
+    Map<Integer, Long> from =
+        requests.stream()
+            .map(ReplayRequest::letter)
+            .collect(toMap(DeadLetter::partition, DeadLetter::offset, Math::min));
+    List<Candidate> candidates = new ArrayList<>();
+    scan(
+        topic,
+        from,
+        record -> {
+          ReplayRequest request = byPlace.get(DeadLetter.place(record));
+          if (request != null && isSame(request.letter(), record)) {
+            consider(request, record, candidates);
+          }
+        });
+    if (candidates.isEmpty()) {
+      return;
+    }
+    List<Candidate> all = List.copyOf(candidates);
+    // Another partition may have the row too, where a rule chose the key, or a truncation.
+    Bookmark bookmark = feed.offsets.get(topic);
+    if (bookmark.isPartitioned()) {
+      bookmark.offsets().keySet().forEach(partition -> from.put(partition, 0L));
+    }
+    scan(
+        topic,
+        from,
+        record -> dropOvertaken(record, byPlace.containsKey(DeadLetter.place(record)), candidates));
+    // A dead letter that is overtaken takes the earlier ones about its rows with it.
+    for (int i = all.size() - 1; i >= 0; i--) {
+      if (!candidates.contains(all.get(i))) {
+        dropOvertaken(all.get(i).record(), false, candidates);
+      }
+    }
+    candidates.forEach(this::apply);
   }
 
   /** A topic that was made again has another record at the same offset. */
@@ -219,20 +208,21 @@ public final class Replays {
   }
 
   private void consider(
-      ReplayRequest wish, ConsumerRecord<byte[], byte[]> record, List<Candidate> candidates) {
+      ReplayRequest request, ConsumerRecord<byte[], byte[]> record, List<Candidate> candidates) {
     try {
       Event event = read(record);
-      tried.put(wish, true);
+      tried.put(request, true);
+      causes.remove(request.letter().id());
       if (event != null && isWithheld(event)) {
-        keep(wish, WITHHELD);
+        keep(request, WITHHELD);
       } else if (event != null && !repeatsDelete(record, candidates)) {
         if (record.value() == null) {
           Tombstones.requireRow(event, shapes);
         }
-        candidates.add(new Candidate(wish, record, event));
+        candidates.add(new Candidate(request, record, event));
       }
     } catch (UnreadableException e) {
-      keep(wish, String.valueOf(e.getMessage()));
+      keep(request, String.valueOf(e.getMessage()));
     }
   }
 
@@ -289,29 +279,33 @@ public final class Replays {
       shapes.add(candidate.event());
       applied.add(candidate);
     } catch (UnreadableException e) {
-      keep(candidate.wish(), String.valueOf(e.getMessage()));
+      keep(candidate.request(), String.valueOf(e.getMessage()));
     }
   }
 
   private @Nullable Event read(ConsumerRecord<byte[], byte[]> record) {
     Event event = envelopes.read(record);
-    return event == null ? null : Tombstones.withTable(event, feed.bookmark(record.topic()));
+    return event == null ? null : Tombstones.withTable(event, feed.offsets.get(record.topic()));
   }
 
   private boolean isWithheld(Event event) {
     return withholding.isWithheld(requireNonNull(event.table()), event.source().database());
   }
 
-  private void keep(ReplayRequest wish, String cause) {
-    tried.put(wish, false);
-    causes.put(wish.letter().id(), cause);
+  private void keep(ReplayRequest request, String cause) {
+    tried.put(request, false);
+    causes.put(request.letter().id(), cause);
   }
 
-  /** Hands over what is left of a partition from the offset, as far as capture has come. */
+  /** Hands over what is left of partitions from their offsets, as far as capture has come. */
   private void scan(
-      String topic, int number, long from, Consumer<ConsumerRecord<byte[], byte[]>> sink) {
-    long end = feed.bookmark(topic).offsets().getOrDefault(number, 0L);
-    new Rereader(buffer.cluster(), envelopes)
-        .records(new TopicPartition(topic, number), from, end, sink);
+      String topic, Map<Integer, Long> from, Consumer<ConsumerRecord<byte[], byte[]>> sink) {
+    Map<Integer, Long> ends = feed.offsets.get(topic).offsets();
+    try (PartitionReader reader = new PartitionReader(buffer.cluster())) {
+      from.forEach(
+          (number, start) ->
+              reader.read(
+                  new TopicPartition(topic, number), start, ends.getOrDefault(number, 0L), sink));
+    }
   }
 }

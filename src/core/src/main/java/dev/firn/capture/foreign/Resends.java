@@ -11,6 +11,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -157,22 +158,19 @@ final class Resends {
   private ChangeWindow lookBack(String topic, Event event, LogPosition from, Latest latest) {
     Instant tooEarly = event.origin().time().minus(DISORDER);
     ChangeWindow window = new ChangeWindow(from, latest.mark());
-    latest
-        .offsets()
-        .forEach(
-            (partition, last) ->
-                history.searchBack(
-                    new TopicPartition(topic, partition),
-                    last + 1,
-                    earlier -> {
-                      LogEntry entry = earlier.source().entry();
-                      if (entry == null || !earlier.isOfSameTable(event)) {
-                        return false;
-                      }
-                      window.recall(earlier);
-                      return entry.position().compareTo(from) < 0
-                          || earlier.origin().time().isBefore(tooEarly);
-                    }));
+    Predicate<Event> reachesBack =
+        earlier -> {
+          LogEntry entry = earlier.source().entry();
+          if (entry == null || !earlier.isOfSameTable(event)) {
+            return false;
+          }
+          window.recall(earlier);
+          return entry.position().compareTo(from) < 0 || earlier.origin().time().isBefore(tooEarly);
+        };
+    for (var last : latest.offsets().entrySet()) {
+      history.searchBack(
+          new TopicPartition(topic, last.getKey()), last.getValue() + 1, reachesBack);
+    }
     return window;
   }
 }

@@ -28,15 +28,13 @@ record Shape(TableId table, List<SeenColumn> columns, List<String> key) {
   Shape with(Row row, boolean kept) {
     Map<String, SeenColumn> next = new LinkedHashMap<>();
     columns.forEach(column -> next.put(column.name(), column));
-    row.values()
-        .forEach(
-            (name, datum) ->
-                next.put(
-                    name,
-                    // A column that comes late is NULL in the earlier rows.
-                    next.computeIfAbsent(
-                            name, added -> SeenColumn.untyped(added, columns.isEmpty()))
-                        .with(datum, key.isEmpty() || key.contains(name))));
+    for (var value : row.values().entrySet()) {
+      String name = value.getKey();
+      // A column that comes late is NULL in the earlier rows.
+      SeenColumn column =
+          next.computeIfAbsent(name, added -> SeenColumn.untyped(added, columns.isEmpty()));
+      next.put(name, column.with(value.getValue(), key.isEmpty() || key.contains(name)));
+    }
     if (kept) {
       next.replaceAll(
           (name, column) ->

@@ -1,11 +1,12 @@
 package dev.firn.capture.foreign;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toMap;
 
 import dev.firn.buffer.format.Format;
 import dev.firn.buffer.format.UnreadableException;
+import dev.firn.buffer.state.CaptureState;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.config.SettingsException;
@@ -37,15 +38,12 @@ final class Shapes {
 
   Shapes(TableRules rules, Map<String, String> notes) {
     this.rules = rules;
-    notes.forEach(
-        (name, note) -> {
-          if (name.startsWith(NOTE)) {
-            Shape shape = Format.read(note.getBytes(UTF_8), Shape.class);
-            requireSameKey(shape);
-            shapes.put(shape.table(), shape);
-            changed.add(shape.table());
-          }
-        });
+    for (String json : CaptureState.withPrefix(notes, NOTE).values()) {
+      Shape shape = Format.read(json, Shape.class);
+      requireSameKey(shape);
+      shapes.put(shape.table(), shape);
+      changed.add(shape.table());
+    }
   }
 
   private void requireSameKey(Shape shape) {
@@ -170,10 +168,9 @@ final class Shapes {
       Shape last = told.put(table, shape);
       notes.put(NOTE + table.key(), Format.JSON.valueToTree(shape).toString());
       if (last == null || !last.definition().equals(shape.definition())) {
-        Map<String, String> same = new HashMap<>();
-        requireNonNullElse(last, shape)
-            .columns()
-            .forEach(column -> same.put(column.name(), column.name()));
+        Map<String, String> same =
+            requireNonNullElse(last, shape).columns().stream()
+                .collect(toMap(SeenColumn::name, SeenColumn::name));
         all.add(new SourceEvent.Defined(shape.definition(), same, false));
       }
     }
@@ -192,14 +189,12 @@ final class Shapes {
     Op op = event.op() == Op.READ && shape.key().isEmpty() ? Op.CREATE : event.op();
     Map<String, @Nullable Object> before = shape.values(event.before());
     // PostgreSQL fills only the replica identity, which need not be the chosen key.
-    if (before != null
-        && (shape.key().stream().anyMatch(column -> before.get(column) == null)
-            || (op == Op.UPDATE && shape.hasPaddedKey(event)))) {
-      return new SourceEvent.RowChanged(
-          shape.table(), op, event.origin(), null, shape.values(event.after()));
-    }
+    boolean lacksKey =
+        before != null
+            && (shape.key().stream().anyMatch(column -> before.get(column) == null)
+                || (op == Op.UPDATE && shape.hasPaddedKey(event)));
     return new SourceEvent.RowChanged(
-        shape.table(), op, event.origin(), before, shape.values(event.after()));
+        shape.table(), op, event.origin(), lacksKey ? null : before, shape.values(event.after()));
   }
 
   private TableRule ruleFor(TableId table) {

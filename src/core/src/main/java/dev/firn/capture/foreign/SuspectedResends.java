@@ -1,6 +1,7 @@
 package dev.firn.capture.foreign;
 
 import dev.firn.buffer.state.Board;
+import dev.firn.buffer.state.CaptureState;
 import dev.firn.buffer.state.RuleFaults;
 import dev.firn.change.TableId;
 import java.util.HashMap;
@@ -19,18 +20,15 @@ final class SuspectedResends {
   private static final String PREFIX = "suspected-resend/";
 
   /** By {@link TableId#key}. */
-  private final Map<String, String> faults = new HashMap<>();
+  private final Map<String, String> faults;
 
   private final Map<String, @Nullable String> unstored = new HashMap<>();
+  private final RuleFaults status;
   private boolean reported;
 
-  SuspectedResends(Map<String, String> notes) {
-    notes.forEach(
-        (name, fault) -> {
-          if (name.startsWith(PREFIX)) {
-            faults.put(name.substring(PREFIX.length()), fault);
-          }
-        });
+  SuspectedResends(Map<String, String> notes, Board board) {
+    this.faults = new HashMap<>(CaptureState.withPrefix(notes, PREFIX));
+    this.status = new RuleFaults(board, PREFIX);
   }
 
   void suspect(TableId table, Event event) {
@@ -54,11 +52,11 @@ final class SuspectedResends {
   }
 
   /** Stores what has changed with the batch, and has {@code status} show it. */
-  void report(Map<String, @Nullable String> notes, Board board) {
+  void report(Map<String, @Nullable String> notes) {
     notes.putAll(unstored);
     unstored.clear();
     if (!reported) {
-      new RuleFaults(board, PREFIX).replaceWith(faults);
+      status.replaceWith(faults);
       reported = true;
     }
   }

@@ -1,7 +1,7 @@
 package dev.firn.capture.foreign;
 
 import dev.firn.buffer.state.Board;
-import dev.firn.buffer.state.Section;
+import dev.firn.buffer.state.RuleFaults;
 import dev.firn.change.TableId;
 import dev.firn.config.TopicSettings;
 import java.util.HashMap;
@@ -24,9 +24,11 @@ final class TableDatabases {
   private final Map<TableId, String> known = new HashMap<>();
   private final Map<String, String> stored;
   private final Map<String, String> unstored = new HashMap<>();
+  private final RuleFaults status;
   private @Nullable Map<String, String> reported;
 
-  TableDatabases(TopicSettings block, Map<String, String> notes) {
+  TableDatabases(TopicSettings block, Map<String, String> notes, Board board) {
+    this.status = new RuleFaults(board, PREFIX);
     this.block = block;
     this.stored = notes;
   }
@@ -60,19 +62,15 @@ final class TableDatabases {
   }
 
   /** Has {@code status} show whose records wait, and takes back what is mended. */
-  void report(Stream<Withholding.Place> places, Board board) {
+  void report(Stream<Withholding.Place> places) {
     Map<String, String> faults = new HashMap<>();
     places
         .filter(place -> !accepts(place.table(), place.database()))
-        .forEach(place -> faults.put(PREFIX + place.table().key(), fault(place)));
+        .forEach(place -> faults.put(place.table().key(), fault(place)));
     if (faults.equals(reported)) {
       return;
     }
-    Map<String, String> before = board.read(Section.RULE_FAULTS);
-    before.keySet().stream()
-        .filter(key -> key.startsWith(PREFIX) && !faults.containsKey(key))
-        .forEach(key -> board.remove(Section.RULE_FAULTS, key));
-    board.post(Section.RULE_FAULTS, faults);
+    status.replaceWith(faults);
     faults.values().stream()
         .filter(fault -> reported == null || !reported.containsValue(fault))
         .forEach(LOG::warn);

@@ -21,10 +21,9 @@ public final class TopicSource implements Source {
   private final Supplier<SourceBuffer> buffers;
 
   public TopicSource(TopicSettings settings, TableRules rules, Supplier<SourceBuffer> buffer) {
-    TopicSettings.Registry given = settings.registry();
+
     this.block = settings;
-    this.registry =
-        given == null ? null : new SchemaRegistry(given.url(), given.user(), given.password());
+    this.registry = SchemaRegistry.of(settings.registry());
     this.rules = rules;
     this.buffers = buffer;
   }
@@ -47,7 +46,7 @@ public final class TopicSource implements Source {
     Feed feed = new Feed(buffer, block::includes, envelopes, notes);
     try {
       feed.discover(passGaps);
-      feed.noteAll();
+
       return new TopicStream(buffer, block, shapes, feed, envelopes, notes);
     } catch (RuntimeException e) {
       feed.close();

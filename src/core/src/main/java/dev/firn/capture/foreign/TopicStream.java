@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +23,6 @@ final class TopicStream implements ChangeStream {
   /** How often the source's time moves on, which is also capture's sign of life. */
   private static final Duration MARK_EVERY = Duration.ofSeconds(5);
 
-  private final SourceBuffer buffer;
   private final Shapes shapes;
   private final Feed feed;
   private final TableDatabases databases;
@@ -48,13 +48,13 @@ final class TopicStream implements ChangeStream {
       Feed feed,
       Envelopes envelopes,
       Map<String, String> notes) {
-    this.buffer = buffer;
+
     this.shapes = shapes;
     this.feed = feed;
-    this.databases = new TableDatabases(block, notes);
+    this.databases = new TableDatabases(block, notes, buffer.board());
     this.withholding = new Withholding(feed, databases);
     this.replays = new Replays(buffer, feed, shapes, envelopes, withholding, notes);
-    this.suspected = new SuspectedResends(notes);
+    this.suspected = new SuspectedResends(notes, buffer.board());
     this.sorter =
         new RecordSorter(buffer, feed, shapes, envelopes, databases, withholding, suspected);
   }
@@ -72,15 +72,16 @@ final class TopicStream implements ChangeStream {
       if (goal != null && feed.hasPassed(goal.ends())) {
         passedMark = goal.mark();
         time = goal.time();
-        feed.noteComplete(goal.ends().keySet(), time);
+        Stream<String> topics = goal.ends().keySet().stream().map(TopicPartition::topic);
+        feed.offsets.markComplete(topics.filter(feed::reads), time);
         goal = null;
-        databases.report(withholding.places(), buffer.board());
+        databases.report(withholding.places());
       }
     }
     started = true;
-    suspected.report(notes, buffer.board());
+    suspected.report(notes);
     databases.note(notes);
-    feed.note(notes);
+    feed.offsets.save(notes);
     return new LogBatch(shapes.take(notes), notes, true, time, passedMark);
   }
 
@@ -91,7 +92,7 @@ final class TopicStream implements ChangeStream {
     if (aims || now.isAfter(nextLook)) {
       feed.discover(false);
       replays.attend(notes);
-      databases.report(withholding.places(), buffer.board());
+      databases.report(withholding.places());
       nextLook = now.plus(LOOK_EVERY);
     }
     if (aims) {
@@ -106,7 +107,7 @@ final class TopicStream implements ChangeStream {
     if (!tables.isEmpty()) {
       withholding.hold(tables);
       replays.withhold(tables, notes);
-      feed.note(notes);
+      feed.offsets.save(notes);
     }
     return notes;
   }

@@ -48,8 +48,13 @@ final class Withholding {
           && Objects.equals(database, sender.database());
     }
 
-    Place at(long next) {
-      return new Place(table, database, partition, next, behindSince);
+    /** Once a person has accepted a gap. */
+    Place within(long oldest, long end) {
+      return new Place(table, database, partition, Math.max(oldest, Math.min(offset, end)), null);
+    }
+
+    Place atLeast(long next) {
+      return new Place(table, database, partition, Math.max(offset, next), behindSince);
     }
   }
 
@@ -75,7 +80,7 @@ final class Withholding {
 
   /** In the topics that are being read. */
   Stream<Place> places() {
-    return feed.topics().stream().flatMap(topic -> feed.bookmark(topic).withheld().stream());
+    return feed.topics().stream().flatMap(topic -> feed.offsets.get(topic).withheld().stream());
   }
 
   void beginBatch() {
@@ -87,12 +92,12 @@ final class Withholding {
    *
    * @param hasRows whether its table has had a record in an earlier batch
    */
-  boolean admits(Feed.Entry entry, Event event, boolean hasRows) {
+  boolean admits(DecodedRecord entry, Event event, boolean hasRows) {
     ConsumerRecord<byte[], byte[]> record = entry.record();
     TableId table = requireNonNull(event.table());
     String database = event.source().database();
     Sender sender = new Sender(record.topic(), record.partition(), table, database);
-    List<Place> places = feed.bookmark(record.topic()).withheld();
+    List<Place> places = feed.offsets.get(record.topic()).withheld();
     Place kept = find(places, sender);
     if (kept == null ? entry.wasReadBefore() : record.offset() < kept.offset()) {
       return false;
@@ -110,19 +115,16 @@ final class Withholding {
   /** Moves the places of released tables as far as the batch has come. */
   void endBatch() {
     for (String topic : feed.topicsBeingReread()) {
-      List<Place> places = feed.bookmark(topic).withheld();
+      List<Place> places = feed.offsets.get(topic).withheld();
       places.replaceAll(
           place ->
               isReleased(place)
-                  ? place.at(
-                      Math.max(
-                          place.offset(),
-                          feed.position(new TopicPartition(topic, place.partition()))))
+                  ? place.atLeast(feed.position(new TopicPartition(topic, place.partition())))
                   : place);
-      Map<Integer, Long> ends = feed.bookmark(topic).offsets();
+      Map<Integer, Long> ends = feed.offsets.get(topic).offsets();
       places.removeIf(
           place -> isReleased(place) && place.offset() >= ends.getOrDefault(place.partition(), 0L));
-      feed.touch(topic);
+      feed.offsets.touch(topic);
     }
   }
 
@@ -132,10 +134,10 @@ final class Withholding {
     lastBatch.forEach(
         (sender, place) -> {
           if (tables.contains(sender.table())) {
-            List<Place> places = feed.bookmark(sender.topic()).withheld();
+            List<Place> places = feed.offsets.get(sender.topic()).withheld();
             places.removeIf(later -> later.isOf(sender));
             places.add(place);
-            feed.touch(sender.topic());
+            feed.offsets.touch(sender.topic());
           }
         });
   }
@@ -146,7 +148,7 @@ final class Withholding {
         sender.database(),
         sender.partition(),
         offset,
-        hasRows ? feed.completeAt(sender.topic()) : null);
+        hasRows ? feed.offsets.completeAt(sender.topic()) : null);
   }
 
   private static @Nullable Place find(List<Place> places, Sender sender) {

@@ -78,6 +78,6 @@ class ConnectTypeTest {
     Payloads payloads = new Payloads("feed", null);
     String wrapped =
         "{'schema':{'fields':[{'field':'v'," + schema + "}]},'payload':{'v':" + value + "}}";
-    return payloads.row(payloads.value(Outsider.bytes(wrapped)), true);
+    return payloads.row(payloads.value(SingleQuotedJson.bytes(wrapped)), true);
   }
 }

@@ -35,6 +35,7 @@ class EnvelopesTest {
 
   private Event read(String envelope) {
     return envelopes.read(
-        new ConsumerRecord<>("in.t", 0, 0, Outsider.bytes("{'id':1}"), Outsider.bytes(envelope)));
+        new ConsumerRecord<>(
+            "in.t", 0, 0, SingleQuotedJson.bytes("{'id':1}"), SingleQuotedJson.bytes(envelope)));
   }
 }

@@ -68,7 +68,7 @@ class RandomResendsTest {
         "{'op':'c','ts_ms':%d,'source':{'connector':'postgresql','lsn':%d,'ts_ms':%2$d},'after':{'v':%d}}"
             .formatted(now, change.lsn(), change.value());
     ConsumerRecord<byte[], byte[]> record =
-        new ConsumerRecord<>("in.t", partition, offset, null, Outsider.bytes(envelope));
+        new ConsumerRecord<>("in.t", partition, offset, null, SingleQuotedJson.bytes(envelope));
     return new Sent(change, record, envelopes.read(record));
   }
 

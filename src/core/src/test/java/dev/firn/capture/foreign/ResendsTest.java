@@ -127,7 +127,11 @@ class ResendsTest {
       int partition = change.contains("'") ? 1 : 0;
       ConsumerRecord<byte[], byte[]> record =
           new ConsumerRecord<>(
-              "in.t", partition, topic.get(partition).size(), null, Outsider.bytes(envelope));
+              "in.t",
+              partition,
+              topic.get(partition).size(),
+              null,
+              SingleQuotedJson.bytes(envelope));
       Event event = envelopes.read(record);
       topic.get(partition).add(event);
       verdicts.add(resends.judge(record, event, keyless, bookmark).name());

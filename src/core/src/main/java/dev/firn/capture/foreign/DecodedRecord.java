@@ -1,0 +1,36 @@
+package dev.firn.capture.foreign;
+
+import dev.firn.buffer.format.UnreadableException;
+import java.time.Instant;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record, with what it says or why it cannot be read; with neither if it changes no table.
+ *
+ * @param wasReadBefore whether it is read again for the sake of a table that was withheld
+ * @param followsHole whether the offset before it has no record
+ */
+record DecodedRecord(
+    ConsumerRecord<byte[], byte[]> record,
+    @Nullable Event event,
+    @Nullable String fault,
+    boolean wasReadBefore,
+    boolean followsHole) {
+
+  static DecodedRecord of(
+      ConsumerRecord<byte[], byte[]> record,
+      Envelopes envelopes,
+      boolean wasReadBefore,
+      boolean followsHole) {
+    try {
+      return new DecodedRecord(record, envelopes.read(record), null, wasReadBefore, followsHole);
+    } catch (UnreadableException e) {
+      return new DecodedRecord(record, null, e.getMessage(), wasReadBefore, followsHole);
+    }
+  }
+
+  Instant sentAt() {
+    return event == null ? Instant.MIN : event.sentAt();
+  }
+}
