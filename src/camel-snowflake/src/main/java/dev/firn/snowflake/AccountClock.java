@@ -16,25 +16,15 @@ import java.util.Optional;
  * <p>Not public API.
  */
 public final class AccountClock {
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   private AccountClock() {}
 
   /** To the second. Empty if the account does not answer, or does not say. */
   public static Optional<Instant> read(SnowflakeAccount account) throws InterruptedException {
-    HttpClient.Builder client =
-        HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(PATIENCE);
-    HttpRequest.Builder request =
-        HttpRequest.newBuilder(account.address().base().resolve("/")).timeout(PATIENCE);
-    HttpProxy proxy = account.proxy();
-    if (proxy != null) {
-      client.proxy(proxy.selector());
-      proxy.authorization().ifPresent(login -> request.header("Proxy-Authorization", login));
-    }
-    try {
-      return client
-          .build()
-          .send(request.build(), HttpResponse.BodyHandlers.discarding())
+    KeyPairLogin login = account.login();
+HttpRequest.Builder request = HttpRequest.newBuilder(login.url().base().resolve("/")).timeout(TIMEOUT);
+try { return login.newHttpClient().send(login.throughProxy(request).build(), HttpResponse.BodyHandlers.discarding())
           .headers()
           .firstValue("Date")
           .map(date -> DateTimeFormatter.RFC_1123_DATE_TIME.parse(date, Instant::from));

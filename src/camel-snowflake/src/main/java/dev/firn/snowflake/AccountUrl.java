@@ -8,8 +8,6 @@ import java.util.regex.Pattern;
 /**
  * Where an account is, read from any of the forms that people paste.
  *
- * <p>Not public API.
- *
  * @param account the account as a JWT names it
  * @param base scheme, host and port, without a path
  */

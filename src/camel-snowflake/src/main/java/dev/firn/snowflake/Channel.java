@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import java.util.function.Consumer;
 import dev.firn.snowflake.Append.Row;
 import java.time.Duration;
 import java.time.Instant;
@@ -22,37 +23,38 @@ abstract class Channel {
       Supplier<Flush> flush,
       Duration commitTimeout) {}
 
-  final TableName table;
-  final String name;
-  final Shared shared;
-  final CallRetry retry = new CallRetry();
+  protected final TableName table;
+protected final String name;
+protected final Shared shared;
+protected final CallRetry retry = new CallRetry();
 
   /** Only the first is sent, because Snowflake keeps a channel's place in one stream alone. */
-  final Deque<Backlog> backlogs = new ArrayDeque<>();
+  protected final Deque<Backlog> backlogs = new ArrayDeque<>();
 
   private @Nullable RuntimeException failure;
   private boolean packing;
+private boolean calling;
   private @Nullable Instant pipeMissingSince;
 
-  Channel(TableName table, String name, Shared shared) {
+  protected Channel(TableName table, String name, Shared shared) {
     this.table = table;
     this.name = name;
     this.shared = shared;
   }
 
   /** Starts whatever is due. */
-  abstract void advance();
+  protected abstract void advance();
 
   /** The offset up to which a stream is known to be committed, or -1. */
-  abstract long committedIn(String stream);
+  protected abstract long committedIn(String stream);
 
   /** Called when the table has gained columns, if the channel must be opened again to see them. */
-  void reopen() {}
+  protected void reopen() {}
 
   /** Called when nothing waits any more. */
-  abstract void rest();
+  protected abstract void rest();
 
-  void add(Delivery delivery) {
+  protected void add(Delivery delivery) {
     if (failure != null) {
       shared.budget().change(-delivery.memory());
       delivery.outcome().completeExceptionally(failure);
@@ -67,7 +69,7 @@ abstract class Channel {
   }
 
   /** Compresses rows that were taken from a backlog, and gives them back to it. */
-  final void pack(Backlog backlog, List<Row> rows) {
+  protected final void pack(Backlog backlog, List<Row> rows) {
     if (rows.isEmpty()) {
       return;
     }
@@ -91,16 +93,16 @@ abstract class Channel {
   }
 
   /** Runs on a worker. */
-  Packet packet(List<Row> rows) {
+  protected Packet packet(List<Row> rows) {
     return new Packet(rows);
   }
 
-  final boolean isPacking() {
+  protected final boolean isPacking() {
     return packing;
   }
 
   /** Applies what is committed to the first stream, and moves on to the next once that is done. */
-  final void settle() {
+  protected final void settle() {
     while (!backlogs.isEmpty()) {
       Backlog first = backlogs.getFirst();
       first.commit(committedIn(first.stream()));
@@ -115,8 +117,30 @@ abstract class Channel {
     }
   }
 
-  /** Takes the failure of a call that began at this {@link System#nanoTime()}. */
-  final void retryOrFail(long began, IngestException cause) {
+  /**
+ * Makes a call on a worker, and takes its outcome on the loop. Only one may be under way.
+ *
+ * @param undo forgets what a failure has put in doubt, before the retry
+ */
+protected final <T> void call(Supplier<T> work, Consumer<T> then, Consumer<IngestException> undo) {
+long began = System.nanoTime();
+calling = true;
+shared.loop().call(work, result -> {
+calling = false;
+then.accept(result);
+advance();
+}, cause -> {
+calling = false;
+undo.accept(cause);
+retryOrFail(began, cause);
+});
+}
+
+protected final boolean isCalling() {
+return calling;
+}
+
+private void retryOrFail(long began, IngestException cause) {
     if (cause.reason() != IngestException.Reason.PIPE_NOT_FOUND) {
       pipeMissingSince = null;
     } else if (pipeMissingSince == null) {
@@ -132,7 +156,7 @@ abstract class Channel {
   }
 
   /** Called when the pipe has taken rows or told of them. */
-  final void pipeFound() {
+  protected final void pipeFound() {
     pipeMissingSince = null;
   }
 
@@ -155,7 +179,7 @@ abstract class Channel {
     return !backlogs.isEmpty() && !backlogs.getFirst().isEmpty();
   }
 
-  @Nullable String outage() {
+  protected @Nullable String outage() {
     return isBusy() ? retry.lastingFailure() : null;
   }
 }

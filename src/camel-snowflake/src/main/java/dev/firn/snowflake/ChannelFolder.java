@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import dev.firn.warehouse.Sql;
 import dev.firn.snowflake.IngestException.Reason;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,7 +23,7 @@ final class ChannelFolder {
   private final Ledger ledger;
 
   /** The statement for the file that this turn has written. */
-  private CopyText.@Nullable Source source;
+  private CopyLoad.@Nullable Source source;
 
   private PipeLoad.@Nullable Watch watch;
 
@@ -46,7 +47,7 @@ final class ChannelFolder {
     try (Scratch scratch = new Scratch()) {
       Path draft = scratch.file("draft");
       LongSummaryStatistics offsets = batch.write(draft);
-      CopyText.Source reading = table.text().source(() -> draft);
+      CopyLoad.Source reading = table.copy().source(() -> draft);
       StagedFile file =
           new StagedFile(
               ledger.turn(),
@@ -58,8 +59,7 @@ final class ChannelFolder {
               table.piped() ? table.pipe().ensure(reading) : StagedFile.BY_COPY);
       table.stage().put(Files.move(draft, scratch.file(file.name())), folder);
       if (!ledger.mark(file)) {
-        throw new IngestException(
-            Reason.UNAVAILABLE, "Something removes files from " + table.stage().at(folder));
+        throw IngestException.unavailable("Something removes files from %s", table.stage().at(folder));
       }
       source = reading;
       return file;
@@ -95,7 +95,7 @@ final class ChannelFolder {
 
   private Optional<Loaded> outcome(StagedFile file, Supplier<Path> content) {
     String path = folder + file.name();
-    CopyText.Source fresh = source;
+    CopyLoad.Source fresh = source;
     if (file.age().compareTo(Loaded.REMEMBERED) > 0) {
       return Optional.of(Loaded.UNKNOWN);
     }
@@ -105,19 +105,16 @@ final class ChannelFolder {
       }
       return watch.look();
     }
-    if (fresh != null) {
-      return table.copy().run(fresh, path);
+    CopyLoad copy = table.copy();
+if (fresh != null) { return copy.run(fresh, path);
     }
-    return table
-        .copy()
-        .history(file)
-        .or(() -> table.copy().run(table.text().source(content), path));
+    return copy.history(file).or(() -> copy.run(copy.source(content), path));
   }
 
   /** Where a person can see why a file has no outcome yet. */
   String whereToLook(StagedFile file) {
     return file.isPiped()
-        ? "SYSTEM$PIPE_STATUS(" + SqlSessions.literal(table.pipe().name(file.way())) + ")"
+        ? "SYSTEM$PIPE_STATUS(" + Sql.text(table.pipe().name(file.way())) + ")"
         : "Snowflake's query history";
   }
 

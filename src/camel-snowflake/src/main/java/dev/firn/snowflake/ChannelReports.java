@@ -1,5 +1,7 @@
 package dev.firn.snowflake;
 
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -21,7 +23,7 @@ public final class ChannelReports {
 
   public ChannelReports(SnowflakeComponent component, SnowflakeAccount account) {
     this.component = component;
-    this.api = new StreamingApi(new IngestSession(component.http(), account, TIMEOUT));
+    this.api = new StreamingApi(component.newRestClient(account, TIMEOUT));
   }
 
   /**
@@ -29,9 +31,7 @@ public final class ChannelReports {
    * was skipped just before a crash.
    */
   public Map<String, Long> skipped(String table, Collection<String> channels) {
-    Map<String, Long> counts = new HashMap<>();
-    statuses(table, channels).forEach((channel, status) -> counts.put(channel, status.skipped()));
-    return counts;
+    return read(table, channels, ChannelStatus::skipped);
   }
 
   /**
@@ -39,21 +39,16 @@ public final class ChannelReports {
    * earlier runs kept for this table, without waiting for its next row.
    */
   public void watchKeptFiles(String table) {
-    component.watchKeptFiles(TableName.resolve(table, List.of()));
+    component.watchKeptFiles(TableName.parse(table, List.of()));
   }
 
   /** The committed offset tokens, empty where there is none. */
   public Map<String, String> tokens(String table, Collection<String> channels) {
-    Map<String, String> tokens = new HashMap<>();
-    statuses(table, channels)
-        .forEach(
-            (channel, status) -> tokens.put(channel, Objects.toString(status.committed(), "")));
-    return tokens;
+    return read(table, channels, status -> Objects.toString(status.committed(), ""));
   }
 
-  private Map<String, ChannelStatus> statuses(String table, Collection<String> channels) {
-    try {
-      return api.statuses(TableName.resolve(table, List.of()), channels);
+  private <T> Map<String, T> read(String table, Collection<String> channels, Function<ChannelStatus, T> part) { try {
+return api.statuses(TableName.parse(table, List.of()), channels).entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, entry -> part.apply(entry.getValue())));
     } catch (IngestException e) {
       // A table has no default pipe until the first channel is opened on it.
       if (e.reason() == IngestException.Reason.CHANNEL_LOST) {

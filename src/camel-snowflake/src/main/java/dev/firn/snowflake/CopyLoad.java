@@ -1,26 +1,98 @@
 package dev.firn.snowflake;
 
-import java.util.Comparator;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Comparator;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
+import dev.firn.warehouse.ExistingColumn;
+import dev.firn.warehouse.Sql;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.zip.GZIPInputStream;
 
-/** Loads a table's files with COPY INTO, which needs a warehouse and loads no file twice. */
+/**
+ * Loads a table's files with COPY INTO, which needs a warehouse and loads no file twice. A pipe runs the same statement.
+ *
+ * <p>Matching by name would put NULL in place of a column's
+ * default, so a table that has any gets a list of the columns that the file fills.
+ */
 final class CopyLoad {
-  private static final Set<String> ENDED = Set.of("LOADED", "PARTIALLY_LOADED", "LOAD_FAILED");
+  /** By default, NULL_IF turns the text of a backslash and an N into NULL. */
+  private static final String FORMAT =
+      " FILE_FORMAT = (TYPE = JSON COMPRESSION = GZIP BINARY_FORMAT = BASE64 NULL_IF = ())";
+
+  /** A statement, in the two parts between which the files are named. */
+  record Source(String from, String options) {
+    String forPipe() {
+      return from + options;
+    }
+
+    String forFile(String path) {
+      return from + " FILES = (" + Sql.text(path) + ")" + options;
+    }
+  }
 
   private final SqlSessions sql;
   private final TableName table;
+  private final Stage stage;
 
-  CopyLoad(SqlSessions sql, TableName table) {
+  /** Those of earlier files are kept, as each new list of columns needs a new pipe. */
+  private final Set<String> keysOfPlainColumns = ConcurrentHashMap.newKeySet();
+
+  CopyLoad(SqlSessions sql, TableName table, Stage stage) {
     this.sql = sql;
     this.table = table;
+    this.stage = stage;
   }
 
-  /** Nothing if the file was skipped: then another COPY has loaded it, or is doing so. */
-  Optional<Loaded> run(CopyText.Source source, String path) {
+  Source source(Supplier<Path> file) {
+    List<ExistingColumn> columns = sql.describe(table);
+    List<String> names = new ArrayList<>();
+    List<String> values = new ArrayList<>();
+    if (columns.stream().anyMatch(ExistingColumn::hasDefault)) {
+      SortedSet<String> keys = keysIn(file.get());
+      keys.addAll(keysOfPlainColumns);
+      for (ExistingColumn column : columns) {
+        List<String> spellings = keys.stream().filter(column::takes).toList();
+        if (!column.hasDefault()) {
+          keysOfPlainColumns.addAll(spellings);
+        }
+        spellings.stream()
+            .map(key -> "$1:" + Sql.name(key))
+            .reduce((first, second) -> "IFNULL(" + first + ", " + second + ")")
+            .ifPresent(
+                value -> {
+                  names.add(Sql.name(column.name()));
+                  values.add(column.fromJson(value));
+                });
+      }
+    }
+    // As in streaming, a row that does not fit must not keep the others out.
+    return names.isEmpty()
+        ? new Source(
+            "COPY INTO %s FROM %s".formatted(table.shortSql(), stage.at("")),
+            FORMAT + " MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE ON_ERROR = CONTINUE")
+        : new Source(
+            "COPY INTO %s (%s) FROM (SELECT %s FROM %s)"
+                .formatted(
+                    table.shortSql(), String.join(", ", names), String.join(", ", values), stage.at("")),
+            FORMAT + " ON_ERROR = CONTINUE");
+  }
+
+    /** Nothing if the file was skipped: then another COPY has loaded it, or is doing so. */
+  Optional<Loaded> run(Source source, String path) {
     try {
       return outcome(sql.run(source.forFile(path)).stream(), "rows_loaded");
     } catch (IngestException e) {
@@ -33,26 +105,33 @@ final class CopyLoad {
 
   /** What an earlier COPY made of the file. */
   Optional<Loaded> history(StagedFile file) {
-    return outcome(
-        sql
-            .run(
-                "SELECT FILE_NAME, STATUS, ROW_COUNT FROM TABLE(%s.INFORMATION_SCHEMA.COPY_HISTORY(TABLE_NAME => %s, START_TIME => DATEADD(HOUR, -%d, CURRENT_TIMESTAMP())))"
-                    .formatted(
-                        Identifiers.sql(table.database()),
-                        SqlSessions.literal(table.sql()),
-                        file.age().abs().plus(Loaded.CLOCK_SLACK).toHours()))
-            .stream()
-            .filter(row -> row.getOrDefault("file_name", "").endsWith(file.name())),
-        "row_count");
+    String query = "SELECT FILE_NAME, STATUS, ROW_COUNT FROM TABLE(%s.INFORMATION_SCHEMA.COPY_HISTORY(TABLE_NAME => %s, START_TIME => DATEADD(HOUR, -%d, CURRENT_TIMESTAMP())))".formatted(Identifiers.sql(table.database()), Sql.text(table.shortSql()), file.age().abs().plus(Loaded.CLOCK_SLACK).toHours());
+return outcome(sql.run(query).stream().filter(row -> row.getOrDefault("file_name", "").endsWith(file.name())), "row_count");
   }
 
   private static Optional<Loaded> outcome(Stream<Map<String, String>> loads, String count) {
     return loads
-        .filter(
-            row ->
-                ENDED.contains(
-                    row.getOrDefault("status", "").toUpperCase(Locale.ROOT).replace(' ', '_')))
+        .filter(row -> Loaded.hasEnded(row.getOrDefault("status", "")))
         .map(row -> new Loaded(Long.parseLong(row.getOrDefault(count, "0"))))
         .max(Comparator.comparingLong(Loaded::rows));
+  }
+
+private static SortedSet<String> keysIn(Path file) {
+    SortedSet<String> keys = new TreeSet<>();
+    try (InputStream text = new GZIPInputStream(Files.newInputStream(file));
+        JsonParser rows = JsonRows.JSON.createParser(text)) {
+      for (JsonToken token = rows.nextToken(); token != null; token = rows.nextToken()) {
+        if (token == JsonToken.FIELD_NAME) {
+          keys.add(rows.currentName());
+          rows.nextToken();
+          rows.skipChildren();
+        }
+      }
+    } catch (JsonProcessingException e) {
+      // Snowflake stumbles over the same row, and the file is then kept as failed.
+    } catch (IOException e) {
+      throw Scratch.unusable(e);
+    }
+    return keys;
   }
 }

@@ -1,5 +1,7 @@
 package dev.firn.snowflake;
 
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import dev.firn.snowflake.IngestException.Reason;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -38,7 +40,7 @@ final class FailedFiles {
   FailedFiles(TableName table, Stage loaders, Stage tables, Channel.Shared shared) {
     this.table = table;
     this.preferred = new Place(tables, "firn-failed/");
-    this.fallback = new Place(loaders, "firn-failed/" + table.slug() + "/");
+    this.fallback = new Place(loaders, "firn-failed/" + Slugs.of(table) + "/");
     this.shared = shared;
   }
 
@@ -54,16 +56,9 @@ final class FailedFiles {
   }
 
   /** The same in the background, for a table that may get no more rows. */
-  void lookSoon() {
-    Loop loop = shared.loop();
-    loop.call(
-        () -> {
-          lookOnce();
-          return table;
-        },
-        any -> {},
-        cause -> loop.runAfter(pause(), this::lookSoon));
-  }
+void lookSoon() {
+repeat(Duration.ZERO, () -> { lookOnce(); return false; });
+}
 
   /** Can be repeated, as the name depends only on the file and its outcome. Blocks. */
   void keep(Path content, String channel, StagedFile file, Loaded loaded) throws IOException {
@@ -100,25 +95,17 @@ final class FailedFiles {
     refresh();
     if (report != null && !watching) {
       watching = true;
-      lookLater();
+// Only while there are any, so that an idle loader sends nothing.
+repeat(pause(), this::areStillThere);
     }
   }
 
-  /** Only while there are any, so that an idle loader sends nothing. */
-  private void lookLater() {
-    Loop loop = shared.loop();
-    loop.runAfter(
-        pause(),
-        () ->
-            loop.call(
-                this::areStillThere,
-                still -> {
-                  if (still) {
-                    lookLater();
-                  }
-                },
-                cause -> lookLater()));
-  }
+  /** Looks in the background, and again after a pause if the look fails or returns true. */
+private void repeat(Duration delay, Supplier<Boolean> look) {
+Consumer<Boolean> next = again -> { if (again) { repeat(pause(), look); } };
+Loop loop = shared.loop();
+loop.runAfter(delay, () -> loop.call(look, next, cause -> next.accept(true)));
+}
 
   private synchronized boolean areStillThere() {
     refresh();

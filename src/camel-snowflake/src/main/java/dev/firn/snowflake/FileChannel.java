@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import static org.awaitility.Awaitility.await;
 import dev.firn.snowflake.IngestException.Reason;
 import java.time.Duration;
 import java.time.Instant;
@@ -17,8 +18,8 @@ final class FileChannel extends Channel {
   /** The first file goes soon, so that a new table shows, and so does a missing grant. */
   private static final Duration FIRST_INTERVAL = Duration.ofSeconds(5);
 
-  private static final Duration SHORTEST_POLL = Duration.ofMillis(100);
-  private static final Duration LONGEST_POLL = Duration.ofSeconds(5);
+  private static final long SHORTEST_POLL_MILLIS = 100;
+  private static final long LONGEST_POLL_MILLIS = 5_000;
   private static final Duration OVERDUE = Duration.ofMinutes(5);
   private static final long NEVER = Long.MAX_VALUE;
 
@@ -27,7 +28,7 @@ final class FileChannel extends Channel {
   private @Nullable StagedFile done;
   private @Nullable StagedFile underWay;
   private boolean open;
-  private boolean calling;
+  
   private boolean hasSent;
   private Instant underWaySince = Instant.MIN;
   private Instant nextLook = Instant.MIN;
@@ -42,21 +43,21 @@ final class FileChannel extends Channel {
   }
 
   @Override
-  void add(Delivery delivery) {
+  protected void add(Delivery delivery) {
     gatheringSince = Math.min(gatheringSince, System.currentTimeMillis());
     super.add(delivery);
   }
 
   @Override
-  void advance() {
+  protected void advance() {
     if (!isBusy()) {
       return;
     }
     Backlog backlog = backlogs.getFirst();
     StagedFile file = underWay;
-    if (!calling && retry.isDue()) {
+    if (!isCalling() && retry.isDue()) {
       if (!open) {
-        call(folder::open, this::opened);
+        call(folder::open, this::opened, this::close);
       } else if (file != null) {
         load(file);
       } else if (!isPacking() && isDue(backlog)) {
@@ -95,7 +96,7 @@ final class FileChannel extends Channel {
     if (batch.whole()) {
       gatheringSince = NEVER;
     }
-    call(() -> folder.stage(batch), this::await);
+    call(() -> folder.stage(batch), this::await, this::close);
   }
 
   private void await(@Nullable StagedFile file) {
@@ -113,29 +114,20 @@ final class FileChannel extends Channel {
         outcome -> {
           pipeFound();
           retry.succeeded();
-          outcome.ifPresentOrElse(loaded -> loaded(file, loaded), this::lookLater);
-        });
+          outcome.ifPresentOrElse(loaded -> loaded(file, loaded), this::lookLater); }, this::close);
   }
 
   private void lookLater() {
-    Duration pause = Duration.between(underWaySince, Instant.now()).dividedBy(4);
-    nextLook =
-        Instant.now()
-            .plus(
-                Collections.min(
-                    List.of(LONGEST_POLL, Collections.max(List.of(SHORTEST_POLL, pause)))));
+    long pause = Duration.between(underWaySince, Instant.now()).toMillis() / 4;
+nextLook = Instant.now().plusMillis(Math.min(LONGEST_POLL_MILLIS, Math.max(SHORTEST_POLL_MILLIS, pause)));
   }
 
   private void loaded(StagedFile file, Loaded loaded) {
     if (loaded.rows() != file.rows() && isBusy() && file.isOf(backlogs.getFirst().stream())) {
-      backlogs
-          .getFirst()
-          .suspect(
+Backlog backlog = backlogs.getFirst();
+backlog.suspect(
               file.last(),
-              new IngestException(
-                  Reason.PERMANENT,
-                  "Snowflake did not load all rows of the file that held this message's for %s. Check that their values fit the columns; the log says where the file is kept."
-                      .formatted(table)));
+              IngestException.permanent("Snowflake did not load all rows of the file that held this message's for %s. Check that their values fit the columns; the log says where the file is kept.", table));
     }
     finish(file);
   }
@@ -146,38 +138,23 @@ final class FileChannel extends Channel {
     settle();
   }
 
-  private <T> void call(Supplier<T> work, Consumer<T> then) {
-    long began = System.nanoTime();
-    calling = true;
-    shared
-        .loop()
-        .call(
-            work,
-            result -> {
-              calling = false;
-              then.accept(result);
-              advance();
-            },
-            cause -> {
-              calling = false;
-              open = false;
-              gatheringSince = 0;
-              retryOrFail(began, cause);
-            });
-  }
+  private void close(IngestException cause) {
+open = false;
+gatheringSince = 0;
+}
 
   @Override
-  long committedIn(String stream) {
+  protected long committedIn(String stream) {
     return done != null && done.isOf(stream) ? done.last() : -1;
   }
 
   @Override
-  void rest() {
+  protected void rest() {
     gatheringSince = NEVER;
   }
 
   @Override
-  @Nullable String outage() {
+  protected @Nullable String outage() {
     StagedFile file = underWay;
     if (file != null && isBusy() && Instant.now().isAfter(underWaySince.plus(OVERDUE))) {
       return "A file for %s has waited over %d minutes to be loaded. See %s"

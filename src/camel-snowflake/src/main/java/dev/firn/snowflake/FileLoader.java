@@ -10,10 +10,12 @@ final class FileLoader implements Loader {
   private final SqlSessions sql;
   private final SnowpipeApi snowpipe;
   private final SnowflakeConfiguration options;
-  private final Map<String, Stage> stages = new ConcurrentHashMap<>();
+  private final boolean piped;
+private final Map<String, Stage> stages = new ConcurrentHashMap<>();
   private final Map<TableName, FileTable> tables = new ConcurrentHashMap<>();
 
-  FileLoader(SqlSessions sql, SnowpipeApi snowpipe, SnowflakeConfiguration options) {
+  FileLoader(SqlSessions sql, SnowpipeApi snowpipe, SnowflakeConfiguration options, boolean piped) {
+this.piped = piped;
     this.sql = sql;
     this.snowpipe = snowpipe;
     this.options = options;
@@ -28,18 +30,9 @@ final class FileLoader implements Loader {
   public Destination<?> destination(TableName name, Channel.Shared shared) {
     Stage stage =
         stages.computeIfAbsent(
-            name.schemaName(), schema -> Stage.of(sql, options.getStage(), name));
-    CopyLoad copy = new CopyLoad(sql, name);
-    PipeLoad pipe = new PipeLoad(sql, snowpipe, name);
-    FileTable table =
-        new FileTable(
-            name,
-            stage,
-            new CopyText(sql, name, stage),
-            new FailedFiles(name, stage, Stage.ofTable(sql, name), shared),
-            copy,
-            pipe,
-            options.loads("snowpipe"));
+            name.shortSchemaSql(), schema -> Stage.of(sql, options.getStage(), name));
+    FailedFiles failed = new FailedFiles(name, stage, Stage.ofTable(sql, name), shared);
+FileTable table = new FileTable(name, stage, failed, new CopyLoad(sql, name, stage), new PipeLoad(sql, snowpipe, name), piped);
     tables.put(name, table);
     return new Destination<>(
         channel ->

@@ -9,13 +9,12 @@ package dev.firn.snowflake;
 record FileTable(
     TableName name,
     Stage stage,
-    CopyText text,
     FailedFiles failed,
     CopyLoad copy,
     PipeLoad pipe,
     boolean piped) {
 
   ChannelFolder folder(String channel) {
-    return new ChannelFolder(this, channel, "firn/" + name.slug() + "/" + Slugs.of(channel) + "/");
+    return new ChannelFolder(this, channel, "firn/" + Slugs.of(name) + "/" + Slugs.of(channel) + "/");
   }
 }

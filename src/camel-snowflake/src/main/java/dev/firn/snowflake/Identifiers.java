@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import dev.firn.warehouse.Sql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -46,19 +47,15 @@ public final class Identifiers {
 
   /** The spelling that resolves to exactly this name. */
   public static String spell(String name) {
-    return isPlain(name) ? name : quote(name);
+    return PLAIN.matcher(name).matches() ? name : Sql.name(name);
   }
 
   /** As {@link #spell}, and also quoted where a statement could take it for a keyword. */
   static String sql(String name) {
-    return RESERVED.contains(name) ? quote(name) : spell(name);
+    return RESERVED.contains(name) ? Sql.name(name) : spell(name);
   }
 
-  static boolean isPlain(String name) {
-    return PLAIN.matcher(name).matches();
-  }
+  
 
-  static String quote(String name) {
-    return '"' + name.replace("\"", "\"\"") + '"';
-  }
+  
 }

@@ -26,12 +26,8 @@ final class IngestException extends RuntimeException {
   private final Duration retryAfter;
 
   IngestException(Reason reason, String message) {
-    this(reason, message, null);
-  }
-
-  IngestException(Reason reason, String message, @Nullable Throwable cause) {
-    this(reason, message, cause, Duration.ZERO);
-  }
+this(reason, message, null, Duration.ZERO);
+}
 
   IngestException(Reason reason, String message, @Nullable Throwable cause, Duration retryAfter) {
     super(message, cause);
@@ -39,7 +35,19 @@ final class IngestException extends RuntimeException {
     this.retryAfter = retryAfter;
   }
 
-  /** How long Snowflake asked to be left alone, or zero. */
+  static IngestException permanent(String format, Object... arguments) {
+return new IngestException(Reason.PERMANENT, format.formatted(arguments));
+}
+
+static IngestException unavailable(String format, Object... arguments) {
+return new IngestException(Reason.UNAVAILABLE, format.formatted(arguments));
+}
+
+IngestException causedBy(@Nullable Throwable cause) {
+return new IngestException(reason, String.valueOf(getMessage()), cause, retryAfter);
+}
+
+/** How long Snowflake asked to be left alone, or zero. */
   Duration retryAfter() {
     return retryAfter;
   }

@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.snowflake.IngestException.Reason;
@@ -28,28 +29,27 @@ import org.jspecify.annotations.Nullable;
 /** Sends requests to an account's ingest host, with a scoped token that it keeps fresh. */
 final class IngestSession {
   private static final int MOST_RENEWALS = 2;
+private static final String JWT_BEARER = "urn:ietf:params:oauth:grant-type:jwt-bearer";
   private static final Pattern HOST =
       Pattern.compile("([a-z0-9][a-z0-9.-]*|\\[::1])(?::(\\d{1,5}))?");
 
-  private record Login(URI host, ScopedToken token) {}
+  private record Grant(URI host, ScopedToken token) {}
 
   private final HttpClient http;
-  private final SnowflakeAccount account;
+  private final KeyPairLogin login;
   private final Duration timeout;
   private final InstantSource clock;
-  private final AtomicReference<@Nullable CompletableFuture<Login>> login = new AtomicReference<>();
+  private final AtomicReference<@Nullable CompletableFuture<Grant>> grant = new AtomicReference<>();
 
-  IngestSession(HttpClient http, SnowflakeAccount account, Duration timeout) {
-    this(http, account, timeout, InstantSource.system());
-  }
+  
 
   /**
    * @param clock the one by which tokens age
    */
-  IngestSession(HttpClient http, SnowflakeAccount account, Duration timeout, InstantSource clock) {
+  IngestSession(HttpClient http, KeyPairLogin login, Duration timeout, InstantSource clock) {
     this.clock = clock;
     this.http = http;
-    this.account = account;
+    this.login = login;
     this.timeout = timeout;
   }
 
@@ -57,42 +57,47 @@ final class IngestSession {
   Reply call(String pathAndQuery, HttpRequest.Builder request) {
     String target = withRequestId(pathAndQuery);
     for (int renewals = 0; ; renewals++) {
-      CompletableFuture<Login> attempt = freshLogin();
-      Login current = outcomeOf(attempt);
+      CompletableFuture<Grant> attempt = freshGrant();
+      Grant current = outcomeOf(attempt);
       Reply reply =
           send(request.copy().uri(current.host().resolve(target)), current.token().text(), "OAUTH");
       if (reply.status() != 401) {
         return reply;
       }
-      login.compareAndSet(attempt, null);
+      grant.compareAndSet(attempt, null);
       if (renewals == MOST_RENEWALS) {
-        throw refused(reply);
+        throw login.refused(reply.toString());
       }
     }
   }
 
   /** As {@link #call}, but to the account's own host, which takes the JWT itself. */
   Reply callAccount(String pathAndQuery, HttpRequest.Builder request) {
-    URI target = account.address().base().resolve(withRequestId(pathAndQuery));
-    Reply reply = send(request.uri(target), account.jwt(Instant.now()), "KEYPAIR_JWT");
+    Reply reply = sendToAccount(withRequestId(pathAndQuery), request, login.jwt());
     if (reply.status() == 401) {
-      throw refused(reply);
+      throw login.refused(reply.toString());
     }
     return reply;
   }
 
-  private static String withRequestId(String pathAndQuery) {
-    return pathAndQuery
-        + (pathAndQuery.contains("?") ? "&" : "?")
-        + "requestId="
-        + UUID.randomUUID();
-  }
+  /** For a path or a query. */
+static String encode(String value) {
+return URLEncoder.encode(value, UTF_8).replace("+", "%20");
+}
 
-  private CompletableFuture<Login> freshLogin() {
-    CompletableFuture<Login> attempt = sharedLogin();
+static HttpRequest.Builder json(String method, JsonNode body) {
+return HttpRequest.newBuilder().header("Content-Type", "application/json").method(method, BodyPublishers.ofString(body.toString()));
+}
+
+private static String withRequestId(String path) {
+return path + (path.contains("?") ? "&" : "?") + "requestId=" + UUID.randomUUID();
+}
+
+  private CompletableFuture<Grant> freshGrant() {
+    CompletableFuture<Grant> attempt = sharedGrant();
     if (clock.instant().isAfter(outcomeOf(attempt).token().renewAt())) {
-      login.compareAndSet(attempt, null);
-      return sharedLogin();
+      grant.compareAndSet(attempt, null);
+      return sharedGrant();
     }
     return attempt;
   }
@@ -100,22 +105,22 @@ final class IngestSession {
   /**
    * Callers that arrive during a login share its outcome, so that a slow one is waited for once.
    */
-  private CompletableFuture<Login> sharedLogin() {
-    CompletableFuture<Login> mine = new CompletableFuture<>();
-    CompletableFuture<Login> theirs = login.compareAndExchange(null, mine);
+  private CompletableFuture<Grant> sharedGrant() {
+    CompletableFuture<Grant> mine = new CompletableFuture<>();
+    CompletableFuture<Grant> theirs = grant.compareAndExchange(null, mine);
     if (theirs != null) {
       return theirs;
     }
     try {
       mine.complete(logIn());
     } catch (RuntimeException e) {
-      login.set(null);
+      grant.set(null);
       mine.completeExceptionally(e);
     }
     return mine;
   }
 
-  private static Login outcomeOf(CompletableFuture<Login> attempt) {
+  private static Grant outcomeOf(CompletableFuture<Grant> attempt) {
     try {
       return attempt.join();
     } catch (CompletionException e) {
@@ -123,22 +128,18 @@ final class IngestSession {
     }
   }
 
-  private Login logIn() {
+  private Grant logIn() {
     Instant askedAt = clock.instant();
-    String jwt = account.jwt(Instant.now());
+    String jwt = login.jwt();
     String host =
         askAccount("/v2/streaming/hostname", HttpRequest.newBuilder(), jwt)
             .value("hostname")
             .replace('_', '-')
             .toLowerCase(Locale.ROOT);
     URI address = ingestAddress(host);
-    String role = account.role();
+    String role = login.role();
     String scope = role == null ? host : host + " session:role:" + Identifiers.spell(role);
-    String form =
-        "grant_type="
-            + URLEncoder.encode("urn:ietf:params:oauth:grant-type:jwt-bearer", UTF_8)
-            + "&scope="
-            + URLEncoder.encode(scope, UTF_8);
+    String form = "grant_type=%s&scope=%s".formatted(URLEncoder.encode(JWT_BEARER, UTF_8), URLEncoder.encode(scope, UTF_8));
     HttpRequest.Builder request =
         HttpRequest.newBuilder()
             .header("Content-Type", "application/x-www-form-urlencoded")
@@ -147,13 +148,17 @@ final class IngestSession {
     if (!token.matches("\\p{Graph}+")) {
       throw unreadable();
     }
-    return new Login(address, ScopedToken.of(token, askedAt));
+    return new Grant(address, ScopedToken.of(token, askedAt));
   }
 
-  private Reply askAccount(String path, HttpRequest.Builder request, String jwt) {
-    Reply reply = send(request.uri(account.address().base().resolve(path)), jwt, "KEYPAIR_JWT");
+  private Reply sendToAccount(String path, HttpRequest.Builder request, String jwt) {
+return send(request.uri(login.url().base().resolve(path)), jwt, "KEYPAIR_JWT");
+}
+
+private Reply askAccount(String path, HttpRequest.Builder request, String jwt) {
+Reply reply = sendToAccount(path, request, jwt);
     if (!reply.isSuccess()) {
-      throw refused(reply);
+      throw login.refused(reply.toString());
     }
     return reply;
   }
@@ -163,27 +168,18 @@ final class IngestSession {
     if (!parts.matches()) {
       throw unreadable();
     }
-    if (account.address().isPlainHttp() && !AccountUrl.isLoopback(parts.group(1))) {
-      throw new IngestException(
-          Reason.PERMANENT,
-          account.url()
-              + " sends rows on to "
-              + host
-              + ", which plain http may not reach. Use https://.");
+    URI base = login.url().base();
+if (login.url().isPlainHttp() && !AccountUrl.isLoopback(parts.group(1))) {
+      throw IngestException.permanent("%s sends rows on to %s, which plain http may not reach. Use https://.", base, host);
     }
-    URI base = account.address().base();
+    
     boolean addPort = parts.group(2) == null && base.getPort() > 0;
     return URI.create(base.getScheme() + "://" + host + (addPort ? ":" + base.getPort() : ""));
   }
 
   private Reply send(HttpRequest.Builder builder, String token, String tokenType) {
-    HttpProxy proxy = account.proxy();
-    if (proxy != null) {
-      proxy.authorization().ifPresent(login -> builder.header("Proxy-Authorization", login));
-    }
-    HttpRequest request =
-        builder
-            .header("Accept", "application/json")
+    HttpProxy proxy = login.proxy();
+HttpRequest request = login.throughProxy(builder).header("Accept", "application/json")
             .header("User-Agent", "camel-snowflake-ingest-custom")
             .header("Authorization", "Bearer " + token)
             .header("X-Snowflake-Authorization-Token-Type", tokenType)
@@ -200,37 +196,24 @@ final class IngestSession {
         throw proxy.refusal();
       }
       if (reply.isPassing()) {
-        throw reply.outage(
-            host,
-            RetryAfter.parse(
-                response.headers().firstValue("Retry-After").orElse(""), Instant.now()));
+        throw reply.outage(host, response.headers().firstValue("Retry-After").orElse(""));
       }
       return reply;
     } catch (ExecutionException e) {
-      throw new IngestException(
-          Reason.UNAVAILABLE,
-          "Snowflake at " + host + " cannot be reached (" + e.getCause() + ")",
-          e.getCause());
+      throw IngestException.unavailable("Snowflake at %s cannot be reached (%s)", host, e.getCause()).causedBy(e.getCause());
     } catch (TimeoutException e) {
-      throw new IngestException(
-          Reason.UNAVAILABLE,
-          "Snowflake at " + host + " gave no answer in " + timeout.toMillis() + " ms",
-          e);
+      throw IngestException.unavailable("Snowflake at %s gave no answer in %s ms", host, timeout.toMillis()).causedBy(e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new IngestException(Reason.UNAVAILABLE, "A request to Snowflake was interrupted", e);
+      throw IngestException.unavailable("A request to Snowflake was interrupted").causedBy(e);
     } finally {
       answer.cancel(true);
     }
   }
 
-  private IngestException refused(Reply reply) {
-    return account.refused(reply.toString());
-  }
+  
 
   private IngestException unreadable() {
-    return new IngestException(
-        Reason.UNAVAILABLE,
-        account.url() + " does not answer as Snowflake does. Check the URL and any proxy");
+    return IngestException.unavailable("%s does not answer as Snowflake does. Check the URL and any proxy", login.url().base());
   }
 }

@@ -64,9 +64,7 @@ final class JsonRows {
     for (int i = 0; i < rows.size(); i++) {
       if (!Append.fits(rows.get(i))) {
         throw new IllegalArgumentException(
-            "Row "
-                + (i + 1)
-                + " is over Snowflake's 4 MB even when compressed. Leave out its largest value.");
+            "Row %s is over Snowflake's 4 MB even when compressed. Leave out its largest value.".formatted(i + 1));
       }
     }
   }
@@ -86,15 +84,8 @@ final class JsonRows {
       JsonLocation at = e.getLocation();
       throw new IllegalArgumentException(
           at == null
-              ? "Row "
-                  + (rows.size() + 1)
-                  + " holds a value that cannot be written as JSON. Use text, numbers, times, bytes, lists and maps."
-              : "The body is not valid JSON at line "
-                  + at.getLineNr()
-                  + ", column "
-                  + at.getColumnNr()
-                  + "."
-                  + WANTED);
+              ? "Row %s holds a value that cannot be written as JSON. Use text, numbers, times, bytes, lists and maps.".formatted(rows.size() + 1)
+: "The body is not valid JSON at line %s, column %s.%s".formatted(at.getLineNr(), at.getColumnNr(), WANTED));
     }
   }
 
@@ -131,11 +122,8 @@ final class JsonRows {
 
   private static byte[] copyObject(JsonParser parser) throws IOException {
     if (!parser.isExpectedStartObjectToken()) {
-      throw new IllegalArgumentException(
-          "The JSON at line "
-              + parser.currentLocation().getLineNr()
-              + " is not an object."
-              + WANTED);
+      int line = parser.currentLocation().getLineNr();
+throw new IllegalArgumentException("The JSON at line " + line + " is not an object." + WANTED);
     }
     return copyValue(parser);
   }

@@ -1,5 +1,7 @@
 package dev.firn.snowflake;
 
+import dev.firn.warehouse.ExistingColumn;
+import dev.firn.warehouse.Sql;
 import static java.util.stream.Collectors.joining;
 
 import dev.firn.snowflake.IngestException.Reason;
@@ -11,24 +13,17 @@ import java.util.Map;
  * Checks that a table's policies let a session see each row by its key. Where they do not, a MERGE
  * doubles the row or misses its delete, and reports no error.
  */
-final class KeyVisibility {
-  private final SqlSessions session;
-  private final TableName table;
-
-  KeyVisibility(SqlSessions session, TableName table) {
-    this.session = session;
-    this.table = table;
-  }
+record KeyVisibility(SqlSessions session, TableName table) {
 
   boolean hasPolicies() {
     try {
       return holds(
           "(SELECT COUNT(*) FROM %s WHERE %s) > 0 OR %s"
               .formatted(
-                  PolicySql.references(table.database(), table.schema(), table.table(), "TABLE"),
+                  PolicySql.references(table, "TABLE"),
                   PolicySql.HIDES,
                   PolicySql.hasOwnPolicy(
-                      table.database(), table.schema(), table.table(), "TABLE")));
+                      table, "TABLE")));
     } catch (IngestException e) {
       if (e.reason() != Reason.PERMANENT) {
         throw e;
@@ -39,39 +34,24 @@ final class KeyVisibility {
   }
 
   /** Tries a made-up row, since the role may be unable to read the policies. Changes nothing. */
-  void requireExempt(List<TableColumn> columns, List<TableColumn> keys) {
-    Map<TableColumn, String> row = new LinkedHashMap<>();
-    for (TableColumn column : columns) {
+  void requireExempt(List<ExistingColumn> columns, List<ExistingColumn> keys) {
+    Map<String, String> row = new LinkedHashMap<>();
+    for (ExistingColumn column : columns) {
       if (keys.contains(column) || (!column.nullable() && !column.hasDefault())) {
-        row.put(column, PolicySql.sample(column.type(), "{\"a\":1}").orElse("NULL"));
+        row.put(Sql.name(column.name()), PolicySql.sample(column.type(), "{\"a\":1}").orElse("NULL"));
       }
     }
-    require(PolicySql.allRowsShow(table.database(), table.schema(), table.table()));
+    require(PolicySql.allRowsShow(table));
     session.run("BEGIN");
-    session.run(
-        "INSERT INTO %s (%s) SELECT %s"
-            .formatted(
-                table.sql(),
-                row.keySet().stream()
-                    .map(column -> Identifiers.quote(column.name()))
-                    .collect(joining(", ")),
-                String.join(", ", row.values())));
-    require(
-        "EXISTS (SELECT 1 FROM %s WHERE %s)"
-            .formatted(
-                table.sql(),
-                keys.stream()
-                    .map(key -> Identifiers.quote(key.name()) + " = " + row.get(key))
-                    .collect(joining(" AND "))));
+    session.run(PolicySql.insert(table.shortSql(), row));
+String sameKey = PolicySql.hasValues(row, keys.stream().map(key -> Sql.name(key.name())).toList());
+require("EXISTS (SELECT 1 FROM %s WHERE %s)".formatted(table.shortSql(), sameKey));
     session.run("ROLLBACK");
   }
 
   void require(String condition, String... binds) {
     if (!holds(condition, binds)) {
-      throw new IngestException(
-          Reason.PERMANENT,
-          "A masking or row access policy on %s hides rows or their keys from this role, so a MERGE would double or miss them. Have the policy return the key, or TRUE for a row, where IS_ROLE_IN_SESSION names this role; or put it on a view."
-              .formatted(table));
+      throw IngestException.permanent("A masking or row access policy on %s hides rows or their keys from this role, so a MERGE would double or miss them. Have the policy return the key, or TRUE for a row, where IS_ROLE_IN_SESSION names this role; or put it on a view.", table);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import dev.firn.warehouse.ExistingColumn;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -33,18 +34,16 @@ final class KeyedRows {
   }
 
   synchronized void merge(List<byte[]> rows, boolean deletes) throws IOException {
-    if (rows.isEmpty()) {
-      return;
-    }
-    List<TableColumn> columns = TableColumn.describe(sql, table);
-    List<TableColumn> keys = key.stream().map(name -> keyColumn(name, columns)).toList();
+    
+    List<ExistingColumn> columns = sql.describe(table);
+    List<ExistingColumn> keys = key.stream().map(name -> keyColumn(name, columns)).toList();
     // The later of two rows with one key wins, field by field, as if they had come one by one.
     Map<List<String>, Map<String, String>> byKey = new LinkedHashMap<>();
     TableColumns lookup = new TableColumns(columns);
     for (int i = 0; i < rows.size(); i++) {
       Map<String, String> cells = new HashMap<>();
       for (Map.Entry<String, String> field : Fields.values(rows.get(i)).entrySet()) {
-        TableColumn column = lookup.find(field.getKey());
+        ExistingColumn column = lookup.find(field.getKey());
         if (column != null && (!deletes || keys.contains(column))) {
           cells.put(column.name(), field.getValue());
         }
@@ -84,11 +83,7 @@ final class KeyedRows {
       visibility.require(text.everyKeyIsFound(), json);
     }
     if (!hasPolicies && visibility.hasPolicies()) {
-      throw new IngestException(
-          IngestException.Reason.UNAVAILABLE,
-          "A policy was set on "
-              + table
-              + " during the MERGE, which was undone. Send the rows again.");
+      throw IngestException.unavailable("A policy was set on %s during the MERGE, which was undone. Send the rows again.", table);
     }
     session.run("COMMIT");
   }
@@ -105,7 +100,7 @@ final class KeyedRows {
     return json.toString();
   }
 
-  private TableColumn keyColumn(String name, List<TableColumn> columns) {
+  private ExistingColumn keyColumn(String name, List<ExistingColumn> columns) {
     return columns.stream()
         .filter(column -> column.takes(name))
         .findFirst()
@@ -115,9 +110,9 @@ final class KeyedRows {
                     "key", "%s has no column %s. Correct the key.".formatted(table, name)));
   }
 
-  private static List<String> keyOf(Map<String, String> cells, List<TableColumn> keys, int index) {
+  private static List<String> keyOf(Map<String, String> cells, List<ExistingColumn> keys, int index) {
     List<String> values = new ArrayList<>();
-    for (TableColumn column : keys) {
+    for (ExistingColumn column : keys) {
       String value = cells.getOrDefault(column.name(), "null");
       if (value.equals("null")) {
         throw new IllegalArgumentException(

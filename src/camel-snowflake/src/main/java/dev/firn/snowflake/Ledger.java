@@ -40,7 +40,11 @@ final class Ledger {
     static final Comparator<Mark> ORDER =
         Comparator.comparing(Mark::turn).thenComparingLong(Mark::number);
 
-    String name() {
+    static Mark of(Matcher name) {
+return new Mark(Turn.parse(name.group(1)), Long.parseLong(name.group(2)), StagedFile.parse(name.group(3)));
+}
+
+String name() {
       return VERSION + turn + "_" + number + "_" + file.stem() + ".mark";
     }
   }
@@ -65,15 +69,7 @@ final class Ledger {
     marks = 0;
     stage.note(folder, turnName());
     List<String> names = listInTurn();
-    Optional<Mark> newest =
-        matches(MARK, names)
-            .map(
-                mark ->
-                    new Mark(
-                        Turn.parse(mark.group(1)),
-                        Long.parseLong(mark.group(2)),
-                        StagedFile.parse(mark.group(3))))
-            .max(Mark.ORDER);
+    Optional<Mark> newest = matches(MARK, names).map(Mark::of).max(Mark.ORDER);
     if (newest.isEmpty()) {
       return new Standing(null, false);
     }
@@ -111,16 +107,9 @@ final class Ledger {
 
   private List<String> list() {
     List<String> names = stage.list(folder);
-    matches(OTHER_VERSION, names)
-        .findAny()
-        .ifPresent(
-            name -> {
-              throw new IngestException(
-                  Reason.PERMANENT,
-                  "The files in %s have format %s, which this release cannot read. Run the newer release that wrote them."
-                      .formatted(stage.at(folder), name.group(1)));
-            });
-    return names;
+    Matcher name = matches(OTHER_VERSION, names).findAny().orElse(null);
+if (name != null) {
+              throw IngestException.permanent("The files in %s have format %s, which this release cannot read. Run the newer release that wrote them.", stage.at(folder), name.group(1)); } return names;
   }
 
   private String turnName() {

@@ -16,7 +16,12 @@ record Loaded(long rows) {
   /** How far a search of that history starts before a file was made, for the same reason. */
   static final Duration CLOCK_SLACK = Duration.ofHours(2);
 
-  /** Of two reports on one file, that of the load itself. */
+  /** The history spells a status with spaces and in mixed case. */
+static boolean hasEnded(String status) {
+return status.matches("(?i)LOADED|PARTIALLY[ _]LOADED|LOAD[ _]FAILED");
+}
+
+/** Of two reports on one file, that of the load itself. */
   Loaded larger(Loaded other) {
     return other.rows > rows ? other : this;
   }

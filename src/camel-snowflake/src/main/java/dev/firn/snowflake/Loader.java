@@ -2,19 +2,9 @@ package dev.firn.snowflake;
 
 import org.jspecify.annotations.Nullable;
 
-/** A way for rows to reach tables. */
+/** How rows reach tables: streamed, or as files. */
 interface Loader {
-  static Loader of(SnowflakeConfiguration options, IngestSession rest, SqlSessions sql) {
-    if (!options.loads("streaming")) {
-      return new FileLoader(sql, new SnowpipeApi(rest), options);
-    }
-    return new StreamingLoader(
-        new StreamingApi(rest),
-        new Flush(
-            options.getFlushRows(),
-            Math.min(options.getFlushBytes(), Packet.SURELY_FITS),
-            options.getFlushInterval()));
-  }
+  
 
   Flush flush();
 

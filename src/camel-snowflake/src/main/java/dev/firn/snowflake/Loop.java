@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import java.util.concurrent.CompletableFuture;
 import java.time.Duration;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -67,26 +68,25 @@ final class Loop {
           } catch (IngestException e) {
             run(() -> failed.accept(e));
           } catch (RuntimeException | Error e) {
-            run(
-                () ->
-                    failed.accept(
-                        new IngestException(
-                            IngestException.Reason.PERMANENT,
-                            "Sending rows to Snowflake failed unexpectedly with "
-                                + e.getClass().getName(),
-                            e)));
+            IngestException unexpected = IngestException.permanent("Sending rows to Snowflake failed unexpectedly with %s", e.getClass().getName());
+run(() -> failed.accept(unexpected.causedBy(e)));
           }
         });
   }
 
-  /** Abandons the workers' calls, and runs what the loop has been given so far. */
+  /** Does work on a worker, with no word to the loop. */
+CompletableFuture<Void> runOnWorker(Runnable work) {
+return CompletableFuture.runAsync(work, workers);
+}
+
+/** Abandons the workers' calls, and runs what the loop has been given so far. */
   void stop(Duration patience) throws InterruptedException {
     owner.shutdown();
     workers.shutdownNow();
     owner.awaitTermination(patience.toMillis(), TimeUnit.MILLISECONDS);
   }
 
-  static ThreadFactory threads(String name) {
+  private static ThreadFactory threads(String name) {
     return new CamelThreadFactory("#name#-#counter#", name, true);
   }
 }

@@ -1,5 +1,7 @@
 package dev.firn.snowflake;
 
+import dev.firn.warehouse.ExistingColumn;
+import dev.firn.warehouse.Sql;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +12,7 @@ import java.util.stream.Collectors;
  * Words the statements of an upsert or delete. The rows are bound as one JSON array, so no value is
  * in their text.
  */
-record MergeText(TableName table, List<TableColumn> columns, List<TableColumn> keys) {
+record MergeText(TableName table, List<ExistingColumn> columns, List<ExistingColumn> keys) {
 
   String delete() {
     return merge() + " WHEN MATCHED THEN DELETE";
@@ -18,58 +20,55 @@ record MergeText(TableName table, List<TableColumn> columns, List<TableColumn> k
 
   /** It reads only those of the table's values that some of the rows have and others lack. */
   String upsert(Collection<Map<String, String>> rows) {
-    List<TableColumn> given =
+    List<ExistingColumn> given =
         columns.stream()
             .filter(column -> rows.stream().anyMatch(row -> row.containsKey(column.name())))
             .toList();
     return merge()
         + " WHEN MATCHED THEN UPDATE SET %s WHEN NOT MATCHED THEN INSERT (%s) VALUES (%s)"
             .formatted(
-                join(
-                    given,
-                    ", ",
-                    column -> Identifiers.quote(column.name()) + " = " + updated(column, rows)),
-                join(given, ", ", column -> Identifiers.quote(column.name())),
-                join(given, ", ", column -> value("s.V", column)));
+                Sql.list(given, column -> Sql.name(column.name()) + " = " + updated(column, rows)),
+                Sql.list(given, column -> Sql.name(column.name())),
+                Sql.list(given, column -> value("s.V", column)));
   }
 
   /** A condition. */
   String everyKeyIsFound() {
     return "NOT EXISTS (SELECT 1 FROM %s LEFT JOIN %s t ON %s WHERE %s IS NULL)"
-        .formatted(source(), table.sql(), sameKey(), target(keys.get(0)));
+        .formatted(source(), table.shortSql(), sameKey(), target(keys.get(0)));
   }
 
   private String merge() {
-    return "MERGE INTO %s t USING %s ON %s".formatted(table.sql(), source(), sameKey());
+    return "MERGE INTO %s t USING %s ON %s".formatted(table.shortSql(), source(), sameKey());
   }
 
   /** Keys that differ as JSON can be one in the table, as 1 and "1" are. */
   private String source() {
     return "(SELECT f.VALUE AS V FROM TABLE(FLATTEN(INPUT => PARSE_JSON(?))) f QUALIFY ROW_NUMBER() OVER (PARTITION BY %s ORDER BY f.INDEX DESC) = 1) s"
-        .formatted(join(keys, ", ", column -> value("f.VALUE", column)));
+        .formatted(Sql.list(keys, column -> value("f.VALUE", column)));
   }
 
   private String sameKey() {
-    return join(keys, " AND ", column -> target(column) + " = " + value("s.V", column));
+    return keys.stream().map(column -> target(column) + " = " + value("s.V", column)).collect(Collectors.joining(" AND "));
   }
 
-  private static String updated(TableColumn column, Collection<Map<String, String>> rows) {
+  private static String updated(ExistingColumn column, Collection<Map<String, String>> rows) {
     return rows.stream().allMatch(row -> row.containsKey(column.name()))
         ? value("s.V", column)
         : "IFF(%s IS NULL, %s, %s)"
             .formatted(field("s.V", column), target(column), value("s.V", column));
   }
 
-  private static String target(TableColumn column) {
-    return "t." + Identifiers.quote(column.name());
+  private static String target(ExistingColumn column) {
+    return "t." + Sql.name(column.name());
   }
 
-  private static String field(String row, TableColumn column) {
-    return "GET(" + row + ", " + SqlSessions.literal(column.name()) + ")";
+  private static String field(String row, ExistingColumn column) {
+    return "GET(" + row + ", " + Sql.text(column.name()) + ")";
   }
 
   /** Text is not cast to its length, so that one too long is refused rather than cut. */
-  private static String value(String row, TableColumn column) {
+  private static String value(String row, ExistingColumn column) {
     String field = field(row, column);
     if (column.type().startsWith("BINARY") || column.type().equals("VARIANT")) {
       return column.fromJson(field);
@@ -77,8 +76,5 @@ record MergeText(TableName table, List<TableColumn> columns, List<TableColumn> k
     return field + "::" + (column.type().startsWith("VARCHAR") ? "VARCHAR" : column.type());
   }
 
-  private static String join(
-      Collection<TableColumn> columns, String separator, Function<TableColumn, String> text) {
-    return columns.stream().map(text).collect(Collectors.joining(separator));
-  }
+  
 }

@@ -17,10 +17,7 @@ record OffsetToken(String stream, long offset) {
     }
     if (!parts.group(1).equals(VERSION)) {
       // Taking it for another stream would land rows twice.
-      throw new IngestException(
-          IngestException.Reason.PERMANENT,
-          "The channel's offset token has format %s, which this release cannot read. Run the newer release that wrote it."
-              .formatted(parts.group(1)));
+      throw IngestException.permanent("The channel's offset token has format %s, which this release cannot read. Run the newer release that wrote it.", parts.group(1));
     }
     return new OffsetToken(parts.group(2), Long.parseLong(parts.group(3)));
   }

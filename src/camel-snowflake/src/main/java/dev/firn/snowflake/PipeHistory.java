@@ -45,7 +45,7 @@ final class PipeHistory {
 
   private void scan(Instant from, boolean continues, Instant now) {
     try {
-      Map<String, Loaded> found = api.loadHistoryScan(pipe, from).ended();
+      Map<String, Loaded> found = api.loadHistoryScan(pipe, from);
       if (!continues) {
         loads.clear();
         readFrom = from;

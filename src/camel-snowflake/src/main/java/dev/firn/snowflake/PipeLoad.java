@@ -30,7 +30,7 @@ final class PipeLoad {
   }
 
   /** Makes the pipe for a statement, and returns the end of its name. */
-  String ensure(CopyText.Source source) {
+  String ensure(CopyLoad.Source source) {
     String way = Slugs.digest(source.forPipe());
     if (!existing.contains(way)) {
       sql.run("CREATE PIPE IF NOT EXISTS %s AS %s".formatted(name(way), source.forPipe()));
@@ -40,11 +40,11 @@ final class PipeLoad {
   }
 
   String name(String way) {
-    return table.schemaName() + "." + shortName(way);
+    return table.shortSchemaSql() + "." + shortName(way);
   }
 
   private String shortName(String way) {
-    return "FIRN_" + Slugs.stem(table.table()) + "_" + way;
+    return "FIRN_" + Slugs.stem(table.name()) + "_" + way;
   }
 
   /**
@@ -102,7 +102,7 @@ final class PipeLoad {
     private boolean pipeExists() {
       return !sql.run(
               "SHOW PIPES LIKE '%s' IN SCHEMA %s"
-                  .formatted(shortName(file.way()), table.schemaName()))
+                  .formatted(shortName(file.way()), table.shortSchemaSql()))
           .isEmpty();
     }
   }

@@ -1,6 +1,9 @@
 package dev.firn.snowflake;
 
-import static dev.firn.snowflake.SqlSessions.literal;
+import java.util.Collection;
+import java.util.Map;
+import java.util.stream.Collectors;
+import dev.firn.warehouse.Sql;
 
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -8,8 +11,6 @@ import java.util.regex.Pattern;
 
 /**
  * SQL that finds out whether masking or row access policies hide anything from a session.
- *
- * <p>Not public API.
  */
 public final class PolicySql {
   /** Among the rows of {@link #references}, those of the policies that change what is read. */
@@ -28,12 +29,11 @@ public final class PolicySql {
    *
    * @param domain TABLE or VIEW
    */
-  public static String references(String database, String schema, String name, String domain) {
+  public static String references(TableName table, String domain) {
     return "TABLE(%s.INFORMATION_SCHEMA.POLICY_REFERENCES(REF_ENTITY_NAME => %s, REF_ENTITY_DOMAIN => %s))"
         .formatted(
-            Identifiers.sql(database),
-            literal(new TableName(database, schema, name).sql()),
-            literal(domain));
+            Identifiers.sql(table.database()), Sql.text(table.shortSql()),
+            Sql.text(domain));
   }
 
   /**
@@ -42,25 +42,32 @@ public final class PolicySql {
    *
    * @param type TABLE, which also serves for a view, or DYNAMIC_TABLE
    */
-  public static String hasOwnPolicy(String database, String schema, String name, String type) {
+  public static String hasOwnPolicy(TableName table, String type) {
     return "(GET_DDL(%s, %s) ILIKE ANY ('%%WITH MASKING POLICY %%', '%%WITH ROW ACCESS POLICY %%'))"
-        .formatted(literal(type), literal(new TableName(database, schema, name).sql()));
+        .formatted(Sql.text(type), Sql.text(table.shortSql()));
   }
 
   /**
    * A condition, for a transaction that is yet to change the table. No policy filters the catalog's
    * count.
    */
-  public static String allRowsShow(String database, String schema, String table) {
+  public static String allRowsShow(TableName table) {
     return "(SELECT COUNT(*) FROM %s) >= (SELECT ROW_COUNT FROM %s.INFORMATION_SCHEMA.TABLES WHERE TABLE_SCHEMA = %s AND TABLE_NAME = %s)"
         .formatted(
-            new TableName(database, schema, table).sql(),
-            Identifiers.sql(database),
-            literal(schema),
-            literal(table));
+            table.shortSql(), Identifiers.sql(table.database()), Sql.text(table.schema()), Sql.text(table.name()));
   }
 
-  /**
+  /** Inserts one row, given as the SQL of its values by quoted column name. */
+public static String insert(String table, Map<String, String> row) {
+return "INSERT INTO %s (%s) SELECT %s".formatted(table, String.join(", ", row.keySet()), String.join(", ", row.values()));
+}
+
+/** A condition: a row has the values of such a row in these columns. */
+public static String hasValues(Map<String, String> row, Collection<String> columns) {
+return columns.stream().map(column -> column + " = " + row.get(column)).collect(Collectors.joining(" AND "));
+}
+
+/**
    * A made-up value that a mask would change, for a type as DESCRIBE prints it; none for an unknown
    * one.
    *
@@ -76,7 +83,7 @@ public final class PolicySql {
     String cast = "CAST(%s AS " + parts.group() + ")";
     return Optional.ofNullable(
         switch (parts.group(1)) {
-          case "VARCHAR" -> literal(cut(TEXT, size));
+          case "VARCHAR" -> Sql.text(cut(TEXT, size));
           case "NUMBER" ->
               cast.formatted(
                   "'0"
@@ -92,7 +99,7 @@ public final class PolicySql {
           case "TIMESTAMP_NTZ", "TIMESTAMP_TZ", "TIMESTAMP_LTZ" ->
               cast.formatted("'1987-06-15 12:34:56'");
           case "VARIANT", "OBJECT", "ARRAY" ->
-              cast.formatted("PARSE_JSON(" + literal(document) + ")");
+              cast.formatted("PARSE_JSON(" + Sql.text(document) + ")");
           default -> null;
         });
   }

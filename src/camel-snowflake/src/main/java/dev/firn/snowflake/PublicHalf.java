@@ -11,8 +11,6 @@ import org.jspecify.annotations.Nullable;
 /**
  * The half of a key pair that Snowflake holds.
  *
- * <p>Not public API.
- *
  * @param base64 the value for a user's {@code RSA_PUBLIC_KEY}
  * @param fingerprint as {@code DESCRIBE USER} shows it
  */

@@ -1,5 +1,10 @@
 package dev.firn.snowflake;
 
+import java.util.Collections;
+import java.time.Instant;
+import java.util.List;
+import java.time.DateTimeException;
+import java.time.format.DateTimeFormatter;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -8,15 +13,13 @@ import dev.firn.snowflake.IngestException.Reason;
 import java.time.Duration;
 import java.util.regex.Pattern;
 
-/** An answer of the REST API, and what a failed one means. */
+/** An answer of one of the REST APIs. */
 record Reply(int status, String body) {
-  private static final ObjectMapper JSON = new ObjectMapper();
+  static final ObjectMapper JSON = new ObjectMapper();
   private static final Pattern CODE = Pattern.compile("[A-Z0-9_]{4,100}");
-  private static final Pattern NEEDS_A_PERSON =
-      Pattern.compile(
-          "ERR_(PIPE|TABLE|SCHEMA|DATABASE)_DOES_NOT_EXIST.*|ERR_PIPE_IN_INVALID_STATE|ERR_CHANNEL_SCHEMA_EVOLUTION.*");
-  private static final Pattern NEEDS_OPENING =
-      Pattern.compile("STALE_.*|ERR_CHANNEL_(MUST_BE_REOPENED|HAS_INVALID|DOES_NOT_EXIST).*");
+  
+/** A proxy's wrong header must not stop the rows for days. */
+private static final Duration LONGEST_RETRY_AFTER = Duration.ofMinutes(15);
 
   boolean isSuccess() {
     return status / 100 == 2;
@@ -52,57 +55,24 @@ record Reply(int status, String body) {
     return status == 408 || status == 429 || status >= 500;
   }
 
-  IngestException outage(String host, Duration retryAfter) {
+  IngestException outage(String host, String retryAfterHeader) {
     boolean throttled = status == 429;
     return new IngestException(
         throttled ? Reason.THROTTLED : Reason.UNAVAILABLE,
         "Snowflake at %s is %s (%s)"
             .formatted(host, throttled ? "throttling requests" : "unavailable", this),
-        null,
-        retryAfter);
-  }
+        null, retryAfter(retryAfterHeader, Instant.now())); }
 
-  /**
-   * Why a call about a table was turned down.
-   *
-   * @param opened whether the call needed an open channel
-   */
-  IngestException refusal(TableName table, boolean opened) {
-    String code = code();
-    if (status == 404
-        && (code.startsWith("ERR_PIPE_DOES_NOT_EXIST") || (!opened && !needsAPerson(code)))) {
-      return new IngestException(Reason.PIPE_NOT_FOUND, takesNoRows(table, toString()));
-    }
-    if (status == 403 || needsAPerson(code)) {
-      return unusable(table, toString());
-    }
-    if (status == 409
-        || (opened && (status == 404 || isSuccess()))
-        || NEEDS_OPENING.matcher(code).matches()) {
-      return new IngestException(
-          Reason.CHANNEL_LOST, "A channel of " + table + " must be opened again (" + this + ")");
-    }
-    return new IngestException(
-        Reason.PERMANENT,
-        "Snowflake refused a request for "
-            + table
-            + " ("
-            + this
-            + "). See its Snowpipe Streaming documentation for this code.");
-  }
-
-  static boolean needsAPerson(String code) {
-    return NEEDS_A_PERSON.matcher(code).matches();
-  }
-
-  static IngestException unusable(TableName table, String answer) {
-    return new IngestException(Reason.PERMANENT, takesNoRows(table, answer));
-  }
-
-  private static String takesNoRows(TableName table, String answer) {
-    return "Snowflake takes no rows for %s (%s). Check that the table exists, and that the role has INSERT on it and USAGE on its database and schema."
-        .formatted(table, answer);
-  }
+/** Reads a Retry-After header, which holds seconds or a date. Zero if it is unreadable or past. */
+static Duration retryAfter(String header, Instant now) {
+try {
+Duration asked = header.matches("\\d{1,18}") ? Duration.ofSeconds(Long.parseLong(header))
+ : Duration.between(now, DateTimeFormatter.RFC_1123_DATE_TIME.parse(header, Instant::from));
+return asked.isNegative() ? Duration.ZERO : Collections.min(List.of(asked, LONGEST_RETRY_AFTER));
+} catch (DateTimeException e) {
+return Duration.ZERO;
+}
+}
 
   @Override
   public String toString() {

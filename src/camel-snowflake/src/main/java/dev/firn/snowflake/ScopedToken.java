@@ -26,7 +26,7 @@ record ScopedToken(String text, Instant renewAt) {
     String[] parts = text.split("\\.", -1);
     try {
       return parts.length == 3
-          ? JsonRows.JSON.readTree(Base64.getUrlDecoder().decode(parts[1])).path("exp").asLong()
+          ? Reply.JSON.readTree(Base64.getUrlDecoder().decode(parts[1])).path("exp").asLong()
           : 0;
     } catch (IOException | IllegalArgumentException e) {
       return 0;

@@ -1,5 +1,7 @@
 package dev.firn.snowflake;
 
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.ExecutionException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -121,17 +123,11 @@ final class Sender {
 
   /** Deletes a channel that nobody will use again. */
   void drop(TableName table, String channel) throws InterruptedException {
-    CountDownLatch done = new CountDownLatch(1);
-    loop.call(
-        () -> {
-          loader.drop(table, channel);
-          return channel;
-        },
-        dropped -> done.countDown(),
-        cause -> done.countDown());
-    if (!done.await(LAST_CALL.toMillis(), TimeUnit.MILLISECONDS)) {
-      LOG.debug("Channel {} of {} is left behind", channel, table);
-    }
+    try {
+loop.runOnWorker(() -> loader.drop(table, channel)).get(LAST_CALL.toMillis(), TimeUnit.MILLISECONDS);
+} catch (ExecutionException | TimeoutException e) {
+LOG.debug("Channel {} of {} is left behind", channel, table);
+}
   }
 
   /** Fails whatever is not committed. */

@@ -9,8 +9,6 @@ import java.util.stream.Collectors;
 /**
  * The parameters that statements rely on. An account or a user may have other defaults, and most of
  * those would do harm without an error.
- *
- * <p>Not public API.
  */
 public final class SessionParameters {
   /** Each value as SQL spells it. */

@@ -21,33 +21,17 @@ public final class SnowflakeAccount {
   // Snowflake answers a running statement within 45 s, so longer silence is a hanging server.
   private static final int SILENCE_TIMEOUT_MILLIS = 60_000;
 
-  private final AccountUrl url;
-  private final String user;
-  private final RSAPrivateCrtKey key;
-  private final @Nullable String role;
-  private final @Nullable String warehouse;
-  private final String database;
-  private final UnaryOperator<Connection> watcher;
-  private final @Nullable HttpProxy proxy;
+  private final KeyPairLogin login;
+private final @Nullable String warehouse;
+private final String database;
+private final UnaryOperator<Connection> watcher;
 
-  private SnowflakeAccount(
-      AccountUrl url,
-      String user,
-      RSAPrivateCrtKey key,
-      @Nullable String role,
-      @Nullable String warehouse,
-      String database,
-      @Nullable HttpProxy proxy,
-      UnaryOperator<Connection> watcher) {
-    this.watcher = watcher;
-    this.proxy = proxy;
-    this.url = url;
-    this.user = user;
-    this.key = key;
-    this.role = role;
-    this.warehouse = warehouse;
-    this.database = database;
-  }
+private SnowflakeAccount(KeyPairLogin login, @Nullable String warehouse, String database, UnaryOperator<Connection> watcher) {
+this.login = login;
+this.warehouse = warehouse;
+this.database = database;
+this.watcher = watcher;
+}
 
   /**
    * Checks the options and reads the key.
@@ -65,13 +49,12 @@ public final class SnowflakeAccount {
       @Nullable String warehouse,
       String database) {
     return new SnowflakeAccount(
-        AccountUrl.parse(required("url", url)),
+        new KeyPairLogin(AccountUrl.parse(required("url", url)),
         required("user", user),
         PrivateKeys.read(required("privateKey", privateKey), passphrase),
-        role == null || role.isBlank() ? null : name("role", role),
+        role == null || role.isBlank() ? null : name("role", role), null),
         warehouse == null || warehouse.isBlank() ? null : name("warehouse", warehouse),
         name("database", required("database", database)),
-        null,
         UnaryOperator.identity());
   }
 
@@ -83,22 +66,23 @@ public final class SnowflakeAccount {
    * @throws InvalidOptionException if it is none
    */
   public SnowflakeAccount through(@Nullable String address) {
-    return address == null || address.isBlank()
-        ? this
-        : new SnowflakeAccount(
-            url, user, key, role, warehouse, database, HttpProxy.parse(address), watcher);
-  }
+    if (address == null || address.isBlank()) {
+return this;
+}
+KeyPairLogin proxied = new KeyPairLogin(login.url(), login.user(), login.key(), login.role(), HttpProxy.parse(address));
+return new SnowflakeAccount(proxied, warehouse, database, watcher);
+}
 
   /** The same account, each of whose sessions is wrapped by the watcher, as for timing. */
   public SnowflakeAccount watchedBy(UnaryOperator<Connection> newWatcher) {
-    return new SnowflakeAccount(url, user, key, role, warehouse, database, proxy, newWatcher);
+    return new SnowflakeAccount(login, warehouse, database, newWatcher);
   }
 
   /**
    * The account's address in full, such as {@code https://myorg-myaccount.snowflakecomputing.com}.
    */
   public String url() {
-    return url.base().toString();
+    return login.url().base().toString();
   }
 
   /** The database as Snowflake stores its name: upper-cased, unless it was given in quotes. */
@@ -117,14 +101,14 @@ public final class SnowflakeAccount {
    * @param queryTag marks the session's statements in Snowflake's query history
    */
   public Connection connect(String queryTag) throws SQLException {
-    Properties properties = new Properties();
+    AccountUrl url = login.url();
+Properties properties = new Properties();
     properties.put("account", url.account());
-    properties.put("user", user);
-    properties.put("authenticator", "SNOWFLAKE_JWT");
-    properties.put("privateKey", key);
+    properties.put("user", login.user()); properties.put("authenticator", "SNOWFLAKE_JWT");
+    properties.put("privateKey", login.key());
     properties.put("db", Identifiers.spell(database));
-    if (role != null) {
-      properties.put("role", Identifiers.spell(role));
+    if (login.role() != null) {
+      properties.put("role", Identifiers.spell(login.role()));
     }
     if (warehouse != null) {
       properties.put("warehouse", Identifiers.spell(warehouse));
@@ -151,8 +135,7 @@ public final class SnowflakeAccount {
     properties.put("disablePlatformDetection", "true");
     properties.put("CLIENT_TELEMETRY_ENABLED", "false");
     properties.put("CLIENT_OUT_OF_BAND_TELEMETRY_ENABLED", "false");
-    if (proxy != null) {
-      proxy.addTo(properties);
+    if (login.proxy() != null) { login.proxy().addTo(properties);
     }
     if (url.isPlainHttp()) {
       properties.put("ssl", "off");
@@ -173,32 +156,17 @@ public final class SnowflakeAccount {
     }
   }
 
-  @Nullable HttpProxy proxy() {
-    return proxy;
-  }
+  KeyPairLogin login() {
+return login;
+}
 
-  AccountUrl address() {
-    return url;
-  }
-
-  @Nullable String role() {
-    return role;
-  }
-
-  IngestException refused(String answer) {
-    return new IngestException(
-        IngestException.Reason.REFUSED,
-        "Snowflake refused the login of %s (%s). Check the URL, the user and its role, that the user's RSA_PUBLIC_KEY belongs to this private key, that its authentication policy allows KEYPAIR, and this machine's clock."
-            .formatted(this, answer));
-  }
-
-  String jwt(Instant now) {
-    return KeyPairJwt.sign(url.account(), user, key, now);
-  }
+SqlSessions newSessionPool(String queryTag) {
+return new SqlSessions(login, () -> connect(queryTag));
+}
 
   @Override
   public String toString() {
-    return user + " at " + url();
+    return login.toString();
   }
 
   private static String required(String option, @Nullable String value) {

@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import java.time.InstantSource;
 import java.net.http.HttpClient;
 import java.time.Duration;
 import java.util.Map;
@@ -73,26 +74,12 @@ public final class SnowflakeComponent extends HealthCheckComponent {
     return endpoint;
   }
 
-  /**
-   * One for all producers behind a proxy, or behind none, because Java 17 cannot close a client.
-   */
-  HttpClient http(@Nullable HttpProxy proxy) {
-    return clients.computeIfAbsent(
-        Optional.ofNullable(proxy),
-        through -> {
-          HttpClient.Builder client =
-              HttpClient.newBuilder()
-                  .version(HttpClient.Version.HTTP_1_1)
-                  .connectTimeout(Duration.ofSeconds(10));
-          through.ifPresent(given -> client.proxy(given.selector()));
-          return client.build();
-        });
-  }
-
-  /** The one that reaches the shared account. */
-  HttpClient http() {
-    return http(account == null ? null : account.proxy());
-  }
+  /** All producers behind a proxy, or behind none, share a client, as Java 17 cannot close one. */
+IngestSession newRestClient(SnowflakeAccount to, Duration timeout) {
+KeyPairLogin login = to.login();
+HttpClient http = clients.computeIfAbsent(Optional.ofNullable(login.proxy()), proxy -> login.newHttpClient());
+return new IngestSession(http, login, timeout, InstantSource.system());
+}
 
   void watchKeptFiles(TableName table) {
     producers.forEach(producer -> producer.watchKeptFiles(table));

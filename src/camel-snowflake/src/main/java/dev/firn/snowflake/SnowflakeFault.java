@@ -50,8 +50,7 @@ public final class SnowflakeFault {
   private static final int FIRST_JWT_CODE = 394300;
   private static final int LAST_JWT_CODE = 394307;
 
-  private static final int FIRST_DATA_ERROR = 100_000;
-  private static final int LAST_DATA_ERROR = 199_999;
+  
 
   private SnowflakeFault() {}
 
@@ -59,7 +58,7 @@ public final class SnowflakeFault {
    * A failure's own words on one line, but not those about data, in which Snowflake quotes values.
    */
   public static String quote(Throwable failure) {
-    if (failure instanceof SQLException sql && isOfData(sql)) {
+    if (failure instanceof SQLException sql && SnowflakeSession.isDataError(sql)) {
       return "a row was refused with error %s (%s), as when a column is too short or NOT NULL; Snowflake's query history has the details"
           .formatted(sql.getErrorCode(), sql.getSQLState());
     }
@@ -67,9 +66,7 @@ public final class SnowflakeFault {
     return said.strip().replaceAll("\\s+", " ").replaceFirst("\\.$", "");
   }
 
-  static boolean isOfData(SQLException failure) {
-    return failure.getErrorCode() >= FIRST_DATA_ERROR && failure.getErrorCode() <= LAST_DATA_ERROR;
-  }
+  
 
   /** The kind of the outermost exception in the cause chain that tells one. */
   public static Kind classify(Throwable failure) {

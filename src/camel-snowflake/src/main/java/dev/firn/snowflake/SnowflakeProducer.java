@@ -104,7 +104,7 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
       for (Append append : appends) {
         deliveries.add(
             new Delivery(
-                TableName.resolve(append.table(), endpoint.path()),
+                TableName.parse(append.table(), endpoint.path()),
                 append.channel().toUpperCase(Locale.ROOT),
                 append.stream(),
                 append.rows(),
@@ -118,9 +118,7 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
     } catch (InterruptedException | RuntimeException e) {
       RuntimeException cause =
           new RejectedExecutionException(
-              "Rows of this channel were not sent ("
-                  + e
-                  + "), so it takes no more until its route restarts.",
+              "Rows of this channel were not sent (%s), so it takes no more until its route restarts.".formatted(e),
               e);
       sender.refuse(deliveries, cause);
       appends.forEach(append -> append.outcome().completeExceptionally(cause));
@@ -198,16 +196,16 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
     super.doStart();
     SnowflakeComponent component = endpoint.getComponent();
     SnowflakeAccount account = endpoint.account();
-    SqlSessions sql = new SqlSessions(account, options.getQueryTag());
-    IngestSession rest =
-        new IngestSession(component.http(account.proxy()), account, options.getRequestTimeout());
-    Sender sender = new Sender(Loader.of(options, rest, sql), options);
+    SqlSessions sql = account.newSessionPool(options.getQueryTag());
+IngestSession rest = component.newRestClient(account, options.getRequestTimeout());
+Loader loader = options.loads("streaming") ? new StreamingLoader(rest, options) : new FileLoader(sql, new SnowpipeApi(rest), options, options.loads("snowpipe"));
+Sender sender = new Sender(loader, options);
     List<String> path = endpoint.path();
     TableWriter plain =
         path.size() < 3
             ? null
             : new TableWriter(
-                options, new TableName(path.get(0), path.get(1), path.get(2)), sender, sql);
+                options, TableName.of(path), sender, sql);
     ThreadPoolExecutor routing = Loop.pool("SnowflakeCommitted", ROUTING_THREADS);
     routing.setRejectedExecutionHandler((task, stopped) -> task.run());
     run = new Run(sender, sql, plain, routing);

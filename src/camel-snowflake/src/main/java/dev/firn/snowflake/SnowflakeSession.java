@@ -3,6 +3,7 @@ package dev.firn.snowflake;
 import dev.firn.warehouse.Statements;
 import java.sql.Connection;
 import java.sql.ResultSet;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
@@ -81,12 +82,17 @@ public class SnowflakeSession implements Statements, AutoCloseable {
       statement.execute(sql);
       return true;
     } catch (SQLException e) {
-      if (SnowflakeFault.classify(e) != SnowflakeFault.Kind.OTHER) {
-        throw e;
-      }
-      return false;
-    }
-  }
+      if (!isStatementError(e)) { throw e; } return false; } }
+
+/** Whether one statement failed, while the session and the account are fine. */
+public static boolean isStatementError(SQLException failure) {
+return SnowflakeFault.classify(failure) == SnowflakeFault.Kind.OTHER;
+}
+
+/** Whether it failed over a value, which its message quotes. */
+static boolean isDataError(SQLException failure) {
+return failure.getErrorCode() >= 100_000 && failure.getErrorCode() <= 199_999;
+}
 
   /** Streams a result that may not fit in memory. */
   public void forEachRow(String sql, RowHandler handler) throws SQLException {
@@ -98,7 +104,16 @@ public class SnowflakeSession implements Statements, AutoCloseable {
     }
   }
 
-  /** For a query that always has one row. */
+  <T> List<T> query(String sql, List<String> binds, RowReader<T> reader) throws SQLException {
+try (PreparedStatement statement = connection().prepareStatement(sql)) {
+for (int i = 0; i < binds.size(); i++) {
+statement.setString(i + 1, binds.get(i));
+}
+return Statements.read(statement.executeQuery(), reader);
+}
+}
+
+/** For a query that always has one row. */
   public <T> T queryOne(String sql, RowReader<T> reader) throws SQLException {
     return query(sql, reader).get(0);
   }

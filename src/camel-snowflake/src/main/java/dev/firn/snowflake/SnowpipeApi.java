@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import java.util.HashMap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -16,33 +17,18 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
+import static dev.firn.snowflake.IngestSession.encode;
+
 /**
  * The calls of Snowpipe's REST API. Each blocks, is tried once, and throws {@link IngestException}.
  */
 final class SnowpipeApi {
-  private static final Set<String> ENDED = Set.of("LOADED", "PARTIALLY_LOADED", "LOAD_FAILED");
-
-  /** What a pipe says of its files. Their errors are not read, as they quote rows. */
-  record Report(JsonNode body) {
-    /**
-     * By path, the files whose loads have ended. Only the status tells: {@code complete} also asks
-     * for success.
-     */
-    Map<String, Loaded> ended() {
-      return body.path("files")
-          .valueStream()
-          .filter(file -> ENDED.contains(file.path("status").asText()))
-          .collect(
-              Collectors.toMap(
-                  file -> file.path("path").asText(),
-                  file -> new Loaded(file.path("rowsInserted").asLong()),
-                  Loaded::larger));
-    }
-
-    @Nullable String nextBeginMark() {
-      return body.path("nextBeginMark").textValue();
-    }
-  }
+  /**
+ * What a pipe says of its files. Their errors are not read, as they quote rows.
+ *
+ * @param ended by path, the files whose loads have ended
+ */
+record Report(Map<String, Loaded> ended, @Nullable String nextBeginMark) {}
 
   private final IngestSession session;
 
@@ -56,30 +42,30 @@ final class SnowpipeApi {
     call(
         pipe,
         "insertFiles",
-        HttpRequest.newBuilder()
-            .header("Content-Type", "application/json")
-            .POST(BodyPublishers.ofString(body.toString())));
+        IngestSession.json("POST", body));
   }
 
   /** The last ten minutes, or what has happened since an earlier report. */
   Report insertReport(String pipe, @Nullable String beginMark) {
     String since = beginMark == null ? "" : "?beginMark=" + encode(beginMark);
-    return new Report(call(pipe, "insertReport" + since, HttpRequest.newBuilder()));
+    JsonNode report = call(pipe, "insertReport" + since, HttpRequest.newBuilder());
+Map<String, Loaded> ended = new HashMap<>();
+addEnded(report, ended);
+return new Report(ended, report.path("nextBeginMark").textValue());
   }
 
-  /** A long history comes in parts, whose files are put together. */
-  Report loadHistoryScan(String pipe, Instant since) {
-    ObjectNode all = JsonNodeFactory.instance.objectNode();
-    ArrayNode files = all.putArray("files");
+  /** By path, the files whose loads have ended. A long history comes in parts. */
+Map<String, Loaded> loadHistoryScan(String pipe, Instant since) {
+Map<String, Loaded> ended = new HashMap<>();
     String from = since.toString();
     while (true) {
       JsonNode part =
           call(
               pipe, "loadHistoryScan?startTimeInclusive=" + encode(from), HttpRequest.newBuilder());
-      part.path("files").forEach(files::add);
+      addEnded(part, ended);
       String next = part.path("rangeEndTime").asText(from);
       if (part.path("completeResult").asBoolean(true) || next.equals(from)) {
-        return new Report(all);
+        return ended;
       }
       from = next;
     }
@@ -96,7 +82,12 @@ final class SnowpipeApi {
     return reply.json();
   }
 
-  private static String encode(String value) {
-    return URLEncoder.encode(value, UTF_8).replace("+", "%20");
-  }
+  /** Only the status tells: {@code complete} also asks for success. */
+private static void addEnded(JsonNode report, Map<String, Loaded> ended) {
+for (JsonNode file : report.path("files")) {
+if (Loaded.hasEnded(file.path("status").asText())) {
+ended.merge(file.path("path").asText(), new Loaded(file.path("rowsInserted").asLong()), Loaded::larger);
+}
+}
+}
 }

@@ -1,5 +1,8 @@
 package dev.firn.snowflake;
 
+import org.apache.camel.util.concurrent.CamelThreadFactory;
+import dev.firn.warehouse.ExistingColumn;
+import java.util.Objects;
 import dev.firn.snowflake.IngestException.Reason;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -22,15 +25,15 @@ import org.jspecify.annotations.Nullable;
 final class SqlSessions implements AutoCloseable {
   private static final int NO_SUCH_FILE = 100_112;
 
-  private final SnowflakeAccount account;
-  private final String queryTag;
-  private final Deque<Connection> idle = new ConcurrentLinkedDeque<>();
-  private volatile boolean closed;
+  private final KeyPairLogin login;
+private final SnowflakeSession.Connector connector;
+private final Deque<SnowflakeSession> idle = new ConcurrentLinkedDeque<>();
+private volatile boolean closed;
 
-  SqlSessions(SnowflakeAccount account, String queryTag) {
-    this.account = account;
-    this.queryTag = queryTag;
-  }
+SqlSessions(KeyPairLogin login, SnowflakeSession.Connector connector) {
+this.login = login;
+this.connector = connector;
+}
 
   /**
    * The result's rows by lower-case column name, without their NULLs.
@@ -38,34 +41,40 @@ final class SqlSessions implements AutoCloseable {
    * @throws IngestException which quotes no row
    */
   List<Map<String, String>> run(String sql, String... binds) {
-    Connection connection = idle.pollFirst();
-    try {
-      if (connection == null) {
-        connection = account.connect(queryTag);
-      }
-      return binds.length == 0 ? plain(connection, sql) : bound(connection, sql, binds);
-    } catch (SQLException e) {
-      IngestException failure = explain(sql, e);
-      if (failure.reason() != Reason.PERMANENT) {
-        // What ended this session has most likely ended the others.
-        closeIdle();
-        release(connection);
-        connection = null;
-      }
-      throw failure;
-    } finally {
-      if (connection != null) {
-        idle.addFirst(connection);
-      }
-      if (closed) {
-        closeIdle();
-      }
-    }
-  }
+    return query(sql, List.of(binds), SqlSessions::byColumnName);
+}
 
-  /** Gives work one session for all its statements. If it fails, its transaction is rolled back. */
+/** Needs no warehouse. */
+List<ExistingColumn> describe(TableName table) {
+return query("DESCRIBE TABLE " + table.shortSql(), List.of(), ExistingColumn::read);
+}
+
+private <T> List<T> query(String sql, List<String> binds, SnowflakeSession.RowReader<T> reader) {
+SnowflakeSession session = Objects.requireNonNullElseGet(idle.pollFirst(), () -> new SnowflakeSession(connector));
+boolean broken = false;
+try {
+// With execute, the driver would turn COPY's result into a bare count.
+return binds.isEmpty() ? session.query(sql, reader) : session.query(sql, binds, reader);
+} catch (SQLException e) {
+IngestException failure = explain(sql, e);
+broken = failure.reason() != Reason.PERMANENT;
+throw failure;
+} finally {
+if (broken) {
+closeInBackground(session);
+} else {
+idle.addFirst(session);
+}
+// What ended this session has most likely ended the others.
+if (broken || closed) {
+closeIdle();
+}
+}
+}
+
+/** Gives work one session for all its statements. If it fails, its transaction is rolled back. */
   void inOneSession(Consumer<SqlSessions> work) {
-    try (SqlSessions one = new SqlSessions(account, queryTag)) {
+    try (SqlSessions one = new SqlSessions(login, connector)) {
       Optional.ofNullable(idle.pollFirst()).ifPresent(one.idle::add);
       work.accept(one);
       Optional.ofNullable(one.idle.poll()).ifPresent(idle::addFirst);
@@ -83,77 +92,40 @@ final class SqlSessions implements AutoCloseable {
 
   private static boolean isOfData(SQLException failure) {
     // A staged file that is missing has such a code too.
-    return SnowflakeFault.isOfData(failure)
+    return SnowflakeSession.isDataError(failure)
         && failure.getErrorCode() != NO_SUCH_FILE
         && String.valueOf(failure.getSQLState()).startsWith("22");
   }
 
-  static String literal(String text) {
-    return "'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
-  }
+  
 
-  private static List<Map<String, String>> plain(Connection connection, String sql)
-      throws SQLException {
-    try (Statement statement = connection.createStatement()) {
-      // With execute, the driver would turn COPY's result into a bare count.
-      return rows(statement.executeQuery(sql));
-    }
-  }
-
-  private static List<Map<String, String>> bound(Connection connection, String sql, String[] binds)
-      throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement(sql)) {
-      for (int i = 0; i < binds.length; i++) {
-        statement.setString(i + 1, binds[i]);
-      }
-      return rows(statement.executeQuery());
-    }
-  }
-
-  private static List<Map<String, String>> rows(ResultSet result) throws SQLException {
-    List<Map<String, String>> rows = new ArrayList<>();
-    try (result) {
-      while (result.next()) {
-        ResultSetMetaData columns = result.getMetaData();
-        Map<String, String> row = new HashMap<>();
-        for (int i = 1; i <= columns.getColumnCount(); i++) {
-          String value = result.getString(i);
-          if (value != null) {
-            row.put(columns.getColumnLabel(i).toLowerCase(Locale.ROOT), value);
-          }
-        }
-        rows.add(row);
-      }
-    }
-    return rows;
-  }
+  private static Map<String, String> byColumnName(ResultSet result) throws SQLException {
+ResultSetMetaData columns = result.getMetaData();
+Map<String, String> row = new HashMap<>();
+for (int i = 1; i <= columns.getColumnCount(); i++) {
+String value = result.getString(i);
+if (value != null) {
+row.put(columns.getColumnLabel(i).toLowerCase(Locale.ROOT), value);
+}
+}
+return row;
+}
 
   private IngestException explain(String sql, SQLException failure) {
     String said = SnowflakeFault.quote(failure);
-    HttpProxy proxy = account.proxy();
+    HttpProxy proxy = login.proxy();
     // The driver has one code for every failure of HTTP.
     if (proxy != null && said.contains("HTTP status=407")) {
       return proxy.refusal();
     }
     return switch (SnowflakeFault.classify(failure)) {
-      case OUTAGE ->
-          new IngestException(
-              Reason.UNAVAILABLE,
-              "Snowflake at %s cannot be reached (%s)".formatted(account.url(), said),
-              failure);
-      case REFUSED -> account.refused(said);
-      case OTHER ->
-          new IngestException(
-              Reason.PERMANENT,
-              "Snowflake refused %s: %s.%s"
-                  .formatted(
-                      sql.replaceFirst("(?s)\\s+(AS|FROM|USING|COMMENT|[('@]).*", ""),
-                      said,
-                      isOfData(failure)
-                          ? ""
-                          : " Check that what it names exists, and the grants of the role."),
-              new SQLException(said, failure.getSQLState(), failure.getErrorCode()));
-    };
+      case OUTAGE -> IngestException.unavailable("Snowflake at %s cannot be reached (%s)", login.url().base(), said).causedBy(failure);
+case REFUSED -> login.refused(said);
+case OTHER -> {
+String start = sql.replaceFirst("(?s)\\s+(AS|FROM|USING|COMMENT|[('@]).*", "");
+String remedy = isOfData(failure) ? "" : " Check that what it names exists, and the grants of the role.";
+yield IngestException.permanent("Snowflake refused %s: %s.%s", start, said, remedy).causedBy(new SQLException(said, failure.getSQLState(), failure.getErrorCode()));
+} };
   }
 
   @Override
@@ -163,25 +135,12 @@ final class SqlSessions implements AutoCloseable {
   }
 
   private void closeIdle() {
-    for (Connection each = idle.poll(); each != null; each = idle.poll()) {
-      release(each);
-    }
-  }
+    for (SnowflakeSession each = idle.poll(); each != null; each = idle.poll()) {
+closeInBackground(each);
+} }
 
-  /** In the background, as logging out waits for a server that may hang. */
-  private static void release(@Nullable Connection connection) {
-    if (connection == null) {
-      return;
-    }
-    Loop.threads("SnowflakeLogout")
-        .newThread(
-            () -> {
-              try {
-                connection.close();
-              } catch (SQLException alreadyBroken) {
-                // There is nothing left to release.
-              }
-            })
-        .start();
-  }
+/** Logging out waits for a server that may hang. */
+private static void closeInBackground(SnowflakeSession session) {
+new CamelThreadFactory("#name#-#counter#", "SnowflakeLogout", true).newThread(session::close).start();
+}
 }

@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import dev.firn.warehouse.Sql;
 import dev.firn.snowflake.IngestException.Reason;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -46,21 +47,21 @@ final class Stage {
   /** The given stage, whose name is completed from the table's, or else one beside the table. */
   static Stage of(SqlSessions sql, @Nullable String given, TableName table) {
     if (given == null) {
-      return new Stage(sql, table.schemaName() + "." + OWN, false);
+      return new Stage(sql, table.shortSchemaSql() + "." + OWN, false);
     }
     List<String> scope = List.of(table.database(), table.schema());
     String name = bare(given);
-    return new Stage(sql, name.equals(OF_USER) ? name : TableName.resolve(name, scope).sql(), true);
+    return new Stage(sql, name.equals(OF_USER) ? name : TableName.parse(name, scope).shortSql(), true);
   }
 
   static Stage ofTable(SqlSessions sql, TableName table) {
-    return new Stage(sql, table.schemaName() + ".%" + Identifiers.sql(table.table()), true);
+    return new Stage(sql, table.shortSchemaSql() + ".%" + Identifiers.sql(table.name()), true);
   }
 
   /** A place on the stage, as statements name it. */
   String at(String path) {
     String place = "@" + name + (path.isEmpty() ? "" : "/" + path);
-    return name.contains("\"") ? SqlSessions.literal(place) : place;
+    return name.contains("\"") ? Sql.text(place) : place;
   }
 
   void ensure() {
@@ -85,8 +86,7 @@ final class Stage {
         sql.run(
             "PUT %s %s AUTO_COMPRESS = FALSE OVERWRITE = TRUE".formatted(url(file), at(folder)));
     if (result.size() != 1 || !"UPLOADED".equals(result.get(0).get("status"))) {
-      throw new IngestException(
-          Reason.UNAVAILABLE, "Snowflake's storage did not take a file for " + at(folder));
+      throw IngestException.unavailable("Snowflake's storage did not take a file for %s", at(folder));
     }
   }
 
@@ -103,8 +103,7 @@ final class Stage {
     Path file = into.file(fileName);
     sql.run("GET %s %s".formatted(at(folder + fileName), url(into.file(""))));
     if (!Files.exists(file)) {
-      throw new IngestException(
-          Reason.UNAVAILABLE, "Snowflake's storage did not send " + at(folder + fileName));
+      throw IngestException.unavailable("Snowflake's storage did not send %s", at(folder + fileName));
     }
     return file;
   }
@@ -115,6 +114,6 @@ final class Stage {
   }
 
   private static String url(Path local) {
-    return SqlSessions.literal("file://" + local.toAbsolutePath().toString().replace('\\', '/'));
+    return Sql.text("file://" + local.toAbsolutePath().toString().replace('\\', '/'));
   }
 }

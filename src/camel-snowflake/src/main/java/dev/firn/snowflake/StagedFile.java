@@ -27,15 +27,7 @@ record StagedFile(
   }
 
   String stem() {
-    return String.join(
-        "_",
-        turn.toString(),
-        stream,
-        Long.toString(first),
-        Long.toString(last),
-        Long.toString(rows),
-        Long.toString(madeAt.getEpochSecond()),
-        way);
+    return "%s_%s_%s_%s_%s_%s_%s".formatted(turn, stream, first, last, rows, madeAt.getEpochSecond(), way);
   }
 
   String name() {

@@ -1,5 +1,7 @@
 package dev.firn.snowflake;
 
+import java.util.regex.Pattern;
+import dev.firn.warehouse.Sql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -14,12 +16,17 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
+import static dev.firn.snowflake.IngestSession.encode;
+import static dev.firn.snowflake.IngestSession.json;
+
 /**
  * The calls of the Snowpipe Streaming REST API. Each blocks, is tried once, and throws {@link
  * IngestException}.
  */
 final class StreamingApi {
   private static final String ROOT = "/v2/streaming";
+private static final Pattern NEEDS_A_PERSON = Pattern.compile("ERR_(PIPE|TABLE|SCHEMA|DATABASE)_DOES_NOT_EXIST.*|ERR_PIPE_IN_INVALID_STATE|ERR_CHANNEL_SCHEMA_EVOLUTION.*");
+private static final Pattern NEEDS_OPENING = Pattern.compile("STALE_.*|ERR_CHANNEL_(MUST_BE_REOPENED|HAS_INVALID|DOES_NOT_EXIST).*");
 
   /** An open channel, and the token that its next append must bring. */
   record Opened(String continuation, ChannelStatus status) {}
@@ -38,15 +45,12 @@ final class StreamingApi {
    * @return nothing if it was left alone
    */
   Optional<Opened> open(TableName table, String channel, boolean force) {
-    Reply reply =
-        session.call(
-            ROOT + table.channelPath(channel),
-            json("PUT", object().put("fail_on_uncommitted_rows", !force)));
-    if (reply.status() == 409 && !Reply.needsAPerson(reply.code())) {
+    Reply reply = callChannel("PUT", table, channel, force);
+    if (reply.status() == 409 && !needsAPerson(reply.code())) {
       return Optional.empty();
     }
     if (!reply.isSuccess()) {
-      throw reply.refusal(table, false);
+      throw refusal(reply, table, false);
     }
     JsonNode body = reply.json();
     return Optional.of(
@@ -56,36 +60,25 @@ final class StreamingApi {
   /** Hands rows over, which does not commit them, and returns the next continuation token. */
   String append(
       TableName table, String channel, String continuation, String stream, Packet packet) {
-    Reply reply =
-        session.call(
-            ROOT
-                + "/data"
-                + table.channelPath(channel)
-                + "/rows?continuationToken="
-                + encode(continuation)
-                + "&startOffsetToken="
-                + encode(new OffsetToken(stream, packet.first()).text())
-                + "&endOffsetToken="
-                + encode(new OffsetToken(stream, packet.last()).text()),
-            HttpRequest.newBuilder()
-                .header("Content-Type", "application/x-ndjson")
+    String query = "continuationToken=%s&startOffsetToken=%s&endOffsetToken=%s".formatted(encode(continuation), encode(new OffsetToken(stream, packet.first()).text()), encode(new OffsetToken(stream, packet.last()).text()));
+Reply reply = session.call(ROOT + "/data" + channelPath(table, channel) + "/rows?" + query, HttpRequest.newBuilder().header("Content-Type", "application/x-ndjson")
                 .header("Content-Encoding", Compression.FASTEST.contentEncoding())
                 .POST(BodyPublishers.ofByteArray(packet.body())));
     JsonNode body = reply.json();
     if (!reply.isSuccess() || body.path("status_code").asInt() != 0) {
-      throw reply.refusal(table, true);
+      throw refusal(reply, table, true);
     }
     return continuation(body);
   }
 
   /** By name. A channel that Snowflake does not know is left out. */
   Map<String, ChannelStatus> statuses(TableName table, Collection<String> channels) {
-    ObjectNode request = object();
+    ObjectNode request = JsonNodeFactory.instance.objectNode();
     channels.forEach(request.putArray("channel_names")::add);
     Reply reply =
-        session.call(ROOT + table.pipePath() + ":bulk-channel-status", json("POST", request));
+        session.call(ROOT + pipePath(table) + ":bulk-channel-status", json("POST", request));
     if (!reply.isSuccess()) {
-      throw reply.refusal(table, true);
+      throw refusal(reply, table, true);
     }
     Map<String, ChannelStatus> statuses = new HashMap<>();
     field(reply.json(), "channel_statuses")
@@ -96,12 +89,9 @@ final class StreamingApi {
 
   /** Deletes a channel with its offset token, unless it has uncommitted rows. */
   void drop(TableName table, String channel) {
-    Reply reply =
-        session.call(
-            ROOT + table.channelPath(channel),
-            json("DELETE", object().put("fail_on_uncommitted_rows", true)));
+    Reply reply = callChannel("DELETE", table, channel, false);
     if (!reply.isSuccess()) {
-      throw reply.refusal(table, true);
+      throw refusal(reply, table, true);
     }
   }
 
@@ -111,22 +101,50 @@ final class StreamingApi {
 
   private static JsonNode field(JsonNode body, String name) {
     if (!body.hasNonNull(name)) {
-      throw new IngestException(Reason.UNAVAILABLE, "Snowflake's answer lacks " + name);
+      throw IngestException.unavailable("Snowflake's answer lacks %s", name);
     }
     return body.get(name);
   }
 
-  private static HttpRequest.Builder json(String method, ObjectNode body) {
-    return HttpRequest.newBuilder()
-        .header("Content-Type", "application/json")
-        .method(method, BodyPublishers.ofString(body.toString()));
-  }
+  private Reply callChannel(String method, TableName table, String channel, boolean force) {
+JsonNode body = JsonNodeFactory.instance.objectNode().put("fail_on_uncommitted_rows", !force);
+return session.call(ROOT + channelPath(table, channel), json(method, body));
+}
 
-  private static ObjectNode object() {
-    return JsonNodeFactory.instance.objectNode();
-  }
+private static String channelPath(TableName table, String channel) {
+return pipePath(table) + "/channels/" + encode(channel);
+}
 
-  private static String encode(String value) {
-    return URLEncoder.encode(value, UTF_8).replace("+", "%20");
-  }
+/** The name of a table's default pipe is quoted only if the table's must be. */
+private static String pipePath(TableName table) {
+String pipe = table.name() + "-STREAMING";
+boolean plain = Identifiers.spell(table.name()).equals(table.name());
+return "/databases/%s/schemas/%s/pipes/%s".formatted(encode(Identifiers.spell(table.database())), encode(Identifiers.spell(table.schema())), encode(plain ? pipe : Sql.name(pipe)));
+}
+
+/**
+ * Why a call about a table was turned down.
+ *
+ * @param opened whether the call needed an open channel
+ */
+private static IngestException refusal(Reply reply, TableName table, boolean opened) {
+String code = reply.code();
+int status = reply.status();
+if (status == 404 && (code.startsWith("ERR_PIPE_DOES_NOT_EXIST") || (!opened && !needsAPerson(code)))) {
+return takesNoRows(Reason.PIPE_NOT_FOUND, table, reply.toString());
+} else if (status == 403 || needsAPerson(code)) {
+return takesNoRows(Reason.PERMANENT, table, reply.toString());
+} else if (status == 409 || (opened && (status == 404 || reply.isSuccess())) || NEEDS_OPENING.matcher(code).matches()) {
+return new IngestException(Reason.CHANNEL_LOST, "A channel of %s must be opened again (%s)".formatted(table, reply));
+}
+return IngestException.permanent("Snowflake refused a request for %s (%s). See its Snowpipe Streaming documentation for this code.", table, reply);
+}
+
+static boolean needsAPerson(String code) {
+return NEEDS_A_PERSON.matcher(code).matches();
+}
+
+static IngestException takesNoRows(Reason reason, TableName table, String answer) {
+return new IngestException(reason, "Snowflake takes no rows for %s (%s). Check that the table exists, and that the role has INSERT on it and USAGE on its database and schema.".formatted(table, answer));
+}
 }

@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import java.util.function.Supplier;
 import dev.firn.snowflake.Append.Row;
 import dev.firn.snowflake.IngestException.Reason;
 import dev.firn.snowflake.StreamingApi.Opened;
@@ -27,7 +28,7 @@ final class StreamingChannel extends Channel {
   private long skipped = -1;
   private int openings;
   private int openingsAtLastCommit;
-  private boolean calling;
+  
   private boolean occupied;
 
   /** Whether an opening that is under way began before the table was altered. */
@@ -41,7 +42,7 @@ final class StreamingChannel extends Channel {
   }
 
   @Override
-  void advance() {
+  protected void advance() {
     if (!isBusy()) {
       return;
     }
@@ -49,7 +50,7 @@ final class StreamingChannel extends Channel {
     if (!isPacking()) {
       pack(backlog, backlog.takeDue(shared.flush().get()));
     }
-    if (calling || !retry.isDue()) {
+    if (isCalling() || !retry.isDue()) {
       return;
     }
     if (continuation == null) {
@@ -60,13 +61,10 @@ final class StreamingChannel extends Channel {
   }
 
   @Override
-  Packet packet(List<Row> rows) {
+  protected Packet packet(List<Row> rows) {
     Packet packet = new Packet(rows);
     if (packet.body().length > Append.MAX_COMPRESSED_BYTES) {
-      throw new IngestException(
-          Reason.PERMANENT,
-          "The row at offset %d for %s is over Snowflake's 4 MB even when compressed. Leave out its largest value."
-              .formatted(packet.first(), table));
+      throw IngestException.permanent("The row at offset %d for %s is over Snowflake's 4 MB even when compressed. Leave out its largest value.", packet.first(), table);
     }
     return packet;
   }
@@ -75,17 +73,7 @@ final class StreamingChannel extends Channel {
     outdated = false;
     boolean force = occupied && isStalled();
     long began = System.nanoTime();
-    calling = true;
-    shared
-        .loop()
-        .call(
-            () -> api.open(table, name, force),
-            opened -> {
-              calling = false;
-              opened.ifPresentOrElse(this::opened, () -> foundOccupied(began));
-              advance();
-            },
-            cause -> callFailed(began, cause));
+    call(() -> api.open(table, name, force), opened -> opened.ifPresentOrElse(this::opened, () -> foundOccupied(began)), cause -> {});
   }
 
   private void opened(Opened opened) {
@@ -105,50 +93,31 @@ final class StreamingChannel extends Channel {
   }
 
   private void send(Backlog backlog, String with) {
-    long began = System.nanoTime();
-    if (!backlog.hasSent()) {
-      waitingSince = began;
+    if (!backlog.hasSent()) { waitingSince = System.nanoTime();
     }
     Packet packet = backlog.takeUnsent();
     if (packet == null) {
       return;
     }
     long committed = backlog.committed();
-    calling = true;
-    shared
-        .loop()
-        .call(
-            () ->
-                api.append(
-                    table,
-                    name,
-                    with,
-                    backlog.stream(),
-                    packet.first() > committed ? packet : packet.after(committed)),
-            next -> {
-              calling = false;
-              pipeFound();
-              if (!isFruitless()) {
-                retry.succeeded();
-              }
-              // A status may have shown meanwhile that the channel is lost.
-              continuation = continuation == null ? null : next;
-              advance();
-            },
-            cause -> {
-              if (cause.reason() == Reason.THROTTLED) {
-                backlog.unsend();
-              } else {
-                continuation = null;
-              }
-              callFailed(began, cause);
-            });
-  }
+    Supplier<Packet> uncommitted = () -> packet.first() > committed ? packet : packet.after(committed);
+call(() -> api.append(table, name, with, backlog.stream(), uncommitted.get()), this::appended, cause -> {
+if (cause.reason() == Reason.THROTTLED) {
+backlog.unsend();
+} else {
+continuation = null;
+}
+});
+}
 
-  private void callFailed(long began, IngestException cause) {
-    calling = false;
-    retryOrFail(began, cause);
-  }
+private void appended(String next) {
+pipeFound();
+if (!isFruitless()) {
+retry.succeeded();
+}
+// A status may have shown meanwhile that the channel is lost.
+continuation = continuation == null ? null : next;
+}
 
   /** Takes a status that was asked for when the channel had been opened so many times. */
   void observe(@Nullable ChannelStatus status, int openingsThen) {
@@ -158,8 +127,8 @@ final class StreamingChannel extends Channel {
     if (status != null) {
       read(status);
     }
-    if (status != null && Reply.needsAPerson(status.code())) {
-      fail(Reply.unusable(table, status.code()));
+    if (status != null && StreamingApi.needsAPerson(status.code())) {
+      fail(StreamingApi.takesNoRows(Reason.PERMANENT, table, status.code()));
     } else if (status == null || !status.isHealthy() || (awaitsCommit() && isStalled())) {
       lost(status == null ? "unknown" : status.code());
     }
@@ -170,10 +139,7 @@ final class StreamingChannel extends Channel {
     if (continuation != null && isFruitless()) {
       retry.failed(
           waitingSince,
-          new IngestException(
-              Reason.UNAVAILABLE,
-              "Snowflake takes rows for %s but commits none (channel status %s)"
-                  .formatted(table, status)));
+          IngestException.unavailable("Snowflake takes rows for %s but commits none (channel status %s)", table, status));
     }
     continuation = null;
   }
@@ -204,32 +170,28 @@ final class StreamingChannel extends Channel {
   }
 
   private void suspect(Backlog backlog, ChannelStatus status) {
-    OffsetToken bound = OffsetToken.parse(status.lastSkipped());
-    backlog.suspect(
-        bound != null
-                && bound.stream().equals(backlog.stream())
-                && bound.offset() > backlog.committed()
-            ? bound.offset()
-            : backlog.lastSent(),
-        new IngestException(
-            Reason.PERMANENT,
-            "Snowflake skipped %d of the rows that it committed together with this message's to %s. Check that their values fit the columns; with ERROR_LOGGING = TRUE on the table, ERROR_TABLE shows them."
-                .formatted(status.skipped() - skipped, table)));
+    long bound = offsetIn(backlog.stream(), OffsetToken.parse(status.lastSkipped()));
+backlog.suspect(bound > backlog.committed() ? bound : backlog.lastSent(),
+        IngestException.permanent("Snowflake skipped %d of the rows that it committed together with this message's to %s. Check that their values fit the columns; with ERROR_LOGGING = TRUE on the table, ERROR_TABLE shows them.", status.skipped() - skipped, table));
   }
 
   @Override
-  long committedIn(String stream) {
+  protected long committedIn(String stream) {
+return offsetIn(stream, token);
+}
+
+private static long offsetIn(String stream, @Nullable OffsetToken token) {
     return token != null && token.stream().equals(stream) ? token.offset() : -1;
   }
 
   @Override
-  void reopen() {
+  protected void reopen() {
     continuation = null;
-    outdated = calling;
+    outdated = isCalling();
   }
 
   @Override
-  void rest() {
+  protected void rest() {
     occupied = false;
   }
 
@@ -247,7 +209,11 @@ final class StreamingChannel extends Channel {
     return waited().compareTo(shared.commitTimeout()) > 0;
   }
 
-  int openings() {
+  String name() {
+return name;
+}
+
+int openings() {
     return openings;
   }
 }

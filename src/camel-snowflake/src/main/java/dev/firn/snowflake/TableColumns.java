@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import dev.firn.warehouse.ExistingColumn;
 import com.fasterxml.jackson.core.JsonToken;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -15,33 +16,33 @@ import org.jspecify.annotations.Nullable;
 final class TableColumns {
   static final TableColumns NONE = new TableColumns(List.of());
 
-  private final List<TableColumn> all;
-  private final Map<String, TableColumn> exactly = new HashMap<>();
-  private final Map<String, TableColumn> anyCase = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+  private final List<ExistingColumn> all;
+  private final Map<String, ExistingColumn> exactly = new HashMap<>();
+  private final Map<String, ExistingColumn> anyCase = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
-  TableColumns(List<TableColumn> all) {
+  TableColumns(List<ExistingColumn> all) {
     this.all = all;
-    for (TableColumn column : all) {
+    for (ExistingColumn column : all) {
       exactly.put(column.name(), column);
       anyCase.putIfAbsent(column.name(), column);
     }
   }
 
-  List<TableColumn> all() {
+  List<ExistingColumn> all() {
     return all;
   }
 
-  @Nullable TableColumn find(String field) {
-    TableColumn column = exactly.get(field);
+  @Nullable ExistingColumn find(String field) {
+    ExistingColumn column = exactly.get(field);
     return column != null ? column : anyCase.get(field);
   }
 
   /** Refuses rows of which Snowflake would drop a value without a word. */
   void requireRoom(TableName table, List<byte[]> rows) throws IOException {
     for (int i = 0; i < rows.size(); i++) {
-      Set<TableColumn> filled = new HashSet<>();
+      Set<ExistingColumn> filled = new HashSet<>();
       for (Map.Entry<String, JsonToken> field : Fields.kinds(rows.get(i)).entrySet()) {
-        TableColumn column = find(field.getKey());
+        ExistingColumn column = find(field.getKey());
         if (column == null && field.getValue() != JsonToken.VALUE_NULL) {
           throw new IllegalArgumentException(
               "%s has no column for the field %s of row %d. Add the column, set addColumns, or name the field in ignoreFields."
@@ -65,19 +66,18 @@ final class TableColumns {
     }
     List<byte[]> fitted = new ArrayList<>(rows.size());
     for (byte[] row : rows) {
-      Map<String, JsonToken> nulls = Fields.kinds(row);
-      nulls
-          .entrySet()
-          .removeIf(
-              field ->
-                  field.getValue() != JsonToken.VALUE_NULL
-                      || !isNullWhenMissing(find(field.getKey())));
-      fitted.add(nulls.isEmpty() ? row : Fields.without(nulls.keySet(), row));
+      Set<String> nulls = new HashSet<>();
+for (Map.Entry<String, JsonToken> field : Fields.kinds(row).entrySet()) {
+if (field.getValue() == JsonToken.VALUE_NULL && isNullWhenMissing(find(field.getKey()))) {
+nulls.add(field.getKey());
+}
+}
+fitted.add(nulls.isEmpty() ? row : Fields.without(nulls, row));
     }
     return fitted;
   }
 
-  private static boolean isNullWhenMissing(@Nullable TableColumn column) {
+  private static boolean isNullWhenMissing(@Nullable ExistingColumn column) {
     return column != null && column.type().equals("VARIANT") && !column.hasDefault();
   }
 }

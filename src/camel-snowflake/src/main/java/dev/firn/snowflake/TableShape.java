@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import dev.firn.warehouse.Sql;
 import com.fasterxml.jackson.core.JsonToken;
 import java.io.IOException;
 import java.time.Duration;
@@ -46,7 +47,7 @@ final class TableShape {
     describe();
     Map<String, String> wanted = adds ? newColumns(rows, false) : Map.of();
     for (Map.Entry<String, String> column : wanted.entrySet()) {
-      sql.run("ALTER TABLE " + table.sql() + " ADD COLUMN IF NOT EXISTS " + definition(column));
+      sql.run(DdlStatements.addColumnIfNotExists(table.shortSql(), column.getKey(), column.getValue()));
     }
     if (!wanted.isEmpty()) {
       describe();
@@ -61,18 +62,13 @@ final class TableShape {
 
   private void create(Map<String, String> types) {
     if (!types.isEmpty()) {
-      sql.run(
-          types.entrySet().stream()
-              .map(TableShape::definition)
-              .collect(
-                  Collectors.joining(
-                      ", ", "CREATE TABLE IF NOT EXISTS " + table.sql() + " (", ")")));
+      sql.run(DdlStatements.createTableIfNotExists(table.shortSql(), types));
     }
   }
 
   private void describe() {
 
-    columns = new TableColumns(TableColumn.describe(sql, table));
+    columns = new TableColumns(sql.describe(table));
     trustedUntil = Instant.now().plus(DESCRIBE_EVERY);
   }
 
@@ -84,20 +80,17 @@ final class TableShape {
     Map<String, String> types = new LinkedHashMap<>();
     Set<String> nulls = new LinkedHashSet<>();
     for (byte[] row : rows) {
-      Fields.kinds(row)
-          .forEach(
-              (field, kind) -> {
-                String name = columnName(field);
-                if (columns.find(field) != null) {
-                  return;
-                }
-                if (kind == JsonToken.VALUE_NULL) {
-                  nulls.add(name);
-                } else {
-                  types.merge(
-                      name, typeOf(kind), (one, other) -> one.equals(other) ? one : ANYTHING);
-                }
-              });
+      for (Map.Entry<String, JsonToken> field : Fields.kinds(row).entrySet()) {
+if (columns.find(field.getKey()) != null) {
+continue;
+}
+String name = columnName(field.getKey());
+if (field.getValue() == JsonToken.VALUE_NULL) {
+nulls.add(name);
+} else {
+types.merge(name, typeOf(field.getValue()), (a, b) -> a.equals(b) ? a : ANYTHING);
+}
+}
     }
     if (evenNulls) {
       nulls.forEach(name -> types.putIfAbsent(name, ANYTHING));
@@ -122,7 +115,5 @@ final class TableShape {
         .collect(Collectors.joining());
   }
 
-  private static String definition(Map.Entry<String, String> column) {
-    return Identifiers.quote(column.getKey()) + " " + column.getValue();
-  }
+  
 }

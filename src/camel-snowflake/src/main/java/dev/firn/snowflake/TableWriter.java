@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import dev.firn.warehouse.ExistingColumn;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -17,7 +18,7 @@ final class TableWriter {
   private final TableShape shape;
   private final PlainRows inserts;
   private final KeyedRows keyed;
-  private List<TableColumn> channelColumns = List.of();
+  private List<ExistingColumn> channelColumns = List.of();
   private volatile @Nullable String outage;
 
   TableWriter(SnowflakeConfiguration options, TableName table, Sender sender, SqlSessions sql) {
@@ -76,7 +77,7 @@ final class TableWriter {
             });
   }
 
-  private synchronized void reopenIfChanged(List<TableColumn> columns) {
+  private synchronized void reopenIfChanged(List<ExistingColumn> columns) {
     if (!columns.equals(channelColumns)) {
       channelColumns = columns;
       inserts.reopen();

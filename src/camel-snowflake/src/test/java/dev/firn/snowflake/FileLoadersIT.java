@@ -34,17 +34,17 @@ class FileLoadersIT extends SnowflakeTestSupport {
 
   /** Leaves a file on the stage as a process does that dies before or after it has been loaded. */
   private StagedFile dieWith(Append append, String loader, boolean loaded) {
-    try (SqlSessions sql = new SqlSessions(account, "test")) {
-      TableName name = TableName.resolve(schema + ".T", List.of());
+    try (SqlSessions sql = account.newSessionPool("test")) {
+      TableName name = TableName.parse(schema + ".T", List.of());
       Stage stage = Stage.of(sql, null, name);
-      CopyText text = new CopyText(sql, name, stage);
+      
       SnowpipeApi api =
-          new SnowpipeApi(new IngestSession(component.http(null), account, Duration.ofSeconds(30)));
+          new SnowpipeApi(component.newRestClient(account, Duration.ofSeconds(30)));
       PipeLoad pipe = new PipeLoad(sql, api, name);
-      CopyLoad copy = new CopyLoad(sql, name);
+      CopyLoad copy = new CopyLoad(sql, name, stage);
       FailedFiles failed = new FailedFiles(name, stage, stage, null);
       ChannelFolder folder =
-          new FileTable(name, stage, text, failed, copy, pipe, loader.equals("snowpipe"))
+          new FileTable(name, stage, failed, copy, pipe, loader.equals("snowpipe"))
               .folder("PARTITION_0");
       folder.open();
       StagedFile file =
@@ -54,7 +54,7 @@ class FileLoadersIT extends SnowflakeTestSupport {
         PipeLoad.Watch watch = pipe.watch(file, path, false);
         eventually(() -> assertThat(watch.look()).isPresent());
       } else if (loaded) {
-        assertThat(copy.run(text.source(() -> Path.of("")), path)).isPresent();
+        assertThat(copy.run(copy.source(() -> Path.of("")), path)).isPresent();
       }
       return file;
     }
@@ -84,12 +84,12 @@ class FileLoadersIT extends SnowflakeTestSupport {
 
   @Test
   void aPipesHistoryIsReadSeldomAndItsRateLimitStopsNothing() {
-    try (SqlSessions sql = new SqlSessions(account, "test")) {
+    try (SqlSessions sql = account.newSessionPool("test")) {
       faults.pipeDelay(Duration.ZERO);
-      TableName name = TableName.resolve(schema + ".T", List.of());
+      TableName name = TableName.parse(schema + ".T", List.of());
       StagedFile file = dieWith(append("T", "s", 0, 9), "snowpipe", true);
       SnowpipeApi api =
-          new SnowpipeApi(new IngestSession(component.http(null), account, Duration.ofSeconds(30)));
+          new SnowpipeApi(component.newRestClient(account, Duration.ofSeconds(30)));
       for (int restart = 0; restart < 8; restart++) {
         assertThat(new PipeLoad(sql, api, name).watch(file, path(name, file), true).look())
             .contains(new Loaded(10));
@@ -108,7 +108,7 @@ class FileLoadersIT extends SnowflakeTestSupport {
   }
 
   private static String path(TableName name, StagedFile file) {
-    return "firn/" + name.slug() + "/" + Slugs.of("PARTITION_0") + "/" + file.name();
+    return "firn/" + Slugs.of(name) + "/" + Slugs.of("PARTITION_0") + "/" + file.name();
   }
 
   @ParameterizedTest
@@ -246,10 +246,10 @@ class FileLoadersIT extends SnowflakeTestSupport {
   void aMissingTableOrANewerFormatFailsTheChannel() throws Exception {
     start("in", "copy", "");
     assertFails(send(append("ABSENT", "s", 0, 1)), "ABSENT");
-    try (SqlSessions sql = new SqlSessions(account, "test")) {
-      TableName name = TableName.resolve(schema + ".T", List.of());
+    try (SqlSessions sql = account.newSessionPool("test")) {
+      TableName name = TableName.parse(schema + ".T", List.of());
       Stage.of(sql, null, name)
-          .note("firn/" + name.slug() + "/" + Slugs.of("PARTITION_0") + "/", "2_later.mark");
+          .note("firn/" + Slugs.of(name) + "/" + Slugs.of("PARTITION_0") + "/", "2_later.mark");
     }
     assertFails(send(append("T", "s", 0, 1)), "have format 2");
   }

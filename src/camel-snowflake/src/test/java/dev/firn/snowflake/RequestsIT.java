@@ -99,11 +99,10 @@ class RequestsIT extends SnowflakeTestSupport {
     StreamingApi api =
         new StreamingApi(
             new IngestSession(
-                component.http(),
-                component.getConfiguration().account(account.database()),
+                account.login().newHttpClient(), component.getConfiguration().account(account.database()).login(),
                 Duration.ofSeconds(30),
                 now::get));
-    TableName table = TableName.resolve(schema + ".T", List.of());
+    TableName table = TableName.parse(schema + ".T", List.of());
     api.statuses(table, List.of());
     now.set(now.get().plusSeconds(400));
     api.statuses(table, List.of());
@@ -124,7 +123,7 @@ class RequestsIT extends SnowflakeTestSupport {
         "999999999999|900"
       })
   void retryAfterHoldsSecondsOrADate(String header, long seconds) {
-    assertThat(RetryAfter.parse(header, Instant.ofEpochSecond(10))).hasSeconds(seconds);
+    assertThat(Reply.retryAfter(header, Instant.ofEpochSecond(10))).hasSeconds(seconds);
   }
 
   @Test
@@ -163,7 +162,7 @@ class RequestsIT extends SnowflakeTestSupport {
       /rows?               | 401 | {}                                                                                          | refused the login
       :bulk-channel-status | 200 | {"channel_statuses":{"PARTITION_0":{"channel_status_code":"ERR_PIPE_IN_INVALID_STATE"}}}    | ERR_PIPE_IN_INVALID_STATE
       PUT                  | 200 | {"next_continuation_token":"0","channel_status":{"last_committed_offset_token":"2:a:3"}}    | newer release
-      /hostname            | 200 | {"hostname":"ingest.invalid"}                                                               | plain http
+      /hostname            | 200 | {"hostname":"127.1"}                                                                        | plain http
       """)
   void whatRetryingCannotMendFailsTheChannel(
       String request, int status, String answer, String cause) throws Exception {

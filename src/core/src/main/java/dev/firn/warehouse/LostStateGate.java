@@ -43,7 +43,7 @@ public final class LostStateGate {
       Checkpoint checkpoint, LongSupplier consent, Statements session) throws SQLException {
     // Debezium's topics are read again from their start, and show their own gaps.
     if (source.recoversItself()
-        || source.engine() == Engine.KAFKA
+        || source.readsTopics()
         || checkpoint.tables().isEmpty()) {
       return Optional.empty();
     }

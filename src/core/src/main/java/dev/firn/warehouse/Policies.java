@@ -1,6 +1,7 @@
 package dev.firn.warehouse;
 
 import dev.firn.snowflake.PolicySql;
+import dev.firn.snowflake.TableName;
 import dev.firn.snowflake.SnowflakeFault;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -83,11 +84,11 @@ public record Policies(Target table, @Nullable List<Policy> listed) {
   }
 
   private static String hasOwnPolicy(Target table, String type) {
-    return PolicySql.hasOwnPolicy(table.database(), table.schema(), table.name(), type);
+    return PolicySql.hasOwnPolicy(new TableName(table.database(), table.schema(), table.name()), type);
   }
 
   private static String references(Target table, String domain) {
-    return PolicySql.references(table.database(), table.schema(), table.name(), domain);
+    return PolicySql.references(new TableName(table.database(), table.schema(), table.name()), domain);
   }
 
   /** Holds while the tables have as many policies as were listed. Each must have a listing. */

@@ -1,6 +1,7 @@
 package dev.firn.warehouse;
 
 import dev.firn.snowflake.PolicySql;
+import dev.firn.snowflake.TableName;
 import dev.firn.snowflake.SnowflakeFault;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -59,7 +60,7 @@ public final class PolicyProbe {
 
   /** For a transaction that is yet to change the table. No policy filters the catalog's count. */
   public static Dml allRowsShow(Target table) {
-    return Dml.requiring(PolicySql.allRowsShow(table.database(), table.schema(), table.name()));
+    return Dml.requiring(PolicySql.allRowsShow(new TableName(table.database(), table.schema(), table.name())));
   }
 
   /**
