@@ -1,7 +1,6 @@
 package dev.firn.snowflake;
 
 import java.io.IOException;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.DateTimeException;
@@ -23,8 +22,12 @@ public final class AccountClock {
   /** To the second. Empty if the account does not answer, or does not say. */
   public static Optional<Instant> read(SnowflakeAccount account) throws InterruptedException {
     KeyPairLogin login = account.login();
-HttpRequest.Builder request = HttpRequest.newBuilder(login.url().base().resolve("/")).timeout(TIMEOUT);
-try { return login.newHttpClient().send(login.throughProxy(request).build(), HttpResponse.BodyHandlers.discarding())
+    HttpRequest.Builder request =
+        HttpRequest.newBuilder(login.url().base().resolve("/")).timeout(TIMEOUT);
+    try {
+      return login
+          .newHttpClient()
+          .send(login.throughProxy(request).build(), HttpResponse.BodyHandlers.discarding())
           .headers()
           .firstValue("Date")
           .map(date -> DateTimeFormatter.RFC_1123_DATE_TIME.parse(date, Instant::from));

@@ -1,6 +1,5 @@
 package dev.firn.snowflake;
 
-import java.util.function.Consumer;
 import dev.firn.snowflake.Append.Row;
 import java.time.Duration;
 import java.time.Instant;
@@ -8,6 +7,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -24,16 +24,16 @@ abstract class Channel {
       Duration commitTimeout) {}
 
   protected final TableName table;
-protected final String name;
-protected final Shared shared;
-protected final CallRetry retry = new CallRetry();
+  protected final String name;
+  protected final Shared shared;
+  protected final CallRetry retry = new CallRetry();
 
   /** Only the first is sent, because Snowflake keeps a channel's place in one stream alone. */
   protected final Deque<Backlog> backlogs = new ArrayDeque<>();
 
   private @Nullable RuntimeException failure;
   private boolean packing;
-private boolean calling;
+  private boolean calling;
   private @Nullable Instant pipeMissingSince;
 
   protected Channel(TableName table, String name, Shared shared) {
@@ -118,29 +118,35 @@ private boolean calling;
   }
 
   /**
- * Makes a call on a worker, and takes its outcome on the loop. Only one may be under way.
- *
- * @param undo forgets what a failure has put in doubt, before the retry
- */
-protected final <T> void call(Supplier<T> work, Consumer<T> then, Consumer<IngestException> undo) {
-long began = System.nanoTime();
-calling = true;
-shared.loop().call(work, result -> {
-calling = false;
-then.accept(result);
-advance();
-}, cause -> {
-calling = false;
-undo.accept(cause);
-retryOrFail(began, cause);
-});
-}
+   * Makes a call on a worker, and takes its outcome on the loop. Only one may be under way.
+   *
+   * @param undo forgets what a failure has put in doubt, before the retry
+   */
+  protected final <T> void call(
+      Supplier<T> work, Consumer<T> then, Consumer<IngestException> undo) {
+    long began = System.nanoTime();
+    calling = true;
+    shared
+        .loop()
+        .call(
+            work,
+            result -> {
+              calling = false;
+              then.accept(result);
+              advance();
+            },
+            cause -> {
+              calling = false;
+              undo.accept(cause);
+              retryOrFail(began, cause);
+            });
+  }
 
-protected final boolean isCalling() {
-return calling;
-}
+  protected final boolean isCalling() {
+    return calling;
+  }
 
-private void retryOrFail(long began, IngestException cause) {
+  private void retryOrFail(long began, IngestException cause) {
     if (cause.reason() != IngestException.Reason.PIPE_NOT_FOUND) {
       pipeMissingSince = null;
     } else if (pipeMissingSince == null) {

@@ -1,7 +1,7 @@
 package dev.firn.snowflake;
 
-import dev.firn.warehouse.Sql;
 import dev.firn.snowflake.IngestException.Reason;
+import dev.firn.warehouse.Sql;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -59,7 +59,8 @@ final class ChannelFolder {
               table.piped() ? table.pipe().ensure(reading) : StagedFile.BY_COPY);
       table.stage().put(Files.move(draft, scratch.file(file.name())), folder);
       if (!ledger.mark(file)) {
-        throw IngestException.unavailable("Something removes files from %s", table.stage().at(folder));
+        throw IngestException.unavailable(
+            "Something removes files from %s", table.stage().at(folder));
       }
       source = reading;
       return file;
@@ -106,7 +107,8 @@ final class ChannelFolder {
       return watch.look();
     }
     CopyLoad copy = table.copy();
-if (fresh != null) { return copy.run(fresh, path);
+    if (fresh != null) {
+      return copy.run(fresh, path);
     }
     return copy.history(file).or(() -> copy.run(copy.source(content), path));
   }

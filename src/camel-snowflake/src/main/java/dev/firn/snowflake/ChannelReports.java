@@ -1,13 +1,12 @@
 package dev.firn.snowflake;
 
-import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /**
  * Asks Snowpipe Streaming about the channels of a table's default pipe, without opening them. A
@@ -47,8 +46,11 @@ public final class ChannelReports {
     return read(table, channels, status -> Objects.toString(status.committed(), ""));
   }
 
-  private <T> Map<String, T> read(String table, Collection<String> channels, Function<ChannelStatus, T> part) { try {
-return api.statuses(TableName.parse(table, List.of()), channels).entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, entry -> part.apply(entry.getValue())));
+  private <T> Map<String, T> read(
+      String table, Collection<String> channels, Function<ChannelStatus, T> part) {
+    try {
+      return api.statuses(TableName.parse(table, List.of()), channels).entrySet().stream()
+          .collect(Collectors.toMap(Map.Entry::getKey, entry -> part.apply(entry.getValue())));
     } catch (IngestException e) {
       // A table has no default pipe until the first channel is opened on it.
       if (e.reason() == IngestException.Reason.CHANNEL_LOST) {

@@ -1,32 +1,33 @@
 package dev.firn.snowflake;
 
-import java.util.Map;
-import java.util.Comparator;
-import java.util.Optional;
-import java.util.stream.Stream;
-import dev.firn.warehouse.ExistingColumn;
-import dev.firn.warehouse.Sql;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.firn.warehouse.ExistingColumn;
+import dev.firn.warehouse.Sql;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 
 /**
- * Loads a table's files with COPY INTO, which needs a warehouse and loads no file twice. A pipe runs the same statement.
+ * Loads a table's files with COPY INTO, which needs a warehouse and loads no file twice. A pipe
+ * runs the same statement.
  *
- * <p>Matching by name would put NULL in place of a column's
- * default, so a table that has any gets a list of the columns that the file fills.
+ * <p>Matching by name would put NULL in place of a column's default, so a table that has any gets a
+ * list of the columns that the file fills.
  */
 final class CopyLoad {
   /** By default, NULL_IF turns the text of a backslash and an N into NULL. */
@@ -87,11 +88,14 @@ final class CopyLoad {
         : new Source(
             "COPY INTO %s (%s) FROM (SELECT %s FROM %s)"
                 .formatted(
-                    table.shortSql(), String.join(", ", names), String.join(", ", values), stage.at("")),
+                    table.shortSql(),
+                    String.join(", ", names),
+                    String.join(", ", values),
+                    stage.at("")),
             FORMAT + " ON_ERROR = CONTINUE");
   }
 
-    /** Nothing if the file was skipped: then another COPY has loaded it, or is doing so. */
+  /** Nothing if the file was skipped: then another COPY has loaded it, or is doing so. */
   Optional<Loaded> run(Source source, String path) {
     try {
       return outcome(sql.run(source.forFile(path)).stream(), "rows_loaded");
@@ -105,8 +109,16 @@ final class CopyLoad {
 
   /** What an earlier COPY made of the file. */
   Optional<Loaded> history(StagedFile file) {
-    String query = "SELECT FILE_NAME, STATUS, ROW_COUNT FROM TABLE(%s.INFORMATION_SCHEMA.COPY_HISTORY(TABLE_NAME => %s, START_TIME => DATEADD(HOUR, -%d, CURRENT_TIMESTAMP())))".formatted(Identifiers.sql(table.database()), Sql.text(table.shortSql()), file.age().abs().plus(Loaded.CLOCK_SLACK).toHours());
-return outcome(sql.run(query).stream().filter(row -> row.getOrDefault("file_name", "").endsWith(file.name())), "row_count");
+    String query =
+        "SELECT FILE_NAME, STATUS, ROW_COUNT FROM TABLE(%s.INFORMATION_SCHEMA.COPY_HISTORY(TABLE_NAME => %s, START_TIME => DATEADD(HOUR, -%d, CURRENT_TIMESTAMP())))"
+            .formatted(
+                Identifiers.sql(table.database()),
+                Sql.text(table.shortSql()),
+                file.age().abs().plus(Loaded.CLOCK_SLACK).toHours());
+    return outcome(
+        sql.run(query).stream()
+            .filter(row -> row.getOrDefault("file_name", "").endsWith(file.name())),
+        "row_count");
   }
 
   private static Optional<Loaded> outcome(Stream<Map<String, String>> loads, String count) {
@@ -116,7 +128,7 @@ return outcome(sql.run(query).stream().filter(row -> row.getOrDefault("file_name
         .max(Comparator.comparingLong(Loaded::rows));
   }
 
-private static SortedSet<String> keysIn(Path file) {
+  private static SortedSet<String> keysIn(Path file) {
     SortedSet<String> keys = new TreeSet<>();
     try (InputStream text = new GZIPInputStream(Files.newInputStream(file));
         JsonParser rows = JsonRows.JSON.createParser(text)) {

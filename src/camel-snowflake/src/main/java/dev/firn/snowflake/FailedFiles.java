@@ -1,7 +1,5 @@
 package dev.firn.snowflake;
 
-import java.util.function.Consumer;
-import java.util.function.Supplier;
 import dev.firn.snowflake.IngestException.Reason;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -10,6 +8,8 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -56,9 +56,14 @@ final class FailedFiles {
   }
 
   /** The same in the background, for a table that may get no more rows. */
-void lookSoon() {
-repeat(Duration.ZERO, () -> { lookOnce(); return false; });
-}
+  void lookSoon() {
+    repeat(
+        Duration.ZERO,
+        () -> {
+          lookOnce();
+          return false;
+        });
+  }
 
   /** Can be repeated, as the name depends only on the file and its outcome. Blocks. */
   void keep(Path content, String channel, StagedFile file, Loaded loaded) throws IOException {
@@ -95,17 +100,22 @@ repeat(Duration.ZERO, () -> { lookOnce(); return false; });
     refresh();
     if (report != null && !watching) {
       watching = true;
-// Only while there are any, so that an idle loader sends nothing.
-repeat(pause(), this::areStillThere);
+      // Only while there are any, so that an idle loader sends nothing.
+      repeat(pause(), this::areStillThere);
     }
   }
 
   /** Looks in the background, and again after a pause if the look fails or returns true. */
-private void repeat(Duration delay, Supplier<Boolean> look) {
-Consumer<Boolean> next = again -> { if (again) { repeat(pause(), look); } };
-Loop loop = shared.loop();
-loop.runAfter(delay, () -> loop.call(look, next, cause -> next.accept(true)));
-}
+  private void repeat(Duration delay, Supplier<Boolean> look) {
+    Consumer<Boolean> next =
+        again -> {
+          if (again) {
+            repeat(pause(), look);
+          }
+        };
+    Loop loop = shared.loop();
+    loop.runAfter(delay, () -> loop.call(look, next, cause -> next.accept(true)));
+  }
 
   private synchronized boolean areStillThere() {
     refresh();

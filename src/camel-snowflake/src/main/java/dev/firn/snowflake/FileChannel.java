@@ -1,13 +1,9 @@
 package dev.firn.snowflake;
 
 import static org.awaitility.Awaitility.await;
-import dev.firn.snowflake.IngestException.Reason;
+
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collections;
-import java.util.List;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +24,7 @@ final class FileChannel extends Channel {
   private @Nullable StagedFile done;
   private @Nullable StagedFile underWay;
   private boolean open;
-  
+
   private boolean hasSent;
   private Instant underWaySince = Instant.MIN;
   private Instant nextLook = Instant.MIN;
@@ -114,20 +110,26 @@ final class FileChannel extends Channel {
         outcome -> {
           pipeFound();
           retry.succeeded();
-          outcome.ifPresentOrElse(loaded -> loaded(file, loaded), this::lookLater); }, this::close);
+          outcome.ifPresentOrElse(loaded -> loaded(file, loaded), this::lookLater);
+        },
+        this::close);
   }
 
   private void lookLater() {
     long pause = Duration.between(underWaySince, Instant.now()).toMillis() / 4;
-nextLook = Instant.now().plusMillis(Math.min(LONGEST_POLL_MILLIS, Math.max(SHORTEST_POLL_MILLIS, pause)));
+    nextLook =
+        Instant.now()
+            .plusMillis(Math.min(LONGEST_POLL_MILLIS, Math.max(SHORTEST_POLL_MILLIS, pause)));
   }
 
   private void loaded(StagedFile file, Loaded loaded) {
     if (loaded.rows() != file.rows() && isBusy() && file.isOf(backlogs.getFirst().stream())) {
-Backlog backlog = backlogs.getFirst();
-backlog.suspect(
-              file.last(),
-              IngestException.permanent("Snowflake did not load all rows of the file that held this message's for %s. Check that their values fit the columns; the log says where the file is kept.", table));
+      Backlog backlog = backlogs.getFirst();
+      backlog.suspect(
+          file.last(),
+          IngestException.permanent(
+              "Snowflake did not load all rows of the file that held this message's for %s. Check that their values fit the columns; the log says where the file is kept.",
+              table));
     }
     finish(file);
   }
@@ -139,9 +141,9 @@ backlog.suspect(
   }
 
   private void close(IngestException cause) {
-open = false;
-gatheringSince = 0;
-}
+    open = false;
+    gatheringSince = 0;
+  }
 
   @Override
   protected long committedIn(String stream) {

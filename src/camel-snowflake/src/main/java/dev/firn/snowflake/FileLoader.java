@@ -11,11 +11,11 @@ final class FileLoader implements Loader {
   private final SnowpipeApi snowpipe;
   private final SnowflakeConfiguration options;
   private final boolean piped;
-private final Map<String, Stage> stages = new ConcurrentHashMap<>();
+  private final Map<String, Stage> stages = new ConcurrentHashMap<>();
   private final Map<TableName, FileTable> tables = new ConcurrentHashMap<>();
 
   FileLoader(SqlSessions sql, SnowpipeApi snowpipe, SnowflakeConfiguration options, boolean piped) {
-this.piped = piped;
+    this.piped = piped;
     this.sql = sql;
     this.snowpipe = snowpipe;
     this.options = options;
@@ -32,7 +32,14 @@ this.piped = piped;
         stages.computeIfAbsent(
             name.shortSchemaSql(), schema -> Stage.of(sql, options.getStage(), name));
     FailedFiles failed = new FailedFiles(name, stage, Stage.ofTable(sql, name), shared);
-FileTable table = new FileTable(name, stage, failed, new CopyLoad(sql, name, stage), new PipeLoad(sql, snowpipe, name), piped);
+    FileTable table =
+        new FileTable(
+            name,
+            stage,
+            failed,
+            new CopyLoad(sql, name, stage),
+            new PipeLoad(sql, snowpipe, name),
+            piped);
     tables.put(name, table);
     return new Destination<>(
         channel ->

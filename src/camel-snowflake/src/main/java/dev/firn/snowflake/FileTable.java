@@ -7,14 +7,10 @@ package dev.firn.snowflake;
  *     the way it was begun, since only that way's history knows it.
  */
 record FileTable(
-    TableName name,
-    Stage stage,
-    FailedFiles failed,
-    CopyLoad copy,
-    PipeLoad pipe,
-    boolean piped) {
+    TableName name, Stage stage, FailedFiles failed, CopyLoad copy, PipeLoad pipe, boolean piped) {
 
   ChannelFolder folder(String channel) {
-    return new ChannelFolder(this, channel, "firn/" + Slugs.of(name) + "/" + Slugs.of(channel) + "/");
+    return new ChannelFolder(
+        this, channel, "firn/" + Slugs.of(name) + "/" + Slugs.of(channel) + "/");
   }
 }

@@ -54,8 +54,4 @@ public final class Identifiers {
   static String sql(String name) {
     return RESERVED.contains(name) ? Sql.name(name) : spell(name);
   }
-
-  
-
-  
 }

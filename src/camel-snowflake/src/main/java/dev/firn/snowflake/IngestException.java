@@ -4,6 +4,7 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Rows could not be delivered. Carries what can be done about it. */
+@SuppressWarnings("AnnotateFormatMethod") // The annotation would be a dependency of the component.
 final class IngestException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
@@ -26,8 +27,8 @@ final class IngestException extends RuntimeException {
   private final Duration retryAfter;
 
   IngestException(Reason reason, String message) {
-this(reason, message, null, Duration.ZERO);
-}
+    this(reason, message, null, Duration.ZERO);
+  }
 
   IngestException(Reason reason, String message, @Nullable Throwable cause, Duration retryAfter) {
     super(message, cause);
@@ -36,18 +37,18 @@ this(reason, message, null, Duration.ZERO);
   }
 
   static IngestException permanent(String format, Object... arguments) {
-return new IngestException(Reason.PERMANENT, format.formatted(arguments));
-}
+    return new IngestException(Reason.PERMANENT, format.formatted(arguments));
+  }
 
-static IngestException unavailable(String format, Object... arguments) {
-return new IngestException(Reason.UNAVAILABLE, format.formatted(arguments));
-}
+  static IngestException unavailable(String format, Object... arguments) {
+    return new IngestException(Reason.UNAVAILABLE, format.formatted(arguments));
+  }
 
-IngestException causedBy(@Nullable Throwable cause) {
-return new IngestException(reason, String.valueOf(getMessage()), cause, retryAfter);
-}
+  IngestException causedBy(Throwable cause) {
+    return new IngestException(reason, String.valueOf(getMessage()), cause, retryAfter);
+  }
 
-/** How long Snowflake asked to be left alone, or zero. */
+  /** How long Snowflake asked to be left alone, or zero. */
   Duration retryAfter() {
     return retryAfter;
   }

@@ -1,9 +1,8 @@
 package dev.firn.snowflake;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.firn.snowflake.IngestException.Reason;
+import com.fasterxml.jackson.databind.JsonNode;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.net.http.HttpClient;
@@ -15,6 +14,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 /** Sends requests to an account's ingest host, with a scoped token that it keeps fresh. */
 final class IngestSession {
   private static final int MOST_RENEWALS = 2;
-private static final String JWT_BEARER = "urn:ietf:params:oauth:grant-type:jwt-bearer";
+  private static final String JWT_BEARER = "urn:ietf:params:oauth:grant-type:jwt-bearer";
   private static final Pattern HOST =
       Pattern.compile("([a-z0-9][a-z0-9.-]*|\\[::1])(?::(\\d{1,5}))?");
 
@@ -40,8 +40,6 @@ private static final String JWT_BEARER = "urn:ietf:params:oauth:grant-type:jwt-b
   private final Duration timeout;
   private final InstantSource clock;
   private final AtomicReference<@Nullable CompletableFuture<Grant>> grant = new AtomicReference<>();
-
-  
 
   /**
    * @param clock the one by which tokens age
@@ -81,17 +79,19 @@ private static final String JWT_BEARER = "urn:ietf:params:oauth:grant-type:jwt-b
   }
 
   /** For a path or a query. */
-static String encode(String value) {
-return URLEncoder.encode(value, UTF_8).replace("+", "%20");
-}
+  static String encode(String value) {
+    return URLEncoder.encode(value, UTF_8).replace("+", "%20");
+  }
 
-static HttpRequest.Builder json(String method, JsonNode body) {
-return HttpRequest.newBuilder().header("Content-Type", "application/json").method(method, BodyPublishers.ofString(body.toString()));
-}
+  static HttpRequest.Builder json(String method, JsonNode body) {
+    return HttpRequest.newBuilder()
+        .header("Content-Type", "application/json")
+        .method(method, BodyPublishers.ofString(body.toString()));
+  }
 
-private static String withRequestId(String path) {
-return path + (path.contains("?") ? "&" : "?") + "requestId=" + UUID.randomUUID();
-}
+  private static String withRequestId(String path) {
+    return path + (path.contains("?") ? "&" : "?") + "requestId=" + UUID.randomUUID();
+  }
 
   private CompletableFuture<Grant> freshGrant() {
     CompletableFuture<Grant> attempt = sharedGrant();
@@ -139,7 +139,9 @@ return path + (path.contains("?") ? "&" : "?") + "requestId=" + UUID.randomUUID(
     URI address = ingestAddress(host);
     String role = login.role();
     String scope = role == null ? host : host + " session:role:" + Identifiers.spell(role);
-    String form = "grant_type=%s&scope=%s".formatted(URLEncoder.encode(JWT_BEARER, UTF_8), URLEncoder.encode(scope, UTF_8));
+    String form =
+        "grant_type=%s&scope=%s"
+            .formatted(URLEncoder.encode(JWT_BEARER, UTF_8), URLEncoder.encode(scope, UTF_8));
     HttpRequest.Builder request =
         HttpRequest.newBuilder()
             .header("Content-Type", "application/x-www-form-urlencoded")
@@ -152,11 +154,11 @@ return path + (path.contains("?") ? "&" : "?") + "requestId=" + UUID.randomUUID(
   }
 
   private Reply sendToAccount(String path, HttpRequest.Builder request, String jwt) {
-return send(request.uri(login.url().base().resolve(path)), jwt, "KEYPAIR_JWT");
-}
+    return send(request.uri(login.url().base().resolve(path)), jwt, "KEYPAIR_JWT");
+  }
 
-private Reply askAccount(String path, HttpRequest.Builder request, String jwt) {
-Reply reply = sendToAccount(path, request, jwt);
+  private Reply askAccount(String path, HttpRequest.Builder request, String jwt) {
+    Reply reply = sendToAccount(path, request, jwt);
     if (!reply.isSuccess()) {
       throw login.refused(reply.toString());
     }
@@ -169,17 +171,21 @@ Reply reply = sendToAccount(path, request, jwt);
       throw unreadable();
     }
     URI base = login.url().base();
-if (login.url().isPlainHttp() && !AccountUrl.isLoopback(parts.group(1))) {
-      throw IngestException.permanent("%s sends rows on to %s, which plain http may not reach. Use https://.", base, host);
+    if (login.url().isPlainHttp() && !AccountUrl.isLoopback(parts.group(1))) {
+      throw IngestException.permanent(
+          "%s sends rows on to %s, which plain http may not reach. Use https://.", base, host);
     }
-    
+
     boolean addPort = parts.group(2) == null && base.getPort() > 0;
     return URI.create(base.getScheme() + "://" + host + (addPort ? ":" + base.getPort() : ""));
   }
 
   private Reply send(HttpRequest.Builder builder, String token, String tokenType) {
     HttpProxy proxy = login.proxy();
-HttpRequest request = login.throughProxy(builder).header("Accept", "application/json")
+    HttpRequest request =
+        login
+            .throughProxy(builder)
+            .header("Accept", "application/json")
             .header("User-Agent", "camel-snowflake-ingest-custom")
             .header("Authorization", "Bearer " + token)
             .header("X-Snowflake-Authorization-Token-Type", tokenType)
@@ -200,9 +206,13 @@ HttpRequest request = login.throughProxy(builder).header("Accept", "application/
       }
       return reply;
     } catch (ExecutionException e) {
-      throw IngestException.unavailable("Snowflake at %s cannot be reached (%s)", host, e.getCause()).causedBy(e.getCause());
+      Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
+      throw IngestException.unavailable("Snowflake at %s cannot be reached (%s)", host, cause)
+          .causedBy(cause);
     } catch (TimeoutException e) {
-      throw IngestException.unavailable("Snowflake at %s gave no answer in %s ms", host, timeout.toMillis()).causedBy(e);
+      throw IngestException.unavailable(
+              "Snowflake at %s gave no answer in %s ms", host, timeout.toMillis())
+          .causedBy(e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw IngestException.unavailable("A request to Snowflake was interrupted").causedBy(e);
@@ -211,9 +221,8 @@ HttpRequest request = login.throughProxy(builder).header("Accept", "application/
     }
   }
 
-  
-
   private IngestException unreadable() {
-    return IngestException.unavailable("%s does not answer as Snowflake does. Check the URL and any proxy", login.url().base());
+    return IngestException.unavailable(
+        "%s does not answer as Snowflake does. Check the URL and any proxy", login.url().base());
   }
 }

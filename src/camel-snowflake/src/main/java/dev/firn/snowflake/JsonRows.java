@@ -64,7 +64,8 @@ final class JsonRows {
     for (int i = 0; i < rows.size(); i++) {
       if (!Append.fits(rows.get(i))) {
         throw new IllegalArgumentException(
-            "Row %s is over Snowflake's 4 MB even when compressed. Leave out its largest value.".formatted(i + 1));
+            "Row %s is over Snowflake's 4 MB even when compressed. Leave out its largest value."
+                .formatted(i + 1));
       }
     }
   }
@@ -84,8 +85,10 @@ final class JsonRows {
       JsonLocation at = e.getLocation();
       throw new IllegalArgumentException(
           at == null
-              ? "Row %s holds a value that cannot be written as JSON. Use text, numbers, times, bytes, lists and maps.".formatted(rows.size() + 1)
-: "The body is not valid JSON at line %s, column %s.%s".formatted(at.getLineNr(), at.getColumnNr(), WANTED));
+              ? "Row %s holds a value that cannot be written as JSON. Use text, numbers, times, bytes, lists and maps."
+                  .formatted(rows.size() + 1)
+              : "The body is not valid JSON at line %s, column %s.%s"
+                  .formatted(at.getLineNr(), at.getColumnNr(), WANTED));
     }
   }
 
@@ -123,7 +126,8 @@ final class JsonRows {
   private static byte[] copyObject(JsonParser parser) throws IOException {
     if (!parser.isExpectedStartObjectToken()) {
       int line = parser.currentLocation().getLineNr();
-throw new IllegalArgumentException("The JSON at line " + line + " is not an object." + WANTED);
+      throw new IllegalArgumentException(
+          "The JSON at line " + line + " is not an object." + WANTED);
     }
     return copyValue(parser);
   }

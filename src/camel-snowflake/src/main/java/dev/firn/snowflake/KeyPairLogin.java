@@ -1,21 +1,26 @@
 package dev.firn.snowflake;
 
-import java.util.Base64;
-import java.net.http.HttpClient;
-import java.time.Instant;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import java.net.http.HttpRequest;
-import java.time.Duration;
-import org.jspecify.annotations.Nullable;
-import java.security.GeneralSecurityException;
-import java.util.Locale;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.security.GeneralSecurityException;
 import java.security.Signature;
 import java.security.interfaces.RSAPrivateCrtKey;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** Who logs in to which account, and how the account is reached. */
-record KeyPairLogin(AccountUrl url, String user, RSAPrivateCrtKey key, @Nullable String role, @Nullable HttpProxy proxy) {
+record KeyPairLogin(
+    AccountUrl url,
+    String user,
+    RSAPrivateCrtKey key,
+    @Nullable String role,
+    @Nullable HttpProxy proxy) {
   // Well under Snowflake's limit of an hour, which leaves room for a clock that runs ahead.
   private static final Duration JWT_LIFE = Duration.ofMinutes(10);
 
@@ -44,7 +49,10 @@ record KeyPairLogin(AccountUrl url, String user, RSAPrivateCrtKey key, @Nullable
   }
 
   HttpClient newHttpClient() {
-    HttpClient.Builder client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(Duration.ofSeconds(10));
+    HttpClient.Builder client =
+        HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .connectTimeout(Duration.ofSeconds(10));
     return (proxy == null ? client : client.proxy(proxy.selector())).build();
   }
 

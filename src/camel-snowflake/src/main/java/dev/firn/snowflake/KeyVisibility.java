@@ -1,10 +1,8 @@
 package dev.firn.snowflake;
 
+import dev.firn.snowflake.IngestException.Reason;
 import dev.firn.warehouse.ExistingColumn;
 import dev.firn.warehouse.Sql;
-import static java.util.stream.Collectors.joining;
-
-import dev.firn.snowflake.IngestException.Reason;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,8 +20,7 @@ record KeyVisibility(SqlSessions session, TableName table) {
               .formatted(
                   PolicySql.references(table, "TABLE"),
                   PolicySql.HIDES,
-                  PolicySql.hasOwnPolicy(
-                      table, "TABLE")));
+                  PolicySql.hasOwnPolicy(table, "TABLE")));
     } catch (IngestException e) {
       if (e.reason() != Reason.PERMANENT) {
         throw e;
@@ -38,20 +35,24 @@ record KeyVisibility(SqlSessions session, TableName table) {
     Map<String, String> row = new LinkedHashMap<>();
     for (ExistingColumn column : columns) {
       if (keys.contains(column) || (!column.nullable() && !column.hasDefault())) {
-        row.put(Sql.name(column.name()), PolicySql.sample(column.type(), "{\"a\":1}").orElse("NULL"));
+        row.put(
+            Sql.name(column.name()), PolicySql.sample(column.type(), "{\"a\":1}").orElse("NULL"));
       }
     }
     require(PolicySql.allRowsShow(table));
     session.run("BEGIN");
     session.run(PolicySql.insert(table.shortSql(), row));
-String sameKey = PolicySql.hasValues(row, keys.stream().map(key -> Sql.name(key.name())).toList());
-require("EXISTS (SELECT 1 FROM %s WHERE %s)".formatted(table.shortSql(), sameKey));
+    String sameKey =
+        PolicySql.hasValues(row, keys.stream().map(key -> Sql.name(key.name())).toList());
+    require("EXISTS (SELECT 1 FROM %s WHERE %s)".formatted(table.shortSql(), sameKey));
     session.run("ROLLBACK");
   }
 
   void require(String condition, String... binds) {
     if (!holds(condition, binds)) {
-      throw IngestException.permanent("A masking or row access policy on %s hides rows or their keys from this role, so a MERGE would double or miss them. Have the policy return the key, or TRUE for a row, where IS_ROLE_IN_SESSION names this role; or put it on a view.", table);
+      throw IngestException.permanent(
+          "A masking or row access policy on %s hides rows or their keys from this role, so a MERGE would double or miss them. Have the policy return the key, or TRUE for a row, where IS_ROLE_IN_SESSION names this role; or put it on a view.",
+          table);
     }
   }
 

@@ -1,8 +1,8 @@
 package dev.firn.snowflake;
 
-import dev.firn.warehouse.ExistingColumn;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.firn.warehouse.ExistingColumn;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -34,7 +34,7 @@ final class KeyedRows {
   }
 
   synchronized void merge(List<byte[]> rows, boolean deletes) throws IOException {
-    
+
     List<ExistingColumn> columns = sql.describe(table);
     List<ExistingColumn> keys = key.stream().map(name -> keyColumn(name, columns)).toList();
     // The later of two rows with one key wins, field by field, as if they had come one by one.
@@ -83,7 +83,8 @@ final class KeyedRows {
       visibility.require(text.everyKeyIsFound(), json);
     }
     if (!hasPolicies && visibility.hasPolicies()) {
-      throw IngestException.unavailable("A policy was set on %s during the MERGE, which was undone. Send the rows again.", table);
+      throw IngestException.unavailable(
+          "A policy was set on %s during the MERGE, which was undone. Send the rows again.", table);
     }
     session.run("COMMIT");
   }
@@ -110,7 +111,8 @@ final class KeyedRows {
                     "key", "%s has no column %s. Correct the key.".formatted(table, name)));
   }
 
-  private static List<String> keyOf(Map<String, String> cells, List<ExistingColumn> keys, int index) {
+  private static List<String> keyOf(
+      Map<String, String> cells, List<ExistingColumn> keys, int index) {
     List<String> values = new ArrayList<>();
     for (ExistingColumn column : keys) {
       String value = cells.getOrDefault(column.name(), "null");

@@ -41,10 +41,13 @@ final class Ledger {
         Comparator.comparing(Mark::turn).thenComparingLong(Mark::number);
 
     static Mark of(Matcher name) {
-return new Mark(Turn.parse(name.group(1)), Long.parseLong(name.group(2)), StagedFile.parse(name.group(3)));
-}
+      return new Mark(
+          Turn.parse(name.group(1)),
+          Long.parseLong(name.group(2)),
+          StagedFile.parse(name.group(3)));
+    }
 
-String name() {
+    String name() {
       return VERSION + turn + "_" + number + "_" + file.stem() + ".mark";
     }
   }
@@ -108,8 +111,12 @@ String name() {
   private List<String> list() {
     List<String> names = stage.list(folder);
     Matcher name = matches(OTHER_VERSION, names).findAny().orElse(null);
-if (name != null) {
-              throw IngestException.permanent("The files in %s have format %s, which this release cannot read. Run the newer release that wrote them.", stage.at(folder), name.group(1)); } return names;
+    if (name != null) {
+      throw IngestException.permanent(
+          "The files in %s have format %s, which this release cannot read. Run the newer release that wrote them.",
+          stage.at(folder), name.group(1));
+    }
+    return names;
   }
 
   private String turnName() {

@@ -17,11 +17,11 @@ record Loaded(long rows) {
   static final Duration CLOCK_SLACK = Duration.ofHours(2);
 
   /** The history spells a status with spaces and in mixed case. */
-static boolean hasEnded(String status) {
-return status.matches("(?i)LOADED|PARTIALLY[ _]LOADED|LOAD[ _]FAILED");
-}
+  static boolean hasEnded(String status) {
+    return status.matches("(?i)LOADED|PARTIALLY[ _]LOADED|LOAD[ _]FAILED");
+  }
 
-/** Of two reports on one file, that of the load itself. */
+  /** Of two reports on one file, that of the load itself. */
   Loaded larger(Loaded other) {
     return other.rows > rows ? other : this;
   }

@@ -4,7 +4,6 @@ import org.jspecify.annotations.Nullable;
 
 /** How rows reach tables: streamed, or as files. */
 interface Loader {
-  
 
   Flush flush();
 

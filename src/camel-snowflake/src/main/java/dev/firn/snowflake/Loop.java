@@ -1,7 +1,7 @@
 package dev.firn.snowflake;
 
-import java.util.concurrent.CompletableFuture;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
@@ -68,18 +68,21 @@ final class Loop {
           } catch (IngestException e) {
             run(() -> failed.accept(e));
           } catch (RuntimeException | Error e) {
-            IngestException unexpected = IngestException.permanent("Sending rows to Snowflake failed unexpectedly with %s", e.getClass().getName());
-run(() -> failed.accept(unexpected.causedBy(e)));
+            IngestException unexpected =
+                IngestException.permanent(
+                    "Sending rows to Snowflake failed unexpectedly with %s",
+                    e.getClass().getName());
+            run(() -> failed.accept(unexpected.causedBy(e)));
           }
         });
   }
 
   /** Does work on a worker, with no word to the loop. */
-CompletableFuture<Void> runOnWorker(Runnable work) {
-return CompletableFuture.runAsync(work, workers);
-}
+  CompletableFuture<Void> runOnWorker(Runnable work) {
+    return CompletableFuture.runAsync(work, workers);
+  }
 
-/** Abandons the workers' calls, and runs what the loop has been given so far. */
+  /** Abandons the workers' calls, and runs what the loop has been given so far. */
   void stop(Duration patience) throws InterruptedException {
     owner.shutdown();
     workers.shutdownNow();

@@ -5,7 +5,6 @@ import dev.firn.warehouse.Sql;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
@@ -49,7 +48,9 @@ record MergeText(TableName table, List<ExistingColumn> columns, List<ExistingCol
   }
 
   private String sameKey() {
-    return keys.stream().map(column -> target(column) + " = " + value("s.V", column)).collect(Collectors.joining(" AND "));
+    return keys.stream()
+        .map(column -> target(column) + " = " + value("s.V", column))
+        .collect(Collectors.joining(" AND "));
   }
 
   private static String updated(ExistingColumn column, Collection<Map<String, String>> rows) {
@@ -75,6 +76,4 @@ record MergeText(TableName table, List<ExistingColumn> columns, List<ExistingCol
     }
     return field + "::" + (column.type().startsWith("VARCHAR") ? "VARCHAR" : column.type());
   }
-
-  
 }

@@ -17,7 +17,9 @@ record OffsetToken(String stream, long offset) {
     }
     if (!parts.group(1).equals(VERSION)) {
       // Taking it for another stream would land rows twice.
-      throw IngestException.permanent("The channel's offset token has format %s, which this release cannot read. Run the newer release that wrote it.", parts.group(1));
+      throw IngestException.permanent(
+          "The channel's offset token has format %s, which this release cannot read. Run the newer release that wrote it.",
+          parts.group(1));
     }
     return new OffsetToken(parts.group(2), Long.parseLong(parts.group(3)));
   }

@@ -61,11 +61,11 @@ final class Pipe extends Destination<StreamingChannel> {
 
   private void poll() {
     Map<String, Asked> asked = new HashMap<>();
-for (StreamingChannel channel : channels()) {
-if (channel.awaitsCommit()) {
-asked.put(channel.name(), new Asked(channel, channel.openings()));
-}
-}
+    for (StreamingChannel channel : channels()) {
+      if (channel.awaitsCommit()) {
+        asked.put(channel.name(), new Asked(channel, channel.openings()));
+      }
+    }
     long began = System.nanoTime();
     polledAt = began;
     polling = true;

@@ -1,17 +1,14 @@
 package dev.firn.snowflake;
 
+import dev.firn.warehouse.Sql;
 import java.util.Collection;
 import java.util.Map;
-import java.util.stream.Collectors;
-import dev.firn.warehouse.Sql;
-
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
-/**
- * SQL that finds out whether masking or row access policies hide anything from a session.
- */
+/** SQL that finds out whether masking or row access policies hide anything from a session. */
 public final class PolicySql {
   /** Among the rows of {@link #references}, those of the policies that change what is read. */
   public static final String HIDES = "POLICY_KIND IN ('MASKING_POLICY', 'ROW_ACCESS_POLICY')";
@@ -31,9 +28,7 @@ public final class PolicySql {
    */
   public static String references(TableName table, String domain) {
     return "TABLE(%s.INFORMATION_SCHEMA.POLICY_REFERENCES(REF_ENTITY_NAME => %s, REF_ENTITY_DOMAIN => %s))"
-        .formatted(
-            Identifiers.sql(table.database()), Sql.text(table.shortSql()),
-            Sql.text(domain));
+        .formatted(Identifiers.sql(table.database()), Sql.text(table.shortSql()), Sql.text(domain));
   }
 
   /**
@@ -54,20 +49,26 @@ public final class PolicySql {
   public static String allRowsShow(TableName table) {
     return "(SELECT COUNT(*) FROM %s) >= (SELECT ROW_COUNT FROM %s.INFORMATION_SCHEMA.TABLES WHERE TABLE_SCHEMA = %s AND TABLE_NAME = %s)"
         .formatted(
-            table.shortSql(), Identifiers.sql(table.database()), Sql.text(table.schema()), Sql.text(table.name()));
+            table.shortSql(),
+            Identifiers.sql(table.database()),
+            Sql.text(table.schema()),
+            Sql.text(table.name()));
   }
 
   /** Inserts one row, given as the SQL of its values by quoted column name. */
-public static String insert(String table, Map<String, String> row) {
-return "INSERT INTO %s (%s) SELECT %s".formatted(table, String.join(", ", row.keySet()), String.join(", ", row.values()));
-}
+  public static String insert(String table, Map<String, String> row) {
+    return "INSERT INTO %s (%s) SELECT %s"
+        .formatted(table, String.join(", ", row.keySet()), String.join(", ", row.values()));
+  }
 
-/** A condition: a row has the values of such a row in these columns. */
-public static String hasValues(Map<String, String> row, Collection<String> columns) {
-return columns.stream().map(column -> column + " = " + row.get(column)).collect(Collectors.joining(" AND "));
-}
+  /** A condition: a row has the values of such a row in these columns. */
+  public static String hasValues(Map<String, String> row, Collection<String> columns) {
+    return columns.stream()
+        .map(column -> column + " = " + row.get(column))
+        .collect(Collectors.joining(" AND "));
+  }
 
-/**
+  /**
    * A made-up value that a mask would change, for a type as DESCRIBE prints it; none for an unknown
    * one.
    *

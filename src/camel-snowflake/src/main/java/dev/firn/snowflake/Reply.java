@@ -1,25 +1,25 @@
 package dev.firn.snowflake;
 
-import java.util.Collections;
-import java.time.Instant;
-import java.util.List;
-import java.time.DateTimeException;
-import java.time.format.DateTimeFormatter;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.firn.snowflake.IngestException.Reason;
+import java.time.DateTimeException;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.format.DateTimeFormatter;
+import java.util.Collections;
+import java.util.List;
 import java.util.regex.Pattern;
 
 /** An answer of one of the REST APIs. */
 record Reply(int status, String body) {
   static final ObjectMapper JSON = new ObjectMapper();
   private static final Pattern CODE = Pattern.compile("[A-Z0-9_]{4,100}");
-  
-/** A proxy's wrong header must not stop the rows for days. */
-private static final Duration LONGEST_RETRY_AFTER = Duration.ofMinutes(15);
+
+  /** A proxy's wrong header must not stop the rows for days. */
+  private static final Duration LONGEST_RETRY_AFTER = Duration.ofMinutes(15);
 
   boolean isSuccess() {
     return status / 100 == 2;
@@ -61,18 +61,27 @@ private static final Duration LONGEST_RETRY_AFTER = Duration.ofMinutes(15);
         throttled ? Reason.THROTTLED : Reason.UNAVAILABLE,
         "Snowflake at %s is %s (%s)"
             .formatted(host, throttled ? "throttling requests" : "unavailable", this),
-        null, retryAfter(retryAfterHeader, Instant.now())); }
+        null,
+        retryAfter(retryAfterHeader, Instant.now()));
+  }
 
-/** Reads a Retry-After header, which holds seconds or a date. Zero if it is unreadable or past. */
-static Duration retryAfter(String header, Instant now) {
-try {
-Duration asked = header.matches("\\d{1,18}") ? Duration.ofSeconds(Long.parseLong(header))
- : Duration.between(now, DateTimeFormatter.RFC_1123_DATE_TIME.parse(header, Instant::from));
-return asked.isNegative() ? Duration.ZERO : Collections.min(List.of(asked, LONGEST_RETRY_AFTER));
-} catch (DateTimeException e) {
-return Duration.ZERO;
-}
-}
+  /**
+   * Reads a Retry-After header, which holds seconds or a date. Zero if it is unreadable or past.
+   */
+  static Duration retryAfter(String header, Instant now) {
+    try {
+      Duration asked =
+          header.matches("\\d{1,18}")
+              ? Duration.ofSeconds(Long.parseLong(header))
+              : Duration.between(
+                  now, DateTimeFormatter.RFC_1123_DATE_TIME.parse(header, Instant::from));
+      return asked.isNegative()
+          ? Duration.ZERO
+          : Collections.min(List.of(asked, LONGEST_RETRY_AFTER));
+    } catch (DateTimeException e) {
+      return Duration.ZERO;
+    }
+  }
 
   @Override
   public String toString() {

@@ -1,11 +1,9 @@
 package dev.firn.snowflake;
 
-import dev.firn.snowflake.IngestException.Reason;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.apache.camel.util.FileUtil;
 
 /** A temporary folder that only this user can read, for files on their way to or from a stage. */
 final class Scratch implements AutoCloseable {
@@ -20,16 +18,19 @@ final class Scratch implements AutoCloseable {
   }
 
   static IngestException unusable(IOException cause) {
-    return IngestException.unavailable("Files for Snowflake cannot be kept in %s (%s). Make room there, or set java.io.tmpdir", System.getProperty("java.io.tmpdir"), cause).causedBy(cause);
+    return IngestException.unavailable(
+            "Files for Snowflake cannot be kept in %s (%s). Make room there, or set java.io.tmpdir",
+            System.getProperty("java.io.tmpdir"), cause)
+        .causedBy(cause);
   }
 
   @Override
   public void close() throws IOException {
-try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
-for (Path file : files) {
-Files.delete(file);
-}
-}
-Files.delete(folder);
+    try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
+      for (Path file : files) {
+        Files.delete(file);
+      }
+    }
+    Files.delete(folder);
   }
 }

@@ -1,7 +1,5 @@
 package dev.firn.snowflake;
 
-import java.util.concurrent.TimeoutException;
-import java.util.concurrent.ExecutionException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -10,9 +8,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -124,10 +123,11 @@ final class Sender {
   /** Deletes a channel that nobody will use again. */
   void drop(TableName table, String channel) throws InterruptedException {
     try {
-loop.runOnWorker(() -> loader.drop(table, channel)).get(LAST_CALL.toMillis(), TimeUnit.MILLISECONDS);
-} catch (ExecutionException | TimeoutException e) {
-LOG.debug("Channel {} of {} is left behind", channel, table);
-}
+      loop.runOnWorker(() -> loader.drop(table, channel))
+          .get(LAST_CALL.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (ExecutionException | TimeoutException e) {
+      LOG.debug("Channel {} of {} is left behind", channel, table);
+    }
   }
 
   /** Fails whatever is not committed. */

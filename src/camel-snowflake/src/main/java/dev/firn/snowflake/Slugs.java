@@ -17,11 +17,11 @@ final class Slugs {
   }
 
   /** A table's folder on a stage that tables of any schema may share. */
-static String of(TableName table) {
-return stem(table.name()) + "_" + digest(table.toString());
-}
+  static String of(TableName table) {
+    return stem(table.name()) + "_" + digest(table.toString());
+  }
 
-/** Readable, but the same for names that differ only in what it leaves out. */
+  /** Readable, but the same for names that differ only in what it leaves out. */
   static String stem(String name) {
     String stem = name.replaceAll("[^A-Za-z0-9_]", "_").toUpperCase(Locale.ROOT);
     return stem.substring(0, Math.min(stem.length(), LONGEST_STEM));

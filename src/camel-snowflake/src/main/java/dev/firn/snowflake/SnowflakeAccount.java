@@ -1,11 +1,9 @@
 package dev.firn.snowflake;
 
-import java.security.interfaces.RSAPrivateCrtKey;
 import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.DriverManager;
 import java.sql.SQLException;
-import java.time.Instant;
 import java.util.List;
 import java.util.Properties;
 import java.util.function.UnaryOperator;
@@ -22,16 +20,20 @@ public final class SnowflakeAccount {
   private static final int SILENCE_TIMEOUT_MILLIS = 60_000;
 
   private final KeyPairLogin login;
-private final @Nullable String warehouse;
-private final String database;
-private final UnaryOperator<Connection> watcher;
+  private final @Nullable String warehouse;
+  private final String database;
+  private final UnaryOperator<Connection> watcher;
 
-private SnowflakeAccount(KeyPairLogin login, @Nullable String warehouse, String database, UnaryOperator<Connection> watcher) {
-this.login = login;
-this.warehouse = warehouse;
-this.database = database;
-this.watcher = watcher;
-}
+  private SnowflakeAccount(
+      KeyPairLogin login,
+      @Nullable String warehouse,
+      String database,
+      UnaryOperator<Connection> watcher) {
+    this.login = login;
+    this.warehouse = warehouse;
+    this.database = database;
+    this.watcher = watcher;
+  }
 
   /**
    * Checks the options and reads the key.
@@ -49,10 +51,12 @@ this.watcher = watcher;
       @Nullable String warehouse,
       String database) {
     return new SnowflakeAccount(
-        new KeyPairLogin(AccountUrl.parse(required("url", url)),
-        required("user", user),
-        PrivateKeys.read(required("privateKey", privateKey), passphrase),
-        role == null || role.isBlank() ? null : name("role", role), null),
+        new KeyPairLogin(
+            AccountUrl.parse(required("url", url)),
+            required("user", user),
+            PrivateKeys.read(required("privateKey", privateKey), passphrase),
+            role == null || role.isBlank() ? null : name("role", role),
+            null),
         warehouse == null || warehouse.isBlank() ? null : name("warehouse", warehouse),
         name("database", required("database", database)),
         UnaryOperator.identity());
@@ -67,11 +71,13 @@ this.watcher = watcher;
    */
   public SnowflakeAccount through(@Nullable String address) {
     if (address == null || address.isBlank()) {
-return this;
-}
-KeyPairLogin proxied = new KeyPairLogin(login.url(), login.user(), login.key(), login.role(), HttpProxy.parse(address));
-return new SnowflakeAccount(proxied, warehouse, database, watcher);
-}
+      return this;
+    }
+    KeyPairLogin proxied =
+        new KeyPairLogin(
+            login.url(), login.user(), login.key(), login.role(), HttpProxy.parse(address));
+    return new SnowflakeAccount(proxied, warehouse, database, watcher);
+  }
 
   /** The same account, each of whose sessions is wrapped by the watcher, as for timing. */
   public SnowflakeAccount watchedBy(UnaryOperator<Connection> newWatcher) {
@@ -102,9 +108,10 @@ return new SnowflakeAccount(proxied, warehouse, database, watcher);
    */
   public Connection connect(String queryTag) throws SQLException {
     AccountUrl url = login.url();
-Properties properties = new Properties();
+    Properties properties = new Properties();
     properties.put("account", url.account());
-    properties.put("user", login.user()); properties.put("authenticator", "SNOWFLAKE_JWT");
+    properties.put("user", login.user());
+    properties.put("authenticator", "SNOWFLAKE_JWT");
     properties.put("privateKey", login.key());
     properties.put("db", Identifiers.spell(database));
     if (login.role() != null) {
@@ -135,7 +142,8 @@ Properties properties = new Properties();
     properties.put("disablePlatformDetection", "true");
     properties.put("CLIENT_TELEMETRY_ENABLED", "false");
     properties.put("CLIENT_OUT_OF_BAND_TELEMETRY_ENABLED", "false");
-    if (login.proxy() != null) { login.proxy().addTo(properties);
+    if (login.proxy() != null) {
+      login.proxy().addTo(properties);
     }
     if (url.isPlainHttp()) {
       properties.put("ssl", "off");
@@ -157,12 +165,12 @@ Properties properties = new Properties();
   }
 
   KeyPairLogin login() {
-return login;
-}
+    return login;
+  }
 
-SqlSessions newSessionPool(String queryTag) {
-return new SqlSessions(login, () -> connect(queryTag));
-}
+  SqlSessions newSessionPool(String queryTag) {
+    return new SqlSessions(login, () -> connect(queryTag));
+  }
 
   @Override
   public String toString() {

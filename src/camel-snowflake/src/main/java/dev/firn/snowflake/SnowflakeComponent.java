@@ -1,8 +1,8 @@
 package dev.firn.snowflake;
 
-import java.time.InstantSource;
 import java.net.http.HttpClient;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -75,11 +75,12 @@ public final class SnowflakeComponent extends HealthCheckComponent {
   }
 
   /** All producers behind a proxy, or behind none, share a client, as Java 17 cannot close one. */
-IngestSession newRestClient(SnowflakeAccount to, Duration timeout) {
-KeyPairLogin login = to.login();
-HttpClient http = clients.computeIfAbsent(Optional.ofNullable(login.proxy()), proxy -> login.newHttpClient());
-return new IngestSession(http, login, timeout, InstantSource.system());
-}
+  IngestSession newRestClient(SnowflakeAccount to, Duration timeout) {
+    KeyPairLogin login = to.login();
+    HttpClient http =
+        clients.computeIfAbsent(Optional.ofNullable(login.proxy()), proxy -> login.newHttpClient());
+    return new IngestSession(http, login, timeout, InstantSource.system());
+  }
 
   void watchKeptFiles(TableName table) {
     producers.forEach(producer -> producer.watchKeptFiles(table));

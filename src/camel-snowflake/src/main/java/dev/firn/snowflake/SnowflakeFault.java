@@ -50,8 +50,6 @@ public final class SnowflakeFault {
   private static final int FIRST_JWT_CODE = 394300;
   private static final int LAST_JWT_CODE = 394307;
 
-  
-
   private SnowflakeFault() {}
 
   /**
@@ -65,8 +63,6 @@ public final class SnowflakeFault {
     String said = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
     return said.strip().replaceAll("\\s+", " ").replaceFirst("\\.$", "");
   }
-
-  
 
   /** The kind of the outermost exception in the cause chain that tells one. */
   public static Kind classify(Throwable failure) {

@@ -118,7 +118,8 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
     } catch (InterruptedException | RuntimeException e) {
       RuntimeException cause =
           new RejectedExecutionException(
-              "Rows of this channel were not sent (%s), so it takes no more until its route restarts.".formatted(e),
+              "Rows of this channel were not sent (%s), so it takes no more until its route restarts."
+                  .formatted(e),
               e);
       sender.refuse(deliveries, cause);
       appends.forEach(append -> append.outcome().completeExceptionally(cause));
@@ -197,15 +198,15 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
     SnowflakeComponent component = endpoint.getComponent();
     SnowflakeAccount account = endpoint.account();
     SqlSessions sql = account.newSessionPool(options.getQueryTag());
-IngestSession rest = component.newRestClient(account, options.getRequestTimeout());
-Loader loader = options.loads("streaming") ? new StreamingLoader(rest, options) : new FileLoader(sql, new SnowpipeApi(rest), options, options.loads("snowpipe"));
-Sender sender = new Sender(loader, options);
+    IngestSession rest = component.newRestClient(account, options.getRequestTimeout());
+    Loader loader =
+        options.loads("streaming")
+            ? new StreamingLoader(rest, options)
+            : new FileLoader(sql, new SnowpipeApi(rest), options, options.loads("snowpipe"));
+    Sender sender = new Sender(loader, options);
     List<String> path = endpoint.path();
     TableWriter plain =
-        path.size() < 3
-            ? null
-            : new TableWriter(
-                options, TableName.of(path), sender, sql);
+        path.size() < 3 ? null : new TableWriter(options, TableName.of(path), sender, sql);
     ThreadPoolExecutor routing = Loop.pool("SnowflakeCommitted", ROUTING_THREADS);
     routing.setRejectedExecutionHandler((task, stopped) -> task.run());
     run = new Run(sender, sql, plain, routing);

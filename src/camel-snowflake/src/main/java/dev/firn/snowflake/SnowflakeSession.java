@@ -2,8 +2,8 @@ package dev.firn.snowflake;
 
 import dev.firn.warehouse.Statements;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
@@ -23,6 +23,9 @@ public class SnowflakeSession implements Statements, AutoCloseable {
   public interface Connector {
     Connection connect() throws SQLException;
   }
+
+  /** Makes a value of a result's current row. */
+  public interface RowReader<T> extends Statements.RowReader<T> {}
 
   /** Takes a result's current row. */
   public interface RowHandler {
@@ -82,17 +85,22 @@ public class SnowflakeSession implements Statements, AutoCloseable {
       statement.execute(sql);
       return true;
     } catch (SQLException e) {
-      if (!isStatementError(e)) { throw e; } return false; } }
+      if (!isStatementError(e)) {
+        throw e;
+      }
+      return false;
+    }
+  }
 
-/** Whether one statement failed, while the session and the account are fine. */
-public static boolean isStatementError(SQLException failure) {
-return SnowflakeFault.classify(failure) == SnowflakeFault.Kind.OTHER;
-}
+  /** Whether one statement failed, while the session and the account are fine. */
+  public static boolean isStatementError(SQLException failure) {
+    return SnowflakeFault.classify(failure) == SnowflakeFault.Kind.OTHER;
+  }
 
-/** Whether it failed over a value, which its message quotes. */
-static boolean isDataError(SQLException failure) {
-return failure.getErrorCode() >= 100_000 && failure.getErrorCode() <= 199_999;
-}
+  /** Whether it failed over a value, which its message quotes. */
+  static boolean isDataError(SQLException failure) {
+    return failure.getErrorCode() >= 100_000 && failure.getErrorCode() <= 199_999;
+  }
 
   /** Streams a result that may not fit in memory. */
   public void forEachRow(String sql, RowHandler handler) throws SQLException {
@@ -105,15 +113,15 @@ return failure.getErrorCode() >= 100_000 && failure.getErrorCode() <= 199_999;
   }
 
   <T> List<T> query(String sql, List<String> binds, RowReader<T> reader) throws SQLException {
-try (PreparedStatement statement = connection().prepareStatement(sql)) {
-for (int i = 0; i < binds.size(); i++) {
-statement.setString(i + 1, binds.get(i));
-}
-return Statements.read(statement.executeQuery(), reader);
-}
-}
+    try (PreparedStatement statement = connection().prepareStatement(sql)) {
+      for (int i = 0; i < binds.size(); i++) {
+        statement.setString(i + 1, binds.get(i));
+      }
+      return Statements.read(statement.executeQuery(), reader);
+    }
+  }
 
-/** For a query that always has one row. */
+  /** For a query that always has one row. */
   public <T> T queryOne(String sql, RowReader<T> reader) throws SQLException {
     return query(sql, reader).get(0);
   }

@@ -1,34 +1,27 @@
 package dev.firn.snowflake;
 
-import java.util.HashMap;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.firn.snowflake.IngestSession.encode;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.snowflake.IngestException.Reason;
-import java.net.URLEncoder;
 import java.net.http.HttpRequest;
-import java.net.http.HttpRequest.BodyPublishers;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-
-import static dev.firn.snowflake.IngestSession.encode;
 
 /**
  * The calls of Snowpipe's REST API. Each blocks, is tried once, and throws {@link IngestException}.
  */
 final class SnowpipeApi {
   /**
- * What a pipe says of its files. Their errors are not read, as they quote rows.
- *
- * @param ended by path, the files whose loads have ended
- */
-record Report(Map<String, Loaded> ended, @Nullable String nextBeginMark) {}
+   * What a pipe says of its files. Their errors are not read, as they quote rows.
+   *
+   * @param ended by path, the files whose loads have ended
+   */
+  record Report(Map<String, Loaded> ended, @Nullable String nextBeginMark) {}
 
   private final IngestSession session;
 
@@ -39,24 +32,21 @@ record Report(Map<String, Loaded> ended, @Nullable String nextBeginMark) {}
   void insertFiles(String pipe, String path) {
     ObjectNode body = JsonNodeFactory.instance.objectNode();
     body.putArray("files").addObject().put("path", path);
-    call(
-        pipe,
-        "insertFiles",
-        IngestSession.json("POST", body));
+    call(pipe, "insertFiles", IngestSession.json("POST", body));
   }
 
   /** The last ten minutes, or what has happened since an earlier report. */
   Report insertReport(String pipe, @Nullable String beginMark) {
     String since = beginMark == null ? "" : "?beginMark=" + encode(beginMark);
     JsonNode report = call(pipe, "insertReport" + since, HttpRequest.newBuilder());
-Map<String, Loaded> ended = new HashMap<>();
-addEnded(report, ended);
-return new Report(ended, report.path("nextBeginMark").textValue());
+    Map<String, Loaded> ended = new HashMap<>();
+    addEnded(report, ended);
+    return new Report(ended, report.path("nextBeginMark").textValue());
   }
 
   /** By path, the files whose loads have ended. A long history comes in parts. */
-Map<String, Loaded> loadHistoryScan(String pipe, Instant since) {
-Map<String, Loaded> ended = new HashMap<>();
+  Map<String, Loaded> loadHistoryScan(String pipe, Instant since) {
+    Map<String, Loaded> ended = new HashMap<>();
     String from = since.toString();
     while (true) {
       JsonNode part =
@@ -83,11 +73,14 @@ Map<String, Loaded> ended = new HashMap<>();
   }
 
   /** Only the status tells: {@code complete} also asks for success. */
-private static void addEnded(JsonNode report, Map<String, Loaded> ended) {
-for (JsonNode file : report.path("files")) {
-if (Loaded.hasEnded(file.path("status").asText())) {
-ended.merge(file.path("path").asText(), new Loaded(file.path("rowsInserted").asLong()), Loaded::larger);
-}
-}
-}
+  private static void addEnded(JsonNode report, Map<String, Loaded> ended) {
+    for (JsonNode file : report.path("files")) {
+      if (Loaded.hasEnded(file.path("status").asText())) {
+        ended.merge(
+            file.path("path").asText(),
+            new Loaded(file.path("rowsInserted").asLong()),
+            Loaded::larger);
+      }
+    }
+  }
 }

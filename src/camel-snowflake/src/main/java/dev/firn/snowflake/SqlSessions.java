@@ -1,39 +1,34 @@
 package dev.firn.snowflake;
 
-import org.apache.camel.util.concurrent.CamelThreadFactory;
-import dev.firn.warehouse.ExistingColumn;
-import java.util.Objects;
 import dev.firn.snowflake.IngestException.Reason;
-import java.sql.Connection;
-import java.sql.PreparedStatement;
+import dev.firn.warehouse.ExistingColumn;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import org.apache.camel.util.concurrent.CamelThreadFactory;
 
 /** Runs statements, each on a session that no other thread is using. Sessions open on demand. */
 final class SqlSessions implements AutoCloseable {
   private static final int NO_SUCH_FILE = 100_112;
 
   private final KeyPairLogin login;
-private final SnowflakeSession.Connector connector;
-private final Deque<SnowflakeSession> idle = new ConcurrentLinkedDeque<>();
-private volatile boolean closed;
+  private final SnowflakeSession.Connector connector;
+  private final Deque<SnowflakeSession> idle = new ConcurrentLinkedDeque<>();
+  private volatile boolean closed;
 
-SqlSessions(KeyPairLogin login, SnowflakeSession.Connector connector) {
-this.login = login;
-this.connector = connector;
-}
+  SqlSessions(KeyPairLogin login, SnowflakeSession.Connector connector) {
+    this.login = login;
+    this.connector = connector;
+  }
 
   /**
    * The result's rows by lower-case column name, without their NULLs.
@@ -42,37 +37,38 @@ this.connector = connector;
    */
   List<Map<String, String>> run(String sql, String... binds) {
     return query(sql, List.of(binds), SqlSessions::byColumnName);
-}
+  }
 
-/** Needs no warehouse. */
-List<ExistingColumn> describe(TableName table) {
-return query("DESCRIBE TABLE " + table.shortSql(), List.of(), ExistingColumn::read);
-}
+  /** Needs no warehouse. */
+  List<ExistingColumn> describe(TableName table) {
+    return query("DESCRIBE TABLE " + table.shortSql(), List.of(), ExistingColumn::read);
+  }
 
-private <T> List<T> query(String sql, List<String> binds, SnowflakeSession.RowReader<T> reader) {
-SnowflakeSession session = Objects.requireNonNullElseGet(idle.pollFirst(), () -> new SnowflakeSession(connector));
-boolean broken = false;
-try {
-// With execute, the driver would turn COPY's result into a bare count.
-return binds.isEmpty() ? session.query(sql, reader) : session.query(sql, binds, reader);
-} catch (SQLException e) {
-IngestException failure = explain(sql, e);
-broken = failure.reason() != Reason.PERMANENT;
-throw failure;
-} finally {
-if (broken) {
-closeInBackground(session);
-} else {
-idle.addFirst(session);
-}
-// What ended this session has most likely ended the others.
-if (broken || closed) {
-closeIdle();
-}
-}
-}
+  private <T> List<T> query(String sql, List<String> binds, SnowflakeSession.RowReader<T> reader) {
+    SnowflakeSession session =
+        Objects.requireNonNullElseGet(idle.pollFirst(), () -> new SnowflakeSession(connector));
+    boolean broken = false;
+    try {
+      // With execute, the driver would turn COPY's result into a bare count.
+      return binds.isEmpty() ? session.query(sql, reader) : session.query(sql, binds, reader);
+    } catch (SQLException e) {
+      IngestException failure = explain(sql, e);
+      broken = failure.reason() != Reason.PERMANENT;
+      throw failure;
+    } finally {
+      if (broken) {
+        closeInBackground(session);
+      } else {
+        idle.addFirst(session);
+      }
+      // What ended this session has most likely ended the others.
+      if (broken || closed) {
+        closeIdle();
+      }
+    }
+  }
 
-/** Gives work one session for all its statements. If it fails, its transaction is rolled back. */
+  /** Gives work one session for all its statements. If it fails, its transaction is rolled back. */
   void inOneSession(Consumer<SqlSessions> work) {
     try (SqlSessions one = new SqlSessions(login, connector)) {
       Optional.ofNullable(idle.pollFirst()).ifPresent(one.idle::add);
@@ -97,19 +93,17 @@ closeIdle();
         && String.valueOf(failure.getSQLState()).startsWith("22");
   }
 
-  
-
   private static Map<String, String> byColumnName(ResultSet result) throws SQLException {
-ResultSetMetaData columns = result.getMetaData();
-Map<String, String> row = new HashMap<>();
-for (int i = 1; i <= columns.getColumnCount(); i++) {
-String value = result.getString(i);
-if (value != null) {
-row.put(columns.getColumnLabel(i).toLowerCase(Locale.ROOT), value);
-}
-}
-return row;
-}
+    ResultSetMetaData columns = result.getMetaData();
+    Map<String, String> row = new HashMap<>();
+    for (int i = 1; i <= columns.getColumnCount(); i++) {
+      String value = result.getString(i);
+      if (value != null) {
+        row.put(columns.getColumnLabel(i).toLowerCase(Locale.ROOT), value);
+      }
+    }
+    return row;
+  }
 
   private IngestException explain(String sql, SQLException failure) {
     String said = SnowflakeFault.quote(failure);
@@ -119,13 +113,21 @@ return row;
       return proxy.refusal();
     }
     return switch (SnowflakeFault.classify(failure)) {
-      case OUTAGE -> IngestException.unavailable("Snowflake at %s cannot be reached (%s)", login.url().base(), said).causedBy(failure);
-case REFUSED -> login.refused(said);
-case OTHER -> {
-String start = sql.replaceFirst("(?s)\\s+(AS|FROM|USING|COMMENT|[('@]).*", "");
-String remedy = isOfData(failure) ? "" : " Check that what it names exists, and the grants of the role.";
-yield IngestException.permanent("Snowflake refused %s: %s.%s", start, said, remedy).causedBy(new SQLException(said, failure.getSQLState(), failure.getErrorCode()));
-} };
+      case OUTAGE ->
+          IngestException.unavailable(
+                  "Snowflake at %s cannot be reached (%s)", login.url().base(), said)
+              .causedBy(failure);
+      case REFUSED -> login.refused(said);
+      case OTHER -> {
+        String start = sql.replaceFirst("(?s)\\s+(AS|FROM|USING|COMMENT|[('@]).*", "");
+        String remedy =
+            isOfData(failure)
+                ? ""
+                : " Check that what it names exists, and the grants of the role.";
+        yield IngestException.permanent("Snowflake refused %s: %s.%s", start, said, remedy)
+            .causedBy(new SQLException(said, failure.getSQLState(), failure.getErrorCode()));
+      }
+    };
   }
 
   @Override
@@ -136,11 +138,14 @@ yield IngestException.permanent("Snowflake refused %s: %s.%s", start, said, reme
 
   private void closeIdle() {
     for (SnowflakeSession each = idle.poll(); each != null; each = idle.poll()) {
-closeInBackground(each);
-} }
+      closeInBackground(each);
+    }
+  }
 
-/** Logging out waits for a server that may hang. */
-private static void closeInBackground(SnowflakeSession session) {
-new CamelThreadFactory("#name#-#counter#", "SnowflakeLogout", true).newThread(session::close).start();
-}
+  /** Logging out waits for a server that may hang. */
+  private static void closeInBackground(SnowflakeSession session) {
+    new CamelThreadFactory("#name#-#counter#", "SnowflakeLogout", true)
+        .newThread(session::close)
+        .start();
+  }
 }

@@ -1,7 +1,6 @@
 package dev.firn.snowflake;
 
 import dev.firn.warehouse.Sql;
-import dev.firn.snowflake.IngestException.Reason;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -51,7 +50,8 @@ final class Stage {
     }
     List<String> scope = List.of(table.database(), table.schema());
     String name = bare(given);
-    return new Stage(sql, name.equals(OF_USER) ? name : TableName.parse(name, scope).shortSql(), true);
+    return new Stage(
+        sql, name.equals(OF_USER) ? name : TableName.parse(name, scope).shortSql(), true);
   }
 
   static Stage ofTable(SqlSessions sql, TableName table) {
@@ -86,7 +86,8 @@ final class Stage {
         sql.run(
             "PUT %s %s AUTO_COMPRESS = FALSE OVERWRITE = TRUE".formatted(url(file), at(folder)));
     if (result.size() != 1 || !"UPLOADED".equals(result.get(0).get("status"))) {
-      throw IngestException.unavailable("Snowflake's storage did not take a file for %s", at(folder));
+      throw IngestException.unavailable(
+          "Snowflake's storage did not take a file for %s", at(folder));
     }
   }
 
@@ -103,7 +104,8 @@ final class Stage {
     Path file = into.file(fileName);
     sql.run("GET %s %s".formatted(at(folder + fileName), url(into.file(""))));
     if (!Files.exists(file)) {
-      throw IngestException.unavailable("Snowflake's storage did not send %s", at(folder + fileName));
+      throw IngestException.unavailable(
+          "Snowflake's storage did not send %s", at(folder + fileName));
     }
     return file;
   }

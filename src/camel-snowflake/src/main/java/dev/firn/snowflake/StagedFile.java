@@ -27,7 +27,8 @@ record StagedFile(
   }
 
   String stem() {
-    return "%s_%s_%s_%s_%s_%s_%s".formatted(turn, stream, first, last, rows, madeAt.getEpochSecond(), way);
+    return "%s_%s_%s_%s_%s_%s_%s"
+        .formatted(turn, stream, first, last, rows, madeAt.getEpochSecond(), way);
   }
 
   String name() {

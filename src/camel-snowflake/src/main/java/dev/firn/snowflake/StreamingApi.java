@@ -1,23 +1,20 @@
 package dev.firn.snowflake;
 
-import java.util.regex.Pattern;
-import dev.firn.warehouse.Sql;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.firn.snowflake.IngestSession.encode;
+import static dev.firn.snowflake.IngestSession.json;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.snowflake.IngestException.Reason;
-import java.net.URLEncoder;
+import dev.firn.warehouse.Sql;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-
-import static dev.firn.snowflake.IngestSession.encode;
-import static dev.firn.snowflake.IngestSession.json;
+import java.util.regex.Pattern;
 
 /**
  * The calls of the Snowpipe Streaming REST API. Each blocks, is tried once, and throws {@link
@@ -25,8 +22,11 @@ import static dev.firn.snowflake.IngestSession.json;
  */
 final class StreamingApi {
   private static final String ROOT = "/v2/streaming";
-private static final Pattern NEEDS_A_PERSON = Pattern.compile("ERR_(PIPE|TABLE|SCHEMA|DATABASE)_DOES_NOT_EXIST.*|ERR_PIPE_IN_INVALID_STATE|ERR_CHANNEL_SCHEMA_EVOLUTION.*");
-private static final Pattern NEEDS_OPENING = Pattern.compile("STALE_.*|ERR_CHANNEL_(MUST_BE_REOPENED|HAS_INVALID|DOES_NOT_EXIST).*");
+  private static final Pattern NEEDS_A_PERSON =
+      Pattern.compile(
+          "ERR_(PIPE|TABLE|SCHEMA|DATABASE)_DOES_NOT_EXIST.*|ERR_PIPE_IN_INVALID_STATE|ERR_CHANNEL_SCHEMA_EVOLUTION.*");
+  private static final Pattern NEEDS_OPENING =
+      Pattern.compile("STALE_.*|ERR_CHANNEL_(MUST_BE_REOPENED|HAS_INVALID|DOES_NOT_EXIST).*");
 
   /** An open channel, and the token that its next append must bring. */
   record Opened(String continuation, ChannelStatus status) {}
@@ -60,8 +60,17 @@ private static final Pattern NEEDS_OPENING = Pattern.compile("STALE_.*|ERR_CHANN
   /** Hands rows over, which does not commit them, and returns the next continuation token. */
   String append(
       TableName table, String channel, String continuation, String stream, Packet packet) {
-    String query = "continuationToken=%s&startOffsetToken=%s&endOffsetToken=%s".formatted(encode(continuation), encode(new OffsetToken(stream, packet.first()).text()), encode(new OffsetToken(stream, packet.last()).text()));
-Reply reply = session.call(ROOT + "/data" + channelPath(table, channel) + "/rows?" + query, HttpRequest.newBuilder().header("Content-Type", "application/x-ndjson")
+    String query =
+        "continuationToken=%s&startOffsetToken=%s&endOffsetToken=%s"
+            .formatted(
+                encode(continuation),
+                encode(new OffsetToken(stream, packet.first()).text()),
+                encode(new OffsetToken(stream, packet.last()).text()));
+    Reply reply =
+        session.call(
+            ROOT + "/data" + channelPath(table, channel) + "/rows?" + query,
+            HttpRequest.newBuilder()
+                .header("Content-Type", "application/x-ndjson")
                 .header("Content-Encoding", Compression.FASTEST.contentEncoding())
                 .POST(BodyPublishers.ofByteArray(packet.body())));
     JsonNode body = reply.json();
@@ -107,44 +116,57 @@ Reply reply = session.call(ROOT + "/data" + channelPath(table, channel) + "/rows
   }
 
   private Reply callChannel(String method, TableName table, String channel, boolean force) {
-JsonNode body = JsonNodeFactory.instance.objectNode().put("fail_on_uncommitted_rows", !force);
-return session.call(ROOT + channelPath(table, channel), json(method, body));
-}
+    JsonNode body = JsonNodeFactory.instance.objectNode().put("fail_on_uncommitted_rows", !force);
+    return session.call(ROOT + channelPath(table, channel), json(method, body));
+  }
 
-private static String channelPath(TableName table, String channel) {
-return pipePath(table) + "/channels/" + encode(channel);
-}
+  private static String channelPath(TableName table, String channel) {
+    return pipePath(table) + "/channels/" + encode(channel);
+  }
 
-/** The name of a table's default pipe is quoted only if the table's must be. */
-private static String pipePath(TableName table) {
-String pipe = table.name() + "-STREAMING";
-boolean plain = Identifiers.spell(table.name()).equals(table.name());
-return "/databases/%s/schemas/%s/pipes/%s".formatted(encode(Identifiers.spell(table.database())), encode(Identifiers.spell(table.schema())), encode(plain ? pipe : Sql.name(pipe)));
-}
+  /** The name of a table's default pipe is quoted only if the table's must be. */
+  private static String pipePath(TableName table) {
+    String pipe = table.name() + "-STREAMING";
+    boolean plain = Identifiers.spell(table.name()).equals(table.name());
+    return "/databases/%s/schemas/%s/pipes/%s"
+        .formatted(
+            encode(Identifiers.spell(table.database())),
+            encode(Identifiers.spell(table.schema())),
+            encode(plain ? pipe : Sql.name(pipe)));
+  }
 
-/**
- * Why a call about a table was turned down.
- *
- * @param opened whether the call needed an open channel
- */
-private static IngestException refusal(Reply reply, TableName table, boolean opened) {
-String code = reply.code();
-int status = reply.status();
-if (status == 404 && (code.startsWith("ERR_PIPE_DOES_NOT_EXIST") || (!opened && !needsAPerson(code)))) {
-return takesNoRows(Reason.PIPE_NOT_FOUND, table, reply.toString());
-} else if (status == 403 || needsAPerson(code)) {
-return takesNoRows(Reason.PERMANENT, table, reply.toString());
-} else if (status == 409 || (opened && (status == 404 || reply.isSuccess())) || NEEDS_OPENING.matcher(code).matches()) {
-return new IngestException(Reason.CHANNEL_LOST, "A channel of %s must be opened again (%s)".formatted(table, reply));
-}
-return IngestException.permanent("Snowflake refused a request for %s (%s). See its Snowpipe Streaming documentation for this code.", table, reply);
-}
+  /**
+   * Why a call about a table was turned down.
+   *
+   * @param opened whether the call needed an open channel
+   */
+  private static IngestException refusal(Reply reply, TableName table, boolean opened) {
+    String code = reply.code();
+    int status = reply.status();
+    if (status == 404
+        && (code.startsWith("ERR_PIPE_DOES_NOT_EXIST") || (!opened && !needsAPerson(code)))) {
+      return takesNoRows(Reason.PIPE_NOT_FOUND, table, reply.toString());
+    } else if (status == 403 || needsAPerson(code)) {
+      return takesNoRows(Reason.PERMANENT, table, reply.toString());
+    } else if (status == 409
+        || (opened && (status == 404 || reply.isSuccess()))
+        || NEEDS_OPENING.matcher(code).matches()) {
+      return new IngestException(
+          Reason.CHANNEL_LOST, "A channel of %s must be opened again (%s)".formatted(table, reply));
+    }
+    return IngestException.permanent(
+        "Snowflake refused a request for %s (%s). See its Snowpipe Streaming documentation for this code.",
+        table, reply);
+  }
 
-static boolean needsAPerson(String code) {
-return NEEDS_A_PERSON.matcher(code).matches();
-}
+  static boolean needsAPerson(String code) {
+    return NEEDS_A_PERSON.matcher(code).matches();
+  }
 
-static IngestException takesNoRows(Reason reason, TableName table, String answer) {
-return new IngestException(reason, "Snowflake takes no rows for %s (%s). Check that the table exists, and that the role has INSERT on it and USAGE on its database and schema.".formatted(table, answer));
-}
+  static IngestException takesNoRows(Reason reason, TableName table, String answer) {
+    return new IngestException(
+        reason,
+        "Snowflake takes no rows for %s (%s). Check that the table exists, and that the role has INSERT on it and USAGE on its database and schema."
+            .formatted(table, answer));
+  }
 }

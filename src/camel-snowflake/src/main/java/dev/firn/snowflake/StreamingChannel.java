@@ -1,12 +1,12 @@
 package dev.firn.snowflake;
 
-import java.util.function.Supplier;
 import dev.firn.snowflake.Append.Row;
 import dev.firn.snowflake.IngestException.Reason;
 import dev.firn.snowflake.StreamingApi.Opened;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +28,7 @@ final class StreamingChannel extends Channel {
   private long skipped = -1;
   private int openings;
   private int openingsAtLastCommit;
-  
+
   private boolean occupied;
 
   /** Whether an opening that is under way began before the table was altered. */
@@ -64,7 +64,9 @@ final class StreamingChannel extends Channel {
   protected Packet packet(List<Row> rows) {
     Packet packet = new Packet(rows);
     if (packet.body().length > Append.MAX_COMPRESSED_BYTES) {
-      throw IngestException.permanent("The row at offset %d for %s is over Snowflake's 4 MB even when compressed. Leave out its largest value.", packet.first(), table);
+      throw IngestException.permanent(
+          "The row at offset %d for %s is over Snowflake's 4 MB even when compressed. Leave out its largest value.",
+          packet.first(), table);
     }
     return packet;
   }
@@ -73,7 +75,10 @@ final class StreamingChannel extends Channel {
     outdated = false;
     boolean force = occupied && isStalled();
     long began = System.nanoTime();
-    call(() -> api.open(table, name, force), opened -> opened.ifPresentOrElse(this::opened, () -> foundOccupied(began)), cause -> {});
+    call(
+        () -> api.open(table, name, force),
+        opened -> opened.ifPresentOrElse(this::opened, () -> foundOccupied(began)),
+        cause -> {});
   }
 
   private void opened(Opened opened) {
@@ -93,31 +98,36 @@ final class StreamingChannel extends Channel {
   }
 
   private void send(Backlog backlog, String with) {
-    if (!backlog.hasSent()) { waitingSince = System.nanoTime();
+    if (!backlog.hasSent()) {
+      waitingSince = System.nanoTime();
     }
     Packet packet = backlog.takeUnsent();
     if (packet == null) {
       return;
     }
     long committed = backlog.committed();
-    Supplier<Packet> uncommitted = () -> packet.first() > committed ? packet : packet.after(committed);
-call(() -> api.append(table, name, with, backlog.stream(), uncommitted.get()), this::appended, cause -> {
-if (cause.reason() == Reason.THROTTLED) {
-backlog.unsend();
-} else {
-continuation = null;
-}
-});
-}
+    Supplier<Packet> uncommitted =
+        () -> packet.first() > committed ? packet : packet.after(committed);
+    call(
+        () -> api.append(table, name, with, backlog.stream(), uncommitted.get()),
+        this::appended,
+        cause -> {
+          if (cause.reason() == Reason.THROTTLED) {
+            backlog.unsend();
+          } else {
+            continuation = null;
+          }
+        });
+  }
 
-private void appended(String next) {
-pipeFound();
-if (!isFruitless()) {
-retry.succeeded();
-}
-// A status may have shown meanwhile that the channel is lost.
-continuation = continuation == null ? null : next;
-}
+  private void appended(String next) {
+    pipeFound();
+    if (!isFruitless()) {
+      retry.succeeded();
+    }
+    // A status may have shown meanwhile that the channel is lost.
+    continuation = continuation == null ? null : next;
+  }
 
   /** Takes a status that was asked for when the channel had been opened so many times. */
   void observe(@Nullable ChannelStatus status, int openingsThen) {
@@ -139,7 +149,8 @@ continuation = continuation == null ? null : next;
     if (continuation != null && isFruitless()) {
       retry.failed(
           waitingSince,
-          IngestException.unavailable("Snowflake takes rows for %s but commits none (channel status %s)", table, status));
+          IngestException.unavailable(
+              "Snowflake takes rows for %s but commits none (channel status %s)", table, status));
     }
     continuation = null;
   }
@@ -171,16 +182,19 @@ continuation = continuation == null ? null : next;
 
   private void suspect(Backlog backlog, ChannelStatus status) {
     long bound = offsetIn(backlog.stream(), OffsetToken.parse(status.lastSkipped()));
-backlog.suspect(bound > backlog.committed() ? bound : backlog.lastSent(),
-        IngestException.permanent("Snowflake skipped %d of the rows that it committed together with this message's to %s. Check that their values fit the columns; with ERROR_LOGGING = TRUE on the table, ERROR_TABLE shows them.", status.skipped() - skipped, table));
+    backlog.suspect(
+        bound > backlog.committed() ? bound : backlog.lastSent(),
+        IngestException.permanent(
+            "Snowflake skipped %d of the rows that it committed together with this message's to %s. Check that their values fit the columns; with ERROR_LOGGING = TRUE on the table, ERROR_TABLE shows them.",
+            status.skipped() - skipped, table));
   }
 
   @Override
   protected long committedIn(String stream) {
-return offsetIn(stream, token);
-}
+    return offsetIn(stream, token);
+  }
 
-private static long offsetIn(String stream, @Nullable OffsetToken token) {
+  private static long offsetIn(String stream, @Nullable OffsetToken token) {
     return token != null && token.stream().equals(stream) ? token.offset() : -1;
   }
 
@@ -210,10 +224,10 @@ private static long offsetIn(String stream, @Nullable OffsetToken token) {
   }
 
   String name() {
-return name;
-}
+    return name;
+  }
 
-int openings() {
+  int openings() {
     return openings;
   }
 }

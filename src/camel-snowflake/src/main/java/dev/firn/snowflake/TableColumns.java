@@ -1,7 +1,7 @@
 package dev.firn.snowflake;
 
-import dev.firn.warehouse.ExistingColumn;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.firn.warehouse.ExistingColumn;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -67,12 +67,12 @@ final class TableColumns {
     List<byte[]> fitted = new ArrayList<>(rows.size());
     for (byte[] row : rows) {
       Set<String> nulls = new HashSet<>();
-for (Map.Entry<String, JsonToken> field : Fields.kinds(row).entrySet()) {
-if (field.getValue() == JsonToken.VALUE_NULL && isNullWhenMissing(find(field.getKey()))) {
-nulls.add(field.getKey());
-}
-}
-fitted.add(nulls.isEmpty() ? row : Fields.without(nulls, row));
+      for (Map.Entry<String, JsonToken> field : Fields.kinds(row).entrySet()) {
+        if (field.getValue() == JsonToken.VALUE_NULL && isNullWhenMissing(find(field.getKey()))) {
+          nulls.add(field.getKey());
+        }
+      }
+      fitted.add(nulls.isEmpty() ? row : Fields.without(nulls, row));
     }
     return fitted;
   }

@@ -1,8 +1,9 @@
 package dev.firn.snowflake;
 
 import java.util.List;
-import java.util.stream.Stream;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
 /** A table, by the names that Snowflake stores. */
 public record TableName(String database, String schema, String name) {
   /** Completes {@code TABLE} or {@code SCHEMA.TABLE} from the start of an endpoint's path. */
@@ -30,6 +31,8 @@ public record TableName(String database, String schema, String name) {
 
   @Override
   public String toString() {
-    return Stream.of(database, schema, name).map(Identifiers::spell).collect(Collectors.joining("."));
+    return Stream.of(database, schema, name)
+        .map(Identifiers::spell)
+        .collect(Collectors.joining("."));
   }
 }

@@ -1,6 +1,5 @@
 package dev.firn.snowflake;
 
-import dev.firn.warehouse.Sql;
 import com.fasterxml.jackson.core.JsonToken;
 import java.io.IOException;
 import java.time.Duration;
@@ -47,7 +46,8 @@ final class TableShape {
     describe();
     Map<String, String> wanted = adds ? newColumns(rows, false) : Map.of();
     for (Map.Entry<String, String> column : wanted.entrySet()) {
-      sql.run(DdlStatements.addColumnIfNotExists(table.shortSql(), column.getKey(), column.getValue()));
+      sql.run(
+          DdlStatements.addColumnIfNotExists(table.shortSql(), column.getKey(), column.getValue()));
     }
     if (!wanted.isEmpty()) {
       describe();
@@ -81,16 +81,16 @@ final class TableShape {
     Set<String> nulls = new LinkedHashSet<>();
     for (byte[] row : rows) {
       for (Map.Entry<String, JsonToken> field : Fields.kinds(row).entrySet()) {
-if (columns.find(field.getKey()) != null) {
-continue;
-}
-String name = columnName(field.getKey());
-if (field.getValue() == JsonToken.VALUE_NULL) {
-nulls.add(name);
-} else {
-types.merge(name, typeOf(field.getValue()), (a, b) -> a.equals(b) ? a : ANYTHING);
-}
-}
+        if (columns.find(field.getKey()) != null) {
+          continue;
+        }
+        String name = columnName(field.getKey());
+        if (field.getValue() == JsonToken.VALUE_NULL) {
+          nulls.add(name);
+        } else {
+          types.merge(name, typeOf(field.getValue()), (a, b) -> a.equals(b) ? a : ANYTHING);
+        }
+      }
     }
     if (evenNulls) {
       nulls.forEach(name -> types.putIfAbsent(name, ANYTHING));
@@ -114,6 +114,4 @@ types.merge(name, typeOf(field.getValue()), (a, b) -> a.equals(b) ? a : ANYTHING
         .mapToObj(Character::toString)
         .collect(Collectors.joining());
   }
-
-  
 }

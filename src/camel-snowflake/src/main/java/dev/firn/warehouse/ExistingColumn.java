@@ -1,10 +1,10 @@
 package dev.firn.warehouse;
 
 import java.sql.ResultSet;
-import java.util.Optional;
-import java.util.Objects;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,33 +23,42 @@ public record ExistingColumn(
 
   /** In the table's order; none if there is no such table or view. Needs no warehouse. */
   public static List<ExistingColumn> of(Target table, Statements session) throws SQLException {
-    return session.queryUnlessAbsent(
-        "DESCRIBE TABLE " + table.sql(),
-        ExistingColumn::read); }
+    return session.queryUnlessAbsent("DESCRIBE TABLE " + table.sql(), ExistingColumn::read);
+  }
 
-/** A row of DESCRIBE TABLE. */
-public static ExistingColumn read(ResultSet row) throws SQLException {
-return new ExistingColumn(row.getString("name"), row.getString("type"), "Y".equals(row.getString("null?")), row.getString("default") != null, "Y".equals(row.getString("primary key")), row.getString("comment"), row.getString("policy name"));
-}
+  /** A row of DESCRIBE TABLE. */
+  public static ExistingColumn read(ResultSet row) throws SQLException {
+    return new ExistingColumn(
+        row.getString("name"),
+        row.getString("type"),
+        "Y".equals(row.getString("null?")),
+        row.getString("default") != null,
+        "Y".equals(row.getString("primary key")),
+        row.getString("comment"),
+        row.getString("policy name"));
+  }
 
   public static List<String> names(List<ExistingColumn> columns) {
     return columns.stream().map(ExistingColumn::name).toList();
   }
 
-/** Empty text for a column that has none, and nothing where there is no such column. */
-public static Optional<String> commentOf(String name, List<ExistingColumn> columns) {
-return columns.stream().filter(column -> column.name.equals(name)).map(column -> Objects.toString(column.comment, "")).findFirst();
-}
+  /** Empty text for a column that has none, and nothing where there is no such column. */
+  public static Optional<String> commentOf(String name, List<ExistingColumn> columns) {
+    return columns.stream()
+        .filter(column -> column.name.equals(name))
+        .map(column -> Objects.toString(column.comment, ""))
+        .findFirst();
+  }
 
-public boolean takes(String field) {
-return name.equalsIgnoreCase(field);
-}
+  public boolean takes(String field) {
+    return name.equalsIgnoreCase(field);
+  }
 
-/** Null is NULL, and bytes are base64 as in streaming, which a cast would read as hex. */
-public String fromJson(String variant) {
-if (type.equals("VARIANT")) {
-return "IFF(IS_NULL_VALUE(" + variant + "), NULL, " + variant + ")";
-}
-return type.startsWith("BINARY") ? "TO_BINARY(" + variant + "::VARCHAR, 'BASE64')" : variant;
-}
+  /** Null is NULL, and bytes are base64 as in streaming, which a cast would read as hex. */
+  public String fromJson(String variant) {
+    if (type.equals("VARIANT")) {
+      return "IFF(IS_NULL_VALUE(" + variant + "), NULL, " + variant + ")";
+    }
+    return type.startsWith("BINARY") ? "TO_BINARY(" + variant + "::VARCHAR, 'BASE64')" : variant;
+  }
 }

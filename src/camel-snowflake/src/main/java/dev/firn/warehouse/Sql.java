@@ -3,6 +3,7 @@ package dev.firn.warehouse;
 import static java.util.stream.Collectors.joining;
 
 import java.util.Collection;
+import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,11 @@ public final class Sql {
 
   public static String text(@Nullable String text) {
     return text == null ? "NULL" : "'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
+  }
+
+  /** The SET clause of an UPDATE, from the SQL of its columns and their values. */
+  public static String set(Map<String, String> values) {
+    return "SET " + list(values.entrySet(), value -> value.getKey() + " = " + value.getValue());
   }
 
   /** The items' spellings, with commas between them. */

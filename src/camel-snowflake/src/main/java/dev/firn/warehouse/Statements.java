@@ -24,12 +24,12 @@ public interface Statements {
 
   default <T> List<T> query(String sql, RowReader<T> reader) throws SQLException {
     try (Statement statement = open(sql)) {
-return read(statement.executeQuery(sql), reader);
-}
-}
+      return read(statement.executeQuery(sql), reader);
+    }
+  }
 
-static <T> List<T> read(ResultSet rows, RowReader<T> reader) throws SQLException {
-try (rows) {
+  static <T> List<T> read(ResultSet rows, RowReader<T> reader) throws SQLException {
+    try (rows) {
       List<T> read = new ArrayList<>();
       while (rows.next()) {
         read.add(reader.read(rows));

@@ -37,9 +37,8 @@ class FileLoadersIT extends SnowflakeTestSupport {
     try (SqlSessions sql = account.newSessionPool("test")) {
       TableName name = TableName.parse(schema + ".T", List.of());
       Stage stage = Stage.of(sql, null, name);
-      
-      SnowpipeApi api =
-          new SnowpipeApi(component.newRestClient(account, Duration.ofSeconds(30)));
+
+      SnowpipeApi api = new SnowpipeApi(component.newRestClient(account, Duration.ofSeconds(30)));
       PipeLoad pipe = new PipeLoad(sql, api, name);
       CopyLoad copy = new CopyLoad(sql, name, stage);
       FailedFiles failed = new FailedFiles(name, stage, stage, null);
@@ -88,8 +87,7 @@ class FileLoadersIT extends SnowflakeTestSupport {
       faults.pipeDelay(Duration.ZERO);
       TableName name = TableName.parse(schema + ".T", List.of());
       StagedFile file = dieWith(append("T", "s", 0, 9), "snowpipe", true);
-      SnowpipeApi api =
-          new SnowpipeApi(component.newRestClient(account, Duration.ofSeconds(30)));
+      SnowpipeApi api = new SnowpipeApi(component.newRestClient(account, Duration.ofSeconds(30)));
       for (int restart = 0; restart < 8; restart++) {
         assertThat(new PipeLoad(sql, api, name).watch(file, path(name, file), true).look())
             .contains(new Loaded(10));

@@ -99,7 +99,8 @@ class RequestsIT extends SnowflakeTestSupport {
     StreamingApi api =
         new StreamingApi(
             new IngestSession(
-                account.login().newHttpClient(), component.getConfiguration().account(account.database()).login(),
+                account.login().newHttpClient(),
+                component.getConfiguration().account(account.database()).login(),
                 Duration.ofSeconds(30),
                 now::get));
     TableName table = TableName.parse(schema + ".T", List.of());

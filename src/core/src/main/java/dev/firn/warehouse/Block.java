@@ -110,15 +110,12 @@ public record Block(int first, List<Dml> statements) {
     if (words.length == 2 && words[1].equals(MISCOUNTED)) {
       return Optional.of(new Stop(Integer.parseInt(words[0]), null));
     } else if (words.length == 4 && words[1].matches("-?[0-9]{1,9}")) {
+      int code = Math.abs(Integer.parseInt(words[1]));
       return Optional.of(
-          new Stop(
-              Integer.parseInt(words[0]),
-              new SQLException(words[3], words[2], Math.abs(Integer.parseInt(words[1])))));
+          new Stop(Integer.parseInt(words[0]), new SQLException(words[3], words[2], code)));
     }
-    return Optional.of(
-        new Stop(
-            -1,
-            new SQLException("A transaction failed; Snowflake's query history has the details")));
+    String unknown = "A transaction failed; Snowflake's query history has the details";
+    return Optional.of(new Stop(-1, new SQLException(unknown)));
   }
 
   static String immediate(String block) {

@@ -3,6 +3,7 @@ package dev.firn.warehouse;
 import dev.firn.change.NewerFormat;
 import dev.firn.change.TableId;
 import dev.firn.config.SettingsException;
+import dev.firn.snowflake.DdlStatements;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -49,7 +50,12 @@ public record ChangeLog(String schema, String name) {
 
   /** Quoted, within the connection's database. */
   public String sqlName() {
-    return "\"%s\".\"%s\"".formatted(schema, name);
+    return Sql.name(schema) + "." + Sql.name(name);
+  }
+
+  /** What follows FROM to read the records in {@code after < SEQ <= through}. */
+  String between(long after, long through) {
+    return "%s WHERE SEQ > %s AND SEQ <= %s".formatted(sqlName(), after, through);
   }
 
   public Target in(String database) {
@@ -57,7 +63,7 @@ public record ChangeLog(String schema, String name) {
   }
 
   public String createSchema() {
-    return "CREATE SCHEMA IF NOT EXISTS \"%s\"".formatted(schema);
+    return DdlStatements.createSchemaIfNotExists(Sql.name(schema));
   }
 
   public String createTable() {

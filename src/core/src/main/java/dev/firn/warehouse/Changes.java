@@ -29,6 +29,12 @@ final class Changes {
   private final List<Keys.Range> ranges;
   private final List<Part> key = new ArrayList<>();
 
+  /** All of a span that follows the given {@code seq}, for a query about its keys. */
+  static Changes of(ChangeLog log, Layout layout, Span span, long after, Keys keys) {
+    Slice slice = new Slice(span, after, span.through(), false, false, false);
+    return new Changes(log.sqlName(), layout, slice, keys);
+  }
+
   /**
    * @param log the change log's name, or a query of it in brackets
    */
@@ -132,17 +138,16 @@ final class Changes {
   private String filter() {
     String range = "SEQ > " + slice.after() + " AND SEQ <= ";
     String filter;
-    if (!keyless()) {
-      filter = range + slice.through() + " AND OP IN ('c', 'u', 'd', 'r')";
-    } else if (slice.withSnapshot()) {
+    if (keyless() && slice.withSnapshot()) {
+      filter =
+          "%s%s AND (OP = 'r' OR (OP IN ('c', 'd') AND SEQ <= %s))"
+              .formatted(range, slice.span().through(), slice.through());
+    } else {
       filter =
           range
-              + slice.span().through()
-              + " AND (OP = 'r' OR (OP IN ('c', 'd') AND SEQ <= "
               + slice.through()
-              + "))";
-    } else {
-      filter = range + slice.through() + " AND OP IN ('c', 'd')";
+              + " AND OP IN "
+              + (keyless() ? "('c', 'd')" : "('c', 'u', 'd', 'r')");
     }
     // What a transaction wrote and then truncated was never a committed version.
     return slice.truncated() && layout.mode() == Mode.HISTORY
@@ -192,15 +197,8 @@ final class Changes {
     return key.stream()
         .map(
             part ->
-                part.nullable
-                    ? "("
-                        + other.apply(part)
-                        + " IS NOT DISTINCT FROM "
-                        + alias
-                        + "."
-                        + part.alias
-                        + ")"
-                    : other.apply(part) + " = " + alias + "." + part.alias)
+                (part.nullable ? "(%s IS NOT DISTINCT FROM %s.%s)" : "%s = %s.%s")
+                    .formatted(other.apply(part), alias, part.alias))
         .collect(joining(" AND "));
   }
 
@@ -209,7 +207,7 @@ final class Changes {
     Map<String, String> values = new LinkedHashMap<>();
     written().forEach(slot -> values.put(slot.sql(), "s.V" + slot.id()));
     values.putAll(Merge.stamp("s.SEQ", "s.OP", "s.CHANGED_AT"));
-    values.put(OwnColumn.OVERFLOW.sql(), Merge.overflows(written(), slot -> "s.X" + slot.id()));
+    values.put(OwnColumn.OVERFLOW.sql(), Slot.overflows(written(), slot -> "s.X" + slot.id()));
     if (layout.shard() != null) {
       values.put(OwnColumn.ORIGIN.sql(), Sql.text(layout.shard().origin()));
     }
@@ -222,7 +220,7 @@ final class Changes {
 
   /** The overflows of a row that is updated. Columns that are no longer written keep theirs. */
   String updatedOverflows(Function<Slot, String> ofWritten) {
-    return Merge.overflows(
+    return Slot.overflows(
         layout.slots(),
         slot -> slot.outlasts(slice.after()) ? ofWritten.apply(slot) : slot.storedOverflow());
   }

@@ -2,6 +2,7 @@ package dev.firn.warehouse;
 
 import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.snowflake.SnowflakeFault;
+import dev.firn.snowflake.SnowflakeFault.Kind;
 import java.sql.SQLException;
 
 /** Words a failed call to Snowflake in terms of the settings that can mend it. */
@@ -14,16 +15,12 @@ public final class Complaint {
 
   /** A login that was not refused has not reached Snowflake, whatever the driver calls it. */
   public static String ofLogin(SQLException failure, SnowflakeAccount account) {
-    boolean refused = SnowflakeFault.classify(failure) == SnowflakeFault.Kind.REFUSED;
-    return word(
-        failure,
-        refused ? SnowflakeFault.Kind.REFUSED : SnowflakeFault.Kind.OUTAGE,
-        " at " + account.url(),
-        " of " + account);
+    boolean refused = SnowflakeFault.classify(failure) == Kind.REFUSED;
+    Kind kind = refused ? Kind.REFUSED : Kind.OUTAGE;
+    return word(failure, kind, " at " + account.url(), " of " + account);
   }
 
-  private static String word(
-      Throwable failure, SnowflakeFault.Kind kind, String where, String who) {
+  private static String word(Throwable failure, Kind kind, String where, String who) {
     String said = SnowflakeFault.quote(failure);
     return switch (kind) {
       case OUTAGE ->

@@ -21,12 +21,7 @@ public final class DuplicateKeys {
   public static String count(
       ChangeLog log, Layout layout, Span span, @Nullable Snapshot snapshot, boolean againstTable) {
     long after = span.truncations().isEmpty() ? span.after() : Collections.max(span.truncations());
-    Changes changes =
-        new Changes(
-            log.sqlName(),
-            layout,
-            new Slice(span, after, span.through(), false, false, false),
-            Keys.UNKNOWN);
+    Changes changes = Changes.of(log, layout, span, after, Keys.UNKNOWN);
     String keys = changes.keys("");
     String created = "s.OP = 'c' AND s.UPDATED_LATER = 0";
     String inTable =

@@ -52,18 +52,20 @@ public record Evolution(
     List<Slot> slots =
         follow(layout, versions, !rule.dropsColumns() && !layout.adopted()).stream()
             .filter(slot -> !(hidden.areIn(slot) && slot.name().isEmpty()))
-            .map(slot -> hidden.areIn(slot) ? withoutConversion(slot, newest) : slot)
+            // As a conversion, its clear values would be copied to the masked column of its name.
+            .map(
+                slot ->
+                    hidden.areIn(slot) && slot.converted() ? slot.endingAt(newest.version()) : slot)
             .toList();
     Set<Integer> renamed = new HashSet<>();
     for (Slot slot : slots) {
-      layout
-          .slot(slot.id())
-          .filter(old -> !old.sourceName().equals(slot.sourceName()))
-          .ifPresent(old -> renamed.add(old.id()));
+      if (!layout.slot(slot.id()).orElse(slot).sourceName().equals(slot.sourceName())) {
+        renamed.add(slot.id());
+      }
     }
     if (layout.shard() != null) {
       return ofShard(
-          following(layout, newest, slots),
+          layout.following(newest, slots),
           ColumnNames.choose(slots, renamed, Set.of(), rule.keepsCase()),
           key);
     }
@@ -104,23 +106,9 @@ public record Evolution(
       merged.add(slot.named(during).overflowingTo(doomed ? null : after));
       finished.add(slot.named(after).overflowingTo(doomed ? null : after));
     }
-    Layout next = following(layout, newest, prepared);
+    Layout next = layout.following(newest, prepared);
     return new Evolution(
         next, next.with(merged).with(key), next.with(finished).with(key), replacements);
-  }
-
-  /** Or its clear values would be copied to the masked column of its name. */
-  private static Slot withoutConversion(Slot slot, TableSchema schema) {
-    return slot.converted()
-        ? new Slot(
-            slot.id(),
-            slot.sourceName(),
-            slot.type(),
-            slot.name(),
-            slot.overflowKey(),
-            slot.since(),
-            schema.version())
-        : slot;
   }
 
   /** Shards meet in the columns of one name, so no column is renamed: the shard's values move. */
@@ -140,18 +128,6 @@ public record Evolution(
     return new Evolution(followed.with(prepared), finished, finished, moves);
   }
 
-  private static Layout following(Layout layout, TableSchema schema, List<Slot> slots) {
-    return new Layout(
-        layout.target(),
-        layout.mode(),
-        layout.adopted(),
-        layout.lineage(),
-        schema.version(),
-        slots,
-        layout.key(),
-        layout.shard());
-  }
-
   /**
    * The slots that the versions call for. Those that are new have no name yet.
    *
@@ -168,38 +144,12 @@ public record Evolution(
       slots.replaceAll(
           (id, slot) ->
               slot.live() && !ids.contains(id) && slot.since() < schema.version()
-                  ? new Slot(
-                      id,
-                      slot.sourceName(),
-                      slot.type(),
-                      slot.name(),
-                      slot.overflowKey(),
-                      slot.since(),
-                      schema.version())
+                  ? slot.endingAt(schema.version())
                   : slot);
       for (Column column : schema.columns()) {
         Slot known = slots.get(column.id());
         slots.put(
-            column.id(),
-            known == null
-                ? new Slot(
-                    column.id(),
-                    column.name(),
-                    column.type(),
-                    "",
-                    null,
-                    Conversion.origin(layout, column.name())
-                        .map(Slot::since)
-                        .orElse(schema.version()),
-                    0)
-                : new Slot(
-                    column.id(),
-                    column.name(),
-                    column.type(),
-                    known.name(),
-                    known.overflowKey(),
-                    known.since(),
-                    0));
+            column.id(), known == null ? unnamed(column, schema, layout) : known.following(column));
       }
     }
     TableSchema newest = versions.get(versions.size() - 1);
@@ -210,5 +160,11 @@ public record Evolution(
                     || !slot.name().isEmpty()
                     || (keepsPassing && newest.column(slot.sourceName()).isEmpty()))
         .toList();
+  }
+
+  /** One that takes over from a column of another type is as old as that one. */
+  private static Slot unnamed(Column column, TableSchema schema, Layout layout) {
+    long since = Conversion.origin(layout, column.name()).map(Slot::since).orElse(schema.version());
+    return new Slot(column.id(), column.name(), column.type(), "", null, since, 0);
   }
 }

@@ -42,28 +42,19 @@ public record HiddenValues(TableSchema schema) {
     Map<String, String> values = new LinkedHashMap<>();
     columnsIn(layout).forEach(column -> values.put(Sql.name(column), "NULL"));
     values.put(
-        OwnColumn.OVERFLOW.sql(),
-        Merge.overflows(
-            without(layout).slots(),
-            slot -> "GET(_FIRN_OVERFLOW, " + Sql.text(slot.overflowKey()) + ")"));
-    return "UPDATE %s %s WHERE %s"
-        .formatted(layout.target().sql(), Merge.set(values), layout.own("", "TRUE"));
+        OwnColumn.OVERFLOW.sql(), Slot.overflows(without(layout).slots(), Slot::overflowVariant));
+    return layout.update(values, "TRUE");
   }
 
   /**
    * A row without a key is known by a hash of its values, from which a short one can be guessed.
    */
   public Optional<String> eraseRowHashes(Layout layout, Snapshot reread) {
+    String superseded =
+        "NOT %s AND _FIRN_SEQ <= %s".formatted(layout.liveRow(""), reread.startSeq());
     return layout.mode() == Mode.REPLICA || !schema.keyless()
         ? Optional.empty()
-        : Optional.of(
-            "UPDATE %s SET _FIRN_KEY = NULL WHERE %s"
-                .formatted(
-                    layout.target().sql(),
-                    layout.own(
-                        "",
-                        "NOT %s AND _FIRN_SEQ <= %s"
-                            .formatted(layout.liveRow(""), reread.startSeq()))));
+        : Optional.of(layout.update(Map.of(OwnColumn.KEY.sql(), "NULL"), superseded));
   }
 
   /**
@@ -91,7 +82,7 @@ public record HiddenValues(TableSchema schema) {
       values.put("ROW_KEY", "IFF(%s, NULL, ROW_KEY)".formatted(isOf(keyed)));
     }
     return Optional.of(
-        "UPDATE %s %s WHERE %s".formatted(log.sqlName(), Merge.set(values), isOf(exposing)));
+        "UPDATE %s %s WHERE %s".formatted(log.sqlName(), Sql.set(values), isOf(exposing)));
   }
 
   private static boolean hasAny(List<Column> columns, Set<Integer> ids) {

@@ -38,26 +38,24 @@ final class HistoryMerge {
     inserted.putAll(validity);
 
     Map<String, String> updated = new LinkedHashMap<>(validity);
-    written.stream()
-        .filter(this::added)
-        .forEach(slot -> updated.put(slot.sql(), "s.V" + slot.id()));
-    if (written.stream().anyMatch(this::added)) {
+    List<Slot> added = written.stream().filter(this::added).toList();
+    added.forEach(slot -> updated.put(slot.sql(), "s.V" + slot.id()));
+    if (!added.isEmpty()) {
       updated.put(OwnColumn.OVERFLOW.sql(), changes.updatedOverflows(slot -> "s.X" + slot.id()));
     }
 
+    String queries =
+        String.join(
+            ",\n", changes.queries(), committed(), stored(), timeline(), compared(), versions());
     String source =
-        "WITH "
-            + String.join(
-                ",\n", changes.queries(), committed(), stored(), timeline(), compared(), versions())
-            + "\nSELECT *, LEAD(VALID_FROM) OVER ("
-            + changes.byKey()
-            + ") AS VALID_TO FROM versions QUALIFY OP <> 'd'";
+        "WITH %s\nSELECT *, LEAD(VALID_FROM) OVER (%s) AS VALID_TO FROM versions QUALIFY OP <> 'd'"
+            .formatted(queries, changes.byKey());
     return new Merge(
         layout.target(),
         source,
         // Equalities alone, so that any planner can join by hash.
         changes.matchesTable("s") + " AND t._FIRN_CURRENT = IFF(s.IN_TABLE, TRUE, NULL)",
-        List.of("WHEN MATCHED THEN UPDATE " + Merge.set(updated)),
+        List.of("WHEN MATCHED THEN UPDATE " + Sql.set(updated)),
         "NOT s.IN_TABLE",
         inserted);
   }
@@ -159,9 +157,8 @@ final class HistoryMerge {
   private String versions() {
     String version = "PARTITION BY " + keys + ", N";
     String whole =
-        "OVER ("
-            + version
-            + " ORDER BY SEQ ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)";
+        "OVER (%s ORDER BY SEQ ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)"
+            .formatted(version);
     return """
         versions AS (
           SELECT IN_TABLE, SEQ, OP, CHANGED_AT, VALID_FROM, %s, MAX(SEQ) OVER (%s) AS LAST_SEQ, %s

@@ -2,7 +2,6 @@ package dev.firn.warehouse;
 
 import dev.firn.change.TableId;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 
 /**
@@ -23,12 +22,9 @@ public record Keeper(String name) {
   }
 
   public static Optional<Keeper> of(List<ExistingColumn> columns) {
-    return columns.stream()
-        .filter(column -> column.name().equals(OwnColumn.SEQ.sql()))
-        .map(column -> Objects.requireNonNullElse(column.comment(), ""))
+    return ExistingColumn.commentOf(OwnColumn.SEQ.sql(), columns)
         .filter(comment -> comment.startsWith(PREFIX))
-        .map(comment -> new Keeper(comment.substring(PREFIX.length())))
-        .findFirst();
+        .map(comment -> new Keeper(comment.substring(PREFIX.length())));
   }
 
   String comment() {

@@ -45,7 +45,7 @@ final class LatestMerge {
     } else {
       matched.add("WHEN MATCHED AND s.OP = 'd' THEN DELETE");
     }
-    matched.add("WHEN MATCHED THEN UPDATE " + Merge.set(updated));
+    matched.add("WHEN MATCHED THEN UPDATE " + Sql.set(updated));
     return new Merge(
         layout.target(), source(), on, matched, soft ? "s.WRITES > 0" : "s.OP <> 'd'", inserted);
   }

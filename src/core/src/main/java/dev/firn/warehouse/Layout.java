@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,17 +72,14 @@ public record Layout(
 
   /** The columns that are not its own, because another shard has made them with another type. */
   public List<String> misfits(List<ExistingColumn> existing) {
-    return existing.stream()
-        .filter(
-            column ->
-                shard != null
-                    && slots.stream()
-                        .anyMatch(
-                            slot ->
-                                slot.name().equals(column.name())
-                                    && !Types.takes(column.type(), Types.of(slot.type()))))
-        .map(ExistingColumn::name)
-        .toList();
+    Predicate<ExistingColumn> misfits =
+        column ->
+            slots.stream()
+                .filter(slot -> slot.name().equals(column.name()))
+                .anyMatch(slot -> !Types.takes(column.type(), Types.of(slot.type())));
+    return shard == null
+        ? List.of()
+        : ExistingColumn.names(existing.stream().filter(misfits).toList());
   }
 
   /** In the ids of the schema's lineage. A column that keeps its name and type keeps its place. */
@@ -99,15 +97,7 @@ public record Layout(
       int id = same.map(Column::id).orElse(-1 - bound.size());
       long until = same.isEmpty() && slot.live() ? schema.lineage() : slot.until();
       ids.put(slot.id(), id);
-      bound.add(
-          new Slot(
-              id,
-              slot.sourceName(),
-              slot.type(),
-              slot.name(),
-              slot.overflowKey(),
-              slot.since(),
-              until));
+      bound.add(slot.withId(id).endingAt(until));
     }
     List<Integer> keyIds =
         key.ids().stream().map(id -> ids.getOrDefault(id, Integer.MIN_VALUE)).sorted().toList();
@@ -127,17 +117,7 @@ public record Layout(
       boolean outgrown =
           schema.columns().stream()
               .anyMatch(column -> column.id() == slot.id() && !slot.type().widensTo(column.type()));
-      next.add(
-          outgrown
-              ? new Slot(
-                  --free,
-                  slot.sourceName(),
-                  slot.type(),
-                  slot.name(),
-                  slot.overflowKey(),
-                  slot.since(),
-                  slot.since())
-              : slot);
+      next.add(outgrown ? slot.withId(--free).endingAt(slot.since()) : slot);
     }
     return with(next);
   }
@@ -148,6 +128,16 @@ public record Layout(
 
   Layout with(RowKey newKey) {
     return new Layout(target, mode, adopted, lineage, version, slots, newKey, shard);
+  }
+
+  /** Having followed a schema, with the columns that it calls for. */
+  Layout following(TableSchema schema, List<Slot> newSlots) {
+    return new Layout(target, mode, adopted, lineage, schema.version(), newSlots, key, shard);
+  }
+
+  /** The UPDATE of those of its rows that meet a condition. */
+  String update(Map<String, String> values, String condition) {
+    return "UPDATE %s %s WHERE %s".formatted(target.sql(), Sql.set(values), own("", condition));
   }
 
   Optional<Slot> slot(int id) {

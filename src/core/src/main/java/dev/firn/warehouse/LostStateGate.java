@@ -1,7 +1,6 @@
 package dev.firn.warehouse;
 
 import dev.firn.change.Checkpoint;
-import dev.firn.config.Engine;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
 import java.sql.SQLException;
@@ -42,9 +41,7 @@ public final class LostStateGate {
   public synchronized Optional<String> refusal(
       Checkpoint checkpoint, LongSupplier consent, Statements session) throws SQLException {
     // Debezium's topics are read again from their start, and show their own gaps.
-    if (source.recoversItself()
-        || source.readsTopics()
-        || checkpoint.tables().isEmpty()) {
+    if (source.recoversItself() || source.readsTopics() || checkpoint.tables().isEmpty()) {
       return Optional.empty();
     }
     long epoch = checkpoint.epoch();

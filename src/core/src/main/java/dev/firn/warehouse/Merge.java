@@ -54,10 +54,6 @@ record Merge(
             inserts);
   }
 
-  static String set(Map<String, String> values) {
-    return "SET " + Sql.list(values.entrySet(), value -> value.getKey() + " = " + value.getValue());
-  }
-
   /** The values that say which change a row last had. */
   static Map<String, String> stamp(String seq, String op, String changedAt) {
     Map<String, String> values = new LinkedHashMap<>();
@@ -68,14 +64,13 @@ record Merge(
     return values;
   }
 
+  /** The SET clause that marks a row of a soft-delete table as deleted by a change. */
+  static String markDeleted(long seq, String op, String changedAt) {
+    return Sql.set(stamp(Long.toString(seq), op, changedAt)) + ", _FIRN_DELETED = TRUE";
+  }
+
   /** An object of the columns' overflows that are not NULL; NULL where all are. */
   static String overflows(List<Slot> slots, Function<Slot, String> overflow) {
-    List<Slot> kept = slots.stream().filter(slot -> slot.overflowKey() != null).toList();
-    return kept.isEmpty()
-        ? "NULL"
-        : "IFF(COALESCE(%s, NULL) IS NULL, NULL, OBJECT_CONSTRUCT(%s))"
-            .formatted(
-                Sql.list(kept, overflow),
-                Sql.list(kept, slot -> Sql.text(slot.overflowKey()) + ", " + overflow.apply(slot)));
+    return Slot.overflows(slots, overflow);
   }
 }

@@ -26,7 +26,7 @@ public final class NullOverflows {
    * value that a row's last update leaves out is not counted.
    */
   public static String countInLog(ChangeLog log, boolean keyless, long after, long through) {
-    String range = "%s WHERE SEQ > %s AND SEQ <= %s".formatted(log.sqlName(), after, through);
+    String range = log.between(after, through);
     String byKey =
         keyless
             ? "SELECT MAX(N) * GREATEST(0, SUM(IFF(OP = 'd', -1, 1))) AS N FROM changes GROUP BY ROW_KEY"

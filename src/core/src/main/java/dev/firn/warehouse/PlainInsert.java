@@ -26,12 +26,8 @@ final class PlainInsert {
       values.remove(OwnColumn.OVERFLOW.sql());
     }
     String source =
-        "SELECT SEQ, OP, CHANGED_AT, %s\nFROM %s WHERE SEQ > %s AND SEQ <= %s AND OP IN ('c', 'r')"
-            .formatted(
-                Sql.list(changes.written(), slot -> typed(slot, overflows)),
-                log.sqlName(),
-                span.after(),
-                span.through());
+        "SELECT SEQ, OP, CHANGED_AT, %s\nFROM %s AND OP IN ('c', 'r')"
+            .formatted(Sql.list(changes.written(), slot -> typed(slot, overflows)), span.in(log));
     return new Dml(
         new Merge(layout.target(), source, "", List.of(), "TRUE", values).asInsert(), rows);
   }

@@ -1,8 +1,8 @@
 package dev.firn.warehouse;
 
 import dev.firn.snowflake.PolicySql;
+import dev.firn.snowflake.SnowflakeSession;
 import dev.firn.snowflake.TableName;
-import dev.firn.snowflake.SnowflakeFault;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -78,17 +78,19 @@ public record Policies(Target table, @Nullable List<Policy> listed) {
 
   /** Throws an outage or a timeout, which says nothing about the object. */
   private static void requireRefusal(SQLException e) throws SQLException {
-    if (SnowflakeFault.classify(e) != SnowflakeFault.Kind.OTHER || StatementTimeout.caused(e)) {
+    if (!SnowflakeSession.isStatementError(e) || StatementTimeout.caused(e)) {
       throw e;
     }
   }
 
   private static String hasOwnPolicy(Target table, String type) {
-    return PolicySql.hasOwnPolicy(new TableName(table.database(), table.schema(), table.name()), type);
+    return PolicySql.hasOwnPolicy(
+        new TableName(table.database(), table.schema(), table.name()), type);
   }
 
   private static String references(Target table, String domain) {
-    return PolicySql.references(new TableName(table.database(), table.schema(), table.name()), domain);
+    return PolicySql.references(
+        new TableName(table.database(), table.schema(), table.name()), domain);
   }
 
   /** Holds while the tables have as many policies as were listed. Each must have a listing. */

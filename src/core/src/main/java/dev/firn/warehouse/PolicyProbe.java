@@ -1,8 +1,9 @@
 package dev.firn.warehouse;
 
 import dev.firn.snowflake.PolicySql;
-import dev.firn.snowflake.TableName;
 import dev.firn.snowflake.SnowflakeFault;
+import dev.firn.snowflake.SnowflakeSession;
+import dev.firn.snowflake.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -35,7 +36,7 @@ public final class PolicyProbe {
     try {
       return pass(checks, session) ? Optional.empty() : Optional.of(policies.refusal(session));
     } catch (SQLException e) {
-      if (SnowflakeFault.classify(e) != SnowflakeFault.Kind.OTHER) {
+      if (!SnowflakeSession.isStatementError(e)) {
         throw e;
       }
       return Optional.of(
@@ -60,7 +61,8 @@ public final class PolicyProbe {
 
   /** For a transaction that is yet to change the table. No policy filters the catalog's count. */
   public static Dml allRowsShow(Target table) {
-    return Dml.requiring(PolicySql.allRowsShow(new TableName(table.database(), table.schema(), table.name())));
+    return Dml.requiring(
+        PolicySql.allRowsShow(new TableName(table.database(), table.schema(), table.name())));
   }
 
   /**
@@ -74,20 +76,9 @@ public final class PolicyProbe {
       PolicySql.sample(column.type(), document)
           .ifPresent(value -> row.put(Sql.name(column.name()), value));
     }
-    return List.of(
-        new Dml(
-            "INSERT INTO %s (%s) SELECT %s"
-                .formatted(
-                    table.sql(), String.join(", ", row.keySet()), String.join(", ", row.values())),
-            1L),
-        new Dml(
-            "DELETE FROM %s WHERE %s"
-                .formatted(
-                    table.sql(),
-                    row.entrySet().stream()
-                        .map(cell -> cell.getKey() + " = " + cell.getValue())
-                        .collect(Collectors.joining(" AND "))),
-            1L));
+    String delete =
+        "DELETE FROM %s WHERE %s".formatted(table.sql(), PolicySql.hasValues(row, row.keySet()));
+    return List.of(new Dml(PolicySql.insert(table.sql(), row), 1L), new Dml(delete, 1L));
   }
 
   /** With each cell of a change log's rows, any one of which a mask could take out. */

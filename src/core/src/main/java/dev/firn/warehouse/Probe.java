@@ -9,9 +9,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
 /** The query that counts a span of a change log, and finds out about its keys on the way. */
 public final class Probe {
@@ -40,32 +39,22 @@ public final class Probe {
 
   /** One that finds the ranges of the layout's key too. */
   public Probe bounding(Layout layout) {
-    return new Probe(
-        log,
-        span,
-        keyOf(layout).stream()
-            .filter(
-                slot ->
-                    switch (slot.type().kind()) {
-                      case INTEGER, DECIMAL, DATE, TIMESTAMP, INSTANT -> true;
-                      // A range's ends show in Snowflake's query history, where text such as an
-                      // e-mail address must not.
-                      case TEXT, FLOAT, BOOLEAN, BINARY, TIME, JSON -> false;
-                    })
-            .limit(MOST_RANGES)
-            .toList());
+    List<Integer> key = layout.key().wholeRow() ? List.of() : layout.key().ids();
+    Stream<Slot> columns = key.stream().flatMap(id -> layout.slot(id).stream());
+    return new Probe(log, span, columns.filter(Probe::mayBound).limit(MOST_RANGES).toList());
   }
 
-  private static List<Slot> keyOf(Layout layout) {
-    return layout.key().wholeRow()
-        ? List.of()
-        : layout.key().ids().stream().flatMap(id -> layout.slot(id).stream()).toList();
+  /** A range's ends show in the query history, where text such as an e-mail address must not. */
+  private static boolean mayBound(Slot slot) {
+    return switch (slot.type().kind()) {
+      case INTEGER, DECIMAL, DATE, TIMESTAMP, INSTANT -> true;
+      case TEXT, FLOAT, BOOLEAN, BINARY, TIME, JSON -> false;
+    };
   }
 
   /** A query for one row, which starts with the label. It takes each seq once. */
   public String sql(int label) {
-    String range =
-        "%s WHERE SEQ > %s AND SEQ <= %s".formatted(log.sqlName(), span.after(), span.through());
+
     List<String> ends = new ArrayList<>();
     for (Slot slot : bounded) {
       ends.add(end("MIN", slot));
@@ -98,7 +87,7 @@ public final class Probe {
             bounded.stream()
                 .map(slot -> ", %s AS V%s".formatted(slot.loggedKey(), slot.id()))
                 .collect(joining()),
-            range,
+            span.in(log),
             LogRow.APPROXIMATIONS);
   }
 
@@ -134,8 +123,12 @@ public final class Probe {
     long created = row.getLong(column++);
     List<Keys.Range> ranges = new ArrayList<>();
     for (int i = 0; i < bounded.size(); i++) {
-      range(bounded.get(i), row.getString(column + 2 * i), row.getString(column + 2 * i + 1))
-          .ifPresent(ranges::add);
+      Slot slot = bounded.get(i);
+      String least = row.getString(column + 2 * i);
+      String greatest = row.getString(column + 2 * i + 1);
+      if (least != null && greatest != null) {
+        ranges.add(new Keys.Range(slot.sql(), constant(slot, least), constant(slot, greatest)));
+      }
     }
     long approximations = row.getLong(column + 2 * MOST_RANGES + 1);
     long overflows = row.getLong(column + 2 * MOST_RANGES) - approximations;
@@ -150,13 +143,6 @@ public final class Probe {
             ranges));
   }
 
-  private static Optional<Keys.Range> range(
-      Slot slot, @Nullable String least, @Nullable String greatest) {
-    return least == null || greatest == null
-        ? Optional.empty()
-        : Optional.of(new Keys.Range(slot.sql(), constant(slot, least), constant(slot, greatest)));
-  }
-
   private static String constant(Slot slot, String text) {
     return switch (slot.type().kind()) {
       case INTEGER -> new BigDecimal(text).toPlainString();
@@ -167,12 +153,7 @@ public final class Probe {
   /** A query for one row: the label, and how many of the table's rows have a key of the changes. */
   public static String matches(ChangeLog log, Layout layout, Window window, int label) {
     Span span = window.changes();
-    Changes changes =
-        new Changes(
-            log.sqlName(),
-            layout,
-            new Slice(span, span.after(), span.through(), false, false, false),
-            window.keys());
+    Changes changes = Changes.of(log, layout, span, span.after(), window.keys());
     return "SELECT %s, COUNT(*) FROM %s t JOIN (WITH %s\nSELECT %s FROM changes) s ON %s"
         .formatted(
             label,

@@ -1,6 +1,6 @@
 package dev.firn.warehouse;
 
-import java.util.stream.Collectors;
+import java.util.StringJoiner;
 
 /**
  * Conditions on the real rows of a transaction. They catch a policy that acts only on some rows or
@@ -18,24 +18,20 @@ public final class Readback {
 
   /** Each row that the span has written shows the values of its record. */
   public static Dml ofTable(ChangeLog log, Layout layout, Span span) {
-    String differs =
-        layout.slots().stream()
-            .filter(Slot::live)
-            .map(
-                slot ->
-                    "(%s IS NOT NULL AND NOT EQUAL_NULL(t.%s, %s))"
-                        .formatted(
-                            slot.cell("l.DATA"),
-                            slot.sql(),
-                            Types.value(slot.type(), slot.cell("l.DATA"))))
-            .collect(Collectors.joining(" OR "));
+    StringJoiner differs = new StringJoiner(" OR ", "(", ")");
+    for (Slot slot : layout.slots().stream().filter(Slot::live).toList()) {
+      String cell = slot.cell("l.DATA");
+      differs.add(
+          "(%s IS NOT NULL AND NOT EQUAL_NULL(t.%s, %s))"
+              .formatted(cell, slot.sql(), Types.value(slot.type(), cell)));
+    }
     return Dml.requiring(
         "(SELECT COUNT(*) FROM %s t JOIN %s l ON t._FIRN_SEQ = l.SEQ WHERE %s AND l.OP IN ('c', 'u', 'r') AND %s) = 0"
             .formatted(
                 layout.target().sql(),
                 log.sqlName(),
                 within(span),
-                layout.own("t.", "(" + differs + ")")));
+                layout.own("t.", differs.toString())));
   }
 
   private static String within(Span span) {

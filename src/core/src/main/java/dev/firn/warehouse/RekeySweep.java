@@ -7,24 +7,13 @@ import java.util.Optional;
  * The sweep of a soft-delete table after the snapshot under a new key. A row that the snapshot left
  * untouched may only have failed to match, so it is paired with a row written since: one that has
  * such a counterpart is removed, and one that has none was deleted at the source and is marked.
+ *
+ * @param start the {@code seq} at which the snapshot began
  */
-final class RekeySweep {
+record RekeySweep(Layout before, Layout layout, long start) {
 
   /** Hides a row from the MERGE. The sweep, in the same transaction, marks or removes it. */
   static final String SET_ASIDE = "SET _FIRN_DELETED = TRUE, _FIRN_OP = '?'";
-
-  private final Layout before;
-  private final Layout layout;
-  private final long start;
-
-  /**
-   * @param start the {@code seq} at which the snapshot began
-   */
-  RekeySweep(Layout before, Layout layout, long start) {
-    this.before = before;
-    this.layout = layout;
-    this.start = start;
-  }
 
   List<String> statements(String time) {
     String table = layout.target().sql();
@@ -37,7 +26,7 @@ final class RekeySweep {
         MERGE INTO %s t USING (
         SELECT %s FROM (%s) t WHERE t._FIRN_SEQ < %s
         ) s ON %s AND %s
-        WHEN MATCHED THEN UPDATE %s, _FIRN_DELETED = TRUE"""
+        WHEN MATCHED THEN UPDATE %s"""
             .formatted(
                 table,
                 String.join(", ", identity),
@@ -46,7 +35,7 @@ final class RekeySweep {
                 String.join(
                     " AND ", identity.stream().map(own -> "t." + own + " = s." + own).toList()),
                 standing("t."),
-                Merge.set(Merge.stamp(Long.toString(start), "'d'", time))),
+                Merge.markDeleted(start, "'d'", time)),
         "DELETE FROM %s WHERE %s AND (_FIRN_SEQ IS NULL OR _FIRN_SEQ < %s)"
             .formatted(table, standing(""), start));
   }

@@ -2,7 +2,6 @@ package dev.firn.warehouse;
 
 import dev.firn.change.TableId;
 import java.util.List;
-import java.util.Objects;
 import java.util.UUID;
 
 /**
@@ -18,10 +17,7 @@ public record Shard(String origin, String mark) {
   public static Shard of(TableId table, List<ExistingColumn> columns) {
     return new Shard(
         table.key(),
-        columns.stream()
-            .filter(column -> column.name().equals(OwnColumn.ORIGIN.sql()))
-            .map(column -> Objects.requireNonNullElse(column.comment(), ""))
-            .findFirst()
+        ExistingColumn.commentOf(OwnColumn.ORIGIN.sql(), columns)
             .orElseGet(
                 () -> "The row's source table. Firn knows this table as " + UUID.randomUUID()));
   }

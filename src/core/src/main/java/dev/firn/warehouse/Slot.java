@@ -1,6 +1,9 @@
 package dev.firn.warehouse;
 
+import dev.firn.change.Column;
 import dev.firn.change.ValueType;
+import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +46,20 @@ public record Slot(
     return new Slot(id, sourceName, type, name, key, since, until);
   }
 
+  Slot withId(int newId) {
+    return new Slot(newId, sourceName, type, name, overflowKey, since, until);
+  }
+
+  /** As a column that the source no longer has from this schema version on. */
+  Slot endingAt(long version) {
+    return new Slot(id, sourceName, type, name, overflowKey, since, version);
+  }
+
+  /** As the source's column now is. */
+  Slot following(Column column) {
+    return new Slot(id, column.name(), column.type(), name, overflowKey, since, 0);
+  }
+
   String sql() {
     return Sql.name(name);
   }
@@ -73,5 +90,21 @@ public record Slot(
   /** Its overflow in a row of the table that is called {@code t}. */
   String storedOverflow() {
     return "CAST(GET(t._FIRN_OVERFLOW, %s) AS VARCHAR)".formatted(Sql.text(overflowKey));
+  }
+
+  /** The same as a VARIANT, in a statement that names no other table. */
+  String overflowVariant() {
+    return "GET(_FIRN_OVERFLOW, " + Sql.text(overflowKey) + ")";
+  }
+
+  /** An object of the columns' overflows that are not NULL; NULL where all are. */
+  static String overflows(List<Slot> slots, Function<Slot, String> overflow) {
+    List<Slot> kept = slots.stream().filter(slot -> slot.overflowKey() != null).toList();
+    return kept.isEmpty()
+        ? "NULL"
+        : "IFF(COALESCE(%s, NULL) IS NULL, NULL, OBJECT_CONSTRUCT(%s))"
+            .formatted(
+                Sql.list(kept, overflow),
+                Sql.list(kept, slot -> Sql.text(slot.overflowKey()) + ", " + overflow.apply(slot)));
   }
 }

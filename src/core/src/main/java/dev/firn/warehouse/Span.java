@@ -32,18 +32,18 @@ public record Span(
 
   /** A span that has not been probed, with the number of records that it must have. */
   public static Span expecting(long after, long through, long records) {
-    return new Span(after, through, records, 0, false, List.of());
+    return new Span(after, through, records, 0, 0, false, List.of());
+  }
+
+  /** What follows FROM to read its records. */
+  String in(ChangeLog log) {
+    return log.between(after, through);
   }
 
   /** Without what follows the given {@code seq}. The counts stay those of the whole. */
   public Span upTo(long seq) {
+    List<Long> earlier = truncations.stream().filter(at -> at <= seq).toList();
     return new Span(
-        after,
-        Math.min(through, seq),
-        records,
-        overflows,
-        approximations,
-        partial,
-        truncations.stream().filter(at -> at <= seq).toList());
+        after, Math.min(through, seq), records, overflows, approximations, partial, earlier);
   }
 }

@@ -1,5 +1,6 @@
 package dev.firn.warehouse;
 
+import dev.firn.snowflake.DdlStatements;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Collection;
@@ -68,7 +69,7 @@ public record StateTable(String schema) {
           DETAIL VARCHAR
         ) %s COMMENT = 'Firn''s watermarks and layouts. Do not edit.'"""
             .formatted(sqlName(), Types.UNCOLLATED);
-    return List.of("CREATE SCHEMA IF NOT EXISTS " + Sql.name(schema), table, view());
+    return List.of(DdlStatements.createSchemaIfNotExists(Sql.name(schema)), table, view());
   }
 
   private String view() {
@@ -124,7 +125,7 @@ public record StateTable(String schema) {
                 sqlName(),
                 Sql.list(rows, StateTable::values),
                 Sql.text(source),
-                Merge.set(values),
+                Sql.set(values),
                 String.join(", ", values.keySet()),
                 String.join(", ", values.values()));
     return new Dml(sql, (long) rows.size());

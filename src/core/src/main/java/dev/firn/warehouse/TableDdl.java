@@ -1,9 +1,10 @@
 package dev.firn.warehouse;
 
-import static java.util.stream.Collectors.toSet;
+import static java.util.Objects.requireNonNull;
 
 import dev.firn.change.TableSchema;
 import dev.firn.config.Mode;
+import dev.firn.snowflake.DdlStatements;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -31,9 +32,7 @@ public final class TableDdl {
     layout.slots().forEach(slot -> types.put(slot.name(), Types.of(slot.type())));
     OwnColumn.of(layout.mode(), schema.keyless()).forEach(own -> types.put(own.sql(), own.type()));
     Map<String, String> names = layout.columns();
-    schema
-        .primaryKey()
-        .forEach(column -> primaryKey.add(Objects.requireNonNull(names.get(column))));
+    schema.primaryKey().forEach(column -> primaryKey.add(requireNonNull(names.get(column))));
     if (layout.shard() != null) {
       types.put(OwnColumn.ORIGIN.sql(), OwnColumn.ORIGIN.type());
       if (!primaryKey.isEmpty()) {
@@ -46,16 +45,17 @@ public final class TableDdl {
   }
 
   public static String rename(Target from, Target to) {
-    return "ALTER TABLE " + from.sql() + " RENAME TO " + to.sql();
+    return DdlStatements.alterTable(from.sql(), "RENAME TO " + to.sql());
   }
 
   public static String createSchema(Target target) {
-    return "CREATE SCHEMA IF NOT EXISTS " + target.schemaSql();
+    return DdlStatements.createSchemaIfNotExists(target.schemaSql());
   }
 
   public List<String> create() {
     List<String> statements = new ArrayList<>();
-    statements.add("CREATE TABLE " + body());
+    statements.add(
+        DdlStatements.createTable(layout.target().sql(), definitions()) + " " + Types.UNCOLLATED);
     // Declared apart, so that it cannot make its columns NOT NULL: a key may overflow.
     declareKey(Set.of(), statements);
     markDropped(Map.of(), statements);
@@ -64,22 +64,19 @@ public final class TableDdl {
 
   /** Makes a shared table, unless another shard has just done so. {@link #alter} does the rest. */
   public String createShared() {
-    return "CREATE TABLE IF NOT EXISTS " + body();
-  }
-
-  private String body() {
-    return "%s (%s) %s"
-        .formatted(
-            layout.target().sql(), Sql.list(types.keySet(), this::definition), Types.UNCOLLATED);
+    return DdlStatements.createTableIfNotExists(layout.target().sql(), definitions())
+        + " "
+        + Types.UNCOLLATED;
   }
 
   /** Adds, widens and marks columns, and declares the key. */
   public List<String> alter(List<ExistingColumn> existing) {
     Map<String, ExistingColumn> found = byName(existing);
     List<String> statements = new ArrayList<>();
-    List<String> absent = types.keySet().stream().filter(name -> !found.containsKey(name)).toList();
+    Map<String, String> absent = definitions();
+    absent.keySet().removeAll(found.keySet());
     if (!absent.isEmpty()) {
-      statements.add(alterTable("ADD COLUMN " + Sql.list(absent, this::definition)));
+      statements.add(DdlStatements.addColumns(layout.target().sql(), absent));
     }
     ExistingColumn seq = found.get(OwnColumn.SEQ.sql());
     if (seq != null && Keeper.of(existing).isEmpty()) {
@@ -94,12 +91,8 @@ public final class TableDdl {
       }
     }
     if (!layout.adopted()) {
-      declareKey(
-          existing.stream()
-              .filter(ExistingColumn::inPrimaryKey)
-              .map(ExistingColumn::name)
-              .collect(toSet()),
-          statements);
+      List<ExistingColumn> key = existing.stream().filter(ExistingColumn::inPrimaryKey).toList();
+      declareKey(Set.copyOf(ExistingColumn.names(key)), statements);
     }
     if (layout.shard() == null) {
       markDropped(found, statements);
@@ -153,11 +146,11 @@ public final class TableDdl {
       }
     }
     if (known.adopted() && known.slots().isEmpty()) {
-      layout.slots().stream()
-          .filter(slot -> !foreign.containsKey(slot.name()))
-          .forEach(
-              slot ->
-                  differences.add("it lacks %s %s".formatted(slot.name(), Types.of(slot.type()))));
+      for (Slot slot : layout.slots()) {
+        if (!foreign.containsKey(slot.name())) {
+          differences.add("it lacks %s %s".formatted(slot.name(), Types.of(slot.type())));
+        }
+      }
     }
     return differences;
   }
@@ -194,13 +187,15 @@ public final class TableDdl {
     return found;
   }
 
-  private String definition(String column) {
-    String comment =
-        column.equals(OwnColumn.SEQ.sql()) ? " COMMENT " + Sql.text(keeper.comment()) : "";
-    if (layout.shard() != null && column.equals(OwnColumn.ORIGIN.sql())) {
-      comment = " COMMENT " + Sql.text(layout.shard().mark());
+  private Map<String, String> definitions() {
+    Map<String, String> definitions = new LinkedHashMap<>(types);
+    definitions.merge(
+        OwnColumn.SEQ.sql(), " COMMENT " + Sql.text(keeper.comment()), String::concat);
+    if (layout.shard() != null) {
+      definitions.merge(
+          OwnColumn.ORIGIN.sql(), " COMMENT " + Sql.text(layout.shard().mark()), String::concat);
     }
-    return Sql.name(column) + " " + types.get(column) + comment;
+    return definitions;
   }
 
   private String alterColumn(String column, String action) {
@@ -208,6 +203,6 @@ public final class TableDdl {
   }
 
   private String alterTable(String action) {
-    return "ALTER TABLE " + layout.target().sql() + " " + action;
+    return DdlStatements.alterTable(layout.target().sql(), action);
   }
 }

@@ -1,5 +1,6 @@
 package dev.firn.warehouse;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.firn.change.Snapshot;
@@ -8,7 +9,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.stream.IntStream;
 
 /** The statements that apply a window to a table. They belong in one transaction, in this order. */
@@ -59,21 +59,15 @@ public final class TableDml {
           "UPDATE %s %s WHERE %s"
               .formatted(layout.target().sql(), RekeySweep.SET_ASIDE, layout.liveRow("")));
     }
-    apply(
-        layout,
-        window.changes(),
-        sweep != null && sweep.startSeq() == window.changes().after(),
-        window.keys());
+    boolean startsWithSnapshot = sweep != null && sweep.startSeq() == window.changes().after();
+    apply(layout, window.changes(), startsWithSnapshot, window.keys());
     if (sweep != null && hadRows && rekeyed && layout.mode() == Mode.SOFT_DELETE) {
       new RekeySweep(before, layout, sweep.startSeq())
           .statements(Types.literal(sweep.time()))
           .forEach(this::add);
     } else if (sweep != null && hadRows) {
-      remove(
-          " AND (_FIRN_SEQ IS NULL OR _FIRN_SEQ < " + sweep.startSeq() + ")",
-          sweep.startSeq(),
-          "'d'",
-          time);
+      long start = sweep.startSeq();
+      remove(" AND (_FIRN_SEQ IS NULL OR _FIRN_SEQ < " + start + ")", start, "'d'", time);
     }
     return statements;
   }
@@ -91,16 +85,8 @@ public final class TableDml {
       return;
     }
     String overflows =
-        Merge.overflows(
-            slots,
-            slot ->
-                "GET(_FIRN_OVERFLOW, "
-                    + Sql.text(Objects.requireNonNull(stored.get(slot.id())).overflowKey())
-                    + ")");
-    add(
-        "UPDATE %s SET _FIRN_OVERFLOW = %s WHERE %s"
-            .formatted(
-                layout.target().sql(), overflows, layout.own("", "_FIRN_OVERFLOW IS NOT NULL")));
+        Slot.overflows(slots, slot -> requireNonNull(stored.get(slot.id())).overflowVariant());
+    add(layout.update(Map.of(OwnColumn.OVERFLOW.sql(), overflows), "_FIRN_OVERFLOW IS NOT NULL"));
   }
 
   /** What a rename is for a shard, whose columns other shards still use. */
@@ -109,9 +95,7 @@ public final class TableDml {
     moves.values().forEach(from -> values.put(Sql.name(from), "NULL"));
     moves.forEach((to, from) -> values.put(Sql.name(to), Sql.name(from)));
     values.put(OwnColumn.APPLIED_AT.sql(), Merge.NOW);
-    add(
-        "UPDATE %s %s WHERE %s"
-            .formatted(layout.target().sql(), Merge.set(values), layout.own("", "TRUE")));
+    add(layout.update(values, "TRUE"));
   }
 
   private void add(String statement) {
@@ -125,47 +109,33 @@ public final class TableDml {
     List<Long> truncations = span.truncations();
     boolean replica = layout.mode() == Mode.REPLICA;
     long after = span.after();
-    for (long truncation :
-        replica && !truncations.isEmpty()
-            ? truncations.subList(truncations.size() - 1, truncations.size())
-            : truncations) {
+    // A replica keeps nothing from before the last one.
+    int first = replica ? Math.max(0, truncations.size() - 1) : 0;
+    for (long truncation : truncations.subList(first, truncations.size())) {
       if (!replica) {
-        merge(keyed, span, after, truncation, true, startsWithSnapshot, keys);
+        merge(keyed, slice(span, after, truncation, true, startsWithSnapshot), keys);
       }
-      remove(
-          "",
-          truncation,
-          "'t'",
-          "(SELECT MAX(CHANGED_AT) FROM %s WHERE SEQ = %s)".formatted(log.sqlName(), truncation));
+      String time = "(SELECT MAX(CHANGED_AT) FROM %s WHERE SEQ = %s)";
+      remove("", truncation, "'t'", time.formatted(log.sqlName(), truncation));
       empty = replica;
       after = truncation;
     }
-    merge(keyed, span, after, span.through(), false, startsWithSnapshot, keys);
+    merge(keyed, slice(span, after, span.through(), false, startsWithSnapshot), keys);
   }
 
-  private void merge(
-      Layout keyed,
-      Span span,
-      long after,
-      long through,
-      boolean truncated,
-      boolean startsWithSnapshot,
-      Keys keys) {
+  private Slice slice(Span span, long after, long through, boolean truncated, boolean atSnapshot) {
     boolean first = after == span.after();
-    Slice slice =
-        new Slice(
-            span,
-            after,
-            through,
-            truncated,
-            first && startsWithSnapshot,
-            empty || !first || startsWithSnapshot);
+    return new Slice(
+        span, after, through, truncated, first && atSnapshot, empty || !first || atSnapshot);
+  }
+
+  private void merge(Layout keyed, Slice slice, Keys keys) {
     Changes changes = new Changes(log.sqlName(), keyed, slice, keys);
     boolean inserts = empty || keys.unmatched();
     empty = false;
     // Only a key that the source enforces is spelt alike whenever it is equal.
     if (inserts && keys.plainRows() > 0 && !changes.keyless() && !keyed.key().nullable()) {
-      statements.add(PlainInsert.of(log, changes, span, keys.plainRows()));
+      statements.add(PlainInsert.of(log, changes, slice.span(), keys.plainRows()));
       return;
     }
     Merge merge =
@@ -182,13 +152,7 @@ public final class TableDml {
     add(
         switch (layout.mode()) {
           case REPLICA, LOG -> "DELETE FROM " + table + where;
-          case SOFT_DELETE ->
-              "UPDATE "
-                  + table
-                  + " "
-                  + Merge.set(Merge.stamp(Long.toString(seq), op, time))
-                  + ", _FIRN_DELETED = TRUE"
-                  + where;
+          case SOFT_DELETE -> "UPDATE " + table + " " + Merge.markDeleted(seq, op, time) + where;
           case HISTORY -> "UPDATE " + table + " " + close("_FIRN_VALID_FROM", time) + where;
         });
   }
@@ -231,8 +195,8 @@ public final class TableDml {
   private String firstRead(Span span, Snapshot snapshot) {
     return span.records() == 0
         ? Types.literal(snapshot.time())
-        : "(SELECT COALESCE(MIN(CHANGED_AT), %s) FROM %s WHERE SEQ > %s AND SEQ <= %s)"
-            .formatted(Types.literal(snapshot.time()), log.sqlName(), span.after(), span.through());
+        : "(SELECT COALESCE(MIN(CHANGED_AT), %s) FROM %s)"
+            .formatted(Types.literal(snapshot.time()), span.in(log));
   }
 
   private static String close(String validFrom, String time) {
