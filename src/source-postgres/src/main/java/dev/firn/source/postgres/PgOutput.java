@@ -6,8 +6,10 @@ import static java.util.stream.Collectors.toSet;
 import dev.firn.change.Op;
 import io.debezium.connector.common.CdcSourceTaskContext;
 import io.debezium.connector.postgresql.PostgresSchema;
+import io.debezium.connector.postgresql.PostgresType;
 import io.debezium.connector.postgresql.TypeRegistry;
 import io.debezium.connector.postgresql.connection.MessageDecoderContext;
+import io.debezium.connector.postgresql.connection.PostgresConnection;
 import io.debezium.connector.postgresql.connection.ReplicationMessage;
 import io.debezium.connector.postgresql.connection.pgoutput.PgOutputMessageDecoder;
 import io.debezium.relational.Column;
@@ -23,6 +25,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.core.Oid;
 
 /**
  * Debezium's decoder of pgoutput, told that every column is text. Its own conversions alter or drop
@@ -91,7 +94,9 @@ final class PgOutput {
 
   PgOutput(DebeziumConnections debezium, ServerEncoding encoding) {
     this.texts = new LoggedText(encoding);
-    this.types = TextTypeRegistry.load(debezium);
+    try (PostgresConnection connection = debezium.connection("types")) {
+      this.types = new TextTypes(connection);
+    }
     this.tables = new TextTables(debezium);
     this.decoder =
         new PgOutputMessageDecoder(new MessageDecoderContext(debezium.config(), tables), null);
@@ -146,6 +151,23 @@ final class PgOutput {
 
   private static long oidIn(String quoted) {
     return Long.parseLong(quoted, 1, quoted.length() - 1, 10);
+  }
+
+  /**
+   * Answers at once that a column is text. Debezium asks for each value, with a name that it
+   * builds.
+   */
+  private static final class TextTypes extends TypeRegistry {
+    private final PostgresType text = get(Oid.TEXT);
+
+    TextTypes(PostgresConnection connection) {
+      super(connection, Set.of("pg_catalog"));
+    }
+
+    @Override
+    public PostgresType get(String schema, String name) {
+      return text;
+    }
   }
 
   /** Each table under its oid for a name. */
