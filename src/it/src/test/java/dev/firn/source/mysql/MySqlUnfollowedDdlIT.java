@@ -11,13 +11,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Capture is behind, and meets DDL that Debezium's grammar lacks. */
+/** Capture is behind, and meets DDL that is hard or impossible to follow. */
 class MySqlUnfollowedDdlIT {
 
   private static final String TABLE =
       "CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 0)";
 
-  /** No rewording makes the grammar take a member in hex. */
+  /** Firn does not work out what a member in hex is in the column's character set. */
   private static final String UNPARSED = "ALTER TABLE t ADD e enum(0x61, 0x62)";
 
   @ParameterizedTest
@@ -44,6 +44,22 @@ class MySqlUnfollowedDdlIT {
       try (Tail tail = new Tail(db.source(), notes)) {
         assertThat(tail.rows()).map(SourceEvent.RowChanged::after).containsExactly(row);
       }
+    }
+  }
+
+  @Test
+  void everyKeywordThatTheServerAllowsAsANameIsOneToTheGrammar() throws Exception {
+    try (MySqlRig db = new MySqlRig(Servers.mysql())) {
+      db.run("SET group_concat_max_len = 100000");
+      String words =
+          db.text("SELECT GROUP_CONCAT(WORD) FROM information_schema.KEYWORDS WHERE NOT RESERVED");
+      assertThat(words.split(",", -1))
+          .hasSizeGreaterThan(400)
+          .filteredOn(
+              word ->
+                  MySqlGrammar.parse("CREATE TABLE %s (%1$s int, UNIQUE (%1$s))".formatted(word))
+                      .isEmpty())
+          .isEmpty();
     }
   }
 

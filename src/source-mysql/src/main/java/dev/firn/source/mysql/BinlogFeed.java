@@ -8,35 +8,34 @@ import dev.firn.source.SourceException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.security.SecureRandom;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /** The binlog's events from a bookmark on, with compressed transactions unpacked. */
 final class BinlogFeed implements AutoCloseable {
 
   private static final int CANNOT_READ_BINLOG = 1236;
-  private static final String SERVER_ID = "database.server.id";
 
   /** The server sends a heartbeat several times a second. */
   private static final Duration LONGEST_SILENCE = Duration.ofSeconds(20);
 
   private final SourceSettings settings;
   private final Duration longestSilence;
-  private final DebeziumTask task;
+  private final BinlogConnection connection;
   private final Deque<BinlogEvent> unread = new ArrayDeque<>();
   private @Nullable ByteArrayInputStream payload;
   private long lastHeard = System.nanoTime();
 
-  private BinlogFeed(SourceSettings settings, DebeziumTask task) {
+  private BinlogFeed(SourceSettings settings, BinlogConnection connection) {
     this.settings = settings;
-    this.task = task;
+    this.connection = connection;
     // A URL that gives up on a silent server within a few seconds means this connection too.
     String millis = new DriverOptions(settings).values().getOrDefault("socketTimeout", "");
     this.longestSilence =
@@ -45,32 +44,25 @@ final class BinlogFeed implements AutoCloseable {
 
   /** Returns once the server has accepted the place, so that a gap shows here. */
   static BinlogFeed open(Server server, Map<String, String> route, Bookmark from, boolean byGtids) {
-    return start(server, options(server.settings(), route), from, byGtids);
+    Map<String, String> options = new HashMap<>(route);
+    options.put(BinlogConnection.SERVER_ID, randomServerId());
+    options.putAll(server.settings().debezium());
+    return start(server, options, from, byGtids);
   }
 
   /** Beside a feed that stays open, and so never under a server id that the settings fix. */
   static BinlogFeed openSecond(Server server, Map<String, String> route, Bookmark from) {
-    Map<String, String> options = options(server.settings(), route);
-    options.put(SERVER_ID, randomServerId());
+    Map<String, String> options = new HashMap<>(route);
+    options.putAll(server.settings().debezium());
+    options.put(BinlogConnection.SERVER_ID, randomServerId());
     return start(server, options, from, false);
   }
 
   private static BinlogFeed start(
       Server server, Map<String, String> options, Bookmark from, boolean byGtids) {
     SourceSettings settings = server.settings();
-    Map<String, Object> offset = new HashMap<>();
-    offset.put("file", from.position().file());
-    offset.put("pos", from.position().offset());
-    if (byGtids) {
-      offset.put("gtids", from.gtids());
-    }
-    BinlogFeed feed;
-    try {
-      feed =
-          new BinlogFeed(settings, DebeziumTask.start(new BinlogTask(settings), options, offset));
-    } catch (RuntimeException e) {
-      throw failure(settings, e, true);
-    }
+    BinlogFeed feed =
+        new BinlogFeed(settings, new BinlogConnection(settings, options, from, byGtids));
     try {
       while (feed.unread.stream().allMatch(BinlogFeed::isPreamble)) {
         feed.fetch(true);
@@ -83,22 +75,6 @@ final class BinlogFeed implements AutoCloseable {
       feed.close();
       throw e;
     }
-  }
-
-  private static Map<String, String> options(SourceSettings settings, Map<String, String> route) {
-    Map<String, String> options = new HashMap<>(route);
-    options.put("connector.class", "io.debezium.connector.mysql.MySqlConnector");
-    options.put("topic.prefix", settings.name());
-    options.put("snapshot.mode", "never");
-    options.put("use.nongraceful.disconnect", "true");
-    options.put(SERVER_ID, randomServerId());
-    options.putAll(settings.debezium());
-    options.put("binlog.buffer.size", "0");
-    // Debezium insists on these, but the task makes the connections from the settings.
-    options.put("database.hostname", settings.host());
-    options.put("database.user", settings.user());
-    options.put("database.ssl.mode", "disabled");
-    return options;
   }
 
   /** The server ends a reader when another comes with its id, so each feed draws its own. */
@@ -127,16 +103,13 @@ final class BinlogFeed implements AutoCloseable {
   }
 
   private void fetch(boolean opening) {
-    List<SourceRecord> records;
+    List<BinlogEvent> events;
     try {
-      records = task.poll();
-    } catch (SourceException e) {
-      throw e;
+      events = connection.poll();
     } catch (RuntimeException e) {
-      throw failure(settings, e, opening);
+      throw failure(e, opening);
     }
-    records.forEach(record -> unread.add((BinlogEvent) record.value()));
-    if (!records.isEmpty()) {
+    if (unread.addAll(events)) {
       lastHeard = System.nanoTime();
     } else if (System.nanoTime() - lastHeard > longestSilence.toNanos()) {
       throw new SourceException(
@@ -166,49 +139,33 @@ final class BinlogFeed implements AutoCloseable {
     }
   }
 
-  private void closePayload() throws IOException {
-    if (payload != null) {
-      payload.close();
-      payload = null;
-    }
+  private void closePayload() {
+    IOUtils.closeQuietly(payload);
+    payload = null;
   }
 
-  private static SourceException failure(
-      SourceSettings settings, RuntimeException failure, boolean opening) {
-    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      if (cause instanceof SQLException e) {
-        return Server.failure(settings, e.getErrorCode(), e);
-      }
-      if (cause instanceof ServerException e) {
-        // Later, the same code can also mean a rival with this server id. Opening again will tell.
-        return opening
-                && e.getErrorCode() == CANNOT_READ_BINLOG
-                && !String.valueOf(e.getMessage()).contains("server_id")
-            ? new SourceException(
-                SourceException.Kind.GAP,
-                "The server of %s cannot go on from Firn's place in its binlog (%s)."
-                    .formatted(settings, e.getMessage()),
-                e)
-            : Server.failure(settings, e.getErrorCode(), e);
-      }
+  private SourceException failure(RuntimeException failure, boolean opening) {
+    if (failure instanceof SourceException interrupted) {
+      return interrupted;
     }
-    if (String.valueOf(failure.getMessage()).startsWith("Error configuring")) {
+    ServerException refusal = ExceptionUtils.throwableOfType(failure, ServerException.class);
+    int code = refusal == null ? 0 : refusal.getErrorCode();
+    // Later, the same code can also mean a rival with this server id. Opening again will tell.
+    if (opening
+        && code == CANNOT_READ_BINLOG
+        && !String.valueOf(refusal.getMessage()).contains("server_id")) {
       return new SourceException(
-          SourceException.Kind.REFUSED,
-          "Debezium refuses its options. Check source.%s.debezium.* and the capture route."
-              .formatted(settings.name()),
-          failure);
+          SourceException.Kind.GAP,
+          "The server of %s cannot go on from Firn's place in its binlog (%s)."
+              .formatted(settings, refusal.getMessage()),
+          refusal);
     }
-    return Server.failure(settings, 0, failure);
+    return Server.failure(settings, code, failure);
   }
 
   @Override
   public void close() {
-    task.close();
-    try {
-      closePayload();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    connection.close();
+    closePayload();
   }
 }

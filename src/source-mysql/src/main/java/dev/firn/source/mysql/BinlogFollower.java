@@ -218,14 +218,14 @@ final class BinlogFollower implements AutoCloseable {
       prepared.remove(sql.substring("XA ROLLBACK ".length()));
     } else if (DML.matcher(sql).lookingAt()) {
       spoilAccessed(statement, transaction);
-    } else if (Ddl.isAboutTables(sql) && transaction.isNew(Transaction.STATEMENTS)) {
+    } else if (statement.isTableDdl() && transaction.isNew(Transaction.STATEMENTS)) {
       define(statement, transaction);
     }
   }
 
   private void define(LoggedStatement statement, Transaction transaction) {
     CatalogEdit edit = new CatalogEdit(catalog);
-    Optional<TableName> truncated = new Ddl(catalog, edit, statement).apply();
+    Optional<TableName> truncated = DdlReader.apply(statement, catalog, edit);
     if (truncated.isPresent()) {
       truncated
           .map(catalog::find)

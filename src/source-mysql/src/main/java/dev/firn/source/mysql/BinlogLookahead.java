@@ -62,7 +62,7 @@ final class BinlogLookahead {
           use.lookingAt()
               ? LoggedStatement.of(SqlText.path(use.group(1)).get(0), info.substring(use.end()))
               : LoggedStatement.of("", info);
-      if (Ddl.isAboutTables(statement.sql())) {
+      if (statement.isTableDdl()) {
         statements.put(start, statement);
       }
     }

@@ -12,6 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +25,7 @@ final class Catalog {
   static final String DATABASE_NOTE = "mysql/database/";
 
   private final SourceSettings settings;
-  private final LiveCatalog live;
+  private final UnaryOperator<String> serversDefaultCharset;
   private final BinlogFilter filter;
   private final boolean foldsCase;
   private final Map<String, String> databases = new HashMap<>();
@@ -33,21 +34,36 @@ final class Catalog {
   private @Nullable Map<TableName, List<TableDefinition>> children;
   private long version;
 
-  Catalog(Server server, Map<String, String> notes) {
-    this.settings = server.settings();
-    this.live = new LiveCatalog(server);
-    this.filter = BinlogFilter.of(server);
-    this.foldsCase = !server.text("SELECT @@lower_case_table_names").equals("0");
+  Catalog(
+      SourceSettings settings,
+      BinlogFilter filter,
+      boolean foldsCase,
+      UnaryOperator<String> serversDefaultCharset) {
+    this.settings = settings;
+    this.filter = filter;
+    this.foldsCase = foldsCase;
+    this.serversDefaultCharset = serversDefaultCharset;
+  }
+
+  static Catalog restore(Server server, Map<String, String> notes) {
+    boolean foldsCase = !server.text("SELECT @@lower_case_table_names").equals("0");
+    Catalog catalog =
+        new Catalog(
+            server.settings(),
+            BinlogFilter.of(server),
+            foldsCase,
+            new LiveCatalog(server)::defaultCharset);
     new TreeMap<>(notes)
         .forEach(
             (name, note) -> {
               if (name.startsWith(TABLE_NOTE)) {
                 TableDefinition table = Notes.read(note, TableDefinition.class);
-                tables.put(fold(table.name()), table);
+                catalog.tables.put(catalog.fold(table.name()), table);
               } else if (name.startsWith(DATABASE_NOTE)) {
-                databases.put(name.substring(DATABASE_NOTE.length()), note);
+                catalog.databases.put(name.substring(DATABASE_NOTE.length()), note);
               }
             });
+    return catalog;
   }
 
   /** The form under which the server tells names apart. */
@@ -83,6 +99,13 @@ final class Catalog {
     return List.copyOf(tables.values());
   }
 
+  List<TableName> tablesOf(String database) {
+    return tables.values().stream()
+        .map(TableDefinition::name)
+        .filter(name -> fold(name.database()).equals(fold(database)))
+        .toList();
+  }
+
   /** The tables with a foreign key that cascades from this one. */
   List<TableDefinition> childrenOf(TableName parent) {
     Map<TableName, List<TableDefinition>> known = children;
@@ -101,7 +124,7 @@ final class Catalog {
   /** A database may have been made with {@code sql_log_bin = 0}, so that the binlog never said. */
   String charsetOf(String database) {
     String known = databases.get(fold(database));
-    return known != null ? known : live.defaultCharset(database);
+    return known != null ? known : serversDefaultCharset.apply(database);
   }
 
   /** Null removes the database. */

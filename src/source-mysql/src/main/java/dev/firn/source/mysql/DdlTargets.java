@@ -1,13 +1,15 @@
 package dev.firn.source.mysql;
 
-import static dev.firn.source.mysql.StatementText.QUOTED;
+import static dev.firn.source.mysql.SqlText.QUOTED;
 
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Finds the tables that DDL acts on by its keywords alone, so whatever else it says. */
-final class DdlTargets {
+/**
+ * What DDL acts on, by folded names. It is found by keywords alone, so whatever else the DDL says.
+ */
+record DdlTargets(List<TableName> tables, List<String> droppedDatabases) {
 
   private static final String PART = "(?:" + QUOTED + "|[\\w$\\x{80}-\\x{10FFFF}]+)";
   private static final String NAME = "\\s*(" + PART + "(?:\\s*\\.\\s*" + PART + ")?)";
@@ -25,28 +27,17 @@ final class DdlTargets {
   private static final Pattern DROPPED_DATABASE =
       pattern("^DROP\\s+(?:DATABASE|SCHEMA)\\b(?:\\s+IF\\s+EXISTS\\b)?");
 
-  private final List<TableName> tables;
-  private final List<String> droppedDatabases;
-
-  DdlTargets(LoggedStatement statement, Catalog catalog) {
-    StatementText text = new StatementText(statement.sql());
-    this.tables =
-        (LIST.matcher(text.masked()).lookingAt()
-                ? names(LISTED, text)
-                : Stream.concat(names(ONE_TABLE, text), names(OTHER_TABLE, text)))
-            .map(path -> catalog.fold(TableName.of(path, statement.database())))
-            .toList();
-    this.droppedDatabases =
-        names(DROPPED_DATABASE, text).map(path -> catalog.fold(path.get(0))).toList();
+  static DdlTargets of(LoggedStatement statement, Catalog catalog) {
+    SqlText.Masked sql = SqlText.mask(statement.sql());
+    Stream<List<String>> tables =
+        LIST.matcher(sql.text()).lookingAt()
+            ? names(LISTED, sql)
+            : Stream.concat(names(ONE_TABLE, sql), names(OTHER_TABLE, sql));
+    return new DdlTargets(
+        tables.map(path -> catalog.fold(TableName.of(path, statement.database()))).toList(),
+        names(DROPPED_DATABASE, sql).map(path -> catalog.fold(path.get(0))).toList());
   }
 
-  List<TableName> tables() {
-    return tables;
-  }
-
-  /**
-   * @param table a folded name
-   */
   boolean includes(TableName table) {
     return tables.contains(table) || droppedDatabases.contains(table.database());
   }
@@ -55,10 +46,10 @@ final class DdlTargets {
     return Pattern.compile("(?is)" + beforeName + NAME);
   }
 
-  private static Stream<List<String>> names(Pattern pattern, StatementText text) {
+  private static Stream<List<String>> names(Pattern pattern, SqlText.Masked sql) {
     return pattern
-        .matcher(text.masked())
+        .matcher(sql.text())
         .results()
-        .map(found -> SqlText.path(text.unmask(found.group(1).replaceAll("\\s", ""))));
+        .map(found -> SqlText.path(sql.unmask(found.group(1).replaceAll("\\s", ""))));
   }
 }

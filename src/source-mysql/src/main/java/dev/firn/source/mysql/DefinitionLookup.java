@@ -91,8 +91,8 @@ final class DefinitionLookup {
       if (!asciiName && later.sql().contains("\uFFFD")) {
         return null;
       }
-      if (new DdlTargets(later, catalog).includes(name)) {
-        Optional<List<String>> columns = Ddl.onlyAddedColumns(later.sql());
+      if (DdlTargets.of(later, catalog).includes(name)) {
+        Optional<List<String>> columns = DdlReader.onlyAddedColumns(later.sql());
         if (columns.isEmpty()) {
           return null;
         }

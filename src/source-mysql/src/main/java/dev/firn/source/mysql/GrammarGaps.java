@@ -1,6 +1,6 @@
 package dev.firn.source.mysql;
 
-import static dev.firn.source.mysql.StatementText.QUOTED;
+import static dev.firn.source.mysql.SqlText.QUOTED;
 
 import java.util.List;
 import java.util.regex.Matcher;
@@ -18,25 +18,17 @@ final class GrammarGaps {
     }
   }
 
-  private static final String VALUE = "\\s*=?\\s*(?:" + QUOTED + "|\\w+)";
-  private static final String AFTER_TEXT_TYPE =
-      "(\\)\\s*|\\b(?:CHAR|CHARACTER|(?:TINY|MEDIUM|LONG)?TEXT|LONG|VARCHAR|BINARY)\\s+)";
-
   private static final List<Rewording> REWORDINGS =
       List.of(
-          new Rewording("^(DROP|RENAME)\\s+TABLES\\b", "$1 TABLE"),
-          new Rewording(AFTER_TEXT_TYPE + "ASCII\\b(?:\\s+BINARY\\b)?", "$1 CHARACTER SET latin1"),
-          new Rewording(AFTER_TEXT_TYPE + "UNICODE\\b(?:\\s+BINARY\\b)?", "$1 CHARACTER SET ucs2"),
-          new Rewording(AFTER_TEXT_TYPE + "BYTE\\b", "$1 CHARACTER SET binary"),
-          new Rewording("\\bALTER\\s+CONSTRAINT\\b", "ALTER CHECK"),
-          new Rewording("\\)\\s*(?:NOT\\s+)?ENFORCED\\b", ")"),
-          new Rewording("\\sSRID\\s+\\d+|\\sNOT\\s+SECONDARY\\b", ""),
-          new Rewording("\\b(?:SECONDARY_)?ENGINE_ATTRIBUTE" + VALUE, "COMMENT ''"),
-          new Rewording("\\b(?:SECONDARY_ENGINE|AUTOEXTEND_SIZE)\\b" + VALUE, "COMMENT ''"),
-          new Rewording("\\bSECONDARY_(?:UN)?LOAD\\b", "FORCE"),
-          new Rewording("\\b(ALGORITHM|LOCK)\\s*=\\s*(?:" + QUOTED + "|\\w+)", "$1 = DEFAULT"),
-          new Rewording("\\bTABLESPACE\\s*=", "TABLESPACE "),
-          new Rewording("(\\bDROP\\s+(?:COLUMN\\s+)?(?:" + QUOTED + "|\\w+))\\s+CASCADE\\b", "$1"),
+          new Rewording(
+              "^ALTER\\s+(?:DATABASE|SCHEMA)\\s+(?=(?:DEFAULT|CHAR|CHARACTER|CHARSET|COLLATE|ENCRYPTION|READ)\\b)",
+              "$0`` "),
+          // The lexer cuts these wrongly: shop.2024_orders, X'00', 1. and NOW ().
+          new Rewording("(?<!\\b\\d{1,99})(?<=[\\w$\0])\\.(\\d+[a-z_$][\\w$]*)", ".`$1`"),
+          new Rewording("\\bDEFAULT\\s+(?:_\\w+\\s+)?[XB]" + QUOTED, "DEFAULT 0"),
+          new Rewording("(\\bDEFAULT\\s+[-+]?\\d+)\\.(?!\\d)", "$1"),
+          new Rewording("\\bNOW\\s+\\(", "NOW("),
+          new Rewording("\\b(IMPORT|DISCARD)\\s+PARTITION\\b.*", "$1 TABLESPACE"),
           // These move rows between partitions, and lose none.
           new Rewording("\\s(?:PARTITION\\s+BY|REMOVE\\s+PARTITIONING)\\b.*", ""),
           new Rewording("\\b(?:ADD|COALESCE|REORGANIZE)\\s+PARTITION\\b.*", "FORCE"));
@@ -48,7 +40,7 @@ final class GrammarGaps {
   private GrammarGaps() {}
 
   static String reword(String sql) {
-    return StatementText.edit(
+    return SqlText.editOutsideQuotes(
         sql,
         masked -> {
           String text = withoutExpressions(masked);

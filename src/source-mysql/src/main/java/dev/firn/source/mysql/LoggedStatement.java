@@ -32,8 +32,12 @@ record LoggedStatement(String database, String sql, @Nullable List<String> acces
   private static final long REAL_AS_FLOAT = 1;
   private static final long NO_BACKSLASH_ESCAPES = 1 << 20;
 
-  /** Of statements that only mark out transactions, which are most of them and need no lexer. */
+  /** Of statements that only mark out transactions, which are most of them and have no comments. */
   private static final Pattern PLAIN = Pattern.compile("BEGIN|COMMIT|ROLLBACK|SAVEPOINT|XA ");
+
+  private static final Pattern TABLE_DDL =
+      Pattern.compile(
+          "(?i)TRUNCATE\\b|(CREATE|ALTER|DROP|RENAME)\\s+(TABLES?|DATABASE|SCHEMA|(UNIQUE\\s+)?INDEX)\\b");
 
   static LoggedStatement of(String database, String text) {
     return new LoggedStatement(database, inDefaultMode(text, 0), null);
@@ -93,8 +97,12 @@ record LoggedStatement(String database, String sql, @Nullable List<String> acces
             (mode & NO_BACKSLASH_ESCAPES) == 0 ? text : text.replace("\\", "\\\\"));
     return (mode & REAL_AS_FLOAT) == 0
         ? sql
-        : StatementText.edit(
+        : SqlText.editOutsideQuotes(
             sql, masked -> masked.replaceAll("(?i)(?<![\\w$.])REAL(?![\\w$])", "FLOAT"));
+  }
+
+  boolean isTableDdl() {
+    return TABLE_DDL.matcher(sql).lookingAt();
   }
 
   @Override

@@ -67,7 +67,7 @@ final class MySqlStream implements ChangeStream {
     Server server = new Server(settings, Server.PATIENCE);
     try {
       Prerequisites.check(server);
-      Catalog catalog = new Catalog(server, notes);
+      Catalog catalog = Catalog.restore(server, notes);
       PreparedTransactions prepared =
           new PreparedTransactions(notes.get(PreparedTransactions.NOTE));
       String note = notes.get(Bookmark.NOTE);

@@ -239,10 +239,7 @@ final class RowEvents {
   /** Any of the database's tables may have changed, including those that Firn cannot see. */
   void spoilDatabase(String database, String reason, Transaction transaction) {
     if (!LiveCatalog.SYSTEM_DATABASES.contains(database)) {
-      catalog.tables().stream()
-          .map(TableDefinition::name)
-          .filter(name -> catalog.fold(name.database()).equals(catalog.fold(database)))
-          .forEach(name -> spoil(name, reason, transaction));
+      catalog.tablesOf(database).forEach(name -> spoil(name, reason, transaction));
       unseen.reachedBy(Op.DELETE).forEach(transaction.stale::putIfAbsent);
     }
   }

@@ -175,7 +175,7 @@ final class Server implements AutoCloseable {
   }
 
   /** A connection with the user's options, and a session as the server's defaults make it. */
-  static Connection connect(SourceSettings settings) throws SQLException {
+  private static Connection connect(SourceSettings settings) throws SQLException {
     return DriverManager.getConnection(
         "jdbc:mysql://" + settings.host() + ":" + settings.port() + "/", properties(settings));
   }

@@ -1,127 +1,80 @@
 package dev.firn.source.mysql;
 
-import io.debezium.antlr.CaseChangingCharStream;
-import io.debezium.ddl.parser.mysql.generated.MySqlLexer;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import org.antlr.v4.runtime.BailErrorStrategy;
-import org.antlr.v4.runtime.CharStreams;
-import org.antlr.v4.runtime.CommonTokenStream;
-import org.antlr.v4.runtime.RecognitionException;
-import org.antlr.v4.runtime.Token;
-import org.antlr.v4.runtime.atn.PredictionMode;
-import org.antlr.v4.runtime.misc.ParseCancellationException;
-import org.antlr.v4.runtime.tree.ParseTree;
-import org.jspecify.annotations.Nullable;
 
-/** Reads SQL with Debezium's grammar. */
+/** MySQL's lexical rules: quotes, escapes and comments. */
 final class SqlText {
 
-  private static final int MOST_QUOTED_WORDS = 8;
+  /** Matches what stands for one string or quoted name in a {@link Masked} statement. */
+  static final String QUOTED = "\0\\d+\0";
 
-  /** A statement, or the token at which the grammar failed. */
-  private record Attempt(@Nullable ParseTree statement, Token stop) {}
+  private static final String QUOTATION =
+      "'(?:[^'\\\\]++|\\\\.|'')*+'|\"(?:[^\"\\\\]++|\\\\.|\"\")*+\"|`(?:[^`]++|``)*+`";
+  private static final Pattern QUOTATIONS = Pattern.compile(QUOTATION, Pattern.DOTALL);
+  private static final Pattern QUOTATIONS_AND_COMMENTS =
+      Pattern.compile(
+          "(" + QUOTATION + ")|/\\*!(?:\\d{5,6})?(.*?)\\*/|/\\*.*?\\*/|(?:#|--(?!\\S))[^\\n]*|\\s+",
+          Pattern.DOTALL);
+  private static final Pattern MASK = Pattern.compile("\0(\\d+)\0");
+  private static final Pattern NAME_PART =
+      Pattern.compile("`(?:[^`]|``)*`|\"(?:[^\"]|\"\")*\"|[^.]+");
+
+  /**
+   * A statement without comments whose strings and quoted names are masked, so that a pattern sees
+   * only its keywords, bare names and brackets.
+   */
+  record Masked(String text, List<String> quotations) {
+
+    String unmask(String part) {
+      return MASK.matcher(part)
+          .replaceAll(
+              mask -> Matcher.quoteReplacement(quotations.get(Integer.parseInt(mask.group(1)))));
+    }
+  }
 
   private SqlText() {}
 
+  static Masked mask(String sql) {
+    List<String> quotations = new ArrayList<>();
+    String text =
+        QUOTATIONS
+            .matcher(sql)
+            .replaceAll(
+                quotation -> {
+                  quotations.add(quotation.group());
+                  return "\0" + (quotations.size() - 1) + "\0";
+                });
+    return new Masked(text, quotations);
+  }
+
+  /** Changes a statement, but nothing that it has in quotes. */
+  static String editOutsideQuotes(String sql, UnaryOperator<String> change) {
+    Masked masked = mask(sql);
+    return masked.unmask(change.apply(masked.text()));
+  }
+
   /** The statement without its comments, but with the text of those that MySQL executes. */
   static String withoutComments(String sql) {
-    StringBuilder plain = new StringBuilder();
-    for (Token token : lexer(sql).getAllTokens()) {
-      String text = token.getText();
-      if (token.getType() == MySqlLexer.SPEC_MYSQL_COMMENT) {
-        plain
-            .append(' ')
-            .append(text.substring(3, text.length() - 2).replaceFirst("^\\d{5,6}", ""))
-            .append(' ');
-      } else {
-        plain.append(token.getChannel() == Token.HIDDEN_CHANNEL ? " " : text);
-      }
-    }
-    return plain.toString().strip();
+    return QUOTATIONS_AND_COMMENTS
+        .matcher(sql)
+        .replaceAll(found -> found.start(1) >= 0 ? "$1" : found.start(2) >= 0 ? " $2 " : " ")
+        .strip();
   }
 
-  /** Empty if the grammar does not know the whole statement, even in other words. */
-  static Optional<ParseTree> parse(String sql) {
-    // The first mode is far quicker, and enough for most statements.
-    Attempt attempt = parse(sql, PredictionMode.SLL);
-    if (attempt.statement() == null) {
-      attempt = parse(sql, PredictionMode.LL);
-    }
-    String reworded = attempt.statement() == null ? GrammarGaps.reword(sql) : null;
-    for (int i = 0; i < MOST_QUOTED_WORDS && reworded != null; i++) {
-      attempt = parse(reworded, PredictionMode.LL);
-      reworded = attempt.statement() == null ? quote(attempt.stop(), reworded) : null;
-    }
-    return Optional.ofNullable(attempt.statement());
-  }
-
-  /**
-   * The grammar reserves words that MySQL allows as names. Null if it stopped at something else.
-   */
-  private static @Nullable String quote(Token word, String sql) {
-    if (word.getType() == MySqlLexer.ID || !word.getText().matches("[A-Za-z_]\\w*")) {
-      return null;
-    }
-    int start = sql.offsetByCodePoints(0, word.getStartIndex());
-    return sql.substring(0, start)
-        + TableName.quote(word.getText())
-        + sql.substring(start + word.getText().length());
-  }
-
-  private static Attempt parse(String sql, PredictionMode mode) {
-    MySqlParser parser = new MySqlParser(new CommonTokenStream(lexer(sql)));
-    parser.removeErrorListeners();
-    parser.setErrorHandler(new BailErrorStrategy());
-    parser.getInterpreter().setPredictionMode(mode);
-    try {
-      ParseTree statement = parser.ddlStatement().getChild(0);
-      Token next = parser.getCurrentToken();
-      return new Attempt(
-          next.getType() == Token.EOF || next.getType() == MySqlLexer.SEMI ? statement : null,
-          next);
-    } catch (ParseCancellationException | StackOverflowError e) {
-      return new Attempt(
-          null,
-          e.getCause() instanceof RecognitionException cause
-              ? cause.getOffendingToken()
-              : parser.getCurrentToken());
-    }
-  }
-
-  private static MySqlLexer lexer(String sql) {
-    MySqlLexer lexer =
-        new MySqlLexer(new CaseChangingCharStream(CharStreams.fromString(sql), true));
-    lexer.removeErrorListeners();
-    return lexer;
-  }
-
-  static String identifier(ParseTree node) {
-    return identifier(node.getText());
-  }
-
-  private static String identifier(String text) {
-    String quote = text.substring(0, 1);
+  static String unquote(String identifier) {
+    String quote = identifier.substring(0, 1);
     return "`\"'".contains(quote)
-        ? text.substring(1, text.length() - 1).replace(quote + quote, quote)
-        : text;
+        ? identifier.substring(1, identifier.length() - 1).replace(quote + quote, quote)
+        : identifier;
   }
 
   /** The parts of a name like {@code shop.`order lines`}. */
-  static List<String> path(ParseTree node) {
-    return path(node.getText());
-  }
-
   static List<String> path(String name) {
-    return Pattern.compile("`(?:[^`]|``)*`|\"(?:[^\"]|\"\")*\"|[^.]+")
-        .matcher(name)
-        .results()
-        .map(part -> identifier(part.group()))
-        .toList();
+    return NAME_PART.matcher(name).results().map(part -> unquote(part.group())).toList();
   }
 
   /** The value of a quoted string. */
@@ -142,26 +95,5 @@ final class SqlText {
       }
     }
     return value.toString();
-  }
-
-  /** Every node of a kind at or below this one, except those within another of that kind. */
-  static <T> List<T> all(ParseTree node, Class<T> kind) {
-    if (kind.isInstance(node)) {
-      return List.of(kind.cast(node));
-    }
-    List<T> found = new ArrayList<>();
-    for (int i = 0; i < node.getChildCount(); i++) {
-      found.addAll(all(node.getChild(i), kind));
-    }
-    return found;
-  }
-
-  /** The character set that these nodes name, by itself or by one of its collations. */
-  static Optional<String> charset(List<? extends ParseTree> nodes) {
-    return Stream.of(MySqlParser.CharsetNameContext.class, MySqlParser.CollationNameContext.class)
-        .flatMap(kind -> nodes.stream().flatMap(node -> all(node, kind).stream()))
-        .map(name -> LiveCatalog.charset(identifier(name).split("_", -1)[0]))
-        .filter(name -> !name.equals("default"))
-        .findFirst();
   }
 }

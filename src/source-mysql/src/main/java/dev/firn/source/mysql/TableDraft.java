@@ -23,6 +23,20 @@ final class TableDraft {
     static final Place USUAL = new Place(false, null);
   }
 
+  /**
+   * A column as a statement declares it.
+   *
+   * @param hasDefault one other than NULL
+   */
+  record DeclaredColumn(
+      ColumnDefinition definition, boolean primaryKey, boolean unique, boolean hasDefault) {
+
+    /** Whether the rows that are there get anything but NULL when this column is added. */
+    boolean fillsRows() {
+      return hasDefault || primaryKey || definition.generated() || !definition.nullable();
+    }
+  }
+
   private static final class Slot {
     final @Nullable String former;
     ColumnDefinition column;
@@ -54,6 +68,15 @@ final class TableDraft {
     oldKeys.putAll(before.uniqueKeys());
   }
 
+  TableName name() {
+    return before.name();
+  }
+
+  /** The default for the statement's columns. */
+  String charset() {
+    return charset;
+  }
+
   void setCharset(String name) {
     charset = name;
   }
@@ -68,22 +91,22 @@ final class TableDraft {
     rewritten = true;
   }
 
-  void add(String name, ColumnClause clause, Place place) {
-    moves.add(new Move(new Slot(null, clause.define(name, charset)), place));
-    rewritten |= clause.fillsRows() || before.column(name).isPresent();
-    addKeys(name, clause);
+  void add(DeclaredColumn column, Place place) {
+    moves.add(new Move(new Slot(null, column.definition()), place));
+    rewritten |= column.fillsRows() || before.column(column.definition().name()).isPresent();
+    addKeys(column);
   }
 
-  void change(String former, String name, ColumnClause clause, Place place) {
+  void change(String former, DeclaredColumn column, Place place) {
     Slot slot = slot(former);
-    ColumnDefinition next = clause.define(name, charset);
+    ColumnDefinition next = column.definition();
     rewritten |=
         !slot.column.survives(next.nullable() && isInPrimaryKey(former) ? next.required() : next);
     slot.column = next;
     if (!place.equals(Place.USUAL)) {
       moves.add(new Move(slot, place));
     }
-    addKeys(name, clause);
+    addKeys(column);
   }
 
   void rename(String former, String name) {
@@ -188,11 +211,12 @@ final class TableDraft {
     return keys;
   }
 
-  private void addKeys(String name, ColumnClause clause) {
-    if (clause.isPrimaryKey()) {
+  private void addKeys(DeclaredColumn column) {
+    String name = column.definition().name();
+    if (column.primaryKey()) {
       addKey(TableDefinition.PRIMARY, List.of(name));
     }
-    if (clause.isUnique()) {
+    if (column.unique()) {
       addKey("", List.of(name));
     }
   }
