@@ -76,6 +76,25 @@ class MySqlGapIT {
     }
   }
 
+  /** On a server of its own, since one tagged GTID rules out resuming by GTIDs for good. */
+  @Test
+  void transactionsWithTaggedGtidsArriveOnceAcrossARestart(@TempDir Path dir) throws Exception {
+    try (LocalMySql server = LocalMySql.start(dir, "innodb-flush-method=nosync");
+        MySqlRig db = new MySqlRig(server)) {
+      db.run(TABLE);
+      Map<String, String> notes;
+      try (Tail tail = db.tail()) {
+        db.run("SET gtid_next = 'AUTOMATIC:batch'; INSERT INTO t VALUES (1)");
+        assertThat(tail.story()).containsExactly("c t {id=1}");
+        notes = tail.notes;
+      }
+      db.run("INSERT INTO t VALUES (2); SET gtid_next = AUTOMATIC; INSERT INTO t VALUES (3)");
+      try (Tail tail = new Tail(db.source(), notes)) {
+        assertThat(tail.story()).containsExactly("c t {id=2}", "c t {id=3}");
+      }
+    }
+  }
+
   @Test
   void aReplicaTakesOverInTheMiddleOfATransaction(@TempDir Path dir) throws Exception {
     try (MySqlRig primary = database(true).set("debezium.max.batch.size", "100");

@@ -3,6 +3,7 @@ package dev.firn.source.mysql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.formats.Sample;
+import dev.firn.source.SourceStateJson;
 import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -31,8 +32,8 @@ class MySqlNotesTest {
 
   private static <T> T read(Map<String, String> notes, String name, Class<T> type) {
     assertThat(notes).containsKey(name);
-    T value = Notes.read(notes.get(name), type);
-    Sample.assertKept(name, notes.get(name), Notes.write(value));
+    T value = SourceStateJson.read(notes.get(name), type);
+    Sample.assertKept(name, notes.get(name), SourceStateJson.write(value));
     return value;
   }
 }

@@ -153,7 +153,7 @@ class MySqlTlsIT {
     try {
       DriverManager.getConnection("jdbc:mysql://127.0.0.1:" + db.server.port(), options).close();
     } catch (SQLException e) {
-      throw Server.failure(remote, e.getErrorCode(), e);
+      throw new Server(remote, Server.PATIENCE).explain(e);
     }
   }
 

@@ -10,7 +10,6 @@ import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import com.github.shyiko.mysql.binlog.network.SSLMode;
 import dev.firn.config.SourceSettings;
 import dev.firn.source.SourceException;
-import io.debezium.DebeziumException;
 import io.debezium.config.Configuration;
 import io.debezium.config.Field;
 import io.debezium.connector.base.ChangeEventQueue;
@@ -19,9 +18,12 @@ import io.debezium.util.LoggingContext;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.Socket;
+import java.security.SecureRandom;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletionException;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.function.Uncheck;
 import org.jspecify.annotations.Nullable;
@@ -34,8 +36,6 @@ import org.slf4j.LoggerFactory;
  * no commit time without GTIDs, and is silent about tables that it does not capture.
  */
 final class BinlogConnection implements AutoCloseable {
-
-  static final String SERVER_ID = BinlogConnectorConfig.SERVER_ID.name();
 
   private static final Logger LOG = LoggerFactory.getLogger(BinlogConnection.class);
   private static final long HEARTBEAT_MILLIS = 200;
@@ -58,8 +58,7 @@ final class BinlogConnection implements AutoCloseable {
       SourceSettings source, Map<String, String> options, Bookmark from, boolean byGtids) {
     Configuration config = Configuration.from(options);
     if (!config.validateAndRecord(OPTIONS, LOG::error)) {
-      throw new SourceException(
-          SourceException.Kind.REFUSED,
+      throw SourceException.refused(
           "Debezium refuses its options. Check source.%s.debezium.* and the capture route."
               .formatted(source.name()));
     }
@@ -90,6 +89,15 @@ final class BinlogConnection implements AutoCloseable {
     reader = new Thread(this::read, "binlog " + source.name());
     reader.setDaemon(true);
     reader.start();
+  }
+
+  /** The server ends a reader when another comes with its id, so each connection draws its own. */
+  static Map<String, String> withRandomServerId(Map<String, String> options) {
+    Map<String, String> copy = new HashMap<>(options);
+    copy.put(
+        BinlogConnectorConfig.SERVER_ID.name(),
+        Long.toString(new SecureRandom().nextLong(1L << 30, 1L << 31)));
+    return copy;
   }
 
   /** The client's own checks would only be weaker ones than {@link TlsClient}'s. */
@@ -140,12 +148,15 @@ final class BinlogConnection implements AutoCloseable {
   /** Only the first failure counts, and no event may follow it. */
   private void fail(Exception cause) {
     if (!reader.isInterrupted()) {
-      queue.producerException(new DebeziumException(cause));
+      queue.producerException(new CompletionException(cause));
       close();
     }
   }
 
-  /** Waits at most {@code poll.interval.ms}, and throws what ended the reading. */
+  /**
+   * Waits at most {@code poll.interval.ms}, and throws what ended the reading in a {@link
+   * CompletionException}.
+   */
   List<BinlogEvent> poll() {
     try {
       return queue.poll();

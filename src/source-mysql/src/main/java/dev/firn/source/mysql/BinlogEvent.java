@@ -11,8 +11,8 @@ import io.debezium.pipeline.Sizeable;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.Objects;
+import org.apache.commons.io.function.Uncheck;
 
 /**
  * An event whose body is still bytes, so that it weighs what it seems to and can be passed over.
@@ -60,11 +60,7 @@ final class BinlogEvent implements EventData, Sizeable {
   }
 
   <T extends EventData> T parse(EventDataDeserializer<T> deserializer) {
-    try {
-      return deserializer.deserialize(new ByteArrayInputStream(body));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return Uncheck.get(() -> deserializer.deserialize(new ByteArrayInputStream(body)));
   }
 
   /** For a TRANSACTION_PAYLOAD: its events, decompressed as they are read. */

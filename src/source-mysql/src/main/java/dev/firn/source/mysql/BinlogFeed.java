@@ -3,22 +3,20 @@ package dev.firn.source.mysql;
 import com.github.shyiko.mysql.binlog.event.EventType;
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import com.github.shyiko.mysql.binlog.network.ServerException;
-import dev.firn.config.SourceSettings;
 import dev.firn.source.SourceException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletionException;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
-/** The binlog's events from a bookmark on, with compressed transactions unpacked. */
+/** The binlog's events from an offset on, with compressed transactions unpacked. */
 final class BinlogFeed implements AutoCloseable {
 
   private static final int CANNOT_READ_BINLOG = 1236;
@@ -26,43 +24,26 @@ final class BinlogFeed implements AutoCloseable {
   /** The server sends a heartbeat several times a second. */
   private static final Duration LONGEST_SILENCE = Duration.ofSeconds(20);
 
-  private final SourceSettings settings;
+  private final Server server;
   private final Duration longestSilence;
   private final BinlogConnection connection;
   private final Deque<BinlogEvent> unread = new ArrayDeque<>();
   private @Nullable ByteArrayInputStream payload;
   private long lastHeard = System.nanoTime();
 
-  private BinlogFeed(SourceSettings settings, BinlogConnection connection) {
-    this.settings = settings;
-    this.connection = connection;
+  private BinlogFeed(Server server, Map<String, String> options, Bookmark from, boolean byGtids) {
+    this.server = server;
     // A URL that gives up on a silent server within a few seconds means this connection too.
-    String millis = new DriverOptions(settings).values().getOrDefault("socketTimeout", "");
+    String millis = new DriverOptions(server.settings()).values().getOrDefault("socketTimeout", "");
     this.longestSilence =
         millis.matches("[1-9]\\d{3}") ? Duration.ofMillis(Long.parseLong(millis)) : LONGEST_SILENCE;
+    this.connection = new BinlogConnection(server.settings(), options, from, byGtids);
   }
 
-  /** Returns once the server has accepted the place, so that a gap shows here. */
-  static BinlogFeed open(Server server, Map<String, String> route, Bookmark from, boolean byGtids) {
-    Map<String, String> options = new HashMap<>(route);
-    options.put(BinlogConnection.SERVER_ID, randomServerId());
-    options.putAll(server.settings().debezium());
-    return start(server, options, from, byGtids);
-  }
-
-  /** Beside a feed that stays open, and so never under a server id that the settings fix. */
-  static BinlogFeed openSecond(Server server, Map<String, String> route, Bookmark from) {
-    Map<String, String> options = new HashMap<>(route);
-    options.putAll(server.settings().debezium());
-    options.put(BinlogConnection.SERVER_ID, randomServerId());
-    return start(server, options, from, false);
-  }
-
-  private static BinlogFeed start(
+  /** Returns once the server has accepted the position, so that a gap shows here. */
+  static BinlogFeed open(
       Server server, Map<String, String> options, Bookmark from, boolean byGtids) {
-    SourceSettings settings = server.settings();
-    BinlogFeed feed =
-        new BinlogFeed(settings, new BinlogConnection(settings, options, from, byGtids));
+    BinlogFeed feed = new BinlogFeed(server, options, from, byGtids);
     try {
       while (feed.unread.stream().allMatch(BinlogFeed::isPreamble)) {
         feed.fetch(true);
@@ -75,11 +56,6 @@ final class BinlogFeed implements AutoCloseable {
       feed.close();
       throw e;
     }
-  }
-
-  /** The server ends a reader when another comes with its id, so each feed draws its own. */
-  private static String randomServerId() {
-    return Long.toString(new SecureRandom().nextLong(1L << 30, 1L << 31));
   }
 
   private static boolean isPreamble(BinlogEvent event) {
@@ -106,16 +82,15 @@ final class BinlogFeed implements AutoCloseable {
     List<BinlogEvent> events;
     try {
       events = connection.poll();
-    } catch (RuntimeException e) {
+    } catch (CompletionException e) {
       throw failure(e, opening);
     }
     if (unread.addAll(events)) {
       lastHeard = System.nanoTime();
     } else if (System.nanoTime() - lastHeard > longestSilence.toNanos()) {
-      throw new SourceException(
-          SourceException.Kind.OUTAGE,
+      throw SourceException.outage(
           "The binlog connection of %s has been silent for %d seconds, so Firn opens it again. If that recurs, check the server and the network."
-              .formatted(settings, longestSilence.toSeconds()));
+              .formatted(server.settings(), longestSilence.toSeconds()));
     }
   }
 
@@ -135,7 +110,7 @@ final class BinlogFeed implements AutoCloseable {
       return event;
     } catch (IOException e) {
       throw new UncheckedIOException(
-          "A compressed transaction of " + settings + " cannot be read", e);
+          "A compressed transaction of " + server.settings() + " cannot be read", e);
     }
   }
 
@@ -145,9 +120,7 @@ final class BinlogFeed implements AutoCloseable {
   }
 
   private SourceException failure(RuntimeException failure, boolean opening) {
-    if (failure instanceof SourceException interrupted) {
-      return interrupted;
-    }
+
     ServerException refusal = ExceptionUtils.throwableOfType(failure, ServerException.class);
     int code = refusal == null ? 0 : refusal.getErrorCode();
     // Later, the same code can also mean a rival with this server id. Opening again will tell.
@@ -157,10 +130,10 @@ final class BinlogFeed implements AutoCloseable {
       return new SourceException(
           SourceException.Kind.GAP,
           "The server of %s cannot go on from Firn's place in its binlog (%s)."
-              .formatted(settings, refusal.getMessage()),
+              .formatted(server.settings(), refusal.getMessage()),
           refusal);
     }
-    return Server.failure(settings, code, failure);
+    return server.explain(failure, code);
   }
 
   @Override

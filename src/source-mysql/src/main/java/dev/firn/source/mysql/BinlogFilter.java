@@ -7,6 +7,8 @@ import java.util.List;
  */
 record BinlogFilter(List<String> only, List<String> ignored) {
 
+  static final BinlogFilter NONE = new BinlogFilter(List.of(), List.of());
+
   static BinlogFilter of(Server server) {
     return server.binlogStatus(
         row ->
@@ -25,10 +27,6 @@ record BinlogFilter(List<String> only, List<String> ignored) {
             only.isEmpty()
                 ? "Remove `binlog-ignore-db=%s` from".formatted(database)
                 : "Add `binlog-do-db=%s` to".formatted(database));
-  }
-
-  boolean isSet() {
-    return !only.isEmpty() || !ignored.isEmpty();
   }
 
   boolean logs(String database) {

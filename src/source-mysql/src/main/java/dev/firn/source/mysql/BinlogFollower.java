@@ -27,7 +27,7 @@ final class BinlogFollower implements AutoCloseable {
       "a session logged a statement in place of its rows (binlog_format)";
 
   private final Server server;
-  private final Map<String, String> route;
+  private final Map<String, String> options;
   private final Catalog catalog;
   private final CatalogAudit audit;
   private final Progress progress;
@@ -46,13 +46,13 @@ final class BinlogFollower implements AutoCloseable {
 
   BinlogFollower(
       Server server,
-      Map<String, String> route,
+      Map<String, String> options,
       Catalog catalog,
       CatalogAudit audit,
       Progress progress,
       PreparedTransactions prepared) {
     this.server = server;
-    this.route = route;
+    this.options = options;
     this.prepared = prepared;
     this.catalog = catalog;
     this.audit = audit;
@@ -95,27 +95,27 @@ final class BinlogFollower implements AutoCloseable {
     if (open != null && open.xa != null) {
       open.xa.keep(event);
     }
-    EventType type = event.type();
-    if (type == EventType.GTID || type == EventType.ANONYMOUS_GTID) {
-      begin(event, event.parse(new GtidEventDataDeserializer()));
-    } else if (type == EventType.QUERY) {
-      statement(LoggedStatement.read(event.body(), charsets), transaction(event));
-    } else if (type == EventType.XID) {
-      commit(transaction(event));
-    } else if (type == EventType.XA_PREPARE) {
-      prepare(event.body().next() != 0, transaction(event));
-    } else if (type == EventType.INCIDENT) {
-      spoilAll("the server reported that its binlog lacks some changes", transaction(event));
-      commit(transaction(event));
-    } else if (type == EventType.EXECUTE_LOAD_QUERY) {
-      spoilAll(AS_STATEMENT, transaction(event));
-    } else if (type == EventType.TRANSACTION_PAYLOAD) {
-      transaction(event);
-    } else if (open != null && !open.repeated) {
-      readRows(event, open);
+    switch (event.type()) {
+      case GTID, ANONYMOUS_GTID -> begin(event, event.parse(new GtidEventDataDeserializer()));
+      case QUERY -> statement(LoggedStatement.read(event.body(), charsets), transaction(event));
+      case XID -> commit(transaction(event));
+      case XA_PREPARE -> prepare(event.body().next() != 0, transaction(event));
+      case INCIDENT -> {
+        spoilAll("the server reported that its binlog lacks some changes", transaction(event));
+        commit(transaction(event));
+      }
+      case EXECUTE_LOAD_QUERY -> spoilAll(AS_STATEMENT, transaction(event));
+      case TRANSACTION_PAYLOAD -> transaction(event);
+      default -> {
+        if (open != null && !open.repeated) {
+          readRows(event, open);
+        }
+      }
     }
-    // An unknown event may be a tagged GTID, which begins a transaction.
-    if (open == null && type != EventType.UNKNOWN) {
+    // A tagged GTID is not read, but begins a transaction, as an unknown event may.
+    if (open == null
+        && event.type() != EventType.GTID_TAGGED
+        && event.type() != EventType.UNKNOWN) {
       rest();
     }
   }
@@ -127,7 +127,7 @@ final class BinlogFollower implements AutoCloseable {
       case XA_PREPARE -> {
         try (XaReplay ended = Objects.requireNonNull(replay)) {
           replay = null;
-          prepared.remove(ended.xid);
+          prepared.remove(ended.xid());
         }
         commit(transaction);
         rest();
@@ -227,13 +227,11 @@ final class BinlogFollower implements AutoCloseable {
     CatalogEdit edit = new CatalogEdit(catalog);
     Optional<TableName> truncated = DdlReader.apply(statement, catalog, edit);
     if (truncated.isPresent()) {
-      truncated
-          .map(catalog::find)
-          .filter(table -> catalog.selects(table.name()))
-          .ifPresent(
-              table ->
-                  transaction.delivery.add(
-                      new SourceEvent.Truncated(catalog.id(table.name()), transaction.origin), 0));
+      TableDefinition table = catalog.find(truncated.get());
+      if (table != null && catalog.selects(table.name())) {
+        transaction.delivery.add(
+            new SourceEvent.Truncated(catalog.id(table.name()), transaction.origin), 0);
+      }
       return;
     }
     lookup.resolve(edit, progress.read());
@@ -263,7 +261,7 @@ final class BinlogFollower implements AutoCloseable {
    * @param xa null if the stream has not seen it prepared
    */
   private void commitXa(@Nullable XaTransaction xa, Transaction transaction) {
-    replay = xa == null ? null : XaReplay.open(xa, server, route);
+    replay = xa == null ? null : XaReplay.open(xa, server, options);
     if (replay == null) {
       if (xa != null) {
         prepared.remove(xa.xid);

@@ -27,11 +27,11 @@ final class BinlogLookahead {
   /**
    * Up to the binlog's present end.
    *
-   * @param place the end of an event, and not before that of an earlier call
+   * @param position the end of an event, and not before that of an earlier call
    */
-  List<LoggedStatement> ddlAfter(BinlogPosition place) {
-    statements.headMap(place).clear();
-    BinlogPosition next = scanned == null || place.hasReached(scanned) ? place : scanned;
+  List<LoggedStatement> ddlAfter(BinlogPosition position) {
+    statements.headMap(position).clear();
+    BinlogPosition next = scanned == null || position.hasReached(scanned) ? position : scanned;
     for (BinlogPosition end : server.binlogFileEnds()) {
       // Every file begins with four bytes that mark it as a binlog.
       next = next.hasReached(end.at(4)) ? next : end.at(4);

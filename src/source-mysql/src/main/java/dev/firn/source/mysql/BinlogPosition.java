@@ -1,6 +1,6 @@
 package dev.firn.source.mysql;
 
-/** A place in one server's binlog. */
+/** A position in one server's binlog. */
 record BinlogPosition(String file, long offset) implements Comparable<BinlogPosition> {
 
   static BinlogPosition parse(String text) {

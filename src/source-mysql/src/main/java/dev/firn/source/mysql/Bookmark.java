@@ -10,7 +10,7 @@ import java.util.stream.Collectors;
  * Where the stream resumes.
  *
  * @param server the {@code server_uuid} of the server whose binlog the position is in
- * @param position a place between transactions
+ * @param position one between transactions
  * @param fileCreated when that file was begun, which tells it from a later one of its name; 0 if
  *     unknown
  * @param gtids the transactions that have been delivered whole
@@ -54,14 +54,15 @@ record Bookmark(
   /**
    * Makes sure that the server's binlog goes on from here.
    *
-   * @return true if the place has to be found by GTIDs, because the file is not on this server
+   * @return true if the position has to be found by GTIDs, because the file is not on this server
    */
   boolean locate(Server live) {
     boolean sameServer = server.equals(uuid(live));
     if (sameServer && isInItsFiles(live)) {
       return false;
     }
-    String missing = subtract(gtids, live.text("SELECT @@global.gtid_executed"), live);
+    String executed = live.text("SELECT @@global.gtid_executed");
+    String missing = subtract(gtids, executed, live);
     if (!missing.isEmpty()) {
       throw gap(
           live,
@@ -81,8 +82,7 @@ record Bookmark(
           live, "has purged from its binlog transactions that Firn has not read (" + purged + ")");
     }
     for (String transaction : partial.keySet()) {
-      if (!isGtid(transaction)
-          || !subtract(transaction, live.text("SELECT @@global.gtid_executed"), live).isEmpty()) {
+      if (!isGtid(transaction) || !subtract(transaction, executed, live).isEmpty()) {
         throw gap(live, "lacks the transaction " + transaction + ", of which Firn has read a part");
       }
     }
@@ -114,15 +114,14 @@ record Bookmark(
   }
 
   private static SourceException gap(Server live, String what) {
-    return new SourceException(
-        SourceException.Kind.GAP, "The server of " + live.settings() + " " + what + ".");
+    return SourceException.gap("The server of " + live.settings() + " " + what + ".");
   }
 
   private static String subtract(String set, String other, Server live) {
     return live.text("SELECT GTID_SUBTRACT(?, ?)", set, other).replace("\n", "");
   }
 
-  /** Debezium knows nothing of the tags that GTIDs can have since MySQL 8.3. */
+  /** Firn does not track the GTIDs that have a tag, as they can since MySQL 8.3. */
   private static String untagged(String gtids) {
     return Arrays.stream(gtids.replace("\n", "").split(",", -1))
         .map(set -> set.replaceFirst(":[A-Za-z_].*", ""))

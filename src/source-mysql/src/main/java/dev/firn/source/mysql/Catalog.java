@@ -2,6 +2,7 @@ package dev.firn.source.mysql;
 
 import dev.firn.change.TableId;
 import dev.firn.config.SourceSettings;
+import dev.firn.source.SourceStateJson;
 import dev.firn.source.SourceTable;
 import dev.firn.source.mysql.TableDefinition.Cascade;
 import java.util.ArrayList;
@@ -16,8 +17,8 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The definitions as they stood at the stream's place in the binlog. Tables that are not selected
- * are among them, since one can be renamed into the selection or cascade into it.
+ * The definitions as they stood at the stream's position in the binlog. Tables that are not
+ * selected are among them, since one can be renamed into the selection or cascade into it.
  */
 final class Catalog {
 
@@ -57,7 +58,7 @@ final class Catalog {
         .forEach(
             (name, note) -> {
               if (name.startsWith(TABLE_NOTE)) {
-                TableDefinition table = Notes.read(note, TableDefinition.class);
+                TableDefinition table = SourceStateJson.read(note, TableDefinition.class);
                 catalog.tables.put(catalog.fold(table.name()), table);
               } else if (name.startsWith(DATABASE_NOTE)) {
                 catalog.databases.put(name.substring(DATABASE_NOTE.length()), note);
@@ -80,7 +81,7 @@ final class Catalog {
   }
 
   boolean selects(TableName name) {
-    return settings.includes(name.database(), name.table());
+    return name.isSelectedBy(settings);
   }
 
   TableId id(TableName name) {
@@ -138,7 +139,7 @@ final class Catalog {
 
   void put(TableDefinition table) {
     if (!table.equals(tables.put(fold(table.name()), table))) {
-      unsaved.put(TABLE_NOTE + fold(table.name()).sql(), Notes.write(table));
+      unsaved.put(TABLE_NOTE + fold(table.name()).sql(), SourceStateJson.write(table));
       children = null;
       version++;
     }
@@ -157,7 +158,7 @@ final class Catalog {
     return version;
   }
 
-  /** The notes that have changed since the last call. */
+  /** The entries of the source state that have changed since the last call. */
   Map<String, @Nullable String> takeNotes() {
     Map<String, @Nullable String> notes = new HashMap<>(unsaved);
     unsaved.clear();

@@ -9,7 +9,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +23,7 @@ final class CatalogAudit {
   private static final Duration ROUTINE = Duration.ofMinutes(1);
   private static final Duration SHORTEST_REST = Duration.ofMillis(500);
 
-  /** A large catalog is slow to read, and gets this many times as long to rest. */
+  /** A large catalog is slow to read, and the next read waits this many times as long. */
   private static final int REST_FACTOR = 10;
 
   private record Reading(LiveCatalog.Contents contents, BinlogPosition end, long request) {}
@@ -80,17 +79,13 @@ final class CatalogAudit {
     LiveCatalog.Contents contents = live.read();
     Set<TableName> differing = differences(contents).keySet();
     if (!differing.isEmpty()) {
-      for (TableName name : differing) {
-        if (!live.awaitDdl(name)) {
-          noteChange(Set.of(name));
-        }
-      }
+      differing.stream()
+          .filter(name -> !live.awaitDdl(name))
+          .forEach(name -> noteChange(Set.of(name)));
       contents = live.read();
-      for (TableName name : differences(contents).keySet()) {
-        if (!differing.contains(name)) {
-          noteChange(Set.of(name));
-        }
-      }
+      differences(contents).keySet().stream()
+          .filter(name -> !differing.contains(name))
+          .forEach(name -> noteChange(Set.of(name)));
     }
     reading = new Reading(contents, server.binlogEnd(), request);
     lastRead = System.nanoTime();
@@ -111,21 +106,20 @@ final class CatalogAudit {
     CatalogEdit edit = new CatalogEdit(catalog);
     boolean inDoubt = false;
     List<TableName> withNewCascades = new ArrayList<>();
-    for (Map.Entry<TableName, Optional<TableDefinition>> difference :
+    for (Map.Entry<TableName, @Nullable TableDefinition> difference :
         differences(ready.contents()).entrySet()) {
       TableName name = difference.getKey();
       TableDefinition known = catalog.find(name);
+      TableDefinition live = difference.getValue();
       if (touched.contains(name)) {
-        inDoubt |= known == null ? difference.getValue().isPresent() : known.doubtful();
-      } else if (difference.getValue().isEmpty()) {
+        inDoubt |= known == null ? live != null : known.doubtful();
+      } else if (live == null) {
         edit.remove(name);
-      } else if (known != null && explains(known, difference.getValue().get())) {
-        edit.update(difference.getValue().get());
+      } else if (known != null && explains(known, live)) {
+        edit.update(live);
       } else {
-        edit.replace(difference.getValue().get());
-        if (known != null
-            && !known.doubtful()
-            && !hasEveryCascade(known, difference.getValue().get())) {
+        edit.replace(live);
+        if (known != null && !known.doubtful() && !hasEveryCascade(known, live)) {
           withNewCascades.add(name);
         }
       }
@@ -144,18 +138,16 @@ final class CatalogAudit {
   }
 
   /** What the server has, for each name where that is not what the catalog has. */
-  private Map<TableName, Optional<TableDefinition>> differences(LiveCatalog.Contents contents) {
-    Map<TableName, Optional<TableDefinition>> differences = new LinkedHashMap<>();
-    catalog
-        .tables()
-        .forEach(table -> differences.put(catalog.fold(table.name()), Optional.empty()));
+  private Map<TableName, @Nullable TableDefinition> differences(LiveCatalog.Contents contents) {
+    Map<TableName, @Nullable TableDefinition> differences = new LinkedHashMap<>();
+    catalog.tables().forEach(table -> differences.put(catalog.fold(table.name()), null));
     for (TableDefinition table : contents.tables().values()) {
       TableDefinition known = catalog.find(table.name());
       TableDefinition live = known == null || known.doubtful() ? table : table.withLabelsOf(known);
       if (live.equals(known)) {
         differences.remove(catalog.fold(table.name()));
       } else {
-        differences.put(catalog.fold(table.name()), Optional.of(live));
+        differences.put(catalog.fold(table.name()), live);
       }
     }
     return differences;

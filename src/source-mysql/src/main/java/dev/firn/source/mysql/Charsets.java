@@ -39,12 +39,10 @@ final class Charsets {
         id,
         first ->
             server
-                .query(
+                .queryFirst(
                     "SELECT CHARACTER_SET_NAME, MAXLEN FROM information_schema.COLLATIONS JOIN information_schema.CHARACTER_SETS USING (CHARACTER_SET_NAME) WHERE ID = ?",
                     row -> new Collation(LiveCatalog.charset(row.getString(1)), row.getInt(2)),
                     id)
-                .stream()
-                .findFirst()
                 .orElse(new Collation("utf8mb4", 4)));
   }
 

@@ -31,11 +31,11 @@ record ColumnDefinition(
     boolean autoIncrement) {
 
   ColumnDefinition named(String other) {
-    return with(other, type, charset, nullable);
+    return with(other, type, charset, nullable, this);
   }
 
   ColumnDefinition required() {
-    return with(name, type, charset, false);
+    return with(name, type, charset, false, this);
   }
 
   ColumnDefinition convertedTo(String other) {
@@ -43,11 +43,12 @@ record ColumnDefinition(
       return this;
     }
     return other.equals("binary") && type.family == Family.TEXT
-        ? with(name, type.asBytes(), "", nullable)
-        : with(name, type, other, nullable);
+        ? with(name, type.asBytes(), "", nullable, this)
+        : with(name, type, other, nullable, this);
   }
 
-  private ColumnDefinition with(String name, DataType type, String charset, boolean nullable) {
+  private ColumnDefinition with(
+      String name, DataType type, String charset, boolean nullable, ColumnDefinition labelled) {
     return new ColumnDefinition(
         name,
         type,
@@ -55,8 +56,8 @@ record ColumnDefinition(
         scale,
         unsigned,
         charset,
-        labels,
-        blurredLabels,
+        labelled.labels,
+        labelled.blurredLabels,
         nullable,
         generated,
         autoIncrement);
@@ -67,18 +68,7 @@ record ColumnDefinition(
     List<String> blurred =
         known.labels.stream().map(label -> label.replaceAll("[^\\x{0}-\\x{FFFF}]", "?")).toList();
     return blurredLabels && labels.equals(blurred)
-        ? new ColumnDefinition(
-            name,
-            type,
-            length,
-            scale,
-            unsigned,
-            charset,
-            known.labels,
-            known.blurredLabels,
-            nullable,
-            generated,
-            autoIncrement)
+        ? with(name, type, charset, nullable, known)
         : this;
   }
 

@@ -64,8 +64,7 @@ final class Commits {
     long deadline = System.nanoTime() + Server.PATIENCE.toNanos();
     while (!(byGtids ? areExecuted(transactions) : await(table))) {
       if (System.nanoTime() - deadline > 0) {
-        throw new SourceException(
-            SourceException.Kind.OUTAGE,
+        throw SourceException.outage(
             "Commits to %s are in the binlog of %s, but still not visible. Check whether the server waits for a replica."
                 .formatted(table, server.settings()));
       }
@@ -74,9 +73,7 @@ final class Commits {
   }
 
   private boolean areExecuted(Set<String> gtids) {
-    return server
-        .text("SELECT GTID_SUBSET(?, @@global.gtid_executed)", String.join(",", gtids))
-        .equals("1");
+    return server.isTrue("SELECT GTID_SUBSET(?, @@global.gtid_executed)", String.join(",", gtids));
   }
 
   private boolean seesThreads() {

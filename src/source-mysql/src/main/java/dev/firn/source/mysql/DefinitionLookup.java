@@ -6,8 +6,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Asks the server what a statement that could not be followed has made of its tables. The server
@@ -15,8 +13,6 @@ import org.slf4j.LoggerFactory;
  * table, or only DDL that can be undone.
  */
 final class DefinitionLookup {
-
-  private static final Logger LOG = LoggerFactory.getLogger(DefinitionLookup.class);
 
   private final Catalog catalog;
   private final LiveCatalog live;
@@ -31,27 +27,19 @@ final class DefinitionLookup {
   /**
    * Ends the doubts that it can. The others stay until {@link CatalogAudit} has caught up.
    *
-   * @param place where the statement ends
+   * @param position where the statement ends
    */
-  void resolve(CatalogEdit edit, BinlogPosition place) {
+  void resolve(CatalogEdit edit, BinlogPosition position) {
     for (TableName name : edit.doubted()) {
-      try {
-        if (catalog.follows(name.database())) {
-          resolve(name, edit, place);
-        }
-      } catch (SourceException e) {
-        if (Server.errorCode(e) == 0) {
-          throw e;
-        }
-        LOG.debug("{} could not be looked up", name, e);
+      if (catalog.follows(name.database())) {
+        Server.errorCodeOf(() -> resolve(name, edit, position));
       }
     }
   }
 
-  private void resolve(TableName name, CatalogEdit edit, BinlogPosition place) {
+  private void resolve(TableName name, CatalogEdit edit, BinlogPosition position) {
     if (!live.awaitDdl(name)) {
-      throw new SourceException(
-          SourceException.Kind.OUTAGE,
+      throw SourceException.outage(
           "Firn needs the definition of %s, which another session keeps locked.".formatted(name));
     }
     // In this order, since DDL is in the binlog before it is in the catalog.
@@ -63,7 +51,7 @@ final class DefinitionLookup {
     if (present == null && catalog.find(name) == null) {
       return;
     }
-    Set<String> addedSince = columnsAddedAfter(place, name);
+    Set<String> addedSince = columnsAddedAfter(position, name);
     if (addedSince != null && present == null) {
       edit.remove(name);
     } else if (addedSince != null && present != null) {
@@ -77,16 +65,16 @@ final class DefinitionLookup {
     }
   }
 
-  /** Whether what the server has just shown of the table's columns held at the place too. */
-  boolean keepsItsColumnsAfter(BinlogPosition place, TableName name) {
-    return columnsAddedAfter(place, name) != null;
+  /** Whether what the server has just shown of the table's columns held at the position too. */
+  boolean keepsItsColumnsAfter(BinlogPosition position, TableName name) {
+    return columnsAddedAfter(position, name) != null;
   }
 
   /** Null if later DDL has done more to the table than that. */
-  private @Nullable Set<String> columnsAddedAfter(BinlogPosition place, TableName name) {
+  private @Nullable Set<String> columnsAddedAfter(BinlogPosition position, TableName name) {
     Set<String> added = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     boolean asciiName = name.toString().chars().allMatch(letter -> letter < 0x80);
-    for (LoggedStatement later : lookahead.ddlAfter(place)) {
+    for (LoggedStatement later : lookahead.ddlAfter(position)) {
       // The server shows a statement in its session's character set, without naming that.
       if (!asciiName && later.sql().contains("\uFFFD")) {
         return null;

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Events that await a batch, with the notes that must be stored along with them. */
+/** Events that await a batch, with the source state that must be stored along with them. */
 final class Delivery {
 
   /** About the memory that a batch's rows may take. */

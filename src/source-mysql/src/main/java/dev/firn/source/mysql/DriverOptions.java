@@ -2,6 +2,7 @@ package dev.firn.source.mysql;
 
 import com.mysql.cj.conf.PropertyKey;
 import dev.firn.config.SourceSettings;
+import dev.firn.source.OptionNames;
 import dev.firn.source.SourceException;
 import dev.firn.source.TlsMode;
 import java.util.HashMap;
@@ -78,8 +79,7 @@ final class DriverOptions {
           boolean asksForNothing =
               SSL_MODE.equals(DEBEZIUMS.get(name)) && value.matches("(?i)preferred|disabled");
           if (name.startsWith("driver.") || (DEBEZIUMS.containsKey(name) && !asksForNothing)) {
-            throw new SourceException(
-                SourceException.Kind.REFUSED,
+            throw SourceException.refused(
                 "The capture route sets %s, which no connection would honour. Move it to source.%s.url."
                     .formatted(name, settings.name()));
           }
@@ -123,11 +123,10 @@ final class DriverOptions {
   }
 
   private SourceException unknown(String written, String value) {
-    // A name on its own may be the rest of a password with an & in it.
-    String shown = value.isEmpty() ? "a parameter without a value" : "the parameter " + written;
+
     return refusal(
         "has %s, which MySQL's driver does not know. The nearest is %s. Correct it, or remove it."
-            .formatted(shown, DriverOptionNames.nearest(written)));
+            .formatted(OptionNames.mention(written, value), DriverOptionNames.nearest(written)));
   }
 
   private TlsMode chooseTlsMode() {
@@ -154,12 +153,10 @@ final class DriverOptions {
     boolean hasAuthority = TlsClient.namesAuthority(options);
     if (stated != null) {
       // An authority that was named is never ignored.
-      return hasAuthority && stated != TlsMode.DISABLE
-          ? stronger(stated, TlsMode.VERIFY_CA)
-          : stated;
+      return hasAuthority && stated != TlsMode.DISABLE ? stated.atLeast(TlsMode.VERIFY_CA) : stated;
     }
     if (verify != null && (verify || !Boolean.FALSE.equals(use))) {
-      return stronger(least, TlsMode.PREFER);
+      return least.atLeast(TlsMode.PREFER);
     }
     if (Boolean.FALSE.equals(use)) {
       return least;
@@ -168,13 +165,9 @@ final class DriverOptions {
     if (hasAuthority) {
       return TlsClient.trustsOnlyOneServer(options)
           ? TlsMode.VERIFY_CA
-          : stronger(usual, TlsMode.VERIFY_CA);
+          : usual.atLeast(TlsMode.VERIFY_CA);
     }
-    return stronger(usual, least);
-  }
-
-  private static TlsMode stronger(TlsMode one, TlsMode other) {
-    return one.compareTo(other) >= 0 ? one : other;
+    return usual.atLeast(least);
   }
 
   private @Nullable Boolean flag(String name) {
@@ -205,7 +198,6 @@ final class DriverOptions {
   }
 
   private SourceException refusal(String fault) {
-    return new SourceException(
-        SourceException.Kind.REFUSED, "source.%s.url %s".formatted(settings.name(), fault));
+    return SourceException.refused("source.%s.url %s".formatted(settings.name(), fault));
   }
 }

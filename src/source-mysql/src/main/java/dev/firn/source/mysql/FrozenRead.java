@@ -6,6 +6,7 @@ import dev.firn.source.LockWaiterWatch;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
+import dev.firn.source.TableReader.Range;
 import java.io.IOException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -15,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** All of a table, as of a known place in the binlog. */
+/** All of a table, as of a known position in the binlog. */
 final class FrozenRead implements TableReader.FrozenTable {
 
   private static final String HAS_TRANSACTIONS =
@@ -41,13 +42,13 @@ final class FrozenRead implements TableReader.FrozenTable {
     this.session = session;
     this.blocksWriters = locker.text(HAS_TRANSACTIONS, table.schema(), table.table()).equals("NO");
     this.projection = projection;
-    session.server().execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
+    session.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
     this.position = locker.binlogEnd();
     this.time = locker.now();
     this.watch = session.watch(table);
     try {
       // Begun under the lock, for the engines that have no snapshots.
-      this.rows = watch.guard(this::select);
+      this.rows = watch.guard(() -> session.stream(projection.select(List.of())));
     } catch (RuntimeException e) {
       watch.close();
       throw e;
@@ -55,17 +56,16 @@ final class FrozenRead implements TableReader.FrozenTable {
   }
 
   /**
-   * MySQL does not say which place in the binlog a snapshot matches, so one connection keeps the
+   * MySQL does not say which position in the binlog a snapshot matches, so one connection keeps the
    * table's writers out while another starts to read.
    *
    * @param session one that this read may use up
    */
   static FrozenRead open(Server locker, ReadSession session, SourceTable table) {
     TableName name = TableName.of(table.id());
-    Projection projection = new Projection(session.server(), table);
+    Projection projection = new Projection(session, table);
     if (!locker.tryLocking("LOCK TABLES " + name.sql() + " READ")) {
-      throw new SourceException(
-          SourceException.Kind.OUTAGE,
+      throw SourceException.outage(
           "%s has no key, so it must be locked for a moment, but a transaction that writes to it stays open. End that, or give the table a primary key."
               .formatted(name));
     }
@@ -76,16 +76,8 @@ final class FrozenRead implements TableReader.FrozenTable {
     }
   }
 
-  private ResultSet select() {
-    try {
-      return session.server().stream(projection.select(List.of()));
-    } catch (SQLException e) {
-      throw session.server().failure(e);
-    }
-  }
-
   @Override
-  public TableReader.Range next(int maxBytes) {
+  public Range next(int maxBytes) {
     try {
       if (blocksWriters && spool == null) {
         allSpooled = watch.guard(this::fillSpool);
@@ -112,7 +104,7 @@ final class FrozenRead implements TableReader.FrozenTable {
       spool = opened;
       return opened.fill(rows, projection.width());
     } catch (SQLException e) {
-      throw session.server().failure(e);
+      throw session.explain(e);
     } catch (IOException e) {
       throw new SourceException(
           SourceException.Kind.OUTAGE,
@@ -121,7 +113,7 @@ final class FrozenRead implements TableReader.FrozenTable {
     }
   }
 
-  private TableReader.Range read(int maxBytes) {
+  private Range read(int maxBytes) {
     List<Map<String, @Nullable Object>> read = new ArrayList<>();
     long end = projection.bytesRead() + maxBytes;
     RowSpool spooled = spool;
@@ -132,12 +124,12 @@ final class FrozenRead implements TableReader.FrozenTable {
         } else if (!allSpooled && rows.next()) {
           read.add(projection.read(rows));
         } else {
-          return new TableReader.Range(read, null, time);
+          return new Range(read, null, time);
         }
       } while (projection.bytesRead() < end);
-      return new TableReader.Range(read, "more", time);
+      return new Range(read, "more", time);
     } catch (SQLException e) {
-      throw session.server().failure(e);
+      throw session.explain(e);
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.firn.source.mysql;
 
 import dev.firn.change.Digests;
+import dev.firn.source.SourceStateJson;
 import java.nio.charset.StandardCharsets;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -64,7 +65,7 @@ final class KeyOrder {
         .collect(Collectors.toSet());
   }
 
-  /** Selects the rows after the cursor, each followed by its place. */
+  /** Selects the rows after the cursor, each followed by the exact values of its key. */
   String range(@Nullable String cursor, int limit) {
     return projection.select(parts.stream().map(KeyPart::place).toList())
         + (cursor == null ? "" : " WHERE " + after(cursor))
@@ -75,7 +76,7 @@ final class KeyOrder {
 
   /** Spelt out, because MySQL scans the whole index for {@code (a, b) > (1, 2)}. */
   private String after(String text) {
-    Cursor cursor = Notes.read(text, Cursor.class);
+    Cursor cursor = SourceStateJson.read(text, Cursor.class);
     if (!cursor.order().equals(fingerprint())) {
       throw projection.changed(null);
     }
@@ -94,7 +95,7 @@ final class KeyOrder {
     for (int i = 1; i <= parts.size(); i++) {
       places.add(new String(row.getBytes(projection.width() + i), StandardCharsets.US_ASCII));
     }
-    return Notes.write(new Cursor(fingerprint(), places));
+    return SourceStateJson.write(new Cursor(fingerprint(), places));
   }
 
   /** Selects at least the rows with these keys. */

@@ -36,7 +36,7 @@ record KeyPart(ColumnDefinition column, String collation, boolean descending) {
     };
   }
 
-  /** A condition for the values that sort after the place. */
+  /** A condition for the values that sort after this exact one. */
   String after(String place) {
     if (column.type() == DataType.ENUM) {
       // An index serves an ENUM for equality only.

@@ -20,7 +20,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /** Reads definitions from {@code information_schema}, as they are now. */
 final class LiveCatalog {
@@ -56,9 +55,6 @@ final class LiveCatalog {
 
   /** The databases' default character sets, and their tables. */
   record Contents(Map<String, String> databases, Map<TableName, TableDefinition> tables) {}
-
-  private record Reference(
-      String table, String name, String column, TableName parent, String parentColumn) {}
 
   private final Server server;
 
@@ -154,72 +150,61 @@ final class LiveCatalog {
               .add(part);
         },
         database);
-    Map<String, List<Cascade>> cascades = cascades(database);
+    Map<String, Map<String, Cascade>> foreignKeys = foreignKeys(database);
     Map<String, String> charsets = new TreeMap<>();
     server.query(
         TABLES, row -> charsets.put(row.getString(1), charset(row.getString(2))), database);
     List<TableDefinition> tables = new ArrayList<>();
+    charsets.keySet().retainAll(columns.keySet());
     charsets.forEach(
         (name, charset) -> {
           List<ColumnDefinition> own = columns.getOrDefault(name, List.of());
-          Set<String> names = own.stream().map(ColumnDefinition::name).collect(Collectors.toSet());
+          List<String> names = own.stream().map(ColumnDefinition::name).toList();
           Map<String, List<String>> unique = keys.getOrDefault(name, new TreeMap<>());
           unique.values().removeIf(parts -> !names.containsAll(parts));
-          if (!own.isEmpty()) {
-            tables.add(
-                new TableDefinition(
-                    new TableName(database, name),
-                    charset,
-                    own,
-                    unique,
-                    cascades.getOrDefault(name, List.of()),
-                    false));
-          }
+          List<Cascade> cascades =
+              foreignKeys.getOrDefault(name, Map.of()).values().stream()
+                  .filter(Cascade::hasAction)
+                  .toList();
+          tables.add(
+              new TableDefinition(
+                  new TableName(database, name), charset, own, unique, cascades, false));
         });
     return tables;
   }
 
-  private Map<String, List<Cascade>> cascades(String database) {
+  /** By table, and then by name. */
+  private Map<String, Map<String, Cascade>> foreignKeys(String database) {
     Map<String, List<String>> rules = new HashMap<>();
     server.query(
         RULES,
         row -> rules.put(row.getString(1), List.of(row.getString(2), row.getString(3))),
         database);
-    Map<String, List<Cascade>> cascades = new HashMap<>();
-    if (rules.isEmpty()) {
-      return cascades;
+    Map<String, Map<String, Cascade>> keys = new HashMap<>();
+    if (!rules.isEmpty()) {
+      server.query(
+          REFERENCES,
+          row -> {
+            TableName parent = new TableName(row.getString(4), row.getString(5));
+            List<String> rule = rules.getOrDefault(row.getString(2), List.of("", ""));
+            Cascade key =
+                keys.computeIfAbsent(row.getString(1), table -> new TreeMap<>())
+                    .computeIfAbsent(
+                        row.getString(2),
+                        name ->
+                            new Cascade(
+                                name,
+                                new ArrayList<>(),
+                                parent,
+                                new ArrayList<>(),
+                                rule.get(0),
+                                rule.get(1)));
+            key.columns().add(row.getString(3));
+            return key.parentColumns().add(row.getString(6));
+          },
+          database);
     }
-    server
-        .query(
-            REFERENCES,
-            row ->
-                new Reference(
-                    row.getString(1),
-                    row.getString(2),
-                    row.getString(3),
-                    new TableName(row.getString(4), row.getString(5)),
-                    row.getString(6)),
-            database)
-        .stream()
-        .collect(Collectors.groupingBy(Reference::name, TreeMap::new, Collectors.toList()))
-        .forEach(
-            (name, parts) -> {
-              List<String> rule = rules.getOrDefault(name, List.of("", ""));
-              Cascade cascade =
-                  new Cascade(
-                      name,
-                      parts.stream().map(Reference::column).toList(),
-                      parts.get(0).parent(),
-                      parts.stream().map(Reference::parentColumn).toList(),
-                      rule.get(0),
-                      rule.get(1));
-              if (cascade.hasAction()) {
-                cascades
-                    .computeIfAbsent(parts.get(0).table(), first -> new ArrayList<>())
-                    .add(cascade);
-              }
-            });
-    return cascades;
+    return keys;
   }
 
   /** The server writes a binary member in hex where it is not UTF-8. */

@@ -1,6 +1,5 @@
 package dev.firn.source.mysql;
 
-import com.github.shyiko.mysql.binlog.event.deserialization.ColumnType;
 import dev.firn.source.mysql.DataType.Family;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -26,8 +25,6 @@ final class LoggedColumns {
   private static final int LABELS_DEFAULT_CHARSET = 10;
   private static final int LABELS_COLUMN_CHARSET = 11;
 
-  private static final List<DataType> TEXTS =
-      List.of(DataType.TINYTEXT, DataType.TEXT, DataType.MEDIUMTEXT, DataType.LONGTEXT);
   private static final List<DataType> GEOMETRIES =
       List.of(
           DataType.GEOMETRY,
@@ -39,61 +36,39 @@ final class LoggedColumns {
           DataType.MULTIPOLYGON,
           DataType.GEOMCOLLECTION);
 
-  /**
-   * @param length of a text, in bytes
-   */
-  private record Type(DataType type, int length, int scale) {
-    Type(DataType type) {
-      this(type, 0, 0);
-    }
-  }
-
-  private final Map<Integer, Bytes> fields;
+  private final Map<Integer, Bytes> fields = new HashMap<>();
   private final Charsets charsets;
   private final List<ColumnDefinition> columns = new ArrayList<>();
   private final List<String> primaryKey = new ArrayList<>();
 
-  private LoggedColumns(Map<Integer, Bytes> fields, Charsets charsets) {
-    this.fields = fields;
+  private LoggedColumns(Charsets charsets) {
     this.charsets = charsets;
   }
 
   /**
    * Null if the event has no names, or a type that is not known here.
    *
-   * @param map the event, at its count of columns
+   * @param map the event, after its types
    */
-  static @Nullable LoggedColumns of(Bytes map, Charsets charsets) {
+  static @Nullable LoggedColumns read(Bytes map, List<TableMapType> types, Charsets charsets) {
+    if (types.isEmpty() || types.stream().anyMatch(each -> each.type() == DataType.VECTOR)) {
+      return null;
+    }
+    LoggedColumns logged = new LoggedColumns(charsets);
     try {
-      return read(map, charsets);
+      Bytes nullable = new Bytes(map.take((types.size() + 7) / 8));
+      while (map.remaining() > 0) {
+        logged.fields.put(map.next(), new Bytes(map.take((int) map.packed())));
+      }
+      if (!logged.fields.containsKey(COLUMN_NAME)) {
+        return null;
+      }
+      logged.readColumns(types, nullable);
+      logged.readPrimaryKey();
+      return logged;
     } catch (IndexOutOfBoundsException unknownForm) {
       return null;
     }
-  }
-
-  private static @Nullable LoggedColumns read(Bytes map, Charsets charsets) {
-    byte[] codes = map.take((int) map.packed());
-    Bytes sizes = new Bytes(map.take((int) map.packed()));
-    Bytes nullable = new Bytes(map.take((codes.length + 7) / 8));
-    Map<Integer, Bytes> fields = new HashMap<>();
-    while (map.remaining() > 0) {
-      fields.put(map.next(), new Bytes(map.take((int) map.packed())));
-    }
-    if (!fields.containsKey(COLUMN_NAME)) {
-      return null;
-    }
-    LoggedColumns logged = new LoggedColumns(fields, charsets);
-    List<Type> types = new ArrayList<>();
-    for (byte code : codes) {
-      Type type = logged.type(ColumnType.byCode(code & 0xFF), sizes);
-      if (type == null) {
-        return null;
-      }
-      types.add(type);
-    }
-    logged.readColumns(types, nullable);
-    logged.readPrimaryKey();
-    return logged;
   }
 
   /** Whether the definition has these columns, as far as their types' codes cannot tell. */
@@ -133,54 +108,15 @@ final class LoggedColumns {
     return table.withUniqueKeys(keys).inDoubt();
   }
 
-  private @Nullable Type type(@Nullable ColumnType code, Bytes sizes) {
-    if (code == null) {
-      return null;
-    }
-    return switch (code) {
-      case TINY -> new Type(DataType.TINYINT);
-      case SHORT -> new Type(DataType.SMALLINT);
-      case INT24 -> new Type(DataType.MEDIUMINT);
-      case LONG -> new Type(DataType.INT);
-      case LONGLONG -> new Type(DataType.BIGINT);
-      case YEAR -> new Type(DataType.YEAR);
-      case DATE -> new Type(DataType.DATE);
-      case NEWDECIMAL -> new Type(DataType.DECIMAL, sizes.next(), sizes.next());
-      case FLOAT, DOUBLE ->
-          new Type(sizes.next() == Float.BYTES ? DataType.FLOAT : DataType.DOUBLE);
-      case BIT -> new Type(DataType.BIT, sizes.next() + 8 * sizes.next(), 0);
-      case TIME_V2 -> new Type(DataType.TIME, 0, sizes.next());
-      case DATETIME_V2 -> new Type(DataType.DATETIME, 0, sizes.next());
-      case TIMESTAMP_V2 -> new Type(DataType.TIMESTAMP, 0, sizes.next());
-      case VARCHAR -> new Type(DataType.VARCHAR, (int) sizes.littleEndian(2), 0);
-      case BLOB -> new Type(TEXTS.get(sizes.next() - 1));
-      case JSON, GEOMETRY -> {
-        sizes.skip(1);
-        yield new Type(
-            code == ColumnType.JSON
-                ? DataType.JSON
-                : GEOMETRIES.get((int) field(GEOMETRY_TYPE).packed()));
-      }
-      case STRING -> fixed(sizes.next(), sizes.next());
-      default -> null;
-    };
-  }
-
-  private static Type fixed(int realType, int size) {
-    if (realType == ColumnType.ENUM.getCode() || realType == ColumnType.SET.getCode()) {
-      return new Type(realType == ColumnType.ENUM.getCode() ? DataType.ENUM : DataType.SET);
-    }
-    return new Type(DataType.CHAR, ((~realType & 0x30) << 4) + size, 0);
-  }
-
   /** Each field lists only the columns that it applies to. */
-  private void readColumns(List<Type> types, Bytes nullable) {
+  private void readColumns(List<TableMapType> types, Bytes nullable) {
     IntUnaryOperator textCollations = collations(DEFAULT_CHARSET, COLUMN_CHARSET);
     IntUnaryOperator labelCollations = collations(LABELS_DEFAULT_CHARSET, LABELS_COLUMN_CHARSET);
     int numbers = 0;
     int texts = 0;
     int lists = 0;
-    for (Type each : types) {
+    for (TableMapType each : types) {
+      DataType type = each.type();
       int length = each.length();
       boolean unsigned = false;
       String charset = "";
@@ -198,13 +134,14 @@ final class LoggedColumns {
           charset = charsets.collation(labelCollations.applyAsInt(lists++)).charset();
           labels = labels(field(each.type() == DataType.ENUM ? ENUM_LABELS : SET_LABELS), charset);
         }
+        case GEOMETRY -> type = GEOMETRIES.get((int) field(GEOMETRY_TYPE).packed());
         default -> {}
       }
       Bytes names = field(COLUMN_NAME);
       columns.add(
           new ColumnDefinition(
                   names.text((int) names.packed(), StandardCharsets.UTF_8),
-                  each.type(),
+                  type,
                   length,
                   each.scale(),
                   unsigned,

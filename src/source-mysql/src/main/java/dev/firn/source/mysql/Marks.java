@@ -5,7 +5,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
-/** Places in the binlog that the stream has yet to pass. Asking for one writes nothing. */
+/** Positions in the binlog that the stream has yet to pass. Asking for one writes nothing. */
 final class Marks {
 
   /**

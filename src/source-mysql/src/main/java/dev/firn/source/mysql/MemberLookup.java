@@ -1,6 +1,5 @@
 package dev.firn.source.mysql;
 
-import dev.firn.source.SourceException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -52,13 +51,7 @@ final class MemberLookup {
     Member member = new Member(table, column.name(), index);
     long start = System.nanoTime();
     if (!labels.containsKey(member) && start - restsUntil.getOrDefault(member, start) >= 0) {
-      try {
-        learn(member, column.type() == DataType.SET);
-      } catch (SourceException e) {
-        if (Server.errorCode(e) == 0) {
-          throw e;
-        }
-      }
+      Server.errorCodeOf(() -> learn(member, column.type() == DataType.SET));
       restsUntil.put(member, start + (System.nanoTime() - start) * REST_FACTOR);
     }
     return labels.get(member);

@@ -7,12 +7,11 @@ import dev.firn.source.Checkup;
 import dev.firn.source.Checkup.Sized;
 import dev.firn.source.Concern;
 import dev.firn.source.Hosting;
+import dev.firn.source.ServerCheckup;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
 import dev.firn.source.mysql.TableDefinition.Cascade;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +19,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Looks at all that capture will need of a server, and changes nothing. */
-public final class MySqlCheckup {
+public final class MySqlCheckup extends ServerCheckup {
   /** Long enough for a fault on a Friday evening. */
   private static final Duration LEAST_RETENTION = Duration.ofDays(3);
 
@@ -33,8 +32,6 @@ public final class MySqlCheckup {
   private final Server server;
   private final SourceSettings settings;
   private final Prerequisites needs;
-  private final List<Concern> concerns = new ArrayList<>();
-  private final List<Sized> tables = new ArrayList<>();
 
   private MySqlCheckup(Server server) {
     this.server = server;
@@ -43,24 +40,15 @@ public final class MySqlCheckup {
   }
 
   public static Checkup of(SourceSettings settings) {
-    try (Server server = new Server(settings, Duration.ofMinutes(2))) {
-      return new MySqlCheckup(server).run();
-    }
+    Server server = new Server(settings, Duration.ofMinutes(2));
+    return new MySqlCheckup(server).run(server);
   }
 
-  private Checkup run() {
-    Duration ahead = Duration.ZERO;
-    try {
-      Instant there = server.now();
-      ahead = Duration.between(Instant.now(), there);
-      concerns.addAll(needs.faults());
-      checkRetention();
-      checkTables(
-          needs.showsBinlog() ? BinlogFilter.of(server) : new BinlogFilter(List.of(), List.of()));
-    } catch (SourceException e) {
-      concerns.add(Concern.of(e));
-    }
-    return new Checkup(concerns, tables, ahead);
+  @Override
+  protected void check() {
+    concerns.addAll(needs.faults());
+    checkRetention();
+    checkTables(needs.showsBinlog() ? BinlogFilter.of(server) : BinlogFilter.NONE);
   }
 
   private void checkRetention() {
@@ -69,17 +57,14 @@ public final class MySqlCheckup {
       checkAmazonsRetention();
       return;
     }
-    long seconds = Long.parseLong(server.text("SELECT @@global.binlog_expire_logs_seconds"));
+    long seconds = server.number("SELECT @@global.binlog_expire_logs_seconds");
     String wanted = Long.toString(GOOD_RETENTION.toSeconds());
     if (seconds < LEAST_RETENTION.toSeconds() && needs.isOnAzure()) {
-      // Elsewhere 0 keeps the binlog for ever. Azure then deletes each file once nobody has it
-      // open.
-      concerns.add(
-          Concern.warning(
-              "%s Set the Azure server's parameter binlog_expire_logs_seconds to %s."
-                  .formatted(
-                      shortRetention(seconds == 0 ? "a few minutes" : seconds + " seconds"),
-                      wanted)));
+      // Elsewhere 0 keeps the binlog for ever. Azure then deletes each file once it is closed.
+      warn(
+          "%s Set the Azure server's parameter binlog_expire_logs_seconds to %s."
+              .formatted(
+                  shortRetention(seconds == 0 ? "a few minutes" : seconds + " seconds"), wanted));
     } else if (seconds > 0 && seconds < LEAST_RETENTION.toSeconds()) {
       concerns.add(
           hosting.setting(
@@ -102,19 +87,21 @@ public final class MySqlCheckup {
           server.text(
               "SELECT value FROM mysql.rds_configuration WHERE name = 'binlog retention hours'");
       if (!hours.matches("\\d+") || Long.parseLong(hours) < LEAST_RETENTION.toHours()) {
-        concerns.add(
-            Concern.warning(
-                shortRetention(hours.isEmpty() ? "a few minutes" : hours + " hours")
-                    + " As an administrator, run:",
-                set));
+        warn(
+            shortRetention(hours.isEmpty() ? "a few minutes" : hours + " hours")
+                + " As an administrator, run:",
+            set);
       }
     } catch (SourceException unreadable) {
-      concerns.add(
-          Concern.warning(
-              "Firn may not see how long the binlog is kept, which on RDS and Aurora is by default a few minutes. As an administrator, run:",
-              set,
-              "GRANT SELECT ON mysql.rds_configuration TO %s;".formatted(needs.account())));
+      warn(
+          "Firn may not see how long the binlog is kept, which on RDS and Aurora is by default a few minutes. As an administrator, run:",
+          set,
+          "GRANT SELECT ON mysql.rds_configuration TO %s;".formatted(MySqlGrants.account(server)));
     }
+  }
+
+  private void warn(String text, String... steps) {
+    concerns.add(Concern.warning(text, steps));
   }
 
   private String shortRetention(String time) {
@@ -136,21 +123,18 @@ public final class MySqlCheckup {
           database);
     }
     for (TableDefinition table : contents.tables().values()) {
-      if (settings.includes(table.name().database(), table.name().table())) {
+      if (table.name().isSelectedBy(settings)) {
         SourceTable described = table.describe(settings.name(), filter);
         Size size = sizes.getOrDefault(table.name(), new Size(null, 0));
         tables.add(new Sized(described, size.rows(), size.bytes()));
         if (described.feed() == SourceTable.Feed.NONE) {
-          concerns.add(
-              Concern.warning(
-                  "%s is kept by snapshots, because %s"
-                      .formatted(described.id(), described.advice())));
+          warn("%s is kept by snapshots, because %s".formatted(described.id(), described.advice()));
         } else if (described.advice() != null) {
-          concerns.add(
-              new Concern(
-                  false,
-                  "%s: %s Once it does, run:".formatted(described.id(), described.advice()),
-                  table.cascades().stream().flatMap(key -> restrict(table.name(), key)).toList()));
+          warn(
+              "%s: %s Once it does, run:".formatted(described.id(), described.advice()),
+              table.cascades().stream()
+                  .flatMap(key -> restrict(table.name(), key))
+                  .toArray(String[]::new));
         }
       }
     }
@@ -165,11 +149,10 @@ public final class MySqlCheckup {
         .filter(parent -> !UnseenCascades.isDropped(server, parent))
         .forEach(
             parent ->
-                concerns.add(
-                    Concern.warning(
-                        "A foreign key cascades from %s, whose own foreign keys Firn may not see. It therefore reads the tables below it again after a change to any table of the server. As an administrator, run this, which shows definitions and no rows:"
-                            .formatted(parent),
-                        UnseenCascades.grant(server, parent))));
+                warn(
+                    "A foreign key cascades from %s, whose own foreign keys Firn may not see. It therefore reads the tables below it again after a change to any table of the server. As an administrator, run this, which shows definitions and no rows:"
+                        .formatted(parent),
+                    UnseenCascades.grant(server, parent)));
   }
 
   /** One statement cannot drop a foreign key and add another of its name. */

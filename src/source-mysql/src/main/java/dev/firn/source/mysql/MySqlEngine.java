@@ -8,12 +8,9 @@ import dev.firn.source.Source;
 import dev.firn.source.SourceEngine;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /** MySQL, read through its binlog. */
 public record MySqlEngine() implements SourceEngine {
-  private static final Set<String> SYSTEM_DATABASES =
-      Set.of("mysql", "sys", "information_schema", "performance_schema");
 
   @Override
   public String displayName() {
@@ -37,10 +34,7 @@ public record MySqlEngine() implements SourceEngine {
 
   @Override
   public boolean maySelect(SourceSettings source, NamePattern pattern, String schema) {
-    String database = source.database();
-    return database == null
-        ? !SYSTEM_DATABASES.contains(schema)
-        : database.equalsIgnoreCase(schema);
+    return LiveCatalog.takes(source, schema);
   }
 
   @Override
@@ -80,9 +74,16 @@ public record MySqlEngine() implements SourceEngine {
     return MySqlScript.of(settings, password);
   }
 
+  /** The server keeps its binlogs for a time, whether or not Firn has read them. */
   @Override
   public Optional<KeptLog> retainedLog(SourceSettings settings) {
-    return Optional.of(KeptBinlogs.of(settings));
+    try (Server server = new Server(settings, Server.PATIENCE)) {
+      long bytes = server.binlogFileEnds().stream().mapToLong(BinlogPosition::offset).sum();
+      long seconds = server.number("SELECT @@binlog_expire_logs_seconds");
+      // RDS and Aurora ignore that variable, and purge by a setting that doctor checks.
+      boolean known = seconds > 0 && !new Prerequisites(server).hosting().isAmazons();
+      return Optional.of(new KeptLog("binlog", bytes, null, known ? seconds : null));
+    }
   }
 
   @Override

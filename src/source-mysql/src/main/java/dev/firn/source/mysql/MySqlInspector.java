@@ -24,20 +24,18 @@ final class MySqlInspector implements Inspector {
   private static final Duration PATIENCE = Duration.ofMinutes(10);
 
   private final ReadSession session;
-  private final Server server;
 
   MySqlInspector(SourceSettings settings) {
     this.session = new ReadSession(settings, PATIENCE);
-    this.server = session.server();
   }
 
   @Override
   public List<SourceTable> tables() {
-    SourceSettings settings = server.settings();
-    BinlogFilter filter = BinlogFilter.of(server);
-    return new LiveCatalog(server)
+    SourceSettings settings = session.settings();
+    BinlogFilter filter = BinlogFilter.of(session);
+    return new LiveCatalog(session)
         .read().tables().values().stream()
-            .filter(table -> settings.includes(table.name().database(), table.name().table()))
+            .filter(table -> table.name().isSelectedBy(settings))
             .map(table -> table.describe(settings.name(), filter))
             .toList();
   }
@@ -51,8 +49,8 @@ final class MySqlInspector implements Inspector {
 
   @Override
   public void scan(SourceTable table, String condition, Consumer<List<@Nullable Object>> rows) {
-    server.execute("SET SESSION TRANSACTION READ ONLY");
-    Projection live = new Projection(server, table);
+    session.execute("SET SESSION TRANSACTION READ ONLY");
+    Projection live = new Projection(session, table);
     List<ColumnDefinition> columns =
         table.columns().stream().map(column -> live.column(column.name())).toList();
     String sql =

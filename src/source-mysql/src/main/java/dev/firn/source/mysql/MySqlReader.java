@@ -28,7 +28,7 @@ final class MySqlReader implements TableReader {
   private static final int KEYS_PER_QUERY = 500;
 
   private final ReadSession session;
-  private final Server server;
+
   private final Commits commits;
 
   /** The weight of each table's rows so far, and how many to ask for at most. */
@@ -41,18 +41,19 @@ final class MySqlReader implements TableReader {
 
   MySqlReader(SourceSettings settings) {
     this.session = new ReadSession(settings, PATIENCE);
-    this.server = session.server();
-    this.commits = new Commits(server);
+
+    this.commits = new Commits(session);
   }
 
   @Override
   public long estimateRows(SourceTable table) {
-    String rows =
-        server.text(
+    return session
+        .queryFirst(
             "SELECT TABLE_ROWS FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?",
+            row -> row.getLong(1),
             table.id().schema(),
-            table.id().table());
-    return rows.isEmpty() ? 0 : Long.parseLong(rows);
+            table.id().table())
+        .orElse(0L);
   }
 
   /** A transaction reaches the binlog only as it commits, so an open one is still to come. */
@@ -72,11 +73,11 @@ final class MySqlReader implements TableReader {
   }
 
   private Range readOnce(SourceTable table, @Nullable String cursor, int maxBytes) {
-    Projection projection = new Projection(server, table);
-    KeyOrder order = new KeyOrder(server, TableName.of(table.id()), table.key(), projection);
+    Projection projection = new Projection(session, table);
+    KeyOrder order = new KeyOrder(session, TableName.of(table.id()), table.key(), projection);
     Pace pace = paces.getOrDefault(table.id(), new Pace(1, FIRST_LIMIT));
     int limit = (int) Math.max(1, Math.min(pace.mostRows(), maxBytes / pace.rowBytes()));
-    Instant time = server.now();
+    Instant time = session.now();
     List<Map<String, @Nullable Object>> rows = new ArrayList<>();
     Optional<String> next =
         session.read(
@@ -102,13 +103,13 @@ final class MySqlReader implements TableReader {
 
   @Override
   public FrozenTable freeze(SourceTable table) {
-    ReadSession own = new ReadSession(server.settings(), PATIENCE);
+    ReadSession own = new ReadSession(session.settings(), PATIENCE);
     frozen = own;
     if (closed) {
       own.close();
     }
     try {
-      return FrozenRead.open(server, own, table);
+      return FrozenRead.open(session, own, table);
     } catch (RuntimeException e) {
       own.close();
       throw e;
@@ -118,17 +119,14 @@ final class MySqlReader implements TableReader {
   @Override
   public List<Map<String, @Nullable Object>> readByKey(
       SourceTable table, List<Map<String, @Nullable Object>> keys) {
-    if (keys.isEmpty()) {
-      return List.of();
-    }
-    return LockWaiterWatch.retrying(() -> lookUp(table, keys));
+    return keys.isEmpty() ? List.of() : LockWaiterWatch.retrying(() -> lookUp(table, keys));
   }
 
   private List<Map<String, @Nullable Object>> lookUp(
       SourceTable table, List<Map<String, @Nullable Object>> keys) {
     List<String> names = List.copyOf(keys.get(0).keySet());
-    Projection projection = new Projection(server, table);
-    KeyOrder order = new KeyOrder(server, TableName.of(table.id()), names, projection);
+    Projection projection = new Projection(session, table);
+    KeyOrder order = new KeyOrder(session, TableName.of(table.id()), names, projection);
     List<Map<String, @Nullable Object>> distinct = keys.stream().distinct().toList();
     List<Map<String, @Nullable Object>> rows = new ArrayList<>();
     for (List<Map<String, @Nullable Object>> some : Batches.of(distinct, KEYS_PER_QUERY)) {

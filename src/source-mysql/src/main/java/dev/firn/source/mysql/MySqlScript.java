@@ -22,8 +22,7 @@ public final class MySqlScript {
         .formatted(
             account,
             password,
-            Prerequisites.grant(Prerequisites.GLOBAL_GRANTS, "*", account),
-            Prerequisites.grant(
-                Prerequisites.TABLE_GRANTS, Prerequisites.databases(source), account));
+            MySqlGrants.grant(MySqlGrants.GLOBAL, null, account),
+            MySqlGrants.grant(MySqlGrants.ON_TABLES, source.database(), account));
   }
 }

@@ -8,13 +8,7 @@ import dev.firn.source.TableReader;
 import java.util.Map;
 
 /** A MySQL server. */
-public final class MySqlSource implements Source {
-
-  private final SourceSettings settings;
-
-  public MySqlSource(SourceSettings settings) {
-    this.settings = settings;
-  }
+public record MySqlSource(SourceSettings settings) implements Source {
 
   @Override
   public ChangeStream stream(Map<String, String> debezium, Map<String, String> notes) {

@@ -4,13 +4,15 @@ import dev.firn.config.SourceSettings;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.LogBatch;
 import dev.firn.source.SourceEvent;
+import dev.firn.source.SourceStateJson;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Cuts the binlog into batches, each with the notes to resume after it. */
+/** Cuts the binlog into batches, each with the source state to resume after it. */
 final class MySqlStream implements ChangeStream {
 
   /** How often an idle stream tells the time, and stores a position that came without events. */
@@ -26,65 +28,58 @@ final class MySqlStream implements ChangeStream {
   private final BinlogFollower follower;
   private final Marks marks;
   private final int mostEvents;
-  private @Nullable Delivery definitions = new Delivery();
+  private final Delivery definitions = new Delivery();
   private @Nullable Bookmark stored;
   private long lastTick = System.nanoTime() - TICK.toNanos();
   private long passedMark;
   private Instant sourceTime = Instant.EPOCH;
 
-  private MySqlStream(
-      Server server,
-      Catalog catalog,
-      PreparedTransactions prepared,
-      Bookmark from,
-      boolean byGtids,
-      Map<String, String> route) {
+  private MySqlStream(Server server, Map<String, String> options, Map<String, String> notes) {
+    Catalog catalog = Catalog.restore(server, notes);
+    String offset = notes.get(Bookmark.NOTE);
+    Bookmark from =
+        offset == null ? startNow(server, catalog) : SourceStateJson.read(offset, Bookmark.class);
+    // At the first start, the file's end can be ahead of the GTIDs, whose set must have no hole.
+    boolean byGtids = offset == null ? from.allowsGtids(server) : from.locate(server);
     this.server = server;
-    this.mostEvents = batchSize(server.settings(), route);
+    this.mostEvents = NumberUtils.toInt(options.get("max.batch.size"), DEFAULT_BATCH);
     this.audit = new CatalogAudit(server, catalog);
     this.progress = new Progress(from, Bookmark.uuid(server));
-    this.prepared = prepared;
-    this.follower = new BinlogFollower(server, route, catalog, audit, progress, prepared);
+    this.prepared = new PreparedTransactions(notes.get(PreparedTransactions.NOTE));
+    this.follower = new BinlogFollower(server, options, catalog, audit, progress, prepared);
     this.marks = new Marks(server);
-    Objects.requireNonNull(definitions)
-        .add(
-            catalog.tables().stream()
-                .filter(table -> catalog.selects(table.name()))
-                .<SourceEvent>map(
-                    table ->
-                        new SourceEvent.Defined(
-                            catalog.describe(table), CatalogEdit.sameNames(table, table), false))
-                .toList(),
-            catalog.takeNotes());
-    this.feed = BinlogFeed.open(server, route, from, byGtids);
-    // The feed begins by saying which of this server's files the place is in.
+    for (TableDefinition table : catalog.tables()) {
+      if (catalog.selects(table.name())) {
+        definitions.add(
+            new SourceEvent.Defined(
+                catalog.describe(table), CatalogEdit.sameNames(table, table), false),
+            0);
+      }
+    }
+    definitions.notes().putAll(catalog.takeNotes());
+    this.feed = BinlogFeed.open(server, options, from, byGtids);
+    // The server begins by saying which of this server's files the position is in.
     follower.accept(Objects.requireNonNull(feed.next()));
     follower.accept(Objects.requireNonNull(feed.next()));
   }
 
   static MySqlStream open(
       SourceSettings settings, Map<String, String> route, Map<String, String> notes) {
+    Map<String, String> options = BinlogConnection.withRandomServerId(route);
+    options.putAll(settings.debezium());
     Server server = new Server(settings, Server.PATIENCE);
     try {
       Prerequisites.check(server);
-      Catalog catalog = Catalog.restore(server, notes);
-      PreparedTransactions prepared =
-          new PreparedTransactions(notes.get(PreparedTransactions.NOTE));
-      String note = notes.get(Bookmark.NOTE);
-      if (note != null) {
-        Bookmark from = Notes.read(note, Bookmark.class);
-        return new MySqlStream(server, catalog, prepared, from, from.locate(server), route);
-      }
-      Bookmark from = startNow(server, catalog);
-      // The file's end can be ahead of the GTIDs, whose set must have no hole.
-      return new MySqlStream(server, catalog, prepared, from, from.allowsGtids(server), route);
+      return new MySqlStream(server, options, notes);
     } catch (RuntimeException e) {
       server.close();
       throw e;
     }
   }
 
-  /** Fills the catalog, and finds a place at which it held. Only DDL meanwhile leaves a doubt. */
+  /**
+   * Fills the catalog, and finds a position at which it held. Only DDL meanwhile leaves a doubt.
+   */
   private static Bookmark startNow(Server server, Catalog catalog) {
     LiveCatalog live = new LiveCatalog(server);
     LiveCatalog.Contents before = live.read();
@@ -99,20 +94,10 @@ final class MySqlStream implements ChangeStream {
     return now;
   }
 
-  private static int batchSize(SourceSettings settings, Map<String, String> route) {
-    String size =
-        settings
-            .debezium()
-            .getOrDefault("max.batch.size", route.getOrDefault("max.batch.size", ""));
-    return size.matches("[1-9]\\d{0,8}") ? Integer.parseInt(size) : DEFAULT_BATCH;
-  }
-
   @Override
   public LogBatch poll() {
-    Delivery first = definitions;
-    if (first != null) {
-      definitions = null;
-      return batch(first, true, null);
+    if (stored == null) {
+      return batch(definitions, true, null);
     }
     boolean ticks = System.nanoTime() - lastTick >= TICK.toNanos();
     if (ticks) {
@@ -162,7 +147,7 @@ final class MySqlStream implements ChangeStream {
     Bookmark bookmark = progress.bookmark();
     boolean ended = stored != null && !stored.partial().equals(bookmark.partial());
     if ((storesAnyway || ended || !delivery.isEmpty()) && !bookmark.equals(stored)) {
-      delivery.notes().put(Bookmark.NOTE, Notes.write(bookmark));
+      delivery.notes().put(Bookmark.NOTE, SourceStateJson.write(bookmark));
       prepared.addNoteTo(delivery.notes());
       stored = bookmark;
     }

@@ -1,12 +1,13 @@
 package dev.firn.source.mysql;
 
+import dev.firn.source.SourceStateJson;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The XA transactions that await their commit at the stream's place. The note has only where each
- * begins, since rules may hide its values.
+ * The XA transactions that await their commit at the stream's position. The source state has only
+ * where each begins, since rules may hide its values.
  */
 final class PreparedTransactions {
 
@@ -24,8 +25,8 @@ final class PreparedTransactions {
   private Note stored;
 
   PreparedTransactions(@Nullable String note) {
-    this.stored = note == null ? new Note(Map.of()) : Notes.read(note, Note.class);
-    stored.starts().forEach((xid, start) -> add(XaTransaction.withoutEvents(xid, start)));
+    this.stored = note == null ? new Note(Map.of()) : SourceStateJson.read(note, Note.class);
+    stored.starts().forEach((xid, start) -> add(new XaTransaction(xid, start, 0)));
   }
 
   /** A transaction gets half of the free memory, so that one left prepared crowds no other out. */
@@ -49,13 +50,13 @@ final class PreparedTransactions {
     byXid.remove(xid);
   }
 
-  /** Adds the note if it has changed. It must be stored together with the stream's bookmark. */
+  /** Adds their entry if it has changed. It must be stored together with the stream's offset. */
   void addNoteTo(Map<String, @Nullable String> notes) {
     Map<String, Bookmark> starts = new LinkedHashMap<>();
     byXid.forEach((xid, transaction) -> starts.put(xid, transaction.start));
     if (!starts.equals(stored.starts())) {
       stored = new Note(starts);
-      notes.put(NOTE, starts.isEmpty() ? null : Notes.write(stored));
+      notes.put(NOTE, starts.isEmpty() ? null : SourceStateJson.write(stored));
     }
   }
 }

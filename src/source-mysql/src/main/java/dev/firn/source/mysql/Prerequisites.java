@@ -6,8 +6,6 @@ import dev.firn.config.SourceSettings;
 import dev.firn.source.Concern;
 import dev.firn.source.Hosting;
 import dev.firn.source.SourceException;
-import java.sql.DatabaseMetaData;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -17,8 +15,6 @@ import java.util.stream.Stream;
 
 /** What the server and the user must allow before the binlog can be trusted. */
 final class Prerequisites {
-  static final List<String> GLOBAL_GRANTS = List.of("REPLICATION SLAVE", "REPLICATION CLIENT");
-  static final List<String> TABLE_GRANTS = List.of("SELECT", "LOCK TABLES");
 
   /** Of two lines that disagree, the later one holds. */
   private static final String CONFIGURE =
@@ -30,16 +26,6 @@ final class Prerequisites {
   Prerequisites(Server server) {
     this.server = server;
     this.settings = server.settings();
-  }
-
-  static void requireMySql8(SourceSettings settings, DatabaseMetaData server) throws SQLException {
-    String version = server.getDatabaseProductVersion();
-    if (server.getDatabaseMajorVersion() < 8 || version.contains("MariaDB")) {
-      throw new SourceException(
-          Concern.fault(
-              "source.%s.url names a server of version %s. Firn needs MySQL 8.0 or later."
-                  .formatted(settings.name(), version)));
-    }
   }
 
   static void check(Server server) {
@@ -66,8 +52,8 @@ final class Prerequisites {
     return hasBinlog() && grants().isEmpty();
   }
 
-  boolean hasBinlog() {
-    return server.text("SELECT @@global.log_bin").equals("1");
+  private boolean hasBinlog() {
+    return server.isTrue("SELECT @@global.log_bin");
   }
 
   private Optional<Concern> binlog() {
@@ -110,25 +96,23 @@ final class Prerequisites {
   private Optional<Concern> grants() {
     // SHOW GRANTS includes what active roles give.
     List<String> grants = server.query("SHOW GRANTS", row -> row.getString(1));
-    List<String> global = lacking(GLOBAL_GRANTS, grants, "\\*\\.\\*");
-    List<String> onTables = lacking(TABLE_GRANTS, grants, "(?!`(performance_schema|mysql)`)");
+    List<String> global = lacking(MySqlGrants.GLOBAL, grants, "\\*\\.\\*");
+    List<String> onTables =
+        lacking(MySqlGrants.ON_TABLES, grants, "(?!`(performance_schema|mysql)`)");
     if (global.isEmpty() && onTables.isEmpty()) {
       return Optional.empty();
     }
+    String account = MySqlGrants.account(server);
     List<String> steps = new ArrayList<>();
     if (!global.isEmpty()) {
-      steps.add(grant(global, "*", account()));
+      steps.add(MySqlGrants.grant(global, null, account));
     }
     if (!onTables.isEmpty()) {
-      steps.add(grant(onTables, databases(settings), account()));
+      steps.add(MySqlGrants.grant(onTables, settings.database(), account));
     }
     String all = Stream.concat(global.stream(), onTables.stream()).collect(joining(", "));
-    return Optional.of(
-        new Concern(
-            true,
-            "The user in source.%s.url lacks %s. As an administrator, run:"
-                .formatted(settings.name(), all),
-            steps));
+    String text = "The user in source.%s.url lacks %s. As an administrator, run:";
+    return Optional.of(new Concern(true, text.formatted(settings.name(), all), steps));
   }
 
   private static List<String> lacking(List<String> privileges, List<String> grants, String object) {
@@ -154,7 +138,7 @@ final class Prerequisites {
         Concern.fault(
             "source.%s.url names the database %s, which does not exist or which %s may not read. Correct the name; or, as an administrator, run:"
                 .formatted(settings.name(), database, settings.user()),
-            grant(TABLE_GRANTS, databases(settings), account())));
+            MySqlGrants.grant(MySqlGrants.ON_TABLES, database, MySqlGrants.account(server))));
   }
 
   private Optional<Concern> replicaUpdates() {
@@ -181,7 +165,9 @@ final class Prerequisites {
    * Nothing that Firn's user may see shows that a table was emptied, so it cannot make up for it.
    */
   private Optional<Concern> binlogFilter() {
-    if (settings.acceptsBinlogFilters() || !showsBinlog() || !BinlogFilter.of(server).isSet()) {
+    if (settings.acceptsBinlogFilters()
+        || !showsBinlog()
+        || BinlogFilter.of(server).equals(BinlogFilter.NONE)) {
       return Optional.empty();
     }
     return Optional.of(
@@ -208,29 +194,5 @@ final class Prerequisites {
     return settings.host().toLowerCase(Locale.ROOT).contains(".mysql.database.")
         || server.text("SELECT @@version").contains("azure")
         || !server.text("SHOW GLOBAL VARIABLES LIKE 'aad\\_auth\\_only'").isEmpty();
-  }
-
-  /** As a GRANT spells it. */
-  String account() {
-    String account = server.text("SELECT CURRENT_USER()");
-    int at = account.lastIndexOf('@');
-    return TableName.quote(account.substring(0, at))
-        + "@"
-        + TableName.quote(account.substring(at + 1));
-  }
-
-  static String databases(SourceSettings settings) {
-    String database = settings.database();
-    return database == null ? "*" : TableName.quote(database);
-  }
-
-  static String grantAdvice(String account) {
-    return "As an administrator, run: "
-        + grant(
-            Stream.concat(TABLE_GRANTS.stream(), GLOBAL_GRANTS.stream()).toList(), "*", account);
-  }
-
-  static String grant(List<String> privileges, String databases, String account) {
-    return "GRANT %s ON %s.* TO %s;".formatted(String.join(", ", privileges), databases, account);
   }
 }

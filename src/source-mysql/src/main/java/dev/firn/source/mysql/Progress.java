@@ -60,7 +60,7 @@ final class Progress {
     return read.at(read.offset() - event.header().getEventLength());
   }
 
-  /** No transaction is open at the place that has been read to. */
+  /** No transaction is open at the position that has been read to. */
   void rest() {
     boundary = read;
     boundaryFileCreated = fileCreated;

@@ -7,41 +7,32 @@ import dev.firn.source.SourceException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
+import org.apache.commons.lang3.function.FailableFunction;
 import org.slf4j.LoggerFactory;
 
 /** The connection on which tables are read, and a second one that sees who waits behind it. */
-final class ReadSession implements AutoCloseable {
-
-  /** Goes through the rows of a query. */
-  interface RowsReader<T> {
-    T read(ResultSet rows) throws SQLException;
-  }
+final class ReadSession extends Server {
 
   /** Shorter than any lock_wait_timeout, or a migration that waits a second would go unseen. */
   private static final String PROBE = "SELECT /*+ MAX_EXECUTION_TIME(400) */ 1 FROM %s WHERE FALSE";
 
-  private final Server server;
   private final Server lookout;
 
-  ReadSession(SourceSettings settings, Duration patience) {
-    this.server = new Server(settings, patience);
-    this.lookout = new Server(settings, Server.PATIENCE);
-  }
-
-  Server server() {
-    return server;
+  ReadSession(SourceSettings settings, Duration networkTimeout) {
+    super(settings, networkTimeout);
+    this.lookout = new Server(settings, PATIENCE);
   }
 
   /** Runs a query on the table, and fails with GAVE_WAY if another session waits for it. */
-  <T> T read(TableId table, String sql, RowsReader<T> reader) {
+  <T> T read(TableId table, String sql, FailableFunction<ResultSet, T, SQLException> reader) {
     return LockWaiterWatch.during(
         table,
         new Holder(table),
         () -> {
-          try (ResultSet rows = server.stream(sql)) {
-            return reader.read(rows);
+          try (ResultSet rows = stream(sql)) {
+            return reader.apply(rows);
           } catch (SQLException e) {
-            throw server.failure(e);
+            throw explain(e);
           }
         });
   }
@@ -53,7 +44,7 @@ final class ReadSession implements AutoCloseable {
 
   @Override
   public void close() {
-    server.close();
+    super.close();
     lookout.close();
   }
 
@@ -95,11 +86,11 @@ final class ReadSession implements AutoCloseable {
     @Override
     public void release() {
       try {
-        server.sessionId().ifPresent(id -> lookout.execute("KILL " + id));
+        sessionId().ifPresent(id -> lookout.execute("KILL " + id));
       } catch (SourceException e) {
         LoggerFactory.getLogger(ReadSession.class).debug("While ending a read", e);
       } finally {
-        server.disconnect();
+        disconnect();
         lookout.disconnect();
       }
     }

@@ -91,7 +91,7 @@ final class RowEvents {
     if (known == null || (selected == null && catalog.childrenOf(name).isEmpty())) {
       return new Target(name, null, name.sql(), null, Set.of(), Map.of());
     }
-    RowLayout layout = layout(known, in.take(in.remaining()), transaction);
+    RowLayout layout = layout(known, in, transaction);
     Map<String, Set<TableName>> reachedByUpdate = new HashMap<>();
     for (ColumnDefinition column : Objects.requireNonNull(catalog.find(name)).columns()) {
       reachedByUpdate.put(column.name(), cascades.ofUpdate(name, List.of(column.name())));
@@ -104,14 +104,15 @@ final class RowEvents {
   /**
    * Where the definition is in doubt or does not fit, the event's own replaces it if it has one.
    */
-  private @Nullable RowLayout layout(TableDefinition known, byte[] map, Transaction transaction) {
-    LoggedColumns logged = LoggedColumns.of(new Bytes(map), charsets);
+  private @Nullable RowLayout layout(TableDefinition known, Bytes map, Transaction transaction) {
+    List<TableMapType> types = TableMapType.readAll(map);
+    LoggedColumns logged = LoggedColumns.read(map, types, charsets);
     TableDefinition described = logged == null ? null : logged.redefine(known);
     TableName name = catalog.fold(known.name());
     RowLayout.BlurredLabels blurred = (column, index) -> members.label(name, column, index);
     if (!known.doubtful() && (logged == null || logged.agreeWith(known))) {
       TableDefinition labelled = described == null ? known : known.withLabelsOf(described);
-      RowLayout layout = RowLayout.of(labelled, new Bytes(map), charsets, blurred);
+      RowLayout layout = RowLayout.of(labelled, types, charsets, blurred);
       if (layout != null) {
         return layout;
       }
@@ -123,7 +124,7 @@ final class RowEvents {
       transaction.delivery.add(edit.events(), catalog.takeNotes());
       audit.want();
     }
-    return described == null ? null : RowLayout.of(described, new Bytes(map), charsets, blurred);
+    return described == null ? null : RowLayout.of(described, types, charsets, blurred);
   }
 
   private static String name(Bytes in) {

@@ -1,7 +1,6 @@
 package dev.firn.source.mysql;
 
 import com.github.shyiko.mysql.binlog.event.deserialization.AbstractRowsEventDataDeserializer;
-import com.github.shyiko.mysql.binlog.event.deserialization.ColumnType;
 import dev.firn.change.Row;
 import java.util.Arrays;
 import java.util.List;
@@ -31,27 +30,19 @@ final class RowLayout {
     this.cells = cells;
   }
 
-  /**
-   * Null if the event describes another table than the definition does.
-   *
-   * @param map the event, at its count of columns
-   */
+  /** Null if the event describes another table than the definition does. */
   static @Nullable RowLayout of(
-      TableDefinition table, Bytes map, Charsets charsets, BlurredLabels blurred) {
+      TableDefinition table, List<TableMapType> types, Charsets charsets, BlurredLabels blurred) {
     List<ColumnDefinition> columns = table.columns();
-    if (map.packed() != columns.size()) {
+    if (types.size() != columns.size()) {
       return null;
     }
-    byte[] types = map.take(columns.size());
-    map.packed();
-    Cell[] cells = new Cell[types.length];
-    for (int i = 0; i < types.length; i++) {
-      ColumnType type = ColumnType.byCode(types[i] & 0xFF);
-      Cell cell = type == null ? null : cell(type, map, columns.get(i), charsets, blurred);
-      if (cell == null) {
+    Cell[] cells = new Cell[types.size()];
+    for (int i = 0; i < cells.length; i++) {
+      if (!types.get(i).fits(columns.get(i))) {
         return null;
       }
-      cells[i] = cell;
+      cells[i] = cell(types.get(i), columns.get(i), charsets, blurred);
     }
     return new RowLayout(
         new Row.Shape(columns.stream().map(ColumnDefinition::name).toList()), cells);
@@ -79,62 +70,37 @@ final class RowLayout {
     return row;
   }
 
-  private static @Nullable Cell cell(
-      ColumnType type,
-      Bytes map,
-      ColumnDefinition column,
-      Charsets charsets,
-      BlurredLabels blurred) {
-    DataType declared = column.type();
-    return switch (type) {
-      case TINY -> when(declared == DataType.TINYINT, integer(column));
-      case SHORT -> when(declared == DataType.SMALLINT, integer(column));
-      case INT24 -> when(declared == DataType.MEDIUMINT, integer(column));
-      case LONG -> when(declared == DataType.INT, integer(column));
-      case LONGLONG -> when(declared == DataType.BIGINT, integer(column));
-      case NEWDECIMAL ->
-          when(
-              map.next() == column.length()
-                  && map.next() == column.scale()
-                  && declared == DataType.DECIMAL,
-              decimal(column.length(), column.scale()));
-      case FLOAT ->
-          when(
-              map.next() == Float.BYTES && declared == DataType.FLOAT,
-              in -> Values.widen(Float.intBitsToFloat((int) in.littleEndian(4))));
-      case DOUBLE ->
-          when(
-              map.next() == Double.BYTES && declared == DataType.DOUBLE,
-              in -> Double.longBitsToDouble(in.littleEndian(8)));
+  private static Cell cell(
+      TableMapType logged, ColumnDefinition column, Charsets charsets, BlurredLabels blurred) {
+    int width = logged.width();
+    return switch (column.type().family) {
+      case INTEGER -> integer(column);
+      case DECIMAL -> decimal(column.length(), column.scale());
+      case FLOAT -> in -> Values.widen(Float.intBitsToFloat((int) in.littleEndian(4)));
+      case DOUBLE -> in -> Double.longBitsToDouble(in.littleEndian(8));
       case BIT ->
-          when(
-              map.next() + 8 * map.next() == column.length() && declared == DataType.BIT,
-              column.length() == 1
-                  ? in -> in.next() != 0
-                  : in -> Values.unsigned(in.bigEndian((column.length() + 7) / 8)));
-      case YEAR -> when(declared == DataType.YEAR, RowLayout::year);
-      case DATE -> when(declared == DataType.DATE, Temporals::date);
-      case TIME_V2 ->
-          when(
-              map.next() == column.scale() && declared == DataType.TIME,
-              in -> Values.time(Temporals.time(in, column.scale())));
-      case DATETIME_V2 ->
-          when(
-              map.next() == column.scale() && declared == DataType.DATETIME,
-              in -> Values.moment(Temporals.datetime(in, column.scale()), ""));
-      case TIMESTAMP_V2 ->
-          when(
-              map.next() == column.scale() && declared == DataType.TIMESTAMP,
-              in -> Values.moment(Temporals.timestamp(in, column.scale()), "Z"));
-      case VARCHAR -> sized(map.littleEndian(2) < 256 ? 1 : 2, column, charsets);
-      case BLOB, JSON, GEOMETRY, VECTOR -> sized(map.next(), column, charsets);
-      case STRING -> fixed(map.next(), map.next(), column, charsets, blurred);
-      default -> null;
+          column.length() == 1
+              ? in -> in.next() != 0
+              : in -> Values.unsigned(in.bigEndian((column.length() + 7) / 8));
+      case YEAR -> RowLayout::year;
+      case DATE -> Temporals::date;
+      case TIME -> in -> Values.time(Temporals.time(in, column.scale()));
+      case DATETIME -> in -> Values.moment(Temporals.datetime(in, column.scale()), "");
+      case TIMESTAMP -> in -> Values.moment(Temporals.timestamp(in, column.scale()), "Z");
+      case ENUM -> in -> member(column, (int) in.littleEndian(width), blurred);
+      case SET -> in -> members(column, in.littleEndian(width), blurred);
+      case TEXT -> {
+        Charsets.Decoder decoder = charsets.of(column.charset());
+        yield in -> decoder.read(in, (int) in.littleEndian(width));
+      }
+      // The binlog leaves out the zeros that pad a BINARY.
+      case BYTES ->
+          column.type() == DataType.BINARY && logged.type() == DataType.CHAR
+              ? in -> Values.binary(Arrays.copyOf(in.take(in.next()), logged.length()))
+              : in -> Values.binary(in.take((int) in.littleEndian(width)));
+      case JSON -> in -> BinaryJson.print(in.take((int) in.littleEndian(width)));
+      case GEOMETRY -> in -> Values.geometry(in.take((int) in.littleEndian(width)));
     };
-  }
-
-  private static @Nullable Cell when(boolean agrees, Cell cell) {
-    return agrees ? cell : null;
   }
 
   private static Cell integer(ColumnDefinition column) {
@@ -158,24 +124,6 @@ final class RowLayout {
 
   private static int decimalBytes(int digits) {
     return digits / 9 * 4 + DECIMAL_BYTES[digits % 9];
-  }
-
-  /** CHAR, BINARY, ENUM and SET share a code. Two bits of the real one hold a long CHAR's size. */
-  private static @Nullable Cell fixed(
-      int realType, int size, ColumnDefinition column, Charsets charsets, BlurredLabels blurred) {
-    if (realType == ColumnType.ENUM.getCode()) {
-      return when(
-          column.type() == DataType.ENUM,
-          in -> member(column, (int) in.littleEndian(size), blurred));
-    }
-    if (realType == ColumnType.SET.getCode()) {
-      return when(
-          column.type() == DataType.SET, in -> members(column, in.littleEndian(size), blurred));
-    }
-    if (column.type() == DataType.BINARY) {
-      return in -> Values.binary(Arrays.copyOf(in.take(in.next()), size));
-    }
-    return sized((realType & 0x30) == 0x30 ? 1 : 2, column, charsets);
   }
 
   private static @Nullable String member(
@@ -202,19 +150,5 @@ final class RowLayout {
     }
     String label = column.labels().get(index);
     return column.blurredLabels() && label.contains("?") ? blurred.find(column, index) : label;
-  }
-
-  /** A value that follows its length. */
-  private static @Nullable Cell sized(int prefix, ColumnDefinition column, Charsets charsets) {
-    return switch (column.type().family) {
-      case TEXT -> {
-        Charsets.Decoder decoder = charsets.of(column.charset());
-        yield in -> decoder.read(in, (int) in.littleEndian(prefix));
-      }
-      case BYTES -> in -> Values.binary(in.take((int) in.littleEndian(prefix)));
-      case JSON -> in -> BinaryJson.print(in.take((int) in.littleEndian(prefix)));
-      case GEOMETRY -> in -> Values.geometry(in.take((int) in.littleEndian(prefix)));
-      default -> null;
-    };
   }
 }

@@ -1,14 +1,15 @@
 package dev.firn.source.mysql;
 
-import com.fasterxml.jackson.databind.util.ClassUtil;
+import com.mysql.cj.ServerVersion;
+import com.mysql.cj.jdbc.JdbcConnection;
 import dev.firn.config.SourceSettings;
-import dev.firn.source.Jdbc;
+import dev.firn.source.Concern;
 import dev.firn.source.Jdbc.RowMapper;
+import dev.firn.source.JdbcSession;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceException.Kind;
 import java.security.GeneralSecurityException;
 import java.sql.Connection;
-import java.sql.DatabaseMetaData;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -21,11 +22,11 @@ import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Properties;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.slf4j.LoggerFactory;
 
 /** A connection to the server, whose failures are {@link SourceException}s. */
-final class Server implements AutoCloseable {
+class Server extends JdbcSession {
 
   static final Duration PATIENCE = Duration.ofSeconds(30);
 
@@ -49,45 +50,22 @@ final class Server implements AutoCloseable {
         /*!80030 , show_gipk_in_create_table_and_information_schema = ON */""";
 
   private final SourceSettings settings;
-  private final Duration patience;
-  private volatile @Nullable Connection connection;
+  private final Duration networkTimeout;
+
   private volatile OptionalLong sessionId = OptionalLong.empty();
-  private volatile boolean closed;
 
   /**
    * Connects at first use.
    *
-   * @param patience how long a silent server is waited for
+   * @param networkTimeout how long a silent server is waited for
    */
-  Server(SourceSettings settings, Duration patience) {
+  Server(SourceSettings settings, Duration networkTimeout) {
     this.settings = settings;
-    this.patience = patience;
+    this.networkTimeout = networkTimeout;
   }
 
   SourceSettings settings() {
     return settings;
-  }
-
-  synchronized <T> List<T> query(String sql, RowMapper<T> mapper, Object... parameters) {
-    try {
-      return Jdbc.query(connection(), sql, mapper, parameters);
-    } catch (SQLException e) {
-      throw failure(e);
-    }
-  }
-
-  String text(String sql, Object... parameters) {
-    return query(sql, row -> Objects.toString(row.getString(1), ""), parameters).stream()
-        .findFirst()
-        .orElse("");
-  }
-
-  synchronized void execute(String sql) {
-    try {
-      Jdbc.execute(connection(), sql);
-    } catch (SQLException e) {
-      throw failure(e);
-    }
   }
 
   /** Runs a statement that needs a lock, and says whether it got it within two seconds. */
@@ -104,23 +82,41 @@ final class Server implements AutoCloseable {
   }
 
   /** The server's code for a statement that it did not run; 0 if it gave no answer. */
-  static int errorCode(SourceException failure) {
+  private static int errorCode(SourceException failure) {
     return failure.getCause() instanceof SQLException cause ? cause.getErrorCode() : 0;
   }
 
-  /** Rows that arrive as they are read. The connection is busy until they are closed. */
-  ResultSet stream(String sql) throws SQLException {
-    Statement statement = connection().createStatement();
-    statement.setEscapeProcessing(false);
-    statement.setFetchSize(Integer.MIN_VALUE);
-    statement.closeOnCompletion();
-    return statement.executeQuery(sql);
+  /** Runs work that the server may refuse, and returns its code for that, or 0. Silence throws. */
+  static int errorCodeOf(Runnable work) {
+    try {
+      work.run();
+      return 0;
+    } catch (SourceException e) {
+      if (errorCode(e) == 0) {
+        throw e;
+      }
+      LoggerFactory.getLogger(Server.class)
+          .debug("The server refused a statement with error {}", errorCode(e));
+      return errorCode(e);
+    }
   }
 
-  Instant now() {
+  /** Rows that arrive as they are read. The connection is busy until they are closed. */
+  ResultSet stream(String sql) {
+    return call(
+        open -> {
+          Statement statement = open.createStatement();
+          statement.setEscapeProcessing(false);
+          statement.setFetchSize(Integer.MIN_VALUE);
+          statement.closeOnCompletion();
+          return statement.executeQuery(sql);
+        });
+  }
+
+  @Override
+  public Instant now() {
     return Instant.EPOCH.plus(
-        Long.parseLong(text("SELECT CAST(UNIX_TIMESTAMP(NOW(6)) * 1000000 AS SIGNED)")),
-        ChronoUnit.MICROS);
+        number("SELECT CAST(UNIX_TIMESTAMP(NOW(6)) * 1000000 AS SIGNED)"), ChronoUnit.MICROS);
   }
 
   /** Where the binlog ends. */
@@ -134,53 +130,34 @@ final class Server implements AutoCloseable {
   }
 
   <T> T binlogStatus(RowMapper<T> mapper) {
-    return query(isAtLeast(8, 2) ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS", mapper).get(0);
+    return queryOne(isAtLeast(8, 2) ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS", mapper);
   }
 
   boolean isAtLeast(int major, int minor) {
-    try {
-      DatabaseMetaData server = connection().getMetaData();
-      return server.getDatabaseMajorVersion() * 100 + server.getDatabaseMinorVersion()
-          >= major * 100 + minor;
-    } catch (SQLException e) {
-      throw failure(e);
-    }
+    return call(
+        open ->
+            ((JdbcConnection) open)
+                .getServerVersion()
+                .meetsMinimum(new ServerVersion(major, minor, 0)));
   }
 
-  private synchronized Connection connection() throws SQLException {
-    Connection open = connection;
-    if (open == null && !closed) {
-      open = connect(settings);
-      connection = open;
-      if (closed) {
-        close();
-      }
-      try (Statement statement = open.createStatement()) {
-        open.setNetworkTimeout(Runnable::run, (int) patience.toMillis());
-        Prerequisites.requireMySql8(settings, open.getMetaData());
-        statement.execute(SESSION);
-        // The id that the driver knows may be a proxy's own, and another session's at the server.
-        sessionId =
-            OptionalLong.of(
-                Jdbc.query(open, "SELECT CONNECTION_ID()", row -> row.getLong(1)).get(0));
-      } catch (SQLException | SourceException e) {
-        disconnect();
-        throw e;
-      }
+  @Override
+  protected void prepare(Connection opened) throws SQLException {
+    setNetworkTimeout(networkTimeout);
+    String version = opened.getMetaData().getDatabaseProductVersion();
+    if (!isAtLeast(8, 0) || version.contains("MariaDB")) {
+      throw new SourceException(
+          Concern.fault(
+              "source.%s.url names a server of version %s. Firn needs MySQL 8.0 or later."
+                  .formatted(settings.name(), version)));
     }
-    if (open == null) {
-      throw new SQLException("the connection was closed");
-    }
-    return open;
+    execute(SESSION);
+    // The id that the driver knows may be a proxy's own, and another session's at the server.
+    sessionId = OptionalLong.of(number("SELECT CONNECTION_ID()"));
   }
 
-  /** A connection with the user's options, and a session as the server's defaults make it. */
-  private static Connection connect(SourceSettings settings) throws SQLException {
-    return DriverManager.getConnection(
-        "jdbc:mysql://" + settings.host() + ":" + settings.port() + "/", properties(settings));
-  }
-
-  private static Properties properties(SourceSettings settings) {
+  @Override
+  protected Connection connect() throws SQLException {
     Properties properties = new Properties();
     properties.setProperty("connectTimeout", "10000");
     properties.setProperty("socketTimeout", "10000");
@@ -196,15 +173,22 @@ final class Server implements AutoCloseable {
     properties.setProperty("tinyInt1isBit", "false");
     properties.setProperty("maxAllowedPacket", "1073741824");
     properties.setProperty("allowLoadLocalInfile", "false");
-    return properties;
+    return DriverManager.getConnection(
+        "jdbc:mysql://" + settings.host() + ":" + settings.port() + "/", properties);
   }
 
-  SourceException failure(SQLException e) {
-    return failure(settings, e.getErrorCode(), e);
+  @Override
+  public SourceException explain(Throwable failure) {
+    return failure instanceof SourceException sorted
+        ? sorted
+        : explain(failure, failure instanceof SQLException e ? e.getErrorCode() : 0);
   }
 
-  static SourceException failure(SourceSettings settings, int code, Throwable e) {
-    Throwable root = ClassUtil.getRootCause(e);
+  /**
+   * @param code the server's, or 0
+   */
+  SourceException explain(Throwable e, int code) {
+    Throwable root = ExceptionUtils.getRootCause(e);
     if (root instanceof SourceException refusal) {
       return refusal;
     }
@@ -218,7 +202,7 @@ final class Server implements AutoCloseable {
     if (BAD_LOGIN.contains(code)) {
       fix = "Check the user in " + prefix + ".url, and " + prefix + ".password.";
     } else if (MISSING_GRANT.contains(code)) {
-      fix = Prerequisites.grantAdvice("'" + settings.user() + "'");
+      fix = "As an administrator, run: " + MySqlGrants.everything("'" + settings.user() + "'");
     } else if (code == TLS_REQUIRED || isAboutTls(root)) {
       return new SourceException(
           Kind.REFUSED,
@@ -255,31 +239,9 @@ final class Server implements AutoCloseable {
     return sessionId;
   }
 
-  /** Any thread may call this, and it ends whatever the connection is doing. */
   @Override
-  public void close() {
-    closed = true;
-    disconnect();
-  }
-
-  /** Like {@link #close}, but the next use connects again. */
-  void disconnect() {
-    Connection open = connection;
-    connection = null;
+  public void disconnect() {
     sessionId = OptionalLong.empty();
-    if (open != null) {
-      // Closing a TLS socket can wait for a server that hangs.
-      Thread closer = new Thread(() -> abort(open), "close " + settings.name());
-      closer.setDaemon(true);
-      closer.start();
-    }
-  }
-
-  private static void abort(Connection open) {
-    try {
-      open.abort(Runnable::run);
-    } catch (SQLException e) {
-      LoggerFactory.getLogger(Server.class).debug("While closing a connection", e);
-    }
+    super.disconnect();
   }
 }

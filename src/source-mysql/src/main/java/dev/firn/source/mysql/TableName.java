@@ -1,6 +1,7 @@
 package dev.firn.source.mysql;
 
 import dev.firn.change.TableId;
+import dev.firn.config.SourceSettings;
 import java.util.List;
 
 /** A table's name on its server. */
@@ -20,6 +21,10 @@ record TableName(String database, String table) {
 
   static String quote(String identifier) {
     return "`" + identifier.replace("`", "``") + "`";
+  }
+
+  boolean isSelectedBy(SourceSettings settings) {
+    return settings.includes(database, table);
   }
 
   String sql() {

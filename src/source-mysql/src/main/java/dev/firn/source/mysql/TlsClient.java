@@ -231,8 +231,7 @@ final class TlsClient {
   }
 
   private static SourceException unusable(String option, String cause) {
-    return new SourceException(
-        SourceException.Kind.REFUSED,
+    return SourceException.refused(
         "A MySQL source's URL has %s, which cannot be used: %s.".formatted(option, cause));
   }
 }

@@ -1,12 +1,10 @@
 package dev.firn.source.mysql;
 
 import dev.firn.change.Op;
-import dev.firn.source.SourceException;
 import dev.firn.source.mysql.TableDefinition.Cascade;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /**
  * The tables that a cascade may reach through a parent whose own foreign keys are not known, since
@@ -32,23 +30,13 @@ final class UnseenCascades {
 
   /** Whether a foreign key names a table that is missing, as opposed to hidden from this user. */
   static boolean isDropped(Server server, TableName parent) {
-    try {
-      server.execute("SHOW CREATE TABLE " + parent.sql());
-      return false;
-    } catch (SourceException e) {
-      if (Server.errorCode(e) == 0) {
-        throw e;
-      }
-      return Server.errorCode(e) == NO_SUCH_TABLE;
-    }
+    return Server.errorCodeOf(() -> server.execute("SHOW CREATE TABLE " + parent.sql()))
+        == NO_SUCH_TABLE;
   }
 
   /** REFERENCES shows a table's definition and none of its rows. */
   static String grant(Server server, TableName parent) {
-    return Prerequisites.grant(
-        List.of("REFERENCES"),
-        TableName.quote(parent.database()),
-        new Prerequisites(server).account());
+    return MySqlGrants.grant(List.of("REFERENCES"), parent.database(), MySqlGrants.account(server));
   }
 
   /** What an update or a delete in any table may reach, each with the reason. */
@@ -81,11 +69,7 @@ final class UnseenCascades {
 
   private void add(TableName parent, String reason) {
     // A delete can set a key to NULL and so be passed on as an update, but not the other way round.
-    put(cascades.ofAnything(parent), reason, reachedByDelete);
-    put(cascades.ofAnyUpdate(parent), reason, reachedByUpdate);
-  }
-
-  private static void put(Set<TableName> tables, String reason, Map<TableName, String> into) {
-    tables.forEach(table -> into.putIfAbsent(table, reason));
+    cascades.ofAnything(parent).forEach(table -> reachedByDelete.putIfAbsent(table, reason));
+    cascades.ofAnyUpdate(parent).forEach(table -> reachedByUpdate.putIfAbsent(table, reason));
   }
 }

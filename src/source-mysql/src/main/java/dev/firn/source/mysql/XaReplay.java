@@ -8,22 +8,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** An XA transaction's events once more, at its commit: from memory, or else from the binlog. */
-final class XaReplay implements AutoCloseable {
-
-  final String xid;
-
-  private final Iterator<BinlogEvent> kept;
-  private final @Nullable BinlogFeed feed;
-
-  private XaReplay(String xid, Iterator<BinlogEvent> kept, @Nullable BinlogFeed feed) {
-    this.xid = xid;
-    this.kept = kept;
-    this.feed = feed;
-  }
+record XaReplay(String xid, Iterator<BinlogEvent> kept, @Nullable BinlogFeed feed)
+    implements AutoCloseable {
 
   /** Null if the events were not kept, and their binlog was purged or is another server's. */
   static @Nullable XaReplay open(
-      XaTransaction transaction, Server server, Map<String, String> route) {
+      XaTransaction transaction, Server server, Map<String, String> options) {
     List<BinlogEvent> events = transaction.events();
     if (events != null) {
       return new XaReplay(transaction.xid, events.iterator(), null);
@@ -33,7 +23,11 @@ final class XaReplay implements AutoCloseable {
       return new XaReplay(
           transaction.xid,
           Collections.emptyIterator(),
-          BinlogFeed.openSecond(server, route, transaction.start));
+
+          // Beside the connection that stays open, and so never under a server id that the settings
+          // fix.
+          BinlogFeed.open(
+              server, BinlogConnection.withRandomServerId(options), transaction.start, false));
     } catch (SourceException e) {
       if (e.kind() != SourceException.Kind.GAP) {
         throw e;

@@ -13,20 +13,15 @@ final class XaTransaction {
   final Bookmark start;
 
   private final long mostBytes;
-  private @Nullable List<BinlogEvent> events = new ArrayList<>();
+  private @Nullable List<BinlogEvent> events;
   private long bytes;
 
+  /** With no bytes to spare it keeps no events, as for one that an earlier stream has passed. */
   XaTransaction(String xid, Bookmark start, long mostBytes) {
+    this.events = mostBytes == 0 ? null : new ArrayList<>();
     this.xid = xid;
     this.start = start;
     this.mostBytes = mostBytes;
-  }
-
-  /** One whose events an earlier stream has passed. */
-  static XaTransaction withoutEvents(String xid, Bookmark start) {
-    XaTransaction transaction = new XaTransaction(xid, start, 0);
-    transaction.events = null;
-    return transaction;
   }
 
   /** Keeps the event, or none at all once they are too many. */

@@ -19,7 +19,7 @@ class DdlReaderTest {
           Settings.of(
                   Map.of("source.s.url", "mysql://firn@127.0.0.1", "source.s.password", "secret"))
               .source("s"),
-          new BinlogFilter(List.of(), List.of()),
+          BinlogFilter.NONE,
           false,
           database -> "utf8mb4");
 
