@@ -179,10 +179,7 @@ public final class Pipeline implements AutoCloseable {
 
   public Verifier verifier(SourceSettings source) {
     return new Verifier(
-        settings.tables(),
-        source(source),
-        buffer(source.name()),
-        () -> snowflake().connect("verify"));
+        settings, source(source), buffer(source.name()), () -> snowflake().connect("verify"));
   }
 
   @Override

@@ -96,7 +96,7 @@ public final class SnowflakeLogin {
                 require(row.getString(1), "database", account.database());
                 return require(row.getString(2), "warehouse", account.warehouse());
               });
-      AutoSuspend.read(session.connection(), warehouse).ifPresent(meter::learn);
+      AutoSuspend.read(session, warehouse).ifPresent(meter::learn);
     } catch (SQLException e) {
       LOG.warn("{} Firn keeps trying.", e.getMessage());
     }

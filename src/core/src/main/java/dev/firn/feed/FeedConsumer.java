@@ -91,7 +91,8 @@ final class FeedConsumer extends ScheduledPollConsumer {
 
   private KafkaConsumer<byte[], byte[]> join() {
     Map<String, Object> config =
-        cluster.consumerConfig(
+        cluster.strictConsumerConfig(
+            group,
             Map.of(
                 ConsumerConfig.MAX_POLL_RECORDS_CONFIG,
                 BATCH_RECORDS,
@@ -101,10 +102,7 @@ final class FeedConsumer extends ScheduledPollConsumer {
                 1_000,
                 ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG,
                 10_000));
-    config.put(ConsumerConfig.GROUP_ID_CONFIG, group);
-    config.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
-    // Left to itself, Kafka would pass over what retention has removed.
-    config.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");
+
     KafkaConsumer<byte[], byte[]> consumer =
         new KafkaConsumer<>(config) {
           @Override

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public record BlockStatus(
     String block, @Nullable Order paused, StageStatus load, List<TopicStatus> topics) {
 
-  public static BlockStatus read(RawTopics raw) {
+  private static BlockStatus read(RawTopics raw) {
     return new BlockStatus(
         raw.name(),
         raw.pauses().ofSource(),

@@ -1,6 +1,7 @@
 package dev.firn.ops;
 
 import dev.firn.config.Settings;
+import dev.firn.ops.TableStatus.State;
 import dev.firn.ops.ingest.IngestSteps;
 import dev.firn.topic.TopicStatus;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -76,28 +77,28 @@ public final class Metrics {
     }
     source.stages().forEach(stage -> add(tags, stage));
     source.tables().stream()
-        .filter(table -> !table.state().equals("gone"))
+        .filter(table -> table.state() != State.GONE)
         .forEach(table -> add(tags.and("table", table.table()), table));
   }
 
   private void add(Tags source, StageStatus stage) {
-    Tags tags = source.and("stage", stage.stage());
-    flag("stage.up", tags, stage.state().equals("running") || stage.state().equals("paused"));
+    Tags tags = source.and("stage", stage.stage().toString());
+    flag("stage.up", tags, stage.isUp());
     put("stage.changes.per.second", tags, stage.changesPerSecond());
     put("stage.lag.seconds", tags, stage.lagSeconds());
     put("stage.pending.changes", tags, stage.pendingChanges());
   }
 
   private void add(Tags tags, TableStatus table) {
-    flag("table.held", tags, table.state().equals("held"));
-    flag("table.paused", tags, table.state().equals("paused"));
+    flag("table.held", tags, table.state() == State.HELD);
+    flag("table.paused", tags, table.state() == State.PAUSED);
     put("table.lag.seconds", tags, table.lagSeconds());
     put("table.pending.changes", tags, table.pendingChanges());
     put("table.changes.per.second", tags, table.changesPerSecond());
     put("table.overflows", tags, table.overflows());
     flag("table.overflow.fault", tags, table.overflowFault() != null);
-    flag("table.loading", tags, table.state().equals("loading"));
-    flag("table.repairing", tags, table.state().equals("repairing"));
+    flag("table.loading", tags, table.state() == State.LOADING);
+    flag("table.repairing", tags, table.state() == State.REPAIRING);
     flag("table.lost.versions", tags, table.lostVersions() != null);
     put("table.topic.bytes", tags, table.topicBytes());
     put("table.retention.left.seconds", tags, table.unloaded().retentionSecondsLeft());

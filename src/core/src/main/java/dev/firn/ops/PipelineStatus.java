@@ -38,18 +38,14 @@ public record PipelineStatus(
   /** From Kafka alone. */
   public static PipelineStatus read(Settings settings, Cluster cluster, Board journal) {
     Cost cost = Cost.read(journal, settings.destination());
-    Map<String, Long> sizes = new TopicGauge(cluster).sizes();
+    TopicGauge gauge = new TopicGauge(cluster);
+    Map<String, Long> sizes = gauge.sizes();
     Predicate<TableId> acceptsOverflow =
-        table ->
-            settings
-                .tables()
-                .ruleFor(table.source(), table.schema(), table.table())
-                .acceptsOverflow();
+        table -> settings.tables().ruleFor(table).acceptsOverflow();
     List<SourceStatus> sources =
         settings.sources().stream()
-            .map(
-                source ->
-                    SourceStatus.measure(cluster.source(source.name()), acceptsOverflow, sizes))
+            .map(source -> cluster.source(source.name()))
+            .map(buffer -> SourceStatus.read(buffer, acceptsOverflow, sizes, gauge::unread))
             .toList();
     List<BlockStatus> blocks = BlockStatus.readAll(cluster, settings);
     return new PipelineStatus(
@@ -71,24 +67,18 @@ public record PipelineStatus(
         sources.stream()
             .map(source -> withFreshLog(source, settings.source(source.source())))
             .toList();
-    return new PipelineStatus(
-        name,
-        at,
-        needsAttention,
-        asked.stream().map(CompletableFuture::join).toList(),
-        topicBlocks,
-        cost,
-        commands);
+    List<SourceStatus> fresh = asked.stream().map(CompletableFuture::join).toList();
+    return new PipelineStatus(name, at, needsAttention, fresh, topicBlocks, cost, commands);
   }
 
   private CompletableFuture<SourceStatus> withFreshLog(SourceStatus status, SourceSettings source) {
-    boolean stopped = status.stage(Stage.CAPTURE).state().equals("stopped");
+    boolean stopped = status.stage(Stage.CAPTURE).state() == StageStatus.State.STOPPED;
     if (status.capturedTo() == null
         || (!stopped && status.log() != null && status.log().at().plus(OUTDATED).isAfter(at))) {
       return CompletableFuture.completedFuture(status);
     }
     return CompletableFuture.supplyAsync(
-            () -> Surveyor.measureLog(source).map(status::with).orElse(status))
+            () -> SourceStatus.measureLog(source).map(status::with).orElse(status))
         .orTimeout(SOURCE_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
         .exceptionally(
             failure -> {

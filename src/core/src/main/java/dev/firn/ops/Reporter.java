@@ -34,7 +34,7 @@ public final class Reporter {
   private final Board board;
   private final Map<Stage, Gauge> gauges = new EnumMap<>(Stage.class);
 
-  private final Map<Stage, BooleanSupplier> turns = new EnumMap<>(Stage.class);
+  private final Map<Stage, BooleanSupplier> assignments = new EnumMap<>(Stage.class);
   private final Map<Stage, BooleanSupplier> pauses = new EnumMap<>(Stage.class);
   private final Map<String, String> postedErrors = new HashMap<>();
   private final List<Runnable> preparations = new ArrayList<>();
@@ -60,9 +60,9 @@ public final class Reporter {
     gauges.put(stage, new Gauge(count, new MovingRate(stretch, Instant.now()), problem));
   }
 
-  /** Leaves the stage's report to another process while it is that one's turn. */
-  public void onlyWhile(Stage stage, BooleanSupplier myTurn) {
-    turns.put(stage, myTurn);
+  /** Leaves the stage's report to another process while the source is assigned to that one. */
+  public void onlyWhile(Stage stage, BooleanSupplier assigned) {
+    assignments.put(stage, assigned);
   }
 
   public void pausedWhile(Stage stage, BooleanSupplier paused) {
@@ -85,7 +85,7 @@ public final class Reporter {
 
   private Map<Stage, Gauge> active() {
     Map<Stage, Gauge> active = new EnumMap<>(gauges);
-    active.keySet().removeIf(stage -> !turns.getOrDefault(stage, () -> true).getAsBoolean());
+    active.keySet().removeIf(stage -> !assignments.getOrDefault(stage, () -> true).getAsBoolean());
     return active;
   }
 
@@ -97,19 +97,14 @@ public final class Reporter {
     Instant now = Instant.now();
 
     Map<String, StageReport> reports = new HashMap<>();
-    active()
-        .forEach(
-            (stage, gauge) -> {
-              long rate = gauge.rate().next(now, gauge.count().getAsLong());
-              reports.put(
-                  stage.toString(),
-                  new StageReport(
-                      now,
-                      running,
-                      rate,
-                      gauge.problem().get(),
-                      pauses.getOrDefault(stage, () -> false).getAsBoolean()));
-            });
+    for (Map.Entry<Stage, Gauge> stage : active().entrySet()) {
+      Gauge gauge = stage.getValue();
+      long rate = gauge.rate().next(now, gauge.count().getAsLong());
+      boolean paused = pauses.getOrDefault(stage.getKey(), () -> false).getAsBoolean();
+      reports.put(
+          stage.getKey().toString(),
+          new StageReport(now, running, rate, gauge.problem().get(), paused));
+    }
     try {
       board.post(Section.STAGES, reports);
       reports.forEach(this::keepError);
@@ -124,7 +119,7 @@ public final class Reporter {
     if (problem == null) {
       postedErrors.remove(stage);
     } else if (!problem.equals(postedErrors.get(stage))) {
-      board.post(LastError.SECTION, stage, new LastError(report.at(), problem));
+      board.post(Section.LAST_ERRORS, stage, new LastError(report.at(), problem));
       postedErrors.put(stage, problem);
     }
   }

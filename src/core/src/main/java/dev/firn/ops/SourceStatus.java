@@ -17,6 +17,8 @@ import dev.firn.buffer.state.StageReport;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
+import dev.firn.config.SourceSettings;
+import dev.firn.source.SourceEngine;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -49,17 +51,14 @@ public record SourceStatus(
     @Nullable SourceLog log,
     List<TableStatus> tables) {
 
-  /** From the board alone, which is quick: without the topics' sizes and what waits in them. */
+  /**
+   * From the control topic alone, which is quick: without the topics' sizes and what waits in them.
+   */
   public static SourceStatus read(SourceBuffer buffer) {
     return read(buffer, table -> false, Map.of(), starts -> Map.of());
   }
 
-  static SourceStatus measure(
-      SourceBuffer buffer, Predicate<TableId> acceptsOverflow, Map<String, Long> topicSizes) {
-    return read(buffer, acceptsOverflow, topicSizes, new TopicGauge(buffer.cluster())::unread);
-  }
-
-  private static SourceStatus read(
+  static SourceStatus read(
       SourceBuffer buffer,
       Predicate<TableId> acceptsOverflow,
       Map<String, Long> topicSizes,
@@ -68,51 +67,49 @@ public record SourceStatus(
     // In this order, so that no table gets the time of a round that has left it behind.
     Map<String, AppliedCheckpoint> groups = board.read(Section.APPLIED);
     Map<String, AppliedTable> applied = board.read(Section.APPLIED_TABLES);
-    List<DeadLetter> letters = buffer.deadLetters().list();
+    List<DeadLetter> deadLetters = buffer.deadLetters().list();
     Optional<Checkpoint> checkpoint = buffer.state().checkpoint();
     Collection<TableState> captured = checkpoint.map(Checkpoint::tables).orElse(Map.of()).values();
     Instant now = Instant.now();
+    StageStatus load =
+        StageStatus.of(Stage.LOAD, board.get(Section.STAGES, Stage.LOAD.toString()), now);
     TableStatus.Facts facts =
         new TableStatus.Facts(
             now,
             applied,
             groups,
-            LettersByTable.of(letters, captured, buffer.state()),
+            LettersByTable.of(deadLetters, captured, buffer.state()),
             acceptsOverflow,
             board.read(Section.VERDICTS),
-            board.read(Pauses.TABLES),
-            board.read(Rates.SECTION).getOrDefault(Rates.KEY, new Rates(now, Map.of())),
-            (double)
-                StageStatus.of(
-                        Stage.LOAD, board.read(Section.STAGES).get(Stage.LOAD.toString()), now)
-                    .changesPerSecond(),
+            board.read(Section.PAUSED_TABLES),
+            board.read(Section.RATES).getOrDefault(Rates.KEY, new Rates(now, Map.of())),
+            (double) load.changesPerSecond(),
             topicSizes,
             gauge.apply(Backlog.starts(captured, board.read(Section.LANDED))));
     List<TableStatus> tables =
         captured.stream().map(table -> TableStatus.of(table, facts)).toList();
     Instant capturedTo =
         checkpoint.map(Checkpoint::sourceTime).filter(Instant.EPOCH::isBefore).orElse(null);
+    List<AppliedTable> ofCaptured =
+        captured.stream()
+            .map(table -> applied.get(table.table().key()))
+            .filter(Objects::nonNull)
+            .toList();
     return new SourceStatus(
         buffer.topics().source(),
-        stages(
-            board,
-            tables,
-            capturedTo,
-            appliedTo(
-                groups,
-                captured.stream()
-                    .map(table -> applied.get(table.table().key()))
-                    .filter(Objects::nonNull)
-                    .toList())),
+        stages(board, tables, capturedTo, appliedTo(groups, ofCaptured)),
         capturedTo,
-        letters.size(),
+        deadLetters.size(),
         board.read(Section.RULE_FAULTS).values().stream().sorted().toList(),
         new Pauses(board).ofSource(),
-        board.read(SourceLog.SECTION).get(SourceLog.KEY),
+        board.get(Section.SOURCE_LOG, SourceLog.KEY),
         tables);
   }
 
-  /** The time of the group that is furthest behind. The board also keeps groups that have ended. */
+  /**
+   * The time of the group that is furthest behind. The control topic also keeps groups that have
+   * ended.
+   */
   static @Nullable Instant appliedTo(
       Map<String, AppliedCheckpoint> groups, Collection<AppliedTable> tables) {
     return Stream.concat(
@@ -131,7 +128,7 @@ public record SourceStatus(
       @Nullable Instant capturedTo,
       @Nullable Instant appliedTo) {
     Map<String, StageReport> reports = board.read(Section.STAGES);
-    Map<String, LastError> errors = board.read(LastError.SECTION);
+    Map<String, LastError> errors = board.read(Section.LAST_ERRORS);
     Instant now = Instant.now();
     long pending = tables.stream().mapToLong(TableStatus::pendingChanges).sum();
     long unloaded = tables.stream().mapToLong(table -> table.unloaded().changes()).sum();
@@ -152,10 +149,17 @@ public record SourceStatus(
   }
 
   public StageStatus stage(Stage stage) {
-    return stages.stream()
-        .filter(each -> each.stage().equals(stage.toString()))
-        .findFirst()
-        .orElseThrow();
+    return stages.stream().filter(each -> each.stage() == stage).findFirst().orElseThrow();
+  }
+
+  /** Asks the database how much log it keeps. Empty for a source that has none. */
+  static Optional<SourceLog> measureLog(SourceSettings source) {
+    return SourceEngine.of(source)
+        .flatMap(engine -> engine.retainedLog(source))
+        .map(
+            log ->
+                new SourceLog(
+                    Instant.now(), log.kind(), log.bytes(), log.bytesLeft(), log.keptSeconds()));
   }
 
   SourceStatus with(SourceLog fresh) {

@@ -1,5 +1,6 @@
 package dev.firn.ops;
 
+import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.Locale;
 
 /** The three parts of a pipeline, which can run in one process or several. */
@@ -8,6 +9,7 @@ public enum Stage {
   LOAD,
   APPLY;
 
+  @JsonValue
   @Override
   public String toString() {
     return name().toLowerCase(Locale.ROOT);

@@ -1,22 +1,22 @@
 package dev.firn.ops;
 
+import com.fasterxml.jackson.annotation.JsonValue;
 import dev.firn.buffer.state.LastError;
 import dev.firn.buffer.state.StageReport;
 import java.time.Instant;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How one stage of a source is doing.
  *
- * @param state {@code running}, {@code waiting} on its problem, {@code paused}, {@code stopped}, or
- *     {@code silent} where it ended without a word or cannot reach Kafka
  * @param lagSeconds for capture and apply, how far they are behind the source; for load, how long
  *     its oldest change has waited in Kafka
  * @param pendingChanges those that wait for this stage; the source does not tell capture's
  */
 public record StageStatus(
-    String stage,
-    String state,
+    Stage stage,
+    State state,
     long changesPerSecond,
     @Nullable Instant lastSeen,
     @Nullable String problem,
@@ -24,26 +24,46 @@ public record StageStatus(
     @Nullable Long lagSeconds,
     @Nullable Long pendingChanges) {
 
+  public enum State {
+    RUNNING,
+    /** On its problem. */
+    WAITING,
+    PAUSED,
+    STOPPED,
+    /** It ended without a word, or cannot reach Kafka. */
+    SILENT;
+
+    @JsonValue
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  boolean isUp() {
+    return state == State.RUNNING || state == State.PAUSED;
+  }
+
   boolean isFaulty() {
-    return problem != null || state.equals("silent");
+    return problem != null || state == State.SILENT;
   }
 
   static StageStatus of(Stage stage, @Nullable StageReport report, Instant now) {
     if (report == null) {
-      return new StageStatus(stage.toString(), "stopped", 0, null, null, null, null, null);
+      return new StageStatus(stage, State.STOPPED, 0, null, null, null, null, null);
     }
-    boolean alive = report.isAlive(now);
-    String working = report.problem() != null ? "waiting" : report.paused() ? "paused" : "running";
-    String ended = report.running() ? "silent" : "stopped";
+    long rate = report.isAlive(now) ? report.changesPerSecond() : 0;
     return new StageStatus(
-        stage.toString(),
-        alive ? working : ended,
-        alive ? report.changesPerSecond() : 0,
-        report.at(),
-        report.problem(),
-        null,
-        null,
-        null);
+        stage, state(report, now), rate, report.at(), report.problem(), null, null, null);
+  }
+
+  private static State state(StageReport report, Instant now) {
+    if (!report.isAlive(now)) {
+      return report.running() ? State.SILENT : State.STOPPED;
+    } else if (report.problem() != null) {
+      return State.WAITING;
+    }
+    return report.paused() ? State.PAUSED : State.RUNNING;
   }
 
   StageStatus with(@Nullable LastError error, @Nullable Long lag, @Nullable Long pending) {

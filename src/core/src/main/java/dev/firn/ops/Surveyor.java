@@ -2,12 +2,11 @@ package dev.firn.ops;
 
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.state.Rates;
+import dev.firn.buffer.state.Section;
 import dev.firn.buffer.state.SourceLog;
-import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.config.SourceSettings;
-import dev.firn.source.SourceEngine;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -47,7 +46,7 @@ public final class Surveyor {
       // Before capture has worked, asking the source would only repeat its failed logins.
       if (measuring == null && !before.isEmpty() && Instant.now().isAfter(nextLog)) {
         nextLog = Instant.now().plus(LOG_INTERVAL);
-        measuring = new FutureTask<>(() -> measureLog(source));
+        measuring = new FutureTask<>(() -> SourceStatus.measureLog(source));
         Thread thread = new Thread(measuring, "survey " + source.name());
         thread.setDaemon(true);
         thread.start();
@@ -61,31 +60,21 @@ public final class Surveyor {
     }
   }
 
-  /** A late answer is left for the next turn, so that a source which hangs holds up no stop. */
+  /** A late answer is left for the next call, so that a source which hangs holds up no stop. */
   private void postLog(FutureTask<Optional<SourceLog>> answer)
       throws InterruptedException, ExecutionException {
     measuring = null;
     try {
       answer
           .get(1, TimeUnit.SECONDS)
-          .ifPresent(log -> buffer.board().post(SourceLog.SECTION, SourceLog.KEY, log));
+          .ifPresent(log -> buffer.board().post(Section.SOURCE_LOG, SourceLog.KEY, log));
     } catch (TimeoutException late) {
       measuring = answer;
     }
   }
 
-  static Optional<SourceLog> measureLog(SourceSettings source) {
-    return SourceEngine.of(source)
-        .flatMap(engine -> engine.retainedLog(source))
-        .map(
-            log ->
-                new SourceLog(
-                    Instant.now(), log.kind(), log.bytes(), log.bytesLeft(), log.keptSeconds()));
-  }
-
   private void postRates() {
-    Map<TableId, TableState> tables =
-        buffer.state().checkpoint().map(Checkpoint::tables).orElse(Map.of());
+    Map<TableId, TableState> tables = buffer.state().tableStates();
     Instant now = Instant.now();
     long millis = Math.max(1, Duration.between(countedAt, now).toMillis());
     Map<String, Double> rates = new HashMap<>();
@@ -99,7 +88,7 @@ public final class Surveyor {
     before = tables;
     countedAt = now;
     if (!rates.isEmpty() || !wasIdle) {
-      buffer.board().post(Rates.SECTION, Rates.KEY, new Rates(now, rates));
+      buffer.board().post(Section.RATES, Rates.KEY, new Rates(now, rates));
     }
     wasIdle = rates.isEmpty();
   }

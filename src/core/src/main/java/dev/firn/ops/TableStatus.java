@@ -1,5 +1,6 @@
 package dev.firn.ops;
 
+import com.fasterxml.jackson.annotation.JsonValue;
 import dev.firn.buffer.TopicGauge;
 import dev.firn.buffer.state.AppliedCheckpoint;
 import dev.firn.buffer.state.AppliedTable;
@@ -25,10 +26,6 @@ import org.jspecify.annotations.Nullable;
 /**
  * How one table is doing.
  *
- * @param state {@code current} where it moves with the source's other tables from one transaction's
- *     end to another. Otherwise {@code loading}, {@code repairing}, <code>snapshots</code> (kept by
- *     them alone), {@code incomplete} (it has dead letters), {@code paused}, {@code held} or {@code
- *     gone}
  * @param note why, with the fix where there is one
  * @param sourceTime the warehouse table has every change before this time; null where no such time
  *     is known
@@ -41,7 +38,7 @@ import org.jspecify.annotations.Nullable;
 public record TableStatus(
     String table,
     @Nullable String target,
-    String state,
+    State state,
     @Nullable String note,
     @Nullable Instant sourceTime,
     @Nullable Long lagSeconds,
@@ -57,6 +54,26 @@ public record TableStatus(
     @Nullable LostVersions lostVersions,
     List<SchemaChange> schemaChanges,
     @Nullable Verdict lastVerify) {
+
+  public enum State {
+    /** It moves with the source's other tables, from one transaction's end to another. */
+    CURRENT,
+    LOADING,
+    REPAIRING,
+    /** It is kept by snapshots alone. */
+    SNAPSHOTS,
+    /** It has dead letters. */
+    INCOMPLETE,
+    PAUSED,
+    HELD,
+    GONE;
+
+    @JsonValue
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
 
   /** How far a snapshot has come: its rows that have reached Snowflake's change log. */
   public record Progress(long rows, long estimatedRows, @Nullable Long secondsLeft) {
@@ -86,7 +103,7 @@ public record TableStatus(
       Instant now,
       Map<String, AppliedTable> applied,
       Map<String, AppliedCheckpoint> groups,
-      LettersByTable letters,
+      LettersByTable deadLetters,
       Predicate<TableId> acceptsOverflow,
       Map<String, Verdict> verdicts,
       Map<String, Order> pauses,
@@ -99,15 +116,15 @@ public record TableStatus(
     String key = captured.table().key();
     AppliedTable applied = facts.applied().get(key);
     Order pause = facts.pauses().get(key);
-    long deadLetters = facts.letters().of(captured).size();
-    String state = state(captured, applied, deadLetters, pause != null);
+    long deadLetters = facts.deadLetters().of(captured).size();
+    State state = state(captured, applied, deadLetters, pause != null);
     Instant sourceTime = applied == null ? null : sourceTime(captured, applied, deadLetters, facts);
     String note = note(state, captured, applied, pause);
     long overflows = applied == null ? 0 : applied.overflows();
     boolean overflowsMatter =
-        overflows > 0 && !state.equals("gone") && !facts.acceptsOverflow().test(captured.table());
+        overflows > 0 && state != State.GONE && !facts.acceptsOverflow().test(captured.table());
     Snapshot running = captured.phase() == Phase.GONE ? null : captured.running();
-    if (running == null && state.equals("loading") && captured.phase() != Phase.LOADING) {
+    if (running == null && state == State.LOADING && captured.phase() != Phase.LOADING) {
       // Reading has ended, and landing, which is usually slower, has not.
       running = captured.baseline();
     }
@@ -143,10 +160,10 @@ public record TableStatus(
   }
 
   private static @Nullable String note(
-      String state, TableState captured, @Nullable AppliedTable applied, @Nullable Order pause) {
+      State state, TableState captured, @Nullable AppliedTable applied, @Nullable Order pause) {
     return switch (state) {
-      case "incomplete" -> "Some of its changes were set aside. See `firn dead-letters list`.";
-      case "paused" ->
+      case INCOMPLETE -> "Some of its changes were set aside. See `firn dead-letters list`.";
+      case PAUSED ->
           pause == null
               ? "It was resumed, and goes on with the next apply."
               : "Paused by %s at %s. `firn resume %s` lets it go on."
@@ -167,37 +184,37 @@ public record TableStatus(
   }
 
   boolean isFaulty() {
-    return state.equals("held")
+    return state == State.HELD
         || overflowFault != null
         || deadLetters > 0
         || (lastVerify != null && lastVerify.differences() > 0);
   }
 
-  private static String state(
+  private static State state(
       TableState captured, @Nullable AppliedTable applied, long deadLetters, boolean paused) {
     if (captured.phase() == Phase.HELD || (applied != null && applied.isHeldByFault())) {
-      return "held";
+      return State.HELD;
     }
     if (captured.phase() == Phase.GONE) {
-      return "gone";
+      return State.GONE;
     }
-    if (paused || (applied != null && applied.held() != null)) {
-      return "paused";
+    if (paused || (applied != null && applied.isPaused())) {
+      return State.PAUSED;
     }
     if (captured.phase() == Phase.LOADING || applied == null || applied.watermark() == 0) {
-      return "loading";
+      return State.LOADING;
     }
     if (deadLetters > 0) {
-      return "incomplete";
+      return State.INCOMPLETE;
     }
     if (!captured.streamed()) {
-      return "snapshots";
+      return State.SNAPSHOTS;
     }
     Snapshot baseline = captured.baseline();
     boolean snapshotPending = baseline != null && baseline.endSeq() > applied.watermark();
     return captured.phase() == Phase.REPAIRING || snapshotPending || applied.incomplete()
-        ? "repairing"
-        : "current";
+        ? State.REPAIRING
+        : State.CURRENT;
   }
 
   /** What apply has posted, unless something is known that apply has not seen. */

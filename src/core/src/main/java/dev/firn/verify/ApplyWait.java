@@ -92,7 +92,7 @@ public final class ApplyWait {
     if (captured.phase() == Phase.HELD || (applied != null && applied.isHeldByFault())) {
       return "is held";
     }
-    if (applied != null && applied.held() != null) {
+    if (applied != null && applied.isPaused()) {
       return "is paused";
     }
     return applied != null && applied.incomplete() ? "has changes that were set aside" : null;

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import dev.firn.change.Approximation;
 import dev.firn.change.ValueType;
 import dev.firn.change.ValueType.Kind;
@@ -15,6 +16,8 @@ import java.math.RoundingMode;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.Strings;
 
 /** One text for each value, whichever end it was read from and however that spells it. */
 final class Canonical {
@@ -56,11 +59,7 @@ final class Canonical {
     if (text.indexOf('.') < 0) {
       return text;
     }
-    int end = text.length();
-    while (text.charAt(end - 1) == '0') {
-      end--;
-    }
-    return text.substring(0, text.charAt(end - 1) == '.' ? end - 1 : end);
+    return Strings.CS.removeEnd(StringUtils.stripEnd(text, "0"), ".");
   }
 
   /**
@@ -123,9 +122,6 @@ final class Canonical {
   }
 
   private static String quoted(String text) {
-    return '"'
-        + new String(
-            com.fasterxml.jackson.core.io.JsonStringEncoder.getInstance().quoteAsString(text))
-        + '"';
+    return '"' + new String(JsonStringEncoder.getInstance().quoteAsString(text)) + '"';
   }
 }

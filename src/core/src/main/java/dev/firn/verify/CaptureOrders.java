@@ -1,5 +1,7 @@
 package dev.firn.verify;
 
+import static org.awaitility.Awaitility.await;
+
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.state.Section;
 import dev.firn.buffer.state.StageReport;
@@ -16,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,7 +45,7 @@ public final class CaptureOrders {
     this.by = by;
   }
 
-  /** No tables stand for all, which is also leave to pass a gap. */
+  /** No tables stand for all, which also consents to passing a gap. */
   public void snapshot(List<TableId> tables) {
     post(Request.of(Request.Kind.SNAPSHOT, tables, by));
   }
@@ -56,12 +59,12 @@ public final class CaptureOrders {
   }
 
   public boolean isCaptureUp() {
-    StageReport report = buffer.board().read(Section.STAGES).get("capture");
+    StageReport report = buffer.board().get(Section.STAGES, "capture");
     return report != null && report.isAlive(Instant.now()) && report.problem() == null;
   }
 
   /**
-   * Waits until earlier orders are done, the tables' snapshots have ended, and Kafka has all that
+   * Waits until earlier requests are done, the tables' snapshots have ended, and Kafka has all that
    * is committed now. Apply then does not wait for its interval.
    *
    * @param patient whether to go on waiting
@@ -111,7 +114,7 @@ public final class CaptureOrders {
         if (done.getAsBoolean()) {
           return true;
         }
-      } catch (org.apache.kafka.common.errors.RetriableException outage) {
+      } catch (RetriableException outage) {
         LOG.debug("Kafka is away", outage);
       }
       if (!patient.getAsBoolean()) {

@@ -1,72 +1,82 @@
 package dev.firn.verify;
 
-import static java.util.stream.Collectors.toSet;
-
 import dev.firn.change.Batches;
 import dev.firn.change.Change;
 import dev.firn.change.Op;
 import dev.firn.source.Inspector;
-import dev.firn.source.Source;
 import dev.firn.source.TableReader;
 import dev.firn.verify.Spool.Side;
+import dev.firn.warehouse.Sql;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One reading of both ends of a copy. Rows are fetched only from the ranges whose digests differ.
+ * One reading of a source table and its target. Rows are fetched only from the ranges whose digests
+ * differ.
  */
 final class Comparison implements AutoCloseable {
-
   private static final int SAMPLE_ROWS = 1_000;
 
+  /** A longer list is slower than reading every row. */
+  private static final int MOST_LISTED_RANGES = 10_000;
+
   private final Copy copy;
+  private final Inspector source;
+  private final Warehouse target;
   private @Nullable Spool spool;
   private long sourceRows;
 
   /** By how much the counts differ, at a level that does not find out which rows. */
-  private long unexplained;
+  private long countDifference;
 
   private long pendingChanges;
   private boolean truncated;
 
-  Comparison(Copy copy) {
+  Comparison(Copy copy, Inspector source, Warehouse target) {
     this.copy = copy;
+    this.source = source;
+    this.target = target;
   }
 
-  void compareCells(Inspector source, Warehouse warehouse) throws SQLException, IOException {
-    RowDigest digest = new RowDigest(copy, warehouse.count(copy));
-    Map<Integer, RowDigest.Sum> theirs = warehouse.sums(copy, digest);
-    Map<Integer, RowDigest.Sum> ours = new HashMap<>();
+  void compareCells() throws SQLException, IOException {
+    RowDigest digest = new RowDigest(copy, target.count());
+    Map<Integer, RowDigest.Sum> atTarget = target.sums(digest);
+    Map<Integer, RowDigest.Sum> atSource = new HashMap<>();
     source.scan(
         copy.source(),
         row ->
-            ours.merge(
+            atSource.merge(
                 digest.range(row), new RowDigest.Sum(1, digest.hash(row)), RowDigest.Sum::plus));
-    sourceRows = ours.values().stream().mapToLong(RowDigest.Sum::rows).sum();
-    Set<Integer> ranges =
-        Stream.concat(ours.keySet().stream(), theirs.keySet().stream())
-            .filter(range -> !Objects.equals(ours.get(range), theirs.get(range)))
-            .collect(toSet());
+    sourceRows = atSource.values().stream().mapToLong(RowDigest.Sum::rows).sum();
+    Set<Integer> ranges = new HashSet<>(atSource.keySet());
+    ranges.addAll(atTarget.keySet());
+    ranges.removeIf(range -> Objects.equals(atSource.get(range), atTarget.get(range)));
     if (ranges.isEmpty()) {
       return;
     }
-    boolean all = Warehouse.fetchesAll(ranges);
+    boolean all = ranges.size() > MOST_LISTED_RANGES;
     long rows =
-        Stream.concat(ours.entrySet().stream(), theirs.entrySet().stream())
+        Stream.concat(atSource.entrySet().stream(), atTarget.entrySet().stream())
             .filter(sum -> all || ranges.contains(sum.getKey()))
             .mapToLong(sum -> sum.getValue().rows())
             .sum();
     Spool fetched = new Spool(copy, rows);
     spool = fetched;
-    warehouse.ranges(copy, digest, ranges, row -> fetched.add(Side.WAREHOUSE, row));
+    target.where(
+        all
+            ? "TRUE"
+            : "%s IN (%s)".formatted(digest.rangeSql(), Sql.list(ranges, Object::toString)),
+        row -> fetched.add(Side.WAREHOUSE, row));
     source.scan(
         copy.source(),
         row -> {
@@ -76,27 +86,26 @@ final class Comparison implements AutoCloseable {
         });
   }
 
-  void compareCounts(Inspector source, Warehouse warehouse) throws SQLException {
+  void compareCounts() throws SQLException {
     sourceRows = source.count(copy.source());
-    unexplained = Math.abs(sourceRows - warehouse.count(copy));
+    countDifference = Math.abs(sourceRows - target.count());
   }
 
   /** A row can only be looked up by a key. */
-  void compareSample(Source source, Warehouse warehouse) throws SQLException, IOException {
+  void compareSample(Supplier<TableReader> readers) throws SQLException, IOException {
     if (!copy.hasPlainKey()) {
       return;
     }
     Spool fetched = new Spool(copy, SAMPLE_ROWS);
     spool = fetched;
     List<Map<String, @Nullable Object>> keys = new ArrayList<>();
-    warehouse.sample(
-        copy,
+    target.sample(
         SAMPLE_ROWS,
         row -> {
           fetched.add(Side.WAREHOUSE, row);
           keys.add(copy.keyOf(row));
         });
-    try (TableReader reader = source.reader()) {
+    try (TableReader reader = readers.get()) {
       for (List<Map<String, @Nullable Object>> some : Batches.of(keys, 50)) {
         reader
             .readByKey(copy.source(), some)
@@ -105,8 +114,8 @@ final class Comparison implements AutoCloseable {
     }
   }
 
-  /** A change that the warehouse may not have had when it was read, or that the source had not. */
-  void excuse(Change change) {
+  /** A change that the target may not have had when it was read, or that the source had not. */
+  void addPending(Change change) {
     truncated |= change.op() == Op.TRUNCATE;
     pendingChanges += change.op() == Op.UPDATE ? 0 : 1;
     if (spool != null) {
@@ -114,33 +123,17 @@ final class Comparison implements AutoCloseable {
     }
   }
 
-  /** Whether a truncation is among the excused changes. */
-  boolean wasTruncated() {
+  boolean hasPendingTruncation() {
     return truncated;
   }
 
   Outcome outcome() throws IOException {
     Tally tally = new Tally(copy);
     if (spool != null) {
-      spool.forEachKey(tally);
+      spool.forEachKey(tally::add);
     }
-    long miscounted = unexplained > pendingChanges ? unexplained - pendingChanges : 0;
-    long differences = Math.max(tally.differences(), miscounted);
-    Finding finding =
-        new Finding(
-            copy.source().id(),
-            copy.target().toString(),
-            differences == 0 ? Finding.Result.EQUAL : Finding.Result.DIFFERENT,
-            sourceRows,
-            differences,
-            Math.max(tally.pending(), unexplained - miscounted),
-            0,
-            tally.examples(),
-            miscounted > 0
-                ? "The numbers of rows differ. Verify without --level to see which."
-                : null,
-            List.of());
-    return new Outcome(finding, copy.hasPlainKey() && miscounted == 0 ? tally.keys() : List.of());
+    long miscounted = Math.max(0, countDifference - pendingChanges);
+    return tally.outcome(sourceRows, miscounted, countDifference - miscounted);
   }
 
   @Override

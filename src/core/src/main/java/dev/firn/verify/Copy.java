@@ -2,13 +2,10 @@ package dev.firn.verify;
 
 import dev.firn.change.Approximation;
 import dev.firn.change.ValueType;
-import dev.firn.config.Mode;
-import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
 import dev.firn.warehouse.OwnColumn;
-import dev.firn.warehouse.Shard;
+import dev.firn.warehouse.Sql;
 import dev.firn.warehouse.Target;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,25 +13,32 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A source table and the warehouse table that should equal it.
+ * A source table and the target table that should equal it.
  *
- * @param source with only the captured columns
- * @param names the warehouse's name for each of them
- * @param types the type that each is captured as
- * @param key places among the columns; none where only the whole row identifies it
- * @param shared whether the warehouse table has other shards' rows too
+ * @param source with only the compared columns
+ * @param presentRows the SQL condition for the target's rows that stand for the source's present
+ *     ones
+ * @param key indexes of the columns; none where only the whole row identifies it
  */
 record Copy(
     SourceTable source,
     Target target,
-    Mode mode,
-    List<String> names,
-    List<ValueType> types,
-    List<Integer> key,
-    boolean shared) {
+    String presentRows,
+    List<ComparedColumn> columns,
+    List<Integer> key) {
 
-  List<SourceColumn> columns() {
-    return source.columns();
+  /**
+   * @param type the one that it is captured as
+   */
+  record ComparedColumn(String name, String targetName, ValueType type) {
+    String targetSql() {
+      return Sql.name(targetName);
+    }
+
+    String overflowSql() {
+      return "CAST(GET(%s, %s) AS VARCHAR)"
+          .formatted(OwnColumn.OVERFLOW.sql(), Sql.text(targetName));
+    }
   }
 
   boolean keyless() {
@@ -43,56 +47,43 @@ record Copy(
 
   /** The columns that identify a row. */
   List<Integer> identity() {
-    return keyless() ? IntStream.range(0, names.size()).boxed().toList() : key;
+    return keyless() ? IntStream.range(0, columns.size()).boxed().toList() : key;
   }
 
   /** Whether a key read from either end is spelt exactly as capture spells it. */
   boolean hasPlainKey() {
-    return !keyless() && key.stream().allMatch(place -> Canonical.isPlain(types.get(place)));
+    return !keyless()
+        && key.stream().allMatch(index -> Canonical.isPlain(columns.get(index).type()));
   }
 
   Map<String, @Nullable Object> keyOf(List<@Nullable Object> row) {
     Map<String, @Nullable Object> values = new LinkedHashMap<>();
-    identity().forEach(place -> values.put(columns().get(place).name(), identifying(row, place)));
+    identity().forEach(index -> values.put(columns.get(index).name(), identifying(row, index)));
     return values;
   }
 
-  /** A decimal identifies its row by its exact text, whatever the warehouse has beside that. */
-  @Nullable Object identifying(List<@Nullable Object> row, int place) {
-    Object value = row.get(place);
-    return value instanceof Approximation near && types.get(place).kind() == ValueType.Kind.DECIMAL
+  /** A decimal identifies its row by its exact text, whatever the target has beside that. */
+  @Nullable Object identifying(List<@Nullable Object> row, int index) {
+    Object value = row.get(index);
+    return value instanceof Approximation near
+            && columns.get(index).type().kind() == ValueType.Kind.DECIMAL
         ? near.exact()
         : value;
   }
 
   List<@Nullable Object> inOrder(Map<String, @Nullable Object> row) {
-    List<@Nullable Object> values = new ArrayList<>();
-    columns().forEach(column -> values.add(row.get(column.name())));
-    return values;
+    return columns.stream().<@Nullable Object>map(column -> row.get(column.name())).toList();
   }
 
   /** The same, for reading keys alone. */
   Copy keysOnly() {
-    List<Integer> places = key.stream().sorted().toList();
-    List<String> kept = places.stream().map(place -> columns().get(place).name()).toList();
+    List<ComparedColumn> kept = key.stream().sorted().map(columns::get).toList();
+    List<String> names = kept.stream().map(ComparedColumn::name).toList();
     return new Copy(
-        source.only(kept::contains),
+        source.only(names::contains),
         target,
-        mode,
-        places.stream().map(names::get).toList(),
-        places.stream().map(types::get).toList(),
-        IntStream.range(0, places.size()).boxed().toList(),
-        shared);
-  }
-
-  /** The warehouse's rows that stand for the source's present ones. */
-  String presentRows() {
-    String own = shared ? Shard.rowsOf(source.id().key(), "") + " AND " : "";
-    return own
-        + switch (mode) {
-          case SOFT_DELETE -> "NOT " + OwnColumn.DELETED.sql();
-          case HISTORY -> OwnColumn.CURRENT.sql();
-          case REPLICA, LOG -> "TRUE";
-        };
+        presentRows,
+        kept,
+        IntStream.range(0, kept.size()).boxed().toList());
   }
 }

@@ -6,7 +6,6 @@ import com.fasterxml.jackson.annotation.JsonValue;
 import dev.firn.change.TableId;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,47 +44,13 @@ public record Finding(
     }
   }
 
-  static Finding of(TableId table, Result result, String note) {
-    return new Finding(table, null, result, 0, 0, 0, 0, List.of(), note, List.of());
-  }
-
   @JsonProperty
   public String table() {
     return id.toString();
   }
 
-  Finding after(Finding repairedOne) {
+  Finding with(long fixed, @Nullable String why, List<String> omitted) {
     return new Finding(
-        id,
-        target,
-        result,
-        rows,
-        differences,
-        pending,
-        Math.max(0, repairedOne.differences - differences),
-        examples,
-        note,
-        notCompared);
-  }
-
-  Finding noting(@Nullable String other) {
-    return other == null
-        ? this
-        : new Finding(
-            id, target, result, rows, differences, pending, repaired, examples, other, notCompared);
-  }
-
-  Finding without(Set<String> columns) {
-    return new Finding(
-        id,
-        target,
-        result,
-        rows,
-        differences,
-        pending,
-        repaired,
-        examples,
-        note,
-        List.copyOf(columns));
+        id, target, result, rows, differences, pending, fixed, examples, why, omitted);
   }
 }

@@ -3,6 +3,7 @@ package dev.firn.verify;
 import dev.firn.change.TableId;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,7 +14,16 @@ import org.jspecify.annotations.Nullable;
 record Outcome(Finding finding, List<Map<String, @Nullable Object>> keys) {
 
   static Outcome of(TableId table, Finding.Result result, String note) {
-    return new Outcome(Finding.of(table, result, note), List.of());
+    return new Outcome(
+        new Finding(table, null, result, 0, 0, 0, 0, List.of(), note, List.of()), List.of());
+  }
+
+  Outcome noting(@Nullable String note) {
+    return new Outcome(finding.with(0, note, finding.notCompared()), keys);
+  }
+
+  Outcome omitting(Set<String> columns) {
+    return new Outcome(finding.with(0, finding.note(), List.copyOf(columns)), keys);
   }
 
   boolean differs() {

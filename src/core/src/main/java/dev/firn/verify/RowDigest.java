@@ -5,19 +5,19 @@ import static java.util.stream.Collectors.joining;
 
 import dev.firn.change.Approximation;
 import dev.firn.change.ValueType;
-import dev.firn.warehouse.Sql;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Sorts rows into ranges of their key's hash, and sums their own hashes in each: in SQL for the
- * warehouse, and in Java for the source. Different rows never have the same text. Equal ones may
- * now and then be spelt differently, which only has their range fetched.
+ * target, and in Java for the source. Different rows never have the same text. Equal ones may now
+ * and then be spelt differently, which only has their range fetched.
  */
 final class RowDigest {
 
@@ -49,7 +49,7 @@ final class RowDigest {
     this.ranges = (int) Math.max(1, Math.min(MOST_RANGES, rows / ROWS_PER_RANGE));
     this.rangeColumns =
         copy.identity().stream()
-            .filter(place -> Canonical.isPlain(copy.types().get(place)))
+            .filter(place -> Canonical.isPlain(copy.columns().get(place).type()))
             .toList();
     this.allColumns = IntStream.range(0, copy.columns().size()).boxed().toList();
     try {
@@ -88,12 +88,12 @@ final class RowDigest {
    * Only of a decimal does Java know whether it overflows. Of others, NULL gives way to the text.
    */
   private String cellSql(int place) {
-    String name = copy.names().get(place);
-    String value = textSql(place);
-    String overflow = Warehouse.overflow(name);
-    if (copy.types().get(place).kind() != ValueType.Kind.DECIMAL) {
+    Copy.ComparedColumn column = copy.columns().get(place);
+    String value = textSql(column);
+    String overflow = column.overflowSql();
+    if (column.type().kind() != ValueType.Kind.DECIMAL) {
       value = "COALESCE(%s, %s)".formatted(value, overflow);
-      overflow = "IFF(%s IS NULL, NULL, %s)".formatted(Sql.name(name), overflow);
+      overflow = "IFF(%s IS NULL, NULL, %s)".formatted(column.targetSql(), overflow);
     }
     return "NVL(%s, '\\\\N') || NVL('\\\\X' || %s, '') || '|'"
         .formatted(escapedSql(value), escapedSql(overflow));
@@ -129,17 +129,16 @@ final class RowDigest {
   private long hash(List<@Nullable Object> row, List<Integer> places) {
     StringBuilder text = new StringBuilder();
     for (int place : places) {
-      text.append(cell(copy.types().get(place), row.get(place))).append('|');
+      text.append(cell(copy.columns().get(place).type(), row.get(place))).append('|');
     }
     return ByteBuffer.wrap(md5.digest(text.toString().getBytes(UTF_8))).getLong(Long.BYTES);
   }
 
-  private String textSql(int place) {
-    ValueType type = copy.types().get(place);
-    String column = Sql.name(copy.names().get(place));
-    if (type.kind() != ValueType.Kind.FLOAT) {
-      return Warehouse.text(type, column);
+  private static String textSql(Copy.ComparedColumn compared) {
+    if (compared.type().kind() != ValueType.Kind.FLOAT) {
+      return Warehouse.text(compared);
     }
+    String column = compared.targetSql();
     // Snowflake prints a double with too few digits, so its bits are spelt as three whole numbers.
     String whole = "ABS(" + column + ")";
     String high = fractionSql(whole);
@@ -169,17 +168,15 @@ final class RowDigest {
     String text = value.toString();
     return switch (type.kind()) {
       case JSON -> Canonical.of(type, value);
-      case TIME, TIMESTAMP -> withFraction(text, 6, "");
-      case INSTANT ->
-          text.endsWith("Z") ? withFraction(text.substring(0, text.length() - 1), 6, "Z") : text;
+      case TIME, TIMESTAMP -> withMicroseconds(text);
+      case INSTANT -> text.endsWith("Z") ? withMicroseconds(StringUtils.chop(text)) + "Z" : text;
       default -> text;
     };
   }
 
   /** An overflow may get zeros that the warehouse's text lacks. Its range is then fetched. */
-  private static String withFraction(String text, int digits, String end) {
-    int point = text.indexOf('.');
-    int missing = digits - (point < 0 ? 0 : text.length() - point - 1);
-    return missing <= 0 ? text + end : text + (point < 0 ? "." : "") + "0".repeat(missing) + end;
+  private static String withMicroseconds(String text) {
+    String pointed = text.indexOf('.') < 0 ? text + "." : text;
+    return StringUtils.rightPad(pointed, pointed.indexOf('.') + 1 + 6, '0');
   }
 }

@@ -49,7 +49,7 @@ public final class ScheduledVerify {
     thread.join(CLOSING_MILLIS);
   }
 
-  /** Logs no key or value. The next turn comes whatever happens to this one. */
+  /** Logs no key or value. The next run comes whatever happens to this one. */
   private void compare(CamelContext camel) {
     try (Verifier verifier = verifiers.get()) {
       verifier.use(Places.of(camel));

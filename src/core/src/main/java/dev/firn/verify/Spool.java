@@ -1,6 +1,8 @@
 package dev.firn.verify;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.APPEND;
+import static java.nio.file.StandardOpenOption.CREATE;
 import static java.util.stream.Collectors.joining;
 
 import dev.firn.buffer.format.Format;
@@ -14,7 +16,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -22,7 +23,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import org.apache.kafka.common.utils.Utils;
+import org.apache.commons.io.FileUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -129,7 +130,7 @@ final class Spool implements AutoCloseable {
       return value == null ? NULL : LEFT_OUT;
     }
     return HexFormat.fromHexDigitsToLong(
-        Digests.hex(Canonical.of(copy.types().get(place), value)), 0, 16);
+        Digests.hex(Canonical.of(copy.columns().get(place).type(), value)), 0, 16);
   }
 
   private Map<String, @Nullable Object> excerpt(List<@Nullable Object> row) {
@@ -146,11 +147,7 @@ final class Spool implements AutoCloseable {
 
   private void flush() throws IOException {
     for (int part = 0; part < parts.length; part++) {
-      Files.write(
-          file(part),
-          parts[part].toByteArray(),
-          StandardOpenOption.CREATE,
-          StandardOpenOption.APPEND);
+      Files.write(file(part), parts[part].toByteArray(), CREATE, APPEND);
       parts[part] = new ByteArrayOutputStream();
     }
     buffered = 0;
@@ -162,6 +159,6 @@ final class Spool implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
-    Utils.delete(dir.toFile());
+    FileUtils.deleteDirectory(dir.toFile());
   }
 }

@@ -4,6 +4,7 @@ import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.state.AppliedTable;
 import dev.firn.buffer.state.Section;
 import dev.firn.change.Altered;
+import dev.firn.change.Column;
 import dev.firn.change.Phase;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
@@ -13,7 +14,10 @@ import dev.firn.config.TableRule;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.Selection;
+import dev.firn.warehouse.OwnColumn;
+import dev.firn.warehouse.Shard;
 import dev.firn.warehouse.Target;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
@@ -34,9 +38,8 @@ record Standing(
   static Standing read(
       SourceTable table, TableRule rule, SourceBuffer buffer, SteppedInspector steps) {
     TableId id = table.id();
-    AppliedTable applied = buffer.board().read(Section.APPLIED_TABLES).get(id.key());
-    TableState state =
-        buffer.state().checkpoint().map(checkpoint -> checkpoint.tables().get(id)).orElse(null);
+    AppliedTable applied = buffer.board().get(Section.APPLIED_TABLES, id.key());
+    TableState state = buffer.state().tableStates().get(id);
     String held =
         state != null && state.phase() == Phase.HELD
             ? state.note()
@@ -44,7 +47,7 @@ record Standing(
     TableSchema schema =
         state == null ? null : buffer.state().schema(state.schemaVersion()).orElse(null);
     if (applied == null || applied.watermark() == 0 || schema == null) {
-      return new Standing(null, "It is not in the warehouse yet.", held, 0, Altered.NOTHING);
+      return incomparable("It is not in the warehouse yet.", held);
     }
     Set<String> captured = Selection.of(table, rule, buffer.state().namedColumns(id)).captured();
     SourceTable wanted =
@@ -54,27 +57,24 @@ record Standing(
                     || schema.column(column).isPresent()
                     || captured.contains(column));
     List<String> names = wanted.columns().stream().map(SourceColumn::name).toList();
-    List<String> behind =
-        wanted.columns().stream()
-            .filter(
-                column ->
-                    !applied.columns().containsKey(column.name())
-                        || schema
-                            .column(column.name())
-                            .filter(known -> follows(known.type(), column.type()))
-                            .isEmpty())
-            .map(SourceColumn::name)
-            .toList();
+    List<Copy.ComparedColumn> columns = new ArrayList<>();
+    List<String> behind = new ArrayList<>();
+    for (SourceColumn column : wanted.columns()) {
+      String targetName = applied.columns().get(column.name());
+      ValueType type = schema.column(column.name()).map(Column::type).orElse(null);
+      if (targetName != null && type != null && follows(type, column.type())) {
+        columns.add(new Copy.ComparedColumn(column.name(), targetName, type));
+      } else {
+        behind.add(column.name());
+      }
+    }
     if (!behind.isEmpty()
         || !names.containsAll(schema.key())
         || (schema.keyless() && schema.columns().size() != names.size())) {
-      return new Standing(
-          null,
+      return incomparable(
           "The warehouse has not followed a change to its columns%s."
               .formatted(behind.isEmpty() ? "" : " " + String.join(", ", behind)),
-          held,
-          0,
-          Altered.NOTHING);
+          held);
     }
     Altered seen = steps.opaque(id);
     Altered opaque =
@@ -83,18 +83,29 @@ record Standing(
     // Without all of its key, a row is known by the values that are left.
     List<String> key =
         Collections.disjoint(schema.key(), opaque.columns()) ? schema.key() : List.of();
-    List<String> compared =
-        names.stream().filter(name -> !opaque.columns().contains(name)).toList();
+    columns.removeIf(column -> opaque.columns().contains(column.name()));
+    List<String> compared = columns.stream().map(Copy.ComparedColumn::name).toList();
     Copy copy =
         new Copy(
             wanted.only(compared::contains),
             Target.of(applied.target()),
-            rule.mode(),
-            compared.stream().map(applied.columns()::get).toList(),
-            compared.stream().map(name -> schema.column(name).orElseThrow().type()).toList(),
-            key.stream().map(compared::indexOf).toList(),
-            rule.shared());
+            presentRows(id, rule),
+            columns,
+            key.stream().map(compared::indexOf).toList());
     return new Standing(copy, "", held, applied.watermark(), opaque);
+  }
+
+  private static Standing incomparable(String obstacle, @Nullable String held) {
+    return new Standing(null, obstacle, held, 0, Altered.NOTHING);
+  }
+
+  private static String presentRows(TableId table, TableRule rule) {
+    return (rule.shared() ? Shard.rowsOf(table.key(), "") + " AND " : "")
+        + switch (rule.mode()) {
+          case SOFT_DELETE -> "NOT " + OwnColumn.DELETED.sql();
+          case HISTORY -> OwnColumn.CURRENT.sql();
+          case REPLICA, LOG -> "TRUE";
+        };
   }
 
   /** A column that exists keeps its type, whatever a new one would get by default. */

@@ -9,6 +9,7 @@ import dev.firn.change.Op;
 import dev.firn.change.Stepped;
 import dev.firn.change.TableId;
 import dev.firn.config.TableRule;
+import dev.firn.config.TableRules;
 import dev.firn.source.Inspector;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.MisfitException;
@@ -22,9 +23,9 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.apache.camel.CamelContext;
 import org.apache.camel.impl.DefaultCamelContext;
 import org.jspecify.annotations.Nullable;
@@ -40,12 +41,12 @@ final class SteppedInspector implements Inspector {
 
   private final Inspector source;
   private final SourceBuffer buffer;
-  private final Function<TableId, TableRule> rules;
+  private final TableRules rules;
   private final Map<TableId, Made> made = new HashMap<>();
   private @Nullable Places places;
   private @Nullable CamelContext languages;
 
-  SteppedInspector(Inspector source, SourceBuffer buffer, Function<TableId, TableRule> rules) {
+  SteppedInspector(Inspector source, SourceBuffer buffer, TableRules rules) {
     this.source = source;
     this.buffer = buffer;
     this.rules = rules;
@@ -63,11 +64,9 @@ final class SteppedInspector implements Inspector {
     List<SourceTable> tables = new ArrayList<>();
     for (SourceTable table : source.tables()) {
       Stepped stepped = stored.get(table.id());
-      Plan plan = null;
       SourceTable input = stepped == null ? table : input(table, stepped);
-      if (stepped != null && stepped.from().equals(table.id())) {
-        plan = plan(input, stepped);
-      }
+      Plan plan =
+          stepped != null && stepped.from().equals(table.id()) ? plan(input, stepped) : null;
       if (plan == null) {
         tables.add(table);
         continue;
@@ -82,7 +81,7 @@ final class SteppedInspector implements Inspector {
 
   private SourceTable input(SourceTable table, Stepped stepped) {
     Map<String, String> renamed = buffer.state().namedColumns(table.id());
-    TableRule rule = rules.apply(table.id());
+    TableRule rule = rules.ruleFor(table.id());
     Set<String> captured = Selection.of(table, rule, renamed).captured();
     SourceTable wanted =
         table.only(column -> stepped.inputs().containsKey(column) || captured.contains(column));
@@ -112,6 +111,11 @@ final class SteppedInspector implements Inspector {
     }
   }
 
+  /** As the source has it now. */
+  Optional<SourceTable> table(TableId id) {
+    return tables().stream().filter(table -> table.id().equals(id)).findFirst();
+  }
+
   boolean hasSteps(TableId table) {
     return made.containsKey(table);
   }
@@ -120,7 +124,7 @@ final class SteppedInspector implements Inspector {
   Altered opaque(TableId table) {
     Made one = made.get(table);
     Stepped stepped = buffer.state().stepped().get(table);
-    LoadSteps loaded = buffer.board().read(Section.LOAD_STEPS).get(table.key());
+    LoadSteps loaded = buffer.board().get(Section.LOAD_STEPS, table.key());
     return (one == null ? Altered.NOTHING : one.output().opaque())
         .and(stepped == null ? Altered.NOTHING : stepped.altered())
         .and(loaded == null ? Altered.NOTHING : loaded.altered());
@@ -140,11 +144,10 @@ final class SteppedInspector implements Inspector {
           Map<String, @Nullable Object> row = new LinkedHashMap<>();
           one.input().columns().forEach(column -> row.put(column.name(), values.get(row.size())));
           for (Map<String, @Nullable Object> outcome : outcome(one, row)) {
-            List<@Nullable Object> cells = new ArrayList<>();
-            table
-                .columns()
-                .forEach(column -> cells.add(outcome.getOrDefault(column.name(), FAILED)));
-            rows.accept(cells);
+            rows.accept(
+                table.columns().stream()
+                    .<@Nullable Object>map(column -> outcome.getOrDefault(column.name(), FAILED))
+                    .toList());
           }
         });
   }

@@ -9,14 +9,15 @@ import dev.firn.change.Phase;
 import dev.firn.change.Snapshot;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
-import dev.firn.config.Mode;
 import dev.firn.config.TableRule;
 import dev.firn.snowflake.SnowflakeFault;
+import dev.firn.snowflake.SnowflakeSession;
 import dev.firn.source.LockWaiterWatch;
 import dev.firn.source.Source;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
 import dev.firn.verify.Finding.Result;
+import dev.firn.warehouse.PolicyProbe;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -37,7 +38,7 @@ final class TableCheck {
   record Means(
       Source source,
       SteppedInspector inspector,
-      Warehouse warehouse,
+      SnowflakeSession session,
       SourceBuffer buffer,
       CaptureOrders orders,
       Level level,
@@ -58,9 +59,7 @@ final class TableCheck {
   }
 
   Outcome run() throws SQLException, IOException, InterruptedException {
-    if (rule.mode() == Mode.LOG) {
-      return Outcome.of(id, Result.SKIPPED, "A log has no present rows to compare.");
-    }
+
     int attempt = 1;
     int gaveWay = 0;
     while (table != null) {
@@ -80,11 +79,7 @@ final class TableCheck {
               "Each comparison gave way to a session that needed to lock the table. Verify it when no migration is running.");
         }
       }
-      table =
-          means.inspector().tables().stream()
-              .filter(each -> each.id().equals(id))
-              .findFirst()
-              .orElse(null);
+      table = means.inspector().table(id).orElse(null);
     }
     return Outcome.of(id, Result.SKIPPED, "It was dropped meanwhile.");
   }
@@ -105,17 +100,16 @@ final class TableCheck {
               .formatted(standing.opaque().rows() ? "which rows it has" : "all of its values"));
     }
     Outcome outcome = compare(copy, standing, last);
-    return outcome == null
-        ? null
-        : new Outcome(outcome.finding().without(standing.opaque().columns()), outcome.keys());
+    return outcome == null ? null : outcome.omitting(standing.opaque().columns());
   }
 
   private @Nullable Outcome compare(Copy copy, Standing standing, boolean last)
       throws SQLException, IOException, InterruptedException {
-    try (Comparison comparison = new Comparison(copy)) {
+    try (Comparison comparison =
+        new Comparison(copy, means.inspector(), new Warehouse(means.session(), copy))) {
       String failure = compare(comparison);
       // Afterwards, so that a policy which came during the comparison counts too.
-      Optional<String> hidden = means.warehouse().policyObstacle(copy);
+      Optional<String> hidden = PolicyProbe.obstacle(copy.target(), 0, means.session());
       if (hidden.isPresent()) {
         return Outcome.of(id, Result.UNFINISHED, hidden.get());
       }
@@ -135,12 +129,12 @@ final class TableCheck {
       // A sample is looked up by the source's keys, which steps may have changed.
       boolean sampled = means.level() == Level.SAMPLE && !means.inspector().hasSteps(id);
       if (means.level() != Level.COUNT && !sampled) {
-        comparison.compareCells(means.inspector(), means.warehouse());
+        comparison.compareCells();
       } else {
-        comparison.compareCounts(means.inspector(), means.warehouse());
+        comparison.compareCounts();
       }
       if (sampled) {
-        comparison.compareSample(means.source(), means.warehouse());
+        comparison.compareSample(means.source()::reader);
       }
       return null;
     } catch (SourceException e) {
@@ -183,11 +177,11 @@ final class TableCheck {
             || state.schemaVersion() > standing.watermark()
             || (baseline != null && baseline.endSeq() > standing.watermark());
     if (!wholesale) {
-      new ChangeScan(means.buffer(), state).after(standing.watermark(), comparison::excuse);
+      new ChangeScan(means.buffer(), state).after(standing.watermark(), comparison::addPending);
     }
     // Steps may have touched a column for the first time since the comparison began.
     if (!wholesale
-        && !comparison.wasTruncated()
+        && !comparison.hasPendingTruncation()
         && standing.copyStillHolds(means.inspector().opaque(id))) {
       return comparison.outcome();
     }
@@ -205,16 +199,16 @@ final class TableCheck {
   }
 
   private Outcome noted(Outcome outcome, Standing standing) {
-    String why =
-        standing.held() != null
-            ? "It is held: " + standing.held()
-            : outcome.differs() && !means.orders().isCaptureUp()
-                ? "Capture is not running, so recent changes count as differences."
-                : null;
+    String why;
+    if (standing.held() != null) {
+      why = "It is held: " + standing.held();
+    } else if (outcome.differs() && !means.orders().isCaptureUp()) {
+      why = "Capture is not running, so recent changes count as differences.";
+    } else {
+      return outcome;
+    }
     String note = outcome.finding().note();
-    return new Outcome(
-        outcome.finding().noting(why == null || note == null ? why : note + " " + why),
-        outcome.keys());
+    return outcome.noting(note == null ? why : note + " " + why);
   }
 
   private Outcome behind() {

@@ -9,18 +9,20 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Compares the rows that have one key, key by key, and counts what differs. */
-final class Tally implements Consumer<List<Spool.Row>> {
+final class Tally {
 
   private static final int EXAMPLES = 10;
 
   private final Copy copy;
   private final List<RowDifference> examples = new ArrayList<>();
+
+  /** Of the rows that differ, up to one more than are worth reading singly. */
   private final List<Map<String, @Nullable Object>> keys = new ArrayList<>();
+
   private long differences;
   private long pending;
 
@@ -28,8 +30,7 @@ final class Tally implements Consumer<List<Spool.Row>> {
     this.copy = copy;
   }
 
-  @Override
-  public void accept(List<Spool.Row> rows) {
+  void add(List<Spool.Row> rows) {
     List<Spool.Row> source = rows.stream().filter(row -> row.side() == Side.SOURCE).toList();
     List<Spool.Row> warehouse = rows.stream().filter(row -> row.side() == Side.WAREHOUSE).toList();
     int surplus = warehouse.size() - source.size();
@@ -47,31 +48,35 @@ final class Tally implements Consumer<List<Spool.Row>> {
       keys.add(key((source.isEmpty() ? warehouse : source).get(0)));
     }
     if (examples.size() < EXAMPLES) {
-      Kind kind =
-          surplus == 0
-              ? Kind.CHANGED
-              : surplus < 0
-                  ? Kind.MISSING
-                  : source.isEmpty() || copy.keyless() ? Kind.EXTRA : Kind.REPEATED;
-      examples.add(new RowDifference(keys.get(keys.size() - 1), kind, columns));
+      examples.add(new RowDifference(keys.get(keys.size() - 1), kind(surplus, source), columns));
     }
   }
 
-  long differences() {
-    return differences;
+  private Kind kind(int surplus, List<Spool.Row> source) {
+    if (surplus <= 0) {
+      return surplus == 0 ? Kind.CHANGED : Kind.MISSING;
+    }
+    return source.isEmpty() || copy.keyless() ? Kind.EXTRA : Kind.REPEATED;
   }
 
-  long pending() {
-    return pending;
-  }
-
-  List<RowDifference> examples() {
-    return examples;
-  }
-
-  /** Of the rows that differ, up to one more than are worth reading singly. */
-  List<Map<String, @Nullable Object>> keys() {
-    return keys;
+  /** Takes the difference of the two counts, as its real part and the part that is pending. */
+  Outcome outcome(long sourceRows, long miscounted, long countPending) {
+    long all = Math.max(differences, miscounted);
+    Finding finding =
+        new Finding(
+            copy.source().id(),
+            copy.target().toString(),
+            all == 0 ? Finding.Result.EQUAL : Finding.Result.DIFFERENT,
+            sourceRows,
+            all,
+            Math.max(pending, countPending),
+            0,
+            examples,
+            miscounted > 0
+                ? "The numbers of rows differ. Verify without --level to see which."
+                : null,
+            List.of());
+    return new Outcome(finding, copy.hasPlainKey() && miscounted == 0 ? keys : List.of());
   }
 
   private List<String> differing(Spool.Row source, Spool.Row warehouse) {

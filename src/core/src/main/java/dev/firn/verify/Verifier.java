@@ -6,17 +6,16 @@ import dev.firn.buffer.state.Section;
 import dev.firn.buffer.state.Verdict;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
-import dev.firn.config.Mode;
+import dev.firn.config.Settings;
 import dev.firn.config.SettingsException;
-import dev.firn.config.TableRule;
-import dev.firn.config.TableRules;
 import dev.firn.snowflake.SnowflakeFault;
+import dev.firn.snowflake.SnowflakeSession;
 import dev.firn.source.LockWaiterWatch;
 import dev.firn.source.Source;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.Places;
+import dev.firn.warehouse.TargetKind;
 import java.io.IOException;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -34,11 +33,6 @@ import org.slf4j.LoggerFactory;
 
 /** Verifies and repairs one source's tables. For one thread. */
 public final class Verifier implements AutoCloseable {
-
-  /** Opens a session on the warehouse. */
-  public interface Connector {
-    Connection connect() throws SQLException;
-  }
 
   /**
    * How a wait for apply ended.
@@ -59,19 +53,20 @@ public final class Verifier implements AutoCloseable {
   /** How long a table that is behind is waited for, unless the user has allowed more. */
   private static final Duration PATIENCE = Duration.ofMinutes(1);
 
-  private final TableRules rules;
+  private final Settings settings;
   private final Source source;
   private final SteppedInspector inspector;
   private final SourceBuffer buffer;
-  private final Warehouse warehouse;
+  private final SnowflakeSession session;
   private final CaptureOrders orders;
 
-  public Verifier(TableRules rules, Source source, SourceBuffer buffer, Connector connector) {
-    this.rules = rules;
+  public Verifier(
+      Settings settings, Source source, SourceBuffer buffer, SnowflakeSession.Connector connector) {
+    this.settings = settings;
     this.source = source;
-    this.inspector = new SteppedInspector(source.inspector(), buffer, this::ruleFor);
+    this.inspector = new SteppedInspector(source.inspector(), buffer, settings.tables());
     this.buffer = buffer;
-    this.warehouse = new Warehouse(connector);
+    this.session = new SnowflakeSession(connector);
     this.orders = new CaptureOrders(buffer, "firn verify");
   }
 
@@ -97,12 +92,16 @@ public final class Verifier implements AutoCloseable {
   public List<Finding> verify(Predicate<TableId> wanted, Level level, boolean repair, Wait wait)
       throws SQLException, IOException, InterruptedException {
     TableCheck.Means means =
-        new TableCheck.Means(source, inspector, warehouse, buffer, orders, level, wait.patience());
+        new TableCheck.Means(source, inspector, session, buffer, orders, level, wait.patience());
     List<Finding> findings = new ArrayList<>();
     for (SourceTable table : inspector.tables()) {
       if (wanted.test(table.id())) {
-        TableCheck check = new TableCheck(means, table, ruleFor(table.id()));
-        Outcome outcome = check.run();
+        TableCheck check = new TableCheck(means, table, settings.tables().ruleFor(table.id()));
+        Outcome outcome =
+            hasPresentRows(table.id())
+                ? check.run()
+                : Outcome.of(
+                    table.id(), Finding.Result.SKIPPED, "A log has no present rows to compare.");
         Finding finding =
             repair && outcome.differs()
                 ? repair(check, outcome, wait.patience())
@@ -124,32 +123,32 @@ public final class Verifier implements AutoCloseable {
     }
     if (!orders.isCaptureUp()) {
       return outcome
-          .finding()
-          .noting("The repair has been asked for, and begins when capture is running.");
+          .noting("The repair has been asked for, and begins when capture is running.")
+          .finding();
     }
     LOG.info("Repairing {}", table);
     Optional<Checkpoint> reached = orders.catchUp(List.of(table), orders::isCaptureUp);
     Instant deadline = Instant.now().plus(patience.multipliedBy(10));
     if (reached.isEmpty()
         || !orders.awaitApplied(reached.get(), () -> Instant.now().isBefore(deadline))) {
-      return outcome.finding().noting("The repair has been asked for, and is not applied yet.");
+      return outcome.noting("The repair has been asked for, and is not applied yet.").finding();
     }
-    return check.run().finding().after(outcome.finding());
+    Finding after = check.run().finding();
+    long repaired = Math.max(0, outcome.finding().differences() - after.differences());
+    return after.with(repaired, after.note(), after.notCompared());
   }
 
   /** Only comparing every cell can clear a table. */
   private void post(Finding finding, Level level) {
+    String key = finding.id().key();
     boolean differs =
         finding.result() == Finding.Result.DIFFERENT
-            && buffer.board().read(Section.APPLIED_TABLES).containsKey(finding.id().key());
+            && buffer.board().read(Section.APPLIED_TABLES).containsKey(key);
     if (differs || (level == Level.CELLS && finding.result() == Finding.Result.EQUAL)) {
+      long differences = differs ? Math.max(1, finding.differences()) : 0;
       buffer
           .board()
-          .post(
-              Section.VERDICTS,
-              finding.id().key(),
-              new Verdict(
-                  Instant.now(), finding.rows(), differs ? Math.max(1, finding.differences()) : 0));
+          .post(Section.VERDICTS, key, new Verdict(Instant.now(), finding.rows(), differences));
     }
   }
 
@@ -159,12 +158,11 @@ public final class Verifier implements AutoCloseable {
    */
   public String readAgain(TableId id, String condition) throws SQLException {
     SourceTable table =
-        inspector.tables().stream()
-            .filter(each -> each.id().equals(id))
-            .findFirst()
+        inspector
+            .table(id)
             .orElseThrow(() -> new SettingsException("The source no longer has " + id + "."));
-    Copy whole = Standing.read(table, ruleFor(id), buffer, inspector).copy();
-    if (whole == null || !whole.hasPlainKey() || whole.mode() == Mode.LOG) {
+    Copy whole = Standing.read(table, settings.tables().ruleFor(id), buffer, inspector).copy();
+    if (whole == null || !whole.hasPlainKey() || !hasPresentRows(id)) {
       throw new SettingsException(
           "%s cannot be read in part: it has no key to find rows by, is a log, or is not in the warehouse yet. Leave --where out."
               .formatted(id));
@@ -188,7 +186,7 @@ public final class Verifier implements AutoCloseable {
         });
     String caveat = "";
     try {
-      warehouse.where(copy, condition, collect);
+      new Warehouse(session, copy).where(condition, collect);
     } catch (SQLException e) {
       if (SnowflakeFault.classify(e) != SnowflakeFault.Kind.OTHER) {
         throw e;
@@ -202,13 +200,13 @@ public final class Verifier implements AutoCloseable {
         : "rows to be read again: " + keys.size() + "." + caveat;
   }
 
-  private TableRule ruleFor(TableId table) {
-    return rules.ruleFor(table.source(), table.schema(), table.table());
+  private boolean hasPresentRows(TableId table) {
+    return TargetKind.of(settings, table).storesRows();
   }
 
   @Override
-  public void close() throws SQLException {
-    try (warehouse) {
+  public void close() {
+    try (session) {
       inspector.close();
     }
   }

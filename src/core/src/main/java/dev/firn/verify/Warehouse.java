@@ -3,46 +3,35 @@ package dev.firn.verify;
 import dev.firn.change.Approximation;
 import dev.firn.change.Missing;
 import dev.firn.change.ValueType;
-import dev.firn.warehouse.OwnColumn;
-import dev.firn.warehouse.PolicyProbe;
+import dev.firn.snowflake.SnowflakeSession;
 import dev.firn.warehouse.Sql;
 import java.math.BigDecimal;
-import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the warehouse's side of a copy, in the forms of {@link ValueType.Kind}. */
-final class Warehouse implements AutoCloseable {
+/** Reads a target table, with its values in the forms of {@link ValueType.Kind}. */
+class Warehouse {
 
   private static final String TIME = "HH24:MI:SS.FF6";
   private static final String TIMESTAMP = "YYYY-MM-DD\"T\"" + TIME;
 
-  /** A longer list is slower than reading every row. */
-  private static final int MOST_LISTED = 10_000;
+  private final SnowflakeSession session;
+  private final Copy copy;
 
-  private final Verifier.Connector connector;
-  private @Nullable Connection connection;
-
-  private interface Reader {
-    void read(ResultSet row) throws SQLException;
-  }
-
-  Warehouse(Verifier.Connector connector) {
-    this.connector = connector;
+  Warehouse(SnowflakeSession session, Copy copy) {
+    this.session = session;
+    this.copy = copy;
   }
 
   /** A value as text, by the server, so that no calendar or zone of this process comes into it. */
-  static String text(ValueType type, String column) {
-    return switch (type.kind()) {
+  static String text(Copy.ComparedColumn compared) {
+    String column = compared.targetSql();
+    return switch (compared.type().kind()) {
       case TEXT -> column;
       case INTEGER, DECIMAL, FLOAT, BOOLEAN -> "TO_VARCHAR(%s)".formatted(column);
       case BINARY -> "BASE64_ENCODE(%s)".formatted(column);
@@ -55,24 +44,15 @@ final class Warehouse implements AutoCloseable {
     };
   }
 
-  static String overflow(String name) {
-    return "CAST(GET(%s, %s) AS VARCHAR)".formatted(OwnColumn.OVERFLOW.sql(), Sql.text(name));
+  long count() throws SQLException {
+    return session.queryOne("SELECT COUNT(*)" + from(""), row -> row.getLong(1));
   }
 
-  long count(Copy copy) throws SQLException {
-    long[] count = new long[1];
-    query(
-        "SELECT COUNT(*) FROM %s WHERE %s".formatted(copy.target().sql(), copy.presentRows()),
-        row -> count[0] = row.getLong(1));
-    return count[0];
-  }
-
-  Map<Integer, RowDigest.Sum> sums(Copy copy, RowDigest digest) throws SQLException {
+  Map<Integer, RowDigest.Sum> sums(RowDigest digest) throws SQLException {
     Map<Integer, RowDigest.Sum> sums = new HashMap<>();
-    query(
-        "SELECT %s, COUNT(*), SUM(%s) FROM %s WHERE %s GROUP BY 1"
-            .formatted(
-                digest.rangeSql(), digest.hashSql(), copy.target().sql(), copy.presentRows()),
+    session.forEachRow(
+        "SELECT %s, COUNT(*), SUM(%s)%s GROUP BY 1"
+            .formatted(digest.rangeSql(), digest.hashSql(), from("")),
         row ->
             sums.put(
                 row.getInt(1),
@@ -81,62 +61,40 @@ final class Warehouse implements AutoCloseable {
     return sums;
   }
 
-  /** Whether {@link #ranges} will fetch every row instead. */
-  static boolean fetchesAll(Set<Integer> ranges) {
-    return ranges.size() > MOST_LISTED;
+  void where(String condition, Consumer<List<@Nullable Object>> rows) throws SQLException {
+    select(from("") + " AND (" + condition + "\n)", rows);
   }
 
-  void ranges(
-      Copy copy, RowDigest digest, Set<Integer> ranges, Consumer<List<@Nullable Object>> rows)
-      throws SQLException {
-    where(
-        copy,
-        fetchesAll(ranges)
-            ? "TRUE"
-            : "%s IN (%s)".formatted(digest.rangeSql(), Sql.list(ranges, Object::toString)),
-        rows);
+  void sample(int size, Consumer<List<@Nullable Object>> rows) throws SQLException {
+    select(from(" SAMPLE (" + size + " ROWS)"), rows);
   }
 
-  void where(Copy copy, String condition, Consumer<List<@Nullable Object>> rows)
-      throws SQLException {
-    select(
-        copy,
-        "%s WHERE %s AND (%s\n)".formatted(copy.target().sql(), copy.presentRows(), condition),
-        rows);
+  private String from(String sampling) {
+    return " FROM " + copy.target().sql() + sampling + " WHERE " + copy.presentRows();
   }
 
-  void sample(Copy copy, int size, Consumer<List<@Nullable Object>> rows) throws SQLException {
-    select(
-        copy,
-        "%s SAMPLE (%d ROWS) WHERE %s".formatted(copy.target().sql(), size, copy.presentRows()),
-        rows);
-  }
-
-  private void select(Copy copy, String from, Consumer<List<@Nullable Object>> rows)
-      throws SQLException {
-    List<String> list = new ArrayList<>();
-    for (int i = 0; i < copy.names().size(); i++) {
-      ValueType type = copy.types().get(i);
-      String column = Sql.name(copy.names().get(i));
-      list.add(type.kind() == ValueType.Kind.FLOAT ? ExactFloat.sql(column) : text(type, column));
-      list.add(overflow(copy.names().get(i)));
-    }
-    query(
-        "SELECT " + String.join(", ", list) + " FROM " + from,
+  private void select(String from, Consumer<List<@Nullable Object>> rows) throws SQLException {
+    session.forEachRow(
+        "SELECT " + Sql.list(copy.columns(), Warehouse::valueAndOverflow) + from,
         result -> {
-          List<@Nullable Object> row = new ArrayList<>(copy.names().size());
-          for (int i = 0; i < copy.names().size(); i++) {
-            row.add(
-                cell(
-                    copy.types().get(i), result.getString(2 * i + 1), result.getString(2 * i + 2)));
+          List<@Nullable Object> row = new ArrayList<>(copy.columns().size());
+          for (Copy.ComparedColumn column : copy.columns()) {
+            int first = 2 * row.size() + 1;
+            row.add(cell(column.type(), result.getString(first), result.getString(first + 1)));
           }
           rows.accept(row);
         });
   }
 
+  private static String valueAndOverflow(Copy.ComparedColumn column) {
+    boolean isFloat = column.type().kind() == ValueType.Kind.FLOAT;
+    return (isFloat ? ExactFloat.sql(column.targetSql()) : text(column))
+        + ", "
+        + column.overflowSql();
+  }
+
   /** The source's value that a column's text and its overflow stand for together. */
-  private static @Nullable Object cell(
-      ValueType type, @Nullable String text, @Nullable String overflow) {
+  static @Nullable Object cell(ValueType type, @Nullable String text, @Nullable String overflow) {
     if (overflow == null) {
       return text == null ? null : value(type, text);
     } else if (text == null && Missing.isText(overflow)) {
@@ -166,35 +124,5 @@ final class Warehouse implements AutoCloseable {
       case INSTANT -> Canonical.withoutTrailingZeros(text.substring(0, text.length() - 1)) + "Z";
       case DECIMAL, TEXT, BINARY, DATE, JSON -> text;
     };
-  }
-
-  /** Which policy keeps this session from seeing the table as it is, if one does. */
-  Optional<String> policyObstacle(Copy copy) throws SQLException {
-    return PolicyProbe.obstacle(copy.target(), 0, sql -> statement());
-  }
-
-  private void query(String sql, Reader reader) throws SQLException {
-    try (Statement statement = statement();
-        ResultSet rows = statement.executeQuery(sql)) {
-      while (rows.next()) {
-        reader.read(rows);
-      }
-    }
-  }
-
-  private Statement statement() throws SQLException {
-    if (connection == null) {
-      connection = connector.connect();
-    }
-    Statement statement = connection.createStatement();
-    statement.setEscapeProcessing(false);
-    return statement;
-  }
-
-  @Override
-  public void close() throws SQLException {
-    if (connection != null) {
-      connection.close();
-    }
   }
 }

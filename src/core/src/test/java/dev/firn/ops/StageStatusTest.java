@@ -22,7 +22,7 @@ class StageStatusTest {
     StageStatus status =
         StageStatus.of(
             Stage.LOAD, new StageReport(NOW.minusSeconds(age), running, 0, problem, false), NOW);
-    assertThat(status.state()).isEqualTo(state);
+    assertThat(status.state()).hasToString(state);
     assertThat(status.isFaulty()).isEqualTo(faulty);
   }
 }

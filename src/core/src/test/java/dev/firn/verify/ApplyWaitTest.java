@@ -3,7 +3,7 @@ package dev.firn.verify;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.buffer.state.AppliedTable;
-import dev.firn.buffer.state.Pauses;
+import dev.firn.buffer.state.HoldCause;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.Phase;
 import dev.firn.change.TableId;
@@ -40,7 +40,7 @@ class ApplyWaitTest {
   void aTableThatWaitsForAPersonIsNamedAndNotWaitedFor() {
     assertThat(after(Phase.HELD, 90, null).blocked()).containsEntry(ID, "is held");
     assertThat(after(Phase.STREAMING, 90, "a gap").blocked()).containsEntry(ID, "is held");
-    ApplyWait.Result paused = after(Phase.STREAMING, 90, Pauses.REASON);
+    ApplyWait.Result paused = after(Phase.STREAMING, 90, HoldCause.PAUSE_MESSAGE);
     assertThat(paused.blocked()).containsEntry(ID, "is paused");
     assertThat(paused.inTime()).isTrue();
   }

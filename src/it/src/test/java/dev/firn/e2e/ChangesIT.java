@@ -63,7 +63,9 @@ class ChangesIT {
           .containsExactly("2|2|c", "3|1|u", "4|3|c");
       assertThat(rig.warehouse("SELECT GROSS FROM DERIVED ORDER BY ID"))
           .containsExactly("22", "40");
-      assertThat(rig.status().tables()).extracting(TableStatus::state).containsOnly("current");
+      assertThat(rig.status().tables())
+          .extracting(TableStatus::state)
+          .containsOnly(TableStatus.State.CURRENT);
     }
   }
 }

@@ -133,12 +133,12 @@ class DecisionsIT {
     rig.start();
 
     rig.awaitWarehouse("SELECT ID, V FROM T ORDER BY ID", "1|1", "2|6");
-    assertThat(rig.status("t").state()).isEqualTo("incomplete");
+    assertThat(rig.status("t").state()).hasToString("incomplete");
     assertThat(rig.firn("dead-letters", "list").out())
         .contains(rig.name("t"), "{\"id\":1}", "not the JSON of a change event");
     assertThat(rig.firn("dead-letters", "replay").code()).isZero();
     rig.awaitWarehouse("SELECT ID, V FROM T ORDER BY ID", "1|5", "2|6");
-    assertThat(rig.status("t").state()).isEqualTo("current");
+    assertThat(rig.status("t").state()).hasToString("current");
   }
 
   @Test
@@ -179,7 +179,7 @@ class DecisionsIT {
     rig.firn("dead-letters", "replay");
     Rig.eventually(() -> assertThat(rig.buffer().board().read(Section.REQUESTS)).isEmpty());
     rig.assertExact();
-    assertThat(rig.status("t").state()).isEqualTo("current");
+    assertThat(rig.status("t").state()).hasToString("current");
   }
 
   /** Replaces them with copies whose values are not JSON. */
@@ -212,11 +212,11 @@ class DecisionsIT {
 
   private void assertHeldUntilASnapshot() {
     Rig.eventually(() -> assertThat(rig.status("t").note()).contains("firn snapshot"));
-    assertThat(rig.status("t").state()).isEqualTo("held");
+    assertThat(rig.status("t").state()).hasToString("held");
     rig.awaitWarehouse("SELECT COUNT(*) FROM OTHER", "2");
     rig.firn("snapshot", rig.name("t"));
     rig.assertExact();
-    assertThat(rig.status("t").state()).isEqualTo("current");
+    assertThat(rig.status("t").state()).hasToString("current");
   }
 
   private static Admin admin() {

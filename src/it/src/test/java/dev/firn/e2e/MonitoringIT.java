@@ -115,7 +115,7 @@ class MonitoringIT {
   void aPausedSourceIsLeftAloneAndLosesNothing() {
     assertThat(rig.firn("pause", "src", "web").out()).contains("WAL", "web is paused");
     assertThat(web.post("/ingest/clicks", "[{},{}]", TOKEN).statusCode()).isEqualTo(200);
-    assertThat(rig.status().stage(Stage.CAPTURE).state()).isEqualTo("paused");
+    assertThat(rig.status().stage(Stage.CAPTURE).state()).hasToString("paused");
     Rig.eventually(
         () ->
             assertThat(

@@ -48,7 +48,7 @@ class SchemaChangesIT {
       rig.awaitWarehouse("SELECT W FROM RENAMED ORDER BY ID", "10", "20");
       rig.awaitWarehouse("SELECT V FROM RETYPED ORDER BY ID", "10.00", "20.00");
       rig.awaitWarehouse("SELECT ID FROM FRESH", "7");
-      Rig.eventually(() -> assertThat(rig.status("guarded").state()).isEqualTo("held"));
+      Rig.eventually(() -> assertThat(rig.status("guarded").state()).hasToString("held"));
       assertThat(rig.firn("status"))
           .satisfies(
               status -> {
@@ -85,7 +85,7 @@ class SchemaChangesIT {
           .containsExactly("1|null", "2|null", "3|30");
       assertThat(rig.warehouse("SELECT ID, V, W FROM SWAPPED")).containsExactly("2|21|2");
       assertThat(rig.warehouse("SELECT COUNT(*) FROM MOVED")).containsExactly("2");
-      assertThat(rig.status("moved").state()).isEqualTo("gone");
+      assertThat(rig.status("moved").state()).hasToString("gone");
       List<Object> inKafka = new ArrayList<>();
       for (String table : List.of("secret", "_secret_gho")) {
         new ChangeScan(rig.buffer(), rig.captured(table))

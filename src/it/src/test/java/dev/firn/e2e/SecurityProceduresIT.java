@@ -67,7 +67,7 @@ class SecurityProceduresIT {
       change(rig, "INSERT INTO %s VALUES (2, 'Bob')");
       rig.assertExact();
       for (String mode : MODES) {
-        assertThat(rig.status(table(mode)).state()).as(mode).isEqualTo("current");
+        assertThat(rig.status(table(mode)).state()).as(mode).hasToString("current");
         assertThat(sql(rig, "SELECT * FROM %s.%s".formatted(rig.schema(), table(mode))))
             .contains("Ada Doe", "Bob")
             .doesNotContain("Eve");

@@ -286,7 +286,15 @@ class IngestIT {
         WebServer server =
             new WebServer(
                 new HttpSettings("127.0.0.1", 0, null),
-                router -> router.route().handler(new Guard("0.0.0.0", null)))) {
+                router ->
+                    router
+                        .route()
+                        .handler(
+                            call -> {
+                              if (new Guard("0.0.0.0", null).admits(call)) {
+                                call.next();
+                              }
+                            }))) {
       server.setCamelContext(camel);
       server.start();
       assertThat(new Web(server.address()).get("/").body()).contains("Set http.token");

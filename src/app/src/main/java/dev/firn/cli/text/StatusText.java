@@ -13,6 +13,7 @@ import dev.firn.ops.BlockStatus;
 import dev.firn.ops.PipelineStatus;
 import dev.firn.ops.SourceStatus;
 import dev.firn.ops.StageStatus;
+import dev.firn.ops.StageStatus.State;
 import dev.firn.ops.TableStatus;
 import dev.firn.ops.cost.Cost;
 import dev.firn.topic.TopicStatus;
@@ -75,7 +76,7 @@ public final class StatusText {
       line("source", describe(source.log()));
     }
     for (StageStatus stage : source.stages()) {
-      line(stage.stage(), describe(stage));
+      line(stage.stage().toString(), describe(stage));
       LastError error = stage.lastError();
       if (error != null && stage.problem() == null) {
         line("", "last error, at " + time(error.at()) + ": " + error.message());
@@ -110,7 +111,7 @@ public final class StatusText {
   private void print(BlockStatus block) {
     out.println(block.block() + ": raw topics");
     printPause(block.block(), block.paused());
-    line(block.load().stage(), describe(block.load()));
+    line(block.load().stage().toString(), describe(block.load()));
     out.println();
     Columns.print(out, TOPIC_HEADINGS, block.topics().stream().map(this::row));
     for (TopicStatus topic : block.topics()) {
@@ -159,10 +160,11 @@ public final class StatusText {
   }
 
   private String describe(StageStatus stage) {
-    StringBuilder text = new StringBuilder(stage.state());
-    if (stage.state().equals("running")) {
+    StringBuilder text = new StringBuilder(stage.state().toString());
+    if (stage.state() == State.RUNNING) {
       text.append(", ").append(count(stage.changesPerSecond())).append(" changes/s");
-    } else if (Set.of("stopped", "silent").contains(stage.state()) && stage.lastSeen() != null) {
+    } else if (Set.of(State.STOPPED, State.SILENT).contains(stage.state())
+        && stage.lastSeen() != null) {
       text.append(" since ").append(time(stage.lastSeen()));
     }
     if (stage.lagSeconds() != null) {

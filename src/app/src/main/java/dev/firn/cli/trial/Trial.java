@@ -166,7 +166,7 @@ public final class Trial {
                 Stream.concat(
                     status.stages().stream().map(StageStatus::problem),
                     status.tables().stream()
-                        .filter(table -> table.state().equals("held"))
+                        .filter(table -> table.state() == TableStatus.State.HELD)
                         .map(TableStatus::note)))
         .filter(Objects::nonNull)
         .findFirst();

@@ -1,14 +1,15 @@
 package dev.firn.ops.cost;
 
 import dev.firn.buffer.state.Section;
+import dev.firn.snowflake.SnowflakeSession;
 import dev.firn.warehouse.Sql;
-import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -29,17 +30,13 @@ public record AutoSuspend(int seconds) {
   }
 
   /** Wakes no warehouse. Empty if the role does not see it. */
-  public static Optional<AutoSuspend> read(Connection session, String warehouse)
+  public static Optional<AutoSuspend> read(SnowflakeSession session, String warehouse)
       throws SQLException {
-    try (Statement statement = session.createStatement();
-        ResultSet rows = statement.executeQuery("SHOW WAREHOUSES LIKE " + Sql.text(warehouse))) {
-      while (rows.next()) {
-        if (rows.getString("name").equals(warehouse)) {
-          return Optional.of(of(rows));
-        }
-      }
-      return Optional.empty();
-    }
+    Map<String, AutoSuspend> alike = new HashMap<>();
+    session.forEachRow(
+        "SHOW WAREHOUSES LIKE " + Sql.text(warehouse),
+        row -> alike.put(row.getString("name"), of(row)));
+    return Optional.ofNullable(alike.get(warehouse));
   }
 
   /** From a row of SHOW WAREHOUSES. */

@@ -13,6 +13,7 @@ import dev.firn.source.SourceTable;
 import dev.firn.transform.KnownTable;
 import dev.firn.transform.Places;
 import dev.firn.warehouse.Target;
+import dev.firn.warehouse.TargetNames;
 import dev.firn.warehouse.UnfitException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -44,9 +45,11 @@ public record PlannedTable(Checkup.Sized source, TableId id, Mode mode, Target t
         tables.stream().sorted(Comparator.comparing(sized -> sized.definition().id())).toList()) {
       SourceTable definition = table.definition();
       try {
-        for (TableId id : Rehearsal.tablesOf(definition, rule(settings, definition.id()), steps)) {
-          TableRule rule = rule(settings, id);
-          Target target = Target.of(id, rule, settings.source(id.source()).tableName(), database);
+        for (TableId id :
+            Rehearsal.tablesOf(definition, settings.tables().ruleFor(definition.id()), steps)) {
+          TableRule rule = settings.tables().ruleFor(id);
+          Target target =
+              TargetNames.of(id, rule, settings.source(id.source()).tableName(), database);
           planned.add(new PlannedTable(table, id, rule.mode(), target));
         }
       } catch (SettingsException | UnfitException e) {
@@ -67,14 +70,14 @@ public record PlannedTable(Checkup.Sized source, TableId id, Mode mode, Target t
     List<Concern> clashes = new ArrayList<>();
     Map<Target, TableId> taken = new HashMap<>();
     for (PlannedTable table : planned) {
-      TableRule rule = rule(settings, table.id);
+      TableRule rule = settings.tables().ruleFor(table.id);
       TableId first = taken.putIfAbsent(table.target, table.id);
       if (table.id.equals(first)) {
         clashes.add(
             Concern.fault(
                 "Your steps make the table %s, whose name another table has. Choose another in the action."
                     .formatted(first)));
-      } else if (first != null && !(rule.shared() && rule(settings, first).shared())) {
+      } else if (first != null && !(rule.shared() && settings.tables().ruleFor(first).shared())) {
         clashes.add(
             Concern.fault(
                 "%s and %s would both become %s, so one would be held. Give one another name with %s, or put {source} and {schema} into snowflake.table-name."
@@ -82,10 +85,6 @@ public record PlannedTable(Checkup.Sized source, TableId id, Mode mode, Target t
       }
     }
     return clashes;
-  }
-
-  private static TableRule rule(Settings settings, TableId id) {
-    return settings.tables().ruleFor(id.source(), id.schema(), id.table());
   }
 
   /** Under {@link #HEADINGS}. */

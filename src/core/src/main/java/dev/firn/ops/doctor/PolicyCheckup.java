@@ -1,15 +1,13 @@
 package dev.firn.ops.doctor;
 
-import dev.firn.config.Mode;
 import dev.firn.config.Settings;
-import dev.firn.config.Way;
+import dev.firn.snowflake.SnowflakeSession;
 import dev.firn.source.Concern;
 import dev.firn.warehouse.ChangeLog;
-import dev.firn.warehouse.ExistingColumn;
 import dev.firn.warehouse.PolicyProbe;
 import dev.firn.warehouse.StateTable;
-import dev.firn.warehouse.Statements;
 import dev.firn.warehouse.Target;
+import dev.firn.warehouse.TargetKind;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -23,24 +21,25 @@ final class PolicyCheckup {
   private PolicyCheckup() {}
 
   static List<Concern> run(
-      Settings settings, String database, List<PlannedTable> tables, Statements session)
+      Settings settings, String database, List<PlannedTable> tables, SnowflakeSession session)
       throws SQLException {
     Map<Target, Integer> cells = new LinkedHashMap<>();
     cells.put(new Target(database, ChangeLog.schemaOf(settings.name()), StateTable.NAME), 0);
     for (PlannedTable table : tables) {
-      // A log's view is read with its readers' roles, and Firn only writes a dynamic table's query.
-      if (table.mode() != Mode.LOG) {
+      TargetKind kind = TargetKind.of(settings, table.id());
+      // A view is read with its readers' roles, and Firn touches only the rows that it merges.
+      if (kind.storesRows()) {
         cells.put(
             ChangeLog.of(settings.name(), table.id()).in(database),
             table.source().definition().columns().size());
-        if (settings.apply().way() != Way.DYNAMIC_TABLE) {
-          cells.put(table.target(), 0);
-        }
+      }
+      if (kind.isMerged()) {
+        cells.put(table.target(), 0);
       }
     }
     List<Concern> concerns = new ArrayList<>();
     for (Map.Entry<Target, Integer> table : cells.entrySet()) {
-      if (!ExistingColumn.of(table.getKey(), session).isEmpty()) {
+      if (!table.getKey().describe(session).isEmpty()) {
         PolicyProbe.obstacle(table.getKey(), table.getValue(), session)
             .map(Concern::fault)
             .ifPresent(concerns::add);

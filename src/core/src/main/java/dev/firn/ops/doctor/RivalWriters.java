@@ -6,11 +6,11 @@ import dev.firn.change.TableId;
 import dev.firn.config.IngestSettings;
 import dev.firn.config.Settings;
 import dev.firn.config.SettingsException;
-import dev.firn.config.TableRule;
 import dev.firn.config.TopicSettings;
 import dev.firn.source.Concern;
 import dev.firn.topic.RawTarget;
 import dev.firn.warehouse.Target;
+import dev.firn.warehouse.TargetNames;
 import dev.firn.warehouse.UnfitException;
 import java.util.Collection;
 import java.util.HashMap;
@@ -40,7 +40,8 @@ public final class RivalWriters {
    */
   public RivalWriters(Settings settings, Supplier<Cluster> cluster) {
     this.settings = settings;
-    this.database = Target.nameOf(settings.properties().getOrDefault("snowflake.database", "?"));
+    this.database =
+        TargetNames.nameOf(settings.properties().getOrDefault("snowflake.database", "?"));
     List<TopicSettings> blocks = settings.topics(TopicSettings.As.RAW);
     Set<String> topics = new TreeSet<>();
     settings.ingests().stream().map(IngestSettings::topic).forEach(topics::add);
@@ -60,7 +61,13 @@ public final class RivalWriters {
     Map<Target, TableId> copies = new HashMap<>();
     for (TableId id : sourceTables) {
       try {
-        copies.put(Target.of(id, rule(id), settings.source(id.source()).tableName(), database), id);
+        copies.put(
+            TargetNames.of(
+                id,
+                settings.tables().ruleFor(id),
+                settings.source(id.source()).tableName(),
+                database),
+            id);
       } catch (UnfitException | SettingsException e) {
         LOG.debug("{} has no target, for which it is held", id, e);
       }
@@ -79,7 +86,7 @@ public final class RivalWriters {
                         copied,
                         each.topic(),
                         each.table(),
-                        rule(copied).settingName("name"),
+                        settings.tables().ruleFor(copied).settingName("name"),
                         each.block().settingName("table"))));
       } else if (first != null) {
         faults.putIfAbsent(
@@ -95,9 +102,5 @@ public final class RivalWriters {
       }
     }
     return List.copyOf(faults.values());
-  }
-
-  private TableRule rule(TableId id) {
-    return settings.tables().ruleFor(id.source(), id.schema(), id.table());
   }
 }

@@ -3,39 +3,27 @@ package dev.firn.ops.doctor;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.firn.config.Mode;
 import dev.firn.config.Settings;
 import dev.firn.config.SnowflakeSettings;
-import dev.firn.config.TopicSettings;
-import dev.firn.config.Way;
 import dev.firn.ops.cost.AutoSuspend;
 import dev.firn.snowflake.AccountClock;
 import dev.firn.snowflake.PublicHalf;
 import dev.firn.snowflake.SnowflakeAccount;
+import dev.firn.snowflake.SnowflakeSession;
 import dev.firn.source.Concern;
-import dev.firn.warehouse.ChangeLog;
 import dev.firn.warehouse.Sql;
 import dev.firn.warehouse.StatementTimeout;
-import dev.firn.warehouse.Target;
-import java.sql.Connection;
+import dev.firn.warehouse.TargetNames;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Checks the login, the grants, the warehouse and the tables' policies. It changes nothing. */
@@ -81,9 +69,10 @@ public final class SnowflakeCheckup {
                     Duration.between(clock.instant(), there),
                     "logins can be refused"))
         .ifPresent(concerns::add);
-    Connection session;
+    SnowflakeSession session =
+        new SnowflakeSession(() -> account.connect(settings.name() + ":doctor"));
     try {
-      session = account.connect(settings.name() + ":doctor");
+      session.connection();
     } catch (SQLException e) {
       concerns.add(refusal(e).orElseThrow(() -> e));
       return concerns;
@@ -114,12 +103,14 @@ public final class SnowflakeCheckup {
       return Optional.of(
           Concern.fault(
               said + " Correct snowflake.role, or have an administrator run:",
-              "GRANT ROLE %s TO USER %s;".formatted(Sql.name(Target.nameOf(given.role())), user)));
+              "GRANT ROLE %s TO USER %s;"
+                  .formatted(Sql.name(TargetNames.nameOf(given.role())), user)));
     }
     Matcher address = ADDRESS.matcher(firstLine(e));
     if (code == 390422 && address.find()) {
       String policy =
-          Sql.name(Target.nameOf(settings.name() + "_FROM_" + address.group().replace('.', '_')));
+          Sql.name(
+              TargetNames.nameOf(settings.name() + "_FROM_" + address.group().replace('.', '_')));
       return Optional.of(
           Concern.fault(
               said
@@ -131,35 +122,30 @@ public final class SnowflakeCheckup {
     return Optional.empty();
   }
 
-  private void checkSession(Connection session, List<PlannedTable> tables) throws SQLException {
+  private void checkSession(SnowflakeSession session, List<PlannedTable> tables)
+      throws SQLException {
+    record InUse(String role, boolean database, boolean warehouse) {}
+    InUse inUse =
+        session.queryOne(
+            "SELECT CURRENT_ROLE(), CURRENT_DATABASE(), CURRENT_WAREHOUSE()",
+            row -> new InUse(row.getString(1), row.getString(2) != null, row.getString(3) != null));
+    String role = inUse.role();
     String warehouse = requireNonNull(account.warehouse());
-    String role;
-    boolean hasDatabase;
-    boolean hasWarehouse;
-    try (Statement statement = session.createStatement();
-        ResultSet row =
-            statement.executeQuery(
-                "SELECT CURRENT_ROLE(), CURRENT_DATABASE(), CURRENT_WAREHOUSE()")) {
-      row.next();
-      role = row.getString(1);
-      hasDatabase = row.getString(2) != null;
-      hasWarehouse = row.getString(3) != null;
-    }
-    if (hasWarehouse) {
+    if (inUse.warehouse()) {
       checkWarehouse(session, warehouse);
-      checkTimeout(session, warehouse);
+
     } else {
       concerns.add(
           Concern.fault(
               unusable("warehouse", warehouse),
               SnowflakeGrants.grant(List.of("USAGE"), "WAREHOUSE", role, warehouse)));
     }
-    if (hasDatabase) {
-      checkGrants(session, role, tables);
-      if (hasWarehouse) {
-        concerns.addAll(
-            PolicyCheckup.run(
-                settings, account.database(), tables, sql -> session.createStatement()));
+    if (inUse.database()) {
+      new SnowflakeGrants(session, role)
+          .check(settings, account.database(), tables)
+          .ifPresent(concerns::add);
+      if (inUse.warehouse()) {
+        concerns.addAll(PolicyCheckup.run(settings, account.database(), tables, session));
       }
     } else {
       concerns.add(
@@ -170,146 +156,41 @@ public final class SnowflakeCheckup {
     }
   }
 
-  private void checkWarehouse(Connection session, String name) throws SQLException {
+  private void checkWarehouse(SnowflakeSession session, String name) throws SQLException {
     String alter = "ALTER WAREHOUSE %s SET ".formatted(Sql.name(name));
-    try (Statement statement = session.createStatement();
-        ResultSet rows = statement.executeQuery("SHOW WAREHOUSES LIKE " + Sql.text(name))) {
-      while (rows.next()) {
-        if (!rows.getString("name").equals(name)) {
-          continue;
-        }
-        if (!Boolean.parseBoolean(rows.getString("auto_resume"))) {
-          concerns.add(
-              Concern.fault(
-                  "The warehouse %s does not wake by itself. Have its owner run:".formatted(name),
-                  alter + "AUTO_RESUME = TRUE;"));
-        }
-        int seconds = AutoSuspend.of(rows).seconds();
-        if (seconds == 0 || seconds > BILLED_SECONDS) {
-          concerns.add(
-              Concern.warning(
-                  "The warehouse %s is billed %s after each use. Have its owner run:"
-                      .formatted(
-                          name, seconds == 0 ? "for ever" : "for " + seconds + " idle seconds"),
-                  alter + "AUTO_SUSPEND = " + BILLED_SECONDS + ";"));
-        }
-      }
-    }
-  }
-
-  private void checkTimeout(Connection session, String warehouse) throws SQLException {
-    int seconds = StatementTimeout.in(warehouse, sql -> session.createStatement());
-    if (seconds < LEAST_TIMEOUT_SECONDS) {
+    session.forEachRow(
+        "SHOW WAREHOUSES LIKE " + Sql.text(name),
+        row -> {
+          if (row.getString("name").equals(name)) {
+            checkResumeAndSuspend(row, name, alter);
+          }
+        });
+    int timeout = StatementTimeout.in(name, session);
+    if (timeout < LEAST_TIMEOUT_SECONDS) {
       concerns.add(
           Concern.warning(
               "The warehouse %s cancels a statement after %s seconds, and a table whose first load or MERGE takes longer is held. Have its owner run:"
-                  .formatted(warehouse, seconds),
-              "ALTER WAREHOUSE %s SET %s = %s;"
-                  .formatted(
-                      Sql.name(warehouse), StatementTimeout.PARAMETER, StatementTimeout.SECONDS)));
+                  .formatted(name, timeout),
+              alter + StatementTimeout.PARAMETER + " = " + StatementTimeout.SECONDS + ";"));
     }
   }
 
-  private void checkGrants(Connection session, String role, List<PlannedTable> tables)
+  private void checkResumeAndSuspend(ResultSet warehouse, String name, String alter)
       throws SQLException {
-    SnowflakeGrants grants = new SnowflakeGrants(session, role);
-    List<String> steps = new ArrayList<>();
-    Map<List<String>, Set<String>> needed = new LinkedHashMap<>();
-    need(
-        needed,
-        List.of(account.database(), ChangeLog.schemaOf(settings.name())),
-        ownSchemaPrivileges());
-    for (PlannedTable table : tables) {
-      need(
-          needed,
-          table.target().parts().subList(0, 2),
-          List.of(
-              table.mode() == Mode.LOG
-                  ? "CREATE VIEW"
-                  : settings.apply().way() == Way.DYNAMIC_TABLE
-                      ? "CREATE DYNAMIC TABLE"
-                      : "CREATE TABLE"));
-    }
-    for (TopicSettings block : settings.topics(TopicSettings.As.RAW)) {
-      Target table = new Target(account.database(), "PUBLIC", "").resolve(block.table());
-      need(
-          needed,
-          table.parts().subList(0, 2),
-          Stream.concat(Stream.of("CREATE TABLE"), loaderPrivileges().stream()).toList());
-    }
-    Set<String> databases =
-        needed.keySet().stream()
-            .map(schema -> schema.get(0))
-            .collect(Collectors.toCollection(TreeSet::new));
-    for (String database : databases) {
-      grants.missing(List.of("USAGE", "CREATE SCHEMA"), "DATABASE", database).ifPresent(steps::add);
-    }
-    for (Map.Entry<List<String>, Set<String>> schema : needed.entrySet()) {
-      if (exists(session, schema.getKey())) {
-        grants
-            .missing(
-                List.copyOf(schema.getValue()), "SCHEMA", schema.getKey().toArray(String[]::new))
-            .ifPresent(steps::add);
-      }
-    }
-    if (settings.apply().way() == Way.TASK) {
-      grants.missing(List.of("EXECUTE TASK"), "ACCOUNT").ifPresent(steps::add);
-    }
-    if (!steps.isEmpty()) {
+    if (!Boolean.parseBoolean(warehouse.getString("auto_resume"))) {
       concerns.add(
-          new Concern(
-              grants.areComplete(),
-              "The role %s lacks privileges. Have an administrator run:".formatted(role),
-              steps));
+          Concern.fault(
+              "The warehouse %s does not wake by itself. Have its owner run:".formatted(name),
+              alter + "AUTO_RESUME = TRUE;"));
     }
-  }
-
-  private static void need(
-      Map<List<String>, Set<String>> needed, List<String> schema, List<String> privileges) {
-    needed
-        .computeIfAbsent(schema, first -> new LinkedHashSet<>(List.of("USAGE")))
-        .addAll(privileges);
-  }
-
-  private List<String> ownSchemaPrivileges() {
-    List<String> privileges = new ArrayList<>(List.of("CREATE TABLE", "CREATE VIEW"));
-    privileges.addAll(loaderPrivileges());
-    if (settings.apply().way() == Way.TASK) {
-      privileges.addAll(List.of("CREATE STREAM", "CREATE TASK"));
+    int seconds = AutoSuspend.of(warehouse).seconds();
+    if (seconds == 0 || seconds > BILLED_SECONDS) {
+      concerns.add(
+          Concern.warning(
+              "The warehouse %s is billed %s after each use. Have its owner run:"
+                  .formatted(name, seconds == 0 ? "for ever" : "for " + seconds + " idle seconds"),
+              alter + "AUTO_SUSPEND = " + BILLED_SECONDS + ";"));
     }
-    return privileges;
-  }
-
-  private List<String> loaderPrivileges() {
-    String loader = settings.properties().getOrDefault("snowflake.loader", "streaming");
-    List<String> privileges = new ArrayList<>();
-    if (!loader.equals("streaming")
-        && settings.properties().getOrDefault("snowflake.stage", "").isEmpty()) {
-      privileges.add("CREATE STAGE");
-    }
-    if (loader.equals("snowpipe")) {
-      privileges.add("CREATE PIPE");
-    }
-    return privileges;
-  }
-
-  /**
-   * A role sees only schemas on which it has some privilege, but every database starts with PUBLIC.
-   */
-  private static boolean exists(Connection session, List<String> schema) {
-    boolean found = schema.get(1).equals("PUBLIC");
-    try (Statement statement = session.createStatement();
-        ResultSet rows =
-            statement.executeQuery(
-                "SHOW SCHEMAS LIKE %s IN DATABASE %s"
-                    .formatted(Sql.text(schema.get(1)), Sql.name(schema.get(0))))) {
-      while (rows.next()) {
-        found |= rows.getString("name").equals(schema.get(1));
-      }
-    } catch (SQLException hiddenDatabase) {
-      // Its grant is among the missing ones.
-    }
-    return found;
   }
 
   private static String firstLine(SQLException e) {

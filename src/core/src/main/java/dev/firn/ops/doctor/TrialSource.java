@@ -129,9 +129,10 @@ public final class TrialSource implements Source {
     @Override
     public void scan(SourceTable table, String condition, Consumer<List<@Nullable Object>> sink) {
       for (Map<String, @Nullable Object> row : rows(table)) {
-        List<@Nullable Object> values = new ArrayList<>();
-        table.columns().forEach(column -> values.add(row.get(column.name())));
-        sink.accept(values);
+        sink.accept(
+            table.columns().stream()
+                .<@Nullable Object>map(column -> row.get(column.name()))
+                .toList());
       }
     }
 
@@ -166,15 +167,8 @@ public final class TrialSource implements Source {
     @Override
     public List<Map<String, @Nullable Object>> readByKey(
         SourceTable table, List<Map<String, @Nullable Object>> keys) {
-      return rows(table).stream()
-          .filter(
-              row ->
-                  keys.stream()
-                      .anyMatch(
-                          key ->
-                              String.valueOf(key.get(TrialTable.KEY))
-                                  .equals(String.valueOf(row.get(TrialTable.KEY)))))
-          .toList();
+      List<String> wanted = keys.stream().map(TrialTable::keyText).toList();
+      return rows(table).stream().filter(row -> wanted.contains(TrialTable.keyText(row))).toList();
     }
 
     @Override

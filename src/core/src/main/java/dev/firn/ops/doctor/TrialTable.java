@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A made-up table with a column of each type, whose every change is told to a listener. */
 final class TrialTable {
-  static final String KEY = "id";
+  private static final String KEY = "id";
 
   private final TableId id;
   private final Consumer<SourceEvent> log;
@@ -39,6 +39,10 @@ final class TrialTable {
       types.put(column(kind), kind == Kind.DECIMAL ? ValueType.decimal(10, 2) : ValueType.of(kind));
     }
     LongStream.rangeClosed(1, 3).forEach(key -> rows.put(key, row(key)));
+  }
+
+  static String keyText(Map<String, @Nullable Object> row) {
+    return String.valueOf(row.get(KEY));
   }
 
   SourceTable definition() {

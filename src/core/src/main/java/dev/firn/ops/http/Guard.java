@@ -3,7 +3,6 @@ package dev.firn.ops.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.config.HttpSettings;
-import io.vertx.core.Handler;
 import io.vertx.core.net.HostAndPort;
 import io.vertx.ext.web.RoutingContext;
 import java.security.MessageDigest;
@@ -13,7 +12,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Lets a request pass if it has the token, or if there is none and it cannot be from outside. */
-public final class Guard implements Handler<RoutingContext> {
+public final class Guard {
   private final boolean onLoopback;
   private final @Nullable String token;
 
@@ -21,13 +20,6 @@ public final class Guard implements Handler<RoutingContext> {
   public Guard(String host, @Nullable String token) {
     this.onLoopback = HttpSettings.isLoopback(host);
     this.token = token;
-  }
-
-  @Override
-  public void handle(RoutingContext call) {
-    if (admits(call)) {
-      call.next();
-    }
   }
 
   /** Answers a request that it does not admit. */

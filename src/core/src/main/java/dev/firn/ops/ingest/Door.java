@@ -25,7 +25,9 @@ public final class Door {
     this.guard = new Guard(host, block.token());
   }
 
-  /** Whether a door has checked the request's token, which need not be {@code http.token}. */
+  /**
+   * Whether such a filter has checked the request's token, which need not be {@code http.token}.
+   */
   public static boolean hasAdmitted(RoutingContext call) {
     return call.get(ADMITTED) != null;
   }

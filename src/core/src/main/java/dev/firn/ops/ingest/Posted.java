@@ -10,6 +10,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.firn.buffer.format.Utf8;
+import dev.firn.config.UserText;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -92,6 +93,6 @@ public record Posted(int index, String text, JsonNode json) {
     if (text == null) {
       throw new Rejection(400, "The body is not UTF-8 text. Send it as UTF-8, uncompressed.");
     }
-    return text.replaceFirst("^\\uFEFF", "");
+    return UserText.withoutByteOrderMark(text);
   }
 }
