@@ -2,7 +2,6 @@ package dev.firn.sandbox;
 
 import dev.firn.sandbox.sql.SqlError;
 import java.io.IOException;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -21,16 +20,6 @@ final class ResultFiles {
   ResultFiles(Path dir, String baseUrl) {
     this.dir = dir;
     this.baseUrl = baseUrl;
-  }
-
-  /** Makes the directory, without what an earlier process left there. */
-  static Path emptied(Path dir) throws IOException {
-    try (DirectoryStream<Path> left = Files.newDirectoryStream(Files.createDirectories(dir))) {
-      for (Path file : left) {
-        Files.delete(file);
-      }
-    }
-    return dir;
   }
 
   /** Returns the name of a new chunk. */

@@ -44,7 +44,7 @@ final class ScopedTokens {
     Caller caller = requireJwt(exchange);
     Map<String, String> form = exchange.form();
     String[] scope = form.getOrDefault("scope", "").split(" ", 2);
-    if (!GRANT_TYPE.equals(form.get("grant_type")) || !scope[0].equals(StandIn.HOST)) {
+    if (!GRANT_TYPE.equals(form.get("grant_type")) || !scope[0].equals(Loopback.HOST)) {
       throw Refusal.badRequest(
           "The grant_type must be " + GRANT_TYPE + ", and the scope the ingest host");
     }

@@ -8,9 +8,6 @@ import dev.firn.sandbox.engine.Pipes;
 import dev.firn.sandbox.engine.Scheduler;
 import dev.firn.sandbox.engine.Store;
 import java.io.IOException;
-import java.net.BindException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -22,22 +19,17 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.commons.io.file.PathUtils;
 import org.apache.commons.lang3.concurrent.BasicThreadFactory;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A Snowflake account on a loopback port, kept in one directory. */
 public final class StandIn implements AutoCloseable {
-  static final String HOST = "127.0.0.1";
 
   private static final Logger LOG = LoggerFactory.getLogger(StandIn.class);
   private static final long COMMIT_TICK_MILLIS = 50;
   private static final long PATROL_TICK_MILLIS = 200;
-
-  static {
-    // The JDK's server has no other switch for this, and without it every reply stalls for 40 ms.
-    System.getProperties().putIfAbsent("sun.net.httpserver.nodelay", "true");
-  }
 
   private static final ThreadFactory DAEMONS =
       BasicThreadFactory.builder().namingPattern("stand-in").daemon().build();
@@ -61,7 +53,8 @@ public final class StandIn implements AutoCloseable {
   private StandIn(Path dir, HttpServer server, Account account, Timing timing) throws IOException {
     this.dir = dir;
     this.server = server;
-    Path results = ResultFiles.emptied(dir.resolve("results"));
+    Path results = Files.createDirectories(dir.resolve("results"));
+    PathUtils.cleanDirectory(results);
     store = Store.open(dir.resolve("warehouse.duckdb"), Account.DATABASE, account.publicKey());
     JwtCheck jwts = new JwtCheck(store);
     ScopedTokens tokens = new ScopedTokens(jwts, timing);
@@ -75,8 +68,8 @@ public final class StandIn implements AutoCloseable {
               logins.endAll();
             },
             channels::invalidateAll);
-    sql = new SqlApi(logins, results, url(server), timing, meter, faults);
-    streaming = new StreamingApi(store, channels, tokens, meter, faults, url(server));
+    sql = new SqlApi(logins, results, Loopback.url(server), timing, meter, faults);
+    streaming = new StreamingApi(store, channels, tokens, meter, faults, Loopback.url(server));
     pipes = new Pipes(store);
     scheduler = new Scheduler(store, workers, meter::bill);
     snowpipe = new SnowpipeApi(store, pipes, tokens, faults);
@@ -90,7 +83,7 @@ public final class StandIn implements AutoCloseable {
   static StandIn start(Path dir, Timing timing) throws IOException {
     Path home = Files.createDirectories(dir).toAbsolutePath();
     Account known = Account.existsIn(home) ? Account.read(home) : null;
-    HttpServer server = bind(known == null ? 0 : known.port(), home);
+    HttpServer server = Loopback.bind(known == null ? 0 : known.port(), "the sandbox in " + home);
     try {
       Account account = known == null ? Account.create(home, server.getAddress().getPort()) : known;
       StandIn standIn = new StandIn(home, server, account, timing);
@@ -102,25 +95,11 @@ public final class StandIn implements AutoCloseable {
     }
   }
 
-  private static HttpServer bind(int port, Path dir) throws IOException {
-    try {
-      return HttpServer.create(new InetSocketAddress(InetAddress.getAllByName(HOST)[0], port), 0);
-    } catch (BindException e) {
-      throw new IOException(
-          "Port "
-              + port
-              + " of the sandbox in "
-              + dir
-              + " is in use. Stop what listens there, or use another directory.",
-          e);
-    }
-  }
-
   /** The {@code snowflake.*} settings that reach this stand-in. */
   public Map<String, String> settings() {
     return new TreeMap<>(
         Map.of(
-            "snowflake.url", url(server),
+            "snowflake.url", Loopback.url(server),
             "snowflake.user", Context.USER,
             "snowflake.private-key", Account.privateKeyFile(dir).toString(),
             "snowflake.role", Context.ROLE,
@@ -210,9 +189,5 @@ public final class StandIn implements AutoCloseable {
         Thread.currentThread().interrupt();
       }
     }
-  }
-
-  private static String url(HttpServer server) {
-    return "http://" + HOST + ":" + server.getAddress().getPort();
   }
 }

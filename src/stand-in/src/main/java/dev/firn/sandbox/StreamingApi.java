@@ -57,7 +57,7 @@ final class StreamingApi {
     Matcher route = ROUTE.matcher(exchange.route());
     if (exchange.route().equals("GET /v2/streaming/hostname")) {
       tokens.requireJwt(exchange);
-      exchange.replyText(StandIn.HOST);
+      exchange.replyText(Loopback.HOST);
     } else if (exchange.route().equals("POST /oauth/token")) {
       exchange.replyText(tokens.issue(exchange, faults.currentTokenLife()));
     } else if (route.matches()) {

@@ -5,7 +5,6 @@ import dev.firn.sandbox.sql.ObjectKind;
 import dev.firn.sandbox.sql.SqlError;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
-import java.security.MessageDigest;
 import java.security.PublicKey;
 import java.security.interfaces.RSAPublicKey;
 import java.security.spec.X509EncodedKeySpec;
@@ -15,6 +14,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
+import org.apache.commons.codec.digest.DigestUtils;
 
 /** A user's public keys and the addresses from which it may come. */
 public final class Users {
@@ -44,13 +44,7 @@ public final class Users {
   }
 
   public static String fingerprint(PublicKey key) {
-    try {
-      return "SHA256:"
-          + Base64.getEncoder()
-              .encodeToString(MessageDigest.getInstance("SHA-256").digest(key.getEncoded()));
-    } catch (GeneralSecurityException e) {
-      throw new IllegalStateException("Every JDK has SHA-256", e);
-    }
+    return "SHA256:" + Base64.getEncoder().encodeToString(DigestUtils.sha256(key.getEncoded()));
   }
 
   public static Optional<Entry> policy(Catalog catalog, Entry user) {

@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out one COPY INTO a table, as a statement or for a pipe. */
@@ -88,7 +89,7 @@ final class Copying {
       for (String path : paths) {
         Optional<byte[]> content = store.stages().find(stage, path).flatMap(Stages::content);
         Load file = Load.queued(path, null);
-        String key = stage.id() + "/" + path + " " + content.map(Stages::md5).orElse("");
+        String key = stage.id() + "/" + path + " " + content.map(DigestUtils::md5Hex).orElse("");
         if (copy.flag("FORCE") || !wasLoaded(key)) {
           loads.put(key, load(loader, file, content, onError));
         } else if (!copy.files().isEmpty()) {

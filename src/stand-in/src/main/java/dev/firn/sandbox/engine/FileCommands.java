@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out PUT, GET, LIST and REMOVE. */
@@ -99,7 +100,7 @@ final class FileCommands {
                         List.of(
                             name,
                             String.valueOf(file.size()),
-                            Stages.md5(content),
+                            DigestUtils.md5Hex(content),
                             MODIFIED.format(file.modified()))));
       }
     }

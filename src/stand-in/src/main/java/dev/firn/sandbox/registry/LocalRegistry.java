@@ -4,10 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import dev.firn.sandbox.Loopback;
 import java.io.IOException;
-import java.net.BindException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.URLDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,13 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A schema registry on a loopback port, kept in one directory. */
 public final class LocalRegistry implements AutoCloseable {
-  private static final String HOST = "127.0.0.1";
-  private static final int MOST_BYTES = 8 << 20;
 
-  static {
-    // Read once, by the JDK's first server. Without it every reply stalls for 40 ms.
-    System.getProperties().putIfAbsent("sun.net.httpserver.nodelay", "true");
-  }
+  private static final int MOST_BYTES = 8 << 20;
 
   private final HttpServer server;
   private final Subjects subjects;
@@ -45,17 +38,7 @@ public final class LocalRegistry implements AutoCloseable {
    */
   public static LocalRegistry start(Path dir, @Nullable String login) throws IOException {
     Subjects subjects = new Subjects(Files.createDirectories(dir).resolve("schemas.json"));
-    HttpServer server;
-    try {
-      server =
-          HttpServer.create(
-              new InetSocketAddress(InetAddress.getAllByName(HOST)[0], subjects.port()), 0);
-    } catch (BindException e) {
-      throw new IOException(
-          "Port %d of the schema registry in %s is in use. Stop what listens there, or use another directory."
-              .formatted(subjects.port(), dir),
-          e);
-    }
+    HttpServer server = Loopback.bind(subjects.port(), "the schema registry in " + dir);
     subjects.keepPort(server.getAddress().getPort());
     LocalRegistry registry = new LocalRegistry(server, subjects, login);
     server.createContext("/", registry::handle);
@@ -64,7 +47,7 @@ public final class LocalRegistry implements AutoCloseable {
   }
 
   public String url() {
-    return "http://" + HOST + ":" + subjects.port();
+    return Loopback.url(server);
   }
 
   @Override
