@@ -228,8 +228,7 @@ final class SetupCommand extends PrintingCommand {
         unnamed.password().isEmpty(),
         "--source holds a password. Leave it out: setup makes one for Firn's own user.");
     String derived =
-        requireNonNullElse(
-                unnamed.database(), requireNonNull(unnamed.descriptor()).schemes().get(0))
+        requireNonNullElse(unnamed.database(), requireNonNull(unnamed.engine()).schemes().get(0))
             .toLowerCase(Locale.ROOT)
             .replaceAll("[^a-z0-9_-]", "_");
     require(

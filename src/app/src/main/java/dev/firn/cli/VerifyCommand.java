@@ -23,7 +23,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -39,8 +38,11 @@ import picocli.CommandLine.Parameters;
     description = "Compares the source with the warehouse. Exits 1 if they differ.",
     footer = "  firn verify --wait 2m 'shop.public.*'")
 final class VerifyCommand extends UserRoutesCommand {
-  /** For a source whose turn comes after the others have used up the time. */
+  /** For a source that is reached after the others have used up the time. */
   private static final Duration LEAST_WAIT = Duration.ofSeconds(10);
+
+  private record JsonReport(
+      boolean equal, List<String> notCompared, boolean caughtUp, List<Finding> tables) {}
 
   @Option(
       names = "--wait",
@@ -157,28 +159,18 @@ final class VerifyCommand extends UserRoutesCommand {
     boolean caughtUp = inTime && blocked.isEmpty();
     if (json) {
       boolean equal = caughtUp && !differs && !unfinished && !findings.isEmpty();
-      printJson(
-          Map.of(
-              "equal",
-              equal,
-              "notCompared",
-              notCompared,
-              "caughtUp",
-              caughtUp,
-              "tables",
-              findings));
+      printJson(new JsonReport(equal, notCompared, caughtUp, findings));
     } else {
       notCompared.forEach(table -> println(table + " was not compared: it comes from a topic."));
       if (!findings.isEmpty()) {
         FindingsText.print(out(), findings);
       }
     }
-    blocked.forEach(
-        (table, why) ->
-            warn(
-                Columns.printable(table + " has not caught up: it ")
-                    + why
-                    + ". `firn status` names the fix."));
+    for (var table : blocked.entrySet()) {
+      warn(
+          "%s has not caught up: it %s. `firn status` names the fix."
+              .formatted(Columns.printable(table.getKey().toString()), table.getValue()));
+    }
     if (!inTime) {
       warn(
           "The pipeline did not catch up within --wait. Is `firn run` up? `firn status` says what it is waiting for.");

@@ -1,19 +1,22 @@
 package dev.firn.wiring;
 
+import dev.firn.config.SettingsException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.apache.camel.model.BeanDefinition;
 import org.apache.camel.model.ChoiceDefinition;
 import org.apache.camel.model.FilterDefinition;
 import org.apache.camel.model.ProcessDefinition;
 import org.apache.camel.model.ProcessorDefinition;
 import org.apache.camel.model.RouteDefinition;
+import org.apache.camel.model.RouteTemplateDefinition;
 import org.apache.camel.model.ToDefinition;
 import org.apache.camel.model.TryDefinition;
 import org.apache.camel.model.language.MethodCallExpression;
+import org.apache.camel.util.FileUtil;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -43,19 +46,31 @@ final class RequiredSteps {
   }
 
   /**
-   * What is wrong with the copy, as the rest of a sentence.
-   *
-   * @param others the routes to which it may hand steps with {@code direct:}
+   * @param others the routes to which the copy may hand steps with {@code direct:}
    */
-  static Optional<String> violation(
-      RouteDefinition original, RouteDefinition copy, List<RouteDefinition> others) {
-    List<Call> required = new RequiredSteps(original, List.of()).calls;
-    List<Call> present = new RequiredSteps(copy, others).calls;
+  static void require(
+      RouteTemplateDefinition original,
+      RouteDefinition copy,
+      Path file,
+      List<RouteDefinition> others) {
+    String violation =
+        violation(
+            new RequiredSteps(original.getRoute(), List.of()).calls,
+            new RequiredSteps(copy, others).calls);
+    if (violation != null) {
+      String originalFile = FileUtil.stripPath(original.getResource().getLocation());
+      throw new SettingsException(
+          "%s: The copy of the route %s %s. Give it the steps of Firn's routes/%s, with their filters and in their order; after an upgrade, copy that file again."
+              .formatted(file, original.getId(), violation, originalFile));
+    }
+  }
+
+  private static @Nullable String violation(List<Call> required, List<Call> present) {
     List<String> names = present.stream().map(Call::name).toList();
     List<String> unclaimed = new ArrayList<>(names);
     for (Call call : required) {
       if (!unclaimed.remove(call.name())) {
-        return Optional.of("lacks the step " + call.name());
+        return "lacks the step " + call.name();
       }
     }
     int from = 0;
@@ -66,17 +81,16 @@ final class RequiredSteps {
       inChoice = call.isAlternative();
       int at = from + names.subList(from, names.size()).indexOf(call.name());
       if (at < from) {
-        return Optional.of("has the step %s before %s".formatted(call.name(), names.get(from - 1)));
+        return "has the step %s before %s".formatted(call.name(), names.get(from - 1));
       }
       for (String filter : call.filters()) {
         if (!present.get(at).filters().contains(filter)) {
-          return Optional.of(
-              "has the step %s outside the filter %s".formatted(call.name(), filter));
+          return "has the step %s outside the filter %s".formatted(call.name(), filter);
         }
       }
       end = Math.max(end, at + 1);
     }
-    return Optional.empty();
+    return null;
   }
 
   private void collect(List<ProcessorDefinition<?>> steps, List<String> filters, boolean inChoice) {

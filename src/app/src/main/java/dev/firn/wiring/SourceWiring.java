@@ -25,8 +25,6 @@ import org.apache.camel.support.DefaultPollingConsumerPollStrategy;
 
 /** Gives one source the routes of its stages, and the beans that they name. */
 final class SourceWiring {
-  /** For a source that has no engine. Its steps are those of every capture route. */
-  static final String TOPICS_CAPTURE_ROUTE = "capture-kafka";
 
   private final Assembly assembly;
   private final Pipeline pipeline;
@@ -74,7 +72,7 @@ final class SourceWiring {
     if (stages.contains(Stage.CAPTURE)) {
       bindCapture();
       String template =
-          SourceEngine.of(source).map(SourceEngine::captureRoute).orElse(TOPICS_CAPTURE_ROUTE);
+          SourceEngine.of(source).map(SourceEngine::captureRoute).orElse("capture-kafka");
       assembly.add(template, "capture-" + name, Map.of("source", name));
     }
   }

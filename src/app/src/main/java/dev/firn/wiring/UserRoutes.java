@@ -1,7 +1,6 @@
 package dev.firn.wiring;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import dev.firn.config.SettingsException;
@@ -21,7 +20,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -32,7 +30,7 @@ import org.apache.camel.model.RouteDefinition;
 import org.apache.camel.model.RouteTemplateDefinition;
 import org.apache.camel.support.PluginHelper;
 import org.apache.camel.support.ResourceHelper;
-import org.apache.camel.util.FileUtil;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /** The user's own routes and kamelets, as read from their folders. */
@@ -89,41 +87,32 @@ public final class UserRoutes {
    */
   void loadInto(CamelContext camel, Map<String, String> templatesByRouteId) {
     Model model = modelOf(camel);
-    Map<String, RouteTemplateDefinition> builtIn =
-        model.getRouteTemplateDefinitions().stream()
-            .collect(toMap(RouteTemplateDefinition::getId, template -> template));
+    List<RouteTemplateDefinition> builtIn = List.copyOf(model.getRouteTemplateDefinitions());
     define(camel);
-    for (RouteTemplateDefinition template : model.getRouteTemplateDefinitions()) {
-      requireSteps(template.getRoute(), builtIn.get(template.getId()), model);
-    }
-    for (RouteDefinition route : model.getRouteDefinitions()) {
-      boolean captures = route.getInput().getEndpointUri().startsWith("capture:");
-      String replaced =
-          captures
-              ? SourceWiring.TOPICS_CAPTURE_ROUTE
-              : templatesByRouteId.get(String.valueOf(route.getId()));
-      requireSteps(route, builtIn.get(replaced), model);
+    for (RouteTemplateDefinition original : builtIn) {
+      for (RouteTemplateDefinition template : model.getRouteTemplateDefinitions()) {
+        requireSteps(original, template.getRoute(), template.getId(), model);
+      }
+      for (RouteDefinition route : model.getRouteDefinitions()) {
+        requireSteps(original, route, templatesByRouteId.get(String.valueOf(route.getId())), model);
+      }
     }
     new Places().install(camel, false);
   }
 
   private void requireSteps(
-      RouteDefinition copy, @Nullable RouteTemplateDefinition original, Model model) {
-    Path file = fileOf(copy.getInput());
-    if (file == null || original == null) {
-      return;
-    }
-
-    Optional<String> violation =
-        RequiredSteps.violation(original.getRoute(), copy, model.getRouteDefinitions());
-    if (violation.isPresent()) {
-      throw new SettingsException(
-          "%s: The copy of the route %s %s. Give it the steps of Firn's routes/%s, with their filters and in their order; after an upgrade, copy that file again."
-              .formatted(
-                  file,
-                  original.getId(),
-                  violation.get(),
-                  FileUtil.stripPath(original.getResource().getLocation())));
+      RouteTemplateDefinition original,
+      RouteDefinition route,
+      @Nullable String replacedId,
+      Model model) {
+    // Whatever its id, a route that captures is a copy of the one for its kind of source.
+    String from = StringUtils.substringBefore(original.getRoute().getInput().getUri(), "{{");
+    boolean isCopy =
+        original.getId().equals(replacedId)
+            || (from.startsWith("capture:") && route.getInput().getUri().startsWith(from));
+    Path file = isCopy ? fileOf(route.getInput()) : null;
+    if (file != null) {
+      RequiredSteps.require(original, route, file, model.getRouteDefinitions());
     }
   }
 
@@ -149,28 +138,27 @@ public final class UserRoutes {
   void define(CamelContext camel) {
     Model model = modelOf(camel);
     Map<String, Path> owners = new HashMap<>();
-    files.forEach(
-        (file, text) -> {
-          List<RouteTemplateDefinition> earlier = List.copyOf(model.getRouteTemplateDefinitions());
-          try {
-            PluginHelper.getRoutesLoader(camel)
-                .loadRoutes(ResourceHelper.fromString(location(file), text));
-            for (RouteTemplateDefinition added : List.copyOf(model.getRouteTemplateDefinitions())) {
-              if (!earlier.contains(added)) {
-                requireUnique(owners, added.getId(), file);
-                model.removeRouteTemplateDefinitions(
-                    earlier.stream().filter(old -> old.getId().equals(added.getId())).toList());
-              }
-            }
-          } catch (SettingsException e) {
-            throw e;
-          } catch (Exception e) {
-            throw RouteMistake.inFile(file, e);
+    for (Path file : files.keySet()) {
+      List<RouteTemplateDefinition> earlier = List.copyOf(model.getRouteTemplateDefinitions());
+      try {
+        PluginHelper.getRoutesLoader(camel)
+            .loadRoutes(ResourceHelper.fromString(location(file), files.get(file)));
+        for (RouteTemplateDefinition added : List.copyOf(model.getRouteTemplateDefinitions())) {
+          if (!earlier.contains(added)) {
+            requireUnique(owners, added.getId(), file);
+            model.removeRouteTemplateDefinitions(
+                earlier.stream().filter(old -> old.getId().equals(added.getId())).toList());
           }
-          model.getRouteDefinitions().stream()
-              .filter(route -> route.getId() != null && file.equals(fileOf(route.getInput())))
-              .forEach(route -> requireUnique(owners, route.getId(), file));
-        });
+        }
+      } catch (SettingsException e) {
+        throw e;
+      } catch (Exception e) {
+        throw RouteMistake.inFile(file, e);
+      }
+      model.getRouteDefinitions().stream()
+          .filter(route -> route.getId() != null && file.equals(fileOf(route.getInput())))
+          .forEach(route -> requireUnique(owners, route.getId(), file));
+    }
   }
 
   /** Gives a failure to start the file and line that caused it, if one of these files did. */

@@ -52,6 +52,20 @@ class EnvironmentTest {
   }
 
   @Test
+  void variablesReachIngestBlocksToo() throws IOException {
+    Settings settings =
+        load(
+            dir,
+            "ingest.web-orders.topic = orders",
+            Map.of(
+                "FIRN_INGEST_WEB_ORDERS_TOKEN", "hunter2", "FIRN_INGEST_CLICKS_TOPIC", "clicks"));
+
+    assertThat(settings.ingests())
+        .extracting(block -> block.topic() + ":" + block.token())
+        .containsExactly("clicks:null", "orders:hunter2");
+  }
+
+  @Test
   void strayVariablesAreIgnored() {
     assertThat(
             Settings.load(

@@ -102,8 +102,7 @@ public final class DebeziumOptions {
   }
 
   private static List<String> honoured(SourceSettings source) {
-    List<String> own =
-        source.descriptor() == null ? List.of() : source.descriptor().debeziumOptions();
+    List<String> own = source.engine() == null ? List.of() : source.engine().debeziumOptions();
     return Stream.concat(OF_EVERY_CONNECTOR.stream(), own.stream()).toList();
   }
 }

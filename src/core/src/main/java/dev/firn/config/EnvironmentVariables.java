@@ -19,13 +19,10 @@ final class EnvironmentVariables {
   private final Map<String, String> settingByVariable = new HashMap<>();
 
   private EnvironmentVariables(Map<String, String> environment) {
-    environment.forEach(
-        (variable, text) -> {
-          // Kubernetes sets FIRN_HTTP_PORT=tcp://… in every pod if a service is named firn-http.
-          if (variable.startsWith("FIRN_") && !text.startsWith("tcp://")) {
-            variables.put(variable, text);
-          }
-        });
+    variables.putAll(environment);
+    variables.keySet().removeIf(variable -> !variable.startsWith("FIRN_"));
+    // Kubernetes sets FIRN_HTTP_PORT=tcp://... in every pod if a service is named firn-http.
+    variables.values().removeIf(text -> text.startsWith("tcp://"));
   }
 
   /** The settings in the environment, given the names that files and routes have mentioned. */
@@ -39,12 +36,15 @@ final class EnvironmentVariables {
     if (variables.keySet().stream().anyMatch(name -> name.startsWith("FIRN_KAFKA_"))) {
       KnownKeys.kafkaClients().forEach(this::expect);
     }
-    for (String source : blocks("source", "url", mentioned)) {
-      expectBlock("source", source);
-      expectAllUnder("source." + source + ".debezium.");
+    for (Key required :
+        List.of(Key.SOURCE_URL, Key.TABLE_MATCH, Key.TOPIC_MATCH, Key.INGEST_TOPIC)) {
+      String[] parts = required.pattern().split("\\.", -1);
+      for (String block : blocks(parts[0], parts[2], mentioned)) {
+        Key.ofBlock(parts[0]).forEach(key -> expect(key.in(block)));
+      }
     }
-    blocks("table", "match", mentioned).forEach(rule -> expectBlock("table", rule));
-    blocks("topic", "match", mentioned).forEach(topic -> expectBlock("topic", topic));
+    blocks("source", "url", mentioned)
+        .forEach(block -> expectAllUnder("source." + block + ".debezium."));
 
     List<Value> values = new ArrayList<>();
     variables.forEach(
@@ -73,10 +73,6 @@ final class EnvironmentVariables {
         .map(Key::blockOf)
         .forEach(block -> blocks.put(Key.variableFor(block), block));
     return new TreeSet<>(blocks.values());
-  }
-
-  private void expectBlock(String kind, String block) {
-    Key.ofBlock(kind).forEach(key -> expect(key.in(block)));
   }
 
   private void expectAllUnder(String prefix) {

@@ -34,11 +34,15 @@ final class Placeholders {
   private static final String SYNTAX = "{}\\";
   private static final String MASKS = "\uFDD0\uFDD1\uFDD2";
 
+  private final Map<String, Value> given;
   private final Map<String, String> environment;
+  private final CamelContext context = new DefaultCamelContext();
+  private final PropertiesComponent camel = (PropertiesComponent) context.getPropertiesComponent();
   private final Properties known = new Properties();
   private final Set<String> wrapped = new HashSet<>(Set.of("env", "file"));
 
   private Placeholders(Map<String, Value> given, Map<String, String> environment) {
+    this.given = given;
     this.environment = environment;
     for (Key key : Key.values()) {
       key.defaultValue().ifPresent(text -> known.setProperty(key.pattern(), text));
@@ -58,45 +62,39 @@ final class Placeholders {
     if (given.values().stream().noneMatch(Placeholders::hasAny)) {
       return given; // Spares short commands the making of a Camel context.
     }
-    return new Placeholders(given, environment).resolveAll(given);
+    return new Placeholders(given, environment).resolveAll();
   }
 
   private static boolean hasAny(Value value) {
     return value.text().contains("{{");
   }
 
-  private Map<String, Value> resolveAll(Map<String, Value> given) {
-    CamelContext context = new DefaultCamelContext();
+  private Map<String, Value> resolveAll() {
     try {
-      PropertiesComponent camel = (PropertiesComponent) context.getPropertiesComponent();
       camel.setInitialProperties(known);
       // By default a variable NAME would replace the setting {{name}}.
       camel.setEnvironmentVariableMode(PropertiesComponent.ENVIRONMENT_VARIABLES_MODE_FALLBACK);
       camel.start();
       camel.addPropertiesFunction(new LiteralFunction("env", this::variable));
       camel.addPropertiesFunction(new LiteralFunction("file", Placeholders::fileContent));
-      Map<String, Value> resolved = new TreeMap<>();
-
-      SecretStores stores =
-          new SecretStores(
-              context,
-              known.stringPropertyNames(),
-              name ->
-                  given.containsKey(name)
-                      ? one(camel, given.get(name)).text()
-                      : known.getProperty(name, ""));
+      SecretStores stores = new SecretStores(context, known.stringPropertyNames(), this::textOf);
       // A vault's own settings may come from another store.
       given.values().stream()
           .sorted(Comparator.comparing(value -> !value.name().startsWith("camel.")))
-          .forEach(value -> addFunctions(camel, stores, value));
-      given.forEach((name, value) -> resolved.put(name, hasAny(value) ? one(camel, value) : value));
+          .forEach(value -> addFunctions(stores, value));
+      Map<String, Value> resolved = new TreeMap<>();
+      given.forEach((name, value) -> resolved.put(name, hasAny(value) ? one(value) : value));
       return resolved;
     } finally {
       context.stop();
     }
   }
 
-  private Value one(PropertiesComponent camel, Value value) {
+  private String textOf(String name) {
+    return given.containsKey(name) ? one(given.get(name)).text() : known.getProperty(name, "");
+  }
+
+  private Value one(Value value) {
     String masked = maskEscapes(value.text());
     // Camel would supply the braces that a text lacks, and so change a password without a word.
     if (!isClosed(value)) {
@@ -129,7 +127,7 @@ final class Placeholders {
   }
 
   /** Camel would read {{secret:db/pw}} as a setting named secret with the default db/pw. */
-  private void addFunctions(PropertiesComponent camel, SecretStores stores, Value value) {
+  private void addFunctions(SecretStores stores, Value value) {
     for (var opening = OPENING.matcher(value.text()); opening.find(); ) {
       String name = opening.group(1);
       if (!opening.group(2).isEmpty()

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One {@code source.*} block.
  *
- * @param descriptor null for a block of Debezium's topics
+ * @param engine null for a block of Debezium's topics
  * @param host a name or address; an IPv6 address keeps its brackets
  * @param database null for a source that takes every database of its server
  * @param password empty where none was given
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record SourceSettings(
     String name,
-    @Nullable EngineDescriptor descriptor,
+    @Nullable EngineDescriptor engine,
     String host,
     int port,
     @Nullable String database,
@@ -76,13 +76,7 @@ public record SourceSettings(
 
   /** Whether this is a {@code topic.*} block with {@code as = debezium}, which has no database. */
   public boolean readsTopics() {
-    return descriptor == null;
-  }
-
-  public Engine engine() {
-    return descriptor == null
-        ? Engine.KAFKA
-        : descriptor.defaultSchema().isPresent() ? Engine.POSTGRES : Engine.MYSQL;
+    return engine == null;
   }
 
   /** Whether the table is to be copied. Where there are no schemas, the database stands for one. */
@@ -90,7 +84,7 @@ public record SourceSettings(
     String qualified = schema + "." + table;
     return tables.stream()
             .filter(pattern -> pattern.matches(qualified))
-            .anyMatch(pattern -> descriptor == null || descriptor.maySelect(this, pattern, schema))
+            .anyMatch(pattern -> engine == null || engine.maySelect(this, pattern, schema))
         && excludeTables.stream().noneMatch(pattern -> pattern.matches(qualified));
   }
 

@@ -32,18 +32,17 @@ public final class TableRules {
   private final List<TableReferences> references = new ArrayList<>();
 
   TableRules(Values values, List<String> sources) {
-
+    String expected =
+        "patterns of source.schema.table"
+            + (sources.isEmpty() ? "" : "; the sources are " + String.join(", ", sources));
     for (Values block : values.blocks("table")) {
       Value match = block.require(Key.TABLE_MATCH, "a pattern of source.schema.table");
       // A rule that can match nothing would, for one, silently fail to exclude a column.
-      String expected =
-          "patterns of source.schema.table"
-              + (sources.isEmpty() ? "" : "; the sources are " + String.join(", ", sources));
-      match
-          .patterns(text -> NamePattern.of(text).canMatchTableOf(sources), expected)
-          .forEach(pattern -> matches.add(new Match(block, pattern)));
+      List<NamePattern> patterns =
+          match.patterns(text -> NamePattern.of(text).canMatchTableOf(sources), expected);
+      patterns.forEach(pattern -> matches.add(new Match(block, pattern)));
       if (block.is(Key.TABLE_OPTIONAL, "false")) {
-        references.add(referencesOf(block));
+        references.add(referencesOf(block, patterns));
       }
     }
     for (Match match : matches) {
@@ -63,7 +62,7 @@ public final class TableRules {
     return List.copyOf(references);
   }
 
-  private TableReferences referencesOf(Values block) {
+  private static TableReferences referencesOf(Values block, List<NamePattern> patterns) {
     String rule = block.name();
     List<ColumnReference> columns = new ArrayList<>();
     for (Key key : List.of(Key.TABLE_EXCLUDE_COLUMNS, Key.TABLE_INCLUDE_COLUMNS, Key.TABLE_KEY)) {
@@ -71,14 +70,8 @@ public final class TableRules {
         columns.add(new ColumnReference(key.in(rule), name, key == Key.TABLE_EXCLUDE_COLUMNS));
       }
     }
-    return new TableReferences(
-        Key.TABLE_MATCH.in(rule),
-        matches.stream()
-            .filter(match -> match.rule.name().equals(rule))
-            .map(Match::pattern)
-            .toList(),
-        columns,
-        "set " + Key.TABLE_OPTIONAL.in(rule) + " = true");
+    String optional = "set " + Key.TABLE_OPTIONAL.in(rule) + " = true";
+    return new TableReferences(Key.TABLE_MATCH.in(rule), patterns, columns, optional);
   }
 
   /**

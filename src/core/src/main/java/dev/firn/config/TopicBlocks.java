@@ -25,13 +25,10 @@ record TopicBlocks(Values values, String pipeline) {
       throw match.error("has the name of source.%s. Rename one of the two.".formatted(name));
     }
     As as = block.get(Key.TOPIC_AS).oneOf(As.values());
+    String other = as == As.RAW ? "debezium" : "raw";
     for (Key key : as == As.RAW ? List.of(Key.TOPIC_SAME_DATABASE) : RAW_ONLY) {
       if (block.find(key).isPresent()) {
-        throw block
-            .get(key)
-            .error(
-                "applies only to `as = %s`. Remove it."
-                    .formatted(as == As.RAW ? "debezium" : "raw"));
+        throw block.get(key).error("applies only to `as = " + other + "`. Remove it.");
       }
     }
     Registry own =
@@ -56,11 +53,9 @@ record TopicBlocks(Values values, String pipeline) {
   }
 
   private static List<NamePattern> databases(Value value) {
-    if (!value.list().stream().allMatch(item -> item.contains("/"))) {
-      throw value.mustBe(
-          "names as SERVER/DATABASE, separated by commas, such as old/shop, new/shop");
-    }
-    return value.list().stream().map(NamePattern::of).toList();
+    return value.patterns(
+        item -> item.contains("/"),
+        "names as SERVER/DATABASE, separated by commas, such as old/shop, new/shop");
   }
 
   private static List<NamePattern> patterns(Value value) {

@@ -13,7 +13,7 @@ public interface SourceEngine extends EngineDescriptor {
 
   /** Empty for a source that is Debezium's topics, and so has no server. */
   static Optional<SourceEngine> of(SourceSettings source) {
-    return Optional.ofNullable((SourceEngine) source.descriptor());
+    return Optional.ofNullable((SourceEngine) source.engine());
   }
 
   /** Opens no connection. */

@@ -1,9 +1,7 @@
 package dev.firn.cli;
 
 import dev.firn.cli.demo.Demo;
-import dev.firn.cli.demo.LocalMySql;
 import dev.firn.config.Engine;
-import dev.firn.config.SettingsException;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.concurrent.ExecutionException;
@@ -28,13 +26,7 @@ public final class DemoCommand extends PrintingCommand implements Subcommand {
 
   @Override
   public Integer call() throws IOException, SQLException, InterruptedException, ExecutionException {
-    if (source == Engine.KAFKA) {
-      throw new SettingsException("--source must be postgres or mysql.");
-    }
-    if (source == Engine.MYSQL && LocalMySql.find().isEmpty()) {
-      throw new SettingsException(
-          "--source mysql needs a mysqld on PATH. Install MySQL 8, name its folder in MYSQL_BIN, or leave the option out.");
-    }
+
     try (Demo demo = new Demo(source, out(), err())) {
       boolean equal = demo.run();
       if (keep) {

@@ -38,7 +38,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -82,7 +81,7 @@ public final class Trial {
     try (Pipeline pipeline = new Pipeline(settings(dir)).reading(source)) {
       topics.create(pipeline);
       try (Runner runner = Runner.start(pipeline, EnumSet.allOf(Stage.class))) {
-        watch(pipeline, runner, () -> play(pipeline, source))
+        watch(pipeline, runner, source)
             .ifPresent(problem -> concerns.add(Concern.fault("The trial failed: " + problem)));
       }
       if (concerns.isEmpty()) {
@@ -132,21 +131,25 @@ public final class Trial {
   }
 
   /** A stage would try again for ever, so its first problem ends the trial. */
-  private Optional<String> watch(
-      Pipeline pipeline, Runner runner, Callable<Optional<String>> script)
+  private Optional<String> watch(Pipeline pipeline, Runner runner, TrialSource source)
       throws InterruptedException {
     ExecutorService thread = Executors.newSingleThreadExecutor();
     try {
-      Future<Optional<String>> outcome = thread.submit(script);
+      Future<?> script =
+          thread.submit(
+              () -> {
+                play(pipeline, source);
+                return null;
+              });
       while (!runner.refusal().isDone()) {
-        try {
-          Optional<String> difference = outcome.get(WATCH_MILLIS, TimeUnit.MILLISECONDS);
-          return problem(pipeline).or(() -> difference);
-        } catch (TimeoutException stillRunning) {
-          Optional<String> problem = problem(pipeline);
-          if (problem.isPresent()) {
-            return problem;
-          }
+        TimeUnit.MILLISECONDS.sleep(WATCH_MILLIS);
+        boolean ended = script.isDone();
+        Optional<String> problem = problem(pipeline);
+        if (problem.isPresent()) {
+          return problem;
+        } else if (ended) {
+          script.get();
+          return Optional.empty();
         }
       }
       return Optional.of(String.valueOf(runner.refusal().join().getMessage()));
@@ -172,46 +175,38 @@ public final class Trial {
         .findFirst();
   }
 
-  private Optional<String> play(Pipeline pipeline, TrialSource source)
-      throws SQLException, IOException, InterruptedException {
+  /** Throws what went wrong, in words for the user. */
+  private void play(Pipeline pipeline, TrialSource source) throws Exception {
     try (Verifier verifier = pipeline.verifier(pipeline.settings().source(TrialSource.NAME))) {
-      Optional<String> failure = check(verifier, "a first load");
-      if (failure.isEmpty()) {
-        source.changeRows();
-        failure = check(verifier, "changes to rows");
-      }
-      if (failure.isEmpty()) {
-        source.changeShapes();
-        failure = check(verifier, "changes to columns");
-      }
-      return failure.isPresent() || topics.land(pipeline, schema(), STEP_LIMIT)
-          ? failure
-          : late("a topic's records");
+      check(verifier, "a first load");
+      source.changeRows();
+      check(verifier, "changes to rows");
+      source.changeShapes();
+      check(verifier, "changes to columns");
+      requireInTime(topics.land(pipeline, schema(), STEP_LIMIT), "a topic's records");
     }
   }
 
-  private static Optional<String> check(Verifier verifier, String step)
-      throws SQLException, IOException, InterruptedException {
+  private static void check(Verifier verifier, String step) throws Exception {
     Verifier.Wait wait = verifier.awaitApplied(table -> true, STEP_LIMIT);
-    if (!wait.applied()) {
-      return late(step);
-    }
+    requireInTime(wait.applied(), step);
     for (Level level : List.of(Level.CELLS, Level.SAMPLE)) {
       for (Finding finding : verifier.verify(table -> true, level, false, wait)) {
         if (finding.result() != Finding.Result.EQUAL
             && finding.result() != Finding.Result.SKIPPED) {
-          return Optional.of(
+          throw new IllegalStateException(
               "After %s, Snowflake does not hold what was sent: %s Please report this."
                   .formatted(step, requireNonNullElse(finding.note(), finding.examples() + ".")));
         }
       }
     }
-    return Optional.empty();
   }
 
-  private static Optional<String> late(String what) {
-    return Optional.of(
-        "Snowflake did not show %s within %d minutes.".formatted(what, STEP_LIMIT.toMinutes()));
+  private static void requireInTime(boolean inTime, String what) throws TimeoutException {
+    if (!inTime) {
+      throw new TimeoutException(
+          "Snowflake did not show %s within %d minutes.".formatted(what, STEP_LIMIT.toMinutes()));
+    }
   }
 
   private void dropSchema(List<Concern> concerns) {

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.firn.config.Settings;
 import dev.firn.config.TopicSettings;
-import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.snowflake.SnowflakeSession;
 import dev.firn.warehouse.Sql;
 import dev.firn.wiring.Pipeline;
@@ -82,7 +81,7 @@ final class TrialTopics {
     try {
       return session.queryOne("SELECT COUNT(*) FROM " + table, row -> row.getLong(1));
     } catch (SQLException e) {
-      if (SnowflakeFault.classify(e) != SnowflakeFault.Kind.OTHER) {
+      if (!SnowflakeSession.isStatementError(e)) {
         throw e;
       }
       return 0; // The loader has yet to make the table.

@@ -2,53 +2,38 @@ package dev.firn.cli.demo;
 
 import java.sql.SQLException;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 
 /** Keeps the shop busy until it is closed. */
 final class Customers implements AutoCloseable {
-
   private static final long PAUSE_MILLIS = 5;
 
-  private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
-  private final AtomicLong changes = new AtomicLong();
-  private final Future<?> trading;
+  private final FutureTask<Long> trading;
+  private volatile boolean closed;
 
   Customers(Shop shop) {
-    trading =
-        thread.scheduleWithFixedDelay(
-            () -> {
-              try {
-                changes.addAndGet(shop.trade());
-              } catch (SQLException e) {
-                throw new IllegalStateException("The demo's workload failed: " + e.getMessage(), e);
-              }
-            },
-            0,
-            PAUSE_MILLIS,
-            TimeUnit.MILLISECONDS);
+    trading = new FutureTask<>(() -> trade(shop));
+    new Thread(trading, "demo-workload").start();
   }
 
-  /**
-   * How many rows they have inserted, updated and deleted. Throws what stopped them, if anything.
-   */
-  long changes() throws ExecutionException, InterruptedException {
-    if (trading.isDone() && !trading.isCancelled()) {
-      trading.get();
+  private long trade(Shop shop) throws SQLException, InterruptedException {
+    long changes = 0;
+    while (!closed) {
+      changes += shop.trade();
+      TimeUnit.MILLISECONDS.sleep(PAUSE_MILLIS);
     }
-    return changes.get();
+    return changes;
+  }
+
+  /** Returns how many rows were inserted, updated and deleted. Throws what stopped the work. */
+  long finish() throws ExecutionException, InterruptedException {
+    close();
+    return trading.get();
   }
 
   @Override
   public void close() {
-    thread.shutdown();
-    try {
-      thread.awaitTermination(10, TimeUnit.SECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
+    closed = true;
   }
 }

@@ -3,7 +3,6 @@ package dev.firn.cli.demo;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.state.AppliedTable;
 import dev.firn.buffer.state.Section;
-import dev.firn.change.Checkpoint;
 import dev.firn.change.TableState;
 import dev.firn.cli.Sandbox;
 import dev.firn.cli.text.FindingsText;
@@ -43,7 +42,7 @@ import org.apache.kafka.common.utils.Utils;
 /** The demo's story, in a temporary directory that goes when it is closed. */
 public final class Demo implements AutoCloseable {
 
-  private static final Duration PATIENCE = Duration.ofMinutes(5);
+  private static final Duration TIME_LIMIT = Duration.ofMinutes(5);
   private static final Duration LIVE = Duration.ofSeconds(5);
 
   private static final String QUERY =
@@ -70,14 +69,8 @@ public final class Demo implements AutoCloseable {
 
   /** Returns whether the copy was proved equal. */
   public boolean run() throws IOException, SQLException, InterruptedException, ExecutionException {
-    progress.printf(
-        "Starting %s, Kafka and the Snowflake stand-in%n",
-        engine == Engine.POSTGRES ? "PostgreSQL" : "MySQL");
-    LocalDatabase database =
-        open(
-            engine == Engine.POSTGRES
-                ? LocalPostgres.start(dir.resolve("source"))
-                : LocalMySql.start(dir.resolve("source")));
+    progress.printf("Starting %s, Kafka and the Snowflake stand-in%n", engine.displayName);
+    LocalDatabase database = open(engine.start(dir.resolve("source")));
     Sandbox sandbox = open(Sandbox.start(dir.resolve("sandbox")));
     try (Connection admin = database.connect("");
         Statement statement = admin.createStatement()) {
@@ -97,15 +90,15 @@ public final class Demo implements AutoCloseable {
     showFirstLoad(pipeline.buffer(source.name()), runner, rows);
     progress.println("Following the shop's inserts, updates and deletes");
     TimeUnit.MILLISECONDS.sleep(LIVE.toMillis());
-    customers.close();
+
     progress.printf(
         Locale.ROOT,
         "The shop has closed after %,d changes. Comparing every cell%n%n",
-        customers.changes());
+        customers.finish());
 
     List<Finding> findings;
     try (Verifier verifier = pipeline.verifier(source)) {
-      Verifier.Wait wait = verifier.awaitApplied(table -> true, PATIENCE);
+      Verifier.Wait wait = verifier.awaitApplied(table -> true, TIME_LIMIT);
       findings = verifier.verify(table -> true, Level.CELLS, false, wait);
     }
     FindingsText.print(out, findings);
@@ -129,19 +122,12 @@ public final class Demo implements AutoCloseable {
   }
 
   private Settings settings(LocalDatabase database, Sandbox sandbox) throws IOException {
-    Path file =
-        Sandbox.writeSettings(
-            dir.resolve("demo.properties"),
-            new TreeMap<>(
-                Map.of(
-                    "source.shop.url",
-                    database.url(Shop.DATABASE),
-                    "source.shop.password",
-                    database.password(),
-                    "http.port",
-                    "0",
-                    "snowflake.table-name",
-                    "{source}.{table}")));
+    Map<String, String> own = new TreeMap<>();
+    own.put("source.shop.url", database.url(Shop.DATABASE));
+    own.put("source.shop.password", database.password());
+    own.put("http.port", "0");
+    own.put("snowflake.table-name", "{source}.{table}");
+    Path file = Sandbox.writeSettings(dir.resolve("demo.properties"), own);
     Files.write(file, Files.readAllLines(sandbox.settingsFile()), StandardOpenOption.APPEND);
     return Settings.load(List.of(file), Map.of());
   }
@@ -150,14 +136,13 @@ public final class Demo implements AutoCloseable {
   private void showFirstLoad(SourceBuffer buffer, Runner runner, long rows)
       throws InterruptedException {
     ProgressBar bar = new ProgressBar(progress, "First load");
-    Instant deadline = Instant.now().plus(PATIENCE);
+    Instant deadline = Instant.now().plus(TIME_LIMIT);
     boolean reading = true;
     while (Instant.now().isBefore(deadline)) {
       if (runner.refusal().isDone()) {
         throw runner.refusal().join();
       }
-      Collection<TableState> tables =
-          buffer.state().checkpoint().map(Checkpoint::tables).orElse(Map.of()).values();
+      Collection<TableState> tables = buffer.state().tableStates().values();
       Collection<AppliedTable> applied = buffer.board().read(Section.APPLIED_TABLES).values();
       if (reading
           && !tables.isEmpty()

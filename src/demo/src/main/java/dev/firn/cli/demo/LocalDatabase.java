@@ -108,7 +108,9 @@ public abstract sealed class LocalDatabase implements AutoCloseable
 
   abstract String scheme();
 
-  abstract String driverOptions();
+  String driverOptions() {
+    return "";
+  }
 
   abstract List<String> serverCommand();
 

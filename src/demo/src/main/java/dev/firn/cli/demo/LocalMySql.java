@@ -1,5 +1,6 @@
 package dev.firn.cli.demo;
 
+import dev.firn.config.SettingsException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -9,6 +10,9 @@ import java.util.Optional;
 
 /** An installed MySQL server, with a row binlog. */
 public final class LocalMySql extends LocalDatabase {
+  private static final String NOT_INSTALLED =
+      "--source mysql needs a mysqld on PATH. Install MySQL 8, name its folder in MYSQL_BIN, or leave the option out.";
+
   private final Path bin;
   private final boolean gtids;
 
@@ -30,13 +34,7 @@ public final class LocalMySql extends LocalDatabase {
   }
 
   public static LocalMySql start(Path dir, boolean gtids, String... options) throws IOException {
-    Path bin =
-        find()
-            .orElseThrow(
-                () ->
-                    new IOException(
-                        "There is no mysqld on PATH. Install MySQL 8, or name the folder of its"
-                            + " mysqld in MYSQL_BIN."));
+    Path bin = find().orElseThrow(() -> new SettingsException(NOT_INSTALLED));
     LocalMySql server = new LocalMySql(bin, dir, gtids, options);
     if (!Files.exists(server.data())) {
       server.initialize();

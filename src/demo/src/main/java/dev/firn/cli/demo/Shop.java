@@ -40,12 +40,12 @@ final class Shop {
 
   /** Makes and fills the tables, and returns how many rows they have. */
   long open(Engine engine) throws SQLException {
-    String instant = engine == Engine.POSTGRES ? "timestamptz" : "timestamp(6)";
+
     execute(
         "CREATE TABLE people (id int PRIMARY KEY, name varchar(80) NOT NULL, city varchar(80), born date)");
     execute(
         "CREATE TABLE orders (id int PRIMARY KEY, person_id int NOT NULL, status varchar(20) NOT NULL, placed_at "
-            + instant
+            + engine.instantType
             + " NOT NULL DEFAULT CURRENT_TIMESTAMP(6))");
     execute(
         "CREATE TABLE order_lines (order_id int, line int, product varchar(80), quantity int, price numeric(10,2), PRIMARY KEY (order_id, line))");
@@ -56,7 +56,7 @@ final class Shop {
     connection.setAutoCommit(false);
     insert(newPeople, newOrders, lines);
     connection.commit();
-    execute(engine == Engine.POSTGRES ? "ANALYZE" : "ANALYZE TABLE people, orders, order_lines");
+    execute(engine.analyze.formatted("people, orders, order_lines"));
     connection.commit();
     return (long) newPeople.size() + newOrders.size() + lines.size();
   }
