@@ -31,17 +31,6 @@ public record TableSchema(
     erasure = Objects.requireNonNullElse(erasure, Erasure.NONE);
   }
 
-  /** With nothing to erase. */
-  public TableSchema(
-      TableId table,
-      long version,
-      long lineage,
-      List<Column> columns,
-      List<String> key,
-      List<String> primaryKey) {
-    this(table, version, lineage, columns, key, primaryKey, Erasure.NONE);
-  }
-
   public TableSchema with(List<Column> others) {
     return new TableSchema(table, version, lineage, others, key, primaryKey, erasure);
   }

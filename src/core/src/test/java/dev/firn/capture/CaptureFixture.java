@@ -70,6 +70,9 @@ abstract class CaptureFixture {
   private Places hooks = new Places();
   private @Nullable CaptureSession session;
 
+  /** Those of the session that last had a batch. */
+  CaptureSteps steps;
+
   CaptureFixture() {
     hooks.survey(List.of());
   }
@@ -118,8 +121,8 @@ abstract class CaptureFixture {
     return "firnAction-" + kind;
   }
 
-  void beforeKafka(String tables, Consumer<RouteDefinition> steps) throws Exception {
-    RouteBuilder.addRoutes(camel, builder -> steps.accept(builder.from("before-kafka:" + tables)));
+  void beforeKafka(String tables, Consumer<RouteDefinition> own) throws Exception {
+    RouteBuilder.addRoutes(camel, builder -> own.accept(builder.from("before-kafka:" + tables)));
     hooks = new Places();
     hooks.install(camel, false);
     camel.start();
@@ -164,15 +167,17 @@ abstract class CaptureFixture {
 
   void poll() {
     session.poll(
-        (steps, batch) ->
-            steps.send(
-                batch,
-                new DefaultExchange(camel),
-                exchange -> {
-                  for (Processor step : route) {
-                    step.process(exchange);
-                  }
-                }));
+        (given, batch) -> {
+          steps = given;
+          steps.send(
+              batch,
+              new DefaultExchange(camel),
+              exchange -> {
+                for (Processor step : route) {
+                  step.process(exchange);
+                }
+              });
+        });
   }
 
   void pollUntil(BooleanSupplier condition) {

@@ -3,9 +3,15 @@ package dev.firn.capture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.firn.buffer.state.DeadLetter;
+import dev.firn.change.Change;
 import dev.firn.change.Op;
+import dev.firn.change.Origin;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.camel.Processor;
 import org.junit.jupiter.api.BeforeEach;
@@ -53,6 +59,33 @@ class CaptureStepsTest extends CaptureFixture {
   }
 
   @Test
+  void completeRowsAloneFillsInOnlyTheRowsThatItsBatchLists() {
+    database.log.clear();
+    database.rows.addAll(List.of(row(1, "a"), row(2, "b")));
+    CaptureBatch.Sequenced batch = new CaptureBatch.Sequenced(List.of(create(1), create(2)));
+    batch.incompleteRows.addIfIncomplete(batch.get(1), TABLE, true);
+    assertThat(steps.completion().complete(batch))
+        .extracting(CaptureFixture::describe)
+        .containsExactly("t c {id=1}", "t c {id=2, v=b}");
+  }
+
+  @Test
+  void beforeKafkaAloneLeavesATableWithoutStepsAsItIs() {
+    List<Change> changes = List.of(create(1));
+    assertThat(steps.transformer().transform(new CaptureBatch.Completed(changes, Set.of())))
+        .containsExactlyElementsOf(changes);
+  }
+
+  @Test
+  void commitToKafkaAloneWritesAndCountsWhatItIsGiven() {
+    DeadLetter failed = new DeadLetter("topic", -1, 8, ID, 8, null, "a cause", Instant.EPOCH, null);
+    steps.committer().commit(new CaptureBatch.Transformed(List.of(create(7)), List.of(failed)));
+    assertThat(committed()).containsExactly("t c {id=7}");
+    assertThat(stored().lastSeqs()).containsExactly(7L);
+    assertThat(kafka.deadLetters).containsExactly(failed);
+  }
+
+  @Test
   void aBatchIsCommittedOnlyOnce() {
     route.add(step("commitToKafka"));
     assertThatThrownBy(this::poll).hasMessageContaining("once each");
@@ -66,5 +99,16 @@ class CaptureStepsTest extends CaptureFixture {
     assertThat(committed()).isEmpty();
     assertThat(stored().records()).isZero();
     assertThat(database.confirmedOffset).isOne();
+  }
+
+  /** A row that has only its key, which is also its number. */
+  private Change create(long id) {
+    return new Change(
+        kafka.schemas.get(0),
+        id,
+        Op.CREATE,
+        Origin.readAt(Instant.EPOCH),
+        null,
+        new HashMap<>(key(id)));
   }
 }
