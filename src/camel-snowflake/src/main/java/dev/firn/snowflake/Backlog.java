@@ -9,8 +9,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The uncommitted rows of one stream on one channel, and who waits for them. Rows are loose at
- * first, then packed, then sent; they are forgotten only when committed.
+ * The uncommitted rows of one stream on one channel, and who waits for them. Rows are queued,
+ * compressed into rowsets and sent; they are forgotten only when committed.
  */
 final class Backlog {
   static final int WAITER_BYTES = 200;
@@ -67,7 +67,7 @@ final class Backlog {
     return !sent.isEmpty();
   }
 
-  /** Takes over a delivery's share of the budget. Rows that it has seen before are dropped. */
+  /** Takes over an append's share of the budget. Rows that it has seen before are dropped. */
   void add(Delivery delivery) {
     List<Row> rows = delivery.rows();
     long dropped = 0;
@@ -87,34 +87,34 @@ final class Backlog {
     commit(committed);
   }
 
-  /** The rows of the next packet, or none if it is not yet time for one. */
+  /** The rows of the next rowset, or none if it is not yet time for one. */
   List<Row> takeDue(Flush flush) {
-    // While a packet waits its turn, the next one may as well grow.
+    // While a rowset waits its turn, the next one may as well grow.
     boolean late = unsent.isEmpty() && System.nanoTime() - lastTaken >= flush.interval().toNanos();
     return late && !loose.isEmpty() ? take(flush) : takeFull(flush);
   }
 
-  /** The rows of the next packet, or none if they would not fill it. */
+  /** The rows of the next rowset, or none if they would not fill it. */
   List<Row> takeFull(Flush flush) {
     return loose.size() >= flush.rows() || looseBytes >= flush.bytes() ? take(flush) : List.of();
   }
 
   long packedBytes() {
-    return unsent.stream().mapToLong(packet -> packet.body().length).sum();
+    return unsent.stream().mapToLong(rowset -> rowset.body().length).sum();
   }
 
-  /** The first rows, up to about so many compressed bytes. Only while no packet is being made. */
+  /** The first rows, up to about so many compressed bytes. Only while no rowset is being made. */
   Batch peek(long bytes) {
-    List<Packet> packets = new ArrayList<>();
+    List<Packet> rowsets = new ArrayList<>();
     long room = bytes;
-    for (Packet packet : unsent) {
+    for (Packet rowset : unsent) {
       if (room > 0) {
-        packets.add(packet);
-        room -= packet.body().length;
+        rowsets.add(rowset);
+        room -= rowset.body().length;
       }
     }
     boolean whole = room > 0;
-    return new Batch(stream, committed, packets, whole ? List.copyOf(loose) : List.of(), whole);
+    return new Batch(stream, committed, rowsets, whole ? List.copyOf(loose) : List.of(), whole);
   }
 
   private List<Row> take(Flush flush) {
@@ -131,23 +131,23 @@ final class Backlog {
     return rows;
   }
 
-  void addPacked(Packet packet) {
-    budget.change(packet.memory());
-    unsent.add(packet);
+  void addPacked(Packet rowset) {
+    budget.change(rowset.memory());
+    unsent.add(rowset);
     commit(committed);
   }
 
-  /** The next packet, which from now on counts as sent. Its first rows may be committed. */
+  /** The next rowset, which from now on counts as sent. Its first rows may be committed. */
   @Nullable Packet takeUnsent() {
-    Packet packet = unsent.poll();
-    if (packet != null) {
-      sent.add(packet);
-      lastSent = Math.max(lastSent, packet.last());
+    Packet rowset = unsent.poll();
+    if (rowset != null) {
+      sent.add(rowset);
+      lastSent = Math.max(lastSent, rowset.last());
     }
-    return packet;
+    return rowset;
   }
 
-  /** Takes back the packet last sent, which Snowflake turned away. */
+  /** Takes back the rowset last sent, which Snowflake turned away. */
   void unsend() {
     if (!sent.isEmpty()) {
       unsent.addFirst(sent.removeLast());
@@ -175,7 +175,7 @@ final class Backlog {
     budget.change(-freed);
   }
 
-  /** Fails every strict delivery that has a row at or below an offset. */
+  /** Fails every strict append that has a row at or below an offset. */
   void suspect(long offset, IngestException cause) {
     for (Waiter waiter : waiters) {
       if (waiter.strict() && waiter.first() <= offset) {
@@ -189,10 +189,10 @@ final class Backlog {
     commit(Long.MAX_VALUE);
   }
 
-  private long forget(Deque<Packet> packets) {
+  private long forget(Deque<Packet> rowsets) {
     long freed = 0;
-    while (!packets.isEmpty() && packets.getFirst().last() <= committed) {
-      freed += packets.removeFirst().memory();
+    while (!rowsets.isEmpty() && rowsets.getFirst().last() <= committed) {
+      freed += rowsets.removeFirst().memory();
     }
     return freed;
   }

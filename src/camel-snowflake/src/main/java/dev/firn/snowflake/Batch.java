@@ -9,19 +9,19 @@ import java.util.List;
 import java.util.LongSummaryStatistics;
 
 /**
- * The rows of one file, which stay in their backlog until it is loaded.
+ * The rows of one file, which stay in their buffer until it is loaded.
  *
  * @param after rows up to this offset are committed, and left out
- * @param whole whether the backlog holds no others
+ * @param whole whether the buffer holds no others
  */
-record Batch(String stream, long after, List<Packet> packets, List<Row> loose, boolean whole) {
+record Batch(String stream, long after, List<Packet> rowsets, List<Row> loose, boolean whole) {
 
   /** Writes gzipped NDJSON, and returns the range and count of its offsets. */
   LongSummaryStatistics write(Path file) throws IOException {
     LongSummaryStatistics offsets = new LongSummaryStatistics();
     try (OutputStream text = Compression.GZIP.compressing(Files.newOutputStream(file))) {
-      for (Packet packet : packets) {
-        write(packet.rowsAfter(after), text, offsets);
+      for (Packet rowset : rowsets) {
+        write(rowset.rowsAfter(after), text, offsets);
       }
       write(loose, text, offsets);
     }

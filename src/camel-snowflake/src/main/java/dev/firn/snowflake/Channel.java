@@ -68,7 +68,7 @@ abstract class Channel {
     advance();
   }
 
-  /** Compresses rows that were taken from a backlog, and gives them back to it. */
+  /** Compresses rows that were taken from a buffer, and gives them back to it. */
   protected final void pack(Backlog backlog, List<Row> rows) {
     if (rows.isEmpty()) {
       return;
@@ -78,10 +78,10 @@ abstract class Channel {
     shared
         .loop()
         .call(
-            () -> packet(rows),
-            packet -> {
+            () -> rowset(rows),
+            rowset -> {
               packing = false;
-              backlog.addPacked(packet);
+              backlog.addPacked(rowset);
               shared.budget().change(-memory);
               advance();
             },
@@ -93,7 +93,7 @@ abstract class Channel {
   }
 
   /** Runs on a worker. */
-  protected Packet packet(List<Row> rows) {
+  protected Packet rowset(List<Row> rows) {
     return new Packet(rows);
   }
 

@@ -27,18 +27,18 @@ final class ChannelFolder {
 
   private PipeLoad.@Nullable Watch watch;
 
-  ChannelFolder(FileTable table, String channel, String folder) {
+  ChannelFolder(FileTable table, String channel) {
     this.table = table;
     this.channel = channel;
-    this.folder = folder;
-    this.ledger = new Ledger(table.stage(), folder);
+    this.folder = table.folder(channel);
+    this.ledger = new Ledger(table.stage, folder);
   }
 
   Ledger.Standing open() {
     source = null;
     watch = null;
-    table.stage().ensure();
-    table.failed().lookOnce();
+    table.stage.ensure();
+    table.failed.lookOnce();
     return ledger.takeTurn();
   }
 
@@ -47,7 +47,7 @@ final class ChannelFolder {
     try (Scratch scratch = new Scratch()) {
       Path draft = scratch.file("draft");
       LongSummaryStatistics offsets = batch.write(draft);
-      CopyLoad.Source reading = table.copy().source(() -> draft);
+      CopyLoad.Source reading = table.copy.source(() -> draft);
       StagedFile file =
           new StagedFile(
               ledger.turn(),
@@ -56,11 +56,11 @@ final class ChannelFolder {
               offsets.getMax(),
               offsets.getCount(),
               Instant.now().truncatedTo(ChronoUnit.SECONDS),
-              table.piped() ? table.pipe().ensure(reading) : StagedFile.BY_COPY);
-      table.stage().put(Files.move(draft, scratch.file(file.name())), folder);
+              table.loader.piped() ? table.pipe.ensure(reading) : StagedFile.BY_COPY);
+      table.stage.put(Files.move(draft, scratch.file(file.name())), folder);
       if (!ledger.mark(file)) {
         throw IngestException.unavailable(
-            "Something removes files from %s", table.stage().at(folder));
+            "Something removes files from %s", table.stage.at(folder));
       }
       source = reading;
       return file;
@@ -72,13 +72,13 @@ final class ChannelFolder {
   /** Moves the marked file on. Once it has an outcome, it is gone from the folder. */
   Optional<Loaded> load(StagedFile file) {
     try (Scratch scratch = new Scratch()) {
-      Supplier<Path> content = () -> table.stage().get(folder, file.name(), scratch);
+      Supplier<Path> content = () -> table.stage.get(folder, file.name(), scratch);
       Optional<Loaded> outcome = outcome(file, content);
       if (outcome.isPresent()) {
         if (outcome.get().rows() != file.rows()) {
-          table.failed().keep(content.get(), channel, file, outcome.get());
+          table.failed.keep(content.get(), channel, file, outcome.get());
         }
-        table.stage().remove(folder + file.name());
+        table.stage.remove(folder + file.name());
         watch = null;
       }
       source = null;
@@ -102,11 +102,11 @@ final class ChannelFolder {
     }
     if (file.isPiped()) {
       if (watch == null) {
-        watch = table.pipe().watch(file, path, fresh == null);
+        watch = table.pipe.watch(file, path, fresh == null);
       }
       return watch.look();
     }
-    CopyLoad copy = table.copy();
+    CopyLoad copy = table.copy;
     if (fresh != null) {
       return copy.run(fresh, path);
     }
@@ -116,11 +116,7 @@ final class ChannelFolder {
   /** Where a person can see why a file has no outcome yet. */
   String whereToLook(StagedFile file) {
     return file.isPiped()
-        ? "SYSTEM$PIPE_STATUS(" + Sql.text(table.pipe().name(file.way())) + ")"
+        ? "SYSTEM$PIPE_STATUS(" + Sql.text(table.pipe.name(file.way())) + ")"
         : "Snowflake's query history";
-  }
-
-  void delete() {
-    table.stage().remove(folder);
   }
 }

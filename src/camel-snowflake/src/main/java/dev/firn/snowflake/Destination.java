@@ -5,26 +5,33 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 
-/** The channels of one table. Used only on the {@link Loop}. */
-class Destination<C extends Channel> {
+/** The channels of one table. Used only on the {@link Loop}, unless a method says otherwise. */
+abstract class Destination<C extends Channel> {
   private final Map<String, C> channels = new HashMap<>();
-  private final Function<String, C> newChannel;
 
-  Destination(Function<String, C> newChannel) {
-    this.newChannel = newChannel;
+  protected abstract C newChannel(String name);
+
+  /** Deletes what Snowflake keeps for a channel that nobody will use again. Blocks, on a worker. */
+  protected abstract void drop(String channel);
+
+  /** Has {@link #keptFiles} cover earlier runs, also while the table gets no rows. */
+  protected void watchKeptFiles() {}
+
+  /** Rows that were refused earlier and wait for a person. Any thread may ask. */
+  protected Optional<String> keptFiles() {
+    return Optional.empty();
   }
 
   final C channel(String name) {
-    return channels.computeIfAbsent(name, newChannel);
+    return channels.computeIfAbsent(name, this::newChannel);
   }
 
   final void forget(String name) {
     channels.remove(name);
   }
 
-  final Collection<C> channels() {
+  protected final Collection<C> channels() {
     return channels.values();
   }
 
@@ -33,11 +40,11 @@ class Destination<C extends Channel> {
   }
 
   /** Starts whatever is due, as one of so many busy tables. */
-  void advance(int tables) {
+  protected void advance(int tables) {
     channels().forEach(Channel::advance);
   }
 
-  Optional<String> outage() {
+  protected Optional<String> outage() {
     return channels().stream().map(Channel::outage).filter(Objects::nonNull).findFirst();
   }
 }

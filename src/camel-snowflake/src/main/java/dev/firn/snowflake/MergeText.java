@@ -8,8 +8,8 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * Words the statements of an upsert or delete. The rows are bound as one JSON array, so no value is
- * in their text.
+ * The statements of an upsert or delete. The rows are bound as one JSON array, so no value is in
+ * their text.
  */
 record MergeText(TableName table, List<ExistingColumn> columns, List<ExistingColumn> keys) {
 

@@ -58,7 +58,7 @@ final class Packet {
     return body.length + (long) Long.BYTES * offsets.length;
   }
 
-  /** The rows beyond an offset that falls inside this packet. */
+  /** The rows beyond an offset that falls inside this rowset. */
   Packet after(long offset) {
     return new Packet(rowsAfter(offset));
   }

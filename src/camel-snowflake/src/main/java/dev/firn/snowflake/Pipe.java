@@ -2,9 +2,10 @@ package dev.firn.snowflake;
 
 import dev.firn.snowflake.IngestException.Reason;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 
 /**
  * The channels of one table, whose commits it asks for in one call. Used only on the {@link Loop}.
@@ -23,15 +24,31 @@ final class Pipe extends Destination<StreamingChannel> {
   private boolean polling;
   private long polledAt = System.nanoTime();
 
-  Pipe(TableName table, Channel.Shared shared, StreamingApi api) {
-    super(name -> new StreamingChannel(table, name, shared, api));
+  private Pipe(TableName table, Channel.Shared shared, StreamingApi api) {
     this.table = table;
     this.shared = shared;
     this.api = api;
   }
 
+  static Sender newSender(IngestSession rest, SnowflakeConfiguration options) {
+    StreamingApi api = new StreamingApi(rest);
+    int bytes = Math.min(options.getFlushBytes(), Packet.SURELY_FITS);
+    Flush flush = new Flush(options.getFlushRows(), bytes, options.getFlushInterval());
+    return new Sender(options, flush, (table, shared) -> new Pipe(table, shared, api));
+  }
+
   @Override
-  void advance(int tables) {
+  protected StreamingChannel newChannel(String name) {
+    return new StreamingChannel(table, name, shared, api);
+  }
+
+  @Override
+  protected void drop(String channel) {
+    api.drop(table, channel);
+  }
+
+  @Override
+  protected void advance(int tables) {
     Duration shortestWait = null;
     for (StreamingChannel channel : channels()) {
       channel.advance();
@@ -57,42 +74,37 @@ final class Pipe extends Destination<StreamingChannel> {
     return Math.max(alone, POLL_SPACING.toNanos() * tables);
   }
 
-  private record Asked(StreamingChannel channel, int openings) {}
-
   private void poll() {
-    Map<String, Asked> asked = new HashMap<>();
-    for (StreamingChannel channel : channels()) {
-      if (channel.awaitsCommit()) {
-        asked.put(channel.name(), new Asked(channel, channel.openings()));
-      }
-    }
+    Map<StreamingChannel, Integer> openings =
+        channels().stream()
+            .filter(StreamingChannel::awaitsCommit)
+            .collect(Collectors.toMap(channel -> channel, StreamingChannel::openings));
+    List<String> names = openings.keySet().stream().map(StreamingChannel::name).toList();
     long began = System.nanoTime();
     polledAt = began;
     polling = true;
-    shared
-        .loop()
-        .call(
-            () -> api.statuses(table, asked.keySet()),
-            statuses -> {
-              polling = false;
-              retry.succeeded();
-              asked.forEach(
-                  (name, each) -> each.channel().observe(statuses.get(name), each.openings()));
-            },
-            cause -> {
-              polling = false;
-              retry.failed(began, cause);
-              if (cause.isFinal()) {
-                asked.values().forEach(each -> each.channel().fail(cause));
-              } else if (cause.reason() == Reason.CHANNEL_LOST
-                  || cause.reason() == Reason.PIPE_NOT_FOUND) {
-                asked.values().forEach(each -> each.channel().observe(null, each.openings()));
-              }
-            });
+    Loop loop = shared.loop();
+    loop.call(
+        () -> api.statuses(table, names),
+        statuses -> {
+          polling = false;
+          retry.succeeded();
+          openings.forEach((channel, then) -> channel.observe(statuses.get(channel.name()), then));
+        },
+        cause -> {
+          polling = false;
+          retry.failed(began, cause);
+          if (cause.isFinal()) {
+            openings.keySet().forEach(channel -> channel.fail(cause));
+          } else if (cause.reason() == Reason.CHANNEL_LOST
+              || cause.reason() == Reason.PIPE_NOT_FOUND) {
+            openings.forEach((channel, then) -> channel.observe(null, then));
+          }
+        });
   }
 
   @Override
-  Optional<String> outage() {
+  protected Optional<String> outage() {
     return Optional.ofNullable(retry.lastingFailure()).or(super::outage);
   }
 }

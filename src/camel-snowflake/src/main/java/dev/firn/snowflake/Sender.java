@@ -1,7 +1,8 @@
 package dev.firn.snowflake;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -12,6 +13,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +29,7 @@ final class Sender {
   private static final Duration LOOK_UP_EVERY = Duration.ofMillis(100);
   private static final Duration LAST_CALL = Duration.ofSeconds(1);
 
-  private final Loader loader;
+  private final BiFunction<TableName, Channel.Shared, Destination<?>> newTable;
   private final Loop loop;
   private final Budget budget;
   private final Channel.Shared shared;
@@ -35,15 +37,18 @@ final class Sender {
   private volatile boolean closed;
   private volatile @Nullable String outage;
   private final Map<Channel.Id, RuntimeException> failures = new ConcurrentHashMap<>();
+  private final Map<TableName, Destination<?>> tables = new ConcurrentHashMap<>();
 
   // These belong to the loop.
-  private final Map<TableName, Destination<?>> destinations = new HashMap<>();
   private final Set<Destination<?>> busy = new LinkedHashSet<>();
   private boolean ticking;
 
-  Sender(Loader loader, SnowflakeConfiguration options) {
-    this.loader = loader;
-    flush = loader.flush();
+  Sender(
+      SnowflakeConfiguration options,
+      Flush policy,
+      BiFunction<TableName, Channel.Shared, Destination<?>> newTable) {
+    this.newTable = newTable;
+    flush = policy;
     loop = new Loop(options.getMaxConcurrentRequests());
     budget = new Budget(options.getMaxUncommittedBytes());
     shared = new Channel.Shared(loop, budget, failures, () -> flush, options.getCommitTimeout());
@@ -78,36 +83,27 @@ final class Sender {
 
   /** Fails rows that were not sent, and with them all later ones of their channels. */
   void refuse(List<Delivery> deliveries, RuntimeException cause) {
-    loop.run(
-        () ->
-            deliveries.forEach(
-                each -> destination(each.table()).channel(each.channel()).refuseMore(cause)));
-    deliveries.forEach(delivery -> delivery.outcome().completeExceptionally(cause));
+    loop.run(() -> deliveries.forEach(each -> channelOf(each).refuseMore(cause)));
+    deliveries.forEach(each -> each.outcome().completeExceptionally(cause));
   }
 
   void reopen(TableName table, String channel) {
-    loop.run(() -> destination(table).channel(channel).reopen());
+    loop.run(() -> channelsOf(table).channel(channel).reopen());
   }
 
-  void watch(TableName table) {
-    loop.run(
-        () -> {
-          destination(table);
-          loader.watch(table);
-        });
+  void watchKeptFiles(TableName table) {
+    loop.run(() -> channelsOf(table).watchKeptFiles());
   }
 
   /** Why rows are not getting through, if they are not. */
-  @Nullable String problem() {
-    String away = outage;
-    return away != null
-        ? away
-        : failures.values().stream().findFirst().map(Throwable::getMessage).orElse(null);
+  Stream<String> problems() {
+    return Stream.concat(
+        Stream.ofNullable(outage), failures.values().stream().map(Throwable::getMessage));
   }
 
   /** Rows that were refused earlier and wait for a person. */
-  @Nullable String keptFiles() {
-    return loader.problem();
+  Stream<String> keptFiles() {
+    return tables.values().stream().flatMap(table -> table.keptFiles().stream());
   }
 
   @Nullable RuntimeException failureOf(TableName table, String channel) {
@@ -123,7 +119,7 @@ final class Sender {
   /** Deletes a channel that nobody will use again. */
   void drop(TableName table, String channel) throws InterruptedException {
     try {
-      loop.runOnWorker(() -> loader.drop(table, channel))
+      loop.runOnWorker(() -> requireNonNull(tables.get(table)).drop(channel))
           .get(LAST_CALL.toMillis(), TimeUnit.MILLISECONDS);
     } catch (ExecutionException | TimeoutException e) {
       LOG.debug("Channel {} of {} is left behind", channel, table);
@@ -141,12 +137,12 @@ final class Sender {
   }
 
   private void add(Delivery delivery, boolean afresh) {
-    Destination<?> destination = destination(delivery.table());
+    Destination<?> table = channelsOf(delivery.table());
     if (afresh && failures.remove(new Channel.Id(delivery.table(), delivery.channel())) != null) {
-      destination.forget(delivery.channel());
+      table.forget(delivery.channel());
     }
-    destination.channel(delivery.channel()).add(delivery);
-    busy.add(destination);
+    channelOf(delivery).add(delivery);
+    busy.add(table);
     keepTicking();
   }
 
@@ -172,12 +168,16 @@ final class Sender {
     outage = now;
   }
 
-  private Destination<?> destination(TableName table) {
-    return destinations.computeIfAbsent(table, key -> loader.destination(key, shared));
+  private Destination<?> channelsOf(TableName table) {
+    return tables.computeIfAbsent(table, name -> newTable.apply(name, shared));
+  }
+
+  private Channel channelOf(Delivery delivery) {
+    return channelsOf(delivery.table()).channel(delivery.channel());
   }
 
   private Stream<Channel> channels() {
-    return destinations.values().stream().flatMap(table -> table.channels().stream());
+    return tables.values().stream().flatMap(table -> table.channels().stream());
   }
 
   private static RuntimeException stopped() {

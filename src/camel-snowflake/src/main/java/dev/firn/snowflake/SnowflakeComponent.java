@@ -4,7 +4,6 @@ import java.net.http.HttpClient;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -38,9 +37,8 @@ public final class SnowflakeComponent extends HealthCheckComponent {
    */
   public @Nullable String problem() {
     return Stream.concat(
-            producers.stream().map(SnowflakeProducer::problem),
-            producers.stream().map(SnowflakeProducer::keptFiles))
-        .filter(Objects::nonNull)
+            producers.stream().flatMap(SnowflakeProducer::problems),
+            producers.stream().flatMap(SnowflakeProducer::keptFiles))
         .findFirst()
         .orElse(null);
   }

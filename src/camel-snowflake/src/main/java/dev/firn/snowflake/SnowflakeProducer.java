@@ -6,6 +6,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -15,13 +16,17 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.apache.camel.AsyncCallback;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.Route;
 import org.apache.camel.StatefulService;
+import org.apache.camel.health.HealthCheck;
 import org.apache.camel.health.HealthCheckHelper;
+import org.apache.camel.health.HealthCheckResultBuilder;
 import org.apache.camel.health.WritableHealthCheckRepository;
+import org.apache.camel.impl.health.AbstractHealthCheck;
 import org.apache.camel.support.DefaultAsyncProducer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -40,7 +45,7 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
 
   private final SnowflakeEndpoint endpoint;
   private final SnowflakeConfiguration options;
-  private final SnowflakeHealthCheck health;
+  private final HealthCheck health;
   private final AtomicReference<@Nullable Throwable> lastLogged = new AtomicReference<>();
   private volatile @Nullable Run run;
 
@@ -48,7 +53,13 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
     super(endpoint);
     this.endpoint = endpoint;
     this.options = endpoint.getConfiguration();
-    this.health = new SnowflakeHealthCheck(healthCheckId, this::problem);
+    this.health =
+        new AbstractHealthCheck("camel", healthCheckId) {
+          @Override
+          protected void doCall(HealthCheckResultBuilder result, Map<String, Object> unused) {
+            problems().findFirst().ifPresentOrElse(why -> result.down().message(why), result::up);
+          }
+        };
   }
 
   @Override
@@ -173,23 +184,21 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
   void watchKeptFiles(TableName table) {
     Run current = run;
     if (current != null && !options.hasLogin() && !options.loads("streaming")) {
-      current.sender().watch(table);
+      current.sender().watchKeptFiles(table);
     }
   }
 
-  @Nullable String problem() {
+  Stream<String> problems() {
     Run current = run;
     if (current == null) {
-      return null;
+      return Stream.empty();
     }
-    TableWriter plain = current.plain();
-    String outage = plain == null ? null : plain.outage();
-    return outage != null ? outage : current.sender().problem();
+    Stream<String> outage = Stream.ofNullable(current.plain()).flatMap(TableWriter::outage);
+    return Stream.concat(outage, current.sender().problems());
   }
 
-  @Nullable String keptFiles() {
-    Run current = run;
-    return current == null ? null : current.sender().keptFiles();
+  Stream<String> keptFiles() {
+    return Stream.ofNullable(run).flatMap(current -> current.sender().keptFiles());
   }
 
   @Override
@@ -199,11 +208,10 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
     SnowflakeAccount account = endpoint.account();
     SqlSessions sql = account.newSessionPool(options.getQueryTag());
     IngestSession rest = component.newRestClient(account, options.getRequestTimeout());
-    Loader loader =
+    Sender sender =
         options.loads("streaming")
-            ? new StreamingLoader(rest, options)
-            : new FileLoader(sql, new SnowpipeApi(rest), options, options.loads("snowpipe"));
-    Sender sender = new Sender(loader, options);
+            ? Pipe.newSender(rest, options)
+            : FileTable.newSender(sql, rest, options, options.loads("snowpipe"));
     List<String> path = endpoint.path();
     TableWriter plain =
         path.size() < 3 ? null : new TableWriter(options, TableName.of(path), sender, sql);

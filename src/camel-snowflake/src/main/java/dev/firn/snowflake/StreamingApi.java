@@ -59,20 +59,20 @@ final class StreamingApi {
 
   /** Hands rows over, which does not commit them, and returns the next continuation token. */
   String append(
-      TableName table, String channel, String continuation, String stream, Packet packet) {
+      TableName table, String channel, String continuation, String stream, Packet rowset) {
     String query =
         "continuationToken=%s&startOffsetToken=%s&endOffsetToken=%s"
             .formatted(
                 encode(continuation),
-                encode(new OffsetToken(stream, packet.first()).text()),
-                encode(new OffsetToken(stream, packet.last()).text()));
+                encode(new OffsetToken(stream, rowset.first()).text()),
+                encode(new OffsetToken(stream, rowset.last()).text()));
     Reply reply =
         session.call(
             ROOT + "/data" + channelPath(table, channel) + "/rows?" + query,
             HttpRequest.newBuilder()
                 .header("Content-Type", "application/x-ndjson")
                 .header("Content-Encoding", Compression.FASTEST.contentEncoding())
-                .POST(BodyPublishers.ofByteArray(packet.body())));
+                .POST(BodyPublishers.ofByteArray(rowset.body())));
     JsonNode body = reply.json();
     if (!reply.isSuccess() || body.path("status_code").asInt() != 0) {
       throw refusal(reply, table, true);

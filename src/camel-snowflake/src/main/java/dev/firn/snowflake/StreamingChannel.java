@@ -61,14 +61,14 @@ final class StreamingChannel extends Channel {
   }
 
   @Override
-  protected Packet packet(List<Row> rows) {
-    Packet packet = new Packet(rows);
-    if (packet.body().length > Append.MAX_COMPRESSED_BYTES) {
+  protected Packet rowset(List<Row> rows) {
+    Packet rowset = new Packet(rows);
+    if (rowset.body().length > Append.MAX_COMPRESSED_BYTES) {
       throw IngestException.permanent(
           "The row at offset %d for %s is over Snowflake's 4 MB even when compressed. Leave out its largest value.",
-          packet.first(), table);
+          rowset.first(), table);
     }
-    return packet;
+    return rowset;
   }
 
   private void open() {
@@ -101,13 +101,13 @@ final class StreamingChannel extends Channel {
     if (!backlog.hasSent()) {
       waitingSince = System.nanoTime();
     }
-    Packet packet = backlog.takeUnsent();
-    if (packet == null) {
+    Packet rowset = backlog.takeUnsent();
+    if (rowset == null) {
       return;
     }
     long committed = backlog.committed();
     Supplier<Packet> uncommitted =
-        () -> packet.first() > committed ? packet : packet.after(committed);
+        () -> rowset.first() > committed ? rowset : rowset.after(committed);
     call(
         () -> api.append(table, name, with, backlog.stream(), uncommitted.get()),
         this::appended,

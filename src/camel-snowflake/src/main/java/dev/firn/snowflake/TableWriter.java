@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
 import org.jspecify.annotations.Nullable;
@@ -57,8 +58,8 @@ final class TableWriter {
   }
 
   /** Why inserts wait for the table's columns, if they do. */
-  @Nullable String outage() {
-    return outage;
+  Stream<String> outage() {
+    return Stream.ofNullable(outage);
   }
 
   private CompletableFuture<Void> insert(List<byte[]> rows, BooleanSupplier giveUp)

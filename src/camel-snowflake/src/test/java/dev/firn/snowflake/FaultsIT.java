@@ -181,7 +181,7 @@ class FaultsIT extends SnowflakeTestSupport {
 
   private HealthCheck.Result health() {
     return HealthCheckHelper.invokeReadiness(context, "full").stream()
-        .filter(result -> result.getCheck() instanceof SnowflakeHealthCheck)
+        .filter(result -> result.getCheck().getId().startsWith("producer:snowflake-"))
         .findFirst()
         .orElseThrow();
   }

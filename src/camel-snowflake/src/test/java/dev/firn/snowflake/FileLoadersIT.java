@@ -39,21 +39,18 @@ class FileLoadersIT extends SnowflakeTestSupport {
       Stage stage = Stage.of(sql, null, name);
 
       SnowpipeApi api = new SnowpipeApi(component.newRestClient(account, Duration.ofSeconds(30)));
-      PipeLoad pipe = new PipeLoad(sql, api, name);
-      CopyLoad copy = new CopyLoad(sql, name, stage);
-      FailedFiles failed = new FailedFiles(name, stage, stage, null);
-      ChannelFolder folder =
-          new FileTable(name, stage, failed, copy, pipe, loader.equals("snowpipe"))
-              .folder("PARTITION_0");
+      FileTable.Loader files = new FileTable.Loader(sql, api, 0, loader.equals("snowpipe"));
+      FileTable table = new FileTable(files, name, stage, null);
+      ChannelFolder folder = new ChannelFolder(table, "PARTITION_0");
       folder.open();
       StagedFile file =
           folder.stage(new Batch(append.stream(), -1, List.of(), append.rows(), true));
       String path = path(name, file);
       if (loaded && file.isPiped()) {
-        PipeLoad.Watch watch = pipe.watch(file, path, false);
+        PipeLoad.Watch watch = table.pipe.watch(file, path, false);
         eventually(() -> assertThat(watch.look()).isPresent());
       } else if (loaded) {
-        assertThat(copy.run(copy.source(() -> Path.of("")), path)).isPresent();
+        assertThat(table.copy.run(table.copy.source(() -> Path.of("")), path)).isPresent();
       }
       return file;
     }

@@ -29,7 +29,7 @@ final class Changes {
   private final List<Keys.Range> ranges;
   private final List<Part> key = new ArrayList<>();
 
-  /** All of a span that follows the given {@code seq}, for a query about its keys. */
+  /** All of a range that follows the given {@code seq}, for a query about its keys. */
   static Changes of(ChangeLog log, Layout layout, Span span, long after, Keys keys) {
     Slice slice = new Slice(span, after, span.through(), false, false, false);
     return new Changes(log.sqlName(), layout, slice, keys);

@@ -40,7 +40,7 @@ public final class ColumnNames {
   }
 
   /**
-   * The name for each slot, by id.
+   * The name for each column, by id.
    *
    * @param renamed the ids of the columns that the source has renamed since they were last named
    * @param foreign the names of the table's columns that are not Firn's

@@ -5,7 +5,7 @@ import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.snowflake.SnowflakeFault.Kind;
 import java.sql.SQLException;
 
-/** Words a failed call to Snowflake in terms of the settings that can mend it. */
+/** Explains a failed call to Snowflake in terms of the settings that can mend it. */
 public final class Complaint {
   private Complaint() {}
 

@@ -15,8 +15,8 @@ public final class DuplicateKeys {
    * another by the same snapshot, or created while the key is taken. A transaction that takes a key
    * before its holder gives it up ends that with an update, and does not count.
    *
-   * @param snapshot the one that the span begins with, if any
-   * @param againstTable whether the table's rows are those that the source had before the span
+   * @param snapshot the one that the range begins with, if any
+   * @param againstTable whether the table's rows are those that the source had before the range
    */
   public static String count(
       ChangeLog log, Layout layout, Span span, @Nullable Snapshot snapshot, boolean againstTable) {

@@ -104,7 +104,7 @@ public record DynamicTable(TableId table, Layout layout, long epoch, @Nullable S
   }
 
   private String query(String database, ChangeLog log) {
-    Span all = new Span(after(), Long.MAX_VALUE, 0, 0, true, List.of());
+    Span all = new Span(after(), Long.MAX_VALUE, 0, 0, 0, true, List.of());
     Slice slice = new Slice(all, all.after(), all.through(), false, true, true);
     Merge merge =
         new LatestMerge(new Changes(sinceTruncation(database, log), layout, slice, Keys.UNKNOWN))

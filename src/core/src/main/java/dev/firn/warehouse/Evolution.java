@@ -129,9 +129,9 @@ public record Evolution(
   }
 
   /**
-   * The slots that the versions call for. Those that are new have no name yet.
+   * The columns that the versions call for. Those that are new have no name yet.
    *
-   * @param keepsPassing whether a column that came and went within these versions gets a slot
+   * @param keepsPassing whether a column that came and went within these versions is kept
    */
   private static List<Slot> follow(
       Layout layout, List<TableSchema> versions, boolean keepsPassing) {

@@ -17,7 +17,7 @@ import java.util.TreeSet;
  * erases it.
  */
 public record HiddenValues(TableSchema schema) {
-  /** Whether the slot holds such values. */
+  /** Whether the column holds such values. */
   boolean areIn(Slot slot) {
     Erasure erasure = schema.erasure();
     return erasure.ids().contains(slot.id())

@@ -3,7 +3,7 @@ package dev.firn.warehouse;
 import java.util.List;
 
 /**
- * What is known of the keys in a span of changes, by which its statement can be cheaper.
+ * What is known of the keys in a range of changes, by which its statement can be cheaper.
  *
  * @param plainRows how many rows it has, if each is read or created, has a key of its own and
  *     landed once; otherwise 0

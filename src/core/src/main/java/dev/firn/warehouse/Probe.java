@@ -12,8 +12,12 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The query that counts a span of a change log, and finds out about its keys on the way. */
-public final class Probe {
+/**
+ * The query that counts a range of a change log, and finds out about its keys on the way.
+ *
+ * @param bounded the columns of the key whose least and greatest values it finds
+ */
+public record Probe(ChangeLog log, Span span, List<Slot> bounded) {
   /** The first columns of a key prune best. */
   private static final int MOST_RANGES = 3;
 
@@ -22,19 +26,9 @@ public final class Probe {
   /** What it found. */
   public record Finding(Span span, Keys keys) {}
 
-  private final ChangeLog log;
-  private final Span span;
-  private final List<Slot> bounded;
-
   /** One that looks for no ranges. */
   public Probe(ChangeLog log, Span span) {
     this(log, span, List.of());
-  }
-
-  private Probe(ChangeLog log, Span span, List<Slot> bounded) {
-    this.log = log;
-    this.span = span;
-    this.bounded = bounded;
   }
 
   /** One that finds the ranges of the layout's key too. */

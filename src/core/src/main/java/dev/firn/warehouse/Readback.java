@@ -16,7 +16,7 @@ public final class Readback {
             .formatted(log.sqlName(), within(span), span.records()));
   }
 
-  /** Each row that the span has written shows the values of its record. */
+  /** Each row that the range has written shows the values of its record. */
   public static Dml ofTable(ChangeLog log, Layout layout, Span span) {
     StringJoiner differs = new StringJoiner(" OR ", "(", ")");
     for (Slot slot : layout.slots().stream().filter(Slot::live).toList()) {

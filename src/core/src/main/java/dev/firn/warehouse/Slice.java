@@ -1,7 +1,7 @@
 package dev.firn.warehouse;
 
 /**
- * The changes that one MERGE takes: those of a span that lie between two truncations.
+ * The changes that one MERGE takes: those of a range that lie between two truncations.
  *
  * @param truncated whether a truncation follows, at {@code through}
  * @param withSnapshot whether it begins where a snapshot of a table without a key does, and so

@@ -20,17 +20,7 @@ public record Span(
     boolean partial,
     List<Long> truncations) {
 
-  Span(
-      long after,
-      long through,
-      long records,
-      long overflows,
-      boolean partial,
-      List<Long> truncations) {
-    this(after, through, records, overflows, 0, partial, truncations);
-  }
-
-  /** A span that has not been probed, with the number of records that it must have. */
+  /** A range that has not been probed, with the number of records that it must have. */
   public static Span expecting(long after, long through, long records) {
     return new Span(after, through, records, 0, 0, false, List.of());
   }
