@@ -2,7 +2,6 @@ package dev.firn.buffer;
 
 import static dev.firn.buffer.KafkaClients.await;
 import static java.util.Objects.requireNonNull;
-import static org.awaitility.Awaitility.await;
 
 import dev.firn.config.IngestSettings;
 import dev.firn.config.Settings;

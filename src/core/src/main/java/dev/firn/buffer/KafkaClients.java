@@ -1,7 +1,5 @@
 package dev.firn.buffer;
 
-import static org.awaitility.Awaitility.await;
-
 import dev.firn.config.KafkaSettings;
 import java.time.Duration;
 import java.util.HashMap;

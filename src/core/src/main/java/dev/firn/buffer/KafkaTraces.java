@@ -1,7 +1,6 @@
 package dev.firn.buffer;
 
 import static dev.firn.buffer.KafkaClients.await;
-import static org.awaitility.Awaitility.await;
 
 import dev.firn.buffer.state.Section;
 import java.time.Instant;

@@ -36,7 +36,11 @@ class SourceStatusTest {
             null,
             0,
             null,
-            "slow");
+            "slow",
+            false,
+            false,
+            null,
+            null);
     assertThat(SourceStatus.appliedTo(groups, List.of(table))).isEqualTo(Instant.ofEpochSecond(20));
   }
 }

@@ -23,7 +23,8 @@ class ApplyWaitTest {
         new TableState(
             ID, "t", phase, null, 1, 1, 5, List.of(), null, null, true, List.of(), null, null);
     AppliedTable applied =
-        new AppliedTable(ID, List.of(), Map.of(), watermark, 4, null, 0, held, null);
+        new AppliedTable(
+            ID, List.of(), Map.of(), watermark, 4, null, 0, held, null, false, false, null, null);
     return ApplyWait.judge(
         new Checkpoint(0, 110, Instant.EPOCH, 100, Map.of(), Map.of(ID, captured)),
         Map.of(ID.key(), applied),
