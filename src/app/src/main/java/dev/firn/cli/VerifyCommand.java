@@ -111,9 +111,9 @@ final class VerifyCommand extends UserRoutesCommand {
         }
         try (Verifier verifier = pipeline.verifier(source)) {
           verifier.use(quiet.places());
-          Verifier.Wait waited =
-              limit == null ? Verifier.Wait.NONE : verifier.awaitApplied(patterns, limit);
-          note(waited.result());
+          ApplyWait.Result waited =
+              limit == null ? ApplyWait.Result.NONE : verifier.awaitApplied(patterns, limit);
+          note(waited);
           findings.addAll(verifier.verify(patterns, level, repair, waited));
         }
       }

@@ -56,7 +56,7 @@ final class FeedConsumer extends ScheduledPollConsumer {
       places.begin();
       kafka = join();
     }
-    ConsumerRecords<byte[], byte[]> records = kafka.poll(POLL);
+    ConsumerRecords<byte[], byte[]> records = fetch(kafka);
 
     try {
       deliver(records);
@@ -72,6 +72,17 @@ final class FeedConsumer extends ScheduledPollConsumer {
     }
     places.advance(records.nextOffsets());
     return records.count();
+  }
+
+  private ConsumerRecords<byte[], byte[]> fetch(KafkaConsumer<byte[], byte[]> consumer) {
+    try {
+      return consumer.poll(POLL);
+    } catch (NoOffsetForPartitionException unknown) {
+      places.resume(unknown.partitions()).forEach(consumer::seek);
+      return ConsumerRecords.empty();
+    } catch (OffsetOutOfRangeException gap) {
+      throw places.gap("Kafka no longer has the next records of " + gap.partitions());
+    }
   }
 
   private void deliver(ConsumerRecords<byte[], byte[]> records) throws Exception {
@@ -103,20 +114,7 @@ final class FeedConsumer extends ScheduledPollConsumer {
                 ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG,
                 10_000));
 
-    KafkaConsumer<byte[], byte[]> consumer =
-        new KafkaConsumer<>(config) {
-          @Override
-          public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
-            try {
-              return super.poll(timeout);
-            } catch (NoOffsetForPartitionException unknown) {
-              places.resume(unknown.partitions()).forEach(this::seek);
-              return ConsumerRecords.empty();
-            } catch (OffsetOutOfRangeException gap) {
-              throw places.gap("Kafka no longer has the next records of " + gap.partitions());
-            }
-          }
-        };
+    KafkaConsumer<byte[], byte[]> consumer = new KafkaConsumer<>(config);
     consumer.subscribe(feed.topics());
     return consumer;
   }

@@ -52,7 +52,7 @@ final class GroupPlaces implements AutoCloseable {
   /** A new group is owed only what its topics still have, but all of any later partition. */
   void begin() {
     String key = group + "/" + topics.pattern();
-    if (!journal.board().read(BEGUN).containsKey(key)) {
+    if (journal.board().get(BEGUN, key) == null) {
       idsRead.putAll(ids());
       List<TopicPartition> partitions = cluster.partitions(idsRead.keySet());
       unsaved.putAll(cluster.beginnings(partitions));

@@ -1,2 +1,2 @@
-/** What the source and sink kamelets stand on: Firn's Kafka and changes, for any Camel route. */
+/** The classes that the source kamelets, and so users' copies of them, name in full. */
 package dev.firn.feed;

@@ -5,7 +5,7 @@ import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
-/** A count's growth per second, over a stretch that can span several of the bursts it grows in. */
+/** A count's growth per second, over a window that can span several of the bursts it grows in. */
 final class MovingRate {
   private record Reading(Instant at, long count) {}
 
@@ -25,7 +25,7 @@ final class MovingRate {
     while (!readings.isEmpty() && !readings.element().at().isAfter(now.minus(stretch))) {
       oldest = readings.remove();
     }
-    // The quiet before a first load would make that look slow for a whole stretch.
+    // The quiet before a first load would make that look slow for a whole window.
     if (count == oldest.count()) {
       readings.clear();
     } else {

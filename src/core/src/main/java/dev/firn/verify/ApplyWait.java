@@ -17,6 +17,7 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,10 +32,11 @@ public final class ApplyWait {
    *
    * @param inTime whether every table has caught up, except those that are blocked
    * @param blocked the tables that no waiting would help, each with the reason
+   * @param tableTimeout how long a comparison after it waits for a table that is behind
    */
-  public record Result(boolean inTime, SortedMap<TableId, String> blocked) {
+  public record Result(boolean inTime, SortedMap<TableId, String> blocked, Duration tableTimeout) {
     /** Where nothing was waited for. */
-    public static final Result NONE = new Result(true, new TreeMap<>());
+    public static final Result NONE = new Result(true, new TreeMap<>(), Duration.ofMinutes(1));
   }
 
   private final SourceBuffer buffer;
@@ -61,11 +63,11 @@ public final class ApplyWait {
       }
       Result result = judge(reached.get(), buffer.board().read(Section.APPLIED_TABLES), wanted);
       if (result.inTime()) {
-        return result;
+        return new Result(true, result.blocked(), ObjectUtils.max(limit, result.tableTimeout()));
       }
       TimeUnit.MILLISECONDS.sleep(BETWEEN_ATTEMPTS.toMillis());
     } while (patient.getAsBoolean());
-    return new Result(false, new TreeMap<>());
+    return new Result(false, new TreeMap<>(), Duration.ZERO);
   }
 
   static Result judge(
@@ -85,7 +87,7 @@ public final class ApplyWait {
         }
       }
     }
-    return new Result(caughtUp, blocked);
+    return new Result(caughtUp, blocked, Result.NONE.tableTimeout());
   }
 
   private static @Nullable String obstacle(TableState captured, @Nullable AppliedTable applied) {

@@ -1,7 +1,5 @@
 package dev.firn.verify;
 
-import static org.awaitility.Awaitility.await;
-
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.state.Section;
 import dev.firn.buffer.state.StageReport;

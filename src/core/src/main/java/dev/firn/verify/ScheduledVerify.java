@@ -54,7 +54,7 @@ public final class ScheduledVerify {
     try (Verifier verifier = verifiers.get()) {
       verifier.use(Places.of(camel));
       for (Finding finding :
-          verifier.verify(table -> true, Level.CELLS, false, Verifier.Wait.NONE)) {
+          verifier.verify(table -> true, Level.CELLS, false, ApplyWait.Result.NONE)) {
         if (finding.result() == Finding.Result.DIFFERENT) {
           LOG.warn(
               "{} differs from its source. Run: firn verify --repair '{}'",

@@ -27,8 +27,8 @@ import org.apache.commons.io.FileUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Rows of both ends in temporary files, sorted into parts by key so that each part fits in memory.
- * A row is kept as its key and a hash of each value.
+ * Rows of the source and the target in temporary files, sorted into parts by key so that each part
+ * fits in memory. A row is kept as its key and a hash of each value.
  */
 final class Spool implements AutoCloseable {
 

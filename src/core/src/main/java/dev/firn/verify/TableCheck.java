@@ -10,7 +10,6 @@ import dev.firn.change.Snapshot;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.config.TableRule;
-import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.snowflake.SnowflakeSession;
 import dev.firn.source.LockWaiterWatch;
 import dev.firn.source.Source;
@@ -143,7 +142,7 @@ final class TableCheck {
       }
       return e.getMessage() + ".";
     } catch (SQLException e) {
-      if (SnowflakeFault.classify(e) != SnowflakeFault.Kind.OTHER) {
+      if (!SnowflakeSession.isStatementError(e)) {
         throw e;
       }
       return "Its warehouse table cannot be read: "

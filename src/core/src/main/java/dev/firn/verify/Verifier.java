@@ -8,7 +8,6 @@ import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
 import dev.firn.config.Settings;
 import dev.firn.config.SettingsException;
-import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.snowflake.SnowflakeSession;
 import dev.firn.source.LockWaiterWatch;
 import dev.firn.source.Source;
@@ -20,7 +19,6 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,24 +32,7 @@ import org.slf4j.LoggerFactory;
 /** Verifies and repairs one source's tables. For one thread. */
 public final class Verifier implements AutoCloseable {
 
-  /**
-   * How a wait for apply ended.
-   *
-   * @param patience how long a comparison after it waits for a table that is behind
-   */
-  public record Wait(ApplyWait.Result result, Duration patience) {
-    /** Where nothing was waited for. */
-    public static final Wait NONE = new Wait(ApplyWait.Result.NONE, PATIENCE);
-
-    public boolean applied() {
-      return result.inTime();
-    }
-  }
-
   private static final Logger LOG = LoggerFactory.getLogger(Verifier.class);
-
-  /** How long a table that is behind is waited for, unless the user has allowed more. */
-  private static final Duration PATIENCE = Duration.ofMinutes(1);
 
   private final Settings settings;
   private final Source source;
@@ -76,23 +57,22 @@ public final class Verifier implements AutoCloseable {
   }
 
   /** Waits until first loads have ended and all that is committed now has been applied. */
-  public Wait awaitApplied(Predicate<TableId> wanted, Duration limit) throws InterruptedException {
+  public ApplyWait.Result awaitApplied(Predicate<TableId> wanted, Duration limit)
+      throws InterruptedException {
     List<TableId> all = inspector.tables().stream().map(SourceTable::id).toList();
     List<TableId> some = all.stream().filter(wanted).toList();
-    if (some.isEmpty()) {
-      return Wait.NONE;
-    }
-    ApplyWait.Result result =
-        new ApplyWait(buffer, orders).await(some.equals(all) ? List.of() : some, wanted, limit);
-    return new Wait(
-        result, result.inTime() ? Collections.max(List.of(limit, PATIENCE)) : Duration.ZERO);
+    return some.isEmpty()
+        ? ApplyWait.Result.NONE
+        : new ApplyWait(buffer, orders).await(some.equals(all) ? List.of() : some, wanted, limit);
   }
 
   /** Also posts what it finds, for {@code status}. */
-  public List<Finding> verify(Predicate<TableId> wanted, Level level, boolean repair, Wait wait)
+  public List<Finding> verify(
+      Predicate<TableId> wanted, Level level, boolean repair, ApplyWait.Result waited)
       throws SQLException, IOException, InterruptedException {
     TableCheck.Means means =
-        new TableCheck.Means(source, inspector, session, buffer, orders, level, wait.patience());
+        new TableCheck.Means(
+            source, inspector, session, buffer, orders, level, waited.tableTimeout());
     List<Finding> findings = new ArrayList<>();
     for (SourceTable table : inspector.tables()) {
       if (wanted.test(table.id())) {
@@ -104,7 +84,7 @@ public final class Verifier implements AutoCloseable {
                     table.id(), Finding.Result.SKIPPED, "A log has no present rows to compare.");
         Finding finding =
             repair && outcome.differs()
-                ? repair(check, outcome, wait.patience())
+                ? repair(check, outcome, waited.tableTimeout())
                 : outcome.finding();
         post(finding, level);
         findings.add(finding);
@@ -188,7 +168,7 @@ public final class Verifier implements AutoCloseable {
     try {
       new Warehouse(session, copy).where(condition, collect);
     } catch (SQLException e) {
-      if (SnowflakeFault.classify(e) != SnowflakeFault.Kind.OTHER) {
+      if (!SnowflakeSession.isStatementError(e)) {
         throw e;
       }
       caveat =

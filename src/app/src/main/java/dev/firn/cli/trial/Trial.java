@@ -14,6 +14,7 @@ import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.snowflake.SnowflakeSession;
 import dev.firn.source.Concern;
 import dev.firn.source.SourceEngine;
+import dev.firn.verify.ApplyWait;
 import dev.firn.verify.Finding;
 import dev.firn.verify.Level;
 import dev.firn.verify.Verifier;
@@ -188,8 +189,8 @@ public final class Trial {
   }
 
   private static void check(Verifier verifier, String step) throws Exception {
-    Verifier.Wait wait = verifier.awaitApplied(table -> true, STEP_LIMIT);
-    requireInTime(wait.applied(), step);
+    ApplyWait.Result wait = verifier.awaitApplied(table -> true, STEP_LIMIT);
+    requireInTime(wait.inTime(), step);
     for (Level level : List.of(Level.CELLS, Level.SAMPLE)) {
       for (Finding finding : verifier.verify(table -> true, level, false, wait)) {
         if (finding.result() != Finding.Result.EQUAL

@@ -45,7 +45,7 @@ public record AutoSuspend(int seconds) {
     return new AutoSuspend(idle.matches("\\d{1,9}") ? Integer.parseInt(idle) : 0);
   }
 
-  /** A stretch is stored with the usual wait, since not every process knows the true one. */
+  /** An interval is stored with the usual wait, since not every process knows the true one. */
   Awake applyTo(Awake stored, Instant now) {
     Instant end = seconds == 0 ? now : stored.to().plusSeconds(seconds - USUAL.seconds);
     return new Awake(

@@ -9,7 +9,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 
-/** A stretch for which a warehouse is billed, the wait for its suspension included. Stored. */
+/** An interval for which a warehouse is billed, the wait for its suspension included. Stored. */
 record Awake(Instant from, Instant to) {
   static Section<Awake> section(Optional<String> destination) {
     return new Section<>("awake" + destination.map(name -> "@" + name).orElse(""), Awake.class);

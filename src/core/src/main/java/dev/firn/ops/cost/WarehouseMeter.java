@@ -116,7 +116,7 @@ public final class WarehouseMeter {
     }
   }
 
-  /** The newest of the outdated stretches stays, to show that a whole day has been observed. */
+  /** The newest of the outdated intervals stays, to show that a whole day has been observed. */
   public void forgetOld(Board journal) {
     Instant limit = clock.instant().minus(Cost.DAY);
     journal.read(section).entrySet().stream()

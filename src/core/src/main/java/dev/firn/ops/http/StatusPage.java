@@ -6,10 +6,9 @@ import dev.firn.ops.Metrics;
 import dev.firn.ops.Monitor;
 import io.vertx.ext.web.Router;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.util.Objects;
 import java.util.function.Supplier;
+import org.apache.commons.io.IOUtils;
 
 /** The status page, what it reads, and the metrics. */
 public final class StatusPage {
@@ -31,8 +30,8 @@ public final class StatusPage {
   }
 
   private static void asset(Router router, String path, String file, String type) {
-    try (InputStream in = StatusPage.class.getResourceAsStream("/page/" + file)) {
-      String text = new String(Objects.requireNonNull(in, file).readAllBytes(), UTF_8);
+    try {
+      String text = IOUtils.resourceToString("/page/" + file, UTF_8);
       Replies.readOnly(
           router,
           path,

@@ -1,8 +1,8 @@
 package dev.firn.ops.http;
 
-import com.fasterxml.jackson.databind.util.ClassUtil;
 import java.util.Arrays;
 import java.util.stream.Collectors;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -16,7 +16,7 @@ public final class UnexpectedFailures {
   private UnexpectedFailures() {}
 
   public static void log(String request, Throwable failure) {
-    Throwable cause = ClassUtil.getRootCause(failure);
+    Throwable cause = ExceptionUtils.getRootCause(failure);
     LOG.warn(
         "{} was answered with 500, because of {}{}",
         request,

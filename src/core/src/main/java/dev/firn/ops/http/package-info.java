@@ -1,5 +1,2 @@
-/** The one HTTP server, who may use it, and the probes. */
-@NullMarked
+/** The one HTTP server, and who may use it. */
 package dev.firn.ops.http;
-
-import org.jspecify.annotations.NullMarked;

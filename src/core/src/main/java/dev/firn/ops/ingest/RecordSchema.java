@@ -2,7 +2,6 @@ package dev.firn.ops.ingest;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.util.ClassUtil;
 import com.networknt.schema.AbsoluteIri;
 import com.networknt.schema.JsonSchema;
 import com.networknt.schema.JsonSchemaFactory;
@@ -21,6 +20,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /** A block's JSON Schema. Camel's validator would fetch a remote {@code $ref}. */
@@ -56,7 +56,7 @@ final class RecordSchema {
           "%s names %s, which does not exist. Give the path of a JSON Schema file."
               .formatted(setting, file.toAbsolutePath()));
     } catch (IOException | RuntimeException e) {
-      Throwable cause = ClassUtil.getRootCause(e);
+      Throwable cause = ExceptionUtils.getRootCause(e);
       throw new SettingsException(
           "%s: %s is no usable JSON Schema: %s".formatted(setting, file, cause.getMessage()));
     }

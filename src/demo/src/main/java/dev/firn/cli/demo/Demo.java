@@ -12,6 +12,7 @@ import dev.firn.config.Engine;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
 import dev.firn.ops.Stage;
+import dev.firn.verify.ApplyWait;
 import dev.firn.verify.Finding;
 import dev.firn.verify.Level;
 import dev.firn.verify.Verifier;
@@ -98,7 +99,7 @@ public final class Demo implements AutoCloseable {
 
     List<Finding> findings;
     try (Verifier verifier = pipeline.verifier(source)) {
-      Verifier.Wait wait = verifier.awaitApplied(table -> true, TIME_LIMIT);
+      ApplyWait.Result wait = verifier.awaitApplied(table -> true, TIME_LIMIT);
       findings = verifier.verify(table -> true, Level.CELLS, false, wait);
     }
     FindingsText.print(out, findings);
