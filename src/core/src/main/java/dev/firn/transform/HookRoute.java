@@ -105,7 +105,7 @@ record HookRoute(
         "A " + hook + ": route", patterns(), columns, "write " + this + "?optional=true");
   }
 
-  /** Its URI, without options. Part of the stored names of {@link RequiredName}. */
+  /** Its URI, without options. The stored keys of unmatched names contain it. */
   @Override
   public String toString() {
     return hook + ":" + tables;
