@@ -11,6 +11,7 @@ import dev.firn.load.LoadStage;
 import dev.firn.ops.CaptureStallDetector;
 import dev.firn.ops.Reporter;
 import dev.firn.ops.Stage;
+import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.source.SourceEngine;
 import dev.firn.verify.ScheduledVerify;
 import java.time.InstantSource;
@@ -93,14 +94,17 @@ final class SourceWiring {
         });
     DeadLetters.Follower letters = buffer.deadLetters().follow();
     assembly.afterRoutes(letters);
+    SnowflakeAccount account = pipeline.snowflake().account();
     ApplyStage apply =
         new ApplyStage(
             pipeline.settings(),
             name,
-            pipeline.snowflake().account(),
+            account.database(),
+            () -> account.connect(pipeline.settings().name() + ":apply"),
             buffer.state(),
             buffer.board(),
-            letters);
+            letters,
+            InstantSource.system());
     apply.beans().forEach(assembly::bind);
     apply.onRefusal(assembly.refusal()::complete);
     reporter.watch(Stage.APPLY, apply::applied, apply::problem);

@@ -5,7 +5,6 @@ import dev.firn.buffer.state.CaptureState;
 import dev.firn.buffer.state.DeadLetter;
 import dev.firn.config.Settings;
 import dev.firn.config.SettingsException;
-import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.snowflake.SnowflakeSession;
 import java.time.InstantSource;
 import java.util.List;
@@ -22,25 +21,10 @@ public final class ApplyStage implements AutoCloseable {
 
   private final RoundSteps steps;
 
+  /**
+   * @param database the one that has the change logs
+   */
   public ApplyStage(
-      Settings settings,
-      String source,
-      SnowflakeAccount account,
-      CaptureState capture,
-      Board board,
-      Supplier<List<DeadLetter>> deadLetters) {
-    this(
-        settings,
-        source,
-        account.database(),
-        () -> account.connect(settings.name() + ":apply"),
-        capture,
-        board,
-        deadLetters,
-        InstantSource.system());
-  }
-
-  ApplyStage(
       Settings settings,
       String source,
       String database,

@@ -4,13 +4,14 @@ import dev.firn.warehouse.ChangeLog;
 import dev.firn.warehouse.ExistingColumn;
 import dev.firn.warehouse.OwnColumn;
 import dev.firn.warehouse.Sql;
+import dev.firn.warehouse.Statements.RowReader;
 import dev.firn.warehouse.Target;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Timestamp;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -35,11 +36,7 @@ record Catalog(Session session) {
    * @param refreshed the time as of which it has read its log
    */
   record Dynamic(
-      String name,
-      String comment,
-      String refreshMode,
-      boolean suspended,
-      @Nullable Instant refreshed) {}
+      String comment, String refreshMode, boolean suspended, @Nullable Instant refreshed) {}
 
   /** The columns of many tables, asked side by side. One that cannot be described is left out. */
   static Map<Target, List<ExistingColumn>> describe(Lanes lanes, List<Target> tables)
@@ -60,32 +57,37 @@ record Catalog(Session session) {
 
   /** The comment of the view of that name, if there is one. */
   Optional<String> viewComment(Target view) throws SQLException {
+    return show("VIEWS", view, Catalog::comment);
+  }
+
+  Optional<Dynamic> dynamicTable(Target target) throws SQLException {
+    return show(
+        "DYNAMIC TABLES",
+        target,
+        row -> {
+          Timestamp refreshed = row.getTimestamp("data_timestamp");
+          return new Dynamic(
+              comment(row),
+              row.getString("refresh_mode"),
+              "SUSPENDED".equals(row.getString("scheduling_state")),
+              refreshed == null ? null : refreshed.toInstant());
+        });
+  }
+
+  private <T> Optional<T> show(String kind, Target target, RowReader<T> reader)
+      throws SQLException {
+    String sql =
+        "SHOW %s LIKE %s IN SCHEMA %s".formatted(kind, like(target.name()), target.schemaSql());
     return session
-        .queryUnlessAbsent(
-            "SHOW VIEWS LIKE " + like(view.name()) + " IN SCHEMA " + view.schemaSql(),
-            row -> Map.entry(row.getString("name"), Objects.toString(row.getString("comment"), "")))
+        .queryUnlessAbsent(sql, row -> Map.entry(row.getString("name"), reader.read(row)))
         .stream()
-        .filter(found -> found.getKey().equals(view.name()))
+        .filter(found -> found.getKey().equals(target.name()))
         .map(Map.Entry::getValue)
         .findFirst();
   }
 
-  Optional<Dynamic> dynamicTable(Target target) throws SQLException {
-    return session
-        .queryUnlessAbsent(
-            "SHOW DYNAMIC TABLES LIKE " + like(target.name()) + " IN SCHEMA " + target.schemaSql(),
-            row ->
-                new Dynamic(
-                    row.getString("name"),
-                    Objects.toString(row.getString("comment"), ""),
-                    row.getString("refresh_mode"),
-                    "SUSPENDED".equals(row.getString("scheduling_state")),
-                    Optional.ofNullable(row.getTimestamp("data_timestamp"))
-                        .map(Timestamp::toInstant)
-                        .orElse(null)))
-        .stream()
-        .filter(found -> found.name.equals(target.name()))
-        .findFirst();
+  private static String comment(ResultSet row) throws SQLException {
+    return Objects.toString(row.getString("comment"), "");
   }
 
   /** By Snowflake's clock. */
@@ -125,12 +127,10 @@ record Catalog(Session session) {
         List.copyOf(targets.stream().collect(Collectors.groupingBy(Target::schemaSql)).entrySet()),
         Map.Entry::getKey,
         (session, schema) -> {
+          String sql = "SHOW " + kind + " IN SCHEMA " + schema.getKey();
           try {
             Set<String> listed =
-                new HashSet<>(
-                    session.queryUnlessAbsent(
-                        "SHOW " + kind + " IN SCHEMA " + schema.getKey(),
-                        row -> row.getString("name")));
+                Set.copyOf(session.queryUnlessAbsent(sql, row -> row.getString("name")));
             schema.getValue().stream()
                 .filter(target -> !listed.contains(target.name()))
                 .forEach(unlisted::add);
@@ -146,10 +146,8 @@ record Catalog(Session session) {
 
   boolean hasSchemaOf(Target target) throws SQLException {
     String sql =
-        "SHOW SCHEMAS LIKE "
-            + like(target.schema())
-            + " IN DATABASE "
-            + Sql.name(target.database());
+        "SHOW SCHEMAS LIKE %s IN DATABASE %s"
+            .formatted(like(target.schema()), Sql.name(target.database()));
     return session.queryUnlessAbsent(sql, row -> row.getString("name")).contains(target.schema());
   }
 

@@ -29,9 +29,8 @@ record ChosenKeys(CaptureState capture, Session session, Destinations destinatio
     Layout layout =
         plan != null
             ? plan.evolution().merged()
-            : DynamicTable.of(
-                    destinations.target(id), capture.lineage(table), destinations.rule(id), 0, null)
-                .layout();
+            : DynamicTable.layoutOf(
+                destinations.target(id), capture.lineage(table), destinations.rule(id));
     Snapshot baseline = table.baseline();
     boolean isRead = baseline != null && baseline.startSeq() == changes.after();
 

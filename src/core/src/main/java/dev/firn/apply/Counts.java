@@ -4,17 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.change.Batches;
 import dev.firn.change.TableId;
+import dev.firn.snowflake.SnowflakeSession.RowHandler;
 import dev.firn.warehouse.ChangeLog;
 import dev.firn.warehouse.Probe;
 import dev.firn.warehouse.Span;
-import java.sql.ResultSet;
+import dev.firn.warehouse.Window;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
@@ -24,48 +23,65 @@ import java.util.stream.IntStream;
 record Counts(Lanes lanes, Destinations destinations) {
   private static final int TABLES_PER_QUERY = 100;
 
-  /** One span of one table's log. */
-  record Question(TableId table, Span span) {}
-
   /** A part of a query, which has one row that starts with the label. */
-  private record Part(Question question, IntFunction<String> sql) {}
+  private record Part(TableId table, IntFunction<String> sql, RowHandler reader) {}
 
-  private interface Reader {
-    void read(Question question, ResultSet row) throws SQLException;
-  }
-
-  /** A table whose log cannot be read is held. */
-  Map<Question, Probe.Finding> probe(TableAttempts attempts, List<Question> questions)
+  /** Returns the windows with what their logs have. A table whose log cannot be read is held. */
+  Map<TableId, Window> count(TableAttempts attempts, Map<TableId, Window> wanted)
       throws SQLException {
     Round round = attempts.round();
-
-    Map<Question, Probe> probes = new HashMap<>();
-    questions.forEach(question -> probes.put(question, probe(round, question)));
-    Map<Question, Probe.Finding> found = new ConcurrentHashMap<>();
-    Reader reader =
-        (question, row) -> found.put(question, requireNonNull(probes.get(question)).read(row));
-    List<Part> asked =
-        questions.stream()
-            .map(question -> new Part(question, requireNonNull(probes.get(question))::sql))
-            .toList();
-    for (Part part : ask(asked, reader)) {
-      TableId id = part.question.table;
-      Session session = lanes.session(destinations.group(id));
+    Map<TableId, Window> found = new ConcurrentHashMap<>(wanted);
+    List<Part> parts = new ArrayList<>();
+    wanted.forEach(
+        (id, window) -> {
+          // A span that should be empty is not asked about.
+          if (window.past() != null && window.past().records() != 0) {
+            Probe probe = probe(round, id, window.past());
+            parts.add(
+                new Part(
+                    id,
+                    probe::sql,
+                    row ->
+                        found.put(id, withPast(requireNonNull(found.get(id)), probe.read(row)))));
+          }
+          if (window.changes().records() != 0) {
+            Probe probe = probe(round, id, window.changes());
+            parts.add(
+                new Part(
+                    id,
+                    probe::sql,
+                    row ->
+                        found.put(
+                            id, withChanges(requireNonNull(found.get(id)), probe.read(row)))));
+          }
+        });
+    for (Part part : ask(parts)) {
+      Session session = lanes.session(destinations.group(part.table));
       attempts.run(
-          requireNonNull(round.checkpoint().tables().get(id)),
+          requireNonNull(round.checkpoint().tables().get(part.table)),
           () -> {
             // A log that was dropped is an empty one, and a rewind fills it again.
-            session.execute(destinations.log(id).createTable());
-            query(session, List.of(part), reader);
+            session.execute(destinations.log(part.table).createTable());
+            query(session, List.of(part));
           });
     }
     return found;
   }
 
+  private static Window withPast(Window window, Probe.Finding past) {
+    return new Window(
+        past.span(), window.changes(), window.sweep(), window.intoEmpty(), window.keys());
+  }
+
+  private static Window withChanges(Window window, Probe.Finding changes) {
+    return new Window(
+        window.past(), changes.span(), window.sweep(), window.intoEmpty(), changes.keys());
+  }
+
   /** Ranges are for a table whose shape stays as it is. */
-  private Probe probe(Round round, Question question) {
-    Probe probe = new Probe(destinations.log(question.table), question.span);
-    Plan plan = round.plans().get(question.table);
+  private Probe probe(Round round, TableId table, Span span) {
+    Probe probe = new Probe(destinations.log(table), span);
+    Plan plan = round.plans().get(table);
     return plan == null || !plan.isRoutine() ? probe : probe.bounding(plan.evolution().merged());
   }
 
@@ -74,47 +90,43 @@ record Counts(Lanes lanes, Destinations destinations) {
    * proof: its delete may have been filtered out or set aside.
    */
   Round findInserts(Round round) throws SQLException {
-    List<Part> asked = new ArrayList<>();
+    List<Part> parts = new ArrayList<>();
+    Map<TableId, Plan> inserts = new ConcurrentHashMap<>();
     for (Plan plan : round.plans().values()) {
-      if (plan.isRoutine() && plan.window().keys().created()) {
+      Window window = plan.window();
+      if (plan.isRoutine() && window.keys().created()) {
         ChangeLog log = destinations.log(plan.id());
-        asked.add(
+        RowHandler reader =
+            row -> {
+              if (row.getLong(2) == 0) {
+                inserts.put(plan.id(), plan.with(window.with(window.keys().foundUnmatched())));
+              }
+            };
+        parts.add(
             new Part(
-                new Question(plan.id(), plan.window().changes()),
-                label -> Probe.matches(log, plan.evolution().merged(), plan.window(), label)));
+                plan.id(),
+                label -> Probe.matches(log, plan.evolution().merged(), window, label),
+                reader));
       }
     }
-    Set<TableId> unmatched = ConcurrentHashMap.newKeySet();
     // Where the query fails, so does the MERGE, which knows whose fault it is.
-    ask(
-        asked,
-        (question, row) -> {
-          if (row.getLong(2) == 0) {
-            unmatched.add(question.table);
-          }
-        });
-    Map<TableId, Plan> inserts = new HashMap<>();
-    for (TableId id : unmatched) {
-      Plan plan = requireNonNull(round.plans().get(id));
-      inserts.put(id, plan.with(plan.window().with(plan.window().keys().foundUnmatched())));
-    }
+    ask(parts);
     return round.withPlans(inserts);
   }
 
-  /** Returns the parts of the queries that failed. */
-  private List<Part> ask(List<Part> asked, Reader reader) throws SQLException {
-    List<List<Part>> queries = new ArrayList<>();
-    asked.stream()
-        .collect(Collectors.groupingBy(this::lane))
-        .values()
-        .forEach(share -> queries.addAll(Batches.of(share, TABLES_PER_QUERY)));
+  /** Returns the parts of the queries that failed. A table's parts run on one thread. */
+  private List<Part> ask(List<Part> parts) throws SQLException {
+    List<List<Part>> queries =
+        parts.stream().collect(Collectors.groupingBy(this::lane)).values().stream()
+            .flatMap(share -> Batches.of(share, TABLES_PER_QUERY).stream())
+            .toList();
     List<Part> failed = Collections.synchronizedList(new ArrayList<>());
     lanes.run(
         queries,
         query -> lane(query.get(0)),
         (session, query) -> {
           try {
-            query(session, query, reader);
+            query(session, query);
           } catch (SQLException e) {
             Failures.rethrowUnlessOfStatement(e);
             failed.addAll(query);
@@ -124,14 +136,14 @@ record Counts(Lanes lanes, Destinations destinations) {
   }
 
   private int lane(Part part) {
-    return lanes.of(destinations.group(part.question.table));
+    return lanes.of(destinations.group(part.table));
   }
 
-  private static void query(Session session, List<Part> query, Reader reader) throws SQLException {
+  private static void query(Session session, List<Part> query) throws SQLException {
     session.forEachRow(
         IntStream.range(0, query.size())
             .mapToObj(i -> query.get(i).sql.apply(i))
             .collect(Collectors.joining("\nUNION ALL\n")),
-        row -> reader.read(query.get(row.getInt(1)).question, row));
+        row -> query.get(row.getInt(1)).reader.accept(row));
   }
 }

@@ -5,8 +5,8 @@ import dev.firn.buffer.state.CaptureState;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
-import dev.firn.warehouse.ChangeLog;
 import dev.firn.warehouse.DynamicTable;
+import dev.firn.warehouse.Layout;
 import dev.firn.warehouse.Policies;
 import dev.firn.warehouse.PolicyProbe;
 import dev.firn.warehouse.Target;
@@ -42,14 +42,11 @@ final class DynamicTables extends DerivedTargetWriter {
     Checkpoint checkpoint = round.checkpoint();
 
     Target target = destinations.target(id);
+    Layout layout = DynamicTable.layoutOf(target, lineage(session, table), destinations.rule(id));
     DynamicTable wanted =
-        DynamicTable.of(
-            target,
-            lineage(session, table),
-            destinations.rule(id),
-            checkpoint.epoch(),
-            table.baseline());
-    AppliedTable reached = reached(checkpoint, table, wanted.layout());
+        new DynamicTable(
+            id, layout, destinations.logTable(id), checkpoint.epoch(), table.baseline());
+    AppliedTable reached = reached(checkpoint, table, layout);
     Catalog.Dynamic found = session.catalog().dynamicTable(target).orElse(null);
     Awaited earlier = awaited.get(id);
     boolean hasNews = earlier == null || earlier.applied.records() != table.records();
@@ -63,7 +60,7 @@ final class DynamicTables extends DerivedTargetWriter {
       throw new TableHeldException(Hold.retried(table, hidden.get(), round.earlierHold(id)));
     }
     if (found == null
-        || !found.comment().equals(wanted.comment(destinations.database(), destinations.log(id)))
+        || !found.comment().equals(wanted.comment())
         || !found.refreshMode().equals(DynamicTable.REFRESH_MODE)) {
       replace(session, round, table, wanted, found);
     } else if (found.suspended() && !mirror.isHeld(id)) {
@@ -118,22 +115,19 @@ final class DynamicTables extends DerivedTargetWriter {
     if (found == null && !target.describe(session).isEmpty()) {
       throw destinations.taken(id, "a table or view, and apply.with is dynamic-table");
     }
-    if (found != null && table.baseline() == null && !wanted.isOfItsEpoch(found.comment())) {
+    if (found != null
+        && table.baseline() == null
+        && wanted.epochOf(found.comment()) != wanted.epoch()) {
       throw new TableHeldException(Hold.epochGap(table));
     }
     if (found != null) {
       requireConsentToDrop(Policies.onTable(target, session), session, round, table);
     }
-    ChangeLog log = destinations.log(id);
 
     session.ensureSchemaOf(target, destinations.database());
     session.execute(
         wanted.create(
-            destinations.database(),
-            log,
-            destinations.group(id).interval(),
-            session.catalog().warehouse(),
-            found != null));
+            destinations.group(id).interval(), session.catalog().warehouse(), found != null));
     String mode =
         session.catalog().dynamicTable(target).map(Catalog.Dynamic::refreshMode).orElse("");
     if (!mode.equals(DynamicTable.REFRESH_MODE)) {

@@ -5,9 +5,7 @@ import dev.firn.change.Snapshot;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.warehouse.ChangeLog;
-import dev.firn.warehouse.Keys;
 import dev.firn.warehouse.PolicyProbe;
-import dev.firn.warehouse.Probe;
 import dev.firn.warehouse.RowKey;
 import dev.firn.warehouse.Span;
 import dev.firn.warehouse.Window;
@@ -15,7 +13,6 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +20,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -96,22 +92,20 @@ final class LogCheck {
     round.plans().values().stream()
         .filter(plan -> !whole.contains(plan.id()))
         .forEach(plan -> wanted.put(plan.id(), plan.window()));
-    List<Counts.Question> questions = new ArrayList<>();
-    wanted.forEach((table, window) -> questions.addAll(questions(table, window)));
+
     Counts counts = new Counts(lanes, destinations);
-    Map<Counts.Question, Probe.Finding> found = counts.probe(attempts, questions);
+    Map<TableId, Window> found = counts.count(attempts, wanted);
     Map<TableId, Plan> plans = new HashMap<>();
     for (TableState table : unchecked) {
       Window window = wanted.get(table.table());
-      if (window != null && !attempts.isHeld(table.table())) {
-        attempts.run(
-            table,
-            () -> judge(round, table, window, found).ifPresent(plan -> plans.put(plan.id(), plan)));
+      Window counted = found.get(table.table());
+      if (window != null && counted != null && !attempts.isHeld(table.table())) {
+        attempts.run(table, () -> judge(round, table, window, counted, plans));
       }
     }
-    Round counted = attempts.round().withPlans(plans);
+    Round next = attempts.round().withPlans(plans);
     notBefore = clock.instant().plus(SECOND_LOOK_AFTER);
-    return hasPassed(counted) ? counts.findInserts(counted) : counted;
+    return hasPassed(next) ? counts.findInserts(next) : next;
   }
 
   /**
@@ -145,28 +139,14 @@ final class LogCheck {
             < Math.max(table.schemaVersion(), baseline == null ? 0 : baseline.endSeq());
   }
 
-  private static List<Counts.Question> questions(TableId table, Window window) {
-    return Stream.of(window.past(), window.changes())
-        .filter(span -> span != null && span.records() != 0)
-        .map(span -> new Counts.Question(table, span))
-        .toList();
-  }
-
-  /** A span that should be empty is not asked about. */
-  private static Probe.Finding finding(
-      Map<Counts.Question, Probe.Finding> found, TableId id, Span span) {
-    return found.getOrDefault(new Counts.Question(id, span), new Probe.Finding(span, Keys.UNKNOWN));
-  }
-
-  /** Returns the plan with what was found, if the table has one and its log is whole. */
-  private Optional<Plan> judge(
-      Round round, TableState table, Window wanted, Map<Counts.Question, Probe.Finding> found)
+  /** If the log is whole, the table's plan goes into {@code plans} with what was found. */
+  private void judge(
+      Round round, TableState table, Window wanted, Window found, Map<TableId, Plan> plans)
       throws SQLException {
     TableId id = table.table();
-    Probe.Finding finding = finding(found, id, wanted.changes());
-    Span changes = finding.span();
+    Span changes = found.changes();
     Span wantedPast = wanted.past();
-    Span past = wantedPast == null ? null : finding(found, id, wantedPast).span();
+    Span past = found.past();
     long missing = wanted.changes().records() - changes.records();
     long missingPast =
         past == null || wantedPast == null ? 0 : wantedPast.records() - past.records();
@@ -183,7 +163,7 @@ final class LogCheck {
         LOG.warn("The change log of {} lacks records, which will be landed again from Kafka", id);
         wait.rewind(table, past != null && awaitsPast ? past.after() : changes.after());
       }
-      return Optional.empty();
+      return;
     }
     if (missing != 0) {
       String cause =
@@ -199,13 +179,13 @@ final class LogCheck {
     new ChosenKeys(capture, lanes.first(), destinations).requireUnique(table, changes, plan);
     if (plan == null) {
       tallies.settle(lanes.first().catalog(), round.checkpoint(), table);
-      whole.add(id);
-      return Optional.empty();
+    } else {
+      Span usable = usable(plan, past, missingPast != 0);
+      plans.put(
+          id,
+          plan.with(new Window(usable, changes, found.sweep(), found.intoEmpty(), found.keys())));
     }
-    Span usable = usable(plan, past, missingPast != 0);
     whole.add(id);
-    return Optional.of(
-        plan.with(new Window(usable, changes, wanted.sweep(), wanted.intoEmpty(), finding.keys())));
   }
 
   /** The part of the changes before a snapshot that can still be applied. */

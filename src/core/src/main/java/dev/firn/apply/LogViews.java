@@ -6,6 +6,7 @@ import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.warehouse.ChangeLog;
+import dev.firn.warehouse.Layout;
 import dev.firn.warehouse.LogView;
 import dev.firn.warehouse.Policies;
 import dev.firn.warehouse.Target;
@@ -28,8 +29,9 @@ final class LogViews extends DerivedTargetWriter {
     TableId id = table.table();
 
     Target target = destinations.target(id);
-    LogView view = LogView.of(target, lineage(session, table), destinations.rule(id));
     Checkpoint checkpoint = round.checkpoint();
+    Layout layout = LogView.layoutOf(target, lineage(session, table), destinations.rule(id));
+    LogView view = new LogView(id, layout, destinations.logTable(id), checkpoint.epoch());
     if (mirror.applied(id).watermark() < table.schemaVersion()
         || mirror.hasNewSettings(id)
         || mirror.isHeld(id)
@@ -41,7 +43,7 @@ final class LogViews extends DerivedTargetWriter {
       }
       ChangeLog log = destinations.log(id);
       session.execute(List.of(log.createSchema(), log.createTable()));
-      if (!view.comment(destinations.database(), log, checkpoint.epoch()).equals(comment)) {
+      if (!view.comment().equals(comment)) {
         if (comment != null) {
           requireConsentToDrop(Policies.onView(target, session), session, round, table);
         }
@@ -52,10 +54,9 @@ final class LogViews extends DerivedTargetWriter {
           epochs.warnOfANewOne(round, true);
         }
         session.ensureSchemaOf(target, destinations.database());
-        session.execute(
-            view.create(destinations.database(), log, checkpoint.epoch(), comment != null));
+        session.execute(view.create(comment != null));
       }
     }
-    return reached(checkpoint, table, view.layout());
+    return reached(checkpoint, table, layout);
   }
 }

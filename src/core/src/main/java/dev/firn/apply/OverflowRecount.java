@@ -47,9 +47,7 @@ final class OverflowRecount {
         }
       }
     }
-    if (!corrected.isEmpty()) {
-      store.save(corrected);
-    }
+    store.save(corrected);
     countedAt.putAll(counted);
   }
 

@@ -68,29 +68,20 @@ record Purger(
             }
           }
         });
-    noteEmptied(round, failed);
+    Map<TableId, Standing> emptied = new HashMap<>();
+    for (TableId table : round.purges().keySet()) {
+      Standing standing = store.standing(table);
+      long seq = standing.watermark();
+      if (!retention.isZero() && !failed.contains(table) && round.purges().get(table) == seq) {
+        emptied.put(table, standing.with(new Standing.Mark(seq, standing.purgeable().at(), seq)));
+      }
+    }
+    store.save(emptied);
   }
 
   private String delete(Map.Entry<TableId, Long> purge) {
     return "DELETE FROM %s WHERE SEQ <= %s"
         .formatted(destinations.log(purge.getKey()).sqlName(), purge.getValue());
-  }
-
-  private void noteEmptied(Round round, Set<TableId> failed) throws SQLException {
-    Map<TableId, Standing> emptied = new HashMap<>();
-    round
-        .purges()
-        .forEach(
-            (table, seq) -> {
-              Standing standing = store.standing(table);
-              if (!retention.isZero() && !failed.contains(table) && seq == standing.watermark()) {
-                emptied.put(
-                    table, standing.with(new Standing.Mark(seq, standing.purgeable().at(), seq)));
-              }
-            });
-    if (!emptied.isEmpty()) {
-      store.save(emptied);
-    }
   }
 
   private static boolean purge(Session session, TableId table, String delete) throws SQLException {

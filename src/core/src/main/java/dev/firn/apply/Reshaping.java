@@ -58,12 +58,8 @@ record Reshaping(Lanes lanes, StateStore store, Destinations destinations) {
     }
     TableAttempts attempts = new TableAttempts(round);
     Survey survey = new Survey(lanes, store, destinations, List.of());
-    for (Plan plan : shards) {
-      attempts.run(plan.table(), () -> extend(plan, survey));
-    }
-    if (ahead.isEmpty()) {
-      return attempts.round();
-    }
+    attempts.runEach(shards, plan -> extend(plan, survey));
+
     store.save(ahead);
     List<Plan> plans =
         round.plans().values().stream().filter(plan -> ahead.containsKey(plan.id())).toList();
@@ -73,19 +69,19 @@ record Reshaping(Lanes lanes, StateStore store, Destinations destinations) {
 
   private void create(TableAttempts attempts, List<Plan> plans) throws SQLException {
     Set<String> schemas = ConcurrentHashMap.newKeySet();
+    // With one schema there is one statement to send, and no need of further sessions.
     lanes.spread(
         plans,
-        // With one schema there is one statement to send, and no need of further sessions.
         plan -> plan.target().schemaSql(),
-        (session, plan) ->
+        (session, plan) -> {
+          if (!schemas.contains(plan.target().schemaSql())) {
             attempts.run(
-                plan.table(),
-                () -> {
-                  if (!schemas.contains(plan.target().schemaSql())) {
-                    session.ensureSchemaOf(plan.target(), destinations.database());
-                    schemas.add(plan.target().schemaSql());
-                  }
-                }));
+                plan.table(), () -> session.ensureSchemaOf(plan.target(), destinations.database()));
+          }
+          if (!attempts.isHeld(plan.id())) {
+            schemas.add(plan.target().schemaSql());
+          }
+        });
     lanes.inBatches(
         plans.stream().filter(plan -> !attempts.isHeld(plan.id())).toList(),
         TABLES_PER_REQUEST,
@@ -96,9 +92,7 @@ record Reshaping(Lanes lanes, StateStore store, Destinations destinations) {
               batch.size() > 1
                   && statements.stream().mapToInt(String::length).sum() < MOST_CHARACTERS;
           if (!atOnce || !session.tryAtOnce(statements)) {
-            for (Plan plan : batch) {
-              attempts.run(plan.table(), () -> createAlone(session, plan, atOnce));
-            }
+            attempts.runEach(batch, plan -> createAlone(session, plan, atOnce));
           }
         });
   }
@@ -114,15 +108,13 @@ record Reshaping(Lanes lanes, StateStore store, Destinations destinations) {
 
   /** Renames are stored as they go, and so take turns. The rest runs side by side. */
   private Round alter(TableAttempts attempts, List<Plan> plans) throws SQLException {
-    for (Plan plan : plans) {
-      attempts.run(plan.table(), () -> finishRenames(plan.id()));
-    }
+    attempts.runEach(plans, plan -> finishRenames(plan.id()));
     Map<TableId, Plan> altered = new ConcurrentHashMap<>();
     lanes.spread(
-        plans.stream().filter(plan -> !attempts.isHeld(plan.id())).toList(),
+        plans,
         Plan::target,
-        (session, plan) ->
-            attempts.run(plan.table(), () -> altered.put(plan.id(), alter(session, plan))));
+        (session, each) ->
+            attempts.runEach(List.of(each), plan -> altered.put(plan.id(), alter(session, plan))));
     return attempts.round().withPlans(altered);
   }
 
@@ -190,22 +182,19 @@ record Reshaping(Lanes lanes, StateStore store, Destinations destinations) {
    */
   Round finish(Round round) throws SQLException {
     TableAttempts attempts = new TableAttempts(round);
-    for (Plan plan : round.plans().values()) {
-      attempts.run(
-          plan.table(),
-          () -> {
-            finishRenames(plan.id());
-            Layout finished = plan.evolution().finished();
-            List<String> drops = TableDdl.drop(finished);
-            if (!drops.isEmpty()) {
-              lanes.first().execute(drops);
-              Standing dropped =
-                  store.standing(plan.id()).with(TableDdl.afterDrop(finished), Renames.NONE);
-              store.save(Map.of(plan.id(), dropped));
-            }
-          });
-    }
+    attempts.runEach(round.plans().values(), this::finish);
     return attempts.round();
+  }
+
+  private void finish(Plan plan) throws SQLException {
+    finishRenames(plan.id());
+    Layout finished = plan.evolution().finished();
+    List<String> drops = TableDdl.drop(finished);
+    if (!drops.isEmpty()) {
+      lanes.first().execute(drops);
+      Standing dropped = store.standing(plan.id()).with(TableDdl.afterDrop(finished), Renames.NONE);
+      store.save(Map.of(plan.id(), dropped));
+    }
   }
 
   /** Runs what is left of the stored renames, and returns whether there were any. */

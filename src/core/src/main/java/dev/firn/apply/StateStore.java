@@ -1,6 +1,5 @@
 package dev.firn.apply;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import dev.firn.buffer.format.Format;
@@ -118,12 +117,12 @@ final class StateStore {
             NewerFormat.refusal(
                 table.schema() + "." + StateTable.NAME, row.format, StateTable.FORMAT));
       }
-      byte[] json = row.detail.getBytes(UTF_8);
+
       revisions.put(row.key, row.revision);
       if (StateTable.isOfGroup(row.key)) {
-        groups.put(row.key, Format.read(json, Reached.class));
+        groups.put(row.key, Format.read(row.detail, Reached.class));
       } else {
-        Entry entry = Format.read(json, Entry.class);
+        Entry entry = Format.read(row.detail, Entry.class);
         entries.put(entry.table, entry);
       }
     }
@@ -148,6 +147,9 @@ final class StateStore {
 
   /** Stores standings in a transaction of their own, changed or not, unless a rival has written. */
   void save(Map<TableId, Standing> standings) throws SQLException {
+    if (standings.isEmpty()) {
+      return;
+    }
     List<Entry> given = new ArrayList<>();
     standings.forEach(
         (id, standing) -> given.add(new Entry(id, standing, entry(id).freshness, entry(id).group)));

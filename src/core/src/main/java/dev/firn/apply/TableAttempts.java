@@ -4,6 +4,7 @@ import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.warehouse.UnfitException;
 import java.sql.SQLException;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -20,6 +21,11 @@ final class TableAttempts {
   /** Work on one table. */
   interface TableWork {
     void run() throws SQLException;
+  }
+
+  /** Work on one table that is merged. */
+  interface PlanWork {
+    void run(Plan plan) throws SQLException;
   }
 
   /** Work that may run on any thread, and may have a result. */
@@ -59,6 +65,15 @@ final class TableAttempts {
     } catch (SQLException e) {
       Failures.rethrowUnlessOfStatement(e);
       hold(Hold.failed(table, e, round.earlierHold(table.table())));
+    }
+  }
+
+  /** For each plan whose table is not held. */
+  void runEach(Collection<Plan> plans, PlanWork work) throws SQLException {
+    for (Plan plan : plans) {
+      if (!isHeld(plan.id())) {
+        run(plan.table(), () -> work.run(plan));
+      }
     }
   }
 

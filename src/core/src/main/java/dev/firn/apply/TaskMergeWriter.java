@@ -2,6 +2,7 @@ package dev.firn.apply;
 
 import dev.firn.warehouse.ApplyTask;
 import dev.firn.warehouse.Block;
+import dev.firn.warehouse.ChangeLog;
 import dev.firn.warehouse.Keys;
 import dev.firn.warehouse.StatementTimeout;
 import java.sql.SQLException;
@@ -39,7 +40,7 @@ final class TaskMergeWriter extends Merger {
     List<Transaction> committed = new ArrayList<>();
     List<Transaction> own = new ArrayList<>();
     for (Transaction transaction : transactions) {
-      if (!task.canRun(transaction.logs(), transaction.merges(), transaction.commit())) {
+      if (!task.canRun(transaction)) {
         own.add(transaction);
       } else if (commitByTask(run, transaction)) {
         committed.add(transaction);
@@ -51,7 +52,8 @@ final class TaskMergeWriter extends Merger {
         // It was too long for the task's body, so the task runs empty for the user's tasks.
         StateStore.Commit nothing =
             store.prepare(List.of(), transaction.group(), run.round().checkpoint().sourceTime());
-        task.commit(transaction.logs().subList(0, 1), List.of(), nothing, true);
+        List<ChangeLog> oneLog = transaction.logs().subList(0, 1);
+        task.commit(new Transaction(transaction.group(), oneLog, List.of(), nothing), true);
       }
     }
     return committed;
@@ -59,11 +61,7 @@ final class TaskMergeWriter extends Merger {
 
   private boolean commitByTask(MergeRun run, Transaction transaction) throws SQLException {
     try {
-      task.commit(
-          transaction.logs(),
-          transaction.merges(),
-          transaction.commit(),
-          run.round().schedule().urgent());
+      task.commit(transaction, run.round().schedule().urgent());
       return true;
     } catch (TaskFailure e) {
       // A task's history does not say whose statement failed, so they are tried and rolled back.

@@ -1,12 +1,10 @@
 package dev.firn.apply;
 
-import static org.awaitility.Awaitility.await;
-
+import dev.firn.apply.Merger.Transaction;
 import dev.firn.snowflake.Backoff;
 import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.warehouse.ApplyTask;
 import dev.firn.warehouse.ChangeLog;
-import dev.firn.warehouse.Dml;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -72,10 +70,15 @@ final class TaskRunner {
   }
 
   /** Not what is too long for a task's body, nor anything once a block has run out of time. */
-  boolean canRun(List<ChangeLog> logs, List<Dml> statements, StateStore.Commit commit) {
-    return !logs.isEmpty()
+  boolean canRun(Transaction transaction) {
+    return !transaction.logs().isEmpty()
         && !session.sendsSingly()
-        && task.canRun(logs, commit.isDue(), statements, commit.writes());
+        && ApplyTask.fits(body(transaction));
+  }
+
+  private String body(Transaction transaction) {
+    StateStore.Commit commit = transaction.commit();
+    return task.body(transaction.logs(), commit.isDue(), transaction.merges(), commit.writes());
   }
 
   /**
@@ -83,14 +86,18 @@ final class TaskRunner {
    *
    * @param atOnce whether to start the task instead of leaving that to its streams
    */
-  void commit(List<ChangeLog> logs, List<Dml> statements, StateStore.Commit commit, boolean atOnce)
-      throws SQLException {
+  void commit(Transaction transaction, boolean atOnce) throws SQLException {
+    List<ChangeLog> logs = transaction.logs();
     Instant start = session.catalog().now();
     if (unseenSince == null || noteFollowers(unseenSince, start)) {
       unseenSince = start;
     }
     try {
-      start(logs, statements, commit, atOnce);
+      ensureStreams(logs);
+      session.execute(
+          task.assign(session.catalog().warehouse(), Session.TIMEOUTS, logs, body(transaction)));
+      fillAStream(logs);
+      session.execute(atOnce ? task.execute() : task.resume());
     } catch (SQLException e) {
       Failures.rethrowUnlessOfStatement(e);
       throw new TaskFailure(
@@ -98,20 +105,7 @@ final class TaskRunner {
               .formatted(task, SnowflakeFault.quote(e)),
           false);
     }
-    await(logs, commit, start);
-  }
-
-  private void start(
-      List<ChangeLog> logs, List<Dml> statements, StateStore.Commit commit, boolean atOnce)
-      throws SQLException {
-    ensureStreams(logs);
-    String warehouse = session.catalog().warehouse();
-    session.execute(task.create(warehouse, logs, Session.TIMEOUTS));
-    session.execute(
-        task.assign(
-            warehouse, Session.TIMEOUTS, logs, commit.isDue(), statements, commit.writes()));
-    fillAStream(logs);
-    session.execute(atOnce ? task.execute() : task.resume());
+    awaitCommit(logs, transaction.commit(), start);
   }
 
   /**
@@ -136,7 +130,7 @@ final class TaskRunner {
         (other, log) -> other.execute(List.of(log.createTable(), task.createStream(log))));
   }
 
-  private void await(List<ChangeLog> logs, StateStore.Commit commit, Instant start)
+  private void awaitCommit(List<ChangeLog> logs, StateStore.Commit commit, Instant start)
       throws SQLException {
     long lastSign = System.nanoTime();
     boolean pushed = false;

@@ -51,8 +51,8 @@ public record ApplyTask(String schema, String name) {
     return "INSERT INTO %s (SEQ, OP) VALUES (0, '%s')".formatted(log.sqlName(), ChangeLog.STUB);
   }
 
-  /** Makes it if need be, with the session that Firn's own statements have. */
-  public String create(String warehouse, List<ChangeLog> logs, String timeouts) {
+  /** With the session that Firn's own statements have. */
+  private String create(String warehouse, List<ChangeLog> logs, String timeouts) {
     return """
         CREATE TASK IF NOT EXISTS %s WAREHOUSE = %s
         USER_TASK_TIMEOUT_MS = 86400000 USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS = 10
@@ -63,34 +63,24 @@ public record ApplyTask(String schema, String name) {
             sqlName(), Sql.name(warehouse), SessionParameters.sql(), timeouts, hasData(logs));
   }
 
+  /** Makes the task if need be, and gives its next run the {@link #body}. */
+  public List<String> assign(String warehouse, String timeouts, List<ChangeLog> logs, String body) {
+    return List.of(
+        create(warehouse, logs, timeouts),
+        suspend(),
+        alter("SET WAREHOUSE = " + Sql.name(warehouse) + " " + timeouts),
+        alter("MODIFY WHEN " + hasData(logs)),
+        alter("MODIFY AS " + body));
+  }
+
   /**
-   * Makes its next run the given transaction. The run first suspends the task and empties the
-   * streams, so that a task which Firn has left resumed wakes no warehouse twice.
+   * One transaction. The run first suspends the task and empties the streams, so that a task which
+   * Firn has left resumed wakes no warehouse twice.
    *
    * @param isDue a condition that holds until anyone has moved the source's watermarks
    * @param writes the watermarks' statements
    */
-  public List<String> assign(
-      String warehouse,
-      String timeouts,
-      List<ChangeLog> logs,
-      String isDue,
-      List<Dml> statements,
-      List<Dml> writes) {
-    return List.of(
-        suspend(),
-        alter("SET WAREHOUSE = " + Sql.name(warehouse) + " " + timeouts),
-        alter("MODIFY WHEN " + hasData(logs)),
-        alter("MODIFY AS " + body(logs, isDue, statements, writes)));
-  }
-
-  /** Whether the transaction is short enough for {@link #assign}. */
-  public boolean canRun(
-      List<ChangeLog> logs, String isDue, List<Dml> statements, List<Dml> writes) {
-    return Block.fit(body(logs, isDue, statements, writes));
-  }
-
-  private String body(List<ChangeLog> logs, String isDue, List<Dml> statements, List<Dml> writes) {
+  public String body(List<ChangeLog> logs, String isDue, List<Dml> statements, List<Dml> writes) {
     List<String> lines = new ArrayList<>();
     lines.add("DECLARE UNMET EXCEPTION (-20001, 'A check in the transaction was not met');");
     lines.addAll(List.of("BEGIN", suspend() + ";"));
@@ -107,6 +97,10 @@ public record ApplyTask(String schema, String name) {
         List.of("COMMIT;", "END IF;", "EXCEPTION WHEN OTHER THEN ROLLBACK; RAISE;", "END"));
 
     return Block.immediate(String.join("\n", lines));
+  }
+
+  public static boolean fits(String body) {
+    return Block.fit(body);
   }
 
   public String resume() {

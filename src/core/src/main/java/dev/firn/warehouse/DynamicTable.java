@@ -1,6 +1,5 @@
 package dev.firn.warehouse;
 
-import dev.firn.change.Digests;
 import dev.firn.change.Snapshot;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
@@ -17,7 +16,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param baseline that snapshot, if there was one
  */
-public record DynamicTable(TableId table, Layout layout, long epoch, @Nullable Snapshot baseline) {
+public record DynamicTable(
+    TableId table, Layout layout, Target log, long epoch, @Nullable Snapshot baseline)
+    implements DerivedTarget {
 
   /** Left to itself, Snowflake may silently choose to compute the whole table at each refresh. */
   public static final String REFRESH_MODE = "INCREMENTAL";
@@ -30,16 +31,9 @@ public record DynamicTable(TableId table, Layout layout, long epoch, @Nullable S
    *
    * @param versions all schemas of the table's lineage, oldest first
    */
-  public static DynamicTable of(
-      Target target,
-      List<TableSchema> versions,
-      TableRule rule,
-      long epoch,
-      @Nullable Snapshot baseline) {
-    TableSchema newest = versions.get(versions.size() - 1);
-    Layout layout =
-        LogView.of(target, versions, rule).layout().with(RowKey.of(newest, !rule.key().isEmpty()));
-    return new DynamicTable(newest.table(), layout, epoch, baseline);
+  public static Layout layoutOf(Target target, List<TableSchema> versions, TableRule rule) {
+    RowKey key = RowKey.of(versions.get(versions.size() - 1), !rule.key().isEmpty());
+    return LogView.layoutOf(target, versions, rule).with(key);
   }
 
   /** The {@code seq} after which the log must have every record. */
@@ -47,39 +41,25 @@ public record DynamicTable(TableId table, Layout layout, long epoch, @Nullable S
     return baseline == null ? epoch : baseline.startSeq();
   }
 
-  public boolean mayReplace(String comment) {
-    return comment.startsWith(mark());
-  }
-
-  public boolean isOfItsEpoch(String comment) {
-    return comment.startsWith(mark() + epoch + ",");
-  }
-
-  /** Differs whenever the dynamic table must be made again. */
-  public String comment(String database, ChangeLog log) {
-    return mark() + epoch + ", query " + Digests.hex(query(database, log)).substring(0, 16);
-  }
-
-  private String mark() {
+  @Override
+  public String commentPrefix() {
     return "Firn's replica of " + table.key() + ", epoch ";
   }
 
   /**
    * Makes or replaces it, and fills it.
    *
-   * @param database the one that has the log
    * @param exists only then are grants copied, since that keeps the schema's future grants off it
    */
-  public String create(
-      String database, ChangeLog log, Duration lag, String warehouse, boolean exists) {
+  public String create(Duration lag, String warehouse, boolean exists) {
     return "CREATE OR REPLACE DYNAMIC TABLE %s %s REFRESH_MODE = %s COMMENT = %s%s AS\n%s"
         .formatted(
             layout.target().sql(),
             pace(lag, warehouse),
             REFRESH_MODE,
-            Sql.text(comment(database, log)),
+            Sql.text(comment()),
             exists ? " COPY GRANTS" : "",
-            query(database, log));
+            query());
   }
 
   public String setPace(Duration lag, String warehouse) {
@@ -103,12 +83,12 @@ public record DynamicTable(TableId table, Layout layout, long epoch, @Nullable S
         .formatted(Math.max(LEAST_LAG_SECONDS, lag.toSeconds()), Sql.name(warehouse));
   }
 
-  private String query(String database, ChangeLog log) {
+  @Override
+  public String query() {
     Span all = new Span(after(), Long.MAX_VALUE, 0, 0, 0, true, List.of());
     Slice slice = new Slice(all, all.after(), all.through(), false, true, true);
     Merge merge =
-        new LatestMerge(new Changes(sinceTruncation(database, log), layout, slice, Keys.UNKNOWN))
-            .merge();
+        new LatestMerge(new Changes(sinceTruncation(), layout, slice, Keys.UNKNOWN)).merge();
     Map<String, String> columns = new LinkedHashMap<>();
     layout
         .slots()
@@ -124,7 +104,7 @@ public record DynamicTable(TableId table, Layout layout, long epoch, @Nullable S
   }
 
   /** Records of a later schema wait for the query that can read them. */
-  private String sinceTruncation(String database, ChangeLog log) {
+  private String sinceTruncation() {
     String truncated = "COALESCE(f.TRUNCATED, 0)";
     String standing = "l.SEQ > " + truncated;
     if (layout.key().wholeRow()) {
@@ -135,9 +115,9 @@ public record DynamicTable(TableId table, Layout layout, long epoch, @Nullable S
     }
     // Grouped, since Snowflake computes a scalar aggregate anew from the whole log at each refresh.
     return """
-        (SELECT l.* FROM (SELECT *, 't' AS TRUNCATION FROM %1$s.%2$s WHERE SCHEMA_VERSION <= %3$s) l LEFT JOIN (
-          SELECT OP, MAX(SEQ) AS TRUNCATED FROM %1$s.%2$s WHERE OP = 't' AND SCHEMA_VERSION <= %3$s GROUP BY OP
-        ) f ON f.OP = l.TRUNCATION WHERE %4$s)"""
-        .formatted(Sql.name(database), log.sqlName(), layout.version(), standing);
+        (SELECT l.* FROM (SELECT *, 't' AS TRUNCATION FROM %1$s WHERE SCHEMA_VERSION <= %2$s) l LEFT JOIN (
+          SELECT OP, MAX(SEQ) AS TRUNCATED FROM %1$s WHERE OP = 't' AND SCHEMA_VERSION <= %2$s GROUP BY OP
+        ) f ON f.OP = l.TRUNCATION WHERE %3$s)"""
+        .formatted(log.sql(), layout.version(), standing);
   }
 }

@@ -1,24 +1,22 @@
 package dev.firn.warehouse;
 
-import dev.firn.change.Digests;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.config.Mode;
 import dev.firn.config.TableRule;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** The typed view of a change log, which is all that a table in log mode has. */
-public record LogView(TableId table, Layout layout) {
+public record LogView(TableId table, Layout layout, Target log, long epoch)
+    implements DerivedTarget {
 
   /**
    * Nothing about a view is stored, so its columns are named by following every schema in turn.
    *
    * @param versions all schemas of the table's lineage, oldest first
    */
-  public static LogView of(Target target, List<TableSchema> versions, TableRule rule) {
+  public static Layout layoutOf(Target target, List<TableSchema> versions, TableRule rule) {
     TableSchema first = versions.get(0);
     RowKey key = RowKey.of(first, false);
     Layout layout = Layout.blank(target, Mode.LOG, false, first, key);
@@ -27,44 +25,27 @@ public record LogView(TableId table, Layout layout) {
           TableDdl.afterDrop(
               Evolution.of(layout, List.of(schema), key, rule, List.of(), true).finished());
     }
-    return new LogView(first.table(), layout);
+    return layout;
   }
 
-  /** Marks the view as Firn's to replace, and differs whenever it must be. */
-  public String comment(String database, ChangeLog log, long epoch) {
-    return mark() + epoch + ", query " + Digests.hex(query(database, log)).substring(0, 16);
-  }
-
-  /** Of a comment that Firn {@link #mayReplace}. Release 0.1.0 ended it with the epoch. */
-  public long epochOf(String comment) {
-    Matcher digits = Pattern.compile("\\d{1,19}").matcher(comment.substring(mark().length()));
-    return digits.lookingAt() ? Long.parseUnsignedLong(digits.group()) : 0;
-  }
-
-  public boolean mayReplace(String comment) {
-    return comment.startsWith(mark());
-  }
-
-  private String mark() {
+  @Override
+  public String commentPrefix() {
     return "Firn's log of " + table.key() + ", epoch ";
   }
 
   /**
    * Makes or replaces the view.
    *
-   * @param database the one that has the log, which need not be the view's
    * @param exists only then are grants copied, since that keeps the schema's future grants off it
    */
-  public String create(String database, ChangeLog log, long epoch, boolean exists) {
+  public String create(boolean exists) {
     return "CREATE OR REPLACE VIEW %s%s COMMENT = %s AS\n%s"
         .formatted(
-            layout.target().sql(),
-            exists ? " COPY GRANTS" : "",
-            Sql.text(comment(database, log, epoch)),
-            query(database, log));
+            layout.target().sql(), exists ? " COPY GRANTS" : "", Sql.text(comment()), query());
   }
 
-  private String query(String database, ChangeLog log) {
+  @Override
+  public String query() {
     List<Slot> slots = layout.slots();
     List<String> columns = new ArrayList<>();
     slots.forEach(
@@ -98,14 +79,9 @@ public record LogView(TableId table, Layout layout) {
         FROM (
           SELECT SEQ, OP, CHANGED_AT, TX, POSITION, SCHEMA_VERSION,
             MAX_BY(DATA, SEQ) AS DATA, MAX_BY(BEFORE, SEQ) AS BEFORE, MAX_BY(PARTIAL, SEQ) AS PARTIAL
-          FROM %s.%s WHERE OP <> '%s' AND SCHEMA_VERSION >= %s
+          FROM %s WHERE OP <> '%s' AND SCHEMA_VERSION >= %s
           GROUP BY SEQ, OP, CHANGED_AT, TX, POSITION, SCHEMA_VERSION) l"""
-        .formatted(
-            String.join(",\n  ", columns),
-            Sql.name(database),
-            log.sqlName(),
-            ChangeLog.STUB,
-            layout.lineage());
+        .formatted(String.join(",\n  ", columns), log.sql(), ChangeLog.STUB, layout.lineage());
   }
 
   private static String own(OwnColumn column, String value) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.firn.buffer.state.AppliedCheckpoint;
 import dev.firn.buffer.state.AppliedTable;
 import dev.firn.buffer.state.DeadLetter;
+import dev.firn.buffer.state.InMemoryControlTopic;
 import dev.firn.buffer.state.Order;
 import dev.firn.buffer.state.Section;
 import dev.firn.change.Checkpoint;
@@ -41,7 +42,7 @@ final class Rig implements AutoCloseable {
   final String schema = name.toUpperCase(Locale.ROOT) + "_OUT";
 
   final FakeCapture capture = new FakeCapture();
-  final MemoryBoard board = new MemoryBoard();
+  final InMemoryControlTopic board = new InMemoryControlTopic();
   final List<DeadLetter> deadLetters = new ArrayList<>();
   final FakeLoader loader = new FakeLoader(this);
   final SnowflakeAccount account;

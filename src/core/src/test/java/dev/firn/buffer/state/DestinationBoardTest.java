@@ -1,10 +1,7 @@
-package dev.firn.apply;
+package dev.firn.buffer.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.state.Board;
-import dev.firn.buffer.state.DestinationBoard;
-import dev.firn.buffer.state.Section;
 import dev.firn.buffer.state.Section.Scope;
 import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -17,7 +14,7 @@ class DestinationBoardTest {
   void aFurtherDestinationSharesWhatTheScopeSays(
       Scope scope, String captureAtSecond, String loadAtFirst) {
     Section<String> section = new Section<>("notes", String.class, scope);
-    Board first = new MemoryBoard();
+    Board first = new InMemoryControlTopic();
     Board second = new DestinationBoard(first, "second");
 
     first.post(section, Map.of("capture", "first", "load", "first"));
