@@ -1,6 +1,5 @@
 package dev.firn.apply;
 
-
 import com.fasterxml.jackson.core.JsonProcessingException;
 import dev.firn.buffer.format.Format;
 import dev.firn.change.NewerFormat;
