@@ -46,7 +46,9 @@ final class Agenda {
   private final Mirror mirror;
   private final Timetable timetable;
 
-  /** By interval, or the tables of a short one would take every turn from those of a long one. */
+  /**
+   * By interval, or the tables of a short one would get all listings, and those of a long one none.
+   */
   private final Map<Duration, Instant> lastListings = new HashMap<>();
 
   private Instant lastRound = Instant.EPOCH;
@@ -233,7 +235,7 @@ final class Agenda {
 
   private boolean isShardOfRemadeTable(TableId id, Map<Target, List<ExistingColumn>> described)
       throws SQLException {
-    Layout layout = store.standing(id).layout();
+    Layout layout = store.watermarkOf(id).layout();
     if (layout == null || layout.shard() == null) {
       return false;
     }
@@ -262,6 +264,6 @@ final class Agenda {
     return !applied.hasAllOf(table)
         || applied.watermark() > checkpoint.seq()
         || mirror.hasNewSettings(id)
-        || (destinations.isMerged(id) && !store.standing(id).settled());
+        || (destinations.isMerged(id) && !store.watermarkOf(id).settled());
   }
 }

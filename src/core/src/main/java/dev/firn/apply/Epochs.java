@@ -29,7 +29,7 @@ record Epochs(Board board, StateStore store, Destinations destinations) {
     Checkpoint checkpoint = round.checkpoint();
     List<Standing> earlier =
         round.plans().keySet().stream()
-            .map(store::standing)
+            .map(store::watermarkOf)
             .filter(standing -> standing.watermark() > 0 && standing.epoch() != checkpoint.epoch())
             .toList();
     if ((earlier.isEmpty() && !restartsAView)

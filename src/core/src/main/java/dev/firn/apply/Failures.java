@@ -1,19 +1,14 @@
 package dev.firn.apply;
 
-import dev.firn.snowflake.SnowflakeFault;
+import dev.firn.snowflake.SnowflakeSession;
 import java.sql.SQLException;
 
 /** Tells a statement's own failure, which holds one table, from one that ends the round. */
 final class Failures {
   private Failures() {}
 
-  /** Whether one statement failed, while the session and the account are fine. */
-  static boolean isOfStatement(SQLException failure) {
-    return SnowflakeFault.classify(failure) == SnowflakeFault.Kind.OTHER;
-  }
-
   static void rethrowUnlessOfStatement(SQLException failure) throws SQLException {
-    if (!isOfStatement(failure)) {
+    if (!SnowflakeSession.isStatementError(failure)) {
       throw failure;
     }
   }

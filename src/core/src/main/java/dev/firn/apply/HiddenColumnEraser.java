@@ -73,7 +73,7 @@ final class HiddenColumnEraser {
     }
 
     boolean merged = destinations.isMerged(id);
-    Standing standing = merged ? store.standing(id) : Standing.NONE;
+    Standing standing = merged ? store.watermarkOf(id) : Standing.NONE;
     Layout layout = standing.layout() != null ? standing.layout().boundTo(schema) : null;
     HiddenValues hidden = new HiddenValues(schema);
     List<String> columns = layout == null ? List.of() : hidden.columnsIn(layout);

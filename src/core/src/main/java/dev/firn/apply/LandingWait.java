@@ -32,7 +32,7 @@ final class LandingWait {
     FUTILE
   }
 
-  /** What a look has found, and the round without the tables that it gave up on. */
+  /** What a poll has found, and the round without the tables that it gave up on. */
   record Outcome(Status status, Round round) {}
 
   private static final Duration BETWEEN_STRIKES = Duration.ofSeconds(5);

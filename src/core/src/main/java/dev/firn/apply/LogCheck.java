@@ -110,7 +110,7 @@ final class LogCheck {
 
   /**
    * Returns the records to count, if the log's size is not enough to go by. A log that is too small
-   * gets a second look before it wakes a warehouse.
+   * is checked again before it wakes a warehouse.
    */
   private @Nullable Window tally(Session session, Round round, TableState table)
       throws SQLException {
@@ -153,7 +153,7 @@ final class LogCheck {
     boolean awaitsPast = missingPast != 0 && !mirror.isHeld(id);
     int shortfall = missing != 0 || awaitsPast ? shortfalls.merge(id, 1, Integer::sum) : 0;
     if (shortfall > 0 && shortfall < 2 * (MOST_REWINDS + 1)) {
-      // Each shortfall gets a second look before anything is done about it.
+      // Each shortfall is counted again before anything is done about it.
       if (shortfall % 2 == 0) {
         Optional<String> hidden =
             PolicyProbe.obstacle(destinations.logTable(id), table.lastColumnId(), lanes.first());

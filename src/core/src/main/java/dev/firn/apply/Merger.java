@@ -229,7 +229,7 @@ class Merger implements TargetWriter {
       }
       Plan plan = round.plans().get(id);
       boolean isMerged = destinations.isMerged(id);
-      Standing reached = plan == null ? store.standing(id) : plan.reached(round.checkpoint());
+      Standing reached = plan == null ? store.watermarkOf(id) : plan.reached(round.checkpoint());
       Standing standing = isMerged ? purger.schedule(round, id, reached, purges) : reached;
       AppliedTable applied =
           mirror.after(round, table, isMerged ? standing.asApplied(id) : mirror.applied(id));
@@ -237,7 +237,7 @@ class Merger implements TargetWriter {
     }
     for (TableId id : store.tables()) {
       if (!round.checkpoint().tables().containsKey(id) && destinations.group(id).equals(group)) {
-        Standing standing = store.standing(id);
+        Standing standing = store.watermarkOf(id);
         entries.add(
             new StateStore.Entry(
                 id, standing, Freshness.forgotten(standing.asApplied(id)), group.name()));

@@ -121,7 +121,7 @@ final class Mirror {
   /** Without its hold. */
   AppliedTable applied(TableId table) {
     return store.isLoaded() && destinations.isMerged(table)
-        ? store.standing(table).asApplied(table)
+        ? store.watermarkOf(table).asApplied(table)
         : lastPosted(table);
   }
 

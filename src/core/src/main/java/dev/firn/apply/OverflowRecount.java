@@ -35,7 +35,7 @@ final class OverflowRecount {
     Map<TableId, Contents> counted = new HashMap<>();
     for (TableState table : round.checkpoint().tables().values()) {
       TableId id = table.table();
-      Standing standing = store.standing(id);
+      Standing standing = store.watermarkOf(id);
       Layout layout = standing.layout();
       Contents contents = new Contents(standing.records(), standing.baseline());
       boolean moved = !contents.equals(countedAt.get(id));

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * What a round is to do with one warehouse table.
  *
  * @param standing where it starts from; its layout has only the columns that exist
- * @param existing the table's columns, none if it is to be made; null if its shape needs no look
+ * @param existing the table's columns, none if it is to be made; null if it keeps its layout
  */
 record Plan(
     TableState table,
@@ -49,7 +49,7 @@ record Plan(
     return window.changes().records() + (window.past() == null ? 0 : window.past().records());
   }
 
-  /** The standing that commits with the changes. */
+  /** The watermark that commits with the changes. */
   Standing reached(Checkpoint checkpoint) {
     Snapshot sweep = window.sweep();
     boolean rebuilt = sweep != null && sweep.startSeq() == window.changes().after();

@@ -90,7 +90,7 @@ record Planner(
 
   private boolean isRoutine(Round round, TableState table) {
     TableId id = table.table();
-    Standing stored = store.standing(id);
+    Standing stored = store.watermarkOf(id);
     Layout known = stored.layout();
     return stored.watermark() >= table.schemaVersion()
         && stored.settled()
@@ -132,7 +132,7 @@ record Planner(
   private Plan plan(Round round, TableState table, Survey survey) throws SQLException {
     TableId id = table.table();
     TableSchema schema = capture.schema(table);
-    Standing stored = store.standing(id);
+    Standing stored = store.watermarkOf(id);
     requireContinuity(round.checkpoint(), table, stored);
     Layout known = stored.layout();
     if (known != null && isRoutine(round, table)) {

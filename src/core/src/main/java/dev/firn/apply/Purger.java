@@ -70,7 +70,7 @@ record Purger(
         });
     Map<TableId, Standing> emptied = new HashMap<>();
     for (TableId table : round.purges().keySet()) {
-      Standing standing = store.standing(table);
+      Standing standing = store.watermarkOf(table);
       long seq = standing.watermark();
       if (!retention.isZero() && !failed.contains(table) && round.purges().get(table) == seq) {
         emptied.put(table, standing.with(new Standing.Mark(seq, standing.purgeable().at(), seq)));

@@ -3,6 +3,7 @@ package dev.firn.apply;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.snowflake.SnowflakeFault;
+import dev.firn.snowflake.SnowflakeSession;
 import dev.firn.warehouse.Evolution;
 import dev.firn.warehouse.ExistingColumn;
 import dev.firn.warehouse.Keeper;
@@ -49,7 +50,7 @@ record Reshaping(Lanes lanes, StateStore store, Destinations destinations) {
         Standing next =
             plan.standing()
                 .with(prepared, Renames.between(known, prepared, ExistingColumn.names(existing)));
-        if (!next.equals(store.standing(plan.id()))
+        if (!next.equals(store.watermarkOf(plan.id()))
             || !ddl(plan).alter(existing).isEmpty()
             || !plan.evolution().replacements().isEmpty()) {
           ahead.put(plan.id(), next);
@@ -139,7 +140,7 @@ record Reshaping(Lanes lanes, StateStore store, Destinations destinations) {
         break;
       } catch (SQLException e) {
         // Another shard's process may have sent the same statement first.
-        if (attempt == SHARED_DDL_ATTEMPTS || !Failures.isOfStatement(e)) {
+        if (attempt == SHARED_DDL_ATTEMPTS || !SnowflakeSession.isStatementError(e)) {
           throw e;
         }
       }
@@ -192,14 +193,15 @@ record Reshaping(Lanes lanes, StateStore store, Destinations destinations) {
     List<String> drops = TableDdl.drop(finished);
     if (!drops.isEmpty()) {
       lanes.first().execute(drops);
-      Standing dropped = store.standing(plan.id()).with(TableDdl.afterDrop(finished), Renames.NONE);
+      Standing dropped =
+          store.watermarkOf(plan.id()).with(TableDdl.afterDrop(finished), Renames.NONE);
       store.save(Map.of(plan.id(), dropped));
     }
   }
 
   /** Runs what is left of the stored renames, and returns whether there were any. */
   boolean finishRenames(TableId table) throws SQLException {
-    Standing standing = store.standing(table);
+    Standing standing = store.watermarkOf(table);
     Layout layout = standing.layout();
     if (layout == null || standing.renames().steps().isEmpty()) {
       return false;

@@ -41,7 +41,7 @@ record Sites(
     TableId id = table.table();
     Target target = destinations.target(id);
     followNewName(id, target);
-    Layout known = store.standing(id).layout();
+    Layout known = store.watermarkOf(id).layout();
     List<ExistingColumn> columns = survey.columns(target);
     Keeper keeper = Keeper.of(columns).orElse(null);
     if (keeper != null && !keeper.equals(destinations.keeper(id))) {
@@ -79,7 +79,7 @@ record Sites(
         survey.forget(target);
         columns = survey.columns(target);
       }
-      return new Site(store.standing(id), columns);
+      return new Site(store.watermarkOf(id), columns);
     }
     requireSnapshot(table, target, made != null, survey);
     return new Site(Standing.NONE, columns);
@@ -98,7 +98,7 @@ record Sites(
 
   /** Renames the table where the settings now call it something else, unless it is shared. */
   private void followNewName(TableId id, Target target) throws SQLException {
-    Standing standing = store.standing(id);
+    Standing standing = store.watermarkOf(id);
     Layout known = standing.layout();
     if (known == null
         || known.target().equals(target)
@@ -125,7 +125,7 @@ record Sites(
   /** A table whose rows or whose watermark are lost can only start again from a newer snapshot. */
   private void requireSnapshot(
       TableState table, Target target, boolean hasOwnColumns, Survey survey) throws SQLException {
-    Standing standing = store.standing(table.table());
+    Standing standing = store.watermarkOf(table.table());
     if (standing.watermark() > 0 && standing.newBaseline(table) == null) {
       throw new TableHeldException(
           Hold.gap(

@@ -136,7 +136,7 @@ final class StateStore {
     revisions.clear();
   }
 
-  Standing standing(TableId id) {
+  Standing watermarkOf(TableId id) {
     return entry(id).standing;
   }
 
@@ -144,13 +144,15 @@ final class StateStore {
     return Set.copyOf(entries.keySet());
   }
 
-  /** Stores standings in a transaction of their own, changed or not, unless a rival has written. */
-  void save(Map<TableId, Standing> standings) throws SQLException {
-    if (standings.isEmpty()) {
+  /**
+   * Stores watermarks in a transaction of their own, changed or not, unless a rival has written.
+   */
+  void save(Map<TableId, Standing> watermarks) throws SQLException {
+    if (watermarks.isEmpty()) {
       return;
     }
     List<Entry> given = new ArrayList<>();
-    standings.forEach(
+    watermarks.forEach(
         (id, standing) -> given.add(new Entry(id, standing, entry(id).freshness, entry(id).group)));
     String key = StateTable.groupKey(null);
     Commit commit = commit(given, key, groups.getOrDefault(key, new Reached(null)));

@@ -30,7 +30,7 @@ final class Survey {
     Set<Target> known = new HashSet<>();
     boolean renames = false;
     for (TableId id : tables) {
-      Layout layout = store.standing(id).layout();
+      Layout layout = store.watermarkOf(id).layout();
       Target target = destinations.target(id);
       renames |= layout != null && !layout.target().equals(target);
       all.add(target);

@@ -25,7 +25,7 @@ import org.apache.camel.util.function.Suppliers;
  * Watches the change logs of the tables in log mode by their size, which Snowflake knows without a
  * warehouse. Only a log that is too small is handed to {@link LogCheck}. Rows that have landed
  * beyond the checkpoint can make up for a missing one, but only until the table is at rest, since
- * each look is at the whole log. One that is never at rest is counted exactly from time to time.
+ * each check is of the whole log. One that is never at rest is counted exactly from time to time.
  */
 final class Tallies {
 
@@ -39,7 +39,7 @@ final class Tallies {
   private final InstantSource clock;
   private final Supplier<Map<String, ChangeLogTally>> posted;
 
-  /** For each log that was busy at every look since. */
+  /** For each log that was busy at every check since. */
   private final Map<TableId, Instant> unconfirmedSince = new ConcurrentHashMap<>();
 
   Tallies(
@@ -102,7 +102,7 @@ final class Tallies {
         && catalog.viewComment(destinations.target(id)).isPresent();
   }
 
-  /** The records that the log must be searched for. The doubt outlasts a restart. */
+  /** The records that the log must be searched for. That need outlasts a restart. */
   Window doubt(Checkpoint checkpoint, TableState table) {
     ChangeLogTally tally = tally(checkpoint, table.table());
     post(

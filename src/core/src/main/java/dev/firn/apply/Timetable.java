@@ -44,7 +44,7 @@ final class Timetable {
         .collect(Collectors.toSet());
   }
 
-  /** A round that took too long skips a turn, unless it only waited for files. */
+  /** A round that took too long skips an interval, unless it only waited for files. */
   void served(Set<Duration> due, Instant begun, Instant ended) {
     due.forEach(interval -> lastDue.put(interval, lead.isZero() ? ended : begun));
   }

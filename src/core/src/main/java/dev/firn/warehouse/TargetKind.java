@@ -7,25 +7,20 @@ import dev.firn.config.Way;
 import java.util.List;
 
 /** The Snowflake object that a source table is kept as, and who writes its rows. */
-@SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
 public enum TargetKind {
   /** A table that Firn merges into. */
-  MERGED_TABLE("TABLE", List.of(), List.of()),
+  MERGED_TABLE("CREATE TABLE"),
   /** A table that a Snowflake task merges into, with Firn's statements. */
-  TASK_TABLE("TABLE", List.of("CREATE STREAM", "CREATE TASK"), List.of("EXECUTE TASK")),
+  TASK_TABLE("CREATE TABLE"),
   /** A table that Snowflake computes from the change log. */
-  DYNAMIC_TABLE("DYNAMIC TABLE", List.of(), List.of()),
+  DYNAMIC_TABLE("CREATE DYNAMIC TABLE"),
   /** A view of the change log. */
-  LOG_VIEW("VIEW", List.of(), List.of());
+  LOG_VIEW("CREATE VIEW");
 
-  private final String objectType;
-  private final List<String> ownSchemaPrivileges;
-  private final List<String> accountPrivileges;
+  private final String createPrivilege;
 
-  TargetKind(String objectType, List<String> ownSchemaPrivileges, List<String> accountPrivileges) {
-    this.objectType = objectType;
-    this.ownSchemaPrivileges = ownSchemaPrivileges;
-    this.accountPrivileges = accountPrivileges;
+  TargetKind(String createPrivilege) {
+    this.createPrivilege = createPrivilege;
   }
 
   public static TargetKind of(Settings settings, TableId table) {
@@ -47,30 +42,30 @@ public enum TargetKind {
 
   /** Whether Firn's statements write its rows. Any other is a query of its whole change log. */
   public boolean isMerged() {
-    return objectType.equals("TABLE");
+    return this == MERGED_TABLE || this == TASK_TABLE;
   }
 
   /** Whether it stores the source's present rows, for which Firn's role reads the change log. */
   public boolean storesRows() {
-    return !objectType.equals("VIEW");
+    return this != LOG_VIEW;
   }
 
   /** Whether Snowflake refreshes it, at a lag and with a warehouse that are part of its DDL. */
   public boolean isRefreshed() {
-    return storesRows() && !isMerged();
+    return this == DYNAMIC_TABLE;
   }
 
   /** What Firn's role needs in the target's schema. */
   public String createPrivilege() {
-    return "CREATE " + objectType;
+    return createPrivilege;
   }
 
   /** What it needs in Firn's own schema, beyond what every kind does. */
   public List<String> ownSchemaPrivileges() {
-    return ownSchemaPrivileges;
+    return this == TASK_TABLE ? List.of("CREATE STREAM", "CREATE TASK") : List.of();
   }
 
   public List<String> accountPrivileges() {
-    return accountPrivileges;
+    return this == TASK_TABLE ? List.of("EXECUTE TASK") : List.of();
   }
 }

@@ -59,7 +59,8 @@ public final class StepFixture implements CaptureState {
                 "table.all.match",
                 "shop.*"));
     for (String line : lines) {
-      values.put(line.split("=")[0], line.split("=")[1]);
+      String[] parts = line.split("=", 2);
+      values.put(parts[0], parts[1]);
     }
     settings = Settings.of(values);
     destinations = new Destinations(settings, "shop", "DB");

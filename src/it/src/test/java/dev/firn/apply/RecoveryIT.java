@@ -41,7 +41,7 @@ class RecoveryIT {
     rig.close();
   }
 
-  /** Takes the requests off the board, as capture does. */
+  /** Takes the requests off the control topic, as capture does. */
   private List<Request> requests() {
     List<Request> requests = List.copyOf(rig.board.read(Section.REQUESTS).values());
     requests.forEach(request -> rig.board.remove(Section.REQUESTS, request.id()));

@@ -70,7 +70,7 @@ public final class Replay implements AutoCloseable {
     rig.applier.watcher = watcher::accept;
   }
 
-  /** Lets time pass, after which capture is at the checkpoint and the stage has one turn. */
+  /** Lets time pass, after which capture is at the checkpoint and the stage is polled once. */
   public void play(Duration time, int checkpoint) {
     rig.pass(time);
     rig.capture.show(checkpoints.get(checkpoint));

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The time that the board and FRESHNESS give a table which lacks changes. */
+/** The time that the control topic and FRESHNESS give a table which lacks changes. */
 class TableTimesIT {
 
   @ParameterizedTest
