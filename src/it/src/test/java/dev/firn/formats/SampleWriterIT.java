@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.firn.buffer.EmbeddedBroker;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.state.Order;
-import dev.firn.buffer.state.Pauses;
 import dev.firn.buffer.state.Section;
 import dev.firn.change.TableId;
 import dev.firn.cli.Sandbox;
@@ -338,7 +337,7 @@ class SampleWriterIT {
               new Section<>("command", CommandRecord.class), UUID.randomUUID().toString(), command);
       view.buffer(table.source())
           .board()
-          .post(Pauses.TABLES, table.key(), new Order(command.by(), command.at()));
+          .post(Section.PAUSED_TABLES, table.key(), new Order(command.by(), command.at()));
     }
   }
 
