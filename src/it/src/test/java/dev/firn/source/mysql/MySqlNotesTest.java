@@ -15,19 +15,17 @@ class MySqlNotesTest {
   void eachReleasesNotesAreReadWhole(Sample sample) {
     Map<String, String> notes = sample.notes("stock");
 
-    Bookmark bookmark = read(notes, Bookmark.NOTE, Bookmark.class);
+    Bookmark bookmark = read(notes, "mysql/position", Bookmark.class);
     assertThat(bookmark.gtids()).startsWith(bookmark.server() + ":1-");
-    TableDefinition items =
-        read(notes, Catalog.TABLE_NOTE + "`depot`.`items`", TableDefinition.class);
+    TableDefinition items = read(notes, "mysql/table/`depot`.`items`", TableDefinition.class);
     assertThat(items.key()).containsExactly("id");
     assertThat(items.column("size").orElseThrow().labels()).containsExactly("small", "large");
-    TableDefinition bins =
-        read(notes, Catalog.TABLE_NOTE + "`depot`.`bins`", TableDefinition.class);
+    TableDefinition bins = read(notes, "mysql/table/`depot`.`bins`", TableDefinition.class);
     assertThat(bins.key()).containsExactly("code");
     assertThat(bins.cascades())
         .extracting(TableDefinition.Cascade::parent)
         .containsExactly(items.name());
-    assertThat(notes).containsEntry(Catalog.DATABASE_NOTE + "depot", "utf8mb4");
+    assertThat(notes).containsEntry("mysql/database/depot", "utf8mb4");
   }
 
   private static <T> T read(Map<String, String> notes, String name, Class<T> type) {

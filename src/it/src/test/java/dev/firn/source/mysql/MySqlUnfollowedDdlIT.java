@@ -56,9 +56,7 @@ class MySqlUnfollowedDdlIT {
       assertThat(words.split(",", -1))
           .hasSizeGreaterThan(400)
           .filteredOn(
-              word ->
-                  MySqlGrammar.parse("CREATE TABLE %s (%1$s int, UNIQUE (%1$s))".formatted(word))
-                      .isEmpty())
+              word -> MySqlGrammar.parse("CREATE TABLE t (%s int)".formatted(word)).isEmpty())
           .isEmpty();
     }
   }

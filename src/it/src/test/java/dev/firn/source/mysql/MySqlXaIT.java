@@ -57,7 +57,7 @@ class MySqlXaIT {
           .containsExactly(
               "c t {id=2, v=b}", "c t {id=4, v=d}", "c t {id=1, v=a}", "u t {id=1, v=A}");
       assertThat(origins(events)).hasSize(3).extracting(Origin::time).isSorted();
-      tail.pollUntil(batch -> !tail.notes.containsKey(PreparedTransactions.NOTE));
+      tail.pollUntil(batch -> !tail.notes.containsKey("mysql/prepared"));
     }
   }
 
@@ -80,7 +80,7 @@ class MySqlXaIT {
       } finally {
         MySqlRig.run(manager, "XA COMMIT 'x'");
       }
-      assertThat(notes.get(PreparedTransactions.NOTE)).isNotNull().doesNotContain("secret");
+      assertThat(notes.get("mysql/prepared")).isNotNull().doesNotContain("secret");
       db.run(compress + onePhase("x", MySqlRig.fill("t", 1500, "1500 + n, 'secret'")));
       db.run("TRUNCATE t");
 
@@ -98,7 +98,7 @@ class MySqlXaIT {
           .isEqualTo(
               IntStream.rangeClosed(1, 3000).mapToObj("c t {id=%d, v=secret}"::formatted).toList());
       assertThat(partial).isGreaterThan(2);
-      assertThat(notes).doesNotContainKey(PreparedTransactions.NOTE);
+      assertThat(notes).doesNotContainKey("mysql/prepared");
     }
   }
 
@@ -172,7 +172,7 @@ class MySqlXaIT {
       MySqlRig.run(manager, "XA COMMIT 'x'");
       try (Tail tail = new Tail(db.source(), notes)) {
         assertThat(tail.story()).containsExactly("Stale t");
-        assertThat(tail.notes).doesNotContainKey(PreparedTransactions.NOTE);
+        assertThat(tail.notes).doesNotContainKey("mysql/prepared");
       }
     }
   }

@@ -120,7 +120,6 @@ final class BinlogFeed implements AutoCloseable {
   }
 
   private SourceException failure(RuntimeException failure, boolean opening) {
-
     ServerException refusal = ExceptionUtils.throwableOfType(failure, ServerException.class);
     int code = refusal == null ? 0 : refusal.getErrorCode();
     // Later, the same code can also mean a rival with this server id. Opening again will tell.

@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Catalog {
 
-  static final String TABLE_NOTE = "mysql/table/";
-  static final String DATABASE_NOTE = "mysql/database/";
+  private static final String TABLE_NOTE = "mysql/table/";
+  private static final String DATABASE_NOTE = "mysql/database/";
 
   private final SourceSettings settings;
   private final UnaryOperator<String> serversDefaultCharset;

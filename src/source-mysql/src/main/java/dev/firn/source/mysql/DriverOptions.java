@@ -123,7 +123,6 @@ final class DriverOptions {
   }
 
   private SourceException unknown(String written, String value) {
-
     return refusal(
         "has %s, which MySQL's driver does not know. The nearest is %s. Correct it, or remove it."
             .formatted(OptionNames.mention(written, value), DriverOptionNames.nearest(written)));

@@ -14,6 +14,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /** All of a table, as of a known position in the binlog. */
@@ -142,10 +143,7 @@ final class FrozenRead implements TableReader.FrozenTable {
   @Override
   public void close() {
     release();
-    RowSpool opened = spool;
-    if (opened != null) {
-      opened.close();
-    }
+    IOUtils.closeQuietly(spool);
   }
 
   /** Closing the rows would first read them all. */

@@ -155,6 +155,7 @@ final class LiveCatalog {
     server.query(
         TABLES, row -> charsets.put(row.getString(1), charset(row.getString(2))), database);
     List<TableDefinition> tables = new ArrayList<>();
+    // A table may have been made between the two queries.
     charsets.keySet().retainAll(columns.keySet());
     charsets.forEach(
         (name, charset) -> {

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Looks at all that capture will need of a server, and changes nothing. */
-public final class MySqlCheckup extends ServerCheckup {
+final class MySqlCheckup extends ServerCheckup {
   /** Long enough for a fault on a Friday evening. */
   private static final Duration LEAST_RETENTION = Duration.ofDays(3);
 
@@ -39,7 +39,7 @@ public final class MySqlCheckup extends ServerCheckup {
     this.needs = new Prerequisites(server);
   }
 
-  public static Checkup of(SourceSettings settings) {
+  static Checkup of(SourceSettings settings) {
     Server server = new Server(settings, Duration.ofMinutes(2));
     return new MySqlCheckup(server).run(server);
   }

@@ -40,7 +40,6 @@ final class MySqlGrammar {
   }
 
   private static Optional<ParseTree> parse(String sql, PredictionMode mode) {
-
     MySqlParser parser =
         new MySqlParser(new CommonTokenStream(new DdlLexer(sql))) {
           // The server took the statement, so double quotes hold whichever of a name and a string

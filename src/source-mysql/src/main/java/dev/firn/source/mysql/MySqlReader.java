@@ -28,7 +28,6 @@ final class MySqlReader implements TableReader {
   private static final int KEYS_PER_QUERY = 500;
 
   private final ReadSession session;
-
   private final Commits commits;
 
   /** The weight of each table's rows so far, and how many to ask for at most. */
@@ -41,7 +40,6 @@ final class MySqlReader implements TableReader {
 
   MySqlReader(SourceSettings settings) {
     this.session = new ReadSession(settings, PATIENCE);
-
     this.commits = new Commits(session);
   }
 

@@ -3,11 +3,11 @@ package dev.firn.source.mysql;
 import dev.firn.config.SourceSettings;
 
 /** The statements with which an administrator makes a user that can only read. */
-public final class MySqlScript {
+final class MySqlScript {
   private MySqlScript() {}
 
   /** The password must have no quotes or backslashes. */
-  public static String of(SourceSettings source, String password) {
+  static String of(SourceSettings source, String password) {
     String account = TableName.quote(source.user()) + "@`%`";
     return """
         -- Firn's user in MySQL, which can read and can change nothing.

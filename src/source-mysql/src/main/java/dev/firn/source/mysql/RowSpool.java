@@ -2,6 +2,7 @@ package dev.firn.source.mysql;
 
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
+import java.io.Closeable;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
@@ -12,14 +13,13 @@ import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Takes a result off the server as fast as it comes, so that a table's lock does not last as long
  * as its consumer takes. The file is its owner's alone, and loses its name as it is opened.
  */
-final class RowSpool implements AutoCloseable {
+final class RowSpool implements Closeable {
 
   /** More could not be read in the time that a waiting writer allows. */
   private static final long MOST_BYTES = 512L * 1024 * 1024;
@@ -74,7 +74,7 @@ final class RowSpool implements AutoCloseable {
   }
 
   @Override
-  public void close() {
-    Utils.closeQuietly(file, "a file of rows");
+  public void close() throws IOException {
+    file.close();
   }
 }

@@ -4,7 +4,6 @@ import com.mysql.cj.ServerVersion;
 import com.mysql.cj.jdbc.JdbcConnection;
 import dev.firn.config.SourceSettings;
 import dev.firn.source.Concern;
-import dev.firn.source.Jdbc.RowMapper;
 import dev.firn.source.JdbcSession;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceException.Kind;
@@ -51,7 +50,6 @@ class Server extends JdbcSession {
 
   private final SourceSettings settings;
   private final Duration networkTimeout;
-
   private volatile OptionalLong sessionId = OptionalLong.empty();
 
   /**

@@ -28,7 +28,6 @@ final class SqlText {
    * only its keywords, bare names and brackets.
    */
   record Masked(String text, List<String> quotations) {
-
     String unmask(String part) {
       return MASK.matcher(part)
           .replaceAll(

@@ -35,7 +35,6 @@ record TableDefinition(
       List<String> parentColumns,
       String onDelete,
       String onUpdate) {
-
     static boolean acts(String rule) {
       return rule.equals("CASCADE") || rule.equals("SET NULL");
     }

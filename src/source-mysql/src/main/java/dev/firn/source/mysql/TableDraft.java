@@ -30,7 +30,6 @@ final class TableDraft {
    */
   record DeclaredColumn(
       ColumnDefinition definition, boolean primaryKey, boolean unique, boolean hasDefault) {
-
     /** Whether the rows that are there get anything but NULL when this column is added. */
     boolean fillsRows() {
       return hasDefault || primaryKey || definition.generated() || !definition.nullable();
