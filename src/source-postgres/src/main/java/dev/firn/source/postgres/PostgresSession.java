@@ -1,7 +1,6 @@
 package dev.firn.source.postgres;
 
 import dev.firn.config.SourceSettings;
-import dev.firn.source.Jdbc.RowMapper;
 import dev.firn.source.JdbcSession;
 import dev.firn.source.SourceException;
 import java.sql.Connection;
