@@ -1,7 +1,6 @@
 package dev.firn.source;
 
 import dev.firn.change.TableId;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -17,7 +16,7 @@ public final class LockWaiterWatch implements AutoCloseable {
   /** The session that reads, as seen from a second connection. Called on the watch's thread. */
   public interface LockHolder {
 
-    boolean isWaitedFor() throws SQLException;
+    boolean isWaitedFor();
 
     /** Makes the server free the session's locks, even in the middle of a statement. */
     void release();
@@ -94,13 +93,11 @@ public final class LockWaiterWatch implements AutoCloseable {
     try {
       while (rest()) {
         if (holder.isWaitedFor()) {
-          end(
-              new SourceException(
-                  SourceException.Kind.GAVE_WAY,
-                  "Reading %s gave way to a session that needed to lock it.".formatted(table)));
+          String message = "Reading %s gave way to a session that needed to lock it.";
+          end(new SourceException(SourceException.Kind.GAVE_WAY, message.formatted(table)));
         }
       }
-    } catch (SQLException | InterruptedException | RuntimeException e) {
+    } catch (InterruptedException | RuntimeException e) {
       // Unwatched, the read could stop the application.
       end(
           new SourceException(

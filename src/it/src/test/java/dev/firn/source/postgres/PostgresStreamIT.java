@@ -319,8 +319,7 @@ class PostgresStreamIT {
       new Publication(catalog).createIfAbsent();
       Outbox out =
           new Outbox(new DebeziumConnections.QueueLimits(100, 100, 1_000_000, Duration.ZERO));
-      CatalogWatch watch =
-          new CatalogWatch(catalog, new Publication(catalog), new Marks(catalog), out);
+      CatalogWatch watch = new CatalogWatch(catalog, new Publication(catalog), new Marks(catalog));
       KnownTables tables = new KnownTables(server.settings(), out, new GeneratedValues(catalog));
       CatalogWatch.Reading early = watch.readNow();
       tables.begin(early.tables(), true);

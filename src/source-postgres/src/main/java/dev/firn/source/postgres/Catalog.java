@@ -1,18 +1,18 @@
 package dev.firn.source.postgres;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.collectingAndThen;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toMap;
 
 import dev.firn.change.TableId;
+import dev.firn.config.SourceSettings;
 import dev.firn.source.SourceTable;
+import dev.firn.source.postgres.PublicationMembers.Member;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,28 +24,35 @@ import org.jspecify.annotations.Nullable;
 record Catalog(PostgresSession session) {
 
   /**
-   * A table, and how it stands with the publication.
+   * A selected table.
+   *
+   * @param activity differs after rows were written; null where the server does not count them
+   * @param candidates itself, and then the children whose rows it holds
+   */
+  record Entry(Table table, @Nullable String activity, List<Candidate> candidates) {
+    Candidate own() {
+      return candidates.get(0);
+    }
+  }
+
+  /**
+   * How a table or a child stands with the publication, which takes them one by one.
    *
    * @param publishable whether publishing it is possible, and of use
    * @param identified whether the log can name its own rows, whatever its parent and its children
    *     lack. If not, the server refuses its updates while it is published
-   * @param listed whether the publication names it, as opposed to having it with all others
-   * @param activity differs after rows were written; null where the server does not count them
-   * @param children those whose rows it holds, which are published one by one
    */
-  record Entry(
-      Table table,
-      boolean publishable,
-      boolean identified,
-      boolean listed,
-      boolean owned,
-      @Nullable String activity,
-      List<Entry> children) {}
+  record Candidate(
+      long oid, TableId id, boolean publishable, boolean identified, boolean owned, Member member) {
+    boolean isMissing() {
+      return publishable && member.equals(Member.NONE);
+    }
+  }
 
   /** An extension's own table counts only where the user has been allowed to read it. */
   private static final String NAMES =
       """
-      SELECT c.oid, {nspname}, {relname} FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+      SELECT c.oid, {nspname} AS nspname, {relname} AS relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
       WHERE relkind IN ('r', 'p') AND NOT relispartition AND relpersistence <> 't'
         AND (has_any_column_privilege(c.oid, 'SELECT') OR NOT EXISTS (
           SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e'))""";
@@ -97,33 +104,6 @@ record Catalog(PostgresSession session) {
 
   private record Attribute(long table, long version, Table.Column column) {}
 
-  /** What decides, beside their own definitions, whether tables are in the log. */
-  private record Publishing(
-      Map<Long, Publication.Member> members, boolean locking, Set<Long> compressed) {
-
-    String membership(Part part) {
-      Publication.Member member = members.get(part.oid());
-      return member == null ? "" : member.since();
-    }
-
-    boolean lists(Part part) {
-      Publication.Member member = members.get(part.oid());
-      return member != null && member.listed();
-    }
-  }
-
-  /** The tables and their children, each once. A child is publishable if any parent of it is. */
-  static List<Entry> withChildren(List<Entry> entries) {
-    Map<Long, Entry> all = new LinkedHashMap<>();
-    for (Entry entry : entries) {
-      all.put(entry.table().oid(), entry);
-      for (Entry child : entry.children()) {
-        all.merge(child.table().oid(), child, (one, other) -> one.publishable() ? one : other);
-      }
-    }
-    return List.copyOf(all.values());
-  }
-
   /** Every selected table, as of one moment. */
   List<Entry> read() {
     session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
@@ -132,7 +112,7 @@ record Catalog(PostgresSession session) {
           session.queryEncoded(NAMES, this::named).stream()
               .filter(table -> session.settings().includes(table.id().schema(), table.id().table()))
               .toList();
-      return describe(selected, Publication.members(session));
+      return describe(selected, PublicationMembers.read(session));
     } finally {
       session.execute("ROLLBACK");
     }
@@ -143,7 +123,9 @@ record Catalog(PostgresSession session) {
     List<Named> found =
         session.queryEncoded(
             NAMES + " AND nspname = ? AND relname = ?", this::named, id.schema(), id.table());
-    return describe(found, Map.of()).stream().map(Entry::table).findFirst();
+    return describe(found, new PublicationMembers(session, Map.of())).stream()
+        .map(Entry::table)
+        .findFirst();
   }
 
   /** Whether the table's name has bytes that are no characters, so that SQL cannot ask for it. */
@@ -154,51 +136,36 @@ record Catalog(PostgresSession session) {
   }
 
   private Named named(ResultSet row) throws SQLException {
-    return new Named(
-        row.getLong(1),
-        new TableId(
-            session.settings().name(),
-            session.encoding().name(row.getString(2)),
-            session.encoding().name(row.getString(3))));
+    return new Named(row.getLong(1), session.encoding().tableId(session.settings().name(), row));
   }
 
-  private List<Entry> describe(List<Named> tables, Map<Long, Publication.Member> published) {
+  private List<Entry> describe(List<Named> tables, PublicationMembers published) {
+    SourceSettings settings = session.settings();
     String oids = Sql.oids(tables.stream().map(Named::oid));
-    Map<Long, List<Part>> parts =
-        session
-            .queryEncoded(
-                RELATIONS, row -> Part.of(row, session.settings().name(), session.encoding()), oids)
-            .stream()
-            .collect(
-                groupingBy(
-                    Part::root,
-                    collectingAndThen(
-                        toList(), tree -> Inheritance.partsOf(tree, session.settings()))));
+    List<Part> relations =
+        session.queryEncoded(
+            RELATIONS, row -> Part.of(row, settings.name(), session.encoding()), oids);
+    Map<Long, List<Part>> parts = new HashMap<>(relations.stream().collect(groupingBy(Part::root)));
+    parts.replaceAll((root, tree) -> Inheritance.partsOf(tree, settings));
     Types types = new Types(session);
     Map<Long, List<Attribute>> attributes =
         session.queryEncoded(COLUMNS, row -> attribute(row, types, parts), oids).stream()
             .collect(groupingBy(Attribute::table));
     boolean inherited = parts.values().stream().flatMap(List::stream).anyMatch(Part::inherits);
-    Publishing publishing =
-        new Publishing(
-            published,
-            StaleDecoding.affects(session),
-            inherited ? Inheritance.compressedHypertables(session) : Set.of());
-    return tables.stream()
-        .map(
-            table ->
-                entry(
-                    table,
-                    requireNonNull(parts.get(table.oid())),
-                    attributes.getOrDefault(table.oid(), List.of()),
-                    publishing))
-        .toList();
+    Set<Long> compressed = inherited ? Inheritance.compressedHypertables(session) : Set.of();
+    List<Entry> entries = new ArrayList<>();
+    for (Named table : tables) {
+      List<Part> own = requireNonNull(parts.get(table.oid()));
+      List<Attribute> columns = attributes.getOrDefault(table.oid(), List.of());
+      entries.add(entry(table, own, columns, published, compressed.contains(table.oid())));
+    }
+    return entries;
   }
 
   private Attribute attribute(ResultSet row, Types types, Map<Long, List<Part>> parts)
       throws SQLException {
     long table = row.getLong("attrelid");
-    String name = session.encoding().name(row.getString("attname"));
+    String name = session.encoding().name(row, "attname");
     long type = row.getLong("atttypid");
     int modifier = row.getInt("atttypmod");
     List<Part> own = parts.getOrDefault(table, List.of());
@@ -210,31 +177,41 @@ record Catalog(PostgresSession session) {
             name,
             type,
             modifier,
-            session.encoding().name(row.getString("type")),
+            session.encoding().name(row, "type"),
             types.find(type, modifier),
             own.stream().anyMatch(part -> part.generated().contains(name)),
             own.stream().anyMatch(part -> part.filled().contains(name))));
   }
 
   private Entry entry(
-      Named table, List<Part> parts, List<Attribute> attributes, Publishing publishing) {
+      Named table,
+      List<Part> parts,
+      List<Attribute> attributes,
+      PublicationMembers published,
+      boolean compressed) {
     Part root = parts.stream().filter(part -> part.oid() == table.oid()).findFirst().orElseThrow();
     List<Part> leaves = parts.stream().filter(Part::holdsRows).toList();
     List<Part> children = parts.stream().filter(Part::inherits).toList();
     List<Table.Column> columns = attributes.stream().map(Attribute::column).toList();
     Identity identity = Identity.of(root, leaves, session.majorVersion());
     String unfit =
-        publishing.compressed().contains(table.oid())
+        compressed
             ? "TimescaleDB compresses its rows, which the log does not follow."
             : identity.obstacle();
-    String obstacle = unfit != null ? unfit : unpublished(root, children, publishing);
+    List<Part> publishedParts = Stream.concat(Stream.of(root), children.stream()).toList();
+    String obstacle =
+        unfit != null
+            ? unfit
+            : publishedParts.stream()
+                .flatMap(part -> published.obstacle(part).stream())
+                .findFirst()
+                .orElse(null);
     Table.Storage storage =
         new Table.Storage(
-            publishing.membership(root),
+            published.of(root).since(),
             attributes.stream().collect(toMap(each -> each.column().number(), Attribute::version)),
             leaves.stream().collect(toMap(Part::oid, Part::leaf)),
-            children.stream()
-                .collect(toMap(Part::oid, child -> child(child, columns, publishing))));
+            children.stream().collect(toMap(Part::oid, child -> child(child, columns, published))));
     Table described =
         new Table(
             table.oid(),
@@ -253,66 +230,26 @@ record Catalog(PostgresSession session) {
             : leaves.stream()
                 .map(leaf -> leaf.leaf().file() + ":" + leaf.writes())
                 .collect(joining(" "));
-    return new Entry(
-        described,
-        unfit == null,
-        children.isEmpty() ? identity.obstacle() == null : isIdentified(root),
-        publishing.lists(root),
-        root.owned(),
-        activity,
-        children.stream().map(child -> childEntry(child, unfit == null, publishing)).toList());
+    List<Candidate> candidates = new ArrayList<>();
+    for (Part part : publishedParts) {
+      Identity alone =
+          children.isEmpty() ? identity : Identity.of(part, List.of(part), session.majorVersion());
+      candidates.add(
+          new Candidate(
+              part.oid(),
+              part.id(),
+              unfit == null,
+              alone.obstacle() == null,
+              part.owned(),
+              published.of(part)));
+    }
+    return new Entry(described, activity, candidates);
   }
 
   private static Table.Child child(
-      Part child, List<Table.Column> inherited, Publishing publishing) {
+      Part child, List<Table.Column> inherited, PublicationMembers published) {
     List<String> own = new ArrayList<>(child.childColumns());
     inherited.forEach(column -> own.remove(column.name()));
-    return new Table.Child(publishing.membership(child), own);
-  }
-
-  /** With no more of a definition than publishing takes. */
-  private Entry childEntry(Part child, boolean publishable, Publishing publishing) {
-    Table table =
-        new Table(
-            child.oid(),
-            child.id(),
-            false,
-            List.of(),
-            child.identity(),
-            child.key(),
-            child.primaryKey(),
-            SourceTable.Feed.NONE,
-            null,
-            new Table.Storage(publishing.membership(child), Map.of(), Map.of(), Map.of()));
-    return new Entry(
-        table,
-        publishable,
-        isIdentified(child),
-        publishing.lists(child),
-        child.owned(),
-        null,
-        List.of());
-  }
-
-  private boolean isIdentified(Part table) {
-    return Identity.of(table, List.of(table), session.majorVersion()).obstacle() == null;
-  }
-
-  /** Why the publication does not serve the table and all its children; null if it does. */
-  private @Nullable String unpublished(Part root, List<Part> children, Publishing publishing) {
-    for (Part part : Stream.concat(Stream.of(root), children.stream()).toList()) {
-      String obstacle =
-          Publication.obstacle(
-              session.settings().publication(),
-              part,
-              publishing.members().get(part.oid()),
-              publishing.locking());
-      if (obstacle != null) {
-        return part.inherits()
-            ? "it holds the rows of " + part.name() + ", and " + obstacle
-            : obstacle;
-      }
-    }
-    return null;
+    return new Table.Child(published.of(child).since(), own);
   }
 }

@@ -1,6 +1,5 @@
 package dev.firn.source.postgres;
 
-import static java.util.Collections.max;
 import static java.util.Collections.min;
 
 import dev.firn.change.TableId;
@@ -15,13 +14,14 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.apache.commons.lang3.Range;
 
 /**
  * Reads the catalog again and again, because the log announces a change to a table only with its
  * next row, and some changes never. A reading takes effect when the stream has passed the moment of
  * it.
  */
-final class CatalogWatch implements Runnable {
+final class CatalogWatch {
 
   /**
    * @param written tables outside the log that are due to be read again
@@ -39,32 +39,23 @@ final class CatalogWatch implements Runnable {
   private final PostgresSession session;
   private final Publication publication;
   private final Marks marks;
-  private final Outbox out;
+
   private final Map<TableId, String> activity = new HashMap<>();
   private Map<Long, Table.Leaf> leaves = Map.of();
   private Instant nextRefresh;
   private Duration lastRead = Duration.ZERO;
   private long count;
 
-  CatalogWatch(PostgresSession session, Publication publication, Marks marks, Outbox out) {
+  CatalogWatch(PostgresSession session, Publication publication, Marks marks) {
     this.session = session;
     this.publication = publication;
     this.marks = marks;
-    this.out = out;
+
     this.nextRefresh = Instant.now().plus(session.settings().refreshInterval());
   }
 
-  @Override
-  public void run() {
-    try {
-      while (true) {
-        TimeUnit.MILLISECONDS.sleep(timedLook().toMillis());
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    } catch (RuntimeException e) {
-      out.fail(session.explain(e));
-    }
+  void step() throws InterruptedException {
+    TimeUnit.MILLISECONDS.sleep(timedLook().toMillis());
   }
 
   /**
@@ -79,7 +70,7 @@ final class CatalogWatch implements Runnable {
     Duration read = Duration.between(start, Instant.now()).minus(editing);
     Duration rest = min(List.of(read, lastRead)).multipliedBy(REST_PER_READ);
     lastRead = read;
-    return min(List.of(max(List.of(rest, SHORTEST_REST)), LONGEST_REST)).minus(editing);
+    return Range.of(SHORTEST_REST, LONGEST_REST).fit(rest).minus(editing);
   }
 
   private void look() {

@@ -29,18 +29,12 @@ record Difference(Table before, Table now) {
 
   /** Whether its rows may differ from what the log has said, so that none can be trusted. */
   boolean isRewritten() {
-    Table.Storage was = before.storage();
-    Table.Storage is = now.storage();
     // TRUNCATE and VACUUM FULL make new files too, but alter no column.
-    boolean converted =
-        hasNewFiles()
-            && is.columnVersions().entrySet().stream()
-                .anyMatch(
-                    version ->
-                        !version.getValue().equals(was.columnVersions().get(version.getKey())));
+    Set<Map.Entry<Integer, Long>> versions = before.storage().columnVersions().entrySet();
+    boolean altered = !versions.containsAll(now.storage().columnVersions().entrySet());
     return before.oid() != now.oid()
-        || !was.membership().equals(is.membership())
-        || converted
+        || !before.storage().membership().equals(now.storage().membership())
+        || (altered && hasNewFiles())
         || before.hasTableOid() != now.hasTableOid()
         || (before.feed() != now.feed() && now.key().isEmpty())
         || now.columns().stream().anyMatch(this::hasOtherValues);
@@ -59,7 +53,7 @@ record Difference(Table before, Table now) {
         && Stream.concat(
                 Stream.of(now.storage().membership()),
                 now.storage().children().values().stream().map(Table.Child::membership))
-            .anyMatch(Publication::isUnlisted)) {
+            .anyMatch(PublicationMembers::isUnlisted)) {
       return "it was rewritten or truncated, and may have been unlogged meanwhile";
     }
     return now.columns().stream().anyMatch(this::mayHaveOtherExpression)
@@ -126,20 +120,18 @@ record Difference(Table before, Table now) {
   private boolean hasOtherValues(Table.Column column) {
     Optional<Table.Column> former = former(column);
     // Reads go by name, so one that began before a name moved may have got the wrong column.
-    if (before
-        .column(column.name())
-        .filter(namesake -> !former.equals(Optional.of(namesake)))
-        .isPresent()) {
+    Optional<Table.Column> namesake = before.column(column.name());
+    if (namesake.isPresent() && !namesake.equals(former)) {
       return true;
     }
-    return former
-        .map(
-            was ->
-                was.number() == 0
-                    || !column.type().readsAs(was.type())
-                    || (was.typeOid() != column.typeOid()
-                        && !PLAIN_TEXT.containsAll(List.of(was.typeOid(), column.typeOid()))))
-        .orElseGet(() -> column.filled() || column.generated() || wasInAChild(column));
+    if (former.isEmpty()) {
+      return column.filled() || column.generated() || wasInAChild(column);
+    }
+    Table.Column was = former.get();
+    return was.number() == 0
+        || !column.type().readsAs(was.type())
+        || (was.typeOid() != column.typeOid()
+            && !PLAIN_TEXT.containsAll(List.of(was.typeOid(), column.typeOid())));
   }
 
   private boolean wasInAChild(Table.Column added) {

@@ -45,22 +45,18 @@ record Identity(Feed feed, List<String> key, @Nullable String obstacle) {
       }
     }
     if (keyless.isPresent() && !whole && !root.key().isEmpty()) {
+      String child = keyless.get().name();
       return none(
           key,
           "it holds the rows of %s, which lacks its key. To stream it, give every child the key: ALTER TABLE %s ADD PRIMARY KEY (%s);"
-              .formatted(
-                  keyless.get().name(),
-                  keyless.get().name(),
-                  root.key().stream().map(Sql::name).collect(joining(", "))));
+              .formatted(child, child, root.key().stream().map(Sql::name).collect(joining(", "))));
     }
+    List<Part> logged = leaves.isEmpty() && !whole && key.isEmpty() ? List.of(root) : leaves;
     List<Part> lacking =
-        (leaves.isEmpty() && !whole && key.isEmpty() ? List.of(root) : leaves)
-            .stream()
-                .filter(
-                    leaf ->
-                        !leaf.logsWholeRows()
-                            && (key.isEmpty() || !leaf.identity().containsAll(key)))
-                .toList();
+        logged.stream()
+            .filter(leaf -> !leaf.logsWholeRows())
+            .filter(leaf -> key.isEmpty() || !leaf.identity().containsAll(key))
+            .toList();
     if (!lacking.isEmpty()) {
       return none(
           key,

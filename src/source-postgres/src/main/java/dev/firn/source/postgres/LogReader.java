@@ -1,6 +1,5 @@
 package dev.firn.source.postgres;
 
-import dev.firn.source.SourceException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
@@ -13,19 +12,17 @@ import org.postgresql.core.v3.replication.V3PGReplicationStream;
 import org.postgresql.replication.LogSequenceNumber;
 import org.postgresql.replication.PGReplicationStream;
 
-/** Reads the slot on a thread of its own, and tells the server what Kafka has. */
-final class LogReader implements Runnable {
+/** Reads the slot, and tells the server what Kafka has. */
+final class LogReader {
 
   private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
   private static final long ASK_EVERY_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
-  private static final String UNDEFINED_OBJECT = "42704";
 
   /**
    * The driver keeps keepalives to itself, but puts a new object into this field for every message.
    */
   private static final VarHandle SERVER_LSN = serverLsn();
 
-  private final Server server;
   private final Slot slot;
   private final PGReplicationStream log;
   private final PgOutput decoder;
@@ -38,14 +35,8 @@ final class LogReader implements Runnable {
   private long asked = System.nanoTime();
 
   LogReader(
-      Server server,
-      Slot slot,
-      long from,
-      PgOutput decoder,
-      Transactions transactions,
-      Marks marks,
-      Outbox out) {
-    this.server = server;
+      Slot slot, long from, PgOutput decoder, Transactions transactions, Marks marks, Outbox out) {
+
     this.slot = slot;
     this.log = slot.read(from);
     this.decoder = decoder;
@@ -67,22 +58,8 @@ final class LogReader implements Runnable {
     return log.getLastReceiveLSN().asLong();
   }
 
-  @Override
-  public void run() {
-    try {
-      while (!Thread.interrupted()) {
-        step();
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    } catch (SQLException e) {
-      out.fail(UNDEFINED_OBJECT.equals(e.getSQLState()) ? unpublished() : server.explain(e));
-    } catch (RuntimeException | Error e) {
-      out.fail(server.explain(e));
-    }
-  }
-
-  private void step() throws SQLException, InterruptedException {
+  /** Takes one message, or waits a moment. */
+  void step() throws SQLException, InterruptedException {
     if (confirmed > log.getLastFlushedLSN().asLong()) {
       log.setFlushedLSN(LogSequenceNumber.valueOf(confirmed));
       log.setAppliedLSN(LogSequenceNumber.valueOf(confirmed));
@@ -92,7 +69,7 @@ final class LogReader implements Runnable {
       log.forceUpdateStatus();
       return;
     }
-    ByteBuffer message = log.readPending();
+    ByteBuffer message = slot.readPending(log);
     Object serverLsn = SERVER_LSN.get(log);
     if (serverLsn != lastServerLsn) {
       lastServerLsn = serverLsn;
@@ -100,7 +77,7 @@ final class LogReader implements Runnable {
     }
     if (message == null || isBeginOrCommit(message)) {
       // Only here can the position move.
-      requireNothingSkipped();
+      slot.requireNothingSkipped();
     }
     if (message != null) {
       decoder.decode(message, transactions);
@@ -122,18 +99,6 @@ final class LogReader implements Runnable {
   private static boolean isBeginOrCommit(ByteBuffer message) {
     byte kind = message.get(message.position());
     return kind == 'B' || kind == 'C';
-  }
-
-  private void requireNothingSkipped() throws SQLException {
-    if (slot.hasSkippedChanges()) {
-      throw unpublished();
-    }
-  }
-
-  private SourceException unpublished() {
-    return SourceException.gap(
-        "The log has changes from a time when the publication %s did not exist."
-            .formatted(server.settings().publication()));
   }
 
   private static VarHandle serverLsn() {

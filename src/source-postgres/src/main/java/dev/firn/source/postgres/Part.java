@@ -48,11 +48,8 @@ record Part(
         row.getLong("root"),
         row.getLong("parent"),
         row.getLong("oid"),
-        new TableId(
-            source,
-            encoding.name(row.getString("nspname")),
-            encoding.name(row.getString("relname"))),
-        encoding.name(row.getString("name")),
+        encoding.tableId(source, row),
+        encoding.name(row, "name"),
         encoding.isSpellable(row.getString("name")),
         row.getBoolean("inherits"),
         !kind.equals("p"),

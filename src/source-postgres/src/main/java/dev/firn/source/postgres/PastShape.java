@@ -27,33 +27,11 @@ final class PastShape {
     for (Relation.Column logged : relation.columns()) {
       int number = number(logged, last, relation, known, present);
       last = Math.max(last, number);
-      Optional<Table.Column> same =
-          Stream.concat(known.columns().stream(), present.columns().stream())
-              .filter(
-                  column ->
-                      column.typeOid() == logged.typeOid()
-                          && column.modifier() == logged.modifier())
-              .findFirst();
-      columns.add(
-          new Table.Column(
-              number,
-              logged.name(),
-              logged.typeOid(),
-              logged.modifier(),
-              same.isPresent()
-                  ? same.get().sourceType()
-                  : types.name(logged.typeOid(), logged.modifier()),
-              same.isPresent()
-                  ? same.get().type()
-                  : types.find(logged.typeOid(), logged.modifier()),
-              false,
-              false));
+      columns.add(column(logged, number, known, present, types));
     }
+    List<String> names = relation.columnNames();
     known.columns().stream()
-        .filter(
-            column ->
-                column.generated()
-                    && columns.stream().noneMatch(other -> other.name().equals(column.name())))
+        .filter(column -> column.generated() && !names.contains(column.name()))
         .forEach(columns::add);
     List<String> formerKey = renamed(known.key(), known, columns);
     List<String> key = known.hasParts() || relation.wholeRows() ? formerKey : relation.identity();
@@ -72,29 +50,39 @@ final class PastShape {
         known.storage());
   }
 
+  /** A type that has been dropped since may still be known from some column. */
+  private static Table.Column column(
+      Relation.Column logged, int number, Table known, Table present, Types types) {
+    long oid = logged.typeOid();
+    int modifier = logged.modifier();
+    Optional<Table.Column> same =
+        Stream.concat(known.columns().stream(), present.columns().stream())
+            .filter(column -> column.typeOid() == oid && column.modifier() == modifier)
+            .findFirst();
+    String name = same.map(Table.Column::sourceType).orElseGet(() -> types.name(oid, modifier));
+    PgType type = same.map(Table.Column::type).orElseGet(() -> types.find(oid, modifier));
+    return new Table.Column(number, logged.name(), oid, modifier, name, type, false, false);
+  }
+
   /** Columns come in the order of their attnums, and a rename keeps a column's place and type. */
   private static int number(
       Relation.Column logged, int last, Relation relation, Table known, Table present) {
-    Set<String> names = relation.columns().stream().map(Relation.Column::name).collect(toSet());
-    Optional<Table.Column> renamed =
+    List<String> names = relation.columnNames();
+    Set<Integer> alive = present.columns().stream().map(Table.Column::number).collect(toSet());
+    List<Table.Column> later =
         known.columns().stream()
-            .filter(
-                column ->
-                    !column.generated()
-                        && column.number() > last
-                        && present.columns().stream()
-                            .anyMatch(alive -> alive.number() == column.number()))
+            .filter(column -> !column.generated() && column.number() > last)
+            .toList();
+    Optional<Table.Column> renamed =
+        later.stream()
+            .filter(column -> alive.contains(column.number()))
             .findFirst()
             .filter(column -> !names.contains(column.name()));
     // It may also have been renamed and then dropped, and must not shake off an exclusion that way.
     Optional<Table.Column> departed =
-        known.columns().stream()
+        later.stream()
             .filter(
-                column ->
-                    !column.generated()
-                        && column.number() > last
-                        && !names.contains(column.name())
-                        && column.typeOid() == logged.typeOid())
+                column -> !names.contains(column.name()) && column.typeOid() == logged.typeOid())
             .findFirst();
     return Stream.of(known.column(logged.name()), renamed, present.column(logged.name()), departed)
         .flatMap(Optional::stream)
@@ -109,16 +97,13 @@ final class PastShape {
     List<String> names =
         key.stream()
             .flatMap(name -> known.column(name).stream())
-            .flatMap(
-                was ->
-                    columns.stream()
-                        .filter(
-                            column ->
-                                was.number() == 0
-                                    ? column.name().equals(was.name())
-                                    : column.number() == was.number()))
+            .flatMap(was -> columns.stream().filter(column -> isSame(was, column)))
             .map(Table.Column::name)
             .toList();
     return names.size() == key.size() ? names : List.of();
+  }
+
+  private static boolean isSame(Table.Column was, Table.Column is) {
+    return was.number() == 0 ? is.name().equals(was.name()) : is.number() == was.number();
   }
 }

@@ -15,6 +15,7 @@ import io.debezium.connector.postgresql.connection.pgoutput.PgOutputMessageDecod
 import io.debezium.relational.Column;
 import io.debezium.relational.CustomConverterRegistry;
 import io.debezium.relational.TableEditor;
+import io.debezium.relational.TableId;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -109,16 +110,7 @@ final class PgOutput {
       // Debezium does not hand on the LSNs in these two.
       case 'B' -> {
         long commit = message.getLong(start + 1);
-        decoder.processMessage(
-            message,
-            begin ->
-                listener.begin(
-                    new Position.Transaction(
-                        commit,
-                        begin.getTransactionId().orElseThrow(),
-                        ChronoUnit.MICROS.between(Instant.EPOCH, begin.getCommitTime()),
-                        0)),
-            types);
+        decoder.processMessage(message, begin -> listener.begin(transaction(commit, begin)), types);
       }
       case 'C' -> listener.commit(message.getLong(start + COMMIT_END_OFFSET));
       case 'R' -> {
@@ -147,6 +139,11 @@ final class PgOutput {
         message,
         change -> listener.change(oidIn(change.getTable()), new Change(change), bytes),
         types);
+  }
+
+  private static Position.Transaction transaction(long commit, ReplicationMessage begin) {
+    long micros = ChronoUnit.MICROS.between(Instant.EPOCH, begin.getCommitTime());
+    return new Position.Transaction(commit, begin.getTransactionId().orElseThrow(), micros, 0);
   }
 
   private static long oidIn(String quoted) {
@@ -185,10 +182,8 @@ final class PgOutput {
     }
 
     void add(Relation relation) {
-      TableEditor table =
-          io.debezium.relational.Table.editor()
-              .tableId(
-                  new io.debezium.relational.TableId(null, null, Long.toString(relation.oid())));
+      TableId id = new TableId(null, null, Long.toString(relation.oid()));
+      TableEditor table = io.debezium.relational.Table.editor().tableId(id);
       for (int i = 0; i < relation.columns().size(); i++) {
         table.addColumn(Column.editor().name("c" + i).type("text").create());
       }

@@ -1,12 +1,14 @@
 package dev.firn.source.postgres;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.firn.change.ValueType;
 import dev.firn.change.ValueType.Kind;
 import dev.firn.config.Numeric;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -98,6 +100,11 @@ record PgType(Form form, int modifier, List<Field> fields, List<String> labels) 
     int packed = modifier - MODIFIER_HEADER;
     // The scale is the low eleven bits, with a sign.
     return ValueType.decimal(packed >> 16, ((packed & 0x7ff) ^ 1024) - 1024);
+  }
+
+  /** An enum's labels, or those of a range over one; none for any other type. */
+  Set<String> scalarLabels() {
+    return form == Form.TEXT ? labelTexts().collect(toSet()) : Set.of();
   }
 
   /** The texts of an enum's labels, or of those of the enums inside this type. */

@@ -11,6 +11,10 @@ import org.jspecify.annotations.Nullable;
  */
 record Position(String system, long lsn, @Nullable Transaction last) {
 
+  Position advancedTo(long reached, @Nullable Transaction delivered) {
+    return new Position(system, Math.max(lsn, reached), delivered);
+  }
+
   /**
    * COPY gives many rows one LSN, so a place within a transaction is a count instead. The server
    * sends the same changes in the same order each time.

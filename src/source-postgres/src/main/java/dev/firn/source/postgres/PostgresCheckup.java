@@ -20,10 +20,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Looks at all that capture will need of a database, and changes nothing. */
-public final class PostgresCheckup extends ServerCheckup {
+final class PostgresCheckup extends ServerCheckup {
   private static final String SLOT_LIMIT_MEGABYTES = "51200";
 
   private static final String ACCESS =
@@ -36,11 +35,11 @@ public final class PostgresCheckup extends ServerCheckup {
           AND oid = ANY (ARRAY(SELECT relid::oid FROM pg_partition_tree(c.oid)) || c.oid)) size
       WHERE c.oid IN (SELECT unnest(?::oid[]))""";
 
-  private record Access(
-      long oid, boolean usage, boolean select, boolean filtered, @Nullable Long rows, long bytes) {}
-
   private final PostgresSession session;
   private final Set<String> slotsInUse;
+  private final Set<String> schemaGrants = new TreeSet<>();
+  private final Set<String> tableGrants = new TreeSet<>();
+  private final Set<TableId> filtered = new TreeSet<>();
 
   private PostgresCheckup(PostgresSession session, Set<String> slotsInUse) {
     this.session = session;
@@ -52,7 +51,7 @@ public final class PostgresCheckup extends ServerCheckup {
    *
    * @param all the pipeline's sources, whose slots are not forgotten though nothing reads them now
    */
-  public static Checkup of(SourceSettings settings, List<SourceSettings> all) {
+  static Checkup of(SourceSettings settings, List<SourceSettings> all) {
     try {
       PostgresSession session = new Server(settings, Map.of()).session("doctor");
       return new PostgresCheckup(session, all.stream().map(SourceSettings::slot).collect(toSet()))
@@ -97,66 +96,51 @@ public final class PostgresCheckup extends ServerCheckup {
       needs.freeSender().ifPresent(concerns::add);
     }
     if (needs.show("max_slot_wal_keep_size").equals("-1")) {
+      String problem =
+          needs.aboutServer(
+                  "has no max_slot_wal_keep_size, so a slot that nobody reads can fill its disk")
+              + " Choose a limit in MB that the disk can hold.";
       concerns.add(
-          needs.setting(
-              false,
-              needs.aboutServer(
-                      "has no max_slot_wal_keep_size, so a slot that nobody reads can fill its disk")
-                  + " Choose a limit in MB that the disk can hold.",
-              "max_slot_wal_keep_size",
-              SLOT_LIMIT_MEGABYTES,
-              false));
+          needs.setting(false, problem, "max_slot_wal_keep_size", SLOT_LIMIT_MEGABYTES, false));
     }
   }
 
   private void checkAccess(List<Table> selected) {
     Map<Long, Table> byOid = selected.stream().collect(toMap(Table::oid, table -> table));
-    String oids = Sql.oids(byOid.keySet().stream());
-    String user = Sql.name(session.settings().user());
-    Set<String> schemas = new TreeSet<>();
-    Set<String> unreadable = new TreeSet<>();
-    Set<TableId> filtered = new TreeSet<>();
-    for (Access access : session.query(ACCESS, PostgresCheckup::access, oids)) {
-      Table table = requireNonNull(byOid.get(access.oid()));
-      tables.add(new Sized(table.definition(session.settings()), access.rows(), access.bytes()));
-      if (!access.usage()) {
-        schemas.add(
-            "GRANT USAGE ON SCHEMA %s TO %s;".formatted(Sql.name(table.id().schema()), user));
-      }
-      if (!access.select()) {
-        unreadable.add("GRANT SELECT ON %s TO %s;".formatted(Sql.name(table.id()), user));
-      }
-      if (access.filtered()) {
-        filtered.add(table.id());
-      }
-    }
-    List<String> grants = Stream.concat(schemas.stream(), unreadable.stream()).toList();
+    session.query(
+        ACCESS,
+        row -> checkAccess(requireNonNull(byOid.get(row.getLong(1))), row),
+        Sql.oids(byOid.keySet().stream()));
+    List<String> grants = Stream.concat(schemaGrants.stream(), tableGrants.stream()).toList();
     if (!grants.isEmpty()) {
-      concerns.add(
-          new Concern(
-              true,
-              "The user in %s may not read every selected table. As an administrator, run:"
-                  .formatted(session.setting("url")),
-              grants));
+      String problem =
+          "The user in %s may not read every selected table. As an administrator, run:";
+      concerns.add(new Concern(true, problem.formatted(session.setting("url")), grants));
     }
     if (!filtered.isEmpty()) {
+      String names = filtered.stream().map(TableId::toString).collect(joining(", "));
       concerns.add(
           Concern.fault(
               "Row security would hide rows of %s. Leave such tables out with %s; or, as an administrator, run:"
-                  .formatted(
-                      filtered.stream().map(TableId::toString).collect(joining(", ")),
-                      session.setting("exclude-tables")),
-              "ALTER ROLE %s BYPASSRLS;".formatted(user)));
+                  .formatted(names, session.setting("exclude-tables")),
+              "ALTER ROLE %s BYPASSRLS;".formatted(Sql.name(session.settings().user()))));
     }
   }
 
-  private static Access access(ResultSet row) throws SQLException {
-    return new Access(
-        row.getLong(1),
-        row.getBoolean(2),
-        row.getBoolean(3),
-        row.getBoolean(4),
-        row.getObject(5, Long.class),
-        row.getLong(6));
+  private Table checkAccess(Table table, ResultSet access) throws SQLException {
+    String user = Sql.name(session.settings().user());
+    Long rows = access.getObject("rows", Long.class);
+    tables.add(new Sized(table.definition(session.settings()), rows, access.getLong("bytes")));
+    if (!access.getBoolean("has_schema_privilege")) {
+      schemaGrants.add(
+          "GRANT USAGE ON SCHEMA %s TO %s;".formatted(Sql.name(table.id().schema()), user));
+    }
+    if (!access.getBoolean("has_table_privilege")) {
+      tableGrants.add("GRANT SELECT ON %s TO %s;".formatted(Sql.name(table.id()), user));
+    }
+    if (access.getBoolean("row_security_active")) {
+      filtered.add(table.id());
+    }
+    return table;
   }
 }

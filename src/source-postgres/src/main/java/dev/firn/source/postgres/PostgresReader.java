@@ -6,9 +6,11 @@ import dev.firn.change.Batches;
 import dev.firn.change.Origin;
 import dev.firn.change.TableId;
 import dev.firn.source.LockWaiterWatch;
+import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
+import dev.firn.source.TableReader.RowVersion;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -17,6 +19,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
@@ -149,8 +152,8 @@ final class PostgresReader implements TableReader {
       reads.disconnect();
     }
     if (more) {
-      limit =
-          (int) Math.max(1, Math.min(16L * limit, (long) maxBytes * rows.size() / copy.bytes()));
+      long fitting = (long) maxBytes * rows.size() / copy.bytes();
+      limit = (int) Math.max(1, Math.min(16L * limit, fitting));
     }
     return new Range(rows, next == null ? null : next.text(), time);
   }
@@ -247,7 +250,7 @@ final class PostgresReader implements TableReader {
     // An extension's type, like citext, has its = in the extension's schema.
     session.execute(
         "SELECT set_config('search_path', 'pg_catalog, ' || string_agg(extnamespace::regnamespace::text, ', '), true) FROM pg_extension");
-    List<Table.Column> columns = new ArrayList<>(columns(present, table));
+    List<Table.Column> columns = columns(present, table);
     // A foreign table, or a compressed one, has no xmin.
     if (table.feed() != SourceTable.Feed.NONE) {
       columns.add(XMIN);
@@ -292,14 +295,15 @@ final class PostgresReader implements TableReader {
   }
 
   private static List<Table.Column> columns(Table present, SourceTable wanted) {
-    return wanted.columns().stream()
-        .map(
-            column ->
-                present
-                    .column(column.name())
-                    .filter(found -> found.sourceType().equals(column.sourceType()))
-                    .orElseThrow(() -> ReadSession.changed(wanted.id())))
-        .toList();
+    List<Table.Column> columns = new ArrayList<>();
+    for (SourceColumn column : wanted.columns()) {
+      Optional<Table.Column> same =
+          present
+              .column(column.name())
+              .filter(found -> found.sourceType().equals(column.sourceType()));
+      columns.add(same.orElseThrow(() -> ReadSession.changed(wanted.id())));
+    }
+    return columns;
   }
 
   @Override

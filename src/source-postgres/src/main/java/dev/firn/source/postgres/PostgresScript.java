@@ -9,7 +9,7 @@ import org.apache.commons.lang3.function.Failable;
 import org.postgresql.util.PasswordUtil;
 
 /** The statements with which an administrator prepares a database for a user that can only read. */
-public final class PostgresScript {
+final class PostgresScript {
   private static final String HEADING =
       """
       -- Firn's user in PostgreSQL, which can read and can change nothing.
@@ -146,7 +146,7 @@ public final class PostgresScript {
 
   private PostgresScript() {}
 
-  public static String of(SourceSettings source, List<String> schemas, String password) {
+  static String of(SourceSettings source, List<String> schemas, String password) {
     boolean neon =
         source.host().toLowerCase(Locale.ROOT).matches(".*\\.neon\\.(tech|build|com)\\.?");
     String block =

@@ -9,7 +9,7 @@ import java.time.Duration;
 import java.util.Map;
 
 /** One database of a PostgreSQL server, version 14 or later. */
-public final class PostgresSource implements Source {
+final class PostgresSource implements Source {
 
   /** More than half of wal_sender_timeout, within which a walsender that decodes still answers. */
   private static final Duration LONGEST_SILENCE = Duration.ofSeconds(20);
@@ -18,7 +18,7 @@ public final class PostgresSource implements Source {
   private final ReplicationStallDetector stalls;
   private final PreviousWalsender previous;
 
-  public PostgresSource(SourceSettings settings) {
+  PostgresSource(SourceSettings settings) {
     this(settings, LONGEST_SILENCE);
   }
 
@@ -27,9 +27,8 @@ public final class PostgresSource implements Source {
    */
   PostgresSource(SourceSettings settings, Duration silence) {
     this.settings = settings;
-    this.stalls =
-        new ReplicationStallDetector(
-            (int) (silence.toMillis() / ReplicationMonitor.LOOK_EVERY_MILLIS));
+    int checks = (int) (silence.toMillis() / ReplicationMonitor.LOOK_EVERY_MILLIS);
+    this.stalls = new ReplicationStallDetector(checks);
     this.previous = new PreviousWalsender(silence.dividedBy(2));
   }
 

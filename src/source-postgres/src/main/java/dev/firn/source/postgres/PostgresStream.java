@@ -13,6 +13,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.ObjectUtils;
+import org.apache.commons.lang3.function.FailableRunnable;
 import org.jspecify.annotations.Nullable;
 
 /** One reading of the slot, from a stored position or from now. */
@@ -33,7 +35,7 @@ final class PostgresStream implements ChangeStream {
   private final Transactions transactions;
   private final StreamPreparation.Start start;
   private final List<Thread> threads = new ArrayList<>();
-  private final Runnable disconnect;
+  private final Deque<Runnable> closers;
   private @Nullable LogReader reader;
   private @Nullable LogBatch first;
   private long polledLsn;
@@ -67,7 +69,7 @@ final class PostgresStream implements ChangeStream {
       Deque<Runnable> closers) {
     this.stalls = stalls;
     this.server = server;
-    this.disconnect = () -> closers.forEach(Runnable::run);
+    this.closers = closers;
     PostgresSession catalog = server.session("catalog");
     PostgresSession evaluating = server.session("generated columns");
     this.marking = server.session("marks");
@@ -82,7 +84,7 @@ final class PostgresStream implements ChangeStream {
     this.marks = new Marks(marking);
     this.decoder = new PgOutput(server.debezium(), catalog.encoding());
     Publication publication = new Publication(catalog);
-    this.watch = new CatalogWatch(catalog, publication, marks, out);
+    this.watch = new CatalogWatch(catalog, publication, marks);
     this.generated = new GeneratedValues(evaluating);
     KnownTables tables = new KnownTables(server.settings(), out, generated);
     StreamPreparation preparation = new StreamPreparation(catalog, slot, publication, tables, out);
@@ -100,15 +102,30 @@ final class PostgresStream implements ChangeStream {
 
   /** Not before Kafka has a position, so that a slot which has been read shows that it had one. */
   private void startReading() {
-    reader = new LogReader(server, slot, start.from(), decoder, transactions, marks, out);
+    LogReader started = new LogReader(slot, start.from(), decoder, transactions, marks, out);
+    reader = started;
     new SlotUse(marking).record();
-    spawn(reader, "log");
-    spawn(watch, "catalog");
-    spawn(new ReplicationMonitor(marking, slot, reader, stalls, out), "monitor");
+    stalls.restart();
+    repeat("log", started::step);
+    repeat("catalog", watch::step);
+    repeat("monitor", new ReplicationMonitor(marking, slot, started, stalls, out)::step);
   }
 
-  private void spawn(Runnable work, String name) {
-    Thread thread = new Thread(work, name + " of " + server.settings().name());
+  /** Runs a step again and again on a thread of its own, until it fails or the stream is closed. */
+  private void repeat(String name, FailableRunnable<Exception> step) {
+    Runnable loop =
+        () -> {
+          try {
+            while (!Thread.interrupted()) {
+              step.run();
+            }
+          } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+          } catch (Exception | Error e) {
+            out.fail(server.explain(e));
+          }
+        };
+    Thread thread = new Thread(loop, name + " of " + server.settings().name());
     thread.setDaemon(true);
     thread.start();
     threads.add(thread);
@@ -143,10 +160,7 @@ final class PostgresStream implements ChangeStream {
     for (Outbox.Chunk chunk : chunks) {
       events.addAll(chunk.events());
       notes.putAll(chunk.notes());
-      time =
-          time == null || (chunk.time() != null && chunk.time().isAfter(time))
-              ? chunk.time()
-              : time;
+      time = ObjectUtils.max(time, chunk.time());
       mark = Math.max(mark, chunk.mark());
     }
     if (!chunks.isEmpty()) {
@@ -193,13 +207,13 @@ final class PostgresStream implements ChangeStream {
 
   @Override
   public void abort() {
-    disconnect.run();
+    closers.forEach(Runnable::run);
   }
 
   @Override
   public void close() {
     threads.forEach(Thread::interrupt);
-    disconnect.run();
+    abort();
     // Kafka may have the first batch all the same, so the slot has to stay.
     if (start.newSlot() && !confirmed) {
       StreamPreparation.warnOfUnusedSlot(server.settings());

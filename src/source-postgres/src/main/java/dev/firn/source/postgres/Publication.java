@@ -4,25 +4,19 @@ import static java.util.stream.Collectors.joining;
 
 import dev.firn.source.Concern;
 import dev.firn.source.SourceException;
+import dev.firn.source.postgres.Catalog.Candidate;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The publication: made or adopted, and kept to the tables that can be streamed. */
 final class Publication {
-
-  /**
-   * @param since differs once the table, or all of the publication, has been changed
-   * @param filtered whether only some of its rows or columns are published
-   */
-  record Member(boolean listed, String since, boolean filtered) {}
 
   /** Tells a publication from one that was made later under its name. */
   record Id(String name, long oid) {}
@@ -36,21 +30,6 @@ final class Publication {
   private static final Logger LOG = LoggerFactory.getLogger(Publication.class);
   private static final String MARK = "Made and kept by Firn";
   private static final int HAS_GENERATED_COLUMNS = 18;
-
-  /** From PostgreSQL 16 on, pg_get_publication_tables would wait for each table's lock. */
-  private static final String MEMBERS =
-      """
-      SELECT c.oid, r.oid IS NOT NULL, concat_ws(':', p.oid, concat_ws('/', p.xmin, %1$s), r.oid),
-        coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NOT NULL
-      FROM pg_publication p CROSS JOIN pg_class c
-        LEFT JOIN pg_publication_rel r ON prpubid = p.oid AND prrelid = c.oid
-      WHERE pubname = ? AND NOT relispartition AND relpersistence = 'p'
-        AND (relkind = 'r' OR relkind = 'p' AND pubviaroot)
-        AND (r.oid IS NOT NULL OR puballtables OR %1$s IS NOT NULL)""";
-
-  private static final int HAS_SCHEMAS = 15;
-  private static final String BY_SCHEMA =
-      "(SELECT oid FROM pg_publication_namespace WHERE pnpubid = p.oid AND pnnspid = relnamespace AND r.oid IS NULL)";
 
   private static final String STATE =
       """
@@ -69,45 +48,6 @@ final class Publication {
     this.catalog = new Catalog(session);
     this.name = session.settings().publication();
     this.editor = new PublicationEditor(session, name);
-  }
-
-  static Map<Long, Member> members(PostgresSession session) {
-    Map<Long, Member> members = new HashMap<>();
-    session.query(
-        MEMBERS.formatted(session.majorVersion() >= HAS_SCHEMAS ? BY_SCHEMA : "NULL"),
-        row ->
-            members.put(
-                row.getLong(1), new Member(row.getBoolean(2), row.getString(3), row.getBoolean(4))),
-        session.settings().publication());
-    return members;
-  }
-
-  /** By a {@link Member#since}: whether the table is there with all others, or all of a schema. */
-  static boolean isUnlisted(String since) {
-    return since.split(":", -1).length == 2;
-  }
-
-  /**
-   * Why the publication does not serve a table, with the fix; null if it does.
-   *
-   * @param locking whether the server needs a table to be added between its writers
-   */
-  static @Nullable String obstacle(
-      String publication, Part table, @Nullable Member member, boolean locking) {
-    String alter = "ALTER PUBLICATION " + Sql.name(publication);
-    String add = "%s ADD TABLE ONLY %s;".formatted(alter, table.name());
-    if (locking) {
-      add = "BEGIN; %s LOCK TABLE %s IN SHARE MODE; COMMIT;".formatted(add, table.name());
-    }
-    if (member == null) {
-      return "the publication lacks it. To stream it, its owner can run: "
-          + add
-          + (table.holdsRows() ? "" : " " + alter + " SET (publish_via_partition_root = true);");
-    }
-    return member.filtered()
-        ? "the publication has only some of its rows or columns. To stream it, run: %s DROP TABLE ONLY %s; %s"
-            .formatted(alter, table.name(), add)
-        : null;
   }
 
   void createIfAbsent() {
@@ -135,7 +75,9 @@ final class Publication {
     if (state == null) {
       if (!session.isTrue("SELECT has_database_privilege(current_database(), 'CREATE')")) {
         concerns.add(notCreatable(entries));
-      } else if (entries.stream().anyMatch(entry -> entry.publishable() && !entry.owned())) {
+      } else if (entries.stream()
+          .map(Catalog.Entry::own)
+          .anyMatch(own -> own.publishable() && !own.owned())) {
         concerns.add(
             Concern.warning(
                 "Only a table's owner can publish it, so those that the user in %s does not own would be kept by snapshots. Have an administrator run:"
@@ -147,9 +89,8 @@ final class Publication {
     }
     for (Catalog.Entry entry : entries) {
       Table table = entry.table();
-      boolean absent = table.storage().membership().isEmpty();
-      boolean seenTo =
-          entry.publishable() && absent && (state == null || (state.owned() && entry.owned()));
+      Candidate own = entry.own();
+      boolean seenTo = own.isMissing() && (state == null || (state.owned() && own.owned()));
       if (table.advice() != null && !seenTo) {
         concerns.add(Concern.warning(table.id() + ": " + table.advice()));
       }
@@ -220,7 +161,7 @@ final class Publication {
 
   private String creation(List<Catalog.Entry> entries) {
     String tables =
-        names(entries, Catalog.Entry::publishable).stream()
+        names(entries, Candidate::publishable).stream()
             .map(table -> "ONLY " + table)
             .collect(joining(", "));
     return "CREATE PUBLICATION "
@@ -252,15 +193,9 @@ final class Publication {
     if (!state.owned()) {
       return entries;
     }
-    List<String> added =
-        names(
-            entries,
-            entry ->
-                entry.publishable()
-                    && entry.owned()
-                    && entry.table().storage().membership().isEmpty());
+    List<String> added = names(entries, table -> table.isMissing() && table.owned());
     List<String> removed =
-        new ArrayList<>(names(entries, entry -> entry.listed() && !entry.identified()));
+        new ArrayList<>(names(entries, table -> table.member().listed() && !table.identified()));
     if (state.ours()) {
       removed.addAll(unselected(entries));
     }
@@ -268,20 +203,25 @@ final class Publication {
   }
 
   private List<String> unselected(List<Catalog.Entry> entries) {
-    String selected =
-        Sql.oids(Catalog.withChildren(entries).stream().map(entry -> entry.table().oid()));
+    String selected = Sql.oids(candidates(entries).map(Candidate::oid));
     return session.queryEncoded(
-        "SELECT {prrelid::regclass} FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid WHERE pubname = ? AND prrelid NOT IN (SELECT unnest(?::oid[]))",
-        row -> session.encoding().name(row.getString(1)),
+        "SELECT {prrelid::regclass} AS prrelid FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid WHERE pubname = ? AND prrelid NOT IN (SELECT unnest(?::oid[]))",
+        row -> session.encoding().name(row, "prrelid"),
         name,
         selected);
   }
 
-  private static List<String> names(List<Catalog.Entry> entries, Predicate<Catalog.Entry> wanted) {
-    return Catalog.withChildren(entries).stream()
+  private static List<String> names(List<Catalog.Entry> entries, Predicate<Candidate> wanted) {
+    return candidates(entries)
         .filter(wanted)
-        .map(entry -> Sql.name(entry.table().id()))
+        .map(table -> Sql.name(table.id()))
+        .distinct()
         .toList();
+  }
+
+  /** A child comes once for each parent, and so is published if any of them can be. */
+  private static Stream<Candidate> candidates(List<Catalog.Entry> entries) {
+    return entries.stream().flatMap(entry -> entry.candidates().stream());
   }
 
   private Optional<State> state() {

@@ -9,25 +9,20 @@ record ReplicationMonitor(
     Slot slot,
     LogReader reader,
     ReplicationStallDetector stalls,
-    Outbox out)
-    implements Runnable {
+    Outbox out) {
 
   static final long LOOK_EVERY_MILLIS = 500;
 
-  @Override
-  public void run() {
-    stalls.restart();
+  void step() throws InterruptedException {
+    TimeUnit.MILLISECONDS.sleep(LOOK_EVERY_MILLIS);
     try {
-      while (true) {
-        TimeUnit.MILLISECONDS.sleep(LOOK_EVERY_MILLIS);
-        look();
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    } catch (RuntimeException e) {
-      out.fail(session.explain(e));
-      // At once: capture may be waiting for Kafka, and commits for this connection.
+      look();
+    } catch (SourceException e) {
+      // The cause first, and then at once: capture may be waiting for Kafka, and commits for this
+      // connection.
+      out.fail(e);
       slot.close();
+      throw e;
     }
   }
 

@@ -1,6 +1,5 @@
 package dev.firn.source.postgres;
 
-import static java.util.stream.Collectors.toSet;
 
 import dev.firn.change.Op;
 import dev.firn.change.Origin;
@@ -51,14 +50,7 @@ final class RowDecoder {
     this.incomplete =
         IntStream.of(places).anyMatch(place -> place < 0) ? generated.rowsOf(table) : null;
     this.shape = new Row.Shape(table.copiedColumns().stream().map(Table.Column::name).toList());
-    this.labels =
-        columns.stream()
-            .map(
-                column ->
-                    column.type().form() == PgType.Form.TEXT
-                        ? column.type().labelTexts().collect(toSet())
-                        : Set.<String>of())
-            .toList();
+    this.labels = columns.stream().map(column -> column.type().scalarLabels()).toList();
     this.key = table.copiedKey();
     this.wholeRows = table.feed() == SourceTable.Feed.WHOLE_ROWS;
     this.hasTableOid = table.hasTableOid();

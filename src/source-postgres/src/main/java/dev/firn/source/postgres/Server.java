@@ -7,6 +7,7 @@ import dev.firn.source.SourceException;
 import java.net.SocketTimeoutException;
 import java.sql.SQLException;
 import java.util.Map;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.postgresql.util.PSQLException;
 
 /** How to reach one database, and what its failures mean. */
@@ -36,21 +37,20 @@ record Server(SourceSettings settings, DebeziumConnections debezium) {
     if (failure instanceof SourceException known) {
       return known;
     }
-    Throwable cause = failure;
-    while (!(cause instanceof SQLException) && cause.getCause() != null) {
-      cause = cause.getCause();
-    }
-    String state = cause instanceof SQLException e ? requireNonNullElse(e.getSQLState(), "") : "";
+    SQLException sql = ExceptionUtils.throwableOfType(failure, SQLException.class);
+    Throwable cause = sql != null ? sql : ExceptionUtils.getRootCause(failure);
+    String state = sql == null ? "" : requireNonNullElse(sql.getSQLState(), "");
     String said =
         cause instanceof PSQLException e && e.getServerErrorMessage() != null
             ? e.getServerErrorMessage().getMessage()
             : requireNonNullElse(cause.getMessage(), cause.toString());
+    String url = setting("url");
     String server = "PostgreSQL at " + settings.host() + ":" + settings.port();
     if (state.startsWith("08") && TlsOptions.isCauseOf(cause)) {
       return new SourceException(
           SourceException.Kind.REFUSED,
           "The TLS connection to %s failed: %s. %s"
-              .formatted(server, sentence(said), TlsOptions.choices(setting("url"))),
+              .formatted(server, sentence(said), TlsOptions.choices(url)),
           failure);
     }
     if (state.equals("08006") && cause.getCause() instanceof SocketTimeoutException) {
@@ -59,15 +59,13 @@ record Server(SourceSettings settings, DebeziumConnections debezium) {
     String fix =
         switch (state) {
           case "28P01", "08004" ->
-              "Correct %s, or the user and sslmode in %s."
-                  .formatted(setting("password"), setting("url"));
+              "Correct %s, or the user and sslmode in %s.".formatted(setting("password"), url);
           case "28000" ->
-              "Correct the user in %s, or let it in with a line in pg_hba.conf."
-                  .formatted(setting("url"));
-          case "3D000" -> "Correct the database in %s.".formatted(setting("url"));
+              "Correct the user in %s, or let it in with a line in pg_hba.conf.".formatted(url);
+          case "3D000" -> "Correct the database in %s.".formatted(url);
           case "42501" ->
               "Grant that to %s, the user in %s. It needs REPLICATION, USAGE on each schema and SELECT on each table, unfiltered by row security."
-                  .formatted(settings.user(), setting("url"));
+                  .formatted(settings.user(), url);
           default -> null;
         };
     if (fix != null) {
@@ -79,7 +77,7 @@ record Server(SourceSettings settings, DebeziumConnections debezium) {
     String message =
         state.equals("08001")
             ? "Cannot reach %s. Check that it is up, and the host and port in %s."
-                .formatted(server, setting("url"))
+                .formatted(server, url)
             : "%s failed: %s.".formatted(server, sentence(said));
     return new SourceException(SourceException.Kind.OUTAGE, message, failure);
   }

@@ -3,6 +3,7 @@ package dev.firn.source.postgres;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toMap;
 
+import dev.firn.change.TableId;
 import dev.firn.source.JdbcSession;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
@@ -116,8 +117,17 @@ final class ServerEncoding {
     return isUtf8() ? selected : name(HEX.parseHex(selected));
   }
 
+  String name(ResultSet row, String column) throws SQLException {
+    return name(row.getString(column));
+  }
+
   String name(byte[] bytes) {
     return decode(bytes, REPLACEMENT_IN_NAME).text();
+  }
+
+  /** From a row's nspname and relname. */
+  TableId tableId(String source, ResultSet row) throws SQLException {
+    return new TableId(source, name(row, "nspname"), name(row, "relname"));
   }
 
   List<String> names(ResultSet row, String column) throws SQLException {

@@ -2,6 +2,7 @@ package dev.firn.source.postgres;
 
 import dev.firn.source.Concern;
 import dev.firn.source.SourceException;
+import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -25,6 +26,9 @@ final class Slot implements AutoCloseable {
 
   /** The warning with which PostgreSQL 18 skips changes while their publication is missing. */
   private static final String NOT_IN_PREREQUISITE_STATE = "55000";
+
+  /** The error with which earlier releases stop there. */
+  private static final String UNDEFINED_OBJECT = "42704";
 
   private static final String STATE =
       """
@@ -205,16 +209,30 @@ final class Slot implements AutoCloseable {
         .start();
   }
 
-  /** Whether the server has said, since the last call, that it left changes out. */
-  boolean hasSkippedChanges() throws SQLException {
+  /** Null if no message has come. */
+  @Nullable ByteBuffer readPending(PGReplicationStream log) {
+    try {
+      return log.readPending();
+    } catch (SQLException e) {
+      throw UNDEFINED_OBJECT.equals(e.getSQLState()) ? unpublished() : session.explain(e);
+    }
+  }
+
+  /** Fails if the server has said, since the last call, that it left changes out. */
+  void requireNothingSkipped() throws SQLException {
     SQLWarning first = connection.getWarnings();
     connection.clearWarnings();
     for (SQLWarning warning = first; warning != null; warning = warning.getNextWarning()) {
       if (NOT_IN_PREREQUISITE_STATE.equals(warning.getSQLState())) {
-        return true;
+        throw unpublished();
       }
     }
-    return false;
+  }
+
+  private SourceException unpublished() {
+    return SourceException.gap(
+        "The log has changes from a time when the publication %s did not exist."
+            .formatted(session.settings().publication()));
   }
 
   static Optional<State> state(PostgresSession session, String slot) {

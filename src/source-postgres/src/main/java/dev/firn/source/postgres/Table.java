@@ -45,7 +45,11 @@ record Table(
       String sourceType,
       PgType type,
       boolean generated,
-      boolean filled) {}
+      boolean filled) {
+    SourceColumn definition(SourceSettings settings) {
+      return new SourceColumn(name, type.valueType(settings.bareNumeric()), sourceType, !generated);
+    }
+  }
 
   /**
    * What shows that rows have changed without a word in the log.
@@ -149,15 +153,7 @@ record Table(
 
   SourceTable definition(SourceSettings settings) {
     List<SourceColumn> described =
-        copiedColumns().stream()
-            .map(
-                column ->
-                    new SourceColumn(
-                        column.name(),
-                        column.type().valueType(settings.bareNumeric()),
-                        column.sourceType(),
-                        !column.generated()))
-            .toList();
+        copiedColumns().stream().map(column -> column.definition(settings)).toList();
     // A parent's primary key does not bind its children.
     return new SourceTable(
         id, described, copiedKey(), hasChildren() ? List.of() : primaryKey, feed, advice);

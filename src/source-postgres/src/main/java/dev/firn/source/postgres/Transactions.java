@@ -114,8 +114,7 @@ final class Transactions implements PgOutput.Listener {
       }
     }
     if (out.isLarge()) {
-      position =
-          new Position(position.system(), position.lsn(), requireNonNull(open).after(changes));
+      position = position.advancedTo(position.lsn(), requireNonNull(open).after(changes));
       out.seal(position, false, null, 0);
     }
   }
@@ -128,9 +127,7 @@ final class Transactions implements PgOutput.Listener {
     boolean news =
         out.hasUnsealed()
             || (position.last() != null && position.last().commit() == ended.commit());
-    position =
-        new Position(
-            position.system(), Math.max(position.lsn(), end), news ? ended : position.last());
+    position = position.advancedTo(end, news ? ended : position.last());
     if (news) {
       out.seal(position, true, origin.time(), 0);
     }
@@ -143,15 +140,13 @@ final class Transactions implements PgOutput.Listener {
       throw Slot.restored();
     }
     if (open == null && expected == null) {
-      position = new Position(position.system(), Math.max(position.lsn(), lsn), position.last());
+      position = position.advancedTo(lsn, position.last());
       passMarks();
     }
   }
 
   private void passMarks() {
-    for (Marks.Mark mark = marks.passed(position.lsn());
-        mark != null;
-        mark = marks.passed(position.lsn())) {
+    for (Marks.Mark mark; (mark = marks.passed(position.lsn())) != null; ) {
       if (mark.reading() != null) {
         tables.accept(mark.reading());
       }
