@@ -28,7 +28,7 @@ public interface ChangeStream extends AutoCloseable {
   default void confirmThrough(LogBatch last) {}
 
   /**
-   * Notes the present end of the log. Even on an idle source, a batch will soon report the mark as
+   * Marks the present end of the log. Even on an idle source, a batch will soon report the mark as
    * passed, once all that was committed before this call has been delivered.
    *
    * @return a number that rises with each call
@@ -46,7 +46,7 @@ public interface ChangeStream extends AutoCloseable {
    * source that has only its log delivers no more of them, and keeps their place for a later
    * stream.
    *
-   * @return notes to store with that batch, which replace the batch's own
+   * @return source state to store with that batch, which replaces the batch's own
    */
   default Map<String, @Nullable String> withhold(Set<TableId> tables) {
     return Map.of();

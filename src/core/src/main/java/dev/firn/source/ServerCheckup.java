@@ -10,7 +10,7 @@ public abstract class ServerCheckup {
   protected final List<Concern> concerns = new ArrayList<>();
   protected final List<Checkup.Sized> tables = new ArrayList<>();
 
-  /** Adds to the concerns and the tables, and changes nothing on the server. */
+  /** Adds to the findings and the tables, and changes nothing on the server. */
   protected abstract void check();
 
   /** Closes the session. */

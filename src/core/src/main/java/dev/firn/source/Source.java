@@ -10,13 +10,13 @@ public interface Source {
    *
    * @param debezium the options of the route's Debezium endpoint. The source adds the connection
    *     and what it depends on, and then the user's {@code debezium.*} settings
-   * @param notes all the notes of the batches that reached Kafka. With none, the stream starts now,
-   *     and defines every selected table afresh
+   * @param notes that of all the batches that reached Kafka. With none, the stream starts now, and
+   *     defines every selected table afresh
    * @throws SourceException when it cannot; a gap is never passed over
    */
   ChangeStream stream(Map<String, String> debezium, Map<String, String> notes);
 
-  /** Starts anew once a person has accepted a gap. The notes are those from before it. */
+  /** Starts anew once a person has accepted a gap. The source state is that from before it. */
   default ChangeStream streamAfterGap(Map<String, String> debezium, Map<String, String> notes) {
     return stream(debezium, Map.of());
   }

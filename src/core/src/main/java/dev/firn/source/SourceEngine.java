@@ -26,7 +26,7 @@ public interface SourceEngine extends EngineDescriptor {
   String connectorClass();
 
   /**
-   * Looks at all that capture will need, and changes nothing. A failure is among the concerns.
+   * Looks at all that capture will need, and changes nothing. A failure is among the findings.
    *
    * @param all the pipeline's sources, which may share the server
    */

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Reads tables beside the stream, with the stream's own conversion of values. One thread uses it at
  * a time; any thread may close it, which ends a read or a wait. It reads only the columns of the
  * {@link SourceTable} that it is given, and throws {@link SourceException}. Every read is under a
- * {@link LockWaiterWatch}. One that gave way is repeated, except that a frozen table fails.
+ * {@link LockWaiterWatch}. One that gave way is repeated, except that a consistent read fails.
  */
 public interface TableReader extends AutoCloseable {
 

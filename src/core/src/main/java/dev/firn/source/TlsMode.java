@@ -26,7 +26,7 @@ public enum TlsMode {
     this.spellings = List.of(spellings);
   }
 
-  /** Reads the words of either engine's clients, in any case and with any separator. */
+  /** Reads the words of any engine's clients, in any case and with any separator. */
   public static Optional<TlsMode> parse(String written) {
     for (TlsMode mode : values()) {
       if (mode.spellings.stream().anyMatch(word -> OptionNames.areAlike(word, written))) {

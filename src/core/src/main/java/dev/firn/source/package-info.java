@@ -1,2 +1,5 @@
-/** What capture and verify need from a source database, with one sub-package for each engine. */
+/**
+ * What capture and verify need from a source database, and what the engines, each a module of its
+ * own, share.
+ */
 package dev.firn.source;

@@ -18,8 +18,8 @@ import org.apache.commons.lang3.Range;
 
 /**
  * Reads the catalog again and again, because the log announces a change to a table only with its
- * next row, and some changes never. A reading takes effect when the stream has passed the moment of
- * it.
+ * next row, and some changes never. A catalog snapshot takes effect when the stream has passed the
+ * moment of it.
  */
 final class CatalogWatch {
 
@@ -59,8 +59,9 @@ final class CatalogWatch {
   }
 
   /**
-   * Returns how long to rest. Until the next look, a table that loses its identity cannot be
-   * updated. So a wait for locks counts as rest, and one slow reading does not count at all.
+   * Returns how long to wait. Until the next poll, a table that loses its identity cannot be
+   * updated. So a wait for locks counts toward the interval, and one slow read does not count at
+   * all.
    */
   private synchronized Duration timedLook() {
     Instant start = Instant.now();
@@ -74,7 +75,7 @@ final class CatalogWatch {
   }
 
   private void look() {
-    // Behind a backlog new tables are still published, but readings do not pile up.
+    // Behind a backlog new tables are still published, but catalog snapshots do not pile up.
     if (marks.hasReading()) {
       publication.update();
       return;
@@ -90,7 +91,7 @@ final class CatalogWatch {
     return marks.add(read(entry -> true), true);
   }
 
-  /** For a shape that the log has just shown. */
+  /** For a definition that the log has just shown. */
   synchronized Reading readNow() {
     Reading reading = read(entry -> false);
     marks.add(reading, true);

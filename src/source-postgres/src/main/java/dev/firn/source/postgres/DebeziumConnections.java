@@ -19,8 +19,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Has Debezium read its options, connect, and make the slot. It never streams: its stream would
- * confirm positions that Kafka does not have yet.
+ * Has Debezium read its options, connect, and make the slot. Firn streams through the driver, so
+ * that nothing but a commit in Kafka moves the slot, whatever Debezium's options say.
  */
 final class DebeziumConnections {
   /** A connection in replication mode, which opens at its first use. */

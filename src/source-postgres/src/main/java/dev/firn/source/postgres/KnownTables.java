@@ -36,13 +36,17 @@ final class KnownTables {
 
   private final Map<Long, List<RowDecoder>> decoders = new HashMap<>();
 
-  /** For each table whose shape the log has changed, the reading that was newest then. */
+  /**
+   * For each table whose definition the log has changed, the catalog snapshot that was newest then.
+   */
   private final Map<Long, Long> shapedAt = new HashMap<>();
 
-  /** By table: a label can be added, used and renamed between two readings. */
+  /** By table: a label can be added, used and renamed between two polls of the catalog. */
   private final Map<Long, Set<String>> newLabels = new HashMap<>();
 
-  /** By table, the last transaction that used a partition or a label that no reading had. */
+  /**
+   * By table, the last transaction that used a partition or a label that no catalog snapshot had.
+   */
   private final Map<Long, Origin> newsOf = new HashMap<>();
 
   private Origin transaction = Origin.readAt(Instant.EPOCH);
@@ -69,7 +73,7 @@ final class KnownTables {
     transaction = next;
   }
 
-  /** Takes a reading of the catalog, now that the stream has passed the moment of it. */
+  /** Takes a snapshot of the catalog, now that the stream has passed the moment of it. */
   void accept(CatalogWatch.Reading reading) {
     Set<TableId> present = reading.tables().stream().map(Table::id).collect(toSet());
     for (Table gone : List.copyOf(byName.values())) {
@@ -80,7 +84,7 @@ final class KnownTables {
     newsOf.values().removeIf(reading.shown()::sees);
     for (Table read : reading.tables()) {
       Table before = byName.get(read.id());
-      // A reading that is older than a partition or a label does not show that it has gone.
+      // A snapshot that is older than a partition or a label does not show that it has gone.
       boolean early = newsOf.containsKey(read.oid());
       Table table = early && before != null ? withMentioned(read, before) : read;
       if (before == null) {
@@ -111,7 +115,7 @@ final class KnownTables {
     decoders.remove(oid);
   }
 
-  /** A partition can be made, filled and dropped between two readings. */
+  /** A partition can be made, filled and dropped between two polls of the catalog. */
   void mention(long root, long partition) {
     Table table = byOid.get(root);
     if (table != null && table.partitioned() && !table.storage().leaves().containsKey(partition)) {
@@ -167,7 +171,7 @@ final class KnownTables {
     made = new ArrayList<>();
     for (Table known : streamedHolders(relation.oid())) {
       if (known.oid() == relation.oid() && !relation.isNamed(known.id())) {
-        // The next reading finds it under its new name, as a new table.
+        // The next poll finds it under its new name, as a new table.
         leave(known);
         continue;
       }
@@ -203,8 +207,8 @@ final class KnownTables {
   }
 
   /**
-   * The catalog may be ahead of the stream. So only the shape is taken from it now, and what it
-   * says of rewrites counts when the stream has come as far.
+   * The catalog may be ahead of the stream. So only the columns and keys are taken from it now, and
+   * what it says of rewrites counts when the stream has come as far.
    */
   private Table reshape(Table known, Relation logged, CatalogWatch watch) {
     CatalogWatch.Reading reading = watch.readNow();

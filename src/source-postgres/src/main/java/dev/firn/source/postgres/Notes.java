@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The stored form of the position and of the tables. */
+/** The source state that Kafka keeps: the offset, the slot, the publication and the tables. */
 record Notes(Map<String, String> notes) {
 
   static final String POSITION = "postgres/1/position";
@@ -24,7 +24,7 @@ record Notes(Map<String, String> notes) {
   Notes {
     for (String name : notes.keySet()) {
       if (name.startsWith(ENGINE) && !name.startsWith(FORMAT)) {
-        // As a gap, it would let capture discard the notes and read every table again.
+        // As a gap, it would let capture discard the state and read every table again.
         throw SourceException.refused(
             NewerFormat.refusal("The stored position", name.split("/", -1)[1], 1));
       }
@@ -34,7 +34,7 @@ record Notes(Map<String, String> notes) {
     }
   }
 
-  /** After a gap, which notes of another kind of database are too. */
+  /** After a gap. The state of another kind of database is one too, and is left out. */
   static Notes leftFrom(Map<String, String> notes) {
     Map<String, String> own = new HashMap<>(notes);
     own.keySet().removeIf(name -> !name.startsWith(ENGINE));
@@ -45,7 +45,7 @@ record Notes(Map<String, String> notes) {
     return find(POSITION, Position.class);
   }
 
-  /** The slot that was being read. Release 0.1.0 noted only one that it had made. */
+  /** The slot that was being read. Release 0.1.0 stored only one that it had made. */
   Optional<String> slot() {
     return find(SLOT, String.class).or(() -> find(MADE_SLOT, String.class));
   }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Carries events from the thread that reads the log to the one that polls, in bounded memory. The
- * reader adds events and seals them into chunks, and a poll joins as many as make a batch.
+ * reader adds events and groups them into chunks, and a poll joins as many as make a batch.
  */
 final class Outbox {
 

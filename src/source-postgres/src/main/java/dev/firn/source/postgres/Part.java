@@ -68,7 +68,7 @@ record Part(
         row.getString("writes"));
   }
 
-  /** The columns that are unique in it. A deferrable key can have twins for a moment. */
+  /** The columns that are unique in it. A deferrable key can have duplicates for a moment. */
   List<String> key() {
     if (!identity.isEmpty()) {
       return identity;

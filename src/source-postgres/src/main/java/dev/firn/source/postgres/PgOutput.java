@@ -30,8 +30,8 @@ import org.postgresql.core.Oid;
 
 /**
  * Debezium's decoder of pgoutput, told that every column is text. Its own conversions alter or drop
- * many values, and it takes a table's shape from today's catalog, garbles names that are not ASCII
- * and refuses columns that differ only in case. So Relation messages are read here.
+ * many values, and it takes a table's columns from today's catalog, garbles names that are not
+ * ASCII and refuses columns that differ only in case. So Relation messages are read here.
  */
 final class PgOutput {
 

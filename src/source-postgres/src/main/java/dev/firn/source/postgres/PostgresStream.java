@@ -43,7 +43,7 @@ final class PostgresStream implements ChangeStream {
   private boolean confirmed;
 
   /**
-   * @param afterGap whether to start from now, though the notes have a position
+   * @param afterGap whether to start from now, though the source state has an offset
    */
   static PostgresStream open(
       Server server,

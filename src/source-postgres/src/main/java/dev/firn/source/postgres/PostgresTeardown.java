@@ -30,8 +30,8 @@ record PostgresTeardown(PostgresSession session) implements SourceTeardown {
   }
 
   /**
-   * A slot can carry no mark. It is Firn's if capture noted that it made it, or if it has the name
-   * that Firn gives, so that it is still found once Kafka's data is gone.
+   * A slot can carry no mark. It is Firn's if capture recorded that it made it, or if it has the
+   * name that Firn gives, so that it is still found once Kafka's data is gone.
    */
   @Override
   public List<ServerObject> find(String pipelineName, Map<String, String> notes) {

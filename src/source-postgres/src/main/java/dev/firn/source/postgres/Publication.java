@@ -103,12 +103,12 @@ final class Publication {
     return state().map(State::ours);
   }
 
-  /** Whether {@link #noteReadThrough} has noted this slot. */
+  /** Whether {@link #noteReadThrough} has recorded this slot. */
   boolean wasReadThrough(String slot) {
     return state().filter(state -> state.comment().equals(comment(slot))).isPresent();
   }
 
-  /** Notes the slot, or with null none, in the comment of a publication that is Firn's. */
+  /** Records the slot, or with null none, in the comment of a publication that is Firn's. */
   void noteReadThrough(@Nullable String slot) {
     State state = state().orElse(null);
     if (state != null && state.ours() && state.owned() && !state.comment().equals(comment(slot))) {

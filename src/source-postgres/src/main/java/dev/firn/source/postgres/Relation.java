@@ -12,7 +12,9 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** What the log says of a table's shape, before its first change and after it may have changed. */
+/**
+ * What the log says of a table's columns, before its first change and after they may have changed.
+ */
 record Relation(
     long oid,
     String schema,

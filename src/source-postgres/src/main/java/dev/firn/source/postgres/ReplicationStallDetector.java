@@ -5,7 +5,7 @@ package dev.firn.source.postgres;
  * keepalive twice a second. A walsender that is decoding answers within half of wal_sender_timeout,
  * or else shows its work by waiting now for the disk and now for nothing.
  *
- * <p>It counts looks instead of time, so that a pause of this process is no hang.
+ * <p>It counts checks instead of time, so that a pause of this process is no hang.
  */
 final class ReplicationStallDetector {
 
@@ -18,7 +18,7 @@ final class ReplicationStallDetector {
   private long stalledAt;
 
   /**
-   * @param limit how many looks in a row without a sign of life make a hang
+   * @param limit how many checks in a row without a sign of life make a hang
    */
   ReplicationStallDetector(int limit) {
     this.usualLimit = limit;
@@ -31,7 +31,7 @@ final class ReplicationStallDetector {
   }
 
   /**
-   * @param heard differs if the server has sent anything since the last look
+   * @param heard differs if the server has sent anything since the last check
    * @param received how far the log has come
    * @param event what the walsender is waiting for
    */

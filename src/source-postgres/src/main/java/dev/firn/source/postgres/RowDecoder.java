@@ -1,6 +1,5 @@
 package dev.firn.source.postgres;
 
-
 import dev.firn.change.Op;
 import dev.firn.change.Origin;
 import dev.firn.change.Row;
@@ -15,7 +14,9 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a table's events of the log's changes to it or to one child, while that has one shape. */
+/**
+ * Makes a table's events of the log's changes to it or to one child, while that has one definition.
+ */
 final class RowDecoder {
 
   private final Table table;

@@ -81,7 +81,7 @@ record Table(
    * @param cameEmpty whether it is known to have brought no rows with it
    */
   record Leaf(long file, long attached, boolean cameEmpty) {
-    /** A partition whose rows the log has had, and that no reading of the catalog has yet. */
+    /** A partition whose rows the log has had, and that no snapshot of the catalog has yet. */
     static final Leaf MENTIONED = new Leaf(0, 0, true);
   }
 

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.replication.LogSequenceNumber;
 
 /**
- * Follows the log's transactions: skips what was delivered before, and seals the rest into chunks.
+ * Follows the log's transactions: skips what was delivered before, and groups the rest into chunks.
  */
 final class Transactions implements PgOutput.Listener {
 
