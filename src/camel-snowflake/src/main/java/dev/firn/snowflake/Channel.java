@@ -1,6 +1,7 @@
 package dev.firn.snowflake;
 
 import dev.firn.snowflake.Append.Row;
+import dev.firn.warehouse.Target;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Gets the rows of one channel committed, once and in order. Used only on the {@link Loop}. */
 abstract class Channel {
-  record Id(TableName table, String name) {}
+  record Id(Target table, String name) {}
 
   /** What the channels of a producer share. */
   record Shared(
@@ -23,7 +24,7 @@ abstract class Channel {
       Supplier<Flush> flush,
       Duration commitTimeout) {}
 
-  protected final TableName table;
+  protected final Target table;
   protected final String name;
   protected final Shared shared;
   protected final CallRetry retry = new CallRetry();
@@ -36,7 +37,7 @@ abstract class Channel {
   private boolean calling;
   private @Nullable Instant pipeMissingSince;
 
-  protected Channel(TableName table, String name, Shared shared) {
+  protected Channel(Target table, String name, Shared shared) {
     this.table = table;
     this.name = name;
     this.shared = shared;

@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import dev.firn.warehouse.Target;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -38,7 +39,7 @@ public final class ChannelReports {
    * earlier runs kept for this table, without waiting for its next row.
    */
   public void watchKeptFiles(String table) {
-    component.watchKeptFiles(TableName.parse(table, List.of()));
+    component.watchKeptFiles(Target.parse(table, List.of()));
   }
 
   /** The committed offset tokens, empty where there is none. */
@@ -49,7 +50,7 @@ public final class ChannelReports {
   private <T> Map<String, T> read(
       String table, Collection<String> channels, Function<ChannelStatus, T> part) {
     try {
-      return api.statuses(TableName.parse(table, List.of()), channels).entrySet().stream()
+      return api.statuses(Target.parse(table, List.of()), channels).entrySet().stream()
           .collect(Collectors.toMap(Map.Entry::getKey, entry -> part.apply(entry.getValue())));
     } catch (IngestException e) {
       // A table has no default pipe until the first channel is opened on it.

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.firn.warehouse.ExistingColumn;
 import dev.firn.warehouse.Sql;
+import dev.firn.warehouse.Target;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -46,13 +47,13 @@ final class CopyLoad {
   }
 
   private final SqlSessions sql;
-  private final TableName table;
+  private final Target table;
   private final Stage stage;
 
   /** Those of earlier files are kept, as each new list of columns needs a new pipe. */
   private final Set<String> keysOfPlainColumns = ConcurrentHashMap.newKeySet();
 
-  CopyLoad(SqlSessions sql, TableName table, Stage stage) {
+  CopyLoad(SqlSessions sql, Target table, Stage stage) {
     this.sql = sql;
     this.table = table;
     this.stage = stage;

@@ -1,6 +1,7 @@
 package dev.firn.snowflake;
 
 import dev.firn.snowflake.Append.Row;
+import dev.firn.warehouse.Target;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -10,7 +11,7 @@ import java.util.concurrent.CompletableFuture;
  * @param strict whether the outcome is a failure if Snowflake skips one of them
  */
 record Delivery(
-    TableName table,
+    Target table,
     String channel,
     String stream,
     List<Row> rows,

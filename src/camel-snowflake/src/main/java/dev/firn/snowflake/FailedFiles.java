@@ -1,6 +1,7 @@
 package dev.firn.snowflake;
 
 import dev.firn.snowflake.IngestException.Reason;
+import dev.firn.warehouse.Target;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,7 +30,7 @@ final class FailedFiles {
     }
   }
 
-  private final TableName table;
+  private final Target table;
   private final Place preferred;
   private final Place fallback;
   private final Channel.Shared shared;
@@ -37,7 +38,7 @@ final class FailedFiles {
   private volatile boolean looked;
   private volatile @Nullable String report;
 
-  FailedFiles(TableName table, Stage loaders, Stage tables, Channel.Shared shared) {
+  FailedFiles(Target table, Stage loaders, Stage tables, Channel.Shared shared) {
     this.table = table;
     this.preferred = new Place(tables, "firn-failed/");
     this.fallback = new Place(loaders, "firn-failed/" + Slugs.of(table) + "/");

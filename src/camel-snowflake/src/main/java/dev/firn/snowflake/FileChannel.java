@@ -1,7 +1,6 @@
 package dev.firn.snowflake;
 
-import static org.awaitility.Awaitility.await;
-
+import dev.firn.warehouse.Target;
 import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +31,7 @@ final class FileChannel extends Channel {
   /** When the oldest row came that is in no file, in milliseconds. Zero after a failure. */
   private long gatheringSince = NEVER;
 
-  FileChannel(TableName table, String name, Shared shared, ChannelFolder folder, long fileBytes) {
+  FileChannel(Target table, String name, Shared shared, ChannelFolder folder, long fileBytes) {
     super(table, name, shared);
     this.folder = folder;
     this.fileBytes = fileBytes;

@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import dev.firn.warehouse.Target;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -19,10 +20,10 @@ final class FileTable extends Destination<FileChannel> {
   final FailedFiles failed;
   final CopyLoad copy;
   final PipeLoad pipe;
-  private final TableName table;
+  private final Target table;
   private final Channel.Shared shared;
 
-  FileTable(Loader loader, TableName table, Stage stage, Channel.Shared shared) {
+  FileTable(Loader loader, Target table, Stage stage, Channel.Shared shared) {
     this.loader = loader;
     this.table = table;
     this.stage = stage;

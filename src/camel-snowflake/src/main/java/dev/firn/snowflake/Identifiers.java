@@ -51,7 +51,7 @@ public final class Identifiers {
   }
 
   /** As {@link #spell}, and also quoted where a statement could take it for a keyword. */
-  static String sql(String name) {
+  public static String sql(String name) {
     return RESERVED.contains(name) ? Sql.name(name) : spell(name);
   }
 }

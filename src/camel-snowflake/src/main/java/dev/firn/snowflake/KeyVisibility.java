@@ -3,6 +3,7 @@ package dev.firn.snowflake;
 import dev.firn.snowflake.IngestException.Reason;
 import dev.firn.warehouse.ExistingColumn;
 import dev.firn.warehouse.Sql;
+import dev.firn.warehouse.Target;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,7 +12,7 @@ import java.util.Map;
  * Checks that a table's policies let a session see each row by its key. Where they do not, a MERGE
  * doubles the row or misses its delete, and reports no error.
  */
-record KeyVisibility(SqlSessions session, TableName table) {
+record KeyVisibility(SqlSessions session, Target table) {
 
   boolean hasPolicies() {
     try {

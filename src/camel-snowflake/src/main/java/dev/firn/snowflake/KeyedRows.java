@@ -3,6 +3,7 @@ package dev.firn.snowflake;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.warehouse.ExistingColumn;
+import dev.firn.warehouse.Target;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -24,10 +25,10 @@ final class KeyedRows {
   private static final int MOST_BYTES = 15_000_000;
 
   private final SqlSessions sql;
-  private final TableName table;
+  private final Target table;
   private final Set<String> key;
 
-  KeyedRows(SqlSessions sql, TableName table, Set<String> key) {
+  KeyedRows(SqlSessions sql, Target table, Set<String> key) {
     this.sql = sql;
     this.table = table;
     this.key = key;

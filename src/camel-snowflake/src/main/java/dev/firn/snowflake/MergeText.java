@@ -2,6 +2,7 @@ package dev.firn.snowflake;
 
 import dev.firn.warehouse.ExistingColumn;
 import dev.firn.warehouse.Sql;
+import dev.firn.warehouse.Target;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -11,7 +12,7 @@ import java.util.stream.Collectors;
  * The statements of an upsert or delete. The rows are bound as one JSON array, so no value is in
  * their text.
  */
-record MergeText(TableName table, List<ExistingColumn> columns, List<ExistingColumn> keys) {
+record MergeText(Target table, List<ExistingColumn> columns, List<ExistingColumn> keys) {
 
   String delete() {
     return merge() + " WHEN MATCHED THEN DELETE";

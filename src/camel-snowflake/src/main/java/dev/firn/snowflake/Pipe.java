@@ -1,6 +1,7 @@
 package dev.firn.snowflake;
 
 import dev.firn.snowflake.IngestException.Reason;
+import dev.firn.warehouse.Target;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -17,14 +18,14 @@ final class Pipe extends Destination<StreamingChannel> {
   /** All tables together ask no more often than this, however many there are. */
   private static final Duration POLL_SPACING = Duration.ofMillis(5);
 
-  private final TableName table;
+  private final Target table;
   private final Channel.Shared shared;
   private final StreamingApi api;
   private final CallRetry retry = new CallRetry();
   private boolean polling;
   private long polledAt = System.nanoTime();
 
-  private Pipe(TableName table, Channel.Shared shared, StreamingApi api) {
+  private Pipe(Target table, Channel.Shared shared, StreamingApi api) {
     this.table = table;
     this.shared = shared;
     this.api = api;

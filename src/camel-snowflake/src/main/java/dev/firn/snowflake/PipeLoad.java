@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import dev.firn.warehouse.Target;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -19,11 +20,11 @@ final class PipeLoad {
 
   private final SqlSessions sql;
   private final SnowpipeApi api;
-  private final TableName table;
+  private final Target table;
   private final Set<String> existing = ConcurrentHashMap.newKeySet();
   private final Map<String, PipeHistory> histories = new ConcurrentHashMap<>();
 
-  PipeLoad(SqlSessions sql, SnowpipeApi api, TableName table) {
+  PipeLoad(SqlSessions sql, SnowpipeApi api, Target table) {
     this.sql = sql;
     this.api = api;
     this.table = table;

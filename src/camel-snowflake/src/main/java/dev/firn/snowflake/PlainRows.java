@@ -1,6 +1,7 @@
 package dev.firn.snowflake;
 
 import dev.firn.snowflake.Append.Row;
+import dev.firn.warehouse.Target;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** Numbers the rows that come without offsets, as a stream that lasts as long as their producer. */
 final class PlainRows {
   private final Sender sender;
-  private final TableName table;
+  private final Target table;
   private final String stream = UUID.randomUUID().toString().replace("-", "");
   private final String channel;
   private final boolean temporary;
@@ -22,7 +23,7 @@ final class PlainRows {
   /**
    * Without a channel's name it makes one up, so that any number of producers can share a table.
    */
-  PlainRows(Sender sender, TableName table, @Nullable String channel) {
+  PlainRows(Sender sender, Target table, @Nullable String channel) {
     this.sender = sender;
     this.table = table;
     this.temporary = channel == null;

@@ -1,6 +1,7 @@
 package dev.firn.snowflake;
 
 import dev.firn.warehouse.Sql;
+import dev.firn.warehouse.Target;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
@@ -26,7 +27,7 @@ public final class PolicySql {
    *
    * @param domain TABLE or VIEW
    */
-  public static String references(TableName table, String domain) {
+  public static String references(Target table, String domain) {
     return "TABLE(%s.INFORMATION_SCHEMA.POLICY_REFERENCES(REF_ENTITY_NAME => %s, REF_ENTITY_DOMAIN => %s))"
         .formatted(Identifiers.sql(table.database()), Sql.text(table.shortSql()), Sql.text(domain));
   }
@@ -37,7 +38,7 @@ public final class PolicySql {
    *
    * @param type TABLE, which also serves for a view, or DYNAMIC_TABLE
    */
-  public static String hasOwnPolicy(TableName table, String type) {
+  public static String hasOwnPolicy(Target table, String type) {
     return "(GET_DDL(%s, %s) ILIKE ANY ('%%WITH MASKING POLICY %%', '%%WITH ROW ACCESS POLICY %%'))"
         .formatted(Sql.text(type), Sql.text(table.shortSql()));
   }
@@ -46,7 +47,7 @@ public final class PolicySql {
    * A condition, for a transaction that is yet to change the table. No policy filters the catalog's
    * count.
    */
-  public static String allRowsShow(TableName table) {
+  public static String allRowsShow(Target table) {
     return "(SELECT COUNT(*) FROM %s) >= (SELECT ROW_COUNT FROM %s.INFORMATION_SCHEMA.TABLES WHERE TABLE_SCHEMA = %s AND TABLE_NAME = %s)"
         .formatted(
             table.shortSql(),

@@ -2,6 +2,7 @@ package dev.firn.snowflake;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.warehouse.Target;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -29,7 +30,7 @@ final class Sender {
   private static final Duration LOOK_UP_EVERY = Duration.ofMillis(100);
   private static final Duration LAST_CALL = Duration.ofSeconds(1);
 
-  private final BiFunction<TableName, Channel.Shared, Destination<?>> newTable;
+  private final BiFunction<Target, Channel.Shared, Destination<?>> newTable;
   private final Loop loop;
   private final Budget budget;
   private final Channel.Shared shared;
@@ -37,7 +38,7 @@ final class Sender {
   private volatile boolean closed;
   private volatile @Nullable String outage;
   private final Map<Channel.Id, RuntimeException> failures = new ConcurrentHashMap<>();
-  private final Map<TableName, Destination<?>> tables = new ConcurrentHashMap<>();
+  private final Map<Target, Destination<?>> tables = new ConcurrentHashMap<>();
 
   // These belong to the loop.
   private final Set<Destination<?>> busy = new LinkedHashSet<>();
@@ -46,7 +47,7 @@ final class Sender {
   Sender(
       SnowflakeConfiguration options,
       Flush policy,
-      BiFunction<TableName, Channel.Shared, Destination<?>> newTable) {
+      BiFunction<Target, Channel.Shared, Destination<?>> newTable) {
     this.newTable = newTable;
     flush = policy;
     loop = new Loop(options.getMaxConcurrentRequests());
@@ -87,11 +88,11 @@ final class Sender {
     deliveries.forEach(each -> each.outcome().completeExceptionally(cause));
   }
 
-  void reopen(TableName table, String channel) {
+  void reopen(Target table, String channel) {
     loop.run(() -> channelsOf(table).channel(channel).reopen());
   }
 
-  void watchKeptFiles(TableName table) {
+  void watchKeptFiles(Target table) {
     loop.run(() -> channelsOf(table).watchKeptFiles());
   }
 
@@ -106,7 +107,7 @@ final class Sender {
     return tables.values().stream().flatMap(table -> table.keptFiles().stream());
   }
 
-  @Nullable RuntimeException failureOf(TableName table, String channel) {
+  @Nullable RuntimeException failureOf(Target table, String channel) {
     return failures.get(new Channel.Id(table, channel));
   }
 
@@ -117,7 +118,7 @@ final class Sender {
   }
 
   /** Deletes a channel that nobody will use again. */
-  void drop(TableName table, String channel) throws InterruptedException {
+  void drop(Target table, String channel) throws InterruptedException {
     try {
       loop.runOnWorker(() -> requireNonNull(tables.get(table)).drop(channel))
           .get(LAST_CALL.toMillis(), TimeUnit.MILLISECONDS);
@@ -168,7 +169,7 @@ final class Sender {
     outage = now;
   }
 
-  private Destination<?> channelsOf(TableName table) {
+  private Destination<?> channelsOf(Target table) {
     return tables.computeIfAbsent(table, name -> newTable.apply(name, shared));
   }
 

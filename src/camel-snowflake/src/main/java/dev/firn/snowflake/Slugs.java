@@ -2,6 +2,7 @@ package dev.firn.snowflake;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.firn.warehouse.Target;
 import java.util.HexFormat;
 import java.util.Locale;
 import java.util.UUID;
@@ -17,7 +18,7 @@ final class Slugs {
   }
 
   /** A table's folder on a stage that tables of any schema may share. */
-  static String of(TableName table) {
+  static String of(Target table) {
     return stem(table.name()) + "_" + digest(table.toString());
   }
 

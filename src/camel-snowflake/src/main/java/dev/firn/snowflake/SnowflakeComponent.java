@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import dev.firn.warehouse.Target;
 import java.net.http.HttpClient;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -80,7 +81,7 @@ public final class SnowflakeComponent extends HealthCheckComponent {
     return new IngestSession(http, login, timeout, InstantSource.system());
   }
 
-  void watchKeptFiles(TableName table) {
+  void watchKeptFiles(Target table) {
     producers.forEach(producer -> producer.watchKeptFiles(table));
   }
 

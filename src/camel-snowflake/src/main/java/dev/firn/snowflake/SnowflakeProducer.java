@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import dev.firn.warehouse.Target;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -115,7 +116,7 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
       for (Append append : appends) {
         deliveries.add(
             new Delivery(
-                TableName.parse(append.table(), endpoint.path()),
+                Target.parse(append.table(), endpoint.path()),
                 append.channel().toUpperCase(Locale.ROOT),
                 append.stream(),
                 append.rows(),
@@ -181,7 +182,7 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
   }
 
   /** Only one that sends files to the component's own account has any to look for. */
-  void watchKeptFiles(TableName table) {
+  void watchKeptFiles(Target table) {
     Run current = run;
     if (current != null && !options.hasLogin() && !options.loads("streaming")) {
       current.sender().watchKeptFiles(table);
@@ -214,7 +215,7 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
             : FileTable.newSender(sql, rest, options, options.loads("snowpipe"));
     List<String> path = endpoint.path();
     TableWriter plain =
-        path.size() < 3 ? null : new TableWriter(options, TableName.of(path), sender, sql);
+        path.size() < 3 ? null : new TableWriter(options, Target.of(path), sender, sql);
     ThreadPoolExecutor routing = Loop.pool("SnowflakeCommitted", ROUTING_THREADS);
     routing.setRejectedExecutionHandler((task, stopped) -> task.run());
     run = new Run(sender, sql, plain, routing);

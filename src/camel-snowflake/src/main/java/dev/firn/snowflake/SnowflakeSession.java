@@ -1,11 +1,11 @@
 package dev.firn.snowflake;
 
-import dev.firn.warehouse.Statements;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import net.snowflake.client.api.statement.SnowflakeStatement;
 import org.jspecify.annotations.Nullable;
@@ -16,8 +16,10 @@ import org.slf4j.LoggerFactory;
  * One JDBC session, which logs in with its first statement. It serves one thread at a time, but any
  * thread may end it.
  */
-public class SnowflakeSession implements Statements, AutoCloseable {
+public class SnowflakeSession implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(SnowflakeSession.class);
+  private static final int NO_SUCH_OBJECT = 2003;
+  private static final int NO_SUCH_SCOPE = 2043;
 
   /** Logs in. */
   public interface Connector {
@@ -25,7 +27,9 @@ public class SnowflakeSession implements Statements, AutoCloseable {
   }
 
   /** Makes a value of a result's current row. */
-  public interface RowReader<T> extends Statements.RowReader<T> {}
+  public interface RowReader<T> {
+    T read(ResultSet row) throws SQLException;
+  }
 
   /** Takes a result's current row. */
   public interface RowHandler {
@@ -60,9 +64,15 @@ public class SnowflakeSession implements Statements, AutoCloseable {
   }
 
   /** Every statement without parameters passes here. */
-  @Override
   public Statement open(String sql) throws SQLException {
     return connection().createStatement();
+  }
+
+  /** Returns how many rows it changed. */
+  public long execute(String sql) throws SQLException {
+    try (Statement statement = open(sql)) {
+      return statement.execute(sql) ? 0 : statement.getLargeUpdateCount();
+    }
   }
 
   public void execute(List<String> statements) throws SQLException {
@@ -104,12 +114,15 @@ public class SnowflakeSession implements Statements, AutoCloseable {
 
   /** Streams a result that may not fit in memory. */
   public void forEachRow(String sql, RowHandler handler) throws SQLException {
-    try (Statement statement = open(sql);
-        ResultSet rows = statement.executeQuery(sql)) {
-      while (rows.next()) {
-        handler.accept(rows);
-      }
+    try (Statement statement = open(sql)) {
+      forEachRow(statement.executeQuery(sql), handler);
     }
+  }
+
+  public <T> List<T> query(String sql, RowReader<T> reader) throws SQLException {
+    List<T> read = new ArrayList<>();
+    forEachRow(sql, row -> read.add(reader.read(row)));
+    return read;
   }
 
   <T> List<T> query(String sql, List<String> binds, RowReader<T> reader) throws SQLException {
@@ -117,7 +130,29 @@ public class SnowflakeSession implements Statements, AutoCloseable {
       for (int i = 0; i < binds.size(); i++) {
         statement.setString(i + 1, binds.get(i));
       }
-      return Statements.read(statement.executeQuery(), reader);
+      List<T> read = new ArrayList<>();
+      forEachRow(statement.executeQuery(), row -> read.add(reader.read(row)));
+      return read;
+    }
+  }
+
+  private static void forEachRow(ResultSet rows, RowHandler handler) throws SQLException {
+    try (rows) {
+      while (rows.next()) {
+        handler.accept(rows);
+      }
+    }
+  }
+
+  /** No rows if the object is missing. Snowflake says the same of one that the role may not see. */
+  public <T> List<T> queryUnlessAbsent(String sql, RowReader<T> reader) throws SQLException {
+    try {
+      return query(sql, reader);
+    } catch (SQLException e) {
+      if (e.getErrorCode() == NO_SUCH_OBJECT || e.getErrorCode() == NO_SUCH_SCOPE) {
+        return List.of();
+      }
+      throw e;
     }
   }
 

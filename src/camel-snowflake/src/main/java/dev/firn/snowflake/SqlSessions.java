@@ -2,6 +2,7 @@ package dev.firn.snowflake;
 
 import dev.firn.snowflake.IngestException.Reason;
 import dev.firn.warehouse.ExistingColumn;
+import dev.firn.warehouse.Target;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -40,7 +41,7 @@ final class SqlSessions implements AutoCloseable {
   }
 
   /** Needs no warehouse. */
-  List<ExistingColumn> describe(TableName table) {
+  List<ExistingColumn> describe(Target table) {
     return query("DESCRIBE TABLE " + table.shortSql(), List.of(), ExistingColumn::read);
   }
 

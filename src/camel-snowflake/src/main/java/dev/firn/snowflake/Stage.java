@@ -1,6 +1,7 @@
 package dev.firn.snowflake;
 
 import dev.firn.warehouse.Sql;
+import dev.firn.warehouse.Target;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -44,17 +45,16 @@ final class Stage {
   }
 
   /** The given stage, whose name is completed from the table's, or else one beside the table. */
-  static Stage of(SqlSessions sql, @Nullable String given, TableName table) {
+  static Stage of(SqlSessions sql, @Nullable String given, Target table) {
     if (given == null) {
       return new Stage(sql, table.shortSchemaSql() + "." + OWN, false);
     }
     List<String> scope = List.of(table.database(), table.schema());
     String name = bare(given);
-    return new Stage(
-        sql, name.equals(OF_USER) ? name : TableName.parse(name, scope).shortSql(), true);
+    return new Stage(sql, name.equals(OF_USER) ? name : Target.parse(name, scope).shortSql(), true);
   }
 
-  static Stage ofTable(SqlSessions sql, TableName table) {
+  static Stage ofTable(SqlSessions sql, Target table) {
     return new Stage(sql, table.shortSchemaSql() + ".%" + Identifiers.sql(table.name()), true);
   }
 

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.snowflake.IngestException.Reason;
 import dev.firn.warehouse.Sql;
+import dev.firn.warehouse.Target;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.util.Collection;
@@ -44,7 +45,7 @@ final class StreamingApi {
    *     any
    * @return nothing if it was left alone
    */
-  Optional<Opened> open(TableName table, String channel, boolean force) {
+  Optional<Opened> open(Target table, String channel, boolean force) {
     Reply reply = callChannel("PUT", table, channel, force);
     if (reply.status() == 409 && !needsAPerson(reply.code())) {
       return Optional.empty();
@@ -58,8 +59,7 @@ final class StreamingApi {
   }
 
   /** Hands rows over, which does not commit them, and returns the next continuation token. */
-  String append(
-      TableName table, String channel, String continuation, String stream, Packet rowset) {
+  String append(Target table, String channel, String continuation, String stream, Packet rowset) {
     String query =
         "continuationToken=%s&startOffsetToken=%s&endOffsetToken=%s"
             .formatted(
@@ -81,7 +81,7 @@ final class StreamingApi {
   }
 
   /** By name. A channel that Snowflake does not know is left out. */
-  Map<String, ChannelStatus> statuses(TableName table, Collection<String> channels) {
+  Map<String, ChannelStatus> statuses(Target table, Collection<String> channels) {
     ObjectNode request = JsonNodeFactory.instance.objectNode();
     channels.forEach(request.putArray("channel_names")::add);
     Reply reply =
@@ -97,7 +97,7 @@ final class StreamingApi {
   }
 
   /** Deletes a channel with its offset token, unless it has uncommitted rows. */
-  void drop(TableName table, String channel) {
+  void drop(Target table, String channel) {
     Reply reply = callChannel("DELETE", table, channel, false);
     if (!reply.isSuccess()) {
       throw refusal(reply, table, true);
@@ -115,17 +115,17 @@ final class StreamingApi {
     return body.get(name);
   }
 
-  private Reply callChannel(String method, TableName table, String channel, boolean force) {
+  private Reply callChannel(String method, Target table, String channel, boolean force) {
     JsonNode body = JsonNodeFactory.instance.objectNode().put("fail_on_uncommitted_rows", !force);
     return session.call(ROOT + channelPath(table, channel), json(method, body));
   }
 
-  private static String channelPath(TableName table, String channel) {
+  private static String channelPath(Target table, String channel) {
     return pipePath(table) + "/channels/" + encode(channel);
   }
 
   /** The name of a table's default pipe is quoted only if the table's must be. */
-  private static String pipePath(TableName table) {
+  private static String pipePath(Target table) {
     String pipe = table.name() + "-STREAMING";
     boolean plain = Identifiers.spell(table.name()).equals(table.name());
     return "/databases/%s/schemas/%s/pipes/%s"
@@ -140,7 +140,7 @@ final class StreamingApi {
    *
    * @param opened whether the call needed an open channel
    */
-  private static IngestException refusal(Reply reply, TableName table, boolean opened) {
+  private static IngestException refusal(Reply reply, Target table, boolean opened) {
     String code = reply.code();
     int status = reply.status();
     if (status == 404
@@ -163,7 +163,7 @@ final class StreamingApi {
     return NEEDS_A_PERSON.matcher(code).matches();
   }
 
-  static IngestException takesNoRows(Reason reason, TableName table, String answer) {
+  static IngestException takesNoRows(Reason reason, Target table, String answer) {
     return new IngestException(
         reason,
         "Snowflake takes no rows for %s (%s). Check that the table exists, and that the role has INSERT on it and USAGE on its database and schema."

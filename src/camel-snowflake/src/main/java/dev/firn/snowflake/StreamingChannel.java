@@ -3,6 +3,7 @@ package dev.firn.snowflake;
 import dev.firn.snowflake.Append.Row;
 import dev.firn.snowflake.IngestException.Reason;
 import dev.firn.snowflake.StreamingApi.Opened;
+import dev.firn.warehouse.Target;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -36,7 +37,7 @@ final class StreamingChannel extends Channel {
 
   private long waitingSince;
 
-  StreamingChannel(TableName table, String name, Shared shared, StreamingApi api) {
+  StreamingChannel(Target table, String name, Shared shared, StreamingApi api) {
     super(table, name, shared);
     this.api = api;
   }

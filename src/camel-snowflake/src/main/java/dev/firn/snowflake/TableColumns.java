@@ -2,6 +2,7 @@ package dev.firn.snowflake;
 
 import com.fasterxml.jackson.core.JsonToken;
 import dev.firn.warehouse.ExistingColumn;
+import dev.firn.warehouse.Target;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -38,7 +39,7 @@ final class TableColumns {
   }
 
   /** Refuses rows of which Snowflake would drop a value without a word. */
-  void requireRoom(TableName table, List<byte[]> rows) throws IOException {
+  void requireRoom(Target table, List<byte[]> rows) throws IOException {
     for (int i = 0; i < rows.size(); i++) {
       Set<ExistingColumn> filled = new HashSet<>();
       for (Map.Entry<String, JsonToken> field : Fields.kinds(rows.get(i)).entrySet()) {

@@ -1,6 +1,7 @@
 package dev.firn.snowflake;
 
 import com.fasterxml.jackson.core.JsonToken;
+import dev.firn.warehouse.Target;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,13 +22,13 @@ final class TableShape {
   private static final Duration DESCRIBE_EVERY = Duration.ofMinutes(1);
 
   private final SqlSessions sql;
-  private final TableName table;
+  private final Target table;
   private final boolean creates;
   private final boolean adds;
   private TableColumns columns = TableColumns.NONE;
   private volatile Instant trustedUntil = Instant.MIN;
 
-  TableShape(SqlSessions sql, TableName table, boolean creates, boolean adds) {
+  TableShape(SqlSessions sql, Target table, boolean creates, boolean adds) {
     this.sql = sql;
     this.table = table;
     this.creates = creates;

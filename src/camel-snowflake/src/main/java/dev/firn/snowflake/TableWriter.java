@@ -1,6 +1,7 @@
 package dev.firn.snowflake;
 
 import dev.firn.warehouse.ExistingColumn;
+import dev.firn.warehouse.Target;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Gets the rows that come without offsets into the table that the endpoint names. */
 final class TableWriter {
   private final SnowflakeConfiguration options;
-  private final TableName table;
+  private final Target table;
   private final Set<String> ignored;
   private final TableShape shape;
   private final PlainRows inserts;
@@ -22,7 +23,7 @@ final class TableWriter {
   private List<ExistingColumn> channelColumns = List.of();
   private volatile @Nullable String outage;
 
-  TableWriter(SnowflakeConfiguration options, TableName table, Sender sender, SqlSessions sql) {
+  TableWriter(SnowflakeConfiguration options, Target table, Sender sender, SqlSessions sql) {
     this.options = options;
     this.table = table;
     this.ignored = Fields.named(options.getIgnoreFields());

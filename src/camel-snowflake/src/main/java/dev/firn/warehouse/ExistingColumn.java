@@ -21,11 +21,6 @@ public record ExistingColumn(
     @Nullable String comment,
     @Nullable String policy) {
 
-  /** In the table's order; none if there is no such table or view. Needs no warehouse. */
-  public static List<ExistingColumn> of(Target table, Statements session) throws SQLException {
-    return session.queryUnlessAbsent("DESCRIBE TABLE " + table.sql(), ExistingColumn::read);
-  }
-
   /** A row of DESCRIBE TABLE. */
   public static ExistingColumn read(ResultSet row) throws SQLException {
     return new ExistingColumn(

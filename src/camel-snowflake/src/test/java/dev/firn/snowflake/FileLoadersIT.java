@@ -3,6 +3,7 @@ package dev.firn.snowflake;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.firn.warehouse.Target;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -35,7 +36,7 @@ class FileLoadersIT extends SnowflakeTestSupport {
   /** Leaves a file on the stage as a process does that dies before or after it has been loaded. */
   private StagedFile dieWith(Append append, String loader, boolean loaded) {
     try (SqlSessions sql = account.newSessionPool("test")) {
-      TableName name = TableName.parse(schema + ".T", List.of());
+      Target name = Target.parse(schema + ".T", List.of());
       Stage stage = Stage.of(sql, null, name);
 
       SnowpipeApi api = new SnowpipeApi(component.newRestClient(account, Duration.ofSeconds(30)));
@@ -82,7 +83,7 @@ class FileLoadersIT extends SnowflakeTestSupport {
   void aPipesHistoryIsReadSeldomAndItsRateLimitStopsNothing() {
     try (SqlSessions sql = account.newSessionPool("test")) {
       faults.pipeDelay(Duration.ZERO);
-      TableName name = TableName.parse(schema + ".T", List.of());
+      Target name = Target.parse(schema + ".T", List.of());
       StagedFile file = dieWith(append("T", "s", 0, 9), "snowpipe", true);
       SnowpipeApi api = new SnowpipeApi(component.newRestClient(account, Duration.ofSeconds(30)));
       for (int restart = 0; restart < 8; restart++) {
@@ -102,7 +103,7 @@ class FileLoadersIT extends SnowflakeTestSupport {
     }
   }
 
-  private static String path(TableName name, StagedFile file) {
+  private static String path(Target name, StagedFile file) {
     return "firn/" + Slugs.of(name) + "/" + Slugs.of("PARTITION_0") + "/" + file.name();
   }
 
@@ -242,7 +243,7 @@ class FileLoadersIT extends SnowflakeTestSupport {
     start("in", "copy", "");
     assertFails(send(append("ABSENT", "s", 0, 1)), "ABSENT");
     try (SqlSessions sql = account.newSessionPool("test")) {
-      TableName name = TableName.parse(schema + ".T", List.of());
+      Target name = Target.parse(schema + ".T", List.of());
       Stage.of(sql, null, name)
           .note("firn/" + Slugs.of(name) + "/" + Slugs.of("PARTITION_0") + "/", "2_later.mark");
     }

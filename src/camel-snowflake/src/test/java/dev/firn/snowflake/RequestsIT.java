@@ -3,6 +3,7 @@ package dev.firn.snowflake;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.firn.warehouse.Target;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -103,7 +104,7 @@ class RequestsIT extends SnowflakeTestSupport {
                 component.getConfiguration().account(account.database()).login(),
                 Duration.ofSeconds(30),
                 now::get));
-    TableName table = TableName.parse(schema + ".T", List.of());
+    Target table = Target.parse(schema + ".T", List.of());
     api.statuses(table, List.of());
     now.set(now.get().plusSeconds(400));
     api.statuses(table, List.of());

@@ -1,10 +1,10 @@
 package dev.firn.apply;
 
+import dev.firn.snowflake.SnowflakeSession.RowReader;
 import dev.firn.warehouse.ChangeLog;
 import dev.firn.warehouse.ExistingColumn;
 import dev.firn.warehouse.OwnColumn;
 import dev.firn.warehouse.Sql;
-import dev.firn.warehouse.Statements.RowReader;
 import dev.firn.warehouse.Target;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -1,5 +1,6 @@
 package dev.firn.warehouse;
 
+import dev.firn.snowflake.SnowflakeSession;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
@@ -22,9 +23,9 @@ public record Dml(String sql, @Nullable Long rows, boolean isCondition) {
   }
 
   /** Sends it outside any block, and returns whether the transaction may go on. */
-  public boolean passes(Statements session) throws SQLException {
+  public boolean passes(SnowflakeSession session) throws SQLException {
     if (isCondition) {
-      return session.query("SELECT " + sql, row -> row.getBoolean(1)).get(0);
+      return session.queryOne("SELECT " + sql, row -> row.getBoolean(1));
     }
     long changed = session.execute(sql);
     return rows == null || rows == changed;

@@ -1,5 +1,6 @@
 package dev.firn.warehouse;
 
+import dev.firn.snowflake.SnowflakeSession;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.HashMap;
@@ -20,7 +21,7 @@ public final class LogListing {
   private LogListing() {}
 
   /** Those of the logs that exist. Refuses one that a later release has made or migrated. */
-  public static Set<ChangeLog> check(Collection<ChangeLog> logs, Statements session)
+  public static Set<ChangeLog> check(Collection<ChangeLog> logs, SnowflakeSession session)
       throws SQLException {
     if (logs.isEmpty()) {
       return Set.of();
@@ -38,7 +39,7 @@ public final class LogListing {
   }
 
   /** By name; none if the schema is absent. */
-  static Map<String, Listed> tables(String schema, Statements session) throws SQLException {
+  static Map<String, Listed> tables(String schema, SnowflakeSession session) throws SQLException {
     Map<String, Listed> tables = new HashMap<>();
     String from = "";
     while (true) {

@@ -3,6 +3,7 @@ package dev.firn.warehouse;
 import dev.firn.change.Checkpoint;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
+import dev.firn.snowflake.SnowflakeSession;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +40,7 @@ public final class LostStateGate {
    * @param consent the {@code seq} below which a person has let that epoch follow
    */
   public synchronized Optional<String> refusal(
-      Checkpoint checkpoint, LongSupplier consent, Statements session) throws SQLException {
+      Checkpoint checkpoint, LongSupplier consent, SnowflakeSession session) throws SQLException {
     // Debezium's topics are read again from their start, and show their own gaps.
     if (source.recoversItself() || source.readsTopics() || checkpoint.tables().isEmpty()) {
       return Optional.empty();
@@ -61,7 +62,7 @@ public final class LostStateGate {
   }
 
   /** The source's last change in the warehouse, or 0. A first start needs only a listing. */
-  private long lastSeq(Checkpoint checkpoint, Statements session) throws SQLException {
+  private long lastSeq(Checkpoint checkpoint, SnowflakeSession session) throws SQLException {
     String schema = ChangeLog.schemaOf(pipelineName);
     Map<String, LogListing.Listed> listed = LogListing.tables(schema, session);
     Predicate<String> hasRows = name -> listed.containsKey(name) && listed.get(name).rows() > 0;
@@ -72,18 +73,16 @@ public final class LostStateGate {
             .toList();
     long last = 0;
     if (!logs.isEmpty() && hasRows.test(StateTable.NAME)) {
-      last = number(new StateTable(schema).selectLastWatermark(source.name()), session);
+      String query = new StateTable(schema).selectLastWatermark(source.name());
+      last = session.queryOne(query, row -> row.getLong(1));
     }
     for (ChangeLog log : logs) {
       if (last < checkpoint.epoch() && hasRows.test(log.name())) {
-        last = Math.max(last, number("SELECT MAX(SEQ) FROM " + log.sqlName(), session));
+        String query = "SELECT MAX(SEQ) FROM " + log.sqlName();
+        last = Math.max(last, session.queryOne(query, row -> row.getLong(1)));
       }
     }
     return last;
-  }
-
-  private static long number(String query, Statements session) throws SQLException {
-    return session.query(query, row -> row.getLong(1)).get(0);
   }
 
   private String message() {

@@ -2,7 +2,6 @@ package dev.firn.warehouse;
 
 import dev.firn.snowflake.PolicySql;
 import dev.firn.snowflake.SnowflakeSession;
-import dev.firn.snowflake.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -33,11 +32,11 @@ public record Policies(Target table, @Nullable List<Policy> listed) {
   }
 
   /** Needs a warehouse, as all that lists policies does. */
-  public static Policies onTable(Target table, Statements session) throws SQLException {
+  public static Policies onTable(Target table, SnowflakeSession session) throws SQLException {
     return list(table, "TABLE", session);
   }
 
-  public static Policies onView(Target view, Statements session) throws SQLException {
+  public static Policies onView(Target view, SnowflakeSession session) throws SQLException {
     return list(view, "VIEW", session);
   }
 
@@ -45,13 +44,13 @@ public record Policies(Target table, @Nullable List<Policy> listed) {
     return new Policies(table, List.of());
   }
 
-  private static Policies list(Target table, String domain, Statements session)
+  private static Policies list(Target table, String domain, SnowflakeSession session)
       throws SQLException {
     try {
       List<Policy> listed =
           session.query(
               "SELECT POLICY_DB, POLICY_SCHEMA, POLICY_NAME, POLICY_KIND, REF_COLUMN_NAME, TAG_NAME FROM %s WHERE %s"
-                  .formatted(references(table, domain), PolicySql.HIDES),
+                  .formatted(PolicySql.references(table, domain), PolicySql.HIDES),
               row ->
                   new Policy(
                       new Target(row.getString(1), row.getString(2), row.getString(3)),
@@ -63,16 +62,17 @@ public record Policies(Target table, @Nullable List<Policy> listed) {
     } catch (SQLException e) {
       requireRefusal(e);
       // That is how Snowflake answers an owner who has no privilege on any of the policies.
-      return ExistingColumn.of(table, session).isEmpty() ? none(table) : new Policies(table, null);
+      return table.describe(session).isEmpty() ? none(table) : new Policies(table, null);
     }
   }
 
-  private static boolean definitionHasOne(Target table, Statements session) throws SQLException {
+  private static boolean definitionHasOne(Target table, SnowflakeSession session)
+      throws SQLException {
     try {
-      return Dml.requiring(hasOwnPolicy(table, "TABLE")).passes(session);
+      return Dml.requiring(PolicySql.hasOwnPolicy(table, "TABLE")).passes(session);
     } catch (SQLException e) {
       requireRefusal(e);
-      return Dml.requiring(hasOwnPolicy(table, "DYNAMIC_TABLE")).passes(session);
+      return Dml.requiring(PolicySql.hasOwnPolicy(table, "DYNAMIC_TABLE")).passes(session);
     }
   }
 
@@ -83,23 +83,15 @@ public record Policies(Target table, @Nullable List<Policy> listed) {
     }
   }
 
-  private static String hasOwnPolicy(Target table, String type) {
-    return PolicySql.hasOwnPolicy(
-        new TableName(table.database(), table.schema(), table.name()), type);
-  }
-
-  private static String references(Target table, String domain) {
-    return PolicySql.references(
-        new TableName(table.database(), table.schema(), table.name()), domain);
-  }
-
   /** Holds while the tables have as many policies as were listed. Each must have a listing. */
   public static Dml unchanged(List<Policies> tables) {
     return Dml.requiring(
         "(SELECT COUNT(*) FROM (%s) WHERE %s) = %s%s"
             .formatted(
                 tables.stream()
-                    .map(known -> "SELECT POLICY_KIND FROM " + references(known.table, "TABLE"))
+                    .map(
+                        known ->
+                            "SELECT POLICY_KIND FROM " + PolicySql.references(known.table, "TABLE"))
                     .collect(Collectors.joining("\nUNION ALL ")),
                 PolicySql.HIDES,
                 tables.stream()
@@ -107,7 +99,7 @@ public record Policies(Target table, @Nullable List<Policy> listed) {
                     .sum(),
                 tables.stream()
                     .filter(known -> !known.exist())
-                    .map(known -> "\nAND NOT " + hasOwnPolicy(known.table, "TABLE"))
+                    .map(known -> "\nAND NOT " + PolicySql.hasOwnPolicy(known.table, "TABLE"))
                     .collect(Collectors.joining())));
   }
 
@@ -116,7 +108,7 @@ public record Policies(Target table, @Nullable List<Policy> listed) {
   }
 
   /** Whether all are known to come from its schema or database, and so would cover a successor. */
-  public boolean areInherited(Statements session) throws SQLException {
+  public boolean areInherited(SnowflakeSession session) throws SQLException {
     if (listed == null || listed.stream().anyMatch(policy -> policy.tag == null)) {
       return false;
     }
@@ -130,14 +122,15 @@ public record Policies(Target table, @Nullable List<Policy> listed) {
   }
 
   /** In words, by name as far as the role may know it. */
-  public String describe(Statements session) throws SQLException {
+  public String describe(SnowflakeSession session) throws SQLException {
     if (listed != null) {
       return Sql.list(listed, Policy::toString);
     }
     List<Policy> described = new ArrayList<>();
-    for (ExistingColumn column : ExistingColumn.of(table, session)) {
+    for (ExistingColumn column : table.describe(session)) {
       if (column.policy() != null) {
-        described.add(new Policy(table.resolve(column.policy()), false, column.name(), null));
+        described.add(
+            new Policy(TargetNames.beside(table, column.policy()), false, column.name(), null));
       }
     }
     return described.isEmpty()
@@ -146,8 +139,8 @@ public record Policies(Target table, @Nullable List<Policy> listed) {
   }
 
   /** Says that they hide something from Firn, and how to mend that. */
-  public String refusal(Statements session) throws SQLException {
-    String role = session.query("SELECT CURRENT_ROLE()", row -> row.getString(1)).get(0);
+  public String refusal(SnowflakeSession session) throws SQLException {
+    String role = session.queryOne("SELECT CURRENT_ROLE()", row -> row.getString(1));
     return "%s has %s, and Firn's role does not see all of its rows and values as they are. Have each policy return the value, or TRUE for a row, where IS_ROLE_IN_SESSION(%s); or put it on a view of your own."
         .formatted(table, describe(session), Sql.text(role));
   }

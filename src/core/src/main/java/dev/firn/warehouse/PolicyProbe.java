@@ -3,7 +3,6 @@ package dev.firn.warehouse;
 import dev.firn.snowflake.PolicySql;
 import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.snowflake.SnowflakeSession;
-import dev.firn.snowflake.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -25,14 +24,14 @@ public final class PolicyProbe {
    *
    * @param cells for a change log, the highest id of its source's columns; otherwise 0
    */
-  public static Optional<String> obstacle(Target table, int cells, Statements session)
+  public static Optional<String> obstacle(Target table, int cells, SnowflakeSession session)
       throws SQLException {
     Policies policies = Policies.onTable(table, session);
     if (!policies.exist()) {
       return Optional.empty();
     }
     List<Dml> checks = new ArrayList<>(List.of(allRowsShow(table)));
-    checks.addAll(valuesShow(table, ExistingColumn.of(table, session), cells));
+    checks.addAll(valuesShow(table, table.describe(session), cells));
     try {
       return pass(checks, session) ? Optional.empty() : Optional.of(policies.refusal(session));
     } catch (SQLException e) {
@@ -45,7 +44,7 @@ public final class PolicyProbe {
     }
   }
 
-  private static boolean pass(List<Dml> checks, Statements session) throws SQLException {
+  private static boolean pass(List<Dml> checks, SnowflakeSession session) throws SQLException {
     session.execute("BEGIN");
     try {
       for (Dml check : checks) {
@@ -61,8 +60,7 @@ public final class PolicyProbe {
 
   /** For a transaction that is yet to change the table. No policy filters the catalog's count. */
   public static Dml allRowsShow(Target table) {
-    return Dml.requiring(
-        PolicySql.allRowsShow(new TableName(table.database(), table.schema(), table.name())));
+    return Dml.requiring(PolicySql.allRowsShow(table));
   }
 
   /**

@@ -1,5 +1,6 @@
 package dev.firn.warehouse;
 
+import dev.firn.snowflake.SnowflakeSession;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +22,7 @@ public final class StatementTimeout {
   }
 
   /** The limit in seconds on Firn's statements in that warehouse. Wakes none. */
-  public static int in(String warehouse, Statements session) throws SQLException {
+  public static int in(String warehouse, SnowflakeSession session) throws SQLException {
     return session
         .query(
             "SHOW PARAMETERS LIKE '%s' IN WAREHOUSE %s".formatted(PARAMETER, Sql.name(warehouse)),

@@ -23,18 +23,20 @@ public final class TargetNames {
    * that it leaves out.
    */
   public static Target of(TableId table, TableRule rule, String template, String database) {
-    Target byTemplate = publicSchema(database).endingIn(filled(template, table, rule));
-    return rule.name() == null ? byTemplate : byTemplate.endingIn(filled(rule.name(), table, rule));
+    Target byTemplate = Target.complete(filled(template, table, rule), publicSchema(database));
+    return rule.name() == null
+        ? byTemplate
+        : Target.complete(filled(rule.name(), table, rule), byTemplate.parts());
   }
 
   /** Reads a name as SQL spells it. One without a schema is in PUBLIC. */
   public static Target inDatabase(String database, String dotted) {
-    return beside(publicSchema(database), dotted);
+    return Target.complete(parts(dotted), publicSchema(database));
   }
 
   /** The same, taking the parts that it leaves out from another object's name. */
   public static Target beside(Target other, String dotted) {
-    return other.endingIn(parts(dotted));
+    return Target.complete(parts(dotted), other.parts());
   }
 
   /** How Snowflake stores one name that SQL spells so. */
@@ -42,8 +44,8 @@ public final class TargetNames {
     return String.join(".", parts(spelled));
   }
 
-  private static Target publicSchema(String database) {
-    return new Target(database, "PUBLIC", "");
+  private static List<String> publicSchema(String database) {
+    return List.of(database, "PUBLIC");
   }
 
   private static List<String> parts(String dotted) {

@@ -3,7 +3,7 @@ package dev.firn.warehouse;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.config.SettingsException;
-import java.sql.Statement;
+import dev.firn.snowflake.SnowflakeSession;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -17,12 +17,11 @@ class LogListingTest {
             .toList();
     List<LogListing.Listed> second =
         List.of(new LogListing.Listed("LOG", "Firn change log, format 2", 0));
-    Statements pages =
-        new Statements() {
-          @Override
-          public Statement open(String sql) {
-            throw new AssertionError(sql);
-          }
+    SnowflakeSession pages =
+        new SnowflakeSession(
+            () -> {
+              throw new AssertionError("No login is needed");
+            }) {
 
           @Override
           @SuppressWarnings("unchecked")

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class TargetTest {
+class TargetNamesTest {
 
   private static Target target(
       String template, @Nullable String name, boolean keepsCase, String table) {
@@ -32,7 +32,7 @@ class TargetTest {
             null,
             null,
             Map.of());
-    return Target.of(new TableId("shop", "public", table), rule, template, "DB");
+    return TargetNames.of(new TableId("shop", "public", table), rule, template, "DB");
   }
 
   @ParameterizedTest
