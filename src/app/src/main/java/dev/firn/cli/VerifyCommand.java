@@ -10,7 +10,6 @@ import dev.firn.config.SettingsException;
 import dev.firn.config.SourceSettings;
 import dev.firn.topic.RawTopics;
 import dev.firn.verify.ApplyWait;
-import dev.firn.verify.CaptureOrders;
 import dev.firn.verify.Finding;
 import dev.firn.verify.Level;
 import dev.firn.verify.Verifier;
@@ -102,9 +101,7 @@ final class VerifyCommand extends UserRoutesCommand {
         if (source.readsTopics()) {
           SourceBuffer buffer = pipeline.buffer(source.name());
           if (limit != null) {
-            note(
-                new ApplyWait(buffer, new CaptureOrders(buffer, "firn verify"))
-                    .await(List.of(), patterns, limit));
+            note(ApplyWait.await(buffer, List.of(), patterns, limit));
           }
           buffer.state().tableStates().keySet().stream().filter(patterns).forEach(fromTopics::add);
           continue;

@@ -28,8 +28,9 @@ final class RawWiring {
     stage.beans().forEach(assembly::bind);
 
     Reporter reporter = assembly.report(name, buffer.board());
-    reporter.pausedWhile(Stage.LOAD, stage::isPaused);
-    reporter.watch(Stage.LOAD, stage::landed, assembly.loadProblem(stage::problem));
+
+    reporter.watch(
+        Stage.LOAD, stage::landed, assembly.loadProblem(stage::problem), stage::isPaused);
     assembly.afterRoutes(stage);
 
     assembly.add(

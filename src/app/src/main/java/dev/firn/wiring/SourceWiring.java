@@ -107,7 +107,7 @@ final class SourceWiring {
             InstantSource.system());
     apply.beans().forEach(assembly::bind);
     apply.onRefusal(assembly.refusal()::complete);
-    reporter.watch(Stage.APPLY, apply::applied, apply::problem);
+    reporter.watch(Stage.APPLY, apply::applied, apply::problem, () -> false);
     reporter.onlyWhile(Stage.APPLY, isMyTurn);
     assembly.afterRoutes(apply);
     add("apply", Map.of());
@@ -122,7 +122,7 @@ final class SourceWiring {
   private void load() {
     LoadStage load = new LoadStage(pipeline.settings(), buffer, pipeline.snowflake().account());
     load.beans().forEach(assembly::bind);
-    reporter.watch(Stage.LOAD, load::landed, assembly.loadProblem(load::problem));
+    reporter.watch(Stage.LOAD, load::landed, assembly.loadProblem(load::problem), () -> false);
     assembly.afterRoutes(load);
     Topics topics = buffer.topics();
     add(
@@ -152,9 +152,9 @@ final class SourceWiring {
             capture::isPaused,
             capture::problem,
             InstantSource.system());
-    reporter.watch(Stage.CAPTURE, capture::captured, stall::problem);
+    reporter.watch(Stage.CAPTURE, capture::captured, stall::problem, capture::isPaused);
     reporter.beforeEachReport(stall::look);
-    reporter.pausedWhile(Stage.CAPTURE, capture::isPaused);
+
     capture.onRefusal(assembly.refusal()::complete);
   }
 

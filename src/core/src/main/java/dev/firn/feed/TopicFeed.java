@@ -16,6 +16,7 @@ import org.apache.camel.Message;
 import org.apache.camel.component.kafka.KafkaConstants;
 import org.apache.camel.support.DefaultMessage;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.Header;
 
 /** The records of one topic that anything may have written. */
 record TopicFeed(String topic) implements Feed {
@@ -38,14 +39,11 @@ record TopicFeed(String topic) implements Feed {
     message.setHeader(KafkaConstants.PARTITION, record.partition());
     message.setHeader(KafkaConstants.OFFSET, record.offset());
     message.setHeader(KafkaConstants.TIMESTAMP, record.timestamp());
-    record
-        .headers()
-        .forEach(
-            header -> {
-              if (header.key().startsWith(TopicProducer.HEADER_PREFIX) && header.value() != null) {
-                message.setHeader(header.key(), new String(header.value(), UTF_8));
-              }
-            });
+    for (Header header : record.headers()) {
+      if (header.key().startsWith(TopicProducer.HEADER_PREFIX) && header.value() != null) {
+        message.setHeader(header.key(), new String(header.value(), UTF_8));
+      }
+    }
     if (record.key() != null) {
       message.setHeader(Rows.KEY, textOrBytes(record.key()));
     }

@@ -14,6 +14,7 @@ import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
 import org.apache.camel.support.DefaultAsyncProducer;
+import org.apache.camel.support.ExchangeHelper;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
@@ -56,16 +57,14 @@ final class TopicProducer extends DefaultAsyncProducer {
     ProducerRecord<byte[], byte[]> record =
         new ProducerRecord<>(
             topic, bytes(message.getHeader(Rows.KEY), message), bytes(message.getBody(), message));
-    message
-        .getHeaders()
-        .forEach(
-            (name, value) -> {
-              if (name.startsWith(HEADER_PREFIX)
-                  && !name.equals(Rows.KEY)
-                  && value instanceof String) {
-                record.headers().add(Format.header(name, value));
-              }
-            });
+    for (Map.Entry<String, Object> header : message.getHeaders().entrySet()) {
+      String name = header.getKey();
+      if (name.startsWith(HEADER_PREFIX)
+          && !name.equals(Rows.KEY)
+          && header.getValue() instanceof String text) {
+        record.headers().add(Format.header(name, text));
+      }
+    }
     return record;
   }
 
@@ -74,14 +73,11 @@ final class TopicProducer extends DefaultAsyncProducer {
     if (value == null) {
       return null;
     }
+    Exchange exchange = message.getExchange();
     byte[] converted =
         value instanceof Map<?, ?> || value instanceof Iterable<?>
             ? null
-            : message
-                .getExchange()
-                .getContext()
-                .getTypeConverter()
-                .convertTo(byte[].class, message.getExchange(), value);
+            : ExchangeHelper.convertToType(exchange, byte[].class, value);
     return converted == null ? Format.JSON.writeValueAsBytes(value) : converted;
   }
 

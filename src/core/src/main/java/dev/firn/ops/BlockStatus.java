@@ -1,9 +1,6 @@
 package dev.firn.ops;
 
-import dev.firn.buffer.Cluster;
 import dev.firn.buffer.state.Order;
-import dev.firn.config.Settings;
-import dev.firn.config.TopicSettings;
 import dev.firn.topic.RawTopics;
 import dev.firn.topic.TopicStatus;
 import java.time.Instant;
@@ -14,19 +11,9 @@ import org.jspecify.annotations.Nullable;
 public record BlockStatus(
     String block, @Nullable Order paused, StageStatus load, List<TopicStatus> topics) {
 
-  private static BlockStatus read(RawTopics raw) {
-    return new BlockStatus(
-        raw.name(),
-        raw.pauses().ofSource(),
-        StageStatus.of(Stage.LOAD, raw.report(), Instant.now()),
-        raw.status());
-  }
-
-  /** Of every block with {@code as = raw}. */
-  public static List<BlockStatus> readAll(Cluster cluster, Settings settings) {
-    return settings.topics(TopicSettings.As.RAW).stream()
-        .map(block -> read(new RawTopics(cluster, settings, block)))
-        .toList();
+  static BlockStatus read(RawTopics raw) {
+    StageStatus load = StageStatus.of(Stage.LOAD, raw.report(), Instant.now());
+    return new BlockStatus(raw.name(), raw.pauses().ofSource(), load, raw.status());
   }
 
   public boolean hasFault() {

@@ -6,12 +6,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -75,37 +75,30 @@ public final class Monitor {
       PipelineStatus status = reader.get();
       Map<String, List<Sample>> history = new HashMap<>();
       for (SourceStatus source : status.sources()) {
-        Sample sample =
-            new Sample(
-                status.at(),
-                source.stage(Stage.CAPTURE).changesPerSecond(),
-                source.stage(Stage.APPLY).lagSeconds());
-        history.put(source.source(), adding(source.source(), sample));
+        long rate = source.stage(Stage.CAPTURE).changesPerSecond();
+        extend(
+            history,
+            source.source(),
+            new Sample(status.at(), rate, source.stage(Stage.APPLY).lagSeconds()));
       }
       for (BlockStatus block : status.topicBlocks()) {
         long lag = block.topics().stream().mapToLong(TopicStatus::lag).sum();
-        history.put(
-            block.block(),
-            adding(block.block(), new Sample(status.at(), block.load().changesPerSecond(), lag)));
+        extend(
+            history, block.block(), new Sample(status.at(), block.load().changesPerSecond(), lag));
       }
       view = new View(status, null, history);
     } catch (RuntimeException e) {
       LOG.debug("The status cannot be read", e);
       Exception said = e instanceof KafkaException kafka ? KafkaFaults.explain(kafka, brokers) : e;
-      view =
-          new View(
-              view.status(),
-              Objects.requireNonNullElse(said.getMessage(), said.toString()),
-              view.history());
+      String problem = Objects.requireNonNullElse(said.getMessage(), said.toString());
+      view = new View(view.status(), problem, view.history());
     }
   }
 
-  private List<Sample> adding(String name, Sample sample) {
-    Instant limit = sample.at().minus(REMEMBERED);
-    return Stream.concat(
-            view.history().getOrDefault(name, List.of()).stream()
-                .filter(old -> old.at().isAfter(limit)),
-            Stream.of(sample))
-        .toList();
+  private void extend(Map<String, List<Sample>> history, String name, Sample sample) {
+    List<Sample> samples = new ArrayList<>(view.history().getOrDefault(name, List.of()));
+    samples.removeIf(old -> !old.at().plus(REMEMBERED).isAfter(sample.at()));
+    samples.add(sample);
+    history.put(name, samples);
   }
 }

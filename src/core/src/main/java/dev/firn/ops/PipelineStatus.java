@@ -6,7 +6,9 @@ import dev.firn.buffer.state.Board;
 import dev.firn.change.TableId;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
+import dev.firn.config.TopicSettings;
 import dev.firn.ops.cost.Cost;
+import dev.firn.topic.RawTopics;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -47,7 +49,10 @@ public record PipelineStatus(
             .map(source -> cluster.source(source.name()))
             .map(buffer -> SourceStatus.read(buffer, acceptsOverflow, sizes, gauge::unread))
             .toList();
-    List<BlockStatus> blocks = BlockStatus.readAll(cluster, settings);
+    List<BlockStatus> blocks =
+        settings.topics(TopicSettings.As.RAW).stream()
+            .map(block -> BlockStatus.read(new RawTopics(cluster, settings, block)))
+            .toList();
     return new PipelineStatus(
         settings.name(),
         Instant.now(),

@@ -8,7 +8,6 @@ import dev.firn.config.LoaderSettings;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -16,6 +15,7 @@ import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
+import org.apache.commons.lang3.ObjectUtils;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -29,13 +29,16 @@ public final class Reporter {
   /** Snowflake commits even streamed rows only every few seconds. */
   private static final Duration SHORTEST_LOAD_STRETCH = Duration.ofSeconds(20);
 
-  private record Gauge(LongSupplier count, MovingRate rate, Supplier<@Nullable String> problem) {}
+  private record Gauge(
+      LongSupplier count,
+      MovingRate rate,
+      Supplier<@Nullable String> problem,
+      BooleanSupplier paused) {}
 
   private final Board board;
   private final Map<Stage, Gauge> gauges = new EnumMap<>(Stage.class);
-
   private final Map<Stage, BooleanSupplier> assignments = new EnumMap<>(Stage.class);
-  private final Map<Stage, BooleanSupplier> pauses = new EnumMap<>(Stage.class);
+
   private final Map<String, String> postedErrors = new HashMap<>();
   private final List<Runnable> preparations = new ArrayList<>();
   private final Duration loadStretch;
@@ -43,11 +46,9 @@ public final class Reporter {
   public Reporter(Board board, LoaderSettings loader) {
     this.board = board;
     // Files land in bursts, between which the rate must not drop to 0.
-    this.loadStretch =
-        loader.name().equals("streaming")
-            ? SHORTEST_LOAD_STRETCH
-            : Collections.max(
-                List.of(SHORTEST_LOAD_STRETCH, loader.fileInterval().multipliedBy(3)));
+    Duration bursts =
+        loader.name().equals("streaming") ? Duration.ZERO : loader.fileInterval().multipliedBy(3);
+    this.loadStretch = ObjectUtils.max(SHORTEST_LOAD_STRETCH, bursts);
   }
 
   /**
@@ -55,18 +56,15 @@ public final class Reporter {
    *
    * @param count the changes that the stage has handled since its start
    */
-  public void watch(Stage stage, LongSupplier count, Supplier<@Nullable String> problem) {
+  public void watch(
+      Stage stage, LongSupplier count, Supplier<@Nullable String> problem, BooleanSupplier paused) {
     Duration stretch = stage == Stage.LOAD ? loadStretch : Duration.ZERO;
-    gauges.put(stage, new Gauge(count, new MovingRate(stretch, Instant.now()), problem));
+    gauges.put(stage, new Gauge(count, new MovingRate(stretch, Instant.now()), problem, paused));
   }
 
   /** Leaves the stage's report to another process while the source is assigned to that one. */
   public void onlyWhile(Stage stage, BooleanSupplier assigned) {
     assignments.put(stage, assigned);
-  }
-
-  public void pausedWhile(Stage stage, BooleanSupplier paused) {
-    pauses.put(stage, paused);
   }
 
   public void beforeEachReport(Runnable preparation) {
@@ -100,7 +98,7 @@ public final class Reporter {
     for (Map.Entry<Stage, Gauge> stage : active().entrySet()) {
       Gauge gauge = stage.getValue();
       long rate = gauge.rate().next(now, gauge.count().getAsLong());
-      boolean paused = pauses.getOrDefault(stage.getKey(), () -> false).getAsBoolean();
+      boolean paused = gauge.paused().getAsBoolean();
       reports.put(
           stage.getKey().toString(),
           new StageReport(now, running, rate, gauge.problem().get(), paused));

@@ -39,21 +39,17 @@ public final class ApplyWait {
     public static final Result NONE = new Result(true, new TreeMap<>(), Duration.ofMinutes(1));
   }
 
-  private final SourceBuffer buffer;
-  private final CaptureOrders orders;
-
-  public ApplyWait(SourceBuffer buffer, CaptureOrders orders) {
-    this.buffer = buffer;
-    this.orders = orders;
-  }
+  private ApplyWait() {}
 
   /**
    * Asks for an apply, again if a round has left out a wanted table.
    *
    * @param named the tables whose snapshots are waited for; none stand for all
    */
-  public Result await(List<TableId> named, Predicate<TableId> wanted, Duration limit)
+  public static Result await(
+      SourceBuffer buffer, List<TableId> named, Predicate<TableId> wanted, Duration limit)
       throws InterruptedException {
+    CaptureOrders orders = new CaptureOrders(buffer, "firn verify");
     Instant deadline = Instant.now().plus(limit);
     BooleanSupplier patient = () -> Instant.now().isBefore(deadline);
     do {

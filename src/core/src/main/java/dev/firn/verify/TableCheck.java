@@ -58,7 +58,6 @@ final class TableCheck {
   }
 
   Outcome run() throws SQLException, IOException, InterruptedException {
-
     int attempt = 1;
     int gaveWay = 0;
     while (table != null) {

@@ -63,7 +63,7 @@ public final class Verifier implements AutoCloseable {
     List<TableId> some = all.stream().filter(wanted).toList();
     return some.isEmpty()
         ? ApplyWait.Result.NONE
-        : new ApplyWait(buffer, orders).await(some.equals(all) ? List.of() : some, wanted, limit);
+        : ApplyWait.await(buffer, some.equals(all) ? List.of() : some, wanted, limit);
   }
 
   /** Also posts what it finds, for {@code status}. */
@@ -126,9 +126,8 @@ public final class Verifier implements AutoCloseable {
             && buffer.board().read(Section.APPLIED_TABLES).containsKey(key);
     if (differs || (level == Level.CELLS && finding.result() == Finding.Result.EQUAL)) {
       long differences = differs ? Math.max(1, finding.differences()) : 0;
-      buffer
-          .board()
-          .post(Section.VERDICTS, key, new Verdict(Instant.now(), finding.rows(), differences));
+      Verdict verdict = new Verdict(Instant.now(), finding.rows(), differences);
+      buffer.board().post(Section.VERDICTS, key, verdict);
     }
   }
 

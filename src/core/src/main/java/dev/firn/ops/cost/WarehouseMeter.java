@@ -119,11 +119,10 @@ public final class WarehouseMeter {
   /** The newest of the outdated intervals stays, to show that a whole day has been observed. */
   public void forgetOld(Board journal) {
     Instant limit = clock.instant().minus(Cost.DAY);
-    journal.read(section).entrySet().stream()
-        .filter(entry -> entry.getValue().to().isBefore(limit))
-        .sorted(
-            Comparator.comparing((Map.Entry<String, Awake> entry) -> entry.getValue().to())
-                .reversed())
+    Map<String, Awake> outdated = new HashMap<>(journal.read(section));
+    outdated.values().removeIf(interval -> !interval.to().isBefore(limit));
+    outdated.entrySet().stream()
+        .sorted(Map.Entry.comparingByValue(Comparator.comparing(Awake::to).reversed()))
         .skip(1)
         .forEach(entry -> journal.remove(section, entry.getKey()));
   }
