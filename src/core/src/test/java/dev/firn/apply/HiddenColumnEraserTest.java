@@ -39,7 +39,7 @@ class HiddenColumnEraserTest {
   @Test
   void aResumeOfAnotherKindOfHoldDoesNotConsentEvenWithTheSameWords() {
     TableState table = hideEmail();
-    resumeFrom(Hold.forAPerson(table, catchThrowable(() -> begin(table)).getMessage()));
+    resumeFrom(Hold.gap(table, catchThrowable(() -> begin(table)).getMessage()));
 
     assertThatThrownBy(() -> begin(table)).hasMessageContaining("still has values of email");
   }

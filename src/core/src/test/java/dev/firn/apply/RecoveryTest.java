@@ -2,6 +2,7 @@ package dev.firn.apply;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.firn.buffer.state.HoldCause;
 import dev.firn.buffer.state.Section;
 import dev.firn.change.Request;
 import dev.firn.change.TableState;
@@ -19,7 +20,7 @@ class RecoveryTest {
     Round round =
         fixture
             .round(orders, lines)
-            .holding(List.of(Hold.gap(orders, "Lost."), Hold.forAPerson(lines, "Unfit.")));
+            .holding(List.of(Hold.gap(orders, "Lost."), Hold.paused(lines)));
 
     Round next = recovery.attend(round);
 
@@ -29,7 +30,7 @@ class RecoveryTest {
                 orders.table(),
                 "Lost. It is being read again, as source.shop.on-gap = snapshot allows.",
                 lines.table(),
-                "Unfit."));
+                HoldCause.PAUSE_MESSAGE));
     Map<String, Request> requests = fixture.board.read(Section.REQUESTS);
     assertThat(requests.values())
         .extracting(Request::tables)

@@ -329,7 +329,8 @@ class BillIT {
     var unused = TestAccount.standIn();
     String warehouse = rig.name.toUpperCase(Locale.ROOT);
     rig.sql("CREATE WAREHOUSE " + warehouse);
-    try (Session session = new Session(() -> rig.account.connect("apply-test"))) {
+    try (Lanes lanes = new Lanes(() -> rig.account.connect("apply-test"), rig::now)) {
+      Session session = lanes.first();
       assertThat(
               session.query(
                   "SHOW PARAMETERS LIKE 'STATEMENT_TIMEOUT%'", row -> row.getString("value")))
@@ -372,7 +373,8 @@ class BillIT {
     rig.sql("CREATE TABLE T (N NUMBER NOT NULL)");
     String insert =
         "INSERT INTO " + rig.schema + ".T SELECT %s /* " + "x".repeat(500_000) + " */ WHERE TRUE";
-    try (Session session = new Session(() -> rig.account.connect("apply-test"))) {
+    try (Lanes lanes = new Lanes(() -> rig.account.connect("apply-test"), rig::now)) {
+      Session session = lanes.first();
       List<Dml> failing =
           List.of(new Dml(insert.formatted(1), 1L), new Dml(insert.formatted("NULL"), null));
       assertThat(Block.of(failing)).hasSize(2);
