@@ -39,32 +39,22 @@ final class Catalog {
       SourceSettings settings,
       BinlogFilter filter,
       boolean foldsCase,
-      UnaryOperator<String> serversDefaultCharset) {
+      UnaryOperator<String> serversDefaultCharset,
+      Map<String, String> notes) {
     this.settings = settings;
     this.filter = filter;
     this.foldsCase = foldsCase;
     this.serversDefaultCharset = serversDefaultCharset;
-  }
-
-  static Catalog restore(Server server, Map<String, String> notes) {
-    boolean foldsCase = !server.text("SELECT @@lower_case_table_names").equals("0");
-    Catalog catalog =
-        new Catalog(
-            server.settings(),
-            BinlogFilter.of(server),
-            foldsCase,
-            new LiveCatalog(server)::defaultCharset);
     new TreeMap<>(notes)
         .forEach(
             (name, note) -> {
               if (name.startsWith(TABLE_NOTE)) {
                 TableDefinition table = SourceStateJson.read(note, TableDefinition.class);
-                catalog.tables.put(catalog.fold(table.name()), table);
+                tables.put(fold(table.name()), table);
               } else if (name.startsWith(DATABASE_NOTE)) {
-                catalog.databases.put(name.substring(DATABASE_NOTE.length()), note);
+                databases.put(name.substring(DATABASE_NOTE.length()), note);
               }
             });
-    return catalog;
   }
 
   /** The form under which the server tells names apart. */

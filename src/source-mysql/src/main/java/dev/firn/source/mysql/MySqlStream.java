@@ -35,7 +35,14 @@ final class MySqlStream implements ChangeStream {
   private Instant sourceTime = Instant.EPOCH;
 
   private MySqlStream(Server server, Map<String, String> options, Map<String, String> notes) {
-    Catalog catalog = Catalog.restore(server, notes);
+    boolean foldsCase = server.number("SELECT @@lower_case_table_names") != 0;
+    Catalog catalog =
+        new Catalog(
+            server.settings(),
+            BinlogFilter.of(server),
+            foldsCase,
+            new LiveCatalog(server)::defaultCharset,
+            notes);
     String offset = notes.get(Bookmark.NOTE);
     Bookmark from =
         offset == null ? startNow(server, catalog) : SourceStateJson.read(offset, Bookmark.class);

@@ -21,7 +21,8 @@ class DdlReaderTest {
               .source("s"),
           BinlogFilter.NONE,
           false,
-          database -> "utf8mb4");
+          database -> "utf8mb4",
+          Map.of());
 
   @BeforeEach
   void createTables() {
