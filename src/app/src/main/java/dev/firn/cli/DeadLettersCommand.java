@@ -97,7 +97,7 @@ final class DeadLettersCommand extends PipelineCommand {
     return Exit.FINE;
   }
 
-  /** What load set aside has no row to be read again, so those letters stay. */
+  /** What load set aside has no row to be read again, so those dead letters stay. */
   private List<DeadLetter> replayFromTopics(SourceBuffer buffer, List<DeadLetter> letters) {
     List<DeadLetter> fromDebezium =
         letters.stream()

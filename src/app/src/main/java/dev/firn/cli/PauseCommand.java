@@ -27,7 +27,7 @@ import picocli.CommandLine.Parameters;
         "Stops applying some tables, or stops reading a source or a topic block, until `firn resume`.",
     footer = {"  firn pause shop.public.orders", "  firn pause shop"})
 final class PauseCommand extends PipelineCommand {
-  private static final Duration PATIENCE = Duration.ofSeconds(30);
+  private static final Duration STOP_TIMEOUT = Duration.ofSeconds(30);
 
   @Parameters(
       paramLabel = "TABLE|SOURCE",
@@ -72,7 +72,7 @@ final class PauseCommand extends PipelineCommand {
   }
 
   private boolean awaitStop(PauseTargets.Reader reader) throws InterruptedException {
-    Instant deadline = Instant.now().plus(PATIENCE);
+    Instant deadline = Instant.now().plus(STOP_TIMEOUT);
     while (isReading(reader.board().get(Section.STAGES, reader.stage().toString()))) {
       if (Instant.now().isAfter(deadline)) {
         warn(

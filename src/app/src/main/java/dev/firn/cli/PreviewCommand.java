@@ -37,8 +37,8 @@ import picocli.CommandLine.Parameters;
         "Shows sample rows before and after your steps, and the table that would be made. Writes nothing.",
     footer = "  firn preview --routes my-routes shop.public.customers")
 final class PreviewCommand extends UserRoutesCommand {
-  private static final int MOST_ROWS = 1_000;
-  private static final int LONGEST_CELL = 40;
+  private static final int MAX_ROWS = 1_000;
+  private static final int MAX_CELL_WIDTH = 40;
 
   @Option(names = "--rows", paramLabel = "N", description = "How many rows to read. Default: 5.")
   int rows = 5;
@@ -51,7 +51,7 @@ final class PreviewCommand extends UserRoutesCommand {
 
   @Override
   int run(Pipeline pipeline) {
-    if (rows < 1 || rows > MOST_ROWS) {
+    if (rows < 1 || rows > MAX_ROWS) {
       throw new SettingsException("--rows must be from 1 to 1000.");
     }
     TablePatterns patterns = new TablePatterns(tables);
@@ -127,8 +127,8 @@ final class PreviewCommand extends UserRoutesCommand {
 
   private static String cell(@Nullable Object value) {
     String text = value == null ? "NULL" : value.toString();
-    return text.codePointCount(0, text.length()) > LONGEST_CELL
-        ? text.substring(0, text.offsetByCodePoints(0, LONGEST_CELL - 1)) + "…"
+    return text.codePointCount(0, text.length()) > MAX_CELL_WIDTH
+        ? text.substring(0, text.offsetByCodePoints(0, MAX_CELL_WIDTH - 1)) + "…"
         : text;
   }
 }

@@ -7,7 +7,9 @@ import dev.firn.wiring.Pipeline;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The part of {@code dead-letters} that is about raw topics, whose gaps it lists as letters. */
+/**
+ * The part of {@code dead-letters} that is about raw topics, whose gaps it lists as dead letters.
+ */
 final class RawLetters {
   private record Found(RawTopics block, List<DeadLetter> letters, List<Gap> gaps) {}
 

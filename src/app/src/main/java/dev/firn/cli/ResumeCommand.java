@@ -28,7 +28,7 @@ final class ResumeCommand extends PipelineCommand {
           "source.schema.table, with * as a wildcard, or the name of a source or a topic block. Default: all.")
   List<String> names = new ArrayList<>();
 
-  private final List<String> said = new ArrayList<>();
+  private final List<String> outcomes = new ArrayList<>();
 
   @Override
   int run(Pipeline pipeline) {
@@ -39,16 +39,16 @@ final class ResumeCommand extends PipelineCommand {
       if (pauses.ofSource() != null) {
         pauses.resumeSource();
         String verb = reader.stage() == Stage.CAPTURE ? "captured" : "loaded";
-        said.add(reader.name() + " will be " + verb + " again, from where it was paused.");
+        outcomes.add(reader.name() + " will be " + verb + " again, from where it was paused.");
       }
     }
     for (var entry : targets.tables().entrySet()) {
       resume(pipeline.buffer(entry.getKey().name()).board(), entry.getValue(), order);
     }
     println(
-        said.isEmpty()
+        outcomes.isEmpty()
             ? "No such table is held, and nothing of that name is paused."
-            : String.join("\n", said));
+            : String.join("\n", outcomes));
     return Exit.FINE;
   }
 
@@ -62,14 +62,15 @@ final class ResumeCommand extends PipelineCommand {
         board.remove(Section.PAUSED_TABLES, key);
       }
       if (table.phase() == Phase.HELD) {
-        said.add(
+        outcomes.add(
             table.table() + " stays held until the settings or the table change: " + table.note());
       } else if (held || paused.contains(key)) {
         // The end of a pause alone is no consent to a schema change that nobody has seen yet.
         if (held) {
           board.post(Section.RESUMES, key, order);
         }
-        said.add(table.table() + " will be applied again. `firn status` shows whether that works.");
+        outcomes.add(
+            table.table() + " will be applied again. `firn status` shows whether that works.");
       }
     }
   }

@@ -31,8 +31,7 @@ import picocli.CommandLine.Option;
     name = "setup",
     description =
         "Writes settings, a key pair, and least-privilege scripts for administrators. It asks for what the options leave open, connects to nothing, and overwrites nothing.",
-    footer =
-        "  firn setup --source SCHEME://firn@db.example.com/shop --snowflake myorg-myaccount --database ANALYTICS")
+    footer = "  firn setup --snowflake myorg-myaccount --database ANALYTICS")
 final class SetupCommand extends PrintingCommand {
   private static final String OCTET = "(25[0-5]|2[0-4]\\d|1?\\d?\\d)";
   private static final String ADDRESS = OCTET + "(\\." + OCTET + "){3}(/(3[0-2]|[12]?\\d))?";
@@ -62,8 +61,7 @@ final class SetupCommand extends PrintingCommand {
       names = "--schemas",
       split = ",",
       paramLabel = "SCHEMA",
-      description =
-          "The schemas to copy, where the database has schemas. Default: its default one.")
+      description = "The schemas to copy, if the database has any. Default: the usual one.")
   List<String> schemas = new ArrayList<>();
 
   @Option(
@@ -94,7 +92,7 @@ final class SetupCommand extends PrintingCommand {
       names = "--apply-with",
       paramLabel = "WAY",
       description = "merge (the default), task or dynamic-table.")
-  String way = "merge";
+  String applyMethod = "merge";
 
   @Option(
       names = "--allow-ip",
@@ -161,7 +159,14 @@ final class SetupCommand extends PrintingCommand {
             text -> snowflakeName("--database", text));
     Map<String, String> given =
         Map.of(
-            "name", name, "kafka.brokers", brokers, "snowflake.loader", loader, "apply.with", way);
+            "name",
+            name,
+            "kafka.brokers",
+            brokers,
+            "snowflake.loader",
+            loader,
+            "apply.with",
+            applyMethod);
     Settings general = checked("An option", () -> Settings.of(given));
     require(
         addresses.stream().allMatch(each -> each.strip().matches(ADDRESS)),
@@ -227,22 +232,20 @@ final class SetupCommand extends PrintingCommand {
     require(
         unnamed.password().isEmpty(),
         "--source holds a password. Leave it out: setup makes one for Firn's own user.");
-    String derived =
-        requireNonNullElse(unnamed.database(), requireNonNull(unnamed.engine()).schemes().get(0))
-            .toLowerCase(Locale.ROOT)
-            .replaceAll("[^a-z0-9_-]", "_");
+    String scheme = requireNonNull(unnamed.engine()).schemes().get(0);
+    String derived = requireNonNullElse(unnamed.database(), scheme).toLowerCase(Locale.ROOT);
     require(
         sourceName == null || sourceName.matches("[a-z0-9_-]{1,30}"),
         "--source-name takes up to 30 lower-case letters, digits, _ and -.");
-    return parse(requireNonNullElse(sourceName, StringUtils.left(derived, 30)), url);
+    return parse(
+        requireNonNullElse(
+            sourceName, StringUtils.left(derived.replaceAll("[^a-z0-9_-]", "_"), 30)),
+        url);
   }
 
   private SourceSettings parse(String block, String url) {
-    return checked(
-        "--source",
-        () ->
-            Settings.of(Map.of("name", name, "source." + block + ".url", withUser(url)))
-                .source(block));
+    Map<String, String> given = Map.of("name", name, "source." + block + ".url", withUser(url));
+    return checked("--source", () -> Settings.of(given).source(block));
   }
 
   private String withUser(String url) {

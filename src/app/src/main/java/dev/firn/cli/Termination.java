@@ -14,7 +14,7 @@ import org.slf4j.LoggerFactory;
 final class Termination {
 
   /** Within the 30 seconds that Kubernetes and most service managers allow. */
-  private static final Duration PATIENCE = Duration.ofSeconds(28);
+  private static final Duration STOP_TIMEOUT = Duration.ofSeconds(28);
 
   private final CompletableFuture<Integer> code = new CompletableFuture<>();
 
@@ -51,12 +51,12 @@ final class Termination {
 
   private int awaitCode(Thread main) {
     try {
-      return code.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+      return code.get(STOP_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
     } catch (InterruptedException | ExecutionException | TimeoutException e) {
       Logger log = LoggerFactory.getLogger(Termination.class);
       log.warn(
           "Stopping has taken {} s, so Firn ends at once. Nothing is lost: the next start goes on from what was committed. With --verbose, it says what it was waiting for.",
-          PATIENCE.toSeconds());
+          STOP_TIMEOUT.toSeconds());
       log.debug("It was waiting at {}", Arrays.toString(main.getStackTrace()));
       return Exit.UNFINISHED;
     }

@@ -38,7 +38,7 @@ import picocli.CommandLine.Parameters;
     footer = "  firn verify --wait 2m 'shop.public.*'")
 final class VerifyCommand extends UserRoutesCommand {
   /** For a source that is reached after the others have used up the time. */
-  private static final Duration LEAST_WAIT = Duration.ofSeconds(10);
+  private static final Duration MIN_WAIT = Duration.ofSeconds(10);
 
   private record JsonReport(
       boolean equal, List<String> notCompared, boolean caughtUp, List<Finding> tables) {}
@@ -186,6 +186,6 @@ final class VerifyCommand extends UserRoutesCommand {
     }
     err().println("Waiting until " + condition);
     return ObjectUtils.max(
-        Duration.between(Instant.now(), deadline), ObjectUtils.min(wait, LEAST_WAIT));
+        Duration.between(Instant.now(), deadline), ObjectUtils.min(wait, MIN_WAIT));
   }
 }

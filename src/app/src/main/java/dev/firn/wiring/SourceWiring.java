@@ -50,22 +50,22 @@ final class SourceWiring {
       // Wrong credentials are named before a broker is started.
       assembly.snowflake();
     }
-    Predicate<String> isMine = source -> true;
+    Predicate<String> isAssigned = source -> true;
     if (sources.size() > 1 && stages.contains(Stage.APPLY) && !stages.contains(Stage.CAPTURE)) {
       Turns turns =
           new Turns(pipeline.cluster(), sources.stream().map(SourceSettings::name).toList());
       assembly.afterRoutes(turns);
-      isMine = turns::isMine;
+      isAssigned = turns::isMine;
     }
     for (SourceSettings source : sources) {
-      new SourceWiring(assembly, source).wire(stages, isMine);
+      new SourceWiring(assembly, source).wire(stages, isAssigned);
     }
   }
 
   /** Camel stops routes in the opposite order: capture first, and the report last. */
-  private void wire(Set<Stage> stages, Predicate<String> isMine) {
+  private void wire(Set<Stage> stages, Predicate<String> isAssigned) {
     if (stages.contains(Stage.APPLY)) {
-      apply(() -> isMine.test(name));
+      apply(() -> isAssigned.test(name));
     }
     if (stages.contains(Stage.LOAD)) {
       load();
@@ -83,17 +83,17 @@ final class SourceWiring {
     new SourceWiring(assembly, source).bindCapture();
   }
 
-  private void apply(BooleanSupplier isMyTurn) {
+  private void apply(BooleanSupplier isAssignedHere) {
     assembly.bind(
         "turn-" + name,
         new DefaultPollingConsumerPollStrategy() {
           @Override
           public boolean begin(org.apache.camel.Consumer consumer, Endpoint endpoint) {
-            return isMyTurn.getAsBoolean();
+            return isAssignedHere.getAsBoolean();
           }
         });
-    DeadLetters.Follower letters = buffer.deadLetters().follow();
-    assembly.afterRoutes(letters);
+    DeadLetters.Follower deadLetters = buffer.deadLetters().follow();
+    assembly.afterRoutes(deadLetters);
     SnowflakeAccount account = pipeline.snowflake().account();
     ApplyStage apply =
         new ApplyStage(
@@ -103,12 +103,12 @@ final class SourceWiring {
             () -> account.connect(pipeline.settings().name() + ":apply"),
             buffer.state(),
             buffer.board(),
-            letters,
+            deadLetters,
             InstantSource.system());
     apply.beans().forEach(assembly::bind);
     apply.onRefusal(assembly.refusal()::complete);
     reporter.watch(Stage.APPLY, apply::applied, apply::problem, () -> false);
-    reporter.onlyWhile(Stage.APPLY, isMyTurn);
+    reporter.onlyWhile(Stage.APPLY, isAssignedHere);
     assembly.afterRoutes(apply);
     add("apply", Map.of());
     if (source.verifyInterval() != null) {

@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 public final class UserRoutes {
   public static final UserRoutes NONE = new UserRoutes(Map.of());
 
-  private static final int LARGEST_FILE = 1024 * 1024;
+  private static final int MAX_FILE_BYTES = 1024 * 1024;
   private static final String KAMELET = ".kamelet.yaml";
   private static final Pattern PLACEHOLDER = Pattern.compile("\\{\\{[?!]*([\\w.-]+)");
 
@@ -213,7 +213,7 @@ public final class UserRoutes {
 
   private static String text(Path file) {
     try {
-      if (Files.size(file) > LARGEST_FILE) {
+      if (Files.size(file) > MAX_FILE_BYTES) {
         throw new SettingsException(
             file + " is larger than 1 MB, the most that a file of routes may be. Split it.");
       }

@@ -5,6 +5,7 @@ import static dev.firn.config.SettingsFiles.load;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.firn.change.TableId;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -47,7 +48,8 @@ class EnvironmentTest {
                 "FIRN_KAFKA_SASL_JAAS_CONFIG", "x"));
     assertThat(settings.source("eu_shop").includes("a", "b")).isFalse();
     assertThat(settings.source("eu_shop").debezium()).isEqualTo(Map.of("max.batch.size", "8"));
-    assertThat(settings.tables().ruleFor("eu_shop", "a", "c").mode()).isEqualTo(Mode.HISTORY);
+    assertThat(settings.tables().ruleFor(new TableId("eu_shop", "a", "c")).mode())
+        .isEqualTo(Mode.HISTORY);
     assertThat(settings.kafka().client()).isEqualTo(Map.of("sasl.jaas.config", "x"));
   }
 

@@ -3,6 +3,7 @@ package dev.firn.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.firn.change.TableId;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -49,11 +50,12 @@ class HidingSettingsTest {
                 "hash, ssn")
             .tables();
 
-    assertThat(rules.ruleFor("shop", "public", "users").excludeColumns())
+    assertThat(rules.ruleFor(new TableId("shop", "public", "users")).excludeColumns())
         .containsExactlyInAnyOrder("ssn", "pin", "hash");
-    assertThat(rules.ruleFor("shop", "old", "users").excludeColumns())
+    assertThat(rules.ruleFor(new TableId("shop", "old", "users")).excludeColumns())
         .containsExactlyInAnyOrder("ssn", "pin");
-    assertThat(rules.ruleFor("shop", "public", "firms").excludeColumns()).containsExactly("ssn");
+    assertThat(rules.ruleFor(new TableId("shop", "public", "firms")).excludeColumns())
+        .containsExactly("ssn");
   }
 
   @ParameterizedTest
@@ -66,7 +68,7 @@ class HidingSettingsTest {
             "table.t.exclude-columns", "ssn" + space + "," + space + "\"card no\"");
 
     assertThat(settings.source("shop").includes("public", "b")).isFalse();
-    assertThat(settings.tables().ruleFor("shop", "public", "t").excludeColumns())
+    assertThat(settings.tables().ruleFor(new TableId("shop", "public", "t")).excludeColumns())
         .containsExactly("ssn", "card no");
   }
 

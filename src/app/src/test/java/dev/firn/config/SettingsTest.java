@@ -6,6 +6,7 @@ import static dev.firn.config.SettingsFiles.with;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.firn.change.TableId;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -72,7 +73,8 @@ class SettingsTest {
     assertThat(settings.source("shop").snapshotsFirst()).isFalse();
     assertThat(settings.kafka().embedded()).isTrue();
     assertThat(settings.properties()).containsEntry("apply.interval", "7200000");
-    assertThat(settings.tables().ruleFor("shop", "a", "b").mode()).isEqualTo(Mode.SOFT_DELETE);
+    assertThat(settings.tables().ruleFor(new TableId("shop", "a", "b")).mode())
+        .isEqualTo(Mode.SOFT_DELETE);
   }
 
   @Test

@@ -4,6 +4,7 @@ import static dev.firn.config.SettingsFiles.with;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.firn.change.TableId;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -21,17 +22,18 @@ class TableRulesTest {
                 "table.one.match=shop.public.orders",
                 "table.one.key=id, day")
             .tables();
-    TableRule orders = rules.ruleFor("shop", "public", "Orders");
+    TableRule orders = rules.ruleFor(new TableId("shop", "public", "Orders"));
     assertThat(orders.mode()).isEqualTo(Mode.SOFT_DELETE);
     assertThat(orders.key()).containsExactly("id", "day");
     assertThat(orders.excludeColumns()).containsExactly("ssn", "a,b");
     assertThat(orders.settingName("mode")).isEqualTo("table.public.mode");
-    assertThat(rules.ruleFor("shop", "billing", "orders").mode()).isEqualTo(Mode.HISTORY);
+    assertThat(rules.ruleFor(new TableId("shop", "billing", "orders")).mode())
+        .isEqualTo(Mode.HISTORY);
   }
 
   @Test
   void aTableWithoutARuleIsAReplica() {
-    TableRule rule = with().tables().ruleFor("shop", "public", "orders");
+    TableRule rule = with().tables().ruleFor(new TableId("shop", "public", "orders"));
     assertThat(rule.mode()).isEqualTo(Mode.REPLICA);
     assertThat(rule.settingName("key")).isEqualTo("table.<rule>.key");
   }
@@ -59,9 +61,10 @@ class TableRulesTest {
                 "table.c.match=shop.public.audit_log",
                 "table.c.mode=replica")
             .tables();
-    assertThat(rules.ruleFor("shop", "public", "orders").mode()).isEqualTo(Mode.LOG);
-    assertThat(rules.ruleFor("shop", "public", "audit_log").mode()).isEqualTo(Mode.REPLICA);
-    assertThatThrownBy(() -> rules.ruleFor("shop", "public", "web_log"))
+    assertThat(rules.ruleFor(new TableId("shop", "public", "orders")).mode()).isEqualTo(Mode.LOG);
+    assertThat(rules.ruleFor(new TableId("shop", "public", "audit_log")).mode())
+        .isEqualTo(Mode.REPLICA);
+    assertThatThrownBy(() -> rules.ruleFor(new TableId("shop", "public", "web_log")))
         .hasMessageContaining("disagree about shop.public.web_log");
   }
 

@@ -2,7 +2,6 @@ package dev.firn.wiring;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.config.Settings;
 import dev.firn.config.SettingsException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -148,8 +147,11 @@ class RequiredStepsTest {
   private void load(String yaml) throws IOException {
     UserRoutes routes =
         UserRoutes.read(List.of(Files.writeString(dir.resolve("copy.yaml"), yaml)), List.of());
-    Main camel = new CommandMain(Settings.of(Map.of()));
-    camel.configure().withRoutesIncludePattern("classpath:routes/*.yaml");
+    Main camel = new Main();
+    camel
+        .configure()
+        .withSourceLocationEnabled(true)
+        .withRoutesIncludePattern("classpath:routes/*.yaml");
     try {
       camel.init();
       routes.loadInto(camel.getCamelContext(), Map.of("verify-shop", "verify"));

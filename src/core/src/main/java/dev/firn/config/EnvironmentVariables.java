@@ -12,7 +12,7 @@ import java.util.TreeSet;
 
 /**
  * Finds the settings among {@code FIRN_*} variables. A variable's name has lost its dots and
- * hyphens, so it is looked up among the settings that could exist; any other is a stray.
+ * hyphens, so it is looked up among the settings that could exist; any other is ignored.
  */
 final class EnvironmentVariables {
   private final Map<String, String> variables = new TreeMap<>();

@@ -84,10 +84,6 @@ public final class TableRules {
     return merge(matches.stream().filter(match -> match.pattern.matches(name)).toList(), name);
   }
 
-  public TableRule ruleFor(String source, String schema, String table) {
-    return ruleFor(new TableId(source, schema, table));
-  }
-
   private TableRule merge(List<Match> matching, String table) {
     Map<String, Value> given = new HashMap<>();
     Map<String, String> names = new HashMap<>();

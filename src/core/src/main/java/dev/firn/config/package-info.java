@@ -1,2 +1,2 @@
-/** Settings as plain records, read from files and the environment and checked once at start. */
+/** Settings as plain records, checked once at start. */
 package dev.firn.config;

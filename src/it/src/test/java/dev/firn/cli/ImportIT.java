@@ -95,7 +95,7 @@ class ImportIT {
     assertThat(List.of(shop.host(), shop.port(), shop.user(), shop.snapshotsFirst(), shop.slot()))
         .containsExactly("db", 6432, "x.y", false, "firn_shop");
     assertThat(shop.tables()).hasToString("[public.orders, billing.invoices, billing.tax_*]");
-    TableRule orders = settings.tables().ruleFor("shop", "public", "orders");
+    TableRule orders = settings.tables().ruleFor(new TableId("shop", "public", "orders"));
     assertThat(orders.excludeColumns()).containsExactly("card", "email");
     assertThat(orders.key()).containsExactly("id", "region");
     assertThat(printed)
@@ -121,7 +121,7 @@ class ImportIT {
             + "buffer.flush.time=900\nsnowflake.ingestion.method="
             + method;
     Settings settings = imported(sink, postgres());
-    TableRule rule = settings.tables().ruleFor("shop", "public", "orders");
+    TableRule rule = settings.tables().ruleFor(new TableId("shop", "public", "orders"));
     assertThat(
             TargetNames.of(
                 new TableId("shop", "public", "orders"),
@@ -148,7 +148,7 @@ class ImportIT {
                 "column.blacklist=public.People.born",
                 "column.truncate.to.3.chars=public.people.name",
                 "column.mask.with.4.chars=.*secret"));
-    assertThat(settings.tables().ruleFor("shop", "public", "people").excludeColumns())
+    assertThat(settings.tables().ruleFor(new TableId("shop", "public", "people")).excludeColumns())
         .containsExactlyInAnyOrder("ssn", "born", "name", "x.y");
     assertThat(printed)
         .contains("table.old.optional = true", "table.a.optional = true")
@@ -243,7 +243,7 @@ class ImportIT {
         imported(
             "Connector.Class=postgres\nColumn.Mask.Hash.MD5.With.Salt.hush=\u00a0public.t.card\u00a0",
             "Bootstrap.Servers=admin:1\nConsumer.Bootstrap.Servers=data:1");
-    assertThat(settings.tables().ruleFor("db", "public", "t").excludeColumns())
+    assertThat(settings.tables().ruleFor(new TableId("db", "public", "t")).excludeColumns())
         .containsExactly("card");
     assertThat(settings.kafka().brokers()).isEqualTo("data:1");
 

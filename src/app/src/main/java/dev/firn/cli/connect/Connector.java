@@ -27,7 +27,7 @@ import java.util.stream.Stream;
 
 /** One file of Connect's settings. It remembers which were read, so that none is passed over. */
 final class Connector {
-  private static final int MOST_BYTES = 1 << 20;
+  private static final int MAX_BYTES = 1 << 20;
   private static final ObjectReader AS_TYPED =
       Format.JSON
           .reader()
@@ -48,7 +48,7 @@ final class Connector {
   static Connector read(Path file, Draft draft) {
     Connector connector = new Connector(file, draft);
     try {
-      if (Files.size(file) > MOST_BYTES) {
+      if (Files.size(file) > MAX_BYTES) {
         throw new SettingsException(file + " is over 1 MB, so it is not a connector's settings.");
       }
       String text = UserText.read(file).strip();

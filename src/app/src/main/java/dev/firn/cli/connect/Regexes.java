@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 
 /** Turns regular expressions into patterns that match the very same names, where there are any. */
 final class Regexes {
-  private static final int MOST_PATTERNS = 200;
+  private static final int MAX_PATTERNS = 200;
 
   /** Stands for a dot without a backslash, which matches any character. */
   private static final String ANY = "?";
@@ -64,7 +64,7 @@ final class Regexes {
     Deque<String> open = new ArrayDeque<>(List.of(regex));
     List<String> patterns = new ArrayList<>();
     while (!open.isEmpty()) {
-      if (open.size() + patterns.size() > MOST_PATTERNS) {
+      if (open.size() + patterns.size() > MAX_PATTERNS) {
         return Optional.empty();
       }
       String text = open.remove();

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The status, for people. */
 public final class StatusText {
-  private static final int MOST_COMMANDS = 5;
+  private static final int MAX_COMMANDS = 5;
   private static final List<String> TABLE_HEADINGS =
       List.of("TABLE TARGET STATE LAG CHANGES/S PENDING TOPIC OVERFLOWS VERIFIED".split(" "));
   private static final List<String> TOPIC_HEADINGS =
@@ -59,7 +59,7 @@ public final class StatusText {
       Columns.print(
           out,
           status.commands().stream()
-              .limit(MOST_COMMANDS)
+              .limit(MAX_COMMANDS)
               .map(each -> List.of("", time(each.at()), each.by(), each.command()))
               .toList());
     }

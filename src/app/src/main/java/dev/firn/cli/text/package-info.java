@@ -1,2 +1,2 @@
-/** How the commands print: aligned columns, the status, findings and the results of queries. */
+/** How the commands print: aligned columns, the status and findings. */
 package dev.firn.cli.text;

@@ -198,7 +198,6 @@ final class Shapes {
   }
 
   private TableRule ruleFor(TableId table) {
-    return matched.computeIfAbsent(
-        table, id -> rules.ruleFor(id.source(), id.schema(), id.table()));
+    return matched.computeIfAbsent(table, rules::ruleFor);
   }
 }

@@ -40,7 +40,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.utils.Utils;
 
-/** The demo's story, in a temporary directory that goes when it is closed. */
+/** The demo's steps, in a temporary directory that goes when it is closed. */
 public final class Demo implements AutoCloseable {
 
   private static final Duration TIME_LIMIT = Duration.ofMinutes(5);
