@@ -12,10 +12,10 @@ import org.apache.kafka.common.KafkaException;
 import org.slf4j.LoggerFactory;
 
 /** The exit codes, and the one message with which a failure ends a command. */
-final class Exit {
+public final class Exit {
 
-  static final int FINE = 0;
-  static final int FOUND_FAULT = 1;
+  public static final int FINE = 0;
+  public static final int FOUND_FAULT = 1;
   static final int WRONG_USAGE = 2;
   static final int UNFINISHED = 3;
 

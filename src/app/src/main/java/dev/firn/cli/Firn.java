@@ -3,6 +3,7 @@ package dev.firn.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.firn.cli.connect.ImportCommand;
 import dev.firn.config.Durations;
 import dev.firn.config.EngineDescriptor;
 import dev.firn.config.SettingsException;

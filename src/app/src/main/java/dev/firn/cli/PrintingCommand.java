@@ -18,7 +18,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
 /** A command with results for stdout, and progress for stderr. */
-abstract class PrintingCommand implements Callable<Integer> {
+public abstract class PrintingCommand implements Callable<Integer> {
   @Spec @Nullable CommandSpec spec;
   private final BufferedReader answers =
       new BufferedReader(new InputStreamReader(System.in, UTF_8));
@@ -27,19 +27,19 @@ abstract class PrintingCommand implements Callable<Integer> {
     return requireNonNull(spec).commandLine();
   }
 
-  final PrintWriter out() {
+  protected final PrintWriter out() {
     return commandLine().getOut();
   }
 
-  final PrintWriter err() {
+  protected final PrintWriter err() {
     return commandLine().getErr();
   }
 
-  final void println(String line) {
+  protected final void println(String line) {
     out().println(line);
   }
 
-  final void warn(String line) {
+  protected final void warn(String line) {
     err().println("firn: " + line);
   }
 

@@ -11,7 +11,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Turns SIGTERM and Ctrl-C into an interrupt, so that a command closes what it has opened. */
-final class Termination {
+public final class Termination {
 
   /** Within the 30 seconds that Kubernetes and most service managers allow. */
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(28);
@@ -28,7 +28,7 @@ final class Termination {
   }
 
   /** Waits for a signal, which is how a command that runs for ever is meant to end. */
-  static void awaitSignal() {
+  public static void awaitSignal() {
     try {
       new CountDownLatch(1).await();
     } catch (InterruptedException signal) {

@@ -34,6 +34,12 @@ public final class UserText {
         : text;
   }
 
+  /** A line of a settings file. That drops a value's quotes, and Snowflake's names need theirs. */
+  public static String settingLine(String key, String value) {
+    String text = value.replaceAll("\\p{Cc}", " ").replace("\\", "\\\\");
+    return key + " = " + (text.matches("\"[^\"']*\"") ? "'" + text + "'" : text);
+  }
+
   /** A secret made from a file often ends with the file's line end. */
   public static String withoutLineEnd(String text) {
     return StringUtils.stripEnd(text, "\r\n");

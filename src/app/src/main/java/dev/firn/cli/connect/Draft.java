@@ -1,5 +1,6 @@
 package dev.firn.cli.connect;
 
+import dev.firn.config.UserText;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -77,8 +78,14 @@ final class Draft {
     notes.add(subject + ": " + remark);
   }
 
-  int notes() {
-    return notes.size();
+  /** A Snowflake table can have only one writer. */
+  void nameTablesBySource(String because) {
+    put("snowflake.table-name", "{source}_{schema}.{table}");
+    note("snowflake.table-name", "each source has schemas of its own, because " + because + ".");
+  }
+
+  boolean hasNotes() {
+    return !notes.isEmpty();
   }
 
   String render() {
@@ -86,7 +93,7 @@ final class Draft {
     Map<String, String> groups = new LinkedHashMap<>();
     settings.forEach(
         (key, value) ->
-            groups.merge(groupOf(key), key + " = " + written(value) + "\n", String::concat));
+            groups.merge(groupOf(key), UserText.settingLine(key, value) + "\n", String::concat));
     StringBuilder text = new StringBuilder(String.join("\n", groups.values()));
     List<String> wanted =
         variables.entrySet().stream().map(each -> each.getKey() + ": " + each.getValue()).toList();
@@ -100,12 +107,6 @@ final class Draft {
 
   private static String groupOf(String key) {
     return key.replaceFirst("^((source|topic|table)\\.[^.]+|[^.]+).*", "$1");
-  }
-
-  /** A settings file drops the quotes around a value, and Snowflake needs them around a name. */
-  private static String written(String value) {
-    String line = value.replaceAll("\\p{Cc}", " ").replace("\\", "\\\\");
-    return line.matches("\"[^\"']*\"") ? "'" + line + "'" : line;
   }
 
   private static void comment(StringBuilder text, String title, Collection<String> lines) {

@@ -52,8 +52,8 @@ record SnowflakeImport(Connector connector, Draft draft, List<DebeziumImport> so
           schema + "." + (table != null ? table : sanitizes ? "{topic}" : "\"{topic}\""));
       shared.forEach((key, text) -> draft.put(block + key, text));
       if (sources.stream().anyMatch(source -> mayClash(source, schema, group))) {
-        Import.nameTablesBySource(
-            draft, "the connector's tables have the names that the source's would have");
+        draft.nameTablesBySource(
+            "the connector's tables have the names that the source's would have");
       }
     }
     connector.noteLeft(

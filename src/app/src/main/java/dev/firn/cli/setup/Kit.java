@@ -1,5 +1,7 @@
 package dev.firn.cli.setup;
 
+import static dev.firn.config.UserText.settingLine;
+
 import dev.firn.buffer.KafkaAcls;
 import dev.firn.config.Settings;
 import dev.firn.config.SettingsException;
@@ -83,7 +85,7 @@ public final class Kit {
     }
     Files.createDirectories(dir);
     Files.createDirectories(dir.resolve("secrets"), only("rwx------"));
-    for (Map.Entry<String, String> file : files.entrySet()) {
+    for (var file : files.entrySet()) {
       Files.writeString(
           Files.createFile(dir.resolve(file.getKey()), only("rw-------")), file.getValue());
     }
@@ -111,34 +113,34 @@ public final class Kit {
     Settings general = wishes.general();
     List<String> lines = new ArrayList<>();
     lines.add("# Written by `firn setup`. docs/settings.md describes every setting.");
-    lines.add(line("name", general.name()));
+    lines.add(settingLine("name", general.name()));
     lines.add("");
-    lines.add(line(source + ".url", wishes.sourceUrl()));
-    lines.add(line(source + ".password", fromFile(passwordFile())));
+    lines.add(settingLine(source + ".url", wishes.sourceUrl()));
+    lines.add(settingLine(source + ".password", fromFile(passwordFile())));
     if (!wishes.schemas().isEmpty()) {
-      lines.add(line(source + ".tables", String.join(".*, ", wishes.schemas()) + ".*"));
+      lines.add(settingLine(source + ".tables", String.join(".*, ", wishes.schemas()) + ".*"));
     }
     lines.add("");
-    lines.add(line("snowflake.url", wishes.account()));
-    lines.add(line("snowflake.user", wishes.login()));
-    lines.add(line("snowflake.private-key", dir.resolve(KEY).toString()));
+    lines.add(settingLine("snowflake.url", wishes.account()));
+    lines.add(settingLine("snowflake.user", wishes.login()));
+    lines.add(settingLine("snowflake.private-key", dir.resolve(KEY).toString()));
     lines.add(
         storesPassphrase
-            ? line("snowflake.private-key-passphrase", fromFile(PASSPHRASE))
+            ? settingLine("snowflake.private-key-passphrase", fromFile(PASSPHRASE))
             : "# The key's passphrase comes from " + PASSPHRASE_VARIABLE + ".");
-    lines.add(line("snowflake.role", wishes.login()));
-    lines.add(line("snowflake.warehouse", wishes.warehouse()));
-    lines.add(line("snowflake.database", wishes.database()));
-    lines.add(line("snowflake.loader", general.loader().name()));
-    lines.add(line("apply.with", wishes.applyWith()));
+    lines.add(settingLine("snowflake.role", wishes.login()));
+    lines.add(settingLine("snowflake.warehouse", wishes.warehouse()));
+    lines.add(settingLine("snowflake.database", wishes.database()));
+    lines.add(settingLine("snowflake.loader", general.loader().name()));
+    lines.add(settingLine("apply.with", wishes.applyWith()));
     lines.add(
         "# Each wake of the warehouse bills a minute or more. A first load is applied at once.");
-    lines.add(line("apply.interval", "5m"));
+    lines.add(settingLine("apply.interval", "5m"));
     lines.add("");
-    wishes.ingested().forEach(topic -> lines.add(line("ingest." + topic + ".topic", topic)));
-    lines.add(line("kafka.brokers", general.kafka().brokers()));
+    wishes.ingested().forEach(topic -> lines.add(settingLine("ingest." + topic + ".topic", topic)));
+    lines.add(settingLine("kafka.brokers", general.kafka().brokers()));
     if (general.kafka().embedded()) {
-      lines.add(line("data.dir", dir.resolve("data").toString()));
+      lines.add(settingLine("data.dir", dir.resolve("data").toString()));
     } else if (wishes.kafkaUser() != null) {
       lines.add("# Complete Firn's login as your cluster wants it.");
       lines.add("#kafka.security.protocol = SASL_SSL");
@@ -152,12 +154,6 @@ public final class Kit {
 
   private String fromFile(String name) {
     return "{{file:" + dir.resolve(name) + "}}";
-  }
-
-  /** The file drops one pair of quotes around a value, and Snowflake's names need theirs. */
-  private static String line(String key, String value) {
-    String escaped = value.replace("\\", "\\\\");
-    return key + " = " + (value.startsWith("\"") ? "'" + escaped + "'" : escaped);
   }
 
   /**

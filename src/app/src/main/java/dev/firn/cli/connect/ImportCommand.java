@@ -1,5 +1,7 @@
 package dev.firn.cli.connect;
 
+import dev.firn.cli.Exit;
+import dev.firn.cli.PrintingCommand;
 import dev.firn.config.EngineDescriptor;
 import dev.firn.config.SettingsException;
 import java.nio.file.Path;
@@ -7,24 +9,48 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
-/**
- * Firn's settings for some of Connect's files. No secret is copied into them.
- *
- * @param text a settings file, which ends with what is left to do
- * @param notes how many remarks it has on what was not carried over
- */
-public record Import(String text, int notes) {
-
+@Command(
+    name = "import",
+    description = "Prints Firn's settings for Kafka Connect's, with placeholders for the secrets.",
+    footer = "  firn import debezium.json snowflake.json > firn.properties")
+public final class ImportCommand extends PrintingCommand {
   private static final String CLIENT = "(consumer\\.(override\\.)?)?";
   private static final String NO_SECRET =
       "bootstrap\\.servers|security\\.protocol|sasl\\.mechanism|.*\\.(location|type|class|algorithm|protocols?)";
 
-  public static Import of(List<Path> files) {
-    Draft draft = new Draft();
+  @Option(
+      names = "--config",
+      paramLabel = "FILE",
+      description = "Ignored: no setting bears on the result.")
+  List<Path> ignored = new ArrayList<>();
+
+  @Parameters(
+      arity = "1..*",
+      paramLabel = "FILE",
+      description = "JSON or properties: of Debezium, of Snowflake's connector, or of a worker.")
+  List<Path> files = new ArrayList<>();
+
+  private final Draft draft = new Draft();
+
+  @Override
+  public Integer call() {
+    carryOver();
+    out().print(draft.render());
+    if (draft.hasNotes()) {
+      warn("Not everything was carried over. The settings end with a list of it.");
+    }
+    return Exit.FINE;
+  }
+
+  /** No secret is copied into the settings. */
+  private void carryOver() {
     List<Connector> all = files.stream().map(file -> Connector.read(file, draft)).toList();
     List<Connector> workers = all.stream().filter(file -> file.is("")).toList();
-    List<DebeziumImport> sources = sources(all, draft);
+    List<DebeziumImport> sources = sources(all);
     boolean readsTopics = false;
     for (Connector connector : all) {
       if (connector.is("Snowflake(Streaming)?Sink")) {
@@ -39,9 +65,7 @@ public record Import(String text, int notes) {
       }
     }
     // A connector's overrides win over its worker's settings.
-    all.stream()
-        .sorted(Comparator.comparing(workers::contains))
-        .forEach(connector -> kafka(connector, draft));
+    all.stream().sorted(Comparator.comparing(workers::contains)).forEach(this::kafka);
     if (readsTopics && draft.get("kafka.brokers").isEmpty()) {
       draft.ask("kafka.brokers", "the worker's bootstrap.servers");
     }
@@ -54,30 +78,22 @@ public record Import(String text, int notes) {
           "records are not transformed. Steps in Firn's routes can do that.");
       connector.noteLeft("(?s).*", "Firn has no such setting.");
     }
-    return new Import(draft.render(), draft.notes());
   }
 
-  private static List<DebeziumImport> sources(List<Connector> all, Draft draft) {
+  private List<DebeziumImport> sources(List<Connector> all) {
     List<DebeziumImport> sources = new ArrayList<>();
     for (Connector connector : all.stream().filter(file -> file.engine().isPresent()).toList()) {
       DebeziumImport source = new DebeziumImport(connector, draft);
       source.carryOver();
       if (sources.stream().anyMatch(source::mayShareASchemaWith)) {
-        nameTablesBySource(draft, "two sources may have tables of one name");
+        draft.nameTablesBySource("two sources may have tables of one name");
       }
       sources.add(source);
     }
     return sources;
   }
 
-  /** A Snowflake table can have only one writer. */
-  static void nameTablesBySource(Draft draft, String because) {
-    draft.put("snowflake.table-name", "{source}_{schema}.{table}");
-    draft.note(
-        "snowflake.table-name", "each source has schemas of its own, because " + because + ".");
-  }
-
-  private static void kafka(Connector connector, Draft draft) {
+  private void kafka(Connector connector) {
     String options = "(bootstrap\\.servers|security\\.protocol|(sasl|ssl)\\.[a-z0-9.]+)";
     List<String> keys = new ArrayList<>(connector.left(CLIENT + options));
     // A worker's consumers have its own settings only where they are given none.

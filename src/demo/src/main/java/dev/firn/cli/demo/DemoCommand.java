@@ -4,7 +4,11 @@ import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.state.AppliedTable;
 import dev.firn.buffer.state.Section;
 import dev.firn.change.TableState;
+import dev.firn.cli.Exit;
+import dev.firn.cli.PrintingCommand;
 import dev.firn.cli.Sandbox;
+import dev.firn.cli.Subcommand;
+import dev.firn.cli.Termination;
 import dev.firn.cli.text.FindingsText;
 import dev.firn.cli.text.ResultFormat;
 import dev.firn.cli.text.Shell;
@@ -39,10 +43,15 @@ import java.util.TreeMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.utils.Utils;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
-/** The demo's steps, in a temporary directory that goes when it is closed. */
-public final class Demo implements AutoCloseable {
-
+@Command(
+    name = "demo",
+    description =
+        "Replicates a small shop under a live workload into a Snowflake stand-in, and proves the copy exact.",
+    footer = "  firn demo --source mysql --keep")
+public final class DemoCommand extends PrintingCommand implements Subcommand {
   private static final Duration TIME_LIMIT = Duration.ofMinutes(5);
   private static final Duration LIVE = Duration.ofSeconds(5);
 
@@ -54,22 +63,33 @@ public final class Demo implements AutoCloseable {
         JOIN SHOP.ORDER_LINES l ON l.ORDER_ID = o.ID
       GROUP BY p.CITY ORDER BY REVENUE DESC""";
 
-  private final Engine engine;
-  private final PrintWriter out;
-  private final PrintWriter progress;
-  private final Path dir;
-  private String page = "";
+  @Option(
+      names = "--source",
+      paramLabel = "ENGINE",
+      description = "postgres (the default), or mysql, which needs a mysqld on PATH.")
+  Engine engine = Engine.POSTGRES;
+
+  @Option(names = "--keep", description = "Stay up afterwards, to explore.")
+  boolean keep;
+
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
 
-  public Demo(Engine engine, PrintWriter out, PrintWriter progress) throws IOException {
-    this.engine = engine;
-    this.out = out;
-    this.progress = progress;
-    this.dir = Files.createTempDirectory("firn-demo");
+  @Override
+  public Integer call() throws IOException, SQLException, InterruptedException, ExecutionException {
+
+    Path dir = Files.createTempDirectory("firn-demo");
+    try {
+      return run(dir) ? Exit.FINE : Exit.FOUND_FAULT;
+    } finally {
+      opened.forEach(part -> Utils.closeQuietly(part, "a part of the demo"));
+      Utils.delete(dir.toFile());
+    }
   }
 
   /** Returns whether the copy was proved equal. */
-  public boolean run() throws IOException, SQLException, InterruptedException, ExecutionException {
+  private boolean run(Path dir)
+      throws IOException, SQLException, InterruptedException, ExecutionException {
+    PrintWriter progress = err();
     progress.printf("Starting %s, Kafka and the Snowflake stand-in%n", engine.displayName);
     LocalDatabase database = open(engine.start(dir.resolve("source")));
     Sandbox sandbox = open(Sandbox.start(dir.resolve("sandbox")));
@@ -79,14 +99,14 @@ public final class Demo implements AutoCloseable {
     }
     Shop shop = new Shop(open(database.connect(Shop.DATABASE)));
     long rows = shop.open(engine);
-    Pipeline pipeline = open(new Pipeline(settings(database, sandbox)));
+    Pipeline pipeline = open(new Pipeline(settings(dir, database, sandbox)));
     SourceSettings source = pipeline.sources().get(0);
 
     Customers customers = open(new Customers(shop));
     progress.println(
         "The shop is open: people, orders and order lines are changing while Firn starts");
     Runner runner = open(Runner.serve(pipeline, EnumSet.allOf(Stage.class)));
-    page = runner.address() + "/";
+    String page = runner.address() + "/";
     progress.println("Its status page is at " + page);
     showFirstLoad(pipeline.buffer(source.name()), runner, rows);
     progress.println("Following the shop's inserts, updates and deletes");
@@ -102,27 +122,35 @@ public final class Demo implements AutoCloseable {
       ApplyWait.Result wait = verifier.awaitApplied(table -> true, TIME_LIMIT);
       findings = verifier.verify(table -> true, Level.CELLS, false, wait);
     }
-    FindingsText.print(out, findings);
-    out.printf("%n%s%n%n", QUERY);
+    FindingsText.print(out(), findings);
+    out().printf("%n%s%n%n", QUERY);
     try (Connection warehouse = pipeline.snowflake().connect("demo")) {
-      ResultFormat.TABLE.run(warehouse, QUERY, out);
+      ResultFormat.TABLE.run(warehouse, QUERY, out());
+    }
+    if (keep) {
+      invite(page, Shell.word(dir.resolve("demo.properties")));
+      Termination.awaitSignal();
     }
     return findings.stream()
         .allMatch(finding -> finding.result() == Finding.Result.EQUAL && finding.pending() == 0);
   }
 
   /** Says how to explore what is still running. */
-  public void invite() {
-    String file = Shell.word(dir.resolve("demo.properties"));
-    out.printf(
-        "%nEverything stays up until Ctrl-C. The source's address and password are in the settings file. Try:%n%n");
-    out.printf("  %s in a browser%n", page);
-    out.printf("  ./firn status --config %s%n", file);
-    out.printf("  ./firn sql --config %s 'SELECT * FROM SHOP.PEOPLE LIMIT 5'%n", file);
-    out.printf("  ./firn verify --wait 1m --config %s%n", file);
+  private void invite(String page, String settingsFile) {
+    println(
+        """
+
+        Everything stays up until Ctrl-C. The source's address and password are in the settings file. Try:
+
+          %1$s in a browser
+          ./firn status --config %2$s
+          ./firn sql --config %2$s 'SELECT * FROM SHOP.PEOPLE LIMIT 5'
+          ./firn verify --wait 1m --config %2$s"""
+            .formatted(page, settingsFile));
   }
 
-  private Settings settings(LocalDatabase database, Sandbox sandbox) throws IOException {
+  private static Settings settings(Path dir, LocalDatabase database, Sandbox sandbox)
+      throws IOException {
     Map<String, String> own = new TreeMap<>();
     own.put("source.shop.url", database.url(Shop.DATABASE));
     own.put("source.shop.password", database.password());
@@ -136,7 +164,7 @@ public final class Demo implements AutoCloseable {
   /** Counts the rows in Kafka, and ends once they are in their tables. */
   private void showFirstLoad(SourceBuffer buffer, Runner runner, long rows)
       throws InterruptedException {
-    ProgressBar bar = new ProgressBar(progress, "First load");
+    ProgressBar bar = new ProgressBar(err(), "First load");
     Instant deadline = Instant.now().plus(TIME_LIMIT);
     boolean reading = true;
     while (Instant.now().isBefore(deadline)) {
@@ -150,7 +178,7 @@ public final class Demo implements AutoCloseable {
           && tables.stream().allMatch(table -> table.baseline() != null)) {
         reading = false;
         bar.finish(rows);
-        progress.println("The rows are in Kafka. Landing them, and merging them into their tables");
+        err().println("The rows are in Kafka. Landing them, and merging them into their tables");
       }
       if (reading) {
         long read = tables.stream().mapToLong(TableState::records).sum();
@@ -167,13 +195,5 @@ public final class Demo implements AutoCloseable {
   private <T extends AutoCloseable> T open(T resource) {
     opened.push(resource);
     return resource;
-  }
-
-  @Override
-  public void close() throws IOException {
-    while (!opened.isEmpty()) {
-      Utils.closeQuietly(opened.pop(), "a part of the demo");
-    }
-    Utils.delete(dir.toFile());
   }
 }
