@@ -32,6 +32,7 @@ abstract class Channel {
   /** Only the first is sent, because Snowflake keeps a channel's place in one stream alone. */
   protected final Deque<Backlog> backlogs = new ArrayDeque<>();
 
+  private final Loop loop;
   private @Nullable RuntimeException failure;
   private boolean packing;
   private boolean calling;
@@ -41,6 +42,7 @@ abstract class Channel {
     this.table = table;
     this.name = name;
     this.shared = shared;
+    this.loop = shared.loop();
   }
 
   /** Starts whatever is due. */
@@ -76,21 +78,19 @@ abstract class Channel {
     }
     packing = true;
     long memory = Backlog.memory(rows);
-    shared
-        .loop()
-        .call(
-            () -> rowset(rows),
-            rowset -> {
-              packing = false;
-              backlog.addPacked(rowset);
-              shared.budget().change(-memory);
-              advance();
-            },
-            cause -> {
-              packing = false;
-              shared.budget().change(-memory);
-              fail(cause);
-            });
+    loop.call(
+        () -> rowset(rows),
+        rowset -> {
+          packing = false;
+          backlog.addPacked(rowset);
+          shared.budget().change(-memory);
+          advance();
+        },
+        cause -> {
+          packing = false;
+          shared.budget().change(-memory);
+          fail(cause);
+        });
   }
 
   /** Runs on a worker. */
@@ -127,20 +127,18 @@ abstract class Channel {
       Supplier<T> work, Consumer<T> then, Consumer<IngestException> undo) {
     long began = System.nanoTime();
     calling = true;
-    shared
-        .loop()
-        .call(
-            work,
-            result -> {
-              calling = false;
-              then.accept(result);
-              advance();
-            },
-            cause -> {
-              calling = false;
-              undo.accept(cause);
-              retryOrFail(began, cause);
-            });
+    loop.call(
+        work,
+        result -> {
+          calling = false;
+          then.accept(result);
+          advance();
+        },
+        cause -> {
+          calling = false;
+          undo.accept(cause);
+          retryOrFail(began, cause);
+        });
   }
 
   protected final boolean isCalling() {

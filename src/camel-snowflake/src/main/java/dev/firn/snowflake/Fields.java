@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -58,7 +59,7 @@ final class Fields {
     return values;
   }
 
-  static byte[] row(Map<String, String> values) throws IOException {
+  static byte[] row(Map<String, String> values) {
     ByteArrayOutputStream row = new ByteArrayOutputStream();
     try (JsonGenerator out = JsonRows.JSON.createGenerator(row)) {
       out.writeStartObject();
@@ -67,6 +68,8 @@ final class Fields {
         out.writeRawValue(field.getValue());
       }
       out.writeEndObject();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
     return row.toByteArray();
   }

@@ -33,13 +33,12 @@ final class IngestSession {
   private static final Pattern HOST =
       Pattern.compile("([a-z0-9][a-z0-9.-]*|\\[::1])(?::(\\d{1,5}))?");
 
-  private record Grant(URI host, ScopedToken token) {}
-
   private final HttpClient http;
   private final KeyPairLogin login;
   private final Duration timeout;
   private final InstantSource clock;
-  private final AtomicReference<@Nullable CompletableFuture<Grant>> grant = new AtomicReference<>();
+  private final AtomicReference<@Nullable CompletableFuture<ScopedToken>> scopedToken =
+      new AtomicReference<>();
 
   /**
    * @param clock the one by which tokens age
@@ -55,14 +54,14 @@ final class IngestSession {
   Reply call(String pathAndQuery, HttpRequest.Builder request) {
     String target = withRequestId(pathAndQuery);
     for (int renewals = 0; ; renewals++) {
-      CompletableFuture<Grant> attempt = freshGrant();
-      Grant current = outcomeOf(attempt);
+      CompletableFuture<ScopedToken> attempt = freshToken();
+      ScopedToken current = outcomeOf(attempt);
       Reply reply =
-          send(request.copy().uri(current.host().resolve(target)), current.token().text(), "OAUTH");
+          send(request.copy().uri(current.host().resolve(target)), current.text(), "OAUTH");
       if (reply.status() != 401) {
         return reply;
       }
-      grant.compareAndSet(attempt, null);
+      scopedToken.compareAndSet(attempt, null);
       if (renewals == MOST_RENEWALS) {
         throw login.refused(reply.toString());
       }
@@ -93,11 +92,11 @@ final class IngestSession {
     return path + (path.contains("?") ? "&" : "?") + "requestId=" + UUID.randomUUID();
   }
 
-  private CompletableFuture<Grant> freshGrant() {
-    CompletableFuture<Grant> attempt = sharedGrant();
-    if (clock.instant().isAfter(outcomeOf(attempt).token().renewAt())) {
-      grant.compareAndSet(attempt, null);
-      return sharedGrant();
+  private CompletableFuture<ScopedToken> freshToken() {
+    CompletableFuture<ScopedToken> attempt = sharedToken();
+    if (clock.instant().isAfter(outcomeOf(attempt).renewAt())) {
+      scopedToken.compareAndSet(attempt, null);
+      return sharedToken();
     }
     return attempt;
   }
@@ -105,22 +104,22 @@ final class IngestSession {
   /**
    * Callers that arrive during a login share its outcome, so that a slow one is waited for once.
    */
-  private CompletableFuture<Grant> sharedGrant() {
-    CompletableFuture<Grant> mine = new CompletableFuture<>();
-    CompletableFuture<Grant> theirs = grant.compareAndExchange(null, mine);
+  private CompletableFuture<ScopedToken> sharedToken() {
+    CompletableFuture<ScopedToken> mine = new CompletableFuture<>();
+    CompletableFuture<ScopedToken> theirs = scopedToken.compareAndExchange(null, mine);
     if (theirs != null) {
       return theirs;
     }
     try {
       mine.complete(logIn());
     } catch (RuntimeException e) {
-      grant.set(null);
+      scopedToken.set(null);
       mine.completeExceptionally(e);
     }
     return mine;
   }
 
-  private static Grant outcomeOf(CompletableFuture<Grant> attempt) {
+  private static ScopedToken outcomeOf(CompletableFuture<ScopedToken> attempt) {
     try {
       return attempt.join();
     } catch (CompletionException e) {
@@ -128,7 +127,7 @@ final class IngestSession {
     }
   }
 
-  private Grant logIn() {
+  private ScopedToken logIn() {
     Instant askedAt = clock.instant();
     String jwt = login.jwt();
     String host =
@@ -150,7 +149,7 @@ final class IngestSession {
     if (!token.matches("\\p{Graph}+")) {
       throw unreadable();
     }
-    return new Grant(address, ScopedToken.of(token, askedAt));
+    return ScopedToken.of(address, token, askedAt);
   }
 
   private Reply sendToAccount(String path, HttpRequest.Builder request, String jwt) {

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.firn.warehouse.ExistingColumn;
 import dev.firn.warehouse.Target;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -13,29 +12,17 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.stream.Collectors;
 
 /**
  * Upserts or deletes the rows of one exchange in one transaction. The endpoint runs one at a time,
  * since Snowflake enforces no key, and two at once could both insert it.
  */
-final class KeyedRows {
+record KeyedRows(SqlSessions sql, Target table, Set<String> key) {
   /** Snowflake takes 16 MB in one VARIANT on every account. */
   private static final int MOST_BYTES = 15_000_000;
 
-  private final SqlSessions sql;
-  private final Target table;
-  private final Set<String> key;
-
-  KeyedRows(SqlSessions sql, Target table, Set<String> key) {
-    this.sql = sql;
-    this.table = table;
-    this.key = key;
-  }
-
   synchronized void merge(List<byte[]> rows, boolean deletes) throws IOException {
-
     List<ExistingColumn> columns = sql.describe(table);
     List<ExistingColumn> keys = key.stream().map(name -> keyColumn(name, columns)).toList();
     // The later of two rows with one key wins, field by field, as if they had come one by one.
@@ -91,25 +78,19 @@ final class KeyedRows {
   }
 
   private static String json(Collection<Map<String, String>> rows) {
-    StringJoiner json = new StringJoiner(",", "[", "]");
-    try {
-      for (Map<String, String> cells : rows) {
-        json.add(new String(Fields.row(cells), UTF_8));
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return json.toString();
+    return rows.stream()
+        .map(cells -> new String(Fields.row(cells), UTF_8))
+        .collect(Collectors.joining(",", "[", "]"));
   }
 
   private ExistingColumn keyColumn(String name, List<ExistingColumn> columns) {
-    return columns.stream()
-        .filter(column -> column.takes(name))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new InvalidOptionException(
-                    "key", "%s has no column %s. Correct the key.".formatted(table, name)));
+    for (ExistingColumn column : columns) {
+      if (column.takes(name)) {
+        return column;
+      }
+    }
+    throw new InvalidOptionException(
+        "key", "%s has no column %s. Correct the key.".formatted(table, name));
   }
 
   private static List<String> keyOf(

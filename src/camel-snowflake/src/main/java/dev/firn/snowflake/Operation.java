@@ -1,6 +1,6 @@
 package dev.firn.snowflake;
 
-import java.util.Arrays;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** What is done with the rows of an exchange. */
@@ -15,16 +15,13 @@ enum Operation {
    * @param key the option that names the key's columns
    */
   static Operation parse(String text, @Nullable String key) {
-    Operation operation =
-        Arrays.stream(values())
-            .filter(each -> each.name().equalsIgnoreCase(text.strip()))
-            .findFirst()
-            .orElseThrow(
-                () ->
-                    new InvalidOptionException(
-                        "operation",
-                        "The option operation and the header %s must be insert, upsert or delete."
-                            .formatted(HEADER)));
+    if (!text.strip().matches("(?i)insert|upsert|delete")) {
+      throw new InvalidOptionException(
+          "operation",
+          "The option operation and the header %s must be insert, upsert or delete."
+              .formatted(HEADER));
+    }
+    Operation operation = valueOf(text.strip().toUpperCase(Locale.ROOT));
     if (operation != INSERT && Fields.named(key).isEmpty()) {
       throw new InvalidOptionException(
           "key", "An upsert or delete needs the option key. Name the columns that identify a row.");

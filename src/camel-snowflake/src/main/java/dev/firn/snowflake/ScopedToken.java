@@ -1,24 +1,25 @@
 package dev.firn.snowflake;
 
 import java.io.IOException;
+import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
 
-/** The token that the ingest host takes, and when to ask for the next. */
-record ScopedToken(String text, Instant renewAt) {
+/** The ingest host, the token that it takes, and when to ask for the next. */
+record ScopedToken(URI host, String text, Instant renewAt) {
   /** For a token that names no expiry, or one that has passed by this machine's clock. */
   private static final Duration ASSUMED_LIFE = Duration.ofMinutes(30);
 
   /** It is renewed when a fifth of its life is left. */
-  static ScopedToken of(String text, Instant askedAt) {
+  static ScopedToken of(URI host, String text, Instant askedAt) {
     long seconds = expiry(text) - askedAt.getEpochSecond();
     // Snowflake's tokens last about an hour, so a far later expiry is in another unit.
     Duration life =
         seconds > 0 && seconds <= Duration.ofDays(1).toSeconds()
             ? Duration.ofSeconds(seconds)
             : ASSUMED_LIFE;
-    return new ScopedToken(text, askedAt.plus(life.multipliedBy(4).dividedBy(5)));
+    return new ScopedToken(host, text, askedAt.plus(life.multipliedBy(4).dividedBy(5)));
   }
 
   /** The {@code exp} of a JWT, or else zero. */

@@ -15,19 +15,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * The calls of Snowpipe's REST API. Each blocks, is tried once, and throws {@link IngestException}.
  */
-final class SnowpipeApi {
+record SnowpipeApi(IngestSession session) {
   /**
    * What a pipe says of its files. Their errors are not read, as they quote rows.
    *
    * @param ended by path, the files whose loads have ended
    */
   record Report(Map<String, Loaded> ended, @Nullable String nextBeginMark) {}
-
-  private final IngestSession session;
-
-  SnowpipeApi(IngestSession session) {
-    this.session = session;
-  }
 
   void insertFiles(String pipe, String path) {
     ObjectNode body = JsonNodeFactory.instance.objectNode();

@@ -21,7 +21,7 @@ import java.util.regex.Pattern;
  * The calls of the Snowpipe Streaming REST API. Each blocks, is tried once, and throws {@link
  * IngestException}.
  */
-final class StreamingApi {
+record StreamingApi(IngestSession session) {
   private static final String ROOT = "/v2/streaming";
   private static final Pattern NEEDS_A_PERSON =
       Pattern.compile(
@@ -31,12 +31,6 @@ final class StreamingApi {
 
   /** An open channel, and the token that its next append must bring. */
   record Opened(String continuation, ChannelStatus status) {}
-
-  private final IngestSession session;
-
-  StreamingApi(IngestSession session) {
-    this.session = session;
-  }
 
   /**
    * Takes a channel over from whoever had it.

@@ -35,11 +35,11 @@ class FileLoadersIT extends SnowflakeTestSupport {
 
   /** Leaves a file on the stage as a process does that dies before or after it has been loaded. */
   private StagedFile dieWith(Append append, String loader, boolean loaded) {
-    try (SqlSessions sql = account.newSessionPool("test")) {
+    try (SqlSessions sql = newSessionPool()) {
       Target name = Target.parse(schema + ".T", List.of());
       Stage stage = Stage.of(sql, null, name);
 
-      SnowpipeApi api = new SnowpipeApi(component.newRestClient(account, Duration.ofSeconds(30)));
+      SnowpipeApi api = new SnowpipeApi(newRestClient());
       FileTable.Loader files = new FileTable.Loader(sql, api, 0, loader.equals("snowpipe"));
       FileTable table = new FileTable(files, name, stage, null);
       ChannelFolder folder = new ChannelFolder(table, "PARTITION_0");
@@ -81,11 +81,11 @@ class FileLoadersIT extends SnowflakeTestSupport {
 
   @Test
   void aPipesHistoryIsReadSeldomAndItsRateLimitStopsNothing() {
-    try (SqlSessions sql = account.newSessionPool("test")) {
+    try (SqlSessions sql = newSessionPool()) {
       faults.pipeDelay(Duration.ZERO);
       Target name = Target.parse(schema + ".T", List.of());
       StagedFile file = dieWith(append("T", "s", 0, 9), "snowpipe", true);
-      SnowpipeApi api = new SnowpipeApi(component.newRestClient(account, Duration.ofSeconds(30)));
+      SnowpipeApi api = new SnowpipeApi(newRestClient());
       for (int restart = 0; restart < 8; restart++) {
         assertThat(new PipeLoad(sql, api, name).watch(file, path(name, file), true).look())
             .contains(new Loaded(10));
@@ -242,7 +242,7 @@ class FileLoadersIT extends SnowflakeTestSupport {
   void aMissingTableOrANewerFormatFailsTheChannel() throws Exception {
     start("in", "copy", "");
     assertFails(send(append("ABSENT", "s", 0, 1)), "ABSENT");
-    try (SqlSessions sql = account.newSessionPool("test")) {
+    try (SqlSessions sql = newSessionPool()) {
       Target name = Target.parse(schema + ".T", List.of());
       Stage.of(sql, null, name)
           .note("firn/" + Slugs.of(name) + "/" + Slugs.of("PARTITION_0") + "/", "2_later.mark");

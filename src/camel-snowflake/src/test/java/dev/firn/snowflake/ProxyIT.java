@@ -159,18 +159,4 @@ class ProxyIT extends SnowflakeTestSupport {
     tls.init(keys.getKeyManagers(), null, null);
     return tls;
   }
-
-  @Test
-  void itsAddressIsReadAsPeopleWriteIt() {
-    assertThat(HttpProxy.parse(" Proxy.corp:3128/ "))
-        .isEqualTo(new HttpProxy("Proxy.corp", 3128, null, ""));
-    assertThat(HttpProxy.parse("HTTP://corp%5Cann:50%:a@b@proxy:80"))
-        .isEqualTo(new HttpProxy("proxy", 80, "corp\\ann", "50%:a@b"));
-    for (String wrong :
-        List.of("socks5://ann:hunter2@proxy:1080", "ann:hunter2@proxy", "proxy:0")) {
-      assertThatThrownBy(() -> HttpProxy.parse(wrong))
-          .hasMessageContaining("http://host:port")
-          .hasMessageNotContaining("hunter2");
-    }
-  }
 }

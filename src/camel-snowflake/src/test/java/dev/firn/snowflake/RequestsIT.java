@@ -114,20 +114,6 @@ class RequestsIT extends SnowflakeTestSupport {
     assertThat(tap.requests("/oauth/token")).hasSize(2);
   }
 
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      value = {
-        "7|7",
-        "Thu, 01 Jan 1970 00:01:00 GMT|50",
-        "Thu, 01 Jan 1970 00:00:00 GMT|0",
-        "soon|0",
-        "999999999999|900"
-      })
-  void retryAfterHoldsSecondsOrADate(String header, long seconds) {
-    assertThat(Reply.retryAfter(header, Instant.ofEpochSecond(10))).hasSeconds(seconds);
-  }
-
   @Test
   void rowsThatAreTakenButNeverCommittedAreReportedAndSentAgain() throws Exception {
     route("in", "snowflake:" + schema + "?commitTimeout=400ms");

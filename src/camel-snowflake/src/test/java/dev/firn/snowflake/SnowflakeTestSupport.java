@@ -62,6 +62,14 @@ abstract class SnowflakeTestSupport extends CamelTestSupport {
     faults.reset();
   }
 
+  SqlSessions newSessionPool() {
+    return account.newSessionPool("test");
+  }
+
+  IngestSession newRestClient() {
+    return component.newRestClient(account, Duration.ofSeconds(30));
+  }
+
   /** A route from {@code direct:<id>}. */
   void route(String id, String uri) throws Exception {
     RouteBuilder.addRoutes(context, routes -> routes.from("direct:" + id).routeId(id).to(uri));

@@ -22,7 +22,8 @@ class UpsertPoliciesIT extends SnowflakeTestSupport {
   }
 
   private void send(String operation, String rows) {
-    template.sendBodyAndHeader("direct:in", rows.replace('\'', '"'), Operation.HEADER, operation);
+    template.sendBodyAndHeader(
+        "direct:in", rows.replace('\'', '"'), "CamelSnowflakeOperation", operation);
   }
 
   private void mask(String column, String body) throws SQLException {

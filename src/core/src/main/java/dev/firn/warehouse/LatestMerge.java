@@ -25,13 +25,7 @@ final class LatestMerge {
     changes.written().stream()
         .filter(this::filled)
         .forEach(slot -> updated.put(slot.sql(), unlessAbsent(slot, "s.V", "t." + slot.sql())));
-    updated.put(
-        OwnColumn.OVERFLOW.sql(),
-        changes.updatedOverflows(
-            slot ->
-                filled(slot)
-                    ? unlessAbsent(slot, "s.X", slot.storedOverflow())
-                    : "s.X" + slot.id()));
+    updated.put(OwnColumn.OVERFLOW.sql(), changes.updatedOverflows(this::updatedOverflow));
 
     String on = changes.matchesTable("s");
     List<String> matched = new ArrayList<>();
@@ -48,6 +42,10 @@ final class LatestMerge {
     matched.add("WHEN MATCHED THEN UPDATE " + Sql.set(updated));
     return new Merge(
         layout.target(), source(), on, matched, soft ? "s.WRITES > 0" : "s.OP <> 'd'", inserted);
+  }
+
+  private String updatedOverflow(Slot slot) {
+    return filled(slot) ? unlessAbsent(slot, "s.X", slot.storedOverflow()) : "s.X" + slot.id();
   }
 
   private String source() {
