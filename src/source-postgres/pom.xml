@@ -20,8 +20,12 @@
       <artifactId>firn-core</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-debezium-postgres</artifactId>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-config</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-connector-common</artifactId>
     </dependency>
     <dependency>
       <groupId>io.debezium</groupId>
@@ -33,6 +37,10 @@
       <artifactId>postgresql</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-lang3</artifactId>
+    </dependency>
+    <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-annotations</artifactId>
     </dependency>
@@ -41,12 +49,15 @@
       <artifactId>jackson-core</artifactId>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-databind</artifactId>
-    </dependency>
-    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
+    </dependency>
+
+    <!-- The options of the capture route. -->
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-debezium-postgres</artifactId>
+      <scope>runtime</scope>
     </dependency>
 
     <!-- The driver's annotations, without which javac warns. -->
