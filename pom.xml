@@ -35,6 +35,7 @@
     <firn.root>${maven.multiModuleProjectDirectory}</firn.root>
     <!-- The firn script builds in a directory of its own, so that it can run beside Maven. -->
     <firn.build>${firn.root}/target</firn.build>
+    <test-jar.phase>none</test-jar.phase>
     <!-- The time limit of each test. -->
     <firn.timeout>5m</firn.timeout>
     <!-- An awkward zone, so that any use of the default zone shows. -->
@@ -269,10 +270,11 @@
         <artifactId>bcprov-jdk18on</artifactId>
         <version>${bouncycastle.version}</version>
       </dependency>
+      <!-- Snowflake's driver holds a copy of this version, under the same class names. -->
       <dependency>
         <groupId>com.github.luben</groupId>
         <artifactId>zstd-jni</artifactId>
-        <version>1.6.0-1</version>
+        <version>1.5.7-16</version>
       </dependency>
       <dependency>
         <groupId>com.networknt</groupId>
@@ -337,6 +339,16 @@
       <dependency>
         <groupId>org.seleniumhq.selenium</groupId>
         <artifactId>selenium-api</artifactId>
+        <version>${selenium.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.seleniumhq.selenium</groupId>
+        <artifactId>selenium-remote-driver</artifactId>
+        <version>${selenium.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.seleniumhq.selenium</groupId>
+        <artifactId>selenium-chromium-driver</artifactId>
         <version>${selenium.version}</version>
       </dependency>
       <dependency>
@@ -456,7 +468,17 @@
 
     <dependency>
       <groupId>org.junit.jupiter</groupId>
-      <artifactId>junit-jupiter</artifactId>
+      <artifactId>junit-jupiter-api</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-params</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-engine</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -502,6 +524,21 @@
               </manifest>
             </archive>
           </configuration>
+          <executions>
+            <!-- Bound to a phase by the modules whose test helpers others use. -->
+            <execution>
+              <id>test-jar</id>
+              <phase>${test-jar.phase}</phase>
+              <goals>
+                <goal>test-jar</goal>
+              </goals>
+              <configuration>
+                <!-- Maven resolves it even where no test is compiled. -->
+                <skip>false</skip>
+                <outputDirectory>${project.build.directory}/test-jar</outputDirectory>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
@@ -765,6 +802,8 @@
                 <configuration>
                   <failOnWarning>true</failOnWarning>
                   <ignoreNonCompile>true</ignoreNonCompile>
+                  <ignoreAllNonTestScoped>true</ignoreAllNonTestScoped>
+                  <ignoredUnusedDeclaredDependencies>org.jspecify:jspecify</ignoredUnusedDeclaredDependencies>
                 </configuration>
               </execution>
             </executions>

@@ -14,10 +14,22 @@
   <name>Firn's snowflake: component</name>
   <description>An Apache Camel component that writes rows to Snowflake tables.</description>
 
+  <properties>
+    <test-jar.phase>package</test-jar.phase>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.apache.camel</groupId>
       <artifactId>camel-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-core-engine</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-core-model</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.camel</groupId>
@@ -56,15 +68,15 @@
       <groupId>org.bouncycastle</groupId>
       <artifactId>bcprov-jdk18on</artifactId>
     </dependency>
-    <!-- For anything but streamed inserts. -->
-    <dependency>
-      <groupId>net.snowflake</groupId>
-      <artifactId>snowflake-jdbc</artifactId>
-    </dependency>
     <!-- Without it, rows go in gzip. -->
     <dependency>
       <groupId>com.github.luben</groupId>
       <artifactId>zstd-jni</artifactId>
+    </dependency>
+    <!-- For anything but streamed inserts. -->
+    <dependency>
+      <groupId>net.snowflake</groupId>
+      <artifactId>snowflake-jdbc</artifactId>
     </dependency>
 
     <!-- Camel's engine does not start without it. -->
@@ -80,8 +92,20 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>dev.firn</groupId>
+      <artifactId>firn-stand-in</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+      <type>test-jar</type>
+    </dependency>
+    <dependency>
       <groupId>org.apache.camel</groupId>
       <artifactId>camel-test-junit6</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-mock</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -97,6 +121,11 @@
     <dependency>
       <groupId>com.fasterxml.jackson.dataformat</groupId>
       <artifactId>jackson-dataformat-yaml</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.logging.log4j</groupId>
+      <artifactId>log4j-api</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -14,6 +14,10 @@
   <name>Firn: core</name>
   <description>Capture, load, apply and verify, for any source engine.</description>
 
+  <properties>
+    <test-jar.phase>package</test-jar.phase>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.firn</groupId>
@@ -38,6 +42,10 @@
     <dependency>
       <groupId>org.apache.camel</groupId>
       <artifactId>camel-debezium-common</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-config</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.camel</groupId>

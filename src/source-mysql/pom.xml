@@ -16,6 +16,10 @@
 
   <dependencies>
     <dependency>
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+    </dependency>
+    <dependency>
       <groupId>dev.firn</groupId>
       <artifactId>firn-core</artifactId>
     </dependency>
@@ -79,10 +83,6 @@
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>com.github.luben</groupId>
-      <artifactId>zstd-jni</artifactId>
     </dependency>
 
     <!-- The options of the capture route. -->

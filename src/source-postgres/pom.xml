@@ -21,6 +21,10 @@
     </dependency>
     <dependency>
       <groupId>io.debezium</groupId>
+      <artifactId>debezium-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.debezium</groupId>
       <artifactId>debezium-config</artifactId>
     </dependency>
     <dependency>

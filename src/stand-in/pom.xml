@@ -14,6 +14,10 @@
   <name>Firn: stand-in</name>
   <description>Local stand-ins for Snowflake and a schema registry, as strict as their documentation.</description>
 
+  <properties>
+    <test-jar.phase>package</test-jar.phase>
+  </properties>
+
   <dependencies>
     <!-- Holds the tables. -->
     <dependency>

@@ -5,14 +5,13 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.apache.commons.io.FileUtils;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One stand-in for all tests of a JVM. Work in a schema or database of your own, never close it,
  * and call {@code faults().reset()} after a test that switched a fault on.
  */
 public final class SharedStandIn {
-  private static @Nullable StandIn instance;
+  private static StandIn instance;
 
   private SharedStandIn() {}
 
