@@ -139,12 +139,13 @@ class LoadRouteTest {
     String copy = before(yaml(file), "- split:", look("${body.size()} records"));
     copy = before(copy, "- choice:", look("${header.FirnOp} ${header.FirnTable} ${body[name]}"));
     copy = before(copy, "- choice:", "- setBody: {jq: '.name |= ascii_upcase'}");
+    copy = before(copy, "# Checks each value", look("${body.data[name]}"));
     copy = before(copy, "# Rows that a branch", look("${body.size()} rows"));
     start(copy);
 
     send(change(101, "c", null, "{'id':1,'name':'Ada'}"));
 
-    assertThat(seen).containsExactly("1 records", "c people Ada", "1 rows");
+    assertThat(seen).containsExactly("1 records", "c people Ada", "ADA", "1 rows");
     assertThat(landed("DATA")).containsExactly("{c1:1,c2:ADA,c3:null}");
   }
 

@@ -28,6 +28,15 @@ class ChangedStepsIT {
   }
 
   @Test
+  void aStepThatSkipsAChangeHoldsNoOtherUp() throws IOException {
+    try (Rig rig = new Rig(Engine.POSTGRES)) {
+      rig.source.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2), (3)");
+      rig.routes(steps("select(.id != 2)")).start();
+      rig.awaitWarehouse("SELECT ID FROM T ORDER BY ID", "1", "3");
+    }
+  }
+
+  @Test
   void newStepsReachTheOldRowsAndForgottenOnesStopTheLoad() throws IOException {
     try (Rig rig = new Rig(Engine.POSTGRES)) {
       rig.source.execute(
