@@ -89,31 +89,36 @@ public final class UserRoutes {
     Model model = modelOf(camel);
     List<RouteTemplateDefinition> builtIn = List.copyOf(model.getRouteTemplateDefinitions());
     define(camel);
-    for (RouteTemplateDefinition original : builtIn) {
-      for (RouteTemplateDefinition template : model.getRouteTemplateDefinitions()) {
-        requireSteps(original, template.getRoute(), template.getId(), model);
-      }
-      for (RouteDefinition route : model.getRouteDefinitions()) {
-        requireSteps(original, route, templatesByRouteId.get(String.valueOf(route.getId())), model);
-      }
+    for (RouteTemplateDefinition template : model.getRouteTemplateDefinitions()) {
+      requireSteps(template.getRoute(), template.getId(), builtIn, model);
+    }
+    for (RouteDefinition route : model.getRouteDefinitions()) {
+      requireSteps(route, templatesByRouteId.get(String.valueOf(route.getId())), builtIn, model);
     }
     new Places().install(camel, false);
   }
 
   private void requireSteps(
-      RouteTemplateDefinition original,
       RouteDefinition route,
       @Nullable String replacedId,
+      List<RouteTemplateDefinition> builtIn,
       Model model) {
-    // Whatever its id, a route that captures is a copy of the one for its kind of source.
-    String from = StringUtils.substringBefore(original.getRoute().getInput().getUri(), "{{");
-    boolean isCopy =
-        original.getId().equals(replacedId)
-            || (from.startsWith("capture:") && route.getInput().getUri().startsWith(from));
-    Path file = isCopy ? fileOf(route.getInput()) : null;
+    Path file = fileOf(route.getInput());
     if (file != null) {
-      RequiredSteps.require(original, route, file, model.getRouteDefinitions());
+      Stream.concat(
+              builtIn.stream().filter(original -> original.getId().equals(replacedId)),
+              builtIn.stream().filter(original -> capturesAlike(original, route)))
+          .findFirst()
+          .ifPresent(
+              original ->
+                  RequiredSteps.require(original, route, file, model.getRouteDefinitions()));
     }
+  }
+
+  /** Whatever its id, a route that captures is a copy of the one for its kind of source. */
+  private static boolean capturesAlike(RouteTemplateDefinition original, RouteDefinition route) {
+    String from = StringUtils.substringBefore(original.getRoute().getInput().getUri(), "{{");
+    return from.startsWith("capture:") && route.getInput().getUri().startsWith(from);
   }
 
   /** Null for a step of a built-in route. */
