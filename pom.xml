@@ -803,7 +803,8 @@
                   <failOnWarning>true</failOnWarning>
                   <ignoreNonCompile>true</ignoreNonCompile>
                   <ignoreAllNonTestScoped>true</ignoreAllNonTestScoped>
-                  <ignoredUnusedDeclaredDependencies>org.jspecify:jspecify</ignoredUnusedDeclaredDependencies>
+                  <!-- Only javac needs these. -->
+                  <ignoredUnusedDeclaredDependencies>org.jspecify:jspecify,org.apache.kafka:kafka-server</ignoredUnusedDeclaredDependencies>
                 </configuration>
               </execution>
             </executions>
