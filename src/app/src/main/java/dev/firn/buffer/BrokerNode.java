@@ -2,10 +2,7 @@ package dev.firn.buffer;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.PrintStream;
 import java.nio.channels.FileChannel;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -16,6 +13,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
+import org.apache.commons.io.output.NullPrintStream;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.metadata.storage.Formatter;
@@ -81,7 +79,7 @@ final class BrokerNode implements AutoCloseable {
     if (needsLogin) {
       PlainLogin login = PlainLogin.claim(dir);
       login.writeClientFiles(dir, ports.address());
-      settings.putAll(loginSettings(login));
+      requireLogin(settings, login);
     }
     overrides.forEach(
         (key, value) ->
@@ -115,8 +113,7 @@ final class BrokerNode implements AutoCloseable {
   private static void format(Path log) throws IOException {
     try {
       new Formatter()
-          .setPrintStream(
-              new PrintStream(OutputStream.nullOutputStream(), false, StandardCharsets.UTF_8))
+          .setPrintStream(NullPrintStream.INSTANCE)
           .setNodeId(NODE_ID)
           .setClusterId(Uuid.randomUuid().toString())
           .addDirectory(log.toString())
@@ -149,20 +146,13 @@ final class BrokerNode implements AutoCloseable {
   }
 
   /** The controller needs it too: its listener takes requests that make and delete topics. */
-  private static Map<String, String> loginSettings(PlainLogin login) {
-    return Map.of(
-        "listener.security.protocol.map",
-        protocols("SASL_PLAINTEXT"),
-        "sasl.enabled.mechanisms",
-        "PLAIN",
-        "sasl.mechanism.inter.broker.protocol",
-        "PLAIN",
-        "sasl.mechanism.controller.protocol",
-        "PLAIN",
-        "listener.name.clients.plain.sasl.jaas.config",
-        login.brokerJaas(),
-        "listener.name.controller.plain.sasl.jaas.config",
-        login.brokerJaas());
+  private static void requireLogin(Properties settings, PlainLogin login) {
+    settings.put("listener.security.protocol.map", protocols("SASL_PLAINTEXT"));
+    settings.put("sasl.enabled.mechanisms", "PLAIN");
+    settings.put("sasl.mechanism.inter.broker.protocol", "PLAIN");
+    settings.put("sasl.mechanism.controller.protocol", "PLAIN");
+    settings.put("listener.name.clients.plain.sasl.jaas.config", login.brokerJaas());
+    settings.put("listener.name.controller.plain.sasl.jaas.config", login.brokerJaas());
   }
 
   private static String protocols(String own) {

@@ -41,17 +41,13 @@ public final class EmbeddedBroker implements AutoCloseable {
   private boolean closed;
   private boolean warned;
 
-  private EmbeddedBroker(
-      Path dir,
-      Map<String, String> overrides,
-      String address,
-      @Nullable PlainLogin login,
-      @Nullable BrokerNode node) {
-    this.dir = dir;
+  private EmbeddedBroker(Path dir, boolean needsLogin, Map<String, String> overrides)
+      throws IOException {
+    this.dir = Files.createDirectories(dir).toRealPath();
     this.overrides = overrides;
-    this.address = address;
-    this.login = login;
-    this.node = node;
+    this.address = startOrAwait(needsLogin).address();
+    this.login = needsLogin ? loginIn(this.dir) : null;
+    takeOver();
   }
 
   /**
@@ -67,7 +63,7 @@ public final class EmbeddedBroker implements AutoCloseable {
     }
     // The default data.dir is relative, and so often in a checkout.
     Files.writeString(dir.resolve(".gitignore"), "*\n");
-    return start(dir, true, Map.of());
+    return new EmbeddedBroker(dir, true, Map.of());
   }
 
   /** A broker that asks for no login, for trials. */
@@ -77,26 +73,16 @@ public final class EmbeddedBroker implements AutoCloseable {
 
   /** With settings of Kafka's broker that replace Firn's. Listeners are added to Firn's. */
   public static EmbeddedBroker start(Path dir, Map<String, String> overrides) throws IOException {
-    return start(dir, false, overrides);
+    return new EmbeddedBroker(dir, false, overrides);
   }
 
-  private static EmbeddedBroker start(Path dir, boolean needsLogin, Map<String, String> overrides)
-      throws IOException {
-    Path home = Files.createDirectories(dir).toRealPath();
+  private BrokerPorts startOrAwait(boolean needsLogin) throws IOException {
     long deadline = System.nanoTime() + START_LIMIT.toNanos();
     while (System.nanoTime() - deadline < 0) {
-      Optional<BrokerNode> node = BrokerNode.tryStart(home, needsLogin, overrides);
-      Optional<BrokerPorts> ports = BrokerPorts.read(home);
-      if (node.isPresent() || ports.filter(BrokerPorts::listen).isPresent()) {
-        EmbeddedBroker broker =
-            new EmbeddedBroker(
-                home,
-                overrides,
-                ports.orElseThrow().address(),
-                needsLogin ? loginIn(home) : null,
-                node.orElse(null));
-        broker.takeOver();
-        return broker;
+      node = BrokerNode.tryStart(dir, needsLogin, overrides).orElse(null);
+      Optional<BrokerPorts> ports = BrokerPorts.read(dir);
+      if (node != null || ports.filter(BrokerPorts::listen).isPresent()) {
+        return ports.orElseThrow();
       }
       pause();
     }
@@ -105,12 +91,10 @@ public final class EmbeddedBroker implements AutoCloseable {
   }
 
   private static PlainLogin loginIn(Path dir) throws IOException {
-    return PlainLogin.read(dir)
-        .orElseThrow(
-            () ->
-                new IOException(
-                    "The embedded broker in %s runs without a login, as a sandbox's or an earlier release's does. Stop that process first."
-                        .formatted(dir)));
+    String refusal =
+        "The embedded broker in %s runs without a login, as a sandbox's or an earlier release's does. Stop that process first."
+            .formatted(dir);
+    return PlainLogin.read(dir).orElseThrow(() -> new IOException(refusal));
   }
 
   /** What a client needs to log in, under Kafka's own names. It holds the password. */

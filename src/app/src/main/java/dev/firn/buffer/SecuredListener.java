@@ -1,5 +1,7 @@
 package dev.firn.buffer;
 
+import static java.util.Map.entry;
+
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.file.Files;
@@ -48,34 +50,23 @@ public final class SecuredListener {
 
   /** For {@link EmbeddedBroker#start(Path, Map)}. */
   public Map<String, String> brokerSettings() {
-    return Map.of(
-        "listeners",
-        "SASL_SSL://" + address,
-        "ssl.keystore.type",
-        "PEM",
-        "ssl.keystore.location",
-        keyStore.toString(),
-        "sasl.enabled.mechanisms",
-        "PLAIN",
-        "listener.name.sasl_ssl.plain.sasl.jaas.config",
-        login.brokerJaas());
+    return Map.ofEntries(
+        entry("listeners", "SASL_SSL://" + address),
+        entry("ssl.keystore.type", "PEM"),
+        entry("ssl.keystore.location", keyStore.toString()),
+        entry("sasl.enabled.mechanisms", "PLAIN"),
+        entry("listener.name.sasl_ssl.plain.sasl.jaas.config", login.brokerJaas()));
   }
 
   /** Firn's settings that use this listener. */
   public Map<String, String> settings() {
-    return Map.of(
-        "kafka.brokers",
-        address,
-        "kafka.security.protocol",
-        "SASL_SSL",
-        "kafka.ssl.truststore.type",
-        "PEM",
-        "kafka.ssl.truststore.location",
-        certificate.toString(),
-        "kafka.sasl.mechanism",
-        "PLAIN",
-        "kafka.sasl.jaas.config",
-        login.clientJaas());
+    return Map.ofEntries(
+        entry("kafka.brokers", address),
+        entry("kafka.security.protocol", "SASL_SSL"),
+        entry("kafka.ssl.truststore.type", "PEM"),
+        entry("kafka.ssl.truststore.location", certificate.toString()),
+        entry("kafka.sasl.mechanism", "PLAIN"),
+        entry("kafka.sasl.jaas.config", login.clientJaas()));
   }
 
   private void makeCertificate() throws IOException {
@@ -83,18 +74,12 @@ public final class SecuredListener {
       KeyPair keys = KeyPairGenerator.getInstance("EC").generateKeyPair();
       X500Name name = new X500Name("CN=Firn sandbox");
       Instant start = Instant.now().minus(Duration.ofDays(1));
+      Date from = Date.from(start);
+      Date until = Date.from(start.plus(CERTIFICATE_LIFE));
+      GeneralName host = new GeneralName(GeneralName.iPAddress, BrokerPorts.HOST);
       byte[] signed =
-          new JcaX509v3CertificateBuilder(
-                  name,
-                  BigInteger.ONE,
-                  Date.from(start),
-                  Date.from(start.plus(CERTIFICATE_LIFE)),
-                  name,
-                  keys.getPublic())
-              .addExtension(
-                  Extension.subjectAlternativeName,
-                  false,
-                  new GeneralNames(new GeneralName(GeneralName.iPAddress, BrokerPorts.HOST)))
+          new JcaX509v3CertificateBuilder(name, BigInteger.ONE, from, until, name, keys.getPublic())
+              .addExtension(Extension.subjectAlternativeName, false, new GeneralNames(host))
               .build(new JcaContentSignerBuilder("SHA256withECDSA").build(keys.getPrivate()))
               .getEncoded();
       Files.writeString(certificate, pem("CERTIFICATE", signed));

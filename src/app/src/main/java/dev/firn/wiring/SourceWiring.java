@@ -4,7 +4,6 @@ import dev.firn.apply.ApplyStage;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.Topics;
 import dev.firn.buffer.Turns;
-import dev.firn.buffer.state.DeadLetters;
 import dev.firn.capture.CaptureStage;
 import dev.firn.config.SourceSettings;
 import dev.firn.load.LoadStage;
@@ -92,8 +91,6 @@ final class SourceWiring {
             return isAssignedHere.getAsBoolean();
           }
         });
-    DeadLetters.Follower deadLetters = buffer.deadLetters().follow();
-    assembly.afterRoutes(deadLetters);
     SnowflakeAccount account = pipeline.snowflake().account();
     ApplyStage apply =
         new ApplyStage(
@@ -103,7 +100,7 @@ final class SourceWiring {
             () -> account.connect(pipeline.settings().name() + ":apply"),
             buffer.state(),
             buffer.board(),
-            deadLetters,
+            buffer.deadLetters()::list,
             InstantSource.system());
     apply.beans().forEach(assembly::bind);
     apply.onRefusal(assembly.refusal()::complete);

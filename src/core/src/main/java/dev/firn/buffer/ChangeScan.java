@@ -11,19 +11,12 @@ import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
-/** Reads a table's recent changes back from its topic. */
-public final class ChangeScan {
-
-  private final SourceBuffer buffer;
-  private final TableState table;
-
-  /**
-   * @param table as a checkpoint has it, which says where each partition ends
-   */
-  public ChangeScan(SourceBuffer buffer, TableState table) {
-    this.buffer = buffer;
-    this.table = table;
-  }
+/**
+ * Reads a table's recent changes back from its topic.
+ *
+ * @param table as a checkpoint has it, which says where each partition ends
+ */
+public record ChangeScan(SourceBuffer buffer, TableState table) {
 
   /** Hands over the changes after a {@code seq}, partition by partition. */
   public void after(long seq, Consumer<Change> changes) {
@@ -42,7 +35,7 @@ public final class ChangeScan {
     }
   }
 
-  /** Offsets and {@code seq} rise together, so halving finds the place. */
+  /** Offsets and {@code seq} rise together, so a binary search finds it. */
   private static long firstAfter(
       PartitionReader reader, TopicPartition partition, long seq, long end) {
     long low = reader.beginningOffset(partition);

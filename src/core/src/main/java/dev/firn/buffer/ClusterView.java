@@ -2,7 +2,6 @@ package dev.firn.buffer;
 
 import static dev.firn.buffer.KafkaClients.await;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toMap;
 
 import dev.firn.config.SettingsException;
@@ -71,12 +70,13 @@ public final class ClusterView {
 
   /** Those of a topic that is gone are left out. */
   public List<TopicPartition> partitions(Collection<String> topics) {
-    return describe(topics, KafkaClients.NO_TIMEOUT).values().stream()
-        .flatMap(
-            topic ->
-                topic.partitions().stream()
-                    .map(each -> new TopicPartition(topic.name(), each.partition())))
-        .collect(toCollection(ArrayList::new));
+    List<TopicPartition> all = new ArrayList<>();
+    for (TopicDescription topic : describe(topics, KafkaClients.NO_TIMEOUT).values()) {
+      topic
+          .partitions()
+          .forEach(each -> all.add(new TopicPartition(topic.name(), each.partition())));
+    }
+    return all;
   }
 
   /** Those of the topics that exist. */

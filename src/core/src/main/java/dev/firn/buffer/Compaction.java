@@ -113,12 +113,10 @@ public final class Compaction {
     } catch (RetriableException outage) {
       throw outage;
     } catch (ApiException refused) {
+      String command = KafkaAcls.alterTopic(cluster.brokers(), topic, "cleanup.policy=" + COMPACT);
       throw new SettingsException(
           "Kafka would delete Firn's state from topic %s, which has cleanup.policy=%s, and does not let Firn change that. As an administrator, run: %s"
-              .formatted(
-                  topic,
-                  policy,
-                  KafkaAcls.alterTopic(cluster.brokers(), topic, "cleanup.policy=" + COMPACT)));
+              .formatted(topic, policy, command));
     }
   }
 }

@@ -1,12 +1,13 @@
 package dev.firn.buffer;
 
-import static java.util.stream.Collectors.joining;
-
 import java.util.List;
-import java.util.stream.Stream;
 
 /** The rights that Firn needs on a cluster, as commands of Kafka's own tools. */
 public final class KafkaAcls {
+  private static final String[] OWN_TOPIC_OPERATIONS = {
+    "Create", "Read", "Write", "Delete", "DescribeConfigs"
+  };
+
   private KafkaAcls() {}
 
   /**
@@ -16,15 +17,7 @@ public final class KafkaAcls {
   public static List<String> own(String brokers, String user, String pipelineName) {
     String prefix = quote(pipelineName + ".") + " --resource-pattern-type prefixed";
     return List.of(
-        allow(
-            brokers,
-            user,
-            "--topic " + prefix,
-            "Create",
-            "Read",
-            "Write",
-            "Delete",
-            "DescribeConfigs"),
+        allow(brokers, user, "--topic " + prefix, OWN_TOPIC_OPERATIONS),
         allow(brokers, user, "--group " + prefix, "Read", "Delete"),
         allow(brokers, user, "--transactional-id " + prefix, "Write"),
         allow(brokers, user, "--cluster", "Describe"));
@@ -51,12 +44,9 @@ public final class KafkaAcls {
   }
 
   private static String allow(String brokers, String user, String resource, String... operations) {
-    return "%s --add --allow-principal %s %s%s"
-        .formatted(
-            tool("kafka-acls.sh", brokers),
-            quote("User:" + user),
-            resource,
-            Stream.of(operations).map(operation -> " --operation " + operation).collect(joining()));
+    String allowed = String.join(" --operation ", operations);
+    return "%s --add --allow-principal %s %s --operation %s"
+        .formatted(tool("kafka-acls.sh", brokers), quote("User:" + user), resource, allowed);
   }
 
   private static String quote(String word) {

@@ -48,11 +48,10 @@ public final class KafkaTraces {
   }
 
   public List<String> groups() {
+    String loaders = names.loaderGroup();
     return await(admin.listGroups().all()).stream()
         .map(GroupListing::groupId)
-        .filter(
-            group ->
-                group.equals(names.loaderGroup()) || group.startsWith(names.loaderGroup() + "."))
+        .filter(group -> group.equals(loaders) || group.startsWith(loaders + "."))
         .sorted()
         .toList();
   }

@@ -140,6 +140,7 @@ public final class SourceBuffer {
   void close() {
     state.close();
     board.close();
+    deadLetters.close();
     producer.close();
   }
 }

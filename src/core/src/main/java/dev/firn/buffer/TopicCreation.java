@@ -27,13 +27,10 @@ import org.apache.kafka.common.errors.UnsupportedVersionException;
  * Makes topics that keep what Kafka has acknowledged; see {@link Durability}. Hosted services fix
  * or limit some settings, so each that Firn can do without is left out where it is refused.
  */
-final class TopicCreation {
+record TopicCreation(KafkaClients cluster, Duration timeout) {
 
   /** Hosted services set a least value, or, as MSK Serverless does, take none at all. */
   private static final Duration HOSTED_SEGMENT = Duration.ofHours(4);
-
-  private final KafkaClients cluster;
-  private final Duration timeout;
 
   /**
    * @param replicas empty for the cluster's default
@@ -49,11 +46,6 @@ final class TopicCreation {
       more.put(setting, value);
       return new Layout(replicas, more);
     }
-  }
-
-  TopicCreation(KafkaClients cluster, Duration timeout) {
-    this.cluster = cluster;
-    this.timeout = timeout;
   }
 
   static Map<String, String> compacted(Duration segment) {
@@ -129,7 +121,7 @@ final class TopicCreation {
     if (segment != null) {
       optional.put(TopicConfig.SEGMENT_MS_CONFIG, segment);
     }
-    for (Map.Entry<String, String> setting : optional.entrySet()) {
+    for (var setting : optional.entrySet()) {
       layout = withIfAccepted(layout, setting.getKey(), setting.getValue(), name, partitions);
     }
     if (segment != null && !layout.config().containsKey(TopicConfig.SEGMENT_MS_CONFIG)) {

@@ -22,7 +22,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Measures topics for {@code status}. What Kafka does not tell is left out, and is no failure. */
-public final class TopicGauge {
+public record TopicGauge(KafkaClients cluster) {
   private static final Logger LOG = LoggerFactory.getLogger(TopicGauge.class);
   private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
@@ -33,12 +33,6 @@ public final class TopicGauge {
    * @param retention null where the topic keeps everything, or Kafka does not say
    */
   public record Unread(long offsets, Instant oldest, @Nullable Duration retention) {}
-
-  private final KafkaClients cluster;
-
-  public TopicGauge(KafkaClients cluster) {
-    this.cluster = cluster;
-  }
 
   /** The bytes of one copy of each topic. Asking takes the right to describe the cluster. */
   public Map<String, Long> sizes() {

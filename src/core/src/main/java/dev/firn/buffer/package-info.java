@@ -1,2 +1,2 @@
-/** Kafka as the buffer between the stages: its topics, transactions and embedded broker. */
+/** Firn's own topics, which buffer the changes between the stages. */
 package dev.firn.buffer;

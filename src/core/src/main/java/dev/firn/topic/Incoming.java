@@ -19,10 +19,10 @@ final class Incoming {
   final ConsumerRecord<byte[], byte[]> record;
   final Lane lane;
 
-  /** Its offset in the lane's stream: its own, or its dead letter's. */
+  /** Its offset in its channel's stream: its own, or its dead letter's. */
   final long place;
 
-  /** The letter that it is replayed from. */
+  /** The dead letter that it is replayed from. */
   final @Nullable DeadLetter letter;
 
   @Nullable ObjectNode metadata;
@@ -53,16 +53,9 @@ final class Incoming {
 
   DeadLetter deadLetter(String cause) {
     String topicId = letter != null ? letter.topicId() : lane.stream.split("\\.", 2)[0];
+    Instant now = Instant.now();
     return new DeadLetter(
-        record.topic(),
-        record.partition(),
-        record.offset(),
-        null,
-        0,
-        null,
-        cause,
-        Instant.now(),
-        topicId);
+        record.topic(), record.partition(), record.offset(), null, 0, null, cause, now, topicId);
   }
 
   @Override

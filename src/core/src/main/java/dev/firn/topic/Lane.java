@@ -5,14 +5,15 @@ import dev.firn.warehouse.Target;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * One partition's way into its table, from the time it was placed until it is closed: by a
+ * A partition that is being loaded into its table, from when it is opened until it is closed: by a
  * rebalance, a reload, a failure or a new topic of that name. Its records are then read again.
  */
 final class Lane {
-  /** The partition of the lane on which a topic's dead letters are replayed. */
+  /** The partition number under which a topic's dead letters are replayed. */
   static final int REPLAYS = -1;
 
   private static final int LONGEST_TOPIC = 150;
@@ -52,12 +53,10 @@ final class Lane {
   /** The digest tells topics apart that differ only in letter case or punctuation. */
   private static String channel(String pipeline, TopicPartition partition) {
     String topic = partition.topic();
-    return String.join(
-            "_",
-            pipeline,
-            topic.substring(0, Math.min(topic.length(), LONGEST_TOPIC)),
-            Digests.hex(pipeline + "/" + topic).substring(0, 8),
-            partition.partition() == REPLAYS ? "REPLAY" : "" + partition.partition())
+    String start = StringUtils.left(topic, LONGEST_TOPIC);
+    String digest = Digests.hex(pipeline + "/" + topic).substring(0, 8);
+    String end = partition.partition() == REPLAYS ? "REPLAY" : "" + partition.partition();
+    return String.join("_", pipeline, start, digest, end)
         .replaceAll("\\W", "_")
         .toUpperCase(Locale.ROOT);
   }
@@ -73,7 +72,8 @@ final class Lane {
   /** All below the offset counts as landed once this is committed, and all that was sent before. */
   void send(long next, CompletionStage<Void> committed) {
     sent = next;
-    tail = tail.thenCombine(committed, (earlier, these) -> next).thenAccept(this::land);
+    tail =
+        tail.thenCombine(committed, (earlier, these) -> next).thenAccept(offset -> landed = offset);
   }
 
   /** Moves past offsets that hold no record, such as a transaction's marker. */
@@ -82,10 +82,6 @@ final class Lane {
       polled = position;
       send(position, CompletableFuture.completedFuture(null));
     }
-  }
-
-  private void land(long next) {
-    landed = next;
   }
 
   long sent() {

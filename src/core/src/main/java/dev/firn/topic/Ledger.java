@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps a block's progress on its board, and notices the rows that Snowflake skips. */
+/** Keeps a block's progress in its control topic, and notices the rows that Snowflake skips. */
 final class Ledger extends LoadProgress {
   private static final Logger LOG = LoggerFactory.getLogger(Ledger.class);
 
@@ -37,7 +37,7 @@ final class Ledger extends LoadProgress {
     this.reports = reports;
   }
 
-  /** Posts where a lane starts, so that retention cannot move its start unnoticed. */
+  /** Posts where a partition starts, so that retention cannot move its start unnoticed. */
   synchronized void open(Lane lane, @Nullable Progress posted) {
     if (posted == null
         || !posted.isOf(lane.tableName, lane.stream)
@@ -65,7 +65,7 @@ final class Ledger extends LoadProgress {
     board.post(Section.RAW_PROGRESS, news);
   }
 
-  /** A lane that is closed must not undo what its successor has posted. */
+  /** A partition that was closed must not undo what its successor has posted. */
   private static boolean isNews(Lane lane, @Nullable Progress posted) {
     return (posted != null && posted.isOf(lane.tableName, lane.stream))
         ? lane.landed() > posted.next()

@@ -20,7 +20,8 @@ record Letters(DeadLetters topic) {
   private static final String HEADER = "firn.record";
 
   /**
-   * What a letter's own key and time take the place of. It is the last header before the letter's.
+   * What a dead letter's own key and time take the place of. It is the last header before the dead
+   * letter's.
    *
    * @param key in base64
    * @param replay whether a person has asked for it to be tried again
@@ -29,7 +30,7 @@ record Letters(DeadLetters topic) {
       @Nullable String key, long time, TimestampType timeType, boolean tombstone, boolean replay) {}
 
   /**
-   * A letter with its record.
+   * A dead letter with its record.
    *
    * @param place its offset among the dead letters
    */

@@ -54,7 +54,10 @@ public final class RawStage implements AutoCloseable {
             "topic", name, buffer.cluster().brokers(), clients::hasConsumer, ledger, steps::forget);
   }
 
-  /** A further destination has a board and dead letters of its own, since it replays its own. */
+  /**
+   * A further destination has a control topic and dead letters of its own, since it replays its
+   * own.
+   */
   public static SourceBuffer buffer(Cluster cluster, Settings settings, TopicSettings block) {
     return cluster.source(block.name() + settings.destination().map(to -> "--" + to).orElse(""));
   }

@@ -69,7 +69,7 @@ public final class RawTopics {
         .toList();
   }
 
-  /** Has a loader try the letters again. Each stays until its row has landed. */
+  /** Has a loader try the dead letters again. Each stays until its row has landed. */
   public void replay(List<DeadLetter> letters) {
     new Letters(buffer.deadLetters())
         .askFor(letters.stream().map(DeadLetter::id).collect(Collectors.toSet()));

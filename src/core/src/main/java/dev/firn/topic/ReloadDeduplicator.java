@@ -52,9 +52,10 @@ final class ReloadDeduplicator implements AutoCloseable {
   }
 
   /**
-   * Finishes a reload, unless its lane is closed first and leaves that to the next.
+   * Finishes a reload, unless the partition is closed first, which leaves that to whoever opens it
+   * next.
    *
-   * @param end the partition's end when the lane was placed, which no earlier lane has passed
+   * @param end the partition's end when it was opened, which no earlier reader has passed
    */
   void follow(Lane lane, Reload reload, long end) {
     if (reload.isUnfinished(

@@ -33,7 +33,7 @@ final class Replays {
     this.mostBytes = mostBytes;
   }
 
-  /** The next batch, once the one before it has landed and its letters are removed. */
+  /** The next batch, once the one before it has landed and its dead letters are removed. */
   List<Incoming> due() {
     if (underWay.stream().anyMatch(each -> each.lane.isOpen() && !hasLanded(each))) {
       return List.of();

@@ -14,7 +14,7 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 
-/** Sets what a block's board says against what its topics hold now. */
+/** Sets what a block's control topic says against what its topics hold now. */
 final class Survey {
   private final TopicSettings block;
 

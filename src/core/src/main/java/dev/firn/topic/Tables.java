@@ -9,6 +9,7 @@ import dev.firn.warehouse.OwnColumn;
 import dev.firn.warehouse.Sql;
 import dev.firn.warehouse.Target;
 import dev.firn.warehouse.TargetNames;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -85,16 +86,15 @@ final class Tables implements AutoCloseable {
   synchronized Map<String, String> offsetTokens(Target table) {
     Map<String, String> tokens = new HashMap<>();
     String sql = "SHOW CHANNELS IN TABLE " + table.sql();
-    run(
-        sql,
-        () ->
-            session.queryUnlessAbsent(
-                sql,
-                row ->
-                    tokens.put(
-                        row.getString("name").replace("\"", "").toUpperCase(Locale.ROOT),
-                        Objects.toString(row.getString("offset_token"), ""))));
+    List<Map.Entry<String, String>> channels =
+        run(sql, () -> session.queryUnlessAbsent(sql, Tables::offsetToken));
+    channels.forEach(channel -> tokens.put(channel.getKey(), channel.getValue()));
     return tokens;
+  }
+
+  private static Map.Entry<String, String> offsetToken(ResultSet channel) throws SQLException {
+    String name = channel.getString("name").replace("\"", "").toUpperCase(Locale.ROOT);
+    return Map.entry(name, Objects.toString(channel.getString("offset_token"), ""));
   }
 
   private void create(Target table, Map<String, String> columns) {

@@ -14,8 +14,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
@@ -24,14 +24,13 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.InterruptException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Follows a block's topics in the loaders' group, and hands Camel each record as an {@link
- * Incoming}. A partition is read only while it has an open lane, and never from an offset that
- * Kafka has chosen.
+ * Incoming}. A partition is read only while it is open, and never from an offset that Kafka has
+ * chosen.
  */
 final class TopicConsumer extends BoundedConsumer<Object> implements ConsumerRebalanceListener {
   private static final Logger LOG = LoggerFactory.getLogger(TopicConsumer.class);
@@ -100,7 +99,9 @@ final class TopicConsumer extends BoundedConsumer<Object> implements ConsumerReb
       }
     }
     if (subscription().isEmpty()) {
-      return rest(timeout);
+      // Kafka refuses a poll without a subscription.
+      LockSupport.parkNanos(timeout.toNanos());
+      return Map.of();
     }
     if (!parts.paused().get()) {
       place();
@@ -160,7 +161,7 @@ final class TopicConsumer extends BoundedConsumer<Object> implements ConsumerReb
     }
   }
 
-  /** Its lanes stay open, so that what was sent still lands, and it stays in its group. */
+  /** Its partitions stay open, so that what was sent still lands, and it stays in its group. */
   private void followPause() {
     boolean ordered = new Pauses(parts.buffer().board()).ofSource() != null;
     if (ordered) {
@@ -194,7 +195,7 @@ final class TopicConsumer extends BoundedConsumer<Object> implements ConsumerReb
     }
   }
 
-  /** Opens lanes for the partitions that have none. */
+  /** Opens the assigned partitions that are closed. */
   private void place() {
     List.copyOf(lanes.values()).stream()
         .filter(lane -> !lane.isOpen())
@@ -227,16 +228,6 @@ final class TopicConsumer extends BoundedConsumer<Object> implements ConsumerReb
       parts.holds().release(topic);
     } catch (HeldException e) {
       parts.holds().hold(topic, e);
-    }
-  }
-
-  /** Kafka refuses a poll without a subscription. */
-  private static Map<TopicPartition, List<ConsumerRecord<byte[], Object>>> rest(Duration timeout) {
-    try {
-      TimeUnit.MILLISECONDS.sleep(timeout.toMillis());
-      return Map.of();
-    } catch (InterruptedException e) {
-      throw new InterruptException(e);
     }
   }
 

@@ -1,5 +1,2 @@
-/** Lands the records of other people's topics as rows, as Snowflake's Kafka connector does. */
-@NullMarked
+/** Lands the records of any topic as rows, as Snowflake's Kafka connector does. */
 package dev.firn.topic;
-
-import org.jspecify.annotations.NullMarked;

@@ -11,36 +11,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import org.apache.kafka.clients.admin.Config;
-import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class DurabilityIT {
-  @ParameterizedTest
-  @CsvSource({
-    "3, 3, min.insync.replicas, 2,",
-    "3, 3, min.insync.replicas, 1, --entity-default --add-config min.insync.replicas=2",
-    "2, 2, min.insync.replicas, 1,",
-    "5, 2, min.insync.replicas, 1, kafka.topic.replication = 3",
-    "2, 1, min.insync.replicas, 1, kafka.topic.replication = 2",
-    "3, 3, unclean.leader.election.enable, true, unclean.leader.election.enable=false",
-    "1, 1, min.insync.replicas, 1,"
-  })
-  void warnsWhereAnAcknowledgedChangeCanBeLost(
-      int brokers, int replicas, String setting, String value, String advice) {
-    Config config = new Config(List.of(new ConfigEntry(setting, value)));
-    List<Flaw> flaws =
-        Durability.flaws("b:9092", brokers, List.of(new Durability.Topic("t", replicas, config)));
-    if (advice == null) {
-      assertThat(flaws).isEmpty();
-    } else {
-      assertThat(flaws).singleElement().asString().contains(advice);
-    }
-  }
-
   @Test
   void theCheckupReadsTheSettingsOfFirnsTopics() throws Exception {
     String name = "x" + UUID.randomUUID().toString().substring(0, 8);

@@ -12,8 +12,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.stream.Collectors;
-import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
@@ -24,7 +22,6 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The settings that Firn gives its topics, and demands of those that it finds. */
@@ -38,25 +35,6 @@ class OwnTopicsIT {
   @AfterEach
   void close() {
     cluster.close();
-  }
-
-  @ParameterizedTest
-  @CsvSource({
-    "3, min.insync.replicas, 1, min.insync.replicas=2",
-    "5, min.insync.replicas, 3,",
-    "2, min.insync.replicas, 1,",
-    "1, min.insync.replicas, 1, flush.messages=1",
-    "1, flush.messages, 1000,"
-  })
-  void aNewTopicIsAsSafeAsItsReplicasAllow(
-      int replicas, String chosen, String value, String added) {
-    Config inherited = new Config(List.of(new ConfigEntry(chosen, value)));
-
-    Map<String, String> safe = TopicCreation.safeSettings(replicas, inherited);
-
-    assertThat(safe.remove("unclean.leader.election.enable")).isEqualTo("false");
-    assertThat(safe.entrySet().stream().map(Object::toString).collect(Collectors.joining(",")))
-        .isEqualTo(added == null ? "" : added);
   }
 
   @Test

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Properties;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.SaslAuthenticationException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.junit.jupiter.api.AfterAll;
@@ -102,10 +103,10 @@ class PrivateBrokerIT {
           command
               .cluster()
               .admin()
-              .describeConfigs(List.of(ClusterView.resource("rows")))
+              .describeConfigs(List.of(new ConfigResource(ConfigResource.Type.TOPIC, "rows")))
               .all()
               .get()
-              .get(ClusterView.resource("rows"));
+              .get(new ConfigResource(ConfigResource.Type.TOPIC, "rows"));
 
       assertThat(config.get("flush.messages").value()).isEqualTo("1");
     }

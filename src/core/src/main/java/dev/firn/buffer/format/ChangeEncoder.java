@@ -100,15 +100,15 @@ public final class ChangeEncoder {
             .filter(Objects::nonNull)
             .flatMap(row -> row.entrySet().stream())
             .filter(
-                entry ->
-                    entry.getValue() instanceof String || entry.getValue() instanceof Approximation)
-            .max(Comparator.comparingInt(entry -> String.valueOf(entry.getValue()).length()))
-            .orElseThrow(
-                () ->
-                    new SettingsException(
-                        "kafka.max.request.size is too small for any row of "
-                            + change.schema().table()
-                            + ". Raise it."));
+                cell ->
+                    cell.getValue() instanceof String || cell.getValue() instanceof Approximation)
+            .max(Comparator.comparingInt(cell -> String.valueOf(cell.getValue()).length()))
+            .orElse(null);
+    if (largest == null) {
+      throw new SettingsException(
+          "kafka.max.request.size is too small for any row of %s. Raise it."
+              .formatted(change.schema().table()));
+    }
     largest.setValue(
         Missing.tooLarge(
             String.valueOf(largest.getValue()).length(), "Kafka; see kafka.max.request.size"));

@@ -50,61 +50,6 @@ public record AppliedTable(
     }
   }
 
-  public AppliedTable(
-      TableId table,
-      List<String> target,
-      Map<String, String> columns,
-      long watermark,
-      long records,
-      @Nullable Instant sourceTime,
-      long overflows,
-      @Nullable String held,
-      @Nullable String group,
-      boolean moves,
-      boolean incomplete,
-      @Nullable LostVersions lostVersions) {
-    this(
-        table,
-        target,
-        columns,
-        watermark,
-        records,
-        sourceTime,
-        overflows,
-        held,
-        group,
-        moves,
-        incomplete,
-        lostVersions,
-        null);
-  }
-
-  /** Of a table whose freshness has not been judged yet. */
-  public AppliedTable(
-      TableId table,
-      List<String> target,
-      Map<String, String> columns,
-      long watermark,
-      long records,
-      @Nullable Instant sourceTime,
-      long overflows,
-      @Nullable String held,
-      @Nullable String group) {
-    this(
-        table,
-        target,
-        columns,
-        watermark,
-        records,
-        sourceTime,
-        overflows,
-        held,
-        group,
-        false,
-        false,
-        null);
-  }
-
   public AppliedTable withOverflows(long count) {
     return new AppliedTable(
         table,

@@ -9,7 +9,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link Board} in a compacted topic, keyed by section and key. */
+/** A {@link Board} in a compacted topic, keyed by kind and key. */
 public final class BoardTopic implements Board, AutoCloseable {
 
   private final CompactedTopic topic;

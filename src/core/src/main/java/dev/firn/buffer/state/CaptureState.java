@@ -14,7 +14,7 @@ import java.util.Optional;
 /** What capture has committed to Kafka for one source. Safe for any thread. */
 public interface CaptureState {
 
-  /** Starts the name of the note on a topic of Debezium's. The topic's name follows. */
+  /** Starts the name of a Debezium topic's offset in the source state. The topic's name follows. */
   String TOPIC_NOTE = "topic/";
 
   /** The newest checkpoint; none before capture's first. */
@@ -51,7 +51,9 @@ public interface CaptureState {
   /** The tables that the user's steps make before Kafka. */
   Map<TableId, Stepped> stepped();
 
-  /** The source's notes whose names start with the prefix, by the rest of their names. */
+  /**
+   * The entries of the source state whose names start with the prefix, by the rest of their names.
+   */
   Map<String, String> notes(String prefix);
 
   /** The entries whose names start with the prefix, by the rest of their names. */

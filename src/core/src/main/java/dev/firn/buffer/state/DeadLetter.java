@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param table null where the record does not say which
  * @param seq 0 where the record has none
  * @param key the record's key: its row's key columns, as JSON
- * @param topicId tells a raw topic from a later one of the same name; null for other letters
+ * @param topicId tells a raw topic from a later one of the same name; null for other dead letters
  */
 public record DeadLetter(
     String topic,
@@ -39,7 +39,7 @@ public record DeadLetter(
   /** Of a change that was set aside before Kafka. Its offset is then its {@code seq}. */
   public static final int NO_PARTITION = -1;
 
-  /** Its place in Kafka, so that a record which is set aside twice is one letter. */
+  /** Its place in Kafka, so that a record which is set aside twice is one dead letter. */
   public String id() {
     return topicId == null ? place() : place() + "/" + topicId;
   }

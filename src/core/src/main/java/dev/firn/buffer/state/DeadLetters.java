@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.Header;
@@ -23,19 +22,22 @@ import org.jspecify.annotations.Nullable;
  * header has its {@link DeadLetter}. The topic is compacted: a dead letter stays until it is dealt
  * with.
  */
-public final class DeadLetters {
+public final class DeadLetters implements AutoCloseable {
 
   private static final String HEADER = "firn.dead-letter";
 
   private final KafkaClients cluster;
   private final String topic;
   private final Consumer<List<ProducerRecord<byte[], byte[]>>> sender;
+  private final CompactedTopic followed;
+  private final Map<String, DeadLetter> letters = new LinkedHashMap<>();
 
   public DeadLetters(
       KafkaClients cluster, String topic, Consumer<List<ProducerRecord<byte[], byte[]>>> sender) {
     this.cluster = cluster;
     this.topic = topic;
     this.sender = sender;
+    this.followed = new CompactedTopic(cluster, topic);
   }
 
   /** Returns once Kafka has the dead letter. */
@@ -60,11 +62,11 @@ public final class DeadLetters {
         });
   }
 
-  /** Oldest first. */
-  public List<DeadLetter> list() {
-    try (Follower follower = follow()) {
-      return follower.get();
-    }
+  /** Oldest first. It reads only what is new since the last call. */
+  public synchronized List<DeadLetter> list() {
+    followed.catchUp(
+        letters::clear, (id, record) -> letters.compute(id, (same, old) -> parse(record)));
+    return List.copyOf(letters.values());
   }
 
   /** Hands over each with its stored record. It reads twice, so as not to hold the values. */
@@ -85,40 +87,17 @@ public final class DeadLetters {
     }
   }
 
-  /** For a caller that lists them again and again. */
-  public Follower follow() {
-    return new Follower(new CompactedTopic(cluster, topic));
-  }
-
-  /** Lists the dead letters, and reads only what is new since the last time. */
-  public static final class Follower implements Supplier<List<DeadLetter>>, AutoCloseable {
-
-    private final CompactedTopic all;
-    private final Map<String, DeadLetter> letters = new LinkedHashMap<>();
-
-    private Follower(CompactedTopic all) {
-      this.all = all;
-    }
-
-    @Override
-    public synchronized List<DeadLetter> get() {
-      all.catchUp(
-          letters::clear, (id, record) -> letters.compute(id, (same, old) -> parse(record)));
-      return List.copyOf(letters.values());
-    }
-
-    @Override
-    public synchronized void close() {
-      all.close();
-    }
-  }
-
-  public void remove(List<DeadLetter> letters) {
-    sender.accept(letters.stream().map(letter -> Format.entry(topic, letter.id(), null)).toList());
+  public void remove(List<DeadLetter> done) {
+    sender.accept(done.stream().map(letter -> Format.entry(topic, letter.id(), null)).toList());
   }
 
   private static @Nullable DeadLetter parse(ConsumerRecord<byte[], byte[]> record) {
     String json = Format.text(record.headers(), HEADER);
     return json == null ? null : Format.read(json, DeadLetter.class);
+  }
+
+  @Override
+  public synchronized void close() {
+    followed.close();
   }
 }

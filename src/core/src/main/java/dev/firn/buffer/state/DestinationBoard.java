@@ -4,19 +4,11 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * A source's board as a further destination sees it. What capture is asked and what it reports are
- * everyone's; all else is about one warehouse, and stands under the destination's name.
+ * A source's control topic as a further destination sees it. What capture is asked and what it
+ * reports are everyone's; all else is about one warehouse, and stands under the destination's name.
  */
-public final class DestinationBoard implements Board {
+public record DestinationBoard(Board shared, String destination) implements Board {
   private static final String CAPTURE = "capture";
-
-  private final Board shared;
-  private final String destination;
-
-  public DestinationBoard(Board shared, String destination) {
-    this.shared = shared;
-    this.destination = destination;
-  }
 
   @Override
   public <T> Map<String, T> read(Section<T> section) {

@@ -4,13 +4,13 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 
 /**
- * A person's leave for a new epoch of capture to follow what an earlier one has left in the
+ * A person's consent for a new epoch of capture to follow what an earlier one has left in the
  * warehouse. It is a {@code seq}, and so also a time in nanoseconds: it covers all changes below
  * it.
  */
 public final class EpochConsent {
 
-  /** In the journal, by source, since a teardown removes the source's own board. */
+  /** In the journal, by source, since a teardown removes the source's own control topic. */
   private static final Section<Long> TORN_DOWN = new Section<>("torn-down", Long.class);
 
   private static final String LAST = "last";

@@ -60,7 +60,7 @@ public final class LettersByTable {
     return sorted;
   }
 
-  /** Release 0.1.0 noted only two of a topic's tables, so one that no note has may be a third. */
+  /** Release 0.1.0 stored only two of a topic's tables, so one that no topic has may be a third. */
   private static List<TableId> mayBeFedBy(
       String topic, Map<String, Set<TableId>> fed, Set<TableId> tables) {
     Set<TableId> noted = fed.getOrDefault(topic, Set.of());

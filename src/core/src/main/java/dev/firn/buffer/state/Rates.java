@@ -7,7 +7,7 @@ import java.util.Map;
 
 /** How many changes a second capture has lately written, by the key of each table that had any. */
 public record Rates(Instant at, Map<String, Double> perSecond) {
-  public static final Section<Rates> SECTION = Section.RATES;
+
   public static final String KEY = "tables";
 
   private static final Duration LIFE = Duration.ofSeconds(30);

@@ -12,6 +12,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record SourceLog(
     Instant at, String kind, long bytes, @Nullable Long bytesLeft, @Nullable Long keptSeconds) {
-  public static final Section<SourceLog> SECTION = Section.SOURCE_LOG;
+
   public static final String KEY = "log";
 }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What one batch changes in capture's state.
  *
- * @param notes the source's own; null removes one
+ * @param notes the source's own entries; null removes one
  */
 public record StateUpdate(
     Position position,

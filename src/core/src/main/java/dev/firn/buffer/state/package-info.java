@@ -1,4 +1,2 @@
-/**
- * What the stages and commands tell each other through Kafka, apart from the changes themselves.
- */
+/** Capture's state, which it commits to a compacted topic together with the changes. */
 package dev.firn.buffer.state;

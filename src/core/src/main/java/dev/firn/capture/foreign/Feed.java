@@ -1,5 +1,6 @@
 package dev.firn.capture.foreign;
 
+import static java.util.Map.entry;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
@@ -11,6 +12,7 @@ import dev.firn.source.SourceException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -58,15 +60,11 @@ final class Feed implements AutoCloseable {
         new TopicOffsetStore(
             state, buffer.state().position().map(Position::sourceTime).orElse(Instant.EPOCH));
     Map<String, Object> preferred =
-        Map.of(
-            ConsumerConfig.MAX_POLL_RECORDS_CONFIG,
-            5000,
-            ConsumerConfig.FETCH_MAX_BYTES_CONFIG,
-            8 << 20,
-            ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG,
-            (int) WAIT.toMillis(),
-            ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG,
-            20_000);
+        Map.ofEntries(
+            entry(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 5000),
+            entry(ConsumerConfig.FETCH_MAX_BYTES_CONFIG, 8 << 20),
+            entry(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, (int) WAIT.toMillis()),
+            entry(ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, 20_000));
     this.consumer = new KafkaConsumer<>(buffer.cluster().strictConsumerConfig(null, preferred));
   }
 
@@ -110,12 +108,9 @@ final class Feed implements AutoCloseable {
     if (passGaps) {
       // A person has accepted what the partition has lost so far, for withheld tables too.
       offsets.put(topic, offsets.get(topic).withBehindSince(Instant.now()));
-      offsets
-          .get(topic)
-          .withheld()
-          .replaceAll(
-              place ->
-                  place.partition() == partition.partition() ? place.within(oldest, end) : place);
+      List<Withholding.Place> withheld = offsets.get(topic).withheld();
+      withheld.replaceAll(
+          place -> place.partition() == partition.partition() ? place.within(oldest, end) : place);
     }
     long next = stored.getOrDefault(partition.partition(), oldest);
     if (next < oldest) {
@@ -164,19 +159,17 @@ final class Feed implements AutoCloseable {
     if (!topics.isEmpty()) {
       // These records may be of a new topic under the old name.
       cluster.topicIds(topics.keySet()).forEach((topic, id) -> wasRemade(topic, id, false));
-      Set<PartitionQueue> behind =
-          behind(
-              topics.values().stream()
-                  .filter(all -> all.size() > 1)
-                  .flatMap(List::stream)
-                  .toList());
+      Set<PartitionQueue> behind = behind(topics.values());
       topics.values().forEach(all -> PartitionQueue.merge(all, behind, records));
     }
     queues.values().forEach(this::advance);
     return records;
   }
 
-  private Set<PartitionQueue> behind(List<PartitionQueue> among) {
+  /** Of the topics with several partitions, those that have records yet to be fetched. */
+  private Set<PartitionQueue> behind(Collection<List<PartitionQueue>> topics) {
+    List<PartitionQueue> among =
+        topics.stream().filter(all -> all.size() > 1).flatMap(List::stream).toList();
     Map<TopicPartition, Long> ends =
         consumer.endOffsets(among.stream().map(queue -> queue.partition).toList());
     return among.stream()

@@ -201,7 +201,7 @@ final class RecordSorter {
   }
 
   /**
-   * Before the batch commits, so that a crash cannot lose it. The letter has only the record's
+   * Before the batch commits, so that a crash cannot lose it. The dead letter has only the record's
    * place, since its key, value and headers have been through no rule that hides a column.
    */
   private void setAside(

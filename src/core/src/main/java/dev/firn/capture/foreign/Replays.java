@@ -54,16 +54,19 @@ public final class Replays {
   private final Envelopes envelopes;
   private final Withholding withholding;
 
-  /** Tried in a batch that Kafka may not have yet, with whether the letter is done with. */
+  /** Tried in a batch that Kafka may not have yet, with whether the dead letter is done with. */
   private final Map<ReplayRequest, Boolean> tried = new HashMap<>();
 
-  /** The tokens of the last requests that were granted, in case a crash left them on the board. */
+  /**
+   * The tokens of the last requests that were granted, in case a crash left them in the control
+   * topic.
+   */
   private final Set<String> granted;
 
-  /** By id, why each letter that was just tried has to stay. */
+  /** By id, why each dead letter that was just tried has to stay. */
   private final Map<String, String> causes = new HashMap<>();
 
-  /** The letters whose changes are in the batch in hand. */
+  /** The dead letters whose changes are in the batch in hand. */
   private final List<Candidate> applied = new ArrayList<>();
 
   private record Candidate(
@@ -84,17 +87,13 @@ public final class Replays {
     this.granted = new HashSet<>(List.of(notes.getOrDefault(NOTE, "").split(",", -1)));
   }
 
-  /** Capture does it when it next runs, and removes each letter that it is done with. */
+  /** Capture does it when it next runs, and removes each dead letter that it is done with. */
   public static void ask(SourceBuffer buffer, List<DeadLetter> letters) {
-    buffer
-        .board()
-        .post(
-            Section.REPLAY_REQUESTS,
-            letters.stream()
-                .collect(
-                    toMap(
-                        DeadLetter::id,
-                        letter -> new ReplayRequest(UUID.randomUUID().toString(), letter))));
+    Map<String, ReplayRequest> requests = new HashMap<>();
+    for (DeadLetter letter : letters) {
+      requests.put(letter.id(), new ReplayRequest(UUID.randomUUID().toString(), letter));
+    }
+    buffer.board().post(Section.REPLAY_REQUESTS, requests);
   }
 
   /** Adds to the batch what has been asked for. */
@@ -110,14 +109,14 @@ public final class Replays {
             .sorted(Comparator.comparing(request -> request.letter().at()))
             .limit(LETTERS_PER_BATCH)
             .collect(groupingBy(request -> request.letter().topic(), TreeMap::new, toList()));
-    // A table that is catching up has yet to get older changes, which would overwrite a letter's.
+    // A table that is catching up has yet to get older changes, which would overwrite a replay.
     if (!byTopic.isEmpty() && !withholding.isCatchingUp()) {
       byTopic.forEach(this::replay);
     }
     note(notes);
   }
 
-  /** Keeps the letters whose changes capture did not take from the batch. */
+  /** Keeps the dead letters whose changes capture did not take from the batch. */
   void withhold(Set<TableId> tables, Map<String, @Nullable String> notes) {
     applied.stream()
         .filter(candidate -> tables.contains(candidate.event().table()))
@@ -138,7 +137,7 @@ public final class Replays {
   /** Once Kafka has the batch. */
   void confirm() {
     if (!tried.isEmpty()) {
-      // A step that fails on the change again has made a newer letter in the same place.
+      // A step that fails on the change again has made a newer dead letter in the same place.
       Map<String, Instant> times =
           buffer.deadLetters().list().stream().collect(toMap(DeadLetter::id, DeadLetter::at));
       Stream<DeadLetter> done = finished().map(ReplayRequest::letter);
@@ -236,7 +235,8 @@ public final class Replays {
   }
 
   /**
-   * Letters of one partition that are replayed together keep their order, so each of them counts.
+   * Dead letters of one partition that are replayed together keep their order, so each of them
+   * counts.
    */
   private void dropOvertaken(
       ConsumerRecord<byte[], byte[]> record, boolean replayed, List<Candidate> candidates) {

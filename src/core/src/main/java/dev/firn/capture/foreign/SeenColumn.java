@@ -46,12 +46,9 @@ record SeenColumn(String name, ValueType type, String sourceType, int digits, bo
     if (wider.equals(type) || (identifies && !keepsIdentity(wider))) {
       return most == digits ? this : new SeenColumn(name, type, sourceType, most, neverNull);
     }
-    return new SeenColumn(
-        name,
-        wider,
-        wider.equals(datum.type()) ? datum.sourceType() : sourceType + " or " + datum.sourceType(),
-        most,
-        neverNull);
+    String widerSourceType =
+        wider.equals(datum.type()) ? datum.sourceType() : sourceType + " or " + datum.sourceType();
+    return new SeenColumn(name, wider, widerSourceType, most, neverNull);
   }
 
   private ValueType wider(Datum datum, int most) {

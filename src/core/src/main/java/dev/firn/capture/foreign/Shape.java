@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 record Shape(TableId table, List<SeenColumn> columns, List<String> key) {
 
   /**
-   * The shape once it holds this row too; the same object if that changes nothing.
+   * The table once it holds this row too; the same object if that changes nothing.
    *
    * @param kept whether the table gets the row, which it does not get a row before
    */

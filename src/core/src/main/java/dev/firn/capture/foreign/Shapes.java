@@ -79,7 +79,7 @@ final class Shapes {
     }
   }
 
-  /** The table's shape as it would be with the event, which is not a truncation. */
+  /** The table as it would be with the event, which is not a truncation. */
   Shape shapeWith(Event event) {
     TableId table = requireNonNull(event.table());
     TableRule rule = ruleFor(table);
@@ -160,7 +160,9 @@ final class Shapes {
         .toList();
   }
 
-  /** Ends the batch. Each table is defined ahead of its rows, in the shape that holds them all. */
+  /**
+   * Ends the batch. Each table is defined ahead of its rows, with the columns that hold them all.
+   */
   List<SourceEvent> take(Map<String, @Nullable String> notes) {
     List<SourceEvent> all = new ArrayList<>();
     for (TableId table : changed) {

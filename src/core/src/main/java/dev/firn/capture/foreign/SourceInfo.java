@@ -76,14 +76,10 @@ record SourceInfo(@Nullable String database, @Nullable LogEntry entry, SnapshotR
           exact(text(source, "file"), text(source, "pos"), millis, source.path("row").asInt());
       case "sqlserver" -> exact(text(source, "commit_lsn"), text(source, "change_lsn"), millis, 0);
       case "" -> null;
-      default ->
-          millis <= 0
-              ? null
-              : new LogEntry(
-                  new LogPosition("", Long.toString(millis)),
-                  false,
-                  millis,
-                  source.toString().hashCode());
+      default -> {
+        LogPosition time = new LogPosition("", Long.toString(millis));
+        yield millis <= 0 ? null : new LogEntry(time, false, millis, source.toString().hashCode());
+      }
     };
   }
 

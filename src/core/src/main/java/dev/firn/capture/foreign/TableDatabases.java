@@ -78,15 +78,9 @@ final class TableDatabases {
   }
 
   private String fault(Withholding.Place place) {
-    String own = of(place.table());
-    return "%s has the rows of database %s, so the records from database %s wait in their topic. If that is another database, take its topics out of %s, and give them a topic.* block and tables of their own. If it is the same under a new name, set %s = %s, %s. Then restart."
-        .formatted(
-            place.table(),
-            own,
-            place.database(),
-            block.settingName("match"),
-            block.settingName("same-database"),
-            own,
-            place.database());
+    String match = block.settingName("match");
+    String sameDatabase = block.settingName("same-database");
+    return "%1$s has the rows of database %2$s, so the records from database %3$s wait in their topic. If that is another database, take its topics out of %4$s, and give them a topic.* block and tables of their own. If it is the same under a new name, set %5$s = %2$s, %3$s. Then restart."
+        .formatted(place.table(), of(place.table()), place.database(), match, sameDatabase);
   }
 }

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** The block's topics as a log. The offsets are notes, so they commit with the changes. */
+/** The block's topics as a log. The offsets are source state, so they commit with the changes. */
 final class TopicStream implements ChangeStream {
 
   private static final Duration LOOK_EVERY = Duration.ofSeconds(1);

@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Leaves records in their topics while they cannot be delivered: those of a table that capture
- * holds, and those from another database than their table's. A bookmark has the place where they
- * begin. Once the cause has gone, a later stream reads the partition again from there, and delivers
- * only what was left out.
+ * holds, and those from another database than their table's. The topic's stored offset says where
+ * they begin. Once the cause has gone, a later stream reads the partition again from there, and
+ * delivers only what was left out.
  */
 final class Withholding {
 
@@ -73,7 +73,7 @@ final class Withholding {
     return !isWithheld(place.table(), place.database());
   }
 
-  /** Whether a table still lacks records that lie before a bookmark, and is getting them. */
+  /** Whether a table still lacks records that lie before a stored offset, and is getting them. */
   boolean isCatchingUp() {
     return places().anyMatch(this::isReleased);
   }
@@ -88,7 +88,7 @@ final class Withholding {
   }
 
   /**
-   * Whether to deliver the event now. If not, it has been delivered before, or its place is kept.
+   * Whether to deliver the event now. If not, it has been delivered before, or its offset is kept.
    *
    * @param hasRows whether its table has had a record in an earlier batch
    */
@@ -112,7 +112,7 @@ final class Withholding {
     return false;
   }
 
-  /** Moves the places of released tables as far as the batch has come. */
+  /** Moves the first offsets of released tables as far as the batch has come. */
   void endBatch() {
     for (String topic : feed.topicsBeingReread()) {
       List<Place> places = feed.offsets.get(topic).withheld();
@@ -143,12 +143,8 @@ final class Withholding {
   }
 
   private Place place(Sender sender, long offset, boolean hasRows) {
-    return new Place(
-        sender.table(),
-        sender.database(),
-        sender.partition(),
-        offset,
-        hasRows ? feed.offsets.completeAt(sender.topic()) : null);
+    Instant since = hasRows ? feed.offsets.completeAt(sender.topic()) : null;
+    return new Place(sender.table(), sender.database(), sender.partition(), offset, since);
   }
 
   private static @Nullable Place find(List<Place> places, Sender sender) {

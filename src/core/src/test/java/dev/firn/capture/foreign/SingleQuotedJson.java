@@ -3,11 +3,11 @@ package dev.firn.capture.foreign;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** JSON that a test spells with single quotes. */
-final class SingleQuotedJson {
+public final class SingleQuotedJson {
 
   private SingleQuotedJson() {}
 
-  static byte[] bytes(String json) {
+  public static byte[] bytes(String json) {
     return json.replace('\'', '"').getBytes(UTF_8);
   }
 }

@@ -14,7 +14,6 @@ import dev.firn.source.SourceException;
 import dev.firn.testing.Rig;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -22,9 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
-import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -66,19 +63,6 @@ class TopicStreamIT {
 
     assertGap("delete.retention.ms");
     assertThat(read(source.streamAfterGap(Map.of(), notes), Set.of())).containsExactly("a2");
-  }
-
-  @Test
-  void onlyACompactedTopicLosesDeletesAndOnlyPastItsRetention() {
-    TombstoneExpiry expiry =
-        new TombstoneExpiry(
-            topic -> Optional.of(Duration.ofDays(1)).filter(day -> topic.equals("kept")));
-    Instant recently = Instant.now().minus(Duration.ofHours(23));
-    Instant longAgo = Instant.now().minus(Duration.ofHours(25));
-
-    assertThat(expiry.mayHaveRemovedOne(new TopicPartition("kept", 0), 5, recently)).isFalse();
-    assertThat(expiry.mayHaveRemovedOne(new TopicPartition("kept", 0), 5, longAgo)).isTrue();
-    assertThat(expiry.mayHaveRemovedOne(new TopicPartition("plain", 0), 5, longAgo)).isFalse();
   }
 
   @Test
