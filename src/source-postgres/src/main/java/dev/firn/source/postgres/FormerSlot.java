@@ -1,11 +1,12 @@
 package dev.firn.source.postgres;
 
+import dev.firn.config.SourceSettings;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The slot that was read before {@code source.*.slot} named another. Left alone, it keeps WAL. */
-record FormerSlot(Server server, String name, boolean firns) {
+record FormerSlot(SourceSettings settings, String name, boolean firns) {
 
   private static final Logger LOG = LoggerFactory.getLogger(FormerSlot.class);
 
@@ -15,7 +16,7 @@ record FormerSlot(Server server, String name, boolean firns) {
         .slot()
         .filter(name -> !name.equals(session.settings().slot()))
         .filter(name -> notes.position().filter(at -> at.system().equals(system)).isPresent())
-        .map(name -> new FormerSlot(session.server(), name, notes.madeSlot(name)));
+        .map(name -> new FormerSlot(session.settings(), name, notes.madeSlot(name)));
   }
 
   /** Makes the new slot as a copy, so that no change is lost, and says whether it did. */
@@ -24,7 +25,7 @@ record FormerSlot(Server server, String name, boolean firns) {
     if (state == null
         || !state.usable()
         || state.lost()
-        || Slot.state(session, session.settings().slot()).isPresent()) {
+        || Slot.state(session, settings.slot()).isPresent()) {
       return false;
     }
     if (state.reader() != 0) {
@@ -52,7 +53,7 @@ record FormerSlot(Server server, String name, boolean firns) {
 
   /** For a stream that ends before it could {@link #retire} this one. */
   void warnOfBoth() {
-    String present = server.settings().slot();
+    String present = settings.slot();
     LOG.warn(
         "The replication slots {} and {} both keep WAL until capture has started. If you go back to the first, run: {}",
         name,

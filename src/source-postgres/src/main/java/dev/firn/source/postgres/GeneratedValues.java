@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,19 +16,22 @@ import org.slf4j.LoggerFactory;
  */
 final class GeneratedValues {
 
-  /** Takes a row, and by attnum the texts that the log has for it. */
-  interface Rows
-      extends BiConsumer<Map<String, @Nullable Object>, Map<Integer, @Nullable String>> {}
-
   private record Waiting(Map<String, @Nullable Object> row, Map<Integer, @Nullable String> texts) {}
 
   /** A table from one description in the log to the next, which any new expression brings. */
-  private static final class Shape {
-    final Table table;
-    @Nullable List<GenerationExpression> expressions;
+  final class Rows {
+    private final Table table;
+    private @Nullable List<GenerationExpression> expressions;
 
-    Shape(Table table) {
+    Rows(Table table) {
       this.table = table;
+    }
+
+    /** Takes a row, and by attnum the texts that the log has for it. */
+    void accept(Map<String, @Nullable Object> row, Map<Integer, @Nullable String> logged) {
+      synchronized (GeneratedValues.this) {
+        waiting.computeIfAbsent(this, first -> new ArrayList<>()).add(new Waiting(row, logged));
+      }
     }
   }
 
@@ -37,23 +39,14 @@ final class GeneratedValues {
   private static final int CHARACTERS_PER_QUERY = 1024 * 1024;
 
   private final PostgresSession session;
-  private Map<Shape, List<Waiting>> waiting = new LinkedHashMap<>();
+  private Map<Rows, List<Waiting>> waiting = new LinkedHashMap<>();
 
   GeneratedValues(PostgresSession session) {
     this.session = session;
   }
 
-  Rows rowsOf(Table table) {
-    Shape shape = new Shape(table);
-    return (row, logged) -> add(shape, new Waiting(row, logged));
-  }
-
-  private synchronized void add(Shape shape, Waiting row) {
-    waiting.computeIfAbsent(shape, first -> new ArrayList<>()).add(row);
-  }
-
-  private synchronized Map<Shape, List<Waiting>> takeWaiting() {
-    Map<Shape, List<Waiting>> taken = waiting;
+  private synchronized Map<Rows, List<Waiting>> takeWaiting() {
+    Map<Rows, List<Waiting>> taken = waiting;
     waiting = new LinkedHashMap<>();
     return taken;
   }
@@ -63,19 +56,19 @@ final class GeneratedValues {
     takeWaiting().forEach(this::fill);
   }
 
-  private void fill(Shape shape, List<Waiting> rows) {
+  private void fill(Rows owner, List<Waiting> rows) {
     try {
-      if (shape.expressions == null) {
+      if (owner.expressions == null) {
         session.execute("SET default_transaction_read_only = on");
-        shape.expressions = GenerationExpression.of(session, shape.table);
+        owner.expressions = GenerationExpression.of(session, owner.table);
       }
-      shape.expressions.forEach(expression -> fill(expression, rows));
+      owner.expressions.forEach(expression -> fill(expression, rows));
     } catch (SourceException e) {
       if (!session.isConnected()) {
         throw e;
       }
       // Its message may quote a value.
-      LOG.debug("Generated values of {}: SQLSTATE {}", shape.table.id(), e.sqlState());
+      LOG.debug("Generated values of {}: SQLSTATE {}", owner.table.id(), e.sqlState());
     }
   }
 

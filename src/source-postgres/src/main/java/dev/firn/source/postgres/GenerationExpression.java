@@ -76,13 +76,11 @@ record GenerationExpression(Table.Column column, String sql, List<Input> inputs)
         || !columns.keySet().containsAll(inputs)) {
       return Optional.empty();
     }
+    List<Input> used = inputs.stream().map(columns::get).toList();
     return table.columns().stream()
         .filter(column -> column.number() == number)
         .findFirst()
-        .map(
-            column ->
-                new GenerationExpression(
-                    column, encoding.text(selected), inputs.stream().map(columns::get).toList()));
+        .map(column -> new GenerationExpression(column, encoding.text(selected), used));
   }
 
   /**

@@ -10,6 +10,7 @@ import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
+import dev.firn.source.TableReader.Range;
 import dev.firn.source.TableReader.RowVersion;
 import java.time.Duration;
 import java.time.Instant;
@@ -24,7 +25,6 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads tables by ranges of pages, as of one moment, or by key. */
@@ -47,12 +47,14 @@ final class PostgresReader implements TableReader {
       BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL lock_timeout = '5s';
       SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL synchronize_seqscans = off;""";
 
-  private static final String TREE =
+  private static final String WRITERS =
       """
       WITH RECURSIVE tree (oid) AS (
         SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = ? AND relname = ?
         UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid)
-      SELECT oid FROM tree""";
+      SELECT virtualtransaction FROM pg_locks WHERE granted AND mode = 'RowExclusiveLock'
+        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+        AND relation IN (SELECT oid FROM tree)""";
 
   private final Map<TableId, Set<String>> writers = new HashMap<>();
   private final ReadSession reads;
@@ -69,15 +71,11 @@ final class PostgresReader implements TableReader {
         """
         SELECT sum(greatest(reltuples, pg_stat_get_live_tuples(oid)))::bigint FROM pg_class
         WHERE relkind = 'r' AND oid IN (SELECT unnest(?::oid[]))""";
-    return reads.run(
-        table.id(),
-        session -> {
-          Stream<Long> leaves =
-              new Catalog(session)
-                  .read(table.id()).stream()
-                      .flatMap(present -> present.storage().leaves().keySet().stream());
-          return session.number(estimate, Sql.oids(leaves));
-        });
+    Optional<Table> present =
+        reads.run(table.id(), session -> new Catalog(session).read(table.id()));
+    String leaves =
+        Sql.oids(present.stream().flatMap(found -> found.storage().leaves().keySet().stream()));
+    return reads.run(table.id(), session -> session.number(estimate, leaves));
   }
 
   @Override
@@ -86,16 +84,11 @@ final class PostgresReader implements TableReader {
       return true;
     }
     TableId id = table.id();
-    String holders =
-        """
-        SELECT virtualtransaction FROM pg_locks WHERE granted AND mode = 'RowExclusiveLock'
-          AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-          AND relation IN (%s)"""
-            .formatted(TREE);
+
     List<String> now =
         reads.run(
             id,
-            session -> session.query(holders, row -> row.getString(1), id.schema(), id.table()));
+            session -> session.query(WRITERS, row -> row.getString(1), id.schema(), id.table()));
     Set<String> awaited = writers.computeIfAbsent(id, first -> new HashSet<>(now));
     awaited.retainAll(now);
     if (!awaited.isEmpty()) {
@@ -136,12 +129,8 @@ final class PostgresReader implements TableReader {
     }
     session.execute(
         "SET LOCAL enable_seqscan = off; SET LOCAL enable_indexscan = off; SET LOCAL enable_bitmapscan = off");
-    CopyRows copy =
-        new CopyRows(
-            session,
-            "ctid",
-            columns(present, table),
-            source(session, present, from) + " LIMIT " + limit);
+    String range = source(session, present, from) + " LIMIT " + limit;
+    CopyRows copy = new CopyRows(session, "ctid", columns(present, table), range);
     List<Map<String, @Nullable Object>> rows = copy.next((long) OVERRUN * maxBytes);
     boolean more = !copy.hasEnded() || rows.size() == limit;
     PageCursor next = more ? from.at(copy.place()) : leafAfter(session, present, from.leaf());

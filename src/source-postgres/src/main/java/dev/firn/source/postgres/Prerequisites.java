@@ -89,10 +89,9 @@ record Prerequisites(PostgresSession session) {
 
   Concern setting(boolean fault, String problem, String variable, String value, boolean restart) {
     String alter = "ALTER SYSTEM SET %s = %s;".formatted(variable, value);
-    return restart
-        ? hosting().setting(fault, problem, variable, value, true, alter)
-        : hosting()
-            .setting(fault, problem, variable, value, false, alter, "SELECT pg_reload_conf();");
+    String[] steps =
+        restart ? new String[] {alter} : new String[] {alter, "SELECT pg_reload_conf();"};
+    return hosting().setting(fault, problem, variable, value, restart, steps);
   }
 
   String aboutServer(String what) {

@@ -6,6 +6,7 @@ import dev.firn.change.Row;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceTable;
 import dev.firn.source.postgres.PgOutput.Tuple;
+import dev.firn.transform.Rows;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +50,7 @@ final class RowDecoder {
     List<String> logged = relation.columnNames();
     this.places = columns.stream().map(Table.Column::name).mapToInt(logged::indexOf).toArray();
     this.incomplete =
-        IntStream.of(places).anyMatch(place -> place < 0) ? generated.rowsOf(table) : null;
+        IntStream.of(places).anyMatch(place -> place < 0) ? generated.new Rows(table) : null;
     this.shape = new Row.Shape(table.copiedColumns().stream().map(Table.Column::name).toList());
     this.labels = columns.stream().map(column -> column.type().scalarLabels()).toList();
     this.key = table.copiedKey();

@@ -111,11 +111,10 @@ final class Slot implements AutoCloseable {
   Position now() {
     return replication.queryOne(
         "IDENTIFY_SYSTEM",
-        row ->
-            new Position(
-                row.getString("systemid"),
-                LogSequenceNumber.valueOf(row.getString("xlogpos")).asLong(),
-                null));
+        row -> {
+          long end = LogSequenceNumber.valueOf(row.getString("xlogpos")).asLong();
+          return new Position(row.getString("systemid"), end, null);
+        });
   }
 
   /**

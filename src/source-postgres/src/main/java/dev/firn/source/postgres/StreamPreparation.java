@@ -53,10 +53,10 @@ record StreamPreparation(
       LOG.warn("{}", kept);
     }
     boolean makes = state == null || state.lost();
-    if (state != null && makes) {
-      session.execute(Slot.drop(name));
-    }
     if (makes) {
+      if (state != null) {
+        session.execute(Slot.drop(name));
+      }
       use.forget();
       slot.create();
     }
