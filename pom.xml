@@ -518,6 +518,7 @@
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
           <configuration>
+            <skipIfEmpty>true</skipIfEmpty>
             <archive>
               <manifest>
                 <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
@@ -535,6 +536,7 @@
               <configuration>
                 <!-- Maven resolves it even where no test is compiled. -->
                 <skip>false</skip>
+                <skipIfEmpty>false</skipIfEmpty>
                 <outputDirectory>${project.build.directory}/test-jar</outputDirectory>
               </configuration>
             </execution>
