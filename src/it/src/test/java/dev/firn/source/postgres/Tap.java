@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 import dev.firn.config.Settings;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.LogBatch;
+import dev.firn.source.Source;
 import dev.firn.source.SourceEvent;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
@@ -21,7 +22,7 @@ final class Tap implements AutoCloseable {
 
   final Map<String, String> notes = new HashMap<>();
   final List<SourceEvent> events = new ArrayList<>();
-  final PostgresSource source;
+  final Source source;
 
   /** False leaves the slot behind the notes, as a crash of either side can. */
   boolean confirms = true;
@@ -38,7 +39,7 @@ final class Tap implements AutoCloseable {
     this.source = new PostgresSource(Settings.of(settings).source("src"));
   }
 
-  Tap(Database db, PostgresSource source) {
+  Tap(Database db, Source source) {
     this.db = db;
     this.source = source;
   }
