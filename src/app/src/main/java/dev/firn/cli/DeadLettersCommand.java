@@ -5,15 +5,17 @@ import static java.util.stream.Collectors.toMap;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.type.TypeReference;
+import dev.firn.buffer.DeadLetter;
 import dev.firn.buffer.SourceBuffer;
-import dev.firn.buffer.format.Format;
-import dev.firn.buffer.state.DeadLetter;
-import dev.firn.capture.foreign.Replays;
+import dev.firn.buffer.format.RecordFormat;
 import dev.firn.change.TableId;
-import dev.firn.change.TableState;
-import dev.firn.cli.text.Columns;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.cli.command.ExitCodes;
+import dev.firn.cli.command.PipelineCommand;
+import dev.firn.cli.text.TextTable;
 import dev.firn.config.SourceSettings;
-import dev.firn.verify.CaptureOrders;
+import dev.firn.debeziumtopic.DeadLetterReplayer;
+import dev.firn.verify.CaptureRequests;
 import dev.firn.wiring.Pipeline;
 import java.io.IOException;
 import java.time.temporal.ChronoUnit;
@@ -57,12 +59,12 @@ final class DeadLettersCommand extends PipelineCommand {
   List<String> tables = new ArrayList<>();
 
   @Override
-  int run(Pipeline pipeline) throws IOException {
+  public int run(Pipeline pipeline) throws IOException {
 
     if (action != Action.LIST) {
-      record(pipeline);
+      recordInJournal(pipeline);
     }
-    RawLetters raw = new RawLetters(pipeline, tables);
+    RawDeadLetters raw = new RawDeadLetters(pipeline, tables);
     TablePatterns patterns = new TablePatterns(tables);
     Map<SourceSettings, List<TableState>> captured =
         raw.coversAll(pipeline, tables) ? Map.of() : patterns.captured(pipeline);
@@ -78,7 +80,7 @@ final class DeadLettersCommand extends PipelineCommand {
                       tables.isEmpty()
                           || byTopic.containsKey(letter.topic())
                           || (letter.table() == null
-                              ? patterns.takeAllOf(found.getKey().name())
+                              ? patterns.matchAllOf(found.getKey().name())
                               : patterns.test(letter.table())))
               .toList();
       if (action == Action.REPLAY && found.getKey().readsTopics()) {
@@ -94,7 +96,7 @@ final class DeadLettersCommand extends PipelineCommand {
       all.addAll(letters);
     }
     print(all);
-    return Exit.FINE;
+    return ExitCodes.OK;
   }
 
   /** What load set aside has no row to be read again, so those dead letters stay. */
@@ -103,7 +105,7 @@ final class DeadLettersCommand extends PipelineCommand {
         letters.stream()
             .filter(letter -> !letter.topic().matches(buffer.topics().tablePattern()))
             .toList();
-    Replays.ask(buffer, fromDebezium);
+    DeadLetterReplayer.request(buffer, fromDebezium);
     if (fromDebezium.size() < letters.size()) {
       warn(
           "%d of %s's dead letters stay, since it has no database to read their rows from. Have Debezium snapshot those rows, and discard the letters."
@@ -115,7 +117,7 @@ final class DeadLettersCommand extends PipelineCommand {
   /** The source has the row as it is now, so a replay can never undo a newer change. */
   private static void replay(
       SourceBuffer buffer, List<DeadLetter> letters, Map<String, TableId> byTopic) {
-    CaptureOrders orders = new CaptureOrders(buffer, "firn dead-letters replay");
+    CaptureRequests orders = new CaptureRequests(buffer, "firn dead-letters replay");
     Map<TableId, Set<Map<String, @Nullable Object>>> keys = new TreeMap<>();
     for (DeadLetter letter : letters) {
       TableId table = byTopic.get(letter.topic());
@@ -130,7 +132,8 @@ final class DeadLettersCommand extends PipelineCommand {
   private static Map<String, @Nullable Object> key(DeadLetter letter) {
     try {
       Map<String, @Nullable Object> key =
-          Format.JSON.readValue(requireNonNullElse(letter.key(), "{}"), new TypeReference<>() {});
+          RecordFormat.JSON.readValue(
+              requireNonNullElse(letter.key(), "{}"), new TypeReference<>() {});
       return requireNonNullElse(key, Map.of());
     } catch (JsonProcessingException e) {
       return Map.of();
@@ -144,7 +147,7 @@ final class DeadLettersCommand extends PipelineCommand {
       println("There are no dead letters.");
     } else if (action == Action.LIST) {
       List<String> headings = List.of("RECORD", "TABLE", "KEY", "SET ASIDE", "CAUSE");
-      Columns.print(out(), headings, letters.stream().map(DeadLettersCommand::row));
+      TextTable.print(out(), headings, letters.stream().map(DeadLettersCommand::row));
     } else if (action == Action.REPLAY) {
       println("Dead letters whose rows will be read again: " + letters.size());
     } else {

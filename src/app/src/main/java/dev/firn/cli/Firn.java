@@ -3,10 +3,15 @@ package dev.firn.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.firn.cli.command.ExitCodes;
+import dev.firn.cli.command.ShutdownSignal;
 import dev.firn.cli.connect.ImportCommand;
-import dev.firn.config.Durations;
+import dev.firn.cli.doctor.DoctorCommand;
+import dev.firn.cli.setup.SetupCommand;
+import dev.firn.cli.sql.SqlCommand;
 import dev.firn.config.EngineDescriptor;
-import dev.firn.config.SettingsException;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.config.syntax.Durations;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintWriter;
@@ -66,7 +71,7 @@ public final class Firn {
     }
     PrintWriter out = new PrintWriter(new FileOutputStream(FileDescriptor.out), true, UTF_8);
     PrintWriter err = new PrintWriter(new FileOutputStream(FileDescriptor.err), true, UTF_8);
-    Termination termination = Termination.interruptOnSignal();
+    ShutdownSignal termination = ShutdownSignal.interruptOnSignal();
     termination.exit(execute(out, err, arguments));
   }
 
@@ -87,10 +92,10 @@ public final class Firn {
           .setTrimQuotes(false)
           .registerConverter(Duration.class, Firn::duration)
           .setExecutionExceptionHandler(
-              (failure, command, parsed) -> Exit.report(failure, err, verbose))
+              (failure, command, parsed) -> ExitCodes.report(failure, err, verbose))
           .execute(arguments);
     } catch (SettingsException | Error failure) {
-      return Exit.report(failure, err, verbose);
+      return ExitCodes.report(failure, err, verbose);
     } finally {
       out.flush();
       err.flush();

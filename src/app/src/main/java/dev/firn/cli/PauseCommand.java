@@ -1,14 +1,16 @@
 package dev.firn.cli;
 
-import dev.firn.buffer.state.Order;
-import dev.firn.buffer.state.Pauses;
-import dev.firn.buffer.state.Section;
-import dev.firn.buffer.state.StageReport;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.SourcePause;
+import dev.firn.buffer.control.entry.IssuedCommand;
+import dev.firn.buffer.control.entry.StageReport;
 import dev.firn.change.TableId;
-import dev.firn.change.TableState;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.cli.command.ExitCodes;
+import dev.firn.cli.command.PipelineCommand;
 import dev.firn.config.Settings;
-import dev.firn.config.SettingsException;
-import dev.firn.warehouse.TargetKind;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.warehouse.kind.TargetKind;
 import dev.firn.wiring.Pipeline;
 import java.time.Duration;
 import java.time.Instant;
@@ -37,17 +39,20 @@ final class PauseCommand extends PipelineCommand {
   List<String> names = new ArrayList<>();
 
   @Override
-  int run(Pipeline pipeline) throws InterruptedException {
+  public int run(Pipeline pipeline) throws InterruptedException {
     PauseTargets targets = PauseTargets.of(names, pipeline);
     targets.tables().values().stream()
         .flatMap(List::stream)
         .forEach(table -> requireMerged(pipeline.settings(), table.table()));
-    Order order = record(pipeline);
+    IssuedCommand order = recordInJournal(pipeline);
     for (var entry : targets.tables().entrySet()) {
       List<TableId> tables = entry.getValue().stream().map(TableState::table).toList();
-      Map<String, Order> orders =
+      Map<String, IssuedCommand> orders =
           tables.stream().collect(Collectors.toMap(TableId::key, table -> order));
-      pipeline.buffer(entry.getKey().name()).board().post(Section.PAUSED_TABLES, orders);
+      pipeline
+          .buffer(entry.getKey().name())
+          .controlTopic()
+          .post(ControlEntry.PAUSED_TABLES, orders);
       for (TableId table : tables) {
         println(
             table
@@ -56,10 +61,10 @@ final class PauseCommand extends PipelineCommand {
     }
     boolean stopped = true;
     for (PauseTargets.Reader reader : targets.readers()) {
-      new Pauses(reader.board()).pauseSource(order);
+      new SourcePause(reader.board()).pauseSource(order);
       stopped &= awaitStop(reader);
     }
-    return stopped ? Exit.FINE : Exit.UNFINISHED;
+    return stopped ? ExitCodes.OK : ExitCodes.UNFINISHED;
   }
 
   /** Snowflake itself keeps such a table up with its change log, so a pause would stop nothing. */
@@ -73,7 +78,7 @@ final class PauseCommand extends PipelineCommand {
 
   private boolean awaitStop(PauseTargets.Reader reader) throws InterruptedException {
     Instant deadline = Instant.now().plus(STOP_TIMEOUT);
-    while (isReading(reader.board().get(Section.STAGES, reader.stage().toString()))) {
+    while (isReading(reader.board().get(ControlEntry.STAGES, reader.stage().toString()))) {
       if (Instant.now().isAfter(deadline)) {
         warn(
             "The pause of %s stands, but reading has not stopped yet. See `firn status`."

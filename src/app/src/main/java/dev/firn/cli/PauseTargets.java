@@ -1,15 +1,15 @@
 package dev.firn.cli;
 
 import dev.firn.buffer.SourceBuffer;
-import dev.firn.buffer.state.Board;
-import dev.firn.buffer.state.Section;
-import dev.firn.change.Phase;
-import dev.firn.change.TableState;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.ControlTopic;
+import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.change.checkpoint.TableState;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
 import dev.firn.config.TopicSettings;
-import dev.firn.ops.Stage;
 import dev.firn.source.SourceEngine;
+import dev.firn.status.PipelineStage;
 import dev.firn.wiring.Pipeline;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -29,12 +29,12 @@ record PauseTargets(List<Reader> readers, Map<SourceSettings, List<TableState>> 
    *
    * @param warning what becomes of the unread changes during a pause
    */
-  record Reader(String name, Board board, Stage stage, String warning) {}
+  record Reader(String name, ControlTopic board, PipelineStage stage, String warning) {}
 
   static PauseTargets of(List<String> names, Pipeline pipeline) {
     Settings settings = pipeline.settings();
     Map<String, TopicSettings> raw = new LinkedHashMap<>();
-    settings.topics(TopicSettings.As.RAW).forEach(block -> raw.put(block.name(), block));
+    settings.topics(TopicSettings.RecordKind.RAW).forEach(block -> raw.put(block.name(), block));
     List<Reader> readers = new ArrayList<>();
     if (names.isEmpty()) {
       (raw.isEmpty() ? pipeline.sources() : settings.sources())
@@ -69,17 +69,21 @@ record PauseTargets(List<Reader> readers, Map<SourceSettings, List<TableState>> 
     String warning =
         SourceEngine.of(source).map(SourceEngine::pauseWarning).orElse(RETENTION_WARNING);
     return new Reader(
-        source.name(), pipeline.buffer(source.name()).board(), Stage.CAPTURE, warning);
+        source.name(),
+        pipeline.buffer(source.name()).controlTopic(),
+        PipelineStage.CAPTURE,
+        warning);
   }
 
   private static Reader reader(TopicSettings block, Pipeline pipeline) {
-    return new Reader(block.name(), pipeline.buffer(block).board(), Stage.LOAD, RETENTION_WARNING);
+    return new Reader(
+        block.name(), pipeline.buffer(block).controlTopic(), PipelineStage.LOAD, RETENTION_WARNING);
   }
 
   private static Stream<TableState> goneWhilePaused(SourceBuffer buffer, TablePatterns wanted) {
-    Set<String> paused = buffer.board().read(Section.PAUSED_TABLES).keySet();
+    Set<String> paused = buffer.controlTopic().read(ControlEntry.PAUSED_TABLES).keySet();
     return buffer.state().tableStates().values().stream()
-        .filter(table -> table.phase() == Phase.GONE && wanted.test(table.table()))
+        .filter(table -> table.phase() == CapturePhase.GONE && wanted.test(table.table()))
         .filter(table -> paused.contains(table.table().key()));
   }
 }

@@ -1,28 +1,30 @@
 package dev.firn.cli;
 
-import dev.firn.capture.Rehearsal;
+import dev.firn.capture.schema.CapturePreview;
 import dev.firn.change.Column;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.cli.text.Columns;
+import dev.firn.cli.command.ExitCodes;
+import dev.firn.cli.command.UserRoutesCommand;
+import dev.firn.cli.text.TextTable;
 import dev.firn.config.Settings;
-import dev.firn.config.SettingsException;
 import dev.firn.config.SourceSettings;
 import dev.firn.config.TableRule;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.source.Source;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
-import dev.firn.warehouse.Evolution;
-import dev.firn.warehouse.Keeper;
-import dev.firn.warehouse.Layout;
-import dev.firn.warehouse.RowKey;
-import dev.firn.warehouse.Shard;
-import dev.firn.warehouse.TableDdl;
-import dev.firn.warehouse.Target;
-import dev.firn.warehouse.TargetKind;
-import dev.firn.warehouse.TargetNames;
+import dev.firn.warehouse.kind.TargetKind;
+import dev.firn.warehouse.layout.LayoutEvolution;
+import dev.firn.warehouse.layout.RowKey;
+import dev.firn.warehouse.layout.TableDdl;
+import dev.firn.warehouse.layout.TableLayout;
+import dev.firn.warehouse.layout.TableOwner;
+import dev.firn.warehouse.layout.TableShard;
+import dev.firn.warehouse.layout.TargetNames;
 import dev.firn.wiring.Pipeline;
-import dev.firn.wiring.QuietRoutes;
+import dev.firn.wiring.TransformOnlyRunner;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -50,74 +52,74 @@ final class PreviewCommand extends UserRoutesCommand {
   List<String> tables = new ArrayList<>();
 
   @Override
-  int run(Pipeline pipeline) {
+  public int run(Pipeline pipeline) {
     if (rows < 1 || rows > MAX_ROWS) {
       throw new SettingsException("--rows must be from 1 to 1000.");
     }
     TablePatterns patterns = new TablePatterns(tables);
     List<TableId> shown = new ArrayList<>();
     boolean failed = false;
-    try (QuietRoutes quiet = new QuietRoutes(pipeline)) {
+    try (TransformOnlyRunner quiet = new TransformOnlyRunner(pipeline)) {
       for (SourceSettings settings : pipeline.sources()) {
-        if (!patterns.mayTake(settings.name()) || settings.readsTopics()) {
+        if (!patterns.mayMatchIn(settings.name()) || settings.readsTopics()) {
           continue;
         }
         Source source = pipeline.source(settings);
         for (SourceTable table : pipeline.tablesInCatalog(settings)) {
           if (patterns.test(table.id())) {
             TableRule rule = pipeline.settings().tables().ruleFor(table.id());
-            Rehearsal rehearsal = Rehearsal.of(source, table, rule, quiet.places(), rows);
-            print(rehearsal, pipeline.settings(), settings);
-            failed |= !rehearsal.failures().isEmpty();
+            CapturePreview preview = CapturePreview.of(source, table, rule, quiet.places(), rows);
+            print(preview, pipeline.settings(), settings);
+            failed |= !preview.failures().isEmpty();
             shown.add(table.id());
           }
         }
       }
     }
     patterns.requireMatches(shown);
-    return failed ? Exit.FOUND_FAULT : Exit.FINE;
+    return failed ? ExitCodes.FOUND_FAULT : ExitCodes.OK;
   }
 
-  private void print(Rehearsal rehearsal, Settings settings, SourceSettings source) {
-    println(Columns.printable(rehearsal.source().id() + " at the source:"));
-    print(rehearsal.source().columns().stream().map(SourceColumn::name).toList(), rehearsal.rows());
-    rehearsal
+  private void print(CapturePreview preview, Settings settings, SourceSettings source) {
+    println(TextTable.printable(preview.source().id() + " at the source:"));
+    print(preview.source().columns().stream().map(SourceColumn::name).toList(), preview.rows());
+    preview
         .failures()
-        .forEach(failure -> println(Columns.printable(failure) + System.lineSeparator()));
-    if (!rehearsal.hasSteps()) {
+        .forEach(failure -> println(TextTable.printable(failure) + System.lineSeparator()));
+    if (!preview.hasSteps()) {
       println("No before-kafka: or before-snowflake: route matches it." + System.lineSeparator());
     }
-    for (Rehearsal.Made made : rehearsal.tables()) {
+    for (CapturePreview.OutputTable made : preview.tables()) {
       TableSchema schema = made.schema();
       TableRule rule = settings.tables().ruleFor(schema.table());
-      Target target =
+      QualifiedName target =
           TargetNames.of(schema.table(), rule, source.tableName(), settings.snowflake().database());
       RowKey key = RowKey.of(schema, !rule.key().isEmpty());
-      Layout blank = Layout.blank(target, rule.mode(), false, schema, key);
-      Layout layout =
-          Evolution.of(
-                  rule.shared() ? blank.as(Shard.of(schema.table(), List.of())) : blank,
+      TableLayout blank = TableLayout.blank(target, rule.mode(), false, schema, key);
+      TableLayout layout =
+          LayoutEvolution.of(
+                  rule.shared() ? blank.as(TableShard.of(schema.table(), List.of())) : blank,
                   List.of(schema),
                   key,
                   rule,
                   List.of(),
                   true)
               .finished();
-      println(Columns.printable(target + " in Snowflake:"));
+      println(TextTable.printable(target + " in Snowflake:"));
       print(schema.columns().stream().map(Column::name).toList(), made.rows());
       if (!TargetKind.of(settings, schema.table()).storesRows()) {
         println("It is a view of the changes, with these columns.");
       } else {
-        new TableDdl(layout, schema, Keeper.of(settings.name(), schema.table()))
+        new TableDdl(layout, schema, TableOwner.of(settings.name(), schema.table()))
             .create()
-            .forEach(statement -> println(Columns.printable(statement) + ";"));
+            .forEach(statement -> println(TextTable.printable(statement) + ";"));
       }
       out().println();
     }
   }
 
   private void print(List<String> columns, List<Map<String, @Nullable Object>> sample) {
-    Columns.print(
+    TextTable.print(
         out(),
         columns,
         sample.stream()

@@ -1,7 +1,9 @@
 package dev.firn.cli;
 
-import dev.firn.config.SettingsException;
-import dev.firn.topic.RawTopics;
+import dev.firn.cli.command.ExitCodes;
+import dev.firn.cli.command.PipelineCommand;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.rawtopic.RawTopicAdmin;
 import dev.firn.wiring.Pipeline;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -38,16 +40,16 @@ final class ReloadCommand extends PipelineCommand {
   List<String> topics = new ArrayList<>();
 
   @Override
-  int run(Pipeline pipeline) {
+  public int run(Pipeline pipeline) {
     String place = from.strip().equalsIgnoreCase("start") ? "0" : from.strip();
     Instant time = place.matches("[0-9]{1,18}") ? null : time(place);
     long offset = time == null ? Long.parseLong(place) : 0;
     TopicPatterns patterns = new TopicPatterns(topics);
-    List<RawTopics> blocks = pipeline.rawTopics();
+    List<RawTopicAdmin> blocks = pipeline.rawTopics();
     patterns.requireMatches(blocks);
-    record(pipeline);
+    recordInJournal(pipeline);
     boolean any = false;
-    for (RawTopics block : blocks) {
+    for (RawTopicAdmin block : blocks) {
       for (String topic : patterns.topicsOf(block)) {
         any |= print(block, topic, block.reload(topic, time, offset, partition));
       }
@@ -55,10 +57,10 @@ final class ReloadCommand extends PipelineCommand {
     if (!any) {
       throw new SettingsException("No such topic has a partition " + partition + ".");
     }
-    return Exit.FINE;
+    return ExitCodes.OK;
   }
 
-  private boolean print(RawTopics block, String topic, Map<Integer, Long> starts) {
+  private boolean print(RawTopicAdmin block, String topic, Map<Integer, Long> starts) {
     for (var start : starts.entrySet()) {
       out()
           .printf(

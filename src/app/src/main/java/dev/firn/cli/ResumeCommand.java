@@ -1,13 +1,15 @@
 package dev.firn.cli;
 
-import dev.firn.buffer.state.AppliedTable;
-import dev.firn.buffer.state.Board;
-import dev.firn.buffer.state.Order;
-import dev.firn.buffer.state.Pauses;
-import dev.firn.buffer.state.Section;
-import dev.firn.change.Phase;
-import dev.firn.change.TableState;
-import dev.firn.ops.Stage;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.ControlTopic;
+import dev.firn.buffer.control.SourcePause;
+import dev.firn.buffer.control.entry.AppliedTable;
+import dev.firn.buffer.control.entry.IssuedCommand;
+import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.cli.command.ExitCodes;
+import dev.firn.cli.command.PipelineCommand;
+import dev.firn.status.PipelineStage;
 import dev.firn.wiring.Pipeline;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,43 +33,43 @@ final class ResumeCommand extends PipelineCommand {
   private final List<String> outcomes = new ArrayList<>();
 
   @Override
-  int run(Pipeline pipeline) {
+  public int run(Pipeline pipeline) {
     PauseTargets targets = PauseTargets.of(names, pipeline);
-    Order order = record(pipeline);
+    IssuedCommand order = recordInJournal(pipeline);
     for (PauseTargets.Reader reader : targets.readers()) {
-      Pauses pauses = new Pauses(reader.board());
+      SourcePause pauses = new SourcePause(reader.board());
       if (pauses.ofSource() != null) {
         pauses.resumeSource();
-        String verb = reader.stage() == Stage.CAPTURE ? "captured" : "loaded";
+        String verb = reader.stage() == PipelineStage.CAPTURE ? "captured" : "loaded";
         outcomes.add(reader.name() + " will be " + verb + " again, from where it was paused.");
       }
     }
     for (var entry : targets.tables().entrySet()) {
-      resume(pipeline.buffer(entry.getKey().name()).board(), entry.getValue(), order);
+      resume(pipeline.buffer(entry.getKey().name()).controlTopic(), entry.getValue(), order);
     }
     println(
         outcomes.isEmpty()
             ? "No such table is held, and nothing of that name is paused."
             : String.join("\n", outcomes));
-    return Exit.FINE;
+    return ExitCodes.OK;
   }
 
-  private void resume(Board board, List<TableState> tables, Order order) {
-    Map<String, AppliedTable> applied = board.read(Section.APPLIED_TABLES);
-    Set<String> paused = board.read(Section.PAUSED_TABLES).keySet();
+  private void resume(ControlTopic controlTopic, List<TableState> tables, IssuedCommand order) {
+    Map<String, AppliedTable> applied = controlTopic.read(ControlEntry.APPLIED_TABLES);
+    Set<String> paused = controlTopic.read(ControlEntry.PAUSED_TABLES).keySet();
     for (TableState table : tables) {
       String key = table.table().key();
       boolean held = applied.containsKey(key) && applied.get(key).isHeldByFault();
       if (paused.contains(key)) {
-        board.remove(Section.PAUSED_TABLES, key);
+        controlTopic.remove(ControlEntry.PAUSED_TABLES, key);
       }
-      if (table.phase() == Phase.HELD) {
+      if (table.phase() == CapturePhase.HELD) {
         outcomes.add(
             table.table() + " stays held until the settings or the table change: " + table.note());
       } else if (held || paused.contains(key)) {
         // The end of a pause alone is no consent to a schema change that nobody has seen yet.
         if (held) {
-          board.post(Section.RESUMES, key, order);
+          controlTopic.post(ControlEntry.RESUMES, key, order);
         }
         outcomes.add(
             table.table() + " will be applied again. `firn status` shows whether that works.");

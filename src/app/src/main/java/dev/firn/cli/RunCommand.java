@@ -1,10 +1,12 @@
 package dev.firn.cli;
 
+import dev.firn.cli.command.ExitCodes;
+import dev.firn.cli.command.UserRoutesCommand;
 import dev.firn.config.Settings;
-import dev.firn.config.SettingsException;
-import dev.firn.ops.Stage;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.status.PipelineStage;
 import dev.firn.wiring.Pipeline;
-import dev.firn.wiring.Runner;
+import dev.firn.wiring.PipelineRunner;
 import java.util.EnumSet;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
@@ -24,14 +26,14 @@ final class RunCommand extends UserRoutesCommand {
       defaultValue = "${env:FIRN_ONLY}",
       description =
           "Run only some of capture, load and apply. Needs kafka.brokers. Default: the variable FIRN_ONLY, or all.")
-  Set<Stage> only = EnumSet.noneOf(Stage.class);
+  Set<PipelineStage> only = EnumSet.noneOf(PipelineStage.class);
 
   @Override
-  int run(Pipeline pipeline) throws ExecutionException, InterruptedException {
+  public int run(Pipeline pipeline) throws ExecutionException, InterruptedException {
     requireChosenKafka(pipeline.settings());
-    Set<Stage> stages = only.isEmpty() ? EnumSet.allOf(Stage.class) : only;
-    FirstStartCheck.requireOneWriterEach(pipeline, stages.contains(Stage.CAPTURE));
-    try (Runner runner = Runner.serve(pipeline, stages)) {
+    Set<PipelineStage> stages = only.isEmpty() ? EnumSet.allOf(PipelineStage.class) : only;
+    SingleWriterCheck.requireOneWriterEach(pipeline, stages.contains(PipelineStage.CAPTURE));
+    try (PipelineRunner runner = PipelineRunner.serve(pipeline, stages)) {
       throw runner.refusal().get();
     }
   }
@@ -42,7 +44,7 @@ final class RunCommand extends UserRoutesCommand {
       return super.call();
     } catch (InterruptedException signal) {
       LoggerFactory.getLogger(RunCommand.class).info("Stopped");
-      return Exit.FINE;
+      return ExitCodes.OK;
     }
   }
 

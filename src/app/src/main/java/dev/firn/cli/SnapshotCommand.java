@@ -1,10 +1,12 @@
 package dev.firn.cli;
 
 import dev.firn.change.TableId;
-import dev.firn.change.TableState;
-import dev.firn.config.SettingsException;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.cli.command.ExitCodes;
+import dev.firn.cli.command.PipelineCommand;
 import dev.firn.config.SourceSettings;
-import dev.firn.verify.CaptureOrders;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.verify.CaptureRequests;
 import dev.firn.verify.Verifier;
 import dev.firn.wiring.Pipeline;
 import java.sql.SQLException;
@@ -35,14 +37,14 @@ final class SnapshotCommand extends PipelineCommand {
   List<String> tables = new ArrayList<>();
 
   @Override
-  int run(Pipeline pipeline) throws SQLException {
+  public int run(Pipeline pipeline) throws SQLException {
     TablePatterns patterns = new TablePatterns(tables);
-    record(pipeline);
+    recordInJournal(pipeline);
     for (var found : patterns.captured(pipeline, where == null).entrySet()) {
       SourceSettings source = found.getKey();
       List<TableId> ids = found.getValue().stream().map(TableState::table).toList();
-      CaptureOrders orders = new CaptureOrders(pipeline.buffer(source.name()), "firn snapshot");
-      boolean everything = where == null && patterns.takeAllOf(source.name());
+      CaptureRequests orders = new CaptureRequests(pipeline.buffer(source.name()), "firn snapshot");
+      boolean everything = where == null && patterns.matchAllOf(source.name());
       if (source.readsTopics()) {
         forTopics(source.name(), orders, everything, !ids.isEmpty());
         continue;
@@ -68,10 +70,10 @@ final class SnapshotCommand extends PipelineCommand {
               ? "`firn status` shows the progress, and `firn verify --wait 1h` waits for the end."
               : "That begins when capture is running.");
     }
-    return Exit.FINE;
+    return ExitCodes.OK;
   }
 
-  private void forTopics(String block, CaptureOrders orders, boolean all, boolean some) {
+  private void forTopics(String block, CaptureRequests orders, boolean all, boolean some) {
     String cannot =
         "topic.%s has no database that Firn could read again. Have its Debezium take a snapshot; or rename the block and drop its tables, to load them from the topics' start."
             .formatted(block);

@@ -1,8 +1,10 @@
 package dev.firn.cli;
 
+import dev.firn.cli.command.ExitCodes;
+import dev.firn.cli.command.PipelineCommand;
 import dev.firn.cli.text.StatusText;
 import dev.firn.config.Settings;
-import dev.firn.ops.PipelineStatus;
+import dev.firn.status.PipelineStatus;
 import dev.firn.wiring.Pipeline;
 import java.io.IOException;
 import picocli.CommandLine.Command;
@@ -18,7 +20,7 @@ final class StatusCommand extends PipelineCommand {
   boolean json;
 
   @Override
-  int run(Pipeline pipeline) throws IOException {
+  public int run(Pipeline pipeline) throws IOException {
     Settings settings = pipeline.settings();
     if (settings.topics().isEmpty() && settings.ingests().isEmpty()) {
       pipeline.sources();
@@ -31,6 +33,6 @@ final class StatusCommand extends PipelineCommand {
     } else {
       new StatusText(out()).print(status);
     }
-    return status.needsAttention() ? Exit.FOUND_FAULT : Exit.FINE;
+    return status.needsAttention() ? ExitCodes.FOUND_FAULT : ExitCodes.OK;
   }
 }

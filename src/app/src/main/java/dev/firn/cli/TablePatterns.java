@@ -1,11 +1,11 @@
 package dev.firn.cli;
 
-import dev.firn.change.Phase;
 import dev.firn.change.TableId;
-import dev.firn.change.TableState;
-import dev.firn.config.NamePattern;
-import dev.firn.config.SettingsException;
+import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.change.checkpoint.TableState;
 import dev.firn.config.SourceSettings;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.config.syntax.NamePattern;
 import dev.firn.wiring.Pipeline;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -23,7 +23,7 @@ record TablePatterns(List<String> given) implements Predicate<TableId> {
   }
 
   /** Whether they take every table that the source has or may get. */
-  boolean takeAllOf(String source) {
+  boolean matchAllOf(String source) {
     return test(anyTableOf(source));
   }
 
@@ -32,7 +32,7 @@ record TablePatterns(List<String> given) implements Predicate<TableId> {
   }
 
   /** Whether a table of the source could match, so that the others need not be asked. */
-  boolean mayTake(String source) {
+  boolean mayMatchIn(String source) {
     return given.isEmpty()
         || given.stream()
             .map(pattern -> pattern.strip().split("\\.", 2)[0])
@@ -59,7 +59,7 @@ record TablePatterns(List<String> given) implements Predicate<TableId> {
       found.put(
           source,
           tables.stream()
-              .filter(table -> table.phase() != Phase.GONE && test(table.table()))
+              .filter(table -> table.phase() != CapturePhase.GONE && test(table.table()))
               .toList());
     }
     requireMatches(all);

@@ -1,18 +1,20 @@
 package dev.firn.cli;
 
-import dev.firn.buffer.KafkaTraces;
+import dev.firn.buffer.KafkaTeardown;
 import dev.firn.buffer.SourceBuffer;
-import dev.firn.buffer.state.EpochConsent;
-import dev.firn.cli.text.Columns;
+import dev.firn.buffer.control.EpochConsent;
+import dev.firn.cli.command.ExitCodes;
+import dev.firn.cli.command.PipelineCommand;
+import dev.firn.cli.text.TextTable;
 import dev.firn.config.Settings;
-import dev.firn.config.SettingsException;
 import dev.firn.config.SourceSettings;
 import dev.firn.config.TopicSettings;
-import dev.firn.ops.SourceStatus;
-import dev.firn.ops.TableStatus;
+import dev.firn.config.properties.SettingsException;
 import dev.firn.source.SourceEngine;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTeardown;
+import dev.firn.status.SourceStatus;
+import dev.firn.status.TableStatus;
 import dev.firn.wiring.Pipeline;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -46,14 +48,17 @@ final class TeardownCommand extends PipelineCommand {
   private final List<String> left = new ArrayList<>();
 
   @Override
-  int run(Pipeline pipeline) throws IOException {
+  public int run(Pipeline pipeline) throws IOException {
     Settings settings = pipeline.settings();
     TopicSettings raw =
-        settings.topic(name).filter(block -> block.as() == TopicSettings.As.RAW).orElse(null);
+        settings
+            .topic(name)
+            .filter(block -> block.as() == TopicSettings.RecordKind.RAW)
+            .orElse(null);
     SourceSettings source = raw == null ? source(settings) : null;
     try (SourceTeardown database = source == null || withoutDatabase ? null : connect(source)) {
       SourceBuffer buffer = raw == null ? pipeline.buffer(name) : pipeline.buffer(raw);
-      KafkaTraces kafka = new KafkaTraces(buffer);
+      KafkaTeardown kafka = new KafkaTeardown(buffer);
       requireStopped(kafka, database);
       if (database != null) {
         plan(database, buffer);
@@ -66,20 +71,20 @@ final class TeardownCommand extends PipelineCommand {
       printPlan(pipeline, buffer, raw);
       if (removals.isEmpty()) {
         println("Firn has nothing of " + name + " to remove.");
-        return Exit.FINE;
+        return ExitCodes.OK;
       }
       if (!yes && !ask("Type " + name + " to go on:").orElse("").equals(name)) {
         warn("Nothing was removed. Answer with the source's name, or add --yes.");
-        return Exit.WRONG_USAGE;
+        return ExitCodes.USAGE;
       }
       requireStopped(kafka, database);
-      record(pipeline);
+      recordInJournal(pipeline);
       EpochConsent.giveByTeardown(pipeline.journal(), name);
       removals.forEach(removal -> removal.action().run());
       println(
           "Removed. Take %s out of the settings, or the next `firn run` starts it afresh."
               .formatted(name));
-      return Exit.FINE;
+      return ExitCodes.OK;
     }
   }
 
@@ -106,7 +111,7 @@ final class TeardownCommand extends PipelineCommand {
     }
   }
 
-  private void requireStopped(KafkaTraces kafka, @Nullable SourceTeardown database) {
+  private void requireStopped(KafkaTeardown kafka, @Nullable SourceTeardown database) {
     if (kafka.isInUse() || (database != null && database.isInUse())) {
       throw new SettingsException(
           name
@@ -116,7 +121,7 @@ final class TeardownCommand extends PipelineCommand {
 
   private void plan(SourceTeardown database, SourceBuffer buffer) {
     for (SourceTeardown.ServerObject object :
-        database.find(buffer.topics().pipelineName(), buffer.state().stored().notes())) {
+        database.find(buffer.topics().pipelineName(), buffer.state().stored().sourceState())) {
       if (object.madeByFirn()) {
         removals.add(new Removal(object.description(), () -> database.remove(object)));
       } else {
@@ -126,14 +131,14 @@ final class TeardownCommand extends PipelineCommand {
     }
   }
 
-  private void plan(KafkaTraces kafka) {
+  private void plan(KafkaTeardown kafka) {
     for (String group : kafka.groups()) {
       removals.add(new Removal("the consumer group " + group, () -> kafka.removeGroup(group)));
     }
     for (String topic : kafka.topics()) {
       removals.add(new Removal("the topic " + topic, () -> kafka.removeTopic(topic)));
     }
-    for (String topic : kafka.lookalikes()) {
+    for (String topic : kafka.similarlyNamedTopics()) {
       left.add("the topic " + topic + ", which Firn has no record of making");
     }
   }
@@ -146,12 +151,12 @@ final class TeardownCommand extends PipelineCommand {
       print(
           "Also left in Snowflake, where a task that runs is billed. To remove them:",
           raw == null
-              ? WarehouseLeftovers.ofSource(pipeline, buffer)
-              : WarehouseLeftovers.ofBlock(pipeline, pipeline.rawTopics(raw)));
+              ? SnowflakeLeftovers.ofSource(pipeline, buffer)
+              : SnowflakeLeftovers.ofBlock(pipeline, pipeline.rawTopics(raw)));
     } catch (SQLException | SettingsException e) {
       println(
           "Snowflake could not be asked for Firn's tasks, streams and pipes, so look there with SHOW TASKS, SHOW STREAMS and SHOW PIPES: "
-              + Columns.printable(String.valueOf(e.getMessage())));
+              + TextTable.printable(String.valueOf(e.getMessage())));
     }
     SourceStatus status = SourceStatus.read(buffer);
     long pending = status.tables().stream().mapToLong(TableStatus::pendingChanges).sum();

@@ -1,8 +1,8 @@
 package dev.firn.cli;
 
-import dev.firn.config.NamePattern;
-import dev.firn.config.SettingsException;
-import dev.firn.topic.RawTopics;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.config.syntax.NamePattern;
+import dev.firn.rawtopic.RawTopicAdmin;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -12,23 +12,23 @@ import java.util.stream.Stream;
 record TopicPatterns(List<String> given) {
 
   /** Whether they take a topic, or one record of it given as {@code topic/partition/offset}. */
-  boolean take(RawTopics block, String name) {
+  boolean match(RawTopicAdmin block, String name) {
     return given.isEmpty() || given.stream().anyMatch(pattern -> matches(pattern, block, name));
   }
 
   /** Those that match none of these names. */
-  List<String> unmatched(RawTopics block, Collection<String> names) {
+  List<String> unmatched(RawTopicAdmin block, Collection<String> names) {
     return given.stream()
         .filter(pattern -> names.stream().noneMatch(name -> matches(pattern, block, name)))
         .toList();
   }
 
   /** The block's topics that they take. */
-  List<String> topicsOf(RawTopics block) {
-    return block.topics().keySet().stream().filter(topic -> take(block, topic)).toList();
+  List<String> topicsOf(RawTopicAdmin block) {
+    return block.topics().keySet().stream().filter(topic -> match(block, topic)).toList();
   }
 
-  void requireMatches(List<RawTopics> blocks) {
+  void requireMatches(List<RawTopicAdmin> blocks) {
     List<String> left = new ArrayList<>(given);
     blocks.forEach(block -> left.retainAll(unmatched(block, block.topics().keySet())));
     if (!left.isEmpty()) {
@@ -37,7 +37,7 @@ record TopicPatterns(List<String> given) {
     }
   }
 
-  private static boolean matches(String text, RawTopics block, String name) {
+  private static boolean matches(String text, RawTopicAdmin block, String name) {
     NamePattern pattern = NamePattern.of(text.strip());
     return Stream.of(name, name.split("/", 2)[0])
         .anyMatch(each -> pattern.matches(each) || pattern.matches(block.name() + "." + each));

@@ -4,18 +4,20 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.change.TableId;
-import dev.firn.cli.text.Columns;
+import dev.firn.cli.command.ExitCodes;
+import dev.firn.cli.command.UserRoutesCommand;
 import dev.firn.cli.text.FindingsText;
-import dev.firn.config.SettingsException;
+import dev.firn.cli.text.TextTable;
 import dev.firn.config.SourceSettings;
-import dev.firn.topic.RawTopics;
-import dev.firn.verify.ApplyWait;
-import dev.firn.verify.Finding;
-import dev.firn.verify.Level;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.rawtopic.RawTopicAdmin;
+import dev.firn.verify.ApplyWaiter;
+import dev.firn.verify.TableFinding;
 import dev.firn.verify.Verifier;
+import dev.firn.verify.VerifyLevel;
 import dev.firn.wiring.Pipeline;
-import dev.firn.wiring.QuietRoutes;
-import dev.firn.wiring.UserRoutes;
+import dev.firn.wiring.TransformOnlyRunner;
+import dev.firn.wiring.userroutes.UserRoutes;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -41,7 +43,7 @@ final class VerifyCommand extends UserRoutesCommand {
   private static final Duration MIN_WAIT = Duration.ofSeconds(10);
 
   private record JsonReport(
-      boolean equal, List<String> notCompared, boolean caughtUp, List<Finding> tables) {}
+      boolean equal, List<String> notCompared, boolean caughtUp, List<TableFinding> tables) {}
 
   @Option(
       names = "--wait",
@@ -58,7 +60,7 @@ final class VerifyCommand extends UserRoutesCommand {
       names = "--level",
       paramLabel = "LEVEL",
       description = "cells (the default), sample or count.")
-  Level level = Level.CELLS;
+  VerifyLevel level = VerifyLevel.CELLS;
 
   @Option(names = "--json", description = "Print one JSON object.")
   boolean json;
@@ -68,48 +70,48 @@ final class VerifyCommand extends UserRoutesCommand {
       description = "source.schema.table, with * as a wildcard. Default: all.")
   List<String> tables = new ArrayList<>();
 
-  private final List<Finding> findings = new ArrayList<>();
+  private final List<TableFinding> findings = new ArrayList<>();
   private final SortedMap<TableId, String> blocked = new TreeMap<>();
   private boolean inTime = true;
 
   @Override
-  Optional<UserRoutes> userRoutes() {
+  public Optional<UserRoutes> userRoutes() {
     return super.userRoutes().filter(UserRoutes::hasRoutes);
   }
 
   @Override
-  int run(Pipeline pipeline) throws IOException, SQLException, InterruptedException {
+  public int run(Pipeline pipeline) throws IOException, SQLException, InterruptedException {
     TablePatterns patterns = new TablePatterns(tables);
     TopicPatterns topicPatterns = new TopicPatterns(tables);
     List<TableId> fromTopics = new ArrayList<>();
-    List<RawTopics> blocks = pipeline.rawTopics();
+    List<RawTopicAdmin> blocks = pipeline.rawTopics();
     Instant deadline;
-    try (QuietRoutes quiet = new QuietRoutes(pipeline)) {
+    try (TransformOnlyRunner quiet = new TransformOnlyRunner(pipeline)) {
       // Opened either way, so that the warehouse's time is counted.
       pipeline.journal();
       if (repair) {
-        record(pipeline);
+        recordInJournal(pipeline);
       }
       pipeline.snowflake();
       deadline = Instant.now().plus(requireNonNullElse(wait, Duration.ZERO));
       for (SourceSettings source :
           blocks.isEmpty() ? pipeline.sources() : pipeline.settings().sources()) {
-        if (!patterns.mayTake(source.name())) {
+        if (!patterns.mayMatchIn(source.name())) {
           continue;
         }
         Duration limit = startWaiting(deadline, source.name() + " has been applied");
         if (source.readsTopics()) {
           SourceBuffer buffer = pipeline.buffer(source.name());
           if (limit != null) {
-            note(ApplyWait.await(buffer, List.of(), patterns, limit));
+            note(ApplyWaiter.await(buffer, List.of(), patterns, limit));
           }
           buffer.state().tableStates().keySet().stream().filter(patterns).forEach(fromTopics::add);
           continue;
         }
         try (Verifier verifier = pipeline.verifier(source)) {
-          verifier.use(quiet.places());
-          ApplyWait.Result waited =
-              limit == null ? ApplyWait.Result.NONE : verifier.awaitApplied(patterns, limit);
+          verifier.useRoutes(quiet.places());
+          ApplyWaiter.Result waited =
+              limit == null ? ApplyWaiter.Result.NONE : verifier.awaitApplied(patterns, limit);
           note(waited);
           findings.addAll(verifier.verify(patterns, level, repair, waited));
         }
@@ -117,7 +119,7 @@ final class VerifyCommand extends UserRoutesCommand {
     }
     List<String> notCompared = new ArrayList<>(fromTopics.stream().map(TableId::toString).toList());
     List<String> notTopics = new ArrayList<>(tables);
-    for (RawTopics block : blocks) {
+    for (RawTopicAdmin block : blocks) {
       List<String> topics = topicPatterns.topicsOf(block);
       notTopics.retainAll(topicPatterns.unmatched(block, topics));
       topics.forEach(topic -> notCompared.add(block.name() + "." + topic));
@@ -127,11 +129,11 @@ final class VerifyCommand extends UserRoutesCommand {
     }
     new TablePatterns(notTopics)
         .requireMatches(
-            Stream.concat(findings.stream().map(Finding::id), fromTopics.stream()).toList());
+            Stream.concat(findings.stream().map(TableFinding::id), fromTopics.stream()).toList());
     return report(notCompared);
   }
 
-  private void note(ApplyWait.Result waited) {
+  private void note(ApplyWaiter.Result waited) {
     inTime &= waited.inTime();
     blocked.putAll(waited.blocked());
   }
@@ -145,12 +147,13 @@ final class VerifyCommand extends UserRoutesCommand {
           "There is nothing to compare: no source has a table that source.*.tables selects, and no topic matches topic.*.match. Correct those patterns.");
     }
     boolean differs =
-        findings.stream().anyMatch(finding -> finding.result() == Finding.Result.DIFFERENT);
+        findings.stream().anyMatch(finding -> finding.result() == TableFinding.Result.DIFFERENT);
     boolean unfinished =
-        findings.stream().anyMatch(finding -> finding.result() == Finding.Result.UNFINISHED);
+        findings.stream().anyMatch(finding -> finding.result() == TableFinding.Result.UNFINISHED);
     // What a comparison has just proved needs no word from the pipeline.
     findings.stream()
-        .filter(finding -> level == Level.CELLS && finding.result() == Finding.Result.EQUAL)
+        .filter(
+            finding -> level == VerifyLevel.CELLS && finding.result() == TableFinding.Result.EQUAL)
         .filter(finding -> finding.pending() == 0)
         .forEach(finding -> blocked.remove(finding.id()));
     boolean caughtUp = inTime && blocked.isEmpty();
@@ -166,17 +169,19 @@ final class VerifyCommand extends UserRoutesCommand {
     for (var table : blocked.entrySet()) {
       warn(
           "%s has not caught up: it %s. `firn status` names the fix."
-              .formatted(Columns.printable(table.getKey().toString()), table.getValue()));
+              .formatted(TextTable.printable(table.getKey().toString()), table.getValue()));
     }
     if (!inTime) {
       warn(
           "The pipeline did not catch up within --wait. Is `firn run` up? `firn status` says what it is waiting for.");
-      return Exit.UNFINISHED;
+      return ExitCodes.UNFINISHED;
     }
     if (differs && !repair && !json) {
       warn("To have what differs read again, add --repair while `firn run` is up.");
     }
-    return differs ? Exit.FOUND_FAULT : unfinished || !caughtUp ? Exit.UNFINISHED : Exit.FINE;
+    return differs
+        ? ExitCodes.FOUND_FAULT
+        : unfinished || !caughtUp ? ExitCodes.UNFINISHED : ExitCodes.OK;
   }
 
   /** Says what is waited for, and returns for how long. Null without {@code --wait}. */

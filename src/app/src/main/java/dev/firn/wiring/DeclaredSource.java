@@ -38,7 +38,7 @@ public final class DeclaredSource implements Consumer<CamelContext> {
   /** Binds the beans that its capture needs. */
   @Override
   public void accept(CamelContext camel) {
-    Assembly assembly = camel.getRegistry().mandatoryFindSingleByType(Assembly.class);
+    RouteAssembly assembly = camel.getRegistry().mandatoryFindSingleByType(RouteAssembly.class);
     Settings given = assembly.pipeline().settings();
     if (given.sources().stream().anyMatch(source -> source.name().equals(name))) {
       throw new IllegalArgumentException(

@@ -3,18 +3,18 @@ package dev.firn.wiring;
 import dev.firn.config.HttpSettings;
 import dev.firn.config.IngestSettings;
 import dev.firn.config.Settings;
-import dev.firn.config.SettingsException;
 import dev.firn.config.SourceSettings;
-import dev.firn.ops.Metrics;
-import dev.firn.ops.Monitor;
-import dev.firn.ops.Stage;
-import dev.firn.ops.Surveyor;
-import dev.firn.ops.http.Guard;
-import dev.firn.ops.http.Probes;
-import dev.firn.ops.http.StatusPage;
-import dev.firn.ops.http.WebServer;
-import dev.firn.ops.ingest.Door;
-import dev.firn.ops.ingest.IngestSteps;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.http.TokenAuthenticator;
+import dev.firn.http.WebServer;
+import dev.firn.ingest.IngestRequestFilter;
+import dev.firn.ingest.IngestSteps;
+import dev.firn.status.PipelineStage;
+import dev.firn.status.report.SourceMetricsReporter;
+import dev.firn.status.web.HealthProbes;
+import dev.firn.status.web.PrometheusMetrics;
+import dev.firn.status.web.StatusCache;
+import dev.firn.status.web.StatusPage;
 import io.vertx.ext.web.Router;
 import java.net.URI;
 import java.time.InstantSource;
@@ -31,17 +31,17 @@ import org.slf4j.LoggerFactory;
 final class HttpWiring {
   private static final Logger LOG = LoggerFactory.getLogger(HttpWiring.class);
 
-  private final Assembly assembly;
+  private final RouteAssembly assembly;
   private final Settings settings;
-  private final Set<Stage> stages;
+  private final Set<PipelineStage> stages;
   private final Map<IngestSettings, IngestSteps> ingests = new LinkedHashMap<>();
 
   /** Ingest fills Kafka, so it runs where capture does. */
-  HttpWiring(Assembly assembly, Set<Stage> stages) {
+  HttpWiring(RouteAssembly assembly, Set<PipelineStage> stages) {
     this.assembly = assembly;
     this.stages = stages;
     this.settings = assembly.pipeline().settings();
-    if (stages.contains(Stage.CAPTURE)) {
+    if (stages.contains(PipelineStage.CAPTURE)) {
       settings.ingests().forEach(this::ingest);
     }
   }
@@ -51,8 +51,8 @@ final class HttpWiring {
     String id = "ingest-" + block.name();
     ingests.put(block, steps);
     assembly.bind(id, steps);
-    assembly.afterRoutes(steps);
-    assembly.add("ingest", id, Map.of("block", block.name(), "path", block.path()));
+    assembly.closeAfterRoutes(steps);
+    assembly.addRoute("ingest", id, Map.of("block", block.name(), "path", block.path()));
   }
 
   boolean hasIngest() {
@@ -64,10 +64,10 @@ final class HttpWiring {
    * machine.
    */
   @Nullable URI listen(CamelContext camel, Supplier<Map<String, Boolean>> readiness) {
-    Metrics metrics = new Metrics(settings);
+    PrometheusMetrics metrics = new PrometheusMetrics(settings);
     ingests.forEach((block, steps) -> metrics.watch(block.name(), steps));
-    Monitor monitor =
-        new Monitor(
+    StatusCache monitor =
+        new StatusCache(
             assembly.pipeline()::status, settings.kafka().brokers(), InstantSource.system());
     // Users' routes alone must not start a broker.
     if (assembly.hasRoutes()) {
@@ -95,7 +95,7 @@ final class HttpWiring {
       LOG.warn("{} It goes on without HTTP.", said);
       return null;
     }
-    assembly.afterRoutes(server);
+    assembly.closeAfterRoutes(server);
     URI address = server.address();
     LOG.info("The status page is at {}/ and health at {}/health", address, address);
     if (settings.http().token() == null && !HttpSettings.isLoopback(settings.http().host())) {
@@ -107,28 +107,31 @@ final class HttpWiring {
     return address;
   }
 
-  private void monitor(Monitor monitor) {
+  private void monitor(StatusCache monitor) {
     assembly.bind("monitor", monitor);
-    assembly.add("monitor", "monitor", Map.of());
-    if (stages.contains(Stage.CAPTURE)) {
+    assembly.addRoute("monitor", "monitor", Map.of());
+    if (stages.contains(PipelineStage.CAPTURE)) {
       for (SourceSettings source : settings.sources()) {
         String id = "survey-" + source.name();
-        assembly.bind(id, new Surveyor(source, assembly.pipeline().buffer(source.name())));
-        assembly.add("survey", id, Map.of("source", source.name()));
+        assembly.bind(
+            id, new SourceMetricsReporter(source, assembly.pipeline().buffer(source.name())));
+        assembly.addRoute("survey", id, Map.of("source", source.name()));
       }
     }
   }
 
   private void serve(Router router, CamelContext camel, Supplier<Map<String, Boolean>> readiness) {
     String host = settings.http().host();
-    Probes.serve(router, readiness);
-    ingests.keySet().forEach(block -> new Door(block, host, camel::isStarted).serve(router));
-    Guard guard = new Guard(host, settings.http().token());
+    HealthProbes.serve(router, readiness);
+    ingests
+        .keySet()
+        .forEach(block -> new IngestRequestFilter(block, host, camel::isStarted).serve(router));
+    TokenAuthenticator authenticator = new TokenAuthenticator(host, settings.http().token());
     router
         .route()
         .handler(
             call -> {
-              if (Door.hasAdmitted(call) || guard.admits(call)) {
+              if (IngestRequestFilter.hasAdmitted(call) || authenticator.admits(call)) {
                 call.next();
               }
             });

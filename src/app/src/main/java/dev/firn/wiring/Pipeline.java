@@ -2,27 +2,28 @@ package dev.firn.wiring;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.firn.buffer.Cluster;
-import dev.firn.buffer.EmbeddedBroker;
-import dev.firn.buffer.Journal;
+import dev.firn.broker.EmbeddedBroker;
+import dev.firn.buffer.PipelineCluster;
+import dev.firn.buffer.PipelineJournal;
 import dev.firn.buffer.SourceBuffer;
-import dev.firn.buffer.state.Board;
-import dev.firn.capture.foreign.TopicSource;
+import dev.firn.buffer.control.ControlTopic;
 import dev.firn.config.EngineDescriptor;
 import dev.firn.config.Settings;
-import dev.firn.config.SettingsException;
 import dev.firn.config.SourceSettings;
 import dev.firn.config.TopicSettings;
-import dev.firn.ops.PipelineStatus;
-import dev.firn.ops.cost.WarehouseMeter;
-import dev.firn.source.Inspector;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.debeziumtopic.DebeziumTopicSource;
+import dev.firn.rawtopic.RawTopicAdmin;
+import dev.firn.rawtopic.RawTopicStage;
 import dev.firn.source.Source;
 import dev.firn.source.SourceEngine;
+import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
-import dev.firn.topic.RawStage;
-import dev.firn.topic.RawTopics;
+import dev.firn.status.PipelineStatus;
+import dev.firn.status.cost.WarehouseMeter;
 import dev.firn.transform.KnownTable;
 import dev.firn.verify.Verifier;
+import dev.firn.wiring.userroutes.UserRoutes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.FileSystemException;
@@ -39,11 +40,11 @@ public final class Pipeline implements AutoCloseable {
   private final Settings settings;
   private final UserRoutes userRoutes;
   private @Nullable EmbeddedBroker broker;
-  private @Nullable Cluster cluster;
+  private @Nullable PipelineCluster cluster;
   private @Nullable SnowflakeLogin login;
-  private @Nullable Journal journal;
+  private @Nullable PipelineJournal journal;
   private final WarehouseMeter meter;
-  private @Nullable Source madeUp;
+  private @Nullable Source sourceOverride;
 
   public Pipeline(Settings settings) {
     this(settings, UserRoutes.NONE);
@@ -72,20 +73,20 @@ public final class Pipeline implements AutoCloseable {
     return settings.sources();
   }
 
-  public synchronized Cluster cluster() {
+  public synchronized PipelineCluster cluster() {
     if (cluster == null) {
       cluster =
           settings.kafka().embedded()
               ? startBroker()
-              : new Cluster(settings, settings.kafka().brokers());
+              : new PipelineCluster(settings, settings.kafka().brokers());
     }
     return cluster;
   }
 
-  private Cluster startBroker() {
+  private PipelineCluster startBroker() {
     try {
       broker = EmbeddedBroker.startPrivate(settings.dataDir().resolve("kafka"));
-      return new Cluster(settings, broker.address(), broker.clientSettings());
+      return new PipelineCluster(settings, broker.address(), broker.clientSettings());
     } catch (FileSystemException e) {
       throw new SettingsException(unwritable(String.valueOf(e.getFile())));
     } catch (IOException e) {
@@ -98,16 +99,16 @@ public final class Pipeline implements AutoCloseable {
   }
 
   /** Reads this in place of any database. */
-  public Pipeline reading(Source source) {
-    madeUp = source;
+  public Pipeline withSource(Source source) {
+    sourceOverride = source;
     return this;
   }
 
-  public synchronized Board journal() {
+  public synchronized ControlTopic journal() {
     if (journal == null) {
       journal = cluster().openJournal();
     }
-    return journal.board();
+    return journal.controlTopic();
   }
 
   /** Also posts this process's use of the warehouse, which the status counts. */
@@ -119,9 +120,9 @@ public final class Pipeline implements AutoCloseable {
 
   /** Only a command that has opened the journal adds to it: {@code doctor} changes nothing. */
   private void closeJournal() {
-    try (Journal open = journal) {
-      if (open != null && meter.hasNews()) {
-        meter.post(open.board());
+    try (PipelineJournal open = journal) {
+      if (open != null && meter.hasUnposted()) {
+        meter.post(open.controlTopic());
       }
     } catch (KafkaException e) {
       LoggerFactory.getLogger(Pipeline.class).debug("The warehouse time could not be posted", e);
@@ -133,7 +134,7 @@ public final class Pipeline implements AutoCloseable {
   }
 
   public SourceBuffer buffer(TopicSettings raw) {
-    return RawStage.buffer(cluster(), settings, raw);
+    return RawTopicStage.buffer(cluster(), settings, raw);
   }
 
   public synchronized SnowflakeLogin snowflake() {
@@ -144,8 +145,8 @@ public final class Pipeline implements AutoCloseable {
   }
 
   public Source source(SourceSettings source) {
-    if (madeUp != null) {
-      return madeUp;
+    if (sourceOverride != null) {
+      return sourceOverride;
     }
     return SourceEngine.of(source)
         .map(engine -> engine.source(source))
@@ -153,13 +154,13 @@ public final class Pipeline implements AutoCloseable {
   }
 
   private Source topicSource(String name) {
-    return new TopicSource(
+    return new DebeziumTopicSource(
         settings.topic(name).orElseThrow(), settings.tables(), () -> buffer(name));
   }
 
   /** The selected tables, as the source's database has them now. */
   public List<SourceTable> tablesInCatalog(SourceSettings source) {
-    try (Inspector inspector = source(source).inspector()) {
+    try (SourceInspector inspector = source(source).inspector()) {
       return inspector.tables();
     }
   }
@@ -169,12 +170,12 @@ public final class Pipeline implements AutoCloseable {
     return KnownTable.of(buffer(source.name()).state().stored()).stream();
   }
 
-  public RawTopics rawTopics(TopicSettings block) {
-    return new RawTopics(cluster(), settings, block);
+  public RawTopicAdmin rawTopics(TopicSettings block) {
+    return new RawTopicAdmin(cluster(), settings, block);
   }
 
-  public List<RawTopics> rawTopics() {
-    return settings.topics(TopicSettings.As.RAW).stream().map(this::rawTopics).toList();
+  public List<RawTopicAdmin> rawTopics() {
+    return settings.topics(TopicSettings.RecordKind.RAW).stream().map(this::rawTopics).toList();
   }
 
   public Verifier verifier(SourceSettings source) {

@@ -1,6 +1,6 @@
 package dev.firn.wiring;
 
-import dev.firn.capture.OtherSources;
+import dev.firn.capture.state.OtherSources;
 import dev.firn.config.SourceSettings;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.KnownTable;

@@ -1,17 +1,17 @@
 package dev.firn.wiring;
 
 import dev.firn.config.Settings;
-import dev.firn.config.SettingsException;
 import dev.firn.config.SnowflakeSettings;
-import dev.firn.ops.cost.AutoSuspend;
-import dev.firn.ops.cost.WarehouseMeter;
-import dev.firn.ops.doctor.SnowflakeCheckup;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.doctor.SnowflakeCheckup;
 import dev.firn.snowflake.InvalidOptionException;
 import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.snowflake.SnowflakeComponent;
 import dev.firn.snowflake.SnowflakeFault;
-import dev.firn.snowflake.SnowflakeSession;
-import dev.firn.warehouse.Complaint;
+import dev.firn.snowflake.sql.SnowflakeSession;
+import dev.firn.status.cost.AutoSuspend;
+import dev.firn.status.cost.WarehouseMeter;
+import dev.firn.warehouse.SnowflakeErrorText;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.apache.camel.util.StringHelper;
@@ -82,7 +82,7 @@ public final class SnowflakeLogin {
 
   /** Why a login failed, with the fix. */
   public String explain(SQLException e) {
-    return Complaint.ofLogin(e, account);
+    return SnowflakeErrorText.ofLogin(e, account);
   }
 
   /** Refuses wrong settings without waking a warehouse. An outage is only named. */
@@ -96,7 +96,7 @@ public final class SnowflakeLogin {
                 require(row.getString(1), "database", account.database());
                 return require(row.getString(2), "warehouse", account.warehouse());
               });
-      AutoSuspend.read(session, warehouse).ifPresent(meter::learn);
+      AutoSuspend.read(session, warehouse).ifPresent(meter::setAutoSuspend);
     } catch (SQLException e) {
       LOG.warn("{} Firn keeps trying.", e.getMessage());
     }

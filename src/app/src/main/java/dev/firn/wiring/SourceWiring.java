@@ -1,18 +1,18 @@
 package dev.firn.wiring;
 
 import dev.firn.apply.ApplyStage;
+import dev.firn.buffer.SourceAssignment;
 import dev.firn.buffer.SourceBuffer;
-import dev.firn.buffer.Topics;
-import dev.firn.buffer.Turns;
 import dev.firn.capture.CaptureStage;
 import dev.firn.config.SourceSettings;
+import dev.firn.kafka.SourceTopics;
 import dev.firn.load.LoadStage;
-import dev.firn.ops.CaptureStallDetector;
-import dev.firn.ops.Reporter;
-import dev.firn.ops.Stage;
 import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.source.SourceEngine;
-import dev.firn.verify.ScheduledVerify;
+import dev.firn.status.PipelineStage;
+import dev.firn.status.report.CaptureStallDetector;
+import dev.firn.status.report.StageReporter;
+import dev.firn.verify.ScheduledVerification;
 import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.List;
@@ -26,35 +26,39 @@ import org.apache.camel.support.DefaultPollingConsumerPollStrategy;
 /** Gives one source the routes of its stages, and the beans that they name. */
 final class SourceWiring {
 
-  private final Assembly assembly;
+  private final RouteAssembly assembly;
   private final Pipeline pipeline;
   private final SourceSettings source;
   private final String name;
   private final SourceBuffer buffer;
-  private final Reporter reporter;
+  private final StageReporter reporter;
 
-  private SourceWiring(Assembly assembly, SourceSettings source) {
+  private SourceWiring(RouteAssembly assembly, SourceSettings source) {
     this.assembly = assembly;
     this.pipeline = assembly.pipeline();
     this.source = source;
     this.name = source.name();
     this.buffer = pipeline.buffer(name);
-    this.reporter = assembly.report(name, buffer.board());
+    this.reporter = assembly.addReporter(name, buffer.controlTopic());
   }
 
-  static void wireAll(Assembly assembly, Set<Stage> stages) {
+  static void wireAll(RouteAssembly assembly, Set<PipelineStage> stages) {
     Pipeline pipeline = assembly.pipeline();
     List<SourceSettings> sources = pipeline.settings().sources();
-    if (!sources.isEmpty() && (stages.contains(Stage.LOAD) || stages.contains(Stage.APPLY))) {
+    if (!sources.isEmpty()
+        && (stages.contains(PipelineStage.LOAD) || stages.contains(PipelineStage.APPLY))) {
       // Wrong credentials are named before a broker is started.
       assembly.snowflake();
     }
     Predicate<String> isAssigned = source -> true;
-    if (sources.size() > 1 && stages.contains(Stage.APPLY) && !stages.contains(Stage.CAPTURE)) {
-      Turns turns =
-          new Turns(pipeline.cluster(), sources.stream().map(SourceSettings::name).toList());
-      assembly.afterRoutes(turns);
-      isAssigned = turns::isMine;
+    if (sources.size() > 1
+        && stages.contains(PipelineStage.APPLY)
+        && !stages.contains(PipelineStage.CAPTURE)) {
+      SourceAssignment assignment =
+          new SourceAssignment(
+              pipeline.cluster(), sources.stream().map(SourceSettings::name).toList());
+      assembly.closeAfterRoutes(assignment);
+      isAssigned = assignment::isAssigned;
     }
     for (SourceSettings source : sources) {
       new SourceWiring(assembly, source).wire(stages, isAssigned);
@@ -62,23 +66,23 @@ final class SourceWiring {
   }
 
   /** Camel stops routes in the opposite order: capture first, and the report last. */
-  private void wire(Set<Stage> stages, Predicate<String> isAssigned) {
-    if (stages.contains(Stage.APPLY)) {
+  private void wire(Set<PipelineStage> stages, Predicate<String> isAssigned) {
+    if (stages.contains(PipelineStage.APPLY)) {
       apply(() -> isAssigned.test(name));
     }
-    if (stages.contains(Stage.LOAD)) {
+    if (stages.contains(PipelineStage.LOAD)) {
       load();
     }
-    if (stages.contains(Stage.CAPTURE)) {
+    if (stages.contains(PipelineStage.CAPTURE)) {
       bindCapture();
       String template =
           SourceEngine.of(source).map(SourceEngine::captureRoute).orElse("capture-kafka");
-      assembly.add(template, "capture-" + name, Map.of("source", name));
+      assembly.addRoute(template, "capture-" + name, Map.of("source", name));
     }
   }
 
   /** For a source kamelet, which is the capture route itself. */
-  static void declare(Assembly assembly, SourceSettings source) {
+  static void declare(RouteAssembly assembly, SourceSettings source) {
     new SourceWiring(assembly, source).bindCapture();
   }
 
@@ -99,19 +103,19 @@ final class SourceWiring {
             account.database(),
             () -> account.connect(pipeline.settings().name() + ":apply"),
             buffer.state(),
-            buffer.board(),
+            buffer.controlTopic(),
             buffer.deadLetters()::list,
             InstantSource.system());
     apply.beans().forEach(assembly::bind);
     apply.onRefusal(assembly.refusal()::complete);
-    reporter.watch(Stage.APPLY, apply::applied, apply::problem, () -> false);
-    reporter.onlyWhile(Stage.APPLY, isAssignedHere);
-    assembly.afterRoutes(apply);
+    reporter.watch(PipelineStage.APPLY, apply::applied, apply::problem, () -> false);
+    reporter.onlyWhile(PipelineStage.APPLY, isAssignedHere);
+    assembly.closeAfterRoutes(apply);
     add("apply", Map.of());
     if (source.verifyInterval() != null) {
       assembly.bind(
           "verify-" + name,
-          new ScheduledVerify(() -> pipeline.verifier(source), source.verifyInterval()));
+          new ScheduledVerification(() -> pipeline.verifier(source), source.verifyInterval()));
       add("verify", Map.of());
     }
   }
@@ -119,9 +123,10 @@ final class SourceWiring {
   private void load() {
     LoadStage load = new LoadStage(pipeline.settings(), buffer, pipeline.snowflake().account());
     load.beans().forEach(assembly::bind);
-    reporter.watch(Stage.LOAD, load::landed, assembly.loadProblem(load::problem), () -> false);
-    assembly.afterRoutes(load);
-    Topics topics = buffer.topics();
+    reporter.watch(
+        PipelineStage.LOAD, load::landed, assembly.loadProblem(load::problem), () -> false);
+    assembly.closeAfterRoutes(load);
+    SourceTopics topics = buffer.topics();
     add(
         "load",
         Map.of(
@@ -149,8 +154,8 @@ final class SourceWiring {
             capture::isPaused,
             capture::problem,
             InstantSource.system());
-    reporter.watch(Stage.CAPTURE, capture::captured, stall::problem, capture::isPaused);
-    reporter.beforeEachReport(stall::look);
+    reporter.watch(PipelineStage.CAPTURE, capture::captured, stall::problem, capture::isPaused);
+    reporter.beforeEachReport(stall::check);
 
     capture.onRefusal(assembly.refusal()::complete);
   }
@@ -158,6 +163,6 @@ final class SourceWiring {
   private void add(String template, Map<String, Object> more) {
     Map<String, Object> parameters = new HashMap<>(more);
     parameters.put("source", name);
-    assembly.add(template, template + "-" + name, parameters);
+    assembly.addRoute(template, template + "-" + name, parameters);
   }
 }

@@ -1,11 +1,12 @@
 package dev.firn.config;
 
-import static dev.firn.config.SettingsFiles.SHOP;
-import static dev.firn.config.SettingsFiles.load;
+import static dev.firn.config.SettingsFixtures.SHOP;
+import static dev.firn.config.SettingsFixtures.load;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.change.TableId;
+import dev.firn.config.properties.SettingsException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -49,7 +50,7 @@ class EnvironmentTest {
     assertThat(settings.source("eu_shop").includes("a", "b")).isFalse();
     assertThat(settings.source("eu_shop").debezium()).isEqualTo(Map.of("max.batch.size", "8"));
     assertThat(settings.tables().ruleFor(new TableId("eu_shop", "a", "c")).mode())
-        .isEqualTo(Mode.HISTORY);
+        .isEqualTo(TableMode.HISTORY);
     assertThat(settings.kafka().client()).isEqualTo(Map.of("sasl.jaas.config", "x"));
   }
 

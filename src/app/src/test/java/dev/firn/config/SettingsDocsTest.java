@@ -2,6 +2,7 @@ package dev.firn.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.firn.config.properties.SettingKey;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,26 +27,29 @@ class SettingsDocsTest {
                 Collectors.toMap(row -> row.group(1), row -> Objects.toString(row.group(2), "")));
     assertThat(listed)
         .containsExactlyInAnyOrderEntriesOf(
-            Arrays.stream(Key.values())
-                .collect(Collectors.toMap(Key::pattern, key -> key.defaultValue().orElse(""))));
+            Arrays.stream(SettingKey.values())
+                .collect(
+                    Collectors.toMap(SettingKey::pattern, key -> key.defaultValue().orElse(""))));
   }
 
   @Test
   void theManualsExampleIsComplete() throws IOException {
     String example = Files.readString(Path.of("docs/settings.md")).split("```(properties)?", -1)[1];
     assertThat(
-            SettingsFiles.load(dir, example, Map.of("SHOP_PASSWORD", "x")).snowflake().database())
+            SettingsFixtures.load(dir, example, Map.of("SHOP_PASSWORD", "x"))
+                .snowflake()
+                .database())
         .isEqualTo("ANALYTICS");
   }
 
   @Test
   void theShippedFileSetsNothingAndItsExamplesHold() throws IOException {
     String shipped = Files.readString(Path.of("config/application.example.properties"));
-    assertThat(SettingsFiles.load(dir, shipped, Map.of()).properties())
+    assertThat(SettingsFixtures.load(dir, shipped, Map.of()).properties())
         .isEqualTo(Settings.of(Map.of()).properties());
 
     Settings examples =
-        SettingsFiles.load(
+        SettingsFixtures.load(
             dir,
             shipped.replaceAll("(?m)^#(?=\\w)", ""),
             Map.of("SHOP_PASSWORD", "x", "CRM_PASSWORD", "y", "KEY_PASSPHRASE", "z"));

@@ -1,12 +1,13 @@
 package dev.firn.config;
 
-import static dev.firn.config.SettingsFiles.SHOP;
-import static dev.firn.config.SettingsFiles.load;
-import static dev.firn.config.SettingsFiles.with;
+import static dev.firn.config.SettingsFixtures.SHOP;
+import static dev.firn.config.SettingsFixtures.load;
+import static dev.firn.config.SettingsFixtures.with;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.change.TableId;
+import dev.firn.config.properties.SettingsException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -74,7 +75,7 @@ class SettingsTest {
     assertThat(settings.kafka().embedded()).isTrue();
     assertThat(settings.properties()).containsEntry("apply.interval", "7200000");
     assertThat(settings.tables().ruleFor(new TableId("shop", "a", "b")).mode())
-        .isEqualTo(Mode.SOFT_DELETE);
+        .isEqualTo(TableMode.SOFT_DELETE);
   }
 
   @Test
@@ -116,7 +117,7 @@ class SettingsTest {
   void keysThatRoutesReferToAreKnown() throws IOException {
     Settings settings =
         Settings.load(
-            List.of(SettingsFiles.write(dir, "my.topic = a")),
+            List.of(SettingsFixtures.write(dir, "my.topic = a")),
             Map.of("FIRN_MY_PORT", "1"),
             Set.of("my.topic", "my.port"));
     assertThat(settings.properties()).containsEntry("my.topic", "a").containsEntry("my.port", "1");

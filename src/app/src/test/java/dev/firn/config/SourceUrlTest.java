@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.firn.config.properties.SettingValue;
+import dev.firn.config.properties.SettingsException;
 import java.net.URLEncoder;
 import java.util.List;
 import java.util.Map;
@@ -74,7 +76,7 @@ class SourceUrlTest {
       String shown;
       try {
         shown =
-            SettingsFiles.with(
+            SettingsFixtures.with(
                     "source.shop.url=postgresql://u:"
                         + text(random)
                         + "hunter2"
@@ -104,7 +106,7 @@ class SourceUrlTest {
   }
 
   private static SourceUrl parse(String url) {
-    return SourceUrl.parse(new Value("source.shop.url", url, ""));
+    return SourceUrl.parse(new SettingValue("source.shop.url", url, ""));
   }
 
   private static String text(Random random) {

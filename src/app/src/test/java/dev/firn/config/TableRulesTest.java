@@ -1,6 +1,6 @@
 package dev.firn.config;
 
-import static dev.firn.config.SettingsFiles.with;
+import static dev.firn.config.SettingsFixtures.with;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -23,18 +23,18 @@ class TableRulesTest {
                 "table.one.key=id, day")
             .tables();
     TableRule orders = rules.ruleFor(new TableId("shop", "public", "Orders"));
-    assertThat(orders.mode()).isEqualTo(Mode.SOFT_DELETE);
+    assertThat(orders.mode()).isEqualTo(TableMode.SOFT_DELETE);
     assertThat(orders.key()).containsExactly("id", "day");
     assertThat(orders.excludeColumns()).containsExactly("ssn", "a,b");
     assertThat(orders.settingName("mode")).isEqualTo("table.public.mode");
     assertThat(rules.ruleFor(new TableId("shop", "billing", "orders")).mode())
-        .isEqualTo(Mode.HISTORY);
+        .isEqualTo(TableMode.HISTORY);
   }
 
   @Test
   void aTableWithoutARuleIsAReplica() {
     TableRule rule = with().tables().ruleFor(new TableId("shop", "public", "orders"));
-    assertThat(rule.mode()).isEqualTo(Mode.REPLICA);
+    assertThat(rule.mode()).isEqualTo(TableMode.REPLICA);
     assertThat(rule.settingName("key")).isEqualTo("table.<rule>.key");
   }
 
@@ -61,9 +61,10 @@ class TableRulesTest {
                 "table.c.match=shop.public.audit_log",
                 "table.c.mode=replica")
             .tables();
-    assertThat(rules.ruleFor(new TableId("shop", "public", "orders")).mode()).isEqualTo(Mode.LOG);
+    assertThat(rules.ruleFor(new TableId("shop", "public", "orders")).mode())
+        .isEqualTo(TableMode.LOG);
     assertThat(rules.ruleFor(new TableId("shop", "public", "audit_log")).mode())
-        .isEqualTo(Mode.REPLICA);
+        .isEqualTo(TableMode.REPLICA);
     assertThatThrownBy(() -> rules.ruleFor(new TableId("shop", "public", "web_log")))
         .hasMessageContaining("disagree about shop.public.web_log");
   }

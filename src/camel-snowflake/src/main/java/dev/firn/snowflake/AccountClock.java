@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import dev.firn.snowflake.auth.KeyPairLogin;
 import java.io.IOException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;

@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import dev.firn.snowflake.channel.Rowset;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -71,7 +72,7 @@ public final class Append {
    * Whether a row is small enough to be sent. Only one of nearly 4 MB or more is compressed to see.
    */
   public static boolean fits(byte[] json) {
-    return Packet.fits(List.of(new Row(0, json)));
+    return Rowset.fits(List.of(new Row(0, json)));
   }
 
   public String table() {

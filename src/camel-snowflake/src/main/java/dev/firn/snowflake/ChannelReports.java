@@ -1,6 +1,8 @@
 package dev.firn.snowflake;
 
-import dev.firn.warehouse.Target;
+import dev.firn.snowflake.sql.QualifiedName;
+import dev.firn.snowflake.streaming.ChannelStatus;
+import dev.firn.snowflake.streaming.StreamingApi;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -39,7 +41,7 @@ public final class ChannelReports {
    * earlier runs kept for this table, without waiting for its next row.
    */
   public void watchKeptFiles(String table) {
-    component.watchKeptFiles(Target.parse(table, List.of()));
+    component.watchKeptFiles(QualifiedName.parse(table, List.of()));
   }
 
   /** The committed offset tokens, empty where there is none. */
@@ -50,7 +52,7 @@ public final class ChannelReports {
   private <T> Map<String, T> read(
       String table, Collection<String> channels, Function<ChannelStatus, T> part) {
     try {
-      return api.statuses(Target.parse(table, List.of()), channels).entrySet().stream()
+      return api.statuses(QualifiedName.parse(table, List.of()), channels).entrySet().stream()
           .collect(Collectors.toMap(Map.Entry::getKey, entry -> part.apply(entry.getValue())));
     } catch (IngestException e) {
       // A table has no default pipe until the first channel is opened on it.

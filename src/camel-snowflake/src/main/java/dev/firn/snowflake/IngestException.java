@@ -5,10 +5,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Rows could not be delivered. Carries what can be done about it. */
 @SuppressWarnings("AnnotateFormatMethod") // The annotation would be a dependency of the component.
-final class IngestException extends RuntimeException {
+public final class IngestException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
-  enum Reason {
+  public enum Reason {
     /** Snowflake turned the request away unread; it can be sent again as it is. */
     THROTTLED,
     /** No answer, or a server error: the request may or may not have taken effect. */
@@ -26,39 +26,40 @@ final class IngestException extends RuntimeException {
   private final Reason reason;
   private final Duration retryAfter;
 
-  IngestException(Reason reason, String message) {
+  public IngestException(Reason reason, String message) {
     this(reason, message, null, Duration.ZERO);
   }
 
-  IngestException(Reason reason, String message, @Nullable Throwable cause, Duration retryAfter) {
+  public IngestException(
+      Reason reason, String message, @Nullable Throwable cause, Duration retryAfter) {
     super(message, cause);
     this.reason = reason;
     this.retryAfter = retryAfter;
   }
 
-  static IngestException permanent(String format, Object... arguments) {
+  public static IngestException permanent(String format, Object... arguments) {
     return new IngestException(Reason.PERMANENT, format.formatted(arguments));
   }
 
-  static IngestException unavailable(String format, Object... arguments) {
+  public static IngestException unavailable(String format, Object... arguments) {
     return new IngestException(Reason.UNAVAILABLE, format.formatted(arguments));
   }
 
-  IngestException causedBy(Throwable cause) {
+  public IngestException causedBy(Throwable cause) {
     return new IngestException(reason, String.valueOf(getMessage()), cause, retryAfter);
   }
 
   /** How long Snowflake asked to be left alone, or zero. */
-  Duration retryAfter() {
+  public Duration retryAfter() {
     return retryAfter;
   }
 
   /** Whether retrying is of no use. */
-  boolean isFinal() {
+  public boolean isFinal() {
     return reason == Reason.REFUSED || reason == Reason.PERMANENT;
   }
 
-  Reason reason() {
+  public Reason reason() {
     return reason;
   }
 }

@@ -6,7 +6,7 @@ public final class InvalidOptionException extends IllegalArgumentException {
 
   private final String option;
 
-  InvalidOptionException(String option, String message) {
+  public InvalidOptionException(String option, String message) {
     super(message);
     this.option = option;
   }

@@ -1,5 +1,12 @@
 package dev.firn.snowflake;
 
+import dev.firn.snowflake.auth.AccountUrl;
+import dev.firn.snowflake.auth.HttpProxy;
+import dev.firn.snowflake.auth.KeyPairLogin;
+import dev.firn.snowflake.auth.PrivateKeys;
+import dev.firn.snowflake.sql.Identifiers;
+import dev.firn.snowflake.sql.SessionParameters;
+import dev.firn.snowflake.sql.SnowflakeSessionPool;
 import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.DriverManager;
@@ -168,8 +175,8 @@ public final class SnowflakeAccount {
     return login;
   }
 
-  SqlSessions newSessionPool(String queryTag) {
-    return new SqlSessions(login, () -> connect(queryTag));
+  SnowflakeSessionPool newSessionPool(String queryTag) {
+    return new SnowflakeSessionPool(login, () -> connect(queryTag));
   }
 
   @Override

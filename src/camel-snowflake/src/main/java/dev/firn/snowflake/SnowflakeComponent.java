@@ -1,6 +1,9 @@
 package dev.firn.snowflake;
 
-import dev.firn.warehouse.Target;
+import dev.firn.snowflake.auth.HttpProxy;
+import dev.firn.snowflake.auth.KeyPairLogin;
+import dev.firn.snowflake.rest.SnowflakeRestClient;
+import dev.firn.snowflake.sql.QualifiedName;
 import java.net.http.HttpClient;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -74,14 +77,14 @@ public final class SnowflakeComponent extends HealthCheckComponent {
   }
 
   /** All producers behind a proxy, or behind none, share a client, as Java 17 cannot close one. */
-  IngestSession newRestClient(SnowflakeAccount to, Duration timeout) {
+  SnowflakeRestClient newRestClient(SnowflakeAccount to, Duration timeout) {
     KeyPairLogin login = to.login();
     HttpClient http =
         clients.computeIfAbsent(Optional.ofNullable(login.proxy()), proxy -> login.newHttpClient());
-    return new IngestSession(http, login, timeout, InstantSource.system());
+    return new SnowflakeRestClient(http, login, timeout, InstantSource.system());
   }
 
-  void watchKeptFiles(Target table) {
+  void watchKeptFiles(QualifiedName table) {
     producers.forEach(producer -> producer.watchKeptFiles(table));
   }
 

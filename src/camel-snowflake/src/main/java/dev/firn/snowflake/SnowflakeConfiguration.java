@@ -1,5 +1,7 @@
 package dev.firn.snowflake;
 
+import dev.firn.snowflake.files.InternalStage;
+import dev.firn.snowflake.rows.RowOperation;
 import java.time.Duration;
 import java.util.Objects;
 import org.apache.camel.spi.UriParam;
@@ -210,9 +212,9 @@ public final class SnowflakeConfiguration implements Cloneable {
           "loader", "The loader is " + loader + ". Set it to streaming, copy or snowpipe.");
     }
     if (stage != null) {
-      Stage.check(stage, loads("snowpipe"));
+      InternalStage.check(stage, loads("snowpipe"));
     }
-    Operation.parse(operation, key);
+    RowOperation.parse(operation, key);
     atLeast(0, "fileInterval", fileInterval.toMillis());
     atLeast(1, "fileBytes", fileBytes);
     atLeast(1, "flushRows", flushRows);

@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import dev.firn.snowflake.sql.Identifiers;
 import java.util.List;
 import org.apache.camel.Category;
 import org.apache.camel.Consumer;

@@ -1,5 +1,6 @@
 package dev.firn.snowflake;
 
+import dev.firn.snowflake.sql.SnowflakeSession;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.net.UnknownHostException;

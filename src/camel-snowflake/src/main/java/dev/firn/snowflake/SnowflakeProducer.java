@@ -1,6 +1,14 @@
 package dev.firn.snowflake;
 
-import dev.firn.warehouse.Target;
+import dev.firn.snowflake.channel.ChannelEventLoop;
+import dev.firn.snowflake.channel.PendingAppend;
+import dev.firn.snowflake.channel.RowSender;
+import dev.firn.snowflake.files.StagedFileChannels;
+import dev.firn.snowflake.rest.SnowflakeRestClient;
+import dev.firn.snowflake.rows.TableWriter;
+import dev.firn.snowflake.sql.QualifiedName;
+import dev.firn.snowflake.sql.SnowflakeSessionPool;
+import dev.firn.snowflake.streaming.StreamingPipe;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -34,21 +42,25 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Turns exchanges into rows for a {@link Sender}, and their commits into the exchanges' outcomes.
+ * Turns exchanges into rows for a {@link RowSender}, and their commits into the exchanges'
+ * outcomes.
  */
 final class SnowflakeProducer extends DefaultAsyncProducer {
   private static final Logger LOG = LoggerFactory.getLogger(SnowflakeProducer.class);
   private static final int ROUTING_THREADS = 8;
 
   /** What lasts from a start to a stop. Routes go on in {@code routing}, where they may block. */
-  private record Run(
-      Sender sender, SqlSessions sql, @Nullable TableWriter plain, ExecutorService routing) {}
+  private record Resources(
+      RowSender sender,
+      SnowflakeSessionPool sql,
+      @Nullable TableWriter plain,
+      ExecutorService routing) {}
 
   private final SnowflakeEndpoint endpoint;
   private final SnowflakeConfiguration options;
   private final HealthCheck health;
   private final AtomicReference<@Nullable Throwable> lastLogged = new AtomicReference<>();
-  private volatile @Nullable Run run;
+  private volatile @Nullable Resources run;
 
   SnowflakeProducer(SnowflakeEndpoint endpoint, String healthCheckId) {
     super(endpoint);
@@ -66,7 +78,7 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
   @Override
   public boolean process(Exchange exchange, AsyncCallback callback) {
     try {
-      Run current = run;
+      Resources current = run;
       if (current == null) {
         throw new RejectedExecutionException(
             "The snowflake: producer is stopped. Start its route.");
@@ -86,7 +98,7 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
     return true;
   }
 
-  private CompletableFuture<Void> send(Run current, Exchange exchange)
+  private CompletableFuture<Void> send(Resources current, Exchange exchange)
       throws IOException, InterruptedException {
     Object body = exchange.getMessage().getBody();
     BooleanSupplier giveUp = () -> run == null || isRouteStopping(exchange);
@@ -94,20 +106,20 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
     if (items.stream().allMatch(Append.class::isInstance)) {
       return sendAppends(current.sender(), items.stream().map(Append.class::cast).toList(), giveUp);
     }
-    TableWriter plain = current.plain();
-    if (plain == null) {
+    TableWriter tableWriter = current.plain();
+    if (tableWriter == null) {
       throw new IllegalArgumentException(
           "This endpoint names no table, so it takes only Appends. For other rows, send to snowflake:DATABASE.SCHEMA.TABLE.");
     }
-    CompletableFuture<Void> outcome = plain.write(exchange, giveUp);
+    CompletableFuture<Void> outcome = tableWriter.write(exchange, giveUp);
     return options.isWaitForCommit()
         ? outcome
         : outcome.whenComplete((done, error) -> logOnce(error));
   }
 
   private CompletableFuture<Void> sendAppends(
-      Sender sender, List<Append> appends, BooleanSupplier giveUp) throws InterruptedException {
-    List<Delivery> deliveries = new ArrayList<>();
+      RowSender sender, List<Append> appends, BooleanSupplier giveUp) throws InterruptedException {
+    List<PendingAppend> deliveries = new ArrayList<>();
     try {
       if (options.shapesRows() && !appends.isEmpty()) {
         throw new IllegalArgumentException(
@@ -115,8 +127,8 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
       }
       for (Append append : appends) {
         deliveries.add(
-            new Delivery(
-                Target.parse(append.table(), endpoint.path()),
+            new PendingAppend(
+                QualifiedName.parse(append.table(), endpoint.path()),
                 append.channel().toUpperCase(Locale.ROOT),
                 append.stream(),
                 append.rows(),
@@ -124,7 +136,7 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
                 append.outcome()));
       }
       if (!deliveries.isEmpty()) {
-        sender.reserve(deliveries.stream().mapToLong(Delivery::memory).sum(), giveUp);
+        sender.reserve(deliveries.stream().mapToLong(PendingAppend::memory).sum(), giveUp);
         sender.send(deliveries, false);
       }
     } catch (InterruptedException | RuntimeException e) {
@@ -182,15 +194,15 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
   }
 
   /** Only one that sends files to the component's own account has any to look for. */
-  void watchKeptFiles(Target table) {
-    Run current = run;
+  void watchKeptFiles(QualifiedName table) {
+    Resources current = run;
     if (current != null && !options.hasLogin() && !options.loads("streaming")) {
       current.sender().watchKeptFiles(table);
     }
   }
 
   Stream<String> problems() {
-    Run current = run;
+    Resources current = run;
     if (current == null) {
       return Stream.empty();
     }
@@ -207,18 +219,18 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
     super.doStart();
     SnowflakeComponent component = endpoint.getComponent();
     SnowflakeAccount account = endpoint.account();
-    SqlSessions sql = account.newSessionPool(options.getQueryTag());
-    IngestSession rest = component.newRestClient(account, options.getRequestTimeout());
-    Sender sender =
+    SnowflakeSessionPool sql = account.newSessionPool(options.getQueryTag());
+    SnowflakeRestClient rest = component.newRestClient(account, options.getRequestTimeout());
+    RowSender sender =
         options.loads("streaming")
-            ? Pipe.newSender(rest, options)
-            : FileTable.newSender(sql, rest, options, options.loads("snowpipe"));
+            ? StreamingPipe.newSender(rest, options)
+            : StagedFileChannels.newSender(sql, rest, options, options.loads("snowpipe"));
     List<String> path = endpoint.path();
-    TableWriter plain =
-        path.size() < 3 ? null : new TableWriter(options, Target.of(path), sender, sql);
-    ThreadPoolExecutor routing = Loop.pool("SnowflakeCommitted", ROUTING_THREADS);
+    TableWriter tableWriter =
+        path.size() < 3 ? null : new TableWriter(options, QualifiedName.of(path), sender, sql);
+    ThreadPoolExecutor routing = ChannelEventLoop.pool("SnowflakeCommitted", ROUTING_THREADS);
     routing.setRejectedExecutionHandler((task, stopped) -> task.run());
-    run = new Run(sender, sql, plain, routing);
+    run = new Resources(sender, sql, tableWriter, routing);
     component.started(this);
     health.setEnabled(component.isHealthCheckProducerEnabled());
     healthChecks().ifPresent(checks -> checks.addHealthCheck(health));
@@ -226,7 +238,7 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
 
   @Override
   protected void doStop() throws Exception {
-    Run ending = run;
+    Resources ending = run;
     run = null;
     endpoint.getComponent().stopped(this);
     healthChecks().ifPresent(checks -> checks.removeHealthCheck(health));

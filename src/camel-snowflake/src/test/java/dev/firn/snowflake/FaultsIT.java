@@ -3,6 +3,7 @@ package dev.firn.snowflake;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.firn.snowflake.channel.RowSender;
 import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -84,7 +85,7 @@ class FaultsIT extends SnowflakeTestSupport {
     StringWriter log = new StringWriter();
     WriterAppender appender = WriterAppender.newBuilder().setName("outage").setTarget(log).build();
     appender.start();
-    Logger logger = (Logger) LogManager.getLogger(Sender.class);
+    Logger logger = (Logger) LogManager.getLogger(RowSender.class);
     logger.addAppender(appender);
     try {
       createTable("OTHER");

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import dev.firn.snowflake.auth.Pems;
+import dev.firn.snowflake.auth.PrivateKeys;
 import java.io.IOException;
 import java.util.Map;
 import java.util.regex.Pattern;

@@ -3,7 +3,7 @@ package dev.firn.snowflake;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.sandbox.ChildJvm;
+import dev.firn.standin.ChildJvm;
 import java.io.OutputStream;
 import java.math.BigInteger;
 import java.net.URI;

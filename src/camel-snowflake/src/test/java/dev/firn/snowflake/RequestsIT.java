@@ -3,7 +3,9 @@ package dev.firn.snowflake;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.warehouse.Target;
+import dev.firn.snowflake.rest.SnowflakeRestClient;
+import dev.firn.snowflake.sql.QualifiedName;
+import dev.firn.snowflake.streaming.StreamingApi;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -99,12 +101,12 @@ class RequestsIT extends SnowflakeTestSupport {
     AtomicReference<Instant> now = new AtomicReference<>(Instant.now());
     StreamingApi api =
         new StreamingApi(
-            new IngestSession(
+            new SnowflakeRestClient(
                 account.login().newHttpClient(),
                 component.getConfiguration().account(account.database()).login(),
                 Duration.ofSeconds(30),
                 now::get));
-    Target table = Target.parse(schema + ".T", List.of());
+    QualifiedName table = QualifiedName.parse(schema + ".T", List.of());
     api.statuses(table, List.of());
     now.set(now.get().plusSeconds(400));
     api.statuses(table, List.of());

@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.sandbox.Faults;
-import dev.firn.sandbox.SharedStandIn;
+import dev.firn.snowflake.rest.SnowflakeRestClient;
+import dev.firn.snowflake.sql.SnowflakeSessionPool;
+import dev.firn.standin.Faults;
+import dev.firn.standin.SharedStandIn;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -28,12 +30,12 @@ import org.junit.jupiter.api.AfterEach;
 /**
  * A Camel context whose {@code snowflake:} component reaches the stand-in, and a schema of its own.
  */
-abstract class SnowflakeTestSupport extends CamelTestSupport {
+public abstract class SnowflakeTestSupport extends CamelTestSupport {
   private static final AtomicInteger SCHEMAS = new AtomicInteger();
 
-  final Map<String, String> login = SharedStandIn.get().settings();
-  final Faults faults = SharedStandIn.get().faults();
-  final SnowflakeAccount account =
+  public final Map<String, String> login = SharedStandIn.get().settings();
+  public final Faults faults = SharedStandIn.get().faults();
+  public final SnowflakeAccount account =
       SnowflakeAccount.of(
           login.get("snowflake.url"),
           login.get("snowflake.user"),
@@ -42,8 +44,8 @@ abstract class SnowflakeTestSupport extends CamelTestSupport {
           login.get("snowflake.role"),
           login.get("snowflake.warehouse"),
           login.get("snowflake.database"));
-  final String schema = account.database() + ".ENDPOINT_" + SCHEMAS.incrementAndGet();
-  final SnowflakeComponent component = new SnowflakeComponent();
+  public final String schema = account.database() + ".ENDPOINT_" + SCHEMAS.incrementAndGet();
+  public final SnowflakeComponent component = new SnowflakeComponent();
 
   @Override
   protected CamelContext createCamelContext() throws Exception {
@@ -62,16 +64,16 @@ abstract class SnowflakeTestSupport extends CamelTestSupport {
     faults.reset();
   }
 
-  SqlSessions newSessionPool() {
+  public SnowflakeSessionPool newSessionPool() {
     return account.newSessionPool("test");
   }
 
-  IngestSession newRestClient() {
+  public SnowflakeRestClient newRestClient() {
     return component.newRestClient(account, Duration.ofSeconds(30));
   }
 
   /** A route from {@code direct:<id>}. */
-  void route(String id, String uri) throws Exception {
+  public void route(String id, String uri) throws Exception {
     RouteBuilder.addRoutes(context, routes -> routes.from("direct:" + id).routeId(id).to(uri));
   }
 
@@ -80,7 +82,7 @@ abstract class SnowflakeTestSupport extends CamelTestSupport {
   }
 
   /** The first column of each row. */
-  List<String> sql(String text) throws SQLException {
+  public List<String> sql(String text) throws SQLException {
     List<String> values = new ArrayList<>();
     try (Connection connection = account.connect("test");
         java.sql.Statement statement = connection.createStatement()) {
@@ -95,18 +97,18 @@ abstract class SnowflakeTestSupport extends CamelTestSupport {
     return values;
   }
 
-  List<Long> ids(String table) throws SQLException {
+  public List<Long> ids(String table) throws SQLException {
     return sql("SELECT ID FROM " + schema + "." + table + " ORDER BY ID").stream()
         .map(Long::valueOf)
         .toList();
   }
 
-  static List<Long> range(long first, long last) {
+  public static List<Long> range(long first, long last) {
     return LongStream.rangeClosed(first, last).boxed().toList();
   }
 
   /** Rows whose ID is their offset. */
-  static Append append(String table, String stream, long first, long last) {
+  public static Append append(String table, String stream, long first, long last) {
     return new Append(
         table,
         "partition_0",
@@ -117,11 +119,11 @@ abstract class SnowflakeTestSupport extends CamelTestSupport {
   }
 
   /** Sends through the route {@code in}. */
-  CompletableFuture<Void> send(Append... appends) {
+  public CompletableFuture<Void> send(Append... appends) {
     return send("in", appends);
   }
 
-  CompletableFuture<Void> send(String route, Append... appends) {
+  public CompletableFuture<Void> send(String route, Append... appends) {
     template.sendBody("direct:" + route, List.of(appends));
     return CompletableFuture.allOf(
         Stream.of(appends)
@@ -129,7 +131,7 @@ abstract class SnowflakeTestSupport extends CamelTestSupport {
             .toArray(CompletableFuture<?>[]::new));
   }
 
-  static void eventually(ThrowingRunnable assertion) {
+  public static void eventually(ThrowingRunnable assertion) {
     await()
         .pollInSameThread()
         .ignoreExceptions()
@@ -137,11 +139,11 @@ abstract class SnowflakeTestSupport extends CamelTestSupport {
         .untilAsserted(assertion);
   }
 
-  static void assertCommits(Future<?> outcome) {
+  public static void assertCommits(Future<?> outcome) {
     assertThat(outcome).succeedsWithin(Duration.ofSeconds(60));
   }
 
-  static void assertFails(Future<?> outcome, String cause) {
+  public static void assertFails(Future<?> outcome, String cause) {
     assertThat(outcome)
         .failsWithin(Duration.ofSeconds(60))
         .withThrowableOfType(ExecutionException.class)

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import dev.firn.snowflake.rest.RestResponse;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -18,34 +19,34 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** Passes requests on to the stand-in, notes them, and can answer some itself. */
-final class Wiretap implements AutoCloseable {
+public final class Wiretap implements AutoCloseable {
   private static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
   private final List<String> requests = new CopyOnWriteArrayList<>();
-  private final Map<String, Reply> answers = new ConcurrentHashMap<>();
+  private final Map<String, RestResponse> answers = new ConcurrentHashMap<>();
   private volatile String retryAfter;
   private final String target;
   private final HttpServer server;
 
-  Wiretap(String target) throws IOException {
+  public Wiretap(String target) throws IOException {
     this.target = target;
     server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.createContext("/", this::handle);
     server.start();
   }
 
-  String url() {
+  public String url() {
     return "http://127.0.0.1:" + server.getAddress().getPort();
   }
 
   /** The method and URI of each request so far that holds a text. */
-  List<String> requests(String part) {
+  public List<String> requests(String part) {
     return requests.stream().filter(request -> request.contains(part)).toList();
   }
 
   void answer(String part, int status, String body) {
-    answers.put(part, new Reply(status, body));
+    answers.put(part, new RestResponse(status, body));
   }
 
   /** Adds this header to its own answers. */
@@ -60,12 +61,12 @@ final class Wiretap implements AutoCloseable {
   private void handle(HttpExchange exchange) throws IOException {
     String request = exchange.getRequestMethod() + " " + exchange.getRequestURI();
     byte[] body = exchange.getRequestBody().readAllBytes();
-    Optional<Reply> own =
+    Optional<RestResponse> own =
         answers.entrySet().stream()
             .filter(answer -> request.contains(answer.getKey()))
             .map(Map.Entry::getValue)
             .findFirst();
-    Reply reply = own.orElseGet(() -> forward(exchange, body));
+    RestResponse reply = own.orElseGet(() -> forward(exchange, body));
     requests.add(request);
     if (own.isPresent() && retryAfter != null) {
       exchange.getResponseHeaders().set("Retry-After", retryAfter);
@@ -75,7 +76,7 @@ final class Wiretap implements AutoCloseable {
     exchange.close();
   }
 
-  private Reply forward(HttpExchange exchange, byte[] body) {
+  private RestResponse forward(HttpExchange exchange, byte[] body) {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(URI.create(target + exchange.getRequestURI()))
             .method(exchange.getRequestMethod(), HttpRequest.BodyPublishers.ofByteArray(body));
@@ -89,7 +90,7 @@ final class Wiretap implements AutoCloseable {
             });
     HttpResponse<String> response =
         HTTP.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString()).join();
-    return new Reply(response.statusCode(), response.body());
+    return new RestResponse(response.statusCode(), response.body());
   }
 
   @Override

@@ -1,16 +1,19 @@
 package dev.firn.apply;
 
-import dev.firn.buffer.state.Board;
-import dev.firn.buffer.state.EpochConsent;
-import dev.firn.change.Checkpoint;
-import dev.firn.change.Phase;
+import dev.firn.apply.progress.AppliedStateCache;
+import dev.firn.apply.state.ApplySession;
+import dev.firn.apply.state.TargetResolver;
+import dev.firn.buffer.control.ControlTopic;
+import dev.firn.buffer.control.EpochConsent;
 import dev.firn.change.TableId;
-import dev.firn.change.TableState;
-import dev.firn.config.SettingsException;
-import dev.firn.warehouse.LogListing;
-import dev.firn.warehouse.LostStateGate;
-import dev.firn.warehouse.Sql;
-import dev.firn.warehouse.Target;
+import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.snowflake.sql.QualifiedName;
+import dev.firn.snowflake.sql.Sql;
+import dev.firn.warehouse.LostStateCheck;
+import dev.firn.warehouse.changelog.ChangeLogListing;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,33 +27,33 @@ final class ApplyPreflight {
   /** Completes if the settings do not go with the tables that are there. */
   final CompletableFuture<SettingsException> refusal = new CompletableFuture<>();
 
-  private final Board board;
-  private final Session session;
-  private final Destinations destinations;
-  private final Mirror mirror;
-  private final LostStateGate lostState;
+  private final ControlTopic controlTopic;
+  private final ApplySession session;
+  private final TargetResolver resolver;
+  private final AppliedStateCache appliedState;
+  private final LostStateCheck lostState;
   private volatile @Nullable String gap;
   private boolean checked;
 
   ApplyPreflight(
-      Board board,
-      Session session,
-      Destinations destinations,
-      Mirror mirror,
-      LostStateGate lostState) {
-    this.board = board;
+      ControlTopic controlTopic,
+      ApplySession session,
+      TargetResolver resolver,
+      AppliedStateCache appliedState,
+      LostStateCheck lostState) {
+    this.controlTopic = controlTopic;
     this.session = session;
-    this.destinations = destinations;
-    this.mirror = mirror;
+    this.resolver = resolver;
+    this.appliedState = appliedState;
     this.lostState = lostState;
   }
 
   boolean passes(Checkpoint checkpoint) throws SQLException {
     if (!checked) {
       try {
-        LogListing.check(
-            checkpoint.tables().keySet().stream().map(destinations::log).toList(), session);
-        mirror.restore();
+        ChangeLogListing.check(
+            checkpoint.tables().keySet().stream().map(resolver::log).toList(), session);
+        appliedState.restore();
         requireSameKinds(checkpoint);
         checked = true;
       } catch (SettingsException e) {
@@ -60,7 +63,10 @@ final class ApplyPreflight {
     }
     gap =
         lostState
-            .refusal(checkpoint, () -> EpochConsent.reach(board, checkpoint.epoch()), session)
+            .refusal(
+                checkpoint,
+                () -> EpochConsent.coveredSeq(controlTopic, checkpoint.epoch()),
+                session)
             .orElse(null);
     return gap == null;
   }
@@ -71,16 +77,16 @@ final class ApplyPreflight {
 
   /** Asks Snowflake only about tables that were last applied by another method. */
   private void requireSameKinds(Checkpoint checkpoint) throws SQLException {
-    List<Target> conflicts = new ArrayList<>();
+    List<QualifiedName> conflicts = new ArrayList<>();
     boolean toDynamic = false;
     for (TableState table : checkpoint.tables().values()) {
       TableId id = table.table();
-      boolean dynamic = destinations.kind(id).isRefreshed();
-      if (!mirror.applied(id).target().isEmpty()
-          && table.phase() != Phase.GONE
-          && mirror.wasDynamic(id) != dynamic
-          && destinations.kind(id).storesRows()) {
-        Target target = destinations.target(id);
+      boolean dynamic = resolver.kind(id).isRefreshed();
+      if (!appliedState.applied(id).target().isEmpty()
+          && table.phase() != CapturePhase.GONE
+          && appliedState.wasDynamic(id) != dynamic
+          && resolver.kind(id).storesRows()) {
+        QualifiedName target = resolver.target(id);
         if (!target.describe(session).isEmpty()
             && session.catalog().dynamicTable(target).isPresent() != dynamic) {
           conflicts.add(target);
@@ -95,7 +101,7 @@ final class ApplyPreflight {
                   toDynamic
                       ? "dynamic-table, but these are ordinary"
                       : "no longer dynamic-table, but these are dynamic",
-                  Sql.list(conflicts.stream().limit(MOST_NAMED).toList(), Target::toString),
+                  Sql.list(conflicts.stream().limit(MOST_NAMED).toList(), QualifiedName::toString),
                   conflicts.size() > MOST_NAMED
                       ? " and " + (conflicts.size() - MOST_NAMED) + " more"
                       : ""));

@@ -1,11 +1,12 @@
 package dev.firn.apply;
 
-import dev.firn.buffer.state.Board;
+import dev.firn.apply.state.ApplySessionPool;
+import dev.firn.buffer.DeadLetter;
+import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.state.CaptureState;
-import dev.firn.buffer.state.DeadLetter;
 import dev.firn.config.Settings;
-import dev.firn.config.SettingsException;
-import dev.firn.snowflake.SnowflakeSession;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.snowflake.sql.SnowflakeSession;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class ApplyStage implements AutoCloseable {
 
   private final String source;
-  private final Lanes lanes;
+  private final ApplySessionPool sessions;
 
   private final RoundSteps steps;
 
@@ -30,13 +31,14 @@ public final class ApplyStage implements AutoCloseable {
       String database,
       SnowflakeSession.Connector connector,
       CaptureState capture,
-      Board board,
+      ControlTopic controlTopic,
       Supplier<List<DeadLetter>> deadLetters,
       InstantSource clock) {
     this.source = source;
-    this.lanes = new Lanes(connector, clock);
+    this.sessions = new ApplySessionPool(connector, clock);
     this.steps =
-        new RoundSteps(settings, source, database, lanes, capture, board, deadLetters, clock);
+        new RoundSteps(
+            settings, source, database, sessions, capture, controlTopic, deadLetters, clock);
   }
 
   /** The beans that {@code routes/apply.yaml} calls, by name. */
@@ -61,6 +63,6 @@ public final class ApplyStage implements AutoCloseable {
 
   @Override
   public void close() {
-    lanes.close();
+    sessions.close();
   }
 }

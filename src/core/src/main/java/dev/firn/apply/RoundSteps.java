@@ -2,28 +2,54 @@ package dev.firn.apply;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.firn.apply.RoundPhase.ChangesLanded;
-import dev.firn.apply.RoundPhase.ChangesMerged;
-import dev.firn.apply.RoundPhase.CheckpointChosen;
-import dev.firn.apply.RoundPhase.ColumnsSwapped;
-import dev.firn.apply.RoundPhase.DynamicTablesUpdated;
-import dev.firn.apply.RoundPhase.LogViewsUpdated;
-import dev.firn.apply.RoundPhase.LogsCounted;
-import dev.firn.apply.RoundPhase.LogsPurged;
-import dev.firn.apply.RoundPhase.ProgressPosted;
-import dev.firn.apply.RoundPhase.SnapshotsRequested;
-import dev.firn.apply.RoundPhase.TablesAltered;
-import dev.firn.apply.RoundPhase.TablesPlanned;
-import dev.firn.buffer.state.Board;
+import dev.firn.apply.plan.ChangeLogCheck;
+import dev.firn.apply.plan.ChangeLogSizeMonitor;
+import dev.firn.apply.plan.HiddenColumnEraser;
+import dev.firn.apply.plan.MergePlanner;
+import dev.firn.apply.plan.SchemaMigrator;
+import dev.firn.apply.progress.AppliedStateCache;
+import dev.firn.apply.progress.GapRecovery;
+import dev.firn.apply.progress.IncompleteTables;
+import dev.firn.apply.progress.LogOverflowCount;
+import dev.firn.apply.progress.NewEpochWarning;
+import dev.firn.apply.progress.OverflowRecount;
+import dev.firn.apply.round.Round;
+import dev.firn.apply.round.RoundPhase;
+import dev.firn.apply.round.RoundPhase.ChangesLanded;
+import dev.firn.apply.round.RoundPhase.ChangesMerged;
+import dev.firn.apply.round.RoundPhase.CheckpointChosen;
+import dev.firn.apply.round.RoundPhase.ColumnsSwapped;
+import dev.firn.apply.round.RoundPhase.DynamicTablesUpdated;
+import dev.firn.apply.round.RoundPhase.LogViewsUpdated;
+import dev.firn.apply.round.RoundPhase.LogsCounted;
+import dev.firn.apply.round.RoundPhase.LogsPurged;
+import dev.firn.apply.round.RoundPhase.ProgressPosted;
+import dev.firn.apply.round.RoundPhase.SnapshotsRequested;
+import dev.firn.apply.round.RoundPhase.TablesAltered;
+import dev.firn.apply.round.RoundPhase.TablesPlanned;
+import dev.firn.apply.schedule.IntervalTimer;
+import dev.firn.apply.schedule.LandingWait;
+import dev.firn.apply.schedule.RoundScheduler;
+import dev.firn.apply.state.ApplySession;
+import dev.firn.apply.state.ApplySessionPool;
+import dev.firn.apply.state.ApplyStateStore;
+import dev.firn.apply.state.TargetResolver;
+import dev.firn.apply.writer.ChangeLogPurger;
+import dev.firn.apply.writer.DynamicTableWriter;
+import dev.firn.apply.writer.LogViewWriter;
+import dev.firn.apply.writer.MergeWriter;
+import dev.firn.apply.writer.TargetWriter;
+import dev.firn.apply.writer.TaskMergeWriter;
+import dev.firn.buffer.DeadLetter;
+import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.state.CaptureState;
-import dev.firn.buffer.state.DeadLetter;
-import dev.firn.change.Checkpoint;
-import dev.firn.config.Mode;
+import dev.firn.change.checkpoint.Checkpoint;
 import dev.firn.config.Settings;
-import dev.firn.config.SettingsException;
-import dev.firn.warehouse.ApplyTask;
-import dev.firn.warehouse.LostStateGate;
-import dev.firn.warehouse.TargetKind;
+import dev.firn.config.TableMode;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.warehouse.LostStateCheck;
+import dev.firn.warehouse.kind.ApplyTask;
+import dev.firn.warehouse.kind.TargetKind;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -52,30 +78,30 @@ public final class RoundSteps {
   static final String ROUND = "FirnRound";
 
   /** A round that waits for its change logs, from one poll to the next. */
-  private record WaitingRound(Round round, LandingWait landing, LogCheck check) {
+  private record WaitingRound(Round round, LandingWait landing, ChangeLogCheck check) {
     WaitingRound with(Round next) {
       return new WaitingRound(next, landing, check);
     }
   }
 
   private final CaptureState capture;
-  private final Lanes lanes;
+  private final ApplySessionPool sessions;
   private final InstantSource clock;
-  private final StateStore store;
-  private final Mirror mirror;
-  private final Trouble trouble;
+  private final ApplyStateStore store;
+  private final AppliedStateCache appliedState;
+  private final ApplyRetryState retry;
   private final ApplyPreflight preflight;
-  private final Agenda agenda;
+  private final RoundScheduler scheduler;
   private final Function<Round, WaitingRound> newWait;
-  private final Planner planner;
-  private final Recovery recovery;
-  private final Reshaping reshaping;
+  private final MergePlanner planner;
+  private final GapRecovery recovery;
+  private final SchemaMigrator migrator;
   private final HiddenColumnEraser eraser;
-  private final Epochs epochs;
+  private final NewEpochWarning epochWarning;
   private final Map<TargetKind, TargetWriter> writers = new EnumMap<>(TargetKind.class);
   private final LogOverflowCount logOverflows;
   private final OverflowRecount overflows;
-  private final Purger purger;
+  private final ChangeLogPurger purger;
   private final LongAdder applied = new LongAdder();
   private @Nullable WaitingRound waiting;
 
@@ -86,60 +112,71 @@ public final class RoundSteps {
       Settings settings,
       String source,
       String database,
-      Lanes lanes,
+      ApplySessionPool sessions,
       CaptureState capture,
-      Board board,
+      ControlTopic controlTopic,
       Supplier<List<DeadLetter>> deadLetters,
       InstantSource clock) {
     this.capture = capture;
-    this.lanes = lanes;
+    this.sessions = sessions;
     this.clock = clock;
-    Session session = lanes.first();
-    Destinations destinations = new Destinations(settings, source, database);
-    store = new StateStore(session, database, settings.name(), source);
-    mirror =
-        new Mirror(board, store, destinations, new IncompleteTables(capture, board, deadLetters));
-    trouble = new Trouble(source, destinations.interval(), clock);
+    ApplySession session = sessions.primary();
+    TargetResolver resolver = new TargetResolver(settings, source, database);
+    store = new ApplyStateStore(session, database, settings.name(), source);
+    appliedState =
+        new AppliedStateCache(
+            controlTopic,
+            store,
+            resolver,
+            new IncompleteTables(capture, controlTopic, deadLetters));
+    retry = new ApplyRetryState(source, resolver.interval(), clock);
     preflight =
         new ApplyPreflight(
-            board, session, destinations, mirror, new LostStateGate(settings, source));
+            controlTopic, session, resolver, appliedState, new LostStateCheck(settings, source));
     Duration fileInterval =
-        destinations.loaderDelay().isZero() ? Duration.ZERO : settings.loader().fileInterval();
-    Timetable timetable = new Timetable(settings.apply().intervals(), fileInterval);
-    agenda = new Agenda(capture, board, lanes, store, destinations, mirror, timetable);
-    Tallies tallies = new Tallies(capture, board, destinations, mirror, clock);
+        resolver.loaderDelay().isZero() ? Duration.ZERO : settings.loader().fileInterval();
+    IntervalTimer timer = new IntervalTimer(settings.apply().intervals(), fileInterval);
+    scheduler =
+        new RoundScheduler(capture, controlTopic, sessions, store, resolver, appliedState, timer);
+    ChangeLogSizeMonitor logSizes =
+        new ChangeLogSizeMonitor(capture, controlTopic, resolver, appliedState, clock);
     newWait =
         round -> {
-          LandingWait landing = new LandingWait(board, session, destinations, mirror, clock);
+          LandingWait landing =
+              new LandingWait(controlTopic, session, resolver, appliedState, clock);
           return new WaitingRound(
               round,
               landing,
-              new LogCheck(capture, lanes, destinations, mirror, landing, tallies, clock));
+              new ChangeLogCheck(
+                  capture, sessions, resolver, appliedState, landing, logSizes, clock));
         };
-    reshaping = new Reshaping(lanes, store, destinations);
-    eraser = new HiddenColumnEraser(capture, board, session, store, destinations);
-    planner = new Planner(capture, lanes, store, destinations, mirror, reshaping, eraser);
-    recovery = new Recovery(board, settings.source(source));
-    epochs = new Epochs(board, store, destinations);
-    logOverflows = new LogOverflowCount(board, session, capture, destinations);
+    migrator = new SchemaMigrator(sessions, store, resolver);
+    eraser = new HiddenColumnEraser(capture, controlTopic, session, store, resolver);
+    planner = new MergePlanner(capture, sessions, store, resolver, appliedState, migrator, eraser);
+    recovery = new GapRecovery(controlTopic, settings.source(source));
+    epochWarning = new NewEpochWarning(controlTopic, store, resolver);
+    logOverflows = new LogOverflowCount(controlTopic, session, capture, resolver);
     overflows = new OverflowRecount(session, store);
-    purger = new Purger(lanes, store, destinations, settings.apply().logRetention(), clock);
-    for (Mode mode : Mode.values()) {
+    purger = new ChangeLogPurger(sessions, store, resolver, settings.apply().logRetention(), clock);
+    for (TableMode mode : TableMode.values()) {
       writers.computeIfAbsent(
-          TargetKind.of(settings.apply().way(), mode),
+          TargetKind.of(settings.apply().method(), mode),
           kind ->
               switch (kind) {
-                case MERGED_TABLE -> new Merger(lanes, store, destinations, mirror, purger);
+                case MERGED_TABLE ->
+                    new MergeWriter(sessions, store, resolver, appliedState, purger);
                 case TASK_TABLE ->
                     new TaskMergeWriter(
-                        lanes,
+                        sessions,
                         store,
-                        destinations,
-                        mirror,
+                        resolver,
+                        appliedState,
                         purger,
                         ApplyTask.of(settings.name(), source));
-                case DYNAMIC_TABLE -> new DynamicTables(capture, lanes, destinations, mirror);
-                case LOG_VIEW -> new LogViews(capture, lanes, destinations, mirror, epochs);
+                case DYNAMIC_TABLE ->
+                    new DynamicTableWriter(capture, sessions, resolver, appliedState);
+                case LOG_VIEW ->
+                    new LogViewWriter(capture, sessions, resolver, appliedState, epochWarning);
               });
     }
   }
@@ -150,11 +187,12 @@ public final class RoundSteps {
       startOver(outOfTurn("ended a round early"));
     }
     Checkpoint newest =
-        waiting == null && trouble.hasRested() ? capture.checkpoint().orElse(null) : null;
-    Round round = newest != null && preflight.passes(newest) ? agenda.next(clock.instant()) : null;
+        waiting == null && retry.mayRetry() ? capture.checkpoint().orElse(null) : null;
+    Round round =
+        newest != null && preflight.passes(newest) ? scheduler.next(clock.instant()) : null;
     if (round != null) {
-      trouble.roundBegan();
-      lanes.endIdle();
+      retry.roundBegan();
+      sessions.disconnectIdle();
       waiting = newWait.apply(round);
     }
     return waiting == null ? null : pass(exchange, new CheckpointChosen(waiting.round));
@@ -164,7 +202,7 @@ public final class RoundSteps {
       @ExchangeProperty(ROUND) CheckpointChosen phase, Exchange exchange) throws SQLException {
     Round round = take(phase);
     WaitingRound wait = requireNonNull(waiting);
-    LandingWait.Outcome outcome = wait.landing.look(round);
+    LandingWait.Outcome outcome = wait.landing.poll(round);
     waiting = outcome.status() == LandingWait.Status.FUTILE ? null : wait.with(outcome.round());
     if (outcome.status() != LandingWait.Status.LANDED) {
       due = null;
@@ -199,12 +237,12 @@ public final class RoundSteps {
 
   public SnapshotsRequested askForSnapshots(
       @ExchangeProperty(ROUND) DynamicTablesUpdated phase, Exchange exchange) {
-    return pass(exchange, new SnapshotsRequested(recovery.attend(take(phase))));
+    return pass(exchange, new SnapshotsRequested(recovery.requestSnapshots(take(phase))));
   }
 
   public TablesAltered alterTables(
       @ExchangeProperty(ROUND) SnapshotsRequested phase, Exchange exchange) throws SQLException {
-    return pass(exchange, new TablesAltered(reshaping.prepare(take(phase))));
+    return pass(exchange, new TablesAltered(migrator.prepare(take(phase))));
   }
 
   public LogViewsUpdated updateLogViews(
@@ -214,19 +252,20 @@ public final class RoundSteps {
 
   public ChangesMerged mergeWithWatermarks(
       @ExchangeProperty(ROUND) LogViewsUpdated phase, Exchange exchange) throws SQLException {
-    epochs.warnOfANewOne(take(phase), false);
+    epochWarning.warnOnce(take(phase), false);
     Round round = write(phase.round(), TargetKind::isMerged);
     round.plans().values().forEach(plan -> applied.add(plan.records()));
     round
         .derived()
         .forEach(
-            (id, now) -> applied.add(Math.max(0, now.records() - mirror.applied(id).records())));
+            (id, now) ->
+                applied.add(Math.max(0, now.records() - appliedState.applied(id).records())));
     return pass(exchange, new ChangesMerged(round));
   }
 
   public ColumnsSwapped swapColumns(@ExchangeProperty(ROUND) ChangesMerged phase, Exchange exchange)
       throws SQLException {
-    Round round = logOverflows.update(reshaping.finish(eraser.finish(take(phase))));
+    Round round = logOverflows.update(migrator.finish(eraser.finish(take(phase))));
     overflows.update(round);
     return pass(exchange, new ColumnsSwapped(round));
   }
@@ -240,9 +279,9 @@ public final class RoundSteps {
   public ProgressPosted postProgress(@ExchangeProperty(ROUND) LogsPurged phase, Exchange exchange) {
     Round round = take(phase);
     recovery.forgetApplied(round);
-    mirror.publish(round, clock.instant());
-    agenda.finished(round, clock.instant());
-    trouble.clear();
+    appliedState.publish(round, clock.instant());
+    scheduler.finished(round, clock.instant());
+    retry.clear();
     ProgressPosted posted = pass(exchange, new ProgressPosted(round));
     due = null;
     return posted;
@@ -252,14 +291,14 @@ public final class RoundSteps {
   public void startOver(Exception failure) {
     waiting = null;
     due = null;
-    trouble.note(failure);
-    store.forget();
-    lanes.disconnect();
+    retry.recordFailure(failure);
+    store.invalidate();
+    sessions.disconnect();
   }
 
   @Nullable String problem() {
     return Stream.concat(
-            Stream.of(preflight.problem(), trouble.problem()),
+            Stream.of(preflight.problem(), retry.problem()),
             writers.values().stream().map(TargetWriter::problem))
         .filter(Objects::nonNull)
         .findFirst()

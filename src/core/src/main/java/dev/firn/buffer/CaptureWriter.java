@@ -1,8 +1,8 @@
 package dev.firn.buffer;
 
 import dev.firn.buffer.format.ChangeEncoder;
-import dev.firn.buffer.format.SchemaRegistry;
-import dev.firn.buffer.state.StateUpdate;
+import dev.firn.buffer.format.SchemaRegistryClient;
+import dev.firn.buffer.state.CaptureStateUpdate;
 import dev.firn.change.Change;
 import dev.firn.config.KafkaSettings;
 import java.time.Duration;
@@ -19,7 +19,8 @@ public final class CaptureWriter implements AutoCloseable {
   CaptureWriter(SourceBuffer buffer) {
     stateTopic = buffer.topics().state();
     KafkaSettings settings = buffer.cluster().settings();
-    SchemaRegistry registry = settings.avro() ? SchemaRegistry.of(settings.registry()) : null;
+    SchemaRegistryClient registry =
+        settings.avro() ? SchemaRegistryClient.of(settings.registry()) : null;
     if (registry != null) {
       // So that a wrong password ends `run` at its start, and not at the first change.
       registry.check();
@@ -47,7 +48,7 @@ public final class CaptureWriter implements AutoCloseable {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // A failed send fails the commit.
-  public void commit(StateUpdate update) {
+  public void commit(CaptureStateUpdate update) {
     update.records(stateTopic).forEach(producer::send);
     producer.commitTransaction();
   }

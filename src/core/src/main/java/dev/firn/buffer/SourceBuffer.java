@@ -1,11 +1,16 @@
 package dev.firn.buffer;
 
-import dev.firn.buffer.state.Board;
-import dev.firn.buffer.state.BoardTopic;
+import dev.firn.buffer.control.ControlTopic;
+import dev.firn.buffer.control.DestinationControlTopic;
+import dev.firn.buffer.control.KafkaControlTopic;
 import dev.firn.buffer.state.CompactedTopic;
-import dev.firn.buffer.state.DeadLetters;
-import dev.firn.buffer.state.DestinationBoard;
 import dev.firn.buffer.state.StateTopic;
+import dev.firn.kafka.ClusterMetadata;
+import dev.firn.kafka.CompactionEnforcer;
+import dev.firn.kafka.KafkaClients;
+import dev.firn.kafka.SourceTopics;
+import dev.firn.kafka.SynchronousProducer;
+import dev.firn.kafka.TopicCreator;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -23,31 +28,32 @@ public final class SourceBuffer {
    */
   private static final int PARTITIONS_PER_REQUEST = 200;
 
-  private static final Duration CREATION_PATIENCE = Duration.ofMinutes(1);
+  private static final Duration CREATION_TIMEOUT = Duration.ofMinutes(1);
 
-  private final Cluster cluster;
-  private final Topics topics;
+  private final PipelineCluster cluster;
+  private final SourceTopics topics;
   private final StateTopic state;
-  private final BoardTopic board;
-  private final DeadLetters deadLetters;
+  private final KafkaControlTopic controlTopic;
+  private final DeadLetterTopic deadLetters;
   private final SynchronousProducer producer;
 
-  SourceBuffer(Cluster cluster, Topics topics) {
+  SourceBuffer(PipelineCluster cluster, SourceTopics topics) {
     this.cluster = cluster;
     this.topics = topics;
     this.producer =
         new SynchronousProducer(
             this::createOwnTopics, () -> cluster.producer(null), KafkaClients.NO_TIMEOUT);
     this.state = new StateTopic(new CompactedTopic(cluster, topics.state()));
-    this.board = new BoardTopic(new CompactedTopic(cluster, topics.board()), producer);
-    this.deadLetters = new DeadLetters(cluster, topics.deadLetters(), producer);
+    this.controlTopic =
+        new KafkaControlTopic(new CompactedTopic(cluster, topics.control()), producer);
+    this.deadLetters = new DeadLetterTopic(cluster, topics.deadLetters(), producer);
   }
 
-  public Cluster cluster() {
+  public PipelineCluster cluster() {
     return cluster;
   }
 
-  public Topics topics() {
+  public SourceTopics topics() {
     return topics;
   }
 
@@ -55,11 +61,14 @@ public final class SourceBuffer {
     return state;
   }
 
-  public Board board() {
-    return topics.destination().<Board>map(name -> new DestinationBoard(board, name)).orElse(board);
+  public ControlTopic controlTopic() {
+    return topics
+        .destination()
+        .<ControlTopic>map(name -> new DestinationControlTopic(controlTopic, name))
+        .orElse(controlTopic);
   }
 
-  public DeadLetters deadLetters() {
+  public DeadLetterTopic deadLetters() {
     return deadLetters;
   }
 
@@ -77,7 +86,7 @@ public final class SourceBuffer {
 
   /** Makes those of the topics that are missing, each with so many partitions. */
   public void createTableTopics(Map<String, Integer> partitionsByTopic) {
-    Map<String, String> config = TopicCreation.retained(cluster.settings().retention());
+    Map<String, String> config = TopicCreator.retained(cluster.settings().retention());
     Map<String, Integer> some = new HashMap<>();
     int partitions = 0;
     for (Map.Entry<String, Integer> topic : partitionsByTopic.entrySet()) {
@@ -95,7 +104,7 @@ public final class SourceBuffer {
 
   /** Keeps requests from piling up before the brokers, which answer one before they act on it. */
   private void awaitKnown(String topic) {
-    Instant deadline = Instant.now().plus(CREATION_PATIENCE);
+    Instant deadline = Instant.now().plus(CREATION_TIMEOUT);
     while (topicIds(List.of(topic)).isEmpty() && Instant.now().isBefore(deadline)) {
       LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
     }
@@ -103,21 +112,21 @@ public final class SourceBuffer {
 
   /** Kafka's ids of those topics that exist. */
   public Map<String, String> topicIds(Collection<String> names) {
-    return new ClusterView(cluster).topicIds(names);
+    return new ClusterMetadata(cluster).topicIds(names);
   }
 
   private void createOwnTopics() {
     // Every command reads these from the start, and only a closed segment is compacted.
-    Map<String, String> config = TopicCreation.compacted(Duration.ofMinutes(10));
-    create(Map.of(topics.state(), 1, topics.board(), 1, topics.deadLetters(), 1), config);
-    Compaction compaction = new Compaction(cluster);
-    compaction.require(topics.board(), false);
+    Map<String, String> config = TopicCreator.compacted(Duration.ofMinutes(10));
+    create(Map.of(topics.state(), 1, topics.control(), 1, topics.deadLetters(), 1), config);
+    CompactionEnforcer compaction = new CompactionEnforcer(cluster);
+    compaction.require(topics.control(), false);
     compaction.require(topics.deadLetters(), false);
   }
 
   /** The topic may also have lost records before someone made it compacted. */
   private void requireWholeState() {
-    Compaction compaction = new Compaction(cluster);
+    CompactionEnforcer compaction = new CompactionEnforcer(cluster);
     compaction.require(topics.state(), true);
     if (compaction.hasLostItsStart(topics.state())) {
       StateTopic.Stored stored = state.stored();
@@ -125,7 +134,7 @@ public final class SourceBuffer {
           || stored.tables().stream()
               .map(entry -> entry.state().schemaVersion())
               .anyMatch(version -> version != 0 && state.schema(version).isEmpty())) {
-        throw Compaction.lostState(topics.state());
+        throw CompactionEnforcer.lostState(topics.state());
       }
     }
   }
@@ -134,12 +143,12 @@ public final class SourceBuffer {
 
     Map<String, String> sized = new HashMap<>(config);
     sized.put(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, Integer.toString(cluster.maxMessageBytes()));
-    new TopicCreation(cluster, KafkaClients.NO_TIMEOUT).createMissing(partitionsByTopic, sized);
+    new TopicCreator(cluster, KafkaClients.NO_TIMEOUT).createMissing(partitionsByTopic, sized);
   }
 
   void close() {
     state.close();
-    board.close();
+    controlTopic.close();
     deadLetters.close();
     producer.close();
   }

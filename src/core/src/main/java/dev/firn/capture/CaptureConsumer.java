@@ -1,7 +1,10 @@
 package dev.firn.capture;
 
-import dev.firn.buffer.state.Pauses;
-import dev.firn.transform.Places;
+import dev.firn.buffer.control.SourcePause;
+import dev.firn.capture.state.CaptureContext;
+import dev.firn.capture.steps.CaptureBatch;
+import dev.firn.capture.steps.CaptureSteps;
+import dev.firn.transform.TransformHooks;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
@@ -82,7 +85,7 @@ final class CaptureConsumer extends DefaultConsumer {
 
   private void followPause() {
     try {
-      boolean paused = new Pauses(stage.buffer().board()).ofSource() != null;
+      boolean paused = new SourcePause(stage.buffer().controlTopic()).ofSource() != null;
       setRunning(!paused);
       stage.setPaused(paused);
     } catch (KafkaException e) {
@@ -97,7 +100,7 @@ final class CaptureConsumer extends DefaultConsumer {
     synchronized (loopLock) {
       Running now = running;
       if (wanted && now == null && !isStoppingOrStopped()) {
-        CaptureContext context = stage.context(Places.of(getEndpoint().getCamelContext()));
+        CaptureContext context = stage.context(TransformHooks.of(getEndpoint().getCamelContext()));
         CaptureLoop loop = new CaptureLoop(stage, debezium, this::deliver);
         ExecutorService thread = threads.newSingleThreadExecutor(this, stage.toString());
         thread.execute(() -> loop.run(context));

@@ -1,7 +1,12 @@
 package dev.firn.capture;
 
-import dev.firn.buffer.KafkaFaults;
-import dev.firn.buffer.state.Position;
+import dev.firn.buffer.state.CapturePosition;
+import dev.firn.capture.state.CaptureContext;
+import dev.firn.capture.state.CaptureStore;
+import dev.firn.capture.state.KafkaCaptureStore;
+import dev.firn.capture.steps.CaptureBatch;
+import dev.firn.capture.steps.CaptureSteps;
+import dev.firn.kafka.KafkaFaults;
 import dev.firn.snowflake.Backoff;
 import dev.firn.source.SourceException;
 import java.time.Duration;
@@ -118,7 +123,7 @@ final class CaptureLoop {
   /** Taking over again at once would fence the other in turn, and neither would get anywhere. */
   private void standBy() throws InterruptedException {
     try {
-      Optional<Position> before;
+      Optional<CapturePosition> before;
       do {
         before = stage.buffer().state().position();
       } while (!opensWithin(stopping, RIVAL_SILENCE)

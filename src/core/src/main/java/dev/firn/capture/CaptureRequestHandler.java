@@ -1,13 +1,17 @@
 package dev.firn.capture;
 
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.ControlTopic;
+import dev.firn.buffer.control.EpochConsent;
 import dev.firn.buffer.format.EnvelopeReader;
-import dev.firn.buffer.state.Board;
-import dev.firn.buffer.state.EpochConsent;
-import dev.firn.buffer.state.Section;
-import dev.firn.change.Phase;
-import dev.firn.change.Request;
+import dev.firn.capture.snapshot.SnapshotCoordinator;
+import dev.firn.capture.state.CapturedTable;
+import dev.firn.capture.state.KeyValues;
+import dev.firn.capture.state.PendingCaptureState;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
+import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.change.checkpoint.CaptureRequest;
 import dev.firn.source.ChangeStream;
 import java.time.Duration;
 import java.time.Instant;
@@ -25,12 +29,12 @@ final class CaptureRequestHandler {
 
   private static final Duration LOOK_EVERY = Duration.ofMillis(200);
 
-  private final Board controlTopic;
+  private final ControlTopic controlTopic;
   private final ChangeStream stream;
   private final PendingCaptureState state;
   private final SnapshotCoordinator snapshots;
   private final Map<String, CatchUp> catchUps = new HashMap<>();
-  private final List<Request> open = new ArrayList<>();
+  private final List<CaptureRequest> open = new ArrayList<>();
   private Instant nextLook = Instant.MIN;
 
   /** The tables that were not whole when the mark passed; null until it has. */
@@ -45,7 +49,7 @@ final class CaptureRequestHandler {
   }
 
   CaptureRequestHandler(
-      Board controlTopic,
+      ControlTopic controlTopic,
       ChangeStream stream,
       PendingCaptureState state,
       SnapshotCoordinator snapshots) {
@@ -58,24 +62,26 @@ final class CaptureRequestHandler {
   /**
    * Whether a person has asked for a snapshot of the whole source, which is consent to pass a gap.
    */
-  static boolean isFullSnapshotRequested(Board controlTopic) {
-    return controlTopic.read(Section.REQUESTS).values().stream()
-        .anyMatch(request -> request.kind() == Request.Kind.SNAPSHOT && request.tables().isEmpty());
+  static boolean isFullSnapshotRequested(ControlTopic controlTopic) {
+    return controlTopic.read(ControlEntry.REQUESTS).values().stream()
+        .anyMatch(
+            request ->
+                request.kind() == CaptureRequest.Kind.SNAPSHOT && request.tables().isEmpty());
   }
 
-  boolean someoneWaits() {
+  boolean isCatchUpWaiting() {
     return catchUps.values().stream().anyMatch(catchUp -> catchUp.awaited != null);
   }
 
   void handle(long passedMark) {
     if (Instant.now().isAfter(nextLook)) {
       open.clear();
-      open.addAll(controlTopic.read(Section.REQUESTS).values());
-      open.sort(Comparator.comparing(Request::at));
-      catchUps.keySet().retainAll(open.stream().map(Request::id).toList());
+      open.addAll(controlTopic.read(ControlEntry.REQUESTS).values());
+      open.sort(Comparator.comparing(CaptureRequest::at));
+      catchUps.keySet().retainAll(open.stream().map(CaptureRequest::id).toList());
       nextLook = Instant.now().plus(LOOK_EVERY);
     }
-    for (Request request : open) {
+    for (CaptureRequest request : open) {
       if (!state.hasAnswered(request.id())) {
         switch (request.kind()) {
           case CATCH_UP -> catchUp(request, passedMark);
@@ -88,13 +94,13 @@ final class CaptureRequestHandler {
 
   /** Once the answers are in Kafka. */
   void clearAnswered() {
-    List<Request> answered =
+    List<CaptureRequest> answered =
         open.stream().filter(request -> state.hasAnswered(request.id())).toList();
-    answered.forEach(request -> controlTopic.remove(Section.REQUESTS, request.id()));
+    answered.forEach(request -> controlTopic.remove(ControlEntry.REQUESTS, request.id()));
     open.removeAll(answered);
   }
 
-  private void catchUp(Request request, long passedMark) {
+  private void catchUp(CaptureRequest request, long passedMark) {
     CatchUp catchUp =
         catchUps.computeIfAbsent(request.id(), id -> new CatchUp(stream.markAfterCatalog()));
     if (passedMark < catchUp.mark) {
@@ -108,7 +114,7 @@ final class CaptureRequestHandler {
     catchUp.awaited.removeIf(
         table ->
             !table.isCaptured()
-                || table.phase() == Phase.STREAMING
+                || table.phase() == CapturePhase.STREAMING
                 || table.wasReadSince(catchUp.markSeq));
     if (catchUp.awaited.isEmpty()) {
       catchUps.remove(request.id());
@@ -117,20 +123,20 @@ final class CaptureRequestHandler {
     }
   }
 
-  private void snapshot(Request request) {
+  private void snapshot(CaptureRequest request) {
     for (CapturedTable table : tablesOf(request)) {
       // One that is about to be read needs no second snapshot.
-      if (table.phase() != Phase.LOADING || table.running() != null) {
+      if (table.phase() != CapturePhase.LOADING || table.running() != null) {
         snapshots.request(table, "a snapshot that " + request.by() + " asked for");
       }
     }
-    if (request.kind() == Request.Kind.SNAPSHOT && request.tables().isEmpty()) {
+    if (request.kind() == CaptureRequest.Kind.SNAPSHOT && request.tables().isEmpty()) {
       EpochConsent.give(controlTopic, state.epoch());
     }
     state.answer(request.id());
   }
 
-  private void reread(Request request) {
+  private void reread(CaptureRequest request) {
     for (CapturedTable table : tablesOf(request)) {
       TableSchema schema = table.input().schema();
       List<Map<String, @Nullable Object>> asked =
@@ -149,7 +155,7 @@ final class CaptureRequestHandler {
   }
 
   /** A request that names no table is for all of them. */
-  private List<CapturedTable> tablesOf(Request request) {
+  private List<CapturedTable> tablesOf(CaptureRequest request) {
     Set<TableId> named = new HashSet<>(request.tables());
     return state.tables().stream()
         .filter(table -> table.isCaptured() && (named.isEmpty() || named.contains(table.id())))

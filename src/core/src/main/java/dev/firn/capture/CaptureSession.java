@@ -1,7 +1,20 @@
 package dev.firn.capture;
 
-import dev.firn.buffer.state.Board;
+import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.state.StateTopic;
+import dev.firn.capture.schema.TableDefinitionHandler;
+import dev.firn.capture.schema.UnmatchedNameGuard;
+import dev.firn.capture.snapshot.SnapshotCoordinator;
+import dev.firn.capture.state.CaptureContext;
+import dev.firn.capture.state.CaptureStore;
+import dev.firn.capture.state.CapturedTable;
+import dev.firn.capture.state.PendingCaptureState;
+import dev.firn.capture.steps.BatchCommitter;
+import dev.firn.capture.steps.BatchTransformer;
+import dev.firn.capture.steps.CaptureBatch;
+import dev.firn.capture.steps.CaptureSteps;
+import dev.firn.capture.steps.LogLookAhead;
+import dev.firn.capture.steps.RowCompletion;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.LogBatch;
 import dev.firn.source.SourceException;
@@ -20,7 +33,7 @@ final class CaptureSession implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(CaptureSession.class);
 
   private final boolean logOnly;
-  private final Board controlTopic;
+  private final ControlTopic controlTopic;
   private final PendingCaptureState state;
   private final UnmatchedNameGuard unmatched;
   private final ChangeStream stream;
@@ -48,7 +61,7 @@ final class CaptureSession implements AutoCloseable {
     controlTopic = store.controlTopic();
     state = new PendingCaptureState(context, stored);
     unmatched = new UnmatchedNameGuard(context, state, stored);
-    stream = openStream(context, debezium, stored.notes(), gap);
+    stream = openStream(context, debezium, stored.sourceState(), gap);
     log = new LogLookAhead(stream);
     snapshots = new SnapshotCoordinator(context, stream, state);
     requests = new CaptureRequestHandler(controlTopic, stream, state, snapshots);
@@ -97,7 +110,7 @@ final class CaptureSession implements AutoCloseable {
   }
 
   private boolean mayPassGap(CaptureContext context) {
-    return context.settings().recoversItself()
+    return context.settings().snapshotsOnGap()
         || CaptureRequestHandler.isFullSnapshotRequested(controlTopic);
   }
 
@@ -126,7 +139,7 @@ final class CaptureSession implements AutoCloseable {
     unmatched.report(controlTopic);
     // A snapshot begins between batches, where every record before it has been counted.
     if (!state.isInsideTransaction()) {
-      snapshots.beginDue(requests.someoneWaits());
+      snapshots.beginDue(requests.isCatchUpWaiting());
     }
   }
 

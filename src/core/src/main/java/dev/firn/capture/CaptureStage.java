@@ -1,14 +1,17 @@
 package dev.firn.capture;
 
-import dev.firn.buffer.KafkaFaults;
 import dev.firn.buffer.SourceBuffer;
-import dev.firn.buffer.format.RegistryException;
-import dev.firn.config.SettingsException;
+import dev.firn.buffer.format.SchemaRegistryException;
+import dev.firn.capture.state.CaptureContext;
+import dev.firn.capture.state.OtherSources;
+import dev.firn.capture.steps.CaptureSteps;
 import dev.firn.config.SourceSettings;
 import dev.firn.config.TableRules;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.kafka.KafkaFaults;
 import dev.firn.source.Source;
 import dev.firn.source.SourceException;
-import dev.firn.transform.Places;
+import dev.firn.transform.TransformHooks;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -105,7 +108,7 @@ public final class CaptureStage {
     return settings;
   }
 
-  CaptureContext context(Places hooks) {
+  CaptureContext context(TransformHooks hooks) {
     return new CaptureContext(
         settings, rules, source, hooks, otherSources, buffer.topics(), buffer.partitions());
   }
@@ -145,7 +148,7 @@ public final class CaptureStage {
     }
     boolean refused =
         cause instanceof SettingsException
-            || (cause instanceof RegistryException registry && registry.refused())
+            || (cause instanceof SchemaRegistryException registry && registry.refused())
             || (cause instanceof SourceException e && e.kind() == SourceException.Kind.REFUSED);
     if (refused && !hasWorked && refusal != null) {
       refusal.accept(new SettingsException(said));

@@ -1,5 +1,11 @@
 package dev.firn.capture;
 
+import dev.firn.capture.schema.TableDefinitionHandler;
+import dev.firn.capture.snapshot.SnapshotCoordinator;
+import dev.firn.capture.state.CaptureInput;
+import dev.firn.capture.state.CapturedTable;
+import dev.firn.capture.state.PendingCaptureState;
+import dev.firn.capture.steps.CaptureBatch;
 import dev.firn.change.Change;
 import dev.firn.change.Op;
 import dev.firn.change.TableSchema;
@@ -30,9 +36,9 @@ final class ChangeSequencer {
   }
 
   CaptureBatch.Sequenced sequence(List<SourceEvent> events) {
-    List<SourceEvent.Defined> announced = new ArrayList<>();
+    List<SourceEvent.TableDefined> announced = new ArrayList<>();
     for (SourceEvent event : events) {
-      if (event instanceof SourceEvent.Defined defined) {
+      if (event instanceof SourceEvent.TableDefined defined) {
         announced.add(defined);
       }
     }
@@ -40,10 +46,10 @@ final class ChangeSequencer {
     CaptureBatch.Sequenced batch = new CaptureBatch.Sequenced(new ArrayList<>(events.size()));
     for (SourceEvent event : events) {
       CapturedTable table = state.find(event.table());
-      if (event instanceof SourceEvent.Defined defined) {
+      if (event instanceof SourceEvent.TableDefined defined) {
         definitions.accept(defined);
-      } else if (table != null && event instanceof SourceEvent.Gone) {
-        definitions.leave(table);
+      } else if (table != null && event instanceof SourceEvent.TableRemoved) {
+        definitions.markGone(table);
       } else if (table != null && table.isCaptured()) {
         accept(table, event, batch);
       }
@@ -66,7 +72,7 @@ final class ChangeSequencer {
       // Rows that were read before this, and are still on their way, must not follow it.
       snapshots.startOver(table);
       batch.changes.add(state.nextChange(table, Op.TRUNCATE, truncated.origin(), null, null));
-    } else if (event instanceof SourceEvent.Stale stale) {
+    } else if (event instanceof SourceEvent.SnapshotNeeded stale) {
       table.markStale(stale.reason());
     }
   }
@@ -98,7 +104,8 @@ final class ChangeSequencer {
     Change change = input.mayHaveDuplicateKeys() ? duplicateKeys.resolve(table, given) : given;
     if (snapshots.admit(change)) {
       // A change displaces the row that a read has for its key, so it must then be whole.
-      boolean trusted = table.isWhole() && !snapshots.isReading(table) && !input.needsWholeRows();
+      boolean trusted =
+          table.hasAllEarlierValues() && !snapshots.isReading(table) && !input.needsWholeRows();
       batch.incompleteRows.addIfIncomplete(change, input.definition(), trusted);
       batch.changes.add(change);
     }

@@ -1,5 +1,7 @@
 package dev.firn.capture;
 
+import dev.firn.capture.state.CapturedTable;
+import dev.firn.capture.state.KeyValues;
 import dev.firn.change.Change;
 import dev.firn.change.Op;
 import java.util.HashMap;

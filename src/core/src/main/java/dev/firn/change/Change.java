@@ -17,7 +17,7 @@ public record Change(
     TableSchema schema,
     long seq,
     Op op,
-    Origin origin,
+    ChangeOrigin origin,
     @Nullable Map<String, @Nullable Object> before,
     @Nullable Map<String, @Nullable Object> after) {
 

@@ -21,21 +21,21 @@ public record TableSchema(
     List<Column> columns,
     List<String> key,
     List<String> primaryKey,
-    Erasure erasure) {
+    ColumnErasure erasure) {
 
   public TableSchema {
     columns = List.copyOf(columns);
     key = List.copyOf(key);
     primaryKey = List.copyOf(primaryKey);
     // Format 1 may lack it.
-    erasure = Objects.requireNonNullElse(erasure, Erasure.NONE);
+    erasure = Objects.requireNonNullElse(erasure, ColumnErasure.NONE);
   }
 
   public TableSchema with(List<Column> others) {
     return new TableSchema(table, version, lineage, others, key, primaryKey, erasure);
   }
 
-  public TableSchema with(Erasure other) {
+  public TableSchema with(ColumnErasure other) {
     return new TableSchema(table, version, lineage, columns, key, primaryKey, other);
   }
 

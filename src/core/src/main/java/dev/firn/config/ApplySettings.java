@@ -1,5 +1,7 @@
 package dev.firn.config;
 
+import dev.firn.config.properties.SettingKey;
+import dev.firn.config.properties.SettingValues;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -18,29 +20,29 @@ public record ApplySettings(
     Map<String, Duration> bySource,
     Set<Duration> intervals,
     Duration logRetention,
-    Way way) {
+    ApplyMethod method) {
 
-  static ApplySettings read(Values values) {
-    Duration interval = values.get(Key.APPLY_INTERVAL).positiveDuration();
-    Map<String, Duration> bySource = byBlock(values, "source", Key.SOURCE_APPLY_INTERVAL);
+  static ApplySettings read(SettingValues values) {
+    Duration interval = values.get(SettingKey.APPLY_INTERVAL).positiveDuration();
+    Map<String, Duration> bySource = byBlock(values, "source", SettingKey.SOURCE_APPLY_INTERVAL);
     Set<Duration> intervals = new HashSet<>(bySource.values());
-    intervals.addAll(byBlock(values, "table", Key.TABLE_APPLY_INTERVAL).values());
+    intervals.addAll(byBlock(values, "table", SettingKey.TABLE_APPLY_INTERVAL).values());
     intervals.add(interval);
     return new ApplySettings(
         interval,
         bySource,
         Set.copyOf(intervals),
-        values.get(Key.APPLY_LOG_RETENTION).duration(),
-        Way.read(values));
+        values.get(SettingKey.APPLY_LOG_RETENTION).duration(),
+        ApplyMethod.read(values));
   }
 
   public Duration intervalOf(String source) {
     return bySource.getOrDefault(source, interval);
   }
 
-  private static Map<String, Duration> byBlock(Values values, String kind, Key key) {
+  private static Map<String, Duration> byBlock(SettingValues values, String kind, SettingKey key) {
     Map<String, Duration> found = new HashMap<>();
-    for (Values block : values.blocks(kind)) {
+    for (SettingValues block : values.blocks(kind)) {
       block.find(key).ifPresent(value -> found.put(block.name(), value.positiveDuration()));
     }
     return Map.copyOf(found);

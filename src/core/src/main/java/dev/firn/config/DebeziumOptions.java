@@ -1,5 +1,10 @@
 package dev.firn.config;
 
+import dev.firn.config.properties.SettingValues;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.config.syntax.NameList;
+import dev.firn.config.syntax.NamePattern;
+import dev.firn.config.syntax.SpellingSuggestions;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -56,7 +61,7 @@ public final class DebeziumOptions {
 
   private DebeziumOptions() {}
 
-  static void requireHonoured(SourceSettings source, Values values) {
+  static void requireHonoured(SourceSettings source, SettingValues values) {
     for (String option : source.debezium().keySet()) {
       Optional<String> refusal = refusal(source, option);
       if (refusal.isPresent()) {
@@ -87,7 +92,7 @@ public final class DebeziumOptions {
   private static String explain(SourceSettings source, String option) {
     List<String> honoured = honoured(source);
     String advice =
-        Spelling.nearMiss(option, honoured)
+        SpellingSuggestions.nearMiss(option, honoured)
             .map("Did you mean %s?"::formatted)
             .or(() -> equivalentOf(option).map(text -> text.replace("%s", source.name())))
             .orElse("Remove it. Firn passes on " + String.join(", ", honoured) + ".");

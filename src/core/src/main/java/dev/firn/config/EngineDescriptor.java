@@ -1,5 +1,6 @@
 package dev.firn.config;
 
+import dev.firn.config.syntax.NamePattern;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;

@@ -1,17 +1,20 @@
 package dev.firn.config;
 
+import dev.firn.config.properties.SettingKey;
+import dev.firn.config.properties.SettingValue;
+import dev.firn.config.properties.SettingValues;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code http.*} settings. */
 public record HttpSettings(String host, int port, @Nullable String token) {
-  static HttpSettings read(Values values) {
+  static HttpSettings read(SettingValues values) {
     return new HttpSettings(
-        values.get(Key.HTTP_HOST).text(),
-        values.get(Key.HTTP_PORT).integer(0, 65535),
-        values.find(Key.HTTP_TOKEN).map(HttpSettings::token).orElse(null));
+        values.get(SettingKey.HTTP_HOST).text(),
+        values.get(SettingKey.HTTP_PORT).integer(0, 65535),
+        values.find(SettingKey.HTTP_TOKEN).map(HttpSettings::token).orElse(null));
   }
 
-  static String token(Value value) {
+  static String token(SettingValue value) {
     if (!value.text().matches("[!-~]+")) {
       throw value.error("must be printable ASCII without spaces, since it travels in a header.");
     }

@@ -1,5 +1,9 @@
 package dev.firn.config;
 
+import dev.firn.config.properties.SettingKey;
+import dev.firn.config.properties.SettingValue;
+import dev.firn.config.properties.SettingValues;
+import dev.firn.config.properties.SettingsException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,9 +27,9 @@ public record IngestSettings(
     List<String> corsOrigins,
     @Nullable String token) {
 
-  static List<IngestSettings> readAll(Values values, HttpSettings http) {
+  static List<IngestSettings> readAll(SettingValues values, HttpSettings http) {
     Map<String, IngestSettings> byPath = new LinkedHashMap<>();
-    for (Values given : values.blocks("ingest")) {
+    for (SettingValues given : values.blocks("ingest")) {
       IngestSettings block = read(given, http);
       IngestSettings other = byPath.put(block.path(), block);
       if (other != null) {
@@ -37,26 +41,26 @@ public record IngestSettings(
     return List.copyOf(byPath.values());
   }
 
-  private static IngestSettings read(Values block, HttpSettings http) {
+  private static IngestSettings read(SettingValues block, HttpSettings http) {
     String name = block.name();
-    Value topic = block.require(Key.INGEST_TOPIC, "the Kafka topic for its records");
+    SettingValue topic = block.require(SettingKey.INGEST_TOPIC, "the Kafka topic for its records");
     if (!name.matches("[a-z][a-z0-9_-]{0,29}")) {
       throw topic.error(
           "must be in a block whose name is up to 30 lower-case letters, digits, _ and -, starting with a letter.");
     }
     return new IngestSettings(
         name,
-        block.find(Key.INGEST_PATH).map(IngestSettings::path).orElse("/ingest/" + name),
+        block.find(SettingKey.INGEST_PATH).map(IngestSettings::path).orElse("/ingest/" + name),
         topic.matching(
             "(?!\\.\\.?$)[\\w.-]{1,249}", "one topic's name: letters, digits, ., _ and -"),
-        block.find(Key.INGEST_SCHEMA).map(file -> file.path("a file's path")).orElse(null),
-        block.text(Key.INGEST_KEY),
-        block.get(Key.INGEST_MAX_BYTES).integer(1, 16 * 1024 * 1024),
-        block.find(Key.INGEST_CORS_ORIGINS).map(IngestSettings::origins).orElse(List.of()),
-        block.find(Key.INGEST_TOKEN).map(HttpSettings::token).orElse(http.token()));
+        block.find(SettingKey.INGEST_SCHEMA).map(file -> file.path("a file's path")).orElse(null),
+        block.text(SettingKey.INGEST_KEY),
+        block.get(SettingKey.INGEST_MAX_BYTES).integer(1, 16 * 1024 * 1024),
+        block.find(SettingKey.INGEST_CORS_ORIGINS).map(IngestSettings::origins).orElse(List.of()),
+        block.find(SettingKey.INGEST_TOKEN).map(HttpSettings::token).orElse(http.token()));
   }
 
-  private static String path(Value value) {
+  private static String path(SettingValue value) {
     String path = value.matching("(/[\\w-][\\w.-]*)+/?", "a path such as /orders or /v1/orders");
     if (path.matches("/(health|metrics|status)([/.].*)?")) {
       throw value.mustBe("outside Firn's own /health, /metrics and /status");
@@ -64,7 +68,7 @@ public record IngestSettings(
     return path.replaceFirst("/$", "");
   }
 
-  private static List<String> origins(Value value) {
+  private static List<String> origins(SettingValue value) {
     List<String> origins =
         value.list().stream()
             .map(origin -> origin.toLowerCase(Locale.ROOT).replaceFirst("/$", ""))

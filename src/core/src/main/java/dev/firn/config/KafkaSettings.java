@@ -1,5 +1,9 @@
 package dev.firn.config;
 
+import dev.firn.config.properties.KnownKeys;
+import dev.firn.config.properties.SettingKey;
+import dev.firn.config.properties.SettingValue;
+import dev.firn.config.properties.SettingValues;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
@@ -32,25 +36,28 @@ public record KafkaSettings(
     return brokers.equals(EMBEDDED);
   }
 
-  static KafkaSettings read(Values values) {
+  static KafkaSettings read(SettingValues values) {
     Map<String, String> client = new TreeMap<>(values.under("kafka."));
-    client.keySet().removeIf(name -> KnownKeys.isFirns("kafka." + name));
-    boolean avro = values.is(Key.KAFKA_FORMAT, "avro");
+    client.keySet().removeIf(name -> KnownKeys.isKnown("kafka." + name));
+    boolean avro = values.is(SettingKey.KAFKA_FORMAT, "avro");
     if (avro) {
-      values.require(Key.KAFKA_REGISTRY, "the URL of the registry that kafka.format = avro needs");
+      values.require(
+          SettingKey.KAFKA_REGISTRY, "the URL of the registry that kafka.format = avro needs");
     }
     return new KafkaSettings(
-        brokers(values.get(Key.KAFKA_BROKERS)),
-        values.find(Key.KAFKA_BROKERS).isPresent(),
-        values.get(Key.KAFKA_PARTITIONS).integer(1, 10_000),
-        values.find(Key.KAFKA_REPLICATION).map(value -> (short) value.integer(1, Short.MAX_VALUE)),
-        values.get(Key.KAFKA_RETENTION).positiveDuration(),
+        brokers(values.get(SettingKey.KAFKA_BROKERS)),
+        values.find(SettingKey.KAFKA_BROKERS).isPresent(),
+        values.get(SettingKey.KAFKA_PARTITIONS).integer(1, 10_000),
+        values
+            .find(SettingKey.KAFKA_REPLICATION)
+            .map(value -> (short) value.integer(1, Short.MAX_VALUE)),
+        values.get(SettingKey.KAFKA_RETENTION).positiveDuration(),
         avro,
-        TopicBlocks.clusterRegistry(values),
+        TopicSettingsReader.clusterRegistry(values),
         Collections.unmodifiableMap(client));
   }
 
-  private static String brokers(Value value) {
+  private static String brokers(SettingValue value) {
     if (value.text().equalsIgnoreCase(EMBEDDED)) {
       return EMBEDDED;
     }

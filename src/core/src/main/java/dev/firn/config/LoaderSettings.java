@@ -1,5 +1,8 @@
 package dev.firn.config;
 
+import dev.firn.config.properties.SettingKey;
+import dev.firn.config.properties.SettingValue;
+import dev.firn.config.properties.SettingValues;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -19,21 +22,25 @@ public record LoaderSettings(
   private static final Duration SLOW_LOAD = Duration.ofMinutes(5);
 
   /** Half of the memory for uncommitted rows, so that the next file can fill meanwhile. */
-  public static final int MOST_FILE_BYTES = 32_000_000;
+  public static final int MAX_FILE_BYTES = 32_000_000;
 
-  static LoaderSettings read(Values values, Duration applyInterval) {
-    String name = values.get(Key.SNOWFLAKE_LOADER).oneOf(Key.SNOWFLAKE_LOADER.choices());
+  static LoaderSettings read(SettingValues values, Duration applyInterval) {
+    String name =
+        values.get(SettingKey.SNOWFLAKE_LOADER).oneOf(SettingKey.SNOWFLAKE_LOADER.choices());
     // COPY then wakes the warehouse no more often than MERGE would.
     Duration usual =
         name.equals("copy") ? applyInterval : ObjectUtils.min(applyInterval, SNOWPIPE_INTERVAL);
     return new LoaderSettings(
         name,
-        values.find(Key.SNOWFLAKE_STAGE).map(stage -> stage(stage, name)).orElse(null),
-        values.find(Key.SNOWFLAKE_FILE_INTERVAL).map(Value::positiveDuration).orElse(usual),
-        values.get(Key.SNOWFLAKE_FILE_BYTES).integer(1, MOST_FILE_BYTES));
+        values.find(SettingKey.SNOWFLAKE_STAGE).map(stage -> stage(stage, name)).orElse(null),
+        values
+            .find(SettingKey.SNOWFLAKE_FILE_INTERVAL)
+            .map(SettingValue::positiveDuration)
+            .orElse(usual),
+        values.get(SettingKey.SNOWFLAKE_FILE_BYTES).integer(1, MAX_FILE_BYTES));
   }
 
-  private static String stage(Value given, String loader) {
+  private static String stage(SettingValue given, String loader) {
     String part = "(?:[\\w$]+|\"(?:[^\"]|\"\")+\")";
     String named = part + "(?:\\." + part + "){0,2}";
     return loader.equals("snowpipe")
@@ -43,7 +50,7 @@ public record LoaderSettings(
   }
 
   /** As the options from which every {@code snowflake:} endpoint starts. */
-  Map<String, String> forCamel() {
+  Map<String, String> componentOptions() {
     String prefix = "camel.component.snowflake.";
     Map<String, String> options = new HashMap<>();
     if (!streams()) {

@@ -1,5 +1,12 @@
 package dev.firn.config;
 
+import dev.firn.config.properties.SecretStores;
+import dev.firn.config.properties.SettingKey;
+import dev.firn.config.properties.SettingValue;
+import dev.firn.config.properties.SettingValues;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.config.properties.SettingsFile;
+import dev.firn.config.properties.SettingsLoader;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,21 +38,21 @@ public record Settings(
     LoaderSettings loader,
     HttpSettings http,
     List<IngestSettings> ingests,
-    Values values) {
+    SettingValues values) {
 
-  private static Settings read(Values values) {
-    String name = plainName(values.get(Key.NAME));
-    List<SourceSettings> sources = new ArrayList<>(new SourceBlocks(values, name).read());
-    List<TopicSettings> topics = new TopicBlocks(values, name).read();
+  private static Settings read(SettingValues values) {
+    String name = lowerCaseName(values.get(SettingKey.NAME));
+    List<SourceSettings> sources = new ArrayList<>(new SourceSettingsReader(values, name).read());
+    List<TopicSettings> topics = new TopicSettingsReader(values, name).read();
     topics.stream()
-        .filter(block -> block.as() == TopicSettings.As.DEBEZIUM)
+        .filter(block -> block.as() == TopicSettings.RecordKind.DEBEZIUM)
         .forEach(block -> sources.add(SourceSettings.of(block)));
     ApplySettings apply = ApplySettings.read(values);
     HttpSettings http = HttpSettings.read(values);
     return new Settings(
         name,
-        values.find(Key.DESTINATION).map(Settings::plainName),
-        values.get(Key.DATA_DIR).path("a directory's path"),
+        values.find(SettingKey.DESTINATION).map(Settings::lowerCaseName),
+        values.get(SettingKey.DATA_DIR).path("a directory's path"),
         List.copyOf(sources),
         topics,
         new TableRules(values, sources.stream().map(SourceSettings::name).sorted().toList()),
@@ -65,19 +72,19 @@ public record Settings(
   /** Also allows the given keys, which the user's own routes refer to. */
   public static Settings load(
       List<Path> files, Map<String, String> environment, Set<String> extraKeys) {
-    List<Value> listed =
-        files.stream().flatMap(file -> PropertiesFile.read(file).stream()).toList();
+    List<SettingValue> listed =
+        files.stream().flatMap(file -> SettingsFile.read(file).stream()).toList();
     return SettingsLoader.load(listed, environment, extraKeys, Settings::read);
   }
 
   /** Settings from a map alone, with the same checks. */
   public static Settings of(Map<String, String> settings) {
-    List<Value> listed = new ArrayList<>();
-    new TreeMap<>(settings).forEach((name, text) -> listed.add(new Value(name, text, "")));
+    List<SettingValue> listed = new ArrayList<>();
+    new TreeMap<>(settings).forEach((name, text) -> listed.add(new SettingValue(name, text, "")));
     return SettingsLoader.load(listed, Map.of(), Set.of(), Settings::read);
   }
 
-  private static String plainName(Value value) {
+  private static String lowerCaseName(SettingValue value) {
     return value.matching(
         "[a-z][a-z0-9_-]{0,29}",
         "up to 30 lower-case letters, digits, _ and -, starting with a letter");
@@ -91,10 +98,11 @@ public record Settings(
     }
     throw new SettingsException(
         "There is no source named %s: %s is not set. The sources are %s."
-            .formatted(sourceName, Key.SOURCE_URL.in(sourceName), values.blockNames("source")));
+            .formatted(
+                sourceName, SettingKey.SOURCE_URL.in(sourceName), values.blockNames("source")));
   }
 
-  public List<TopicSettings> topics(TopicSettings.As as) {
+  public List<TopicSettings> topics(TopicSettings.RecordKind as) {
     return topics.stream().filter(block -> block.as() == as).toList();
   }
 
@@ -118,21 +126,21 @@ public record Settings(
   /** Every setting, resolved and with defaults, for Camel's placeholders. It holds the secrets. */
   public Map<String, String> properties() {
     Map<String, String> all = new TreeMap<>(values.under(""));
-    addDefaults(Key.outsideBlocks(), "", all);
+    addDefaults(SettingKey.outsideBlocks(), "", all);
     all.putIfAbsent(SecretStores.KUBERNETES_CLIENT, "false");
-    all.put(Key.KAFKA_BROKERS.pattern(), kafka.brokers());
-    all.put(Key.KAFKA_RETENTION.pattern(), forCamel(kafka.retention()));
-    loader.forCamel().forEach(all::putIfAbsent);
-    all.put(Key.APPLY_INTERVAL.pattern(), forCamel(apply.interval()));
-    all.put(Key.APPLY_LOG_RETENTION.pattern(), forCamel(apply.logRetention()));
-    for (Key choice : List.of(Key.SNOWFLAKE_LOADER, Key.APPLY_WITH)) {
+    all.put(SettingKey.KAFKA_BROKERS.pattern(), kafka.brokers());
+    all.put(SettingKey.KAFKA_RETENTION.pattern(), toMillisText(kafka.retention()));
+    loader.componentOptions().forEach(all::putIfAbsent);
+    all.put(SettingKey.APPLY_INTERVAL.pattern(), toMillisText(apply.interval()));
+    all.put(SettingKey.APPLY_LOG_RETENTION.pattern(), toMillisText(apply.logRetention()));
+    for (SettingKey choice : List.of(SettingKey.SNOWFLAKE_LOADER, SettingKey.APPLY_WITH)) {
       all.put(choice.pattern(), values.get(choice).text().toLowerCase(Locale.ROOT));
     }
     values.blockNames("source").forEach(block -> addSource(source(block), all));
     return Collections.unmodifiableMap(all);
   }
 
-  private void addDefaults(List<Key> keys, String block, Map<String, String> all) {
+  private void addDefaults(List<SettingKey> keys, String block, Map<String, String> all) {
     keys.stream()
         .filter(key -> key.defaultValue().isPresent())
         .forEach(key -> all.put(key.in(block), values.in(block).get(key).text()));
@@ -140,20 +148,20 @@ public record Settings(
 
   private void addSource(SourceSettings source, Map<String, String> all) {
     String block = source.name();
-    addDefaults(Key.ofBlock("source"), block, all);
-    all.put(Key.SOURCE_USER.in(block), source.user());
-    all.put(Key.SOURCE_PASSWORD.in(block), source.password());
-    all.put(Key.SOURCE_TABLE_NAME.in(block), source.tableName());
-    all.put(Key.SOURCE_PUBLICATION.in(block), source.publication());
-    all.put(Key.SOURCE_SLOT.in(block), source.slot());
-    all.put(Key.SOURCE_REFRESH_INTERVAL.in(block), forCamel(source.refreshInterval()));
+    addDefaults(SettingKey.ofBlock("source"), block, all);
+    all.put(SettingKey.SOURCE_USER.in(block), source.user());
+    all.put(SettingKey.SOURCE_PASSWORD.in(block), source.password());
+    all.put(SettingKey.SOURCE_TABLE_NAME.in(block), source.tableName());
+    all.put(SettingKey.SOURCE_PUBLICATION.in(block), source.publication());
+    all.put(SettingKey.SOURCE_SLOT.in(block), source.slot());
+    all.put(SettingKey.SOURCE_REFRESH_INTERVAL.in(block), toMillisText(source.refreshInterval()));
     if (source.verifyInterval() != null) {
-      all.put(Key.SOURCE_VERIFY_INTERVAL.in(block), forCamel(source.verifyInterval()));
+      all.put(SettingKey.SOURCE_VERIFY_INTERVAL.in(block), toMillisText(source.verifyInterval()));
     }
   }
 
   /** Milliseconds, which Camel reads both as a number and as a duration. */
-  private static String forCamel(Duration duration) {
+  private static String toMillisText(Duration duration) {
     return Long.toString(duration.toMillis());
   }
 

@@ -1,5 +1,7 @@
 package dev.firn.config;
 
+import dev.firn.config.properties.SettingKey;
+import dev.firn.config.properties.SettingValues;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,18 +19,23 @@ public record SnowflakeSettings(
     String database,
     @Nullable String proxy) {
 
-  static SnowflakeSettings read(Values values) {
+  static SnowflakeSettings read(SettingValues values) {
     return new SnowflakeSettings(
         values
-            .require(Key.SNOWFLAKE_URL, "an address like myorg-myaccount.snowflakecomputing.com")
+            .require(
+                SettingKey.SNOWFLAKE_URL, "an address like myorg-myaccount.snowflakecomputing.com")
             .text(),
-        values.require(Key.SNOWFLAKE_USER, "the user that Firn logs in as").text(),
-        values.require(Key.SNOWFLAKE_PRIVATE_KEY, "the file with that user's private key").text(),
-        values.text(Key.SNOWFLAKE_PASSPHRASE),
-        values.text(Key.SNOWFLAKE_ROLE),
-        values.require(Key.SNOWFLAKE_WAREHOUSE, "the warehouse that runs Firn's statements").text(),
-        values.require(Key.SNOWFLAKE_DATABASE, "the database that gets the tables").text(),
-        values.text(Key.SNOWFLAKE_PROXY));
+        values.require(SettingKey.SNOWFLAKE_USER, "the user that Firn logs in as").text(),
+        values
+            .require(SettingKey.SNOWFLAKE_PRIVATE_KEY, "the file with that user's private key")
+            .text(),
+        values.text(SettingKey.SNOWFLAKE_PASSPHRASE),
+        values.text(SettingKey.SNOWFLAKE_ROLE),
+        values
+            .require(SettingKey.SNOWFLAKE_WAREHOUSE, "the warehouse that runs Firn's statements")
+            .text(),
+        values.require(SettingKey.SNOWFLAKE_DATABASE, "the database that gets the tables").text(),
+        values.text(SettingKey.SNOWFLAKE_PROXY));
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.firn.config;
 
+import dev.firn.config.syntax.NamePattern;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param replacesTextDecimals whether decimal columns that are text are to become numbers
  * @param acceptsBinlogFilters whether the server may filter its binlog by database
  * @param snapshotRowsPerSecond 0 for no cap
- * @param recoversItself whether a gap in the log starts a new snapshot without a person
+ * @param snapshotsOnGap whether a gap in the log starts a new snapshot without a person
  * @param verifyInterval null where verify runs only on request
  */
 public record SourceSettings(
@@ -40,11 +41,11 @@ public record SourceSettings(
     String publication,
     String slot,
     Duration refreshInterval,
-    @Nullable Numeric bareNumeric,
+    @Nullable DecimalType bareNumeric,
     boolean replacesTextDecimals,
     boolean acceptsBinlogFilters,
     int snapshotRowsPerSecond,
-    boolean recoversItself,
+    boolean snapshotsOnGap,
     @Nullable Duration verifyInterval) {
 
   /** A block of Debezium's topics as a source. It has no server, so those parts are empty. */

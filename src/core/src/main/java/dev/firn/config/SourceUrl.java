@@ -2,6 +2,9 @@ package dev.firn.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.firn.config.properties.SettingKey;
+import dev.firn.config.properties.SettingValue;
+import dev.firn.config.properties.SettingsException;
 import java.net.URLDecoder;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -32,7 +35,7 @@ record SourceUrl(
               + "(?<host>[\\p{L}\\w.-]+|\\[[0-9a-f:.]+])(?::(?<port>[0-9]{1,5}))?"
               + "(?:/(?<database>[^/?@#]*)/?)?(?:\\?(?<query>.*))?");
 
-  static SourceUrl parse(Value value) {
+  static SourceUrl parse(SettingValue value) {
     Matcher url = URL.matcher(value.text());
     if (!url.matches()) {
       throw malformed(value);
@@ -79,11 +82,12 @@ record SourceUrl(
     return URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
   }
 
-  private static SettingsException malformed(Value value) {
+  private static SettingsException malformed(SettingValue value) {
     return value.error(
         "is not a URL of the form %s. A password with /, ? or %% belongs in %s."
             .formatted(
-                EngineDescriptor.exampleUrls(), Key.SOURCE_PASSWORD.in(Key.blockOf(value.name()))));
+                EngineDescriptor.exampleUrls(),
+                SettingKey.SOURCE_PASSWORD.in(SettingKey.blockOf(value.name()))));
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.firn.config;
 
+import dev.firn.config.syntax.NamePattern;
 import java.util.List;
 
 /**
@@ -23,7 +24,7 @@ public record TableReferences(
    */
   public record ColumnReference(String where, String name, boolean hides) {}
 
-  public boolean takes(String table) {
+  public boolean matches(String table) {
     return patterns.stream().anyMatch(pattern -> pattern.matches(table));
   }
 }

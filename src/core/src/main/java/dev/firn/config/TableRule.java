@@ -1,5 +1,6 @@
 package dev.firn.config;
 
+import dev.firn.config.properties.SettingKey;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param settingNames the full name of each setting that a rule gave, by its last part
  */
 public record TableRule(
-    Mode mode,
+    TableMode mode,
     @Nullable String name,
     List<String> key,
     List<String> excludeColumns,
@@ -35,7 +36,8 @@ public record TableRule(
    * matches the table, the rule's name reads {@code <rule>}.
    */
   public String settingName(String key) {
-    String rule = Key.blockOf(settingNames.getOrDefault("match", Key.TABLE_MATCH.in("<rule>")));
+    String rule =
+        SettingKey.blockOf(settingNames.getOrDefault("match", SettingKey.TABLE_MATCH.in("<rule>")));
     return settingNames.getOrDefault(key, "table." + rule + "." + key);
   }
 }

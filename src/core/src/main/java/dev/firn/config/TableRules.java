@@ -2,6 +2,11 @@ package dev.firn.config;
 
 import dev.firn.change.TableId;
 import dev.firn.config.TableReferences.ColumnReference;
+import dev.firn.config.properties.SettingKey;
+import dev.firn.config.properties.SettingValue;
+import dev.firn.config.properties.SettingValues;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.config.syntax.NamePattern;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -16,13 +21,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TableRules {
   private static final String RULE_KEYS = "table.*.";
-  private static final List<Key> KEYS = Key.ofBlock("table");
+  private static final List<SettingKey> KEYS = SettingKey.ofBlock("table");
 
-  private static final Set<Key> NEVER_IN_CONFLICT =
-      Set.of(Key.TABLE_MATCH, Key.TABLE_OPTIONAL, Key.TABLE_EXCLUDE_COLUMNS);
+  private static final Set<SettingKey> NEVER_IN_CONFLICT =
+      Set.of(SettingKey.TABLE_MATCH, SettingKey.TABLE_OPTIONAL, SettingKey.TABLE_EXCLUDE_COLUMNS);
 
   /** One of a rule's patterns. */
-  private record Match(Values rule, NamePattern pattern) {
+  private record Match(SettingValues rule, NamePattern pattern) {
     boolean narrowerThan(Match other) {
       return other.pattern.covers(pattern) && !pattern.covers(other.pattern);
     }
@@ -31,17 +36,18 @@ public final class TableRules {
   private final List<Match> matches = new ArrayList<>();
   private final List<TableReferences> references = new ArrayList<>();
 
-  TableRules(Values values, List<String> sources) {
+  TableRules(SettingValues values, List<String> sources) {
     String expected =
         "patterns of source.schema.table"
             + (sources.isEmpty() ? "" : "; the sources are " + String.join(", ", sources));
-    for (Values block : values.blocks("table")) {
-      Value match = block.require(Key.TABLE_MATCH, "a pattern of source.schema.table");
+    for (SettingValues block : values.blocks("table")) {
+      SettingValue match =
+          block.require(SettingKey.TABLE_MATCH, "a pattern of source.schema.table");
       // A rule that can match nothing would, for one, silently fail to exclude a column.
       List<NamePattern> patterns =
           match.patterns(text -> NamePattern.of(text).canMatchTableOf(sources), expected);
       patterns.forEach(pattern -> matches.add(new Match(block, pattern)));
-      if (block.is(Key.TABLE_OPTIONAL, "false")) {
+      if (block.is(SettingKey.TABLE_OPTIONAL, "false")) {
         references.add(referencesOf(block, patterns));
       }
     }
@@ -62,16 +68,21 @@ public final class TableRules {
     return List.copyOf(references);
   }
 
-  private static TableReferences referencesOf(Values block, List<NamePattern> patterns) {
+  private static TableReferences referencesOf(SettingValues block, List<NamePattern> patterns) {
     String rule = block.name();
     List<ColumnReference> columns = new ArrayList<>();
-    for (Key key : List.of(Key.TABLE_EXCLUDE_COLUMNS, Key.TABLE_INCLUDE_COLUMNS, Key.TABLE_KEY)) {
+    for (SettingKey key :
+        List.of(
+            SettingKey.TABLE_EXCLUDE_COLUMNS,
+            SettingKey.TABLE_INCLUDE_COLUMNS,
+            SettingKey.TABLE_KEY)) {
       for (String name : block.list(key)) {
-        columns.add(new ColumnReference(key.in(rule), name, key == Key.TABLE_EXCLUDE_COLUMNS));
+        columns.add(
+            new ColumnReference(key.in(rule), name, key == SettingKey.TABLE_EXCLUDE_COLUMNS));
       }
     }
-    String optional = "set " + Key.TABLE_OPTIONAL.in(rule) + " = true";
-    return new TableReferences(Key.TABLE_MATCH.in(rule), patterns, columns, optional);
+    String optional = "set " + SettingKey.TABLE_OPTIONAL.in(rule) + " = true";
+    return new TableReferences(SettingKey.TABLE_MATCH.in(rule), patterns, columns, optional);
   }
 
   /**
@@ -85,65 +96,68 @@ public final class TableRules {
   }
 
   private TableRule merge(List<Match> matching, String table) {
-    Map<String, Value> given = new HashMap<>();
+    Map<String, SettingValue> given = new HashMap<>();
     Map<String, String> names = new HashMap<>();
-    for (Key key : KEYS) {
-      Value value = mostSpecific(key, matching, table);
+    for (SettingKey key : KEYS) {
+      SettingValue value = mostSpecific(key, matching, table);
       if (value != null) {
         given.put(key.in(""), value);
         names.put(key.pattern().substring(RULE_KEYS.length()), value.name());
       }
     }
     // The winning settings, as those of one rule without a name.
-    Values chosen = new Values(given, "");
-    Mode mode = chosen.get(Key.TABLE_MODE).oneOf(Mode.values());
-    boolean drops = chosen.is(Key.TABLE_DROPPED_COLUMNS, "drop");
-    Value sharing = chosen.get(Key.TABLE_SHARED);
-    boolean shared = chosen.is(Key.TABLE_SHARED, "true");
-    if (shared && mode == Mode.LOG) {
+    SettingValues chosen = new SettingValues(given, "");
+    TableMode mode = chosen.get(SettingKey.TABLE_MODE).oneOf(TableMode.values());
+    boolean drops = chosen.is(SettingKey.TABLE_DROPPED_COLUMNS, "drop");
+    SettingValue sharing = chosen.get(SettingKey.TABLE_SHARED);
+    boolean shared = chosen.is(SettingKey.TABLE_SHARED, "true");
+    if (shared && mode == TableMode.LOG) {
       throw sharing.error(
           "is true for %s, but %s is log, whose view shows one change log. Choose another mode, or give each shard a view and join them in one of your own."
-              .formatted(table, chosen.get(Key.TABLE_MODE)));
+              .formatted(table, chosen.get(SettingKey.TABLE_MODE)));
     }
     if (shared && drops) {
       throw sharing.error(
           "is true for %s, but %s is drop, and other shards may still need a column that one has dropped. Set it to keep."
-              .formatted(table, chosen.get(Key.TABLE_DROPPED_COLUMNS)));
+              .formatted(table, chosen.get(SettingKey.TABLE_DROPPED_COLUMNS)));
     }
     return new TableRule(
         mode,
-        chosen.text(Key.TABLE_NAME),
-        chosen.list(Key.TABLE_KEY),
+        chosen.text(SettingKey.TABLE_NAME),
+        chosen.list(SettingKey.TABLE_KEY),
         matching.stream()
-            .flatMap(match -> match.rule.list(Key.TABLE_EXCLUDE_COLUMNS).stream())
+            .flatMap(match -> match.rule.list(SettingKey.TABLE_EXCLUDE_COLUMNS).stream())
             .distinct()
             .toList(),
-        chosen.list(Key.TABLE_INCLUDE_COLUMNS),
-        chosen.is(Key.TABLE_LETTER_CASE, "source"),
-        chosen.is(Key.TABLE_ON_SCHEMA_CHANGE, "hold"),
+        chosen.list(SettingKey.TABLE_INCLUDE_COLUMNS),
+        chosen.is(SettingKey.TABLE_LETTER_CASE, "source"),
+        chosen.is(SettingKey.TABLE_ON_SCHEMA_CHANGE, "hold"),
         drops,
         shared,
-        chosen.is(Key.TABLE_OVERFLOW, "accept"),
-        chosen.find(Key.TABLE_APPLY_INTERVAL).map(Value::positiveDuration).orElse(null),
-        chosen.find(Key.TABLE_APPLY_GROUP).map(TableRules::group).orElse(null),
+        chosen.is(SettingKey.TABLE_OVERFLOW, "accept"),
+        chosen
+            .find(SettingKey.TABLE_APPLY_INTERVAL)
+            .map(SettingValue::positiveDuration)
+            .orElse(null),
+        chosen.find(SettingKey.TABLE_APPLY_GROUP).map(TableRules::group).orElse(null),
         Map.copyOf(names));
   }
 
-  private static String group(Value value) {
+  private static String group(SettingValue value) {
     return value
         .matching("[A-Za-z0-9_-]{1,30}", "up to 30 letters, digits, _ and -")
         .toLowerCase(Locale.ROOT);
   }
 
-  private @Nullable Value mostSpecific(Key key, List<Match> matching, String table) {
+  private @Nullable SettingValue mostSpecific(SettingKey key, List<Match> matching, String table) {
     List<Match> setting =
         matching.stream().filter(match -> match.rule.find(key).isPresent()).toList();
-    List<Value> best =
+    List<SettingValue> best =
         setting.stream()
             .filter(match -> setting.stream().noneMatch(other -> other.narrowerThan(match)))
             .map(match -> match.rule.get(key))
             .toList();
-    for (Value rival : best) {
+    for (SettingValue rival : best) {
       if (!NEVER_IN_CONFLICT.contains(key) && !rival.text().equalsIgnoreCase(best.get(0).text())) {
         throw new SettingsException(
             "%s and %s disagree about %s, and neither rule's match is more specific. Remove one, or make its match narrower."

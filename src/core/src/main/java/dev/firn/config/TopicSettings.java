@@ -1,5 +1,6 @@
 package dev.firn.config;
 
+import dev.firn.config.syntax.NamePattern;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +20,7 @@ public record TopicSettings(
     String pipeline,
     List<NamePattern> match,
     List<NamePattern> exclude,
-    As as,
+    RecordKind as,
     String table,
     Encoding keyFormat,
     Encoding valueFormat,
@@ -31,7 +32,7 @@ public record TopicSettings(
     List<NamePattern> sameDatabase) {
 
   /** What becomes of the records. */
-  public enum As {
+  public enum RecordKind {
     RAW,
     DEBEZIUM
   }
@@ -57,11 +58,12 @@ public record TopicSettings(
    * with {@code _}, only where the pattern itself begins so; it never reaches state.
    */
   public boolean includes(String topic) {
-    return match.stream().anyMatch(pattern -> pattern.matches(topic) && isMeant(pattern, topic))
+    return match.stream()
+            .anyMatch(pattern -> pattern.matches(topic) && isSelectedBy(pattern, topic))
         && exclude.stream().noneMatch(pattern -> pattern.matches(topic));
   }
 
-  private boolean isMeant(NamePattern pattern, String topic) {
+  private boolean isSelectedBy(NamePattern pattern, String topic) {
     String text = pattern.toString().toLowerCase(Locale.ROOT);
     if (!text.contains("*")) {
       return true;

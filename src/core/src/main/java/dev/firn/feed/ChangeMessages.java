@@ -1,7 +1,7 @@
 package dev.firn.feed;
 
 import dev.firn.change.Change;
-import dev.firn.transform.Rows;
+import dev.firn.transform.action.RowMessages;
 import java.util.LinkedHashMap;
 import java.util.List;
 import org.apache.camel.CamelContext;
@@ -17,10 +17,10 @@ public final class ChangeMessages {
     return changes.stream().map(change -> message(change, camel)).toList();
   }
 
-  static Message message(Change change, CamelContext camel) {
+  public static Message message(Change change, CamelContext camel) {
 
     Message message = new DefaultMessage(camel);
-    Rows.carry(message, change.schema(), change.op(), new LinkedHashMap<>(change.row()));
+    RowMessages.setChange(message, change.schema(), change.op(), new LinkedHashMap<>(change.row()));
     return message;
   }
 }

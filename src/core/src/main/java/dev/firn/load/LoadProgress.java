@@ -18,7 +18,7 @@ public abstract class LoadProgress {
   public abstract void publish();
 
   /** Whether the route must start over, although nothing has failed. */
-  public abstract boolean restartAsked();
+  public abstract boolean restartRequested();
 
   /** Counts an append's rows once they are committed, or takes its failure as the attempt's. */
   protected final CompletionStage<Void> follow(CompletionStage<Void> committed, int rowCount) {

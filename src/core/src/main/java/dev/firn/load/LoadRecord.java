@@ -3,12 +3,12 @@ package dev.firn.load;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.buffer.DeadLetter;
 import dev.firn.buffer.format.EnvelopeReader;
-import dev.firn.buffer.state.DeadLetter;
 import dev.firn.change.Change;
 import dev.firn.change.TableId;
 import dev.firn.snowflake.Append;
-import dev.firn.warehouse.LogRow;
+import dev.firn.warehouse.changelog.ChangeLogRow;
 import java.time.Instant;
 import java.util.Map;
 import org.apache.camel.Message;
@@ -75,7 +75,7 @@ final class LoadRecord {
   }
 
   Append.Row appendRow() {
-    return new Append.Row(seq, logRow == null ? LogRow.stub(seq) : logRow);
+    return new Append.Row(seq, logRow == null ? ChangeLogRow.stub(seq) : logRow);
   }
 
   DeadLetter deadLetter(String cause) {

@@ -1,9 +1,9 @@
 package dev.firn.load;
 
 import dev.firn.buffer.SourceBuffer;
-import dev.firn.buffer.state.Position;
-import dev.firn.config.Mode;
+import dev.firn.buffer.state.CapturePosition;
 import dev.firn.config.Settings;
+import dev.firn.config.TableMode;
 import dev.firn.snowflake.SnowflakeAccount;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -15,45 +15,49 @@ import org.jspecify.annotations.Nullable;
 
 /** One source's load stage: the beans of its route, and the watch over what the route has sent. */
 public final class LoadStage implements AutoCloseable {
-  private final ChangeLogs logs;
-  private final Landings landings;
-  private final RouteWatch watch;
-  private final Map<String, Object> beans = new HashMap<>(RecordSteps.BY_NAME);
+  private final ChangeLogCreator changeLogs;
+  private final LandedOffsetRepository landedOffsets;
+  private final LoadRouteSupervisor supervisor;
+  private final Map<String, Object> beans = new HashMap<>(LoadRecordSteps.BY_NAME);
 
   public LoadStage(Settings settings, SourceBuffer buffer, SnowflakeAccount account) {
     String source = buffer.topics().source();
-    BeforeSnowflake userSteps =
-        new BeforeSnowflake(buffer.topics(), buffer.board(), buffer.state()::tableStates);
+    BeforeSnowflakeSteps userSteps =
+        new BeforeSnowflakeSteps(
+            buffer.topics(), buffer.controlTopic(), buffer.state()::tableStates);
     RecordSchemaResolver schemas =
         new RecordSchemaResolver(
             () -> position(buffer),
             buffer.state()::schema,
-            table -> settings.tables().ruleFor(table).mode() == Mode.LOG);
-    logs = new ChangeLogs(settings, buffer, account);
-    landings = new Landings(buffer.board(), topic -> topicIds(buffer, topic));
-    LoaderClients clients =
-        new LoaderClients(buffer.cluster(), config -> new WholeBatches(config, landings::fail));
-    watch =
-        new RouteWatch(
+            table -> settings.tables().ruleFor(table).mode() == TableMode.LOG);
+    changeLogs = new ChangeLogCreator(settings, buffer, account);
+    landedOffsets =
+        new LandedOffsetRepository(buffer.controlTopic(), topic -> topicIds(buffer, topic));
+    LoaderKafkaClientFactory clients =
+        new LoaderKafkaClientFactory(
+            buffer.cluster(), config -> new WrappedBatchConsumer(config, landedOffsets::fail));
+    supervisor =
+        new LoadRouteSupervisor(
                 "load",
                 source,
                 buffer.cluster().brokers(),
                 clients::hasConsumer,
-                landings,
-                logs::forget)
+                landedOffsets,
+                changeLogs::invalidate)
             .preparing(userSteps::beginAfterRestart);
     beans.put("clients-" + source, clients);
-    beans.put("load-" + source, watch);
+    beans.put("load-" + source, supervisor);
     beans.put(
         "batch-" + source,
-        new BatchSteps(schemas, userSteps, buffer.deadLetters(), logs::ensure, landings));
+        new LoadBatchSteps(
+            schemas, userSteps, buffer.deadLetters(), changeLogs::ensure, landedOffsets));
     beans.put("beforeSnowflake-" + source, (Processor) userSteps::run);
-    beans.put("landed-" + source, landings);
+    beans.put("landed-" + source, landedOffsets);
   }
 
-  private static Position position(SourceBuffer buffer) {
+  private static CapturePosition position(SourceBuffer buffer) {
 
-    Optional<Position> position = buffer.state().position();
+    Optional<CapturePosition> position = buffer.state().position();
     return position.orElseThrow(
         () ->
             new IllegalStateException(
@@ -73,16 +77,16 @@ public final class LoadStage implements AutoCloseable {
   }
 
   public @Nullable String problem() {
-    return watch.problem();
+    return supervisor.problem();
   }
 
   /** How many rows Snowflake has committed since the start. */
   public long landed() {
-    return landings.rows();
+    return landedOffsets.rows();
   }
 
   @Override
   public void close() {
-    logs.forget();
+    changeLogs.invalidate();
   }
 }

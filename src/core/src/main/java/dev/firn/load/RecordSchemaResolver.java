@@ -3,8 +3,8 @@ package dev.firn.load;
 import dev.failsafe.Failsafe;
 import dev.failsafe.RetryPolicy;
 import dev.firn.buffer.format.EnvelopeReader;
-import dev.firn.buffer.format.Format;
-import dev.firn.buffer.state.Position;
+import dev.firn.buffer.format.RecordFormat;
+import dev.firn.buffer.state.CapturePosition;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import java.time.Duration;
@@ -31,14 +31,14 @@ final class RecordSchemaResolver {
   /** A superseded version is from before capture lost its state, and read every table again. */
   private record SchemaVersion(boolean superseded, LoadRecord.@Nullable Decoding decoding) {}
 
-  private final Supplier<Position> position;
+  private final Supplier<CapturePosition> position;
   private final LongFunction<Optional<TableSchema>> schemas;
   private final Predicate<TableId> keepsBefore;
   private final Map<Long, SchemaVersion> versions = new ConcurrentHashMap<>();
   private volatile long lastSeq;
 
   RecordSchemaResolver(
-      Supplier<Position> position,
+      Supplier<CapturePosition> position,
       LongFunction<Optional<TableSchema>> schemas,
       Predicate<TableId> keepsBefore) {
     this.position = position;
@@ -48,9 +48,9 @@ final class RecordSchemaResolver {
 
   /** Null for a record that is superseded. */
   @Nullable LoadRecord resolve(ConsumerRecord<byte[], byte[]> record) {
-    Format.requireKnownVersion(record.headers(), record.topic());
-    long seq = Format.number(record.headers(), Format.SEQ_HEADER);
-    long version = Format.number(record.headers(), Format.SCHEMA_HEADER);
+    RecordFormat.requireKnownVersion(record.headers(), record.topic());
+    long seq = RecordFormat.number(record.headers(), RecordFormat.SEQ_HEADER);
+    long version = RecordFormat.number(record.headers(), RecordFormat.SCHEMA_HEADER);
     if (!wasAssigned(Math.max(seq, version))) {
       // As a channel's offset token, such a number would have every later record skipped.
       return new LoadRecord(record, 0, null);

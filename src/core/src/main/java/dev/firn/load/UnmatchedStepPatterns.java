@@ -1,14 +1,14 @@
 package dev.firn.load;
 
-import dev.firn.buffer.Topics;
-import dev.firn.buffer.state.Board;
-import dev.firn.buffer.state.RuleFaults;
-import dev.firn.buffer.state.Section;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.ControlTopic;
+import dev.firn.buffer.control.RuleFaults;
 import dev.firn.change.TableId;
-import dev.firn.config.SettingsException;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.kafka.SourceTopics;
 import dev.firn.transform.KnownTable;
-import dev.firn.transform.Places;
 import dev.firn.transform.RequiredName;
+import dev.firn.transform.TransformHooks;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -30,23 +30,24 @@ final class UnmatchedStepPatterns {
    *
    * @throws SettingsException for a pattern that seems misspelt
    */
-  static void refuse(Topics topics, Board board, Set<TableId> captured, Places places) {
+  static void refuse(
+      SourceTopics topics, ControlTopic controlTopic, Set<TableId> captured, TransformHooks hooks) {
     List<KnownTable> tables = captured.stream().map(id -> new KnownTable(id, Set.of())).toList();
     Map<String, String> faults = new TreeMap<>();
-    for (RequiredName name : RequiredName.in(topics.source(), places.referencesBeforeSnowflake())) {
+    for (RequiredName name : RequiredName.in(topics.source(), hooks.referencesBeforeSnowflake())) {
       if (tables.stream().noneMatch(name::isMatchedBy)
           && tables.stream().anyMatch(name::mayBeMeantFor)) {
         name.fault(tables).ifPresent(fault -> faults.put(name.key(), fault));
       }
     }
 
-    String[] tolerated = board.get(Section.TOLERATED_PATTERNS, KEY);
+    String[] tolerated = controlTopic.get(ControlEntry.TOLERATED_PATTERNS, KEY);
     if (tolerated == null) {
       tolerated =
-          board.read(Section.LANDED).isEmpty()
+          controlTopic.read(ControlEntry.LANDED).isEmpty()
               ? new String[0]
               : faults.keySet().toArray(String[]::new);
-      board.post(Section.TOLERATED_PATTERNS, KEY, tolerated);
+      controlTopic.post(ControlEntry.TOLERATED_PATTERNS, KEY, tolerated);
     }
     for (Map.Entry<String, String> fault : faults.entrySet()) {
       if (!List.of(tolerated).contains(fault.getKey())) {
@@ -57,6 +58,6 @@ final class UnmatchedStepPatterns {
         .destination()
         .ifPresent(
             destination ->
-                new RuleFaults(board, "unmatched@" + destination + "/").replaceWith(faults));
+                new RuleFaults(controlTopic, "unmatched@" + destination + "/").replaceWith(faults));
   }
 }

@@ -37,7 +37,7 @@ public interface ChangeStream extends AutoCloseable {
 
   /**
    * Like {@link #mark}, but the mark is also not passed before every change to tables' definitions
-   * and every {@link SourceEvent.Stale} up to now has been delivered.
+   * and every {@link SourceEvent.SnapshotNeeded} up to now has been delivered.
    */
   long markAfterCatalog();
 

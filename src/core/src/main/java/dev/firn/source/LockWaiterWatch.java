@@ -25,12 +25,12 @@ public final class LockWaiterWatch implements AutoCloseable {
   /** A read that is shorter than this is never looked at. */
   private static final Duration INTERVAL = Duration.ofMillis(250);
 
-  private static final int MOST_ATTEMPTS = 20;
+  private static final int MAX_ATTEMPTS = 20;
 
   private final TableId table;
   private final LockHolder holder;
   private boolean closed;
-  private volatile @Nullable SourceException ending;
+  private volatile @Nullable SourceException endReason;
 
   private LockWaiterWatch(TableId table, LockHolder holder) {
     this.table = table;
@@ -68,7 +68,7 @@ public final class LockWaiterWatch implements AutoCloseable {
 
   /** Whether a read gave way, and has not yet done so too often in a row. */
   public static boolean mayRetry(SourceException failure, int attempt) {
-    return failure.kind() == SourceException.Kind.GAVE_WAY && attempt < MOST_ATTEMPTS;
+    return failure.kind() == SourceException.Kind.GAVE_WAY && attempt < MAX_ATTEMPTS;
   }
 
   /** Runs a part of the read. If the watch has ended that, it fails with the reason. */
@@ -83,7 +83,7 @@ public final class LockWaiterWatch implements AutoCloseable {
   }
 
   private void requireNotEnded() {
-    SourceException reason = ending;
+    SourceException reason = endReason;
     if (reason != null) {
       throw reason;
     }
@@ -91,7 +91,7 @@ public final class LockWaiterWatch implements AutoCloseable {
 
   private void watch() {
     try {
-      while (rest()) {
+      while (awaitNextCheck()) {
         if (holder.isWaitedFor()) {
           String message = "Reading %s gave way to a session that needed to lock it.";
           end(new SourceException(SourceException.Kind.GAVE_WAY, message.formatted(table)));
@@ -108,7 +108,7 @@ public final class LockWaiterWatch implements AutoCloseable {
     }
   }
 
-  private synchronized boolean rest() throws InterruptedException {
+  private synchronized boolean awaitNextCheck() throws InterruptedException {
     if (!closed) {
       TimeUnit.MILLISECONDS.timedWait(this, INTERVAL.toMillis());
     }
@@ -118,7 +118,7 @@ public final class LockWaiterWatch implements AutoCloseable {
   private synchronized void end(SourceException reason) {
     if (!closed) {
       closed = true;
-      ending = reason;
+      endReason = reason;
       holder.release();
     }
   }

@@ -7,22 +7,22 @@ import java.util.List;
 
 /** Looks at all that capture will need of a server, and keeps what it found before any failure. */
 public abstract class ServerCheckup {
-  protected final List<Concern> concerns = new ArrayList<>();
-  protected final List<Checkup.Sized> tables = new ArrayList<>();
+  protected final List<CheckupFinding> findings = new ArrayList<>();
+  protected final List<CheckupResult.SizedTable> tables = new ArrayList<>();
 
   /** Adds to the findings and the tables, and changes nothing on the server. */
   protected abstract void check();
 
   /** Closes the session. */
-  protected Checkup run(JdbcSession session) {
+  protected CheckupResult run(JdbcSession session) {
     Duration clockAhead = Duration.ZERO;
     try (session) {
       Instant there = session.now();
       clockAhead = Duration.between(Instant.now(), there);
       check();
     } catch (RuntimeException e) {
-      concerns.add(Concern.of(session.explain(e)));
+      findings.add(CheckupFinding.of(session.explain(e)));
     }
-    return new Checkup(concerns, tables, clockAhead);
+    return new CheckupResult(findings, tables, clockAhead);
   }
 }

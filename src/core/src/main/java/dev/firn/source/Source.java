@@ -10,14 +10,15 @@ public interface Source {
    *
    * @param debezium the options of the route's Debezium endpoint. The source adds the connection
    *     and what it depends on, and then the user's {@code debezium.*} settings
-   * @param notes that of all the batches that reached Kafka. With none, the stream starts now, and
-   *     defines every selected table afresh
+   * @param sourceState that of all the batches that reached Kafka. With none, the stream starts
+   *     now, and defines every selected table afresh
    * @throws SourceException when it cannot; a gap is never passed over
    */
-  ChangeStream stream(Map<String, String> debezium, Map<String, String> notes);
+  ChangeStream stream(Map<String, String> debezium, Map<String, String> sourceState);
 
   /** Starts anew once a person has accepted a gap. The source state is that from before it. */
-  default ChangeStream streamAfterGap(Map<String, String> debezium, Map<String, String> notes) {
+  default ChangeStream streamAfterGap(
+      Map<String, String> debezium, Map<String, String> sourceState) {
     return stream(debezium, Map.of());
   }
 
@@ -33,5 +34,5 @@ public interface Source {
   TableReader reader();
 
   /** Reads tables for {@code verify}, on a connection of its own. */
-  Inspector inspector();
+  SourceInspector inspector();
 }

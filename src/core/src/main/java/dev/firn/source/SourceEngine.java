@@ -30,7 +30,7 @@ public interface SourceEngine extends EngineDescriptor {
    *
    * @param all the pipeline's sources, which may share the server
    */
-  Checkup checkup(SourceSettings settings, List<SourceSettings> all);
+  CheckupResult checkup(SourceSettings settings, List<SourceSettings> all);
 
   /**
    * The SQL with which an administrator makes a user that can only read.
@@ -40,7 +40,7 @@ public interface SourceEngine extends EngineDescriptor {
   String setupScript(SourceSettings settings, List<String> schemas, String password);
 
   /** Asks the server how much log it keeps. Empty while it keeps none for this source. */
-  Optional<KeptLog> retainedLog(SourceSettings settings);
+  Optional<RetainedLog> retainedLog(SourceSettings settings);
 
   /** What becomes of the log while capture is paused, as a sentence. */
   String pauseWarning();

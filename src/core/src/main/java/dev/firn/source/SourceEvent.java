@@ -1,7 +1,7 @@
 package dev.firn.source;
 
+import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Op;
-import dev.firn.change.Origin;
 import dev.firn.change.TableId;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -13,14 +13,14 @@ public sealed interface SourceEvent {
 
   /**
    * A row was created, updated or deleted. Rows are fresh, changeable maps, keyed by the column
-   * names of the table's latest {@link Defined}, with values in the forms of {@link
+   * names of the table's latest {@link TableDefined}, with values in the forms of {@link
    * ValueType.Kind}. A value that the log does not carry is absent. A changed key may come as an
    * update whose {@code before} has the old key, or as a delete and a create.
    */
   record RowChanged(
       TableId table,
       Op op,
-      Origin origin,
+      ChangeOrigin origin,
       @Nullable Map<String, @Nullable Object> before,
       @Nullable Map<String, @Nullable Object> after)
       implements SourceEvent {
@@ -32,7 +32,7 @@ public sealed interface SourceEvent {
   }
 
   /** Every row was removed. */
-  record Truncated(TableId table, Origin origin) implements SourceEvent {}
+  record Truncated(TableId table, ChangeOrigin origin) implements SourceEvent {}
 
   /**
    * The table appeared or changed. A stream also starts by defining every selected table as it
@@ -44,7 +44,7 @@ public sealed interface SourceEvent {
    * @param rewritten whether rows may differ from what earlier events say, so that the table must
    *     be read again: a default filled in, a type converted, the table replaced, or any doubt
    */
-  record Defined(SourceTable definition, Map<String, String> formerNames, boolean rewritten)
+  record TableDefined(SourceTable definition, Map<String, String> formerNames, boolean rewritten)
       implements SourceEvent {
 
     @Override
@@ -54,8 +54,8 @@ public sealed interface SourceEvent {
   }
 
   /** Rows changed without events, under the same definition. Capture reads the table again soon. */
-  record Stale(TableId table, String reason) implements SourceEvent {}
+  record SnapshotNeeded(TableId table, String reason) implements SourceEvent {}
 
   /** The table was dropped, or renamed away. */
-  record Gone(TableId table) implements SourceEvent {}
+  record TableRemoved(TableId table) implements SourceEvent {}
 }

@@ -24,23 +24,23 @@ public final class SourceException extends RuntimeException {
   }
 
   private final Kind kind;
-  private final transient @Nullable Concern concern;
+  private final transient @Nullable CheckupFinding finding;
 
   public SourceException(Kind kind, String message, @Nullable Throwable cause) {
     super(message, cause);
     this.kind = kind;
-    this.concern = null;
+    this.finding = null;
   }
 
   /** A refusal. */
-  public SourceException(Concern concern) {
-    super(concern.toString());
+  public SourceException(CheckupFinding finding) {
+    super(finding.toString());
     this.kind = Kind.REFUSED;
-    this.concern = concern;
+    this.finding = finding;
   }
 
-  @Nullable Concern concern() {
-    return concern;
+  @Nullable CheckupFinding finding() {
+    return finding;
   }
 
   public SourceException(Kind kind, String message) {

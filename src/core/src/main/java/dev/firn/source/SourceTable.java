@@ -10,18 +10,19 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key the columns that are unique after every single change and, in a streamed table, that
  *     every delete carries; none if there are no such columns
- * @param advice for {@link Feed#NONE} and other limits: the cause, and the statement that lifts it
+ * @param advice for {@link RowImage#NONE} and other limits: the cause, and the statement that lifts
+ *     it
  */
 public record SourceTable(
     TableId id,
     List<SourceColumn> columns,
     List<String> key,
     List<String> primaryKey,
-    Feed feed,
+    RowImage feed,
     @Nullable String advice) {
 
   /** What the log says about the row that an update or a delete replaced. */
-  public enum Feed {
+  public enum RowImage {
     WHOLE_ROWS,
     KEYS,
     /** The table is not in the log at all. */

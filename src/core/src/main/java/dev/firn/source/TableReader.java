@@ -1,6 +1,6 @@
 package dev.firn.source;
 
-import dev.firn.change.Origin;
+import dev.firn.change.ChangeOrigin;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
@@ -23,23 +23,23 @@ public interface TableReader extends AutoCloseable {
    * @param next the cursor for the rows that follow, good across restarts; null after the last
    * @param time when they were read, by the source's clock
    */
-  record Range(List<Map<String, @Nullable Object>> rows, @Nullable String next, Instant time) {}
+  record RowChunk(List<Map<String, @Nullable Object>> rows, @Nullable String next, Instant time) {}
 
   /**
    * A row as it is now.
    *
    * @param isWrittenBy whether a change's transaction is known to be the last that wrote the row
    */
-  record RowVersion(Map<String, @Nullable Object> row, Predicate<Origin> isWrittenBy) {}
+  record RowVersion(Map<String, @Nullable Object> row, Predicate<ChangeOrigin> isWrittenBy) {}
 
   /** All of a table as it stood at one moment. It occupies its reader until it is closed. */
-  interface FrozenTable extends AutoCloseable {
+  interface ConsistentRead extends AutoCloseable {
 
-    /** The next rows. {@link Range#next} only says whether more follow. */
-    Range next(int maxBytes);
+    /** The next rows. {@link RowChunk#next} only says whether more follow. */
+    RowChunk next(int maxBytes);
 
     /** Whether the rows already hold a streamed change. Any thread may ask, even after close. */
-    boolean includes(Origin change);
+    boolean includes(ChangeOrigin change);
 
     @Override
     void close();
@@ -59,7 +59,7 @@ public interface TableReader extends AutoCloseable {
   /**
    * Waits until reads see these streamed changes: a commit can be in the log before it is visible.
    */
-  void awaitVisible(SourceTable table, Collection<Origin> changes);
+  void awaitVisible(SourceTable table, Collection<ChangeOrigin> changes);
 
   /**
    * Reads about {@code maxBytes} of a table that has a key, under a new database snapshot.
@@ -67,10 +67,10 @@ public interface TableReader extends AutoCloseable {
    *
    * @param cursor null at the table's start
    */
-  Range read(SourceTable table, @Nullable String cursor, int maxBytes);
+  RowChunk read(SourceTable table, @Nullable String cursor, int maxBytes);
 
   /** Fixes the moment at which to read a whole table. Waits at most a few seconds for a lock. */
-  FrozenTable freeze(SourceTable table);
+  ConsistentRead openConsistentRead(SourceTable table);
 
   /** The present rows that have these keys, which all name the same columns. */
   List<Map<String, @Nullable Object>> readByKey(

@@ -29,7 +29,7 @@ public enum TlsMode {
   /** Reads the words of any engine's clients, in any case and with any separator. */
   public static Optional<TlsMode> parse(String written) {
     for (TlsMode mode : values()) {
-      if (mode.spellings.stream().anyMatch(word -> OptionNames.areAlike(word, written))) {
+      if (mode.spellings.stream().anyMatch(word -> JdbcOptionNames.areAlike(word, written))) {
         return Optional.of(mode);
       }
     }

@@ -3,6 +3,11 @@ package dev.firn.transform;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.change.TableSchema;
+import dev.firn.transform.action.ActionAfterSource;
+import dev.firn.transform.action.BoundAction;
+import dev.firn.transform.action.IncompatibleStepsException;
+import dev.firn.transform.action.RowInProgress;
+import dev.firn.transform.action.RowMessages;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicReference;
@@ -37,7 +42,7 @@ public final class ActionStep implements Processor {
     }
     RowInProgress current = exchange.getProperty(RowInProgress.PROPERTY, RowInProgress.class);
     if (current == null
-        && exchange.getMessage().getHeader(Rows.SCHEMA) instanceof TableSchema schema) {
+        && exchange.getMessage().getHeader(RowMessages.SCHEMA) instanceof TableSchema schema) {
       requireNonNull(
               afterSource.updateAndGet(
                   made -> made == null ? new ActionAfterSource(kind, options) : made))
@@ -49,15 +54,15 @@ public final class ActionStep implements Processor {
         || step == null
         || !step.action().kind().equals(kind)
         || !step.action().options().equals(options)) {
-      throw new MisfitException(
+      throw new IncompatibleStepsException(
           "firn-%s-action must be a step of a before-kafka: route, and not inside a choice, filter or other block. Move it there."
               .formatted(kind));
     }
     Message message = exchange.getMessage();
     if (message.getBody() != null) {
-      current.row = Rows.takeBack(message.getBody(), current.row, step.types());
+      current.row = RowMessages.readFromSteps(message.getBody(), current.row, step.types());
       current.advance();
-      message.setBody(current.leftOut ? null : Rows.lend(current.row));
+      message.setBody(current.leftOut ? null : RowMessages.copyForSteps(current.row));
     }
     exchange.setRouteStop(message.getBody() == null);
   }

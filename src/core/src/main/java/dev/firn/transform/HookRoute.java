@@ -1,11 +1,14 @@
 package dev.firn.transform;
 
-import dev.firn.change.Action;
 import dev.firn.change.TableId;
-import dev.firn.config.NameList;
-import dev.firn.config.NamePattern;
+import dev.firn.change.checkpoint.ActionCall;
 import dev.firn.config.TableReferences;
 import dev.firn.config.TableReferences.ColumnReference;
+import dev.firn.config.syntax.NameList;
+import dev.firn.config.syntax.NamePattern;
+import dev.firn.transform.action.ActionBinder;
+import dev.firn.transform.action.IncompatibleStepsException;
+import dev.firn.transform.action.StepFailedException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -47,22 +50,23 @@ record HookRoute(
     exchange.getMessage().setBody(Map.of());
     try {
       send(exchange);
-    } catch (StepFailure e) {
-      throw new MisfitException(e.getMessage() + ". Does it call a route that does not exist?");
+    } catch (StepFailedException e) {
+      throw new IncompatibleStepsException(
+          e.getMessage() + ". Does it call a route that does not exist?");
     }
     for (NamePattern pattern : patterns()) {
       if (!sources.isEmpty() && !pattern.canMatchTableOf(sources)) {
-        throw new MisfitException(
+        throw new IncompatibleStepsException(
             "%s: %s:%s can match no table. Write source.schema.table, with * as a wildcard. The sources are: %s."
                 .formatted(outline.where, hook, pattern, String.join(", ", sources)));
       }
     }
-    for (Action action : outline.actions) {
-      if (hook.equals(Places.BEFORE_SNOWFLAKE)) {
-        throw new MisfitException(
+    for (ActionCall action : outline.actions) {
+      if (hook.equals(TransformHooks.BEFORE_SNOWFLAKE)) {
+        throw new IncompatibleStepsException(
             action,
             "cannot run before Snowflake, where Kafka already has the values and the table's shape, and a change may be part of a row. Start the route from %s:%s."
-                .formatted(Places.BEFORE_KAFKA, tables));
+                .formatted(TransformHooks.BEFORE_KAFKA, tables));
       }
       ActionBinder.check(camel(), action);
     }
@@ -85,7 +89,8 @@ record HookRoute(
     if (failure != null && camel().isStopping()) {
       throw new RejectedExecutionException("Firn stopped while a row was in its steps");
     } else if (failure != null) {
-      throw StepFailure.of("the step at " + exchange.getProperty(StepInterceptor.WHERE), failure);
+      throw StepFailedException.of(
+          "the step at " + exchange.getProperty(StepInterceptor.WHERE), failure);
     }
   }
 
@@ -94,7 +99,7 @@ record HookRoute(
    */
   TableReferences references(Set<String> made) {
     List<ColumnReference> columns = new ArrayList<>();
-    for (Action action : outline.actions) {
+    for (ActionCall action : outline.actions) {
       for (String name : ActionBinder.list(action, "columns")) {
         if (HIDING.contains(action.kind()) && made.stream().noneMatch(name::equalsIgnoreCase)) {
           columns.add(new ColumnReference(action + " from " + this, name, true));

@@ -1,6 +1,6 @@
 package dev.firn.transform;
 
-import dev.firn.config.SettingsException;
+import dev.firn.config.properties.SettingsException;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;

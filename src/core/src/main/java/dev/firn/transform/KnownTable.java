@@ -1,10 +1,10 @@
 package dev.firn.transform;
 
 import dev.firn.buffer.state.StateTopic;
-import dev.firn.buffer.state.TableEntry;
-import dev.firn.change.Stepped;
+import dev.firn.buffer.state.StoredTable;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
+import dev.firn.change.checkpoint.TransformState;
 import dev.firn.source.SourceTable;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -18,10 +18,10 @@ import java.util.Set;
  */
 public record KnownTable(TableId id, Set<String> columns) {
   /** The table, and those that its steps make, whose columns no rule can leave out. */
-  public static List<KnownTable> of(SourceTable table, Places places) {
+  public static List<KnownTable> of(SourceTable table, TransformHooks hooks) {
     List<KnownTable> tables = new ArrayList<>();
-    tables.add(new KnownTable(table.id(), Selection.all(table).captured()));
-    for (TableId made : places.beforeKafka(table.id()).tablesMadeOf(table.id())) {
+    tables.add(new KnownTable(table.id(), ColumnSelection.all(table).captured()));
+    for (TableId made : hooks.beforeKafka(table.id()).tablesMadeOf(table.id())) {
       tables.add(new KnownTable(made, Set.of()));
     }
     return tables;
@@ -35,9 +35,9 @@ public record KnownTable(TableId id, Set<String> columns) {
       schema.columns().forEach(column -> names.add(column.name()));
     }
     List<KnownTable> tables = new ArrayList<>();
-    for (TableEntry entry : state.tables()) {
+    for (StoredTable entry : state.tables()) {
       TableId id = entry.state().table();
-      Stepped stepped = entry.stepped();
+      TransformState stepped = entry.stepped();
       Set<String> columns = new HashSet<>();
       if (stepped == null || stepped.from().equals(id)) {
         columns.addAll(captured.getOrDefault(id, Set.of()));

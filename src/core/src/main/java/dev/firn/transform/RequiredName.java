@@ -1,10 +1,10 @@
 package dev.firn.transform;
 
 import dev.firn.change.TableId;
-import dev.firn.config.NamePattern;
-import dev.firn.config.Spelling;
 import dev.firn.config.TableReferences;
 import dev.firn.config.TableRules;
+import dev.firn.config.syntax.NamePattern;
+import dev.firn.config.syntax.SpellingSuggestions;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -19,9 +19,9 @@ import java.util.stream.Stream;
 /** A table pattern or a column's name in a rule or a route, which must have matched something. */
 public sealed interface RequiredName {
   /** Those that may be meant for the source. */
-  static List<RequiredName> in(String source, TableRules rules, Places places) {
+  static List<RequiredName> in(String source, TableRules rules, TransformHooks hooks) {
     return in(
-        source, Stream.concat(rules.references().stream(), places.references().stream()).toList());
+        source, Stream.concat(rules.references().stream(), hooks.references().stream()).toList());
   }
 
   static List<RequiredName> in(String source, List<TableReferences> all) {
@@ -70,8 +70,9 @@ public sealed interface RequiredName {
 
     @Override
     public boolean mayBeMeantFor(KnownTable table) {
-      return !references.takes(table.id().toString())
-          && (Spelling.nearMiss(pattern.toString(), List.of(spelling(table.id()))).isPresent()
+      return !references.matches(table.id().toString())
+          && (SpellingSuggestions.nearMiss(pattern.toString(), List.of(spelling(table.id())))
+                  .isPresent()
               || references.columns().stream()
                   .anyMatch(column -> column.hides() && table.has(column.name())));
     }
@@ -81,7 +82,7 @@ public sealed interface RequiredName {
       Map<String, TableId> bySpelling = new TreeMap<>();
       tables.forEach(table -> bySpelling.put(spelling(table.id()), table.id()));
       String nearest =
-          Spelling.nearest(pattern.toString(), bySpelling.keySet())
+          SpellingSuggestions.nearest(pattern.toString(), bySpelling.keySet())
               .map(bySpelling::get)
               .map(" The nearest is %s."::formatted)
               .orElse("");
@@ -122,7 +123,7 @@ public sealed interface RequiredName {
 
     @Override
     public boolean mayBeMeantFor(KnownTable table) {
-      return references.takes(table.id().toString());
+      return references.matches(table.id().toString());
     }
 
     @Override
@@ -135,7 +136,9 @@ public sealed interface RequiredName {
       taken.forEach(table -> columns.addAll(table.columns()));
       TableId first = Collections.min(taken.stream().map(KnownTable::id).toList());
       String nearest =
-          Spelling.nearest(column.name(), columns).map(" The nearest is %s."::formatted).orElse("");
+          SpellingSuggestions.nearest(column.name(), columns)
+              .map(" The nearest is %s."::formatted)
+              .orElse("");
       return Optional.of(
           "%s names the column %s, which neither %s nor any other table that it matches has had.%s Correct the name, or if the column is yet to come, %s."
               .formatted(

@@ -1,6 +1,7 @@
 package dev.firn.transform;
 
-import dev.firn.change.Action;
+import dev.firn.change.checkpoint.ActionCall;
+import dev.firn.transform.action.IncompatibleStepsException;
 import java.io.BufferedReader;
 import java.io.Reader;
 import java.util.ArrayList;
@@ -24,7 +25,7 @@ final class RouteOutline {
 
   private static final Pattern ACTION = Pattern.compile("firn-[a-z-]+-action");
 
-  final List<Action> actions = new ArrayList<>();
+  final List<ActionCall> actions = new ArrayList<>();
 
   /** Every step with its parameters, in order. It may hold secrets. */
   final StringBuilder text = new StringBuilder();
@@ -40,14 +41,14 @@ final class RouteOutline {
     try (Reader text = file == null ? Reader.nullReader() : file.getReader()) {
       return String.valueOf(node.getLocation()).replaceFirst("^file:", "")
           + " line "
-          + Lines.of(node, new BufferedReader(text).lines());
+          + StepLineNumbers.of(node, new BufferedReader(text).lines());
     } catch (Exception e) {
       throw RuntimeCamelException.wrapRuntimeCamelException(e);
     }
   }
 
   void addAction(String kind, Map<String, String> options) {
-    actions.add(new Action(kind, new TreeMap<>(options), where));
+    actions.add(new ActionCall(kind, new TreeMap<>(options), where));
     text.append(kind).append(options.values()).append('\n');
   }
 
@@ -55,7 +56,7 @@ final class RouteOutline {
     Matcher action = ACTION.matcher(step);
     if (action.find()) {
       exchange.setException(
-          new MisfitException(
+          new IncompatibleStepsException(
               "%s: %s is inside a choice, filter or other block, and a table has one shape for all of its rows. Make it a step of the route itself."
                   .formatted(where, action.group())));
     }

@@ -2,6 +2,7 @@ package dev.firn.transform;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.firn.transform.action.RowMessages;
 import java.util.regex.Pattern;
 import org.apache.camel.AsyncCallback;
 import org.apache.camel.CamelContext;
@@ -55,13 +56,15 @@ final class StepInterceptor implements InterceptStrategy {
       CamelContext camel, NamedNode node, Processor target, @Nullable Processor next) {
     RouteDefinition route = ProcessorDefinitionHelper.getRoute(node);
     String from = route == null ? "" : route.getEndpointUrl();
-    if (!Places.isHook(from) && !isCall(from)) {
+    if (!TransformHooks.isHook(from) && !isCall(from)) {
       return target;
     }
     boolean entered = isEntered(node);
     boolean muted = !sends && !entered && isSend(node);
     String where =
-        route != null && Places.isHook(from) ? RouteOutline.where(node, route.getResource()) : null;
+        route != null && TransformHooks.isHook(from)
+            ? RouteOutline.where(node, route.getResource())
+            : null;
     String text = entered ? "" : text(camel, node);
     return new DelegateAsyncProcessor(target) {
       @Override
@@ -97,7 +100,7 @@ final class StepInterceptor implements InterceptStrategy {
     Message message = exchange.getMessage();
     Object body = message.getBody();
     if (body instanceof ObjectNode) {
-      message.setBody(Rows.map(body));
+      message.setBody(RowMessages.map(body));
     } else if (body == null || (body instanceof JsonNode node && node.isNull())) {
       message.setBody(null);
       exchange.setRouteStop(exchange.getException() == null);

@@ -3,7 +3,7 @@ package dev.firn.verify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import dev.firn.change.Approximation;
+import dev.firn.change.ApproximateValue;
 import dev.firn.change.ValueType;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -38,18 +38,18 @@ final class RowDigest {
   /** A whole number below this is the same in a double and in NUMBER, however it is converted. */
   private static final long CHUNK = 1L << 48;
 
-  private final Copy copy;
+  private final ComparedTable copy;
   private final int ranges;
   private final List<Integer> rangeColumns;
   private final List<Integer> allColumns;
   private final MessageDigest md5;
 
-  RowDigest(Copy copy, long rows) {
+  RowDigest(ComparedTable copy, long rows) {
     this.copy = copy;
     this.ranges = (int) Math.max(1, Math.min(MOST_RANGES, rows / ROWS_PER_RANGE));
     this.rangeColumns =
         copy.identity().stream()
-            .filter(place -> Canonical.isPlain(copy.columns().get(place).type()))
+            .filter(index -> CanonicalValues.isPlain(copy.columns().get(index).type()))
             .toList();
     this.allColumns = IntStream.range(0, copy.columns().size()).boxed().toList();
     try {
@@ -79,16 +79,16 @@ final class RowDigest {
    * Each value ends with a bar, and its own bars and backslashes are escaped. NULL is \N, and \X
    * comes between a value and its overflow.
    */
-  private String hashSql(List<Integer> places) {
-    String text = places.stream().map(this::cellSql).collect(joining(", "));
-    return "MD5_NUMBER_LOWER64(CONCAT(''" + (places.isEmpty() ? "" : ", ") + text + "))";
+  private String hashSql(List<Integer> indexes) {
+    String text = indexes.stream().map(this::cellSql).collect(joining(", "));
+    return "MD5_NUMBER_LOWER64(CONCAT(''" + (indexes.isEmpty() ? "" : ", ") + text + "))";
   }
 
   /**
    * Only of a decimal does Java know whether it overflows. Of others, NULL gives way to the text.
    */
-  private String cellSql(int place) {
-    Copy.ComparedColumn column = copy.columns().get(place);
+  private String cellSql(int index) {
+    ComparedTable.ComparedColumn column = copy.columns().get(index);
     String value = textSql(column);
     String overflow = column.overflowSql();
     if (column.type().kind() != ValueType.Kind.DECIMAL) {
@@ -110,7 +110,7 @@ final class RowDigest {
   private static String cell(ValueType type, @Nullable Object value) {
     if (value == null) {
       return NULL;
-    } else if (value instanceof Approximation near) {
+    } else if (value instanceof ApproximateValue near) {
       return escaped(text(type, near.value())) + OVERFLOW + escaped(near.exact());
     } else if (type.kind() != ValueType.Kind.DECIMAL) {
       return escaped(text(type, value));
@@ -121,22 +121,22 @@ final class RowDigest {
       return NULL + OVERFLOW + escaped(exact);
     }
     String held = rounded.toPlainString();
-    return Canonical.of(type, held).equals(Canonical.of(type, exact))
+    return CanonicalValues.of(type, held).equals(CanonicalValues.of(type, exact))
         ? held
         : held + OVERFLOW + exact;
   }
 
-  private long hash(List<@Nullable Object> row, List<Integer> places) {
+  private long hash(List<@Nullable Object> row, List<Integer> indexes) {
     StringBuilder text = new StringBuilder();
-    for (int place : places) {
-      text.append(cell(copy.columns().get(place).type(), row.get(place))).append('|');
+    for (int index : indexes) {
+      text.append(cell(copy.columns().get(index).type(), row.get(index))).append('|');
     }
     return ByteBuffer.wrap(md5.digest(text.toString().getBytes(UTF_8))).getLong(Long.BYTES);
   }
 
-  private static String textSql(Copy.ComparedColumn compared) {
+  private static String textSql(ComparedTable.ComparedColumn compared) {
     if (compared.type().kind() != ValueType.Kind.FLOAT) {
-      return Warehouse.text(compared);
+      return TargetTableReader.text(compared);
     }
     String column = compared.targetSql();
     // Snowflake prints a double with too few digits, so its bits are spelt as three whole numbers.
@@ -167,7 +167,7 @@ final class RowDigest {
     }
     String text = value.toString();
     return switch (type.kind()) {
-      case JSON -> Canonical.of(type, value);
+      case JSON -> CanonicalValues.of(type, value);
       case TIME, TIMESTAMP -> withMicroseconds(text);
       case INSTANT -> text.endsWith("Z") ? withMicroseconds(StringUtils.chop(text)) + "Z" : text;
       default -> text;

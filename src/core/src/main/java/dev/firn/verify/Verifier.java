@@ -1,19 +1,19 @@
 package dev.firn.verify;
 
 import dev.firn.buffer.SourceBuffer;
-import dev.firn.buffer.format.Format;
-import dev.firn.buffer.state.Section;
-import dev.firn.buffer.state.Verdict;
-import dev.firn.change.Checkpoint;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.entry.VerifyVerdict;
+import dev.firn.buffer.format.RecordFormat;
 import dev.firn.change.TableId;
+import dev.firn.change.checkpoint.Checkpoint;
 import dev.firn.config.Settings;
-import dev.firn.config.SettingsException;
-import dev.firn.snowflake.SnowflakeSession;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.source.LockWaiterWatch;
 import dev.firn.source.Source;
 import dev.firn.source.SourceTable;
-import dev.firn.transform.Places;
-import dev.firn.warehouse.TargetKind;
+import dev.firn.transform.TransformHooks;
+import dev.firn.warehouse.kind.TargetKind;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -36,53 +36,56 @@ public final class Verifier implements AutoCloseable {
 
   private final Settings settings;
   private final Source source;
-  private final SteppedInspector inspector;
+  private final TransformedSourceInspector inspector;
   private final SourceBuffer buffer;
   private final SnowflakeSession session;
-  private final CaptureOrders orders;
+  private final CaptureRequests orders;
 
   public Verifier(
       Settings settings, Source source, SourceBuffer buffer, SnowflakeSession.Connector connector) {
     this.settings = settings;
     this.source = source;
-    this.inspector = new SteppedInspector(source.inspector(), buffer, settings.tables());
+    this.inspector = new TransformedSourceInspector(source.inspector(), buffer, settings.tables());
     this.buffer = buffer;
     this.session = new SnowflakeSession(connector);
-    this.orders = new CaptureOrders(buffer, "firn verify");
+    this.orders = new CaptureRequests(buffer, "firn verify");
   }
 
   /** Lets it compare hashed columns too, whose secrets only the user's routes have. */
-  public void use(Places places) {
-    inspector.use(places);
+  public void useRoutes(TransformHooks hooks) {
+    inspector.useRoutes(hooks);
   }
 
   /** Waits until first loads have ended and all that is committed now has been applied. */
-  public ApplyWait.Result awaitApplied(Predicate<TableId> wanted, Duration limit)
+  public ApplyWaiter.Result awaitApplied(Predicate<TableId> wanted, Duration limit)
       throws InterruptedException {
     List<TableId> all = inspector.tables().stream().map(SourceTable::id).toList();
     List<TableId> some = all.stream().filter(wanted).toList();
     return some.isEmpty()
-        ? ApplyWait.Result.NONE
-        : ApplyWait.await(buffer, some.equals(all) ? List.of() : some, wanted, limit);
+        ? ApplyWaiter.Result.NONE
+        : ApplyWaiter.await(buffer, some.equals(all) ? List.of() : some, wanted, limit);
   }
 
   /** Also posts what it finds, for {@code status}. */
-  public List<Finding> verify(
-      Predicate<TableId> wanted, Level level, boolean repair, ApplyWait.Result waited)
+  public List<TableFinding> verify(
+      Predicate<TableId> wanted, VerifyLevel level, boolean repair, ApplyWaiter.Result waited)
       throws SQLException, IOException, InterruptedException {
-    TableCheck.Means means =
-        new TableCheck.Means(
+    TableVerification.SharedContext context =
+        new TableVerification.SharedContext(
             source, inspector, session, buffer, orders, level, waited.tableTimeout());
-    List<Finding> findings = new ArrayList<>();
+    List<TableFinding> findings = new ArrayList<>();
     for (SourceTable table : inspector.tables()) {
       if (wanted.test(table.id())) {
-        TableCheck check = new TableCheck(means, table, settings.tables().ruleFor(table.id()));
-        Outcome outcome =
+        TableVerification check =
+            new TableVerification(context, table, settings.tables().ruleFor(table.id()));
+        VerificationOutcome outcome =
             hasPresentRows(table.id())
                 ? check.run()
-                : Outcome.of(
-                    table.id(), Finding.Result.SKIPPED, "A log has no present rows to compare.");
-        Finding finding =
+                : VerificationOutcome.of(
+                    table.id(),
+                    TableFinding.Result.SKIPPED,
+                    "A log has no present rows to compare.");
+        TableFinding finding =
             repair && outcome.differs()
                 ? repair(check, outcome, waited.tableTimeout())
                 : outcome.finding();
@@ -93,7 +96,8 @@ public final class Verifier implements AutoCloseable {
     return findings;
   }
 
-  private Finding repair(TableCheck check, Outcome outcome, Duration patience)
+  private TableFinding repair(
+      TableVerification check, VerificationOutcome outcome, Duration timeout)
       throws SQLException, IOException, InterruptedException {
     TableId table = outcome.finding().id();
     if (outcome.keys().isEmpty()) {
@@ -108,26 +112,26 @@ public final class Verifier implements AutoCloseable {
     }
     LOG.info("Repairing {}", table);
     Optional<Checkpoint> reached = orders.catchUp(List.of(table), orders::isCaptureUp);
-    Instant deadline = Instant.now().plus(patience.multipliedBy(10));
+    Instant deadline = Instant.now().plus(timeout.multipliedBy(10));
     if (reached.isEmpty()
         || !orders.awaitApplied(reached.get(), () -> Instant.now().isBefore(deadline))) {
       return outcome.noting("The repair has been asked for, and is not applied yet.").finding();
     }
-    Finding after = check.run().finding();
+    TableFinding after = check.run().finding();
     long repaired = Math.max(0, outcome.finding().differences() - after.differences());
     return after.with(repaired, after.note(), after.notCompared());
   }
 
   /** Only comparing every cell can clear a table. */
-  private void post(Finding finding, Level level) {
+  private void post(TableFinding finding, VerifyLevel level) {
     String key = finding.id().key();
     boolean differs =
-        finding.result() == Finding.Result.DIFFERENT
-            && buffer.board().read(Section.APPLIED_TABLES).containsKey(key);
-    if (differs || (level == Level.CELLS && finding.result() == Finding.Result.EQUAL)) {
+        finding.result() == TableFinding.Result.DIFFERENT
+            && buffer.controlTopic().read(ControlEntry.APPLIED_TABLES).containsKey(key);
+    if (differs || (level == VerifyLevel.CELLS && finding.result() == TableFinding.Result.EQUAL)) {
       long differences = differs ? Math.max(1, finding.differences()) : 0;
-      Verdict verdict = new Verdict(Instant.now(), finding.rows(), differences);
-      buffer.board().post(Section.VERDICTS, key, verdict);
+      VerifyVerdict verdict = new VerifyVerdict(Instant.now(), finding.rows(), differences);
+      buffer.controlTopic().post(ControlEntry.VERDICTS, key, verdict);
     }
   }
 
@@ -140,7 +144,8 @@ public final class Verifier implements AutoCloseable {
         inspector
             .table(id)
             .orElseThrow(() -> new SettingsException("The source no longer has " + id + "."));
-    Copy whole = Standing.read(table, settings.tables().ruleFor(id), buffer, inspector).copy();
+    ComparedTable whole =
+        ComparisonBaseline.read(table, settings.tables().ruleFor(id), buffer, inspector).compared();
     if (whole == null || !whole.hasPlainKey() || !hasPresentRows(id)) {
       throw new SettingsException(
           "%s cannot be read in part: it has no key to find rows by, is a log, or is not in the warehouse yet. Leave --where out."
@@ -150,22 +155,22 @@ public final class Verifier implements AutoCloseable {
           id
               + " has steps before Kafka, so one condition cannot serve both ends. Leave --where out.");
     }
-    Copy copy = whole.keysOnly();
+    ComparedTable compared = whole.keysOnly();
     Map<String, Map<String, @Nullable Object>> keys = new LinkedHashMap<>();
     Consumer<List<@Nullable Object>> collect =
         row -> {
-          if (keys.size() <= CaptureOrders.MOST_KEYS) {
-            keys.putIfAbsent(Format.JSON.valueToTree(row).toString(), copy.keyOf(row));
+          if (keys.size() <= CaptureRequests.MAX_KEYS) {
+            keys.putIfAbsent(RecordFormat.JSON.valueToTree(row).toString(), compared.keyOf(row));
           }
         };
     LockWaiterWatch.retrying(
         () -> {
-          inspector.scan(copy.source(), condition, collect);
+          inspector.scan(compared.source(), condition, collect);
           return keys;
         });
     String caveat = "";
     try {
-      new Warehouse(session, copy).where(condition, collect);
+      new TargetTableReader(session, compared).where(condition, collect);
     } catch (SQLException e) {
       if (!SnowflakeSession.isStatementError(e)) {
         throw e;
@@ -173,8 +178,8 @@ public final class Verifier implements AutoCloseable {
       caveat =
           " Snowflake does not take the condition, so rows that only the warehouse has will stay; `firn verify --repair` removes them.";
     }
-    new CaptureOrders(buffer, "firn snapshot").reread(id, List.copyOf(keys.values()));
-    return keys.size() > CaptureOrders.MOST_KEYS
+    new CaptureRequests(buffer, "firn snapshot").reread(id, List.copyOf(keys.values()));
+    return keys.size() > CaptureRequests.MAX_KEYS
         ? "so many rows match that all of it will be read again."
         : "rows to be read again: " + keys.size() + "." + caveat;
   }

@@ -1,8 +1,13 @@
 package dev.firn.warehouse;
 
-import dev.firn.snowflake.PolicySql;
 import dev.firn.snowflake.SnowflakeFault;
-import dev.firn.snowflake.SnowflakeSession;
+import dev.firn.snowflake.sql.PolicySql;
+import dev.firn.snowflake.sql.QualifiedName;
+import dev.firn.snowflake.sql.SnowflakeSession;
+import dev.firn.snowflake.sql.Sql;
+import dev.firn.snowflake.sql.TableColumn;
+import dev.firn.warehouse.changelog.ChangeLog;
+import dev.firn.warehouse.policy.TablePolicies;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -24,13 +29,13 @@ public final class PolicyProbe {
    *
    * @param cells for a change log, the highest id of its source's columns; otherwise 0
    */
-  public static Optional<String> obstacle(Target table, int cells, SnowflakeSession session)
+  public static Optional<String> obstacle(QualifiedName table, int cells, SnowflakeSession session)
       throws SQLException {
-    Policies policies = Policies.onTable(table, session);
+    TablePolicies policies = TablePolicies.onTable(table, session);
     if (!policies.exist()) {
       return Optional.empty();
     }
-    List<Dml> checks = new ArrayList<>(List.of(allRowsShow(table)));
+    List<TransactionStep> checks = new ArrayList<>(List.of(allRowsShow(table)));
     checks.addAll(valuesShow(table, table.describe(session), cells));
     try {
       return pass(checks, session) ? Optional.empty() : Optional.of(policies.refusal(session));
@@ -44,10 +49,11 @@ public final class PolicyProbe {
     }
   }
 
-  private static boolean pass(List<Dml> checks, SnowflakeSession session) throws SQLException {
+  private static boolean pass(List<TransactionStep> checks, SnowflakeSession session)
+      throws SQLException {
     session.execute("BEGIN");
     try {
-      for (Dml check : checks) {
+      for (TransactionStep check : checks) {
         if (!check.passes(session)) {
           return false;
         }
@@ -59,24 +65,27 @@ public final class PolicyProbe {
   }
 
   /** For a transaction that is yet to change the table. No policy filters the catalog's count. */
-  public static Dml allRowsShow(Target table) {
-    return Dml.requiring(PolicySql.allRowsShow(table));
+  public static TransactionStep allRowsShow(QualifiedName table) {
+    return TransactionStep.requiring(PolicySql.allRowsAreVisible(table));
   }
 
   /**
    * Inserts a made-up row, which no policy hinders, and deletes it by all of its values, which any
    * mask or filter does.
    */
-  public static List<Dml> valuesShow(Target table, List<ExistingColumn> columns, int cells) {
+  public static List<TransactionStep> valuesShow(
+      QualifiedName table, List<TableColumn> columns, int cells) {
     String document = document(cells);
     Map<String, String> row = new LinkedHashMap<>();
-    for (ExistingColumn column : columns) {
-      PolicySql.sample(column.type(), document)
+    for (TableColumn column : columns) {
+      PolicySql.sampleValue(column.type(), document)
           .ifPresent(value -> row.put(Sql.name(column.name()), value));
     }
     String delete =
         "DELETE FROM %s WHERE %s".formatted(table.sql(), PolicySql.hasValues(row, row.keySet()));
-    return List.of(new Dml(PolicySql.insert(table.sql(), row), 1L), new Dml(delete, 1L));
+    return List.of(
+        new TransactionStep(PolicySql.insert(table.sql(), row), 1L),
+        new TransactionStep(delete, 1L));
   }
 
   /** With each cell of a change log's rows, any one of which a mask could take out. */

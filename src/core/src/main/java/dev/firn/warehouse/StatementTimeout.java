@@ -1,6 +1,7 @@
 package dev.firn.warehouse;
 
-import dev.firn.snowflake.SnowflakeSession;
+import dev.firn.snowflake.sql.SnowflakeSession;
+import dev.firn.snowflake.sql.Sql;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 

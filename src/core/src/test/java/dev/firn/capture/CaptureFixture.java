@@ -2,23 +2,26 @@ package dev.firn.capture;
 
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.buffer.Topics;
-import dev.firn.buffer.state.Section;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.capture.state.CaptureContext;
+import dev.firn.capture.state.OtherSources;
+import dev.firn.capture.steps.CaptureSteps;
 import dev.firn.change.Change;
+import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Op;
-import dev.firn.change.Origin;
-import dev.firn.change.Phase;
-import dev.firn.change.Request;
 import dev.firn.change.TableId;
-import dev.firn.change.TableState;
 import dev.firn.change.ValueType;
+import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.change.checkpoint.CaptureRequest;
+import dev.firn.change.checkpoint.TableState;
 import dev.firn.config.Settings;
+import dev.firn.kafka.SourceTopics;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.ActionStep;
 import dev.firn.transform.KnownTable;
-import dev.firn.transform.Places;
+import dev.firn.transform.TransformHooks;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -41,10 +44,10 @@ import org.junit.jupiter.api.Timeout;
 
 /** Capture between a fake database and a fake Kafka, polled on the test's own thread. */
 @Timeout(30)
-abstract class CaptureFixture {
+public abstract class CaptureFixture {
 
-  static final TableId ID = new TableId("shop", "public", "t");
-  static final SourceTable TABLE = table(SourceTable.Feed.KEYS, "id", "v");
+  public static final TableId ID = new TableId("shop", "public", "t");
+  public static final SourceTable TABLE = table(SourceTable.RowImage.KEYS, "id", "v");
 
   private static final OtherSources NO_OTHERS =
       new OtherSources() {
@@ -59,22 +62,22 @@ abstract class CaptureFixture {
         }
       };
 
-  final FakeSourceDatabase database = new FakeSourceDatabase();
-  final InMemoryCaptureStore kafka = new InMemoryCaptureStore();
-  final Map<String, String> settings =
+  public final FakeSourceDatabase database = new FakeSourceDatabase();
+  public final InMemoryCaptureStore kafka = new InMemoryCaptureStore();
+  public final Map<String, String> settings =
       new HashMap<>(Map.of("source.shop.url", "postgresql://firn@127.0.0.1/shop"));
-  final List<Processor> route =
+  public final List<Processor> route =
       new ArrayList<>(List.of(step("completeRows"), step("beforeKafka"), step("commitToKafka")));
 
   private final CamelContext camel = new DefaultCamelContext();
-  private Places hooks = new Places();
+  private TransformHooks hooks = new TransformHooks();
   private @Nullable CaptureSession session;
 
   /** Those of the session that last had a batch. */
-  CaptureSteps steps;
+  public CaptureSteps steps;
 
-  CaptureFixture() {
-    hooks.survey(List.of());
+  public CaptureFixture() {
+    hooks.inspectRoutes(List.of());
   }
 
   @AfterEach
@@ -86,7 +89,7 @@ abstract class CaptureFixture {
   }
 
   /** Its first column is an integer and the key, and the others are text. */
-  static SourceTable table(SourceTable.Feed feed, String... names) {
+  public static SourceTable table(SourceTable.RowImage feed, String... names) {
     List<SourceColumn> columns = new ArrayList<>();
     for (String name : names) {
       columns.add(column(name, columns.isEmpty() ? ValueType.Kind.INTEGER : ValueType.Kind.TEXT));
@@ -94,24 +97,24 @@ abstract class CaptureFixture {
     return new SourceTable(ID, columns, List.of(names[0]), List.of(names[0]), feed, null);
   }
 
-  static SourceColumn column(String name, ValueType.Kind kind) {
+  public static SourceColumn column(String name, ValueType.Kind kind) {
     return new SourceColumn(name, ValueType.of(kind), kind.name(), true);
   }
 
-  static Map<String, @Nullable Object> row(long id, String v) {
+  public static Map<String, @Nullable Object> row(long id, String v) {
     return new TreeMap<>(Map.of("id", id, "v", v));
   }
 
-  static Map<String, @Nullable Object> key(long id) {
+  public static Map<String, @Nullable Object> key(long id) {
     return Map.of("id", id);
   }
 
-  static Processor step(String name) {
+  public static Processor step(String name) {
     return CaptureSteps.BEANS.get(name);
   }
 
   /** The step of an action's kamelet, as the name of its bean. Options go name, value. */
-  String action(String kind, String... options) {
+  public String action(String kind, String... options) {
     ActionStep step = new ActionStep();
     step.setKind(kind);
     for (int i = 0; i < options.length; i += 2) {
@@ -121,33 +124,33 @@ abstract class CaptureFixture {
     return "firnAction-" + kind;
   }
 
-  void beforeKafka(String tables, Consumer<RouteDefinition> own) throws Exception {
+  public void beforeKafka(String tables, Consumer<RouteDefinition> own) throws Exception {
     RouteBuilder.addRoutes(camel, builder -> own.accept(builder.from("before-kafka:" + tables)));
-    hooks = new Places();
+    hooks = new TransformHooks();
     hooks.install(camel, false);
     camel.start();
-    hooks.survey(List.of("shop"));
+    hooks.inspectRoutes(List.of("shop"));
   }
 
-  void removeSteps() {
-    hooks = new Places();
-    hooks.survey(List.of());
+  public void removeSteps() {
+    hooks = new TransformHooks();
+    hooks.inspectRoutes(List.of());
   }
 
   /** Opens a session, which takes the table's definition. */
-  void start(SourceTable table) {
+  public void start(SourceTable table) {
     database.tables.put(table.id(), table);
     restart();
   }
 
   /** Also waits for the table's first load, and forgets its rows. */
-  void startStreaming(SourceTable table) {
+  public void startStreaming(SourceTable table) {
     start(table);
     pollUntilStreaming();
     kafka.changes.clear();
   }
 
-  void restart() {
+  public void restart() {
     if (session != null) {
       session.close();
     }
@@ -159,13 +162,13 @@ abstract class CaptureFixture {
             database,
             hooks,
             NO_OTHERS,
-            new Topics("firn", "shop"),
+            new SourceTopics("firn", "shop"),
             1);
     session = new CaptureSession(context, kafka, Map.of(), null);
     poll();
   }
 
-  void poll() {
+  public void poll() {
     session.poll(
         (given, batch) -> {
           steps = given;
@@ -180,7 +183,7 @@ abstract class CaptureFixture {
         });
   }
 
-  void pollUntil(BooleanSupplier condition) {
+  public void pollUntil(BooleanSupplier condition) {
     await()
         .pollInSameThread()
         .pollInterval(Duration.ofMillis(1))
@@ -191,42 +194,42 @@ abstract class CaptureFixture {
             });
   }
 
-  void pollUntilStreaming() {
-    pollUntil(() -> stored().phase() == Phase.STREAMING);
+  public void pollUntilStreaming() {
+    pollUntil(() -> stored().phase() == CapturePhase.STREAMING);
   }
 
-  void log(
+  public void log(
       Op op,
       @Nullable Map<String, @Nullable Object> before,
       @Nullable Map<String, @Nullable Object> after) {
     log("transaction", op, before, after);
   }
 
-  void log(
+  public void log(
       String transaction,
       Op op,
       @Nullable Map<String, @Nullable Object> before,
       @Nullable Map<String, @Nullable Object> after) {
-    Origin origin = new Origin(Instant.EPOCH, transaction, "" + database.log.size());
+    ChangeOrigin origin = new ChangeOrigin(Instant.EPOCH, transaction, "" + database.log.size());
     database.log.add(new SourceEvent.RowChanged(ID, op, origin, before, after));
   }
 
-  void request(Request request) {
-    kafka.post(Section.REQUESTS, request.id(), request);
-    pollUntil(() -> kafka.read(Section.REQUESTS).isEmpty());
+  public void request(CaptureRequest request) {
+    kafka.post(ControlEntry.REQUESTS, request.id(), request);
+    pollUntil(() -> kafka.read(ControlEntry.REQUESTS).isEmpty());
   }
 
   /** The table at the checkpoint. */
-  TableState stored() {
+  public TableState stored() {
     return kafka.tables.get(ID).state();
   }
 
   /** Each like "t c {id=1, v=a}". */
-  List<String> committed() {
+  public List<String> committed() {
     return kafka.changes.stream().map(CaptureFixture::describe).toList();
   }
 
-  static String describe(Change change) {
+  public static String describe(Change change) {
     return change.schema().table().table()
         + " "
         + change.op().letter()

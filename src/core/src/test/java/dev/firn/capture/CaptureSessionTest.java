@@ -3,12 +3,12 @@ package dev.firn.capture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.buffer.state.Section;
+import dev.firn.buffer.control.ControlEntry;
 import dev.firn.change.Change;
 import dev.firn.change.Op;
-import dev.firn.change.Phase;
-import dev.firn.change.Request;
-import dev.firn.change.TableState;
+import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.change.checkpoint.CaptureRequest;
+import dev.firn.change.checkpoint.TableState;
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -93,9 +93,10 @@ class CaptureSessionTest extends CaptureFixture {
     assertThatThrownBy(this::restart).hasMessage("The log has a gap.");
 
     kafka.post(
-        Section.REQUESTS,
+        ControlEntry.REQUESTS,
         "all",
-        new Request("all", Request.Kind.SNAPSHOT, List.of(), List.of(), "me", Instant.EPOCH));
+        new CaptureRequest(
+            "all", CaptureRequest.Kind.SNAPSHOT, List.of(), List.of(), "me", Instant.EPOCH));
     restart();
     pollUntilStreaming();
     assertThat(committed()).containsExactly("t r {id=1, v=a}");
@@ -106,7 +107,7 @@ class CaptureSessionTest extends CaptureFixture {
   void aCatchUpIsAnsweredAfterAllThatCameBeforeIt() {
     startStreaming(TABLE);
     log(Op.CREATE, null, row(1, "a"));
-    Request request = Request.of(Request.Kind.CATCH_UP, List.of(), "me");
+    CaptureRequest request = CaptureRequest.of(CaptureRequest.Kind.CATCH_UP, List.of(), "me");
     request(request);
 
     assertThat(kafka.position.answers().get(request.id()))
@@ -119,6 +120,6 @@ class CaptureSessionTest extends CaptureFixture {
     startStreaming(TABLE);
     database.tables.clear();
     restart();
-    assertThat(stored().phase()).isEqualTo(Phase.GONE);
+    assertThat(stored().phase()).isEqualTo(CapturePhase.GONE);
   }
 }

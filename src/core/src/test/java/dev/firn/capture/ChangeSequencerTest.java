@@ -3,7 +3,7 @@ package dev.firn.capture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.change.Op;
-import dev.firn.change.Phase;
+import dev.firn.change.checkpoint.CapturePhase;
 import dev.firn.source.SourceTable;
 import java.util.List;
 import java.util.Map;
@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 /** Keys, and their changes. */
 class ChangeSequencerTest extends CaptureFixture {
 
-  private static final SourceTable WHOLE_ROWS = table(SourceTable.Feed.WHOLE_ROWS, "id", "v");
+  private static final SourceTable WHOLE_ROWS = table(SourceTable.RowImage.WHOLE_ROWS, "id", "v");
 
   @Test
   void aChangeOfKeyIsADeleteAndACreate() {
@@ -44,7 +44,7 @@ class ChangeSequencerTest extends CaptureFixture {
     log(Op.DELETE, Map.of(), null);
     poll();
     assertThat(committed()).isEmpty();
-    assertThat(stored().phase()).isEqualTo(Phase.REPAIRING);
+    assertThat(stored().phase()).isEqualTo(CapturePhase.REPAIRING);
     assertThat(stored().note()).contains("did not say which row");
   }
 
@@ -58,6 +58,6 @@ class ChangeSequencerTest extends CaptureFixture {
     assertThat(committed())
         .containsExactly(
             "t d {id=1, v=a}", "t c {id=2, v=a}", "t u {id=2, v=a}", "t c {id=3, v=b}");
-    assertThat(stored().phase()).isEqualTo(Phase.STREAMING);
+    assertThat(stored().phase()).isEqualTo(CapturePhase.STREAMING);
   }
 }

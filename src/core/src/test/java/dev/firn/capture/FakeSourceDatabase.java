@@ -1,13 +1,13 @@
 package dev.firn.capture;
 
-import dev.firn.change.Origin;
+import dev.firn.change.ChangeOrigin;
 import dev.firn.change.TableId;
 import dev.firn.source.ChangeStream;
-import dev.firn.source.Inspector;
 import dev.firn.source.LogBatch;
 import dev.firn.source.Source;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceException;
+import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
 import java.time.Instant;
@@ -22,7 +22,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** A database whose log and rows a test writes by hand, each apart from the other. */
-final class FakeSourceDatabase implements Source {
+public final class FakeSourceDatabase implements Source {
 
   private static final String OFFSET = "offset";
 
@@ -30,19 +30,19 @@ final class FakeSourceDatabase implements Source {
   final Map<TableId, SourceTable> tables = new LinkedHashMap<>();
 
   /** What every read finds, one row to a range. */
-  final List<Map<String, @Nullable Object>> rows = new CopyOnWriteArrayList<>();
+  public final List<Map<String, @Nullable Object>> rows = new CopyOnWriteArrayList<>();
 
-  final List<SourceEvent> log = new ArrayList<>();
+  public final List<SourceEvent> log = new ArrayList<>();
 
   /** How many marks were set. A read sets one once it has its rows. */
-  final AtomicLong marks = new AtomicLong();
+  public final AtomicLong marks = new AtomicLong();
 
   /** The stream passes no mark above this. */
-  long lastPassableMark = Long.MAX_VALUE;
+  public long lastPassableMark = Long.MAX_VALUE;
 
-  boolean insideTransaction;
+  public boolean insideTransaction;
   boolean hasGap;
-  int confirmedOffset;
+  public int confirmedOffset;
 
   @Override
   public ChangeStream stream(Map<String, String> debezium, Map<String, String> stored) {
@@ -58,14 +58,14 @@ final class FakeSourceDatabase implements Source {
   }
 
   @Override
-  public Inspector inspector() {
+  public SourceInspector inspector() {
     throw new UnsupportedOperationException();
   }
 
-  static SourceEvent.Defined unchanged(SourceTable table) {
+  static SourceEvent.TableDefined unchanged(SourceTable table) {
     Map<String, String> names = new HashMap<>();
     table.columns().forEach(column -> names.put(column.name(), column.name()));
-    return new SourceEvent.Defined(table, names, false);
+    return new SourceEvent.TableDefined(table, names, false);
   }
 
   private final class Log implements ChangeStream {
@@ -132,12 +132,12 @@ final class FakeSourceDatabase implements Source {
     }
 
     @Override
-    public void awaitVisible(SourceTable table, Collection<Origin> changes) {}
+    public void awaitVisible(SourceTable table, Collection<ChangeOrigin> changes) {}
 
     @Override
-    public Range read(SourceTable table, @Nullable String cursor, int maxBytes) {
+    public RowChunk read(SourceTable table, @Nullable String cursor, int maxBytes) {
       int at = cursor == null ? 0 : Integer.parseInt(cursor);
-      return new Range(
+      return new RowChunk(
           rows.stream().skip(at).limit(1).toList(),
           at + 1 < rows.size() ? "" + (at + 1) : null,
           Instant.EPOCH);
@@ -145,15 +145,15 @@ final class FakeSourceDatabase implements Source {
 
     /** It includes the transaction that is named "before the read". */
     @Override
-    public FrozenTable freeze(SourceTable table) {
-      return new FrozenTable() {
+    public ConsistentRead openConsistentRead(SourceTable table) {
+      return new ConsistentRead() {
         @Override
-        public Range next(int maxBytes) {
-          return new Range(List.copyOf(rows), null, Instant.EPOCH);
+        public RowChunk next(int maxBytes) {
+          return new RowChunk(List.copyOf(rows), null, Instant.EPOCH);
         }
 
         @Override
-        public boolean includes(Origin change) {
+        public boolean includes(ChangeOrigin change) {
           return "before the read".equals(change.transaction());
         }
 

@@ -1,12 +1,14 @@
 package dev.firn.capture;
 
-import dev.firn.buffer.state.Board;
-import dev.firn.buffer.state.DeadLetter;
-import dev.firn.buffer.state.Position;
-import dev.firn.buffer.state.Section;
+import dev.firn.buffer.DeadLetter;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.ControlTopic;
+import dev.firn.buffer.state.CapturePosition;
+import dev.firn.buffer.state.CaptureStateUpdate;
 import dev.firn.buffer.state.StateTopic;
-import dev.firn.buffer.state.StateUpdate;
-import dev.firn.buffer.state.TableEntry;
+import dev.firn.buffer.state.StoredTable;
+import dev.firn.capture.state.CaptureStore;
+import dev.firn.capture.state.CapturedTable;
 import dev.firn.change.Change;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
@@ -18,18 +20,18 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps what is committed from one session to the next, and drops what is not. */
-final class InMemoryCaptureStore implements CaptureStore, Board {
+public final class InMemoryCaptureStore implements CaptureStore, ControlTopic {
 
-  final List<Change> changes = new ArrayList<>();
-  final List<DeadLetter> deadLetters = new ArrayList<>();
-  final Map<TableId, TableEntry> tables = new HashMap<>();
-  final List<TableSchema> schemas = new ArrayList<>();
-  @Nullable Position position;
+  public final List<Change> changes = new ArrayList<>();
+  public final List<DeadLetter> deadLetters = new ArrayList<>();
+  public final Map<TableId, StoredTable> tables = new HashMap<>();
+  public final List<TableSchema> schemas = new ArrayList<>();
+  public @Nullable CapturePosition position;
   boolean failsToCommit;
 
   private final List<Change> uncommitted = new ArrayList<>();
   private final Map<String, String> sourceState = new HashMap<>();
-  private final Map<Section<?>, Map<String, Object>> entries = new HashMap<>();
+  private final Map<ControlEntry<?>, Map<String, Object>> entries = new HashMap<>();
 
   @Override
   public StateTopic.Stored storedState() {
@@ -38,7 +40,7 @@ final class InMemoryCaptureStore implements CaptureStore, Board {
   }
 
   @Override
-  public Board controlTopic() {
+  public ControlTopic controlTopic() {
     return this;
   }
 
@@ -59,7 +61,7 @@ final class InMemoryCaptureStore implements CaptureStore, Board {
   }
 
   @Override
-  public void commit(StateUpdate update) {
+  public void commit(CaptureStateUpdate update) {
     if (failsToCommit) {
       throw new IllegalStateException("Kafka is down");
     }
@@ -67,27 +69,27 @@ final class InMemoryCaptureStore implements CaptureStore, Board {
     position = update.position();
     update.tables().forEach(entry -> tables.put(entry.state().table(), entry));
     schemas.addAll(update.schemas());
-    update.notes().forEach((name, value) -> sourceState.compute(name, (same, old) -> value));
+    update.sourceState().forEach((name, value) -> sourceState.compute(name, (same, old) -> value));
   }
 
   @Override
-  public <T> Map<String, T> read(Section<T> kind) {
+  public <T> Map<String, T> read(ControlEntry<T> kind) {
     Map<String, T> found = new HashMap<>();
     entriesOf(kind).forEach((key, entry) -> found.put(key, kind.type().cast(entry)));
     return found;
   }
 
   @Override
-  public <T> void post(Section<T> kind, Map<String, T> more) {
+  public <T> void post(ControlEntry<T> kind, Map<String, T> more) {
     entriesOf(kind).putAll(more);
   }
 
   @Override
-  public void remove(Section<?> kind, String key) {
+  public void remove(ControlEntry<?> kind, String key) {
     entriesOf(kind).remove(key);
   }
 
-  private Map<String, Object> entriesOf(Section<?> kind) {
+  private Map<String, Object> entriesOf(ControlEntry<?> kind) {
     return entries.computeIfAbsent(kind, first -> new HashMap<>());
   }
 

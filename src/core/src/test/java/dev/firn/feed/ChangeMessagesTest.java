@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.firn.change.Change;
+import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Column;
-import dev.firn.change.Erasure;
-import dev.firn.change.Missing;
+import dev.firn.change.ColumnErasure;
+import dev.firn.change.MissingValue;
 import dev.firn.change.Op;
-import dev.firn.change.Origin;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.ValueType;
@@ -31,11 +31,16 @@ class ChangeMessagesTest {
             List.of(note),
             List.of(),
             List.of(),
-            Erasure.NONE);
-    Missing missing = new Missing("too large");
+            ColumnErasure.NONE);
+    MissingValue missing = new MissingValue("too large");
     Change change =
         new Change(
-            schema, 2, Op.CREATE, Origin.readAt(Instant.EPOCH), null, Map.of("note", missing));
+            schema,
+            2,
+            Op.CREATE,
+            ChangeOrigin.readAt(Instant.EPOCH),
+            null,
+            Map.of("note", missing));
     try (CamelContext camel = new DefaultCamelContext()) {
       Object row = ChangeMessages.message(change, camel).getBody();
       assertThat(row).isEqualTo(Map.of("note", missing));

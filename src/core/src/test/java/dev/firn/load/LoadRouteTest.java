@@ -6,25 +6,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.firn.buffer.Topics;
-import dev.firn.buffer.format.Format;
-import dev.firn.buffer.state.Board;
-import dev.firn.buffer.state.DeadLetter;
-import dev.firn.buffer.state.DeadLetters;
-import dev.firn.buffer.state.InMemoryControlTopic;
-import dev.firn.buffer.state.LastNullOverflow;
-import dev.firn.buffer.state.Position;
-import dev.firn.buffer.state.Rewind;
-import dev.firn.buffer.state.Section;
+import dev.firn.buffer.DeadLetter;
+import dev.firn.buffer.DeadLetterTopic;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.ControlTopic;
+import dev.firn.buffer.control.InMemoryControlTopic;
+import dev.firn.buffer.control.entry.LastNullOverflow;
+import dev.firn.buffer.control.entry.RewindRequest;
+import dev.firn.buffer.format.RecordFormat;
+import dev.firn.buffer.state.CapturePosition;
 import dev.firn.change.Column;
+import dev.firn.change.ColumnErasure;
 import dev.firn.change.Digests;
-import dev.firn.change.Erasure;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.ValueType;
+import dev.firn.kafka.SourceTopics;
 import dev.firn.snowflake.Append;
-import dev.firn.transform.Places;
-import dev.firn.warehouse.ChangeLog;
+import dev.firn.transform.TransformHooks;
+import dev.firn.warehouse.changelog.ChangeLog;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Instant;
@@ -75,11 +75,12 @@ class LoadRouteTest {
               new Column(3, "born", ValueType.of(ValueType.Kind.DATE), "date")),
           List.of("id"),
           List.of("id"),
-          Erasure.NONE);
+          ColumnErasure.NONE);
 
   private final CamelContext camel = new DefaultCamelContext();
-  private final Board board = new InMemoryControlTopic();
-  private final Landings landings = new Landings(board, topic -> Map.of(topic, "id"));
+  private final ControlTopic controlTopic = new InMemoryControlTopic();
+  private final LandedOffsetRepository landedOffsets =
+      new LandedOffsetRepository(controlTopic, topic -> Map.of(topic, "id"));
   private final List<Append> appends = new ArrayList<>();
   private final List<ProducerRecord<byte[], byte[]>> deadLetters = new ArrayList<>();
   private final List<String> seen = new ArrayList<>();
@@ -220,7 +221,8 @@ class LoadRouteTest {
 
     assertThat(landed("SEQ", "OP")).containsExactly("101 s", "102 c");
     assertThat(deadLetters).isEmpty();
-    assertThat(board.read(Section.LOAD_STEPS).get(TABLE.key()).altered().rows()).isTrue();
+    assertThat(controlTopic.read(ControlEntry.LOAD_STEPS).get(TABLE.key()).altered().rows())
+        .isTrue();
   }
 
   @Test
@@ -230,13 +232,13 @@ class LoadRouteTest {
     assertThatThrownBy(() -> send(change(101, "c", null, "{'id':1}")))
         .hasMessageStartingWith("A stop step");
 
-    assertThat(landings.failure()).hasMessageStartingWith("A stop step");
+    assertThat(landedOffsets.failure()).hasMessageStartingWith("A stop step");
     assertThat(appends).isEmpty();
   }
 
   @Test
   void recordsOfAnEarlierEpochOrBeforeARewindAreLeftOut() throws Exception {
-    board.post(Section.REWINDS, TABLE.key(), new Rewind(TOPIC, 3, 101));
+    controlTopic.post(ControlEntry.REWINDS, TABLE.key(), new RewindRequest(TOPIC, 3, 101));
     start(yaml(BUILT_IN));
 
     send(
@@ -258,7 +260,7 @@ class LoadRouteTest {
         change(102, "c", null, "{'id':2,'born':'infinity'}"),
         change(103, "c", null, "{'id':3,'born':'2024-02-29'}"));
 
-    assertThat(board.read(Section.LAST_NULL_OVERFLOWS))
+    assertThat(controlTopic.read(ControlEntry.LAST_NULL_OVERFLOWS))
         .isEqualTo(Map.of(TOPIC + "/0", new LastNullOverflow(TOPIC, 102)));
   }
 
@@ -282,20 +284,25 @@ class LoadRouteTest {
   }
 
   private void start(String yaml) throws Exception {
-    Position position = new Position(EPOCH, 200, 200, Instant.EPOCH, 0, Map.of(), null, null);
+    CapturePosition position =
+        new CapturePosition(EPOCH, 200, 200, Instant.EPOCH, 0, Map.of(), null, null);
     RecordSchemaResolver schemas =
         new RecordSchemaResolver(
             () -> position,
             version -> Optional.of(SCHEMA).filter(schema -> version == EPOCH),
             table -> logMode);
-    BeforeSnowflake userSteps =
-        new BeforeSnowflake(new Topics("firn", "shop", Optional.empty()), board, Map::of);
-    DeadLetters sender = new DeadLetters(null, "dead", deadLetters::addAll);
-    Map<String, Object> beans = new HashMap<>(RecordSteps.BY_NAME);
+    BeforeSnowflakeSteps userSteps =
+        new BeforeSnowflakeSteps(
+            new SourceTopics("firn", "shop", Optional.empty()), controlTopic, Map::of);
+    DeadLetterTopic sender = new DeadLetterTopic(null, "dead", deadLetters::addAll);
+    Map<String, Object> beans = new HashMap<>(LoadRecordSteps.BY_NAME);
     beans.put(
         "batch-shop",
-        new BatchSteps(schemas, userSteps, sender, table -> ChangeLog.of("firn", table), landings));
-    beans.put("load-shop", new RouteWatch("load", "shop", "", () -> true, landings, () -> {}));
+        new LoadBatchSteps(
+            schemas, userSteps, sender, table -> ChangeLog.of("firn", table), landedOffsets));
+    beans.put(
+        "load-shop",
+        new LoadRouteSupervisor("load", "shop", "", () -> true, landedOffsets, () -> {}));
     beans.put("beforeSnowflake-shop", (Processor) userSteps::run);
     beans.put(
         "look",
@@ -305,14 +312,14 @@ class LoadRouteTest {
     beans.forEach(camel.getRegistry()::bind);
     String faked = yaml.replaceAll("\"(kafka|snowflake):", "\"fake:");
     PluginHelper.getRoutesLoader(camel).loadRoutes(ResourceHelper.fromString("load.yaml", faked));
-    Places places = new Places();
-    places.install(camel, false);
+    TransformHooks hooks = new TransformHooks();
+    hooks.install(camel, false);
     camel.start();
     camel.addRouteFromTemplate(
         "load-shop",
         "load",
         Map.of("source", "shop", "topics", "t", "brokers", "b", "group", "g", "database", "DB"));
-    places.survey(List.of("shop"));
+    hooks.inspectRoutes(List.of("shop"));
   }
 
   /** As one batch, in the form in which camel-kafka hands it over. */
@@ -340,8 +347,8 @@ class LoadRouteTest {
         new ConsumerRecord<>(TOPIC, 0, seq, null, value.replace('\'', '"').getBytes(UTF_8));
     record
         .headers()
-        .add(Format.header(Format.SEQ_HEADER, seq))
-        .add(Format.header(Format.SCHEMA_HEADER, schemaVersion));
+        .add(RecordFormat.header(RecordFormat.SEQ_HEADER, seq))
+        .add(RecordFormat.header(RecordFormat.SCHEMA_HEADER, schemaVersion));
     return record;
   }
 
@@ -349,7 +356,7 @@ class LoadRouteTest {
   private List<String> landed(String... fields) {
     return appends.stream()
         .flatMap(append -> append.rows().stream())
-        .map(row -> Format.read(row.json(), JsonNode.class))
+        .map(row -> RecordFormat.read(row.json(), JsonNode.class))
         .map(
             row ->
                 Stream.of(fields)
@@ -363,7 +370,7 @@ class LoadRouteTest {
     return deadLetters.stream()
         .map(
             letter ->
-                Format.read(
+                RecordFormat.read(
                         letter.headers().lastHeader("firn.dead-letter").value(), DeadLetter.class)
                     .cause())
         .toList();

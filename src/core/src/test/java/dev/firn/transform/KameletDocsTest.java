@@ -3,7 +3,7 @@ package dev.firn.transform;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.firn.buffer.format.Format;
+import dev.firn.buffer.format.RecordFormat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,7 +24,7 @@ class KameletDocsTest {
       for (Path file : files.sorted().toList()) {
         expected.append(
             section(
-                Format.JSON.valueToTree(
+                RecordFormat.JSON.valueToTree(
                     new Load(LoadSettings.builder().build())
                         .loadFromString(Files.readString(file)))));
       }

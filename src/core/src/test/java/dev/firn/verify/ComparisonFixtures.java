@@ -3,10 +3,10 @@ package dev.firn.verify;
 import dev.firn.change.TableId;
 import dev.firn.change.ValueType;
 import dev.firn.change.ValueType.Kind;
+import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
-import dev.firn.verify.Copy.ComparedColumn;
-import dev.firn.warehouse.Target;
+import dev.firn.verify.ComparedTable.ComparedColumn;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -20,7 +20,7 @@ final class ComparisonFixtures {
   private ComparisonFixtures() {}
 
   /** With the columns id and name, whose key is id if it has one. */
-  static Copy people(boolean keyed) {
+  static ComparedTable people(boolean keyed) {
     return table(
         keyed ? List.of(0) : List.of(),
         column("id", ValueType.of(Kind.INTEGER)),
@@ -31,15 +31,16 @@ final class ComparisonFixtures {
     return new ComparedColumn(name, name.toUpperCase(Locale.ROOT), type);
   }
 
-  static Copy table(List<Integer> key, ComparedColumn... columns) {
+  static ComparedTable table(List<Integer> key, ComparedColumn... columns) {
     List<SourceColumn> atSource =
         Stream.of(columns)
             .map(each -> new SourceColumn(each.name(), each.type(), "", true))
             .toList();
     SourceTable source =
-        new SourceTable(TABLE, atSource, List.of(), List.of(), SourceTable.Feed.WHOLE_ROWS, null);
-    return new Copy(
-        source, Target.of(List.of("DB", "PUBLIC", "PEOPLE")), "TRUE", List.of(columns), key);
+        new SourceTable(
+            TABLE, atSource, List.of(), List.of(), SourceTable.RowImage.WHOLE_ROWS, null);
+    return new ComparedTable(
+        source, QualifiedName.of(List.of("DB", "PUBLIC", "PEOPLE")), "TRUE", List.of(columns), key);
   }
 
   static List<@Nullable Object> row(@Nullable Object... values) {

@@ -2,9 +2,9 @@ package dev.firn.apply;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.state.Order;
-import dev.firn.buffer.state.Section;
-import dev.firn.change.Checkpoint;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.entry.IssuedCommand;
+import dev.firn.change.checkpoint.Checkpoint;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -19,24 +19,25 @@ class EditedRouteIT {
 
   @Test
   void aUsersStepSeesTheRoundAndMayReplaceTheBody() throws SQLException {
-    try (Rig rig = new Rig()) {
+    try (ApplyFixture fixture = new ApplyFixture()) {
       String describe =
           "{setBody: {simple: '${body.tables} to ${body.checkpoint.seq}, held ${body.holds.keySet}'}}";
       edit(
-          rig,
+          fixture,
           "mergeWithWatermarks",
           step -> "{pipeline: {steps: [%s, %s, %s]}}".formatted(describe, NOTE, step));
-      rig.table("people", List.of(1, "Ada"));
-      FakeTable pets = rig.table("pets", List.of(1, "Rex"));
-      rig.board.post(Section.PAUSED_TABLES, pets.id.key(), new Order("a test", rig.now()));
+      fixture.table("people", List.of(1, "Ada"));
+      FakeTable pets = fixture.table("pets", List.of(1, "Rex"));
+      fixture.board.post(
+          ControlEntry.PAUSED_TABLES, pets.id.key(), new IssuedCommand("a test", fixture.now()));
 
-      Checkpoint checkpoint = rig.capture.urge();
-      rig.await(checkpoint);
+      Checkpoint checkpoint = fixture.capture.urge();
+      fixture.await(checkpoint);
 
-      assertThat(rig.applier.notes)
+      assertThat(fixture.applier.notes)
           .containsExactly(
               "[shop.public.people] to %s, held [shop.public.pets]".formatted(checkpoint.seq()));
-      assertThat(rig.sql("SELECT NAME FROM PEOPLE")).containsExactly("Ada");
+      assertThat(fixture.sql("SELECT NAME FROM PEOPLE")).containsExactly("Ada");
     }
   }
 
@@ -54,28 +55,28 @@ class EditedRouteIT {
       """)
   void aRouteThatSkipsOrRepeatsAStepReportsNoProgressAndSaysSo(
       String method, String replacement, String problem) throws SQLException {
-    try (Rig rig = new Rig()) {
-      edit(rig, method, step -> replacement.replace("STEP", step));
-      rig.table("people", List.of(1, "Ada"));
-      Checkpoint checkpoint = rig.capture.urge();
+    try (ApplyFixture fixture = new ApplyFixture()) {
+      edit(fixture, method, step -> replacement.replace("STEP", step));
+      fixture.table("people", List.of(1, "Ada"));
+      Checkpoint checkpoint = fixture.capture.urge();
 
-      rig.tick();
-      rig.tick();
+      fixture.tick();
+      fixture.tick();
 
-      assertThat(rig.hasReached(checkpoint)).isFalse();
-      assertThat(rig.applier.stage.problem()).contains(problem);
+      assertThat(fixture.hasReached(checkpoint)).isFalse();
+      assertThat(fixture.applier.stage.problem()).contains(problem);
     }
   }
 
   /** Replaces one of Firn's steps. Both are YAML in flow style. */
-  private static void edit(Rig rig, String method, UnaryOperator<String> replacement) {
+  private static void edit(ApplyFixture fixture, String method, UnaryOperator<String> replacement) {
     String step =
         replacement.apply("{bean: {ref: 'apply-{{source}}', method: %s}}".formatted(method));
-    rig.applier.close();
-    rig.applier =
-        new Applier(
-            rig,
-            rig.settings(),
+    fixture.applier.close();
+    fixture.applier =
+        new ApplyProcess(
+            fixture,
+            fixture.settings(),
             route ->
                 route.replaceFirst(
                     "bean:\\s+ref: \\S+\\s+method: " + method, Matcher.quoteReplacement(step)));

@@ -1,12 +1,12 @@
 package dev.firn.apply;
 
 import dev.firn.buffer.state.CaptureState;
-import dev.firn.change.Checkpoint;
-import dev.firn.change.Origin;
-import dev.firn.change.Stepped;
+import dev.firn.change.ChangeOrigin;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.change.TableState;
+import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.checkpoint.TransformState;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -17,11 +17,11 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Numbers and counts changes as capture does. A checkpoint ends each transaction. */
-final class FakeCapture implements CaptureState {
+public final class FakeCapture implements CaptureState {
 
   static final String SOURCE = "shop";
 
-  final Map<TableId, Stepped> stepped = new TreeMap<>();
+  public final Map<TableId, TransformState> stepped = new TreeMap<>();
 
   private final Map<String, FakeTable> tables = new LinkedHashMap<>();
   private long epoch = 1_700_000_000_000_000_000L;
@@ -31,7 +31,7 @@ final class FakeCapture implements CaptureState {
   private Instant time = Instant.parse("2024-06-01T00:00:00Z");
   private @Nullable Checkpoint checkpoint;
 
-  FakeTable table(String name) {
+  public FakeTable table(String name) {
     return tables.computeIfAbsent(
         name, key -> new FakeTable(this, new TableId(SOURCE, "public", name)));
   }
@@ -40,19 +40,19 @@ final class FakeCapture implements CaptureState {
     return tables.values();
   }
 
-  long nextSeq() {
+  public long nextSeq() {
     return ++seq;
   }
 
-  Instant time() {
+  public Instant time() {
     return time;
   }
 
-  Origin origin() {
-    return new Origin(time, "tx" + transaction, "0/" + transaction);
+  ChangeOrigin origin() {
+    return new ChangeOrigin(time, "tx" + transaction, "0/" + transaction);
   }
 
-  Checkpoint commit() {
+  public Checkpoint commit() {
     Map<TableId, TableState> states = new TreeMap<>();
     tables.values().forEach(table -> states.put(table.id, table.state()));
     transaction++;
@@ -62,29 +62,29 @@ final class FakeCapture implements CaptureState {
   }
 
   /** Shows an earlier checkpoint again, so that a day can be captured before it is played. */
-  void show(Checkpoint earlier) {
+  public void show(Checkpoint earlier) {
     checkpoint = earlier;
   }
 
-  Checkpoint urge() {
+  public Checkpoint urge() {
     urgentSeq = nextSeq();
     return commit();
   }
 
   /** Starts from nothing, at an epoch this far from the last number given out. */
-  void loseState(long distance) {
+  public void loseState(long distance) {
     epoch = seq + distance;
     seq = epoch;
     tables.clear();
   }
 
   @Override
-  public Map<TableId, Stepped> stepped() {
+  public Map<TableId, TransformState> stepped() {
     return stepped;
   }
 
   @Override
-  public Map<String, String> notes(String prefix) {
+  public Map<String, String> sourceState(String prefix) {
     return Map.of();
   }
 

@@ -1,12 +1,12 @@
 package dev.firn.apply;
 
-import dev.firn.buffer.state.Landed;
-import dev.firn.buffer.state.Rewind;
-import dev.firn.buffer.state.Section;
-import dev.firn.buffer.state.StageReport;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.entry.LandedOffset;
+import dev.firn.buffer.control.entry.RewindRequest;
+import dev.firn.buffer.control.entry.StageReport;
 import dev.firn.change.TableId;
-import dev.firn.warehouse.ChangeLog;
-import dev.firn.warehouse.Sql;
+import dev.firn.snowflake.sql.Sql;
+import dev.firn.warehouse.changelog.ChangeLog;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -15,10 +15,10 @@ import java.util.Map;
 import java.util.Set;
 
 /** Lands records as the load stage does, rewinds included. */
-final class FakeLoader {
+public final class FakeLoader {
 
-  private final Rig rig;
-  private final Map<String, Landed> landed = new HashMap<>();
+  private final ApplyFixture fixture;
+  private final Map<String, LandedOffset> landed = new HashMap<>();
 
   /** How many more times Snowflake skips the row of a seq. */
   private final Map<Long, Integer> skips = new HashMap<>();
@@ -26,15 +26,15 @@ final class FakeLoader {
   private final Set<TableId> stuck = new HashSet<>();
   private final Set<ChangeLog> created = new HashSet<>();
 
-  FakeLoader(Rig rig) {
-    this.rig = rig;
+  FakeLoader(ApplyFixture fixture) {
+    this.fixture = fixture;
   }
 
-  void skip(long seq, int times) {
+  public void skip(long seq, int times) {
     skips.put(seq, times);
   }
 
-  void stick(FakeTable table, boolean on) {
+  public void stick(FakeTable table, boolean on) {
     if (on) {
       stuck.add(table.id);
     } else {
@@ -43,24 +43,28 @@ final class FakeLoader {
   }
 
   void land() {
-    for (FakeTable table : rig.capture.tables()) {
+    for (FakeTable table : fixture.capture.tables()) {
       if (!stuck.contains(table.id)) {
         land(table);
       }
     }
-    rig.board.post(Section.LANDED, landed);
-    rig.board.post(Section.STAGES, "load", new StageReport(rig.now(), true, 0, null, false));
+    fixture.board.post(ControlEntry.LANDED, landed);
+    fixture.board.post(
+        ControlEntry.STAGES, "load", new StageReport(fixture.now(), true, 0, null, false));
   }
 
   private void land(FakeTable table) {
-    Rewind rewind =
-        rig.board.read(Section.REWINDS).getOrDefault(table.id.key(), new Rewind("", 0, 0));
+    RewindRequest rewind =
+        fixture
+            .board
+            .read(ControlEntry.REWINDS)
+            .getOrDefault(table.id.key(), new RewindRequest("", 0, 0));
     List<String> rows = new ArrayList<>();
     for (FakeTable.Sent sent : table.topic) {
-      String key = Landed.key(table.id.key(), sent.partition());
-      Landed last = landed.get(key);
+      String key = LandedOffset.key(table.id.key(), sent.partition());
+      LandedOffset last = landed.get(key);
       if (last == null || last.generation() != rewind.generation() || last.seq() < sent.seq()) {
-        landed.put(key, new Landed("topic", 0, sent.seq(), rewind.generation()));
+        landed.put(key, new LandedOffset("topic", 0, sent.seq(), rewind.generation()));
         if (sent.seq() > rewind.afterSeq() && skips.merge(sent.seq(), -1, Integer::sum) < 0) {
           rows.add("(" + Sql.text(sent.logRow()) + ")");
         }
@@ -81,13 +85,13 @@ final class FakeLoader {
   }
 
   private void insert(FakeTable table, List<String> rows) {
-    ChangeLog log = ChangeLog.of(rig.name, table.id);
+    ChangeLog log = ChangeLog.of(fixture.name, table.id);
     if (created.add(log)) {
-      rig.sql(log.createSchema());
-      rig.sql(log.createTable());
-      rig.sql("USE SCHEMA " + rig.schema);
+      fixture.sql(log.createSchema());
+      fixture.sql(log.createTable());
+      fixture.sql("USE SCHEMA " + fixture.schema);
     }
-    rig.sql(
+    fixture.sql(
         """
         INSERT INTO %s SELECT R:SEQ::NUMBER, R:OP::VARCHAR, R:CHANGED_AT::VARCHAR::TIMESTAMP_TZ, R:TX::VARCHAR,
           R:POSITION::VARCHAR, R:SCHEMA_VERSION::NUMBER, R:ROW_KEY::VARCHAR, R:DATA, R:BEFORE, R:PARTIAL::BOOLEAN, R:OVERFLOWS::NUMBER

@@ -3,18 +3,18 @@ package dev.firn.apply;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.change.Change;
+import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Column;
-import dev.firn.change.Erasure;
+import dev.firn.change.ColumnErasure;
 import dev.firn.change.Op;
-import dev.firn.change.Origin;
-import dev.firn.change.Phase;
-import dev.firn.change.Snapshot;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.change.TableState;
 import dev.firn.change.ValueType;
-import dev.firn.warehouse.ChangeLogEntry;
-import dev.firn.warehouse.LogRow;
+import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.change.checkpoint.TableSnapshot;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.warehouse.changelog.ChangeLogEntry;
+import dev.firn.warehouse.changelog.ChangeLogRow;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -25,21 +25,21 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A source table, and the records that capture writes for it. Rows are lists in column order. */
-final class FakeTable {
+public final class FakeTable {
 
-  static final ValueType INTEGER = ValueType.of(ValueType.Kind.INTEGER);
-  static final ValueType TEXT = ValueType.of(ValueType.Kind.TEXT);
+  public static final ValueType INTEGER = ValueType.of(ValueType.Kind.INTEGER);
+  public static final ValueType TEXT = ValueType.of(ValueType.Kind.TEXT);
   static final ValueType DATE = ValueType.of(ValueType.Kind.DATE);
 
   /** In an update, stands for a value that the source does not send. */
-  static final Object UNCHANGED = new Object();
+  public static final Object UNCHANGED = new Object();
 
   private static final int PARTITIONS = 2;
 
   /** What Kafka holds. */
   record Sent(int partition, long seq, String logRow) {}
 
-  final TableId id;
+  public final TableId id;
   final List<TableSchema> schemas = new ArrayList<>();
   final List<Sent> topic = new ArrayList<>();
 
@@ -50,17 +50,17 @@ final class FakeTable {
   private int lastColumnId;
   private long records;
   private long stubs;
-  private Phase phase = Phase.STREAMING;
+  private CapturePhase phase = CapturePhase.STREAMING;
   private @Nullable String note;
-  private @Nullable Snapshot running;
-  private @Nullable Snapshot baseline;
+  private @Nullable TableSnapshot running;
+  private @Nullable TableSnapshot baseline;
 
   FakeTable(FakeCapture capture, TableId id) {
     this.capture = capture;
     this.id = id;
   }
 
-  TableState state() {
+  public TableState state() {
     return new TableState(
         id,
         id.key(),
@@ -82,7 +82,7 @@ final class FakeTable {
     return schemas.get(schemas.size() - 1);
   }
 
-  FakeTable add(String name, ValueType type) {
+  public FakeTable add(String name, ValueType type) {
     columns.add(new Column(++lastColumnId, name, type, type.kind().name()));
     return this;
   }
@@ -106,13 +106,13 @@ final class FakeTable {
     return this;
   }
 
-  FakeTable key(String... names) {
+  public FakeTable key(String... names) {
     key = List.of(names);
     return this;
   }
 
   /** Makes the edits since the last call a new schema version. */
-  FakeTable define() {
+  public FakeTable define() {
     long version = capture.nextSeq();
     schemas.add(
         new TableSchema(
@@ -122,20 +122,20 @@ final class FakeTable {
             columns,
             key,
             key,
-            Erasure.NONE));
+            ColumnErasure.NONE));
     return this;
   }
 
-  void insert(@Nullable Object... row) {
+  public void insert(@Nullable Object... row) {
     send(Op.CREATE, capture.origin(), row);
   }
 
-  void update(@Nullable Object... row) {
+  public void update(@Nullable Object... row) {
     send(Op.UPDATE, capture.origin(), row);
   }
 
   /** Takes the leading columns, which must include the key. */
-  void delete(@Nullable Object... row) {
+  public void delete(@Nullable Object... row) {
     send(Op.DELETE, capture.origin(), row);
   }
 
@@ -143,33 +143,33 @@ final class FakeTable {
     send(Op.TRUNCATE, capture.origin());
   }
 
-  void read(@Nullable Object... row) {
-    send(Op.READ, Origin.readAt(capture.time()), row);
+  public void read(@Nullable Object... row) {
+    send(Op.READ, ChangeOrigin.readAt(capture.time()), row);
   }
 
   /** A record that the loader filters out. */
-  void filtered() {
+  public void filtered() {
     stubs++;
     long seq = capture.nextSeq();
-    count(seq, LogRow.stub(seq));
+    count(seq, ChangeLogRow.stub(seq));
   }
 
-  void beginSnapshot(Phase during) {
+  public void beginSnapshot(CapturePhase during) {
     phase = during;
-    running = new Snapshot(capture.nextSeq(), records, 0, null, 0, 0, capture.time());
+    running = new TableSnapshot(capture.nextSeq(), records, 0, null, 0, 0, capture.time());
   }
 
   void endSnapshot() {
-    Snapshot done = Objects.requireNonNull(running);
+    TableSnapshot done = Objects.requireNonNull(running);
     baseline =
-        new Snapshot(
+        new TableSnapshot(
             done.startSeq(), done.recordsBefore(), capture.nextSeq(), null, 0, 0, capture.time());
     running = null;
-    phase = Phase.STREAMING;
+    phase = CapturePhase.STREAMING;
   }
 
-  FakeTable snapshot(List<?>... rows) {
-    beginSnapshot(Phase.LOADING);
+  public FakeTable snapshot(List<?>... rows) {
+    beginSnapshot(CapturePhase.LOADING);
     Arrays.stream(rows).forEach(row -> read(row.toArray()));
     endSnapshot();
     return this;
@@ -180,18 +180,18 @@ final class FakeTable {
   }
 
   void leave() {
-    phase = Phase.GONE;
+    phase = CapturePhase.GONE;
   }
 
   long changes() {
     return records - stubs;
   }
 
-  long lastSeq() {
+  public long lastSeq() {
     return Collections.max(lastSeqs);
   }
 
-  private void send(Op op, Origin origin, @Nullable Object... values) {
+  private void send(Op op, ChangeOrigin origin, @Nullable Object... values) {
     Map<String, @Nullable Object> row = new HashMap<>();
     for (int i = 0; i < values.length; i++) {
       Object value = values[i];
@@ -214,7 +214,7 @@ final class FakeTable {
           case DELETE -> ChangeLogEntry.deletion(change, row, row);
           default -> ChangeLogEntry.wholeRow(change, row, Map.of());
         };
-    count(change.seq(), new LogRow(entry).json(json -> true));
+    count(change.seq(), new ChangeLogRow(entry).json(json -> true));
   }
 
   private void count(long seq, byte[] logRow) {

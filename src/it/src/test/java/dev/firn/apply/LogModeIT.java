@@ -2,10 +2,11 @@ package dev.firn.apply;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.state.Section;
-import dev.firn.change.Checkpoint;
-import dev.firn.sandbox.Meter;
-import dev.firn.warehouse.Sql;
+import dev.firn.apply.progress.NewEpochWarning;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.snowflake.sql.Sql;
+import dev.firn.standin.Meter;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -18,29 +19,29 @@ class LogModeIT {
 
   private static final String CHANGES = "SELECT _FIRN_OP, ID FROM PEOPLE ORDER BY _FIRN_SEQ";
 
-  private final Rig rig = new Rig("table.all.mode=log");
-  private FakeTable people = rig.table("people", List.of(1, "Ada"));
+  private final ApplyFixture fixture = new ApplyFixture("table.all.mode=log");
+  private FakeTable people = fixture.table("people", List.of(1, "Ada"));
 
   @BeforeEach
   void loadFirst() {
-    rig.applyAll();
+    fixture.applyAll();
   }
 
   @AfterEach
   void close() throws SQLException {
-    rig.close();
+    fixture.close();
   }
 
   private void skipAnInsert(int id, int times) {
     people.insert(id, "skipped");
-    rig.loader.skip(people.lastSeq(), times);
+    fixture.loader.skip(people.lastSeq(), times);
   }
 
   private void assertAppliedWithoutAWarehouse() {
     Meter meter = TestAccount.standIn().meter();
-    rig.loader.land();
+    fixture.loader.land();
     meter.reset();
-    rig.applyAll();
+    fixture.applyAll();
     assertThat(meter.warehouseStatements()).isZero();
   }
 
@@ -48,111 +49,111 @@ class LogModeIT {
   void aSkippedRowIsLandedAgainAndTheRepeatsHideNoLaterOne() {
     skipAnInsert(2, 1);
     people.insert(3, "Cy");
-    rig.applyAll();
-    rig.restart();
+    fixture.applyAll();
+    fixture.restart();
     skipAnInsert(4, 1);
-    rig.applyAll();
+    fixture.applyAll();
 
-    assertThat(rig.sql(CHANGES)).containsExactly("r 1", "c 2", "c 3", "c 4");
+    assertThat(fixture.sql(CHANGES)).containsExactly("r 1", "c 2", "c 3", "c 4");
   }
 
   @Test
   void aRowThatLaterOnesMadeUpForIsMissedOnceTheTableIsAtRest() {
     skipAnInsert(2, 1);
-    Checkpoint target = rig.capture.urge();
-    rig.applier.poll();
+    Checkpoint target = fixture.capture.urge();
+    fixture.applier.poll();
     people.insert(3, "Cy");
-    rig.capture.commit();
-    rig.await(target);
-    rig.applyAll();
+    fixture.capture.commit();
+    fixture.await(target);
+    fixture.applyAll();
 
-    assertThat(rig.sql(CHANGES)).containsExactly("r 1", "c 2", "c 3");
+    assertThat(fixture.sql(CHANGES)).containsExactly("r 1", "c 2", "c 3");
   }
 
   @Test
   void aTableThatIsNeverAtRestIsCountedExactlyInTime() {
     skipAnInsert(2, 1);
     for (int id = 3; id <= 4; id++) {
-      Checkpoint target = rig.capture.urge();
-      rig.applier.poll();
+      Checkpoint target = fixture.capture.urge();
+      fixture.applier.poll();
       people.insert(id, "busy");
-      rig.capture.commit();
-      rig.await(target);
-      rig.pass(Duration.ofHours(7));
+      fixture.capture.commit();
+      fixture.await(target);
+      fixture.pass(Duration.ofHours(7));
       people.insert(id * 10, "busy");
     }
 
-    assertThat(rig.sql(CHANGES)).contains("c 2");
+    assertThat(fixture.sql(CHANGES)).contains("c 2");
   }
 
   @Test
   void anEarlierEpochsRowsHideNoLossFromTheFirstCount() {
-    rig.capture.loseState(1_000_000);
-    rig.board.clear();
-    rig.restart();
-    people = rig.table("people", List.of(2, "Bo"));
+    fixture.capture.loseState(1_000_000);
+    fixture.board.clear();
+    fixture.restart();
+    people = fixture.table("people", List.of(2, "Bo"));
     skipAnInsert(3, 1);
-    rig.applyAll();
+    fixture.applyAll();
 
-    assertThat(rig.sql(CHANGES)).containsExactly("r 2", "c 3");
+    assertThat(fixture.sql(CHANGES)).containsExactly("r 2", "c 3");
   }
 
   @Test
   void theViewOfTheLastReleaseGivesWayToOneThatFiltersReachInto() {
-    rig.loader.repeat(people, 1);
+    fixture.loader.repeat(people, 1);
     String comment =
-        rig.rows("SHOW VIEWS LIKE 'PEOPLE'").get(0).stream()
+        fixture.rows("SHOW VIEWS LIKE 'PEOPLE'").get(0).stream()
             .filter(text -> text.startsWith("Firn's"))
             .findFirst()
             .orElseThrow();
-    rig.sql(
+    fixture.sql(
         "CREATE OR REPLACE VIEW PEOPLE COMMENT = %s AS SELECT 1 AS N"
             .formatted(Sql.text(comment.replaceFirst(", query.*", ""))));
-    Section<String> settings = new Section<>("applied-settings", String.class);
-    rig.board.post(
+    ControlEntry<String> settings = new ControlEntry<>("applied-settings", String.class);
+    fixture.board.post(
         settings,
         people.id.key(),
-        rig.board.read(settings).get(people.id.key()).replace(" query 2", ""));
-    rig.restart();
-    rig.applyAll();
+        fixture.board.read(settings).get(people.id.key()).replace(" query 2", ""));
+    fixture.restart();
+    fixture.applyAll();
 
-    assertThat(rig.sql(CHANGES)).containsExactly("r 1");
-    assertThat(rig.sql("SHOW VIEWS LIKE 'PEOPLE'").get(0))
+    assertThat(fixture.sql(CHANGES)).containsExactly("r 1");
+    assertThat(fixture.sql("SHOW VIEWS LIKE 'PEOPLE'").get(0))
         .contains("GROUP BY SEQ, OP, CHANGED_AT")
         .doesNotContain("QUALIFY");
   }
 
   @Test
   void aUsersDynamicTableCanReadTheViewIncrementally() {
-    rig.loader.repeat(people, 1);
-    rig.sql(
+    fixture.loader.repeat(people, 1);
+    fixture.sql(
         "CREATE DYNAMIC TABLE MINE TARGET_LAG = '1 hour' WAREHOUSE = %s REFRESH_MODE = INCREMENTAL AS SELECT * FROM PEOPLE"
-            .formatted(rig.account.warehouse()));
+            .formatted(fixture.account.warehouse()));
 
-    assertThat(rig.sql("SELECT _FIRN_OP, ID FROM MINE")).containsExactly("r 1");
+    assertThat(fixture.sql("SELECT _FIRN_OP, ID FROM MINE")).containsExactly("r 1");
   }
 
   @Test
   void aGapHoldsItsTableAcrossARestartUntilASnapshot() {
     skipAnInsert(2, Integer.MAX_VALUE);
     people.insert(3, "Cy");
-    rig.apply();
-    rig.restart();
-    rig.apply();
-    assertThat(rig.applied(people).held())
+    fixture.apply();
+    fixture.restart();
+    fixture.apply();
+    assertThat(fixture.applied(people).held())
         .contains("1 of 2 records", "`firn snapshot shop.public.people`");
 
     people.snapshot(List.of(2, "Bo"));
-    rig.applyAll();
-    assertThat(rig.sql(CHANGES)).containsExactly("r 1", "c 3", "r 2");
+    fixture.applyAll();
+    assertThat(fixture.sql(CHANGES)).containsExactly("r 1", "c 3", "r 2");
   }
 
   @Test
   void aMendedLogNeedsNoWarehouseAgain() {
     skipAnInsert(2, 1);
     people.insert(3, "Cy");
-    rig.applyAll();
-    rig.restart();
+    fixture.applyAll();
+    fixture.restart();
     people.insert(4, "Di");
 
     assertAppliedWithoutAWarehouse();
@@ -161,50 +162,50 @@ class LogModeIT {
   @Test
   void rowsOfAnOpenTransactionAreNoSurplus() {
     people.insert(2, "Bo");
-    Checkpoint target = rig.capture.urge();
+    Checkpoint target = fixture.capture.urge();
     people.insert(3, "Cy");
-    rig.await(target);
+    fixture.await(target);
 
     assertAppliedWithoutAWarehouse();
   }
 
   @Test
   void anEarlierEpochsRowsHideNoSkippedOne() {
-    rig.capture.loseState(1_000_000);
-    rig.board.clear();
-    rig.restart();
-    people = rig.table("people", List.of(2, "Bo"));
-    try (Warnings warnings = new Warnings(Epochs.class)) {
-      rig.applyAll();
+    fixture.capture.loseState(1_000_000);
+    fixture.board.clear();
+    fixture.restart();
+    people = fixture.table("people", List.of(2, "Bo"));
+    try (CapturedWarnings warnings = new CapturedWarnings(NewEpochWarning.class)) {
+      fixture.applyAll();
       assertThat(warnings.messages).singleElement().asString().contains("shop.public.people");
     }
     skipAnInsert(3, 1);
-    rig.applyAll();
+    fixture.applyAll();
 
-    assertThat(rig.sql(CHANGES)).containsExactly("r 2", "c 3");
+    assertThat(fixture.sql(CHANGES)).containsExactly("r 2", "c 3");
   }
 
   @Test
   void oldRowsMayBeDeletedByHand() {
-    rig.sql("DELETE FROM " + rig.log(people));
+    fixture.sql("DELETE FROM " + fixture.log(people));
     people.insert(2, "Bo");
-    rig.applyAll();
+    fixture.applyAll();
 
-    assertThat(rig.sql(CHANGES)).containsExactly("c 2");
+    assertThat(fixture.sql(CHANGES)).containsExactly("c 2");
   }
 
   @Test
   void onlyAViewThatIsReplacedCopiesGrants() {
     List<Boolean> copies = new ArrayList<>();
-    rig.applier.watcher =
+    fixture.applier.watcher =
         sql -> {
           if (sql.contains(" VIEW ")) {
             copies.add(sql.contains("COPY GRANTS"));
           }
         };
     people.add("age", FakeTable.INTEGER).define();
-    rig.table("orders");
-    rig.applyAll();
+    fixture.table("orders");
+    fixture.applyAll();
 
     assertThat(copies).containsExactly(true, false);
   }

@@ -2,11 +2,11 @@ package dev.firn.apply;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.state.AppliedTable;
+import dev.firn.buffer.control.entry.AppliedTable;
 import dev.firn.change.Column;
-import dev.firn.config.Mode;
-import dev.firn.warehouse.Sql;
-import dev.firn.warehouse.Target;
+import dev.firn.config.TableMode;
+import dev.firn.snowflake.sql.QualifiedName;
+import dev.firn.snowflake.sql.Sql;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
@@ -31,77 +31,78 @@ class RandomChangesIT {
   private static final int ROUNDS = 8;
 
   static Stream<Arguments> runs() {
-    Mode[] modes = WAY.equals("dynamic-table") ? new Mode[] {Mode.REPLICA} : Mode.values();
+    TableMode[] modes =
+        WAY.equals("dynamic-table") ? new TableMode[] {TableMode.REPLICA} : TableMode.values();
     return IntStream.range(FIRST_SEED, FIRST_SEED + SEEDS)
         .mapToObj(seed -> Arguments.of(modes[seed % modes.length], seed));
   }
 
   @ParameterizedTest
   @MethodSource("runs")
-  void theWarehouseFollowsTheModel(Mode mode, int seed) throws SQLException {
+  void theWarehouseFollowsTheModel(TableMode mode, int seed) throws SQLException {
     Random random = new Random(new SplittableRandom(seed).nextLong());
-    try (Rig rig =
-        new Rig(
+    try (ApplyFixture fixture =
+        new ApplyFixture(
             "table.all.mode=" + mode.name().toLowerCase(Locale.ROOT).replace('_', '-'),
             "table.all.dropped-columns=" + (random.nextBoolean() ? "keep" : "drop"),
             "apply.with=" + WAY,
             "apply.log-retention=0s")) {
       List<RandomSource> sources =
           List.of(
-              new RandomSource(rig.capture.table("keyed"), true, random),
-              new RandomSource(rig.capture.table("keyless"), false, random));
-      rig.applyAll();
+              new RandomSource(fixture.capture.table("keyed"), true, random),
+              new RandomSource(fixture.capture.table("keyless"), false, random));
+      fixture.applyAll();
       for (int round = 0; round < ROUNDS; round++) {
         for (int steps = 1 + random.nextInt(10); steps > 0; steps--) {
           sources.forEach(RandomSource::step);
-          rig.capture.commit();
+          fixture.capture.commit();
         }
         sources.stream()
             .filter(source -> random.nextBoolean())
             .forEach(RandomSource::finishSnapshot);
-        disturb(rig, sources.get(random.nextInt(2)).table, random);
-        rig.applyAll();
+        disturb(fixture, sources.get(random.nextInt(2)).table, random);
+        fixture.applyAll();
         sources.stream()
             .filter(source -> !source.isLoading())
-            .forEach(source -> check(rig, mode, source));
+            .forEach(source -> check(fixture, mode, source));
       }
 
       sources.forEach(RandomSource::finishSnapshot);
-      rig.applyAll();
+      fixture.applyAll();
       String sizes = "SELECT (SELECT COUNT(*) FROM KEYED), (SELECT COUNT(*) FROM KEYLESS)";
-      List<String> before = rig.sql(sizes);
+      List<String> before = fixture.sql(sizes);
       sources.forEach(source -> source.beginSnapshot(false));
       sources.forEach(RandomSource::finishSnapshot);
-      rig.applyAll();
-      sources.forEach(source -> check(rig, mode, source));
-      if (mode != Mode.LOG) {
-        assertThat(rig.sql(sizes)).as("sizes after a repeated snapshot").isEqualTo(before);
+      fixture.applyAll();
+      sources.forEach(source -> check(fixture, mode, source));
+      if (mode != TableMode.LOG) {
+        assertThat(fixture.sql(sizes)).as("sizes after a repeated snapshot").isEqualTo(before);
       }
     }
   }
 
-  private static void disturb(Rig rig, FakeTable table, Random random) {
+  private static void disturb(ApplyFixture fixture, FakeTable table, Random random) {
     int choice = random.nextInt(6);
     if (choice == 0) {
-      rig.loader.repeat(table, 5);
+      fixture.loader.repeat(table, 5);
     } else if (choice == 1) {
-      rig.loader.skip(table.lastSeq(), 1);
+      fixture.loader.skip(table.lastSeq(), 1);
     } else if (choice == 2) {
       AtomicInteger left = new AtomicInteger(random.nextInt(20));
-      rig.applier.dieAt(sql -> left.getAndDecrement() == 0);
-      rig.capture.urge();
-      rig.tick();
-      rig.restart();
+      fixture.applier.dieAt(sql -> left.getAndDecrement() == 0);
+      fixture.capture.urge();
+      fixture.tick();
+      fixture.restart();
     }
   }
 
-  private static void check(Rig rig, Mode mode, RandomSource source) {
-    AppliedTable applied = rig.applied(source.table);
-    String table = Target.of(applied.target()).sql();
-    if (mode == Mode.LOG) {
-      assertThat(rig.sql("SELECT COUNT(*) FROM " + table))
+  private static void check(ApplyFixture fixture, TableMode mode, RandomSource source) {
+    AppliedTable applied = fixture.applied(source.table);
+    String table = QualifiedName.of(applied.target()).sql();
+    if (mode == TableMode.LOG) {
+      assertThat(fixture.sql("SELECT COUNT(*) FROM " + table))
           .containsExactly(Long.toString(source.table.changes()));
-      assertThat(rig.columns(table)).containsAll(applied.columns().values());
+      assertThat(fixture.columns(table)).containsAll(applied.columns().values());
       return;
     }
     List<String> names = source.table.schema().columns().stream().map(Column::name).toList();
@@ -115,28 +116,28 @@ class RandomChangesIT {
                 "COALESCE(%s::VARCHAR, GET(_FIRN_OVERFLOW, %s)::VARCHAR)"
                     .formatted(name, Sql.text(name.toUpperCase(Locale.ROOT))));
     String live =
-        mode == Mode.HISTORY
+        mode == TableMode.HISTORY
             ? "_FIRN_CURRENT"
-            : mode == Mode.SOFT_DELETE ? "NOT _FIRN_DELETED" : "TRUE";
-    assertThat(rig.rows("SELECT %s FROM %s WHERE %s".formatted(values, table, live)))
+            : mode == TableMode.SOFT_DELETE ? "NOT _FIRN_DELETED" : "TRUE";
+    assertThat(fixture.rows("SELECT %s FROM %s WHERE %s".formatted(values, table, live)))
         .as("rows of %s", table)
         .containsExactlyInAnyOrderElementsOf(
             source.rows.stream().map(row -> row.stream().map(String::valueOf).toList()).toList());
 
-    if (mode == Mode.SOFT_DELETE && source.keptItsKey) {
-      assertThat(rig.sql("SELECT ID, N FROM " + table))
+    if (mode == TableMode.SOFT_DELETE && source.keptItsKey) {
+      assertThat(fixture.sql("SELECT ID, N FROM " + table))
           .as("last values")
           .containsExactlyInAnyOrderElementsOf(
               source.lastWrites.entrySet().stream()
                   .map(last -> last.getKey() + " " + last.getValue())
                   .toList());
-    } else if (mode == Mode.HISTORY && source.keptItsKey) {
-      assertThat(rig.sql("SELECT N FROM " + table))
+    } else if (mode == TableMode.HISTORY && source.keptItsKey) {
+      assertThat(fixture.sql("SELECT N FROM " + table))
           .as("versions")
           .containsExactlyInAnyOrderElementsOf(
               source.versions.stream().map(String::valueOf).toList());
       assertThat(
-              rig.sql(
+              fixture.sql(
                   """
                   SELECT N FROM %s QUALIFY _FIRN_VALID_TO < _FIRN_VALID_FROM OR _FIRN_CURRENT <> (_FIRN_VALID_TO IS NULL)
                     OR COALESCE(_FIRN_VALID_TO, '9999-01-01'::TIMESTAMP_TZ) > LEAD(_FIRN_VALID_FROM) OVER (PARTITION BY ID ORDER BY N)"""

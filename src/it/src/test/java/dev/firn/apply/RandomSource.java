@@ -6,8 +6,8 @@ import static dev.firn.apply.FakeTable.TEXT;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.change.Column;
-import dev.firn.change.Phase;
 import dev.firn.change.ValueType;
+import dev.firn.change.checkpoint.CapturePhase;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -86,7 +86,7 @@ final class RandomSource {
   void beginSnapshot(boolean reload) {
     loading |= reload || keyless();
     reading = true;
-    table.beginSnapshot(loading ? Phase.LOADING : Phase.REPAIRING);
+    table.beginSnapshot(loading ? CapturePhase.LOADING : CapturePhase.REPAIRING);
     unread.clear();
     rows.forEach(row -> unread.add(new ArrayList<>(row)));
   }

@@ -9,13 +9,13 @@ import org.junit.jupiter.api.Test;
 class RawTableIT {
   @Test
   void aTableOfTheConnectorsIsNotTakenOverThoughItsColumnsFit() throws SQLException {
-    try (Rig rig = new Rig()) {
-      rig.sql("CREATE TABLE ORDERS (RECORD_METADATA VARIANT, ID NUMBER(38,0), NAME VARCHAR)");
-      rig.sql("INSERT INTO ORDERS (ID, NAME) VALUES (7, 'landed')");
-      FakeTable orders = rig.table("orders", List.of(1, "a"));
-      rig.apply();
-      assertThat(rig.applied(orders).held()).contains("only one writer").doesNotContain("drop");
-      assertThat(rig.sql("SELECT ID FROM ORDERS")).containsExactly("7");
+    try (ApplyFixture fixture = new ApplyFixture()) {
+      fixture.sql("CREATE TABLE ORDERS (RECORD_METADATA VARIANT, ID NUMBER(38,0), NAME VARCHAR)");
+      fixture.sql("INSERT INTO ORDERS (ID, NAME) VALUES (7, 'landed')");
+      FakeTable orders = fixture.table("orders", List.of(1, "a"));
+      fixture.apply();
+      assertThat(fixture.applied(orders).held()).contains("only one writer").doesNotContain("drop");
+      assertThat(fixture.sql("SELECT ID FROM ORDERS")).containsExactly("7");
     }
   }
 }

@@ -4,8 +4,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.firn.config.Settings;
 import dev.firn.config.SnowflakeSettings;
-import dev.firn.sandbox.SharedStandIn;
-import dev.firn.sandbox.StandIn;
+import dev.firn.standin.SharedStandIn;
+import dev.firn.standin.StandIn;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;

@@ -10,7 +10,7 @@ final class BareEngine {
   private BareEngine() {}
 
   public static void main(String[] arguments) throws IOException {
-    Tally tally = new Tally(Path.of(arguments[0]));
+    MappedCounter tally = new MappedCounter(Path.of(arguments[0]));
     try (var engine =
         DebeziumEngine.create(Connect.class)
             .using(tally.options())

@@ -15,7 +15,7 @@ final class BareRead {
   private BareRead() {}
 
   public static void main(String[] arguments) throws Exception {
-    Tally tally = new Tally(Path.of(arguments[0]));
+    MappedCounter tally = new MappedCounter(Path.of(arguments[0]));
     Properties options = tally.options();
     String table = options.getProperty("table");
     try (Connection connection =
@@ -36,7 +36,8 @@ final class BareRead {
     }
   }
 
-  private static void select(Connection connection, String table, Tally tally) throws SQLException {
+  private static void select(Connection connection, String table, MappedCounter tally)
+      throws SQLException {
     try (Statement statement = connection.createStatement()) {
       statement.setFetchSize(Integer.MIN_VALUE);
       try (ResultSet rows = statement.executeQuery("SELECT * FROM " + table)) {

@@ -1,7 +1,7 @@
 package dev.firn.bench;
 
-import dev.firn.cli.demo.LocalMySql;
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.demo.database.LocalMySql;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -41,7 +41,7 @@ final class Bench implements Callable<Integer> {
       description = "Any of ${COMPLETION-CANDIDATES}. Default: all.")
   Set<Scenario> scenarios = EnumSet.allOf(Scenario.class);
 
-  @Mixin Options options = new Options();
+  @Mixin BenchOptions options = new BenchOptions();
 
   @Option(names = "--help", usageHelp = true, description = "Show this help.")
   boolean help;
@@ -71,19 +71,19 @@ final class Bench implements Callable<Integer> {
       return CommandLine.ExitCode.USAGE;
     }
     boolean onSources = scenarios.stream().anyMatch(Scenario::isForEachSource);
-    if (onSources && options.sources.contains(Engine.MYSQL) && LocalMySql.find().isEmpty()) {
+    if (onSources && options.sources.contains(LocalEngine.MYSQL) && LocalMySql.find().isEmpty()) {
       System.err.println(
           "bench: there is no mysqld. Name its folder in MYSQL_BIN, or add --source postgres.");
       return CommandLine.ExitCode.USAGE;
     }
-    Lab lab = new Lab(options);
+    SharedServers lab = new SharedServers(options);
     Runtime.getRuntime().addShutdownHook(new Thread(lab::close));
     Report.paragraph(
         "Cores: %d. Java: %s.", Runtime.getRuntime().availableProcessors(), Runtime.version());
     if (onSources) {
       Report.paragraph(METHOD, Stopwatch.SAMPLE.toSeconds(), options.passes);
     }
-    for (Engine engine : options.sources) {
+    for (LocalEngine engine : options.sources) {
       run(lab, engine);
     }
     if (scenarios.contains(Scenario.BILL)) {
@@ -95,10 +95,10 @@ final class Bench implements Callable<Integer> {
     return CommandLine.ExitCode.OK;
   }
 
-  private void run(Lab lab, Engine engine) throws Exception {
-    String source = engine == Engine.POSTGRES ? "PostgreSQL" : "MySQL";
-    for (Options.Width width : options.tables) {
-      throughput(lab, engine, source, Shape.valueOf(width.name()));
+  private void run(SharedServers lab, LocalEngine engine) throws Exception {
+    String source = engine == LocalEngine.POSTGRES ? "PostgreSQL" : "MySQL";
+    for (BenchOptions.Width width : options.tables) {
+      throughput(lab, engine, source, TableProfile.valueOf(width.name()));
     }
     if (scenarios.contains(Scenario.LATENCY)) {
       section("latency: " + source, new Latency(lab, engine)::run);
@@ -111,15 +111,16 @@ final class Bench implements Callable<Integer> {
           () -> new Scale(lab, engine).run(memory, growth));
     }
     if (scenarios.contains(Scenario.TABLES)) {
-      section("tables: " + source, new Tables(lab, engine)::some);
+      section("tables: " + source, new ManyTablesScenario(lab, engine)::some);
     }
     if (scenarios.contains(Scenario.MANY_TABLES)) {
-      section("many-tables: " + source, new Tables(lab, engine)::many);
+      section("many-tables: " + source, new ManyTablesScenario(lab, engine)::many);
     }
   }
 
   /** The backlog goes on with the table and the installations that the first load leaves. */
-  private void throughput(Lab lab, Engine engine, String source, Shape shape) throws Exception {
+  private void throughput(SharedServers lab, LocalEngine engine, String source, TableProfile shape)
+      throws Exception {
     boolean withFirstLoad = scenarios.contains(Scenario.FIRST_LOAD);
     boolean withBacklog = scenarios.contains(Scenario.BACKLOG);
     if (!withFirstLoad && !withBacklog) {
@@ -137,7 +138,7 @@ final class Bench implements Callable<Integer> {
                 new FirstLoad(lab, data).run(withBacklog ? Optional.of(loaded) : Optional.empty()));
       }
       if (withBacklog) {
-        section("backlog: " + work, () -> new Backlog(lab, data).run(loaded));
+        section("backlog: " + work, () -> new BacklogScenario(lab, data).run(loaded));
       }
     }
   }

@@ -1,8 +1,8 @@
 package dev.firn.bench;
 
-import dev.firn.apply.Replay;
-import dev.firn.sandbox.Meter;
-import dev.firn.sandbox.SharedStandIn;
+import dev.firn.apply.ApplyReplay;
+import dev.firn.standin.Meter;
+import dev.firn.standin.SharedStandIn;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -53,7 +53,8 @@ final class Bill {
         "Firn ÷ tasks",
         "Firn ÷ tasks with WHEN");
     for (int minutes : MINUTES) {
-      try (Replay replay = new Replay(BillDay.TABLES, List.of("apply.interval=" + minutes + "m"))) {
+      try (ApplyReplay replay =
+          new ApplyReplay(BillDay.TABLES, List.of("apply.interval=" + minutes + "m"))) {
         BillDay day = new BillDay(replay);
         Cost firn =
             play(
@@ -79,7 +80,7 @@ final class Bill {
   /**
    * @param guarded as by WHEN SYSTEM$STREAM_HAS_DATA, which is taken to be free and never wrong
    */
-  private Cost tasks(Replay replay, BillDay day, int minutes, boolean guarded) {
+  private Cost tasks(ApplyReplay replay, BillDay day, int minutes, boolean guarded) {
     String prefix = guarded ? "GUARDED" : "PLAIN";
     for (int table = 0; table < BillDay.TABLES; table++) {
       replay.sql("CREATE TABLE %s%s (ID NUMBER, NAME VARCHAR)".formatted(prefix, table));

@@ -1,6 +1,6 @@
 package dev.firn.bench;
 
-import dev.firn.sandbox.Meter;
+import dev.firn.standin.Meter;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;

@@ -2,7 +2,7 @@ package dev.firn.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.apply.Replay;
+import dev.firn.apply.ApplyReplay;
 import java.util.List;
 import java.util.Random;
 import java.util.TreeMap;
@@ -46,7 +46,7 @@ final class BillDay {
   private long lastId;
 
   /** Captures and lands the hours, with a checkpoint at the end of each minute. */
-  BillDay(Replay replay) {
+  BillDay(ApplyReplay replay) {
     for (Hour hour : Hour.values()) {
       for (int minute = 0; minute < 60; minute++) {
         for (int table = 0; table < TABLES; table++) {
@@ -60,7 +60,7 @@ final class BillDay {
     replay.land();
   }
 
-  private void transact(Replay replay, int table) {
+  private void transact(ApplyReplay replay, int table) {
     TreeMap<Long, String> source = rows.get(table);
     for (int change = 0; change < 5; change++) {
       int kind = source.isEmpty() ? 0 : random.nextInt(5);
@@ -79,7 +79,7 @@ final class BillDay {
   }
 
   /** Compares every cell of the tables whose names start as given with the source's. */
-  void verify(Replay replay, String prefix) {
+  void verify(ApplyReplay replay, String prefix) {
     for (int table = 0; table < TABLES; table++) {
       assertThat(replay.sql("SELECT ID, NAME FROM %s%s ORDER BY ID".formatted(prefix, table)))
           .isEqualTo(

@@ -1,8 +1,8 @@
 package dev.firn.bench;
 
-import dev.firn.config.Engine;
-import dev.firn.sandbox.Faults;
-import dev.firn.sandbox.Meter;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.standin.Faults;
+import dev.firn.standin.Meter;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -18,11 +18,11 @@ final class BillRoundTrips {
   private static final int GROUPS = 8;
   private static final int ROWS = 40;
 
-  private final Lab lab;
+  private final SharedServers lab;
   private final int tableCount;
   private final int changed;
 
-  BillRoundTrips(Lab lab) {
+  BillRoundTrips(SharedServers lab) {
     this.lab = lab;
     // 500 and 100 at the usual --rows.
     this.tableCount = Math.max(2 * GROUPS, lab.options().rows / 4000);
@@ -37,23 +37,23 @@ final class BillRoundTrips {
         REQUEST.toMillis(), STATEMENT.toSeconds());
     Report.table(
         "Work", "Requests", "Warehouse statements", "Seconds", "One after another", "Ratio");
-    List<Table> tables =
+    List<BenchTable> tables =
         IntStream.range(0, tableCount)
             .mapToObj(
                 i ->
-                    new Table(
+                    new BenchTable(
                         "g" + i % GROUPS + "_" + i + (i < changed ? "_busy" : ""),
-                        Shape.NARROW,
+                        TableProfile.NARROW,
                         ROWS))
             .toList();
-    try (Dataset data = new Dataset(lab.server(Engine.POSTGRES), tables)) {
+    try (Dataset data = new Dataset(lab.server(LocalEngine.POSTGRES), tables)) {
       Map<String, String> grouped = new HashMap<>(Map.of("apply.interval", "1s"));
       for (int group = 0; group < GROUPS; group++) {
         grouped.put("table.g" + group + ".match", "src.public.g" + group + "_*");
         grouped.put("table.g" + group + ".apply-group", "g" + group);
       }
       try (Installation firn = new Installation(lab, data, grouped)) {
-        Progress progress = firn.progress();
+        ProgressWatch progress = firn.progress();
         long rows = data.rows();
         until(firn.run("capture"), () -> progress.streaming() == tableCount);
         time(
@@ -82,9 +82,10 @@ final class BillRoundTrips {
   }
 
   private void cycle(String work, Installation firn, Dataset data) throws Exception {
-    Progress progress = firn.progress();
+    ProgressWatch progress = firn.progress();
     long all =
-        progress.inTables() + data.change((long) changed * Table.CHANGES_PER_TRANSACTION, changed);
+        progress.inTables()
+            + data.change((long) changed * BenchTable.CHANGES_PER_TRANSACTION, changed);
     until(firn.run("capture", "load"), () -> progress.inLog() == all);
     time(
         work,
@@ -102,7 +103,7 @@ final class BillRoundTrips {
     faults.requestDelay(REQUEST);
     faults.statementDelay(STATEMENT);
     meter.reset();
-    Child run = firn.run(stage);
+    ContenderProcess run = firn.run(stage);
     // Before that, the process only checks its login.
     await(run, () -> meter.recentStatements().size() > 1);
     long start = System.nanoTime();
@@ -120,12 +121,12 @@ final class BillRoundTrips {
     run.stop();
   }
 
-  private static void until(Child run, BooleanSupplier done) throws Exception {
+  private static void until(ContenderProcess run, BooleanSupplier done) throws Exception {
     await(run, done);
     run.stop();
   }
 
-  private static void await(Child run, BooleanSupplier done) throws Exception {
+  private static void await(ContenderProcess run, BooleanSupplier done) throws Exception {
     while (!done.getAsBoolean()) {
       run.requireAlive();
       if (run.ageSeconds() > Duration.ofMinutes(20).toSeconds()) {

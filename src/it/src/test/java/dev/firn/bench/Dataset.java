@@ -2,7 +2,7 @@ package dev.firn.bench;
 
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.cli.demo.LocalDatabase;
+import dev.firn.demo.database.LocalDatabase;
 import dev.firn.testing.Database;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -15,13 +15,13 @@ final class Dataset implements AutoCloseable {
   private static final int REQUEST_CHARACTERS = 1 << 16;
 
   private final Database database;
-  private final List<Table> tables;
+  private final List<BenchTable> tables;
 
-  Dataset(LocalDatabase server, List<Table> tables) throws SQLException {
+  Dataset(LocalDatabase server, List<BenchTable> tables) throws SQLException {
     this.database = new Database(server);
     this.tables = tables;
     try (Connection connection = database.connect()) {
-      for (Table table : tables) {
+      for (BenchTable table : tables) {
         table.create(connection, database.isPostgres());
       }
     }
@@ -38,17 +38,17 @@ final class Dataset implements AutoCloseable {
   }
 
   /** The first table, where there are several. */
-  Table table() {
+  BenchTable table() {
     return tables.get(0);
   }
 
   long rows() {
-    return tables.stream().mapToLong(Table::rows).sum();
+    return tables.stream().mapToLong(BenchTable::rows).sum();
   }
 
   /** Writes about so many changes to the first tables in turn, and returns how many exactly. */
   long change(long changes, int busyTables) {
-    long transactions = Math.max(1, changes / Table.CHANGES_PER_TRANSACTION);
+    long transactions = Math.max(1, changes / BenchTable.CHANGES_PER_TRANSACTION);
     StringBuilder request = new StringBuilder();
     for (long i = 1; i <= transactions; i++) {
       request.append(tables.get((int) (i % busyTables)).transaction());
@@ -57,7 +57,7 @@ final class Dataset implements AutoCloseable {
         request.setLength(0);
       }
     }
-    return transactions * Table.CHANGES_PER_TRANSACTION;
+    return transactions * BenchTable.CHANGES_PER_TRANSACTION;
   }
 
   /** Waits until the server has noticed that the slot's reader is gone. */

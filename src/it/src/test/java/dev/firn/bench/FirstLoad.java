@@ -8,19 +8,20 @@ final class FirstLoad {
   private static final String TO_KAFKA = "Firn to Kafka";
   private static final String TO_TABLES = "Firn to finished tables";
 
-  private final Lab lab;
+  private final SharedServers lab;
   private final Dataset data;
-  private final Race race = new Race();
+  private final RotatingPasses race = new RotatingPasses();
 
-  FirstLoad(Lab lab, Dataset data) {
+  FirstLoad(SharedServers lab, Dataset data) {
     this.lab = lab;
     this.data = data;
   }
 
   /** From the first record in Kafka until the tables have all rows. */
-  static Span toTables(Installation firn, Child run, long rows) throws Exception {
-    Progress progress = firn.progress();
-    Span span = Stopwatch.start(run, progress::inKafka, 0, rows).stopAt(progress::inTables, rows);
+  static TimedWork toTables(Installation firn, ContenderProcess run, long rows) throws Exception {
+    ProgressWatch progress = firn.progress();
+    TimedWork span =
+        Stopwatch.start(run, progress::inKafka, 0, rows).stopAt(progress::inTables, rows);
     return span.scaled(rows / span.records());
   }
 
@@ -43,15 +44,15 @@ final class FirstLoad {
     race.reportAgainstPeers(
         "First load, source to Kafka",
         TO_KAFKA,
-        Target.atLeast(data.database().isPostgres() ? 5 : 3));
+        RatioTarget.atLeast(data.database().isPostgres() ? 5 : 3));
     race.reportAgainstPeers(
-        "First load, source to finished tables", TO_TABLES, Target.atLeast(1.5));
+        "First load, source to finished tables", TO_TABLES, RatioTarget.atLeast(1.5));
     race.reportRates();
   }
 
   private void toKafka() throws Exception {
     try (Installation firn = new Installation(lab, data)) {
-      Child capture = firn.run("capture");
+      ContenderProcess capture = firn.run("capture");
       race.note(TO_KAFKA, Stopwatch.time(capture, firn.progress()::inKafka, 0, data.rows()));
       // Or the next run would read the table again, and verify would prove nothing of this one.
       Stopwatch.await(capture, firn.progress()::streaming, 1);
@@ -62,7 +63,7 @@ final class FirstLoad {
 
   private void whole(Optional<List<Installation>> loaded) throws Exception {
     Installation firn = new Installation(lab, data);
-    Child run = firn.run();
+    ContenderProcess run = firn.run();
     race.note(TO_TABLES, toTables(firn, run, data.rows()));
     if (loaded.isPresent()) {
       run.stop();
@@ -74,7 +75,7 @@ final class FirstLoad {
   }
 
   private void peer(Peer peer, Debezium debezium) throws Exception {
-    try (Worker worker = new Worker(lab, peer, debezium)) {
+    try (PeerWorker worker = new PeerWorker(lab, peer, debezium)) {
       race.note(peer.label(), peer.time(worker, data.rows()));
     }
   }

@@ -19,25 +19,25 @@ final class Footprint implements AutoCloseable {
   private static final long COLLECT_MILLIS = 4000;
   private static final Pattern PAUSE = Pattern.compile("Pause (\\w+).* \\d+M->(\\d+)M");
 
-  private final Child child;
+  private final ContenderProcess child;
   private final Path proc;
   private final ScheduledExecutorService timer = Executors.newScheduledThreadPool(2);
   private final LongAccumulator threads = new LongAccumulator(Math::max, 0);
   private final LongAccumulator sockets = new LongAccumulator(Math::max, 0);
   private final LongAccumulator residentKilobytes = new LongAccumulator(Math::max, 0);
 
-  private Footprint(Child child) {
+  private Footprint(ContenderProcess child) {
     this.child = child;
     this.proc = Path.of("/proc", "" + child.pid());
     var unused = timer.scheduleWithFixedDelay(this::look, 0, LOOK_MILLIS, TimeUnit.MILLISECONDS);
   }
 
-  static Footprint of(Child child) {
+  static Footprint of(ContenderProcess child) {
     return new Footprint(child);
   }
 
   /** Also forces full collections, since the others leave garbage in the heap. */
-  static Footprint collecting(Child child) {
+  static Footprint collecting(ContenderProcess child) {
     Footprint footprint = new Footprint(child);
     var unused =
         footprint.timer.scheduleWithFixedDelay(
@@ -103,7 +103,10 @@ final class Footprint implements AutoCloseable {
     try {
       if (child.isAlive()) {
         new ProcessBuilder(
-                Child.tool("jcmd"), "-J-XX:TieredStopAtLevel=1", "" + child.pid(), "GC.run")
+                ContenderProcess.tool("jcmd"),
+                "-J-XX:TieredStopAtLevel=1",
+                "" + child.pid(),
+                "GC.run")
             .redirectErrorStream(true)
             .redirectOutput(ProcessBuilder.Redirect.DISCARD)
             .start()

@@ -1,8 +1,8 @@
 package dev.firn.bench;
 
-import dev.firn.buffer.Topics;
-import dev.firn.cli.Sandbox;
-import dev.firn.sandbox.StandIn;
+import dev.firn.demo.Sandbox;
+import dev.firn.kafka.SourceTopics;
+import dev.firn.standin.StandIn;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -14,22 +14,22 @@ import java.util.Map;
 final class Installation implements AutoCloseable {
   private static final String SOURCE = "src";
 
-  private final Lab lab;
+  private final SharedServers lab;
   private final Dataset data;
   private final Path dir;
   private final String name;
   private final StandIn standIn;
   private final Path settings;
-  private final Progress progress;
-  private final List<Child> children = new ArrayList<>();
+  private final ProgressWatch progress;
+  private final List<ContenderProcess> children = new ArrayList<>();
   private boolean closed;
 
-  Installation(Lab lab, Dataset data) throws IOException {
+  Installation(SharedServers lab, Dataset data) throws IOException {
     this(lab, data, Map.of());
   }
 
   /** In further settings, the source is called {@code src}. */
-  Installation(Lab lab, Dataset data, Map<String, String> further) throws IOException {
+  Installation(SharedServers lab, Dataset data, Map<String, String> further) throws IOException {
     this.lab = lab;
     this.data = data;
     dir = lab.folder("firn");
@@ -41,7 +41,7 @@ final class Installation implements AutoCloseable {
     all.putAll(Map.of("name", name, "kafka.brokers", lab.brokers(), "http.port", "0"));
     all.putAll(further);
     settings = Sandbox.writeSettings(dir.resolve("firn.properties"), all);
-    progress = new Progress(lab.brokers(), new Topics(name, SOURCE));
+    progress = new ProgressWatch(lab.brokers(), new SourceTopics(name, SOURCE));
   }
 
   String name() {
@@ -52,30 +52,30 @@ final class Installation implements AutoCloseable {
     return standIn;
   }
 
-  Progress progress() {
+  ProgressWatch progress() {
     return progress;
   }
 
   /** Starts {@code firn run} with these stages, or with all. */
-  Child run(String... stages) throws IOException {
+  ContenderProcess run(String... stages) throws IOException {
     return stages.length == 0
         ? launch(lab.options().runOptions, "run")
         : launch(lab.options().runOptions, "run", "--only", String.join(",", stages));
   }
 
   /** Starts {@code firn verify}, which needs a {@code run} beside it. */
-  Child startVerify() throws IOException {
+  ContenderProcess startVerify() throws IOException {
     return launch("", "verify", "--wait", "1h");
   }
 
   /** Ends a {@code run} of all stages with {@code firn verify}. A difference is an exception. */
-  void verify(Child run) throws Exception {
+  void verify(ContenderProcess run) throws Exception {
     startVerify().requireSuccessBeside(run);
     run.close();
   }
 
   /** Has what is committed applied without waiting for the interval. */
-  void applyNow(Child run) throws Exception {
+  void applyNow(ContenderProcess run) throws Exception {
     launch("", "verify", "--wait", "1h", "--level", "count").requireSuccessBeside(run);
   }
 
@@ -83,7 +83,7 @@ final class Installation implements AutoCloseable {
     return Path.of(log + ".gc");
   }
 
-  private Child launch(String javaOptions, String... arguments) throws IOException {
+  private ContenderProcess launch(String javaOptions, String... arguments) throws IOException {
     Path log = lab.log(name + "-" + (children.size() + 1) + "-" + arguments[0]);
     ProcessBuilder command = new ProcessBuilder(System.getenv().getOrDefault("FIRN", "./firn"));
     command.command().addAll(List.of(arguments));
@@ -93,8 +93,12 @@ final class Installation implements AutoCloseable {
         .environment()
         .put(
             "JAVA_OPTS",
-            Child.HEAP + " -Xlog:gc:file=" + gcLog(log) + "::filecount=0 " + javaOptions);
-    children.add(new Child(command, log));
+            ContenderProcess.HEAP
+                + " -Xlog:gc:file="
+                + gcLog(log)
+                + "::filecount=0 "
+                + javaOptions);
+    children.add(new ContenderProcess(command, log));
     return children.get(children.size() - 1);
   }
 
@@ -102,7 +106,7 @@ final class Installation implements AutoCloseable {
   public void close() throws IOException {
     if (!closed) {
       closed = true;
-      children.forEach(Child::close);
+      children.forEach(ContenderProcess::close);
       progress.close();
       standIn.close();
       data.dropSlot(name + "_" + SOURCE);

@@ -1,6 +1,6 @@
 package dev.firn.bench;
 
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -34,22 +34,22 @@ final class Latency {
       return new Delays(
           Spread.percentile(millis, 0.5),
           Spread.percentile(millis, 0.99),
-          visible.length * Table.CHANGES_PER_TRANSACTION / seconds);
+          visible.length * BenchTable.CHANGES_PER_TRANSACTION / seconds);
     }
   }
 
-  private final Lab lab;
-  private final Engine engine;
+  private final SharedServers lab;
+  private final LocalEngine engine;
   private final Map<String, List<Delays>> delays = new LinkedHashMap<>();
 
-  Latency(Lab lab, Engine engine) {
+  Latency(SharedServers lab, LocalEngine engine) {
     this.lab = lab;
     this.engine = engine;
   }
 
   void run() throws Exception {
     double rate = lab.options().rate > 0 ? lab.options().rate : topSpeed() / 2;
-    Race race = new Race();
+    RotatingPasses race = new RotatingPasses();
     race.enter(pass -> firn(rate).forEach(this::note));
     race.enter(pass -> peer(rate).forEach(this::note));
     race.run(lab.options().passes);
@@ -57,7 +57,7 @@ final class Latency {
     Report.ratio(
         "99th percentile of latency",
         Spread.ofRatios(each(RECEIVED, Delays::p99), each(PEER, Delays::p99)),
-        Target.atMost(2));
+        RatioTarget.atMost(2));
     Report.table("From commit until", "Median, ms", "99th percentile, ms", "Changes a second");
     for (String point : delays.keySet()) {
       Report.row(
@@ -80,9 +80,9 @@ final class Latency {
 
   /** Polling the log itself would take a quarter of two cores, and time the stand-in's commits. */
   private Map<String, Delays> firn(double rate) throws Exception {
-    try (Dataset data = lab.dataset(engine, Shape.NARROW, ROWS);
+    try (Dataset data = lab.dataset(engine, TableProfile.NARROW, ROWS);
         Installation firn = new Installation(lab, data)) {
-      Child run = firn.run();
+      ContenderProcess run = firn.run();
       Stopwatch.await(run, firn.progress()::inTables, ROWS);
       Map<String, Stopwatch.Count> points = new LinkedHashMap<>();
       points.put(IN_KAFKA, firn.progress()::inKafka);
@@ -99,8 +99,8 @@ final class Latency {
   }
 
   private Map<String, Delays> peer(double rate) throws Exception {
-    try (Dataset data = lab.dataset(engine, Shape.NARROW, ROWS);
-        Worker worker = new Worker(lab, Peer.TUNED, Debezium.fromSnapshot(data))) {
+    try (Dataset data = lab.dataset(engine, TableProfile.NARROW, ROWS);
+        PeerWorker worker = new PeerWorker(lab, Peer.TUNED, Debezium.fromSnapshot(data))) {
       Stopwatch.await(worker.child(), worker::inKafka, ROWS);
       Map<String, Delays> measured =
           measureWarm(data, worker.child(), rate, Map.of(PEER, worker::inKafka));
@@ -111,17 +111,17 @@ final class Latency {
 
   private long records(double rate) {
     return ROWS
-        + (long) (transactions(FLAT_OUT) + transactions(rate)) * Table.CHANGES_PER_TRANSACTION;
+        + (long) (transactions(FLAT_OUT) + transactions(rate)) * BenchTable.CHANGES_PER_TRANSACTION;
   }
 
   private int transactions(double rate) {
     double changes = Math.min(lab.options().rows / 5.0, rate * SECONDS);
-    return (int) Math.max(4, changes / Table.CHANGES_PER_TRANSACTION);
+    return (int) Math.max(4, changes / BenchTable.CHANGES_PER_TRANSACTION);
   }
 
   /** A burst comes first and is waited for, so that the compiler has done its work. */
   private Map<String, Delays> measureWarm(
-      Dataset data, Child child, double rate, Map<String, Stopwatch.Count> points)
+      Dataset data, ContenderProcess child, double rate, Map<String, Stopwatch.Count> points)
       throws Exception {
     measure(data, child, FLAT_OUT, points);
     return measure(data, child, rate, points);
@@ -129,7 +129,7 @@ final class Latency {
 
   /** Each point has a thread of its own, so that a slow look at one does not delay another. */
   private Map<String, Delays> measure(
-      Dataset data, Child child, double rate, Map<String, Stopwatch.Count> points)
+      Dataset data, ContenderProcess child, double rate, Map<String, Stopwatch.Count> points)
       throws Exception {
     int transactions = transactions(rate);
     ExecutorService watchers = Executors.newCachedThreadPool();
@@ -153,7 +153,8 @@ final class Latency {
   }
 
   /** Returns when the count first showed each transaction. */
-  private static long[] watch(Child child, Stopwatch.Count count, long before, int transactions)
+  private static long[] watch(
+      ContenderProcess child, Stopwatch.Count count, long before, int transactions)
       throws Exception {
     long[] visible = new long[transactions];
     AtomicInteger seen = new AtomicInteger();
@@ -161,7 +162,9 @@ final class Latency {
         child,
         () -> {
           int whole =
-              (int) Math.min(transactions, (count.get() - before) / Table.CHANGES_PER_TRANSACTION);
+              (int)
+                  Math.min(
+                      transactions, (count.get() - before) / BenchTable.CHANGES_PER_TRANSACTION);
           Arrays.fill(visible, seen.getAndSet(whole), whole, System.nanoTime());
           return whole;
         },
@@ -176,8 +179,8 @@ final class Latency {
     long start = System.nanoTime();
     for (int i = 0; i < transactions; i++) {
       TimeUnit.NANOSECONDS.sleep(
-          start + (long) (1e9 * i * Table.CHANGES_PER_TRANSACTION / rate) - System.nanoTime());
-      data.change(Table.CHANGES_PER_TRANSACTION, 1);
+          start + (long) (1e9 * i * BenchTable.CHANGES_PER_TRANSACTION / rate) - System.nanoTime());
+      data.change(BenchTable.CHANGES_PER_TRANSACTION, 1);
       committed[i] = System.nanoTime();
     }
     return committed;

@@ -1,7 +1,7 @@
 package dev.firn.bench;
 
-import dev.firn.cli.Sandbox;
-import dev.firn.cli.demo.LocalDatabase;
+import dev.firn.demo.Sandbox;
+import dev.firn.demo.database.LocalDatabase;
 import java.nio.file.Path;
 import java.util.Map;
 
@@ -15,7 +15,7 @@ final class Limits {
     return data.database().isPostgres() ? "COPY TO STDOUT" : "streamed SELECT";
   }
 
-  static Span read(Lab lab, Dataset data) throws Exception {
+  static TimedWork read(SharedServers lab, Dataset data) throws Exception {
     LocalDatabase server = data.database().server();
     Map<String, String> options =
         Map.of(
@@ -26,21 +26,22 @@ final class Limits {
     return sample(lab, lab.folder("read"), BareRead.class, options, data.rows());
   }
 
-  static Span engine(Lab lab, Debezium debezium, long records) throws Exception {
+  static TimedWork engine(SharedServers lab, Debezium debezium, long records) throws Exception {
     Path dir = lab.folder("engine");
     Map<String, String> options = debezium.options(dir, true);
     options.put("offset.storage.file.filename", Debezium.offsets(dir).toString());
-    Span span = sample(lab, dir, BareEngine.class, options, records);
+    TimedWork span = sample(lab, dir, BareEngine.class, options, records);
     debezium.data().dropSlot(dir.getFileName().toString());
     return span;
   }
 
-  private static Span sample(
-      Lab lab, Path dir, Class<?> main, Map<String, String> options, long records)
+  private static TimedWork sample(
+      SharedServers lab, Path dir, Class<?> main, Map<String, String> options, long records)
       throws Exception {
     Path file = Sandbox.writeSettings(dir.resolve("options.properties"), options);
-    Tally tally = new Tally(file);
-    try (Child child = Child.java(lab.log(dir.getFileName().toString()), main.getName(), file)) {
+    MappedCounter tally = new MappedCounter(file);
+    try (ContenderProcess child =
+        ContenderProcess.java(lab.log(dir.getFileName().toString()), main.getName(), file)) {
       return Stopwatch.sample(child, tally::get, records);
     }
   }

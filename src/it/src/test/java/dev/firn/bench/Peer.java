@@ -18,23 +18,23 @@ enum Peer {
   }
 
   /** Of the work, the peer at its defaults does only a sample. */
-  Span time(Worker worker, long changes) throws Exception {
+  TimedWork time(PeerWorker worker, long changes) throws Exception {
     if (this == DEFAULTS) {
       double share = share(worker);
       return Stopwatch.sample(worker.child(), worker::inKafka, Math.round(changes / share))
           .scaled(share);
     }
-    Span span = Stopwatch.time(worker.child(), worker::inKafka, 0, changes);
+    TimedWork span = Stopwatch.time(worker.child(), worker::inKafka, 0, changes);
     worker.requireExactly(changes);
     return span;
   }
 
-  double changesIn(Worker worker) throws Exception {
+  double changesIn(PeerWorker worker) throws Exception {
     return worker.inKafka() * share(worker);
   }
 
   /** The changes among its records. By default a tombstone follows each delete, a fifth of them. */
-  private double share(Worker worker) {
+  private double share(PeerWorker worker) {
     return this == DEFAULTS && worker.readsBacklog() ? 5 / 6.0 : 1;
   }
 

@@ -36,7 +36,7 @@ final class Report {
             .toArray(String[]::new));
   }
 
-  static void ratio(String work, Spread ratio, Target target, String... furtherCells) {
+  static void ratio(String work, Spread ratio, RatioTarget target, String... furtherCells) {
     row(
         Stream.concat(
                 Stream.of(work, ratio.text("%.2f×"), target.text(), target.verdict(ratio)),

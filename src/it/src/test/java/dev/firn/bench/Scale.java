@@ -1,6 +1,6 @@
 package dev.firn.bench;
 
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -11,17 +11,17 @@ final class Scale {
   private static final int GROWTH = 10;
 
   /** What "the same memory" allows, for a peak that is sampled. */
-  private static final Target SAME_MEMORY = Target.atMost(1.25);
+  private static final RatioTarget SAME_MEMORY = RatioTarget.atMost(1.25);
 
   private record Step(String work, double seconds, double live, double kept, double resident) {}
 
   private record Size(Step load, Step verify) {}
 
-  private final Lab lab;
-  private final Engine engine;
+  private final SharedServers lab;
+  private final LocalEngine engine;
   private final List<Step> steps = new ArrayList<>();
 
-  Scale(Lab lab, Engine engine) {
+  Scale(SharedServers lab, LocalEngine engine) {
     this.lab = lab;
     this.engine = engine;
   }
@@ -29,12 +29,17 @@ final class Scale {
   void run(boolean memory, boolean growth) throws Exception {
     int rows = lab.options().rows;
     if (memory) {
-      load(Shape.HUGE, Shape.HUGE.rows(rows), this::hugeChanges);
+      load(TableProfile.HUGE, TableProfile.HUGE.rows(rows), this::hugeChanges);
     }
     Optional<Size> small =
-        growth ? Optional.of(load(Shape.NARROW, rows, (data, firn, run) -> run)) : Optional.empty();
+        growth
+            ? Optional.of(load(TableProfile.NARROW, rows, (data, firn, run) -> run))
+            : Optional.empty();
     Size large =
-        load(Shape.NARROW, rows * GROWTH, memory ? this::manyChanges : (data, firn, run) -> run);
+        load(
+            TableProfile.NARROW,
+            rows * GROWTH,
+            memory ? this::manyChanges : (data, firn, run) -> run);
     Report.table(
         "Work, in a heap of 512 MB",
         "Seconds",
@@ -62,21 +67,21 @@ final class Scale {
 
   /** What happens between the first load and verify. It returns the {@code run} that is up. */
   private interface Changes {
-    Child make(Dataset data, Installation firn, Child run) throws Exception;
+    ContenderProcess make(Dataset data, Installation firn, ContenderProcess run) throws Exception;
   }
 
-  private Size load(Shape shape, int rows, Changes changes) throws Exception {
-    String table = Report.text(shape == Shape.HUGE ? "%,d rows of 1 MB" : "%,d rows", rows);
+  private Size load(TableProfile shape, int rows, Changes changes) throws Exception {
+    String table = Report.text(shape == TableProfile.HUGE ? "%,d rows of 1 MB" : "%,d rows", rows);
     try (Dataset data = lab.dataset(engine, shape, rows);
         Installation firn = new Installation(lab, data)) {
-      Child first = firn.run();
+      ContenderProcess first = firn.run();
       Step load =
           step(
               "First load of " + table,
               first,
               () -> FirstLoad.toTables(firn, first, rows).seconds());
-      Child last = changes.make(data, firn, first);
-      Child verify = firn.startVerify();
+      ContenderProcess last = changes.make(data, firn, first);
+      ContenderProcess verify = firn.startVerify();
       return new Size(
           load,
           step(
@@ -89,15 +94,17 @@ final class Scale {
     }
   }
 
-  private Child hugeChanges(Dataset data, Installation firn, Child run) throws Exception {
+  private ContenderProcess hugeChanges(Dataset data, Installation firn, ContenderProcess run)
+      throws Exception {
     run.stop();
     // Either is more than fits the heap. PostgreSQL logs the large value only for the fifth of the
     // changes that are inserts. MySQL logs it for each, and twice for an update.
-    long changes = data.change(engine == Engine.POSTGRES ? 3_000 : 400, 1);
+    long changes = data.change(engine == LocalEngine.POSTGRES ? 3_000 : 400, 1);
     return catchUp(firn, changes, "A backlog of %,d changes to rows of 1 MB");
   }
 
-  private Child manyChanges(Dataset data, Installation firn, Child run) throws Exception {
+  private ContenderProcess manyChanges(Dataset data, Installation firn, ContenderProcess run)
+      throws Exception {
     int changes = data.table().rows() / 4;
     run.stop();
     data.database().execute(data.table().update(changes));
@@ -105,10 +112,10 @@ final class Scale {
     return catchUp(firn, data.change(changes, 1), "A backlog of %,d changes");
   }
 
-  private Child catchUp(Installation firn, long changes, String work) throws Exception {
-    Progress progress = firn.progress();
+  private ContenderProcess catchUp(Installation firn, long changes, String work) throws Exception {
+    ProgressWatch progress = firn.progress();
     long goal = progress.inKafka() + changes;
-    Child run = firn.run();
+    ContenderProcess run = firn.run();
     step(
         Report.text(work, changes),
         run,
@@ -121,7 +128,7 @@ final class Scale {
     return run;
   }
 
-  private Step step(String work, Child child, Callable<Double> timed) throws Exception {
+  private Step step(String work, ContenderProcess child, Callable<Double> timed) throws Exception {
     Footprint footprint = Footprint.collecting(child);
     double seconds;
     try (footprint) {
@@ -144,7 +151,7 @@ final class Scale {
     Report.ratio(
         "Ten times the rows: time of " + work,
         Spread.of(List.of(large.seconds() / small.seconds())),
-        Target.atMost(GROWTH + 1));
+        RatioTarget.atMost(GROWTH + 1));
     Report.ratio(
         "Ten times the rows: live heap of " + work,
         Spread.of(List.of(large.live() / small.live())),

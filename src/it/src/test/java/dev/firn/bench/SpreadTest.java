@@ -30,9 +30,9 @@ class SpreadTest {
   @Test
   void theMedianDecidesWhetherATargetIsMet() {
     Spread ratio = new Spread(3, 2, 4);
-    assertThat(Target.atLeast(2).verdict(ratio)).isEqualTo("yes");
-    assertThat(Target.atLeast(3).verdict(ratio)).isEqualTo("yes, but not in every pass");
-    assertThat(Target.atMost(2).verdict(ratio)).isEqualTo("no, only in some passes");
-    assertThat(Target.atMost(1.5).verdict(ratio)).isEqualTo("no");
+    assertThat(RatioTarget.atLeast(2).verdict(ratio)).isEqualTo("yes");
+    assertThat(RatioTarget.atLeast(3).verdict(ratio)).isEqualTo("yes, but not in every pass");
+    assertThat(RatioTarget.atMost(2).verdict(ratio)).isEqualTo("no, only in some passes");
+    assertThat(RatioTarget.atMost(1.5).verdict(ratio)).isEqualTo("no");
   }
 }

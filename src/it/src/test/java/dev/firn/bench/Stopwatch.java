@@ -17,16 +17,17 @@ final class Stopwatch {
 
   private record Mark(long count, long nanos, double cpuSeconds) {}
 
-  private final Child child;
+  private final ContenderProcess child;
   private final Mark first;
 
-  private Stopwatch(Child child, Mark first) {
+  private Stopwatch(ContenderProcess child, Mark first) {
     this.child = child;
     this.first = first;
   }
 
   /** Starts when the count first passes {@code before}. What it shows then is not counted. */
-  static Stopwatch start(Child child, Count count, long before, long goal) throws Exception {
+  static Stopwatch start(ContenderProcess child, Count count, long before, long goal)
+      throws Exception {
     Mark first = await(child, count, before + 1, UNLIMITED);
     // Work so small that it appears all at once took one look at most.
     return new Stopwatch(
@@ -36,32 +37,34 @@ final class Stopwatch {
             : new Mark(before, first.nanos() - LOOK_MILLIS * 1_000_000, first.cpuSeconds()));
   }
 
-  static Span time(Child child, Count count, long before, long goal) throws Exception {
+  static TimedWork time(ContenderProcess child, Count count, long before, long goal)
+      throws Exception {
     return start(child, count, before, goal).stopAt(count, goal);
   }
 
-  static Span sample(Child child, Count count, long goal) throws Exception {
+  static TimedWork sample(ContenderProcess child, Count count, long goal) throws Exception {
     return start(child, count, 0, goal).span(await(child, count, goal, SAMPLE));
   }
 
   /** Waits without timing. */
-  static void await(Child child, Count count, long goal) throws Exception {
+  static void await(ContenderProcess child, Count count, long goal) throws Exception {
     await(child, count, goal, UNLIMITED);
   }
 
-  Span stopAt(Count count, long goal) throws Exception {
+  TimedWork stopAt(Count count, long goal) throws Exception {
     return span(await(child, count, goal, UNLIMITED));
   }
 
-  private Span span(Mark last) {
-    return new Span(
+  private TimedWork span(Mark last) {
+    return new TimedWork(
         last.count() - first.count(),
         (last.nanos() - first.nanos()) / 1e9,
         last.cpuSeconds() - first.cpuSeconds(),
         (first.nanos() - child.launchNanos()) / 1e9);
   }
 
-  private static Mark await(Child child, Count count, long goal, Duration limit) throws Exception {
+  private static Mark await(ContenderProcess child, Count count, long goal, Duration limit)
+      throws Exception {
     long start = System.nanoTime();
     long moved = start;
     for (long known = -1; ; Thread.sleep(LOOK_MILLIS)) {

@@ -10,7 +10,7 @@ import dev.firn.config.TableRule;
 import dev.firn.config.TopicSettings;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Rig.Ended;
-import dev.firn.warehouse.TargetNames;
+import dev.firn.warehouse.layout.TargetNames;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

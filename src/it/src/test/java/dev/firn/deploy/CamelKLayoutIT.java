@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.testing.Rig;
 import java.io.File;
 import java.io.IOException;
@@ -53,7 +53,7 @@ class CamelKLayoutIT {
 
   @Test
   void theIntegrationsReplicateRows() throws Exception {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
       for (String stage : List.of("capture", "load", "apply")) {
         JsonNode traits = manifest(stage).at("/spec/traits");
@@ -92,7 +92,7 @@ class CamelKLayoutIT {
 
   @Test
   void thePipeAppendsMaskedRows() throws Exception {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute(
           "CREATE TABLE payments (id int PRIMARY KEY, card text)",
           "INSERT INTO payments SELECT n, '400000000000' || 1000 + n FROM generate_series(1, 500) n");

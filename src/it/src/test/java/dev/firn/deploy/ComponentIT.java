@@ -4,8 +4,8 @@ import static dev.firn.deploy.Release.VERSION;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.deploy.Release.Ended;
-import dev.firn.sandbox.SharedStandIn;
 import dev.firn.snowflake.SnowflakeAccount;
+import dev.firn.standin.SharedStandIn;
 import dev.firn.testing.Accounts;
 import dev.firn.testing.Database;
 import java.io.File;

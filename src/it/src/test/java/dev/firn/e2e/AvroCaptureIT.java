@@ -2,8 +2,8 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
-import dev.firn.ops.Stage;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Rig;
 import dev.firn.testing.TestRegistry;
 import java.nio.file.Path;
@@ -18,7 +18,7 @@ class AvroCaptureIT {
   @Test
   void avroChangesNothingInTheTablesAndAnyConsumerReadsIt(@TempDir Path dir) throws Exception {
     try (TestRegistry registry = new TestRegistry(dir, null);
-        Rig rig = new Rig(Engine.POSTGRES)) {
+        Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute(
           """
           CREATE TABLE things (id int PRIMARY KEY, "a b" text, a_b text, price numeric(6,2), f float8,
@@ -37,7 +37,8 @@ class AvroCaptureIT {
           "UPDATE things SET extra = id",
           "INSERT INTO things (id) VALUES (3)",
           "DELETE FROM things WHERE id = 3");
-      Rig.eventually(() -> assertThat(rig.problem(Stage.CAPTURE)).contains("schema registry"));
+      Rig.eventually(
+          () -> assertThat(rig.problem(PipelineStage.CAPTURE)).contains("schema registry"));
       registry.restart();
       rig.assertExact();
       assertThat(

@@ -2,13 +2,13 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.cli.Sandbox;
 import dev.firn.config.Settings;
-import dev.firn.ops.Stage;
+import dev.firn.demo.Sandbox;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Web;
 import dev.firn.wiring.Pipeline;
-import dev.firn.wiring.Runner;
+import dev.firn.wiring.PipelineRunner;
 import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
@@ -31,7 +31,8 @@ class CardExampleIT {
                 Settings.load(
                     List.of(sandbox.settingsFile(), EXAMPLE.resolve("cards.properties")),
                     Map.of("FIRN_HTTP_PORT", "0")));
-        Runner runner = Runner.serve(pipeline, EnumSet.allOf(Stage.class))) {
+        PipelineRunner runner =
+            PipelineRunner.serve(pipeline, EnumSet.allOf(PipelineStage.class))) {
       Web web = new Web(runner.address());
       String transactions = Files.readString(EXAMPLE.resolve("transactions.json"));
 

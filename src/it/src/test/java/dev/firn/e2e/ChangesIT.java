@@ -2,8 +2,8 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
-import dev.firn.ops.TableStatus;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.status.TableStatus;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import java.io.IOException;
@@ -15,7 +15,7 @@ class ChangesIT {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MYSQL"})
-  void everyKindOfChangeArrives(Engine engine) throws IOException {
+  void everyKindOfChangeArrives(LocalEngine engine) throws IOException {
     try (Rig rig =
         new Rig(engine)
             .set("kafka.topic.partitions", "3")

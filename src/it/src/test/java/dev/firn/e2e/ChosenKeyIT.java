@@ -2,7 +2,7 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.testing.Rig;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 class ChosenKeyIT {
   @Test
   void aChosenKeyMayBeSharedWithinATransactionOnly() throws IOException {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute(
           "CREATE TABLE t (n int, v text); ALTER TABLE t REPLICA IDENTITY FULL",
           "INSERT INTO t VALUES (1, 'a'), (2, 'b')");

@@ -3,8 +3,8 @@ package dev.firn.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.firn.cli.demo.LocalPostgres;
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.demo.database.LocalPostgres;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Rig.Ended;
@@ -62,7 +62,7 @@ class CommandsIT {
   @Timeout(120)
   void aWrongSettingEndsRunWithOneMessageThatNamesIt(String key, String value, String named)
       throws IOException {
-    try (Rig rig = new Rig(Engine.POSTGRES).rule("t").set(key, value)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES).rule("t").set(key, value)) {
       rig.source.execute("CREATE TABLE t (id int PRIMARY KEY, ssn text)");
       Ended run = rig.firn("run");
       assertThat(run.code()).as(run.toString()).isEqualTo(2);
@@ -72,7 +72,7 @@ class CommandsIT {
 
   @Test
   void sqlPrintsEveryTypeExactly() throws IOException {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       Ended json =
           rig.firn(
               "sql",

@@ -2,7 +2,7 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.testing.Rig;
 import dev.firn.testing.TestRegistry;
 import java.io.IOException;
@@ -21,7 +21,7 @@ class DecimalsIT {
   @ParameterizedTest
   @CsvSource({"POSTGRES, avro", "MYSQL, json"})
   void aWideDecimalIsANumberAndVerifySeesBothOfItsParts(
-      Engine engine, String format, @TempDir Path dir) throws Exception {
+      LocalEngine engine, String format, @TempDir Path dir) throws Exception {
     try (TestRegistry registry = new TestRegistry(dir, null);
         Rig rig = new Rig(engine)) {
       rig.source.execute(
@@ -53,7 +53,8 @@ class DecimalsIT {
 
   @Test
   void aLogCountsItsNullsUntilTheyAreMended() throws IOException {
-    try (Rig rig = new Rig(Engine.POSTGRES).rule("t", "mode", "log").rule("bag", "mode", "log")) {
+    try (Rig rig =
+        new Rig(LocalEngine.POSTGRES).rule("t", "mode", "log").rule("bag", "mode", "log")) {
       rig.source.execute(
           "CREATE TABLE t (id int PRIMARY KEY, a numeric); INSERT INTO t VALUES (1, 1 / 3.0), (2, 'NaN')",
           "CREATE TABLE bag (a numeric); ALTER TABLE bag REPLICA IDENTITY FULL",
@@ -73,7 +74,7 @@ class DecimalsIT {
   /** With {@code text}, capture stores what release 0.1.0 did by default. */
   @Test
   void aTextColumnKeepsItsTypeUntilTheUserAsks() throws IOException {
-    try (Rig rig = new Rig(Engine.POSTGRES).set("source.src.bare-numeric", "text")) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES).set("source.src.bare-numeric", "text")) {
       rig.source.execute(
           "CREATE DOMAIN amount AS numeric",
           "CREATE TABLE t (id int PRIMARY KEY, a amount); INSERT INTO t VALUES (1, 100 / 3.0)");

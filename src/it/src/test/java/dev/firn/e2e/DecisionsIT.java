@@ -3,12 +3,12 @@ package dev.firn.e2e;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.EmbeddedBroker;
-import dev.firn.buffer.format.Format;
-import dev.firn.buffer.state.Section;
-import dev.firn.change.TableState;
-import dev.firn.config.Engine;
-import dev.firn.ops.Stage;
+import dev.firn.broker.EmbeddedBroker;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.format.RecordFormat;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Servers;
 import java.io.IOException;
@@ -31,7 +31,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Faults at which Firn stops and names a command, and that the command recovers. */
 class DecisionsIT {
-  private final Rig rig = new Rig(Engine.POSTGRES);
+  private final Rig rig = new Rig(LocalEngine.POSTGRES);
 
   DecisionsIT() throws IOException {}
 
@@ -54,7 +54,9 @@ class DecisionsIT {
     rig.source.execute("DELETE FROM t WHERE id = 1; INSERT INTO t VALUES (3, 3)");
     rig.start();
     Rig.eventually(
-        () -> assertThat(rig.problem(Stage.CAPTURE)).contains("slot", "firn snapshot 'src.*.*'"));
+        () ->
+            assertThat(rig.problem(PipelineStage.CAPTURE))
+                .contains("slot", "firn snapshot 'src.*.*'"));
     assertThat(rig.warehouse("SELECT ID FROM T ORDER BY ID")).containsExactly("1", "2");
 
     rig.firn("snapshot", "src.*.*");
@@ -69,7 +71,7 @@ class DecisionsIT {
   @Test
   void recordsLostToRetentionHoldTheirTableWhileTheOthersGoOn() throws Exception {
     rig.load().stop();
-    rig.start(Stage.CAPTURE);
+    rig.start(PipelineStage.CAPTURE);
     rig.source.execute("UPDATE t SET v = 5");
     Rig.eventually(() -> assertThat(rig.captured("t").records()).isEqualTo(4));
     try (Admin admin = admin()) {
@@ -82,7 +84,7 @@ class DecisionsIT {
           .get();
     }
     rig.source.execute("INSERT INTO t VALUES (3, 3); INSERT INTO other VALUES (2)");
-    rig.start(Stage.LOAD, Stage.APPLY);
+    rig.start(PipelineStage.LOAD, PipelineStage.APPLY);
     assertHeldUntilASnapshot();
   }
 
@@ -124,7 +126,7 @@ class DecisionsIT {
   @Test
   void anUnreadableRecordIsSetAsideAndItsReplayUndoesNothing() throws Exception {
     rig.load().stop();
-    rig.start(Stage.CAPTURE);
+    rig.start(PipelineStage.CAPTURE);
     rig.source.execute("UPDATE t SET v = 5");
     Rig.eventually(() -> assertThat(rig.captured("t").records()).isEqualTo(4));
     rig.stop();
@@ -148,8 +150,8 @@ class DecisionsIT {
     try (KafkaProducer<byte[], byte[]> writer = rig.buffer().cluster().producer(null)) {
       var headers =
           List.of(
-              Format.header(Format.SCHEMA_HEADER, table.schemaVersion()),
-              Format.header(Format.SEQ_HEADER, Long.MAX_VALUE));
+              RecordFormat.header(RecordFormat.SCHEMA_HEADER, table.schemaVersion()),
+              RecordFormat.header(RecordFormat.SEQ_HEADER, Long.MAX_VALUE));
       writer
           .send(
               new ProducerRecord<>(
@@ -167,8 +169,8 @@ class DecisionsIT {
                   "{\"id\":1}".getBytes(UTF_8),
                   "junk".getBytes(UTF_8),
                   List.of(
-                      Format.header(
-                          Format.SCHEMA_HEADER,
+                      RecordFormat.header(
+                          RecordFormat.SCHEMA_HEADER,
                           rig.buffer().state().checkpoint().orElseThrow().seq()))))
           .get();
     }
@@ -177,7 +179,8 @@ class DecisionsIT {
     assertThat(rig.status("t").deadLetters()).isEqualTo(2);
 
     rig.firn("dead-letters", "replay");
-    Rig.eventually(() -> assertThat(rig.buffer().board().read(Section.REQUESTS)).isEmpty());
+    Rig.eventually(
+        () -> assertThat(rig.buffer().controlTopic().read(ControlEntry.REQUESTS)).isEmpty());
     rig.assertExact();
     assertThat(rig.status("t").state()).hasToString("current");
   }

@@ -2,16 +2,16 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.cli.Sandbox;
-import dev.firn.config.Engine;
 import dev.firn.config.Settings;
-import dev.firn.ops.Stage;
-import dev.firn.sandbox.SharedStandIn;
+import dev.firn.demo.Sandbox;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.standin.SharedStandIn;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Servers;
 import dev.firn.testing.TestRegistry;
 import dev.firn.wiring.Pipeline;
-import dev.firn.wiring.Runner;
+import dev.firn.wiring.PipelineRunner;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.EnumSet;
@@ -31,7 +31,7 @@ class DimCustomerExampleIT {
   @Test
   void customersReachTheDimensionThroughAStreamAndATask(@TempDir Path dir) throws Exception {
     try (TestRegistry registry = new TestRegistry(dir.resolve("registry"), null);
-        Rig rig = new Rig(Engine.MYSQL)) {
+        Rig rig = new Rig(LocalEngine.MYSQL)) {
       rig.source.execute(Files.readString(EXAMPLE.resolve("mysql.sql")).strip().split(";"));
       Map<String, String> servers = new HashMap<>(SharedStandIn.get().settings());
       servers.put("kafka.brokers", Servers.kafka().address());
@@ -51,9 +51,10 @@ class DimCustomerExampleIT {
       assertThat(made.code()).as(made.toString()).isZero();
 
       try (Pipeline capturing = open(sandbox, EXAMPLE.resolve("capture.properties"), mysql);
-          Runner capture = Runner.start(capturing, EnumSet.of(Stage.CAPTURE));
+          PipelineRunner capture =
+              PipelineRunner.start(capturing, EnumSet.of(PipelineStage.CAPTURE));
           Pipeline loading = open(sandbox, EXAMPLE.resolve("load.properties"));
-          Runner load = Runner.start(loading, EnumSet.allOf(Stage.class))) {
+          PipelineRunner load = PipelineRunner.start(loading, EnumSet.allOf(PipelineStage.class))) {
         rig.awaitWarehouse("SELECT COUNT(*) FROM DW.DIM_CUSTOMER", "2");
         rig.source.execute(
             "UPDATE customers SET email = 'king@example.com' WHERE id = 1",

@@ -2,10 +2,10 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.cli.demo.LocalMySql;
-import dev.firn.cli.demo.LocalPostgres;
-import dev.firn.config.Engine;
-import dev.firn.ops.Stage;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.demo.database.LocalMySql;
+import dev.firn.demo.database.LocalPostgres;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Servers;
@@ -149,7 +149,7 @@ class DoctorDatabasesIT {
       Fixes.runFirn(rig, keeps, "--yes");
       assertWell(rig);
 
-      rig.start(Stage.CAPTURE);
+      rig.start(PipelineStage.CAPTURE);
       Rig.eventually(() -> assertThat(rig.captured("t").records()).isEqualTo(5));
       rig.stop();
       writeLog(db);
@@ -162,7 +162,7 @@ class DoctorDatabasesIT {
           });
       db.execute("ALTER SYSTEM SET max_slot_wal_keep_size = '1GB'", "SELECT pg_reload_conf()");
       Fixes.runFirn(rig, Fixes.finding(doctor(rig), "FAULT", invalidated));
-      rig.start(Stage.CAPTURE);
+      rig.start(PipelineStage.CAPTURE);
       Rig.eventually(() -> assertThat(rig.captured("t").records()).isGreaterThanOrEqualTo(5 + 10));
       assertWell(rig);
       rig.stop();
@@ -420,7 +420,7 @@ class DoctorDatabasesIT {
 
   @Test
   void mysqlFindingsAreAllMadeInOnePassAndCured() throws IOException {
-    try (Rig rig = new Rig(Engine.MYSQL)) {
+    try (Rig rig = new Rig(LocalEngine.MYSQL)) {
       Database db = rig.source;
       asNewUser(rig);
       db.execute(

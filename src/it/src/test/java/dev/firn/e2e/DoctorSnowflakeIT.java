@@ -2,12 +2,12 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.cli.Sandbox;
-import dev.firn.config.Engine;
 import dev.firn.config.Settings;
-import dev.firn.ops.doctor.SnowflakeCheckup;
-import dev.firn.sandbox.SharedStandIn;
+import dev.firn.demo.Sandbox;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.doctor.SnowflakeCheckup;
 import dev.firn.snowflake.SnowflakeAccount;
+import dev.firn.standin.SharedStandIn;
 import dev.firn.testing.Accounts;
 import dev.firn.testing.Rig;
 import java.io.IOException;
@@ -42,7 +42,7 @@ class DoctorSnowflakeIT {
         CREATE ROLE PATIENT; CREATE USER PATIENT TYPE = SERVICE; CREATE DATABASE WARD;
         CREATE WAREHOUSE WARD_WH AUTO_SUSPEND = 600 AUTO_RESUME = FALSE;
         CREATE NETWORK POLICY ELSEWHERE ALLOWED_IP_LIST = ('203.0.113.7');""");
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute("CREATE TABLE people (id int PRIMARY KEY)");
       rig.set("snowflake.user", "patient")
           .set("snowflake.role", "patient")

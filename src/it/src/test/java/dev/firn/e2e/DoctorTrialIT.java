@@ -2,7 +2,7 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.testing.Rig;
 import java.io.IOException;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -18,7 +18,7 @@ class DoctorTrialIT {
   })
   void theTrialPassesAndLeavesNothingBehind(String loader, String way, String modes)
       throws IOException {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.set("snowflake.loader", loader).set("apply.with", way);
       rig.set("topic.clicks.match", "doctor.clicks").set("topic.clicks.columns", "typed");
       for (String mode : modes.split(" ", -1)) {

@@ -3,15 +3,15 @@ package dev.firn.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.buffer.EmbeddedBroker;
-import dev.firn.buffer.state.AppliedCheckpoint;
-import dev.firn.buffer.state.Section;
-import dev.firn.cli.demo.LocalDatabase;
-import dev.firn.cli.demo.LocalMySql;
-import dev.firn.cli.demo.LocalPostgres;
-import dev.firn.config.Engine;
-import dev.firn.ops.Stage;
-import dev.firn.sandbox.StandIn;
+import dev.firn.broker.EmbeddedBroker;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.entry.AppliedCheckpoint;
+import dev.firn.demo.database.LocalDatabase;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.demo.database.LocalMySql;
+import dev.firn.demo.database.LocalPostgres;
+import dev.firn.standin.StandIn;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Servers;
@@ -63,13 +63,13 @@ class FaultRunIT {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MYSQL"})
-  void nothingIsLostDoubledOrTorn(Engine engine) throws Exception {
-    if (engine == Engine.MYSQL) {
+  void nothingIsLostDoubledOrTorn(LocalEngine engine) throws Exception {
+    if (engine == LocalEngine.MYSQL) {
       Servers.assumeMySql();
     }
     LocalDatabase server =
         open(
-            engine == Engine.POSTGRES
+            engine == LocalEngine.POSTGRES
                 ? LocalPostgres.start(dir.resolve("source"), "fsync=off")
                 : LocalMySql.start(dir.resolve("source"), "innodb-flush-method=nosync"));
     standIn = StandIn.start(dir.resolve("snowflake"));
@@ -147,7 +147,7 @@ class FaultRunIT {
   }
 
   /** Every kind in turn, in a new order each time. The short run gives each engine other ones. */
-  private List<String> schedule(Engine engine) {
+  private List<String> schedule(LocalEngine engine) {
     int count = Integer.getInteger("firn.faults", 6);
     List<String> schedule = new ArrayList<>();
     while (schedule.size() < count) {
@@ -155,7 +155,7 @@ class FaultRunIT {
       Collections.shuffle(round, random);
       schedule.addAll(round);
     }
-    if (engine == Engine.MYSQL) {
+    if (engine == LocalEngine.MYSQL) {
       Collections.reverse(schedule);
     }
     return schedule.subList(0, count);
@@ -180,9 +180,9 @@ class FaultRunIT {
   private void firnFaults(Rig rig, FirnProcess capture, FirnProcess others) {
     faults.put("kill -9 capture", () -> kill(capture));
     faults.put("kill -9 load and apply", () -> kill(others));
-    faults.put("second loader", () -> rig.start(Stage.LOAD));
-    faults.put("second apply", () -> rig.start(Stage.APPLY));
-    faults.put("second capture", () -> rig.start(Stage.CAPTURE));
+    faults.put("second loader", () -> rig.start(PipelineStage.LOAD));
+    faults.put("second apply", () -> rig.start(PipelineStage.APPLY));
+    faults.put("second capture", () -> rig.start(PipelineStage.CAPTURE));
     faults.put(
         "snapshot",
         () -> once(() -> assertThat(rig.firn("snapshot", rig.name("checking")).code()).isZero()));
@@ -238,8 +238,8 @@ class FaultRunIT {
           .until(
               () ->
                   rig.buffer()
-                      .board()
-                      .read(Section.APPLIED)
+                      .controlTopic()
+                      .read(ControlEntry.APPLIED)
                       .get(AppliedCheckpoint.KEY)
                       .sourceTime()
                       .isAfter(now));

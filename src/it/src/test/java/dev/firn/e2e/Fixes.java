@@ -3,7 +3,7 @@ package dev.firn.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.config.Settings;
-import dev.firn.sandbox.SharedStandIn;
+import dev.firn.standin.SharedStandIn;
 import dev.firn.testing.Rig;
 import dev.firn.wiring.Pipeline;
 import java.sql.Connection;

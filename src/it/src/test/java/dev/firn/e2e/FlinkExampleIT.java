@@ -2,8 +2,8 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.Topics;
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.kafka.SourceTopics;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Servers;
 import java.io.StringReader;
@@ -25,7 +25,7 @@ class FlinkExampleIT {
   @Test
   void flinkJoinsFirnsTopicsAndFirnLoadsTheResult(@TempDir Path dir) throws Exception {
     assertThat(FLINK).as("Flink's jars, which `mvn -f %s/pom.xml` fetches", EXAMPLE).isDirectory();
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute(Files.readString(EXAMPLE.resolve("shop.sql")));
       Properties settings = new Properties();
       settings.load(new StringReader(Files.readString(EXAMPLE.resolve("flink.properties"))));
@@ -33,7 +33,7 @@ class FlinkExampleIT {
       rig.start();
       rig.assertExact("customers", "orders", "payments");
       // Tests share a broker, so each pipeline has a name of its own.
-      Topics topics = rig.buffer().topics();
+      SourceTopics topics = rig.buffer().topics();
       Path script = dir.resolve("joins.sql");
       Files.writeString(
           script,

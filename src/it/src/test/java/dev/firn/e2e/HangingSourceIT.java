@@ -3,13 +3,13 @@ package dev.firn.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.change.Phase;
-import dev.firn.config.Engine;
+import dev.firn.change.checkpoint.CapturePhase;
 import dev.firn.config.Settings;
-import dev.firn.ops.Stage;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.Source;
 import dev.firn.source.mysql.MySqlSource;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Rig;
 import java.util.HashMap;
 import java.util.Map;
@@ -21,7 +21,7 @@ class HangingSourceIT {
 
   @Test
   void aSilentBinlogConnectionIsNamedThoughTheServerAnswersQueries() throws Exception {
-    try (Rig rig = new Rig(Engine.MYSQL);
+    try (Rig rig = new Rig(LocalEngine.MYSQL);
         Relay relay = new Relay(rig.source.server().port())) {
       String url = rig.settings().get("source.src.url");
       rig.set(
@@ -39,14 +39,14 @@ class HangingSourceIT {
 
   @Test
   void aStopEndsTheQueryThatCaptureHangsIn() throws Exception {
-    try (Rig rig = new Rig(Engine.MYSQL);
+    try (Rig rig = new Rig(LocalEngine.MYSQL);
         Relay relay = new Relay(rig.source.server().port())) {
       rig.source.execute("CREATE TABLE t (id int PRIMARY KEY)");
       String url = rig.settings().get("source.src.url");
       rig.set("source.src.url", url.replace(":" + rig.source.server().port(), ":" + relay.port()));
       Set<Thread> others = Thread.getAllStackTraces().keySet();
-      AutoCloseable capture = rig.start(Stage.CAPTURE);
-      Rig.eventually(() -> assertThat(rig.captured("t").phase()).isEqualTo(Phase.STREAMING));
+      AutoCloseable capture = rig.start(PipelineStage.CAPTURE);
+      Rig.eventually(() -> assertThat(rig.captured("t").phase()).isEqualTo(CapturePhase.STREAMING));
       relay.hangForGood();
       Rig.eventually(() -> assertThat(relay.waiting()).isPositive());
 

@@ -4,16 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.buffer.CaptureWriter;
-import dev.firn.buffer.format.Format;
-import dev.firn.buffer.state.Position;
-import dev.firn.buffer.state.Section;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.format.RecordFormat;
+import dev.firn.buffer.state.CapturePosition;
+import dev.firn.buffer.state.CaptureStateUpdate;
 import dev.firn.buffer.state.StateTopic;
-import dev.firn.buffer.state.StateUpdate;
-import dev.firn.buffer.state.TableEntry;
-import dev.firn.config.Engine;
-import dev.firn.ops.Stage;
+import dev.firn.buffer.state.StoredTable;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Rig;
-import dev.firn.warehouse.ChangeLog;
+import dev.firn.warehouse.changelog.ChangeLog;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -46,7 +46,7 @@ class HiddenColumnsIT {
 
   @Test
   void itsValuesLeaveTablesTwinsHistoryAndChangeLogs() throws Exception {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       for (String table : List.of("versions", "events", "east", "west")) {
         rig.source.execute(
             "CREATE TABLE %s (id int PRIMARY KEY, phone text, note text)".formatted(table),
@@ -121,7 +121,7 @@ class HiddenColumnsIT {
 
   @Test
   void anUpgradeErasesNothingUnaskedAndOnlyReportsRulesThatMatchNothing() throws Exception {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute(
           "CREATE TABLE users (id int PRIMARY KEY, ssn text)",
           "INSERT INTO users VALUES (1, 'CANARY')",
@@ -147,13 +147,14 @@ class HiddenColumnsIT {
       assertThat(rig.firn("resume", rig.name("users")).code()).isZero();
       rig.assertExact();
       assertThat(rig.warehouse("SELECT * FROM USERS").toString()).doesNotContain("CANARY");
-      Rig.eventually(() -> assertThat(rig.buffer().board().read(Section.RULE_FAULTS)).isEmpty());
+      Rig.eventually(
+          () -> assertThat(rig.buffer().controlTopic().read(ControlEntry.RULE_FAULTS)).isEmpty());
     }
   }
 
   @Test
   void theSourcesOwnChangesEraseOnlyWhatIsHidden() throws Exception {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute(
           "CREATE TABLE renamed (id int PRIMARY KEY, tel text)",
           "INSERT INTO renamed VALUES (1, 'CANARY')",
@@ -207,7 +208,7 @@ class HiddenColumnsIT {
 
   @Test
   void anUpgradeErasesOnlyWhatAPersonWasToldOfAndWaitsForNothingElse() throws Exception {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       List<String> tables = List.of("careful", "events", "tidied");
       for (String table : tables) {
         rig.source.execute(
@@ -224,13 +225,13 @@ class HiddenColumnsIT {
       rig.warehouse("ALTER TABLE TIDIED DROP COLUMN SSN");
 
       tables.forEach(table -> rig.rule(table, "exclude-columns", "ssn"));
-      rig.start(Stage.CAPTURE);
+      rig.start(PipelineStage.CAPTURE);
       Rig.eventually(
           () ->
               assertThat(rig.captured("careful").schemaChanges().toString())
                   .contains("dropped ssn"));
       assertThat(rig.firn("resume", rig.name("careful")).code()).isZero();
-      rig.start(Stage.LOAD, Stage.APPLY);
+      rig.start(PipelineStage.LOAD, PipelineStage.APPLY);
       awaitHold(rig, "events", "still has values of ssn");
       awaitHold(rig, "careful", "still has values of SSN");
       rig.stop();
@@ -247,8 +248,8 @@ class HiddenColumnsIT {
         () ->
             assertThat(
                     rig.buffer()
-                        .board()
-                        .read(Section.APPLIED_TABLES)
+                        .controlTopic()
+                        .read(ControlEntry.APPLIED_TABLES)
                         .get(rig.id(table).key())
                         .held())
                 .contains(words));
@@ -265,10 +266,10 @@ class HiddenColumnsIT {
       StateTopic.Stored stored = rig.buffer().state().stored();
       writer.begin();
       writer.commit(
-          new StateUpdate(
-              without("toleratedNames", stored.position(), Position.class),
+          new CaptureStateUpdate(
+              without("toleratedNames", stored.position(), CapturePosition.class),
               stored.tables().stream()
-                  .map(entry -> without("hiddenColumns", entry, TableEntry.class))
+                  .map(entry -> without("hiddenColumns", entry, StoredTable.class))
                   .toList(),
               List.of(),
               Map.of()));
@@ -276,8 +277,8 @@ class HiddenColumnsIT {
   }
 
   private static <T> T without(String field, T stored, Class<T> type) {
-    ObjectNode json = Format.JSON.valueToTree(stored);
+    ObjectNode json = RecordFormat.JSON.valueToTree(stored);
     assertThat(json.remove(field)).isNotNull();
-    return Format.JSON.convertValue(json, type);
+    return RecordFormat.JSON.convertValue(json, type);
   }
 }

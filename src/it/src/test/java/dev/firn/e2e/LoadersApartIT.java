@@ -2,8 +2,8 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
-import dev.firn.ops.Stage;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Servers;
 import java.io.IOException;
@@ -20,7 +20,7 @@ class LoadersApartIT {
 
   @Test
   void threeProcessesShareALoadAndOneIsKilled() throws Exception {
-    try (Rig rig = new Rig(Engine.POSTGRES).set("kafka.topic.partitions", "6");
+    try (Rig rig = new Rig(LocalEngine.POSTGRES).set("kafka.topic.partitions", "6");
         FirnProcess first = loader(rig, 1);
         FirnProcess second = loader(rig, 2);
         FirnProcess third = loader(rig, 3);
@@ -28,7 +28,7 @@ class LoadersApartIT {
       rig.source.execute(
           "CREATE TABLE t (id int PRIMARY KEY, v int)",
           "INSERT INTO t SELECT generate_series(1, 600), 0");
-      rig.start(Stage.CAPTURE, Stage.APPLY);
+      rig.start(PipelineStage.CAPTURE, PipelineStage.APPLY);
       String group = rig.buffer().topics().loaderGroup();
 
       try (Writer writer =

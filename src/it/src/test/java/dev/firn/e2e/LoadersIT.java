@@ -3,14 +3,14 @@ package dev.firn.e2e;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
-import dev.firn.ops.Stage;
-import dev.firn.sandbox.SharedStandIn;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.snowflake.LoopbackProxy;
+import dev.firn.standin.SharedStandIn;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Database;
 import dev.firn.testing.RawRig;
 import dev.firn.testing.Rig;
-import dev.firn.warehouse.ChangeLog;
+import dev.firn.warehouse.changelog.ChangeLog;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,7 +38,7 @@ class LoadersIT {
     try (LoopbackProxy proxy =
             new LoopbackProxy(SharedStandIn.get().settings().get("snowflake.url"));
         Rig rig =
-            new Rig(Engine.POSTGRES)
+            new Rig(LocalEngine.POSTGRES)
                 .set("snowflake.loader", loader)
                 .set("snowflake.proxy", proxy.address())
                 .set("kafka.topic.partitions", "2")) {
@@ -46,7 +46,7 @@ class LoadersIT {
       db.execute(
           "CREATE TABLE t (id int PRIMARY KEY, v text, n numeric(30,10), b bytea, j jsonb, at timestamptz, f float8)",
           "INSERT INTO t (id, v) SELECT n, 'first' FROM " + db.numbers(300));
-      rig.start(Stage.CAPTURE, Stage.APPLY);
+      rig.start(PipelineStage.CAPTURE, PipelineStage.APPLY);
       AutoCloseable load = startLoading(rig);
       try {
         rig.assertExact();
@@ -139,7 +139,7 @@ class LoadersIT {
   private AutoCloseable startLoading(Rig rig) throws IOException {
     rig.set("camel.component.snowflake.drain-timeout", "0");
     if (KILLS == 0) {
-      return rig.start(Stage.LOAD);
+      return rig.start(PipelineStage.LOAD);
     }
     Path settings =
         Files.copy(

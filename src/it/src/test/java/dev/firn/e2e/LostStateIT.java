@@ -2,9 +2,9 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.EmbeddedBroker;
-import dev.firn.config.Engine;
-import dev.firn.ops.Stage;
+import dev.firn.broker.EmbeddedBroker;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Rig;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -19,7 +19,7 @@ class LostStateIT {
 
   @Test
   void anotherKafkaTouchesNothingAndTheFormerOneLosesNothing(@TempDir Path dir) throws IOException {
-    try (Rig rig = new Rig(Engine.MYSQL);
+    try (Rig rig = new Rig(LocalEngine.MYSQL);
         EmbeddedBroker other = EmbeddedBroker.start(dir)) {
       String former = rig.settings().get("kafka.brokers");
       rig.source.execute(
@@ -30,7 +30,8 @@ class LostStateIT {
       rig.set("kafka.brokers", other.address()).start();
       Rig.eventually(
           () ->
-              assertThat(rig.problem(Stage.LOAD)).contains("data.dir", "firn snapshot 'src.*.*'"));
+              assertThat(rig.problem(PipelineStage.LOAD))
+                  .contains("data.dir", "firn snapshot 'src.*.*'"));
       assertThat(rig.warehouse(VERSIONS)).containsExactly("0");
       rig.stop();
 

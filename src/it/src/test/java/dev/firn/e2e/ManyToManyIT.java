@@ -2,13 +2,13 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
 import dev.firn.config.Settings;
-import dev.firn.ops.Stage;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Servers;
 import dev.firn.wiring.Pipeline;
-import dev.firn.wiring.Runner;
+import dev.firn.wiring.PipelineRunner;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -26,7 +26,7 @@ class ManyToManyIT {
 
   @Test
   void aSecondDestinationFollowsOneCaptureAtItsOwnPace() throws Exception {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute(
           "CREATE TABLE t (id int PRIMARY KEY, v text)", "INSERT INTO t VALUES (1, 'a'), (2, 'b')");
       rig.set("copy.tables", "src.*.*").routes(EXAMPLE.resolve("routes")).load();
@@ -40,7 +40,8 @@ class ManyToManyIT {
               List.of(rig.settingsFile(), Path.of(second[1])), Map.of(), Set.of("copy.tables"));
 
       try (Pipeline pipeline = new Pipeline(settings);
-          Runner runner = Runner.start(pipeline, EnumSet.allOf(Stage.class))) {
+          PipelineRunner runner =
+              PipelineRunner.start(pipeline, EnumSet.allOf(PipelineStage.class))) {
         // Its first load is applied at once, with all that Kafka has by then.
         rig.awaitWarehouse(rows, "2", "3");
         rig.source.execute("INSERT INTO t VALUES (4, 'd')");
@@ -66,17 +67,17 @@ class ManyToManyIT {
 
   @Test
   void sourcesFailAloneAndAreSharedAmongTheProcessesThatApply() throws Exception {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
       int closed;
       try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
         closed = socket.getLocalPort();
       }
       rig.set("source.away.url", "postgresql://nobody@127.0.0.1:" + closed + "/db");
-      rig.start(Stage.CAPTURE, Stage.LOAD);
-      AutoCloseable first = rig.start(Stage.APPLY);
+      rig.start(PipelineStage.CAPTURE, PipelineStage.LOAD);
+      AutoCloseable first = rig.start(PipelineStage.APPLY);
       rig.awaitWarehouse("SELECT ID FROM T", "1");
-      rig.start(Stage.APPLY);
+      rig.start(PipelineStage.APPLY);
 
       try (Admin admin = Admin.create(Map.of("bootstrap.servers", Servers.kafka().address()))) {
         String group = rig.buffer().topics().pipelineName() + ".apply";

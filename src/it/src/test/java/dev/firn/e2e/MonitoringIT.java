@@ -5,17 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.firn.buffer.format.Format;
-import dev.firn.buffer.state.Section;
-import dev.firn.config.Engine;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.format.RecordFormat;
 import dev.firn.config.HttpSettings;
 import dev.firn.config.Settings;
-import dev.firn.ops.Metrics;
-import dev.firn.ops.Monitor;
-import dev.firn.ops.PipelineStatus;
-import dev.firn.ops.Stage;
-import dev.firn.ops.http.StatusPage;
-import dev.firn.ops.http.WebServer;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.http.WebServer;
+import dev.firn.status.PipelineStage;
+import dev.firn.status.PipelineStatus;
+import dev.firn.status.web.PrometheusMetrics;
+import dev.firn.status.web.StatusCache;
+import dev.firn.status.web.StatusPage;
 import dev.firn.testing.Browser;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Rig.Ended;
@@ -55,7 +55,7 @@ class MonitoringIT {
   @BeforeAll
   static void start() throws IOException {
     rig =
-        new Rig(Engine.POSTGRES)
+        new Rig(LocalEngine.POSTGRES)
             .set("http.token", "s3cret")
             .rule("people", "on-schema-change", "hold");
     rig.set("ingest.clicks.topic", TOPIC)
@@ -115,7 +115,7 @@ class MonitoringIT {
   void aPausedSourceIsLeftAloneAndLosesNothing() {
     assertThat(rig.firn("pause", "src", "web").out()).contains("WAL", "web is paused");
     assertThat(web.post("/ingest/clicks", "[{},{}]", TOKEN).statusCode()).isEqualTo(200);
-    assertThat(rig.status().stage(Stage.CAPTURE).state()).hasToString("paused");
+    assertThat(rig.status().stage(PipelineStage.CAPTURE).state()).hasToString("paused");
     Rig.eventually(
         () ->
             assertThat(
@@ -150,10 +150,10 @@ class MonitoringIT {
     assertThat(rig.firn("status").code()).isZero();
 
     rig.buffer()
-        .board()
-        .post(Section.RULE_FAULTS, "table.x.match", "table.x.match matches nothing.");
+        .controlTopic()
+        .post(ControlEntry.RULE_FAULTS, "table.x.match", "table.x.match matches nothing.");
     status = rig.firn("status");
-    rig.buffer().board().remove(Section.RULE_FAULTS, "table.x.match");
+    rig.buffer().controlTopic().remove(ControlEntry.RULE_FAULTS, "table.x.match");
     assertThat(status.out()).containsPattern("fault +table.x.match matches nothing");
     assertThat(status.code()).isOne();
   }
@@ -199,13 +199,15 @@ class MonitoringIT {
           () -> assertThat(browser.text(".details")).contains("Schema change", "Last verify"));
       browser.screenshot("failing");
 
-      Monitor.View many = with500Tables();
+      StatusCache.View many = with500Tables();
       try (DefaultCamelContext camel = new DefaultCamelContext();
           Pipeline unused = new Pipeline(Settings.of(Map.of()));
           WebServer server =
               new WebServer(
                   new HttpSettings("127.0.0.1", 0, null),
-                  router -> StatusPage.serve(router, () -> many, new Metrics(unused.settings())))) {
+                  router ->
+                      StatusPage.serve(
+                          router, () -> many, new PrometheusMetrics(unused.settings())))) {
         server.setCamelContext(camel);
         server.start();
         browser.driver.get(server.address().toString());
@@ -218,21 +220,21 @@ class MonitoringIT {
     }
   }
 
-  private static Monitor.View with500Tables() throws IOException {
+  private static StatusCache.View with500Tables() throws IOException {
     JsonNode view = Web.json(web.get("/status.json", TOKEN));
     ArrayNode tables = (ArrayNode) view.at("/status/sources/0/tables");
     ObjectNode model = (ObjectNode) tables.get(0);
     tables.removeAll();
     IntStream.range(0, 500)
         .forEach(i -> tables.add(model.deepCopy().put("table", "src.public.part_" + i)));
-    return Format.JSON.treeToValue(view, Monitor.View.class);
+    return RecordFormat.JSON.treeToValue(view, StatusCache.View.class);
   }
 
   @Test
   @Order(6)
   void statusTellsWhatWaitsWhereWhileFirnIsDown() throws Exception {
     rig.stop();
-    try (AutoCloseable capture = rig.start(Stage.CAPTURE)) {
+    try (AutoCloseable capture = rig.start(PipelineStage.CAPTURE)) {
       rig.source.execute("INSERT INTO orders VALUES (4), (5)");
       Rig.eventually(() -> assertThat(rig.status("orders").pendingChanges()).isEqualTo(2));
     }
@@ -255,9 +257,10 @@ class MonitoringIT {
     assertThat(status.get("commands").findValuesAsText("command"))
         .contains("firn resume src", "firn pause src web");
 
-    Metrics metrics = new Metrics(Settings.of(Map.of()));
-    Monitor.View view =
-        new Monitor.View(Format.JSON.treeToValue(status, PipelineStatus.class), null, Map.of());
+    PrometheusMetrics metrics = new PrometheusMetrics(Settings.of(Map.of()));
+    StatusCache.View view =
+        new StatusCache.View(
+            RecordFormat.JSON.treeToValue(status, PipelineStatus.class), null, Map.of());
     assertThat(metrics.scrape(view)).contains("\nfirn_table_retention_left_seconds{");
   }
 }

@@ -2,7 +2,7 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.testing.Rig;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
@@ -13,7 +13,7 @@ class OmittedValuesIT {
   @Test
   void noVersionHasAValueFromALaterOne() throws IOException {
     try (Rig rig =
-        new Rig(Engine.POSTGRES)
+        new Rig(LocalEngine.POSTGRES)
             .set("source.src.tables", "public.*")
             .rule("large", "mode", "history")
             .rule("derived", "mode", "history")) {

@@ -2,18 +2,18 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.ChangeScan;
-import dev.firn.buffer.EmbeddedBroker;
-import dev.firn.buffer.state.Board;
-import dev.firn.buffer.state.Section;
-import dev.firn.change.Phase;
-import dev.firn.config.Engine;
-import dev.firn.ops.Stage;
-import dev.firn.sandbox.Meter;
-import dev.firn.sandbox.SharedStandIn;
+import dev.firn.broker.EmbeddedBroker;
+import dev.firn.buffer.ChangeTopicScan;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.ControlTopic;
+import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.standin.Meter;
+import dev.firn.standin.SharedStandIn;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.RawRig;
 import dev.firn.testing.Rig;
-import dev.firn.warehouse.ChangeLog;
+import dev.firn.warehouse.changelog.ChangeLog;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,15 +38,15 @@ class PipelineGuaranteesIT {
   void withoutKafkaTheSlotStaysWhereItIs(@TempDir Path dir) throws IOException {
     EmbeddedBroker broker = EmbeddedBroker.start(dir);
     try (Rig rig =
-        new Rig(Engine.POSTGRES)
+        new Rig(LocalEngine.POSTGRES)
             .set("kafka.brokers", broker.address())
             .set("kafka.delivery.timeout.ms", "3000")
             .set("kafka.request.timeout.ms", "2000")
             .set("kafka.max.block.ms", "3000")
             .set("kafka.default.api.timeout.ms", "3000")) {
       rig.source.execute("CREATE TABLE t (id int PRIMARY KEY)");
-      rig.start(Stage.CAPTURE);
-      Rig.eventually(() -> assertThat(rig.captured("t").phase()).isEqualTo(Phase.STREAMING));
+      rig.start(PipelineStage.CAPTURE);
+      Rig.eventually(() -> assertThat(rig.captured("t").phase()).isEqualTo(CapturePhase.STREAMING));
 
       broker.close();
       long before = endOfLog(rig);
@@ -64,7 +64,7 @@ class PipelineGuaranteesIT {
 
   @Test
   void aRowTooLargeForItsTopicWaitsUntilTheTopicTakesIt() throws Exception {
-    try (Rig rig = new Rig(Engine.POSTGRES);
+    try (Rig rig = new Rig(LocalEngine.POSTGRES);
         Admin admin = Admin.create(RawRig.clients())) {
       rig.source.execute("CREATE TABLE t (id int PRIMARY KEY, v text)");
       rig.load();
@@ -79,7 +79,7 @@ class PipelineGuaranteesIT {
       rig.source.execute(
           "INSERT INTO t SELECT 1, string_agg(md5(n::text), '') FROM generate_series(1, 10000) n");
       Rig.eventually(
-          () -> assertThat(rig.problem(Stage.CAPTURE)).contains("Raise max.message.bytes"));
+          () -> assertThat(rig.problem(PipelineStage.CAPTURE)).contains("Raise max.message.bytes"));
 
       Fixes.runKafkaTools(admin, limit.formatted(topic, 1_000_000));
       rig.awaitWarehouse("SELECT ID, LENGTH(V) FROM T", "1|320000");
@@ -95,14 +95,14 @@ class PipelineGuaranteesIT {
         dir.resolve("refusing.yaml"),
         Files.readString(Path.of("routes/capture-postgres.yaml"))
             .replace("\n      steps:\n", "\n      steps:\n        " + refusal + "\n"));
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute("CREATE TABLE t (id int PRIMARY KEY)");
       rig.load().stop();
       rig.source.execute("INSERT INTO t VALUES (1)");
       long after = endOfLog(rig);
 
-      rig.routes(dir).start(Stage.CAPTURE);
-      Rig.eventually(() -> assertThat(rig.problem(Stage.CAPTURE)).contains("Validation"));
+      rig.routes(dir).start(PipelineStage.CAPTURE);
+      Rig.eventually(() -> assertThat(rig.problem(PipelineStage.CAPTURE)).contains("Validation"));
       rig.stop();
 
       assertThat(Long.parseLong(rig.source.query(SLOT).get(0))).isLessThan(after);
@@ -115,7 +115,7 @@ class PipelineGuaranteesIT {
   void aPipelineThatStartsWithoutKafkaWorksOnceItIsBack(@TempDir Path dir) throws Exception {
     EmbeddedBroker broker = EmbeddedBroker.start(dir);
     try (Rig rig =
-        new Rig(Engine.POSTGRES)
+        new Rig(LocalEngine.POSTGRES)
             .set("kafka.brokers", broker.address())
             .set("kafka.request.timeout.ms", "2000")
             .set("kafka.default.api.timeout.ms", "3000")) {
@@ -152,7 +152,7 @@ class PipelineGuaranteesIT {
 
   @Test
   void withoutSnowflakeCaptureGoesOnAndTheSourcesLogDoesNotGrow() throws IOException {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute("CREATE TABLE t (id int PRIMARY KEY)");
       rig.load();
       SharedStandIn.get().faults().outage(true);
@@ -162,7 +162,7 @@ class PipelineGuaranteesIT {
           () ->
               assertThat(Long.parseLong(rig.source.query(SLOT).get(0)))
                   .isGreaterThanOrEqualTo(end));
-      Rig.eventually(() -> assertThat(rig.problem(Stage.LOAD)).contains("Snowflake"));
+      Rig.eventually(() -> assertThat(rig.problem(PipelineStage.LOAD)).contains("Snowflake"));
 
       SharedStandIn.get().faults().outage(false);
       rig.assertExact();
@@ -172,7 +172,7 @@ class PipelineGuaranteesIT {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MYSQL"})
-  void aReaderOfTheLogThatDiesTurnsHealthRedAndIsRestarted(Engine engine) throws IOException {
+  void aReaderOfTheLogThatDiesTurnsHealthRedAndIsRestarted(LocalEngine engine) throws IOException {
     try (Rig rig = new Rig(engine);
         Relay relay = new Relay(rig.source.server().port())) {
       rig.set(
@@ -182,8 +182,8 @@ class PipelineGuaranteesIT {
               .url(rig.source.name())
               .replace(":" + rig.source.server().port(), ":" + relay.port()));
       rig.source.execute("CREATE TABLE t (id int PRIMARY KEY)");
-      rig.start(Stage.CAPTURE);
-      Rig.eventually(() -> assertThat(rig.captured("t").phase()).isEqualTo(Phase.STREAMING));
+      rig.start(PipelineStage.CAPTURE);
+      Rig.eventually(() -> assertThat(rig.captured("t").phase()).isEqualTo(CapturePhase.STREAMING));
       assertThat(rig.isHealthy()).isTrue();
 
       Rig.eventually(
@@ -200,20 +200,20 @@ class PipelineGuaranteesIT {
   /** On MySQL no slot keeps two captures apart, so this is Kafka's fencing alone. */
   @Test
   void aSecondCaptureFencesTheFirst() throws IOException {
-    try (Rig rig = new Rig(Engine.MYSQL)) {
+    try (Rig rig = new Rig(LocalEngine.MYSQL)) {
       rig.source.execute("CREATE TABLE t (id int)");
-      rig.start(Stage.CAPTURE);
-      Rig.eventually(() -> assertThat(rig.captured("t").phase()).isEqualTo(Phase.STREAMING));
+      rig.start(PipelineStage.CAPTURE);
+      Rig.eventually(() -> assertThat(rig.captured("t").phase()).isEqualTo(CapturePhase.STREAMING));
       try (Writer writer =
           new Writer(turn -> rig.source.execute("INSERT INTO t VALUES (" + turn + ")"))) {
-        rig.start(Stage.CAPTURE);
-        Rig.eventually(() -> assertThat(rig.problem(Stage.CAPTURE)).contains("taken over"));
+        rig.start(PipelineStage.CAPTURE);
+        Rig.eventually(() -> assertThat(rig.problem(PipelineStage.CAPTURE)).contains("taken over"));
         writer.awaitTurns(10);
       }
       long rows = Long.parseLong(rig.source.query("SELECT COUNT(*) FROM t").get(0));
       Rig.eventually(() -> assertThat(rig.captured("t").records()).isEqualTo(rows));
       List<Object> ids = new ArrayList<>();
-      new ChangeScan(rig.buffer(), rig.captured("t"))
+      new ChangeTopicScan(rig.buffer(), rig.captured("t"))
           .after(0, change -> ids.add(change.row().get("id")));
       assertThat(ids).hasSize((int) rows).doesNotHaveDuplicates();
     }
@@ -221,7 +221,8 @@ class PipelineGuaranteesIT {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MYSQL"})
-  void aTransactionOfManyBatchesAppearsWholeWithSeveralLoaders(Engine engine) throws IOException {
+  void aTransactionOfManyBatchesAppearsWholeWithSeveralLoaders(LocalEngine engine)
+      throws IOException {
     try (Rig rig =
         new Rig(engine)
             .set("source.src.debezium.max.batch.size", "50")
@@ -229,7 +230,7 @@ class PipelineGuaranteesIT {
             .set("apply.interval", "1ms")) {
       rig.source.execute(
           "CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY)");
-      rig.load().start(Stage.LOAD);
+      rig.load().start(PipelineStage.LOAD);
       rig.source.execute(
           "BEGIN; INSERT INTO a SELECT n FROM %1$s; INSERT INTO b SELECT n FROM %1$s; COMMIT"
               .formatted(rig.source.numbers(3000)));
@@ -249,19 +250,22 @@ class PipelineGuaranteesIT {
 
   @Test
   void aRestartLandsNothingTwiceAndAnIdlePipelineWakesNoWarehouse() throws IOException {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute(
           "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 100)");
       rig.load().stop();
       // As after a crash between Snowflake's commit and the loader's note of it.
-      Board board = rig.buffer().board();
-      board.read(Section.LANDED).keySet().forEach(key -> board.remove(Section.LANDED, key));
+      ControlTopic controlTopic = rig.buffer().controlTopic();
+      controlTopic
+          .read(ControlEntry.LANDED)
+          .keySet()
+          .forEach(key -> controlTopic.remove(ControlEntry.LANDED, key));
 
       Meter meter = SharedStandIn.get().meter();
       meter.reset();
       Instant restart = Instant.now();
       rig.start();
-      Rig.eventually(() -> assertThat(board.read(Section.LANDED)).isNotEmpty());
+      Rig.eventually(() -> assertThat(controlTopic.read(ControlEntry.LANDED)).isNotEmpty());
       Rig.eventually(() -> assertThat(rig.status("t").sourceTime()).isAfter(restart));
       assertThat(meter.warehouseStatements()).isZero();
       assertThat(
@@ -273,7 +277,7 @@ class PipelineGuaranteesIT {
 
   @Test
   void rowsThatACascadeChangesStayRight() throws IOException {
-    try (Rig rig = new Rig(Engine.MYSQL).set("source.src.refresh-interval", "1s")) {
+    try (Rig rig = new Rig(LocalEngine.MYSQL).set("source.src.refresh-interval", "1s")) {
       rig.source.execute(
           "CREATE TABLE parent (id int PRIMARY KEY); INSERT INTO parent VALUES (1), (2)",
           "CREATE TABLE child (id int PRIMARY KEY, parent int, FOREIGN KEY (parent) REFERENCES parent (id) ON DELETE CASCADE ON UPDATE CASCADE); INSERT INTO child VALUES (1, 1), (2, 2)");

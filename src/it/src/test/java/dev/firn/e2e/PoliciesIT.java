@@ -2,7 +2,7 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.testing.Rig;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 class PoliciesIT {
   @Test
   void verifyAndDoctorNameAMaskThatDoesNotExemptFirn() throws IOException {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute(
           "CREATE TABLE t (id int PRIMARY KEY, mail text, price numeric(4,2), f float8, ok bool, b bytea, d date, tm time, ts timestamp, tz timestamptz, j jsonb)",
           "INSERT INTO t VALUES (1, 'ada@example.org', 1.5, 'NaN', false, 'x', 'infinity', '01:02', now(), now(), '{\"b\": 1, \"a\": [1.0]}')");

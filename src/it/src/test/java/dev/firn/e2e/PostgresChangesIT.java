@@ -2,7 +2,7 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import java.io.IOException;
@@ -14,7 +14,7 @@ class PostgresChangesIT {
   @Test
   void largeValuesPartitionsAndOddKeysStayExact() throws IOException {
     try (Rig rig =
-        new Rig(Engine.POSTGRES)
+        new Rig(LocalEngine.POSTGRES)
             .set("source.src.refresh-interval", "1s")
             .set("source.src.bare-numeric", "38,9")
             .rule("chosen", "key", "code")) {

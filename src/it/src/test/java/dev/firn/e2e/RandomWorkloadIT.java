@@ -3,7 +3,7 @@ package dev.firn.e2e;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.testing.Rig;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -24,7 +24,7 @@ class RandomWorkloadIT {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MYSQL"})
-  void sourceAndWarehouseEndEqual(Engine engine) throws IOException {
+  void sourceAndWarehouseEndEqual(LocalEngine engine) throws IOException {
     Random random = new Random(SEED);
     List<String> script = new ArrayList<>();
     try (Rig rig = new Rig(engine).set("kafka.topic.partitions", "2")) {

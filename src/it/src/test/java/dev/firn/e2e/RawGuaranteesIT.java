@@ -3,7 +3,7 @@ package dev.firn.e2e;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.sandbox.ConnectorChannel;
+import dev.firn.standin.ConnectorChannel;
 import dev.firn.testing.RawRig;
 import dev.firn.testing.Rig;
 import java.io.StringReader;

@@ -2,7 +2,7 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.cli.demo.LocalPostgres;
+import dev.firn.demo.database.LocalPostgres;
 import dev.firn.testing.Rig;
 import java.io.IOException;
 import java.io.Reader;

@@ -2,7 +2,7 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Rig.Ended;
 import java.io.IOException;
@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 class RivalWritersIT {
   @Test
   void doctorAndRunRefuseATableOfBothASourceAndARawTopic() throws IOException {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute("CREATE TABLE orders (id int PRIMARY KEY)");
       rig.set("topic.raw.match", "orders-" + UUID.randomUUID() + "*")
           .set("topic.raw.table", rig.schema() + ".orders");

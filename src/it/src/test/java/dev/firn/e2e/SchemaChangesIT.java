@@ -2,8 +2,8 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.ChangeScan;
-import dev.firn.config.Engine;
+import dev.firn.buffer.ChangeTopicScan;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import java.io.IOException;
@@ -17,7 +17,7 @@ class SchemaChangesIT {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MYSQL"})
-  void columnsAndTablesAreFollowed(Engine engine) throws IOException {
+  void columnsAndTablesAreFollowed(LocalEngine engine) throws IOException {
     try (Rig rig =
         new Rig(engine)
             .rule("guarded", "on-schema-change", "hold")
@@ -88,7 +88,7 @@ class SchemaChangesIT {
       assertThat(rig.status("moved").state()).hasToString("gone");
       List<Object> inKafka = new ArrayList<>();
       for (String table : List.of("secret", "_secret_gho")) {
-        new ChangeScan(rig.buffer(), rig.captured(table))
+        new ChangeTopicScan(rig.buffer(), rig.captured(table))
             .after(0, change -> inKafka.add(change.row()));
       }
       assertThat(inKafka)

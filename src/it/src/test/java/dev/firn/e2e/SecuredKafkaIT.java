@@ -2,9 +2,9 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.EmbeddedBroker;
-import dev.firn.buffer.SecuredListener;
-import dev.firn.config.Engine;
+import dev.firn.broker.EmbeddedBroker;
+import dev.firn.broker.SecuredListener;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.testing.Rig;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -72,7 +72,7 @@ class SecuredKafkaIT {
 
   @Test
   void everyStageAndCommandLogsInEachWay() throws IOException {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
       door.settings().forEach(rig::set);
       rig.set("kafka.sasl.mechanism", "SCRAM-SHA-512")
@@ -109,7 +109,7 @@ class SecuredKafkaIT {
       })
   void aRefusedSettingEndsRunAndShowsNoPassword(String key, String value, String named)
       throws IOException {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       door.settings().forEach(rig::set);
       rig.set(key, value.replace("DIR", dir.toString()));
 

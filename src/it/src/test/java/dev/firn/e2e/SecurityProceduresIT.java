@@ -2,10 +2,10 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.testing.RawRig;
 import dev.firn.testing.Rig;
-import dev.firn.warehouse.ChangeLog;
+import dev.firn.warehouse.changelog.ChangeLog;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
 import java.util.Base64;
@@ -24,7 +24,7 @@ class SecurityProceduresIT {
 
   @Test
   void aKeyIsRotatedAndAPersonErasedWhileChangesGoOn() throws Exception {
-    try (Rig rig = new Rig(Engine.POSTGRES);
+    try (Rig rig = new Rig(LocalEngine.POSTGRES);
         Admin admin = Admin.create(RawRig.clients())) {
       for (String mode : MODES) {
         rig.source.execute("CREATE TABLE " + table(mode) + " (id int PRIMARY KEY, name text)");

@@ -2,20 +2,20 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.EmbeddedBroker;
-import dev.firn.buffer.SecuredListener;
-import dev.firn.cli.Sandbox;
-import dev.firn.cli.demo.LocalPostgres;
-import dev.firn.config.Engine;
+import dev.firn.broker.EmbeddedBroker;
+import dev.firn.broker.SecuredListener;
 import dev.firn.config.Settings;
-import dev.firn.ops.Stage;
-import dev.firn.sandbox.SharedStandIn;
+import dev.firn.demo.Sandbox;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.demo.database.LocalPostgres;
+import dev.firn.standin.SharedStandIn;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Servers;
 import dev.firn.testing.Web;
 import dev.firn.wiring.Pipeline;
-import dev.firn.wiring.Runner;
+import dev.firn.wiring.PipelineRunner;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -245,7 +245,7 @@ class SetupIT {
 
   @Test
   void mysqlIsSetUpByAnswersAndReplicatesOverTls() throws Exception {
-    try (Database db = Database.of(Engine.MYSQL)) {
+    try (Database db = Database.of(LocalEngine.MYSQL)) {
       db.execute(
           "CREATE TABLE people (id int PRIMARY KEY); CREATE TABLE notes (body text); INSERT INTO people VALUES (1); INSERT INTO notes VALUES ('a')");
       String url =
@@ -270,7 +270,7 @@ class SetupIT {
               Settings.load(
                   List.of(kit().resolve("firn.properties"), dir.resolve("more.properties")),
                   Map.of()))) {
-        Runner runner = Runner.start(pipeline, EnumSet.allOf(Stage.class));
+        PipelineRunner runner = PipelineRunner.start(pipeline, EnumSet.allOf(PipelineStage.class));
         try (runner) {
           assertReplicates(db, "INSERT INTO people VALUES (2); UPDATE notes SET body = 'b'");
         }

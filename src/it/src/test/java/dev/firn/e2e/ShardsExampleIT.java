@@ -2,16 +2,16 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.cli.Sandbox;
-import dev.firn.config.Engine;
 import dev.firn.config.Settings;
-import dev.firn.ops.Stage;
-import dev.firn.sandbox.SharedStandIn;
+import dev.firn.demo.Sandbox;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.standin.SharedStandIn;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Servers;
 import dev.firn.wiring.Pipeline;
-import dev.firn.wiring.Runner;
+import dev.firn.wiring.PipelineRunner;
 import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -29,8 +29,8 @@ class ShardsExampleIT {
 
   @Test
   void twoSourcesAndThreeShardsShareATable(@TempDir Path dir) throws Exception {
-    try (Database mysql = Database.of(Engine.MYSQL);
-        Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Database mysql = Database.of(LocalEngine.MYSQL);
+        Rig rig = new Rig(LocalEngine.POSTGRES)) {
       Database acme = rig.source;
       acme.execute(ORDERS.formatted("orders"), "INSERT INTO orders VALUES (1, 1), (2, 2)");
       for (String tenant : List.of("tenant_1", "tenant_2")) {
@@ -61,7 +61,8 @@ class ShardsExampleIT {
       };
 
       try (Pipeline pipeline = new Pipeline(Settings.load(List.of(EXAMPLE, here), Map.of()));
-          Runner runner = Runner.start(pipeline, EnumSet.allOf(Stage.class))) {
+          PipelineRunner runner =
+              PipelineRunner.start(pipeline, EnumSet.allOf(PipelineStage.class))) {
         rig.awaitWarehouse("SELECT COUNT(*) FROM SALES.ORDERS", "6");
         acme.execute(
             "ALTER TABLE orders ADD note text", "UPDATE orders SET note = 'a' WHERE id = 1");

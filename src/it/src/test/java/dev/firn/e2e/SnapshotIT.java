@@ -2,8 +2,8 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
-import dev.firn.ops.Stage;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import java.io.IOException;
@@ -17,7 +17,7 @@ class SnapshotIT {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MYSQL"})
-  void aSnapshotUnderWritesUndoesNothingAndSweepsWhatIsGone(Engine engine) throws IOException {
+  void aSnapshotUnderWritesUndoesNothingAndSweepsWhatIsGone(LocalEngine engine) throws IOException {
     try (Rig rig = new Rig(engine)) {
       Database db = rig.source;
       db.execute(
@@ -50,12 +50,13 @@ class SnapshotIT {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MYSQL"})
-  void aCappedSnapshotShowsProgressAndResumesFromItsLastRange(Engine engine) throws IOException {
+  void aCappedSnapshotShowsProgressAndResumesFromItsLastRange(LocalEngine engine)
+      throws IOException {
     try (Rig rig = new Rig(engine).set("source.src.snapshot-rows-per-second", "500")) {
       rig.source.execute(
           "CREATE TABLE t (id int PRIMARY KEY, pad varchar(300)); INSERT INTO t SELECT n, repeat('x', 300) FROM "
               + rig.source.numbers(30_000));
-      rig.start(Stage.CAPTURE);
+      rig.start(PipelineStage.CAPTURE);
       Rig.eventually(() -> assertThat(rig.status("t").snapshot().rows()).isBetween(300L, 29_000L));
       rig.stop();
 
@@ -66,7 +67,7 @@ class SnapshotIT {
 
   @Test
   void aBusyRowIsMendedEvenInALargeValueThatItsUpdatesOmit() throws IOException {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute(
           "CREATE TABLE t (id int PRIMARY KEY, n int, big text); INSERT INTO t SELECT 1, 0, string_agg(md5(g::text), '') FROM generate_series(1, 900) g");
       rig.load().warehouse("UPDATE T SET BIG = 'wrong'");
@@ -81,7 +82,7 @@ class SnapshotIT {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MYSQL"})
-  void neverStartsFromNowAndWhereReadsOnlySomeRows(Engine engine) throws IOException {
+  void neverStartsFromNowAndWhereReadsOnlySomeRows(LocalEngine engine) throws IOException {
     try (Rig rig = new Rig(engine).set("source.src.snapshot", "never")) {
       rig.source.execute(
           "CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t SELECT n, 0 FROM "

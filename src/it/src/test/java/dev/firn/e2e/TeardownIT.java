@@ -3,7 +3,7 @@ package dev.firn.e2e;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Servers;
@@ -33,7 +33,7 @@ class TeardownIT {
 
   @Test
   void removesWhatFirnMadeOnceItHasStoppedAndALaterRunStartsCleanly() throws Exception {
-    try (Rig rig = new Rig(Engine.POSTGRES);
+    try (Rig rig = new Rig(LocalEngine.POSTGRES);
         Admin admin = Admin.create(Map.of("bootstrap.servers", Servers.kafka().address()))) {
       Database db = rig.source;
       String prefix = db.name() + ".src";

@@ -2,10 +2,10 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.state.Section;
-import dev.firn.change.Phase;
-import dev.firn.config.Engine;
-import dev.firn.ops.Stage;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Rig;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,7 +30,7 @@ class UnmatchedNamesIT {
 
   @Test
   void aNameThatHasNeverMatchedStopsTheStart() throws Exception {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute(
           "CREATE TABLE payment_methods (id int PRIMARY KEY, card text)",
           "INSERT INTO payment_methods VALUES (1, 'CANARY')",
@@ -75,7 +75,7 @@ class UnmatchedNamesIT {
 
   @Test
   void aLaterTableWaitsUntilSomeTableHasTheColumn() throws Exception {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       route(rig, "before-kafka:src.*", "ssn");
       rig.start();
       Rig.eventually(() -> assertThat(rig.buffer().state().checkpoint()).isPresent());
@@ -84,29 +84,30 @@ class UnmatchedNamesIT {
           () ->
               assertThat(rig.captured("firms").note())
                   .contains("names the column ssn", "The nearest is sn."));
-      assertThat(rig.captured("firms").phase()).isEqualTo(Phase.HELD);
+      assertThat(rig.captured("firms").phase()).isEqualTo(CapturePhase.HELD);
 
       rig.source.execute("CREATE TABLE people (id int PRIMARY KEY, ssn text)");
-      Rig.eventually(() -> assertThat(rig.captured("firms").phase()).isEqualTo(Phase.STREAMING));
+      Rig.eventually(
+          () -> assertThat(rig.captured("firms").phase()).isEqualTo(CapturePhase.STREAMING));
     }
   }
 
   @Test
   void aLoaderWithRoutesOfItsOwnLandsNothingUnderAMisspeltPattern() throws Exception {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute(
           "CREATE TABLE people (id int PRIMARY KEY, ssn text)",
           "INSERT INTO people VALUES (1, 'CANARY')");
-      rig.start(Stage.CAPTURE);
+      rig.start(PipelineStage.CAPTURE);
       String hide =
           "- from: {uri: 'before-snowflake:src.public.poeple', steps: [{setBody: {jq: '.ssn = null'}}]}";
-      rig.routes(Files.writeString(dir.resolve("hide.yaml"), hide)).start(Stage.LOAD);
+      rig.routes(Files.writeString(dir.resolve("hide.yaml"), hide)).start(PipelineStage.LOAD);
 
       Rig.eventually(
           () ->
-              assertThat(rig.problem(Stage.LOAD))
+              assertThat(rig.problem(PipelineStage.LOAD))
                   .contains("src.public.poeple", "The nearest is src.public.people."));
-      assertThat(rig.buffer().board().read(Section.LANDED)).isEmpty();
+      assertThat(rig.buffer().controlTopic().read(ControlEntry.LANDED)).isEmpty();
     }
   }
 

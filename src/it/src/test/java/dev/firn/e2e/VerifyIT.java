@@ -3,9 +3,9 @@ package dev.firn.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.firn.config.Engine;
-import dev.firn.sandbox.Meter;
-import dev.firn.sandbox.SharedStandIn;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.standin.Meter;
+import dev.firn.standin.SharedStandIn;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Rig.Ended;
@@ -18,7 +18,7 @@ class VerifyIT {
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MYSQL"})
-  void findsEachKindOfDifferenceAndMendsJustThose(Engine engine) throws IOException {
+  void findsEachKindOfDifferenceAndMendsJustThose(LocalEngine engine) throws IOException {
     try (Rig rig = new Rig(engine).rule("kept", "mode", "history")) {
       Database db = rig.source;
       db.execute(
@@ -74,7 +74,7 @@ class VerifyIT {
 
   @Test
   void changesOnTheirWayAreNoDifferencesButHideNone() throws IOException {
-    try (Rig rig = new Rig(Engine.POSTGRES).set("apply.interval", "1h")) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES).set("apply.interval", "1h")) {
       rig.source.execute(
           "CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t SELECT n, 0 FROM generate_series(1, 1000) n");
       rig.load();
@@ -115,7 +115,7 @@ class VerifyIT {
 
   @Test
   void runsOnAScheduleAndShowsInStatus() throws IOException {
-    try (Rig rig = new Rig(Engine.POSTGRES).set("source.src.verify-interval", "1s")) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES).set("source.src.verify-interval", "1s")) {
       rig.source.execute("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 1)");
       rig.load();
       rig.warehouse("UPDATE T SET V = 2");

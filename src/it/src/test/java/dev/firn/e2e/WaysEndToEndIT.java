@@ -2,13 +2,13 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.cli.Sandbox;
-import dev.firn.config.Engine;
 import dev.firn.config.Settings;
-import dev.firn.ops.Stage;
+import dev.firn.demo.Sandbox;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Rig;
 import dev.firn.wiring.Pipeline;
-import dev.firn.wiring.Runner;
+import dev.firn.wiring.PipelineRunner;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -36,7 +36,7 @@ class WaysEndToEndIT {
 
   @Test
   void eachWayGivesTheSameTables() throws Exception {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute(
           "CREATE TABLE docs (id int PRIMARY KEY, n numeric(9,2), body text)",
           "ALTER TABLE docs ALTER body SET STORAGE EXTERNAL",
@@ -119,7 +119,7 @@ class WaysEndToEndIT {
       Pipeline pipeline =
           new Pipeline(Settings.load(List.of(rig.settingsFile(), dir.resolve(way)), Map.of()));
       running.push(pipeline);
-      running.push(Runner.start(pipeline, EnumSet.allOf(Stage.class)));
+      running.push(PipelineRunner.start(pipeline, EnumSet.allOf(PipelineStage.class)));
     }
   }
 

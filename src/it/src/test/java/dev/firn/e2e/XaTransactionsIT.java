@@ -2,7 +2,7 @@ package dev.firn.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import java.sql.Connection;
@@ -21,7 +21,7 @@ class XaTransactionsIT {
 
   @Test
   void noVersionIsLostAcrossARestartOrBesideASnapshot() throws Exception {
-    try (Rig rig = new Rig(Engine.MYSQL).rule("events", "mode", "log");
+    try (Rig rig = new Rig(LocalEngine.MYSQL).rule("events", "mode", "log");
         Connection manager = rig.source.connect()) {
       Database db = rig.source;
       db.execute(

@@ -3,8 +3,8 @@ package dev.firn.formats;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.sandbox.Meter;
-import dev.firn.sandbox.RestClient;
+import dev.firn.standin.Meter;
+import dev.firn.standin.RestClient;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

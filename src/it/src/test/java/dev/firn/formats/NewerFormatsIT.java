@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.cli.Sandbox;
+import dev.firn.demo.Sandbox;
 import dev.firn.testing.RawRig;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Servers;

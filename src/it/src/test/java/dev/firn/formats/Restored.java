@@ -2,19 +2,19 @@ package dev.firn.formats;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.state.DeadLetter;
-import dev.firn.cli.Sandbox;
+import dev.firn.buffer.DeadLetter;
 import dev.firn.config.Settings;
-import dev.firn.ops.SourceStatus;
-import dev.firn.ops.Stage;
-import dev.firn.sandbox.SharedStandIn;
+import dev.firn.demo.Sandbox;
+import dev.firn.standin.SharedStandIn;
+import dev.firn.status.PipelineStage;
+import dev.firn.status.SourceStatus;
 import dev.firn.testing.Database;
 import dev.firn.testing.RawRig;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Servers;
 import dev.firn.wiring.Pipeline;
-import dev.firn.wiring.Runner;
-import dev.firn.wiring.UserRoutes;
+import dev.firn.wiring.PipelineRunner;
+import dev.firn.wiring.userroutes.UserRoutes;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -105,14 +105,14 @@ final class Restored implements AutoCloseable {
     return settings;
   }
 
-  Runner start(String process, Stage... stages) throws IOException {
+  PipelineRunner start(String process, PipelineStage... stages) throws IOException {
     Pipeline pipeline =
         new Pipeline(
             Settings.of(settings(process, SharedStandIn.get().settings())),
             process.equals("topics")
                 ? UserRoutes.read(List.of(sample.routes()), List.of())
                 : UserRoutes.NONE);
-    Runner runner = Runner.start(pipeline, Set.of(stages));
+    PipelineRunner runner = PipelineRunner.start(pipeline, Set.of(stages));
     running.add(
         () -> {
           try (pipeline) {
@@ -146,7 +146,7 @@ final class Restored implements AutoCloseable {
   void awaitRefusalToLoad(String source, String culprit) {
     Rig.eventually(
         () ->
-            assertThat(SourceStatus.read(view.buffer(source)).stage(Stage.LOAD).problem())
+            assertThat(SourceStatus.read(view.buffer(source)).stage(PipelineStage.LOAD).problem())
                 .contains(culprit, "format 99", "newer release"));
   }
 

@@ -1,29 +1,29 @@
 package dev.firn.formats;
 
-import static dev.firn.ops.Stage.APPLY;
-import static dev.firn.ops.Stage.CAPTURE;
-import static dev.firn.ops.Stage.LOAD;
+import static dev.firn.status.PipelineStage.APPLY;
+import static dev.firn.status.PipelineStage.CAPTURE;
+import static dev.firn.status.PipelineStage.LOAD;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.EmbeddedBroker;
+import dev.firn.broker.EmbeddedBroker;
 import dev.firn.buffer.SourceBuffer;
-import dev.firn.buffer.state.Order;
-import dev.firn.buffer.state.Section;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.entry.IssuedCommand;
 import dev.firn.change.TableId;
-import dev.firn.cli.Sandbox;
-import dev.firn.config.Engine;
 import dev.firn.config.Settings;
-import dev.firn.ops.CommandRecord;
-import dev.firn.ops.Stage;
-import dev.firn.sandbox.StandIn;
+import dev.firn.demo.Sandbox;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.standin.StandIn;
+import dev.firn.status.CommandHistoryEntry;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import dev.firn.testing.TestRegistry;
-import dev.firn.warehouse.ChangeLog;
+import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.wiring.Pipeline;
-import dev.firn.wiring.Runner;
-import dev.firn.wiring.UserRoutes;
+import dev.firn.wiring.PipelineRunner;
+import dev.firn.wiring.userroutes.UserRoutes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -219,8 +219,8 @@ class SampleWriterIT {
     for (Map.Entry<String, String> process : SETTINGS.entrySet()) {
       Files.writeString(sample.settingsFile(process.getKey()), named(COMMON + process.getValue()));
     }
-    try (Database shop = Database.of(Engine.POSTGRES);
-        Database stock = Database.of(Engine.MYSQL);
+    try (Database shop = Database.of(LocalEngine.POSTGRES);
+        Database stock = Database.of(LocalEngine.MYSQL);
         StandIn warehouse = StandIn.start(dir.resolve("snowflake"));
         TestRegistry registry = new TestRegistry(dir.resolve("registry"), null);
         EmbeddedBroker kafka = EmbeddedBroker.start(dir.resolve("data/kafka"));
@@ -330,14 +330,20 @@ class SampleWriterIT {
 
   /** As `firn pause` does, but without this machine's names. */
   private void pause(TableId table) throws IOException {
-    CommandRecord command = new CommandRecord(Instant.now(), "ada@example", "firn pause " + table);
+    CommandHistoryEntry command =
+        new CommandHistoryEntry(Instant.now(), "ada@example", "firn pause " + table);
     try (Pipeline view = pipeline("databases")) {
       view.journal()
           .post(
-              new Section<>("command", CommandRecord.class), UUID.randomUUID().toString(), command);
+              new ControlEntry<>("command", CommandHistoryEntry.class),
+              UUID.randomUUID().toString(),
+              command);
       view.buffer(table.source())
-          .board()
-          .post(Section.PAUSED_TABLES, table.key(), new Order(command.by(), command.at()));
+          .controlTopic()
+          .post(
+              ControlEntry.PAUSED_TABLES,
+              table.key(),
+              new IssuedCommand(command.by(), command.at()));
     }
   }
 
@@ -438,7 +444,7 @@ class SampleWriterIT {
         SourceBuffer buffer = view.buffer(source.name());
         Rig.eventually(
             () -> {
-              var landed = buffer.board().read(Section.LANDED);
+              var landed = buffer.controlTopic().read(ControlEntry.LANDED);
               for (var table : buffer.state().checkpoint().orElseThrow().tables().values()) {
                 assertThat(landed.get(table.topic() + "/0").seq())
                     .isEqualTo(table.lastSeqs().get(0));
@@ -495,9 +501,9 @@ class SampleWriterIT {
   }
 
   /** Only one process at a time may load or apply, so that each definition's database is known. */
-  private void during(String process, Set<Stage> stages, Work work) throws Exception {
+  private void during(String process, Set<PipelineStage> stages, Work work) throws Exception {
     try (Pipeline pipeline = pipeline(process);
-        Runner runner = Runner.start(pipeline, stages)) {
+        PipelineRunner runner = PipelineRunner.start(pipeline, stages)) {
       work.run();
     }
     DatabaseFiles.addDefinitions(

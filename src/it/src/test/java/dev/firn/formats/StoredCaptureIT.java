@@ -5,19 +5,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import dev.firn.buffer.state.StateTopic;
-import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.change.TableState;
-import dev.firn.config.Engine;
+import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.change.checkpoint.TableState;
 import dev.firn.config.Settings;
-import dev.firn.ops.Stage;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Database;
 import dev.firn.testing.RawRig;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Servers;
 import dev.firn.wiring.Pipeline;
-import dev.firn.wiring.Runner;
+import dev.firn.wiring.PipelineRunner;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -59,7 +59,7 @@ class StoredCaptureIT {
   @ParameterizedTest
   @MethodSource(SAMPLES)
   void postgresGoesOn(Sample sample) throws Exception {
-    try (Database shop = Database.of(Engine.POSTGRES)) {
+    try (Database shop = Database.of(LocalEngine.POSTGRES)) {
       shop.execute(
           "CREATE TABLE people (id int PRIMARY KEY, city text)",
           "INSERT INTO people VALUES (1, 'Oslo')",
@@ -80,7 +80,7 @@ class StoredCaptureIT {
   @ParameterizedTest
   @MethodSource(SAMPLES)
   void mySqlGoesOn(Sample sample) throws Exception {
-    try (Database stock = Database.of(Engine.MYSQL)) {
+    try (Database stock = Database.of(LocalEngine.MYSQL)) {
       stock.execute(
           "CREATE TABLE items (id int unsigned PRIMARY KEY, size enum('small', 'large') NOT NULL, n int)",
           "INSERT INTO items VALUES (1, 'small', 11), (3, 'large', 31)");
@@ -112,7 +112,7 @@ class StoredCaptureIT {
       TableState before = stored.tables().get(table);
       TableSchema schema = state.schema(before.schemaVersion()).orElseThrow();
 
-      try (Runner capture = Runner.start(pipeline, Set.of(Stage.CAPTURE))) {
+      try (PipelineRunner capture = PipelineRunner.start(pipeline, Set.of(PipelineStage.CAPTURE))) {
         Rig.eventually(
             () -> assertThat(now(state, table).records()).isNotEqualTo(before.records()));
         // Once capture has this column, it has also compared the stored table with the server's.

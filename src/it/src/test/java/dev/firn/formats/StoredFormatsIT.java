@@ -1,25 +1,25 @@
 package dev.firn.formats;
 
-import static dev.firn.ops.Stage.APPLY;
-import static dev.firn.ops.Stage.CAPTURE;
-import static dev.firn.ops.Stage.LOAD;
+import static dev.firn.status.PipelineStage.APPLY;
+import static dev.firn.status.PipelineStage.CAPTURE;
+import static dev.firn.status.PipelineStage.LOAD;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.buffer.CaptureWriter;
+import dev.firn.buffer.DeadLetter;
 import dev.firn.buffer.SourceBuffer;
-import dev.firn.buffer.format.Format;
-import dev.firn.buffer.state.DeadLetter;
-import dev.firn.buffer.state.Position;
-import dev.firn.buffer.state.Section;
-import dev.firn.buffer.state.StateUpdate;
-import dev.firn.buffer.state.TableEntry;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.format.RecordFormat;
+import dev.firn.buffer.state.CapturePosition;
+import dev.firn.buffer.state.CaptureStateUpdate;
+import dev.firn.buffer.state.StoredTable;
 import dev.firn.change.TableSchema;
 import dev.firn.config.Settings;
 import dev.firn.testing.Rig;
 import dev.firn.wiring.Pipeline;
-import dev.firn.wiring.Runner;
+import dev.firn.wiring.PipelineRunner;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -61,7 +61,7 @@ class StoredFormatsIT {
       List<String> landed = pipeline.sql("SELECT SEQ FROM " + log + " ORDER BY 1");
       pipeline.sql("COMMENT ON TABLE " + log + " IS 'Firn change log, format 99'");
 
-      Runner databases = pipeline.start("databases", LOAD, APPLY);
+      PipelineRunner databases = pipeline.start("databases", LOAD, APPLY);
       pipeline.start("task", LOAD, APPLY);
       pipeline.start("dynamic", LOAD, APPLY);
       assertThat(databases.refusal())
@@ -99,8 +99,8 @@ class StoredFormatsIT {
     for (String row :
         pipeline.sql("SELECT TABLE_KEY, DETAIL FROM " + pipeline.own("APPLY_STATE"))) {
       String[] parts = row.split("\\|", 2);
-      String type = parts[0].startsWith("*") ? "Reached" : "Entry";
-      assertKept(parts[0], parts[1], Class.forName("dev.firn.apply.StateStore$" + type));
+      String type = parts[0].startsWith("*") ? "GroupRow" : "TableRow";
+      assertKept(parts[0], parts[1], Class.forName("dev.firn.apply.state.ApplyStateStore$" + type));
     }
   }
 
@@ -111,8 +111,8 @@ class StoredFormatsIT {
     Map<String, Class<?>> types = sections();
     types.putAll(
         Map.of(
-            "position", Position.class,
-            "table", TableEntry.class,
+            "position", CapturePosition.class,
+            "table", StoredTable.class,
             "schema", TableSchema.class,
             "note", String.class));
     for (TopicFile topic : sample.topics()) {
@@ -130,24 +130,24 @@ class StoredFormatsIT {
       }
     }
     for (Map.Entry<String, String> note : sample.notes("erp").entrySet()) {
-      String type = note.getKey().startsWith("topic/") ? "Bookmark" : "Shape";
-      assertKept(note.getKey(), note.getValue(), Class.forName("dev.firn.capture.foreign." + type));
+      String type = note.getKey().startsWith("topic/") ? "TopicOffset" : "InferredTable";
+      assertKept(note.getKey(), note.getValue(), Class.forName("dev.firn.debeziumtopic." + type));
     }
   }
 
   private static void assertKept(String place, String stored, Class<?> type) throws IOException {
-    Object read = Format.read(stored.getBytes(UTF_8), type);
-    Sample.assertKept(place, stored, Format.JSON.writeValueAsString(read));
+    Object read = RecordFormat.read(stored.getBytes(UTF_8), type);
+    Sample.assertKept(place, stored, RecordFormat.JSON.writeValueAsString(read));
   }
 
   /** The type of each section of a board, which the class that uses it declares. */
   private static Map<String, Class<?>> sections() throws Exception {
     Path classes =
-        Path.of(Section.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+        Path.of(ControlEntry.class.getProtectionDomain().getCodeSource().getLocation().toURI());
     Map<String, Class<?>> sections = new HashMap<>();
     try (Stream<Path> files = Files.walk(classes)) {
       for (Path file : files.filter(each -> each.toString().endsWith(".class")).toList()) {
-        if (Files.readString(file, ISO_8859_1).contains(Section.class.descriptorString())) {
+        if (Files.readString(file, ISO_8859_1).contains(ControlEntry.class.descriptorString())) {
           String name = classes.relativize(file).toString().replace('/', '.').replace(".class", "");
           declaredBy(Class.forName(name)).forEach(each -> sections.put(each.name(), each.type()));
         }
@@ -157,19 +157,20 @@ class StoredFormatsIT {
   }
 
   /** As constants, or by a method that takes the destination. */
-  private static List<Section<?>> declaredBy(Class<?> type) throws ReflectiveOperationException {
-    List<Section<?>> sections = new ArrayList<>();
+  private static List<ControlEntry<?>> declaredBy(Class<?> type)
+      throws ReflectiveOperationException {
+    List<ControlEntry<?>> sections = new ArrayList<>();
     for (Field field : type.getDeclaredFields()) {
-      if (field.getType() == Section.class && Modifier.isStatic(field.getModifiers())) {
+      if (field.getType() == ControlEntry.class && Modifier.isStatic(field.getModifiers())) {
         field.setAccessible(true);
-        sections.add((Section<?>) field.get(null));
+        sections.add((ControlEntry<?>) field.get(null));
       }
     }
     for (Method method : type.getDeclaredMethods()) {
-      if (method.getReturnType() == Section.class
+      if (method.getReturnType() == ControlEntry.class
           && List.of(method.getParameterTypes()).equals(List.of(Optional.class))) {
         method.setAccessible(true);
-        sections.add((Section<?>) method.invoke(null, Optional.empty()));
+        sections.add((ControlEntry<?>) method.invoke(null, Optional.empty()));
       }
     }
     return sections;
@@ -201,14 +202,15 @@ class StoredFormatsIT {
       assertThat(dir.resolve("kafka/password")).isNotEmptyFile();
 
       SourceBuffer shop = pipeline.buffer("shop");
-      Position position = shop.state().position().orElseThrow();
+      CapturePosition position = shop.state().position().orElseThrow();
       try (CaptureWriter writer = shop.takeOver()) {
         writer.begin();
-        writer.commit(new StateUpdate(position, List.of(), List.of(), Map.of("more", "yes")));
+        writer.commit(
+            new CaptureStateUpdate(position, List.of(), List.of(), Map.of("more", "yes")));
       }
       Rig.eventually(
           () ->
-              assertThat(shop.state().stored().notes())
+              assertThat(shop.state().stored().sourceState())
                   .containsAllEntriesOf(sample.notes("shop"))
                   .containsKey("more"));
     }

@@ -2,8 +2,8 @@ package dev.firn.load;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
-import dev.firn.ops.Stage;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Rig;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,7 +29,7 @@ class ChangedStepsIT {
 
   @Test
   void aStepThatSkipsAChangeHoldsNoOtherUp() throws IOException {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2), (3)");
       rig.routes(steps("select(.id != 2)")).start();
       rig.awaitWarehouse("SELECT ID FROM T ORDER BY ID", "1", "3");
@@ -38,7 +38,7 @@ class ChangedStepsIT {
 
   @Test
   void newStepsReachTheOldRowsAndForgottenOnesStopTheLoad() throws IOException {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute(
           "CREATE TABLE t (id int PRIMARY KEY, word text); INSERT INTO t VALUES (1, 'secret')");
       rig.load().stop();
@@ -49,7 +49,8 @@ class ChangedStepsIT {
 
       rig.source.execute("INSERT INTO t VALUES (2, 'secret')");
       rig.routes().start();
-      Rig.eventually(() -> assertThat(rig.problem(Stage.LOAD)).contains("Give --routes again"));
+      Rig.eventually(
+          () -> assertThat(rig.problem(PipelineStage.LOAD)).contains("Give --routes again"));
       rig.stop();
 
       rig.routes(steps(".")).start();

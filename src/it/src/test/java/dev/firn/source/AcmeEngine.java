@@ -1,8 +1,8 @@
 package dev.firn.source;
 
-import dev.firn.config.NamePattern;
 import dev.firn.config.SourceSettings;
-import dev.firn.ops.doctor.TrialSource;
+import dev.firn.config.syntax.NamePattern;
+import dev.firn.doctor.TrialSource;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -57,9 +57,9 @@ public record AcmeEngine() implements SourceEngine {
   }
 
   @Override
-  public Checkup checkup(SourceSettings settings, List<SourceSettings> all) {
-    return new Checkup(
-        List.of(Concern.warning("Acme's anvil is rusty.")), List.of(), Duration.ZERO);
+  public CheckupResult checkup(SourceSettings settings, List<SourceSettings> all) {
+    return new CheckupResult(
+        List.of(CheckupFinding.warning("Acme's anvil is rusty.")), List.of(), Duration.ZERO);
   }
 
   @Override
@@ -68,8 +68,8 @@ public record AcmeEngine() implements SourceEngine {
   }
 
   @Override
-  public Optional<KeptLog> retainedLog(SourceSettings settings) {
-    return Optional.of(new KeptLog("scroll", 4096, null, null));
+  public Optional<RetainedLog> retainedLog(SourceSettings settings) {
+    return Optional.of(new RetainedLog("scroll", 4096, null, null));
   }
 
   @Override

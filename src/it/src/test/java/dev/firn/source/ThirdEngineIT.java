@@ -3,16 +3,16 @@ package dev.firn.source;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.cli.Sandbox;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
-import dev.firn.ops.Stage;
-import dev.firn.sandbox.SharedStandIn;
+import dev.firn.demo.Sandbox;
+import dev.firn.standin.SharedStandIn;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Servers;
 import dev.firn.wiring.Pipeline;
-import dev.firn.wiring.Runner;
-import dev.firn.wiring.UserRoutes;
+import dev.firn.wiring.PipelineRunner;
+import dev.firn.wiring.userroutes.UserRoutes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -87,7 +87,8 @@ class ThirdEngineIT {
     assertThat(Rig.command("doctor", config, "--no-trial").out())
         .contains("Acme's anvil is rusty.");
     try (Pipeline pipeline = new Pipeline(Settings.of(settings), UserRoutes.NONE);
-        Runner running = Runner.start(pipeline, EnumSet.allOf(Stage.class))) {
+        PipelineRunner running =
+            PipelineRunner.start(pipeline, EnumSet.allOf(PipelineStage.class))) {
       Rig.Ended verify = Rig.command("verify", config, "--json", "--wait", "60s");
       assertThat(verify.json().at("/tables/0/result").asText())
           .as(verify.toString())

@@ -2,9 +2,9 @@ package dev.firn.testing;
 
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.cli.demo.LocalDatabase;
-import dev.firn.cli.demo.LocalPostgres;
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalDatabase;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.demo.database.LocalPostgres;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -37,8 +37,8 @@ public final class Database implements AutoCloseable {
     administer("CREATE DATABASE " + name + " " + options);
   }
 
-  public static Database of(Engine engine) {
-    return new Database(engine == Engine.POSTGRES ? Servers.postgres() : Servers.mysql());
+  public static Database of(LocalEngine engine) {
+    return new Database(engine == LocalEngine.POSTGRES ? Servers.postgres() : Servers.mysql());
   }
 
   public LocalDatabase server() {

@@ -4,14 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.firn.cli.Sandbox;
 import dev.firn.config.Settings;
-import dev.firn.ops.Stage;
-import dev.firn.sandbox.SharedStandIn;
+import dev.firn.demo.Sandbox;
+import dev.firn.standin.SharedStandIn;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Rig.Ended;
 import dev.firn.wiring.Pipeline;
-import dev.firn.wiring.Runner;
-import dev.firn.wiring.UserRoutes;
+import dev.firn.wiring.PipelineRunner;
+import dev.firn.wiring.userroutes.UserRoutes;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -79,7 +79,7 @@ public final class RawRig implements AutoCloseable {
     Pipeline pipeline =
         new Pipeline(Settings.of(settings), UserRoutes.read(List.of(routes), List.of()));
     running.push(pipeline);
-    running.push(Runner.start(pipeline, EnumSet.allOf(Stage.class)));
+    running.push(PipelineRunner.start(pipeline, EnumSet.allOf(PipelineStage.class)));
   }
 
   public void stop() {

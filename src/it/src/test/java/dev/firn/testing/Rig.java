@@ -6,20 +6,20 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.buffer.SourceBuffer;
-import dev.firn.buffer.format.Format;
+import dev.firn.buffer.format.RecordFormat;
 import dev.firn.change.TableId;
-import dev.firn.change.TableState;
+import dev.firn.change.checkpoint.TableState;
 import dev.firn.cli.Firn;
-import dev.firn.cli.Sandbox;
-import dev.firn.config.Engine;
 import dev.firn.config.Settings;
-import dev.firn.ops.SourceStatus;
-import dev.firn.ops.Stage;
-import dev.firn.ops.TableStatus;
-import dev.firn.sandbox.SharedStandIn;
+import dev.firn.demo.Sandbox;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.standin.SharedStandIn;
+import dev.firn.status.PipelineStage;
+import dev.firn.status.SourceStatus;
+import dev.firn.status.TableStatus;
 import dev.firn.wiring.Pipeline;
-import dev.firn.wiring.Runner;
-import dev.firn.wiring.UserRoutes;
+import dev.firn.wiring.PipelineRunner;
+import dev.firn.wiring.userroutes.UserRoutes;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -52,7 +52,7 @@ public final class Rig implements AutoCloseable {
   /** How a command ended. */
   public record Ended(int code, String out, String err) {
     public JsonNode json() {
-      return Format.read(out.getBytes(UTF_8), JsonNode.class);
+      return RecordFormat.read(out.getBytes(UTF_8), JsonNode.class);
     }
   }
 
@@ -62,11 +62,11 @@ public final class Rig implements AutoCloseable {
   private final Deque<AutoCloseable> running = new ArrayDeque<>();
   private final Path dir;
   private UserRoutes routes = UserRoutes.NONE;
-  private Runner latest;
+  private PipelineRunner latest;
   private Pipeline view;
   private Connection warehouse;
 
-  public Rig(Engine engine) throws IOException {
+  public Rig(LocalEngine engine) throws IOException {
     this(Database.of(engine));
   }
 
@@ -133,10 +133,11 @@ public final class Rig implements AutoCloseable {
   /**
    * Starts the stages, or all of them, beside any that are running. Closing the result stops them.
    */
-  public AutoCloseable start(Stage... stages) {
+  public AutoCloseable start(PipelineStage... stages) {
     Pipeline pipeline = pipeline();
-    Runner runner =
-        Runner.start(pipeline, stages.length == 0 ? EnumSet.allOf(Stage.class) : Set.of(stages));
+    PipelineRunner runner =
+        PipelineRunner.start(
+            pipeline, stages.length == 0 ? EnumSet.allOf(PipelineStage.class) : Set.of(stages));
     AutoCloseable stop =
         () -> {
           try (pipeline) {
@@ -155,7 +156,7 @@ public final class Rig implements AutoCloseable {
   public Web serve() {
     Pipeline pipeline = pipeline();
     running.push(pipeline);
-    latest = Runner.serve(pipeline, EnumSet.allOf(Stage.class));
+    latest = PipelineRunner.serve(pipeline, EnumSet.allOf(PipelineStage.class));
     running.push(latest);
     return new Web(latest.address());
   }
@@ -270,7 +271,7 @@ public final class Rig implements AutoCloseable {
     return buffer().state().checkpoint().orElseThrow().tables().get(id(table));
   }
 
-  public String problem(Stage stage) {
+  public String problem(PipelineStage stage) {
     return status().stage(stage).problem();
   }
 

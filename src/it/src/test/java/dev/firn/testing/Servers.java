@@ -1,8 +1,8 @@
 package dev.firn.testing;
 
-import dev.firn.buffer.EmbeddedBroker;
-import dev.firn.cli.demo.LocalMySql;
-import dev.firn.cli.demo.LocalPostgres;
+import dev.firn.broker.EmbeddedBroker;
+import dev.firn.demo.database.LocalMySql;
+import dev.firn.demo.database.LocalPostgres;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;

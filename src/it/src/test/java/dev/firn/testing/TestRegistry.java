@@ -1,7 +1,7 @@
 package dev.firn.testing;
 
-import dev.firn.buffer.format.SchemaRegistry;
-import dev.firn.sandbox.registry.LocalRegistry;
+import dev.firn.buffer.format.SchemaRegistryClient;
+import dev.firn.standin.registry.LocalRegistry;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -31,8 +31,8 @@ public final class TestRegistry implements AutoCloseable {
     return server.url();
   }
 
-  public SchemaRegistry client() {
-    return new SchemaRegistry(
+  public SchemaRegistryClient client() {
+    return new SchemaRegistryClient(
         login == null ? url() : url().replace("//", "//" + login + "@"), null, null);
   }
 

@@ -3,7 +3,7 @@ package dev.firn.testing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.firn.buffer.format.Format;
+import dev.firn.buffer.format.RecordFormat;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -41,6 +41,6 @@ public record Web(URI address) {
   }
 
   public static JsonNode json(HttpResponse<String> response) {
-    return Format.read(response.body().getBytes(UTF_8), JsonNode.class);
+    return RecordFormat.read(response.body().getBytes(UTF_8), JsonNode.class);
   }
 }

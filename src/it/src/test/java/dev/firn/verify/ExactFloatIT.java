@@ -2,9 +2,9 @@ package dev.firn.verify;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.sandbox.SharedStandIn;
+import dev.firn.snowflake.sql.Sql;
+import dev.firn.standin.SharedStandIn;
 import dev.firn.testing.Accounts;
-import dev.firn.warehouse.Sql;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -2,7 +2,7 @@ package dev.firn.wiring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.testing.Rig;
 import java.lang.reflect.Field;
 import java.util.List;
@@ -14,7 +14,7 @@ class SignalIT {
 
   @Test
   void camelLeavesTheSignalToTheCommand() throws Exception {
-    try (Rig rig = new Rig(Engine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute("CREATE TABLE t (id int PRIMARY KEY)");
       rig.serve();
 

@@ -1,8 +1,8 @@
 package dev.firn.cli.connect;
 
-import static dev.firn.config.NamePattern.anyMatches;
+import static dev.firn.config.syntax.NamePattern.anyMatches;
 
-import dev.firn.config.NamePattern;
+import dev.firn.config.syntax.NamePattern;
 import dev.firn.source.SourceEngine;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A Debezium connector as a source. */
 final class DebeziumImport {
-  private final Connector connector;
-  private final Draft draft;
+  private final ConnectConfigFile connector;
+  private final SettingsDraft draft;
   private final SourceEngine engine;
   private final String source;
   private final String prefix;
@@ -27,19 +27,19 @@ final class DebeziumImport {
 
   private final List<String> excluded = new ArrayList<>();
 
-  DebeziumImport(Connector connector, Draft draft) {
+  DebeziumImport(ConnectConfigFile connector, SettingsDraft draft) {
     this.connector = connector;
     this.draft = draft;
     this.engine = connector.engine().orElseThrow();
     this.prefix =
-        connector.take("topic.prefix", "database.server.name").or(connector::name).orElse("db");
+        connector.consume("topic.prefix", "database.server.name").or(connector::name).orElse("db");
     this.source = draft.block(prefix);
   }
 
   void carryOver() {
-    new SourceAddress(connector, draft, source, engine).carryOver();
+    new ConnectionImport(connector, draft, source, engine).carryOver();
     tables();
-    ColumnRules columns = new ColumnRules(connector, draft, source);
+    ColumnRulesImport columns = new ColumnRulesImport(connector, draft, source);
     columns.tablesWithColumns().ifPresent(this::narrowTo);
     if (HidingTransforms.note(connector)) {
       excluded.add(
@@ -51,13 +51,13 @@ final class DebeziumImport {
     list("exclude-tables", excluded);
     snapshot();
     columns.carryOver(this::selects);
-    connector.noteLeft(
+    connector.noteUnconsumed(
         "slot\\..*|publication\\..*|database\\.server\\.id|plugin\\.name",
         "Firn reads the log under names of its own, so that it can run beside the connector.");
-    connector.noteLeft(
+    connector.noteUnconsumed(
         ".*\\.handling\\.mode|time\\.precision\\.mode|(key|value)\\.converter.*|tombstones\\.on\\.delete",
         "Firn keeps tables with real types, which docs/types.md lists.");
-    connector.noteLeft(
+    connector.noteUnconsumed(
         "(schema|database)\\.history\\..*|heartbeat\\..*|signal\\..*|topic\\.creation\\..*|include\\.schema\\.changes",
         "Firn sees to this itself.");
   }
@@ -132,10 +132,10 @@ final class DebeziumImport {
   /** What has no exact pattern becomes a placeholder, so that Firn copies no more and no less. */
   private List<String> patterns(String setting, int dots, String... keys) {
     List<String> patterns = new ArrayList<>();
-    for (String regex : Regexes.split(connector.take(keys).orElse(""))) {
-      Optional<List<String>> exact = Regexes.patterns(regex, dots);
+    for (String regex : RegexTranslator.split(connector.consume(keys).orElse(""))) {
+      Optional<List<String>> exact = RegexTranslator.patterns(regex, dots);
       if (exact.isEmpty()) {
-        connector.note(keys[0], Regexes.advice(regex) + ".");
+        connector.note(keys[0], RegexTranslator.advice(regex) + ".");
         patterns.add(draft.placeholder(key(setting), "the patterns that are named below"));
       }
       for (String pattern : exact.orElse(List.of())) {
@@ -156,7 +156,7 @@ final class DebeziumImport {
   }
 
   private void snapshot() {
-    String mode = connector.take("snapshot.mode").orElse("initial").toLowerCase(Locale.ROOT);
+    String mode = connector.consume("snapshot.mode").orElse("initial").toLowerCase(Locale.ROOT);
     switch (mode) {
       case "initial" -> {}
       case "never", "no_data", "schema_only" -> draft.set(key("snapshot"), "never");

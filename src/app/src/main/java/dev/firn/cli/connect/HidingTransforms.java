@@ -13,16 +13,16 @@ final class HidingTransforms {
   private HidingTransforms() {}
 
   /** Returns whether there are any. The caller must then keep Firn from starting unattended. */
-  static boolean note(Connector connector) {
+  static boolean note(ConnectConfigFile connector) {
     List<String> hiding =
-        new ArrayList<>(connector.left("snapshot\\.select\\.statement\\.overrides"));
-    for (String typeKey : connector.left("transforms\\.[^.]+\\.type")) {
+        new ArrayList<>(connector.unconsumed("snapshot\\.select\\.statement\\.overrides"));
+    for (String typeKey : connector.unconsumed("transforms\\.[^.]+\\.type")) {
       String transform = typeKey.substring(0, typeKey.lastIndexOf('.'));
       String type = connector.peek(typeKey);
       boolean onlyRenames =
           type.contains("ReplaceField")
               && connector
-                  .left(Pattern.quote(transform) + "\\.(include|exclude|whitelist|blacklist)")
+                  .unconsumed(Pattern.quote(transform) + "\\.(include|exclude|whitelist|blacklist)")
                   .isEmpty();
       if (!onlyRenames && !type.matches(HARMLESS)) {
         hiding.add(transform);

@@ -1,9 +1,9 @@
 package dev.firn.cli.connect;
 
-import dev.firn.cli.Exit;
-import dev.firn.cli.PrintingCommand;
+import dev.firn.cli.command.ExitCodes;
+import dev.firn.cli.command.PrintingCommand;
 import dev.firn.config.EngineDescriptor;
-import dev.firn.config.SettingsException;
+import dev.firn.config.properties.SettingsException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -34,7 +34,7 @@ public final class ImportCommand extends PrintingCommand {
       description = "JSON or properties: of Debezium, of Snowflake's connector, or of a worker.")
   List<Path> files = new ArrayList<>();
 
-  private final Draft draft = new Draft();
+  private final SettingsDraft draft = new SettingsDraft();
 
   @Override
   public Integer call() {
@@ -43,22 +43,23 @@ public final class ImportCommand extends PrintingCommand {
     if (draft.hasNotes()) {
       warn("Not everything was carried over. The settings end with a list of it.");
     }
-    return Exit.FINE;
+    return ExitCodes.OK;
   }
 
   /** No secret is copied into the settings. */
   private void carryOver() {
-    List<Connector> all = files.stream().map(file -> Connector.read(file, draft)).toList();
-    List<Connector> workers = all.stream().filter(file -> file.is("")).toList();
+    List<ConnectConfigFile> all =
+        files.stream().map(file -> ConnectConfigFile.read(file, draft)).toList();
+    List<ConnectConfigFile> workers = all.stream().filter(file -> file.hasClass("")).toList();
     List<DebeziumImport> sources = sources(all);
     boolean readsTopics = false;
-    for (Connector connector : all) {
-      if (connector.is("Snowflake(Streaming)?Sink")) {
+    for (ConnectConfigFile connector : all) {
+      if (connector.hasClass("Snowflake(Streaming)?Sink")) {
         workers.forEach(connector::inherit);
         new SnowflakeImport(connector, draft, sources).carryOver();
         readsTopics = true;
       } else if (connector.engine().isEmpty()
-          && (!connector.is("") || connector.left("bootstrap\\.servers").isEmpty())) {
+          && (!connector.hasClass("") || connector.unconsumed("bootstrap\\.servers").isEmpty())) {
         throw new SettingsException(
             "%s is not the settings of Debezium's %s connector, of Snowflake's connector, or of a Connect worker: see its connector.class. For Debezium's other connectors, keep them and set topic.*.as = debezium."
                 .formatted(connector.file(), EngineDescriptor.displayNames(" or ")));
@@ -67,22 +68,23 @@ public final class ImportCommand extends PrintingCommand {
     // A connector's overrides win over its worker's settings.
     all.stream().sorted(Comparator.comparing(workers::contains)).forEach(this::kafka);
     if (readsTopics && draft.get("kafka.brokers").isEmpty()) {
-      draft.ask("kafka.brokers", "the worker's bootstrap.servers");
+      draft.setFromEnvironment("kafka.brokers", "the worker's bootstrap.servers");
     }
-    for (Connector connector : all) {
+    for (ConnectConfigFile connector : all) {
       if (workers.contains(connector)) {
-        connector.take(connector.left("(key|value)\\.converter.*").toArray(String[]::new));
+        connector.consume(connector.unconsumed("(key|value)\\.converter.*").toArray(String[]::new));
       }
-      connector.noteLeft(
+      connector.noteUnconsumed(
           "(transforms|predicates)(\\..*)?",
           "records are not transformed. Steps in Firn's routes can do that.");
-      connector.noteLeft("(?s).*", "Firn has no such setting.");
+      connector.noteUnconsumed("(?s).*", "Firn has no such setting.");
     }
   }
 
-  private List<DebeziumImport> sources(List<Connector> all) {
+  private List<DebeziumImport> sources(List<ConnectConfigFile> all) {
     List<DebeziumImport> sources = new ArrayList<>();
-    for (Connector connector : all.stream().filter(file -> file.engine().isPresent()).toList()) {
+    for (ConnectConfigFile connector :
+        all.stream().filter(file -> file.engine().isPresent()).toList()) {
       DebeziumImport source = new DebeziumImport(connector, draft);
       source.carryOver();
       if (sources.stream().anyMatch(source::mayShareASchemaWith)) {
@@ -93,22 +95,22 @@ public final class ImportCommand extends PrintingCommand {
     return sources;
   }
 
-  private void kafka(Connector connector) {
+  private void kafka(ConnectConfigFile connector) {
     String options = "(bootstrap\\.servers|security\\.protocol|(sasl|ssl)\\.[a-z0-9.]+)";
-    List<String> keys = new ArrayList<>(connector.left(CLIENT + options));
+    List<String> keys = new ArrayList<>(connector.unconsumed(CLIENT + options));
     // A worker's consumers have its own settings only where they are given none.
     keys.sort(Comparator.comparing(key -> key.matches("(?i)" + options)));
     for (String key : keys) {
       String option = key.toLowerCase(Locale.ROOT).replaceFirst("^" + CLIENT, "");
       String setting = "kafka." + option.replace("bootstrap.servers", "brokers");
-      String value = connector.take(key).orElseThrow();
+      String value = connector.consume(key).orElseThrow();
       if (draft.get(setting).isPresent()) {
         continue;
       }
       if (option.matches(NO_SECRET)) {
         draft.set(setting, value);
       } else {
-        draft.ask(setting, "Connect's " + key);
+        draft.setFromEnvironment(setting, "Connect's " + key);
       }
     }
   }

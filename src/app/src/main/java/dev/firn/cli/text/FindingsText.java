@@ -3,8 +3,8 @@ package dev.firn.cli.text;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import dev.firn.verify.Finding;
 import dev.firn.verify.RowDifference;
+import dev.firn.verify.TableFinding;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,27 +14,27 @@ public final class FindingsText {
 
   private FindingsText() {}
 
-  public static void print(PrintWriter out, List<Finding> findings) {
-    Columns.print(
+  public static void print(PrintWriter out, List<TableFinding> findings) {
+    TextTable.print(
         out,
         List.of("TABLE", "TARGET", "ROWS", "RESULT"),
         findings.stream().map(FindingsText::row));
-    for (Finding finding : findings) {
+    for (TableFinding finding : findings) {
       if (finding.note() != null || !finding.examples().isEmpty()) {
         out.println();
         out.println(
-            Columns.printable(finding.table() + ": " + requireNonNullElse(finding.note(), ""))
+            TextTable.printable(finding.table() + ": " + requireNonNullElse(finding.note(), ""))
                 .strip());
       }
-      finding.examples().forEach(row -> out.println("  " + Columns.printable(describe(row))));
+      finding.examples().forEach(row -> out.println("  " + TextTable.printable(describe(row))));
       long more = finding.differences() - finding.examples().size();
       if (more > 0 && !finding.examples().isEmpty()) {
-        out.println("  and " + Amounts.count(more) + " more");
+        out.println("  and " + NumberText.count(more) + " more");
       }
     }
   }
 
-  private static List<String> row(Finding finding) {
+  private static List<String> row(TableFinding finding) {
     List<String> parts = new ArrayList<>(List.of(finding.result().toString()));
     count(parts, finding.differences(), "row differs", "rows differ");
     count(parts, finding.repaired(), "row repaired", "rows repaired");
@@ -45,12 +45,12 @@ public final class FindingsText {
     }
     String target = requireNonNullElse(finding.target(), "-");
     return List.of(
-        finding.table(), target, Amounts.count(finding.rows()), String.join("; ", parts));
+        finding.table(), target, NumberText.count(finding.rows()), String.join("; ", parts));
   }
 
   private static void count(List<String> parts, long count, String one, String many) {
     if (count > 0) {
-      parts.add(Amounts.count(count, one, many));
+      parts.add(NumberText.count(count, one, many));
     }
   }
 

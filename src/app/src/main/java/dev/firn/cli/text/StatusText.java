@@ -1,22 +1,22 @@
 package dev.firn.cli.text;
 
-import static dev.firn.cli.text.Amounts.bytes;
-import static dev.firn.cli.text.Amounts.count;
-import static dev.firn.cli.text.Amounts.seconds;
+import static dev.firn.cli.text.NumberText.bytes;
+import static dev.firn.cli.text.NumberText.count;
+import static dev.firn.cli.text.NumberText.seconds;
 
-import dev.firn.buffer.state.LastError;
-import dev.firn.buffer.state.Order;
-import dev.firn.buffer.state.SourceLog;
-import dev.firn.buffer.state.Verdict;
-import dev.firn.ops.Backlog;
-import dev.firn.ops.BlockStatus;
-import dev.firn.ops.PipelineStatus;
-import dev.firn.ops.SourceStatus;
-import dev.firn.ops.StageStatus;
-import dev.firn.ops.StageStatus.State;
-import dev.firn.ops.TableStatus;
-import dev.firn.ops.cost.Cost;
-import dev.firn.topic.TopicStatus;
+import dev.firn.buffer.control.entry.IssuedCommand;
+import dev.firn.buffer.control.entry.LastError;
+import dev.firn.buffer.control.entry.SourceLogSize;
+import dev.firn.buffer.control.entry.VerifyVerdict;
+import dev.firn.rawtopic.RawTopicStatus;
+import dev.firn.status.LoadBacklog;
+import dev.firn.status.PipelineStatus;
+import dev.firn.status.RawTopicBlockStatus;
+import dev.firn.status.SourceStatus;
+import dev.firn.status.StageStatus;
+import dev.firn.status.StageStatus.State;
+import dev.firn.status.TableStatus;
+import dev.firn.status.cost.WarehouseCost;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.time.Instant;
@@ -49,14 +49,14 @@ public final class StatusText {
       print(source);
       out.println();
     }
-    for (BlockStatus block : status.topicBlocks()) {
+    for (RawTopicBlockStatus block : status.topicBlocks()) {
       print(block);
       out.println();
     }
     out.println("Warehouse time: " + describe(status.cost()));
     if (!status.commands().isEmpty()) {
       out.println("Latest commands:");
-      Columns.print(
+      TextTable.print(
           out,
           status.commands().stream()
               .limit(MAX_COMMANDS)
@@ -91,15 +91,15 @@ public final class StatusText {
       return;
     }
     out.println();
-    Columns.print(out, TABLE_HEADINGS, source.tables().stream().map(this::row));
+    TextTable.print(out, TABLE_HEADINGS, source.tables().stream().map(this::row));
     List<String> notes = source.tables().stream().flatMap(this::notes).toList();
     if (!notes.isEmpty()) {
       out.println();
-      notes.forEach(note -> out.println(Columns.printable(note)));
+      notes.forEach(note -> out.println(TextTable.printable(note)));
     }
   }
 
-  private void printPause(String name, @Nullable Order pause) {
+  private void printPause(String name, @Nullable IssuedCommand pause) {
     if (pause != null) {
       line(
           "paused",
@@ -108,20 +108,20 @@ public final class StatusText {
     }
   }
 
-  private void print(BlockStatus block) {
+  private void print(RawTopicBlockStatus block) {
     out.println(block.block() + ": raw topics");
     printPause(block.block(), block.paused());
     line(block.load().stage().toString(), describe(block.load()));
     out.println();
-    Columns.print(out, TOPIC_HEADINGS, block.topics().stream().map(this::row));
-    for (TopicStatus topic : block.topics()) {
+    TextTable.print(out, TOPIC_HEADINGS, block.topics().stream().map(this::row));
+    for (RawTopicStatus topic : block.topics()) {
       topic
           .notes()
-          .forEach(note -> out.println("  " + topic.topic() + ": " + Columns.printable(note)));
+          .forEach(note -> out.println("  " + topic.topic() + ": " + TextTable.printable(note)));
     }
   }
 
-  private List<String> row(TopicStatus topic) {
+  private List<String> row(RawTopicStatus topic) {
     return List.of(
         topic.topic(),
         Objects.requireNonNullElse(topic.table(), "-"),
@@ -132,10 +132,10 @@ public final class StatusText {
   }
 
   private void line(String label, String text) {
-    out.printf(Locale.ROOT, "  %-8s %s%n", label, Columns.printable(text));
+    out.printf(Locale.ROOT, "  %-8s %s%n", label, TextTable.printable(text));
   }
 
-  private static String describe(Cost cost) {
+  private static String describe(WarehouseCost cost) {
     if (cost.resumes() == 0) {
       return "none in the last day";
     }
@@ -149,7 +149,7 @@ public final class StatusText {
                 : "; about " + seconds(cost.secondsPerDay()) + " a day");
   }
 
-  private String describe(SourceLog log) {
+  private String describe(SourceLogSize log) {
     return "keeps %s of %s%s%s, as of %s"
         .formatted(
             bytes(log.bytes()),
@@ -177,20 +177,20 @@ public final class StatusText {
   }
 
   private List<String> row(TableStatus table) {
-    Verdict verdict = table.lastVerify();
+    VerifyVerdict verdict = table.lastVerify();
     return List.of(
         table.table(),
         Objects.requireNonNullElse(table.target(), "-"),
         table.state() + progress(table.snapshot()),
         seconds(table.lagSeconds()),
-        Amounts.rate(table.changesPerSecond()),
+        NumberText.rate(table.changesPerSecond()),
         count(table.pendingChanges()),
         bytes(table.topicBytes()),
         count(table.overflows()),
         verdict == null ? "-" : ago(verdict.at()));
   }
 
-  private static String progress(TableStatus.@Nullable Progress snapshot) {
+  private static String progress(TableStatus.@Nullable SnapshotProgress snapshot) {
     if (snapshot == null || snapshot.estimatedRows() == 0) {
       return "";
     }
@@ -203,7 +203,7 @@ public final class StatusText {
 
   private Stream<String> notes(TableStatus table) {
     List<String> notes = new ArrayList<>();
-    Backlog unloaded = table.unloaded();
+    LoadBacklog unloaded = table.unloaded();
     // Less than a minute is the loader's usual pace.
     if (unloaded.retentionSecondsLeft() != null && unloaded.lagSeconds() >= 60) {
       notes.add(
@@ -217,7 +217,7 @@ public final class StatusText {
     table
         .schemaChanges()
         .forEach(change -> notes.add(change.description() + ", at " + time(change.time())));
-    Verdict verdict = table.lastVerify();
+    VerifyVerdict verdict = table.lastVerify();
     if (verdict != null && verdict.differences() > 0) {
       notes.add(
           "verify found %s differences at %s; run `firn verify --repair`"

@@ -16,7 +16,7 @@ import org.apache.avro.Schema;
 public final class AvroDecoder {
   static final int HEADER_BYTES = 5;
 
-  private final SchemaRegistry registry;
+  private final SchemaRegistryClient registry;
 
   /** A datum, and the schema that wrote it. */
   public record Decoded(int schemaId, Schema schema, JsonNode value) {
@@ -26,7 +26,7 @@ public final class AvroDecoder {
     }
   }
 
-  public AvroDecoder(SchemaRegistry registry) {
+  public AvroDecoder(SchemaRegistryClient registry) {
     this.registry = registry;
   }
 
@@ -39,7 +39,7 @@ public final class AvroDecoder {
    * Reads a key or a value.
    *
    * @throws UnreadableException if the record is at fault
-   * @throws RegistryException if the registry could not be asked: try again
+   * @throws SchemaRegistryException if the registry could not be asked: try again
    */
   public Decoded decode(byte[] bytes) {
     if (!isAvro(bytes)) {
@@ -51,7 +51,7 @@ public final class AvroDecoder {
     }
     Schema schema = registry.schema(id);
     try {
-      return new Decoded(id, schema, new AvroDatum(bytes).read(schema));
+      return new Decoded(id, schema, new AvroJsonReader(bytes).read(schema));
     } catch (IOException | AvroRuntimeException | IndexOutOfBoundsException e) {
       throw new UnreadableException("its bytes do not fit its Avro schema, number " + id);
     }

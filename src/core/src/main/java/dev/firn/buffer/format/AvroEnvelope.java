@@ -6,7 +6,7 @@ import com.fasterxml.jackson.core.util.ByteArrayBuilder;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.change.Change;
-import dev.firn.change.Origin;
+import dev.firn.change.ChangeOrigin;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import java.io.IOException;
@@ -86,7 +86,7 @@ final class AvroEnvelope {
     writeRow(out, "before.", change.before(), exact);
     writeRow(out, "after.", change.after(), exact);
     TableId table = change.schema().table();
-    Origin origin = change.origin();
+    ChangeOrigin origin = change.origin();
     out.writeString(table.source());
     out.writeString(table.schema());
     out.writeString(table.table());
@@ -125,7 +125,7 @@ final class AvroEnvelope {
           exact.put(side + column, "");
         }
       } else if (!field.write(value, out)) {
-        exact.put(side + column, Format.JSON.writeValueAsString(value));
+        exact.put(side + column, RecordFormat.JSON.writeValueAsString(value));
       }
     }
   }
@@ -150,7 +150,7 @@ final class AvroEnvelope {
   }
 
   private byte[] read(byte[] value) throws IOException {
-    ObjectNode envelope = (ObjectNode) new AvroDatum(value).read(schema);
+    ObjectNode envelope = (ObjectNode) new AvroJsonReader(value).read(schema);
     JsonNode exact = envelope.remove(EXACT);
     for (String side : List.of("before", "after")) {
       JsonNode given = envelope.path(side);
@@ -165,11 +165,11 @@ final class AvroEnvelope {
                 column,
                 cell.isBigDecimal() ? row.textNode(cell.decimalValue().toPlainString()) : cell);
           } else if (!json.asText().isEmpty()) {
-            row.set(column, Format.JSON.readTree(json.asText()));
+            row.set(column, RecordFormat.JSON.readTree(json.asText()));
           }
         }
       }
     }
-    return Format.JSON.writeValueAsBytes(envelope);
+    return RecordFormat.JSON.writeValueAsBytes(envelope);
   }
 }

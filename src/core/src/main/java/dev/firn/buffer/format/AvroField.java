@@ -1,6 +1,6 @@
 package dev.firn.buffer.format;
 
-import dev.firn.change.Approximation;
+import dev.firn.change.ApproximateValue;
 import dev.firn.change.Column;
 import dev.firn.change.ValueType;
 import java.io.IOException;
@@ -78,7 +78,7 @@ record AvroField(String name, Column column) {
   boolean write(Object value, Encoder out) throws IOException {
     Object datum;
     try {
-      datum = datum(value instanceof Approximation near ? near.value() : value);
+      datum = datum(value instanceof ApproximateValue near ? near.value() : value);
     } catch (DateTimeException | ArithmeticException | IllegalArgumentException e) {
       datum = null;
     }
@@ -97,7 +97,7 @@ record AvroField(String name, Column column) {
       out.writeBytes(number.unscaledValue().toByteArray());
       return number.toPlainString().equals(value);
     }
-    return datum != null && !(value instanceof Approximation);
+    return datum != null && !(value instanceof ApproximateValue);
   }
 
   private @Nullable Object datum(Object value) {

@@ -1,11 +1,11 @@
 package dev.firn.buffer.format;
 
-import dev.firn.change.Approximation;
+import dev.firn.change.ApproximateValue;
 import dev.firn.change.Change;
-import dev.firn.change.Missing;
+import dev.firn.change.MissingValue;
 import dev.firn.change.Op;
 import dev.firn.change.TableSchema;
-import dev.firn.config.SettingsException;
+import dev.firn.config.properties.SettingsException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Comparator;
@@ -30,7 +30,7 @@ public final class ChangeEncoder {
 
   private final int maxBytes;
 
-  private final @Nullable SchemaRegistry registry;
+  private final @Nullable SchemaRegistryClient registry;
 
   private final EnvelopeWriter json = new EnvelopeWriter();
 
@@ -43,7 +43,7 @@ public final class ChangeEncoder {
   private final Map<Long, Integer> schemaIds = new HashMap<>();
 
   /** With a registry, values are Avro. Keys stay JSON, so that no new schema changes them. */
-  public ChangeEncoder(int maxMessageBytes, @Nullable SchemaRegistry registry) {
+  public ChangeEncoder(int maxMessageBytes, @Nullable SchemaRegistryClient registry) {
     this.registry = registry;
     this.maxBytes = maxMessageBytes - OVERHEAD;
   }
@@ -67,8 +67,8 @@ public final class ChangeEncoder {
               : BuiltInPartitioner.partitionForKey(key, partitions);
       List<Header> headers =
           List.of(
-              Format.VERSION_STAMP,
-              Format.header(Format.SEQ_HEADER, change.seq()),
+              RecordFormat.VERSION_STAMP,
+              RecordFormat.header(RecordFormat.SEQ_HEADER, change.seq()),
               table.schemaHeader());
       return new ProducerRecord<>(topic, partition, key, value, headers);
     } catch (IOException e) {
@@ -78,11 +78,12 @@ public final class ChangeEncoder {
 
   private static Shared share(TableSchema schema) {
     return new Shared(
-        new EnvelopeWriter.Names(schema), Format.header(Format.SCHEMA_HEADER, schema.version()));
+        new EnvelopeWriter.Names(schema),
+        RecordFormat.header(RecordFormat.SCHEMA_HEADER, schema.version()));
   }
 
   private byte[] value(Change change, Shared table, String topic) throws IOException {
-    SchemaRegistry subjects = registry;
+    SchemaRegistryClient subjects = registry;
     if (subjects == null) {
       return json.value(change, table.names());
     }
@@ -101,7 +102,8 @@ public final class ChangeEncoder {
             .flatMap(row -> row.entrySet().stream())
             .filter(
                 cell ->
-                    cell.getValue() instanceof String || cell.getValue() instanceof Approximation)
+                    cell.getValue() instanceof String
+                        || cell.getValue() instanceof ApproximateValue)
             .max(Comparator.comparingInt(cell -> String.valueOf(cell.getValue()).length()))
             .orElse(null);
     if (largest == null) {
@@ -110,7 +112,7 @@ public final class ChangeEncoder {
               .formatted(change.schema().table()));
     }
     largest.setValue(
-        Missing.tooLarge(
+        MissingValue.tooLarge(
             String.valueOf(largest.getValue()).length(), "Kafka; see kafka.max.request.size"));
   }
 }

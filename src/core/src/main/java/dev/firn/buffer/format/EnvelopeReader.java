@@ -3,12 +3,12 @@ package dev.firn.buffer.format;
 import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import dev.firn.change.Approximation;
+import dev.firn.change.ApproximateValue;
+import dev.firn.change.ArrayRow;
 import dev.firn.change.Change;
-import dev.firn.change.Missing;
+import dev.firn.change.ChangeOrigin;
+import dev.firn.change.MissingValue;
 import dev.firn.change.Op;
-import dev.firn.change.Origin;
-import dev.firn.change.Row;
 import dev.firn.change.TableSchema;
 import dev.firn.change.ValueType;
 import java.io.IOException;
@@ -24,20 +24,20 @@ public final class EnvelopeReader {
   private static final Set<String> NOT_FINITE = Set.of("NaN", "Infinity", "-Infinity");
 
   private final TableSchema schema;
-  private final Row.Shape shape;
+  private final ArrayRow.ColumnIndex shape;
 
   public EnvelopeReader(TableSchema schema) {
     this.schema = schema;
-    this.shape = Row.Shape.of(schema);
+    this.shape = ArrayRow.ColumnIndex.of(schema);
   }
 
   /** Takes Avro too. The message of an {@link IOException} may quote the data. */
   public Change read(byte[] value, long seq) throws IOException {
-    Row before = null;
-    Row after = null;
-    Origin origin = null;
+    ArrayRow before = null;
+    ArrayRow after = null;
+    ChangeOrigin origin = null;
     String op = null;
-    try (JsonParser in = Format.JSON.createParser(AvroEnvelope.asJson(value, schema))) {
+    try (JsonParser in = RecordFormat.JSON.createParser(AvroEnvelope.asJson(value, schema))) {
       in.nextToken();
       for (String field = firstField(in); field != null; field = in.nextFieldName()) {
         if (in.nextToken() == JsonToken.VALUE_NULL) {
@@ -60,13 +60,13 @@ public final class EnvelopeReader {
 
   /** Gives the values of a row that has been through JSON their own Java forms again. */
   public Map<String, @Nullable Object> restore(Map<String, @Nullable Object> parsed) {
-    Row row = shape.newRow();
+    ArrayRow row = shape.newRow();
     parsed.forEach((name, value) -> put(row, name, value));
     return row;
   }
 
-  private Row row(JsonParser in) throws IOException {
-    Row row = shape.newRow();
+  private ArrayRow row(JsonParser in) throws IOException {
+    ArrayRow row = shape.newRow();
     for (String name = firstField(in); name != null; name = in.nextFieldName()) {
       Object value =
           switch (in.nextToken()) {
@@ -81,8 +81,8 @@ public final class EnvelopeReader {
     return row;
   }
 
-  private void put(Row row, String name, @Nullable Object value) {
-    int place = shape.placeOf(name);
+  private void put(ArrayRow row, String name, @Nullable Object value) {
+    int place = shape.indexOf(name);
     if (place < 0) {
       row.put(name, value);
     } else {
@@ -107,14 +107,16 @@ public final class EnvelopeReader {
   }
 
   private static Object marked(Map<?, ?> marker) {
-    if (marker.get(Approximation.VALUE_FIELD) instanceof String value
-        && marker.get(Approximation.EXACT_FIELD) instanceof String exact) {
-      return new Approximation(value, exact);
+    if (marker.get(ApproximateValue.VALUE_FIELD) instanceof String value
+        && marker.get(ApproximateValue.EXACT_FIELD) instanceof String exact) {
+      return new ApproximateValue(value, exact);
     }
-    return marker.get(Missing.FIELD) instanceof String reason ? new Missing(reason) : marker;
+    return marker.get(MissingValue.FIELD) instanceof String reason
+        ? new MissingValue(reason)
+        : marker;
   }
 
-  private static Origin origin(JsonParser in) throws IOException {
+  private static ChangeOrigin origin(JsonParser in) throws IOException {
     long micros = 0;
     String transaction = null;
     String position = null;
@@ -129,7 +131,7 @@ public final class EnvelopeReader {
         default -> in.skipChildren();
       }
     }
-    return new Origin(Instant.EPOCH.plus(micros, ChronoUnit.MICROS), transaction, position);
+    return new ChangeOrigin(Instant.EPOCH.plus(micros, ChronoUnit.MICROS), transaction, position);
   }
 
   private static @Nullable String firstField(JsonParser in) throws IOException {

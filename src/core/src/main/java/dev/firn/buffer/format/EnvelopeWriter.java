@@ -6,8 +6,8 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.io.SerializedString;
 import com.fasterxml.jackson.core.util.ByteArrayBuilder;
 import dev.firn.change.Change;
+import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Column;
-import dev.firn.change.Origin;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import java.io.IOException;
@@ -48,12 +48,12 @@ final class EnvelopeWriter {
 
   // The last source block, which the changes of one range or transaction share.
   private @Nullable TableId table;
-  private @Nullable Origin origin;
+  private @Nullable ChangeOrigin origin;
   private SerializedString source = new SerializedString("");
 
   EnvelopeWriter() {
     try {
-      out = Format.JSON.getFactory().createGenerator(bytes).setRootValueSeparator(null);
+      out = RecordFormat.JSON.getFactory().createGenerator(bytes).setRootValueSeparator(null);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -2,11 +2,11 @@ package dev.firn.buffer.state;
 
 import static java.util.stream.Collectors.toMap;
 
-import dev.firn.change.Checkpoint;
-import dev.firn.change.Stepped;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.change.TableState;
+import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.checkpoint.TransformState;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,7 +15,7 @@ import java.util.Optional;
 public interface CaptureState {
 
   /** Starts the name of a Debezium topic's offset in the source state. The topic's name follows. */
-  String TOPIC_NOTE = "topic/";
+  String TOPIC_OFFSET_PREFIX = "topic/";
 
   /** The newest checkpoint; none before capture's first. */
   Optional<Checkpoint> checkpoint();
@@ -49,12 +49,12 @@ public interface CaptureState {
   }
 
   /** The tables that the user's steps make before Kafka. */
-  Map<TableId, Stepped> stepped();
+  Map<TableId, TransformState> stepped();
 
   /**
    * The entries of the source state whose names start with the prefix, by the rest of their names.
    */
-  Map<String, String> notes(String prefix);
+  Map<String, String> sourceState(String prefix);
 
   /** The entries whose names start with the prefix, by the rest of their names. */
   static Map<String, String> withPrefix(Map<String, String> entries, String prefix) {

@@ -2,9 +2,9 @@ package dev.firn.buffer.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.firn.buffer.KafkaClients;
-import dev.firn.buffer.PartitionReader;
-import dev.firn.buffer.format.Format;
+import dev.firn.buffer.format.RecordFormat;
+import dev.firn.kafka.KafkaClients;
+import dev.firn.kafka.PartitionReader;
 import java.util.function.BiConsumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.KafkaException;
@@ -26,7 +26,7 @@ public final class CompactedTopic implements AutoCloseable {
     this.partition = new TopicPartition(topic, 0);
   }
 
-  String name() {
+  public String name() {
     return partition.topic();
   }
 
@@ -37,7 +37,7 @@ public final class CompactedTopic implements AutoCloseable {
    * @param startOver called before reading from the start: at first, and after any failure, since
    *     the topic may by then be another of the same name
    */
-  void catchUp(Runnable startOver, BiConsumer<String, ConsumerRecord<byte[], byte[]>> sink) {
+  public void catchUp(Runnable startOver, BiConsumer<String, ConsumerRecord<byte[], byte[]>> sink) {
     try {
       if (reader == null) {
         reader = new PartitionReader(cluster);
@@ -60,7 +60,7 @@ public final class CompactedTopic implements AutoCloseable {
           end,
           record -> {
             if (record.key() != null) {
-              Format.requireKnownVersion(record.headers(), name());
+              RecordFormat.requireKnownVersion(record.headers(), name());
               sink.accept(new String(record.key(), UTF_8), record);
             }
           });

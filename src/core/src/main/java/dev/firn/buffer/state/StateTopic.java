@@ -1,11 +1,11 @@
 package dev.firn.buffer.state;
 
-import dev.firn.buffer.format.Format;
-import dev.firn.change.Checkpoint;
-import dev.firn.change.Stepped;
+import dev.firn.buffer.format.RecordFormat;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.change.TableState;
+import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.checkpoint.TransformState;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -20,16 +20,16 @@ public final class StateTopic implements CaptureState, AutoCloseable {
 
   /** All that capture needs to go on. */
   public record Stored(
-      @Nullable Position position,
-      List<TableEntry> tables,
+      @Nullable CapturePosition position,
+      List<StoredTable> tables,
       List<TableSchema> schemas,
-      Map<String, String> notes) {}
+      Map<String, String> sourceState) {}
 
   private final CompactedTopic topic;
-  private final Map<TableId, TableEntry> tables = new TreeMap<>();
+  private final Map<TableId, StoredTable> tables = new TreeMap<>();
   private final Map<Long, TableSchema> schemas = new TreeMap<>();
-  private final Map<String, String> notes = new HashMap<>();
-  private @Nullable Position position;
+  private final Map<String, String> sourceState = new HashMap<>();
+  private @Nullable CapturePosition position;
   private @Nullable Checkpoint checkpoint;
 
   public StateTopic(CompactedTopic topic) {
@@ -41,7 +41,10 @@ public final class StateTopic implements CaptureState, AutoCloseable {
     topic.close();
     catchUp();
     return new Stored(
-        position, List.copyOf(tables.values()), List.copyOf(schemas.values()), Map.copyOf(notes));
+        position,
+        List.copyOf(tables.values()),
+        List.copyOf(schemas.values()),
+        Map.copyOf(sourceState));
   }
 
   @Override
@@ -63,7 +66,7 @@ public final class StateTopic implements CaptureState, AutoCloseable {
   }
 
   /** Capture's latest position, which may lie inside a source transaction. */
-  public synchronized Optional<Position> position() {
+  public synchronized Optional<CapturePosition> position() {
     catchUp();
     return Optional.ofNullable(position);
   }
@@ -89,22 +92,22 @@ public final class StateTopic implements CaptureState, AutoCloseable {
 
   /** For each column that a rule has named, its name now. */
   public synchronized Map<String, String> namedColumns(TableId table) {
-    TableEntry entry = tables.get(table);
+    StoredTable entry = tables.get(table);
     return entry == null ? Map.of() : entry.namedColumns();
   }
 
   @Override
-  public synchronized Map<TableId, Stepped> stepped() {
+  public synchronized Map<TableId, TransformState> stepped() {
     catchUp();
-    Map<TableId, Stepped> stepped = new HashMap<>();
+    Map<TableId, TransformState> stepped = new HashMap<>();
     tables.forEach((id, entry) -> stepped.compute(id, (table, none) -> entry.stepped()));
     return stepped;
   }
 
   @Override
-  public synchronized Map<String, String> notes(String prefix) {
+  public synchronized Map<String, String> sourceState(String prefix) {
     catchUp();
-    return CaptureState.withPrefix(notes, prefix);
+    return CaptureState.withPrefix(sourceState, prefix);
   }
 
   private void catchUp() {
@@ -114,7 +117,7 @@ public final class StateTopic implements CaptureState, AutoCloseable {
   private void forget() {
     tables.clear();
     schemas.clear();
-    notes.clear();
+    sourceState.clear();
     position = null;
     checkpoint = null;
   }
@@ -122,18 +125,18 @@ public final class StateTopic implements CaptureState, AutoCloseable {
   private void accept(String key, ConsumerRecord<byte[], byte[]> record) {
     byte[] value = record.value();
     checkpoint = null;
-    if (key.startsWith(StateUpdate.NOTE)) {
-      notes.compute(
-          key.substring(StateUpdate.NOTE.length()),
-          (name, old) -> value == null ? null : Format.read(value, String.class));
-    } else if (key.startsWith(StateUpdate.TABLE)) {
-      TableEntry entry = Format.read(value, TableEntry.class);
+    if (key.startsWith(CaptureStateUpdate.SOURCE_STATE)) {
+      sourceState.compute(
+          key.substring(CaptureStateUpdate.SOURCE_STATE.length()),
+          (name, old) -> value == null ? null : RecordFormat.read(value, String.class));
+    } else if (key.startsWith(CaptureStateUpdate.TABLE)) {
+      StoredTable entry = RecordFormat.read(value, StoredTable.class);
       tables.put(entry.state().table(), entry);
-    } else if (key.startsWith(StateUpdate.SCHEMA)) {
-      TableSchema schema = Format.read(value, TableSchema.class);
+    } else if (key.startsWith(CaptureStateUpdate.SCHEMA)) {
+      TableSchema schema = RecordFormat.read(value, TableSchema.class);
       schemas.put(schema.version(), schema);
-    } else if (key.equals(StateUpdate.POSITION)) {
-      position = Format.read(value, Position.class);
+    } else if (key.equals(CaptureStateUpdate.POSITION)) {
+      position = RecordFormat.read(value, CapturePosition.class);
     }
   }
 

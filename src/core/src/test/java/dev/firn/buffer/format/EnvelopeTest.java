@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.change.Change;
+import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Column;
-import dev.firn.change.Erasure;
-import dev.firn.change.Missing;
+import dev.firn.change.ColumnErasure;
+import dev.firn.change.MissingValue;
 import dev.firn.change.Op;
-import dev.firn.change.Origin;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.ValueType;
@@ -41,9 +41,9 @@ class EnvelopeTest {
               column(4, "ok", Kind.BOOLEAN)),
           List.of("id"),
           List.of("id"),
-          Erasure.NONE);
-  private static final Origin ORIGIN =
-      new Origin(Instant.parse("2024-06-01T10:00:00.123456Z"), "77", "0/16B3748");
+          ColumnErasure.NONE);
+  private static final ChangeOrigin ORIGIN =
+      new ChangeOrigin(Instant.parse("2024-06-01T10:00:00.123456Z"), "77", "0/16B3748");
 
   @Test
   void isDebeziumsEnvelopeKeyedByThePrimaryKey() {
@@ -103,7 +103,7 @@ class EnvelopeTest {
     Map<String, Object> arrived = decode(encode(row, 3000)).after();
 
     assertThat(arrived).containsEntry("id", 1L).containsEntry("ok", false);
-    assertThat(((Missing) arrived.get("na\"me")).reason())
+    assertThat(((MissingValue) arrived.get("na\"me")).reason())
         .contains("5000 characters", "kafka.max.request.size");
   }
 
@@ -138,9 +138,9 @@ class EnvelopeTest {
   void aNewerFormatIsRefused() {
     var headers =
         new org.apache.kafka.common.header.internals.RecordHeaders(
-            List.of(Format.header("firn.format", 2)));
+            List.of(RecordFormat.header("firn.format", 2)));
 
-    assertThatThrownBy(() -> Format.requireKnownVersion(headers, "t"))
+    assertThatThrownBy(() -> RecordFormat.requireKnownVersion(headers, "t"))
         .hasMessageContainingAll("format 2", "newer release");
   }
 
@@ -152,7 +152,7 @@ class EnvelopeTest {
   private static Change decode(ProducerRecord<byte[], byte[]> record) {
     try {
       return new EnvelopeReader(SCHEMA)
-          .read(record.value(), Format.number(record.headers(), Format.SEQ_HEADER));
+          .read(record.value(), RecordFormat.number(record.headers(), RecordFormat.SEQ_HEADER));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -30,7 +30,7 @@ class AvroDecoderIT {
   @BeforeEach
   void start(@TempDir Path dir) throws IOException {
     registry = new TestRegistry(dir, "ada:secret");
-    decoder = new AvroDecoder(new SchemaRegistry(registry.url() + "/", "ada", "secret"));
+    decoder = new AvroDecoder(new SchemaRegistryClient(registry.url() + "/", "ada", "secret"));
   }
 
   @AfterEach
@@ -76,7 +76,8 @@ class AvroDecoderIT {
     registry.close();
     assertThat(decoder.decode(first).value()).hasToString("{\"name\":\"Ada\"}");
     assertThatThrownBy(() -> decoder.decode(second))
-        .isInstanceOfSatisfying(RegistryException.class, e -> assertThat(e.refused()).isFalse());
+        .isInstanceOfSatisfying(
+            SchemaRegistryException.class, e -> assertThat(e.refused()).isFalse());
 
     registry.restart();
     assertThat(decoder.decode(second).value()).hasToString("{\"name\":\"Bo\",\"age\":7}");
@@ -111,13 +112,14 @@ class AvroDecoderIT {
             new byte[] {0, 0, 0, 0, 99, 0})) {
       assertThatThrownBy(() -> decoder.decode(bad)).isInstanceOf(UnreadableException.class);
     }
-    for (SchemaRegistry wrong :
+    for (SchemaRegistryClient wrong :
         List.of(
-            new SchemaRegistry(registry.url().replace("//", "//ada:guess@"), null, null),
-            new SchemaRegistry(registry.url() + "/elsewhere", "ada", "secret"))) {
+            new SchemaRegistryClient(registry.url().replace("//", "//ada:guess@"), null, null),
+            new SchemaRegistryClient(registry.url() + "/elsewhere", "ada", "secret"))) {
       assertThatThrownBy(() -> new AvroDecoder(wrong).decode(good))
           .hasMessageNotContaining("guess")
-          .isInstanceOfSatisfying(RegistryException.class, e -> assertThat(e.refused()).isTrue());
+          .isInstanceOfSatisfying(
+              SchemaRegistryException.class, e -> assertThat(e.refused()).isTrue());
     }
   }
 }

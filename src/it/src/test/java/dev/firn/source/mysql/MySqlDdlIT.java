@@ -126,80 +126,83 @@ class MySqlDdlIT {
   @ParameterizedTest
   @MethodSource("changes")
   void definitionsFollowTheBinlog(String sql, List<String> story) throws Exception {
-    try (MySqlRig db = new MySqlRig(Servers.mysql()).set("exclude-tables", "*._*")) {
+    try (MySqlTestDatabase db =
+        new MySqlTestDatabase(Servers.mysql()).set("exclude-tables", "*._*")) {
       db.run(TABLE);
       Map<String, String> notes = db.tail().stop();
       db.run(sql);
-      try (Tail tail = new Tail(db.source(), notes)) {
-        assertThat(tail.first).map(Tail::tell).containsExactly("t(id a b) key[id]");
-        assertThat(tail.story()).isEqualTo(story);
-        assertThat(tail.story()).as("corrections from the server's catalog").isEmpty();
+      try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
+        assertThat(tail.first).map(BinlogTail::describe).containsExactly("t(id a b) key[id]");
+        assertThat(tail.eventLines()).isEqualTo(story);
+        assertThat(tail.eventLines()).as("corrections from the server's catalog").isEmpty();
       }
     }
   }
 
   @Test
   void aDroppedDatabaseTakesItsTables() throws Exception {
-    try (MySqlRig db = new MySqlRig(Servers.mysql())) {
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql())) {
       db.run(TABLE);
-      try (Tail tail = db.tail()) {
+      try (BinlogTail tail = db.tail()) {
         db.run(
             "DROP DATABASE %s; CREATE DATABASE %1$s CHARSET latin1; USE %1$s; CREATE TABLE u (v text); INSERT INTO u VALUES ('é')"
                 .formatted(db.name));
-        assertThat(tail.story()).containsExactly("Gone t", "u(+v) key[] rewritten", "c u {v=é}");
+        assertThat(tail.eventLines())
+            .containsExactly("Gone t", "u(+v) key[] rewritten", "c u {v=é}");
       }
     }
   }
 
   @Test
   void aTableFromAnotherDatabaseIsLookedUp() throws Exception {
-    try (MySqlRig db = new MySqlRig(Servers.mysql());
-        MySqlRig other = new MySqlRig(Servers.mysql());
-        Tail tail = db.tail()) {
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql());
+        MySqlTestDatabase other = new MySqlTestDatabase(Servers.mysql());
+        BinlogTail tail = db.tail()) {
       other.run(TABLE + "; RENAME TABLE t TO " + db.name + ".t");
-      assertThat(tail.story()).containsExactly("t(+id +a +b) key[id] rewritten");
+      assertThat(tail.eventLines()).containsExactly("t(+id +a +b) key[id] rewritten");
     }
   }
 
   @Test
   void unloggedDdlIsFoundAndNoRowIsMisread() throws Exception {
-    try (MySqlRig db = new MySqlRig(Servers.mysql())) {
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql())) {
       db.run(TABLE);
-      try (Tail tail = db.tail()) {
+      try (BinlogTail tail = db.tail()) {
         db.unlogged("ALTER TABLE t ADD c int FIRST");
         db.run("INSERT INTO t VALUES (9, 1, 'x', 2)");
-        assertThat(tail.story())
+        assertThat(tail.eventLines())
             .containsExactly(
                 "t(id a b) key[id] rewritten", "Stale t", "t(+c id a b) key[id] rewritten");
         db.run("DELETE FROM t");
-        assertThat(tail.story()).containsExactly("d t {c=9, id=1, a=x, b=2}");
+        assertThat(tail.eventLines()).containsExactly("d t {c=9, id=1, a=x, b=2}");
       }
     }
   }
 
   @Test
   void aCascadeFromATableThatTheUserMayNotSeeIsNoticed() throws Exception {
-    try (MySqlRig other = new MySqlRig(Servers.mysql());
-        MySqlRig db = new MySqlRig(Servers.mysql())) {
+    try (MySqlTestDatabase other = new MySqlTestDatabase(Servers.mysql());
+        MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql())) {
       other.run("CREATE TABLE parent (id int PRIMARY KEY); INSERT INTO parent VALUES (1), (2)");
       db.run(
           "CREATE TABLE child (id int PRIMARY KEY, p int, FOREIGN KEY (p) REFERENCES %s.parent (id) ON DELETE CASCADE ON UPDATE CASCADE)"
               .formatted(other.name));
       db.asUserOfSetup();
-      try (Tail tail = db.tail()) {
+      try (BinlogTail tail = db.tail()) {
         other.run("INSERT INTO parent VALUES (3)");
-        assertThat(tail.story()).isEmpty();
+        assertThat(tail.eventLines()).isEmpty();
         other.run("UPDATE parent SET id = 4 WHERE id = 2");
-        assertThat(tail.story()).containsExactly("Stale child");
+        assertThat(tail.eventLines()).containsExactly("Stale child");
         other.run("DELETE FROM parent WHERE id = 1");
-        assertThat(tail.story()).containsExactly("Stale child");
+        assertThat(tail.eventLines()).containsExactly("Stale child");
       }
     }
   }
 
   @Test
   void cascadesMakeChildrenStale() throws Exception {
-    try (MySqlRig db = new MySqlRig(Servers.mysql()).set("exclude-tables", "*.parent")) {
+    try (MySqlTestDatabase db =
+        new MySqlTestDatabase(Servers.mysql()).set("exclude-tables", "*.parent")) {
       db.run(
           """
           CREATE TABLE parent (id int PRIMARY KEY, v int);
@@ -208,18 +211,18 @@ class MySqlDdlIT {
           CREATE TABLE grandchild (id int PRIMARY KEY, c int);
           INSERT INTO parent VALUES (1, 1), (2, 2), (3, 3)""");
       assertThat(db.table("child").advice()).contains(db.name + ".parent");
-      try (Tail tail = db.tail()) {
+      try (BinlogTail tail = db.tail()) {
         db.run(
             "ALTER TABLE grandchild ADD CONSTRAINT k FOREIGN KEY (c) REFERENCES child (id) ON DELETE SET NULL");
-        assertThat(tail.story()).containsExactly("grandchild(id c) key[id]");
+        assertThat(tail.eventLines()).containsExactly("grandchild(id c) key[id]");
         db.run("UPDATE parent SET v = 5; INSERT INTO parent VALUES (4, 4)");
-        assertThat(tail.story()).isEmpty();
+        assertThat(tail.eventLines()).isEmpty();
         db.run("ALTER TABLE parent RENAME COLUMN id TO n; UPDATE parent SET n = 9 WHERE n = 1");
-        assertThat(tail.story()).containsExactly("Stale child");
+        assertThat(tail.eventLines()).containsExactly("Stale child");
         db.run("DELETE FROM parent WHERE n = 2");
-        assertThat(tail.story()).containsExactlyInAnyOrder("Stale child", "Stale grandchild");
+        assertThat(tail.eventLines()).containsExactlyInAnyOrder("Stale child", "Stale grandchild");
         db.run("SET foreign_key_checks = 0; DELETE FROM parent");
-        assertThat(tail.story()).isEmpty();
+        assertThat(tail.eventLines()).isEmpty();
       }
     }
   }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.cli.demo.LocalMySql;
+import dev.firn.demo.database.LocalMySql;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
 import dev.firn.testing.Servers;
@@ -23,8 +23,9 @@ class MySqlGapIT {
 
   private static final String TABLE = "CREATE TABLE t (id int PRIMARY KEY)";
 
-  private static MySqlRig database(boolean gtids) {
-    MySqlRig db = new MySqlRig(gtids ? Servers.mysql() : Servers.mysqlWithoutGtids());
+  private static MySqlTestDatabase database(boolean gtids) {
+    MySqlTestDatabase db =
+        new MySqlTestDatabase(gtids ? Servers.mysql() : Servers.mysqlWithoutGtids());
     db.run(TABLE);
     return db;
   }
@@ -32,7 +33,7 @@ class MySqlGapIT {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void aPurgedBinlogIsAGap(boolean gtids) throws Exception {
-    try (MySqlRig db = database(gtids)) {
+    try (MySqlTestDatabase db = database(gtids)) {
       Map<String, String> notes = db.tail().stop();
       db.run("INSERT INTO t VALUES (1)");
       purge(db);
@@ -42,19 +43,19 @@ class MySqlGapIT {
 
   @Test
   void purgingWhatWasReadIsNoGapWithGtids() throws Exception {
-    try (MySqlRig db = database(true)) {
+    try (MySqlTestDatabase db = database(true)) {
       Map<String, String> notes = db.tail().stop();
       purge(db);
       db.run("INSERT INTO t VALUES (1)");
-      try (Tail tail = new Tail(db.source(), notes)) {
-        assertThat(tail.story()).containsExactly("c t {id=1}");
+      try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
+        assertThat(tail.eventLines()).containsExactly("c t {id=1}");
       }
     }
   }
 
   @Test
   void aBinlogThatWasBegunAgainIsAGapEvenWhenItHasGrownPastThePlace() throws Exception {
-    try (MySqlRig db = database(false)) {
+    try (MySqlTestDatabase db = database(false)) {
       String reset = is80(db) ? "RESET MASTER" : "RESET BINARY LOGS AND GTIDS";
       db.run(reset + "; INSERT INTO t VALUES (1)");
       Map<String, String> notes = db.tail().stop();
@@ -69,8 +70,8 @@ class MySqlGapIT {
 
   @Test
   void anotherServerIsAGap() throws Exception {
-    try (MySqlRig one = database(true);
-        MySqlRig other = new MySqlRig(Servers.mysqlWithoutGtids(), one.name)) {
+    try (MySqlTestDatabase one = database(true);
+        MySqlTestDatabase other = new MySqlTestDatabase(Servers.mysqlWithoutGtids(), one.name)) {
       assertGap(other, one.tail().stop(), "another server");
       assertGap(one, other.tail().stop(), "another than");
     }
@@ -80,24 +81,24 @@ class MySqlGapIT {
   @Test
   void transactionsWithTaggedGtidsArriveOnceAcrossARestart(@TempDir Path dir) throws Exception {
     try (LocalMySql server = LocalMySql.start(dir, "innodb-flush-method=nosync");
-        MySqlRig db = new MySqlRig(server)) {
+        MySqlTestDatabase db = new MySqlTestDatabase(server)) {
       db.run(TABLE);
       Map<String, String> notes;
-      try (Tail tail = db.tail()) {
+      try (BinlogTail tail = db.tail()) {
         db.run("SET gtid_next = 'AUTOMATIC:batch'; INSERT INTO t VALUES (1)");
-        assertThat(tail.story()).containsExactly("c t {id=1}");
-        notes = tail.notes;
+        assertThat(tail.eventLines()).containsExactly("c t {id=1}");
+        notes = tail.sourceState;
       }
       db.run("INSERT INTO t VALUES (2); SET gtid_next = AUTOMATIC; INSERT INTO t VALUES (3)");
-      try (Tail tail = new Tail(db.source(), notes)) {
-        assertThat(tail.story()).containsExactly("c t {id=2}", "c t {id=3}");
+      try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
+        assertThat(tail.eventLines()).containsExactly("c t {id=2}", "c t {id=3}");
       }
     }
   }
 
   @Test
   void aReplicaTakesOverInTheMiddleOfATransaction(@TempDir Path dir) throws Exception {
-    try (MySqlRig primary = database(true).set("debezium.max.batch.size", "100");
+    try (MySqlTestDatabase primary = database(true).set("debezium.max.batch.size", "100");
         LocalMySql server =
             LocalMySql.start(
                 dir,
@@ -109,15 +110,15 @@ class MySqlGapIT {
       List<String> story = new ArrayList<>();
       Map<String, String> notes;
       String before = primary.text("SELECT @@gtid_executed");
-      try (Tail tail = primary.tail()) {
-        primary.run("INSERT INTO t VALUES (0);" + MySqlRig.fill("t", 5000, "n"));
+      try (BinlogTail tail = primary.tail()) {
+        primary.run("INSERT INTO t VALUES (0);" + MySqlTestDatabase.fill("t", 5000, "n"));
         do {
-          tail.next().events().forEach(event -> story.add(Tail.tell(event)));
+          tail.next().events().forEach(event -> story.add(BinlogTail.describe(event)));
         } while (story.size() < 2);
-        notes = tail.notes;
+        notes = tail.sourceState;
       }
       assertThat(story).hasSizeLessThan(5000);
-      try (MySqlRig replica = new MySqlRig(server, primary.name)) {
+      try (MySqlTestDatabase replica = new MySqlTestDatabase(server, primary.name)) {
         assertThatThrownBy(replica::tail).hasMessageContaining("source.s.binlog-filters = accept");
         replica.set("binlog-filters", "accept");
         replica.unlogged(TABLE);
@@ -133,15 +134,15 @@ class MySqlGapIT {
             .isEqualTo("0");
         replica.run("STOP REPLICA; RESET REPLICA ALL; INSERT INTO t VALUES (5001)");
         // The position is by then in the replica's binlog, but before what was already delivered.
-        notes = new Tail(replica.source(), notes).stop();
-        try (Tail tail = new Tail(replica.source(), notes)) {
-          story.addAll(tail.story());
+        notes = new BinlogTail(replica.source(), notes).stop();
+        try (BinlogTail tail = new BinlogTail(replica.source(), notes)) {
+          story.addAll(tail.eventLines());
           server.kill();
           assertThatThrownBy(tail::next)
               .isInstanceOfSatisfying(
                   SourceException.class,
                   e -> assertThat(e.kind()).isEqualTo(SourceException.Kind.OUTAGE));
-          notes = tail.notes;
+          notes = tail.sourceState;
         }
         assertThat(story)
             .isEqualTo(
@@ -149,20 +150,21 @@ class MySqlGapIT {
         assertThatThrownBy(replica::tail).hasMessageContaining("Cannot reach source s");
       }
       server.restart();
-      try (MySqlRig restarted = new MySqlRig(server, primary.name).set("binlog-filters", "accept");
-          Tail tail = new Tail(restarted.source(), notes)) {
+      try (MySqlTestDatabase restarted =
+              new MySqlTestDatabase(server, primary.name).set("binlog-filters", "accept");
+          BinlogTail tail = new BinlogTail(restarted.source(), notes)) {
         restarted.run("DELETE FROM t WHERE id = 1");
-        assertThat(tail.story()).containsExactly("d t {id=1}");
+        assertThat(tail.eventLines()).containsExactly("d t {id=1}");
       }
-      try (MySqlRig ignored = new MySqlRig(server, "ignored")) {
+      try (MySqlTestDatabase ignored = new MySqlTestDatabase(server, "ignored")) {
         ignored.run(TABLE);
-        assertThat(ignored.table("t").feed()).isEqualTo(SourceTable.Feed.NONE);
+        assertThat(ignored.table("t").feed()).isEqualTo(SourceTable.RowImage.NONE);
       }
     }
   }
 
   /** A file stays for as long as the server has not noticed that its reader has gone. */
-  static void purge(MySqlRig db) {
+  static void purge(MySqlTestDatabase db) {
     db.run("FLUSH BINARY LOGS");
     String last = db.text(is80(db) ? "SHOW MASTER STATUS" : "SHOW BINARY LOG STATUS");
     await()
@@ -173,12 +175,12 @@ class MySqlGapIT {
             });
   }
 
-  private static boolean is80(MySqlRig db) {
+  private static boolean is80(MySqlTestDatabase db) {
     return db.text("SELECT VERSION()").startsWith("8.0.");
   }
 
-  private static void assertGap(MySqlRig db, Map<String, String> notes, String words) {
-    assertThatThrownBy(() -> new Tail(db.source(), notes))
+  private static void assertGap(MySqlTestDatabase db, Map<String, String> notes, String words) {
+    assertThatThrownBy(() -> new BinlogTail(db.source(), notes))
         .hasMessageContaining(words)
         .isInstanceOfSatisfying(
             SourceException.class, e -> assertThat(e.kind()).isEqualTo(SourceException.Kind.GAP));

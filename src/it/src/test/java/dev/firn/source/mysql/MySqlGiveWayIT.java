@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.source.Inspector;
 import dev.firn.source.SourceException;
+import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
 import dev.firn.testing.Servers;
@@ -20,20 +20,20 @@ class MySqlGiveWayIT {
   private static final String MIGRATION = "ALTER TABLE t ADD note int";
 
   /** With more rows than the sockets' buffers hold. */
-  private static MySqlRig database(String engine) {
-    MySqlRig db = new MySqlRig(Servers.mysql());
+  private static MySqlTestDatabase database(String engine) {
+    MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql());
     db.unlogged(
         "CREATE TABLE t (n int, v longtext) ENGINE = %s; %s"
-            .formatted(engine, MySqlRig.fill("t", 30, "n, REPEAT('x', 1000000)")));
+            .formatted(engine, MySqlTestDatabase.fill("t", 30, "n, REPEAT('x', 1000000)")));
     db.run("SET lock_wait_timeout = 20");
     return db.asUserOfSetup();
   }
 
   @Test
   void aFrozenReadGivesWay() throws Exception {
-    try (MySqlRig db = database("InnoDB");
+    try (MySqlTestDatabase db = database("InnoDB");
         TableReader reader = db.source().reader();
-        TableReader.FrozenTable frozen = reader.freeze(db.table("t"))) {
+        TableReader.ConsistentRead frozen = reader.openConsistentRead(db.table("t"))) {
       assertThat(frozen.next(1).rows()).hasSize(1);
       db.unlogged(MIGRATION);
       assertGivesWay(() -> frozen.next(Integer.MAX_VALUE));
@@ -43,9 +43,9 @@ class MySqlGiveWayIT {
   /** Migration tools wait briefly, so that writes do too, and try again. */
   @Test
   void aMigrationThatWaitsOnlyASecondGetsItsTurn() throws Exception {
-    try (MySqlRig db = database("InnoDB");
+    try (MySqlTestDatabase db = database("InnoDB");
         TableReader reader = db.source().reader();
-        TableReader.FrozenTable frozen = reader.freeze(db.table("t"))) {
+        TableReader.ConsistentRead frozen = reader.openConsistentRead(db.table("t"))) {
       assertThat(frozen.next(1).rows()).hasSize(1);
       db.run("SET lock_wait_timeout = 1");
       await()
@@ -59,13 +59,13 @@ class MySqlGiveWayIT {
 
   @Test
   void aMyIsamTableIsLockedOnlyWhileTheServerSendsIt() throws Exception {
-    try (MySqlRig db = database("MyISAM");
+    try (MySqlTestDatabase db = database("MyISAM");
         TableReader reader = db.source().reader()) {
-      try (TableReader.FrozenTable frozen = reader.freeze(db.table("t"))) {
+      try (TableReader.ConsistentRead frozen = reader.openConsistentRead(db.table("t"))) {
         db.unlogged("UPDATE t SET n = 0 LIMIT 1");
         assertThatThrownBy(() -> frozen.next(1)).hasMessageContaining("Give it a primary key");
       }
-      try (TableReader.FrozenTable frozen = reader.freeze(db.table("t"))) {
+      try (TableReader.ConsistentRead frozen = reader.openConsistentRead(db.table("t"))) {
         assertThat(frozen.next(1).rows()).hasSize(1);
         db.unlogged("UPDATE t SET n = 0; " + MIGRATION);
         assertThat(frozen.next(Integer.MAX_VALUE).rows())
@@ -77,8 +77,8 @@ class MySqlGiveWayIT {
 
   @Test
   void aScanGivesWayAndTheInspectorGoesOn() throws Exception {
-    try (MySqlRig db = database("InnoDB");
-        Inspector inspector = db.source().inspector()) {
+    try (MySqlTestDatabase db = database("InnoDB");
+        SourceInspector inspector = db.source().inspector()) {
       SourceTable table = db.table("t");
       assertGivesWay(
           () ->
@@ -99,9 +99,9 @@ class MySqlGiveWayIT {
    */
   @Test
   void aQueryThatSendsNothingGivesWay() throws Exception {
-    try (MySqlRig db = new MySqlRig(Servers.mysql()).asUserOfSetup();
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql()).asUserOfSetup();
         SessionIdChangingProxy proxy = new SessionIdChangingProxy(db.server.port());
-        Inspector inspector =
+        SourceInspector inspector =
             db.set("url", "mysql://%s@127.0.0.1:%d/%1$s".formatted(db.name, proxy.port()))
                 .source()
                 .inspector()) {

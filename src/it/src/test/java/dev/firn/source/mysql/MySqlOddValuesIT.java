@@ -35,12 +35,12 @@ class MySqlOddValuesIT {
           """)
   void theStreamAgreesWithAReadAndWithVerify(String type, String one, String other)
       throws Exception {
-    try (MySqlRig db = new MySqlRig(Servers.mysql())) {
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql())) {
       db.run(
           "SET sql_mode = 'ALLOW_INVALID_DATES'; CREATE TABLE t (id int PRIMARY KEY, v "
               + type
               + ")");
-      try (Tail tail = db.tail()) {
+      try (BinlogTail tail = db.tail()) {
         db.run("INSERT INTO t VALUES (1, %s), (2, %s)".formatted(one, other));
         SourceTable table = db.table("t");
         List<Map<String, Object>> read = db.read(table, 1000);

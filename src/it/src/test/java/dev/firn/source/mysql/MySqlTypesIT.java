@@ -194,9 +194,9 @@ class MySqlTypesIT {
 
   @Test
   void tablesFromTheCatalog() throws Exception {
-    try (MySqlRig db = new MySqlRig(Servers.mysql())) {
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql())) {
       db.run(create());
-      try (Tail tail = db.tail()) {
+      try (BinlogTail tail = db.tail()) {
         check(db, tail);
       }
     }
@@ -204,14 +204,14 @@ class MySqlTypesIT {
 
   @Test
   void tablesFromTheBinlog() throws Exception {
-    try (MySqlRig db = new MySqlRig(Servers.mysqlWithoutGtids());
-        Tail tail = db.tail()) {
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysqlWithoutGtids());
+        BinlogTail tail = db.tail()) {
       db.run(create());
       assertThat(tail.catchUp())
           .singleElement()
-          .extracting(event -> ((SourceEvent.Defined) event).definition())
+          .extracting(event -> ((SourceEvent.TableDefined) event).definition())
           .isEqualTo(db.table("t"));
-      assertThat(tail.story()).as("corrections from the server's catalog").isEmpty();
+      assertThat(tail.eventLines()).as("corrections from the server's catalog").isEmpty();
       check(db, tail);
     }
   }
@@ -227,8 +227,8 @@ class MySqlTypesIT {
                         * Math.pow(10, random.nextInt(60) - 30))
             .map(Object::toString)
             .collect(Collectors.joining(",", "[", "]"));
-    try (MySqlRig db = new MySqlRig(Servers.mysql());
-        Tail tail = db.tail()) {
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql());
+        BinlogTail tail = db.tail()) {
       db.run("CREATE TABLE t (v json); INSERT INTO t VALUES ('" + numbers + "')");
       assertThat(tail.rows().get(0).after().get("v").toString().split(", ", -1))
           .containsExactly(db.text("SELECT v FROM t").split(", ", -1));
@@ -237,11 +237,11 @@ class MySqlTypesIT {
 
   @Test
   void labelsThatTheCatalogCannotShowAreLookedUp() throws Exception {
-    try (MySqlRig db = new MySqlRig(Servers.mysql())) {
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql())) {
       db.run("CREATE TABLE t (id int PRIMARY KEY, v enum('ice', '🧊'))");
-      try (Tail tail = db.tail()) {
+      try (BinlogTail tail = db.tail()) {
         db.run("INSERT INTO t VALUES (1, 'ice'), (2, '🧊')");
-        assertThat(tail.story()).containsExactly("c t {id=1, v=ice}", "c t {id=2, v=🧊}");
+        assertThat(tail.eventLines()).containsExactly("c t {id=1, v=ice}", "c t {id=2, v=🧊}");
         assertThat(db.read(db.table("t"), 1000)).last().isEqualTo(Map.of("id", 2L, "v", "🧊"));
       }
     }
@@ -254,7 +254,7 @@ class MySqlTypesIT {
   }
 
   /** Row n has each case's nth value. The last row is all NULL. */
-  private static void check(MySqlRig db, Tail tail) {
+  private static void check(MySqlTestDatabase db, BinlogTail tail) {
     int rows = CASES.stream().mapToInt(each -> each.pairs().size() / 2).max().orElseThrow() + 1;
     db.run("SET sql_mode = 'ALLOW_INVALID_DATES'");
     for (int row = 0; row < rows; row++) {

@@ -2,8 +2,9 @@ package dev.firn.source.mysql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.source.Concern;
+import dev.firn.source.CheckupFinding;
 import dev.firn.source.SourceEvent;
+import dev.firn.source.mysql.admin.MySqlCheckup;
 import dev.firn.testing.Servers;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -13,9 +14,9 @@ class MySqlUnloggedChangesIT {
 
   @Test
   void aCascadeIsNoticedHoweverFarOutOfSightItStarts() throws Exception {
-    try (MySqlRig far = new MySqlRig(Servers.mysql());
-        MySqlRig near = new MySqlRig(Servers.mysql());
-        MySqlRig db = new MySqlRig(Servers.mysql())) {
+    try (MySqlTestDatabase far = new MySqlTestDatabase(Servers.mysql());
+        MySqlTestDatabase near = new MySqlTestDatabase(Servers.mysql());
+        MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql())) {
       far.run(
           "CREATE TABLE top (id int PRIMARY KEY, v int); INSERT INTO top VALUES (1, 1), (2, 2), (3, 3), (4, 4)");
       near.run(
@@ -23,62 +24,64 @@ class MySqlUnloggedChangesIT {
               + "; CREATE TABLE other (id int); INSERT INTO other VALUES (1), (2)");
       db.run(child("child", near.name + ".middle") + ";" + child("grandchild", "child"));
       db.asUserOfSetup();
-      try (Tail tail = db.tail()) {
+      try (BinlogTail tail = db.tail()) {
         far.run("INSERT INTO top VALUES (9, 9); UPDATE top SET v = 0");
-        assertThat(tail.story()).as("no key acts on an update").isEmpty();
+        assertThat(tail.eventLines()).as("no key acts on an update").isEmpty();
         far.run("DELETE FROM top WHERE id = 1");
         List<SourceEvent> events = tail.catchUp();
-        assertThat(events).map(Tail::tell).containsOnly("Stale child", "Stale grandchild");
-        assertThat(((SourceEvent.Stale) events.get(0)).reason())
+        assertThat(events)
+            .map(BinlogTail::describe)
+            .containsOnly("Stale child", "Stale grandchild");
+        assertThat(((SourceEvent.SnapshotNeeded) events.get(0)).reason())
             .contains("GRANT REFERENCES ON `" + near.name + "`.*");
         far.run(
             "SET binlog_format = STATEMENT; DELETE FROM top WHERE id = 2; SET binlog_format = ROW");
-        assertThat(tail.story()).containsOnly("Stale child", "Stale grandchild");
+        assertThat(tail.eventLines()).containsOnly("Stale child", "Stale grandchild");
       }
       for (int level = 0; level < 2; level++) {
         db.unlogged(grantsOfDoctor(db).get(0).replace(";", ""));
       }
       assertThat(grantsOfDoctor(db)).isEmpty();
-      try (Tail tail = db.tail()) {
+      try (BinlogTail tail = db.tail()) {
         near.run("DELETE FROM other");
-        assertThat(tail.story()).isEmpty();
+        assertThat(tail.eventLines()).isEmpty();
         far.run("DELETE FROM top WHERE id = 3");
-        assertThat(tail.story()).containsOnly("Stale child", "Stale grandchild");
+        assertThat(tail.eventLines()).containsOnly("Stale child", "Stale grandchild");
       }
     }
   }
 
   @Test
   void aKeyToADroppedTableCascadesNothing() throws Exception {
-    try (MySqlRig db = new MySqlRig(Servers.mysql())) {
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql())) {
       db.run(
           "SET foreign_key_checks = 0;"
               + child("child", "absent")
               + "; SET foreign_key_checks = 1");
-      try (Tail tail = db.tail()) {
+      try (BinlogTail tail = db.tail()) {
         db.run("DELETE FROM child WHERE id = 1");
-        assertThat(tail.story()).containsExactly("d child {id=1}");
+        assertThat(tail.eventLines()).containsExactly("d child {id=1}");
       }
     }
   }
 
   @Test
   void aLoggedStatementSpoilsWhatItsTriggersAndViewsMayWrite() throws Exception {
-    try (MySqlRig other = new MySqlRig(Servers.mysql());
-        MySqlRig db = new MySqlRig(Servers.mysql())) {
+    try (MySqlTestDatabase other = new MySqlTestDatabase(Servers.mysql());
+        MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql())) {
       db.run("CREATE TABLE t (id int PRIMARY KEY)");
       other.run(
           """
           CREATE TABLE t (id int); CREATE TABLE fires (id int); CREATE VIEW v AS SELECT * FROM %s.t;
           CREATE TRIGGER copy AFTER INSERT ON fires FOR EACH ROW INSERT INTO %1$s.t VALUES (NEW.id)"""
               .formatted(db.name));
-      try (Tail tail = db.tail()) {
+      try (BinlogTail tail = db.tail()) {
         other.run("SET binlog_format = STATEMENT; INSERT INTO fires VALUES (1)");
-        assertThat(tail.story()).containsExactly("Stale t");
+        assertThat(tail.eventLines()).containsExactly("Stale t");
         other.run("UPDATE v SET id = 2");
-        assertThat(tail.story()).containsExactly("Stale t");
+        assertThat(tail.eventLines()).containsExactly("Stale t");
         other.run("INSERT INTO t VALUES (1)");
-        assertThat(tail.story()).as("a namesake in another database").isEmpty();
+        assertThat(tail.eventLines()).as("a namesake in another database").isEmpty();
       }
     }
   }
@@ -88,9 +91,9 @@ class MySqlUnloggedChangesIT {
         .formatted(name, parent);
   }
 
-  private static List<String> grantsOfDoctor(MySqlRig db) {
-    return MySqlCheckup.of(db.settings()).concerns().stream()
-        .map(Concern::steps)
+  private static List<String> grantsOfDoctor(MySqlTestDatabase db) {
+    return MySqlCheckup.of(db.settings()).findings().stream()
+        .map(CheckupFinding::steps)
         .flatMap(List::stream)
         .filter(step -> step.startsWith("GRANT"))
         .toList();

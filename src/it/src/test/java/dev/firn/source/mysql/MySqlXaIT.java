@@ -3,7 +3,7 @@ package dev.firn.source.mysql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.change.Origin;
+import dev.firn.change.ChangeOrigin;
 import dev.firn.source.LogBatch;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.TableReader;
@@ -20,8 +20,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class MySqlXaIT {
 
-  private static MySqlRig database(boolean gtids) {
-    MySqlRig db = new MySqlRig(gtids ? Servers.mysql() : Servers.mysqlWithoutGtids());
+  private static MySqlTestDatabase database(boolean gtids) {
+    MySqlTestDatabase db =
+        new MySqlTestDatabase(gtids ? Servers.mysql() : Servers.mysqlWithoutGtids());
     db.run("CREATE TABLE t (id int PRIMARY KEY, v longtext)");
     return db;
   }
@@ -37,27 +38,27 @@ class MySqlXaIT {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void changesArriveAtTheirCommitAsOneTransaction(boolean gtids) throws Exception {
-    try (MySqlRig db = database(gtids);
+    try (MySqlTestDatabase db = database(gtids);
         Connection first = db.server.connect(db.name);
         Connection second = db.server.connect(db.name);
-        Tail tail = db.tail()) {
-      MySqlRig.run(
+        BinlogTail tail = db.tail()) {
+      MySqlTestDatabase.run(
           first, prepare("a", "INSERT INTO t VALUES (1, 'a'); UPDATE t SET v = 'A' WHERE id = 1"));
-      MySqlRig.run(second, prepare("b", "INSERT INTO t VALUES (2, 'b')"));
+      MySqlTestDatabase.run(second, prepare("b", "INSERT INTO t VALUES (2, 'b')"));
       db.run(prepare("c", "INSERT INTO t VALUES (3, 'c')") + "; XA ROLLBACK 'c'");
       List<SourceEvent> beforeCommits = tail.catchUp();
-      MySqlRig.run(second, "XA COMMIT 'b'");
+      MySqlTestDatabase.run(second, "XA COMMIT 'b'");
       db.run(onePhase("c", "INSERT INTO t VALUES (4, 'd')"));
-      MySqlRig.run(first, "XA COMMIT 'a'");
+      MySqlTestDatabase.run(first, "XA COMMIT 'a'");
 
       List<SourceEvent> events = tail.catchUp();
       assertThat(beforeCommits).isEmpty();
       assertThat(events)
-          .extracting(Tail::tell)
+          .extracting(BinlogTail::describe)
           .containsExactly(
               "c t {id=2, v=b}", "c t {id=4, v=d}", "c t {id=1, v=a}", "u t {id=1, v=A}");
-      assertThat(origins(events)).hasSize(3).extracting(Origin::time).isSorted();
-      tail.pollUntil(batch -> !tail.notes.containsKey("mysql/prepared"));
+      assertThat(origins(events)).hasSize(3).extracting(ChangeOrigin::time).isSorted();
+      tail.pollUntil(batch -> !tail.sourceState.containsKey("mysql/prepared"));
     }
   }
 
@@ -65,33 +66,34 @@ class MySqlXaIT {
   @CsvSource({"true, OFF", "false, ON"})
   void resumingAfterEveryBatchLosesAndRepeatsNothing(boolean gtids, String compression)
       throws Exception {
-    try (MySqlRig db =
+    try (MySqlTestDatabase db =
             database(gtids)
                 .set("debezium.max.batch.size", "500")
                 .set("debezium.database.server.id", "77");
         Connection manager = db.server.connect(db.name)) {
       Map<String, String> notes = db.tail().stop();
       String compress = "SET binlog_transaction_compression = " + compression + "; ";
-      MySqlRig.run(manager, compress + prepare("x", MySqlRig.fill("t", 1500, "n, 'secret'")));
+      MySqlTestDatabase.run(
+          manager, compress + prepare("x", MySqlTestDatabase.fill("t", 1500, "n, 'secret'")));
       db.run("FLUSH BINARY LOGS; INSERT INTO t VALUES (0, 'secret')");
-      try (Tail tail = new Tail(db.source(), notes)) {
-        assertThat(tail.story()).hasSize(1);
-        notes = tail.notes;
+      try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
+        assertThat(tail.eventLines()).hasSize(1);
+        notes = tail.sourceState;
       } finally {
-        MySqlRig.run(manager, "XA COMMIT 'x'");
+        MySqlTestDatabase.run(manager, "XA COMMIT 'x'");
       }
       assertThat(notes.get("mysql/prepared")).isNotNull().doesNotContain("secret");
-      db.run(compress + onePhase("x", MySqlRig.fill("t", 1500, "1500 + n, 'secret'")));
+      db.run(compress + onePhase("x", MySqlTestDatabase.fill("t", 1500, "1500 + n, 'secret'")));
       db.run("TRUNCATE t");
 
       List<String> story = new ArrayList<>();
       int partial = 0;
       while (!story.contains("Truncated t")) {
-        try (Tail tail = new Tail(db.source(), notes)) {
+        try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
           LogBatch batch = tail.next();
-          batch.events().forEach(event -> story.add(Tail.tell(event)));
+          batch.events().forEach(event -> story.add(BinlogTail.describe(event)));
           partial += batch.betweenTransactions() ? 0 : 1;
-          notes = tail.notes;
+          notes = tail.sourceState;
         }
       }
       assertThat(story.subList(0, story.size() - 1))
@@ -104,30 +106,33 @@ class MySqlXaIT {
 
   @Test
   void oneThatIsTooLargeToKeepArrivesWhole() throws Exception {
-    try (MySqlRig db = database(true).set("debezium.database.server.id", "77");
-        Tail tail = db.tail()) {
-      db.run(prepare("x", MySqlRig.fill("t", 10, "n, REPEAT('x', 1000000)")) + "; XA COMMIT 'x'");
+    try (MySqlTestDatabase db = database(true).set("debezium.database.server.id", "77");
+        BinlogTail tail = db.tail()) {
+      db.run(
+          prepare("x", MySqlTestDatabase.fill("t", 10, "n, REPEAT('x', 1000000)"))
+              + "; XA COMMIT 'x'");
       db.run(onePhase("x", "DELETE FROM t"));
       List<SourceEvent> events = tail.catchUp();
       assertThat(events.size()).isEqualTo(20);
       assertThat(origins(events)).hasSize(2);
       db.run("INSERT INTO t VALUES (0, 'a')");
-      assertThat(tail.story()).containsExactly("c t {id=0, v=a}");
+      assertThat(tail.eventLines()).containsExactly("c t {id=0, v=a}");
     }
   }
 
   @Test
   void aFrozenReadHoldsJustThoseThatCommittedBeforeIt() throws Exception {
-    try (MySqlRig db = database(false);
-        Tail tail = db.tail();
+    try (MySqlTestDatabase db = database(false);
+        BinlogTail tail = db.tail();
         TableReader reader = db.source().reader()) {
       db.run(prepare("x", "INSERT INTO t VALUES (1, 'a')"));
       try {
-        assertThatThrownBy(() -> reader.freeze(db.table("t"))).hasMessageContaining("stays open");
+        assertThatThrownBy(() -> reader.openConsistentRead(db.table("t")))
+            .hasMessageContaining("stays open");
       } finally {
         db.run("XA COMMIT 'x'");
       }
-      try (TableReader.FrozenTable frozen = reader.freeze(db.table("t"))) {
+      try (TableReader.ConsistentRead frozen = reader.openConsistentRead(db.table("t"))) {
         db.run(prepare("x", "INSERT INTO t VALUES (2, 'b')") + "; XA COMMIT 'x'");
         assertThat(frozen.next(1000).rows()).hasSize(1);
         assertThat(origins(tail.catchUp())).map(frozen::includes).containsExactly(true, false);
@@ -137,47 +142,47 @@ class MySqlXaIT {
 
   @Test
   void whatTheBinlogLacksMakesTheTableStaleAtTheCommit() throws Exception {
-    try (MySqlRig db = database(true);
-        Tail tail = db.tail()) {
+    try (MySqlTestDatabase db = database(true);
+        BinlogTail tail = db.tail()) {
       db.run("SET binlog_format = STATEMENT; " + prepare("x", "INSERT INTO t VALUES (1, 'a')"));
       tail.catchUp();
       db.run("XA COMMIT 'x'");
-      assertThat(tail.story()).containsExactly("Stale t");
+      assertThat(tail.eventLines()).containsExactly("Stale t");
     }
   }
 
   @Test
   void oneThatWasPreparedBeforeTheFirstStartMakesTheTableStale() throws Exception {
-    try (MySqlRig db = database(true)) {
+    try (MySqlTestDatabase db = database(true)) {
       db.run(prepare("x", "INSERT INTO t VALUES (1, 'a')"));
-      try (Tail tail = db.tail()) {
+      try (BinlogTail tail = db.tail()) {
         db.run("XA COMMIT 'x'");
-        assertThat(tail.story()).containsExactly("Stale t");
+        assertThat(tail.eventLines()).containsExactly("Stale t");
       }
     }
   }
 
   @Test
   void oneWhoseBinlogWasPurgedMakesTheTableStale() throws Exception {
-    try (MySqlRig db = database(true);
+    try (MySqlTestDatabase db = database(true);
         Connection manager = db.server.connect(db.name)) {
       Map<String, String> notes;
-      try (Tail tail = db.tail()) {
-        MySqlRig.run(manager, prepare("x", "INSERT INTO t VALUES (1, 'a')"));
+      try (BinlogTail tail = db.tail()) {
+        MySqlTestDatabase.run(manager, prepare("x", "INSERT INTO t VALUES (1, 'a')"));
         db.run("INSERT INTO t VALUES (2, 'b')");
         tail.catchUp();
-        notes = tail.notes;
+        notes = tail.sourceState;
       }
       MySqlGapIT.purge(db);
-      MySqlRig.run(manager, "XA COMMIT 'x'");
-      try (Tail tail = new Tail(db.source(), notes)) {
-        assertThat(tail.story()).containsExactly("Stale t");
-        assertThat(tail.notes).doesNotContainKey("mysql/prepared");
+      MySqlTestDatabase.run(manager, "XA COMMIT 'x'");
+      try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
+        assertThat(tail.eventLines()).containsExactly("Stale t");
+        assertThat(tail.sourceState).doesNotContainKey("mysql/prepared");
       }
     }
   }
 
-  private static List<Origin> origins(List<SourceEvent> events) {
+  private static List<ChangeOrigin> origins(List<SourceEvent> events) {
     return events.stream()
         .map(event -> ((SourceEvent.RowChanged) event).origin())
         .distinct()

@@ -3,12 +3,13 @@ package dev.firn.source.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-import dev.firn.config.Engine;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
-import dev.firn.source.Concern;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.source.CheckupFinding;
 import dev.firn.source.SourceEvent.RowChanged;
 import dev.firn.source.SourceException;
+import dev.firn.source.postgres.admin.PostgresCheckup;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import java.io.DataInputStream;
@@ -32,7 +33,7 @@ class PostgresConnectionIT {
   private static final String SLOTS =
       " FROM pg_replication_slots WHERE database = current_database()";
 
-  private final Database db = Database.of(Engine.POSTGRES);
+  private final Database db = Database.of(LocalEngine.POSTGRES);
   private final SourceSettings settings = Settings.of(db.settings()).source("src");
 
   @BeforeEach
@@ -50,12 +51,12 @@ class PostgresConnectionIT {
     db.execute(
         "CREATE TYPE later AS ENUM (); CREATE DOMAIN wrapped AS later; CREATE TYPE public.text AS ENUM ()",
         "ALTER TABLE t ADD e later, ADD d wrapped, ADD a later[]");
-    try (Tap tap = new Tap(db)) {
+    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
       tap.open().drain();
       db.execute(
           "CREATE TYPE running AS ENUM (); ALTER TABLE t ADD r running",
           "INSERT INTO t (id, a) VALUES (1, '{}')");
-      assertThat(Tap.only(RowChanged.class, tap.drain())).hasSize(1);
+      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain())).hasSize(1);
       assertStreams(tap.open(), 2);
     }
   }
@@ -67,7 +68,7 @@ class PostgresConnectionIT {
       String url =
           "postgresql://postgres@localhost:%d/%s?sslmode=disable"
               .formatted(proxy.getLocalPort(), db.name());
-      try (Tap tap = new Tap(db, "url", url)) {
+      try (PostgresStreamFixture tap = new PostgresStreamFixture(db, "url", url)) {
         tap.open().drain();
         // The second reading of the catalog comes after the first look at the walsender.
         for (String table : List.of("one", "two")) {
@@ -81,7 +82,7 @@ class PostgresConnectionIT {
 
   @Test
   void isNeverASynchronousStandby() {
-    try (Tap tap = new Tap(db)) {
+    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
       tap.open().drain();
       db.execute("ALTER SYSTEM SET synchronous_standby_names = '*'", "SELECT pg_reload_conf()");
       try {
@@ -89,8 +90,8 @@ class PostgresConnectionIT {
         Rig.eventually(() -> assertThat(db.query("SELECT active" + SLOTS)).containsExactly("f"));
         assertOutage(() -> tap.pollUntil(batch -> false), "synchronous_standby_names = '*'");
         assertOutage(tap::open, "Commits would wait for Firn");
-        assertThat(PostgresCheckup.of(settings, List.of(settings)).concerns())
-            .filteredOn(Concern::fault)
+        assertThat(PostgresCheckup.of(settings, List.of(settings)).findings())
+            .filteredOn(CheckupFinding::fault)
             .singleElement()
             .asString()
             .contains("synchronous_standby_names");
@@ -105,8 +106,9 @@ class PostgresConnectionIT {
   @Test
   void aWalsenderThatHangsIsNamedAndBypassed() throws Exception {
     // Before it opens again, a tap would wait for the slots of its own database to be free.
-    try (Database other = Database.of(Engine.POSTGRES);
-        Tap tap = new Tap(other, new PostgresSource(settings, Duration.ofSeconds(3)))) {
+    try (Database other = Database.of(LocalEngine.POSTGRES);
+        PostgresStreamFixture tap =
+            new PostgresStreamFixture(other, new PostgresSource(settings, Duration.ofSeconds(3)))) {
       tap.open().drain();
       String walsender = db.query("SELECT active_pid" + SLOTS).get(0);
       signal("STOP", walsender);
@@ -115,7 +117,7 @@ class PostgresConnectionIT {
         assertOutage(() -> tap.pollUntil(batch -> false), "hangs: process " + walsender);
         assertOutage(tap::open, "still holds the slot");
         Rig.eventually(() -> assertThat(opens(tap)).isTrue());
-        assertThat(Tap.only(RowChanged.class, tap.drain())).hasSize(1);
+        assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain())).hasSize(1);
       } finally {
         signal("CONT", walsender);
       }
@@ -127,7 +129,8 @@ class PostgresConnectionIT {
 
   @Test
   void aQuietSourceIsNoHang() {
-    try (Tap tap = new Tap(db, new PostgresSource(settings, Duration.ofSeconds(3)))) {
+    try (PostgresStreamFixture tap =
+        new PostgresStreamFixture(db, new PostgresSource(settings, Duration.ofSeconds(3)))) {
       tap.open().drain();
       // Heartbeats are five seconds apart.
       tap.pollUntil(batch -> batch.sourceTime() != null);
@@ -135,7 +138,7 @@ class PostgresConnectionIT {
     }
   }
 
-  private static boolean opens(Tap tap) {
+  private static boolean opens(PostgresStreamFixture tap) {
     try {
       tap.open();
       return true;
@@ -144,9 +147,9 @@ class PostgresConnectionIT {
     }
   }
 
-  private void assertStreams(Tap tap, int id) {
+  private void assertStreams(PostgresStreamFixture tap, int id) {
     db.execute("INSERT INTO t (id) VALUES (%d)".formatted(id));
-    assertThat(Tap.only(RowChanged.class, tap.drain()))
+    assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain()))
         .extracting(change -> change.after().get("id"))
         .containsExactly((long) id);
   }

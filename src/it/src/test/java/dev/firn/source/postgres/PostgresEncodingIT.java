@@ -3,9 +3,9 @@ package dev.firn.source.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.change.Approximation;
-import dev.firn.source.SourceEvent.Defined;
+import dev.firn.change.ApproximateValue;
 import dev.firn.source.SourceEvent.RowChanged;
+import dev.firn.source.SourceEvent.TableDefined;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
 import dev.firn.testing.Database;
@@ -28,22 +28,23 @@ class PostgresEncodingIT {
   void aValueWithBytesThatAreNoCharactersKeepsThemHoweverItIsRead(
       String encoding, String good, String bad, String shown) {
     try (Database db = database(encoding);
-        Tap tap = new Tap(db)) {
+        PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
       db.execute(
           "CREATE TABLE \"t%s\" (k varchar(9) PRIMARY KEY, list text[], \"%1$s\" char(8), size int GENERATED ALWAYS AS (octet_length(k)) STORED)"
               .formatted(good));
-      SourceTable table = Tap.only(Defined.class, tap.open().drain()).get(0).definition();
+      SourceTable table =
+          PostgresStreamFixture.only(TableDefined.class, tap.open().drain()).get(0).definition();
       db.execute(
           "INSERT INTO \"t%s\" SELECT 'a' || bad, ARRAY[bad], '%1$s' FROM convert_from('\\x%s', 'SQL_ASCII') bad"
               .formatted(good, bad));
 
-      Approximation key = new Approximation("a" + shown, "\\x61" + bad);
+      ApproximateValue key = new ApproximateValue("a" + shown, "\\x61" + bad);
       Map<String, Object> expected =
           Map.of(
               "k",
               key,
               "list",
-              new Approximation("[\"" + shown + "\"]", "\\x7b" + bad + "7d"),
+              new ApproximateValue("[\"" + shown + "\"]", "\\x7b" + bad + "7d"),
               good,
               db.query("SELECT \"%s\" FROM \"t%1$s\"".formatted(good)).get(0),
               "size",
@@ -60,26 +61,28 @@ class PostgresEncodingIT {
   @Test
   void suchBytesInNamesStopNoOtherTable() {
     try (Database db = database("SQL_ASCII");
-        Tap tap = new Tap(db)) {
+        PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
       db.execute(
           """
           DO $$ BEGIN EXECUTE format('CREATE TYPE label AS ENUM (%1$L); CREATE TABLE %1$I (id int PRIMARY KEY);
             CREATE TABLE t (%1$I int PRIMARY KEY, v label)', E'caf\\351'); END $$""");
       List<SourceTable> tables =
-          Tap.only(Defined.class, tap.open().drain()).stream().map(Defined::definition).toList();
+          PostgresStreamFixture.only(TableDefined.class, tap.open().drain()).stream()
+              .map(TableDefined::definition)
+              .toList();
       SourceTable unspellable = tables.get(0);
       SourceTable table = tables.get(1);
       db.execute("INSERT INTO t VALUES (1, enum_first(NULL::label))");
 
       Map<String, Object> expected =
-          Map.of("caf%E9", 1L, "v", new Approximation("caf\uFFFDE9", "\\x636166e9"));
+          Map.of("caf%E9", 1L, "v", new ApproximateValue("caf\uFFFDE9", "\\x636166e9"));
       assertThat(PostgresTypesIT.readings(tap, table))
           .containsExactly(expected, expected, expected);
       db.execute("DELETE FROM t");
-      assertThat(Tap.only(RowChanged.class, tap.drain())).hasSize(1);
+      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain())).hasSize(1);
       try (TableReader reader = tap.source.reader()) {
         assertThat(reader.read(table, null, 1000).rows()).isEmpty();
-        assertThatThrownBy(() -> reader.freeze(unspellable))
+        assertThatThrownBy(() -> reader.openConsistentRead(unspellable))
             .hasMessageContainingAll("caf%E9", "Rename it");
       }
     }

@@ -3,7 +3,7 @@ package dev.firn.source.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.firn.config.Engine;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.source.SourceEvent.RowChanged;
 import dev.firn.testing.Database;
 import java.util.ArrayList;
@@ -13,8 +13,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class PostgresGeneratedColumnsIT {
-  private final Database db = Database.of(Engine.POSTGRES);
-  private final Tap tap = new Tap(db, "publication", "ours");
+  private final Database db = Database.of(LocalEngine.POSTGRES);
+  private final PostgresStreamFixture tap = new PostgresStreamFixture(db, "publication", "ours");
 
   @AfterEach
   void close() {
@@ -76,7 +76,7 @@ class PostgresGeneratedColumnsIT {
   }
 
   private List<Map<String, Object>> rows() {
-    return Tap.only(RowChanged.class, tap.open().drain()).stream()
+    return PostgresStreamFixture.only(RowChanged.class, tap.open().drain()).stream()
         .map(RowChanged::after)
         .filter(row -> row != null)
         .toList();

@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import dev.firn.formats.Sample;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceStateJson;
+import dev.firn.source.postgres.catalog.PostgresTable;
+import dev.firn.source.postgres.slot.PostgresSourceState;
+import dev.firn.source.postgres.slot.WalOffset;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -17,18 +20,19 @@ class PostgresNotesTest {
   @MethodSource("dev.firn.formats.Sample#all")
   void eachReleasesNotesAreReadWhole(Sample sample) {
     Map<String, String> stored = sample.notes("shop");
-    Notes notes = new Notes(stored);
+    PostgresSourceState state = new PostgresSourceState(stored);
 
-    Position position = notes.position().orElseThrow();
+    WalOffset position = state.position().orElseThrow();
     assertThat(position.last().delivered()).isPositive();
-    Sample.assertKept("position", stored.get(Notes.POSITION), SourceStateJson.write(position));
-    assertThat(stored).containsKey(Notes.MADE_SLOT);
-    assertThat(notes.tables())
+    Sample.assertKept(
+        "position", stored.get(PostgresSourceState.POSITION), SourceStateJson.write(position));
+    assertThat(stored).containsKey(PostgresSourceState.MADE_SLOT);
+    assertThat(state.tables())
         .allSatisfy(
             table ->
                 Sample.assertKept(
                     table.id().table(),
-                    stored.get(Notes.nameOf(table.id())),
+                    stored.get(PostgresSourceState.keyOf(table.id())),
                     SourceStateJson.write(table)))
         .filteredOn(table -> table.id().table().equals("people"))
         .singleElement()
@@ -36,7 +40,7 @@ class PostgresNotesTest {
             people -> {
               assertThat(people.key()).containsExactly("id");
               assertThat(people.columns())
-                  .extracting(Table.Column::sourceType)
+                  .extracting(PostgresTable.Column::sourceType)
                   .containsExactly("integer", "text");
             });
   }
@@ -44,7 +48,7 @@ class PostgresNotesTest {
   @Test
   void newerNotesAreRefusedAndAreNoGap() {
     assertThatExceptionOfType(SourceException.class)
-        .isThrownBy(() -> new Notes(Map.of("postgres/99/position", "{}")))
+        .isThrownBy(() -> new PostgresSourceState(Map.of("postgres/99/position", "{}")))
         .withMessageContainingAll("format 99", "Run the newer release")
         .returns(SourceException.Kind.REFUSED, SourceException::kind);
   }

@@ -3,9 +3,12 @@ package dev.firn.source.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-import dev.firn.config.Engine;
 import dev.firn.config.Settings;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.source.SourceException;
+import dev.firn.source.postgres.catalog.Publication;
+import dev.firn.source.postgres.connection.PostgresServer;
+import dev.firn.source.postgres.connection.PostgresSession;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import java.sql.Connection;
@@ -20,7 +23,7 @@ class PostgresPublicationIT {
 
   private static final String PUBLISHED = "SELECT prrelid::regclass FROM pg_publication_rel";
 
-  private final Database db = Database.of(Engine.POSTGRES);
+  private final Database db = Database.of(LocalEngine.POSTGRES);
 
   @AfterEach
   void dropSlots() {
@@ -34,7 +37,7 @@ class PostgresPublicationIT {
     db.execute(
         forEach.formatted("CREATE TABLE leaves%s (id int PRIMARY KEY)"),
         "CREATE TABLE stays (id int PRIMARY KEY); CREATE TABLE t (id int PRIMARY KEY)");
-    try (Tap tap = new Tap(db)) {
+    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
       tap.open().drain();
       tap.close();
       db.execute(
@@ -54,7 +57,7 @@ class PostgresPublicationIT {
 
   @Test
   void anotherPublicationOfTheSameNameIsAGapWhileRunning() throws SQLException {
-    Server server = new Server(Settings.of(db.settings()).source("src"), Map.of());
+    PostgresServer server = new PostgresServer(Settings.of(db.settings()).source("src"), Map.of());
     try (PostgresSession catalog = server.session("catalog")) {
       Publication publication = new Publication(catalog);
       publication.createIfAbsent();
@@ -78,7 +81,7 @@ class PostgresPublicationIT {
       })
   void changesFromWhileThePublicationWasAwayAreAGap(String statements) {
     db.execute("CREATE TABLE t (id int PRIMARY KEY)");
-    try (Tap tap = new Tap(db, "publication", "ours")) {
+    try (PostgresStreamFixture tap = new PostgresStreamFixture(db, "publication", "ours")) {
       tap.open().drain();
       tap.close();
       db.execute(statements.split(" COMMIT; ", -1));

@@ -3,12 +3,15 @@ package dev.firn.source.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-import dev.firn.config.Engine;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
-import dev.firn.source.Concern;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.source.CheckupFinding;
 import dev.firn.source.SourceEvent.RowChanged;
 import dev.firn.source.SourceException;
+import dev.firn.source.postgres.admin.PostgresCheckup;
+import dev.firn.source.postgres.slot.PostgresSourceState;
+import dev.firn.source.postgres.slot.ReplicationSlot;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import java.util.List;
@@ -21,7 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class PostgresSlotIT {
 
-  private final Database db = Database.of(Engine.POSTGRES);
+  private final Database db = Database.of(LocalEngine.POSTGRES);
   private final String first = db.name() + "_src";
   private final String second = db.name() + "_second";
 
@@ -38,16 +41,19 @@ class PostgresSlotIT {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aRenamedSlotTakesOverWithoutAGapAndTheFormerGoes(boolean notedByTheFirstRelease) {
-    try (Tap renamed = new Tap(db, "slot", second)) {
+    try (PostgresStreamFixture renamed = new PostgresStreamFixture(db, "slot", second)) {
       renamed.notes.putAll(notesOfARun());
       if (notedByTheFirstRelease) {
-        renamed.notes.keySet().removeAll(List.of(Notes.SLOT, Notes.PUBLICATION));
+        renamed
+            .notes
+            .keySet()
+            .removeAll(List.of(PostgresSourceState.SLOT, PostgresSourceState.PUBLICATION));
       }
       db.execute("INSERT INTO t VALUES (1)");
 
-      assertThat(Tap.only(RowChanged.class, renamed.open().drain())).hasSize(1);
+      assertThat(PostgresStreamFixture.only(RowChanged.class, renamed.open().drain())).hasSize(1);
       assertThat(slots()).containsExactly(second);
-      assertThat(new Notes(renamed.notes).madeSlot(second)).isTrue();
+      assertThat(new PostgresSourceState(renamed.notes).madeSlot(second)).isTrue();
     }
   }
 
@@ -55,21 +61,21 @@ class PostgresSlotIT {
   void aRenamingThatNeverReachedKafkaCanBeTakenBack() {
     Map<String, String> notes = notesOfARun();
     db.execute("INSERT INTO t VALUES (1)");
-    try (Tap renamed = new Tap(db, "slot", second)) {
+    try (PostgresStreamFixture renamed = new PostgresStreamFixture(db, "slot", second)) {
       renamed.notes.putAll(notes);
       renamed.confirms = false;
       renamed.open().poll();
     }
 
-    try (Tap tap = new Tap(db)) {
+    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
       tap.notes.putAll(notes);
-      assertThat(Tap.only(RowChanged.class, tap.open().drain())).hasSize(1);
+      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.open().drain())).hasSize(1);
     }
   }
 
   @Test
   void theFormerSlotGoesWithAGapToo() {
-    try (Tap renamed = new Tap(db, "slot", second)) {
+    try (PostgresStreamFixture renamed = new PostgresStreamFixture(db, "slot", second)) {
       renamed.notes.putAll(notesOfARun());
       db.execute("INSERT INTO t VALUES (1)", create(second));
 
@@ -83,25 +89,25 @@ class PostgresSlotIT {
   @Test
   void aFormerSlotThatFirnDidNotMakeIsKeptAndNamed() {
     db.execute("CREATE PUBLICATION " + first, create(first));
-    try (Tap renamed = new Tap(db, "slot", second)) {
+    try (PostgresStreamFixture renamed = new PostgresStreamFixture(db, "slot", second)) {
       renamed.notes.putAll(notesOfARun());
       renamed.open().drain();
     }
 
     assertThat(slots()).containsExactly(second, first);
     SourceSettings renamed = settings(second);
-    assertThat(PostgresCheckup.of(renamed, List.of(renamed)).concerns())
-        .flatExtracting(Concern::steps)
-        .contains(Slot.drop(first));
-    assertThat(PostgresCheckup.of(renamed, List.of(renamed, settings(first))).concerns())
-        .flatExtracting(Concern::steps)
-        .doesNotContain(Slot.drop(first));
+    assertThat(PostgresCheckup.of(renamed, List.of(renamed)).findings())
+        .flatExtracting(CheckupFinding::steps)
+        .contains(ReplicationSlot.drop(first));
+    assertThat(PostgresCheckup.of(renamed, List.of(renamed, settings(first))).findings())
+        .flatExtracting(CheckupFinding::steps)
+        .doesNotContain(ReplicationSlot.drop(first));
   }
 
   @Test
   void aFirstStartThatFailsLeavesNoSlot() {
     db.execute("CREATE PUBLICATION %s WITH (publish = 'insert')".formatted(first));
-    try (Tap tap = new Tap(db)) {
+    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
       assertThatExceptionOfType(SourceException.class)
           .isThrownBy(tap::open)
           .withMessageContaining("leaves out some kinds of change");
@@ -122,16 +128,16 @@ class PostgresSlotIT {
     }
     db.execute("INSERT INTO t VALUES (1)");
 
-    try (Tap tap = new Tap(db)) {
+    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
       assertGap(tap, "data.dir");
       tap.notes.putAll(notes);
-      assertThat(Tap.only(RowChanged.class, tap.open().drain())).hasSize(1);
+      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.open().drain())).hasSize(1);
 
       tap.notes.clear();
       assertGap(tap, "has been read before");
       tap.openAfterGap().drain();
       db.execute("INSERT INTO t VALUES (2)");
-      assertThat(Tap.only(RowChanged.class, tap.drain())).hasSize(1);
+      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain())).hasSize(1);
     }
   }
 
@@ -139,7 +145,7 @@ class PostgresSlotIT {
   void aFirstStartThatCrashedBeforeItsFirstCommitIsNoGap() {
     notesOfARun();
     db.dropSlots();
-    try (Tap tap = new Tap(db)) {
+    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
       tap.confirms = false;
       tap.open().poll();
       db.execute("INSERT INTO t VALUES (1)");
@@ -147,12 +153,12 @@ class PostgresSlotIT {
 
       tap.open().drain();
       db.execute("INSERT INTO t VALUES (2)");
-      assertThat(Tap.only(RowChanged.class, tap.drain())).hasSize(1);
+      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain())).hasSize(1);
     }
   }
 
   private Map<String, String> notesOfARun() {
-    try (Tap tap = new Tap(db)) {
+    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
       tap.open().drain();
       Rig.eventually(
           () ->
@@ -165,7 +171,7 @@ class PostgresSlotIT {
     }
   }
 
-  private static void assertGap(Tap tap, String message) {
+  private static void assertGap(PostgresStreamFixture tap, String message) {
     assertThatExceptionOfType(SourceException.class)
         .isThrownBy(tap::open)
         .withMessageContaining(message)

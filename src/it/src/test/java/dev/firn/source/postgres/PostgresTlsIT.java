@@ -3,14 +3,16 @@ package dev.firn.source.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-import dev.firn.buffer.SecuredListener;
-import dev.firn.cli.demo.LocalPostgres;
-import dev.firn.config.Engine;
+import dev.firn.broker.SecuredListener;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.demo.database.LocalPostgres;
 import dev.firn.source.ChangeStream;
-import dev.firn.source.Concern;
+import dev.firn.source.CheckupFinding;
 import dev.firn.source.SourceException;
+import dev.firn.source.postgres.admin.PostgresCheckup;
+import dev.firn.source.postgres.admin.PostgresTeardown;
 import dev.firn.testing.Database;
 import java.io.IOException;
 import java.io.InputStream;
@@ -62,11 +64,11 @@ class PostgresTlsIT {
 
   @Test
   void doctorNamesAWrongParameter() {
-    try (Database db = Database.of(Engine.POSTGRES)) {
+    try (Database db = Database.of(LocalEngine.POSTGRES)) {
       assertThat(
-              PostgresCheckup.of(settings(db, "127.0.0.1", "sslmod=require"), List.of()).concerns())
+              PostgresCheckup.of(settings(db, "127.0.0.1", "sslmod=require"), List.of()).findings())
           .singleElement()
-          .returns(true, Concern::fault)
+          .returns(true, CheckupFinding::fault)
           .asString()
           .contains("the nearest name is sslmode");
     }
@@ -74,7 +76,7 @@ class PostgresTlsIT {
 
   @Test
   void noConnectionIsMadeToAServerWithoutTls() {
-    try (Database db = Database.of(Engine.POSTGRES)) {
+    try (Database db = Database.of(LocalEngine.POSTGRES)) {
       for (SourceSettings settings :
           List.of(
               settings(db, "127.0.0.1", "sslmode=verify-full"), settings(db, AS_IF_REMOTE, ""))) {

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.firn.change.Approximation;
-import dev.firn.config.Engine;
-import dev.firn.source.Inspector;
-import dev.firn.source.SourceEvent.Defined;
+import dev.firn.change.ApproximateValue;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.source.SourceEvent.RowChanged;
+import dev.firn.source.SourceEvent.TableDefined;
+import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
 import dev.firn.testing.Database;
@@ -27,7 +27,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Each value through the log, a snapshot and the inspector. */
-class PostgresTypesIT {
+public class PostgresTypesIT {
   private static final ObjectMapper JSON =
       new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
 
@@ -87,8 +87,8 @@ class PostgresTypesIT {
   @Test
   void everyTypeHasOneValueHoweverItIsRead() throws IOException {
     List<String[]> cases = CASES.lines().map(line -> line.split("; ", -1)).toList();
-    try (Database db = Database.of(Engine.POSTGRES);
-        Tap tap = new Tap(db)) {
+    try (Database db = Database.of(LocalEngine.POSTGRES);
+        PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
       db.execute(
           TYPES,
           "ALTER DATABASE %s SET DateStyle = 'German'; ALTER DATABASE %1$s SET bytea_output = 'escape'"
@@ -97,7 +97,8 @@ class PostgresTypesIT {
           IntStream.range(0, cases.size())
               .mapToObj(i -> "c" + i + " " + cases.get(i)[0])
               .collect(joining(", ", "CREATE TABLE t (id int PRIMARY KEY, ", ")")));
-      SourceTable table = Tap.only(Defined.class, tap.open().drain()).get(0).definition();
+      SourceTable table =
+          PostgresStreamFixture.only(TableDefined.class, tap.open().drain()).get(0).definition();
       db.execute(
           cases.stream()
               .map(each -> each[1])
@@ -132,13 +133,14 @@ class PostgresTypesIT {
                     .ints(random.nextInt(5), 0, bits.size())
                     .mapToObj(bits::get)
                     .collect(joining());
-    try (Database db = Database.of(Engine.POSTGRES);
-        Tap tap = new Tap(db);
+    try (Database db = Database.of(LocalEngine.POSTGRES);
+        PostgresStreamFixture tap = new PostgresStreamFixture(db);
         Connection connection = db.connect()) {
       db.execute(
           "CREATE EXTENSION hstore; CREATE TYPE inside AS (a text, list text[], pairs hstore); CREATE TYPE outside AS (b text, insides inside[])",
           "CREATE TABLE t (id int PRIMARY KEY, v outside[])");
-      SourceTable table = Tap.only(Defined.class, tap.open().drain()).get(0).definition();
+      SourceTable table =
+          PostgresStreamFixture.only(TableDefined.class, tap.open().drain()).get(0).definition();
       int rows = 200;
       try (PreparedStatement insert =
           connection.prepareStatement(
@@ -163,19 +165,20 @@ class PostgresTypesIT {
 
   @Test
   void unusualBoundsAreKeptBesideTheArrayAtAnyDepth() {
-    try (Database db = Database.of(Engine.POSTGRES);
-        Tap tap = new Tap(db)) {
+    try (Database db = Database.of(LocalEngine.POSTGRES);
+        PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
       db.execute(
           "CREATE DOMAIN row_of AS int[]; CREATE TYPE holder AS (list int[])",
           "CREATE TABLE t (a int[] PRIMARY KEY, b row_of[], c holder[], d text[])");
-      SourceTable table = Tap.only(Defined.class, tap.open().drain()).get(0).definition();
+      SourceTable table =
+          PostgresStreamFixture.only(TableDefined.class, tap.open().drain()).get(0).definition();
       db.execute(
           "INSERT INTO t VALUES ('[1:1][0:1]={{7,8}}', ARRAY['[2:2]={1}'::row_of], ARRAY[ROW('[0:0]={5}')::holder], ARRAY['[0:0]={5}'])");
       Map<String, Object> expected =
           Map.of(
-              "a", new Approximation("[[7,8]]", "[1:1][0:1]={{7,8}}"),
-              "b", new Approximation("[[1]]", "{\"[2:2]={1}\"}"),
-              "c", new Approximation("[{\"list\":[5]}]", "{\"([0:0]={5})\"}"),
+              "a", new ApproximateValue("[[7,8]]", "[1:1][0:1]={{7,8}}"),
+              "b", new ApproximateValue("[[1]]", "{\"[2:2]={1}\"}"),
+              "c", new ApproximateValue("[{\"list\":[5]}]", "{\"([0:0]={5})\"}"),
               "d", "[\"[0:0]={5}\"]");
       assertThat(readings(tap, table)).containsExactly(expected, expected, expected);
       try (TableReader reader = tap.source.reader()) {
@@ -186,12 +189,13 @@ class PostgresTypesIT {
   }
 
   /** What the log has had since the last look, then a snapshot, then the inspector. */
-  static List<Map<String, Object>> readings(Tap tap, SourceTable table) {
+  public static List<Map<String, Object>> readings(PostgresStreamFixture tap, SourceTable table) {
     List<Map<String, Object>> rows = new ArrayList<>();
-    Tap.only(RowChanged.class, tap.drain()).forEach(change -> rows.add(change.after()));
+    PostgresStreamFixture.only(RowChanged.class, tap.drain())
+        .forEach(change -> rows.add(change.after()));
     try (TableReader reader = tap.source.reader();
-        TableReader.FrozenTable frozen = reader.freeze(table);
-        Inspector inspector = tap.source.inspector()) {
+        TableReader.ConsistentRead frozen = reader.openConsistentRead(table);
+        SourceInspector inspector = tap.source.inspector()) {
       rows.addAll(frozen.next(Integer.MAX_VALUE).rows());
       inspector.scan(
           table,

@@ -1,11 +1,17 @@
 package dev.firn.source.mysql;
 
-import dev.firn.config.NamePattern;
 import dev.firn.config.SourceSettings;
-import dev.firn.source.Checkup;
-import dev.firn.source.KeptLog;
+import dev.firn.config.syntax.NamePattern;
+import dev.firn.source.CheckupResult;
+import dev.firn.source.RetainedLog;
 import dev.firn.source.Source;
 import dev.firn.source.SourceEngine;
+import dev.firn.source.mysql.admin.MySqlCheckup;
+import dev.firn.source.mysql.admin.MySqlPrerequisites;
+import dev.firn.source.mysql.admin.MySqlSetupScript;
+import dev.firn.source.mysql.catalog.InformationSchemaReader;
+import dev.firn.source.mysql.connection.BinlogPosition;
+import dev.firn.source.mysql.connection.MySqlSession;
 import java.util.List;
 import java.util.Optional;
 
@@ -34,7 +40,7 @@ public record MySqlEngine() implements SourceEngine {
 
   @Override
   public boolean maySelect(SourceSettings source, NamePattern pattern, String schema) {
-    return LiveCatalog.takes(source, schema);
+    return InformationSchemaReader.isSourceDatabase(source, schema);
   }
 
   @Override
@@ -65,24 +71,24 @@ public record MySqlEngine() implements SourceEngine {
   }
 
   @Override
-  public Checkup checkup(SourceSettings settings, List<SourceSettings> all) {
+  public CheckupResult checkup(SourceSettings settings, List<SourceSettings> all) {
     return MySqlCheckup.of(settings);
   }
 
   @Override
   public String setupScript(SourceSettings settings, List<String> schemas, String password) {
-    return MySqlScript.of(settings, password);
+    return MySqlSetupScript.of(settings, password);
   }
 
   /** The server keeps its binlogs for a time, whether or not Firn has read them. */
   @Override
-  public Optional<KeptLog> retainedLog(SourceSettings settings) {
-    try (Server server = new Server(settings, Server.PATIENCE)) {
-      long bytes = server.binlogFileEnds().stream().mapToLong(BinlogPosition::offset).sum();
-      long seconds = server.number("SELECT @@binlog_expire_logs_seconds");
+  public Optional<RetainedLog> retainedLog(SourceSettings settings) {
+    try (MySqlSession session = new MySqlSession(settings, MySqlSession.NETWORK_TIMEOUT)) {
+      long bytes = session.binlogFileEnds().stream().mapToLong(BinlogPosition::offset).sum();
+      long seconds = session.number("SELECT @@binlog_expire_logs_seconds");
       // RDS and Aurora ignore that variable, and purge by a setting that doctor checks.
-      boolean known = seconds > 0 && !new Prerequisites(server).hosting().isAmazons();
-      return Optional.of(new KeptLog("binlog", bytes, null, known ? seconds : null));
+      boolean known = seconds > 0 && !new MySqlPrerequisites(session).hosting().isAmazon();
+      return Optional.of(new RetainedLog("binlog", bytes, null, known ? seconds : null));
     }
   }
 

@@ -2,9 +2,13 @@ package dev.firn.source.mysql;
 
 import dev.firn.config.SourceSettings;
 import dev.firn.source.ChangeStream;
-import dev.firn.source.Inspector;
 import dev.firn.source.Source;
+import dev.firn.source.SourceInspector;
 import dev.firn.source.TableReader;
+import dev.firn.source.mysql.connection.MySqlDriverOptions;
+import dev.firn.source.mysql.log.MySqlChangeStream;
+import dev.firn.source.mysql.snapshot.MySqlInspector;
+import dev.firn.source.mysql.snapshot.MySqlTableReader;
 import java.util.Map;
 
 /** A MySQL server. */
@@ -12,17 +16,17 @@ public record MySqlSource(SourceSettings settings) implements Source {
 
   @Override
   public ChangeStream stream(Map<String, String> debezium, Map<String, String> notes) {
-    DriverOptions.requireNoneInRoute(settings, debezium);
-    return MySqlStream.open(settings, debezium, notes);
+    MySqlDriverOptions.requireNoneInRoute(settings, debezium);
+    return MySqlChangeStream.open(settings, debezium, notes);
   }
 
   @Override
   public TableReader reader() {
-    return new MySqlReader(settings);
+    return new MySqlTableReader(settings);
   }
 
   @Override
-  public Inspector inspector() {
+  public SourceInspector inspector() {
     return new MySqlInspector(settings);
   }
 }

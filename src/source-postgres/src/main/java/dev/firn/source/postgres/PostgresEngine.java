@@ -1,12 +1,18 @@
 package dev.firn.source.postgres;
 
-import dev.firn.config.NamePattern;
 import dev.firn.config.SourceSettings;
-import dev.firn.source.Checkup;
-import dev.firn.source.KeptLog;
+import dev.firn.config.syntax.NamePattern;
+import dev.firn.source.CheckupResult;
+import dev.firn.source.RetainedLog;
 import dev.firn.source.Source;
 import dev.firn.source.SourceEngine;
 import dev.firn.source.SourceTeardown;
+import dev.firn.source.postgres.admin.PostgresCheckup;
+import dev.firn.source.postgres.admin.PostgresSetupScript;
+import dev.firn.source.postgres.admin.PostgresTeardown;
+import dev.firn.source.postgres.connection.PostgresServer;
+import dev.firn.source.postgres.connection.PostgresSession;
+import dev.firn.source.postgres.slot.SlotRetention;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -72,18 +78,18 @@ public record PostgresEngine() implements SourceEngine {
   }
 
   @Override
-  public Checkup checkup(SourceSettings settings, List<SourceSettings> all) {
+  public CheckupResult checkup(SourceSettings settings, List<SourceSettings> all) {
     return PostgresCheckup.of(settings, all);
   }
 
   @Override
   public String setupScript(SourceSettings settings, List<String> schemas, String password) {
-    return PostgresScript.of(settings, schemas, password);
+    return PostgresSetupScript.of(settings, schemas, password);
   }
 
   @Override
-  public Optional<KeptLog> retainedLog(SourceSettings settings) {
-    try (PostgresSession session = new Server(settings, Map.of()).session("status")) {
+  public Optional<RetainedLog> retainedLog(SourceSettings settings) {
+    try (PostgresSession session = new PostgresServer(settings, Map.of()).session("status")) {
       return SlotRetention.retainedWal(session);
     }
   }

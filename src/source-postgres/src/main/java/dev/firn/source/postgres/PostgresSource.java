@@ -2,9 +2,17 @@ package dev.firn.source.postgres;
 
 import dev.firn.config.SourceSettings;
 import dev.firn.source.ChangeStream;
-import dev.firn.source.Inspector;
 import dev.firn.source.Source;
+import dev.firn.source.SourceInspector;
 import dev.firn.source.TableReader;
+import dev.firn.source.postgres.connection.PostgresServer;
+import dev.firn.source.postgres.log.PostgresChangeStream;
+import dev.firn.source.postgres.log.ReplicationMonitor;
+import dev.firn.source.postgres.log.ReplicationStallDetector;
+import dev.firn.source.postgres.slot.PostgresSourceState;
+import dev.firn.source.postgres.slot.PreviousWalsender;
+import dev.firn.source.postgres.snapshot.PostgresInspector;
+import dev.firn.source.postgres.snapshot.PostgresTableReader;
 import java.time.Duration;
 import java.util.Map;
 
@@ -27,30 +35,38 @@ final class PostgresSource implements Source {
    */
   PostgresSource(SourceSettings settings, Duration silence) {
     this.settings = settings;
-    int checks = (int) (silence.toMillis() / ReplicationMonitor.LOOK_EVERY_MILLIS);
+    int checks = (int) (silence.toMillis() / ReplicationMonitor.CHECK_INTERVAL_MILLIS);
     this.stalls = new ReplicationStallDetector(checks);
     this.previous = new PreviousWalsender(silence.dividedBy(2));
   }
 
   @Override
   public ChangeStream stream(Map<String, String> debezium, Map<String, String> notes) {
-    return PostgresStream.open(
-        new Server(settings, debezium), new Notes(notes), false, stalls, previous);
+    return PostgresChangeStream.open(
+        new PostgresServer(settings, debezium),
+        new PostgresSourceState(notes),
+        false,
+        stalls,
+        previous);
   }
 
   @Override
   public ChangeStream streamAfterGap(Map<String, String> debezium, Map<String, String> notes) {
-    return PostgresStream.open(
-        new Server(settings, debezium), Notes.leftFrom(notes), true, stalls, previous);
+    return PostgresChangeStream.open(
+        new PostgresServer(settings, debezium),
+        PostgresSourceState.afterGap(notes),
+        true,
+        stalls,
+        previous);
   }
 
   @Override
   public TableReader reader() {
-    return new PostgresReader(new Server(settings, Map.of()));
+    return new PostgresTableReader(new PostgresServer(settings, Map.of()));
   }
 
   @Override
-  public Inspector inspector() {
-    return new PostgresInspector(new Server(settings, Map.of()));
+  public SourceInspector inspector() {
+    return new PostgresInspector(new PostgresServer(settings, Map.of()));
   }
 }

@@ -1,0 +1,33 @@
+package dev.firn.cli.command;
+
+import dev.firn.config.properties.CamelKMount;
+import dev.firn.wiring.userroutes.UserRoutes;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import picocli.CommandLine.Option;
+
+/** A command that also takes the user's own routes and kamelets. */
+public abstract class UserRoutesCommand extends PipelineCommand {
+  @Option(
+      names = "--routes",
+      paramLabel = "DIR",
+      description =
+          "A folder of your own routes in YAML. One with a built-in route's id replaces it.")
+  List<Path> routes = new ArrayList<>();
+
+  @Option(
+      names = "--kamelets",
+      paramLabel = "DIR",
+      description =
+          "A folder of your own kamelets. One with a built-in kamelet's name replaces it.")
+  List<Path> kamelets = new ArrayList<>();
+
+  @Override
+  public Optional<UserRoutes> userRoutes() {
+    Stream<Path> mounted = CamelKMount.routes(System.getenv()).stream();
+    return Optional.of(UserRoutes.read(Stream.concat(mounted, routes.stream()).toList(), kamelets));
+  }
+}

@@ -1,0 +1,218 @@
+package dev.firn.cli.doctor;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.firn.buffer.format.SchemaRegistryClient;
+import dev.firn.buffer.format.SchemaRegistryException;
+import dev.firn.cli.command.ExitCodes;
+import dev.firn.cli.command.UserRoutesCommand;
+import dev.firn.cli.text.NumberText;
+import dev.firn.cli.text.TextTable;
+import dev.firn.config.Settings;
+import dev.firn.config.SourceSettings;
+import dev.firn.config.TopicSettings;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.doctor.ClockSkewCheck;
+import dev.firn.doctor.PlannedTable;
+import dev.firn.doctor.SnowflakeCheckup;
+import dev.firn.doctor.TargetConflictCheck;
+import dev.firn.kafka.KafkaCheckup;
+import dev.firn.source.CheckupFinding;
+import dev.firn.source.CheckupResult;
+import dev.firn.source.SourceEngine;
+import dev.firn.transform.KnownTable;
+import dev.firn.warehouse.layout.TargetNames;
+import dev.firn.wiring.Pipeline;
+import dev.firn.wiring.TransformOnlyRunner;
+import dev.firn.wiring.userroutes.UserRoutes;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.kafka.common.KafkaException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "doctor",
+    description =
+        "Checks every connection and prerequisite, and gives the fix for each finding. Exits 1 if Firn could not work.",
+    footer = "  firn doctor --config setup/firn.properties")
+public final class DoctorCommand extends UserRoutesCommand {
+  @Option(
+      names = "--no-trial",
+      description = "Leave out the trial in a scratch schema, which wakes the warehouse.")
+  boolean noTrial;
+
+  private int faults;
+  private int warnings;
+
+  @Override
+  public Optional<UserRoutes> userRoutes() {
+    return super.userRoutes().filter(UserRoutes::hasRoutes);
+  }
+
+  @Override
+  public int run(Pipeline pipeline) throws IOException, InterruptedException {
+    Settings settings = pipeline.settings();
+    List<CheckupResult.SizedTable> found = new ArrayList<>();
+    boolean needsSource = settings.topics().isEmpty() && settings.ingests().isEmpty();
+    for (SourceSettings source : needsSource ? pipeline.sources() : settings.sources()) {
+      SourceEngine.of(source).ifPresent(engine -> found.addAll(check(engine, source, settings)));
+    }
+    List<PlannedTable> tables = listTables(pipeline, found);
+    List<CheckupFinding> rivals =
+        new TargetConflictCheck(settings, pipeline::cluster)
+            .among(tables.stream().map(PlannedTable::id).toList());
+    if (!rivals.isEmpty()) {
+      print("Raw topics", rivals);
+    }
+    print(settings.kafka().toString(), checkKafka(pipeline));
+    checkRegistries(settings);
+    // Ingest alone ends in Kafka.
+    if (!settings.sources().isEmpty() || !settings.topics().isEmpty()) {
+      tryOutSnowflake(pipeline, tables);
+    }
+    out()
+        .printf(
+            "%s, %s.%n",
+            NumberText.count(faults, "fault", "faults"),
+            NumberText.count(warnings, "warning", "warnings"));
+    return faults > 0 ? ExitCodes.FOUND_FAULT : ExitCodes.OK;
+  }
+
+  private void tryOutSnowflake(Pipeline pipeline, List<PlannedTable> tables)
+      throws IOException, InterruptedException {
+    List<CheckupFinding> snowflake = checkSnowflake(pipeline, tables);
+    print("Snowflake", snowflake);
+    if (!noTrial && snowflake.stream().noneMatch(CheckupFinding::fault)) {
+      TrialRun trial =
+          new TrialRun(pipeline, tables.stream().map(PlannedTable::mode).collect(toSet()));
+      err().println("Trying Firn's statements in the scratch schema " + trial.schema());
+      print("Trial of loading, applying and verifying", trial.run());
+    }
+  }
+
+  private List<CheckupResult.SizedTable> check(
+      SourceEngine engine, SourceSettings source, Settings settings) {
+    CheckupResult checkup = engine.checkup(source, settings.sources());
+    List<CheckupFinding> concerns = new ArrayList<>(checkup.findings());
+    ClockSkewCheck.compare("the server's", checkup.clockAhead(), "lags are shown wrongly")
+        .ifPresent(concerns::add);
+    if (checkup.tables().isEmpty() && concerns.stream().noneMatch(CheckupFinding::fault)) {
+      concerns.add(
+          CheckupFinding.warning(
+              "source.%s.tables selects no table so far. Its patterns are schema.table."
+                  .formatted(source.name())));
+    }
+    print("Source %s at %s:%d".formatted(source.name(), source.host(), source.port()), concerns);
+    return checkup.tables();
+  }
+
+  private List<PlannedTable> listTables(Pipeline pipeline, List<CheckupResult.SizedTable> found) {
+    if (found.isEmpty()) {
+      return List.of();
+    }
+    List<CheckupFinding> concerns = new ArrayList<>();
+    Settings settings = pipeline.settings();
+    String database =
+        TargetNames.nameOf(settings.properties().getOrDefault("snowflake.database", "?"));
+    List<PlannedTable> tables = List.of();
+    try (TransformOnlyRunner quiet = new TransformOnlyRunner(pipeline)) {
+      tables =
+          PlannedTable.plan(
+              settings, quiet.places(), database, found, () -> captured(pipeline), concerns);
+    } catch (SettingsException e) {
+      concerns.add(CheckupFinding.of(e));
+    }
+    print("Tables", concerns);
+    TextTable.print(out(), PlannedTable.HEADINGS, tables.stream().map(PlannedTable::cells));
+    out().println();
+    return tables;
+  }
+
+  /** A rule may name a table that has gone since. Without Kafka's state, none is known to have. */
+  private static List<KnownTable> captured(Pipeline pipeline) {
+    Settings settings = pipeline.settings();
+    if (settings.kafka().embedded() && !Files.isDirectory(settings.dataDir().resolve("kafka"))) {
+      return List.of();
+    }
+    try {
+      return settings.sources().stream().flatMap(pipeline::capturedTables).toList();
+    } catch (KafkaException reportedUnderKafka) {
+      return List.of();
+    }
+  }
+
+  /** The embedded broker is not started, since that would fill its directory. */
+  private static List<CheckupFinding> checkKafka(Pipeline pipeline) {
+    Settings settings = pipeline.settings();
+    if (settings.kafka().embedded()) {
+      Path nearest = settings.dataDir().toAbsolutePath();
+      while (!Files.exists(nearest) && nearest.getParent() != null) {
+        nearest = nearest.getParent();
+      }
+      return Files.isDirectory(nearest) && Files.isWritable(nearest)
+          ? List.of()
+          : List.of(CheckupFinding.fault(Pipeline.unwritable(nearest.toString())));
+    }
+    try {
+      return KafkaCheckup.of(pipeline.cluster(), settings).stream()
+          .map(flaw -> new CheckupFinding(flaw.fault(), flaw.text(), flaw.commands()))
+          .toList();
+    } catch (SettingsException | KafkaException e) {
+      return List.of(CheckupFinding.of(e));
+    }
+  }
+
+  private void checkRegistries(Settings settings) {
+    Stream.concat(
+            Stream.of(settings.kafka().registry()),
+            settings.topics().stream().map(TopicSettings::registry))
+        .filter(Objects::nonNull)
+        .distinct()
+        .forEach(
+            registry -> print("Schema registry at " + registry.url(), checkRegistry(registry)));
+  }
+
+  private static List<CheckupFinding> checkRegistry(TopicSettings.Registry registry) {
+    try {
+      new SchemaRegistryClient(registry.url(), registry.user(), registry.password()).check();
+      return List.of();
+    } catch (SchemaRegistryException e) {
+      String fix = e.refused() ? "" : ". Check its address, and that it is up.";
+      return List.of(
+          CheckupFinding.fault("Firn cannot read Avro, because " + e.getMessage() + fix));
+    }
+  }
+
+  private static List<CheckupFinding> checkSnowflake(Pipeline pipeline, List<PlannedTable> tables)
+      throws InterruptedException {
+    try {
+      return new SnowflakeCheckup(pipeline.settings(), pipeline.snowflake().account())
+          .run(tables, InstantSource.system());
+    } catch (SettingsException e) {
+      return List.of(CheckupFinding.of(e));
+    } catch (SQLException e) {
+      return List.of(CheckupFinding.fault(pipeline.snowflake().explain(e)));
+    }
+  }
+
+  private void print(String heading, List<CheckupFinding> concerns) {
+    println(heading + (concerns.isEmpty() ? ": ok" : ":"));
+    for (CheckupFinding finding : concerns) {
+      faults += finding.fault() ? 1 : 0;
+      warnings += finding.fault() ? 0 : 1;
+      String label = finding.fault() ? "  FAULT    " : "  WARNING  ";
+      println(label + TextTable.printable(finding.text().replace('\n', ' ')));
+      finding.steps().forEach(step -> println("      " + TextTable.printable(step)));
+    }
+    out().println();
+  }
+}

@@ -1,0 +1,234 @@
+package dev.firn.cli.doctor;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.firn.config.Settings;
+import dev.firn.config.TableMode;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.doctor.TrialSource;
+import dev.firn.snowflake.SnowflakeFault;
+import dev.firn.snowflake.sql.SnowflakeSession;
+import dev.firn.snowflake.sql.Sql;
+import dev.firn.source.CheckupFinding;
+import dev.firn.source.SourceEngine;
+import dev.firn.status.PipelineStage;
+import dev.firn.status.SourceStatus;
+import dev.firn.status.StageStatus;
+import dev.firn.status.TableStatus;
+import dev.firn.verify.ApplyWaiter;
+import dev.firn.verify.TableFinding;
+import dev.firn.verify.Verifier;
+import dev.firn.verify.VerifyLevel;
+import dev.firn.warehouse.ScriptingBlock;
+import dev.firn.warehouse.changelog.ChangeLog;
+import dev.firn.wiring.Pipeline;
+import dev.firn.wiring.PipelineRunner;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.UUID;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
+import org.apache.kafka.common.utils.Utils;
+
+/**
+ * Runs made-up tables through the real routes into a scratch schema, so that Snowflake gets the
+ * very statements and calls that the settings will use. It has a broker of its own.
+ */
+public final class TrialRun {
+  private static final Duration STEP_LIMIT = Duration.ofMinutes(10);
+  private static final long WATCH_MILLIS = 200;
+
+  private final Pipeline real;
+  private final TrialTopics topics;
+  private final String name = "firn_doctor_" + UUID.randomUUID().toString().substring(0, 8);
+
+  /** One for each mode, and named after it. */
+  private final Set<String> tables = new TreeSet<>();
+
+  public TrialRun(Pipeline real, Set<TableMode> modes) {
+    this.real = real;
+    this.topics = new TrialTopics(real.settings());
+    for (TableMode mode : modes.isEmpty() ? Set.of(TableMode.REPLICA) : modes) {
+      tables.add(mode.name().toLowerCase(Locale.ROOT));
+    }
+  }
+
+  public String schema() {
+    return ChangeLog.schemaOf(name);
+  }
+
+  public List<CheckupFinding> run() throws IOException, InterruptedException {
+    List<CheckupFinding> concerns = new ArrayList<>();
+    Path dir = Files.createTempDirectory("firn-doctor");
+    TrialSource source = new TrialSource(tables);
+    try (Pipeline pipeline = new Pipeline(settings(dir)).withSource(source)) {
+      topics.create(pipeline);
+      try (PipelineRunner runner =
+          PipelineRunner.start(pipeline, EnumSet.allOf(PipelineStage.class))) {
+        watch(pipeline, runner, source)
+            .ifPresent(
+                problem -> concerns.add(CheckupFinding.fault("The trial failed: " + problem)));
+      }
+      if (concerns.isEmpty()) {
+        sendLargestBlock().ifPresent(concerns::add);
+      }
+    } finally {
+      dropSchema(concerns);
+      Utils.delete(dir.toFile());
+    }
+    return concerns;
+  }
+
+  /** The trial's own tables are too few to fill one. */
+  private Optional<CheckupFinding> sendLargestBlock() {
+    try (SnowflakeSession session = real.snowflake().session("doctor")) {
+      session.execute(ScriptingBlock.largest().sql(true));
+      return Optional.empty();
+    } catch (SQLException e) {
+      return Optional.of(
+          CheckupFinding.fault(
+              "The trial failed: Snowflake refused the largest block that Firn sends (%s). Please report this."
+                  .formatted(SnowflakeFault.quote(e))));
+    }
+  }
+
+  private Settings settings(Path dir) {
+    Map<String, String> settings = new HashMap<>(real.settings().properties());
+    settings.keySet().removeIf(key -> !key.startsWith("snowflake.") && !key.equals("apply.with"));
+    settings.replaceAll((key, value) -> value.replace("{{", "\\{{"));
+    settings.put("name", name);
+    settings.put("data.dir", dir.toString());
+    settings.put("snowflake.file-interval", "500ms");
+    // Files in the user's own stage would outlast the scratch schema.
+    settings.remove("snowflake.stage");
+    // Any engine will do, since made-up tables take the place of its server.
+    String scheme = SourceEngine.installed().get(0).schemes().get(0);
+    settings.put(
+        "source." + TrialSource.NAME + ".url", scheme + "://nobody@nowhere.invalid/nothing");
+    settings.put("snowflake.table-name", name + ".{table}");
+    settings.put("apply.log-retention", "0s");
+    for (String table : tables) {
+      settings.put("table." + table + ".match", "*." + table);
+      settings.put("table." + table + ".mode", table);
+    }
+    topics.addSettings(settings, name);
+    return Settings.of(settings);
+  }
+
+  /** A stage would try again for ever, so its first problem ends the trial. */
+  private Optional<String> watch(Pipeline pipeline, PipelineRunner runner, TrialSource source)
+      throws InterruptedException {
+    ExecutorService thread = Executors.newSingleThreadExecutor();
+    try {
+      Future<?> script =
+          thread.submit(
+              () -> {
+                play(pipeline, source);
+                return null;
+              });
+      while (!runner.refusal().isDone()) {
+        TimeUnit.MILLISECONDS.sleep(WATCH_MILLIS);
+        boolean ended = script.isDone();
+        Optional<String> problem = problem(pipeline);
+        if (problem.isPresent()) {
+          return problem;
+        } else if (ended) {
+          script.get();
+          return Optional.empty();
+        }
+      }
+      return Optional.of(String.valueOf(runner.refusal().join().getMessage()));
+    } catch (ExecutionException e) {
+      return Optional.of(String.valueOf(requireNonNullElse(e.getCause(), e).getMessage()));
+    } finally {
+      thread.shutdownNow();
+      thread.awaitTermination(10, TimeUnit.SECONDS);
+    }
+  }
+
+  private Optional<String> problem(Pipeline pipeline) {
+    return Stream.concat(Stream.of(TrialSource.NAME), topics.blocks().stream())
+        .map(source -> SourceStatus.read(pipeline.buffer(source)))
+        .flatMap(
+            status ->
+                Stream.concat(
+                    status.stages().stream().map(StageStatus::problem),
+                    status.tables().stream()
+                        .filter(table -> table.state() == TableStatus.State.HELD)
+                        .map(TableStatus::note)))
+        .filter(Objects::nonNull)
+        .findFirst();
+  }
+
+  /** Throws what went wrong, in words for the user. */
+  private void play(Pipeline pipeline, TrialSource source) throws Exception {
+    try (Verifier verifier = pipeline.verifier(pipeline.settings().source(TrialSource.NAME))) {
+      check(verifier, "a first load");
+      source.changeRows();
+      check(verifier, "changes to rows");
+      source.changeColumns();
+      check(verifier, "changes to columns");
+      requireInTime(topics.land(pipeline, schema(), STEP_LIMIT), "a topic's records");
+    }
+  }
+
+  private static void check(Verifier verifier, String step) throws Exception {
+    ApplyWaiter.Result wait = verifier.awaitApplied(table -> true, STEP_LIMIT);
+    requireInTime(wait.inTime(), step);
+    for (VerifyLevel level : List.of(VerifyLevel.CELLS, VerifyLevel.SAMPLE)) {
+      for (TableFinding finding : verifier.verify(table -> true, level, false, wait)) {
+        if (finding.result() != TableFinding.Result.EQUAL
+            && finding.result() != TableFinding.Result.SKIPPED) {
+          throw new IllegalStateException(
+              "After %s, Snowflake does not hold what was sent: %s Please report this."
+                  .formatted(step, requireNonNullElse(finding.note(), finding.examples() + ".")));
+        }
+      }
+    }
+  }
+
+  private static void requireInTime(boolean inTime, String what) throws TimeoutException {
+    if (!inTime) {
+      throw new TimeoutException(
+          "Snowflake did not show %s within %d minutes.".formatted(what, STEP_LIMIT.toMinutes()));
+    }
+  }
+
+  private void dropSchema(List<CheckupFinding> concerns) {
+    String drop =
+        "DROP SCHEMA IF EXISTS %s.%s CASCADE"
+            .formatted(Sql.name(real.snowflake().account().database()), Sql.name(schema()));
+    // An interrupt that has stopped the trial must not leave its schema behind.
+    boolean interrupted = Thread.interrupted();
+    try (SnowflakeSession session = real.snowflake().session("doctor")) {
+      session.execute(drop);
+    } catch (SQLException | SettingsException e) {
+      concerns.add(
+          CheckupFinding.fault(
+              "The trial's schema could not be removed (%s). Run:".formatted(e.getMessage()),
+              drop + ";"));
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+}

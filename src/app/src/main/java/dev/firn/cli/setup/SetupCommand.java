@@ -1,0 +1,278 @@
+package dev.firn.cli.setup;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.firn.cli.command.ExitCodes;
+import dev.firn.cli.command.PrintingCommand;
+import dev.firn.cli.text.ShellQuoting;
+import dev.firn.config.EngineDescriptor;
+import dev.firn.config.Settings;
+import dev.firn.config.SourceSettings;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.snowflake.InvalidOptionException;
+import dev.firn.snowflake.auth.AccountUrl;
+import dev.firn.source.SourceEngine;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "setup",
+    description =
+        "Writes settings, a key pair, and least-privilege scripts for administrators. It asks for what the options leave open, connects to nothing, and overwrites nothing.",
+    footer = "  firn setup --snowflake myorg-myaccount --database ANALYTICS")
+public final class SetupCommand extends PrintingCommand {
+  private static final String OCTET = "(25[0-5]|2[0-4]\\d|1?\\d?\\d)";
+  private static final String ADDRESS = OCTET + "(\\." + OCTET + "){3}(/(3[0-2]|[12]?\\d))?";
+
+  @Option(names = "--dir", paramLabel = "DIR", description = "Where to write. Default: setup.")
+  Path dir = Path.of("setup");
+
+  @Option(
+      names = "--name",
+      paramLabel = "NAME",
+      description = "Of the pipeline, and of its user and role in Snowflake. Default: firn.")
+  String name = "firn";
+
+  @Option(
+      names = "--source",
+      paramLabel = "URL",
+      description = "The database, with the user that is to be made for Firn.")
+  @Nullable String source;
+
+  @Option(
+      names = "--source-name",
+      paramLabel = "NAME",
+      description = "Your name for it. Default: the database's.")
+  @Nullable String sourceName;
+
+  @Option(
+      names = "--schemas",
+      split = ",",
+      paramLabel = "SCHEMA",
+      description = "The schemas to copy, if the database has any. Default: the usual one.")
+  List<String> schemas = new ArrayList<>();
+
+  @Option(
+      names = "--snowflake",
+      paramLabel = "ACCOUNT",
+      description = "The account's identifier or address.")
+  @Nullable String account;
+
+  @Option(
+      names = "--database",
+      paramLabel = "NAME",
+      description = "The Snowflake database that gets the tables.")
+  @Nullable String database;
+
+  @Option(
+      names = "--warehouse",
+      paramLabel = "NAME",
+      description = "Default: the pipeline's name and _WH.")
+  @Nullable String warehouse;
+
+  @Option(
+      names = "--loader",
+      paramLabel = "LOADER",
+      description = "streaming (the default), copy or snowpipe.")
+  String loader = "streaming";
+
+  @Option(
+      names = "--apply-with",
+      paramLabel = "WAY",
+      description = "merge (the default), task or dynamic-table.")
+  String applyMethod = "merge";
+
+  @Option(
+      names = "--allow-ip",
+      split = ",",
+      paramLabel = "ADDRESS",
+      description = "Adds a network policy with these IPv4 addresses or ranges.")
+  List<String> addresses = new ArrayList<>();
+
+  @Option(
+      names = "--kafka",
+      paramLabel = "BROKERS",
+      description = "host:port pairs. Default: embedded.")
+  String brokers = "embedded";
+
+  @Option(
+      names = "--kafka-user",
+      paramLabel = "USER",
+      description = "Whom the ACLs are for. Default: the pipeline's name.")
+  @Nullable String kafkaUser;
+
+  @Option(
+      names = "--ingest",
+      split = ",",
+      paramLabel = "TOPIC",
+      description = "Adds an ingest block for each of these topics, and its ACL.")
+  List<String> ingested = new ArrayList<>();
+
+  @Override
+  public Integer call() throws IOException {
+    SetupOptions options = wishes();
+    SetupFiles kit = new SetupFiles(options, dir, System.getenv());
+    kit.write();
+    Path settings = dir.resolve(SetupFiles.SETTINGS);
+    println(
+        "Wrote %s, and a key pair and passwords in %s."
+            .formatted(settings, dir.resolve("secrets")));
+    out().println();
+    println("Have your administrators read and run:");
+    kit.scripts().forEach(script -> println("  " + dir.resolve(script)));
+    println("Then:");
+    println("  firn doctor --config " + ShellQuoting.quote(settings));
+    println("  firn run --config " + ShellQuoting.quote(settings));
+    return ExitCodes.OK;
+  }
+
+  private SetupOptions wishes() throws IOException {
+    String url =
+        answer(
+            source,
+            "--source",
+            "The database to copy, as " + EngineDescriptor.exampleUrls(),
+            this::sourceOf);
+    String address =
+        answer(
+            account,
+            "--snowflake",
+            "The Snowflake account, as myorg-myaccount or its address",
+            text -> checked("--snowflake", () -> AccountUrl.parse(text)));
+    String target =
+        answer(
+            database,
+            "--database",
+            "The Snowflake database that gets the tables",
+            text -> snowflakeName("--database", text));
+    Map<String, String> given =
+        Map.of(
+            "name",
+            name,
+            "kafka.brokers",
+            brokers,
+            "snowflake.loader",
+            loader,
+            "apply.with",
+            applyMethod);
+    Settings general = checked("An option", () -> Settings.of(given));
+    require(
+        addresses.stream().allMatch(each -> each.strip().matches(ADDRESS)),
+        "--allow-ip takes IPv4 addresses or ranges, such as 203.0.113.7 or 203.0.113.0/24.");
+    SourceSettings parsed = sourceOf(url);
+    SourceEngine engine = SourceEngine.of(parsed).orElseThrow();
+    require(
+        schemas.isEmpty() || engine.defaultSchema().isPresent(),
+        "--schemas is not for %s. Name its database in --source.".formatted(engine.displayName()));
+    require(
+        schemas.stream().allMatch(schema -> schema.strip().matches("[^*\"#;{}\\p{Cc}]+")),
+        "--schemas takes whole names, such as public,billing.");
+    require(kafkaUser == null || !general.kafka().embedded(), "--kafka-user needs --kafka.");
+    List<String> topics = ingested.stream().map(String::strip).distinct().toList();
+    require(
+        topics.stream().allMatch(topic -> topic.matches("[a-z][a-z0-9_-]{0,29}")),
+        "--ingest takes names of up to 30 lower-case letters, digits, _ and -. For another topic, write its ingest block, and run `firn doctor` for the ACL.");
+    String user = requireNonNullElse(kafkaUser, name);
+    require(
+        user.matches("[^\"\\\\\\p{Cc}]+"), "--kafka-user must be a user's name, without quotes.");
+    return new SetupOptions(
+        general,
+        parsed,
+        withUser(url),
+        schemas.isEmpty()
+            ? engine.defaultSchema().stream().toList()
+            : schemas.stream().map(String::strip).toList(),
+        address,
+        target,
+        snowflakeName(
+            "--warehouse",
+            requireNonNullElse(warehouse, SetupOptions.loginOf(name) + "_WH").strip()),
+        general.kafka().embedded() ? null : user,
+        topics,
+        addresses.stream().map(String::strip).toList());
+  }
+
+  /** A wrong option ends the command; a wrong answer is asked for again. */
+  private String answer(
+      @Nullable String given, String option, String question, Consumer<String> check)
+      throws IOException {
+    while (true) {
+      String text = given != null ? given.strip() : ask(question + ":").orElse(null);
+      if (text == null) {
+        throw new SettingsException("Setup needs " + option + ", or an answer to its question.");
+      }
+      try {
+        require(
+            text.matches("[^\\p{Cc}]+") && !text.contains("{{"),
+            option + " must be one line of plain text.");
+        check.accept(text);
+        return text;
+      } catch (SettingsException e) {
+        if (given != null) {
+          throw e;
+        }
+        err().println(e.getMessage());
+      }
+    }
+  }
+
+  private SourceSettings sourceOf(String url) {
+    SourceSettings unnamed = parse("source", url);
+    require(
+        unnamed.password().isEmpty(),
+        "--source holds a password. Leave it out: setup makes one for Firn's own user.");
+    String scheme = requireNonNull(unnamed.engine()).schemes().get(0);
+    String derived = requireNonNullElse(unnamed.database(), scheme).toLowerCase(Locale.ROOT);
+    require(
+        sourceName == null || sourceName.matches("[a-z0-9_-]{1,30}"),
+        "--source-name takes up to 30 lower-case letters, digits, _ and -.");
+    return parse(
+        requireNonNullElse(
+            sourceName, StringUtils.left(derived.replaceAll("[^a-z0-9_-]", "_"), 30)),
+        url);
+  }
+
+  private SourceSettings parse(String block, String url) {
+    Map<String, String> given = Map.of("name", name, "source." + block + ".url", withUser(url));
+    return checked("--source", () -> Settings.of(given).source(block));
+  }
+
+  private String withUser(String url) {
+    return url.matches(".*(@|[?&]user=).*")
+        ? url
+        : url.replaceFirst("://", "://" + Matcher.quoteReplacement(name.replace('-', '_')) + "@");
+  }
+
+  private static String snowflakeName(String option, String text) {
+    require(
+        text.matches("[^.\"'{}\\p{Cc}]+|\"[^\"'{}\\p{Cc}]+\""),
+        option + " must be one name, in double quotes if it has a dot or lower-case letters.");
+    return text;
+  }
+
+  private static <T> T checked(String option, Supplier<T> reading) {
+    try {
+      return reading.get();
+    } catch (SettingsException | InvalidOptionException e) {
+      throw new SettingsException(option + " gives a wrong setting: " + e.getMessage());
+    }
+  }
+
+  private static void require(boolean condition, String otherwise) {
+    if (!condition) {
+      throw new SettingsException(otherwise);
+    }
+  }
+}

@@ -1,0 +1,171 @@
+package dev.firn.cli.setup;
+
+import static dev.firn.config.syntax.UserText.settingLine;
+
+import dev.firn.config.Settings;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.config.syntax.UserText;
+import dev.firn.kafka.KafkaAcls;
+import dev.firn.snowflake.auth.UserPublicKey;
+import dev.firn.source.SourceEngine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The files that set up one pipeline. */
+public final class SetupFiles {
+  public static final String SETTINGS = "firn.properties";
+
+  private static final String KEY = "secrets/snowflake.p8";
+  private static final String PASSPHRASE = "secrets/snowflake.passphrase";
+  private static final String PASSPHRASE_VARIABLE = "FIRN_SNOWFLAKE_PRIVATE_KEY_PASSPHRASE";
+
+  private final SetupOptions options;
+  private final Path dir;
+  private final Map<String, String> files = new LinkedHashMap<>();
+  private final List<String> scripts = new ArrayList<>();
+
+  /** A passphrase that the environment gives is used, and not stored. */
+  public SetupFiles(SetupOptions options, Path dir, Map<String, String> environment)
+      throws IOException {
+    this.options = options;
+    this.dir = dir.toAbsolutePath().normalize();
+    String given = UserText.withoutLineEnd(environment.getOrDefault(PASSPHRASE_VARIABLE, ""));
+    String passphrase = given.isEmpty() ? newSecret() : given;
+    String password = newSecret();
+    PemKeyPair key = PemKeyPair.generate(passphrase);
+    files.put(SETTINGS, settings(given.isEmpty()));
+    files.put(KEY, key.privatePem());
+    files.put("secrets/snowflake.pub", key.publicPem());
+    if (given.isEmpty()) {
+      files.put(PASSPHRASE, passphrase + "\n");
+    }
+    files.put(passwordFile(), password + "\n");
+    files.put("secrets/.gitignore", "*\n");
+    script(
+        "snowflake.sql",
+        SnowflakeSetupScript.of(options, UserPublicKey.of(key.privatePem(), passphrase)));
+    SourceEngine engine = SourceEngine.of(options.source()).orElseThrow();
+    script(
+        "secrets/" + engine.schemes().get(0) + ".sql",
+        engine.setupScript(options.source(), options.schemas(), password));
+    String brokers = options.general().kafka().brokers();
+    String user = options.kafkaUser();
+    if (user != null) {
+      List<String> acls = new ArrayList<>(KafkaAcls.own(brokers, user, options.general().name()));
+      options.ingested().forEach(in -> acls.add(KafkaAcls.ingesting(brokers, user, in)));
+      script(
+          "kafka-acls.sh",
+          "#!/bin/sh\n# Firn's rights in Kafka. admin.properties holds an administrator's login.\nset -e\n"
+              + String.join("\n", acls)
+              + "\n");
+    }
+  }
+
+  /** The files that an administrator has to run, relative to the directory. */
+  public List<String> scripts() {
+    return scripts;
+  }
+
+  /** Writes all the files, each for its owner alone; or none, if any of them exists. */
+  public void write() throws IOException {
+    for (String name : files.keySet()) {
+      if (Files.exists(dir.resolve(name), LinkOption.NOFOLLOW_LINKS)) {
+        throw new SettingsException(
+            "%s exists, and setup overwrites nothing. Name another directory with --dir."
+                .formatted(dir.resolve(name)));
+      }
+    }
+    Files.createDirectories(dir);
+    Files.createDirectories(dir.resolve("secrets"), only("rwx------"));
+    for (var file : files.entrySet()) {
+      Files.writeString(
+          Files.createFile(dir.resolve(file.getKey()), only("rw-------")), file.getValue());
+    }
+  }
+
+  private FileAttribute<?>[] only(String permissions) {
+    return dir.getFileSystem().supportedFileAttributeViews().contains("posix")
+        ? new FileAttribute<?>[] {
+          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(permissions))
+        }
+        : new FileAttribute<?>[0];
+  }
+
+  private void script(String name, String text) {
+    files.put(name, text);
+    scripts.add(name);
+  }
+
+  private String passwordFile() {
+    return "secrets/" + options.source().name() + ".password";
+  }
+
+  private String settings(boolean storesPassphrase) {
+    String source = "source." + options.source().name();
+    Settings general = options.general();
+    List<String> lines = new ArrayList<>();
+    lines.add("# Written by `firn setup`. docs/settings.md describes every setting.");
+    lines.add(settingLine("name", general.name()));
+    lines.add("");
+    lines.add(settingLine(source + ".url", options.sourceUrl()));
+    lines.add(settingLine(source + ".password", fromFile(passwordFile())));
+    if (!options.schemas().isEmpty()) {
+      lines.add(settingLine(source + ".tables", String.join(".*, ", options.schemas()) + ".*"));
+    }
+    lines.add("");
+    lines.add(settingLine("snowflake.url", options.account()));
+    lines.add(settingLine("snowflake.user", options.login()));
+    lines.add(settingLine("snowflake.private-key", dir.resolve(KEY).toString()));
+    lines.add(
+        storesPassphrase
+            ? settingLine("snowflake.private-key-passphrase", fromFile(PASSPHRASE))
+            : "# The key's passphrase comes from " + PASSPHRASE_VARIABLE + ".");
+    lines.add(settingLine("snowflake.role", options.login()));
+    lines.add(settingLine("snowflake.warehouse", options.warehouse()));
+    lines.add(settingLine("snowflake.database", options.database()));
+    lines.add(settingLine("snowflake.loader", general.loader().name()));
+    lines.add(settingLine("apply.with", options.applyWith()));
+    lines.add(
+        "# Each wake of the warehouse bills a minute or more. A first load is applied at once.");
+    lines.add(settingLine("apply.interval", "5m"));
+    lines.add("");
+    options
+        .ingested()
+        .forEach(topic -> lines.add(settingLine("ingest." + topic + ".topic", topic)));
+    lines.add(settingLine("kafka.brokers", general.kafka().brokers()));
+    if (general.kafka().embedded()) {
+      lines.add(settingLine("data.dir", dir.resolve("data").toString()));
+    } else if (options.kafkaUser() != null) {
+      lines.add("# Complete Firn's login as your cluster wants it.");
+      lines.add("#kafka.security.protocol = SASL_SSL");
+      lines.add("#kafka.sasl.mechanism = PLAIN");
+      lines.add(
+          "#kafka.sasl.jaas.config = org.apache.kafka.common.security.plain.PlainLoginModule required username=\"%s\" password=\"{{env:KAFKA_PASSWORD}}\";"
+              .formatted(options.kafkaUser()));
+    }
+    return String.join("\n", lines) + "\n";
+  }
+
+  private String fromFile(String name) {
+    return "{{file:" + dir.resolve(name) + "}}";
+  }
+
+  /**
+   * With each kind of character that a password policy may ask for, and none that needs quoting.
+   */
+  private static String newSecret() {
+    byte[] random = new byte[18];
+    new SecureRandom().nextBytes(random);
+    return "Fn1-" + Base64.getUrlEncoder().encodeToString(random);
+  }
+}

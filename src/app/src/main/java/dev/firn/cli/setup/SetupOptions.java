@@ -1,0 +1,46 @@
+package dev.firn.cli.setup;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.config.Settings;
+import dev.firn.config.SourceSettings;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is to be set up, checked.
+ *
+ * @param general the name, the brokers, the loader and the apply method
+ * @param sourceUrl as it was given; it holds no password
+ * @param schemas those to copy; none where the engine has no schemas
+ * @param account Snowflake's address
+ * @param kafkaUser null where the cluster has no logins
+ * @param ingested the topics that take JSON over HTTP
+ * @param addresses those that a network policy allows; none for no policy
+ */
+public record SetupOptions(
+    Settings general,
+    SourceSettings source,
+    String sourceUrl,
+    List<String> schemas,
+    String account,
+    String database,
+    String warehouse,
+    @Nullable String kafkaUser,
+    List<String> ingested,
+    List<String> addresses) {
+
+  String applyWith() {
+    return requireNonNull(general.properties().get("apply.with"));
+  }
+
+  /** Of Firn's user and role in Snowflake. */
+  String login() {
+    return loginOf(general.name());
+  }
+
+  public static String loginOf(String name) {
+    return name.toUpperCase(Locale.ROOT).replace('-', '_');
+  }
+}

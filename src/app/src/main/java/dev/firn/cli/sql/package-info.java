@@ -1,0 +1,2 @@
+/** The sql command, and how it prints a result. */
+package dev.firn.cli.sql;

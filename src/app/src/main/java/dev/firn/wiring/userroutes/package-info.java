@@ -1,0 +1,2 @@
+/** Loads and checks the user's own routes and kamelets. */
+package dev.firn.wiring.userroutes;

@@ -1,0 +1,175 @@
+package dev.firn.wiring.userroutes;
+
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.firn.config.properties.SettingsException;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.camel.main.Main;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.lang3.StringUtils;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Users' copies of the built-in routes, which are checked before anything starts. */
+class RequiredStepsTest {
+  private static final String STEP =
+      "(?m)- (bean:\\s+ref: \\S+\\s+method: %1$s|process:\\s+ref: \"?%1$s\\S*)$";
+
+  @TempDir Path dir;
+
+  static Stream<String> routeFiles() {
+    return Stream.of(
+        "apply",
+        "capture-kafka",
+        "capture-mysql",
+        "capture-postgres",
+        "ingest",
+        "load",
+        "report",
+        "topic",
+        "verify");
+  }
+
+  @ParameterizedTest
+  @MethodSource("routeFiles")
+  void aCopyOfTodaysRouteOrOfTheFirstReleasesIsAccepted(String name) throws IOException {
+    load(builtIn(name));
+    load(resource("/routes-0.1.0/" + name + ".yaml"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "apply, planTables",
+    "apply, alterTables",
+    "apply, mergeWithWatermarks",
+    "apply, postProgress",
+    "apply, startOver",
+    "capture-kafka, completeRows",
+    "capture-mysql, beforeKafka",
+    "capture-postgres, commitToKafka",
+    "ingest, validate",
+    "load, beforeSnowflake",
+    "load, deletion",
+    "load, sendDeadLetters",
+    "report, report",
+    "topic, makeRows",
+    "verify, verify"
+  })
+  void aMissingStepIsNamedWithItsFile(String name, String step) throws IOException {
+    assertRefused(
+        builtIn(name).replaceFirst(STEP.formatted(step), "- log: nothing"),
+        "The copy of the route %s lacks the step %s.".formatted(name, step),
+        "routes/" + name + ".yaml,");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "apply, alterTables, mergeWithWatermarks, has the step updateLogViews before alterTables",
+    "capture-postgres, completeRows, beforeKafka, has the step beforeKafka before completeRows",
+    "load, truncation, mapTypes, has the step mapTypes before truncation",
+    "load, decodeChange, wholeRow, has the step beforeSnowflake before decodeChange"
+  })
+  void stepsThatChangedPlacesAreNamed(String name, String one, String other, String words)
+      throws IOException {
+    assertRefused(swap(builtIn(name), one, other), words);
+  }
+
+  @Test
+  void theBranchesOfAChoiceMayChangePlaces() throws IOException {
+    load(swap(builtIn("load"), "wholeRow", "truncation"));
+  }
+
+  @Test
+  void aMissingSendIsNamedThoughAnotherIsLeft() throws IOException {
+    assertRefused(
+        builtIn("load").replaceFirst("to: \"snowflake:.*", "log: nothing"),
+        "lacks the step to snowflake");
+  }
+
+  @Test
+  void aStepMustStayInsideItsFilter() {
+    assertRefused(
+        """
+        - route:
+            id: verify-shop
+            from:
+              uri: timer:verify
+              steps:
+                - filter: {method: {ref: verify-shop, method: isDue}, steps: [log: due]}
+                - bean: {ref: verify-shop, method: verify}
+        """,
+        "has the step verify outside the filter isDue");
+  }
+
+  @Test
+  void aCopyMayGainStepsAndHandSomeToADirectRoute() throws IOException {
+    String copy =
+        """
+        - from:
+            uri: capture:topics:shop
+            steps:
+              - log: before
+              - doTry: {steps: [process: {ref: completeRows}], doFinally: {steps: [log: done]}}
+              - to: direct:rest
+        - from:
+            uri: direct:rest
+            steps:
+              - process: {ref: beforeKafka}
+              - process: {ref: commitToKafka}
+        """;
+    load(copy);
+    assertRefused(
+        copy.replace("ref: commitToKafka", "ref: commitToKafka, disabled: true"),
+        "lacks the step commitToKafka");
+  }
+
+  @Test
+  void aRouteThatReplacesNothingIsFree() throws IOException {
+    load("- route: {id: verify-crm, from: {uri: 'timer:mine', steps: [log: mine]}}");
+  }
+
+  private void assertRefused(String yaml, String... words) {
+    assertThatThrownBy(() -> load(yaml))
+        .isInstanceOf(SettingsException.class)
+        .hasMessageStartingWith(dir.resolve("copy.yaml") + ": ")
+        .hasMessageContainingAll(words);
+  }
+
+  private void load(String yaml) throws IOException {
+    UserRoutes routes =
+        UserRoutes.read(List.of(Files.writeString(dir.resolve("copy.yaml"), yaml)), List.of());
+    Main camel = new Main();
+    camel
+        .configure()
+        .withSourceLocationEnabled(true)
+        .withRoutesIncludePattern("classpath:routes/*.yaml");
+    try {
+      camel.init();
+      routes.loadInto(camel.getCamelContext(), Map.of("verify-shop", "verify"));
+    } finally {
+      camel.stop();
+    }
+  }
+
+  private static String swap(String yaml, String one, String other) {
+    return StringUtils.replaceEach(
+        yaml, new String[] {": " + one, ": " + other}, new String[] {": " + other, ": " + one});
+  }
+
+  private static String builtIn(String name) throws IOException {
+    return resource("/routes/" + name + ".yaml");
+  }
+
+  private static String resource(String name) throws IOException {
+    return IOUtils.resourceToString(name, StandardCharsets.UTF_8);
+  }
+}

@@ -1,0 +1,2 @@
+/** Channels of Snowpipe Streaming. */
+package dev.firn.snowflake.streaming;

@@ -1,0 +1,211 @@
+package dev.firn.apply.plan;
+
+import dev.firn.apply.round.MergePlan;
+import dev.firn.apply.round.Round;
+import dev.firn.apply.round.TableAttempts;
+import dev.firn.apply.round.TableHeldException;
+import dev.firn.apply.round.TableHold;
+import dev.firn.apply.state.ApplySession;
+import dev.firn.apply.state.ApplyStateStore;
+import dev.firn.apply.state.TableWatermark;
+import dev.firn.apply.state.TargetResolver;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.ControlTopic;
+import dev.firn.buffer.control.entry.AppliedTable;
+import dev.firn.buffer.control.entry.HoldCause;
+import dev.firn.buffer.state.CaptureState;
+import dev.firn.change.TableId;
+import dev.firn.change.TableSchema;
+import dev.firn.change.checkpoint.TableSnapshot;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.snowflake.sql.QualifiedName;
+import dev.firn.snowflake.sql.TableColumn;
+import dev.firn.warehouse.PolicyProbe;
+import dev.firn.warehouse.ScriptingBlock;
+import dev.firn.warehouse.TransactionStep;
+import dev.firn.warehouse.layout.HiddenValues;
+import dev.firn.warehouse.layout.TableLayout;
+import dev.firn.warehouse.policy.TablePolicies;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Erases the values of columns that were hidden after they had been copied. A table of its own
+ * loses the columns as the round reshapes it, so this has the consent, the shards and the logs.
+ */
+public final class HiddenColumnEraser {
+  private static final Logger LOG = LoggerFactory.getLogger(HiddenColumnEraser.class);
+
+  private final CaptureState capture;
+  private final ControlTopic controlTopic;
+  private final ApplySession session;
+  private final ApplyStateStore store;
+  private final TargetResolver resolver;
+
+  /** The tables whose change logs are to be erased from once their round has applied them. */
+  private final Set<TableId> pending = new HashSet<>();
+
+  /** The holds that a person has ended, in case their table is then held for something else. */
+  private final Set<Map.Entry<TableId, HoldCause>> consents = new HashSet<>();
+
+  public HiddenColumnEraser(
+      CaptureState capture,
+      ControlTopic controlTopic,
+      ApplySession session,
+      ApplyStateStore store,
+      TargetResolver resolver) {
+    this.capture = capture;
+    this.controlTopic = controlTopic;
+    this.session = session;
+    this.store = store;
+    this.resolver = resolver;
+  }
+
+  /** Before the table is planned, so that a shard's values go even if it then does not fit. */
+  void begin(Round round, TableState table, long watermark) throws SQLException {
+    TableId id = table.table();
+    TableSchema schema = capture.schema(table);
+    if (schema.erasure().names().isEmpty()) {
+      return;
+    }
+
+    boolean merged = resolver.isMerged(id);
+    TableWatermark tableWatermark = merged ? store.watermarkOf(id) : TableWatermark.NONE;
+    TableLayout layout =
+        tableWatermark.layout() != null ? tableWatermark.layout().boundTo(schema) : null;
+    HiddenValues hidden = new HiddenValues(schema);
+    List<String> columns = layout == null ? List.of() : hidden.columnsIn(layout);
+    if (watermark >= schema.version()) {
+      // The columns are dropped after the log is erased from, so a crash may have left both to do.
+      if (!columns.isEmpty()) {
+        pending.add(id);
+      }
+      return;
+    }
+    if (capture.lineage(table).stream()
+        .anyMatch(version -> version.version() > watermark && version.erasure().needsConsent())) {
+      if (!merged && watermark > 0 && !schema.erasure().ids().isEmpty()) {
+        requireConsent(round, table, new TreeSet<>(schema.erasure().names()));
+      } else if (layout != null
+          && !columns.isEmpty()
+          && !wereDropped(columns, layout, tableWatermark)) {
+        requireConsent(round, table, columns);
+      }
+    }
+    if (!erasedAt(watermark, table).containsAll(schema.erasure().ids())) {
+      pending.add(id);
+    }
+    if (!columns.isEmpty()) {
+      LOG.info(
+          "Erasing the values that {} had in {}, which are now hidden",
+          id,
+          String.join(", ", columns));
+    }
+    if (layout != null && layout.shard() != null && !columns.isEmpty()) {
+      TableLayout present = layout.keeping(TableColumn.names(layout.target().describe(session)));
+      if (!hidden.columnsIn(present).isEmpty()) {
+        executeGuarded(layout.target(), 0, hidden.eraseFromShard(present));
+      }
+      store.save(Map.of(id, tableWatermark.with(hidden.without(layout), tableWatermark.renames())));
+    }
+  }
+
+  /** The end of another hold is no consent, since that one did not tell of the erasure. */
+  private void requireConsent(Round round, TableState table, Collection<String> columns) {
+    TableId id = table.table();
+    String reason =
+        "%s still has values of %s, which the rules or steps hide. An upgrade erases nothing unasked. To keep them, change the rule and restart. To erase them, run `firn resume %s`."
+            .formatted(resolver.target(id), String.join(", ", columns), id);
+    TableHold hold = TableHold.forConsent(TableHold.Kind.ERASURE_CONSENT, table, columns, reason);
+    AppliedTable shown =
+        round.isResumed(id) ? controlTopic.get(ControlEntry.APPLIED_TABLES, id.key()) : null;
+    if (shown != null && hold.cause().equals(shown.holdCause())) {
+      consents.add(Map.entry(id, hold.cause()));
+    }
+    if (!consents.contains(Map.entry(id, hold.cause()))) {
+      throw new TableHeldException(hold);
+    }
+  }
+
+  /** By hand, which a stored layout learns only when its table is next reshaped. */
+  private boolean wereDropped(
+      List<String> columns, TableLayout layout, TableWatermark tableWatermark) throws SQLException {
+    List<String> existing = TableColumn.names(layout.target().describe(session));
+    return !existing.isEmpty()
+        && tableWatermark.renames().steps().isEmpty()
+        && Collections.disjoint(existing, columns);
+  }
+
+  /** After the transaction, which may still have needed the hidden key of earlier changes. */
+  public Round finish(Round round) throws SQLException {
+    TableAttempts attempts = new TableAttempts(round);
+    for (TableState table : round.members()) {
+      if (pending.contains(table.table())) {
+        attempts.run(table, () -> eraseTraces(table, round.plans().get(table.table())));
+      }
+    }
+    return attempts.round();
+  }
+
+  private void eraseTraces(TableState table, @Nullable MergePlan plan) throws SQLException {
+    HiddenValues hidden = new HiddenValues(capture.schema(table));
+    Optional<String> fromLog =
+        hidden.eraseFromLog(resolver.log(table.table()), capture.lineage(table));
+    if (fromLog.isPresent()) {
+      executeGuarded(resolver.logTable(table.table()), table.lastColumnId(), fromLog.get());
+    }
+    TableSnapshot reread = table.baseline();
+    if (plan != null && reread != null) {
+      Optional<String> hashes = hidden.eraseRowHashes(plan.evolution().finished(), reread);
+      if (hashes.isPresent()) {
+        executeGuarded(plan.target(), 0, hashes.get());
+      }
+    }
+    pending.remove(table.table());
+  }
+
+  /**
+   * In a transaction of its own, which proves that no policy hid a row or a value from it.
+   *
+   * @param read the one table or change log that it reads
+   * @param cells for a change log, the highest id of its source's columns; otherwise 0
+   */
+  private void executeGuarded(QualifiedName read, int cells, String statement) throws SQLException {
+    TablePolicies policies = TablePolicies.onTable(read, session);
+    List<TransactionStep> guarded = new ArrayList<>(List.of(new TransactionStep(statement, null)));
+    if (policies.exist()) {
+      guarded.add(0, PolicyProbe.allRowsShow(read));
+      guarded.addAll(PolicyProbe.valuesShow(read, read.describe(session), cells));
+    }
+    if (policies.listed() != null) {
+      guarded.add(TablePolicies.unchanged(List.of(policies)));
+    }
+    ScriptingBlock.Stop stop = session.transact(guarded).orElse(null);
+    if (stop != null) {
+      String obstacle =
+          PolicyProbe.obstacle(read, cells, session)
+              .orElse("The policies on " + read + " have changed");
+      throw Objects.requireNonNullElse(stop.failure(), new SQLException(obstacle));
+    }
+  }
+
+  private Set<Integer> erasedAt(long watermark, TableState table) {
+    return capture.lineage(table).stream()
+        .filter(version -> version.version() <= watermark)
+        .reduce((older, newer) -> newer)
+        .map(version -> version.erasure().ids())
+        .orElse(Set.of());
+  }
+}

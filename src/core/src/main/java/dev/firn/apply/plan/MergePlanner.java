@@ -1,0 +1,280 @@
+package dev.firn.apply.plan;
+
+import dev.firn.apply.progress.AppliedStateCache;
+import dev.firn.apply.round.MergePlan;
+import dev.firn.apply.round.Round;
+import dev.firn.apply.round.TableAttempts;
+import dev.firn.apply.round.TableHeldException;
+import dev.firn.apply.round.TableHold;
+import dev.firn.apply.state.ApplySessionPool;
+import dev.firn.apply.state.ApplyStateStore;
+import dev.firn.apply.state.TableWatermark;
+import dev.firn.apply.state.TargetResolver;
+import dev.firn.buffer.state.CaptureState;
+import dev.firn.change.TableId;
+import dev.firn.change.TableSchema;
+import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.change.checkpoint.SchemaChange;
+import dev.firn.change.checkpoint.TableSnapshot;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.config.TableMode;
+import dev.firn.config.TableRule;
+import dev.firn.kafka.SourceTopics;
+import dev.firn.snowflake.sql.QualifiedName;
+import dev.firn.snowflake.sql.TableColumn;
+import dev.firn.warehouse.IncompatibleTargetException;
+import dev.firn.warehouse.layout.ColumnRenames;
+import dev.firn.warehouse.layout.LayoutEvolution;
+import dev.firn.warehouse.layout.RowKey;
+import dev.firn.warehouse.layout.TableLayout;
+import dev.firn.warehouse.layout.TableOwner;
+import dev.firn.warehouse.layout.TableShard;
+import dev.firn.warehouse.layout.VarcharDecimals;
+import dev.firn.warehouse.merge.ApplyWindow;
+import dev.firn.warehouse.merge.ChangeLogRange;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Works out each table's next layout, and the part of its change log that it needs. */
+public record MergePlanner(
+    CaptureState capture,
+    ApplySessionPool sessions,
+    ApplyStateStore store,
+    TargetResolver resolver,
+    AppliedStateCache appliedState,
+    SchemaMigrator migrator,
+    HiddenColumnEraser eraser) {
+
+  /** Keeps the plans that the round has from an earlier poll. */
+  public Round plan(Round round) throws SQLException {
+    DescribeCache described = new DescribeCache(sessions, store, resolver, toDescribe(round));
+    Map<QualifiedName, TableId> names = new HashMap<>();
+    round.plans().values().forEach(plan -> names.put(plan.target(), plan.id()));
+    TableAttempts attempts = new TableAttempts(round);
+    Map<TableId, MergePlan> plans = new LinkedHashMap<>();
+    for (TableState table : round.members()) {
+      TableId id = table.table();
+      attempts.run(
+          table,
+          () -> {
+            // One resume ends both holds, so the one that warns of an erasure must be shown.
+            eraser.begin(round, table, appliedState.applied(id).watermark());
+            requireConsent(round, table);
+            if (!resolver.isMerged(id)) {
+              requireAbove(appliedState.applied(id).watermark(), round.checkpoint().seq());
+            } else if (!round.plans().containsKey(id)) {
+              requireOwnName(names, id);
+              MergePlan plan = plan(round, table, described);
+              plans.put(id, plan);
+              names.put(plan.target(), id);
+            }
+          });
+    }
+    return attempts.round().withPlans(plans);
+  }
+
+  private List<TableId> toDescribe(Round round) {
+    List<TableId> tables = new ArrayList<>();
+    for (TableState table : round.members()) {
+      TableId id = table.table();
+      try {
+        if (resolver.isMerged(id) && !round.plans().containsKey(id) && !keepsLayout(round, table)) {
+          var unused = resolver.target(id);
+          tables.add(id);
+        }
+      } catch (IncompatibleTargetException e) {
+        // Its name cannot be used, for which planning holds it.
+      }
+    }
+    return tables;
+  }
+
+  private boolean keepsLayout(Round round, TableState table) {
+    TableId id = table.table();
+    TableWatermark stored = store.watermarkOf(id);
+    TableLayout known = stored.layout();
+    return stored.watermark() >= table.schemaVersion()
+        && stored.settled()
+        && stored.unsweptSnapshot(table) == null
+        && !round.isAbsent(id)
+        && !appliedState.isHeld(id)
+        && !appliedState.hasNewSettings(id)
+        && known != null
+        && known.target().equals(resolver.target(id));
+  }
+
+  private void requireConsent(Round round, TableState table) {
+    TableId id = table.table();
+    TableRule rule = resolver.rule(id);
+    long watermark = appliedState.applied(id).watermark();
+    boolean changed =
+        capture.schema(table).lineage() <= watermark && watermark < table.schemaVersion();
+    if (changed && rule.holdsOnSchemaChange() && !round.isResumed(id)) {
+      List<SchemaChange> changes = table.schemaChanges();
+      throw new IncompatibleTargetException(
+          "Its schema has changed%s, and %s is hold. Run `firn resume %s` to follow the change."
+              .formatted(
+                  changes.isEmpty()
+                      ? ""
+                      : " (" + changes.get(changes.size() - 1).description() + ")",
+                  rule.settingName("on-schema-change"),
+                  id));
+    }
+  }
+
+  private void requireOwnName(Map<QualifiedName, TableId> names, TableId id) {
+
+    TableId other = names.get(resolver.target(id));
+    if (other != null && !(resolver.isShard(id) && resolver.isShard(other))) {
+      throw resolver.nameTaken(id, other.toString());
+    }
+  }
+
+  private MergePlan plan(Round round, TableState table, DescribeCache described)
+      throws SQLException {
+    TableId id = table.table();
+    TableSchema schema = capture.schema(table);
+    TableWatermark stored = store.watermarkOf(id);
+    requireContinuity(round.checkpoint(), table, stored);
+    TableLayout known = stored.layout();
+    if (known != null && keepsLayout(round, table)) {
+      ApplyWindow window =
+          new ApplyWindow(null, changes(round.checkpoint(), table, stored), null, false);
+      return new MergePlan(table, schema, stored, null, LayoutEvolution.none(known), window);
+    }
+    TargetTableFinder finder =
+        new TargetTableFinder(capture, sessions.primary(), store, resolver, migrator);
+    MergePlan plan = planMigration(round.checkpoint(), table, finder.find(table, described));
+    if (!resolver.isShard(id) || !plan.window().intoEmpty()) {
+      return plan;
+    }
+    // Whichever shard makes the table, each goes on from the one that is then there.
+    migrator.createShared(plan);
+    described.invalidate(plan.target());
+    return planMigration(round.checkpoint(), table, finder.find(table, described));
+  }
+
+  private void requireContinuity(
+      Checkpoint checkpoint, TableState table, TableWatermark tableWatermark) {
+    boolean sameEpoch = tableWatermark.epoch() == checkpoint.epoch();
+    requireAbove(tableWatermark.watermark(), sameEpoch ? checkpoint.seq() : checkpoint.epoch());
+    if (tableWatermark.watermark() > 0
+        && !sameEpoch
+        && tableWatermark.unsweptSnapshot(table) == null) {
+      throw new TableHeldException(TableHold.epochGap(table));
+    }
+  }
+
+  /** An epoch is the time of its start in nanoseconds, so a fresh one is above all of the past. */
+  private void requireAbove(long watermark, long seq) {
+    if (watermark > seq) {
+      SourceTopics topics = resolver.topics();
+      throw new IncompatibleTargetException(
+          "Capture numbers its changes below those that were already applied, as after its clock or Kafka was set back. Stop Firn, and see that capture's clock is past %s. Delete the topics %s, %s and those that match %s; with the embedded broker, delete the directory kafka in data.dir instead. Then start Firn, which reads every table again."
+              .formatted(
+                  Instant.EPOCH.plusNanos(watermark).plusSeconds(1).truncatedTo(ChronoUnit.SECONDS),
+                  topics.state(),
+                  topics.control(),
+                  topics.tablePattern()));
+    }
+  }
+
+  private MergePlan planMigration(
+      Checkpoint checkpoint, TableState table, TargetTableFinder.FoundTable site) {
+    TableRule rule = resolver.rule(table.table());
+    TableWatermark tableWatermark = site.start();
+    List<TableSchema> lineage =
+        VarcharDecimals.keepInTable(
+            capture.lineage(table), tableWatermark.layout(), site.columns(), rule);
+    TableSchema schema = lineage.get(lineage.size() - 1);
+
+    RowKey wanted = RowKey.of(schema, !rule.key().isEmpty());
+    TableLayout stored = tableWatermark.layout();
+    TableLayout whole =
+        stored == null ? blank(table, schema, wanted, site.columns()) : stored.boundTo(schema);
+    List<String> names = new ArrayList<>(TableColumn.names(site.columns()));
+    names.removeAll(whole.incompatibleColumns(site.columns()));
+    TableLayout known = whole.keeping(names).converting(schema);
+
+    ChangeLogRange changes = changes(checkpoint, table, tableWatermark);
+    TableSnapshot sweep = tableWatermark.unsweptSnapshot(table);
+    boolean rebuilds =
+        tableWatermark.watermark() == 0 || (sweep != null && sweep.startSeq() == changes.after());
+    List<String> lost = whole.lostColumns(names, schema);
+    boolean rekeyed = !known.key().carriesOverTo(wanted);
+    if (!rebuilds && (rekeyed || !lost.isEmpty())) {
+      String fault =
+          rekeyed ? "has its rows under another key" : "has lost " + String.join(", ", lost);
+      throw new TableHeldException(TableHold.gap(table, known.target() + " " + fault + "."));
+    }
+
+    boolean continues = tableWatermark.watermark() >= schema.lineage();
+    List<TableSchema> versions =
+        lineage.stream()
+            .filter(
+                version ->
+                    version.equals(schema)
+                        || (continues && version.version() > tableWatermark.watermark()))
+            .toList();
+    TableSnapshot baseline = table.baseline();
+    boolean filled =
+        table.phase() == CapturePhase.STREAMING
+            || (baseline != null && baseline.startSeq() > schema.version());
+    RowKey key = wanted.since(rekeyed ? changes.after() : known.key().since());
+    LayoutEvolution evolution = LayoutEvolution.of(known, versions, key, rule, names, filled);
+    migrator.requireFit(schema, known, evolution, site.columns());
+
+    boolean wantsPast =
+        rebuilds
+            && continues
+            && rule.mode() != TableMode.REPLICA
+            && lost.isEmpty()
+            && known.hasKeyColumns();
+    ChangeLogRange past =
+        sweep != null && wantsPast
+            ? ChangeLogRange.expecting(
+                tableWatermark.watermark(),
+                sweep.startSeq(),
+                sweep.recordsBefore() - tableWatermark.records())
+            : null;
+    return new MergePlan(
+        table,
+        schema,
+        tableWatermark.with(known, ColumnRenames.NONE),
+        site.columns(),
+        evolution,
+        new ApplyWindow(past, changes, sweep, names.isEmpty()));
+  }
+
+  private TableLayout blank(
+      TableState table, TableSchema schema, RowKey key, List<TableColumn> columns) {
+    TableMode mode = resolver.rule(table.table()).mode();
+    boolean adopted = !columns.isEmpty() && TableOwner.of(columns).isEmpty();
+    // Someone else's rows are under no key, so that any which share one are removed.
+    RowKey first = adopted && mode == TableMode.REPLICA ? RowKey.NONE : key;
+    TableId id = table.table();
+    TableLayout blank = TableLayout.blank(resolver.target(id), mode, adopted, schema, first);
+    return resolver.isShard(id) ? blank.as(TableShard.of(id, columns)) : blank;
+  }
+
+  /** From the watermark, or from a snapshot that makes all before it needless. */
+  private static ChangeLogRange changes(
+      Checkpoint checkpoint, TableState table, TableWatermark tableWatermark) {
+    TableSnapshot baseline = tableWatermark.unsweptSnapshot(table);
+    if (baseline != null && baseline.startSeq() >= tableWatermark.watermark()) {
+      return ChangeLogRange.expecting(
+          baseline.startSeq(), checkpoint.seq(), table.records() - baseline.recordsBefore());
+    }
+    return ChangeLogRange.expecting(
+        Math.max(tableWatermark.watermark(), checkpoint.epoch()),
+        checkpoint.seq(),
+        table.records() - tableWatermark.records());
+  }
+}

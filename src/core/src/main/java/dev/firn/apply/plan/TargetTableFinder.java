@@ -1,0 +1,151 @@
+package dev.firn.apply.plan;
+
+import dev.firn.apply.round.TableHeldException;
+import dev.firn.apply.round.TableHold;
+import dev.firn.apply.state.ApplySession;
+import dev.firn.apply.state.ApplyStateStore;
+import dev.firn.apply.state.TableWatermark;
+import dev.firn.apply.state.TargetResolver;
+import dev.firn.buffer.state.CaptureState;
+import dev.firn.change.TableId;
+import dev.firn.change.checkpoint.TableSnapshot;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.config.TableMode;
+import dev.firn.snowflake.sql.QualifiedName;
+import dev.firn.snowflake.sql.TableColumn;
+import dev.firn.warehouse.IncompatibleTargetException;
+import dev.firn.warehouse.layout.MetadataColumn;
+import dev.firn.warehouse.layout.TableDdl;
+import dev.firn.warehouse.layout.TableLayout;
+import dev.firn.warehouse.layout.TableOwner;
+import dev.firn.warehouse.layout.TableShard;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/**
+ * Finds the warehouse table that a source table is to be kept in, and makes sure that it may be.
+ */
+record TargetTableFinder(
+    CaptureState capture,
+    ApplySession session,
+    ApplyStateStore store,
+    TargetResolver resolver,
+    SchemaMigrator migrator) {
+
+  /**
+   * @param tableWatermark with a layout that fits the table's name; without one for a first load
+   * @param columns none if the table is yet to be made
+   */
+  record FoundTable(TableWatermark start, List<TableColumn> columns) {}
+
+  private static final String RAW_METADATA = "RECORD_METADATA";
+
+  FoundTable find(TableState table, DescribeCache described) throws SQLException {
+    TableId id = table.table();
+    QualifiedName target = resolver.target(id);
+    followNewName(id, target);
+    TableLayout known = store.watermarkOf(id).layout();
+    List<TableColumn> columns = described.columns(target);
+    TableOwner owner = TableOwner.of(columns).orElse(null);
+    if (owner != null && !owner.equals(resolver.owner(id))) {
+      throw resolver.nameTaken(id, owner.name());
+    }
+    if (owner == null && holdsRawRecords(table, columns)) {
+      throw new IncompatibleTargetException(
+          "%s holds the records of a Kafka topic, and a table can have only one writer. Give this table another name with %s or snowflake.table-name, and restart Firn."
+              .formatted(target, resolver.rule(id).settingName("name")));
+    }
+    if (owner == null && !columns.isEmpty() && session.catalog().viewComment(target).isPresent()) {
+      throw resolver.nameTaken(id, "a view");
+    }
+    if (owner == null && !columns.isEmpty() && resolver.isShard(id)) {
+      throw resolver.nameTaken(id, "a table that Firn did not make, which shards cannot share");
+    }
+    TableMode made = MetadataColumn.modeOf(TableColumn.names(columns)).orElse(null);
+    if (owner == null && made != null && session.catalog().dynamicTable(target).isPresent()) {
+      throw resolver.nameTaken(id, "a dynamic table, and apply.with is not dynamic-table");
+    }
+
+    boolean kept =
+        known != null
+            && made != null
+            && known.target().equals(target)
+            && hasItsPart(id, known, columns);
+    TableMode mode = resolver.rule(id).mode();
+    if (made != null && (made != mode || (known != null && kept && known.mode() != mode))) {
+      throw new IncompatibleTargetException(
+          "%s was made in another mode than %s now asks for. Set that back; or rename or drop the table, and run `firn snapshot %s`."
+              .formatted(target, resolver.rule(id).settingName("mode"), id));
+    }
+    if (kept) {
+      if (migrator.finishRenames(id)) {
+        described.invalidate(target);
+        columns = described.columns(target);
+      }
+      return new FoundTable(store.watermarkOf(id), columns);
+    }
+    requireSnapshot(table, target, made != null, described);
+    return new FoundTable(TableWatermark.NONE, columns);
+  }
+
+  /** Snowflake's Kafka connector and raw topics give each of their tables this column. */
+  private boolean holdsRawRecords(TableState table, List<TableColumn> columns) {
+    return TableColumn.names(columns).contains(RAW_METADATA)
+        && capture.schema(table).columns().stream()
+            .noneMatch(column -> column.name().equalsIgnoreCase(RAW_METADATA));
+  }
+
+  private boolean hasItsPart(TableId id, TableLayout known, List<TableColumn> columns) {
+    return Objects.equals(known.shard(), resolver.isShard(id) ? TableShard.of(id, columns) : null);
+  }
+
+  /** Renames the table where the settings now call it something else, unless it is shared. */
+  private void followNewName(TableId id, QualifiedName target) throws SQLException {
+    TableWatermark tableWatermark = store.watermarkOf(id);
+    TableLayout known = tableWatermark.layout();
+    if (known == null
+        || known.target().equals(target)
+        || known.mode() != resolver.rule(id).mode()) {
+      return;
+    }
+    Optional<TableOwner> keeper = Optional.of(resolver.owner(id));
+    List<TableColumn> there = target.describe(session);
+    if (known.shard() == null && TableOwner.of(known.target().describe(session)).equals(keeper)) {
+      if (!there.isEmpty()) {
+        throw resolver.nameTaken(
+            id, "another table, so " + known.target() + " cannot be renamed to it");
+      }
+      // Only to find out that no rival has moved the table.
+      store.save(Map.of(id, tableWatermark));
+      session.ensureSchemaOf(target, resolver.database());
+      session.execute(TableDdl.rename(known.target(), target));
+    } else if (!TableOwner.of(there).equals(keeper) || !hasItsPart(id, known, there)) {
+      return;
+    }
+    store.save(Map.of(id, tableWatermark.with(known.at(target), tableWatermark.renames())));
+  }
+
+  /** A table whose rows or whose watermark are lost can only start again from a newer snapshot. */
+  private void requireSnapshot(
+      TableState table, QualifiedName target, boolean hasOwnColumns, DescribeCache described)
+      throws SQLException {
+    TableWatermark tableWatermark = store.watermarkOf(table.table());
+    if (tableWatermark.watermark() > 0 && tableWatermark.unsweptSnapshot(table) == null) {
+      throw new TableHeldException(
+          TableHold.gap(
+              table, target + " is missing or was replaced, or Firn's role can no longer see it."));
+    }
+    TableSnapshot baseline = table.baseline();
+    if (hasOwnColumns
+        && (resolver.isShard(table.table())
+                ? described.lastSeq(target, table.table())
+                : session.catalog().lastSeq(target))
+            > (baseline == null ? 0 : baseline.startSeq())) {
+      throw new TableHeldException(
+          TableHold.gap(table, target + " has Firn's rows, but Firn has no watermark for it."));
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package dev.firn.apply.progress;
+
+import dev.firn.apply.round.Round;
+import dev.firn.apply.round.TableHold;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.ControlTopic;
+import dev.firn.change.TableId;
+import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.change.checkpoint.CaptureRequest;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.config.SourceSettings;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Asks capture to read a table again where only that can end its hold, if the settings allow it. It
+ * asks no second time until the table has been applied, whatever restarts meanwhile.
+ */
+public record GapRecovery(ControlTopic controlTopic, SourceSettings source) {
+
+  /** Completes the reason of each such hold with what is done about it, or has to be. */
+  public Round requestSnapshots(Round round) {
+    List<TableHold> gaps =
+        round.held().values().stream()
+            .filter(
+                hold ->
+                    hold.kind() == TableHold.Kind.GAP && hold.table().phase() != CapturePhase.GONE)
+            .toList();
+    return round.holding(
+        gaps.stream().map(hold -> hold.adding(remedy(round, hold.table()))).toList());
+  }
+
+  /** Once the round has committed. */
+  public void forgetApplied(Round round) {
+    if (!round.moving().isEmpty()) {
+      Set<String> asked = controlTopic.read(ControlEntry.ASKED_SNAPSHOTS).keySet();
+      round.moving().keySet().stream()
+          .map(TableId::key)
+          .filter(asked::contains)
+          .forEach(key -> controlTopic.remove(ControlEntry.ASKED_SNAPSHOTS, key));
+    }
+  }
+
+  private String remedy(Round round, TableState table) {
+    TableId id = table.table();
+    String setting = "source." + source.name() + ".on-gap = snapshot";
+    if (source.readsTopics()) {
+      return "Firn cannot read it again. To load it afresh from its topic, rename topic.%s and drop the block's tables."
+          .formatted(source.name());
+    } else if (!source.snapshotsOnGap()) {
+      return "Run `firn snapshot %s` (%s does so unasked).".formatted(id, setting);
+    }
+    // The same until a snapshot has ended, so that capture answers a repeated post only once.
+    String request = "apply/" + id.key() + "/" + round.baselineSeq(table);
+    String earlier = controlTopic.get(ControlEntry.ASKED_SNAPSHOTS, id.key());
+    if (earlier != null && !earlier.equals(request)) {
+      return "The snapshot that Firn asked for did not help, and it asks for no other. Mend the cause, and run `firn snapshot %s`."
+          .formatted(id);
+    }
+    if (earlier == null && table.running() == null) {
+      controlTopic.post(
+          ControlEntry.REQUESTS,
+          request,
+          new CaptureRequest(
+              request,
+              CaptureRequest.Kind.SNAPSHOT,
+              List.of(id),
+              List.of(),
+              "apply",
+              Instant.now()));
+      controlTopic.post(ControlEntry.ASKED_SNAPSHOTS, id.key(), request);
+    }
+    return "It is being read again, as " + setting + " allows.";
+  }
+}

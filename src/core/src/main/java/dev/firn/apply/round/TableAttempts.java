@@ -1,0 +1,103 @@
+package dev.firn.apply.round;
+
+import dev.firn.apply.state.ApplySession;
+import dev.firn.apply.state.ApplySessionPool;
+import dev.firn.apply.state.ApplyStateStore;
+import dev.firn.apply.state.StatementFailures;
+import dev.firn.change.TableId;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.warehouse.IncompatibleTargetException;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs one step's work table by table. A failure that is a table's own holds that table, and the
+ * rest go on. Safe for any thread.
+ */
+public final class TableAttempts {
+  /** Work on one table. */
+  public interface TableWork {
+    void run() throws SQLException;
+  }
+
+  /** Work on one table that is merged. */
+  public interface PlanWork {
+    void run(MergePlan plan) throws SQLException;
+  }
+
+  /** Work that may run on any thread, and may have a result. */
+  public interface SessionWork<T> {
+    @Nullable T run(ApplySession session, TableState table) throws SQLException;
+  }
+
+  private final Round round;
+  private final Map<TableId, TableHold> holds = new ConcurrentHashMap<>();
+
+  public TableAttempts(Round round) {
+    this.round = round;
+  }
+
+  /** With the holds so far. */
+  public Round round() {
+    return round.holding(holds.values());
+  }
+
+  public boolean isHeld(TableId table) {
+    return holds.containsKey(table);
+  }
+
+  public void hold(TableHold hold) {
+    holds.put(hold.table().table(), hold);
+  }
+
+  public void run(TableState table, TableWork work) throws SQLException {
+    try {
+      work.run();
+    } catch (TableHeldException e) {
+      hold(e.hold);
+    } catch (IncompatibleTargetException e) {
+      hold(TableHold.untilResumed(table, Objects.requireNonNull(e.getMessage())));
+    } catch (ApplyStateStore.StateWriteException e) {
+      throw e;
+    } catch (SQLException e) {
+      StatementFailures.rethrowUnlessOfStatement(e);
+      hold(TableHold.failed(table, e, round.earlierHold(table.table())));
+    }
+  }
+
+  /** For each plan whose table is not held. */
+  public void runEach(Collection<MergePlan> plans, PlanWork work) throws SQLException {
+    for (MergePlan plan : plans) {
+      if (!isHeld(plan.id())) {
+        run(plan.table(), () -> work.run(plan));
+      }
+    }
+  }
+
+  /** Side by side, where the tables are many and differ in their key. */
+  public <T> Map<TableId, T> runAll(
+      ApplySessionPool sessions,
+      List<TableState> tables,
+      Function<TableId, ?> key,
+      SessionWork<T> work)
+      throws SQLException {
+    Map<TableId, T> results = new ConcurrentHashMap<>();
+    sessions.spread(
+        tables,
+        table -> key.apply(table.table()),
+        (session, table) ->
+            run(
+                table,
+                () ->
+                    Optional.ofNullable(work.run(session, table))
+                        .ifPresent(result -> results.put(table.table(), result))));
+    return results;
+  }
+}

@@ -1,0 +1,2 @@
+/** When a round begins, and its wait for the loaders. */
+package dev.firn.apply.schedule;

@@ -1,0 +1,126 @@
+package dev.firn.apply.state;
+
+import dev.firn.change.TableId;
+import dev.firn.config.Settings;
+import dev.firn.config.TableRule;
+import dev.firn.kafka.SourceTopics;
+import dev.firn.snowflake.sql.QualifiedName;
+import dev.firn.warehouse.IncompatibleTargetException;
+import dev.firn.warehouse.changelog.ChangeLog;
+import dev.firn.warehouse.kind.TargetKind;
+import dev.firn.warehouse.layout.TableOwner;
+import dev.firn.warehouse.layout.TargetNames;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** What the settings say about where and how each of a source's tables is kept. */
+public final class TargetResolver {
+
+  /** Ends the fingerprint of a target that Snowflake refreshes. */
+  public static final String DYNAMIC = " dynamic";
+
+  /** Raised when views or dynamic tables get another query, so that quiet ones are replaced too. */
+  private static final String QUERY_REVISION = " query 2";
+
+  private final Settings settings;
+  private final String source;
+  private final String template;
+  private final String database;
+  private final Map<TableId, TableRule> rules = new ConcurrentHashMap<>();
+  private final Map<TableId, ApplyGroup> groups = new ConcurrentHashMap<>();
+  private final Map<TableId, String> fingerprints = new ConcurrentHashMap<>();
+
+  public TargetResolver(Settings settings, String source, String database) {
+    this.settings = settings;
+    this.source = source;
+    this.template = settings.source(source).tableName();
+    this.database = database;
+  }
+
+  public TableRule rule(TableId table) {
+    return rules.computeIfAbsent(table, settings.tables()::ruleFor);
+  }
+
+  public ApplyGroup group(TableId table) {
+    return groups.computeIfAbsent(table, id -> ApplyGroup.of(rule(id), interval()));
+  }
+
+  /** That of the tables which have none of their own. */
+  public Duration interval() {
+    return settings.apply().intervalOf(source);
+  }
+
+  public TargetKind kind(TableId table) {
+    return TargetKind.of(settings.apply().method(), rule(table).mode());
+  }
+
+  public boolean isMerged(TableId table) {
+    return kind(table).isMerged();
+  }
+
+  public boolean readsTopics() {
+    return settings.source(source).readsTopics();
+  }
+
+  public boolean isShard(TableId table) {
+    return rule(table).shared();
+  }
+
+  public QualifiedName target(TableId table) {
+    return TargetNames.of(table, rule(table), template, database);
+  }
+
+  public ChangeLog log(TableId table) {
+    return ChangeLog.of(settings.name(), table);
+  }
+
+  /** The change log by its full name. */
+  public QualifiedName logTable(TableId table) {
+    return log(table).in(database);
+  }
+
+  public Duration loaderDelay() {
+    return settings.loader().delay();
+  }
+
+  public SourceTopics topics() {
+    return new SourceTopics(settings.name(), source);
+  }
+
+  public TableOwner owner(TableId table) {
+    return isShard(table)
+        ? TableOwner.ofShards(settings.name())
+        : TableOwner.of(settings.name(), table);
+  }
+
+  /** The database of the change logs. */
+  public String database() {
+    return database;
+  }
+
+  /** Differs whenever the settings call for another warehouse table, or another shape of it. */
+  public String fingerprint(TableId table) {
+    return fingerprints.computeIfAbsent(table, this::describe);
+  }
+
+  private String describe(TableId table) {
+    TableRule rule = rule(table);
+    return Arrays.asList(
+            database, template, rule.name(), rule.mode(), rule.keepsCase(), rule.dropsColumns())
+        + (rule.shared() ? " shared" : "")
+        + (isMerged(table) ? "" : QUERY_REVISION)
+        + (isMerged(table) && group(table).name() != null ? " in " + group(table).name() : "")
+        + (kind(table).isRefreshed()
+            ? " " + group(table).interval() + " " + settings.snowflake().warehouse() + DYNAMIC
+            : "");
+  }
+
+  /** Why a table cannot have its name, and the settings that give it another. */
+  public IncompatibleTargetException nameTaken(TableId table, String by) {
+    return new IncompatibleTargetException(
+        "%s is taken by %s. Give this table another name with %s or snowflake.table-name; or drop or rename %s and run `firn resume %s`."
+            .formatted(target(table), by, rule(table).settingName("name"), target(table), table));
+  }
+}

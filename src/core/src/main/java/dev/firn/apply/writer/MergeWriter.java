@@ -1,0 +1,280 @@
+package dev.firn.apply.writer;
+
+import dev.firn.apply.progress.AppliedStateCache;
+import dev.firn.apply.round.MergePlan;
+import dev.firn.apply.round.Round;
+import dev.firn.apply.round.TableAttempts;
+import dev.firn.apply.round.TableHold;
+import dev.firn.apply.state.ApplyGroup;
+import dev.firn.apply.state.ApplySessionPool;
+import dev.firn.apply.state.ApplyStateStore;
+import dev.firn.apply.state.ConcurrentApplyException;
+import dev.firn.apply.state.StatementFailures;
+import dev.firn.apply.state.TableFreshness;
+import dev.firn.apply.state.TableWatermark;
+import dev.firn.apply.state.TargetResolver;
+import dev.firn.buffer.control.entry.AppliedTable;
+import dev.firn.change.TableId;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.warehouse.ScriptingBlock;
+import dev.firn.warehouse.StatementTimeout;
+import dev.firn.warehouse.TransactionStep;
+import dev.firn.warehouse.changelog.ChangeLog;
+import dev.firn.warehouse.merge.KeyStatistics;
+import dev.firn.warehouse.merge.TableDml;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Moves each group's tables and their watermarks in one transaction, the groups side by side. */
+public class MergeWriter implements TargetWriter {
+
+  /** How often the policies may be found changed in one round. */
+  private static final int MAX_POLICY_CHANGES = 5;
+
+  /**
+   * A statement of a transaction.
+   *
+   * @param plan whose it is; null for a check that no table's policies have changed
+   * @param isGuard whether it only checks on policies
+   */
+  record PlannedStatement(TransactionStep statement, @Nullable MergePlan plan, boolean isGuard) {}
+
+  /** One group's work, which its watermarks follow. */
+  record GroupTransaction(
+      ApplyGroup group,
+      List<ChangeLog> logs,
+      List<PlannedStatement> work,
+      ApplyStateStore.StateCommit commit) {
+    List<TransactionStep> merges() {
+      return work.stream().map(PlannedStatement::statement).toList();
+    }
+
+    List<TransactionStep> statements() {
+      return Stream.concat(merges().stream(), commit.writes().stream()).toList();
+    }
+  }
+
+  /** What one round's attempts have met so far. */
+  record MergeRun(
+      Round round,
+      TableAttempts attempts,
+      Set<TableId> failedOnce,
+      Map<ApplyGroup, Integer> policyChanges,
+      Map<TableId, Long> purges) {}
+
+  final ApplySessionPool sessions;
+  final ApplyStateStore store;
+  private final TargetResolver resolver;
+  private final AppliedStateCache appliedState;
+  private final ChangeLogPurger purger;
+  private final PolicyGuards policies;
+
+  public MergeWriter(
+      ApplySessionPool sessions,
+      ApplyStateStore store,
+      TargetResolver resolver,
+      AppliedStateCache appliedState,
+      ChangeLogPurger purger) {
+    this.sessions = sessions;
+    this.store = store;
+    this.resolver = resolver;
+    this.appliedState = appliedState;
+    this.purger = purger;
+    this.policies = new PolicyGuards(sessions.primary(), resolver);
+  }
+
+  /** A table whose statement fails twice is held, and its group is run again without it. */
+  @Override
+  public Round write(Round round) throws SQLException {
+    MergeRun run =
+        new MergeRun(
+            round, new TableAttempts(round), new HashSet<>(), new HashMap<>(), new HashMap<>());
+    Set<ApplyGroup> waiting = groupsWithWork(round);
+    while (!waiting.isEmpty()) {
+      Round rest = run.attempts.round();
+      policies.refresh(rest.plans().values());
+      List<GroupTransaction> transactions = new ArrayList<>();
+      for (ApplyGroup group : waiting) {
+        transactions.add(transaction(rest, group, run.purges));
+      }
+      commitAll(run, transactions).forEach(committed -> waiting.remove(committed.group));
+    }
+    return run.attempts.round().withPurges(run.purges);
+  }
+
+  /** Returns those that committed. For each other, something has changed for the next attempt. */
+  List<GroupTransaction> commitAll(MergeRun run, List<GroupTransaction> transactions)
+      throws SQLException {
+    Map<ApplyGroup, ScriptingBlock.Stop> stops = new ConcurrentHashMap<>();
+    sessions.run(
+        transactions,
+        transaction -> sessions.indexOf(transaction.group),
+        (session, transaction) ->
+            session
+                .transact(transaction.statements())
+                .ifPresent(stop -> stops.put(transaction.group, stop)));
+    List<GroupTransaction> committed = new ArrayList<>();
+    for (GroupTransaction transaction : transactions) {
+      ScriptingBlock.Stop stop = stops.get(transaction.group);
+      if (stop == null) {
+        store.committed(transaction.commit);
+        committed.add(transaction);
+      } else {
+        handleStop(run, transaction, stop);
+      }
+    }
+    return committed;
+  }
+
+  /** What the plan's statements may rely on about its keys. */
+  KeyStatistics keys(MergePlan plan) {
+    KeyStatistics keys = plan.window().keys();
+    return policies.isProtected(plan) ? keys.underAPolicy() : keys;
+  }
+
+  private void handleStop(MergeRun run, GroupTransaction transaction, ScriptingBlock.Stop stop)
+      throws SQLException {
+    SQLException failure = stop.failure();
+    if (stop.statement() < 0 || stop.statement() >= transaction.work.size()) {
+      throw ConcurrentApplyException.unlessFailed(stop);
+    } else if (failure != null) {
+      StatementFailures.rethrowUnlessOfStatement(failure);
+    }
+    PlannedStatement stopped = transaction.work.get(stop.statement());
+    MergePlan plan = stopped.plan;
+    if (plan == null) {
+      recheckPolicies(run, transaction, failure);
+    } else if (failure == null && !stopped.isGuard) {
+      // Records have landed a second time since they were counted, or have been deleted.
+      throw new ChangeLogChangedException(plan.id());
+    } else if (StatementTimeout.caused(failure) || !run.failedOnce.add(plan.id())) {
+      hold(run, plan, failure);
+    } else {
+      // A mask that has just come can make a statement fail before the guards are reached.
+      policies.invalidate(List.of(plan));
+    }
+  }
+
+  void recheckPolicies(MergeRun run, GroupTransaction transaction, @Nullable SQLException failure)
+      throws SQLException {
+    if (run.policyChanges.merge(transaction.group, 1, Integer::sum) > MAX_POLICY_CHANGES) {
+      throw failure != null
+          ? failure
+          : new SQLException("The policies on its tables keep changing");
+    }
+    policies.invalidate(run.round.plans().values());
+  }
+
+  /**
+   * @param failure null if one of the plan's guards did not hold
+   */
+  void hold(MergeRun run, MergePlan plan, @Nullable Exception failure) throws SQLException {
+    TableHold last = run.round.earlierHold(plan.id());
+    run.attempts.hold(
+        policies
+            .obstacle(plan, failure == null)
+            .map(obstacle -> TableHold.retried(plan.table(), obstacle, last))
+            .orElseGet(
+                () -> TableHold.failed(plan.table(), Objects.requireNonNull(failure), last)));
+  }
+
+  /**
+   * A new hold is stored too, for the view FRESHNESS. While the warehouse is awake anyway, so is
+   * what has changed about a group with nothing to merge, and its logs get their purge.
+   */
+  private Set<ApplyGroup> groupsWithWork(Round round) {
+    Set<ApplyGroup> groups =
+        Stream.concat(round.plans().keySet().stream(), round.held().keySet().stream())
+            .filter(resolver::isMerged)
+            .map(resolver::group)
+            .collect(Collectors.toCollection(LinkedHashSet::new));
+    if (!groups.isEmpty()) {
+      Stream.concat(round.checkpoint().tables().keySet().stream(), store.tables().stream())
+          .map(resolver::group)
+          .distinct()
+          .filter(group -> !groups.contains(group) && !round.schedule().behind().contains(group))
+          .filter(group -> !commit(round, group, new HashMap<>()).changed().isEmpty())
+          .forEach(groups::add);
+    }
+    return groups;
+  }
+
+  private GroupTransaction transaction(Round round, ApplyGroup group, Map<TableId, Long> purges)
+      throws SQLException {
+    // Transactions that share several tables must not each hold one that the other waits for.
+    List<MergePlan> inLockOrder =
+        round.plans().values().stream()
+            .filter(plan -> resolver.group(plan.id()).equals(group))
+            .sorted(Comparator.comparing(plan -> plan.target().sql()))
+            .toList();
+    List<PlannedStatement> work = new ArrayList<>();
+    List<PlannedStatement> merges = new ArrayList<>();
+    List<MergePlan> writing = new ArrayList<>();
+    for (MergePlan plan : inLockOrder) {
+      List<TransactionStep> statements =
+          TableDml.of(resolver.log(plan.id()), plan.evolution(), plan.window().with(keys(plan)));
+      if (!statements.isEmpty()) {
+        PolicyGuards.Guards guards = policies.around(plan);
+        // Ahead of all statements, since shards write to one table.
+        guards.before().forEach(guard -> work.add(new PlannedStatement(guard, plan, true)));
+        statements.forEach(statement -> merges.add(new PlannedStatement(statement, plan, false)));
+        guards.after().forEach(guard -> merges.add(new PlannedStatement(guard, plan, true)));
+        writing.add(plan);
+      }
+    }
+    work.addAll(merges);
+    policies.unchanged(writing).forEach(guard -> work.add(new PlannedStatement(guard, null, true)));
+    return new GroupTransaction(
+        group,
+        inLockOrder.stream().map(plan -> resolver.log(plan.id())).toList(),
+        work,
+        commit(round, group, purges));
+  }
+
+  private ApplyStateStore.StateCommit commit(
+      Round round, ApplyGroup group, Map<TableId, Long> purges) {
+    List<ApplyStateStore.TableRow> entries = new ArrayList<>();
+    for (TableState table : round.checkpoint().tables().values()) {
+      TableId id = table.table();
+      if (!resolver.group(id).equals(group)) {
+        continue;
+      }
+      MergePlan plan = round.plans().get(id);
+      boolean isMerged = resolver.isMerged(id);
+      TableWatermark reached =
+          plan == null ? store.watermarkOf(id) : plan.reached(round.checkpoint());
+      TableWatermark tableWatermark =
+          isMerged ? purger.schedule(round, id, reached, purges) : reached;
+      AppliedTable applied =
+          appliedState.after(
+              round, table, isMerged ? tableWatermark.asApplied(id) : appliedState.applied(id));
+      entries.add(
+          new ApplyStateStore.TableRow(
+              id, tableWatermark, TableFreshness.of(table, applied), group.name()));
+    }
+    for (TableId id : store.tables()) {
+      if (!round.checkpoint().tables().containsKey(id) && resolver.group(id).equals(group)) {
+        TableWatermark tableWatermark = store.watermarkOf(id);
+        entries.add(
+            new ApplyStateStore.TableRow(
+                id,
+                tableWatermark,
+                TableFreshness.forgotten(tableWatermark.asApplied(id)),
+                group.name()));
+      }
+    }
+    return store.prepare(entries, group, round.checkpoint().sourceTime());
+  }
+}

@@ -1,0 +1,2 @@
+/** One writer for each kind of target. */
+package dev.firn.apply.writer;

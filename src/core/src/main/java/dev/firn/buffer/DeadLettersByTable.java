@@ -1,0 +1,85 @@
+package dev.firn.buffer;
+
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.firn.buffer.format.RecordFormat;
+import dev.firn.buffer.state.CaptureState;
+import dev.firn.change.TableId;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.checkpoint.TransformState;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** A source's dead letters, by the tables that lack their changes. */
+public final class DeadLettersByTable {
+  public static final DeadLettersByTable NONE = new DeadLettersByTable();
+
+  private final Map<TableId, List<DeadLetter>> letters = new HashMap<>();
+
+  /** The one field that is needed here of what capture stores for a Debezium topic. */
+  record TopicTables(Set<TableId> tables) {}
+
+  private DeadLettersByTable() {}
+
+  public static DeadLettersByTable of(
+      List<DeadLetter> all, Collection<TableState> tables, CaptureState capture) {
+    if (all.isEmpty()) {
+      return NONE;
+    }
+    Map<TableId, TransformState> stepped = capture.stepped();
+    Map<String, Set<TableId>> fed = new HashMap<>();
+    capture
+        .sourceState(CaptureState.TOPIC_OFFSET_PREFIX)
+        .forEach(
+            (topic, json) -> fed.put(topic, RecordFormat.read(json, TopicTables.class).tables()));
+    Map<String, TableId> byOwnTopic = new HashMap<>();
+    tables.forEach(table -> byOwnTopic.put(table.topic(), table.table()));
+    Map<TableId, List<TableId>> madeFrom =
+        byOwnTopic.values().stream()
+            .collect(groupingBy(id -> stepped.containsKey(id) ? stepped.get(id).from() : id));
+    Map<String, List<TableId>> mayFeed = new HashMap<>();
+    DeadLettersByTable sorted = new DeadLettersByTable();
+    for (DeadLetter letter : all) {
+      TableId loaded = byOwnTopic.get(letter.topic());
+      if (loaded != null && letter.partition() != DeadLetter.NO_PARTITION) {
+        sorted.add(loaded, letter);
+        continue;
+      }
+      // It was set aside before Kafka, so all tables that the steps make of its own lack it.
+      List<TableId> origins =
+          letter.table() == null
+              ? mayFeed.computeIfAbsent(
+                  letter.topic(), topic -> mayBeFedBy(topic, fed, madeFrom.keySet()))
+              : List.of(letter.table());
+      for (TableId origin : origins) {
+        madeFrom.getOrDefault(origin, List.of(origin)).forEach(id -> sorted.add(id, letter));
+      }
+    }
+    return sorted;
+  }
+
+  /** Release 0.1.0 stored only two of a topic's tables, so one that no topic has may be a third. */
+  private static List<TableId> mayBeFedBy(
+      String topic, Map<String, Set<TableId>> fed, Set<TableId> tables) {
+    Set<TableId> noted = fed.getOrDefault(topic, Set.of());
+    return tables.stream()
+        .filter(
+            table ->
+                noted.contains(table)
+                    || (noted.size() > 1
+                        && fed.values().stream().noneMatch(other -> other.contains(table))))
+        .toList();
+  }
+
+  private void add(TableId table, DeadLetter letter) {
+    letters.computeIfAbsent(table, first -> new ArrayList<>()).add(letter);
+  }
+
+  public List<DeadLetter> of(TableState table) {
+    return letters.getOrDefault(table.table(), List.of());
+  }
+}

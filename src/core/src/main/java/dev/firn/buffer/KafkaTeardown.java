@@ -1,0 +1,78 @@
+package dev.firn.buffer;
+
+import static dev.firn.kafka.KafkaClients.await;
+
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.kafka.ClusterMetadata;
+import dev.firn.kafka.KafkaClients;
+import dev.firn.kafka.SourceTopics;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.GroupListing;
+
+/** The topics and consumer groups that one source has in Kafka, for all its destinations. */
+public final class KafkaTeardown {
+  private final SourceBuffer buffer;
+  private final Admin admin;
+  private final SourceTopics names;
+
+  public KafkaTeardown(SourceBuffer buffer) {
+    this.buffer = buffer;
+    this.admin = buffer.cluster().admin();
+    this.names = new SourceTopics(buffer.topics().pipelineName(), buffer.topics().source());
+  }
+
+  /**
+   * Those that capture's state names, since a matching name does not show who made a topic. The
+   * state comes last, so that a removal that was cut short can be done again.
+   */
+  public List<String> topics() {
+    List<String> all =
+        Stream.concat(
+                buffer.state().stored().tables().stream().map(entry -> entry.state().topic()),
+                Stream.of(names.deadLetters(), names.control(), names.state()))
+            .distinct()
+            .toList();
+    Set<String> existing =
+        new ClusterMetadata(buffer.cluster()).describe(all, KafkaClients.NO_TIMEOUT).keySet();
+    return all.stream().filter(existing::contains).toList();
+  }
+
+  /** Named like the source's, but unknown to its state. */
+  public List<String> similarlyNamedTopics() {
+    List<String> own = topics();
+    return await(admin.listTopics().names()).stream()
+        .filter(topic -> topic.matches(names.tablePattern()) && !own.contains(topic))
+        .sorted()
+        .toList();
+  }
+
+  public List<String> groups() {
+    String loaders = names.loaderGroup();
+    return await(admin.listGroups().all()).stream()
+        .map(GroupListing::groupId)
+        .filter(group -> group.equals(loaders) || group.startsWith(loaders + "."))
+        .sorted()
+        .toList();
+  }
+
+  /** Whether a stage has reported lately, or a loader of any destination is in its group. */
+  public boolean isInUse() {
+    Instant now = Instant.now();
+    return buffer.controlTopic().read(ControlEntry.STAGES).values().stream()
+            .anyMatch(report -> report.isAlive(now))
+        || await(admin.describeConsumerGroups(groups()).all()).values().stream()
+            .anyMatch(group -> !group.members().isEmpty());
+  }
+
+  public void removeGroup(String group) {
+    await(admin.deleteConsumerGroups(List.of(group)).all());
+  }
+
+  public void removeTopic(String topic) {
+    await(admin.deleteTopics(List.of(topic)).all());
+  }
+}

@@ -1,8 +1,0 @@
-package dev.firn.buffer.state;
-
-/**
- * A person has asked capture to try a dead letter again.
- *
- * @param token tells this request from a later one for the same dead letter
- */
-public record ReplayRequest(String token, DeadLetter letter) {}

@@ -1,2 +1,0 @@
-/** Topics that someone else's Debezium writes, as a source for capture. */
-package dev.firn.capture.foreign;

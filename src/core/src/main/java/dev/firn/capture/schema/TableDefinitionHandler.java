@@ -1,0 +1,235 @@
+package dev.firn.capture.schema;
+
+import dev.firn.capture.snapshot.SnapshotCoordinator;
+import dev.firn.capture.state.CaptureContext;
+import dev.firn.capture.state.CaptureInput;
+import dev.firn.capture.state.CapturedSchema;
+import dev.firn.capture.state.CapturedTable;
+import dev.firn.capture.state.FittedSteps;
+import dev.firn.capture.state.PendingCaptureState;
+import dev.firn.capture.steps.BatchTransformer;
+import dev.firn.change.TableId;
+import dev.firn.change.TableSchema;
+import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.source.SourceEvent;
+import dev.firn.source.SourceTable;
+import dev.firn.transform.ColumnSelection;
+import dev.firn.transform.action.IncompatibleStepsException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes the source's definitions into the state, and decides which of them need a snapshot. */
+public final class TableDefinitionHandler {
+
+  private static final Logger LOG = LoggerFactory.getLogger(TableDefinitionHandler.class);
+  private static final String GAP = "a gap in the source's log";
+
+  private final CaptureContext context;
+  private final PendingCaptureState state;
+  private final SnapshotCoordinator snapshots;
+  private final BatchTransformer transformer;
+  private final UnmatchedNameGuard unmatched;
+  private final StepFitter fitter;
+  private final SchemaVersioner versioner;
+  private long batches;
+
+  public TableDefinitionHandler(
+      CaptureContext context,
+      PendingCaptureState state,
+      SnapshotCoordinator snapshots,
+      BatchTransformer transformer,
+      UnmatchedNameGuard unmatched) {
+    this.context = context;
+    this.state = state;
+    this.snapshots = snapshots;
+    this.transformer = transformer;
+    this.unmatched = unmatched;
+    this.fitter = new StepFitter(context, state);
+    this.versioner = new SchemaVersioner(state, context.settings().replacesTextDecimals());
+  }
+
+  /**
+   * Sees a batch's definitions before any is accepted. A stream's first batch defines every table,
+   * so the rules are checked against it, and the tables that it lacks are let go.
+   */
+  public void beginBatch(List<SourceEvent.TableDefined> all) {
+    batches++;
+    if (!isAtStart()) {
+      unmatched.see(all);
+      return;
+    }
+    unmatched.begin(all);
+    if (all.isEmpty() && !context.isLogOnly()) {
+      LOG.warn(
+          "source.{}.tables selects no table so far. Its patterns are schema.table.",
+          context.settings().name());
+    }
+    Set<TableId> present = all.stream().map(SourceEvent::table).collect(Collectors.toSet());
+    state.tables().stream()
+        .filter(table -> !present.contains(table.source()))
+        .forEach(this::markGone);
+    fitter.begin(all.stream().map(this::withFormerNames).toList(), this::select);
+  }
+
+  public void accept(SourceEvent.TableDefined given) {
+    SourceEvent.TableDefined event = withFormerNames(given);
+    CapturedTable table = state.tableOrNew(event.table());
+    if (table.isDerived() && table.phase() != CapturePhase.GONE) {
+      throw new SettingsException(StepFitter.nameIsTaken(table.id(), table.source()));
+    }
+    ColumnSelection selection = select(event);
+    String fault =
+        selection.fault() != null ? selection.fault() : unmatched.reasonToHold(table.id());
+    FittedSteps steps = null;
+    try {
+      steps = fault == null ? fitter.fit(event, selection) : null;
+    } catch (IncompatibleStepsException e) {
+      fault = e.getMessage();
+    }
+    if (fault != null) {
+      LOG.warn("{} is held: {}", table.id(), fault);
+      snapshots.cancel(table);
+      table.hold(fault, context.isLogOnly());
+      return;
+    }
+    boolean converts = context.isLogOnly() && !isAtStart();
+    define(
+        table,
+        new DefinitionChange(
+            event, context.rules().ruleFor(table.id()), selection, steps, converts));
+  }
+
+  public void markGone(CapturedTable table) {
+    if (table.phase() != CapturePhase.GONE) {
+      LOG.info("{} is no longer captured. Its warehouse table stays.", table.id());
+      snapshots.cancel(table);
+      table.markGone();
+    }
+  }
+
+  private void define(CapturedTable table, DefinitionChange change) {
+    TableSchema last = table.captured().latest();
+    SourceTable definition = change.selection().definition();
+    if (context.isLogOnly() && (last == null || table.phase() == CapturePhase.HELD)) {
+      state.requestPromptApply();
+    }
+    SchemaVersioner.Result next = versioner.next(table, change);
+    Map<TableId, TableSchema> outputs = new LinkedHashMap<>(Map.of(table.id(), next.schema()));
+    boolean derivedNeedRows = defineDerivedTables(table, change, outputs);
+    String reason = reasonToReload(table, change, next.needsRows() || derivedNeedRows);
+    if (reason != null || !next.schema().equals(last) || table.hasOtherInput(definition)) {
+      snapshots.cancel(table);
+    }
+    TableSchema input = next.schema();
+    if (change.steps() != null) {
+      // No record has this schema: it only names the steps that its changes still need.
+      input = SchemaEvolution.initialSchema(change.steps().input(), state.nextSeq());
+      transformer.register(input, change.steps(), outputs);
+    }
+    table.define(next.captured(), CaptureInput.of(definition, input, change.steps()));
+    if (isAfterGap()) {
+      table.recordLostVersions(GAP);
+    }
+    if (reason != null) {
+      table.requireReload(reason);
+    } else if (isAtStart() && state.isInsideTransaction() && table.input().mayHaveDuplicateKeys()) {
+      table.markStale("capture restarted inside a transaction that may have shifted its keys");
+    }
+    if (definition.advice() != null && (isAtStart() || last == null)) {
+      LOG.warn("{}: {}", table.id(), definition.advice());
+    }
+  }
+
+  /** Adds the schemas of the further tables that steps make, and says whether any lacks rows. */
+  private boolean defineDerivedTables(
+      CapturedTable table, DefinitionChange change, Map<TableId, TableSchema> schemas) {
+    Set<TableId> made =
+        change.steps() == null ? Set.of() : change.steps().plan().outputs().keySet();
+    table.derivedTables().stream()
+        .filter(each -> !made.contains(each.id()))
+        .forEach(this::markGone);
+    table.derivedTables().clear();
+    boolean needRows = false;
+    for (TableId id : made) {
+      if (!id.equals(table.id())) {
+        CapturedTable derived = state.tableOrNew(id);
+        SchemaVersioner.Result next = versioner.next(derived, change);
+        needRows |= next.needsRows() || hasMissedChanges(derived);
+        SourceTable definition = change.resultFor(id).definition();
+        derived.define(next.captured(), CaptureInput.of(definition, next.schema(), null));
+        table.derivedTables().add(derived);
+        schemas.put(id, next.schema());
+      }
+    }
+    return needRows;
+  }
+
+  private @Nullable String reasonToReload(
+      CapturedTable table, DefinitionChange change, boolean needsRows) {
+    CapturedSchema last = table.captured();
+    boolean streamed = change.event().definition().feed() != SourceTable.RowImage.NONE;
+    if (last.latest() == null) {
+      boolean startsFromNow = isFirstStart() && streamed && !context.settings().snapshotsFirst();
+      // Where there is only the log, a table's first records are its first load.
+      return startsFromNow || context.isLogOnly() ? null : "first load";
+    } else if (change.steps() == null ? last.transformState() != null : change.steps().changed()) {
+      LOG.warn(
+          "The steps of {} have changed, so {}.",
+          table.id(),
+          context.isLogOnly() ? "it needs a snapshot by its own Debezium" : "it is read again");
+      return "its steps have changed";
+    } else if (isAfterGap()) {
+      return GAP;
+    } else if (hasMissedChanges(table) || streamed != last.streamed()) {
+      return "it was not being followed";
+    }
+    return change.event().rewritten() || needsRows ? "its rows changed with its definition" : null;
+  }
+
+  /** Where the source has lost track of a table, names are all that ties its columns to ours. */
+  private SourceEvent.TableDefined withFormerNames(SourceEvent.TableDefined event) {
+    CapturedTable table = state.find(event.table());
+    if (table == null || !(hasMissedChanges(table) || isAfterGap())) {
+      return event;
+    }
+    Map<String, String> same = new HashMap<>();
+    event.definition().columns().forEach(column -> same.put(column.name(), column.name()));
+    return new SourceEvent.TableDefined(event.definition(), same, true);
+  }
+
+  /** A source that has only its log keeps a held table's changes for it. */
+  private boolean hasMissedChanges(CapturedTable table) {
+    return table.phase() == CapturePhase.GONE
+        || (table.phase() == CapturePhase.HELD && !context.isLogOnly());
+  }
+
+  private ColumnSelection select(SourceEvent.TableDefined event) {
+    CapturedTable table = state.find(event.table());
+    Map<String, String> named =
+        new HashMap<>(table == null ? Map.of() : table.captured().namedColumns());
+    if ((table == null || table.captured().latest() == null) && !isFirstStart()) {
+      named.putAll(new InheritedColumnExclusions(event.definition(), state.tables()).find(context));
+    }
+    return ColumnSelection.of(event, context.rules().ruleFor(event.table()), named);
+  }
+
+  private boolean isAtStart() {
+    return batches == 1;
+  }
+
+  private boolean isFirstStart() {
+    return isAtStart() && state.isFirstStart();
+  }
+
+  private boolean isAfterGap() {
+    return isAtStart() && state.isAfterGap();
+  }
+}

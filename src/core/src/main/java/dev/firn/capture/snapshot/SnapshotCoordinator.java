@@ -1,0 +1,274 @@
+package dev.firn.capture.snapshot;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.capture.state.CaptureContext;
+import dev.firn.capture.state.CapturedTable;
+import dev.firn.capture.state.KeyValues;
+import dev.firn.capture.state.PendingCaptureState;
+import dev.firn.change.Change;
+import dev.firn.change.ChangeOrigin;
+import dev.firn.change.Op;
+import dev.firn.change.TableId;
+import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.change.checkpoint.TableSnapshot;
+import dev.firn.source.ChangeStream;
+import dev.firn.source.SourceException;
+import dev.firn.source.TableReader;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Semaphore;
+import java.util.function.LongConsumer;
+import org.apache.commons.lang3.ObjectUtils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
+/** Decides which tables are read, and inserts their rows into the stream between transactions. */
+public final class SnapshotCoordinator {
+
+  private static final Logger LOG = LoggerFactory.getLogger(SnapshotCoordinator.class);
+  private static final int READS_AT_A_TIME = 4;
+  private static final int CHUNKS_IN_MEMORY = 4;
+  private static final int ROWS_PER_BATCH = 20_000;
+  private static final Duration RETRY_PAUSE = Duration.ofSeconds(1);
+  private static final Duration FAILURE_PAUSE = Duration.ofSeconds(10);
+
+  /** A table that keeps going stale is read for at most this share of the time. */
+  private static final int REST_PER_READ = 20;
+
+  private final CaptureContext context;
+  private final PendingCaptureState state;
+  private final ChangeStream stream;
+  private final Semaphore chunkPermits = new Semaphore(CHUNKS_IN_MEMORY, true);
+  private final Map<TableId, SnapshotTask> reads = new LinkedHashMap<>();
+  private final Map<TableId, Instant> retryAt = new HashMap<>();
+  private final Map<TableId, Instant> refreshAt = new HashMap<>();
+
+  private boolean firstLoadEnded;
+
+  public SnapshotCoordinator(
+      CaptureContext context, ChangeStream stream, PendingCaptureState state) {
+    this.context = context;
+    this.stream = stream;
+    this.state = state;
+  }
+
+  /** Whether a streamed change may flow now; see {@link SnapshotWindow}. */
+  public boolean admit(Change change) {
+    SnapshotTask read = reads.isEmpty() ? null : reads.get(change.schema().table());
+    if (read == null) {
+      return true;
+    }
+    boolean flows = read.window().admit(change);
+    if (read.window().isTooLarge()) {
+      retryLater(state.table(change.schema().table()), RETRY_PAUSE);
+    }
+    return flows;
+  }
+
+  public boolean isReading(CapturedTable table) {
+    return reads.containsKey(table.id());
+  }
+
+  /** Drops what is being read. A snapshot by ranges goes on later from its last finished range. */
+  public void cancel(CapturedTable table) {
+    SnapshotTask read = reads.remove(table.id());
+    if (read != null) {
+      read.cancel();
+    }
+  }
+
+  public void startOver(CapturedTable table) {
+    cancel(table);
+    if (table.running() != null) {
+      table.abandonSnapshot();
+    }
+  }
+
+  /** Reads a table again, without the rest that a stale table gets between reads. */
+  public void request(CapturedTable table, String reason) {
+    if (!context.isLogOnly()) {
+      refreshAt.remove(table.id());
+      table.scheduleSnapshot(reason);
+    }
+  }
+
+  /** Begins to read some rows, unless their table is busy. The request is answered at the end. */
+  public void reread(CapturedTable table, String request, List<KeyValues> keys) {
+    if (mayBegin(table)) {
+      begin(table, new SnapshotTask.Rows(request, keys));
+    }
+  }
+
+  /**
+   * @param hurry whether someone is waiting, so that stale tables get no rest
+   */
+  public void beginDue(boolean hurry) {
+    for (CapturedTable table : state.tables()) {
+
+      boolean due =
+          table.phase() == CapturePhase.LOADING
+              || (table.phase() == CapturePhase.REPAIRING
+                  && (hurry || table.running() != null || isPast(refreshAt, table)));
+      if (due && !context.isLogOnly() && !table.isDerived() && mayBegin(table)) {
+        beginSnapshot(table);
+      }
+    }
+  }
+
+  private boolean mayBegin(CapturedTable table) {
+    return reads.size() < READS_AT_A_TIME && !isReading(table) && isPast(retryAt, table);
+  }
+
+  private void beginSnapshot(CapturedTable table) {
+    List<String> key = table.input().schema().key();
+    boolean byRanges =
+        table.captured().streamed()
+            && !key.isEmpty()
+            && key.equals(table.input().definition().key());
+    TableSnapshot running = table.running();
+    String cursor = byRanges && running != null ? running.cursor() : null;
+    if (cursor == null) {
+      table.beginSnapshot(state.nextSeq(), !byRanges, state.sourceTime());
+    }
+    begin(table, byRanges ? new SnapshotTask.Ranges(cursor) : new SnapshotTask.AtOnce());
+  }
+
+  private void begin(CapturedTable table, SnapshotTask.Scope scope) {
+    SnapshotTask read = new SnapshotTask(context, stream, chunkPermits, table.input(), scope);
+    reads.put(table.id(), read);
+    read.start();
+  }
+
+  /**
+   * The rows that may follow the stream, now that it is between transactions.
+   *
+   * @param onReread gets the {@code seq} of each row that was read by its key
+   */
+  public List<Change> collect(long passedMark, LongConsumer onReread) {
+    if (context.isLogOnly()) {
+      state.tables().forEach(CapturedTable::forgoSnapshot);
+    }
+    List<Change> changes = new ArrayList<>();
+    for (SnapshotTask read : List.copyOf(reads.values())) {
+      CapturedTable table = state.table(read.table());
+      Throwable failure = read.failure();
+      if (failure != null) {
+        recover(table, read.scope(), failure);
+        continue;
+      } else if (read.shouldReportLongWait()) {
+        table.setNote(
+            "Its snapshot began by waiting for transactions that were writing to it. If no rows come, look at the source for one that is left open.");
+      }
+      SnapshotChunk chunk;
+      do {
+        chunk = changes.size() < ROWS_PER_BATCH ? read.take(passedMark) : null;
+        for (Change held : read.window().release()) {
+          changes.add(
+              state.nextChange(table, held.op(), held.origin(), held.before(), held.after()));
+        }
+        if (chunk != null) {
+          insert(table, read, chunk, changes, onReread);
+        }
+      } while (chunk != null);
+    }
+    // Each wake of a warehouse is billed, so first loads that end together are applied together.
+    if (firstLoadEnded
+        && state.tables().stream()
+            .noneMatch(
+                table ->
+                    table.phase() == CapturePhase.LOADING && !retryAt.containsKey(table.id()))) {
+      firstLoadEnded = false;
+      state.requestPromptApply();
+    }
+    return changes;
+  }
+
+  private void insert(
+      CapturedTable table,
+      SnapshotTask read,
+      SnapshotChunk chunk,
+      List<Change> changes,
+      LongConsumer onReread) {
+    TableReader.RowChunk range = chunk.range();
+    ChangeOrigin origin = ChangeOrigin.readAt(range.time());
+    for (Map<String, @Nullable Object> row : range.rows()) {
+      if (!read.window().supersedes(chunk, row)) {
+        Change change = state.nextChange(table, Op.READ, origin, null, row);
+        changes.add(change);
+        if (read.scope() instanceof SnapshotTask.Rows) {
+          onReread.accept(change.seq());
+        }
+      }
+    }
+    for (Map<String, @Nullable Object> row : chunk.absent()) {
+      if (!read.window().supersedes(chunk, row)) {
+        changes.add(state.nextChange(table, Op.DELETE, origin, row, null));
+      }
+    }
+    read.window().passed(chunk);
+    retryAt.remove(table.id());
+    if (read.scope() instanceof SnapshotTask.Rows rows) {
+      reads.remove(table.id());
+      state.answer(rows.request());
+      return;
+    }
+    String cursor = read.scope() instanceof SnapshotTask.Ranges ? range.next() : null;
+    table.advanceSnapshot(cursor, range.rows().size(), chunk.estimatedRows(), range.time());
+    if (range.next() == null) {
+      reads.remove(table.id());
+      LOG.atLevel(table.captured().streamed() ? Level.INFO : Level.DEBUG)
+          .log("Read {}: {} rows", table.id(), requireNonNull(table.running()).rows());
+      firstLoadEnded |= table.endSnapshot(state.nextSeq());
+      Duration rest =
+          ObjectUtils.max(
+              context.settings().refreshInterval(), read.age().multipliedBy(REST_PER_READ));
+      refreshAt.put(table.id(), Instant.now().plus(rest));
+    }
+  }
+
+  private void recover(CapturedTable table, SnapshotTask.Scope scope, Throwable failure) {
+    SourceException.Kind kind = failure instanceof SourceException e ? e.kind() : null;
+    String said = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
+    if (scope instanceof SnapshotTask.Rows rows) {
+      // The keys themselves may be at fault, and would be for ever.
+      cancel(table);
+      request(table, "some of its rows could not be read by their keys");
+      state.answer(rows.request());
+    } else if (kind == SourceException.Kind.TABLE_CHANGED) {
+      startOver(table);
+      retryLater(table, RETRY_PAUSE);
+    } else if (kind == SourceException.Kind.GAVE_WAY) {
+      LOG.info("{} It will be read again.", said);
+      retryLater(table, RETRY_PAUSE);
+    } else {
+      if (!retryAt.containsKey(table.id())) {
+        LOG.warn("Reading {} will be retried: {}", table.id(), said);
+      }
+      LOG.debug("The cause", failure);
+      table.setNote(said);
+      retryLater(table, FAILURE_PAUSE);
+    }
+  }
+
+  private void retryLater(CapturedTable table, Duration pause) {
+    cancel(table);
+    retryAt.put(table.id(), Instant.now().plus(pause));
+  }
+
+  private static boolean isPast(Map<TableId, Instant> times, CapturedTable table) {
+    return !Instant.now().isBefore(times.getOrDefault(table.id(), Instant.MIN));
+  }
+
+  public void close() {
+    reads.values().forEach(SnapshotTask::cancel);
+  }
+}

@@ -1,0 +1,119 @@
+package dev.firn.capture.snapshot;
+
+import dev.firn.capture.state.KeyValues;
+import dev.firn.change.Change;
+import dev.firn.change.ChangeOrigin;
+import dev.firn.source.TableReader;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The changes that the stream brings for a table while it is being read. A read sees some of them
+ * and not others, and this is what keeps either from undoing or repeating the other.
+ *
+ * <p>With a key, every change flows, and a row that was read is dropped if its key changed since
+ * the read began. Without one, the table is read as of one moment, and only the changes which that
+ * moment does not include flow.
+ */
+final class SnapshotWindow {
+
+  /** Past this, reading again costs less than remembering. */
+  private static final int MOST_REMEMBERED = 200_000;
+
+  private static final int MOST_WITHHELD_BYTES = 32 * 1024 * 1024;
+  private static final int BYTES_PER_VALUE = 64;
+
+  /** The changes that a read must see, and how many there have been in all. */
+  record Seen(Collection<ChangeOrigin> origins, long count) {}
+
+  private final List<String> key;
+  private final Map<KeyValues, Long> lastChanged = new HashMap<>();
+  private final List<Change> withheld = new ArrayList<>();
+  private Set<ChangeOrigin> unconfirmed = new LinkedHashSet<>();
+  private long count;
+  private boolean needsOrigins = true;
+  private TableReader.@Nullable ConsistentRead frozen;
+  private boolean begun;
+  private long withheldBytes;
+
+  SnapshotWindow(List<String> key) {
+    this.key = key;
+  }
+
+  /** Notes a streamed change, and says whether it may flow now. */
+  synchronized boolean admit(Change change) {
+    count++;
+    if (needsOrigins) {
+      unconfirmed.add(change.origin());
+    }
+    // The read will wait until it sees these, so their rows need not be remembered.
+    if (!begun) {
+      return !key.isEmpty();
+    }
+    if (!key.isEmpty()) {
+      lastChanged.put(KeyValues.of(change.row(), key), count);
+      return true;
+    }
+    if (frozen != null && (withheld.isEmpty() || frozen.includes(change.origin()))) {
+      return !frozen.includes(change.origin());
+    }
+    withheld.add(change);
+    for (Object value : change.row().values()) {
+      withheldBytes += BYTES_PER_VALUE + (value instanceof String text ? text.length() : 0);
+    }
+    return false;
+  }
+
+  /** For the reader, before each read. */
+  synchronized Seen beforeRead() {
+    begun = true;
+    Seen seen = new Seen(unconfirmed, count);
+    unconfirmed = new LinkedHashSet<>();
+    return seen;
+  }
+
+  /** For the reader, when all the table will be read as of one moment. */
+  synchronized void frozeAt(TableReader.ConsistentRead moment) {
+    frozen = moment;
+    needsOrigins = false;
+    unconfirmed.clear();
+  }
+
+  /** The withheld changes that may flow after all, once the moment of the read is known. */
+  synchronized List<Change> release() {
+    TableReader.ConsistentRead moment = frozen;
+    if (moment == null || withheld.isEmpty()) {
+      return List.of();
+    }
+    withheldBytes = 0;
+    List<Change> unseen =
+        withheld.stream().filter(change -> !moment.includes(change.origin())).toList();
+    withheld.clear();
+    return unseen;
+  }
+
+  /** Whether the stream has something as new for this row as the chunk has. */
+  synchronized boolean supersedes(SnapshotChunk chunk, Map<String, @Nullable Object> row) {
+    if (lastChanged.isEmpty()) {
+      return false;
+    }
+    return lastChanged.getOrDefault(KeyValues.of(row, key), 0L) > chunk.changesBefore();
+  }
+
+  /** Later chunks have seen at least as much as this one. */
+  synchronized void passed(SnapshotChunk chunk) {
+    lastChanged.values().removeIf(changed -> changed <= chunk.changesBefore());
+  }
+
+  /** A frozen read cannot go on from where it was, so it remembers however many keys it must. */
+  synchronized boolean isTooLarge() {
+    return withheldBytes > MOST_WITHHELD_BYTES
+        || (frozen == null && lastChanged.size() + unconfirmed.size() > MOST_REMEMBERED);
+  }
+}

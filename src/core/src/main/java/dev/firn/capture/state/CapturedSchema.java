@@ -1,0 +1,36 @@
+package dev.firn.capture.state;
+
+import dev.firn.buffer.state.HiddenColumn;
+import dev.firn.change.Column;
+import dev.firn.change.TableSchema;
+import dev.firn.change.checkpoint.SchemaChange;
+import dev.firn.change.checkpoint.TransformState;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What capture stores about a table's columns. {@link TableState} and {@link TableEntry} explain
+ * the parts.
+ *
+ * @param latest the schema of its records; null until it has had one
+ */
+public record CapturedSchema(
+    @Nullable TableSchema latest,
+    int lastColumnId,
+    boolean streamed,
+    List<SchemaChange> recentChanges,
+    Map<String, String> namedColumns,
+    @Nullable Map<String, HiddenColumn> hiddenColumns,
+    @Nullable TransformState transformState) {
+
+  public Optional<Column> column(String name) {
+    return latest == null ? Optional.empty() : latest.column(name);
+  }
+
+  CapturedSchema with(TransformState other) {
+    return new CapturedSchema(
+        latest, lastColumnId, streamed, recentChanges, namedColumns, hiddenColumns, other);
+  }
+}

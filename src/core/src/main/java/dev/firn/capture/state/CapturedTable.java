@@ -1,0 +1,335 @@
+package dev.firn.capture.state;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.buffer.state.StoredTable;
+import dev.firn.change.TableId;
+import dev.firn.change.TableSchema;
+import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.change.checkpoint.StepEffects;
+import dev.firn.change.checkpoint.TableSnapshot;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.checkpoint.TransformState;
+import dev.firn.source.SourceTable;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One table's part of the {@link PendingCaptureState}: its phase, snapshots and record count. */
+public final class CapturedTable {
+
+  private final TableId id;
+  private final String topic;
+  private final long[] lastSeqs;
+  private final Consumer<CapturedTable> onChange;
+  private final Supplier<Instant> sourceTime;
+  private final MissingChanges missing;
+
+  /** The further tables that its steps make, which are read, held and let go along with it. */
+  private final Set<CapturedTable> derivedTables = new LinkedHashSet<>();
+
+  private CapturedSchema captured;
+  private @Nullable CaptureInput input;
+  private CapturePhase phase;
+  private @Nullable String note;
+  private long records;
+  private @Nullable TableSnapshot running;
+  private @Nullable TableSnapshot baseline;
+  private @Nullable TableSnapshot formerBaseline;
+  private boolean stale;
+
+  CapturedTable(
+      StoredTable entry,
+      @Nullable TableSchema schema,
+      Consumer<CapturedTable> onChange,
+      Supplier<Instant> sourceTime) {
+    TableState state = entry.state();
+    this.id = state.table();
+    this.topic = state.topic();
+    this.lastSeqs = state.lastSeqs().stream().mapToLong(Long::longValue).toArray();
+    this.onChange = onChange;
+    this.sourceTime = sourceTime;
+    this.missing = new MissingChanges(state);
+    TableSnapshot read = state.baseline();
+    if (entry.hiddenColumns() == null && state.phase() == CapturePhase.REPAIRING && read != null) {
+      // The release that stored it kept no such time, so only its last snapshot is sure.
+      missing.staleAfter(read.time());
+    }
+    this.phase = state.phase();
+    this.note = state.note();
+    this.captured =
+        new CapturedSchema(
+            schema,
+            state.lastColumnId(),
+            state.streamed(),
+            state.schemaChanges(),
+            entry.namedColumns(),
+            entry.hiddenColumns(),
+            entry.stepped());
+    this.records = state.records();
+    this.running = state.running();
+    this.baseline = state.baseline();
+    this.stale = entry.stale();
+  }
+
+  StoredTable entry() {
+    TableState state =
+        new TableState(
+            id,
+            topic,
+            phase,
+            note,
+            captured.latest() == null ? 0 : captured.latest().version(),
+            captured.lastColumnId(),
+            records,
+            Arrays.stream(lastSeqs).boxed().toList(),
+            running,
+            baseline,
+            captured.streamed(),
+            captured.recentChanges(),
+            missing.staleSince(),
+            missing.lostVersions());
+    return new StoredTable(
+        state, stale, captured.namedColumns(), captured.transformState(), captured.hiddenColumns());
+  }
+
+  public TableId id() {
+    return id;
+  }
+
+  public String topic() {
+    return topic;
+  }
+
+  int partitions() {
+    return lastSeqs.length;
+  }
+
+  public CapturePhase phase() {
+    return phase;
+  }
+
+  public boolean isCaptured() {
+    return phase != CapturePhase.HELD && phase != CapturePhase.GONE;
+  }
+
+  public long records() {
+    return records;
+  }
+
+  /** Whether a snapshot that began after this {@code seq} has ended, and none has replaced it. */
+  public boolean wasReadSince(long seq) {
+    return phase != CapturePhase.LOADING && baseline != null && baseline.startSeq() > seq;
+  }
+
+  /** Whether the warehouse will have every earlier value of a row for an update to fall back on. */
+  public boolean hasAllEarlierValues() {
+    return phase == CapturePhase.STREAMING && baseline != null;
+  }
+
+  public CapturedSchema captured() {
+    return captured;
+  }
+
+  /** Once the stream has defined it in this session. */
+  public CaptureInput input() {
+    return requireNonNull(input);
+  }
+
+  /** Whether its steps now get other columns, even if what they make has the same. */
+  public boolean hasOtherInput(SourceTable definition) {
+    return input != null && input.steps() != null && !definition.equals(input.definition());
+  }
+
+  /** The source's table that its rows come from. */
+  public TableId source() {
+    return captured.transformState() == null ? id : captured.transformState().from();
+  }
+
+  public boolean isDerived() {
+    return !source().equals(id);
+  }
+
+  public Set<CapturedTable> derivedTables() {
+    return derivedTables;
+  }
+
+  public @Nullable TableSnapshot running() {
+    return running;
+  }
+
+  public void define(CapturedSchema schema, CaptureInput changes) {
+    captured = schema;
+    input = changes;
+    if (!isCaptured()) {
+      phase = CapturePhase.STREAMING;
+    }
+    if (phase == CapturePhase.STREAMING) {
+      note = changes.definition().advice();
+    }
+    onChange.accept(this);
+  }
+
+  public void noteStepEffects(StepEffects effects) {
+    TransformState stepped = captured.transformState();
+    if (stepped != null && !stepped.altered().covers(effects)) {
+      captured = captured.with(stepped.with(effects));
+      onChange.accept(this);
+    }
+  }
+
+  public void count(int partition, long seq) {
+    records++;
+    lastSeqs[partition] = seq;
+    onChange.accept(this);
+  }
+
+  /** Its rows cannot be trusted until a snapshot that begins after this has ended. */
+  public void requireReload(String reason) {
+    if (baseline != null) {
+      missing.staleAfter(sourceTime.get());
+    }
+    enter(CapturePhase.LOADING, reason);
+    derivedTables.forEach(table -> table.requireReload(reason));
+  }
+
+  /** Some of its changes will never come, so a snapshot is due. The others go on meanwhile. */
+  public void markStale(String reason) {
+    recordLostVersions(reason);
+    scheduleSnapshot(reason);
+  }
+
+  /** Notes that changes from now on may not reach Kafka. */
+  public void recordLostVersions(String reason) {
+    derivedTables.forEach(table -> table.recordLostVersions(reason));
+    // Before its first rows there is no history to have a hole in.
+    if (baseline != null || records > 0 || phase == CapturePhase.STREAMING) {
+      missing.lostAfter(sourceTime.get(), reason);
+      onChange.accept(this);
+    }
+  }
+
+  /** A snapshot is due. Its changes go on meanwhile. */
+  public void scheduleSnapshot(String reason) {
+    derivedTables.forEach(table -> table.scheduleSnapshot(reason));
+    stale = true;
+    if (phase == CapturePhase.STREAMING) {
+      phase = CapturePhase.REPAIRING;
+      note = reason;
+    }
+    onChange.accept(this);
+  }
+
+  public void setNote(String why) {
+    note = why;
+    onChange.accept(this);
+  }
+
+  /**
+   * @param replayable whether the source keeps its changes until the hold ends
+   */
+  public void hold(String reason, boolean replayable) {
+    if (replayable) {
+      missing.staleAfter(records == 0 ? Instant.EPOCH : sourceTime.get());
+    } else {
+      recordLostVersions("it was held");
+    }
+    enter(CapturePhase.HELD, reason);
+    derivedTables.forEach(table -> table.hold(reason, replayable));
+  }
+
+  /** Holds it from a change of the batch in hand on, so a snapshot has not ended since. */
+  public void holdFrom(long seq, String reason) {
+    if (baseline != null && baseline.endSeq() > seq) {
+      baseline = formerBaseline;
+    }
+    recordLostVersions("it was held");
+    enter(CapturePhase.HELD, reason);
+    derivedTables.forEach(table -> table.holdFrom(seq, reason));
+  }
+
+  public void markGone() {
+    // Apply must still see that a snapshot was cut short.
+    TableSnapshot unfinished = running;
+    recordLostVersions("it was not being followed");
+    enter(
+        CapturePhase.GONE,
+        "It was dropped or renamed at the source, or the settings no longer select it.");
+    running = unfinished;
+    derivedTables.forEach(CapturedTable::markGone);
+    derivedTables.clear();
+  }
+
+  /**
+   * @param replacing whether its rows mean nothing until all of them are there
+   */
+  public void beginSnapshot(long startSeq, boolean replacing, Instant time) {
+    derivedTables.forEach(table -> table.beginSnapshot(startSeq, replacing, time));
+    running = new TableSnapshot(startSeq, records, 0, null, 0, 0, time);
+    missing.snapshotBegan();
+    stale = false;
+    if (replacing) {
+      phase = CapturePhase.LOADING;
+    }
+    onChange.accept(this);
+  }
+
+  public void advanceSnapshot(@Nullable String cursor, long rows, long estimate, Instant time) {
+    derivedTables.forEach(table -> table.advanceSnapshot(null, rows, estimate, time));
+    // A cursor can hold a key's values, which steps may have to keep out of Kafka.
+    running =
+        requireNonNull(running)
+            .advanced(input().rewritesKey() ? null : cursor, rows, estimate, time);
+    onChange.accept(this);
+  }
+
+  /** Returns whether this was the table's first. */
+  public boolean endSnapshot(long endSeq) {
+    TableSnapshot done = requireNonNull(running);
+    derivedTables.forEach(table -> table.endSnapshot(endSeq));
+    boolean first = baseline == null;
+    formerBaseline = baseline;
+    baseline = done.endedAt(endSeq);
+    missing.snapshotEnded(done.time(), stale);
+    enter(
+        stale ? CapturePhase.REPAIRING : CapturePhase.STREAMING,
+        stale ? note : input().definition().advice());
+    return first;
+  }
+
+  /** Its source has delivered all that it kept back during a hold. */
+  public void caughtUp() {
+    if (phase == CapturePhase.STREAMING && missing.staleSince() != null) {
+      missing.snapshotEnded(sourceTime.get(), false);
+      onChange.accept(this);
+    }
+  }
+
+  /** Where nothing can be read again, the table goes on as it is, with a note of why it was due. */
+  public void forgoSnapshot() {
+    if (phase == CapturePhase.LOADING || phase == CapturePhase.REPAIRING) {
+      stale = false;
+      missing.snapshotEnded(sourceTime.get(), false);
+      enter(
+          CapturePhase.STREAMING,
+          "It needs a snapshot, which only its own Debezium can take: " + note + ".");
+    }
+  }
+
+  /** Forgets a snapshot's progress, so that it starts over. */
+  public void abandonSnapshot() {
+    enter(phase, note);
+    derivedTables.forEach(CapturedTable::abandonSnapshot);
+  }
+
+  private void enter(CapturePhase next, @Nullable String why) {
+    phase = next;
+    note = why;
+    running = null;
+    onChange.accept(this);
+  }
+}

@@ -1,0 +1,80 @@
+package dev.firn.capture.state;
+
+import dev.firn.buffer.CaptureWriter;
+import dev.firn.buffer.DeadLetter;
+import dev.firn.buffer.PipelineJournal;
+import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.control.ControlTopic;
+import dev.firn.buffer.control.EpochConsent;
+import dev.firn.buffer.state.CaptureStateUpdate;
+import dev.firn.buffer.state.StateTopic;
+import dev.firn.change.Change;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+
+/** Making one fences every earlier writer of the source, so none can add to what it then reads. */
+public final class KafkaCaptureStore implements CaptureStore {
+
+  private final SourceBuffer buffer;
+  private final CaptureWriter writer;
+  private final Set<String> existingTopics = new HashSet<>();
+
+  public KafkaCaptureStore(SourceBuffer buffer) {
+    this.buffer = buffer;
+    this.writer = buffer.takeOver();
+  }
+
+  @Override
+  public StateTopic.Stored storedState() {
+    StateTopic.Stored stored = buffer.state().stored();
+    if (stored.position() == null) {
+      try (PipelineJournal journal = buffer.cluster().openJournal()) {
+        EpochConsent.takeFromTeardown(
+            journal.controlTopic(), buffer.topics().source(), buffer.controlTopic());
+      }
+    }
+    return stored;
+  }
+
+  @Override
+  public ControlTopic controlTopic() {
+    return buffer.controlTopic();
+  }
+
+  /** It has no value: the steps that would have hidden parts of that did not finish. */
+  @Override
+  public void addDeadLetter(DeadLetter deadLetter) {
+    buffer.deadLetters().add(deadLetter, null, new RecordHeaders());
+  }
+
+  @Override
+  public void begin(Collection<CapturedTable> tables) {
+    if (existingTopics.size() != tables.size()) {
+      Map<String, Integer> missing = new HashMap<>();
+      tables.forEach(table -> missing.put(table.topic(), table.partitions()));
+      missing.keySet().removeAll(existingTopics);
+      buffer.createTableTopics(missing);
+      existingTopics.addAll(missing.keySet());
+    }
+    writer.begin();
+  }
+
+  @Override
+  public int send(Change change, CapturedTable table) {
+    return writer.send(change, table.topic(), table.partitions());
+  }
+
+  @Override
+  public void commit(CaptureStateUpdate update) {
+    writer.commit(update);
+  }
+
+  @Override
+  public void close() {
+    writer.close();
+  }
+}

@@ -1,0 +1,72 @@
+package dev.firn.capture.steps;
+
+import dev.firn.buffer.DeadLetter;
+import dev.firn.change.Change;
+import java.util.AbstractList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * The body of an exchange of a capture route: a list of changes, whose class says how far they have
+ * come.
+ */
+public abstract sealed class CaptureBatch extends AbstractList<Change> {
+
+  /** Numbered, from the log and from snapshots. {@code completeRows} takes it. */
+  public static final class Sequenced extends CaptureBatch {
+    public final IncompleteRows incompleteRows = new IncompleteRows(new LinkedHashMap<>());
+
+    /** The changes that were read by their keys, and not by a snapshot. */
+    public final Set<Long> rereadSeqs = new HashSet<>();
+
+    public Sequenced(List<Change> changes) {
+      super(changes);
+    }
+  }
+
+  /** With the values that the log left out. {@code beforeKafka} takes it. */
+  public static final class Completed extends CaptureBatch {
+    final Set<Long> rereadSeqs;
+
+    Completed(List<Change> changes, Set<Long> rereadSeqs) {
+      super(changes);
+      this.rereadSeqs = rereadSeqs;
+    }
+  }
+
+  /** As the user's steps have made it. {@code commitToKafka} takes it. */
+  public static final class Transformed extends CaptureBatch {
+    /** For the changes that a step failed on. */
+    final List<DeadLetter> deadLetters;
+
+    Transformed(List<Change> changes, List<DeadLetter> deadLetters) {
+      super(changes);
+      this.deadLetters = deadLetters;
+    }
+  }
+
+  /** In Kafka, together with the source's position. */
+  public static final class Committed extends CaptureBatch {
+    Committed(List<Change> changes) {
+      super(changes);
+    }
+  }
+
+  public List<Change> changes;
+
+  private CaptureBatch(List<Change> changes) {
+    this.changes = changes;
+  }
+
+  @Override
+  public Change get(int index) {
+    return changes.get(index);
+  }
+
+  @Override
+  public int size() {
+    return changes.size();
+  }
+}

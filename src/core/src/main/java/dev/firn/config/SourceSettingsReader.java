@@ -1,0 +1,129 @@
+package dev.firn.config;
+
+import dev.firn.config.properties.SettingKey;
+import dev.firn.config.properties.SettingValue;
+import dev.firn.config.properties.SettingValues;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.config.syntax.NamePattern;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.commons.lang3.ObjectUtils;
+
+/** Reads and checks the {@code source.*} blocks. */
+record SourceSettingsReader(SettingValues values, String pipeline) {
+  List<SourceSettings> read() {
+    String defaultTableName = tableName(values.get(SettingKey.SNOWFLAKE_TABLE_NAME));
+    List<SourceSettings> sources = new ArrayList<>();
+    Map<String, String> byPlainName = new HashMap<>();
+    Map<String, String> bySlot = new HashMap<>();
+    for (SettingValues block : values.blocks("source")) {
+      String name = block.name();
+      SourceSettings source = source(block, defaultTableName);
+      String other = byPlainName.put(name.replace('-', '_'), name);
+      if (other != null) {
+        throw new SettingsException(
+            "source.%s and source.%s differ only in - and _, so their slots would have one name. Rename one."
+                .formatted(other, name));
+      }
+      other = bySlot.put(source.host() + ":" + source.port() + "/" + source.slot(), name);
+      if (other != null) {
+        throw new SettingsException(
+            "source.%s and source.%s would both read slot %s. Change source.%s.slot."
+                .formatted(other, name, source.slot(), name));
+      }
+      DebeziumOptions.requireHonoured(source, values);
+      sources.add(source);
+    }
+    return List.copyOf(sources);
+  }
+
+  private SourceSettings source(SettingValues block, String defaultTableName) {
+    String name = block.name();
+    SettingValue address =
+        block.requireBlock(SettingKey.SOURCE_URL, "source", EngineDescriptor.exampleUrls());
+    SourceUrl url = SourceUrl.parse(address);
+    if (url.engine().defaultSchema().isPresent() && url.database() == null) {
+      throw address.error("names no database. Add it, as in " + url.engine().exampleUrl() + ".");
+    }
+    String user = block.find(SettingKey.SOURCE_USER).map(SettingValue::text).orElse(url.user());
+    if (user == null) {
+      throw address.error(
+          "names no user. Put user@ before the host, or set "
+              + SettingKey.SOURCE_USER.in(name)
+              + ".");
+    }
+    String ownName = (pipeline + "_" + name).replace('-', '_');
+    return new SourceSettings(
+        name,
+        url.engine(),
+        url.host(),
+        url.port(),
+        url.database(),
+        user,
+        ObjectUtils.firstNonNull(block.text(SettingKey.SOURCE_PASSWORD), url.password(), ""),
+        url.parameters(),
+        patterns(block.get(SettingKey.SOURCE_TABLES)),
+        block
+            .find(SettingKey.SOURCE_EXCLUDE_TABLES)
+            .map(SourceSettingsReader::patterns)
+            .orElse(List.of()),
+        block.is(SettingKey.SOURCE_SNAPSHOT, "initial"),
+        values.under("source." + name + ".debezium."),
+        block
+            .find(SettingKey.SOURCE_TABLE_NAME)
+            .map(SourceSettingsReader::tableName)
+            .orElse(defaultTableName),
+        block
+            .find(SettingKey.SOURCE_PUBLICATION)
+            .map(SourceSettingsReader::identifier)
+            .orElse(ownName),
+        block.find(SettingKey.SOURCE_SLOT).map(SourceSettingsReader::identifier).orElse(ownName),
+        block.get(SettingKey.SOURCE_REFRESH_INTERVAL).positiveDuration(),
+        block.find(SettingKey.SOURCE_BARE_NUMERIC).map(SourceSettingsReader::numeric).orElse(null),
+        block.is(SettingKey.SOURCE_TEXT_DECIMALS, "replace"),
+        block.is(SettingKey.SOURCE_BINLOG_FILTERS, "accept"),
+        block.get(SettingKey.SOURCE_SNAPSHOT_RATE).integer(0, Integer.MAX_VALUE),
+        block.is(SettingKey.SOURCE_ON_GAP, "snapshot"),
+        block
+            .find(SettingKey.SOURCE_VERIFY_INTERVAL)
+            .map(SettingValue::positiveDuration)
+            .orElse(null));
+  }
+
+  private static List<NamePattern> patterns(SettingValue value) {
+    return value.patterns(
+        item -> item.contains(".") || item.startsWith("*"),
+        "patterns of schema.table (without schemas: database.table), such as public.*");
+  }
+
+  private static String tableName(SettingValue value) {
+    String template = value.text();
+    if (!template.contains("{table}")
+        || template.replaceAll("\\{(source|schema|table)}", "").matches(".*[{}].*")) {
+      throw value.mustBe("a name with {table}, and {schema} or {source} if you like");
+    }
+    return template;
+  }
+
+  /** A server would cut a longer name short. */
+  private static String identifier(SettingValue value) {
+    return value.matching("[a-z0-9_]{1,63}", "up to 63 lower-case letters, digits and _");
+  }
+
+  private static DecimalType numeric(SettingValue value) {
+    if (value.text().equalsIgnoreCase("text")) {
+      return DecimalType.TEXT;
+    }
+    String expected =
+        "text, or a precision up to 38 and a scale up to 37 and no greater, such as 38,9";
+    String[] parts = value.matching("[0-9]{1,2} *, *[0-9]{1,2}", expected).split(" *, *", -1);
+    int precision = Integer.parseInt(parts[0]);
+    int scale = Integer.parseInt(parts[1]);
+    if (precision < 1 || precision > 38 || scale > Math.min(precision, 37)) {
+      throw value.mustBe(expected);
+    }
+    return new DecimalType(precision, scale);
+  }
+}

@@ -1,0 +1,83 @@
+package dev.firn.config.properties;
+
+import static java.util.stream.Collectors.toSet;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+
+/** Gathers the settings from all their places, and resolves their placeholders. */
+public final class SettingsLoader {
+  private SettingsLoader() {}
+
+  /** The names in the files that are nothing like Firn's own, and so may be for users' routes. */
+  public static Set<String> userKeysIn(List<Path> files) {
+    return files.stream()
+        .flatMap(file -> SettingsFile.read(file).stream())
+        .map(SettingValue::name)
+        .filter(name -> !KnownKeys.isKnown(name) && KnownKeys.mayBeUserKey(name))
+        .collect(toSet());
+  }
+
+  /**
+   * Hands the settings to a reader, and after each mistake again without the setting that made it,
+   * so that nobody has to mend them one start at a time. What fails for the lack of such a setting
+   * is no mistake of the user's, and ends the search.
+   *
+   * @param listed later ones win, over those that Camel K mounts; the environment wins over all
+   */
+  public static <T> T load(
+      List<SettingValue> listed,
+      Map<String, String> environment,
+      Set<String> userKeys,
+      Function<SettingValues, T> reader) {
+    Map<String, SettingValue> given = new LinkedHashMap<>();
+    Set<String> allowed = new HashSet<>(userKeys);
+    CamelKMount.values(environment).forEach(value -> given.put(value.name(), value));
+    // A Secret may have keys for other readers.
+    given.keySet().stream().filter(KnownKeys::mayBeUserKey).forEach(allowed::add);
+    listed.forEach(value -> given.put(value.name(), value));
+    Set<String> mentioned = new HashSet<>(given.keySet());
+    mentioned.addAll(allowed);
+    EnvironmentVariables.read(environment, mentioned)
+        .forEach(value -> given.put(value.name(), value));
+    allowed.addAll(PlaceholderResolver.namesIn(given.values()));
+
+    List<String> mistakes = new ArrayList<>();
+    while (true) {
+      try {
+        given.values().forEach(value -> KnownKeys.check(value, allowed));
+        T result =
+            reader.apply(new SettingValues(PlaceholderResolver.resolve(given, environment), ""));
+        if (mistakes.isEmpty()) {
+          return result;
+        }
+        break;
+      } catch (SettingsException e) {
+        if (e.settingName() != null || mistakes.isEmpty()) {
+          mistakes.add(String.valueOf(e.getMessage()));
+        }
+        if (e.settingName() == null || !remove(e.settingName(), given.keySet())) {
+          break;
+        }
+      }
+    }
+    throw new SettingsException(
+        mistakes.size() == 1
+            ? mistakes.get(0)
+            : mistakes.size() + " settings are wrong:\n  " + String.join("\n  ", mistakes));
+  }
+
+  /** A rule is nothing without its match. */
+  private static boolean remove(String culprit, Set<String> names) {
+    String rule = SettingKey.blockOf(culprit);
+    return culprit.equals(SettingKey.TABLE_MATCH.in(rule))
+        ? names.removeIf(name -> name.startsWith("table." + rule + "."))
+        : names.remove(culprit);
+  }
+}

@@ -1,0 +1,224 @@
+package dev.firn.debeziumtopic;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.buffer.DeadLetter;
+import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.format.UnreadableException;
+import dev.firn.change.Op;
+import dev.firn.change.TableId;
+import dev.firn.debeziumtopic.event.DebeziumEvent;
+import dev.firn.debeziumtopic.event.DebeziumEventReader;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Decides whether a record goes into the batch, waits, is a dead letter, or says nothing new. */
+final class RecordDispatcher {
+
+  private static final Logger LOG = LoggerFactory.getLogger(RecordDispatcher.class);
+
+  /** How far back in a partition to look for a table's last record. */
+  private static final int RECENT_RECORDS = 1000;
+
+  private final SourceBuffer buffer;
+  private final DebeziumTopicConsumer consumer;
+  private final TableInference inference;
+  private final TableDatabaseBindings databases;
+  private final WithheldRecords withheld;
+  private final KafkaEventHistory history;
+  private final ResendDetector resends;
+  private final SuspectedResends suspected;
+  private final Tombstones tombstones = new Tombstones();
+  private final Set<String> warnedOf = new HashSet<>();
+
+  /** The batch's records that follow the one in hand. */
+  private final Deque<DecodedRecord> remaining = new ArrayDeque<>();
+
+  RecordDispatcher(
+      SourceBuffer buffer,
+      DebeziumTopicConsumer consumer,
+      TableInference inference,
+      DebeziumEventReader eventReader,
+      TableDatabaseBindings databases,
+      WithheldRecords withheld,
+      SuspectedResends suspected) {
+    this.buffer = buffer;
+    this.consumer = consumer;
+    this.inference = inference;
+    this.databases = databases;
+    this.withheld = withheld;
+    this.suspected = suspected;
+    this.history = new KafkaEventHistory(buffer.cluster(), eventReader);
+    this.resends = new ResendDetector(history);
+  }
+
+  void dispatch(List<DecodedRecord> batch) {
+    remaining.addAll(batch);
+    while (!remaining.isEmpty()) {
+      accept(remaining.removeFirst());
+    }
+  }
+
+  private void accept(DecodedRecord entry) {
+    ConsumerRecord<byte[], byte[]> record = entry.record();
+    TopicOffset topicOffset = consumer.offsets.get(record.topic());
+    DebeziumEvent event = entry.event();
+    if (event == null) {
+      if (entry.fault() != null && !entry.wasReadBefore()) {
+        setAside(record, topicOffset.onlyTable(), entry.fault());
+      }
+    } else if (!tombstones.isRedundant(record, event, topicOffset)) {
+      if (event.table() == null) {
+        acceptTombstone(entry, event, topicOffset);
+      } else {
+        acceptChange(entry, event, topicOffset);
+      }
+    }
+  }
+
+  private void acceptChange(DecodedRecord entry, DebeziumEvent event, TopicOffset topicOffset) {
+    TableId table = requireNonNull(event.table());
+    String database = event.source().database();
+    if (database != null && databases.of(table) == null) {
+      databases.bind(table, formerDatabase(table, entry.record().topic()).orElse(database));
+    }
+    topicOffset.addSender(table, database);
+    if (!withheld.admits(entry, event, inference.wasDefined(table))) {
+      return;
+    }
+    boolean keyless = inference.isKeyless(event);
+    ResendDetector.Verdict verdict = resends.classify(entry.record(), event, keyless, topicOffset);
+    if (verdict == ResendDetector.Verdict.SENT_AGAIN
+        || (verdict == ResendDetector.Verdict.SAME_AS_LAST && !keyless)) {
+      return;
+    }
+    if (verdict == ResendDetector.Verdict.SUSPECTED) {
+      suspected.suspect(table, event);
+    } else if (verdict != ResendDetector.Verdict.NEW && keyless) {
+      setAside(
+          entry.record(),
+          table,
+          "it has no key, and equals an earlier change with the same position. Discard it if Debezium had restarted; replay it if one statement wrote equal rows");
+      return;
+    }
+    if (keyless && KeylessSnapshots.beginsOne(entry, event, topicOffset)) {
+      replaceRows(entry, event, topicOffset);
+      return;
+    }
+    if (event.op() == Op.TRUNCATE && verdict == ResendDetector.Verdict.NEW) {
+      suspected.clear(table);
+    }
+    add(entry, event);
+  }
+
+  /** Without a key, a snapshot's rows would otherwise be added to those that the table has. */
+  private void replaceRows(DecodedRecord entry, DebeziumEvent first, TopicOffset topicOffset) {
+    inference.add(first.asTruncation());
+    suspected.clear(requireNonNull(first.table()));
+    add(entry, first);
+    Map<TopicPartition, Long> ends = new HashMap<>();
+    for (int number : topicOffset.offsets().keySet()) {
+      TopicPartition partition = new TopicPartition(entry.record().topic(), number);
+      if (number != entry.record().partition()) {
+        ends.put(partition, consumer.position(partition));
+      }
+    }
+    for (DecodedRecord later : remaining) {
+      ConsumerRecord<byte[], byte[]> record = later.record();
+      ends.computeIfPresent(
+          new TopicPartition(record.topic(), record.partition()),
+          (partition, end) -> Math.min(end, record.offset()));
+    }
+    for (DebeziumEvent overtaker : KeylessSnapshots.overtakers(first, ends, history)) {
+      try {
+        inference.add(overtaker);
+      } catch (UnreadableException alreadySetAside) {
+        // It became a dead letter when it came.
+      }
+    }
+  }
+
+  private void acceptTombstone(
+      DecodedRecord entry, DebeziumEvent tombstone, TopicOffset topicOffset) {
+    try {
+      DebeziumEvent event = Tombstones.withTable(tombstone, topicOffset);
+      if (event != null
+          && withheld.admits(entry, event, inference.wasDefined(requireNonNull(event.table())))) {
+        Tombstones.requireRow(event, inference);
+        add(entry, event);
+      }
+    } catch (UnreadableException e) {
+      // Otherwise its delete was read, or went together with the row before Firn began.
+      if (entry.followsHole() && !entry.wasReadBefore() && topicOffset.behindSince() == null) {
+        setAside(entry.record(), topicOffset.onlyTable(), String.valueOf(e.getMessage()));
+      }
+    }
+  }
+
+  private void add(DecodedRecord entry, DebeziumEvent event) {
+    try {
+      inference.add(event);
+    } catch (UnreadableException e) {
+      setAside(entry.record(), event.table(), String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** Release 0.1.0 stored no database with a table, so the records that it read must tell. */
+  private Optional<String> formerDatabase(TableId table, String preferredTopic) {
+    if (!inference.wasDefined(table)) {
+      return Optional.empty();
+    }
+    return consumer.topics().stream()
+        .filter(topic -> consumer.offsets.get(topic).tables().contains(table))
+        .sorted(Comparator.comparing(topic -> !topic.equals(preferredTopic)))
+        .flatMap(topic -> lastDatabase(table, topic).stream())
+        .findFirst();
+  }
+
+  private Optional<String> lastDatabase(TableId table, String topic) {
+    List<DebeziumEvent> named = new ArrayList<>();
+    for (int number : consumer.offsets.get(topic).offsets().keySet()) {
+      TopicPartition partition = new TopicPartition(topic, number);
+      long end = consumer.startOffset(partition);
+      history.events(partition, Math.max(0, end - RECENT_RECORDS), end, named::add);
+    }
+    return named.stream()
+        .filter(event -> table.equals(event.table()) && event.source().database() != null)
+        .reduce((first, second) -> second.sentAt().isBefore(first.sentAt()) ? first : second)
+        .map(event -> event.source().database());
+  }
+
+  /**
+   * Before the batch commits, so that a crash cannot lose it. The dead letter has only the record's
+   * place, since its key, value and headers have been through no rule that hides a column.
+   */
+  private void setAside(
+      ConsumerRecord<byte[], byte[]> record, @Nullable TableId table, String cause) {
+    Instant at = Instant.ofEpochMilli(Math.max(System.currentTimeMillis(), record.timestamp()));
+    DeadLetter letter =
+        new DeadLetter(
+            record.topic(), record.partition(), record.offset(), table, 0, null, cause, at);
+    buffer.deadLetters().add(letter, null, new RecordHeaders());
+    if (warnedOf.add(record.topic())) {
+      LOG.warn(
+          "Set aside {}: {}. `firn dead-letters list` shows this and any later ones.",
+          letter,
+          cause);
+    }
+  }
+}

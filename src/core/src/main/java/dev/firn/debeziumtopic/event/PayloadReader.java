@@ -1,0 +1,131 @@
+package dev.firn.debeziumtopic.event;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import com.fasterxml.jackson.databind.node.NullNode;
+import dev.firn.buffer.format.AvroDecoder;
+import dev.firn.buffer.format.LosslessJson;
+import dev.firn.buffer.format.SchemaRegistryClient;
+import dev.firn.buffer.format.UnreadableException;
+import dev.firn.connect.ConnectSchemas;
+import dev.firn.connect.ConnectType;
+import dev.firn.connect.ConnectValue;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Reads keys and values: JSON, with or without Connect's wrapper, or Avro. For one thread. */
+final class PayloadReader {
+  private static final int MOST_SCHEMAS = 1000;
+
+  private final String block;
+  private final @Nullable AvroDecoder avro;
+  private final Map<Integer, JsonNode> avroSchemas = new HashMap<>();
+  private final Map<Struct, Map<String, ConnectType>> structs = new HashMap<>();
+
+  /**
+   * A key or a value.
+   *
+   * @param schema missing where it has none
+   */
+  record Payload(JsonNode schema, JsonNode value) {
+    static final Payload NONE = new Payload(MissingNode.getInstance(), NullNode.getInstance());
+
+    Payload field(String name) {
+      for (JsonNode field : schema.path("fields")) {
+        if (field.path("field").asText().equals(name)) {
+          return new Payload(field, value.path(name));
+        }
+      }
+      return new Payload(MissingNode.getInstance(), value.path(name));
+    }
+
+    @Override
+    public String toString() {
+      return "a payload";
+    }
+  }
+
+  private record Struct(JsonNode schema, boolean postgres) {}
+
+  PayloadReader(String block, @Nullable SchemaRegistryClient registry) {
+    this.block = block;
+    this.avro = registry == null ? null : new AvroDecoder(registry);
+  }
+
+  /** A key that is plain text names no columns, and counts as none. */
+  Payload key(byte @Nullable [] bytes) {
+    try {
+      return read(bytes);
+    } catch (IOException e) {
+      return Payload.NONE;
+    }
+  }
+
+  Payload value(byte @Nullable [] bytes) {
+    try {
+      return read(bytes);
+    } catch (IOException e) {
+      throw new UnreadableException("it is neither JSON nor Avro");
+    }
+  }
+
+  private Payload read(byte @Nullable [] bytes) throws IOException {
+    if (bytes == null || bytes.length == 0) {
+      return Payload.NONE;
+    }
+    if (AvroDecoder.isAvro(bytes)) {
+      if (avro == null) {
+        throw new UnreadableException(
+            "it looks like Avro. Set topic." + block + ".schema-registry, and replay it");
+      }
+      AvroDecoder.Decoded decoded = avro.decode(bytes);
+      return new Payload(
+          avroSchemas.computeIfAbsent(
+              decoded.schemaId(), id -> ConnectSchemas.ofAvro(decoded.schema())),
+          decoded.value());
+    }
+    JsonNode json = LosslessJson.JSON.readTree(bytes);
+    return json.size() == 2 && json.has("schema") && json.has("payload")
+        ? new Payload(json.path("schema"), json.path("payload"))
+        : new Payload(MissingNode.getInstance(), json);
+  }
+
+  /** An object's values by column, in the schema's order. Null where the payload is no object. */
+  @Nullable EventRow row(Payload payload, boolean postgres) {
+    JsonNode object = payload.value();
+    if (!object.isObject()) {
+      return null;
+    }
+    if (structs.size() > MOST_SCHEMAS) {
+      structs.clear();
+    }
+    Map<String, ConnectType> fields =
+        structs.computeIfAbsent(
+            new Struct(payload.schema(), postgres),
+            struct -> ConnectType.fields(struct.schema(), postgres));
+    EventRow row = new EventRow(new LinkedHashMap<>(), new HashSet<>(), postgres);
+    fields.forEach((name, type) -> add(row, name, type, object.path(name)));
+    object.properties().stream()
+        .filter(field -> !fields.containsKey(field.getKey()))
+        .forEach(field -> add(row, field.getKey(), null, field.getValue()));
+    return row;
+  }
+
+  private static void add(EventRow row, String name, @Nullable ConnectType type, JsonNode given) {
+    JsonNode json = given;
+    if (UnavailableValue.is(given)) {
+      row.unavailable().add(name);
+      json = NullNode.getInstance();
+    }
+    try {
+      row.values().put(name, type == null ? ConnectValue.inferred(json) : type.read(json));
+    } catch (IllegalArgumentException e) {
+      throw new UnreadableException(
+          "its value for " + name + " is not of the type that its schema gives");
+    }
+  }
+}

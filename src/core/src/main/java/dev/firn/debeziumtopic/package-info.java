@@ -1,0 +1,2 @@
+/** Topics that someone else's Debezium writes, as a source for capture. */
+package dev.firn.debeziumtopic;

@@ -1,0 +1,114 @@
+package dev.firn.doctor;
+
+import dev.firn.capture.schema.CapturePreview;
+import dev.firn.capture.schema.RuleCheck;
+import dev.firn.change.TableId;
+import dev.firn.config.Settings;
+import dev.firn.config.TableMode;
+import dev.firn.config.TableRule;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.snowflake.sql.QualifiedName;
+import dev.firn.source.CheckupFinding;
+import dev.firn.source.CheckupResult;
+import dev.firn.source.SourceTable;
+import dev.firn.transform.KnownTable;
+import dev.firn.transform.TransformHooks;
+import dev.firn.warehouse.IncompatibleTargetException;
+import dev.firn.warehouse.layout.TargetNames;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/**
+ * A table that would be copied, and where to.
+ *
+ * @param id the source table's, unless the user's steps make this one from it
+ */
+public record PlannedTable(
+    CheckupResult.SizedTable source, TableId id, TableMode mode, QualifiedName target) {
+  public static final List<String> HEADINGS = List.of("TABLE", "ROWS", "SIZE", "MODE", "TARGET");
+
+  /** Leaves out the tables that cannot have a target, and adds why to the concerns. */
+  public static List<PlannedTable> plan(
+      Settings settings,
+      TransformHooks steps,
+      String database,
+      List<CheckupResult.SizedTable> tables,
+      Supplier<List<KnownTable>> captured,
+      List<CheckupFinding> concerns) {
+    List<PlannedTable> planned = new ArrayList<>();
+
+    for (CheckupResult.SizedTable table :
+        tables.stream().sorted(Comparator.comparing(sized -> sized.definition().id())).toList()) {
+      SourceTable definition = table.definition();
+      try {
+        for (TableId id :
+            CapturePreview.tablesOf(
+                definition, settings.tables().ruleFor(definition.id()), steps)) {
+          TableRule rule = settings.tables().ruleFor(id);
+          QualifiedName target =
+              TargetNames.of(id, rule, settings.source(id.source()).tableName(), database);
+          planned.add(new PlannedTable(table, id, rule.mode(), target));
+        }
+      } catch (SettingsException | IncompatibleTargetException e) {
+        concerns.add(CheckupFinding.of(e));
+      }
+    }
+    concerns.addAll(clashes(settings, planned));
+    RuleCheck.faults(
+            settings.tables(),
+            steps,
+            tables.stream().map(CheckupResult.SizedTable::definition).toList(),
+            captured)
+        .forEach(fault -> concerns.add(CheckupFinding.fault(fault)));
+    return planned;
+  }
+
+  private static List<CheckupFinding> clashes(Settings settings, List<PlannedTable> planned) {
+    List<CheckupFinding> clashes = new ArrayList<>();
+    Map<QualifiedName, TableId> taken = new HashMap<>();
+    for (PlannedTable table : planned) {
+      TableRule rule = settings.tables().ruleFor(table.id);
+      TableId first = taken.putIfAbsent(table.target, table.id);
+      if (table.id.equals(first)) {
+        clashes.add(
+            CheckupFinding.fault(
+                "Your steps make the table %s, whose name another table has. Choose another in the action."
+                    .formatted(first)));
+      } else if (first != null && !(rule.shared() && settings.tables().ruleFor(first).shared())) {
+        clashes.add(
+            CheckupFinding.fault(
+                "%s and %s would both become %s, so one would be held. Give one another name with %s, or put {source} and {schema} into snowflake.table-name."
+                    .formatted(first, table.id, table.target, rule.settingName("name"))));
+      }
+    }
+    return clashes;
+  }
+
+  /** Under {@link #HEADINGS}. */
+  public List<String> cells() {
+    TableId from = source.definition().id();
+    boolean made = !id.equals(from);
+    Long rows = source.rows();
+    return List.of(
+        made ? "%s (from %s)".formatted(id, from.table()) : id.toString(),
+        made || rows == null ? "?" : String.format(Locale.ROOT, "~%,d", rows),
+        made ? "?" : size(source.bytes()),
+        mode.name().toLowerCase(Locale.ROOT).replace('_', '-'),
+        target.toString());
+  }
+
+  private static String size(long bytes) {
+    List<String> units = List.of("kB", "MB", "GB", "TB");
+    long size = bytes / 1024;
+    int unit = 0;
+    for (; size >= 10_000 && unit < units.size() - 1; unit++) {
+      size /= 1024;
+    }
+    return size + " " + units.get(unit);
+  }
+}

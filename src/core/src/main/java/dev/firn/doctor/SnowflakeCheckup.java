@@ -1,0 +1,199 @@
+package dev.firn.doctor;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.firn.config.Settings;
+import dev.firn.config.SnowflakeSettings;
+import dev.firn.snowflake.AccountClock;
+import dev.firn.snowflake.SnowflakeAccount;
+import dev.firn.snowflake.auth.UserPublicKey;
+import dev.firn.snowflake.sql.SnowflakeSession;
+import dev.firn.snowflake.sql.Sql;
+import dev.firn.source.CheckupFinding;
+import dev.firn.status.cost.AutoSuspend;
+import dev.firn.warehouse.StatementTimeout;
+import dev.firn.warehouse.layout.TargetNames;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Checks the login, the grants, the warehouse and the tables' policies. It changes nothing. */
+public final class SnowflakeCheckup {
+  /** The least that Snowflake bills for a wake. */
+  private static final int BILLED_SECONDS = 60;
+
+  /** A first load is one statement, and any may wait ten minutes for a lock. */
+  private static final int LEAST_TIMEOUT_SECONDS = 3_600;
+
+  private static final Pattern ADDRESS = Pattern.compile("\\d{1,3}(\\.\\d{1,3}){3}");
+
+  private final Settings settings;
+  private final SnowflakeSettings given;
+  private final SnowflakeAccount account;
+  private final List<CheckupFinding> concerns = new ArrayList<>();
+
+  public SnowflakeCheckup(Settings settings, SnowflakeAccount account) {
+    this.settings = settings;
+    this.given = settings.snowflake();
+    this.account = account;
+  }
+
+  /** For a database or a warehouse that a session does not get. */
+  public static String unusable(String what, @Nullable String name) {
+    return "snowflake.%s is %s, which does not exist or is not granted to snowflake.role. Correct it, or grant USAGE on it."
+        .formatted(what, name);
+  }
+
+  /**
+   * Makes every check.
+   *
+   * @param tables those that Firn would write
+   * @throws SQLException if the login fails for a reason that has no closer explanation
+   */
+  public List<CheckupFinding> run(List<PlannedTable> tables, InstantSource clock)
+      throws SQLException, InterruptedException {
+    AccountClock.read(account)
+        .flatMap(
+            there ->
+                ClockSkewCheck.compare(
+                    "Snowflake's",
+                    Duration.between(clock.instant(), there),
+                    "logins can be refused"))
+        .ifPresent(concerns::add);
+    SnowflakeSession session =
+        new SnowflakeSession(() -> account.connect(settings.name() + ":doctor"));
+    try {
+      session.connection();
+    } catch (SQLException e) {
+      concerns.add(refusal(e).orElseThrow(() -> e));
+      return concerns;
+    }
+    try (session) {
+      checkSession(session, tables);
+    } catch (SQLException e) {
+      concerns.add(
+          CheckupFinding.warning(
+              "Not every grant and setting could be checked. Snowflake said: " + firstLine(e)));
+    }
+    return concerns;
+  }
+
+  private Optional<CheckupFinding> refusal(SQLException e) {
+    String user = Sql.name(given.user().strip().toUpperCase(Locale.ROOT));
+    String said = "Snowflake refused the login of %s: %s".formatted(account, firstLine(e));
+    int code = e.getErrorCode();
+    if (code == 390144 || (code >= 394300 && code <= 394307)) {
+      UserPublicKey key = UserPublicKey.of(given.privateKey(), given.passphrase());
+      return Optional.of(
+          CheckupFinding.fault(
+              "%s Check snowflake.user and the account in snowflake.url. The private key's fingerprint is %s, which DESCRIBE USER %s must show as RSA_PUBLIC_KEY_FP or RSA_PUBLIC_KEY_2_FP. To make it the user's second key, have an administrator run:"
+                  .formatted(said, key.fingerprint(), user),
+              "ALTER USER %s SET RSA_PUBLIC_KEY_2 = '%s';".formatted(user, key.base64())));
+    }
+    if ((code == 390186 || code == 390189) && given.role() != null) {
+      return Optional.of(
+          CheckupFinding.fault(
+              said + " Correct snowflake.role, or have an administrator run:",
+              "GRANT ROLE %s TO USER %s;"
+                  .formatted(Sql.name(TargetNames.nameOf(given.role())), user)));
+    }
+    Matcher address = ADDRESS.matcher(firstLine(e));
+    if (code == 390422 && address.find()) {
+      String policy =
+          Sql.name(
+              TargetNames.nameOf(settings.name() + "_FROM_" + address.group().replace('.', '_')));
+      return Optional.of(
+          CheckupFinding.fault(
+              said
+                  + " Add that address to the network policy of the user or the account. Or have an administrator give the user a policy that allows only it:",
+              "CREATE NETWORK POLICY IF NOT EXISTS %s ALLOWED_IP_LIST = ('%s');"
+                  .formatted(policy, address.group()),
+              "ALTER USER %s SET NETWORK_POLICY = %s;".formatted(user, policy)));
+    }
+    return Optional.empty();
+  }
+
+  private void checkSession(SnowflakeSession session, List<PlannedTable> tables)
+      throws SQLException {
+    record InUse(String role, boolean database, boolean warehouse) {}
+    InUse inUse =
+        session.queryOne(
+            "SELECT CURRENT_ROLE(), CURRENT_DATABASE(), CURRENT_WAREHOUSE()",
+            row -> new InUse(row.getString(1), row.getString(2) != null, row.getString(3) != null));
+    String role = inUse.role();
+    String warehouse = requireNonNull(account.warehouse());
+    if (inUse.warehouse()) {
+      checkWarehouse(session, warehouse);
+
+    } else {
+      concerns.add(
+          CheckupFinding.fault(
+              unusable("warehouse", warehouse),
+              SnowflakeGrantsCheck.grant(List.of("USAGE"), "WAREHOUSE", role, warehouse)));
+    }
+    if (inUse.database()) {
+      new SnowflakeGrantsCheck(session, role)
+          .check(settings, account.database(), tables)
+          .ifPresent(concerns::add);
+      if (inUse.warehouse()) {
+        concerns.addAll(PolicyCheckup.run(settings, account.database(), tables, session));
+      }
+    } else {
+      concerns.add(
+          CheckupFinding.fault(
+              unusable("database", account.database()),
+              SnowflakeGrantsCheck.grant(
+                  List.of("USAGE", "CREATE SCHEMA"), "DATABASE", role, account.database())));
+    }
+  }
+
+  private void checkWarehouse(SnowflakeSession session, String name) throws SQLException {
+    String alter = "ALTER WAREHOUSE %s SET ".formatted(Sql.name(name));
+    session.forEachRow(
+        "SHOW WAREHOUSES LIKE " + Sql.text(name),
+        row -> {
+          if (row.getString("name").equals(name)) {
+            checkResumeAndSuspend(row, name, alter);
+          }
+        });
+    int timeout = StatementTimeout.in(name, session);
+    if (timeout < LEAST_TIMEOUT_SECONDS) {
+      concerns.add(
+          CheckupFinding.warning(
+              "The warehouse %s cancels a statement after %s seconds, and a table whose first load or MERGE takes longer is held. Have its owner run:"
+                  .formatted(name, timeout),
+              alter + StatementTimeout.PARAMETER + " = " + StatementTimeout.SECONDS + ";"));
+    }
+  }
+
+  private void checkResumeAndSuspend(ResultSet warehouse, String name, String alter)
+      throws SQLException {
+    if (!Boolean.parseBoolean(warehouse.getString("auto_resume"))) {
+      concerns.add(
+          CheckupFinding.fault(
+              "The warehouse %s does not wake by itself. Have its owner run:".formatted(name),
+              alter + "AUTO_RESUME = TRUE;"));
+    }
+    int seconds = AutoSuspend.of(warehouse).seconds();
+    if (seconds == 0 || seconds > BILLED_SECONDS) {
+      concerns.add(
+          CheckupFinding.warning(
+              "The warehouse %s is billed %s after each use. Have its owner run:"
+                  .formatted(name, seconds == 0 ? "for ever" : "for " + seconds + " idle seconds"),
+              alter + "AUTO_SUSPEND = " + BILLED_SECONDS + ";"));
+    }
+  }
+
+  private static String firstLine(SQLException e) {
+    return String.valueOf(e.getMessage()).lines().limit(2).collect(joining(" ")).strip();
+  }
+}

@@ -1,0 +1,209 @@
+package dev.firn.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.Future;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.CreateTopicsOptions;
+import org.apache.kafka.clients.admin.CreateTopicsResult;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.InvalidReplicationFactorException;
+import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
+
+/**
+ * Makes topics that keep what Kafka has acknowledged; see {@link TopicDurability}. Hosted services
+ * fix or limit some settings, so each that Firn can do without is left out where it is refused.
+ */
+public record TopicCreator(KafkaClients cluster, Duration timeout) {
+
+  /** Hosted services set a least value, or, as MSK Serverless does, take none at all. */
+  private static final Duration HOSTED_SEGMENT = Duration.ofHours(4);
+
+  /**
+   * @param replicas empty for the cluster's default
+   */
+  private record Layout(Optional<Short> replicas, Map<String, String> config) {
+
+    NewTopic topic(String name, int partitions) {
+      return new NewTopic(name, Optional.of(partitions), replicas).configs(config);
+    }
+
+    Layout with(String setting, String value) {
+      Map<String, String> more = new HashMap<>(config);
+      more.put(setting, value);
+      return new Layout(replicas, more);
+    }
+  }
+
+  public static Map<String, String> compacted(Duration segment) {
+    return Map.of(
+        TopicConfig.CLEANUP_POLICY_CONFIG,
+        TopicConfig.CLEANUP_POLICY_COMPACT,
+        TopicConfig.SEGMENT_MS_CONFIG,
+        Long.toString(segment.toMillis()));
+  }
+
+  public static Map<String, String> retained(Duration retention) {
+    return Map.of(
+        TopicConfig.CLEANUP_POLICY_CONFIG,
+        TopicConfig.CLEANUP_POLICY_DELETE,
+        TopicConfig.RETENTION_MS_CONFIG,
+        Long.toString(retention.toMillis()));
+  }
+
+  /**
+   * @param config what the topics must have, apart from {@code segment.ms}, which is optional
+   */
+  public void createMissing(Map<String, Integer> partitionsByTopic, Map<String, String> config) {
+    TreeMap<String, Integer> missing = new TreeMap<>(partitionsByTopic);
+    // Asking first lets Firn work with topics that an administrator made, without the right to.
+    missing
+        .keySet()
+        .removeAll(
+            new ClusterMetadata(cluster).describe(partitionsByTopic.keySet(), timeout).keySet());
+    // Another round is for those to which the cluster has other rules than for the first.
+    while (!missing.isEmpty()) {
+      String first = missing.firstKey();
+      Layout layout = negotiate(first, missing.firstEntry().getValue(), config);
+      List<NewTopic> topics =
+          missing.entrySet().stream()
+              .map(topic -> layout.topic(topic.getKey(), topic.getValue()))
+              .toList();
+      Map<String, KafkaFuture<Void>> creations = cluster.admin().createTopics(topics).values();
+      for (String name : List.copyOf(missing.keySet())) {
+        try {
+          await(requireNonNull(creations.get(name)));
+          missing.remove(name);
+        } catch (TopicExistsException madeMeanwhile) {
+          missing.remove(name);
+        } catch (KafkaException e) {
+          if (name.equals(first) || !isRefusal(e)) {
+            throw e;
+          }
+        }
+      }
+    }
+  }
+
+  /** Has the cluster validate the topic that {@link #createMissing} would ask for. */
+  CreateTopicsResult dryRun(String name, Map<String, String> config) {
+    return trial(negotiate(name, 1, config).topic(name, 1));
+  }
+
+  private Layout negotiate(String name, int partitions, Map<String, String> config) {
+    Map<String, String> required = new HashMap<>(config);
+    String segment = required.remove(TopicConfig.SEGMENT_MS_CONFIG);
+    Layout layout = new Layout(cluster.settings().replication(), required);
+    TopicDurability.Topic unaided = describeTrial(layout.topic(name, partitions));
+    int replicas = layout.replicas().map(Short::intValue).orElse(unaided.replicas());
+    if (layout.replicas().isEmpty() && replicas < TopicDurability.SAFE_REPLICAS) {
+      int brokers = await(cluster.admin().describeCluster().nodes()).size();
+      short safe = (short) Math.min(brokers, TopicDurability.SAFE_REPLICAS);
+      Layout replicated = new Layout(Optional.of(safe), required);
+      if (safe > replicas && accepts(replicated.topic(name, partitions))) {
+        layout = replicated;
+        replicas = safe;
+      }
+    }
+    Map<String, String> optional = new TreeMap<>(safeSettings(replicas, unaided.config()));
+    if (segment != null) {
+      optional.put(TopicConfig.SEGMENT_MS_CONFIG, segment);
+    }
+    for (var setting : optional.entrySet()) {
+      layout = withIfAccepted(layout, setting.getKey(), setting.getValue(), name, partitions);
+    }
+    if (segment != null && !layout.config().containsKey(TopicConfig.SEGMENT_MS_CONFIG)) {
+      String longer = Long.toString(HOSTED_SEGMENT.toMillis());
+      layout = withIfAccepted(layout, TopicConfig.SEGMENT_MS_CONFIG, longer, name, partitions);
+    }
+    return layout;
+  }
+
+  /**
+   * @param inherited what the topic would get from the cluster, as far as that tells
+   */
+  static Map<String, String> safeSettings(int replicas, Config inherited) {
+    Map<String, String> safe = new HashMap<>();
+    safe.put(TopicConfig.UNCLEAN_LEADER_ELECTION_ENABLE_CONFIG, "false");
+    ConfigEntry inSync = inherited.get(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG);
+    // With two replicas, this would stop capture whenever a broker restarts.
+    if (replicas >= TopicDurability.SAFE_REPLICAS
+        && (inSync == null || "1".equals(inSync.value()))) {
+      safe.put(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG, "2");
+    }
+    ConfigEntry flush = inherited.get(TopicConfig.FLUSH_MESSAGES_INTERVAL_CONFIG);
+    // Only the disk can back the acknowledgement. Firn writes in batches, so it syncs seldom.
+    if (replicas == 1 && (flush == null || flush.isDefault())) {
+      safe.put(TopicConfig.FLUSH_MESSAGES_INTERVAL_CONFIG, "1");
+    }
+    return safe;
+  }
+
+  private Layout withIfAccepted(
+      Layout layout, String setting, String value, String name, int partitions) {
+    Layout extended = layout.with(setting, value);
+    return accepts(extended.topic(name, partitions)) ? extended : layout;
+  }
+
+  /** With no replicas and no settings where the cluster refuses the topic, or does not tell. */
+  private TopicDurability.Topic describeTrial(NewTopic topic) {
+    CreateTopicsResult trial = trial(topic);
+    try {
+      return new TopicDurability.Topic(
+          topic.name(),
+          await(trial.replicationFactor(topic.name())),
+          await(trial.config(topic.name())));
+    } catch (KafkaException e) {
+      if (!isRefusal(e)
+          && !(e instanceof AuthorizationException
+              || e instanceof UnsupportedVersionException
+              || e instanceof TopicExistsException)) {
+        throw e;
+      }
+      return new TopicDurability.Topic(topic.name(), 0, new Config(List.of()));
+    }
+  }
+
+  private boolean accepts(NewTopic topic) {
+    try {
+      await(trial(topic).all());
+      return true;
+    } catch (TopicExistsException madeMeanwhile) {
+      return true;
+    } catch (KafkaException e) {
+      if (!isRefusal(e)) {
+        throw e;
+      }
+      return false;
+    }
+  }
+
+  private CreateTopicsResult trial(NewTopic topic) {
+    return cluster
+        .admin()
+        .createTopics(List.of(topic), new CreateTopicsOptions().validateOnly(true));
+  }
+
+  private <T> T await(Future<T> answer) {
+    return KafkaClients.await(answer, timeout);
+  }
+
+  private static boolean isRefusal(KafkaException failure) {
+    return KafkaFaults.refusesTopic(failure)
+        || failure instanceof InvalidReplicationFactorException
+        || failure instanceof InvalidRequestException;
+  }
+}

@@ -1,0 +1,2 @@
+/** The Camel component behind the kamelets that read and write Firn's Kafka. */
+package dev.firn.kamelet;

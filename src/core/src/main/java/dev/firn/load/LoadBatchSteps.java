@@ -1,0 +1,140 @@
+package dev.firn.load;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.buffer.DeadLetter;
+import dev.firn.buffer.DeadLetterTopic;
+import dev.firn.change.Digests;
+import dev.firn.change.TableId;
+import dev.firn.snowflake.Append;
+import dev.firn.warehouse.changelog.ChangeLog;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.camel.Exchange;
+import org.apache.camel.ExchangeProperty;
+import org.apache.camel.component.kafka.KafkaConstants;
+import org.apache.commons.lang3.function.FailableFunction;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The steps that the load route takes once for each batch. These do all of its I/O.
+ *
+ * <p>Each phase of the batch is the body, and also the exchange property {@code FirnBatch}. The
+ * steps take it from there, since the body is twice given to {@code snowflake:}.
+ */
+public final class LoadBatchSteps {
+  static final String BATCH = "FirnBatch";
+  private static final Logger LOG = LoggerFactory.getLogger(LoadBatchSteps.class);
+
+  private final RecordSchemaResolver schemas;
+  private final BeforeSnowflakeSteps userSteps;
+  private final DeadLetterTopic deadLetters;
+  private final FailableFunction<TableId, ChangeLog, SQLException> changeLogs;
+  private final LandedOffsetRepository landedOffsets;
+
+  LoadBatchSteps(
+      RecordSchemaResolver schemas,
+      BeforeSnowflakeSteps userSteps,
+      DeadLetterTopic deadLetters,
+      FailableFunction<TableId, ChangeLog, SQLException> changeLogs,
+      LandedOffsetRepository landedOffsets) {
+    this.schemas = schemas;
+    this.userSteps = userSteps;
+    this.deadLetters = deadLetters;
+    this.changeLogs = changeLogs;
+    this.landedOffsets = landedOffsets;
+  }
+
+  /** Finds each record's schema, and leaves out the records that no table needs any more. */
+  public ResolvedBatch findSchemas(Exchange exchange) {
+    userSteps.begin(exchange.getContext());
+    List<LoadRecord> records = new ArrayList<>();
+    for (ConsumerRecord<byte[], byte[]> consumed : WrappedBatchConsumer.recordsOf(exchange)) {
+      LoadRecord record = schemas.resolve(consumed);
+      if (record != null && !landedOffsets.isApplied(record)) {
+        records.add(record);
+      }
+    }
+    // The splitter would copy them for each record.
+    exchange.getMessage().removeHeader(KafkaConstants.MANUAL_COMMIT);
+    ResolvedBatch batch = new ResolvedBatch(records);
+    exchange.setProperty(BATCH, batch);
+    return batch;
+  }
+
+  /** Writes the records that were set aside to the dead-letter topic. */
+  public MappedBatch sendDeadLetters(
+      @ExchangeProperty(BATCH) ResolvedBatch batch, Exchange exchange) {
+    userSteps.postAlterations();
+    for (LoadRecord record : batch) {
+      if (record.deadLetterCause != null) {
+        DeadLetter letter = record.deadLetter(record.deadLetterCause);
+        deadLetters.add(letter, record.consumed.value(), record.consumed.headers());
+        LOG.warn(
+            "Record {} was set aside: {}. See `firn dead-letters list`.",
+            letter.id(),
+            letter.cause());
+      }
+    }
+    MappedBatch mapped = batch.mapped();
+    exchange.setProperty(BATCH, mapped);
+    return mapped;
+  }
+
+  /** The rows that {@code copyRow} has noted, as one append for each table and partition. */
+  public List<Append> gatherCopies(@ExchangeProperty(BATCH) MappedBatch batch) {
+    List<Append> appends = new ArrayList<>();
+    batch
+        .partitions()
+        .forEach(
+            (partition, records) ->
+                copiesByTable(records)
+                    .forEach(
+                        (table, rows) -> {
+                          Append append =
+                              new Append(
+                                  table, "COPY_" + Digests.hex(partition.toString()), "seq", rows);
+                          landedOffsets.trackCopies(partition, append.committed());
+                          appends.add(append);
+                        }));
+    return appends;
+  }
+
+  private static Map<String, List<Append.Row>> copiesByTable(List<LoadRecord> records) {
+    Map<String, List<Append.Row>> tables = new HashMap<>();
+    for (LoadRecord record : records) {
+      record.copies.forEach(
+          (table, json) ->
+              tables
+                  .computeIfAbsent(table, first -> new ArrayList<>())
+                  .add(new Append.Row(record.seq, json)));
+    }
+    return tables;
+  }
+
+  /** One append for each partition, to its table's change log. */
+  public List<Append> gatherAppends(@ExchangeProperty(BATCH) MappedBatch batch, Exchange exchange)
+      throws SQLException {
+    landedOffsets.postNullOverflows(batch);
+    List<Append> appends = new ArrayList<>();
+    for (List<LoadRecord> records : batch.partitions().values()) {
+      LoadRecord last = records.get(records.size() - 1);
+      Append append =
+          new Append(
+              changeLogs.apply(requireNonNull(last.decoding).table()).sqlName(),
+              "PARTITION_" + last.partition.partition(),
+              landedOffsets.stream(last.partition),
+              records.stream().map(LoadRecord::appendRow).toList());
+      landedOffsets.track(last, records.size(), append.committed());
+      appends.add(append);
+    }
+    // camel-kafka holds the exchange until its next poll.
+    exchange.removeProperty(BATCH);
+    return appends;
+  }
+}

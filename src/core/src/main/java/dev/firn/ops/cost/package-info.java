@@ -1,2 +1,0 @@
-/** How long Firn's own statements keep a warehouse awake. */
-package dev.firn.ops.cost;

@@ -1,0 +1,164 @@
+package dev.firn.rawtopic;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import com.fasterxml.jackson.databind.node.NullNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import dev.firn.buffer.format.AvroDecoder;
+import dev.firn.buffer.format.SchemaRegistryClient;
+import dev.firn.buffer.format.StrictUtf8;
+import dev.firn.buffer.format.UnreadableException;
+import dev.firn.config.TopicSettings;
+import dev.firn.config.TopicSettings.Encoding;
+import dev.firn.connect.ConnectJson;
+import dev.firn.connect.ConnectSchemas;
+import dev.firn.rawtopic.table.VariantJson;
+import java.util.Base64;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.record.TimestampType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads a record's value as JSON, and the rest of it as the connector's {@code RECORD_METADATA}.
+ */
+final class RawRecordReader {
+  private final TopicSettings block;
+  private final @Nullable AvroDecoder avro;
+  private final Map<Integer, Map<String, JsonNode>> avroFields = new ConcurrentHashMap<>();
+
+  RawRecordReader(TopicSettings block) {
+    this.block = block;
+    SchemaRegistryClient registry = SchemaRegistryClient.of(block.registry());
+    this.avro = registry == null ? null : new AvroDecoder(registry);
+  }
+
+  /** Null has no bytes, and Connect's JSON converter takes no bytes for null too. */
+  boolean isTombstone(ConsumerRecord<byte[], byte[]> record) {
+    return record.value() == null
+        || (record.value().length == 0 && block.valueFormat() != Encoding.TEXT);
+  }
+
+  /**
+   * Returns the value, or a missing node for a tombstone.
+   *
+   * @throws UnreadableException if the record is at fault
+   */
+  JsonNode read(RawRecord incoming) {
+    ConsumerRecord<byte[], byte[]> record = incoming.record;
+    ObjectNode metadata = JsonNodeFactory.instance.objectNode();
+    metadata.put("topic", record.topic());
+    metadata.put("partition", record.partition());
+    metadata.put("offset", record.offset());
+    if (record.timestampType() != TimestampType.NO_TIMESTAMP_TYPE) {
+      metadata.put(record.timestampType().name, record.timestamp());
+    }
+    metadata.put("SnowflakeConnectorPushTime", System.currentTimeMillis());
+    if (record.key() != null) {
+      metadata.set("key", key(record.key(), metadata));
+    }
+    addHeaders(record.headers(), metadata);
+    incoming.metadata = metadata;
+    return isTombstone(record) ? MissingNode.getInstance() : value(incoming, metadata);
+  }
+
+  /** As for the connector, {@code headers} has each name's last value. */
+  private static void addHeaders(Headers headers, ObjectNode metadata) {
+    for (Header header : headers) {
+      JsonNode value = header.value() == null ? NullNode.instance : text(header.value());
+      JsonNode earlier = metadata.withObjectProperty("headers").replace(header.key(), value);
+      if (earlier != null) {
+        ArrayNode all =
+            metadata.withObjectProperty("repeatedHeaders").withArrayProperty(header.key());
+        if (all.isEmpty()) {
+          all.add(earlier);
+        }
+        all.add(value);
+      }
+    }
+  }
+
+  private JsonNode value(RawRecord incoming, ObjectNode metadata) {
+    byte[] bytes = incoming.record.value();
+    Encoding format = block.valueFormat();
+    if (isAvro(format, bytes)) {
+      if (avro == null) {
+        throw new UnreadableException(
+            "it looks like Avro, which needs " + block.settingName("schema-registry"));
+      }
+      AvroDecoder.Decoded decoded = avro.decode(bytes);
+      metadata.put("schema_id", decoded.schemaId());
+      incoming.declared =
+          avroFields.computeIfAbsent(
+              decoded.schemaId(), id -> ConnectSchemas.fields(decoded.schema()));
+      return decoded.value();
+    }
+    if (format == Encoding.TEXT) {
+      return text(bytes);
+    }
+    JsonNode json = json(bytes);
+    if (block.unwraps() && ConnectJson.isWrapper(json)) {
+      incoming.declared = ConnectSchemas.fields(json.path("schema"));
+      return ConnectJson.payload(json);
+    }
+    return json;
+  }
+
+  private JsonNode key(byte[] bytes, ObjectNode metadata) {
+    Encoding format = block.keyFormat();
+    try {
+      if (avro != null && isAvro(format, bytes)) {
+        AvroDecoder.Decoded decoded = avro.decode(bytes);
+        metadata.put("key_schema_id", decoded.schemaId());
+        return VariantJson.forVariant(decoded.value());
+      }
+      return format == Encoding.JSON
+          ? jsonKey(bytes)
+          : format == Encoding.AUTO ? guessedKey(bytes) : text(bytes);
+    } catch (UnreadableException e) {
+      throw new UnreadableException(
+          "of its key: %s; see %s".formatted(e.getMessage(), block.settingName("key-format")));
+    }
+  }
+
+  private static boolean isAvro(Encoding format, byte[] bytes) {
+    return format == Encoding.AVRO || (format == Encoding.AUTO && AvroDecoder.isAvro(bytes));
+  }
+
+  private JsonNode guessedKey(byte[] bytes) {
+    try {
+      return bytes.length > 0 && (bytes[0] == '{' || bytes[0] == '[')
+          ? jsonKey(bytes)
+          : text(bytes);
+    } catch (UnreadableException e) {
+      return text(bytes);
+    }
+  }
+
+  private JsonNode jsonKey(byte[] bytes) {
+    JsonNode json = json(bytes);
+    return VariantJson.forVariant(
+        block.unwraps() && ConnectJson.isWrapper(json) ? ConnectJson.payload(json) : json);
+  }
+
+  private static JsonNode json(byte[] bytes) {
+    String text = StrictUtf8.decode(bytes);
+    if (text == null) {
+      throw new UnreadableException("it is not JSON in UTF-8");
+    }
+    return VariantJson.read(text);
+  }
+
+  /** Bytes that are no text are given in base64, as the connector gives bytes. */
+  private static JsonNode text(byte[] bytes) {
+    String text = StrictUtf8.decode(bytes);
+    return TextNode.valueOf(
+        text == null || text.indexOf(0) >= 0 ? Base64.getEncoder().encodeToString(bytes) : text);
+  }
+}

@@ -1,0 +1,95 @@
+package dev.firn.status;
+
+import dev.firn.buffer.PipelineCluster;
+import dev.firn.buffer.control.ControlTopic;
+import dev.firn.change.TableId;
+import dev.firn.config.Settings;
+import dev.firn.config.SourceSettings;
+import dev.firn.config.TopicSettings;
+import dev.firn.kafka.TopicMetrics;
+import dev.firn.rawtopic.RawTopicAdmin;
+import dev.firn.status.cost.WarehouseCost;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * All that {@code status}, the page and the metrics show.
+ *
+ * @param commands the latest that changed something, newest first
+ */
+public record PipelineStatus(
+    String name,
+    Instant at,
+    boolean needsAttention,
+    List<SourceStatus> sources,
+    List<RawTopicBlockStatus> topicBlocks,
+    WarehouseCost cost,
+    List<CommandHistoryEntry> commands) {
+  private static final Logger LOG = LoggerFactory.getLogger(PipelineStatus.class);
+  private static final int MOST_COMMANDS = 100;
+  private static final Duration OUTDATED = Duration.ofMinutes(1);
+  private static final Duration SOURCE_TIMEOUT = Duration.ofSeconds(3);
+
+  /** From Kafka alone. */
+  public static PipelineStatus read(
+      Settings settings, PipelineCluster cluster, ControlTopic journal) {
+    WarehouseCost cost = WarehouseCost.read(journal, settings.destination());
+    TopicMetrics gauge = new TopicMetrics(cluster);
+    Map<String, Long> sizes = gauge.sizes();
+    Predicate<TableId> acceptsOverflow =
+        table -> settings.tables().ruleFor(table).acceptsOverflow();
+    List<SourceStatus> sources =
+        settings.sources().stream()
+            .map(source -> cluster.source(source.name()))
+            .map(buffer -> SourceStatus.read(buffer, acceptsOverflow, sizes, gauge::unread))
+            .toList();
+    List<RawTopicBlockStatus> blocks =
+        settings.topics(TopicSettings.RecordKind.RAW).stream()
+            .map(block -> RawTopicBlockStatus.read(new RawTopicAdmin(cluster, settings, block)))
+            .toList();
+    return new PipelineStatus(
+        settings.name(),
+        Instant.now(),
+        sources.stream().anyMatch(SourceStatus::hasFault)
+            || blocks.stream().anyMatch(RawTopicBlockStatus::hasFault),
+        sources,
+        blocks,
+        cost,
+        CommandHistoryEntry.all(journal).stream().limit(MOST_COMMANDS).toList());
+  }
+
+  /**
+   * A slot grows most while Firn is down, so a source that nothing has measured lately is asked.
+   */
+  public PipelineStatus withFreshLogs(Settings settings) {
+    List<CompletableFuture<SourceStatus>> asked =
+        sources.stream()
+            .map(source -> withFreshLog(source, settings.source(source.source())))
+            .toList();
+    List<SourceStatus> fresh = asked.stream().map(CompletableFuture::join).toList();
+    return new PipelineStatus(name, at, needsAttention, fresh, topicBlocks, cost, commands);
+  }
+
+  private CompletableFuture<SourceStatus> withFreshLog(SourceStatus status, SourceSettings source) {
+    boolean stopped = status.stage(PipelineStage.CAPTURE).state() == StageStatus.State.STOPPED;
+    if (status.capturedTo() == null
+        || (!stopped && status.log() != null && status.log().at().plus(OUTDATED).isAfter(at))) {
+      return CompletableFuture.completedFuture(status);
+    }
+    return CompletableFuture.supplyAsync(
+            () -> SourceStatus.measureLog(source).map(status::with).orElse(status))
+        .orTimeout(SOURCE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+        .exceptionally(
+            failure -> {
+              LOG.debug("{} cannot be asked for its log", source.name(), failure);
+              return status;
+            });
+  }
+}

@@ -1,0 +1,2 @@
+/** What running stages post to the control topic about themselves and their source. */
+package dev.firn.status.report;

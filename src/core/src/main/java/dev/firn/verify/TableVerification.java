@@ -1,0 +1,229 @@
+package dev.firn.verify;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.buffer.ChangeTopicScan;
+import dev.firn.buffer.SourceBuffer;
+import dev.firn.change.TableId;
+import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.change.checkpoint.TableSnapshot;
+import dev.firn.change.checkpoint.TableState;
+import dev.firn.config.TableRule;
+import dev.firn.snowflake.sql.SnowflakeSession;
+import dev.firn.source.LockWaiterWatch;
+import dev.firn.source.Source;
+import dev.firn.source.SourceException;
+import dev.firn.source.SourceTable;
+import dev.firn.verify.TableFinding.Result;
+import dev.firn.warehouse.PolicyProbe;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Verifies one table, also while it is being written to. A row may differ if Kafka has a change to
+ * it after the warehouse's watermark, once capture has caught up with the end of the comparison.
+ * Any other difference is real.
+ */
+final class TableVerification {
+
+  /** What all of a source's checks share. */
+  record SharedContext(
+      Source source,
+      TransformedSourceInspector inspector,
+      SnowflakeSession session,
+      SourceBuffer buffer,
+      CaptureRequests requests,
+      VerifyLevel level,
+      Duration timeout) {}
+
+  private static final int ATTEMPTS = 3;
+
+  private final SharedContext context;
+  private final TableRule rule;
+  private final TableId id;
+  private @Nullable SourceTable table;
+
+  TableVerification(SharedContext context, SourceTable table, TableRule rule) {
+    this.context = context;
+    this.rule = rule;
+    this.id = table.id();
+    this.table = table;
+  }
+
+  VerificationOutcome run() throws SQLException, IOException, InterruptedException {
+    int attempt = 1;
+    int gaveWay = 0;
+    while (table != null) {
+      try {
+        VerificationOutcome outcome = attempt(table, attempt == ATTEMPTS);
+        if (outcome != null) {
+          return outcome;
+        }
+        attempt++;
+      } catch (SourceException e) {
+        if (e.kind() != SourceException.Kind.GAVE_WAY) {
+          throw e;
+        } else if (!LockWaiterWatch.mayRetry(e, ++gaveWay)) {
+          return VerificationOutcome.of(
+              id,
+              Result.UNFINISHED,
+              "Each comparison gave way to a session that needed to lock the table. Verify it when no migration is running.");
+        }
+      }
+      table = context.inspector().table(id).orElse(null);
+    }
+    return VerificationOutcome.of(id, Result.SKIPPED, "It was dropped meanwhile.");
+  }
+
+  /** Null where the table has moved in a way that calls for comparing it again. */
+  private @Nullable VerificationOutcome attempt(SourceTable present, boolean isLastAttempt)
+      throws SQLException, IOException, InterruptedException {
+    ComparisonBaseline start =
+        ComparisonBaseline.read(present, rule, context.buffer(), context.inspector());
+    ComparedTable compared = start.compared();
+    if (compared == null) {
+      return retryOrReportDifferent(start, start.obstacle(), isLastAttempt);
+    }
+    if (start.opaque().rows() || compared.columns().isEmpty()) {
+      return VerificationOutcome.of(
+          id,
+          Result.SKIPPED,
+          "No column could be compared: steps that verify cannot repeat decide %s."
+              .formatted(start.opaque().rows() ? "which rows it has" : "all of its values"));
+    }
+    VerificationOutcome outcome = compare(compared, start, isLastAttempt);
+    return outcome == null ? null : outcome.omitting(start.opaque().columns());
+  }
+
+  private @Nullable VerificationOutcome compare(
+      ComparedTable compared, ComparisonBaseline start, boolean isLastAttempt)
+      throws SQLException, IOException, InterruptedException {
+    try (TableComparison comparison =
+        new TableComparison(
+            compared, context.inspector(), new TargetTableReader(context.session(), compared))) {
+      String failure = compare(comparison);
+      // Afterwards, so that a policy which came during the comparison counts too.
+      Optional<String> hidden = PolicyProbe.obstacle(compared.target(), 0, context.session());
+      if (hidden.isPresent()) {
+        return VerificationOutcome.of(id, Result.UNFINISHED, hidden.get());
+      }
+      if (failure != null) {
+        return retryOrReportDifferent(start, failure, isLastAttempt);
+      }
+      VerificationOutcome outcome = comparison.outcome();
+      return !outcome.differs() || !isMoving(start)
+          ? withStallNote(outcome, start)
+          : discountPendingChanges(comparison, start, isLastAttempt);
+    }
+  }
+
+  /** Returns what kept it from reading either end, where a schema change can have. */
+  private @Nullable String compare(TableComparison comparison) throws SQLException, IOException {
+    try {
+      // A sample is looked up by the source's keys, which steps may have changed.
+      boolean sampled = context.level() == VerifyLevel.SAMPLE && !context.inspector().hasSteps(id);
+      if (context.level() != VerifyLevel.COUNT && !sampled) {
+        comparison.compareCells();
+      } else {
+        comparison.compareCounts();
+      }
+      if (sampled) {
+        comparison.compareSample(context.source()::reader);
+      }
+      return null;
+    } catch (SourceException e) {
+      if (e.kind() != SourceException.Kind.TABLE_CHANGED) {
+        throw e;
+      }
+      return e.getMessage() + ".";
+    } catch (SQLException e) {
+      if (!SnowflakeSession.isStatementError(e)) {
+        throw e;
+      }
+      return "Its warehouse table cannot be read: "
+          + String.valueOf(e.getMessage()).replace('\n', ' ');
+    }
+  }
+
+  private @Nullable VerificationOutcome retryOrReportDifferent(
+      ComparisonBaseline start, String why, boolean isLastAttempt) throws InterruptedException {
+    if (isLastAttempt || !isMoving(start)) {
+      return withStallNote(VerificationOutcome.of(id, Result.DIFFERENT, why), start);
+    }
+    Optional<Checkpoint> reached = context.requests().catchUp(List.of(id), keepWaiting());
+    return reached.isPresent() && context.requests().awaitApplied(reached.get(), keepWaiting())
+        ? null
+        : pipelineIsBehind();
+  }
+
+  private @Nullable VerificationOutcome discountPendingChanges(
+      TableComparison comparison, ComparisonBaseline start, boolean isLastAttempt)
+      throws IOException, InterruptedException {
+    Checkpoint reached = context.requests().catchUp(List.of(id), keepWaiting()).orElse(null);
+    if (reached == null) {
+      return context.requests().isCaptureUp()
+          ? pipelineIsBehind()
+          : withStallNote(comparison.outcome(), start);
+    }
+    TableState state = requireNonNull(reached.tables().get(id));
+    TableSnapshot baseline = state.baseline();
+    // Rows that a snapshot sweeps or a truncation removes have no records of their own.
+    boolean wasRewritten =
+        state.phase() == CapturePhase.LOADING
+            || state.phase() == CapturePhase.GONE
+            || state.schemaVersion() > start.watermark()
+            || (baseline != null && baseline.endSeq() > start.watermark());
+    if (!wasRewritten) {
+      new ChangeTopicScan(context.buffer(), state).after(start.watermark(), comparison::addPending);
+    }
+    // Steps may have touched a column for the first time since the comparison began.
+    if (!wasRewritten
+        && !comparison.hasPendingTruncation()
+        && start.isStillComparable(context.inspector().opaque(id))) {
+      return comparison.outcome();
+    }
+    if (isLastAttempt) {
+      return VerificationOutcome.of(
+          id,
+          Result.UNFINISHED,
+          "It was read again or truncated during each of three comparisons. Verify it while nothing writes to it.");
+    }
+    return context.requests().awaitApplied(reached, keepWaiting()) ? null : pipelineIsBehind();
+  }
+
+  private boolean isMoving(ComparisonBaseline start) {
+    return start.held() == null && context.requests().isCaptureUp();
+  }
+
+  private VerificationOutcome withStallNote(VerificationOutcome outcome, ComparisonBaseline start) {
+    String why;
+    if (start.held() != null) {
+      why = "It is held: " + start.held();
+    } else if (outcome.differs() && !context.requests().isCaptureUp()) {
+      why = "Capture is not running, so recent changes count as differences.";
+    } else {
+      return outcome;
+    }
+    String note = outcome.finding().note();
+    return outcome.noting(note == null ? why : note + " " + why);
+  }
+
+  private VerificationOutcome pipelineIsBehind() {
+    return VerificationOutcome.of(
+        id,
+        Result.UNFINISHED,
+        "It is loading, or the pipeline is behind. Verify with --wait and a longer time.");
+  }
+
+  private BooleanSupplier keepWaiting() {
+    Instant deadline = Instant.now().plus(context.timeout());
+    return () -> Instant.now().isBefore(deadline) && context.requests().isCaptureUp();
+  }
+}

@@ -1,0 +1,129 @@
+package dev.firn.verify;
+
+import dev.firn.change.ApproximateValue;
+import dev.firn.change.MissingValue;
+import dev.firn.change.ValueType;
+import dev.firn.snowflake.sql.SnowflakeSession;
+import dev.firn.snowflake.sql.Sql;
+import java.math.BigDecimal;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a target table, with its values in the forms of {@link ValueType.Kind}. */
+class TargetTableReader {
+
+  private static final String TIME = "HH24:MI:SS.FF6";
+  private static final String TIMESTAMP = "YYYY-MM-DD\"T\"" + TIME;
+
+  private final SnowflakeSession session;
+  private final ComparedTable copy;
+
+  TargetTableReader(SnowflakeSession session, ComparedTable copy) {
+    this.session = session;
+    this.copy = copy;
+  }
+
+  /** A value as text, by the server, so that no calendar or zone of this process comes into it. */
+  static String text(ComparedTable.ComparedColumn compared) {
+    String column = compared.targetSql();
+    return switch (compared.type().kind()) {
+      case TEXT -> column;
+      case INTEGER, DECIMAL, FLOAT, BOOLEAN -> "TO_VARCHAR(%s)".formatted(column);
+      case BINARY -> "BASE64_ENCODE(%s)".formatted(column);
+      case JSON -> "TO_JSON(%s)".formatted(column);
+      case DATE -> "TO_VARCHAR(%s, 'YYYY-MM-DD')".formatted(column);
+      case TIME -> "TO_VARCHAR(%s, '%s')".formatted(column, TIME);
+      case TIMESTAMP -> "TO_VARCHAR(%s, '%s')".formatted(column, TIMESTAMP);
+      case INSTANT ->
+          "TO_VARCHAR(CONVERT_TIMEZONE('UTC', %s), '%s') || 'Z'".formatted(column, TIMESTAMP);
+    };
+  }
+
+  long count() throws SQLException {
+    return session.queryOne("SELECT COUNT(*)" + from(""), row -> row.getLong(1));
+  }
+
+  Map<Integer, RowDigest.Sum> sums(RowDigest digest) throws SQLException {
+    Map<Integer, RowDigest.Sum> sums = new HashMap<>();
+    session.forEachRow(
+        "SELECT %s, COUNT(*), SUM(%s)%s GROUP BY 1"
+            .formatted(digest.rangeSql(), digest.hashSql(), from("")),
+        row ->
+            sums.put(
+                row.getInt(1),
+                new RowDigest.Sum(
+                    row.getLong(2), row.getBigDecimal(3).toBigInteger().longValue())));
+    return sums;
+  }
+
+  void where(String condition, Consumer<List<@Nullable Object>> rows) throws SQLException {
+    select(from("") + " AND (" + condition + "\n)", rows);
+  }
+
+  void sample(int size, Consumer<List<@Nullable Object>> rows) throws SQLException {
+    select(from(" SAMPLE (" + size + " ROWS)"), rows);
+  }
+
+  private String from(String sampling) {
+    return " FROM " + copy.target().sql() + sampling + " WHERE " + copy.presentRows();
+  }
+
+  private void select(String from, Consumer<List<@Nullable Object>> rows) throws SQLException {
+    session.forEachRow(
+        "SELECT " + Sql.list(copy.columns(), TargetTableReader::valueAndOverflow) + from,
+        result -> {
+          List<@Nullable Object> row = new ArrayList<>(copy.columns().size());
+          for (ComparedTable.ComparedColumn column : copy.columns()) {
+            int first = 2 * row.size() + 1;
+            row.add(cell(column.type(), result.getString(first), result.getString(first + 1)));
+          }
+          rows.accept(row);
+        });
+  }
+
+  private static String valueAndOverflow(ComparedTable.ComparedColumn column) {
+    boolean isFloat = column.type().kind() == ValueType.Kind.FLOAT;
+    return (isFloat ? ExactFloat.sql(column.targetSql()) : text(column))
+        + ", "
+        + column.overflowSql();
+  }
+
+  /** The source's value that a column's text and its overflow stand for together. */
+  static @Nullable Object cell(ValueType type, @Nullable String text, @Nullable String overflow) {
+    if (overflow == null) {
+      return text == null ? null : value(type, text);
+    } else if (text == null && MissingValue.isText(overflow)) {
+      return MissingValue.ofText(overflow);
+    }
+    boolean agree =
+        type.kind() == ValueType.Kind.DECIMAL ? isRounding(type, text, overflow) : text == null;
+    return agree ? overflow : new ApproximateValue(String.valueOf(text), overflow);
+  }
+
+  /** Whether a decimal's column has just what Firn writes beside this overflow. */
+  private static boolean isRounding(ValueType type, @Nullable String text, String exact) {
+    BigDecimal rounded = type.rounded(exact);
+    if (rounded == null || text == null) {
+      return rounded == null && text == null;
+    }
+    return rounded.compareTo(new BigDecimal(exact)) != 0
+        && CanonicalValues.of(type, rounded.toPlainString()).equals(CanonicalValues.of(type, text));
+  }
+
+  private static Object value(ValueType type, String text) {
+    return switch (type.kind()) {
+      case INTEGER -> new BigDecimal(text).toBigInteger();
+      case FLOAT -> ExactFloat.parse(text);
+      case BOOLEAN -> Boolean.valueOf(text);
+      case TIME, TIMESTAMP -> CanonicalValues.withoutTrailingZeros(text);
+      case INSTANT ->
+          CanonicalValues.withoutTrailingZeros(text.substring(0, text.length() - 1)) + "Z";
+      case DECIMAL, TEXT, BINARY, DATE, JSON -> text;
+    };
+  }
+}

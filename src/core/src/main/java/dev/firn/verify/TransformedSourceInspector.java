@@ -1,0 +1,186 @@
+package dev.firn.verify;
+
+import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.entry.LoadStepsState;
+import dev.firn.change.MissingValue;
+import dev.firn.change.Op;
+import dev.firn.change.TableId;
+import dev.firn.change.checkpoint.StepEffects;
+import dev.firn.change.checkpoint.TransformState;
+import dev.firn.config.TableRule;
+import dev.firn.config.TableRules;
+import dev.firn.source.SourceInspector;
+import dev.firn.source.SourceTable;
+import dev.firn.transform.ColumnSelection;
+import dev.firn.transform.TableSteps;
+import dev.firn.transform.TransformHooks;
+import dev.firn.transform.TransformPlan;
+import dev.firn.transform.action.IncompatibleStepsException;
+import dev.firn.transform.action.StepFailedException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.camel.CamelContext;
+import org.apache.camel.impl.DefaultCamelContext;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The source as its built-in actions shape it, by the plans that capture has stored. The user's own
+ * steps are never run here.
+ */
+final class TransformedSourceInspector implements SourceInspector {
+  private static final MissingValue FAILED = new MissingValue("a step failed on its row");
+
+  private record TransformedTable(
+      SourceTable input, TransformPlan plan, TransformPlan.Output output) {}
+
+  private final SourceInspector source;
+  private final SourceBuffer buffer;
+  private final TableRules rules;
+  private final Map<TableId, TransformedTable> transformed = new HashMap<>();
+  private @Nullable TransformHooks hooks;
+  private @Nullable CamelContext languages;
+
+  TransformedSourceInspector(SourceInspector source, SourceBuffer buffer, TableRules rules) {
+    this.source = source;
+    this.buffer = buffer;
+    this.rules = rules;
+  }
+
+  /** Only the user's routes have the secrets of hashes. */
+  void useRoutes(TransformHooks routes) {
+    hooks = routes;
+  }
+
+  @Override
+  public List<SourceTable> tables() {
+    transformed.clear();
+    Map<TableId, TransformState> stored = buffer.state().stepped();
+    List<SourceTable> tables = new ArrayList<>();
+    for (SourceTable table : source.tables()) {
+      TransformState stepped = stored.get(table.id());
+      SourceTable input = stepped == null ? table : input(table, stepped);
+      TransformPlan plan =
+          stepped != null && stepped.from().equals(table.id()) ? plan(input, stepped) : null;
+      if (plan == null) {
+        tables.add(table);
+        continue;
+      }
+      for (TransformPlan.Output output : plan.outputs().values()) {
+        transformed.put(output.table().id(), new TransformedTable(input, plan, output));
+        tables.add(output.table());
+      }
+    }
+    return tables;
+  }
+
+  private SourceTable input(SourceTable table, TransformState stepped) {
+    Map<String, String> renamed = buffer.state().namedColumns(table.id());
+    TableRule rule = rules.ruleFor(table.id());
+    Set<String> captured = ColumnSelection.of(table, rule, renamed).captured();
+    SourceTable wanted =
+        table.only(column -> stepped.inputs().containsKey(column) || captured.contains(column));
+    List<String> key =
+        rule.key().isEmpty()
+            ? table.key()
+            : rule.key().stream().map(name -> renamed.getOrDefault(name, name)).toList();
+    return wanted.withKey(key);
+  }
+
+  /** Null where the table has changed so that the steps no longer fit, and capture will hold it. */
+  private @Nullable TransformPlan plan(SourceTable input, TransformState stepped) {
+    TableSteps steps = hooks == null ? null : hooks.beforeKafka(input.id());
+    boolean same = steps != null && steps.fingerprint().equals(stepped.fingerprint());
+    if (languages == null) {
+      languages = new DefaultCamelContext();
+      languages.start();
+    }
+    try {
+      return TransformPlan.of(
+          languages,
+          input,
+          stepped.inputs(),
+          steps != null && same ? steps.actions() : stepped.actions());
+    } catch (IncompatibleStepsException e) {
+      return null;
+    }
+  }
+
+  /** As the source has it now. */
+  Optional<SourceTable> table(TableId id) {
+    return tables().stream().filter(table -> table.id().equals(id)).findFirst();
+  }
+
+  boolean hasSteps(TableId table) {
+    return transformed.containsKey(table);
+  }
+
+  /** What of the warehouse's table cannot be worked out from the source. */
+  StepEffects opaque(TableId table) {
+    TransformedTable entry = transformed.get(table);
+    TransformState stepped = buffer.state().stepped().get(table);
+    LoadStepsState loaded = buffer.controlTopic().get(ControlEntry.LOAD_STEPS, table.key());
+    return (entry == null ? StepEffects.NOTHING : entry.output().opaque())
+        .and(stepped == null ? StepEffects.NOTHING : stepped.altered())
+        .and(loaded == null ? StepEffects.NOTHING : loaded.altered());
+  }
+
+  @Override
+  public void scan(SourceTable table, String condition, Consumer<List<@Nullable Object>> rows) {
+    TransformedTable entry = transformed.get(table.id());
+    if (entry == null) {
+      source.scan(table, condition, rows);
+      return;
+    }
+    source.scan(
+        entry.input(),
+        condition,
+        values -> {
+          Map<String, @Nullable Object> row = new LinkedHashMap<>();
+          entry.input().columns().forEach(column -> row.put(column.name(), values.get(row.size())));
+          for (Map<String, @Nullable Object> outcome : outcome(entry, row)) {
+            rows.accept(
+                table.columns().stream()
+                    .<@Nullable Object>map(column -> outcome.getOrDefault(column.name(), FAILED))
+                    .toList());
+          }
+        });
+  }
+
+  /** A row that a step fails on was set aside, so it shows as a difference. */
+  private static List<Map<String, @Nullable Object>> outcome(
+      TransformedTable entry, Map<String, @Nullable Object> row) {
+    TableId id = entry.output().table().id();
+    try {
+      return entry.plan().builtInRows(row, Op.READ).getOrDefault(id, List.of());
+    } catch (StepFailedException e) {
+      return id.equals(entry.input().id()) ? List.of(entry.plan().key(row)) : List.of();
+    }
+  }
+
+  @Override
+  public long count(SourceTable table) {
+    TransformedTable entry = transformed.get(table.id());
+    if (entry == null || !entry.plan().needsWholeRows()) {
+      return source.count(entry == null ? table : entry.input());
+    }
+    long[] count = new long[1];
+    scan(table, row -> count[0]++);
+    return count[0];
+  }
+
+  @Override
+  public void close() {
+    try (source) {
+      if (languages != null) {
+        languages.stop();
+      }
+    }
+  }
+}

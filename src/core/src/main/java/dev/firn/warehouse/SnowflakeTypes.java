@@ -1,0 +1,116 @@
+package dev.firn.warehouse;
+
+import dev.firn.change.ValueType;
+import dev.firn.snowflake.sql.Sql;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
+
+/** Snowflake's type for each kind of value, and the SQL that reads one from a change log's cell. */
+public final class SnowflakeTypes {
+
+  public static final String INTEGER = "NUMBER(38,0)";
+  public static final String TEXT = "VARCHAR";
+  public static final String INSTANT = "TIMESTAMP_TZ(6)";
+
+  /** Ends a CREATE TABLE. An inherited collation would make one key of 'a' and 'A'. */
+  public static final String UNCOLLATED = "DEFAULT_DDL_COLLATION = ''";
+
+  private SnowflakeTypes() {}
+
+  public static String of(ValueType type) {
+    return switch (type.kind()) {
+      case INTEGER -> INTEGER;
+      case DECIMAL -> "NUMBER(" + type.precision() + "," + type.scale() + ")";
+      case FLOAT -> "FLOAT";
+      case BOOLEAN -> "BOOLEAN";
+      case TEXT -> TEXT;
+      case BINARY -> "BINARY";
+      case DATE -> "DATE";
+      case TIME -> "TIME(6)";
+      case TIMESTAMP -> "TIMESTAMP_NTZ(6)";
+      case INSTANT -> INSTANT;
+      case JSON -> "VARIANT";
+    };
+  }
+
+  /** The cell's value; NULL where it is null, absent or has overflowed with no approximation. */
+  public static String value(ValueType type, String cell) {
+    return parsed(type, "CAST(IFF(IS_ARRAY(%1$s), GET(%1$s, 1), %1$s) AS VARCHAR)".formatted(cell));
+  }
+
+  /** The same without approximations. */
+  public static String exactValue(ValueType type, String cell) {
+    return parsed(type, "IFF(IS_ARRAY(%1$s), NULL, CAST(%1$s AS VARCHAR))".formatted(cell));
+  }
+
+  /** The same for a cell that is known not to have overflowed. */
+  public static String fittingValue(ValueType type, String cell) {
+    return parsed(type, "CAST(%s AS VARCHAR)".formatted(cell));
+  }
+
+  private static String parsed(ValueType type, String text) {
+    return switch (type.kind()) {
+      case TEXT -> text;
+      case BINARY -> "TO_BINARY(" + text + ", 'BASE64')";
+      case JSON -> "PARSE_JSON(" + text + ")";
+      case INTEGER, DECIMAL, FLOAT, BOOLEAN, DATE, TIME, TIMESTAMP, INSTANT ->
+          "CAST(" + text + " AS " + of(type) + ")";
+    };
+  }
+
+  /** The text of a cell that has overflowed; NULL for any other. */
+  public static String overflow(String cell) {
+    return "IFF(IS_ARRAY(%1$s), CAST(GET(%1$s, 0) AS VARCHAR), NULL)".formatted(cell);
+  }
+
+  /** Whether a value that a source can use as a key may not fit this type. */
+  public static boolean overflowsAsKey(ValueType type) {
+    return switch (type.kind()) {
+      case INTEGER, FLOAT, BOOLEAN, TEXT, BINARY -> false;
+      case DECIMAL, DATE, TIME, TIMESTAMP, INSTANT, JSON -> true;
+    };
+  }
+
+  /**
+   * Whether a column of the first type, as DESCRIBE prints it, takes values of the second without
+   * rounding them. One that is too short is fine, since it refuses a value instead of changing it.
+   */
+  public static boolean takes(String actual, String wanted) {
+    String kind = kind(wanted);
+    return kind(actual).equals(kind) && fraction(actual) >= fraction(wanted);
+  }
+
+  /** Whether ALTER COLUMN can turn the first type into the second, and that makes it larger. */
+  public static boolean widens(String actual, String wanted) {
+    return kind(actual).equals("NUMBER")
+        && kind(wanted).equals("NUMBER")
+        && fraction(actual) == fraction(wanted)
+        && arguments(actual)[0] < arguments(wanted)[0];
+  }
+
+  private static String kind(String type) {
+    return type.split("[( ]", 2)[0];
+  }
+
+  private static int fraction(String type) {
+    return switch (kind(type)) {
+      case "NUMBER" -> arguments(type)[1];
+      case "TIME", "TIMESTAMP_NTZ", "TIMESTAMP_TZ" -> arguments(type)[0];
+      default -> 0;
+    };
+  }
+
+  private static int[] arguments(String type) {
+    String inside = type.substring(type.indexOf('(') + 1, type.indexOf(')'));
+    return Arrays.stream(inside.split(",", -1))
+        .map(String::strip)
+        .mapToInt(Integer::parseInt)
+        .toArray();
+  }
+
+  public static String literal(Instant instant) {
+    return "CAST(%s AS %s)"
+        .formatted(Sql.text(instant.truncatedTo(ChronoUnit.MICROS).toString()), INSTANT);
+  }
+}

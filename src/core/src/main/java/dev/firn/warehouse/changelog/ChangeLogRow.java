@@ -1,0 +1,270 @@
+package dev.firn.warehouse.changelog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.io.SerializedString;
+import com.fasterxml.jackson.core.util.ByteArrayBuilder;
+import dev.firn.change.Change;
+import dev.firn.change.ChangeOrigin;
+import dev.firn.change.Column;
+import dev.firn.change.Digests;
+import dev.firn.change.MissingValue;
+import dev.firn.change.TableSchema;
+import dev.firn.change.ValueType;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A change as a row of its {@link ChangeLog}, with each value checked against its column's type.
+ */
+public final class ChangeLogRow {
+
+  /** Beside a row's cells, if it has any: how many of its overflows leave no NULL. */
+  public static final String APPROXIMATIONS = "approximations";
+
+  private static final JsonFactory JSON = new JsonFactory();
+  private static final int LONGEST_PLAIN_KEY = 31;
+  private static final int LONGEST_ROW = 16_000_000;
+
+  /** BINARY holds 8 MiB, which is this long in base64. */
+  private static final int LONGEST_BINARY = 8 * 1024 * 1024 / 3 * 4;
+
+  private static final ChangeLogCell NULL = new ChangeLogCell("null", true);
+
+  /** The names of the first cells, encoded once. */
+  private static final SerializedString[] CELL_NAMES =
+      IntStream.range(0, 1024)
+          .mapToObj(id -> new SerializedString(ChangeLog.cellName(id)))
+          .toArray(SerializedString[]::new);
+
+  private record Printed(Instant time, String text) {}
+
+  /** The changes of a range or a transaction share their time, and printing it is slow. */
+  private static volatile Printed lastTime = new Printed(Instant.EPOCH, Instant.EPOCH.toString());
+
+  private final ChangeLogEntry entry;
+  private final Change change;
+  private final List<Column> columns;
+  private final @Nullable ChangeLogCell[] data;
+  private final @Nullable ChangeLogCell[] before;
+  private final String key;
+  private boolean shortened;
+
+  public ChangeLogRow(ChangeLogEntry entry) {
+    this.entry = entry;
+    this.change = entry.change();
+    this.columns = change.schema().columns();
+    this.data = cells(entry.data());
+    this.before = cells(entry.before());
+    this.key = entry.hasRowKey() ? key() : "";
+  }
+
+  /** The row that stands for a record which was filtered out or set aside. */
+  public static byte[] stub(long seq) {
+    return "{\"SEQ\":%s,\"OP\":\"%s\"}".formatted(seq, ChangeLog.STUB).getBytes(UTF_8);
+  }
+
+  /** The row as JSON, without as many of its largest values as keep it from landing. */
+  public byte[] json(Predicate<byte[]> canLand) {
+    byte[] json = write();
+    while (json.length > LONGEST_ROW || !canLand.test(json)) {
+      dropLargestValue();
+      json = write();
+    }
+    return json;
+  }
+
+  /** Whether one of its values has overflowed and leaves a NULL. */
+  public boolean hasNullOverflow() {
+    for (ChangeLogCell cell : data) {
+      if (cell != null && !cell.fits() && cell.approximation() == null) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Whether a value was left out for its size. */
+  public boolean shortened() {
+    return shortened;
+  }
+
+  private @Nullable ChangeLogCell[] cells(Map<String, @Nullable Object> row) {
+    @Nullable ChangeLogCell[] cells = new ChangeLogCell[row.isEmpty() ? 0 : columns.size()];
+    for (int i = 0; i < cells.length; i++) {
+      Column column = columns.get(i);
+      Object value = row.get(column.name());
+      if (value == null) {
+        cells[i] = row.containsKey(column.name()) ? NULL : null;
+        continue;
+      }
+      ChangeLogCell cell = ChangeLogCell.of(column.type(), value);
+      boolean tooLong =
+          column.type().kind() == ValueType.Kind.BINARY && cell.text().length() > LONGEST_BINARY;
+      cells[i] = tooLong ? leftOut(cell) : cell;
+    }
+    return cells;
+  }
+
+  private String key() {
+    TableSchema schema = change.schema();
+    // By id, so that a keyless row's hash outlives a rename or a new order of columns.
+    Map<Integer, ChangeLogCell> parts = new TreeMap<>();
+    for (int i = 0; i < columns.size(); i++) {
+      Column column = columns.get(i);
+      if (schema.keyless() || schema.key().contains(column.name())) {
+        ChangeLogCell cell = i < data.length ? data[i] : null;
+        if (cell == null) {
+          throw new IllegalArgumentException(
+              "the change has no value for " + column.name() + ", which identifies its row");
+        }
+        parts.put(
+            column.id(), column.type().kind() == ValueType.Kind.FLOAT ? asInteger(cell) : cell);
+      }
+    }
+    StringBuilder text = new StringBuilder();
+    int throughLastValue = 0;
+    for (ChangeLogCell cell : parts.values()) {
+      if (isNull(cell)) {
+        text.append('-');
+      } else {
+        text.append(cell.text().length()).append(':').append(cell.text());
+        throughLastValue = text.length();
+      }
+    }
+    if (schema.keyless()) {
+      // An added column has the highest id, so it changes no hash while it is NULL.
+      return Digests.hex(text.substring(0, throughLastValue));
+    }
+    return text.length() > LONGEST_PLAIN_KEY ? Digests.hex(text.toString()) : text.toString();
+  }
+
+  /** A whole number is spelt as an integer, so that a key outlives its column's turning FLOAT. */
+  private static ChangeLogCell asInteger(ChangeLogCell cell) {
+    if (!cell.fits() || !Character.isDigit(cell.text().charAt(cell.text().length() - 1))) {
+      return cell;
+    }
+    double number = Double.parseDouble(cell.text());
+    long whole = (long) number;
+    return Double.compare(number, (double) whole) == 0 && Math.abs(number) < 1e15
+        ? new ChangeLogCell(Long.toString(whole), true)
+        : cell;
+  }
+
+  private void dropLargestValue() {
+    @Nullable ChangeLogCell[] row = data;
+    int place = -1;
+    ChangeLogCell largest = null;
+    for (@Nullable ChangeLogCell[] cells : List.of(data, before)) {
+      for (int i = 0; i < cells.length; i++) {
+        ChangeLogCell cell = cells[i];
+        if (cell != null && (largest == null || cell.text().length() > largest.text().length())) {
+          row = cells;
+          place = i;
+          largest = cell;
+        }
+      }
+    }
+    if (largest == null || (MissingValue.isText(largest.text()) && !largest.fits())) {
+      throw new IllegalArgumentException("the row is too large to land even without its values");
+    }
+    row[place] = leftOut(largest);
+  }
+
+  private ChangeLogCell leftOut(ChangeLogCell cell) {
+    shortened = true;
+    return new ChangeLogCell(
+        MissingValue.tooLarge(cell.text().length(), "Snowflake; the dead letters have the change")
+            .text(),
+        false);
+  }
+
+  private byte[] write() {
+    ByteArrayBuilder bytes = new ByteArrayBuilder(512);
+    try (JsonGenerator out = JSON.createGenerator(bytes)) {
+      ChangeOrigin origin = change.origin();
+      out.writeStartObject();
+      out.writeNumberField("SEQ", change.seq());
+      out.writeStringField("OP", change.op().letter());
+      out.writeStringField("CHANGED_AT", text(origin.time()));
+      if (origin.transaction() != null) {
+        out.writeStringField("TX", origin.transaction());
+      }
+      if (origin.position() != null) {
+        out.writeStringField("POSITION", origin.position());
+      }
+      out.writeNumberField("SCHEMA_VERSION", change.schema().version());
+      out.writeStringField("ROW_KEY", key);
+      writeCells(out, "DATA", data);
+      writeCells(out, "BEFORE", before);
+      int overflows = 0;
+      boolean lacksColumns = false;
+      for (ChangeLogCell cell : data) {
+        lacksColumns |= cell == null;
+        overflows += cell != null && !cell.fits() ? 1 : 0;
+      }
+      out.writeBooleanField("PARTIAL", entry.keepsAbsentColumns() && lacksColumns);
+      out.writeNumberField("OVERFLOWS", entry.setsValues() ? overflows : 0);
+      out.writeEndObject();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  private static String text(Instant time) {
+    Printed last = lastTime;
+    if (!last.time().equals(time)) {
+      last = new Printed(time, time.truncatedTo(ChronoUnit.MICROS).toString());
+      lastTime = last;
+    }
+    return last.text();
+  }
+
+  private void writeCells(JsonGenerator out, String field, @Nullable ChangeLogCell[] cells)
+      throws IOException {
+    if (cells.length == 0) {
+      return;
+    }
+    out.writeObjectFieldStart(field);
+    int approximations = 0;
+    for (int i = 0; i < cells.length; i++) {
+      ChangeLogCell cell = cells[i];
+      if (cell == null) {
+        continue;
+      }
+      int id = columns.get(i).id();
+      out.writeFieldName(
+          id < CELL_NAMES.length ? CELL_NAMES[id] : new SerializedString(ChangeLog.cellName(id)));
+      if (isNull(cell)) {
+        out.writeNull();
+      } else if (cell.fits()) {
+        out.writeString(cell.text());
+      } else if (cell.approximation() == null) {
+        out.writeArray(new String[] {cell.text()}, 0, 1);
+      } else {
+        out.writeArray(new String[] {cell.text(), cell.approximation()}, 0, 2);
+        approximations++;
+      }
+    }
+    if (approximations > 0) {
+      out.writeNumberField(APPROXIMATIONS, approximations);
+    }
+    out.writeEndObject();
+  }
+
+  @SuppressWarnings("ReferenceEquality") // The text "null" is a value.
+  private static boolean isNull(ChangeLogCell cell) {
+    return cell == NULL;
+  }
+}

@@ -1,0 +1,121 @@
+package dev.firn.warehouse.kind;
+
+import dev.firn.change.TableId;
+import dev.firn.change.TableSchema;
+import dev.firn.config.TableMode;
+import dev.firn.config.TableRule;
+import dev.firn.snowflake.sql.QualifiedName;
+import dev.firn.snowflake.sql.Sql;
+import dev.firn.warehouse.SnowflakeTypes;
+import dev.firn.warehouse.changelog.ChangeLog;
+import dev.firn.warehouse.layout.LayoutEvolution;
+import dev.firn.warehouse.layout.MetadataColumn;
+import dev.firn.warehouse.layout.RowKey;
+import dev.firn.warehouse.layout.TableDdl;
+import dev.firn.warehouse.layout.TableLayout;
+import dev.firn.warehouse.layout.TargetColumn;
+import dev.firn.warehouse.merge.MergeStatement;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The typed view of a change log, which is all that a table in log mode has. */
+public record ChangeLogView(TableId table, TableLayout layout, QualifiedName log, long epoch)
+    implements DerivedTarget {
+
+  /**
+   * Nothing about a view is stored, so its columns are named by following every schema in turn.
+   *
+   * @param versions all schemas of the table's lineage, oldest first
+   */
+  public static TableLayout layoutOf(
+      QualifiedName target, List<TableSchema> versions, TableRule rule) {
+    TableSchema first = versions.get(0);
+    RowKey key = RowKey.of(first, false);
+    TableLayout layout = TableLayout.blank(target, TableMode.LOG, false, first, key);
+    for (TableSchema schema : versions) {
+      layout =
+          TableDdl.afterDrop(
+              LayoutEvolution.of(layout, List.of(schema), key, rule, List.of(), true).finished());
+    }
+    return layout;
+  }
+
+  @Override
+  public String commentPrefix() {
+    return "Firn's log of " + table.key() + ", epoch ";
+  }
+
+  /**
+   * Makes or replaces the view.
+   *
+   * @param exists only then are grants copied, since that keeps the schema's future grants off it
+   */
+  public String create(boolean exists) {
+    return "CREATE OR REPLACE VIEW %s%s COMMENT = %s AS\n%s"
+        .formatted(
+            layout.target().sql(), exists ? " COPY GRANTS" : "", Sql.text(comment()), query());
+  }
+
+  @Override
+  public String query() {
+    List<TargetColumn> slots = layout.slots();
+    List<String> columns = new ArrayList<>();
+    slots.forEach(
+        slot ->
+            columns.add(
+                SnowflakeTypes.value(slot.type(), slot.cell("l.DATA")) + " AS " + slot.sql()));
+    columns.add(own(MetadataColumn.SEQ, "l.SEQ"));
+    columns.add(own(MetadataColumn.OP, "l.OP"));
+    columns.add(own(MetadataColumn.CHANGED_AT, "l.CHANGED_AT"));
+    columns.add(own(MetadataColumn.TRANSACTION, "l.TX"));
+    columns.add(own(MetadataColumn.POSITION, "l.POSITION"));
+    columns.add(
+        own(
+            MetadataColumn.OVERFLOW,
+            MergeStatement.overflows(slots, slot -> SnowflakeTypes.overflow(slot.cell("l.DATA")))));
+    columns.add(
+        own(
+            MetadataColumn.UNCHANGED,
+            "IFF(l.PARTIAL, ARRAY_CONSTRUCT_COMPACT("
+                + Sql.list(slots, ChangeLogView::unchanged)
+                + "), NULL)"));
+    columns.add(
+        own(
+            MetadataColumn.BEFORE,
+            "IFF(l.BEFORE IS NULL, NULL, OBJECT_CONSTRUCT("
+                + Sql.list(slots, ChangeLogView::before)
+                + "))"));
+    // A reader's filter on a grouping column reaches the log, where it prunes, and a record that
+    // landed twice is still one row. ANY_VALUE would bar dynamic tables from reading the view.
+    // An earlier lineage gave its ids to other columns.
+    return """
+        SELECT %s
+        FROM (
+          SELECT SEQ, OP, CHANGED_AT, TX, POSITION, SCHEMA_VERSION,
+            MAX_BY(DATA, SEQ) AS DATA, MAX_BY(BEFORE, SEQ) AS BEFORE, MAX_BY(PARTIAL, SEQ) AS PARTIAL
+          FROM %s WHERE OP <> '%s' AND SCHEMA_VERSION >= %s
+          GROUP BY SEQ, OP, CHANGED_AT, TX, POSITION, SCHEMA_VERSION) l"""
+        .formatted(String.join(",\n  ", columns), log.sql(), ChangeLog.STUB, layout.lineage());
+  }
+
+  private static String own(MetadataColumn column, String value) {
+    return value + " AS " + column.sql();
+  }
+
+  private static String unchanged(TargetColumn slot) {
+    String existed =
+        "l.SCHEMA_VERSION >= "
+            + slot.since()
+            + (slot.live() ? "" : " AND l.SCHEMA_VERSION < " + slot.until());
+    return "IFF(%s IS NULL AND %s, %s, NULL)"
+        .formatted(slot.cell("l.DATA"), existed, Sql.text(slot.name()));
+  }
+
+  /** A null stays a JSON null, and an overflow stays its text. */
+  private static String before(TargetColumn slot) {
+    String cell = slot.cell("l.BEFORE");
+    return "%s, IFF(IS_ARRAY(%s), GET(%s, 0), COALESCE(TO_VARIANT(%s), %s))"
+        .formatted(
+            Sql.text(slot.name()), cell, cell, SnowflakeTypes.value(slot.type(), cell), cell);
+  }
+}

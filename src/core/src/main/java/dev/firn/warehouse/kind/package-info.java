@@ -1,0 +1,2 @@
+/** The kinds of target, and the SQL of tasks, dynamic tables and log views. */
+package dev.firn.warehouse.kind;

@@ -1,0 +1,40 @@
+package dev.firn.warehouse.merge;
+
+import dev.firn.warehouse.changelog.ChangeLog;
+import java.util.List;
+
+/**
+ * The records of a change log in {@code after < SEQ <= through}, and what a {@link ChangeLogProbe}
+ * found in them.
+ *
+ * @param overflows how many values overflowed and leave a NULL
+ * @param approximations how many overflowed and leave an approximation
+ * @param partial whether an update among them lacks a column
+ * @param truncations the {@code seq} of each, in order
+ */
+public record ChangeLogRange(
+    long after,
+    long through,
+    long records,
+    long overflows,
+    long approximations,
+    boolean partial,
+    List<Long> truncations) {
+
+  /** A range that has not been probed, with the number of records that it must have. */
+  public static ChangeLogRange expecting(long after, long through, long records) {
+    return new ChangeLogRange(after, through, records, 0, 0, false, List.of());
+  }
+
+  /** What follows FROM to read its records. */
+  String in(ChangeLog log) {
+    return log.between(after, through);
+  }
+
+  /** Without what follows the given {@code seq}. The counts stay those of the whole. */
+  public ChangeLogRange upTo(long seq) {
+    List<Long> earlier = truncations.stream().filter(at -> at <= seq).toList();
+    return new ChangeLogRange(
+        after, Math.min(through, seq), records, overflows, approximations, partial, earlier);
+  }
+}

@@ -1,0 +1,236 @@
+package dev.firn.warehouse.merge;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.firn.config.TableMode;
+import dev.firn.snowflake.sql.Sql;
+import dev.firn.warehouse.SnowflakeTypes;
+import dev.firn.warehouse.changelog.ChangeLog;
+import dev.firn.warehouse.layout.MetadataColumn;
+import dev.firn.warehouse.layout.TableLayout;
+import dev.firn.warehouse.layout.TargetColumn;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/**
+ * The start of every MERGE's source: a slice of the change log as the query {@code changes}, in
+ * which each row has its key as {@code K1}, {@code K2} and so on.
+ *
+ * <p>The queries built on it call a column's cell {@code C<id>}, its value {@code V<id>} and its
+ * overflow {@code X<id>}. The user's names appear only behind {@code t}, the table.
+ */
+public final class MergeSource {
+
+  static final String SO_FAR = "ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW";
+
+  /** One part of a key, as the log and as the table give it. */
+  private record Part(String alias, String logged, String stored, boolean nullable) {}
+
+  private final String log;
+  private final TableLayout layout;
+  private final MergeSlice slice;
+  private final List<KeyStatistics.Range> ranges;
+  private final List<Part> key = new ArrayList<>();
+
+  /** All of a range that follows the given {@code seq}, for a query about its keys. */
+  static MergeSource of(
+      ChangeLog log, TableLayout layout, ChangeLogRange span, long after, KeyStatistics keys) {
+    MergeSlice slice = new MergeSlice(span, after, span.through(), false, false, false);
+    return new MergeSource(log.sqlName(), layout, slice, keys);
+  }
+
+  /**
+   * @param log the change log's name, or a query of it in brackets
+   */
+  public MergeSource(String log, TableLayout layout, MergeSlice slice, KeyStatistics keys) {
+    this.ranges = keys.ranges();
+    this.log = log;
+    this.layout = layout;
+    this.slice = slice;
+    addRowKey();
+    if (layout.shard() != null) {
+      addPart(Sql.text(layout.shard().origin()), "t." + MetadataColumn.ORIGIN.sql(), false);
+    }
+  }
+
+  private void addRowKey() {
+    if (keyless()) {
+      addPart("ROW_KEY", "t._FIRN_KEY", false);
+      String lowest =
+          "LEAST(0, MIN(TOTAL) OVER (PARTITION BY ROW_KEY ORDER BY PLACE, LOGGED " + SO_FAR + "))";
+      // Taking off the lowest total so far ignores each delete of a row that the table never had.
+      addPart("TOTAL - " + lowest + " + IFF(OP = 'd', 1, 0)", "t._FIRN_COPY", false);
+      return;
+    }
+    // By value and not by ROW_KEY, so that the log's keys are equal exactly when the table's are.
+    for (int id : layout.key().ids()) {
+      TargetColumn slot = layout.slot(id).orElseThrow();
+      boolean overflows = SnowflakeTypes.overflowsAsKey(slot.type());
+      addPart(slot.loggedKey(), slot.storedKey(), overflows || layout.key().nullable());
+      if (overflows) {
+        addPart(SnowflakeTypes.overflow(slot.cell("DATA")), slot.storedOverflow(), true);
+      }
+    }
+  }
+
+  private void addPart(String logged, String stored, boolean nullable) {
+    key.add(new Part("K" + (key.size() + 1), logged, stored, nullable));
+  }
+
+  TableLayout layout() {
+    return layout;
+  }
+
+  boolean keyless() {
+    return layout.key().wholeRow();
+  }
+
+  boolean partial() {
+    return slice.span().partial();
+  }
+
+  /** The columns that the slice may have values for. */
+  List<TargetColumn> written() {
+    return layout.slots().stream().filter(slot -> slot.outlasts(slice.after())).toList();
+  }
+
+  /** Whether every change has the column's cell, a delete included. */
+  boolean identifies(TargetColumn slot) {
+    return layout.key().ids().contains(slot.id());
+  }
+
+  /**
+   * The named queries up to {@code changes}, which has SEQ, OP, CHANGED_AT, TX, DATA and the key.
+   */
+  String queries() {
+    String keys = Sql.list(key, part -> part.logged + " AS " + part.alias);
+    String once = "QUALIFY ROW_NUMBER() OVER (PARTITION BY SEQ ORDER BY SEQ) = 1";
+    if (!keyless()) {
+      // Taking the last change of each key drops a record that landed twice; a history takes all.
+      return """
+          changes AS (
+            SELECT SEQ, OP, CHANGED_AT, TX, DATA, %s
+            FROM %s WHERE %s%s)"""
+          .formatted(keys, log, filter(), layout.mode() == TableMode.HISTORY ? " " + once : "");
+    }
+    String copies =
+        """
+         LEFT JOIN (
+            SELECT _FIRN_KEY, COUNT(*) AS COPIES FROM %s
+            WHERE %s AND _FIRN_KEY IN (SELECT ROW_KEY FROM landed) GROUP BY _FIRN_KEY) n ON n._FIRN_KEY = l.ROW_KEY"""
+            .formatted(layout.target().sql(), layout.liveRow(""));
+    return """
+        landed AS (
+          SELECT SEQ AS LOGGED, IFF(OP = 'r', %s, SEQ) AS PLACE, OP, CHANGED_AT, TX, DATA, ROW_KEY
+          FROM %s WHERE %s %s),
+        counted AS (
+          SELECT l.*, %sSUM(IFF(OP = 'd', -1, 1)) OVER (PARTITION BY ROW_KEY ORDER BY PLACE, LOGGED %s) AS TOTAL
+          FROM landed l %s),
+        changes AS (
+          SELECT PLACE AS SEQ, OP, CHANGED_AT, TX, DATA, %s FROM counted)"""
+        .formatted(
+            slice.after(),
+            log,
+            filter(),
+            once,
+            slice.fromZero() ? "" : "COALESCE(n.COPIES, 0) + ",
+            SO_FAR,
+            slice.fromZero() ? "" : copies,
+            keys);
+  }
+
+  private String filter() {
+    String range = "SEQ > " + slice.after() + " AND SEQ <= ";
+    String filter;
+    if (keyless() && slice.withSnapshot()) {
+      filter =
+          "%s%s AND (OP = 'r' OR (OP IN ('c', 'd') AND SEQ <= %s))"
+              .formatted(range, slice.span().through(), slice.through());
+    } else {
+      filter =
+          range
+              + slice.through()
+              + " AND OP IN "
+              + (keyless() ? "('c', 'd')" : "('c', 'u', 'd', 'r')");
+    }
+    // What a transaction wrote and then truncated was never a committed version.
+    return slice.truncated() && layout.mode() == TableMode.HISTORY
+        ? "%s AND NOT COALESCE(TX = (SELECT MAX(TX) FROM %s WHERE SEQ = %s), FALSE)"
+            .formatted(filter, log, slice.through())
+        : filter;
+  }
+
+  /**
+   * The column's cell in a row of {@code changes}; if filled, the last one that its key has had.
+   */
+  String cell(TargetColumn slot, boolean filled) {
+    // In an array, since some of Snowflake's functions take a JSON null for NULL.
+    return filled
+        ? "GET(LAST_VALUE(IFF(OP = 'd' OR %1$s IS NULL, NULL, ARRAY_CONSTRUCT(%1$s))) IGNORE NULLS OVER (%2$s %3$s), 0)"
+            .formatted(slot.cell("DATA"), byKey(), SO_FAR)
+        : slot.cell("DATA");
+  }
+
+  /** The key's columns. The prefix is an alias and a dot, or nothing. */
+  String keys(String prefix) {
+    return Sql.list(key, part -> prefix + part.alias);
+  }
+
+  /** A window over each key's changes in order. */
+  String byKey() {
+    return "PARTITION BY " + keys("") + " ORDER BY SEQ";
+  }
+
+  /** Joins the table to the query of the given alias. The ranges only let Snowflake prune. */
+  String matchesTable(String alias) {
+    return matches(alias, Part::stored)
+        + ranges.stream()
+            .map(
+                range ->
+                    " AND t.%s BETWEEN %s AND %s"
+                        .formatted(range.column(), range.least(), range.greatest()))
+            .collect(joining());
+  }
+
+  /** Joins two queries. */
+  String matches(String alias, String other) {
+    return matches(alias, part -> other + "." + part.alias);
+  }
+
+  private String matches(String alias, Function<Part, String> other) {
+    return key.stream()
+        .map(
+            part ->
+                (part.nullable ? "(%s IS NOT DISTINCT FROM %s.%s)" : "%s = %s.%s")
+                    .formatted(other.apply(part), alias, part.alias))
+        .collect(joining(" AND "));
+  }
+
+  /** The values that any mode gives a new row, from a source {@code s} with V and X columns. */
+  Map<String, String> newRow() {
+    Map<String, String> values = new LinkedHashMap<>();
+    written().forEach(slot -> values.put(slot.sql(), "s.V" + slot.id()));
+    values.putAll(MergeStatement.changeMetadata("s.SEQ", "s.OP", "s.CHANGED_AT"));
+    values.put(
+        MetadataColumn.OVERFLOW.sql(),
+        TargetColumn.overflows(written(), slot -> "s.X" + slot.id()));
+    if (layout.shard() != null) {
+      values.put(MetadataColumn.ORIGIN.sql(), Sql.text(layout.shard().origin()));
+    }
+    if (keyless()) {
+      values.put(MetadataColumn.KEY.sql(), "s.K1");
+      values.put(MetadataColumn.COPY.sql(), "s.K2");
+    }
+    return values;
+  }
+
+  /** The overflows of a row that is updated. Columns that are no longer written keep theirs. */
+  String updatedOverflows(Function<TargetColumn, String> ofWritten) {
+    return TargetColumn.overflows(
+        layout.slots(),
+        slot -> slot.outlasts(slice.after()) ? ofWritten.apply(slot) : slot.storedOverflow());
+  }
+}

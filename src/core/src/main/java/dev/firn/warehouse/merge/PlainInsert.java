@@ -1,0 +1,51 @@
+package dev.firn.warehouse.merge;
+
+import dev.firn.config.TableMode;
+import dev.firn.snowflake.sql.Sql;
+import dev.firn.warehouse.SnowflakeTypes;
+import dev.firn.warehouse.TransactionStep;
+import dev.firn.warehouse.changelog.ChangeLog;
+import dev.firn.warehouse.layout.MetadataColumn;
+import dev.firn.warehouse.layout.TableLayout;
+import dev.firn.warehouse.layout.TargetColumn;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The INSERT of changes that are one new row each. It reads the log once and sorts nothing, which
+ * is what makes a first load cheap.
+ */
+final class PlainInsert {
+  private PlainInsert() {}
+
+  /** A record that has landed again since it was counted would be a second row; hence the count. */
+  static TransactionStep of(ChangeLog log, MergeSource changes, ChangeLogRange span, long rows) {
+    TableLayout layout = changes.layout();
+    Map<String, String> values = changes.newRow();
+    if (layout.mode() == TableMode.SOFT_DELETE) {
+      values.put(MetadataColumn.DELETED.sql(), "FALSE");
+    } else if (layout.mode() == TableMode.HISTORY) {
+      values.put(MetadataColumn.VALID_FROM.sql(), "s.CHANGED_AT");
+      values.put(MetadataColumn.CURRENT.sql(), "TRUE");
+    }
+    boolean overflows = span.overflows() + span.approximations() > 0;
+    if (!overflows) {
+      values.remove(MetadataColumn.OVERFLOW.sql());
+    }
+    String source =
+        "SELECT SEQ, OP, CHANGED_AT, %s\nFROM %s AND OP IN ('c', 'r')"
+            .formatted(Sql.list(changes.written(), slot -> typed(slot, overflows)), span.in(log));
+    return new TransactionStep(
+        new MergeStatement(layout.target(), source, "", List.of(), "TRUE", values).asInsert(),
+        rows);
+  }
+
+  private static String typed(TargetColumn slot, boolean overflows) {
+    String cell = slot.cell("DATA");
+    return overflows
+        ? "%1$s AS V%3$s, %2$s AS X%3$s"
+            .formatted(
+                SnowflakeTypes.value(slot.type(), cell), SnowflakeTypes.overflow(cell), slot.id())
+        : "%s AS V%s".formatted(SnowflakeTypes.fittingValue(slot.type(), cell), slot.id());
+  }
+}

@@ -1,0 +1,222 @@
+package dev.firn.warehouse.merge;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.firn.change.checkpoint.TableSnapshot;
+import dev.firn.config.TableMode;
+import dev.firn.snowflake.sql.Sql;
+import dev.firn.warehouse.SnowflakeTypes;
+import dev.firn.warehouse.TransactionStep;
+import dev.firn.warehouse.changelog.ChangeLog;
+import dev.firn.warehouse.layout.LayoutEvolution;
+import dev.firn.warehouse.layout.MetadataColumn;
+import dev.firn.warehouse.layout.TableLayout;
+import dev.firn.warehouse.layout.TargetColumn;
+import dev.firn.warehouse.layout.TypeConversion;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/** The statements that apply a window to a table. They belong in one transaction, in this order. */
+public final class TableDml {
+
+  private final ChangeLog log;
+  private final TableLayout before;
+  private final TableLayout layout;
+  private final List<TransactionStep> statements = new ArrayList<>();
+  private boolean empty;
+
+  private TableDml(ChangeLog log, LayoutEvolution evolution, boolean empty) {
+    this.log = log;
+    this.before = evolution.prepared();
+    this.layout = evolution.merged();
+    this.empty = empty;
+  }
+
+  public static List<TransactionStep> of(
+      ChangeLog log, LayoutEvolution evolution, ApplyWindow window) {
+    TableDml dml = new TableDml(log, evolution, window.intoEmpty());
+    if (evolution.merged().shard() != null && !evolution.replacements().isEmpty()) {
+      dml.moveValues(evolution.replacements());
+    }
+    return dml.write(window);
+  }
+
+  private List<TransactionStep> write(ApplyWindow window) {
+    TableSnapshot sweep = window.sweep();
+    boolean rekeyed = !before.key().sameAs(layout.key());
+    renameOverflows();
+    TypeConversion.in(before)
+        .forEach(conversion -> conversion.copy(layout.target()).ifPresent(this::add));
+    if (window.past() != null) {
+      apply(layout.with(before.key()), window.past(), false, KeyStatistics.UNKNOWN);
+    }
+    boolean hadRows = !empty;
+    String time =
+        sweep == null
+            ? "NULL"
+            : rekeyed ? firstRead(window.changes(), sweep) : SnowflakeTypes.literal(sweep.time());
+    if (rekeyed && hadRows && !layout.key().wholeRow()) {
+      removeRowsThatShareAKey(time);
+    } else if (hadRows
+        && layout.mode() == TableMode.SOFT_DELETE
+        && !before.key().carriesOverTo(layout.key())) {
+      // A copy whose hash stayed the same would be overwritten, and pass for another's counterpart.
+      add(
+          "UPDATE %s %s WHERE %s"
+              .formatted(layout.target().sql(), KeyChangeSweep.SET_ASIDE, layout.liveRow("")));
+    }
+    boolean startsWithSnapshot = sweep != null && sweep.startSeq() == window.changes().after();
+    apply(layout, window.changes(), startsWithSnapshot, window.keys());
+    if (sweep != null && hadRows && rekeyed && layout.mode() == TableMode.SOFT_DELETE) {
+      new KeyChangeSweep(before, layout, sweep.startSeq())
+          .statements(SnowflakeTypes.literal(sweep.time()))
+          .forEach(this::add);
+    } else if (sweep != null && hadRows) {
+      long start = sweep.startSeq();
+      remove(" AND (_FIRN_SEQ IS NULL OR _FIRN_SEQ < " + start + ")", start, "'d'", time);
+    }
+    return statements;
+  }
+
+  private void renameOverflows() {
+    Map<Integer, TargetColumn> stored = new LinkedHashMap<>();
+    before.slots().stream()
+        .filter(slot -> slot.overflowKey() != null)
+        .forEach(slot -> stored.put(slot.id(), slot));
+    TypeConversion.in(before)
+        .forEach(conversion -> stored.put(conversion.to().id(), conversion.from()));
+    List<TargetColumn> slots =
+        layout.slots().stream().filter(slot -> stored.containsKey(slot.id())).toList();
+    if (slots.stream().allMatch(slot -> slot.equals(stored.get(slot.id())))) {
+      return;
+    }
+    String overflows =
+        TargetColumn.overflows(
+            slots, slot -> requireNonNull(stored.get(slot.id())).overflowVariant());
+    add(
+        layout.update(
+            Map.of(MetadataColumn.OVERFLOW.sql(), overflows), "_FIRN_OVERFLOW IS NOT NULL"));
+  }
+
+  /** What a rename is for a shard, whose columns other shards still use. */
+  private void moveValues(Map<String, String> moves) {
+    Map<String, String> values = new LinkedHashMap<>();
+    moves.values().forEach(from -> values.put(Sql.name(from), "NULL"));
+    moves.forEach((to, from) -> values.put(Sql.name(to), Sql.name(from)));
+    values.put(MetadataColumn.APPLIED_AT.sql(), MergeStatement.NOW);
+    add(layout.update(values, "TRUE"));
+  }
+
+  private void add(String statement) {
+    statements.add(TransactionStep.of(statement));
+  }
+
+  private void apply(
+      TableLayout keyed, ChangeLogRange span, boolean startsWithSnapshot, KeyStatistics keys) {
+    if (span.records() == 0) {
+      return;
+    }
+    List<Long> truncations = span.truncations();
+    boolean replica = layout.mode() == TableMode.REPLICA;
+    long after = span.after();
+    // A replica keeps nothing from before the last one.
+    int first = replica ? Math.max(0, truncations.size() - 1) : 0;
+    for (long truncation : truncations.subList(first, truncations.size())) {
+      if (!replica) {
+        merge(keyed, slice(span, after, truncation, true, startsWithSnapshot), keys);
+      }
+      String time = "(SELECT MAX(CHANGED_AT) FROM %s WHERE SEQ = %s)";
+      remove("", truncation, "'t'", time.formatted(log.sqlName(), truncation));
+      empty = replica;
+      after = truncation;
+    }
+    merge(keyed, slice(span, after, span.through(), false, startsWithSnapshot), keys);
+  }
+
+  private MergeSlice slice(
+      ChangeLogRange span, long after, long through, boolean truncated, boolean atSnapshot) {
+    boolean first = after == span.after();
+    return new MergeSlice(
+        span, after, through, truncated, first && atSnapshot, empty || !first || atSnapshot);
+  }
+
+  private void merge(TableLayout keyed, MergeSlice slice, KeyStatistics keys) {
+    MergeSource changes = new MergeSource(log.sqlName(), keyed, slice, keys);
+    boolean inserts = empty || keys.unmatched();
+    empty = false;
+    // Only a key that the source enforces is spelt alike whenever it is equal.
+    if (inserts && keys.plainRows() > 0 && !changes.keyless() && !keyed.key().nullable()) {
+      statements.add(PlainInsert.of(log, changes, slice.span(), keys.plainRows()));
+      return;
+    }
+    MergeStatement merge =
+        layout.mode() == TableMode.HISTORY
+            ? new HistoryMerge(changes).merge()
+            : new LatestRowMerge(changes).merge();
+    add(inserts ? merge.asInsert() : merge.sql());
+  }
+
+  /** Deletes, marks or closes the live rows that meet a further condition. */
+  private void remove(String condition, long seq, String op, String time) {
+    String table = layout.target().sql();
+    String where = " WHERE " + layout.liveRow("") + condition;
+    add(
+        switch (layout.mode()) {
+          case REPLICA, LOG -> "DELETE FROM " + table + where;
+          case SOFT_DELETE ->
+              "UPDATE " + table + " " + MergeStatement.markDeleted(seq, op, time) + where;
+          case HISTORY -> "UPDATE " + table + " " + close("_FIRN_VALID_FROM", time) + where;
+        });
+  }
+
+  /** The others can stay: the snapshot finds them by their new key, or sweeps them. */
+  private void removeRowsThatShareAKey(String time) {
+    List<String> key = new ArrayList<>();
+    for (int id : layout.key().ids()) {
+      TargetColumn slot = layout.slot(id).orElseThrow();
+      key.add("t." + slot.sql());
+      if (SnowflakeTypes.overflowsAsKey(slot.type())) {
+        // Keys that round or overflow alike are still different keys.
+        key.add(slot.storedOverflow());
+      }
+    }
+    List<Integer> parts = IntStream.range(0, key.size()).boxed().toList();
+    add(
+        """
+        MERGE INTO %1$s t USING (
+          SELECT %2$s, %3$s AS _FIRN_VALID_TO FROM %1$s t WHERE %6$s GROUP BY %4$s HAVING COUNT(*) > 1
+        ) s ON %5$s AND %6$s
+        WHEN MATCHED THEN %7$s"""
+            .formatted(
+                layout.target().sql(),
+                Sql.list(parts, part -> key.get(part) + " AS K" + part),
+                time,
+                String.join(", ", key),
+                parts.stream()
+                    .map(part -> "(%s IS NOT DISTINCT FROM s.K%s)".formatted(key.get(part), part))
+                    .collect(joining(" AND ")),
+                layout.liveRow("t."),
+                switch (layout.mode()) {
+                  case HISTORY -> "UPDATE " + close("t._FIRN_VALID_FROM", "s._FIRN_VALID_TO");
+                  case SOFT_DELETE -> "UPDATE " + KeyChangeSweep.SET_ASIDE;
+                  case REPLICA, LOG -> "DELETE";
+                }));
+  }
+
+  /** Versions under the old key end when those under the new one begin, so that none overlap. */
+  private String firstRead(ChangeLogRange span, TableSnapshot snapshot) {
+    return span.records() == 0
+        ? SnowflakeTypes.literal(snapshot.time())
+        : "(SELECT COALESCE(MIN(CHANGED_AT), %s) FROM %s)"
+            .formatted(SnowflakeTypes.literal(snapshot.time()), span.in(log));
+  }
+
+  private static String close(String validFrom, String time) {
+    return "SET _FIRN_VALID_TO = GREATEST(%s, %s), _FIRN_CURRENT = FALSE, _FIRN_APPLIED_AT = %s"
+        .formatted(validFrom, time, MergeStatement.NOW);
+  }
+}

@@ -1,0 +1,51 @@
+package dev.firn.apply.progress;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.apply.ApplyStepFixture;
+import dev.firn.apply.round.Round;
+import dev.firn.apply.round.RoundPhase;
+import dev.firn.apply.round.TableHold;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.entry.HoldCause;
+import dev.firn.change.checkpoint.CaptureRequest;
+import dev.firn.change.checkpoint.TableState;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class GapRecoveryTest {
+  @Test
+  void aGapAsksForOneSnapshotUntilItsTableIsApplied() {
+    ApplyStepFixture fixture = new ApplyStepFixture("source.shop.on-gap=snapshot");
+    GapRecovery recovery = new GapRecovery(fixture.board, fixture.settings.source("shop"));
+    TableState orders = fixture.table("orders", 1);
+    TableState lines = fixture.table("lines", 1);
+    Round round =
+        fixture
+            .round(orders, lines)
+            .holding(List.of(TableHold.gap(orders, "Lost."), TableHold.paused(lines)));
+
+    Round next = recovery.requestSnapshots(round);
+
+    assertThat(new RoundPhase.SnapshotsRequested(next).holds())
+        .isEqualTo(
+            Map.of(
+                orders.table(),
+                "Lost. It is being read again, as source.shop.on-gap = snapshot allows.",
+                lines.table(),
+                HoldCause.PAUSE_MESSAGE));
+    Map<String, CaptureRequest> requests = fixture.board.read(ControlEntry.REQUESTS);
+    assertThat(requests.values())
+        .extracting(CaptureRequest::tables)
+        .containsExactly(List.of(orders.table()));
+
+    requests.keySet().forEach(key -> fixture.board.remove(ControlEntry.REQUESTS, key));
+    recovery.requestSnapshots(round);
+    assertThat(fixture.board.read(ControlEntry.REQUESTS)).isEmpty();
+
+    recovery.forgetApplied(fixture.round(orders));
+    recovery.requestSnapshots(round);
+    assertThat(fixture.board.read(ControlEntry.REQUESTS)).hasSize(1);
+  }
+}

@@ -1,0 +1,100 @@
+package dev.firn.capture.snapshot;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.change.Change;
+import dev.firn.change.ChangeOrigin;
+import dev.firn.change.ColumnErasure;
+import dev.firn.change.Op;
+import dev.firn.change.TableId;
+import dev.firn.change.TableSchema;
+import dev.firn.source.TableReader;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class SnapshotWindowTest {
+  private static final TableSchema KEYLESS =
+      new TableSchema(
+          new TableId("s", "public", "t"),
+          1,
+          1,
+          List.of(),
+          List.of(),
+          List.of(),
+          ColumnErasure.NONE);
+  private static final String MEGABYTE = "x".repeat(1 << 20);
+
+  private final SnapshotWindow window = new SnapshotWindow(List.of());
+
+  @Test
+  void keepsNoRowsWhileTheReadWaitsToBegin() {
+    IntStream.range(0, 100).forEach(i -> assertThat(window.admit(change("old"))).isFalse());
+    assertThat(window.isTooLarge()).isFalse();
+    assertThat(window.beforeRead().origins()).containsExactly(change("old").origin());
+  }
+
+  @Test
+  void whatItWithholdsIsBoundedInBytes() {
+    window.beforeRead();
+    IntStream.range(0, 100).forEach(i -> window.admit(change("new")));
+    assertThat(window.isTooLarge()).isTrue();
+  }
+
+  @Test
+  void onlyChangesThatTheFrozenReadLacksFlowAndInOrder() {
+    window.beforeRead();
+    window.admit(change("old"));
+    window.admit(change("new 1"));
+    window.frozeAt(
+        new TableReader.ConsistentRead() {
+          @Override
+          public TableReader.RowChunk next(int maxBytes) {
+            throw new UnsupportedOperationException();
+          }
+
+          @Override
+          public boolean includes(ChangeOrigin change) {
+            return change.transaction().equals("old");
+          }
+
+          @Override
+          public void close() {}
+        });
+    assertThat(window.admit(change("new 2"))).isFalse();
+    assertThat(window.release())
+        .extracting(change -> change.origin().transaction())
+        .containsExactly("new 1", "new 2");
+    assertThat(window.admit(change("old"))).isFalse();
+    assertThat(window.admit(change("new 3"))).isTrue();
+  }
+
+  @Test
+  void aRowThatWasReadNeverUndoesAChangeMadeSince() {
+    SnapshotWindow keyed = new SnapshotWindow(List.of("v"));
+    SnapshotChunk first = readAfter(keyed.beforeRead());
+    keyed.admit(change("meanwhile"));
+    SnapshotChunk second = readAfter(keyed.beforeRead());
+
+    assertThat(keyed.supersedes(first, Map.of("v", MEGABYTE))).isTrue();
+    assertThat(keyed.supersedes(first, Map.of("v", "another row"))).isFalse();
+    assertThat(keyed.supersedes(second, Map.of("v", MEGABYTE))).isFalse();
+  }
+
+  private static SnapshotChunk readAfter(SnapshotWindow.Seen seen) {
+    return new SnapshotChunk(
+        new TableReader.RowChunk(List.of(), null, Instant.EPOCH), List.of(), 0, seen.count(), 0);
+  }
+
+  private static Change change(String transaction) {
+    return new Change(
+        KEYLESS,
+        2,
+        Op.CREATE,
+        new ChangeOrigin(Instant.EPOCH, transaction, null),
+        null,
+        Map.of("v", MEGABYTE));
+  }
+}

@@ -1,0 +1,33 @@
+package dev.firn.warehouse.kind;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.config.ApplyMethod;
+import dev.firn.config.TableMode;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class TargetKindTest {
+  @ParameterizedTest
+  @CsvSource({
+    "MERGE, REPLICA, MERGED_TABLE, CREATE TABLE, true, true, false",
+    "TASK, HISTORY, TASK_TABLE, CREATE TABLE, true, true, false",
+    "DYNAMIC_TABLE, REPLICA, DYNAMIC_TABLE, CREATE DYNAMIC TABLE, false, true, true",
+    "TASK, LOG, LOG_VIEW, CREATE VIEW, false, false, false",
+    "DYNAMIC_TABLE, LOG, LOG_VIEW, CREATE VIEW, false, false, false"
+  })
+  void theApplyMethodAndTheModeGiveTheKind(
+      ApplyMethod method,
+      TableMode mode,
+      TargetKind kind,
+      String privilege,
+      boolean merged,
+      boolean storesRows,
+      boolean refreshed) {
+    assertThat(TargetKind.of(method, mode)).isEqualTo(kind);
+    assertThat(kind.createPrivilege()).isEqualTo(privilege);
+    assertThat(List.of(kind.isMerged(), kind.storesRows(), kind.isRefreshed()))
+        .containsExactly(merged, storesRows, refreshed);
+  }
+}

@@ -1,0 +1,2 @@
+/** Throwaway database servers, for the demo and the tests. */
+package dev.firn.demo.database;

@@ -1,0 +1,92 @@
+package dev.firn.apply;
+
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.warehouse.changelog.ChangeLog;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+
+/**
+ * The apply stage on changes that were captured and landed beforehand, on a clock that the caller
+ * moves. It lets a benchmark play hours in seconds. Each table has the columns ID and NAME.
+ */
+public final class ApplyReplay implements AutoCloseable {
+  private final ApplyFixture fixture;
+  private final List<FakeTable> tables;
+  private final List<Checkpoint> checkpoints = new ArrayList<>();
+
+  /** The tables are called T0, T1 and so on, and have had their first load, of no rows. */
+  public ApplyReplay(int tableCount, List<String> settings) {
+    fixture = new ApplyFixture(settings.toArray(String[]::new));
+    tables = IntStream.range(0, tableCount).mapToObj(i -> fixture.table("t" + i)).toList();
+    fixture.applyAll();
+    checkpoints.add(fixture.capture.commit());
+    for (FakeTable table : tables) {
+      fixture.sql(ChangeLog.of(fixture.name, table.id).createTable());
+    }
+  }
+
+  public void insert(int table, long id, String name) {
+    tables.get(table).insert(id, name);
+  }
+
+  public void update(int table, long id, String name) {
+    tables.get(table).update(id, name);
+  }
+
+  public void delete(int table, long id) {
+    tables.get(table).delete(id);
+  }
+
+  /** Ends the next checkpoint. The first one that this makes has the number 1. */
+  public void commit() {
+    checkpoints.add(fixture.capture.commit());
+  }
+
+  public void land() {
+    fixture.loader.land();
+  }
+
+  public long seq(int checkpoint) {
+    return checkpoints.get(checkpoint).seq();
+  }
+
+  public long records(int checkpoint, int table) {
+    return requireNonNull(checkpoints.get(checkpoint).tables().get(tables.get(table).id)).records();
+  }
+
+  public String log(int table) {
+    return fixture.log(tables.get(table));
+  }
+
+  /** Is shown each request of the stage before it is sent. */
+  public void watch(Consumer<String> watcher) {
+    fixture.applier.watcher = watcher::accept;
+  }
+
+  /** Lets time pass, after which capture is at the checkpoint and the stage is polled once. */
+  public void play(Duration time, int checkpoint) {
+    fixture.pass(time);
+    fixture.capture.show(checkpoints.get(checkpoint));
+    fixture.applier.poll();
+    assertThat(fixture.hasReached(checkpoints.get(checkpoint)))
+        .as("%s", fixture.applier.stage.problem())
+        .isTrue();
+  }
+
+  /** In the tables' schema. A row is its values with spaces between them. */
+  public List<String> sql(String sql) {
+    return fixture.sql(sql);
+  }
+
+  @Override
+  public void close() throws SQLException {
+    fixture.close();
+  }
+}

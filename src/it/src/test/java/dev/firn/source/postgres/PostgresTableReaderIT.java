@@ -1,0 +1,162 @@
+package dev.firn.source.postgres;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.source.SourceEvent;
+import dev.firn.source.SourceException;
+import dev.firn.source.SourceInspector;
+import dev.firn.source.SourceTable;
+import dev.firn.source.TableReader;
+import dev.firn.testing.Database;
+import dev.firn.testing.Rig;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class PostgresTableReaderIT {
+  private final Database db = Database.of(LocalEngine.POSTGRES);
+  private final PostgresStreamFixture tap = new PostgresStreamFixture(db);
+  private final TableReader reader = tap.source.reader();
+
+  @AfterEach
+  void close() {
+    reader.close();
+    tap.close();
+    db.close();
+  }
+
+  @Test
+  void rangesAreBoundedInBytesAndCoverEveryPartitionOnce() {
+    SourceTable table =
+        define(
+            "CREATE TABLE t (id int PRIMARY KEY, v text) PARTITION BY RANGE (id); CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (1000)",
+            "CREATE TABLE none PARTITION OF t FOR VALUES FROM (-5) TO (0); CREATE TABLE high PARTITION OF t DEFAULT",
+            "INSERT INTO t SELECT n, repeat('x', CASE WHEN n BETWEEN 2000 AND 2030 THEN 50000 ELSE 1 END) FROM generate_series(1, 3000) n");
+    List<Object> ids = new ArrayList<>();
+    String cursor = null;
+    do {
+      TableReader.RowChunk range = reader.read(table, cursor, 20_000);
+      assertThat(range.rows().stream().mapToInt(row -> ((String) row.get("v")).length()).sum())
+          .isLessThan(150_000);
+      range.rows().forEach(row -> ids.add(row.get("id")));
+      cursor = range.next();
+    } while (cursor != null);
+    assertThat(ids.stream().sorted().toList())
+        .isEqualTo(LongStream.rangeClosed(1, 3000).boxed().toList());
+  }
+
+  @Test
+  void aRewriteUnderAReadStartsItOver() {
+    SourceTable table =
+        define(
+            "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 1000)");
+    String cursor = reader.read(table, null, 100).next();
+    db.execute("DELETE FROM t WHERE id < 500", "VACUUM FULL t");
+    assertThatThrownBy(() -> reader.read(table, cursor, 100))
+        .extracting("kind")
+        .isEqualTo(SourceException.Kind.TABLE_CHANGED);
+  }
+
+  @Test
+  void waitsForWritersThatAreOlderThanTheRead() throws SQLException {
+    SourceTable table = define("CREATE TABLE t (id int PRIMARY KEY)");
+    try (Connection old = db.connect();
+        Connection young = db.connect()) {
+      old.createStatement().execute("BEGIN; INSERT INTO t VALUES (1)");
+      assertThat(reader.awaitWriters(table)).isFalse();
+      young.createStatement().execute("BEGIN; INSERT INTO t VALUES (2)");
+      old.createStatement().execute("COMMIT");
+      assertThat(reader.awaitWriters(table)).isTrue();
+    }
+  }
+
+  @Test
+  void aFrozenTableKnowsWhichChangesItHas() throws SQLException {
+    SourceTable table = define("CREATE TABLE t (id int); ALTER TABLE t REPLICA IDENTITY FULL");
+    try (Connection slow = db.connect()) {
+      slow.createStatement().execute("BEGIN; INSERT INTO t VALUES (2)");
+      db.execute("INSERT INTO t VALUES (1)");
+      try (TableReader.ConsistentRead frozen = reader.openConsistentRead(table)) {
+        slow.createStatement().execute("COMMIT");
+        db.execute("INSERT INTO t VALUES (3)");
+        assertThat(frozen.next(1000).rows()).containsExactly(Map.of("id", 1L));
+        assertThat(PostgresStreamFixture.only(SourceEvent.RowChanged.class, tap.drain()))
+            .extracting(change -> frozen.includes(change.origin()))
+            .containsExactly(true, false, false);
+      }
+    }
+  }
+
+  @Test
+  void findsRowsAgainByKeysOfAnyType() {
+    SourceTable table =
+        define(
+            "CREATE EXTENSION ltree; CREATE TABLE t (a text, b bytea, c timestamptz, d money, e int[], f real, g ltree, h date, PRIMARY KEY (a, b, c, d, e, f, g, h))",
+            "INSERT INTO t VALUES ($$o'; \\ {fn x} ?$$, '\\x00', '2024-01-01 01:00+01', -1.5, '{1,2}', 0.1, 'a.b', 'infinity'), ('', '', 'now', 0, '{}', 'NaN', '', '0044-03-15 BC')");
+    List<Map<String, Object>> rows = reader.read(table, null, 1000).rows();
+    assertThat(rows)
+        .hasSize(2)
+        .allSatisfy(row -> assertThat(reader.readByKey(table, List.of(row))).containsExactly(row));
+  }
+
+  @Test
+  void aFrozenTableThatNobodyReadsGivesWayToAMigration() {
+    SourceTable table =
+        define(
+            "CREATE TABLE t (id int) PARTITION BY LIST (id); CREATE TABLE part PARTITION OF t DEFAULT",
+            "INSERT INTO t SELECT generate_series(1, 1000)");
+    try (TableReader.ConsistentRead frozen = reader.openConsistentRead(table)) {
+      frozen.next(100);
+      migrate("ALTER TABLE part ADD CHECK (id > 0)");
+      assertThatThrownBy(() -> frozen.next(100))
+          .extracting("kind")
+          .isEqualTo(SourceException.Kind.GAVE_WAY);
+    }
+    try (TableReader.ConsistentRead frozen = reader.openConsistentRead(table)) {
+      assertThat(frozen.next(1_000_000).rows()).hasSize(1000);
+    }
+  }
+
+  @Test
+  void aScanGivesWayToAMigrationWhileTheServerIsBusyWithIt() {
+    SourceTable table = define("CREATE TABLE t (id int); INSERT INTO t VALUES (1)");
+    try (SourceInspector inspector = tap.source.inspector()) {
+      CompletableFuture<Void> scan =
+          CompletableFuture.runAsync(
+              () -> inspector.scan(table, "pg_sleep(600) IS NULL", row -> {}));
+      await()
+          .atMost(Rig.PATIENCE)
+          .until(
+              () ->
+                  !db.query(
+                          "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()")
+                      .isEmpty());
+      migrate("ALTER TABLE t ADD note text");
+      assertThatThrownBy(scan::join)
+          .cause()
+          .extracting("kind")
+          .isEqualTo(SourceException.Kind.GAVE_WAY);
+      assertThat(inspector.count(table)).isOne();
+    }
+  }
+
+  private void migrate(String sql) {
+    db.execute("BEGIN; SET LOCAL lock_timeout = '30s'; " + sql + "; COMMIT");
+  }
+
+  private SourceTable define(String... sql) {
+    db.execute(sql);
+    return PostgresStreamFixture.only(SourceEvent.TableDefined.class, tap.open().drain())
+        .get(0)
+        .definition();
+  }
+}

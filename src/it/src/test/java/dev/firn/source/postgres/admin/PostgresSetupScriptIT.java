@@ -1,0 +1,95 @@
+package dev.firn.source.postgres.admin;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.config.Settings;
+import dev.firn.demo.database.LocalEngine;
+import dev.firn.testing.Database;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class PostgresSetupScriptIT {
+
+  private static final String PUBLISHED = "SELECT tablename FROM pg_publication_tables";
+
+  @Test
+  void anAdministratorWhoIsNoSuperuserCanRunItTwice() throws SQLException {
+    try (Database db = Database.of(LocalEngine.POSTGRES)) {
+      String name = db.name();
+      db.execute(
+          """
+          CREATE ROLE %1$s_admin CREATEROLE REPLICATION; ALTER DATABASE %1$s OWNER TO %1$s_admin;
+          SET ROLE %1$s_admin; CREATE ROLE "%1$s App"; RESET ROLE;
+          CREATE SCHEMA sales AUTHORIZATION "%1$s App"; CREATE SCHEMA aside AUTHORIZATION "%1$s App";
+          SET ROLE "%1$s App";
+          CREATE TABLE sales.orders (id int PRIMARY KEY); CREATE TABLE sales.keyless (n int);
+          CREATE TABLE aside.child (PRIMARY KEY (id)) INHERITS (sales.orders); CREATE TABLE aside.other (id int PRIMARY KEY);
+          RESET ROLE;
+          CREATE TABLE superusers (id int PRIMARY KEY);
+          CREATE TABLE extensions (id int PRIMARY KEY); ALTER TABLE extensions OWNER TO "%1$s App";
+          ALTER EXTENSION plpgsql ADD TABLE extensions"""
+              .formatted(name));
+      String memberships =
+          "SELECT to_jsonb(m) FROM pg_auth_members m WHERE roleid::regrole::text LIKE '%App\"'";
+      List<String> before = db.query(memberships);
+
+      assertThat(runAsAdministrator(db)).anyMatch(said -> said.contains("What postgres owns"));
+      assertThat(db.query(PUBLISHED)).containsExactlyInAnyOrder("orders", "child");
+      assertThat(db.query(memberships)).isEqualTo(before);
+
+      db.execute(
+          "SET ROLE \"%s App\"; CREATE TABLE sales.later (id int PRIMARY KEY); RESET ROLE"
+              .formatted(name));
+      assertThat(
+              db.query(
+                  "SELECT relname FROM pg_class WHERE relkind = 'r' AND oid > 16383 AND has_table_privilege('%1$s', oid, 'SELECT') AND has_schema_privilege('%1$s', relnamespace, 'USAGE')"
+                      .formatted(name)))
+          .containsExactlyInAnyOrder("orders", "keyless", "later");
+
+      List<String> said = runAsAdministrator(db);
+      assertThat(db.query(PUBLISHED)).containsExactlyInAnyOrder("orders", "child", "later");
+      // Before PostgreSQL 16, only a superuser or a host's own role can give this right.
+      boolean replicates =
+          db.query("SELECT rolreplication FROM pg_roles WHERE rolname = '%s'".formatted(name))
+              .contains("t");
+      assertThat(said.stream().anyMatch(line -> line.endsWith("REPLICATION;")))
+          .isNotEqualTo(replicates);
+    }
+  }
+
+  @Test
+  void onlyNeonGetsThePasswordItself() throws SQLException {
+    assertThat(script("firn@db.example.com")).contains("SCRAM-SHA-256$").doesNotContain("cret");
+    assertThat(script("firn@ep-calm-1.eu-central-1.aws.neon.tech"))
+        .contains("PASSWORD 'se''cret$firn$'", "DO $firnn$")
+        .doesNotContain("SCRAM");
+  }
+
+  /** Returns the server's notices and warnings. */
+  private static List<String> runAsAdministrator(Database db) throws SQLException {
+    try (Connection admin = db.connect();
+        Statement statement = admin.createStatement()) {
+      statement.setEscapeProcessing(false);
+      statement.execute("SET SESSION AUTHORIZATION " + db.name() + "_admin");
+      statement.execute(script(db.name() + "@localhost"));
+      List<String> said = new ArrayList<>();
+      for (SQLWarning each = statement.getWarnings(); each != null; each = each.getNextWarning()) {
+        said.add(each.getMessage());
+      }
+      return said;
+    }
+  }
+
+  private static String script(String address) throws SQLException {
+    return PostgresSetupScript.of(
+        Settings.of(Map.of("source.src.url", "postgresql://" + address + "/shop")).source("src"),
+        List.of("public", "sales"),
+        "se'cret$firn$");
+  }
+}

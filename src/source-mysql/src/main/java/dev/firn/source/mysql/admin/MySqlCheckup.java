@@ -1,0 +1,182 @@
+package dev.firn.source.mysql.admin;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.firn.config.SourceSettings;
+import dev.firn.source.CheckupFinding;
+import dev.firn.source.CheckupResult;
+import dev.firn.source.CheckupResult.SizedTable;
+import dev.firn.source.DatabaseHosting;
+import dev.firn.source.ServerCheckup;
+import dev.firn.source.SourceException;
+import dev.firn.source.SourceTable;
+import dev.firn.source.mysql.catalog.HiddenParentCascades;
+import dev.firn.source.mysql.catalog.InformationSchemaReader;
+import dev.firn.source.mysql.catalog.MySqlTable;
+import dev.firn.source.mysql.catalog.MySqlTable.Cascade;
+import dev.firn.source.mysql.connection.BinlogFilter;
+import dev.firn.source.mysql.connection.MySqlGrants;
+import dev.firn.source.mysql.connection.MySqlSession;
+import dev.firn.source.mysql.connection.MySqlTableName;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Looks at all that capture will need of a server, and changes nothing. */
+public final class MySqlCheckup extends ServerCheckup {
+  /** Long enough for a fault on a Friday evening. */
+  private static final Duration MIN_RETENTION = Duration.ofDays(3);
+
+  private static final Duration GOOD_RETENTION = Duration.ofDays(7);
+  private static final String SIZES =
+      "SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_ROWS, DATA_LENGTH FROM information_schema.TABLES WHERE TABLE_TYPE = 'BASE TABLE' AND TABLE_SCHEMA = ?";
+
+  private record Size(@Nullable Long rows, long bytes) {}
+
+  private final MySqlSession session;
+  private final SourceSettings settings;
+  private final MySqlPrerequisites prerequisites;
+
+  private MySqlCheckup(MySqlSession session) {
+    this.session = session;
+    this.settings = session.settings();
+    this.prerequisites = new MySqlPrerequisites(session);
+  }
+
+  public static CheckupResult of(SourceSettings settings) {
+    MySqlSession session = new MySqlSession(settings, Duration.ofMinutes(2));
+    return new MySqlCheckup(session).run(session);
+  }
+
+  @Override
+  protected void check() {
+    findings.addAll(prerequisites.faults());
+    checkRetention();
+    checkTables(prerequisites.showsBinlog() ? BinlogFilter.of(session) : BinlogFilter.NONE);
+  }
+
+  private void checkRetention() {
+    DatabaseHosting hosting = prerequisites.hosting();
+    if (hosting.isAmazon()) {
+      checkAmazonRetention();
+      return;
+    }
+    long seconds = session.number("SELECT @@global.binlog_expire_logs_seconds");
+    String wanted = Long.toString(GOOD_RETENTION.toSeconds());
+    if (seconds < MIN_RETENTION.toSeconds() && prerequisites.isOnAzure()) {
+      // Elsewhere 0 keeps the binlog for ever. Azure then deletes each file once it is closed.
+      warn(
+          "%s Set the Azure server's parameter binlog_expire_logs_seconds to %s."
+              .formatted(
+                  shortRetention(seconds == 0 ? "a few minutes" : seconds + " seconds"), wanted));
+    } else if (seconds > 0 && seconds < MIN_RETENTION.toSeconds()) {
+      findings.add(
+          hosting.setting(
+              false,
+              shortRetention(seconds + " seconds"),
+              "binlog_expire_logs_seconds",
+              wanted,
+              false,
+              "SET PERSIST binlog_expire_logs_seconds = %s;".formatted(wanted)));
+    }
+  }
+
+  /** RDS and Aurora purge by a setting of their own; by default, as soon as they can. */
+  private void checkAmazonRetention() {
+    String set =
+        "CALL mysql.rds_set_configuration('binlog retention hours', %d);"
+            .formatted(GOOD_RETENTION.toHours());
+    try {
+      String hours =
+          session.text(
+              "SELECT value FROM mysql.rds_configuration WHERE name = 'binlog retention hours'");
+      if (!hours.matches("\\d+") || Long.parseLong(hours) < MIN_RETENTION.toHours()) {
+        warn(
+            shortRetention(hours.isEmpty() ? "a few minutes" : hours + " hours")
+                + " As an administrator, run:",
+            set);
+      }
+    } catch (SourceException unreadable) {
+      warn(
+          "Firn may not see how long the binlog is kept, which on RDS and Aurora is by default a few minutes. As an administrator, run:",
+          set,
+          "GRANT SELECT ON mysql.rds_configuration TO %s;".formatted(MySqlGrants.account(session)));
+    }
+  }
+
+  private void warn(String text, String... steps) {
+    findings.add(CheckupFinding.warning(text, steps));
+  }
+
+  private String shortRetention(String time) {
+    return "The server of %s deletes its binlog after %s, so after a longer stop every table has to be read again."
+        .formatted(settings, time);
+  }
+
+  private void checkTables(BinlogFilter filter) {
+    InformationSchemaReader.Contents contents = new InformationSchemaReader(session).read();
+    checkParents(contents);
+    Map<MySqlTableName, Size> sizes = new HashMap<>();
+    for (String database : contents.databases().keySet()) {
+      session.query(
+          SIZES,
+          row ->
+              sizes.put(
+                  new MySqlTableName(row.getString(1), row.getString(2)),
+                  new Size(row.getObject(3, Long.class), row.getLong(4))),
+          database);
+    }
+    for (MySqlTable table : contents.tables().values()) {
+      if (table.name().isSelectedBy(settings)) {
+        SourceTable described = table.describe(settings.name(), filter);
+        Size size = sizes.getOrDefault(table.name(), new Size(null, 0));
+        tables.add(new SizedTable(described, size.rows(), size.bytes()));
+        if (described.feed() == SourceTable.RowImage.NONE) {
+          warn("%s is kept by snapshots, because %s".formatted(described.id(), described.advice()));
+        } else if (described.advice() != null) {
+          warn(
+              "%s: %s Once it does, run:".formatted(described.id(), described.advice()),
+              table.cascades().stream()
+                  .flatMap(key -> restrict(table.name(), key))
+                  .toArray(String[]::new));
+        }
+      }
+    }
+  }
+
+  private void checkParents(InformationSchemaReader.Contents contents) {
+    contents.tables().values().stream()
+        .flatMap(table -> table.cascades().stream())
+        .map(Cascade::parent)
+        .distinct()
+        .filter(parent -> !contents.tables().containsKey(parent))
+        .filter(parent -> !HiddenParentCascades.isDropped(session, parent))
+        .forEach(
+            parent ->
+                warn(
+                    "A foreign key cascades from %s, whose own foreign keys Firn may not see. It therefore reads the tables below it again after a change to any table of the server. As an administrator, run this, which shows definitions and no rows:"
+                        .formatted(parent),
+                    HiddenParentCascades.grant(session, parent)));
+  }
+
+  /** One statement cannot drop a foreign key and add another of its name. */
+  private static Stream<String> restrict(MySqlTableName table, Cascade key) {
+    String alter = "ALTER TABLE " + table.sql();
+    return Stream.of(
+        "%s DROP FOREIGN KEY %s;".formatted(alter, MySqlTableName.quote(key.name())),
+        "%s ADD CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s (%s);"
+            .formatted(
+                alter,
+                MySqlTableName.quote(key.name()),
+                names(key.columns()),
+                key.parent().sql(),
+                names(key.parentColumns())));
+  }
+
+  private static String names(List<String> columns) {
+    return columns.stream().map(MySqlTableName::quote).collect(joining(", "));
+  }
+}

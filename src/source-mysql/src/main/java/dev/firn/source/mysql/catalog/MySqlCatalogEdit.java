@@ -1,0 +1,127 @@
+package dev.firn.source.mysql.catalog;
+
+import dev.firn.source.SourceEvent;
+import dev.firn.source.SourceTable;
+import dev.firn.source.mysql.connection.MySqlTableName;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One statement's changes to the catalog, which come out as their net effect on each name. */
+public final class MySqlCatalogEdit {
+
+  private static final class TableEdit {
+    final @Nullable MySqlTable before;
+    @Nullable Map<String, String> formerNames;
+    boolean rewritten;
+    boolean doubted;
+
+    TableEdit(@Nullable MySqlTable before) {
+      this.before = before;
+    }
+  }
+
+  private final MySqlCatalog catalog;
+  private final Map<MySqlTableName, TableEdit> touched = new LinkedHashMap<>();
+
+  public MySqlCatalogEdit(MySqlCatalog catalog) {
+    this.catalog = catalog;
+  }
+
+  public static Map<String, String> sameNames(MySqlTable before, MySqlTable after) {
+    Map<String, String> names = new HashMap<>();
+    for (MySqlColumn column : after.columns()) {
+      before.column(column.name()).ifPresent(former -> names.put(column.name(), former.name()));
+    }
+    return names;
+  }
+
+  /** The table keeps its rows, and its columns their names. */
+  public void update(MySqlTable table) {
+    touch(table.name());
+    catalog.put(table);
+  }
+
+  public void alter(MySqlTable table, Map<String, String> formerNames, boolean rewritten) {
+    TableEdit state = touch(table.name());
+    state.formerNames = formerNames;
+    state.rewritten |= rewritten;
+    catalog.put(table);
+  }
+
+  /** The name now stands for other rows. */
+  public void replace(MySqlTable table) {
+    if (catalog.tracksDatabase(table.name().database())) {
+      touch(table.name()).rewritten = true;
+      catalog.put(table);
+    }
+  }
+
+  public void remove(MySqlTableName name) {
+    touch(name);
+    catalog.remove(name);
+  }
+
+  /** Something that cannot be followed has happened to this name. */
+  public void markUnverified(MySqlTableName name) {
+    TableEdit state = touch(name);
+    state.doubted = true;
+    state.rewritten = true;
+    MySqlTable table = catalog.find(name);
+    if (table != null) {
+      catalog.put(table.inDoubt());
+    }
+  }
+
+  /** The folded names that were doubted. */
+  public List<MySqlTableName> doubted() {
+    return touched.entrySet().stream()
+        .filter(entry -> entry.getValue().doubted)
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
+  public Set<MySqlTableName> names() {
+    return touched.keySet();
+  }
+
+  private TableEdit touch(MySqlTableName name) {
+    return touched.computeIfAbsent(catalog.fold(name), first -> new TableEdit(catalog.find(name)));
+  }
+
+  public List<SourceEvent> events() {
+    List<SourceEvent> events = new ArrayList<>();
+    touched.forEach(
+        (name, state) -> {
+          if (catalog.selects(name)) {
+            report(state, catalog.find(name), events);
+          }
+        });
+    return events;
+  }
+
+  private void report(TableEdit state, @Nullable MySqlTable after, List<SourceEvent> events) {
+    MySqlTable before = state.before;
+    if (after == null) {
+      if (before != null) {
+        events.add(new SourceEvent.TableRemoved(catalog.id(before.name())));
+      }
+      return;
+    }
+    SourceTable definition = catalog.describe(after);
+    if (before == null) {
+      events.add(new SourceEvent.TableDefined(definition, Map.of(), true));
+      return;
+    }
+    Map<String, String> same = sameNames(before, after);
+    Map<String, String> former = Objects.requireNonNullElse(state.formerNames, same);
+    if (state.rewritten || !former.equals(same) || !definition.equals(catalog.describe(before))) {
+      events.add(new SourceEvent.TableDefined(definition, former, state.rewritten));
+    }
+  }
+}

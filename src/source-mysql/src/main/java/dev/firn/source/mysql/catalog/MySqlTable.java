@@ -1,0 +1,128 @@
+package dev.firn.source.mysql.catalog;
+
+import dev.firn.change.TableId;
+import dev.firn.source.SourceTable;
+import dev.firn.source.mysql.connection.BinlogFilter;
+import dev.firn.source.mysql.connection.MySqlTableName;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table as Firn's copy of the catalog has it.
+ *
+ * @param charset the default for new columns
+ * @param uniqueKeys the columns of each unique index by its name; those on expressions are left out
+ * @param cascades the foreign keys through which a change to another table changes this one
+ * @param doubtful whether the binlog has shown that this definition may be wrong
+ */
+public record MySqlTable(
+    MySqlTableName name,
+    String charset,
+    List<MySqlColumn> columns,
+    Map<String, List<String>> uniqueKeys,
+    List<Cascade> cascades,
+    boolean doubtful) {
+
+  public static final String PRIMARY = "PRIMARY";
+
+  /** A foreign key with an action. A rule is CASCADE, SET NULL, or one that changes nothing. */
+  public record Cascade(
+      String name,
+      List<String> columns,
+      MySqlTableName parent,
+      List<String> parentColumns,
+      String onDelete,
+      String onUpdate) {
+    static boolean acts(String rule) {
+      return rule.equals("CASCADE") || rule.equals("SET NULL");
+    }
+
+    public boolean hasAction() {
+      return acts(onDelete) || acts(onUpdate);
+    }
+
+    public Cascade from(List<String> others) {
+      return new Cascade(name, others, parent, parentColumns, onDelete, onUpdate);
+    }
+
+    public Cascade to(MySqlTableName table, List<String> others) {
+      return new Cascade(name, columns, table, others, onDelete, onUpdate);
+    }
+  }
+
+  public MySqlTable named(MySqlTableName other) {
+    return new MySqlTable(other, charset, columns, uniqueKeys, cascades, doubtful);
+  }
+
+  public MySqlTable withColumns(List<MySqlColumn> others) {
+    return new MySqlTable(name, charset, others, uniqueKeys, cascades, doubtful);
+  }
+
+  public MySqlTable withUniqueKeys(Map<String, List<String>> others) {
+    return new MySqlTable(name, charset, columns, others, cascades, doubtful);
+  }
+
+  public MySqlTable withCascades(List<Cascade> others) {
+    return new MySqlTable(name, charset, columns, uniqueKeys, others, doubtful);
+  }
+
+  /** Puts back the labels that the catalog blurred, where the other has them in full. */
+  public MySqlTable withLabelsOf(MySqlTable other) {
+    return withColumns(
+        columns.stream()
+            .map(
+                column ->
+                    column.blurredLabels()
+                        ? other.column(column.name()).map(column::withLabelsOf).orElse(column)
+                        : column)
+            .toList());
+  }
+
+  public MySqlTable inDoubt() {
+    return new MySqlTable(name, charset, columns, uniqueKeys, cascades, true);
+  }
+
+  public Optional<MySqlColumn> column(String wanted) {
+    return columns.stream().filter(column -> column.name().equalsIgnoreCase(wanted)).findFirst();
+  }
+
+  /** The primary key, or else the first unique index that can hold no NULL. */
+  List<String> key() {
+    return uniqueKeys.getOrDefault(
+        PRIMARY,
+        new TreeMap<>(uniqueKeys)
+            .values().stream()
+                .filter(
+                    key -> key.stream().noneMatch(part -> column(part).orElseThrow().nullable()))
+                .findFirst()
+                .orElse(List.of()));
+  }
+
+  public SourceTable describe(String source, BinlogFilter filter) {
+    boolean logged = filter.logs(name.database());
+    return new SourceTable(
+        new TableId(source, name.database(), name.table()),
+        columns.stream().map(MySqlColumn::describe).toList(),
+        key(),
+        uniqueKeys.getOrDefault(PRIMARY, List.of()),
+        logged ? SourceTable.RowImage.WHOLE_ROWS : SourceTable.RowImage.NONE,
+        logged ? advice() : filter.advice(name.database()));
+  }
+
+  private @Nullable String advice() {
+    if (cascades.isEmpty()) {
+      return null;
+    }
+    return "the binlog omits rows that foreign keys change, so Firn reads this table again after a change to %s that can cascade. To avoid that, make the foreign keys RESTRICT and let the application change these rows."
+        .formatted(
+            cascades.stream()
+                .map(cascade -> cascade.parent().toString())
+                .distinct()
+                .sorted()
+                .collect(Collectors.joining(" or ")));
+  }
+}

@@ -1,0 +1,245 @@
+package dev.firn.source.mysql.connection;
+
+import com.mysql.cj.ServerVersion;
+import com.mysql.cj.jdbc.JdbcConnection;
+import dev.firn.config.SourceSettings;
+import dev.firn.source.CheckupFinding;
+import dev.firn.source.JdbcSession;
+import dev.firn.source.SourceException;
+import dev.firn.source.SourceException.Kind;
+import java.security.GeneralSecurityException;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.Properties;
+import java.util.Set;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.slf4j.LoggerFactory;
+
+/** A connection to the server, whose failures are {@link SourceException}s. */
+public class MySqlSession extends JdbcSession {
+
+  public static final Duration NETWORK_TIMEOUT = Duration.ofSeconds(30);
+
+  /** By lock_wait_timeout, or by a query's own MAX_EXECUTION_TIME. */
+  private static final Set<Integer> TIMED_OUT = Set.of(1205, 3024);
+
+  /** Unknown database, column or table, or a definition newer than the transaction. */
+  private static final Set<Integer> TABLE_CHANGED = Set.of(1049, 1054, 1146, 1412);
+
+  private static final Set<Integer> BAD_LOGIN = Set.of(1045, 1130, 1820, 1862, 3118);
+  private static final Set<Integer> MISSING_GRANT = Set.of(1044, 1142, 1143, 1227);
+  private static final int TLS_REQUIRED = 3159;
+
+  /** A sort looks only at the first max_sort_length bytes, and a key can be longer than 1024. */
+  private static final String SESSION_SETTINGS =
+      """
+      SET time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', lock_wait_timeout = 2,
+        character_set_results = utf8mb4, max_execution_time = 0, sql_select_limit = 18446744073709551615, sql_big_selects = ON,
+        transaction_isolation = 'REPEATABLE-READ',
+        max_sort_length = 8192, sort_buffer_size = CAST(GREATEST(@@sort_buffer_size, 2097152) AS UNSIGNED)
+        /*!80030 , show_gipk_in_create_table_and_information_schema = ON */""";
+
+  private final SourceSettings settings;
+  private final Duration networkTimeout;
+  private volatile OptionalLong sessionId = OptionalLong.empty();
+
+  /**
+   * Connects at first use.
+   *
+   * @param networkTimeout how long a silent server is waited for
+   */
+  public MySqlSession(SourceSettings settings, Duration networkTimeout) {
+    this.settings = settings;
+    this.networkTimeout = networkTimeout;
+  }
+
+  public SourceSettings settings() {
+    return settings;
+  }
+
+  /** Runs a statement that needs a lock, and says whether it got it within two seconds. */
+  public boolean tryLocking(String sql) {
+    try {
+      execute(sql);
+      return true;
+    } catch (SourceException e) {
+      if (TIMED_OUT.contains(errorCode(e))) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  /** The server's code for a statement that it did not run; 0 if it gave no answer. */
+  private static int errorCode(SourceException failure) {
+    return failure.getCause() instanceof SQLException cause ? cause.getErrorCode() : 0;
+  }
+
+  /** Runs work that the server may refuse, and returns its code for that, or 0. Silence throws. */
+  public static int errorCodeOf(Runnable work) {
+    try {
+      work.run();
+      return 0;
+    } catch (SourceException e) {
+      if (errorCode(e) == 0) {
+        throw e;
+      }
+      LoggerFactory.getLogger(MySqlSession.class)
+          .debug("The server refused a statement with error {}", errorCode(e));
+      return errorCode(e);
+    }
+  }
+
+  /** Rows that arrive as they are read. The connection is busy until they are closed. */
+  public ResultSet stream(String sql) {
+    return call(
+        open -> {
+          Statement statement = open.createStatement();
+          statement.setEscapeProcessing(false);
+          statement.setFetchSize(Integer.MIN_VALUE);
+          statement.closeOnCompletion();
+          return statement.executeQuery(sql);
+        });
+  }
+
+  @Override
+  public Instant now() {
+    return Instant.EPOCH.plus(
+        number("SELECT CAST(UNIX_TIMESTAMP(NOW(6)) * 1000000 AS SIGNED)"), ChronoUnit.MICROS);
+  }
+
+  /** Where the binlog ends. */
+  public BinlogPosition binlogEnd() {
+    return binlogStatus(row -> new BinlogPosition(row.getString("File"), row.getLong("Position")));
+  }
+
+  /** Where each of the binlog's files ends, from the oldest on. */
+  public List<BinlogPosition> binlogFileEnds() {
+    return query("SHOW BINARY LOGS", row -> new BinlogPosition(row.getString(1), row.getLong(2)));
+  }
+
+  public <T> T binlogStatus(RowMapper<T> mapper) {
+    return queryOne(isAtLeast(8, 2) ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS", mapper);
+  }
+
+  public boolean isAtLeast(int major, int minor) {
+    return call(
+        open ->
+            ((JdbcConnection) open)
+                .getServerVersion()
+                .meetsMinimum(new ServerVersion(major, minor, 0)));
+  }
+
+  @Override
+  protected void prepare(Connection opened) throws SQLException {
+    setNetworkTimeout(networkTimeout);
+    String version = opened.getMetaData().getDatabaseProductVersion();
+    if (!isAtLeast(8, 0) || version.contains("MariaDB")) {
+      throw new SourceException(
+          CheckupFinding.fault(
+              "source.%s.url names a server of version %s. Firn needs MySQL 8.0 or later."
+                  .formatted(settings.name(), version)));
+    }
+    execute(SESSION_SETTINGS);
+    // The id that the driver knows may be a proxy's own, and another session's at the server.
+    sessionId = OptionalLong.of(number("SELECT CONNECTION_ID()"));
+  }
+
+  @Override
+  protected Connection connect() throws SQLException {
+    Properties properties = new Properties();
+    properties.setProperty("connectTimeout", "10000");
+    properties.setProperty("socketTimeout", "10000");
+    properties.setProperty("connectionAttributes", "program_name:firn");
+    // A read waits for the stream, and the stream for Kafka.
+    properties.setProperty("netTimeoutForStreamingResults", "86400");
+    properties.putAll(new MySqlDriverOptions(settings).values());
+    properties.setProperty("user", settings.user());
+    properties.setProperty("password", settings.password());
+    properties.setProperty("characterEncoding", "UTF-8");
+    properties.setProperty("characterSetResults", "UTF-8");
+    properties.setProperty("connectionTimeZone", "UTC");
+    properties.setProperty("tinyInt1isBit", "false");
+    properties.setProperty("maxAllowedPacket", "1073741824");
+    properties.setProperty("allowLoadLocalInfile", "false");
+    return DriverManager.getConnection(
+        "jdbc:mysql://" + settings.host() + ":" + settings.port() + "/", properties);
+  }
+
+  @Override
+  public SourceException explain(Throwable failure) {
+    return failure instanceof SourceException sorted
+        ? sorted
+        : explain(failure, failure instanceof SQLException e ? e.getErrorCode() : 0);
+  }
+
+  /**
+   * @param code the server's, or 0
+   */
+  public SourceException explain(Throwable e, int code) {
+    Throwable root = ExceptionUtils.getRootCause(e);
+    if (root instanceof SourceException refusal) {
+      return refusal;
+    }
+    String message =
+        Objects.requireNonNullElse(root.getMessage(), root.toString()).replaceAll("[.\\s]+$", "");
+    String prefix = "source." + settings.name();
+    if (TABLE_CHANGED.contains(code)) {
+      return new SourceException(Kind.TABLE_CHANGED, message + ".", e);
+    }
+    String fix = null;
+    if (BAD_LOGIN.contains(code)) {
+      fix = "Check the user in " + prefix + ".url, and " + prefix + ".password.";
+    } else if (MISSING_GRANT.contains(code)) {
+      fix = "As an administrator, run: " + MySqlGrants.everything("'" + settings.user() + "'");
+    } else if (code == TLS_REQUIRED || isAboutTls(root)) {
+      return new SourceException(
+          Kind.REFUSED,
+          "The connection to %s cannot be protected as its URL asks: %s. %s"
+              .formatted(settings, message, MySqlDriverOptions.tlsChoices(settings)),
+          e);
+    } else if (message.contains("Public Key Retrieval")) {
+      fix =
+          "Without TLS, the login needs the server's public key. In %s.url, turn TLS on; or name a copy of the server's public_key.pem in serverRSAPublicKeyFile; or, on a network that you trust, add allowPublicKeyRetrieval=true."
+              .formatted(prefix);
+    }
+    if (fix != null) {
+      return new SourceException(
+          Kind.REFUSED, "MySQL refused %s: %s. %s".formatted(settings, message, fix), e);
+    }
+    return new SourceException(
+        Kind.OUTAGE,
+        code != 0
+            ? "MySQL could not serve %s: %s.".formatted(settings, message)
+            : "Cannot reach %s: %s. Check that the server is up, and %s.url."
+                .formatted(settings, message, prefix),
+        e);
+  }
+
+  /** The drivers have no code for a server without TLS. */
+  private static boolean isAboutTls(Throwable root) {
+    return root instanceof GeneralSecurityException
+        || String.valueOf(root.getMessage())
+            .matches("SSL Connection required.*|.*does not support SSL");
+  }
+
+  /** The server's id for the session, if there is one. Any thread may ask. */
+  public OptionalLong sessionId() {
+    return sessionId;
+  }
+
+  @Override
+  public void disconnect() {
+    sessionId = OptionalLong.empty();
+    super.disconnect();
+  }
+}

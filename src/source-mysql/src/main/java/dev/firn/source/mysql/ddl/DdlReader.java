@@ -1,0 +1,157 @@
+package dev.firn.source.mysql.ddl;
+
+import static dev.firn.source.mysql.ddl.MySqlGrammar.all;
+import static dev.firn.source.mysql.ddl.MySqlGrammar.charset;
+import static dev.firn.source.mysql.ddl.MySqlGrammar.identifier;
+
+import dev.firn.source.mysql.catalog.MySqlCatalog;
+import dev.firn.source.mysql.catalog.MySqlCatalogEdit;
+import dev.firn.source.mysql.connection.MySqlTableName;
+import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterDatabaseContext;
+import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterListItemContext;
+import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterPartitionContext;
+import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterTableContext;
+import io.debezium.ddl.parser.mysql.generated.MySqlParser.CreateDatabaseContext;
+import io.debezium.ddl.parser.mysql.generated.MySqlParser.CreateIndexContext;
+import io.debezium.ddl.parser.mysql.generated.MySqlParser.CreateTableContext;
+import io.debezium.ddl.parser.mysql.generated.MySqlParser.CreateTableOptionContext;
+import io.debezium.ddl.parser.mysql.generated.MySqlParser.DropDatabaseContext;
+import io.debezium.ddl.parser.mysql.generated.MySqlParser.DropIndexContext;
+import io.debezium.ddl.parser.mysql.generated.MySqlParser.DropTableContext;
+import io.debezium.ddl.parser.mysql.generated.MySqlParser.DuplicateAsQeContext;
+import io.debezium.ddl.parser.mysql.generated.MySqlParser.RenameTableStatementContext;
+import io.debezium.ddl.parser.mysql.generated.MySqlParser.TruncateTableStatementContext;
+import java.util.List;
+import java.util.NoSuchElementException;
+import java.util.Optional;
+import org.antlr.v4.runtime.tree.ParseTree;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Reads a statement into calls of {@link DdlApplier}. One that cannot be followed puts its tables
+ * in doubt, for {@link UnparsedDdlResolver} to resolve.
+ */
+public final class DdlReader {
+
+  private static final Logger LOG = LoggerFactory.getLogger(DdlReader.class);
+
+  private final MySqlCatalog catalog;
+  private final DdlApplier applier;
+  private final String database;
+
+  private DdlReader(MySqlCatalog catalog, MySqlCatalogEdit edit, String database) {
+    this.catalog = catalog;
+    this.applier = new DdlApplier(catalog, edit);
+    this.database = database;
+  }
+
+  /** Returns the table that the statement emptied, if it was a TRUNCATE. */
+  public static Optional<MySqlTableName> apply(
+      QueryEventStatement logged, MySqlCatalog catalog, MySqlCatalogEdit edit) {
+    DdlReader reader = new DdlReader(catalog, edit, logged.database());
+    try {
+      ParseTree statement = MySqlGrammar.parse(logged.sql()).orElseThrow();
+      if (statement instanceof TruncateTableStatementContext truncate) {
+        return Optional.of(reader.name(truncate.tableRef()));
+      }
+      reader.read(statement);
+    } catch (NoSuchElementException | IllegalArgumentException | IndexOutOfBoundsException e) {
+      LOG.debug("A statement could not be followed: {}", e.getClass());
+      DdlTargets.of(logged, catalog).tables().forEach(reader.applier::markUnverified);
+    }
+    return Optional.empty();
+  }
+
+  /** The columns that a statement adds; empty if it may change a definition in any other way. */
+  static Optional<List<String>> onlyAddedColumns(String sql) {
+    ParseTree statement = MySqlGrammar.parse(sql).orElse(null);
+    if (statement instanceof AlterTableContext alter) {
+      return TableClauseReader.onlyAddedColumns(alter);
+    }
+    return statement instanceof TruncateTableStatementContext
+            || (statement instanceof CreateIndexContext index && index.UNIQUE_SYMBOL() == null)
+        ? Optional.of(List.of())
+        : Optional.empty();
+  }
+
+  private void read(ParseTree statement) {
+    if (statement instanceof CreateTableContext create) {
+      createTable(create);
+    } else if (statement instanceof AlterTableContext alter) {
+      alterTable(alter);
+    } else if (statement instanceof CreateIndexContext index) {
+      if (index.UNIQUE_SYMBOL() != null) {
+        applier.alterTable(
+            name(index.createIndexTarget().tableRef()),
+            draft ->
+                new TableClauseReader(draft)
+                    .addKey(
+                        identifier(index.indexName()),
+                        index.createIndexTarget().keyListWithExpression()));
+      }
+    } else if (statement instanceof DropIndexContext index) {
+      applier.alterTable(
+          name(index.tableRef()), draft -> draft.dropKey(identifier(index.indexRef())));
+    } else if (statement instanceof DropTableContext drop) {
+      drop.tableRefList().tableRef().forEach(table -> applier.dropTable(name(table)));
+    } else if (statement instanceof RenameTableStatementContext rename) {
+      rename
+          .renamePair()
+          .forEach(pair -> applier.renameTable(name(pair.tableRef()), name(pair.tableName())));
+    } else if (statement instanceof CreateDatabaseContext create) {
+      // Without a word on it, the default depends on the session, so it is looked up when needed.
+      if (create.ifNotExists() == null) {
+        setDefaults(identifier(create.schemaName()), create);
+      }
+    } else if (statement instanceof AlterDatabaseContext alter) {
+      setDefaults(identifier(alter.schemaRef()), alter);
+    } else if (statement instanceof DropDatabaseContext drop) {
+      applier.dropDatabase(identifier(drop.schemaRef()));
+    } else {
+      throw new NoSuchElementException(statement.getClass().getSimpleName());
+    }
+  }
+
+  private void createTable(CreateTableContext create) {
+    MySqlTableName name = name(create.tableName());
+    boolean ifNotExists = create.ifNotExists() != null;
+    if (create.LIKE_SYMBOL() != null) {
+      applier.createTableLike(name, ifNotExists, name(create.tableRef()));
+    } else if (create.tableElementList() != null
+        && all(create, DuplicateAsQeContext.class).isEmpty()) {
+      applier.createTable(
+          name,
+          ifNotExists,
+          charset(all(create, CreateTableOptionContext.class)),
+          draft -> new TableClauseReader(draft).define(create.tableElementList()));
+    } else {
+      throw new NoSuchElementException("the columns of a query");
+    }
+  }
+
+  private void alterTable(AlterTableContext alter) {
+    MySqlTableName name = name(alter.tableRef());
+    applier.alterTable(name, draft -> new TableClauseReader(draft).alter(alter));
+    for (AlterPartitionContext partition : all(alter, AlterPartitionContext.class)) {
+      if (partition.EXCHANGE_SYMBOL() != null) {
+        applier.alterTable(name(partition.tableRef()), MySqlTableEditor::rewrite);
+      }
+    }
+    for (AlterListItemContext item : all(alter, AlterListItemContext.class)) {
+      if (item.tableName() != null && !name(item.tableName()).equals(name)) {
+        applier.renameTable(name, name(item.tableName()));
+      }
+    }
+  }
+
+  /** {@link GrammarGaps} gives the empty name to a statement that means the default database. */
+  private void setDefaults(String name, ParseTree statement) {
+    charset(List.of(statement))
+        .ifPresent(charset -> applier.setDefaultCharset(name.isEmpty() ? database : name, charset));
+  }
+
+  private MySqlTableName name(ParseTree node) {
+    return catalog.fold(MySqlGrammar.tableName(node, database));
+  }
+}

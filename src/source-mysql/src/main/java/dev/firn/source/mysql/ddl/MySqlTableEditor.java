@@ -1,0 +1,246 @@
+package dev.firn.source.mysql.ddl;
+
+import dev.firn.source.mysql.catalog.MySqlColumn;
+import dev.firn.source.mysql.catalog.MySqlTable;
+import dev.firn.source.mysql.catalog.MySqlTable.Cascade;
+import dev.firn.source.mysql.connection.MySqlTableName;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NoSuchElementException;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table under one CREATE or ALTER statement. As in MySQL, clauses find columns by the names from
+ * before the statement, and places and new keys use the names from after it. A clause that does not
+ * fit the table throws {@link NoSuchElementException}.
+ */
+final class MySqlTableEditor {
+
+  /** Where a column goes: first, after another, or (with neither) where it was or last. */
+  record ColumnPosition(boolean first, @Nullable String after) {
+    static final ColumnPosition USUAL = new ColumnPosition(false, null);
+  }
+
+  /**
+   * A column as a statement declares it.
+   *
+   * @param hasDefault one other than NULL
+   */
+  record DeclaredColumn(
+      MySqlColumn definition, boolean primaryKey, boolean unique, boolean hasDefault) {
+    /** Whether the rows that are there get anything but NULL when this column is added. */
+    boolean fillsRows() {
+      return hasDefault || primaryKey || definition.generated() || !definition.nullable();
+    }
+  }
+
+  private static final class EditedColumn {
+    final @Nullable String former;
+    MySqlColumn column;
+
+    EditedColumn(@Nullable String former, MySqlColumn column) {
+      this.former = former;
+      this.column = column;
+    }
+  }
+
+  private record ColumnMove(EditedColumn slot, ColumnPosition place) {}
+
+  private final MySqlTable before;
+  private final List<EditedColumn> editedColumns = new ArrayList<>();
+  private final List<ColumnMove> moves = new ArrayList<>();
+  private final Map<String, List<String>> oldKeys = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+  private final List<Map.Entry<String, List<String>>> newKeys = new ArrayList<>();
+  private final List<Cascade> oldCascades;
+  private final List<Cascade> newCascades = new ArrayList<>();
+  private String charset;
+  private boolean converted;
+  private boolean rewritten;
+
+  MySqlTableEditor(MySqlTable before) {
+    this.before = before;
+    this.charset = before.charset();
+    this.oldCascades = new ArrayList<>(before.cascades());
+    before.columns().forEach(column -> editedColumns.add(new EditedColumn(column.name(), column)));
+    oldKeys.putAll(before.uniqueKeys());
+  }
+
+  MySqlTableName name() {
+    return before.name();
+  }
+
+  /** The default for the statement's columns. */
+  String charset() {
+    return charset;
+  }
+
+  void setCharset(String name) {
+    charset = name;
+  }
+
+  void convertTo(String name) {
+    charset = name;
+    converted = true;
+    rewritten = true;
+  }
+
+  void rewrite() {
+    rewritten = true;
+  }
+
+  void add(DeclaredColumn column, ColumnPosition place) {
+    moves.add(new ColumnMove(new EditedColumn(null, column.definition()), place));
+    rewritten |= column.fillsRows() || before.column(column.definition().name()).isPresent();
+    addKeys(column);
+  }
+
+  void change(String former, DeclaredColumn column, ColumnPosition place) {
+    EditedColumn slot = slot(former);
+    MySqlColumn next = column.definition();
+    rewritten |=
+        !slot.column.keepsValuesAs(
+            next.nullable() && isInPrimaryKey(former) ? next.notNull() : next);
+    slot.column = next;
+    if (!place.equals(ColumnPosition.USUAL)) {
+      moves.add(new ColumnMove(slot, place));
+    }
+    addKeys(column);
+  }
+
+  void rename(String former, String name) {
+    EditedColumn slot = slot(former);
+    slot.column = slot.column.named(name);
+  }
+
+  void drop(String former) {
+    editedColumns.remove(slot(former));
+  }
+
+  /** An empty name lets MySQL choose one. */
+  void addKey(String name, List<String> columns) {
+    newKeys.add(Map.entry(name, columns));
+  }
+
+  void dropKey(String name) {
+    oldKeys.remove(name);
+  }
+
+  void renameKey(String former, String name) {
+    List<String> columns = oldKeys.remove(former);
+    if (columns != null) {
+      oldKeys.put(name, columns);
+    }
+  }
+
+  void addCascade(Cascade cascade) {
+    if (cascade.hasAction()) {
+      newCascades.add(cascade);
+    }
+  }
+
+  void dropCascade(String name) {
+    oldCascades.removeIf(cascade -> cascade.name().equalsIgnoreCase(name));
+  }
+
+  MySqlTable finish() {
+    moves.forEach(this::move);
+    Map<String, List<String>> keys = keys();
+    List<String> primary = keys.getOrDefault(MySqlTable.PRIMARY, List.of());
+    List<MySqlColumn> columns =
+        editedColumns.stream()
+            .map(slot -> converted ? slot.column.convertedTo(charset) : slot.column)
+            .map(column -> primary.contains(column.name()) ? column.notNull() : column)
+            .toList();
+    if (columns.stream().map(MySqlColumn::name).distinct().count() < columns.size()) {
+      throw new NoSuchElementException("a column is there twice");
+    }
+    List<Cascade> cascades = new ArrayList<>(newCascades);
+    oldCascades.forEach(cascade -> cascades.add(cascade.from(presentNames(cascade.columns()))));
+    cascades.sort(Comparator.comparing(Cascade::name));
+    return new MySqlTable(before.name(), charset, columns, keys, cascades, before.doubtful());
+  }
+
+  boolean isRewritten() {
+    return rewritten;
+  }
+
+  Map<String, String> formerNames() {
+    Map<String, String> names = new HashMap<>();
+    for (EditedColumn slot : editedColumns) {
+      if (slot.former != null) {
+        names.put(slot.column.name(), slot.former);
+      }
+    }
+    return names;
+  }
+
+  /** What these columns are called now, without those that are gone. */
+  List<String> presentNames(List<String> formerNames) {
+    return formerNames.stream()
+        .flatMap(
+            former ->
+                findFormer(former)
+                    .or(() -> find(former).filter(slot -> slot.former == null))
+                    .stream())
+        .map(slot -> slot.column.name())
+        .toList();
+  }
+
+  private void move(ColumnMove move) {
+    editedColumns.remove(move.slot());
+    String after = move.place().after();
+    int index = move.place().first() ? 0 : editedColumns.size();
+    editedColumns.add(
+        after == null ? index : editedColumns.indexOf(find(after).orElseThrow()) + 1, move.slot());
+  }
+
+  private Map<String, List<String>> keys() {
+    Map<String, List<String>> keys = new TreeMap<>();
+    oldKeys.forEach((name, columns) -> keys.put(name, presentNames(columns)));
+    keys.values().removeIf(List::isEmpty);
+    for (Map.Entry<String, List<String>> key : newKeys) {
+      List<String> columns =
+          key.getValue().stream().map(part -> find(part).orElseThrow().column.name()).toList();
+      String name = key.getKey().isEmpty() ? columns.get(0) : key.getKey();
+      for (int suffix = 2; key.getKey().isEmpty() && keys.containsKey(name); suffix++) {
+        name = columns.get(0) + "_" + suffix;
+      }
+      keys.put(name, columns);
+    }
+    return keys;
+  }
+
+  private void addKeys(DeclaredColumn column) {
+    String name = column.definition().name();
+    if (column.primaryKey()) {
+      addKey(MySqlTable.PRIMARY, List.of(name));
+    }
+    if (column.unique()) {
+      addKey("", List.of(name));
+    }
+  }
+
+  private boolean isInPrimaryKey(String former) {
+    return oldKeys.getOrDefault(MySqlTable.PRIMARY, List.of()).stream()
+        .anyMatch(former::equalsIgnoreCase);
+  }
+
+  private EditedColumn slot(String former) {
+    return findFormer(former).orElseThrow();
+  }
+
+  private Optional<EditedColumn> findFormer(String name) {
+    return editedColumns.stream().filter(slot -> name.equalsIgnoreCase(slot.former)).findFirst();
+  }
+
+  private Optional<EditedColumn> find(String name) {
+    return editedColumns.stream()
+        .filter(slot -> name.equalsIgnoreCase(slot.column.name()))
+        .findFirst();
+  }
+}

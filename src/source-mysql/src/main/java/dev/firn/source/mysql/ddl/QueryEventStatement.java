@@ -1,0 +1,116 @@
+package dev.firn.source.mysql.ddl;
+
+import dev.firn.source.mysql.connection.MySqlSqlText;
+import dev.firn.source.mysql.value.BinlogByteReader;
+import dev.firn.source.mysql.value.CharsetDecoders;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The statement of a QUERY event, without comments and as it reads in the default {@code sql_mode}.
+ *
+ * @param database its session's default, or empty
+ * @param accessedDatabases those of all the tables that it used, also through triggers, views and
+ *     functions; null if the event does not list them
+ */
+public record QueryEventStatement(
+    String database, String sql, @Nullable List<String> accessedDatabases) {
+
+  private static final int FLAGS = 0;
+  private static final int SQL_MODE = 1;
+  private static final int AUTO_INCREMENT = 3;
+  private static final int CHARSETS = 4;
+  private static final int TIME_ZONE = 5;
+  private static final int CATALOG = 6;
+  private static final int TIME_NAMES = 7;
+  private static final int DATABASE_COLLATION = 8;
+  private static final int UPDATED_TABLES = 9;
+  private static final int INVOKER = 11;
+  private static final int ACCESSED_DATABASES = 12;
+  private static final int TOO_MANY_DATABASES = 254;
+  private static final int UTF8MB4 = 45;
+
+  private static final long REAL_AS_FLOAT = 1;
+  private static final long NO_BACKSLASH_ESCAPES = 1 << 20;
+
+  /** Of statements that only mark out transactions, which are most of them and have no comments. */
+  private static final Pattern PLAIN = Pattern.compile("BEGIN|COMMIT|ROLLBACK|SAVEPOINT|XA ");
+
+  private static final Pattern TABLE_DDL =
+      Pattern.compile(
+          "(?i)TRUNCATE\\b|(CREATE|ALTER|DROP|RENAME)\\s+(TABLES?|DATABASE|SCHEMA|(UNIQUE\\s+)?INDEX)\\b");
+
+  static QueryEventStatement of(String database, String text) {
+    return new QueryEventStatement(database, inDefaultMode(text, 0), null);
+  }
+
+  public static QueryEventStatement read(BinlogByteReader in, CharsetDecoders charsets) {
+    in.skip(8);
+    int databaseLength = in.readByte();
+    in.skip(2);
+    BinlogByteReader variables = new BinlogByteReader(in.readBytes((int) in.readLittleEndian(2)));
+    long mode = 0;
+    int collation = UTF8MB4;
+    List<String> accessed = null;
+    while (variables.remaining() > 0) {
+      switch (variables.readByte()) {
+        case FLAGS, AUTO_INCREMENT -> variables.skip(4);
+        case TIME_NAMES, DATABASE_COLLATION -> variables.skip(2);
+        case UPDATED_TABLES -> variables.skip(8);
+        case CATALOG, TIME_ZONE -> variables.skip(variables.readByte());
+        case INVOKER -> {
+          variables.skip(variables.readByte());
+          variables.skip(variables.readByte());
+        }
+        case SQL_MODE -> mode = variables.readLittleEndian(8);
+        case CHARSETS -> {
+          collation = (int) variables.readLittleEndian(2);
+          variables.skip(4);
+        }
+        case ACCESSED_DATABASES -> accessed = databases(variables);
+        default -> variables.skip(variables.remaining());
+      }
+    }
+    String database = in.text(databaseLength, StandardCharsets.UTF_8);
+    in.skip(1);
+    String text = charsets.of(charsets.collation(collation).charset()).read(in, in.remaining());
+    return new QueryEventStatement(database, inDefaultMode(text, mode), accessed);
+  }
+
+  private static @Nullable List<String> databases(BinlogByteReader variables) {
+    int count = variables.readByte();
+    if (count == TOO_MANY_DATABASES) {
+      return null;
+    }
+    List<String> names = new ArrayList<>();
+    while (names.size() < count) {
+      names.add(variables.readZeroTerminatedText());
+    }
+    return names;
+  }
+
+  private static String inDefaultMode(String text, long mode) {
+    if (PLAIN.matcher(text).lookingAt()) {
+      return text;
+    }
+    String sql =
+        MySqlSqlText.withoutComments(
+            (mode & NO_BACKSLASH_ESCAPES) == 0 ? text : text.replace("\\", "\\\\"));
+    return (mode & REAL_AS_FLOAT) == 0
+        ? sql
+        : MySqlSqlText.editOutsideQuotes(
+            sql, masked -> masked.replaceAll("(?i)(?<![\\w$.])REAL(?![\\w$])", "FLOAT"));
+  }
+
+  public boolean isTableDdl() {
+    return TABLE_DDL.matcher(sql).lookingAt();
+  }
+
+  @Override
+  public String toString() {
+    return "a statement";
+  }
+}

@@ -1,0 +1,111 @@
+package dev.firn.source.mysql.log;
+
+import com.github.shyiko.mysql.binlog.GtidSet;
+import com.github.shyiko.mysql.binlog.event.EventHeaderV4;
+import com.github.shyiko.mysql.binlog.event.EventType;
+import dev.firn.source.mysql.connection.BinlogPosition;
+import dev.firn.source.mysql.value.BinlogByteReader;
+import java.nio.charset.StandardCharsets;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+
+/** Keeps the {@link BinlogOffset} up to date as events pass. */
+final class BinlogOffsetTracker {
+
+  /** Headers have only the low half of an offset, and one transaction can grow a file past that. */
+  private static final long WRAP = 1L << 32;
+
+  private final String server;
+  private final GtidSet gtids;
+  private final Map<String, Map<String, Long>> partial;
+  private BinlogPosition read;
+  private long fileCreated;
+  private BinlogPosition boundary;
+  private long boundaryFileCreated;
+
+  BinlogOffsetTracker(BinlogOffset from, String server) {
+    this.server = server;
+    this.gtids = new GtidSet(from.gtids());
+    this.partial = new TreeMap<>(from.partial());
+    this.read = from.position();
+    this.boundary = from.position();
+  }
+
+  void advancePast(BinlogEvent event) {
+    EventHeaderV4 header = event.header();
+    if (event.type() == EventType.ROTATE) {
+      BinlogByteReader in = event.body();
+      long offset = in.readLittleEndian(8);
+      read = new BinlogPosition(in.text(in.remaining(), StandardCharsets.UTF_8), offset);
+      fileCreated = 0;
+      return;
+    }
+    if (event.type() == EventType.FORMAT_DESCRIPTION) {
+      fileCreated = header.getTimestamp();
+    }
+    long low = read.offset() % WRAP;
+    if (header.getNextPosition() > low) {
+      read = read.at(read.offset() - low + header.getNextPosition());
+    } else if (low + header.getEventLength() == WRAP + header.getNextPosition()) {
+      read = read.at(read.offset() + header.getEventLength());
+    }
+  }
+
+  /** Where the event that was passed last ended. */
+  BinlogPosition read() {
+    return read;
+  }
+
+  /** Where the event that was passed last began. */
+  BinlogPosition startOf(BinlogEvent event) {
+    return read.at(read.offset() - event.header().getEventLength());
+  }
+
+  /** No transaction is open at the position that has been read to. */
+  void markTransactionBoundary() {
+    boundary = read;
+    boundaryFileCreated = fileCreated;
+  }
+
+  BinlogPosition boundary() {
+    return boundary;
+  }
+
+  boolean hasDelivered(String sourceServer, long number) {
+    GtidSet.UUIDSet set = gtids.getUUIDSet(sourceServer);
+    return set != null
+        && set.getIntervals().stream()
+            .anyMatch(run -> run.getStart() <= number && number <= run.getEnd());
+  }
+
+  Map<String, Long> deliveredOf(String transaction) {
+    return partial.getOrDefault(transaction, Map.of());
+  }
+
+  void deliveredPartOf(BinlogTransaction transaction) {
+    partial.put(transaction.id(), transaction.counts());
+  }
+
+  void delivered(BinlogTransaction transaction) {
+    partial.remove(transaction.id());
+    if (transaction.gtid != null) {
+      gtids.add(transaction.gtid);
+    }
+  }
+
+  boolean isBetweenTransactions() {
+    return partial.isEmpty();
+  }
+
+  /** For reading the open transaction again. Without GTIDs, it holds only on this server. */
+  BinlogOffset offsetAt(BinlogTransaction open) {
+    BinlogPosition start = BinlogPosition.parse(Objects.requireNonNull(open.origin.position()));
+    return new BinlogOffset(server, start, fileCreated, "", Map.of());
+  }
+
+  BinlogOffset offset() {
+    return new BinlogOffset(
+        server, boundary, boundaryFileCreated, gtids.toString(), Map.copyOf(partial));
+  }
+}

@@ -1,0 +1,276 @@
+package dev.firn.source.mysql.log;
+
+import com.github.shyiko.mysql.binlog.event.EventType;
+import dev.firn.change.Op;
+import dev.firn.change.TableId;
+import dev.firn.source.SourceEvent;
+import dev.firn.source.SourceException;
+import dev.firn.source.mysql.catalog.CatalogReconciler;
+import dev.firn.source.mysql.catalog.ForeignKeyCascades;
+import dev.firn.source.mysql.catalog.HiddenParentCascades;
+import dev.firn.source.mysql.catalog.InformationSchemaReader;
+import dev.firn.source.mysql.catalog.MySqlCatalog;
+import dev.firn.source.mysql.catalog.MySqlCatalogEdit;
+import dev.firn.source.mysql.catalog.MySqlColumn;
+import dev.firn.source.mysql.catalog.MySqlTable;
+import dev.firn.source.mysql.connection.MySqlSession;
+import dev.firn.source.mysql.connection.MySqlTableName;
+import dev.firn.source.mysql.value.BinlogByteReader;
+import dev.firn.source.mysql.value.CharsetDecoders;
+import dev.firn.source.mysql.value.RowImageDecoder;
+import dev.firn.source.mysql.value.TableMapMetadata;
+import dev.firn.source.mysql.value.TableMapType;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Turns TABLE_MAP and rows events into changes. */
+final class RowsEventHandler {
+
+  private static final Logger LOG = LoggerFactory.getLogger(RowsEventHandler.class);
+
+  private static final int TABLE_NUMBER_BYTES = 6;
+  private static final int NO_FOREIGN_KEY_CHECKS = 2;
+  private static final int BYTES_PER_VALUE = 64;
+  private static final int MAX_MAPPINGS = 4096;
+  private static final String UNREADABLE =
+      "its rows were logged under a definition that Firn could not work out. With binlog_row_metadata = FULL, the binlog has each row's definition";
+
+  /** A table in a user's database. Without a layout its rows cannot be read, or need not be. */
+  private record MappedTable(
+      MySqlTableName name,
+      @Nullable TableId selected,
+      String key,
+      @Nullable RowImageDecoder layout,
+      Set<MySqlTableName> reachedByDelete,
+      Map<String, Set<MySqlTableName>> reachedByUpdate) {}
+
+  private record TableMapping(ByteBuffer event, @Nullable MappedTable target) {}
+
+  private final MySqlCatalog catalog;
+  private final ForeignKeyCascades cascades;
+  private final HiddenParentCascades unseen;
+  private final CharsetDecoders charsets;
+  private final CatalogReconciler reconciler;
+  private final EnumLabelLookup members;
+  private final Map<Long, TableMapping> mappings = new HashMap<>();
+
+  RowsEventHandler(
+      MySqlSession session,
+      MySqlCatalog catalog,
+      CharsetDecoders charsets,
+      CatalogReconciler reconciler,
+      EnumLabelLookup members) {
+    this.catalog = catalog;
+    this.cascades = new ForeignKeyCascades(catalog);
+    this.unseen = new HiddenParentCascades(session, catalog);
+    this.charsets = charsets;
+    this.reconciler = reconciler;
+    this.members = members;
+  }
+
+  /** After any change to the catalog. Every statement maps its tables again. */
+  void clearMappings() {
+    mappings.clear();
+  }
+
+  void clearMappingsIfMany() {
+    if (mappings.size() > MAX_MAPPINGS) {
+      clearMappings();
+    }
+  }
+
+  void handleTableMap(BinlogByteReader in, BinlogTransaction transaction) {
+    long number = in.readLittleEndian(TABLE_NUMBER_BYTES);
+    in.skip(2);
+    byte[] event = in.readBytes(in.remaining());
+    TableMapping known = mappings.get(number);
+    if (known == null || !known.event().equals(ByteBuffer.wrap(event))) {
+      mappings.put(
+          number,
+          new TableMapping(
+              ByteBuffer.wrap(event), target(new BinlogByteReader(event), transaction)));
+    }
+  }
+
+  private @Nullable MappedTable target(BinlogByteReader in, BinlogTransaction transaction) {
+    MySqlTableName name = new MySqlTableName(name(in), name(in));
+    MySqlTable known = catalog.find(name);
+    if (known == null && catalog.tracksDatabase(name.database())) {
+      reconciler.requestSoon();
+    } else if (known == null
+        && InformationSchemaReader.SYSTEM_DATABASES.contains(name.database())) {
+      return null;
+    }
+    TableId selected = known != null && catalog.selects(name) ? catalog.id(known.name()) : null;
+    if (known == null || (selected == null && catalog.childrenOf(name).isEmpty())) {
+      return new MappedTable(name, null, name.sql(), null, Set.of(), Map.of());
+    }
+    RowImageDecoder layout = layout(known, in, transaction);
+    Map<String, Set<MySqlTableName>> reachedByUpdate = new HashMap<>();
+    for (MySqlColumn column : Objects.requireNonNull(catalog.find(name)).columns()) {
+      reachedByUpdate.put(column.name(), cascades.ofUpdate(name, List.of(column.name())));
+    }
+    reachedByUpdate.values().removeIf(Set::isEmpty);
+    return new MappedTable(
+        known.name(), selected, name.sql(), layout, cascades.ofDelete(name), reachedByUpdate);
+  }
+
+  /**
+   * Where the definition is in doubt or does not fit, the event's own replaces it if it has one.
+   */
+  private @Nullable RowImageDecoder layout(
+      MySqlTable known, BinlogByteReader handleTableMap, BinlogTransaction transaction) {
+    List<TableMapType> types = TableMapType.readAll(handleTableMap);
+    TableMapMetadata logged = TableMapMetadata.read(handleTableMap, types, charsets);
+    MySqlTable described = logged == null ? null : logged.redefine(known);
+    MySqlTableName name = catalog.fold(known.name());
+    RowImageDecoder.LabelResolver blurred = (column, index) -> members.label(name, column, index);
+    if (!known.doubtful() && (logged == null || logged.agreeWith(known))) {
+      MySqlTable labelled = described == null ? known : known.withLabelsOf(described);
+      RowImageDecoder layout = RowImageDecoder.of(labelled, types, charsets, blurred);
+      if (layout != null) {
+        return layout;
+      }
+    }
+    MySqlTable corrected = described == null ? known.inDoubt() : described;
+    if (!corrected.equals(known)) {
+      MySqlCatalogEdit edit = new MySqlCatalogEdit(catalog);
+      edit.replace(corrected);
+      transaction.pending.add(edit.events(), catalog.takeChangedState());
+      reconciler.requestSoon();
+    }
+    return described == null ? null : RowImageDecoder.of(described, types, charsets, blurred);
+  }
+
+  private static String name(BinlogByteReader in) {
+    String name = in.text((int) in.readPackedInteger(), StandardCharsets.UTF_8);
+    in.skip(1);
+    return name;
+  }
+
+  void handleRows(EventType type, BinlogByteReader in, BinlogTransaction transaction) {
+    TableMapping mapping = mappings.get(in.readLittleEndian(TABLE_NUMBER_BYTES));
+    MappedTable target = mapping == null ? null : mapping.target();
+    if (target == null) {
+      return;
+    }
+    transaction.written.add(target.name());
+    boolean checksKeys = (in.readLittleEndian(2) & NO_FOREIGN_KEY_CHECKS) == 0;
+    if (type != EventType.WRITE_ROWS
+        && type != EventType.UPDATE_ROWS
+        && type != EventType.DELETE_ROWS) {
+      in.skip((int) in.readLittleEndian(2) - 2);
+    }
+    Op op = EventType.isWrite(type) ? Op.CREATE : EventType.isDelete(type) ? Op.DELETE : Op.UPDATE;
+    RowImageDecoder layout = target.layout();
+    if (transaction.xa != null) {
+      return;
+    }
+    if (op != Op.CREATE && checksKeys) {
+      unseen.reachedBy(op).forEach(transaction.snapshotReasons::putIfAbsent);
+    }
+    if (layout == null) {
+      if (target.selected() != null) {
+        transaction.snapshotReasons.put(target.name(), UNREADABLE);
+      }
+      if (op != Op.CREATE && !catalog.childrenOf(target.name()).isEmpty()) {
+        cascade(cascades.ofAnything(target.name()), transaction);
+      }
+    } else if (type == EventType.PARTIAL_UPDATE_ROWS_EVENT || !hasEveryColumn(in, op)) {
+      requestSnapshot(
+          target.name(),
+          "a session logged only a part of its rows (binlog_row_image or binlog_row_value_options)",
+          transaction);
+    } else {
+      if (op == Op.DELETE && checksKeys) {
+        cascade(target.reachedByDelete(), transaction);
+      }
+      if (target.selected() != null || (op == Op.UPDATE && !target.reachedByUpdate().isEmpty())) {
+        try {
+          while (in.remaining() > 0) {
+            row(target, layout, op, in, checksKeys, transaction);
+          }
+        } catch (SourceException e) {
+          throw e;
+        } catch (RuntimeException e) {
+          // It would fail at every start, and stop all other tables. Its message may quote a value.
+          LOG.debug("A row of {} could not be decoded: {}", target.name(), e.getClass());
+          requestSnapshot(
+              target.name(), "one of its rows in the binlog could not be decoded", transaction);
+        }
+      }
+    }
+  }
+
+  private static boolean hasEveryColumn(BinlogByteReader in, Op op) {
+    int count = (int) in.readPackedInteger();
+    boolean every = true;
+    for (int image = op == Op.UPDATE ? 2 : 1; image > 0; image--) {
+      for (int i = 0; i < count; i++) {
+        every &= in.bit(in.position(), i);
+      }
+      in.skip((count + 7) / 8);
+    }
+    return every;
+  }
+
+  private void row(
+      MappedTable target,
+      RowImageDecoder layout,
+      Op op,
+      BinlogByteReader in,
+      boolean checksKeys,
+      BinlogTransaction transaction) {
+    int start = in.position();
+    Map<String, @Nullable Object> before = op == Op.CREATE ? null : layout.read(in);
+    Map<String, @Nullable Object> after = op == Op.DELETE ? null : layout.read(in);
+    if (before != null && after != null && checksKeys) {
+      target
+          .reachedByUpdate()
+          .forEach(
+              (column, reached) -> {
+                if (!Objects.equals(before.get(column), after.get(column))) {
+                  cascade(reached, transaction);
+                }
+              });
+    }
+    TableId id = target.selected();
+    if (id != null && transaction.isNew(target.key())) {
+      long values = layout.width() * (op == Op.UPDATE ? 2L : 1L);
+      transaction.pending.add(
+          new SourceEvent.RowChanged(id, op, transaction.origin, before, after),
+          2L * (in.position() - start) + values * BYTES_PER_VALUE);
+    }
+  }
+
+  /** The table's rows changed in an unknown way, so those of its children may have too. */
+  void requestSnapshot(MySqlTableName name, String reason, BinlogTransaction transaction) {
+    MySqlTable table = catalog.find(name);
+    if (table != null) {
+      transaction.snapshotReasons.put(table.name(), reason);
+    }
+    cascade(cascades.ofAnything(name), transaction);
+    unseen.reachedBy(Op.DELETE).forEach(transaction.snapshotReasons::putIfAbsent);
+  }
+
+  /** Any of the database's tables may have changed, including those that Firn cannot see. */
+  void requestSnapshotOfDatabase(String database, String reason, BinlogTransaction transaction) {
+    if (!InformationSchemaReader.SYSTEM_DATABASES.contains(database)) {
+      catalog.tablesOf(database).forEach(name -> requestSnapshot(name, reason, transaction));
+      unseen.reachedBy(Op.DELETE).forEach(transaction.snapshotReasons::putIfAbsent);
+    }
+  }
+
+  private static void cascade(Set<MySqlTableName> reached, BinlogTransaction transaction) {
+    reached.forEach(
+        child -> transaction.snapshotReasons.putIfAbsent(child, ForeignKeyCascades.REASON));
+  }
+}

@@ -1,0 +1,128 @@
+package dev.firn.source.mysql.snapshot;
+
+import dev.firn.source.mysql.catalog.MySqlColumn;
+import dev.firn.source.mysql.catalog.MySqlDataType;
+import dev.firn.source.mysql.connection.MySqlTableName;
+import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
+import java.util.Base64;
+import java.util.HexFormat;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column by which rows are ordered or looked up. Values enter SQL only as numbers or as hex.
+ *
+ * @param collation empty for a type that has none
+ */
+record KeysetColumn(MySqlColumn column, String collation, boolean descending) {
+
+  private static final HexFormat HEX = HexFormat.of();
+
+  String name() {
+    return MySqlTableName.quote(column.name());
+  }
+
+  String order() {
+    return descending ? name() + " DESC" : name();
+  }
+
+  /** An expression for the exact stored value, as text for {@link #cursorLiteral}. */
+  String cursorExpression() {
+    return switch (column.type().family) {
+      case INTEGER, DECIMAL, DATE, TIME, DATETIME, TIMESTAMP -> name();
+      case FLOAT, DOUBLE -> name() + " * 1e0";
+      // These sort by their numbers, not by their labels.
+      case BIT, YEAR, ENUM, SET -> "CAST(" + name() + " AS UNSIGNED)";
+      case TEXT, BYTES, JSON, GEOMETRY -> "HEX(" + name() + ")";
+    };
+  }
+
+  /** A condition for the values that sort after this exact one. */
+  String after(String cursorExpression) {
+    if (column.type() == MySqlDataType.ENUM) {
+      // An index serves an ENUM for equality only.
+      int number = Integer.parseInt(cursorExpression);
+      String later =
+          IntStream.rangeClosed(0, column.labels().size())
+              .filter(other -> descending ? other < number : other > number)
+              .mapToObj(Integer::toString)
+              .collect(Collectors.joining(", "));
+      return later.isEmpty() ? "FALSE" : name() + " IN (" + later + ")";
+    }
+    return operand() + (descending ? " < " : " > ") + cursorLiteral(cursorExpression);
+  }
+
+  String at(String cursorExpression) {
+    return operand() + " = " + cursorLiteral(cursorExpression);
+  }
+
+  private String operand() {
+    return column.type() == MySqlDataType.SET ? cursorExpression() : name();
+  }
+
+  private String cursorLiteral(String cursorExpression) {
+    return switch (column.type().family) {
+      case INTEGER, DECIMAL, BIT, YEAR, ENUM, SET ->
+          new BigDecimal(cursorExpression).toPlainString();
+      case FLOAT, DOUBLE -> floating(Double.parseDouble(cursorExpression));
+      case DATE, TIME, DATETIME, TIMESTAMP -> temporal(cursorExpression);
+      case TEXT -> collated(bytes(HEX.parseHex(cursorExpression)));
+      case BYTES, JSON, GEOMETRY -> bytes(HEX.parseHex(cursorExpression));
+    };
+  }
+
+  /**
+   * A condition that at least the rows with this value meet. Others may, as the collation has it.
+   */
+  String matches(@Nullable Object value) {
+    if (value == null) {
+      return name() + " IS NULL";
+    }
+    String text = value instanceof Boolean flag ? (flag ? "1" : "0") : value.toString();
+    String utf8 = "_utf8mb4 " + bytes(text.getBytes(StandardCharsets.UTF_8));
+    try {
+      return name()
+          + " = "
+          + switch (column.type().family) {
+            case INTEGER, DECIMAL, BIT, YEAR -> new BigDecimal(text).toPlainString();
+            case FLOAT -> floating(Float.parseFloat(text));
+            case DOUBLE -> floating(Double.parseDouble(text));
+            case DATE, TIME, DATETIME, TIMESTAMP ->
+                temporal(text.replace('T', ' ').replace("Z", ""));
+            case TEXT, ENUM, SET -> collated(utf8);
+            case BYTES -> bytes(Base64.getDecoder().decode(text));
+            case JSON -> "CAST(" + utf8 + " AS JSON)";
+            case GEOMETRY -> name();
+          };
+    } catch (IllegalArgumentException noValueOfThisType) {
+      return "FALSE";
+    }
+  }
+
+  private String collated(String literal) {
+    String converted =
+        "CONVERT(" + literal + " USING " + MySqlTableName.quote(column.charset()) + ")";
+    return collation.isEmpty()
+        ? converted
+        : converted + " COLLATE " + MySqlTableName.quote(collation);
+  }
+
+  private static String bytes(byte[] value) {
+    return "X'" + HEX.formatHex(value) + "'";
+  }
+
+  /** With an exponent, so that the server takes it for a double. */
+  private static String floating(double value) {
+    String text = Double.toString(value);
+    return text.contains("E") ? text : text + "E0";
+  }
+
+  private static String temporal(String text) {
+    if (!text.matches("[-0-9:. ]+")) {
+      throw new IllegalArgumentException("not a date or time");
+    }
+    return "'" + text + "'";
+  }
+}

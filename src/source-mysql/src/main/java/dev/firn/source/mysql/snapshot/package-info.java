@@ -1,0 +1,2 @@
+/** Reads tables beside the stream, for snapshots and for verify. */
+package dev.firn.source.mysql.snapshot;

@@ -1,0 +1,67 @@
+package dev.firn.source.mysql.value;
+
+import com.fasterxml.jackson.core.io.NumberOutput;
+import dev.firn.change.ValueType;
+import java.math.BigInteger;
+import java.time.Month;
+import java.time.Year;
+import java.util.Base64;
+import java.util.HexFormat;
+
+/** The forms of {@link ValueType.Kind}, for the binlog and for reads alike. */
+public final class MySqlValues {
+
+  private static final int SRID_BYTES = 4;
+
+  private MySqlValues() {}
+
+  public static Object unsigned(long bits) {
+    return bits >= 0 ? (Object) bits : new BigInteger(Long.toUnsignedString(bits));
+  }
+
+  /** The double with the float's shortest digits, so that 0.1 stays 0.1. */
+  public static Double widen(float value) {
+    return Double.valueOf(NumberOutput.toString(value, true));
+  }
+
+  public static String binary(byte[] bytes) {
+    return Base64.getEncoder().encodeToString(bytes);
+  }
+
+  /** MySQL stores a geometry as its SRID and its WKB, longitude first. */
+  public static String geometry(byte[] stored) {
+    if (stored.length < SRID_BYTES) {
+      return "{\"wkb\":\"\",\"srid\":0}";
+    }
+    return "{\"wkb\":\""
+        + HexFormat.of().formatHex(stored, SRID_BYTES, stored.length)
+        + "\",\"srid\":"
+        + new BinlogByteReader(stored).readLittleEndian(SRID_BYTES)
+        + "}";
+  }
+
+  /** From a time as MySQL prints it. */
+  public static String time(String printed) {
+    if (printed.indexOf('.') < 0) {
+      return printed;
+    }
+    int end = printed.length();
+    while (printed.charAt(end - 1) == '0') {
+      end--;
+    }
+    return printed.substring(0, printed.charAt(end - 1) == '.' ? end - 1 : end);
+  }
+
+  /**
+   * From a DATETIME or TIMESTAMP as MySQL prints it. One that is on no real day keeps its space.
+   */
+  public static String timestamp(String printed, String zone) {
+    String trimmed = time(printed);
+    int year = Integer.parseInt(printed, 0, 4, 10);
+    int month = Integer.parseInt(printed, 5, 7, 10);
+    int day = Integer.parseInt(printed, 8, 10, 10);
+    boolean real =
+        year > 0 && month > 0 && day > 0 && day <= Month.of(month).length(Year.isLeap(year));
+    return real ? trimmed.replace(' ', 'T') + zone : trimmed;
+  }
+}

@@ -1,0 +1,76 @@
+package dev.firn.source.postgres.admin;
+
+import dev.firn.config.SourceSettings;
+import dev.firn.source.SourceTeardown;
+import dev.firn.source.postgres.catalog.Publication;
+import dev.firn.source.postgres.connection.PostgresServer;
+import dev.firn.source.postgres.connection.PostgresSession;
+import dev.firn.source.postgres.connection.PostgresSql;
+import dev.firn.source.postgres.slot.PostgresSourceState;
+import dev.firn.source.postgres.slot.ReplicationSlot;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The slot and the publication that a source has left on its server. */
+public record PostgresTeardown(PostgresSession session) implements SourceTeardown {
+  public static PostgresTeardown connect(SourceSettings settings) {
+    PostgresSession session = new PostgresServer(settings, Map.of()).session("teardown");
+    session.connection();
+    return new PostgresTeardown(session);
+  }
+
+  /** The statements that remove both, for a server that cannot be asked. */
+  public static String removals(SourceSettings source) {
+    return "%s DROP PUBLICATION IF EXISTS %s;"
+        .formatted(ReplicationSlot.drop(source.slot()), PostgresSql.name(source.publication()));
+  }
+
+  @Override
+  public boolean isInUse() {
+    return ReplicationSlot.state(session, session.settings().slot())
+        .filter(slot -> slot.usable() && slot.reader() != 0)
+        .isPresent();
+  }
+
+  /**
+   * A slot can carry no mark. It is Firn's if capture recorded that it made it, or if it has the
+   * name that Firn gives, so that it is still found once Kafka's data is gone.
+   */
+  @Override
+  public List<ServerObject> find(String pipelineName, Map<String, String> notes) {
+    SourceSettings source = session.settings();
+    PostgresSourceState stored = PostgresSourceState.afterGap(notes);
+    List<ServerObject> found = new ArrayList<>();
+    Set<String> slots = new LinkedHashSet<>(List.of(source.slot()));
+    stored.slot().ifPresent(slots::add);
+    for (String slot : slots) {
+      if (ReplicationSlot.state(session, slot).filter(ReplicationSlot.State::usable).isPresent()) {
+        boolean firns =
+            slot.equals((pipelineName + "_" + source.name()).replace('-', '_'))
+                || stored.madeSlot(slot);
+        found.add(
+            new ServerObject("the replication slot " + slot, firns, ReplicationSlot.drop(slot)));
+      }
+    }
+    String publication = source.publication();
+    String drop = "DROP PUBLICATION %s;".formatted(PostgresSql.name(publication));
+    new Publication(session)
+        .isMadeByFirn()
+        .ifPresent(
+            firns -> found.add(new ServerObject("the publication " + publication, firns, drop)));
+    return found;
+  }
+
+  @Override
+  public void remove(ServerObject object) {
+    session.execute(object.removal());
+  }
+
+  @Override
+  public void close() {
+    session.close();
+  }
+}

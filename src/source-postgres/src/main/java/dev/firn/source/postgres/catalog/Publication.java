@@ -1,0 +1,246 @@
+package dev.firn.source.postgres.catalog;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.firn.source.CheckupFinding;
+import dev.firn.source.SourceException;
+import dev.firn.source.postgres.catalog.PostgresCatalog.Candidate;
+import dev.firn.source.postgres.connection.PostgresSession;
+import dev.firn.source.postgres.connection.PostgresSql;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The publication: made or adopted, and kept to the tables that can be streamed. */
+public final class Publication {
+
+  /** Tells a publication from one that was made later under its name. */
+  public record Id(String name, long oid) {}
+
+  private record State(long oid, boolean complete, boolean owned, String comment) {
+    boolean isMadeByFirn() {
+      return comment.startsWith(COMMENT_PREFIX);
+    }
+  }
+
+  private static final Logger LOG = LoggerFactory.getLogger(Publication.class);
+  private static final String COMMENT_PREFIX = "Made and kept by Firn";
+  private static final int HAS_GENERATED_COLUMNS = 18;
+
+  private static final String STATE =
+      """
+      SELECT oid, pubinsert AND pubupdate AND pubdelete AND pubtruncate,
+        pg_has_role(pubowner, 'USAGE') AND NOT puballtables, coalesce(obj_description(oid, 'pg_publication'), '')
+      FROM pg_publication WHERE pubname = ?""";
+
+  private final PostgresSession session;
+  private final PostgresCatalog catalog;
+  private final String name;
+  private final PublicationEditor editor;
+  private @Nullable Id followed;
+
+  public Publication(PostgresSession session) {
+    this.session = session;
+    this.catalog = new PostgresCatalog(session);
+    this.name = session.settings().publication();
+    this.editor = new PublicationEditor(session, name);
+  }
+
+  public void createIfAbsent() {
+    if (state().isPresent()) {
+      return;
+    }
+
+    try {
+      session.execute(
+          "CREATE PUBLICATION %s%s COMMENT ON PUBLICATION %s IS %s"
+              .formatted(
+                  PostgresSql.name(name),
+                  options(),
+                  PostgresSql.name(name),
+                  PostgresSql.literal(COMMENT_PREFIX)));
+      LOG.info("Made the publication {}", name);
+    } catch (SourceException e) {
+      if (!e.sqlState().equals("42501")) {
+        throw e;
+      }
+      throw new SourceException(notCreatable(catalog.read()));
+    }
+  }
+
+  /** What keeps tables from being streamed, now or once Firn has done all that it may. */
+  public List<CheckupFinding> findings(List<PostgresCatalog.Entry> entries) {
+    List<CheckupFinding> findings = new ArrayList<>();
+    State state = state().orElse(null);
+    if (state == null) {
+      if (!session.isTrue("SELECT has_database_privilege(current_database(), 'CREATE')")) {
+        findings.add(notCreatable(entries));
+      } else if (entries.stream()
+          .map(PostgresCatalog.Entry::own)
+          .anyMatch(own -> own.publishable() && !own.owned())) {
+        findings.add(
+            CheckupFinding.warning(
+                "Only a table's owner can publish it, so those that the user in %s does not own would be kept by snapshots. Have an administrator run:"
+                    .formatted(session.setting("url")),
+                creation(entries)));
+      }
+    } else if (!state.complete()) {
+      findings.add(incomplete());
+    }
+    for (PostgresCatalog.Entry entry : entries) {
+      PostgresTable table = entry.table();
+      Candidate own = entry.own();
+      boolean seenTo = own.isMissing() && (state == null || (state.owned() && own.owned()));
+      if (table.advice() != null && !seenTo) {
+        findings.add(CheckupFinding.warning(table.id() + ": " + table.advice()));
+      }
+    }
+    return findings;
+  }
+
+  /** Whether Firn made the publication; empty if there is none. */
+  public Optional<Boolean> isMadeByFirn() {
+    return state().map(State::isMadeByFirn);
+  }
+
+  /** Whether {@link #recordSlot} has recorded this slot. */
+  public boolean hasRecordedSlot(String slot) {
+    return state().filter(state -> state.comment().equals(comment(slot))).isPresent();
+  }
+
+  /** Records the slot, or with null none, in the comment of a publication that is Firn's. */
+  public void recordSlot(@Nullable String slot) {
+    State state = state().orElse(null);
+    if (state != null
+        && state.isMadeByFirn()
+        && state.owned()
+        && !state.comment().equals(comment(slot))) {
+      session.execute(
+          "COMMENT ON PUBLICATION %s IS %s"
+              .formatted(PostgresSql.name(name), PostgresSql.literal(comment(slot))));
+    }
+  }
+
+  private static String comment(@Nullable String slot) {
+    return slot == null
+        ? COMMENT_PREFIX
+        : COMMENT_PREFIX + ", which has read it through the slot " + slot;
+  }
+
+  /**
+   * From now on, any other publication of this name is a gap.
+   *
+   * @param stored the one that was read before, if that is known
+   */
+  public Id follow(@Nullable Id stored) {
+    followed = stored != null && stored.name().equals(name) ? stored : null;
+    Id present = new Id(name, requireFollowed().oid());
+    followed = present;
+    return present;
+  }
+
+  private State requireFollowed() {
+    State state = state().orElse(null);
+    if (state == null) {
+      throw SourceException.gap(
+          "The publication %s was dropped, so the log has no changes since.".formatted(name));
+    }
+    if (followed != null && followed.oid() != state.oid()) {
+      throw SourceException.gap(
+          "The publication %s was dropped and made again, so the log lacks the changes in between."
+              .formatted(name));
+    }
+    return state;
+  }
+
+  /** How long {@link #update} has spent on altering the publication so far. */
+  public Duration timeEditing() {
+    return editor.spent();
+  }
+
+  private CheckupFinding notCreatable(List<PostgresCatalog.Entry> entries) {
+    return CheckupFinding.fault(
+        "The user in %s may not create the publication %s. Name another in %s, or have an administrator run:"
+            .formatted(session.setting("url"), name, session.setting("publication")),
+        creation(entries));
+  }
+
+  private String creation(List<PostgresCatalog.Entry> entries) {
+    String tables =
+        names(entries, Candidate::publishable).stream()
+            .map(table -> "ONLY " + table)
+            .collect(joining(", "));
+    return "CREATE PUBLICATION "
+        + PostgresSql.name(name)
+        + (tables.isEmpty() ? "" : " FOR TABLE " + tables)
+        + options();
+  }
+
+  private String options() {
+    return session.majorVersion() >= HAS_GENERATED_COLUMNS
+        ? " WITH (publish_via_partition_root = true, publish_generated_columns = stored);"
+        : " WITH (publish_via_partition_root = true);";
+  }
+
+  private CheckupFinding incomplete() {
+    return CheckupFinding.fault(
+        "The publication %s leaves out some kinds of change. Run:".formatted(name),
+        "ALTER PUBLICATION %s SET (publish = 'insert, update, delete, truncate');"
+            .formatted(PostgresSql.name(name)));
+  }
+
+  /** Adds and removes tables as far as Firn may, and returns the catalog as it then is. */
+  public List<PostgresCatalog.Entry> update() {
+    State state = requireFollowed();
+    if (!state.complete()) {
+      throw new SourceException(incomplete());
+    }
+    List<PostgresCatalog.Entry> entries = catalog.read();
+    if (!state.owned()) {
+      return entries;
+    }
+    List<String> added = names(entries, table -> table.isMissing() && table.owned());
+    List<String> removed =
+        new ArrayList<>(names(entries, table -> table.member().listed() && !table.identified()));
+    if (state.isMadeByFirn()) {
+      removed.addAll(unselected(entries));
+    }
+    return editor.edit(removed, added) ? catalog.read() : entries;
+  }
+
+  private List<String> unselected(List<PostgresCatalog.Entry> entries) {
+    String selected = PostgresSql.oids(candidates(entries).map(Candidate::oid));
+    return session.queryEncoded(
+        "SELECT {prrelid::regclass} AS prrelid FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid WHERE pubname = ? AND prrelid NOT IN (SELECT unnest(?::oid[]))",
+        row -> session.encoding().name(row, "prrelid"),
+        name,
+        selected);
+  }
+
+  private static List<String> names(
+      List<PostgresCatalog.Entry> entries, Predicate<Candidate> wanted) {
+    return candidates(entries)
+        .filter(wanted)
+        .map(table -> PostgresSql.name(table.id()))
+        .distinct()
+        .toList();
+  }
+
+  /** A child comes once for each parent, and so is published if any of them can be. */
+  private static Stream<Candidate> candidates(List<PostgresCatalog.Entry> entries) {
+    return entries.stream().flatMap(entry -> entry.candidates().stream());
+  }
+
+  private Optional<State> state() {
+    return session.queryFirst(
+        STATE,
+        row -> new State(row.getLong(1), row.getBoolean(2), row.getBoolean(3), row.getString(4)),
+        name);
+  }
+}

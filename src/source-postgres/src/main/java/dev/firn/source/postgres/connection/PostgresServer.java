@@ -1,0 +1,88 @@
+package dev.firn.source.postgres.connection;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.firn.config.SourceSettings;
+import dev.firn.source.SourceException;
+import java.net.SocketTimeoutException;
+import java.sql.SQLException;
+import java.util.Map;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.postgresql.util.PSQLException;
+
+/** How to reach one database, and what its failures mean. */
+public record PostgresServer(SourceSettings settings, DebeziumConnections debezium) {
+  /**
+   * @param endpoint the options of the route's Debezium endpoint
+   */
+  public PostgresServer(SourceSettings settings, Map<String, String> endpoint) {
+    this(settings, new DebeziumConnections(settings, endpoint));
+  }
+
+  /** The full name of one of this source's settings. */
+  String setting(String key) {
+    return "source." + settings.name() + "." + key;
+  }
+
+  /** A session in autocommit, which waits only briefly for any lock. */
+  public PostgresSession session(String purpose) {
+    return new PostgresSession(
+        this,
+        () -> debezium.connection(purpose).connection(),
+        "SET lock_timeout = '2s'; SET synchronous_commit = local");
+  }
+
+  /** Sorts a failure by its SQLSTATE, wherever Debezium has wrapped it. */
+  public SourceException explain(Throwable failure) {
+    if (failure instanceof SourceException known) {
+      return known;
+    }
+    SQLException sql = ExceptionUtils.throwableOfType(failure, SQLException.class);
+    Throwable cause = sql != null ? sql : ExceptionUtils.getRootCause(failure);
+    String state = sql == null ? "" : requireNonNullElse(sql.getSQLState(), "");
+    String said =
+        cause instanceof PSQLException e && e.getServerErrorMessage() != null
+            ? e.getServerErrorMessage().getMessage()
+            : requireNonNullElse(cause.getMessage(), cause.toString());
+    String url = setting("url");
+    String server = "PostgreSQL at " + settings.host() + ":" + settings.port();
+    if (state.startsWith("08") && PostgresTlsOptions.isCauseOf(cause)) {
+      return new SourceException(
+          SourceException.Kind.REFUSED,
+          "The TLS connection to %s failed: %s. %s"
+              .formatted(server, sentence(said), PostgresTlsOptions.choices(url)),
+          failure);
+    }
+    if (state.equals("08006") && cause.getCause() instanceof SocketTimeoutException) {
+      said = "a connection to it hangs";
+    }
+    String fix =
+        switch (state) {
+          case "28P01", "08004" ->
+              "Correct %s, or the user and sslmode in %s.".formatted(setting("password"), url);
+          case "28000" ->
+              "Correct the user in %s, or let it in with a line in pg_hba.conf.".formatted(url);
+          case "3D000" -> "Correct the database in %s.".formatted(url);
+          case "42501" ->
+              "Grant that to %s, the user in %s. It needs REPLICATION, USAGE on each schema and SELECT on each table, unfiltered by row security."
+                  .formatted(settings.user(), url);
+          default -> null;
+        };
+    if (fix != null) {
+      return new SourceException(
+          SourceException.Kind.REFUSED,
+          "%s refused: %s. %s".formatted(server, sentence(said), fix),
+          failure);
+    }
+    String message =
+        state.equals("08001")
+            ? "Cannot reach %s. Check that it is up, and the host and port in %s."
+                .formatted(server, url)
+            : "%s failed: %s.".formatted(server, sentence(said));
+    return new SourceException(SourceException.Kind.OUTAGE, message, failure);
+  }
+
+  private static String sentence(String said) {
+    return said.strip().replaceFirst("\\.$", "");
+  }
+}

@@ -1,0 +1,107 @@
+package dev.firn.source.postgres.connection;
+
+import dev.firn.config.SourceSettings;
+import dev.firn.source.JdbcSession;
+import dev.firn.source.SourceException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.util.List;
+import org.apache.commons.lang3.function.FailableSupplier;
+
+/** One connection to a source's database. */
+public final class PostgresSession extends JdbcSession {
+  /** Every connection prints values alike, whatever the server's or this process's defaults. */
+  private static final String SESSION =
+      """
+      SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET IntervalStyle = 'iso_8601';
+      SET extra_float_digits = 3; SET bytea_output = 'hex'; SET search_path = pg_catalog;
+      SET standard_conforming_strings = on; SET row_security = off; SET jit = off;
+      SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0;
+      SET idle_session_timeout = 0; SET quote_all_identifiers = off;
+      SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'transaction_timeout'""";
+
+  private static final int OLDEST_VERSION = 14;
+
+  private final PostgresServer server;
+  private final FailableSupplier<Connection, SQLException> connector;
+  private final String setup;
+
+  /**
+   * @param setup statements that make the settings which are this session's own
+   */
+  public PostgresSession(
+      PostgresServer server, FailableSupplier<Connection, SQLException> connector, String setup) {
+    this.server = server;
+    this.connector = connector;
+    this.setup = setup;
+  }
+
+  @Override
+  protected Connection connect() throws SQLException {
+    return connector.get();
+  }
+
+  @Override
+  protected void prepare(Connection opened) {
+    if (majorVersion() < OLDEST_VERSION) {
+      throw SourceException.refused(
+          "%s is PostgreSQL %d. Firn needs %d or later: upgrade the server."
+              .formatted(setting("url"), majorVersion(), OLDEST_VERSION));
+    }
+    execute(SESSION + "; " + setup);
+    server
+        .debezium()
+        .applicationName()
+        .ifPresent(name -> execute("SET application_name = " + PostgresSql.literal(name)));
+  }
+
+  @Override
+  public SourceException explain(Throwable failure) {
+    return server.explain(failure);
+  }
+
+  @Override
+  public Instant now() {
+    return queryOne(
+        "SELECT clock_timestamp()", row -> row.getObject(1, OffsetDateTime.class).toInstant());
+  }
+
+  public PostgresServer server() {
+    return server;
+  }
+
+  public SourceSettings settings() {
+    return server.settings();
+  }
+
+  public String setting(String key) {
+    return server.setting(key);
+  }
+
+  public int majorVersion() {
+    return call(open -> open.getMetaData().getDatabaseMajorVersion());
+  }
+
+  public int minorVersion() {
+    return call(open -> open.getMetaData().getDatabaseMinorVersion());
+  }
+
+  public ServerEncoding encoding() {
+    return ServerEncoding.of(this);
+  }
+
+  /** Selects each expression in braces as {@link ServerEncoding#text} and its like need. */
+  public <T> List<T> queryEncoded(String sql, RowMapper<T> mapper, Object... parameters) {
+    return query(encoding().selecting(sql), mapper, parameters);
+  }
+
+  /**
+   * Commits a transaction that changes nothing, which flushes the WAL and gives slots one to
+   * decode.
+   */
+  public void emitMessage() {
+    execute("SELECT pg_logical_emit_message(true, 'firn', '')");
+  }
+}

@@ -1,0 +1,162 @@
+package dev.firn.source.postgres.log;
+
+import static java.util.Collections.min;
+
+import dev.firn.change.TableId;
+import dev.firn.source.SourceException;
+import dev.firn.source.SourceTable;
+import dev.firn.source.postgres.catalog.PostgresCatalog;
+import dev.firn.source.postgres.catalog.PostgresTable;
+import dev.firn.source.postgres.catalog.Publication;
+import dev.firn.source.postgres.connection.PostgresSession;
+import dev.firn.source.postgres.snapshot.XidSnapshot;
+import dev.firn.source.postgres.value.PgTypeLookup;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.apache.commons.lang3.Range;
+
+/**
+ * Reads the catalog again and again, because the log announces a change to a table only with its
+ * next row, and some changes never. A catalog snapshot takes effect when the stream has passed the
+ * moment of it.
+ */
+final class CatalogPoller {
+
+  /**
+   * @param written tables outside the log that are due to be read again
+   * @param shown transactions that it is sure to show; its mark can lie after later ones
+   */
+  record CatalogSnapshot(
+      long number, List<PostgresTable> tables, List<TableId> written, XidSnapshot shown) {}
+
+  private static final Duration MIN_INTERVAL = Duration.ofSeconds(1);
+
+  private static final Duration MAX_INTERVAL = Duration.ofSeconds(20);
+
+  /** A large catalog is read for at most this share of the time. */
+  private static final int INTERVAL_PER_READ_TIME = 30;
+
+  private final PostgresSession session;
+  private final Publication publication;
+  private final WalMarks marks;
+
+  private final Map<TableId, String> activity = new HashMap<>();
+  private Map<Long, PostgresTable.Leaf> leaves = Map.of();
+  private Instant nextRefresh;
+  private Duration lastRead = Duration.ZERO;
+  private long count;
+
+  CatalogPoller(PostgresSession session, Publication publication, WalMarks marks) {
+    this.session = session;
+    this.publication = publication;
+    this.marks = marks;
+
+    this.nextRefresh = Instant.now().plus(session.settings().refreshInterval());
+  }
+
+  void step() throws InterruptedException {
+    TimeUnit.MILLISECONDS.sleep(timedPoll().toMillis());
+  }
+
+  /**
+   * Returns how long to wait. Until the next poll, a table that loses its identity cannot be
+   * updated. So a wait for locks counts toward the interval, and one slow read does not count at
+   * all.
+   */
+  private synchronized Duration timedPoll() {
+    Instant start = Instant.now();
+    Duration editedBefore = publication.timeEditing();
+    poll();
+    Duration editing = publication.timeEditing().minus(editedBefore);
+    Duration read = Duration.between(start, Instant.now()).minus(editing);
+    Duration rest = min(List.of(read, lastRead)).multipliedBy(INTERVAL_PER_READ_TIME);
+    lastRead = read;
+    return Range.of(MIN_INTERVAL, MAX_INTERVAL).fit(rest).minus(editing);
+  }
+
+  private void poll() {
+    // Behind a backlog new tables are still published, but catalog snapshots do not pile up.
+    if (marks.hasCatalogSnapshot()) {
+      publication.update();
+      return;
+    }
+    boolean refresh = Instant.now().isAfter(nextRefresh);
+    if (refresh) {
+      nextRefresh = Instant.now().plus(session.settings().refreshInterval());
+    }
+    marks.add(read(entry -> refresh && isWritten(entry)), false);
+  }
+
+  synchronized long markAfterCatalog() {
+    return marks.add(read(entry -> true), true);
+  }
+
+  /** For a definition that the log has just shown. */
+  synchronized CatalogSnapshot readNow() {
+    CatalogSnapshot reading = read(entry -> false);
+    marks.add(reading, true);
+    return reading;
+  }
+
+  synchronized <T> T withTypes(Function<PgTypeLookup, T> use) {
+    return use.apply(new PgTypeLookup(session));
+  }
+
+  private CatalogSnapshot read(Predicate<PostgresCatalog.Entry> due) {
+    XidSnapshot shown = XidSnapshot.current(session);
+    List<PostgresTable> tables = new ArrayList<>();
+    List<TableId> written = new ArrayList<>();
+    Map<Long, PostgresTable.Leaf> seen = new HashMap<>();
+    for (PostgresCatalog.Entry entry : publication.update()) {
+      PostgresTable table = withEmptyPartitions(entry.table());
+      tables.add(table);
+      seen.putAll(table.storage().leaves());
+      if (table.feed() == SourceTable.RowImage.NONE && due.test(entry)) {
+        written.add(table.id());
+      }
+    }
+    leaves = seen;
+    return new CatalogSnapshot(++count, tables, written, shown);
+  }
+
+  private boolean isWritten(PostgresCatalog.Entry entry) {
+    String now = entry.activity();
+    return now == null || !now.equals(activity.put(entry.table().id(), now));
+  }
+
+  /** Attaching an empty table, as pg_partman does each day, is no reason to read all the others. */
+  private PostgresTable withEmptyPartitions(PostgresTable table) {
+    if (!table.partitioned()) {
+      return table;
+    }
+    Map<Long, PostgresTable.Leaf> checked = new HashMap<>(table.storage().leaves());
+    for (Map.Entry<Long, PostgresTable.Leaf> entry : checked.entrySet()) {
+      PostgresTable.Leaf leaf = entry.getValue();
+      PostgresTable.Leaf earlier = leaves.get(entry.getKey());
+      boolean empty =
+          leaf.cameEmpty() || (earlier != null ? earlier.cameEmpty() : isEmpty(entry.getKey()));
+      entry.setValue(new PostgresTable.Leaf(leaf.file(), leaf.attached(), empty));
+    }
+    return table.withPartitions(checked);
+  }
+
+  private boolean isEmpty(long partition) {
+    try {
+      return session.isTrue(
+          "SELECT CASE WHEN set_config('lock_timeout', '10ms', true) <> '' THEN pg_relation_size(?::oid) = 0 END",
+          partition);
+    } catch (SourceException locked) {
+      if (!session.isConnected()) {
+        throw locked;
+      }
+      return false;
+    }
+  }
+}

@@ -1,0 +1,124 @@
+package dev.firn.source.postgres.log;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.firn.source.SourceTable.RowImage;
+import dev.firn.source.postgres.catalog.PostgresTable;
+import dev.firn.source.postgres.value.PgType;
+import dev.firn.source.postgres.value.PgTypeLookup;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * A table's definition at a place in the log that the catalog has moved on from. The log gives
+ * names and types but no attnums, so those are inferred, and the table is read again in any case.
+ */
+final class HistoricalTableDefinition {
+
+  private HistoricalTableDefinition() {}
+
+  /**
+   * @param known the definition before
+   * @param present the catalog's, or the one before if the table is gone
+   */
+  static PostgresTable infer(
+      RelationMessage relation, PostgresTable known, PostgresTable present, PgTypeLookup types) {
+    List<PostgresTable.Column> columns = new ArrayList<>();
+    int last = 0;
+    for (RelationMessage.Column logged : relation.columns()) {
+      int number = number(logged, last, relation, known, present);
+      last = Math.max(last, number);
+      columns.add(column(logged, number, known, present, types));
+    }
+    List<String> names = relation.columnNames();
+    known.columns().stream()
+        .filter(column -> column.generated() && !names.contains(column.name()))
+        .forEach(columns::add);
+    List<String> formerKey = renamed(known.key(), known, columns);
+    List<String> key = known.hasParts() || relation.wholeRows() ? formerKey : relation.identity();
+    boolean whole = known.hasParts() ? known.feed() == RowImage.WHOLE_ROWS : relation.wholeRows();
+    RowImage feed = whole ? RowImage.WHOLE_ROWS : key.isEmpty() ? RowImage.NONE : RowImage.KEYS;
+    return new PostgresTable(
+        known.oid(),
+        known.id(),
+        known.partitioned(),
+        columns,
+        relation.identity(),
+        Set.copyOf(key).equals(Set.copyOf(formerKey)) ? formerKey : key,
+        renamed(known.primaryKey(), known, columns),
+        feed,
+        null,
+        known.storage());
+  }
+
+  /** A type that has been dropped since may still be known from some column. */
+  private static PostgresTable.Column column(
+      RelationMessage.Column logged,
+      int number,
+      PostgresTable known,
+      PostgresTable present,
+      PgTypeLookup types) {
+    long oid = logged.typeOid();
+    int modifier = logged.modifier();
+    Optional<PostgresTable.Column> same =
+        Stream.concat(known.columns().stream(), present.columns().stream())
+            .filter(column -> column.typeOid() == oid && column.modifier() == modifier)
+            .findFirst();
+    String name =
+        same.map(PostgresTable.Column::sourceType).orElseGet(() -> types.name(oid, modifier));
+    PgType type = same.map(PostgresTable.Column::type).orElseGet(() -> types.find(oid, modifier));
+    return new PostgresTable.Column(number, logged.name(), oid, modifier, name, type, false, false);
+  }
+
+  /** Columns come in the order of their attnums, and a rename keeps a column's place and type. */
+  private static int number(
+      RelationMessage.Column logged,
+      int last,
+      RelationMessage relation,
+      PostgresTable known,
+      PostgresTable present) {
+    List<String> names = relation.columnNames();
+    Set<Integer> alive =
+        present.columns().stream().map(PostgresTable.Column::number).collect(toSet());
+    List<PostgresTable.Column> later =
+        known.columns().stream()
+            .filter(column -> !column.generated() && column.number() > last)
+            .toList();
+    Optional<PostgresTable.Column> renamed =
+        later.stream()
+            .filter(column -> alive.contains(column.number()))
+            .findFirst()
+            .filter(column -> !names.contains(column.name()));
+    // It may also have been renamed and then dropped, and must not shake off an exclusion that way.
+    Optional<PostgresTable.Column> departed =
+        later.stream()
+            .filter(
+                column -> !names.contains(column.name()) && column.typeOid() == logged.typeOid())
+            .findFirst();
+    return Stream.of(known.column(logged.name()), renamed, present.column(logged.name()), departed)
+        .flatMap(Optional::stream)
+        .map(PostgresTable.Column::number)
+        .filter(number -> number > last)
+        .findFirst()
+        .orElse(0);
+  }
+
+  /** The key under its columns' new names; none if it has lost a column. */
+  private static List<String> renamed(
+      List<String> key, PostgresTable known, List<PostgresTable.Column> columns) {
+    List<String> names =
+        key.stream()
+            .flatMap(name -> known.column(name).stream())
+            .flatMap(was -> columns.stream().filter(column -> isSame(was, column)))
+            .map(PostgresTable.Column::name)
+            .toList();
+    return names.size() == key.size() ? names : List.of();
+  }
+
+  private static boolean isSame(PostgresTable.Column was, PostgresTable.Column is) {
+    return was.number() == 0 ? is.name().equals(was.name()) : is.number() == was.number();
+  }
+}

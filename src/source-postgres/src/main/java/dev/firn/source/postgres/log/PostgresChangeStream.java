@@ -1,0 +1,236 @@
+package dev.firn.source.postgres.log;
+
+import dev.firn.source.ChangeStream;
+import dev.firn.source.LogBatch;
+import dev.firn.source.SourceEvent;
+import dev.firn.source.SourceStateJson;
+import dev.firn.source.postgres.catalog.Publication;
+import dev.firn.source.postgres.connection.PostgresServer;
+import dev.firn.source.postgres.connection.PostgresSession;
+import dev.firn.source.postgres.slot.PostgresPrerequisites;
+import dev.firn.source.postgres.slot.PostgresSourceState;
+import dev.firn.source.postgres.slot.PreviousWalsender;
+import dev.firn.source.postgres.slot.ReplicationSlot;
+import dev.firn.source.postgres.slot.SlotReadHistory;
+import dev.firn.source.postgres.slot.WalOffset;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.ObjectUtils;
+import org.apache.commons.lang3.function.FailableRunnable;
+import org.jspecify.annotations.Nullable;
+
+/** One reading of the slot, from a stored position or from now. */
+public final class PostgresChangeStream implements ChangeStream {
+
+  /** These connections' queries are short, so longer silence means that they hang. */
+  private static final Duration LONGEST_SILENCE = Duration.ofSeconds(30);
+
+  private final PostgresServer server;
+  private final WalEventQueue queue;
+  private final GeneratedColumnEvaluator generated;
+  private final WalMarks marks;
+  private final CatalogPoller catalogPoller;
+  private final ReplicationStallDetector stallDetector;
+  private final PostgresSession markSession;
+  private final ReplicationSlot slot;
+  private final PgOutputDecoder decoder;
+  private final TransactionAssembler transactions;
+  private final StreamPreparation.Start start;
+  private final List<Thread> threads = new ArrayList<>();
+  private final Deque<Runnable> closers;
+  private @Nullable WalReader reader;
+  private @Nullable LogBatch first;
+  private long polledLsn;
+  private boolean betweenTransactions;
+  private boolean confirmed;
+
+  /**
+   * @param afterGap whether to start from now, though the source state has an offset
+   */
+  public static PostgresChangeStream open(
+      PostgresServer server,
+      PostgresSourceState state,
+      boolean afterGap,
+      ReplicationStallDetector stallDetector,
+      PreviousWalsender previous) {
+    Deque<Runnable> closers = new ArrayDeque<>();
+    try {
+      return new PostgresChangeStream(server, state, afterGap, stallDetector, previous, closers);
+    } catch (RuntimeException e) {
+      closers.forEach(Runnable::run);
+      throw server.explain(e);
+    }
+  }
+
+  private PostgresChangeStream(
+      PostgresServer server,
+      PostgresSourceState state,
+      boolean afterGap,
+      ReplicationStallDetector stallDetector,
+      PreviousWalsender previous,
+      Deque<Runnable> closers) {
+    this.stallDetector = stallDetector;
+    this.server = server;
+    this.closers = closers;
+    PostgresSession catalog = server.session("catalog");
+    PostgresSession evaluating = server.session("generated columns");
+    this.markSession = server.session("marks");
+    Stream.of(catalog, evaluating, markSession).forEach(session -> closers.push(session::close));
+    new PostgresPrerequisites(catalog).require();
+    this.slot = new ReplicationSlot(catalog, previous);
+    closers.push(slot::close);
+    catalog.setNetworkTimeout(LONGEST_SILENCE);
+    markSession.setNetworkTimeout(LONGEST_SILENCE);
+
+    this.queue = new WalEventQueue(server.debezium().queueLimits());
+    this.marks = new WalMarks(markSession);
+    this.decoder = new PgOutputDecoder(server.debezium(), catalog.encoding());
+    Publication publication = new Publication(catalog);
+    this.catalogPoller = new CatalogPoller(catalog, publication, marks);
+    this.generated = new GeneratedColumnEvaluator(evaluating);
+    StreamedTables tables = new StreamedTables(server.settings(), queue, generated);
+    StreamPreparation preparation =
+        new StreamPreparation(catalog, slot, publication, tables, queue);
+    WalOffset stored = afterGap ? null : state.position().orElse(null);
+    this.start =
+        stored == null ? preparation.begin(state, afterGap) : preparation.resume(state, stored);
+    this.transactions =
+        new TransactionAssembler(
+            start.position(), start.expected(), tables, catalogPoller, marks, queue);
+    queue.endChunk(start.position(), true, null, 0);
+    this.first = take();
+    if (stored != null) {
+      startReading();
+    }
+  }
+
+  /** Not before Kafka has a position, so that a slot which has been read shows that it had one. */
+  private void startReading() {
+    WalReader started = new WalReader(slot, start.from(), decoder, transactions, marks, queue);
+    reader = started;
+    new SlotReadHistory(markSession).record();
+    stallDetector.restart();
+    repeat("log", started::step);
+    repeat("catalog", catalogPoller::step);
+    repeat(
+        "monitor", new ReplicationMonitor(markSession, slot, started, stallDetector, queue)::step);
+  }
+
+  /** Runs a step again and again on a thread of its own, until it fails or the stream is closed. */
+  private void repeat(String name, FailableRunnable<Exception> step) {
+    Runnable loop =
+        () -> {
+          try {
+            while (!Thread.interrupted()) {
+              step.run();
+            }
+          } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+          } catch (Exception | Error e) {
+            queue.fail(server.explain(e));
+          }
+        };
+    Thread thread = new Thread(loop, name + " of " + server.settings().name());
+    thread.setDaemon(true);
+    thread.start();
+    threads.add(thread);
+  }
+
+  @Override
+  public LogBatch poll() {
+    LogBatch definitions = first;
+    first = null;
+    if (definitions != null) {
+      return definitions;
+    }
+    if (reader == null) {
+      startReading();
+    }
+    return take();
+  }
+
+  private LogBatch take() {
+    List<SourceEvent> events = new ArrayList<>();
+    Map<String, @Nullable String> notes = new HashMap<>();
+    Instant time = null;
+    long mark = 0;
+    List<WalEventQueue.Chunk> chunks;
+    try {
+      chunks = queue.take();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw server.explain(e);
+    }
+    generated.fill();
+    for (WalEventQueue.Chunk chunk : chunks) {
+      events.addAll(chunk.events());
+      notes.putAll(chunk.sourceState());
+      time = ObjectUtils.max(time, chunk.time());
+      mark = Math.max(mark, chunk.mark());
+    }
+    if (!chunks.isEmpty()) {
+      WalEventQueue.Chunk last = chunks.get(chunks.size() - 1);
+      notes.put(PostgresSourceState.POSITION, SourceStateJson.write(last.position()));
+      polledLsn = last.position().lsn();
+      betweenTransactions = last.betweenTransactions();
+    }
+    return new LogBatch(events, notes, betweenTransactions, time, mark);
+  }
+
+  @Override
+  public void confirm() {
+    confirm(polledLsn);
+  }
+
+  private void confirm(long lsn) {
+    if (!confirmed && start.former() != null) {
+      start.former().retire(markSession);
+    }
+    confirmed = true;
+    if (reader != null) {
+      reader.confirm(lsn);
+    }
+  }
+
+  @Override
+  public void confirmThrough(LogBatch last) {
+    String position = last.sourceState().get(PostgresSourceState.POSITION);
+    if (position != null) {
+      confirm(SourceStateJson.read(position, WalOffset.class).lsn());
+    }
+  }
+
+  @Override
+  public long mark() {
+    return marks.add(null, true);
+  }
+
+  @Override
+  public long markAfterCatalog() {
+    return catalogPoller.markAfterCatalog();
+  }
+
+  @Override
+  public void abort() {
+    closers.forEach(Runnable::run);
+  }
+
+  @Override
+  public void close() {
+    threads.forEach(Thread::interrupt);
+    abort();
+    // Kafka may have the first batch all the same, so the slot has to stay.
+    if (start.newSlot() && !confirmed) {
+      StreamPreparation.warnOfUnusedSlot(server.settings());
+    } else if (start.former() != null && !confirmed) {
+      start.former().warnOfBoth();
+    }
+  }
+}

@@ -1,0 +1,51 @@
+package dev.firn.source.postgres.log;
+
+import dev.firn.source.SourceException;
+import dev.firn.source.postgres.connection.PostgresSession;
+import dev.firn.source.postgres.slot.ReplicationSlot;
+import dev.firn.source.postgres.slot.SynchronousStandby;
+import java.util.concurrent.TimeUnit;
+
+/** Looks at the replication connection from outside, and ends it if it hangs or does harm. */
+public record ReplicationMonitor(
+    PostgresSession session,
+    ReplicationSlot slot,
+    WalReader reader,
+    ReplicationStallDetector stalls,
+    WalEventQueue queue) {
+
+  public static final long CHECK_INTERVAL_MILLIS = 500;
+
+  void step() throws InterruptedException {
+    TimeUnit.MILLISECONDS.sleep(CHECK_INTERVAL_MILLIS);
+    try {
+      check();
+    } catch (SourceException e) {
+      // The cause first, and then at once: capture may be waiting for Kafka, and commits for this
+      // connection.
+      queue.fail(e);
+      slot.close();
+      throw e;
+    }
+  }
+
+  private void check() {
+    SynchronousStandby.requireUnmatched(session);
+    String name = session.settings().slot();
+    String event = slot.walsender().waitEvent(session).orElse(null);
+    if (event == null) {
+      throw SourceException.outage(
+          "The server has ended the connection to the replication slot %s.".formatted(name));
+    }
+    if (stalls.isStalled(reader.activityCount(), reader.received(), event)) {
+      throw SourceException.outage(
+          "The connection to the replication slot %s hangs: process %d on the server has stopped answering. Firn opens it again."
+              .formatted(name, slot.walsender().pid()));
+    }
+    if (slot.readsCopy()
+        && ReplicationSlot.state(session, name).filter(held -> held.reader() != 0).isEmpty()) {
+      throw SourceException.outage(
+          "The replication slot %s is free again, so Firn goes back to it.".formatted(name));
+    }
+  }
+}

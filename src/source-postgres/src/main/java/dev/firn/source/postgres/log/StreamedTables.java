@@ -1,0 +1,297 @@
+package dev.firn.source.postgres.log;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
+
+import dev.firn.change.ChangeOrigin;
+import dev.firn.change.TableId;
+import dev.firn.config.SourceSettings;
+import dev.firn.source.SourceEvent;
+import dev.firn.source.SourceStateJson;
+import dev.firn.source.SourceTable;
+import dev.firn.source.postgres.catalog.PostgresTable;
+import dev.firn.source.postgres.catalog.PostgresTableDiff;
+import dev.firn.source.postgres.slot.PostgresSourceState;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** The selected tables as they stand at the stream's place in the log. */
+final class StreamedTables {
+
+  private final SourceSettings settings;
+  private final WalEventQueue queue;
+  private final GeneratedColumnEvaluator generated;
+  private final Map<TableId, PostgresTable> byName = new LinkedHashMap<>();
+  private final Map<Long, PostgresTable> byOid = new HashMap<>();
+
+  /** By an inheritance child's oid, the tables that hold its rows. */
+  private final Map<Long, Set<TableId>> parents = new HashMap<>();
+
+  private final Map<Long, List<TupleDecoder>> decoders = new HashMap<>();
+
+  /**
+   * For each table whose definition the log has changed, the catalog snapshot that was newest then.
+   */
+  private final Map<Long, Long> redefinedAt = new HashMap<>();
+
+  /** By table: a label can be added, used and renamed between two polls of the catalog. */
+  private final Map<Long, Set<String>> newLabels = new HashMap<>();
+
+  /**
+   * By table, the last transaction that used a partition or a label that no catalog snapshot had.
+   */
+  private final Map<Long, ChangeOrigin> aheadOfCatalog = new HashMap<>();
+
+  private ChangeOrigin transaction = ChangeOrigin.readAt(Instant.EPOCH);
+
+  StreamedTables(SourceSettings settings, WalEventQueue queue, GeneratedColumnEvaluator generated) {
+    this.generated = generated;
+    this.settings = settings;
+    this.queue = queue;
+  }
+
+  /**
+   * @param stored whether Kafka has these already
+   */
+  void begin(List<PostgresTable> tables, boolean stored) {
+    for (PostgresTable table : tables) {
+      put(table, !stored);
+      Map<String, String> formerNames =
+          stored ? new PostgresTableDiff(table, table).formerNames() : Map.of();
+      queue.add(new SourceEvent.TableDefined(table.definition(settings), formerNames, false), 0);
+    }
+  }
+
+  void beginTransaction(ChangeOrigin next) {
+    transaction = next;
+  }
+
+  /** Takes a snapshot of the catalog, now that the stream has passed the moment of it. */
+  void accept(CatalogPoller.CatalogSnapshot reading) {
+    Set<TableId> present = reading.tables().stream().map(PostgresTable::id).collect(toSet());
+    for (PostgresTable gone : List.copyOf(byName.values())) {
+      if (!present.contains(gone.id())) {
+        dropTable(gone);
+      }
+    }
+    aheadOfCatalog.values().removeIf(reading.shown()::sees);
+    for (PostgresTable read : reading.tables()) {
+      PostgresTable before = byName.get(read.id());
+      // A snapshot that is older than a partition or a label does not show that it has gone.
+      boolean early = aheadOfCatalog.containsKey(read.oid());
+      PostgresTable table = early && before != null ? withLoggedPartitions(read, before) : read;
+      if (before == null) {
+        put(table, true);
+        queue.add(new SourceEvent.TableDefined(table.definition(settings), Map.of(), false), 0);
+      } else if (!table.equals(before)
+          && reading.number() >= redefinedAt.getOrDefault(table.oid(), 0L)) {
+        change(before, table, false);
+      }
+      Set<String> used = early ? null : newLabels.remove(table.oid());
+      if (used != null
+          && !table.columns().stream()
+              .flatMap(column -> column.type().labelTexts())
+              .collect(toSet())
+              .containsAll(used)) {
+        queue.add(
+            new SourceEvent.SnapshotNeeded(table.id(), "an enum's label may have been renamed"), 0);
+      }
+    }
+    for (TableId table : reading.written()) {
+      String advice = requireNonNull(byName.get(table)).advice();
+      queue.add(
+          new SourceEvent.SnapshotNeeded(
+              table, requireNonNullElse(advice, "the log does not have it")),
+          0);
+    }
+  }
+
+  /** The log describes a table again after anything that may have changed it. */
+  void invalidateDecoders(long oid) {
+    decoders.remove(oid);
+  }
+
+  /** A partition can be made, filled and dropped between two polls of the catalog. */
+  void addLoggedPartition(long root, long partition) {
+    PostgresTable table = byOid.get(root);
+    if (table != null && table.partitioned() && !table.storage().leaves().containsKey(partition)) {
+      aheadOfCatalog.put(root, transaction);
+      put(withLoggedPartitions(table, List.of(partition)), true);
+    }
+  }
+
+  private static PostgresTable withLoggedPartitions(PostgresTable read, PostgresTable known) {
+    Map<Long, PostgresTable.Leaf> mentioned = new HashMap<>(known.storage().leaves());
+    mentioned.values().removeIf(leaf -> !leaf.equals(PostgresTable.Leaf.ONLY_LOGGED));
+    return withLoggedPartitions(read, mentioned.keySet());
+  }
+
+  private static PostgresTable withLoggedPartitions(
+      PostgresTable table, Collection<Long> partitions) {
+    if (partitions.isEmpty()) {
+      return table;
+    }
+    Map<Long, PostgresTable.Leaf> leaves = new HashMap<>(table.storage().leaves());
+    partitions.forEach(partition -> leaves.putIfAbsent(partition, PostgresTable.Leaf.ONLY_LOGGED));
+    return table.withPartitions(leaves);
+  }
+
+  /** Has the streamed tables read again that hold a relation's rows. */
+  void requestSnapshot(long relation, String reason) {
+    streamedTablesOf(relation)
+        .forEach(table -> queue.add(new SourceEvent.SnapshotNeeded(table.id(), reason), 0));
+  }
+
+  private List<PostgresTable> streamedTablesOf(long relation) {
+    return Stream.concat(
+            Stream.ofNullable(byOid.get(relation)),
+            parents.getOrDefault(relation, Set.of()).stream().map(byName::get))
+        .filter(table -> table.feed() != SourceTable.RowImage.NONE)
+        .toList();
+  }
+
+  boolean isKnown(long oid) {
+    return byOid.containsKey(oid);
+  }
+
+  boolean isPartitioned(long oid) {
+    PostgresTable table = byOid.get(oid);
+    return table != null && table.partitioned();
+  }
+
+  /** One for each table that wants the relation's changes by now. */
+  List<TupleDecoder> decoders(RelationMessage relation, CatalogPoller watch) {
+    List<TupleDecoder> made = decoders.get(relation.oid());
+    if (made != null) {
+      return made;
+    }
+    made = new ArrayList<>();
+    for (PostgresTable known : streamedTablesOf(relation.oid())) {
+      if (known.oid() == relation.oid() && !relation.isNamed(known.id())) {
+        // The next poll finds it under its new name, as a new table.
+        dropTable(known);
+        continue;
+      }
+      PostgresTable table = fits(relation, known) ? known : redefine(known, relation, watch);
+      if (table.feed() == SourceTable.RowImage.NONE) {
+        continue;
+      }
+      if (table.hasChildren() && !relation.identifiesRowsOf(table)) {
+        queue.add(
+            new SourceEvent.SnapshotNeeded(table.id(), "a child table's replica identity changed"),
+            0);
+      }
+      made.add(
+          new TupleDecoder(
+              table, relation, generated, label -> addLoggedLabel(table.oid(), label)));
+    }
+    decoders.put(relation.oid(), made);
+    return made;
+  }
+
+  private static boolean fits(RelationMessage relation, PostgresTable table) {
+    PostgresTable.Child child = table.storage().children().get(relation.oid());
+    if (child == null) {
+      return relation.describes(table);
+    }
+    return relation
+        .asParent(
+            name -> table.column(name).isPresent() || !child.ownColumns().contains(name), table)
+        .describes(table);
+  }
+
+  private void addLoggedLabel(long table, String label) {
+    if (newLabels.computeIfAbsent(table, oid -> new HashSet<>()).add(label)) {
+      aheadOfCatalog.put(table, transaction);
+    }
+  }
+
+  /**
+   * The catalog may be ahead of the stream. So only the columns and keys are taken from it now, and
+   * what it says of rewrites counts when the stream has come as far.
+   */
+  private PostgresTable redefine(PostgresTable known, RelationMessage logged, CatalogPoller watch) {
+    CatalogPoller.CatalogSnapshot reading = watch.readNow();
+    PostgresTable present =
+        reading.tables().stream()
+            .filter(table -> table.oid() == known.oid() && table.id().equals(known.id()))
+            .findFirst()
+            .orElse(known);
+    RelationMessage relation =
+        logged.oid() == known.oid()
+            ? logged
+            : logged.asParent(
+                name -> known.column(name).or(() -> present.column(name)).isPresent(),
+                known,
+                present);
+    if (relation.describes(known)) {
+      // A child has gained a column of its own.
+      return known;
+    }
+    redefinedAt.put(known.oid(), reading.number());
+    boolean exact = present.feed() != SourceTable.RowImage.NONE && relation.describes(present);
+    PostgresTable shaped =
+        exact
+            ? present.with(known.storage())
+            : watch.withTypes(
+                types -> HistoricalTableDefinition.infer(relation, known, present, types));
+    change(known, shaped, !exact || new PostgresTableDiff(known, present).isRewritten());
+    return shaped;
+  }
+
+  private void change(PostgresTable before, PostgresTable now, boolean inDoubt) {
+    PostgresTableDiff difference = new PostgresTableDiff(before, now);
+    remove(before);
+    put(now, true);
+    boolean rewritten = inDoubt || difference.isRewritten();
+    SourceTable definition = now.definition(settings);
+    if (rewritten || !definition.equals(before.definition(settings))) {
+      queue.add(new SourceEvent.TableDefined(definition, difference.formerNames(), rewritten), 0);
+    }
+    String requestSnapshot = rewritten ? null : difference.snapshotReason();
+    if (requestSnapshot != null) {
+      queue.add(new SourceEvent.SnapshotNeeded(now.id(), requestSnapshot), 0);
+    }
+  }
+
+  private void put(PostgresTable table, boolean store) {
+    byName.put(table.id(), table);
+    byOid.put(table.oid(), table);
+    decoders.remove(table.oid());
+    for (long child : table.storage().children().keySet()) {
+      parents.computeIfAbsent(child, first -> new TreeSet<>()).add(table.id());
+      decoders.remove(child);
+    }
+    if (store) {
+      queue.putState(PostgresSourceState.keyOf(table.id()), SourceStateJson.write(table));
+    }
+  }
+
+  private void dropTable(PostgresTable table) {
+    remove(table);
+    queue.putState(PostgresSourceState.keyOf(table.id()), null);
+    queue.add(new SourceEvent.TableRemoved(table.id()), 0);
+  }
+
+  private void remove(PostgresTable table) {
+    byName.remove(table.id());
+    // After two tables have traded names, the oid is already the other name's.
+    byOid.remove(table.oid(), table);
+    decoders.remove(table.oid());
+    for (long child : table.storage().children().keySet()) {
+      parents.computeIfPresent(
+          child, (oid, tables) -> tables.remove(table.id()) && tables.isEmpty() ? null : tables);
+      decoders.remove(child);
+    }
+  }
+}

@@ -1,0 +1,113 @@
+package dev.firn.source.postgres.slot;
+
+import dev.firn.source.CheckupFinding;
+import dev.firn.source.DatabaseHosting;
+import dev.firn.source.SourceException;
+import dev.firn.source.postgres.connection.PostgresSession;
+import dev.firn.source.postgres.connection.PostgresSql;
+import java.util.Optional;
+
+/** What the server and the user must allow before there can be a slot. */
+public record PostgresPrerequisites(PostgresSession session) {
+  private static final String HOSTING =
+      """
+      SELECT CASE WHEN EXISTS (SELECT FROM pg_proc WHERE proname = 'aurora_version') THEN 'AURORA'
+        WHEN to_regrole('rds_replication') IS NOT NULL THEN 'RDS'
+        WHEN to_regrole('cloudsqlsuperuser') IS NOT NULL THEN 'CLOUD_SQL' ELSE 'OWN' END""";
+  private static final String MAY_REPLICATE =
+      """
+      SELECT rolsuper OR rolreplication OR coalesce(pg_has_role(to_regrole('rds_replication'), 'USAGE'), false)
+      FROM pg_roles WHERE rolname = current_user""";
+  private static final int SPARE = 5;
+
+  /** Refuses a server that cannot have a slot. */
+  public void require() {
+    refuse(walLevel());
+    Optional<CheckupFinding> standby = standby();
+    if (standby.isPresent()) {
+      throw SourceException.outage(standby.get().toString());
+    }
+    refuse(replicationRight());
+    SynchronousStandby.requireUnmatched(session);
+  }
+
+  static void refuse(Optional<CheckupFinding> concern) {
+    if (concern.isPresent()) {
+      throw new SourceException(concern.get());
+    }
+  }
+
+  public Optional<CheckupFinding> walLevel() {
+    String level = show("wal_level");
+    if (level.equals("logical")) {
+      return Optional.empty();
+    }
+    String problem = aboutServer("has wal_level = " + level);
+    DatabaseHosting hosting = hosting();
+    return Optional.of(
+        switch (hosting) {
+          case OWN -> setting(true, problem, "wal_level", "logical", true);
+          case RDS, AURORA -> hosting.setting(true, problem, "rds.logical_replication", "1", true);
+          case CLOUD_SQL -> hosting.setting(true, problem, "cloudsql.logical_decoding", "on", true);
+        });
+  }
+
+  public Optional<CheckupFinding> standby() {
+    return session.isTrue("SELECT pg_is_in_recovery()")
+        ? Optional.of(
+            CheckupFinding.fault(
+                aboutServer("is a standby") + " Promote it, or name the primary there."))
+        : Optional.empty();
+  }
+
+  public Optional<CheckupFinding> replicationRight() {
+    if (session.isTrue(MAY_REPLICATE)) {
+      return Optional.empty();
+    }
+    String grant =
+        hosting().isAmazon() ? "GRANT rds_replication TO %s;" : "ALTER ROLE %s REPLICATION;";
+    return Optional.of(
+        CheckupFinding.fault(
+            "The user in %s lacks REPLICATION. As an administrator, run:"
+                .formatted(session.setting("url")),
+            grant.formatted(PostgresSql.name(session.settings().user()))));
+  }
+
+  public Optional<CheckupFinding> freeSlot() {
+    return capacity(
+        "pg_replication_slots", "max_replication_slots", "has no free replication slot");
+  }
+
+  public Optional<CheckupFinding> freeSender() {
+    return capacity(
+        "pg_stat_replication", "max_wal_senders", "takes no further replication connection");
+  }
+
+  private Optional<CheckupFinding> capacity(String view, String limit, String problem) {
+    long used = session.number("SELECT count(*) FROM " + view);
+    return used < Integer.parseInt(show(limit))
+        ? Optional.empty()
+        : Optional.of(
+            setting(true, aboutServer(problem), limit, Long.toString(used + SPARE), true));
+  }
+
+  public CheckupFinding setting(
+      boolean fault, String problem, String variable, String value, boolean restart) {
+    String alter = "ALTER SYSTEM SET %s = %s;".formatted(variable, value);
+    String[] steps =
+        restart ? new String[] {alter} : new String[] {alter, "SELECT pg_reload_conf();"};
+    return hosting().setting(fault, problem, variable, value, restart, steps);
+  }
+
+  public String aboutServer(String what) {
+    return "The server in %s %s.".formatted(session.setting("url"), what);
+  }
+
+  public String show(String variable) {
+    return session.text("SELECT current_setting(?)", variable);
+  }
+
+  private DatabaseHosting hosting() {
+    return DatabaseHosting.valueOf(session.text(HOSTING));
+  }
+}

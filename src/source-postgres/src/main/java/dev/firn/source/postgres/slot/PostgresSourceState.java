@@ -1,0 +1,77 @@
+package dev.firn.source.postgres.slot;
+
+import dev.firn.change.NewerFormat;
+import dev.firn.change.TableId;
+import dev.firn.source.SourceException;
+import dev.firn.source.SourceStateJson;
+import dev.firn.source.postgres.catalog.PostgresTable;
+import dev.firn.source.postgres.catalog.Publication;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The source state that Kafka keeps: the offset, the slot, the publication and the tables. */
+public record PostgresSourceState(Map<String, String> entries) {
+
+  public static final String POSITION = "postgres/1/position";
+
+  public static final String MADE_SLOT = "postgres/1/made-slot";
+  public static final String SLOT = "postgres/1/slot";
+  public static final String PUBLICATION = "postgres/1/publication";
+  private static final String ENGINE = "postgres/";
+  private static final String FORMAT = ENGINE + "1/";
+  private static final String TABLE = FORMAT + "table/";
+
+  public PostgresSourceState {
+    for (String name : entries.keySet()) {
+      if (name.startsWith(ENGINE) && !name.startsWith(FORMAT)) {
+        // As a gap, it would let capture discard the state and read every table again.
+        throw SourceException.refused(
+            NewerFormat.refusal("The stored position", name.split("/", -1)[1], 1));
+      }
+    }
+    if (!entries.keySet().stream().allMatch(name -> name.startsWith(FORMAT))) {
+      throw SourceException.gap("The stored position is another kind of database's.");
+    }
+  }
+
+  /** After a gap. The state of another kind of database is one too, and is left out. */
+  public static PostgresSourceState afterGap(Map<String, String> entries) {
+    Map<String, String> own = new HashMap<>(entries);
+    own.keySet().removeIf(name -> !name.startsWith(ENGINE));
+    return new PostgresSourceState(own);
+  }
+
+  public Optional<WalOffset> position() {
+    return find(POSITION, WalOffset.class);
+  }
+
+  /** The slot that was being read. Release 0.1.0 stored only one that it had made. */
+  public Optional<String> slot() {
+    return find(SLOT, String.class).or(() -> find(MADE_SLOT, String.class));
+  }
+
+  public boolean madeSlot(String slot) {
+    return find(MADE_SLOT, String.class).filter(slot::equals).isPresent();
+  }
+
+  public Optional<Publication.Id> publication() {
+    return find(PUBLICATION, Publication.Id.class);
+  }
+
+  public List<PostgresTable> tables() {
+    return entries.entrySet().stream()
+        .filter(note -> note.getKey().startsWith(TABLE))
+        .map(note -> SourceStateJson.read(note.getValue(), PostgresTable.class))
+        .toList();
+  }
+
+  public static String keyOf(TableId table) {
+    return TABLE + table.key();
+  }
+
+  private <T> Optional<T> find(String name, Class<T> type) {
+    return Optional.ofNullable(entries.get(name)).map(json -> SourceStateJson.read(json, type));
+  }
+}

@@ -1,2 +1,0 @@
-/** What exists in the account, under exact names, and how a session refers to it. */
-package dev.firn.sandbox.catalog;

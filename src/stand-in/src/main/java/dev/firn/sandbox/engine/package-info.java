@@ -1,2 +1,0 @@
-/** Runs statements and keeps their effects in DuckDB, with Snowflake's locks and transactions. */
-package dev.firn.sandbox.engine;

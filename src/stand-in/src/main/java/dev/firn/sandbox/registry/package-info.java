@@ -1,2 +1,0 @@
-/** The part of Confluent's schema registry API that Avro producers and consumers use. */
-package dev.firn.sandbox.registry;

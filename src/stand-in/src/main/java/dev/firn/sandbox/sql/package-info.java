@@ -1,2 +1,0 @@
-/** The part of Snowflake's SQL that the stand-in knows: its grammar, types and errors. */
-package dev.firn.sandbox.sql;

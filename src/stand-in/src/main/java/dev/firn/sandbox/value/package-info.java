@@ -1,2 +1,0 @@
-/** Single values by Snowflake's rules, the same for SQL and for streamed rows. */
-package dev.firn.sandbox.value;

@@ -1,0 +1,148 @@
+package dev.firn.standin;
+
+import dev.firn.standin.engine.StatementListener;
+import dev.firn.standin.translate.StatementTranslator;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Counts warehouse use as Snowflake bills it: by the second from a resume until the warehouse has
+ * been idle for 60 s, which is also the least that one resume can cost.
+ */
+public final class Meter {
+  private static final Duration AUTO_SUSPEND = StatementTranslator.AUTO_SUSPEND;
+  private static final int KEPT_STATEMENTS = 2_000;
+  private static final int LONGEST_TEXT = 1_000_000;
+  private static final int KEPT_CHARACTERS = 40_000_000;
+
+  /**
+   * A statement that a client sent, without its bound values and cut at 1 MB, as Snowflake's query
+   * history keeps it.
+   */
+  public record Statement(String text, boolean neededWarehouse) {}
+
+  private InstantSource clock;
+  private final Deque<Statement> recent = new ArrayDeque<>();
+  private long recentCharacters;
+  private long requests;
+  private long streamedRows;
+  private long warehouseStatements;
+  private long secondsOfEarlierResumes;
+  private int running;
+  private @Nullable Instant resumedAt;
+  private Instant idleSince = Instant.EPOCH;
+
+  Meter(InstantSource clock) {
+    this.clock = clock;
+  }
+
+  /** Bills by another clock from here on, so that a day can pass in minutes. */
+  public synchronized void follow(InstantSource simulated) {
+    clock = simulated;
+    reset();
+  }
+
+  /** How many requests have come, of any kind. */
+  public synchronized long requests() {
+    return requests;
+  }
+
+  synchronized void requested() {
+    requests++;
+  }
+
+  /** How many rows appends have brought, committed or not. */
+  public synchronized long streamedRows() {
+    return streamedRows;
+  }
+
+  public synchronized void streamed(int rows) {
+    streamedRows += rows;
+  }
+
+  /** How many statements needed a warehouse. */
+  public synchronized long warehouseStatements() {
+    return warehouseStatements;
+  }
+
+  /** The bill if no further statement comes, the wait for auto-suspend included. */
+  public synchronized long billedSeconds() {
+    if (resumedAt == null) {
+      return secondsOfEarlierResumes;
+    }
+    Instant suspendsAt = (running > 0 ? clock.instant() : idleSince).plus(AUTO_SUSPEND);
+    long millis = Duration.between(resumedAt, suspendsAt).toMillis();
+    return secondsOfEarlierResumes + (millis + 999) / 1000;
+  }
+
+  /** The last 2,000 statements of all sessions, oldest first. */
+  public synchronized List<Statement> recentStatements() {
+    return List.copyOf(recent);
+  }
+
+  /** Starts counting from nothing. */
+  public synchronized void reset() {
+    recent.clear();
+    recentCharacters = 0;
+    requests = 0;
+    streamedRows = 0;
+    warehouseStatements = 0;
+    secondsOfEarlierResumes = 0;
+    resumedAt = running > 0 ? clock.instant() : null;
+  }
+
+  /** Counts what Snowflake runs by itself, whose rows go nowhere. */
+  void bill(String statement, Consumer<StatementListener> work) {
+    AtomicBoolean used = new AtomicBoolean();
+    try {
+      work.accept(
+          new StatementListener() {
+            @Override
+            public void useWarehouse() {
+              if (!used.getAndSet(true)) {
+                warehouseStarted();
+              }
+            }
+
+            @Override
+            public void row(List<@Nullable String> cells) {}
+          });
+    } finally {
+      if (used.get()) {
+        received(statement, true);
+        warehouseFinished();
+      }
+    }
+  }
+
+  public synchronized void received(String text, boolean neededWarehouse) {
+    String kept = text.substring(0, Math.min(text.length(), LONGEST_TEXT));
+    recent.addLast(new Statement(kept, neededWarehouse));
+    recentCharacters += kept.length();
+    while (recent.size() > KEPT_STATEMENTS || recentCharacters > KEPT_CHARACTERS) {
+      recentCharacters -= recent.removeFirst().text().length();
+    }
+  }
+
+  public synchronized void warehouseStarted() {
+    Instant now = clock.instant();
+    if (resumedAt == null || (running == 0 && now.isAfter(idleSince.plus(AUTO_SUSPEND)))) {
+      secondsOfEarlierResumes = billedSeconds();
+      resumedAt = now;
+    }
+    running++;
+    warehouseStatements++;
+  }
+
+  public synchronized void warehouseFinished() {
+    running--;
+    idleSince = clock.instant();
+  }
+}

@@ -1,0 +1,2 @@
+/** The REST APIs of Snowpipe and Snowpipe Streaming. */
+package dev.firn.standin.api.ingest;

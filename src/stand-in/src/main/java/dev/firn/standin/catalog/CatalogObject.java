@@ -1,0 +1,231 @@
+package dev.firn.standin.catalog;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.firn.standin.sql.ObjectKind;
+import dev.firn.standin.sql.ObjectName;
+import dev.firn.standin.sql.SqlError;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One object in the catalog.
+ *
+ * @param id stays through a rename and is never used again
+ * @param primaryKey column ids; declared only, as in Snowflake
+ * @param query the text of the query of a view or dynamic table, or of the body of a policy
+ * @param owner a role's name
+ * @param properties the options of its definition
+ */
+public record CatalogObject(
+    long id,
+    ObjectKind kind,
+    ObjectName name,
+    long createdAtMillis,
+    @Nullable String comment,
+    List<CatalogColumn> columns,
+    List<Integer> primaryKey,
+    @Nullable String query,
+    String owner,
+    List<Grant> grants,
+    Map<String, String> properties,
+    Governance governance) {
+
+  /** A stored entry may lack the last four. */
+  public CatalogObject {
+    owner = requireNonNullElse(owner, SessionContext.ROLE);
+    grants = requireNonNullElse(grants, List.of());
+    properties = requireNonNullElse(properties, Map.of());
+    governance = requireNonNullElse(governance, Governance.NONE);
+  }
+
+  public static CatalogObject of(long id, ObjectKind kind, ObjectName name, String owner) {
+    return new CatalogObject(
+        id,
+        kind,
+        name,
+        System.currentTimeMillis(),
+        null,
+        List.of(),
+        List.of(),
+        null,
+        owner,
+        List.of(),
+        Map.of(),
+        Governance.NONE);
+  }
+
+  /** The name of a table in DuckDB. */
+  public String storedAs() {
+    return "t" + id;
+  }
+
+  public Optional<CatalogColumn> findColumn(String exactName) {
+    return columns.stream().filter(column -> column.name().equals(exactName)).findFirst();
+  }
+
+  public CatalogColumn column(String exactName) {
+    return findColumn(exactName)
+        .orElseThrow(() -> SqlError.invalidIdentifier(ObjectName.of(exactName)));
+  }
+
+  public CatalogColumn column(int columnId) {
+    return columns.stream().filter(column -> column.id() == columnId).findFirst().orElseThrow();
+  }
+
+  /** Empty if it is not set. */
+  public String property(String option) {
+    return properties.getOrDefault(option, "");
+  }
+
+  public String property(String option, String fallback) {
+    return properties.getOrDefault(option, fallback);
+  }
+
+  public boolean flag(String option) {
+    return Boolean.parseBoolean(property(option));
+  }
+
+  public CatalogObject withName(ObjectName changed) {
+    return new CatalogObject(
+        id,
+        kind,
+        changed,
+        createdAtMillis,
+        comment,
+        columns,
+        primaryKey,
+        query,
+        owner,
+        grants,
+        properties,
+        governance);
+  }
+
+  public CatalogObject withComment(@Nullable String changed) {
+    return new CatalogObject(
+        id,
+        kind,
+        name,
+        createdAtMillis,
+        changed,
+        columns,
+        primaryKey,
+        query,
+        owner,
+        grants,
+        properties,
+        governance);
+  }
+
+  public CatalogObject withColumns(List<CatalogColumn> changed) {
+    return new CatalogObject(
+        id,
+        kind,
+        name,
+        createdAtMillis,
+        comment,
+        changed,
+        primaryKey,
+        query,
+        owner,
+        grants,
+        properties,
+        governance);
+  }
+
+  /** Replaces the column that has this one's id. */
+  public CatalogObject withColumn(CatalogColumn changed) {
+    return withColumns(
+        columns.stream().map(column -> column.id() == changed.id() ? changed : column).toList());
+  }
+
+  public CatalogObject withPrimaryKey(List<Integer> changed) {
+    return new CatalogObject(
+        id,
+        kind,
+        name,
+        createdAtMillis,
+        comment,
+        columns,
+        changed,
+        query,
+        owner,
+        grants,
+        properties,
+        governance);
+  }
+
+  public CatalogObject withQuery(@Nullable String changed) {
+    return new CatalogObject(
+        id,
+        kind,
+        name,
+        createdAtMillis,
+        comment,
+        columns,
+        primaryKey,
+        changed,
+        owner,
+        grants,
+        properties,
+        governance);
+  }
+
+  public CatalogObject withAccess(String newOwner, List<Grant> changed) {
+    return new CatalogObject(
+        id,
+        kind,
+        name,
+        createdAtMillis,
+        comment,
+        columns,
+        primaryKey,
+        query,
+        newOwner,
+        changed,
+        properties,
+        governance);
+  }
+
+  public CatalogObject withProperties(Map<String, String> changed) {
+    return new CatalogObject(
+        id,
+        kind,
+        name,
+        createdAtMillis,
+        comment,
+        columns,
+        primaryKey,
+        query,
+        owner,
+        grants,
+        changed,
+        governance);
+  }
+
+  public CatalogObject withProperty(String option, String value) {
+    Map<String, String> changed = new HashMap<>(properties);
+    changed.put(option, value);
+    return withProperties(changed);
+  }
+
+  public CatalogObject withGovernance(Governance changed) {
+    return new CatalogObject(
+        id,
+        kind,
+        name,
+        createdAtMillis,
+        comment,
+        columns,
+        primaryKey,
+        query,
+        owner,
+        grants,
+        properties,
+        changed);
+  }
+}

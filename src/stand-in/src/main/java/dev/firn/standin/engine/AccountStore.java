@@ -1,0 +1,231 @@
+package dev.firn.standin.engine;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.sun.management.OperatingSystemMXBean;
+import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.CatalogObject;
+import dev.firn.standin.catalog.SessionContext;
+import dev.firn.standin.engine.ddl.CatalogUpdate;
+import dev.firn.standin.engine.ddl.InitialObjects;
+import dev.firn.standin.engine.ingest.StageFiles;
+import dev.firn.standin.sql.ObjectKind;
+import dev.firn.standin.sql.ObjectName;
+import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.translate.DuckDbSql;
+import dev.firn.standin.translate.function.JavaFunction;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
+import java.security.PublicKey;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import org.duckdb.DuckDBConnection;
+import org.duckdb.DuckDBDriver;
+
+/** The account's catalog and tables, in one DuckDB file. */
+public final class AccountStore implements AutoCloseable {
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  private final DuckDbConnection root;
+  private final TableLocks locks = new TableLocks();
+  private final Map<Long, AtomicLong> nextRowIds = new ConcurrentHashMap<>();
+  private final Object definitions = new Object();
+  private final AtomicInteger lastObjectId = new AtomicInteger();
+  private AccountCatalog catalog = new AccountCatalog();
+
+  private final StageFiles stages;
+  private final Set<Long> requestedRuns = ConcurrentHashMap.newKeySet();
+  private final long firstVersion = System.currentTimeMillis() * 1_000;
+  private final AtomicLong version = new AtomicLong(firstVersion);
+  private final Map<Long, Long> versions = new ConcurrentHashMap<>();
+
+  private AccountStore(DuckDbConnection root, StageFiles stages) {
+    this.root = root;
+    this.stages = stages;
+  }
+
+  /** A new store starts with one database, and an administrator who has this key. */
+  public static AccountStore open(Path file, String database, PublicKey key) throws IOException {
+    AccountStore store =
+        new AccountStore(connect(file), new StageFiles(file.resolveSibling("stages")));
+    try {
+      store.load(database, key);
+    } catch (SqlError e) {
+      store.close();
+      throw new IOException("Cannot read " + file + ": " + e.text(), e);
+    }
+    return store;
+  }
+
+  private static DuckDbConnection connect(Path file) throws IOException {
+    Properties settings = new Properties();
+    settings.put("autoinstall_known_extensions", "false");
+    settings.put("autoload_known_extensions", "false");
+    // It cannot spill the 2,048 rows that it works on at a time, however large they are.
+    long machine =
+        ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
+    settings.put("memory_limit", Math.max(2048, (machine >> 20) / 2) + "MiB");
+    settings.put("checkpoint_threshold", "256MB");
+    // A thread that waits for the others spins, so they leave the pipeline a core.
+    settings.put(
+        "threads", Integer.toString(Math.max(1, Runtime.getRuntime().availableProcessors() - 1)));
+    settings.put(DuckDBDriver.JDBC_STREAM_RESULTS, "true");
+    try {
+      Connection connection = new DuckDBDriver().connect("jdbc:duckdb:" + file, settings);
+      JavaFunction.registerAll(connection);
+      return new DuckDbConnection(connection.unwrap(DuckDBConnection.class));
+    } catch (SQLException e) {
+      throw new IOException("Cannot open " + file + ": " + e.getMessage(), e);
+    }
+  }
+
+  private void load(String database, PublicKey key) {
+    root.execute(
+        """
+        SET GLOBAL TimeZone = 'UTC';
+        SET enable_external_access = false;
+        CREATE TABLE IF NOT EXISTS entries (id BIGINT, entry VARCHAR);
+        CREATE TABLE IF NOT EXISTS last_object_id AS SELECT 0 AS id""");
+    lastObjectId.set((int) root.number("SELECT id FROM last_object_id"));
+    List<CatalogObject> entries = new ArrayList<>();
+    root.query(
+        "SELECT entry FROM entries",
+        row -> entries.add(read(row.getString(1), CatalogObject.class)));
+    catalog = catalog.replace(List.of(), entries);
+    root.execute(ObjectMetadata.SETUP);
+    if (lastObjectId.get() == 0) {
+      define(
+          root,
+          current ->
+              new CatalogUpdate(
+                  List.of(), newDatabase(ObjectName.of(database), SessionContext.ROLE), List.of()));
+    }
+    if (catalog.all(ObjectKind.ACCOUNT).isEmpty()) {
+      define(root, current -> InitialObjects.catalogUpdate(this, key));
+    }
+  }
+
+  /** The tasks that EXECUTE TASK has asked for, and that have not started. */
+  Set<Long> requestedRuns() {
+    return requestedRuns;
+  }
+
+  /** Grows with each change of rows or definitions, and with a restart. */
+  long version() {
+    return version.get();
+  }
+
+  long version(CatalogObject table) {
+    return versions.getOrDefault(table.id(), firstVersion);
+  }
+
+  public void changed(Collection<Long> ids) {
+    ids.forEach(id -> versions.put(id, version.incrementAndGet()));
+  }
+
+  public StageFiles stages() {
+    return stages;
+  }
+
+  public synchronized AccountCatalog catalog() {
+    return catalog;
+  }
+
+  public synchronized DuckDbConnection newConnection() {
+    return root.duplicate();
+  }
+
+  public TableLocks locks() {
+    return locks;
+  }
+
+  /** An id for an object or a column, never given before. */
+  public int newId() {
+    return lastObjectId.incrementAndGet();
+  }
+
+  public List<CatalogObject> newDatabase(ObjectName name, String owner) {
+    return List.of(
+        CatalogObject.of(newId(), ObjectKind.DATABASE, name, owner),
+        CatalogObject.of(newId(), ObjectKind.SCHEMA, name.child("PUBLIC"), owner));
+  }
+
+  /** The first of so many unused row ids. */
+  public long reserveRowIds(DuckDbConnection duckDb, CatalogObject table, long count) {
+    String next = "SELECT coalesce(max(id), 0) + 1 FROM " + table.storedAs();
+    return nextRowIds
+        .computeIfAbsent(table.id(), id -> new AtomicLong(duckDb.number(next)))
+        .getAndAdd(count);
+  }
+
+  /** Changes the catalog and the tables together, one definition at a time. */
+  public void define(DuckDbConnection duckDb, Function<AccountCatalog, CatalogUpdate> definition) {
+    synchronized (definitions) {
+      AccountCatalog current = catalog();
+      CatalogUpdate catalogUpdate = definition.apply(current);
+      if (catalogUpdate.isEmpty()) {
+        return;
+      }
+      AccountCatalog next = current.replace(catalogUpdate.removed(), catalogUpdate.added());
+      duckDb.execute("BEGIN");
+      try {
+        catalogUpdate.tableStatements().forEach(duckDb::execute);
+        catalogUpdate.rowStatements().forEach(duckDb::executeCancelable);
+        save(duckDb, catalogUpdate);
+      } catch (RuntimeException e) {
+        duckDb.execute("ROLLBACK");
+        throw e;
+      }
+      synchronized (this) {
+        duckDb.execute("COMMIT");
+        catalog = next;
+      }
+      changed(catalogUpdate.added().stream().map(CatalogObject::id).toList());
+      catalogUpdate.removed().stream()
+          .filter(entry -> next.find(entry.id()).isEmpty())
+          .forEach(stages::drop);
+    }
+  }
+
+  private void save(DuckDbConnection duckDb, CatalogUpdate catalogUpdate) {
+    for (CatalogObject entry : catalogUpdate.removed()) {
+      duckDb.execute("DELETE FROM entries WHERE id = " + entry.id());
+    }
+    for (CatalogObject entry : catalogUpdate.added()) {
+      duckDb.execute("INSERT INTO entries VALUES (" + entry.id() + ", " + literal(entry) + ")");
+    }
+    duckDb.execute("UPDATE last_object_id SET id = " + lastObjectId.get());
+  }
+
+  public static String literal(Record value) {
+    return DuckDbSql.literal(json(value));
+  }
+
+  public static String json(Record value) {
+    return JSON.valueToTree(value).toString();
+  }
+
+  public static <T> T read(String json, Class<T> type) {
+    try {
+      return JSON.readValue(json, type);
+    } catch (JsonProcessingException e) {
+      throw SqlError.internal("it is from another version of Firn; use an empty directory");
+    }
+  }
+
+  @Override
+  public void close() {
+    root.close();
+  }
+}

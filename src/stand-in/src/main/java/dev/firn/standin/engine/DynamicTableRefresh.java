@@ -1,0 +1,86 @@
+package dev.firn.standin.engine;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.firn.standin.catalog.AttachedPolicy;
+import dev.firn.standin.catalog.CatalogColumn;
+import dev.firn.standin.catalog.CatalogObject;
+import dev.firn.standin.catalog.RefreshRecord;
+import dev.firn.standin.catalog.SessionContext;
+import dev.firn.standin.sql.ObjectKind;
+import dev.firn.standin.sql.ParsedStatement;
+import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.sql.StatementParser;
+import dev.firn.standin.translate.DmlPlan;
+import dev.firn.standin.translate.StatementTranslator;
+import java.time.Instant;
+import java.util.Objects;
+import java.util.Optional;
+
+/** One refresh of a dynamic table: all of its rows anew, unless none of its sources has changed. */
+final class DynamicTableRefresh {
+  private final RefreshRecord refresh;
+
+  /** Made before the rows are read, so that no change is missed. */
+  DynamicTableRefresh(AccountStore store, StatementTranslator translated) {
+    if (translated.read().stream().anyMatch(source -> source.kind() == ObjectKind.STREAM)) {
+      throw SqlError.invalid("A dynamic table cannot read a stream.");
+    }
+    long now = System.currentTimeMillis();
+    this.refresh =
+        new RefreshRecord(
+            now,
+            translated.read().stream()
+                .map(source -> source.id() + ":" + store.version(source) + policies(store, source))
+                .collect(joining(" ")));
+  }
+
+  /** The caller holds the table's lock. Returns the count of its rows if they were computed. */
+  static Optional<Long> run(
+      AccountStore store,
+      OpenTransaction transaction,
+      CatalogObject table,
+      StatementListener listener) {
+    StatementTranslator translator =
+        new StatementTranslator(store.catalog(), SessionContext.ofOwner(table), transaction);
+    DmlPlan fill = translator.fill(table, StatementParser.query(requireNonNull(table.query())));
+    DynamicTableRefresh refreshing = new DynamicTableRefresh(store, translator);
+    Optional<Long> rows = Optional.empty();
+    if (transaction
+        .metadata()
+        .find(table, RefreshRecord.TOPIC, "", Instant.EPOCH, RefreshRecord.class)
+        .filter(last -> last.sources().equals(refreshing.refresh.sources()))
+        .isEmpty()) {
+      listener.useWarehouse();
+      String sql =
+          "%s UNION ALL SELECT %s, id, %s FROM %s"
+              .formatted(
+                  fill.sql(),
+                  DmlPlan.code(ParsedStatement.Action.DELETE),
+                  table.columns().stream().map(CatalogColumn::storedAs).collect(joining(", ")),
+                  table.storedAs());
+      rows =
+          Optional.ofNullable(
+              transaction.add(new DmlPlan(table, sql)).get(ParsedStatement.Action.INSERT));
+    }
+    refreshing.recordOn(table, transaction);
+    return rows;
+  }
+
+  /** A change of a source's policies makes Snowflake compute the table anew. */
+  private static String policies(AccountStore store, CatalogObject source) {
+    return AttachedPolicy.on(store.catalog(), source).stream()
+        .map(
+            reference ->
+                ":"
+                    + Objects.hash(
+                        reference.policy().query(),
+                        reference.arguments().stream().map(CatalogColumn::id).toList()))
+        .collect(joining());
+  }
+
+  void recordOn(CatalogObject table, OpenTransaction transaction) {
+    transaction.metadata().put(table, RefreshRecord.TOPIC, "", refresh);
+  }
+}

@@ -1,0 +1,172 @@
+package dev.firn.standin.engine.ddl;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.CatalogObject;
+import dev.firn.standin.catalog.Grant;
+import dev.firn.standin.catalog.RolePrivileges;
+import dev.firn.standin.catalog.SessionContext;
+import dev.firn.standin.sql.ObjectKind;
+import dev.firn.standin.sql.ObjectName;
+import dev.firn.standin.sql.ParsedStatement;
+import dev.firn.standin.sql.SqlError;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Carries out GRANT and REVOKE, and says which grants a new object starts with. */
+public final class GrantExecutor {
+  private GrantExecutor() {}
+
+  public static CatalogUpdate catalogUpdate(
+      AccountCatalog catalog, SessionContext context, ParsedStatement.Granting granting) {
+    RolePrivileges access = new RolePrivileges(catalog, context.role());
+    boolean manages = access.has(access.account(), "MANAGE GRANTS");
+    ParsedStatement.Granted on = granting.on();
+    catalog.get(granting.to(), ObjectName.of(granting.grantee()));
+    CatalogObject named =
+        on.kind() == ObjectKind.ACCOUNT
+            ? access.account()
+            : (manages ? catalog : access.visible())
+                .get(on.kind(), context.qualify(on.name(), on.kind().depth()));
+    List<CatalogObject> entries =
+        on.each() == null || on.future()
+            ? List.of(named)
+            : catalog.within(named.name()).stream()
+                .filter(entry -> entry.kind() == on.each())
+                .toList();
+    if (!manages) {
+      entries.forEach(
+          entry ->
+              access.require(on.future() ? access.account() : entry, RolePrivileges.OWNERSHIP));
+    }
+    if (on.kind() == ObjectKind.ROLE
+        && granting.to() == ObjectKind.ROLE
+        && !granting.revokes()
+        && granting.privileges().contains(RolePrivileges.USAGE)
+        && RolePrivileges.heldBy(catalog, ObjectKind.ROLE, named.name().last())
+            .contains(granting.grantee())) {
+      throw SqlError.compilation(3014, "42000", "Grant would create a cycle of roles.");
+    }
+    return new CatalogUpdate(
+        entries, entries.stream().map(entry -> changed(entry, granting)).toList(), List.of());
+  }
+
+  /** Future grants of a schema hide those of its database. */
+  static List<Grant> initial(AccountCatalog catalog, CatalogObject entry) {
+    for (ObjectName outer = entry.name().parent();
+        !outer.parts().isEmpty();
+        outer = outer.parent()) {
+      List<Grant> future =
+          catalog
+              .get(outer.parts().size() == 1 ? ObjectKind.DATABASE : ObjectKind.SCHEMA, outer)
+              .grants()
+              .stream()
+              .filter(grant -> grant.future() == entry.kind())
+              .map(grant -> Grant.of(grant.privilege(), grant.grantee()))
+              .toList();
+      if (!future.isEmpty()) {
+        return future;
+      }
+    }
+    return List.of();
+  }
+
+  /** A dropped role or user takes its grants along, and leaves what it owned to the heir. */
+  static CatalogUpdate dropping(AccountCatalog catalog, CatalogObject grantee, String heir) {
+    List<CatalogObject> removed = new ArrayList<>(List.of(grantee));
+    List<CatalogObject> added = new ArrayList<>();
+    String name = grantee.name().last();
+    for (CatalogObject entry : catalog.all()) {
+      CatalogObject after =
+          entry.withAccess(
+              grantee.kind() == ObjectKind.ROLE && entry.owner().equals(name)
+                  ? heir
+                  : entry.owner(),
+              entry.grants().stream()
+                  .filter(grant -> grant.to() != grantee.kind() || !grant.grantee().equals(name))
+                  .toList());
+      if (entry.id() != grantee.id() && !after.equals(entry)) {
+        removed.add(entry);
+        added.add(after);
+      }
+    }
+    return new CatalogUpdate(removed, added, List.of());
+  }
+
+  private static CatalogObject changed(CatalogObject entry, ParsedStatement.Granting granting) {
+    ObjectKind future = granting.on().future() ? granting.on().each() : null;
+    if (granting.privileges().equals(List.of(RolePrivileges.OWNERSHIP))
+        && future == null
+        && !granting.revokes()) {
+      if (granting.currentGrants() == null && !entry.grants().isEmpty()) {
+        throw new SqlError(
+            3036,
+            "23001",
+            "SQL execution error: Dependent grants exist on securable '"
+                + entry.name()
+                + "'. Use COPY CURRENT GRANTS or REVOKE CURRENT GRANTS.");
+      }
+      return entry.withAccess(
+          granting.grantee(), "COPY".equals(granting.currentGrants()) ? entry.grants() : List.of());
+    }
+    ObjectKind kind = requireNonNullElse(future, entry.kind());
+    List<String> known = List.of(privileges(kind).split(",", -1));
+    Set<Grant> grants = new LinkedHashSet<>(entry.grants());
+    for (String privilege :
+        granting.privileges().equals(List.of("ALL")) ? known : granting.privileges()) {
+      Grant grant = new Grant(privilege, granting.to(), granting.grantee(), future);
+      if (!known.contains(privilege)) {
+        throw SqlError.compilation(
+            3008,
+            "42601",
+            "Invalid object type '%s' for privilege '%s', or one that the stand-in does not know."
+                .formatted(kind, privilege));
+      } else if (granting.revokes()) {
+        grants.remove(grant);
+      } else {
+        grants.add(grant);
+      }
+    }
+    Predicate<String> has =
+        privilege ->
+            grants.contains(new Grant(privilege, granting.to(), granting.grantee(), future));
+    if (kind == ObjectKind.STAGE && has.test("WRITE") && !has.test("READ")) {
+      throw new SqlError(
+          3038,
+          "23001",
+          "Privilege order violation for stage '"
+              + entry.name()
+              + "'. READ should be granted before/simultaneously with WRITE.");
+    }
+    return entry.withAccess(entry.owner(), List.copyOf(grants));
+  }
+
+  private static String privileges(ObjectKind kind) {
+    return switch (kind) {
+      case ACCOUNT ->
+          "CREATE DATABASE,CREATE WAREHOUSE,CREATE ROLE,CREATE USER,CREATE NETWORK POLICY,MANAGE GRANTS,EXECUTE TASK,EXECUTE MANAGED TASK,APPLY MASKING POLICY,APPLY ROW ACCESS POLICY,APPLY TAG";
+      case ROLE, NETWORK_POLICY -> "USAGE";
+      case USER -> "MONITOR";
+      case WAREHOUSE -> "USAGE,OPERATE,MONITOR,MODIFY";
+      case DATABASE -> "USAGE,MONITOR,MODIFY,CREATE SCHEMA";
+      case SCHEMA ->
+          Stream.of(ObjectKind.values())
+              .filter(inner -> inner.depth() == 3)
+              .map(inner -> "CREATE " + inner.keywords())
+              .collect(joining(",", "USAGE,MONITOR,MODIFY,", ""));
+      case TABLE -> "SELECT,INSERT,UPDATE,DELETE,TRUNCATE,REFERENCES,EVOLVE SCHEMA";
+      case VIEW -> "SELECT,REFERENCES";
+      case STREAM -> "SELECT";
+      case DYNAMIC_TABLE -> "SELECT,OPERATE,MONITOR";
+      case STAGE -> "READ,WRITE";
+      case PIPE, TASK -> "OPERATE,MONITOR";
+      case MASKING_POLICY, ROW_ACCESS_POLICY, TAG -> "APPLY";
+    };
+  }
+}

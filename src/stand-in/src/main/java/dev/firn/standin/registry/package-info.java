@@ -1,0 +1,2 @@
+/** The part of Confluent's schema registry API that Avro producers and consumers use. */
+package dev.firn.standin.registry;

@@ -1,0 +1,88 @@
+package dev.firn.standin.sql;
+
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
+
+/** Reads GRANT, REVOKE and SHOW GRANTS. */
+final class GrantParser {
+  private final TokenCursor tokens;
+  private final DdlParser definitions;
+
+  GrantParser(TokenCursor tokens, QueryParser queries) {
+    this.tokens = tokens;
+    this.definitions = new DdlParser(tokens, queries);
+  }
+
+  ParsedStatement grant() {
+    boolean revokes = tokens.next().is("REVOKE");
+    if (tokens.accept("ROLE")) {
+      return to(
+          revokes,
+          List.of("USAGE"),
+          new ParsedStatement.Granted(
+              ObjectKind.ROLE, ObjectName.of(tokens.identifier()), null, false),
+          true);
+    }
+    List<String> privileges = tokens.list(this::privilege);
+    tokens.expect("ON");
+    if (!tokens.at("ALL") && !tokens.at("FUTURE")) {
+      return to(revokes, privileges, object(), false);
+    }
+    boolean future = tokens.next().is("FUTURE");
+    ObjectKind each =
+        Stream.of(ObjectKind.values())
+            .filter(kind -> kind.depth() > 1 && tokens.accept((kind.name() + "S").split("_", -1)))
+            .findFirst()
+            .orElseThrow(() -> tokens.unsupportedAfter("GRANT ... ON ALL or FUTURE"));
+    tokens.expect("IN");
+    if (!tokens.at("SCHEMA") && !tokens.at("DATABASE")) {
+      throw tokens.unexpected();
+    }
+    return to(
+        revokes,
+        privileges,
+        new ParsedStatement.Granted(definitions.kind("GRANT"), tokens.name(), each, future),
+        false);
+  }
+
+  ParsedStatement show() {
+    if (!tokens.at("ON") && !tokens.at("TO") && !tokens.at("OF")) {
+      throw SqlError.unsupported("SHOW GRANTS without ON, TO or OF");
+    }
+    return new ParsedStatement.ShowGrants(tokens.next().is("TO"), object());
+  }
+
+  private ParsedStatement.Granted object() {
+    return tokens.accept("ACCOUNT")
+        ? new ParsedStatement.Granted(ObjectKind.ACCOUNT, ObjectName.of(), null, false)
+        : new ParsedStatement.Granted(definitions.kind("GRANT ... ON"), tokens.name(), null, false);
+  }
+
+  private String privilege() {
+    StringJoiner words = new StringJoiner(" ");
+    do {
+      words.add(tokens.expect(SqlToken.Kind.WORD));
+    } while (!tokens.at("ON") && !tokens.at(","));
+    return words.toString().replace("ALL PRIVILEGES", "ALL");
+  }
+
+  private ParsedStatement to(
+      boolean revokes, List<String> privileges, ParsedStatement.Granted on, boolean ofRole) {
+    tokens.expect(revokes ? "FROM" : "TO");
+    boolean user = ofRole && tokens.accept("USER");
+    if (!user) {
+      tokens.accept("ROLE");
+    }
+    String grantee = tokens.identifier();
+    String current = null;
+    if (privileges.contains("OWNERSHIP") && (tokens.at("COPY") || tokens.at("REVOKE"))) {
+      current = tokens.next().value();
+      tokens.expect("CURRENT", "GRANTS");
+    } else if (tokens.at("WITH")) {
+      throw SqlError.unsupported("WITH GRANT OPTION");
+    }
+    return new ParsedStatement.Granting(
+        revokes, privileges, on, user ? ObjectKind.USER : ObjectKind.ROLE, grantee, current);
+  }
+}

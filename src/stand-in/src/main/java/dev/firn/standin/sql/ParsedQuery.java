@@ -1,0 +1,63 @@
+package dev.firn.standin.sql;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A query as it was written. */
+public sealed interface ParsedQuery {
+  record Select(
+      boolean distinct,
+      List<Item> items,
+      @Nullable From from,
+      @Nullable SqlExpression where,
+      boolean groupByAll,
+      List<SqlExpression> groupBy,
+      @Nullable SqlExpression having,
+      @Nullable SqlExpression qualify)
+      implements ParsedQuery {}
+
+  record Values(List<List<SqlExpression>> rows) implements ParsedQuery {}
+
+  /** The operator is UNION, UNION ALL, INTERSECT or EXCEPT. */
+  record SetOperation(String operator, List<ParsedQuery> operands) implements ParsedQuery {}
+
+  record With(List<Named> tables, ParsedQuery body) implements ParsedQuery {}
+
+  record Ordered(
+      ParsedQuery body,
+      List<Order> orderBy,
+      @Nullable SqlExpression limit,
+      @Nullable SqlExpression offset)
+      implements ParsedQuery {}
+
+  /** The name is the alias, or else the one that Snowflake gives the column. */
+  record Item(SqlExpression expr, String name, boolean aliased) {}
+
+  record Order(SqlExpression expr, boolean descending, boolean nullsFirst) {}
+
+  record Named(Alias alias, ParsedQuery query) {}
+
+  record Alias(String name, List<String> columns) {}
+
+  /** What follows FROM. */
+  sealed interface From {}
+
+  record Table(ObjectName name, @Nullable Alias alias) implements From {}
+
+  /** The documents of a staged file, which a COPY selects from. The SQL is DuckDB's. */
+  record Documents(String sql, @Nullable Alias alias) implements From {}
+
+  record Derived(ParsedQuery query, @Nullable Alias alias) implements From {}
+
+  /** The size is a percentage or a count of rows. */
+  record Sample(From from, String size, boolean ofRows, @Nullable Integer seed) implements From {}
+
+  /** An argument without a name is keyed by its position, from "1". */
+  record TableFunction(ObjectName name, Map<String, SqlExpression> arguments, @Nullable Alias alias)
+      implements From {}
+
+  /** The kind is INNER, LEFT, RIGHT, FULL or CROSS. */
+  record Join(String kind, From left, From right, @Nullable SqlExpression on, List<String> using)
+      implements From {}
+}

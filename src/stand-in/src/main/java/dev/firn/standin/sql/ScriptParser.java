@@ -1,0 +1,157 @@
+package dev.firn.standin.sql;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Reads a Snowflake Scripting block. */
+final class ScriptParser {
+  private static final Set<String> ENDS = TokenCursor.words("END EXCEPTION ELSE ELSEIF WHEN");
+  private static final Set<String> STARTS =
+      TokenCursor.words(
+          "SELECT WITH INSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP COMMENT COPY BEGIN START COMMIT ROLLBACK USE"
+              + " SHOW DESCRIBE DESC EXECUTE GRANT REVOKE LET IF RETURN RAISE NULL DECLARE CALL FOR WHILE LOOP REPEAT REMOVE");
+  private static final int UNNUMBERED = -20000;
+
+  private final TokenCursor tokens;
+  private final QueryParser queries;
+
+  ScriptParser(TokenCursor tokens, QueryParser queries) {
+    this.tokens = tokens;
+    this.queries = queries;
+  }
+
+  /** Whether a block starts here, rather than a transaction or a column of that name. */
+  static boolean atBlock(TokenCursor tokens) {
+    SqlToken next = tokens.peek(1);
+    return tokens.at("BEGIN")
+        && next.kind() == SqlToken.Kind.WORD
+        && (STARTS.contains(next.value()) || tokens.peek(2).is(":="));
+  }
+
+  /** Takes one statement up to its semicolon, past those inside a block. */
+  static String statementText(TokenCursor tokens) {
+    SqlToken first = tokens.peek();
+    boolean declares = false;
+    int depth = 0;
+    for (SqlToken before = first;
+        !tokens.at(SqlToken.Kind.END) && (depth > 0 || declares || !tokens.at(";"));
+        before = tokens.next()) {
+      if (before.is(":") || before.is(".")) {
+        continue;
+      }
+      if (atBlock(tokens) || (depth > 0 && tokens.at("CASE"))) {
+        declares = false;
+        depth++;
+      } else if (depth > 0 && tokens.at("END") && !tokens.at("END", "IF") && !before.is("AS")) {
+        depth--;
+      } else if (tokens.at("DECLARE")
+          && (before.equals(first) || before.is("AS"))
+          && !before.is("SELECT")) {
+        declares = true;
+      }
+    }
+    if (tokens.peek().equals(first)) {
+      throw tokens.unexpected();
+    }
+    return tokens.textFrom(first);
+  }
+
+  ScriptStatement.Block block() {
+    List<ScriptStatement> steps = new ArrayList<>();
+    for (boolean declares = tokens.accept("DECLARE");
+        declares && !tokens.at("BEGIN");
+        tokens.expect(";")) {
+      steps.add(declaration());
+    }
+    tokens.expect("BEGIN");
+    steps.addAll(steps());
+    List<ScriptStatement.Handler> handlers = new ArrayList<>();
+    for (boolean handles = tokens.accept("EXCEPTION"); handles && tokens.accept("WHEN"); ) {
+      List<String> names = new ArrayList<>();
+      do {
+        names.add(tokens.identifier());
+      } while (tokens.accept("OR"));
+      tokens.expect("THEN");
+      handlers.add(new ScriptStatement.Handler(names, steps()));
+    }
+    tokens.expect("END");
+    return new ScriptStatement.Block(steps, handlers);
+  }
+
+  private List<ScriptStatement> steps() {
+    List<ScriptStatement> steps = new ArrayList<>();
+    do {
+      steps.add(step());
+      tokens.expect(";");
+    } while (!tokens.atAny(ENDS));
+    return steps;
+  }
+
+  private ScriptStatement step() {
+    if (tokens.at("DECLARE") || atBlock(tokens)) {
+      return block();
+    } else if (tokens.accept("LET")) {
+      return declaration();
+    } else if (tokens.peek(1).is(":=")) {
+      String name = tokens.identifier();
+      tokens.next();
+      return new ScriptStatement.Let(name, false, null, expression());
+    } else if (tokens.accept("IF")) {
+      ScriptStatement choice = choice();
+      tokens.expect("END", "IF");
+      return choice;
+    } else if (tokens.accept("RETURN")) {
+      return new ScriptStatement.Return(expression());
+    } else if (tokens.accept("RAISE")) {
+      return new ScriptStatement.Raise(tokens.at(";") ? null : tokens.identifier());
+    } else if (tokens.accept("NULL")) {
+      return new ScriptStatement.Block(List.of(), List.of());
+    }
+    String text = statementText(tokens);
+    StatementParser.statement(text, name -> Optional.of(SqlExpression.NULL), false);
+    return new ScriptStatement.Sql(text);
+  }
+
+  private ScriptStatement choice() {
+    String condition = tokens.parenthesized(this::expression);
+    tokens.expect("THEN");
+    List<ScriptStatement> then = steps();
+    if (tokens.accept("ELSEIF")) {
+      return new ScriptStatement.If(condition, then, List.of(choice()));
+    }
+    return new ScriptStatement.If(condition, then, tokens.accept("ELSE") ? steps() : List.of());
+  }
+
+  private ScriptStatement declaration() {
+    String name = tokens.identifier();
+    if (tokens.accept("EXCEPTION")) {
+      if (!tokens.accept("(", "-")) {
+        return new ScriptStatement.NamedException(name, UNNUMBERED, "");
+      }
+      int code = -tokens.integer();
+      tokens.expect(",");
+      String message = tokens.string();
+      tokens.expect(")");
+      if (code >= UNNUMBERED || code < UNNUMBERED - 999) {
+        throw SqlError.invalid("An exception's number must be between -20999 and -20001.");
+      }
+      return new ScriptStatement.NamedException(name, code, message);
+    }
+    SqlType type =
+        tokens.at(":=") || tokens.at("DEFAULT") ? null : new TypeParser(tokens).columnType();
+    return new ScriptStatement.Let(
+        name, true, type, tokens.accept(":=") || tokens.accept("DEFAULT") ? expression() : "NULL");
+  }
+
+  /** Its variables get their values when it is read again. */
+  private String expression() {
+    SqlToken first = tokens.peek();
+    queries
+        .expressions()
+        .withVariables(name -> Optional.of(SqlExpression.NULL), false)
+        .expression();
+    return tokens.textFrom(first);
+  }
+}

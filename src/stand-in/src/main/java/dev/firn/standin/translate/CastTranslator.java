@@ -1,0 +1,235 @@
+package dev.firn.standin.translate;
+
+import dev.firn.standin.catalog.ParameterValues;
+import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.sql.SqlType;
+import dev.firn.standin.sql.SqlType.Kind;
+import dev.firn.standin.translate.function.JavaFunction;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.function.UnaryOperator;
+
+/** Conversions between types, under the time zone and formats of one session. */
+public final class CastTranslator {
+  private static final String PADDED_BASE64 =
+      "'([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?'";
+
+  private final ParameterValues parameters;
+  private final ZoneId zone;
+
+  CastTranslator(ParameterValues parameters) {
+    this.parameters = parameters;
+    this.zone = parameters.zone();
+  }
+
+  /** A conversion that the statement did not spell out. */
+  public TypedExpression implicit(TypedExpression term, SqlType to) {
+    if (!Coercion.allowed(term.type(), to)) {
+      throw impossible(term, to);
+    }
+    return explicit(term, to);
+  }
+
+  public List<String> all(List<TypedExpression> terms, SqlType to) {
+    return terms.stream().map(term -> explicit(term, to).sql()).toList();
+  }
+
+  /** TRY_CAST. */
+  public TypedExpression lenient(TypedExpression term, SqlType to) {
+    if (!(term.is(Kind.TEXT) || term.is(Kind.NULL)) || to.semiStructured()) {
+      throw SqlError.compilation(
+          1065,
+          "22023",
+          "Function TRY_CAST cannot be used with arguments of types %s and %s"
+              .formatted(term.type(), to));
+    }
+    TypedExpression text = explicit(term, SqlType.TEXT);
+    return switch (to.kind()) {
+      case TEXT -> new TypedExpression(limited(text, to, "NULL"), to);
+      case BINARY -> new TypedExpression(limited(binary(text, "HEX", true), to, "NULL"), to);
+      default -> TextCasts.parse(text, to, zone, true);
+    };
+  }
+
+  public TypedExpression explicit(TypedExpression term, SqlType to) {
+    SqlType from = term.type();
+    if (from.equals(to)) {
+      return term;
+    } else if (from.is(Kind.NULL)) {
+      return new TypedExpression(DuckDbSql.cast("NULL", to), to);
+    } else if (to.semiStructured()) {
+      return new TypedExpression(container(term, to), to);
+    } else if (to.is(Kind.TEXT)) {
+      TypedExpression text = text(term);
+      String constant = text.type().size() <= to.size() ? text.constant() : null;
+      return new TypedExpression(
+          limited(text, to, DuckDbSql.fail(SqlError.tooLong(to))), to, constant);
+    } else if (from.is(Kind.VARIANT)) {
+      return explicit(text(term), to);
+    } else if (to.is(Kind.BINARY) && (from.is(Kind.TEXT) || from.is(Kind.BINARY))) {
+      TypedExpression bytes = from.is(Kind.TEXT) ? binary(term, "HEX", false) : term;
+      return new TypedExpression(limited(bytes, to, DuckDbSql.fail(SqlError.tooLong(to))), to);
+    } else if (from.is(Kind.TEXT)) {
+      return TextCasts.parse(term, to, zone, false);
+    } else if (from.temporal() && to.temporal()) {
+      return new TypedExpression(temporal(term, to), to);
+    } else if (from.is(Kind.NUMBER) && from.scale() == 0 && to.timestamp()) {
+      return new TypedExpression(
+          "make_timestamp(" + DuckDbSql.cast(term.sql(), "BIGINT") + " * 1000000)", to);
+    } else if (to.is(Kind.NUMBER) && (from.numeric() || from.is(Kind.BOOLEAN))) {
+      return new TypedExpression(number(term, to), to);
+    } else if (from.numeric() && (to.is(Kind.FLOAT) || to.is(Kind.BOOLEAN))) {
+      return new TypedExpression(DuckDbSql.cast(term.sql(), to), to);
+    }
+    throw impossible(term, to);
+  }
+
+  /** Only base64 that is not spelt in the usual way needs Java to judge it. */
+  public TypedExpression binary(TypedExpression text, String format, boolean lenient) {
+    UnaryOperator<String> strict =
+        value ->
+            DuckDbSql.call(
+                "from_hex", JavaFunction.BINARY.call(value, DuckDbSql.literal(format), lenient));
+    UnaryOperator<String> base64 =
+        value ->
+            DuckDbSql.when(
+                DuckDbSql.call("regexp_full_match", value, PADDED_BASE64),
+                DuckDbSql.call("from_base64", value),
+                strict.apply(value));
+    return new TypedExpression(
+        format.equals("BASE64") ? DuckDbSql.once(text.sql(), base64) : strict.apply(text.sql()),
+        SqlType.BINARY);
+  }
+
+  /** A date, time or timestamp as text by a format model. */
+  public TypedExpression format(TypedExpression term, String model) {
+    String micros = DuckDbSql.cast(DuckDbSql.call("epoch_us", term.sql()), SqlType.TEXT);
+    ZoneId shownIn = term.is(Kind.TIMESTAMP_LTZ) ? zone : ZoneOffset.UTC;
+    return new TypedExpression(
+        JavaFunction.FORMAT.call(micros, shownIn, model, term.type().scale()), SqlType.TEXT);
+  }
+
+  /** The text of a stored JSON value. */
+  public static String unquoted(String json) {
+    return DuckDbSql.once(
+        json,
+        value ->
+            "CASE WHEN starts_with(%1$s, '\"') THEN json_extract_string(%1$s, '$') WHEN %1$s <> 'null' THEN %1$s END"
+                .formatted(value));
+  }
+
+  /** Sorts the numbers in a VARIANT by their value, before all else. */
+  public static String sortKey(TypedExpression term) {
+    return term.is(Kind.VARIANT)
+        ? DuckDbSql.once(
+            term.sql(),
+            "CASE WHEN %1$s IS NOT NULL THEN row(TRY_CAST(%1$s AS DOUBLE), %1$s) END"::formatted)
+        : term.sql();
+  }
+
+  private TypedExpression text(TypedExpression term) {
+    String plain = DuckDbSql.cast(term.sql(), SqlType.TEXT);
+    return switch (term.type().kind()) {
+      case TEXT -> term;
+      case VARIANT, OBJECT, ARRAY -> new TypedExpression(unquoted(term.sql()), SqlType.TEXT);
+      case NUMBER, BOOLEAN, NULL -> new TypedExpression(plain, SqlType.TEXT);
+      case FLOAT -> new TypedExpression(JavaFunction.FLOAT_TEXT.call(plain), SqlType.TEXT);
+      case BINARY -> new TypedExpression(DuckDbSql.call("hex", term.sql()), SqlType.TEXT);
+      case DATE, TIME, TIMESTAMP_NTZ, TIMESTAMP_LTZ, TIMESTAMP_TZ ->
+          format(term, DuckDbSql.literal(parameters.outputFormat(term.type())));
+    };
+  }
+
+  private String container(TypedExpression term, SqlType to) {
+    if (to.is(Kind.VARIANT)) {
+      return variant(term);
+    } else if (!term.is(Kind.VARIANT)) {
+      throw impossible(term, to);
+    }
+    String noObject =
+        DuckDbSql.fail(new SqlError(100071, "22000", "Failed to cast variant value to OBJECT"));
+    return DuckDbSql.once(
+        term.sql(),
+        json ->
+            "CASE WHEN starts_with(%1$s, '%2$s') THEN %1$s WHEN %1$s <> 'null' THEN %3$s END"
+                .formatted(
+                    json,
+                    to.is(Kind.ARRAY) ? "[" : "{",
+                    to.is(Kind.ARRAY) ? "'[' || " + json + " || ']'" : noObject));
+  }
+
+  private String variant(TypedExpression term) {
+    String plain = DuckDbSql.cast(term.sql(), SqlType.TEXT);
+    return switch (term.type().kind()) {
+      case VARIANT, OBJECT, ARRAY -> term.sql();
+      case BOOLEAN -> plain;
+      case NUMBER -> term.type().scale() == 0 ? plain : "rtrim(rtrim(" + plain + ", '0'), '.')";
+      case FLOAT -> JavaFunction.FLOAT_JSON.call(plain);
+      default -> DuckDbSql.cast(DuckDbSql.call("to_json", text(term).sql()), SqlType.TEXT);
+    };
+  }
+
+  private static String limited(TypedExpression term, SqlType to, String ifTooLong) {
+    if (term.type().size() <= to.size()) {
+      return term.sql();
+    }
+    String tooLong =
+        to.is(Kind.TEXT) ? "strlen(%1$s) > %2$s AND length(%1$s) > %2$s" : "octet_length(%s) > %s";
+    return DuckDbSql.once(
+        term.sql(), value -> DuckDbSql.when(tooLong.formatted(value, to.size()), ifTooLong, value));
+  }
+
+  private static String number(TypedExpression term, SqlType to) {
+    SqlType from = term.type();
+    boolean rounds = from.is(Kind.FLOAT) || from.scale() > to.scale();
+    String value =
+        from.is(Kind.FLOAT) && to.scale() == 0 ? DuckDbSql.call("round", term.sql()) : term.sql();
+    String scaled = DuckDbSql.cast(value, to);
+    int whole = to.size() - to.scale();
+    boolean fits = !from.is(Kind.FLOAT) && from.size() - from.scale() + (rounds ? 1 : 0) <= whole;
+    if (fits || to.size() == SqlType.MAX_PRECISION) {
+      return scaled;
+    }
+    String limit = DuckDbSql.cast("'1" + "0".repeat(whole) + "'", to);
+    return DuckDbSql.once(
+        scaled,
+        number ->
+            DuckDbSql.when(
+                "abs(" + number + ") >= " + limit,
+                DuckDbSql.fail(SqlError.outOfRange(to)),
+                number));
+  }
+
+  private String temporal(TypedExpression term, SqlType to) {
+    SqlType from = term.type();
+    if ((from.is(Kind.TIME) && !to.is(Kind.TIME)) || (from.is(Kind.DATE) && to.is(Kind.TIME))) {
+      throw impossible(term, to);
+    }
+    String value = term.sql();
+    if (from.is(Kind.TIMESTAMP_LTZ) && !to.instant()) {
+      value = shifted(value, "UTC", zone.getId());
+    }
+    value = DuckDbSql.cast(value, to);
+    if (to.instant() && !from.instant()) {
+      value = shifted(value, zone.getId(), "UTC");
+    }
+    if (to.is(Kind.DATE) || to.scale() >= Math.min(from.scale(), 6)) {
+      return value;
+    }
+    String step = "1" + "0".repeat(6 - to.scale());
+    return DuckDbSql.once(
+        value, time -> "(%1$s - to_microseconds(microsecond(%1$s) %% %2$s))".formatted(time, step));
+  }
+
+  private static String shifted(String timestamp, String fromZone, String toZone) {
+    return fromZone.equals(toZone)
+        ? timestamp
+        : "timezone('%s', timezone('%s', %s))".formatted(toZone, fromZone, timestamp);
+  }
+
+  private static SqlError impossible(TypedExpression term, SqlType to) {
+    return SqlError.compilation(
+        1007, "22023", "Can not convert a value of type [" + term.type() + "] into [" + to + "]");
+  }
+}

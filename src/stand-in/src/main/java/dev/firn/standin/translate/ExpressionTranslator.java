@@ -1,0 +1,238 @@
+package dev.firn.standin.translate;
+
+import dev.firn.standin.sql.ParsedQuery;
+import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.sql.SqlExpression;
+import dev.firn.standin.sql.SqlType;
+import dev.firn.standin.translate.function.FunctionArguments;
+import dev.firn.standin.translate.function.FunctionRegistry;
+import dev.firn.standin.translate.function.FunctionRegistry.Role;
+import dev.firn.standin.translate.function.GeneralFunctions;
+import dev.firn.standin.translate.function.TimeFunctions;
+import dev.firn.standin.value.ScalarParser;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Translates the expressions of one scope. */
+public final class ExpressionTranslator {
+  private static final Set<String> PICK_FROM_FRAME =
+      Set.of("FIRST_VALUE", "LAST_VALUE", "NTH_VALUE");
+  private static final Set<String> NEIGHBOURS = Set.of("LAG", "LEAD");
+  private static final Set<String> ORDERED = Set.of("LISTAGG", "ARRAY_AGG", "ARRAYAGG");
+  private static final String WHOLE_PARTITION =
+      "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING";
+
+  private final TranslationContext translation;
+  private final CastTranslator casts;
+  private final NameScope scope;
+  private final List<String> aggregates = new ArrayList<>();
+  private boolean sawWindow;
+
+  public ExpressionTranslator(TranslationContext translation, NameScope scope) {
+    this.translation = translation;
+    this.casts = translation.casts();
+    this.scope = scope;
+  }
+
+  boolean sawWindow() {
+    return sawWindow;
+  }
+
+  /** Whether a term of this scope holds an aggregate or window function. */
+  boolean aggregates(TypedExpression term) {
+    return aggregates.stream().anyMatch(term.sql()::contains);
+  }
+
+  String condition(SqlExpression expr) {
+    return translation.operators().condition(translate(expr));
+  }
+
+  /** The clause with its keyword, or nothing. */
+  String clause(String keyword, @Nullable SqlExpression expr) {
+    return expr == null ? "" : " " + keyword + " " + condition(expr);
+  }
+
+  public TypedExpression translate(SqlExpression expr) {
+    if (expr instanceof SqlExpression.Column column) {
+      return scope.resolve(column.name());
+    } else if (expr instanceof SqlExpression.Literal literal) {
+      return literal(literal);
+    } else if (expr instanceof SqlExpression.Call call) {
+      return call(call);
+    } else if (expr instanceof SqlExpression.Operator operator) {
+      return operator(operator);
+    } else if (expr instanceof SqlExpression.Cast cast) {
+      TypedExpression operand = translate(cast.operand());
+      return cast.lenient()
+          ? casts.lenient(operand, cast.type())
+          : casts.explicit(
+              cast.type().semiStructured() ? operand : translation.textIfMember(operand),
+              cast.type());
+    } else if (expr instanceof SqlExpression.Case choice) {
+      List<TypedExpression> results = new ArrayList<>(all(choice.results()));
+      results.add(translate(choice.otherwise()));
+      return GeneralFunctions.firstMatch(translation, all(choice.conditions()), results);
+    } else if (expr instanceof SqlExpression.Subquery subquery) {
+      TranslatedQuery rows = subquery(subquery.query(), 1);
+      return new TypedExpression(rows.parenthesized(), rows.terms().get(0).type());
+    } else if (expr instanceof SqlExpression.Exists exists) {
+      TranslatedQuery rows = new QueryTranslator(translation).translate(exists.query(), scope);
+      return new TypedExpression("(EXISTS " + rows.parenthesized() + ")", SqlType.BOOLEAN);
+    } else if (expr instanceof SqlExpression.InQuery in) {
+      return inQuery(all(in.operands()), subquery(in.query(), in.operands().size()));
+    }
+    throw SqlError.invalid("* and INTERVAL are not allowed here.");
+  }
+
+  static String sortedBy(TypedExpression term, ParsedQuery.Order order) {
+    return CastTranslator.sortKey(neverAPosition(term))
+        + (order.descending() ? " DESC" : " ASC")
+        + (order.nullsFirst() ? " NULLS FIRST" : " NULLS LAST");
+  }
+
+  /** DuckDB would take a bare number for the position of a column. */
+  static TypedExpression neverAPosition(TypedExpression term) {
+    boolean bare = term.constant() != null || term.is(SqlType.Kind.NULL);
+    return bare ? new TypedExpression(DuckDbSql.cast(term.sql(), term.type()), term.type()) : term;
+  }
+
+  private List<TypedExpression> all(List<SqlExpression> exprs) {
+    return exprs.stream().map(this::translate).toList();
+  }
+
+  private TypedExpression literal(SqlExpression.Literal literal) {
+    String value = literal.value();
+    return switch (literal.kind()) {
+      case TEXT -> TypedExpression.text(value);
+      case BOOLEAN -> new TypedExpression(value, SqlType.BOOLEAN);
+      case BINARY ->
+          new TypedExpression(DuckDbSql.call("from_hex", DuckDbSql.literal(value)), SqlType.BINARY);
+      case NUMBER -> {
+        SqlType type = ScalarParser.typeOf(value);
+        boolean small = value.matches("\\d{1,18}");
+        yield new TypedExpression(
+            small ? value : casts.explicit(TypedExpression.text(value), type).sql(), type, value);
+      }
+      default -> TypedExpression.NULL;
+    };
+  }
+
+  private TypedExpression operator(SqlExpression.Operator operator) {
+    String name = operator.name();
+    List<SqlExpression> operands = operator.operands();
+    if (name.equals("ROW")) {
+      throw SqlError.unsupported("a row of values outside IN (SELECT ...)");
+    }
+    if ((name.equals("+") || name.equals("-"))
+        && operands.get(1) instanceof SqlExpression.Interval interval) {
+      String amount = name + "(" + interval.amount() + ")";
+      return TimeFunctions.add(casts, interval.unit(), amount, translate(operands.get(0)));
+    }
+    return translation.operators().apply(name, all(operands));
+  }
+
+  private TranslatedQuery subquery(ParsedQuery query, int columns) {
+    TranslatedQuery rows = new QueryTranslator(translation).translate(query, scope);
+    if (rows.fields().size() != columns) {
+      throw SqlError.invalid("The subquery must return " + columns + " column(s).");
+    }
+    return rows;
+  }
+
+  private TypedExpression inQuery(List<TypedExpression> operands, TranslatedQuery rows) {
+    List<String> left = new ArrayList<>();
+    List<String> right = new ArrayList<>();
+    for (int i = 0; i < operands.size(); i++) {
+      List<TypedExpression> pair = List.of(operands.get(i), rows.terms().get(i));
+      List<String> sql = casts.all(pair, Coercion.comparable(pair));
+      left.add(sql.get(0));
+      right.add(sql.get(1));
+    }
+    return new TypedExpression(
+        "((%s) IN (SELECT %s FROM %s))"
+            .formatted(String.join(", ", left), String.join(", ", right), rows.parenthesized()),
+        SqlType.BOOLEAN);
+  }
+
+  private TypedExpression call(SqlExpression.Call call) {
+    List<TypedExpression> arguments = new ArrayList<>();
+    call.arguments().forEach(argument -> arguments.addAll(argument(call, argument)));
+    FunctionRegistry.Signature function = FunctionRegistry.ALL.find(call.name(), arguments.size());
+    checkClauses(call, function.role());
+    SqlExpression.Window window = call.window();
+    FunctionArguments.Clauses clauses =
+        new FunctionArguments.Clauses(
+            call.distinct() ? "DISTINCT " : "",
+            orderBy(call.withinGroup()),
+            call.ignoreNulls() ? " IGNORE NULLS" : "",
+            window == null ? "" : over(call.name(), window));
+    TypedExpression result =
+        function
+            .translation()
+            .apply(new FunctionArguments(call.name(), arguments, clauses, translation));
+    if (function.role() != Role.SCALAR) {
+      aggregates.add(result.sql());
+    }
+    return result;
+  }
+
+  private List<TypedExpression> argument(SqlExpression.Call call, SqlExpression argument) {
+    if (!(argument instanceof SqlExpression.Star star)) {
+      return List.of(translate(argument));
+    } else if (call.name().startsWith("OBJECT_CONSTRUCT")) {
+      return scope.expand(star).stream()
+          .flatMap(field -> List.of(TypedExpression.text(field.name()), field.term()).stream())
+          .toList();
+    } else if (call.name().equals("COUNT")
+        && !call.distinct()
+        && star.qualifier().parts().isEmpty()) {
+      return List.of(new TypedExpression("*", SqlType.COUNT));
+    }
+    return scope.expand(star).stream().map(NamedExpression::term).toList();
+  }
+
+  private static void checkClauses(SqlExpression.Call call, Role role) {
+    String name = call.name();
+    SqlExpression.Window window = call.window();
+    if (role == Role.WINDOW && (window == null || window.orderBy().isEmpty())) {
+      throw SqlError.compilation(
+          2061,
+          "42601",
+          "Window function type [" + name + "] requires ORDER BY in window specification.");
+    }
+    boolean skipsNulls = PICK_FROM_FRAME.contains(name) || NEIGHBOURS.contains(name);
+    if ((role == Role.SCALAR && window != null)
+        || (role != Role.AGGREGATE && call.distinct())
+        || (call.ignoreNulls() && !skipsNulls)
+        || (!call.withinGroup().isEmpty() && !ORDERED.contains(name))
+        || (window != null && !window.frame().isEmpty() && NEIGHBOURS.contains(name))) {
+      throw SqlError.invalid("Function " + name + " does not take the clauses that it was given.");
+    }
+  }
+
+  /** Without a frame, Snowflake's FIRST_VALUE and its kin see the whole partition. */
+  private String over(String function, SqlExpression.Window window) {
+    sawWindow = true;
+    String partition =
+        all(window.partitionBy()).stream()
+            .map(TypedExpression::sql)
+            .collect(Collectors.joining(", "));
+    boolean whole = window.frame().isEmpty() && PICK_FROM_FRAME.contains(function);
+    return " OVER (%s%s %s)"
+        .formatted(
+            partition.isEmpty() ? "" : "PARTITION BY " + partition,
+            orderBy(window.orderBy()),
+            whole ? WHOLE_PARTITION : window.frame());
+  }
+
+  private String orderBy(List<ParsedQuery.Order> orders) {
+    return orders.isEmpty()
+        ? ""
+        : orders.stream()
+            .map(order -> sortedBy(translate(order.expr()), order))
+            .collect(Collectors.joining(", ", " ORDER BY ", ""));
+  }
+}

@@ -1,0 +1,275 @@
+package dev.firn.standin.translate;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.AttachedPolicy;
+import dev.firn.standin.catalog.CatalogColumn;
+import dev.firn.standin.catalog.CatalogObject;
+import dev.firn.standin.catalog.RolePrivileges;
+import dev.firn.standin.sql.ObjectKind;
+import dev.firn.standin.sql.ObjectName;
+import dev.firn.standin.sql.ParsedQuery;
+import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.sql.SqlType;
+import dev.firn.standin.sql.StatementParser;
+import dev.firn.standin.translate.function.SystemFunctions;
+import dev.firn.standin.translate.function.TableFunctions;
+import dev.firn.standin.translate.metadata.InformationSchemaViews;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Translates what follows FROM. */
+final class FromTranslator {
+  /**
+   * A table that a statement changes.
+   *
+   * @param source the rows and values that its policies let the statement see
+   * @param rowId the column that identifies its rows
+   * @param stored its columns unmasked, which an update keeps unless it sets them
+   */
+  record Target(
+      CatalogObject table, FromClause source, String rowId, List<TypedExpression> stored) {}
+
+  private final TranslationContext translation;
+  private final NameScope outer;
+  private final String inputNumber;
+
+  FromTranslator(TranslationContext translation, NameScope outer) {
+    this(translation, outer, "1");
+  }
+
+  /**
+   * @param inputNumber SQL that tells apart the rows which a table function is called for
+   */
+  private FromTranslator(TranslationContext translation, NameScope outer, String inputNumber) {
+    this.inputNumber = inputNumber;
+    this.translation = translation;
+    this.outer = outer;
+  }
+
+  FromClause translate(ParsedQuery.From from) {
+    if (from instanceof ParsedQuery.Table table) {
+      return table(table);
+    } else if (from instanceof ParsedQuery.Derived derived) {
+      return named(
+          ObjectName.of(),
+          derived.alias(),
+          new QueryTranslator(translation).translate(derived.query(), outer));
+    } else if (from instanceof ParsedQuery.Documents documents) {
+      List<NamedExpression> fields =
+          List.of(
+              new NamedExpression("$1", new TypedExpression("document", SqlType.VARIANT)),
+              new NamedExpression("METADATA$FILENAME", new TypedExpression("file", SqlType.TEXT)),
+              new NamedExpression(
+                  "METADATA$FILE_ROW_NUMBER", new TypedExpression("number", SqlType.COUNT)));
+      return named(
+          ObjectName.of(),
+          documents.alias(),
+          TranslatedQuery.from(translation, fields, documents.sql()));
+    } else if (from instanceof ParsedQuery.Sample sample) {
+      return sampled(sample);
+    } else if (from instanceof ParsedQuery.TableFunction function) {
+      return named(
+          ObjectName.of(),
+          function.alias(),
+          new TableFunctions(translation, outer, function).translate(inputNumber));
+    }
+    return join((ParsedQuery.Join) from);
+  }
+
+  Target target(ParsedQuery.Table written) {
+    return target(written, true);
+  }
+
+  /** For INSERT and TRUNCATE, to which no policy applies. */
+  Target wholeTarget(ObjectName table) {
+    return target(new ParsedQuery.Table(table, null), false);
+  }
+
+  private Target target(ParsedQuery.Table written, boolean withPolicies) {
+    CatalogObject table =
+        translation.catalog().get(ObjectKind.TABLE, outer.context().qualify(written.name(), 3));
+    if (table.kind() != ObjectKind.TABLE) {
+      throw SqlError.invalid(
+          "The target of DML must be a table, but '"
+              + table.name()
+              + "' is a "
+              + table.kind().title().toLowerCase(Locale.ROOT)
+              + ".");
+    }
+    List<NamedExpression> fields = new ArrayList<>(storedFields(table));
+    fields.add(new NamedExpression("", new TypedExpression(DuckDbSql.ROW_ID, SqlType.COUNT)));
+    boolean hides = withPolicies && !AttachedPolicy.on(translation.account(), table).isEmpty();
+    if (hides) {
+      fields.addAll(storedFields(table));
+    }
+    TranslatedQuery rows = hides ? protect(table, scan(table, fields)) : scan(table, fields);
+    int width = table.columns().size();
+    TranslatedQuery visible = new TranslatedQuery(rows.sql(), rows.fields().subList(0, width));
+    List<TypedExpression> terms = rows.terms();
+    return new Target(
+        table,
+        named(table.name(), written.alias(), visible),
+        terms.get(width).sql(),
+        hides ? terms.subList(width + 1, terms.size()) : visible.terms());
+  }
+
+  private TranslatedQuery protect(CatalogObject table, TranslatedQuery rows) {
+    return new PolicyEnforcement(translation, outer).protect(table, rows);
+  }
+
+  private FromClause sampled(ParsedQuery.Sample sample) {
+    FromClause whole = translate(sample.from());
+    String seed = sample.seed() == null ? "" : ", " + sample.seed();
+    String how = sample.size() + (sample.ofRows() ? " ROWS" : " PERCENT (bernoulli" + seed + ")");
+    return new FromClause(
+        whole.fields(),
+        whole.relations(),
+        () -> "(FROM " + whole.sql().get() + " USING SAMPLE " + how + ")");
+  }
+
+  private FromClause table(ParsedQuery.Table table) {
+    Optional<TranslatedQuery> common = outer.commonTable(table.name());
+    if (common.isPresent()) {
+      return named(
+          table.name(),
+          table.alias(),
+          TranslatedQuery.from(translation, common.get().fields(), common.get().sql()));
+    }
+    ObjectName name = outer.context().qualify(table.name(), 3);
+    return named(name, table.alias(), stored(name));
+  }
+
+  private TranslatedQuery stored(ObjectName name) {
+    RolePrivileges access = translation.access(outer.context());
+    AccountCatalog catalog = access.visible();
+    if (name.parent().last().equals(AccountCatalog.INFORMATION_SCHEMA)) {
+      catalog.requireParent(name.parent());
+      translation.noteTableRead();
+      return new InformationSchemaViews(translation, name.parent().parent()).view(name.last());
+    }
+    catalog.requireParent(name);
+    CatalogObject entry =
+        catalog.find(ObjectKind.TABLE, name).orElseThrow(() -> SqlError.missing("Object", name));
+    access.require(entry, "SELECT");
+    if (entry.kind() == ObjectKind.VIEW) {
+      return protect(entry, view(entry, requireNonNull(entry.query())));
+    }
+    translation.read().add(entry);
+    return entry.kind() == ObjectKind.STREAM
+        ? stream(entry)
+        : protect(entry, scan(entry, storedFields(entry)));
+  }
+
+  private TranslatedQuery stream(CatalogObject stream) {
+    SystemFunctions.requireReadable(translation, stream);
+    List<NamedExpression> fields = new ArrayList<>(storedFields(stream));
+    fields.add(new NamedExpression("METADATA$ACTION", TypedExpression.text("INSERT")));
+    fields.add(
+        new NamedExpression("METADATA$ISUPDATE", new TypedExpression("false", SqlType.BOOLEAN)));
+    fields.add(
+        new NamedExpression(
+            "METADATA$ROW_ID", new TypedExpression("sha1(id::VARCHAR)", SqlType.TEXT)));
+    return protect(SystemFunctions.source(translation, stream).orElseThrow(), scan(stream, fields));
+  }
+
+  private static List<NamedExpression> storedFields(CatalogObject table) {
+    return table.columns().stream()
+        .map(
+            column ->
+                new NamedExpression(
+                    column.name(), new TypedExpression(column.storedAs(), column.type())))
+        .toList();
+  }
+
+  private TranslatedQuery scan(CatalogObject table, List<NamedExpression> fields) {
+    translation.noteTableRead();
+    return TranslatedQuery.from(translation, fields, translation.tables().rows(table));
+  }
+
+  /** As in Snowflake, a view breaks when the table under its star gains or loses a column. */
+  private TranslatedQuery view(CatalogObject view, String query) {
+    TranslatedQuery rows =
+        new QueryTranslator(translation)
+            .translate(StatementParser.query(query), outer.insideView(view));
+    if (rows.fields().size() != view.columns().size()) {
+      throw SqlError.compilation(
+          2057,
+          "42601",
+          "View definition for '%s' declared %s column(s), but view query produces %s column(s)."
+              .formatted(view.name(), view.columns().size(), rows.fields().size()));
+    }
+    return QueryTranslator.renamed(rows, view.columns().stream().map(CatalogColumn::name).toList());
+  }
+
+  private FromClause named(
+      ObjectName name, ParsedQuery.@Nullable Alias alias, TranslatedQuery rows) {
+    return alias == null
+        ? FromClause.of(translation, name, rows)
+        : FromClause.of(
+            translation,
+            ObjectName.of(alias.name()),
+            QueryTranslator.renamed(rows, alias.columns()));
+  }
+
+  private FromClause join(ParsedQuery.Join join) {
+    FromClause plain = translate(join.left());
+    boolean lateral = join.right() instanceof ParsedQuery.TableFunction;
+    String number = translation.newName();
+    FromClause left =
+        lateral
+            ? new FromClause(
+                plain.fields(),
+                plain.relations(),
+                () ->
+                    "(SELECT *, row_number() OVER () AS "
+                        + number
+                        + " FROM "
+                        + plain.sql().get()
+                        + ")")
+            : plain;
+    FromClause right =
+        (lateral ? new FromTranslator(translation, outer.inner(left), number) : this)
+            .translate(join.right());
+    if (join.kind().equals("CROSS")) {
+      return left.cross(right);
+    } else if (!join.using().isEmpty()) {
+      return joinUsing(join, left, right);
+    }
+    String on =
+        new ExpressionTranslator(translation, outer.inner(left.cross(right)))
+            .clause("ON", join.on());
+    return left.join(join.kind(), right, on.isEmpty() ? "ON true" : on);
+  }
+
+  /** The shared columns come first, once each. */
+  private FromClause joinUsing(ParsedQuery.Join join, FromClause left, FromClause right) {
+    List<NamedExpression> fields = new ArrayList<>();
+    List<String> conditions = new ArrayList<>();
+    for (String column : join.using()) {
+      List<TypedExpression> pair =
+          List.of(left, right).stream()
+              .map(
+                  side -> new NameScope(outer.context()).inner(side).resolve(ObjectName.of(column)))
+              .toList();
+      conditions.add(translation.operators().apply("=", pair).sql());
+      SqlType type = Coercion.common(pair);
+      TypedExpression either =
+          new TypedExpression(
+              DuckDbSql.call("coalesce", translation.casts().all(pair, type)), type);
+      fields.add(
+          new NamedExpression(
+              column,
+              join.kind().equals("FULL") ? either : pair.get(join.kind().equals("RIGHT") ? 1 : 0)));
+    }
+    FromClause joined = left.join(join.kind(), right, "ON " + DuckDbSql.chain("AND", conditions));
+    joined.fields().stream()
+        .filter(field -> !join.using().contains(field.name()))
+        .forEach(fields::add);
+    return new FromClause(fields, joined.relations(), joined.sql());
+  }
+}

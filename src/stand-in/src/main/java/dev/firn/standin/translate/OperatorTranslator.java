@@ -1,0 +1,130 @@
+package dev.firn.standin.translate;
+
+import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.sql.SqlType;
+import dev.firn.standin.sql.SqlType.Kind;
+import dev.firn.standin.translate.function.FunctionArguments;
+import dev.firn.standin.translate.function.JavaFunction;
+import java.util.List;
+
+/** Logic, comparison and arithmetic, with the scales that Snowflake gives to results. */
+public final class OperatorTranslator {
+  private static final int MAX_ADDED_SCALE = 12;
+  private static final int SCALE_OF_DIVISION = 6;
+
+  private final CastTranslator casts;
+
+  OperatorTranslator(CastTranslator casts) {
+    this.casts = casts;
+  }
+
+  public TypedExpression apply(String operator, List<TypedExpression> operands) {
+    TypedExpression first = operands.get(0);
+    return switch (operator) {
+      case "AND", "OR" ->
+          truth(DuckDbSql.chain(operator, operands.stream().map(this::condition).toList()));
+      case "NOT" -> truth("(NOT " + condition(first) + ")");
+      case "IS NULL" -> truth("(" + first.sql() + " IS NULL)");
+      case "IN" -> in(operands);
+      case "NEGATE" -> arithmetic("*", first, new TypedExpression("(-1)", SqlType.number(1, 0)));
+      case "+", "-", "*", "/", "%" -> arithmetic(operator, first, operands.get(1));
+      default -> compare(operator, first, operands.get(1));
+    };
+  }
+
+  public String condition(TypedExpression term) {
+    return casts.implicit(term, SqlType.BOOLEAN).sql();
+  }
+
+  public TypedExpression compare(String operator, TypedExpression left, TypedExpression right) {
+    SqlType type = Coercion.comparable(List.of(left, right));
+    boolean orders = operator.matches("[<>]=?");
+    return truth(
+        DuckDbSql.chain(
+            operator,
+            List.of(left, right).stream()
+                .map(term -> casts.explicit(term, type))
+                .map(term -> orders ? CastTranslator.sortKey(term) : term.sql())
+                .toList()));
+  }
+
+  public TypedExpression arithmetic(String operator, TypedExpression left, TypedExpression right) {
+    if (left.is(Kind.DATE) || right.is(Kind.DATE)) {
+      return days(operator, left, right);
+    }
+    TypedExpression a = casts.implicit(left, Coercion.numeric(left));
+    TypedExpression b = casts.implicit(right, Coercion.numeric(right));
+    if (a.is(Kind.FLOAT) || b.is(Kind.FLOAT)) {
+      return binary(operator, a, b, SqlType.FLOAT);
+    }
+    int scaleOfA = a.type().scale();
+    int scale = Math.max(scaleOfA, b.type().scale());
+    return switch (operator) {
+      case "/" -> {
+        int kept = Math.max(scaleOfA, Math.min(scaleOfA + SCALE_OF_DIVISION, MAX_ADDED_SCALE));
+        String digits =
+            JavaFunction.DIVIDE.call(
+                DuckDbSql.cast(a.sql(), SqlType.TEXT), DuckDbSql.cast(b.sql(), SqlType.TEXT), kept);
+        yield new TypedExpression(TextCasts.unscaled(digits, kept), widest(kept));
+      }
+      case "*" -> {
+        SqlType type =
+            widest(Math.min(scaleOfA + b.type().scale(), Math.max(scale, MAX_ADDED_SCALE)));
+        String product = factor(a, type) + " * " + factor(b, type);
+        yield inRange(DuckDbSql.cast(product, type), type);
+      }
+      default -> inRange(binary(operator, a, b, widest(scale)).sql(), widest(scale));
+    };
+  }
+
+  /** DuckDB's widest integer has one digit more than NUMBER. */
+  public static TypedExpression inRange(String sql, SqlType type) {
+    return new TypedExpression(
+        type.equals(SqlType.INTEGER)
+            ? DuckDbSql.cast(DuckDbSql.cast(sql, DuckDbSql.decimal(0)), type)
+            : sql,
+        type);
+  }
+
+  public static SqlType widest(int scale) {
+    return SqlType.number(SqlType.MAX_PRECISION, scale);
+  }
+
+  private static String factor(TypedExpression term, SqlType product) {
+    return DuckDbSql.cast(
+        term.sql(), product.scale() == 0 ? "HUGEINT" : DuckDbSql.decimal(term.type().scale()));
+  }
+
+  private static TypedExpression binary(
+      String operator, TypedExpression a, TypedExpression b, SqlType type) {
+    String right = DuckDbSql.cast(b.sql(), type);
+    if (operator.equals("/") || operator.equals("%")) {
+      String failure = DuckDbSql.fail(SqlError.divisionByZero());
+      right = DuckDbSql.once(right, divisor -> DuckDbSql.when(divisor + " = 0", failure, divisor));
+    }
+    return new TypedExpression(
+        DuckDbSql.chain(operator, List.of(DuckDbSql.cast(a.sql(), type), right)), type);
+  }
+
+  private TypedExpression days(String operator, TypedExpression left, TypedExpression right) {
+    if (operator.equals("-") && left.is(Kind.DATE) && right.is(Kind.DATE)) {
+      return new TypedExpression(
+          DuckDbSql.chain(operator, List.of(left.sql(), right.sql())), SqlType.number(9, 0));
+    } else if (operator.equals("+") && !left.is(Kind.DATE)) {
+      return days(operator, right, left);
+    } else if (!left.is(Kind.DATE) || !(operator.equals("+") || operator.equals("-"))) {
+      throw FunctionArguments.invalidTypes(operator, List.of(left, right));
+    }
+    String count = DuckDbSql.cast(casts.implicit(right, SqlType.INTEGER).sql(), "INTEGER");
+    return new TypedExpression(DuckDbSql.chain(operator, List.of(left.sql(), count)), SqlType.DATE);
+  }
+
+  private TypedExpression in(List<TypedExpression> operands) {
+    List<String> sql = casts.all(operands, Coercion.comparable(operands));
+    return truth("(" + sql.get(0) + DuckDbSql.call(" IN ", sql.subList(1, sql.size())) + ")");
+  }
+
+  private static TypedExpression truth(String sql) {
+    return new TypedExpression(sql, SqlType.BOOLEAN);
+  }
+}

@@ -1,0 +1,70 @@
+package dev.firn.standin.translate;
+
+import dev.firn.standin.catalog.AttachedPolicy;
+import dev.firn.standin.catalog.CatalogColumn;
+import dev.firn.standin.catalog.CatalogObject;
+import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.sql.SqlType;
+import dev.firn.standin.sql.StatementParser;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Filters and masks rows as their policies say. No role is exempt, not even the owner. */
+final class PolicyEnforcement {
+  private final TranslationContext translation;
+  private final NameScope scope;
+
+  PolicyEnforcement(TranslationContext translation, NameScope scope) {
+    this.translation = translation;
+    this.scope = scope;
+  }
+
+  /** The rows start with the table's columns. Any further fields pass as they are. */
+  TranslatedQuery protect(CatalogObject table, TranslatedQuery rows) {
+    List<AttachedPolicy> references = AttachedPolicy.on(translation.account(), table);
+    if (references.isEmpty()) {
+      return rows;
+    }
+    List<NamedExpression> fields = new ArrayList<>(rows.fields());
+    String where = "";
+    for (AttachedPolicy reference : references) {
+      List<Integer> positions =
+          reference.arguments().stream().map(table.columns()::indexOf).toList();
+      List<TypedExpression> arguments = positions.stream().map(rows.terms()::get).toList();
+      if (reference.masks()) {
+        int position = positions.get(0);
+        fields.set(
+            position, new NamedExpression(fields.get(position).name(), mask(reference, arguments)));
+      } else {
+        where = " WHERE " + translation.operators().condition(body(reference.policy(), arguments));
+      }
+    }
+    return TranslatedQuery.from(translation, fields, rows.parenthesized() + where);
+  }
+
+  /** The body finds mapping tables from the policy's schema, with the rights of its owner. */
+  TypedExpression body(CatalogObject policy, List<TypedExpression> arguments) {
+    String body = policy.query();
+    if (body == null) {
+      // Release 0.1.0 stored no body.
+      return arguments.get(0);
+    }
+    NameScope inside = scope.insideView(policy);
+    for (int i = 0; i < arguments.size(); i++) {
+      inside.defineAlias(policy.columns().get(i).name(), arguments.get(i));
+    }
+    return new ExpressionTranslator(translation, inside)
+        .translate(StatementParser.expression(body));
+  }
+
+  private TypedExpression mask(AttachedPolicy reference, List<TypedExpression> arguments) {
+    CatalogColumn column = reference.arguments().get(0);
+    SqlType type = column.type().is(SqlType.Kind.TEXT) ? SqlType.TEXT : column.type();
+    if (reference.status() != AttachedPolicy.Status.ACTIVE) {
+      String text = "Column %s cannot be masked: %s".formatted(column.name(), reference.status());
+      return new TypedExpression(
+          DuckDbSql.cast(DuckDbSql.fail(SqlError.invalid(text)), type), type);
+    }
+    return translation.casts().explicit(body(reference.policy(), arguments), type);
+  }
+}

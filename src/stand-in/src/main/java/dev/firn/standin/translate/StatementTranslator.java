@@ -1,0 +1,143 @@
+package dev.firn.standin.translate;
+
+import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.CatalogColumn;
+import dev.firn.standin.catalog.CatalogObject;
+import dev.firn.standin.catalog.SessionContext;
+import dev.firn.standin.sql.ObjectKind;
+import dev.firn.standin.sql.ObjectName;
+import dev.firn.standin.sql.ParsedQuery;
+import dev.firn.standin.sql.ParsedStatement;
+import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.sql.SqlExpression;
+import dev.firn.standin.sql.SqlType;
+import dev.firn.standin.translate.metadata.AccessDescriptions;
+import dev.firn.standin.translate.metadata.ShowAndDescribe;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/** Translates one statement against one catalog. */
+public final class StatementTranslator {
+  public static final String SERVER_VERSION = "9.0.0";
+  public static final Duration AUTO_SUSPEND = Duration.ofSeconds(60);
+
+  private final TranslationContext translation;
+
+  public StatementTranslator(AccountCatalog catalog, SessionContext session, VisibleTables tables) {
+    this.translation = new TranslationContext(catalog, session, tables);
+  }
+
+  public QueryPlan query(ParsedQuery query) {
+    return plan(rows(query, new NameScope(translation.session())));
+  }
+
+  /** The columns that a view of this full name would have. */
+  public List<CatalogColumn> viewColumns(CatalogObject view, ParsedQuery query) {
+    return plan(rows(query, new NameScope(translation.session()).insideView(view))).columns();
+  }
+
+  /** Fails if the body of a masking or row access policy does not compile. */
+  public void checkPolicy(CatalogObject policy) {
+    List<TypedExpression> arguments =
+        policy.columns().stream()
+            .map(column -> new TypedExpression(column.storedAs(), column.type()))
+            .toList();
+    SqlType returned =
+        new PolicyEnforcement(translation, new NameScope(translation.session()))
+            .body(policy, arguments)
+            .type();
+    SqlType declared =
+        policy.kind() == ObjectKind.MASKING_POLICY ? arguments.get(0).type() : SqlType.BOOLEAN;
+    if (!Coercion.allowed(returned, declared)) {
+      throw SqlError.invalid(
+          "Declared return type '%s' is incompatible with actual return type '%s'"
+              .formatted(declared, returned));
+    }
+  }
+
+  public QueryPlan show(ParsedStatement.Show show) {
+    return plan(new ShowAndDescribe(translation).show(show));
+  }
+
+  public QueryPlan show(ParsedStatement.ShowGrants show) {
+    return plan(new AccessDescriptions(translation).grants(show));
+  }
+
+  public QueryPlan describe(ParsedStatement.Describe describe) {
+    return plan(new ShowAndDescribe(translation).describe(describe));
+  }
+
+  /** The rows that a COPY makes of documents, without MATCH_BY_COLUMN_NAME. */
+  public DmlPlan copy(ParsedStatement.Copy copy, CatalogObject table, String documents) {
+    List<ParsedQuery.Item> items = copy.items();
+    if (items.isEmpty()) {
+      if (table.columns().size() != 1 || !table.columns().get(0).type().semiStructured()) {
+        throw SqlError.compilation(
+            2019,
+            "0A000",
+            "JSON file format can produce one and only one column of type variant, object, or array. Load data into separate columns using the MATCH_BY_COLUMN_NAME copy option or copy with transformation.");
+      }
+      items =
+          List.of(new ParsedQuery.Item(new SqlExpression.Column(ObjectName.of("$1")), "$1", false));
+    }
+    ParsedQuery select =
+        new ParsedQuery.Select(
+            false,
+            items,
+            new ParsedQuery.Documents(documents, copy.alias()),
+            null,
+            false,
+            List.of(),
+            null,
+            null);
+    return new DmlTranslator(translation)
+        .fill(
+            table,
+            copy.columns().stream().map(ObjectName::of).toList(),
+            rows(select, new NameScope(translation.session())));
+  }
+
+  /** The stored tables and streams that what was translated so far reads. */
+  public Set<CatalogObject> read() {
+    return translation.read();
+  }
+
+  public DmlPlan change(ParsedStatement.Dml statement) {
+    return new DmlTranslator(translation).translate(statement);
+  }
+
+  /** The first rows of a table that CREATE TABLE AS makes. */
+  public DmlPlan fill(CatalogObject table, ParsedQuery query) {
+    return new DmlTranslator(translation)
+        .fill(table, List.of(), rows(query, new NameScope(translation.session())));
+  }
+
+  /** The value that a column gets where none is given, as a DuckDB expression. */
+  public String defaultOf(CatalogColumn column) {
+    return new DmlTranslator(translation).defaultOf(column);
+  }
+
+  /** Whether what was translated so far reads a table, and so needs a warehouse. */
+  public boolean readsTables() {
+    return translation.readsTables();
+  }
+
+  private TranslatedQuery rows(ParsedQuery query, NameScope scope) {
+    return new QueryTranslator(translation).translate(query, scope);
+  }
+
+  private static QueryPlan plan(TranslatedQuery rows) {
+    List<CatalogColumn> columns = new ArrayList<>();
+    List<String> items = new ArrayList<>();
+    for (NamedExpression field : rows.fields()) {
+      SqlType type = field.term().is(SqlType.Kind.NULL) ? SqlType.TEXT : field.term().type();
+      CatalogColumn column = CatalogColumn.of(columns.size() + 1, field.name(), type);
+      columns.add(column);
+      items.add(DuckDbSql.cast(field.term().sql(), type) + " AS " + column.storedAs());
+    }
+    return new QueryPlan(
+        "SELECT " + String.join(", ", items) + " FROM " + rows.parenthesized(), columns);
+  }
+}

@@ -1,0 +1,21 @@
+package dev.firn.standin.translate;
+
+import dev.firn.standin.catalog.CatalogObject;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The stored tables as one session sees them. */
+public interface VisibleTables {
+  /** What can follow FROM: the row id and the stored columns, with the session's own changes. */
+  String rows(CatalogObject table);
+
+  long committedRowCount(CatalogObject table);
+
+  /** The committed offset token of each streaming channel of the table, by the channel's name. */
+  Map<String, Optional<String>> offsetTokens(CatalogObject table);
+
+  /** What has been noted about an object since then, oldest first. */
+  <T> List<T> metadata(CatalogObject entry, String topic, Instant since, Class<T> type);
+}

@@ -1,0 +1,77 @@
+package dev.firn.standin.translate.function;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.firn.standin.catalog.AttachedPolicy;
+import dev.firn.standin.catalog.CatalogColumn;
+import dev.firn.standin.catalog.CatalogObject;
+import dev.firn.standin.sql.ObjectKind;
+import dev.firn.standin.sql.ObjectName;
+import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.translate.TranslationContext;
+import dev.firn.standin.translate.TypedExpression;
+import java.util.Locale;
+import java.util.function.Predicate;
+
+/** GET_DDL, as far as a table's or view's columns, policies and query. */
+final class GetDdlFunction {
+  private final TranslationContext translation;
+  private final CatalogObject table;
+
+  private GetDdlFunction(TranslationContext translation, CatalogObject table) {
+    this.translation = translation;
+    this.table = table;
+  }
+
+  static void addTo(FunctionRegistry f) {
+    f.scalar("GET_DDL", 2, 2, GetDdlFunction::getDdl);
+  }
+
+  private static TypedExpression getDdl(FunctionArguments call) {
+    TranslationContext translation = call.translation();
+    String type = call.constant(0).toUpperCase(Locale.ROOT);
+    if (!type.matches("TABLE|VIEW|DYNAMIC_TABLE")) {
+      throw SqlError.unsupported("GET_DDL of a " + type);
+    }
+    ObjectName name = translation.session().qualify(ObjectName.parse(call.constant(1)), 3);
+    CatalogObject table = translation.catalog().get(ObjectKind.TABLE, name);
+    if (type.equals("DYNAMIC_TABLE") != (table.kind() == ObjectKind.DYNAMIC_TABLE)) {
+      throw SqlError.invalid("'" + name + "' is not of the type " + type + ".");
+    }
+    return TypedExpression.text(new GetDdlFunction(translation, table).definition());
+  }
+
+  private String definition() {
+    return "create or replace %s %s (\n%s\n)%s%s;"
+        .formatted(
+            table.kind().keywords(),
+            ObjectName.of(table.name().last()),
+            table.columns().stream().map(this::column).collect(joining(",\n")),
+            policies(reference -> !reference.masks()),
+            table.query() == null ? "" : " as " + table.query());
+  }
+
+  private String column(CatalogColumn column) {
+    return "\t%s %s%s"
+        .formatted(
+            ObjectName.of(column.name()),
+            column.type(),
+            policies(
+                reference -> reference.masks() && reference.arguments().get(0).equals(column)));
+  }
+
+  /** Those that a tag brings are no part of the definition. */
+  private String policies(Predicate<AttachedPolicy> wanted) {
+    return AttachedPolicy.on(translation.account(), table).stream()
+        .filter(reference -> reference.tag() == null && wanted.test(reference))
+        .map(AttachedPolicy::policy)
+        .map(policy -> " WITH " + policy.kind().keywords() + " " + shownName(policy))
+        .collect(joining());
+  }
+
+  private String shownName(CatalogObject policy) {
+    return translation.access(translation.session()).appliesEverywhere(policy.kind())
+        ? policy.name().toString()
+        : "#UNKNOWN_POLICY";
+  }
+}

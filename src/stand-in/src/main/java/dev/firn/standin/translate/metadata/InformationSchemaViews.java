@@ -1,0 +1,136 @@
+package dev.firn.standin.translate.metadata;
+
+import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.CatalogObject;
+import dev.firn.standin.sql.ObjectKind;
+import dev.firn.standin.sql.ObjectName;
+import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.sql.SqlType;
+import dev.firn.standin.sql.SqlType.Kind;
+import dev.firn.standin.translate.TranslatedQuery;
+import dev.firn.standin.translate.TranslationContext;
+import dev.firn.standin.translate.metadata.MetadataRows.Placed;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The views of one database's INFORMATION_SCHEMA. */
+public final class InformationSchemaViews {
+  private final TranslationContext translation;
+  private final AccountCatalog catalog;
+  private final ObjectName database;
+
+  public InformationSchemaViews(TranslationContext translation, ObjectName database) {
+    this.translation = translation;
+    this.catalog = translation.catalog();
+    this.database = database;
+  }
+
+  public TranslatedQuery view(String name) {
+    List<CatalogObject> relations =
+        entries(
+            entry ->
+                entry.kind().namespace() == ObjectKind.TABLE && entry.kind() != ObjectKind.STREAM);
+    return switch (name) {
+      case "SCHEMATA" -> schemata();
+      case "TABLES" -> tables(relations);
+      case "VIEWS" -> views();
+      case "COLUMNS" -> columns(relations);
+      default -> throw SqlError.unsupported(AccountCatalog.INFORMATION_SCHEMA + "." + name);
+    };
+  }
+
+  private TranslatedQuery schemata() {
+    List<CatalogObject> schemas =
+        new ArrayList<>(entries(entry -> entry.kind() == ObjectKind.SCHEMA));
+    schemas.add(
+        catalog
+            .get(ObjectKind.DATABASE, database)
+            .withName(database.child(AccountCatalog.INFORMATION_SCHEMA))
+            .withComment(null));
+    return createdAndComment(
+            new MetadataRows<CatalogObject>(translation)
+                .text("CATALOG_NAME", schema -> database.last())
+                .text("SCHEMA_NAME", schema -> schema.name().last())
+                .text("SCHEMA_OWNER", CatalogObject::owner))
+        .of(schemas);
+  }
+
+  private TranslatedQuery tables(List<CatalogObject> relations) {
+    return createdAndComment(
+            this.<CatalogObject>ofTables(Function.identity())
+                .text("TABLE_OWNER", CatalogObject::owner)
+                .text(
+                    "TABLE_TYPE", table -> table.kind() == ObjectKind.VIEW ? "VIEW" : "BASE TABLE")
+                .add("ROW_COUNT", SqlType.INTEGER, this::rowCount))
+        .of(relations);
+  }
+
+  private @Nullable Long rowCount(CatalogObject table) {
+    return table.kind() == ObjectKind.VIEW ? null : translation.tables().committedRowCount(table);
+  }
+
+  private TranslatedQuery views() {
+    return createdAndComment(
+            this.<CatalogObject>ofTables(Function.identity())
+                .text("TABLE_OWNER", CatalogObject::owner)
+                .text("VIEW_DEFINITION", ShowAndDescribe::viewText))
+        .of(entries(entry -> entry.kind() == ObjectKind.VIEW));
+  }
+
+  private TranslatedQuery columns(List<CatalogObject> relations) {
+    return ofTables(Placed::table)
+        .text("COLUMN_NAME", row -> row.column().name())
+        .add(
+            "ORDINAL_POSITION",
+            SqlType.INTEGER,
+            row -> row.table().columns().indexOf(row.column()) + 1)
+        .text("COLUMN_DEFAULT", row -> row.column().defaultValue())
+        .text("IS_NULLABLE", row -> row.column().nullable() ? "YES" : "NO")
+        .text("DATA_TYPE", row -> row.column().type().kind())
+        .add(
+            "CHARACTER_MAXIMUM_LENGTH",
+            SqlType.INTEGER,
+            ofType(type -> type.is(Kind.TEXT), SqlType::size))
+        .add(
+            "NUMERIC_PRECISION",
+            SqlType.INTEGER,
+            ofType(type -> type.is(Kind.NUMBER), SqlType::size))
+        .add("NUMERIC_SCALE", SqlType.INTEGER, ofType(type -> type.is(Kind.NUMBER), SqlType::scale))
+        .add(
+            "DATETIME_PRECISION",
+            SqlType.INTEGER,
+            ofType(type -> type.timestamp() || type.is(Kind.TIME), SqlType::scale))
+        .text("COMMENT", row -> row.column().comment())
+        .of(Placed.in(relations));
+  }
+
+  private static MetadataRows.Cell<Placed> ofType(
+      Predicate<SqlType> applies, Function<SqlType, Integer> value) {
+    return row -> applies.test(row.column().type()) ? value.apply(row.column().type()) : null;
+  }
+
+  private <T> MetadataRows<T> ofTables(Function<T, CatalogObject> table) {
+    return new MetadataRows<T>(translation)
+        .text("TABLE_CATALOG", row -> database.last())
+        .text("TABLE_SCHEMA", row -> table.apply(row).name().parent().last())
+        .text("TABLE_NAME", row -> table.apply(row).name().last());
+  }
+
+  private static MetadataRows<CatalogObject> createdAndComment(
+      MetadataRows<CatalogObject> listing) {
+    return listing
+        .add(
+            "CREATED",
+            SqlType.TIMESTAMP_LTZ,
+            entry -> Instant.ofEpochMilli(entry.createdAtMillis()))
+        .text("COMMENT", CatalogObject::comment);
+  }
+
+  private List<CatalogObject> entries(Predicate<CatalogObject> wanted) {
+    return catalog.within(database).stream().filter(wanted).toList();
+  }
+}

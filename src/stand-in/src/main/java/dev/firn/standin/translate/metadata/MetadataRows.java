@@ -1,0 +1,66 @@
+package dev.firn.standin.translate.metadata;
+
+import dev.firn.standin.catalog.CatalogColumn;
+import dev.firn.standin.catalog.CatalogObject;
+import dev.firn.standin.sql.SqlType;
+import dev.firn.standin.translate.DuckDbSql;
+import dev.firn.standin.translate.NamedExpression;
+import dev.firn.standin.translate.TranslatedQuery;
+import dev.firn.standin.translate.TranslationContext;
+import dev.firn.standin.translate.TypedExpression;
+import dev.firn.standin.value.CanonicalJson;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Turns objects of the catalog into rows that a query can read. */
+final class MetadataRows<T> {
+  /** What one column shows of an object; its text is cast to the column's type. */
+  interface Cell<T> {
+    @Nullable Object of(T row);
+  }
+
+  /** A column with the table or view that has it. */
+  record Placed(CatalogObject table, CatalogColumn column) {
+    static List<Placed> in(List<CatalogObject> tables) {
+      return tables.stream()
+          .flatMap(table -> table.columns().stream().map(column -> new Placed(table, column)))
+          .toList();
+    }
+  }
+
+  private final TranslationContext translation;
+  private final List<NamedExpression> fields = new ArrayList<>();
+  private final List<Cell<T>> cells = new ArrayList<>();
+
+  MetadataRows(TranslationContext translation) {
+    this.translation = translation;
+  }
+
+  MetadataRows<T> text(String name, Cell<T> cell) {
+    return add(name, SqlType.TEXT, cell);
+  }
+
+  MetadataRows<T> add(String name, SqlType type, Cell<T> cell) {
+    cells.add(cell);
+    TypedExpression text = new TypedExpression("cells[" + cells.size() + "]", SqlType.TEXT);
+    fields.add(new NamedExpression(name, translation.casts().explicit(text, type)));
+    return this;
+  }
+
+  /** One JSON literal is parsed far faster than as many rows of VALUES. */
+  TranslatedQuery of(List<T> objects) {
+    String json = CanonicalJson.array(objects.stream().map(this::row).toList());
+    String rows = DuckDbSql.call("from_json", DuckDbSql.literal(json), "'[[\"VARCHAR\"]]'");
+    return TranslatedQuery.from(translation, fields, "(SELECT unnest(" + rows + ") AS cells)");
+  }
+
+  private String row(T object) {
+    List<String> values = new ArrayList<>();
+    for (Cell<T> cell : cells) {
+      Object value = cell.of(object);
+      values.add(value == null ? "null" : CanonicalJson.quote(value.toString()));
+    }
+    return CanonicalJson.array(values);
+  }
+}

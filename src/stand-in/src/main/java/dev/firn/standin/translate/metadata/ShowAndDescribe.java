@@ -1,0 +1,308 @@
+package dev.firn.standin.translate.metadata;
+
+import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.CatalogObject;
+import dev.firn.standin.catalog.ParameterValues;
+import dev.firn.standin.catalog.SessionContext;
+import dev.firn.standin.sql.ObjectKind;
+import dev.firn.standin.sql.ObjectName;
+import dev.firn.standin.sql.ParsedStatement;
+import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.sql.SqlType;
+import dev.firn.standin.translate.TranslatedQuery;
+import dev.firn.standin.translate.TranslationContext;
+import dev.firn.standin.translate.metadata.MetadataRows.Placed;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The answers to SHOW and DESCRIBE. */
+public final class ShowAndDescribe {
+  private static final int MAX_SHOWN_ROWS = 10_000;
+
+  private final TranslationContext translation;
+  private final AccountCatalog catalog;
+  private final SessionContext session;
+
+  public ShowAndDescribe(TranslationContext translation) {
+    this.translation = translation;
+    this.catalog = translation.catalog();
+    this.session = translation.session();
+  }
+
+  static String viewText(CatalogObject view) {
+    return "CREATE VIEW " + view.name() + " AS " + view.query();
+  }
+
+  public TranslatedQuery describe(ParsedStatement.Describe describe) {
+    ObjectKind kind = describe.kind();
+    if (kind == ObjectKind.USER) {
+      return new AccessDescriptions(translation).user(describe.name());
+    }
+    CatalogObject entry = catalog.get(kind, session.qualify(describe.name(), kind.depth()));
+    return switch (kind) {
+      case TABLE, VIEW, DYNAMIC_TABLE -> describe(entry);
+      case STAGE -> new ObjectDescriptions(translation).stage(entry);
+      case PIPE, STREAM, TASK -> listing(kind).of(List.of(entry));
+      default -> throw SqlError.unsupported("DESCRIBE " + kind.keywords());
+    };
+  }
+
+  private MetadataRows<CatalogObject> listing(ObjectKind kind) {
+    MetadataRows<CatalogObject> first =
+        kind == ObjectKind.WAREHOUSE
+            ? new MetadataRows<CatalogObject>(translation)
+                .text("name", entry -> entry.name().last())
+            : kind.outsideDatabases() ? objects() : inSchema();
+    return new ObjectDescriptions(translation).of(kind, owned(first));
+  }
+
+  private TranslatedQuery describe(CatalogObject table) {
+    return new MetadataRows<Placed>(translation)
+        .text("name", row -> row.column().name())
+        .text("type", row -> row.column().type())
+        .text("kind", row -> "COLUMN")
+        .text("null?", row -> row.column().nullable() ? "Y" : "N")
+        .text("default", row -> row.column().defaultValue())
+        .text("primary key", row -> keyPosition(row) > 0 ? "Y" : "N")
+        .text("unique key", row -> "N")
+        .text("check", row -> null)
+        .text("expression", row -> null)
+        .text("comment", row -> row.column().comment())
+        .text("policy name", row -> policyName(row.column().policy()))
+        .text("privacy domain", row -> null)
+        .of(Placed.in(List.of(table)));
+  }
+
+  public TranslatedQuery show(ParsedStatement.Show show) {
+    Predicate<String> like = like(show.like());
+    return switch (show.what()) {
+      case "DATABASES" ->
+          owned(objects()).of(limited(named(ObjectName.of(), ObjectKind.DATABASE, like)));
+      case "SCHEMAS" ->
+          owned(objects().text("database_name", part(0)))
+              .of(limited(named(scope(show, 1), ObjectKind.SCHEMA, like)));
+      case "TABLES" ->
+          owned(inSchema().text("kind", table -> "TABLE"))
+              .add("rows", SqlType.INTEGER, translation.tables()::committedRowCount)
+              .text("is_dynamic", table -> table.kind() == ObjectKind.TABLE ? "N" : "Y")
+              .of(
+                  paged(
+                      show,
+                      Stream.of(ObjectKind.TABLE, ObjectKind.DYNAMIC_TABLE)
+                          .flatMap(kind -> named(scope(show, 2), kind, like).stream())
+                          .toList()));
+      case "VIEWS" ->
+          owned(inSchema())
+              .text("text", ShowAndDescribe::viewText)
+              .of(paged(show, named(scope(show, 2), ObjectKind.VIEW, like)));
+      case "STAGES", "PIPES", "STREAMS", "TASKS", "DYNAMIC_TABLES" -> {
+        ObjectKind kind = ObjectKind.valueOf(show.what().replaceFirst("S$", ""));
+        yield listing(kind).of(paged(show, named(scope(show, 2), kind, like)));
+      }
+      case "CHANNELS" -> channels(named(scope(show, 3), ObjectKind.TABLE, any -> true), like);
+      case "COLUMNS" -> columns(columnsIn(show, row -> like.test(row.column().name())));
+      case "PRIMARY KEYS" ->
+          ofColumns()
+              .add("key_sequence", SqlType.INTEGER, ShowAndDescribe::keyPosition)
+              .of(columnsIn(show, row -> keyPosition(row) > 0));
+      case "WAREHOUSES", "ROLES", "USERS" -> {
+        ObjectKind kind = ObjectKind.valueOf(show.what().replaceFirst("S$", ""));
+        yield listing(kind)
+            .of(
+                catalog.all(kind).stream()
+                    .filter(entry -> like.test(entry.name().last()))
+                    .toList());
+      }
+      default -> parameters(show.scope(), like);
+    };
+  }
+
+  private TranslatedQuery parameters(@Nullable ObjectName warehouse, Predicate<String> like) {
+    Map<String, String> values =
+        warehouse == null
+            ? session.parameters().values()
+            : Map.of(
+                ParameterValues.STATEMENT_TIMEOUT,
+                String.valueOf(
+                    ParameterValues.of(catalog.get(ObjectKind.WAREHOUSE, warehouse).properties())
+                        .number(ParameterValues.STATEMENT_TIMEOUT)));
+    return new MetadataRows<Map.Entry<String, String>>(translation)
+        .text("key", Map.Entry::getKey)
+        .text("value", Map.Entry::getValue)
+        .text("default", row -> ParameterValues.DEFAULTS.values().get(row.getKey()))
+        .of(values.entrySet().stream().filter(row -> like.test(row.getKey())).toList());
+  }
+
+  /** A name without a keyword has the depth of whatever holds the things shown. */
+  private ObjectName scope(ParsedStatement.Show show, int usualDepth) {
+    ObjectName written = show.scope();
+    int depth = Objects.requireNonNullElse(show.depth(), usualDepth);
+    if (written == null) {
+      List<String> path = session.path().parts();
+      return new ObjectName(path.subList(0, Math.min(depth, path.size())));
+    }
+    ObjectKind kind =
+        depth == 3 ? ObjectKind.TABLE : depth == 2 ? ObjectKind.SCHEMA : ObjectKind.DATABASE;
+    ObjectName scope = session.qualify(written, kind.depth());
+    if (kind != ObjectKind.TABLE && catalog.find(kind, scope).isEmpty()) {
+      throw SqlError.compilation(
+          2043, "02000", "Object does not exist, or operation cannot be performed.");
+    }
+    return catalog.get(kind, scope).name();
+  }
+
+  private List<CatalogObject> named(ObjectName scope, ObjectKind kind, Predicate<String> like) {
+    List<CatalogObject> found = new ArrayList<>();
+    for (CatalogObject entry : catalog.within(scope)) {
+      if (entry.kind() == kind) {
+        found.add(entry);
+      } else if (kind == ObjectKind.SCHEMA && entry.kind() == ObjectKind.DATABASE) {
+        found.add(
+            entry
+                .withName(entry.name().child(AccountCatalog.INFORMATION_SCHEMA))
+                .withComment(null));
+      }
+    }
+    return found.stream().filter(entry -> like.test(entry.name().last())).toList();
+  }
+
+  private List<Placed> columnsIn(ParsedStatement.Show show, Predicate<Placed> wanted) {
+    List<CatalogObject> tables =
+        catalog.within(scope(show, 3)).stream()
+            .filter(entry -> entry.kind().namespace() == ObjectKind.TABLE)
+            .toList();
+    return limited(Placed.in(tables).stream().filter(wanted).toList());
+  }
+
+  private static List<CatalogObject> paged(ParsedStatement.Show show, List<CatalogObject> entries) {
+    ParsedStatement.Page page = show.page();
+    return limited(
+        page == null
+            ? entries
+            : entries.stream()
+                .filter(entry -> entry.name().last().compareTo(page.after()) > 0)
+                .sorted(Comparator.comparing(entry -> String.join("\0", entry.name().parts())))
+                .limit(page.limit())
+                .toList());
+  }
+
+  private static <T> List<T> limited(List<T> rows) {
+    if (rows.size() > MAX_SHOWN_ROWS) {
+      throw new SqlError(
+          90153,
+          "22000",
+          "The result set size exceeded the max number of rows(10000) supported for SHOW statements.");
+    }
+    return rows;
+  }
+
+  private TranslatedQuery channels(List<CatalogObject> tables, Predicate<String> like) {
+    record Channel(CatalogObject table, String name, Optional<String> token) {}
+    List<Channel> channels = new ArrayList<>();
+    for (CatalogObject table : tables) {
+      translation
+          .tables()
+          .offsetTokens(table)
+          .forEach((name, token) -> channels.add(new Channel(table, name, token)));
+    }
+    return new MetadataRows<Channel>(translation)
+        .text("name", Channel::name)
+        .text("table_name", channel -> channel.table().name().last())
+        .text("offset_token", channel -> channel.token().orElse(null))
+        .of(limited(channels.stream().filter(channel -> like.test(channel.name())).toList()));
+  }
+
+  private TranslatedQuery columns(List<Placed> rows) {
+    return ofColumns()
+        .text("data_type", ShowAndDescribe::typeAsJson)
+        .text("null?", row -> row.column().nullable() ? "true" : "NOT_NULL")
+        .text("default", row -> Objects.toString(row.column().defaultValue(), ""))
+        .text("kind", row -> "COLUMN")
+        .text("comment", row -> Objects.toString(row.column().comment(), ""))
+        .text("autoincrement", row -> "")
+        .of(rows);
+  }
+
+  private static String typeAsJson(Placed row) {
+    SqlType type = row.column().type();
+    String details =
+        switch (type.kind()) {
+          case NUMBER -> "\"FIXED\",\"precision\":" + type.size() + ",\"scale\":" + type.scale();
+          case FLOAT -> "\"REAL\"";
+          case TEXT, BINARY -> "\"" + type.kind() + "\",\"length\":" + type.size();
+          case TIME, TIMESTAMP_NTZ, TIMESTAMP_LTZ, TIMESTAMP_TZ ->
+              "\"" + type.kind() + "\",\"precision\":0,\"scale\":" + type.scale();
+          default -> "\"" + type.kind() + "\"";
+        };
+    return "{\"type\":" + details + ",\"nullable\":" + row.column().nullable() + "}";
+  }
+
+  private MetadataRows<Placed> ofColumns() {
+    Function<Integer, MetadataRows.Cell<Placed>> part = index -> row -> part(index).of(row.table());
+    return new MetadataRows<Placed>(translation)
+        .text("database_name", part.apply(0))
+        .text("schema_name", part.apply(1))
+        .text("table_name", part.apply(2))
+        .text("column_name", row -> row.column().name());
+  }
+
+  private MetadataRows<CatalogObject> objects() {
+    return new MetadataRows<CatalogObject>(translation)
+        .add(
+            "created_on",
+            SqlType.TIMESTAMP_LTZ,
+            entry -> Instant.ofEpochMilli(entry.createdAtMillis()))
+        .text("name", entry -> entry.name().last());
+  }
+
+  private MetadataRows<CatalogObject> inSchema() {
+    return objects().text("database_name", part(0)).text("schema_name", part(1));
+  }
+
+  private static MetadataRows<CatalogObject> owned(MetadataRows<CatalogObject> listing) {
+    return listing
+        .text("comment", entry -> Objects.toString(entry.comment(), ""))
+        .text("owner", CatalogObject::owner);
+  }
+
+  private static MetadataRows.Cell<CatalogObject> part(int index) {
+    return entry -> entry.name().parts().get(index);
+  }
+
+  private static int keyPosition(Placed row) {
+    return row.table().primaryKey().indexOf(row.column().id()) + 1;
+  }
+
+  private @Nullable ObjectName policyName(@Nullable Long id) {
+    return id == null ? null : translation.account().find(id).map(CatalogObject::name).orElse(null);
+  }
+
+  /** The pattern of SHOW ignores case, and a backslash escapes a wildcard. */
+  private static Predicate<String> like(@Nullable String pattern) {
+    if (pattern == null) {
+      return name -> true;
+    }
+    StringBuilder regex = new StringBuilder();
+    boolean escaped = false;
+    for (int c : pattern.codePoints().toArray()) {
+      boolean wildcard = !escaped && (c == '%' || c == '_');
+      escaped = !escaped && c == '\\';
+      if (wildcard) {
+        regex.append(c == '%' ? ".*" : ".");
+      } else if (!escaped) {
+        regex.append(Pattern.quote(Character.toString(c)));
+      }
+    }
+    return Pattern.compile("(?isu)" + regex).asMatchPredicate();
+  }
+}
