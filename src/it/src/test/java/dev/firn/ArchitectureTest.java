@@ -3,13 +3,17 @@ package dev.firn;
 import static com.tngtech.archunit.base.DescribedPredicate.describe;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.ArchConfiguration;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -18,14 +22,18 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
   private static final List<List<String>> GROUPS =
       List.of(
-          List.of("snowflake", "change", "config"),
-          List.of("buffer", "source", "warehouse"),
-          List.of("transform"),
-          List.of("capture", "load", "apply", "verify", "feed"),
-          List.of("topic"),
-          List.of("ops", "sandbox"),
+          List.of("snowflake", "change", "standin"),
+          List.of("config"),
+          List.of("kafka", "source", "warehouse", "broker"),
+          List.of("buffer"),
+          List.of("transform", "connect", "http"),
+          List.of("capture", "load", "apply", "verify", "debeziumtopic", "ingest", "feed"),
+          List.of("rawtopic", "kamelet"),
+          List.of("status"),
+          List.of("doctor"),
           List.of("wiring"),
-          List.of("cli"));
+          List.of("cli"),
+          List.of("demo"));
 
   private static final Set<String> API =
       Set.of(
@@ -41,12 +49,18 @@ class ArchitectureTest {
   private static final Set<String> REFLECTED =
       Set.of(
           "cli.Firn",
-          "source.mysql.TlsSocketFactory",
+          "demo.DemoCommand",
+          "demo.SandboxCommand",
+          "source.mysql.MySqlEngine",
+          "source.mysql.connection.TlsSocketFactory",
+          "source.postgres.PostgresEngine",
           "apply.RoundSteps",
-          "load.BatchSteps",
-          "topic.RawSteps",
-          "ops.ingest.Posted",
-          "ops.ingest.Rejection",
+          "load.LoadBatchSteps",
+          "load.ResolvedBatch",
+          "load.MappedBatch",
+          "rawtopic.RawTopicSteps",
+          "ingest.IngestRecord",
+          "ingest.RejectedRequestException",
           "feed.ChangeMessages",
           "feed.InOrder",
           "transform.ActionStep",
@@ -55,13 +69,44 @@ class ArchitectureTest {
           "snowflake.SnowflakeEndpointConfigurer",
           "snowflake.SnowflakeEndpointUriFactory");
 
-  /** The handles by which tests and benchmarks drive the stand-in and the throwaway databases. */
+  /** The handles by which tests and benchmarks drive the servers and the engines. */
   private static final Set<String> FOR_TESTS =
-      Set.of("sandbox.Faults", "sandbox.Meter", "cli.demo.LocalDatabase", "cli.demo.LocalPostgres");
+      Set.of(
+          "demo.Sandbox",
+          "demo.database.LocalMySql",
+          "demo.database.LocalPostgres",
+          "source.mysql.MySqlSource");
+
+  /** What an upgrade of Debezium can break. */
+  private static final Set<String> DEBEZIUM_ADAPTERS =
+      Set.of(
+          "source.postgres.connection.DebeziumConnections",
+          "source.postgres.connection.PostgresServer",
+          "source.postgres.log.PgOutputDecoder",
+          "source.mysql.log.BinlogConnection",
+          "source.mysql.log.BinlogEvent",
+          "source.mysql.ddl.MySqlGrammar",
+          "source.mysql.ddl.DdlReader",
+          "source.mysql.ddl.TableClauseReader",
+          "source.mysql.ddl.ColumnClauseReader");
+
+  /** Other packages use only their constants or pass them on, which leaves no trace in bytecode. */
+  private static final Set<String> INLINED =
+      Set.of(
+          "config.properties.SecretStores",
+          "source.postgres.log.ReplicationMonitor",
+          "standin.translate.FromItem",
+          "transform.action.UnrollAction");
 
   private static final JavaClasses CLASSES =
-      new ClassFileImporter()
-          .importUrl(dev.firn.cli.Firn.class.getProtectionDomain().getCodeSource().getLocation());
+      ArchConfiguration.withThreadLocalScope(
+          configuration -> {
+            configuration.setResolveMissingDependenciesFromClassPath(false);
+            return new ClassFileImporter()
+                .withImportOption(
+                    place -> !place.contains("/test-classes/") && !place.contains("-tests.jar"))
+                .importPackages("dev.firn");
+          });
 
   @Test
   void aPackageImportsOnlyFromTheGroupsAboveItsOwn() {
@@ -92,6 +137,52 @@ class ArchitectureTest {
   }
 
   @Test
+  void noTwoClassesShareAName() {
+    assertThat(topLevelClasses().map(JavaClass::getSimpleName)).doesNotHaveDuplicates();
+  }
+
+  @Test
+  void noPackageOutgrowsOneJob() {
+    assertThat(topLevelClasses().collect(groupingBy(JavaClass::getPackageName, counting())))
+        .allSatisfy((name, classes) -> assertThat(classes).as(name).isLessThanOrEqualTo(30));
+  }
+
+  @Test
+  void onlyAnEngineKnowsItselfAndItsDriver() {
+    Map.of(
+            "dev.firn.source.postgres..",
+            "org.postgresql..",
+            "dev.firn.source.mysql..",
+            "com.mysql..")
+        .forEach(
+            (engine, driver) ->
+                noClasses()
+                    .that()
+                    .resideOutsideOfPackage(engine)
+                    .should()
+                    .dependOnClassesThat()
+                    .resideInAnyPackage(engine, driver)
+                    .check(CLASSES));
+  }
+
+  @Test
+  void debeziumsInternalsStayBehindTheAdapters() {
+    assertThat(
+            CLASSES.stream()
+                .filter(
+                    each ->
+                        each.getDirectDependenciesFromSelf().stream()
+                            .map(use -> use.getTargetClass().getPackageName())
+                            .anyMatch(
+                                used ->
+                                    used.startsWith("io.debezium.")
+                                        && !used.equals("io.debezium.config")))
+                .map(ArchitectureTest::shortName)
+                .distinct())
+        .containsExactlyInAnyOrderElementsOf(DEBEZIUM_ADAPTERS);
+  }
+
+  @Test
   void aClassIsPublicOnlyIfSomethingOutsideItsPackageNeedsIt() {
     classes()
         .that()
@@ -101,7 +192,7 @@ class ArchitectureTest {
             describe(
                 "are not listed here",
                 each ->
-                    Stream.of(API, REFLECTED, FOR_TESTS)
+                    Stream.of(API, REFLECTED, FOR_TESTS, INLINED)
                         .noneMatch(list -> list.contains(shortName(each)))))
         .should()
         .notBePublic()
@@ -139,8 +230,13 @@ class ArchitectureTest {
         .resideInAPackage("dev.firn.change..")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("org.apache..", "java.sql..")
+        .resideInAnyPackage("org.apache.camel..", "org.apache.kafka..", "java.sql..")
         .check(CLASSES);
+  }
+
+  private static Stream<JavaClass> topLevelClasses() {
+    return CLASSES.stream()
+        .filter(each -> each.isTopLevelClass() && !each.getSimpleName().equals("package-info"));
   }
 
   private static boolean isUsedOutsideItsPackage(JavaClass type) {

@@ -16,7 +16,7 @@ import dev.firn.source.Source;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
 import dev.firn.verify.TableFinding.Result;
-import dev.firn.warehouse.PolicyProbe;
+import dev.firn.warehouse.policy.PolicyProbe;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;

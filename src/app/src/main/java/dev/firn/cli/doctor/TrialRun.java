@@ -52,7 +52,7 @@ import org.apache.kafka.common.utils.Utils;
  * Runs made-up tables through the real routes into a scratch schema, so that Snowflake gets the
  * very statements and calls that the settings will use. It has a broker of its own.
  */
-public final class TrialRun {
+final class TrialRun {
   private static final Duration STEP_LIMIT = Duration.ofMinutes(10);
   private static final long WATCH_MILLIS = 200;
 

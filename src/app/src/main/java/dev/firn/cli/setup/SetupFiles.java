@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The files that set up one pipeline. */
-public final class SetupFiles {
+final class SetupFiles {
   public static final String SETTINGS = "firn.properties";
 
   private static final String KEY = "secrets/snowflake.p8";

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param ingested the topics that take JSON over HTTP
  * @param addresses those that a network policy allows; none for no policy
  */
-public record SetupOptions(
+record SetupOptions(
     Settings general,
     SourceSettings source,
     String sourceUrl,

@@ -20,11 +20,11 @@ import dev.firn.change.checkpoint.TableSnapshot;
 import dev.firn.change.checkpoint.TableState;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.TableColumn;
-import dev.firn.warehouse.PolicyProbe;
 import dev.firn.warehouse.ScriptingBlock;
 import dev.firn.warehouse.TransactionStep;
 import dev.firn.warehouse.layout.HiddenValues;
 import dev.firn.warehouse.layout.TableLayout;
+import dev.firn.warehouse.policy.PolicyProbe;
 import dev.firn.warehouse.policy.TablePolicies;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -186,8 +186,8 @@ public final class HiddenColumnEraser {
     TablePolicies policies = TablePolicies.onTable(read, session);
     List<TransactionStep> guarded = new ArrayList<>(List.of(new TransactionStep(statement, null)));
     if (policies.exist()) {
-      guarded.add(0, PolicyProbe.allRowsShow(read));
-      guarded.addAll(PolicyProbe.valuesShow(read, read.describe(session), cells));
+      guarded.add(0, PolicyProbe.allRowsAreVisible(read));
+      guarded.addAll(PolicyProbe.valuesAreVisible(read, read.describe(session), cells));
     }
     if (policies.listed() != null) {
       guarded.add(TablePolicies.unchanged(List.of(policies)));

@@ -6,10 +6,10 @@ import dev.firn.apply.state.StatementFailures;
 import dev.firn.apply.state.TargetResolver;
 import dev.firn.change.ListPartitions;
 import dev.firn.snowflake.sql.QualifiedName;
-import dev.firn.warehouse.PolicyProbe;
 import dev.firn.warehouse.TransactionStep;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.merge.ChangeLogRange;
+import dev.firn.warehouse.policy.PolicyProbe;
 import dev.firn.warehouse.policy.ReadbackChecks;
 import dev.firn.warehouse.policy.TablePolicies;
 import java.sql.SQLException;
@@ -105,7 +105,7 @@ final class PolicyGuards {
       QualifiedName table = policies.table();
       boolean isLog = !table.equals(plan.target());
       if (!isLog) {
-        before.add(PolicyProbe.allRowsShow(table));
+        before.add(PolicyProbe.allRowsAreVisible(table));
       }
       if (changes.records() > 0) {
         after.add(
@@ -113,7 +113,8 @@ final class PolicyGuards {
                 ? ReadbackChecks.ofLog(log, changes)
                 : ReadbackChecks.ofTable(log, plan.evolution().merged(), changes));
       }
-      after.addAll(PolicyProbe.valuesShow(table, table.describe(session), cells(plan, table)));
+      after.addAll(
+          PolicyProbe.valuesAreVisible(table, table.describe(session), cells(plan, table)));
     }
     return new Guards(before, after);
   }

@@ -1,4 +1,4 @@
-package dev.firn.warehouse;
+package dev.firn.warehouse.policy;
 
 import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.snowflake.sql.PolicySql;
@@ -6,8 +6,8 @@ import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.snowflake.sql.TableColumn;
+import dev.firn.warehouse.TransactionStep;
 import dev.firn.warehouse.changelog.ChangeLog;
-import dev.firn.warehouse.policy.TablePolicies;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -35,8 +35,8 @@ public final class PolicyProbe {
     if (!policies.exist()) {
       return Optional.empty();
     }
-    List<TransactionStep> checks = new ArrayList<>(List.of(allRowsShow(table)));
-    checks.addAll(valuesShow(table, table.describe(session), cells));
+    List<TransactionStep> checks = new ArrayList<>(List.of(allRowsAreVisible(table)));
+    checks.addAll(valuesAreVisible(table, table.describe(session), cells));
     try {
       return pass(checks, session) ? Optional.empty() : Optional.of(policies.refusal(session));
     } catch (SQLException e) {
@@ -65,7 +65,7 @@ public final class PolicyProbe {
   }
 
   /** For a transaction that is yet to change the table. No policy filters the catalog's count. */
-  public static TransactionStep allRowsShow(QualifiedName table) {
+  public static TransactionStep allRowsAreVisible(QualifiedName table) {
     return TransactionStep.requiring(PolicySql.allRowsAreVisible(table));
   }
 
@@ -73,7 +73,7 @@ public final class PolicyProbe {
    * Inserts a made-up row, which no policy hinders, and deletes it by all of its values, which any
    * mask or filter does.
    */
-  public static List<TransactionStep> valuesShow(
+  public static List<TransactionStep> valuesAreVisible(
       QualifiedName table, List<TableColumn> columns, int cells) {
     String document = document(cells);
     Map<String, String> row = new LinkedHashMap<>();
