@@ -114,6 +114,10 @@ final class RouteErrorLocator {
 
   private static String cause(Throwable failure) {
     Throwable root = ObjectHelper.createExceptionIterable(failure).iterator().next();
+    if (root instanceof ClassNotFoundException) {
+      return "There is no class %s. If it was Firn's, follow the changelog's upgrade steps, or copy the route again from this release."
+          .formatted(root.getMessage());
+    }
     return URISupport.sanitizeUri(
         requireNonNullElse(root.getMessage(), root.toString())
             // Neither jq's whole grammar nor a kamelet's call as Camel has rewritten it is of help.

@@ -90,10 +90,10 @@ public final class UserRoutes {
     List<RouteTemplateDefinition> builtIn = List.copyOf(model.getRouteTemplateDefinitions());
     define(camel);
     for (RouteTemplateDefinition template : model.getRouteTemplateDefinitions()) {
-      requireSteps(template.getRoute(), template.getId(), builtIn, model);
+      requireSteps(template.getRoute(), template.getId(), builtIn, camel);
     }
     for (RouteDefinition route : model.getRouteDefinitions()) {
-      requireSteps(route, templatesByRouteId.get(String.valueOf(route.getId())), builtIn, model);
+      requireSteps(route, templatesByRouteId.get(String.valueOf(route.getId())), builtIn, camel);
     }
     new TransformHooks().install(camel, false);
   }
@@ -102,23 +102,22 @@ public final class UserRoutes {
       RouteDefinition route,
       @Nullable String replacedId,
       List<RouteTemplateDefinition> builtIn,
-      Model model) {
+      CamelContext camel) {
     Path file = fileOf(route.getInput());
     if (file != null) {
       Stream.concat(
               builtIn.stream().filter(original -> original.getId().equals(replacedId)),
               builtIn.stream().filter(original -> capturesAlike(original, route)))
           .findFirst()
-          .ifPresent(
-              original ->
-                  RequiredSteps.require(original, route, file, model.getRouteDefinitions()));
+          .ifPresent(original -> RequiredSteps.require(original, route, file, camel));
     }
   }
 
   /** Whatever its id, a route that captures is a copy of the one for its kind of source. */
   private static boolean capturesAlike(RouteTemplateDefinition original, RouteDefinition route) {
     String from = StringUtils.substringBefore(original.getRoute().getInput().getUri(), "{{");
-    return from.startsWith("capture:") && route.getInput().getUri().startsWith(from);
+    return from.startsWith("capture:")
+        && route.getInput().getUri().replace("://", ":").startsWith(from);
   }
 
   /** Null for a step of a built-in route. */

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
 import java.util.stream.Stream;
 import org.apache.camel.main.Main;
 import org.apache.commons.io.IOUtils;
@@ -18,6 +19,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Users' copies of the built-in routes, which are checked before anything starts. */
 class RequiredStepsTest {
@@ -132,6 +134,90 @@ class RequiredStepsTest {
         "lacks the step commitToKafka");
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "to: 'bean:apply-{{source}}?method=alterTables'",
+        "to: {uri: 'bean://apply-shop', parameters: {scope: Singleton, method: alterTables}}",
+        "toD: 'bean:apply-{{source}}?method=alterTables'",
+        "bean: {ref: 'apply-{{source}}', method: 'alterTables(${exchange})'}",
+        "setBody: {method: {ref: 'apply-{{source}}', method: alterTables}}",
+        "step: {id: ddl, steps: [bean: {ref: apply-shop, method: alterTables}]}",
+        "doTry: {steps: [log: ddl], doFinally: {steps: [to: 'direct:ddl-shop']}}",
+        "to: 'direct://ddl-{{source}}?block=false'",
+        "enrich: {constant: 'direct:ddl-shop'}",
+        "to: 'kamelet:ddl?source={{source}}'",
+        "kamelet: {name: ddl/one, parameters: {source: shop}}"
+      })
+  void aStepMayBeSpelledAnotherWayOrMoved(String step) throws IOException {
+    load(applyWith(step));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "bean: {ref: mine, method: alterTables}",
+        "log: 'bean:apply-shop?method=alterTables'",
+        "process: {ref: '{{local}}'}",
+        "to: 'direct:nowhere'",
+        "wireTap: {uri: 'direct:ddl-shop'}",
+        "choice: {when: [{constant: 'true', disabled: true, steps: [to: 'direct:ddl-shop']}]}"
+      })
+  void whatOnlyResemblesAStepDoesNotCount(String step) {
+    assertThatThrownBy(() -> load(applyWith(step)))
+        .hasMessageContaining("lacks the step alterTables");
+  }
+
+  /** With another step in place of alterTables, and two routes that have that one. */
+  private static String applyWith(String step) throws IOException {
+    return builtIn("apply")
+            .replaceFirst(STEP.formatted("alterTables"), Matcher.quoteReplacement("- " + step))
+        + """
+        - from:
+            uri: direct:ddl-shop
+            steps:
+              - bean: {ref: apply-shop, method: alterTables}
+              - filter: {simple: "${header.again}", steps: [to: "direct:ddl-shop"]}
+        - routeTemplate:
+            id: ddl
+            parameters: [name: source]
+            from:
+              uri: kamelet:source
+              steps:
+                - bean: {ref: "apply-{{source}}", method: alterTables}
+        """;
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "filter: {simple: '${bean:verify-shop.isDue} == true', steps: [%s]}",
+        "filter: {expression: {method: {ref: verify-shop, method: isDue}}, steps: [%s]}",
+        "choice: {when: [{method: {ref: verify-shop, method: isDue}, steps: [%s]}]}"
+      })
+  void aFilterMayBeSpelledAnotherWay(String filter) throws IOException {
+    load(
+        "- route: {id: verify-shop, from: {uri: 'timer:verify', steps: [%s]}}"
+            .formatted(filter.formatted("bean: {ref: verify-shop, method: verify}")));
+  }
+
+  @Test
+  void oneDirectRouteMayServeTwoStepsAndAProcessorMayBeCalledAsABean() throws IOException {
+    load(
+        builtIn("load")
+                .replaceAll("to: \"snowflake:.*", "to: direct:send")
+                .replaceFirst(STEP.formatted("mapTypes"), "- to: bean:mapTypes")
+                .replace("ref: deletion", "ref: '#bean:deletion'")
+            + "- from: {uri: 'direct:send', steps: [to: 'snowflake://DB?flushInterval=1s']}");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"firn-mysql-source", "firn-postgresql-source"})
+  void aCopyOfASourceKameletIsAccepted(String name) throws IOException {
+    String file = name + ".kamelet.yaml";
+    load(Files.writeString(dir.resolve(file), resource("/kamelets/" + file)));
+  }
+
   @Test
   void aRouteThatReplacesNothingIsFree() throws IOException {
     load("- route: {id: verify-crm, from: {uri: 'timer:mine', steps: [log: mine]}}");
@@ -145,9 +231,14 @@ class RequiredStepsTest {
   }
 
   private void load(String yaml) throws IOException {
-    UserRoutes routes =
-        UserRoutes.read(List.of(Files.writeString(dir.resolve("copy.yaml"), yaml)), List.of());
+    load(Files.writeString(dir.resolve("copy.yaml"), yaml));
+  }
+
+  private static void load(Path file) {
+    UserRoutes routes = UserRoutes.read(List.of(file), List.of());
     Main camel = new Main();
+    // As a variable SOURCE would: a template's parameter wins over it.
+    camel.addOverrideProperty("source", "/usr/src");
     camel
         .configure()
         .withSourceLocationEnabled(true)

@@ -147,6 +147,22 @@ class UserRoutesIT {
   }
 
   @Test
+  void aCopyThatNamesAClassOfAnEarlierReleaseIsRefusedWithTheFix() throws IOException {
+    String gone = "dev.firn.ops.ingest.Rejection";
+    String route = Files.readString(Path.of("routes/ingest.yaml"));
+    Path file = write("routes/ingest.yaml", route.replace("java.lang.Throwable", gone));
+
+    Rig.Ended run =
+        run(
+            "ingest.clicks.topic = clicks\ndata.dir = " + dir.resolve("data"),
+            "--routes",
+            file.toString());
+
+    assertThat(run.code()).as(run.err()).isEqualTo(2);
+    assertThat(run.err()).contains(file + " line ", "There is no class " + gone, "upgrade steps");
+  }
+
+  @Test
   void twoFilesCannotUseOneId() throws IOException {
     String route = "- route: {id: same, from: {uri: 'direct:%s', steps: [to: 'log:a']}}";
     write("routes/a.yaml", route.formatted("a"));
