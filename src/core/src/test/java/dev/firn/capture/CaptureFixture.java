@@ -15,6 +15,7 @@ import dev.firn.change.checkpoint.CapturePhase;
 import dev.firn.change.checkpoint.CaptureRequest;
 import dev.firn.change.checkpoint.TableState;
 import dev.firn.config.Settings;
+import dev.firn.config.SourceSettings;
 import dev.firn.kafka.SourceTopics;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceEvent;
@@ -64,12 +65,16 @@ public abstract class CaptureFixture {
 
   public final FakeSourceDatabase database = new FakeSourceDatabase();
   public final InMemoryCaptureStore kafka = new InMemoryCaptureStore();
+
+  /** For the table rules. A block of topics gives them the name "shop" without an engine. */
   public final Map<String, String> settings =
-      new HashMap<>(Map.of("source.shop.url", "postgresql://firn@127.0.0.1/shop"));
+      new HashMap<>(Map.of("topic.shop.match", "shop.*", "topic.shop.as", "debezium"));
+
+  public boolean snapshotsFirst = true;
   public final List<Processor> route =
       new ArrayList<>(List.of(step("completeRows"), step("beforeKafka"), step("commitToKafka")));
 
-  private final CamelContext camel = new DefaultCamelContext();
+  public final CamelContext camel = new DefaultCamelContext();
   private TransformHooks hooks = new TransformHooks();
   private @Nullable CaptureSession session;
 
@@ -89,12 +94,12 @@ public abstract class CaptureFixture {
   }
 
   /** Its first column is an integer and the key, and the others are text. */
-  public static SourceTable table(SourceTable.RowImage feed, String... names) {
+  public static SourceTable table(SourceTable.RowImage image, String... names) {
     List<SourceColumn> columns = new ArrayList<>();
     for (String name : names) {
       columns.add(column(name, columns.isEmpty() ? ValueType.Kind.INTEGER : ValueType.Kind.TEXT));
     }
-    return new SourceTable(ID, columns, List.of(names[0]), List.of(names[0]), feed, null);
+    return new SourceTable(ID, columns, List.of(names[0]), List.of(names[0]), image, null);
   }
 
   public static SourceColumn column(String name, ValueType.Kind kind) {
@@ -154,11 +159,11 @@ public abstract class CaptureFixture {
     if (session != null) {
       session.close();
     }
-    Settings all = Settings.of(settings);
+
     CaptureContext context =
         new CaptureContext(
-            all.source("shop"),
-            all.tables(),
+            sourceSettings(),
+            Settings.of(settings).tables(),
             database,
             hooks,
             NO_OTHERS,
@@ -166,6 +171,32 @@ public abstract class CaptureFixture {
             1);
     session = new CaptureSession(context, kafka, Map.of(), null);
     poll();
+  }
+
+  private SourceSettings sourceSettings() {
+    return new SourceSettings(
+        "shop",
+        null,
+        "",
+        0,
+        null,
+        "",
+        "",
+        Map.of(),
+        List.of(),
+        List.of(),
+        snapshotsFirst,
+        Map.of(),
+        "{table}",
+        "",
+        "",
+        Duration.ofMinutes(1),
+        null,
+        false,
+        false,
+        0,
+        false,
+        null);
   }
 
   public void poll() {

@@ -27,7 +27,7 @@ public final class InMemoryCaptureStore implements CaptureStore, ControlTopic {
   public final Map<TableId, StoredTable> tables = new HashMap<>();
   public final List<TableSchema> schemas = new ArrayList<>();
   public @Nullable CapturePosition position;
-  boolean failsToCommit;
+  public boolean failsToCommit;
 
   private final List<Change> uncommitted = new ArrayList<>();
   private final Map<String, String> sourceState = new HashMap<>();

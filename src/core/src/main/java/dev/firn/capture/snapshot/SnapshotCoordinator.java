@@ -109,7 +109,7 @@ public final class SnapshotCoordinator {
   }
 
   /**
-   * @param hurry whether someone is waiting, so that stale tables get no rest
+   * Starts the snapshots that are due. In a hurry, when someone waits, stale tables get no rest.
    */
   public void beginDue(boolean hurry) {
     for (CapturedTable table : state.tables()) {

@@ -229,9 +229,7 @@ public final class CapturedTable {
     onChange.accept(this);
   }
 
-  /**
-   * @param replayable whether the source keeps its changes until the hold ends
-   */
+  /** Stops capturing it. Where the source keeps its changes meanwhile, the hold is replayable. */
   public void hold(String reason, boolean replayable) {
     if (replayable) {
       missing.staleAfter(records == 0 ? Instant.EPOCH : sourceTime.get());
@@ -264,9 +262,7 @@ public final class CapturedTable {
     derivedTables.clear();
   }
 
-  /**
-   * @param replacing whether its rows mean nothing until all of them are there
-   */
+  /** Begins a snapshot. If that is replacing, the rows mean nothing until all of them are there. */
   public void beginSnapshot(long startSeq, boolean replacing, Instant time) {
     derivedTables.forEach(table -> table.beginSnapshot(startSeq, replacing, time));
     running = new TableSnapshot(startSeq, records, 0, null, 0, 0, time);

@@ -9,7 +9,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 import org.apache.camel.Exchange;
+import org.apache.camel.InvalidPayloadException;
 import org.apache.camel.Processor;
+import org.jspecify.annotations.Nullable;
 
 /** The three steps of a capture route, as one session has them. */
 public record CaptureSteps(
@@ -24,15 +26,56 @@ public record CaptureSteps(
           "commitToKafka",
               step(Transformed.class, (steps, batch) -> steps.committer.commit(batch)));
 
-  private static final String STEPS = "FirnCaptureSteps";
+  private static final String PROGRESS = "FirnBatch";
 
-  /** The batch as Firn's last step left it, since a step of the user's may replace the body. */
-  private static final String BATCH = "FirnBatch";
+  /**
+   * How far a batch has come. It is kept beside the body, which a user's step may replace, and all
+   * copies of the exchange share it, so that no branch of a route can commit a second time.
+   */
+  private static final class Progress {
+    final CaptureSteps steps;
+    final Exchange original;
+    volatile CaptureBatch batch;
+    @Nullable RuntimeException failure;
+
+    Progress(CaptureSteps steps, Exchange original, CaptureBatch batch) {
+      this.steps = steps;
+      this.original = original;
+      this.batch = batch;
+    }
+
+    synchronized <T extends CaptureBatch> void advance(
+        Exchange exchange, Class<T> takes, BiFunction<CaptureSteps, T, CaptureBatch> work)
+        throws InvalidPayloadException {
+      if (failure != null) {
+        // A step that failed may have used up a part of the state, so only a new session may retry.
+        throw failure;
+      } else if (!takes.isInstance(batch)) {
+        throw new IllegalStateException(
+            "The capture route must run completeRows, beforeKafka and commitToKafka once each, in that order.");
+      } else if (!exchange.equals(original) && exchange.getProperty(Exchange.SPLIT_INDEX) != null) {
+        throw new IllegalStateException(
+            "The capture route has one of Firn's steps inside a split, where a part of a batch would pass for all of it. Move that step out.");
+      }
+      List<?> body = exchange.getMessage().getMandatoryBody(List.class);
+      if (!takes.isInstance(body)) {
+        batch.changes = body.stream().map(Change.class::cast).toList();
+      }
+      try {
+        batch = work.apply(steps, takes.cast(batch));
+      } catch (RuntimeException e) {
+        failure = e;
+        throw e;
+      }
+      exchange.getMessage().setBody(batch);
+    }
+  }
 
   /** Returns only if the route has committed the batch. */
   public void send(Sequenced batch, Exchange exchange, Processor route) {
-    exchange.setProperty(STEPS, this);
-    carry(batch, exchange);
+    Progress progress = new Progress(this, exchange, batch);
+    exchange.setProperty(PROGRESS, progress);
+    exchange.getMessage().setBody(batch);
     try {
       route.process(exchange);
     } catch (Exception e) {
@@ -43,7 +86,7 @@ public record CaptureSteps(
       throw unchecked;
     } else if (failure != null) {
       throw new IllegalStateException("The capture route failed: " + failure.getMessage(), failure);
-    } else if (!(exchange.getProperty(BATCH) instanceof Committed)) {
+    } else if (!(progress.batch instanceof Committed)) {
       throw new IllegalStateException(
           "The capture route ended without commitToKafka. It must reach that step, and handle no exception.");
     }
@@ -51,23 +94,7 @@ public record CaptureSteps(
 
   private static <T extends CaptureBatch> Processor step(
       Class<T> takes, BiFunction<CaptureSteps, T, CaptureBatch> work) {
-    return exchange -> {
-      CaptureBatch batch = exchange.getProperty(BATCH, CaptureBatch.class);
-      if (!takes.isInstance(batch)) {
-        throw new IllegalStateException(
-            "The capture route must run completeRows, beforeKafka and commitToKafka once each, in that order.");
-      }
-      List<?> body = exchange.getMessage().getMandatoryBody(List.class);
-      if (!takes.isInstance(body)) {
-        batch.changes = body.stream().map(Change.class::cast).toList();
-      }
-      carry(
-          work.apply(exchange.getProperty(STEPS, CaptureSteps.class), takes.cast(batch)), exchange);
-    };
-  }
-
-  private static void carry(CaptureBatch batch, Exchange exchange) {
-    exchange.setProperty(BATCH, batch);
-    exchange.getMessage().setBody(batch);
+    return exchange ->
+        exchange.getProperty(PROGRESS, Progress.class).advance(exchange, takes, work);
   }
 }

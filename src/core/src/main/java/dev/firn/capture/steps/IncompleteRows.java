@@ -22,6 +22,8 @@ public record IncompleteRows(Map<Group, List<Change>> byGroup) {
   record Group(TableSchema schema, SourceTable definition) {}
 
   /**
+   * Adds a change that lacks such values.
+   *
    * @param trusted whether the warehouse's earlier values will do for those that an update omits
    */
   public void addIfIncomplete(Change change, SourceTable definition, boolean trusted) {

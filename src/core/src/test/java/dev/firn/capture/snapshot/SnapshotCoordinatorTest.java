@@ -100,7 +100,7 @@ class SnapshotCoordinatorTest extends CaptureFixture {
 
   @Test
   void snapshotNeverTakesOnlyChanges() {
-    settings.put("source.shop.snapshot", "never");
+    snapshotsFirst = false;
     start(TABLE);
     assertThat(stored().phase()).isEqualTo(CapturePhase.STREAMING);
     assertThat(stored().baseline()).isNull();

@@ -2,6 +2,7 @@ package dev.firn.capture.steps;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.firn.buffer.DeadLetter;
 import dev.firn.capture.CaptureFixture;
@@ -13,8 +14,12 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.camel.Processor;
+import org.apache.camel.builder.RouteBuilder;
+import org.apache.camel.model.RouteDefinition;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -94,12 +99,93 @@ class CaptureStepsTest extends CaptureFixture {
   }
 
   @Test
+  void aBranchOfAMulticastMayCommit() throws Exception {
+    afterBeforeKafka(own -> own.multicast().process(step("commitToKafka")).log("done"));
+    poll();
+    assertThat(committed()).hasSize(1);
+    assertThat(database.confirmedOffset).isOne();
+  }
+
+  @Test
+  void twoBranchesCannotBothCommit() throws Exception {
+    afterBeforeKafka(
+        own -> own.multicast().process(step("commitToKafka")).process(step("commitToKafka")));
+    assertThatThrownBy(this::poll).hasMessageContaining("once each");
+    assertThat(committed()).hasSize(1);
+  }
+
+  @Test
+  void aPartOfASplitIsNotCommittedWithThePositionOfTheWhole() throws Exception {
+    log(Op.CREATE, null, row(2, "b"));
+    afterBeforeKafka(own -> own.split().simple("${collate(1)}").process(step("commitToKafka")));
+    assertThatThrownBy(this::poll).hasMessageContaining("inside a split");
+    assertThat(committed()).isEmpty();
+    assertThat(database.confirmedOffset).isZero();
+  }
+
+  @Test
+  void aFailedCommitIsNotRetriedWithWhatIsLeftOfItsState() throws Exception {
+    kafka.failsToCommit = true;
+    afterBeforeKafka(
+        own ->
+            own.doTry()
+                .process(step("commitToKafka"))
+                .doCatch(RuntimeException.class)
+                .process(exchange -> kafka.failsToCommit = false)
+                .process(step("commitToKafka")));
+    assertThatThrownBy(this::poll).hasMessage("Kafka is down");
+    assertThat(committed()).isEmpty();
+    assertThat(database.confirmedOffset).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"stop", "filter", "catch"})
+  void aRouteThatEndsQuietlyWithoutItsCommitConfirmsNothing(String how) throws Exception {
+    kafka.failsToCommit = how.equals("catch");
+    afterBeforeKafka(
+        own -> {
+          switch (how) {
+            case "stop" -> own.stop().process(step("commitToKafka"));
+            case "filter" -> own.filter(exchange -> false).process(step("commitToKafka"));
+            default ->
+                own.doTry().process(step("commitToKafka")).doCatch(Exception.class).log("lost");
+          }
+        });
+    assertThatThrownBy(this::poll).hasMessageContaining("ended without commitToKafka");
+    assertThat(database.confirmedOffset).isZero();
+  }
+
+  @Test
+  void aRowInPlaceOfTheBatchIsRefusedWithoutItsValues() {
+    route.add(1, exchange -> exchange.getMessage().setBody(row(1, "SECRET")));
+    assertThat(catchThrowable(this::poll))
+        .extracting(ExceptionUtils::getStackTrace)
+        .asString()
+        .doesNotContain("SECRET");
+    assertThat(database.confirmedOffset).isZero();
+  }
+
+  @Test
+  void theRouteNeedsNoPropertyButFirnBatch() {
+    route.add(1, exchange -> exchange.removeProperties("*", "FirnBatch"));
+    poll();
+    assertThat(committed()).hasSize(1);
+  }
+
+  @Test
   void aSourceKameletCommitsThePositionWithoutTheRows() {
     route.add(2, exchange -> exchange.getMessage().setBody(List.of()));
     poll();
     assertThat(committed()).isEmpty();
     assertThat(stored().records()).isZero();
     assertThat(database.confirmedOffset).isOne();
+  }
+
+  /** Has a real route take the place of {@code commitToKafka}. */
+  private void afterBeforeKafka(Consumer<RouteDefinition> own) throws Exception {
+    RouteBuilder.addRoutes(camel, builder -> own.accept(builder.from("direct:own")));
+    camel.start();
+    route.set(2, exchange -> camel.createProducerTemplate().send("direct:own", exchange));
   }
 
   /** A row that has only its key, which is also its number. */
