@@ -6,7 +6,7 @@ public final class InvalidOptionException extends IllegalArgumentException {
 
   private final String option;
 
-  public InvalidOptionException(String option, String message) {
+  InvalidOptionException(String option, String message) {
     super(message);
     this.option = option;
   }

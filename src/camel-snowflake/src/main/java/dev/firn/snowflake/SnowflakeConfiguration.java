@@ -193,12 +193,12 @@ public final class SnowflakeConfiguration implements Cloneable {
         database);
   }
 
-  boolean shapesRows() {
+  boolean hasTableOptions() {
     return createTable || addColumns || ignoreFields != null || key != null;
   }
 
-  boolean loads(String way) {
-    return loader.strip().equalsIgnoreCase(way);
+  boolean loads(String name) {
+    return loader.strip().equalsIgnoreCase(name);
   }
 
   /**

@@ -53,14 +53,14 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
   private record Resources(
       RowSender sender,
       SnowflakeSessionPool sql,
-      @Nullable TableWriter plain,
+      @Nullable TableWriter tableWriter,
       ExecutorService routing) {}
 
   private final SnowflakeEndpoint endpoint;
   private final SnowflakeConfiguration options;
   private final HealthCheck health;
   private final AtomicReference<@Nullable Throwable> lastLogged = new AtomicReference<>();
-  private volatile @Nullable Resources run;
+  private volatile @Nullable Resources resources;
 
   SnowflakeProducer(SnowflakeEndpoint endpoint, String healthCheckId) {
     super(endpoint);
@@ -78,7 +78,7 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
   @Override
   public boolean process(Exchange exchange, AsyncCallback callback) {
     try {
-      Resources current = run;
+      Resources current = resources;
       if (current == null) {
         throw new RejectedExecutionException(
             "The snowflake: producer is stopped. Start its route.");
@@ -101,17 +101,16 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
   private CompletableFuture<Void> send(Resources current, Exchange exchange)
       throws IOException, InterruptedException {
     Object body = exchange.getMessage().getBody();
-    BooleanSupplier giveUp = () -> run == null || isRouteStopping(exchange);
+    BooleanSupplier giveUp = () -> resources == null || isRouteStopping(exchange);
     Collection<?> items = body instanceof Collection<?> many ? many : Collections.singleton(body);
     if (items.stream().allMatch(Append.class::isInstance)) {
       return sendAppends(current.sender(), items.stream().map(Append.class::cast).toList(), giveUp);
     }
-    TableWriter tableWriter = current.plain();
-    if (tableWriter == null) {
+    if (current.tableWriter() == null) {
       throw new IllegalArgumentException(
           "This endpoint names no table, so it takes only Appends. For other rows, send to snowflake:DATABASE.SCHEMA.TABLE.");
     }
-    CompletableFuture<Void> outcome = tableWriter.write(exchange, giveUp);
+    CompletableFuture<Void> outcome = current.tableWriter().write(exchange, giveUp);
     return options.isWaitForCommit()
         ? outcome
         : outcome.whenComplete((done, error) -> logOnce(error));
@@ -119,14 +118,14 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
 
   private CompletableFuture<Void> sendAppends(
       RowSender sender, List<Append> appends, BooleanSupplier giveUp) throws InterruptedException {
-    List<PendingAppend> deliveries = new ArrayList<>();
+    List<PendingAppend> pending = new ArrayList<>();
     try {
-      if (options.shapesRows() && !appends.isEmpty()) {
+      if (options.hasTableOptions() && !appends.isEmpty()) {
         throw new IllegalArgumentException(
             "Appends are sent as they are. Send them to an endpoint without createTable, addColumns, ignoreFields and key.");
       }
       for (Append append : appends) {
-        deliveries.add(
+        pending.add(
             new PendingAppend(
                 QualifiedName.parse(append.table(), endpoint.path()),
                 append.channel().toUpperCase(Locale.ROOT),
@@ -135,9 +134,9 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
                 false,
                 append.outcome()));
       }
-      if (!deliveries.isEmpty()) {
-        sender.reserve(deliveries.stream().mapToLong(PendingAppend::memory).sum(), giveUp);
-        sender.send(deliveries, false);
+      if (!pending.isEmpty()) {
+        sender.reserve(pending.stream().mapToLong(PendingAppend::memory).sum(), giveUp);
+        sender.send(pending, false);
       }
     } catch (InterruptedException | RuntimeException e) {
       RuntimeException cause =
@@ -145,7 +144,7 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
               "Rows of this channel were not sent (%s), so it takes no more until its route restarts."
                   .formatted(e),
               e);
-      sender.refuse(deliveries, cause);
+      sender.refuse(pending, cause);
       appends.forEach(append -> append.outcome().completeExceptionally(cause));
       throw e;
     }
@@ -195,23 +194,23 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
 
   /** Only one that sends files to the component's own account has any to look for. */
   void watchKeptFiles(QualifiedName table) {
-    Resources current = run;
+    Resources current = resources;
     if (current != null && !options.hasLogin() && !options.loads("streaming")) {
       current.sender().watchKeptFiles(table);
     }
   }
 
   Stream<String> problems() {
-    Resources current = run;
+    Resources current = resources;
     if (current == null) {
       return Stream.empty();
     }
-    Stream<String> outage = Stream.ofNullable(current.plain()).flatMap(TableWriter::outage);
+    Stream<String> outage = Stream.ofNullable(current.tableWriter()).flatMap(TableWriter::outage);
     return Stream.concat(outage, current.sender().problems());
   }
 
   Stream<String> keptFiles() {
-    return Stream.ofNullable(run).flatMap(current -> current.sender().keptFiles());
+    return Stream.ofNullable(resources).flatMap(current -> current.sender().keptFiles());
   }
 
   @Override
@@ -230,7 +229,7 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
         path.size() < 3 ? null : new TableWriter(options, QualifiedName.of(path), sender, sql);
     ThreadPoolExecutor routing = ChannelEventLoop.pool("SnowflakeCommitted", ROUTING_THREADS);
     routing.setRejectedExecutionHandler((task, stopped) -> task.run());
-    run = new Resources(sender, sql, tableWriter, routing);
+    resources = new Resources(sender, sql, tableWriter, routing);
     component.started(this);
     health.setEnabled(component.isHealthCheckProducerEnabled());
     healthChecks().ifPresent(checks -> checks.addHealthCheck(health));
@@ -238,14 +237,14 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
 
   @Override
   protected void doStop() throws Exception {
-    Resources ending = run;
-    run = null;
+    Resources ending = resources;
+    resources = null;
     endpoint.getComponent().stopped(this);
     healthChecks().ifPresent(checks -> checks.removeHealthCheck(health));
     if (ending != null) {
       try {
-        if (ending.sender().drain(options.getDrainTimeout()) && ending.plain() != null) {
-          ending.plain().dropChannel();
+        if (ending.sender().drain(options.getDrainTimeout()) && ending.tableWriter() != null) {
+          ending.tableWriter().dropChannel();
         }
       } finally {
         try {

@@ -17,9 +17,11 @@ import org.apache.camel.health.HealthCheckHelper;
 import org.apache.camel.health.HealthCheckRegistry;
 import org.apache.camel.health.HealthCheckRepository;
 import org.apache.camel.impl.health.DefaultHealthCheckRegistry;
+import org.apache.logging.log4j.Level;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.core.Logger;
 import org.apache.logging.log4j.core.appender.WriterAppender;
+import org.apache.logging.log4j.core.config.Configurator;
 import org.junit.jupiter.api.Test;
 
 /** Snowflake fails, and the route stops, at bad moments. */
@@ -87,6 +89,8 @@ class FaultsIT extends SnowflakeTestSupport {
     appender.start();
     Logger logger = (Logger) LogManager.getLogger(RowSender.class);
     logger.addAppender(appender);
+    Level before = logger.getLevel();
+    Configurator.setLevel(logger.getName(), Level.WARN);
     try {
       createTable("OTHER");
       route("in", uri("flushRows=4"));
@@ -98,6 +102,7 @@ class FaultsIT extends SnowflakeTestSupport {
       assertThat(log.toString()).containsOnlyOnce("HTTP 503");
     } finally {
       logger.removeAppender(appender);
+      Configurator.setLevel(logger.getName(), before);
     }
   }
 

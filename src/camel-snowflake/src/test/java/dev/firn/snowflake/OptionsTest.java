@@ -42,6 +42,11 @@ class OptionsTest {
   }
 
   @Test
+  void onlyTheComponentMakesAnInvalidOptionException() {
+    assertThat(InvalidOptionException.class.getConstructors()).isEmpty();
+  }
+
+  @Test
   void theGeneratedCatalogIsCurrent() throws IOException {
     JsonNode descriptor =
         new ObjectMapper()

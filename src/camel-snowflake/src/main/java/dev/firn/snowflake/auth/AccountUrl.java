@@ -1,6 +1,7 @@
 package dev.firn.snowflake.auth;
 
 import dev.firn.snowflake.InvalidOptionException;
+import dev.firn.snowflake.InvalidOptions;
 import java.net.URI;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -45,14 +46,14 @@ public record AccountUrl(String account, URI base) {
     String host = address.group("host");
     int port = address.group("port") == null ? -1 : Integer.parseInt(address.group("port"));
     if (port == 0 || port > 65_535) {
-      throw new InvalidOptionException(
+      throw InvalidOptions.of(
           "url", "The Snowflake URL has port " + port + ". Leave the port out, or use 443.");
     }
     if (isLoopback(host)) {
       return of("https".equals(scheme) ? "https" : "http", host, port);
     }
     if ("http".equals(scheme)) {
-      throw new InvalidOptionException(
+      throw InvalidOptions.of(
           "url",
           "Plain http would send tokens and rows to "
               + host
@@ -98,7 +99,7 @@ public record AccountUrl(String account, URI base) {
   private static String fromSnowsight(String path) {
     Matcher parts = SNOWSIGHT_PATH.matcher(path);
     if (!parts.matches()) {
-      throw new InvalidOptionException(
+      throw InvalidOptions.of(
           "url",
           "This Snowsight address names no account. Copy it after signing in, when it reads"
               + " https://app.snowflake.com/myorg/myaccount.");
@@ -121,7 +122,7 @@ public record AccountUrl(String account, URI base) {
 
   // The text is not repeated: it may hold a password.
   private static InvalidOptionException unreadable() {
-    return new InvalidOptionException(
+    return InvalidOptions.of(
         "url",
         "The Snowflake URL is not an account's address. Write it as myorg-myaccount,"
             + " myorg-myaccount.snowflakecomputing.com or xy12345.eu-west-2.aws, or paste the"

@@ -3,7 +3,7 @@ package dev.firn.snowflake.auth;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.snowflake.IngestException;
-import dev.firn.snowflake.InvalidOptionException;
+import dev.firn.snowflake.InvalidOptions;
 import java.net.InetSocketAddress;
 import java.net.ProxySelector;
 import java.net.URLDecoder;
@@ -27,7 +27,7 @@ public record HttpProxy(String host, int port, @Nullable String user, String pas
     int port = parts.matches() ? Integer.parseInt(parts.group(4)) : 0;
     if (port == 0 || port > 65_535) {
       // The text is not repeated: it may hold a password.
-      throw new InvalidOptionException(
+      throw InvalidOptions.of(
           "proxy",
           "The proxy is not an HTTP proxy's address. Write it as http://host:port or http://user:password@host:port.");
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.snowflake.InvalidOptionException;
+import dev.firn.snowflake.InvalidOptions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.StringReader;
@@ -160,7 +161,7 @@ public final class PrivateKeys {
                 .build(secret));
       }
     } catch (IOException | PKCSException | RuntimeException e) {
-      throw new InvalidOptionException(
+      throw InvalidOptions.of(
           "privateKeyPassphrase",
           secret.length == 0
               ? "The private key is encrypted and no passphrase is set. Set the key's passphrase."
@@ -191,6 +192,6 @@ public final class PrivateKeys {
   }
 
   private static InvalidOptionException invalid(String message) {
-    return new InvalidOptionException("privateKey", message);
+    return InvalidOptions.of("privateKey", message);
   }
 }

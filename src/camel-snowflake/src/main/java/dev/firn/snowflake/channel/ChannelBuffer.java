@@ -69,8 +69,8 @@ public final class ChannelBuffer {
   }
 
   /** Takes over an append's share of the budget. Rows that it has seen before are dropped. */
-  void add(PendingAppend delivery) {
-    List<Row> rows = delivery.rows();
+  void add(PendingAppend append) {
+    List<Row> rows = append.rows();
     long dropped = 0;
     for (Row row : rows) {
       if (row.offset() > accepted) {
@@ -84,7 +84,7 @@ public final class ChannelBuffer {
     budget.change(-dropped);
     long first = rows.isEmpty() ? -1 : rows.get(0).offset();
     long last = rows.isEmpty() ? -1 : rows.get(rows.size() - 1).offset();
-    waiters.add(new Waiter(first, last, delivery.strict(), delivery.outcome()));
+    waiters.add(new Waiter(first, last, append.strict(), append.outcome()));
     commit(committed);
   }
 

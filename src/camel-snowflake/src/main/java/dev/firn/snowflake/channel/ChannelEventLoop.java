@@ -46,8 +46,8 @@ public final class ChannelEventLoop {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored")
-  public // The task reports its own failure.
-  void runAfter(Duration delay, Runnable task) {
+  // The task reports its own failure.
+  public void runAfter(Duration delay, Runnable task) {
     owner.schedule(
         () -> {
           try {

@@ -36,7 +36,6 @@ public abstract class IngestChannel {
   /** Only the first is sent, because Snowflake keeps a channel's place in one stream alone. */
   protected final Deque<ChannelBuffer> buffers = new ArrayDeque<>();
 
-  private final ChannelEventLoop loop;
   private @Nullable RuntimeException failure;
   private boolean compressing;
   private boolean calling;
@@ -46,7 +45,6 @@ public abstract class IngestChannel {
     this.table = table;
     this.name = name;
     this.context = context;
-    this.loop = context.loop();
   }
 
   /** Starts whatever is due. */
@@ -61,16 +59,16 @@ public abstract class IngestChannel {
   /** Called when nothing waits any more. */
   protected abstract void onIdle();
 
-  protected void add(PendingAppend delivery) {
+  protected void add(PendingAppend append) {
     if (failure != null) {
-      context.budget().change(-delivery.memory());
-      delivery.outcome().completeExceptionally(failure);
+      context.budget().change(-append.memory());
+      append.outcome().completeExceptionally(failure);
       return;
     }
-    if (buffers.isEmpty() || !buffers.getLast().stream().equals(delivery.stream())) {
-      buffers.add(new ChannelBuffer(delivery.stream(), context.budget()));
+    if (buffers.isEmpty() || !buffers.getLast().stream().equals(append.stream())) {
+      buffers.add(new ChannelBuffer(append.stream(), context.budget()));
     }
-    buffers.getLast().add(delivery);
+    buffers.getLast().add(append);
     applyCommits();
     advance();
   }
@@ -82,6 +80,7 @@ public abstract class IngestChannel {
     }
     compressing = true;
     long memory = ChannelBuffer.memory(rows);
+    ChannelEventLoop loop = context.loop();
     loop.call(
         () -> rowset(rows),
         rowset -> {
@@ -131,6 +130,7 @@ public abstract class IngestChannel {
       Supplier<T> work, Consumer<T> then, Consumer<IngestException> undo) {
     long began = System.nanoTime();
     calling = true;
+    ChannelEventLoop loop = context.loop();
     loop.call(
         work,
         result -> {

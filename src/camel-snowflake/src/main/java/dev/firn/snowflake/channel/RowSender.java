@@ -34,7 +34,7 @@ public final class RowSender {
   private final BiFunction<QualifiedName, IngestChannel.Context, TableChannels<?>> newTable;
   private final ChannelEventLoop loop;
   private final MemoryBudget budget;
-  private final IngestChannel.Context shared;
+  private final IngestChannel.Context context;
   private volatile FlushPolicy flush;
   private volatile boolean closed;
   private volatile @Nullable String outage;
@@ -53,7 +53,7 @@ public final class RowSender {
     flush = policy;
     loop = new ChannelEventLoop(options.getMaxConcurrentRequests());
     budget = new MemoryBudget(options.getMaxUncommittedBytes());
-    shared =
+    context =
         new IngestChannel.Context(loop, budget, failures, () -> flush, options.getCommitTimeout());
   }
 
@@ -76,18 +76,18 @@ public final class RowSender {
    *
    * @param retriesFailedChannel whether a channel that has failed is tried again
    */
-  public synchronized void send(List<PendingAppend> deliveries, boolean retriesFailedChannel) {
+  public synchronized void send(List<PendingAppend> appends, boolean retriesFailedChannel) {
     if (closed) {
-      deliveries.forEach(delivery -> delivery.outcome().completeExceptionally(stopped()));
+      appends.forEach(append -> append.outcome().completeExceptionally(stopped()));
       return;
     }
-    loop.run(() -> deliveries.forEach(delivery -> add(delivery, retriesFailedChannel)));
+    loop.run(() -> appends.forEach(append -> add(append, retriesFailedChannel)));
   }
 
   /** Fails rows that were not sent, and with them all later ones of their channels. */
-  public void refuse(List<PendingAppend> deliveries, RuntimeException cause) {
-    loop.run(() -> deliveries.forEach(each -> channelOf(each).refuseMore(cause)));
-    deliveries.forEach(each -> each.outcome().completeExceptionally(cause));
+  public void refuse(List<PendingAppend> appends, RuntimeException cause) {
+    loop.run(() -> appends.forEach(each -> channelOf(each).refuseMore(cause)));
+    appends.forEach(each -> each.outcome().completeExceptionally(cause));
   }
 
   public void reopen(QualifiedName table, String channel) {
@@ -139,13 +139,13 @@ public final class RowSender {
     loop.stop(STOP_TIMEOUT);
   }
 
-  private void add(PendingAppend delivery, boolean retriesFailedChannel) {
-    TableChannels<?> table = channelsOf(delivery.table());
+  private void add(PendingAppend append, boolean retriesFailedChannel) {
+    TableChannels<?> table = channelsOf(append.table());
     if (retriesFailedChannel
-        && failures.remove(new IngestChannel.Id(delivery.table(), delivery.channel())) != null) {
-      table.forget(delivery.channel());
+        && failures.remove(new IngestChannel.Id(append.table(), append.channel())) != null) {
+      table.forget(append.channel());
     }
-    channelOf(delivery).add(delivery);
+    channelOf(append).add(append);
     busy.add(table);
     keepTicking();
   }
@@ -173,11 +173,11 @@ public final class RowSender {
   }
 
   private TableChannels<?> channelsOf(QualifiedName table) {
-    return tables.computeIfAbsent(table, name -> newTable.apply(name, shared));
+    return tables.computeIfAbsent(table, name -> newTable.apply(name, context));
   }
 
-  private IngestChannel channelOf(PendingAppend delivery) {
-    return channelsOf(delivery.table()).channel(delivery.channel());
+  private IngestChannel channelOf(PendingAppend append) {
+    return channelsOf(append.table()).channel(append.channel());
   }
 
   private Stream<IngestChannel> channels() {

@@ -25,7 +25,7 @@ final class ChannelFolder {
   private final StageCommitLog commitLog;
 
   /** The statement for the file that this turn has written. */
-  private CopyInto.@Nullable CopyStatement source;
+  private CopyInto.@Nullable CopyStatement statement;
 
   private SnowpipeLoad.@Nullable FileWatch watch;
 
@@ -37,7 +37,7 @@ final class ChannelFolder {
   }
 
   StageCommitLog.LastCommit open() {
-    source = null;
+    statement = null;
     watch = null;
     table.stage.ensure();
     table.failed.lookOnce();
@@ -46,10 +46,10 @@ final class ChannelFolder {
 
   /** Uploads rows as the channel's next file. */
   StagedFile stage(FileBatch batch) {
-    try (TransferDirectory scratch = new TransferDirectory()) {
-      Path draft = scratch.file("draft");
+    try (TransferDirectory directory = new TransferDirectory()) {
+      Path draft = directory.file("draft");
       LongSummaryStatistics offsets = batch.write(draft);
-      CopyInto.CopyStatement reading = table.copy.statement(() -> draft);
+      CopyInto.CopyStatement copy = table.copy.statement(() -> draft);
       StagedFile file =
           new StagedFile(
               commitLog.turn(),
@@ -58,13 +58,13 @@ final class ChannelFolder {
               offsets.getMax(),
               offsets.getCount(),
               Instant.now().truncatedTo(ChronoUnit.SECONDS),
-              table.loader.piped() ? table.pipe.ensure(reading) : StagedFile.BY_COPY);
-      table.stage.put(Files.move(draft, scratch.file(file.name())), folder);
+              table.loader.piped() ? table.pipe.ensure(copy) : StagedFile.BY_COPY);
+      table.stage.put(Files.move(draft, directory.file(file.name())), folder);
       if (!commitLog.mark(file)) {
         throw IngestException.unavailable(
             "Something removes files from %s", table.stage.at(folder));
       }
-      source = reading;
+      statement = copy;
       return file;
     } catch (IOException e) {
       throw TransferDirectory.unusable(e);
@@ -73,8 +73,8 @@ final class ChannelFolder {
 
   /** Moves the marked file on. Once it has an outcome, it is gone from the folder. */
   Optional<FileLoadResult> load(StagedFile file) {
-    try (TransferDirectory scratch = new TransferDirectory()) {
-      Supplier<Path> content = () -> table.stage.get(folder, file.name(), scratch);
+    try (TransferDirectory directory = new TransferDirectory()) {
+      Supplier<Path> content = () -> table.stage.get(folder, file.name(), directory);
       Optional<FileLoadResult> outcome = outcome(file, content);
       if (outcome.isPresent()) {
         if (outcome.get().rows() != file.rows()) {
@@ -83,7 +83,7 @@ final class ChannelFolder {
         table.stage.remove(folder + file.name());
         watch = null;
       }
-      source = null;
+      statement = null;
       return outcome;
     } catch (IOException e) {
       throw TransferDirectory.unusable(e);
@@ -98,7 +98,7 @@ final class ChannelFolder {
 
   private Optional<FileLoadResult> outcome(StagedFile file, Supplier<Path> content) {
     String path = folder + file.name();
-    CopyInto.CopyStatement fresh = source;
+    CopyInto.CopyStatement fresh = statement;
     if (file.age().compareTo(FileLoadResult.HISTORY_RETENTION) > 0) {
       return Optional.of(FileLoadResult.UNKNOWN);
     }
@@ -109,10 +109,9 @@ final class ChannelFolder {
       return watch.look();
     }
     CopyInto copy = table.copy;
-    if (fresh != null) {
-      return copy.run(fresh, path);
-    }
-    return copy.history(file).or(() -> copy.run(copy.statement(content), path));
+    return fresh != null
+        ? copy.run(fresh, path)
+        : copy.history(file).or(() -> copy.run(copy.statement(content), path));
   }
 
   /** Where a person can see why a file has no outcome yet. */

@@ -36,20 +36,20 @@ final class FailedFiles {
   private final QualifiedName table;
   private final Place preferred;
   private final Place fallback;
-  private final IngestChannel.Context shared;
+  private final IngestChannel.Context context;
   private boolean watching;
   private volatile boolean looked;
   private volatile @Nullable String report;
 
   FailedFiles(
       QualifiedName table,
-      InternalStage loaders,
-      InternalStage tables,
-      IngestChannel.Context shared) {
+      InternalStage loaderStage,
+      InternalStage tableStage,
+      IngestChannel.Context context) {
     this.table = table;
-    this.preferred = new Place(tables, "firn-failed/");
-    this.fallback = new Place(loaders, "firn-failed/" + SafeNames.of(table) + "/");
-    this.shared = shared;
+    this.preferred = new Place(tableStage, "firn-failed/");
+    this.fallback = new Place(loaderStage, "firn-failed/" + SafeNames.of(table) + "/");
+    this.context = context;
   }
 
   @Nullable String report() {
@@ -122,7 +122,7 @@ final class FailedFiles {
             repeat(pause(), look);
           }
         };
-    ChannelEventLoop loop = shared.loop();
+    ChannelEventLoop loop = context.loop();
     loop.runAfter(delay, () -> loop.call(look, next, cause -> next.accept(true)));
   }
 
@@ -138,7 +138,7 @@ final class FailedFiles {
   }
 
   private Duration pause() {
-    return Collections.max(List.of(SHORTEST_PAUSE, shared.flush().get().interval()));
+    return Collections.max(List.of(SHORTEST_PAUSE, context.flush().get().interval()));
   }
 
   private Optional<String> describe(Place place) {

@@ -1,7 +1,7 @@
 package dev.firn.snowflake.files;
 
 import dev.firn.snowflake.IngestException;
-import dev.firn.snowflake.InvalidOptionException;
+import dev.firn.snowflake.InvalidOptions;
 import dev.firn.snowflake.sql.Identifiers;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.SnowflakeSessionPool;
@@ -33,12 +33,12 @@ public final class InternalStage {
   public static void check(String given, boolean piped) {
     String name = bare(given);
     if (name.equals(OF_USER) && piped) {
-      throw new InvalidOptionException(
+      throw InvalidOptions.of(
           "stage", "Snowpipe cannot load from a user's stage. Name a stage, or leave this out.");
     }
     int parts = Identifiers.resolve(name).size();
     if (parts == 0 || parts > 3 || name.replaceAll("\"[^\"]*\"", "").matches(".*[/%].*")) {
-      throw new InvalidOptionException(
+      throw InvalidOptions.of(
           "stage",
           given + " does not name a stage. Write it as DATABASE.SCHEMA.STAGE, without a path.");
     }
@@ -99,8 +99,8 @@ public final class InternalStage {
 
   /** Puts a file whose name is all that it has to say. */
   void putMarker(String folder, String fileName) {
-    try (TransferDirectory scratch = new TransferDirectory()) {
-      put(Files.writeString(scratch.file(fileName), "\n"), folder);
+    try (TransferDirectory directory = new TransferDirectory()) {
+      put(Files.writeString(directory.file(fileName), "\n"), folder);
     } catch (IOException e) {
       throw TransferDirectory.unusable(e);
     }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The calls of Snowpipe's REST API. Each blocks, is tried once, and throws {@link IngestException}.
  */
-record SnowpipeApi(SnowflakeRestClient session) {
+record SnowpipeApi(SnowflakeRestClient client) {
   /**
    * What a pipe says of its files. Their errors are not read, as they quote rows.
    *
@@ -60,7 +60,7 @@ record SnowpipeApi(SnowflakeRestClient session) {
 
   private JsonNode call(String pipe, String action, HttpRequest.Builder request) {
     RestResponse response =
-        session.callAccount("/v1/data/pipes/" + encode(pipe) + "/" + action, request);
+        client.callAccount("/v1/data/pipes/" + encode(pipe) + "/" + action, request);
     if (!response.isSuccess()) {
       throw new IngestException(
           response.status() == 404 ? Reason.PIPE_NOT_FOUND : Reason.PERMANENT,

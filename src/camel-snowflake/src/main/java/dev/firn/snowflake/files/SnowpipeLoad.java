@@ -32,10 +32,10 @@ final class SnowpipeLoad {
   }
 
   /** Makes the pipe for a statement, and returns the end of its name. */
-  String ensure(CopyInto.CopyStatement source) {
-    String suffix = SafeNames.digest(source.forPipe());
+  String ensure(CopyInto.CopyStatement statement) {
+    String suffix = SafeNames.digest(statement.forPipe());
     if (!existing.contains(suffix)) {
-      sql.run("CREATE PIPE IF NOT EXISTS %s AS %s".formatted(name(suffix), source.forPipe()));
+      sql.run("CREATE PIPE IF NOT EXISTS %s AS %s".formatted(name(suffix), statement.forPipe()));
       existing.add(suffix);
     }
     return suffix;
@@ -56,7 +56,7 @@ final class SnowpipeLoad {
     return new FileWatch(file, path, inherited);
   }
 
-  /** One file's way through its pipe. */
+  /** Follows one file through its pipe. */
   final class FileWatch {
     private final StagedFile file;
     private final String path;

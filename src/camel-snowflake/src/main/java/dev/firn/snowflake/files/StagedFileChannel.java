@@ -37,16 +37,16 @@ final class StagedFileChannel extends IngestChannel {
   private long gatheringSince = NEVER;
 
   StagedFileChannel(
-      QualifiedName table, String name, Context shared, ChannelFolder folder, long fileBytes) {
-    super(table, name, shared);
+      QualifiedName table, String name, Context context, ChannelFolder folder, long fileBytes) {
+    super(table, name, context);
     this.folder = folder;
     this.fileBytes = fileBytes;
   }
 
   @Override
-  protected void add(PendingAppend delivery) {
+  protected void add(PendingAppend append) {
     gatheringSince = Math.min(gatheringSince, System.currentTimeMillis());
-    super.add(delivery);
+    super.add(append);
   }
 
   @Override
@@ -83,12 +83,12 @@ final class StagedFileChannel extends IngestChannel {
         || context.budget().isFull();
   }
 
-  private void opened(StageCommitLog.LastCommit standing) {
+  private void opened(StageCommitLog.LastCommit commit) {
     open = true;
-    if (standing.waiting()) {
-      await(standing.last());
+    if (commit.waiting()) {
+      await(commit.last());
     } else {
-      finish(standing.last());
+      finish(commit.last());
     }
   }
 

@@ -29,15 +29,15 @@ public final class StagedFileChannels extends TableChannels<StagedFileChannel> {
   final CopyInto copy;
   final SnowpipeLoad pipe;
   private final QualifiedName table;
-  private final IngestChannel.Context shared;
+  private final IngestChannel.Context context;
 
   StagedFileChannels(
-      FileLoader loader, QualifiedName table, InternalStage stage, IngestChannel.Context shared) {
+      FileLoader loader, QualifiedName table, InternalStage stage, IngestChannel.Context context) {
     this.loader = loader;
     this.table = table;
     this.stage = stage;
-    this.shared = shared;
-    failed = new FailedFiles(table, stage, InternalStage.ofTable(loader.sql, table), shared);
+    this.context = context;
+    failed = new FailedFiles(table, stage, InternalStage.ofTable(loader.sql, table), context);
     copy = new CopyInto(loader.sql, table, stage);
     pipe = new SnowpipeLoad(loader.sql, loader.snowpipe, table);
   }
@@ -54,12 +54,12 @@ public final class StagedFileChannels extends TableChannels<StagedFileChannel> {
     return new RowSender(
         options,
         flush,
-        (table, shared) -> {
+        (table, context) -> {
           InternalStage stage =
               bySchema.computeIfAbsent(
                   table.shortSchemaSql(),
                   schema -> InternalStage.of(sql, options.getStage(), table));
-          return new StagedFileChannels(loader, table, stage, shared);
+          return new StagedFileChannels(loader, table, stage, context);
         });
   }
 
@@ -70,7 +70,7 @@ public final class StagedFileChannels extends TableChannels<StagedFileChannel> {
   @Override
   protected StagedFileChannel newChannel(String name) {
     return new StagedFileChannel(
-        table, name, shared, new ChannelFolder(this, name), loader.fileBytes);
+        table, name, context, new ChannelFolder(this, name), loader.fileBytes);
   }
 
   @Override

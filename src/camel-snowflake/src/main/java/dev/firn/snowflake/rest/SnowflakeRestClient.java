@@ -46,6 +46,8 @@ public final class SnowflakeRestClient {
       new AtomicReference<>();
 
   /**
+   * Logs in with its first call.
+   *
    * @param clock the one by which tokens age
    */
   public SnowflakeRestClient(
@@ -62,25 +64,25 @@ public final class SnowflakeRestClient {
     for (int renewals = 0; ; renewals++) {
       CompletableFuture<ScopedToken> attempt = freshToken();
       ScopedToken current = outcomeOf(attempt);
-      RestResponse reply =
+      RestResponse response =
           send(request.copy().uri(current.host().resolve(target)), current.text(), "OAUTH");
-      if (reply.status() != 401) {
-        return reply;
+      if (response.status() != 401) {
+        return response;
       }
       scopedToken.compareAndSet(attempt, null);
       if (renewals == MOST_RENEWALS) {
-        throw login.refused(reply.toString());
+        throw login.refused(response.toString());
       }
     }
   }
 
   /** As {@link #call}, but to the account's own host, which takes the JWT itself. */
   public RestResponse callAccount(String pathAndQuery, HttpRequest.Builder request) {
-    RestResponse reply = sendToAccount(withRequestId(pathAndQuery), request, login.jwt());
-    if (reply.status() == 401) {
-      throw login.refused(reply.toString());
+    RestResponse response = sendToAccount(withRequestId(pathAndQuery), request, login.jwt());
+    if (response.status() == 401) {
+      throw login.refused(response.toString());
     }
-    return reply;
+    return response;
   }
 
   /** For a path or a query. */
@@ -163,11 +165,11 @@ public final class SnowflakeRestClient {
   }
 
   private RestResponse askAccount(String path, HttpRequest.Builder request, String jwt) {
-    RestResponse reply = sendToAccount(path, request, jwt);
-    if (!reply.isSuccess()) {
-      throw login.refused(reply.toString());
+    RestResponse response = sendToAccount(path, request, jwt);
+    if (!response.isSuccess()) {
+      throw login.refused(response.toString());
     }
-    return reply;
+    return response;
   }
 
   private URI ingestAddress(String host) {
@@ -201,15 +203,15 @@ public final class SnowflakeRestClient {
     CompletableFuture<HttpResponse<String>> answer =
         http.sendAsync(request, BodyHandlers.ofString());
     try {
-      HttpResponse<String> response = answer.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
-      RestResponse reply = new RestResponse(response.statusCode(), response.body());
-      if (proxy != null && reply.status() == 407) {
+      HttpResponse<String> raw = answer.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
+      RestResponse response = new RestResponse(raw.statusCode(), raw.body());
+      if (proxy != null && response.status() == 407) {
         throw proxy.refusal();
       }
-      if (reply.isRetryable()) {
-        throw reply.outage(host, response.headers().firstValue("Retry-After").orElse(""));
+      if (response.isRetryable()) {
+        throw response.outage(host, raw.headers().firstValue("Retry-After").orElse(""));
       }
-      return reply;
+      return response;
     } catch (ExecutionException e) {
       Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
       throw IngestException.unavailable("Snowflake at %s cannot be reached (%s)", host, cause)

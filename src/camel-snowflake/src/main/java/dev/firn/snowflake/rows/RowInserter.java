@@ -41,9 +41,9 @@ final class RowInserter {
           failure.getMessage() + " Then restart the route.", failure);
     }
     CompletableFuture<Void> outcome = new CompletableFuture<>();
-    sender.reserve(delivery(rows, 0, outcome).memory(), giveUp);
+    sender.reserve(numbered(rows, 0, outcome).memory(), giveUp);
     synchronized (this) {
-      sender.send(List.of(delivery(rows, next, outcome)), awaited);
+      sender.send(List.of(numbered(rows, next, outcome)), awaited);
       next += rows.size();
     }
     return outcome;
@@ -60,7 +60,7 @@ final class RowInserter {
     }
   }
 
-  private PendingAppend delivery(List<byte[]> json, long first, CompletableFuture<Void> outcome) {
+  private PendingAppend numbered(List<byte[]> json, long first, CompletableFuture<Void> outcome) {
     List<Row> rows = new ArrayList<>(json.size());
     for (byte[] row : json) {
       rows.add(new Row(first + rows.size(), row));

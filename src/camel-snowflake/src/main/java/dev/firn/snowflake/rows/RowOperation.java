@@ -1,6 +1,6 @@
 package dev.firn.snowflake.rows;
 
-import dev.firn.snowflake.InvalidOptionException;
+import dev.firn.snowflake.InvalidOptions;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -13,18 +13,20 @@ public enum RowOperation {
   static final String HEADER = "CamelSnowflakeOperation";
 
   /**
+   * Reads the option or the header.
+   *
    * @param key the option that names the key's columns
    */
   public static RowOperation parse(String text, @Nullable String key) {
     if (!text.strip().matches("(?i)insert|upsert|delete")) {
-      throw new InvalidOptionException(
+      throw InvalidOptions.of(
           "operation",
           "The option operation and the header %s must be insert, upsert or delete."
               .formatted(HEADER));
     }
     RowOperation operation = valueOf(text.strip().toUpperCase(Locale.ROOT));
     if (operation != INSERT && JsonFields.named(key).isEmpty()) {
-      throw new InvalidOptionException(
+      throw InvalidOptions.of(
           "key", "An upsert or delete needs the option key. Name the columns that identify a row.");
     }
     return operation;

@@ -3,7 +3,7 @@ package dev.firn.snowflake.rows;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.snowflake.IngestException;
-import dev.firn.snowflake.InvalidOptionException;
+import dev.firn.snowflake.InvalidOptions;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.SnowflakeSessionPool;
 import dev.firn.snowflake.sql.TableColumn;
@@ -92,8 +92,7 @@ record RowUpserter(SnowflakeSessionPool sql, QualifiedName table, Set<String> ke
         return column;
       }
     }
-    throw new InvalidOptionException(
-        "key", "%s has no column %s. Correct the key.".formatted(table, name));
+    throw InvalidOptions.of("key", "%s has no column %s. Correct the key.".formatted(table, name));
   }
 
   private static List<String> keyOf(Map<String, String> cells, List<TableColumn> keys, int index) {

@@ -22,9 +22,9 @@ public final class TableWriter {
   private final SnowflakeConfiguration options;
   private final QualifiedName table;
   private final Set<String> ignored;
-  private final TableSchemaUpdater shape;
-  private final RowInserter inserts;
-  private final RowUpserter keyed;
+  private final TableSchemaUpdater schemaUpdater;
+  private final RowInserter inserter;
+  private final RowUpserter upserter;
   private List<TableColumn> channelColumns = List.of();
   private volatile @Nullable String outage;
 
@@ -36,10 +36,10 @@ public final class TableWriter {
     this.options = options;
     this.table = table;
     this.ignored = JsonFields.named(options.getIgnoreFields());
-    this.shape =
+    this.schemaUpdater =
         new TableSchemaUpdater(sql, table, options.isCreateTable(), options.isAddColumns());
-    this.inserts = new RowInserter(sender, table, options.getChannel());
-    this.keyed = new RowUpserter(sql, table, JsonFields.named(options.getKey()));
+    this.inserter = new RowInserter(sender, table, options.getChannel());
+    this.upserter = new RowUpserter(sql, table, JsonFields.named(options.getKey()));
   }
 
   public CompletableFuture<Void> write(Exchange exchange, BooleanSupplier giveUp)
@@ -58,12 +58,12 @@ public final class TableWriter {
         return insert(rows, giveUp);
       }
       if (operation == RowOperation.UPSERT) {
-        shape.fit(rows).requireColumnForEachField(table, rows);
+        schemaUpdater.fit(rows).requireColumnForEachField(table, rows);
       }
-      keyed.merge(rows, operation == RowOperation.DELETE);
+      upserter.merge(rows, operation == RowOperation.DELETE);
       return CompletableFuture.completedFuture(null);
     } catch (IngestException e) {
-      shape.forget();
+      schemaUpdater.forget();
       throw e;
     }
   }
@@ -79,12 +79,12 @@ public final class TableWriter {
     FieldMapping columns = awaitColumns(rows, giveUp);
     columns.requireColumnForEachField(table, rows);
     reopenIfChanged(columns.all());
-    return inserts
+    return inserter
         .send(columns.withoutVariantNulls(rows), options.isWaitForCommit(), giveUp)
         .whenComplete(
             (done, error) -> {
               if (error != null) {
-                shape.forget();
+                schemaUpdater.forget();
               }
             });
   }
@@ -92,7 +92,7 @@ public final class TableWriter {
   private synchronized void reopenIfChanged(List<TableColumn> columns) {
     if (!columns.equals(channelColumns)) {
       channelColumns = columns;
-      inserts.reopen();
+      inserter.reopen();
     }
   }
 
@@ -104,7 +104,7 @@ public final class TableWriter {
       while (true) {
         long began = System.nanoTime();
         try {
-          return shape.fit(rows);
+          return schemaUpdater.fit(rows);
         } catch (IngestException e) {
           if (e.isFinal() || giveUp.getAsBoolean()) {
             throw e;
@@ -120,6 +120,6 @@ public final class TableWriter {
   }
 
   public void dropChannel() throws InterruptedException {
-    inserts.dropChannel();
+    inserter.dropChannel();
   }
 }

@@ -43,6 +43,8 @@ public class SnowflakeSession implements AutoCloseable {
   private volatile boolean closed;
 
   /**
+   * Calls no server.
+   *
    * @param afterLogin the statements that follow each login
    */
   public SnowflakeSession(Connector connector, String... afterLogin) {

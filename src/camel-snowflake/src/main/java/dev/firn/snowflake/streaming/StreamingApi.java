@@ -27,7 +27,7 @@ import java.util.regex.Pattern;
  * The calls of the Snowpipe Streaming REST API. Each blocks, is tried once, and throws {@link
  * IngestException}.
  */
-public record StreamingApi(SnowflakeRestClient session) {
+public record StreamingApi(SnowflakeRestClient client) {
   private static final String ROOT = "/v2/streaming";
   private static final Pattern PERMANENT_CODES =
       Pattern.compile(
@@ -68,7 +68,7 @@ public record StreamingApi(SnowflakeRestClient session) {
                 encode(new OffsetToken(stream, rowset.first()).text()),
                 encode(new OffsetToken(stream, rowset.last()).text()));
     RestResponse response =
-        session.call(
+        client.call(
             ROOT + "/data" + channelPath(table, channel) + "/rows?" + query,
             HttpRequest.newBuilder()
                 .header("Content-Type", "application/x-ndjson")
@@ -86,7 +86,7 @@ public record StreamingApi(SnowflakeRestClient session) {
     ObjectNode request = JsonNodeFactory.instance.objectNode();
     channels.forEach(request.putArray("channel_names")::add);
     RestResponse response =
-        session.call(ROOT + pipePath(table) + ":bulk-channel-status", json("POST", request));
+        client.call(ROOT + pipePath(table) + ":bulk-channel-status", json("POST", request));
     if (!response.isSuccess()) {
       throw refusal(response, table, true);
     }
@@ -119,7 +119,7 @@ public record StreamingApi(SnowflakeRestClient session) {
   private RestResponse callChannel(
       String method, QualifiedName table, String channel, boolean force) {
     JsonNode body = JsonNodeFactory.instance.objectNode().put("fail_on_uncommitted_rows", !force);
-    return session.call(ROOT + channelPath(table, channel), json(method, body));
+    return client.call(ROOT + channelPath(table, channel), json(method, body));
   }
 
   private static String channelPath(QualifiedName table, String channel) {

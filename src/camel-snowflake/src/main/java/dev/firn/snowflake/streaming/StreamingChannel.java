@@ -42,8 +42,8 @@ final class StreamingChannel extends IngestChannel {
 
   private long waitingSince;
 
-  StreamingChannel(QualifiedName table, String name, Context shared, StreamingApi api) {
-    super(table, name, shared);
+  StreamingChannel(QualifiedName table, String name, Context context, StreamingApi api) {
+    super(table, name, context);
     this.api = api;
   }
 

@@ -29,15 +29,15 @@ public final class StreamingPipe extends TableChannels<StreamingChannel> {
   private static final Duration POLL_SPACING = Duration.ofMillis(5);
 
   private final QualifiedName table;
-  private final IngestChannel.Context shared;
+  private final IngestChannel.Context context;
   private final StreamingApi api;
   private final CallRetry retry = new CallRetry();
   private boolean polling;
   private long polledAt = System.nanoTime();
 
-  private StreamingPipe(QualifiedName table, IngestChannel.Context shared, StreamingApi api) {
+  private StreamingPipe(QualifiedName table, IngestChannel.Context context, StreamingApi api) {
     this.table = table;
-    this.shared = shared;
+    this.context = context;
     this.api = api;
   }
 
@@ -45,12 +45,13 @@ public final class StreamingPipe extends TableChannels<StreamingChannel> {
     StreamingApi api = new StreamingApi(rest);
     int bytes = Math.min(options.getFlushBytes(), Rowset.SURELY_FITS);
     FlushPolicy flush = new FlushPolicy(options.getFlushRows(), bytes, options.getFlushInterval());
-    return new RowSender(options, flush, (table, shared) -> new StreamingPipe(table, shared, api));
+    return new RowSender(
+        options, flush, (table, context) -> new StreamingPipe(table, context, api));
   }
 
   @Override
   protected StreamingChannel newChannel(String name) {
-    return new StreamingChannel(table, name, shared, api);
+    return new StreamingChannel(table, name, context, api);
   }
 
   @Override
@@ -94,7 +95,7 @@ public final class StreamingPipe extends TableChannels<StreamingChannel> {
     long began = System.nanoTime();
     polledAt = began;
     polling = true;
-    ChannelEventLoop loop = shared.loop();
+    ChannelEventLoop loop = context.loop();
     loop.call(
         () -> api.statuses(table, names),
         statuses -> {

@@ -32,6 +32,8 @@ public final class TableLocks {
   private final Map<Object, Claim> waiting = new HashMap<>();
 
   /**
+   * Waits for the lock, and fails on a deadlock.
+   *
    * @param stillWanted called while waiting; it throws to give up
    */
   public synchronized void acquire(

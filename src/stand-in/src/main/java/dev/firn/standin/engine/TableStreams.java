@@ -35,6 +35,8 @@ public final class TableStreams {
   }
 
   /**
+   * Copies inserted rows to the streams of their table.
+   *
    * @param rows what can follow FROM, with no more rows than {@code count}
    */
   public static void record(
