@@ -668,6 +668,7 @@
           <workingDirectory>${firn.root}</workingDirectory>
           <argLine>${test.jvm}</argLine>
           <runOrder>alphabetical</runOrder>
+          <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           <properties>
             <configurationParameters>
@@ -691,6 +692,7 @@
           <workingDirectory>${firn.root}</workingDirectory>
           <argLine>${test.jvm}</argLine>
           <runOrder>alphabetical</runOrder>
+          <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           <properties>
             <configurationParameters>
