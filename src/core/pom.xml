@@ -154,4 +154,16 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Apart from the test resources, so that it does not reach the modules that have engines. -->
+          <additionalClasspathElements>${project.basedir}/src/test/engine</additionalClasspathElements>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>
