@@ -27,6 +27,17 @@ public record CheckupFinding(boolean fault, String text, List<String> steps) {
         : fault(requireNonNullElse(failure.getMessage(), failure.toString()));
   }
 
+  /** Throws it as a refusal. */
+  @SuppressWarnings("DoNotCallSuggester") // It is called only where there is a finding.
+  public void refuse() {
+    throw new SourceException(this);
+  }
+
+  /** Throws it as an outage, so that capture keeps trying. */
+  public void failAsOutage() {
+    throw SourceException.outage(toString());
+  }
+
   @Override
   public String toString() {
     return steps.isEmpty() ? text : text + " " + String.join(" ", steps);

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import org.apache.commons.lang3.function.FailableFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -22,11 +23,6 @@ public abstract class JdbcSession implements AutoCloseable {
   /** Makes a value of a result's present row. */
   public interface RowMapper<T> {
     T map(ResultSet row) throws SQLException;
-  }
-
-  /** Uses the driver's own API. */
-  public interface ConnectionCallback<T> {
-    T apply(Connection connection) throws SQLException;
   }
 
   private volatile @Nullable Connection connection;
@@ -43,7 +39,8 @@ public abstract class JdbcSession implements AutoCloseable {
   /** The server's time. */
   public abstract Instant now();
 
-  public synchronized <T> T call(ConnectionCallback<T> callback) {
+  /** Uses the driver's own API. */
+  public synchronized <T> T call(FailableFunction<Connection, T, SQLException> callback) {
     try {
       return callback.apply(connection());
     } catch (SQLException e) {

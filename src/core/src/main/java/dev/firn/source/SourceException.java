@@ -59,6 +59,12 @@ public final class SourceException extends RuntimeException {
     return new SourceException(Kind.GAP, message);
   }
 
+  /** Leaves the thread interrupted. */
+  public static SourceException interrupted(String message, InterruptedException cause) {
+    Thread.currentThread().interrupt();
+    return new SourceException(Kind.OUTAGE, message, cause);
+  }
+
   /** That of the statement that failed; empty if none did. */
   public String sqlState() {
     return getCause() instanceof SQLException e ? Objects.toString(e.getSQLState(), "") : "";

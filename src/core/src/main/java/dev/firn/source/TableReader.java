@@ -1,6 +1,7 @@
 package dev.firn.source;
 
 import dev.firn.change.ChangeOrigin;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
@@ -43,6 +44,15 @@ public interface TableReader extends AutoCloseable {
 
     @Override
     void close();
+  }
+
+  /** Between two looks at the server. */
+  static void pause(Duration time) {
+    try {
+      Thread.sleep(time.toMillis());
+    } catch (InterruptedException e) {
+      throw SourceException.interrupted("The read was interrupted.", e);
+    }
   }
 
   /** A quick guess from the server's statistics. */

@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** Follows a stream as capture does, and keeps its notes. */
+/** Follows a stream as capture does, and keeps its source state. */
 public final class BinlogTail implements AutoCloseable {
 
   private static final Map<String, String> ROUTE =
@@ -35,7 +35,9 @@ public final class BinlogTail implements AutoCloseable {
 
   LogBatch poll() {
     LogBatch batch = stream.poll();
-    batch.sourceState().forEach((name, note) -> sourceState.compute(name, (same, before) -> note));
+    batch
+        .sourceState()
+        .forEach((name, entry) -> sourceState.compute(name, (same, before) -> entry));
     return batch;
   }
 
@@ -102,7 +104,7 @@ public final class BinlogTail implements AutoCloseable {
     return former == null ? "+" + name : former.equals(name) ? name : name + "<" + former;
   }
 
-  /** Closes the stream, and returns the notes to resume by. */
+  /** Closes the stream, and returns the source state to resume by. */
   public Map<String, String> stop() {
     close();
     return sourceState;

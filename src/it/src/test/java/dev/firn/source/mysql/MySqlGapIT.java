@@ -34,20 +34,20 @@ class MySqlGapIT {
   @ValueSource(booleans = {true, false})
   void aPurgedBinlogIsAGap(boolean gtids) throws Exception {
     try (MySqlTestDatabase db = database(gtids)) {
-      Map<String, String> notes = db.tail().stop();
+      Map<String, String> sourceState = db.tail().stop();
       db.run("INSERT INTO t VALUES (1)");
       purge(db);
-      assertGap(db, notes, "purged");
+      assertGap(db, sourceState, "purged");
     }
   }
 
   @Test
   void purgingWhatWasReadIsNoGapWithGtids() throws Exception {
     try (MySqlTestDatabase db = database(true)) {
-      Map<String, String> notes = db.tail().stop();
+      Map<String, String> sourceState = db.tail().stop();
       purge(db);
       db.run("INSERT INTO t VALUES (1)");
-      try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
+      try (BinlogTail tail = new BinlogTail(db.source(), sourceState)) {
         assertThat(tail.eventLines()).containsExactly("c t {id=1}");
       }
     }
@@ -58,13 +58,13 @@ class MySqlGapIT {
     try (MySqlTestDatabase db = database(false)) {
       String reset = is80(db) ? "RESET MASTER" : "RESET BINARY LOGS AND GTIDS";
       db.run(reset + "; INSERT INTO t VALUES (1)");
-      Map<String, String> notes = db.tail().stop();
+      Map<String, String> sourceState = db.tail().stop();
       String second = db.text("SELECT NOW()");
       await().until(() -> !db.text("SELECT NOW()").equals(second));
       db.run(reset);
-      assertGap(db, notes, "earlier point");
+      assertGap(db, sourceState, "earlier point");
       db.run("INSERT INTO t VALUES (2); INSERT INTO t VALUES (3)");
-      assertGap(db, notes, "earlier point");
+      assertGap(db, sourceState, "earlier point");
     }
   }
 
@@ -83,14 +83,14 @@ class MySqlGapIT {
     try (LocalMySql server = LocalMySql.start(dir, "innodb-flush-method=nosync");
         MySqlTestDatabase db = new MySqlTestDatabase(server)) {
       db.run(TABLE);
-      Map<String, String> notes;
+      Map<String, String> sourceState;
       try (BinlogTail tail = db.tail()) {
         db.run("SET gtid_next = 'AUTOMATIC:batch'; INSERT INTO t VALUES (1)");
         assertThat(tail.eventLines()).containsExactly("c t {id=1}");
-        notes = tail.sourceState;
+        sourceState = tail.sourceState;
       }
       db.run("INSERT INTO t VALUES (2); SET gtid_next = AUTOMATIC; INSERT INTO t VALUES (3)");
-      try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
+      try (BinlogTail tail = new BinlogTail(db.source(), sourceState)) {
         assertThat(tail.eventLines()).containsExactly("c t {id=2}", "c t {id=3}");
       }
     }
@@ -107,23 +107,23 @@ class MySqlGapIT {
                 "binlog-ignore-db=ignored",
                 "binlog-row-event-max-size=1024",
                 "innodb-flush-method=nosync")) {
-      List<String> story = new ArrayList<>();
-      Map<String, String> notes;
+      List<String> expected = new ArrayList<>();
+      Map<String, String> sourceState;
       String before = primary.text("SELECT @@gtid_executed");
       try (BinlogTail tail = primary.tail()) {
         primary.run("INSERT INTO t VALUES (0);" + MySqlTestDatabase.fill("t", 5000, "n"));
         do {
-          tail.next().events().forEach(event -> story.add(BinlogTail.describe(event)));
-        } while (story.size() < 2);
-        notes = tail.sourceState;
+          tail.next().events().forEach(event -> expected.add(BinlogTail.describe(event)));
+        } while (expected.size() < 2);
+        sourceState = tail.sourceState;
       }
-      assertThat(story).hasSizeLessThan(5000);
+      assertThat(expected).hasSizeLessThan(5000);
       try (MySqlTestDatabase replica = new MySqlTestDatabase(server, primary.name)) {
         assertThatThrownBy(replica::tail).hasMessageContaining("source.s.binlog-filters = accept");
         replica.set("binlog-filters", "accept");
         replica.unlogged(TABLE);
         replica.run("SET GLOBAL gtid_purged = '" + before + "'");
-        assertGap(replica, notes, "replica that is behind");
+        assertGap(replica, sourceState, "replica that is behind");
         replica.run(
             "CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = %d, SOURCE_USER = 'firn', SOURCE_PASSWORD = 'secret', SOURCE_AUTO_POSITION = 1, SOURCE_SSL = 1; START REPLICA"
                 .formatted(primary.server.port()));
@@ -134,17 +134,17 @@ class MySqlGapIT {
             .isEqualTo("0");
         replica.run("STOP REPLICA; RESET REPLICA ALL; INSERT INTO t VALUES (5001)");
         // The position is by then in the replica's binlog, but before what was already delivered.
-        notes = new BinlogTail(replica.source(), notes).stop();
-        try (BinlogTail tail = new BinlogTail(replica.source(), notes)) {
-          story.addAll(tail.eventLines());
+        sourceState = new BinlogTail(replica.source(), sourceState).stop();
+        try (BinlogTail tail = new BinlogTail(replica.source(), sourceState)) {
+          expected.addAll(tail.eventLines());
           server.kill();
           assertThatThrownBy(tail::next)
               .isInstanceOfSatisfying(
                   SourceException.class,
                   e -> assertThat(e.kind()).isEqualTo(SourceException.Kind.OUTAGE));
-          notes = tail.sourceState;
+          sourceState = tail.sourceState;
         }
-        assertThat(story)
+        assertThat(expected)
             .isEqualTo(
                 IntStream.rangeClosed(0, 5001).mapToObj(id -> "c t {id=" + id + "}").toList());
         assertThatThrownBy(replica::tail).hasMessageContaining("Cannot reach source s");
@@ -152,7 +152,7 @@ class MySqlGapIT {
       server.restart();
       try (MySqlTestDatabase restarted =
               new MySqlTestDatabase(server, primary.name).set("binlog-filters", "accept");
-          BinlogTail tail = new BinlogTail(restarted.source(), notes)) {
+          BinlogTail tail = new BinlogTail(restarted.source(), sourceState)) {
         restarted.run("DELETE FROM t WHERE id = 1");
         assertThat(tail.eventLines()).containsExactly("d t {id=1}");
       }
@@ -179,8 +179,9 @@ class MySqlGapIT {
     return db.text("SELECT VERSION()").startsWith("8.0.");
   }
 
-  private static void assertGap(MySqlTestDatabase db, Map<String, String> notes, String words) {
-    assertThatThrownBy(() -> new BinlogTail(db.source(), notes))
+  private static void assertGap(
+      MySqlTestDatabase db, Map<String, String> sourceState, String words) {
+    assertThatThrownBy(() -> new BinlogTail(db.source(), sourceState))
         .hasMessageContaining(words)
         .isInstanceOfSatisfying(
             SourceException.class, e -> assertThat(e.kind()).isEqualTo(SourceException.Kind.GAP));

@@ -30,13 +30,13 @@ class MySqlGiveWayIT {
   }
 
   @Test
-  void aFrozenReadGivesWay() throws Exception {
+  void aConsistentReadGivesWay() throws Exception {
     try (MySqlTestDatabase db = database("InnoDB");
         TableReader reader = db.source().reader();
-        TableReader.ConsistentRead frozen = reader.openConsistentRead(db.table("t"))) {
-      assertThat(frozen.next(1).rows()).hasSize(1);
+        TableReader.ConsistentRead consistent = reader.openConsistentRead(db.table("t"))) {
+      assertThat(consistent.next(1).rows()).hasSize(1);
       db.unlogged(MIGRATION);
-      assertGivesWay(() -> frozen.next(Integer.MAX_VALUE));
+      assertGivesWay(() -> consistent.next(Integer.MAX_VALUE));
     }
   }
 
@@ -45,15 +45,15 @@ class MySqlGiveWayIT {
   void aMigrationThatWaitsOnlyASecondGetsItsTurn() throws Exception {
     try (MySqlTestDatabase db = database("InnoDB");
         TableReader reader = db.source().reader();
-        TableReader.ConsistentRead frozen = reader.openConsistentRead(db.table("t"))) {
-      assertThat(frozen.next(1).rows()).hasSize(1);
+        TableReader.ConsistentRead consistent = reader.openConsistentRead(db.table("t"))) {
+      assertThat(consistent.next(1).rows()).hasSize(1);
       db.run("SET lock_wait_timeout = 1");
       await()
           .atMost(Duration.ofSeconds(30))
           .pollInterval(Duration.ofSeconds(1))
           .ignoreExceptions()
           .untilAsserted(() -> db.unlogged(MIGRATION));
-      assertGivesWay(() -> frozen.next(Integer.MAX_VALUE));
+      assertGivesWay(() -> consistent.next(Integer.MAX_VALUE));
     }
   }
 
@@ -61,14 +61,14 @@ class MySqlGiveWayIT {
   void aMyIsamTableIsLockedOnlyWhileTheServerSendsIt() throws Exception {
     try (MySqlTestDatabase db = database("MyISAM");
         TableReader reader = db.source().reader()) {
-      try (TableReader.ConsistentRead frozen = reader.openConsistentRead(db.table("t"))) {
+      try (TableReader.ConsistentRead consistent = reader.openConsistentRead(db.table("t"))) {
         db.unlogged("UPDATE t SET n = 0 LIMIT 1");
-        assertThatThrownBy(() -> frozen.next(1)).hasMessageContaining("Give it a primary key");
+        assertThatThrownBy(() -> consistent.next(1)).hasMessageContaining("Give it a primary key");
       }
-      try (TableReader.ConsistentRead frozen = reader.openConsistentRead(db.table("t"))) {
-        assertThat(frozen.next(1).rows()).hasSize(1);
+      try (TableReader.ConsistentRead consistent = reader.openConsistentRead(db.table("t"))) {
+        assertThat(consistent.next(1).rows()).hasSize(1);
         db.unlogged("UPDATE t SET n = 0; " + MIGRATION);
-        assertThat(frozen.next(Integer.MAX_VALUE).rows())
+        assertThat(consistent.next(Integer.MAX_VALUE).rows())
             .hasSize(29)
             .noneMatch(row -> row.get("n").equals(0L));
       }

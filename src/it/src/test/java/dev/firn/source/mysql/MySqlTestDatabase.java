@@ -9,7 +9,7 @@ import dev.firn.source.Source;
 import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
-import dev.firn.source.mysql.admin.MySqlSetupScript;
+import dev.firn.source.mysql.connection.MySqlGrants;
 import dev.firn.testing.Database;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -61,7 +61,7 @@ public final class MySqlTestDatabase implements AutoCloseable {
   /** Logs in as a user with the database's name, whom the script of {@code setup} has made. */
   public MySqlTestDatabase asUserOfSetup() {
     set("url", "mysql://%s@127.0.0.1:%d/%1$s".formatted(name, server.port()));
-    unlogged(MySqlSetupScript.of(settings(), "secret") + "DO 0");
+    unlogged(MySqlGrants.setupScript(settings(), "secret") + "DO 0");
     return this;
   }
 

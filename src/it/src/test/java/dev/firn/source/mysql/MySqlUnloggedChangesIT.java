@@ -31,12 +31,13 @@ class MySqlUnloggedChangesIT {
         List<SourceEvent> events = tail.catchUp();
         assertThat(events)
             .map(BinlogTail::describe)
-            .containsOnly("Stale child", "Stale grandchild");
+            .containsOnly("SnapshotNeeded child", "SnapshotNeeded grandchild");
         assertThat(((SourceEvent.SnapshotNeeded) events.get(0)).reason())
             .contains("GRANT REFERENCES ON `" + near.name + "`.*");
         far.run(
             "SET binlog_format = STATEMENT; DELETE FROM top WHERE id = 2; SET binlog_format = ROW");
-        assertThat(tail.eventLines()).containsOnly("Stale child", "Stale grandchild");
+        assertThat(tail.eventLines())
+            .containsOnly("SnapshotNeeded child", "SnapshotNeeded grandchild");
       }
       for (int level = 0; level < 2; level++) {
         db.unlogged(grantsOfDoctor(db).get(0).replace(";", ""));
@@ -46,7 +47,8 @@ class MySqlUnloggedChangesIT {
         near.run("DELETE FROM other");
         assertThat(tail.eventLines()).isEmpty();
         far.run("DELETE FROM top WHERE id = 3");
-        assertThat(tail.eventLines()).containsOnly("Stale child", "Stale grandchild");
+        assertThat(tail.eventLines())
+            .containsOnly("SnapshotNeeded child", "SnapshotNeeded grandchild");
       }
     }
   }
@@ -77,9 +79,9 @@ class MySqlUnloggedChangesIT {
               .formatted(db.name));
       try (BinlogTail tail = db.tail()) {
         other.run("SET binlog_format = STATEMENT; INSERT INTO fires VALUES (1)");
-        assertThat(tail.eventLines()).containsExactly("Stale t");
+        assertThat(tail.eventLines()).containsExactly("SnapshotNeeded t");
         other.run("UPDATE v SET id = 2");
-        assertThat(tail.eventLines()).containsExactly("Stale t");
+        assertThat(tail.eventLines()).containsExactly("SnapshotNeeded t");
         other.run("INSERT INTO t VALUES (1)");
         assertThat(tail.eventLines()).as("a namesake in another database").isEmpty();
       }

@@ -71,36 +71,36 @@ class MySqlXaIT {
                 .set("debezium.max.batch.size", "500")
                 .set("debezium.database.server.id", "77");
         Connection manager = db.server.connect(db.name)) {
-      Map<String, String> notes = db.tail().stop();
+      Map<String, String> sourceState = db.tail().stop();
       String compress = "SET binlog_transaction_compression = " + compression + "; ";
       MySqlTestDatabase.run(
           manager, compress + prepare("x", MySqlTestDatabase.fill("t", 1500, "n, 'secret'")));
       db.run("FLUSH BINARY LOGS; INSERT INTO t VALUES (0, 'secret')");
-      try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
+      try (BinlogTail tail = new BinlogTail(db.source(), sourceState)) {
         assertThat(tail.eventLines()).hasSize(1);
-        notes = tail.sourceState;
+        sourceState = tail.sourceState;
       } finally {
         MySqlTestDatabase.run(manager, "XA COMMIT 'x'");
       }
-      assertThat(notes.get("mysql/prepared")).isNotNull().doesNotContain("secret");
+      assertThat(sourceState.get("mysql/prepared")).isNotNull().doesNotContain("secret");
       db.run(compress + onePhase("x", MySqlTestDatabase.fill("t", 1500, "1500 + n, 'secret'")));
       db.run("TRUNCATE t");
 
-      List<String> story = new ArrayList<>();
+      List<String> expected = new ArrayList<>();
       int partial = 0;
-      while (!story.contains("Truncated t")) {
-        try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
+      while (!expected.contains("Truncated t")) {
+        try (BinlogTail tail = new BinlogTail(db.source(), sourceState)) {
           LogBatch batch = tail.next();
-          batch.events().forEach(event -> story.add(BinlogTail.describe(event)));
+          batch.events().forEach(event -> expected.add(BinlogTail.describe(event)));
           partial += batch.betweenTransactions() ? 0 : 1;
-          notes = tail.sourceState;
+          sourceState = tail.sourceState;
         }
       }
-      assertThat(story.subList(0, story.size() - 1))
+      assertThat(expected.subList(0, expected.size() - 1))
           .isEqualTo(
               IntStream.rangeClosed(1, 3000).mapToObj("c t {id=%d, v=secret}"::formatted).toList());
       assertThat(partial).isGreaterThan(2);
-      assertThat(notes).doesNotContainKey("mysql/prepared");
+      assertThat(sourceState).doesNotContainKey("mysql/prepared");
     }
   }
 
@@ -121,7 +121,7 @@ class MySqlXaIT {
   }
 
   @Test
-  void aFrozenReadHoldsJustThoseThatCommittedBeforeIt() throws Exception {
+  void aConsistentReadHoldsJustThoseThatCommittedBeforeIt() throws Exception {
     try (MySqlTestDatabase db = database(false);
         BinlogTail tail = db.tail();
         TableReader reader = db.source().reader()) {
@@ -132,51 +132,51 @@ class MySqlXaIT {
       } finally {
         db.run("XA COMMIT 'x'");
       }
-      try (TableReader.ConsistentRead frozen = reader.openConsistentRead(db.table("t"))) {
+      try (TableReader.ConsistentRead consistent = reader.openConsistentRead(db.table("t"))) {
         db.run(prepare("x", "INSERT INTO t VALUES (2, 'b')") + "; XA COMMIT 'x'");
-        assertThat(frozen.next(1000).rows()).hasSize(1);
-        assertThat(origins(tail.catchUp())).map(frozen::includes).containsExactly(true, false);
+        assertThat(consistent.next(1000).rows()).hasSize(1);
+        assertThat(origins(tail.catchUp())).map(consistent::includes).containsExactly(true, false);
       }
     }
   }
 
   @Test
-  void whatTheBinlogLacksMakesTheTableStaleAtTheCommit() throws Exception {
+  void whatTheBinlogLacksRequestsASnapshotAtTheCommit() throws Exception {
     try (MySqlTestDatabase db = database(true);
         BinlogTail tail = db.tail()) {
       db.run("SET binlog_format = STATEMENT; " + prepare("x", "INSERT INTO t VALUES (1, 'a')"));
       tail.catchUp();
       db.run("XA COMMIT 'x'");
-      assertThat(tail.eventLines()).containsExactly("Stale t");
+      assertThat(tail.eventLines()).containsExactly("SnapshotNeeded t");
     }
   }
 
   @Test
-  void oneThatWasPreparedBeforeTheFirstStartMakesTheTableStale() throws Exception {
+  void oneThatWasPreparedBeforeTheFirstStartRequestsASnapshot() throws Exception {
     try (MySqlTestDatabase db = database(true)) {
       db.run(prepare("x", "INSERT INTO t VALUES (1, 'a')"));
       try (BinlogTail tail = db.tail()) {
         db.run("XA COMMIT 'x'");
-        assertThat(tail.eventLines()).containsExactly("Stale t");
+        assertThat(tail.eventLines()).containsExactly("SnapshotNeeded t");
       }
     }
   }
 
   @Test
-  void oneWhoseBinlogWasPurgedMakesTheTableStale() throws Exception {
+  void oneWhoseBinlogWasPurgedRequestsASnapshot() throws Exception {
     try (MySqlTestDatabase db = database(true);
         Connection manager = db.server.connect(db.name)) {
-      Map<String, String> notes;
+      Map<String, String> sourceState;
       try (BinlogTail tail = db.tail()) {
         MySqlTestDatabase.run(manager, prepare("x", "INSERT INTO t VALUES (1, 'a')"));
         db.run("INSERT INTO t VALUES (2, 'b')");
         tail.catchUp();
-        notes = tail.sourceState;
+        sourceState = tail.sourceState;
       }
       MySqlGapIT.purge(db);
       MySqlTestDatabase.run(manager, "XA COMMIT 'x'");
-      try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
-        assertThat(tail.eventLines()).containsExactly("Stale t");
+      try (BinlogTail tail = new BinlogTail(db.source(), sourceState)) {
+        assertThat(tail.eventLines()).containsExactly("SnapshotNeeded t");
         assertThat(tail.sourceState).doesNotContainKey("mysql/prepared");
       }
     }

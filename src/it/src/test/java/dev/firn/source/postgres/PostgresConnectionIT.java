@@ -51,13 +51,13 @@ class PostgresConnectionIT {
     db.execute(
         "CREATE TYPE later AS ENUM (); CREATE DOMAIN wrapped AS later; CREATE TYPE public.text AS ENUM ()",
         "ALTER TABLE t ADD e later, ADD d wrapped, ADD a later[]");
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
-      tap.open().drain();
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
+      fixture.open().drain();
       db.execute(
           "CREATE TYPE running AS ENUM (); ALTER TABLE t ADD r running",
           "INSERT INTO t (id, a) VALUES (1, '{}')");
-      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain())).hasSize(1);
-      assertStreams(tap.open(), 2);
+      assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.drain())).hasSize(1);
+      assertStreams(fixture.open(), 2);
     }
   }
 
@@ -68,28 +68,28 @@ class PostgresConnectionIT {
       String url =
           "postgresql://postgres@localhost:%d/%s?sslmode=disable"
               .formatted(proxy.getLocalPort(), db.name());
-      try (PostgresStreamFixture tap = new PostgresStreamFixture(db, "url", url)) {
-        tap.open().drain();
+      try (PostgresStreamFixture fixture = new PostgresStreamFixture(db, "url", url)) {
+        fixture.open().drain();
         // The second reading of the catalog comes after the first look at the walsender.
         for (String table : List.of("one", "two")) {
           db.execute("CREATE TABLE %s (id int PRIMARY KEY)".formatted(table));
-          tap.pollUntil(batch -> !batch.events().isEmpty());
+          fixture.pollUntil(batch -> !batch.events().isEmpty());
         }
-        assertStreams(tap, 1);
+        assertStreams(fixture, 1);
       }
     }
   }
 
   @Test
   void isNeverASynchronousStandby() {
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
-      tap.open().drain();
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
+      fixture.open().drain();
       db.execute("ALTER SYSTEM SET synchronous_standby_names = '*'", "SELECT pg_reload_conf()");
       try {
         // It lets go even though nothing polls.
         Rig.eventually(() -> assertThat(db.query("SELECT active" + SLOTS)).containsExactly("f"));
-        assertOutage(() -> tap.pollUntil(batch -> false), "synchronous_standby_names = '*'");
-        assertOutage(tap::open, "Commits would wait for Firn");
+        assertOutage(() -> fixture.pollUntil(batch -> false), "synchronous_standby_names = '*'");
+        assertOutage(fixture::open, "Commits would wait for Firn");
         assertThat(PostgresCheckup.of(settings, List.of(settings)).findings())
             .filteredOn(CheckupFinding::fault)
             .singleElement()
@@ -99,7 +99,7 @@ class PostgresConnectionIT {
         db.execute("ALTER SYSTEM RESET synchronous_standby_names", "SELECT pg_reload_conf()");
       }
       Rig.eventually(() -> assertThat(db.query("SHOW synchronous_standby_names")).contains(""));
-      assertStreams(tap.open(), 1);
+      assertStreams(fixture.open(), 1);
     }
   }
 
@@ -107,49 +107,49 @@ class PostgresConnectionIT {
   void aWalsenderThatHangsIsNamedAndBypassed() throws Exception {
     // Before it opens again, a tap would wait for the slots of its own database to be free.
     try (Database other = Database.of(LocalEngine.POSTGRES);
-        PostgresStreamFixture tap =
+        PostgresStreamFixture fixture =
             new PostgresStreamFixture(other, new PostgresSource(settings, Duration.ofSeconds(3)))) {
-      tap.open().drain();
+      fixture.open().drain();
       String walsender = db.query("SELECT active_pid" + SLOTS).get(0);
       signal("STOP", walsender);
       try {
         db.execute("INSERT INTO t VALUES (1)");
-        assertOutage(() -> tap.pollUntil(batch -> false), "hangs: process " + walsender);
-        assertOutage(tap::open, "still holds the slot");
-        Rig.eventually(() -> assertThat(opens(tap)).isTrue());
-        assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain())).hasSize(1);
+        assertOutage(() -> fixture.pollUntil(batch -> false), "hangs: process " + walsender);
+        assertOutage(fixture::open, "still holds the slot");
+        Rig.eventually(() -> assertThat(opens(fixture)).isTrue());
+        assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.drain())).hasSize(1);
       } finally {
         signal("CONT", walsender);
       }
-      assertOutage(() -> tap.pollUntil(batch -> false), "is free again");
-      assertStreams(tap.open(), 2);
+      assertOutage(() -> fixture.pollUntil(batch -> false), "is free again");
+      assertStreams(fixture.open(), 2);
       assertThat(db.query("SELECT slot_name" + SLOTS)).containsExactly(settings.slot());
     }
   }
 
   @Test
   void aQuietSourceIsNoHang() {
-    try (PostgresStreamFixture tap =
+    try (PostgresStreamFixture fixture =
         new PostgresStreamFixture(db, new PostgresSource(settings, Duration.ofSeconds(3)))) {
-      tap.open().drain();
+      fixture.open().drain();
       // Heartbeats are five seconds apart.
-      tap.pollUntil(batch -> batch.sourceTime() != null);
-      assertStreams(tap, 1);
+      fixture.pollUntil(batch -> batch.sourceTime() != null);
+      assertStreams(fixture, 1);
     }
   }
 
-  private static boolean opens(PostgresStreamFixture tap) {
+  private static boolean opens(PostgresStreamFixture fixture) {
     try {
-      tap.open();
+      fixture.open();
       return true;
     } catch (SourceException notYet) {
       return false;
     }
   }
 
-  private void assertStreams(PostgresStreamFixture tap, int id) {
+  private void assertStreams(PostgresStreamFixture fixture, int id) {
     db.execute("INSERT INTO t (id) VALUES (%d)".formatted(id));
-    assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain()))
+    assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.drain()))
         .extracting(change -> change.after().get("id"))
         .containsExactly((long) id);
   }

@@ -28,12 +28,14 @@ class PostgresEncodingIT {
   void aValueWithBytesThatAreNoCharactersKeepsThemHoweverItIsRead(
       String encoding, String good, String bad, String shown) {
     try (Database db = database(encoding);
-        PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
+        PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
       db.execute(
           "CREATE TABLE \"t%s\" (k varchar(9) PRIMARY KEY, list text[], \"%1$s\" char(8), size int GENERATED ALWAYS AS (octet_length(k)) STORED)"
               .formatted(good));
       SourceTable table =
-          PostgresStreamFixture.only(TableDefined.class, tap.open().drain()).get(0).definition();
+          PostgresStreamFixture.only(TableDefined.class, fixture.open().drain())
+              .get(0)
+              .definition();
       db.execute(
           "INSERT INTO \"t%s\" SELECT 'a' || bad, ARRAY[bad], '%1$s' FROM convert_from('\\x%s', 'SQL_ASCII') bad"
               .formatted(good, bad));
@@ -49,9 +51,9 @@ class PostgresEncodingIT {
               db.query("SELECT \"%s\" FROM \"t%1$s\"".formatted(good)).get(0),
               "size",
               1L + bad.length() / 2);
-      assertThat(PostgresTypesIT.readings(tap, table))
+      assertThat(PostgresTypesIT.readings(fixture, table))
           .containsExactly(expected, expected, expected);
-      try (TableReader reader = tap.source.reader()) {
+      try (TableReader reader = fixture.source.reader()) {
         assertThat(reader.read(table, null, 1000).rows()).containsExactly(expected);
         assertThat(reader.readByKey(table, List.of(Map.of("k", key)))).containsExactly(expected);
       }
@@ -61,13 +63,13 @@ class PostgresEncodingIT {
   @Test
   void suchBytesInNamesStopNoOtherTable() {
     try (Database db = database("SQL_ASCII");
-        PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
+        PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
       db.execute(
           """
           DO $$ BEGIN EXECUTE format('CREATE TYPE label AS ENUM (%1$L); CREATE TABLE %1$I (id int PRIMARY KEY);
             CREATE TABLE t (%1$I int PRIMARY KEY, v label)', E'caf\\351'); END $$""");
       List<SourceTable> tables =
-          PostgresStreamFixture.only(TableDefined.class, tap.open().drain()).stream()
+          PostgresStreamFixture.only(TableDefined.class, fixture.open().drain()).stream()
               .map(TableDefined::definition)
               .toList();
       SourceTable unspellable = tables.get(0);
@@ -76,11 +78,11 @@ class PostgresEncodingIT {
 
       Map<String, Object> expected =
           Map.of("caf%E9", 1L, "v", new ApproximateValue("caf\uFFFDE9", "\\x636166e9"));
-      assertThat(PostgresTypesIT.readings(tap, table))
+      assertThat(PostgresTypesIT.readings(fixture, table))
           .containsExactly(expected, expected, expected);
       db.execute("DELETE FROM t");
-      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain())).hasSize(1);
-      try (TableReader reader = tap.source.reader()) {
+      assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.drain())).hasSize(1);
+      try (TableReader reader = fixture.source.reader()) {
         assertThat(reader.read(table, null, 1000).rows()).isEmpty();
         assertThatThrownBy(() -> reader.openConsistentRead(unspellable))
             .hasMessageContainingAll("caf%E9", "Rename it");

@@ -14,11 +14,12 @@ import org.junit.jupiter.api.Test;
 
 class PostgresGeneratedColumnsIT {
   private final Database db = Database.of(LocalEngine.POSTGRES);
-  private final PostgresStreamFixture tap = new PostgresStreamFixture(db, "publication", "ours");
+  private final PostgresStreamFixture fixture =
+      new PostgresStreamFixture(db, "publication", "ours");
 
   @AfterEach
   void close() {
-    tap.close();
+    fixture.close();
     db.close();
   }
 
@@ -30,8 +31,8 @@ class PostgresGeneratedColumnsIT {
           share numeric(6,2) GENERATED ALWAYS AS (CASE WHEN a = 0 THEN NULL ELSE 100.0 / a END) STORED,
           loud text GENERATED ALWAYS AS (upper("it's ?") || '{?}') STORED) PARTITION BY HASH (id);
         CREATE TABLE part PARTITION OF t FOR VALUES WITH (MODULUS 1, REMAINDER 0)""");
-    tap.open().drain();
-    tap.close();
+    fixture.open().drain();
+    fixture.close();
     List<String> expected = new ArrayList<>();
     for (String sql :
         List.of(
@@ -53,7 +54,7 @@ class PostgresGeneratedColumnsIT {
         "CREATE TABLE t (id int PRIMARY KEY, body text, own int GENERATED ALWAYS AS (mine(id)) STORED, size int GENERATED ALWAYS AS (length(body) + id) STORED)",
         "ALTER TABLE t ALTER body SET STORAGE EXTERNAL; INSERT INTO t VALUES (1, repeat('x', 9000))",
         "CREATE PUBLICATION ours FOR TABLE t");
-    tap.open().drain();
+    fixture.open().drain();
     db.execute("UPDATE t SET id = 2");
 
     assertThat(rows()).containsExactly(Map.of("id", 2L));
@@ -66,17 +67,17 @@ class PostgresGeneratedColumnsIT {
         "CREATE FUNCTION mine(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT -$1'",
         "CREATE TABLE t (id int PRIMARY KEY, v int GENERATED ALWAYS AS (id * 2) VIRTUAL, s int GENERATED ALWAYS AS (mine(id)) STORED)",
         "CREATE PUBLICATION ours FOR ALL TABLES WITH (publish_generated_columns = stored)");
-    tap.open().drain();
+    fixture.open().drain();
     db.execute("INSERT INTO t VALUES (1)");
     assertThat(rows()).containsExactly(Map.of("id", 1L, "v", 2L, "s", -1L));
 
-    tap.close();
+    fixture.close();
     db.execute("INSERT INTO t VALUES (2)", "ALTER TABLE t ALTER v SET EXPRESSION AS (id * 3)");
     assertThat(rows()).containsExactly(Map.of("id", 2L, "s", -2L));
   }
 
   private List<Map<String, Object>> rows() {
-    return PostgresStreamFixture.only(RowChanged.class, tap.open().drain()).stream()
+    return PostgresStreamFixture.only(RowChanged.class, fixture.open().drain()).stream()
         .map(RowChanged::after)
         .filter(row -> row != null)
         .toList();

@@ -37,16 +37,16 @@ class PostgresPublicationIT {
     db.execute(
         forEach.formatted("CREATE TABLE leaves%s (id int PRIMARY KEY)"),
         "CREATE TABLE stays (id int PRIMARY KEY); CREATE TABLE t (id int PRIMARY KEY)");
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
-      tap.open().drain();
-      tap.close();
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
+      fixture.open().drain();
+      fixture.close();
       db.execute(
           forEach.formatted("ALTER TABLE leaves%s REPLICA IDENTITY NOTHING"),
           forEach.formatted("CREATE TABLE joins%s (id int PRIMARY KEY)"));
       try (Connection migration = db.connect()) {
         migration.createStatement().execute("BEGIN; LOCK stays");
         migration.createStatement().execute(forEach.formatted("LOCK leaves%1$s, joins%1$s"));
-        tap.open().drain();
+        fixture.open().drain();
         db.execute("ALTER TABLE t DROP CONSTRAINT t_pkey");
         Rig.eventually(() -> assertThat(db.query(PUBLISHED)).doesNotContain("t"));
       }
@@ -81,19 +81,19 @@ class PostgresPublicationIT {
       })
   void changesFromWhileThePublicationWasAwayAreAGap(String statements) {
     db.execute("CREATE TABLE t (id int PRIMARY KEY)");
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db, "publication", "ours")) {
-      tap.open().drain();
-      tap.close();
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db, "publication", "ours")) {
+      fixture.open().drain();
+      fixture.close();
       db.execute(statements.split(" COMMIT; ", -1));
       db.execute("INSERT INTO t VALUES (2)");
 
       for (int start = 0; start < 2; start++) {
         assertThatExceptionOfType(SourceException.class)
-            .isThrownBy(() -> tap.open().drain())
+            .isThrownBy(() -> fixture.open().drain())
             .withMessageContaining("publication ours")
             .returns(SourceException.Kind.GAP, SourceException::kind);
       }
-      tap.openAfterGap().drain();
+      fixture.openAfterGap().drain();
     }
   }
 }

@@ -42,10 +42,10 @@ class PostgresSlotIT {
   @ValueSource(booleans = {false, true})
   void aRenamedSlotTakesOverWithoutAGapAndTheFormerGoes(boolean notedByTheFirstRelease) {
     try (PostgresStreamFixture renamed = new PostgresStreamFixture(db, "slot", second)) {
-      renamed.notes.putAll(notesOfARun());
+      renamed.sourceState.putAll(notesOfARun());
       if (notedByTheFirstRelease) {
         renamed
-            .notes
+            .sourceState
             .keySet()
             .removeAll(List.of(PostgresSourceState.SLOT, PostgresSourceState.PUBLICATION));
       }
@@ -53,30 +53,30 @@ class PostgresSlotIT {
 
       assertThat(PostgresStreamFixture.only(RowChanged.class, renamed.open().drain())).hasSize(1);
       assertThat(slots()).containsExactly(second);
-      assertThat(new PostgresSourceState(renamed.notes).madeSlot(second)).isTrue();
+      assertThat(new PostgresSourceState(renamed.sourceState).madeSlot(second)).isTrue();
     }
   }
 
   @Test
   void aRenamingThatNeverReachedKafkaCanBeTakenBack() {
-    Map<String, String> notes = notesOfARun();
+    Map<String, String> sourceState = notesOfARun();
     db.execute("INSERT INTO t VALUES (1)");
     try (PostgresStreamFixture renamed = new PostgresStreamFixture(db, "slot", second)) {
-      renamed.notes.putAll(notes);
+      renamed.sourceState.putAll(sourceState);
       renamed.confirms = false;
       renamed.open().poll();
     }
 
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
-      tap.notes.putAll(notes);
-      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.open().drain())).hasSize(1);
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
+      fixture.sourceState.putAll(sourceState);
+      assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.open().drain())).hasSize(1);
     }
   }
 
   @Test
   void theFormerSlotGoesWithAGapToo() {
     try (PostgresStreamFixture renamed = new PostgresStreamFixture(db, "slot", second)) {
-      renamed.notes.putAll(notesOfARun());
+      renamed.sourceState.putAll(notesOfARun());
       db.execute("INSERT INTO t VALUES (1)", create(second));
 
       assertGap(renamed, "past what Kafka has");
@@ -90,7 +90,7 @@ class PostgresSlotIT {
   void aFormerSlotThatFirnDidNotMakeIsKeptAndNamed() {
     db.execute("CREATE PUBLICATION " + first, create(first));
     try (PostgresStreamFixture renamed = new PostgresStreamFixture(db, "slot", second)) {
-      renamed.notes.putAll(notesOfARun());
+      renamed.sourceState.putAll(notesOfARun());
       renamed.open().drain();
     }
 
@@ -107,9 +107,9 @@ class PostgresSlotIT {
   @Test
   void aFirstStartThatFailsLeavesNoSlot() {
     db.execute("CREATE PUBLICATION %s WITH (publish = 'insert')".formatted(first));
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
       assertThatExceptionOfType(SourceException.class)
-          .isThrownBy(tap::open)
+          .isThrownBy(fixture::open)
           .withMessageContaining("leaves out some kinds of change");
       assertThat(slots()).isEmpty();
     }
@@ -122,22 +122,22 @@ class PostgresSlotIT {
     if (!statisticsLost) {
       db.execute("CREATE PUBLICATION %s FOR TABLE t".formatted(first));
     }
-    Map<String, String> notes = notesOfARun();
+    Map<String, String> sourceState = notesOfARun();
     if (statisticsLost) {
       db.execute("SELECT pg_stat_reset_replication_slot('%s')".formatted(first));
     }
     db.execute("INSERT INTO t VALUES (1)");
 
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
-      assertGap(tap, "data.dir");
-      tap.notes.putAll(notes);
-      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.open().drain())).hasSize(1);
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
+      assertGap(fixture, "data.dir");
+      fixture.sourceState.putAll(sourceState);
+      assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.open().drain())).hasSize(1);
 
-      tap.notes.clear();
-      assertGap(tap, "has been read before");
-      tap.openAfterGap().drain();
+      fixture.sourceState.clear();
+      assertGap(fixture, "has been read before");
+      fixture.openAfterGap().drain();
       db.execute("INSERT INTO t VALUES (2)");
-      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain())).hasSize(1);
+      assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.drain())).hasSize(1);
     }
   }
 
@@ -145,21 +145,21 @@ class PostgresSlotIT {
   void aFirstStartThatCrashedBeforeItsFirstCommitIsNoGap() {
     notesOfARun();
     db.dropSlots();
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
-      tap.confirms = false;
-      tap.open().poll();
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
+      fixture.confirms = false;
+      fixture.open().poll();
       db.execute("INSERT INTO t VALUES (1)");
-      tap.notes.clear();
+      fixture.sourceState.clear();
 
-      tap.open().drain();
+      fixture.open().drain();
       db.execute("INSERT INTO t VALUES (2)");
-      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain())).hasSize(1);
+      assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.drain())).hasSize(1);
     }
   }
 
   private Map<String, String> notesOfARun() {
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
-      tap.open().drain();
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
+      fixture.open().drain();
       Rig.eventually(
           () ->
               assertThat(
@@ -167,13 +167,13 @@ class PostgresSlotIT {
                           "SELECT total_txns > 0 FROM pg_stat_replication_slots WHERE slot_name = '%s'"
                               .formatted(first)))
                   .containsExactly("t"));
-      return tap.notes;
+      return fixture.sourceState;
     }
   }
 
-  private static void assertGap(PostgresStreamFixture tap, String message) {
+  private static void assertGap(PostgresStreamFixture fixture, String message) {
     assertThatExceptionOfType(SourceException.class)
-        .isThrownBy(tap::open)
+        .isThrownBy(fixture::open)
         .withMessageContaining(message)
         .returns(SourceException.Kind.GAP, SourceException::kind);
   }

@@ -16,15 +16,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** Reads a source's stream as capture does, with the notes kept in memory instead of Kafka. */
+/**
+ * Reads a source's stream as capture does, with the source state kept in memory instead of Kafka.
+ */
 public final class PostgresStreamFixture implements AutoCloseable {
   private static final Map<String, String> OPTIONS = Map.of("poll.interval.ms", "20");
 
-  public final Map<String, String> notes = new HashMap<>();
+  public final Map<String, String> sourceState = new HashMap<>();
   public final List<SourceEvent> events = new ArrayList<>();
   public final Source source;
 
-  /** False leaves the slot behind the notes, as a crash of either side can. */
+  /** False leaves the slot behind the source state, as a crash of either side can. */
   public boolean confirms = true;
 
   private final Database db;
@@ -46,22 +48,22 @@ public final class PostgresStreamFixture implements AutoCloseable {
 
   public PostgresStreamFixture openAfterGap() {
     close();
-    stream = source.streamAfterGap(OPTIONS, Map.copyOf(notes));
-    notes.clear();
+    stream = source.streamAfterGap(OPTIONS, Map.copyOf(sourceState));
+    sourceState.clear();
     return this;
   }
 
-  /** Opens the stream from the notes, as after a crash. */
+  /** Opens the stream from the source state, as after a crash. */
   public PostgresStreamFixture open() {
     close();
-    stream = source.stream(OPTIONS, Map.copyOf(notes));
+    stream = source.stream(OPTIONS, Map.copyOf(sourceState));
     return this;
   }
 
   LogBatch poll() {
     LogBatch batch = stream.poll();
     events.addAll(batch.events());
-    batch.sourceState().forEach((name, value) -> notes.compute(name, (key, old) -> value));
+    batch.sourceState().forEach((name, value) -> sourceState.compute(name, (key, old) -> value));
     if (confirms) {
       stream.confirm();
     }

@@ -24,13 +24,13 @@ import org.junit.jupiter.api.Test;
 
 class PostgresTableReaderIT {
   private final Database db = Database.of(LocalEngine.POSTGRES);
-  private final PostgresStreamFixture tap = new PostgresStreamFixture(db);
-  private final TableReader reader = tap.source.reader();
+  private final PostgresStreamFixture fixture = new PostgresStreamFixture(db);
+  private final TableReader reader = fixture.source.reader();
 
   @AfterEach
   void close() {
     reader.close();
-    tap.close();
+    fixture.close();
     db.close();
   }
 
@@ -80,17 +80,17 @@ class PostgresTableReaderIT {
   }
 
   @Test
-  void aFrozenTableKnowsWhichChangesItHas() throws SQLException {
+  void aConsistentReadKnowsWhichChangesItHas() throws SQLException {
     SourceTable table = define("CREATE TABLE t (id int); ALTER TABLE t REPLICA IDENTITY FULL");
     try (Connection slow = db.connect()) {
       slow.createStatement().execute("BEGIN; INSERT INTO t VALUES (2)");
       db.execute("INSERT INTO t VALUES (1)");
-      try (TableReader.ConsistentRead frozen = reader.openConsistentRead(table)) {
+      try (TableReader.ConsistentRead consistent = reader.openConsistentRead(table)) {
         slow.createStatement().execute("COMMIT");
         db.execute("INSERT INTO t VALUES (3)");
-        assertThat(frozen.next(1000).rows()).containsExactly(Map.of("id", 1L));
-        assertThat(PostgresStreamFixture.only(SourceEvent.RowChanged.class, tap.drain()))
-            .extracting(change -> frozen.includes(change.origin()))
+        assertThat(consistent.next(1000).rows()).containsExactly(Map.of("id", 1L));
+        assertThat(PostgresStreamFixture.only(SourceEvent.RowChanged.class, fixture.drain()))
+            .extracting(change -> consistent.includes(change.origin()))
             .containsExactly(true, false, false);
       }
     }
@@ -109,27 +109,27 @@ class PostgresTableReaderIT {
   }
 
   @Test
-  void aFrozenTableThatNobodyReadsGivesWayToAMigration() {
+  void aConsistentReadThatNobodyReadsGivesWayToAMigration() {
     SourceTable table =
         define(
             "CREATE TABLE t (id int) PARTITION BY LIST (id); CREATE TABLE part PARTITION OF t DEFAULT",
             "INSERT INTO t SELECT generate_series(1, 1000)");
-    try (TableReader.ConsistentRead frozen = reader.openConsistentRead(table)) {
-      frozen.next(100);
+    try (TableReader.ConsistentRead consistent = reader.openConsistentRead(table)) {
+      consistent.next(100);
       migrate("ALTER TABLE part ADD CHECK (id > 0)");
-      assertThatThrownBy(() -> frozen.next(100))
+      assertThatThrownBy(() -> consistent.next(100))
           .extracting("kind")
           .isEqualTo(SourceException.Kind.GAVE_WAY);
     }
-    try (TableReader.ConsistentRead frozen = reader.openConsistentRead(table)) {
-      assertThat(frozen.next(1_000_000).rows()).hasSize(1000);
+    try (TableReader.ConsistentRead consistent = reader.openConsistentRead(table)) {
+      assertThat(consistent.next(1_000_000).rows()).hasSize(1000);
     }
   }
 
   @Test
   void aScanGivesWayToAMigrationWhileTheServerIsBusyWithIt() {
     SourceTable table = define("CREATE TABLE t (id int); INSERT INTO t VALUES (1)");
-    try (SourceInspector inspector = tap.source.inspector()) {
+    try (SourceInspector inspector = fixture.source.inspector()) {
       CompletableFuture<Void> scan =
           CompletableFuture.runAsync(
               () -> inspector.scan(table, "pg_sleep(600) IS NULL", row -> {}));
@@ -155,7 +155,7 @@ class PostgresTableReaderIT {
 
   private SourceTable define(String... sql) {
     db.execute(sql);
-    return PostgresStreamFixture.only(SourceEvent.TableDefined.class, tap.open().drain())
+    return PostgresStreamFixture.only(SourceEvent.TableDefined.class, fixture.open().drain())
         .get(0)
         .definition();
   }

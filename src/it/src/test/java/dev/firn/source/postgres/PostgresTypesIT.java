@@ -88,7 +88,7 @@ public class PostgresTypesIT {
   void everyTypeHasOneValueHoweverItIsRead() throws IOException {
     List<String[]> cases = CASES.lines().map(line -> line.split("; ", -1)).toList();
     try (Database db = Database.of(LocalEngine.POSTGRES);
-        PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
+        PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
       db.execute(
           TYPES,
           "ALTER DATABASE %s SET DateStyle = 'German'; ALTER DATABASE %1$s SET bytea_output = 'escape'"
@@ -98,13 +98,15 @@ public class PostgresTypesIT {
               .mapToObj(i -> "c" + i + " " + cases.get(i)[0])
               .collect(joining(", ", "CREATE TABLE t (id int PRIMARY KEY, ", ")")));
       SourceTable table =
-          PostgresStreamFixture.only(TableDefined.class, tap.open().drain()).get(0).definition();
+          PostgresStreamFixture.only(TableDefined.class, fixture.open().drain())
+              .get(0)
+              .definition();
       db.execute(
           cases.stream()
               .map(each -> each[1])
               .collect(joining(", ", "INSERT INTO t VALUES (1, ", ")")));
 
-      List<Map<String, Object>> readings = readings(tap, table);
+      List<Map<String, Object>> readings = readings(fixture, table);
       assertThat(readings).hasSize(3);
       for (int i = 0; i < cases.size(); i++) {
         String[] each = cases.get(i);
@@ -134,13 +136,15 @@ public class PostgresTypesIT {
                     .mapToObj(bits::get)
                     .collect(joining());
     try (Database db = Database.of(LocalEngine.POSTGRES);
-        PostgresStreamFixture tap = new PostgresStreamFixture(db);
+        PostgresStreamFixture fixture = new PostgresStreamFixture(db);
         Connection connection = db.connect()) {
       db.execute(
           "CREATE EXTENSION hstore; CREATE TYPE inside AS (a text, list text[], pairs hstore); CREATE TYPE outside AS (b text, insides inside[])",
           "CREATE TABLE t (id int PRIMARY KEY, v outside[])");
       SourceTable table =
-          PostgresStreamFixture.only(TableDefined.class, tap.open().drain()).get(0).definition();
+          PostgresStreamFixture.only(TableDefined.class, fixture.open().drain())
+              .get(0)
+              .definition();
       int rows = 200;
       try (PreparedStatement insert =
           connection.prepareStatement(
@@ -154,7 +158,7 @@ public class PostgresTypesIT {
         }
       }
       List<String> expected = db.query("SELECT to_json(v) FROM t ORDER BY id");
-      List<Map<String, Object>> readings = readings(tap, table);
+      List<Map<String, Object>> readings = readings(fixture, table);
       assertThat(readings).hasSize(3 * rows);
       for (Map<String, Object> row : readings) {
         assertThat(JSON.readTree((String) row.get("v")))
@@ -166,12 +170,14 @@ public class PostgresTypesIT {
   @Test
   void unusualBoundsAreKeptBesideTheArrayAtAnyDepth() {
     try (Database db = Database.of(LocalEngine.POSTGRES);
-        PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
+        PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
       db.execute(
           "CREATE DOMAIN row_of AS int[]; CREATE TYPE holder AS (list int[])",
           "CREATE TABLE t (a int[] PRIMARY KEY, b row_of[], c holder[], d text[])");
       SourceTable table =
-          PostgresStreamFixture.only(TableDefined.class, tap.open().drain()).get(0).definition();
+          PostgresStreamFixture.only(TableDefined.class, fixture.open().drain())
+              .get(0)
+              .definition();
       db.execute(
           "INSERT INTO t VALUES ('[1:1][0:1]={{7,8}}', ARRAY['[2:2]={1}'::row_of], ARRAY[ROW('[0:0]={5}')::holder], ARRAY['[0:0]={5}'])");
       Map<String, Object> expected =
@@ -180,8 +186,8 @@ public class PostgresTypesIT {
               "b", new ApproximateValue("[[1]]", "{\"[2:2]={1}\"}"),
               "c", new ApproximateValue("[{\"list\":[5]}]", "{\"([0:0]={5})\"}"),
               "d", "[\"[0:0]={5}\"]");
-      assertThat(readings(tap, table)).containsExactly(expected, expected, expected);
-      try (TableReader reader = tap.source.reader()) {
+      assertThat(readings(fixture, table)).containsExactly(expected, expected, expected);
+      try (TableReader reader = fixture.source.reader()) {
         assertThat(reader.readByKey(table, List.of(Map.of("a", expected.get("a")))))
             .containsExactly(expected);
       }
@@ -189,14 +195,15 @@ public class PostgresTypesIT {
   }
 
   /** What the log has had since the last look, then a snapshot, then the inspector. */
-  public static List<Map<String, Object>> readings(PostgresStreamFixture tap, SourceTable table) {
+  public static List<Map<String, Object>> readings(
+      PostgresStreamFixture fixture, SourceTable table) {
     List<Map<String, Object>> rows = new ArrayList<>();
-    PostgresStreamFixture.only(RowChanged.class, tap.drain())
+    PostgresStreamFixture.only(RowChanged.class, fixture.drain())
         .forEach(change -> rows.add(change.after()));
-    try (TableReader reader = tap.source.reader();
-        TableReader.ConsistentRead frozen = reader.openConsistentRead(table);
-        SourceInspector inspector = tap.source.inspector()) {
-      rows.addAll(frozen.next(Integer.MAX_VALUE).rows());
+    try (TableReader reader = fixture.source.reader();
+        TableReader.ConsistentRead consistent = reader.openConsistentRead(table);
+        SourceInspector inspector = fixture.source.inspector()) {
+      rows.addAll(consistent.next(Integer.MAX_VALUE).rows());
       inspector.scan(
           table,
           values -> {

@@ -8,9 +8,9 @@ import dev.firn.source.Source;
 import dev.firn.source.SourceEngine;
 import dev.firn.source.mysql.admin.MySqlCheckup;
 import dev.firn.source.mysql.admin.MySqlPrerequisites;
-import dev.firn.source.mysql.admin.MySqlSetupScript;
 import dev.firn.source.mysql.catalog.InformationSchemaReader;
 import dev.firn.source.mysql.connection.BinlogPosition;
+import dev.firn.source.mysql.connection.MySqlGrants;
 import dev.firn.source.mysql.connection.MySqlSession;
 import java.util.List;
 import java.util.Optional;
@@ -77,7 +77,7 @@ public record MySqlEngine() implements SourceEngine {
 
   @Override
   public String setupScript(SourceSettings settings, List<String> schemas, String password) {
-    return MySqlSetupScript.of(settings, password);
+    return MySqlGrants.setupScript(settings, password);
   }
 
   /** The server keeps its binlogs for a time, whether or not Firn has read them. */

@@ -5,7 +5,6 @@ import dev.firn.source.ChangeStream;
 import dev.firn.source.Source;
 import dev.firn.source.SourceInspector;
 import dev.firn.source.TableReader;
-import dev.firn.source.mysql.connection.MySqlDriverOptions;
 import dev.firn.source.mysql.log.MySqlChangeStream;
 import dev.firn.source.mysql.snapshot.MySqlInspector;
 import dev.firn.source.mysql.snapshot.MySqlTableReader;
@@ -15,9 +14,9 @@ import java.util.Map;
 public record MySqlSource(SourceSettings settings) implements Source {
 
   @Override
-  public ChangeStream stream(Map<String, String> debezium, Map<String, String> notes) {
-    MySqlDriverOptions.requireNoneInRoute(settings, debezium);
-    return MySqlChangeStream.open(settings, debezium, notes);
+  public ChangeStream stream(Map<String, String> debezium, Map<String, String> sourceState) {
+
+    return MySqlChangeStream.open(settings, debezium, sourceState);
   }
 
   @Override

@@ -20,14 +20,14 @@ import java.util.Map;
 final class PostgresSource implements Source {
 
   /** More than half of wal_sender_timeout, within which a walsender that decodes still answers. */
-  private static final Duration LONGEST_SILENCE = Duration.ofSeconds(20);
+  private static final Duration STALL_TIMEOUT = Duration.ofSeconds(20);
 
   private final SourceSettings settings;
   private final ReplicationStallDetector stalls;
   private final PreviousWalsender previous;
 
   PostgresSource(SourceSettings settings) {
-    this(settings, LONGEST_SILENCE);
+    this(settings, STALL_TIMEOUT);
   }
 
   /**
@@ -41,23 +41,20 @@ final class PostgresSource implements Source {
   }
 
   @Override
-  public ChangeStream stream(Map<String, String> debezium, Map<String, String> notes) {
-    return PostgresChangeStream.open(
-        new PostgresServer(settings, debezium),
-        new PostgresSourceState(notes),
-        false,
-        stalls,
-        previous);
+  public ChangeStream stream(Map<String, String> debezium, Map<String, String> sourceState) {
+    return open(debezium, new PostgresSourceState(sourceState), false);
   }
 
   @Override
-  public ChangeStream streamAfterGap(Map<String, String> debezium, Map<String, String> notes) {
-    return PostgresChangeStream.open(
-        new PostgresServer(settings, debezium),
-        PostgresSourceState.afterGap(notes),
-        true,
-        stalls,
-        previous);
+  public ChangeStream streamAfterGap(
+      Map<String, String> debezium, Map<String, String> sourceState) {
+    return open(debezium, PostgresSourceState.afterGap(sourceState), true);
+  }
+
+  private ChangeStream open(
+      Map<String, String> debezium, PostgresSourceState state, boolean afterGap) {
+    PostgresServer server = new PostgresServer(settings, debezium);
+    return PostgresChangeStream.open(server, state, afterGap, stalls, previous);
   }
 
   @Override

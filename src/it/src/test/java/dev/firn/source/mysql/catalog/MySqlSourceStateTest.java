@@ -13,26 +13,26 @@ class MySqlSourceStateTest {
 
   @ParameterizedTest
   @MethodSource("dev.firn.formats.Sample#all")
-  void eachReleasesNotesAreReadWhole(Sample sample) {
-    Map<String, String> notes = sample.notes("stock");
+  void eachReleasesSourceStateIsReadWhole(Sample sample) {
+    Map<String, String> sourceState = sample.notes("stock");
 
-    BinlogOffset bookmark = read(notes, "mysql/position", BinlogOffset.class);
-    assertThat(bookmark.gtids()).startsWith(bookmark.server() + ":1-");
-    MySqlTable items = read(notes, "mysql/table/`depot`.`items`", MySqlTable.class);
+    BinlogOffset offset = read(sourceState, "mysql/position", BinlogOffset.class);
+    assertThat(offset.gtids()).startsWith(offset.server() + ":1-");
+    MySqlTable items = read(sourceState, "mysql/table/`depot`.`items`", MySqlTable.class);
     assertThat(items.key()).containsExactly("id");
     assertThat(items.column("size").orElseThrow().labels()).containsExactly("small", "large");
-    MySqlTable bins = read(notes, "mysql/table/`depot`.`bins`", MySqlTable.class);
+    MySqlTable bins = read(sourceState, "mysql/table/`depot`.`bins`", MySqlTable.class);
     assertThat(bins.key()).containsExactly("code");
     assertThat(bins.cascades())
         .extracting(MySqlTable.Cascade::parent)
         .containsExactly(items.name());
-    assertThat(notes).containsEntry("mysql/database/depot", "utf8mb4");
+    assertThat(sourceState).containsEntry("mysql/database/depot", "utf8mb4");
   }
 
-  private static <T> T read(Map<String, String> notes, String name, Class<T> type) {
-    assertThat(notes).containsKey(name);
-    T value = SourceStateJson.read(notes.get(name), type);
-    Sample.assertKept(name, notes.get(name), SourceStateJson.write(value));
+  private static <T> T read(Map<String, String> sourceState, String name, Class<T> type) {
+    assertThat(sourceState).containsKey(name);
+    T value = SourceStateJson.read(sourceState.get(name), type);
+    Sample.assertKept(name, sourceState.get(name), SourceStateJson.write(value));
     return value;
   }
 }

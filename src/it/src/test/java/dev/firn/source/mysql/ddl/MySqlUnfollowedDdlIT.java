@@ -39,11 +39,11 @@ class MySqlUnfollowedDdlIT {
   void commonFormsAreFollowedWithoutTheServer(String sql) throws Exception {
     try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql())) {
       db.run(TABLE + "; CREATE TABLE twin LIKE t");
-      Map<String, String> notes = db.tail().stop();
+      Map<String, String> sourceState = db.tail().stop();
       db.run(sql + "; UPDATE t SET id = 2");
       Map<String, Object> row = db.inspect(db.table("t")).get(0);
       db.run("DROP TABLE t; RENAME TABLE twin TO t");
-      try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
+      try (BinlogTail tail = new BinlogTail(db.source(), sourceState)) {
         assertThat(tail.rows()).map(SourceEvent.RowChanged::after).containsExactly(row);
       }
     }
@@ -69,14 +69,14 @@ class MySqlUnfollowedDdlIT {
     try (MySqlTestDatabase db =
         new MySqlTestDatabase(gtids ? Servers.mysql() : Servers.mysqlWithoutGtids())) {
       db.set("debezium.max.batch.size", "1").run(TABLE);
-      Map<String, String> notes = db.tail().stop();
+      Map<String, String> sourceState = db.tail().stop();
       db.run(
           UNPARSED
               + """
               ; UPDATE t SET n = 1, e = 'b'; FLUSH BINARY LOGS; CREATE TABLE u (t int);
               SET binlog_transaction_compression = ON; INSERT INTO u VALUES (1);
               ALTER TABLE t ADD f int FIRST, ADD INDEX (n); UPDATE t SET n = 2""");
-      assertThat(restartingAfterEachBatch(db, notes, "n=2"))
+      assertThat(restartingAfterEachBatch(db, sourceState, "n=2"))
           .containsExactly(
               "t(id n +e) key[id] rewritten",
               "u t {id=1, n=1, e=b}",
@@ -90,9 +90,9 @@ class MySqlUnfollowedDdlIT {
   @Test
   void aNewTableIsLookedUpToo() throws Exception {
     try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql())) {
-      Map<String, String> notes = db.tail().stop();
+      Map<String, String> sourceState = db.tail().stop();
       db.run("CREATE TABLE `a b` (e enum(0x61)); INSERT INTO `a b` VALUES ('a')");
-      try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
+      try (BinlogTail tail = new BinlogTail(db.source(), sourceState)) {
         assertThat(tail.eventLines()).containsExactly("a b(+e) key[] rewritten", "c a b {e=a}");
       }
     }
@@ -103,17 +103,17 @@ class MySqlUnfollowedDdlIT {
   void versionsThatNothingExplainsAreReportedLost() throws Exception {
     try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql())) {
       db.run(TABLE);
-      Map<String, String> notes = db.tail().stop();
+      Map<String, String> sourceState = db.tail().stop();
       db.run(
           UNPARSED
               + "; UPDATE t SET n = 1, e = 'a'; ALTER TABLE t MODIFY e enum('b', 'a'); UPDATE t SET n = 2");
-      try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
+      try (BinlogTail tail = new BinlogTail(db.source(), sourceState)) {
         List<SourceEvent> events = tail.catchUp();
         assertThat(events)
             .map(BinlogTail::describe)
             .containsExactly(
                 "t(id n) key[id] rewritten",
-                "Stale t",
+                "SnapshotNeeded t",
                 "t(id n +e) key[id] rewritten",
                 "u t {id=1, n=2, e=a}");
         assertThat(((SourceEvent.SnapshotNeeded) events.get(1)).reason())
@@ -127,7 +127,7 @@ class MySqlUnfollowedDdlIT {
     try (MySqlTestDatabase db =
         new MySqlTestDatabase(Servers.mysql()).set("debezium.max.batch.size", "1")) {
       db.run(TABLE);
-      Map<String, String> notes = db.tail().stop();
+      Map<String, String> sourceState = db.tail().stop();
       Map<String, Object> row;
       db.run("SET GLOBAL binlog_row_metadata = FULL");
       try {
@@ -146,9 +146,9 @@ class MySqlUnfollowedDdlIT {
       } finally {
         db.run("SET GLOBAL binlog_row_metadata = MINIMAL");
       }
-      List<String> story = restartingAfterEachBatch(db, notes, "Gone t");
-      assertThat(story).doesNotContain("Stale t");
-      assertThat(story.stream().filter(line -> line.startsWith("u t")))
+      List<String> expected = restartingAfterEachBatch(db, sourceState, "TableRemoved t");
+      assertThat(expected).doesNotContain("SnapshotNeeded t");
+      assertThat(expected.stream().filter(line -> line.startsWith("u t")))
           .containsExactly("u t " + row, "u t " + row.toString().replace(" n=1", " m=2"));
     }
   }
@@ -170,13 +170,13 @@ class MySqlUnfollowedDdlIT {
     try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql())) {
       db.run(
           "CREATE TABLE t (id int KEY, e enum('🧊', '😀'), s set('?', 'a', '🧊')); INSERT INTO t VALUES (1, '😀', '?,a,🧊')");
-      Map<String, String> notes = db.tail().stop();
+      Map<String, String> sourceState = db.tail().stop();
       db.run("INSERT INTO t VALUES (2, '😀', '?,🧊'); DELETE FROM t WHERE id = 2");
-      try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
+      try (BinlogTail tail = new BinlogTail(db.source(), sourceState)) {
         assertThat(tail.eventLines()).startsWith("c t {id=2, e=😀, s=?,🧊}");
       }
       db.run("ALTER TABLE t MODIFY e enum('😀', '🧊'); INSERT INTO t (id, e) VALUES (3, '🧊')");
-      try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
+      try (BinlogTail tail = new BinlogTail(db.source(), sourceState)) {
         assertThat(tail.eventLines()).startsWith("c t {id=2}");
       }
     }
@@ -184,14 +184,14 @@ class MySqlUnfollowedDdlIT {
 
   private static List<String> restartingAfterEachBatch(
       MySqlTestDatabase db, Map<String, String> first, String last) {
-    List<String> story = new ArrayList<>();
-    Map<String, String> notes = first;
-    while (story.stream().noneMatch(line -> line.contains(last))) {
-      try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
-        tail.next().events().forEach(event -> story.add(BinlogTail.describe(event)));
-        notes = tail.sourceState;
+    List<String> expected = new ArrayList<>();
+    Map<String, String> sourceState = first;
+    while (expected.stream().noneMatch(line -> line.contains(last))) {
+      try (BinlogTail tail = new BinlogTail(db.source(), sourceState)) {
+        tail.next().events().forEach(event -> expected.add(BinlogTail.describe(event)));
+        sourceState = tail.sourceState;
       }
     }
-    return story;
+    return expected;
   }
 }

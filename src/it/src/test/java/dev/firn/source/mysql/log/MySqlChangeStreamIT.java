@@ -33,7 +33,7 @@ class MySqlChangeStreamIT {
   @ValueSource(booleans = {true, false})
   void resumingAfterEveryBatchLosesAndRepeatsNothing(boolean gtids) throws Exception {
     try (MySqlTestDatabase db = database(gtids).set("debezium.max.batch.size", "500")) {
-      Map<String, String> notes = db.tail().stop();
+      Map<String, String> sourceState = db.tail().stop();
       db.run(
           "INSERT INTO t VALUES (0, 'first');"
               + MySqlTestDatabase.fill("t", 2000, "n, REPEAT('x', 20)"));
@@ -42,21 +42,21 @@ class MySqlChangeStreamIT {
       db.run(
           "SET binlog_transaction_compression = ON; BEGIN; UPDATE u SET v = 'y'; DELETE FROM t WHERE id < 900; COMMIT; TRUNCATE t");
       List<String> whole;
-      try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
+      try (BinlogTail tail = new BinlogTail(db.source(), sourceState)) {
         whole = tail.eventLines();
       }
       assertThat(whole).hasSize(2001 + 901 + 1 + 1800 + 1);
       List<String> pieces = new ArrayList<>();
       int partial = 0;
       while (!pieces.contains("Truncated t")) {
-        try (BinlogTail tail = new BinlogTail(db.source(), notes)) {
+        try (BinlogTail tail = new BinlogTail(db.source(), sourceState)) {
           LogBatch batch = tail.next();
           batch.events().forEach(event -> pieces.add(BinlogTail.describe(event)));
           if (!batch.betweenTransactions()) {
             partial++;
             assertThat(origins(batch.events())).hasSize(1);
           }
-          notes = tail.sourceState;
+          sourceState = tail.sourceState;
         }
       }
       assertThat(pieces).isEqualTo(whole);
@@ -106,18 +106,48 @@ class MySqlChangeStreamIT {
     }
   }
 
+  @Test
+  void aRivalWithTheSameServerIdIsAnOutageAndNoGap() throws Exception {
+    try (MySqlTestDatabase db = database(true).set("debezium.database.server.id", "4242");
+        BinlogTail ended = db.tail();
+        BinlogTail rival = db.tail()) {
+      assertOutage(ended, "server_id");
+      db.run("INSERT INTO t VALUES (1, 'a')");
+      assertThat(rival.eventLines()).containsExactly("c t {id=1, v=a}");
+    }
+  }
+
+  @Test
+  void aServerThatHangsUpIsAnOutage() throws Exception {
+    try (MySqlTestDatabase db = database(true);
+        BinlogTail tail = db.tail()) {
+      db.run(
+          "KILL "
+              + db.text(
+                  "SELECT MAX(ID) FROM information_schema.PROCESSLIST WHERE COMMAND LIKE 'Binlog Dump%'"));
+      assertOutage(tail, "Cannot reach");
+    }
+  }
+
+  private static void assertOutage(BinlogTail tail, String words) {
+    assertThatThrownBy(() -> tail.pollUntil(batch -> false))
+        .isInstanceOfSatisfying(
+            SourceException.class, e -> assertThat(e.kind()).isEqualTo(SourceException.Kind.OUTAGE))
+        .hasMessageContaining(words);
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {
         "SET binlog_format = STATEMENT; UPDATE t SET v = 'b'",
         "SET binlog_row_image = MINIMAL; UPDATE t SET v = 'b'"
       })
-  void changesWithoutUsableRowsMakeTheTableStale(String sql) throws Exception {
+  void changesWithoutUsableRowsRequestASnapshot(String sql) throws Exception {
     try (MySqlTestDatabase db = database(true)) {
       db.run("INSERT INTO t VALUES (1, 'a')");
       try (BinlogTail tail = db.tail()) {
         db.run(sql);
-        assertThat(tail.eventLines()).containsExactly("Stale t");
+        assertThat(tail.eventLines()).containsExactly("SnapshotNeeded t");
       }
     }
   }

@@ -106,7 +106,7 @@ class MySqlTableReaderIT {
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
-  void aFrozenTableKnowsWhichChangesItHolds(boolean gtids) throws Exception {
+  void aConsistentReadKnowsWhichChangesItHolds(boolean gtids) throws Exception {
     try (MySqlTestDatabase db =
             new MySqlTestDatabase(gtids ? Servers.mysql() : Servers.mysqlWithoutGtids());
         TableReader reader = db.source().reader();
@@ -114,12 +114,12 @@ class MySqlTableReaderIT {
       db.run("CREATE TABLE t (n int); INSERT INTO t VALUES (1), (1)");
       SourceTable table = db.table("t");
       assertThat(reader.awaitWriters(table)).isTrue();
-      try (TableReader.ConsistentRead frozen = reader.openConsistentRead(table)) {
+      try (TableReader.ConsistentRead consistent = reader.openConsistentRead(table)) {
         db.run("INSERT INTO t VALUES (2)");
-        assertThat(frozen.next(1000).rows()).containsExactly(Map.of("n", 1L), Map.of("n", 1L));
+        assertThat(consistent.next(1000).rows()).containsExactly(Map.of("n", 1L), Map.of("n", 1L));
         List<ChangeOrigin> changes =
             tail.rows().stream().map(SourceEvent.RowChanged::origin).toList();
-        assertThat(changes).map(frozen::includes).containsExactly(true, true, false);
+        assertThat(changes).map(consistent::includes).containsExactly(true, true, false);
         reader.awaitVisible(table, changes);
       }
     }

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Test;
 /** A parent holds the rows of the children that are not selected themselves. */
 class PostgresInheritanceIT {
   private final Database db = Database.of(LocalEngine.POSTGRES);
-  private final PostgresStreamFixture tap =
+  private final PostgresStreamFixture fixture =
       new PostgresStreamFixture(db, "exclude-tables", "parts.*");
 
   @BeforeEach
@@ -39,7 +39,7 @@ class PostgresInheritanceIT {
 
   @AfterEach
   void close() {
-    tap.close();
+    fixture.close();
     db.close();
   }
 
@@ -48,16 +48,16 @@ class PostgresInheritanceIT {
     db.execute(
         "CREATE TABLE own (PRIMARY KEY (id)) INHERITS (m); CREATE TABLE parts.c (PRIMARY KEY (id)) INHERITS (own)",
         "INSERT INTO own VALUES (1, 'own'); INSERT INTO parts.c VALUES (1, 'c')");
-    SourceTable table = definition(tap.open().drain());
+    SourceTable table = definition(fixture.open().drain());
     db.execute(
         "INSERT INTO m VALUES (1, 'm'); INSERT INTO parts.a VALUES (7, 'a', 1); INSERT INTO parts.b (id, v) VALUES (1, 'b')");
 
     List<Map<String, Object>> rows =
         List.of(row("m", "m"), row("parts.a", "a"), row("parts.b", "b"));
     assertThat(table.key()).containsExactly("id", "tableoid");
-    assertThat(PostgresTypesIT.readings(tap, table)).hasSize(9).hasSameElementsAs(rows);
-    try (TableReader reader = tap.source.reader();
-        SourceInspector inspector = tap.source.inspector()) {
+    assertThat(PostgresTypesIT.readings(fixture, table)).hasSize(9).hasSameElementsAs(rows);
+    try (TableReader reader = fixture.source.reader();
+        SourceInspector inspector = fixture.source.inspector()) {
       List<Map<String, Object>> ranges = new ArrayList<>();
       String cursor = null;
       do {
@@ -71,14 +71,14 @@ class PostgresInheritanceIT {
       assertThat(inspector.count(table)).isEqualTo(3);
     }
     db.execute("DELETE FROM parts.b");
-    assertThat(PostgresStreamFixture.only(RowChanged.class, tap.open().drain()))
+    assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.open().drain()))
         .extracting(RowChanged::before)
         .containsExactly(Map.of("id", 1L, "tableoid", oid("parts.b")));
   }
 
   @Test
   void whatTheLogLacksOfAChildHasTheParentReadAgain() {
-    tap.open().drain();
+    fixture.open().drain();
     for (String sql :
         List.of(
             "CREATE TABLE parts.c (PRIMARY KEY (id)) INHERITS (m); INSERT INTO parts.c VALUES (1)",
@@ -88,20 +88,20 @@ class PostgresInheritanceIT {
             "ALTER TABLE parts.c INHERIT m",
             "DROP TABLE parts.c")) {
       db.execute(sql);
-      assertThat(tap.drain()).as(sql).isNotEmpty().hasOnlyElementsOfType(SnapshotNeeded.class);
+      assertThat(fixture.drain()).as(sql).isNotEmpty().hasOnlyElementsOfType(SnapshotNeeded.class);
     }
     db.execute("TRUNCATE m");
-    assertThat(tap.drain()).singleElement().isInstanceOf(Truncated.class);
+    assertThat(fixture.drain()).singleElement().isInstanceOf(Truncated.class);
   }
 
   @Test
   void aChildFollowsItsParentsColumnsAndKeepsItsOwnToItself() {
-    tap.open().drain();
+    fixture.open().drain();
     db.execute("ALTER TABLE parts.a ADD more int; INSERT INTO parts.a VALUES (7, 'a', 1, 8)");
-    assertThat(tap.drain()).singleElement().extracting("after").isEqualTo(row("parts.a", "a"));
+    assertThat(fixture.drain()).singleElement().extracting("after").isEqualTo(row("parts.a", "a"));
 
     db.execute("ALTER TABLE m ADD n int; ALTER TABLE m RENAME v TO w; UPDATE m SET n = 5");
-    List<SourceEvent> events = tap.drain();
+    List<SourceEvent> events = fixture.drain();
     assertThat(events).hasSize(2);
     assertThat(PostgresStreamFixture.only(TableDefined.class, events).get(0).rewritten()).isFalse();
     assertThat(PostgresStreamFixture.only(RowChanged.class, events).get(0).after())
@@ -110,23 +110,23 @@ class PostgresInheritanceIT {
 
   @Test
   void aChildWithoutTheKeyIsNeverPublished() {
-    tap.open().drain();
+    fixture.open().drain();
     db.execute("CREATE TABLE parts.c () INHERITS (m); INSERT INTO parts.c VALUES (1), (1)");
-    SourceTable table = definition(tap.drain());
+    SourceTable table = definition(fixture.drain());
     db.execute("UPDATE m SET v = 'still allowed'");
 
     assertThat(table.key()).isEmpty();
     assertThat(table.feed()).isEqualTo(SourceTable.RowImage.NONE);
     assertThat(table.advice()).contains("ALTER TABLE parts.c ADD PRIMARY KEY (\"id\");");
-    assertThat(PostgresTypesIT.readings(tap, table)).hasSize(4);
+    assertThat(PostgresTypesIT.readings(fixture, table)).hasSize(4);
   }
 
   @Test
   void aSharedPublicationLosesOnlyTheChildThatLostItsKey() {
     db.execute("CREATE PUBLICATION %s_src FOR TABLE m".formatted(db.name()));
-    tap.open().drain();
+    fixture.open().drain();
     db.execute("ALTER TABLE parts.b DROP CONSTRAINT b_pkey");
-    tap.drain();
+    fixture.drain();
 
     assertThat(db.query("SELECT tablename FROM pg_publication_tables"))
         .containsExactlyInAnyOrder("m", "a");
@@ -134,9 +134,9 @@ class PostgresInheritanceIT {
 
   @Test
   void aParentThatWasStoredWithoutItsChildrenIsReadAgain() {
-    tap.open().drain();
-    tap.close();
-    PostgresTable stored = new PostgresSourceState(tap.notes).tables().get(0);
+    fixture.open().drain();
+    fixture.close();
+    PostgresTable stored = new PostgresSourceState(fixture.sourceState).tables().get(0);
     PostgresTable.Storage was = stored.storage();
     PostgresTable.Storage alone =
         new PostgresTable.Storage(
@@ -144,10 +144,10 @@ class PostgresInheritanceIT {
             was.columnVersions(),
             Map.of(stored.oid(), was.leaves().get(stored.oid())),
             Map.of());
-    tap.notes.put(
+    fixture.sourceState.put(
         PostgresSourceState.keyOf(stored.id()), SourceStateJson.write(stored.with(alone)));
 
-    assertThat(PostgresStreamFixture.only(TableDefined.class, tap.open().drain()))
+    assertThat(PostgresStreamFixture.only(TableDefined.class, fixture.open().drain()))
         .extracting(TableDefined::rewritten)
         .containsExactly(false, true);
   }
@@ -156,11 +156,13 @@ class PostgresInheritanceIT {
   void chunksBelongToTheirHypertableWhichIsKeptBySnapshotsOnceItIsCompressed() {
     db.execute(
         "CREATE SCHEMA _timescaledb_internal; ALTER TABLE parts.b SET SCHEMA _timescaledb_internal");
-    assertThat(tap.open().drain()).extracting(event -> event.table().table()).containsExactly("m");
+    assertThat(fixture.open().drain())
+        .extracting(event -> event.table().table())
+        .containsExactly("m");
 
     db.execute(
         "CREATE SCHEMA timescaledb_information; CREATE VIEW timescaledb_information.hypertables AS SELECT 'public'::name AS hypertable_schema, 'm'::name AS hypertable_name, true AS compression_enabled");
-    assertThat(definition(tap.drain()).advice()).contains("TimescaleDB compresses");
+    assertThat(definition(fixture.drain()).advice()).contains("TimescaleDB compresses");
   }
 
   private static SourceTable definition(List<SourceEvent> events) {

@@ -56,10 +56,10 @@ class PostgresChangeStreamIT {
   @Test
   void resumesInsideACopyWhoseRowsShareAnLsn() throws SQLException, IOException {
     db.execute("CREATE TABLE t (id int PRIMARY KEY)");
-    try (PostgresStreamFixture tap =
+    try (PostgresStreamFixture fixture =
             new PostgresStreamFixture(db, "debezium.max.batch.size", "97");
         Connection connection = db.connect()) {
-      tap.open().drain();
+      fixture.open().drain();
       connection
           .unwrap(PGConnection.class)
           .getCopyAPI()
@@ -68,31 +68,31 @@ class PostgresChangeStreamIT {
               new StringReader(IntStream.range(0, 500).mapToObj(n -> n + "\n").collect(joining())));
       db.execute("INSERT INTO t VALUES (500)");
       for (int crash = 0; crash < 4; crash++) {
-        tap.pollUntil(
+        fixture.pollUntil(
             batch -> !PostgresStreamFixture.only(RowChanged.class, batch.events()).isEmpty());
-        tap.open();
+        fixture.open();
       }
-      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain()))
+      assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.drain()))
           .extracting(change -> change.after().get("id"))
           .containsExactlyElementsOf(LongStream.rangeClosed(0, 500).boxed().toList());
-      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.open().drain())).isEmpty();
+      assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.open().drain())).isEmpty();
     }
   }
 
   @Test
   void theSlotOfAQuietTableAdvancesWithABusyServer() {
     db.execute("CREATE TABLE quiet (id int PRIMARY KEY); CREATE TABLE busy (id int)");
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db, "tables", "public.quiet")) {
-      tap.open().drain();
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db, "tables", "public.quiet")) {
+      fixture.open().drain();
       db.execute("INSERT INTO busy SELECT generate_series(1, 1000)");
       String end = db.query("SELECT pg_current_wal_lsn()").get(0);
-      tap.pollUntil(
+      fixture.pollUntil(
           batch ->
               db.query(
                       "SELECT confirmed_flush_lsn >= '%s' FROM pg_replication_slots WHERE database = current_database()"
                           .formatted(end))
                   .equals(List.of("t")));
-      assertThat(tap.events).isEmpty();
+      assertThat(fixture.events).isEmpty();
     }
   }
 
@@ -101,9 +101,9 @@ class PostgresChangeStreamIT {
     db.execute(
         "CREATE TABLE bare (a int); CREATE TABLE later (id int PRIMARY KEY DEFERRABLE); CREATE TABLE loses (id int PRIMARY KEY); CREATE UNLOGGED TABLE brief (id int PRIMARY KEY)",
         "CREATE TABLE parted (a int) PARTITION BY LIST (a); CREATE TABLE part PARTITION OF parted DEFAULT; ALTER TABLE parted REPLICA IDENTITY FULL");
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
       Map<String, SourceTable> tables =
-          PostgresStreamFixture.only(TableDefined.class, tap.open().drain()).stream()
+          PostgresStreamFixture.only(TableDefined.class, fixture.open().drain()).stream()
               .collect(toMap(event -> event.table().table(), TableDefined::definition));
       assertThat(tables.get("bare").advice())
           .contains("ALTER TABLE public.bare REPLICA IDENTITY FULL;");
@@ -113,7 +113,7 @@ class PostgresChangeStreamIT {
 
       db.execute(
           "ALTER TABLE loses DROP CONSTRAINT loses_pkey; ALTER TABLE bare REPLICA IDENTITY FULL");
-      assertThat(PostgresStreamFixture.only(TableDefined.class, tap.drain()))
+      assertThat(PostgresStreamFixture.only(TableDefined.class, fixture.drain()))
           .extracting(
               event ->
                   event.table().table() + " " + event.definition().feed() + " " + event.rewritten())
@@ -130,7 +130,7 @@ class PostgresChangeStreamIT {
         "CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE other (id int PRIMARY KEY)",
         "CREATE ROLE %s LOGIN REPLICATION PASSWORD 'pw'; GRANT SELECT ON t, other TO %1$s"
             .formatted(user));
-    try (PostgresStreamFixture tap =
+    try (PostgresStreamFixture fixture =
         new PostgresStreamFixture(
             db,
             "url",
@@ -141,7 +141,7 @@ class PostgresChangeStreamIT {
             "theirs",
             "slot",
             user)) {
-      assertThatThrownBy(tap::open)
+      assertThatThrownBy(fixture::open)
           .hasMessageContaining("CREATE PUBLICATION \"theirs\" FOR TABLE ONLY")
           .extracting("kind")
           .isEqualTo(SourceException.Kind.REFUSED);
@@ -149,7 +149,7 @@ class PostgresChangeStreamIT {
           "CREATE PUBLICATION theirs FOR TABLE t",
           "SELECT pg_create_logical_replication_slot('%s', 'pgoutput')".formatted(user));
 
-      assertThat(PostgresStreamFixture.only(TableDefined.class, tap.open().drain()))
+      assertThat(PostgresStreamFixture.only(TableDefined.class, fixture.open().drain()))
           .extracting(event -> event.definition().advice())
           .satisfiesExactlyInAnyOrder(
               advice -> assertThat(advice).isNull(),
@@ -158,7 +158,7 @@ class PostgresChangeStreamIT {
                       .startsWith("It is kept by snapshots, because the publication lacks it.")
                       .contains("ALTER PUBLICATION \"theirs\" ADD TABLE ONLY public.other;"));
       db.execute("INSERT INTO t VALUES (1)");
-      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain())).hasSize(1);
+      assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.drain())).hasSize(1);
     }
   }
 
@@ -190,11 +190,11 @@ class PostgresChangeStreamIT {
     db.execute(
         "CREATE TYPE mood AS ENUM ('calm'); CREATE TABLE t (id int PRIMARY KEY, m mood, v varchar(9)); INSERT INTO t VALUES (1, 'calm', 'a')",
         "CREATE TABLE p (id int PRIMARY KEY) PARTITION BY LIST (id); CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1); INSERT INTO p VALUES (1)");
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
-      tap.open().drain();
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
+      fixture.open().drain();
       db.execute(ddl);
       String seen =
-          tap.drain().stream()
+          fixture.drain().stream()
               .filter(event -> !(event instanceof RowChanged))
               .map(
                   event ->
@@ -218,10 +218,10 @@ class PostgresChangeStreamIT {
   void noticesThatATableWasOutOfThePublicationForAWhile(int since, String tables, String sql) {
     assumeTrue(version() >= since);
     db.execute("CREATE TABLE t (id int PRIMARY KEY); CREATE PUBLICATION theirs FOR " + tables);
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db, "publication", "theirs")) {
-      tap.open().drain();
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db, "publication", "theirs")) {
+      fixture.open().drain();
       db.execute(sql);
-      assertThat(tap.drain()).singleElement().matches(PostgresChangeStreamIT::asksForARead);
+      assertThat(fixture.drain()).singleElement().matches(PostgresChangeStreamIT::asksForARead);
     }
   }
 
@@ -231,10 +231,10 @@ class PostgresChangeStreamIT {
     db.execute(
         "CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id) %s); CREATE PUBLICATION theirs FOR ALL TABLES"
             .formatted(virtual ? "VIRTUAL" : "STORED"));
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db, "publication", "theirs")) {
-      tap.open().drain();
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db, "publication", "theirs")) {
+      fixture.open().drain();
       db.execute("ALTER TABLE t ALTER g SET " + (virtual ? "EXPRESSION AS (-id)" : "NOT NULL"));
-      assertThat(tap.drain()).singleElement().matches(PostgresChangeStreamIT::asksForARead);
+      assertThat(fixture.drain()).singleElement().matches(PostgresChangeStreamIT::asksForARead);
     }
   }
 
@@ -242,20 +242,21 @@ class PostgresChangeStreamIT {
   @Test
   void aTableThatIsPublishedUnderAWriterIsStreamed() throws SQLException {
     db.execute("CREATE TABLE t (id int PRIMARY KEY)");
-    Map<String, String> notes;
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db, "exclude-tables", "public.t")) {
-      tap.open().drain();
-      notes = tap.notes;
+    Map<String, String> sourceState;
+    try (PostgresStreamFixture fixture =
+        new PostgresStreamFixture(db, "exclude-tables", "public.t")) {
+      fixture.open().drain();
+      sourceState = fixture.sourceState;
     }
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db);
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db);
         Connection writer = db.connect()) {
-      tap.notes.putAll(notes);
+      fixture.sourceState.putAll(sourceState);
       writer.createStatement().execute("BEGIN; INSERT INTO t VALUES (1)");
-      tap.open().drain();
+      fixture.open().drain();
       writer.createStatement().execute("INSERT INTO t VALUES (2); COMMIT");
-      tap.drain();
+      fixture.drain();
       db.execute("INSERT INTO t VALUES (3)");
-      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain())).hasSize(1);
+      assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.drain())).hasSize(1);
     }
   }
 
@@ -265,12 +266,12 @@ class PostgresChangeStreamIT {
     String reader = db.name() + "_advised";
     db.execute("CREATE ROLE %s LOGIN REPLICATION PASSWORD 'pw'".formatted(reader));
     String url = db.server().url(db.name()).replace("postgres@", reader + "@");
-    try (PostgresStreamFixture tap =
+    try (PostgresStreamFixture fixture =
             new PostgresStreamFixture(db, "url", url, "password", "pw", "publication", "theirs");
         Connection admin = db.connect();
         Connection writer = db.connect()) {
       String advice =
-          PostgresStreamFixture.only(TableDefined.class, tap.open().drain())
+          PostgresStreamFixture.only(TableDefined.class, fixture.open().drain())
               .get(0)
               .definition()
               .advice();
@@ -282,23 +283,23 @@ class PostgresChangeStreamIT {
       await().atMost(Rig.PATIENCE).until(() -> owner.isDone() || !db.query(waiting).isEmpty());
       writer.createStatement().execute("INSERT INTO t VALUES (2); COMMIT");
       owner.get();
-      tap.drain();
+      fixture.drain();
       db.execute("INSERT INTO t VALUES (3)");
-      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain())).hasSize(1);
+      assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.drain())).hasSize(1);
     }
   }
 
   @Test
   void changesFromBeforeATableWasKnownDoNotFollowItsSnapshot() {
     db.execute("CREATE TABLE t (id int PRIMARY KEY); CREATE PUBLICATION theirs FOR ALL TABLES");
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db, "publication", "theirs")) {
-      tap.confirms = false;
-      tap.open().drain();
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db, "publication", "theirs")) {
+      fixture.confirms = false;
+      fixture.open().drain();
       db.execute(
           "INSERT INTO t VALUES (1)",
           "CREATE TABLE bag (n int); ALTER TABLE bag REPLICA IDENTITY FULL; INSERT INTO bag VALUES (1)");
-      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain())).hasSize(1);
-      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.open().drain())).isEmpty();
+      assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.drain())).hasSize(1);
+      assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.open().drain())).isEmpty();
     }
   }
 
@@ -307,10 +308,10 @@ class PostgresChangeStreamIT {
     db.execute(
         "CREATE TABLE t (id int PRIMARY KEY)",
         "ALTER DATABASE %s SET quote_all_identifiers = on".formatted(db.name()));
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
-      tap.open().drain();
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
+      fixture.open().drain();
       db.execute("INSERT INTO t VALUES (1)");
-      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain()))
+      assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.drain()))
           .extracting(RowChanged::after)
           .containsExactly(Map.of("id", 1L));
     }
@@ -360,15 +361,15 @@ class PostgresChangeStreamIT {
   void noticesTypesThatChangedAndChangedAgainWhileItWasStopped() {
     db.execute(
         "CREATE TYPE mood AS ENUM ('calm'); CREATE TABLE t (id int PRIMARY KEY, m mood); CREATE TYPE pair AS (a int, b int); CREATE TABLE u (id int PRIMARY KEY, p pair)");
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
-      tap.open().drain();
-      tap.close();
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
+      fixture.open().drain();
+      fixture.close();
       db.execute(
           "ALTER TYPE mood ADD VALUE 'wlid'",
           "INSERT INTO t VALUES (1, 'wlid')",
           "ALTER TYPE mood RENAME VALUE 'wlid' TO 'wild'",
           "ALTER TYPE pair DROP ATTRIBUTE b, ADD ATTRIBUTE b int");
-      List<SourceEvent> events = tap.open().drain();
+      List<SourceEvent> events = fixture.open().drain();
       assertThat(PostgresStreamFixture.only(SourceEvent.SnapshotNeeded.class, events))
           .extracting(event -> event.table().table())
           .containsExactly("t");
@@ -380,15 +381,15 @@ class PostgresChangeStreamIT {
   }
 
   @Test
-  void changesBetweenSchemaChangesKeepTheShapeThatTheyHad() {
+  void changesBetweenSchemaChangesKeepTheColumnsThatTheyHad() {
     db.execute("CREATE TABLE t (id int PRIMARY KEY, größe int, \"A\" int, a int)");
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db)) {
-      tap.open().drain();
-      tap.close();
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
+      fixture.open().drain();
+      fixture.close();
       db.execute(
           "ALTER TABLE t RENAME größe TO size; INSERT INTO t VALUES (1, 1, 2, 3)",
           "ALTER TABLE t RENAME size TO width; ALTER TABLE t DROP a; INSERT INTO t VALUES (2, 4, 5)");
-      List<SourceEvent> events = tap.open().drain();
+      List<SourceEvent> events = fixture.open().drain();
       assertThat(PostgresStreamFixture.only(RowChanged.class, events))
           .extracting(RowChanged::after)
           .containsExactly(
@@ -411,18 +412,18 @@ class PostgresChangeStreamIT {
       """)
   void aGapIsNeverPassed(String damage, String message) {
     db.execute("CREATE TABLE t (id int PRIMARY KEY)");
-    try (PostgresStreamFixture tap = new PostgresStreamFixture(db, "publication", "ours")) {
-      tap.open().drain();
-      tap.close();
+    try (PostgresStreamFixture fixture = new PostgresStreamFixture(db, "publication", "ours")) {
+      fixture.open().drain();
+      fixture.close();
       db.execute("INSERT INTO t VALUES (1)", damage);
-      assertThatThrownBy(() -> tap.open().drain())
+      assertThatThrownBy(() -> fixture.open().drain())
           .hasMessageContaining(message)
           .extracting("kind")
           .isEqualTo(SourceException.Kind.GAP);
 
-      tap.openAfterGap().drain();
+      fixture.openAfterGap().drain();
       db.execute("INSERT INTO t VALUES (2)");
-      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.drain())).hasSize(1);
+      assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.drain())).hasSize(1);
     }
   }
 
@@ -431,18 +432,18 @@ class PostgresChangeStreamIT {
       throws Exception {
     try (LocalPostgres server = LocalPostgres.start(dir, "fsync=off");
         Database own = new Database(server);
-        PostgresStreamFixture tap = new PostgresStreamFixture(own)) {
+        PostgresStreamFixture fixture = new PostgresStreamFixture(own)) {
       own.execute("CREATE TABLE t (id int PRIMARY KEY)");
-      tap.open().drain();
-      tap.close();
+      fixture.open().drain();
+      fixture.close();
       backUp(server, own, dir);
       own.execute("INSERT INTO t VALUES (1)");
-      assertThat(PostgresStreamFixture.only(RowChanged.class, tap.open().drain())).hasSize(1);
-      tap.close();
+      assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.open().drain())).hasSize(1);
+      fixture.close();
 
       restore(server, dir);
       own.execute("INSERT INTO t SELECT generate_series(2, 5000)");
-      assertThatThrownBy(() -> tap.open().drain())
+      assertThatThrownBy(() -> fixture.open().drain())
           .hasMessageContaining("restored to an earlier point");
     }
   }
@@ -451,24 +452,25 @@ class PostgresChangeStreamIT {
   void whatARestoredServerWritesBeforeThePositionIsNotMissed(@TempDir Path dir) throws Exception {
     try (LocalPostgres server = LocalPostgres.start(dir, "fsync=off");
         Database own = new Database(server);
-        PostgresStreamFixture tap = new PostgresStreamFixture(own, "tables", "public.t")) {
+        PostgresStreamFixture fixture = new PostgresStreamFixture(own, "tables", "public.t")) {
       String elsewhere = "INSERT INTO other SELECT generate_series(1, 5000)";
       own.execute("CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE other (n int)");
-      tap.open().drain();
+      fixture.open().drain();
       own.execute("INSERT INTO t VALUES (1)");
-      tap.drain();
-      tap.close();
+      fixture.drain();
+      fixture.close();
       own.execute(
           "SELECT pg_replication_slot_advance(slot_name, '0/0'::pg_lsn + %d) FROM pg_replication_slots"
-              .formatted(new PostgresSourceState(tap.notes).position().orElseThrow().lsn()));
+              .formatted(
+                  new PostgresSourceState(fixture.sourceState).position().orElseThrow().lsn()));
       backUp(server, own, dir);
       own.execute(elsewhere);
-      tap.open().drain();
-      tap.close();
+      fixture.open().drain();
+      fixture.close();
 
       restore(server, dir);
       own.execute("INSERT INTO t VALUES (2)", elsewhere, elsewhere);
-      assertThat(tap.open().drain()).anyMatch(PostgresChangeStreamIT::asksForARead);
+      assertThat(fixture.open().drain()).anyMatch(PostgresChangeStreamIT::asksForARead);
     }
   }
 

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import dev.firn.config.SourceSettings;
 import dev.firn.source.CheckupFinding;
 import dev.firn.source.DatabaseHosting;
-import dev.firn.source.SourceException;
 import dev.firn.source.mysql.connection.BinlogFilter;
 import dev.firn.source.mysql.connection.MySqlGrants;
 import dev.firn.source.mysql.connection.MySqlSession;
@@ -31,14 +30,7 @@ public final class MySqlPrerequisites {
     this.settings = session.settings();
   }
 
-  public static void check(MySqlSession session) {
-    List<CheckupFinding> faults = new MySqlPrerequisites(session).faults();
-    if (!faults.isEmpty()) {
-      throw new SourceException(faults.get(0));
-    }
-  }
-
-  List<CheckupFinding> faults() {
+  public List<CheckupFinding> faults() {
     return Stream.of(
             binlog(),
             variable("binlog_format", "ROW"),

@@ -1,2 +1,2 @@
-/** What a MySQL server must allow, and what the commands doctor and setup do for it. */
+/** What a MySQL server must allow, and how doctor checks it. */
 package dev.firn.source.mysql.admin;

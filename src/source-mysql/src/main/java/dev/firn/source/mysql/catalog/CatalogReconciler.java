@@ -6,7 +6,6 @@ import dev.firn.source.mysql.connection.MySqlSession;
 import dev.firn.source.mysql.connection.MySqlTableName;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,6 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,7 +48,7 @@ public final class CatalogReconciler {
     this.catalog = catalog;
   }
 
-  /** Asks for an audit at once. Any thread may. */
+  /** Asks for a comparison at once. Any thread may. */
   public long request() {
     return requested.incrementAndGet();
   }
@@ -74,8 +74,7 @@ public final class CatalogReconciler {
     Duration pause =
         requestedSoon
             ? minInterval
-            : Collections.max(
-                List.of(ROUTINE_INTERVAL, minInterval.multipliedBy(INTERVAL_PER_READ_TIME)));
+            : ObjectUtils.max(ROUTINE_INTERVAL, minInterval.multipliedBy(INTERVAL_PER_READ_TIME));
     if (snapshot != null || (request == answered && start - lastRead < pause.toNanos())) {
       return;
     }

@@ -102,17 +102,15 @@ public final class MySqlCatalog {
 
   /** The tables with a foreign key that cascades from this one. */
   public List<MySqlTable> childrenOf(MySqlTableName parent) {
-    Map<MySqlTableName, List<MySqlTable>> known = children;
-    if (known == null) {
-      known = new HashMap<>();
+    if (children == null) {
+      children = new HashMap<>();
       for (MySqlTable table : tables.values()) {
         for (Cascade cascade : table.cascades()) {
-          known.computeIfAbsent(fold(cascade.parent()), first -> new ArrayList<>()).add(table);
+          children.computeIfAbsent(fold(cascade.parent()), first -> new ArrayList<>()).add(table);
         }
       }
-      children = known;
     }
-    return known.getOrDefault(fold(parent), List.of()).stream().distinct().toList();
+    return children.getOrDefault(fold(parent), List.of()).stream().distinct().toList();
   }
 
   /** A database may have been made with {@code sql_log_bin = 0}, so that the binlog never said. */

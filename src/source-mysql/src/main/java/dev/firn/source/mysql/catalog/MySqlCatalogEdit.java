@@ -6,6 +6,7 @@ import dev.firn.source.mysql.connection.MySqlTableName;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -19,7 +20,6 @@ public final class MySqlCatalogEdit {
     final @Nullable MySqlTable before;
     @Nullable Map<String, String> formerNames;
     boolean rewritten;
-    boolean doubted;
 
     TableEdit(@Nullable MySqlTable before) {
       this.before = before;
@@ -28,6 +28,7 @@ public final class MySqlCatalogEdit {
 
   private final MySqlCatalog catalog;
   private final Map<MySqlTableName, TableEdit> touched = new LinkedHashMap<>();
+  private final Set<MySqlTableName> doubted = new LinkedHashSet<>();
 
   public MySqlCatalogEdit(MySqlCatalog catalog) {
     this.catalog = catalog;
@@ -69,9 +70,8 @@ public final class MySqlCatalogEdit {
 
   /** Something that cannot be followed has happened to this name. */
   public void markUnverified(MySqlTableName name) {
-    TableEdit state = touch(name);
-    state.doubted = true;
-    state.rewritten = true;
+    touch(name).rewritten = true;
+    doubted.add(catalog.fold(name));
     MySqlTable table = catalog.find(name);
     if (table != null) {
       catalog.put(table.inDoubt());
@@ -80,10 +80,7 @@ public final class MySqlCatalogEdit {
 
   /** The folded names that were doubted. */
   public List<MySqlTableName> doubted() {
-    return touched.entrySet().stream()
-        .filter(entry -> entry.getValue().doubted)
-        .map(Map.Entry::getKey)
-        .toList();
+    return List.copyOf(doubted);
   }
 
   public Set<MySqlTableName> names() {

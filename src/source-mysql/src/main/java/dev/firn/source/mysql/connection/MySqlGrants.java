@@ -1,5 +1,6 @@
 package dev.firn.source.mysql.connection;
 
+import dev.firn.config.SourceSettings;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -12,15 +13,33 @@ public final class MySqlGrants {
 
   private MySqlGrants() {}
 
-  /**
-   * @param database null for all
-   */
+  /** On one database, or with null on all. */
   public static String grant(List<String> privileges, @Nullable String database, String account) {
     return "GRANT %s ON %s.* TO %s;"
         .formatted(
             String.join(", ", privileges),
             database == null ? "*" : MySqlTableName.quote(database),
             account);
+  }
+
+  /** Makes a user that can only read. The password must have no quotes or backslashes. */
+  public static String setupScript(SourceSettings source, String password) {
+    String account = MySqlTableName.quote(source.user()) + "@`%`";
+    return """
+        -- Firn's user in MySQL, which can read and can change nothing.
+        -- Read this, and run it as an administrator. It holds the password, so delete it afterwards.
+        CREATE USER %s IDENTIFIED BY '%s';
+        %s
+        -- If a foreign key cascades from another database, firn doctor gives a further grant.
+        %s
+        -- Shows which transactions are committing. Without it, snapshots take brief locks.
+        GRANT SELECT ON performance_schema.threads TO %1$s;
+        """
+        .formatted(
+            account,
+            password,
+            grant(GLOBAL, null, account),
+            grant(ON_TABLES, source.database(), account));
   }
 
   static String everything(String account) {

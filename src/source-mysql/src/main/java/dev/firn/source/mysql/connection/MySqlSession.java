@@ -182,9 +182,7 @@ public class MySqlSession extends JdbcSession {
         : explain(failure, failure instanceof SQLException e ? e.getErrorCode() : 0);
   }
 
-  /**
-   * @param code the server's, or 0
-   */
+  /** Sorts a failure by the server's error code, which is 0 if it gave none. */
   public SourceException explain(Throwable e, int code) {
     Throwable root = ExceptionUtils.getRootCause(e);
     if (root instanceof SourceException refusal) {

@@ -11,9 +11,7 @@ public record MySqlTableName(String database, String table) {
     return new MySqlTableName(id.schema(), id.table());
   }
 
-  /**
-   * @param path a table's name, or its database's and its own
-   */
+  /** From a table's name alone, or from its database's and its own. */
   public static MySqlTableName of(List<String> path, String defaultDatabase) {
     return new MySqlTableName(
         path.size() > 1 ? path.get(0) : defaultDatabase, path.get(path.size() - 1));

@@ -38,10 +38,10 @@ final class DdlApplier {
       return;
     }
     String chosen = charset.orElseGet(() -> catalog.charsetOf(name.database()));
-    MySqlTableEditor draft =
+    MySqlTableEditor editor =
         new MySqlTableEditor(new MySqlTable(name, chosen, List.of(), Map.of(), List.of(), false));
-    elements.accept(draft);
-    edit.replace(draft.finish());
+    elements.accept(editor);
+    edit.replace(editor.finish());
   }
 
   void createTableLike(MySqlTableName name, boolean ifNotExists, MySqlTableName model) {
@@ -57,10 +57,10 @@ final class DdlApplier {
       markUnverified(name);
       return;
     }
-    MySqlTableEditor draft = new MySqlTableEditor(before);
-    clauses.accept(draft);
-    edit.alter(draft.finish(), draft.formerNames(), draft.isRewritten());
-    repointChildren(name, name, draft::presentNames);
+    MySqlTableEditor editor = new MySqlTableEditor(before);
+    clauses.accept(editor);
+    edit.alter(editor.finish(), editor.formerNames(), editor.isRewritten());
+    repointChildren(name, name, editor::presentNames);
   }
 
   void renameTable(MySqlTableName from, MySqlTableName to) {

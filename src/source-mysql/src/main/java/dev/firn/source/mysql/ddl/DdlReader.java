@@ -84,15 +84,15 @@ public final class DdlReader {
       if (index.UNIQUE_SYMBOL() != null) {
         applier.alterTable(
             name(index.createIndexTarget().tableRef()),
-            draft ->
-                new TableClauseReader(draft)
+            editor ->
+                new TableClauseReader(editor)
                     .addKey(
                         identifier(index.indexName()),
                         index.createIndexTarget().keyListWithExpression()));
       }
     } else if (statement instanceof DropIndexContext index) {
       applier.alterTable(
-          name(index.tableRef()), draft -> draft.dropKey(identifier(index.indexRef())));
+          name(index.tableRef()), editor -> editor.dropKey(identifier(index.indexRef())));
     } else if (statement instanceof DropTableContext drop) {
       drop.tableRefList().tableRef().forEach(table -> applier.dropTable(name(table)));
     } else if (statement instanceof RenameTableStatementContext rename) {
@@ -124,7 +124,7 @@ public final class DdlReader {
           name,
           ifNotExists,
           charset(all(create, CreateTableOptionContext.class)),
-          draft -> new TableClauseReader(draft).define(create.tableElementList()));
+          editor -> new TableClauseReader(editor).define(create.tableElementList()));
     } else {
       throw new NoSuchElementException("the columns of a query");
     }
@@ -132,7 +132,7 @@ public final class DdlReader {
 
   private void alterTable(AlterTableContext alter) {
     MySqlTableName name = name(alter.tableRef());
-    applier.alterTable(name, draft -> new TableClauseReader(draft).alter(alter));
+    applier.alterTable(name, editor -> new TableClauseReader(editor).alter(alter));
     for (AlterPartitionContext partition : all(alter, AlterPartitionContext.class)) {
       if (partition.EXCHANGE_SYMBOL() != null) {
         applier.alterTable(name(partition.tableRef()), MySqlTableEditor::rewrite);

@@ -49,7 +49,7 @@ final class MySqlTableEditor {
     }
   }
 
-  private record ColumnMove(EditedColumn slot, ColumnPosition place) {}
+  private record ColumnMove(EditedColumn edited, ColumnPosition place) {}
 
   private final MySqlTable before;
   private final List<EditedColumn> editedColumns = new ArrayList<>();
@@ -100,25 +100,25 @@ final class MySqlTableEditor {
   }
 
   void change(String former, DeclaredColumn column, ColumnPosition place) {
-    EditedColumn slot = slot(former);
+    EditedColumn edited = editedColumn(former);
     MySqlColumn next = column.definition();
     rewritten |=
-        !slot.column.keepsValuesAs(
+        !edited.column.keepsValuesAs(
             next.nullable() && isInPrimaryKey(former) ? next.notNull() : next);
-    slot.column = next;
+    edited.column = next;
     if (!place.equals(ColumnPosition.USUAL)) {
-      moves.add(new ColumnMove(slot, place));
+      moves.add(new ColumnMove(edited, place));
     }
     addKeys(column);
   }
 
   void rename(String former, String name) {
-    EditedColumn slot = slot(former);
-    slot.column = slot.column.named(name);
+    EditedColumn edited = editedColumn(former);
+    edited.column = edited.column.named(name);
   }
 
   void drop(String former) {
-    editedColumns.remove(slot(former));
+    editedColumns.remove(editedColumn(former));
   }
 
   /** An empty name lets MySQL choose one. */
@@ -153,7 +153,7 @@ final class MySqlTableEditor {
     List<String> primary = keys.getOrDefault(MySqlTable.PRIMARY, List.of());
     List<MySqlColumn> columns =
         editedColumns.stream()
-            .map(slot -> converted ? slot.column.convertedTo(charset) : slot.column)
+            .map(edited -> converted ? edited.column.convertedTo(charset) : edited.column)
             .map(column -> primary.contains(column.name()) ? column.notNull() : column)
             .toList();
     if (columns.stream().map(MySqlColumn::name).distinct().count() < columns.size()) {
@@ -171,9 +171,9 @@ final class MySqlTableEditor {
 
   Map<String, String> formerNames() {
     Map<String, String> names = new HashMap<>();
-    for (EditedColumn slot : editedColumns) {
-      if (slot.former != null) {
-        names.put(slot.column.name(), slot.former);
+    for (EditedColumn edited : editedColumns) {
+      if (edited.former != null) {
+        names.put(edited.column.name(), edited.former);
       }
     }
     return names;
@@ -185,18 +185,19 @@ final class MySqlTableEditor {
         .flatMap(
             former ->
                 findFormer(former)
-                    .or(() -> find(former).filter(slot -> slot.former == null))
+                    .or(() -> find(former).filter(edited -> edited.former == null))
                     .stream())
-        .map(slot -> slot.column.name())
+        .map(edited -> edited.column.name())
         .toList();
   }
 
   private void move(ColumnMove move) {
-    editedColumns.remove(move.slot());
+    editedColumns.remove(move.edited());
     String after = move.place().after();
     int index = move.place().first() ? 0 : editedColumns.size();
     editedColumns.add(
-        after == null ? index : editedColumns.indexOf(find(after).orElseThrow()) + 1, move.slot());
+        after == null ? index : editedColumns.indexOf(find(after).orElseThrow()) + 1,
+        move.edited());
   }
 
   private Map<String, List<String>> keys() {
@@ -230,17 +231,19 @@ final class MySqlTableEditor {
         .anyMatch(former::equalsIgnoreCase);
   }
 
-  private EditedColumn slot(String former) {
+  private EditedColumn editedColumn(String former) {
     return findFormer(former).orElseThrow();
   }
 
   private Optional<EditedColumn> findFormer(String name) {
-    return editedColumns.stream().filter(slot -> name.equalsIgnoreCase(slot.former)).findFirst();
+    return editedColumns.stream()
+        .filter(edited -> name.equalsIgnoreCase(edited.former))
+        .findFirst();
   }
 
   private Optional<EditedColumn> find(String name) {
     return editedColumns.stream()
-        .filter(slot -> name.equalsIgnoreCase(slot.column.name()))
+        .filter(edited -> name.equalsIgnoreCase(edited.column.name()))
         .findFirst();
   }
 }

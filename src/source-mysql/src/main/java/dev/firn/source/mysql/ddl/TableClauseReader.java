@@ -44,10 +44,10 @@ final class TableClauseReader {
   private static final Set<Integer> NEUTRAL =
       Set.of(MySqlLexer.ALTER_SYMBOL, MySqlLexer.FORCE_SYMBOL);
 
-  private final MySqlTableEditor draft;
+  private final MySqlTableEditor editor;
 
-  TableClauseReader(MySqlTableEditor draft) {
-    this.draft = draft;
+  TableClauseReader(MySqlTableEditor editor) {
+    this.editor = editor;
   }
 
   /** The columns that the clauses add; empty if they change a definition in any other way. */
@@ -79,7 +79,7 @@ final class TableClauseReader {
       if (element.columnDefinition() == null) {
         addConstraint(element.tableConstraintDef());
       } else {
-        draft.add(
+        editor.add(
             column(
                 element.columnDefinition().columnName(),
                 element.columnDefinition().fieldDefinition()),
@@ -92,15 +92,15 @@ final class TableClauseReader {
     List<CreateTableOptionContext> options = all(alter, CreateTableOptionContext.class);
     List<AlterListItemContext> items = all(alter, AlterListItemContext.class);
     // A new default holds for every column of the statement, wherever it stands.
-    charset(options).ifPresent(draft::setCharset);
+    charset(options).ifPresent(editor::setCharset);
     items.stream()
         .filter(item -> item.CONVERT_SYMBOL() != null)
-        .forEach(item -> draft.convertTo(charset(List.of(item)).orElseThrow()));
+        .forEach(item -> editor.convertTo(charset(List.of(item)).orElseThrow()));
     items.forEach(this::alter);
     // The grammar takes any two words for a table option, and so also IMPORT TABLESPACE.
     if (Stream.concat(options.stream(), all(alter, StandaloneAlterCommandsContext.class).stream())
         .anyMatch(command -> UNLOGGED.contains(command.getStart().getType()))) {
-      draft.rewrite();
+      editor.rewrite();
     }
   }
 
@@ -112,9 +112,9 @@ final class TableClauseReader {
       case MySqlLexer.DROP_SYMBOL -> drop(item);
       case MySqlLexer.RENAME_SYMBOL -> {
         if (item.columnInternalRef() != null) {
-          draft.rename(identifier(item.columnInternalRef()), identifier(item.identifier()));
+          editor.rename(identifier(item.columnInternalRef()), identifier(item.identifier()));
         } else if (item.indexRef() != null) {
-          draft.renameKey(identifier(item.indexRef()), identifier(item.indexName()));
+          editor.renameKey(identifier(item.indexRef()), identifier(item.indexName()));
         }
       }
       default -> {}
@@ -127,12 +127,12 @@ final class TableClauseReader {
     } else if (item.tableElementList() != null) {
       define(item.tableElementList());
     } else {
-      draft.add(column(item.identifier(), item.fieldDefinition()), place(item.place()));
+      editor.add(column(item.identifier(), item.fieldDefinition()), place(item.place()));
     }
   }
 
   private void change(AlterListItemContext item, ParseTree name) {
-    draft.change(
+    editor.change(
         identifier(item.columnInternalRef()),
         column(name, item.fieldDefinition()),
         place(item.place()));
@@ -140,16 +140,16 @@ final class TableClauseReader {
 
   private void drop(AlterListItemContext item) {
     if (item.PRIMARY_SYMBOL() != null) {
-      draft.dropKey(MySqlTable.PRIMARY);
+      editor.dropKey(MySqlTable.PRIMARY);
     } else if (item.indexRef() != null) {
-      draft.dropKey(identifier(item.indexRef()));
+      editor.dropKey(identifier(item.indexRef()));
     } else if (item.FOREIGN_SYMBOL() != null) {
-      draft.dropCascade(identifier(item.columnInternalRef()));
+      editor.dropCascade(identifier(item.columnInternalRef()));
     } else if (item.CONSTRAINT_SYMBOL() != null) {
-      draft.dropKey(identifier(item.identifier()));
-      draft.dropCascade(identifier(item.identifier()));
+      editor.dropKey(identifier(item.identifier()));
+      editor.dropCascade(identifier(item.identifier()));
     } else if (item.columnInternalRef() != null) {
-      draft.drop(identifier(item.columnInternalRef()));
+      editor.drop(identifier(item.columnInternalRef()));
     }
   }
 
@@ -163,11 +163,11 @@ final class TableClauseReader {
           constraint.keyListWithExpression());
     } else if (constraint.FOREIGN_SYMBOL() != null) {
       ReferencesContext references = constraint.references();
-      draft.addCascade(
+      editor.addCascade(
           new Cascade(
               name,
               identifiers(constraint.keyList()),
-              MySqlGrammar.tableName(references.tableRef(), draft.name().database()),
+              MySqlGrammar.tableName(references.tableRef(), editor.name().database()),
               identifiers(references.identifierListWithParentheses()),
               rule(references, references.DELETE_SYMBOL()),
               rule(references, references.UPDATE_SYMBOL())));
@@ -176,12 +176,12 @@ final class TableClauseReader {
 
   void addKey(String name, KeyListWithExpressionContext parts) {
     if (parts.keyPartOrExpression().stream().allMatch(part -> part.keyPart() != null)) {
-      draft.addKey(name, identifiers(parts));
+      editor.addKey(name, identifiers(parts));
     }
   }
 
   private MySqlTableEditor.DeclaredColumn column(ParseTree name, FieldDefinitionContext field) {
-    return new ColumnClauseReader(field).read(identifier(name), draft.charset());
+    return new ColumnClauseReader(field).read(identifier(name), editor.charset());
   }
 
   /** The words after ON DELETE or ON UPDATE, as {@code information_schema} spells them. */

@@ -1,5 +1,7 @@
 package dev.firn.source.mysql.log;
 
+import static io.debezium.connector.binlog.BinlogConnectorConfig.SERVER_ID;
+
 import com.github.shyiko.mysql.binlog.BinaryLogClient;
 import com.github.shyiko.mysql.binlog.event.Event;
 import com.github.shyiko.mysql.binlog.event.EventHeaderV4;
@@ -43,7 +45,7 @@ final class BinlogConnection implements AutoCloseable {
   private static final long HEARTBEAT_MILLIS = 200;
   private static final Field.Set OPTIONS =
       Field.setOf(
-          BinlogConnectorConfig.SERVER_ID,
+          SERVER_ID,
           BinlogConnectorConfig.CONNECTION_TIMEOUT_MS,
           BinlogConnectorConfig.POLL_INTERVAL_MS,
           BinlogConnectorConfig.MAX_BATCH_SIZE,
@@ -75,7 +77,7 @@ final class BinlogConnection implements AutoCloseable {
             .build();
     client = new BinaryLogClient(source.host(), source.port(), source.user(), source.password());
     client.setSocketFactory(() -> socket);
-    client.setServerId(config.getLong(BinlogConnectorConfig.SERVER_ID));
+    client.setServerId(config.getLong(SERVER_ID));
     client.setConnectTimeout(config.getLong(BinlogConnectorConfig.CONNECTION_TIMEOUT_MS));
     // Its own reconnection would resume in the middle of a transaction.
     client.setKeepAlive(false);
@@ -93,12 +95,20 @@ final class BinlogConnection implements AutoCloseable {
     reader.start();
   }
 
+  /**
+   * The route's options, and over them the settings'. Camel's endpoint gives 0 for no server id.
+   */
+  static Map<String, String> options(SourceSettings source, Map<String, String> route) {
+    boolean hasServerId = !route.getOrDefault(SERVER_ID.name(), "0").equals("0");
+    Map<String, String> options = hasServerId ? new HashMap<>(route) : withRandomServerId(route);
+    options.putAll(source.debezium());
+    return options;
+  }
+
   /** The server ends a reader when another comes with its id, so each connection draws its own. */
   static Map<String, String> withRandomServerId(Map<String, String> options) {
     Map<String, String> copy = new HashMap<>(options);
-    copy.put(
-        BinlogConnectorConfig.SERVER_ID.name(),
-        Long.toString(new SecureRandom().nextLong(1L << 30, 1L << 31)));
+    copy.put(SERVER_ID.name(), Long.toString(new SecureRandom().nextLong(1L << 30, 1L << 31)));
     return copy;
   }
 
@@ -163,8 +173,7 @@ final class BinlogConnection implements AutoCloseable {
     try {
       return queue.poll();
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new SourceException(SourceException.Kind.OUTAGE, "reading the log was interrupted", e);
+      throw SourceException.interrupted("reading the log was interrupted", e);
     }
   }
 

@@ -14,6 +14,7 @@ import dev.firn.source.mysql.connection.MySqlTableName;
 import dev.firn.source.mysql.ddl.DdlReader;
 import dev.firn.source.mysql.ddl.QueryEventStatement;
 import dev.firn.source.mysql.ddl.UnparsedDdlResolver;
+import dev.firn.source.mysql.log.PreparedXaTransactions.XaTransaction;
 import dev.firn.source.mysql.value.CharsetDecoders;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -43,8 +44,8 @@ final class BinlogEventHandler implements AutoCloseable {
   private final BinlogOffsetTracker offsets;
   private final CharsetDecoders charsets;
   private final RowsEventHandler rows;
-  private final UnparsedDdlResolver lookup;
-  private final EnumLabelLookup members;
+  private final UnparsedDdlResolver unparsedDdl;
+  private final EnumLabelLookup labels;
   private final PendingSourceEvents committed = new PendingSourceEvents();
   private final PreparedXaTransactions prepared;
   private @Nullable BinlogTransaction open;
@@ -68,9 +69,9 @@ final class BinlogEventHandler implements AutoCloseable {
     this.reconciler = reconciler;
     this.offsets = offsets;
     this.charsets = new CharsetDecoders(session);
-    this.lookup = new UnparsedDdlResolver(session, catalog);
-    this.members = new EnumLabelLookup(session, lookup, offsets);
-    this.rows = new RowsEventHandler(session, catalog, charsets, reconciler, members);
+    this.unparsedDdl = new UnparsedDdlResolver(session, catalog);
+    this.labels = new EnumLabelLookup(session, unparsedDdl, offsets);
+    this.rows = new RowsEventHandler(session, catalog, charsets, reconciler, labels);
   }
 
   /** The events of whole transactions. */
@@ -161,7 +162,7 @@ final class BinlogEventHandler implements AutoCloseable {
     reconcileIfReady();
   }
 
-  /** Lets a finished audit correct the catalog, if no transaction is open. */
+  /** Lets a finished comparison correct the catalog, if no transaction is open. */
   void reconcileIfReady() {
     if (open == null && reconciler.isReady(offsets.boundary())) {
       committed.add(reconciler.reconcile(), catalog.takeChangedState());
@@ -247,10 +248,10 @@ final class BinlogEventHandler implements AutoCloseable {
       }
       return;
     }
-    lookup.resolve(edit, offsets.read());
+    unparsedDdl.resolve(edit, offsets.read());
     transaction.pending.add(edit.events(), catalog.takeChangedState());
     reconciler.recordChange(edit.names());
-    members.forget(edit.names());
+    labels.forget(edit.names());
     rows.clearMappings();
   }
 

@@ -13,9 +13,9 @@ final class BinlogMarks {
 
   /**
    * @param time a moment by the server's clock before which every commit lies before the position
-   * @param audit the request to {@link CatalogReconciler} that must be answered first
+   * @param request the one to {@link CatalogReconciler} that must be answered first
    */
-  record Mark(long number, BinlogPosition position, Instant time, long audit) {}
+  record Mark(long number, BinlogPosition position, Instant time, long request) {}
 
   private final MySqlSession session;
   private final Queue<Mark> waiting = new ConcurrentLinkedQueue<>();
@@ -25,9 +25,9 @@ final class BinlogMarks {
     this.session = session;
   }
 
-  synchronized long add(long audit) {
+  synchronized long add(long request) {
     Instant time = session.now();
-    waiting.add(new Mark(++last, session.binlogEnd(), time, audit));
+    waiting.add(new Mark(++last, session.binlogEnd(), time, request));
     return last;
   }
 
@@ -36,11 +36,11 @@ final class BinlogMarks {
   }
 
   /** The latest of the marks that are passed now. */
-  @Nullable Mark pass(BinlogPosition position, CatalogReconciler audit) {
+  @Nullable Mark pass(BinlogPosition position, CatalogReconciler reconciler) {
     Mark passed = null;
-    for (Mark next = waiting.peek();
-        next != null && position.hasReached(next.position()) && audit.hasAnswered(next.audit());
-        next = waiting.peek()) {
+    while (!waiting.isEmpty()
+        && position.hasReached(waiting.element().position())
+        && reconciler.hasAnswered(waiting.element().request())) {
       passed = waiting.remove();
     }
     return passed;

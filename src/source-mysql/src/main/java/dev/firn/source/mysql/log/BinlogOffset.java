@@ -11,7 +11,7 @@ import java.util.stream.Collectors;
 /**
  * Where the stream resumes.
  *
- * @param session the {@code server_uuid} of the server whose binlog the position is in
+ * @param server the {@code server_uuid} of the server whose binlog the position is in
  * @param position one between transactions
  * @param fileCreated when that file was begun, which tells it from a later one of its name; 0 if
  *     unknown
@@ -46,10 +46,10 @@ public record BinlogOffset(
   }
 
   /** Whether the server can be asked for all that a set of GTIDs lacks. */
-  boolean allowsGtids(MySqlSession live) {
-    String executed = live.text("SELECT @@global.gtid_executed").replace("\n", "");
+  boolean allowsGtids(MySqlSession session) {
+    String executed = session.text("SELECT @@global.gtid_executed").replace("\n", "");
     return !gtids.isEmpty()
-        && live.text("SELECT @@global.gtid_mode").equals("ON")
+        && session.text("SELECT @@global.gtid_mode").equals("ON")
         && untagged(executed).equals(executed);
   }
 
@@ -58,55 +58,57 @@ public record BinlogOffset(
    *
    * @return true if the position has to be found by GTIDs, because the file is not on this server
    */
-  boolean locate(MySqlSession live) {
-    boolean sameServer = server.equals(uuid(live));
-    if (sameServer && isInItsFiles(live)) {
+  boolean locate(MySqlSession session) {
+    boolean sameServer = server.equals(uuid(session));
+    if (sameServer && isInItsFiles(session)) {
       return false;
     }
-    String executed = live.text("SELECT @@global.gtid_executed");
-    String missing = subtract(gtids, executed, live);
+    String executed = session.text("SELECT @@global.gtid_executed");
+    String missing = subtract(gtids, executed, session);
     if (!missing.isEmpty()) {
       throw gap(
-          live,
+          session,
           "lacks transactions that Firn has read (%s): it was restored to an earlier point, or replaced by another server or by a replica that is behind"
               .formatted(missing));
     }
-    if (!allowsGtids(live)) {
+    if (!allowsGtids(session)) {
       throw gap(
-          live,
+          session,
           sameServer
               ? "has purged the binlog " + position.file() + ", which Firn still needs"
               : "is another than the one whose binlog Firn was reading, and there are no GTIDs to find the place by");
     }
-    String purged = subtract(live.text("SELECT @@global.gtid_purged"), gtids, live);
+    String purged = subtract(session.text("SELECT @@global.gtid_purged"), gtids, session);
     if (!purged.isEmpty()) {
       throw gap(
-          live, "has purged from its binlog transactions that Firn has not read (" + purged + ")");
+          session,
+          "has purged from its binlog transactions that Firn has not read (" + purged + ")");
     }
     for (String transaction : partial.keySet()) {
-      if (!isGtid(transaction) || !subtract(transaction, executed, live).isEmpty()) {
-        throw gap(live, "lacks the transaction " + transaction + ", of which Firn has read a part");
+      if (!isGtid(transaction) || !subtract(transaction, executed, session).isEmpty()) {
+        throw gap(
+            session, "lacks the transaction " + transaction + ", of which Firn has read a part");
       }
     }
     return true;
   }
 
   /** False if the file has been purged. */
-  private boolean isInItsFiles(MySqlSession live) {
-    List<BinlogPosition> ends = live.binlogFileEnds();
+  private boolean isInItsFiles(MySqlSession session) {
+    List<BinlogPosition> ends = session.binlogFileEnds();
     if (!position.hasReached(ends.get(0).at(0))) {
       return false;
     }
     if (ends.stream()
         .noneMatch(end -> end.file().equals(position.file()) && end.hasReached(position))) {
-      throw rewound(live);
+      throw rewound(session);
     }
     return true;
   }
 
-  SourceException rewound(MySqlSession live) {
+  SourceException rewound(MySqlSession session) {
     return gap(
-        live,
+        session,
         "no longer has the binlog that Firn read up to %s: it was reset, or restored to an earlier point"
             .formatted(position));
   }
@@ -115,12 +117,12 @@ public record BinlogOffset(
     return transaction.matches("[0-9a-f-]{36}:\\d+");
   }
 
-  private static SourceException gap(MySqlSession live, String what) {
-    return SourceException.gap("The server of " + live.settings() + " " + what + ".");
+  private static SourceException gap(MySqlSession session, String what) {
+    return SourceException.gap("The server of " + session.settings() + " " + what + ".");
   }
 
-  private static String subtract(String set, String other, MySqlSession live) {
-    return live.text("SELECT GTID_SUBTRACT(?, ?)", set, other).replace("\n", "");
+  private static String subtract(String set, String other, MySqlSession session) {
+    return session.text("SELECT GTID_SUBTRACT(?, ?)", set, other).replace("\n", "");
   }
 
   /** Firn does not track the GTIDs that have a tag, as they can since MySQL 8.3. */

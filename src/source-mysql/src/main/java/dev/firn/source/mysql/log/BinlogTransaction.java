@@ -2,6 +2,7 @@ package dev.firn.source.mysql.log;
 
 import dev.firn.change.ChangeOrigin;
 import dev.firn.source.mysql.connection.MySqlTableName;
+import dev.firn.source.mysql.log.PreparedXaTransactions.XaTransaction;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;

@@ -29,16 +29,16 @@ final class EnumLabelLookup {
   private record Sample(long number, String text) {}
 
   private final MySqlSession session;
-  private final UnparsedDdlResolver definitions;
-  private final BinlogOffsetTracker progress;
+  private final UnparsedDdlResolver unparsedDdl;
+  private final BinlogOffsetTracker offsets;
   private final Map<Member, String> labels = new HashMap<>();
   private final Map<Member, Long> nextAttemptNanos = new HashMap<>();
 
   EnumLabelLookup(
-      MySqlSession session, UnparsedDdlResolver definitions, BinlogOffsetTracker progress) {
+      MySqlSession session, UnparsedDdlResolver unparsedDdl, BinlogOffsetTracker offsets) {
     this.session = session;
-    this.definitions = definitions;
-    this.progress = progress;
+    this.unparsedDdl = unparsedDdl;
+    this.offsets = offsets;
   }
 
   /** After DDL for these folded names. */
@@ -75,7 +75,7 @@ final class EnumLabelLookup {
       List<String> parts = ofSet ? List.of(sample.text().split(",", -1)) : List.of(sample.text());
       long earlier = ofSet ? sample.number() & ((1L << member.index()) - 1) : 0;
       if ((!ofSet || parts.size() == Long.bitCount(sample.number()))
-          && definitions.keepsItsColumnsAfter(progress.read(), member.table())) {
+          && unparsedDdl.keepsItsColumnsAfter(offsets.read(), member.table())) {
         labels.put(member, parts.get(Long.bitCount(earlier)));
       }
     }

@@ -2,6 +2,7 @@ package dev.firn.source.mysql.log;
 
 import dev.firn.config.SourceSettings;
 import dev.firn.source.ChangeStream;
+import dev.firn.source.CheckupFinding;
 import dev.firn.source.LogBatch;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceStateJson;
@@ -12,11 +13,13 @@ import dev.firn.source.mysql.catalog.MySqlCatalog;
 import dev.firn.source.mysql.catalog.MySqlCatalogEdit;
 import dev.firn.source.mysql.catalog.MySqlTable;
 import dev.firn.source.mysql.connection.BinlogFilter;
+import dev.firn.source.mysql.connection.MySqlDriverOptions;
 import dev.firn.source.mysql.connection.MySqlSession;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.commons.lang3.ObjectUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -83,12 +86,12 @@ public final class MySqlChangeStream implements ChangeStream {
 
   public static MySqlChangeStream open(
       SourceSettings settings, Map<String, String> route, Map<String, String> sourceState) {
-    Map<String, String> options = BinlogConnection.withRandomServerId(route);
-    options.putAll(settings.debezium());
+    MySqlDriverOptions.requireNoneInRoute(settings, route);
     MySqlSession session = new MySqlSession(settings, MySqlSession.NETWORK_TIMEOUT);
     try {
-      MySqlPrerequisites.check(session);
-      return new MySqlChangeStream(session, options, sourceState);
+      new MySqlPrerequisites(session)
+          .faults().stream().findFirst().ifPresent(CheckupFinding::refuse);
+      return new MySqlChangeStream(session, BinlogConnection.options(settings, route), sourceState);
     } catch (RuntimeException e) {
       session.close();
       throw e;
@@ -130,7 +133,7 @@ public final class MySqlChangeStream implements ChangeStream {
     BinlogMarks.Mark passed = marks.pass(offsets.boundary(), reconciler);
     if (passed != null) {
       passedMark = passed.number();
-      time = time == null || passed.time().isAfter(time) ? passed.time() : time;
+      time = ObjectUtils.max(time, passed.time());
     }
     return batch(pending, ticks, time);
   }

@@ -43,12 +43,12 @@ final class RowsEventHandler {
   private static final String UNREADABLE =
       "its rows were logged under a definition that Firn could not work out. With binlog_row_metadata = FULL, the binlog has each row's definition";
 
-  /** A table in a user's database. Without a layout its rows cannot be read, or need not be. */
+  /** A table in a user's database. Without a decoder its rows cannot be read, or need not be. */
   private record MappedTable(
       MySqlTableName name,
       @Nullable TableId selected,
       String key,
-      @Nullable RowImageDecoder layout,
+      @Nullable RowImageDecoder decoder,
       Set<MySqlTableName> reachedByDelete,
       Map<String, Set<MySqlTableName>> reachedByUpdate) {}
 
@@ -56,10 +56,10 @@ final class RowsEventHandler {
 
   private final MySqlCatalog catalog;
   private final ForeignKeyCascades cascades;
-  private final HiddenParentCascades unseen;
+  private final HiddenParentCascades hiddenParents;
   private final CharsetDecoders charsets;
   private final CatalogReconciler reconciler;
-  private final EnumLabelLookup members;
+  private final EnumLabelLookup labels;
   private final Map<Long, TableMapping> mappings = new HashMap<>();
 
   RowsEventHandler(
@@ -67,13 +67,13 @@ final class RowsEventHandler {
       MySqlCatalog catalog,
       CharsetDecoders charsets,
       CatalogReconciler reconciler,
-      EnumLabelLookup members) {
+      EnumLabelLookup labels) {
     this.catalog = catalog;
     this.cascades = new ForeignKeyCascades(catalog);
-    this.unseen = new HiddenParentCascades(session, catalog);
+    this.hiddenParents = new HiddenParentCascades(session, catalog);
     this.charsets = charsets;
     this.reconciler = reconciler;
-    this.members = members;
+    this.labels = labels;
   }
 
   /** After any change to the catalog. Every statement maps its tables again. */
@@ -113,31 +113,31 @@ final class RowsEventHandler {
     if (known == null || (selected == null && catalog.childrenOf(name).isEmpty())) {
       return new MappedTable(name, null, name.sql(), null, Set.of(), Map.of());
     }
-    RowImageDecoder layout = layout(known, in, transaction);
+    RowImageDecoder decoder = decoderOf(known, in, transaction);
     Map<String, Set<MySqlTableName>> reachedByUpdate = new HashMap<>();
     for (MySqlColumn column : Objects.requireNonNull(catalog.find(name)).columns()) {
       reachedByUpdate.put(column.name(), cascades.ofUpdate(name, List.of(column.name())));
     }
     reachedByUpdate.values().removeIf(Set::isEmpty);
     return new MappedTable(
-        known.name(), selected, name.sql(), layout, cascades.ofDelete(name), reachedByUpdate);
+        known.name(), selected, name.sql(), decoder, cascades.ofDelete(name), reachedByUpdate);
   }
 
   /**
    * Where the definition is in doubt or does not fit, the event's own replaces it if it has one.
    */
-  private @Nullable RowImageDecoder layout(
-      MySqlTable known, BinlogByteReader handleTableMap, BinlogTransaction transaction) {
-    List<TableMapType> types = TableMapType.readAll(handleTableMap);
-    TableMapMetadata logged = TableMapMetadata.read(handleTableMap, types, charsets);
+  private @Nullable RowImageDecoder decoderOf(
+      MySqlTable known, BinlogByteReader in, BinlogTransaction transaction) {
+    List<TableMapType> types = TableMapType.readAll(in);
+    TableMapMetadata logged = TableMapMetadata.read(in, types, charsets);
     MySqlTable described = logged == null ? null : logged.redefine(known);
     MySqlTableName name = catalog.fold(known.name());
-    RowImageDecoder.LabelResolver blurred = (column, index) -> members.label(name, column, index);
+    RowImageDecoder.LabelResolver blurred = (column, index) -> labels.label(name, column, index);
     if (!known.doubtful() && (logged == null || logged.agreeWith(known))) {
       MySqlTable labelled = described == null ? known : known.withLabelsOf(described);
-      RowImageDecoder layout = RowImageDecoder.of(labelled, types, charsets, blurred);
-      if (layout != null) {
-        return layout;
+      RowImageDecoder decoder = RowImageDecoder.of(labelled, types, charsets, blurred);
+      if (decoder != null) {
+        return decoder;
       }
     }
     MySqlTable corrected = described == null ? known.inDoubt() : described;
@@ -170,14 +170,14 @@ final class RowsEventHandler {
       in.skip((int) in.readLittleEndian(2) - 2);
     }
     Op op = EventType.isWrite(type) ? Op.CREATE : EventType.isDelete(type) ? Op.DELETE : Op.UPDATE;
-    RowImageDecoder layout = target.layout();
+    RowImageDecoder decoder = target.decoder();
     if (transaction.xa != null) {
       return;
     }
     if (op != Op.CREATE && checksKeys) {
-      unseen.reachedBy(op).forEach(transaction.snapshotReasons::putIfAbsent);
+      hiddenParents.reachedBy(op).forEach(transaction.snapshotReasons::putIfAbsent);
     }
-    if (layout == null) {
+    if (decoder == null) {
       if (target.selected() != null) {
         transaction.snapshotReasons.put(target.name(), UNREADABLE);
       }
@@ -196,7 +196,7 @@ final class RowsEventHandler {
       if (target.selected() != null || (op == Op.UPDATE && !target.reachedByUpdate().isEmpty())) {
         try {
           while (in.remaining() > 0) {
-            row(target, layout, op, in, checksKeys, transaction);
+            row(target, decoder, op, in, checksKeys, transaction);
           }
         } catch (SourceException e) {
           throw e;
@@ -224,14 +224,14 @@ final class RowsEventHandler {
 
   private void row(
       MappedTable target,
-      RowImageDecoder layout,
+      RowImageDecoder decoder,
       Op op,
       BinlogByteReader in,
       boolean checksKeys,
       BinlogTransaction transaction) {
     int start = in.position();
-    Map<String, @Nullable Object> before = op == Op.CREATE ? null : layout.read(in);
-    Map<String, @Nullable Object> after = op == Op.DELETE ? null : layout.read(in);
+    Map<String, @Nullable Object> before = op == Op.CREATE ? null : decoder.read(in);
+    Map<String, @Nullable Object> after = op == Op.DELETE ? null : decoder.read(in);
     if (before != null && after != null && checksKeys) {
       target
           .reachedByUpdate()
@@ -244,7 +244,7 @@ final class RowsEventHandler {
     }
     TableId id = target.selected();
     if (id != null && transaction.isNew(target.key())) {
-      long values = layout.width() * (op == Op.UPDATE ? 2L : 1L);
+      long values = decoder.width() * (op == Op.UPDATE ? 2L : 1L);
       transaction.pending.add(
           new SourceEvent.RowChanged(id, op, transaction.origin, before, after),
           2L * (in.position() - start) + values * BYTES_PER_VALUE);
@@ -258,14 +258,14 @@ final class RowsEventHandler {
       transaction.snapshotReasons.put(table.name(), reason);
     }
     cascade(cascades.ofAnything(name), transaction);
-    unseen.reachedBy(Op.DELETE).forEach(transaction.snapshotReasons::putIfAbsent);
+    hiddenParents.reachedBy(Op.DELETE).forEach(transaction.snapshotReasons::putIfAbsent);
   }
 
   /** Any of the database's tables may have changed, including those that Firn cannot see. */
   void requestSnapshotOfDatabase(String database, String reason, BinlogTransaction transaction) {
     if (!InformationSchemaReader.SYSTEM_DATABASES.contains(database)) {
       catalog.tablesOf(database).forEach(name -> requestSnapshot(name, reason, transaction));
-      unseen.reachedBy(Op.DELETE).forEach(transaction.snapshotReasons::putIfAbsent);
+      hiddenParents.reachedBy(Op.DELETE).forEach(transaction.snapshotReasons::putIfAbsent);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.firn.source.mysql.log;
 
 import dev.firn.source.SourceException;
 import dev.firn.source.mysql.connection.MySqlSession;
+import dev.firn.source.mysql.log.PreparedXaTransactions.XaTransaction;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
@@ -25,8 +26,7 @@ record XaReplay(String xid, Iterator<BinlogEvent> kept, @Nullable BinlogReader r
           transaction.xid,
           Collections.emptyIterator(),
 
-          // Beside the connection that stays open, and so never under a server id that the settings
-          // fix.
+          // Beside the connection that stays open, and so never under a fixed server id.
           BinlogReader.open(
               session, BinlogConnection.withRandomServerId(options), transaction.start, false));
     } catch (SourceException e) {

@@ -2,6 +2,7 @@ package dev.firn.source.mysql.snapshot;
 
 import dev.firn.change.ChangeOrigin;
 import dev.firn.source.SourceException;
+import dev.firn.source.TableReader;
 import dev.firn.source.mysql.connection.MySqlSession;
 import dev.firn.source.mysql.connection.MySqlTableName;
 import dev.firn.source.mysql.log.BinlogOffset;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class CommitVisibility {
 
   private static final Duration MAX_WAIT = Duration.ofSeconds(2);
-  private static final long POLL_MILLIS = 5;
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(5);
 
   private static final String COMMITTING =
       """
@@ -49,7 +50,7 @@ final class CommitVisibility {
     long deadline = System.nanoTime() + MAX_WAIT.toNanos();
     Set<Long> threads = awaited == null ? committing() : awaited;
     while (!threads.isEmpty() && System.nanoTime() - deadline < 0) {
-      pause();
+      TableReader.pause(POLL_INTERVAL);
       threads.retainAll(committing());
     }
     awaited = threads.isEmpty() ? null : threads;
@@ -71,7 +72,7 @@ final class CommitVisibility {
             "Commits to %s are in the binlog of %s, but still not visible. Check whether the server waits for a replica."
                 .formatted(table, session.settings()));
       }
-      pause();
+      TableReader.pause(POLL_INTERVAL);
     }
   }
 
@@ -95,14 +96,5 @@ final class CommitVisibility {
 
   private Set<Long> committing() {
     return new HashSet<>(session.query(COMMITTING, row -> row.getLong(1)));
-  }
-
-  private static void pause() {
-    try {
-      Thread.sleep(POLL_MILLIS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new SourceException(SourceException.Kind.OUTAGE, "The read was interrupted.", e);
-    }
   }
 }

@@ -40,10 +40,10 @@ record KeysetColumn(MySqlColumn column, String collation, boolean descending) {
   }
 
   /** A condition for the values that sort after this exact one. */
-  String after(String cursorExpression) {
+  String after(String exact) {
     if (column.type() == MySqlDataType.ENUM) {
       // An index serves an ENUM for equality only.
-      int number = Integer.parseInt(cursorExpression);
+      int number = Integer.parseInt(exact);
       String later =
           IntStream.rangeClosed(0, column.labels().size())
               .filter(other -> descending ? other < number : other > number)
@@ -51,25 +51,24 @@ record KeysetColumn(MySqlColumn column, String collation, boolean descending) {
               .collect(Collectors.joining(", "));
       return later.isEmpty() ? "FALSE" : name() + " IN (" + later + ")";
     }
-    return operand() + (descending ? " < " : " > ") + cursorLiteral(cursorExpression);
+    return operand() + (descending ? " < " : " > ") + cursorLiteral(exact);
   }
 
-  String at(String cursorExpression) {
-    return operand() + " = " + cursorLiteral(cursorExpression);
+  String at(String exact) {
+    return operand() + " = " + cursorLiteral(exact);
   }
 
   private String operand() {
     return column.type() == MySqlDataType.SET ? cursorExpression() : name();
   }
 
-  private String cursorLiteral(String cursorExpression) {
+  private String cursorLiteral(String exact) {
     return switch (column.type().family) {
-      case INTEGER, DECIMAL, BIT, YEAR, ENUM, SET ->
-          new BigDecimal(cursorExpression).toPlainString();
-      case FLOAT, DOUBLE -> floating(Double.parseDouble(cursorExpression));
-      case DATE, TIME, DATETIME, TIMESTAMP -> temporal(cursorExpression);
-      case TEXT -> collated(bytes(HEX.parseHex(cursorExpression)));
-      case BYTES, JSON, GEOMETRY -> bytes(HEX.parseHex(cursorExpression));
+      case INTEGER, DECIMAL, BIT, YEAR, ENUM, SET -> new BigDecimal(exact).toPlainString();
+      case FLOAT, DOUBLE -> floating(Double.parseDouble(exact));
+      case DATE, TIME, DATETIME, TIMESTAMP -> temporal(exact);
+      case TEXT -> collated(bytes(HEX.parseHex(exact)));
+      case BYTES, JSON, GEOMETRY -> bytes(HEX.parseHex(exact));
     };
   }
 

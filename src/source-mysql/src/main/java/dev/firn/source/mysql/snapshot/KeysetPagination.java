@@ -27,8 +27,8 @@ final class KeysetPagination {
   private final List<KeysetColumn> parts;
   private final SnapshotProjection projection;
 
-  KeysetPagination(
-      MySqlSession session, MySqlTableName table, List<String> key, SnapshotProjection projection) {
+  KeysetPagination(MySqlSession session, List<String> key, SnapshotProjection projection) {
+    MySqlTableName table = projection.table;
     Map<String, String> collations = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     if (key.stream().anyMatch(name -> !projection.column(name).charset().isEmpty())) {
       session.query(
@@ -82,7 +82,7 @@ final class KeysetPagination {
   private String after(String text) {
     Cursor cursor = SourceStateJson.read(text, Cursor.class);
     if (!cursor.order().equals(fingerprint())) {
-      throw projection.changed(null);
+      throw projection.changed();
     }
     StringJoiner any = new StringJoiner(" OR ");
     StringBuilder equal = new StringBuilder();

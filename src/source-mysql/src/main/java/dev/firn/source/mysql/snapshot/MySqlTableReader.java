@@ -37,7 +37,7 @@ public final class MySqlTableReader implements TableReader {
   private volatile @Nullable MySqlReadSession consistentReadSession;
   private volatile boolean closed;
 
-  private record ChunkSizing(long rowBytes, long mostRows) {}
+  private record ChunkSizing(long rowBytes, long maxRows) {}
 
   public MySqlTableReader(SourceSettings settings) {
     this.session = new MySqlReadSession(settings, READ_TIMEOUT);
@@ -73,10 +73,9 @@ public final class MySqlTableReader implements TableReader {
 
   private RowChunk readOnce(SourceTable table, @Nullable String cursor, int maxBytes) {
     SnapshotProjection projection = new SnapshotProjection(session, table);
-    KeysetPagination order =
-        new KeysetPagination(session, MySqlTableName.of(table.id()), table.key(), projection);
-    ChunkSizing pace = chunkSizings.getOrDefault(table.id(), new ChunkSizing(1, FIRST_LIMIT));
-    int limit = (int) Math.max(1, Math.min(pace.mostRows(), maxBytes / pace.rowBytes()));
+    KeysetPagination order = new KeysetPagination(session, table.key(), projection);
+    ChunkSizing sizing = chunkSizings.getOrDefault(table.id(), new ChunkSizing(1, FIRST_LIMIT));
+    int limit = (int) Math.max(1, Math.min(sizing.maxRows(), maxBytes / sizing.rowBytes()));
     Instant time = session.now();
     List<Map<String, @Nullable Object>> rows = new ArrayList<>();
     Optional<String> next =
@@ -126,8 +125,7 @@ public final class MySqlTableReader implements TableReader {
       SourceTable table, List<Map<String, @Nullable Object>> keys) {
     List<String> names = List.copyOf(keys.get(0).keySet());
     SnapshotProjection projection = new SnapshotProjection(session, table);
-    KeysetPagination order =
-        new KeysetPagination(session, MySqlTableName.of(table.id()), names, projection);
+    KeysetPagination order = new KeysetPagination(session, names, projection);
     List<Map<String, @Nullable Object>> distinct = keys.stream().distinct().toList();
     List<Map<String, @Nullable Object>> rows = new ArrayList<>();
     for (List<Map<String, @Nullable Object>> some : ListPartitions.of(distinct, KEYS_PER_QUERY)) {

@@ -32,10 +32,10 @@ final class SnapshotProjection {
 
   private static final int BYTES_PER_VALUE = 16;
 
-  private final MySqlTableName table;
+  final MySqlTableName table;
   private final List<MySqlColumn> live;
   private final List<MySqlColumn> columns;
-  private final ArrayRow.ColumnIndex shape;
+  private final ArrayRow.ColumnIndex columnIndex;
   private long bytesRead;
 
   /** Throws if the table no longer has the columns that are asked for. */
@@ -43,10 +43,10 @@ final class SnapshotProjection {
     this.table = MySqlTableName.of(wanted.id());
     this.live = new InformationSchemaReader(session).columns(table);
     this.columns = wanted.columns().stream().map(column -> column(column.name())).toList();
-    this.shape = new ArrayRow.ColumnIndex(columns.stream().map(MySqlColumn::name).toList());
+    this.columnIndex = new ArrayRow.ColumnIndex(columns.stream().map(MySqlColumn::name).toList());
     for (int i = 0; i < columns.size(); i++) {
       if (!columns.get(i).valueType().equals(wanted.columns().get(i).type())) {
-        throw changed(null);
+        throw changed();
       }
     }
   }
@@ -55,14 +55,13 @@ final class SnapshotProjection {
     return live.stream()
         .filter(column -> column.name().equalsIgnoreCase(name))
         .findFirst()
-        .orElseThrow(() -> changed(null));
+        .orElseThrow(this::changed);
   }
 
-  SourceException changed(@Nullable Throwable cause) {
+  SourceException changed() {
     return new SourceException(
         SourceException.Kind.TABLE_CHANGED,
-        table + " was altered or dropped while it was being read.",
-        cause);
+        table + " was altered or dropped while it was being read.");
   }
 
   int width() {
@@ -86,7 +85,7 @@ final class SnapshotProjection {
   }
 
   Map<String, @Nullable Object> read(RawRow values) throws SQLException {
-    ArrayRow row = shape.newRow();
+    ArrayRow row = columnIndex.newRow();
     for (int i = 0; i < columns.size(); i++) {
       MySqlColumn column = columns.get(i);
       byte[] raw = values.value(i + 1);
@@ -94,7 +93,7 @@ final class SnapshotProjection {
       try {
         row.set(i, raw == null ? null : value(column, raw));
       } catch (IllegalArgumentException | IndexOutOfBoundsException | DateTimeException retyped) {
-        throw changed(null);
+        throw changed();
       }
     }
     return row;

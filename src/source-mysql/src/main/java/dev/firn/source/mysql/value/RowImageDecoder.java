@@ -25,11 +25,11 @@ public final class RowImageDecoder {
 
   private static final int[] DECIMAL_BYTES = {0, 1, 1, 2, 2, 3, 3, 4, 4};
 
-  private final ArrayRow.ColumnIndex shape;
+  private final ArrayRow.ColumnIndex columnIndex;
   private final ValueDecoder[] decoders;
 
-  private RowImageDecoder(ArrayRow.ColumnIndex shape, ValueDecoder[] decoders) {
-    this.shape = shape;
+  private RowImageDecoder(ArrayRow.ColumnIndex columnIndex, ValueDecoder[] decoders) {
+    this.columnIndex = columnIndex;
     this.decoders = decoders;
   }
 
@@ -59,7 +59,7 @@ public final class RowImageDecoder {
   public Map<String, @Nullable Object> read(BinlogByteReader in) {
     int nulls = in.position();
     in.skip((decoders.length + 7) / 8);
-    ArrayRow row = shape.newRow();
+    ArrayRow row = columnIndex.newRow();
     for (int i = 0; i < decoders.length; i++) {
       if (in.bit(nulls, i)) {
         row.set(i, null);

@@ -6,6 +6,7 @@ import dev.firn.source.mysql.catalog.MySqlDataType.Family;
 import dev.firn.source.mysql.catalog.MySqlTable;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,16 +29,9 @@ public final class TableMapMetadata {
   private static final int LABELS_DEFAULT_CHARSET = 10;
   private static final int LABELS_COLUMN_CHARSET = 11;
 
+  /** In the order of their codes. */
   private static final List<MySqlDataType> GEOMETRIES =
-      List.of(
-          MySqlDataType.GEOMETRY,
-          MySqlDataType.POINT,
-          MySqlDataType.LINESTRING,
-          MySqlDataType.POLYGON,
-          MySqlDataType.MULTIPOINT,
-          MySqlDataType.MULTILINESTRING,
-          MySqlDataType.MULTIPOLYGON,
-          MySqlDataType.GEOMCOLLECTION);
+      List.copyOf(EnumSet.range(MySqlDataType.GEOMETRY, MySqlDataType.GEOMCOLLECTION));
 
   private final Map<Integer, BinlogByteReader> fields = new HashMap<>();
   private final CharsetDecoders charsets;

@@ -3,8 +3,11 @@ package dev.firn.source.mysql.value;
 import com.github.shyiko.mysql.binlog.event.deserialization.ColumnType;
 import dev.firn.source.mysql.catalog.MySqlColumn;
 import dev.firn.source.mysql.catalog.MySqlDataType;
+import dev.firn.source.mysql.catalog.MySqlDataType.Family;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,12 +18,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record TableMapType(MySqlDataType type, int length, int scale, int width) {
 
+  private static final Set<Family> LENGTH_PREFIXED =
+      EnumSet.of(Family.TEXT, Family.BYTES, Family.JSON, Family.GEOMETRY);
   private static final List<MySqlDataType> TEXTS =
-      List.of(
-          MySqlDataType.TINYTEXT,
-          MySqlDataType.TEXT,
-          MySqlDataType.MEDIUMTEXT,
-          MySqlDataType.LONGTEXT);
+      List.copyOf(EnumSet.range(MySqlDataType.TINYTEXT, MySqlDataType.LONGTEXT));
 
   /**
    * Empty if a type is not known here.
@@ -89,17 +90,10 @@ public record TableMapType(MySqlDataType type, int length, int scale, int width)
   /** Whether a column that is so defined has values that are stored in this way. */
   boolean fits(MySqlColumn column) {
     return switch (column.type().family) {
-      case TEXT, BYTES, JSON, GEOMETRY -> isLengthPrefixed();
+      case TEXT, BYTES, JSON, GEOMETRY -> LENGTH_PREFIXED.contains(type.family);
       case DECIMAL, BIT, TIME, DATETIME, TIMESTAMP ->
           type == column.type() && length == column.length() && scale == column.scale();
       case INTEGER, FLOAT, DOUBLE, YEAR, DATE, ENUM, SET -> type == column.type();
-    };
-  }
-
-  private boolean isLengthPrefixed() {
-    return switch (type.family) {
-      case TEXT, BYTES, JSON, GEOMETRY -> true;
-      default -> false;
     };
   }
 }

@@ -132,6 +132,54 @@ class DdlReaderTest {
     assertThat(table("t").uniqueKeys()).hasToString(keys);
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '~',
+      textBlock =
+          """
+          ADD c int UNIQUE KEY                                            | c     | true  | [id]
+          ADD c int AS (p + 1) STORED NOT NULL UNIQUE                     | c     | false | [id]
+          DROP PRIMARY KEY, ADD c int KEY                                 | c     | false | [c]
+          ADD c int SERIAL DEFAULT VALUE                                  | c     | false | [id]
+          ADD c int CHECK (c IS NOT NULL) NOT ENFORCED                    | c     | true  | [id]
+          ADD c int DEFAULT 5 NOT NULL REFERENCES parent (id)             | c     | false | [id]
+          ADD c datetime DEFAULT NULL ON UPDATE CURRENT_TIMESTAMP         | c     | true  | [id]
+          ADD c text COMMENT 'it\\'s \\\\' NOT NULL, COMMENT 'x'          | c     | false | [id]
+          ADD `c\\` int NOT NULL, ALTER `p` DROP DEFAULT                  | c\\   | false | [id]
+          ADD größe int NOT SECONDARY, DROP CHECK k, ORDER BY id          | größe | true  | [id]
+          ADD _binary1 int, ADD FULLTEXT (a), ALTER INDEX u INVISIBLE     | _binary1 | true | [id]
+          ADD 1st int, LOCK = `NONE`, SECONDARY_ENGINE = NULL             | 1st   | true  | [id]
+          ADD c int, ENGINE InnoDB ROW_FORMAT = DYNAMIC, TABLESPACE = ts  | c     | true  | [id]
+          """)
+  void readsAColumnsAttributes(String clauses, String name, boolean nullable, String primaryKey) {
+    assertThat(apply("ALTER TABLE t " + clauses).doubted()).isEmpty();
+
+    assertThat(table("t").columns()).hasSize(4);
+    assertThat(table("t").column(name).orElseThrow().nullable()).isEqualTo(nullable);
+    assertThat(table("t").uniqueKeys().get(MySqlTable.PRIMARY)).hasToString(primaryKey);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "ALTER TABLE t ENGINE InnoDB",
+        "ALTER TABLE t DISABLE KEYS",
+        "ALTER TABLE t DROP CHECK k",
+        "ALTER TABLE t ALTER CONSTRAINT k NOT ENFORCED",
+        "ALTER TABLE t SECONDARY_LOAD",
+        "ALTER TABLE t",
+        "ALTER SCHEMA shop READ ONLY = 0",
+        "CREATE INDEX i USING BTREE ON t (a) ALGORITHM = INPLACE",
+        "DROP TABLES IF EXISTS other, shop.`2` CASCADE"
+      })
+  void whatLeavesColumnsAndRowsAloneIsNoEvent(String sql) {
+    MySqlCatalogEdit edit = apply(sql);
+
+    assertThat(edit.doubted()).isEmpty();
+    assertThat(edit.events()).isEmpty();
+  }
+
   @Test
   void foreignKeysFollowTheirParent() {
     apply(

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
 import org.junit.jupiter.api.Test;
@@ -58,6 +59,21 @@ class BinlogConnectionTest {
         assertThat(accepted.getInputStream().read()).isEqualTo(-1);
       }
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, , 1073741824, 2147483647", "7, , 7, 7", "7, 8, 8, 8", "0, 8, 8, 8"})
+  void theServerIdIsTheSettingsOrTheRoutesOrRandom(
+      String inRoute, String inSettings, long least, long most) {
+    Map<String, String> settings = new HashMap<>(Map.of("source.s.url", "mysql://firn@127.0.0.1"));
+    if (inSettings != null) {
+      settings.put("source.s.debezium.database.server.id", inSettings);
+    }
+    Map<String, String> options =
+        BinlogConnection.options(
+            Settings.of(settings).source("s"), Map.of("database.server.id", inRoute));
+
+    assertThat(Long.valueOf(options.get("database.server.id"))).isBetween(least, most);
   }
 
   private static ServerSocket listen() throws IOException {

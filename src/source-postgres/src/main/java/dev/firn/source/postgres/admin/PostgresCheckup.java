@@ -83,18 +83,18 @@ public final class PostgresCheckup extends ServerCheckup {
   }
 
   private void checkServer() {
-    PostgresPrerequisites needs = new PostgresPrerequisites(session);
-    needs.walLevel().ifPresent(findings::add);
-    needs.standby().ifPresent(findings::add);
+    PostgresPrerequisites prerequisites = new PostgresPrerequisites(session);
+    prerequisites.walLevel().ifPresent(findings::add);
+    prerequisites.standby().ifPresent(findings::add);
     if (StaleDecodingBug.affects(session)) {
       findings.add(StaleDecodingBug.warning(session));
     }
-    needs.replicationRight().ifPresent(findings::add);
+    prerequisites.replicationRight().ifPresent(findings::add);
     SynchronousStandby.check(session).ifPresent(findings::add);
     ReplicationSlot.State slot =
         ReplicationSlot.state(session, session.settings().slot()).orElse(null);
     if (slot == null) {
-      needs.freeSlot().ifPresent(findings::add);
+      prerequisites.freeSlot().ifPresent(findings::add);
     } else if (!slot.usable()) {
       findings.add(ReplicationSlot.unusable(session));
     } else if (slot.lost()) {
@@ -105,15 +105,16 @@ public final class PostgresCheckup extends ServerCheckup {
               "firn snapshot '%s.*.*'".formatted(session.settings().name())));
     }
     if (slot == null || slot.reader() == 0) {
-      needs.freeSender().ifPresent(findings::add);
+      prerequisites.freeSender().ifPresent(findings::add);
     }
-    if (needs.show("max_slot_wal_keep_size").equals("-1")) {
+    if (prerequisites.show("max_slot_wal_keep_size").equals("-1")) {
       String problem =
-          needs.aboutServer(
+          prerequisites.aboutServer(
                   "has no max_slot_wal_keep_size, so a slot that nobody reads can fill its disk")
               + " Choose a limit in MB that the disk can hold.";
       findings.add(
-          needs.setting(false, problem, "max_slot_wal_keep_size", SLOT_LIMIT_MEGABYTES, false));
+          prerequisites.setting(
+              false, problem, "max_slot_wal_keep_size", SLOT_LIMIT_MEGABYTES, false));
     }
   }
 

@@ -40,19 +40,20 @@ public record PostgresTeardown(PostgresSession session) implements SourceTeardow
    * name that Firn gives, so that it is still found once Kafka's data is gone.
    */
   @Override
-  public List<ServerObject> find(String pipelineName, Map<String, String> notes) {
+  public List<ServerObject> find(String pipelineName, Map<String, String> sourceState) {
     SourceSettings source = session.settings();
-    PostgresSourceState stored = PostgresSourceState.afterGap(notes);
+    PostgresSourceState stored = PostgresSourceState.afterGap(sourceState);
     List<ServerObject> found = new ArrayList<>();
     Set<String> slots = new LinkedHashSet<>(List.of(source.slot()));
     stored.slot().ifPresent(slots::add);
     for (String slot : slots) {
       if (ReplicationSlot.state(session, slot).filter(ReplicationSlot.State::usable).isPresent()) {
-        boolean firns =
+        boolean madeByFirn =
             slot.equals((pipelineName + "_" + source.name()).replace('-', '_'))
                 || stored.madeSlot(slot);
         found.add(
-            new ServerObject("the replication slot " + slot, firns, ReplicationSlot.drop(slot)));
+            new ServerObject(
+                "the replication slot " + slot, madeByFirn, ReplicationSlot.drop(slot)));
       }
     }
     String publication = source.publication();
@@ -60,7 +61,8 @@ public record PostgresTeardown(PostgresSession session) implements SourceTeardow
     new Publication(session)
         .isMadeByFirn()
         .ifPresent(
-            firns -> found.add(new ServerObject("the publication " + publication, firns, drop)));
+            madeByFirn ->
+                found.add(new ServerObject("the publication " + publication, madeByFirn, drop)));
     return found;
   }
 

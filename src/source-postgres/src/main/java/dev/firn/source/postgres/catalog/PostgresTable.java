@@ -37,6 +37,8 @@ public record PostgresTable(
     Storage storage) {
 
   /**
+   * A column as the catalog has it.
+   *
    * @param number its attnum, which a rename keeps and a re-add does not; 0 where that is unknown
    * @param filled whether rows that are older than the column have a value in it
    */
@@ -73,12 +75,12 @@ public record PostgresTable(
     }
   }
 
-  /**
-   * @param ownColumns those that it has beyond the table's
-   */
+  /** An inheritance child, with the columns that it has beyond the table's. */
   public record Child(String membership, List<String> ownColumns) {}
 
   /**
+   * A relation that holds rows.
+   *
    * @param file changes with a truncation or a rewrite
    * @param attached the transaction that made it a partition or a child
    * @param cameEmpty whether it is known to have brought no rows with it

@@ -2,6 +2,7 @@ package dev.firn.source.postgres.catalog;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.source.postgres.catalog.PostgresTable.Leaf;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -63,15 +64,12 @@ public record PostgresTableDiff(PostgresTable before, PostgresTable now) {
 
   /** By oid, since when each has been a child and been published. */
   private static Map<Long, String> childrenOf(PostgresTable table) {
-    Map<Long, PostgresTable.Leaf> leaves = table.storage().leaves();
+    Map<Long, Leaf> leaves = table.storage().leaves();
+    Map<Long, PostgresTable.Child> children = table.storage().children();
     Map<Long, String> since = new HashMap<>();
-    table
-        .storage()
-        .children()
-        .forEach(
-            (oid, child) ->
-                since.put(
-                    oid, requireNonNull(leaves.get(oid)).attached() + " " + child.membership()));
+    children.forEach(
+        (oid, child) ->
+            since.put(oid, requireNonNull(leaves.get(oid)).attached() + " " + child.membership()));
     return since;
   }
 
@@ -85,8 +83,8 @@ public record PostgresTableDiff(PostgresTable before, PostgresTable now) {
 
   /** The log has nothing on a partition that is truncated, attached, detached or dropped. */
   private boolean partitionsChanged() {
-    Map<Long, PostgresTable.Leaf> was = before.storage().leaves();
-    Map<Long, PostgresTable.Leaf> is = now.storage().leaves();
+    Map<Long, Leaf> was = before.storage().leaves();
+    Map<Long, Leaf> is = now.storage().leaves();
     return now.partitioned()
         && (hasNewFiles()
             || !is.keySet().containsAll(was.keySet())
@@ -95,8 +93,8 @@ public record PostgresTableDiff(PostgresTable before, PostgresTable now) {
   }
 
   /** A table's first file is named by its oid, so another one has come from a truncation. */
-  private boolean hasOtherRows(long oid, PostgresTable.Leaf leaf) {
-    PostgresTable.Leaf was = before.storage().leaves().get(oid);
+  private boolean hasOtherRows(long oid, Leaf leaf) {
+    Leaf was = before.storage().leaves().get(oid);
     if (was != null && isKnown(was)) {
       return was.attached() != leaf.attached();
     }
@@ -107,14 +105,14 @@ public record PostgresTableDiff(PostgresTable before, PostgresTable now) {
     return now.storage().leaves().entrySet().stream()
         .anyMatch(
             leaf -> {
-              PostgresTable.Leaf was = before.storage().leaves().get(leaf.getKey());
+              Leaf was = before.storage().leaves().get(leaf.getKey());
               return was != null && isKnown(was) && was.file() != leaf.getValue().file();
             });
   }
 
   /** Not one that only the log has mentioned. */
-  private static boolean isKnown(PostgresTable.Leaf leaf) {
-    return !leaf.equals(PostgresTable.Leaf.ONLY_LOGGED);
+  private static boolean isKnown(Leaf leaf) {
+    return !leaf.equals(Leaf.ONLY_LOGGED);
   }
 
   private boolean hasOtherValues(PostgresTable.Column column) {

@@ -26,10 +26,10 @@ final class PublicationEditor {
   private static final long NO_WAIT_MILLIS = 1;
 
   /** For all tables together. Autovacuum gives way to a wait past deadlock_timeout, a second. */
-  private static final long MOST_WAIT_MILLIS = 1200;
+  private static final long MAX_WAIT_MILLIS = 1200;
 
   /** New writers queue behind the request for a SHARE lock, so Firn waits only briefly. */
-  private static final long MOST_WRITERS_WAIT_MILLIS = 100;
+  private static final long MAX_WRITERS_WAIT_MILLIS = 100;
 
   /** For this long after a wait in vain, a table is tried only without waiting. */
   private static final Duration BETWEEN_WAITS = Duration.ofSeconds(5);
@@ -55,7 +55,7 @@ final class PublicationEditor {
       }
     }
     boolean changed = locked.size() < removed.size();
-    Instant deadline = Instant.now().plusMillis(MOST_WAIT_MILLIS);
+    Instant deadline = Instant.now().plusMillis(MAX_WAIT_MILLIS);
     for (String table : locked) {
       changed |= alterBefore(deadline, "DROP", table, false);
     }
@@ -74,7 +74,7 @@ final class PublicationEditor {
 
   private boolean alterBefore(Instant deadline, String verb, String table, boolean betweenWriters) {
     long left = Duration.between(Instant.now(), deadline).toMillis();
-    boolean waits = left >= MOST_WRITERS_WAIT_MILLIS && !noWaitUntil.containsKey(table);
+    boolean waits = left >= MAX_WRITERS_WAIT_MILLIS && !noWaitUntil.containsKey(table);
     boolean done = alter(verb, table, waits ? left : NO_WAIT_MILLIS, betweenWriters);
     if (waits && !done) {
       noWaitUntil.put(table, Instant.now().plus(BETWEEN_WAITS));
@@ -92,7 +92,7 @@ final class PublicationEditor {
     if (betweenWriters) {
       statements +=
           " SET LOCAL lock_timeout = %d; LOCK TABLE %s IN SHARE MODE;"
-              .formatted(Math.min(waitMillis, MOST_WRITERS_WAIT_MILLIS), table);
+              .formatted(Math.min(waitMillis, MAX_WRITERS_WAIT_MILLIS), table);
     }
     try {
       session.execute("BEGIN; " + statements + " COMMIT;");

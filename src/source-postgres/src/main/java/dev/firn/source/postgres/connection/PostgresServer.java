@@ -40,7 +40,7 @@ public record PostgresServer(SourceSettings settings, DebeziumConnections debezi
     SQLException sql = ExceptionUtils.throwableOfType(failure, SQLException.class);
     Throwable cause = sql != null ? sql : ExceptionUtils.getRootCause(failure);
     String state = sql == null ? "" : requireNonNullElse(sql.getSQLState(), "");
-    String said =
+    String reported =
         cause instanceof PSQLException e && e.getServerErrorMessage() != null
             ? e.getServerErrorMessage().getMessage()
             : requireNonNullElse(cause.getMessage(), cause.toString());
@@ -50,11 +50,11 @@ public record PostgresServer(SourceSettings settings, DebeziumConnections debezi
       return new SourceException(
           SourceException.Kind.REFUSED,
           "The TLS connection to %s failed: %s. %s"
-              .formatted(server, sentence(said), PostgresTlsOptions.choices(url)),
+              .formatted(server, sentence(reported), PostgresTlsOptions.choices(url)),
           failure);
     }
     if (state.equals("08006") && cause.getCause() instanceof SocketTimeoutException) {
-      said = "a connection to it hangs";
+      reported = "a connection to it hangs";
     }
     String fix =
         switch (state) {
@@ -71,18 +71,18 @@ public record PostgresServer(SourceSettings settings, DebeziumConnections debezi
     if (fix != null) {
       return new SourceException(
           SourceException.Kind.REFUSED,
-          "%s refused: %s. %s".formatted(server, sentence(said), fix),
+          "%s refused: %s. %s".formatted(server, sentence(reported), fix),
           failure);
     }
     String message =
         state.equals("08001")
             ? "Cannot reach %s. Check that it is up, and the host and port in %s."
                 .formatted(server, url)
-            : "%s failed: %s.".formatted(server, sentence(said));
+            : "%s failed: %s.".formatted(server, sentence(reported));
     return new SourceException(SourceException.Kind.OUTAGE, message, failure);
   }
 
-  private static String sentence(String said) {
-    return said.strip().replaceFirst("\\.$", "");
+  private static String sentence(String reported) {
+    return reported.strip().replaceFirst("\\.$", "");
   }
 }

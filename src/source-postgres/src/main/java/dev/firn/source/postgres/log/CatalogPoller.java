@@ -7,6 +7,7 @@ import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
 import dev.firn.source.postgres.catalog.PostgresCatalog;
 import dev.firn.source.postgres.catalog.PostgresTable;
+import dev.firn.source.postgres.catalog.PostgresTable.Leaf;
 import dev.firn.source.postgres.catalog.Publication;
 import dev.firn.source.postgres.connection.PostgresSession;
 import dev.firn.source.postgres.snapshot.XidSnapshot;
@@ -48,7 +49,7 @@ final class CatalogPoller {
   private final WalMarks marks;
 
   private final Map<TableId, String> activity = new HashMap<>();
-  private Map<Long, PostgresTable.Leaf> leaves = Map.of();
+  private Map<Long, Leaf> leaves = Map.of();
   private Instant nextRefresh;
   private Duration lastRead = Duration.ZERO;
   private long count;
@@ -100,9 +101,9 @@ final class CatalogPoller {
 
   /** For a definition that the log has just shown. */
   synchronized CatalogSnapshot readNow() {
-    CatalogSnapshot reading = read(entry -> false);
-    marks.add(reading, true);
-    return reading;
+    CatalogSnapshot snapshot = read(entry -> false);
+    marks.add(snapshot, true);
+    return snapshot;
   }
 
   synchronized <T> T withTypes(Function<PgTypeLookup, T> use) {
@@ -113,7 +114,7 @@ final class CatalogPoller {
     XidSnapshot shown = XidSnapshot.current(session);
     List<PostgresTable> tables = new ArrayList<>();
     List<TableId> written = new ArrayList<>();
-    Map<Long, PostgresTable.Leaf> seen = new HashMap<>();
+    Map<Long, Leaf> seen = new HashMap<>();
     for (PostgresCatalog.Entry entry : publication.update()) {
       PostgresTable table = withEmptyPartitions(entry.table());
       tables.add(table);
@@ -136,13 +137,13 @@ final class CatalogPoller {
     if (!table.partitioned()) {
       return table;
     }
-    Map<Long, PostgresTable.Leaf> checked = new HashMap<>(table.storage().leaves());
-    for (Map.Entry<Long, PostgresTable.Leaf> entry : checked.entrySet()) {
-      PostgresTable.Leaf leaf = entry.getValue();
-      PostgresTable.Leaf earlier = leaves.get(entry.getKey());
+    Map<Long, Leaf> checked = new HashMap<>(table.storage().leaves());
+    for (Map.Entry<Long, Leaf> entry : checked.entrySet()) {
+      Leaf leaf = entry.getValue();
+      Leaf earlier = leaves.get(entry.getKey());
       boolean empty =
           leaf.cameEmpty() || (earlier != null ? earlier.cameEmpty() : isEmpty(entry.getKey()));
-      entry.setValue(new PostgresTable.Leaf(leaf.file(), leaf.attached(), empty));
+      entry.setValue(new Leaf(leaf.file(), leaf.attached(), empty));
     }
     return table.withPartitions(checked);
   }

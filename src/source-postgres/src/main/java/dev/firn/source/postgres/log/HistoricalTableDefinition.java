@@ -15,29 +15,26 @@ import java.util.stream.Stream;
 /**
  * A table's definition at a place in the log that the catalog has moved on from. The log gives
  * names and types but no attnums, so those are inferred, and the table is read again in any case.
+ *
+ * @param known the definition before
+ * @param present the catalog's, or the one before if the table is gone
  */
-final class HistoricalTableDefinition {
+record HistoricalTableDefinition(
+    RelationMessage relation, PostgresTable known, PostgresTable present) {
 
-  private HistoricalTableDefinition() {}
-
-  /**
-   * @param known the definition before
-   * @param present the catalog's, or the one before if the table is gone
-   */
-  static PostgresTable infer(
-      RelationMessage relation, PostgresTable known, PostgresTable present, PgTypeLookup types) {
+  PostgresTable infer(PgTypeLookup types) {
     List<PostgresTable.Column> columns = new ArrayList<>();
     int last = 0;
     for (RelationMessage.Column logged : relation.columns()) {
-      int number = number(logged, last, relation, known, present);
+      int number = number(logged, last);
       last = Math.max(last, number);
-      columns.add(column(logged, number, known, present, types));
+      columns.add(column(logged, number, types));
     }
     List<String> names = relation.columnNames();
     known.columns().stream()
         .filter(column -> column.generated() && !names.contains(column.name()))
         .forEach(columns::add);
-    List<String> formerKey = renamed(known.key(), known, columns);
+    List<String> formerKey = renamed(known.key(), columns);
     List<String> key = known.hasParts() || relation.wholeRows() ? formerKey : relation.identity();
     boolean whole = known.hasParts() ? known.feed() == RowImage.WHOLE_ROWS : relation.wholeRows();
     RowImage feed = whole ? RowImage.WHOLE_ROWS : key.isEmpty() ? RowImage.NONE : RowImage.KEYS;
@@ -48,19 +45,15 @@ final class HistoricalTableDefinition {
         columns,
         relation.identity(),
         Set.copyOf(key).equals(Set.copyOf(formerKey)) ? formerKey : key,
-        renamed(known.primaryKey(), known, columns),
+        renamed(known.primaryKey(), columns),
         feed,
         null,
         known.storage());
   }
 
   /** A type that has been dropped since may still be known from some column. */
-  private static PostgresTable.Column column(
-      RelationMessage.Column logged,
-      int number,
-      PostgresTable known,
-      PostgresTable present,
-      PgTypeLookup types) {
+  private PostgresTable.Column column(
+      RelationMessage.Column logged, int number, PgTypeLookup types) {
     long oid = logged.typeOid();
     int modifier = logged.modifier();
     Optional<PostgresTable.Column> same =
@@ -74,12 +67,7 @@ final class HistoricalTableDefinition {
   }
 
   /** Columns come in the order of their attnums, and a rename keeps a column's place and type. */
-  private static int number(
-      RelationMessage.Column logged,
-      int last,
-      RelationMessage relation,
-      PostgresTable known,
-      PostgresTable present) {
+  private int number(RelationMessage.Column logged, int last) {
     List<String> names = relation.columnNames();
     Set<Integer> alive =
         present.columns().stream().map(PostgresTable.Column::number).collect(toSet());
@@ -107,8 +95,7 @@ final class HistoricalTableDefinition {
   }
 
   /** The key under its columns' new names; none if it has lost a column. */
-  private static List<String> renamed(
-      List<String> key, PostgresTable known, List<PostgresTable.Column> columns) {
+  private List<String> renamed(List<String> key, List<PostgresTable.Column> columns) {
     List<String> names =
         key.stream()
             .flatMap(name -> known.column(name).stream())

@@ -38,22 +38,6 @@ import org.postgresql.core.Oid;
  */
 final class PgOutputDecoder {
 
-  /** Takes the log's messages in order. */
-  interface Listener {
-    void begin(WalOffset.Transaction transaction);
-
-    void describe(RelationMessage relation);
-
-    /** Comes before the changes of a truncation, which are one for each of these. */
-    void truncating(Set<Long> relations);
-
-    /** Takes the size of the message that it came in. */
-    void change(long table, Change change, int bytes);
-
-    /** Takes the LSN after the commit record. */
-    void commit(long end);
-  }
-
   /** An insert, update, delete or truncation. */
   record Change(ReplicationMessage message) {
     /** Null for a truncation. */
@@ -106,30 +90,32 @@ final class PgOutputDecoder {
         new PgOutputMessageDecoder(new MessageDecoderContext(debezium.config(), tables), null);
   }
 
-  void decode(ByteBuffer message, Listener listener) throws SQLException, InterruptedException {
+  void decode(ByteBuffer message, TransactionAssembler transactions)
+      throws SQLException, InterruptedException {
     int start = message.position();
     int bytes = message.remaining();
     switch (message.get(start)) {
       // Debezium does not hand on the LSNs in these two.
       case 'B' -> {
         long commit = message.getLong(start + 1);
-        decoder.processMessage(message, begin -> listener.begin(transaction(commit, begin)), types);
+        decoder.processMessage(
+            message, begin -> transactions.begin(transaction(commit, begin)), types);
       }
-      case 'C' -> listener.commit(message.getLong(start + COMMIT_END_OFFSET));
+      case 'C' -> transactions.commit(message.getLong(start + COMMIT_END_OFFSET));
       case 'R' -> {
         RelationMessage relation =
             RelationMessage.parse(message.position(start + 1), texts.encoding());
         tables.add(relation);
-        listener.describe(relation);
+        transactions.describe(relation);
       }
-      case 'I', 'U', 'D' -> decodeChanges(texts.forDecoder(message), bytes, listener);
+      case 'I', 'U', 'D' -> decodeChanges(texts.forDecoder(message), bytes, transactions);
       case 'T' -> {
-        listener.truncating(
+        transactions.truncating(
             IntStream.range(0, message.getInt(start + 1))
                 .map(i -> message.getInt(start + TRUNCATED_OIDS_OFFSET + i * Integer.BYTES))
                 .mapToObj(Integer::toUnsignedLong)
                 .collect(toSet()));
-        decodeChanges(message, bytes, listener);
+        decodeChanges(message, bytes, transactions);
       }
       default -> {
         // Types and origins say nothing that the catalog does not.
@@ -137,11 +123,11 @@ final class PgOutputDecoder {
     }
   }
 
-  private void decodeChanges(ByteBuffer message, int bytes, Listener listener)
+  private void decodeChanges(ByteBuffer message, int bytes, TransactionAssembler transactions)
       throws SQLException, InterruptedException {
     decoder.processMessage(
         message,
-        change -> listener.change(oidIn(change.getTable()), new Change(change), bytes),
+        change -> transactions.change(oidIn(change.getTable()), new Change(change), bytes),
         types);
   }
 

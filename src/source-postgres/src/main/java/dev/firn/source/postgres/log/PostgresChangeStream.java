@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class PostgresChangeStream implements ChangeStream {
 
   /** These connections' queries are short, so longer silence means that they hang. */
-  private static final Duration LONGEST_SILENCE = Duration.ofSeconds(30);
+  private static final Duration NETWORK_TIMEOUT = Duration.ofSeconds(30);
 
   private final PostgresServer server;
   private final WalEventQueue queue;
@@ -51,9 +51,7 @@ public final class PostgresChangeStream implements ChangeStream {
   private boolean betweenTransactions;
   private boolean confirmed;
 
-  /**
-   * @param afterGap whether to start from now, though the source state has an offset
-   */
+  /** After a gap it starts from now, though the source state has an offset. */
   public static PostgresChangeStream open(
       PostgresServer server,
       PostgresSourceState state,
@@ -86,8 +84,8 @@ public final class PostgresChangeStream implements ChangeStream {
     new PostgresPrerequisites(catalog).require();
     this.slot = new ReplicationSlot(catalog, previous);
     closers.push(slot::close);
-    catalog.setNetworkTimeout(LONGEST_SILENCE);
-    markSession.setNetworkTimeout(LONGEST_SILENCE);
+    catalog.setNetworkTimeout(NETWORK_TIMEOUT);
+    markSession.setNetworkTimeout(NETWORK_TIMEOUT);
 
     this.queue = new WalEventQueue(server.debezium().queueLimits());
     this.marks = new WalMarks(markSession);
@@ -101,9 +99,7 @@ public final class PostgresChangeStream implements ChangeStream {
     WalOffset stored = afterGap ? null : state.position().orElse(null);
     this.start =
         stored == null ? preparation.begin(state, afterGap) : preparation.resume(state, stored);
-    this.transactions =
-        new TransactionAssembler(
-            start.position(), start.expected(), tables, catalogPoller, marks, queue);
+    this.transactions = new TransactionAssembler(start, tables, catalogPoller, marks, queue);
     queue.endChunk(start.position(), true, null, 0);
     this.first = take();
     if (stored != null) {
@@ -158,7 +154,7 @@ public final class PostgresChangeStream implements ChangeStream {
 
   private LogBatch take() {
     List<SourceEvent> events = new ArrayList<>();
-    Map<String, @Nullable String> notes = new HashMap<>();
+    Map<String, @Nullable String> sourceState = new HashMap<>();
     Instant time = null;
     long mark = 0;
     List<WalEventQueue.Chunk> chunks;
@@ -171,17 +167,17 @@ public final class PostgresChangeStream implements ChangeStream {
     generated.fill();
     for (WalEventQueue.Chunk chunk : chunks) {
       events.addAll(chunk.events());
-      notes.putAll(chunk.sourceState());
+      sourceState.putAll(chunk.sourceState());
       time = ObjectUtils.max(time, chunk.time());
       mark = Math.max(mark, chunk.mark());
     }
     if (!chunks.isEmpty()) {
       WalEventQueue.Chunk last = chunks.get(chunks.size() - 1);
-      notes.put(PostgresSourceState.POSITION, SourceStateJson.write(last.position()));
+      sourceState.put(PostgresSourceState.POSITION, SourceStateJson.write(last.position()));
       polledLsn = last.position().lsn();
       betweenTransactions = last.betweenTransactions();
     }
-    return new LogBatch(events, notes, betweenTransactions, time, mark);
+    return new LogBatch(events, sourceState, betweenTransactions, time, mark);
   }
 
   @Override

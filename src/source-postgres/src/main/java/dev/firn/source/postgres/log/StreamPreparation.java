@@ -50,14 +50,14 @@ record StreamPreparation(
    * @param afterGap whether a person has accepted that what the slot holds is skipped
    */
   Start begin(PostgresSourceState earlier, boolean afterGap) {
-    SlotReadHistory use = new SlotReadHistory(session);
+    SlotReadHistory history = new SlotReadHistory(session);
     String name = session.settings().slot();
     ReplicationSlot.State state = slot.freeState().orElse(null);
     if (state != null && state.reader() != 0) {
       throw ReplicationSlot.busy(session, name, state);
     }
     if (state != null && !afterGap) {
-      use.requireUnread();
+      history.requireUnread();
     }
     publication.createIfAbsent();
     Publication.Id followed = publication.follow(null);
@@ -71,7 +71,7 @@ record StreamPreparation(
       if (state != null) {
         session.execute(ReplicationSlot.drop(name));
       }
-      use.forget();
+      history.forget();
       slot.create();
     }
     try {
@@ -88,14 +88,14 @@ record StreamPreparation(
   }
 
   /** Goes on from the stored position. */
-  Start resume(PostgresSourceState notes, WalOffset position) {
+  Start resume(PostgresSourceState stored, WalOffset position) {
     String name = session.settings().slot();
-    FormerSlot former = FormerSlot.of(session, notes, slot.currentOffset().system()).orElse(null);
+    FormerSlot former = FormerSlot.of(session, stored, slot.currentOffset().system()).orElse(null);
     boolean copied = former != null && former.handOverTo(session, slot);
-    long confirmed = slot.require(position, notes.slot().orElse(name));
+    long confirmed = slot.require(position, stored.slot().orElse(name));
     storeNames(
-        copied || notes.madeSlot(name), publication.follow(notes.publication().orElse(null)));
-    resumeTables(notes);
+        copied || stored.madeSlot(name), publication.follow(stored.publication().orElse(null)));
+    resumeTables(stored);
     WalOffset.Transaction last = position.last();
     // Reading again what the slot still has shows that the log is the one that was read.
     return new Start(
@@ -107,9 +107,9 @@ record StreamPreparation(
   }
 
   /** Goes on with the stored tables that the settings still select, and forgets the others. */
-  private void resumeTables(PostgresSourceState notes) {
+  private void resumeTables(PostgresSourceState stored) {
     List<PostgresTable> selected = new ArrayList<>();
-    for (PostgresTable table : notes.tables()) {
+    for (PostgresTable table : stored.tables()) {
       if (session.settings().includes(table.id().schema(), table.id().table())) {
         selected.add(table);
       } else {

@@ -8,9 +8,11 @@ import dev.firn.change.ChangeOrigin;
 import dev.firn.change.TableId;
 import dev.firn.config.SourceSettings;
 import dev.firn.source.SourceEvent;
+import dev.firn.source.SourceEvent.SnapshotNeeded;
 import dev.firn.source.SourceStateJson;
 import dev.firn.source.SourceTable;
 import dev.firn.source.postgres.catalog.PostgresTable;
+import dev.firn.source.postgres.catalog.PostgresTable.Leaf;
 import dev.firn.source.postgres.catalog.PostgresTableDiff;
 import dev.firn.source.postgres.slot.PostgresSourceState;
 import java.time.Instant;
@@ -77,15 +79,15 @@ final class StreamedTables {
   }
 
   /** Takes a snapshot of the catalog, now that the stream has passed the moment of it. */
-  void accept(CatalogPoller.CatalogSnapshot reading) {
-    Set<TableId> present = reading.tables().stream().map(PostgresTable::id).collect(toSet());
+  void accept(CatalogPoller.CatalogSnapshot snapshot) {
+    Set<TableId> present = snapshot.tables().stream().map(PostgresTable::id).collect(toSet());
     for (PostgresTable gone : List.copyOf(byName.values())) {
       if (!present.contains(gone.id())) {
         dropTable(gone);
       }
     }
-    aheadOfCatalog.values().removeIf(reading.shown()::sees);
-    for (PostgresTable read : reading.tables()) {
+    aheadOfCatalog.values().removeIf(snapshot.shown()::sees);
+    for (PostgresTable read : snapshot.tables()) {
       PostgresTable before = byName.get(read.id());
       // A snapshot that is older than a partition or a label does not show that it has gone.
       boolean early = aheadOfCatalog.containsKey(read.oid());
@@ -94,7 +96,7 @@ final class StreamedTables {
         put(table, true);
         queue.add(new SourceEvent.TableDefined(table.definition(settings), Map.of(), false), 0);
       } else if (!table.equals(before)
-          && reading.number() >= redefinedAt.getOrDefault(table.oid(), 0L)) {
+          && snapshot.number() >= redefinedAt.getOrDefault(table.oid(), 0L)) {
         change(before, table, false);
       }
       Set<String> used = early ? null : newLabels.remove(table.oid());
@@ -103,16 +105,13 @@ final class StreamedTables {
               .flatMap(column -> column.type().labelTexts())
               .collect(toSet())
               .containsAll(used)) {
-        queue.add(
-            new SourceEvent.SnapshotNeeded(table.id(), "an enum's label may have been renamed"), 0);
+        queue.add(new SnapshotNeeded(table.id(), "an enum's label may have been renamed"), 0);
       }
     }
-    for (TableId table : reading.written()) {
+    for (TableId table : snapshot.written()) {
       String advice = requireNonNull(byName.get(table)).advice();
       queue.add(
-          new SourceEvent.SnapshotNeeded(
-              table, requireNonNullElse(advice, "the log does not have it")),
-          0);
+          new SnapshotNeeded(table, requireNonNullElse(advice, "the log does not have it")), 0);
     }
   }
 
@@ -131,8 +130,8 @@ final class StreamedTables {
   }
 
   private static PostgresTable withLoggedPartitions(PostgresTable read, PostgresTable known) {
-    Map<Long, PostgresTable.Leaf> mentioned = new HashMap<>(known.storage().leaves());
-    mentioned.values().removeIf(leaf -> !leaf.equals(PostgresTable.Leaf.ONLY_LOGGED));
+    Map<Long, Leaf> mentioned = new HashMap<>(known.storage().leaves());
+    mentioned.values().removeIf(leaf -> !leaf.equals(Leaf.ONLY_LOGGED));
     return withLoggedPartitions(read, mentioned.keySet());
   }
 
@@ -141,15 +140,15 @@ final class StreamedTables {
     if (partitions.isEmpty()) {
       return table;
     }
-    Map<Long, PostgresTable.Leaf> leaves = new HashMap<>(table.storage().leaves());
-    partitions.forEach(partition -> leaves.putIfAbsent(partition, PostgresTable.Leaf.ONLY_LOGGED));
+    Map<Long, Leaf> leaves = new HashMap<>(table.storage().leaves());
+    partitions.forEach(partition -> leaves.putIfAbsent(partition, Leaf.ONLY_LOGGED));
     return table.withPartitions(leaves);
   }
 
   /** Has the streamed tables read again that hold a relation's rows. */
   void requestSnapshot(long relation, String reason) {
     streamedTablesOf(relation)
-        .forEach(table -> queue.add(new SourceEvent.SnapshotNeeded(table.id(), reason), 0));
+        .forEach(table -> queue.add(new SnapshotNeeded(table.id(), reason), 0));
   }
 
   private List<PostgresTable> streamedTablesOf(long relation) {
@@ -170,7 +169,7 @@ final class StreamedTables {
   }
 
   /** One for each table that wants the relation's changes by now. */
-  List<TupleDecoder> decoders(RelationMessage relation, CatalogPoller watch) {
+  List<TupleDecoder> decoders(RelationMessage relation, CatalogPoller poller) {
     List<TupleDecoder> made = decoders.get(relation.oid());
     if (made != null) {
       return made;
@@ -182,14 +181,12 @@ final class StreamedTables {
         dropTable(known);
         continue;
       }
-      PostgresTable table = fits(relation, known) ? known : redefine(known, relation, watch);
+      PostgresTable table = fits(relation, known) ? known : redefine(known, relation, poller);
       if (table.feed() == SourceTable.RowImage.NONE) {
         continue;
       }
       if (table.hasChildren() && !relation.identifiesRowsOf(table)) {
-        queue.add(
-            new SourceEvent.SnapshotNeeded(table.id(), "a child table's replica identity changed"),
-            0);
+        queue.add(new SnapshotNeeded(table.id(), "a child table's replica identity changed"), 0);
       }
       made.add(
           new TupleDecoder(
@@ -220,10 +217,11 @@ final class StreamedTables {
    * The catalog may be ahead of the stream. So only the columns and keys are taken from it now, and
    * what it says of rewrites counts when the stream has come as far.
    */
-  private PostgresTable redefine(PostgresTable known, RelationMessage logged, CatalogPoller watch) {
-    CatalogPoller.CatalogSnapshot reading = watch.readNow();
+  private PostgresTable redefine(
+      PostgresTable known, RelationMessage logged, CatalogPoller poller) {
+    CatalogPoller.CatalogSnapshot snapshot = poller.readNow();
     PostgresTable present =
-        reading.tables().stream()
+        snapshot.tables().stream()
             .filter(table -> table.oid() == known.oid() && table.id().equals(known.id()))
             .findFirst()
             .orElse(known);
@@ -238,15 +236,14 @@ final class StreamedTables {
       // A child has gained a column of its own.
       return known;
     }
-    redefinedAt.put(known.oid(), reading.number());
+    redefinedAt.put(known.oid(), snapshot.number());
     boolean exact = present.feed() != SourceTable.RowImage.NONE && relation.describes(present);
-    PostgresTable shaped =
+    PostgresTable redefined =
         exact
             ? present.with(known.storage())
-            : watch.withTypes(
-                types -> HistoricalTableDefinition.infer(relation, known, present, types));
-    change(known, shaped, !exact || new PostgresTableDiff(known, present).isRewritten());
-    return shaped;
+            : poller.withTypes(new HistoricalTableDefinition(relation, known, present)::infer);
+    change(known, redefined, !exact || new PostgresTableDiff(known, present).isRewritten());
+    return redefined;
   }
 
   private void change(PostgresTable before, PostgresTable now, boolean inDoubt) {
@@ -258,9 +255,9 @@ final class StreamedTables {
     if (rewritten || !definition.equals(before.definition(settings))) {
       queue.add(new SourceEvent.TableDefined(definition, difference.formerNames(), rewritten), 0);
     }
-    String requestSnapshot = rewritten ? null : difference.snapshotReason();
-    if (requestSnapshot != null) {
-      queue.add(new SourceEvent.SnapshotNeeded(now.id(), requestSnapshot), 0);
+    String reason = rewritten ? null : difference.snapshotReason();
+    if (reason != null) {
+      queue.add(new SnapshotNeeded(now.id(), reason), 0);
     }
   }
 

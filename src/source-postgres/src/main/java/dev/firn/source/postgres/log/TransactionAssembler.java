@@ -19,7 +19,7 @@ import org.postgresql.replication.LogSequenceNumber;
 /**
  * Follows the log's transactions: skips what was delivered before, and groups the rest into chunks.
  */
-final class TransactionAssembler implements PgOutputDecoder.Listener {
+final class TransactionAssembler {
 
   /** How often a quiet source stores its position and time. */
   private static final Duration HEARTBEAT = Duration.ofSeconds(5);
@@ -46,23 +46,21 @@ final class TransactionAssembler implements PgOutputDecoder.Listener {
   private Instant nextHeartbeat = Instant.MIN;
 
   TransactionAssembler(
-      WalOffset position,
-      WalOffset.@Nullable Transaction expected,
+      StreamPreparation.Start start,
       StreamedTables tables,
       CatalogPoller catalogPoller,
       WalMarks marks,
       WalEventQueue queue) {
-    this.position = position;
+    this.position = start.position();
     this.resumedAt = position.lsn();
-    this.expected = expected;
+    this.expected = start.expected();
     this.tables = tables;
     this.catalogPoller = catalogPoller;
     this.marks = marks;
     this.queue = queue;
   }
 
-  @Override
-  public void begin(WalOffset.Transaction transaction) {
+  void begin(WalOffset.Transaction transaction) {
     skipped = expected == null ? 0 : expected.delivered();
     if (expected != null && !expected.equals(transaction.after(skipped))) {
       throw ReplicationSlot.serverRestored();
@@ -80,8 +78,7 @@ final class TransactionAssembler implements PgOutputDecoder.Listener {
   }
 
   /** A partition is described right after the table that it is published as. */
-  @Override
-  public void describe(RelationMessage relation) {
+  void describe(RelationMessage relation) {
     relations.put(relation.oid(), relation);
     tables.invalidateDecoders(relation.oid());
     if (describedRoot != 0 && !tables.isKnown(relation.oid())) {
@@ -90,13 +87,13 @@ final class TransactionAssembler implements PgOutputDecoder.Listener {
     describedRoot = tables.isPartitioned(relation.oid()) ? relation.oid() : 0;
   }
 
-  @Override
-  public void truncating(Set<Long> relations) {
+  /** Comes before the changes of a truncation, which are one for each of these. */
+  void truncating(Set<Long> relations) {
     truncated = relations;
   }
 
-  @Override
-  public void change(long table, PgOutputDecoder.Change change, int bytes) {
+  /** Takes the size of the message that it came in. */
+  void change(long table, PgOutputDecoder.Change change, int bytes) {
     describedRoot = 0;
     if (++changes <= skipped) {
       return;
@@ -122,8 +119,8 @@ final class TransactionAssembler implements PgOutputDecoder.Listener {
     }
   }
 
-  @Override
-  public void commit(long end) {
+  /** Takes the LSN after the commit record. */
+  void commit(long end) {
     WalOffset.Transaction ended = requireNonNull(open).after(changes);
     open = null;
     // A part of it may have gone already, and then its end has to follow.

@@ -27,7 +27,7 @@ final class TupleDecoder {
   /** For each column, its place in the log's rows; -1 for a generated one that the log omits. */
   private final int[] places;
 
-  private final ArrayRow.ColumnIndex shape;
+  private final ArrayRow.ColumnIndex columnIndex;
   private final List<String> key;
   private final boolean wholeRows;
   private final boolean hasTableOid;
@@ -55,7 +55,7 @@ final class TupleDecoder {
         columns.stream().map(PostgresTable.Column::name).mapToInt(logged::indexOf).toArray();
     this.incomplete =
         IntStream.of(places).anyMatch(place -> place < 0) ? generated.new TableRows(table) : null;
-    this.shape =
+    this.columnIndex =
         new ArrayRow.ColumnIndex(
             table.copiedColumns().stream().map(PostgresTable.Column::name).toList());
     this.labels = columns.stream().map(column -> column.type().scalarLabels()).toList();
@@ -125,7 +125,7 @@ final class TupleDecoder {
 
   private Map<String, @Nullable Object> row(
       Tuple tuple, @Nullable Map<String, @Nullable Object> before) {
-    ArrayRow row = shape.newRow();
+    ArrayRow row = columnIndex.newRow();
     for (int i = 0; i < columns.size(); i++) {
       if (places[i] < 0) {
         continue;

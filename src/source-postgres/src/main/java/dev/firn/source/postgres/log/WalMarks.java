@@ -42,7 +42,7 @@ final class WalMarks {
   /**
    * @param awaited whether passing it is worth a write to the log
    */
-  synchronized long add(CatalogPoller.@Nullable CatalogSnapshot reading, boolean awaited) {
+  synchronized long add(CatalogPoller.@Nullable CatalogSnapshot catalog, boolean awaited) {
     record End(Instant time, long written, long flushed) {}
     End end =
         session.queryOne(
@@ -56,7 +56,7 @@ final class WalMarks {
       // The server sends only what is flushed, and on its own that can take 15 seconds.
       session.emitMessage();
     }
-    pending.add(new Mark(++count, end.written(), end.time(), reading, awaited));
+    pending.add(new Mark(++count, end.written(), end.time(), catalog, awaited));
     return count;
   }
 

@@ -13,12 +13,12 @@ public record FormerSlot(SourceSettings settings, String name, boolean madeByFir
 
   /** Empty if the name is the same, or if a slot of the old name here would be another's. */
   public static Optional<FormerSlot> of(
-      PostgresSession session, PostgresSourceState notes, String system) {
-    return notes
+      PostgresSession session, PostgresSourceState stored, String system) {
+    return stored
         .slot()
         .filter(name -> !name.equals(session.settings().slot()))
-        .filter(name -> notes.position().filter(at -> at.system().equals(system)).isPresent())
-        .map(name -> new FormerSlot(session.settings(), name, notes.madeSlot(name)));
+        .filter(name -> stored.position().filter(at -> at.system().equals(system)).isPresent())
+        .map(name -> new FormerSlot(session.settings(), name, stored.madeSlot(name)));
   }
 
   /** Makes the new slot as a copy, so that no change is lost, and says whether it did. */

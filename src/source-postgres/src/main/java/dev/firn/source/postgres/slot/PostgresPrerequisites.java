@@ -2,7 +2,6 @@ package dev.firn.source.postgres.slot;
 
 import dev.firn.source.CheckupFinding;
 import dev.firn.source.DatabaseHosting;
-import dev.firn.source.SourceException;
 import dev.firn.source.postgres.connection.PostgresSession;
 import dev.firn.source.postgres.connection.PostgresSql;
 import java.util.Optional;
@@ -22,19 +21,10 @@ public record PostgresPrerequisites(PostgresSession session) {
 
   /** Refuses a server that cannot have a slot. */
   public void require() {
-    refuse(walLevel());
-    Optional<CheckupFinding> standby = standby();
-    if (standby.isPresent()) {
-      throw SourceException.outage(standby.get().toString());
-    }
-    refuse(replicationRight());
+    walLevel().ifPresent(CheckupFinding::refuse);
+    standby().ifPresent(CheckupFinding::failAsOutage);
+    replicationRight().ifPresent(CheckupFinding::refuse);
     SynchronousStandby.requireUnmatched(session);
-  }
-
-  static void refuse(Optional<CheckupFinding> concern) {
-    if (concern.isPresent()) {
-      throw new SourceException(concern.get());
-    }
   }
 
   public Optional<CheckupFinding> walLevel() {

@@ -62,8 +62,8 @@ public record PostgresSourceState(Map<String, String> entries) {
 
   public List<PostgresTable> tables() {
     return entries.entrySet().stream()
-        .filter(note -> note.getKey().startsWith(TABLE))
-        .map(note -> SourceStateJson.read(note.getValue(), PostgresTable.class))
+        .filter(entry -> entry.getKey().startsWith(TABLE))
+        .map(entry -> SourceStateJson.read(entry.getValue(), PostgresTable.class))
         .toList();
   }
 

@@ -97,13 +97,13 @@ public final class ReplicationSlot implements AutoCloseable {
   }
 
   public void create() {
-    PostgresPrerequisites.refuse(new PostgresPrerequisites(session).freeSlot());
+    new PostgresPrerequisites(session).freeSlot().ifPresent(CheckupFinding::refuse);
     LOG.info("Making the replication slot {}, once running transactions have ended", name);
     replication.call(open -> debezium.createSlot());
   }
 
   void createAsCopyOf(String former) {
-    PostgresPrerequisites.refuse(new PostgresPrerequisites(session).freeSlot());
+    new PostgresPrerequisites(session).freeSlot().ifPresent(CheckupFinding::refuse);
     copy(former, name, false);
     LOG.info("Made the replication slot {} as a copy of {}", name, former);
     if (session.server().debezium().wantsFailoverSlot() && session.majorVersion() >= HAS_FAILOVER) {
@@ -127,8 +127,8 @@ public final class ReplicationSlot implements AutoCloseable {
    * @param storedName the slot from which the position was read
    */
   public long require(WalOffset stored, String storedName) {
-    WalOffset currentOffset = currentOffset();
-    if (!currentOffset.system().equals(stored.system())) {
+    WalOffset current = currentOffset();
+    if (!current.system().equals(stored.system())) {
       throw SourceException.gap(
           "The server in %s is not the one that was being read. If that one is still up and is not to be read again, its slot keeps WAL until you run there: %s"
               .formatted(session.setting("url"), drop(storedName)));
@@ -140,7 +140,7 @@ public final class ReplicationSlot implements AutoCloseable {
     if (state.lost()) {
       throw SourceException.gap(invalidated(name));
     }
-    if (currentOffset.lsn() < stored.lsn()) {
+    if (current.lsn() < stored.lsn()) {
       throw serverRestored();
     }
     if (state.confirmed() > stored.lsn()) {

@@ -41,20 +41,18 @@ public final class SlotRetention {
         session.settings().slot());
   }
 
-  /**
-   * @param inUse the slots that are known to have a reader, though it may be stopped
-   */
+  /** The slots in use are known to have a reader, though it may be stopped. */
   public static List<CheckupFinding> findings(PostgresSession session, Set<String> inUse) {
     return session.query(SLOTS, SlotSize::of).stream()
         .filter(
             kept ->
                 kept.pastMaxWalSize()
                     || (kept.resemblesFirnSlot() && !kept.active() && !inUse.contains(kept.slot())))
-        .map(kept -> concern(session, kept))
+        .map(kept -> finding(session, kept))
         .toList();
   }
 
-  private static CheckupFinding concern(PostgresSession session, SlotSize kept) {
+  private static CheckupFinding finding(PostgresSession session, SlotSize kept) {
     String problem = "The replication slot %s keeps %s of WAL.".formatted(kept.slot(), kept.size());
     if (kept.slot().equals(session.settings().slot())) {
       return kept.active()

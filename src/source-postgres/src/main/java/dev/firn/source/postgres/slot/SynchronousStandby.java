@@ -1,7 +1,6 @@
 package dev.firn.source.postgres.slot;
 
 import dev.firn.source.CheckupFinding;
-import dev.firn.source.SourceException;
 import dev.firn.source.postgres.connection.PostgresSession;
 import dev.firn.source.postgres.connection.PostgresSql;
 import java.util.Optional;
@@ -44,9 +43,6 @@ public final class SynchronousStandby {
 
   /** An outage, so that capture keeps trying, and comes back once the setting is changed. */
   public static void requireUnmatched(PostgresSession session) {
-    Optional<CheckupFinding> concern = check(session);
-    if (concern.isPresent()) {
-      throw SourceException.outage(concern.get().toString());
-    }
+    check(session).ifPresent(CheckupFinding::failAsOutage);
   }
 }

@@ -8,6 +8,7 @@ import dev.firn.source.postgres.catalog.PostgresTable;
 import dev.firn.source.postgres.connection.PostgresSession;
 import dev.firn.source.postgres.connection.PostgresSql;
 import dev.firn.source.postgres.connection.ServerEncoding;
+import dev.firn.source.postgres.value.PgType;
 import dev.firn.source.postgres.value.PostgresValues;
 import java.sql.SQLException;
 import java.util.AbstractList;
@@ -26,7 +27,7 @@ public final class CopyOutRows {
   private static final int BYTES_PER_VALUE = 8;
 
   private final List<PostgresTable.Column> columns;
-  private final ArrayRow.ColumnIndex shape;
+  private final ArrayRow.ColumnIndex columnIndex;
   private final ServerEncoding encoding;
   private final CopyOut copy;
   private final PostgresSession session;
@@ -42,7 +43,7 @@ public final class CopyOutRows {
     this.session = session;
     this.encoding = session.encoding();
     this.columns = columns;
-    this.shape =
+    this.columnIndex =
         new ArrayRow.ColumnIndex(columns.stream().map(PostgresTable.Column::name).toList());
     String names =
         columns.stream().map(column -> ", " + PostgresSql.name(column.name())).collect(joining());
@@ -103,7 +104,7 @@ public final class CopyOutRows {
   }
 
   private Map<String, @Nullable Object> parse(byte[] line) {
-    ArrayRow row = shape.newRow();
+    ArrayRow row = columnIndex.newRow();
     int end = fieldEnd(line, 0);
     for (int i = 0; i < columns.size(); i++) {
       int start = end + 1;
@@ -112,16 +113,13 @@ public final class CopyOutRows {
       for (byte next; (next = line[end]) != '\t' && next != '\n'; end++) {
         hasEscapes |= next == '\\';
       }
+      PgType type = columns.get(i).type();
       if (hasEscapes && end - start == 2 && line[start] == '\\' && line[start + 1] == 'N') {
         row.set(i, null);
       } else if (hasEscapes || !encoding.isUtf8()) {
-        row.set(
-            i, PostgresValues.parse(columns.get(i).type(), unescape(line, start, end), encoding));
+        row.set(i, PostgresValues.parse(type, unescape(line, start, end), encoding));
       } else {
-        row.set(
-            i,
-            PostgresValues.parse(
-                columns.get(i).type(), new String(line, start, end - start, UTF_8)));
+        row.set(i, PostgresValues.parse(type, new String(line, start, end - start, UTF_8)));
       }
     }
     return row;

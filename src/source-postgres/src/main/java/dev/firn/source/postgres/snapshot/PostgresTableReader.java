@@ -33,7 +33,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Reads tables by ranges of pages, as of one moment, or by key. */
@@ -103,7 +102,7 @@ public final class PostgresTableReader implements TableReader {
     Set<String> awaited = writers.computeIfAbsent(id, first -> new HashSet<>(now));
     awaited.retainAll(now);
     if (!awaited.isEmpty()) {
-      pause(WRITERS_WAIT);
+      TableReader.pause(WRITERS_WAIT);
     }
     return awaited.isEmpty();
   }
@@ -111,16 +110,7 @@ public final class PostgresTableReader implements TableReader {
   @Override
   public void awaitVisible(SourceTable table, Collection<ChangeOrigin> changes) {
     while (!changes.stream().allMatch(reads.run(table.id(), XidSnapshot::current)::sees)) {
-      pause(Duration.ofMillis(10));
-    }
-  }
-
-  private static void pause(Duration time) {
-    try {
-      TimeUnit.MILLISECONDS.sleep(time.toMillis());
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new SourceException(SourceException.Kind.OUTAGE, "The read was interrupted.", e);
+      TableReader.pause(Duration.ofMillis(10));
     }
   }
 
@@ -200,14 +190,16 @@ public final class PostgresTableReader implements TableReader {
   public ConsistentRead openConsistentRead(SourceTable table) {
     LockWaiterWatch watch = LockWaiterWatch.start(table.id(), reads);
     try {
-      return watch.guard(() -> reads.run(table.id(), session -> freeze(session, table, watch)));
+      return watch.guard(
+          () -> reads.run(table.id(), session -> beginConsistentRead(session, table, watch)));
     } catch (RuntimeException e) {
       watch.close();
       throw e;
     }
   }
 
-  private ConsistentRead freeze(PostgresSession session, SourceTable table, LockWaiterWatch watch) {
+  private ConsistentRead beginConsistentRead(
+      PostgresSession session, SourceTable table, LockWaiterWatch watch) {
     PostgresTable present = lock(session, table);
     XidSnapshot snapshot = XidSnapshot.current(session);
     Instant time = session.now();

@@ -6,20 +6,17 @@ import static java.util.stream.Collectors.toSet;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.source.postgres.connection.PostgresSession;
 import java.util.Set;
-import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 
 /** Which transactions a database snapshot sees. */
 public record XidSnapshot(long next, Set<Long> running) {
 
   public static XidSnapshot current(PostgresSession session) {
     String[] parts = session.text("SELECT pg_current_snapshot()::text").split(":", -1);
-    return new XidSnapshot(
-        Long.parseLong(parts[1]),
-        Pattern.compile(",")
-            .splitAsStream(parts[2])
-            .filter(xid -> !xid.isEmpty())
-            .map(Long::valueOf)
-            .collect(toSet()));
+    Set<Long> running =
+        Stream.of(StringUtils.split(parts[2], ',')).map(Long::valueOf).collect(toSet());
+    return new XidSnapshot(Long.parseLong(parts[1]), running);
   }
 
   static long lowXid(ChangeOrigin committed) {

@@ -77,9 +77,7 @@ public record PgType(Form form, int modifier, List<Field> fields, List<String> l
     return new PgType(form, modifier, List.of(), List.of());
   }
 
-  /**
-   * @param bareNumeric the type that the user named for a numeric without precision, if any
-   */
+  /** A numeric without precision gets the type that the user named for it, if any. */
   public ValueType valueType(@Nullable DecimalType bareNumeric) {
     return switch (form) {
       case NUMERIC -> numeric(bareNumeric);

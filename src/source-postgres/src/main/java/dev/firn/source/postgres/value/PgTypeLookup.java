@@ -58,25 +58,18 @@ public final class PgTypeLookup {
     }
     // The function that prints a type says more than its name, which anyone can give to another.
     Form form = Form.printedBy(encoding.name(type.getString("output")).replaceFirst(".*\\.", ""));
-    return switch (form) {
-      case MONEY -> PgType.of(form, type.getInt("cents"));
-      case ARRAY -> {
-        PgType element = find(type.getLong("typelem"), -1);
-        yield new PgType(
-            form,
-            -1,
-            List.of(new PgType.Field(0, type.getString("delimiter"), element)),
-            List.of());
-      }
-      case COMPOSITE -> new PgType(form, -1, fields(type.getLong("typrelid")), List.of());
-      case TEXT ->
-          new PgType(
-              form,
-              -1,
-              List.of(),
-              PostgresSql.texts(type, "labels").stream().map(encoding::text).toList());
-      default -> PgType.of(form, -1);
-    };
+    List<PgType.Field> fields =
+        switch (form) {
+          case ARRAY ->
+              List.of(
+                  new PgType.Field(
+                      0, type.getString("delimiter"), find(type.getLong("typelem"), -1)));
+          case COMPOSITE -> fields(type.getLong("typrelid"));
+          default -> List.of();
+        };
+    List<String> labels = form == Form.TEXT ? PostgresSql.texts(type, "labels") : List.of();
+    int modifier = form == Form.MONEY ? type.getInt("cents") : -1;
+    return new PgType(form, modifier, fields, labels.stream().map(encoding::text).toList());
   }
 
   private List<PgType.Field> fields(long relation) {

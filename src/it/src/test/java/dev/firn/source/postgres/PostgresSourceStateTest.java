@@ -14,11 +14,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-class PostgresNotesTest {
+class PostgresSourceStateTest {
 
   @ParameterizedTest
   @MethodSource("dev.firn.formats.Sample#all")
-  void eachReleasesNotesAreReadWhole(Sample sample) {
+  void eachReleasesSourceStateIsReadWhole(Sample sample) {
     Map<String, String> stored = sample.notes("shop");
     PostgresSourceState state = new PostgresSourceState(stored);
 
@@ -46,7 +46,7 @@ class PostgresNotesTest {
   }
 
   @Test
-  void newerNotesAreRefusedAndAreNoGap() {
+  void newerSourceStateIsRefusedAndIsNoGap() {
     assertThatExceptionOfType(SourceException.class)
         .isThrownBy(() -> new PostgresSourceState(Map.of("postgres/99/position", "{}")))
         .withMessageContainingAll("format 99", "Run the newer release")
