@@ -36,7 +36,7 @@ final class BeforeSnowflakeSteps {
 
   private static final LoadStepsState NO_STEPS = new LoadStepsState("", StepEffects.NOTHING);
 
-  /** Passes over the record's further steps. Camel's own stop would end the whole batch. */
+  /** Skips the record's further steps. Camel's own stop would end the whole batch. */
   static final class ChangeSkippedException extends RuntimeException {
     private static final long serialVersionUID = 1;
 

@@ -134,7 +134,7 @@ final class LandedOffsetRepository extends LoadProgress implements StateReposito
   /** Tells apply of each partition's last row in which an overflow leaves a NULL. */
   void postNullOverflows(MappedBatch batch) {
     Map<String, LastNullOverflow> last = new HashMap<>();
-    for (List<LoadRecord> records : batch.partitions().values()) {
+    for (List<LoadRecord> records : batch.partitions.values()) {
       for (LoadRecord record : records) {
         if (record.hasNullOverflow) {
           String topic = record.partition.topic();

@@ -18,6 +18,7 @@ import org.apache.camel.ExchangeProperty;
 import org.apache.camel.component.kafka.KafkaConstants;
 import org.apache.commons.lang3.function.FailableFunction;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -73,35 +74,30 @@ public final class LoadBatchSteps {
     userSteps.postAlterations();
     for (LoadRecord record : batch) {
       if (record.deadLetterCause != null) {
-        DeadLetter letter = record.deadLetter(record.deadLetterCause);
-        deadLetters.add(letter, record.consumed.value(), record.consumed.headers());
+        DeadLetter entry = record.deadLetter(record.deadLetterCause);
+        deadLetters.add(entry, record.consumed.value(), record.consumed.headers());
         LOG.warn(
             "Record {} was set aside: {}. See `firn dead-letters list`.",
-            letter.id(),
-            letter.cause());
+            entry.id(),
+            entry.cause());
       }
     }
-    MappedBatch mapped = batch.mapped();
+    MappedBatch mapped = new MappedBatch(batch);
     exchange.setProperty(BATCH, mapped);
     return mapped;
   }
 
-  /** The rows that {@code copyRow} has noted, as one append for each table and partition. */
+  /** The rows that {@code copyRow} has made, as one append for each table and partition. */
   public List<Append> gatherCopies(@ExchangeProperty(BATCH) MappedBatch batch) {
     List<Append> appends = new ArrayList<>();
-    batch
-        .partitions()
-        .forEach(
-            (partition, records) ->
-                copiesByTable(records)
-                    .forEach(
-                        (table, rows) -> {
-                          Append append =
-                              new Append(
-                                  table, "COPY_" + Digests.hex(partition.toString()), "seq", rows);
-                          landedOffsets.trackCopies(partition, append.committed());
-                          appends.add(append);
-                        }));
+    for (Map.Entry<TopicPartition, List<LoadRecord>> run : batch.partitions.entrySet()) {
+      for (Map.Entry<String, List<Append.Row>> copies : copiesByTable(run.getValue()).entrySet()) {
+        String channel = "COPY_" + Digests.hex(run.getKey().toString());
+        Append append = new Append(copies.getKey(), channel, "seq", copies.getValue());
+        landedOffsets.trackCopies(run.getKey(), append.committed());
+        appends.add(append);
+      }
+    }
     return appends;
   }
 
@@ -122,7 +118,7 @@ public final class LoadBatchSteps {
       throws SQLException {
     landedOffsets.postNullOverflows(batch);
     List<Append> appends = new ArrayList<>();
-    for (List<LoadRecord> records : batch.partitions().values()) {
+    for (List<LoadRecord> records : batch.partitions.values()) {
       LoadRecord last = records.get(records.size() - 1);
       Append append =
           new Append(

@@ -17,7 +17,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One Kafka record on its way through the load route, and what the steps have made of it so far.
+ * One Kafka record that passes through the load route, and what the steps have made of it so far.
  * While the body is its row, it is in the header {@code FirnRecord}.
  */
 final class LoadRecord {

@@ -3,16 +3,20 @@ package dev.firn.load;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import dev.firn.buffer.format.RecordFormat;
 import dev.firn.change.Change;
+import dev.firn.change.Op;
 import dev.firn.snowflake.Append;
 import dev.firn.transform.action.RowMessages;
 import dev.firn.warehouse.changelog.ChangeLogEntry;
 import dev.firn.warehouse.changelog.ChangeLogRow;
 import java.io.CharConversionException;
 import java.io.IOException;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.RejectedExecutionException;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
@@ -29,9 +33,9 @@ final class LoadRecordSteps {
   static final Map<String, Processor> BY_NAME =
       Map.ofEntries(
           Map.entry("decodeChange", LoadRecordSteps::decodeChange),
-          Map.entry("wholeRow", branch(ChangeLogEntry::wholeRow)),
-          Map.entry("presentColumns", branch(ChangeLogEntry::presentColumns)),
-          Map.entry("deletion", branch(ChangeLogEntry::deletion)),
+          Map.entry("wholeRow", branch(ChangeLogEntry::wholeRow, Op.READ, Op.CREATE, Op.UPDATE)),
+          Map.entry("presentColumns", branch(ChangeLogEntry::presentColumns, Op.UPDATE)),
+          Map.entry("deletion", branch(ChangeLogEntry::deletion, Op.DELETE)),
           Map.entry("truncation", LoadRecordSteps::truncation),
           Map.entry("copyRow", LoadRecordSteps::copyRow),
           Map.entry("mapTypes", LoadRecordSteps::mapTypes),
@@ -57,20 +61,36 @@ final class LoadRecordSteps {
     message.setBody(change.row());
   }
 
-  private static Processor branch(RowOperation operation) {
+  /** A branch that a user has added, say for one table, may give a step any operation. */
+  private static Processor branch(RowOperation step, Op... suitable) {
+    Set<Op> ops = EnumSet.copyOf(List.of(suitable));
     return exchange -> {
       Message message = exchange.getMessage();
       LoadRecord record = LoadRecord.of(message);
+      Op op = record.change().op();
+      RowOperation operation = ops.contains(op) ? step : usualFor(op);
       message.setBody(operation.apply(record.change(), row(message), record.keptBefore()));
     };
   }
 
-  private static void truncation(Exchange exchange) {
-    Message message = exchange.getMessage();
-    message.setBody(ChangeLogEntry.truncation(LoadRecord.of(message).change()));
+  private static RowOperation usualFor(Op op) {
+    return switch (op) {
+      case READ, CREATE -> ChangeLogEntry::wholeRow;
+      case UPDATE -> ChangeLogEntry::presentColumns;
+      case DELETE -> ChangeLogEntry::deletion;
+      case TRUNCATE -> (change, row, before) -> ChangeLogEntry.truncation(change);
+    };
   }
 
-  /** Notes the change for the table that the header FirnCopyTo names, and leaves it as it is. */
+  private static void truncation(Exchange exchange) {
+    Change change = LoadRecord.of(exchange.getMessage()).change();
+    if (change.op() != Op.TRUNCATE) {
+      throw new IllegalArgumentException("the step truncation was given the change of a row");
+    }
+    exchange.getMessage().setBody(ChangeLogEntry.truncation(change));
+  }
+
+  /** Copies the change for the table that the header FirnCopyTo names, and leaves it as it is. */
   private static void copyRow(Exchange exchange) throws JsonProcessingException {
     Message message = exchange.getMessage();
     String table = message.getHeader("FirnCopyTo", "", String.class);

@@ -56,14 +56,14 @@ public final class LoadRouteSupervisor {
     this.invalidateTables = invalidateTables;
   }
 
-  /** Has the watch see to something that the route needs, even while no record comes. */
+  /** Has {@link #watch} see to something that the route needs, even while no record comes. */
   LoadRouteSupervisor preparing(Consumer<CamelContext> idempotent) {
     preparation = idempotent;
     return this;
   }
 
   /**
-   * Notes why a batch fails, if it does. The consumer then reads it again, and the pause keeps it
+   * Records why a batch fails, if it does. The consumer then reads it again, and the pause keeps it
    * from spinning while Snowflake is away.
    */
   public void noteOutcome(Exchange batch) {

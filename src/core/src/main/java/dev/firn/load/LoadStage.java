@@ -13,7 +13,9 @@ import java.util.Set;
 import org.apache.camel.Processor;
 import org.jspecify.annotations.Nullable;
 
-/** One source's load stage: the beans of its route, and the watch over what the route has sent. */
+/**
+ * One source's load stage: the beans of its route, and the supervision of what the route has sent.
+ */
 public final class LoadStage implements AutoCloseable {
   private final ChangeLogCreator changeLogs;
   private final LandedOffsetRepository landedOffsets;

@@ -54,10 +54,9 @@ final class UnmatchedStepPatterns {
         throw new SettingsException(fault.getValue());
       }
     }
-    topics
-        .destination()
-        .ifPresent(
-            destination ->
-                new RuleFaults(controlTopic, "unmatched@" + destination + "/").replaceWith(faults));
+    if (topics.destination().isPresent()) {
+      String prefix = "unmatched@" + topics.destination().get() + "/";
+      new RuleFaults(controlTopic, prefix).replaceWith(faults);
+    }
   }
 }

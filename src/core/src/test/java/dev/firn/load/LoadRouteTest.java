@@ -26,7 +26,8 @@ import dev.firn.snowflake.Append;
 import dev.firn.transform.TransformHooks;
 import dev.firn.warehouse.changelog.ChangeLog;
 import java.io.IOException;
-import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -55,12 +56,14 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs the YAML of the load route, between a fake Kafka and a fake Snowflake. */
 class LoadRouteTest {
   private static final String BUILT_IN = "routes/load.yaml";
-  private static final String RELEASED = "routes-0.1.0/load.yaml";
+  private static final String RELEASED_ROUTES = "src/core/src/test/resources/routes-0.1.0/";
+  private static final String RELEASED = RELEASED_ROUTES + "load.yaml";
   private static final String TOPIC = "firn.shop.public.people";
   private static final TableId TABLE = new TableId("shop", "public", "people");
   private static final long EPOCH = 100;
@@ -94,7 +97,7 @@ class LoadRouteTest {
 
   @ParameterizedTest
   @ValueSource(strings = {BUILT_IN, RELEASED})
-  void eachOperationLandsAsItsBranchHasShapedIt(String file) throws Exception {
+  void eachOperationLandsAsItsBranchHasMadeIt(String file) throws Exception {
     start(yaml(file));
 
     send(
@@ -151,6 +154,77 @@ class LoadRouteTest {
   }
 
   @Test
+  void aStepInsideABranchGetsTheRowAsAMapAndMayEditIt() throws Exception {
+    String edit = "- setBody: {jq: 'if .name then .name |= ascii_upcase else . end'}";
+    String steps = "$1" + Matcher.quoteReplacement(look("${body[name]}")) + "\n$1" + edit + "\n$0";
+    start(
+        yaml(RELEASED)
+            .replaceAll(
+                "(?m)^( *)- process:\\s+ref: (wholeRow|presentColumns|deletion|truncation)",
+                steps));
+
+    send(
+        change(101, "c", null, "{'id':1,'name':'Ada'}"),
+        change(102, "u", null, "{'id':1,'name':'Bo'}"),
+        change(103, "d", "{'id':1,'name':'Eve'}", null),
+        change(104, "t", null, null));
+
+    assertThat(seen).containsExactly("Ada", "Bo", "Eve", null);
+    assertThat(landed("OP", "DATA"))
+        .containsExactly("c {c1:1,c2:ADA,c3:null}", "u {c1:1,c2:BO}", "d {c1:1,c2:EVE}", "t ");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "presentColumns, '{c1:1} true'",
+    "deletion, '{c1:1} true'",
+    "wholeRow, '{c1:1,c2:null,c3:null} false'"
+  })
+  void aBranchForOneTableLandsEveryOperation(String step, String update) throws Exception {
+    start(withBranchForTheTable(step));
+
+    send(
+        change(101, "c", null, "{'id':1}"),
+        change(102, "u", null, "{'id':1}"),
+        change(103, "d", "{'id':1,'born':'infinity'}", null),
+        change(104, "t", null, null));
+
+    assertThat(landed("OP", "ROW_KEY", "DATA", "PARTIAL", "OVERFLOWS"))
+        .containsExactly(
+            "c 1:1 {c1:1,c2:null,c3:null} false 0",
+            "u 1:1 " + update + " 0",
+            "d 1:1 {c1:1,c3:[infinity]} false 0",
+            "t   false 0");
+  }
+
+  @Test
+  void aRowThatIsGivenToTruncationIsADeadLetter() throws Exception {
+    start(withBranchForTheTable("truncation"));
+
+    send(change(101, "d", "{'id':1}", null));
+
+    assertThat(landed("SEQ", "OP")).containsExactly("101 s");
+    assertThat(causes()).containsExactly("the step truncation was given the change of a row");
+  }
+
+  private static String withBranchForTheTable(String step) throws IOException {
+    return before(
+        yaml(RELEASED),
+        "# Read by a snapshot",
+        "- {simple: \"${header.FirnTable} == 'people'\", steps: [{process: {ref: %s}}]}"
+            .formatted(step));
+  }
+
+  @Test
+  void theBodyIsStillAListAfterTheDeadLettersAreSent() throws Exception {
+    start(before(yaml(RELEASED), "# Rows that a branch", look("${body.isEmpty()} ${body[1]}")));
+
+    send(change(101, "c", null, "{'id':1}"), change(102, "c", null, "{'id':2}"));
+
+    assertThat(seen).containsExactly("false " + TOPIC + "-0@102");
+  }
+
+  @Test
   void aUsersStepMayReplaceTheBodyAfterTheSplit() throws Exception {
     String copy = before(yaml(RELEASED), "# Before the batch lands", "- setBody: {constant: one}");
     start(before(copy, "# Rows that a branch", "- setBody: {constant: two}"));
@@ -162,7 +236,7 @@ class LoadRouteTest {
 
   @Test
   void theAuditExampleCopiesEachDeleteOnceBeforeTheBatchLands() throws Exception {
-    start(yaml("routes-0.1.0/audit-deletes.yaml"));
+    start(yaml(RELEASED_ROUTES + "audit-deletes.yaml"));
     ConsumerRecord<byte[], byte[]> delete = change(102, "d", "{'id':1,'name':'Ada'}", null);
 
     send(change(101, "c", null, "{'id':1}"), delete, delete);
@@ -177,7 +251,7 @@ class LoadRouteTest {
   }
 
   @Test
-  void aRecordThatCannotBeShapedIsADeadLetterAndLandsAsAStub() throws Exception {
+  void aRecordThatCannotBeMappedIsADeadLetterAndLandsAsAStub() throws Exception {
     start(yaml(BUILT_IN));
 
     send(
@@ -265,9 +339,7 @@ class LoadRouteTest {
   }
 
   private static String yaml(String file) throws IOException {
-    try (InputStream in = LoadRouteTest.class.getResourceAsStream("/" + file)) {
-      return new String(in.readAllBytes(), UTF_8);
-    }
+    return Files.readString(Path.of(file));
   }
 
   /** A step that adds the value of a simple expression to {@code seen}. */
@@ -369,9 +441,9 @@ class LoadRouteTest {
   private List<String> causes() {
     return deadLetters.stream()
         .map(
-            letter ->
+            record ->
                 RecordFormat.read(
-                        letter.headers().lastHeader("firn.dead-letter").value(), DeadLetter.class)
+                        record.headers().lastHeader("firn.dead-letter").value(), DeadLetter.class)
                     .cause())
         .toList();
   }
