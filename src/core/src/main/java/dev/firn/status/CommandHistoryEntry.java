@@ -13,19 +13,19 @@ import java.util.UUID;
 
 /** A command that changed something. Who ran it is what their operating system says. */
 public record CommandHistoryEntry(Instant at, String by, String command) {
-  private static final ControlEntry<CommandHistoryEntry> SECTION =
+  private static final ControlEntry<CommandHistoryEntry> ENTRY =
       new ControlEntry<>("command", CommandHistoryEntry.class);
 
   /** Returns once Kafka has the record. */
   public static IssuedCommand post(ControlTopic journal, String command) {
     CommandHistoryEntry entry = new CommandHistoryEntry(Instant.now(), who(), command);
-    journal.post(SECTION, UUID.randomUUID().toString(), entry);
+    journal.post(ENTRY, UUID.randomUUID().toString(), entry);
     return new IssuedCommand(entry.by(), entry.at());
   }
 
   /** Newest first. */
   public static List<CommandHistoryEntry> all(ControlTopic journal) {
-    return journal.read(SECTION).values().stream()
+    return journal.read(ENTRY).values().stream()
         .sorted(Comparator.comparing(CommandHistoryEntry::at).reversed())
         .toList();
   }

@@ -33,7 +33,7 @@ public record PipelineStatus(
     WarehouseCost cost,
     List<CommandHistoryEntry> commands) {
   private static final Logger LOG = LoggerFactory.getLogger(PipelineStatus.class);
-  private static final int MOST_COMMANDS = 100;
+  private static final int MAX_COMMANDS = 100;
   private static final Duration OUTDATED = Duration.ofMinutes(1);
   private static final Duration SOURCE_TIMEOUT = Duration.ofSeconds(3);
 
@@ -41,14 +41,14 @@ public record PipelineStatus(
   public static PipelineStatus read(
       Settings settings, PipelineCluster cluster, ControlTopic journal) {
     WarehouseCost cost = WarehouseCost.read(journal, settings.destination());
-    TopicMetrics gauge = new TopicMetrics(cluster);
-    Map<String, Long> sizes = gauge.sizes();
+    TopicMetrics metrics = new TopicMetrics(cluster);
+    Map<String, Long> sizes = metrics.sizes();
     Predicate<TableId> acceptsOverflow =
         table -> settings.tables().ruleFor(table).acceptsOverflow();
     List<SourceStatus> sources =
         settings.sources().stream()
             .map(source -> cluster.source(source.name()))
-            .map(buffer -> SourceStatus.read(buffer, acceptsOverflow, sizes, gauge::unread))
+            .map(buffer -> SourceStatus.read(buffer, acceptsOverflow, sizes, metrics::unread))
             .toList();
     List<RawTopicBlockStatus> blocks =
         settings.topics(TopicSettings.RecordKind.RAW).stream()
@@ -62,7 +62,7 @@ public record PipelineStatus(
         sources,
         blocks,
         cost,
-        CommandHistoryEntry.all(journal).stream().limit(MOST_COMMANDS).toList());
+        CommandHistoryEntry.all(journal).stream().limit(MAX_COMMANDS).toList());
   }
 
   /**

@@ -62,7 +62,7 @@ public record SourceStatus(
       SourceBuffer buffer,
       Predicate<TableId> acceptsOverflow,
       Map<String, Long> topicSizes,
-      Function<Map<TopicPartition, Long>, Map<String, TopicMetrics.Unread>> gauge) {
+      Function<Map<TopicPartition, Long>, Map<String, TopicMetrics.Unread>> unreadFrom) {
     ControlTopic controlTopic = buffer.controlTopic();
     // In this order, so that no table gets the time of a round that has left it behind.
     Map<String, AppliedCheckpoint> groups = controlTopic.read(ControlEntry.APPLIED);
@@ -90,7 +90,7 @@ public record SourceStatus(
                 .getOrDefault(ChangeRates.KEY, new ChangeRates(now, Map.of())),
             (double) load.changesPerSecond(),
             topicSizes,
-            gauge.apply(LoadBacklog.starts(captured, controlTopic.read(ControlEntry.LANDED))));
+            unreadFrom.apply(LoadBacklog.starts(captured, controlTopic.read(ControlEntry.LANDED))));
     List<TableStatus> tables =
         captured.stream().map(table -> TableStatus.of(table, readings)).toList();
     Instant capturedTo =

@@ -1,5 +1,6 @@
 package dev.firn.status;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.firn.buffer.control.entry.LastError;
 import dev.firn.buffer.control.entry.StageReport;
@@ -40,6 +41,7 @@ public record StageStatus(
     }
   }
 
+  @JsonIgnore
   public boolean isUp() {
     return state == State.RUNNING || state == State.PAUSED;
   }

@@ -24,7 +24,7 @@ public record AutoSuspend(int seconds) {
 
   static final String KEY = "warehouse";
 
-  static ControlEntry<AutoSuspend> section(Optional<String> destination) {
+  static ControlEntry<AutoSuspend> entry(Optional<String> destination) {
     return new ControlEntry<>(
         "auto-suspend" + destination.map(name -> "@" + name).orElse(""), AutoSuspend.class);
   }

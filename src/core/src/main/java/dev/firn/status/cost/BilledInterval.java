@@ -11,7 +11,7 @@ import java.util.Optional;
 
 /** An interval for which a warehouse is billed, the wait for its suspension included. Stored. */
 record BilledInterval(Instant from, Instant to) {
-  static ControlEntry<BilledInterval> section(Optional<String> destination) {
+  static ControlEntry<BilledInterval> entry(Optional<String> destination) {
     return new ControlEntry<>(
         "awake" + destination.map(name -> "@" + name).orElse(""), BilledInterval.class);
   }

@@ -28,11 +28,10 @@ public record WarehouseCost(
   private static final Duration MIN_OBSERVATION = Duration.ofMinutes(15);
 
   public static WarehouseCost read(ControlTopic journal, Optional<String> destination) {
+    AutoSuspend suspend = journal.get(AutoSuspend.entry(destination), AutoSuspend.KEY);
     return of(
-        journal.read(BilledInterval.section(destination)).values(),
-        journal
-            .read(AutoSuspend.section(destination))
-            .getOrDefault(AutoSuspend.KEY, AutoSuspend.USUAL),
+        journal.read(BilledInterval.entry(destination)).values(),
+        suspend == null ? AutoSuspend.USUAL : suspend,
         Instant.now());
   }
 

@@ -25,8 +25,8 @@ public final class WarehouseMeter {
           "(?is)\\s*(MERGE|INSERT|UPDATE|DELETE|COPY|EXECUTE|(SELECT|WITH)\\b.*?\\bFROM|CREATE[A-Z ]* TABLE\\b.*?\\bAS\\s+SELECT)\\b");
 
   private final InstantSource clock;
-  private final ControlEntry<BilledInterval> kind;
-  private final ControlEntry<AutoSuspend> suspendSection;
+  private final ControlEntry<BilledInterval> intervalEntry;
+  private final ControlEntry<AutoSuspend> autoSuspendEntry;
   private final AtomicReference<@Nullable AutoSuspend> unpostedSuspend = new AtomicReference<>();
   private final String process = UUID.randomUUID().toString().substring(0, 8);
   private final Map<String, BilledInterval> unposted = new HashMap<>();
@@ -35,8 +35,8 @@ public final class WarehouseMeter {
 
   public WarehouseMeter(InstantSource clock, Optional<String> destination) {
     this.clock = clock;
-    this.kind = BilledInterval.section(destination);
-    this.suspendSection = AutoSuspend.section(destination);
+    this.intervalEntry = BilledInterval.entry(destination);
+    this.autoSuspendEntry = AutoSuspend.entry(destination);
   }
 
   public void setAutoSuspend(AutoSuspend ofWarehouse) {
@@ -65,7 +65,7 @@ public final class WarehouseMeter {
     String sql = arguments != null && arguments[0] instanceof String text ? text : prepared;
     boolean billed = method.getName().startsWith("execute") && needsWarehouse(sql);
     if (billed) {
-      note(1);
+      countRunning(1);
     }
     try {
       Object result = method.invoke(target, arguments);
@@ -76,7 +76,7 @@ public final class WarehouseMeter {
       throw e.getTargetException();
     } finally {
       if (billed) {
-        note(-1);
+        countRunning(-1);
       }
     }
   }
@@ -86,7 +86,7 @@ public final class WarehouseMeter {
   }
 
   /** Takes 1 as a statement begins, and -1 as it ends. */
-  synchronized void note(int change) {
+  private synchronized void countRunning(int change) {
     Instant now = clock.instant();
     Instant from =
         latest != null && (running > 0 || !now.isAfter(latest.to())) ? latest.from() : now;
@@ -107,10 +107,10 @@ public final class WarehouseMeter {
     }
     AutoSuspend suspend = unpostedSuspend.get();
     if (suspend != null) {
-      journal.post(suspendSection, AutoSuspend.KEY, suspend);
+      journal.post(autoSuspendEntry, AutoSuspend.KEY, suspend);
       unpostedSuspend.compareAndSet(suspend, null);
     }
-    journal.post(kind, intervals);
+    journal.post(intervalEntry, intervals);
     synchronized (this) {
       intervals.forEach(unposted::remove);
     }
@@ -119,11 +119,11 @@ public final class WarehouseMeter {
   /** The newest of the outdated intervals stays, to show that a whole day has been observed. */
   public void forgetOld(ControlTopic journal) {
     Instant limit = clock.instant().minus(WarehouseCost.DAY);
-    Map<String, BilledInterval> outdated = new HashMap<>(journal.read(kind));
+    Map<String, BilledInterval> outdated = new HashMap<>(journal.read(intervalEntry));
     outdated.values().removeIf(interval -> !interval.to().isBefore(limit));
     outdated.entrySet().stream()
         .sorted(Map.Entry.comparingByValue(Comparator.comparing(BilledInterval::to).reversed()))
         .skip(1)
-        .forEach(entry -> journal.remove(kind, entry.getKey()));
+        .forEach(entry -> journal.remove(intervalEntry, entry.getKey()));
   }
 }

@@ -57,7 +57,7 @@ public final class SourceMetricsReporter {
       }
     } catch (KafkaException | ExecutionException e) {
       // Capture names an outage itself.
-      LOG.debug("{} cannot be surveyed", source.name(), e);
+      LOG.debug("{} cannot be measured", source.name(), e);
     }
   }
 

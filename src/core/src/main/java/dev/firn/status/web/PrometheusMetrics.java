@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The status as Prometheus metrics. Each process reports the whole pipeline. */
 public final class PrometheusMetrics {
-  public static final String CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
 
   private final PrometheusMeterRegistry registry =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
@@ -48,13 +47,8 @@ public final class PrometheusMetrics {
         .register(registry);
   }
 
-  public synchronized String scrape(StatusCache.View view) {
-    update(view);
-    return registry.scrape();
-  }
-
   /** While Kafka is away the last values stay, so that an alert does not seem to be over. */
-  private void update(StatusCache.View view) {
+  public synchronized String scrape(StatusCache.View view) {
     rows.values().forEach(List::clear);
     flag("status.readable", Tags.empty(), view.problem() == null);
     PipelineStatus status = view.status();
@@ -69,6 +63,7 @@ public final class PrometheusMetrics {
             gauges
                 .computeIfAbsent(name, key -> MultiGauge.builder("firn." + key).register(registry))
                 .register(values, true));
+    return registry.scrape();
   }
 
   private void add(SourceStatus source) {
@@ -107,20 +102,17 @@ public final class PrometheusMetrics {
     flag("table.lost.versions", tags, table.lostVersions() != null);
     put("table.topic.bytes", tags, table.topicBytes());
     put("table.retention.left.seconds", tags, table.unloaded().retentionSecondsLeft());
-    put(
-        "table.verify.differences",
-        tags,
-        table.lastVerify() == null ? null : table.lastVerify().differences());
+    if (table.lastVerify() != null) {
+      put("table.verify.differences", tags, table.lastVerify().differences());
+    }
   }
 
   private void add(RawTopicBlockStatus block) {
     Tags source = Tags.of("source", block.block());
     flag("source.paused", source, block.paused() != null);
     add(source, block.load());
-    put(
-        "dead.letters",
-        source,
-        block.topics().stream().mapToLong(RawTopicStatus::deadLetters).sum());
+    long deadLetters = block.topics().stream().mapToLong(RawTopicStatus::deadLetters).sum();
+    put("dead.letters", source, deadLetters);
     for (RawTopicStatus topic : block.topics()) {
       Tags tags = source.and("topic", topic.topic());
       put("topic.lag.offsets", tags, topic.lag());

@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class StatusCache {
   private static final Logger LOG = LoggerFactory.getLogger(StatusCache.class);
-  private static final Duration REMEMBERED = Duration.ofMinutes(30);
+  private static final Duration HISTORY_LENGTH = Duration.ofMinutes(30);
   private static final Duration OUTDATED = Duration.ofSeconds(30);
 
   /**
@@ -80,10 +80,8 @@ public final class StatusCache {
       Map<String, List<Sample>> history = new HashMap<>();
       for (SourceStatus source : status.sources()) {
         long rate = source.stage(PipelineStage.CAPTURE).changesPerSecond();
-        extend(
-            history,
-            source.source(),
-            new Sample(status.at(), rate, source.stage(PipelineStage.APPLY).lagSeconds()));
+        Long lag = source.stage(PipelineStage.APPLY).lagSeconds();
+        extend(history, source.source(), new Sample(status.at(), rate, lag));
       }
       for (RawTopicBlockStatus block : status.topicBlocks()) {
         long lag = block.topics().stream().mapToLong(RawTopicStatus::lag).sum();
@@ -93,15 +91,15 @@ public final class StatusCache {
       view = new View(status, null, history);
     } catch (RuntimeException e) {
       LOG.debug("The status cannot be read", e);
-      Exception said = e instanceof KafkaException kafka ? KafkaFaults.explain(kafka, brokers) : e;
-      String problem = Objects.requireNonNullElse(said.getMessage(), said.toString());
+      Exception cause = e instanceof KafkaException kafka ? KafkaFaults.explain(kafka, brokers) : e;
+      String problem = Objects.requireNonNullElse(cause.getMessage(), cause.toString());
       view = new View(view.status(), problem, view.history());
     }
   }
 
   private void extend(Map<String, List<Sample>> history, String name, Sample sample) {
     List<Sample> samples = new ArrayList<>(view.history().getOrDefault(name, List.of()));
-    samples.removeIf(old -> !old.at().plus(REMEMBERED).isAfter(sample.at()));
+    samples.removeIf(old -> !old.at().plus(HISTORY_LENGTH).isAfter(sample.at()));
     samples.add(sample);
     history.put(name, samples);
   }

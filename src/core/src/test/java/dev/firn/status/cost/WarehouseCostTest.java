@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 class WarehouseCostTest {
   private static final Instant NOON = Instant.parse("2025-06-01T12:00:00Z");
 
-  private static BilledInterval awake(long from, long to) {
+  private static BilledInterval billed(long from, long to) {
     return new BilledInterval(NOON.plusSeconds(from), NOON.plusSeconds(to));
   }
 
@@ -18,7 +18,7 @@ class WarehouseCostTest {
   void processesThatOverlapShareOneResume() {
     assertThat(
             WarehouseCost.of(
-                List.of(awake(30, 95), awake(0, 61), awake(10, 70), awake(300, 360)),
+                List.of(billed(30, 95), billed(0, 61), billed(10, 70), billed(300, 360)),
                 AutoSuspend.USUAL,
                 NOON.plusSeconds(310)))
         .isEqualTo(new WarehouseCost(310, 2, 155, null, 60));
@@ -27,7 +27,7 @@ class WarehouseCostTest {
   @Test
   void aStatementInEveryFiveMinutesCostsWhatAutoSuspendSays() {
     List<BilledInterval> hour =
-        IntStream.range(0, 12).mapToObj(i -> awake(i * 300L, i * 300L + 60)).toList();
+        IntStream.range(0, 12).mapToObj(i -> billed(i * 300L, i * 300L + 60)).toList();
     assertThat(List.of(60, 1, 120, 600, 0))
         .map(
             idle ->
@@ -40,7 +40,7 @@ class WarehouseCostTest {
   void whatIsOlderThanADayOnlyShowsThatADayWasSeen() {
     assertThat(
             WarehouseCost.of(
-                List.of(awake(-200_000, -199_000), awake(-100, -40)), AutoSuspend.USUAL, NOON))
+                List.of(billed(-200_000, -199_000), billed(-100, -40)), AutoSuspend.USUAL, NOON))
         .isEqualTo(new WarehouseCost(86_400, 1, 60, 60L, 60));
   }
 

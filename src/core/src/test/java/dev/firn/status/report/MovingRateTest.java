@@ -10,8 +10,8 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 class MovingRateTest {
-  private static List<Long> rates(Duration stretch, LongUnaryOperator countAtSecond) {
-    MovingRate rate = new MovingRate(stretch, Instant.EPOCH);
+  private static List<Long> rates(Duration window, LongUnaryOperator countAtSecond) {
+    MovingRate rate = new MovingRate(window, Instant.EPOCH);
     return LongStream.rangeClosed(1, 100)
         .mapToObj(n -> rate.next(Instant.ofEpochSecond(2 * n), countAtSecond.applyAsLong(2 * n)))
         .toList();

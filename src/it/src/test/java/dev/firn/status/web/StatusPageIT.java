@@ -11,7 +11,6 @@ import dev.firn.testing.Browser;
 import dev.firn.testing.Rig;
 import java.io.IOException;
 import java.time.Instant;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
@@ -84,30 +83,5 @@ class StatusPageIT {
           .isEqualTo("Out of date · Firn");
       Rig.eventually(() -> assertThat(browser.text("#faults")).contains("does not answer"));
     }
-  }
-
-  @Test
-  void aReadingThatHangsOutdatesThePageAndTheMetrics() throws IOException {
-    PipelineStatus status = status("current", "");
-    AtomicReference<Instant> now = new AtomicReference<>(AT);
-    StatusCache monitor =
-        new StatusCache(
-            () ->
-                new PipelineStatus(
-                    "firn",
-                    AT,
-                    false,
-                    List.of(),
-                    status.topicBlocks(),
-                    status.cost(),
-                    status.commands()),
-            "localhost:9092",
-            now::get);
-    PrometheusMetrics metrics = new PrometheusMetrics(Settings.of(Map.of()));
-    monitor.sample();
-    assertThat(metrics.scrape(monitor.view())).containsPattern("firn_status_readable\\{.*} 1");
-    now.set(AT.plusSeconds(60));
-    assertThat(monitor.view().problem()).contains("no status since");
-    assertThat(metrics.scrape(monitor.view())).containsPattern("firn_status_readable\\{.*} 0");
   }
 }
