@@ -9,7 +9,7 @@ import dev.firn.config.TableRule;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.source.CheckupFinding;
-import dev.firn.source.CheckupResult;
+import dev.firn.source.CheckupResult.SizedTable;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.KnownTable;
 import dev.firn.transform.TransformHooks;
@@ -28,44 +28,42 @@ import java.util.function.Supplier;
  *
  * @param id the source table's, unless the user's steps make this one from it
  */
-public record PlannedTable(
-    CheckupResult.SizedTable source, TableId id, TableMode mode, QualifiedName target) {
+public record PlannedTable(SizedTable source, TableId id, TableMode mode, QualifiedName target) {
   public static final List<String> HEADINGS = List.of("TABLE", "ROWS", "SIZE", "MODE", "TARGET");
 
-  /** Leaves out the tables that cannot have a target, and adds why to the concerns. */
+  /** Leaves out the tables that cannot have a target, and adds why to the findings. */
   public static List<PlannedTable> plan(
       Settings settings,
       TransformHooks steps,
       String database,
-      List<CheckupResult.SizedTable> tables,
+      List<SizedTable> tables,
       Supplier<List<KnownTable>> captured,
-      List<CheckupFinding> concerns) {
+      List<CheckupFinding> findings) {
     List<PlannedTable> planned = new ArrayList<>();
 
-    for (CheckupResult.SizedTable table :
+    for (SizedTable table :
         tables.stream().sorted(Comparator.comparing(sized -> sized.definition().id())).toList()) {
       SourceTable definition = table.definition();
       try {
-        for (TableId id :
-            CapturePreview.tablesOf(
-                definition, settings.tables().ruleFor(definition.id()), steps)) {
-          TableRule rule = settings.tables().ruleFor(id);
-          QualifiedName target =
-              TargetNames.of(id, rule, settings.source(id.source()).tableName(), database);
-          planned.add(new PlannedTable(table, id, rule.mode(), target));
+        TableRule rule = settings.tables().ruleFor(definition.id());
+        for (TableId id : CapturePreview.tablesOf(definition, rule, steps)) {
+          TableMode mode = settings.tables().ruleFor(id).mode();
+          planned.add(new PlannedTable(table, id, mode, targetOf(settings, id, database)));
         }
       } catch (SettingsException | IncompatibleTargetException e) {
-        concerns.add(CheckupFinding.of(e));
+        findings.add(CheckupFinding.of(e));
       }
     }
-    concerns.addAll(clashes(settings, planned));
-    RuleCheck.faults(
-            settings.tables(),
-            steps,
-            tables.stream().map(CheckupResult.SizedTable::definition).toList(),
-            captured)
-        .forEach(fault -> concerns.add(CheckupFinding.fault(fault)));
+    findings.addAll(clashes(settings, planned));
+    List<SourceTable> definitions = tables.stream().map(SizedTable::definition).toList();
+    RuleCheck.faults(settings.tables(), steps, definitions, captured)
+        .forEach(fault -> findings.add(CheckupFinding.fault(fault)));
     return planned;
+  }
+
+  static QualifiedName targetOf(Settings settings, TableId id, String database) {
+    String naming = settings.source(id.source()).tableName();
+    return TargetNames.of(id, settings.tables().ruleFor(id), naming, database);
   }
 
   private static List<CheckupFinding> clashes(Settings settings, List<PlannedTable> planned) {

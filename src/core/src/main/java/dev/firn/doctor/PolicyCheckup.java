@@ -38,14 +38,14 @@ final class PolicyCheckup {
         cells.put(table.target(), 0);
       }
     }
-    List<CheckupFinding> concerns = new ArrayList<>();
+    List<CheckupFinding> findings = new ArrayList<>();
     for (Map.Entry<QualifiedName, Integer> table : cells.entrySet()) {
       if (!table.getKey().describe(session).isEmpty()) {
         PolicyProbe.obstacle(table.getKey(), table.getValue(), session)
             .map(CheckupFinding::fault)
-            .ifPresent(concerns::add);
+            .ifPresent(findings::add);
       }
     }
-    return concerns;
+    return findings;
   }
 }

@@ -32,18 +32,18 @@ public final class SnowflakeCheckup {
   private static final int BILLED_SECONDS = 60;
 
   /** A first load is one statement, and any may wait ten minutes for a lock. */
-  private static final int LEAST_TIMEOUT_SECONDS = 3_600;
+  private static final int MIN_TIMEOUT_SECONDS = 3_600;
 
   private static final Pattern ADDRESS = Pattern.compile("\\d{1,3}(\\.\\d{1,3}){3}");
 
   private final Settings settings;
-  private final SnowflakeSettings given;
+  private final SnowflakeSettings snowflake;
   private final SnowflakeAccount account;
-  private final List<CheckupFinding> concerns = new ArrayList<>();
+  private final List<CheckupFinding> findings = new ArrayList<>();
 
   public SnowflakeCheckup(Settings settings, SnowflakeAccount account) {
     this.settings = settings;
-    this.given = settings.snowflake();
+    this.snowflake = settings.snowflake();
     this.account = account;
   }
 
@@ -68,43 +68,43 @@ public final class SnowflakeCheckup {
                     "Snowflake's",
                     Duration.between(clock.instant(), there),
                     "logins can be refused"))
-        .ifPresent(concerns::add);
+        .ifPresent(findings::add);
     SnowflakeSession session =
         new SnowflakeSession(() -> account.connect(settings.name() + ":doctor"));
     try {
       session.connection();
     } catch (SQLException e) {
-      concerns.add(refusal(e).orElseThrow(() -> e));
-      return concerns;
+      findings.add(refusal(e).orElseThrow(() -> e));
+      return findings;
     }
     try (session) {
       checkSession(session, tables);
     } catch (SQLException e) {
-      concerns.add(
+      findings.add(
           CheckupFinding.warning(
               "Not every grant and setting could be checked. Snowflake said: " + firstLine(e)));
     }
-    return concerns;
+    return findings;
   }
 
   private Optional<CheckupFinding> refusal(SQLException e) {
-    String user = Sql.name(given.user().strip().toUpperCase(Locale.ROOT));
-    String said = "Snowflake refused the login of %s: %s".formatted(account, firstLine(e));
+    String user = Sql.name(snowflake.user().strip().toUpperCase(Locale.ROOT));
+    String refused = "Snowflake refused the login of %s: %s".formatted(account, firstLine(e));
     int code = e.getErrorCode();
     if (code == 390144 || (code >= 394300 && code <= 394307)) {
-      UserPublicKey key = UserPublicKey.of(given.privateKey(), given.passphrase());
+      UserPublicKey key = UserPublicKey.of(snowflake.privateKey(), snowflake.passphrase());
       return Optional.of(
           CheckupFinding.fault(
               "%s Check snowflake.user and the account in snowflake.url. The private key's fingerprint is %s, which DESCRIBE USER %s must show as RSA_PUBLIC_KEY_FP or RSA_PUBLIC_KEY_2_FP. To make it the user's second key, have an administrator run:"
-                  .formatted(said, key.fingerprint(), user),
+                  .formatted(refused, key.fingerprint(), user),
               "ALTER USER %s SET RSA_PUBLIC_KEY_2 = '%s';".formatted(user, key.base64())));
     }
-    if ((code == 390186 || code == 390189) && given.role() != null) {
+    if ((code == 390186 || code == 390189) && snowflake.role() != null) {
       return Optional.of(
           CheckupFinding.fault(
-              said + " Correct snowflake.role, or have an administrator run:",
+              refused + " Correct snowflake.role, or have an administrator run:",
               "GRANT ROLE %s TO USER %s;"
-                  .formatted(Sql.name(TargetNames.nameOf(given.role())), user)));
+                  .formatted(Sql.name(TargetNames.nameOf(snowflake.role())), user)));
     }
     Matcher address = ADDRESS.matcher(firstLine(e));
     if (code == 390422 && address.find()) {
@@ -113,7 +113,7 @@ public final class SnowflakeCheckup {
               TargetNames.nameOf(settings.name() + "_FROM_" + address.group().replace('.', '_')));
       return Optional.of(
           CheckupFinding.fault(
-              said
+              refused
                   + " Add that address to the network policy of the user or the account. Or have an administrator give the user a policy that allows only it:",
               "CREATE NETWORK POLICY IF NOT EXISTS %s ALLOWED_IP_LIST = ('%s');"
                   .formatted(policy, address.group()),
@@ -135,7 +135,7 @@ public final class SnowflakeCheckup {
       checkWarehouse(session, warehouse);
 
     } else {
-      concerns.add(
+      findings.add(
           CheckupFinding.fault(
               unusable("warehouse", warehouse),
               SnowflakeGrantsCheck.grant(List.of("USAGE"), "WAREHOUSE", role, warehouse)));
@@ -143,12 +143,12 @@ public final class SnowflakeCheckup {
     if (inUse.database()) {
       new SnowflakeGrantsCheck(session, role)
           .check(settings, account.database(), tables)
-          .ifPresent(concerns::add);
+          .ifPresent(findings::add);
       if (inUse.warehouse()) {
-        concerns.addAll(PolicyCheckup.run(settings, account.database(), tables, session));
+        findings.addAll(PolicyCheckup.run(settings, account.database(), tables, session));
       }
     } else {
-      concerns.add(
+      findings.add(
           CheckupFinding.fault(
               unusable("database", account.database()),
               SnowflakeGrantsCheck.grant(
@@ -166,8 +166,8 @@ public final class SnowflakeCheckup {
           }
         });
     int timeout = StatementTimeout.in(name, session);
-    if (timeout < LEAST_TIMEOUT_SECONDS) {
-      concerns.add(
+    if (timeout < MIN_TIMEOUT_SECONDS) {
+      findings.add(
           CheckupFinding.warning(
               "The warehouse %s cancels a statement after %s seconds, and a table whose first load or MERGE takes longer is held. Have its owner run:"
                   .formatted(name, timeout),
@@ -178,14 +178,14 @@ public final class SnowflakeCheckup {
   private void checkResumeAndSuspend(ResultSet warehouse, String name, String alter)
       throws SQLException {
     if (!Boolean.parseBoolean(warehouse.getString("auto_resume"))) {
-      concerns.add(
+      findings.add(
           CheckupFinding.fault(
               "The warehouse %s does not wake by itself. Have its owner run:".formatted(name),
               alter + "AUTO_RESUME = TRUE;"));
     }
     int seconds = AutoSuspend.of(warehouse).seconds();
     if (seconds == 0 || seconds > BILLED_SECONDS) {
-      concerns.add(
+      findings.add(
           CheckupFinding.warning(
               "The warehouse %s is billed %s after each use. Have its owner run:"
                   .formatted(name, seconds == 0 ? "for ever" : "for " + seconds + " idle seconds"),

@@ -63,46 +63,38 @@ public final class TargetConflictCheck {
     Map<QualifiedName, TableId> copies = new HashMap<>();
     for (TableId id : sourceTables) {
       try {
-        copies.put(
-            TargetNames.of(
-                id,
-                settings.tables().ruleFor(id),
-                settings.source(id.source()).tableName(),
-                database),
-            id);
+        copies.put(PlannedTable.targetOf(settings, id, database), id);
       } catch (IncompatibleTargetException | SettingsException e) {
         LOG.debug("{} has no target, for which it is held", id, e);
       }
     }
-    Map<QualifiedName, CheckupFinding> faults = new LinkedHashMap<>();
-    Map<List<Object>, RawTopicTarget> landings = new HashMap<>();
+    Map<QualifiedName, String> faults = new LinkedHashMap<>();
+    Map<List<Object>, RawTopicTarget> firstWriters = new HashMap<>();
     for (RawTopicTarget each : raw) {
       TableId copied = copies.get(each.table());
-      RawTopicTarget first = landings.putIfAbsent(List.of(each.topic(), each.table()), each);
+      RawTopicTarget first = firstWriters.putIfAbsent(List.of(each.topic(), each.table()), each);
       if (copied != null) {
         faults.putIfAbsent(
             each.table(),
-            CheckupFinding.fault(
-                "%s and the topic %s would both be written to %s. Give the source's table another name with %s or snowflake.table-name, or the topic another table with %s."
-                    .formatted(
-                        copied,
-                        each.topic(),
-                        each.table(),
-                        settings.tables().ruleFor(copied).settingName("name"),
-                        each.block().settingName("table"))));
+            "%s and the topic %s would both be written to %s. Give the source's table another name with %s or snowflake.table-name, or the topic another table with %s."
+                .formatted(
+                    copied,
+                    each.topic(),
+                    each.table(),
+                    settings.tables().ruleFor(copied).settingName("name"),
+                    each.block().settingName("table")));
       } else if (first != null) {
         faults.putIfAbsent(
             each.table(),
-            CheckupFinding.fault(
-                "%s and %s would both land the topic %s in %s. Leave it out of one with %s."
-                    .formatted(
-                        first.block().settingName("match"),
-                        each.block().settingName("match"),
-                        each.topic(),
-                        each.table(),
-                        each.block().settingName("exclude"))));
+            "%s and %s would both land the topic %s in %s. Leave it out of one with %s."
+                .formatted(
+                    first.block().settingName("match"),
+                    each.block().settingName("match"),
+                    each.topic(),
+                    each.table(),
+                    each.block().settingName("exclude")));
       }
     }
-    return List.copyOf(faults.values());
+    return faults.values().stream().map(CheckupFinding::fault).toList();
   }
 }

@@ -69,7 +69,8 @@ public final class TrialSource implements Source {
   }
 
   @Override
-  public synchronized ChangeStream stream(Map<String, String> debezium, Map<String, String> notes) {
+  public synchronized ChangeStream stream(
+      Map<String, String> debezium, Map<String, String> sourceState) {
     unread.addAll(0, tables.values().stream().map(TrialTable::defined).toList());
     return new InMemoryChangeStream();
   }
@@ -93,9 +94,9 @@ public final class TrialSource implements Source {
       synchronized (TrialSource.this) {
         List<SourceEvent> events = List.copyOf(unread);
         unread.clear();
-        boolean news = !events.isEmpty() || marks > passed;
+        boolean moved = !events.isEmpty() || marks > passed;
         passed = marks;
-        return new LogBatch(events, Map.of(), true, news ? now() : null, passed);
+        return new LogBatch(events, Map.of(), true, moved ? now() : null, passed);
       }
     }
 

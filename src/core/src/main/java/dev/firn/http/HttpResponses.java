@@ -6,12 +6,21 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** How every handler answers. */
 public final class HttpResponses {
-  public static final String JSON = "application/json";
+  public static final String INTERNAL_ERROR =
+      "The request failed inside Firn, whose log says where.";
+
+  private static final Logger LOG = LoggerFactory.getLogger(HttpResponses.class);
+  private static final int LOGGED_FRAMES = 8;
 
   private HttpResponses() {}
 
@@ -36,7 +45,7 @@ public final class HttpResponses {
   }
 
   public static void json(RoutingContext call, int status, Object body) {
-    send(call, status, JSON, RecordFormat.JSON.valueToTree(body) + "\n");
+    send(call, status, "application/json", RecordFormat.JSON.valueToTree(body) + "\n");
   }
 
   public static void send(RoutingContext call, int status, String type, String body) {
@@ -55,11 +64,21 @@ public final class HttpResponses {
     int status = call.statusCode() < 400 ? 500 : call.statusCode();
     // A client that hangs up is no fault of Firn's.
     if (status >= 500 && call.failure() != null && !call.response().closed()) {
-      UnexpectedFailures.log("A request", call.failure());
+      logInternalError("A request", call.failure());
     }
-    error(
-        call,
-        status,
-        status < 500 ? "The request is malformed or too large." : UnexpectedFailures.ANSWER);
+    error(call, status, status < 500 ? "The request is malformed or too large." : INTERNAL_ERROR);
+  }
+
+  /** Logs why a request got a 500. A failure's message may quote the request, so it is left out. */
+  public static void logInternalError(String request, Throwable failure) {
+    Throwable cause = ExceptionUtils.getRootCause(failure);
+    LOG.warn(
+        "{} was answered with 500, because of {}{}",
+        request,
+        cause.getClass().getName(),
+        Arrays.stream(cause.getStackTrace())
+            .limit(LOGGED_FRAMES)
+            .map(frame -> "\n\tat " + frame)
+            .collect(Collectors.joining()));
   }
 }

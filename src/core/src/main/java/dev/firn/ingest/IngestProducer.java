@@ -7,9 +7,9 @@ import dev.firn.kafka.KafkaFaults;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -49,14 +49,13 @@ final class IngestProducer implements AutoCloseable {
   synchronized Future<?> createTopic() {
     if (creation == null) {
       SourceBuffer buffer = cluster.source("ingest");
-      creation =
-          CompletableFuture.runAsync(
-              () -> buffer.createTableTopics(Map.of(topic, buffer.partitions())),
-              work -> {
-                Thread thread = new Thread(work, "create " + topic);
-                thread.setDaemon(true);
-                thread.start();
-              });
+      FutureTask<?> task =
+          new FutureTask<>(
+              () -> buffer.createTableTopics(Map.of(topic, buffer.partitions())), null);
+      Thread thread = new Thread(task, "create " + topic);
+      thread.setDaemon(true);
+      thread.start();
+      creation = task;
     }
     return creation;
   }
@@ -137,11 +136,11 @@ final class IngestProducer implements AutoCloseable {
           413, "Nothing was stored. A record is larger than the topic's max.message.bytes.");
     }
     if (!failing) {
-      String said =
+      String cause =
           failure instanceof TimeoutException
               ? "Kafka does not answer. Check kafka.brokers, and that it is up."
               : KafkaFaults.explain(new KafkaException(failure), cluster.brokers()).getMessage();
-      LOG.warn("Ingest into {} answers 503: {}", topic, said);
+      LOG.warn("Ingest into {} answers 503: {}", topic, cause);
     }
     failing = true;
     // What was refused must not arrive minutes later.

@@ -11,6 +11,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.firn.buffer.format.StrictUtf8;
 import dev.firn.config.syntax.UserText;
+import dev.firn.ingest.RejectedRequestException.Problem;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -64,7 +65,7 @@ public record IngestRecord(int index, String text, JsonNode json) {
   private static IngestRecord read(JsonParser parser, String text, int index) throws IOException {
     if (parser.currentToken() != JsonToken.START_OBJECT) {
       RejectedRequestException.throwIfAny(
-          Stream.of(new RejectedRequestException.Problem(index, "", "must be a JSON object")));
+          Stream.of(new Problem(index, "", "must be a JSON object")));
     }
     int start = (int) parser.currentTokenLocation().getCharOffset();
     JsonNode json = EXACT.readTree(parser);
@@ -73,7 +74,7 @@ public record IngestRecord(int index, String text, JsonNode json) {
             .filter(field -> hasHugeExponent(field.getValue()))
             .map(
                 field ->
-                    new RejectedRequestException.Problem(
+                    new Problem(
                         index,
                         field.getKey(),
                         "has a number whose exponent is beyond " + LARGEST_EXPONENT)));

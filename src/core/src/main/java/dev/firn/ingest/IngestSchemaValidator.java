@@ -14,6 +14,7 @@ import com.networknt.schema.ValidationMessage;
 import com.networknt.schema.resource.InputStreamSource;
 import dev.firn.buffer.format.RecordFormat;
 import dev.firn.config.properties.SettingsException;
+import dev.firn.ingest.RejectedRequestException.Problem;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -73,17 +74,14 @@ final class IngestSchemaValidator {
             .formatted(iri));
   }
 
-  Stream<RejectedRequestException.Problem> problems(IngestRecord record) {
+  Stream<Problem> problems(IngestRecord record) {
     try {
       return schema.validate(record.json()).stream()
-          .map(
-              found ->
-                  new RejectedRequestException.Problem(
-                      record.index(), field(found), found.getError()));
+          .map(found -> new Problem(record.index(), field(found), found.getError()));
     } catch (StackOverflowError e) {
       // The validator recurses for each level, and Java's patterns for each repetition of a group.
       return Stream.of(
-          new RejectedRequestException.Problem(
+          new Problem(
               record.index(),
               "",
               "is nested too deeply, or has too long a text, to be checked against the schema"));
@@ -92,8 +90,8 @@ final class IngestSchemaValidator {
 
   /** A field that is missing or not allowed is reported at its parent. */
   private static String field(ValidationMessage found) {
-    var place = found.getInstanceLocation();
-    return (found.getProperty() == null ? place : place.append(found.getProperty()))
+    var location = found.getInstanceLocation();
+    return (found.getProperty() == null ? location : location.append(found.getProperty()))
         .toString()
         .replaceFirst("^\\$\\.?", "");
   }

@@ -10,7 +10,8 @@ import dev.firn.config.HttpSettings;
 import dev.firn.config.IngestSettings;
 import dev.firn.config.Settings;
 import dev.firn.config.properties.SettingsException;
-import dev.firn.http.UnexpectedFailures;
+import dev.firn.http.HttpResponses;
+import dev.firn.ingest.RejectedRequestException.Problem;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.atomic.LongAdder;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class IngestSteps implements AutoCloseable {
   private final IngestSettings block;
   private final @Nullable IngestSchemaValidator schema;
-  private final IngestProducer writer;
+  private final IngestProducer producer;
   private final LongAdder accepted = new LongAdder();
 
   public IngestSteps(Settings settings, IngestSettings block, Supplier<PipelineCluster> cluster) {
@@ -40,10 +41,10 @@ public final class IngestSteps implements AutoCloseable {
         block.schema() == null
             ? null
             : new IngestSchemaValidator(block.schema(), settings.describe(block + ".schema"));
-    this.writer =
+    this.producer =
         new IngestProducer(
             cluster.get(), block.topic(), settings.name() + ".ingest-" + UUID.randomUUID());
-    var unused = writer.createTopic();
+    var unused = producer.createTopic();
   }
 
   public List<IngestRecord> parse(byte @Nullable [] body) {
@@ -54,12 +55,11 @@ public final class IngestSteps implements AutoCloseable {
     RejectedRequestException.throwIfAny(records.stream().flatMap(this::problems));
   }
 
-  private Stream<RejectedRequestException.Problem> problems(IngestRecord record) {
-    List<RejectedRequestException.Problem> found =
-        schema == null ? List.of() : schema.problems(record).toList();
+  private Stream<Problem> problems(IngestRecord record) {
+    List<Problem> found = schema == null ? List.of() : schema.problems(record).toList();
     if (found.isEmpty() && block.key() != null && key(record) == null) {
       return Stream.of(
-          new RejectedRequestException.Problem(
+          new Problem(
               record.index(),
               block.key(),
               "is the record's key, and must be a string or a number"));
@@ -81,7 +81,7 @@ public final class IngestSteps implements AutoCloseable {
   /** Returns the answer. */
   public String send(List<IngestRecord> records) {
     if (!records.isEmpty()) {
-      writer.write(
+      producer.write(
           records.stream()
               .map(
                   each ->
@@ -94,8 +94,13 @@ public final class IngestSteps implements AutoCloseable {
 
   /** Answers for whatever the route has caught. */
   public void reject(Exchange request) {
+    Throwable failure = request.getProperty(Exchange.EXCEPTION_CAUGHT, Throwable.class);
     RejectedRequestException rejection =
-        explain(request.getProperty(Exchange.EXCEPTION_CAUGHT, Throwable.class));
+        ObjectHelper.getException(RejectedRequestException.class, failure);
+    if (rejection == null) {
+      HttpResponses.logInternalError("A request to " + block, failure);
+      rejection = new RejectedRequestException(500, HttpResponses.INTERNAL_ERROR);
+    }
     ObjectNode body = RecordFormat.JSON.createObjectNode().put("error", rejection.getMessage());
     if (!rejection.problems.isEmpty()) {
       body.set("problems", RecordFormat.JSON.valueToTree(rejection.problems));
@@ -108,16 +113,6 @@ public final class IngestSteps implements AutoCloseable {
     }
   }
 
-  private RejectedRequestException explain(Throwable failure) {
-    RejectedRequestException known =
-        ObjectHelper.getException(RejectedRequestException.class, failure);
-    if (known != null) {
-      return known;
-    }
-    UnexpectedFailures.log("A request to " + block, failure);
-    return new RejectedRequestException(500, UnexpectedFailures.ANSWER);
-  }
-
   /** How many records Kafka has confirmed since the start. */
   public long accepted() {
     return accepted.sum();
@@ -125,6 +120,6 @@ public final class IngestSteps implements AutoCloseable {
 
   @Override
   public void close() {
-    writer.close();
+    producer.close();
   }
 }

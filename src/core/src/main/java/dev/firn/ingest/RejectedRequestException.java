@@ -6,7 +6,7 @@ import java.util.stream.Stream;
 /** Why a request is not taken. Only its sender is told. */
 public final class RejectedRequestException extends RuntimeException {
   private static final long serialVersionUID = 1;
-  static final int MOST_PROBLEMS = 100;
+  private static final int MAX_PROBLEMS = 100;
   static final String RETRY_AFTER_SECONDS = "5";
 
   /**
@@ -31,7 +31,7 @@ public final class RejectedRequestException extends RuntimeException {
   }
 
   static void throwIfAny(Stream<Problem> found) {
-    List<Problem> problems = found.limit(MOST_PROBLEMS).toList();
+    List<Problem> problems = found.limit(MAX_PROBLEMS).toList();
     if (!problems.isEmpty()) {
       Problem first = problems.get(0);
       throw new RejectedRequestException(

@@ -105,13 +105,12 @@ final class GroupOffsetBackup implements AutoCloseable {
       return;
     }
     Map<String, StoredOffset> storedOffsets = new HashMap<>();
-    unsaved.forEach(
-        (partition, offset) -> {
-          String id = idsRead.get(partition.topic());
-          if (id != null) {
-            storedOffsets.put(key(partition), new StoredOffset(id, offset));
-          }
-        });
+    for (Map.Entry<TopicPartition, Long> next : unsaved.entrySet()) {
+      String id = idsRead.get(next.getKey().topic());
+      if (id != null) {
+        storedOffsets.put(key(next.getKey()), new StoredOffset(id, next.getValue()));
+      }
+    }
     journal.controlTopic().post(OFFSETS, storedOffsets);
     unsaved.clear();
     nextSave = Instant.now().plus(SAVE_EVERY);

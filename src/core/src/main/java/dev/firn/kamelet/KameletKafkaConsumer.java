@@ -50,7 +50,7 @@ final class KameletKafkaConsumer extends ScheduledPollConsumer {
     this.offsetBackup = new GroupOffsetBackup(cluster, group, mapper.topics());
     setInitialDelay(0);
     setDelay(1);
-    // Some seconds' rest after a failure.
+    // A backoff of some seconds after a failure.
     setBackoffErrorThreshold(1);
     setBackoffMultiplier(2000);
   }

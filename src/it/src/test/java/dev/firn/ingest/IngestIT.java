@@ -9,8 +9,8 @@ import dev.firn.apply.CapturedWarnings;
 import dev.firn.config.HttpSettings;
 import dev.firn.config.Settings;
 import dev.firn.config.properties.SettingsException;
+import dev.firn.http.HttpResponses;
 import dev.firn.http.TokenAuthenticator;
-import dev.firn.http.UnexpectedFailures;
 import dev.firn.http.WebServer;
 import dev.firn.status.PipelineStage;
 import dev.firn.testing.Rig;
@@ -193,7 +193,7 @@ class IngestIT {
     try (IngestSteps steps =
             new IngestSteps(settings, settings.ingests().get(0), pipeline::cluster);
         DefaultCamelContext camel = new DefaultCamelContext();
-        CapturedWarnings warnings = new CapturedWarnings(UnexpectedFailures.class)) {
+        CapturedWarnings warnings = new CapturedWarnings(HttpResponses.class)) {
       Exchange request = new DefaultExchange(camel);
       request.setProperty(Exchange.EXCEPTION_CAUGHT, new IllegalStateException("ada@example.com"));
       steps.reject(request);
@@ -281,7 +281,7 @@ class IngestIT {
       assertThatThrownBy(() -> new IngestSteps(settings, settings.ingests().get(0), open::cluster))
           .hasMessageContaining("needs a token");
     }
-    // The guard believes that it is off loopback; the server is not.
+    // The authenticator believes that it is off loopback; the server is not.
     try (DefaultCamelContext camel = new DefaultCamelContext();
         WebServer server =
             new WebServer(
