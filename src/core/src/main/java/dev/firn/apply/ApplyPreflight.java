@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps apply out of a warehouse that does not go with this release, the settings or Kafka. */
 final class ApplyPreflight {
-  private static final int MOST_NAMED = 10;
+  private static final int MAX_NAMED = 10;
 
   /** Completes if the settings do not go with the tables that are there. */
   final CompletableFuture<SettingsException> refusal = new CompletableFuture<>();
@@ -101,9 +101,9 @@ final class ApplyPreflight {
                   toDynamic
                       ? "dynamic-table, but these are ordinary"
                       : "no longer dynamic-table, but these are dynamic",
-                  Sql.list(conflicts.stream().limit(MOST_NAMED).toList(), QualifiedName::toString),
-                  conflicts.size() > MOST_NAMED
-                      ? " and " + (conflicts.size() - MOST_NAMED) + " more"
+                  Sql.list(conflicts.stream().limit(MAX_NAMED).toList(), QualifiedName::toString),
+                  conflicts.size() > MAX_NAMED
+                      ? " and " + (conflicts.size() - MAX_NAMED) + " more"
                       : ""));
     }
   }

@@ -39,11 +39,11 @@ final class ApplyRetryState {
   }
 
   void recordFailure(Exception thrown) {
-    Exception failure = thrown;
+    Throwable failure = thrown;
     while ((failure instanceof RuntimeCamelException
             || failure instanceof ApplyStateStore.StateWriteException)
-        && failure.getCause() instanceof Exception cause) {
-      failure = cause;
+        && failure.getCause() != null) {
+      failure = failure.getCause();
     }
     LOG.debug("A round of {} failed", source, failure);
     SnowflakeFault.Kind kind = SnowflakeFault.classify(failure);
@@ -58,7 +58,9 @@ final class ApplyRetryState {
               ? "Kafka cannot be used: " + SnowflakeFault.quote(failure) + "."
               : SnowflakeErrorText.of(failure);
       if (!said.equals(problem)) {
-        LOG.warn("Applying {} will be retried: {}", source, said);
+        // No setting mends an Error, so whoever looks into it needs its stack.
+        Throwable stack = failure instanceof Error ? failure : null;
+        LOG.atWarn().setCause(stack).log("Applying {} will be retried: {}", source, said);
       }
       problem = said;
     }

@@ -42,10 +42,10 @@ import dev.firn.apply.writer.TargetWriter;
 import dev.firn.apply.writer.TaskMergeWriter;
 import dev.firn.buffer.DeadLetter;
 import dev.firn.buffer.control.ControlTopic;
+import dev.firn.buffer.control.entry.AppliedTable;
 import dev.firn.buffer.state.CaptureState;
 import dev.firn.change.checkpoint.Checkpoint;
 import dev.firn.config.Settings;
-import dev.firn.config.TableMode;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.warehouse.LostStateCheck;
 import dev.firn.warehouse.kind.ApplyTask;
@@ -158,26 +158,18 @@ public final class RoundSteps {
     logOverflows = new LogOverflowCount(controlTopic, session, capture, resolver);
     overflows = new OverflowRecount(session, store);
     purger = new ChangeLogPurger(sessions, store, resolver, settings.apply().logRetention(), clock);
-    for (TableMode mode : TableMode.values()) {
-      writers.computeIfAbsent(
-          TargetKind.of(settings.apply().method(), mode),
-          kind ->
-              switch (kind) {
-                case MERGED_TABLE ->
-                    new MergeWriter(sessions, store, resolver, appliedState, purger);
-                case TASK_TABLE ->
-                    new TaskMergeWriter(
-                        sessions,
-                        store,
-                        resolver,
-                        appliedState,
-                        purger,
-                        ApplyTask.of(settings.name(), source));
-                case DYNAMIC_TABLE ->
-                    new DynamicTableWriter(capture, sessions, resolver, appliedState);
-                case LOG_VIEW ->
-                    new LogViewWriter(capture, sessions, resolver, appliedState, epochWarning);
-              });
+    ApplyTask task = ApplyTask.of(settings.name(), source);
+    for (TargetKind kind : TargetKind.allOf(settings.apply().method())) {
+      writers.put(
+          kind,
+          switch (kind) {
+            case MERGED_TABLE -> new MergeWriter(sessions, store, resolver, appliedState, purger);
+            case TASK_TABLE ->
+                new TaskMergeWriter(sessions, store, resolver, appliedState, purger, task);
+            case DYNAMIC_TABLE -> new DynamicTableWriter(capture, sessions, resolver, appliedState);
+            case LOG_VIEW ->
+                new LogViewWriter(capture, sessions, resolver, appliedState, epochWarning);
+          });
     }
   }
 
@@ -255,11 +247,9 @@ public final class RoundSteps {
     epochWarning.warnOnce(take(phase), false);
     Round round = write(phase.round(), TargetKind::isMerged);
     round.plans().values().forEach(plan -> applied.add(plan.records()));
-    round
-        .derived()
-        .forEach(
-            (id, now) ->
-                applied.add(Math.max(0, now.records() - appliedState.applied(id).records())));
+    for (AppliedTable moved : round.derived().values()) {
+      applied.add(Math.max(0, moved.records() - appliedState.applied(moved.table()).records()));
+    }
     return pass(exchange, new ChangesMerged(round));
   }
 

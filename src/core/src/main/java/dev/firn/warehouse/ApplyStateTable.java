@@ -17,8 +17,9 @@ import org.jspecify.annotations.Nullable;
  * commit.
  *
  * @param schema Firn's own schema
+ * @param source the one whose rows are read and written
  */
-public record ApplyStateTable(String schema) {
+public record ApplyStateTable(String schema, String source) {
 
   public static final int FORMAT = 1;
 
@@ -84,28 +85,28 @@ public record ApplyStateTable(String schema) {
         .formatted(Sql.name(schema), Sql.text(VIEW_COMMENT), sqlName(), Sql.text(GROUP));
   }
 
-  public String select(String source) {
+  public String select() {
     return "SELECT TABLE_KEY, FORMAT, REVISION, DETAIL FROM %s WHERE SOURCE = %s"
         .formatted(sqlName(), Sql.text(source));
   }
 
-  public String select(String source, Collection<String> keys) {
-    return select(source) + " AND TABLE_KEY IN (" + Sql.list(keys, Sql::text) + ")";
+  public String select(Collection<String> keys) {
+    return select() + " AND TABLE_KEY IN (" + Sql.list(keys, Sql::text) + ")";
   }
 
-  public String selectRevision(String source, String key) {
+  public String selectRevision(String key) {
     return "SELECT COALESCE(MAX(REVISION), 0) FROM %s WHERE SOURCE = %s AND TABLE_KEY = %s"
         .formatted(sqlName(), Sql.text(source), Sql.text(key));
   }
 
   /** A query for the highest watermark of a source's tables. */
-  String selectLastWatermark(String source) {
+  String selectLastWatermark() {
     return "SELECT MAX(CAST(GET(GET(PARSE_JSON(DETAIL), 'standing'), 'watermark') AS NUMBER)) FROM %s WHERE SOURCE = %s"
         .formatted(sqlName(), Sql.text(source));
   }
 
   /** Writes only the rows that are still at their revision. */
-  public TransactionStep write(String source, List<Row> rows) {
+  public TransactionStep write(List<Row> rows) {
     Map<String, String> values = new LinkedHashMap<>();
     values.put("SOURCE", Sql.text(source));
     values.put("TABLE_KEY", "s.TABLE_KEY");

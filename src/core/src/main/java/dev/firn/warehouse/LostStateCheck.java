@@ -75,7 +75,7 @@ public final class LostStateCheck {
             .toList();
     long last = 0;
     if (!logs.isEmpty() && hasRows.test(ApplyStateTable.NAME)) {
-      String query = new ApplyStateTable(schema).selectLastWatermark(source.name());
+      String query = new ApplyStateTable(schema, source.name()).selectLastWatermark();
       last = session.queryOne(query, row -> row.getLong(1));
     }
     for (ChangeLog log : logs) {

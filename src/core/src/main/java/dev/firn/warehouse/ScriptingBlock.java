@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record ScriptingBlock(int first, List<TransactionStep> statements) {
   /** The most that Snowflake advises for a piece of Scripting code. */
-  private static final int MOST_BYTES = 100_000;
+  private static final int MAX_BYTES = 100_000;
 
   /** For the lines that begin and end a block. */
   private static final int BYTES_OF_FRAME = 400;
@@ -47,7 +47,7 @@ public record ScriptingBlock(int first, List<TransactionStep> statements) {
     long bytes = 0;
     for (int i = 0; i < statements.size(); i++) {
       int size = bytes(Sql.text(statements.get(i).sql())) + BYTES_AROUND;
-      if (i > start && bytes + size > MOST_BYTES - BYTES_OF_FRAME) {
+      if (i > start && bytes + size > MAX_BYTES - BYTES_OF_FRAME) {
         blocks.add(new ScriptingBlock(start, statements.subList(start, i)));
         start = i;
         bytes = 0;
@@ -60,7 +60,7 @@ public record ScriptingBlock(int first, List<TransactionStep> statements) {
 
   /** One as long as any that Firn sends, which changes nothing. */
   public static ScriptingBlock largest() {
-    String filler = "x".repeat(MOST_BYTES - BYTES_OF_FRAME);
+    String filler = "x".repeat(MAX_BYTES - BYTES_OF_FRAME);
     return new ScriptingBlock(
         0, List.of(TransactionStep.requiring("LENGTH('" + filler + "') > 0")));
   }
@@ -70,7 +70,7 @@ public record ScriptingBlock(int first, List<TransactionStep> statements) {
   }
 
   public static boolean fit(String script) {
-    return bytes(script) < MOST_BYTES;
+    return bytes(script) < MAX_BYTES;
   }
 
   private static int bytes(String text) {

@@ -21,7 +21,7 @@ public final class SnowflakeErrorText {
   }
 
   private static String word(Throwable failure, Kind kind, String where, String who) {
-    String said = SnowflakeFault.quote(failure);
+    String said = failure instanceof Error ? failure.toString() : SnowflakeFault.quote(failure);
     return switch (kind) {
       case OUTAGE ->
           "Snowflake cannot be reached%s (%s). Check snowflake.url and the way there, and that it is up."

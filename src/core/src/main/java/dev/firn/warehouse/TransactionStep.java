@@ -14,10 +14,6 @@ public record TransactionStep(String sql, @Nullable Long rows, boolean isConditi
     this(sql, rows, false);
   }
 
-  public static TransactionStep of(String sql) {
-    return new TransactionStep(sql, null);
-  }
-
   public static TransactionStep requiring(String condition) {
     return new TransactionStep("COALESCE(" + condition + ", FALSE)", null, true);
   }

@@ -42,7 +42,7 @@ public final class ApplyStepFixture implements CaptureState {
   public static final long EPOCH = 1_000;
   public static final Instant START = Instant.parse("2025-01-01T00:00:00Z");
 
-  public final InMemoryControlTopic board = new InMemoryControlTopic();
+  public final InMemoryControlTopic controlTopic = new InMemoryControlTopic();
   public final List<TableSchema> schemas = new ArrayList<>();
   public final List<String> statements = new ArrayList<>();
   public Instant now = START;
@@ -72,13 +72,14 @@ public final class ApplyStepFixture implements CaptureState {
     settings = Settings.of(values);
     resolver = new TargetResolver(settings, "shop", "DB");
     store = new ApplyStateStore(sessions.primary(), "DB", settings.name(), "shop");
-    appliedState = newMirror();
+    appliedState = restoredState();
   }
 
   /** As after a restart. */
-  public AppliedStateCache newMirror() {
+  public AppliedStateCache restoredState() {
     AppliedStateCache restored =
-        new AppliedStateCache(board, store, resolver, new IncompleteTables(this, board, List::of));
+        new AppliedStateCache(
+            controlTopic, store, resolver, new IncompleteTables(this, controlTopic, List::of));
     restored.restore();
     return restored;
   }
@@ -133,7 +134,7 @@ public final class ApplyStepFixture implements CaptureState {
             Set.of(resolver.interval()),
             Set.of(),
             false,
-            board.read(ControlEntry.RESUMES).keySet(),
+            controlTopic.read(ControlEntry.RESUMES).keySet(),
             Set.of(),
             appliedState.holds());
     return Round.of(capture(EPOCH + 100, tables), schedule, List.of(tables));

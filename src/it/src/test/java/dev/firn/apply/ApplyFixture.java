@@ -42,11 +42,11 @@ public final class ApplyFixture implements AutoCloseable {
   public final String schema = name.toUpperCase(Locale.ROOT) + "_OUT";
 
   public final FakeCapture capture = new FakeCapture();
-  public final InMemoryControlTopic board = new InMemoryControlTopic();
+  public final InMemoryControlTopic controlTopic = new InMemoryControlTopic();
   public final List<DeadLetter> deadLetters = new ArrayList<>();
   public final FakeLoader loader = new FakeLoader(this);
   public final SnowflakeAccount account;
-  public ApplyProcess applier;
+  public ApplyProcess process;
 
   private final Map<String, String> settings = new HashMap<>(TestAccount.settings());
   private final Connection reader;
@@ -69,7 +69,7 @@ public final class ApplyFixture implements AutoCloseable {
     }
     sql("CREATE SCHEMA " + schema);
     sql("USE SCHEMA " + schema);
-    applier = new ApplyProcess(this, first);
+    process = new ApplyProcess(this, first);
   }
 
   Settings settings(String... lines) {
@@ -81,8 +81,8 @@ public final class ApplyFixture implements AutoCloseable {
   }
 
   public void restart(String... lines) {
-    applier.close();
-    applier = new ApplyProcess(this, settings(lines));
+    process.close();
+    process = new ApplyProcess(this, settings(lines));
   }
 
   public Instant now() {
@@ -107,7 +107,7 @@ public final class ApplyFixture implements AutoCloseable {
   /** A second of all stages' work. */
   public void tick() {
     loader.land();
-    applier.poll();
+    process.poll();
     pass(Duration.ofSeconds(1));
   }
 
@@ -119,31 +119,32 @@ public final class ApplyFixture implements AutoCloseable {
   public void await(Checkpoint checkpoint) {
     for (int polls = 0; !hasReached(checkpoint); polls++) {
       assertThat(polls)
-          .as("polls; the stage's problem is: %s", applier.stage.problem())
+          .as("polls; the stage's problem is: %s", process.stage.problem())
           .isLessThan(MOST_POLLS);
       tick();
     }
   }
 
   public boolean hasReached(Checkpoint checkpoint) {
-    AppliedCheckpoint applied = board.read(ControlEntry.APPLIED).get(AppliedCheckpoint.KEY);
+    AppliedCheckpoint applied = controlTopic.read(ControlEntry.APPLIED).get(AppliedCheckpoint.KEY);
     return applied != null && applied.seq() == checkpoint.seq();
   }
 
   /** Applies, and insists that no table is held. */
   public void applyAll() {
     apply();
-    assertThat(board.read(ControlEntry.APPLIED_TABLES).values())
+    assertThat(controlTopic.read(ControlEntry.APPLIED_TABLES).values())
         .extracting(AppliedTable::held)
         .containsOnlyNulls();
   }
 
   public AppliedTable applied(FakeTable table) {
-    return Objects.requireNonNull(board.read(ControlEntry.APPLIED_TABLES).get(table.id.key()));
+    return Objects.requireNonNull(
+        controlTopic.read(ControlEntry.APPLIED_TABLES).get(table.id.key()));
   }
 
   public void resume(FakeTable table) {
-    board.post(ControlEntry.RESUMES, table.id.key(), new IssuedCommand("a test", now));
+    controlTopic.post(ControlEntry.RESUMES, table.id.key(), new IssuedCommand("a test", now));
   }
 
   public String log(FakeTable table) {
@@ -187,7 +188,7 @@ public final class ApplyFixture implements AutoCloseable {
     if (!TestAccount.isLive()) {
       TestAccount.standIn().faults().reset();
     }
-    applier.close();
+    process.close();
     try (reader) {
       for (String made : List.of(name, schema)) {
         sql("DROP SCHEMA IF EXISTS " + Sql.name(account.database()) + "." + made);

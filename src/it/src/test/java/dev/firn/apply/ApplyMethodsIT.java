@@ -26,15 +26,15 @@ class ApplyMethodsIT {
   private static final String PEOPLE = "SELECT ID, NAME FROM PEOPLE ORDER BY 1";
 
   @Test
-  void oneWorkloadGivesTheSameTablesEachWayAcrossAbruptStops() throws SQLException {
+  void oneWorkloadGivesTheSameTablesByEachMethodAcrossAbruptStops() throws SQLException {
     List<String> merged = workload("merge", "EXECUTE IMMEDIATE");
     assertThat(merged).hasSize(5);
     assertThat(workload("task", "SELECT NAME, ROOT_TASK_ID")).isEqualTo(merged);
     assertThat(workload("dynamic-table", "(ALTER|CREATE OR REPLACE) DYNAMIC")).isEqualTo(merged);
   }
 
-  private static List<String> workload(String way, String fatal) throws SQLException {
-    try (ApplyFixture fixture = new ApplyFixture("apply.with=" + way)) {
+  private static List<String> workload(String method, String fatal) throws SQLException {
+    try (ApplyFixture fixture = new ApplyFixture("apply.with=" + method)) {
       FakeTable people = fixture.table("people", List.of(1, "gone"));
       FakeTable tags =
           fixture.capture.table("tags").add("n", INTEGER).define().snapshot(List.of(9));
@@ -66,7 +66,7 @@ class ApplyMethodsIT {
   }
 
   private static void stopAndGoOn(ApplyFixture fixture, String fatal) {
-    fixture.applier.dieAt(Pattern.compile("^" + fatal).asPredicate());
+    fixture.process.dieAt(Pattern.compile("^" + fatal).asPredicate());
     Checkpoint checkpoint = fixture.capture.urge();
     fixture.tick();
     assertThat(fixture.hasReached(checkpoint)).isFalse();
@@ -113,9 +113,9 @@ class ApplyMethodsIT {
       people.insert(4, "d", 40);
       fixture.applyAll();
       people.insert(5, "e", 50);
-      String problem = fixture.applier.stage.problem();
+      String problem = fixture.process.stage.problem();
       fixture.applyAll();
-      assertThat(problem + fixture.applier.stage.problem()).contains(".MINE failed");
+      assertThat(problem + fixture.process.stage.problem()).contains(".MINE failed");
     }
   }
 
@@ -205,8 +205,8 @@ class ApplyMethodsIT {
 
   @ParameterizedTest
   @ValueSource(strings = {"task", "dynamic-table"})
-  void aSourceWithoutAnyRowGetsItsTables(String way) throws SQLException {
-    try (ApplyFixture fixture = new ApplyFixture("apply.with=" + way)) {
+  void aSourceWithoutAnyRowGetsItsTables(String method) throws SQLException {
+    try (ApplyFixture fixture = new ApplyFixture("apply.with=" + method)) {
       fixture.table("people");
       fixture.applyAll();
       assertThat(fixture.sql(PEOPLE)).isEmpty();
@@ -225,10 +225,10 @@ class ApplyMethodsIT {
         .hasMessageContainingAll("table.t.mode is " + mode, "Set apply.with to merge or task");
   }
 
-  private static void assertRefused(ApplyFixture fixture, String way, String reason) {
+  private static void assertRefused(ApplyFixture fixture, String method, String reason) {
     List<SettingsException> refusals = new ArrayList<>();
-    fixture.restart("apply.with=" + way);
-    fixture.applier.stage.onRefusal(refusals::add);
+    fixture.restart("apply.with=" + method);
+    fixture.process.stage.onRefusal(refusals::add);
     fixture.tick();
     assertThat(refusals).singleElement().asString().contains(reason, ".PEOPLE", "drop or rename");
   }
@@ -245,7 +245,7 @@ class ApplyMethodsIT {
 
   private static List<String> watch(ApplyFixture fixture) {
     List<String> sent = new ArrayList<>();
-    fixture.applier.watcher = sent::add;
+    fixture.process.watcher = sent::add;
     return sent;
   }
 }

@@ -56,7 +56,7 @@ public final class ApplyProcess implements AutoCloseable {
             fixture.account.database(),
             () -> watched(fixture.account.connect("apply-test")),
             fixture.capture,
-            fixture.board,
+            fixture.controlTopic,
             () -> List.copyOf(fixture.deadLetters),
             fixture::now);
     stage.beans().forEach(camel.getRegistry()::bind);

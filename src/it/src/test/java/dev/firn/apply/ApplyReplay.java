@@ -67,16 +67,16 @@ public final class ApplyReplay implements AutoCloseable {
 
   /** Is shown each request of the stage before it is sent. */
   public void watch(Consumer<String> watcher) {
-    fixture.applier.watcher = watcher::accept;
+    fixture.process.watcher = watcher::accept;
   }
 
   /** Lets time pass, after which capture is at the checkpoint and the stage is polled once. */
   public void play(Duration time, int checkpoint) {
     fixture.pass(time);
     fixture.capture.show(checkpoints.get(checkpoint));
-    fixture.applier.poll();
+    fixture.process.poll();
     assertThat(fixture.hasReached(checkpoints.get(checkpoint)))
-        .as("%s", fixture.applier.stage.problem())
+        .as("%s", fixture.process.stage.problem())
         .isTrue();
   }
 

@@ -45,7 +45,7 @@ class BillIT {
   /** Applies, and returns the one request that wrote rows. */
   private String transaction() {
     sent.clear();
-    fixture.applier.watcher = sent::add;
+    fixture.process.watcher = sent::add;
     fixture.applyAll();
     List<String> writing =
         sent.stream().filter(sql -> sql.contains("INTO \"" + database() + "\"")).toList();
@@ -130,12 +130,12 @@ class BillIT {
 
   @ParameterizedTest
   @ValueSource(strings = {"merge", "task"})
-  void noTextKeyIsInAnyStatement(String way) {
-    fixture.restart("apply.with=" + way, "table.all.mode=history");
+  void noTextKeyIsInAnyStatement(String method) {
+    fixture.restart("apply.with=" + method, "table.all.mode=history");
     FakeTable users =
         fixture.capture.table("users").add("mail", TEXT).add("n", INTEGER).key("mail").define();
     users.snapshot(List.of("ada@private.example", 0));
-    fixture.applier.watcher = sent::add;
+    fixture.process.watcher = sent::add;
     fixture.applyAll();
     users.insert("bo@private.example", 0);
     fixture.applyAll();
@@ -150,7 +150,7 @@ class BillIT {
   void aRowThatLandsAgainAfterTheCountIsInsertedOnce() {
     FakeTable people = fixture.table("people", List.of(1, "Ada"), List.of(2, "Bo"));
     AtomicBoolean landed = new AtomicBoolean();
-    fixture.applier.watcher =
+    fixture.process.watcher =
         sql -> {
           if (sql.contains(into("INSERT", "PEOPLE")) && !landed.getAndSet(true)) {
             fixture.loader.repeat(people, 1);
@@ -189,7 +189,7 @@ class BillIT {
     fixture.restart("apply.interval=10s");
     fixture.applyAll();
     sent.clear();
-    fixture.applier.watcher = sent::add;
+    fixture.process.watcher = sent::add;
     passAndTick(Duration.ofSeconds(10));
     assertThat(sent).as("so soon after a listing of so many tables").isEmpty();
   }
@@ -199,7 +199,7 @@ class BillIT {
     fixture.restart("table.all.shared=true", "table.all.name=" + fixture.schema + ".ALL_OF_THEM");
     int shards = 24;
     IntStream.range(0, shards).forEach(i -> fixture.table("shard" + i));
-    fixture.applier.watcher = sent::add;
+    fixture.process.watcher = sent::add;
     fixture.applyAll();
     assertThat(sent).hasSizeLessThan(shards);
   }
@@ -227,8 +227,8 @@ class BillIT {
     passAndTick(MINUTE);
     assertThat(fixture.sql(counts)).containsExactly("1 0");
     assertThat(fixture.sql(behind)).containsExactly("shop.public.people");
-    assertThat(timeOnTheBoard(people)).isEqualTo(loaded);
-    assertThat(timeOnTheBoard(orders)).isEqualTo(fixture.capture.time());
+    assertThat(timeOnTheControlTopic(people)).isEqualTo(loaded);
+    assertThat(timeOnTheControlTopic(orders)).isEqualTo(fixture.capture.time());
 
     fixture.restart();
     passAndTick(MINUTE.multipliedBy(5));
@@ -241,10 +241,10 @@ class BillIT {
     assertThat(fixture.sql(counts)).containsExactly("2 1");
   }
 
-  private Instant timeOnTheBoard(FakeTable table) {
+  private Instant timeOnTheControlTopic(FakeTable table) {
     return requireNonNull(
             fixture
-                .board
+                .controlTopic
                 .read(ControlEntry.APPLIED)
                 .get(AppliedCheckpoint.keyOf(fixture.applied(table).group())))
         .sourceTime();
@@ -261,7 +261,7 @@ class BillIT {
     people.insert(1, "Ada");
     visits.insert("home");
     AtomicInteger underWay = new AtomicInteger();
-    fixture.applier.watcher =
+    fixture.process.watcher =
         sql -> {
           if (sql.contains("BEGIN TRANSACTION")) {
             underWay.incrementAndGet();
@@ -278,13 +278,13 @@ class BillIT {
     fixture.capture.urge();
     fixture.loader.land();
     try (ApplyProcess rival = new ApplyProcess(fixture, ungrouped)) {
-      fixture.applier.watcher =
+      fixture.process.watcher =
           sql -> {
             if (sql.contains("BEGIN TRANSACTION")) {
               rival.poll();
             }
           };
-      fixture.applier.poll();
+      fixture.process.poll();
       assertThat(rival.stage.applied()).isEqualTo(1);
     }
     assertThat(fixture.sql("SELECT PAGE FROM VISITS")).containsExactlyInAnyOrder("home", "shop");
@@ -298,7 +298,7 @@ class BillIT {
     fixture.table("orders", List.of(1, "tea"));
     // The notes are stored with the watermarks, and make their group's transaction long.
     List.of("a", "b", "c").forEach(name -> fixture.table(name).note("x".repeat(200_000)));
-    fixture.applier.watcher = sent::add;
+    fixture.process.watcher = sent::add;
     fixture.applyAll();
 
     assertThat(fixture.sql("SELECT NAME FROM PEOPLE UNION ALL SELECT NAME FROM ORDERS"))
@@ -321,7 +321,7 @@ class BillIT {
     }
     fixture.applyAll();
     tables.forEach(table -> table.update(1, "b"));
-    fixture.applier.watcher = sent::add;
+    fixture.process.watcher = sent::add;
     fixture.applyAll();
 
     assertThat(sent).containsOnlyOnce("BEGIN", "COMMIT");
@@ -361,7 +361,7 @@ class BillIT {
     fixture.applyAll();
     slow.update(1, "b");
     people.update(1, "b");
-    fixture.applier.watcher =
+    fixture.process.watcher =
         sql -> {
           if (sql.contains(into("MERGE", "SLOW"))) {
             sent.add(sql);

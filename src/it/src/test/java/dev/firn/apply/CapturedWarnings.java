@@ -1,6 +1,7 @@
 package dev.firn.apply;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.logging.log4j.Level;
 import org.apache.logging.log4j.LogManager;
@@ -13,6 +14,7 @@ import org.apache.logging.log4j.core.config.Property;
 public final class CapturedWarnings extends AbstractAppender implements AutoCloseable {
 
   public final List<String> messages = new CopyOnWriteArrayList<>();
+  final List<Throwable> causes = new CopyOnWriteArrayList<>();
   private final Logger logger;
 
   public CapturedWarnings(Class<?> of) {
@@ -26,6 +28,7 @@ public final class CapturedWarnings extends AbstractAppender implements AutoClos
   public void append(LogEvent event) {
     if (event.getLevel().equals(Level.WARN)) {
       messages.add(event.getMessage().getFormattedMessage());
+      Optional.ofNullable(event.getThrown()).ifPresent(causes::add);
     }
   }
 

@@ -28,13 +28,13 @@ class EditedRouteIT {
           step -> "{pipeline: {steps: [%s, %s, %s]}}".formatted(describe, NOTE, step));
       fixture.table("people", List.of(1, "Ada"));
       FakeTable pets = fixture.table("pets", List.of(1, "Rex"));
-      fixture.board.post(
+      fixture.controlTopic.post(
           ControlEntry.PAUSED_TABLES, pets.id.key(), new IssuedCommand("a test", fixture.now()));
 
       Checkpoint checkpoint = fixture.capture.urge();
       fixture.await(checkpoint);
 
-      assertThat(fixture.applier.notes)
+      assertThat(fixture.process.notes)
           .containsExactly(
               "[shop.public.people] to %s, held [shop.public.pets]".formatted(checkpoint.seq()));
       assertThat(fixture.sql("SELECT NAME FROM PEOPLE")).containsExactly("Ada");
@@ -64,7 +64,7 @@ class EditedRouteIT {
       fixture.tick();
 
       assertThat(fixture.hasReached(checkpoint)).isFalse();
-      assertThat(fixture.applier.stage.problem()).contains(problem);
+      assertThat(fixture.process.stage.problem()).contains(problem);
     }
   }
 
@@ -72,8 +72,8 @@ class EditedRouteIT {
   private static void edit(ApplyFixture fixture, String method, UnaryOperator<String> replacement) {
     String step =
         replacement.apply("{bean: {ref: 'apply-{{source}}', method: %s}}".formatted(method));
-    fixture.applier.close();
-    fixture.applier =
+    fixture.process.close();
+    fixture.process =
         new ApplyProcess(
             fixture,
             fixture.settings(),

@@ -48,15 +48,15 @@ public final class FakeLoader {
         land(table);
       }
     }
-    fixture.board.post(ControlEntry.LANDED, landed);
-    fixture.board.post(
+    fixture.controlTopic.post(ControlEntry.LANDED, landed);
+    fixture.controlTopic.post(
         ControlEntry.STAGES, "load", new StageReport(fixture.now(), true, 0, null, false));
   }
 
   private void land(FakeTable table) {
     RewindRequest rewind =
         fixture
-            .board
+            .controlTopic
             .read(ControlEntry.REWINDS)
             .getOrDefault(table.id.key(), new RewindRequest("", 0, 0));
     List<String> rows = new ArrayList<>();

@@ -64,14 +64,14 @@ class GuaranteesIT {
     assertThat(fixture.applied(people).watermark()).isEqualTo(checkpoint.seq());
     assertThat(fixture.applied(people).columns())
         .containsExactly(Map.entry("id", "ID"), Map.entry("name", "NAME"));
-    assertThat(fixture.applier.stage.applied()).isEqualTo(4);
+    assertThat(fixture.process.stage.applied()).isEqualTo(4);
   }
 
   @Test
   void theTargetStaysWhileLaterChangesLand() {
     changeBoth();
     Checkpoint target = fixture.capture.urge();
-    fixture.applier.poll();
+    fixture.process.poll();
     people.insert(3, "Cy");
     fixture.capture.commit();
 
@@ -89,7 +89,7 @@ class GuaranteesIT {
       Checkpoint later = fixture.capture.commit();
       fixture.pass(Duration.ofSeconds(2));
       fixture.tick();
-      assertThat(fixture.board.read(ControlEntry.APPLIED).values())
+      assertThat(fixture.controlTopic.read(ControlEntry.APPLIED).values())
           .extracting(AppliedCheckpoint::sourceTime)
           .containsExactly(later.sourceTime());
       fixture.restart();
@@ -194,7 +194,7 @@ class GuaranteesIT {
 
     for (int poll = 0; poll < 100; poll++) {
       fixture.pass(Duration.ofSeconds(10));
-      fixture.applier.poll();
+      fixture.process.poll();
     }
 
     assertThat(fixture.sql(ORDERS)).containsExactly("1 tea");
@@ -205,7 +205,7 @@ class GuaranteesIT {
     changeBoth();
     Set<String> seen = new HashSet<>();
     String counts = "SELECT (SELECT COUNT(*) FROM ORDERS), (SELECT COUNT(*) FROM PEOPLE)";
-    fixture.applier.watcher = sql -> seen.addAll(fixture.sql(counts));
+    fixture.process.watcher = sql -> seen.addAll(fixture.sql(counts));
 
     fixture.applyAll();
 
@@ -222,20 +222,20 @@ class GuaranteesIT {
     fixture.loader.land();
 
     try (ApplyProcess rival = new ApplyProcess(fixture, fixture.settings())) {
-      fixture.applier.watcher =
+      fixture.process.watcher =
           sql -> {
             if (sql.contains("BEGIN TRANSACTION")) {
               rival.poll();
             }
           };
-      fixture.applier.poll();
+      fixture.process.poll();
       assertThat(rival.stage.applied()).isEqualTo(1);
     }
 
     assertThat(fixture.sql("SELECT PAGE FROM VISITS")).containsExactly("home");
-    assertThat(fixture.applier.stage.applied()).isEqualTo(2);
-    assertThat(fixture.applier.stage.problem()).isNull();
-    fixture.applier.watcher = sql -> {};
+    assertThat(fixture.process.stage.applied()).isEqualTo(2);
+    assertThat(fixture.process.stage.problem()).isNull();
+    fixture.process.watcher = sql -> {};
     visits.insert("shop");
     fixture.applyAll();
     assertThat(fixture.sql("SELECT PAGE FROM VISITS")).containsExactlyInAnyOrder("home", "shop");
@@ -260,7 +260,7 @@ class GuaranteesIT {
     changeBoth();
     Checkpoint target = fixture.capture.urge();
     AtomicInteger attempts = new AtomicInteger();
-    fixture.applier.watcher =
+    fixture.process.watcher =
         sql -> {
           attempts.incrementAndGet();
           throw new SQLException("no route", "08006");
@@ -269,12 +269,33 @@ class GuaranteesIT {
       fixture.tick();
     }
     assertThat(attempts.get()).isBetween(3, 10);
-    assertThat(fixture.applier.stage.problem()).contains("Snowflake cannot be reached");
+    assertThat(fixture.process.stage.problem()).contains("Snowflake cannot be reached");
 
-    fixture.applier.watcher = sql -> {};
+    fixture.process.watcher = sql -> {};
     fixture.await(target);
-    assertThat(fixture.applier.stage.problem()).isNull();
+    assertThat(fixture.process.stage.problem()).isNull();
     assertThat(fixture.sql(PEOPLE)).hasSize(2);
+  }
+
+  @Test
+  void anErrorIsNamedWithItsStackAndRetried() {
+    changeBoth();
+    Checkpoint target = fixture.capture.urge();
+    Error error = new NoClassDefFoundError("org/example/Missing");
+    fixture.process.watcher =
+        sql -> {
+          throw error;
+        };
+    try (CapturedWarnings warnings = new CapturedWarnings(ApplyRetryState.class)) {
+      fixture.tick();
+      assertThat(warnings.causes).containsExactly(error);
+    }
+    assertThat(fixture.process.stage.problem())
+        .isEqualTo("java.lang.NoClassDefFoundError: org/example/Missing.");
+
+    fixture.process.watcher = sql -> {};
+    fixture.await(target);
+    assertThat(fixture.process.stage.problem()).isNull();
   }
 
   @Test
@@ -282,7 +303,7 @@ class GuaranteesIT {
     fixture.restart();
     changeBoth();
     fixture.capture.urge();
-    fixture.applier.watcher =
+    fixture.process.watcher =
         sql -> {
           if (sql.startsWith("SELECT")) {
             throw new SQLException("No active warehouse", "57P03", 606);
@@ -290,7 +311,7 @@ class GuaranteesIT {
         };
     fixture.tick();
 
-    assertThat(fixture.applier.stage.problem())
+    assertThat(fixture.process.stage.problem())
         .contains("No active warehouse", "snowflake.role", "snowflake.warehouse");
   }
 
@@ -350,7 +371,7 @@ class GuaranteesIT {
   @Test
   void aNewEpochRebuildsTheTableInPlace() {
     fixture.capture.loseState(1_000_000);
-    fixture.board.clear();
+    fixture.controlTopic.clear();
     fixture.restart();
     fixture
         .capture
@@ -381,7 +402,7 @@ class GuaranteesIT {
             .add("name", TEXT)
             .key("id")
             .define();
-    EpochConsent.give(fixture.board, fixture.capture.commit().epoch());
+    EpochConsent.give(fixture.controlTopic, fixture.capture.commit().epoch());
 
     fixture.apply();
 
@@ -399,7 +420,7 @@ class GuaranteesIT {
     assertThat(fixture.sql(PEOPLE)).containsExactly("1 Ada");
 
     fixture.capture.loseState(Duration.ofSeconds(2).toNanos());
-    fixture.board.clear();
+    fixture.controlTopic.clear();
     fixture.restart();
     fixture.table("people", List.of(3, "Cy"));
     fixture.applyAll();
@@ -428,7 +449,7 @@ class GuaranteesIT {
 
     fixture.tick();
 
-    assertThat(fixture.applier.stage.problem()).contains("format 2", "newer release");
+    assertThat(fixture.process.stage.problem()).contains("format 2", "newer release");
   }
 
   @Test

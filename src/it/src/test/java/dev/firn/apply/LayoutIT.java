@@ -90,7 +90,7 @@ class LayoutIT {
     fixture.sql("CREATE TAG PII");
     fixture.sql("ALTER TABLE PEOPLE ALTER COLUMN NAME SET TAG PII = 'yes'");
     Set<String> counts = new HashSet<>();
-    fixture.applier.watcher = sql -> counts.addAll(fixture.sql("SELECT COUNT(*) FROM PEOPLE"));
+    fixture.process.watcher = sql -> counts.addAll(fixture.sql("SELECT COUNT(*) FROM PEOPLE"));
 
     people.retype("name", INTEGER).define().snapshot(List.of(1, 7));
     fixture.applyAll();
@@ -177,7 +177,7 @@ class LayoutIT {
       fixture.restart();
       AtomicBoolean advanced = new AtomicBoolean();
 
-      fixture.applier.dieAt(
+      fixture.process.dieAt(
           sql -> {
             String step = sql.replaceAll("', \\d+, |\"at\":\"[^\"]*\"", "");
             boolean writes = sql.matches("(?s)(ALTER TABLE|CREATE TABLE \"|EXECUTE).*");

@@ -61,7 +61,7 @@ class LogModeIT {
   void aRowThatLaterOnesMadeUpForIsMissedOnceTheTableIsAtRest() {
     skipAnInsert(2, 1);
     Checkpoint target = fixture.capture.urge();
-    fixture.applier.poll();
+    fixture.process.poll();
     people.insert(3, "Cy");
     fixture.capture.commit();
     fixture.await(target);
@@ -75,7 +75,7 @@ class LogModeIT {
     skipAnInsert(2, 1);
     for (int id = 3; id <= 4; id++) {
       Checkpoint target = fixture.capture.urge();
-      fixture.applier.poll();
+      fixture.process.poll();
       people.insert(id, "busy");
       fixture.capture.commit();
       fixture.await(target);
@@ -89,7 +89,7 @@ class LogModeIT {
   @Test
   void anEarlierEpochsRowsHideNoLossFromTheFirstCount() {
     fixture.capture.loseState(1_000_000);
-    fixture.board.clear();
+    fixture.controlTopic.clear();
     fixture.restart();
     people = fixture.table("people", List.of(2, "Bo"));
     skipAnInsert(3, 1);
@@ -110,10 +110,10 @@ class LogModeIT {
         "CREATE OR REPLACE VIEW PEOPLE COMMENT = %s AS SELECT 1 AS N"
             .formatted(Sql.text(comment.replaceFirst(", query.*", ""))));
     ControlEntry<String> settings = new ControlEntry<>("applied-settings", String.class);
-    fixture.board.post(
+    fixture.controlTopic.post(
         settings,
         people.id.key(),
-        fixture.board.read(settings).get(people.id.key()).replace(" query 2", ""));
+        fixture.controlTopic.read(settings).get(people.id.key()).replace(" query 2", ""));
     fixture.restart();
     fixture.applyAll();
 
@@ -172,7 +172,7 @@ class LogModeIT {
   @Test
   void anEarlierEpochsRowsHideNoSkippedOne() {
     fixture.capture.loseState(1_000_000);
-    fixture.board.clear();
+    fixture.controlTopic.clear();
     fixture.restart();
     people = fixture.table("people", List.of(2, "Bo"));
     try (CapturedWarnings warnings = new CapturedWarnings(NewEpochWarning.class)) {
@@ -197,7 +197,7 @@ class LogModeIT {
   @Test
   void onlyAViewThatIsReplacedCopiesGrants() {
     List<Boolean> copies = new ArrayList<>();
-    fixture.applier.watcher =
+    fixture.process.watcher =
         sql -> {
           if (sql.contains(" VIEW ")) {
             copies.add(sql.contains("COPY GRANTS"));

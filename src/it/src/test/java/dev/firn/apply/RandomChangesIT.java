@@ -21,18 +21,18 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * For a longer run, set the system properties {@code firn.seeds} and {@code firn.firstSeed}. {@code
- * firn.way} chooses {@code apply.with}.
+ * firn.method} chooses {@code apply.with}.
  */
 class RandomChangesIT {
 
   private static final int SEEDS = Integer.getInteger("firn.seeds", 4);
   private static final int FIRST_SEED = Integer.getInteger("firn.firstSeed", 1);
-  private static final String WAY = System.getProperty("firn.way", "merge");
+  private static final String METHOD = System.getProperty("firn.method", "merge");
   private static final int ROUNDS = 8;
 
   static Stream<Arguments> runs() {
     TableMode[] modes =
-        WAY.equals("dynamic-table") ? new TableMode[] {TableMode.REPLICA} : TableMode.values();
+        METHOD.equals("dynamic-table") ? new TableMode[] {TableMode.REPLICA} : TableMode.values();
     return IntStream.range(FIRST_SEED, FIRST_SEED + SEEDS)
         .mapToObj(seed -> Arguments.of(modes[seed % modes.length], seed));
   }
@@ -45,7 +45,7 @@ class RandomChangesIT {
         new ApplyFixture(
             "table.all.mode=" + mode.name().toLowerCase(Locale.ROOT).replace('_', '-'),
             "table.all.dropped-columns=" + (random.nextBoolean() ? "keep" : "drop"),
-            "apply.with=" + WAY,
+            "apply.with=" + METHOD,
             "apply.log-retention=0s")) {
       List<RandomSource> sources =
           List.of(
@@ -89,7 +89,7 @@ class RandomChangesIT {
       fixture.loader.skip(table.lastSeq(), 1);
     } else if (choice == 2) {
       AtomicInteger left = new AtomicInteger(random.nextInt(20));
-      fixture.applier.dieAt(sql -> left.getAndDecrement() == 0);
+      fixture.process.dieAt(sql -> left.getAndDecrement() == 0);
       fixture.capture.urge();
       fixture.tick();
       fixture.restart();

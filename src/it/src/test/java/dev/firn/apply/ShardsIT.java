@@ -21,7 +21,7 @@ class ShardsIT {
   private static final String ROWS =
       "SELECT SPLIT_PART(_FIRN_ORIGIN, '.', 3), %s FROM ALL_ROWS WHERE %s ORDER BY 1, 2";
 
-  private static ApplyFixture rig(String mode) {
+  private static ApplyFixture fixtureIn(String mode) {
     return new ApplyFixture(
         "table.all.shared=true", "table.all.name=ALL_ROWS", "table.all.mode=" + mode);
   }
@@ -29,7 +29,7 @@ class ShardsIT {
   @ParameterizedTest
   @CsvSource({"replica,TRUE", "soft-delete,NOT _FIRN_DELETED", "history,_FIRN_CURRENT"})
   void whatHappensToOneShardLeavesTheOthersRows(String mode, String live) throws SQLException {
-    try (ApplyFixture fixture = rig(mode)) {
+    try (ApplyFixture fixture = fixtureIn(mode)) {
       FakeTable a = fixture.table("a", List.of(1, "a1"), List.of(2, "a2"));
       FakeTable b = fixture.table("b", List.of(1, "b1"), List.of(2, "b2"));
       FakeTable keyless = fixture.capture.table("c").add("id", INTEGER).add("name", TEXT).define();
@@ -58,7 +58,7 @@ class ShardsIT {
 
   @Test
   void shardsChangeTheirSchemasAtDifferentTimes() throws SQLException {
-    try (ApplyFixture fixture = rig("replica")) {
+    try (ApplyFixture fixture = fixtureIn("replica")) {
       FakeTable a = fixture.table("a", List.of(1, "7"));
       FakeTable b = fixture.table("b", List.of(1, "8"));
       fixture.applyAll();
@@ -97,7 +97,7 @@ class ShardsIT {
 
   @Test
   void aShardNoticesThatAnotherHasMadeTheTableAgain() throws SQLException {
-    try (ApplyFixture fixture = rig("replica")) {
+    try (ApplyFixture fixture = fixtureIn("replica")) {
       FakeTable a = fixture.table("a", List.of(1, "a1"));
       FakeTable b = fixture.table("b", List.of(1, "b1"));
       fixture.applyAll();

@@ -1,5 +1,8 @@
 package dev.firn.apply.plan;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.apply.plan.ChangeLogCounter.TableRange;
 import dev.firn.apply.progress.AppliedStateCache;
 import dev.firn.apply.round.MergePlan;
 import dev.firn.apply.round.Round;
@@ -17,6 +20,7 @@ import dev.firn.change.checkpoint.TableState;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.layout.RowKey;
 import dev.firn.warehouse.merge.ApplyWindow;
+import dev.firn.warehouse.merge.ChangeLogProbe.Finding;
 import dev.firn.warehouse.merge.ChangeLogRange;
 import dev.firn.warehouse.policy.PolicyProbe;
 import java.sql.SQLException;
@@ -28,7 +32,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -46,7 +49,7 @@ public final class ChangeLogCheck {
   private static final int MAX_REWINDS = 2;
 
   /** Rows that another connection has committed may take a moment to show. */
-  private static final Duration SECOND_LOOK_AFTER = Duration.ofSeconds(1);
+  private static final Duration RECOUNT_DELAY = Duration.ofSeconds(1);
 
   private final CaptureState capture;
   private final ApplySessionPool sessions;
@@ -90,31 +93,26 @@ public final class ChangeLogCheck {
     List<TableState> unchecked =
         round.members().stream().filter(table -> !complete.contains(table.table())).toList();
     TableAttempts attempts = new TableAttempts(round);
+    List<TableState> unplanned =
+        unchecked.stream().filter(table -> !round.plans().containsKey(table.table())).toList();
     Map<TableId, ApplyWindow> wanted =
-        new TreeMap<>(
-            attempts.runAll(
-                sessions,
-                unchecked.stream()
-                    .filter(table -> !round.plans().containsKey(table.table()))
-                    .toList(),
-                id -> id,
-                (session, table) -> checkSize(session, round, table)));
+        attempts.runAll(
+            sessions, unplanned, id -> id, (session, table) -> checkSize(session, round, table));
     round.plans().values().stream()
         .filter(plan -> !complete.contains(plan.id()))
         .forEach(plan -> wanted.put(plan.id(), plan.window()));
 
     ChangeLogCounter counter = new ChangeLogCounter(sessions, resolver);
-    Map<TableId, ApplyWindow> found = counter.count(attempts, wanted);
+    Map<TableRange, Finding> found = counter.count(attempts, wanted);
     Map<TableId, MergePlan> plans = new HashMap<>();
     for (TableState table : unchecked) {
       ApplyWindow window = wanted.get(table.table());
-      ApplyWindow counted = found.get(table.table());
-      if (window != null && counted != null && !attempts.isHeld(table.table())) {
-        attempts.run(table, () -> checkCount(round, table, window, counted, plans));
+      if (window != null && !attempts.isHeld(table.table())) {
+        attempts.run(table, () -> checkCount(round, table, window, found, plans));
       }
     }
     Round next = attempts.round().withPlans(plans);
-    notBefore = clock.instant().plus(SECOND_LOOK_AFTER);
+    notBefore = clock.instant().plus(RECOUNT_DELAY);
     return hasPassed(next) ? counter.findInserts(next) : next;
   }
 
@@ -142,9 +140,7 @@ public final class ChangeLogCheck {
     TableId id = table.table();
     TableSnapshot baseline = table.baseline();
     return round.schedule().urgent()
-        || round.isAbsent(id)
-        || appliedState.isHeld(id)
-        || appliedState.hasNewSettings(id)
+        || appliedState.needsInspection(round, id)
         || appliedState.applied(id).watermark()
             < Math.max(table.schemaVersion(), baseline == null ? 0 : baseline.endSeq());
   }
@@ -154,13 +150,17 @@ public final class ChangeLogCheck {
       Round round,
       TableState table,
       ApplyWindow wanted,
-      ApplyWindow found,
+      Map<TableRange, Finding> found,
       Map<TableId, MergePlan> plans)
       throws SQLException {
     TableId id = table.table();
-    ChangeLogRange changes = found.changes();
+    Finding finding = requireNonNull(found.get(new TableRange(id, wanted.changes())));
+    ChangeLogRange changes = finding.range();
     ChangeLogRange wantedPast = wanted.past();
-    ChangeLogRange past = found.past();
+    ChangeLogRange past =
+        wantedPast == null
+            ? null
+            : requireNonNull(found.get(new TableRange(id, wantedPast))).range();
     long missing = wanted.changes().records() - changes.records();
     long missingPast =
         past == null || wantedPast == null ? 0 : wantedPast.records() - past.records();
@@ -200,7 +200,8 @@ public final class ChangeLogCheck {
       plans.put(
           id,
           plan.with(
-              new ApplyWindow(usable, changes, found.sweep(), found.intoEmpty(), found.keys())));
+              new ApplyWindow(
+                  usable, changes, wanted.sweep(), wanted.intoEmpty(), finding.keys())));
     }
     complete.add(id);
   }

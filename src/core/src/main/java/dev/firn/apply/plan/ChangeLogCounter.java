@@ -13,9 +13,12 @@ import dev.firn.change.ListPartitions;
 import dev.firn.change.TableId;
 import dev.firn.snowflake.sql.SnowflakeSession.RowHandler;
 import dev.firn.warehouse.changelog.ChangeLog;
+import dev.firn.warehouse.layout.TableLayout;
 import dev.firn.warehouse.merge.ApplyWindow;
 import dev.firn.warehouse.merge.ChangeLogProbe;
+import dev.firn.warehouse.merge.ChangeLogProbe.Finding;
 import dev.firn.warehouse.merge.ChangeLogRange;
+import dev.firn.warehouse.merge.KeyStatistics;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -25,6 +28,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Asks about many change logs in few requests, each group's on the session that will merge it. */
 record ChangeLogCounter(ApplySessionPool sessions, TargetResolver resolver) {
@@ -33,35 +37,27 @@ record ChangeLogCounter(ApplySessionPool sessions, TargetResolver resolver) {
   /** A part of a query, which has one row that starts with the label. */
   private record Subquery(TableId table, IntFunction<String> sql, RowHandler reader) {}
 
-  /** Returns the windows with what their logs have. A table whose log cannot be read is held. */
-  Map<TableId, ApplyWindow> count(TableAttempts attempts, Map<TableId, ApplyWindow> wanted)
+  /** A range of one table's change log. */
+  record TableRange(TableId table, ChangeLogRange range) {}
+
+  /** A range that should be empty is not asked about. A table whose log cannot be read is held. */
+  Map<TableRange, Finding> count(TableAttempts attempts, Map<TableId, ApplyWindow> wanted)
       throws SQLException {
     Round round = attempts.round();
-    Map<TableId, ApplyWindow> found = new ConcurrentHashMap<>(wanted);
+    Map<TableRange, Finding> found = new ConcurrentHashMap<>();
     List<Subquery> parts = new ArrayList<>();
-    wanted.forEach(
-        (id, window) -> {
-          // A span that should be empty is not asked about.
-          if (window.past() != null && window.past().records() != 0) {
-            ChangeLogProbe probe = probe(round, id, window.past());
-            parts.add(
-                new Subquery(
-                    id,
-                    probe::sql,
-                    row ->
-                        found.put(id, withPast(requireNonNull(found.get(id)), probe.read(row)))));
-          }
-          if (window.changes().records() != 0) {
-            ChangeLogProbe probe = probe(round, id, window.changes());
-            parts.add(
-                new Subquery(
-                    id,
-                    probe::sql,
-                    row ->
-                        found.put(
-                            id, withChanges(requireNonNull(found.get(id)), probe.read(row)))));
-          }
-        });
+    for (var table : wanted.entrySet()) {
+      TableId id = table.getKey();
+      for (ChangeLogRange range : table.getValue().ranges()) {
+        TableRange key = new TableRange(id, range);
+        if (range.records() == 0) {
+          found.put(key, new Finding(range, KeyStatistics.UNKNOWN));
+        } else {
+          ChangeLogProbe probe = probe(round.plans().get(id), resolver.log(id), range);
+          parts.add(new Subquery(id, probe::sql, row -> found.put(key, probe.read(row))));
+        }
+      }
+    }
     for (Subquery part : queryAll(parts)) {
       ApplySession session = sessions.session(resolver.group(part.table));
       attempts.run(
@@ -75,21 +71,12 @@ record ChangeLogCounter(ApplySessionPool sessions, TargetResolver resolver) {
     return found;
   }
 
-  private static ApplyWindow withPast(ApplyWindow window, ChangeLogProbe.Finding past) {
-    return new ApplyWindow(
-        past.span(), window.changes(), window.sweep(), window.intoEmpty(), window.keys());
-  }
-
-  private static ApplyWindow withChanges(ApplyWindow window, ChangeLogProbe.Finding changes) {
-    return new ApplyWindow(
-        window.past(), changes.span(), window.sweep(), window.intoEmpty(), changes.keys());
-  }
-
-  /** Ranges are for a table whose shape stays as it is. */
-  private ChangeLogProbe probe(Round round, TableId table, ChangeLogRange span) {
-    ChangeLogProbe probe = new ChangeLogProbe(resolver.log(table), span);
-    MergePlan plan = round.plans().get(table);
-    return plan == null || !plan.keepsLayout() ? probe : probe.bounding(plan.evolution().merged());
+  /** Ranges of keys are for a table that keeps its layout. */
+  private static ChangeLogProbe probe(
+      @Nullable MergePlan plan, ChangeLog log, ChangeLogRange range) {
+    return plan == null || !plan.keepsLayout()
+        ? new ChangeLogProbe(log, range, List.of())
+        : ChangeLogProbe.bounding(log, range, plan.evolution().merged());
   }
 
   /**
@@ -103,17 +90,15 @@ record ChangeLogCounter(ApplySessionPool sessions, TargetResolver resolver) {
       ApplyWindow window = plan.window();
       if (plan.keepsLayout() && window.keys().created()) {
         ChangeLog log = resolver.log(plan.id());
+        TableLayout layout = plan.evolution().merged();
         RowHandler reader =
             row -> {
               if (row.getLong(2) == 0) {
                 inserts.put(plan.id(), plan.with(window.with(window.keys().foundUnmatched())));
               }
             };
-        parts.add(
-            new Subquery(
-                plan.id(),
-                label -> ChangeLogProbe.matches(log, plan.evolution().merged(), window, label),
-                reader));
+        IntFunction<String> sql = label -> ChangeLogProbe.matches(log, layout, window, label);
+        parts.add(new Subquery(plan.id(), sql, reader));
       }
     }
     // Where the query fails, so does the MERGE, which knows whose fault it is.

@@ -35,7 +35,7 @@ import org.apache.camel.util.function.Suppliers;
 public final class ChangeLogSizeMonitor {
 
   /** Well within the time for which Kafka has a lost record, and four wakes a day at most. */
-  private static final Duration LONGEST_UNCONFIRMED = Duration.ofHours(6);
+  private static final Duration MAX_UNCONFIRMED = Duration.ofHours(6);
 
   private final CaptureState capture;
   private final ControlTopic controlTopic;
@@ -95,8 +95,7 @@ public final class ChangeLogSizeMonitor {
       return true;
     }
     Instant time = clock.instant();
-    return time.isBefore(
-        unconfirmedSince.computeIfAbsent(id, first -> time).plus(LONGEST_UNCONFIRMED));
+    return time.isBefore(unconfirmedSince.computeIfAbsent(id, first -> time).plus(MAX_UNCONFIRMED));
   }
 
   /** Whether the log has rows of which this epoch knows nothing, and which could hide a loss. */
@@ -124,21 +123,13 @@ public final class ChangeLogSizeMonitor {
     ChangeLogRange past =
         ChangeLogRange.expecting(
             tally.seq(), baseline.startSeq(), baseline.recordsBefore() - tally.records());
-    return new ApplyWindow(past, sinceSnapshot(checkpoint, table), null, false);
+    return new ApplyWindow(past, ChangeLogRange.sinceSnapshot(checkpoint, table), null, false);
   }
 
   /** The same for all that a dynamic table is computed from, whatever was known of it. */
   ApplyWindow requireCountSinceSnapshot(Checkpoint checkpoint, TableState table) {
     requireCount(checkpoint, table);
-    return new ApplyWindow(null, sinceSnapshot(checkpoint, table), null, false);
-  }
-
-  private static ChangeLogRange sinceSnapshot(Checkpoint checkpoint, TableState table) {
-    TableSnapshot baseline = table.baseline();
-    return baseline == null
-        ? ChangeLogRange.expecting(checkpoint.epoch(), checkpoint.seq(), table.records())
-        : ChangeLogRange.expecting(
-            baseline.startSeq(), checkpoint.seq(), table.records() - baseline.recordsBefore());
+    return new ApplyWindow(null, ChangeLogRange.sinceSnapshot(checkpoint, table), null, false);
   }
 
   /** Takes the log as it is, once it has all that it can get. Needs a warehouse. */

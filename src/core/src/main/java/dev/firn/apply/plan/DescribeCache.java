@@ -21,7 +21,7 @@ import java.util.Set;
  * While any table is to be renamed it remembers nothing, since that changes what has a name.
  */
 final class DescribeCache {
-  private static final int LEAST_LISTED = 4;
+  private static final int MIN_LISTED = 4;
 
   private final ApplySession session;
   private final boolean remembers;
@@ -48,7 +48,7 @@ final class DescribeCache {
       }
     }
     this.remembers = !renames;
-    if (remembers && all.size() >= LEAST_LISTED) {
+    if (remembers && all.size() >= MIN_LISTED) {
       // A name that is taken though no listing shows it makes CREATE TABLE fail, and loses nothing.
       List<QualifiedName> fresh = all.stream().filter(target -> !known.contains(target)).toList();
       Set<QualifiedName> noTable = SnowflakeCatalog.unlisted(sessions, "TABLES", fresh, false);

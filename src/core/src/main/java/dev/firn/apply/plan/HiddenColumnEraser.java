@@ -43,7 +43,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Erases the values of columns that were hidden after they had been copied. A table of its own
- * loses the columns as the round reshapes it, so this has the consent, the shards and the logs.
+ * loses the columns as the round migrates it, so this has the consent, the shards and the logs.
  */
 public final class HiddenColumnEraser {
   private static final Logger LOG = LoggerFactory.getLogger(HiddenColumnEraser.class);
@@ -82,9 +82,8 @@ public final class HiddenColumnEraser {
     }
 
     boolean merged = resolver.isMerged(id);
-    TableWatermark tableWatermark = merged ? store.watermarkOf(id) : TableWatermark.NONE;
-    TableLayout layout =
-        tableWatermark.layout() != null ? tableWatermark.layout().boundTo(schema) : null;
+    TableWatermark stored = merged ? store.watermarkOf(id) : TableWatermark.NONE;
+    TableLayout layout = stored.layout() != null ? stored.layout().boundTo(schema) : null;
     HiddenValues hidden = new HiddenValues(schema);
     List<String> columns = layout == null ? List.of() : hidden.columnsIn(layout);
     if (watermark >= schema.version()) {
@@ -98,9 +97,7 @@ public final class HiddenColumnEraser {
         .anyMatch(version -> version.version() > watermark && version.erasure().needsConsent())) {
       if (!merged && watermark > 0 && !schema.erasure().ids().isEmpty()) {
         requireConsent(round, table, new TreeSet<>(schema.erasure().names()));
-      } else if (layout != null
-          && !columns.isEmpty()
-          && !wereDropped(columns, layout, tableWatermark)) {
+      } else if (layout != null && !columns.isEmpty() && !wereDropped(columns, layout, stored)) {
         requireConsent(round, table, columns);
       }
     }
@@ -118,7 +115,7 @@ public final class HiddenColumnEraser {
       if (!hidden.columnsIn(present).isEmpty()) {
         executeGuarded(layout.target(), 0, hidden.eraseFromShard(present));
       }
-      store.save(Map.of(id, tableWatermark.with(hidden.without(layout), tableWatermark.renames())));
+      store.save(Map.of(id, stored.with(hidden.without(layout), stored.renames())));
     }
   }
 
@@ -139,12 +136,12 @@ public final class HiddenColumnEraser {
     }
   }
 
-  /** By hand, which a stored layout learns only when its table is next reshaped. */
-  private boolean wereDropped(
-      List<String> columns, TableLayout layout, TableWatermark tableWatermark) throws SQLException {
+  /** By hand, which a stored layout learns only when its table is next migrated. */
+  private boolean wereDropped(List<String> columns, TableLayout layout, TableWatermark stored)
+      throws SQLException {
     List<String> existing = TableColumn.names(layout.target().describe(session));
     return !existing.isEmpty()
-        && tableWatermark.renames().steps().isEmpty()
+        && stored.renames().steps().isEmpty()
         && Collections.disjoint(existing, columns);
   }
 

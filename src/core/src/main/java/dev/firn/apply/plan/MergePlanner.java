@@ -1,5 +1,6 @@
 package dev.firn.apply.plan;
 
+import dev.firn.apply.plan.TargetTableFinder.FoundTable;
 import dev.firn.apply.progress.AppliedStateCache;
 import dev.firn.apply.round.MergePlan;
 import dev.firn.apply.round.Round;
@@ -103,9 +104,7 @@ public record MergePlanner(
     return stored.watermark() >= table.schemaVersion()
         && stored.settled()
         && stored.unsweptSnapshot(table) == null
-        && !round.isAbsent(id)
-        && !appliedState.isHeld(id)
-        && !appliedState.hasNewSettings(id)
+        && !appliedState.needsInspection(round, id)
         && known != null
         && known.target().equals(resolver.target(id));
   }
@@ -161,13 +160,10 @@ public record MergePlanner(
     return planMigration(round.checkpoint(), table, finder.find(table, described));
   }
 
-  private void requireContinuity(
-      Checkpoint checkpoint, TableState table, TableWatermark tableWatermark) {
-    boolean sameEpoch = tableWatermark.epoch() == checkpoint.epoch();
-    requireAbove(tableWatermark.watermark(), sameEpoch ? checkpoint.seq() : checkpoint.epoch());
-    if (tableWatermark.watermark() > 0
-        && !sameEpoch
-        && tableWatermark.unsweptSnapshot(table) == null) {
+  private void requireContinuity(Checkpoint checkpoint, TableState table, TableWatermark stored) {
+    boolean sameEpoch = stored.epoch() == checkpoint.epoch();
+    requireAbove(stored.watermark(), sameEpoch ? checkpoint.seq() : checkpoint.epoch());
+    if (stored.watermark() > 0 && !sameEpoch && stored.unsweptSnapshot(table) == null) {
       throw new TableHeldException(TableHold.epochGap(table));
     }
   }
@@ -186,27 +182,25 @@ public record MergePlanner(
     }
   }
 
-  private MergePlan planMigration(
-      Checkpoint checkpoint, TableState table, TargetTableFinder.FoundTable site) {
+  private MergePlan planMigration(Checkpoint checkpoint, TableState table, FoundTable found) {
     TableRule rule = resolver.rule(table.table());
-    TableWatermark tableWatermark = site.start();
+    TableWatermark stored = found.start();
     List<TableSchema> lineage =
-        VarcharDecimals.keepInTable(
-            capture.lineage(table), tableWatermark.layout(), site.columns(), rule);
+        VarcharDecimals.keepInTable(capture.lineage(table), stored.layout(), found.columns(), rule);
     TableSchema schema = lineage.get(lineage.size() - 1);
 
     RowKey wanted = RowKey.of(schema, !rule.key().isEmpty());
-    TableLayout stored = tableWatermark.layout();
+    TableLayout earlier = stored.layout();
     TableLayout whole =
-        stored == null ? blank(table, schema, wanted, site.columns()) : stored.boundTo(schema);
-    List<String> names = new ArrayList<>(TableColumn.names(site.columns()));
-    names.removeAll(whole.incompatibleColumns(site.columns()));
+        earlier == null ? blank(table, schema, wanted, found.columns()) : earlier.boundTo(schema);
+    List<String> names = new ArrayList<>(TableColumn.names(found.columns()));
+    names.removeAll(whole.incompatibleColumns(found.columns()));
     TableLayout known = whole.keeping(names).converting(schema);
 
-    ChangeLogRange changes = changes(checkpoint, table, tableWatermark);
-    TableSnapshot sweep = tableWatermark.unsweptSnapshot(table);
+    ChangeLogRange changes = changes(checkpoint, table, stored);
+    TableSnapshot sweep = stored.unsweptSnapshot(table);
     boolean rebuilds =
-        tableWatermark.watermark() == 0 || (sweep != null && sweep.startSeq() == changes.after());
+        stored.watermark() == 0 || (sweep != null && sweep.startSeq() == changes.after());
     List<String> lost = whole.lostColumns(names, schema);
     boolean rekeyed = !known.key().carriesOverTo(wanted);
     if (!rebuilds && (rekeyed || !lost.isEmpty())) {
@@ -215,13 +209,12 @@ public record MergePlanner(
       throw new TableHeldException(TableHold.gap(table, known.target() + " " + fault + "."));
     }
 
-    boolean continues = tableWatermark.watermark() >= schema.lineage();
+    boolean continues = stored.watermark() >= schema.lineage();
     List<TableSchema> versions =
         lineage.stream()
             .filter(
                 version ->
-                    version.equals(schema)
-                        || (continues && version.version() > tableWatermark.watermark()))
+                    version.equals(schema) || (continues && version.version() > stored.watermark()))
             .toList();
     TableSnapshot baseline = table.baseline();
     boolean filled =
@@ -229,7 +222,7 @@ public record MergePlanner(
             || (baseline != null && baseline.startSeq() > schema.version());
     RowKey key = wanted.since(rekeyed ? changes.after() : known.key().since());
     LayoutEvolution evolution = LayoutEvolution.of(known, versions, key, rule, names, filled);
-    migrator.requireFit(schema, known, evolution, site.columns());
+    migrator.requireFit(schema, known, evolution, found.columns());
 
     boolean wantsPast =
         rebuilds
@@ -240,15 +233,13 @@ public record MergePlanner(
     ChangeLogRange past =
         sweep != null && wantsPast
             ? ChangeLogRange.expecting(
-                tableWatermark.watermark(),
-                sweep.startSeq(),
-                sweep.recordsBefore() - tableWatermark.records())
+                stored.watermark(), sweep.startSeq(), sweep.recordsBefore() - stored.records())
             : null;
     return new MergePlan(
         table,
         schema,
-        tableWatermark.with(known, ColumnRenames.NONE),
-        site.columns(),
+        stored.with(known, ColumnRenames.NONE),
+        found.columns(),
         evolution,
         new ApplyWindow(past, changes, sweep, names.isEmpty()));
   }
@@ -266,15 +257,14 @@ public record MergePlanner(
 
   /** From the watermark, or from a snapshot that makes all before it needless. */
   private static ChangeLogRange changes(
-      Checkpoint checkpoint, TableState table, TableWatermark tableWatermark) {
-    TableSnapshot baseline = tableWatermark.unsweptSnapshot(table);
-    if (baseline != null && baseline.startSeq() >= tableWatermark.watermark()) {
-      return ChangeLogRange.expecting(
-          baseline.startSeq(), checkpoint.seq(), table.records() - baseline.recordsBefore());
+      Checkpoint checkpoint, TableState table, TableWatermark stored) {
+    TableSnapshot baseline = stored.unsweptSnapshot(table);
+    if (baseline != null && baseline.startSeq() >= stored.watermark()) {
+      return ChangeLogRange.sinceSnapshot(checkpoint, table);
     }
     return ChangeLogRange.expecting(
-        Math.max(tableWatermark.watermark(), checkpoint.epoch()),
+        Math.max(stored.watermark(), checkpoint.epoch()),
         checkpoint.seq(),
-        table.records() - tableWatermark.records());
+        table.records() - stored.records());
   }
 }

@@ -6,7 +6,7 @@ import dev.firn.apply.round.TableAttempts;
 import dev.firn.apply.state.ApplySession;
 import dev.firn.apply.state.ApplySessionPool;
 import dev.firn.apply.state.ApplyStateStore;
-import dev.firn.apply.state.SnowflakeCatalog;
+import dev.firn.apply.state.SnowflakeCatalog.ColumnTag;
 import dev.firn.apply.state.StatementFailures;
 import dev.firn.apply.state.TableWatermark;
 import dev.firn.apply.state.TargetResolver;
@@ -45,7 +45,7 @@ public record SchemaMigrator(
   /** Each takes two statements, and a request may have 1 MB. */
   private static final int TABLES_PER_REQUEST = 25;
 
-  private static final int MOST_CHARACTERS = 300_000;
+  private static final int MAX_CHARACTERS = 300_000;
 
   /** Before the transaction: makes tables, and renames, adds, widens and marks columns. */
   public Round prepare(Round round) throws SQLException {
@@ -103,7 +103,7 @@ public record SchemaMigrator(
               batch.stream().flatMap(plan -> ddl(plan).create().stream()).toList();
           boolean atOnce =
               batch.size() > 1
-                  && statements.stream().mapToInt(String::length).sum() < MOST_CHARACTERS;
+                  && statements.stream().mapToInt(String::length).sum() < MAX_CHARACTERS;
           if (!atOnce || !session.tryAtOnce(statements)) {
             attempts.runEach(batch, plan -> createAlone(session, plan, atOnce));
           }
@@ -120,7 +120,7 @@ public record SchemaMigrator(
     session.execute(made ? ddl(plan).alter(columns) : ddl(plan).create());
   }
 
-  /** Renames are stored as they go, and so take turns. The rest runs side by side. */
+  /** Renames are stored as they go, and so run one by one. The rest runs side by side. */
   private Round alter(TableAttempts attempts, List<MergePlan> plans) throws SQLException {
     attempts.runEach(plans, plan -> finishRenames(plan.id()));
     Map<TableId, MergePlan> altered = new ConcurrentHashMap<>();
@@ -213,14 +213,14 @@ public record SchemaMigrator(
 
   /** Runs what is left of the stored renames, and returns whether there were any. */
   boolean finishRenames(TableId table) throws SQLException {
-    TableWatermark tableWatermark = store.watermarkOf(table);
-    TableLayout layout = tableWatermark.layout();
-    if (layout == null || tableWatermark.renames().steps().isEmpty()) {
+    TableWatermark stored = store.watermarkOf(table);
+    TableLayout layout = stored.layout();
+    if (layout == null || stored.renames().steps().isEmpty()) {
       return false;
     }
     List<String> names = TableColumn.names(layout.target().describe(sessions.primary()));
-    sessions.primary().execute(tableWatermark.renames().remaining(layout.target(), names));
-    store.save(Map.of(table, tableWatermark.with(layout, ColumnRenames.NONE)));
+    sessions.primary().execute(stored.renames().remaining(layout.target(), names));
+    store.save(Map.of(table, stored.with(layout, ColumnRenames.NONE)));
     return true;
   }
 
@@ -231,11 +231,11 @@ public record SchemaMigrator(
       throws SQLException {
     TableDdl ddl = ddl(plan);
     Map<String, String> replacements = plan.evolution().replacements();
-    List<SnowflakeCatalog.ColumnTag> tags =
+    List<ColumnTag> tags =
         replacements.isEmpty() ? List.of() : session.catalog().tags(plan.target());
     for (Map.Entry<String, String> replacement : replacements.entrySet()) {
       String staged = replacement.getKey();
-      for (SnowflakeCatalog.ColumnTag tag : tags) {
+      for (ColumnTag tag : tags) {
         if (tag.column().equals(replacement.getValue())) {
           session.execute(ddl.setTag(staged, tag.tag(), tag.value()));
         }

@@ -36,7 +36,7 @@ record TargetTableFinder(
     SchemaMigrator migrator) {
 
   /**
-   * @param tableWatermark with a layout that fits the table's name; without one for a first load
+   * @param start with a layout that fits the table's name; without one for a first load
    * @param columns none if the table is yet to be made
    */
   record FoundTable(TableWatermark start, List<TableColumn> columns) {}
@@ -104,36 +104,36 @@ record TargetTableFinder(
 
   /** Renames the table where the settings now call it something else, unless it is shared. */
   private void followNewName(TableId id, QualifiedName target) throws SQLException {
-    TableWatermark tableWatermark = store.watermarkOf(id);
-    TableLayout known = tableWatermark.layout();
+    TableWatermark stored = store.watermarkOf(id);
+    TableLayout known = stored.layout();
     if (known == null
         || known.target().equals(target)
         || known.mode() != resolver.rule(id).mode()) {
       return;
     }
-    Optional<TableOwner> keeper = Optional.of(resolver.owner(id));
+    Optional<TableOwner> owner = Optional.of(resolver.owner(id));
     List<TableColumn> there = target.describe(session);
-    if (known.shard() == null && TableOwner.of(known.target().describe(session)).equals(keeper)) {
+    if (known.shard() == null && TableOwner.of(known.target().describe(session)).equals(owner)) {
       if (!there.isEmpty()) {
         throw resolver.nameTaken(
             id, "another table, so " + known.target() + " cannot be renamed to it");
       }
       // Only to find out that no rival has moved the table.
-      store.save(Map.of(id, tableWatermark));
+      store.save(Map.of(id, stored));
       session.ensureSchemaOf(target, resolver.database());
       session.execute(TableDdl.rename(known.target(), target));
-    } else if (!TableOwner.of(there).equals(keeper) || !hasItsPart(id, known, there)) {
+    } else if (!TableOwner.of(there).equals(owner) || !hasItsPart(id, known, there)) {
       return;
     }
-    store.save(Map.of(id, tableWatermark.with(known.at(target), tableWatermark.renames())));
+    store.save(Map.of(id, stored.with(known.at(target), stored.renames())));
   }
 
   /** A table whose rows or whose watermark are lost can only start again from a newer snapshot. */
   private void requireSnapshot(
       TableState table, QualifiedName target, boolean hasOwnColumns, DescribeCache described)
       throws SQLException {
-    TableWatermark tableWatermark = store.watermarkOf(table.table());
-    if (tableWatermark.watermark() > 0 && tableWatermark.unsweptSnapshot(table) == null) {
+    TableWatermark stored = store.watermarkOf(table.table());
+    if (stored.watermark() > 0 && stored.unsweptSnapshot(table) == null) {
       throw new TableHeldException(
           TableHold.gap(
               table, target + " is missing or was replaced, or Firn's role can no longer see it."));

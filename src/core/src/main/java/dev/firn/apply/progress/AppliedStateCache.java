@@ -17,6 +17,7 @@ import dev.firn.change.checkpoint.Checkpoint;
 import dev.firn.change.checkpoint.LostVersions;
 import dev.firn.change.checkpoint.TableState;
 import dev.firn.config.TableMode;
+import dev.firn.warehouse.kind.TargetKind;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.Comparator;
@@ -74,10 +75,10 @@ public final class AppliedStateCache {
             .orElse(null);
     posted.putAll(controlTopic.read(ControlEntry.APPLIED_TABLES));
     fingerprints.putAll(controlTopic.read(ControlEntry.APPLIED_SETTINGS));
-    posted.values().forEach(this::notePause);
+    posted.values().forEach(this::trackPause);
   }
 
-  private void notePause(AppliedTable applied) {
+  private void trackPause(AppliedTable applied) {
     if (applied.isPaused()) {
       paused.add(applied.table());
     } else {
@@ -113,18 +114,22 @@ public final class AppliedStateCache {
   /** Whether the settings have put a table into another group, whose time it is yet to reach. */
   public boolean isRegrouped(Checkpoint checkpoint) {
     return checkpoint.tables().keySet().stream()
+        .filter(table -> posted.containsKey(table.key()))
         .anyMatch(
-            table ->
-                posted.containsKey(table.key())
-                    && !Objects.equals(lastPosted(table).group(), resolver.group(table).name()));
+            table -> !Objects.equals(lastPosted(table).group(), resolver.group(table).name()));
   }
 
   public boolean hasNewSettings(TableId table) {
     return !resolver.fingerprint(table).equals(fingerprints.get(table.key()));
   }
 
+  /** Whether the target must be looked at, though its table's schema may be the same. */
+  public boolean needsInspection(Round round, TableId table) {
+    return round.isAbsent(table) || isHeld(table) || hasNewSettings(table);
+  }
+
   public boolean wasDynamic(TableId table) {
-    return fingerprints.getOrDefault(table.key(), "").endsWith(TargetResolver.DYNAMIC);
+    return TargetKind.wasRefreshed(fingerprints.getOrDefault(table.key(), ""));
   }
 
   /** Without its hold. */
@@ -135,13 +140,13 @@ public final class AppliedStateCache {
   }
 
   /** Posts it at once, so that it outlasts a round that fails. For any thread. */
-  public void noteLoss(TableId table, LostVersions loss) {
+  public void postLoss(TableId table, LostVersions loss) {
     AppliedTable known = lastPosted(table);
-    AppliedTable noted =
+    AppliedTable updated =
         known.withLoss(
             known.lostVersions() == null ? loss : VersionLosses.span(known.lostVersions(), loss));
-    controlTopic.post(ControlEntry.APPLIED_TABLES, table.key(), noted);
-    posted.put(table.key(), noted);
+    controlTopic.post(ControlEntry.APPLIED_TABLES, table.key(), updated);
+    posted.put(table.key(), updated);
   }
 
   /** How a table stands once the round has moved it as given. */
@@ -190,7 +195,7 @@ public final class AppliedStateCache {
     }
     controlTopic.post(ControlEntry.APPLIED_TABLES, changed);
     posted.putAll(changed);
-    changed.values().forEach(this::notePause);
+    changed.values().forEach(this::trackPause);
     controlTopic.post(ControlEntry.APPLIED_SETTINGS, settings);
     fingerprints.putAll(settings);
     holds.keySet().removeIf(round::has);

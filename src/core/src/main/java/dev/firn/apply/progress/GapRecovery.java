@@ -1,5 +1,7 @@
 package dev.firn.apply.progress;
 
+import static dev.firn.change.checkpoint.CaptureRequest.Kind.SNAPSHOT;
+
 import dev.firn.apply.round.Round;
 import dev.firn.apply.round.TableHold;
 import dev.firn.buffer.control.ControlEntry;
@@ -21,14 +23,12 @@ public record GapRecovery(ControlTopic controlTopic, SourceSettings source) {
 
   /** Completes the reason of each such hold with what is done about it, or has to be. */
   public Round requestSnapshots(Round round) {
-    List<TableHold> gaps =
-        round.held().values().stream()
-            .filter(
-                hold ->
-                    hold.kind() == TableHold.Kind.GAP && hold.table().phase() != CapturePhase.GONE)
-            .toList();
     return round.holding(
-        gaps.stream().map(hold -> hold.adding(remedy(round, hold.table()))).toList());
+        round.held().values().stream()
+            .filter(hold -> hold.kind() == TableHold.Kind.GAP)
+            .filter(hold -> hold.table().phase() != CapturePhase.GONE)
+            .map(hold -> hold.adding(remedy(round, hold.table())))
+            .toList());
   }
 
   /** Once the round has committed. */
@@ -59,16 +59,9 @@ public record GapRecovery(ControlTopic controlTopic, SourceSettings source) {
           .formatted(id);
     }
     if (earlier == null && table.running() == null) {
-      controlTopic.post(
-          ControlEntry.REQUESTS,
-          request,
-          new CaptureRequest(
-              request,
-              CaptureRequest.Kind.SNAPSHOT,
-              List.of(id),
-              List.of(),
-              "apply",
-              Instant.now()));
+      CaptureRequest snapshot =
+          new CaptureRequest(request, SNAPSHOT, List.of(id), List.of(), "apply", Instant.now());
+      controlTopic.post(ControlEntry.REQUESTS, request, snapshot);
       controlTopic.post(ControlEntry.ASKED_SNAPSHOTS, id.key(), request);
     }
     return "It is being read again, as " + setting + " allows.";

@@ -35,7 +35,7 @@ public final class IncompleteTables {
    */
   private final Map<TableId, Long> replayedBy = new HashMap<>();
 
-  private DeadLettersByTable deadLettersOf = DeadLettersByTable.NONE;
+  private DeadLettersByTable byTable = DeadLettersByTable.NONE;
   private @Nullable RoundSchedule readFor;
 
   public IncompleteTables(
@@ -49,19 +49,19 @@ public final class IncompleteTables {
   @SuppressWarnings("ReferenceEquality") // Two rounds may have equal schedules.
   List<DeadLetter> deadLettersOf(Round round, TableState table) {
     if (round.schedule() != readFor) {
-      deadLettersOf =
+      byTable =
           DeadLettersByTable.of(deadLetters.get(), round.checkpoint().tables().values(), capture);
       readFor = round.schedule();
     }
-    return deadLettersOf.of(table);
+    return byTable.of(table);
   }
 
   boolean isIncomplete(Round round, TableState table, AppliedTable before, boolean caughtUp) {
     TableId id = table.table();
-    boolean hasLetters = !deadLettersOf(round, table).isEmpty();
-    if (hasLetters || !before.incomplete()) {
+    boolean hasDeadLetters = !deadLettersOf(round, table).isEmpty();
+    if (hasDeadLetters || !before.incomplete()) {
       replayedBy.remove(id);
-      return hasLetters;
+      return hasDeadLetters;
     }
     if (!replayedBy.containsKey(id) && !awaitsCapture(id)) {
       replayedBy.put(id, capture.checkpoint().map(Checkpoint::seq).orElse(0L));

@@ -35,9 +35,7 @@ public record NewEpochWarning(
     List<TableWatermark> earlier =
         round.plans().keySet().stream()
             .map(store::watermarkOf)
-            .filter(
-                tableWatermark ->
-                    tableWatermark.watermark() > 0 && tableWatermark.epoch() != checkpoint.epoch())
+            .filter(stored -> stored.watermark() > 0 && stored.epoch() != checkpoint.epoch())
             .toList();
     if ((earlier.isEmpty() && !restartsAView)
         || Objects.equals(controlTopic.get(ControlEntry.WARNED_EPOCH, LAST), checkpoint.epoch())) {

@@ -41,18 +41,15 @@ public final class OverflowRecount {
     Map<TableId, Contents> counted = new HashMap<>();
     for (TableState table : round.checkpoint().tables().values()) {
       TableId id = table.table();
-      TableWatermark tableWatermark = store.watermarkOf(id);
-      TableLayout layout = tableWatermark.layout();
-      Contents contents = new Contents(tableWatermark.records(), tableWatermark.baseline());
+      TableWatermark stored = store.watermarkOf(id);
+      TableLayout layout = stored.layout();
+      Contents contents = new Contents(stored.records(), stored.baseline());
       boolean moved = !contents.equals(countedAt.get(id));
-      if (layout != null
-          && tableWatermark.overflows() > 0
-          && moved
-          && !round.held().containsKey(id)) {
-        long count = count(layout, tableWatermark.overflows());
+      if (layout != null && stored.overflows() > 0 && moved && !round.held().containsKey(id)) {
+        long count = count(layout, stored.overflows());
         counted.put(id, contents);
-        if (count != tableWatermark.overflows()) {
-          corrected.put(id, tableWatermark.withOverflows(count));
+        if (count != stored.overflows()) {
+          corrected.put(id, stored.withOverflows(count));
         }
       }
     }

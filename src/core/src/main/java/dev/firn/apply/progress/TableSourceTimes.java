@@ -44,7 +44,7 @@ record TableSourceTimes(
       boolean missedEarlier =
           !before.incomplete()
               && incompleteTables.deadLettersOf(round, table).stream()
-                  .anyMatch(letter -> letter.seq() <= before.watermark());
+                  .anyMatch(dead -> dead.seq() <= before.watermark());
       return new SourceTime(missedEarlier ? null : earlier, false, true);
     }
     boolean hasEveryChange = table.streamed() && table.staleSince() == null;

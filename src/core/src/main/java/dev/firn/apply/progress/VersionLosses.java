@@ -57,12 +57,12 @@ public final class VersionLosses {
               && hold.kind() == TableHold.Kind.GAP
               && !baseline.equals(hold.table().baseline());
     } else {
-      TableWatermark tableWatermark = plan.start();
-      from = from == null ? tableWatermark.sourceTime() : from;
+      TableWatermark stored = plan.start();
+      from = from == null ? stored.sourceTime() : from;
       lost =
-          tableWatermark.watermark() > 0
-              && (tableWatermark.epoch() != round.checkpoint().epoch()
-                  || plan.records() < table.records() - tableWatermark.records());
+          stored.watermark() > 0
+              && (stored.epoch() != round.checkpoint().epoch()
+                  || plan.records() < table.records() - stored.records());
     }
     return lost && from != null
         ? new LostVersions(from, baseline.time(), "it went on from a snapshot after a gap")

@@ -12,6 +12,7 @@ import dev.firn.warehouse.layout.ColumnRenames;
 import dev.firn.warehouse.layout.LayoutEvolution;
 import dev.firn.warehouse.layout.TargetColumn;
 import dev.firn.warehouse.merge.ApplyWindow;
+import dev.firn.warehouse.merge.ChangeLogRange;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +38,7 @@ public record MergePlan(
     return evolution.prepared().target();
   }
 
-  /** Whether it only applies changes to a table that keeps its shape and key. */
+  /** Whether it only applies changes to a table that keeps its columns and key. */
   public boolean keepsLayout() {
     return existing == null;
   }
@@ -47,17 +48,20 @@ public record MergePlan(
   }
 
   public long records() {
-    return window.changes().records() + (window.past() == null ? 0 : window.past().records());
+    return window.ranges().stream().mapToLong(ChangeLogRange::records).sum();
   }
 
   /** The watermark that commits with the changes. */
   public TableWatermark reached(Checkpoint checkpoint) {
     TableSnapshot sweep = window.sweep();
     boolean rebuilt = sweep != null && sweep.startSeq() == window.changes().after();
-    List<String> names = evolution.merged().slots().stream().map(TargetColumn::name).toList();
+    List<String> inTableOrder =
+        existing == null
+            ? evolution.merged().slots().stream().map(TargetColumn::name).toList()
+            : TableColumn.names(existing);
     return new TableWatermark(
         evolution.finished(),
-        ColumnRenames.between(evolution.merged(), evolution.finished(), inTableOrder(names)),
+        ColumnRenames.between(evolution.merged(), evolution.finished(), inTableOrder),
         checkpoint.epoch(),
         checkpoint.seq(),
         table.records(),
@@ -65,10 +69,6 @@ public record MergePlan(
         checkpoint.timeOf(table),
         (rebuilt ? 0 : start.overflows()) + window.changes().overflows(),
         start.purgeable());
-  }
-
-  private List<String> inTableOrder(List<String> names) {
-    return existing == null ? names : TableColumn.names(existing);
   }
 
   /** Once the DDL before the transaction has given the table these columns. */

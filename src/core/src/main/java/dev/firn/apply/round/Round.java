@@ -67,16 +67,11 @@ public record Round(
   }
 
   public Round without(Collection<TableId> tables) {
-    return tables.isEmpty()
-        ? this
-        : new Round(
-            checkpoint,
-            schedule,
-            minus(moving, tables),
-            held,
-            minus(plans, tables),
-            derived,
-            purges);
+    if (tables.isEmpty()) {
+      return this;
+    }
+    return new Round(
+        checkpoint, schedule, minus(moving, tables), held, minus(plans, tables), derived, purges);
   }
 
   public Round holding(Collection<TableHold> holds) {

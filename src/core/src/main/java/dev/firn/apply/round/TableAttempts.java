@@ -14,7 +14,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Function;
+import org.apache.commons.lang3.function.FailableConsumer;
+import org.apache.commons.lang3.function.FailableRunnable;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,16 +25,6 @@ import org.jspecify.annotations.Nullable;
  * rest go on. Safe for any thread.
  */
 public final class TableAttempts {
-  /** Work on one table. */
-  public interface TableWork {
-    void run() throws SQLException;
-  }
-
-  /** Work on one table that is merged. */
-  public interface PlanWork {
-    void run(MergePlan plan) throws SQLException;
-  }
-
   /** Work that may run on any thread, and may have a result. */
   public interface SessionWork<T> {
     @Nullable T run(ApplySession session, TableState table) throws SQLException;
@@ -57,7 +50,7 @@ public final class TableAttempts {
     holds.put(hold.table().table(), hold);
   }
 
-  public void run(TableState table, TableWork work) throws SQLException {
+  public void run(TableState table, FailableRunnable<SQLException> work) throws SQLException {
     try {
       work.run();
     } catch (TableHeldException e) {
@@ -73,22 +66,23 @@ public final class TableAttempts {
   }
 
   /** For each plan whose table is not held. */
-  public void runEach(Collection<MergePlan> plans, PlanWork work) throws SQLException {
+  public void runEach(Collection<MergePlan> plans, FailableConsumer<MergePlan, SQLException> work)
+      throws SQLException {
     for (MergePlan plan : plans) {
       if (!isHeld(plan.id())) {
-        run(plan.table(), () -> work.run(plan));
+        run(plan.table(), () -> work.accept(plan));
       }
     }
   }
 
-  /** Side by side, where the tables are many and differ in their key. */
+  /** Side by side, where the tables are many and differ in their key. Results are sorted. */
   public <T> Map<TableId, T> runAll(
       ApplySessionPool sessions,
       List<TableState> tables,
       Function<TableId, ?> key,
       SessionWork<T> work)
       throws SQLException {
-    Map<TableId, T> results = new ConcurrentHashMap<>();
+    Map<TableId, T> results = new ConcurrentSkipListMap<>();
     sessions.spread(
         tables,
         table -> key.apply(table.table()),

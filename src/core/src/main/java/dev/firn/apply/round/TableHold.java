@@ -64,6 +64,8 @@ public record TableHold(
   }
 
   /**
+   * For a table whose records the loaders do not land.
+   *
    * @param loaderIsWell whether the load stage reports no problem
    */
   public static TableHold unlanded(TableState table, long after, boolean loaderIsWell) {

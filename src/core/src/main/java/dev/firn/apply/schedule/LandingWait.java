@@ -71,11 +71,11 @@ public final class LandingWait {
     if (round.moving().isEmpty()) {
       return new Outcome(Status.LANDED, round);
     }
-    LandedProgress arrivals = LandedProgress.read(controlTopic);
+    LandedProgress landed = LandedProgress.read(controlTopic);
     List<TableState> late = new ArrayList<>();
     List<TableId> firstLoads = new ArrayList<>();
     for (TableState table : round.members()) {
-      if (arrivals.covers(table, neededAfter(table))) {
+      if (landed.covers(table, neededAfter(table))) {
         continue;
       }
       if (round.schedule().urgent()
@@ -89,7 +89,7 @@ public final class LandingWait {
       }
     }
     Round rest = round.without(firstLoads);
-    return late.isEmpty() ? new Outcome(Status.LANDED, rest) : checkForStall(rest, late, arrivals);
+    return late.isEmpty() ? new Outcome(Status.LANDED, rest) : checkForStall(rest, late, landed);
   }
 
   /** Asks the loaders to land the table's records again. */
@@ -115,14 +115,14 @@ public final class LandingWait {
     return baseline == null || wantsPast ? watermark : Math.max(watermark, baseline.startSeq());
   }
 
-  private Outcome checkForStall(Round round, List<TableState> late, LandedProgress arrivals)
+  private Outcome checkForStall(Round round, List<TableState> late, LandedProgress landed)
       throws SQLException {
     Instant now = clock.instant();
     // Landing a whole topic again can take hours, so its progress buys no time.
     Map<TableId, List<Long>> seen = new HashMap<>();
     late.stream()
         .filter(table -> !rewound.contains(table.table()))
-        .forEach(table -> seen.put(table.table(), arrivals.of(table)));
+        .forEach(table -> seen.put(table.table(), landed.of(table)));
     StageReport loader = controlTopic.get(ControlEntry.STAGES, "load");
     if (!seen.equals(progress) || loader == null || !loader.isAlive(now)) {
       progress = seen;

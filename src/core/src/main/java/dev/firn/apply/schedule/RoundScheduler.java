@@ -91,11 +91,11 @@ public final class RoundScheduler {
     Set<String> resumed = resumed(checkpoint);
     // Read after the checkpoint, so that nothing later than a pause is applied.
     Set<String> paused = controlTopic.read(ControlEntry.PAUSED_TABLES).keySet();
+    Predicate<TableState> isPaused = table -> paused.contains(table.table().key());
     Set<TableId> unpaused =
         appliedState.paused().stream()
             .map(checkpoint.tables()::get)
-            .filter(
-                table -> table != null && !paused.contains(table.table().key()) && canMove(table))
+            .filter(table -> table != null && !isPaused.test(table) && canMove(table))
             .map(TableState::table)
             .collect(Collectors.toSet());
     long reached = appliedState.reached().map(AppliedCheckpoint::seq).orElse(0L);
@@ -113,9 +113,7 @@ public final class RoundScheduler {
         checkpoint.tables().values().stream()
             .filter(this::canMove)
             // A table that has gone keeps no hold, so its pause would be stored in every round.
-            .filter(
-                table ->
-                    table.phase() != CapturePhase.GONE || !paused.contains(table.table().key()))
+            .filter(table -> table.phase() != CapturePhase.GONE || !isPaused.test(table))
             .toList();
     Instant listedBy = now.minus(BETWEEN_LISTINGS_PER_TABLE.multipliedBy(movable.size()));
     boolean lists =
@@ -159,11 +157,7 @@ public final class RoundScheduler {
         Comparator.comparingLong((TableState table) -> capture.schema(table).lineage())
             .thenComparing(TableState::table);
     return Round.of(checkpoint, schedule, news.stream().sorted(oldestFirst).toList())
-        .holding(
-            news.stream()
-                .filter(table -> paused.contains(table.table().key()))
-                .map(TableHold::paused)
-                .toList());
+        .holding(news.stream().filter(isPaused).map(TableHold::paused).toList());
   }
 
   public void finished(Round round, Instant now) {
@@ -172,7 +166,7 @@ public final class RoundScheduler {
     groupsAreKnown = true;
   }
 
-  /** The order for a held table that is being read again waits until the table can move. */
+  /** A resume of a held table that is being read again waits until the table can move. */
   private Set<String> resumed(Checkpoint checkpoint) {
     Set<String> keys = new HashSet<>(controlTopic.read(ControlEntry.RESUMES).keySet());
     if (!keys.isEmpty()) {
@@ -224,14 +218,14 @@ public final class RoundScheduler {
           || appliedState.isHeld(id)) {
         continue;
       }
-      boolean storesRows = resolver.kind(id).storesRows();
+
       if (lists) {
         byListing
-            .computeIfAbsent(storesRows ? "TABLES" : "VIEWS", unused -> new HashMap<>())
+            .computeIfAbsent(resolver.kind(id).listing(), unused -> new HashMap<>())
             .put(id, QualifiedName.of(applied.target()));
       }
       // A MERGE into a table that was made again would not fail, so a shard with news is looked at.
-      if (storesRows
+      if (resolver.isMerged(id)
           && (lists || hasNews(checkpoint, table))
           && isShardOfRemadeTable(id, described)) {
         absent.add(id);

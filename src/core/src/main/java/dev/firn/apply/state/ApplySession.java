@@ -5,6 +5,7 @@ import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.warehouse.ScriptingBlock;
+import dev.firn.warehouse.ScriptingBlock.Stop;
 import dev.firn.warehouse.StatementTimeout;
 import dev.firn.warehouse.TransactionStep;
 import java.sql.SQLException;
@@ -44,14 +45,12 @@ public final class ApplySession extends SnowflakeSession {
   }
 
   /** Commits all of the statements, or none and says why. It is one request unless it is long. */
-  public Optional<ScriptingBlock.Stop> transact(List<TransactionStep> statements)
-      throws SQLException {
+  public Optional<Stop> transact(List<TransactionStep> statements) throws SQLException {
     return attempt(statements, true);
   }
 
   /** The same, but rolls back whatever happens. */
-  public Optional<ScriptingBlock.Stop> dryRun(List<TransactionStep> statements)
-      throws SQLException {
+  public Optional<Stop> dryRun(List<TransactionStep> statements) throws SQLException {
     return attempt(statements, false);
   }
 
@@ -60,7 +59,7 @@ public final class ApplySession extends SnowflakeSession {
   }
 
   /** After an exception the caller must disconnect, which rolls back. */
-  private Optional<ScriptingBlock.Stop> attempt(List<TransactionStep> statements, boolean commits)
+  private Optional<Stop> attempt(List<TransactionStep> statements, boolean commits)
       throws SQLException {
     if (!sendsSingly) {
       try {
@@ -83,12 +82,10 @@ public final class ApplySession extends SnowflakeSession {
     return inParts(ScriptingBlock.of(statements), commits);
   }
 
-  private Optional<ScriptingBlock.Stop> inParts(List<ScriptingBlock> blocks, boolean commits)
-      throws SQLException {
+  private Optional<Stop> inParts(List<ScriptingBlock> blocks, boolean commits) throws SQLException {
     execute("BEGIN");
     for (ScriptingBlock block : blocks) {
-      Optional<ScriptingBlock.Stop> stop =
-          !sendsSingly && block.fits() ? run(block, false) : runSingly(block);
+      Optional<Stop> stop = !sendsSingly && block.fits() ? run(block, false) : runSingly(block);
       if (stop.isPresent()) {
         execute("ROLLBACK");
         return stop;
@@ -98,26 +95,24 @@ public final class ApplySession extends SnowflakeSession {
     return Optional.empty();
   }
 
-  private Optional<ScriptingBlock.Stop> run(ScriptingBlock block, boolean whole)
-      throws SQLException {
-    Optional<ScriptingBlock.Stop> stop =
-        queryOne(block.sql(whole), row -> ScriptingBlock.stop(row.getString(1)));
-    SQLException failure = stop.map(ScriptingBlock.Stop::failure).orElse(null);
+  private Optional<Stop> run(ScriptingBlock block, boolean whole) throws SQLException {
+    Optional<Stop> stop = queryOne(block.sql(whole), row -> ScriptingBlock.stop(row.getString(1)));
+    SQLException failure = stop.map(Stop::failure).orElse(null);
     if (failure != null && StatementTimeout.caused(failure)) {
       throw failure;
     }
     return stop;
   }
 
-  private Optional<ScriptingBlock.Stop> runSingly(ScriptingBlock block) throws SQLException {
+  private Optional<Stop> runSingly(ScriptingBlock block) throws SQLException {
     for (int i = 0; i < block.statements().size(); i++) {
       try {
         if (!block.statements().get(i).passes(this)) {
-          return Optional.of(new ScriptingBlock.Stop(block.first() + i, null));
+          return Optional.of(new Stop(block.first() + i, null));
         }
       } catch (SQLException e) {
         StatementFailures.rethrowUnlessOfStatement(e);
-        return Optional.of(new ScriptingBlock.Stop(block.first() + i, e));
+        return Optional.of(new Stop(block.first() + i, e));
       }
     }
     return Optional.empty();

@@ -12,14 +12,15 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.camel.util.concurrent.CamelThreadFactory;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -90,31 +91,24 @@ public final class ApplySessionPool implements AutoCloseable {
   /** Returns, or throws a session's failure, once all have ended. */
   public <T> void run(Collection<T> items, ToIntFunction<T> sessionIndex, Job<T> job)
       throws SQLException {
-    Map<Integer, List<T>> shares = new TreeMap<>(Comparator.reverseOrder());
-    items.forEach(
-        item ->
-            shares
-                .computeIfAbsent(sessionIndex.applyAsInt(item), unused -> new ArrayList<>())
-                .add(item));
+    Map<Integer, List<T>> shares =
+        items.stream().collect(Collectors.groupingBy(sessionIndex::applyAsInt));
     List<FutureTask<Boolean>> tasks = new ArrayList<>();
-    shares.forEach(
-        (number, share) -> {
-          FutureTask<Boolean> task =
-              new FutureTask<>(
-                  () -> {
-                    for (T item : share) {
-                      job.run(pooled.get(number), item);
-                    }
-                    return true;
-                  });
-          tasks.add(task);
-          lastUsed.put(number, clock.instant());
-          if (tasks.size() < shares.size()) {
-            threads.execute(task);
-          } else {
-            task.run();
-          }
-        });
+    for (int index : shares.keySet().stream().sorted(Comparator.reverseOrder()).toList()) {
+      List<T> share = shares.getOrDefault(index, List.of());
+      FutureTask<Boolean> task =
+          new FutureTask<>(
+              () -> {
+                for (T item : share) {
+                  job.run(pooled.get(index), item);
+                }
+                return true;
+              });
+      tasks.add(task);
+      lastUsed.put(index, clock.instant());
+      Executor executor = tasks.size() < shares.size() ? threads : Runnable::run;
+      executor.execute(task);
+    }
     joinAll(tasks);
   }
 
@@ -138,9 +132,9 @@ public final class ApplySessionPool implements AutoCloseable {
   public void disconnectIdle() {
     Instant limit = clock.instant().minus(IDLE_TIMEOUT);
     lastUsed.forEach(
-        (number, used) -> {
-          if (number > 0 && used.isBefore(limit)) {
-            pooled.get(number).disconnect();
+        (index, used) -> {
+          if (index > 0 && used.isBefore(limit)) {
+            pooled.get(index).disconnect();
           }
         });
   }

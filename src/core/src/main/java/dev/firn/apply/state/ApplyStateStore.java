@@ -1,18 +1,17 @@
 package dev.firn.apply.state;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import dev.firn.buffer.format.RecordFormat;
 import dev.firn.change.NewerFormat;
 import dev.firn.change.TableId;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.warehouse.ApplyStateTable;
+import dev.firn.warehouse.ApplyStateTable.Row;
 import dev.firn.warehouse.IncompatibleTargetException;
 import dev.firn.warehouse.ScriptingBlock;
 import dev.firn.warehouse.TransactionStep;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.policy.PolicyProbe;
-import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -21,6 +20,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
+import org.apache.commons.lang3.function.Failable;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +34,7 @@ public final class ApplyStateStore {
   /**
    * A table's row. Part of a stored format.
    *
+   * @param standing its watermark, under the name that the format has for it
    * @param group the name of its {@link ApplyGroup}
    */
   public record TableRow(
@@ -67,7 +69,7 @@ public final class ApplyStateStore {
 
   private final ApplySession session;
   private final ApplyStateTable table;
-  private final String source;
+
   private final QualifiedName fullName;
   private final Map<TableId, TableRow> entries = new HashMap<>();
   private final Map<String, GroupRow> groups = new HashMap<>();
@@ -77,8 +79,8 @@ public final class ApplyStateStore {
   public ApplyStateStore(
       ApplySession session, String database, String pipelineName, String source) {
     this.session = session;
-    this.table = new ApplyStateTable(ChangeLog.schemaOf(pipelineName));
-    this.source = source;
+    this.table = new ApplyStateTable(ChangeLog.schemaOf(pipelineName), source);
+
     this.fullName = new QualifiedName(database, table.schema(), ApplyStateTable.NAME);
   }
 
@@ -117,7 +119,7 @@ public final class ApplyStateStore {
   }
 
   private void read() throws SQLException {
-    for (StoredRow row : select(table.select(source))) {
+    for (StoredRow row : select(table.select())) {
       if (row.format > ApplyStateTable.FORMAT) {
         throw new SettingsException(
             NewerFormat.refusal(
@@ -160,8 +162,7 @@ public final class ApplyStateStore {
     }
     List<TableRow> given = new ArrayList<>();
     watermarks.forEach(
-        (id, tableWatermark) ->
-            given.add(new TableRow(id, tableWatermark, entry(id).freshness, entry(id).group)));
+        (id, next) -> given.add(new TableRow(id, next, entry(id).freshness, entry(id).group)));
     String key = ApplyStateTable.groupKey(null);
     StateCommit commit = commit(given, key, groups.getOrDefault(key, new GroupRow(null)));
     try {
@@ -195,19 +196,15 @@ public final class ApplyStateStore {
   /** Whether a task has committed it yet. */
   public boolean isCommitted(StateCommit commit) throws SQLException {
     long before = revision(commit.groupKey);
-    if (session.queryOne(table.selectRevision(source, commit.groupKey), row -> row.getLong(1))
-        == before) {
+    if (session.queryOne(table.selectRevision(commit.groupKey), row -> row.getLong(1)) == before) {
       return false;
     }
     Map<String, String> details = new HashMap<>(Map.of(commit.groupKey, json(commit.reached)));
     commit.changed.forEach(entry -> details.put(entry.table.key(), json(entry)));
-    List<StoredRow> rows = select(table.select(source, details.keySet()));
-    if (rows.size() != details.size()
-        || !rows.stream()
-            .allMatch(
-                row ->
-                    row.revision == revision(row.key) + 1
-                        && row.detail.equals(details.get(row.key)))) {
+    List<StoredRow> rows = select(table.select(details.keySet()));
+    Predicate<StoredRow> isOurs =
+        row -> row.revision == revision(row.key) + 1 && row.detail.equals(details.get(row.key));
+    if (rows.size() != details.size() || !rows.stream().allMatch(isOurs)) {
       throw new ConcurrentApplyException();
     }
     committed(commit);
@@ -215,25 +212,18 @@ public final class ApplyStateStore {
   }
 
   private StateCommit commit(List<TableRow> changed, String groupKey, GroupRow reached) {
-    List<ApplyStateTable.Row> rows = new ArrayList<>();
+    long revision = revision(groupKey);
+    List<Row> rows = new ArrayList<>();
     rows.add(
-        new ApplyStateTable.Row(
-            groupKey,
-            revision(groupKey),
-            null,
-            null,
-            null,
-            null,
-            false,
-            reached.sourceTime,
-            json(reached)));
+        new Row(
+            groupKey, revision, null, null, null, null, false, reached.sourceTime, json(reached)));
     changed.forEach(entry -> rows.add(row(entry)));
-    String isDue = "(" + table.selectRevision(source, groupKey) + ") = " + revision(groupKey);
+    String isDue = "(" + table.selectRevision(groupKey) + ") = " + revision;
     return new StateCommit(changed, groupKey, reached, isDue, writes(rows));
   }
 
   /** In parts, since Snowflake advises against statements of more than 1 MB. */
-  private List<TransactionStep> writes(List<ApplyStateTable.Row> rows) {
+  private List<TransactionStep> writes(List<Row> rows) {
     List<TransactionStep> writes = new ArrayList<>();
     int start = 0;
     while (start < rows.size()) {
@@ -241,7 +231,7 @@ public final class ApplyStateStore {
       for (int length = 0; end < rows.size() && length < CHARACTERS_PER_STATEMENT; end++) {
         length += rows.get(end).detail().length();
       }
-      writes.add(table.write(source, rows.subList(start, end)));
+      writes.add(table.write(rows.subList(start, end)));
       start = end;
     }
     return writes;
@@ -258,9 +248,9 @@ public final class ApplyStateStore {
         : new TableRow(id, TableWatermark.NONE, TableFreshness.LOADING, null);
   }
 
-  private ApplyStateTable.Row row(TableRow entry) {
+  private Row row(TableRow entry) {
     TableFreshness shown = entry.freshness;
-    return new ApplyStateTable.Row(
+    return new Row(
         entry.table.key(),
         revision(entry.table.key()),
         entry.table.toString(),
@@ -273,10 +263,6 @@ public final class ApplyStateStore {
   }
 
   private static String json(Object value) {
-    try {
-      return RecordFormat.JSON.writeValueAsString(value);
-    } catch (JsonProcessingException e) {
-      throw new UncheckedIOException(e);
-    }
+    return Failable.get(() -> RecordFormat.JSON.writeValueAsString(value));
   }
 }

@@ -18,12 +18,6 @@ import java.util.concurrent.ConcurrentHashMap;
 /** What the settings say about where and how each of a source's tables is kept. */
 public final class TargetResolver {
 
-  /** Ends the fingerprint of a target that Snowflake refreshes. */
-  public static final String DYNAMIC = " dynamic";
-
-  /** Raised when views or dynamic tables get another query, so that quiet ones are replaced too. */
-  private static final String QUERY_REVISION = " query 2";
-
   private final Settings settings;
   private final String source;
   private final String template;
@@ -100,21 +94,19 @@ public final class TargetResolver {
     return database;
   }
 
-  /** Differs whenever the settings call for another warehouse table, or another shape of it. */
+  /** Differs whenever the settings call for another warehouse table, or another layout of it. */
   public String fingerprint(TableId table) {
     return fingerprints.computeIfAbsent(table, this::describe);
   }
 
   private String describe(TableId table) {
     TableRule rule = rule(table);
+    ApplyGroup group = group(table);
     return Arrays.asList(
             database, template, rule.name(), rule.mode(), rule.keepsCase(), rule.dropsColumns())
         + (rule.shared() ? " shared" : "")
-        + (isMerged(table) ? "" : QUERY_REVISION)
-        + (isMerged(table) && group(table).name() != null ? " in " + group(table).name() : "")
-        + (kind(table).isRefreshed()
-            ? " " + group(table).interval() + " " + settings.snowflake().warehouse() + DYNAMIC
-            : "");
+        + kind(table)
+            .fingerprint(group.name(), group.interval(), () -> settings.snowflake().warehouse());
   }
 
   /** Why a table cannot have its name, and the settings that give it another. */

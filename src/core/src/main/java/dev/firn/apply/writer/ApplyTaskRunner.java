@@ -1,5 +1,7 @@
 package dev.firn.apply.writer;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.firn.apply.state.ApplySession;
 import dev.firn.apply.state.ApplySessionPool;
 import dev.firn.apply.state.ApplyStateStore;
@@ -7,6 +9,7 @@ import dev.firn.apply.state.StatementFailures;
 import dev.firn.apply.writer.MergeWriter.GroupTransaction;
 import dev.firn.snowflake.Backoff;
 import dev.firn.snowflake.SnowflakeFault;
+import dev.firn.warehouse.ScriptingBlock;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.kind.ApplyTask;
 import java.sql.SQLException;
@@ -29,9 +32,22 @@ final class ApplyTaskRunner {
   /** A stream takes at most 30 seconds to start its task. */
   private static final Duration USUAL_START = Duration.ofSeconds(40);
 
-  private static final Duration LONGEST_START = Duration.ofMinutes(2);
+  private static final Duration MAX_START = Duration.ofMinutes(2);
   private static final Backoff FIRST_POLL =
       new Backoff(Duration.ofMillis(50), Duration.ofSeconds(2), 1.5);
+
+  /** The task has failed, or has not started. */
+  static final class TaskFailedException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    /** Whether one of its statements is to blame. */
+    final boolean ran;
+
+    TaskFailedException(String message, boolean ran) {
+      super(message);
+      this.ran = ran;
+    }
+  }
 
   /** A row of TASK_HISTORY. */
   private record TaskRun(String task, String root, String state, String error) {
@@ -78,7 +94,7 @@ final class ApplyTaskRunner {
   boolean canRun(GroupTransaction transaction) {
     return !transaction.logs().isEmpty()
         && !session.sendsSingly()
-        && ApplyTask.fits(body(transaction));
+        && ScriptingBlock.fit(body(transaction));
   }
 
   private String body(GroupTransaction transaction) {
@@ -102,7 +118,7 @@ final class ApplyTaskRunner {
       session.execute(
           task.assign(
               session.catalog().warehouse(), ApplySession.TIMEOUTS, logs, body(transaction)));
-      fillAStream(logs);
+      ensureStreamHasData(logs);
       session.execute(atOnce ? task.execute() : task.resume());
     } catch (SQLException e) {
       StatementFailures.rethrowUnlessOfStatement(e);
@@ -117,7 +133,7 @@ final class ApplyTaskRunner {
   /**
    * A sweep has no records, a new stream has none, and a run takes those past its checkpoint too.
    */
-  private void fillAStream(List<ChangeLog> logs) throws SQLException {
+  private void ensureStreamHasData(List<ChangeLog> logs) throws SQLException {
     if (!session.queryOne("SELECT " + task.hasData(logs), row -> row.getBoolean(1))) {
       session.execute(ApplyTask.wake(logs.get(0)));
     }
@@ -138,12 +154,15 @@ final class ApplyTaskRunner {
 
   private void awaitCommit(List<ChangeLog> logs, ApplyStateStore.StateCommit commit, Instant start)
       throws SQLException {
-    long lastSign = System.nanoTime();
+    long lastActivity = System.nanoTime();
     boolean pushed = false;
     for (Backoff poll = FIRST_POLL; ; poll = poll.next()) {
-      sleep(poll.delay().toMillis());
-      List<TaskRun> runs =
-          history(start, start).stream().filter(run -> run.task.equals(task.name())).toList();
+      try {
+        Thread.sleep(poll.delay().toMillis());
+      } catch (InterruptedException e) {
+        throw StatementFailures.stopped(e);
+      }
+      List<TaskRun> runs = history(start, start).stream().filter(this::isOwn).toList();
       if (store.isCommitted(commit)) {
         return;
       }
@@ -152,20 +171,20 @@ final class ApplyTaskRunner {
           throw new TaskFailedException(describe(run), true);
         }
         if (run.state.equals("EXECUTING")) {
-          lastSign = System.nanoTime();
+          lastActivity = System.nanoTime();
         }
       }
-      Duration silence = Duration.ofNanos(System.nanoTime() - lastSign);
+      Duration silence = Duration.ofNanos(System.nanoTime() - lastActivity);
       if (!pushed
           && (silence.compareTo(USUAL_START) > 0 || runs.stream().anyMatch(TaskRun::skipped))) {
         // A run that an earlier process began may have emptied the streams or suspended the task.
         pushed = true;
-        fillAStream(logs);
+        ensureStreamHasData(logs);
         session.execute(task.execute());
-      } else if (silence.compareTo(LONGEST_START) > 0) {
+      } else if (silence.compareTo(MAX_START) > 0) {
         throw new TaskFailedException(
             "The task %s has not run for %s minutes. Look in TASK_HISTORY for a task after it that is still running"
-                .formatted(task, LONGEST_START.toMinutes()),
+                .formatted(task, MAX_START.toMinutes()),
             false);
       }
     }
@@ -178,14 +197,11 @@ final class ApplyTaskRunner {
    */
   private boolean checkChildTasks(Instant since, Instant now) throws SQLException {
     List<TaskRun> runs = history(since, now);
-    Set<String> roots = new HashSet<>();
-    runs.stream().filter(run -> run.task.equals(task.name())).forEach(run -> roots.add(run.root));
-    List<TaskRun> theirs =
-        runs.stream()
-            .filter(run -> roots.contains(run.root) && !run.task.equals(task.name()))
-            .toList();
+    Set<String> roots = runs.stream().filter(this::isOwn).map(TaskRun::root).collect(toSet());
+    List<TaskRun> children =
+        runs.stream().filter(run -> roots.contains(run.root) && !isOwn(run)).toList();
     Map<String, TaskRun> lastEnded = new LinkedHashMap<>();
-    theirs.stream().filter(TaskRun::ended).forEach(run -> lastEnded.put(run.task, run));
+    children.stream().filter(TaskRun::ended).forEach(run -> lastEnded.put(run.task, run));
     String failed =
         lastEnded.values().stream()
             .filter(TaskRun::failed)
@@ -196,7 +212,11 @@ final class ApplyTaskRunner {
       LOG.warn("{}", failed);
     }
     childTaskFailure = failed;
-    return theirs.stream().allMatch(TaskRun::ended);
+    return children.stream().allMatch(TaskRun::ended);
+  }
+
+  private boolean isOwn(TaskRun run) {
+    return run.task.equals(task.name());
   }
 
   private String describe(TaskRun run) {
@@ -219,13 +239,5 @@ final class ApplyTaskRunner {
     return code == null || message == null || !code.matches("-?[0-9]{1,9}")
         ? "TASK_HISTORY has the details"
         : SnowflakeFault.quote(new SQLException(message, "in a task", Integer.parseInt(code)));
-  }
-
-  private static void sleep(long millis) throws SQLException {
-    try {
-      Thread.sleep(millis);
-    } catch (InterruptedException e) {
-      throw StatementFailures.stopped(e);
-    }
   }
 }

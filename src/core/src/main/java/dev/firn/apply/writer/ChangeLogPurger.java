@@ -6,6 +6,7 @@ import dev.firn.apply.state.ApplySessionPool;
 import dev.firn.apply.state.ApplyStateStore;
 import dev.firn.apply.state.StatementFailures;
 import dev.firn.apply.state.TableWatermark;
+import dev.firn.apply.state.TableWatermark.PurgeMark;
 import dev.firn.apply.state.TargetResolver;
 import dev.firn.change.TableId;
 import dev.firn.snowflake.SnowflakeFault;
@@ -35,30 +36,29 @@ public record ChangeLogPurger(
   private static final Logger LOG = LoggerFactory.getLogger(ChangeLogPurger.class);
   private static final int LOGS_PER_REQUEST = 100;
 
-  /** Notes in {@code purges} what may go once the round has committed the returned watermark. */
+  /** Puts in {@code purges} what may go once the round has committed the returned watermark. */
   TableWatermark schedule(
-      Round round, TableId table, TableWatermark tableWatermark, Map<TableId, Long> purges) {
+      Round round, TableId table, TableWatermark stored, Map<TableId, Long> purges) {
     Instant now = clock.instant();
-    TableWatermark.PurgeMark mark = tableWatermark.purgeable();
+    PurgeMark mark = stored.purgeable();
     purges.remove(table);
     if (retention.isZero()) {
-      if (round.has(table) && tableWatermark.records() > 0) {
-        purges.put(table, tableWatermark.watermark());
+      if (round.has(table) && stored.records() > 0) {
+        purges.put(table, stored.watermark());
       }
-      return tableWatermark;
+      return stored;
     }
-    if (tableWatermark.records() == 0
-        || tableWatermark.watermark() == mark.purged()
+    if (stored.records() == 0
+        || stored.watermark() == mark.purged()
         || now.isBefore(mark.at().plus(retention))) {
-      return tableWatermark;
+      return stored;
     }
     if (mark.seq() > mark.purged()) {
       purges.put(table, mark.seq());
     }
     // A quiet log has no next purge to make up for this one, which so counts only once it is done.
-    long purged = tableWatermark.watermark() == mark.seq() ? mark.purged() : mark.seq();
-    return tableWatermark.with(
-        new TableWatermark.PurgeMark(tableWatermark.watermark(), now, purged));
+    long purged = stored.watermark() == mark.seq() ? mark.purged() : mark.seq();
+    return stored.with(new PurgeMark(stored.watermark(), now, purged));
   }
 
   /** What a failure leaves behind goes with the log's next purge. */
@@ -71,21 +71,16 @@ public record ChangeLogPurger(
         (session, batch) -> {
           if (batch.size() == 1 || !session.tryAtOnce(batch.stream().map(this::delete).toList())) {
             for (Map.Entry<TableId, Long> purge : batch) {
-              if (!purge(session, purge.getKey(), delete(purge))) {
-                failed.add(purge.getKey());
-              }
+              purgeAlone(session, purge, failed);
             }
           }
         });
     Map<TableId, TableWatermark> emptied = new HashMap<>();
     for (TableId table : round.purges().keySet()) {
-      TableWatermark tableWatermark = store.watermarkOf(table);
-      long seq = tableWatermark.watermark();
+      TableWatermark stored = store.watermarkOf(table);
+      long seq = stored.watermark();
       if (!retention.isZero() && !failed.contains(table) && round.purges().get(table) == seq) {
-        emptied.put(
-            table,
-            tableWatermark.with(
-                new TableWatermark.PurgeMark(seq, tableWatermark.purgeable().at(), seq)));
+        emptied.put(table, stored.with(new PurgeMark(seq, stored.purgeable().at(), seq)));
       }
     }
     store.save(emptied);
@@ -96,15 +91,15 @@ public record ChangeLogPurger(
         .formatted(resolver.log(purge.getKey()).sqlName(), purge.getValue());
   }
 
-  private static boolean purge(ApplySession session, TableId table, String delete)
+  private void purgeAlone(ApplySession session, Map.Entry<TableId, Long> purge, Set<TableId> failed)
       throws SQLException {
+    TableId table = purge.getKey();
     try {
-      session.execute(delete);
-      return true;
+      session.execute(delete(purge));
     } catch (SQLException e) {
       StatementFailures.rethrowUnlessOfStatement(e);
       LOG.warn("The change log of {} could not be purged: {}", table, SnowflakeFault.quote(e));
-      return false;
+      failed.add(table);
     }
   }
 }

@@ -6,7 +6,7 @@ import dev.firn.apply.round.TableHeldException;
 import dev.firn.apply.round.TableHold;
 import dev.firn.apply.state.ApplySession;
 import dev.firn.apply.state.ApplySessionPool;
-import dev.firn.apply.state.SnowflakeCatalog;
+import dev.firn.apply.state.SnowflakeCatalog.DynamicTableStatus;
 import dev.firn.apply.state.TargetResolver;
 import dev.firn.buffer.control.entry.AppliedTable;
 import dev.firn.buffer.state.CaptureState;
@@ -35,9 +35,9 @@ import org.jspecify.annotations.Nullable;
 public final class DynamicTableWriter extends DerivedTargetWriter {
 
   /** How a table will stand after the first refresh that reads the log as of {@code landed}. */
-  private record Awaited(Instant landed, AppliedTable applied) {}
+  private record AwaitedRefresh(Instant landed, AppliedTable applied) {}
 
-  private final Map<TableId, Awaited> awaited = new ConcurrentHashMap<>();
+  private final Map<TableId, AwaitedRefresh> awaited = new ConcurrentHashMap<>();
 
   public DynamicTableWriter(
       CaptureState capture,
@@ -58,8 +58,8 @@ public final class DynamicTableWriter extends DerivedTargetWriter {
     DynamicTable wanted =
         new DynamicTable(id, layout, resolver.logTable(id), checkpoint.epoch(), table.baseline());
     AppliedTable reached = reached(checkpoint, table, layout);
-    SnowflakeCatalog.DynamicTableStatus found = session.catalog().dynamicTable(target).orElse(null);
-    Awaited earlier = awaited.get(id);
+    DynamicTableStatus found = session.catalog().dynamicTable(target).orElse(null);
+    AwaitedRefresh earlier = awaited.get(id);
     boolean hasNews = earlier == null || earlier.applied.records() != table.records();
     // Snowflake refreshes it with Firn's role, so a policy on the log would be in its rows.
     Optional<String> hidden =
@@ -83,7 +83,7 @@ public final class DynamicTableWriter extends DerivedTargetWriter {
         || appliedState.hasNewSettings(id)) {
       if (appliedState.hasNewSettings(id)) {
         session.execute(
-            wanted.setPace(resolver.group(id).interval(), session.catalog().warehouse()));
+            wanted.setLag(resolver.group(id).interval(), session.catalog().warehouse()));
       }
       if (found.suspended()) {
         session.execute(wanted.resume());
@@ -100,14 +100,14 @@ public final class DynamicTableWriter extends DerivedTargetWriter {
   private @Nullable AppliedTable follow(
       ApplySession session, AppliedTable reached, @Nullable Instant refreshed) throws SQLException {
     TableId id = reached.table();
-    Awaited earlier = awaited.get(id);
+    AwaitedRefresh earlier = awaited.get(id);
     AppliedTable passed = null;
     if (earlier != null && refreshed != null && !refreshed.isBefore(earlier.landed)) {
       passed = earlier.applied;
       awaited.remove(id);
     }
     if (passed == null || passed.records() != reached.records()) {
-      awaited.putIfAbsent(id, new Awaited(session.catalog().now(), reached));
+      awaited.putIfAbsent(id, new AwaitedRefresh(session.catalog().now(), reached));
     }
     return passed;
   }
@@ -117,7 +117,7 @@ public final class DynamicTableWriter extends DerivedTargetWriter {
       Round round,
       TableState table,
       DynamicTable wanted,
-      SnowflakeCatalog.@Nullable DynamicTableStatus found)
+      @Nullable DynamicTableStatus found)
       throws SQLException {
     TableId id = table.table();
 
@@ -141,11 +141,7 @@ public final class DynamicTableWriter extends DerivedTargetWriter {
     session.execute(
         wanted.create(resolver.group(id).interval(), session.catalog().warehouse(), found != null));
     String mode =
-        session
-            .catalog()
-            .dynamicTable(target)
-            .map(SnowflakeCatalog.DynamicTableStatus::refreshMode)
-            .orElse("");
+        session.catalog().dynamicTable(target).map(DynamicTableStatus::refreshMode).orElse("");
     if (!mode.equals(DynamicTable.REFRESH_MODE)) {
       throw new IncompatibleTargetException(
           "Snowflake has given the dynamic table %s the refresh mode %s, where Firn asked for %s. SHOW DYNAMIC TABLES has its reason. Use apply.with = merge."

@@ -44,9 +44,7 @@ public final class LogViewWriter extends DerivedTargetWriter {
     TableLayout layout = ChangeLogView.layoutOf(target, lineage(session, table), resolver.rule(id));
     ChangeLogView view = new ChangeLogView(id, layout, resolver.logTable(id), checkpoint.epoch());
     if (appliedState.applied(id).watermark() < table.schemaVersion()
-        || appliedState.hasNewSettings(id)
-        || appliedState.isHeld(id)
-        || round.isAbsent(id)) {
+        || appliedState.needsInspection(round, id)) {
       String comment = session.catalog().viewComment(target).orElse(null);
       if (comment == null ? !target.describe(session).isEmpty() : !view.mayReplace(comment)) {
         throw resolver.nameTaken(
@@ -60,7 +58,7 @@ public final class LogViewWriter extends DerivedTargetWriter {
         }
         if (comment != null && view.epochOf(comment) != checkpoint.epoch()) {
           // First, since only the old view's comment shows the loss.
-          appliedState.noteLoss(
+          appliedState.postLoss(
               id, VersionLosses.ofRestartedView(view.epochOf(comment), checkpoint, table));
           epochWarning.warnOnce(round, true);
         }

@@ -8,6 +8,8 @@ import dev.firn.apply.round.TableHold;
 import dev.firn.apply.state.ApplyGroup;
 import dev.firn.apply.state.ApplySessionPool;
 import dev.firn.apply.state.ApplyStateStore;
+import dev.firn.apply.state.ApplyStateStore.StateCommit;
+import dev.firn.apply.state.ApplyStateStore.TableRow;
 import dev.firn.apply.state.ConcurrentApplyException;
 import dev.firn.apply.state.StatementFailures;
 import dev.firn.apply.state.TableFreshness;
@@ -53,10 +55,7 @@ public class MergeWriter implements TargetWriter {
 
   /** One group's work, which its watermarks follow. */
   record GroupTransaction(
-      ApplyGroup group,
-      List<ChangeLog> logs,
-      List<PlannedStatement> work,
-      ApplyStateStore.StateCommit commit) {
+      ApplyGroup group, List<ChangeLog> logs, List<PlannedStatement> work, StateCommit commit) {
     List<TransactionStep> merges() {
       return work.stream().map(PlannedStatement::statement).toList();
     }
@@ -243,9 +242,8 @@ public class MergeWriter implements TargetWriter {
         commit(round, group, purges));
   }
 
-  private ApplyStateStore.StateCommit commit(
-      Round round, ApplyGroup group, Map<TableId, Long> purges) {
-    List<ApplyStateStore.TableRow> entries = new ArrayList<>();
+  private StateCommit commit(Round round, ApplyGroup group, Map<TableId, Long> purges) {
+    List<TableRow> entries = new ArrayList<>();
     for (TableState table : round.checkpoint().tables().values()) {
       TableId id = table.table();
       if (!resolver.group(id).equals(group)) {
@@ -255,24 +253,17 @@ public class MergeWriter implements TargetWriter {
       boolean isMerged = resolver.isMerged(id);
       TableWatermark reached =
           plan == null ? store.watermarkOf(id) : plan.reached(round.checkpoint());
-      TableWatermark tableWatermark =
-          isMerged ? purger.schedule(round, id, reached, purges) : reached;
+      TableWatermark next = isMerged ? purger.schedule(round, id, reached, purges) : reached;
       AppliedTable applied =
           appliedState.after(
-              round, table, isMerged ? tableWatermark.asApplied(id) : appliedState.applied(id));
-      entries.add(
-          new ApplyStateStore.TableRow(
-              id, tableWatermark, TableFreshness.of(table, applied), group.name()));
+              round, table, isMerged ? next.asApplied(id) : appliedState.applied(id));
+      entries.add(new TableRow(id, next, TableFreshness.of(table, applied), group.name()));
     }
     for (TableId id : store.tables()) {
       if (!round.checkpoint().tables().containsKey(id) && resolver.group(id).equals(group)) {
-        TableWatermark tableWatermark = store.watermarkOf(id);
-        entries.add(
-            new ApplyStateStore.TableRow(
-                id,
-                tableWatermark,
-                TableFreshness.forgotten(tableWatermark.asApplied(id)),
-                group.name()));
+        TableWatermark stored = store.watermarkOf(id);
+        TableFreshness gone = TableFreshness.forgotten(stored.asApplied(id));
+        entries.add(new TableRow(id, stored, gone, group.name()));
       }
     }
     return store.prepare(entries, group, round.checkpoint().sourceTime());

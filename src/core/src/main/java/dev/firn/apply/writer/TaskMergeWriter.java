@@ -5,6 +5,7 @@ import dev.firn.apply.round.MergePlan;
 import dev.firn.apply.state.ApplySessionPool;
 import dev.firn.apply.state.ApplyStateStore;
 import dev.firn.apply.state.TargetResolver;
+import dev.firn.apply.writer.MergeWriter.GroupTransaction;
 import dev.firn.warehouse.ScriptingBlock;
 import dev.firn.warehouse.StatementTimeout;
 import dev.firn.warehouse.changelog.ChangeLog;
@@ -69,7 +70,7 @@ public final class TaskMergeWriter extends MergeWriter {
     try {
       task.commit(transaction, run.round().schedule().urgent());
       return true;
-    } catch (TaskFailedException e) {
+    } catch (ApplyTaskRunner.TaskFailedException e) {
       // A task's history does not say whose statement failed, so they are tried and rolled back.
       ScriptingBlock.Stop stop =
           e.ran ? sessions.primary().dryRun(transaction.merges()).orElse(null) : null;

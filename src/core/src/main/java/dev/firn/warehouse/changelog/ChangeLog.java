@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The append-only table in which one source table's changes land. Its shape never changes, so no
+ * The append-only table in which one source table's changes land. Its columns never change, so no
  * schema change and no value can make landing fail.
  *
  * <p>{@code DATA} and {@code BEFORE} hold a row keyed by {@link #cellName}. A cell is a string that
@@ -31,7 +31,7 @@ public record ChangeLog(String schema, String name) {
   private static final int FORMAT = 1;
   private static final String MARK = "Firn change log, format ";
   private static final Pattern COMMENT = Pattern.compile(MARK + "(\\d{1,9})");
-  private static final int LONGEST_STEM = 200;
+  private static final int MAX_STEM = 200;
 
   /** The streaming API is safest with plain names; the digest keeps simplified ones apart. */
   public static ChangeLog of(String pipelineName, TableId table) {
@@ -39,7 +39,7 @@ public record ChangeLog(String schema, String name) {
         (table.source() + "_" + table.schema() + "_" + table.table())
             .replaceAll("[^A-Za-z0-9_]", "_");
     String name =
-        "LOG_" + stem.substring(0, Math.min(stem.length(), LONGEST_STEM)) + "_" + table.digest();
+        "LOG_" + stem.substring(0, Math.min(stem.length(), MAX_STEM)) + "_" + table.digest();
     return new ChangeLog(schemaOf(pipelineName), name.toUpperCase(Locale.ROOT));
   }
 

@@ -33,11 +33,11 @@ public final class ChangeLogRow {
   public static final String APPROXIMATIONS = "approximations";
 
   private static final JsonFactory JSON = new JsonFactory();
-  private static final int LONGEST_PLAIN_KEY = 31;
-  private static final int LONGEST_ROW = 16_000_000;
+  private static final int MAX_PLAIN_KEY = 31;
+  private static final int MAX_ROW = 16_000_000;
 
   /** BINARY holds 8 MiB, which is this long in base64. */
-  private static final int LONGEST_BINARY = 8 * 1024 * 1024 / 3 * 4;
+  private static final int MAX_BINARY = 8 * 1024 * 1024 / 3 * 4;
 
   private static final ChangeLogCell NULL = new ChangeLogCell("null", true);
 
@@ -77,7 +77,7 @@ public final class ChangeLogRow {
   /** The row as JSON, without as many of its largest values as keep it from landing. */
   public byte[] json(Predicate<byte[]> canLand) {
     byte[] json = write();
-    while (json.length > LONGEST_ROW || !canLand.test(json)) {
+    while (json.length > MAX_ROW || !canLand.test(json)) {
       dropLargestValue();
       json = write();
     }
@@ -110,7 +110,7 @@ public final class ChangeLogRow {
       }
       ChangeLogCell cell = ChangeLogCell.of(column.type(), value);
       boolean tooLong =
-          column.type().kind() == ValueType.Kind.BINARY && cell.text().length() > LONGEST_BINARY;
+          column.type().kind() == ValueType.Kind.BINARY && cell.text().length() > MAX_BINARY;
       cells[i] = tooLong ? leftOut(cell) : cell;
     }
     return cells;
@@ -146,7 +146,7 @@ public final class ChangeLogRow {
       // An added column has the highest id, so it changes no hash while it is NULL.
       return Digests.hex(text.substring(0, throughLastValue));
     }
-    return text.length() > LONGEST_PLAIN_KEY ? Digests.hex(text.toString()) : text.toString();
+    return text.length() > MAX_PLAIN_KEY ? Digests.hex(text.toString()) : text.toString();
   }
 
   /** A whole number is spelt as an integer, so that a key outlives its column's turning FLOAT. */

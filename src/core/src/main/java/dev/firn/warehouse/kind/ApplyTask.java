@@ -107,10 +107,6 @@ public record ApplyTask(String schema, String name) {
     return ScriptingBlock.immediate(String.join("\n", lines));
   }
 
-  public static boolean fits(String body) {
-    return ScriptingBlock.fit(body);
-  }
-
   public String resume() {
     return alter("RESUME");
   }

@@ -14,9 +14,10 @@ import dev.firn.warehouse.layout.RowKey;
 import dev.firn.warehouse.layout.TableDdl;
 import dev.firn.warehouse.layout.TableLayout;
 import dev.firn.warehouse.layout.TargetColumn;
-import dev.firn.warehouse.merge.MergeStatement;
-import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
 
 /** The typed view of a change log, which is all that a table in log mode has. */
 public record ChangeLogView(TableId table, TableLayout layout, QualifiedName log, long epoch)
@@ -59,32 +60,27 @@ public record ChangeLogView(TableId table, TableLayout layout, QualifiedName log
   @Override
   public String query() {
     List<TargetColumn> slots = layout.slots();
-    List<String> columns = new ArrayList<>();
+    Map<String, String> columns = new LinkedHashMap<>();
     slots.forEach(
-        slot ->
-            columns.add(
-                SnowflakeTypes.value(slot.type(), slot.cell("l.DATA")) + " AS " + slot.sql()));
-    columns.add(own(MetadataColumn.SEQ, "l.SEQ"));
-    columns.add(own(MetadataColumn.OP, "l.OP"));
-    columns.add(own(MetadataColumn.CHANGED_AT, "l.CHANGED_AT"));
-    columns.add(own(MetadataColumn.TRANSACTION, "l.TX"));
-    columns.add(own(MetadataColumn.POSITION, "l.POSITION"));
-    columns.add(
-        own(
-            MetadataColumn.OVERFLOW,
-            MergeStatement.overflows(slots, slot -> SnowflakeTypes.overflow(slot.cell("l.DATA")))));
-    columns.add(
-        own(
-            MetadataColumn.UNCHANGED,
-            "IFF(l.PARTIAL, ARRAY_CONSTRUCT_COMPACT("
-                + Sql.list(slots, ChangeLogView::unchanged)
-                + "), NULL)"));
-    columns.add(
-        own(
-            MetadataColumn.BEFORE,
-            "IFF(l.BEFORE IS NULL, NULL, OBJECT_CONSTRUCT("
-                + Sql.list(slots, ChangeLogView::before)
-                + "))"));
+        slot -> columns.put(slot.sql(), SnowflakeTypes.value(slot.type(), slot.cell("l.DATA"))));
+    columns.put(MetadataColumn.SEQ.sql(), "l.SEQ");
+    columns.put(MetadataColumn.OP.sql(), "l.OP");
+    columns.put(MetadataColumn.CHANGED_AT.sql(), "l.CHANGED_AT");
+    columns.put(MetadataColumn.TRANSACTION.sql(), "l.TX");
+    columns.put(MetadataColumn.POSITION.sql(), "l.POSITION");
+    columns.put(
+        MetadataColumn.OVERFLOW.sql(),
+        TargetColumn.overflows(slots, slot -> SnowflakeTypes.overflow(slot.cell("l.DATA"))));
+    columns.put(
+        MetadataColumn.UNCHANGED.sql(),
+        "IFF(l.PARTIAL, ARRAY_CONSTRUCT_COMPACT(%s), NULL)"
+            .formatted(Sql.list(slots, ChangeLogView::unchanged)));
+    columns.put(
+        MetadataColumn.BEFORE.sql(),
+        "IFF(l.BEFORE IS NULL, NULL, OBJECT_CONSTRUCT(%s))"
+            .formatted(Sql.list(slots, ChangeLogView::before)));
+    StringJoiner select = new StringJoiner(",\n  ");
+    columns.forEach((name, value) -> select.add(value + " AS " + name));
     // A reader's filter on a grouping column reaches the log, where it prunes, and a record that
     // landed twice is still one row. ANY_VALUE would bar dynamic tables from reading the view.
     // An earlier lineage gave its ids to other columns.
@@ -95,11 +91,7 @@ public record ChangeLogView(TableId table, TableLayout layout, QualifiedName log
             MAX_BY(DATA, SEQ) AS DATA, MAX_BY(BEFORE, SEQ) AS BEFORE, MAX_BY(PARTIAL, SEQ) AS PARTIAL
           FROM %s WHERE OP <> '%s' AND SCHEMA_VERSION >= %s
           GROUP BY SEQ, OP, CHANGED_AT, TX, POSITION, SCHEMA_VERSION) l"""
-        .formatted(String.join(",\n  ", columns), log.sql(), ChangeLog.STUB, layout.lineage());
-  }
-
-  private static String own(MetadataColumn column, String value) {
-    return value + " AS " + column.sql();
+        .formatted(select, log.sql(), ChangeLog.STUB, layout.lineage());
   }
 
   private static String unchanged(TargetColumn slot) {

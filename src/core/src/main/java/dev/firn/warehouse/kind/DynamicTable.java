@@ -6,20 +6,11 @@ import dev.firn.change.checkpoint.TableSnapshot;
 import dev.firn.config.TableRule;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.Sql;
-import dev.firn.warehouse.SnowflakeTypes;
-import dev.firn.warehouse.layout.MetadataColumn;
 import dev.firn.warehouse.layout.RowKey;
 import dev.firn.warehouse.layout.TableLayout;
-import dev.firn.warehouse.merge.ChangeLogRange;
-import dev.firn.warehouse.merge.KeyStatistics;
 import dev.firn.warehouse.merge.LatestRowMerge;
-import dev.firn.warehouse.merge.MergeSlice;
-import dev.firn.warehouse.merge.MergeSource;
-import dev.firn.warehouse.merge.MergeStatement;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,7 +31,7 @@ public record DynamicTable(
   public static final String REFRESH_MODE = "INCREMENTAL";
 
   /** Snowflake takes no shorter one. */
-  private static final long LEAST_LAG_SECONDS = 60;
+  private static final long MIN_LAG_SECONDS = 60;
 
   /**
    * With the columns that the log's view would have.
@@ -72,15 +63,15 @@ public record DynamicTable(
     return "CREATE OR REPLACE DYNAMIC TABLE %s %s REFRESH_MODE = %s COMMENT = %s%s AS\n%s"
         .formatted(
             layout.target().sql(),
-            pace(lag, warehouse),
+            lagClause(lag, warehouse),
             REFRESH_MODE,
             Sql.text(comment()),
             exists ? " COPY GRANTS" : "",
             query());
   }
 
-  public String setPace(Duration lag, String warehouse) {
-    return alter("SET " + pace(lag, warehouse));
+  public String setLag(Duration lag, String warehouse) {
+    return alter("SET " + lagClause(lag, warehouse));
   }
 
   public String refresh() {
@@ -95,49 +86,31 @@ public record DynamicTable(
     return "ALTER DYNAMIC TABLE " + layout.target().sql() + " " + action;
   }
 
-  private static String pace(Duration lag, String warehouse) {
+  private static String lagClause(Duration lag, String warehouse) {
     return "TARGET_LAG = '%s seconds' WAREHOUSE = %s"
-        .formatted(Math.max(LEAST_LAG_SECONDS, lag.toSeconds()), Sql.name(warehouse));
+        .formatted(Math.max(MIN_LAG_SECONDS, lag.toSeconds()), Sql.name(warehouse));
   }
 
   @Override
   public String query() {
-    ChangeLogRange all = new ChangeLogRange(after(), Long.MAX_VALUE, 0, 0, 0, true, List.of());
-    MergeSlice slice = new MergeSlice(all, all.after(), all.through(), false, true, true);
-    MergeStatement merge =
-        new LatestRowMerge(new MergeSource(sinceTruncation(), layout, slice, KeyStatistics.UNKNOWN))
-            .merge();
-    Map<String, String> columns = new LinkedHashMap<>();
-    layout
-        .slots()
-        .forEach(
-            slot ->
-                columns.put(slot.sql(), "CAST(NULL AS " + SnowflakeTypes.of(slot.type()) + ")"));
-    columns.putAll(merge.values());
-    // The present time would make each refresh a full one.
-    columns.remove(MetadataColumn.APPLIED_AT.sql());
-    return "SELECT %s FROM (\n%s\n) s WHERE %s"
-        .formatted(
-            Sql.list(columns.entrySet(), column -> column.getValue() + " AS " + column.getKey()),
-            merge.source(),
-            merge.inserts());
+    return LatestRowMerge.select(sinceTruncation(), layout, after());
   }
 
   /** Records of a later schema wait for the query that can read them. */
   private String sinceTruncation() {
     String truncated = "COALESCE(f.TRUNCATED, 0)";
-    String standing = "l.SEQ > " + truncated;
+    String surviving = "l.SEQ > " + truncated;
     if (layout.key().wholeRow()) {
       // A snapshot's rows count from its start, and those of one under way would count twice.
-      standing =
+      surviving =
           "IFF(l.OP = 'r', l.SEQ <= %s AND %s <= %s, %s)"
-              .formatted(baseline == null ? 0 : baseline.endSeq(), truncated, after(), standing);
+              .formatted(baseline == null ? 0 : baseline.endSeq(), truncated, after(), surviving);
     }
     // Grouped, since Snowflake computes a scalar aggregate anew from the whole log at each refresh.
     return """
         (SELECT l.* FROM (SELECT *, 't' AS TRUNCATION FROM %1$s WHERE SCHEMA_VERSION <= %2$s) l LEFT JOIN (
           SELECT OP, MAX(SEQ) AS TRUNCATED FROM %1$s WHERE OP = 't' AND SCHEMA_VERSION <= %2$s GROUP BY OP
         ) f ON f.OP = l.TRUNCATION WHERE %3$s)"""
-        .formatted(log.sql(), layout.version(), standing);
+        .formatted(log.sql(), layout.version(), surviving);
   }
 }

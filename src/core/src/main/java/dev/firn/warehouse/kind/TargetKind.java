@@ -4,7 +4,12 @@ import dev.firn.change.TableId;
 import dev.firn.config.ApplyMethod;
 import dev.firn.config.Settings;
 import dev.firn.config.TableMode;
+import java.time.Duration;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The Snowflake object that a source table is kept as, and who writes its rows. */
 public enum TargetKind {
@@ -16,6 +21,11 @@ public enum TargetKind {
   DYNAMIC_TABLE("CREATE DYNAMIC TABLE"),
   /** A view of the change log. */
   LOG_VIEW("CREATE VIEW");
+
+  /** Raised when views or dynamic tables get another query, so that quiet ones are replaced too. */
+  private static final String QUERY_REVISION = " query 2";
+
+  private static final String DYNAMIC = " dynamic";
 
   private final String createPrivilege;
 
@@ -29,6 +39,11 @@ public enum TargetKind {
 
   public static TargetKind of(ApplyMethod method, TableMode mode) {
     return mode == TableMode.LOG ? LOG_VIEW : of(method);
+  }
+
+  /** Those that one source's tables can have. */
+  public static Set<TargetKind> allOf(ApplyMethod method) {
+    return EnumSet.of(of(method), LOG_VIEW);
   }
 
   /** Of the tables that are not in log mode. */
@@ -53,6 +68,25 @@ public enum TargetKind {
   /** Whether Snowflake refreshes it, at a lag and with a warehouse that are part of its DDL. */
   public boolean isRefreshed() {
     return this == DYNAMIC_TABLE;
+  }
+
+  /** What follows SHOW to list such targets. */
+  public String listing() {
+    return storesRows() ? "TABLES" : "VIEWS";
+  }
+
+  /** The end of a target's fingerprint: the settings that matter only to its kind. Stored. */
+  public String fingerprint(@Nullable String group, Duration interval, Supplier<String> warehouse) {
+    return switch (this) {
+      case MERGED_TABLE, TASK_TABLE -> group == null ? "" : " in " + group;
+      case DYNAMIC_TABLE -> QUERY_REVISION + " " + interval + " " + warehouse.get() + DYNAMIC;
+      case LOG_VIEW -> QUERY_REVISION;
+    };
+  }
+
+  /** Whether the fingerprint is that of a target which {@link #isRefreshed}. */
+  public static boolean wasRefreshed(String fingerprint) {
+    return fingerprint.endsWith(DYNAMIC);
   }
 
   /** What Firn's role needs in the target's schema. */

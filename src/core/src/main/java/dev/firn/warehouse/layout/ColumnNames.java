@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 /** Chooses the warehouse's name for each column. A name once given stays for as long as it can. */
 public final class ColumnNames {
 
-  private static final int LONGEST = 255;
+  private static final int MAX_LENGTH = 255;
   private static final String STAGED = "_FIRN_NEW_";
   private static final Pattern NUMBERED = Pattern.compile(".*(_[0-9]+)", Pattern.DOTALL);
   private static final Set<String> NEVER_A_COLUMN =
@@ -74,7 +74,7 @@ public final class ColumnNames {
 
   /** The name and the suffix, with as much of the name as Snowflake has room for. */
   static String truncated(String name, String suffix) {
-    int room = LONGEST - suffix.length();
+    int room = MAX_LENGTH - suffix.length();
     boolean tooLong = name.codePointCount(0, name.length()) > room;
     return (tooLong ? name.substring(0, name.offsetByCodePoints(0, room)) : name) + suffix;
   }

@@ -16,7 +16,7 @@ import java.util.Objects;
 import java.util.Set;
 
 /**
- * The layouts that a table passes through in one cycle.
+ * The layouts that a table passes through in one round.
  *
  * @param prepared once the DDL before the transaction has run
  * @param merged once the transaction has committed: the same columns, with their rows under the new
@@ -32,7 +32,7 @@ public record LayoutEvolution(
     TableLayout finished,
     Map<String, String> replacements) {
 
-  /** A table whose shape stays as it is. */
+  /** Of a table that keeps its layout. */
   public static LayoutEvolution none(TableLayout layout) {
     return new LayoutEvolution(layout, layout, layout, Map.of());
   }

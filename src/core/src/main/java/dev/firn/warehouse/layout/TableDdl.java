@@ -53,16 +53,9 @@ public final class TableDdl {
     return DdlStatements.alterTable(from.sql(), "RENAME TO " + to.sql());
   }
 
-  public static String createSchema(QualifiedName target) {
-    return DdlStatements.createSchemaIfNotExists(target.schemaSql());
-  }
-
   public List<String> create() {
-    List<String> statements = new ArrayList<>();
-    statements.add(
-        DdlStatements.createTable(layout.target().sql(), definitions())
-            + " "
-            + SnowflakeTypes.UNCOLLATED);
+    String create = DdlStatements.createTable(layout.target().sql(), definitions());
+    List<String> statements = new ArrayList<>(List.of(create + " " + SnowflakeTypes.UNCOLLATED));
     // Declared apart, so that it cannot make its columns NOT NULL: a key may overflow.
     declareKey(Set.of(), statements);
     markDropped(Map.of(), statements);
@@ -71,9 +64,8 @@ public final class TableDdl {
 
   /** Makes a shared table, unless another shard has just done so. {@link #alter} does the rest. */
   public String createShared() {
-    return DdlStatements.createTableIfNotExists(layout.target().sql(), definitions())
-        + " "
-        + SnowflakeTypes.UNCOLLATED;
+    String create = DdlStatements.createTableIfNotExists(layout.target().sql(), definitions());
+    return create + " " + SnowflakeTypes.UNCOLLATED;
   }
 
   /** Adds, widens and marks columns, and declares the key. */

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param adopted whether someone else made the table
  * @param version the newest schema version that it has followed
+ * @param slots its columns, those that the source has dropped included
  * @param shard its part of the table, if others have parts too
  */
 public record TableLayout(
@@ -78,7 +79,7 @@ public record TableLayout(
 
   /** The columns that are not its own, because another shard has made them with another type. */
   public List<String> incompatibleColumns(List<TableColumn> existing) {
-    Predicate<TableColumn> incompatibleColumns =
+    Predicate<TableColumn> isIncompatible =
         column ->
             slots.stream()
                 .filter(slot -> slot.name().equals(column.name()))
@@ -86,7 +87,7 @@ public record TableLayout(
                     slot -> !SnowflakeTypes.takes(column.type(), SnowflakeTypes.of(slot.type())));
     return shard == null
         ? List.of()
-        : TableColumn.names(existing.stream().filter(incompatibleColumns).toList());
+        : TableColumn.names(existing.stream().filter(isIncompatible).toList());
   }
 
   /** In the ids of the schema's lineage. A column that keeps its name and type keeps its place. */

@@ -1,6 +1,7 @@
 package dev.firn.warehouse.merge;
 
 import dev.firn.change.checkpoint.TableSnapshot;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,11 @@ public record ApplyWindow(
       @Nullable TableSnapshot sweep,
       boolean intoEmpty) {
     this(past, changes, sweep, intoEmpty, KeyStatistics.UNKNOWN);
+  }
+
+  /** In order. */
+  public List<ChangeLogRange> ranges() {
+    return past == null ? List.of(changes) : List.of(past, changes);
   }
 
   public ApplyWindow with(KeyStatistics found) {

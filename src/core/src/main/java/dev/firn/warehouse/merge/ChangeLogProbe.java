@@ -23,26 +23,21 @@ import java.util.stream.Stream;
  *
  * @param bounded the columns of the key whose least and greatest values it finds
  */
-public record ChangeLogProbe(ChangeLog log, ChangeLogRange span, List<TargetColumn> bounded) {
+public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetColumn> bounded) {
   /** The first columns of a key prune best. */
-  private static final int MOST_RANGES = 3;
+  private static final int MAX_RANGES = 3;
 
   private static final String IS_ROW = "OP IN ('c', 'u', 'd', 'r')";
 
   /** What it found. */
-  public record Finding(ChangeLogRange span, KeyStatistics keys) {}
-
-  /** One that looks for no ranges. */
-  public ChangeLogProbe(ChangeLog log, ChangeLogRange span) {
-    this(log, span, List.of());
-  }
+  public record Finding(ChangeLogRange range, KeyStatistics keys) {}
 
   /** One that finds the ranges of the layout's key too. */
-  public ChangeLogProbe bounding(TableLayout layout) {
+  public static ChangeLogProbe bounding(ChangeLog log, ChangeLogRange range, TableLayout layout) {
     List<Integer> key = layout.key().wholeRow() ? List.of() : layout.key().ids();
     Stream<TargetColumn> columns = key.stream().flatMap(id -> layout.slot(id).stream());
     return new ChangeLogProbe(
-        log, span, columns.filter(ChangeLogProbe::mayBound).limit(MOST_RANGES).toList());
+        log, range, columns.filter(ChangeLogProbe::mayBound).limit(MAX_RANGES).toList());
   }
 
   /** A range's ends show in the query history, where text such as an e-mail address must not. */
@@ -61,7 +56,7 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange span, List<TargetColu
       ends.add(end("MIN", slot));
       ends.add(end("MAX", slot));
     }
-    while (ends.size() < 2 * MOST_RANGES) {
+    while (ends.size() < 2 * MAX_RANGES) {
       ends.add("CAST(NULL AS VARCHAR)");
     }
     // Overflows are rare, so Snowflake prunes their query to almost nothing.
@@ -88,7 +83,7 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange span, List<TargetColu
             bounded.stream()
                 .map(slot -> ", %s AS V%s".formatted(slot.loggedKey(), slot.id()))
                 .collect(joining()),
-            span.in(log),
+            range.in(log),
             ChangeLogRow.APPROXIMATIONS);
   }
 
@@ -132,12 +127,18 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange span, List<TargetColu
             new KeyStatistics.Range(slot.sql(), constant(slot, least), constant(slot, greatest)));
       }
     }
-    long approximations = row.getLong(column + 2 * MOST_RANGES + 1);
-    long overflows = row.getLong(column + 2 * MOST_RANGES) - approximations;
+    long approximations = row.getLong(column + 2 * MAX_RANGES + 1);
+    long overflows = row.getLong(column + 2 * MAX_RANGES) - approximations;
     boolean uncut = truncations.isEmpty();
     return new Finding(
         new ChangeLogRange(
-            span.after(), span.through(), records, overflows, approximations, partial, truncations),
+            range.after(),
+            range.through(),
+            records,
+            overflows,
+            approximations,
+            partial,
+            truncations),
         new KeyStatistics(
             uncut && altered == 0 && touched == landed ? landed : 0,
             uncut && touched > 0 && created == touched,
@@ -154,8 +155,8 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange span, List<TargetColu
 
   /** A query for one row: the label, and how many of the table's rows have a key of the changes. */
   public static String matches(ChangeLog log, TableLayout layout, ApplyWindow window, int label) {
-    ChangeLogRange span = window.changes();
-    MergeSource changes = MergeSource.of(log, layout, span, span.after(), window.keys());
+    ChangeLogRange range = window.changes();
+    MergeSource changes = MergeSource.of(log, layout, range, range.after(), window.keys());
     return "SELECT %s, COUNT(*) FROM %s t JOIN (WITH %s\nSELECT %s FROM changes) s ON %s"
         .formatted(
             label,

@@ -1,5 +1,8 @@
 package dev.firn.warehouse.merge;
 
+import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.change.checkpoint.TableSnapshot;
+import dev.firn.change.checkpoint.TableState;
 import dev.firn.warehouse.changelog.ChangeLog;
 import java.util.List;
 
@@ -24,6 +27,15 @@ public record ChangeLogRange(
   /** A range that has not been probed, with the number of records that it must have. */
   public static ChangeLogRange expecting(long after, long through, long records) {
     return new ChangeLogRange(after, through, records, 0, 0, false, List.of());
+  }
+
+  /** All that follows the start of the table's last snapshot, or of the epoch if it had none. */
+  public static ChangeLogRange sinceSnapshot(Checkpoint checkpoint, TableState table) {
+    TableSnapshot baseline = table.baseline();
+    return baseline == null
+        ? expecting(checkpoint.epoch(), checkpoint.seq(), table.records())
+        : expecting(
+            baseline.startSeq(), checkpoint.seq(), table.records() - baseline.recordsBefore());
   }
 
   /** What follows FROM to read its records. */

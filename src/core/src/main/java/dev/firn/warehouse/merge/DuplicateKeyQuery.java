@@ -23,15 +23,16 @@ public final class DuplicateKeyQuery {
   public static String count(
       ChangeLog log,
       TableLayout layout,
-      ChangeLogRange span,
+      ChangeLogRange range,
       @Nullable TableSnapshot snapshot,
       boolean againstTable) {
-    long after = span.truncations().isEmpty() ? span.after() : Collections.max(span.truncations());
-    MergeSource changes = MergeSource.of(log, layout, span, after, KeyStatistics.UNKNOWN);
+    long after =
+        range.truncations().isEmpty() ? range.after() : Collections.max(range.truncations());
+    MergeSource changes = MergeSource.of(log, layout, range, after, KeyStatistics.UNKNOWN);
     String keys = changes.keys("");
     String created = "s.OP = 'c' AND s.UPDATED_LATER = 0";
     String inTable =
-        !againstTable || after != span.after()
+        !againstTable || after != range.after()
             ? ""
             : "\nUNION ALL SELECT s.SEQ FROM ordered s JOIN %s t ON %s WHERE %s AND s.EARLIER IS NULL AND %s"
                 .formatted(

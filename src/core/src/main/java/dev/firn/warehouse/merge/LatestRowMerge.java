@@ -18,13 +18,36 @@ public final class LatestRowMerge {
   private final TableLayout layout;
   private final boolean soft;
 
-  public LatestRowMerge(MergeSource changes) {
+  LatestRowMerge(MergeSource changes) {
     this.changes = changes;
     this.layout = changes.layout();
     this.soft = layout.mode() == TableMode.SOFT_DELETE;
   }
 
-  public MergeStatement merge() {
+  /**
+   * A query for the rows that the MERGE would put into an empty table.
+   *
+   * @param log a query of the change log, in brackets
+   * @param after the {@code seq} at which the last snapshot began
+   */
+  public static String select(String log, TableLayout layout, long after) {
+    ChangeLogRange all = new ChangeLogRange(after, Long.MAX_VALUE, 0, 0, 0, true, List.of());
+    MergeSlice slice = new MergeSlice(all, after, all.through(), false, true, true);
+    MergeStatement merge =
+        new LatestRowMerge(new MergeSource(log, layout, slice, KeyStatistics.UNKNOWN)).merge();
+    Map<String, String> columns = new LinkedHashMap<>();
+    for (TargetColumn slot : layout.slots()) {
+      columns.put(slot.sql(), "CAST(NULL AS " + SnowflakeTypes.of(slot.type()) + ")");
+    }
+    columns.putAll(merge.values());
+    // The present time would make each refresh of a dynamic table a full one.
+    columns.remove(MetadataColumn.APPLIED_AT.sql());
+    String select =
+        Sql.list(columns.entrySet(), column -> column.getValue() + " AS " + column.getKey());
+    return "SELECT %s FROM (\n%s\n) s WHERE %s".formatted(select, merge.source(), merge.inserts());
+  }
+
+  MergeStatement merge() {
     Map<String, String> inserted = changes.newRow();
     Map<String, String> updated = new LinkedHashMap<>(inserted);
     changes.written().stream()

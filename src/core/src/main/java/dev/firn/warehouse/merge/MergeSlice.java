@@ -8,8 +8,8 @@ package dev.firn.warehouse.merge;
  *     takes all of that snapshot's rows
  * @param fromZero whether none of the table's rows count as copies that the source still has
  */
-public record MergeSlice(
-    ChangeLogRange span,
+record MergeSlice(
+    ChangeLogRange range,
     long after,
     long through,
     boolean truncated,

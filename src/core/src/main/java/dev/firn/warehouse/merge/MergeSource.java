@@ -22,7 +22,7 @@ import java.util.function.Function;
  * <p>The queries built on it call a column's cell {@code C<id>}, its value {@code V<id>} and its
  * overflow {@code X<id>}. The user's names appear only behind {@code t}, the table.
  */
-public final class MergeSource {
+final class MergeSource {
 
   static final String SO_FAR = "ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW";
 
@@ -37,15 +37,15 @@ public final class MergeSource {
 
   /** All of a range that follows the given {@code seq}, for a query about its keys. */
   static MergeSource of(
-      ChangeLog log, TableLayout layout, ChangeLogRange span, long after, KeyStatistics keys) {
-    MergeSlice slice = new MergeSlice(span, after, span.through(), false, false, false);
+      ChangeLog log, TableLayout layout, ChangeLogRange range, long after, KeyStatistics keys) {
+    MergeSlice slice = new MergeSlice(range, after, range.through(), false, false, false);
     return new MergeSource(log.sqlName(), layout, slice, keys);
   }
 
   /**
    * @param log the change log's name, or a query of it in brackets
    */
-  public MergeSource(String log, TableLayout layout, MergeSlice slice, KeyStatistics keys) {
+  MergeSource(String log, TableLayout layout, MergeSlice slice, KeyStatistics keys) {
     this.ranges = keys.ranges();
     this.log = log;
     this.layout = layout;
@@ -89,7 +89,7 @@ public final class MergeSource {
   }
 
   boolean partial() {
-    return slice.span().partial();
+    return slice.range().partial();
   }
 
   /** The columns that the slice may have values for. */
@@ -143,15 +143,15 @@ public final class MergeSource {
   }
 
   private String filter() {
-    String range = "SEQ > " + slice.after() + " AND SEQ <= ";
+    String window = "SEQ > " + slice.after() + " AND SEQ <= ";
     String filter;
     if (keyless() && slice.withSnapshot()) {
       filter =
           "%s%s AND (OP = 'r' OR (OP IN ('c', 'd') AND SEQ <= %s))"
-              .formatted(range, slice.span().through(), slice.through());
+              .formatted(window, slice.range().through(), slice.through());
     } else {
       filter =
-          range
+          window
               + slice.through()
               + " AND OP IN "
               + (keyless() ? "('c', 'd')" : "('c', 'u', 'd', 'r')");

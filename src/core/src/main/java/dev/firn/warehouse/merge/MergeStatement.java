@@ -4,11 +4,9 @@ import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.warehouse.SnowflakeTypes;
 import dev.firn.warehouse.layout.MetadataColumn;
-import dev.firn.warehouse.layout.TargetColumn;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 
 /**
  * The parts of a MERGE of the source {@code s} into the table {@code t}.
@@ -17,7 +15,7 @@ import java.util.function.Function;
  * @param inserts which rows of the source are inserted where nothing matches
  * @param values what an insert puts in each column
  */
-public record MergeStatement(
+record MergeStatement(
     QualifiedName target,
     String source,
     String on,
@@ -72,11 +70,5 @@ public record MergeStatement(
   /** The SET clause that marks a row of a soft-delete table as deleted by a change. */
   static String markDeleted(long seq, String op, String changedAt) {
     return Sql.set(changeMetadata(Long.toString(seq), op, changedAt)) + ", _FIRN_DELETED = TRUE";
-  }
-
-  /** An object of the columns' overflows that are not NULL; NULL where all are. */
-  public static String overflows(
-      List<TargetColumn> slots, Function<TargetColumn, String> overflow) {
-    return TargetColumn.overflows(slots, overflow);
   }
 }

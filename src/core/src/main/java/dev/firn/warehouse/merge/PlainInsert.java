@@ -19,7 +19,7 @@ final class PlainInsert {
   private PlainInsert() {}
 
   /** A record that has landed again since it was counted would be a second row; hence the count. */
-  static TransactionStep of(ChangeLog log, MergeSource changes, ChangeLogRange span, long rows) {
+  static TransactionStep of(ChangeLog log, MergeSource changes, ChangeLogRange range, long rows) {
     TableLayout layout = changes.layout();
     Map<String, String> values = changes.newRow();
     if (layout.mode() == TableMode.SOFT_DELETE) {
@@ -28,13 +28,13 @@ final class PlainInsert {
       values.put(MetadataColumn.VALID_FROM.sql(), "s.CHANGED_AT");
       values.put(MetadataColumn.CURRENT.sql(), "TRUE");
     }
-    boolean overflows = span.overflows() + span.approximations() > 0;
+    boolean overflows = range.overflows() + range.approximations() > 0;
     if (!overflows) {
       values.remove(MetadataColumn.OVERFLOW.sql());
     }
     String source =
         "SELECT SEQ, OP, CHANGED_AT, %s\nFROM %s AND OP IN ('c', 'r')"
-            .formatted(Sql.list(changes.written(), slot -> typed(slot, overflows)), span.in(log));
+            .formatted(Sql.list(changes.written(), slot -> typed(slot, overflows)), range.in(log));
     return new TransactionStep(
         new MergeStatement(layout.target(), source, "", List.of(), "TRUE", values).asInsert(),
         rows);

@@ -112,36 +112,36 @@ public final class TableDml {
   }
 
   private void add(String statement) {
-    statements.add(TransactionStep.of(statement));
+    statements.add(new TransactionStep(statement, null));
   }
 
   private void apply(
-      TableLayout keyed, ChangeLogRange span, boolean startsWithSnapshot, KeyStatistics keys) {
-    if (span.records() == 0) {
+      TableLayout keyed, ChangeLogRange range, boolean startsWithSnapshot, KeyStatistics keys) {
+    if (range.records() == 0) {
       return;
     }
-    List<Long> truncations = span.truncations();
+    List<Long> truncations = range.truncations();
     boolean replica = layout.mode() == TableMode.REPLICA;
-    long after = span.after();
+    long after = range.after();
     // A replica keeps nothing from before the last one.
     int first = replica ? Math.max(0, truncations.size() - 1) : 0;
     for (long truncation : truncations.subList(first, truncations.size())) {
       if (!replica) {
-        merge(keyed, slice(span, after, truncation, true, startsWithSnapshot), keys);
+        merge(keyed, slice(range, after, truncation, true, startsWithSnapshot), keys);
       }
       String time = "(SELECT MAX(CHANGED_AT) FROM %s WHERE SEQ = %s)";
       remove("", truncation, "'t'", time.formatted(log.sqlName(), truncation));
       empty = replica;
       after = truncation;
     }
-    merge(keyed, slice(span, after, span.through(), false, startsWithSnapshot), keys);
+    merge(keyed, slice(range, after, range.through(), false, startsWithSnapshot), keys);
   }
 
   private MergeSlice slice(
-      ChangeLogRange span, long after, long through, boolean truncated, boolean atSnapshot) {
-    boolean first = after == span.after();
+      ChangeLogRange range, long after, long through, boolean truncated, boolean atSnapshot) {
+    boolean first = after == range.after();
     return new MergeSlice(
-        span, after, through, truncated, first && atSnapshot, empty || !first || atSnapshot);
+        range, after, through, truncated, first && atSnapshot, empty || !first || atSnapshot);
   }
 
   private void merge(TableLayout keyed, MergeSlice slice, KeyStatistics keys) {
@@ -150,7 +150,7 @@ public final class TableDml {
     empty = false;
     // Only a key that the source enforces is spelt alike whenever it is equal.
     if (inserts && keys.plainRows() > 0 && !changes.keyless() && !keyed.key().nullable()) {
-      statements.add(PlainInsert.of(log, changes, slice.span(), keys.plainRows()));
+      statements.add(PlainInsert.of(log, changes, slice.range(), keys.plainRows()));
       return;
     }
     MergeStatement merge =
@@ -208,11 +208,11 @@ public final class TableDml {
   }
 
   /** Versions under the old key end when those under the new one begin, so that none overlap. */
-  private String firstRead(ChangeLogRange span, TableSnapshot snapshot) {
-    return span.records() == 0
+  private String firstRead(ChangeLogRange range, TableSnapshot snapshot) {
+    return range.records() == 0
         ? SnowflakeTypes.literal(snapshot.time())
         : "(SELECT COALESCE(MIN(CHANGED_AT), %s) FROM %s)"
-            .formatted(SnowflakeTypes.literal(snapshot.time()), span.in(log));
+            .formatted(SnowflakeTypes.literal(snapshot.time()), range.in(log));
   }
 
   private static String close(String validFrom, String time) {

@@ -16,14 +16,14 @@ public final class ReadbackChecks {
   private ReadbackChecks() {}
 
   /** The log still shows every record that was counted. */
-  public static TransactionStep ofLog(ChangeLog log, ChangeLogRange span) {
+  public static TransactionStep ofLog(ChangeLog log, ChangeLogRange range) {
     return TransactionStep.requiring(
         "(SELECT COUNT(DISTINCT l.SEQ) FROM %s l WHERE %s) = %s"
-            .formatted(log.sqlName(), within(span), span.records()));
+            .formatted(log.sqlName(), within(range), range.records()));
   }
 
   /** Each row that the range has written shows the values of its record. */
-  public static TransactionStep ofTable(ChangeLog log, TableLayout layout, ChangeLogRange span) {
+  public static TransactionStep ofTable(ChangeLog log, TableLayout layout, ChangeLogRange range) {
     StringJoiner differs = new StringJoiner(" OR ", "(", ")");
     for (TargetColumn slot : layout.slots().stream().filter(TargetColumn::live).toList()) {
       String cell = slot.cell("l.DATA");
@@ -36,11 +36,11 @@ public final class ReadbackChecks {
             .formatted(
                 layout.target().sql(),
                 log.sqlName(),
-                within(span),
+                within(range),
                 layout.inShard("t.", differs.toString())));
   }
 
-  private static String within(ChangeLogRange span) {
-    return "l.SEQ > %s AND l.SEQ <= %s".formatted(span.after(), span.through());
+  private static String within(ChangeLogRange range) {
+    return "l.SEQ > %s AND l.SEQ <= %s".formatted(range.after(), range.through());
   }
 }

@@ -13,7 +13,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Collectors;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,22 +95,19 @@ public record TablePolicies(QualifiedName table, @Nullable List<Policy> listed) 
 
   /** Holds while the tables have as many policies as were listed. Each must have a listing. */
   public static TransactionStep unchanged(List<TablePolicies> tables) {
+    StringJoiner references = new StringJoiner("\nUNION ALL ");
+    StringBuilder stillNone = new StringBuilder();
+    int count = 0;
+    for (TablePolicies known : tables) {
+      references.add("SELECT POLICY_KIND FROM " + PolicySql.references(known.table, "TABLE"));
+      count += Objects.requireNonNull(known.listed).size();
+      if (!known.exist()) {
+        stillNone.append("\nAND NOT ").append(PolicySql.hasOwnPolicy(known.table, "TABLE"));
+      }
+    }
     return TransactionStep.requiring(
         "(SELECT COUNT(*) FROM (%s) WHERE %s) = %s%s"
-            .formatted(
-                tables.stream()
-                    .map(
-                        known ->
-                            "SELECT POLICY_KIND FROM " + PolicySql.references(known.table, "TABLE"))
-                    .collect(Collectors.joining("\nUNION ALL ")),
-                PolicySql.IS_MASKING_OR_ROW_ACCESS,
-                tables.stream()
-                    .mapToInt(known -> Objects.requireNonNull(known.listed).size())
-                    .sum(),
-                tables.stream()
-                    .filter(known -> !known.exist())
-                    .map(known -> "\nAND NOT " + PolicySql.hasOwnPolicy(known.table, "TABLE"))
-                    .collect(Collectors.joining())));
+            .formatted(references, PolicySql.IS_MASKING_OR_ROW_ACCESS, count, stillNone));
   }
 
   public boolean exist() {

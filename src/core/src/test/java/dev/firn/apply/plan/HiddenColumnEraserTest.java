@@ -20,7 +20,11 @@ class HiddenColumnEraserTest {
   private final ApplyStepFixture fixture = new ApplyStepFixture("table.all.mode=log");
   private final HiddenColumnEraser eraser =
       new HiddenColumnEraser(
-          fixture, fixture.board, fixture.sessions.primary(), fixture.store, fixture.resolver);
+          fixture,
+          fixture.controlTopic,
+          fixture.sessions.primary(),
+          fixture.store,
+          fixture.resolver);
 
   @Test
   void aResumeOfTheHoldThatNamedTheColumnsConsentsWhateverItsWords() {
@@ -65,7 +69,7 @@ class HiddenColumnEraserTest {
 
   private void resumeFrom(TableHold hold) {
     fixture.appliedState.publish(fixture.round(hold.table()).holding(List.of(hold)), fixture.now);
-    fixture.board.post(
+    fixture.controlTopic.post(
         ControlEntry.RESUMES, hold.table().table().key(), new IssuedCommand("a test", fixture.now));
   }
 

@@ -18,7 +18,7 @@ class GapRecoveryTest {
   @Test
   void aGapAsksForOneSnapshotUntilItsTableIsApplied() {
     ApplyStepFixture fixture = new ApplyStepFixture("source.shop.on-gap=snapshot");
-    GapRecovery recovery = new GapRecovery(fixture.board, fixture.settings.source("shop"));
+    GapRecovery recovery = new GapRecovery(fixture.controlTopic, fixture.settings.source("shop"));
     TableState orders = fixture.table("orders", 1);
     TableState lines = fixture.table("lines", 1);
     Round round =
@@ -35,17 +35,17 @@ class GapRecoveryTest {
                 "Lost. It is being read again, as source.shop.on-gap = snapshot allows.",
                 lines.table(),
                 HoldCause.PAUSE_MESSAGE));
-    Map<String, CaptureRequest> requests = fixture.board.read(ControlEntry.REQUESTS);
+    Map<String, CaptureRequest> requests = fixture.controlTopic.read(ControlEntry.REQUESTS);
     assertThat(requests.values())
         .extracting(CaptureRequest::tables)
         .containsExactly(List.of(orders.table()));
 
-    requests.keySet().forEach(key -> fixture.board.remove(ControlEntry.REQUESTS, key));
+    requests.keySet().forEach(key -> fixture.controlTopic.remove(ControlEntry.REQUESTS, key));
     recovery.requestSnapshots(round);
-    assertThat(fixture.board.read(ControlEntry.REQUESTS)).isEmpty();
+    assertThat(fixture.controlTopic.read(ControlEntry.REQUESTS)).isEmpty();
 
     recovery.forgetApplied(fixture.round(orders));
     recovery.requestSnapshots(round);
-    assertThat(fixture.board.read(ControlEntry.REQUESTS)).hasSize(1);
+    assertThat(fixture.controlTopic.read(ControlEntry.REQUESTS)).hasSize(1);
   }
 }

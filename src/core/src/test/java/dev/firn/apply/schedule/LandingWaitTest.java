@@ -17,7 +17,7 @@ class LandingWaitTest {
   private final ApplyStepFixture fixture = new ApplyStepFixture("table.all.mode=log");
   private final LandingWait wait =
       new LandingWait(
-          fixture.board,
+          fixture.controlTopic,
           fixture.sessions.primary(),
           fixture.resolver,
           fixture.appliedState,
@@ -39,11 +39,11 @@ class LandingWaitTest {
     Round round = fixture.round(orders);
     long last = orders.lastSeqs().get(0);
 
-    fixture.board.post(
+    fixture.controlTopic.post(
         ControlEntry.LANDED, LandedOffset.key("orders", 0), new LandedOffset("id", 3, last - 1, 0));
     assertThat(wait.poll(round).status()).isEqualTo(LandingWait.Status.WAITING);
 
-    fixture.board.post(
+    fixture.controlTopic.post(
         ControlEntry.LANDED, LandedOffset.key("orders", 0), new LandedOffset("id", 4, last, 0));
     assertThat(wait.poll(round))
         .isEqualTo(new LandingWait.Outcome(LandingWait.Status.LANDED, round));
@@ -74,7 +74,7 @@ class LandingWaitTest {
     for (int seconds = 0; seconds < 60; seconds += 5) {
       assertThat(outcome.status()).isEqualTo(LandingWait.Status.WAITING);
       fixture.now = fixture.now.plusSeconds(5);
-      fixture.board.post(
+      fixture.controlTopic.post(
           ControlEntry.STAGES, "load", new StageReport(fixture.now, loaderRuns, 0, problem, false));
       outcome = wait.poll(round);
     }

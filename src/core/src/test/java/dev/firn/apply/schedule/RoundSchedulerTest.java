@@ -19,7 +19,7 @@ class RoundSchedulerTest {
   private final RoundScheduler scheduler =
       new RoundScheduler(
           fixture,
-          fixture.board,
+          fixture.controlTopic,
           fixture.sessions,
           fixture.store,
           fixture.resolver,
@@ -43,7 +43,7 @@ class RoundSchedulerTest {
   @Test
   void aPausedTableIsHeldAndMovesAtOnceWhenThePauseEnds() throws SQLException {
     fixture.capture(2_000, orders);
-    fixture.board.post(
+    fixture.controlTopic.post(
         ControlEntry.PAUSED_TABLES, orders.table().key(), new IssuedCommand("a test", fixture.now));
     var unused = scheduler.next(ApplyStepFixture.START);
     Instant due = ApplyStepFixture.START.plusSeconds(60);
@@ -53,10 +53,10 @@ class RoundSchedulerTest {
     scheduler.finished(paused, due);
 
     assertThat(paused.held().get(orders.table()).kind()).isEqualTo(TableHold.Kind.PAUSE);
-    assertThat(fixture.newMirror().paused()).containsExactly(orders.table());
+    assertThat(fixture.restoredState().paused()).containsExactly(orders.table());
     assertThat(scheduler.next(due.plusSeconds(1))).isNull();
 
-    fixture.board.remove(ControlEntry.PAUSED_TABLES, orders.table().key());
+    fixture.controlTopic.remove(ControlEntry.PAUSED_TABLES, orders.table().key());
 
     assertThat(scheduler.next(due.plusSeconds(1)).members()).containsExactly(orders);
   }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.config.ApplyMethod;
 import dev.firn.config.TableMode;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -29,5 +30,18 @@ class TargetKindTest {
     assertThat(kind.createPrivilege()).isEqualTo(privilege);
     assertThat(List.of(kind.isMerged(), kind.storesRows(), kind.isRefreshed()))
         .containsExactly(merged, storesRows, refreshed);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "MERGED_TABLE, ' in fast'",
+    "TASK_TABLE, ' in fast'",
+    "DYNAMIC_TABLE, ' query 2 PT1M LOADING dynamic'",
+    "LOG_VIEW, ' query 2'"
+  })
+  void theStoredFingerprintEndsWithTheKindsOwnSettings(TargetKind kind, String end) {
+
+    assertThat(kind.fingerprint("fast", Duration.ofMinutes(1), () -> "LOADING")).isEqualTo(end);
+    assertThat(TargetKind.wasRefreshed(end)).isEqualTo(kind.isRefreshed());
   }
 }

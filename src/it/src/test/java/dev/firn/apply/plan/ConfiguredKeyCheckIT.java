@@ -24,8 +24,8 @@ class ConfiguredKeyCheckIT {
 
   @ParameterizedTest
   @ValueSource(strings = {"merge", "dynamic-table"})
-  void aFirstLoadWithTwoRowsOfOneKeyIsHeld(String way) {
-    fixture.restart("apply.with=" + way);
+  void aFirstLoadWithTwoRowsOfOneKeyIsHeld(String method) {
+    fixture.restart("apply.with=" + method);
     FakeTable people = fixture.table("people", List.of(1, "Ada"), List.of(1, "Bo"));
     fixture.apply();
     assertThat(fixture.applied(people).held()).contains("(id) is not unique", "table.all.key");

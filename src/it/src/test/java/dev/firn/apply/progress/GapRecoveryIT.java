@@ -46,8 +46,9 @@ class GapRecoveryIT {
 
   /** Takes the requests off the control topic, as capture does. */
   private List<CaptureRequest> requests() {
-    List<CaptureRequest> requests = List.copyOf(fixture.board.read(ControlEntry.REQUESTS).values());
-    requests.forEach(request -> fixture.board.remove(ControlEntry.REQUESTS, request.id()));
+    List<CaptureRequest> requests =
+        List.copyOf(fixture.controlTopic.read(ControlEntry.REQUESTS).values());
+    requests.forEach(request -> fixture.controlTopic.remove(ControlEntry.REQUESTS, request.id()));
     return requests;
   }
 
@@ -145,7 +146,7 @@ class GapRecoveryIT {
       assertThat(warnings.messages).isEmpty();
 
       fixture.capture.loseState(1_000_000);
-      fixture.board.clear();
+      fixture.controlTopic.clear();
       fixture.restart();
       tables.forEach(name -> fixture.table(name, List.of(1, "b")));
       fixture.applyAll();

@@ -109,7 +109,7 @@ class TableSourceTimesIT {
       assertThat(freshness(fixture, orders, "STATE")).isEqualTo("incomplete");
 
       CaptureRequest replay = CaptureRequest.reread(orders.id, List.of(Map.of("id", 2)), "a test");
-      fixture.board.post(ControlEntry.REQUESTS, replay.id(), replay);
+      fixture.controlTopic.post(ControlEntry.REQUESTS, replay.id(), replay);
       fixture.deadLetters.clear();
       fixture.restart();
       orders.insert(3, "c");
@@ -117,7 +117,7 @@ class TableSourceTimesIT {
       assertShows(fixture, orders, whole);
 
       orders.read(2, "b");
-      fixture.board.remove(ControlEntry.REQUESTS, replay.id());
+      fixture.controlTopic.remove(ControlEntry.REQUESTS, replay.id());
       fixture.applyAll();
       assertShows(fixture, orders, fixture.capture.time());
     }
@@ -152,13 +152,13 @@ class TableSourceTimesIT {
       assertThat(freshness(fixture, lines, "STATE")).isEqualTo("incomplete");
 
       CaptureRequest replay = CaptureRequest.reread(orders.id, List.of(Map.of("id", 2)), "a test");
-      fixture.board.post(ControlEntry.REQUESTS, replay.id(), replay);
+      fixture.controlTopic.post(ControlEntry.REQUESTS, replay.id(), replay);
       fixture.deadLetters.clear();
       orders.insert(4, "d");
       fixture.applyAll();
       assertShows(fixture, lines, whole);
 
-      fixture.board.remove(ControlEntry.REQUESTS, replay.id());
+      fixture.controlTopic.remove(ControlEntry.REQUESTS, replay.id());
       lines.read(2, "b");
       fixture.applyAll();
       assertShows(fixture, lines, fixture.capture.time());
@@ -167,7 +167,7 @@ class TableSourceTimesIT {
 
   @ParameterizedTest
   @ValueSource(strings = {"history", "log"})
-  void aTableSaysWhatWasLostWithCapturesStateAndTheBoard(String mode) throws SQLException {
+  void aTableSaysWhatWasLostWithCapturesStateAndTheControlTopic(String mode) throws SQLException {
     try (ApplyFixture fixture =
         new ApplyFixture("table.orders.match=shop.public.orders", "table.orders.mode=" + mode)) {
       FakeTable orders = fixture.table("orders", List.of(1, "a"));
@@ -176,7 +176,7 @@ class TableSourceTimesIT {
       assertThat(fixture.applied(orders).lostVersions()).isNull();
 
       fixture.capture.loseState(1_000_000);
-      fixture.board.clear();
+      fixture.controlTopic.clear();
       fixture.restart();
       orders = fixture.table("orders", List.of(1, "c"));
       fixture.table("lines", List.of(1, "c"));
@@ -187,7 +187,7 @@ class TableSourceTimesIT {
   }
 
   private static void assertShows(ApplyFixture fixture, FakeTable table, Instant time) {
-    assertThat(fixture.applied(table).timeIn(fixture.board.read(ControlEntry.APPLIED)))
+    assertThat(fixture.applied(table).timeIn(fixture.controlTopic.read(ControlEntry.APPLIED)))
         .isEqualTo(time);
     assertThat(freshness(fixture, table, "SOURCE_TIME = '%s'::TIMESTAMP_TZ".formatted(time)))
         .isEqualToIgnoringCase("true");

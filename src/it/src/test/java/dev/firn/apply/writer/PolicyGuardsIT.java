@@ -62,7 +62,7 @@ class PolicyGuardsIT {
   /** At the last moment before the next transaction, when Firn has had all its looks. */
   private void justBeforeTheMerge(String... statements) {
     AtomicBoolean done = new AtomicBoolean();
-    fixture.applier.watcher =
+    fixture.process.watcher =
         sql -> {
           if (sql.contains("BEGIN TRANSACTION") && !done.getAndSet(true)) {
             List.of(statements).forEach(fixture::sql);
@@ -80,8 +80,8 @@ class PolicyGuardsIT {
 
   @ParameterizedTest
   @CsvSource({"merge,replica", "merge,soft-delete", "merge,history", "task,replica"})
-  void aMaskIsNeverWrittenOverAValue(String way, String mode) {
-    start("apply.with=" + way, "table.all.mode=" + mode);
+  void aMaskIsNeverWrittenOverAValue(String method, String mode) {
+    start("apply.with=" + method, "table.all.mode=" + mode);
     justBeforeTheMerge(MASK_NAME);
     people.update(1, UNCHANGED, 31);
 
@@ -152,8 +152,8 @@ class PolicyGuardsIT {
 
   @ParameterizedTest
   @ValueSource(strings = {"merge", "dynamic-table"})
-  void aMaskedLogIsNotApplied(String way) {
-    start("apply.with=" + way);
+  void aMaskedLogIsNotApplied(String method) {
+    start("apply.with=" + method);
     fixture.sql("CREATE MASKING POLICY CELLS AS (V VARIANT) RETURNS VARIANT -> PARSE_JSON('{}')");
     fixture.sql(
         "ALTER TABLE " + fixture.log(people) + " ALTER COLUMN DATA SET MASKING POLICY CELLS");
@@ -176,7 +176,7 @@ class PolicyGuardsIT {
     people.update(1, "Ada", 31);
 
     assertOnlyPeopleIsHeld("FEW");
-    assertThat(fixture.board.read(ControlEntry.REWINDS)).isEmpty();
+    assertThat(fixture.controlTopic.read(ControlEntry.REWINDS)).isEmpty();
   }
 
   @ParameterizedTest
@@ -191,7 +191,7 @@ class PolicyGuardsIT {
     Checkpoint checkpoint = fixture.capture.urge();
     fixture.tick();
 
-    assertThat(fixture.applier.stage.problem()).contains("APPLY_STATE", "HIDE on " + column);
+    assertThat(fixture.process.stage.problem()).contains("APPLY_STATE", "HIDE on " + column);
     assertThat(fixture.hasReached(checkpoint)).isFalse();
 
     exemptFirn();

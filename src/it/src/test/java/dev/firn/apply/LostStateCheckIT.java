@@ -9,7 +9,7 @@ import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class LostStateGateIT {
+class LostStateCheckIT {
   @ParameterizedTest
   @ValueSource(strings = {"replica", "log"})
   void aNewEpochTouchesNothingUntilAPersonAsksForASnapshot(String mode) throws SQLException {
@@ -18,21 +18,21 @@ class LostStateGateIT {
       fixture.table("people", List.of(1, "Ada"));
       fixture.applyAll();
       fixture.capture.loseState(1_000_000);
-      fixture.board.clear();
+      fixture.controlTopic.clear();
       fixture.restart();
       // Without rows, apply has no loader to wait for.
       fixture.table("people");
       Checkpoint checkpoint = fixture.capture.urge();
-      fixture.applier.poll();
+      fixture.process.poll();
 
-      assertThat(fixture.applier.stage.problem())
+      assertThat(fixture.process.stage.problem())
           .contains("data.dir", "`firn snapshot 'shop.*.*'`");
       assertThat(fixture.sql("SELECT NAME FROM PEOPLE")).containsExactly("Ada");
 
-      EpochConsent.give(fixture.board, checkpoint.epoch());
+      EpochConsent.give(fixture.controlTopic, checkpoint.epoch());
       fixture.await(checkpoint);
 
-      assertThat(fixture.applier.stage.problem()).isNull();
+      assertThat(fixture.process.stage.problem()).isNull();
       assertThat(fixture.sql("SELECT NAME FROM PEOPLE")).isEmpty();
     }
   }
