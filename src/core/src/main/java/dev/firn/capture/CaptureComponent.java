@@ -1,5 +1,7 @@
 package dev.firn.capture;
 
+import static org.apache.camel.support.CamelContextHelper.lookup;
+
 import dev.firn.config.DebeziumOptions;
 import java.util.HashMap;
 import java.util.Map;
@@ -60,9 +62,7 @@ public final class CaptureComponent extends DefaultComponent {
 
   private CaptureStage stage(String source) {
     CaptureStage stage =
-        getCamelContext()
-            .getRegistry()
-            .lookupByNameAndType(CaptureStage.beanName(source), CaptureStage.class);
+        lookup(getCamelContext(), CaptureStage.beanName(source), CaptureStage.class);
     if (stage == null) {
       throw new IllegalArgumentException(
           "There is no source named " + source + ". Set source." + source + ".url.");

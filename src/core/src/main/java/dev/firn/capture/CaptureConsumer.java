@@ -14,6 +14,8 @@ import java.util.concurrent.TimeoutException;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Exchange;
 import org.apache.camel.Processor;
+import org.apache.camel.health.HealthCheckResultBuilder;
+import org.apache.camel.impl.health.AbstractHealthCheck;
 import org.apache.camel.spi.ExecutorServiceManager;
 import org.apache.camel.support.DefaultConsumer;
 import org.apache.kafka.common.KafkaException;
@@ -47,7 +49,7 @@ final class CaptureConsumer extends DefaultConsumer {
   @Override
   protected void doInit() throws Exception {
     super.doInit();
-    setHealthCheck(new CaptureHealthCheck(stage));
+    setHealthCheck(new CaptureHealthCheck());
   }
 
   @Override
@@ -127,5 +129,23 @@ final class CaptureConsumer extends DefaultConsumer {
       releaseExchange(exchange, false);
     }
     stage.committed(captured);
+  }
+
+  /** Down from a failure of capture until it works again. */
+  private final class CaptureHealthCheck extends AbstractHealthCheck {
+    CaptureHealthCheck() {
+      super("firn", stage.toString());
+    }
+
+    @Override
+    public boolean isLiveness() {
+      return false;
+    }
+
+    @Override
+    protected void doCall(HealthCheckResultBuilder result, Map<String, Object> options) {
+      String problem = stage.problem();
+      result.state(problem == null ? State.UP : State.DOWN).message(problem);
+    }
   }
 }

@@ -12,6 +12,7 @@ import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.checkpoint.CapturePhase;
 import dev.firn.change.checkpoint.CaptureRequest;
+import dev.firn.change.checkpoint.CaptureRequest.Kind;
 import dev.firn.source.ChangeStream;
 import java.time.Duration;
 import java.time.Instant;
@@ -64,9 +65,7 @@ final class CaptureRequestHandler {
    */
   static boolean isFullSnapshotRequested(ControlTopic controlTopic) {
     return controlTopic.read(ControlEntry.REQUESTS).values().stream()
-        .anyMatch(
-            request ->
-                request.kind() == CaptureRequest.Kind.SNAPSHOT && request.tables().isEmpty());
+        .anyMatch(request -> request.kind() == Kind.SNAPSHOT && request.tables().isEmpty());
   }
 
   boolean isCatchUpWaiting() {
@@ -130,7 +129,7 @@ final class CaptureRequestHandler {
         snapshots.request(table, "a snapshot that " + request.by() + " asked for");
       }
     }
-    if (request.kind() == CaptureRequest.Kind.SNAPSHOT && request.tables().isEmpty()) {
+    if (request.kind() == Kind.SNAPSHOT && request.tables().isEmpty()) {
       EpochConsent.give(controlTopic, state.epoch());
     }
     state.answer(request.id());

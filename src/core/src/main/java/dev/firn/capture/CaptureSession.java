@@ -32,7 +32,7 @@ final class CaptureSession implements AutoCloseable {
 
   private static final Logger LOG = LoggerFactory.getLogger(CaptureSession.class);
 
-  private final boolean logOnly;
+  private final CaptureContext context;
   private final ControlTopic controlTopic;
   private final PendingCaptureState state;
   private final UnmatchedNameGuard unmatched;
@@ -48,24 +48,22 @@ final class CaptureSession implements AutoCloseable {
 
   private long passedMark;
 
-  /**
-   * @param gap one that the last session met only once it was reading
-   */
+  /** Opens the stream. The gap is one that the last session met only once it was reading. */
   CaptureSession(
       CaptureContext context,
       CaptureStore store,
       Map<String, String> debezium,
       @Nullable SourceException gap) {
     StateTopic.Stored stored = store.storedState();
-    logOnly = context.isLogOnly();
+    this.context = context;
     controlTopic = store.controlTopic();
     state = new PendingCaptureState(context, stored);
     unmatched = new UnmatchedNameGuard(context, state, stored);
-    stream = openStream(context, debezium, stored.sourceState(), gap);
+    stream = openStream(debezium, stored.sourceState(), gap);
     log = new LogLookAhead(stream);
     snapshots = new SnapshotCoordinator(context, stream, state);
     requests = new CaptureRequestHandler(controlTopic, stream, state, snapshots);
-    BatchTransformer transformer = new BatchTransformer(logOnly, state, snapshots);
+    BatchTransformer transformer = new BatchTransformer(context.isLogOnly(), state, snapshots);
     sequencer =
         new ChangeSequencer(
             state,
@@ -85,20 +83,19 @@ final class CaptureSession implements AutoCloseable {
   }
 
   private ChangeStream openStream(
-      CaptureContext context,
       Map<String, String> debezium,
       Map<String, String> sourceState,
       @Nullable SourceException gap) {
     try {
-      if (gap != null && mayPassGap(context)) {
+      if (gap != null && mayPassGap()) {
         throw gap;
       }
       return context.source().stream(debezium, sourceState);
     } catch (SourceException e) {
-      if (e.kind() != SourceException.Kind.GAP || !mayPassGap(context)) {
+      if (e.kind() != SourceException.Kind.GAP || !mayPassGap()) {
         throw e;
       }
-      if (!logOnly) {
+      if (!context.isLogOnly()) {
         LOG.warn(
             "Reading every table of {} again, because of a gap: {}",
             context.settings().name(),
@@ -109,7 +106,7 @@ final class CaptureSession implements AutoCloseable {
     }
   }
 
-  private boolean mayPassGap(CaptureContext context) {
+  private boolean mayPassGap() {
     return context.settings().snapshotsOnGap()
         || CaptureRequestHandler.isFullSnapshotRequested(controlTopic);
   }
@@ -124,7 +121,7 @@ final class CaptureSession implements AutoCloseable {
     passedMark = Math.max(passedMark, polled.passedMark());
     CaptureBatch.Sequenced batch = sequencer.sequence(polled.events());
     state.advance(polled, polled.betweenTransactions() && passedMark >= endOfOpenTransaction);
-    if (logOnly && polled.sourceTime() != null) {
+    if (context.isLogOnly() && polled.sourceTime() != null) {
       state.tables().forEach(CapturedTable::caughtUp);
     }
     if (!state.isInsideTransaction()) {

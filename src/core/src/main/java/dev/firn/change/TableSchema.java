@@ -5,7 +5,7 @@ import java.util.Objects;
 import java.util.Optional;
 
 /**
- * One version of a table's captured shape.
+ * One version of a table's captured columns and key.
  *
  * @param version the {@code seq} at which it took effect, so it rises and is never reused
  * @param lineage the version at which column ids began. It changes only when capture lost its

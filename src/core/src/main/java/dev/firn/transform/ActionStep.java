@@ -1,7 +1,5 @@
 package dev.firn.transform;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.firn.change.TableSchema;
 import dev.firn.transform.action.ActionAfterSource;
 import dev.firn.transform.action.BoundAction;
@@ -10,11 +8,11 @@ import dev.firn.transform.action.RowInProgress;
 import dev.firn.transform.action.RowMessages;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
 import org.apache.camel.Processor;
-import org.jspecify.annotations.Nullable;
+import org.apache.camel.util.function.Suppliers;
 
 /** The one step of each action kamelet. Its properties are the kamelet's parameters. */
 public final class ActionStep implements Processor {
@@ -22,7 +20,8 @@ public final class ActionStep implements Processor {
   static final String BEAN = "firnAction";
 
   private final Map<String, String> options = new TreeMap<>();
-  private final AtomicReference<@Nullable ActionAfterSource> afterSource = new AtomicReference<>();
+  private final Supplier<ActionAfterSource> afterSource =
+      Suppliers.memorize(() -> new ActionAfterSource(this.kind, options));
   private String kind = "";
 
   public void setKind(String kind) {
@@ -43,10 +42,7 @@ public final class ActionStep implements Processor {
     RowInProgress current = exchange.getProperty(RowInProgress.PROPERTY, RowInProgress.class);
     if (current == null
         && exchange.getMessage().getHeader(RowMessages.SCHEMA) instanceof TableSchema schema) {
-      requireNonNull(
-              afterSource.updateAndGet(
-                  made -> made == null ? new ActionAfterSource(kind, options) : made))
-          .apply(exchange, schema);
+      afterSource.get().apply(exchange, schema);
       return;
     }
     BoundAction step = current == null ? null : current.next();

@@ -110,9 +110,7 @@ public record ColumnSelection(
   private record Names(
       SourceEvent.TableDefined event, Map<String, String> namedBefore, Map<String, String> named) {
 
-    /**
-     * @param everyCandidate whether a name that may mean several columns means all, or only one
-     */
+    /** A name that may mean several columns means every candidate, or only the first. */
     List<String> resolve(List<String> given, boolean everyCandidate) {
       List<String> all = event.definition().columns().stream().map(SourceColumn::name).toList();
       Set<String> found = new LinkedHashSet<>();

@@ -94,9 +94,7 @@ record HookRoute(
     }
   }
 
-  /**
-   * @param made the columns that actions add or rename, which no source has
-   */
+  /** What it names, but for the columns that actions have made, which no source has. */
   TableReferences references(Set<String> made) {
     List<ColumnReference> columns = new ArrayList<>();
     for (ActionCall action : outline.actions) {

@@ -37,12 +37,12 @@ public record KnownTable(TableId id, Set<String> columns) {
     List<KnownTable> tables = new ArrayList<>();
     for (StoredTable entry : state.tables()) {
       TableId id = entry.state().table();
-      TransformState stepped = entry.stepped();
+      TransformState transform = entry.stepped();
       Set<String> columns = new HashSet<>();
-      if (stepped == null || stepped.from().equals(id)) {
+      if (transform == null || transform.from().equals(id)) {
         columns.addAll(captured.getOrDefault(id, Set.of()));
         columns.addAll(entry.namedColumns().keySet());
-        columns.addAll(stepped == null ? Set.of() : stepped.inputs().values());
+        columns.addAll(transform == null ? Set.of() : transform.inputs().values());
         columns.addAll(entry.hiddenColumns() == null ? Set.of() : entry.hiddenColumns().keySet());
       }
       tables.add(new KnownTable(id, columns));

@@ -40,7 +40,7 @@ public final class TransformHooks {
   static final String BEFORE_KAFKA = "before-kafka";
   static final String BEFORE_SNOWFLAKE = "before-snowflake";
 
-  private static final String BEAN = "firnPlaces";
+  private static final String BEAN = "firnTransformHooks";
 
   private final List<HookRoute> started = new CopyOnWriteArrayList<>();
   private final Map<TableId, TableSteps> beforeSnowflake = new ConcurrentHashMap<>();

@@ -59,16 +59,13 @@ public final class TransformPlan {
 
   private final Map<TableId, Output> outputs = new LinkedHashMap<>();
 
-  /** The plan of the built-in actions alone. */
-  public static TransformPlan of(
-      CamelContext camel, SourceTable table, Map<String, String> names, List<ActionCall> actions) {
-    return new TransformPlan(camel, table, names, actions, null);
-  }
-
   /**
+   * Fits the actions to the table.
+   *
    * @param camel for the languages of the actions; null where there are none
+   * @param ownSteps null for the plan of the built-in actions alone
    */
-  TransformPlan(
+  public TransformPlan(
       @Nullable CamelContext camel,
       SourceTable source,
       Map<String, String> names,
@@ -174,12 +171,12 @@ public final class TransformPlan {
 
   /** The source's columns that are masked, hashed or dropped. */
   public Set<String> hiddenColumns() {
-    return shape.guarded.keySet();
+    return shape.charactersShown.keySet();
   }
 
   /** For each of those, how many characters of a value still show. */
   public Map<String, Integer> charactersShown() {
-    return shape.guarded;
+    return shape.charactersShown;
   }
 
   /** Whether a key that comes out cannot be turned back into the source's. */

@@ -49,12 +49,12 @@ public final class ApplyWaiter {
   public static Result await(
       SourceBuffer buffer, List<TableId> named, Predicate<TableId> wanted, Duration limit)
       throws InterruptedException {
-    CaptureRequests orders = new CaptureRequests(buffer, "firn verify");
+    CaptureRequests requests = new CaptureRequests(buffer, "firn verify");
     Instant deadline = Instant.now().plus(limit);
     BooleanSupplier keepWaiting = () -> Instant.now().isBefore(deadline);
     do {
-      Optional<Checkpoint> reached = orders.catchUp(named, keepWaiting);
-      if (reached.isEmpty() || !orders.awaitApplied(reached.get(), keepWaiting)) {
+      Optional<Checkpoint> reached = requests.catchUp(named, keepWaiting);
+      if (reached.isEmpty() || !requests.awaitApplied(reached.get(), keepWaiting)) {
         break;
       }
       Result result =

@@ -35,9 +35,7 @@ public final class CaptureRequests {
   private final String requester;
   private final Set<String> posted = new HashSet<>();
 
-  /**
-   * @param requester who asks, for {@code status}
-   */
+  /** The requester is who {@code status} says has asked. */
   public CaptureRequests(SourceBuffer buffer, String requester) {
     this.buffer = buffer;
     this.requester = requester;

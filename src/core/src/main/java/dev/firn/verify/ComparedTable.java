@@ -27,9 +27,7 @@ record ComparedTable(
     List<ComparedColumn> columns,
     List<Integer> key) {
 
-  /**
-   * @param type the one that it is captured as
-   */
+  /** With the type that it is captured as. */
   record ComparedColumn(String name, String targetName, ValueType type) {
     String targetSql() {
       return Sql.name(targetName);

@@ -15,6 +15,7 @@ import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.ColumnSelection;
+import dev.firn.verify.ComparedTable.ComparedColumn;
 import dev.firn.warehouse.layout.MetadataColumn;
 import dev.firn.warehouse.layout.TableShard;
 import java.util.ArrayList;
@@ -62,13 +63,13 @@ record ComparisonBaseline(
                     || schema.column(column).isPresent()
                     || captured.contains(column));
     List<String> names = wanted.columns().stream().map(SourceColumn::name).toList();
-    List<ComparedTable.ComparedColumn> columns = new ArrayList<>();
+    List<ComparedColumn> columns = new ArrayList<>();
     List<String> behind = new ArrayList<>();
     for (SourceColumn column : wanted.columns()) {
       String targetName = applied.columns().get(column.name());
       ValueType type = schema.column(column.name()).map(Column::type).orElse(null);
       if (targetName != null && type != null && follows(type, column.type())) {
-        columns.add(new ComparedTable.ComparedColumn(column.name(), targetName, type));
+        columns.add(new ComparedColumn(column.name(), targetName, type));
       } else {
         behind.add(column.name());
       }
@@ -89,7 +90,7 @@ record ComparisonBaseline(
     List<String> key =
         Collections.disjoint(schema.key(), opaque.columns()) ? schema.key() : List.of();
     columns.removeIf(column -> opaque.columns().contains(column.name()));
-    List<String> comparedNames = columns.stream().map(ComparedTable.ComparedColumn::name).toList();
+    List<String> comparedNames = columns.stream().map(ComparedColumn::name).toList();
     ComparedTable compared =
         new ComparedTable(
             wanted.only(comparedNames::contains),

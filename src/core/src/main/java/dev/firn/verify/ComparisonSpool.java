@@ -39,9 +39,7 @@ final class ComparisonSpool implements AutoCloseable {
     PENDING
   }
 
-  /**
-   * @param key as JSON
-   */
+  /** Its key is JSON. */
   record Row(Side side, String identity, String key, List<Long> cells) {}
 
   /** Stands for a value that was too large to land, and equals any. */
@@ -72,12 +70,8 @@ final class ComparisonSpool implements AutoCloseable {
     Arrays.setAll(cells, index -> hash(index, row.get(index)));
     String identity =
         compared.identity().stream()
-            .map(
-                index ->
-                    Long.toHexString(
-                        compared.keyless()
-                            ? cells[index]
-                            : hash(index, compared.identifying(row, index))))
+            .map(i -> compared.keyless() ? cells[i] : hash(i, compared.identifying(row, i)))
+            .map(Long::toHexString)
             .collect(joining(" "));
     ByteArrayOutputStream part = parts[Math.floorMod(identity.hashCode(), parts.length)];
     buffered -= part.size();

@@ -3,6 +3,7 @@ package dev.firn.verify;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.type.TypeReference;
 import dev.firn.buffer.format.RecordFormat;
+import dev.firn.verify.ComparisonSpool.Row;
 import dev.firn.verify.ComparisonSpool.Side;
 import dev.firn.verify.RowDifference.Kind;
 import java.io.UncheckedIOException;
@@ -30,11 +31,9 @@ final class RowDifferenceCounter {
     this.compared = compared;
   }
 
-  void add(List<ComparisonSpool.Row> rows) {
-    List<ComparisonSpool.Row> source =
-        rows.stream().filter(row -> row.side() == Side.SOURCE).toList();
-    List<ComparisonSpool.Row> target =
-        rows.stream().filter(row -> row.side() == Side.TARGET).toList();
+  void add(List<Row> rows) {
+    List<Row> source = rows.stream().filter(row -> row.side() == Side.SOURCE).toList();
+    List<Row> target = rows.stream().filter(row -> row.side() == Side.TARGET).toList();
     int surplus = target.size() - source.size();
     List<String> columns =
         surplus == 0 && !source.isEmpty() ? differing(source.get(0), target.get(0)) : List.of();
@@ -54,7 +53,7 @@ final class RowDifferenceCounter {
     }
   }
 
-  private Kind kind(int surplus, List<ComparisonSpool.Row> source) {
+  private Kind kind(int surplus, List<Row> source) {
     if (surplus <= 0) {
       return surplus == 0 ? Kind.CHANGED : Kind.MISSING;
     }
@@ -82,17 +81,15 @@ final class RowDifferenceCounter {
         finding, compared.hasPlainKey() && miscounted == 0 ? keys : List.of());
   }
 
-  private List<String> differing(ComparisonSpool.Row source, ComparisonSpool.Row target) {
+  private List<String> differing(Row source, Row target) {
     return IntStream.range(0, source.cells().size())
-        .filter(
-            i ->
-                !source.cells().get(i).equals(target.cells().get(i))
-                    && target.cells().get(i) != ComparisonSpool.LEFT_OUT)
+        .filter(i -> !source.cells().get(i).equals(target.cells().get(i)))
+        .filter(i -> target.cells().get(i) != ComparisonSpool.LEFT_OUT)
         .mapToObj(i -> compared.columns().get(i).name())
         .toList();
   }
 
-  private static Map<String, @Nullable Object> key(ComparisonSpool.Row row) {
+  private static Map<String, @Nullable Object> key(Row row) {
     try {
       return RecordFormat.JSON.readValue(row.key(), new TypeReference<>() {});
     } catch (JsonProcessingException e) {

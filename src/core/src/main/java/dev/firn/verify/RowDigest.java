@@ -5,12 +5,13 @@ import static java.util.stream.Collectors.joining;
 
 import dev.firn.change.ApproximateValue;
 import dev.firn.change.ValueType;
+import dev.firn.verify.ComparedTable.ComparedColumn;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -38,25 +39,20 @@ final class RowDigest {
   /** A whole number below this is the same in a double and in NUMBER, however it is converted. */
   private static final long CHUNK = 1L << 48;
 
-  private final ComparedTable copy;
+  private final ComparedTable table;
   private final int ranges;
   private final List<Integer> rangeColumns;
   private final List<Integer> allColumns;
-  private final MessageDigest md5;
+  private final MessageDigest md5 = DigestUtils.getMd5Digest();
 
-  RowDigest(ComparedTable copy, long rows) {
-    this.copy = copy;
+  RowDigest(ComparedTable table, long rows) {
+    this.table = table;
     this.ranges = (int) Math.max(1, Math.min(MOST_RANGES, rows / ROWS_PER_RANGE));
     this.rangeColumns =
-        copy.identity().stream()
-            .filter(index -> CanonicalValues.isPlain(copy.columns().get(index).type()))
+        table.identity().stream()
+            .filter(index -> CanonicalValues.isPlain(table.columns().get(index).type()))
             .toList();
-    this.allColumns = IntStream.range(0, copy.columns().size()).boxed().toList();
-    try {
-      this.md5 = MessageDigest.getInstance("MD5");
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("every Java runtime has MD5", e);
-    }
+    this.allColumns = IntStream.range(0, table.columns().size()).boxed().toList();
   }
 
   String rangeSql() {
@@ -88,7 +84,7 @@ final class RowDigest {
    * Only of a decimal does Java know whether it overflows. Of others, NULL gives way to the text.
    */
   private String cellSql(int index) {
-    ComparedTable.ComparedColumn column = copy.columns().get(index);
+    ComparedColumn column = table.columns().get(index);
     String value = textSql(column);
     String overflow = column.overflowSql();
     if (column.type().kind() != ValueType.Kind.DECIMAL) {
@@ -129,12 +125,12 @@ final class RowDigest {
   private long hash(List<@Nullable Object> row, List<Integer> indexes) {
     StringBuilder text = new StringBuilder();
     for (int index : indexes) {
-      text.append(cell(copy.columns().get(index).type(), row.get(index))).append('|');
+      text.append(cell(table.columns().get(index).type(), row.get(index))).append('|');
     }
     return ByteBuffer.wrap(md5.digest(text.toString().getBytes(UTF_8))).getLong(Long.BYTES);
   }
 
-  private static String textSql(ComparedTable.ComparedColumn compared) {
+  private static String textSql(ComparedColumn compared) {
     if (compared.type().kind() != ValueType.Kind.FLOAT) {
       return TargetTableReader.text(compared);
     }

@@ -5,6 +5,7 @@ import dev.firn.change.MissingValue;
 import dev.firn.change.ValueType;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.snowflake.sql.Sql;
+import dev.firn.verify.ComparedTable.ComparedColumn;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -21,15 +22,15 @@ class TargetTableReader {
   private static final String TIMESTAMP = "YYYY-MM-DD\"T\"" + TIME;
 
   private final SnowflakeSession session;
-  private final ComparedTable copy;
+  private final ComparedTable table;
 
-  TargetTableReader(SnowflakeSession session, ComparedTable copy) {
+  TargetTableReader(SnowflakeSession session, ComparedTable table) {
     this.session = session;
-    this.copy = copy;
+    this.table = table;
   }
 
   /** A value as text, by the server, so that no calendar or zone of this process comes into it. */
-  static String text(ComparedTable.ComparedColumn compared) {
+  static String text(ComparedColumn compared) {
     String column = compared.targetSql();
     return switch (compared.type().kind()) {
       case TEXT -> column;
@@ -70,15 +71,15 @@ class TargetTableReader {
   }
 
   private String from(String sampling) {
-    return " FROM " + copy.target().sql() + sampling + " WHERE " + copy.presentRows();
+    return " FROM " + table.target().sql() + sampling + " WHERE " + table.presentRows();
   }
 
   private void select(String from, Consumer<List<@Nullable Object>> rows) throws SQLException {
     session.forEachRow(
-        "SELECT " + Sql.list(copy.columns(), TargetTableReader::valueAndOverflow) + from,
+        "SELECT " + Sql.list(table.columns(), TargetTableReader::valueAndOverflow) + from,
         result -> {
-          List<@Nullable Object> row = new ArrayList<>(copy.columns().size());
-          for (ComparedTable.ComparedColumn column : copy.columns()) {
+          List<@Nullable Object> row = new ArrayList<>(table.columns().size());
+          for (ComparedColumn column : table.columns()) {
             int first = 2 * row.size() + 1;
             row.add(cell(column.type(), result.getString(first), result.getString(first + 1)));
           }
@@ -86,7 +87,7 @@ class TargetTableReader {
         });
   }
 
-  private static String valueAndOverflow(ComparedTable.ComparedColumn column) {
+  private static String valueAndOverflow(ComparedColumn column) {
     boolean isFloat = column.type().kind() == ValueType.Kind.FLOAT;
     return (isFloat ? ExactFloat.sql(column.targetSql()) : text(column))
         + ", "

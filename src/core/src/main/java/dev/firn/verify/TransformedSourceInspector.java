@@ -6,6 +6,7 @@ import dev.firn.buffer.control.entry.LoadStepsState;
 import dev.firn.change.MissingValue;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
+import dev.firn.change.checkpoint.ActionCall;
 import dev.firn.change.checkpoint.StepEffects;
 import dev.firn.change.checkpoint.TransformState;
 import dev.firn.config.TableRule;
@@ -64,10 +65,10 @@ final class TransformedSourceInspector implements SourceInspector {
     Map<TableId, TransformState> stored = buffer.state().stepped();
     List<SourceTable> tables = new ArrayList<>();
     for (SourceTable table : source.tables()) {
-      TransformState stepped = stored.get(table.id());
-      SourceTable input = stepped == null ? table : input(table, stepped);
+      TransformState transform = stored.get(table.id());
+      SourceTable input = transform == null ? table : input(table, transform);
       TransformPlan plan =
-          stepped != null && stepped.from().equals(table.id()) ? plan(input, stepped) : null;
+          transform != null && transform.from().equals(table.id()) ? plan(input, transform) : null;
       if (plan == null) {
         tables.add(table);
         continue;
@@ -80,12 +81,12 @@ final class TransformedSourceInspector implements SourceInspector {
     return tables;
   }
 
-  private SourceTable input(SourceTable table, TransformState stepped) {
+  private SourceTable input(SourceTable table, TransformState transform) {
     Map<String, String> renamed = buffer.state().namedColumns(table.id());
     TableRule rule = rules.ruleFor(table.id());
     Set<String> captured = ColumnSelection.of(table, rule, renamed).captured();
     SourceTable wanted =
-        table.only(column -> stepped.inputs().containsKey(column) || captured.contains(column));
+        table.only(column -> transform.inputs().containsKey(column) || captured.contains(column));
     List<String> key =
         rule.key().isEmpty()
             ? table.key()
@@ -94,19 +95,18 @@ final class TransformedSourceInspector implements SourceInspector {
   }
 
   /** Null where the table has changed so that the steps no longer fit, and capture will hold it. */
-  private @Nullable TransformPlan plan(SourceTable input, TransformState stepped) {
+  private @Nullable TransformPlan plan(SourceTable input, TransformState transform) {
     TableSteps steps = hooks == null ? null : hooks.beforeKafka(input.id());
-    boolean same = steps != null && steps.fingerprint().equals(stepped.fingerprint());
+    List<ActionCall> actions =
+        steps != null && steps.fingerprint().equals(transform.fingerprint())
+            ? steps.actions()
+            : transform.actions();
     if (languages == null) {
       languages = new DefaultCamelContext();
       languages.start();
     }
     try {
-      return TransformPlan.of(
-          languages,
-          input,
-          stepped.inputs(),
-          steps != null && same ? steps.actions() : stepped.actions());
+      return new TransformPlan(languages, input, transform.inputs(), actions, null);
     } catch (IncompatibleStepsException e) {
       return null;
     }
@@ -124,10 +124,10 @@ final class TransformedSourceInspector implements SourceInspector {
   /** What of the warehouse's table cannot be worked out from the source. */
   StepEffects opaque(TableId table) {
     TransformedTable entry = transformed.get(table);
-    TransformState stepped = buffer.state().stepped().get(table);
+    TransformState transform = buffer.state().stepped().get(table);
     LoadStepsState loaded = buffer.controlTopic().get(ControlEntry.LOAD_STEPS, table.key());
     return (entry == null ? StepEffects.NOTHING : entry.output().opaque())
-        .and(stepped == null ? StepEffects.NOTHING : stepped.altered())
+        .and(transform == null ? StepEffects.NOTHING : transform.altered())
         .and(loaded == null ? StepEffects.NOTHING : loaded.altered());
   }
 

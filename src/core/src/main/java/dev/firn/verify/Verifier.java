@@ -39,7 +39,7 @@ public final class Verifier implements AutoCloseable {
   private final TransformedSourceInspector inspector;
   private final SourceBuffer buffer;
   private final SnowflakeSession session;
-  private final CaptureRequests orders;
+  private final CaptureRequests requests;
 
   public Verifier(
       Settings settings, Source source, SourceBuffer buffer, SnowflakeSession.Connector connector) {
@@ -48,7 +48,7 @@ public final class Verifier implements AutoCloseable {
     this.inspector = new TransformedSourceInspector(source.inspector(), buffer, settings.tables());
     this.buffer = buffer;
     this.session = new SnowflakeSession(connector);
-    this.orders = new CaptureRequests(buffer, "firn verify");
+    this.requests = new CaptureRequests(buffer, "firn verify");
   }
 
   /** Lets it compare hashed columns too, whose secrets only the user's routes have. */
@@ -72,7 +72,7 @@ public final class Verifier implements AutoCloseable {
       throws SQLException, IOException, InterruptedException {
     TableVerification.SharedContext context =
         new TableVerification.SharedContext(
-            source, inspector, session, buffer, orders, level, waited.tableTimeout());
+            source, inspector, session, buffer, requests, level, waited.tableTimeout());
     List<TableFinding> findings = new ArrayList<>();
     for (SourceTable table : inspector.tables()) {
       if (wanted.test(table.id())) {
@@ -101,20 +101,20 @@ public final class Verifier implements AutoCloseable {
       throws SQLException, IOException, InterruptedException {
     TableId table = outcome.finding().id();
     if (outcome.keys().isEmpty()) {
-      orders.snapshot(List.of(table));
+      requests.snapshot(List.of(table));
     } else {
-      orders.reread(table, outcome.keys());
+      requests.reread(table, outcome.keys());
     }
-    if (!orders.isCaptureUp()) {
+    if (!requests.isCaptureUp()) {
       return outcome
           .noting("The repair has been asked for, and begins when capture is running.")
           .finding();
     }
     LOG.info("Repairing {}", table);
-    Optional<Checkpoint> reached = orders.catchUp(List.of(table), orders::isCaptureUp);
+    Optional<Checkpoint> reached = requests.catchUp(List.of(table), requests::isCaptureUp);
     Instant deadline = Instant.now().plus(timeout.multipliedBy(10));
     if (reached.isEmpty()
-        || !orders.awaitApplied(reached.get(), () -> Instant.now().isBefore(deadline))) {
+        || !requests.awaitApplied(reached.get(), () -> Instant.now().isBefore(deadline))) {
       return outcome.noting("The repair has been asked for, and is not applied yet.").finding();
     }
     TableFinding after = check.run().finding();

@@ -13,10 +13,10 @@ class ArrayRowTest {
   @Test
   void behavesLikeAnyMapUnderRandomEdits() {
     Random random = new Random(8);
-    List<String> names = List.of("id", "Id", "name", "", "not in the shape", "nor this");
-    ArrayRow.ColumnIndex shape = new ArrayRow.ColumnIndex(names.subList(0, 4));
+    List<String> names = List.of("id", "Id", "name", "", "not in the index", "nor this");
+    ArrayRow.ColumnIndex index = new ArrayRow.ColumnIndex(names.subList(0, 4));
     for (int round = 0; round < 200; round++) {
-      ArrayRow row = shape.newRow();
+      ArrayRow row = index.newRow();
       Map<String, Object> expected = new HashMap<>();
       for (int step = 0; step < 20; step++) {
         String name = names.get(random.nextInt(names.size()));
@@ -36,7 +36,7 @@ class ArrayRowTest {
         assertThat(expected).isEqualTo(row);
       }
     }
-    assertThat(shape.newRow()).isEmpty();
+    assertThat(index.newRow()).isEmpty();
   }
 
   @Test

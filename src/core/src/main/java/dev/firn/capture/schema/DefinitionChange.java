@@ -34,9 +34,9 @@ record DefinitionChange(
    */
   Map<String, String> formerNamesIn(CapturedTable table) {
     Map<String, String> byOrigin = new HashMap<>();
-    TransformState stepped = table.captured().transformState();
-    if (stepped != null) {
-      stepped.origins().forEach((column, origin) -> byOrigin.put(origin, column));
+    TransformState transform = table.captured().transformState();
+    if (transform != null) {
+      transform.origins().forEach((column, origin) -> byOrigin.put(origin, column));
     }
     Map<String, String> formerNames = new HashMap<>();
     for (String name : resultFor(table.id()).captured()) {

@@ -194,12 +194,14 @@ final class HiddenColumnResolver {
       names.replaceAll((id, name) -> renames.getOrDefault(name, name));
       schema.columns().forEach(column -> names.put(column.id(), column.name()));
     }
-    TransformState stepped = last.transformState();
+    TransformState transform = last.transformState();
     names.forEach(
         (id, name) -> {
           // A column that the steps make has no origin.
           String origin =
-              stepped != null && last.column(name).isPresent() ? stepped.origins().get(name) : name;
+              transform != null && last.column(name).isPresent()
+                  ? transform.origins().get(name)
+                  : name;
           if (origin != null) {
             capturedIds.computeIfAbsent(presentName(origin), first -> new HashSet<>()).add(id);
           }

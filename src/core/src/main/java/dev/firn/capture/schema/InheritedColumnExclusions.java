@@ -11,6 +11,7 @@ import dev.firn.change.checkpoint.TransformState;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -38,22 +39,17 @@ record InheritedColumnExclusions(SourceTable table, Collection<CapturedTable> ot
   }
 
   private Stream<String> excludedIn(CapturedTable other, CaptureContext context) {
+    List<String> excluded = context.rules().ruleFor(other.id()).excludeColumns();
     return other.captured().namedColumns().entrySet().stream()
         .filter(
-            named ->
-                StoredTable.isInherited(named.getKey())
-                    || context
-                        .rules()
-                        .ruleFor(other.id())
-                        .excludeColumns()
-                        .contains(named.getKey()))
+            named -> StoredTable.isInherited(named.getKey()) || excluded.contains(named.getKey()))
         .map(Map.Entry::getValue)
         .filter(column -> !context.rules().ruleFor(table.id()).includeColumns().contains(column));
   }
 
   private static Stream<String> hiddenBySteps(CapturedTable other) {
-    TransformState stepped = other.captured().transformState();
-    return stepped == null || other.isDerived() ? Stream.empty() : stepped.guarded().stream();
+    TransformState transform = other.captured().transformState();
+    return transform == null || other.isDerived() ? Stream.empty() : transform.guarded().stream();
   }
 
   private Map<String, String> inherit(String how, Function<CapturedTable, Stream<String>> hidden) {

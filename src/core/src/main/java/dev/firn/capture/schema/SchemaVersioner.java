@@ -23,14 +23,10 @@ record SchemaVersioner(PendingCaptureState state, boolean replacesTextDecimals) 
   private static final Logger LOG = LoggerFactory.getLogger(SchemaVersioner.class);
   private static final int SCHEMA_CHANGES_KEPT = 5;
 
-  /**
-   * @param needsRows whether the schema has values that no earlier record carried
-   */
+  /** It needs rows if the schema has values that no earlier record carried. */
   record Result(TableSchema schema, CapturedSchema captured, boolean needsRows) {}
 
-  /**
-   * @param table the source's, or one that its steps make
-   */
+  /** For the source's table, or one that its steps make. */
   Result next(CapturedTable table, DefinitionChange change) {
     TableId id = table.id();
     CapturedSchema last = table.captured();

@@ -158,8 +158,9 @@ public final class SnapshotCoordinator {
       state.tables().forEach(CapturedTable::forgoSnapshot);
     }
     List<Change> changes = new ArrayList<>();
-    for (SnapshotTask read : List.copyOf(reads.values())) {
-      CapturedTable table = state.table(read.table());
+    for (TableId id : List.copyOf(reads.keySet())) {
+      CapturedTable table = state.table(id);
+      SnapshotTask read = requireNonNull(reads.get(id));
       Throwable failure = read.failure();
       if (failure != null) {
         recover(table, read.scope(), failure);
@@ -181,15 +182,15 @@ public final class SnapshotCoordinator {
       } while (chunk != null);
     }
     // Each wake of a warehouse is billed, so first loads that end together are applied together.
-    if (firstLoadEnded
-        && state.tables().stream()
-            .noneMatch(
-                table ->
-                    table.phase() == CapturePhase.LOADING && !retryAt.containsKey(table.id()))) {
+    if (firstLoadEnded && state.tables().stream().noneMatch(this::isLoadingWithoutFailure)) {
       firstLoadEnded = false;
       state.requestPromptApply();
     }
     return changes;
+  }
+
+  private boolean isLoadingWithoutFailure(CapturedTable table) {
+    return table.phase() == CapturePhase.LOADING && !retryAt.containsKey(table.id());
   }
 
   private void insert(

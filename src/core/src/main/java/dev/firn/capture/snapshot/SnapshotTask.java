@@ -3,9 +3,7 @@ package dev.firn.capture.snapshot;
 import dev.firn.capture.state.CaptureContext;
 import dev.firn.capture.state.CaptureInput;
 import dev.firn.capture.state.KeyValues;
-import dev.firn.change.TableId;
 import dev.firn.source.ChangeStream;
-import dev.firn.source.Source;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
 import java.time.Duration;
@@ -44,14 +42,11 @@ final class SnapshotTask {
 
   private static final int THROTTLED_CHUNK_BYTES = 64 * 1024;
 
-  private final Source source;
+  private final CaptureContext context;
   private final ChangeStream stream;
 
   /** One permit for each chunk that may wait in memory, shared by all of a source's reads. */
   private final Semaphore chunkPermits;
-
-  /** 0 for no limit. */
-  private final int rowsPerSecond;
 
   private final SourceTable table;
   private final List<String> key;
@@ -74,10 +69,9 @@ final class SnapshotTask {
       Semaphore chunkPermits,
       CaptureInput input,
       Scope scope) {
-    this.source = context.source();
+    this.context = context;
     this.stream = stream;
     this.chunkPermits = chunkPermits;
-    this.rowsPerSecond = context.settings().snapshotRowsPerSecond();
     this.table = input.definition();
     this.key = input.schema().key();
     this.scope = scope;
@@ -88,10 +82,6 @@ final class SnapshotTask {
 
   void start() {
     thread.start();
-  }
-
-  TableId table() {
-    return table.id();
   }
 
   Scope scope() {
@@ -156,7 +146,7 @@ final class SnapshotTask {
   }
 
   private void run() {
-    try (TableReader open = source.reader()) {
+    try (TableReader open = context.source().reader()) {
       synchronized (this) {
         reader = open;
       }
@@ -231,6 +221,7 @@ final class SnapshotTask {
   }
 
   private void acquireChunkPermit() throws InterruptedException {
+    int rowsPerSecond = context.settings().snapshotRowsPerSecond();
     if (rowsPerSecond > 0) {
       TimeUnit.MILLISECONDS.sleep(rowsRead * 1000 / rowsPerSecond - age().toMillis());
     }
@@ -252,6 +243,6 @@ final class SnapshotTask {
   }
 
   private int chunkBytes() {
-    return rowsPerSecond > 0 ? THROTTLED_CHUNK_BYTES : CHUNK_BYTES;
+    return context.settings().snapshotRowsPerSecond() > 0 ? THROTTLED_CHUNK_BYTES : CHUNK_BYTES;
   }
 }

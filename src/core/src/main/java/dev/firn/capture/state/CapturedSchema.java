@@ -11,7 +11,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What capture stores about a table's columns. {@link TableState} and {@link TableEntry} explain
+ * What capture stores about a table's columns. {@link TableState} and {@link StoredTable} explain
  * the parts.
  *
  * @param latest the schema of its records; null until it has had one

@@ -15,8 +15,6 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.Set;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One table's part of the {@link PendingCaptureState}: its phase, snapshots and record count. */
@@ -25,8 +23,7 @@ public final class CapturedTable {
   private final TableId id;
   private final String topic;
   private final long[] lastSeqs;
-  private final Consumer<CapturedTable> onChange;
-  private final Supplier<Instant> sourceTime;
+  private final PendingCaptureState owner;
   private final MissingChanges missing;
 
   /** The further tables that its steps make, which are read, held and let go along with it. */
@@ -42,17 +39,12 @@ public final class CapturedTable {
   private @Nullable TableSnapshot formerBaseline;
   private boolean stale;
 
-  CapturedTable(
-      StoredTable entry,
-      @Nullable TableSchema schema,
-      Consumer<CapturedTable> onChange,
-      Supplier<Instant> sourceTime) {
+  CapturedTable(StoredTable entry, @Nullable TableSchema schema, PendingCaptureState owner) {
     TableState state = entry.state();
     this.id = state.table();
     this.topic = state.topic();
     this.lastSeqs = state.lastSeqs().stream().mapToLong(Long::longValue).toArray();
-    this.onChange = onChange;
-    this.sourceTime = sourceTime;
+    this.owner = owner;
     this.missing = new MissingChanges(state);
     TableSnapshot read = state.baseline();
     if (entry.hiddenColumns() == null && state.phase() == CapturePhase.REPAIRING && read != null) {
@@ -171,27 +163,27 @@ public final class CapturedTable {
     if (phase == CapturePhase.STREAMING) {
       note = changes.definition().advice();
     }
-    onChange.accept(this);
+    owner.markChanged(this);
   }
 
   public void noteStepEffects(StepEffects effects) {
-    TransformState stepped = captured.transformState();
-    if (stepped != null && !stepped.altered().covers(effects)) {
-      captured = captured.with(stepped.with(effects));
-      onChange.accept(this);
+    TransformState transformState = captured.transformState();
+    if (transformState != null && !transformState.altered().covers(effects)) {
+      captured = captured.with(transformState.with(effects));
+      owner.markChanged(this);
     }
   }
 
   public void count(int partition, long seq) {
     records++;
     lastSeqs[partition] = seq;
-    onChange.accept(this);
+    owner.markChanged(this);
   }
 
   /** Its rows cannot be trusted until a snapshot that begins after this has ended. */
   public void requireReload(String reason) {
     if (baseline != null) {
-      missing.staleAfter(sourceTime.get());
+      missing.staleAfter(owner.sourceTime());
     }
     enter(CapturePhase.LOADING, reason);
     derivedTables.forEach(table -> table.requireReload(reason));
@@ -208,8 +200,8 @@ public final class CapturedTable {
     derivedTables.forEach(table -> table.recordLostVersions(reason));
     // Before its first rows there is no history to have a hole in.
     if (baseline != null || records > 0 || phase == CapturePhase.STREAMING) {
-      missing.lostAfter(sourceTime.get(), reason);
-      onChange.accept(this);
+      missing.lostAfter(owner.sourceTime(), reason);
+      owner.markChanged(this);
     }
   }
 
@@ -221,18 +213,18 @@ public final class CapturedTable {
       phase = CapturePhase.REPAIRING;
       note = reason;
     }
-    onChange.accept(this);
+    owner.markChanged(this);
   }
 
   public void setNote(String why) {
     note = why;
-    onChange.accept(this);
+    owner.markChanged(this);
   }
 
   /** Stops capturing it. Where the source keeps its changes meanwhile, the hold is replayable. */
   public void hold(String reason, boolean replayable) {
     if (replayable) {
-      missing.staleAfter(records == 0 ? Instant.EPOCH : sourceTime.get());
+      missing.staleAfter(records == 0 ? Instant.EPOCH : owner.sourceTime());
     } else {
       recordLostVersions("it was held");
     }
@@ -271,7 +263,7 @@ public final class CapturedTable {
     if (replacing) {
       phase = CapturePhase.LOADING;
     }
-    onChange.accept(this);
+    owner.markChanged(this);
   }
 
   public void advanceSnapshot(@Nullable String cursor, long rows, long estimate, Instant time) {
@@ -280,7 +272,7 @@ public final class CapturedTable {
     running =
         requireNonNull(running)
             .advanced(input().rewritesKey() ? null : cursor, rows, estimate, time);
-    onChange.accept(this);
+    owner.markChanged(this);
   }
 
   /** Returns whether this was the table's first. */
@@ -300,8 +292,8 @@ public final class CapturedTable {
   /** Its source has delivered all that it kept back during a hold. */
   public void caughtUp() {
     if (phase == CapturePhase.STREAMING && missing.staleSince() != null) {
-      missing.snapshotEnded(sourceTime.get(), false);
-      onChange.accept(this);
+      missing.snapshotEnded(owner.sourceTime(), false);
+      owner.markChanged(this);
     }
   }
 
@@ -309,7 +301,7 @@ public final class CapturedTable {
   public void forgoSnapshot() {
     if (phase == CapturePhase.LOADING || phase == CapturePhase.REPAIRING) {
       stale = false;
-      missing.snapshotEnded(sourceTime.get(), false);
+      missing.snapshotEnded(owner.sourceTime(), false);
       enter(
           CapturePhase.STREAMING,
           "It needs a snapshot, which only its own Debezium can take: " + note + ".");
@@ -326,6 +318,6 @@ public final class CapturedTable {
     phase = next;
     note = why;
     running = null;
-    onChange.accept(this);
+    owner.markChanged(this);
   }
 }

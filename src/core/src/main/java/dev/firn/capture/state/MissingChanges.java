@@ -3,6 +3,7 @@ package dev.firn.capture.state;
 import dev.firn.change.checkpoint.LostVersions;
 import dev.firn.change.checkpoint.TableState;
 import java.time.Instant;
+import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
 
 /** What Kafka is known to lack of one table's changes, now and for good. */
@@ -30,14 +31,14 @@ final class MissingChanges {
 
   /** The rows are right up to this source time, and need a snapshot for what came later. */
   void staleAfter(Instant time) {
-    staleSince = earlier(staleSince, time);
-    missedDuringSnapshot = earlier(missedDuringSnapshot, time);
+    staleSince = ObjectUtils.min(staleSince, time);
+    missedDuringSnapshot = ObjectUtils.min(missedDuringSnapshot, time);
   }
 
   /** Changes after this source time will never come. */
   void lostAfter(Instant time, String reason) {
     staleAfter(time);
-    Instant from = earlier(lostVersions == null ? null : lostVersions.from(), time);
+    Instant from = ObjectUtils.min(lostVersions == null ? null : lostVersions.from(), time);
     lostVersions = new LostVersions(from, null, reason);
   }
 
@@ -45,17 +46,11 @@ final class MissingChanges {
     missedDuringSnapshot = null;
   }
 
-  /**
-   * @param anotherIsDue whether something has called for a snapshot since this one began
-   */
+  /** Another is due if something has called for a snapshot since this one began. */
   void snapshotEnded(Instant time, boolean anotherIsDue) {
     staleSince = anotherIsDue ? missedDuringSnapshot : null;
     if (staleSince == null && lostVersions != null && lostVersions.until() == null) {
       lostVersions = new LostVersions(lostVersions.from(), time, lostVersions.reason());
     }
-  }
-
-  private static Instant earlier(@Nullable Instant known, Instant time) {
-    return known != null && known.isBefore(time) ? known : time;
   }
 }

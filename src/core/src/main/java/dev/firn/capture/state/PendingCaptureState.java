@@ -90,10 +90,14 @@ public final class PendingCaptureState {
     long version = state.schemaVersion();
     TableSchema schema =
         version == 0 ? null : requireNonNull(schemasOf(state.table()).get(version));
-    CapturedTable table = new CapturedTable(entry, schema, changed::add, this::sourceTime);
+    CapturedTable table = new CapturedTable(entry, schema, this);
     tables.put(state.table(), table);
     topicsInUse.add(SourceTopics.asKafkaCompares(state.topic()));
     return table;
+  }
+
+  void markChanged(CapturedTable table) {
+    changed.add(table);
   }
 
   /** Forgets the source's position after a gap, so that every table is read again. */

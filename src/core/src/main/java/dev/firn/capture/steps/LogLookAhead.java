@@ -12,6 +12,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Polls a stream, and on request shows what follows the batch in hand, in bounded memory. */
@@ -97,15 +98,13 @@ public final class LogLookAhead {
   private static LogBatch join(LogBatch first, LogBatch second) {
     List<SourceEvent> events = new ArrayList<>(first.events());
     events.addAll(second.events());
-    Map<String, @Nullable String> notes = new HashMap<>(first.sourceState());
-    notes.putAll(second.sourceState());
-    Instant earlier = first.sourceTime();
-    Instant later = second.sourceTime();
+    Map<String, @Nullable String> sourceState = new HashMap<>(first.sourceState());
+    sourceState.putAll(second.sourceState());
     return new LogBatch(
         events,
-        notes,
+        sourceState,
         second.betweenTransactions(),
-        later == null || (earlier != null && earlier.isAfter(later)) ? earlier : later,
+        ObjectUtils.max(first.sourceTime(), second.sourceTime()),
         Math.max(first.passedMark(), second.passedMark()));
   }
 

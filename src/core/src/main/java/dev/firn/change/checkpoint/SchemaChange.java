@@ -2,5 +2,5 @@ package dev.firn.change.checkpoint;
 
 import java.time.Instant;
 
-/** A change to a table's shape, in words for people. */
+/** A change to a table's schema, in words for people. */
 public record SchemaChange(Instant time, String description) {}

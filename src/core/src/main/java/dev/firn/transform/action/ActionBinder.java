@@ -117,7 +117,7 @@ public record ActionBinder(CamelContext camel, ActionCall action, TableShapeBuil
     for (Field field : fields) {
       requireNotInKey(field, "Keep it, or hide its values with firn-hash-action.");
       shape.fields.remove(field);
-      shape.guard(field, 0);
+      shape.hide(field, 0);
     }
     List<String> names = fields.stream().map(Field::name).toList();
     return current -> names.forEach(current.row::remove);
@@ -213,7 +213,7 @@ public record ActionBinder(CamelContext camel, ActionCall action, TableShapeBuil
           "comes after %s was unrolled, so the child table would have its values. Leave them out of the unroll's fields, and drop the column."
               .formatted(field.name()));
     }
-    shape.guard(field, charactersShown);
+    shape.hide(field, charactersShown);
     shape.replace(field, field.as(TEXT, opaque));
   }
 

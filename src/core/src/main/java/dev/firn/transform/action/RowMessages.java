@@ -64,7 +64,7 @@ public final class RowMessages {
   }
 
   /**
-   * What steps have made of a row that was lent. Values that they left alone are the very same,
+   * What steps have made of a copy of the row. Values that they left alone are the very same,
    * others are cast to their columns, and a column that they removed is null.
    */
   public static Map<String, @Nullable Object> readFromSteps(

@@ -1,5 +1,7 @@
 package dev.firn.transform.action;
 
+import org.apache.commons.lang3.exception.ExceptionUtils;
+
 /** A step failed on one row. The message holds none of its values. */
 public final class StepFailedException extends RuntimeException {
   private static final long serialVersionUID = 1;
@@ -15,14 +17,10 @@ public final class StepFailedException extends RuntimeException {
 
   /** Other messages are left out, since simple, jq and parsers quote the data in theirs. */
   public static RuntimeException of(String step, Throwable failure) {
-    if (failure instanceof IncompatibleStepsException misfit) {
-      return misfit;
+    if (failure instanceof IncompatibleStepsException || failure instanceof StepFailedException) {
+      return (RuntimeException) failure;
     }
-    Throwable root =
-        org.apache.camel.util.ObjectHelper.createExceptionIterable(failure).iterator().next();
-    return failure instanceof StepFailedException known
-        ? known
-        : new StepFailedException(
-            "%s failed with %s".formatted(step, root.getClass().getSimpleName()));
+    String cause = ExceptionUtils.getRootCause(failure).getClass().getSimpleName();
+    return new StepFailedException(step + " failed with " + cause);
   }
 }

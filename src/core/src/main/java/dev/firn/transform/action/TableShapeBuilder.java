@@ -48,7 +48,7 @@ public final class TableShapeBuilder {
   public final Set<ActionColumn> known = new HashSet<>();
 
   /** By the source's names: how many characters of each hidden value still show. */
-  public final Map<String, Integer> guarded = new TreeMap<>();
+  public final Map<String, Integer> charactersShown = new TreeMap<>();
 
   final Set<String> unrolled = new HashSet<>();
   public boolean opaqueRows;
@@ -102,9 +102,9 @@ public final class TableShapeBuilder {
   }
 
   /** Its values do not go on as they are. */
-  void guard(Field field, int charactersShown) {
+  void hide(Field field, int shown) {
     if (field.origin() != null) {
-      guarded.merge(field.origin(), charactersShown, Math::min);
+      charactersShown.merge(field.origin(), shown, Math::min);
     }
   }
 

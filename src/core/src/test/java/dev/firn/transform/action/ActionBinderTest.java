@@ -73,11 +73,10 @@ class ActionBinderTest {
         List.of(new SourceColumn("id", TEXT, "", true), new SourceColumn("v", type, "", true));
     SourceTable table =
         new SourceTable(ID, columns, List.of("id"), List.of(), SourceTable.RowImage.KEYS, null);
-    return TransformPlan.of(CAMEL, table, Map.of(), List.of(new ActionCall(kind, options, "here")))
-        .builtInRows(Map.of("id", "a", "v", value), Op.CREATE)
-        .getOrDefault(ID, List.of())
-        .stream()
-        .map(row -> String.valueOf(row.get("v")))
-        .toList();
+    return new TransformPlan(
+            CAMEL, table, Map.of(), List.of(new ActionCall(kind, options, "here")), null)
+        .builtInRows(Map.of("id", "a", "v", value), Op.CREATE).getOrDefault(ID, List.of()).stream()
+            .map(row -> String.valueOf(row.get("v")))
+            .toList();
   }
 }
