@@ -54,9 +54,9 @@ public final class OwnerOnlyFiles {
   }
 
   /** Nobody sees the file half written. A temporary file is its owner's alone from the start. */
-  static void write(Path file, String text) throws IOException {
+  public static Path write(Path file, String text) throws IOException {
     Path draft = Files.createTempFile(requireNonNull(file.getParent()), "secret", null);
     Files.writeString(draft, text, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
-    Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+    return Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
   }
 }

@@ -67,8 +67,8 @@ final class DeadLettersCommand extends PipelineCommand {
     RawDeadLetters raw = new RawDeadLetters(pipeline, tables);
     TablePatterns patterns = new TablePatterns(tables);
     Map<SourceSettings, List<TableState>> captured =
-        raw.coversAll(pipeline, tables) ? Map.of() : patterns.captured(pipeline);
-    List<DeadLetter> all = new ArrayList<>(raw.take(action));
+        raw.coversAll(pipeline, tables) ? Map.of() : patterns.captured(pipeline, false);
+    List<DeadLetter> all = new ArrayList<>(raw.apply(action));
     for (var found : captured.entrySet()) {
       SourceBuffer buffer = pipeline.buffer(found.getKey().name());
       Map<String, TableId> byTopic =
@@ -117,7 +117,7 @@ final class DeadLettersCommand extends PipelineCommand {
   /** The source has the row as it is now, so a replay can never undo a newer change. */
   private static void replay(
       SourceBuffer buffer, List<DeadLetter> letters, Map<String, TableId> byTopic) {
-    CaptureRequests orders = new CaptureRequests(buffer, "firn dead-letters replay");
+    CaptureRequests requests = new CaptureRequests(buffer, "firn dead-letters replay");
     Map<TableId, Set<Map<String, @Nullable Object>>> keys = new TreeMap<>();
     for (DeadLetter letter : letters) {
       TableId table = byTopic.get(letter.topic());
@@ -125,7 +125,7 @@ final class DeadLettersCommand extends PipelineCommand {
         keys.computeIfAbsent(table, first -> new LinkedHashSet<>()).add(key(letter));
       }
     }
-    keys.forEach((table, its) -> orders.reread(table, List.copyOf(its)));
+    keys.forEach((table, its) -> requests.reread(table, List.copyOf(its)));
   }
 
   /** Empty where there is none, which has the whole table read. */

@@ -58,8 +58,7 @@ public final class Firn {
         || Boolean.parseBoolean(System.getenv("FIRN_LOG_JSON"))) {
       System.setProperty("firn.log.format", "json");
     }
-    boolean verbose = List.of(arguments).contains("--verbose");
-    if (verbose) {
+    if (List.of(arguments).contains("--verbose")) {
       System.setProperty("firn.log.level", "debug");
       System.setProperty("firn.log.libraries", "warn");
       System.setProperty("firn.log.message", "%logger{1} %message%notEmpty{%n%throwable}");
@@ -71,8 +70,8 @@ public final class Firn {
     }
     PrintWriter out = new PrintWriter(new FileOutputStream(FileDescriptor.out), true, UTF_8);
     PrintWriter err = new PrintWriter(new FileOutputStream(FileDescriptor.err), true, UTF_8);
-    ShutdownSignal termination = ShutdownSignal.interruptOnSignal();
-    termination.exit(execute(out, err, arguments));
+    ShutdownSignal signal = ShutdownSignal.interruptOnSignal();
+    signal.exit(execute(out, err, arguments));
   }
 
   /** Runs one command in this process, and returns its exit code. */

@@ -44,15 +44,15 @@ final class PauseCommand extends PipelineCommand {
     targets.tables().values().stream()
         .flatMap(List::stream)
         .forEach(table -> requireMerged(pipeline.settings(), table.table()));
-    IssuedCommand order = recordInJournal(pipeline);
+    IssuedCommand command = recordInJournal(pipeline);
     for (var entry : targets.tables().entrySet()) {
       List<TableId> tables = entry.getValue().stream().map(TableState::table).toList();
-      Map<String, IssuedCommand> orders =
-          tables.stream().collect(Collectors.toMap(TableId::key, table -> order));
+      Map<String, IssuedCommand> pauses =
+          tables.stream().collect(Collectors.toMap(TableId::key, table -> command));
       pipeline
           .buffer(entry.getKey().name())
           .controlTopic()
-          .post(ControlEntry.PAUSED_TABLES, orders);
+          .post(ControlEntry.PAUSED_TABLES, pauses);
       for (TableId table : tables) {
         println(
             table
@@ -61,7 +61,7 @@ final class PauseCommand extends PipelineCommand {
     }
     boolean stopped = true;
     for (PauseTargets.Reader reader : targets.readers()) {
-      new SourcePause(reader.board()).pauseSource(order);
+      new SourcePause(reader.controlTopic()).pauseSource(command);
       stopped &= awaitStop(reader);
     }
     return stopped ? ExitCodes.OK : ExitCodes.UNFINISHED;
@@ -78,7 +78,7 @@ final class PauseCommand extends PipelineCommand {
 
   private boolean awaitStop(PauseTargets.Reader reader) throws InterruptedException {
     Instant deadline = Instant.now().plus(STOP_TIMEOUT);
-    while (isReading(reader.board().get(ControlEntry.STAGES, reader.stage().toString()))) {
+    while (isReading(reader.controlTopic().get(ControlEntry.STAGES, reader.stage().toString()))) {
       if (Instant.now().isAfter(deadline)) {
         warn(
             "The pause of %s stands, but reading has not stopped yet. See `firn status`."

@@ -29,7 +29,7 @@ record PauseTargets(List<Reader> readers, Map<SourceSettings, List<TableState>> 
    *
    * @param warning what becomes of the unread changes during a pause
    */
-  record Reader(String name, ControlTopic board, PipelineStage stage, String warning) {}
+  record Reader(String name, ControlTopic controlTopic, PipelineStage stage, String warning) {}
 
   static PauseTargets of(List<String> names, Pipeline pipeline) {
     Settings settings = pipeline.settings();
@@ -55,7 +55,7 @@ record PauseTargets(List<Reader> readers, Map<SourceSettings, List<TableState>> 
     Map<SourceSettings, List<TableState>> tables = new LinkedHashMap<>();
     if (names.isEmpty() ? !settings.sources().isEmpty() : !patterns.isEmpty()) {
       TablePatterns wanted = new TablePatterns(patterns);
-      tables.putAll(wanted.captured(pipeline));
+      tables.putAll(wanted.captured(pipeline, false));
       tables.replaceAll(
           (source, present) ->
               Stream.concat(

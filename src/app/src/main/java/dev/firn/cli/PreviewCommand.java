@@ -59,7 +59,7 @@ final class PreviewCommand extends UserRoutesCommand {
     TablePatterns patterns = new TablePatterns(tables);
     List<TableId> shown = new ArrayList<>();
     boolean failed = false;
-    try (TransformOnlyRunner quiet = new TransformOnlyRunner(pipeline)) {
+    try (TransformOnlyRunner steps = new TransformOnlyRunner(pipeline)) {
       for (SourceSettings settings : pipeline.sources()) {
         if (!patterns.mayMatchIn(settings.name()) || settings.readsTopics()) {
           continue;
@@ -68,7 +68,7 @@ final class PreviewCommand extends UserRoutesCommand {
         for (SourceTable table : pipeline.tablesInCatalog(settings)) {
           if (patterns.test(table.id())) {
             TableRule rule = pipeline.settings().tables().ruleFor(table.id());
-            CapturePreview preview = CapturePreview.of(source, table, rule, quiet.places(), rows);
+            CapturePreview preview = CapturePreview.of(source, table, rule, steps.hooks(), rows);
             print(preview, pipeline.settings(), settings);
             failed |= !preview.failures().isEmpty();
             shown.add(table.id());

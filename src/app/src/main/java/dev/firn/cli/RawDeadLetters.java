@@ -44,7 +44,7 @@ final class RawDeadLetters {
   }
 
   /** Returns those that the action was taken on. */
-  List<DeadLetter> take(DeadLettersCommand.Action action) {
+  List<DeadLetter> apply(DeadLettersCommand.Action action) {
     List<DeadLetter> all = new ArrayList<>();
     for (Found each : found) {
       all.addAll(each.letters());
@@ -55,12 +55,12 @@ final class RawDeadLetters {
       if (action == DeadLettersCommand.Action.DISCARD) {
         each.block().discard(each.letters(), each.gaps());
       }
-      each.gaps().forEach(gap -> all.add(asLetter(gap)));
+      each.gaps().forEach(gap -> all.add(asDeadLetter(gap)));
     }
     return all;
   }
 
-  private static DeadLetter asLetter(RawTopicGap gap) {
+  private static DeadLetter asDeadLetter(RawTopicGap gap) {
     return new DeadLetter(
         gap.topic(), gap.partition(), gap.offset(), null, 0, null, "Gap: " + gap.cause(), gap.at());
   }

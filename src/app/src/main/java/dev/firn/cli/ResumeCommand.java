@@ -35,9 +35,9 @@ final class ResumeCommand extends PipelineCommand {
   @Override
   public int run(Pipeline pipeline) {
     PauseTargets targets = PauseTargets.of(names, pipeline);
-    IssuedCommand order = recordInJournal(pipeline);
+    IssuedCommand command = recordInJournal(pipeline);
     for (PauseTargets.Reader reader : targets.readers()) {
-      SourcePause pauses = new SourcePause(reader.board());
+      SourcePause pauses = new SourcePause(reader.controlTopic());
       if (pauses.ofSource() != null) {
         pauses.resumeSource();
         String verb = reader.stage() == PipelineStage.CAPTURE ? "captured" : "loaded";
@@ -45,7 +45,7 @@ final class ResumeCommand extends PipelineCommand {
       }
     }
     for (var entry : targets.tables().entrySet()) {
-      resume(pipeline.buffer(entry.getKey().name()).controlTopic(), entry.getValue(), order);
+      resume(pipeline.buffer(entry.getKey().name()).controlTopic(), entry.getValue(), command);
     }
     println(
         outcomes.isEmpty()
@@ -54,7 +54,7 @@ final class ResumeCommand extends PipelineCommand {
     return ExitCodes.OK;
   }
 
-  private void resume(ControlTopic controlTopic, List<TableState> tables, IssuedCommand order) {
+  private void resume(ControlTopic controlTopic, List<TableState> tables, IssuedCommand command) {
     Map<String, AppliedTable> applied = controlTopic.read(ControlEntry.APPLIED_TABLES);
     Set<String> paused = controlTopic.read(ControlEntry.PAUSED_TABLES).keySet();
     for (TableState table : tables) {
@@ -69,7 +69,7 @@ final class ResumeCommand extends PipelineCommand {
       } else if (held || paused.contains(key)) {
         // The end of a pause alone is no consent to a schema change that nobody has seen yet.
         if (held) {
-          controlTopic.post(ControlEntry.RESUMES, key, order);
+          controlTopic.post(ControlEntry.RESUMES, key, command);
         }
         outcomes.add(
             table.table() + " will be applied again. `firn status` shows whether that works.");

@@ -51,14 +51,14 @@ final class SingleWriterCheck {
   }
 
   private static List<CheckupFinding> faults(Pipeline pipeline, List<SourceSettings> databases) {
-    TargetConflictCheck rivals = new TargetConflictCheck(pipeline.settings(), pipeline::cluster);
+    TargetConflictCheck conflicts = new TargetConflictCheck(pipeline.settings(), pipeline::cluster);
     for (SourceSettings source : databases) {
       List<CheckupFinding> faults =
-          rivals.among(pipeline.tablesInCatalog(source).stream().map(SourceTable::id).toList());
+          conflicts.among(pipeline.tablesInCatalog(source).stream().map(SourceTable::id).toList());
       if (!faults.isEmpty() && pipeline.buffer(source.name()).state().checkpoint().isEmpty()) {
         return faults;
       }
     }
-    return rivals.among(List.of());
+    return conflicts.among(List.of());
   }
 }

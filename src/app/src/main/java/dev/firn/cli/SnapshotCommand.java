@@ -43,17 +43,18 @@ final class SnapshotCommand extends PipelineCommand {
     for (var found : patterns.captured(pipeline, where == null).entrySet()) {
       SourceSettings source = found.getKey();
       List<TableId> ids = found.getValue().stream().map(TableState::table).toList();
-      CaptureRequests orders = new CaptureRequests(pipeline.buffer(source.name()), "firn snapshot");
+      CaptureRequests requests =
+          new CaptureRequests(pipeline.buffer(source.name()), "firn snapshot");
       boolean everything = where == null && patterns.matchAllOf(source.name());
       if (source.readsTopics()) {
-        forTopics(source.name(), orders, everything, !ids.isEmpty());
+        forTopics(source.name(), requests, everything, !ids.isEmpty());
         continue;
       }
       if (ids.isEmpty() && !everything) {
         continue;
       }
       if (where == null) {
-        orders.snapshot(everything ? List.of() : ids);
+        requests.snapshot(everything ? List.of() : ids);
         if (ids.isEmpty()) {
           println("Every table of " + source.name() + " will be read.");
         }
@@ -66,19 +67,19 @@ final class SnapshotCommand extends PipelineCommand {
         }
       }
       println(
-          orders.isCaptureUp()
+          requests.isCaptureUp()
               ? "`firn status` shows the progress, and `firn verify --wait 1h` waits for the end."
               : "That begins when capture is running.");
     }
     return ExitCodes.OK;
   }
 
-  private void forTopics(String block, CaptureRequests orders, boolean all, boolean some) {
+  private void forTopics(String block, CaptureRequests requests, boolean all, boolean some) {
     String cannot =
         "topic.%s has no database that Firn could read again. Have its Debezium take a snapshot; or rename the block and drop its tables, to load them from the topics' start."
             .formatted(block);
     if (all) {
-      orders.snapshot(List.of());
+      requests.snapshot(List.of());
       println(
           cannot
               + " If it has stopped at a gap, it now goes on from the oldest records that are left.");

@@ -19,7 +19,8 @@ record TablePatterns(List<String> given) implements Predicate<TableId> {
 
   @Override
   public boolean test(TableId table) {
-    return given.isEmpty() || given.stream().anyMatch(pattern -> matches(pattern, table));
+    return given.isEmpty()
+        || given.stream().anyMatch(text -> pattern(text).matches(table.toString()));
   }
 
   /** Whether they take every table that the source has or may get. */
@@ -33,18 +34,12 @@ record TablePatterns(List<String> given) implements Predicate<TableId> {
 
   /** Whether a table of the source could match, so that the others need not be asked. */
   boolean mayMatchIn(String source) {
-    return given.isEmpty()
-        || given.stream()
-            .map(pattern -> pattern.strip().split("\\.", 2)[0])
-            .anyMatch(first -> first.contains("*") || first.equalsIgnoreCase(source));
-  }
-
-  /** The captured tables that match, by source. A pattern that matches nothing is a mistake. */
-  Map<SourceSettings, List<TableState>> captured(Pipeline pipeline) {
-    return captured(pipeline, false);
+    return given.isEmpty() || given.stream().anyMatch(text -> pattern(text).mayMatchIn(source));
   }
 
   /**
+   * The captured tables that match, by source. A pattern that matches nothing is a mistake.
+   *
    * @param orWholeSource whether a pattern for all of a source will do before any table is known
    */
   Map<SourceSettings, List<TableState>> captured(Pipeline pipeline, boolean orWholeSource) {
@@ -67,16 +62,16 @@ record TablePatterns(List<String> given) implements Predicate<TableId> {
   }
 
   void requireMatches(List<TableId> tables) {
-    for (String pattern : given) {
-      if (tables.stream().noneMatch(table -> matches(pattern, table))) {
+    for (String text : given) {
+      if (tables.stream().map(TableId::toString).noneMatch(pattern(text)::matches)) {
         throw new SettingsException(
             "No table matches %s. Write source.schema.table, with * as a wildcard; `firn status` lists the tables."
-                .formatted(pattern));
+                .formatted(text));
       }
     }
   }
 
-  private static boolean matches(String pattern, TableId table) {
-    return NamePattern.of(pattern.strip()).matches(table.toString());
+  private static NamePattern pattern(String text) {
+    return NamePattern.of(text.strip());
   }
 }

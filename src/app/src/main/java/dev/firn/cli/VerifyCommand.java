@@ -86,7 +86,7 @@ final class VerifyCommand extends UserRoutesCommand {
     List<TableId> fromTopics = new ArrayList<>();
     List<RawTopicAdmin> blocks = pipeline.rawTopics();
     Instant deadline;
-    try (TransformOnlyRunner quiet = new TransformOnlyRunner(pipeline)) {
+    try (TransformOnlyRunner steps = new TransformOnlyRunner(pipeline)) {
       // Opened either way, so that the warehouse's time is counted.
       pipeline.journal();
       if (repair) {
@@ -103,16 +103,16 @@ final class VerifyCommand extends UserRoutesCommand {
         if (source.readsTopics()) {
           SourceBuffer buffer = pipeline.buffer(source.name());
           if (limit != null) {
-            note(ApplyWaiter.await(buffer, List.of(), patterns, limit));
+            addWaitResult(ApplyWaiter.await(buffer, List.of(), patterns, limit));
           }
           buffer.state().tableStates().keySet().stream().filter(patterns).forEach(fromTopics::add);
           continue;
         }
         try (Verifier verifier = pipeline.verifier(source)) {
-          verifier.useRoutes(quiet.places());
+          verifier.useRoutes(steps.hooks());
           ApplyWaiter.Result waited =
               limit == null ? ApplyWaiter.Result.NONE : verifier.awaitApplied(patterns, limit);
-          note(waited);
+          addWaitResult(waited);
           findings.addAll(verifier.verify(patterns, level, repair, waited));
         }
       }
@@ -133,7 +133,7 @@ final class VerifyCommand extends UserRoutesCommand {
     return report(notCompared);
   }
 
-  private void note(ApplyWaiter.Result waited) {
+  private void addWaitResult(ApplyWaiter.Result waited) {
     inTime &= waited.inTime();
     blocked.putAll(waited.blocked());
   }

@@ -1,5 +1,6 @@
 package dev.firn.wiring;
 
+import dev.firn.buffer.SourceBuffer;
 import dev.firn.config.HttpSettings;
 import dev.firn.config.IngestSettings;
 import dev.firn.config.Settings;
@@ -86,13 +87,13 @@ final class HttpWiring {
     } catch (RuntimeException e) {
       LOG.debug("The cause", e);
       server.stop();
-      String said =
+      String message =
           "Firn cannot listen at %s: the port is taken, or the address is not this machine's. Change http.host or http.port."
               .formatted(settings.http());
       if (hasIngest()) {
-        throw new SettingsException(said);
+        throw new SettingsException(message);
       }
-      LOG.warn("{} It goes on without HTTP.", said);
+      LOG.warn("{} It goes on without HTTP.", message);
       return null;
     }
     assembly.closeAfterRoutes(server);
@@ -112,10 +113,9 @@ final class HttpWiring {
     assembly.addRoute("monitor", "monitor", Map.of());
     if (stages.contains(PipelineStage.CAPTURE)) {
       for (SourceSettings source : settings.sources()) {
-        String id = "survey-" + source.name();
-        assembly.bind(
-            id, new SourceMetricsReporter(source, assembly.pipeline().buffer(source.name())));
-        assembly.addRoute("survey", id, Map.of("source", source.name()));
+        SourceBuffer buffer = assembly.pipeline().buffer(source.name());
+        assembly.bind("survey-" + source.name(), new SourceMetricsReporter(source, buffer));
+        assembly.addSourceRoute("survey", source.name());
       }
     }
   }
@@ -123,9 +123,9 @@ final class HttpWiring {
   private void serve(Router router, CamelContext camel, Supplier<Map<String, Boolean>> readiness) {
     String host = settings.http().host();
     HealthProbes.serve(router, readiness);
-    ingests
-        .keySet()
-        .forEach(block -> new IngestRequestFilter(block, host, camel::isStarted).serve(router));
+    for (IngestSettings block : ingests.keySet()) {
+      new IngestRequestFilter(block, host, camel::isStarted).serve(router);
+    }
     TokenAuthenticator authenticator = new TokenAuthenticator(host, settings.http().token());
     router
         .route()

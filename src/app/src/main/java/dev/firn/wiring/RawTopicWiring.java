@@ -1,7 +1,6 @@
 package dev.firn.wiring;
 
 import dev.firn.buffer.SourceBuffer;
-import dev.firn.config.Settings;
 import dev.firn.config.TopicSettings;
 import dev.firn.rawtopic.RawTopicStage;
 import dev.firn.snowflake.ChannelReports;
@@ -17,11 +16,11 @@ final class RawTopicWiring {
 
   static void wire(RouteAssembly assembly, TopicSettings block) {
     Pipeline pipeline = assembly.pipeline();
-    Settings settings = pipeline.settings();
+
     String name = block.name();
     SnowflakeComponent snowflake = assembly.snowflake();
     SnowflakeAccount account = pipeline.snowflake().account();
-    boolean streams = settings.loader().streams();
+    boolean streams = pipeline.settings().loader().streams();
     SourceBuffer buffer = pipeline.buffer(block);
     RawTopicStage stage =
         new RawTopicStage(block, buffer, account, new ChannelReports(snowflake, account), streams);
@@ -33,15 +32,8 @@ final class RawTopicWiring {
         PipelineStage.LOAD, stage::landed, assembly.loadProblem(stage::problem), stage::isPaused);
     assembly.closeAfterRoutes(stage);
 
-    assembly.addRoute(
-        "topic",
-        "topic-" + name,
-        Map.of(
-            "block", name,
-            "brokers", pipeline.cluster().brokers(),
-            "group", buffer.topics().loaderGroup(),
-            "database", settings.snowflake().database(),
-            "tombstones", block.keepsTombstones() ? "keep" : "drop"));
-    assembly.addRoute("load-watch", "load-watch-" + name, Map.of("source", name));
+    String tombstones = block.keepsTombstones() ? "keep" : "drop";
+    assembly.addLoadRoutes(
+        "topic", name, buffer.topics(), Map.of("block", name, "tombstones", tombstones));
   }
 }

@@ -3,6 +3,7 @@ package dev.firn.wiring;
 import dev.firn.buffer.control.ControlTopic;
 import dev.firn.capture.CaptureStage;
 import dev.firn.config.properties.SettingsException;
+import dev.firn.kafka.SourceTopics;
 import dev.firn.kamelet.KameletKafkaComponent;
 import dev.firn.snowflake.SnowflakeComponent;
 import dev.firn.status.report.StageReporter;
@@ -57,6 +58,11 @@ final class RouteAssembly implements AutoCloseable {
     routes.add(new TemplatedRoute(template, id, parameters));
   }
 
+  /** The same for a template whose one parameter is the source. */
+  void addSourceRoute(String template, String source) {
+    addRoute(template, template + "-" + source, Map.of("source", source));
+  }
+
   /** Closes it once the routes have stopped, before all that was given earlier. */
   void closeAfterRoutes(AutoCloseable part) {
     closeAfterRoutes.push(part);
@@ -68,8 +74,20 @@ final class RouteAssembly implements AutoCloseable {
     reporters.add(reporter);
     bind("report-" + name, reporter);
     closeAfterRoutes(reporter::reportStopped);
-    addRoute("report", "report-" + name, Map.of("source", name));
+    addSourceRoute("report", name);
     return reporter;
+  }
+
+  /**
+   * Asks for the route that loads a source or a block of raw topics, and the one that watches it.
+   */
+  void addLoadRoutes(String template, String name, SourceTopics topics, Map<String, Object> own) {
+    Map<String, Object> parameters = new HashMap<>(own);
+    parameters.put("brokers", pipeline.cluster().brokers());
+    parameters.put("group", topics.loaderGroup());
+    parameters.put("database", pipeline.settings().snowflake().database());
+    addRoute(template, template + "-" + name, parameters);
+    addSourceRoute("load-watch", name);
   }
 
   /** A loader's own problem, or else the {@code snowflake:} component's. */

@@ -14,7 +14,6 @@ import dev.firn.status.report.CaptureStallDetector;
 import dev.firn.status.report.StageReporter;
 import dev.firn.verify.ScheduledVerification;
 import java.time.InstantSource;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -111,12 +110,12 @@ final class SourceWiring {
     reporter.watch(PipelineStage.APPLY, apply::applied, apply::problem, () -> false);
     reporter.onlyWhile(PipelineStage.APPLY, isAssignedHere);
     assembly.closeAfterRoutes(apply);
-    add("apply", Map.of());
+    assembly.addSourceRoute("apply", name);
     if (source.verifyInterval() != null) {
       assembly.bind(
           "verify-" + name,
           new ScheduledVerification(() -> pipeline.verifier(source), source.verifyInterval()));
-      add("verify", Map.of());
+      assembly.addSourceRoute("verify", name);
     }
   }
 
@@ -127,14 +126,8 @@ final class SourceWiring {
         PipelineStage.LOAD, load::landed, assembly.loadProblem(load::problem), () -> false);
     assembly.closeAfterRoutes(load);
     SourceTopics topics = buffer.topics();
-    add(
-        "load",
-        Map.of(
-            "topics", topics.tablePattern(),
-            "brokers", pipeline.cluster().brokers(),
-            "group", topics.loaderGroup(),
-            "database", pipeline.settings().snowflake().database()));
-    add("load-watch", Map.of());
+    assembly.addLoadRoutes(
+        "load", name, topics, Map.of("source", name, "topics", topics.tablePattern()));
   }
 
   private void bindCapture() {
@@ -158,11 +151,5 @@ final class SourceWiring {
     reporter.beforeEachReport(stall::check);
 
     capture.onRefusal(assembly.refusal()::complete);
-  }
-
-  private void add(String template, Map<String, Object> more) {
-    Map<String, Object> parameters = new HashMap<>(more);
-    parameters.put("source", name);
-    assembly.addRoute(template, template + "-" + name, parameters);
   }
 }

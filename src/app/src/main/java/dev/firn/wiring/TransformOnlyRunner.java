@@ -34,7 +34,7 @@ public final class TransformOnlyRunner implements AutoCloseable {
     }
   }
 
-  public TransformHooks places() {
+  public TransformHooks hooks() {
     return hooks;
   }
 

@@ -11,7 +11,7 @@ public record HttpSettings(String host, int port, @Nullable String token) {
     return new HttpSettings(
         values.get(SettingKey.HTTP_HOST).text(),
         values.get(SettingKey.HTTP_PORT).integer(0, 65535),
-        values.find(SettingKey.HTTP_TOKEN).map(HttpSettings::token).orElse(null));
+        values.parse(SettingKey.HTTP_TOKEN, HttpSettings::token));
   }
 
   static String token(SettingValue value) {

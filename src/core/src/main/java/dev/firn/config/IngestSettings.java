@@ -50,13 +50,13 @@ public record IngestSettings(
     }
     return new IngestSettings(
         name,
-        block.find(SettingKey.INGEST_PATH).map(IngestSettings::path).orElse("/ingest/" + name),
+        block.parse(SettingKey.INGEST_PATH, IngestSettings::path, "/ingest/" + name),
         topic.matching(
             "(?!\\.\\.?$)[\\w.-]{1,249}", "one topic's name: letters, digits, ., _ and -"),
-        block.find(SettingKey.INGEST_SCHEMA).map(file -> file.path("a file's path")).orElse(null),
+        block.parse(SettingKey.INGEST_SCHEMA, file -> file.path("a file's path")),
         block.text(SettingKey.INGEST_KEY),
         block.get(SettingKey.INGEST_MAX_BYTES).integer(1, 16 * 1024 * 1024),
-        block.find(SettingKey.INGEST_CORS_ORIGINS).map(IngestSettings::origins).orElse(List.of()),
+        block.parse(SettingKey.INGEST_CORS_ORIGINS, IngestSettings::origins, List.of()),
         block.find(SettingKey.INGEST_TOKEN).map(HttpSettings::token).orElse(http.token()));
   }
 

@@ -32,11 +32,8 @@ public record LoaderSettings(
         name.equals("copy") ? applyInterval : ObjectUtils.min(applyInterval, SNOWPIPE_INTERVAL);
     return new LoaderSettings(
         name,
-        values.find(SettingKey.SNOWFLAKE_STAGE).map(stage -> stage(stage, name)).orElse(null),
-        values
-            .find(SettingKey.SNOWFLAKE_FILE_INTERVAL)
-            .map(SettingValue::positiveDuration)
-            .orElse(usual),
+        values.parse(SettingKey.SNOWFLAKE_STAGE, stage -> stage(stage, name)),
+        values.parse(SettingKey.SNOWFLAKE_FILE_INTERVAL, SettingValue::positiveDuration, usual),
         values.get(SettingKey.SNOWFLAKE_FILE_BYTES).integer(1, MAX_FILE_BYTES));
   }
 

@@ -65,40 +65,28 @@ record SourceSettingsReader(SettingValues values, String pipeline) {
         ObjectUtils.firstNonNull(block.text(SettingKey.SOURCE_PASSWORD), url.password(), ""),
         url.parameters(),
         patterns(block.get(SettingKey.SOURCE_TABLES)),
-        block
-            .find(SettingKey.SOURCE_EXCLUDE_TABLES)
-            .map(SourceSettingsReader::patterns)
-            .orElse(List.of()),
+        block.parse(SettingKey.SOURCE_EXCLUDE_TABLES, this::patterns, List.of()),
         block.is(SettingKey.SOURCE_SNAPSHOT, "initial"),
         values.under("source." + name + ".debezium."),
-        block
-            .find(SettingKey.SOURCE_TABLE_NAME)
-            .map(SourceSettingsReader::tableName)
-            .orElse(defaultTableName),
-        block
-            .find(SettingKey.SOURCE_PUBLICATION)
-            .map(SourceSettingsReader::identifier)
-            .orElse(ownName),
-        block.find(SettingKey.SOURCE_SLOT).map(SourceSettingsReader::identifier).orElse(ownName),
+        block.parse(SettingKey.SOURCE_TABLE_NAME, this::tableName, defaultTableName),
+        block.parse(SettingKey.SOURCE_PUBLICATION, this::identifier, ownName),
+        block.parse(SettingKey.SOURCE_SLOT, this::identifier, ownName),
         block.get(SettingKey.SOURCE_REFRESH_INTERVAL).positiveDuration(),
-        block.find(SettingKey.SOURCE_BARE_NUMERIC).map(SourceSettingsReader::numeric).orElse(null),
+        block.parse(SettingKey.SOURCE_BARE_NUMERIC, this::numeric),
         block.is(SettingKey.SOURCE_TEXT_DECIMALS, "replace"),
         block.is(SettingKey.SOURCE_BINLOG_FILTERS, "accept"),
         block.get(SettingKey.SOURCE_SNAPSHOT_RATE).integer(0, Integer.MAX_VALUE),
         block.is(SettingKey.SOURCE_ON_GAP, "snapshot"),
-        block
-            .find(SettingKey.SOURCE_VERIFY_INTERVAL)
-            .map(SettingValue::positiveDuration)
-            .orElse(null));
+        block.parse(SettingKey.SOURCE_VERIFY_INTERVAL, SettingValue::positiveDuration));
   }
 
-  private static List<NamePattern> patterns(SettingValue value) {
+  private List<NamePattern> patterns(SettingValue value) {
     return value.patterns(
         item -> item.contains(".") || item.startsWith("*"),
         "patterns of schema.table (without schemas: database.table), such as public.*");
   }
 
-  private static String tableName(SettingValue value) {
+  private String tableName(SettingValue value) {
     String template = value.text();
     if (!template.contains("{table}")
         || template.replaceAll("\\{(source|schema|table)}", "").matches(".*[{}].*")) {
@@ -108,11 +96,11 @@ record SourceSettingsReader(SettingValues values, String pipeline) {
   }
 
   /** A server would cut a longer name short. */
-  private static String identifier(SettingValue value) {
+  private String identifier(SettingValue value) {
     return value.matching("[a-z0-9_]{1,63}", "up to 63 lower-case letters, digits and _");
   }
 
-  private static DecimalType numeric(SettingValue value) {
+  private DecimalType numeric(SettingValue value) {
     if (value.text().equalsIgnoreCase("text")) {
       return DecimalType.TEXT;
     }

@@ -135,11 +135,8 @@ public final class TableRules {
         drops,
         shared,
         chosen.is(SettingKey.TABLE_OVERFLOW, "accept"),
-        chosen
-            .find(SettingKey.TABLE_APPLY_INTERVAL)
-            .map(SettingValue::positiveDuration)
-            .orElse(null),
-        chosen.find(SettingKey.TABLE_APPLY_GROUP).map(TableRules::group).orElse(null),
+        chosen.parse(SettingKey.TABLE_APPLY_INTERVAL, SettingValue::positiveDuration),
+        chosen.parse(SettingKey.TABLE_APPLY_GROUP, TableRules::group),
         Map.copyOf(names));
   }
 
@@ -157,11 +154,12 @@ public final class TableRules {
             .filter(match -> setting.stream().noneMatch(other -> other.narrowerThan(match)))
             .map(match -> match.rule.get(key))
             .toList();
-    for (SettingValue rival : best) {
-      if (!NEVER_IN_CONFLICT.contains(key) && !rival.text().equalsIgnoreCase(best.get(0).text())) {
+    for (SettingValue candidate : best) {
+      if (!NEVER_IN_CONFLICT.contains(key)
+          && !candidate.text().equalsIgnoreCase(best.get(0).text())) {
         throw new SettingsException(
             "%s and %s disagree about %s, and neither rule's match is more specific. Remove one, or make its match narrower."
-                .formatted(best.get(0), rival, table));
+                .formatted(best.get(0), candidate, table));
       }
     }
     return best.isEmpty() ? null : best.get(0);

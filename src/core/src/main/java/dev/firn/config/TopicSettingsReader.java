@@ -53,7 +53,7 @@ record TopicSettingsReader(SettingValues values, String pipeline) {
         name,
         pipeline,
         patterns(match),
-        block.find(SettingKey.TOPIC_EXCLUDE).map(TopicSettingsReader::patterns).orElse(List.of()),
+        block.parse(SettingKey.TOPIC_EXCLUDE, this::patterns, List.of()),
         as,
         table(block, as),
         encoding(block, SettingKey.TOPIC_KEY_FORMAT, registry),
@@ -63,19 +63,16 @@ record TopicSettingsReader(SettingValues values, String pipeline) {
         typed,
         block.is(SettingKey.TOPIC_WRAPPER, "remove") || typed,
         block.text(SettingKey.TOPIC_TAKES_OVER),
-        block
-            .find(SettingKey.TOPIC_SAME_DATABASE)
-            .map(TopicSettingsReader::databases)
-            .orElse(List.of()));
+        block.parse(SettingKey.TOPIC_SAME_DATABASE, this::databases, List.of()));
   }
 
-  private static List<NamePattern> databases(SettingValue value) {
+  private List<NamePattern> databases(SettingValue value) {
     return value.patterns(
         item -> item.contains("/"),
         "names as SERVER/DATABASE, separated by commas, such as old/shop, new/shop");
   }
 
-  private static List<NamePattern> patterns(SettingValue value) {
+  private List<NamePattern> patterns(SettingValue value) {
     return value.patterns(
         item -> item.matches("[\\w.*-]{1,249}"),
         "topics' names, separated by commas, with * as the only wildcard, such as orders.*");

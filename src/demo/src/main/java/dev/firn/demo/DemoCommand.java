@@ -102,7 +102,7 @@ public final class DemoCommand extends PrintingCommand implements Subcommand {
     Pipeline pipeline = open(new Pipeline(settings(dir, database, sandbox)));
     SourceSettings source = pipeline.sources().get(0);
 
-    ShopWorkload customers = open(new ShopWorkload(shop));
+    ShopWorkload workload = open(new ShopWorkload(shop));
     progress.println(
         "The shop is open: people, orders and order lines are changing while Firn starts");
     PipelineRunner runner =
@@ -116,7 +116,7 @@ public final class DemoCommand extends PrintingCommand implements Subcommand {
     progress.printf(
         Locale.ROOT,
         "The shop has closed after %,d changes. Comparing every cell%n%n",
-        customers.finish());
+        workload.finish());
 
     List<TableFinding> findings;
     try (Verifier verifier = pipeline.verifier(source)) {
@@ -129,7 +129,7 @@ public final class DemoCommand extends PrintingCommand implements Subcommand {
       ResultFormat.TABLE.run(warehouse, QUERY, out());
     }
     if (keep) {
-      invite(page, ShellQuoting.quote(dir.resolve("demo.properties")));
+      printNextSteps(page, ShellQuoting.quote(dir.resolve("demo.properties")));
       ShutdownSignal.awaitSignal();
     }
     return findings.stream()
@@ -138,7 +138,7 @@ public final class DemoCommand extends PrintingCommand implements Subcommand {
   }
 
   /** Says how to explore what is still running. */
-  private void invite(String page, String settingsFile) {
+  private void printNextSteps(String page, String settingsFile) {
     println(
         """
 

@@ -1,7 +1,5 @@
 package dev.firn.demo;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.firn.broker.EmbeddedBroker;
 import dev.firn.broker.OwnerOnlyFiles;
 import dev.firn.broker.SecuredListener;
@@ -10,7 +8,6 @@ import dev.firn.standin.registry.LocalRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
@@ -67,13 +64,9 @@ public record Sandbox(
 
   /** Writes a file that only its owner can read, and that nobody sees half written. */
   public static Path writeSettings(Path file, Map<String, String> settings) throws IOException {
-    Path draft = Files.createTempFile(requireNonNull(file.getParent()), "settings", null);
-    Files.write(
-        draft,
-        settings.entrySet().stream()
-            .map(entry -> entry.getKey() + " = " + entry.getValue().replace("\\", "\\\\"))
-            .toList());
-    return Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+    StringBuilder text = new StringBuilder();
+    settings.forEach((key, value) -> text.append(key + " = " + value.replace("\\", "\\\\") + "\n"));
+    return OwnerOnlyFiles.write(file, text.toString());
   }
 
   @Override

@@ -21,10 +21,10 @@ public final class ShutdownSignal {
   private ShutdownSignal() {}
 
   public static ShutdownSignal interruptOnSignal() {
-    ShutdownSignal termination = new ShutdownSignal();
+    ShutdownSignal signal = new ShutdownSignal();
     Thread main = Thread.currentThread();
-    Runtime.getRuntime().addShutdownHook(new Thread(() -> termination.stop(main), "termination"));
-    return termination;
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> signal.stop(main), "termination"));
+    return signal;
   }
 
   /** Waits for a signal, which is how a command that runs for ever is meant to end. */

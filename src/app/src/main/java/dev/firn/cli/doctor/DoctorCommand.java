@@ -67,11 +67,11 @@ public final class DoctorCommand extends UserRoutesCommand {
       SourceEngine.of(source).ifPresent(engine -> found.addAll(check(engine, source, settings)));
     }
     List<PlannedTable> tables = listTables(pipeline, found);
-    List<CheckupFinding> rivals =
+    List<CheckupFinding> conflicts =
         new TargetConflictCheck(settings, pipeline::cluster)
             .among(tables.stream().map(PlannedTable::id).toList());
-    if (!rivals.isEmpty()) {
-      print("Raw topics", rivals);
+    if (!conflicts.isEmpty()) {
+      print("Raw topics", conflicts);
     }
     print(settings.kafka().toString(), checkKafka(pipeline));
     checkRegistries(settings);
@@ -102,16 +102,16 @@ public final class DoctorCommand extends UserRoutesCommand {
   private List<CheckupResult.SizedTable> check(
       SourceEngine engine, SourceSettings source, Settings settings) {
     CheckupResult checkup = engine.checkup(source, settings.sources());
-    List<CheckupFinding> concerns = new ArrayList<>(checkup.findings());
+    List<CheckupFinding> findings = new ArrayList<>(checkup.findings());
     ClockSkewCheck.compare("the server's", checkup.clockAhead(), "lags are shown wrongly")
-        .ifPresent(concerns::add);
-    if (checkup.tables().isEmpty() && concerns.stream().noneMatch(CheckupFinding::fault)) {
-      concerns.add(
+        .ifPresent(findings::add);
+    if (checkup.tables().isEmpty() && findings.stream().noneMatch(CheckupFinding::fault)) {
+      findings.add(
           CheckupFinding.warning(
               "source.%s.tables selects no table so far. Its patterns are schema.table."
                   .formatted(source.name())));
     }
-    print("Source %s at %s:%d".formatted(source.name(), source.host(), source.port()), concerns);
+    print("Source %s at %s:%d".formatted(source.name(), source.host(), source.port()), findings);
     return checkup.tables();
   }
 
@@ -119,19 +119,19 @@ public final class DoctorCommand extends UserRoutesCommand {
     if (found.isEmpty()) {
       return List.of();
     }
-    List<CheckupFinding> concerns = new ArrayList<>();
+    List<CheckupFinding> findings = new ArrayList<>();
     Settings settings = pipeline.settings();
     String database =
         TargetNames.nameOf(settings.properties().getOrDefault("snowflake.database", "?"));
     List<PlannedTable> tables = List.of();
-    try (TransformOnlyRunner quiet = new TransformOnlyRunner(pipeline)) {
+    try (TransformOnlyRunner steps = new TransformOnlyRunner(pipeline)) {
       tables =
           PlannedTable.plan(
-              settings, quiet.places(), database, found, () -> captured(pipeline), concerns);
+              settings, steps.hooks(), database, found, () -> captured(pipeline), findings);
     } catch (SettingsException e) {
-      concerns.add(CheckupFinding.of(e));
+      findings.add(CheckupFinding.of(e));
     }
-    print("Tables", concerns);
+    print("Tables", findings);
     TextTable.print(out(), PlannedTable.HEADINGS, tables.stream().map(PlannedTable::cells));
     out().println();
     return tables;
@@ -164,7 +164,7 @@ public final class DoctorCommand extends UserRoutesCommand {
     }
     try {
       return KafkaCheckup.of(pipeline.cluster(), settings).stream()
-          .map(flaw -> new CheckupFinding(flaw.fault(), flaw.text(), flaw.commands()))
+          .map(problem -> new CheckupFinding(problem.fault(), problem.text(), problem.commands()))
           .toList();
     } catch (SettingsException | KafkaException e) {
       return List.of(CheckupFinding.of(e));
@@ -204,9 +204,9 @@ public final class DoctorCommand extends UserRoutesCommand {
     }
   }
 
-  private void print(String heading, List<CheckupFinding> concerns) {
-    println(heading + (concerns.isEmpty() ? ": ok" : ":"));
-    for (CheckupFinding finding : concerns) {
+  private void print(String heading, List<CheckupFinding> findings) {
+    println(heading + (findings.isEmpty() ? ": ok" : ":"));
+    for (CheckupFinding finding : findings) {
       faults += finding.fault() ? 1 : 0;
       warnings += finding.fault() ? 0 : 1;
       String label = finding.fault() ? "  FAULT    " : "  WARNING  ";

@@ -63,7 +63,7 @@ final class TrialRun {
   /** One for each mode, and named after it. */
   private final Set<String> tables = new TreeSet<>();
 
-  public TrialRun(Pipeline real, Set<TableMode> modes) {
+  TrialRun(Pipeline real, Set<TableMode> modes) {
     this.real = real;
     this.topics = new TrialTopics(real.settings());
     for (TableMode mode : modes.isEmpty() ? Set.of(TableMode.REPLICA) : modes) {
@@ -71,12 +71,12 @@ final class TrialRun {
     }
   }
 
-  public String schema() {
+  String schema() {
     return ChangeLog.schemaOf(name);
   }
 
-  public List<CheckupFinding> run() throws IOException, InterruptedException {
-    List<CheckupFinding> concerns = new ArrayList<>();
+  List<CheckupFinding> run() throws IOException, InterruptedException {
+    List<CheckupFinding> findings = new ArrayList<>();
     Path dir = Files.createTempDirectory("firn-doctor");
     TrialSource source = new TrialSource(tables);
     try (Pipeline pipeline = new Pipeline(settings(dir)).withSource(source)) {
@@ -85,16 +85,16 @@ final class TrialRun {
           PipelineRunner.start(pipeline, EnumSet.allOf(PipelineStage.class))) {
         watch(pipeline, runner, source)
             .ifPresent(
-                problem -> concerns.add(CheckupFinding.fault("The trial failed: " + problem)));
+                problem -> findings.add(CheckupFinding.fault("The trial failed: " + problem)));
       }
-      if (concerns.isEmpty()) {
-        sendLargestBlock().ifPresent(concerns::add);
+      if (findings.isEmpty()) {
+        sendLargestBlock().ifPresent(findings::add);
       }
     } finally {
-      dropSchema(concerns);
+      dropSchema(findings);
       Utils.delete(dir.toFile());
     }
-    return concerns;
+    return findings;
   }
 
   /** The trial's own tables are too few to fill one. */
@@ -141,7 +141,7 @@ final class TrialRun {
       Future<?> script =
           thread.submit(
               () -> {
-                play(pipeline, source);
+                runSteps(pipeline, source);
                 return null;
               });
       while (!runner.refusal().isDone()) {
@@ -179,7 +179,7 @@ final class TrialRun {
   }
 
   /** Throws what went wrong, in words for the user. */
-  private void play(Pipeline pipeline, TrialSource source) throws Exception {
+  private void runSteps(Pipeline pipeline, TrialSource source) throws Exception {
     try (Verifier verifier = pipeline.verifier(pipeline.settings().source(TrialSource.NAME))) {
       check(verifier, "a first load");
       source.changeRows();
@@ -212,7 +212,7 @@ final class TrialRun {
     }
   }
 
-  private void dropSchema(List<CheckupFinding> concerns) {
+  private void dropSchema(List<CheckupFinding> findings) {
     String drop =
         "DROP SCHEMA IF EXISTS %s.%s CASCADE"
             .formatted(Sql.name(real.snowflake().account().database()), Sql.name(schema()));
@@ -221,7 +221,7 @@ final class TrialRun {
     try (SnowflakeSession session = real.snowflake().session("doctor")) {
       session.execute(drop);
     } catch (SQLException | SettingsException e) {
-      concerns.add(
+      findings.add(
           CheckupFinding.fault(
               "The trial's schema could not be removed (%s). Run:".formatted(e.getMessage()),
               drop + ";"));

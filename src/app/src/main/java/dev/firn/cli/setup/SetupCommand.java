@@ -122,23 +122,23 @@ public final class SetupCommand extends PrintingCommand {
 
   @Override
   public Integer call() throws IOException {
-    SetupOptions options = wishes();
-    SetupFiles kit = new SetupFiles(options, dir, System.getenv());
-    kit.write();
+    SetupOptions options = checkedOptions();
+    SetupFiles files = new SetupFiles(options, dir, System.getenv());
+    files.write();
     Path settings = dir.resolve(SetupFiles.SETTINGS);
     println(
         "Wrote %s, and a key pair and passwords in %s."
             .formatted(settings, dir.resolve("secrets")));
     out().println();
     println("Have your administrators read and run:");
-    kit.scripts().forEach(script -> println("  " + dir.resolve(script)));
+    files.scripts().forEach(script -> println("  " + dir.resolve(script)));
     println("Then:");
     println("  firn doctor --config " + ShellQuoting.quote(settings));
     println("  firn run --config " + ShellQuoting.quote(settings));
     return ExitCodes.OK;
   }
 
-  private SetupOptions wishes() throws IOException {
+  private SetupOptions checkedOptions() throws IOException {
     String url =
         answer(
             source,

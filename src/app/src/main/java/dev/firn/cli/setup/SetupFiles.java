@@ -23,7 +23,7 @@ import java.util.Map;
 
 /** The files that set up one pipeline. */
 final class SetupFiles {
-  public static final String SETTINGS = "firn.properties";
+  static final String SETTINGS = "firn.properties";
 
   private static final String KEY = "secrets/snowflake.p8";
   private static final String PASSPHRASE = "secrets/snowflake.passphrase";
@@ -35,8 +35,7 @@ final class SetupFiles {
   private final List<String> scripts = new ArrayList<>();
 
   /** A passphrase that the environment gives is used, and not stored. */
-  public SetupFiles(SetupOptions options, Path dir, Map<String, String> environment)
-      throws IOException {
+  SetupFiles(SetupOptions options, Path dir, Map<String, String> environment) throws IOException {
     this.options = options;
     this.dir = dir.toAbsolutePath().normalize();
     String given = UserText.withoutLineEnd(environment.getOrDefault(PASSPHRASE_VARIABLE, ""));
@@ -72,12 +71,12 @@ final class SetupFiles {
   }
 
   /** The files that an administrator has to run, relative to the directory. */
-  public List<String> scripts() {
+  List<String> scripts() {
     return scripts;
   }
 
   /** Writes all the files, each for its owner alone; or none, if any of them exists. */
-  public void write() throws IOException {
+  void write() throws IOException {
     for (String name : files.keySet()) {
       if (Files.exists(dir.resolve(name), LinkOption.NOFOLLOW_LINKS)) {
         throw new SettingsException(

@@ -40,7 +40,7 @@ record SetupOptions(
     return loginOf(general.name());
   }
 
-  public static String loginOf(String name) {
+  static String loginOf(String name) {
     return name.toUpperCase(Locale.ROOT).replace('-', '_');
   }
 }

@@ -38,7 +38,7 @@ final class RouteErrorLocator {
   /** A file that cannot be read as routes. The innermost mark is nearest to the mistake. */
   static SettingsException inFile(Path file, Exception failure) {
     String place = file.toString();
-    String said = cause(failure);
+    String message = cause(failure);
     for (Throwable each : ObjectHelper.createExceptionIterable(failure)) {
       if (each instanceof MarkedYamlEngineException marked && marked.getProblemMark().isPresent()) {
         // A bracket or quote that is never closed shows only later.
@@ -47,21 +47,21 @@ final class RouteErrorLocator {
             marked.getContextMark().filter(start -> unclosed).orElse(marked.getProblemMark().get());
         place += " line " + (mark.getLine() + 1);
         // The full message would quote the line, which may hold a secret.
-        said =
+        message =
             marked.getCause() == null
                 ? marked.getProblem()
                 : marked.getProblem() + ": " + cause(marked);
         break;
       }
     }
-    return new SettingsException(place + ": " + said);
+    return new SettingsException(place + ": " + message);
   }
 
   /** A route that was read, but names an endpoint, bean, setting or expression that is wrong. */
   static Optional<RuntimeException> atStart(
       RuntimeException failure, CamelContext camel, UserRoutes routes) {
     Set<String> suspects = new HashSet<>();
-    StringBuilder said = new StringBuilder();
+    StringBuilder message = new StringBuilder();
     boolean kameletFailed = false;
     for (Throwable each : ObjectHelper.createExceptionIterable(failure)) {
       if (each instanceof FailedToCreateRouteException create) {
@@ -70,7 +70,7 @@ final class RouteErrorLocator {
         suspects.add(start.getRouteId());
       } else {
         kameletFailed |= each instanceof VetoCamelContextStartException;
-        said.append(each.getMessage()).append('\n');
+        message.append(each.getMessage()).append('\n');
       }
     }
     List<NamedNode> nodes = new ArrayList<>();
@@ -90,20 +90,20 @@ final class RouteErrorLocator {
         .filter(node -> routes.fileOf(node) != null)
         .max(
             Comparator.comparing((NamedNode node) -> call.isPresent() && call.get().isAt(node))
-                .thenComparingDouble(node -> likeness(node, said.toString())))
+                .thenComparingDouble(node -> likeness(node, message.toString())))
         .map(node -> new SettingsException(routes.placeOf(node) + ": " + cause));
   }
 
-  private static double likeness(NamedNode node, String said) {
+  private static double likeness(NamedNode node, String message) {
     String label = node instanceof KameletDefinition call ? call.getName() : node.getLabel();
     if (node instanceof ExpressionNode step && step.getExpression() != null) {
-      if (said.contains("syntax: " + step.getExpression().getExpression())) {
+      if (message.contains("syntax: " + step.getExpression().getExpression())) {
         return Double.MAX_VALUE;
       }
       label = step.getExpression().toString();
     }
     Set<String> own = words(label);
-    Set<String> quoted = words(said);
+    Set<String> quoted = words(message);
     long shared = own.stream().filter(quoted::contains).count();
     return shared * shared / (own.size() + 1.0);
   }

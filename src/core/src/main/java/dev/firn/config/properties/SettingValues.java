@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,12 +43,21 @@ public record SettingValues(Map<String, SettingValue> given, String name) {
         .orElseGet(() -> new SettingValue(key.in(name), key.defaultValue().orElseThrow(), ""));
   }
 
+  /** Null unless the setting is given. */
+  public <T> @Nullable T parse(SettingKey key, Function<SettingValue, T> parser) {
+    return find(key).map(parser).orElse(null);
+  }
+
+  public <T> T parse(SettingKey key, Function<SettingValue, T> parser, T otherwise) {
+    return find(key).map(parser).orElse(otherwise);
+  }
+
   public @Nullable String text(SettingKey key) {
-    return find(key).map(SettingValue::text).orElse(null);
+    return parse(key, SettingValue::text);
   }
 
   public List<String> list(SettingKey key) {
-    return find(key).map(SettingValue::list).orElse(List.of());
+    return parse(key, SettingValue::list, List.of());
   }
 
   /** Whether the setting is this one of its key's choices. */

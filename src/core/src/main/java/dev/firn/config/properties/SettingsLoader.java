@@ -74,10 +74,10 @@ public final class SettingsLoader {
   }
 
   /** A rule is nothing without its match. */
-  private static boolean remove(String culprit, Set<String> names) {
-    String rule = SettingKey.blockOf(culprit);
-    return culprit.equals(SettingKey.TABLE_MATCH.in(rule))
+  private static boolean remove(String wrong, Set<String> names) {
+    String rule = SettingKey.blockOf(wrong);
+    return wrong.equals(SettingKey.TABLE_MATCH.in(rule))
         ? names.removeIf(name -> name.startsWith("table." + rule + "."))
-        : names.remove(culprit);
+        : names.remove(wrong);
   }
 }

@@ -2,6 +2,7 @@ package dev.firn.demo.database;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.firn.broker.OwnerOnlyFiles;
 import java.io.File;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -31,13 +32,17 @@ public abstract sealed class LocalDatabase implements AutoCloseable
 
   private static final Duration START_LIMIT = Duration.ofMinutes(3);
 
+  private final String scheme;
+  private final String user;
   private final Path dir;
   private final List<String> options;
   private final int port;
   private final String password;
   private @Nullable Process process;
 
-  LocalDatabase(Path dir, String... options) throws IOException {
+  LocalDatabase(String scheme, String user, Path dir, String... options) throws IOException {
+    this.scheme = scheme;
+    this.user = user;
     this.dir = Files.createDirectories(dir).toAbsolutePath();
     this.options = Arrays.stream(options).map(o -> o.startsWith("--") ? o : "--" + o).toList();
     try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getAllByName(HOST)[0])) {
@@ -45,8 +50,7 @@ public abstract sealed class LocalDatabase implements AutoCloseable
     }
     Path secret = this.dir.resolve("password");
     if (!Files.exists(secret)) {
-      Path draft = Files.createTempFile(this.dir, "password", null); // For its owner alone.
-      Files.move(Files.writeString(draft, UUID.randomUUID().toString()), secret);
+      OwnerOnlyFiles.write(secret, UUID.randomUUID().toString());
     }
     this.password = Files.readString(secret);
   }
@@ -56,7 +60,9 @@ public abstract sealed class LocalDatabase implements AutoCloseable
   }
 
   /** The administrator. */
-  public abstract String user();
+  public String user() {
+    return user;
+  }
 
   public String password() {
     return password;
@@ -64,13 +70,13 @@ public abstract sealed class LocalDatabase implements AutoCloseable
 
   /** The value for {@code source.*.url}, without the password. */
   public String url(String database) {
-    return scheme() + "://" + user() + "@" + address(database);
+    return scheme + "://" + user + "@" + address(database);
   }
 
   /** Connects as the administrator. An empty name stands for no database in particular. */
   public Connection connect(String database) throws SQLException {
     return DriverManager.getConnection(
-        "jdbc:" + scheme() + "://" + address(database) + driverOptions(), user(), password);
+        "jdbc:" + scheme + "://" + address(database) + driverOptions(), user, password);
   }
 
   /** Starts the server, on the same port and data, after killing it if it runs. */
@@ -105,8 +111,6 @@ public abstract sealed class LocalDatabase implements AutoCloseable
   public void close() {
     kill();
   }
-
-  abstract String scheme();
 
   String driverOptions() {
     return "";

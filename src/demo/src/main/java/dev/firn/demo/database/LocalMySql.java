@@ -17,7 +17,7 @@ public final class LocalMySql extends LocalDatabase {
   private final boolean gtids;
 
   private LocalMySql(Path bin, Path dir, boolean gtids, String... options) throws IOException {
-    super(dir, options);
+    super("mysql", "root", dir, options);
     this.bin = bin;
     this.gtids = gtids;
   }
@@ -77,16 +77,6 @@ public final class LocalMySql extends LocalDatabase {
         "--log-bin-trust-function-creators=ON",
         "--gtid-mode=" + gtidMode,
         "--enforce-gtid-consistency=" + gtidMode);
-  }
-
-  @Override
-  public String user() {
-    return "root";
-  }
-
-  @Override
-  String scheme() {
-    return "mysql";
   }
 
   @Override

@@ -23,7 +23,7 @@ public final class LocalPostgres extends LocalDatabase {
   private final List<String> dropRoot;
 
   private LocalPostgres(Path bin, Path dir, String... options) throws IOException {
-    super(dir, options);
+    super("postgresql", "postgres", dir, options);
     this.bin = bin;
     this.dropRoot = isRoot() ? leaveRoot() : List.of();
   }
@@ -123,16 +123,6 @@ public final class LocalPostgres extends LocalDatabase {
         "--port=" + port(),
         "--unix_socket_directories=",
         "--max_connections=200");
-  }
-
-  @Override
-  public String user() {
-    return "postgres";
-  }
-
-  @Override
-  String scheme() {
-    return "postgresql";
   }
 
   @Override
