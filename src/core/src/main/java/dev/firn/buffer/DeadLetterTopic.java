@@ -31,7 +31,7 @@ public final class DeadLetterTopic implements AutoCloseable {
   private final String topic;
   private final Consumer<List<ProducerRecord<byte[], byte[]>>> sender;
   private final CompactedTopic followed;
-  private final Map<String, DeadLetter> letters = new LinkedHashMap<>();
+  private final Map<String, DeadLetter> deadLetters = new LinkedHashMap<>();
 
   public DeadLetterTopic(
       KafkaClients cluster, String topic, Consumer<List<ProducerRecord<byte[], byte[]>>> sender) {
@@ -42,23 +42,23 @@ public final class DeadLetterTopic implements AutoCloseable {
   }
 
   /** Returns once Kafka has the dead letter. */
-  public void add(DeadLetter letter, byte @Nullable [] value, Headers original) {
+  public void add(DeadLetter deadLetter, byte @Nullable [] value, Headers original) {
     List<Header> headers = new ArrayList<>(List.of(original.toArray()));
     headers.add(RecordFormat.VERSION_STAMP);
-    headers.add(RecordFormat.header(HEADER, RecordFormat.JSON.valueToTree(letter)));
+    headers.add(RecordFormat.header(HEADER, RecordFormat.JSON.valueToTree(deadLetter)));
     // An absent value would be a tombstone.
     byte[] kept = value == null ? new byte[0] : value;
     sender.accept(
-        List.of(new ProducerRecord<>(topic, 0, letter.id().getBytes(UTF_8), kept, headers)));
+        List.of(new ProducerRecord<>(topic, 0, deadLetter.id().getBytes(UTF_8), kept, headers)));
   }
 
   /** Gives dead letters, which are by id, the causes that they have now. */
   public void updateCauses(Map<String, String> causes) {
     forEachRecord(
-        (letter, record) -> {
-          String cause = causes.getOrDefault(letter.id(), letter.cause());
-          if (!cause.equals(letter.cause())) {
-            add(letter.withCause(cause), record.value(), record.headers().remove(HEADER));
+        (deadLetter, record) -> {
+          String cause = causes.getOrDefault(deadLetter.id(), deadLetter.cause());
+          if (!cause.equals(deadLetter.cause())) {
+            add(deadLetter.withCause(cause), record.value(), record.headers().remove(HEADER));
           }
         });
   }
@@ -66,8 +66,8 @@ public final class DeadLetterTopic implements AutoCloseable {
   /** Oldest first. It reads only what is new since the last call. */
   public synchronized List<DeadLetter> list() {
     followed.catchUp(
-        letters::clear, (id, record) -> letters.compute(id, (same, old) -> parse(record)));
-    return List.copyOf(letters.values());
+        deadLetters::clear, (id, record) -> deadLetters.compute(id, (same, old) -> parse(record)));
+    return List.copyOf(deadLetters.values());
   }
 
   /** Hands over each with its stored record. It reads twice, so as not to hold the values. */
@@ -80,9 +80,9 @@ public final class DeadLetterTopic implements AutoCloseable {
       all.catchUp(
           () -> {},
           (id, record) -> {
-            DeadLetter letter = parse(record);
-            if (letter != null && latest.getOrDefault(id, -1L) == record.offset()) {
-              sink.accept(letter, record);
+            DeadLetter deadLetter = parse(record);
+            if (deadLetter != null && latest.getOrDefault(id, -1L) == record.offset()) {
+              sink.accept(deadLetter, record);
             }
           });
     }
@@ -90,7 +90,7 @@ public final class DeadLetterTopic implements AutoCloseable {
 
   public void remove(List<DeadLetter> done) {
     sender.accept(
-        done.stream().map(letter -> RecordFormat.entry(topic, letter.id(), null)).toList());
+        done.stream().map(deadLetter -> RecordFormat.entry(topic, deadLetter.id(), null)).toList());
   }
 
   private static @Nullable DeadLetter parse(ConsumerRecord<byte[], byte[]> record) {

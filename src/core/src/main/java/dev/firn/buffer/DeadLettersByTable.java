@@ -18,7 +18,7 @@ import java.util.Set;
 public final class DeadLettersByTable {
   public static final DeadLettersByTable NONE = new DeadLettersByTable();
 
-  private final Map<TableId, List<DeadLetter>> letters = new HashMap<>();
+  private final Map<TableId, List<DeadLetter>> deadLetters = new HashMap<>();
 
   /** The one field that is needed here of what capture stores for a Debezium topic. */
   record TopicTables(Set<TableId> tables) {}
@@ -43,20 +43,20 @@ public final class DeadLettersByTable {
             .collect(groupingBy(id -> stepped.containsKey(id) ? stepped.get(id).from() : id));
     Map<String, List<TableId>> mayFeed = new HashMap<>();
     DeadLettersByTable sorted = new DeadLettersByTable();
-    for (DeadLetter letter : all) {
-      TableId loaded = byOwnTopic.get(letter.topic());
-      if (loaded != null && letter.partition() != DeadLetter.NO_PARTITION) {
-        sorted.add(loaded, letter);
+    for (DeadLetter deadLetter : all) {
+      TableId loaded = byOwnTopic.get(deadLetter.topic());
+      if (loaded != null && deadLetter.partition() != DeadLetter.NO_PARTITION) {
+        sorted.add(loaded, deadLetter);
         continue;
       }
       // It was set aside before Kafka, so all tables that the steps make of its own lack it.
       List<TableId> origins =
-          letter.table() == null
+          deadLetter.table() == null
               ? mayFeed.computeIfAbsent(
-                  letter.topic(), topic -> mayBeFedBy(topic, fed, madeFrom.keySet()))
-              : List.of(letter.table());
+                  deadLetter.topic(), topic -> mayBeFedBy(topic, fed, madeFrom.keySet()))
+              : List.of(deadLetter.table());
       for (TableId origin : origins) {
-        madeFrom.getOrDefault(origin, List.of(origin)).forEach(id -> sorted.add(id, letter));
+        madeFrom.getOrDefault(origin, List.of(origin)).forEach(id -> sorted.add(id, deadLetter));
       }
     }
     return sorted;
@@ -65,21 +65,21 @@ public final class DeadLettersByTable {
   /** Release 0.1.0 stored only two of a topic's tables, so one that no topic has may be a third. */
   private static List<TableId> mayBeFedBy(
       String topic, Map<String, Set<TableId>> fed, Set<TableId> tables) {
-    Set<TableId> noted = fed.getOrDefault(topic, Set.of());
+    Set<TableId> stored = fed.getOrDefault(topic, Set.of());
     return tables.stream()
         .filter(
             table ->
-                noted.contains(table)
-                    || (noted.size() > 1
+                stored.contains(table)
+                    || (stored.size() > 1
                         && fed.values().stream().noneMatch(other -> other.contains(table))))
         .toList();
   }
 
-  private void add(TableId table, DeadLetter letter) {
-    letters.computeIfAbsent(table, first -> new ArrayList<>()).add(letter);
+  private void add(TableId table, DeadLetter deadLetter) {
+    deadLetters.computeIfAbsent(table, first -> new ArrayList<>()).add(deadLetter);
   }
 
   public List<DeadLetter> of(TableState table) {
-    return letters.getOrDefault(table.table(), List.of());
+    return deadLetters.getOrDefault(table.table(), List.of());
   }
 }

@@ -3,12 +3,10 @@ package dev.firn.buffer;
 import static dev.firn.kafka.KafkaClients.await;
 
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.kafka.ClusterMetadata;
 import dev.firn.kafka.KafkaClients;
 import dev.firn.kafka.SourceTopics;
 import java.time.Instant;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.GroupListing;
@@ -36,9 +34,9 @@ public final class KafkaTeardown {
                 Stream.of(names.deadLetters(), names.control(), names.state()))
             .distinct()
             .toList();
-    Set<String> existing =
-        new ClusterMetadata(buffer.cluster()).describe(all, KafkaClients.NO_TIMEOUT).keySet();
-    return all.stream().filter(existing::contains).toList();
+    return all.stream()
+        .filter(buffer.cluster().metadata().describe(all, KafkaClients.NO_TIMEOUT)::containsKey)
+        .toList();
   }
 
   /** Named like the source's, but unknown to its state. */
@@ -64,8 +62,7 @@ public final class KafkaTeardown {
     Instant now = Instant.now();
     return buffer.controlTopic().read(ControlEntry.STAGES).values().stream()
             .anyMatch(report -> report.isAlive(now))
-        || await(admin.describeConsumerGroups(groups()).all()).values().stream()
-            .anyMatch(group -> !group.members().isEmpty());
+        || groups().stream().anyMatch(buffer.cluster().metadata()::hasMembers);
   }
 
   public void removeGroup(String group) {

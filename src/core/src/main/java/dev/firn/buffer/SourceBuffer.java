@@ -5,7 +5,6 @@ import dev.firn.buffer.control.DestinationControlTopic;
 import dev.firn.buffer.control.KafkaControlTopic;
 import dev.firn.buffer.state.CompactedTopic;
 import dev.firn.buffer.state.StateTopic;
-import dev.firn.kafka.ClusterMetadata;
 import dev.firn.kafka.CompactionEnforcer;
 import dev.firn.kafka.KafkaClients;
 import dev.firn.kafka.SourceTopics;
@@ -112,7 +111,7 @@ public final class SourceBuffer {
 
   /** Kafka's ids of those topics that exist. */
   public Map<String, String> topicIds(Collection<String> names) {
-    return new ClusterMetadata(cluster).topicIds(names);
+    return cluster.metadata().topicIds(names);
   }
 
   private void createOwnTopics() {

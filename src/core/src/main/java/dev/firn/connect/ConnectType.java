@@ -23,7 +23,7 @@ import org.apache.commons.lang3.StringUtils;
  *     {@link IllegalArgumentException} if the value is not of this type
  */
 public record ConnectType(ValueType type, String name, Function<JsonNode, Object> reader) {
-  private static final int WIDEST_DECIMAL = 38;
+
   private static final int LONGEST_BITS = 10_000;
 
   public ConnectValue read(JsonNode json) {
@@ -114,7 +114,7 @@ public record ConnectType(ValueType type, String name, Function<JsonNode, Object
           json ->
               json.isNumber() ? integer(json) : ConnectValue.integer(new BigInteger(bytes(json))));
     }
-    int digits = precision == 0 ? WIDEST_DECIMAL : precision;
+    int digits = precision == 0 ? ValueType.MOST_DIGITS : precision;
     return new ConnectType(
         ValueType.decimal(digits, scale),
         "Decimal(" + digits + "," + scale + ")",

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.util.RawValue;
 import dev.firn.buffer.format.UnreadableException;
 import dev.firn.change.ValueType;
+import dev.firn.change.ValueType.Kind;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.MathContext;
@@ -15,13 +16,13 @@ import org.jspecify.annotations.Nullable;
  * One value of a record, with the type that the record gives it.
  *
  * @param sourceType the record's own words for the type
- * @param value in the form of its {@link ValueType.Kind}, but a {@code BigDecimal} for a fraction
- *     that was sent as digits
+ * @param value in the form of its {@link Kind}, but a {@code BigDecimal} for a fraction that was
+ *     sent as digits
  */
 public record ConnectValue(ValueType type, String sourceType, @Nullable Object value) {
   /** A null without a schema, which says nothing about its column. */
   public static final ConnectValue UNTYPED =
-      new ConnectValue(ValueType.of(ValueType.Kind.TEXT), "null", null);
+      new ConnectValue(ValueType.of(Kind.TEXT), "null", null);
 
   /** Past this, a number's plain digits would fill the memory. */
   private static final int MOST_SCALE = 200_000;
@@ -37,16 +38,15 @@ public record ConnectValue(ValueType type, String sourceType, @Nullable Object v
       return UNTYPED;
     } else if (json.isIntegralNumber()) {
       return new ConnectValue(
-          ValueType.of(ValueType.Kind.INTEGER), "integer", integer(json.bigIntegerValue()));
+          ValueType.of(Kind.INTEGER), "integer", integer(json.bigIntegerValue()));
     } else if (json.isNumber()) {
-      return new ConnectValue(
-          ValueType.of(ValueType.Kind.FLOAT), "float", bounded(json.decimalValue()));
+      return new ConnectValue(ValueType.of(Kind.FLOAT), "float", bounded(json.decimalValue()));
     } else if (json.isBoolean()) {
-      return new ConnectValue(ValueType.of(ValueType.Kind.BOOLEAN), "boolean", json.booleanValue());
+      return new ConnectValue(ValueType.of(Kind.BOOLEAN), "boolean", json.booleanValue());
     } else if (json.isTextual()) {
-      return new ConnectValue(ValueType.of(ValueType.Kind.TEXT), "string", json.textValue());
+      return new ConnectValue(ValueType.of(Kind.TEXT), "string", json.textValue());
     }
-    return new ConnectValue(ValueType.of(ValueType.Kind.JSON), "json", json.toString());
+    return new ConnectValue(ValueType.of(Kind.JSON), "json", json.toString());
   }
 
   static Object integer(BigInteger number) {
@@ -90,7 +90,7 @@ public record ConnectValue(ValueType type, String sourceType, @Nullable Object v
       case FLOAT -> real();
       case BOOLEAN -> value instanceof Boolean ? value : text();
       case JSON -> json().toString();
-      case TIMESTAMP -> type.kind() == ValueType.Kind.DATE ? value + "T00:00:00" : text();
+      case TIMESTAMP -> type.kind() == Kind.DATE ? value + "T00:00:00" : text();
       case DECIMAL, TEXT, BINARY, DATE, TIME, INSTANT -> text();
     };
   }
@@ -103,7 +103,7 @@ public record ConnectValue(ValueType type, String sourceType, @Nullable Object v
     }
     boolean bare =
         value instanceof String
-            ? type.kind() == ValueType.Kind.JSON
+            ? type.kind() == Kind.JSON
             : !(value instanceof Double real) || Double.isFinite(real);
     return bare ? nodes.rawValueNode(new RawValue(text())) : nodes.textNode(text());
   }

@@ -15,8 +15,6 @@ import dev.firn.buffer.format.UnreadableException;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.debeziumtopic.event.DebeziumEvent;
-import dev.firn.debeziumtopic.event.DebeziumEventReader;
-import dev.firn.kafka.PartitionReader;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -48,12 +46,12 @@ public final class DeadLetterReplayer {
       "its table is held, or has the rows of another database. Replay it once `firn status` no longer says so";
   private static final String LOST =
       "its topic no longer has it, so Firn cannot tell whether it is still news. Have Debezium snapshot the row, and discard this";
-  private static final int LETTERS_PER_BATCH = 2000;
+  private static final int REQUESTS_PER_BATCH = 2000;
 
   private final SourceBuffer buffer;
   private final DebeziumTopicConsumer consumer;
   private final TableInference inference;
-  private final DebeziumEventReader eventReader;
+
   private final WithheldRecords withheld;
 
   /** Tried in a batch that Kafka may not have yet, with whether the dead letter is done with. */
@@ -78,22 +76,21 @@ public final class DeadLetterReplayer {
       SourceBuffer buffer,
       DebeziumTopicConsumer consumer,
       TableInference inference,
-      DebeziumEventReader eventReader,
       WithheldRecords withheld,
       Map<String, String> state) {
     this.buffer = buffer;
     this.consumer = consumer;
     this.inference = inference;
-    this.eventReader = eventReader;
+
     this.withheld = withheld;
     this.granted = new HashSet<>(List.of(state.getOrDefault(STATE_KEY, "").split(",", -1)));
   }
 
   /** Capture does it when it next runs, and removes each dead letter that it is done with. */
-  public static void request(SourceBuffer buffer, List<DeadLetter> letters) {
+  public static void request(SourceBuffer buffer, List<DeadLetter> deadLetters) {
     Map<String, ReplayRequest> requests = new HashMap<>();
-    for (DeadLetter letter : letters) {
-      requests.put(letter.id(), new ReplayRequest(UUID.randomUUID().toString(), letter));
+    for (DeadLetter deadLetter : deadLetters) {
+      requests.put(deadLetter.id(), new ReplayRequest(UUID.randomUUID().toString(), deadLetter));
     }
     buffer.controlTopic().post(ControlEntry.REPLAY_REQUESTS, requests);
   }
@@ -110,7 +107,7 @@ public final class DeadLetterReplayer {
         requests.stream()
             .filter(request -> !granted.contains(request.token()))
             .sorted(Comparator.comparing(request -> request.letter().at()))
-            .limit(LETTERS_PER_BATCH)
+            .limit(REQUESTS_PER_BATCH)
             .collect(groupingBy(request -> request.letter().topic(), TreeMap::new, toList()));
     // A table that is catching up has yet to get older changes, which would overwrite a replay.
     if (!byTopic.isEmpty() && !withheld.isCatchingUp()) {
@@ -143,17 +140,15 @@ public final class DeadLetterReplayer {
       // A step that fails on the change again has made a newer dead letter in the same place.
       Map<String, Instant> times =
           buffer.deadLetters().list().stream().collect(toMap(DeadLetter::id, DeadLetter::at));
-      Stream<DeadLetter> done = finished().map(ReplayRequest::letter);
-      buffer
-          .deadLetters()
-          .remove(done.filter(letter -> letter.at().equals(times.get(letter.id()))).toList());
-      tried
-          .keySet()
-          .forEach(
-              request ->
-                  buffer
-                      .controlTopic()
-                      .remove(ControlEntry.REPLAY_REQUESTS, request.letter().id()));
+      List<DeadLetter> done =
+          finished()
+              .map(ReplayRequest::letter)
+              .filter(each -> each.at().equals(times.get(each.id())))
+              .toList();
+      buffer.deadLetters().remove(done);
+      for (ReplayRequest request : tried.keySet()) {
+        buffer.controlTopic().remove(ControlEntry.REPLAY_REQUESTS, request.letter().id());
+      }
       tried.clear();
       applied.clear();
     }
@@ -169,7 +164,7 @@ public final class DeadLetterReplayer {
     if (!consumer.reads(topic)) {
       return;
     }
-    Map<String, ReplayRequest> byPlace =
+    Map<String, ReplayRequest> byId =
         requests.stream().collect(toMap(request -> request.letter().id(), request -> request));
     Map<Integer, Long> from =
         requests.stream()
@@ -180,7 +175,7 @@ public final class DeadLetterReplayer {
         topic,
         from,
         record -> {
-          ReplayRequest request = byPlace.get(DeadLetter.place(record));
+          ReplayRequest request = byId.get(DeadLetter.place(record));
           if (request != null && isSame(request.letter(), record)) {
             consider(request, record, candidates);
           }
@@ -197,7 +192,7 @@ public final class DeadLetterReplayer {
     scan(
         topic,
         from,
-        record -> dropOvertaken(record, byPlace.containsKey(DeadLetter.place(record)), candidates));
+        record -> dropOvertaken(record, byId.containsKey(DeadLetter.place(record)), candidates));
     // A dead letter that is overtaken takes the earlier ones about its rows with it.
     for (int i = all.size() - 1; i >= 0; i--) {
       if (!candidates.contains(all.get(i))) {
@@ -208,8 +203,8 @@ public final class DeadLetterReplayer {
   }
 
   /** A topic that was made again has another record at the same offset. */
-  private static boolean isSame(DeadLetter letter, ConsumerRecord<byte[], byte[]> record) {
-    return letter.at().toEpochMilli() >= record.timestamp();
+  private static boolean isSame(DeadLetter deadLetter, ConsumerRecord<byte[], byte[]> record) {
+    return deadLetter.at().toEpochMilli() >= record.timestamp();
   }
 
   private void consider(
@@ -290,7 +285,7 @@ public final class DeadLetterReplayer {
   }
 
   private @Nullable DebeziumEvent read(ConsumerRecord<byte[], byte[]> record) {
-    DebeziumEvent event = eventReader.read(record);
+    DebeziumEvent event = consumer.eventReader.read(record);
     return event == null ? null : Tombstones.withTable(event, consumer.offsets.get(record.topic()));
   }
 
@@ -307,11 +302,9 @@ public final class DeadLetterReplayer {
   private void scan(
       String topic, Map<Integer, Long> from, Consumer<ConsumerRecord<byte[], byte[]>> sink) {
     Map<Integer, Long> ends = consumer.offsets.get(topic).offsets();
-    try (PartitionReader reader = new PartitionReader(buffer.cluster())) {
-      from.forEach(
-          (number, start) ->
-              reader.read(
-                  new TopicPartition(topic, number), start, ends.getOrDefault(number, 0L), sink));
-    }
+    from.forEach(
+        (number, start) ->
+            consumer.readAgain(
+                new TopicPartition(topic, number), start, ends.getOrDefault(number, 0L), sink));
   }
 }

@@ -6,9 +6,14 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
 import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.format.AvroDecoder;
 import dev.firn.buffer.state.CapturePosition;
+import dev.firn.config.TopicSettings;
+import dev.firn.debeziumtopic.WithheldRecords.FirstWithheld;
+import dev.firn.debeziumtopic.event.DebeziumEvent;
 import dev.firn.debeziumtopic.event.DebeziumEventReader;
-import dev.firn.kafka.ClusterMetadata;
+import dev.firn.kafka.KafkaClients;
+import dev.firn.kafka.PartitionReader;
 import dev.firn.source.SourceException;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
@@ -29,20 +35,21 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.PartitionInfo;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Reads a block's topics from their stored offsets, and never across a gap. */
-final class DebeziumTopicConsumer implements AutoCloseable {
+final class DebeziumTopicConsumer implements EventHistory, AutoCloseable {
 
   private static final Logger LOG = LoggerFactory.getLogger(DebeziumTopicConsumer.class);
   private static final Duration WAIT = Duration.ofMillis(100);
 
   final TopicOffsetStore offsets;
 
-  private final ClusterMetadata cluster;
-  private final Predicate<String> matches;
-  private final DebeziumEventReader eventReader;
+  final DebeziumEventReader eventReader;
+  private final KafkaClients cluster;
+  private final TopicSettings block;
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final TombstoneExpiry expiry;
   private final Map<TopicPartition, PartitionQueue> queues = new HashMap<>();
@@ -50,13 +57,13 @@ final class DebeziumTopicConsumer implements AutoCloseable {
 
   DebeziumTopicConsumer(
       SourceBuffer buffer,
-      Predicate<String> matches,
-      DebeziumEventReader eventReader,
+      TopicSettings block,
+      @Nullable AvroDecoder avro,
       Map<String, String> state) {
-    this.cluster = new ClusterMetadata(buffer.cluster());
-    this.matches = matches;
-    this.eventReader = eventReader;
-    this.expiry = new TombstoneExpiry(cluster::tombstoneRetention);
+    this.cluster = buffer.cluster();
+    this.block = block;
+    this.eventReader = new DebeziumEventReader(block.name(), avro);
+    this.expiry = new TombstoneExpiry(cluster.metadata()::tombstoneRetention);
     this.offsets =
         new TopicOffsetStore(
             state,
@@ -67,7 +74,7 @@ final class DebeziumTopicConsumer implements AutoCloseable {
             entry(ConsumerConfig.FETCH_MAX_BYTES_CONFIG, 8 << 20),
             entry(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, (int) WAIT.toMillis()),
             entry(ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, 20_000));
-    this.consumer = new KafkaConsumer<>(buffer.cluster().strictConsumerConfig(null, preferred));
+    this.consumer = new KafkaConsumer<>(cluster.strictConsumerConfig(null, preferred));
   }
 
   /**
@@ -77,7 +84,8 @@ final class DebeziumTopicConsumer implements AutoCloseable {
    */
   void discover(boolean passGaps) {
     Map<String, List<PartitionInfo>> topics = consumer.listTopics();
-    Map<String, String> ids = cluster.topicIds(topics.keySet().stream().filter(matches).toList());
+    Map<String, String> ids =
+        cluster.metadata().topicIds(topics.keySet().stream().filter(block::includes).toList());
     Set<TopicPartition> present = new HashSet<>();
     for (var topic : ids.entrySet()) {
       String name = topic.getKey();
@@ -110,9 +118,9 @@ final class DebeziumTopicConsumer implements AutoCloseable {
     if (passGaps) {
       // A person has accepted what the partition has lost so far, for withheld tables too.
       offsets.put(topic, offsets.get(topic).withBehindSince(Instant.now()));
-      List<WithheldRecords.FirstWithheld> withheld = offsets.get(topic).withheld();
+      List<FirstWithheld> withheld = offsets.get(topic).withheld();
       withheld.replaceAll(
-          place -> place.partition() == partition.partition() ? place.within(oldest, end) : place);
+          first -> first.partition() == partition.partition() ? first.within(oldest, end) : first);
     }
     long next = stored.getOrDefault(partition.partition(), oldest);
     if (next < oldest) {
@@ -127,14 +135,14 @@ final class DebeziumTopicConsumer implements AutoCloseable {
   }
 
   /** Goes back to the first of the partition's records that were withheld and are now wanted. */
-  private void rewind(PartitionQueue queue, Predicate<WithheldRecords.FirstWithheld> wanted) {
+  private void rewind(PartitionQueue queue, Predicate<FirstWithheld> wanted) {
     TopicPartition partition = queue.partition;
-    for (WithheldRecords.FirstWithheld place : offsets.get(partition.topic()).withheld()) {
-      if (place.partition() == partition.partition() && wanted.test(place)) {
-        queue.position = Math.min(queue.position, place.offset());
+    for (FirstWithheld first : offsets.get(partition.topic()).withheld()) {
+      if (first.partition() == partition.partition() && wanted.test(first)) {
+        queue.position = Math.min(queue.position, first.offset());
         consumer.seek(partition, queue.position);
         reread.add(partition.topic());
-        Instant since = place.behindSince();
+        Instant since = first.behindSince();
         if (since == null) {
           expiry.startAfresh(partition, queue.startOffset);
         }
@@ -149,7 +157,7 @@ final class DebeziumTopicConsumer implements AutoCloseable {
    *
    * @param released whether records that were withheld are wanted now
    */
-  List<DecodedRecord> poll(Predicate<WithheldRecords.FirstWithheld> released) {
+  List<DecodedRecord> poll(Predicate<FirstWithheld> released) {
     queues.values().stream().filter(queue -> queue.isNew).forEach(queue -> rewind(queue, released));
     reread.removeIf(
         topic -> !reads(topic) || offsets.get(topic).withheld().stream().noneMatch(released));
@@ -160,7 +168,10 @@ final class DebeziumTopicConsumer implements AutoCloseable {
     List<DecodedRecord> records = new ArrayList<>();
     if (!topics.isEmpty()) {
       // These records may be of a new topic under the old name.
-      cluster.topicIds(topics.keySet()).forEach((topic, id) -> wasRemade(topic, id, false));
+      cluster
+          .metadata()
+          .topicIds(topics.keySet())
+          .forEach((topic, id) -> wasRemade(topic, id, false));
       Set<PartitionQueue> behind = behind(topics.values());
       topics.values().forEach(all -> PartitionQueue.merge(all, behind, records));
     }
@@ -228,6 +239,32 @@ final class DebeziumTopicConsumer implements AutoCloseable {
     } else {
       consumer.pause(List.of(partition));
     }
+  }
+
+  /** Hands over what is left of a stretch of a partition, beside the stream. */
+  void readAgain(
+      TopicPartition partition,
+      long from,
+      long end,
+      Consumer<ConsumerRecord<byte[], byte[]>> sink) {
+    try (PartitionReader reader = new PartitionReader(cluster)) {
+      reader.read(partition, from, end, sink);
+    }
+  }
+
+  /** Without tombstones. */
+  @Override
+  public void events(TopicPartition partition, long from, long end, Consumer<DebeziumEvent> sink) {
+    readAgain(
+        partition,
+        from,
+        end,
+        record -> {
+          DebeziumEvent event = DecodedRecord.of(record, eventReader, true, false).event();
+          if (event != null && event.table() != null) {
+            sink.accept(event);
+          }
+        });
   }
 
   boolean reads(String topic) {

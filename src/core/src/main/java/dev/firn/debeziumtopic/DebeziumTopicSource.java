@@ -1,11 +1,10 @@
 package dev.firn.debeziumtopic;
 
 import dev.firn.buffer.SourceBuffer;
-import dev.firn.buffer.format.SchemaRegistryClient;
+import dev.firn.buffer.format.AvroDecoder;
 import dev.firn.config.TableRules;
 import dev.firn.config.TopicSettings;
 import dev.firn.config.properties.SettingsException;
-import dev.firn.debeziumtopic.event.DebeziumEventReader;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.Source;
 import dev.firn.source.SourceInspector;
@@ -17,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** The topics of one {@code topic.*} block with {@code as = debezium}. */
 public final class DebeziumTopicSource implements Source {
   private final TopicSettings block;
-  private final @Nullable SchemaRegistryClient registry;
+  private final @Nullable AvroDecoder avro;
   private final TableRules rules;
   private final Supplier<SourceBuffer> buffers;
 
@@ -25,7 +24,7 @@ public final class DebeziumTopicSource implements Source {
       TopicSettings settings, TableRules rules, Supplier<SourceBuffer> buffer) {
 
     this.block = settings;
-    this.registry = SchemaRegistryClient.of(settings.registry());
+    this.avro = AvroDecoder.of(settings.registry());
     this.rules = rules;
     this.buffers = buffer;
   }
@@ -44,13 +43,11 @@ public final class DebeziumTopicSource implements Source {
   private ChangeStream open(Map<String, String> state, boolean passGaps) {
     SourceBuffer buffer = buffers.get();
     TableInference inference = new TableInference(rules, state);
-    DebeziumEventReader eventReader = new DebeziumEventReader(block.name(), registry);
-    DebeziumTopicConsumer consumer =
-        new DebeziumTopicConsumer(buffer, block::includes, eventReader, state);
+    DebeziumTopicConsumer consumer = new DebeziumTopicConsumer(buffer, block, avro, state);
     try {
       consumer.discover(passGaps);
 
-      return new DebeziumTopicStream(buffer, block, inference, consumer, eventReader, state);
+      return new DebeziumTopicStream(buffer, block, inference, consumer, state);
     } catch (RuntimeException e) {
       consumer.close();
       throw e;

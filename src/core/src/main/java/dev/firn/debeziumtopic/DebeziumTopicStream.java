@@ -3,7 +3,6 @@ package dev.firn.debeziumtopic;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.change.TableId;
 import dev.firn.config.TopicSettings;
-import dev.firn.debeziumtopic.event.DebeziumEventReader;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.LogBatch;
 import java.time.Duration;
@@ -30,7 +29,7 @@ final class DebeziumTopicStream implements ChangeStream {
   private final WithheldRecords withheld;
   private final DeadLetterReplayer replayer;
   private final SuspectedResends suspected;
-  private final RecordDispatcher sorter;
+  private final RecordDispatcher dispatcher;
   private final AtomicLong marks = new AtomicLong();
 
   private @Nullable Goal goal;
@@ -47,19 +46,16 @@ final class DebeziumTopicStream implements ChangeStream {
       TopicSettings block,
       TableInference inference,
       DebeziumTopicConsumer consumer,
-      DebeziumEventReader eventReader,
       Map<String, String> state) {
 
     this.inference = inference;
     this.consumer = consumer;
     this.databases = new TableDatabaseBindings(block, state, buffer.controlTopic());
     this.withheld = new WithheldRecords(consumer, databases);
-    this.replayer =
-        new DeadLetterReplayer(buffer, consumer, inference, eventReader, withheld, state);
+    this.replayer = new DeadLetterReplayer(buffer, consumer, inference, withheld, state);
     this.suspected = new SuspectedResends(state, buffer.controlTopic());
-    this.sorter =
-        new RecordDispatcher(
-            buffer, consumer, inference, eventReader, databases, withheld, suspected);
+    this.dispatcher =
+        new RecordDispatcher(buffer, consumer, inference, databases, withheld, suspected);
   }
 
   /** The first batch only defines the tables as they were stored. */
@@ -70,7 +66,7 @@ final class DebeziumTopicStream implements ChangeStream {
     if (started) {
       look(state);
       withheld.beginBatch();
-      sorter.dispatch(consumer.poll(withheld::isReleased));
+      dispatcher.dispatch(consumer.poll(withheld::isReleased));
       withheld.endBatch();
       if (goal != null && consumer.hasPassed(goal.ends())) {
         passedMark = goal.mark();

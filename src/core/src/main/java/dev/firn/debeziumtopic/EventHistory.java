@@ -1,6 +1,10 @@
 package dev.firn.debeziumtopic;
 
 import dev.firn.debeziumtopic.event.DebeziumEvent;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -24,5 +28,25 @@ interface EventHistory {
           to,
           event -> enough.compareAndSet(false, isEnough.test(event)));
     }
+  }
+
+  /**
+   * The table's changes that were made no earlier than a snapshot's first row, and came before it.
+   *
+   * @param ends how far the topic's other partitions have been delivered
+   */
+  default List<DebeziumEvent> overtakers(DebeziumEvent first, Map<TopicPartition, Long> ends) {
+    List<DebeziumEvent> found = new ArrayList<>();
+    Predicate<DebeziumEvent> reachesBack =
+        other -> {
+          boolean isEarlier = other.sentAt().isBefore(first.sentAt());
+          if (!isEarlier && other.isOfSameTable(first)) {
+            found.add(other);
+          }
+          return isEarlier;
+        };
+    ends.forEach((partition, end) -> searchBack(partition, end, reachesBack));
+    found.sort(Comparator.comparing(DebeziumEvent::sentAt));
+    return found;
   }
 }

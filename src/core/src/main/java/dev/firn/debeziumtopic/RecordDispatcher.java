@@ -8,7 +8,7 @@ import dev.firn.buffer.format.UnreadableException;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.debeziumtopic.event.DebeziumEvent;
-import dev.firn.debeziumtopic.event.DebeziumEventReader;
+import dev.firn.debeziumtopic.event.EventSourceInfo.SnapshotRow;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -40,7 +40,7 @@ final class RecordDispatcher {
   private final TableInference inference;
   private final TableDatabaseBindings databases;
   private final WithheldRecords withheld;
-  private final KafkaEventHistory history;
+
   private final ResendDetector resends;
   private final SuspectedResends suspected;
   private final Tombstones tombstones = new Tombstones();
@@ -53,7 +53,6 @@ final class RecordDispatcher {
       SourceBuffer buffer,
       DebeziumTopicConsumer consumer,
       TableInference inference,
-      DebeziumEventReader eventReader,
       TableDatabaseBindings databases,
       WithheldRecords withheld,
       SuspectedResends suspected) {
@@ -63,8 +62,7 @@ final class RecordDispatcher {
     this.databases = databases;
     this.withheld = withheld;
     this.suspected = suspected;
-    this.history = new KafkaEventHistory(buffer.cluster(), eventReader);
-    this.resends = new ResendDetector(history);
+    this.resends = new ResendDetector(consumer);
   }
 
   void dispatch(List<DecodedRecord> batch) {
@@ -116,7 +114,7 @@ final class RecordDispatcher {
           "it has no key, and equals an earlier change with the same position. Discard it if Debezium had restarted; replay it if one statement wrote equal rows");
       return;
     }
-    if (keyless && KeylessSnapshots.beginsOne(entry, event, topicOffset)) {
+    if (keyless && beginsSnapshot(entry, event, topicOffset)) {
       replaceRows(entry, event, topicOffset);
       return;
     }
@@ -124,6 +122,23 @@ final class RecordDispatcher {
       suspected.clear(table);
     }
     add(entry, event);
+  }
+
+  /** Sees each change of a keyless table in turn. Debezium marks a table's only row as its last. */
+  private static boolean beginsSnapshot(
+      DecodedRecord entry, DebeziumEvent event, TopicOffset topicOffset) {
+    TableId table = requireNonNull(event.table());
+    SnapshotRow row = event.source().snapshot();
+    if (row == SnapshotRow.FIRST || row == SnapshotRow.MIDDLE) {
+      topicOffset.betweenSnapshots().remove(table);
+      return row == SnapshotRow.FIRST;
+    }
+    // In another partition, a later change can overtake a snapshot's last row.
+    if (row == SnapshotRow.NONE && topicOffset.isPartitioned()) {
+      return false;
+    }
+    boolean wasBetween = !topicOffset.betweenSnapshots().add(table);
+    return row == SnapshotRow.LAST && wasBetween && !entry.wasReadBefore();
   }
 
   /** Without a key, a snapshot's rows would otherwise be added to those that the table has. */
@@ -144,7 +159,7 @@ final class RecordDispatcher {
           new TopicPartition(record.topic(), record.partition()),
           (partition, end) -> Math.min(end, record.offset()));
     }
-    for (DebeziumEvent overtaker : KeylessSnapshots.overtakers(first, ends, history)) {
+    for (DebeziumEvent overtaker : consumer.overtakers(first, ends)) {
       try {
         inference.add(overtaker);
       } catch (UnreadableException alreadySetAside) {
@@ -195,7 +210,7 @@ final class RecordDispatcher {
     for (int number : consumer.offsets.get(topic).offsets().keySet()) {
       TopicPartition partition = new TopicPartition(topic, number);
       long end = consumer.startOffset(partition);
-      history.events(partition, Math.max(0, end - RECENT_RECORDS), end, named::add);
+      consumer.events(partition, Math.max(0, end - RECENT_RECORDS), end, named::add);
     }
     return named.stream()
         .filter(event -> table.equals(event.table()) && event.source().database() != null)
@@ -210,14 +225,14 @@ final class RecordDispatcher {
   private void setAside(
       ConsumerRecord<byte[], byte[]> record, @Nullable TableId table, String cause) {
     Instant at = Instant.ofEpochMilli(Math.max(System.currentTimeMillis(), record.timestamp()));
-    DeadLetter letter =
+    DeadLetter deadLetter =
         new DeadLetter(
             record.topic(), record.partition(), record.offset(), table, 0, null, cause, at);
-    buffer.deadLetters().add(letter, null, new RecordHeaders());
+    buffer.deadLetters().add(deadLetter, null, new RecordHeaders());
     if (warnedOf.add(record.topic())) {
       LOG.warn(
           "Set aside {}: {}. `firn dead-letters list` shows this and any later ones.",
-          letter,
+          deadLetter,
           cause);
     }
   }

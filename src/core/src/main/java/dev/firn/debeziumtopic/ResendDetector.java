@@ -76,10 +76,10 @@ final class ResendDetector {
     }
     boolean spread = topicOffset.isPartitioned() && (keyless || record.key() == null);
     String sender = (spread ? "*" : record.partition()) + table;
-    String place = record.topic() + "/" + sender;
+    String windowKey = record.topic() + "/" + sender;
     Mark mark = new Mark(entry.position(), record.partition(), event.sentAt());
     Latest latest = topicOffset.latest().get(sender);
-    ResendWindow window = windows.get(place);
+    ResendWindow window = windows.get(windowKey);
     Verdict verdict = Verdict.NEW;
     boolean leads = true;
     if (latest == null || startsAfresh(record, entry, mark, latest)) {
@@ -91,7 +91,7 @@ final class ResendDetector {
             order > 0
                 ? new ResendWindow(mark.position(), mark)
                 : lookBack(record.topic(), event, mark.position(), latest);
-        windows.put(place, window);
+        windows.put(windowKey, window);
       }
       verdict = window.compare(mark, event);
       // Within one partition, a position that was passed has had all of its changes.
@@ -120,7 +120,7 @@ final class ResendDetector {
       }
     }
     window.add(event);
-    windows.put(place, window);
+    windows.put(windowKey, window);
     topicOffset.latest().put(sender, advance(latest, leads ? mark : null, entry, record));
     return verdict;
   }

@@ -62,11 +62,11 @@ final class TableDatabaseBindings {
   }
 
   /** Has {@code status} show whose records wait, and takes back what is mended. */
-  void report(Stream<WithheldRecords.FirstWithheld> places) {
+  void report(Stream<WithheldRecords.FirstWithheld> withheld) {
     Map<String, String> faults = new HashMap<>();
-    places
-        .filter(place -> !accepts(place.table(), place.database()))
-        .forEach(place -> faults.put(place.table().key(), fault(place)));
+    withheld
+        .filter(waiting -> !accepts(waiting.table(), waiting.database()))
+        .forEach(waiting -> faults.put(waiting.table().key(), fault(waiting)));
     if (faults.equals(reported)) {
       return;
     }
@@ -77,10 +77,10 @@ final class TableDatabaseBindings {
     reported = faults;
   }
 
-  private String fault(WithheldRecords.FirstWithheld place) {
+  private String fault(WithheldRecords.FirstWithheld waiting) {
     String match = block.settingName("match");
     String sameDatabase = block.settingName("same-database");
     return "%1$s has the rows of database %2$s, so the records from database %3$s wait in their topic. If that is another database, take its topics out of %4$s, and give them a topic.* block and tables of their own. If it is the same under a new name, set %5$s = %2$s, %3$s. Then restart."
-        .formatted(place.table(), of(place.table()), place.database(), match, sameDatabase);
+        .formatted(waiting.table(), of(waiting.table()), waiting.database(), match, sameDatabase);
   }
 }

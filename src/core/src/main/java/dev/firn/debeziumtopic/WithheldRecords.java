@@ -71,8 +71,8 @@ final class WithheldRecords {
     return held.contains(table) || !databases.accepts(table, database);
   }
 
-  boolean isReleased(FirstWithheld place) {
-    return !isWithheld(place.table(), place.database());
+  boolean isReleased(FirstWithheld first) {
+    return !isWithheld(first.table(), first.database());
   }
 
   /** Whether a table still lacks records that lie before a stored offset, and is getting them. */
@@ -106,12 +106,12 @@ final class WithheldRecords {
       return false;
     }
     if (!isWithheld(table, database)) {
-      lastBatch.computeIfAbsent(sender, first -> place(sender, record.offset(), hasRows));
+      lastBatch.computeIfAbsent(sender, absent -> startAt(sender, record.offset(), hasRows));
       return true;
     }
     if (kept == null) {
       firstWithheld.add(
-          place(sender, record.offset(), hasRows && databases.accepts(table, database)));
+          startAt(sender, record.offset(), hasRows && databases.accepts(table, database)));
     }
     return false;
   }
@@ -121,13 +121,13 @@ final class WithheldRecords {
     for (String topic : consumer.topicsBeingReread()) {
       List<FirstWithheld> firstWithheld = consumer.offsets.get(topic).withheld();
       firstWithheld.replaceAll(
-          place ->
-              isReleased(place)
-                  ? place.atLeast(consumer.position(new TopicPartition(topic, place.partition())))
-                  : place);
+          first ->
+              isReleased(first)
+                  ? first.atLeast(consumer.position(new TopicPartition(topic, first.partition())))
+                  : first);
       Map<Integer, Long> ends = consumer.offsets.get(topic).offsets();
       firstWithheld.removeIf(
-          place -> isReleased(place) && place.offset() >= ends.getOrDefault(place.partition(), 0L));
+          first -> isReleased(first) && first.offset() >= ends.getOrDefault(first.partition(), 0L));
       consumer.offsets.touch(topic);
     }
   }
@@ -136,25 +136,25 @@ final class WithheldRecords {
   void hold(Set<TableId> tables) {
     held.addAll(tables);
     lastBatch.forEach(
-        (sender, place) -> {
+        (sender, first) -> {
           if (tables.contains(sender.table())) {
             List<FirstWithheld> firstWithheld = consumer.offsets.get(sender.topic()).withheld();
             firstWithheld.removeIf(later -> later.isOf(sender));
-            firstWithheld.add(place);
+            firstWithheld.add(first);
             consumer.offsets.touch(sender.topic());
           }
         });
   }
 
-  private FirstWithheld place(Sender sender, long offset, boolean hasRows) {
+  private FirstWithheld startAt(Sender sender, long offset, boolean hasRows) {
     Instant since = hasRows ? consumer.offsets.completeAt(sender.topic()) : null;
     return new FirstWithheld(sender.table(), sender.database(), sender.partition(), offset, since);
   }
 
   private static @Nullable FirstWithheld find(List<FirstWithheld> firstWithheld, Sender sender) {
-    for (FirstWithheld place : firstWithheld) {
-      if (place.isOf(sender)) {
-        return place;
+    for (FirstWithheld first : firstWithheld) {
+      if (first.isOf(sender)) {
+        return first;
       }
     }
     return null;

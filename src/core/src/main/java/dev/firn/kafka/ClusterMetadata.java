@@ -35,7 +35,8 @@ import org.jspecify.annotations.Nullable;
 /** Asks a cluster about its topics, offsets and groups. It changes nothing. */
 public final class ClusterMetadata {
   /** Kafka's default, which is assumed where the cluster does not tell. */
-  private static final Duration USUAL_TOMBSTONE_RETENTION = Duration.ofDays(1);
+  private static final Optional<Duration> USUAL_TOMBSTONE_RETENTION =
+      Optional.of(Duration.ofDays(1));
 
   private final Admin admin;
 
@@ -112,6 +113,10 @@ public final class ClusterMetadata {
     return Optional.ofNullable(config.get(setting)).map(ConfigEntry::value);
   }
 
+  static Optional<Duration> duration(Config config, String setting) {
+    return value(config, setting).map(Long::parseLong).map(Duration::ofMillis);
+  }
+
   static String cleanupPolicy(Config config) {
     return value(config, TopicConfig.CLEANUP_POLICY_CONFIG)
         .orElse(TopicConfig.CLEANUP_POLICY_DELETE);
@@ -121,15 +126,12 @@ public final class ClusterMetadata {
   public Optional<Duration> tombstoneRetention(String topic) {
     try {
       Config config = config(topic);
-      Duration kept =
-          value(config, TopicConfig.DELETE_RETENTION_MS_CONFIG)
-              .map(millis -> Duration.ofMillis(Long.parseLong(millis)))
-              .orElse(USUAL_TOMBSTONE_RETENTION);
       return cleanupPolicy(config).contains(TopicConfig.CLEANUP_POLICY_COMPACT)
-          ? Optional.of(kept)
+          ? duration(config, TopicConfig.DELETE_RETENTION_MS_CONFIG)
+              .or(() -> USUAL_TOMBSTONE_RETENTION)
           : Optional.empty();
     } catch (AuthorizationException untold) {
-      return Optional.of(USUAL_TOMBSTONE_RETENTION);
+      return USUAL_TOMBSTONE_RETENTION;
     }
   }
 
@@ -155,15 +157,11 @@ public final class ClusterMetadata {
 
   /** The offsets that a consumer group has committed. */
   public Map<TopicPartition, Long> committed(String group) {
-    Map<TopicPartition, Long> offsets = new HashMap<>();
-    await(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata())
-        .forEach(
-            (partition, committed) -> {
-              if (committed != null) {
-                offsets.put(partition, committed.offset());
-              }
-            });
-    return offsets;
+    return await(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata())
+        .entrySet()
+        .stream()
+        .filter(entry -> entry.getValue() != null)
+        .collect(toMap(Map.Entry::getKey, entry -> entry.getValue().offset()));
   }
 
   public boolean hasMembers(String group) {

@@ -28,11 +28,9 @@ public final class CompactionEnforcer {
   private static final String COMPACT = TopicConfig.CLEANUP_POLICY_COMPACT;
 
   private final KafkaClients cluster;
-  private final ClusterMetadata view;
 
   public CompactionEnforcer(KafkaClients cluster) {
     this.cluster = cluster;
-    this.view = new ClusterMetadata(cluster);
   }
 
   /** Mends or refuses each such topic of the pipeline that exists already. */
@@ -43,7 +41,7 @@ public final class CompactionEnforcer {
       own.compacted().forEach(topic -> vital.put(topic, topic.equals(own.state())));
     }
     CompactionEnforcer compaction = new CompactionEnforcer(cluster);
-    for (String topic : compaction.view.topics(vital::containsKey).keySet()) {
+    for (String topic : cluster.metadata().topics(vital::containsKey).keySet()) {
       compaction.require(topic, vital.getOrDefault(topic, false));
     }
   }
@@ -77,7 +75,7 @@ public final class CompactionEnforcer {
   public boolean hasLostItsStart(String topic) {
     TopicPartition only = new TopicPartition(topic, 0);
     try {
-      return view.beginnings(List.of(only)).getOrDefault(only, 0L) > 0;
+      return cluster.metadata().beginnings(List.of(only)).getOrDefault(only, 0L) > 0;
     } catch (UnknownTopicOrPartitionException justMade) {
       return false;
     }
@@ -91,7 +89,7 @@ public final class CompactionEnforcer {
 
   private String policyOf(String topic) {
     try {
-      return ClusterMetadata.cleanupPolicy(view.config(topic));
+      return ClusterMetadata.cleanupPolicy(cluster.metadata().config(topic));
     } catch (UnknownTopicOrPartitionException justMade) {
       return COMPACT;
     } catch (AuthorizationException e) {

@@ -69,7 +69,7 @@ public final class KafkaCheckup {
 
   private void checkTopicIds() {
     try {
-      new ClusterMetadata(cluster).topics(topic -> true);
+      cluster.metadata().topics(topic -> true);
     } catch (SettingsException e) {
       problems.add(new Problem(true, String.valueOf(e.getMessage()), List.of()));
     }
@@ -104,15 +104,15 @@ public final class KafkaCheckup {
       attempt(denied, "the transactional ids " + id + "*", () -> tryTransactions(id));
     }
     if (!denied.isEmpty()) {
-      mendable(
+      addIfFixable(
           true,
           "Kafka denies Firn " + String.join(", ", denied) + ".",
           KafkaAcls.own(cluster.brokers(), user(), settings.name()));
     }
   }
 
-  /** Adds a flaw, unless there is nothing to mend. */
-  private void mendable(boolean fault, String text, List<String> commands) {
+  /** Adds a problem, unless there is nothing to mend. */
+  private void addIfFixable(boolean fault, String text, List<String> commands) {
     if (!commands.isEmpty()) {
       problems.add(new Problem(fault, text + " As an administrator, run:", commands));
     }
@@ -169,7 +169,7 @@ public final class KafkaCheckup {
     List<String> shortRetention = new ArrayList<>();
     List<String> uncompacted = new ArrayList<>();
     List<String> smallMessages = new ArrayList<>();
-    Map<String, Config> configs = new ClusterMetadata(cluster).configs(topics);
+    Map<String, Config> configs = cluster.metadata().configs(topics);
     Map<String, TopicDescription> descriptions =
         await(admin.describeTopics(topics).allTopicNames());
     for (String topic : topics) {
@@ -198,8 +198,9 @@ public final class KafkaCheckup {
             alter(topic, "cleanup.policy=delete,retention.bytes=-1,retention.ms=" + wanted));
       }
     }
-    mendable(true, "Kafka would delete Firn's state, whose topics are not compacted.", uncompacted);
-    mendable(
+    addIfFixable(
+        true, "Kafka would delete Firn's state, whose topics are not compacted.", uncompacted);
+    addIfFixable(
         false, "Kafka may drop changes sooner than kafka.topic.retention says.", shortRetention);
     if (!smallMessages.isEmpty()) {
       problems.add(
@@ -232,7 +233,7 @@ public final class KafkaCheckup {
                     .formatted(block.settingName("match")),
                 List.of()));
       }
-      mendable(
+      addIfFixable(
           true,
           "Kafka denies Firn reading topics of " + block.settingName("match") + ".",
           lacking(matching, Set.of(AclOperation.READ)).stream()
@@ -251,7 +252,7 @@ public final class KafkaCheckup {
         denied.add("writing");
       }
       for (String what : denied) {
-        mendable(
+        addIfFixable(
             true,
             "Kafka denies Firn %s the topic %s of %s.".formatted(what, topic, block),
             List.of(KafkaAcls.ingesting(cluster.brokers(), user(), topic)));

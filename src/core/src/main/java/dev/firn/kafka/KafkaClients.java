@@ -149,6 +149,10 @@ public class KafkaClients implements AutoCloseable {
     return admin;
   }
 
+  public ClusterMetadata metadata() {
+    return new ClusterMetadata(this);
+  }
+
   public KafkaSettings settings() {
     return settings;
   }

@@ -3,6 +3,7 @@ package dev.firn.kafka;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,23 +31,7 @@ import org.apache.kafka.common.errors.UnsupportedVersionException;
 public record TopicCreator(KafkaClients cluster, Duration timeout) {
 
   /** Hosted services set a least value, or, as MSK Serverless does, take none at all. */
-  private static final Duration HOSTED_SEGMENT = Duration.ofHours(4);
-
-  /**
-   * @param replicas empty for the cluster's default
-   */
-  private record Layout(Optional<Short> replicas, Map<String, String> config) {
-
-    NewTopic topic(String name, int partitions) {
-      return new NewTopic(name, Optional.of(partitions), replicas).configs(config);
-    }
-
-    Layout with(String setting, String value) {
-      Map<String, String> more = new HashMap<>(config);
-      more.put(setting, value);
-      return new Layout(replicas, more);
-    }
-  }
+  private static final String HOSTED_SEGMENT_MS = Long.toString(Duration.ofHours(4).toMillis());
 
   public static Map<String, String> compacted(Duration segment) {
     return Map.of(
@@ -65,23 +50,20 @@ public record TopicCreator(KafkaClients cluster, Duration timeout) {
   }
 
   /**
+   * Makes those of the topics that do not exist.
+   *
    * @param config what the topics must have, apart from {@code segment.ms}, which is optional
    */
   public void createMissing(Map<String, Integer> partitionsByTopic, Map<String, String> config) {
     TreeMap<String, Integer> missing = new TreeMap<>(partitionsByTopic);
     // Asking first lets Firn work with topics that an administrator made, without the right to.
-    missing
-        .keySet()
-        .removeAll(
-            new ClusterMetadata(cluster).describe(partitionsByTopic.keySet(), timeout).keySet());
+    missing.keySet().removeAll(cluster.metadata().describe(missing.keySet(), timeout).keySet());
     // Another round is for those to which the cluster has other rules than for the first.
     while (!missing.isEmpty()) {
       String first = missing.firstKey();
-      Layout layout = negotiate(first, missing.firstEntry().getValue(), config);
-      List<NewTopic> topics =
-          missing.entrySet().stream()
-              .map(topic -> layout.topic(topic.getKey(), topic.getValue()))
-              .toList();
+      NewTopic agreed = negotiate(first, missing.firstEntry().getValue(), config);
+      List<NewTopic> topics = new ArrayList<>();
+      missing.forEach((name, partitions) -> topics.add(like(agreed, name, partitions)));
       Map<String, KafkaFuture<Void>> creations = cluster.admin().createTopics(topics).values();
       for (String name : List.copyOf(missing.keySet())) {
         try {
@@ -100,21 +82,22 @@ public record TopicCreator(KafkaClients cluster, Duration timeout) {
 
   /** Has the cluster validate the topic that {@link #createMissing} would ask for. */
   CreateTopicsResult dryRun(String name, Map<String, String> config) {
-    return trial(negotiate(name, 1, config).topic(name, 1));
+    return trial(negotiate(name, 1, config));
   }
 
-  private Layout negotiate(String name, int partitions, Map<String, String> config) {
+  private NewTopic negotiate(String name, int partitions, Map<String, String> config) {
     Map<String, String> required = new HashMap<>(config);
     String segment = required.remove(TopicConfig.SEGMENT_MS_CONFIG);
-    Layout layout = new Layout(cluster.settings().replication(), required);
-    TopicDurability.Topic unaided = describeTrial(layout.topic(name, partitions));
-    int replicas = layout.replicas().map(Short::intValue).orElse(unaided.replicas());
-    if (layout.replicas().isEmpty() && replicas < TopicDurability.SAFE_REPLICAS) {
+    Optional<Short> chosen = cluster.settings().replication();
+    NewTopic topic = new NewTopic(name, Optional.of(partitions), chosen).configs(required);
+    TopicDurability.Topic unaided = describeTrial(topic);
+    int replicas = chosen.map(Short::intValue).orElse(unaided.replicas());
+    if (chosen.isEmpty() && replicas < TopicDurability.SAFE_REPLICAS) {
       int brokers = await(cluster.admin().describeCluster().nodes()).size();
       short safe = (short) Math.min(brokers, TopicDurability.SAFE_REPLICAS);
-      Layout replicated = new Layout(Optional.of(safe), required);
-      if (safe > replicas && accepts(replicated.topic(name, partitions))) {
-        layout = replicated;
+      NewTopic replicated = new NewTopic(name, partitions, safe).configs(required);
+      if (safe > replicas && accepts(replicated)) {
+        topic = replicated;
         replicas = safe;
       }
     }
@@ -123,13 +106,12 @@ public record TopicCreator(KafkaClients cluster, Duration timeout) {
       optional.put(TopicConfig.SEGMENT_MS_CONFIG, segment);
     }
     for (var setting : optional.entrySet()) {
-      layout = withIfAccepted(layout, setting.getKey(), setting.getValue(), name, partitions);
+      topic = withIfAccepted(topic, setting.getKey(), setting.getValue());
     }
-    if (segment != null && !layout.config().containsKey(TopicConfig.SEGMENT_MS_CONFIG)) {
-      String longer = Long.toString(HOSTED_SEGMENT.toMillis());
-      layout = withIfAccepted(layout, TopicConfig.SEGMENT_MS_CONFIG, longer, name, partitions);
+    if (segment != null && !topic.configs().containsKey(TopicConfig.SEGMENT_MS_CONFIG)) {
+      topic = withIfAccepted(topic, TopicConfig.SEGMENT_MS_CONFIG, HOSTED_SEGMENT_MS);
     }
-    return layout;
+    return topic;
   }
 
   /**
@@ -152,10 +134,15 @@ public record TopicCreator(KafkaClients cluster, Duration timeout) {
     return safe;
   }
 
-  private Layout withIfAccepted(
-      Layout layout, String setting, String value, String name, int partitions) {
-    Layout extended = layout.with(setting, value);
-    return accepts(extended.topic(name, partitions)) ? extended : layout;
+  private NewTopic withIfAccepted(NewTopic topic, String setting, String value) {
+    NewTopic extended = like(topic, topic.name(), topic.numPartitions());
+    extended.configs().put(setting, value);
+    return accepts(extended) ? extended : topic;
+  }
+
+  private static NewTopic like(NewTopic model, String name, int partitions) {
+    return new NewTopic(name, partitions, model.replicationFactor())
+        .configs(new HashMap<>(model.configs()));
   }
 
   /** With no replicas and no settings where the cluster refuses the topic, or does not tell. */

@@ -106,11 +106,10 @@ public record TopicMetrics(KafkaClients cluster) {
   private Map<String, Duration> retentions(Set<String> topics) {
     Map<String, Duration> retentions = new HashMap<>();
     try {
-      for (var topic : new ClusterMetadata(cluster).configs(topics).entrySet()) {
-        ClusterMetadata.value(topic.getValue(), TopicConfig.RETENTION_MS_CONFIG)
-            .map(Long::parseLong)
-            .filter(millis -> millis >= 0)
-            .ifPresent(millis -> retentions.put(topic.getKey(), Duration.ofMillis(millis)));
+      for (var topic : cluster.metadata().configs(topics).entrySet()) {
+        ClusterMetadata.duration(topic.getValue(), TopicConfig.RETENTION_MS_CONFIG)
+            .filter(retention -> !retention.isNegative())
+            .ifPresent(retention -> retentions.put(topic.getKey(), retention));
       }
     } catch (KafkaException e) {
       LOG.debug("Kafka does not tell its topics' retention", e);

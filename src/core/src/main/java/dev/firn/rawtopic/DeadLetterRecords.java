@@ -35,25 +35,25 @@ record DeadLetterRecords(DeadLetterTopic topic) {
    * @param offset its offset among the dead letters
    */
   record StoredRecord(
-      DeadLetter letter, long offset, ConsumerRecord<byte[], byte[]> record, boolean replay) {}
+      DeadLetter deadLetter, long offset, ConsumerRecord<byte[], byte[]> record, boolean replay) {}
 
-  void add(DeadLetter letter, ConsumerRecord<byte[], byte[]> record, boolean replay) {
+  void add(DeadLetter deadLetter, ConsumerRecord<byte[], byte[]> record, boolean replay) {
     String key = record.key() == null ? null : Base64.getEncoder().encodeToString(record.key());
-    RecordAttributes rest =
+    RecordAttributes attributes =
         new RecordAttributes(
             key, record.timestamp(), record.timestampType(), record.value() == null, replay);
     RecordHeaders headers = new RecordHeaders(record.headers().toArray());
-    headers.add(RecordFormat.header(HEADER, RecordFormat.JSON.valueToTree(rest)));
-    topic.add(letter, record.value(), headers);
+    headers.add(RecordFormat.header(HEADER, RecordFormat.JSON.valueToTree(attributes)));
+    topic.add(deadLetter, record.value(), headers);
   }
 
   /** Asks for these to be tried again, unless that was asked already. */
   void requestReplay(Set<String> ids) {
     topic.forEachRecord(
-        (letter, stored) -> {
-          StoredRecord kept = kept(letter, stored);
-          if (ids.contains(letter.id()) && !kept.replay()) {
-            add(letter, kept.record(), true);
+        (deadLetter, stored) -> {
+          StoredRecord restored = restore(deadLetter, stored);
+          if (ids.contains(deadLetter.id()) && !restored.replay()) {
+            add(deadLetter, restored.record(), true);
           }
         });
   }
@@ -63,34 +63,35 @@ record DeadLetterRecords(DeadLetterTopic topic) {
     List<StoredRecord> asked = new ArrayList<>();
     AtomicLong bytes = new AtomicLong();
     topic.forEachRecord(
-        (letter, stored) -> {
-          StoredRecord kept = kept(letter, stored);
-          if (kept.replay()
+        (deadLetter, stored) -> {
+          StoredRecord restored = restore(deadLetter, stored);
+          if (restored.replay()
               && asked.size() < most
               && bytes.getAndAdd(stored.serializedValueSize()) < mostBytes) {
-            asked.add(kept);
+            asked.add(restored);
           }
         });
     return asked;
   }
 
-  private static StoredRecord kept(DeadLetter letter, ConsumerRecord<byte[], byte[]> stored) {
+  private static StoredRecord restore(
+      DeadLetter deadLetter, ConsumerRecord<byte[], byte[]> stored) {
     List<Header> headers = List.of(stored.headers().toArray());
     Header last = stored.headers().lastHeader(HEADER);
-    RecordAttributes rest = RecordFormat.read(last.value(), RecordAttributes.class);
+    RecordAttributes attributes = RecordFormat.read(last.value(), RecordAttributes.class);
     ConsumerRecord<byte[], byte[]> record =
         new ConsumerRecord<>(
-            letter.topic(),
-            letter.partition(),
-            letter.offset(),
-            rest.time(),
-            rest.timeType(),
+            deadLetter.topic(),
+            deadLetter.partition(),
+            deadLetter.offset(),
+            attributes.time(),
+            attributes.timeType(),
             ConsumerRecord.NULL_SIZE,
             stored.serializedValueSize(),
-            rest.key() == null ? null : Base64.getDecoder().decode(rest.key()),
-            rest.tombstone() ? null : stored.value(),
+            attributes.key() == null ? null : Base64.getDecoder().decode(attributes.key()),
+            attributes.tombstone() ? null : stored.value(),
             new RecordHeaders(headers.subList(0, headers.lastIndexOf(last))),
             Optional.empty());
-    return new StoredRecord(letter, stored.offset(), record, rest.replay());
+    return new StoredRecord(deadLetter, stored.offset(), record, attributes.replay());
   }
 }

@@ -1,6 +1,9 @@
 package dev.firn.rawtopic;
 
+import dev.firn.buffer.control.entry.RawTopicProgress;
 import dev.firn.change.Digests;
+import dev.firn.config.TopicSettings;
+import dev.firn.rawtopic.table.ConnectorTableNames;
 import dev.firn.snowflake.sql.QualifiedName;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
@@ -19,7 +22,10 @@ final class OpenPartition {
   private static final int LONGEST_TOPIC = 150;
 
   final TopicPartition topicPartition;
+
+  /** As the settings give it. */
   final String tableName;
+
   final QualifiedName table;
   final String channel;
   final String stream;
@@ -30,20 +36,16 @@ final class OpenPartition {
   private volatile long landed;
   private volatile boolean open = true;
 
-  /**
-   * @param tableName as the settings give it
-   */
   OpenPartition(
-      String pipeline,
+      TopicSettings block,
       TopicPartition topicPartition,
-      String tableName,
       QualifiedName table,
       String stream,
       long start) {
     this.topicPartition = topicPartition;
-    this.tableName = tableName;
+    this.tableName = ConnectorTableNames.of(block, topicPartition.topic());
     this.table = table;
-    this.channel = channel(pipeline, topicPartition);
+    this.channel = channel(block.pipeline(), topicPartition);
     this.stream = stream;
     this.polled = start;
     this.sent = start;
@@ -59,6 +61,10 @@ final class OpenPartition {
     return String.join("_", pipeline, start, digest, end)
         .replaceAll("\\W", "_")
         .toUpperCase(Locale.ROOT);
+  }
+
+  String progressKey() {
+    return RawTopicProgress.key(topicPartition);
   }
 
   boolean replays() {

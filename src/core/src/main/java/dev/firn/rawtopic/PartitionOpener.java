@@ -2,10 +2,8 @@ package dev.firn.rawtopic;
 
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
-import dev.firn.buffer.control.entry.RawTopicProgress;
 import dev.firn.config.TopicSettings;
 import dev.firn.kafka.ClusterMetadata;
-import dev.firn.rawtopic.table.ConnectorTableNames;
 import dev.firn.rawtopic.table.RawTableManager;
 import dev.firn.rawtopic.table.TopicHeldException;
 import dev.firn.snowflake.ChannelReports;
@@ -32,8 +30,7 @@ record PartitionOpener(
    * @throws TopicHeldException if a person must act first
    */
   List<OpenPartition> open(String topic, String topicId, List<TopicPartition> partitions) {
-    String name = ConnectorTableNames.of(block, topic);
-    QualifiedName table = tables.resolve(name);
+    QualifiedName table = tables.tableOf(topic);
     StoredPositions stored = StoredPositions.read(block, Map.of(topic, topicId), controlTopic);
     List<TopicPartition> unseen =
         partitions.stream().filter(partition -> stored.nextOffset(partition).isEmpty()).toList();
@@ -58,8 +55,7 @@ record PartitionOpener(
       }
       long start = Math.max(next, beginning);
       OpenPartition opened =
-          new OpenPartition(
-              block.pipeline(), partition, name, table, stored.stream(partition), start);
+          new OpenPartition(block, partition, table, stored.stream(partition), start);
       allOpened.add(opened);
       stored.reload(partition).ifPresent(reload -> deduplicator.follow(opened, reload, end));
     }
@@ -74,13 +70,11 @@ record PartitionOpener(
   OpenPartition openForReplays(String topic, String deadLetterTopic) {
     String id =
         cluster.topicIds(List.of(deadLetterTopic)).getOrDefault(deadLetterTopic, deadLetterTopic);
-    String name = ConnectorTableNames.of(block, topic);
-    QualifiedName table = tables.resolve(name);
+    QualifiedName table = tables.tableOf(topic);
     tables.ready(table);
     TopicPartition partition = new TopicPartition(topic, OpenPartition.REPLAYS);
-    OpenPartition opened = new OpenPartition(block.pipeline(), partition, name, table, id, 0);
-    progress.open(
-        opened, controlTopic.get(ControlEntry.RAW_PROGRESS, RawTopicProgress.key(partition)));
+    OpenPartition opened = new OpenPartition(block, partition, table, id, 0);
+    progress.open(opened, controlTopic.get(ControlEntry.RAW_PROGRESS, opened.progressKey()));
     return opened;
   }
 

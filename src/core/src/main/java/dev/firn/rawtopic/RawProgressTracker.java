@@ -45,8 +45,7 @@ final class RawProgressTracker extends LoadProgress {
         || !posted.isOf(opened.tableName, opened.stream)
         || posted.next() < opened.sent()) {
       RawTopicProgress start = progress(opened, opened.landed(), skipped(opened, posted));
-      controlTopic.post(
-          ControlEntry.RAW_PROGRESS, RawTopicProgress.key(opened.topicPartition), start);
+      controlTopic.post(ControlEntry.RAW_PROGRESS, opened.progressKey(), start);
     }
     openPartitions.put(opened.topicPartition, opened);
   }
@@ -61,8 +60,7 @@ final class RawProgressTracker extends LoadProgress {
     Map<String, RawTopicProgress> posted = controlTopic.read(ControlEntry.RAW_PROGRESS);
     Map<QualifiedName, List<OpenPartition>> moved =
         openPartitions.values().stream()
-            .filter(
-                opened -> isNews(opened, posted.get(RawTopicProgress.key(opened.topicPartition))))
+            .filter(opened -> isNews(opened, posted.get(opened.progressKey())))
             .collect(Collectors.groupingBy(opened -> opened.table));
     Map<String, RawTopicProgress> news = new HashMap<>();
     moved.forEach((table, those) -> news.putAll(check(table, those, posted)));
@@ -96,7 +94,7 @@ final class RawProgressTracker extends LoadProgress {
     }
     Map<String, RawTopicProgress> news = new HashMap<>();
     for (OpenPartition opened : moved) {
-      RawTopicProgress before = posted.get(RawTopicProgress.key(opened.topicPartition));
+      RawTopicProgress before = posted.get(opened.progressKey());
       long known = skipped(opened, before);
       long count = counts.getOrDefault(opened.channel, known);
       // A lower count is that of a channel which was made again.
@@ -104,9 +102,7 @@ final class RawProgressTracker extends LoadProgress {
       if (fresh > 0) {
         reportSkipped(opened, before == null ? 0 : before.next(), fresh);
       }
-      news.put(
-          RawTopicProgress.key(opened.topicPartition),
-          progress(opened, reached.getOrDefault(opened, 0L), count));
+      news.put(opened.progressKey(), progress(opened, reached.getOrDefault(opened, 0L), count));
     }
     return news;
   }

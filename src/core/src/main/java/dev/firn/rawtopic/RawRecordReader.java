@@ -8,7 +8,6 @@ import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import dev.firn.buffer.format.AvroDecoder;
-import dev.firn.buffer.format.SchemaRegistryClient;
 import dev.firn.buffer.format.StrictUtf8;
 import dev.firn.buffer.format.UnreadableException;
 import dev.firn.config.TopicSettings;
@@ -35,8 +34,7 @@ final class RawRecordReader {
 
   RawRecordReader(TopicSettings block) {
     this.block = block;
-    SchemaRegistryClient registry = SchemaRegistryClient.of(block.registry());
-    this.avro = registry == null ? null : new AvroDecoder(registry);
+    this.avro = AvroDecoder.of(block.registry());
   }
 
   /** Null has no bytes, and Connect's JSON converter takes no bytes for null too. */
@@ -50,8 +48,8 @@ final class RawRecordReader {
    *
    * @throws UnreadableException if the record is at fault
    */
-  JsonNode read(RawRecord incoming) {
-    ConsumerRecord<byte[], byte[]> record = incoming.record;
+  JsonNode read(RawRecord raw) {
+    ConsumerRecord<byte[], byte[]> record = raw.record;
     ObjectNode metadata = JsonNodeFactory.instance.objectNode();
     metadata.put("topic", record.topic());
     metadata.put("partition", record.partition());
@@ -64,8 +62,8 @@ final class RawRecordReader {
       metadata.set("key", key(record.key(), metadata));
     }
     addHeaders(record.headers(), metadata);
-    incoming.metadata = metadata;
-    return isTombstone(record) ? MissingNode.getInstance() : value(incoming, metadata);
+    raw.metadata = metadata;
+    return isTombstone(record) ? MissingNode.getInstance() : value(raw, metadata);
   }
 
   /** As for the connector, {@code headers} has each name's last value. */
@@ -84,8 +82,8 @@ final class RawRecordReader {
     }
   }
 
-  private JsonNode value(RawRecord incoming, ObjectNode metadata) {
-    byte[] bytes = incoming.record.value();
+  private JsonNode value(RawRecord raw, ObjectNode metadata) {
+    byte[] bytes = raw.record.value();
     Encoding format = block.valueFormat();
     if (isAvro(format, bytes)) {
       if (avro == null) {
@@ -94,7 +92,7 @@ final class RawRecordReader {
       }
       AvroDecoder.Decoded decoded = avro.decode(bytes);
       metadata.put("schema_id", decoded.schemaId());
-      incoming.declared =
+      raw.declared =
           avroFields.computeIfAbsent(
               decoded.schemaId(), id -> ConnectSchemas.fields(decoded.schema()));
       return decoded.value();
@@ -104,7 +102,7 @@ final class RawRecordReader {
     }
     JsonNode json = json(bytes);
     if (block.unwraps() && ConnectJson.isWrapper(json)) {
-      incoming.declared = ConnectSchemas.fields(json.path("schema"));
+      raw.declared = ConnectSchemas.fields(json.path("schema"));
       return ConnectJson.payload(json);
     }
     return json;

@@ -21,7 +21,7 @@ final class RawReplayQueue {
   static final String KEY = "all";
 
   /** Camel's batch must have room for them beside a poll's records. */
-  private static final int MOST_LETTERS = 500;
+  private static final int MOST_RECORDS = 500;
 
   private final RawTopicConsumer.SharedState shared;
   private final long mostBytes;
@@ -48,33 +48,33 @@ final class RawReplayQueue {
       shared.progress().publish();
       shared.buffer().deadLetters().remove(landed);
     }
-    IssuedCommand order = shared.buffer().controlTopic().get(ControlEntry.RAW_REPLAY, KEY);
-    underWay = order == null || order.equals(done) ? List.of() : next(order);
+    IssuedCommand command = shared.buffer().controlTopic().get(ControlEntry.RAW_REPLAY, KEY);
+    underWay = command == null || command.equals(done) ? List.of() : next(command);
     return underWay;
   }
 
-  private static boolean hasLanded(RawRecord incoming) {
-    return incoming.openPartition.landed() > incoming.streamOffset;
+  private static boolean hasLanded(RawRecord raw) {
+    return raw.openPartition.landed() > raw.streamOffset;
   }
 
-  private List<RawRecord> next(IssuedCommand order) {
+  private List<RawRecord> next(IssuedCommand command) {
     List<DeadLetterRecords.StoredRecord> asked =
         new DeadLetterRecords(shared.buffer().deadLetters())
-            .requestedForReplay(MOST_LETTERS, mostBytes);
+            .requestedForReplay(MOST_RECORDS, mostBytes);
     if (asked.isEmpty()) {
-      done = order;
+      done = command;
     }
     openPartitions.values().removeIf(opened -> !opened.isOpen());
     List<RawRecord> batch = new ArrayList<>();
     String deadLetterTopic = shared.buffer().topics().deadLetters();
-    for (DeadLetterRecords.StoredRecord kept : asked) {
-      String topic = kept.letter().topic();
+    for (DeadLetterRecords.StoredRecord stored : asked) {
+      String topic = stored.deadLetter().topic();
       try {
         if (shared.holds().isDue(topic)) {
           OpenPartition opened =
               openPartitions.computeIfAbsent(
                   topic, first -> shared.opener().openForReplays(topic, deadLetterTopic));
-          batch.add(new RawRecord(kept.record(), opened, kept.offset(), kept.letter()));
+          batch.add(new RawRecord(stored.record(), opened, stored.offset(), stored.deadLetter()));
         }
       } catch (TopicHeldException e) {
         shared.holds().hold(topic, e);

@@ -39,7 +39,7 @@ public final class RawTopicAdmin {
     this.block = block;
     this.buffer = RawTopicStage.buffer(cluster, settings, block);
     this.controlTopic = buffer.controlTopic();
-    this.cluster = new ClusterMetadata(cluster);
+    this.cluster = cluster.metadata();
   }
 
   public String name() {
@@ -74,18 +74,18 @@ public final class RawTopicAdmin {
   }
 
   /** Has a loader try the dead letters again. Each stays until its row has landed. */
-  public void replay(List<DeadLetter> letters) {
+  public void replay(List<DeadLetter> deadLetters) {
     new DeadLetterRecords(buffer.deadLetters())
-        .requestReplay(letters.stream().map(DeadLetter::id).collect(Collectors.toSet()));
+        .requestReplay(deadLetters.stream().map(DeadLetter::id).collect(Collectors.toSet()));
     controlTopic.post(
         ControlEntry.RAW_REPLAY,
         RawReplayQueue.KEY,
         new IssuedCommand("firn dead-letters replay", Instant.now()));
   }
 
-  public void discard(List<DeadLetter> letters, List<RawTopicGap> gaps) {
-    if (!letters.isEmpty()) {
-      buffer.deadLetters().remove(letters);
+  public void discard(List<DeadLetter> deadLetters, List<RawTopicGap> gaps) {
+    if (!deadLetters.isEmpty()) {
+      buffer.deadLetters().remove(deadLetters);
     }
     gaps.forEach(gap -> controlTopic.remove(ControlEntry.RAW_GAPS, gap.id()));
   }
@@ -109,7 +109,7 @@ public final class RawTopicAdmin {
     Map<TopicPartition, Long> latest =
         time == null ? cluster.ends(partitions) : cluster.at(partitions, time);
     StoredPositions stored = StoredPositions.read(block, Map.of(topic, id), controlTopic);
-    Map<String, ReloadRequest> orders = new HashMap<>();
+    Map<String, ReloadRequest> requests = new HashMap<>();
     SortedMap<Integer, Long> starts = new TreeMap<>();
     for (TopicPartition partition : partitions) {
 
@@ -120,18 +120,17 @@ public final class RawTopicAdmin {
       // Where retention has overtaken the loader, the loader names the gap.
       long start = Math.min(reached, Math.max(asked, beginning));
       boolean mayHaveRows = stored.progress(partition) != null || block.takesOver() != null;
-      ReloadRequest order =
+      ReloadRequest request =
           new ReloadRequest(table, id, System.currentTimeMillis(), start, mayHaveRows);
-      orders.put(RawTopicProgress.key(partition), order);
+      requests.put(RawTopicProgress.key(partition), request);
       starts.put(partition.partition(), Math.max(start, beginning));
     }
     // What is still unreadable is set aside again, and the rest must not land once more by replay.
     List<DeadLetter> coming =
         deadLetters().stream()
-            .filter(letter -> letter.topic().equals(topic) && id.equals(letter.topicId()))
             .filter(
-                letter ->
-                    letter.offset() >= starts.getOrDefault(letter.partition(), Long.MAX_VALUE))
+                deadLetter -> deadLetter.topic().equals(topic) && id.equals(deadLetter.topicId()))
+            .filter(each -> each.offset() >= starts.getOrDefault(each.partition(), Long.MAX_VALUE))
             .toList();
     List<RawTopicGap> filled =
         gaps().stream()
@@ -139,7 +138,7 @@ public final class RawTopicAdmin {
             .filter(gap -> gap.offset() >= starts.getOrDefault(gap.partition(), Long.MAX_VALUE))
             .toList();
     discard(coming, filled);
-    controlTopic.post(ControlEntry.RAW_RELOADS, orders);
+    controlTopic.post(ControlEntry.RAW_RELOADS, requests);
     return starts;
   }
 

@@ -29,8 +29,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows a block's topics in the loaders' group, and hands Camel each record as an {@link
- * Incoming}. A partition is read only while it is open, and never from an offset that Kafka has
+ * Follows a block's topics in the loaders' group, and hands Camel each record as a {@link
+ * RawRecord}. A partition is read only while it is open, and never from an offset that Kafka has
  * chosen.
  */
 final class RawTopicConsumer extends SizeBoundedConsumer<Object>
@@ -60,7 +60,7 @@ final class RawTopicConsumer extends SizeBoundedConsumer<Object>
   RawTopicConsumer(Map<String, Object> config, SharedState shared) {
     super(withoutOffsetReset(config), shared.progress()::fail);
     this.shared = shared;
-    this.cluster = new ClusterMetadata(shared.buffer().cluster());
+    this.cluster = shared.buffer().cluster().metadata();
     this.replays = new RawReplayQueue(shared, BATCH_BYTES);
   }
 
@@ -97,11 +97,11 @@ final class RawTopicConsumer extends SizeBoundedConsumer<Object>
       review();
       nextReview = Instant.now().plus(REVIEW_EVERY);
       followPause();
-      List<RawRecord> letters = shared.paused().get() ? List.of() : replays.due();
-      if (!letters.isEmpty()) {
+      List<RawRecord> replayed = shared.paused().get() ? List.of() : replays.due();
+      if (!replayed.isEmpty()) {
         return Map.of(
-            letters.get(0).openPartition.topicPartition,
-            letters.stream().map(RawRecord::wrapped).toList());
+            replayed.get(0).openPartition.topicPartition,
+            replayed.stream().map(RawRecord::wrapped).toList());
       }
     }
     if (subscription().isEmpty()) {
@@ -135,9 +135,9 @@ final class RawTopicConsumer extends SizeBoundedConsumer<Object>
       OpenPartition opened = openPartitions.get(partition);
       if (opened != null) {
         opened.polled(record.offset());
-        RawRecord incoming =
+        RawRecord raw =
             new RawRecord((ConsumerRecord<byte[], byte[]>) record, opened, record.offset(), null);
-        wrapped.computeIfAbsent(partition, first -> new ArrayList<>()).add(incoming.wrapped());
+        wrapped.computeIfAbsent(partition, first -> new ArrayList<>()).add(raw.wrapped());
       }
     }
     return new ConsumerRecords<>(wrapped, Map.of());
@@ -170,14 +170,14 @@ final class RawTopicConsumer extends SizeBoundedConsumer<Object>
 
   /** Its partitions stay open, so that what was sent still lands, and it stays in its group. */
   private void followPause() {
-    boolean ordered = new SourcePause(shared.buffer().controlTopic()).ofSource() != null;
-    if (ordered) {
+    boolean paused = new SourcePause(shared.buffer().controlTopic()).ofSource() != null;
+    if (paused) {
       pause(assignment());
     } else {
       resume(openPartitions.keySet().stream().filter(assignment()::contains).toList());
     }
-    if (shared.paused().getAndSet(ordered) != ordered) {
-      LOG.info("Loading of {} {}", shared.block().name(), ordered ? "is paused" : "goes on");
+    if (shared.paused().getAndSet(paused) != paused) {
+      LOG.info("Loading of {} {}", shared.block().name(), paused ? "is paused" : "goes on");
     }
   }
 

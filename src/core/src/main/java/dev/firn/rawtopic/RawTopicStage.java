@@ -27,7 +27,7 @@ public final class RawTopicStage implements AutoCloseable {
   private final ReloadDeduplicator deduplicator;
   private final RawTopicSteps steps;
   private final LoaderKafkaClientFactory clients;
-  private final LoadRouteSupervisor watch;
+  private final LoadRouteSupervisor supervisor;
   private final AtomicBoolean paused = new AtomicBoolean();
 
   /**
@@ -44,16 +44,17 @@ public final class RawTopicStage implements AutoCloseable {
     this.progress = new RawProgressTracker(buffer.controlTopic(), streams ? reports : null);
     this.deduplicator = new ReloadDeduplicator(block, buffer.controlTopic(), account);
     HeldTopics holds = new HeldTopics(buffer.controlTopic());
-    this.steps = new RawTopicSteps(block, buffer, tables, holds, progress);
-    ClusterMetadata cluster = new ClusterMetadata(buffer.cluster());
+
+    ClusterMetadata cluster = buffer.cluster().metadata();
     PartitionOpener opener =
         new PartitionOpener(
             block, buffer.controlTopic(), cluster, tables, progress, reports, deduplicator);
-    var parts = new RawTopicConsumer.SharedState(block, buffer, opener, holds, progress, paused);
+    var shared = new RawTopicConsumer.SharedState(block, buffer, opener, holds, progress, paused);
+    this.steps = new RawTopicSteps(shared);
     this.clients =
         new LoaderKafkaClientFactory(
-            buffer.cluster(), config -> new RawTopicConsumer(config, parts));
-    this.watch =
+            buffer.cluster(), config -> new RawTopicConsumer(config, shared));
+    this.supervisor =
         new LoadRouteSupervisor(
             "topic",
             name,
@@ -74,11 +75,11 @@ public final class RawTopicStage implements AutoCloseable {
 
   /** By the names that {@code routes/topic.yaml} knows them by. */
   public Map<String, Object> beans() {
-    return Map.of("clients-" + name, clients, "raw-" + name, steps, "load-" + name, watch);
+    return Map.of("clients-" + name, clients, "raw-" + name, steps, "load-" + name, supervisor);
   }
 
   public @Nullable String problem() {
-    return watch.problem();
+    return supervisor.problem();
   }
 
   /** Whether it has stopped reading, as {@code firn pause} asked. */

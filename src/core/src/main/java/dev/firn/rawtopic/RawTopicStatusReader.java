@@ -20,9 +20,7 @@ import org.apache.kafka.common.TopicPartition;
 
 /** Sets what a block's control topic says against what its topics hold now. */
 final class RawTopicStatusReader {
-  private final TopicSettings block;
 
-  private final Map<String, String> ids;
   private final Map<String, List<TopicPartition>> partitions;
   private final Map<TopicPartition, Long> beginnings;
   private final Map<TopicPartition, Long> ends;
@@ -31,9 +29,7 @@ final class RawTopicStatusReader {
   private final Map<String, RawTopicHold> holds;
 
   RawTopicStatusReader(TopicSettings block, ControlTopic controlTopic, ClusterMetadata cluster) {
-    this.block = block;
-
-    this.ids = cluster.topics(block::includes);
+    Map<String, String> ids = cluster.topics(block::includes);
     List<TopicPartition> all = cluster.partitions(ids.keySet());
     this.partitions = all.stream().collect(Collectors.groupingBy(TopicPartition::topic));
     this.beginnings = cluster.beginnings(all);
@@ -44,15 +40,15 @@ final class RawTopicStatusReader {
   }
 
   /** Also the patterns that match nothing, which may be mistyped, and deleted topics' faults. */
-  List<RawTopicStatus> topics(List<DeadLetter> letters, List<RawTopicGap> gaps) {
-    SortedSet<String> names = new TreeSet<>(ids.keySet());
-    letters.forEach(letter -> names.add(letter.topic()));
+  List<RawTopicStatus> topics(List<DeadLetter> deadLetters, List<RawTopicGap> gaps) {
+    SortedSet<String> names = new TreeSet<>(stored.topicIds().keySet());
+    deadLetters.forEach(deadLetter -> names.add(deadLetter.topic()));
     gaps.forEach(gap -> names.add(gap.topic()));
-    block.match().stream()
+    stored.block().match().stream()
         .filter(pattern -> names.stream().noneMatch(pattern::matches))
         .toList()
         .forEach(pattern -> names.add(pattern.toString()));
-    return names.stream().map(topic -> topic(topic, letters, gaps)).toList();
+    return names.stream().map(topic -> topic(topic, deadLetters, gaps)).toList();
   }
 
   /** A topic that has gone meanwhile is not waited for. */
@@ -73,14 +69,14 @@ final class RawTopicStatusReader {
         beginnings.getOrDefault(partition, 0L), stored.nextOffset(partition).orElse(0L));
   }
 
-  private RawTopicStatus topic(String topic, List<DeadLetter> letters, List<RawTopicGap> gaps) {
+  private RawTopicStatus topic(String topic, List<DeadLetter> deadLetters, List<RawTopicGap> gaps) {
     List<String> notes = new ArrayList<>();
     gaps.stream().filter(gap -> gap.topic().equals(topic)).forEach(gap -> notes.add(gap.cause()));
-    long lost = letters.stream().filter(letter -> letter.topic().equals(topic)).count();
-    if (!ids.containsKey(topic)) {
+    long lost = deadLetters.stream().filter(deadLetter -> deadLetter.topic().equals(topic)).count();
+    if (!stored.topicIds().containsKey(topic)) {
       return new RawTopicStatus(topic, null, "absent", 0, null, lost, notes);
     }
-    String table = ConnectorTableNames.of(block, topic);
+    String table = ConnectorTableNames.of(stored.block(), topic);
     long lag = 0;
     Instant landedAt = null;
     for (TopicPartition partition : partitions.getOrDefault(topic, List.of())) {

@@ -1,9 +1,11 @@
 package dev.firn.rawtopic;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.format.RecordFormat;
 import dev.firn.buffer.format.UnreadableException;
 import dev.firn.config.TopicSettings;
@@ -22,7 +24,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 import org.apache.camel.Exchange;
 import org.apache.camel.Message;
 import org.slf4j.Logger;
@@ -44,19 +45,14 @@ public final class RawTopicSteps {
   /** The tables on which the route's producer may have a channel open. */
   private final Set<QualifiedName> written = ConcurrentHashMap.newKeySet();
 
-  RawTopicSteps(
-      TopicSettings block,
-      SourceBuffer buffer,
-      RawTableManager tables,
-      HeldTopics holds,
-      RawProgressTracker progress) {
-    this.block = block;
+  RawTopicSteps(RawTopicConsumer.SharedState shared) {
+    this.block = shared.block();
     this.reader = new RawRecordReader(block);
-    this.deadLetters = new DeadLetterRecords(buffer.deadLetters());
-    this.gaps = new GapReporter(buffer.controlTopic());
-    this.tables = tables;
-    this.holds = holds;
-    this.progress = progress;
+    this.deadLetters = new DeadLetterRecords(shared.buffer().deadLetters());
+    this.gaps = new GapReporter(shared.buffer().controlTopic());
+    this.tables = shared.opener().tables();
+    this.holds = shared.holds();
+    this.progress = shared.progress();
   }
 
   /** Leaves the body a list of messages to split, without those that will be read again. */
@@ -65,14 +61,14 @@ public final class RawTopicSteps {
     List<Message> messages = new ArrayList<>();
     for (Object record : exchange.getMessage().getBody(List.class)) {
       Message message = ((Exchange) record).getMessage();
-      RawRecord incoming = (RawRecord) message.getBody();
-      if (incoming.openPartition.isOpen() && !progress.restartRequested()) {
-        message.setHeader(RawRecord.HEADER, incoming);
-        message.setHeader("FirnTombstone", reader.isTombstone(incoming.record));
-        batch.add(incoming);
+      RawRecord raw = (RawRecord) message.getBody();
+      if (raw.openPartition.isOpen() && !progress.restartRequested()) {
+        message.setHeader(RawRecord.HEADER, raw);
+        message.setHeader("FirnTombstone", reader.isTombstone(raw.record));
+        batch.add(raw);
         messages.add(message);
       } else {
-        incoming.openPartition.close();
+        raw.openPartition.close();
       }
     }
     exchange.setProperty(BATCH, batch);
@@ -99,13 +95,12 @@ public final class RawTopicSteps {
   /** Adds the columns that new fields need, and makes each record's row. */
   public void makeRows(Exchange exchange) {
     Map<QualifiedName, List<RawRecord>> byTable =
-        batch(exchange).stream()
-            .collect(Collectors.groupingBy(incoming -> incoming.openPartition.table));
+        batch(exchange).stream().collect(groupingBy(raw -> raw.openPartition.table));
     byTable.forEach(
         (table, records) -> {
           try {
             RawTableColumns columns = columnsFor(table, records);
-            records.forEach(incoming -> makeRow(columns, incoming));
+            records.forEach(raw -> makeRow(columns, raw));
           } catch (TopicHeldException e) {
             for (OpenPartition opened :
                 records.stream().map(each -> each.openPartition).distinct().toList()) {
@@ -114,16 +109,16 @@ public final class RawTopicSteps {
             }
           }
         });
-    batch(exchange).removeIf(incoming -> !incoming.openPartition.isOpen());
+    batch(exchange).removeIf(raw -> !raw.openPartition.isOpen());
     gaps.reportNullOverflows(batch(exchange));
   }
 
   private RawTableColumns columnsFor(QualifiedName table, List<RawRecord> records) {
     RawTableColumns columns = tables.ready(table);
     Map<String, String> missing = new LinkedHashMap<>();
-    for (RawRecord incoming : records) {
-      if (block.typedColumns() && incoming.content != null) {
-        TypedRowMapper.addMissing(columns, incoming.content, incoming.declared, missing);
+    for (RawRecord raw : records) {
+      if (block.typedColumns() && raw.content != null) {
+        TypedRowMapper.addMissing(columns, raw.content, raw.declared, missing);
       }
     }
     if (missing.isEmpty()) {
@@ -132,66 +127,60 @@ public final class RawTopicSteps {
     RawTableColumns widened = tables.add(table, missing);
     if (written.contains(table)) {
       // A channel that is open may not see the new columns, and would drop their values.
-      records.forEach(incoming -> incoming.openPartition.close());
+      records.forEach(raw -> raw.openPartition.close());
       progress.askForRestart();
     }
     return widened;
   }
 
-  private void makeRow(RawTableColumns columns, RawRecord incoming) {
-    JsonNode content = incoming.content;
+  private void makeRow(RawTableColumns columns, RawRecord raw) {
+    JsonNode content = raw.content;
     if (content == null) {
       return;
     }
     try {
       ObjectNode row = JsonNodeFactory.instance.objectNode();
       if (block.typedColumns()) {
-        row = TypedRowMapper.row(columns, content, column -> incoming.nullOverflow = column);
+        row = TypedRowMapper.row(columns, content, column -> raw.nullOverflow = column);
       } else {
         row.set(RawTableColumns.CONTENT, content.isMissingNode() ? row.objectNode() : content);
       }
-      byte[] json = VariantJson.write(row.set(RawTableColumns.METADATA, incoming.metadata));
+      byte[] json = VariantJson.write(row.set(RawTableColumns.METADATA, raw.metadata));
       if (!Append.fits(json) || json.length > RawRecord.MOST_BYTES) {
         throw new UnreadableException(
             "it is too large for Snowflake, which takes 16 MB, and 4 MB compressed");
       }
-      incoming.row = json;
+      raw.row = json;
     } catch (UnreadableException e) {
-      incoming.setAsideFor = e.getMessage();
+      raw.setAsideFor = e.getMessage();
     }
-    incoming.content = null;
-    incoming.metadata = null;
+    raw.content = null;
+    raw.metadata = null;
   }
 
   /** Writes the records that were set aside to the dead-letter topic. */
   public void sendDeadLetters(Exchange exchange) {
-    for (RawRecord incoming : batch(exchange)) {
-      if (incoming.setAsideFor != null) {
-        deadLetters.add(incoming.deadLetter(incoming.setAsideFor), incoming.record, false);
+    for (RawRecord raw : batch(exchange)) {
+      if (raw.setAsideFor != null) {
+        deadLetters.add(raw.deadLetter(raw.setAsideFor), raw.record, false);
         LOG.warn(
-            "Record {} was set aside: {}. See `firn dead-letters list`.",
-            incoming,
-            incoming.setAsideFor);
+            "Record {} was set aside: {}. See `firn dead-letters list`.", raw, raw.setAsideFor);
       }
     }
   }
 
   /** Makes the body one append for each partition, with its rows in Kafka's order. */
   public void gatherAppends(Exchange exchange) {
-    Map<OpenPartition, List<RawRecord>> byPartition = new LinkedHashMap<>();
-    batch(exchange)
-        .forEach(
-            each ->
-                byPartition
-                    .computeIfAbsent(each.openPartition, opened -> new ArrayList<>())
-                    .add(each));
+    Map<OpenPartition, List<RawRecord>> byPartition =
+        batch(exchange).stream()
+            .collect(groupingBy(raw -> raw.openPartition, LinkedHashMap::new, toList()));
     List<Append> appends = new ArrayList<>();
     byPartition.forEach(
         (opened, records) -> {
           List<Append.Row> rows = new ArrayList<>();
-          for (RawRecord incoming : records) {
-            if (incoming.row != null) {
-              rows.add(new Append.Row(incoming.streamOffset, incoming.row));
+          for (RawRecord raw : records) {
+            if (raw.row != null) {
+              rows.add(new Append.Row(raw.streamOffset, raw.row));
             }
           }
           CompletionStage<Void> committed = CompletableFuture.completedFuture(null);

@@ -2,12 +2,10 @@ package dev.firn.rawtopic;
 
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
-import dev.firn.buffer.control.entry.RawTopicProgress;
 import dev.firn.buffer.control.entry.ReloadRequest;
 import dev.firn.config.TopicSettings;
 import dev.firn.rawtopic.table.RawTableColumns;
 import dev.firn.snowflake.SnowflakeAccount;
-import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.warehouse.SnowflakeErrorText;
@@ -62,8 +60,7 @@ final class ReloadDeduplicator implements AutoCloseable {
    */
   void follow(OpenPartition opened, ReloadRequest reload, long end) {
     if (reload.isUnfinished(
-        controlTopic.get(
-            ControlEntry.RAW_RELOADS_FINISHED, RawTopicProgress.key(opened.topicPartition)))) {
+        controlTopic.get(ControlEntry.RAW_RELOADS_FINISHED, opened.progressKey()))) {
       lookIn(LOOK_MILLIS, opened, reload, end);
     }
   }
@@ -82,9 +79,7 @@ final class ReloadDeduplicator implements AutoCloseable {
     try {
       deleteRepeatedRows(opened, reload);
       controlTopic.post(
-          ControlEntry.RAW_RELOADS_FINISHED,
-          RawTopicProgress.key(opened.topicPartition),
-          reload.generation());
+          ControlEntry.RAW_RELOADS_FINISHED, opened.progressKey(), reload.generation());
     } catch (SQLException | KafkaException e) {
       LOG.debug("The rows that a reload has repeated are deleted later", e);
       lookIn(RETRY_MILLIS, opened, reload, end);
@@ -101,7 +96,7 @@ final class ReloadDeduplicator implements AutoCloseable {
         session.execute(deletion(opened));
       }
     } catch (SQLException e) {
-      if (SnowflakeFault.classify(e) != SnowflakeFault.Kind.OTHER) {
+      if (!SnowflakeSession.isStatementError(e)) {
         throw e;
       }
       reportRepeatedRows(

@@ -91,19 +91,19 @@ class RandomResendsTest {
     merged.sort(Comparator.comparing(sent -> sent.event().sentAt()));
     Deque<Change> missing = new ArrayDeque<>(log);
     List<Change> twice = new ArrayList<>();
-    List<Change> letters = new ArrayList<>();
+    List<Change> deadLetters = new ArrayList<>();
     boolean announced = false;
     for (Sent sent : merged) {
       Verdict verdict = resends.classify(sent.record(), sent.event(), true, topicOffset);
       announced |= verdict == Verdict.SUSPECTED;
       if (verdict == Verdict.SAME_AS_LAST || verdict == Verdict.SAME_AS_EARLIER) {
-        letters.add(sent.change());
+        deadLetters.add(sent.change());
       } else if (verdict != Verdict.SENT_AGAIN && !missing.remove(sent.change())) {
         twice.add(sent.change());
       }
     }
-    boolean hasLetters = !letters.isEmpty();
-    letters.forEach(missing::remove);
+    boolean hasLetters = !deadLetters.isEmpty();
+    deadLetters.forEach(missing::remove);
     assertThat(missing).as("lost, with seed %d", seed).isEmpty();
     if (!announced && !hasLetters) {
       assertThat(twice).as("twice, with seed %d", seed).isEmpty();

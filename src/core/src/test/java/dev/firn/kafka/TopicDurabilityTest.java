@@ -26,13 +26,13 @@ class TopicDurabilityTest {
   void warnsWhereAnAcknowledgedChangeCanBeLost(
       int brokers, int replicas, String setting, String value, String advice) {
     Config config = new Config(List.of(new ConfigEntry(setting, value)));
-    List<Problem> flaws =
+    List<Problem> problems =
         TopicDurability.problems(
             "b:9092", brokers, List.of(new TopicDurability.Topic("t", replicas, config)));
     if (advice == null) {
-      assertThat(flaws).isEmpty();
+      assertThat(problems).isEmpty();
     } else {
-      assertThat(flaws).singleElement().asString().contains(advice);
+      assertThat(problems).singleElement().asString().contains(advice);
     }
   }
 

@@ -35,34 +35,34 @@ class DebeziumTopicStreamIT {
 
   private static final TableId A = new TableId("feed", "erp", "a");
 
-  private final Map<String, String> notes = new HashMap<>();
-  private ExternalDebezium feed;
+  private final Map<String, String> state = new HashMap<>();
+  private ExternalDebezium external;
   private DebeziumTopicSource source;
 
   @BeforeEach
   void open(@TempDir Path dir) throws SQLException {
-    feed = new ExternalDebezium(dir);
-    Settings settings = Settings.of(feed.settings);
-    source = new DebeziumTopicSource(settings.topics().get(0), settings.tables(), feed::buffer);
+    external = new ExternalDebezium(dir);
+    Settings settings = Settings.of(external.settings);
+    source = new DebeziumTopicSource(settings.topics().get(0), settings.tables(), external::buffer);
   }
 
   @AfterEach
   void close() throws SQLException {
-    feed.close();
+    external.close();
   }
 
   @Test
   void missingOffsetsAreAGapOnceTombstonesMayHaveExpired() throws Exception {
-    feed.create("t", 1, Map.of("cleanup.policy", "compact", "delete.retention.ms", "1"));
-    feed.leaveHole("t");
+    external.create("t", 1, Map.of("cleanup.policy", "compact", "delete.retention.ms", "1"));
+    external.leaveHole("t");
     send("t", 0, "east", "a", 1);
     assertThat(read()).as("a first read loses nothing").containsExactly("a1");
 
-    feed.leaveHole("t");
+    external.leaveHole("t");
     send("t", 0, "east", "a", 2);
 
     assertGap("delete.retention.ms");
-    assertThat(read(source.streamAfterGap(Map.of(), notes), Set.of())).containsExactly("a2");
+    assertThat(read(source.streamAfterGap(Map.of(), state), Set.of())).containsExactly("a2");
   }
 
   @Test
@@ -70,11 +70,11 @@ class DebeziumTopicStreamIT {
     send("t", 0, "east", "a", 1);
     send("t", 0, "east", "b", 1);
     read();
-    feed.leaveHole("t");
-    feed.send("t", "{'id':1}", null);
+    external.leaveHole("t");
+    external.send("t", "{'id':1}", null);
 
     assertThat(read()).isEmpty();
-    assertThat(feed.buffer().deadLetters().list())
+    assertThat(external.buffer().deadLetters().list())
         .map(DeadLetter::cause)
         .singleElement()
         .asString()
@@ -83,7 +83,7 @@ class DebeziumTopicStreamIT {
 
   @Test
   void aTableThatIsHeldLaterGetsEachPartitionsRecordsOnce() {
-    feed.create("t", 2);
+    external.create("t", 2);
     send("t", 0, "east", "a", 1);
     assertThat(read()).containsExactly("a1");
 
@@ -91,7 +91,7 @@ class DebeziumTopicStreamIT {
     send("t", 1, "east", "b", 3);
     send("t", 1, "east", "a", 4);
     send("t", 0, "east", "b", 5);
-    assertThat(read(source.stream(Map.of(), notes), Set.of(A))).containsExactly("b3", "b5");
+    assertThat(read(source.stream(Map.of(), state), Set.of(A))).containsExactly("b3", "b5");
 
     send("t", 1, "east", "a", 6);
     assertThat(read()).containsExactly("a2", "a4", "a6");
@@ -102,18 +102,18 @@ class DebeziumTopicStreamIT {
   void recordsThatExpireWhileTheyWaitAreAGap() throws Exception {
     send("t", 0, "east", "a", 1);
     send("t", 0, "east", "a", 2);
-    assertThat(read(source.stream(Map.of(), notes), Set.of(A))).isEmpty();
-    feed.expire("t", 1);
+    assertThat(read(source.stream(Map.of(), state), Set.of(A))).isEmpty();
+    external.expire("t", 1);
 
     assertGap("no longer has offset 0");
-    assertThat(read(source.streamAfterGap(Map.of(), notes), Set.of())).containsExactly("a2");
+    assertThat(read(source.streamAfterGap(Map.of(), state), Set.of())).containsExactly("a2");
   }
 
   @Test
   void aTableWithNoStoredDatabaseKeepsTheOneThatItWasLoadedFrom() {
     send("t", 0, "east", "a", 1);
     read();
-    notes.remove("database/" + A.key());
+    state.remove("database/" + A.key());
 
     send("other", 0, "west", "a", 2);
     assertThat(read()).isEmpty();
@@ -123,7 +123,7 @@ class DebeziumTopicStreamIT {
 
   @Test
   void aResendInAnotherPartitionCountsOnce() {
-    feed.create("t", 2);
+    external.create("t", 2);
     sendKeyless(0, 1, 1000);
     sendKeyless(1, 2, 1001);
     assertThat(read()).containsExactly("a1", "a2");
@@ -151,7 +151,7 @@ class DebeziumTopicStreamIT {
 
   @Test
   void aSnapshotKeepsTheRowsThatOvertookItsFirst() {
-    feed.create("t", 2);
+    external.create("t", 2);
     sendKeyless(1, 9, 1000);
     sendRead(1, 2, "true", 2001);
     assertThat(read()).containsExactly("a9", "a2");
@@ -169,13 +169,13 @@ class DebeziumTopicStreamIT {
     assertThat(read()).containsExactly("a1", "a2");
 
     DeadLetterReplayer.request(
-        feed.buffer(),
-        List.of(new DeadLetter(feed.topic("t"), 0, 0, A, 0, null, "a step", Instant.now())));
+        external.buffer(),
+        List.of(new DeadLetter(external.topic("t"), 0, 0, A, 0, null, "a step", Instant.now())));
     assertThat(read()).containsExactly("a1");
   }
 
   private Collection<String> faults() {
-    return feed.buffer().controlTopic().read(ControlEntry.RULE_FAULTS).values();
+    return external.buffer().controlTopic().read(ControlEntry.RULE_FAULTS).values();
   }
 
   private void sendKeyless(int partition, int id, long sentAt) {
@@ -187,7 +187,7 @@ class DebeziumTopicStreamIT {
   }
 
   private void sendKeyless(int partition, String op, int id, String place, long sentAt) {
-    feed.send(
+    external.send(
         "t",
         partition,
         null,
@@ -204,7 +204,7 @@ class DebeziumTopicStreamIT {
   }
 
   private void send(String topic, int partition, String server, String table, int id) {
-    feed.send(
+    external.send(
         topic,
         partition,
         ExternalDebezium.bytes("{'id':%d}".formatted(id)),
@@ -214,7 +214,7 @@ class DebeziumTopicStreamIT {
   }
 
   private List<String> read() {
-    return read(source.stream(Map.of(), notes), Set.of());
+    return read(source.stream(Map.of(), state), Set.of());
   }
 
   /** Reads to the end as capture would, which holds those tables once a row of theirs comes. */
@@ -227,11 +227,11 @@ class DebeziumTopicStreamIT {
       do {
         assertThat(Instant.now()).isBefore(deadline);
         batch = stream.poll();
-        notes.putAll(batch.sourceState());
-        notes.values().removeIf(Objects::isNull);
+        state.putAll(batch.sourceState());
+        state.values().removeIf(Objects::isNull);
         for (SourceEvent event : batch.events()) {
           if (event instanceof SourceEvent.RowChanged row && holds.contains(row.table())) {
-            notes.putAll(stream.withhold(holds));
+            state.putAll(stream.withhold(holds));
           } else if (event instanceof SourceEvent.RowChanged row) {
             rows.add(row.table().table() + row.after().get("id"));
           } else if (event instanceof SourceEvent.Truncated) {

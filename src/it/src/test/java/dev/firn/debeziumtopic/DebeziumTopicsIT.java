@@ -41,26 +41,27 @@ class DebeziumTopicsIT {
       {"type":"record","name":"Envelope","fields":[{"name":"op","type":"string"},
        {"name":"after","type":{"type":"record","name":"Value","fields":[{"name":"id","type":"int"},%s]}}]}""";
 
-  private ExternalDebezium feed;
+  private ExternalDebezium external;
   private TestRegistry registry;
   private Path steps;
 
   @BeforeAll
   void start(@TempDir Path dir) throws Exception {
     registry = new TestRegistry(dir.resolve("registry"), "ada:secret");
-    feed = new ExternalDebezium(dir);
-    feed.settings.put("topic.feed.schema-registry", registry.url());
-    feed.settings.put("topic.feed.schema-registry-user", "ada");
-    feed.settings.put("topic.feed.schema-registry-password", "secret");
-    feed.rule("person", "key", "ID");
-    feed.rule("person", "mode", "history");
-    feed.rule("padded", "key", "code");
-    feed.rule("docs", "mode", "soft-delete");
-    feed.rule("events", "mode", "log");
-    feed.rule("codes", "mode", "history");
-    feed.settings.putAll(Map.of("table.all.match", "feed.*.*", "table.all.exclude-columns", "ssn"));
+    external = new ExternalDebezium(dir);
+    external.settings.put("topic.feed.schema-registry", registry.url());
+    external.settings.put("topic.feed.schema-registry-user", "ada");
+    external.settings.put("topic.feed.schema-registry-password", "secret");
+    external.rule("person", "key", "ID");
+    external.rule("person", "mode", "history");
+    external.rule("padded", "key", "code");
+    external.rule("docs", "mode", "soft-delete");
+    external.rule("events", "mode", "log");
+    external.rule("codes", "mode", "history");
+    external.settings.putAll(
+        Map.of("table.all.match", "feed.*.*", "table.all.exclude-columns", "ssn"));
     for (String rule : List.of("all", "person", "padded", "docs", "events", "codes")) {
-      feed.settings.put("table." + rule + ".optional", "true");
+      external.settings.put("table." + rule + ".optional", "true");
     }
     steps =
         Files.writeString(
@@ -78,21 +79,21 @@ class DebeziumTopicsIT {
                       name: firn-unroll-action
                       parameters: {column: items, table: cart_items, type: text}
             """);
-    feed.routes = UserRoutes.read(List.of(steps), List.of());
+    external.routes = UserRoutes.read(List.of(steps), List.of());
     sendFirstRecords();
     if (Files.isDirectory(SAMPLES)) {
       sendSamples();
     }
-    feed.start();
-    feed.settle();
+    external.start();
+    external.settle();
     sendLaterRecords();
-    feed.settle();
+    external.settle();
   }
 
   @AfterAll
   void stop() throws SQLException {
     registry.close();
-    feed.close();
+    external.close();
   }
 
   private void sendFirstRecords() throws IOException {
@@ -104,22 +105,22 @@ class DebeziumTopicsIT {
     }
     create("codes", 1, "'n':0.5,'ssn':'hidden'");
     create("codes", 2, "'n':0.1234567890123456789012");
-    feed.send("bag", null, "{'op':'r','after':{'n':5}}");
-    feed.send("bag", null, "{'op':'r','after':{'n':5}}");
+    external.send("bag", null, "{'op':'r','after':{'n':5}}");
+    external.send("bag", null, "{'op':'r','after':{'n':5}}");
     create("docs", 1, "'body':'long','v':1");
     create("docs", 2, "'body':'longer','v':1");
     create("docs", 3, "'body':'gone','v':1");
-    feed.send("docs", null, "{'ts_ms':1}");
-    feed.send(
+    external.send("docs", null, "{'ts_ms':1}");
+    external.send(
         "printed", "Struct{id=1,part=a,b=c}", "{'op':'c','after':{'id':1,'part':'a,b=c','v':1}}");
-    feed.send("printed", "Struct{id=1,part=b}", "{'op':'c','after':{'id':1,'part':'b','v':1}}");
-    feed.send("printed", "Struct{id=1,part=b}", "{'op':'u','after':{'id':1,'part':'b','v':2}}");
-    feed.send(
+    external.send("printed", "Struct{id=1,part=b}", "{'op':'c','after':{'id':1,'part':'b','v':1}}");
+    external.send("printed", "Struct{id=1,part=b}", "{'op':'u','after':{'id':1,'part':'b','v':2}}");
+    external.send(
         "printed", "Struct{id=1,part=a,b=c}", "{'op':'d','before':{'id':1,'part':'a,b=c','v':0}}");
-    feed.create("wide", 3);
+    external.create("wide", 3);
     for (int id = 0; id < 30; id++) {
       String change = id == 20 ? "'op':'t'" : "'op':'c','after':{'id':" + id + "}";
-      feed.send(
+      external.send(
           "wide",
           id % 3,
           ExternalDebezium.bytes("{'id':" + id + "}"),
@@ -133,30 +134,31 @@ class DebeziumTopicsIT {
   private void sendLaterRecords() throws IOException {
     create("late", 3, "'n':0.1,'gap':true,'big':0.5,'word':'seven','more':{'a':1.10}");
     create("events", 2, "'n':0.25");
-    feed.send("kept", "{'id':1}", "{'op':'d','before':{'id':1,'pin':null,'n':0}}");
-    feed.send("kept", "{'id':2}", "{'op':'u','after':{'id':2,'pin':'1','n':0}}");
-    feed.send("codes", "{'id':'A'}", "{'op':'c','after':{'id':'A','n':'none'}}");
-    feed.send("codes", "{'id':1}", "{'op':'u','after':{'id':1,'n':2}}");
-    feed.send("bag", null, "{'op':'u','before':{'n':5},'after':{'n':5.5}}");
-    feed.send(
+    external.send("kept", "{'id':1}", "{'op':'d','before':{'id':1,'pin':null,'n':0}}");
+    external.send("kept", "{'id':2}", "{'op':'u','after':{'id':2,'pin':'1','n':0}}");
+    external.send("codes", "{'id':'A'}", "{'op':'c','after':{'id':'A','n':'none'}}");
+    external.send("codes", "{'id':1}", "{'op':'u','after':{'id':1,'n':2}}");
+    external.send("bag", null, "{'op':'u','before':{'n':5},'after':{'n':5.5}}");
+    external.send(
         "docs",
         "{'id':1}",
         "{'op':'u','after':{'id':1,'body':'__debezium_unavailable_value','v':2}}");
-    feed.send("docs", "{'id':2}", "{'op':'d'}");
-    feed.send("docs", "{'id':2}", null);
+    external.send("docs", "{'id':2}", "{'op':'d'}");
+    external.send("docs", "{'id':2}", null);
     create("docs", 4, "'body':'__debezium_unavailable_value','v':1");
-    feed.send("docs", "{'id':3}", null);
+    external.send("docs", "{'id':3}", null);
     sendItem(
         "{'name':'price','type':{'type':'bytes','logicalType':'decimal','precision':5,'scale':3}}",
         "'id':2,'price':'\\u0001'");
   }
 
   private void create(String table, int id, String values) {
-    feed.send(table, "{'id':" + id + "}", "{'op':'c','after':{'id':" + id + "," + values + "}}");
+    external.send(
+        table, "{'id':" + id + "}", "{'op':'c','after':{'id':" + id + "," + values + "}}");
   }
 
   private void sendItem(String field, String values) throws IOException {
-    feed.send(
+    external.send(
         "items", 0, ExternalDebezium.bytes("{'id':" + values.charAt(5) + "}"), item(field, values));
   }
 
@@ -172,7 +174,7 @@ class DebeziumTopicsIT {
         new Schema.Parser().parse(new String(sample("debezium-test-schema.json"), UTF_8));
     int id = registry.client().register("person-value", schema);
     for (String op : List.of("insert", "update", "delete")) {
-      feed.send(
+      external.send(
           "person",
           0,
           null,
@@ -183,7 +185,8 @@ class DebeziumTopicsIT {
         .filter(line -> line.startsWith("{"))
         .forEach(
             line ->
-                feed.send("types", 0, ExternalDebezium.bytes("{'_id':1}"), line.getBytes(UTF_8)));
+                external.send(
+                    "types", 0, ExternalDebezium.bytes("{'_id':1}"), line.getBytes(UTF_8)));
   }
 
   private static byte[] sample(String name) throws IOException {
@@ -196,7 +199,7 @@ class DebeziumTopicsIT {
   @Test
   @Order(1)
   void aColumnFollowsLaterValuesAndKeepsTheEarlierOnes() throws Exception {
-    assertThat(feed.columns("LATE"))
+    assertThat(external.columns("LATE"))
         .containsExactlyInAnyOrder(
             "ID NUMBER(38,0)",
             "N FLOAT",
@@ -205,28 +208,29 @@ class DebeziumTopicsIT {
             "WORD VARCHAR",
             "MORE VARIANT");
     assertThat(
-            feed.rows(
+            external.rows(
                 "SELECT ID, N::NUMBER(20,1), GAP, BIG, WORD, MORE:a::FLOAT, _FIRN_OVERFLOW FROM LATE ORDER BY 1"))
         .containsExactly(
             "1|5.0|null|9007199254740993|7|null|null",
             "2|-123456789012345.0|null|1|8|null|null",
             "3|0.1|TRUE|0.5|seven|1.1|null");
-    assertThat(feed.rows("SELECT N::NUMBER(3,2) FROM EVENTS ORDER BY _FIRN_SEQ"))
+    assertThat(external.rows("SELECT N::NUMBER(3,2) FROM EVENTS ORDER BY _FIRN_SEQ"))
         .containsExactly("5.00", "0.25");
-    assertThat(feed.rows("SELECT N::NUMBER(2,1) FROM BAG ORDER BY 1"))
+    assertThat(external.rows("SELECT N::NUMBER(2,1) FROM BAG ORDER BY 1"))
         .containsExactly("5.0", "5.5");
-    assertThat(feed.columns("ITEMS")).containsExactly("ID NUMBER(38,0)", "PRICE NUMBER(6,3)");
-    assertThat(feed.rows("SELECT PRICE FROM ITEMS ORDER BY ID")).containsExactly("-0.100", "0.001");
+    assertThat(external.columns("ITEMS")).containsExactly("ID NUMBER(38,0)", "PRICE NUMBER(6,3)");
+    assertThat(external.rows("SELECT PRICE FROM ITEMS ORDER BY ID"))
+        .containsExactly("-0.100", "0.001");
   }
 
   @Test
   @Order(1)
   void aKeyThatTurnsToTextStillFindsItsRows() throws SQLException {
-    assertThat(feed.rows("SELECT ID, PART, V FROM PRINTED")).containsExactly("1|b|2");
-    assertThat(feed.columns("CODES"))
+    assertThat(external.rows("SELECT ID, PART, V FROM PRINTED")).containsExactly("1|b|2");
+    assertThat(external.columns("CODES"))
         .containsExactlyInAnyOrder("ID VARCHAR", "N VARCHAR", "N_OLD FLOAT");
     assertThat(
-            feed.rows(
+            external.rows(
                 "SELECT ID, N, _FIRN_CURRENT, _FIRN_OVERFLOW:N::VARCHAR FROM CODES ORDER BY _FIRN_SEQ"))
         .containsExactly(
             "1|0.5|FALSE|null",
@@ -239,7 +243,7 @@ class DebeziumTopicsIT {
   @Order(1)
   void placeholdersKeepValuesAndTombstonesDelete() throws SQLException {
     assertThat(
-            feed.rows(
+            external.rows(
                 "SELECT ID, BODY, V, _FIRN_DELETED, _FIRN_OVERFLOW IS NULL FROM DOCS ORDER BY 1"))
         .containsExactly(
             "1|long|2|FALSE|TRUE",
@@ -251,7 +255,7 @@ class DebeziumTopicsIT {
   @Test
   @Order(1)
   void aTruncationTakesItsPlaceAmongThePartitions() throws SQLException {
-    assertThat(feed.rows("SELECT MIN(ID), COUNT(*) FROM WIDE")).containsExactly("21|9");
+    assertThat(external.rows("SELECT MIN(ID), COUNT(*) FROM WIDE")).containsExactly("21|9");
   }
 
   @Test
@@ -259,10 +263,10 @@ class DebeziumTopicsIT {
   void loadsOtherPeoplesAvroAndEveryMySqlType() throws Exception {
     assumeTrue(Files.isDirectory(SAMPLES), "the samples are not at " + SAMPLES);
     assertThat(
-            feed.rows(
+            external.rows(
                 "SELECT ID, NAME, WEIGHT = 21.799999237060547::FLOAT, _FIRN_CURRENT FROM PERSON ORDER BY _FIRN_SEQ"))
         .containsExactly("1|lisi|TRUE|FALSE", "1|zhangsan|TRUE|FALSE");
-    assertThat(feed.columns("ALL_TYPES_TABLE"))
+    assertThat(external.columns("ALL_TYPES_TABLE"))
         .contains(
             "PT NUMBER(2,1)",
             "_SERIAL NUMBER(38,0)",
@@ -274,7 +278,7 @@ class DebeziumTopicsIT {
             "_TIMESTAMP TIMESTAMP_TZ(6)",
             "_JSON VARIANT",
             "_BLOB BINARY");
-    assertThat(feed.json("SELECT * FROM %s.ALL_TYPES_TABLE"))
+    assertThat(external.json("SELECT * FROM %s.ALL_TYPES_TABLE"))
         .contains(
             "\"PT\":1.1,",
             "\"_BIT1\":true",
@@ -300,17 +304,17 @@ class DebeziumTopicsIT {
   @Test
   @Order(1)
   void aFilterDeletesRowsWhoseOldImageIsPaddedOrAbsent() throws SQLException {
-    assertThat(feed.rows("SELECT ID, PIN FROM KEPT")).containsExactly("3|***");
+    assertThat(external.rows("SELECT ID, PIN FROM KEPT")).containsExactly("3|***");
   }
 
   @Test
   @Order(2)
   void commandsSayThatThereIsNoDatabase() throws IOException {
-    assertThat(feed.firn("verify"))
+    assertThat(external.firn("verify"))
         .matches(ended -> ended.code() == 2 && ended.err().contains("no database behind"));
-    assertThat(feed.firn("snapshot", "feed.shop.late"))
+    assertThat(external.firn("snapshot", "feed.shop.late"))
         .matches(ended -> ended.code() == 2 && ended.err().contains("Have its Debezium"));
-    assertThat(feed.firn("status").out()).contains("feed.shop.late");
+    assertThat(external.firn("status").out()).contains("feed.shop.late");
   }
 
   @Test
@@ -318,12 +322,12 @@ class DebeziumTopicsIT {
   void anOutageOfTheRegistryIsWaitedOut() throws Exception {
     byte[] record = item("{'name':'note','type':'string'}", "'id':3,'note':'new'");
     registry.close();
-    feed.send("items", 0, ExternalDebezium.bytes("{'id':3}"), record);
+    external.send("items", 0, ExternalDebezium.bytes("{'id':3}"), record);
     awaitProblem("schema registry");
     registry.restart();
-    feed.settle();
-    assertThat(feed.rows("SELECT NOTE FROM ITEMS WHERE ID = 3")).containsExactly("new");
-    assertThat(feed.buffer().deadLetters().list()).isEmpty();
+    external.settle();
+    assertThat(external.rows("SELECT NOTE FROM ITEMS WHERE ID = 3")).containsExactly("new");
+    assertThat(external.buffer().deadLetters().list()).isEmpty();
   }
 
   @Test
@@ -332,75 +336,75 @@ class DebeziumTopicsIT {
     String field = "{'name':'word','type':'string'}";
     int unknown = ByteBuffer.wrap(item(field, "'id':0,'word':''")).getInt(1) + 1;
     for (int id = 1; id <= 2; id++) {
-      feed.send(
+      external.send(
           "tries",
           0,
           ExternalDebezium.bytes("{'id':" + id + "}"),
           ByteBuffer.wrap(item(field, "'id':" + id + ",'word':'old'")).putInt(1, unknown).array());
     }
     for (int copy = 1; copy <= 2; copy++) {
-      feed.send(
+      external.send(
           "twins",
           0,
           null,
           ByteBuffer.wrap(item(field, "'id':1,'word':'twin'")).putInt(1, unknown).array());
     }
-    feed.send("tries", null, "not JSON");
+    external.send("tries", null, "not JSON");
     create("tries", 1, "'word':'newer'");
-    Rig.eventually(() -> assertThat(feed.buffer().deadLetters().list()).hasSize(5));
+    Rig.eventually(() -> assertThat(external.buffer().deadLetters().list()).hasSize(5));
 
     item("{'name':'word','type':'string','doc':'registered late'}", "'id':0,'word':''");
-    assertThat(feed.firn("dead-letters", "replay").code()).isZero();
+    assertThat(external.firn("dead-letters", "replay").code()).isZero();
     Rig.eventually(
         () ->
-            assertThat(feed.buffer().deadLetters().list())
+            assertThat(external.buffer().deadLetters().list())
                 .map(DeadLetter::cause)
                 .containsExactly("it is neither JSON nor Avro"));
-    feed.settle();
-    assertThat(feed.rows("SELECT ID, WORD FROM TRIES ORDER BY 1"))
+    external.settle();
+    assertThat(external.rows("SELECT ID, WORD FROM TRIES ORDER BY 1"))
         .containsExactly("1|newer", "2|old");
-    assertThat(feed.rows("SELECT WORD FROM TWINS")).containsExactly("twin", "twin");
+    assertThat(external.rows("SELECT WORD FROM TWINS")).containsExactly("twin", "twin");
   }
 
   @Test
   @Order(5)
   void gapsStopItUntilAPersonDecidesAndNoTableIsEmptied() throws Exception {
-    feed.stop();
+    external.stop();
     create("events", 3, "'n':1");
     create("events", 4, "'n':1");
-    feed.expire("events", 3);
-    feed.start();
+    external.expire("events", 3);
+    external.start();
     awaitProblem("no longer has offset 2");
-    assertThat(feed.firn("snapshot", "feed.*.*").code()).isZero();
-    feed.settle();
+    assertThat(external.firn("snapshot", "feed.*.*").code()).isZero();
+    external.settle();
 
-    feed.delete("late");
+    external.delete("late");
     create("late", 4, "'n':1");
     awaitProblem("was deleted and made again");
-    feed.firn("snapshot", "feed.*.*");
-    feed.settle();
-    assertThat(feed.rows("SELECT ID FROM EVENTS ORDER BY 1")).containsExactly("1", "2", "4");
-    assertThat(feed.rows("SELECT ID FROM LATE ORDER BY 1")).containsExactly("1", "2", "3", "4");
-    assertThat(feed.rows("SELECT COUNT(*) FROM BAG")).containsExactly("2");
+    external.firn("snapshot", "feed.*.*");
+    external.settle();
+    assertThat(external.rows("SELECT ID FROM EVENTS ORDER BY 1")).containsExactly("1", "2", "4");
+    assertThat(external.rows("SELECT ID FROM LATE ORDER BY 1")).containsExactly("1", "2", "3", "4");
+    assertThat(external.rows("SELECT COUNT(*) FROM BAG")).containsExactly("2");
   }
 
   @Test
   @Order(6)
   void withoutAKeyOnlyAWholeRowBeforeCounts() throws Exception {
-    feed.send("bare", "1", "{'op':'c','after':{'id':1,'name':'a','note':null}}");
-    feed.send("bare", "2", "{'op':'c','after':{'id':2,'name':'b','note':'x'}}");
-    feed.send("bare", "3", "{'op':'c','after':{'id':3,'name':'c','note':'y','late':1}}");
-    feed.send("bare", "1", "{'op':'d','before':{'id':1,'name':'a','note':null,'late':null}}");
-    feed.send("bare", "2", "{'op':'d','before':{'id':2,'name':null,'note':null,'late':null}}");
-    feed.send("bare", "3", "{'op':'u','before':{'id':3},'after':{'id':3,'name':'d'}}");
-    feed.send("bare", "3", "{'op':'u','before':null,'after':{'id':3,'name':'d'}}");
-    feed.send("bare", "3", "{'op':'d','before':null}");
-    feed.settle();
-    assertThat(feed.buffer().deadLetters().list())
-        .filteredOn(letter -> letter.topic().equals(feed.topic("bare")))
+    external.send("bare", "1", "{'op':'c','after':{'id':1,'name':'a','note':null}}");
+    external.send("bare", "2", "{'op':'c','after':{'id':2,'name':'b','note':'x'}}");
+    external.send("bare", "3", "{'op':'c','after':{'id':3,'name':'c','note':'y','late':1}}");
+    external.send("bare", "1", "{'op':'d','before':{'id':1,'name':'a','note':null,'late':null}}");
+    external.send("bare", "2", "{'op':'d','before':{'id':2,'name':null,'note':null,'late':null}}");
+    external.send("bare", "3", "{'op':'u','before':{'id':3},'after':{'id':3,'name':'d'}}");
+    external.send("bare", "3", "{'op':'u','before':null,'after':{'id':3,'name':'d'}}");
+    external.send("bare", "3", "{'op':'d','before':null}");
+    external.settle();
+    assertThat(external.buffer().deadLetters().list())
+        .filteredOn(deadLetter -> deadLetter.topic().equals(external.topic("bare")))
         .hasSize(4)
-        .allSatisfy(letter -> assertThat(letter.cause()).contains("Set table.all.key"));
-    assertThat(feed.rows("SELECT ID, NAME FROM BARE ORDER BY 1")).containsExactly("2|b", "3|c");
+        .allSatisfy(deadLetter -> assertThat(deadLetter.cause()).contains("Set table.all.key"));
+    assertThat(external.rows("SELECT ID, NAME FROM BARE ORDER BY 1")).containsExactly("2|b", "3|c");
   }
 
   @Test
@@ -410,57 +414,59 @@ class DebeziumTopicsIT {
     create("padded", 2, "'code':20,'body':'long'");
     create("padded", 3, "'code':30,'body':'whole'");
     String from = "{'source':{'connector':'postgresql'},";
-    feed.send(
+    external.send(
         "padded",
         "{'id':2}",
         from
             + "'op':'u','before':{'id':2,'code':0,'body':''},"
             + "'after':{'id':2,'code':20,'body':'__debezium_unavailable_value'}}");
-    feed.send("padded", "{'id':2}", from + "'op':'d','before':{'id':2,'code':0,'body':'default'}}");
-    feed.send("padded", "{'id':3}", from + "'op':'d','before':{'id':3,'code':30,'body':'whole'}}");
-    feed.settle();
-    assertThat(feed.rows("SELECT CODE, BODY FROM PADDED ORDER BY 1"))
+    external.send(
+        "padded", "{'id':2}", from + "'op':'d','before':{'id':2,'code':0,'body':'default'}}");
+    external.send(
+        "padded", "{'id':3}", from + "'op':'d','before':{'id':3,'code':30,'body':'whole'}}");
+    external.settle();
+    assertThat(external.rows("SELECT CODE, BODY FROM PADDED ORDER BY 1"))
         .containsExactly("0|zero", "20|long");
-    assertThat(feed.buffer().deadLetters().list())
-        .filteredOn(letter -> letter.topic().equals(feed.topic("padded")))
+    assertThat(external.buffer().deadLetters().list())
+        .filteredOn(deadLetter -> deadLetter.topic().equals(external.topic("padded")))
         .singleElement()
-        .satisfies(letter -> assertThat(letter.cause()).contains("REPLICA IDENTITY FULL"));
+        .satisfies(deadLetter -> assertThat(deadLetter.cause()).contains("REPLICA IDENTITY FULL"));
   }
 
   @Test
   @Order(8)
   void aDeadLetterHasNothingOfItsRecord() throws Exception {
-    feed.send("secrets", "CANARY", "{'op':'c','after':{'n':1,'ssn':'CANARY'}}");
-    feed.send("secrets", "CANARY", "{'op':'u','after':{'n':2,'ssn':'CANARY'}}");
-    feed.send("secrets", "CANARY", "{'op':'c','after':{'n':3,'ssn':'CANARY'");
-    feed.settle();
+    external.send("secrets", "CANARY", "{'op':'c','after':{'n':1,'ssn':'CANARY'}}");
+    external.send("secrets", "CANARY", "{'op':'u','after':{'n':2,'ssn':'CANARY'}}");
+    external.send("secrets", "CANARY", "{'op':'c','after':{'n':3,'ssn':'CANARY'");
+    external.settle();
 
-    assertThat(feed.buffer().deadLetters().list())
-        .filteredOn(letter -> letter.topic().equals(feed.topic("secrets")))
-        .map(letter -> letter.table().table())
+    assertThat(external.buffer().deadLetters().list())
+        .filteredOn(deadLetter -> deadLetter.topic().equals(external.topic("secrets")))
+        .map(deadLetter -> deadLetter.table().table())
         .containsExactly("secrets", "secrets");
-    assertThat(feed.ownRecords()).isNotEmpty().noneMatch(record -> record.contains("CANARY"));
+    assertThat(external.ownRecords()).isNotEmpty().noneMatch(record -> record.contains("CANARY"));
   }
 
   @Test
   @Order(9)
   void whatDebeziumSendsAgainAfterACrashCountsOnce() throws Exception {
     for (int lsn : List.of(1, 2, 1, 2, 3)) {
-      feed.send(
+      external.send(
           "again",
           null,
           "{'op':'c','source':{'connector':'postgresql','lsn':%d},'after':{'n':5}}".formatted(lsn));
     }
     for (String snapshot : List.of("first", "true", "first", "true", "last")) {
-      feed.send(
+      external.send(
           "reread",
           null,
           "{'op':'r','source':{'snapshot':'%s'},'after':{'n':5}}".formatted(snapshot));
     }
-    feed.settle();
+    external.settle();
 
-    assertThat(feed.rows("SELECT COUNT(*) FROM AGAIN")).containsExactly("3");
-    assertThat(feed.rows("SELECT COUNT(*) FROM REREAD")).containsExactly("3");
+    assertThat(external.rows("SELECT COUNT(*) FROM AGAIN")).containsExactly("3");
+    assertThat(external.rows("SELECT COUNT(*) FROM REREAD")).containsExactly("3");
   }
 
   @Test
@@ -469,55 +475,56 @@ class DebeziumTopicsIT {
     create("carts", 1, "'items':['a','b','c']");
     create("carts", 2, "'items':['d','e']");
     create("carts", 3, "'items':['f']");
-    feed.settle();
-    feed.stop();
-    feed.send("carts", "{'id':1}", "{'op':'u','after':{'id':1,'items':['b']}}");
-    feed.send("carts", "{'id':2}", "{'op':'d','before':{'id':2,'items':null}}");
-    feed.send("carts", "{'id':3}", "{'op':'d','before':{'id':3,'items':[]}}");
-    feed.start();
-    feed.settle();
+    external.settle();
+    external.stop();
+    external.send("carts", "{'id':1}", "{'op':'u','after':{'id':1,'items':['b']}}");
+    external.send("carts", "{'id':2}", "{'op':'d','before':{'id':2,'items':null}}");
+    external.send("carts", "{'id':3}", "{'op':'d','before':{'id':3,'items':[]}}");
+    external.start();
+    external.settle();
 
-    assertThat(feed.rows("SELECT ID, POSITION, VALUE FROM CART_ITEMS")).containsExactly("1|0|b");
+    assertThat(external.rows("SELECT ID, POSITION, VALUE FROM CART_ITEMS"))
+        .containsExactly("1|0|b");
   }
 
   @Test
   @Order(11)
-  void aChangeThatAStepFailedOnStaysALetterUntilAReplayGetsItThrough() throws Exception {
+  void aChangeThatAStepFailedOnStaysADeadLetterUntilAReplayGetsItThrough() throws Exception {
     create("carts", 4, "'items':{'not':'an array'}");
-    feed.settle();
+    external.settle();
     Instant first = letterOfCarts().orElseThrow().at();
     assertIncomplete("cart_items");
 
-    feed.firn("dead-letters", "replay", "feed.shop.carts");
-    feed.settle();
+    external.firn("dead-letters", "replay", "feed.shop.carts");
+    external.settle();
     assertThat(letterOfCarts().orElseThrow().at()).isAfter(first);
 
-    feed.stop();
+    external.stop();
     Files.writeString(
         steps,
         Files.readString(steps)
             .replace("firn-unroll-action", "firn-filter-action")
             .replace(
                 "column: items, table: cart_items, type: text", "condition: '${body[id]} > 0'"));
-    feed.routes = UserRoutes.read(List.of(steps), List.of());
-    feed.firn("dead-letters", "replay", "feed.shop.carts");
-    feed.start();
-    feed.settle();
-    assertThat(feed.rows("SELECT ID FROM CARTS ORDER BY 1")).containsExactly("1", "4");
+    external.routes = UserRoutes.read(List.of(steps), List.of());
+    external.firn("dead-letters", "replay", "feed.shop.carts");
+    external.start();
+    external.settle();
+    assertThat(external.rows("SELECT ID FROM CARTS ORDER BY 1")).containsExactly("1", "4");
     assertThat(letterOfCarts()).isEmpty();
   }
 
   @Test
   @Order(12)
-  void aLetterThatNamesNoTableStopsAllThatItsTopicFeeds() throws Exception {
+  void aDeadLetterThatNamesNoTableStopsAllThatItsTopicFeeds() throws Exception {
     for (String table : List.of("one", "two", "three")) {
-      feed.send(
+      external.send(
           "mixed",
           "{'id':1}",
           "{'op':'c','source':{'db':'shop','table':'%s'},'after':{'id':1}}".formatted(table));
     }
-    feed.send("mixed", "{'id':2}", "no envelope");
-    feed.settle();
+    external.send("mixed", "{'id':2}", "no envelope");
+    external.settle();
 
     assertIncomplete("one");
     assertIncomplete("three");
@@ -526,25 +533,25 @@ class DebeziumTopicsIT {
 
   private void assertIncomplete(String table) throws Exception {
     assertThat(statusOf(table).state()).hasToString("incomplete");
-    assertThat(feed.firn("verify", "--wait", "60s", "feed.shop." + table).err())
+    assertThat(external.firn("verify", "--wait", "60s", "feed.shop." + table).err())
         .contains(table + " has not caught up: it has changes that were set aside");
   }
 
   private TableStatus statusOf(String table) {
-    return SourceStatus.read(feed.buffer()).tables().stream()
+    return SourceStatus.read(external.buffer()).tables().stream()
         .filter(status -> status.table().equals("feed.shop." + table))
         .findAny()
         .orElseThrow();
   }
 
   private Optional<DeadLetter> letterOfCarts() {
-    return feed.buffer().deadLetters().list().stream()
-        .filter(letter -> letter.topic().equals(feed.topic("carts")))
+    return external.buffer().deadLetters().list().stream()
+        .filter(deadLetter -> deadLetter.topic().equals(external.topic("carts")))
         .findAny();
   }
 
   private void awaitProblem(String text) {
     Rig.eventually(
-        () -> assertThat(SourceStatus.read(feed.buffer()).stages().toString()).contains(text));
+        () -> assertThat(SourceStatus.read(external.buffer()).stages().toString()).contains(text));
   }
 }

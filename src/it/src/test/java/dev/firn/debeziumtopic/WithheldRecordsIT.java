@@ -30,14 +30,14 @@ class WithheldRecordsIT {
       """;
 
   @TempDir Path dir;
-  private ExternalDebezium feed;
+  private ExternalDebezium external;
 
   @Test
   void nothingIsLostOrTakenTwiceOnceTheSettingsAreCorrected() throws Exception {
-    try (ExternalDebezium outsider = new ExternalDebezium(dir)) {
-      feed = outsider;
-      feed.rule("people", "exclude-columns", "snn");
-      feed.rule("people", "mode", "log");
+    try (ExternalDebezium opened = new ExternalDebezium(dir)) {
+      external = opened;
+      external.rule("people", "exclude-columns", "snn");
+      external.rule("people", "mode", "log");
       steps("crad", "droped");
       send("all", "old", "bag", "c", null, "'n':1");
       send("all", "old", "people", "c", 1, "'ssn':'CANARY'");
@@ -46,58 +46,59 @@ class WithheldRecordsIT {
       send("dropped", "old", "dropped", "c", 1, "'pin':'CANARY'");
       send("first", "old", "moved", "c", 1, "'v':'old'");
       send("first", "old", "moved", "c", 2, "'v':'old'");
-      feed.start();
+      external.start();
       awaitRows("SELECT N FROM BAG ORDER BY 1", "1", "2");
       awaitRows("SELECT V FROM MOVED", "old", "old");
 
-      feed.stop();
+      external.stop();
       send("all", "old", "people", "u", 1, "'ssn':'CANARY'");
       send("second", "new", "moved", "u", 1, "'v':'new'");
-      feed.send("second", "{'id':2}", null);
+      external.send("second", "{'id':2}", null);
       send("first", "old", "moved", "c", 3, "'v':'old'");
       send("all", "old", "bag", "c", null, "'n':3");
-      feed.start();
+      external.start();
       awaitRows("SELECT N FROM BAG ORDER BY 1", "1", "2", "3");
       awaitRows("SELECT V FROM MOVED", "old", "old", "old");
-      assertThat(feed.buffer().state().checkpoint().orElseThrow().tables().values())
+      assertThat(external.buffer().state().checkpoint().orElseThrow().tables().values())
           .filteredOn(table -> table.phase() == CapturePhase.HELD)
           .map(table -> table.table().table())
           .containsExactlyInAnyOrder("people", "masked", "dropped");
       Rig.eventually(
           () ->
-              assertThat(feed.firn("status").out())
+              assertThat(external.firn("status").out())
                   .contains("topic.feed.same-database = old/erp, new/erp"));
 
-      feed.stop();
-      feed.rule("people", "exclude-columns", "ssn");
-      feed.settings.put("topic.feed.same-database", "old/*, new/*");
+      external.stop();
+      external.rule("people", "exclude-columns", "ssn");
+      external.settings.put("topic.feed.same-database", "old/*, new/*");
       steps("card", "dropped");
       send("all", "old", "people", "c", 2, "'ssn':'CANARY'");
-      feed.start();
-      feed.settle();
+      external.start();
+      external.settle();
 
-      assertThat(feed.rows("SELECT ID FROM PEOPLE ORDER BY _FIRN_SEQ"))
+      assertThat(external.rows("SELECT ID FROM PEOPLE ORDER BY _FIRN_SEQ"))
           .containsExactly("1", "1", "2");
-      assertThat(feed.rows("SELECT CARD FROM MASKED")).containsExactly("***");
-      assertThat(feed.rows("SELECT ID FROM DROPPED")).containsExactly("1");
-      assertThat(feed.rows("SELECT N FROM BAG ORDER BY 1")).containsExactly("1", "2", "3");
-      assertThat(feed.rows("SELECT ID, V FROM MOVED ORDER BY 1")).containsExactly("1|new", "3|old");
-      assertThat(feed.buffer().controlTopic().read(ControlEntry.RULE_FAULTS)).isEmpty();
-      assertThat(feed.buffer().state().checkpoint().orElseThrow().tables().values())
+      assertThat(external.rows("SELECT CARD FROM MASKED")).containsExactly("***");
+      assertThat(external.rows("SELECT ID FROM DROPPED")).containsExactly("1");
+      assertThat(external.rows("SELECT N FROM BAG ORDER BY 1")).containsExactly("1", "2", "3");
+      assertThat(external.rows("SELECT ID, V FROM MOVED ORDER BY 1"))
+          .containsExactly("1|new", "3|old");
+      assertThat(external.buffer().controlTopic().read(ControlEntry.RULE_FAULTS)).isEmpty();
+      assertThat(external.buffer().state().checkpoint().orElseThrow().tables().values())
           .map(TableState::note)
           .noneMatch(note -> note != null && note.contains("needs a snapshot"));
-      assertThat(feed.ownRecords()).isNotEmpty().noneMatch(record -> record.contains("CANARY"));
+      assertThat(external.ownRecords()).isNotEmpty().noneMatch(record -> record.contains("CANARY"));
     }
   }
 
   private void steps(String masked, String table) throws IOException {
     Path file = Files.writeString(dir.resolve("steps.yaml"), STEPS.formatted(masked, table));
-    feed.routes = UserRoutes.read(List.of(file), List.of());
+    external.routes = UserRoutes.read(List.of(file), List.of());
   }
 
   private void send(String topic, String server, String table, String op, Integer id, String row) {
     String key = id == null ? null : "'id':" + id;
-    feed.send(
+    external.send(
         topic,
         key == null ? null : "{" + key + "}",
         "{'op':'%s','source':{'name':'%s','db':'erp','table':'%s'},'after':{%s}}"
@@ -105,6 +106,6 @@ class WithheldRecordsIT {
   }
 
   private void awaitRows(String sql, String... rows) {
-    Rig.eventually(() -> assertThat(feed.rows(sql)).containsExactly(rows));
+    Rig.eventually(() -> assertThat(external.rows(sql)).containsExactly(rows));
   }
 }

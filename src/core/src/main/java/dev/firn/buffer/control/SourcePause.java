@@ -12,8 +12,8 @@ public record SourcePause(ControlTopic controlTopic) {
     return controlTopic.get(ControlEntry.PAUSED_SOURCE, KEY);
   }
 
-  public void pauseSource(IssuedCommand order) {
-    controlTopic.post(ControlEntry.PAUSED_SOURCE, KEY, order);
+  public void pauseSource(IssuedCommand command) {
+    controlTopic.post(ControlEntry.PAUSED_SOURCE, KEY, command);
   }
 
   public void resumeSource() {

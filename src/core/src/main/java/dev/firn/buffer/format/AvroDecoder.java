@@ -1,10 +1,12 @@
 package dev.firn.buffer.format;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.firn.config.TopicSettings;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns Avro in Confluent's wire format (a zero, the schema's id, the datum) into JSON. Each record
@@ -28,6 +30,12 @@ public final class AvroDecoder {
 
   public AvroDecoder(SchemaRegistryClient registry) {
     this.registry = registry;
+  }
+
+  /** Null where the settings name no registry. */
+  public static @Nullable AvroDecoder of(TopicSettings.@Nullable Registry given) {
+    SchemaRegistryClient registry = SchemaRegistryClient.of(given);
+    return registry == null ? null : new AvroDecoder(registry);
   }
 
   /** Whether the bytes start as the wire format does, which no JSON or text in UTF-8 does. */

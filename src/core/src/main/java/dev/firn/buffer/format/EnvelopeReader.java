@@ -24,11 +24,11 @@ public final class EnvelopeReader {
   private static final Set<String> NOT_FINITE = Set.of("NaN", "Infinity", "-Infinity");
 
   private final TableSchema schema;
-  private final ArrayRow.ColumnIndex shape;
+  private final ArrayRow.ColumnIndex columns;
 
   public EnvelopeReader(TableSchema schema) {
     this.schema = schema;
-    this.shape = ArrayRow.ColumnIndex.of(schema);
+    this.columns = ArrayRow.ColumnIndex.of(schema);
   }
 
   /** Takes Avro too. The message of an {@link IOException} may quote the data. */
@@ -60,13 +60,13 @@ public final class EnvelopeReader {
 
   /** Gives the values of a row that has been through JSON their own Java forms again. */
   public Map<String, @Nullable Object> restore(Map<String, @Nullable Object> parsed) {
-    ArrayRow row = shape.newRow();
+    ArrayRow row = columns.newRow();
     parsed.forEach((name, value) -> put(row, name, value));
     return row;
   }
 
   private ArrayRow row(JsonParser in) throws IOException {
-    ArrayRow row = shape.newRow();
+    ArrayRow row = columns.newRow();
     for (String name = firstField(in); name != null; name = in.nextFieldName()) {
       Object value =
           switch (in.nextToken()) {
@@ -82,11 +82,11 @@ public final class EnvelopeReader {
   }
 
   private void put(ArrayRow row, String name, @Nullable Object value) {
-    int place = shape.indexOf(name);
-    if (place < 0) {
+    int index = columns.indexOf(name);
+    if (index < 0) {
       row.put(name, value);
     } else {
-      row.set(place, value == null ? null : restore(value, schema.columns().get(place).type()));
+      row.set(index, value == null ? null : restore(value, schema.columns().get(index).type()));
     }
   }
 

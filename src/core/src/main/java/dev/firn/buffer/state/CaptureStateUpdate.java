@@ -5,6 +5,7 @@ import dev.firn.change.TableSchema;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -26,14 +27,12 @@ public record CaptureStateUpdate(
 
   public List<ProducerRecord<byte[], byte[]>> records(String topic) {
     List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
-    schemas.forEach(
-        schema -> records.add(RecordFormat.entry(topic, SCHEMA + schema.version(), schema)));
-    tables.forEach(
-        table ->
-            records.add(RecordFormat.entry(topic, TABLE + table.state().table().key(), table)));
-    sourceState.forEach(
-        (name, note) -> records.add(RecordFormat.entry(topic, SOURCE_STATE + name, note)));
-    records.add(RecordFormat.entry(topic, POSITION, position));
+    BiConsumer<String, @Nullable Object> add =
+        (key, value) -> records.add(RecordFormat.entry(topic, key, value));
+    schemas.forEach(schema -> add.accept(SCHEMA + schema.version(), schema));
+    tables.forEach(table -> add.accept(TABLE + table.state().table().key(), table));
+    sourceState.forEach((name, value) -> add.accept(SOURCE_STATE + name, value));
+    add.accept(POSITION, position);
     return records;
   }
 }

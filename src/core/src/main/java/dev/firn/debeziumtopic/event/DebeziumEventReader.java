@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.buffer.DeadLetter;
-import dev.firn.buffer.format.SchemaRegistryClient;
+import dev.firn.buffer.format.AvroDecoder;
 import dev.firn.buffer.format.SchemaRegistryException;
 import dev.firn.buffer.format.UnreadableException;
 import dev.firn.change.ChangeOrigin;
@@ -31,9 +31,9 @@ public final class DebeziumEventReader {
   private final String block;
   private final PayloadReader payloads;
 
-  public DebeziumEventReader(String block, @Nullable SchemaRegistryClient registry) {
+  public DebeziumEventReader(String block, @Nullable AvroDecoder avro) {
     this.block = block;
-    this.payloads = new PayloadReader(block, registry);
+    this.payloads = new PayloadReader(block, avro);
   }
 
   /**

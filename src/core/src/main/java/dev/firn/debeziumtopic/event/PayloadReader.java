@@ -5,7 +5,6 @@ import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import dev.firn.buffer.format.AvroDecoder;
 import dev.firn.buffer.format.LosslessJson;
-import dev.firn.buffer.format.SchemaRegistryClient;
 import dev.firn.buffer.format.UnreadableException;
 import dev.firn.connect.ConnectSchemas;
 import dev.firn.connect.ConnectType;
@@ -51,9 +50,9 @@ final class PayloadReader {
 
   private record Struct(JsonNode schema, boolean postgres) {}
 
-  PayloadReader(String block, @Nullable SchemaRegistryClient registry) {
+  PayloadReader(String block, @Nullable AvroDecoder avro) {
     this.block = block;
-    this.avro = registry == null ? null : new AvroDecoder(registry);
+    this.avro = avro;
   }
 
   /** A key that is plain text names no columns, and counts as none. */

@@ -2,7 +2,6 @@ package dev.firn.rawtopic.table;
 
 import dev.firn.config.TopicSettings;
 import dev.firn.snowflake.SnowflakeAccount;
-import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.snowflake.sql.DdlStatements;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.SnowflakeSession;
@@ -36,8 +35,8 @@ public final class RawTableManager implements AutoCloseable {
     this.session = new SnowflakeSession(() -> account.connect(block.pipeline() + ":load"));
   }
 
-  public QualifiedName resolve(String name) {
-    return TargetNames.inDatabase(account.database(), name);
+  public QualifiedName tableOf(String topic) {
+    return TargetNames.inDatabase(account.database(), ConnectorTableNames.of(block, topic));
   }
 
   /**
@@ -85,10 +84,8 @@ public final class RawTableManager implements AutoCloseable {
   /** The offset tokens of the table's channels, by their names in upper case. */
   public synchronized Map<String, String> offsetTokens(QualifiedName table) {
     Map<String, String> tokens = new HashMap<>();
-    String sql = "SHOW CHANNELS IN TABLE " + table.sql();
-    List<Map.Entry<String, String>> channels =
-        run(sql, () -> session.queryUnlessAbsent(sql, RawTableManager::offsetToken));
-    channels.forEach(channel -> tokens.put(channel.getKey(), channel.getValue()));
+    show("CHANNELS IN TABLE " + table.sql(), RawTableManager::offsetToken)
+        .forEach(channel -> tokens.put(channel.getKey(), channel.getValue()));
     return tokens;
   }
 
@@ -99,10 +96,8 @@ public final class RawTableManager implements AutoCloseable {
 
   private void create(QualifiedName table, Map<String, String> columns) {
     // Snowflake asks for the right to make a schema even where it exists.
-    String schemas = "SHOW SCHEMAS IN DATABASE " + Sql.name(table.database());
-    List<String> existing =
-        run(schemas, () -> session.queryUnlessAbsent(schemas, row -> row.getString("name")));
-    if (!existing.contains(table.schema())) {
+    String schemas = "SCHEMAS IN DATABASE " + Sql.name(table.database());
+    if (!show(schemas, row -> row.getString("name")).contains(table.schema())) {
       execute(DdlStatements.createSchemaIfNotExists(table.schemaSql()));
     }
     execute(DdlStatements.createTableIfNotExists(table.sql(), columns));
@@ -113,31 +108,27 @@ public final class RawTableManager implements AutoCloseable {
     return new RawTableColumns(run("DESCRIBE TABLE " + table.sql(), () -> table.describe(session)));
   }
 
+  private <T> List<T> show(String what, SnowflakeSession.RowReader<T> reader) {
+    return run("SHOW " + what, () -> session.queryUnlessAbsent("SHOW " + what, reader));
+  }
+
   private <T> T run(String sql, FailableSupplier<T, SQLException> query) {
     try {
       return query.get();
     } catch (SQLException e) {
-      throw explain(sql, e);
+      if (!SnowflakeSession.isStatementError(e)) {
+        session.disconnect();
+        throw new SnowflakeOutageException(e);
+      }
+      String said = String.valueOf(e.getMessage()).replaceAll("\\s+", " ").strip();
+      throw new TopicHeldException(
+          "Snowflake refused %s (%s). Run it yourself, or check %s and the grants of snowflake.role."
+              .formatted(sql, said, block.settingName("table")));
     }
   }
 
   private void execute(String sql) {
-    try {
-      session.execute(sql);
-    } catch (SQLException e) {
-      throw explain(sql, e);
-    }
-  }
-
-  private RuntimeException explain(String sql, SQLException failure) {
-    if (SnowflakeFault.classify(failure) != SnowflakeFault.Kind.OTHER) {
-      session.disconnect();
-      return new SnowflakeOutageException(failure);
-    }
-    String said = String.valueOf(failure.getMessage()).replaceAll("\\s+", " ").strip();
-    return new TopicHeldException(
-        "Snowflake refused %s (%s). Run it yourself, or check %s and the grants of snowflake.role."
-            .formatted(sql, said, block.settingName("table")));
+    run(sql, () -> session.execute(sql));
   }
 
   /** Assumes nothing from here on: a table may have been dropped or altered. */

@@ -7,12 +7,12 @@ import java.util.Map;
 /** A control topic that, like Kafka's, keeps its entries as JSON. */
 public final class InMemoryControlTopic implements ControlTopic {
 
-  private final Map<String, Map<String, byte[]>> sections = new HashMap<>();
+  private final Map<String, Map<String, byte[]>> entriesByKind = new HashMap<>();
 
   @Override
   public synchronized <T> Map<String, T> read(ControlEntry<T> kind) {
     Map<String, T> entries = new HashMap<>();
-    sections
+    entriesByKind
         .getOrDefault(kind.name(), Map.of())
         .forEach((key, json) -> entries.put(key, RecordFormat.read(json, kind.type())));
     return entries;
@@ -22,17 +22,17 @@ public final class InMemoryControlTopic implements ControlTopic {
   public synchronized <T> void post(ControlEntry<T> kind, Map<String, T> entries) {
     entries.forEach(
         (key, entry) ->
-            sections
+            entriesByKind
                 .computeIfAbsent(kind.name(), name -> new HashMap<>())
-                .put(key, RecordFormat.entry("board", key, entry).value()));
+                .put(key, RecordFormat.entry("control", key, entry).value()));
   }
 
   @Override
   public synchronized void remove(ControlEntry<?> kind, String key) {
-    sections.computeIfAbsent(kind.name(), name -> new HashMap<>()).remove(key);
+    entriesByKind.computeIfAbsent(kind.name(), name -> new HashMap<>()).remove(key);
   }
 
   public synchronized void clear() {
-    sections.clear();
+    entriesByKind.clear();
   }
 }

@@ -51,6 +51,14 @@ public record AppliedTable(
   }
 
   public AppliedTable withOverflows(long count) {
+    return with(count, lostVersions);
+  }
+
+  public AppliedTable withLoss(@Nullable LostVersions loss) {
+    return with(overflows, loss);
+  }
+
+  private AppliedTable with(long count, @Nullable LostVersions loss) {
     return new AppliedTable(
         table,
         target,
@@ -59,23 +67,6 @@ public record AppliedTable(
         records,
         sourceTime,
         count,
-        held,
-        group,
-        moves,
-        incomplete,
-        lostVersions,
-        holdCause);
-  }
-
-  public AppliedTable withLoss(@Nullable LostVersions loss) {
-    return new AppliedTable(
-        table,
-        target,
-        columns,
-        watermark,
-        records,
-        sourceTime,
-        overflows,
         held,
         group,
         moves,
