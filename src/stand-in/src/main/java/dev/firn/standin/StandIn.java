@@ -6,6 +6,7 @@ import dev.firn.standin.api.ApiExchange;
 import dev.firn.standin.api.HttpError;
 import dev.firn.standin.api.JwtVerifier;
 import dev.firn.standin.api.LoopbackServers;
+import dev.firn.standin.api.ServerContext;
 import dev.firn.standin.api.ingest.OpenChannels;
 import dev.firn.standin.api.ingest.ScopedTokenIssuer;
 import dev.firn.standin.api.ingest.SnowpipeHandler;
@@ -38,8 +39,8 @@ import org.slf4j.LoggerFactory;
 public final class StandIn implements AutoCloseable {
 
   private static final Logger LOG = LoggerFactory.getLogger(StandIn.class);
-  private static final long COMMIT_TICK_MILLIS = 50;
-  private static final long PATROL_TICK_MILLIS = 200;
+  private static final long FAST_TICK_MILLIS = 50;
+  private static final long SLOW_TICK_MILLIS = 200;
 
   private static final ThreadFactory DAEMONS =
       BasicThreadFactory.builder().namingPattern("stand-in").daemon().build();
@@ -81,12 +82,13 @@ public final class StandIn implements AutoCloseable {
               logins.endAll();
             },
             channels::invalidateAll);
-    sql = new JdbcHandler(logins, results, LoopbackServers.url(server), timing, meter, faults);
-    streaming =
-        new StreamingHandler(store, channels, tokens, meter, faults, LoopbackServers.url(server));
+    ServerContext context =
+        new ServerContext(store, LoopbackServers.url(server), timing, meter, faults);
+    sql = new JdbcHandler(context, logins, results);
+    streaming = new StreamingHandler(context, channels, tokens);
     pipes = new PipeQueues(store);
     scheduler = new TaskScheduler(store, workers, meter::bill);
-    snowpipe = new SnowpipeHandler(store, pipes, tokens, faults);
+    snowpipe = new SnowpipeHandler(context, pipes, tokens);
   }
 
   /** The first start in a directory picks a free port and makes a key; later ones reuse both. */
@@ -155,10 +157,10 @@ public final class StandIn implements AutoCloseable {
   }
 
   private void serve() {
-    every(COMMIT_TICK_MILLIS, () -> channels.commitOlderThan(faults.currentCommitDelay()));
-    every(PATROL_TICK_MILLIS, logins::enforceTimeouts);
-    every(COMMIT_TICK_MILLIS, () -> scheduler.tick(false));
-    every(PATROL_TICK_MILLIS, () -> pipes.loadOlderThan(faults.currentPipeDelay()));
+    every(FAST_TICK_MILLIS, () -> channels.commitOlderThan(faults.currentCommitDelay()));
+    every(SLOW_TICK_MILLIS, logins::enforceTimeouts);
+    every(FAST_TICK_MILLIS, () -> scheduler.tick(false));
+    every(SLOW_TICK_MILLIS, () -> pipes.loadOlderThan(faults.currentPipeDelay()));
     server.createContext("/", this::handle);
     server.setExecutor(workers);
     server.start();

@@ -72,6 +72,11 @@ public final class AccountCatalog {
         .orElse(ObjectName.of());
   }
 
+  /** Empty once the stream's table has been dropped or replaced. */
+  public Optional<CatalogObject> sourceOf(CatalogObject stream) {
+    return find(Long.parseLong(stream.property("ON")));
+  }
+
   public void requireParent(ObjectName fullName) {
     int depth = fullName.parts().size();
     if (depth > 1) {

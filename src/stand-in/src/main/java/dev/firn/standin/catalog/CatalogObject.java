@@ -1,6 +1,7 @@
 package dev.firn.standin.catalog;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
@@ -9,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,6 +65,11 @@ public record CatalogObject(
     return "t" + id;
   }
 
+  /** The names of its columns in DuckDB, between commas. */
+  public String storedColumns() {
+    return columns.stream().map(CatalogColumn::storedAs).collect(joining(", "));
+  }
+
   public Optional<CatalogColumn> findColumn(String exactName) {
     return columns.stream().filter(column -> column.name().equals(exactName)).findFirst();
   }
@@ -89,52 +96,21 @@ public record CatalogObject(
     return Boolean.parseBoolean(property(option));
   }
 
+  /** The INFORMATION_SCHEMA of this database, which the catalog does not hold. */
+  public CatalogObject informationSchema() {
+    return withName(name.child(AccountCatalog.INFORMATION_SCHEMA)).withComment(null);
+  }
+
   public CatalogObject withName(ObjectName changed) {
-    return new CatalogObject(
-        id,
-        kind,
-        changed,
-        createdAtMillis,
-        comment,
-        columns,
-        primaryKey,
-        query,
-        owner,
-        grants,
-        properties,
-        governance);
+    return with(copy -> copy.name = changed);
   }
 
   public CatalogObject withComment(@Nullable String changed) {
-    return new CatalogObject(
-        id,
-        kind,
-        name,
-        createdAtMillis,
-        changed,
-        columns,
-        primaryKey,
-        query,
-        owner,
-        grants,
-        properties,
-        governance);
+    return with(copy -> copy.comment = changed);
   }
 
   public CatalogObject withColumns(List<CatalogColumn> changed) {
-    return new CatalogObject(
-        id,
-        kind,
-        name,
-        createdAtMillis,
-        comment,
-        changed,
-        primaryKey,
-        query,
-        owner,
-        grants,
-        properties,
-        governance);
+    return with(copy -> copy.columns = changed);
   }
 
   /** Replaces the column that has this one's id. */
@@ -144,67 +120,19 @@ public record CatalogObject(
   }
 
   public CatalogObject withPrimaryKey(List<Integer> changed) {
-    return new CatalogObject(
-        id,
-        kind,
-        name,
-        createdAtMillis,
-        comment,
-        columns,
-        changed,
-        query,
-        owner,
-        grants,
-        properties,
-        governance);
+    return with(copy -> copy.primaryKey = changed);
   }
 
   public CatalogObject withQuery(@Nullable String changed) {
-    return new CatalogObject(
-        id,
-        kind,
-        name,
-        createdAtMillis,
-        comment,
-        columns,
-        primaryKey,
-        changed,
-        owner,
-        grants,
-        properties,
-        governance);
+    return with(copy -> copy.query = changed);
   }
 
   public CatalogObject withAccess(String newOwner, List<Grant> changed) {
-    return new CatalogObject(
-        id,
-        kind,
-        name,
-        createdAtMillis,
-        comment,
-        columns,
-        primaryKey,
-        query,
-        newOwner,
-        changed,
-        properties,
-        governance);
+    return with(copy -> copy.owner = newOwner).with(copy -> copy.grants = changed);
   }
 
   public CatalogObject withProperties(Map<String, String> changed) {
-    return new CatalogObject(
-        id,
-        kind,
-        name,
-        createdAtMillis,
-        comment,
-        columns,
-        primaryKey,
-        query,
-        owner,
-        grants,
-        changed,
-        governance);
+    return with(copy -> copy.properties = changed);
   }
 
   public CatalogObject withProperty(String option, String value) {
@@ -214,18 +142,37 @@ public record CatalogObject(
   }
 
   public CatalogObject withGovernance(Governance changed) {
+    return with(copy -> copy.governance = changed);
+  }
+
+  private CatalogObject with(Consumer<Copy> change) {
+    Copy copy = new Copy();
+    change.accept(copy);
     return new CatalogObject(
         id,
         kind,
-        name,
+        copy.name,
         createdAtMillis,
-        comment,
-        columns,
-        primaryKey,
-        query,
-        owner,
-        grants,
-        properties,
-        changed);
+        copy.comment,
+        copy.columns,
+        copy.primaryKey,
+        copy.query,
+        copy.owner,
+        copy.grants,
+        copy.properties,
+        copy.governance);
+  }
+
+  /** The components that DDL can change. */
+  private final class Copy {
+    ObjectName name = name();
+    @Nullable String comment = comment();
+    List<CatalogColumn> columns = columns();
+    List<Integer> primaryKey = primaryKey();
+    @Nullable String query = query();
+    String owner = owner();
+    List<Grant> grants = grants();
+    Map<String, String> properties = properties();
+    Governance governance = governance();
   }
 }

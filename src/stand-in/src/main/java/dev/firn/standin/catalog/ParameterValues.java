@@ -87,11 +87,11 @@ public record ParameterValues(NavigableMap<String, String> values) {
     }
     for (String form : Set.of("\\d{1,9}", "(?i)true|false")) {
       if (usual.matches(form) && !value.matches(form)) {
-        throw invalidValue(name, value);
+        throw SqlError.invalidValue(value, name);
       }
     }
     if (name.equals("TIMEZONE") && !ZoneId.getAvailableZoneIds().contains(value)) {
-      throw invalidValue(name, value);
+      throw SqlError.invalidValue(value, name);
     }
     NavigableMap<String, String> next = new TreeMap<>(values);
     next.put(name, value);
@@ -143,10 +143,5 @@ public record ParameterValues(NavigableMap<String, String> values) {
     if (!known(name)) {
       throw SqlError.compilation(1006, "22023", "invalid parameter '" + name + "'");
     }
-  }
-
-  private static SqlError invalidValue(String name, String value) {
-    return SqlError.compilation(
-        1008, "22023", "invalid value [" + value + "] for parameter '" + name + "'");
   }
 }

@@ -57,10 +57,9 @@ public final class RolePrivileges {
 
   public CatalogObject require(CatalogObject entry, String privilege) {
     if (!has(entry, privilege)) {
-      throw new SqlError(
+      throw SqlError.denied(
           3001,
-          "42501",
-          "SQL access control error:\nInsufficient privileges to operate on %s '%s'"
+          "Insufficient privileges to operate on %s '%s'"
               .formatted(entry.kind().keywords().toLowerCase(Locale.ROOT), entry.name().last()));
     }
     return entry;
@@ -94,7 +93,7 @@ public final class RolePrivileges {
     }
     ObjectName parent = entry.name().parent();
     for (; !parent.parts().isEmpty(); parent = parent.parent()) {
-      ObjectKind kind = parent.parts().size() == 1 ? ObjectKind.DATABASE : ObjectKind.SCHEMA;
+      ObjectKind kind = ObjectKind.ofDepth(parent.parts().size());
       if (catalog.find(kind, parent).filter(outer -> has(outer, USAGE)).isEmpty()) {
         return false;
       }
@@ -104,11 +103,8 @@ public final class RolePrivileges {
 
   private Stream<String> granted(CatalogObject entry) {
     return entry.grants().stream()
-        .filter(
-            grant ->
-                grant.to() == ObjectKind.ROLE
-                    && grant.future() == null
-                    && roles.contains(grant.grantee()))
+        .filter(grant -> grant.to() == ObjectKind.ROLE && grant.future() == null)
+        .filter(grant -> roles.contains(grant.grantee()))
         .map(Grant::privilege);
   }
 }

@@ -74,14 +74,12 @@ public record SessionContext(
     ObjectKind kind = ObjectKind.valueOf(use.kind());
     ObjectName name = qualify(use.name(), kind.depth());
     if ((kind == ObjectKind.ROLE ? account : catalog).find(kind, name).isEmpty()) {
-      throw SqlError.compilation(
-          2043, "02000", "Object does not exist, or operation cannot be performed.");
+      throw SqlError.missingScope();
     } else if (kind == ObjectKind.ROLE
         && !RolePrivileges.heldBy(account, ObjectKind.USER, user).contains(name.last())) {
-      throw new SqlError(
+      throw SqlError.denied(
           3013,
-          "42501",
-          "SQL access control error:\nRequested role '"
+          "Requested role '"
               + name
               + "' is not assigned to the executing user.  Specify another role to activate.");
     }

@@ -2,11 +2,10 @@ package dev.firn.standin.catalog;
 
 import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.sql.SqlError;
-import java.util.Locale;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** A row of TASK_HISTORY, noted on the account so that it outlives its task. */
+/** A row of TASK_HISTORY, recorded on the account so that it outlives its task. */
 public record TaskRun(
     String id,
     ObjectName task,
@@ -18,7 +17,7 @@ public record TaskRun(
     boolean manual,
     @Nullable String errorCode,
     @Nullable String errorMessage) {
-  public static final String TOPIC = "run";
+  public static final MetadataTopic<TaskRun> TOPIC = new MetadataTopic<>("run", TaskRun.class);
 
   public enum State {
     EXECUTING,
@@ -52,7 +51,7 @@ public record TaskRun(
         scheduledAtMillis,
         System.currentTimeMillis(),
         manual,
-        error == null ? null : String.format(Locale.ROOT, "%06d", error.code()),
+        error == null ? null : error.paddedCode(),
         error == null ? null : error.text());
   }
 }

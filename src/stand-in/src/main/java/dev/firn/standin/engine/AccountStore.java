@@ -20,7 +20,6 @@ import java.nio.file.Path;
 import java.security.PublicKey;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -98,21 +97,15 @@ public final class AccountStore implements AutoCloseable {
         CREATE TABLE IF NOT EXISTS entries (id BIGINT, entry VARCHAR);
         CREATE TABLE IF NOT EXISTS last_object_id AS SELECT 0 AS id""");
     lastObjectId.set((int) root.number("SELECT id FROM last_object_id"));
-    List<CatalogObject> entries = new ArrayList<>();
-    root.query(
-        "SELECT entry FROM entries",
-        row -> entries.add(read(row.getString(1), CatalogObject.class)));
+    List<CatalogObject> entries = root.records("SELECT entry FROM entries", CatalogObject.class);
     catalog = catalog.replace(List.of(), entries);
     root.execute(ObjectMetadata.SETUP);
     if (lastObjectId.get() == 0) {
-      define(
-          root,
-          current ->
-              new CatalogUpdate(
-                  List.of(), newDatabase(ObjectName.of(database), SessionContext.ROLE), List.of()));
+      List<CatalogObject> first = newDatabase(ObjectName.of(database), SessionContext.ROLE);
+      define(root, current -> new CatalogUpdate(List.of(), first));
     }
     if (catalog.all(ObjectKind.ACCOUNT).isEmpty()) {
-      define(root, current -> InitialObjects.catalogUpdate(this, key));
+      define(root, current -> InitialObjects.create(this, key));
     }
   }
 
@@ -173,16 +166,16 @@ public final class AccountStore implements AutoCloseable {
   public void define(DuckDbConnection duckDb, Function<AccountCatalog, CatalogUpdate> definition) {
     synchronized (definitions) {
       AccountCatalog current = catalog();
-      CatalogUpdate catalogUpdate = definition.apply(current);
-      if (catalogUpdate.isEmpty()) {
+      CatalogUpdate update = definition.apply(current);
+      if (update.isEmpty()) {
         return;
       }
-      AccountCatalog next = current.replace(catalogUpdate.removed(), catalogUpdate.added());
+      AccountCatalog next = current.replace(update.removed(), update.added());
       duckDb.execute("BEGIN");
       try {
-        catalogUpdate.tableStatements().forEach(duckDb::execute);
-        catalogUpdate.rowStatements().forEach(duckDb::executeCancelable);
-        save(duckDb, catalogUpdate);
+        update.tableStatements().forEach(duckDb::execute);
+        update.rowStatements().forEach(duckDb::executeCancelable);
+        save(duckDb, update);
       } catch (RuntimeException e) {
         duckDb.execute("ROLLBACK");
         throw e;
@@ -191,18 +184,18 @@ public final class AccountStore implements AutoCloseable {
         duckDb.execute("COMMIT");
         catalog = next;
       }
-      changed(catalogUpdate.added().stream().map(CatalogObject::id).toList());
-      catalogUpdate.removed().stream()
+      changed(update.added().stream().map(CatalogObject::id).toList());
+      update.removed().stream()
           .filter(entry -> next.find(entry.id()).isEmpty())
           .forEach(stages::drop);
     }
   }
 
-  private void save(DuckDbConnection duckDb, CatalogUpdate catalogUpdate) {
-    for (CatalogObject entry : catalogUpdate.removed()) {
+  private void save(DuckDbConnection duckDb, CatalogUpdate update) {
+    for (CatalogObject entry : update.removed()) {
       duckDb.execute("DELETE FROM entries WHERE id = " + entry.id());
     }
-    for (CatalogObject entry : catalogUpdate.added()) {
+    for (CatalogObject entry : update.added()) {
       duckDb.execute("INSERT INTO entries VALUES (" + entry.id() + ", " + literal(entry) + ")");
     }
     duckDb.execute("UPDATE last_object_id SET id = " + lastObjectId.get());

@@ -85,6 +85,13 @@ public final class DuckDbConnection implements AutoCloseable {
     }
   }
 
+  /** The stored records whose JSON a query selects. */
+  public <T> List<T> records(String sql, Class<T> type) {
+    List<T> records = new ArrayList<>();
+    query(sql, row -> records.add(AccountStore.read(row.getString(1), type)));
+    return records;
+  }
+
   /** The values of a query's only row. */
   List<Long> numbers(String sql) {
     List<Long> numbers = new ArrayList<>();

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.firn.standin.catalog.AttachedPolicy;
 import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.RefreshRecord;
+import dev.firn.standin.catalog.LastRefresh;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ParsedStatement;
@@ -20,7 +20,7 @@ import java.util.Optional;
 
 /** One refresh of a dynamic table: all of its rows anew, unless none of its sources has changed. */
 final class DynamicTableRefresh {
-  private final RefreshRecord refresh;
+  private final LastRefresh refresh;
 
   /** Made before the rows are read, so that no change is missed. */
   DynamicTableRefresh(AccountStore store, StatementTranslator translated) {
@@ -29,7 +29,7 @@ final class DynamicTableRefresh {
     }
     long now = System.currentTimeMillis();
     this.refresh =
-        new RefreshRecord(
+        new LastRefresh(
             now,
             translated.read().stream()
                 .map(source -> source.id() + ":" + store.version(source) + policies(store, source))
@@ -38,19 +38,15 @@ final class DynamicTableRefresh {
 
   /** The caller holds the table's lock. Returns the count of its rows if they were computed. */
   static Optional<Long> run(
-      AccountStore store,
-      OpenTransaction transaction,
-      CatalogObject table,
-      StatementListener listener) {
-    StatementTranslator translator =
-        new StatementTranslator(store.catalog(), SessionContext.ofOwner(table), transaction);
+      OpenTransaction transaction, CatalogObject table, StatementListener listener) {
+    StatementTranslator translator = transaction.translator(SessionContext.ofOwner(table));
     DmlPlan fill = translator.fill(table, StatementParser.query(requireNonNull(table.query())));
-    DynamicTableRefresh refreshing = new DynamicTableRefresh(store, translator);
+    DynamicTableRefresh next = new DynamicTableRefresh(transaction.store(), translator);
     Optional<Long> rows = Optional.empty();
     if (transaction
         .metadata()
-        .find(table, RefreshRecord.TOPIC, "", Instant.EPOCH, RefreshRecord.class)
-        .filter(last -> last.sources().equals(refreshing.refresh.sources()))
+        .find(table, LastRefresh.TOPIC, "", Instant.EPOCH)
+        .filter(last -> last.sources().equals(next.refresh.sources()))
         .isEmpty()) {
       listener.useWarehouse();
       String sql =
@@ -58,13 +54,13 @@ final class DynamicTableRefresh {
               .formatted(
                   fill.sql(),
                   DmlPlan.code(ParsedStatement.Action.DELETE),
-                  table.columns().stream().map(CatalogColumn::storedAs).collect(joining(", ")),
+                  table.storedColumns(),
                   table.storedAs());
       rows =
           Optional.ofNullable(
               transaction.add(new DmlPlan(table, sql)).get(ParsedStatement.Action.INSERT));
     }
-    refreshing.recordOn(table, transaction);
+    next.recordOn(table, transaction);
     return rows;
   }
 
@@ -72,15 +68,15 @@ final class DynamicTableRefresh {
   private static String policies(AccountStore store, CatalogObject source) {
     return AttachedPolicy.on(store.catalog(), source).stream()
         .map(
-            reference ->
+            each ->
                 ":"
                     + Objects.hash(
-                        reference.policy().query(),
-                        reference.arguments().stream().map(CatalogColumn::id).toList()))
+                        each.policy().query(),
+                        each.arguments().stream().map(CatalogColumn::id).toList()))
         .collect(joining());
   }
 
   void recordOn(CatalogObject table, OpenTransaction transaction) {
-    transaction.metadata().put(table, RefreshRecord.TOPIC, "", refresh);
+    transaction.metadata().put(table, LastRefresh.TOPIC, "", refresh);
   }
 }

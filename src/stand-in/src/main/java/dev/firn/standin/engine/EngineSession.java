@@ -67,7 +67,7 @@ public final class EngineSession implements AutoCloseable {
 
   /** The columns that a statement would return. It is checked, but not run. */
   public List<CatalogColumn> describe(ParsedStatement statement) {
-    StatementTranslator translator = translator(store.catalog());
+    StatementTranslator translator = transaction.translator(context);
     if (statement instanceof ParsedStatement.Dml dml
         && !(dml instanceof ParsedStatement.Truncate)) {
       translator.change(dml);
@@ -75,7 +75,7 @@ public final class EngineSession implements AutoCloseable {
     } else if (statement instanceof ParsedStatement.ListFiles list) {
       return FileCommands.columns(list);
     }
-    return plan(statement, translator).map(QueryPlan::columns).orElse(STATUS);
+    return translator.plan(statement).map(QueryPlan::columns).orElse(STATUS);
   }
 
   /** Runs a statement and returns the columns of the rows that went to the output. */
@@ -141,7 +141,7 @@ public final class EngineSession implements AutoCloseable {
     } else if (statement instanceof ParsedStatement.Granting granting) {
       begun = false;
       transaction.commit();
-      store.define(duckDb, catalog -> GrantExecutor.catalogUpdate(catalog, context, granting));
+      store.define(duckDb, catalog -> GrantExecutor.apply(catalog, context, granting));
     } else if (statement instanceof Control control) {
       begun = control == Control.BEGIN;
       if (control == Control.ROLLBACK) {
@@ -165,7 +165,7 @@ public final class EngineSession implements AutoCloseable {
     return againstCatalog(
         catalog -> {
           StatementTranslator translator = translator(catalog);
-          QueryPlan plan = plan(statement, translator).orElseThrow();
+          QueryPlan plan = translator.plan(statement).orElseThrow();
           if (translator.readsTables() && !countsATable(statement, catalog)) {
             useWarehouse(listener);
           }
@@ -181,13 +181,9 @@ public final class EngineSession implements AutoCloseable {
   private boolean countsATable(ParsedStatement statement, AccountCatalog catalog) {
     return statement instanceof ParsedStatement.Select select
         && select.query() instanceof ParsedQuery.Select query
-        && query.equals(
-            new ParsedQuery.Select(
-                false, query.items(), query.from(), null, false, List.of(), null, null))
+        && query.equals(ParsedQuery.Select.of(query.items(), query.from()))
         && query.items().size() == 1
-        && query.items().get(0).expr() instanceof SqlExpression.Call call
-        && call.equals(
-            new SqlExpression.Call("COUNT", new SqlExpression.Star(ObjectName.of(), List.of())))
+        && query.items().get(0).expr().equals(new SqlExpression.Call("COUNT", SqlExpression.STAR))
         && query.from() instanceof ParsedQuery.Table table
         && catalog
             .find(ObjectKind.TABLE, context.qualify(table.name(), 3))
@@ -196,20 +192,6 @@ public final class EngineSession implements AutoCloseable {
                     entry.kind() == ObjectKind.TABLE
                         && entry.governance().rowAccessPolicy() == null)
             .isPresent();
-  }
-
-  private static Optional<QueryPlan> plan(
-      ParsedStatement statement, StatementTranslator translator) {
-    if (statement instanceof ParsedStatement.Select select) {
-      return Optional.of(translator.query(select.query()));
-    } else if (statement instanceof ParsedStatement.Show show) {
-      return Optional.of(translator.show(show));
-    } else if (statement instanceof ParsedStatement.ShowGrants show) {
-      return Optional.of(translator.show(show));
-    } else if (statement instanceof ParsedStatement.Describe describe) {
-      return Optional.of(translator.describe(describe));
-    }
-    return Optional.empty();
   }
 
   private Map<Action, Long> change(ParsedStatement.Dml dml, StatementListener listener) {
@@ -267,18 +249,18 @@ public final class EngineSession implements AutoCloseable {
     begun = false;
     transaction.commit();
     lock(table, TableLocks.Mode.CHANGE);
-    return DynamicTableRefresh.run(store, transaction, table, listener)
+    return DynamicTableRefresh.run(transaction, table, listener)
         .map(rows -> "{\"insertedRows\":" + rows + "}")
         .orElse("No new data");
   }
 
   private List<CatalogColumn> copy(ParsedStatement.Copy copy, StatementListener listener) {
     begun |= !context.parameters().flag("AUTOCOMMIT");
-    CatalogObject table = new CopyExecutor(store, duckDb, transaction, context, copy).table();
+    CatalogObject table = new CopyExecutor(transaction, context, copy).table();
     useWarehouse(listener);
     lock(table, TableLocks.Mode.COPY);
     // Read again, since the table may have changed while the lock was awaited.
-    return new CopyExecutor(store, duckDb, transaction, context, copy).run(listener);
+    return new CopyExecutor(transaction, context, copy).run(listener);
   }
 
   /** Starts again if it failed while another session's DDL changed the catalog under it. */
@@ -302,9 +284,7 @@ public final class EngineSession implements AutoCloseable {
     boolean dynamic = definition.kind() == ObjectKind.DYNAMIC_TABLE;
     ObjectName name = context.qualify(definition.name(), definition.kind().depth());
     SessionContext inQuery = dynamic ? context.withPath(name.parent()) : context;
-    Function<AccountCatalog, StatementTranslator> translators =
-        catalog -> new StatementTranslator(catalog, inQuery, transaction);
-    DdlExecutor definitions = new DdlExecutor(store, duckDb, context, translators);
+    DdlExecutor definitions = new DdlExecutor(transaction, context, inQuery);
     definitions.tablesAffectedBy(definition).forEach(table -> lock(table, TableLocks.Mode.DEFINE));
     Optional<CatalogObject> before = store.catalog().find(definition.kind(), name);
     DynamicTableRefresh first = null;
@@ -312,7 +292,7 @@ public final class EngineSession implements AutoCloseable {
         && create.kind().stored()
         && create.body().query() != null
         && (before.isEmpty() || create.ifTaken() == DdlStatement.IfTaken.REPLACE)) {
-      StatementTranslator translator = translators.apply(store.catalog());
+      StatementTranslator translator = transaction.translator(inQuery);
       translator.query(create.body().query());
       first = dynamic ? new DynamicTableRefresh(store, translator) : null;
       useWarehouse(listener);
@@ -328,34 +308,28 @@ public final class EngineSession implements AutoCloseable {
 
   private void lock(CatalogObject table, TableLocks.Mode mode) {
     Instant deadline = Instant.now().plusSeconds(context.parameters().number("LOCK_TIMEOUT"));
-    store
-        .locks()
-        .acquire(
-            transaction,
-            table,
-            mode,
-            () -> {
-              checkNotCanceled();
-              if (!Instant.now().isBefore(deadline)) {
-                throw new SqlError(
-                    625,
-                    "57014",
-                    "Statement was aborted because it waited longer than LOCK_TIMEOUT for table '"
-                        + table.name()
-                        + "'.");
-              }
-            });
+    Runnable stillWanted =
+        () -> {
+          checkNotCanceled();
+          if (!Instant.now().isBefore(deadline)) {
+            throw new SqlError(
+                625,
+                "57014",
+                "Statement was aborted because it waited longer than LOCK_TIMEOUT for table '%s'."
+                    .formatted(table.name()));
+          }
+        };
+    store.locks().acquire(transaction, table, mode, stillWanted);
   }
 
   private void useWarehouse(StatementListener listener) {
-    boolean serverless = SessionContext.SERVERLESS.equals(context.warehouse());
-    if (!serverless && !context.canCompute(store.catalog())) {
-      throw new SqlError(
-          606,
-          "57P03",
-          "No active warehouse selected in the current session. Select an active warehouse with the 'use warehouse' command.");
-    }
-    if (!serverless) {
+    if (!SessionContext.SERVERLESS.equals(context.warehouse())) {
+      if (!context.canCompute(store.catalog())) {
+        throw new SqlError(
+            606,
+            "57P03",
+            "No active warehouse selected in the current session. Select an active warehouse with the 'use warehouse' command.");
+      }
       listener.useWarehouse();
     }
     checkNotCanceled();

@@ -3,9 +3,9 @@ package dev.firn.standin.engine;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.standin.catalog.CatalogObject;
+import dev.firn.standin.catalog.MetadataTopic;
 import dev.firn.standin.translate.DuckDbSql;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,34 +34,31 @@ public final class ObjectMetadata {
     this.duckDb = duckDb;
   }
 
-  /** Takes effect with the transaction. Null removes the note. */
-  public void put(CatalogObject entry, String topic, String key, @Nullable Record note) {
-    pending.put(new Key(entry.id(), topic, key), Optional.ofNullable(note));
+  /** Takes effect with the transaction. Null removes the record. */
+  public <T extends Record> void put(
+      CatalogObject entry, MetadataTopic<T> topic, String key, @Nullable T value) {
+    pending.put(new Key(entry.id(), topic.name(), key), Optional.ofNullable(value));
   }
 
-  public <T> Optional<T> find(
-      CatalogObject entry, String topic, String key, Instant since, Class<T> type) {
-    Key wanted = new Key(entry.id(), topic, key);
+  public <T extends Record> Optional<T> find(
+      CatalogObject entry, MetadataTopic<T> topic, String key, Instant since) {
+    Key wanted = new Key(entry.id(), topic.name(), key);
     return pending.containsKey(wanted)
-        ? requireNonNull(pending.get(wanted)).map(type::cast)
-        : read(wanted.sql(), since, type).stream().findFirst();
+        ? requireNonNull(pending.get(wanted)).map(topic.type()::cast)
+        : read(wanted.sql(), since, topic.type()).stream().findFirst();
   }
 
-  /** The committed notes that were written since then, oldest first. */
-  <T> List<T> all(CatalogObject entry, String topic, Instant since, Class<T> type) {
-    return read("entry = " + entry.id() + " AND topic = " + DuckDbSql.literal(topic), since, type);
+  /** The committed records that were written since then, oldest first. */
+  <T extends Record> List<T> all(CatalogObject entry, MetadataTopic<T> topic, Instant since) {
+    String condition = "entry = " + entry.id() + " AND topic = " + DuckDbSql.literal(topic.name());
+    return read(condition, since, topic.type());
   }
 
   private <T> List<T> read(String condition, Instant since, Class<T> type) {
-    List<T> notes = new ArrayList<>();
-    duckDb.query(
-        "SELECT note FROM notes WHERE "
-            + condition
-            + " AND millis >= "
-            + since.toEpochMilli()
-            + " ORDER BY millis, rowid",
-        row -> notes.add(AccountStore.read(row.getString(1), type)));
-    return notes;
+    return duckDb.records(
+        "SELECT note FROM notes WHERE %s AND millis >= %s ORDER BY millis, rowid"
+            .formatted(condition, since.toEpochMilli()),
+        type);
   }
 
   boolean anyPending() {
@@ -69,20 +66,21 @@ public final class ObjectMetadata {
   }
 
   void write() {
-    pending.forEach(
-        (key, note) -> {
-          duckDb.execute("DELETE FROM notes WHERE " + key.sql());
-          note.ifPresent(
-              value ->
-                  duckDb.execute(
-                      "INSERT INTO notes VALUES (%s, %s, %s, %s, %s)"
-                          .formatted(
-                              key.entry(),
-                              DuckDbSql.literal(key.topic()),
-                              DuckDbSql.literal(key.key()),
-                              System.currentTimeMillis(),
-                              AccountStore.literal(value))));
-        });
+    pending.forEach(this::write);
+  }
+
+  private void write(Key key, Optional<Record> value) {
+    duckDb.execute("DELETE FROM notes WHERE " + key.sql());
+    if (value.isPresent()) {
+      duckDb.execute(
+          "INSERT INTO notes VALUES (%s, %s, %s, %s, %s)"
+              .formatted(
+                  key.entry(),
+                  DuckDbSql.literal(key.topic()),
+                  DuckDbSql.literal(key.key()),
+                  System.currentTimeMillis(),
+                  AccountStore.literal(value.get())));
+    }
   }
 
   void discard() {

@@ -2,15 +2,17 @@ package dev.firn.standin.engine;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.StreamRewriteMarker;
+import dev.firn.standin.catalog.MetadataTopic;
+import dev.firn.standin.catalog.SessionContext;
+import dev.firn.standin.catalog.StreamRewrite;
 import dev.firn.standin.engine.ingest.StoredChannel;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ParsedStatement.Action;
 import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.translate.DmlPlan;
 import dev.firn.standin.translate.DuckDbSql;
+import dev.firn.standin.translate.StatementTranslator;
 import dev.firn.standin.translate.VisibleTables;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -45,7 +47,7 @@ public final class OpenTransaction implements VisibleTables {
   private record Pending(CatalogObject table, String name) {
     String surviving(String id) {
       return "SELECT %s AS id, %s FROM %s WHERE action <> %s AND -1 - rowid NOT IN (%s AND replaced < 0)"
-          .formatted(id, columns(table), name, DELETE, replaced());
+          .formatted(id, table.storedColumns(), name, DELETE, replaced());
     }
 
     String replaced() {
@@ -59,13 +61,27 @@ public final class OpenTransaction implements VisibleTables {
     this.metadata = new ObjectMetadata(duckDb);
   }
 
+  public AccountStore store() {
+    return store;
+  }
+
+  public DuckDbConnection duckDb() {
+    return duckDb;
+  }
+
+  /** For one statement, against the catalog as it is now. */
+  public StatementTranslator translator(SessionContext context) {
+    return new StatementTranslator(store.catalog(), context, this);
+  }
+
   public ObjectMetadata metadata() {
     return metadata;
   }
 
   @Override
-  public <T> List<T> metadata(CatalogObject entry, String topic, Instant since, Class<T> type) {
-    return metadata.all(entry, topic, since, type);
+  public <T extends Record> List<T> metadata(
+      CatalogObject entry, MetadataTopic<T> topic, Instant since) {
+    return metadata.all(entry, topic, since);
   }
 
   public void afterCommit(Runnable work) {
@@ -82,7 +98,10 @@ public final class OpenTransaction implements VisibleTables {
         ? table.storedAs()
         : "(SELECT id, %s FROM %s ANTI JOIN (%s) ON id = replaced UNION ALL %s)"
             .formatted(
-                columns(table), table.storedAs(), own.replaced(), own.surviving("-1 - rowid"));
+                table.storedColumns(),
+                table.storedAs(),
+                own.replaced(),
+                own.surviving("-1 - rowid"));
   }
 
   @Override
@@ -93,12 +112,10 @@ public final class OpenTransaction implements VisibleTables {
   @Override
   public Map<String, Optional<String>> offsetTokens(CatalogObject table) {
     Map<String, Optional<String>> tokens = new TreeMap<>();
-    duckDb.query(
-        "SELECT state FROM channels WHERE entry = " + table.id(),
-        row -> {
-          StoredChannel state = AccountStore.read(row.getString(1), StoredChannel.class);
-          tokens.put(state.name(), Optional.ofNullable(state.offsetToken()));
-        });
+    String query = "SELECT state FROM channels WHERE entry = " + table.id();
+    for (StoredChannel state : duckDb.records(query, StoredChannel.class)) {
+      tokens.put(state.name(), Optional.ofNullable(state.offsetToken()));
+    }
     return tokens;
   }
 
@@ -158,12 +175,11 @@ public final class OpenTransaction implements VisibleTables {
     String values =
         change.table().columns().stream()
             .map(
-                column ->
-                    "%1$s::%2$s AS %1$s"
-                        .formatted(column.storedAs(), DuckDbSql.type(column.type())))
+                each ->
+                    "%1$s::%2$s AS %1$s".formatted(each.storedAs(), DuckDbSql.type(each.type())))
             .collect(joining(", "));
     return "SELECT action::TINYINT AS action, replaced::BIGINT AS replaced, %s FROM (%s) AS changed(action, replaced, %s)"
-        .formatted(values, change.sql(), columns(change.table()));
+        .formatted(values, change.sql(), change.table().storedColumns());
   }
 
   private Map<Action, Long> count(String staged) {
@@ -204,15 +220,10 @@ public final class OpenTransaction implements VisibleTables {
     long firstId = store.reserveRowIds(duckDb, own.table(), sizes.get(0));
     if (sizes.get(1) > 0) {
       duckDb.execute("DELETE FROM " + stored + " WHERE id IN (" + own.replaced() + ")");
+      StreamRewrite rewrite = new StreamRewrite(System.currentTimeMillis());
       TableStreams.on(store.catalog(), own.table()).stream()
           .filter(stream -> !stream.flag("APPEND_ONLY"))
-          .forEach(
-              stream ->
-                  metadata.put(
-                      stream,
-                      StreamRewriteMarker.TOPIC,
-                      String.valueOf(firstId),
-                      new StreamRewriteMarker(System.currentTimeMillis())));
+          .forEach(stream -> metadata.put(stream, StreamRewrite.TOPIC, "" + firstId, rewrite));
     }
     TableStreams.record(
         store, duckDb, own.table(), own.name() + " WHERE action = " + INSERT, sizes.get(0));
@@ -230,9 +241,5 @@ public final class OpenTransaction implements VisibleTables {
     consumed.clear();
     streams.forEach(stream -> duckDb.execute("DROP TABLE IF EXISTS " + seenOf(stream)));
     dropped.forEach(own -> duckDb.execute("DROP TABLE " + own.name()));
-  }
-
-  private static String columns(CatalogObject table) {
-    return table.columns().stream().map(CatalogColumn::storedAs).collect(joining(", "));
   }
 }

@@ -36,15 +36,11 @@ final class ScheduledRuns {
     this.store = store;
     this.billing = billing;
     try (DuckDbConnection duckDb = store.newConnection()) {
+      SqlError stopped = SqlError.internal("it stopped during the run");
       new ObjectMetadata(duckDb)
-          .all(account(), TaskRun.TOPIC, Instant.EPOCH, TaskRun.class).stream()
+          .all(account(), TaskRun.TOPIC, Instant.EPOCH).stream()
               .filter(run -> run.state() == TaskRun.State.EXECUTING)
-              .forEach(
-                  run ->
-                      recordRun(
-                          run.ended(
-                              TaskRun.State.FAILED,
-                              SqlError.internal("it stopped during the run"))));
+              .forEach(run -> recordRun(run.ended(TaskRun.State.FAILED, stopped)));
     }
   }
 
@@ -198,20 +194,19 @@ final class ScheduledRuns {
     }
     failures.remove(entry.id());
     try (DuckDbConnection duckDb = store.newConnection()) {
-      store.define(
-          duckDb,
-          catalog ->
-              catalog
-                  .find(entry.id())
-                  .map(
-                      now ->
-                          new CatalogUpdate(
-                              List.of(now),
-                              List.of(now.withProperty(Schedules.STATE, Schedules.SUSPENDED)),
-                              List.of()))
-                  .orElse(CatalogUpdate.NONE));
+      store.define(duckDb, catalog -> suspension(catalog, entry.id()));
     }
     return true;
+  }
+
+  private static CatalogUpdate suspension(AccountCatalog catalog, long id) {
+    return catalog
+        .find(id)
+        .map(
+            now ->
+                CatalogUpdate.replacing(
+                    now, now.withProperty(Schedules.STATE, Schedules.SUSPENDED)))
+        .orElse(CatalogUpdate.NONE);
   }
 
   private void recordRun(TaskRun run) {

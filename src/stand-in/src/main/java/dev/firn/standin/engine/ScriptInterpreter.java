@@ -85,15 +85,10 @@ final class ScriptInterpreter {
     } catch (Raised raised) {
       ScriptStatement.Handler handler =
           block.handlers().stream()
-              .filter(
-                  each ->
-                      each.exceptions().contains(raised.name)
-                          || each.exceptions().contains("OTHER"))
+              .filter(each -> each.catches(raised.name))
               .findFirst()
               .orElseThrow(() -> raised);
-      globals.put(
-          "SQLCODE",
-          new SqlExpression.Literal(SqlType.Kind.NUMBER, String.valueOf(raised.error.code())));
+      globals.put("SQLCODE", SqlExpression.number(raised.error.code()));
       globals.put("SQLERRM", SqlExpression.text(raised.error.text()));
       globals.put("SQLSTATE", SqlExpression.text(raised.error.sqlState()));
       handled.push(raised);
@@ -142,9 +137,7 @@ final class ScriptInterpreter {
       globals.put(
           ROW_COUNT,
           counts
-              ? new SqlExpression.Literal(
-                  SqlType.Kind.NUMBER,
-                  String.valueOf(result.rows().get(0).stream().mapToLong(Long::parseLong).sum()))
+              ? SqlExpression.number(result.rows().get(0).stream().mapToLong(Long::parseLong).sum())
               : SqlExpression.NULL);
     }
     return Optional.empty();

@@ -1,13 +1,10 @@
 package dev.firn.standin.engine;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.firn.standin.catalog.AccountCatalog;
 import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.sql.ObjectKind;
 import java.util.List;
-import java.util.Optional;
 
 /**
  * Each stream has a table of its own. A row that is inserted into the stream's source is copied
@@ -20,10 +17,6 @@ public final class TableStreams {
     return catalog.all(ObjectKind.STREAM).stream()
         .filter(stream -> stream.property("ON").equals(String.valueOf(table.id())))
         .toList();
-  }
-
-  public static Optional<CatalogObject> source(AccountCatalog catalog, CatalogObject stream) {
-    return catalog.find(Long.parseLong(stream.property("ON")));
   }
 
   /** The stream with the columns that its source has now. */
@@ -48,10 +41,6 @@ public final class TableStreams {
 
   public static String copy(CatalogObject stream, long firstId, String rows) {
     return "INSERT INTO %s BY NAME SELECT %s - 1 + row_number() OVER () AS id, %s FROM %s"
-        .formatted(
-            stream.storedAs(),
-            firstId,
-            stream.columns().stream().map(CatalogColumn::storedAs).collect(joining(", ")),
-            rows);
+        .formatted(stream.storedAs(), firstId, stream.storedColumns(), rows);
   }
 }

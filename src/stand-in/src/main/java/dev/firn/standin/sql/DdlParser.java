@@ -18,6 +18,8 @@ final class DdlParser {
       TokenCursor.words("CASE CAST TRY_CAST TRUE FALSE WHEN");
   private static final Set<String> NEVER_A_TABLE_UNQUOTED =
       TokenCursor.words("CROSS FULL INNER JOIN LATERAL LEFT NATURAL RIGHT USING");
+  private static final Set<String> AFTER_AN_UNTYPED_COLUMN =
+      TokenCursor.words(", ) COMMENT WITH MASKING TAG");
 
   private final TokenCursor tokens;
   private final QueryParser queries;
@@ -84,9 +86,7 @@ final class DdlParser {
       }
       ifTaken = IfTaken.KEEP;
     }
-    if (kind.depth() == 3 && tokens.atAny(NEVER_A_TABLE_UNQUOTED)) {
-      throw tokens.unexpected();
-    }
+    tokens.require(kind.depth() < 3 || !tokens.atAny(NEVER_A_TABLE_UNQUOTED));
     return new DdlStatement.Create(kind, tokens.name(), ifTaken, body(kind));
   }
 
@@ -98,10 +98,10 @@ final class DdlParser {
     List<ColumnSpec> columns = new ArrayList<>();
     List<String> key = new ArrayList<>();
     ObjectName like = kind == ObjectKind.TABLE && tokens.accept("LIKE") ? tokens.name() : null;
-    String policyBody = null;
+    String text = null;
     if (kind.protectsData()) {
       columns.addAll(policySignature(kind));
-      policyBody = policyBody();
+      text = policyBody();
     } else if (relation && like == null && tokens.accept("(")) {
       do {
         element(kind, columns, key);
@@ -124,30 +124,15 @@ final class DdlParser {
         break;
       }
     }
-    if (!relation || like != null || (kind == ObjectKind.TABLE && !tokens.at("AS"))) {
-      return new Body(
-          columns,
-          key,
-          comment,
-          null,
-          policyBody,
-          like,
-          copyGrants,
-          properties,
-          governance.declared());
+    ParsedQuery query = null;
+    if (relation && like == null && (kind != ObjectKind.TABLE || tokens.at("AS"))) {
+      tokens.expect("AS");
+      SqlToken first = tokens.peek();
+      query = queries.query();
+      text = tokens.textFrom(first);
     }
-    tokens.expect("AS");
-    SqlToken first = tokens.peek();
     return new Body(
-        columns,
-        key,
-        comment,
-        queries.query(),
-        tokens.textFrom(first),
-        null,
-        copyGrants,
-        properties,
-        governance.declared());
+        columns, key, comment, query, text, like, copyGrants, properties, governance.declared());
   }
 
   /** Options that change nothing which a client of the stand-in can see. */
@@ -178,9 +163,7 @@ final class DdlParser {
 
   private String policyBody() {
     tokens.expect("->");
-    SqlToken first = tokens.peek();
-    queries.expressions().expression();
-    return tokens.textFrom(first);
+    return tokens.textOf(queries.expressions()::expression);
   }
 
   private void element(ObjectKind kind, List<ColumnSpec> columns, List<String> key) {
@@ -214,14 +197,7 @@ final class DdlParser {
 
   private ColumnSpec column() {
     String name = newColumnName();
-    boolean untyped =
-        tokens.at(",")
-            || tokens.at(")")
-            || tokens.at("COMMENT")
-            || tokens.at("WITH")
-            || tokens.at("MASKING")
-            || tokens.at("TAG");
-    SqlType type = untyped ? SqlType.NULL : types.columnType();
+    SqlType type = tokens.atAny(AFTER_AN_UNTYPED_COLUMN) ? SqlType.NULL : types.columnType();
     boolean nullable = true;
     boolean key = false;
     String defaultValue = null;
@@ -235,9 +211,7 @@ final class DdlParser {
           && (tokens.accept("AUTOINCREMENT") || tokens.accept("IDENTITY"))) {
         defaultValue = identity();
       } else if (tokens.accept("DEFAULT")) {
-        SqlToken first = tokens.peek();
-        queries.expressions().addition();
-        defaultValue = tokens.textFrom(first);
+        defaultValue = tokens.textOf(queries.expressions()::addition);
       } else if (tokens.accept("COMMENT")) {
         comment = tokens.string();
       } else if (!tokens.accept("NULL")
@@ -266,9 +240,7 @@ final class DdlParser {
   }
 
   private String newColumnName() {
-    if (tokens.atAny(NEVER_A_COLUMN_UNQUOTED)) {
-      throw tokens.unexpected();
-    }
+    tokens.require(!tokens.atAny(NEVER_A_COLUMN_UNQUOTED));
     String name = tokens.identifier();
     if (name.equals("CONSTRAINT") || ExpressionParser.WITHOUT_PARENTHESES.contains(name)) {
       throw SqlError.invalid("invalid column definition name '" + name + "' (ANSI reserved)");

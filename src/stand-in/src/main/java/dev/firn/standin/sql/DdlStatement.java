@@ -92,48 +92,28 @@ public sealed interface DdlStatement extends ParsedStatement {
 
   /** Sets or unsets policies or tags of one kind. */
   sealed interface GovernanceChange extends Alteration {
-    ObjectKind applies();
+    default ObjectKind applies() {
+      if (this instanceof SetMaskingPolicy || this instanceof SetMaskingPolicyOnTag) {
+        return ObjectKind.MASKING_POLICY;
+      }
+      return this instanceof SetTags ? ObjectKind.TAG : ObjectKind.ROW_ACCESS_POLICY;
+    }
   }
 
   /** Without a policy, it unsets the column's. */
   record SetMaskingPolicy(
       String column, @Nullable ObjectName policy, List<String> using, boolean force)
-      implements GovernanceChange {
-    @Override
-    public ObjectKind applies() {
-      return ObjectKind.MASKING_POLICY;
-    }
-  }
+      implements GovernanceChange {}
 
   record SetMaskingPolicyOnTag(ObjectName policy, boolean sets, boolean force)
-      implements GovernanceChange {
-    @Override
-    public ObjectKind applies() {
-      return ObjectKind.MASKING_POLICY;
-    }
-  }
+      implements GovernanceChange {}
 
-  record AddRowAccessPolicy(ObjectName policy, List<String> columns) implements GovernanceChange {
-    @Override
-    public ObjectKind applies() {
-      return ObjectKind.ROW_ACCESS_POLICY;
-    }
-  }
+  record AddRowAccessPolicy(ObjectName policy, List<String> columns) implements GovernanceChange {}
 
   /** Without a policy, it drops whichever there is. */
-  record DropRowAccessPolicy(@Nullable ObjectName policy) implements GovernanceChange {
-    @Override
-    public ObjectKind applies() {
-      return ObjectKind.ROW_ACCESS_POLICY;
-    }
-  }
+  record DropRowAccessPolicy(@Nullable ObjectName policy) implements GovernanceChange {}
 
   /** Without a column, they are the object's own. */
   record SetTags(@Nullable String column, Map<ObjectName, String> set, List<ObjectName> unset)
-      implements GovernanceChange {
-    @Override
-    public ObjectKind applies() {
-      return ObjectKind.TAG;
-    }
-  }
+      implements GovernanceChange {}
 }

@@ -61,10 +61,7 @@ final class ExpressionParser {
 
   /** Long chains stay flat, so that generated SQL does not exhaust the stack. */
   private SqlExpression chain(String operator, Supplier<SqlExpression> operand) {
-    List<SqlExpression> operands = new ArrayList<>();
-    do {
-      operands.add(operand.get());
-    } while (tokens.accept(operator));
+    List<SqlExpression> operands = tokens.list(operator, operand);
     return operands.size() == 1 ? operands.get(0) : new Operator(operator, operands);
   }
 
@@ -120,9 +117,8 @@ final class ExpressionParser {
           ? new Operator(
               "OR", operands.stream().skip(1).map(other -> equalRows(row, other)).toList())
           : new Operator("IN", operands);
-    } else if (!tokens.atAny(MATCHES)) {
-      throw tokens.unexpected();
     }
+    tokens.require(tokens.atAny(MATCHES));
     String match = tokens.next().value().replace("REGEXP", "RLIKE");
     if (!match.equals("RLIKE") && tokens.accept("ANY")) {
       return new Operator(
@@ -183,7 +179,7 @@ final class ExpressionParser {
       return operand instanceof Literal number
               && number.kind() == SqlType.Kind.NUMBER
               && !number.value().startsWith("-")
-          ? new Literal(SqlType.Kind.NUMBER, "-" + number.value())
+          ? SqlExpression.number("-" + number.value())
           : new Operator("NEGATE", operand);
     }
     return tokens.accept("+") ? signed() : postfix(primary());
@@ -216,7 +212,7 @@ final class ExpressionParser {
 
   private SqlExpression primary() {
     return switch (tokens.peek().kind()) {
-      case NUMBER -> new Literal(SqlType.Kind.NUMBER, tokens.next().value());
+      case NUMBER -> SqlExpression.number(tokens.next().value());
       case STRING -> SqlExpression.text(tokens.string());
       case HEX -> new Literal(SqlType.Kind.BINARY, tokens.next().value());
       case QUOTED -> column();

@@ -1,5 +1,7 @@
 package dev.firn.standin.sql;
 
+import static java.util.Map.entry;
+
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,29 +17,19 @@ final class FileParser {
           "FILE_FORMAT.NULL_IF", "",
           "FILE_FORMAT.STRIP_OUTER_ARRAY", FLAG);
   private static final Map<String, String> COPY =
-      Map.of(
-          "FILES",
-          ".*",
-          "PATTERN",
-          ".*",
-          "PURGE",
-          FLAG,
-          "FORCE",
-          FLAG,
-          "ON_ERROR",
-          "CONTINUE|SKIP_FILE|ABORT_STATEMENT",
-          "MATCH_BY_COLUMN_NAME",
-          "CASE_SENSITIVE|CASE_INSENSITIVE|NONE");
+      Map.ofEntries(
+          entry("FILES", ".*"),
+          entry("PATTERN", ".*"),
+          entry("PURGE", FLAG),
+          entry("FORCE", FLAG),
+          entry("ON_ERROR", "CONTINUE|SKIP_FILE|ABORT_STATEMENT"),
+          entry("MATCH_BY_COLUMN_NAME", "CASE_SENSITIVE|CASE_INSENSITIVE|NONE"));
   private static final Map<String, String> PUT =
-      Map.of(
-          "AUTO_COMPRESS",
-          FLAG,
-          "OVERWRITE",
-          FLAG,
-          "PARALLEL",
-          "[1-9]\\d?",
-          "SOURCE_COMPRESSION",
-          "AUTO_DETECT|GZIP|NONE");
+      Map.ofEntries(
+          entry("AUTO_COMPRESS", FLAG),
+          entry("OVERWRITE", FLAG),
+          entry("PARALLEL", "[1-9]\\d?"),
+          entry("SOURCE_COMPRESSION", "AUTO_DETECT|GZIP|NONE"));
   private static final Map<String, String> PATTERN = Map.of("PATTERN", ".*");
   private static final String SCHEME = "file://";
   private static final int MAX_FILES = 1_000;
@@ -71,9 +63,7 @@ final class FileParser {
   }
 
   private String local() {
-    if (!tokens.peek().value().startsWith(SCHEME)) {
-      throw tokens.unexpected();
-    }
+    tokens.require(tokens.peek().value().startsWith(SCHEME));
     return tokens.next().value().substring(SCHEME.length());
   }
 

@@ -36,9 +36,7 @@ final class GrantParser {
             .findFirst()
             .orElseThrow(() -> tokens.unsupportedAfter("GRANT ... ON ALL or FUTURE"));
     tokens.expect("IN");
-    if (!tokens.at("SCHEMA") && !tokens.at("DATABASE")) {
-      throw tokens.unexpected();
-    }
+    tokens.require(tokens.at("SCHEMA") || tokens.at("DATABASE"));
     return to(
         revokes,
         privileges,

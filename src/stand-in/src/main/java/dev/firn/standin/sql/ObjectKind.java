@@ -28,6 +28,11 @@ public enum ObjectKind {
     this.depth = depth;
   }
 
+  /** DATABASE, SCHEMA or TABLE, for a full name of so many parts. */
+  public static ObjectKind ofDepth(int depth) {
+    return depth == 3 ? TABLE : depth == 2 ? SCHEMA : DATABASE;
+  }
+
   /** How many parts a full name has. */
   public int depth() {
     return depth;

@@ -1,5 +1,6 @@
 package dev.firn.standin.sql;
 
+import static java.util.Map.entry;
 import static java.util.stream.Collectors.joining;
 
 import java.util.HashMap;
@@ -17,18 +18,18 @@ final class ObjectParser {
   /** The session parameters that a user or a task may have. */
   private static final Map<String, String> PARAMETERS =
       Map.ofEntries(
-          Map.entry("AUTOCOMMIT", FLAG),
-          Map.entry("DATE_INPUT_FORMAT", TEXT),
-          Map.entry("DATE_OUTPUT_FORMAT", TEXT),
-          Map.entry("ERROR_ON_NONDETERMINISTIC_MERGE", FLAG),
-          Map.entry("LOCK_TIMEOUT", NUMBER),
-          Map.entry("QUERY_TAG", TEXT),
-          Map.entry("QUOTED_IDENTIFIERS_IGNORE_CASE", FLAG),
-          Map.entry("ROWS_PER_RESULTSET", NUMBER),
-          Map.entry("STATEMENT_TIMEOUT_IN_SECONDS", NUMBER),
-          Map.entry("TIME_INPUT_FORMAT", TEXT),
-          Map.entry("TIMESTAMP_INPUT_FORMAT", TEXT),
-          Map.entry("TIMEZONE", TEXT));
+          entry("AUTOCOMMIT", FLAG),
+          entry("DATE_INPUT_FORMAT", TEXT),
+          entry("DATE_OUTPUT_FORMAT", TEXT),
+          entry("ERROR_ON_NONDETERMINISTIC_MERGE", FLAG),
+          entry("LOCK_TIMEOUT", NUMBER),
+          entry("QUERY_TAG", TEXT),
+          entry("QUOTED_IDENTIFIERS_IGNORE_CASE", FLAG),
+          entry("ROWS_PER_RESULTSET", NUMBER),
+          entry("STATEMENT_TIMEOUT_IN_SECONDS", NUMBER),
+          entry("TIME_INPUT_FORMAT", TEXT),
+          entry("TIMESTAMP_INPUT_FORMAT", TEXT),
+          entry("TIMEZONE", TEXT));
 
   private final TokenCursor tokens;
   private final QueryParser queries;
@@ -135,9 +136,7 @@ final class ObjectParser {
   }
 
   private String condition() {
-    SqlToken first = tokens.peek();
-    queries.expressions().expression();
-    return tokens.textFrom(first);
+    return tokens.textOf(queries.expressions()::expression);
   }
 
   private String statement() {
@@ -156,61 +155,37 @@ final class ObjectParser {
               case PIPE -> Map.of("AUTO_INGEST", "FALSE", "PIPE_EXECUTION_PAUSED", FLAG);
               case STREAM -> Map.of("APPEND_ONLY", FLAG, "SHOW_INITIAL_ROWS", FLAG);
               case DYNAMIC_TABLE ->
-                  Map.of(
-                      "TARGET_LAG",
-                      PERIOD,
-                      "WAREHOUSE",
-                      TEXT,
-                      "REFRESH_MODE",
-                      "AUTO|FULL|INCREMENTAL|ADAPTIVE",
-                      "INITIALIZE",
-                      "ON_CREATE");
+                  Map.ofEntries(
+                      entry("TARGET_LAG", PERIOD),
+                      entry("WAREHOUSE", TEXT),
+                      entry("REFRESH_MODE", "AUTO|FULL|INCREMENTAL|ADAPTIVE"),
+                      entry("INITIALIZE", "ON_CREATE"));
               case TASK ->
-                  Map.of(
-                      "WAREHOUSE",
-                      TEXT,
-                      "SCHEDULE",
-                      PERIOD,
-                      "USER_TASK_TIMEOUT_MS",
-                      NUMBER,
-                      "USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS",
-                      NUMBER,
-                      "SUSPEND_TASK_AFTER_NUM_FAILURES",
-                      NUMBER,
-                      "ALLOW_OVERLAPPING_EXECUTION",
-                      "FALSE");
+                  Map.ofEntries(
+                      entry("WAREHOUSE", TEXT),
+                      entry("SCHEDULE", PERIOD),
+                      entry("USER_TASK_TIMEOUT_MS", NUMBER),
+                      entry("USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS", NUMBER),
+                      entry("SUSPEND_TASK_AFTER_NUM_FAILURES", NUMBER),
+                      entry("ALLOW_OVERLAPPING_EXECUTION", "FALSE"));
               case USER ->
-                  Map.of(
-                      "TYPE",
-                      "SERVICE|PERSON",
-                      "DEFAULT_ROLE",
-                      TEXT,
-                      "DEFAULT_WAREHOUSE",
-                      TEXT,
-                      "RSA_PUBLIC_KEY",
-                      TEXT,
-                      "RSA_PUBLIC_KEY_2",
-                      TEXT,
-                      "NETWORK_POLICY",
-                      TEXT,
-                      "DISABLED",
-                      FLAG);
+                  Map.ofEntries(
+                      entry("TYPE", "SERVICE|PERSON"),
+                      entry("DEFAULT_ROLE", TEXT),
+                      entry("DEFAULT_WAREHOUSE", TEXT),
+                      entry("RSA_PUBLIC_KEY", TEXT),
+                      entry("RSA_PUBLIC_KEY_2", TEXT),
+                      entry("NETWORK_POLICY", TEXT),
+                      entry("DISABLED", FLAG));
               case WAREHOUSE ->
-                  Map.of(
-                      "WAREHOUSE_SIZE",
-                      SIZE,
-                      "AUTO_SUSPEND",
-                      NUMBER + "|NULL",
-                      "AUTO_RESUME",
-                      FLAG,
-                      "INITIALLY_SUSPENDED",
-                      FLAG,
-                      "GENERATION",
-                      "[12]",
-                      "ENABLE_QUERY_ACCELERATION",
-                      FLAG,
-                      "STATEMENT_TIMEOUT_IN_SECONDS",
-                      NUMBER);
+                  Map.ofEntries(
+                      entry("WAREHOUSE_SIZE", SIZE),
+                      entry("AUTO_SUSPEND", NUMBER + "|NULL"),
+                      entry("AUTO_RESUME", FLAG),
+                      entry("INITIALLY_SUSPENDED", FLAG),
+                      entry("GENERATION", "[12]"),
+                      entry("ENABLE_QUERY_ACCELERATION", FLAG),
+                      entry("STATEMENT_TIMEOUT_IN_SECONDS", NUMBER));
               case NETWORK_POLICY -> Map.of("ALLOWED_IP_LIST", TEXT, "BLOCKED_IP_LIST", TEXT);
               default -> Map.<String, String>of();
             });

@@ -15,7 +15,12 @@ public sealed interface ParsedQuery {
       List<SqlExpression> groupBy,
       @Nullable SqlExpression having,
       @Nullable SqlExpression qualify)
-      implements ParsedQuery {}
+      implements ParsedQuery {
+    /** Without further clauses. */
+    public static Select of(List<Item> items, @Nullable From from) {
+      return new Select(false, items, from, null, false, List.of(), null, null);
+    }
+  }
 
   record Values(List<List<SqlExpression>> rows) implements ParsedQuery {}
 

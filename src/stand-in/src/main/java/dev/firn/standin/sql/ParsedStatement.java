@@ -5,24 +5,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A statement as it was written. */
-public sealed interface ParsedStatement
-    permits DdlStatement,
-        ParsedStatement.Select,
-        ParsedStatement.Dml,
-        ParsedStatement.Control,
-        ParsedStatement.Use,
-        ParsedStatement.AlterSession,
-        ParsedStatement.Show,
-        ParsedStatement.Describe,
-        ParsedStatement.Copy,
-        ParsedStatement.Transfer,
-        ParsedStatement.ListFiles,
-        ParsedStatement.Script,
-        ParsedStatement.Immediate,
-        ParsedStatement.ExecuteTask,
-        ParsedStatement.Refresh,
-        ParsedStatement.Granting,
-        ParsedStatement.ShowGrants {
+public interface ParsedStatement {
   record Select(ParsedQuery query) implements ParsedStatement {}
 
   /** Changes the rows of one table. */

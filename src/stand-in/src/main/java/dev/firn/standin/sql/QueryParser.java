@@ -101,10 +101,8 @@ final class QueryParser {
   }
 
   private ParsedQuery intersection() {
-    List<ParsedQuery> operands = new ArrayList<>();
-    do {
-      operands.add(tokens.at("(") ? fenced(subquery()) : select());
-    } while (tokens.accept("INTERSECT"));
+    List<ParsedQuery> operands =
+        tokens.list("INTERSECT", () -> tokens.at("(") ? fenced(subquery()) : select());
     return operands.size() == 1
         ? operands.get(0)
         : new ParsedQuery.SetOperation("INTERSECT", operands);
@@ -120,7 +118,7 @@ final class QueryParser {
     boolean distinct = !tokens.accept("ALL") && tokens.accept("DISTINCT");
     SqlExpression top =
         tokens.peek(1).kind() == Kind.NUMBER && tokens.accept("TOP")
-            ? new SqlExpression.Literal(SqlType.Kind.NUMBER, tokens.next().value())
+            ? SqlExpression.number(tokens.next().value())
             : null;
     List<ParsedQuery.Item> items = tokens.list(this::item);
     From from = tokens.accept("FROM") ? from() : null;

@@ -52,9 +52,7 @@ final class ScriptParser {
         declares = true;
       }
     }
-    if (tokens.peek().equals(first)) {
-      throw tokens.unexpected();
-    }
+    tokens.require(!tokens.peek().equals(first));
     return tokens.textFrom(first);
   }
 
@@ -69,10 +67,7 @@ final class ScriptParser {
     steps.addAll(steps());
     List<ScriptStatement.Handler> handlers = new ArrayList<>();
     for (boolean handles = tokens.accept("EXCEPTION"); handles && tokens.accept("WHEN"); ) {
-      List<String> names = new ArrayList<>();
-      do {
-        names.add(tokens.identifier());
-      } while (tokens.accept("OR"));
+      List<String> names = tokens.list("OR", tokens::identifier);
       tokens.expect("THEN");
       handlers.add(new ScriptStatement.Handler(names, steps()));
     }
@@ -147,11 +142,8 @@ final class ScriptParser {
 
   /** Its variables get their values when it is read again. */
   private String expression() {
-    SqlToken first = tokens.peek();
-    queries
-        .expressions()
-        .withVariables(name -> Optional.of(SqlExpression.NULL), false)
-        .expression();
-    return tokens.textFrom(first);
+    ExpressionParser parser =
+        queries.expressions().withVariables(name -> Optional.of(SqlExpression.NULL), false);
+    return tokens.textOf(parser::expression);
   }
 }

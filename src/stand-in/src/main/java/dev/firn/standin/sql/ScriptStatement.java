@@ -8,7 +8,11 @@ public sealed interface ScriptStatement {
   /** Its steps start with its declarations. */
   record Block(List<ScriptStatement> steps, List<Handler> handlers) implements ScriptStatement {}
 
-  record Handler(List<String> exceptions, List<ScriptStatement> steps) {}
+  record Handler(List<String> exceptions, List<ScriptStatement> steps) {
+    public boolean catches(String exception) {
+      return exceptions.contains(exception) || exceptions.contains("OTHER");
+    }
+  }
 
   record Sql(String text) implements ScriptStatement {}
 

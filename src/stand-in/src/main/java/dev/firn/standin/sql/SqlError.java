@@ -1,6 +1,7 @@
 package dev.firn.standin.sql;
 
 import java.time.Duration;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -31,6 +32,19 @@ public final class SqlError extends RuntimeException {
 
   public static SqlError invalid(String text) {
     return compilation(INVALID, "42000", text);
+  }
+
+  public static SqlError denied(int code, String text) {
+    return new SqlError(code, "42501", "SQL access control error:\n" + text);
+  }
+
+  public static SqlError invalidValue(String value, String parameter) {
+    return compilation(
+        1008, "22023", "invalid value [" + value + "] for parameter '" + parameter + "'");
+  }
+
+  public static SqlError missingScope() {
+    return compilation(2043, "02000", "Object does not exist, or operation cannot be performed.");
   }
 
   /** For what Snowflake may well take, but the stand-in cannot vouch for. */
@@ -122,6 +136,11 @@ public final class SqlError extends RuntimeException {
 
   public int code() {
     return code;
+  }
+
+  /** The code as Snowflake prints it. */
+  public String paddedCode() {
+    return String.format(Locale.ROOT, "%06d", code);
   }
 
   public String sqlState() {

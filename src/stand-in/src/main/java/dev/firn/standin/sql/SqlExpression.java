@@ -6,6 +6,11 @@ import org.jspecify.annotations.Nullable;
 /** An expression as it was written. */
 public sealed interface SqlExpression {
   SqlExpression NULL = new Literal(SqlType.Kind.NULL, "");
+  SqlExpression STAR = new Star(ObjectName.of(), List.of());
+
+  static SqlExpression number(Object digits) {
+    return new Literal(SqlType.Kind.NUMBER, digits.toString());
+  }
 
   static SqlExpression text(String value) {
     return new Literal(SqlType.Kind.TEXT, value);

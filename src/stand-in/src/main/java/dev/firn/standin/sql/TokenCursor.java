@@ -39,9 +39,7 @@ final class TokenCursor {
   }
 
   SqlToken next() {
-    if (at(Kind.END)) {
-      throw unexpected();
-    }
+    require(!at(Kind.END));
     return tokens.get(index++);
   }
 
@@ -79,31 +77,30 @@ final class TokenCursor {
     return found;
   }
 
+  /** Refuses the next token unless this holds. */
+  void require(boolean expected) {
+    if (!expected) {
+      throw unexpected();
+    }
+  }
+
   void expect(String... sequence) {
     for (String each : sequence) {
-      if (!accept(each)) {
-        throw unexpected();
-      }
+      require(accept(each));
     }
   }
 
   String expect(Kind kind) {
-    if (!at(kind)) {
-      throw unexpected();
-    }
+    require(at(kind));
     return next().value();
   }
 
   void expectEnd() {
-    if (!at(Kind.END)) {
-      throw unexpected();
-    }
+    require(at(Kind.END));
   }
 
   String identifier() {
-    if (!atIdentifier()) {
-      throw unexpected();
-    }
+    require(atIdentifier());
     return next().value();
   }
 
@@ -112,11 +109,7 @@ final class TokenCursor {
   }
 
   ObjectName name() {
-    List<String> parts = new ArrayList<>(List.of(identifier()));
-    while (accept(".")) {
-      parts.add(identifier());
-    }
-    return new ObjectName(List.copyOf(parts));
+    return new ObjectName(List.copyOf(list(".", this::identifier)));
   }
 
   String string() {
@@ -124,17 +117,19 @@ final class TokenCursor {
   }
 
   int integer() {
-    if (!peek().value().matches("\\d{1,9}")) {
-      throw unexpected();
-    }
+    require(peek().value().matches("\\d{1,9}"));
     return Integer.parseInt(expect(Kind.NUMBER));
   }
 
   <T> List<T> list(Supplier<T> item) {
+    return list(",", item);
+  }
+
+  <T> List<T> list(String separator, Supplier<T> item) {
     List<T> items = new ArrayList<>();
     do {
       items.add(item.get());
-    } while (accept(","));
+    } while (accept(separator));
     return items;
   }
 
@@ -148,6 +143,13 @@ final class TokenCursor {
   /** The text as it was written, from a token to the last one taken. */
   String textFrom(SqlToken first) {
     return text.substring(first.start(), tokens.get(index - 1).end());
+  }
+
+  /** The text that a parser takes, as it was written. */
+  String textOf(Runnable parser) {
+    SqlToken first = peek();
+    parser.run();
+    return textFrom(first);
   }
 
   SqlError unexpected() {

@@ -24,19 +24,19 @@ public final class CastTranslator {
   }
 
   /** A conversion that the statement did not spell out. */
-  public TypedExpression implicit(TypedExpression term, SqlType to) {
+  public TypedSql implicit(TypedSql term, SqlType to) {
     if (!Coercion.allowed(term.type(), to)) {
       throw impossible(term, to);
     }
     return explicit(term, to);
   }
 
-  public List<String> all(List<TypedExpression> terms, SqlType to) {
+  public List<String> all(List<TypedSql> terms, SqlType to) {
     return terms.stream().map(term -> explicit(term, to).sql()).toList();
   }
 
   /** TRY_CAST. */
-  public TypedExpression lenient(TypedExpression term, SqlType to) {
+  public TypedSql lenient(TypedSql term, SqlType to) {
     if (!(term.is(Kind.TEXT) || term.is(Kind.NULL)) || to.semiStructured()) {
       throw SqlError.compilation(
           1065,
@@ -44,49 +44,48 @@ public final class CastTranslator {
           "Function TRY_CAST cannot be used with arguments of types %s and %s"
               .formatted(term.type(), to));
     }
-    TypedExpression text = explicit(term, SqlType.TEXT);
+    TypedSql text = explicit(term, SqlType.TEXT);
     return switch (to.kind()) {
-      case TEXT -> new TypedExpression(limited(text, to, "NULL"), to);
-      case BINARY -> new TypedExpression(limited(binary(text, "HEX", true), to, "NULL"), to);
+      case TEXT -> new TypedSql(limited(text, to, "NULL"), to);
+      case BINARY -> new TypedSql(limited(binary(text, "HEX", true), to, "NULL"), to);
       default -> TextCasts.parse(text, to, zone, true);
     };
   }
 
-  public TypedExpression explicit(TypedExpression term, SqlType to) {
+  public TypedSql explicit(TypedSql term, SqlType to) {
     SqlType from = term.type();
     if (from.equals(to)) {
       return term;
     } else if (from.is(Kind.NULL)) {
-      return new TypedExpression(DuckDbSql.cast("NULL", to), to);
+      return TypedSql.cast("NULL", to);
     } else if (to.semiStructured()) {
-      return new TypedExpression(container(term, to), to);
+      return new TypedSql(container(term, to), to);
     } else if (to.is(Kind.TEXT)) {
-      TypedExpression text = text(term);
+      TypedSql text = text(term);
       String constant = text.type().size() <= to.size() ? text.constant() : null;
-      return new TypedExpression(
-          limited(text, to, DuckDbSql.fail(SqlError.tooLong(to))), to, constant);
+      return new TypedSql(limited(text, to, DuckDbSql.fail(SqlError.tooLong(to))), to, constant);
     } else if (from.is(Kind.VARIANT)) {
       return explicit(text(term), to);
     } else if (to.is(Kind.BINARY) && (from.is(Kind.TEXT) || from.is(Kind.BINARY))) {
-      TypedExpression bytes = from.is(Kind.TEXT) ? binary(term, "HEX", false) : term;
-      return new TypedExpression(limited(bytes, to, DuckDbSql.fail(SqlError.tooLong(to))), to);
+      TypedSql bytes = from.is(Kind.TEXT) ? binary(term, "HEX", false) : term;
+      return new TypedSql(limited(bytes, to, DuckDbSql.fail(SqlError.tooLong(to))), to);
     } else if (from.is(Kind.TEXT)) {
       return TextCasts.parse(term, to, zone, false);
     } else if (from.temporal() && to.temporal()) {
-      return new TypedExpression(temporal(term, to), to);
+      return new TypedSql(temporal(term, to), to);
     } else if (from.is(Kind.NUMBER) && from.scale() == 0 && to.timestamp()) {
-      return new TypedExpression(
+      return new TypedSql(
           "make_timestamp(" + DuckDbSql.cast(term.sql(), "BIGINT") + " * 1000000)", to);
     } else if (to.is(Kind.NUMBER) && (from.numeric() || from.is(Kind.BOOLEAN))) {
-      return new TypedExpression(number(term, to), to);
+      return new TypedSql(number(term, to), to);
     } else if (from.numeric() && (to.is(Kind.FLOAT) || to.is(Kind.BOOLEAN))) {
-      return new TypedExpression(DuckDbSql.cast(term.sql(), to), to);
+      return TypedSql.cast(term.sql(), to);
     }
     throw impossible(term, to);
   }
 
   /** Only base64 that is not spelt in the usual way needs Java to judge it. */
-  public TypedExpression binary(TypedExpression text, String format, boolean lenient) {
+  public TypedSql binary(TypedSql text, String format, boolean lenient) {
     UnaryOperator<String> strict =
         value ->
             DuckDbSql.call(
@@ -97,16 +96,16 @@ public final class CastTranslator {
                 DuckDbSql.call("regexp_full_match", value, PADDED_BASE64),
                 DuckDbSql.call("from_base64", value),
                 strict.apply(value));
-    return new TypedExpression(
+    return new TypedSql(
         format.equals("BASE64") ? DuckDbSql.once(text.sql(), base64) : strict.apply(text.sql()),
         SqlType.BINARY);
   }
 
   /** A date, time or timestamp as text by a format model. */
-  public TypedExpression format(TypedExpression term, String model) {
+  public TypedSql format(TypedSql term, String model) {
     String micros = DuckDbSql.cast(DuckDbSql.call("epoch_us", term.sql()), SqlType.TEXT);
     ZoneId shownIn = term.is(Kind.TIMESTAMP_LTZ) ? zone : ZoneOffset.UTC;
-    return new TypedExpression(
+    return new TypedSql(
         JavaFunction.FORMAT.call(micros, shownIn, model, term.type().scale()), SqlType.TEXT);
   }
 
@@ -120,7 +119,7 @@ public final class CastTranslator {
   }
 
   /** Sorts the numbers in a VARIANT by their value, before all else. */
-  public static String sortKey(TypedExpression term) {
+  public static String sortKey(TypedSql term) {
     return term.is(Kind.VARIANT)
         ? DuckDbSql.once(
             term.sql(),
@@ -128,20 +127,20 @@ public final class CastTranslator {
         : term.sql();
   }
 
-  private TypedExpression text(TypedExpression term) {
+  private TypedSql text(TypedSql term) {
     String plain = DuckDbSql.cast(term.sql(), SqlType.TEXT);
     return switch (term.type().kind()) {
       case TEXT -> term;
-      case VARIANT, OBJECT, ARRAY -> new TypedExpression(unquoted(term.sql()), SqlType.TEXT);
-      case NUMBER, BOOLEAN, NULL -> new TypedExpression(plain, SqlType.TEXT);
-      case FLOAT -> new TypedExpression(JavaFunction.FLOAT_TEXT.call(plain), SqlType.TEXT);
-      case BINARY -> new TypedExpression(DuckDbSql.call("hex", term.sql()), SqlType.TEXT);
+      case VARIANT, OBJECT, ARRAY -> new TypedSql(unquoted(term.sql()), SqlType.TEXT);
+      case NUMBER, BOOLEAN, NULL -> new TypedSql(plain, SqlType.TEXT);
+      case FLOAT -> new TypedSql(JavaFunction.FLOAT_TEXT.call(plain), SqlType.TEXT);
+      case BINARY -> new TypedSql(DuckDbSql.call("hex", term.sql()), SqlType.TEXT);
       case DATE, TIME, TIMESTAMP_NTZ, TIMESTAMP_LTZ, TIMESTAMP_TZ ->
           format(term, DuckDbSql.literal(parameters.outputFormat(term.type())));
     };
   }
 
-  private String container(TypedExpression term, SqlType to) {
+  private String container(TypedSql term, SqlType to) {
     if (to.is(Kind.VARIANT)) {
       return variant(term);
     } else if (!term.is(Kind.VARIANT)) {
@@ -159,7 +158,7 @@ public final class CastTranslator {
                     to.is(Kind.ARRAY) ? "'[' || " + json + " || ']'" : noObject));
   }
 
-  private String variant(TypedExpression term) {
+  private String variant(TypedSql term) {
     String plain = DuckDbSql.cast(term.sql(), SqlType.TEXT);
     return switch (term.type().kind()) {
       case VARIANT, OBJECT, ARRAY -> term.sql();
@@ -170,7 +169,7 @@ public final class CastTranslator {
     };
   }
 
-  private static String limited(TypedExpression term, SqlType to, String ifTooLong) {
+  private static String limited(TypedSql term, SqlType to, String ifTooLong) {
     if (term.type().size() <= to.size()) {
       return term.sql();
     }
@@ -180,7 +179,7 @@ public final class CastTranslator {
         term.sql(), value -> DuckDbSql.when(tooLong.formatted(value, to.size()), ifTooLong, value));
   }
 
-  private static String number(TypedExpression term, SqlType to) {
+  private static String number(TypedSql term, SqlType to) {
     SqlType from = term.type();
     boolean rounds = from.is(Kind.FLOAT) || from.scale() > to.scale();
     String value =
@@ -201,7 +200,7 @@ public final class CastTranslator {
                 number));
   }
 
-  private String temporal(TypedExpression term, SqlType to) {
+  private String temporal(TypedSql term, SqlType to) {
     SqlType from = term.type();
     if ((from.is(Kind.TIME) && !to.is(Kind.TIME)) || (from.is(Kind.DATE) && to.is(Kind.TIME))) {
       throw impossible(term, to);
@@ -228,7 +227,7 @@ public final class CastTranslator {
         : "timezone('%s', timezone('%s', %s))".formatted(toZone, fromZone, timestamp);
   }
 
-  private static SqlError impossible(TypedExpression term, SqlType to) {
+  private static SqlError impossible(TypedSql term, SqlType to) {
     return SqlError.compilation(
         1007, "22023", "Can not convert a value of type [" + term.type() + "] into [" + to + "]");
   }

@@ -32,7 +32,7 @@ public final class Coercion {
   }
 
   /** The type as which an operand takes part in arithmetic. */
-  public static SqlType numeric(TypedExpression term) {
+  public static SqlType numeric(TypedSql term) {
     String constant = term.constant();
     return switch (term.type().kind()) {
       case NUMBER, FLOAT -> term.type();
@@ -46,7 +46,7 @@ public final class Coercion {
   }
 
   /** The type of a CASE, COALESCE or UNION over these. */
-  public static SqlType common(List<TypedExpression> terms) {
+  public static SqlType common(List<TypedSql> terms) {
     boolean anyNumber = terms.stream().anyMatch(term -> term.is(Kind.NUMBER));
     return terms.stream()
         .map(term -> anyNumber && term.is(Kind.TEXT) ? numeric(term) : term.type())
@@ -54,8 +54,8 @@ public final class Coercion {
   }
 
   /** The type as which these are compared: beside a scalar, a VARIANT gives up its content. */
-  static SqlType comparable(List<TypedExpression> terms) {
-    List<TypedExpression> others = terms.stream().filter(term -> !term.is(Kind.VARIANT)).toList();
+  static SqlType comparable(List<TypedSql> terms) {
+    List<TypedSql> others = terms.stream().filter(term -> !term.is(Kind.VARIANT)).toList();
     SqlType type = common(others);
     if (others.size() == terms.size() || type.is(Kind.NULL) || type.semiStructured()) {
       return common(terms);

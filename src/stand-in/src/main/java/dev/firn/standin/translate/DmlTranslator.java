@@ -35,7 +35,7 @@ final class DmlTranslator {
 
   DmlPlan translate(ParsedStatement.Dml statement) {
     DmlPlan change = change(statement);
-    RolePrivileges access = translation.access(translation.session());
+    RolePrivileges access = translation.access();
     privileges(statement).forEach(privilege -> access.require(change.table(), privilege));
     return change;
   }
@@ -75,13 +75,13 @@ final class DmlTranslator {
     if (column.counts()) {
       return assigned(
           column,
-          new TypedExpression(
+          new TypedSql(
               DuckDbSql.call("nextval", DuckDbSql.literal(column.storedAs())), SqlType.COUNT));
     }
     String text = column.defaultValue();
-    TypedExpression value =
+    TypedSql value =
         text == null
-            ? TypedExpression.NULL
+            ? TypedSql.NULL
             : new ExpressionTranslator(translation, root)
                 .translate(StatementParser.expression(text));
     return assigned(column, value);
@@ -93,30 +93,29 @@ final class DmlTranslator {
     List<ObjectName> columns = insert.columns().stream().map(ObjectName::of).toList();
     DmlPlan change;
     if (insert.rows() instanceof ParsedQuery.Values values) {
-      List<List<TypedExpression>> rows =
+      List<List<TypedSql>> rows =
           values.rows().stream().map(row -> listedRow(table, columns, row)).toList();
       change = fill(table, columns, new QueryTranslator(translation).values(rows));
     } else {
-      change =
-          fill(table, columns, new QueryTranslator(translation).translate(insert.rows(), root));
+      change = fill(table, columns, translation.query(insert.rows(), root));
     }
     return insert.overwrite()
         ? new DmlPlan(table, change.sql() + " UNION ALL " + delete(target, null, null).sql())
         : change;
   }
 
-  private List<TypedExpression> listedRow(
+  private List<TypedSql> listedRow(
       CatalogObject table, List<ObjectName> names, List<SqlExpression> row) {
     List<CatalogColumn> columns = columns(table, null, names, row.size());
     ExpressionTranslator expressions = new ExpressionTranslator(translation, root);
-    List<TypedExpression> terms = new ArrayList<>();
+    List<TypedSql> terms = new ArrayList<>();
     for (int i = 0; i < row.size(); i++) {
       CatalogColumn column = columns.get(i);
       if (row.get(i).equals(DEFAULT)) {
-        terms.add(new TypedExpression(defaultOf(column), column.type()));
+        terms.add(new TypedSql(defaultOf(column), column.type()));
         continue;
       }
-      TypedExpression value = expressions.translate(row.get(i));
+      TypedSql value = expressions.translate(row.get(i));
       if (value.type().semiStructured()) {
         throw SqlError.compilation(
             2014,
@@ -212,7 +211,7 @@ final class DmlTranslator {
 
   private List<String> outcome(
       ParsedStatement.When clause, Target target, ExpressionTranslator expressions) {
-    List<TypedExpression> values = clause.values().stream().map(expressions::translate).toList();
+    List<TypedSql> values = clause.values().stream().map(expressions::translate).toList();
     List<String> row =
         new ArrayList<>(List.of(String.valueOf(DmlPlan.code(clause.action())), target.rowId()));
     row.addAll(
@@ -233,8 +232,7 @@ final class DmlTranslator {
         .toList();
   }
 
-  private List<String> updated(
-      Target target, List<ObjectName> names, List<TypedExpression> values) {
+  private List<String> updated(Target target, List<ObjectName> names, List<TypedSql> values) {
     Map<CatalogColumn, String> given = byColumn(target.table(), target.source(), names, values);
     List<CatalogColumn> columns = target.table().columns();
     return IntStream.range(0, columns.size())
@@ -250,7 +248,7 @@ final class DmlTranslator {
       CatalogObject table,
       @Nullable FromClause alias,
       List<ObjectName> names,
-      List<TypedExpression> values) {
+      List<TypedSql> values) {
     List<CatalogColumn> columns = columns(table, alias, names, values.size());
     Map<CatalogColumn, String> given = new HashMap<>();
     for (int i = 0; i < columns.size(); i++) {
@@ -283,14 +281,14 @@ final class DmlTranslator {
     return columns;
   }
 
-  private String assigned(CatalogColumn column, TypedExpression value) {
+  private String assigned(CatalogColumn column, TypedSql value) {
     String sql = converted(column, value).sql();
     return column.nullable()
         ? sql
         : DuckDbSql.call("coalesce", sql, DuckDbSql.fail(SqlError.nullIn(column.name())));
   }
 
-  private TypedExpression converted(CatalogColumn column, TypedExpression value) {
+  private TypedSql converted(CatalogColumn column, TypedSql value) {
     if (!Coercion.allowed(value.type(), column.type())) {
       throw SqlError.compilation(
           2023,

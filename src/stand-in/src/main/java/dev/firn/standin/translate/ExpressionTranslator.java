@@ -4,7 +4,7 @@ import dev.firn.standin.sql.ParsedQuery;
 import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.sql.SqlExpression;
 import dev.firn.standin.sql.SqlType;
-import dev.firn.standin.translate.function.FunctionArguments;
+import dev.firn.standin.translate.function.FunctionCall;
 import dev.firn.standin.translate.function.FunctionRegistry;
 import dev.firn.standin.translate.function.FunctionRegistry.Role;
 import dev.firn.standin.translate.function.GeneralFunctions;
@@ -42,7 +42,7 @@ public final class ExpressionTranslator {
   }
 
   /** Whether a term of this scope holds an aggregate or window function. */
-  boolean aggregates(TypedExpression term) {
+  boolean aggregates(TypedSql term) {
     return aggregates.stream().anyMatch(term.sql()::contains);
   }
 
@@ -55,7 +55,7 @@ public final class ExpressionTranslator {
     return expr == null ? "" : " " + keyword + " " + condition(expr);
   }
 
-  public TypedExpression translate(SqlExpression expr) {
+  public TypedSql translate(SqlExpression expr) {
     if (expr instanceof SqlExpression.Column column) {
       return scope.resolve(column.name());
     } else if (expr instanceof SqlExpression.Literal literal) {
@@ -65,62 +65,62 @@ public final class ExpressionTranslator {
     } else if (expr instanceof SqlExpression.Operator operator) {
       return operator(operator);
     } else if (expr instanceof SqlExpression.Cast cast) {
-      TypedExpression operand = translate(cast.operand());
+      TypedSql operand = translate(cast.operand());
       return cast.lenient()
           ? casts.lenient(operand, cast.type())
           : casts.explicit(
               cast.type().semiStructured() ? operand : translation.textIfMember(operand),
               cast.type());
     } else if (expr instanceof SqlExpression.Case choice) {
-      List<TypedExpression> results = new ArrayList<>(all(choice.results()));
+      List<TypedSql> results = new ArrayList<>(all(choice.results()));
       results.add(translate(choice.otherwise()));
       return GeneralFunctions.firstMatch(translation, all(choice.conditions()), results);
     } else if (expr instanceof SqlExpression.Subquery subquery) {
       TranslatedQuery rows = subquery(subquery.query(), 1);
-      return new TypedExpression(rows.parenthesized(), rows.terms().get(0).type());
+      return new TypedSql(rows.parenthesized(), rows.terms().get(0).type());
     } else if (expr instanceof SqlExpression.Exists exists) {
-      TranslatedQuery rows = new QueryTranslator(translation).translate(exists.query(), scope);
-      return new TypedExpression("(EXISTS " + rows.parenthesized() + ")", SqlType.BOOLEAN);
+      TranslatedQuery rows = translation.query(exists.query(), scope);
+      return new TypedSql("(EXISTS " + rows.parenthesized() + ")", SqlType.BOOLEAN);
     } else if (expr instanceof SqlExpression.InQuery in) {
       return inQuery(all(in.operands()), subquery(in.query(), in.operands().size()));
     }
     throw SqlError.invalid("* and INTERVAL are not allowed here.");
   }
 
-  static String sortedBy(TypedExpression term, ParsedQuery.Order order) {
+  static String sortedBy(TypedSql term, ParsedQuery.Order order) {
     return CastTranslator.sortKey(neverAPosition(term))
         + (order.descending() ? " DESC" : " ASC")
         + (order.nullsFirst() ? " NULLS FIRST" : " NULLS LAST");
   }
 
   /** DuckDB would take a bare number for the position of a column. */
-  static TypedExpression neverAPosition(TypedExpression term) {
+  static TypedSql neverAPosition(TypedSql term) {
     boolean bare = term.constant() != null || term.is(SqlType.Kind.NULL);
-    return bare ? new TypedExpression(DuckDbSql.cast(term.sql(), term.type()), term.type()) : term;
+    return bare ? TypedSql.cast(term.sql(), term.type()) : term;
   }
 
-  private List<TypedExpression> all(List<SqlExpression> exprs) {
+  private List<TypedSql> all(List<SqlExpression> exprs) {
     return exprs.stream().map(this::translate).toList();
   }
 
-  private TypedExpression literal(SqlExpression.Literal literal) {
+  private TypedSql literal(SqlExpression.Literal literal) {
     String value = literal.value();
     return switch (literal.kind()) {
-      case TEXT -> TypedExpression.text(value);
-      case BOOLEAN -> new TypedExpression(value, SqlType.BOOLEAN);
+      case TEXT -> TypedSql.text(value);
+      case BOOLEAN -> new TypedSql(value, SqlType.BOOLEAN);
       case BINARY ->
-          new TypedExpression(DuckDbSql.call("from_hex", DuckDbSql.literal(value)), SqlType.BINARY);
+          new TypedSql(DuckDbSql.call("from_hex", DuckDbSql.literal(value)), SqlType.BINARY);
       case NUMBER -> {
         SqlType type = ScalarParser.typeOf(value);
         boolean small = value.matches("\\d{1,18}");
-        yield new TypedExpression(
-            small ? value : casts.explicit(TypedExpression.text(value), type).sql(), type, value);
+        yield new TypedSql(
+            small ? value : casts.explicit(TypedSql.text(value), type).sql(), type, value);
       }
-      default -> TypedExpression.NULL;
+      default -> TypedSql.NULL;
     };
   }
 
-  private TypedExpression operator(SqlExpression.Operator operator) {
+  private TypedSql operator(SqlExpression.Operator operator) {
     String name = operator.name();
     List<SqlExpression> operands = operator.operands();
     if (name.equals("ROW")) {
@@ -135,61 +135,61 @@ public final class ExpressionTranslator {
   }
 
   private TranslatedQuery subquery(ParsedQuery query, int columns) {
-    TranslatedQuery rows = new QueryTranslator(translation).translate(query, scope);
+    TranslatedQuery rows = translation.query(query, scope);
     if (rows.fields().size() != columns) {
       throw SqlError.invalid("The subquery must return " + columns + " column(s).");
     }
     return rows;
   }
 
-  private TypedExpression inQuery(List<TypedExpression> operands, TranslatedQuery rows) {
+  private TypedSql inQuery(List<TypedSql> operands, TranslatedQuery rows) {
     List<String> left = new ArrayList<>();
     List<String> right = new ArrayList<>();
     for (int i = 0; i < operands.size(); i++) {
-      List<TypedExpression> pair = List.of(operands.get(i), rows.terms().get(i));
+      List<TypedSql> pair = List.of(operands.get(i), rows.terms().get(i));
       List<String> sql = casts.all(pair, Coercion.comparable(pair));
       left.add(sql.get(0));
       right.add(sql.get(1));
     }
-    return new TypedExpression(
+    return new TypedSql(
         "((%s) IN (SELECT %s FROM %s))"
             .formatted(String.join(", ", left), String.join(", ", right), rows.parenthesized()),
         SqlType.BOOLEAN);
   }
 
-  private TypedExpression call(SqlExpression.Call call) {
-    List<TypedExpression> arguments = new ArrayList<>();
+  private TypedSql call(SqlExpression.Call call) {
+    List<TypedSql> arguments = new ArrayList<>();
     call.arguments().forEach(argument -> arguments.addAll(argument(call, argument)));
     FunctionRegistry.Signature function = FunctionRegistry.ALL.find(call.name(), arguments.size());
     checkClauses(call, function.role());
     SqlExpression.Window window = call.window();
-    FunctionArguments.Clauses clauses =
-        new FunctionArguments.Clauses(
+    FunctionCall.Clauses clauses =
+        new FunctionCall.Clauses(
             call.distinct() ? "DISTINCT " : "",
             orderBy(call.withinGroup()),
             call.ignoreNulls() ? " IGNORE NULLS" : "",
             window == null ? "" : over(call.name(), window));
-    TypedExpression result =
+    TypedSql result =
         function
             .translation()
-            .apply(new FunctionArguments(call.name(), arguments, clauses, translation));
+            .apply(new FunctionCall(call.name(), arguments, clauses, translation));
     if (function.role() != Role.SCALAR) {
       aggregates.add(result.sql());
     }
     return result;
   }
 
-  private List<TypedExpression> argument(SqlExpression.Call call, SqlExpression argument) {
+  private List<TypedSql> argument(SqlExpression.Call call, SqlExpression argument) {
     if (!(argument instanceof SqlExpression.Star star)) {
       return List.of(translate(argument));
     } else if (call.name().startsWith("OBJECT_CONSTRUCT")) {
       return scope.expand(star).stream()
-          .flatMap(field -> List.of(TypedExpression.text(field.name()), field.term()).stream())
+          .flatMap(field -> List.of(TypedSql.text(field.name()), field.term()).stream())
           .toList();
     } else if (call.name().equals("COUNT")
         && !call.distinct()
         && star.qualifier().parts().isEmpty()) {
-      return List.of(new TypedExpression("*", SqlType.COUNT));
+      return List.of(new TypedSql("*", SqlType.COUNT));
     }
     return scope.expand(star).stream().map(NamedExpression::term).toList();
   }
@@ -217,9 +217,7 @@ public final class ExpressionTranslator {
   private String over(String function, SqlExpression.Window window) {
     sawWindow = true;
     String partition =
-        all(window.partitionBy()).stream()
-            .map(TypedExpression::sql)
-            .collect(Collectors.joining(", "));
+        all(window.partitionBy()).stream().map(TypedSql::sql).collect(Collectors.joining(", "));
     boolean whole = window.frame().isEmpty() && PICK_FROM_FRAME.contains(function);
     return " OVER (%s%s %s)"
         .formatted(

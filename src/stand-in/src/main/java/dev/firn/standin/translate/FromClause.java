@@ -28,6 +28,11 @@ record FromClause(List<NamedExpression> fields, List<FromItem> relations, Suppli
         () -> sql.get() + " " + keyword + " JOIN " + right.sql.get() + " " + condition);
   }
 
+  /** The same names, with more SQL around it. */
+  FromClause within(String before, String after) {
+    return new FromClause(fields, relations, () -> before + sql.get() + after);
+  }
+
   FromClause cross(FromClause right) {
     return join("CROSS", right, "");
   }

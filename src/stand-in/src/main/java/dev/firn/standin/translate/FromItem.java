@@ -45,19 +45,19 @@ public final class FromItem {
   }
 
   /** The column that holds one member of a VARIANT column. */
-  String member(TypedExpression column, String key) {
+  String member(TypedSql column, String key) {
     return membersByColumn
         .computeIfAbsent(column.sql(), unused -> new LinkedHashMap<>())
         .computeIfAbsent(key, unused -> translation.newName());
   }
 
   /** The column that holds a member as text, which spares each member a parse of its own. */
-  String textOf(TypedExpression member) {
+  String textOf(TypedSql member) {
     return texts.computeIfAbsent(member.sql(), unused -> translation.newName());
   }
 
   /** The further columns that follow from a column or a member. */
-  List<String> derivedFrom(TypedExpression term) {
+  List<String> derivedFrom(TypedSql term) {
     List<String> derived =
         new ArrayList<>(membersByColumn.getOrDefault(term.sql(), Map.of()).values());
     derived.addAll(

@@ -31,8 +31,7 @@ final class FromTranslator {
    * @param rowId the column that identifies its rows
    * @param stored its columns unmasked, which an update keeps unless it sets them
    */
-  record Target(
-      CatalogObject table, FromClause source, String rowId, List<TypedExpression> stored) {}
+  record Target(CatalogObject table, FromClause source, String rowId, List<TypedSql> stored) {}
 
   private final TranslationContext translation;
   private final NameScope outer;
@@ -55,17 +54,13 @@ final class FromTranslator {
     if (from instanceof ParsedQuery.Table table) {
       return table(table);
     } else if (from instanceof ParsedQuery.Derived derived) {
-      return named(
-          ObjectName.of(),
-          derived.alias(),
-          new QueryTranslator(translation).translate(derived.query(), outer));
+      return named(ObjectName.of(), derived.alias(), translation.query(derived.query(), outer));
     } else if (from instanceof ParsedQuery.Documents documents) {
       List<NamedExpression> fields =
           List.of(
-              new NamedExpression("$1", new TypedExpression("document", SqlType.VARIANT)),
-              new NamedExpression("METADATA$FILENAME", new TypedExpression("file", SqlType.TEXT)),
-              new NamedExpression(
-                  "METADATA$FILE_ROW_NUMBER", new TypedExpression("number", SqlType.COUNT)));
+              new NamedExpression("$1", "document", SqlType.VARIANT),
+              new NamedExpression("METADATA$FILENAME", "file", SqlType.TEXT),
+              new NamedExpression("METADATA$FILE_ROW_NUMBER", "number", SqlType.COUNT));
       return named(
           ObjectName.of(),
           documents.alias(),
@@ -95,14 +90,11 @@ final class FromTranslator {
         translation.catalog().get(ObjectKind.TABLE, outer.context().qualify(written.name(), 3));
     if (table.kind() != ObjectKind.TABLE) {
       throw SqlError.invalid(
-          "The target of DML must be a table, but '"
-              + table.name()
-              + "' is a "
-              + table.kind().title().toLowerCase(Locale.ROOT)
-              + ".");
+          "The target of DML must be a table, but '%s' is a %s."
+              .formatted(table.name(), table.kind().title().toLowerCase(Locale.ROOT)));
     }
     List<NamedExpression> fields = new ArrayList<>(storedFields(table));
-    fields.add(new NamedExpression("", new TypedExpression(DuckDbSql.ROW_ID, SqlType.COUNT)));
+    fields.add(new NamedExpression("", DuckDbSql.ROW_ID, SqlType.COUNT));
     boolean hides = withPolicies && !AttachedPolicy.on(translation.account(), table).isEmpty();
     if (hides) {
       fields.addAll(storedFields(table));
@@ -110,7 +102,7 @@ final class FromTranslator {
     TranslatedQuery rows = hides ? protect(table, scan(table, fields)) : scan(table, fields);
     int width = table.columns().size();
     TranslatedQuery visible = new TranslatedQuery(rows.sql(), rows.fields().subList(0, width));
-    List<TypedExpression> terms = rows.terms();
+    List<TypedSql> terms = rows.terms();
     return new Target(
         table,
         named(table.name(), written.alias(), visible),
@@ -126,10 +118,7 @@ final class FromTranslator {
     FromClause whole = translate(sample.from());
     String seed = sample.seed() == null ? "" : ", " + sample.seed();
     String how = sample.size() + (sample.ofRows() ? " ROWS" : " PERCENT (bernoulli" + seed + ")");
-    return new FromClause(
-        whole.fields(),
-        whole.relations(),
-        () -> "(FROM " + whole.sql().get() + " USING SAMPLE " + how + ")");
+    return whole.within("(FROM ", " USING SAMPLE " + how + ")");
   }
 
   private FromClause table(ParsedQuery.Table table) {
@@ -149,7 +138,7 @@ final class FromTranslator {
     AccountCatalog catalog = access.visible();
     if (name.parent().last().equals(AccountCatalog.INFORMATION_SCHEMA)) {
       catalog.requireParent(name.parent());
-      translation.noteTableRead();
+      translation.markTableRead();
       return new InformationSchemaViews(translation, name.parent().parent()).view(name.last());
     }
     catalog.requireParent(name);
@@ -168,34 +157,26 @@ final class FromTranslator {
   private TranslatedQuery stream(CatalogObject stream) {
     SystemFunctions.requireReadable(translation, stream);
     List<NamedExpression> fields = new ArrayList<>(storedFields(stream));
-    fields.add(new NamedExpression("METADATA$ACTION", TypedExpression.text("INSERT")));
-    fields.add(
-        new NamedExpression("METADATA$ISUPDATE", new TypedExpression("false", SqlType.BOOLEAN)));
-    fields.add(
-        new NamedExpression(
-            "METADATA$ROW_ID", new TypedExpression("sha1(id::VARCHAR)", SqlType.TEXT)));
-    return protect(SystemFunctions.source(translation, stream).orElseThrow(), scan(stream, fields));
+    fields.add(new NamedExpression("METADATA$ACTION", TypedSql.text("INSERT")));
+    fields.add(new NamedExpression("METADATA$ISUPDATE", "false", SqlType.BOOLEAN));
+    fields.add(new NamedExpression("METADATA$ROW_ID", "sha1(id::VARCHAR)", SqlType.TEXT));
+    return protect(translation.account().sourceOf(stream).orElseThrow(), scan(stream, fields));
   }
 
   private static List<NamedExpression> storedFields(CatalogObject table) {
     return table.columns().stream()
-        .map(
-            column ->
-                new NamedExpression(
-                    column.name(), new TypedExpression(column.storedAs(), column.type())))
+        .map(column -> new NamedExpression(column.name(), column.storedAs(), column.type()))
         .toList();
   }
 
   private TranslatedQuery scan(CatalogObject table, List<NamedExpression> fields) {
-    translation.noteTableRead();
+    translation.markTableRead();
     return TranslatedQuery.from(translation, fields, translation.tables().rows(table));
   }
 
   /** As in Snowflake, a view breaks when the table under its star gains or loses a column. */
   private TranslatedQuery view(CatalogObject view, String query) {
-    TranslatedQuery rows =
-        new QueryTranslator(translation)
-            .translate(StatementParser.query(query), outer.insideView(view));
+    TranslatedQuery rows = translation.query(StatementParser.query(query), outer.insideView(view));
     if (rows.fields().size() != view.columns().size()) {
       throw SqlError.compilation(
           2057,
@@ -222,15 +203,7 @@ final class FromTranslator {
     String number = translation.newName();
     FromClause left =
         lateral
-            ? new FromClause(
-                plain.fields(),
-                plain.relations(),
-                () ->
-                    "(SELECT *, row_number() OVER () AS "
-                        + number
-                        + " FROM "
-                        + plain.sql().get()
-                        + ")")
+            ? plain.within("(SELECT *, row_number() OVER () AS " + number + " FROM ", ")")
             : plain;
     FromClause right =
         (lateral ? new FromTranslator(translation, outer.inner(left), number) : this)
@@ -251,16 +224,15 @@ final class FromTranslator {
     List<NamedExpression> fields = new ArrayList<>();
     List<String> conditions = new ArrayList<>();
     for (String column : join.using()) {
-      List<TypedExpression> pair =
+      List<TypedSql> pair =
           List.of(left, right).stream()
               .map(
                   side -> new NameScope(outer.context()).inner(side).resolve(ObjectName.of(column)))
               .toList();
       conditions.add(translation.operators().apply("=", pair).sql());
       SqlType type = Coercion.common(pair);
-      TypedExpression either =
-          new TypedExpression(
-              DuckDbSql.call("coalesce", translation.casts().all(pair, type)), type);
+      TypedSql either =
+          new TypedSql(DuckDbSql.call("coalesce", translation.casts().all(pair, type)), type);
       fields.add(
           new NamedExpression(
               column,

@@ -19,7 +19,7 @@ public final class NameScope {
   private final SessionContext context;
   private final int viewDepth;
   private final FromClause source;
-  private final Map<String, TypedExpression> aliases = new HashMap<>();
+  private final Map<String, TypedSql> aliases = new HashMap<>();
   private final Map<String, TranslatedQuery> commonTables = new HashMap<>();
 
   NameScope(SessionContext context) {
@@ -55,7 +55,7 @@ public final class NameScope {
     return context;
   }
 
-  void defineAlias(String name, TypedExpression term) {
+  void defineAlias(String name, TypedSql term) {
     aliases.putIfAbsent(name, term);
   }
 
@@ -70,7 +70,7 @@ public final class NameScope {
   }
 
   /** A column wins over an alias of the select list, and both over an outer query. */
-  TypedExpression resolve(ObjectName name) {
+  TypedSql resolve(ObjectName name) {
     List<NamedExpression> candidates = source.fieldsOf(name.parent());
     List<NamedExpression> found =
         candidates.stream().filter(field -> field.name().equals(name.last())).toList();
@@ -85,7 +85,7 @@ public final class NameScope {
         return candidates.get(position - 1).term();
       }
     }
-    TypedExpression alias = name.parts().size() == 1 ? aliases.get(name.last()) : null;
+    TypedSql alias = name.parts().size() == 1 ? aliases.get(name.last()) : null;
     if (alias != null) {
       return alias;
     } else if (outer == null) {

@@ -1,4 +1,10 @@
 package dev.firn.standin.translate;
 
+import dev.firn.standin.sql.SqlType;
+
 /** A value under the exact name by which a statement can refer to it. */
-public record NamedExpression(String name, TypedExpression term) {}
+public record NamedExpression(String name, TypedSql term) {
+  public NamedExpression(String name, String sql, SqlType type) {
+    this(name, new TypedSql(sql, type));
+  }
+}

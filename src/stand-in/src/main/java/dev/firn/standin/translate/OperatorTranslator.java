@@ -3,7 +3,7 @@ package dev.firn.standin.translate;
 import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.sql.SqlType;
 import dev.firn.standin.sql.SqlType.Kind;
-import dev.firn.standin.translate.function.FunctionArguments;
+import dev.firn.standin.translate.function.FunctionCall;
 import dev.firn.standin.translate.function.JavaFunction;
 import java.util.List;
 
@@ -18,25 +18,25 @@ public final class OperatorTranslator {
     this.casts = casts;
   }
 
-  public TypedExpression apply(String operator, List<TypedExpression> operands) {
-    TypedExpression first = operands.get(0);
+  public TypedSql apply(String operator, List<TypedSql> operands) {
+    TypedSql first = operands.get(0);
     return switch (operator) {
       case "AND", "OR" ->
           truth(DuckDbSql.chain(operator, operands.stream().map(this::condition).toList()));
       case "NOT" -> truth("(NOT " + condition(first) + ")");
       case "IS NULL" -> truth("(" + first.sql() + " IS NULL)");
       case "IN" -> in(operands);
-      case "NEGATE" -> arithmetic("*", first, new TypedExpression("(-1)", SqlType.number(1, 0)));
+      case "NEGATE" -> arithmetic("*", first, new TypedSql("(-1)", SqlType.number(1, 0)));
       case "+", "-", "*", "/", "%" -> arithmetic(operator, first, operands.get(1));
       default -> compare(operator, first, operands.get(1));
     };
   }
 
-  public String condition(TypedExpression term) {
+  public String condition(TypedSql term) {
     return casts.implicit(term, SqlType.BOOLEAN).sql();
   }
 
-  public TypedExpression compare(String operator, TypedExpression left, TypedExpression right) {
+  public TypedSql compare(String operator, TypedSql left, TypedSql right) {
     SqlType type = Coercion.comparable(List.of(left, right));
     boolean orders = operator.matches("[<>]=?");
     return truth(
@@ -48,12 +48,12 @@ public final class OperatorTranslator {
                 .toList()));
   }
 
-  public TypedExpression arithmetic(String operator, TypedExpression left, TypedExpression right) {
+  public TypedSql arithmetic(String operator, TypedSql left, TypedSql right) {
     if (left.is(Kind.DATE) || right.is(Kind.DATE)) {
       return days(operator, left, right);
     }
-    TypedExpression a = casts.implicit(left, Coercion.numeric(left));
-    TypedExpression b = casts.implicit(right, Coercion.numeric(right));
+    TypedSql a = casts.implicit(left, Coercion.numeric(left));
+    TypedSql b = casts.implicit(right, Coercion.numeric(right));
     if (a.is(Kind.FLOAT) || b.is(Kind.FLOAT)) {
       return binary(operator, a, b, SqlType.FLOAT);
     }
@@ -65,7 +65,7 @@ public final class OperatorTranslator {
         String digits =
             JavaFunction.DIVIDE.call(
                 DuckDbSql.cast(a.sql(), SqlType.TEXT), DuckDbSql.cast(b.sql(), SqlType.TEXT), kept);
-        yield new TypedExpression(TextCasts.unscaled(digits, kept), widest(kept));
+        yield new TypedSql(TextCasts.unscaled(digits, kept), widest(kept));
       }
       case "*" -> {
         SqlType type =
@@ -78,8 +78,8 @@ public final class OperatorTranslator {
   }
 
   /** DuckDB's widest integer has one digit more than NUMBER. */
-  public static TypedExpression inRange(String sql, SqlType type) {
-    return new TypedExpression(
+  public static TypedSql inRange(String sql, SqlType type) {
+    return new TypedSql(
         type.equals(SqlType.INTEGER)
             ? DuckDbSql.cast(DuckDbSql.cast(sql, DuckDbSql.decimal(0)), type)
             : sql,
@@ -90,41 +90,40 @@ public final class OperatorTranslator {
     return SqlType.number(SqlType.MAX_PRECISION, scale);
   }
 
-  private static String factor(TypedExpression term, SqlType product) {
+  private static String factor(TypedSql term, SqlType product) {
     return DuckDbSql.cast(
         term.sql(), product.scale() == 0 ? "HUGEINT" : DuckDbSql.decimal(term.type().scale()));
   }
 
-  private static TypedExpression binary(
-      String operator, TypedExpression a, TypedExpression b, SqlType type) {
+  private static TypedSql binary(String operator, TypedSql a, TypedSql b, SqlType type) {
     String right = DuckDbSql.cast(b.sql(), type);
     if (operator.equals("/") || operator.equals("%")) {
       String failure = DuckDbSql.fail(SqlError.divisionByZero());
       right = DuckDbSql.once(right, divisor -> DuckDbSql.when(divisor + " = 0", failure, divisor));
     }
-    return new TypedExpression(
+    return new TypedSql(
         DuckDbSql.chain(operator, List.of(DuckDbSql.cast(a.sql(), type), right)), type);
   }
 
-  private TypedExpression days(String operator, TypedExpression left, TypedExpression right) {
+  private TypedSql days(String operator, TypedSql left, TypedSql right) {
     if (operator.equals("-") && left.is(Kind.DATE) && right.is(Kind.DATE)) {
-      return new TypedExpression(
+      return new TypedSql(
           DuckDbSql.chain(operator, List.of(left.sql(), right.sql())), SqlType.number(9, 0));
     } else if (operator.equals("+") && !left.is(Kind.DATE)) {
       return days(operator, right, left);
     } else if (!left.is(Kind.DATE) || !(operator.equals("+") || operator.equals("-"))) {
-      throw FunctionArguments.invalidTypes(operator, List.of(left, right));
+      throw FunctionCall.invalidTypes(operator, List.of(left, right));
     }
     String count = DuckDbSql.cast(casts.implicit(right, SqlType.INTEGER).sql(), "INTEGER");
-    return new TypedExpression(DuckDbSql.chain(operator, List.of(left.sql(), count)), SqlType.DATE);
+    return new TypedSql(DuckDbSql.chain(operator, List.of(left.sql(), count)), SqlType.DATE);
   }
 
-  private TypedExpression in(List<TypedExpression> operands) {
+  private TypedSql in(List<TypedSql> operands) {
     List<String> sql = casts.all(operands, Coercion.comparable(operands));
     return truth("(" + sql.get(0) + DuckDbSql.call(" IN ", sql.subList(1, sql.size())) + ")");
   }
 
-  private static TypedExpression truth(String sql) {
-    return new TypedExpression(sql, SqlType.BOOLEAN);
+  private static TypedSql truth(String sql) {
+    return new TypedSql(sql, SqlType.BOOLEAN);
   }
 }

@@ -30,7 +30,7 @@ final class PolicyEnforcement {
     for (AttachedPolicy reference : references) {
       List<Integer> positions =
           reference.arguments().stream().map(table.columns()::indexOf).toList();
-      List<TypedExpression> arguments = positions.stream().map(rows.terms()::get).toList();
+      List<TypedSql> arguments = positions.stream().map(rows.terms()::get).toList();
       if (reference.masks()) {
         int position = positions.get(0);
         fields.set(
@@ -43,7 +43,7 @@ final class PolicyEnforcement {
   }
 
   /** The body finds mapping tables from the policy's schema, with the rights of its owner. */
-  TypedExpression body(CatalogObject policy, List<TypedExpression> arguments) {
+  TypedSql body(CatalogObject policy, List<TypedSql> arguments) {
     String body = policy.query();
     if (body == null) {
       // Release 0.1.0 stored no body.
@@ -57,13 +57,12 @@ final class PolicyEnforcement {
         .translate(StatementParser.expression(body));
   }
 
-  private TypedExpression mask(AttachedPolicy reference, List<TypedExpression> arguments) {
+  private TypedSql mask(AttachedPolicy reference, List<TypedSql> arguments) {
     CatalogColumn column = reference.arguments().get(0);
     SqlType type = column.type().is(SqlType.Kind.TEXT) ? SqlType.TEXT : column.type();
     if (reference.status() != AttachedPolicy.Status.ACTIVE) {
       String text = "Column %s cannot be masked: %s".formatted(column.name(), reference.status());
-      return new TypedExpression(
-          DuckDbSql.cast(DuckDbSql.fail(SqlError.invalid(text)), type), type);
+      return TypedSql.cast(DuckDbSql.fail(SqlError.invalid(text)), type);
     }
     return translation.casts().explicit(body(reference.policy(), arguments), type);
   }

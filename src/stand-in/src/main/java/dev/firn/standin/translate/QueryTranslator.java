@@ -1,6 +1,5 @@
 package dev.firn.standin.translate;
 
-import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.sql.ParsedQuery;
 import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.sql.SqlExpression;
@@ -13,8 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Translates queries. */
 final class QueryTranslator {
-  private static final ParsedQuery.Item STAR =
-      new ParsedQuery.Item(new SqlExpression.Star(ObjectName.of(), List.of()), "*", false);
+  private static final ParsedQuery.Item STAR = new ParsedQuery.Item(SqlExpression.STAR, "*", false);
 
   private final TranslationContext translation;
 
@@ -40,13 +38,11 @@ final class QueryTranslator {
                 .toList());
   }
 
-  TranslatedQuery values(List<List<TypedExpression>> rows) {
+  TranslatedQuery values(List<List<TypedSql>> rows) {
     List<SqlType> types = commonTypes(rows);
     List<NamedExpression> fields = new ArrayList<>();
     for (SqlType type : types) {
-      fields.add(
-          new NamedExpression(
-              "COLUMN" + (fields.size() + 1), new TypedExpression(translation.newName(), type)));
+      fields.add(new NamedExpression("COLUMN" + (fields.size() + 1), translation.newName(), type));
     }
     String tuples =
         rows.stream()
@@ -65,7 +61,7 @@ final class QueryTranslator {
           "Invalid column definition list: %s names for %s columns."
               .formatted(names.size(), rows.fields().size()));
     }
-    List<TypedExpression> terms = rows.terms();
+    List<TypedSql> terms = rows.terms();
     return new TranslatedQuery(
         rows.sql(),
         IntStream.range(0, names.size())
@@ -77,15 +73,7 @@ final class QueryTranslator {
     ParsedQuery.Select select =
         ordered.body() instanceof ParsedQuery.Select plain
             ? plain
-            : new ParsedQuery.Select(
-                false,
-                List.of(STAR),
-                new ParsedQuery.Derived(ordered.body(), null),
-                null,
-                false,
-                List.of(),
-                null,
-                null);
+            : ParsedQuery.Select.of(List.of(STAR), new ParsedQuery.Derived(ordered.body(), null));
     TranslatedQuery rows =
         new SelectTranslator(translation, select, outer).translate(ordered.orderBy());
     return new TranslatedQuery(
@@ -129,8 +117,7 @@ final class QueryTranslator {
     List<NamedExpression> fields = new ArrayList<>();
     for (NamedExpression first : operands.get(0).fields()) {
       fields.add(
-          new NamedExpression(
-              first.name(), new TypedExpression(translation.newName(), types.get(fields.size()))));
+          new NamedExpression(first.name(), translation.newName(), types.get(fields.size())));
     }
     String combined =
         operation.operator().equals("EXCEPT")
@@ -141,7 +128,7 @@ final class QueryTranslator {
         "SELECT * FROM " + combined + " AS combined(" + columns + ")", fields);
   }
 
-  private static List<SqlType> commonTypes(List<List<TypedExpression>> rows) {
+  private static List<SqlType> commonTypes(List<List<TypedSql>> rows) {
     int width = rows.get(0).size();
     if (rows.stream().anyMatch(row -> row.size() != width)) {
       throw SqlError.compilation(
@@ -152,7 +139,7 @@ final class QueryTranslator {
     List<SqlType> types = new ArrayList<>();
     for (int i = 0; i < width; i++) {
       int position = i;
-      List<TypedExpression> column = rows.stream().map(row -> row.get(position)).toList();
+      List<TypedSql> column = rows.stream().map(row -> row.get(position)).toList();
       SqlType type = Coercion.common(column);
       if (!type.semiStructured()
           && column.stream().anyMatch(term -> term.type().semiStructured())) {
@@ -164,7 +151,7 @@ final class QueryTranslator {
     return types;
   }
 
-  private String converted(List<TypedExpression> row, List<SqlType> types) {
+  private String converted(List<TypedSql> row, List<SqlType> types) {
     return IntStream.range(0, row.size())
         .mapToObj(i -> translation.casts().explicit(row.get(i), types.get(i)).sql())
         .collect(Collectors.joining(", "));

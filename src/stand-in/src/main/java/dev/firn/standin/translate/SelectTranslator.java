@@ -30,7 +30,7 @@ final class SelectTranslator {
   TranslatedQuery translate(List<ParsedQuery.Order> orderBy) {
     select.items().forEach(this::addOutput);
     String where = expressions.clause("WHERE", select.where());
-    List<TypedExpression> groups = groups();
+    List<TypedSql> groups = groups();
     String having = expressions.clause("HAVING", select.having());
     String qualify = expressions.clause("QUALIFY", select.qualify());
     if (!qualify.isEmpty() && !expressions.sawWindow()) {
@@ -61,14 +61,14 @@ final class SelectTranslator {
       outputs.addAll(scope.expand(star));
       return;
     }
-    TypedExpression term = expressions.translate(item.expr());
+    TypedSql term = expressions.translate(item.expr());
     outputs.add(new NamedExpression(item.name(), term));
     if (item.aliased()) {
       scope.defineAlias(item.name(), term);
     }
   }
 
-  private List<TypedExpression> groups() {
+  private List<TypedSql> groups() {
     if (select.groupByAll()) {
       return outputs.stream()
           .map(NamedExpression::term)
@@ -78,14 +78,14 @@ final class SelectTranslator {
     return select.groupBy().stream().map(this::group).toList();
   }
 
-  private TypedExpression group(SqlExpression expr) {
+  private TypedSql group(SqlExpression expr) {
     if (expr instanceof SqlExpression.Call call
         && (call.name().equals("ROLLUP") || call.name().equals("CUBE"))) {
       List<String> keys =
           call.arguments().stream()
               .map(key -> ExpressionTranslator.neverAPosition(group(key)).sql())
               .toList();
-      return new TypedExpression(DuckDbSql.call(call.name(), keys), SqlType.OBJECT);
+      return new TypedSql(DuckDbSql.call(call.name(), keys), SqlType.OBJECT);
     }
     return position(expr, outputs.size())
         .map(index -> outputs.get(index).term())
@@ -93,9 +93,9 @@ final class SelectTranslator {
   }
 
   /** The members taken from a grouped VARIANT are as constant within a group as it is. */
-  private String groupBy(List<TypedExpression> groups) {
+  private String groupBy(List<TypedSql> groups) {
     List<String> keys = new ArrayList<>();
-    for (TypedExpression group : groups) {
+    for (TypedSql group : groups) {
       keys.add(ExpressionTranslator.neverAPosition(group).sql());
       keys.addAll(translation.derivedFrom(group));
     }
@@ -114,7 +114,7 @@ final class SelectTranslator {
         return i;
       }
     }
-    TypedExpression term = expressions.translate(expr);
+    TypedSql term = expressions.translate(expr);
     int same = outputs.stream().map(NamedExpression::term).toList().indexOf(term);
     if (same >= 0) {
       return same;

@@ -16,6 +16,7 @@ import dev.firn.standin.translate.metadata.ShowAndDescribe;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** Translates one statement against one catalog. */
@@ -24,30 +25,29 @@ public final class StatementTranslator {
   public static final Duration AUTO_SUSPEND = Duration.ofSeconds(60);
 
   private final TranslationContext translation;
+  private final NameScope root;
 
   public StatementTranslator(AccountCatalog catalog, SessionContext session, VisibleTables tables) {
     this.translation = new TranslationContext(catalog, session, tables);
+    this.root = new NameScope(session);
   }
 
   public QueryPlan query(ParsedQuery query) {
-    return plan(rows(query, new NameScope(translation.session())));
+    return plan(translation.query(query, root));
   }
 
   /** The columns that a view of this full name would have. */
   public List<CatalogColumn> viewColumns(CatalogObject view, ParsedQuery query) {
-    return plan(rows(query, new NameScope(translation.session()).insideView(view))).columns();
+    return plan(translation.query(query, root.insideView(view))).columns();
   }
 
   /** Fails if the body of a masking or row access policy does not compile. */
   public void checkPolicy(CatalogObject policy) {
-    List<TypedExpression> arguments =
+    List<TypedSql> arguments =
         policy.columns().stream()
-            .map(column -> new TypedExpression(column.storedAs(), column.type()))
+            .map(column -> new TypedSql(column.storedAs(), column.type()))
             .toList();
-    SqlType returned =
-        new PolicyEnforcement(translation, new NameScope(translation.session()))
-            .body(policy, arguments)
-            .type();
+    SqlType returned = new PolicyEnforcement(translation, root).body(policy, arguments).type();
     SqlType declared =
         policy.kind() == ObjectKind.MASKING_POLICY ? arguments.get(0).type() : SqlType.BOOLEAN;
     if (!Coercion.allowed(returned, declared)) {
@@ -57,16 +57,18 @@ public final class StatementTranslator {
     }
   }
 
-  public QueryPlan show(ParsedStatement.Show show) {
-    return plan(new ShowAndDescribe(translation).show(show));
-  }
-
-  public QueryPlan show(ParsedStatement.ShowGrants show) {
-    return plan(new AccessDescriptions(translation).grants(show));
-  }
-
-  public QueryPlan describe(ParsedStatement.Describe describe) {
-    return plan(new ShowAndDescribe(translation).describe(describe));
+  /** Empty unless the statement is a query, SHOW or DESCRIBE. */
+  public Optional<QueryPlan> plan(ParsedStatement statement) {
+    if (statement instanceof ParsedStatement.Select select) {
+      return Optional.of(query(select.query()));
+    } else if (statement instanceof ParsedStatement.Show show) {
+      return Optional.of(plan(new ShowAndDescribe(translation).show(show)));
+    } else if (statement instanceof ParsedStatement.ShowGrants show) {
+      return Optional.of(plan(new AccessDescriptions(translation).grants(show)));
+    } else if (statement instanceof ParsedStatement.Describe describe) {
+      return Optional.of(plan(new ShowAndDescribe(translation).describe(describe)));
+    }
+    return Optional.empty();
   }
 
   /** The rows that a COPY makes of documents, without MATCH_BY_COLUMN_NAME. */
@@ -83,20 +85,12 @@ public final class StatementTranslator {
           List.of(new ParsedQuery.Item(new SqlExpression.Column(ObjectName.of("$1")), "$1", false));
     }
     ParsedQuery select =
-        new ParsedQuery.Select(
-            false,
-            items,
-            new ParsedQuery.Documents(documents, copy.alias()),
-            null,
-            false,
-            List.of(),
-            null,
-            null);
+        ParsedQuery.Select.of(items, new ParsedQuery.Documents(documents, copy.alias()));
     return new DmlTranslator(translation)
         .fill(
             table,
             copy.columns().stream().map(ObjectName::of).toList(),
-            rows(select, new NameScope(translation.session())));
+            translation.query(select, root));
   }
 
   /** The stored tables and streams that what was translated so far reads. */
@@ -110,8 +104,7 @@ public final class StatementTranslator {
 
   /** The first rows of a table that CREATE TABLE AS makes. */
   public DmlPlan fill(CatalogObject table, ParsedQuery query) {
-    return new DmlTranslator(translation)
-        .fill(table, List.of(), rows(query, new NameScope(translation.session())));
+    return new DmlTranslator(translation).fill(table, List.of(), translation.query(query, root));
   }
 
   /** The value that a column gets where none is given, as a DuckDB expression. */
@@ -122,10 +115,6 @@ public final class StatementTranslator {
   /** Whether what was translated so far reads a table, and so needs a warehouse. */
   public boolean readsTables() {
     return translation.readsTables();
-  }
-
-  private TranslatedQuery rows(ParsedQuery query, NameScope scope) {
-    return new QueryTranslator(translation).translate(query, scope);
   }
 
   private static QueryPlan plan(TranslatedQuery rows) {

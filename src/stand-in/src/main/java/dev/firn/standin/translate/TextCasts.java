@@ -20,17 +20,17 @@ final class TextCasts {
 
   private TextCasts() {}
 
-  static TypedExpression parse(TypedExpression text, SqlType to, ZoneId zone, boolean lenient) {
+  static TypedSql parse(TypedSql text, SqlType to, ZoneId zone, boolean lenient) {
     String constant = text.constant();
     if (constant != null) {
       try {
-        return new TypedExpression(
+        return new TypedSql(
             exact(DuckDbSql.literal(JavaFunction.convert(constant, to, zone)), to), to);
       } catch (SqlError e) {
-        return new TypedExpression(DuckDbSql.cast(lenient ? "NULL" : DuckDbSql.fail(e), to), to);
+        return TypedSql.cast(lenient ? "NULL" : DuckDbSql.fail(e), to);
       }
     }
-    return new TypedExpression(
+    return new TypedSql(
         DuckDbSql.once(text.sql(), value -> eitherWay(value, to, zone, lenient)), to);
   }
 

@@ -13,8 +13,7 @@ public record TranslatedQuery(String sql, List<NamedExpression> fields) {
     List<String> items = new ArrayList<>();
     for (NamedExpression field : fields) {
       String name = translation.newName();
-      outputs.add(
-          new NamedExpression(field.name(), new TypedExpression(name, field.term().type())));
+      outputs.add(new NamedExpression(field.name(), name, field.term().type()));
       items.add(field.term().sql() + " AS " + name);
     }
     return new TranslatedQuery(start + " " + String.join(", ", items) + rest, outputs);
@@ -29,11 +28,11 @@ public record TranslatedQuery(String sql, List<NamedExpression> fields) {
     return "(" + sql + ")";
   }
 
-  public List<TypedExpression> terms() {
+  public List<TypedSql> terms() {
     return fields.stream().map(NamedExpression::term).toList();
   }
 
   String columnList() {
-    return terms().stream().map(TypedExpression::sql).collect(Collectors.joining(", "));
+    return terms().stream().map(TypedSql::sql).collect(Collectors.joining(", "));
   }
 }

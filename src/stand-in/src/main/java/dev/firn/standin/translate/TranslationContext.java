@@ -4,6 +4,7 @@ import dev.firn.standin.catalog.AccountCatalog;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.RolePrivileges;
 import dev.firn.standin.catalog.SessionContext;
+import dev.firn.standin.sql.ParsedQuery;
 import dev.firn.standin.sql.SqlType;
 import java.time.Instant;
 import java.util.HashMap;
@@ -46,6 +47,14 @@ public final class TranslationContext {
     return new RolePrivileges(account, context.role());
   }
 
+  public RolePrivileges access() {
+    return access(session);
+  }
+
+  TranslatedQuery query(ParsedQuery query, NameScope outer) {
+    return new QueryTranslator(this).translate(query, outer);
+  }
+
   /** The stored tables and streams that the statement reads. */
   Set<CatalogObject> read() {
     return read;
@@ -80,37 +89,37 @@ public final class TranslationContext {
     return "x" + ++names;
   }
 
-  void own(TypedExpression column, FromItem relation) {
+  void own(TypedSql column, FromItem relation) {
     owners.put(column.sql(), relation);
   }
 
   /** The relation of which this term is a bare column, if it is one. */
-  public @Nullable FromItem ownerOf(TypedExpression term) {
+  public @Nullable FromItem ownerOf(TypedSql term) {
     return owners.get(term.sql());
   }
 
   /** One member of a VARIANT that is a bare column of the relation. */
-  public TypedExpression member(FromItem owner, TypedExpression column, String key) {
-    TypedExpression member = new TypedExpression(owner.member(column, key), SqlType.VARIANT);
+  public TypedSql member(FromItem owner, TypedSql column, String key) {
+    TypedSql member = new TypedSql(owner.member(column, key), SqlType.VARIANT);
     holders.put(member.sql(), owner);
     return member;
   }
 
   /** Such a member as text. Any other term stays as it is. */
-  TypedExpression textIfMember(TypedExpression term) {
+  TypedSql textIfMember(TypedSql term) {
     FromItem holder = holders.get(term.sql());
     return holder == null || !term.is(SqlType.Kind.VARIANT)
         ? term
-        : new TypedExpression(holder.textOf(term), SqlType.TEXT);
+        : new TypedSql(holder.textOf(term), SqlType.TEXT);
   }
 
   /** The columns that a relation has added for this term. */
-  List<String> derivedFrom(TypedExpression term) {
+  List<String> derivedFrom(TypedSql term) {
     FromItem relation = owners.getOrDefault(term.sql(), holders.get(term.sql()));
     return relation == null ? List.of() : relation.derivedFrom(term);
   }
 
-  public void noteTableRead() {
+  public void markTableRead() {
     readsTables = true;
   }
 

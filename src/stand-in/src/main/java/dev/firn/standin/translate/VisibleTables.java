@@ -1,6 +1,7 @@
 package dev.firn.standin.translate;
 
 import dev.firn.standin.catalog.CatalogObject;
+import dev.firn.standin.catalog.MetadataTopic;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,6 @@ public interface VisibleTables {
   /** The committed offset token of each streaming channel of the table, by the channel's name. */
   Map<String, Optional<String>> offsetTokens(CatalogObject table);
 
-  /** What has been noted about an object since then, oldest first. */
-  <T> List<T> metadata(CatalogObject entry, String topic, Instant since, Class<T> type);
+  /** What has been recorded about an object since then, oldest first. */
+  <T extends Record> List<T> metadata(CatalogObject entry, MetadataTopic<T> topic, Instant since);
 }

@@ -2,7 +2,7 @@ package dev.firn.standin.api.ingest;
 
 import dev.firn.standin.api.HttpError;
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.FileLoadRecord;
+import dev.firn.standin.catalog.FileLoad;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -19,7 +19,7 @@ final class HistoryScanLimit {
   private final Map<LoadedFile, Integer> reads = new HashMap<>();
   private Instant countedSince = Instant.now();
 
-  synchronized void admit(CatalogObject pipe, List<FileLoadRecord> loads) {
+  synchronized void admit(CatalogObject pipe, List<FileLoad> loads) {
     if (Instant.now().isAfter(countedSince.plus(PERIOD))) {
       reads.clear();
       countedSince = Instant.now();

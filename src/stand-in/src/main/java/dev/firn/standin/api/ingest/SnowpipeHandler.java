@@ -5,13 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.firn.standin.Faults;
 import dev.firn.standin.api.ApiExchange;
 import dev.firn.standin.api.HttpError;
+import dev.firn.standin.api.ServerContext;
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.FileLoadRecord;
+import dev.firn.standin.catalog.FileLoad;
 import dev.firn.standin.catalog.RolePrivileges;
-import dev.firn.standin.engine.AccountStore;
 import dev.firn.standin.engine.ingest.PipeQueues;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
@@ -36,18 +35,15 @@ public final class SnowpipeHandler {
   private static final int MAX_PATH_BYTES = 1_024;
   private static final int MAX_REPORTED = 10_000;
 
-  private final AccountStore store;
+  private final ServerContext server;
   private final PipeQueues pipes;
   private final ScopedTokenIssuer tokens;
-  private final Faults faults;
   private final HistoryScanLimit scanLimit = new HistoryScanLimit();
 
-  public SnowpipeHandler(
-      AccountStore store, PipeQueues pipes, ScopedTokenIssuer tokens, Faults faults) {
-    this.store = store;
+  public SnowpipeHandler(ServerContext server, PipeQueues pipes, ScopedTokenIssuer tokens) {
+    this.server = server;
     this.pipes = pipes;
     this.tokens = tokens;
-    this.faults = faults;
   }
 
   public static boolean serves(ApiExchange exchange) {
@@ -59,9 +55,10 @@ public final class SnowpipeHandler {
     if (!route.matches()) {
       throw exchange.unknownRoute();
     }
-    RolePrivileges access = new RolePrivileges(store.catalog(), tokens.defaultRole(exchange));
+    RolePrivileges access =
+        new RolePrivileges(server.store().catalog(), tokens.defaultRole(exchange));
     String name = URLDecoder.decode(route.group(2).replace("+", "%2B"), UTF_8);
-    if (faults.takeMissedPipeCall()) {
+    if (server.faults().takeMissedPipeCall()) {
       throw pipeNotFound();
     }
     switch (route.group(1) + " " + route.group(3)) {
@@ -108,7 +105,7 @@ public final class SnowpipeHandler {
           "Send 1 to 5,000 paths of up to 1,024 bytes, as application/json or text/plain");
     }
     pipes.submit(pipe, paths);
-    if (!faults.takeLostInsertFilesReply()) {
+    if (!server.faults().takeLostInsertFilesReply()) {
       exchange.reply(
           200,
           ApiExchange.object()
@@ -124,12 +121,13 @@ public final class SnowpipeHandler {
       throw HttpError.badRequest("The beginMark is not one that a report gave");
     }
     Instant kept =
-        Collections.max(List.of(Instant.now().minus(REPORT_LIFE), faults.reportsExpiredAt()));
+        Collections.max(
+            List.of(Instant.now().minus(REPORT_LIFE), server.faults().reportsExpiredAt()));
     Instant wanted =
         mark.isEmpty() ? kept : Instant.ofEpochMilli(Long.parseLong(mark.substring(2)));
     Instant since = Collections.max(List.of(kept, wanted));
     long next = System.currentTimeMillis();
-    List<FileLoadRecord> loads = pipes.loadsSince(pipe, since);
+    List<FileLoad> loads = pipes.loadsSince(pipe, since);
     return files(pipe, loads.subList(Math.max(0, loads.size() - MAX_REPORTED), loads.size()))
         .put("completeResult", !wanted.isBefore(kept) && loads.size() <= MAX_REPORTED)
         .put("nextBeginMark", "1_" + next);
@@ -141,11 +139,11 @@ public final class SnowpipeHandler {
         exchange.parameter("endTimeExclusive") == null
             ? Instant.now().plusMillis(1)
             : time(exchange, "endTimeExclusive");
-    List<FileLoadRecord> loads =
+    List<FileLoad> loads =
         pipes.loadsSince(pipe, start).stream()
             .filter(load -> hasEnded(load) && load.atMillis() < end.toEpochMilli())
             .toList();
-    List<FileLoadRecord> shown = loads.subList(0, Math.min(loads.size(), MAX_REPORTED));
+    List<FileLoad> shown = loads.subList(0, Math.min(loads.size(), MAX_REPORTED));
     scanLimit.admit(pipe, shown);
     return files(pipe, shown)
         .put("completeResult", shown.size() == loads.size())
@@ -164,10 +162,10 @@ public final class SnowpipeHandler {
     }
   }
 
-  private static ObjectNode files(CatalogObject pipe, List<FileLoadRecord> loads) {
+  private static ObjectNode files(CatalogObject pipe, List<FileLoad> loads) {
     ObjectNode reply = ApiExchange.object().put("pipe", pipe.name().toString());
     ArrayNode files = reply.putArray("files");
-    for (FileLoadRecord load : loads) {
+    for (FileLoad load : loads) {
       files
           .addObject()
           .put("path", load.path())
@@ -179,14 +177,14 @@ public final class SnowpipeHandler {
           .put("rowsParsed", load.rowsParsed())
           .put("errorsSeen", load.errors())
           .put("firstError", load.firstError())
-          .put("complete", load.status() == FileLoadRecord.Status.LOADED)
+          .put("complete", load.status() == FileLoad.Status.LOADED)
           .put("status", load.status().name());
     }
     return reply;
   }
 
-  private static boolean hasEnded(FileLoadRecord load) {
-    return load.status() != FileLoadRecord.Status.LOAD_IN_PROGRESS;
+  private static boolean hasEnded(FileLoad load) {
+    return load.status() != FileLoad.Status.LOAD_IN_PROGRESS;
   }
 
   private static String iso(long millis) {

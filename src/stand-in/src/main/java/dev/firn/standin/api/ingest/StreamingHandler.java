@@ -5,14 +5,12 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.firn.standin.Faults;
-import dev.firn.standin.Meter;
 import dev.firn.standin.api.ApiExchange;
 import dev.firn.standin.api.HttpError;
 import dev.firn.standin.api.LoopbackServers;
+import dev.firn.standin.api.ServerContext;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.RolePrivileges;
-import dev.firn.standin.engine.AccountStore;
 import dev.firn.standin.engine.ingest.StoredChannel;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
@@ -32,26 +30,14 @@ public final class StreamingHandler {
           "(?<method>\\w+) /v2/streaming(?<data>/data)?/databases/(?<database>[^/]+)/schemas/(?<schema>[^/]+)"
               + "/pipes/(?<pipe>[^/]+?)(?:/channels/(?<channel>[^/]+)(?<rows>/rows)?|(?<call>:[a-z-]+))");
 
-  private final AccountStore store;
+  private final ServerContext server;
   private final OpenChannels channels;
   private final ScopedTokenIssuer tokens;
-  private final Meter meter;
-  private final Faults faults;
-  private final String baseUrl;
 
-  public StreamingHandler(
-      AccountStore store,
-      OpenChannels channels,
-      ScopedTokenIssuer tokens,
-      Meter meter,
-      Faults faults,
-      String baseUrl) {
-    this.baseUrl = baseUrl;
-    this.store = store;
+  public StreamingHandler(ServerContext server, OpenChannels channels, ScopedTokenIssuer tokens) {
+    this.server = server;
     this.channels = channels;
     this.tokens = tokens;
-    this.meter = meter;
-    this.faults = faults;
   }
 
   public static boolean serves(ApiExchange exchange) {
@@ -64,14 +50,14 @@ public final class StreamingHandler {
       tokens.requireJwt(exchange);
       exchange.replyText(LoopbackServers.HOST);
     } else if (exchange.route().equals("POST /oauth/token")) {
-      exchange.replyText(tokens.issue(exchange, faults.currentTokenLife()));
+      exchange.replyText(tokens.issue(exchange, server.faults().currentTokenLife()));
     } else if (route.matches()) {
       String role = tokens.require(exchange);
-      if (faults.takeMissedPipeCall()) {
+      if (server.faults().takeMissedPipeCall()) {
         throw new HttpError(
             404, "ERR_PIPE_DOES_NOT_EXIST_OR_NOT_AUTHORIZED", "The pipe does not exist.");
       }
-      onPipe(exchange, route, table(route, new RolePrivileges(store.catalog(), role)));
+      onPipe(exchange, route, table(route, new RolePrivileges(server.store().catalog(), role)));
     } else {
       throw exchange.unknownRoute();
     }
@@ -91,7 +77,7 @@ public final class StreamingHandler {
       }
       case "POST/data/rows" -> append(exchange, table, name(route, "channel"));
       case "POST:bulk-channel-status" -> exchange.reply(200, statuses(table, exchange.json()));
-      case "POST:pipe-info" -> exchange.reply(200, PipeInfo.pointingAt(baseUrl));
+      case "POST:pipe-info" -> exchange.reply(200, PipeInfo.pointingAt(server.baseUrl()));
       default -> throw exchange.unknownRoute();
     }
   }
@@ -112,9 +98,9 @@ public final class StreamingHandler {
       throw HttpError.badRequest("An append needs a continuationToken");
     }
     AppendedRowset rows = AppendedRowset.of(exchange);
-    String next = channels.append(table, channel, token, rows, faults::takeSkippedRow);
-    meter.streamed(rows.rows());
-    if (!faults.takeLostAppendReply()) {
+    String next = channels.append(table, channel, token, rows, server.faults()::takeSkippedRow);
+    server.meter().streamed(rows.rows());
+    if (!server.faults().takeLostAppendReply()) {
       exchange.reply(200, ApiExchange.object().put("next_continuation_token", next));
     }
   }
@@ -151,7 +137,8 @@ public final class StreamingHandler {
         .put(
             "last_error_timestamp",
             error == null ? null : Instant.ofEpochMilli(error.atMillis()).toString())
-        .put("snowflake_avg_processing_latency_ms", faults.currentCommitDelay().toMillis());
+        .put(
+            "snowflake_avg_processing_latency_ms", server.faults().currentCommitDelay().toMillis());
   }
 
   private static CatalogObject table(Matcher route, RolePrivileges access) {

@@ -77,8 +77,7 @@ final class BindVariables {
   private static SqlExpression typed(String type, String text) {
     return switch (type) {
       case "TEXT" -> SqlExpression.text(text);
-      case "FIXED" ->
-          new SqlExpression.Literal(SqlType.Kind.NUMBER, new BigDecimal(text).toPlainString());
+      case "FIXED" -> SqlExpression.number(new BigDecimal(text).toPlainString());
       case "REAL" -> cast(text, SqlType.FLOAT);
       case "BOOLEAN" -> cast(text, SqlType.BOOLEAN);
       case "BINARY" -> cast(text, SqlType.BINARY);

@@ -38,7 +38,7 @@ final class DriverResponses {
   }
 
   static ObjectNode failure(SqlError error, String queryId) {
-    String code = String.format(Locale.ROOT, "%06d", error.code());
+    String code = error.paddedCode();
     ObjectNode data =
         ApiExchange.object()
             .put("errorCode", code)

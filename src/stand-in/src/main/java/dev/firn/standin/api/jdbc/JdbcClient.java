@@ -23,7 +23,7 @@ final class JdbcClient {
   private final EngineSession session;
   private final Timing timing;
   private final Executor workers;
-  private final Map<String, QueryRequest> runs = new LinkedHashMap<>();
+  private final Map<String, QueryRequest> requests = new LinkedHashMap<>();
   private CompletableFuture<Void> queue = CompletableFuture.completedFuture(null);
   private String token = UUID.randomUUID().toString();
   private Instant tokenIssued;
@@ -70,43 +70,43 @@ final class JdbcClient {
   /**
    * Starts a request after those before it, unless its id is known. Empty once the session ended.
    */
-  synchronized Optional<QueryRequest> submit(String requestId, Supplier<QueryRequest> newRun) {
+  synchronized Optional<QueryRequest> submit(String requestId, Supplier<QueryRequest> newRequest) {
     if (ended) {
       return Optional.empty();
     }
-    QueryRequest run = runs.get(requestId);
+    QueryRequest run = requests.get(requestId);
     if (run == null) {
-      run = newRun.get();
-      runs.put(requestId, run);
+      run = newRequest.get();
+      requests.put(requestId, run);
       queue = queue.thenRunAsync(run::run, workers).thenRun(this::touch);
-      forgetOldRuns();
+      forgetOldRequests();
     }
     return Optional.of(run);
   }
 
   /** Small queries do not push out a large result, which the client may still be fetching. */
-  private void forgetOldRuns() {
+  private void forgetOldRequests() {
     Map<Boolean, List<QueryRequest>> done =
-        runs.values().stream()
+        requests.values().stream()
             .filter(QueryRequest::isDone)
             .collect(groupingBy(QueryRequest::hasChunks));
     for (List<QueryRequest> alike : done.values()) {
       List<QueryRequest> old = alike.subList(0, Math.max(0, alike.size() - KEPT_REQUESTS));
-      runs.values().removeAll(old);
+      requests.values().removeAll(old);
       old.forEach(QueryRequest::discard);
     }
   }
 
   synchronized Optional<QueryRequest> byRequestId(String requestId) {
-    return Optional.ofNullable(runs.get(requestId));
+    return Optional.ofNullable(requests.get(requestId));
   }
 
   synchronized Optional<QueryRequest> byQueryId(String queryId) {
-    return runs.values().stream().filter(run -> run.answers(queryId)).findFirst();
+    return requests.values().stream().filter(run -> run.answers(queryId)).findFirst();
   }
 
   synchronized List<QueryRequest> unfinished() {
-    return runs.values().stream().filter(run -> !run.isDone()).toList();
+    return requests.values().stream().filter(run -> !run.isDone()).toList();
   }
 
   /** Whether it has been idle for so long that its client is taken to be gone. */
@@ -122,7 +122,7 @@ final class JdbcClient {
     if (!ended) {
       ended = true;
       unfinished().forEach(run -> run.cancel(SqlError.canceled()));
-      List<QueryRequest> all = List.copyOf(runs.values());
+      List<QueryRequest> all = List.copyOf(requests.values());
       queue = queue.thenRun(session::close).thenRun(() -> all.forEach(QueryRequest::discard));
     }
     return queue;

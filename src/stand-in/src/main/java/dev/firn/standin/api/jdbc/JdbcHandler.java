@@ -2,11 +2,9 @@ package dev.firn.standin.api.jdbc;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.firn.standin.Faults;
-import dev.firn.standin.Meter;
-import dev.firn.standin.Timing;
 import dev.firn.standin.api.ApiExchange;
 import dev.firn.standin.api.HttpError;
+import dev.firn.standin.api.ServerContext;
 import dev.firn.standin.sql.SqlError;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,26 +19,14 @@ public final class JdbcHandler {
   private static final Pattern RESULT = Pattern.compile("GET /queries/([\\w-]+)/result");
   private static final Pattern CHUNK = Pattern.compile("GET " + ResultChunks.PATH + "([\\w-]+)");
 
+  private final ServerContext server;
   private final LoginHandler logins;
   private final Path resultDir;
-  private final String baseUrl;
-  private final Timing timing;
-  private final Meter meter;
-  private final Faults faults;
 
-  public JdbcHandler(
-      LoginHandler logins,
-      Path resultDir,
-      String baseUrl,
-      Timing timing,
-      Meter meter,
-      Faults faults) {
+  public JdbcHandler(ServerContext server, LoginHandler logins, Path resultDir) {
+    this.server = server;
     this.logins = logins;
     this.resultDir = resultDir;
-    this.baseUrl = baseUrl;
-    this.timing = timing;
-    this.meter = meter;
-    this.faults = faults;
   }
 
   public void handle(ApiExchange exchange) throws IOException, InterruptedException {
@@ -54,7 +40,7 @@ public final class JdbcHandler {
     ObjectNode reply =
         switch (exchange.route()) {
           case "POST /session/v1/login-request" ->
-              faults.forbidsKeyPairs()
+              server.faults().forbidsKeyPairs()
                   ? DriverResponses.failure(
                       "390202",
                       "Authentication attempt rejected by the current authentication policy.")
@@ -106,23 +92,16 @@ public final class JdbcHandler {
       throw HttpError.badRequest("A query needs a requestId");
     }
     JsonNode request = exchange.json();
+    ResultChunks files = new ResultChunks(resultDir, server.baseUrl());
     Optional<QueryRequest> run =
-        client.submit(
-            requestId,
-            () ->
-                new QueryRequest(
-                    request,
-                    client.session(),
-                    new ResultChunks(resultDir, baseUrl),
-                    meter,
-                    faults));
+        client.submit(requestId, () -> new QueryRequest(server, request, client.session(), files));
     return run.isPresent() ? answer(client, run.get(), run.get().id()) : LoginHandler.sessionGone();
   }
 
   private @Nullable ObjectNode answer(JdbcClient client, QueryRequest run, String queryId)
       throws InterruptedException {
-    ObjectNode reply = run.await(queryId, timing.synchronousWait());
-    if (run.isDone() && run.committed() && faults.takeLostCommitReply()) {
+    ObjectNode reply = run.await(queryId, server.timing().synchronousWait());
+    if (run.isDone() && run.committed() && server.faults().takeLostCommitReply()) {
       logins.end(client);
       return null;
     }

@@ -2,9 +2,8 @@ package dev.firn.standin.api.jdbc;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.firn.standin.Faults;
-import dev.firn.standin.Meter;
 import dev.firn.standin.api.ApiExchange;
+import dev.firn.standin.api.ServerContext;
 import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.ParameterValues;
 import dev.firn.standin.engine.EngineSession;
@@ -34,25 +33,22 @@ import org.slf4j.LoggerFactory;
 final class QueryRequest {
   private static final Logger LOG = LoggerFactory.getLogger(QueryRequest.class);
 
+  private final ServerContext server;
   private final String id = UUID.randomUUID().toString();
   private final JsonNode request;
   private final EngineSession session;
   private final ResultChunks files;
-  private final Meter meter;
-  private final Faults faults;
   private final CompletableFuture<ObjectNode> reply = new CompletableFuture<>();
   private final Map<String, ObjectNode> childReplies = new ConcurrentHashMap<>();
   private final CompletableFuture<SqlError> stop = new CompletableFuture<>();
   private volatile @Nullable Instant startedAt;
   private volatile boolean committed;
 
-  QueryRequest(
-      JsonNode request, EngineSession session, ResultChunks files, Meter meter, Faults faults) {
+  QueryRequest(ServerContext server, JsonNode request, EngineSession session, ResultChunks files) {
+    this.server = server;
     this.request = request;
     this.session = session;
     this.files = files;
-    this.meter = meter;
-    this.faults = faults;
   }
 
   String id() {
@@ -217,7 +213,7 @@ final class QueryRequest {
                       queryId, DriverResponses.typeOf(statement), columns, session.context())
                   .<ObjectNode>setAll(output.transfer)));
     } finally {
-      meter.received(sql, output.usedWarehouse);
+      server.meter().received(sql, output.usedWarehouse);
       output.release();
     }
   }
@@ -238,7 +234,7 @@ final class QueryRequest {
     void release() {
       if (running) {
         running = false;
-        meter.warehouseFinished();
+        server.meter().warehouseFinished();
       }
     }
 
@@ -254,8 +250,8 @@ final class QueryRequest {
       }
       running = true;
       usedWarehouse = true;
-      meter.warehouseStarted();
-      long delay = faults.currentStatementDelay().toMillis();
+      server.meter().warehouseStarted();
+      long delay = server.faults().currentStatementDelay().toMillis();
       if (delay > 0) {
         stop.copy().completeOnTimeout(SqlError.canceled(), delay, TimeUnit.MILLISECONDS).join();
       }
@@ -266,7 +262,7 @@ final class QueryRequest {
 
     @Override
     public boolean roundsFloats() {
-      return faults.roundsFloats();
+      return server.faults().roundsFloats();
     }
 
     @Override

@@ -20,7 +20,15 @@ import java.util.Set;
  */
 public record CatalogUpdate(
     List<CatalogObject> removed, List<CatalogObject> added, List<String> rowStatements) {
-  public static final CatalogUpdate NONE = new CatalogUpdate(List.of(), List.of(), List.of());
+  public static final CatalogUpdate NONE = new CatalogUpdate(List.of(), List.of());
+
+  public CatalogUpdate(List<CatalogObject> removed, List<CatalogObject> added) {
+    this(removed, added, List.of());
+  }
+
+  public static CatalogUpdate replacing(CatalogObject before, CatalogObject after) {
+    return new CatalogUpdate(List.of(before), List.of(after));
+  }
 
   public boolean isEmpty() {
     return removed.isEmpty() && added.isEmpty();

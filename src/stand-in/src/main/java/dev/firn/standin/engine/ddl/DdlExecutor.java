@@ -9,7 +9,6 @@ import dev.firn.standin.catalog.RolePrivileges;
 import dev.firn.standin.catalog.Schedules;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.engine.AccountStore;
-import dev.firn.standin.engine.DuckDbConnection;
 import dev.firn.standin.engine.EngineSession;
 import dev.firn.standin.engine.OpenTransaction;
 import dev.firn.standin.engine.TableStreams;
@@ -28,26 +27,22 @@ import dev.firn.standin.translate.StatementTranslator;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Carries out one CREATE, DROP or ALTER. */
 public final class DdlExecutor {
   private final AccountStore store;
-  private final DuckDbConnection duckDb;
-  private final Function<AccountCatalog, StatementTranslator> translators;
+  private final OpenTransaction transaction;
+  private final SessionContext inQuery;
   private SessionContext context;
   private String status = EngineSession.DONE;
 
-  public DdlExecutor(
-      AccountStore store,
-      DuckDbConnection duckDb,
-      SessionContext context,
-      Function<AccountCatalog, StatementTranslator> translators) {
-    this.store = store;
-    this.duckDb = duckDb;
+  /** Names in the definition's query count from {@code inQuery}. */
+  public DdlExecutor(OpenTransaction transaction, SessionContext context, SessionContext inQuery) {
+    this.store = transaction.store();
+    this.transaction = transaction;
     this.context = context;
-    this.translators = translators;
+    this.inQuery = inQuery;
   }
 
   public List<CatalogObject> tablesAffectedBy(DdlStatement definition) {
@@ -63,7 +58,7 @@ public final class DdlExecutor {
           .ifPresent(
               entry -> {
                 if (entry.kind() == ObjectKind.STREAM) {
-                  TableStreams.source(catalog, entry).ifPresent(tables::add);
+                  catalog.sourceOf(entry).ifPresent(tables::add);
                 }
                 tables.addAll(CatalogUpdate.tables(withContent(catalog, entry)));
               });
@@ -75,11 +70,10 @@ public final class DdlExecutor {
   public String run(DdlStatement definition) {
     ObjectName name = fullName(definition);
     if (name.parts().indexOf(AccountCatalog.INFORMATION_SCHEMA) == 1) {
-      throw new SqlError(
-          3001, "42501", "SQL access control error:\nINFORMATION_SCHEMA is read-only");
+      throw SqlError.denied(3001, "INFORMATION_SCHEMA is read-only");
     }
     store.define(
-        duckDb,
+        transaction.duckDb(),
         catalog -> {
           RolePrivileges access = new RolePrivileges(catalog, context.role());
           boolean governs = PolicyRules.needsNoOwnership(access, definition);
@@ -114,10 +108,7 @@ public final class DdlExecutor {
     CatalogObject outer =
         kind.depth() == 1
             ? access.account()
-            : access.get(
-                kind.depth() == 2 ? ObjectKind.DATABASE : ObjectKind.SCHEMA,
-                name.parent(),
-                RolePrivileges.USAGE);
+            : access.get(ObjectKind.ofDepth(kind.depth() - 1), name.parent(), RolePrivileges.USAGE);
     access.require(outer, "CREATE " + kind.keywords());
   }
 
@@ -147,10 +138,8 @@ public final class DdlExecutor {
       throw SqlError.compilation(
           3041,
           "42710",
-          create.kind().title()
-              + " '"
-              + name.last()
-              + "' already exists, but current role has no privileges on it.");
+          "%s '%s' already exists, but current role has no privileges on it."
+              .formatted(create.kind().title(), name.last()));
     } else if (taken.isPresent() && create.ifTaken() == IfTaken.FAIL) {
       throw SqlError.exists(name);
     } else if (taken.isPresent() && create.ifTaken() == IfTaken.KEEP) {
@@ -173,21 +162,20 @@ public final class DdlExecutor {
       context = context.withPath(added.get(1).name());
       return new CatalogUpdate(
           removed,
-          List.of(governed(catalog, added.get(0).withComment(body.comment()), body), added.get(1)),
-          List.of());
+          List.of(governed(catalog, added.get(0).withComment(body.comment()), body), added.get(1)));
     } else if (create.kind() == ObjectKind.SCHEMA) {
       context = context.withPath(name);
     } else if (create.kind() == ObjectKind.WAREHOUSE) {
       context = context.withWarehouse(name.last());
     }
     CatalogObject entry =
-        shaped(catalog, CatalogObject.of(store.newId(), create.kind(), name, context.role()), body)
+        withColumns(
+                catalog, CatalogObject.of(store.newId(), create.kind(), name, context.role()), body)
             .withComment(body.comment())
             .withProperties(body.properties());
-    entry =
-        new ObjectRules(store, duckDb, catalog, context).created(governed(catalog, entry, body));
+    entry = new ObjectRules(transaction, context).created(governed(catalog, entry, body));
     if (create.kind().protectsData()) {
-      translators.apply(catalog).checkPolicy(entry.withQuery(body.queryText()));
+      transaction.translator(inQuery).checkPolicy(entry.withQuery(body.queryText()));
     }
     entry =
         entry.withAccess(
@@ -196,20 +184,17 @@ public final class DdlExecutor {
                 ? taken.map(CatalogObject::grants).orElse(List.of())
                 : GrantExecutor.initial(catalog, entry));
     if (entry.flag("SHOW_INITIAL_ROWS")) {
+      String source = catalog.sourceOf(entry).orElseThrow().storedAs();
       return new CatalogUpdate(
-          removed,
-          List.of(entry),
-          List.of(
-              TableStreams.copy(
-                  entry, 1, TableStreams.source(catalog, entry).orElseThrow().storedAs())));
+          removed, List.of(entry), List.of(TableStreams.copy(entry, 1, source)));
     } else if (create.kind() == ObjectKind.DYNAMIC_TABLE) {
       entry = RefreshModes.resolved(catalog, entry.withQuery(body.queryText()));
     }
     ParsedQuery query = body.query();
     if (query == null || create.kind() == ObjectKind.VIEW) {
-      return new CatalogUpdate(removed, List.of(entry.withQuery(body.queryText())), List.of());
+      return new CatalogUpdate(removed, List.of(entry.withQuery(body.queryText())));
     }
-    String rows = OpenTransaction.typed(translators.apply(catalog).fill(entry, query));
+    String rows = OpenTransaction.typed(transaction.translator(inQuery).fill(entry, query));
     String fill =
         "INSERT INTO %s BY NAME SELECT row_number() OVER () AS id, * EXCLUDE (action, replaced) FROM (%s)"
             .formatted(entry.storedAs(), rows);
@@ -225,7 +210,7 @@ public final class DdlExecutor {
     return governed;
   }
 
-  private CatalogObject shaped(
+  private CatalogObject withColumns(
       AccountCatalog catalog, CatalogObject entry, DdlStatement.Body body) {
     ObjectName like = body.like();
     if (like != null) {
@@ -235,8 +220,8 @@ public final class DdlExecutor {
               .get(ObjectKind.TABLE, context.qualify(like, 3));
       return entry.withColumns(model.columns()).withPrimaryKey(model.primaryKey());
     }
-    StatementTranslator translator = translators.apply(catalog);
-    TableAlteration table = new TableAlteration(store, duckDb, catalog, context, translator, entry);
+    StatementTranslator translator = transaction.translator(inQuery);
+    TableAlteration table = new TableAlteration(transaction, context, translator, entry);
     ParsedQuery query = body.query();
     List<ColumnSpec> specs = body.columns();
     if (query != null) {
@@ -279,12 +264,12 @@ public final class DdlExecutor {
   }
 
   private CatalogUpdate drop(AccountCatalog catalog, CatalogObject entry) {
-    new ObjectRules(store, duckDb, catalog, context).dropping(entry);
+    new ObjectRules(transaction, context).dropping(entry);
     PolicyRules.dropping(catalog, withContent(catalog, entry));
     status = entry.name().last() + " successfully dropped.";
     return entry.kind() == ObjectKind.ROLE || entry.kind() == ObjectKind.USER
         ? GrantExecutor.dropping(catalog, entry, context.role())
-        : new CatalogUpdate(withContent(catalog, entry), List.of(), List.of());
+        : new CatalogUpdate(withContent(catalog, entry), List.of());
   }
 
   private CatalogUpdate alter(AccountCatalog catalog, Alter alter, CatalogObject entry) {
@@ -294,15 +279,11 @@ public final class DdlExecutor {
       requireCreate(new RolePrivileges(catalog, context.role()), entry.kind(), to);
       List<CatalogObject> moved = withContent(catalog, entry);
       return new CatalogUpdate(
-          moved,
-          moved.stream().map(each -> each.withName(each.name().movedTo(to))).toList(),
-          List.of());
+          moved, moved.stream().map(each -> each.withName(each.name().movedTo(to))).toList());
     } else if (first instanceof DdlStatement.SetProperties
         || first instanceof DdlStatement.SetPredecessors) {
-      return new CatalogUpdate(
-          List.of(entry),
-          List.of(new ObjectRules(store, duckDb, catalog, context).altered(entry, first)),
-          List.of());
+      return CatalogUpdate.replacing(
+          entry, new ObjectRules(transaction, context).altered(entry, first));
     } else if (first instanceof DdlStatement.Swap swap) {
       CatalogObject other =
           ofKind(
@@ -311,11 +292,10 @@ public final class DdlExecutor {
               ObjectKind.TABLE);
       return new CatalogUpdate(
           List.of(entry, other),
-          List.of(entry.withName(other.name()), other.withName(entry.name())),
-          List.of());
+          List.of(entry.withName(other.name()), other.withName(entry.name())));
     }
     TableAlteration table =
-        new TableAlteration(store, duckDb, catalog, context, translators.apply(catalog), entry);
+        new TableAlteration(transaction, context, transaction.translator(inQuery), entry);
     alter.alterations().forEach(table::apply);
     List<CatalogObject> streams = TableStreams.on(catalog, entry);
     return new CatalogUpdate(

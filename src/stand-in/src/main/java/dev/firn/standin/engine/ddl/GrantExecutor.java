@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 public final class GrantExecutor {
   private GrantExecutor() {}
 
-  public static CatalogUpdate catalogUpdate(
+  public static CatalogUpdate apply(
       AccountCatalog catalog, SessionContext context, ParsedStatement.Granting granting) {
     RolePrivileges access = new RolePrivileges(catalog, context.role());
     boolean manages = access.has(access.account(), "MANAGE GRANTS");
@@ -54,19 +54,15 @@ public final class GrantExecutor {
       throw SqlError.compilation(3014, "42000", "Grant would create a cycle of roles.");
     }
     return new CatalogUpdate(
-        entries, entries.stream().map(entry -> changed(entry, granting)).toList(), List.of());
+        entries, entries.stream().map(entry -> changed(entry, granting)).toList());
   }
 
   /** Future grants of a schema hide those of its database. */
   static List<Grant> initial(AccountCatalog catalog, CatalogObject entry) {
-    for (ObjectName outer = entry.name().parent();
-        !outer.parts().isEmpty();
-        outer = outer.parent()) {
+    ObjectName outer = entry.name().parent();
+    for (; !outer.parts().isEmpty(); outer = outer.parent()) {
       List<Grant> future =
-          catalog
-              .get(outer.parts().size() == 1 ? ObjectKind.DATABASE : ObjectKind.SCHEMA, outer)
-              .grants()
-              .stream()
+          catalog.get(ObjectKind.ofDepth(outer.parts().size()), outer).grants().stream()
               .filter(grant -> grant.future() == entry.kind())
               .map(grant -> Grant.of(grant.privilege(), grant.grantee()))
               .toList();
@@ -96,7 +92,7 @@ public final class GrantExecutor {
         added.add(after);
       }
     }
-    return new CatalogUpdate(removed, added, List.of());
+    return new CatalogUpdate(removed, added);
   }
 
   private static CatalogObject changed(CatalogObject entry, ParsedStatement.Granting granting) {

@@ -1,5 +1,7 @@
 package dev.firn.standin.engine.ddl;
 
+import static java.util.Map.entry;
+
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.Grant;
 import dev.firn.standin.catalog.RolePrivileges;
@@ -18,7 +20,7 @@ import java.util.Map;
 public final class InitialObjects {
   private InitialObjects() {}
 
-  public static CatalogUpdate catalogUpdate(AccountStore store, PublicKey key) {
+  public static CatalogUpdate create(AccountStore store, PublicKey key) {
     String admin = RolePrivileges.ADMIN;
     List<CatalogObject> added = new ArrayList<>();
     added.add(
@@ -32,17 +34,12 @@ public final class InitialObjects {
                     Grant.of("CREATE ROLE", "USERADMIN"), Grant.of("CREATE USER", "USERADMIN"),
                     Grant.of("MANAGE GRANTS", "SECURITYADMIN"),
                         Grant.of("CREATE NETWORK POLICY", "SECURITYADMIN"))));
-    Map.of(
-            admin,
-            SessionContext.ROLE,
-            "SYSADMIN",
-            admin,
-            "SECURITYADMIN",
-            admin,
-            "USERADMIN",
-            "SECURITYADMIN",
-            RolePrivileges.PUBLIC,
-            admin)
+    Map.ofEntries(
+            entry(admin, SessionContext.ROLE),
+            entry("SYSADMIN", admin),
+            entry("SECURITYADMIN", admin),
+            entry("USERADMIN", "SECURITYADMIN"),
+            entry(RolePrivileges.PUBLIC, admin))
         .forEach(
             (role, holder) -> added.add(role(store, role, Grant.of(RolePrivileges.USAGE, holder))));
     added.add(
@@ -67,7 +64,7 @@ public final class InitialObjects {
                     SessionContext.ROLE,
                     "DEFAULT_WAREHOUSE",
                     SessionContext.WAREHOUSE)));
-    return new CatalogUpdate(List.of(), added, List.of());
+    return new CatalogUpdate(List.of(), added);
   }
 
   /** Whether the account could not be administered without it. */

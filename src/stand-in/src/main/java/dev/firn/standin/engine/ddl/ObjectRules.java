@@ -2,13 +2,11 @@ package dev.firn.standin.engine.ddl;
 
 import dev.firn.standin.catalog.AccountCatalog;
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.RefreshRecord;
+import dev.firn.standin.catalog.LastRefresh;
 import dev.firn.standin.catalog.RolePrivileges;
 import dev.firn.standin.catalog.Schedules;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.catalog.UserProperties;
-import dev.firn.standin.engine.AccountStore;
-import dev.firn.standin.engine.DuckDbConnection;
 import dev.firn.standin.engine.OpenTransaction;
 import dev.firn.standin.engine.TableStreams;
 import dev.firn.standin.engine.ingest.PipeQueues;
@@ -25,20 +23,17 @@ import java.util.Optional;
 final class ObjectRules {
   private static final Duration LEAST_LAG = Duration.ofSeconds(60);
 
-  private final AccountStore store;
-  private final DuckDbConnection duckDb;
+  private final OpenTransaction transaction;
   private final AccountCatalog catalog;
   private final RolePrivileges access;
   private final SessionContext context;
   private final TaskRules tasks;
 
-  ObjectRules(
-      AccountStore store, DuckDbConnection duckDb, AccountCatalog catalog, SessionContext context) {
-    this.store = store;
-    this.duckDb = duckDb;
-    this.access = new RolePrivileges(catalog, context.role());
+  ObjectRules(OpenTransaction transaction, SessionContext context) {
+    this.transaction = transaction;
     this.context = context;
-    this.catalog = catalog;
+    this.catalog = transaction.store().catalog();
+    this.access = new RolePrivileges(catalog, context.role());
     this.tasks = new TaskRules(catalog, context);
   }
 
@@ -46,7 +41,7 @@ final class ObjectRules {
     checked(entry);
     return switch (entry.kind()) {
       case PIPE -> {
-        PipeQueues.copyExecutorFor(store, duckDb, new OpenTransaction(store, duckDb), entry);
+        PipeQueues.copyOf(entry, transaction);
         yield entry;
       }
       case STREAM -> {
@@ -91,7 +86,7 @@ final class ObjectRules {
     boolean onlyState = change.set().containsKey(Schedules.STATE);
     if (entry.kind() == ObjectKind.STREAM && !properties.equals(entry.properties())) {
       throw SqlError.invalid("Only the comment of a stream can be altered.");
-    } else if (!after.property(RefreshRecord.MODE).equals(entry.property(RefreshRecord.MODE))) {
+    } else if (!after.property(LastRefresh.MODE).equals(entry.property(LastRefresh.MODE))) {
       throw SqlError.invalid("The REFRESH_MODE of a dynamic table cannot be altered.");
     } else if (!onlyState) {
       checked(after);

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.standin.catalog.AccountCatalog;
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.RefreshRecord;
+import dev.firn.standin.catalog.LastRefresh;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
@@ -37,10 +37,10 @@ final class RefreshModes {
 
   /** AUTO falls back to FULL without an error. */
   static CatalogObject resolved(AccountCatalog catalog, CatalogObject table) {
-    String asked = table.property(RefreshRecord.MODE, "AUTO");
+    String asked = table.property(LastRefresh.MODE, "AUTO");
     String reason = asked.equals(FULL) ? "USER_SPECIFIED_FULL_REFRESH" : obstacle(catalog, table);
     if (reason == null) {
-      return table.withProperty(RefreshRecord.MODE, asked.equals("AUTO") ? "ADAPTIVE" : asked);
+      return table.withProperty(LastRefresh.MODE, asked.equals("AUTO") ? "ADAPTIVE" : asked);
     } else if (!asked.equals("AUTO") && !asked.equals(FULL)) {
       throw SqlError.compilation(
           2711,
@@ -48,9 +48,7 @@ final class RefreshModes {
           "Dynamic Table '%s' is defined with REFRESH_MODE = %s, but the query is not supported for incremental refresh. %s"
               .formatted(table.name().last(), asked, reason));
     }
-    return table
-        .withProperty(RefreshRecord.MODE, FULL)
-        .withProperty(RefreshRecord.MODE_REASON, reason);
+    return table.withProperty(LastRefresh.MODE, FULL).withProperty(LastRefresh.MODE_REASON, reason);
   }
 
   private static @Nullable String obstacle(AccountCatalog catalog, CatalogObject viewOrTable) {
@@ -105,7 +103,7 @@ final class RefreshModes {
     if (obstacle == null && source.kind() == ObjectKind.VIEW) {
       obstacle = obstacle(catalog, source);
     } else if (source.kind() == ObjectKind.DYNAMIC_TABLE
-        && source.property(RefreshRecord.MODE, FULL).equals(FULL)) {
+        && source.property(LastRefresh.MODE, FULL).equals(FULL)) {
       obstacle = "UPSTREAM_USES_FULL_REFRESH";
     }
   }

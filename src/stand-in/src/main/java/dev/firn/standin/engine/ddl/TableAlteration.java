@@ -1,11 +1,9 @@
 package dev.firn.standin.engine.ddl;
 
-import dev.firn.standin.catalog.AccountCatalog;
 import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.SessionContext;
-import dev.firn.standin.engine.AccountStore;
-import dev.firn.standin.engine.DuckDbConnection;
+import dev.firn.standin.engine.OpenTransaction;
 import dev.firn.standin.sql.DdlStatement;
 import dev.firn.standin.sql.DdlStatement.ColumnSpec;
 import dev.firn.standin.sql.SqlError;
@@ -17,25 +15,21 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Shapes one table step by step, allowing only what Snowflake allows. */
+/** Defines or alters one table step by step, allowing only what Snowflake allows. */
 final class TableAlteration {
-  private final AccountStore store;
-  private final DuckDbConnection duckDb;
+  private final OpenTransaction transaction;
   private final PolicyRules policies;
   private final StatementTranslator translator;
   private final List<String> rowStatements = new ArrayList<>();
   private CatalogObject table;
 
   TableAlteration(
-      AccountStore store,
-      DuckDbConnection duckDb,
-      AccountCatalog catalog,
+      OpenTransaction transaction,
       SessionContext context,
       StatementTranslator translator,
       CatalogObject table) {
-    this.store = store;
-    this.duckDb = duckDb;
-    this.policies = new PolicyRules(catalog, context);
+    this.transaction = transaction;
+    this.policies = new PolicyRules(transaction.store().catalog(), context);
     this.translator = translator;
     this.table = table;
   }
@@ -55,7 +49,7 @@ final class TableAlteration {
       throw SqlError.compilation(2025, "42S21", "duplicate column name '" + spec.name() + "'");
     }
     CatalogColumn column =
-        CatalogColumn.of(store.newId(), spec.name(), spec.type())
+        CatalogColumn.of(transaction.store().newId(), spec.name(), spec.type())
             .withNullable(spec.nullable())
             .withDefault(spec.defaultValue())
             .withComment(spec.comment());
@@ -81,11 +75,9 @@ final class TableAlteration {
     } else if (alteration instanceof DdlStatement.SetPrimaryKey key) {
       if (key.columns().isEmpty() == table.primaryKey().isEmpty()) {
         throw SqlError.invalid(
-            "Primary key "
-                + (key.columns().isEmpty() ? "does not exist" : "already exists")
-                + " for table '"
-                + table.name()
-                + "'.");
+            "Primary key %s for table '%s'."
+                .formatted(
+                    key.columns().isEmpty() ? "does not exist" : "already exists", table.name()));
       }
       setKey(key.columns());
     } else if (alteration instanceof DdlStatement.AlterColumn alter) {
@@ -187,6 +179,7 @@ final class TableAlteration {
   }
 
   private boolean anyRow(String condition) {
-    return duckDb.number("SELECT count(*) FROM " + table.storedAs() + " WHERE " + condition) > 0;
+    String count = "SELECT count(*) FROM " + table.storedAs() + " WHERE " + condition;
+    return transaction.duckDb().number(count) > 0;
   }
 }

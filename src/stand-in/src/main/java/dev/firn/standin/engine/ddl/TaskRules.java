@@ -147,8 +147,7 @@ public final class TaskRules {
   private static void within(CatalogObject task, String option, int least, int most) {
     int value = Integer.parseInt(task.property(option, String.valueOf(least)));
     if (value < least || value > most) {
-      throw SqlError.compilation(
-          1008, "22023", "invalid value [" + value + "] for parameter '" + option + "'");
+      throw SqlError.invalidValue(String.valueOf(value), option);
     }
   }
 }

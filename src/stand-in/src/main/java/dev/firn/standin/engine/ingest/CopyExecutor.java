@@ -2,11 +2,11 @@ package dev.firn.standin.engine.ingest;
 
 import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.FileLoadRecord;
+import dev.firn.standin.catalog.FileLoad;
+import dev.firn.standin.catalog.MetadataTopic;
 import dev.firn.standin.catalog.RolePrivileges;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.engine.AccountStore;
-import dev.firn.standin.engine.DuckDbConnection;
 import dev.firn.standin.engine.ObjectMetadata;
 import dev.firn.standin.engine.OpenTransaction;
 import dev.firn.standin.engine.StatementListener;
@@ -14,7 +14,6 @@ import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ParsedStatement;
 import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.sql.SqlType;
-import dev.firn.standin.translate.StatementTranslator;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
@@ -28,7 +27,8 @@ import org.jspecify.annotations.Nullable;
 /** Carries out one COPY INTO a table, as a statement or for a pipe. */
 public final class CopyExecutor {
   private static final Duration REMEMBERED = Duration.ofDays(64);
-  private static final String TRUNCATED = "truncated";
+  private static final MetadataTopic<Truncation> TRUNCATED =
+      new MetadataTopic<>("truncated", Truncation.class);
   private static final List<CatalogColumn> RESULT =
       List.of(
           CatalogColumn.of(1, "file", SqlType.TEXT),
@@ -46,7 +46,7 @@ public final class CopyExecutor {
   record Truncation(long atMillis) {}
 
   private final AccountStore store;
-  private final DuckDbConnection duckDb;
+
   private final OpenTransaction transaction;
   private final SessionContext context;
   private final ParsedStatement.Copy copy;
@@ -55,13 +55,8 @@ public final class CopyExecutor {
   private final CatalogObject table;
 
   public CopyExecutor(
-      AccountStore store,
-      DuckDbConnection duckDb,
-      OpenTransaction transaction,
-      SessionContext context,
-      ParsedStatement.Copy copy) {
-    this.store = store;
-    this.duckDb = duckDb;
+      OpenTransaction transaction, SessionContext context, ParsedStatement.Copy copy) {
+    this.store = transaction.store();
     this.transaction = transaction;
     this.context = context;
     this.copy = copy;
@@ -74,7 +69,7 @@ public final class CopyExecutor {
         || (stage.kind() == ObjectKind.TABLE && stage.id() != table.id())) {
       throw SqlError.invalid("COPY loads only a table, and not from the stage of another table.");
     }
-    CopyFileReader.check(copy, table, stage, translator());
+    CopyFileReader.check(copy, table, stage, transaction.translator(context));
   }
 
   public static void forgetLoads(OpenTransaction transaction, CatalogObject table) {
@@ -94,21 +89,20 @@ public final class CopyExecutor {
                 .map(StageFiles.StagedFile::path)
                 .toList()
             : copy.files().stream().map(copy.from()::resolve).distinct().toList();
-    Map<String, FileLoadRecord> loads = new LinkedHashMap<>();
-    try (CopyFileReader loader = loader()) {
+    Map<String, FileLoad> loads = new LinkedHashMap<>();
+    try (CopyFileReader reader = reader()) {
       for (String path : paths) {
-        Optional<byte[]> content = store.stages().find(stage, path).flatMap(StageFiles::content);
-        FileLoadRecord file = FileLoadRecord.queued(path, null);
+        Optional<byte[]> content = content(path);
+        FileLoad file = FileLoad.queued(path, null);
         String key = stage.id() + "/" + path + " " + content.map(DigestUtils::md5Hex).orElse("");
         if (copy.flag("FORCE") || !wasLoaded(key)) {
-          loads.put(key, load(loader, file, content, onError));
+          loads.put(key, load(reader, file, content, onError));
         } else if (!copy.files().isEmpty()) {
           loads.put(
-              key,
-              file.ended(FileLoadRecord.Status.LOAD_SKIPPED, 0, 0, 1, "File was loaded before."));
+              key, file.ended(FileLoad.Status.LOAD_SKIPPED, 0, 0, 1, "File was loaded before."));
         }
       }
-      transaction.add(loader.change());
+      transaction.add(reader.change());
     }
     if (loads.isEmpty()) {
       listener.row(List.of("Copy executed with 0 files processed."));
@@ -135,65 +129,56 @@ public final class CopyExecutor {
   }
 
   /** A pipe's load of one file, whose path is relative to the place that the pipe reads. */
-  FileLoadRecord runFor(FileLoadRecord queued) {
-    try (CopyFileReader loader = loader()) {
-      Optional<byte[]> content =
-          store
-              .stages()
-              .find(stage, copy.from().resolve(queued.path()))
-              .flatMap(StageFiles::content);
-      FileLoadRecord load =
-          load(loader, queued, content, copy.options().getOrDefault("ON_ERROR", "SKIP_FILE"));
-      transaction.add(loader.change());
+  FileLoad runFor(FileLoad queued) {
+    try (CopyFileReader reader = reader()) {
+      Optional<byte[]> content = content(copy.from().resolve(queued.path()));
+      FileLoad load =
+          load(reader, queued, content, copy.options().getOrDefault("ON_ERROR", "SKIP_FILE"));
+      transaction.add(reader.change());
       return load;
     }
   }
 
-  private void finish(String key, FileLoadRecord load) {
-    if (load.status() != FileLoadRecord.Status.LOAD_SKIPPED) {
-      transaction.metadata().put(table, FileLoadRecord.DONE, key, load);
+  private Optional<byte[]> content(String path) {
+    return store.stages().find(stage, path).flatMap(StageFiles::content);
+  }
+
+  private void finish(String key, FileLoad load) {
+    if (load.status() != FileLoad.Status.LOAD_SKIPPED) {
+      transaction.metadata().put(table, FileLoad.DONE, key, load);
     }
     if (copy.flag("PURGE")
-        && (load.status() == FileLoadRecord.Status.LOADED
-            || load.status() == FileLoadRecord.Status.PARTIALLY_LOADED)) {
+        && (load.status() == FileLoad.Status.LOADED
+            || load.status() == FileLoad.Status.PARTIALLY_LOADED)) {
       transaction.afterCommit(
           () -> store.stages().find(stage, load.path()).ifPresent(store.stages()::remove));
     }
   }
 
-  private FileLoadRecord load(
-      CopyFileReader loader, FileLoadRecord file, Optional<byte[]> content, String onError) {
+  private FileLoad load(
+      CopyFileReader reader, FileLoad file, Optional<byte[]> content, String onError) {
     String location = "stages/" + stage.id() + "/";
     if (content.isPresent()) {
-      return loader.load(file.found(location, content.get().length), content.get(), onError);
+      return reader.load(file.found(location, content.get().length), content.get(), onError);
     }
     String problem = "Remote file '" + file.path() + "' was not found.";
     if (onError.equals("ABORT_STATEMENT")) {
       throw new SqlError(100112, "22000", problem);
     }
-    return file.found(location, 0).ended(FileLoadRecord.Status.LOAD_FAILED, 0, 0, 1, problem);
+    return file.found(location, 0).ended(FileLoad.Status.LOAD_FAILED, 0, 0, 1, problem);
   }
 
   private boolean wasLoaded(String key) {
     ObjectMetadata metadata = transaction.metadata();
     long since =
-        metadata
-            .find(table, TRUNCATED, "", Instant.EPOCH, Truncation.class)
-            .map(Truncation::atMillis)
-            .orElse(0L);
+        metadata.find(table, TRUNCATED, "", Instant.EPOCH).map(Truncation::atMillis).orElse(0L);
     return metadata
-        .find(
-            table, FileLoadRecord.DONE, key, Instant.now().minus(REMEMBERED), FileLoadRecord.class)
-        .filter(
-            load -> load.status() != FileLoadRecord.Status.LOAD_FAILED && load.atMillis() > since)
+        .find(table, FileLoad.DONE, key, Instant.now().minus(REMEMBERED))
+        .filter(load -> load.status() != FileLoad.Status.LOAD_FAILED && load.atMillis() > since)
         .isPresent();
   }
 
-  private CopyFileReader loader() {
-    return new CopyFileReader(duckDb, copy, table, stage, context, this::translator);
-  }
-
-  private StatementTranslator translator() {
-    return new StatementTranslator(store.catalog(), context, transaction);
+  private CopyFileReader reader() {
+    return new CopyFileReader(transaction, context, copy, table, stage);
   }
 }

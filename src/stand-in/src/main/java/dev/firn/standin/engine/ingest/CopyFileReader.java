@@ -1,10 +1,7 @@
 package dev.firn.standin.engine.ingest;
 
-import static java.util.stream.Collectors.joining;
-
-import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.FileLoadRecord;
+import dev.firn.standin.catalog.FileLoad;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.engine.DuckDbConnection;
 import dev.firn.standin.engine.OpenTransaction;
@@ -22,7 +19,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
 import java.util.zip.GZIPInputStream;
 import org.duckdb.DuckDBAppender;
 
@@ -35,27 +31,25 @@ final class CopyFileReader implements AutoCloseable {
   private final ParsedStatement.Copy copy;
   private final CatalogObject table;
   private final SessionContext context;
-  private final Supplier<StatementTranslator> translators;
+  private final OpenTransaction transaction;
   private final Map<String, String> format;
-  private final String columns;
+
   private final List<SqlError> errors = new ArrayList<>();
   private long nextRow;
 
   CopyFileReader(
-      DuckDbConnection duckDb,
+      OpenTransaction transaction,
+      SessionContext context,
       ParsedStatement.Copy copy,
       CatalogObject table,
-      CatalogObject stage,
-      SessionContext context,
-      Supplier<StatementTranslator> translators) {
-    this.duckDb = duckDb;
+      CatalogObject stage) {
+    this.duckDb = transaction.duckDb();
     this.copy = copy;
     this.table = table;
     this.context = context;
-    this.translators = translators;
+    this.transaction = transaction;
     this.format = format(copy, stage);
-    this.columns = table.columns().stream().map(CatalogColumn::storedAs).collect(joining(", "));
-    check(copy, table, stage, translators.get());
+
     duckDb.execute(
         "CREATE OR REPLACE TEMPORARY TABLE loaded AS FROM "
             + table.storedAs()
@@ -83,7 +77,7 @@ final class CopyFileReader implements AutoCloseable {
   }
 
   /** A syntax error in JSON costs the rest of the file, even with CONTINUE. */
-  FileLoadRecord load(FileLoadRecord file, byte[] content, String onError) {
+  FileLoad load(FileLoad file, byte[] content, String onError) {
     errors.clear();
     long first = nextRow;
     boolean continues = onError.equals("CONTINUE");
@@ -118,7 +112,7 @@ final class CopyFileReader implements AutoCloseable {
       duckDb.execute("DELETE FROM documents");
     }
     if (errors.isEmpty()) {
-      return file.ended(FileLoadRecord.Status.LOADED, nextRow - first, nextRow - first, 0, null);
+      return file.ended(FileLoad.Status.LOADED, nextRow - first, nextRow - first, 0, null);
     }
     SqlError error = errors.get(0);
     if (onError.equals("ABORT_STATEMENT")) {
@@ -129,7 +123,7 @@ final class CopyFileReader implements AutoCloseable {
     }
     long loaded = duckDb.number("SELECT count(*) FROM loaded WHERE id >= " + first);
     return file.ended(
-        loaded > 0 ? FileLoadRecord.Status.PARTIALLY_LOADED : FileLoadRecord.Status.LOAD_FAILED,
+        loaded > 0 ? FileLoad.Status.PARTIALLY_LOADED : FileLoad.Status.LOAD_FAILED,
         nextRow - first,
         loaded,
         errors.size(),
@@ -138,13 +132,9 @@ final class CopyFileReader implements AutoCloseable {
 
   /** The rows of all files so far. */
   DmlPlan change() {
+    int insert = DmlPlan.code(ParsedStatement.Action.INSERT);
     return new DmlPlan(
-        table,
-        "SELECT "
-            + DmlPlan.code(ParsedStatement.Action.INSERT)
-            + ", NULL, "
-            + columns
-            + " FROM loaded");
+        table, "SELECT %s, NULL, %s FROM loaded".formatted(insert, table.storedColumns()));
   }
 
   private void append(DuckDBAppender appender, StreamedRows rows, String document) {
@@ -170,14 +160,16 @@ final class CopyFileReader implements AutoCloseable {
   }
 
   /** Finds the rows that fail by halving, because DuckDB fails a statement as a whole. */
-  private void select(FileLoadRecord file, long first, long from, long to, boolean continues) {
+  private void select(FileLoad file, long first, long from, long to, boolean continues) {
     String documents =
         "(SELECT document, %s AS file, id - %s + 1 AS number FROM documents WHERE id >= %s AND id < %s)"
             .formatted(DuckDbSql.literal(file.path()), first, from, to);
-    String rows = OpenTransaction.typed(translators.get().copy(copy, table, documents));
+    String rows =
+        OpenTransaction.typed(transaction.translator(context).copy(copy, table, documents));
     try {
       duckDb.executeCancelable(
-          "INSERT INTO loaded SELECT " + from + ", " + columns + " FROM (" + rows + ")");
+          "INSERT INTO loaded SELECT %s, %s FROM (%s)"
+              .formatted(from, table.storedColumns(), rows));
     } catch (SqlError e) {
       if (!e.sqlState().startsWith("22")) {
         throw e;
@@ -192,9 +184,9 @@ final class CopyFileReader implements AutoCloseable {
 
   private InputStream decoded(byte[] content) throws IOException {
     String compression = format.getOrDefault("FILE_FORMAT.COMPRESSION", "AUTO");
-    boolean looksPacked = content.length > 1 && content[0] == 0x1f && content[1] == (byte) 0x8b;
+    boolean looksGzipped = content.length > 1 && content[0] == 0x1f && content[1] == (byte) 0x8b;
     InputStream raw = new ByteArrayInputStream(content);
-    return compression.equals("GZIP") || (compression.equals("AUTO") && looksPacked)
+    return compression.equals("GZIP") || (compression.equals("AUTO") && looksGzipped)
         ? new GZIPInputStream(raw, 1 << 16)
         : raw;
   }

@@ -97,15 +97,10 @@ public final class FileCommands {
         stages.remove(file);
         listener.row(List.of(name, "removed"));
       } else {
+        String modified = MODIFIED.format(file.modified());
         StageFiles.content(file)
-            .ifPresent(
-                content ->
-                    listener.row(
-                        List.of(
-                            name,
-                            String.valueOf(file.size()),
-                            DigestUtils.md5Hex(content),
-                            MODIFIED.format(file.modified()))));
+            .map(DigestUtils::md5Hex)
+            .ifPresent(md5 -> listener.row(List.of(name, "" + file.size(), md5, modified)));
       }
     }
     return columns(list);

@@ -1,10 +1,9 @@
 package dev.firn.standin.engine.ingest;
 
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.FileLoadRecord;
+import dev.firn.standin.catalog.FileLoad;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.engine.AccountStore;
-import dev.firn.standin.engine.DuckDbConnection;
 import dev.firn.standin.engine.OpenTransaction;
 import dev.firn.standin.engine.TableLocks;
 import dev.firn.standin.sql.ObjectKind;
@@ -27,28 +26,23 @@ public final class PipeQueues implements AutoCloseable {
   private record Waiting(long pipe, String path) {}
 
   private final AccountStore store;
-  private final DuckDbConnection duckDb;
+
   private final OpenTransaction transaction;
-  private final Map<Waiting, FileLoadRecord> waiting = new LinkedHashMap<>();
+  private final Map<Waiting, FileLoad> waiting = new LinkedHashMap<>();
   private boolean closed;
 
   public PipeQueues(AccountStore store) {
     this.store = store;
-    this.duckDb = store.newConnection();
-    this.transaction = new OpenTransaction(store, duckDb);
+    this.transaction = new OpenTransaction(store, store.newConnection());
     for (CatalogObject pipe : store.catalog().all(ObjectKind.PIPE)) {
       transaction
-          .metadata(pipe, FileLoadRecord.QUEUED, Instant.EPOCH, FileLoadRecord.class)
+          .metadata(pipe, FileLoad.QUEUED, Instant.EPOCH)
           .forEach(load -> waiting.put(new Waiting(pipe.id(), load.path()), load));
     }
   }
 
   /** A pipe's COPY, whose names count from the pipe's schema and whose rights are its owner's. */
-  public static CopyExecutor copyExecutorFor(
-      AccountStore store,
-      DuckDbConnection duckDb,
-      OpenTransaction transaction,
-      CatalogObject pipe) {
+  public static CopyExecutor copyOf(CatalogObject pipe, OpenTransaction transaction) {
     if (!(StatementParser.statement(pipe.property("AS")) instanceof ParsedStatement.Copy copy)) {
       throw SqlError.invalid("A pipe's definition must be a COPY INTO a table.");
     } else if (NOT_IN_PIPES.stream().anyMatch(copy.options()::containsKey)
@@ -59,27 +53,20 @@ public final class PipeQueues implements AutoCloseable {
     } else if (copy.options().containsKey("PATTERN")) {
       throw SqlError.unsupported("a pipe with PATTERN");
     }
-    return new CopyExecutor(store, duckDb, transaction, SessionContext.ofOwner(pipe), copy);
+    return new CopyExecutor(transaction, SessionContext.ofOwner(pipe), copy);
   }
 
   /** A name that the pipe has seen in 14 days is ignored, even if its load failed. */
   public synchronized void submit(CatalogObject pipe, List<String> paths) {
-    Map<Waiting, FileLoadRecord> added = new LinkedHashMap<>();
+    Map<Waiting, FileLoad> added = new LinkedHashMap<>();
+    Instant since = Instant.now().minus(REMEMBERED);
     for (String path : paths) {
       Waiting key = new Waiting(pipe.id(), path);
       if (!waiting.containsKey(key)
-          && transaction
-              .metadata()
-              .find(
-                  pipe,
-                  FileLoadRecord.DONE,
-                  path,
-                  Instant.now().minus(REMEMBERED),
-                  FileLoadRecord.class)
-              .isEmpty()) {
-        FileLoadRecord load = FileLoadRecord.queued(path, pipe.name().toString());
+          && transaction.metadata().find(pipe, FileLoad.DONE, path, since).isEmpty()) {
+        FileLoad load = FileLoad.queued(path, pipe.name().toString());
         added.put(key, load);
-        transaction.metadata().put(pipe, FileLoadRecord.QUEUED, path, load);
+        transaction.metadata().put(pipe, FileLoad.QUEUED, path, load);
       }
     }
     transaction.commit();
@@ -87,13 +74,10 @@ public final class PipeQueues implements AutoCloseable {
   }
 
   /** The loads that ended since then, oldest first, and after them the files that wait. */
-  public synchronized List<FileLoadRecord> loadsSince(CatalogObject pipe, Instant since) {
-    List<FileLoadRecord> loads =
-        new ArrayList<>(
-            transaction.metadata(pipe, FileLoadRecord.DONE, since, FileLoadRecord.class));
+  public synchronized List<FileLoad> loadsSince(CatalogObject pipe, Instant since) {
+    List<FileLoad> loads = new ArrayList<>(transaction.metadata(pipe, FileLoad.DONE, since));
     loads.removeIf(load -> load.atMillis() < since.toEpochMilli());
-    loads.addAll(
-        transaction.metadata(pipe, FileLoadRecord.QUEUED, Instant.EPOCH, FileLoadRecord.class));
+    loads.addAll(transaction.metadata(pipe, FileLoad.QUEUED, Instant.EPOCH));
     return loads;
   }
 
@@ -113,15 +97,15 @@ public final class PipeQueues implements AutoCloseable {
   }
 
   private synchronized void load(Waiting key) {
-    FileLoadRecord queued = waiting.get(key);
+    FileLoad queued = waiting.get(key);
     CatalogObject pipe = store.catalog().find(key.pipe()).orElse(null);
     if (closed || queued == null || (pipe != null && pipe.flag("PIPE_EXECUTION_PAUSED"))) {
       return;
     } else if (pipe != null) {
       try {
-        FileLoadRecord load = loaded(pipe, queued);
-        transaction.metadata().put(pipe, FileLoadRecord.QUEUED, key.path(), null);
-        transaction.metadata().put(pipe, FileLoadRecord.DONE, key.path(), load);
+        FileLoad load = loaded(pipe, queued);
+        transaction.metadata().put(pipe, FileLoad.QUEUED, key.path(), null);
+        transaction.metadata().put(pipe, FileLoad.DONE, key.path(), load);
         transaction.commit();
       } finally {
         transaction.rollBack();
@@ -130,30 +114,25 @@ public final class PipeQueues implements AutoCloseable {
     waiting.remove(key);
   }
 
-  private FileLoadRecord loaded(CatalogObject pipe, FileLoadRecord queued) {
+  private FileLoad loaded(CatalogObject pipe, FileLoad queued) {
     try {
-      store
-          .locks()
-          .acquire(
-              transaction,
-              copyExecutorFor(store, duckDb, transaction, pipe).table(),
-              TableLocks.Mode.INSERT,
-              () -> {});
+      CatalogObject table = copyOf(pipe, transaction).table();
+      store.locks().acquire(transaction, table, TableLocks.Mode.INSERT, () -> {});
       // Read again, since the table may have changed while the lock was awaited.
-      CopyExecutor copyExecutorFor = copyExecutorFor(store, duckDb, transaction, pipe);
-      FileLoadRecord load = copyExecutorFor.runFor(queued);
+      CopyExecutor copy = copyOf(pipe, transaction);
+      FileLoad load = copy.runFor(queued);
       transaction
           .metadata()
-          .put(copyExecutorFor.table(), FileLoadRecord.DONE, pipe.id() + ":" + queued.path(), load);
+          .put(copy.table(), FileLoad.DONE, pipe.id() + ":" + queued.path(), load);
       return load;
     } catch (SqlError e) {
-      return queued.ended(FileLoadRecord.Status.LOAD_FAILED, 0, 0, 1, e.text());
+      return queued.ended(FileLoad.Status.LOAD_FAILED, 0, 0, 1, e.text());
     }
   }
 
   @Override
   public synchronized void close() {
     closed = true;
-    duckDb.close();
+    transaction.duckDb().close();
   }
 }

@@ -19,6 +19,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
+import org.apache.commons.io.file.PathUtils;
+import org.apache.commons.io.function.Uncheck;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -52,7 +54,7 @@ public final class StageFiles {
 
   /** Where the driver is to write. */
   synchronized Path expect(Upload upload) {
-    settle();
+    collectUploads();
     File folder = place(upload.holder(), upload.folder()).toFile();
     if (!folder.mkdirs() && !folder.isDirectory()) {
       throw SqlError.unsupported(
@@ -70,7 +72,7 @@ public final class StageFiles {
   }
 
   synchronized List<StagedFile> list(CatalogObject holder, String prefix) {
-    settle();
+    collectUploads();
     Path folder = folder(holder);
     Path start = place(holder.id(), prefix.substring(0, prefix.lastIndexOf('/') + 1));
     return walk(start).stream()
@@ -81,7 +83,7 @@ public final class StageFiles {
   }
 
   synchronized Optional<StagedFile> find(CatalogObject holder, String path) {
-    settle();
+    collectUploads();
     return Optional.of(place(holder.id(), path))
         .filter(Files::isRegularFile)
         .map(file -> staged(folder(holder), file));
@@ -123,19 +125,12 @@ public final class StageFiles {
         Instant.ofEpochMilli(file.toFile().lastModified()));
   }
 
-  private void settle() {
+  private void collectUploads() {
     try {
       for (Path each : children(uploads)) {
         List<Path> files = children(each.resolve("content"));
-        if (!files.isEmpty()
-            && moved(
-                AccountStore.read(Files.readString(each.resolve(UPLOAD)), Upload.class),
-                files.get(0))) {
-          delete(each);
-        } else if (Files.getLastModifiedTime(each)
-            .toInstant()
-            .plus(UPLOAD_LIFE)
-            .isBefore(Instant.now())) {
+        if ((!files.isEmpty() && moved(each.resolve(UPLOAD), files.get(0)))
+            || PathUtils.isOlder(each, Instant.now().minus(UPLOAD_LIFE))) {
           delete(each);
         }
       }
@@ -144,7 +139,8 @@ public final class StageFiles {
     }
   }
 
-  private boolean moved(Upload upload, Path file) throws IOException {
+  private boolean moved(Path description, Path file) throws IOException {
+    Upload upload = AccountStore.read(Files.readString(description), Upload.class);
     boolean whole =
         Files.size(file) == upload.size()
             || (file.toString().endsWith(".gz")
@@ -185,12 +181,6 @@ public final class StageFiles {
   }
 
   private static void delete(Path start) {
-    try {
-      for (Path each : walk(start)) {
-        Files.deleteIfExists(each);
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    walk(start).forEach(each -> Uncheck.accept(Files::deleteIfExists, each));
   }
 }

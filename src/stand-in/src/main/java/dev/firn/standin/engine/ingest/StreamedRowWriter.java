@@ -13,7 +13,6 @@ import dev.firn.standin.engine.TableLocks;
 import dev.firn.standin.engine.TableStreams;
 import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.translate.DuckDbSql;
-import dev.firn.standin.translate.StatementTranslator;
 import dev.firn.standin.value.CanonicalJson;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
@@ -45,11 +44,7 @@ public final class StreamedRowWriter implements AutoCloseable {
   }
 
   public List<StoredChannel> channels() {
-    List<StoredChannel> states = new ArrayList<>();
-    duckDb.query(
-        "SELECT state FROM channels",
-        row -> states.add(AccountStore.read(row.getString(1), StoredChannel.class)));
-    return states;
+    return duckDb.records("SELECT state FROM channels", StoredChannel.class);
   }
 
   /** Commits the rows that the work appends to these tables together with the states it returns. */
@@ -87,22 +82,18 @@ public final class StreamedRowWriter implements AutoCloseable {
   /** Appends lines of JSON to a table that still exists. A bad row is skipped and counted. */
   public StoredChannel append(
       StoredChannel before, byte[] lines, @Nullable String token, boolean skipFirst) {
-    Optional<CatalogObject> table = store.catalog().find(before.table());
-    if (table.isEmpty()) {
+    CatalogObject table = store.catalog().find(before.table()).orElse(null);
+    if (table == null) {
       return before;
     }
     int[] ends = lineEnds(lines);
     StreamedRows rows =
         new StreamedRows(
-            table.get(),
-            defaults(table.get(), ends.length),
-            ParameterValues.DEFAULTS.zone(),
-            "BASE64",
-            false);
-    long firstId = store.reserveRowIds(duckDb, table.get(), ends.length);
+            table, defaults(table, ends.length), ParameterValues.DEFAULTS.zone(), "BASE64", false);
+    long firstId = store.reserveRowIds(duckDb, table, ends.length);
     StoredChannel state = before;
     long inserted = 0;
-    try (DuckDBAppender appender = duckDb.appender(table.get().storedAs())) {
+    try (DuckDBAppender appender = duckDb.appender(table.storedAs())) {
       for (int line = 0; line < ends.length; line++) {
         int start = line == 0 ? 0 : ends[line - 1] + 1;
         int end = ends[line];
@@ -121,13 +112,9 @@ public final class StreamedRowWriter implements AutoCloseable {
     } catch (SQLException e) {
       throw DuckDbConnection.translated(e);
     }
-    TableStreams.record(
-        store,
-        duckDb,
-        table.get(),
-        "%s WHERE id >= %s AND id < %s"
-            .formatted(table.get().storedAs(), firstId, firstId + inserted),
-        inserted);
+    String appended =
+        "%s WHERE id >= %s AND id < %s".formatted(table.storedAs(), firstId, firstId + inserted);
+    TableStreams.record(store, duckDb, table, appended, inserted);
     return state.advanced(token, inserted);
   }
 
@@ -136,18 +123,10 @@ public final class StreamedRowWriter implements AutoCloseable {
     Map<Integer, Iterator<Object>> values = new HashMap<>();
     for (CatalogColumn column : table.columns()) {
       if (column.defaultValue() != null) {
-        String sql =
-            new StatementTranslator(store.catalog(), context, new OpenTransaction(store, duckDb))
-                .defaultOf(column);
+        String sql = new OpenTransaction(store, duckDb).translator(context).defaultOf(column);
         List<Object> computed = new ArrayList<>();
         duckDb.query(
-            "SELECT CAST("
-                + sql
-                + " AS "
-                + DuckDbSql.type(column.type())
-                + ") FROM range("
-                + rows
-                + ")",
+            "SELECT " + DuckDbSql.cast(sql, column.type()) + " FROM range(" + rows + ")",
             row ->
                 Optional.ofNullable(StreamedRows.stored(row, column.type()))
                     .ifPresent(computed::add));

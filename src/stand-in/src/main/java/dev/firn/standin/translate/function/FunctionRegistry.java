@@ -2,7 +2,7 @@ package dev.firn.standin.translate.function;
 
 import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.sql.SqlType;
-import dev.firn.standin.translate.TypedExpression;
+import dev.firn.standin.translate.TypedSql;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -25,7 +25,7 @@ public final class FunctionRegistry {
   }
 
   public record Signature(
-      Role role, int min, int max, Function<FunctionArguments, TypedExpression> translation) {}
+      Role role, int min, int max, Function<FunctionCall, TypedSql> translation) {}
 
   private final Map<String, List<Signature>> byName = new HashMap<>();
 
@@ -58,22 +58,22 @@ public final class FunctionRegistry {
   }
 
   /** The names are synonyms, separated by spaces. */
-  void add(
-      Role role,
-      String names,
-      int min,
-      int max,
-      Function<FunctionArguments, TypedExpression> translation) {
+  private void add(String names, Signature signature) {
     for (String name : names.split(" ", -1)) {
-      byName
-          .computeIfAbsent(name, unused -> new ArrayList<>())
-          .add(new Signature(role, min, max, translation));
+      byName.computeIfAbsent(name, unused -> new ArrayList<>()).add(signature);
     }
   }
 
-  void scalar(
-      String names, int min, int max, Function<FunctionArguments, TypedExpression> translation) {
-    add(Role.SCALAR, names, min, max, translation);
+  void aggregate(String names, int min, int max, Function<FunctionCall, TypedSql> translation) {
+    add(names, new Signature(Role.AGGREGATE, min, max, translation));
+  }
+
+  void window(String names, int min, int max, Function<FunctionCall, TypedSql> translation) {
+    add(names, new Signature(Role.WINDOW, min, max, translation));
+  }
+
+  void scalar(String names, int min, int max, Function<FunctionCall, TypedSql> translation) {
+    add(names, new Signature(Role.SCALAR, min, max, translation));
   }
 
   /** A function that is a format string over its arguments, once they have these types. */
@@ -88,7 +88,7 @@ public final class FunctionRegistry {
             sql[i] =
                 parameters[i].equals(INDEX) ? call.integer(i) : call.as(i, parameters[i]).sql();
           }
-          return new TypedExpression(format.formatted(sql), result);
+          return new TypedSql(format.formatted(sql), result);
         });
   }
 }

@@ -12,7 +12,7 @@ import dev.firn.standin.translate.Coercion;
 import dev.firn.standin.translate.DuckDbSql;
 import dev.firn.standin.translate.StatementTranslator;
 import dev.firn.standin.translate.TranslationContext;
-import dev.firn.standin.translate.TypedExpression;
+import dev.firn.standin.translate.TypedSql;
 import dev.firn.standin.value.NumberFormats;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,11 +27,7 @@ public final class GeneralFunctions {
   static void addTo(FunctionRegistry f) {
     f.scalar("IFF", 3, 3, call -> choose(call, call.get(0), call.get(1), call.get(2)));
     f.scalar("NVL2", 3, 3, call -> choose(call, isNull(call), call.get(2), call.get(1)));
-    f.scalar(
-        "NULLIF",
-        2,
-        2,
-        call -> choose(call, compare(call, "="), TypedExpression.NULL, call.get(0)));
+    f.scalar("NULLIF", 2, 2, call -> choose(call, compare(call, "="), TypedSql.NULL, call.get(0)));
     f.scalar("EQUAL_NULL", 2, 2, call -> compare(call, "IS NOT DISTINCT FROM"));
     f.scalar("COALESCE", 2, ANY, call -> overCommonType(call, "coalesce"));
     f.scalar("NVL IFNULL", 2, 2, call -> overCommonType(call, "coalesce"));
@@ -43,28 +39,17 @@ public final class GeneralFunctions {
     addConversions(f);
     f.scalar("CURRENT_DATABASE", 0, 0, call -> textOrNull(context(call).database()));
     f.scalar("CURRENT_SCHEMA", 0, 0, call -> textOrNull(context(call).schema()));
-    f.scalar(
-        "CURRENT_WAREHOUSE",
-        0,
-        0,
-        call ->
-            textOrNull(
-                context(call).canCompute(call.translation().account())
-                    ? context(call).warehouse()
-                    : null));
-    f.scalar("CURRENT_ACCOUNT", 0, 0, call -> TypedExpression.text(SessionContext.ACCOUNT));
-    f.scalar("CURRENT_USER", 0, 0, call -> TypedExpression.text(context(call).user()));
-    f.scalar("CURRENT_ROLE", 0, 0, call -> TypedExpression.text(context(call).role()));
+    f.scalar("CURRENT_WAREHOUSE", 0, 0, GeneralFunctions::warehouse);
+    f.scalar("CURRENT_ACCOUNT", 0, 0, call -> TypedSql.text(SessionContext.ACCOUNT));
+    f.scalar("CURRENT_USER", 0, 0, call -> TypedSql.text(context(call).user()));
+    f.scalar("CURRENT_ROLE", 0, 0, call -> TypedSql.text(context(call).role()));
     f.scalar("IS_ROLE_IN_SESSION", 1, 1, GeneralFunctions::isRoleInSession);
-    f.scalar(
-        "CURRENT_VERSION", 0, 0, call -> TypedExpression.text(StatementTranslator.SERVER_VERSION));
+    f.scalar("CURRENT_VERSION", 0, 0, call -> TypedSql.text(StatementTranslator.SERVER_VERSION));
   }
 
   /** A searched CASE. There is one result more than conditions: that of ELSE. */
-  public static TypedExpression firstMatch(
-      TranslationContext translation,
-      List<TypedExpression> conditions,
-      List<TypedExpression> results) {
+  public static TypedSql firstMatch(
+      TranslationContext translation, List<TypedSql> conditions, List<TypedSql> results) {
     SqlType type = Coercion.common(results);
     List<String> sql = translation.casts().all(results, type);
     StringBuilder text = new StringBuilder("CASE");
@@ -72,7 +57,7 @@ public final class GeneralFunctions {
       text.append(" WHEN ").append(translation.operators().condition(conditions.get(i)));
       text.append(" THEN ").append(sql.get(i));
     }
-    return new TypedExpression(text + " ELSE " + sql.get(conditions.size()) + " END", type);
+    return new TypedSql(text + " ELSE " + sql.get(conditions.size()) + " END", type);
   }
 
   private static void addConversions(FunctionRegistry f) {
@@ -100,7 +85,7 @@ public final class GeneralFunctions {
         GeneralFunctions::number);
   }
 
-  private static TypedExpression number(FunctionArguments call) {
+  private static TypedSql number(FunctionCall call) {
     int precision = call.constantInteger(1, SqlType.MAX_PRECISION);
     int scale = call.constantInteger(2, 0);
     if (precision > SqlType.MAX_PRECISION || scale < 0 || scale > precision) {
@@ -109,23 +94,23 @@ public final class GeneralFunctions {
     return convert(call, SqlType.number(precision, scale));
   }
 
-  private static TypedExpression convert(FunctionArguments call, SqlType type) {
+  private static TypedSql convert(FunctionCall call, SqlType type) {
     return isLenient(call)
         ? call.casts().lenient(call.get(0), type)
         : call.casts().explicit(call.get(0), type);
   }
 
-  private static TypedExpression binary(FunctionArguments call) {
+  private static TypedSql binary(FunctionCall call) {
     String format = call.count() == 1 ? "HEX" : call.constant(1).toUpperCase(Locale.ROOT);
     return call.casts().binary(call.as(0, SqlType.TEXT), format, isLenient(call));
   }
 
-  private static boolean isLenient(FunctionArguments call) {
+  private static boolean isLenient(FunctionCall call) {
     return call.function().startsWith("TRY_");
   }
 
-  private static TypedExpression formatted(FunctionArguments call) {
-    TypedExpression value = call.get(0);
+  private static TypedSql formatted(FunctionCall call) {
+    TypedSql value = call.get(0);
     if (value.type().temporal()) {
       return call.casts().format(value, call.text(1));
     }
@@ -137,72 +122,71 @@ public final class GeneralFunctions {
     if (!value.is(Kind.BINARY) || encoder == null) {
       throw SqlError.unsupported(call.function() + " of " + value.type() + " with a format");
     }
-    return new TypedExpression(DuckDbSql.call(encoder, value.sql()), SqlType.TEXT);
+    return new TypedSql(DuckDbSql.call(encoder, value.sql()), SqlType.TEXT);
   }
 
-  private static TypedExpression formattedNumber(TypedExpression digits, String model) {
+  private static TypedSql formattedNumber(TypedSql digits, String model) {
     NumberFormats.check(model);
-    return new TypedExpression(
+    return new TypedSql(
         JavaFunction.FORMAT_NUMBER.call(digits.sql(), DuckDbSql.literal(model)), SqlType.TEXT);
   }
 
-  private static TypedExpression choose(
-      FunctionArguments call,
-      TypedExpression condition,
-      TypedExpression then,
-      TypedExpression otherwise) {
+  private static TypedSql choose(
+      FunctionCall call, TypedSql condition, TypedSql then, TypedSql otherwise) {
     return firstMatch(call.translation(), List.of(condition), List.of(then, otherwise));
   }
 
-  private static TypedExpression decode(FunctionArguments call) {
-    List<TypedExpression> conditions = new ArrayList<>();
-    List<TypedExpression> results = new ArrayList<>();
+  private static TypedSql decode(FunctionCall call) {
+    List<TypedSql> conditions = new ArrayList<>();
+    List<TypedSql> results = new ArrayList<>();
     for (int i = 1; i + 1 < call.count(); i += 2) {
       conditions.add(call.operators().compare("IS NOT DISTINCT FROM", call.get(0), call.get(i)));
       results.add(call.get(i + 1));
     }
-    results.add(call.count() % 2 == 0 ? call.get(call.count() - 1) : TypedExpression.NULL);
+    results.add(call.count() % 2 == 0 ? call.get(call.count() - 1) : TypedSql.NULL);
     return firstMatch(call.translation(), conditions, results);
   }
 
-  private static TypedExpression isNull(FunctionArguments call) {
+  private static TypedSql isNull(FunctionCall call) {
     return call.operators().apply("IS NULL", call.terms());
   }
 
-  private static TypedExpression compare(FunctionArguments call, String operator) {
+  private static TypedSql compare(FunctionCall call, String operator) {
     return call.operators().compare(operator, call.get(0), call.get(1));
   }
 
-  private static TypedExpression overCommonType(FunctionArguments call, String duckFunction) {
+  private static TypedSql overCommonType(FunctionCall call, String duckFunction) {
     SqlType type = Coercion.common(call.terms());
-    return new TypedExpression(
-        DuckDbSql.call(duckFunction, call.casts().all(call.terms(), type)), type);
+    return new TypedSql(DuckDbSql.call(duckFunction, call.casts().all(call.terms(), type)), type);
   }
 
   /** DuckDB skips a NULL where Snowflake returns it. */
-  static TypedExpression nullIfAnyIs(FunctionArguments call, TypedExpression result) {
+  static TypedSql nullIfAnyIs(FunctionCall call, TypedSql result) {
     List<String> nulls = call.terms().stream().map(term -> term.sql() + " IS NULL").toList();
-    return new TypedExpression(
+    return new TypedSql(
         DuckDbSql.when(DuckDbSql.chain("OR", nulls), "NULL", result.sql()), result.type());
   }
 
-  private static TypedExpression isRoleInSession(FunctionArguments call) {
+  private static TypedSql isRoleInSession(FunctionCall call) {
     List<String> held =
         RolePrivileges.heldBy(call.translation().account(), ObjectKind.ROLE, context(call).role())
             .stream()
             .map(DuckDbSql::literal)
             .toList();
-    return new TypedExpression(
+    return new TypedSql(
         "(" + call.text(0) + " IN (" + String.join(", ", held) + "))", SqlType.BOOLEAN);
   }
 
-  private static SessionContext context(FunctionArguments call) {
+  private static TypedSql warehouse(FunctionCall call) {
+    boolean usable = context(call).canCompute(call.translation().account());
+    return textOrNull(usable ? context(call).warehouse() : null);
+  }
+
+  private static SessionContext context(FunctionCall call) {
     return call.translation().session();
   }
 
-  private static TypedExpression textOrNull(@Nullable String value) {
-    return value == null
-        ? new TypedExpression(DuckDbSql.cast("NULL", SqlType.TEXT), SqlType.TEXT)
-        : TypedExpression.text(value);
+  private static TypedSql textOrNull(@Nullable String value) {
+    return value == null ? TypedSql.cast("NULL", SqlType.TEXT) : TypedSql.text(value);
   }
 }

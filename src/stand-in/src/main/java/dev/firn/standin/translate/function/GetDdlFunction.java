@@ -9,7 +9,7 @@ import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.translate.TranslationContext;
-import dev.firn.standin.translate.TypedExpression;
+import dev.firn.standin.translate.TypedSql;
 import java.util.Locale;
 import java.util.function.Predicate;
 
@@ -27,7 +27,7 @@ final class GetDdlFunction {
     f.scalar("GET_DDL", 2, 2, GetDdlFunction::getDdl);
   }
 
-  private static TypedExpression getDdl(FunctionArguments call) {
+  private static TypedSql getDdl(FunctionCall call) {
     TranslationContext translation = call.translation();
     String type = call.constant(0).toUpperCase(Locale.ROOT);
     if (!type.matches("TABLE|VIEW|DYNAMIC_TABLE")) {
@@ -38,7 +38,7 @@ final class GetDdlFunction {
     if (type.equals("DYNAMIC_TABLE") != (table.kind() == ObjectKind.DYNAMIC_TABLE)) {
       throw SqlError.invalid("'" + name + "' is not of the type " + type + ".");
     }
-    return TypedExpression.text(new GetDdlFunction(translation, table).definition());
+    return TypedSql.text(new GetDdlFunction(translation, table).definition());
   }
 
   private String definition() {
@@ -70,7 +70,7 @@ final class GetDdlFunction {
   }
 
   private String shownName(CatalogObject policy) {
-    return translation.access(translation.session()).appliesEverywhere(policy.kind())
+    return translation.access().appliesEverywhere(policy.kind())
         ? policy.name().toString()
         : "#UNKNOWN_POLICY";
   }

@@ -1,17 +1,15 @@
 package dev.firn.standin.translate.function;
 
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.FileLoadRecord;
-import dev.firn.standin.catalog.SessionContext;
-import dev.firn.standin.catalog.StreamRewriteMarker;
+import dev.firn.standin.catalog.FileLoad;
+import dev.firn.standin.catalog.StreamRewrite;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.sql.SqlType;
 import dev.firn.standin.translate.TranslationContext;
-import dev.firn.standin.translate.TypedExpression;
+import dev.firn.standin.translate.TypedSql;
 import java.time.Instant;
-import java.util.Optional;
 
 /** The functions whose names start with SYSTEM$. None needs a warehouse. */
 public final class SystemFunctions {
@@ -22,49 +20,38 @@ public final class SystemFunctions {
     f.scalar("SYSTEM$STREAM_HAS_DATA", 1, 1, SystemFunctions::hasData);
   }
 
-  public static Optional<CatalogObject> source(
-      TranslationContext translation, CatalogObject stream) {
-    return translation.account().find(Long.parseLong(stream.property("ON")));
-  }
-
   public static void requireReadable(TranslationContext translation, CatalogObject stream) {
-    if (source(translation, stream).isEmpty()) {
+    if (translation.account().sourceOf(stream).isEmpty()) {
       throw SqlError.compilation(
           2003, "42S02", "Base table of stream '" + stream.name() + "' was dropped or replaced.");
     } else if (!translation
         .tables()
-        .metadata(stream, StreamRewriteMarker.TOPIC, Instant.EPOCH, StreamRewriteMarker.class)
+        .metadata(stream, StreamRewrite.TOPIC, Instant.EPOCH)
         .isEmpty()) {
       throw SqlError.unsupported("updates and deletes in a stream that is not APPEND_ONLY");
     }
   }
 
-  private static TypedExpression hasData(FunctionArguments call) {
+  private static TypedSql hasData(FunctionCall call) {
     CatalogObject stream = named(call, ObjectKind.STREAM, "SELECT");
     if (stream.kind() != ObjectKind.STREAM) {
       throw SqlError.missing("Stream", stream.name());
     }
     requireReadable(call.translation(), stream);
-    return new TypedExpression(
+    return new TypedSql(
         String.valueOf(call.translation().tables().committedRowCount(stream) > 0), SqlType.BOOLEAN);
   }
 
-  private static TypedExpression pipeStatus(FunctionArguments call) {
+  private static TypedSql pipeStatus(FunctionCall call) {
     CatalogObject pipe = named(call, ObjectKind.PIPE, "MONITOR");
-    return TypedExpression.text(
-        "{\"executionState\":\"%s\",\"pendingFileCount\":%s}"
-            .formatted(
-                pipe.flag("PIPE_EXECUTION_PAUSED") ? "PAUSED" : "RUNNING",
-                call.translation()
-                    .tables()
-                    .metadata(pipe, FileLoadRecord.QUEUED, Instant.EPOCH, FileLoadRecord.class)
-                    .size()));
+    String state = pipe.flag("PIPE_EXECUTION_PAUSED") ? "PAUSED" : "RUNNING";
+    int pending = call.translation().tables().metadata(pipe, FileLoad.QUEUED, Instant.EPOCH).size();
+    return TypedSql.text(
+        "{\"executionState\":\"%s\",\"pendingFileCount\":%s}".formatted(state, pending));
   }
 
-  private static CatalogObject named(FunctionArguments call, ObjectKind kind, String privilege) {
-    SessionContext session = call.translation().session();
-    return call.translation()
-        .access(session)
-        .get(kind, session.qualify(ObjectName.parse(call.constant(0)), 3), privilege);
+  private static CatalogObject named(FunctionCall call, ObjectKind kind, String privilege) {
+    ObjectName name = call.translation().session().qualify(ObjectName.parse(call.constant(0)), 3);
+    return call.translation().access().get(kind, name, privilege);
   }
 }

@@ -15,7 +15,7 @@ import dev.firn.standin.translate.NameScope;
 import dev.firn.standin.translate.NamedExpression;
 import dev.firn.standin.translate.TranslatedQuery;
 import dev.firn.standin.translate.TranslationContext;
-import dev.firn.standin.translate.TypedExpression;
+import dev.firn.standin.translate.TypedSql;
 import dev.firn.standin.translate.metadata.GovernanceReferences;
 import dev.firn.standin.translate.metadata.HistoryFunctions;
 import java.util.HashMap;
@@ -44,28 +44,23 @@ public final class TableFunctions {
       rows = flatten(inputNumber);
     } else if (name.equals(ObjectName.of("GENERATOR"))) {
       String count = translation.casts().implicit(required("ROWCOUNT"), SqlType.COUNT).sql();
-      NamedExpression nothing = new NamedExpression("", TypedExpression.NULL);
+      NamedExpression nothing = new NamedExpression("", TypedSql.NULL);
       rows =
           TranslatedQuery.from(
               translation,
               List.of(nothing),
               DuckDbSql.call("range", DuckDbSql.cast(count, "BIGINT")));
     } else if (isInformation("TAG_REFERENCES") || isInformation("TAG_REFERENCES_ALL_COLUMNS")) {
-      translation.noteTableRead();
+      translation.markTableRead();
       rows = tagReferences(ObjectName.parse(constant("1")), constant("2"));
     } else if (isInformation("POLICY_REFERENCES")) {
-      translation.noteTableRead();
+      translation.markTableRead();
       rows = policyReferences();
     } else if (isInformation("TASK_HISTORY")) {
       rows = taskHistory();
     } else if (isInformation("COPY_HISTORY")) {
-      translation.noteTableRead();
-      CatalogObject table =
-          translation
-              .catalog()
-              .get(
-                  ObjectKind.TABLE,
-                  scope.context().qualify(ObjectName.parse(constant("TABLE_NAME")), 3));
+      translation.markTableRead();
+      CatalogObject table = translation.catalog().get(ObjectKind.TABLE, objectName("TABLE_NAME"));
       rows =
           bounded(
               new HistoryFunctions(translation).copies(table),
@@ -85,13 +80,13 @@ public final class TableFunctions {
 
   private TranslatedQuery bounded(
       TranslatedQuery rows, String column, String operator, String argument) {
-    TypedExpression time =
+    TypedSql time =
         rows.fields().stream()
             .filter(field -> field.name().equals(column))
             .findFirst()
             .orElseThrow()
             .term();
-    TypedExpression bound = translation.casts().explicit(required(argument), SqlType.TIMESTAMP_LTZ);
+    TypedSql bound = translation.casts().explicit(required(argument), SqlType.TIMESTAMP_LTZ);
     return TranslatedQuery.from(
         translation,
         rows.fields(),
@@ -122,19 +117,17 @@ public final class TableFunctions {
   private TranslatedQuery policyReferences() {
     GovernanceReferences references = new GovernanceReferences(translation);
     if (unread.containsKey("POLICY_NAME")) {
-      return references.usesOf(
-          scope.context().qualify(ObjectName.parse(constant("POLICY_NAME")), 3));
+      return references.usesOf(objectName("POLICY_NAME"));
     }
     String domain = constant("REF_ENTITY_DOMAIN");
     if (!domain.matches("(?i)TABLE|VIEW")) {
       throw SqlError.unsupported(name.last() + " in the domain " + domain);
     }
-    return references.policiesOn(
-        scope.context().qualify(ObjectName.parse(constant("REF_ENTITY_NAME")), 3));
+    return references.policiesOn(objectName("REF_ENTITY_NAME"));
   }
 
   private TranslatedQuery taskHistory() {
-    translation.noteTableRead();
+    translation.markTableRead();
     String task =
         unread.containsKey("TASK_NAME") ? ObjectName.resolve(constant("TASK_NAME")) : null;
     String limit = unread.containsKey("RESULT_LIMIT") ? constant("RESULT_LIMIT") : "100";
@@ -156,7 +149,7 @@ public final class TableFunctions {
   }
 
   private TranslatedQuery flatten(String inputNumber) {
-    TypedExpression input =
+    TypedSql input =
         translation
             .casts()
             .implicit(required(unread.containsKey("1") ? "1" : "INPUT"), SqlType.VARIANT);
@@ -184,24 +177,22 @@ public final class TableFunctions {
     String parts = translation.newName();
     List<NamedExpression> fields =
         List.of(
-            new NamedExpression("SEQ", new TypedExpression(inputNumber, SqlType.INTEGER)),
+            new NamedExpression("SEQ", inputNumber, SqlType.INTEGER),
+            new NamedExpression("KEY", CastTranslator.unquoted(parts + "[1]"), SqlType.TEXT),
+            new NamedExpression("PATH", CastTranslator.unquoted(parts + "[2]"), SqlType.TEXT),
+            new NamedExpression("INDEX", "TRY_CAST(" + parts + "[3] AS BIGINT)", SqlType.INTEGER),
+            new NamedExpression("VALUE", parts + "[4]", SqlType.VARIANT),
             new NamedExpression(
-                "KEY", new TypedExpression(CastTranslator.unquoted(parts + "[1]"), SqlType.TEXT)),
-            new NamedExpression(
-                "PATH", new TypedExpression(CastTranslator.unquoted(parts + "[2]"), SqlType.TEXT)),
-            new NamedExpression(
-                "INDEX",
-                new TypedExpression("TRY_CAST(" + parts + "[3] AS BIGINT)", SqlType.INTEGER)),
-            new NamedExpression("VALUE", new TypedExpression(parts + "[4]", SqlType.VARIANT)),
-            new NamedExpression(
-                "THIS",
-                new TypedExpression(
-                    "coalesce(nullif(" + parts + "[5], ''), " + json + ")", SqlType.VARIANT)));
+                "THIS", "coalesce(nullif(" + parts + "[5], ''), " + json + ")", SqlType.VARIANT));
     String split = JavaFunction.fields("unnest(" + items + ")");
     return TranslatedQuery.from(translation, fields, "(SELECT " + split + " AS " + parts + ")");
   }
 
-  private TypedExpression required(String argument) {
+  private ObjectName objectName(String argument) {
+    return scope.context().qualify(ObjectName.parse(constant(argument)), 3);
+  }
+
+  private TypedSql required(String argument) {
     SqlExpression expr = unread.remove(argument);
     if (expr == null) {
       throw SqlError.invalid("missing required argument [" + argument + "] for function " + name);

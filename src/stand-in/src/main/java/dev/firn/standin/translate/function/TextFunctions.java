@@ -9,7 +9,7 @@ import static dev.firn.standin.translate.function.FunctionRegistry.INDEX;
 import dev.firn.standin.sql.SqlType;
 import dev.firn.standin.sql.SqlType.Kind;
 import dev.firn.standin.translate.DuckDbSql;
-import dev.firn.standin.translate.TypedExpression;
+import dev.firn.standin.translate.TypedSql;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.IntStream;
@@ -20,13 +20,7 @@ final class TextFunctions {
 
   static void addTo(FunctionRegistry f) {
     f.scalar("CONCAT", 1, ANY, TextFunctions::concat);
-    f.scalar(
-        "CONCAT_WS",
-        2,
-        ANY,
-        call ->
-            GeneralFunctions.nullIfAnyIs(
-                call, new TypedExpression(DuckDbSql.call("concat_ws", texts(call)), TEXT)));
+    f.scalar("CONCAT_WS", 2, ANY, TextFunctions::concatWithSeparator);
     for (String same : List.of("UPPER", "LOWER", "REVERSE", "TRIM", "LTRIM", "RTRIM")) {
       f.template(same, TEXT, same.toLowerCase(Locale.ROOT) + "(%s)", TEXT);
     }
@@ -82,7 +76,7 @@ final class TextFunctions {
           format + "_DECODE_STRING",
           1,
           1,
-          call -> new TypedExpression(DuckDbSql.call("decode", decoded(call, format).sql()), TEXT));
+          call -> new TypedSql(DuckDbSql.call("decode", decoded(call, format).sql()), TEXT));
     }
   }
 
@@ -108,33 +102,34 @@ final class TextFunctions {
         1,
         1,
         call ->
-            new TypedExpression(
+            new TypedSql(
                 call.get(0).is(Kind.BINARY)
                     ? ofBinary.formatted(call.get(0).sql())
                     : ofText.formatted(call.text(0)),
                 result));
   }
 
-  private static TypedExpression hexInCase(FunctionArguments call) {
+  private static TypedSql hexInCase(FunctionCall call) {
     String bytes =
         call.get(0).is(Kind.BINARY) ? call.get(0).sql() : DuckDbSql.call("encode", call.text(0));
     String hex = DuckDbSql.call("hex", bytes);
-    return new TypedExpression(
-        call.constantInteger(1, 1) == 0 ? DuckDbSql.call("lower", hex) : hex, TEXT);
+    return new TypedSql(call.constantInteger(1, 1) == 0 ? DuckDbSql.call("lower", hex) : hex, TEXT);
   }
 
-  private static TypedExpression decoded(FunctionArguments call, String format) {
+  private static TypedSql decoded(FunctionCall call, String format) {
     return call.casts().binary(call.as(0, TEXT), format, false);
   }
 
-  private static TypedExpression concat(FunctionArguments call) {
+  private static TypedSql concat(FunctionCall call) {
     SqlType type = call.get(0).is(Kind.BINARY) ? SqlType.BINARY : TEXT;
     List<String> parts =
         IntStream.range(0, call.count()).mapToObj(i -> call.as(i, type).sql()).toList();
-    return new TypedExpression(DuckDbSql.chain("||", parts), type);
+    return new TypedSql(DuckDbSql.chain("||", parts), type);
   }
 
-  private static List<String> texts(FunctionArguments call) {
-    return IntStream.range(0, call.count()).mapToObj(call::text).toList();
+  private static TypedSql concatWithSeparator(FunctionCall call) {
+    List<String> texts = IntStream.range(0, call.count()).mapToObj(call::text).toList();
+    return GeneralFunctions.nullIfAnyIs(
+        call, new TypedSql(DuckDbSql.call("concat_ws", texts), TEXT));
   }
 }

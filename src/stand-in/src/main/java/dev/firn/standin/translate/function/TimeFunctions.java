@@ -6,7 +6,7 @@ import dev.firn.standin.sql.SqlType.Kind;
 import dev.firn.standin.translate.CastTranslator;
 import dev.firn.standin.translate.Coercion;
 import dev.firn.standin.translate.DuckDbSql;
-import dev.firn.standin.translate.TypedExpression;
+import dev.firn.standin.translate.TypedSql;
 import dev.firn.standin.value.TemporalParser;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
@@ -31,7 +31,7 @@ public final class TimeFunctions {
         "SYSDATE",
         0,
         0,
-        call -> new TypedExpression(now(call, SqlType.TIMESTAMP_LTZ).sql(), SqlType.TIMESTAMP_NTZ));
+        call -> new TypedSql(now(call, SqlType.TIMESTAMP_LTZ).sql(), SqlType.TIMESTAMP_NTZ));
     f.scalar(
         "DATEADD TIMEADD TIMESTAMPADD",
         3,
@@ -71,29 +71,28 @@ public final class TimeFunctions {
     }
   }
 
-  public static TypedExpression add(
-      CastTranslator casts, String unitName, String amount, TypedExpression operand) {
+  public static TypedSql add(
+      CastTranslator casts, String unitName, String amount, TypedSql operand) {
     String unit = unit(unitName);
-    TypedExpression time = temporal(casts, operand);
+    TypedSql time = temporal(casts, operand);
     boolean staysDate = DATE_UNITS.contains(unit);
     SqlType type = time.is(Kind.DATE) && !staysDate ? SqlType.TIMESTAMP_NTZ : time.type();
     String interval =
         "to_" + unit + "s(" + DuckDbSql.cast(amount, staysDate ? "INTEGER" : "BIGINT") + ")";
-    return new TypedExpression(DuckDbSql.cast(time.sql() + " + " + interval, type), type);
+    return TypedSql.cast(time.sql() + " + " + interval, type);
   }
 
-  private static TypedExpression now(FunctionArguments call, SqlType type) {
+  private static TypedSql now(FunctionCall call, SqlType type) {
     long micros =
         TemporalParser.epochMicros(
             LocalDateTime.ofInstant(call.translation().now(), ZoneOffset.UTC));
     return call.casts()
-        .explicit(
-            new TypedExpression("make_timestamp(" + micros + ")", SqlType.TIMESTAMP_LTZ), type);
+        .explicit(new TypedSql("make_timestamp(" + micros + ")", SqlType.TIMESTAMP_LTZ), type);
   }
 
-  private static TypedExpression difference(FunctionArguments call) {
+  private static TypedSql difference(FunctionCall call) {
     String unit = unit(call.constant(0));
-    List<TypedExpression> times =
+    List<TypedSql> times =
         List.of(temporal(call.casts(), call.get(1)), temporal(call.casts(), call.get(2)));
     SqlType type = Coercion.common(times);
     List<String> ends =
@@ -102,27 +101,24 @@ public final class TimeFunctions {
             .map(time -> DATE_UNITS.contains(unit) ? onTheClock(call, time) : time)
             .map(time -> time.is(Kind.TIME) ? time.sql() : truncate(unit, time))
             .toList();
-    return new TypedExpression(
+    return new TypedSql(
         DuckDbSql.call("date_diff", DuckDbSql.literal(unit), ends.get(0), ends.get(1)),
         SqlType.COUNT);
   }
 
-  private static TypedExpression truncated(FunctionArguments call) {
-    TypedExpression time = temporal(call.casts(), call.get(1));
-    TypedExpression local = onTheClock(call, time);
-    TypedExpression cut =
-        new TypedExpression(
-            DuckDbSql.cast(truncate(unit(call.constant(0)), local), local.type()), local.type());
+  private static TypedSql truncated(FunctionCall call) {
+    TypedSql time = temporal(call.casts(), call.get(1));
+    TypedSql local = onTheClock(call, time);
+    TypedSql cut = TypedSql.cast(truncate(unit(call.constant(0)), local), local.type());
     return call.casts().explicit(cut, time.type());
   }
 
-  private static String truncate(String unit, TypedExpression time) {
+  private static String truncate(String unit, TypedSql time) {
     return DuckDbSql.call("date_trunc", DuckDbSql.literal(unit), time.sql());
   }
 
-  private static TypedExpression part(
-      FunctionArguments call, String name, TypedExpression operand) {
-    TypedExpression time = temporal(call.casts(), operand);
+  private static TypedSql part(FunctionCall call, String name, TypedSql operand) {
+    TypedSql time = temporal(call.casts(), operand);
     String local = onTheClock(call, time).sql();
     String micros = DuckDbSql.call("epoch_us", time.sql());
     String sql =
@@ -141,33 +137,32 @@ public final class TimeFunctions {
             yield DuckDbSql.call(unit(name), local);
           }
         };
-    return new TypedExpression(sql, SqlType.INTEGER);
+    return new TypedSql(sql, SqlType.INTEGER);
   }
 
   /** A TIMESTAMP_TZ is always shown in UTC here, so no other target could be honoured. */
-  private static TypedExpression toUtc(FunctionArguments call) {
+  private static TypedSql toUtc(FunctionCall call) {
     if (!call.constant(0).equals("UTC")) {
       throw SqlError.unsupported("CONVERT_TIMEZONE of a TIMESTAMP_TZ to a zone other than UTC");
     }
     return call.as(1, SqlType.TIMESTAMP_TZ);
   }
 
-  private static TypedExpression fromEpoch(FunctionArguments call, SqlType type) {
+  private static TypedSql fromEpoch(FunctionCall call, SqlType type) {
     if (!call.get(0).is(Kind.NUMBER)) {
       throw SqlError.unsupported(call.function() + " with a format");
     }
     int toMicros = 6 - call.constantInteger(1, 0);
     String factor = (toMicros < 0 ? " // 1" : " * 1") + "0".repeat(Math.abs(toMicros));
     String micros = DuckDbSql.cast(call.get(0).sql(), SqlType.INTEGER) + factor;
-    return new TypedExpression(
-        DuckDbSql.call("make_timestamp", DuckDbSql.cast(micros, "BIGINT")), type);
+    return new TypedSql(DuckDbSql.call("make_timestamp", DuckDbSql.cast(micros, "BIGINT")), type);
   }
 
-  private static TypedExpression temporal(CastTranslator casts, TypedExpression term) {
+  private static TypedSql temporal(CastTranslator casts, TypedSql term) {
     return term.type().temporal() ? term : casts.implicit(term, SqlType.TIMESTAMP_NTZ);
   }
 
-  private static TypedExpression onTheClock(FunctionArguments call, TypedExpression time) {
+  private static TypedSql onTheClock(FunctionCall call, TypedSql time) {
     return time.is(Kind.TIMESTAMP_LTZ) ? call.casts().explicit(time, SqlType.TIMESTAMP_NTZ) : time;
   }
 

@@ -14,7 +14,7 @@ import dev.firn.standin.translate.CastTranslator;
 import dev.firn.standin.translate.DuckDbSql;
 import dev.firn.standin.translate.FromItem;
 import dev.firn.standin.translate.TranslationContext;
-import dev.firn.standin.translate.TypedExpression;
+import dev.firn.standin.translate.TypedSql;
 import dev.firn.standin.value.CanonicalJson;
 import java.util.ArrayList;
 import java.util.List;
@@ -68,7 +68,7 @@ final class VariantFunctions {
         "TO_ARRAY",
         1,
         1,
-        call -> call.casts().explicit(new TypedExpression(call.json(0), VARIANT), ARRAY));
+        call -> call.casts().explicit(new TypedSql(call.json(0), VARIANT), ARRAY));
     f.template("ARRAY_SIZE", SqlType.COUNT, ofArray + "len(" + elements + ") END", VARIANT);
     f.template(
         "ARRAY_CONTAINS",
@@ -96,8 +96,8 @@ final class VariantFunctions {
         TEXT);
   }
 
-  static TypedExpression path(TranslationContext translation, TypedExpression start, String path) {
-    TypedExpression value = start;
+  static TypedSql path(TranslationContext translation, TypedSql start, String path) {
+    TypedSql value = start;
     Matcher step = PATH_STEP.matcher(path);
     for (int at = 0; at < path.length(); at = step.end()) {
       if (!step.region(at, path.length()).lookingAt()) {
@@ -113,36 +113,33 @@ final class VariantFunctions {
           get(
               translation,
               value,
-              step.start(4) >= 0
-                  ? new TypedExpression(text, SqlType.INTEGER)
-                  : TypedExpression.text(text));
+              step.start(4) >= 0 ? new TypedSql(text, SqlType.INTEGER) : TypedSql.text(text));
     }
     return value;
   }
 
-  private static TypedExpression container(FunctionArguments call) {
+  private static TypedSql container(FunctionCall call) {
     if (!call.get(0).type().semiStructured() && !call.get(0).is(Kind.NULL)) {
       throw call.invalidTypes();
     }
     return call.as(0, VARIANT);
   }
 
-  private static TypedExpression get(
-      TranslationContext translation, TypedExpression container, TypedExpression key) {
+  private static TypedSql get(TranslationContext translation, TypedSql container, TypedSql key) {
     CastTranslator casts = translation.casts();
     if (key.type().numeric()) {
       String index = DuckDbSql.cast(casts.explicit(key, SqlType.INTEGER).sql(), TEXT);
-      return new TypedExpression(JavaFunction.ELEMENT.call(container.sql(), index), VARIANT);
+      return new TypedSql(JavaFunction.ELEMENT.call(container.sql(), index), VARIANT);
     }
     String constant = key.constant();
     FromItem owner = translation.ownerOf(container);
     return constant != null && owner != null
         ? translation.member(owner, container, constant)
-        : new TypedExpression(
+        : new TypedSql(
             JavaFunction.MEMBER.call(container.sql(), casts.implicit(key, TEXT).sql()), VARIANT);
   }
 
-  private static TypedExpression object(FunctionArguments call, boolean keepNulls) {
+  private static TypedSql object(FunctionCall call, boolean keepNulls) {
     if (call.count() % 2 != 0) {
       throw call.invalidTypes();
     }
@@ -162,23 +159,22 @@ final class VariantFunctions {
       String value = "coalesce(" + call.json(i + 1) + (keepNulls ? ", 'null')" : ", '')");
       sql = put(sql, call.text(i), value, "'false'");
     }
-    return new TypedExpression(sql, OBJECT);
+    return new TypedSql(sql, OBJECT);
   }
 
-  private static TypedExpression insert(FunctionArguments call) {
+  private static TypedSql insert(FunctionCall call) {
     String mayExist =
         call.count() == 4 ? DuckDbSql.cast(call.as(3, BOOLEAN).sql(), TEXT) : "'false'";
     String value = "coalesce(" + call.json(2) + ", '')";
-    return new TypedExpression(
-        put(call.as(0, OBJECT).sql(), call.text(1), value, mayExist), OBJECT);
+    return new TypedSql(put(call.as(0, OBJECT).sql(), call.text(1), value, mayExist), OBJECT);
   }
 
-  private static TypedExpression delete(FunctionArguments call) {
+  private static TypedSql delete(FunctionCall call) {
     String sql = call.as(0, OBJECT).sql();
     for (int i = 1; i < call.count(); i++) {
       sql = put(sql, call.text(i), "''", "'true'");
     }
-    return new TypedExpression(sql, OBJECT);
+    return new TypedSql(sql, OBJECT);
   }
 
   /** A NULL key leaves the object as it is. */
@@ -191,10 +187,10 @@ final class VariantFunctions {
         DuckDbSql.when(noKey, "'true'", mayExist));
   }
 
-  private static TypedExpression array(FunctionArguments call, String element) {
+  private static TypedSql array(FunctionCall call, String element) {
     List<String> elements =
         IntStream.range(0, call.count()).mapToObj(i -> element.formatted(call.json(i))).toList();
-    return new TypedExpression(enclosed("[", elements, "]"), ARRAY);
+    return new TypedSql(enclosed("[", elements, "]"), ARRAY);
   }
 
   /** Leaves out the parts that are NULL. */

@@ -34,7 +34,7 @@ public final class AccessDescriptions {
   public AccessDescriptions(TranslationContext translation) {
     this.translation = translation;
     this.session = translation.session();
-    this.access = translation.access(session);
+    this.access = translation.access();
   }
 
   public TranslatedQuery grants(ParsedStatement.ShowGrants show) {

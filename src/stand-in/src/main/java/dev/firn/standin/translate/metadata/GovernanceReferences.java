@@ -27,7 +27,7 @@ public final class GovernanceReferences {
   public GovernanceReferences(TranslationContext translation) {
     this.translation = translation;
     this.account = translation.account();
-    this.access = translation.access(translation.session());
+    this.access = translation.access();
   }
 
   public TranslatedQuery tagsOfTable(ObjectName name) {
@@ -61,12 +61,7 @@ public final class GovernanceReferences {
     CatalogObject table = (governs ? account : translation.catalog()).get(ObjectKind.TABLE, name);
     List<AttachedPolicy> all = AttachedPolicy.on(account, table);
     if (!all.isEmpty() && all.stream().noneMatch(reference -> mayApply(reference.policy()))) {
-      throw new SqlError(
-          3001,
-          "42501",
-          "SQL access control error:\nInsufficient privileges to view the policies of '"
-              + name
-              + "'");
+      throw SqlError.denied(3001, "Insufficient privileges to view the policies of '" + name + "'");
     }
     return policies(all);
   }

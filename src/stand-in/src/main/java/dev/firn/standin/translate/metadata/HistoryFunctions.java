@@ -1,11 +1,12 @@
 package dev.firn.standin.translate.metadata;
 
+import static org.apache.commons.lang3.StringUtils.capitalize;
+
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.FileLoadRecord;
+import dev.firn.standin.catalog.FileLoad;
 import dev.firn.standin.catalog.RolePrivileges;
 import dev.firn.standin.catalog.TaskRun;
 import dev.firn.standin.sql.ObjectName;
-import dev.firn.standin.sql.SqlType;
 import dev.firn.standin.translate.TranslatedQuery;
 import dev.firn.standin.translate.TranslationContext;
 import java.time.Duration;
@@ -23,13 +24,10 @@ public final class HistoryFunctions {
 
   /** The first column is the time by which runs are sorted. */
   public TranslatedQuery runs(@Nullable String task) {
-    RolePrivileges access = translation.access(translation.session());
+    RolePrivileges access = translation.access();
     Instant since = translation.now().minus(Duration.ofDays(7));
     return new MetadataRows<TaskRun>(translation)
-        .add(
-            "SCHEDULED_TIME",
-            SqlType.TIMESTAMP_LTZ,
-            run -> Instant.ofEpochMilli(run.scheduledAtMillis()))
+        .time("SCHEDULED_TIME", TaskRun::scheduledAtMillis)
         .text("QUERY_ID", TaskRun::id)
         .text("NAME", run -> run.task().last())
         .text("DATABASE_NAME", run -> run.task().parts().get(0))
@@ -37,19 +35,10 @@ public final class HistoryFunctions {
         .text("STATE", TaskRun::state)
         .text("ERROR_CODE", TaskRun::errorCode)
         .text("ERROR_MESSAGE", TaskRun::errorMessage)
-        .add(
-            "COMPLETED_TIME",
-            SqlType.TIMESTAMP_LTZ,
-            run ->
-                run.completedAtMillis() == null
-                    ? null
-                    : Instant.ofEpochMilli(run.completedAtMillis()))
+        .time("COMPLETED_TIME", TaskRun::completedAtMillis)
         .text("ROOT_TASK_ID", TaskRun::root)
         .of(
-            translation
-                .tables()
-                .metadata(access.account(), TaskRun.TOPIC, since, TaskRun.class)
-                .stream()
+            translation.tables().metadata(access.account(), TaskRun.TOPIC, since).stream()
                 .filter(
                     run ->
                         access.holds(run.owner())
@@ -59,25 +48,23 @@ public final class HistoryFunctions {
 
   public TranslatedQuery copies(CatalogObject table) {
     Instant since = translation.now().minus(Duration.ofDays(14));
-    return new MetadataRows<FileLoadRecord>(translation)
-        .text("FILE_NAME", FileLoadRecord::path)
-        .text("STAGE_LOCATION", FileLoadRecord::stageLocation)
-        .add("LAST_LOAD_TIME", SqlType.TIMESTAMP_LTZ, load -> Instant.ofEpochMilli(load.atMillis()))
-        .add("ROW_COUNT", SqlType.INTEGER, FileLoadRecord::rowsLoaded)
-        .add("ROW_PARSED", SqlType.INTEGER, FileLoadRecord::rowsParsed)
-        .add("FILE_SIZE", SqlType.INTEGER, FileLoadRecord::size)
-        .text("FIRST_ERROR_MESSAGE", FileLoadRecord::firstError)
-        .add("ERROR_COUNT", SqlType.INTEGER, FileLoadRecord::errors)
+    return new MetadataRows<FileLoad>(translation)
+        .text("FILE_NAME", FileLoad::path)
+        .text("STAGE_LOCATION", FileLoad::stageLocation)
+        .time("LAST_LOAD_TIME", FileLoad::atMillis)
+        .integer("ROW_COUNT", FileLoad::rowsLoaded)
+        .integer("ROW_PARSED", FileLoad::rowsParsed)
+        .integer("FILE_SIZE", FileLoad::size)
+        .text("FIRST_ERROR_MESSAGE", FileLoad::firstError)
+        .integer("ERROR_COUNT", FileLoad::errors)
         .text(
             "STATUS",
-            load ->
-                load.status().name().charAt(0)
-                    + load.status().name().substring(1).replace('_', ' ').toLowerCase(Locale.ROOT))
+            load -> capitalize(load.status().name().replace('_', ' ').toLowerCase(Locale.ROOT)))
         .text("TABLE_CATALOG_NAME", load -> table.name().parts().get(0))
         .text("TABLE_SCHEMA_NAME", load -> table.name().parts().get(1))
         .text("TABLE_NAME", load -> table.name().last())
         .text(
             "PIPE_NAME", load -> load.pipe() == null ? null : ObjectName.parse(load.pipe()).last())
-        .of(translation.tables().metadata(table, FileLoadRecord.DONE, since, FileLoadRecord.class));
+        .of(translation.tables().metadata(table, FileLoad.DONE, since));
   }
 }

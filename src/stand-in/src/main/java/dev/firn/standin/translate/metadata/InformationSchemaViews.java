@@ -10,7 +10,6 @@ import dev.firn.standin.sql.SqlType.Kind;
 import dev.firn.standin.translate.TranslatedQuery;
 import dev.firn.standin.translate.TranslationContext;
 import dev.firn.standin.translate.metadata.MetadataRows.Placed;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -46,11 +45,7 @@ public final class InformationSchemaViews {
   private TranslatedQuery schemata() {
     List<CatalogObject> schemas =
         new ArrayList<>(entries(entry -> entry.kind() == ObjectKind.SCHEMA));
-    schemas.add(
-        catalog
-            .get(ObjectKind.DATABASE, database)
-            .withName(database.child(AccountCatalog.INFORMATION_SCHEMA))
-            .withComment(null));
+    schemas.add(catalog.get(ObjectKind.DATABASE, database).informationSchema());
     return createdAndComment(
             new MetadataRows<CatalogObject>(translation)
                 .text("CATALOG_NAME", schema -> database.last())
@@ -65,7 +60,7 @@ public final class InformationSchemaViews {
                 .text("TABLE_OWNER", CatalogObject::owner)
                 .text(
                     "TABLE_TYPE", table -> table.kind() == ObjectKind.VIEW ? "VIEW" : "BASE TABLE")
-                .add("ROW_COUNT", SqlType.INTEGER, this::rowCount))
+                .integer("ROW_COUNT", this::rowCount))
         .of(relations);
   }
 
@@ -84,25 +79,15 @@ public final class InformationSchemaViews {
   private TranslatedQuery columns(List<CatalogObject> relations) {
     return ofTables(Placed::table)
         .text("COLUMN_NAME", row -> row.column().name())
-        .add(
-            "ORDINAL_POSITION",
-            SqlType.INTEGER,
-            row -> row.table().columns().indexOf(row.column()) + 1)
+        .integer("ORDINAL_POSITION", row -> row.table().columns().indexOf(row.column()) + 1)
         .text("COLUMN_DEFAULT", row -> row.column().defaultValue())
         .text("IS_NULLABLE", row -> row.column().nullable() ? "YES" : "NO")
         .text("DATA_TYPE", row -> row.column().type().kind())
-        .add(
-            "CHARACTER_MAXIMUM_LENGTH",
-            SqlType.INTEGER,
-            ofType(type -> type.is(Kind.TEXT), SqlType::size))
-        .add(
-            "NUMERIC_PRECISION",
-            SqlType.INTEGER,
-            ofType(type -> type.is(Kind.NUMBER), SqlType::size))
-        .add("NUMERIC_SCALE", SqlType.INTEGER, ofType(type -> type.is(Kind.NUMBER), SqlType::scale))
-        .add(
+        .integer("CHARACTER_MAXIMUM_LENGTH", ofType(type -> type.is(Kind.TEXT), SqlType::size))
+        .integer("NUMERIC_PRECISION", ofType(type -> type.is(Kind.NUMBER), SqlType::size))
+        .integer("NUMERIC_SCALE", ofType(type -> type.is(Kind.NUMBER), SqlType::scale))
+        .integer(
             "DATETIME_PRECISION",
-            SqlType.INTEGER,
             ofType(type -> type.timestamp() || type.is(Kind.TIME), SqlType::scale))
         .text("COMMENT", row -> row.column().comment())
         .of(Placed.in(relations));
@@ -123,10 +108,7 @@ public final class InformationSchemaViews {
   private static MetadataRows<CatalogObject> createdAndComment(
       MetadataRows<CatalogObject> listing) {
     return listing
-        .add(
-            "CREATED",
-            SqlType.TIMESTAMP_LTZ,
-            entry -> Instant.ofEpochMilli(entry.createdAtMillis()))
+        .time("CREATED", CatalogObject::createdAtMillis)
         .text("COMMENT", CatalogObject::comment);
   }
 

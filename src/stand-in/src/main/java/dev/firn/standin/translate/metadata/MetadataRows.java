@@ -7,8 +7,9 @@ import dev.firn.standin.translate.DuckDbSql;
 import dev.firn.standin.translate.NamedExpression;
 import dev.firn.standin.translate.TranslatedQuery;
 import dev.firn.standin.translate.TranslationContext;
-import dev.firn.standin.translate.TypedExpression;
+import dev.firn.standin.translate.TypedSql;
 import dev.firn.standin.value.CanonicalJson;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -41,9 +42,20 @@ final class MetadataRows<T> {
     return add(name, SqlType.TEXT, cell);
   }
 
-  MetadataRows<T> add(String name, SqlType type, Cell<T> cell) {
+  MetadataRows<T> integer(String name, Cell<T> cell) {
+    return add(name, SqlType.INTEGER, cell);
+  }
+
+  MetadataRows<T> time(String name, Cell<T> epochMillis) {
+    return add(
+        name,
+        SqlType.TIMESTAMP_LTZ,
+        row -> epochMillis.of(row) instanceof Long at ? Instant.ofEpochMilli(at) : null);
+  }
+
+  private MetadataRows<T> add(String name, SqlType type, Cell<T> cell) {
     cells.add(cell);
-    TypedExpression text = new TypedExpression("cells[" + cells.size() + "]", SqlType.TEXT);
+    TypedSql text = new TypedSql("cells[" + cells.size() + "]", SqlType.TEXT);
     fields.add(new NamedExpression(name, translation.casts().explicit(text, type)));
     return this;
   }

@@ -1,14 +1,12 @@
 package dev.firn.standin.translate.metadata;
 
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.RefreshRecord;
+import dev.firn.standin.catalog.LastRefresh;
 import dev.firn.standin.catalog.Schedules;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
-import dev.firn.standin.sql.SqlType;
 import dev.firn.standin.translate.TranslatedQuery;
 import dev.firn.standin.translate.TranslationContext;
-import dev.firn.standin.translate.function.SystemFunctions;
 import dev.firn.standin.value.CanonicalJson;
 import java.time.Instant;
 import java.util.List;
@@ -34,9 +32,8 @@ final class ObjectDescriptions {
       case WAREHOUSE ->
           common
               .text("size", ObjectDescriptions::size)
-              .add(
+              .integer(
                   "auto_suspend",
-                  SqlType.INTEGER,
                   warehouse ->
                       warehouse.property("AUTO_SUSPEND").equals("NULL")
                           ? null
@@ -47,19 +44,20 @@ final class ObjectDescriptions {
               .text(
                   "table_name",
                   stream ->
-                      SystemFunctions.source(translation, stream)
+                      translation
+                          .account()
+                          .sourceOf(stream)
                           .map(table -> table.name().toString())
                           .orElse("No privilege or table dropped"))
               .text("mode", stream -> stream.flag("APPEND_ONLY") ? "APPEND_ONLY" : "DEFAULT")
-              .text("stale", stream -> SystemFunctions.source(translation, stream).isEmpty());
+              .text("stale", stream -> translation.account().sourceOf(stream).isEmpty());
       case TASK ->
           common
               .text("id", CatalogObject::id)
               .text("warehouse", ObjectDescriptions::warehouse)
               .text("schedule", task -> task.properties().get("SCHEDULE"))
-              .add(
+              .text(
                   "predecessors",
-                  SqlType.TEXT,
                   task ->
                       CanonicalJson.array(
                           Schedules.predecessors(translation.account(), task).stream()
@@ -70,15 +68,14 @@ final class ObjectDescriptions {
               .text("condition", task -> task.properties().get("WHEN"));
       case DYNAMIC_TABLE ->
           common
-              .add("rows", SqlType.INTEGER, translation.tables()::committedRowCount)
+              .integer("rows", translation.tables()::committedRowCount)
               .text("target_lag", table -> table.property("TARGET_LAG").toLowerCase(Locale.ROOT))
-              .text("refresh_mode", table -> table.property(RefreshRecord.MODE, "FULL"))
-              .text(
-                  "refresh_mode_reason", table -> table.properties().get(RefreshRecord.MODE_REASON))
+              .text("refresh_mode", table -> table.property(LastRefresh.MODE, "FULL"))
+              .text("refresh_mode_reason", table -> table.properties().get(LastRefresh.MODE_REASON))
               .text("warehouse", ObjectDescriptions::warehouse)
               .text("text", CatalogObject::query)
               .text("scheduling_state", table -> Schedules.started(table) ? "ACTIVE" : "SUSPENDED")
-              .add("data_timestamp", SqlType.TIMESTAMP_LTZ, this::refreshed);
+              .time("data_timestamp", this::refreshedAtMillis);
       default -> common;
     };
   }
@@ -102,12 +99,9 @@ final class ObjectDescriptions {
         : ObjectName.resolve(entry.property("WAREHOUSE"));
   }
 
-  private @Nullable Instant refreshed(CatalogObject table) {
-    return translation
-        .tables()
-        .metadata(table, RefreshRecord.TOPIC, Instant.EPOCH, RefreshRecord.class)
-        .stream()
-        .map(refresh -> Instant.ofEpochMilli(refresh.dataMillis()))
+  private @Nullable Long refreshedAtMillis(CatalogObject table) {
+    return translation.tables().metadata(table, LastRefresh.TOPIC, Instant.EPOCH).stream()
+        .map(LastRefresh::dataMillis)
         .findFirst()
         .orElse(null);
   }

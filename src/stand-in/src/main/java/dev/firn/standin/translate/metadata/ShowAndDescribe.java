@@ -12,7 +12,6 @@ import dev.firn.standin.sql.SqlType;
 import dev.firn.standin.translate.TranslatedQuery;
 import dev.firn.standin.translate.TranslationContext;
 import dev.firn.standin.translate.metadata.MetadataRows.Placed;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -93,7 +92,7 @@ public final class ShowAndDescribe {
               .of(limited(named(scope(show, 1), ObjectKind.SCHEMA, like)));
       case "TABLES" ->
           owned(inSchema().text("kind", table -> "TABLE"))
-              .add("rows", SqlType.INTEGER, translation.tables()::committedRowCount)
+              .integer("rows", translation.tables()::committedRowCount)
               .text("is_dynamic", table -> table.kind() == ObjectKind.TABLE ? "N" : "Y")
               .of(
                   paged(
@@ -113,7 +112,7 @@ public final class ShowAndDescribe {
       case "COLUMNS" -> columns(columnsIn(show, row -> like.test(row.column().name())));
       case "PRIMARY KEYS" ->
           ofColumns()
-              .add("key_sequence", SqlType.INTEGER, ShowAndDescribe::keyPosition)
+              .integer("key_sequence", ShowAndDescribe::keyPosition)
               .of(columnsIn(show, row -> keyPosition(row) > 0));
       case "WAREHOUSES", "ROLES", "USERS" -> {
         ObjectKind kind = ObjectKind.valueOf(show.what().replaceFirst("S$", ""));
@@ -151,12 +150,10 @@ public final class ShowAndDescribe {
       List<String> path = session.path().parts();
       return new ObjectName(path.subList(0, Math.min(depth, path.size())));
     }
-    ObjectKind kind =
-        depth == 3 ? ObjectKind.TABLE : depth == 2 ? ObjectKind.SCHEMA : ObjectKind.DATABASE;
+    ObjectKind kind = ObjectKind.ofDepth(depth);
     ObjectName scope = session.qualify(written, kind.depth());
     if (kind != ObjectKind.TABLE && catalog.find(kind, scope).isEmpty()) {
-      throw SqlError.compilation(
-          2043, "02000", "Object does not exist, or operation cannot be performed.");
+      throw SqlError.missingScope();
     }
     return catalog.get(kind, scope).name();
   }
@@ -167,10 +164,7 @@ public final class ShowAndDescribe {
       if (entry.kind() == kind) {
         found.add(entry);
       } else if (kind == ObjectKind.SCHEMA && entry.kind() == ObjectKind.DATABASE) {
-        found.add(
-            entry
-                .withName(entry.name().child(AccountCatalog.INFORMATION_SCHEMA))
-                .withComment(null));
+        found.add(entry.informationSchema());
       }
     }
     return found.stream().filter(entry -> like.test(entry.name().last())).toList();
@@ -258,10 +252,7 @@ public final class ShowAndDescribe {
 
   private MetadataRows<CatalogObject> objects() {
     return new MetadataRows<CatalogObject>(translation)
-        .add(
-            "created_on",
-            SqlType.TIMESTAMP_LTZ,
-            entry -> Instant.ofEpochMilli(entry.createdAtMillis()))
+        .time("created_on", CatalogObject::createdAtMillis)
         .text("name", entry -> entry.name().last());
   }
 

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * @param pipe its name, or null after a COPY statement
  * @param atMillis when the load ended, or while it waits, when it was asked for
  */
-public record FileLoadRecord(
+public record FileLoad(
     String path,
     String stageLocation,
     long size,
@@ -20,11 +20,12 @@ public record FileLoadRecord(
     long rowsLoaded,
     long errors,
     @Nullable String firstError) {
-  /** The topic of the notes on a table or pipe about its loads. */
-  public static final String DONE = "load";
+  /** The loads of a table or pipe. */
+  public static final MetadataTopic<FileLoad> DONE = new MetadataTopic<>("load", FileLoad.class);
 
-  /** The topic of the notes on a pipe about the files that wait. */
-  public static final String QUEUED = "queued";
+  /** The files that wait for a pipe. */
+  public static final MetadataTopic<FileLoad> QUEUED =
+      new MetadataTopic<>("queued", FileLoad.class);
 
   public enum Status {
     LOADED,
@@ -34,13 +35,13 @@ public record FileLoadRecord(
     LOAD_IN_PROGRESS
   }
 
-  public static FileLoadRecord queued(String path, @Nullable String pipe) {
+  public static FileLoad queued(String path, @Nullable String pipe) {
     long now = System.currentTimeMillis();
-    return new FileLoadRecord(path, "", 0, pipe, now, now, Status.LOAD_IN_PROGRESS, 0, 0, 0, null);
+    return new FileLoad(path, "", 0, pipe, now, now, Status.LOAD_IN_PROGRESS, 0, 0, 0, null);
   }
 
-  public FileLoadRecord found(String location, long bytes) {
-    return new FileLoadRecord(
+  public FileLoad found(String location, long bytes) {
+    return new FileLoad(
         path,
         location,
         bytes,
@@ -54,9 +55,8 @@ public record FileLoadRecord(
         firstError);
   }
 
-  public FileLoadRecord ended(
-      Status how, long parsed, long loaded, long failed, @Nullable String error) {
-    return new FileLoadRecord(
+  public FileLoad ended(Status how, long parsed, long loaded, long failed, @Nullable String error) {
+    return new FileLoad(
         path,
         stageLocation,
         size,

@@ -7,17 +7,17 @@ import dev.firn.standin.translate.Coercion;
 import dev.firn.standin.translate.DuckDbSql;
 import dev.firn.standin.translate.OperatorTranslator;
 import dev.firn.standin.translate.TranslationContext;
-import dev.firn.standin.translate.TypedExpression;
+import dev.firn.standin.translate.TypedSql;
 import java.util.List;
 import java.util.stream.Collectors;
 
 /** One call of a function, as the function's translation sees it. */
-public record FunctionArguments(
-    String function, List<TypedExpression> terms, Clauses clauses, TranslationContext translation) {
+public record FunctionCall(
+    String function, List<TypedSql> terms, Clauses clauses, TranslationContext translation) {
   /** What an aggregate or window function has besides arguments, as DuckDB SQL or empty. */
   public record Clauses(String distinct, String withinGroup, String ignoreNulls, String over) {}
 
-  public static SqlError invalidTypes(String function, List<TypedExpression> terms) {
+  public static SqlError invalidTypes(String function, List<TypedSql> terms) {
     String types =
         terms.stream().map(term -> term.type().toString()).collect(Collectors.joining(", "));
     return SqlError.compilation(
@@ -40,11 +40,11 @@ public record FunctionArguments(
     return terms.size();
   }
 
-  TypedExpression get(int index) {
+  TypedSql get(int index) {
     return terms.get(index);
   }
 
-  TypedExpression as(int index, SqlType type) {
+  TypedSql as(int index, SqlType type) {
     if (!Coercion.allowed(get(index).type(), type)) {
       throw invalidTypes();
     }
@@ -60,7 +60,7 @@ public record FunctionArguments(
     return DuckDbSql.cast(as(index, SqlType.INTEGER).sql(), "INTEGER");
   }
 
-  TypedExpression number(int index) {
+  TypedSql number(int index) {
     return as(index, Coercion.numeric(get(index)));
   }
 
@@ -90,14 +90,12 @@ public record FunctionArguments(
   }
 
   /** Calls an aggregate or window function of DuckDB with this call's clauses. */
-  String aggregate(String duckFunction, String... arguments) {
-    return "%s(%s%s%s%s)%s"
-        .formatted(
-            duckFunction,
-            clauses.distinct(),
-            String.join(", ", arguments),
-            clauses.withinGroup(),
-            clauses.ignoreNulls(),
-            clauses.over());
+  TypedSql aggregate(SqlType result, String duckFunction, String... arguments) {
+    String inside =
+        clauses.distinct()
+            + String.join(", ", arguments)
+            + clauses.withinGroup()
+            + clauses.ignoreNulls();
+    return new TypedSql(duckFunction + "(" + inside + ")" + clauses.over(), result);
   }
 }
