@@ -37,7 +37,8 @@
             ref: "load-{{source}}"
             method: noteOutcome
         # Now the body is the batch's records, each with its schema. From here on the batch is also
-        # the exchange property FirnBatch, so a step of yours may replace the body after the split.
+        # the exchange property FirnBatch, so a step of yours may replace the body between the end
+        # of the split and gatherCopies.
         - bean:
             ref: "batch-{{source}}"
             method: findSchemas

@@ -60,8 +60,12 @@ final class LoadRecord {
 
   static LoadRecord of(Message message) {
     // Until decodeChange has made the body a row, it is the body.
-    return (LoadRecord)
-        (message.getBody() instanceof LoadRecord body ? body : message.getHeader(HEADER));
+    Object found = message.getBody() instanceof LoadRecord body ? body : message.getHeader(HEADER);
+    if (found instanceof LoadRecord record) {
+      return record;
+    }
+    throw new IllegalStateException(
+        "A step in your copy of load.yaml has replaced the body between findSchemas and decodeChange, or removed the header FirnRecord. Keep both as they are, or move the step into a wireTap.");
   }
 
   Change change() {

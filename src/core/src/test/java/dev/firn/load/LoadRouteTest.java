@@ -224,6 +224,19 @@ class LoadRouteTest {
     assertThat(seen).containsExactly("false " + TOPIC + "-0@102");
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "'- split:', '- setBody: {constant: junk}'",
+    "'- choice:', '- removeHeaders: {pattern: Firn*}'"
+  })
+  void aStepThatLosesTheRecordFailsTheBatchWithTheFix(String line, String step) throws Exception {
+    start(before(yaml(BUILT_IN), line, step));
+
+    assertThatThrownBy(() -> send(change(101, "c", null, "{'id':1}")))
+        .hasMessageContainingAll("between findSchemas and decodeChange", "FirnRecord", "wireTap");
+    assertThat(appends).isEmpty();
+  }
+
   @Test
   void aUsersStepMayReplaceTheBodyAfterTheSplit() throws Exception {
     String copy = before(yaml(RELEASED), "# Before the batch lands", "- setBody: {constant: one}");
