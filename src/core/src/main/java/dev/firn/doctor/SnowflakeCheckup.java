@@ -8,19 +8,26 @@ import dev.firn.config.SnowflakeSettings;
 import dev.firn.snowflake.AccountClock;
 import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.snowflake.auth.UserPublicKey;
+import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.source.CheckupFinding;
 import dev.firn.status.cost.AutoSuspend;
+import dev.firn.warehouse.ApplyStateTable;
 import dev.firn.warehouse.StatementTimeout;
+import dev.firn.warehouse.changelog.ChangeLog;
+import dev.firn.warehouse.kind.TargetKind;
 import dev.firn.warehouse.layout.TargetNames;
+import dev.firn.warehouse.policy.PolicyProbe;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -145,7 +152,7 @@ public final class SnowflakeCheckup {
           .check(settings, account.database(), tables)
           .ifPresent(findings::add);
       if (inUse.warehouse()) {
-        findings.addAll(PolicyCheckup.run(settings, account.database(), tables, session));
+        checkPolicies(session, tables);
       }
     } else {
       findings.add(
@@ -153,6 +160,35 @@ public final class SnowflakeCheckup {
               unusable("database", account.database()),
               SnowflakeGrantsCheck.grant(
                   List.of("USAGE", "CREATE SCHEMA"), "DATABASE", role, account.database())));
+    }
+  }
+
+  /** Finds those that keep tables from being applied. Only tables that exist wake a warehouse. */
+  private void checkPolicies(SnowflakeSession session, List<PlannedTable> tables)
+      throws SQLException {
+    String database = account.database();
+    Map<QualifiedName, Integer> cells = new LinkedHashMap<>();
+    cells.put(
+        new QualifiedName(database, ChangeLog.schemaOf(settings.name()), ApplyStateTable.NAME), 0);
+    for (PlannedTable table : tables) {
+      TargetKind kind = TargetKind.of(settings, table.id());
+      // A view is read with its readers' roles, and Firn touches only the rows that it merges.
+      if (kind.storesRows()) {
+        cells.put(
+            ChangeLog.of(settings.name(), table.id()).in(database),
+            table.source().definition().columns().size());
+      }
+      if (kind.isMerged()) {
+        cells.put(table.target(), 0);
+      }
+    }
+
+    for (Map.Entry<QualifiedName, Integer> table : cells.entrySet()) {
+      if (!table.getKey().describe(session).isEmpty()) {
+        PolicyProbe.obstacle(table.getKey(), table.getValue(), session)
+            .map(CheckupFinding::fault)
+            .ifPresent(findings::add);
+      }
     }
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
+import dev.firn.buffer.control.RuleFaults;
 import dev.firn.buffer.control.entry.LoadStepsState;
 import dev.firn.change.Change;
 import dev.firn.change.Op;
@@ -14,6 +15,8 @@ import dev.firn.change.checkpoint.StepEffects;
 import dev.firn.change.checkpoint.TableState;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.kafka.SourceTopics;
+import dev.firn.transform.KnownTable;
+import dev.firn.transform.RequiredName;
 import dev.firn.transform.TableSteps;
 import dev.firn.transform.TransformHooks;
 import dev.firn.transform.action.RowMessages;
@@ -22,6 +25,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.apache.camel.CamelContext;
@@ -34,6 +38,7 @@ import org.slf4j.LoggerFactory;
 final class BeforeSnowflakeSteps {
   private static final Logger LOG = LoggerFactory.getLogger(BeforeSnowflakeSteps.class);
 
+  private static final String PATTERNS_KEY = "load";
   private static final LoadStepsState NO_STEPS = new LoadStepsState("", StepEffects.NOTHING);
 
   /** Skips the record's further steps. Camel's own stop would end the whole batch. */
@@ -75,7 +80,8 @@ final class BeforeSnowflakeSteps {
   /**
    * Before the first record, has the tables read again whose rows went through other steps.
    *
-   * @throws SettingsException if a table has lost steps that may have hidden something
+   * @throws SettingsException if a table has lost steps that may have hidden something, or a
+   *     pattern seems misspelt
    */
   synchronized void begin(CamelContext camel) {
     if (hooks != null) {
@@ -83,7 +89,7 @@ final class BeforeSnowflakeSteps {
     }
     TransformHooks found = TransformHooks.of(camel);
     Map<TableId, TableState> tables = captured.get();
-    UnmatchedStepPatterns.refuse(topics, controlTopic, tables.keySet(), found);
+    refuseMisspeltPatterns(tables.keySet(), found);
     Map<String, LoadStepsState> posted = controlTopic.read(ControlEntry.LOAD_STEPS);
     Set<String> landed = controlTopic.read(ControlEntry.LANDED).keySet();
     Map<String, LoadStepsState> changed = new HashMap<>();
@@ -114,6 +120,40 @@ final class BeforeSnowflakeSteps {
     }
     controlTopic.post(ControlEntry.LOAD_STEPS, changed);
     hooks = found;
+  }
+
+  /**
+   * A further destination's loader has routes that capture never sees, so it checks their patterns
+   * itself. It knows only its own source's tables, and so refuses a pattern that has never matched
+   * if it is nearly one of theirs.
+   */
+  private void refuseMisspeltPatterns(Set<TableId> ids, TransformHooks found) {
+    List<KnownTable> tables = ids.stream().map(id -> new KnownTable(id, Set.of())).toList();
+    Map<String, String> faults = new TreeMap<>();
+    for (RequiredName name : RequiredName.in(topics.source(), found.referencesBeforeSnowflake())) {
+      if (tables.stream().noneMatch(name::isMatchedBy)
+          && tables.stream().anyMatch(name::mayBeMeantFor)) {
+        name.fault(tables).ifPresent(fault -> faults.put(name.key(), fault));
+      }
+    }
+
+    String[] tolerated = controlTopic.get(ControlEntry.TOLERATED_PATTERNS, PATTERNS_KEY);
+    if (tolerated == null) {
+      tolerated =
+          controlTopic.read(ControlEntry.LANDED).isEmpty()
+              ? new String[0]
+              : faults.keySet().toArray(String[]::new);
+      controlTopic.post(ControlEntry.TOLERATED_PATTERNS, PATTERNS_KEY, tolerated);
+    }
+    for (Map.Entry<String, String> fault : faults.entrySet()) {
+      if (!List.of(tolerated).contains(fault.getKey())) {
+        throw new SettingsException(fault.getValue());
+      }
+    }
+    if (topics.destination().isPresent()) {
+      String prefix = "unmatched@" + topics.destination().get() + "/";
+      new RuleFaults(controlTopic, prefix).replaceWith(faults);
+    }
   }
 
   void run(Exchange exchange) {
