@@ -39,14 +39,10 @@ final class CaptureRequestHandler {
   private Instant nextLook = Instant.MIN;
 
   /** The tables that were not whole when the mark passed; null until it has. */
-  private static final class CatchUp {
-    final long mark;
+  private final class CatchUp {
+    final long mark = stream.markAfterCatalog();
     long markSeq;
     @Nullable Set<CapturedTable> awaited;
-
-    CatchUp(long mark) {
-      this.mark = mark;
-    }
   }
 
   CaptureRequestHandler(
@@ -100,8 +96,7 @@ final class CaptureRequestHandler {
   }
 
   private void catchUp(CaptureRequest request, long passedMark) {
-    CatchUp catchUp =
-        catchUps.computeIfAbsent(request.id(), id -> new CatchUp(stream.markAfterCatalog()));
+    CatchUp catchUp = catchUps.computeIfAbsent(request.id(), id -> new CatchUp());
     if (passedMark < catchUp.mark) {
       return;
     }

@@ -63,10 +63,8 @@ final class ChangeSequencer {
         add(table, state.nextChange(table, Op.DELETE, row.origin(), row.before(), null), batch);
         add(table, state.nextChange(table, Op.CREATE, row.origin(), null, row.after()), batch);
       } else {
-        add(
-            table,
-            state.nextChange(table, row.op(), row.origin(), row.before(), row.after()),
-            batch);
+        Change change = state.nextChange(table, row.op(), row.origin(), row.before(), row.after());
+        add(table, change, batch);
       }
     } else if (event instanceof SourceEvent.Truncated truncated) {
       // Rows that were read before this, and are still on their way, must not follow it.
@@ -106,8 +104,7 @@ final class ChangeSequencer {
       // A change displaces the row that a read has for its key, so it must then be whole.
       boolean trusted =
           table.hasAllEarlierValues() && !snapshots.isReading(table) && !input.needsWholeRows();
-      batch.incompleteRows.addIfIncomplete(change, input.definition(), trusted);
-      batch.changes.add(change);
+      batch.append(change, input.definition(), trusted);
     }
   }
 

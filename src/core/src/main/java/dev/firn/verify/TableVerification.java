@@ -44,6 +44,8 @@ final class TableVerification {
       Duration timeout) {}
 
   private static final int ATTEMPTS = 3;
+  private static final String BEHIND =
+      "It is loading, or the pipeline is behind. Verify with --wait and a longer time.";
 
   private final SharedContext context;
   private final TableRule rule;
@@ -71,9 +73,7 @@ final class TableVerification {
         if (e.kind() != SourceException.Kind.GAVE_WAY) {
           throw e;
         } else if (!LockWaiterWatch.mayRetry(e, ++gaveWay)) {
-          return VerificationOutcome.of(
-              id,
-              Result.UNFINISHED,
+          return unfinished(
               "Each comparison gave way to a session that needed to lock the table. Verify it when no migration is running.");
         }
       }
@@ -112,7 +112,7 @@ final class TableVerification {
       // Afterwards, so that a policy which came during the comparison counts too.
       Optional<String> hidden = PolicyProbe.obstacle(compared.target(), 0, context.session());
       if (hidden.isPresent()) {
-        return VerificationOutcome.of(id, Result.UNFINISHED, hidden.get());
+        return unfinished(hidden.get());
       }
       if (failure != null) {
         return retryOrReportDifferent(start, failure, isLastAttempt);
@@ -160,7 +160,7 @@ final class TableVerification {
     Optional<Checkpoint> reached = context.requests().catchUp(List.of(id), keepWaiting());
     return reached.isPresent() && context.requests().awaitApplied(reached.get(), keepWaiting())
         ? null
-        : pipelineIsBehind();
+        : unfinished(BEHIND);
   }
 
   private @Nullable VerificationOutcome discountPendingChanges(
@@ -169,7 +169,7 @@ final class TableVerification {
     Checkpoint reached = context.requests().catchUp(List.of(id), keepWaiting()).orElse(null);
     if (reached == null) {
       return context.requests().isCaptureUp()
-          ? pipelineIsBehind()
+          ? unfinished(BEHIND)
           : withStallNote(comparison.outcome(), start);
     }
     TableState state = requireNonNull(reached.tables().get(id));
@@ -190,12 +190,10 @@ final class TableVerification {
       return comparison.outcome();
     }
     if (isLastAttempt) {
-      return VerificationOutcome.of(
-          id,
-          Result.UNFINISHED,
+      return unfinished(
           "It was read again or truncated during each of three comparisons. Verify it while nothing writes to it.");
     }
-    return context.requests().awaitApplied(reached, keepWaiting()) ? null : pipelineIsBehind();
+    return context.requests().awaitApplied(reached, keepWaiting()) ? null : unfinished(BEHIND);
   }
 
   private boolean isMoving(ComparisonBaseline start) {
@@ -215,11 +213,8 @@ final class TableVerification {
     return outcome.noting(note == null ? why : note + " " + why);
   }
 
-  private VerificationOutcome pipelineIsBehind() {
-    return VerificationOutcome.of(
-        id,
-        Result.UNFINISHED,
-        "It is loading, or the pipeline is behind. Verify with --wait and a longer time.");
+  private VerificationOutcome unfinished(String why) {
+    return VerificationOutcome.of(id, Result.UNFINISHED, why);
   }
 
   private BooleanSupplier keepWaiting() {

@@ -13,6 +13,7 @@ import dev.firn.source.LockWaiterWatch;
 import dev.firn.source.Source;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.TransformHooks;
+import dev.firn.verify.TableFinding.Result;
 import dev.firn.warehouse.kind.TargetKind;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -82,9 +83,7 @@ public final class Verifier implements AutoCloseable {
             hasPresentRows(table.id())
                 ? check.run()
                 : VerificationOutcome.of(
-                    table.id(),
-                    TableFinding.Result.SKIPPED,
-                    "A log has no present rows to compare.");
+                    table.id(), Result.SKIPPED, "A log has no present rows to compare.");
         TableFinding finding =
             repair && outcome.differs()
                 ? repair(check, outcome, waited.tableTimeout())
@@ -126,9 +125,9 @@ public final class Verifier implements AutoCloseable {
   private void post(TableFinding finding, VerifyLevel level) {
     String key = finding.id().key();
     boolean differs =
-        finding.result() == TableFinding.Result.DIFFERENT
+        finding.result() == Result.DIFFERENT
             && buffer.controlTopic().read(ControlEntry.APPLIED_TABLES).containsKey(key);
-    if (differs || (level == VerifyLevel.CELLS && finding.result() == TableFinding.Result.EQUAL)) {
+    if (differs || (level == VerifyLevel.CELLS && finding.result() == Result.EQUAL)) {
       long differences = differs ? Math.max(1, finding.differences()) : 0;
       VerifyVerdict verdict = new VerifyVerdict(Instant.now(), finding.rows(), differences);
       buffer.controlTopic().post(ControlEntry.VERDICTS, key, verdict);

@@ -37,7 +37,6 @@ final class SnapshotWindow {
   private final List<Change> withheld = new ArrayList<>();
   private Set<ChangeOrigin> unconfirmed = new LinkedHashSet<>();
   private long count;
-  private boolean needsOrigins = true;
   private TableReader.@Nullable ConsistentRead frozen;
   private boolean begun;
   private long withheldBytes;
@@ -49,7 +48,7 @@ final class SnapshotWindow {
   /** Notes a streamed change, and says whether it may flow now. */
   synchronized boolean admit(Change change) {
     count++;
-    if (needsOrigins) {
+    if (frozen == null) {
       unconfirmed.add(change.origin());
     }
     // The read will wait until it sees these, so their rows need not be remembered.
@@ -81,7 +80,6 @@ final class SnapshotWindow {
   /** For the reader, when all the table will be read as of one moment. */
   synchronized void frozeAt(TableReader.ConsistentRead moment) {
     frozen = moment;
-    needsOrigins = false;
     unconfirmed.clear();
   }
 

@@ -1,5 +1,7 @@
 package dev.firn.capture.state;
 
+import static dev.firn.change.checkpoint.CapturePhase.GONE;
+import static dev.firn.change.checkpoint.CapturePhase.HELD;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.state.CapturePosition;
@@ -11,7 +13,6 @@ import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.change.checkpoint.CapturePhase;
 import dev.firn.change.checkpoint.TableState;
 import dev.firn.kafka.SourceTopics;
 import dev.firn.source.LogBatch;
@@ -81,7 +82,7 @@ public final class PendingCaptureState {
       open.forEach(entry -> changed.add(restore(entry)));
     }
     tables.values().stream()
-        .filter(table -> table.isDerived() && table.phase() != CapturePhase.GONE)
+        .filter(table -> table.isDerived() && table.phase() != GONE)
         .forEach(table -> table(table.source()).derivedTables().add(table));
   }
 
@@ -171,20 +172,7 @@ public final class PendingCaptureState {
     List<Long> lastSeqs = Collections.nCopies(context.partitions(), 0L);
     TableState state =
         new TableState(
-            id,
-            topic,
-            CapturePhase.GONE,
-            null,
-            0,
-            0,
-            0,
-            lastSeqs,
-            null,
-            null,
-            true,
-            List.of(),
-            null,
-            null);
+            id, topic, GONE, null, 0, 0, 0, lastSeqs, null, null, true, List.of(), null, null);
     return restore(new StoredTable(state, false, Map.of(), null, Map.of()));
   }
 
@@ -211,7 +199,7 @@ public final class PendingCaptureState {
   /** The tables that were held, or held again, since the last checkpoint. */
   public Set<TableId> newlyHeld() {
     return changed.stream()
-        .filter(table -> table.phase() == CapturePhase.HELD)
+        .filter(table -> table.phase() == HELD)
         .map(CapturedTable::id)
         .collect(Collectors.toSet());
   }

@@ -1,11 +1,15 @@
 package dev.firn.capture.steps;
 
 import dev.firn.buffer.DeadLetter;
+import dev.firn.capture.steps.RowCompletion.Group;
 import dev.firn.change.Change;
+import dev.firn.source.SourceTable;
 import java.util.AbstractList;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -16,13 +20,30 @@ public abstract sealed class CaptureBatch extends AbstractList<Change> {
 
   /** Numbered, from the log and from snapshots. {@code completeRows} takes it. */
   public static final class Sequenced extends CaptureBatch {
-    public final IncompleteRows incompleteRows = new IncompleteRows(new LinkedHashMap<>());
+    /**
+     * The changes that lack values for which the warehouse has nothing to fall back on: a large
+     * value across a change of key or beside a snapshot, or a column that is not logged.
+     */
+    final Map<Group, List<Change>> incomplete = new LinkedHashMap<>();
 
     /** The changes that were read by their keys, and not by a snapshot. */
     public final Set<Long> rereadSeqs = new HashSet<>();
 
     public Sequenced(List<Change> changes) {
       super(changes);
+    }
+
+    /**
+     * Adds a change from the log.
+     *
+     * @param trusted whether the warehouse's earlier values will do for those that an update omits
+     */
+    public void append(Change change, SourceTable definition, boolean trusted) {
+      changes.add(change);
+      Group group = Group.lackedBy(change, definition, trusted);
+      if (group != null) {
+        incomplete.computeIfAbsent(group, first -> new ArrayList<>()).add(change);
+      }
     }
   }
 

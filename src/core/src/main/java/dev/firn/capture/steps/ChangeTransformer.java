@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.DeadLetter;
 import dev.firn.buffer.format.RecordFormat;
+import dev.firn.capture.state.CapturedTable;
 import dev.firn.capture.state.FittedSteps;
 import dev.firn.capture.state.PendingCaptureState;
 import dev.firn.change.Change;
@@ -27,12 +28,14 @@ import org.jspecify.annotations.Nullable;
  * row becomes is written, and what only the old row became is deleted.
  */
 final class ChangeTransformer {
+  private static final String LONGEST_ARRAY = "longest-array/";
+
   private final FittedSteps fitted;
   private final TransformPlan plan;
   private final Map<TableId, TableSchema> schemas;
   private final PendingCaptureState state;
   private final boolean logOnly;
-  private final LongestArrayLengths longest;
+  private final Map<TableId, OptionalInt> longestArrays = new HashMap<>();
 
   /** What a before-image must have for the steps to make of it what they made of the row. */
   private final List<String> needed;
@@ -47,7 +50,6 @@ final class ChangeTransformer {
     this.schemas = schemas;
     this.state = state;
     this.logOnly = logOnly;
-    this.longest = new LongestArrayLengths(state);
     this.needed =
         fitted.input().columns().stream()
             .filter(column -> column.logged() || fitted.mention(column.name()))
@@ -112,8 +114,9 @@ final class ChangeTransformer {
           add(made, change, schema, enters ? Op.CREATE : change.op(), old, now.get(i));
         }
       }
-      if (output.isChild() && logOnly) {
-        longest.see(id, now.size());
+      if (output.isChild() && logOnly && now.size() > longestArray(id).orElse(Integer.MAX_VALUE)) {
+        longestArrays.put(id, OptionalInt.of(now.size()));
+        state.putSourceState(Map.of(LONGEST_ARRAY + id.key(), Integer.toString(now.size())));
       }
       if (output.isChild() && replaces && (before == null || mayHideElements(change, id, was))) {
         deleteUnknownElements(made, change, schema, Math.max(now.size(), was.size()));
@@ -122,14 +125,30 @@ final class ChangeTransformer {
     return made;
   }
 
+  /**
+   * The most elements that any row has had in a child table. Where a source has only its log, and
+   * that lacks a row's old array, deleting up to this length is the only way to leave none behind.
+   * Empty for a table that release 0.1.0 filled without counting.
+   */
+  private OptionalInt longestArray(TableId child) {
+    return longestArrays.computeIfAbsent(child, this::storedLongestArray);
+  }
+
+  private OptionalInt storedLongestArray(TableId child) {
+    String length = state.sourceState(LONGEST_ARRAY + child.key());
+    if (length != null) {
+      return OptionalInt.of(Integer.parseInt(length));
+    }
+    return state.table(child).records() == 0 ? OptionalInt.of(0) : OptionalInt.empty();
+  }
+
   /** For a row whose old array is not known: deletes each element that it may have had. */
   private void deleteUnknownElements(
       List<Change> made, Change change, TableSchema child, int from) {
-    OptionalInt end = logOnly ? longest.of(child.table()) : OptionalInt.empty();
+    OptionalInt end = logOnly ? longestArray(child.table()) : OptionalInt.empty();
     if (end.isEmpty()) {
-      state
-          .table(fitted.input().id())
-          .markStale("the source's log did not say which elements a row had");
+      CapturedTable parent = state.table(fitted.input().id());
+      parent.markStale("the source's log did not say which elements a row had");
     }
     for (long position = from; position < end.orElse(0); position++) {
       Map<String, @Nullable Object> key = new HashMap<>(plan.key(change.row()));
@@ -156,7 +175,7 @@ final class ChangeTransformer {
                     cell -> cell.getValue() == null || fitted.input().key().contains(cell.getKey()))
             || (change.op() == Op.DELETE
                 && oldElements.isEmpty()
-                && longest.of(child).isPresent()));
+                && longestArray(child).isPresent()));
   }
 
   private Map<TableId, List<Map<String, @Nullable Object>>> after(Change change) {

@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.firn.capture.state.CapturedTable;
 import dev.firn.capture.state.KeyValues;
 import dev.firn.capture.state.PendingCaptureState;
-import dev.firn.capture.steps.IncompleteRows.Group;
 import dev.firn.change.Change;
 import dev.firn.change.ListPartitions;
 import dev.firn.change.MissingValue;
 import dev.firn.change.Op;
+import dev.firn.change.TableSchema;
 import dev.firn.change.checkpoint.CapturePhase;
 import dev.firn.source.Source;
 import dev.firn.source.SourceColumn;
@@ -19,13 +19,15 @@ import dev.firn.source.TableReader;
 import dev.firn.source.TableReader.RowVersion;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The step {@code completeRows}: reads by key what {@link IncompleteRows} lack. The read comes
+ * The step {@code completeRows}: reads by key what a batch's incomplete rows lack. The read comes
  * later than the change, so a value is used only if the log, or the row's own version, shows that
  * it has not changed since. Any other is marked.
  */
@@ -37,6 +39,25 @@ public final class RowCompletion implements AutoCloseable {
   private static final MissingValue SUPERSEDED =
       new MissingValue(
           "the log omits this value, and it may have changed again before it was read");
+
+  /** Changes that lack the same columns of one table. The definition has those and the key. */
+  record Group(TableSchema schema, SourceTable definition) {
+    static @Nullable Group lackedBy(Change change, SourceTable definition, boolean trusted) {
+      Map<String, @Nullable Object> row = change.after();
+      if (row == null) {
+        return null;
+      }
+      boolean fallsBack = change.op() == Op.UPDATE && trusted;
+      Set<String> wanted = null;
+      for (SourceColumn column : definition.columns()) {
+        if (!row.containsKey(column.name()) && !(fallsBack && column.logged())) {
+          wanted = wanted == null ? new HashSet<>(change.schema().key()) : wanted;
+          wanted.add(column.name());
+        }
+      }
+      return wanted == null ? null : new Group(change.schema(), definition.only(wanted::contains));
+    }
+  }
 
   /** A change, and its row as the source has it now. */
   private record Lookup(Change change, @Nullable RowVersion present) {}
@@ -54,7 +75,7 @@ public final class RowCompletion implements AutoCloseable {
 
   CaptureBatch.Completed complete(CaptureBatch.Sequenced batch) {
     Map<Group, List<Lookup>> lookups = new LinkedHashMap<>();
-    batch.incompleteRows.byGroup().forEach((group, all) -> lookups.put(group, lookUp(group, all)));
+    batch.incomplete.forEach((group, all) -> lookups.put(group, lookUp(group, all)));
     if (!lookups.isEmpty()) {
       LogLookAhead.View view =
           source.hasTables() ? log.look() : new LogLookAhead.View(List.of(), true);
@@ -129,12 +150,8 @@ public final class RowCompletion implements AutoCloseable {
     List<String> key = group.schema().key();
     try {
       reader.awaitVisible(definition, changes.stream().map(Change::origin).distinct().toList());
-      return reader.readVersions(
-          definition,
-          changes.stream()
-              .map(each -> KeyValues.of(each.row(), key).asRow(key))
-              .distinct()
-              .toList());
+      var keys = changes.stream().map(each -> KeyValues.of(each.row(), key).asRow(key));
+      return reader.readVersions(definition, keys.distinct().toList());
     } catch (SourceException e) {
       if (e.kind() != SourceException.Kind.TABLE_CHANGED) {
         throw e;

@@ -1,12 +1,15 @@
 package dev.firn.transform.action;
 
+import static dev.firn.change.ColumnErasure.NONE;
+
 import dev.firn.change.Column;
-import dev.firn.change.ColumnErasure;
 import dev.firn.change.Op;
+import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.checkpoint.ActionCall;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
+import dev.firn.source.SourceTable.RowImage;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,25 +64,20 @@ public final class ActionAfterSource {
 
   private Bound bind(CamelContext camel, TableSchema schema) {
     ActionBinder.check(camel, action);
+    TableId id = schema.table();
     List<SourceColumn> columns =
         schema.columns().stream()
             .map(each -> new SourceColumn(each.name(), each.type(), each.sourceType(), true))
             .toList();
     SourceTable table =
-        new SourceTable(
-            schema.table(),
-            columns,
-            schema.key(),
-            schema.primaryKey(),
-            SourceTable.RowImage.KEYS,
-            null);
+        new SourceTable(id, columns, schema.key(), schema.primaryKey(), RowImage.KEYS, null);
     TableShapeBuilder shape = new TableShapeBuilder(table, Map.of());
     BoundAction step = ActionBinder.bind(camel, action, shape);
     if (!shape.unknown.isEmpty()) {
       throw new IncompatibleStepsException(
           action,
           "names a column that %s lacks. Its columns are %s."
-              .formatted(schema.table(), new TreeSet<>(step.types().keySet())));
+              .formatted(id, new TreeSet<>(step.types().keySet())));
     }
     List<Column> left =
         shape.fields.stream()
@@ -88,12 +86,6 @@ public final class ActionAfterSource {
     return new Bound(
         step,
         new TableSchema(
-            schema.table(),
-            schema.version(),
-            schema.lineage(),
-            left,
-            shape.key,
-            shape.primaryKey,
-            ColumnErasure.NONE));
+            id, schema.version(), schema.lineage(), left, shape.key, shape.primaryKey, NONE));
   }
 }

@@ -41,25 +41,17 @@ public record ActionBinder(CamelContext camel, ActionCall action, TableShapeBuil
             action, "has nothing in '%s'. Give it a name.".formatted(name));
       }
     }
+    TableId id = new TableId("", "", "");
     SourceTable blank =
-        new SourceTable(
-            new TableId("", "", ""),
-            List.of(),
-            List.of(),
-            List.of(),
-            SourceTable.RowImage.NONE,
-            null);
+        new SourceTable(id, List.of(), List.of(), List.of(), SourceTable.RowImage.NONE, null);
     bind(camel, action, new TableShapeBuilder(blank, Map.of()));
   }
 
   /** Changes the shape, and returns the same change for a row. */
   public static BoundAction bind(CamelContext camel, ActionCall action, TableShapeBuilder shape) {
     Map<String, ValueType> types = shape.types();
-    return new BoundAction(
-        action,
-        types,
-        BY_COLUMN.contains(action.kind()),
-        new ActionBinder(camel, action, shape).bind());
+    Consumer<RowInProgress> effect = new ActionBinder(camel, action, shape).bind();
+    return new BoundAction(action, types, BY_COLUMN.contains(action.kind()), effect);
   }
 
   private Consumer<RowInProgress> bind() {

@@ -68,8 +68,8 @@ class CaptureStepsTest extends CaptureFixture {
   void completeRowsAloneFillsInOnlyTheRowsThatItsBatchLists() {
     database.log.clear();
     database.rows.addAll(List.of(row(1, "a"), row(2, "b")));
-    CaptureBatch.Sequenced batch = new CaptureBatch.Sequenced(List.of(create(1), create(2)));
-    batch.incompleteRows.addIfIncomplete(batch.get(1), TABLE, true);
+    CaptureBatch.Sequenced batch = new CaptureBatch.Sequenced(new ArrayList<>(List.of(create(1))));
+    batch.append(create(2), TABLE, true);
     assertThat(steps.completion().complete(batch))
         .extracting(CaptureFixture::describe)
         .containsExactly("t c {id=1}", "t c {id=2, v=b}");
