@@ -1,10 +1,16 @@
 package dev.firn.wiring;
 
+import dev.firn.buffer.SourceBuffer;
 import dev.firn.capture.CaptureComponent;
 import dev.firn.config.Settings;
 import dev.firn.config.TopicSettings;
 import dev.firn.config.properties.SettingsException;
+import dev.firn.rawtopic.RawTopicStage;
+import dev.firn.snowflake.ChannelReports;
+import dev.firn.snowflake.SnowflakeAccount;
+import dev.firn.snowflake.SnowflakeComponent;
 import dev.firn.status.PipelineStage;
+import dev.firn.status.report.StageReporter;
 import java.net.URI;
 import java.util.EnumSet;
 import java.util.Map;
@@ -122,9 +128,7 @@ public final class PipelineRunner implements AutoCloseable {
     Settings settings = pipeline.settings();
     SourceWiring.wireAll(assembly, stages);
     if (stages.contains(PipelineStage.LOAD)) {
-      settings
-          .topics(TopicSettings.RecordKind.RAW)
-          .forEach(block -> RawTopicWiring.wire(assembly, block));
+      settings.topics(TopicSettings.RecordKind.RAW).forEach(this::wireRawTopics);
     }
     if (!pipeline.userRoutes().hasRoutes()) {
       if (!assembly.hasRoutes()) {
@@ -148,5 +152,28 @@ public final class PipelineRunner implements AutoCloseable {
     try (assembly) {
       camel.stop();
     }
+  }
+
+  /** The routes of a block of raw topics belong to the load stage. */
+  private void wireRawTopics(TopicSettings block) {
+
+    String name = block.name();
+    SnowflakeComponent snowflake = assembly.snowflake();
+    SnowflakeAccount account = pipeline.snowflake().account();
+    boolean streams = pipeline.settings().loader().streams();
+    SourceBuffer buffer = pipeline.buffer(block);
+    RawTopicStage stage =
+        new RawTopicStage(block, buffer, account, new ChannelReports(snowflake, account), streams);
+    stage.beans().forEach(assembly::bind);
+
+    StageReporter reporter = assembly.addReporter(name, buffer.controlTopic());
+
+    reporter.watch(
+        PipelineStage.LOAD, stage::landed, assembly.loadProblem(stage::problem), stage::isPaused);
+    assembly.closeAfterRoutes(stage);
+
+    String tombstones = block.keepsTombstones() ? "keep" : "drop";
+    assembly.addLoadRoutes(
+        "topic", name, buffer.topics(), Map.of("block", name, "tombstones", tombstones));
   }
 }

@@ -4,14 +4,17 @@ import dev.firn.apply.ApplyStage;
 import dev.firn.buffer.SourceAssignment;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.capture.CaptureStage;
+import dev.firn.capture.state.OtherSources;
 import dev.firn.config.SourceSettings;
 import dev.firn.kafka.SourceTopics;
 import dev.firn.load.LoadStage;
 import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.source.SourceEngine;
+import dev.firn.source.SourceTable;
 import dev.firn.status.PipelineStage;
 import dev.firn.status.report.CaptureStallDetector;
 import dev.firn.status.report.StageReporter;
+import dev.firn.transform.KnownTable;
 import dev.firn.verify.ScheduledVerification;
 import java.time.InstantSource;
 import java.util.List;
@@ -19,6 +22,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.camel.Endpoint;
 import org.apache.camel.support.DefaultPollingConsumerPollStrategy;
 
@@ -151,5 +155,26 @@ final class SourceWiring {
     reporter.beforeEachReport(stall::check);
 
     capture.onRefusal(assembly.refusal()::complete);
+  }
+
+  /** A pipeline's sources, as the capture of one of them sees the others. */
+  private record PipelineSources(Pipeline pipeline, String own) implements OtherSources {
+    @Override
+    public List<KnownTable> captured(Predicate<String> sources) {
+      return others(sources).flatMap(pipeline::capturedTables).toList();
+    }
+
+    @Override
+    public List<SourceTable> inCatalog(Predicate<String> sources) {
+      return others(sources)
+          .filter(other -> !other.readsTopics())
+          .flatMap(other -> pipeline.tablesInCatalog(other).stream())
+          .toList();
+    }
+
+    private Stream<SourceSettings> others(Predicate<String> sources) {
+      return pipeline.settings().sources().stream()
+          .filter(other -> !other.name().equals(own) && sources.test(other.name()));
+    }
   }
 }

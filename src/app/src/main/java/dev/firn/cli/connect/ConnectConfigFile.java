@@ -13,6 +13,7 @@ import java.io.StringReader;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -22,6 +23,7 @@ import java.util.Properties;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -32,6 +34,12 @@ final class ConnectConfigFile {
       RecordFormat.JSON
           .reader()
           .withFeatures(JsonReadFeature.ALLOW_JAVA_COMMENTS, JsonReadFeature.ALLOW_TRAILING_COMMA);
+
+  /**
+   * Transforms that only move, rename or add. Any other, such as one of the user's own, may hide.
+   */
+  private static final String HARMLESS_TRANSFORMS =
+      "(.*\\.)?((ExtractNewRecordState|ExtractChangedRecordState|\\w*Router|PartitionRouting|Time\\w+Converter|Insert(Field|Header)|ValueToKey|Cast|Flatten|HoistField|SetSchemaMetadata|Header(From|ToValue)|TombstoneHandler)(\\$\\w+)?|ExtractField\\$Key)";
 
   private final Path file;
   private final SettingsDraft draft;
@@ -182,5 +190,30 @@ final class ConnectConfigFile {
         }
       }
     }
+  }
+
+  /**
+   * Notes the transforms and queries that may keep values or rows from being copied, and returns
+   * whether there are any. The caller must then keep Firn from starting unattended.
+   */
+  boolean noteHidingTransforms() {
+    List<String> hiding = new ArrayList<>(unconsumed("snapshot\\.select\\.statement\\.overrides"));
+    for (String typeKey : unconsumed("transforms\\.[^.]+\\.type")) {
+      String transform = typeKey.substring(0, typeKey.lastIndexOf('.'));
+      String type = peek(typeKey);
+      boolean onlyRenames =
+          type.contains("ReplaceField")
+              && unconsumed(Pattern.quote(transform) + "\\.(include|exclude|whitelist|blacklist)")
+                  .isEmpty();
+      if (!onlyRenames && !type.matches(HARMLESS_TRANSFORMS)) {
+        hiding.add(transform);
+      }
+    }
+    if (!hiding.isEmpty()) {
+      note(
+          String.join(", ", hiding),
+          "this may hide values or rows that Firn would copy. Do the same with table rules or steps before you fill in the placeholder.");
+    }
+    return !hiding.isEmpty();
   }
 }

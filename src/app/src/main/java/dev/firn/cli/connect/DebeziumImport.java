@@ -41,7 +41,7 @@ final class DebeziumImport {
     tables();
     ColumnRulesImport columns = new ColumnRulesImport(connector, draft, source);
     columns.tablesWithColumns().ifPresent(this::narrowTo);
-    if (HidingTransforms.note(connector)) {
+    if (connector.noteHidingTransforms()) {
       excluded.add(
           draft.placeholder(
               key("exclude-tables"),

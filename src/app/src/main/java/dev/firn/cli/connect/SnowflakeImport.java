@@ -32,7 +32,7 @@ record SnowflakeImport(
         "takes-over",
         given.orElseGet(
             () -> draft.placeholder("connector.name", "the connector's name in Connect")));
-    boolean hides = HidingTransforms.note(connector);
+    boolean hides = connector.noteHidingTransforms();
     for (TopicToTableMap.Group group : new TopicToTableMap(connector).groups()) {
       String table = group.table();
       String block = "topic." + draft.block(table == null ? name : table) + ".";

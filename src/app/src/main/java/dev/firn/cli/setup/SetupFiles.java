@@ -2,12 +2,16 @@ package dev.firn.cli.setup;
 
 import static dev.firn.config.syntax.UserText.settingLine;
 
+import dev.firn.config.LoaderSettings;
 import dev.firn.config.Settings;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.config.syntax.UserText;
 import dev.firn.kafka.KafkaAcls;
 import dev.firn.snowflake.auth.UserPublicKey;
+import dev.firn.snowflake.sql.Sql;
 import dev.firn.source.SourceEngine;
+import dev.firn.warehouse.kind.TargetKind;
+import dev.firn.warehouse.layout.TargetNames;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -20,6 +24,8 @@ import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The files that set up one pipeline. */
 final class SetupFiles {
@@ -50,9 +56,7 @@ final class SetupFiles {
     }
     files.put(passwordFile(), password + "\n");
     files.put("secrets/.gitignore", "*\n");
-    script(
-        "snowflake.sql",
-        SnowflakeSetupScript.of(options, UserPublicKey.of(key.privatePem(), passphrase)));
+    script("snowflake.sql", snowflakeScript(UserPublicKey.of(key.privatePem(), passphrase)));
     SourceEngine engine = SourceEngine.of(options.source()).orElseThrow();
     script(
         "secrets/" + engine.schemes().get(0) + ".sql",
@@ -166,5 +170,62 @@ final class SetupFiles {
     byte[] random = new byte[18];
     new SecureRandom().nextBytes(random);
     return "Fn1-" + Base64.getUrlEncoder().encodeToString(random);
+  }
+
+  /** The statements that make Firn's user, role and warehouse in Snowflake. */
+  private String snowflakeScript(UserPublicKey key) {
+    TargetKind kind = TargetKind.of(options.general().apply().method());
+    LoaderSettings loader = options.general().loader();
+    String script =
+        """
+        -- Firn's user in Snowflake. Read it, and run it as ACCOUNTADMIN.
+        CREATE ROLE IF NOT EXISTS %1$s;
+        GRANT ROLE %1$s TO ROLE SYSADMIN;
+
+        -- Each wake bills a minute, so a longer AUTO_SUSPEND only costs. So do the defaults of
+        -- generation 2 and query acceleration, where statements take seconds.
+        CREATE WAREHOUSE IF NOT EXISTS %2$s WAREHOUSE_SIZE = XSMALL GENERATION = '1' ENABLE_QUERY_ACCELERATION = FALSE
+          AUTO_SUSPEND = 60 AUTO_RESUME = TRUE INITIALLY_SUSPENDED = TRUE;
+        GRANT USAGE ON WAREHOUSE %2$s TO ROLE %1$s;
+
+        -- The role owns the schemas that it makes. Any other that gets tables needs the same grant as PUBLIC.
+        CREATE DATABASE IF NOT EXISTS %3$s;
+        GRANT USAGE, CREATE SCHEMA ON DATABASE %3$s TO ROLE %1$s;
+        GRANT USAGE, %4$s, CREATE VIEW ON SCHEMA %3$s.PUBLIC TO ROLE %1$s;
+
+        -- The key's fingerprint is %6$s
+        CREATE USER %1$s TYPE = SERVICE DEFAULT_ROLE = %1$s DEFAULT_WAREHOUSE = %2$s RSA_PUBLIC_KEY = '%5$s';
+        GRANT ROLE %1$s TO USER %1$s;
+        """
+            .formatted(
+                Sql.name(options.login()),
+                Sql.name(TargetNames.nameOf(options.warehouse())),
+                Sql.name(TargetNames.nameOf(options.database())),
+                Stream.of("CREATE TABLE", kind.createPrivilege())
+                        .distinct()
+                        .collect(Collectors.joining(", "))
+                    + (loader.streams() ? "" : ", CREATE STAGE")
+                    + (loader.name().equals("snowpipe") ? ", CREATE PIPE" : ""),
+                key.base64(),
+                key.fingerprint());
+    for (String privilege : kind.accountPrivileges()) {
+      script +=
+          "\n-- For apply.with = %s.\nGRANT %s ON ACCOUNT TO ROLE %s;\n"
+              .formatted(options.applyWith(), privilege, Sql.name(options.login()));
+    }
+    if (!options.addresses().isEmpty()) {
+      script +=
+          """
+
+          -- The user can log in only from these addresses.
+          CREATE NETWORK POLICY %1$s ALLOWED_IP_LIST = (%2$s);
+          ALTER USER %3$s SET NETWORK_POLICY = %1$s;
+          """
+              .formatted(
+                  Sql.name(options.login() + "_POLICY"),
+                  Sql.list(options.addresses(), Sql::text),
+                  Sql.name(options.login()));
+    }
+    return script;
   }
 }

@@ -12,12 +12,14 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.camel.CamelContext;
 import org.apache.camel.FailedToCreateRouteException;
 import org.apache.camel.FailedToStartRouteException;
 import org.apache.camel.NamedNode;
 import org.apache.camel.VetoCamelContextStartException;
+import org.apache.camel.model.EndpointRequiredDefinition;
 import org.apache.camel.model.ExpressionNode;
 import org.apache.camel.model.KameletDefinition;
 import org.apache.camel.model.ProcessorDefinition;
@@ -25,6 +27,7 @@ import org.apache.camel.model.ProcessorDefinitionHelper;
 import org.apache.camel.model.RouteDefinition;
 import org.apache.camel.util.ObjectHelper;
 import org.apache.camel.util.URISupport;
+import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.exceptions.Mark;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 
@@ -123,5 +126,46 @@ final class RouteErrorLocator {
             // Neither jq's whole grammar nor a kamelet's call as Camel has rewritten it is of help.
             .replaceFirst("(?s)\\s+Was expecting.*| from text: [\\w.-]+/call-.*", "")
             .strip());
+  }
+
+  /**
+   * A call of a kamelet that does not exist, or without a parameter that it needs. Camel names the
+   * kamelet, but not which of its calls is wrong.
+   *
+   * @param parameter null if it is the kamelet that is missing
+   */
+  private record KameletCallError(String kamelet, @Nullable String parameter) {
+    private static final Pattern NO_KAMELET =
+        Pattern.compile("Resource not found: \\S*/([^/]+)\\.kamelet\\.yaml");
+    private static final Pattern NO_PARAMETER =
+        Pattern.compile(
+            "Route template (\\S+) the following mandatory parameters must be provided: ([\\w.-]+)");
+
+    static Optional<KameletCallError> in(String complaint) {
+      Matcher kamelet = NO_KAMELET.matcher(complaint);
+      Matcher parameter = NO_PARAMETER.matcher(complaint);
+      if (kamelet.find()) {
+        return Optional.of(new KameletCallError(kamelet.group(1), null));
+      }
+      return parameter.find()
+          ? Optional.of(new KameletCallError(parameter.group(1), parameter.group(2)))
+          : Optional.empty();
+    }
+
+    boolean isAt(NamedNode node) {
+      String uri =
+          node instanceof KameletDefinition call
+              ? "kamelet:" + call.getName()
+              : node instanceof EndpointRequiredDefinition end ? end.getEndpointUri() : "";
+      return uri.matches("(?s)kamelet:/*" + Pattern.quote(kamelet) + "([/?].*)?")
+          && (parameter == null || !uri.matches("(?s).*[?&]" + Pattern.quote(parameter) + "=.*"));
+    }
+
+    String advice() {
+      return parameter == null
+          ? "There is no kamelet %s. Correct the name, or give --kamelets the folder that has it."
+              .formatted(kamelet)
+          : "%s needs the parameter %s.".formatted(kamelet, parameter);
+    }
   }
 }
