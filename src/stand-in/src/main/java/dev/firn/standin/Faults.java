@@ -3,9 +3,9 @@ package dev.firn.standin;
 import dev.firn.standin.api.HttpError;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /** Faults and delays of a running stand-in. Any thread may switch them at any time. */
 public final class Faults {
@@ -13,14 +13,19 @@ public final class Faults {
 
   private static final Duration DEFAULT_PIPE_DELAY = Duration.ofMillis(500);
 
+  /** The faults that strike the next few requests of their kind. */
+  public enum Fault {
+    THROTTLED,
+    MISSED_PIPE_CALL,
+    LOST_APPEND_REPLY,
+    SKIPPED_ROW,
+    LOST_COMMIT_REPLY,
+    LOST_INSERT_FILES_REPLY
+  }
+
   private final Runnable expireTokens;
   private final Runnable invalidateChannels;
-  private final AtomicInteger throttled = new AtomicInteger();
-  private final AtomicInteger pipesUnknown = new AtomicInteger();
-  private final AtomicBoolean loseAppendReply = new AtomicBoolean();
-  private final AtomicBoolean skipRow = new AtomicBoolean();
-  private final AtomicBoolean loseCommitReply = new AtomicBoolean();
-  private final AtomicBoolean loseInsertFilesReply = new AtomicBoolean();
+  private final Map<Fault, Integer> armed = new ConcurrentHashMap<>();
   private volatile Instant reportsExpiredAt = Instant.EPOCH;
   private volatile Duration pipeDelay = DEFAULT_PIPE_DELAY;
   private volatile Duration tokenLife = Timing.TOKEN_LIFE;
@@ -50,7 +55,7 @@ public final class Faults {
 
   /** Answers the next requests, of any kind, with 429. */
   public void throttleNext(int requests) {
-    throttled.set(requests);
+    armed.put(Fault.THROTTLED, requests);
   }
 
   /** Expires every scoped token and ends every SQL session, rolling back its transaction. */
@@ -70,7 +75,7 @@ public final class Faults {
 
   /** Answers the next calls to pipes of either kind with 404, as happens while a pipe is new. */
   public void missNextPipeCalls(int calls) {
-    pipesUnknown.set(calls);
+    armed.put(Fault.MISSED_PIPE_CALL, calls);
   }
 
   /** Discards the uncommitted rows of every channel, and makes its writer open it again. */
@@ -80,12 +85,12 @@ public final class Faults {
 
   /** Takes the next append, then closes its connection without an answer. */
   public void loseNextAppendReply() {
-    loseAppendReply.set(true);
+    armed.put(Fault.LOST_APPEND_REPLY, 1);
   }
 
   /** Skips the first row of the next append and counts it in {@code rows_error_count}. */
   public void skipRowOfNextAppend() {
-    skipRow.set(true);
+    armed.put(Fault.SKIPPED_ROW, 1);
   }
 
   /**
@@ -93,7 +98,7 @@ public final class Faults {
    * that the client cannot learn the outcome by asking again.
    */
   public void loseNextCommitReply() {
-    loseCommitReply.set(true);
+    armed.put(Fault.LOST_COMMIT_REPLY, 1);
   }
 
   /** How long appended rows wait, counted from their arrival, before they commit. */
@@ -103,7 +108,7 @@ public final class Faults {
 
   /** Takes the next insertFiles, then closes its connection without an answer. */
   public void loseNextInsertFilesReply() {
-    loseInsertFilesReply.set(true);
+    armed.put(Fault.LOST_INSERT_FILES_REPLY, 1);
   }
 
   /** Makes insertReport forget the loads so far, as it does after ten minutes. */
@@ -133,16 +138,11 @@ public final class Faults {
 
   /** Switches every fault off and restores the default delays. */
   public void reset() {
+    armed.clear();
     outage = false;
     roundedFloats = false;
-    throttled.set(0);
-    pipesUnknown.set(0);
     keyPairsForbidden = false;
     tokenLife = Timing.TOKEN_LIFE;
-    loseAppendReply.set(false);
-    skipRow.set(false);
-    loseCommitReply.set(false);
-    loseInsertFilesReply.set(false);
     pipeDelay = DEFAULT_PIPE_DELAY;
     commitDelay = DEFAULT_COMMIT_DELAY;
     requestDelay = Duration.ZERO;
@@ -156,7 +156,7 @@ public final class Faults {
     awaitEndOfHang();
     if (outage) {
       throw new HttpError(503, "390701", "The service is unavailable.");
-    } else if (takeOne(throttled)) {
+    } else if (strikes(Fault.THROTTLED)) {
       throw new HttpError(429, "ERR_TOO_MANY_REQUESTS", "Too many requests. Retry later.");
     }
   }
@@ -167,12 +167,9 @@ public final class Faults {
     }
   }
 
-  private static boolean takeOne(AtomicInteger count) {
-    return count.getAndUpdate(left -> Math.max(0, left - 1)) > 0;
-  }
-
-  public boolean takeMissedPipeCall() {
-    return takeOne(pipesUnknown);
+  /** Whether a fault strikes now, which uses up one of its times. */
+  public boolean strikes(Fault fault) {
+    return armed.merge(fault, -1, (left, used) -> Math.max(-1, left + used)) >= 0;
   }
 
   public boolean forbidsKeyPairs() {
@@ -181,22 +178,6 @@ public final class Faults {
 
   public Duration currentTokenLife() {
     return tokenLife;
-  }
-
-  public boolean takeLostAppendReply() {
-    return loseAppendReply.getAndSet(false);
-  }
-
-  public boolean takeSkippedRow() {
-    return skipRow.getAndSet(false);
-  }
-
-  public boolean takeLostCommitReply() {
-    return loseCommitReply.getAndSet(false);
-  }
-
-  public boolean takeLostInsertFilesReply() {
-    return loseInsertFilesReply.getAndSet(false);
   }
 
   public Instant reportsExpiredAt() {

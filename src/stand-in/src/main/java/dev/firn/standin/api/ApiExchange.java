@@ -50,6 +50,11 @@ public final class ApiExchange {
     return JSON.readTree(json);
   }
 
+  /** A segment of a path, in which a plus is no space. */
+  public static String decodeSegment(String segment) {
+    return URLDecoder.decode(segment.replace("+", "%2B"), UTF_8);
+  }
+
   public static InputStream decoded(byte[] bytes, String encoding) throws IOException {
     InputStream raw = new ByteArrayInputStream(bytes);
     return switch (encoding) {

@@ -50,6 +50,10 @@ public record SessionContext(
     return path.parts().size() < 2 ? null : path.parts().get(1);
   }
 
+  public RolePrivileges access(AccountCatalog catalog) {
+    return new RolePrivileges(catalog, role);
+  }
+
   /** Completes a name to so many parts. */
   public ObjectName qualify(ObjectName name, int depth) {
     int missing = depth - name.parts().size();
@@ -70,7 +74,7 @@ public record SessionContext(
   }
 
   public SessionContext use(ParsedStatement.Use use, AccountCatalog account) {
-    AccountCatalog catalog = new RolePrivileges(account, role).visible();
+    AccountCatalog catalog = access(account).visible();
     ObjectKind kind = ObjectKind.valueOf(use.kind());
     ObjectName name = qualify(use.name(), kind.depth());
     if ((kind == ObjectKind.ROLE ? account : catalog).find(kind, name).isEmpty()) {
@@ -108,7 +112,7 @@ public record SessionContext(
     return warehouse != null
         && catalog
             .find(ObjectKind.WAREHOUSE, ObjectName.of(warehouse))
-            .filter(entry -> new RolePrivileges(catalog, role).has(entry, RolePrivileges.USAGE))
+            .filter(entry -> access(catalog).has(entry, RolePrivileges.USAGE))
             .isPresent();
   }
 

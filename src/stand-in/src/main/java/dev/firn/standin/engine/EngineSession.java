@@ -3,7 +3,6 @@ package dev.firn.standin.engine;
 import dev.firn.standin.catalog.AccountCatalog;
 import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.RolePrivileges;
 import dev.firn.standin.catalog.Schedules;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.engine.ddl.DdlExecutor;
@@ -230,9 +229,7 @@ public final class EngineSession implements AutoCloseable {
 
   private CatalogObject operated(ObjectKind kind, ObjectName name) {
     return DdlExecutor.ofKind(
-        new RolePrivileges(store.catalog(), context.role())
-            .get(kind, context.qualify(name, 3), "OPERATE"),
-        kind);
+        context.access(store.catalog()).get(kind, context.qualify(name, 3), "OPERATE"), kind);
   }
 
   private String request(CatalogObject task) {

@@ -67,9 +67,9 @@ public final class TaskScheduler implements AutoCloseable {
 
   /** Lets what runs finish, then runs all that is started once, and waits for that too. */
   public void runNow() {
-    awaitRunning();
+    unfinished().forEach(CompletableFuture::join);
     tick(true);
-    awaitRunning();
+    unfinished().forEach(CompletableFuture::join);
   }
 
   private boolean isDue(CatalogObject entry, boolean hurried, long version) {
@@ -108,10 +108,6 @@ public final class TaskScheduler implements AutoCloseable {
 
   private synchronized List<CompletableFuture<Void>> unfinished() {
     return List.copyOf(running.values());
-  }
-
-  private void awaitRunning() {
-    unfinished().forEach(CompletableFuture::join);
   }
 
   @Override

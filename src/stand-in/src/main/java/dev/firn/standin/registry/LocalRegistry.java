@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import dev.firn.standin.api.ApiExchange;
 import dev.firn.standin.api.LoopbackServers;
 import java.io.IOException;
-import java.net.URLDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -73,7 +73,7 @@ public final class LocalRegistry implements AutoCloseable {
   private Object answer(String method, String rawPath, byte[] body) throws IOException {
     String[] path =
         Arrays.stream(rawPath.substring(1).split("/", -1))
-            .map(segment -> URLDecoder.decode(segment.replace("+", "%2B"), UTF_8))
+            .map(ApiExchange::decodeSegment)
             .toArray(String[]::new);
     String route =
         rawPath

@@ -64,7 +64,7 @@ final class ObjectParser {
     GovernanceParser governance = new GovernanceParser(tokens);
     if (kind == ObjectKind.PIPE) {
       tokens.expect("AS");
-      properties.put("AS", statement());
+      properties.put("AS", ScriptParser.statementText(tokens));
     } else if (kind == ObjectKind.TASK) {
       if (tokens.accept("AFTER")) {
         properties.put("AFTER", names());
@@ -74,7 +74,7 @@ final class ObjectParser {
         properties.put("WHEN", condition());
       }
       tokens.expect("AS");
-      properties.put("AS", statement());
+      properties.put("AS", ScriptParser.statementText(tokens));
     } else if (kind == ObjectKind.DYNAMIC_TABLE) {
       do {
         copyGrants |= tokens.accept("COPY", "GRANTS");
@@ -110,7 +110,7 @@ final class ObjectParser {
     } else if (scheduled && (tokens.at("RESUME") || tokens.at("SUSPEND"))) {
       return set("STATE", tokens.next().is("RESUME") ? "started" : "suspended");
     } else if (kind == ObjectKind.TASK && tokens.accept("MODIFY", "AS")) {
-      return set("AS", statement());
+      return set("AS", ScriptParser.statementText(tokens));
     } else if (kind == ObjectKind.TASK && tokens.accept("MODIFY", "WHEN")) {
       return set("WHEN", condition());
     } else if (kind == ObjectKind.TASK && tokens.accept("REMOVE", "WHEN")) {
@@ -137,10 +137,6 @@ final class ObjectParser {
 
   private String condition() {
     return tokens.textOf(queries.expressions()::expression);
-  }
-
-  private String statement() {
-    return ScriptParser.statementText(tokens);
   }
 
   private Map<String, String> options() {

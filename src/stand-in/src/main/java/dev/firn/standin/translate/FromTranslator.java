@@ -134,7 +134,7 @@ final class FromTranslator {
   }
 
   private TranslatedQuery stored(ObjectName name) {
-    RolePrivileges access = translation.access(outer.context());
+    RolePrivileges access = outer.context().access(translation.account());
     AccountCatalog catalog = access.visible();
     if (name.parent().last().equals(AccountCatalog.INFORMATION_SCHEMA)) {
       catalog.requireParent(name.parent());

@@ -31,7 +31,7 @@ public final class TranslationContext {
 
   TranslationContext(AccountCatalog catalog, SessionContext session, VisibleTables tables) {
     this.account = catalog;
-    this.catalog = new RolePrivileges(catalog, session.role()).visible();
+    this.catalog = session.access(catalog).visible();
     this.session = session;
     this.tables = tables;
     this.casts = new CastTranslator(session.parameters());
@@ -43,12 +43,8 @@ public final class TranslationContext {
     return account;
   }
 
-  public RolePrivileges access(SessionContext context) {
-    return new RolePrivileges(account, context.role());
-  }
-
   public RolePrivileges access() {
-    return access(session);
+    return session.access(account);
   }
 
   TranslatedQuery query(ParsedQuery query, NameScope outer) {

@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 /** Trades a key-pair JWT for the token that the ingest host takes. */
 public final class ScopedTokenIssuer {
   private static final String GRANT_TYPE = "urn:ietf:params:oauth:grant-type:jwt-bearer";
+  private static final String JWT_HEADER = "{\"alg\":\"RS256\",\"typ\":\"JWT\"}";
   private static final String ROLE_SCOPE = "session:role:";
 
   private final JwtVerifier jwts;
@@ -58,14 +59,10 @@ public final class ScopedTokenIssuer {
     issued.values().removeIf(each -> timing.hasPassed(each.life(), each.at()));
     // Snowflake's SDK reads the expiry from the token, so it has the shape of a JWT.
     long expiry = Instant.now().plus(life).getEpochSecond();
+    Base64.Encoder base64 = Base64.getUrlEncoder().withoutPadding();
     String token =
-        Stream.of(
-                "{\"alg\":\"RS256\",\"typ\":\"JWT\"}",
-                "{\"exp\":" + expiry + "}",
-                UUID.randomUUID().toString())
-            .map(
-                part ->
-                    Base64.getUrlEncoder().withoutPadding().encodeToString(part.getBytes(UTF_8)))
+        Stream.of(JWT_HEADER, "{\"exp\":" + expiry + "}", UUID.randomUUID().toString())
+            .map(part -> base64.encodeToString(part.getBytes(UTF_8)))
             .collect(joining("."));
     issued.put(token, new Issued(timing.now(), life, role));
     return token;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.firn.standin.Faults;
 import dev.firn.standin.api.ApiExchange;
 import dev.firn.standin.api.HttpError;
 import dev.firn.standin.api.ServerContext;
@@ -16,7 +17,6 @@ import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.sql.SqlError;
 import java.io.IOException;
-import java.net.URLDecoder;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
@@ -57,8 +57,8 @@ public final class SnowpipeHandler {
     }
     RolePrivileges access =
         new RolePrivileges(server.store().catalog(), tokens.defaultRole(exchange));
-    String name = URLDecoder.decode(route.group(2).replace("+", "%2B"), UTF_8);
-    if (server.faults().takeMissedPipeCall()) {
+    String name = ApiExchange.decodeSegment(route.group(2));
+    if (server.faults().strikes(Faults.Fault.MISSED_PIPE_CALL)) {
       throw pipeNotFound();
     }
     switch (route.group(1) + " " + route.group(3)) {
@@ -105,7 +105,7 @@ public final class SnowpipeHandler {
           "Send 1 to 5,000 paths of up to 1,024 bytes, as application/json or text/plain");
     }
     pipes.submit(pipe, paths);
-    if (!server.faults().takeLostInsertFilesReply()) {
+    if (!server.faults().strikes(Faults.Fault.LOST_INSERT_FILES_REPLY)) {
       exchange.reply(
           200,
           ApiExchange.object()

@@ -1,10 +1,10 @@
 package dev.firn.standin.api.ingest;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.firn.standin.Faults;
 import dev.firn.standin.api.ApiExchange;
 import dev.firn.standin.api.HttpError;
 import dev.firn.standin.api.LoopbackServers;
@@ -15,9 +15,9 @@ import dev.firn.standin.engine.ingest.StoredChannel;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
 import java.io.IOException;
-import java.net.URLDecoder;
 import java.time.Instant;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -53,7 +53,7 @@ public final class StreamingHandler {
       exchange.replyText(tokens.issue(exchange, server.faults().currentTokenLife()));
     } else if (route.matches()) {
       String role = tokens.require(exchange);
-      if (server.faults().takeMissedPipeCall()) {
+      if (server.faults().strikes(Faults.Fault.MISSED_PIPE_CALL)) {
         throw new HttpError(
             404, "ERR_PIPE_DOES_NOT_EXIST_OR_NOT_AUTHORIZED", "The pipe does not exist.");
       }
@@ -98,9 +98,10 @@ public final class StreamingHandler {
       throw HttpError.badRequest("An append needs a continuationToken");
     }
     AppendedRowset rows = AppendedRowset.of(exchange);
-    String next = channels.append(table, channel, token, rows, server.faults()::takeSkippedRow);
+    BooleanSupplier skipFirst = () -> server.faults().strikes(Faults.Fault.SKIPPED_ROW);
+    String next = channels.append(table, channel, token, rows, skipFirst);
     server.meter().streamed(rows.rows());
-    if (!server.faults().takeLostAppendReply()) {
+    if (!server.faults().strikes(Faults.Fault.LOST_APPEND_REPLY)) {
       exchange.reply(200, ApiExchange.object().put("next_continuation_token", next));
     }
   }
@@ -171,6 +172,6 @@ public final class StreamingHandler {
   }
 
   private static String name(Matcher route, String part) {
-    return ObjectName.resolve(URLDecoder.decode(route.group(part).replace("+", "%2B"), UTF_8));
+    return ObjectName.resolve(ApiExchange.decodeSegment(route.group(part)));
   }
 }

@@ -2,6 +2,7 @@ package dev.firn.standin.api.jdbc;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.firn.standin.Faults;
 import dev.firn.standin.api.ApiExchange;
 import dev.firn.standin.api.HttpError;
 import dev.firn.standin.api.ServerContext;
@@ -101,7 +102,9 @@ public final class JdbcHandler {
   private @Nullable ObjectNode answer(JdbcClient client, QueryRequest run, String queryId)
       throws InterruptedException {
     ObjectNode reply = run.await(queryId, server.timing().synchronousWait());
-    if (run.isDone() && run.committed() && server.faults().takeLostCommitReply()) {
+    if (run.isDone()
+        && run.committed()
+        && server.faults().strikes(Faults.Fault.LOST_COMMIT_REPLY)) {
       logins.end(client);
       return null;
     }

@@ -75,7 +75,7 @@ public final class DdlExecutor {
     store.define(
         transaction.duckDb(),
         catalog -> {
-          RolePrivileges access = new RolePrivileges(catalog, context.role());
+          RolePrivileges access = context.access(catalog);
           boolean governs = PolicyRules.needsNoOwnership(access, definition);
           AccountCatalog visible = governs ? catalog : access.visible();
           visible.requireParent(name);
@@ -131,7 +131,7 @@ public final class DdlExecutor {
 
   private CatalogUpdate create(AccountCatalog catalog, Create create, ObjectName name) {
     Optional<CatalogObject> taken = catalog.find(create.kind(), name);
-    RolePrivileges access = new RolePrivileges(catalog, context.role());
+    RolePrivileges access = context.access(catalog);
     if (taken.isPresent()
         && !create.kind().outsideDatabases()
         && access.visible().find(create.kind(), name).isEmpty()) {
@@ -215,9 +215,7 @@ public final class DdlExecutor {
     ObjectName like = body.like();
     if (like != null) {
       CatalogObject model =
-          new RolePrivileges(catalog, context.role())
-              .visible()
-              .get(ObjectKind.TABLE, context.qualify(like, 3));
+          context.access(catalog).visible().get(ObjectKind.TABLE, context.qualify(like, 3));
       return entry.withColumns(model.columns()).withPrimaryKey(model.primaryKey());
     }
     StatementTranslator translator = transaction.translator(inQuery);
@@ -276,7 +274,7 @@ public final class DdlExecutor {
     DdlStatement.Alteration first = alter.alterations().get(0);
     if (first instanceof DdlStatement.Rename rename) {
       ObjectName to = context.qualify(rename.to(), entry.kind().depth());
-      requireCreate(new RolePrivileges(catalog, context.role()), entry.kind(), to);
+      requireCreate(context.access(catalog), entry.kind(), to);
       List<CatalogObject> moved = withContent(catalog, entry);
       return new CatalogUpdate(
           moved, moved.stream().map(each -> each.withName(each.name().movedTo(to))).toList());
@@ -287,7 +285,8 @@ public final class DdlExecutor {
     } else if (first instanceof DdlStatement.Swap swap) {
       CatalogObject other =
           ofKind(
-              new RolePrivileges(catalog, context.role())
+              context
+                  .access(catalog)
                   .get(ObjectKind.TABLE, context.qualify(swap.with(), 3), RolePrivileges.OWNERSHIP),
               ObjectKind.TABLE);
       return new CatalogUpdate(

@@ -25,7 +25,7 @@ public final class GrantExecutor {
 
   public static CatalogUpdate apply(
       AccountCatalog catalog, SessionContext context, ParsedStatement.Granting granting) {
-    RolePrivileges access = new RolePrivileges(catalog, context.role());
+    RolePrivileges access = context.access(catalog);
     boolean manages = access.has(access.account(), "MANAGE GRANTS");
     ParsedStatement.Granted on = granting.on();
     catalog.get(granting.to(), ObjectName.of(granting.grantee()));

@@ -33,7 +33,7 @@ final class ObjectRules {
     this.transaction = transaction;
     this.context = context;
     this.catalog = transaction.store().catalog();
-    this.access = new RolePrivileges(catalog, context.role());
+    this.access = context.access(catalog);
     this.tasks = new TaskRules(catalog, context);
   }
 

@@ -25,7 +25,7 @@ final class PolicyRules {
   PolicyRules(AccountCatalog catalog, SessionContext context) {
     this.catalog = catalog;
     this.context = context;
-    this.access = new RolePrivileges(catalog, context.role());
+    this.access = context.access(catalog);
   }
 
   /** Whether the statement is one that a governing role may run on objects that it does not own. */

@@ -4,7 +4,6 @@ import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.FileLoad;
 import dev.firn.standin.catalog.MetadataTopic;
-import dev.firn.standin.catalog.RolePrivileges;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.engine.AccountStore;
 import dev.firn.standin.engine.ObjectMetadata;
@@ -62,7 +61,8 @@ public final class CopyExecutor {
     this.copy = copy;
     this.files = new FileCommands(store, context);
     this.table =
-        new RolePrivileges(store.catalog(), context.role())
+        context
+            .access(store.catalog())
             .get(ObjectKind.TABLE, context.qualify(copy.table(), 3), "INSERT");
     this.stage = files.holder(copy.from(), "READ");
     if (table.kind() != ObjectKind.TABLE

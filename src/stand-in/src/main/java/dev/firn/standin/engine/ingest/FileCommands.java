@@ -48,7 +48,7 @@ public final class FileCommands {
 
   /** The object whose stage it is. Only a table's owner may use the table's stage. */
   CatalogObject holder(StagePath place, String privilege) {
-    RolePrivileges access = new RolePrivileges(catalog, context.role());
+    RolePrivileges access = context.access(catalog);
     if (place.holder() == ObjectKind.USER) {
       return catalog.get(ObjectKind.USER, ObjectName.of(context.user()));
     }

@@ -93,14 +93,10 @@ public final class GovernanceReferences {
 
   private TranslatedQuery tags(ObjectName table, List<Tagged> rows) {
     return new MetadataRows<Tagged>(translation)
-        .text("TAG_DATABASE", row -> part(row.reference().tag(), 0))
-        .text("TAG_SCHEMA", row -> part(row.reference().tag(), 1))
-        .text("TAG_NAME", row -> part(row.reference().tag(), 2))
+        .parts(row -> row.reference().tag().name(), "TAG_DATABASE", "TAG_SCHEMA", "TAG_NAME")
         .text("TAG_VALUE", row -> row.reference().value())
         .text("LEVEL", row -> row.reference().level())
-        .text("OBJECT_DATABASE", row -> table.parts().get(0))
-        .text("OBJECT_SCHEMA", row -> table.parts().get(1))
-        .text("OBJECT_NAME", row -> table.last())
+        .parts(row -> table, "OBJECT_DATABASE", "OBJECT_SCHEMA", "OBJECT_NAME")
         .text("DOMAIN", row -> row.column() == null ? "TABLE" : "COLUMN")
         .text("COLUMN_NAME", Tagged::column)
         .of(
@@ -111,19 +107,13 @@ public final class GovernanceReferences {
 
   private TranslatedQuery policies(List<AttachedPolicy> rows) {
     return new MetadataRows<AttachedPolicy>(translation)
-        .text("POLICY_DB", row -> part(row.policy(), 0))
-        .text("POLICY_SCHEMA", row -> part(row.policy(), 1))
-        .text("POLICY_NAME", row -> part(row.policy(), 2))
+        .parts(row -> row.policy().name(), "POLICY_DB", "POLICY_SCHEMA", "POLICY_NAME")
         .text("POLICY_KIND", row -> row.policy().kind())
-        .text("REF_DATABASE_NAME", row -> part(row.table(), 0))
-        .text("REF_SCHEMA_NAME", row -> part(row.table(), 1))
-        .text("REF_ENTITY_NAME", row -> part(row.table(), 2))
+        .parts(row -> row.table().name(), "REF_DATABASE_NAME", "REF_SCHEMA_NAME", "REF_ENTITY_NAME")
         .text("REF_ENTITY_DOMAIN", row -> row.table().kind())
         .text("REF_COLUMN_NAME", row -> row.masks() ? row.arguments().get(0).name() : null)
         .text("REF_ARG_COLUMN_NAMES", GovernanceReferences::argumentNames)
-        .text("TAG_DATABASE", row -> part(row.tag(), 0))
-        .text("TAG_SCHEMA", row -> part(row.tag(), 1))
-        .text("TAG_NAME", row -> part(row.tag(), 2))
+        .parts(GovernanceReferences::tagName, "TAG_DATABASE", "TAG_SCHEMA", "TAG_NAME")
         .text("POLICY_STATUS", AttachedPolicy::status)
         .of(rows.stream().filter(this::shown).toList());
   }
@@ -137,7 +127,7 @@ public final class GovernanceReferences {
     return names.isEmpty() ? null : "[ " + String.join(", ", names) + " ]";
   }
 
-  private static @Nullable String part(@Nullable CatalogObject entry, int index) {
-    return entry == null ? null : entry.name().parts().get(index);
+  private static @Nullable ObjectName tagName(AttachedPolicy reference) {
+    return reference.tag() == null ? null : reference.tag().name();
   }
 }

@@ -30,8 +30,7 @@ public final class HistoryFunctions {
         .time("SCHEDULED_TIME", TaskRun::scheduledAtMillis)
         .text("QUERY_ID", TaskRun::id)
         .text("NAME", run -> run.task().last())
-        .text("DATABASE_NAME", run -> run.task().parts().get(0))
-        .text("SCHEMA_NAME", run -> run.task().parts().get(1))
+        .parts(TaskRun::task, "DATABASE_NAME", "SCHEMA_NAME")
         .text("STATE", TaskRun::state)
         .text("ERROR_CODE", TaskRun::errorCode)
         .text("ERROR_MESSAGE", TaskRun::errorMessage)
@@ -60,9 +59,7 @@ public final class HistoryFunctions {
         .text(
             "STATUS",
             load -> capitalize(load.status().name().replace('_', ' ').toLowerCase(Locale.ROOT)))
-        .text("TABLE_CATALOG_NAME", load -> table.name().parts().get(0))
-        .text("TABLE_SCHEMA_NAME", load -> table.name().parts().get(1))
-        .text("TABLE_NAME", load -> table.name().last())
+        .parts(load -> table.name(), "TABLE_CATALOG_NAME", "TABLE_SCHEMA_NAME", "TABLE_NAME")
         .text(
             "PIPE_NAME", load -> load.pipe() == null ? null : ObjectName.parse(load.pipe()).last())
         .of(translation.tables().metadata(table, FileLoad.DONE, since));

@@ -48,8 +48,7 @@ public final class InformationSchemaViews {
     schemas.add(catalog.get(ObjectKind.DATABASE, database).informationSchema());
     return createdAndComment(
             new MetadataRows<CatalogObject>(translation)
-                .text("CATALOG_NAME", schema -> database.last())
-                .text("SCHEMA_NAME", schema -> schema.name().last())
+                .parts(CatalogObject::name, "CATALOG_NAME", "SCHEMA_NAME")
                 .text("SCHEMA_OWNER", CatalogObject::owner))
         .of(schemas);
   }
@@ -100,9 +99,7 @@ public final class InformationSchemaViews {
 
   private <T> MetadataRows<T> ofTables(Function<T, CatalogObject> table) {
     return new MetadataRows<T>(translation)
-        .text("TABLE_CATALOG", row -> database.last())
-        .text("TABLE_SCHEMA", row -> table.apply(row).name().parent().last())
-        .text("TABLE_NAME", row -> table.apply(row).name().last());
+        .parts(row -> table.apply(row).name(), "TABLE_CATALOG", "TABLE_SCHEMA", "TABLE_NAME");
   }
 
   private static MetadataRows<CatalogObject> createdAndComment(

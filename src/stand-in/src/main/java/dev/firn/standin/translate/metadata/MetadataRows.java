@@ -2,6 +2,7 @@ package dev.firn.standin.translate.metadata;
 
 import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
+import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.sql.SqlType;
 import dev.firn.standin.translate.DuckDbSql;
 import dev.firn.standin.translate.NamedExpression;
@@ -40,6 +41,15 @@ final class MetadataRows<T> {
 
   MetadataRows<T> text(String name, Cell<T> cell) {
     return add(name, SqlType.TEXT, cell);
+  }
+
+  /** One column for each part of a name, from its database on. */
+  MetadataRows<T> parts(Cell<T> name, String... columns) {
+    for (int i = 0; i < columns.length; i++) {
+      int part = i;
+      text(columns[i], row -> name.of(row) instanceof ObjectName n ? n.parts().get(part) : null);
+    }
+    return this;
   }
 
   MetadataRows<T> integer(String name, Cell<T> cell) {

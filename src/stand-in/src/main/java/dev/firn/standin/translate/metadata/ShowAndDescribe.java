@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -88,7 +87,7 @@ public final class ShowAndDescribe {
       case "DATABASES" ->
           owned(objects()).of(limited(named(ObjectName.of(), ObjectKind.DATABASE, like)));
       case "SCHEMAS" ->
-          owned(objects().text("database_name", part(0)))
+          owned(objects().parts(CatalogObject::name, "database_name"))
               .of(limited(named(scope(show, 1), ObjectKind.SCHEMA, like)));
       case "TABLES" ->
           owned(inSchema().text("kind", table -> "TABLE"))
@@ -242,11 +241,8 @@ public final class ShowAndDescribe {
   }
 
   private MetadataRows<Placed> ofColumns() {
-    Function<Integer, MetadataRows.Cell<Placed>> part = index -> row -> part(index).of(row.table());
     return new MetadataRows<Placed>(translation)
-        .text("database_name", part.apply(0))
-        .text("schema_name", part.apply(1))
-        .text("table_name", part.apply(2))
+        .parts(row -> row.table().name(), "database_name", "schema_name", "table_name")
         .text("column_name", row -> row.column().name());
   }
 
@@ -257,17 +253,13 @@ public final class ShowAndDescribe {
   }
 
   private MetadataRows<CatalogObject> inSchema() {
-    return objects().text("database_name", part(0)).text("schema_name", part(1));
+    return objects().parts(CatalogObject::name, "database_name", "schema_name");
   }
 
   private static MetadataRows<CatalogObject> owned(MetadataRows<CatalogObject> listing) {
     return listing
         .text("comment", entry -> Objects.toString(entry.comment(), ""))
         .text("owner", CatalogObject::owner);
-  }
-
-  private static MetadataRows.Cell<CatalogObject> part(int index) {
-    return entry -> entry.name().parts().get(index);
   }
 
   private static int keyPosition(Placed row) {
