@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import org.apache.commons.lang3.function.FailableFunction;
+import org.apache.kafka.common.utils.KafkaThread;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -150,17 +151,11 @@ public abstract class JdbcSession implements AutoCloseable {
     connection = null;
     try {
       if (open != null) {
-        open.abort(JdbcSession::startClosing);
+        // Closing a TLS socket can wait for a server that hangs.
+        open.abort(closing -> KafkaThread.daemon("close a connection", closing).start());
       }
     } catch (SQLException e) {
       LoggerFactory.getLogger(JdbcSession.class).debug("While closing a connection", e);
     }
-  }
-
-  /** Closing a TLS socket can wait for a server that hangs. */
-  private static void startClosing(Runnable closing) {
-    Thread closer = new Thread(closing, "close a connection");
-    closer.setDaemon(true);
-    closer.start();
   }
 }

@@ -4,6 +4,7 @@ import dev.firn.change.TableId;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import org.apache.kafka.common.utils.KafkaThread;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,9 +41,7 @@ public final class LockWaiterWatch implements AutoCloseable {
   /** Watches until it is closed, for a read that spans several calls. */
   public static LockWaiterWatch start(TableId table, LockHolder holder) {
     LockWaiterWatch watch = new LockWaiterWatch(table, holder);
-    Thread thread = new Thread(watch::watch, "lock waiters of " + table);
-    thread.setDaemon(true);
-    thread.start();
+    KafkaThread.daemon("lock waiters of " + table, watch::watch).start();
     return watch;
   }
 

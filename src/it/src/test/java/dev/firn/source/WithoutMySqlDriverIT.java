@@ -11,6 +11,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Users who have no MySQL source may delete its driver, for its licence. */
 class WithoutMySqlDriverIT {
@@ -34,6 +36,21 @@ class WithoutMySqlDriverIT {
         assertThat(dir.resolve("run")).content().doesNotContain("com/mysql", "com.mysql");
       } finally {
         run.destroyForcibly().waitFor();
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"doctor", "run"})
+  void aMySqlSourceNamesTheJar(String command) throws Exception {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
+      rig.set("source.src.url", "mysql://firn@127.0.0.1:" + rig.source.server().port());
+      Process firn = start(rig, command);
+      try {
+        Rig.eventually(
+            () -> assertThat(dir.resolve(command)).content().contains("mysql-connector-j-*.jar"));
+      } finally {
+        firn.destroyForcibly().waitFor();
       }
     }
   }

@@ -12,6 +12,8 @@ import dev.firn.source.postgres.admin.PostgresSetupScript;
 import dev.firn.source.postgres.admin.PostgresTeardown;
 import dev.firn.source.postgres.connection.PostgresServer;
 import dev.firn.source.postgres.connection.PostgresSession;
+import dev.firn.source.postgres.connection.PostgresSql;
+import dev.firn.source.postgres.slot.ReplicationSlot;
 import dev.firn.source.postgres.slot.SlotRetention;
 import java.util.List;
 import java.util.Map;
@@ -107,7 +109,8 @@ public record PostgresEngine() implements SourceEngine {
   @Override
   public Optional<String> manualTeardown(SourceSettings settings) {
     return Optional.of(
-        "the replication slot and the publication. If the server ever comes back, the slot fills its disk, so run there: "
-            + PostgresTeardown.removals(settings));
+        "the replication slot and the publication. If the server ever comes back, the slot fills its disk, so run there: %s DROP PUBLICATION IF EXISTS %s;"
+            .formatted(
+                ReplicationSlot.drop(settings.slot()), PostgresSql.name(settings.publication())));
   }
 }

@@ -132,11 +132,8 @@ public class MySqlSession extends JdbcSession {
   }
 
   public boolean isAtLeast(int major, int minor) {
-    return call(
-        open ->
-            ((JdbcConnection) open)
-                .getServerVersion()
-                .meetsMinimum(new ServerVersion(major, minor, 0)));
+    ServerVersion version = ((JdbcConnection) connection()).getServerVersion();
+    return version.meetsMinimum(new ServerVersion(major, minor, 0));
   }
 
   @Override
@@ -154,8 +151,17 @@ public class MySqlSession extends JdbcSession {
     sessionId = OptionalLong.of(number("SELECT CONNECTION_ID()"));
   }
 
+  /** Users may have deleted it, for its licence. */
+  public static void requireDriver() {
+    if (MySqlSession.class.getResource("/com/mysql/cj/jdbc/Driver.class") == null) {
+      throw SourceException.refused(
+          "A MySQL source needs MySQL's driver. Put mysql-connector-j-*.jar from Firn's archive back into lib/, and start Firn again.");
+    }
+  }
+
   @Override
   protected Connection connect() throws SQLException {
+    requireDriver();
     Properties properties = new Properties();
     properties.setProperty("connectTimeout", "10000");
     properties.setProperty("socketTimeout", "10000");

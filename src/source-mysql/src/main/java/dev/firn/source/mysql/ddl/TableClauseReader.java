@@ -10,6 +10,7 @@ import dev.firn.source.mysql.ddl.MySqlTableEditor.ColumnPosition;
 import io.debezium.ddl.parser.mysql.generated.MySqlLexer;
 import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterListItemContext;
 import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterTableContext;
+import io.debezium.ddl.parser.mysql.generated.MySqlParser.ColumnDefinitionContext;
 import io.debezium.ddl.parser.mysql.generated.MySqlParser.CreateTableOptionContext;
 import io.debezium.ddl.parser.mysql.generated.MySqlParser.FieldDefinitionContext;
 import io.debezium.ddl.parser.mysql.generated.MySqlParser.IdentifierContext;
@@ -76,14 +77,11 @@ final class TableClauseReader {
 
   void define(TableElementListContext elements) {
     for (TableElementContext element : elements.tableElement()) {
-      if (element.columnDefinition() == null) {
+      ColumnDefinitionContext column = element.columnDefinition();
+      if (column == null) {
         addConstraint(element.tableConstraintDef());
       } else {
-        editor.add(
-            column(
-                element.columnDefinition().columnName(),
-                element.columnDefinition().fieldDefinition()),
-            ColumnPosition.USUAL);
+        editor.add(column(column.columnName(), column.fieldDefinition()), ColumnPosition.USUAL);
       }
     }
   }

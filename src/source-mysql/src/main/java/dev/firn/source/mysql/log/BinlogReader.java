@@ -33,7 +33,8 @@ final class BinlogReader implements AutoCloseable {
   private @Nullable ByteArrayInputStream payload;
   private long lastEventNanos = System.nanoTime();
 
-  private BinlogReader(
+  /** Returns once the server has accepted the position, so that a gap shows here. */
+  BinlogReader(
       MySqlSession session, Map<String, String> options, BinlogOffset from, boolean byGtids) {
     this.session = session;
     // A URL that gives up on a silent server within a few seconds means this connection too.
@@ -42,22 +43,15 @@ final class BinlogReader implements AutoCloseable {
     this.readTimeout =
         millis.matches("[1-9]\\d{3}") ? Duration.ofMillis(Long.parseLong(millis)) : READ_TIMEOUT;
     this.connection = new BinlogConnection(session.settings(), options, from, byGtids);
-  }
-
-  /** Returns once the server has accepted the position, so that a gap shows here. */
-  static BinlogReader open(
-      MySqlSession session, Map<String, String> options, BinlogOffset from, boolean byGtids) {
-    BinlogReader reader = new BinlogReader(session, options, from, byGtids);
     try {
-      while (reader.unread.stream().allMatch(BinlogReader::isPreamble)) {
-        reader.fetch(true);
+      while (unread.stream().allMatch(BinlogReader::isPreamble)) {
+        fetch(true);
       }
-      if (!byGtids && from.fileCreated() != 0 && from.fileCreated() != reader.firstFileCreated()) {
+      if (!byGtids && from.fileCreated() != 0 && from.fileCreated() != firstFileCreated()) {
         throw from.rewound(session);
       }
-      return reader;
     } catch (RuntimeException e) {
-      reader.close();
+      close();
       throw e;
     }
   }

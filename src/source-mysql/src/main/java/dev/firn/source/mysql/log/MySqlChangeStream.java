@@ -78,7 +78,7 @@ public final class MySqlChangeStream implements ChangeStream {
       }
     }
     definitions.sourceState().putAll(catalog.takeChangedState());
-    this.reader = BinlogReader.open(session, options, from, byGtids);
+    this.reader = new BinlogReader(session, options, from, byGtids);
     // The server begins by saying which of this server's files the position is in.
     handler.accept(Objects.requireNonNull(reader.next()));
     handler.accept(Objects.requireNonNull(reader.next()));
@@ -86,6 +86,7 @@ public final class MySqlChangeStream implements ChangeStream {
 
   public static MySqlChangeStream open(
       SourceSettings settings, Map<String, String> route, Map<String, String> sourceState) {
+    MySqlSession.requireDriver();
     MySqlDriverOptions.requireNoneInRoute(settings, route);
     MySqlSession session = new MySqlSession(settings, MySqlSession.NETWORK_TIMEOUT);
     try {

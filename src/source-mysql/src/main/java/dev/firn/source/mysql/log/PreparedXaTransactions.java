@@ -55,10 +55,6 @@ final class PreparedXaTransactions {
     @Nullable List<BinlogEvent> events() {
       return events;
     }
-
-    long keptBytes() {
-      return bytes;
-    }
   }
 
   /** By XID, the oldest first. */
@@ -77,7 +73,7 @@ final class PreparedXaTransactions {
 
   /** A transaction gets half of the free memory, so that one left prepared crowds no other out. */
   XaTransaction begin(String xid, BinlogOffset start) {
-    long kept = byXid.values().stream().mapToLong(XaTransaction::keptBytes).sum();
+    long kept = byXid.values().stream().mapToLong(each -> each.bytes).sum();
     return new XaTransaction(xid, start, (MAX_KEPT_BYTES - kept) / 2);
   }
 

@@ -90,13 +90,11 @@ final class RowsEventHandler {
   void handleTableMap(BinlogByteReader in, BinlogTransaction transaction) {
     long number = in.readLittleEndian(TABLE_NUMBER_BYTES);
     in.skip(2);
-    byte[] event = in.readBytes(in.remaining());
+    ByteBuffer event = ByteBuffer.wrap(in.readBytes(in.remaining()));
     TableMapping known = mappings.get(number);
-    if (known == null || !known.event().equals(ByteBuffer.wrap(event))) {
-      mappings.put(
-          number,
-          new TableMapping(
-              ByteBuffer.wrap(event), target(new BinlogByteReader(event), transaction)));
+    if (known == null || !known.event().equals(event)) {
+      MappedTable target = target(new BinlogByteReader(event.array()), transaction);
+      mappings.put(number, new TableMapping(event, target));
     }
   }
 

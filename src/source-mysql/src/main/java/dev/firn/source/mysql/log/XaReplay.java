@@ -22,13 +22,10 @@ record XaReplay(String xid, Iterator<BinlogEvent> kept, @Nullable BinlogReader r
     }
     try {
       transaction.start.locate(session);
-      return new XaReplay(
-          transaction.xid,
-          Collections.emptyIterator(),
-
-          // Beside the connection that stays open, and so never under a fixed server id.
-          BinlogReader.open(
-              session, BinlogConnection.withRandomServerId(options), transaction.start, false));
+      // Beside the connection that stays open, and so never under a fixed server id.
+      Map<String, String> second = BinlogConnection.withRandomServerId(options);
+      BinlogReader reader = new BinlogReader(session, second, transaction.start, false);
+      return new XaReplay(transaction.xid, Collections.emptyIterator(), reader);
     } catch (SourceException e) {
       if (e.kind() != SourceException.Kind.GAP) {
         throw e;

@@ -20,7 +20,6 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Has the server itself put each value into its final form, apart from capture's conversions. */
@@ -58,12 +57,7 @@ public final class MySqlInspector implements SourceInspector {
     SnapshotProjection live = new SnapshotProjection(session, table);
     List<MySqlColumn> columns =
         table.columns().stream().map(column -> live.column(column.name())).toList();
-    String sql =
-        columns.stream()
-            .map(MySqlInspector::selectExpression)
-            .collect(
-                Collectors.joining(
-                    ", ", "SELECT ", " FROM " + MySqlTableName.of(table.id()).sql()));
+    String sql = live.selectOnly(columns.stream().map(MySqlInspector::selectExpression));
     try {
       session.read(
           table.id(), sql + " WHERE (" + condition + "\n)", result -> copy(columns, result, rows));

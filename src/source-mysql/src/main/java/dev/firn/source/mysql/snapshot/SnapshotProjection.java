@@ -70,8 +70,12 @@ final class SnapshotProjection {
 
   /** The start of a query, with some more expressions after the columns. */
   String select(List<String> more) {
-    return Stream.concat(columns.stream().map(SnapshotProjection::expression), more.stream())
-        .collect(Collectors.joining(", ", "SELECT ", " FROM " + table.sql()));
+    return selectOnly(
+        Stream.concat(columns.stream().map(SnapshotProjection::expression), more.stream()));
+  }
+
+  String selectOnly(Stream<String> expressions) {
+    return expressions.collect(Collectors.joining(", ", "SELECT ", " FROM " + table.sql()));
   }
 
   /** About how much all the rows so far weigh. */

@@ -22,12 +22,6 @@ public record PostgresTeardown(PostgresSession session) implements SourceTeardow
     return new PostgresTeardown(session);
   }
 
-  /** The statements that remove both, for a server that cannot be asked. */
-  public static String removals(SourceSettings source) {
-    return "%s DROP PUBLICATION IF EXISTS %s;"
-        .formatted(ReplicationSlot.drop(source.slot()), PostgresSql.name(source.publication()));
-  }
-
   @Override
   public boolean isInUse() {
     return ReplicationSlot.state(session, session.settings().slot())

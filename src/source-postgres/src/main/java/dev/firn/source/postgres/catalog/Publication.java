@@ -58,13 +58,7 @@ public final class Publication {
     }
 
     try {
-      session.execute(
-          "CREATE PUBLICATION %s%s COMMENT ON PUBLICATION %s IS %s"
-              .formatted(
-                  PostgresSql.name(name),
-                  options(),
-                  PostgresSql.name(name),
-                  PostgresSql.literal(COMMENT_PREFIX)));
+      session.execute(creation(List.of()) + " " + commenting(null));
       LOG.info("Made the publication {}", name);
     } catch (SourceException e) {
       if (!e.sqlState().equals("42501")) {
@@ -121,10 +115,13 @@ public final class Publication {
         && state.isMadeByFirn()
         && state.owned()
         && !state.comment().equals(comment(slot))) {
-      session.execute(
-          "COMMENT ON PUBLICATION %s IS %s"
-              .formatted(PostgresSql.name(name), PostgresSql.literal(comment(slot))));
+      session.execute(commenting(slot));
     }
+  }
+
+  private String commenting(@Nullable String slot) {
+    return "COMMENT ON PUBLICATION %s IS %s"
+        .formatted(PostgresSql.name(name), PostgresSql.literal(comment(slot)));
   }
 
   private static String comment(@Nullable String slot) {

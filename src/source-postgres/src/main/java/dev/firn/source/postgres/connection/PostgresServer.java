@@ -44,13 +44,14 @@ public record PostgresServer(SourceSettings settings, DebeziumConnections debezi
         cause instanceof PSQLException e && e.getServerErrorMessage() != null
             ? e.getServerErrorMessage().getMessage()
             : requireNonNullElse(cause.getMessage(), cause.toString());
+    reported = reported.strip().replaceFirst("\\.$", "");
     String url = setting("url");
     String server = "PostgreSQL at " + settings.host() + ":" + settings.port();
     if (state.startsWith("08") && PostgresTlsOptions.isCauseOf(cause)) {
       return new SourceException(
           SourceException.Kind.REFUSED,
           "The TLS connection to %s failed: %s. %s"
-              .formatted(server, sentence(reported), PostgresTlsOptions.choices(url)),
+              .formatted(server, reported, PostgresTlsOptions.choices(url)),
           failure);
     }
     if (state.equals("08006") && cause.getCause() instanceof SocketTimeoutException) {
@@ -71,18 +72,14 @@ public record PostgresServer(SourceSettings settings, DebeziumConnections debezi
     if (fix != null) {
       return new SourceException(
           SourceException.Kind.REFUSED,
-          "%s refused: %s. %s".formatted(server, sentence(reported), fix),
+          "%s refused: %s. %s".formatted(server, reported, fix),
           failure);
     }
     String message =
         state.equals("08001")
             ? "Cannot reach %s. Check that it is up, and the host and port in %s."
                 .formatted(server, url)
-            : "%s failed: %s.".formatted(server, sentence(reported));
+            : "%s failed: %s.".formatted(server, reported);
     return new SourceException(SourceException.Kind.OUTAGE, message, failure);
-  }
-
-  private static String sentence(String reported) {
-    return reported.strip().replaceFirst("\\.$", "");
   }
 }

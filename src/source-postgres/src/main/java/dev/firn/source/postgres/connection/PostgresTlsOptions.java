@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.commons.lang3.ObjectUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.ssl.DefaultJavaSSLFactory;
@@ -42,7 +43,8 @@ final class PostgresTlsOptions {
       rename(options, CERTIFICATE, ROOT);
       rename(options, PRISMA_IDENTITY, KEY);
     }
-    TlsMode mode = stronger(take(options, MODE, setting), take(options, PRISMA_ACCEPT, setting));
+    TlsMode mode =
+        ObjectUtils.max(take(options, MODE, setting), take(options, PRISMA_ACCEPT, setting));
     TlsMode required = take(options, REQUIRED, setting);
     if (required != null && required != TlsMode.DISABLE) {
       mode = TlsMode.REQUIRE.atLeast(mode);
@@ -59,7 +61,7 @@ final class PostgresTlsOptions {
     if (options.getOrDefault(SWITCH, "no").matches("(?i)|true|on|yes|1")) {
       options.put(SWITCH, spell(mode == null ? TlsMode.VERIFY_FULL : TlsMode.REQUIRE));
     }
-    mode = stronger(mode, take(options, SWITCH, setting));
+    mode = ObjectUtils.max(mode, take(options, SWITCH, setting));
     if (mode != null) {
       options.put(MODE, spell(mode));
     }
@@ -165,10 +167,6 @@ final class PostgresTlsOptions {
 
   private static Optional<TlsMode> modeIn(Map<String, String> options) {
     return Optional.ofNullable(options.get(MODE)).flatMap(TlsMode::parse);
-  }
-
-  private static @Nullable TlsMode stronger(@Nullable TlsMode one, @Nullable TlsMode other) {
-    return one == null ? other : one.atLeast(other);
   }
 
   private static String spell(TlsMode mode) {

@@ -145,14 +145,7 @@ public final class CopyOutRows {
   }
 
   private static byte escaped(byte letter) {
-    return switch (letter) {
-      case 'b' -> '\b';
-      case 'f' -> '\f';
-      case 'n' -> '\n';
-      case 'r' -> '\r';
-      case 't' -> '\t';
-      case 'v' -> 0x0b;
-      default -> letter;
-    };
+    int control = "bfnrtv".indexOf(letter);
+    return control < 0 ? letter : (byte) "\b\f\n\r\t\013".charAt(control);
   }
 }
