@@ -9,7 +9,7 @@ import dev.firn.buffer.DeadLetter;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.format.RecordFormat;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import dev.firn.cli.command.ExitCodes;
 import dev.firn.cli.command.PipelineCommand;
 import dev.firn.cli.text.TextTable;

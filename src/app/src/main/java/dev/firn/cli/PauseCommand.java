@@ -1,11 +1,11 @@
 package dev.firn.cli;
 
 import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.IssuedCommand;
 import dev.firn.buffer.control.SourcePause;
-import dev.firn.buffer.control.entry.IssuedCommand;
-import dev.firn.buffer.control.entry.StageReport;
+import dev.firn.buffer.control.StageReport;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import dev.firn.cli.command.ExitCodes;
 import dev.firn.cli.command.PipelineCommand;
 import dev.firn.config.Settings;

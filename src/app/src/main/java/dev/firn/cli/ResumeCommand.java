@@ -1,12 +1,12 @@
 package dev.firn.cli;
 
+import dev.firn.buffer.control.AppliedTable;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
+import dev.firn.buffer.control.IssuedCommand;
 import dev.firn.buffer.control.SourcePause;
-import dev.firn.buffer.control.entry.AppliedTable;
-import dev.firn.buffer.control.entry.IssuedCommand;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.CapturePhase;
+import dev.firn.change.TableState;
 import dev.firn.cli.command.ExitCodes;
 import dev.firn.cli.command.PipelineCommand;
 import dev.firn.status.PipelineStage;

@@ -1,7 +1,7 @@
 package dev.firn.cli;
 
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import dev.firn.cli.command.ExitCodes;
 import dev.firn.cli.command.PipelineCommand;
 import dev.firn.config.SourceSettings;

@@ -1,8 +1,8 @@
 package dev.firn.cli;
 
+import dev.firn.change.CapturePhase;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import dev.firn.config.SourceSettings;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.config.syntax.NamePattern;

@@ -4,7 +4,7 @@ import dev.firn.buffer.format.EnvelopeReader;
 import dev.firn.buffer.format.RecordFormat;
 import dev.firn.change.Change;
 import dev.firn.change.TableSchema;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import dev.firn.kafka.PartitionReader;
 import java.io.IOException;
 import java.util.Optional;

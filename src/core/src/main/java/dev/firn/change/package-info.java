@@ -1,2 +1,2 @@
-/** Changes, their values and their schemas, as the stages pass them to each other. */
+/** Changes, their schemas and checkpoints, as the stages pass them to each other. */
 package dev.firn.change;

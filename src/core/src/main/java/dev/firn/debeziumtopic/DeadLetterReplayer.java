@@ -10,7 +10,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.firn.buffer.DeadLetter;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.buffer.control.entry.ReplayRequest;
+import dev.firn.buffer.control.ReplayRequest;
 import dev.firn.buffer.format.UnreadableException;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;

@@ -13,7 +13,7 @@ import dev.firn.source.CheckupResult.SizedTable;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.KnownTable;
 import dev.firn.transform.TransformHooks;
-import dev.firn.warehouse.IncompatibleTargetException;
+import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.layout.TargetNames;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -50,7 +50,7 @@ public record PlannedTable(SizedTable source, TableId id, TableMode mode, Qualif
           TableMode mode = settings.tables().ruleFor(id).mode();
           planned.add(new PlannedTable(table, id, mode, targetOf(settings, id, database)));
         }
-      } catch (SettingsException | IncompatibleTargetException e) {
+      } catch (SettingsException | TargetMismatchException e) {
         findings.add(CheckupFinding.of(e));
       }
     }

@@ -10,7 +10,7 @@ import dev.firn.kafka.ClusterMetadata;
 import dev.firn.rawtopic.table.RawTopicTarget;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.source.CheckupFinding;
-import dev.firn.warehouse.IncompatibleTargetException;
+import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.layout.TargetNames;
 import java.util.Collection;
 import java.util.HashMap;
@@ -64,7 +64,7 @@ public final class TargetConflictCheck {
     for (TableId id : sourceTables) {
       try {
         copies.put(PlannedTable.targetOf(settings, id, database), id);
-      } catch (IncompatibleTargetException | SettingsException e) {
+      } catch (TargetMismatchException | SettingsException e) {
         LOG.debug("{} has no target, for which it is held", id, e);
       }
     }

@@ -6,15 +6,15 @@ import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.control.EpochConsent;
 import dev.firn.buffer.state.CaptureState;
+import dev.firn.change.CapturePhase;
+import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.Checkpoint;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import dev.firn.config.Settings;
 import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.snowflake.sql.SnowflakeSession;
-import dev.firn.warehouse.IncompatibleTargetException;
 import dev.firn.warehouse.LostStateCheck;
+import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.changelog.ChangeLogListing;
 import java.sql.SQLException;
@@ -66,7 +66,7 @@ final class ChangeLogCreator {
         lostState.refusal(
             checkpoint, () -> EpochConsent.coveredSeq(controlTopic, checkpoint.epoch()), session);
     if (refusal.isPresent()) {
-      throw new IncompatibleTargetException(refusal.get());
+      throw new TargetMismatchException(refusal.get());
     }
   }
 

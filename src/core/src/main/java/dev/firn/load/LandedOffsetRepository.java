@@ -2,9 +2,9 @@ package dev.firn.load;
 
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
-import dev.firn.buffer.control.entry.LandedOffset;
-import dev.firn.buffer.control.entry.LastNullOverflow;
-import dev.firn.buffer.control.entry.RewindRequest;
+import dev.firn.buffer.control.LandedOffset;
+import dev.firn.buffer.control.LastNullOverflow;
+import dev.firn.buffer.control.RewindRequest;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;

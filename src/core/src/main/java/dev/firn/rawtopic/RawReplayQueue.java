@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.DeadLetter;
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.buffer.control.entry.IssuedCommand;
+import dev.firn.buffer.control.IssuedCommand;
 import dev.firn.rawtopic.table.TopicHeldException;
 import java.util.ArrayList;
 import java.util.HashMap;

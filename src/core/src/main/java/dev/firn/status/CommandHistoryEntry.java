@@ -2,7 +2,7 @@ package dev.firn.status;
 
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
-import dev.firn.buffer.control.entry.IssuedCommand;
+import dev.firn.buffer.control.IssuedCommand;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.time.Instant;

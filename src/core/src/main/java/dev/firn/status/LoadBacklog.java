@@ -1,7 +1,7 @@
 package dev.firn.status;
 
-import dev.firn.buffer.control.entry.LandedOffset;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.buffer.control.LandedOffset;
+import dev.firn.change.TableState;
 import dev.firn.kafka.TopicMetrics;
 import java.time.Duration;
 import java.time.Instant;

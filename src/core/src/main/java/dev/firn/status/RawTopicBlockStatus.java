@@ -1,6 +1,6 @@
 package dev.firn.status;
 
-import dev.firn.buffer.control.entry.IssuedCommand;
+import dev.firn.buffer.control.IssuedCommand;
 import dev.firn.rawtopic.RawTopicAdmin;
 import dev.firn.rawtopic.RawTopicStatus;
 import java.time.Instant;

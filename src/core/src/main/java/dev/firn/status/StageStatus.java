@@ -2,8 +2,8 @@ package dev.firn.status;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonValue;
-import dev.firn.buffer.control.entry.LastError;
-import dev.firn.buffer.control.entry.StageReport;
+import dev.firn.buffer.control.LastError;
+import dev.firn.buffer.control.StageReport;
 import java.time.Instant;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;

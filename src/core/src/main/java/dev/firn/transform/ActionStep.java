@@ -3,9 +3,9 @@ package dev.firn.transform;
 import dev.firn.change.TableSchema;
 import dev.firn.transform.action.ActionAfterSource;
 import dev.firn.transform.action.BoundAction;
-import dev.firn.transform.action.IncompatibleStepsException;
 import dev.firn.transform.action.RowInProgress;
 import dev.firn.transform.action.RowMessages;
+import dev.firn.transform.action.StepMismatchException;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Supplier;
@@ -50,7 +50,7 @@ public final class ActionStep implements Processor {
         || step == null
         || !step.action().kind().equals(kind)
         || !step.action().options().equals(options)) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           "firn-%s-action must be a step of a before-kafka: route, and not inside a choice, filter or other block. Move it there."
               .formatted(kind));
     }

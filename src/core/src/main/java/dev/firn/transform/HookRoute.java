@@ -1,14 +1,14 @@
 package dev.firn.transform;
 
+import dev.firn.change.ActionCall;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.ActionCall;
 import dev.firn.config.TableReferences;
 import dev.firn.config.TableReferences.ColumnReference;
 import dev.firn.config.syntax.NameList;
 import dev.firn.config.syntax.NamePattern;
 import dev.firn.transform.action.ActionBinder;
-import dev.firn.transform.action.IncompatibleStepsException;
 import dev.firn.transform.action.StepFailedException;
+import dev.firn.transform.action.StepMismatchException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -51,19 +51,19 @@ record HookRoute(
     try {
       send(exchange);
     } catch (StepFailedException e) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           e.getMessage() + ". Does it call a route that does not exist?");
     }
     for (NamePattern pattern : patterns()) {
       if (!sources.isEmpty() && !pattern.canMatchTableOf(sources)) {
-        throw new IncompatibleStepsException(
+        throw new StepMismatchException(
             "%s: %s:%s can match no table. Write source.schema.table, with * as a wildcard. The sources are: %s."
                 .formatted(outline.where, hook, pattern, String.join(", ", sources)));
       }
     }
     for (ActionCall action : outline.actions) {
       if (hook.equals(TransformHooks.BEFORE_SNOWFLAKE)) {
-        throw new IncompatibleStepsException(
+        throw new StepMismatchException(
             action,
             "cannot run before Snowflake, where Kafka already has the values and the table's shape, and a change may be part of a row. Start the route from %s:%s."
                 .formatted(TransformHooks.BEFORE_KAFKA, tables));

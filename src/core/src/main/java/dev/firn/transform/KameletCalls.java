@@ -37,7 +37,7 @@ final class KameletCalls {
   private KameletCalls() {}
 
   /** Readies the calls of a route, or of a kamelet's template. */
-  static void ready(RouteDefinition route, boolean inKamelet) {
+  static void prepare(RouteDefinition route, boolean inKamelet) {
     if (needsQuotes(route.getEndpointUrl())) {
       route.getInput().setUri(quote(route.getEndpointUrl()));
     }
@@ -53,7 +53,7 @@ final class KameletCalls {
     }
   }
 
-  /** Without the ids that {@link #ready} added, which differ from run to run. */
+  /** Without the ids that {@link #prepare} added, which differ from run to run. */
   static String asWritten(String steps) {
     return OWN_ID.matcher(steps).replaceAll("");
   }

@@ -4,7 +4,7 @@ import dev.firn.buffer.state.StateTopic;
 import dev.firn.buffer.state.StoredTable;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.change.checkpoint.TransformState;
+import dev.firn.change.TransformState;
 import dev.firn.source.SourceTable;
 import java.util.ArrayList;
 import java.util.HashMap;

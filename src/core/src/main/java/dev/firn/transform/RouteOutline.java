@@ -1,7 +1,7 @@
 package dev.firn.transform;
 
-import dev.firn.change.checkpoint.ActionCall;
-import dev.firn.transform.action.IncompatibleStepsException;
+import dev.firn.change.ActionCall;
+import dev.firn.transform.action.StepMismatchException;
 import java.io.BufferedReader;
 import java.io.Reader;
 import java.util.ArrayList;
@@ -56,7 +56,7 @@ final class RouteOutline {
     Matcher action = ACTION.matcher(step);
     if (action.find()) {
       exchange.setException(
-          new IncompatibleStepsException(
+          new StepMismatchException(
               "%s: %s is inside a choice, filter or other block, and a table has one shape for all of its rows. Make it a step of the route itself."
                   .formatted(where, action.group())));
     }

@@ -1,12 +1,12 @@
 package dev.firn.transform;
 
+import dev.firn.change.ActionCall;
 import dev.firn.change.Digests;
 import dev.firn.change.Op;
+import dev.firn.change.StepEffects;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.ValueType;
-import dev.firn.change.checkpoint.ActionCall;
-import dev.firn.change.checkpoint.StepEffects;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.action.ActionExpression;
 import dev.firn.transform.action.NumericComparisons;
@@ -46,7 +46,7 @@ public final class TableSteps {
   }
 
   /** Whether any step may refer to the column. */
-  public boolean mention(String column) {
+  public boolean mentionsColumn(String column) {
     return ActionExpression.mentions(text(), column);
   }
 

@@ -2,11 +2,11 @@ package dev.firn.transform;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.change.ActionCall;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.ActionCall;
 import dev.firn.config.TableReferences;
 import dev.firn.config.syntax.NameList;
-import dev.firn.transform.action.IncompatibleStepsException;
+import dev.firn.transform.action.StepMismatchException;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -85,10 +85,10 @@ public final class TransformHooks {
         routes.stream().filter(route -> isHook(route.getEndpointUrl())).toList();
     // Camel's own handler would log the failure's message, which can quote the row.
     ours.forEach(route -> route.setErrorHandlerFactoryIfNull(new NoErrorHandlerBuilder()));
-    routes.forEach(route -> KameletCalls.ready(route, false));
+    routes.forEach(route -> KameletCalls.prepare(route, false));
     model
         .getRouteTemplateDefinitions()
-        .forEach(template -> KameletCalls.ready(template.getRoute(), true));
+        .forEach(template -> KameletCalls.prepare(template.getRoute(), true));
     installedIn = camel;
     if (!ours.isEmpty()) {
       camel.getCamelContextExtension().addInterceptStrategy(new StepInterceptor(!preview));
@@ -116,7 +116,7 @@ public final class TransformHooks {
 
     try {
       started.forEach(route -> route.inspect(sources));
-    } catch (IncompatibleStepsException e) {
+    } catch (StepMismatchException e) {
       throw e.asSettingsException();
     }
     inspected.complete(List.copyOf(started));

@@ -2,20 +2,20 @@ package dev.firn.transform;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.change.ActionCall;
 import dev.firn.change.Op;
+import dev.firn.change.StepEffects;
 import dev.firn.change.TableId;
 import dev.firn.change.ValueType;
-import dev.firn.change.checkpoint.ActionCall;
-import dev.firn.change.checkpoint.StepEffects;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.action.ActionBinder;
 import dev.firn.transform.action.ActionColumn;
 import dev.firn.transform.action.BoundAction;
-import dev.firn.transform.action.IncompatibleStepsException;
 import dev.firn.transform.action.RowInProgress;
 import dev.firn.transform.action.RowMessages;
 import dev.firn.transform.action.StepFailedException;
+import dev.firn.transform.action.StepMismatchException;
 import dev.firn.transform.action.TableShapeBuilder;
 import dev.firn.transform.action.TableShapeBuilder.Field;
 import dev.firn.transform.action.UnrollAction;
@@ -76,7 +76,7 @@ public final class TransformPlan {
     this.ownSteps = ownSteps;
     this.shape = new TableShapeBuilder(source, names);
     if (shape.fields.stream().map(Field::name).distinct().count() < shape.fields.size()) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           "A column that the steps of %s name was renamed, and another has taken its name. Write the new name in the steps, and restart."
               .formatted(source.id()));
     }
@@ -84,7 +84,7 @@ public final class TransformPlan {
     this.types = shape.types();
     this.needsWholeRows = ownSteps != null || !bound.stream().allMatch(BoundAction::byColumn);
     if (shape.fields.isEmpty()) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           "The steps leave %s no columns. Keep one.".formatted(source.id()));
     }
     followRenames();
@@ -119,7 +119,7 @@ public final class TransformPlan {
     for (Field field : fields) {
       String name = field.origin() == null ? field.name() : present(field.name());
       if (columns.stream().anyMatch(column -> column.name().equals(name))) {
-        throw new IncompatibleStepsException(
+        throw new StepMismatchException(
             "%s would have two columns named %s. Rename the parent's key with firn-rename-action, or leave that field out."
                 .formatted(id, name));
       }
@@ -201,7 +201,7 @@ public final class TransformPlan {
    * The rows that one of the source's becomes, by their tables.
    *
    * @throws StepFailedException if a step fails on it
-   * @throws IncompatibleStepsException if the user's own steps do what the table cannot follow
+   * @throws StepMismatchException if the user's own steps do what the table cannot follow
    */
   public Map<TableId, List<Map<String, @Nullable Object>>> rows(
       Map<String, @Nullable Object> row, Op op, boolean isBefore) {
@@ -224,14 +224,14 @@ public final class TransformPlan {
     current.row = RowMessages.readFromSteps(body, current.row, types);
     for (String name : current.row.keySet()) {
       if (!types.containsKey(name)) {
-        throw new IncompatibleStepsException(
+        throw new StepMismatchException(
             "A step gives its rows the column %s, whose type is not known. Declare it with firn-add-column-action, and restart."
                 .formatted(name));
       }
     }
     Map<TableId, List<Map<String, @Nullable Object>>> rows = leave(current);
     if (!current.row.entrySet().containsAll(key(row).entrySet())) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           "A step changes its key, which a delete could then not be matched by. Leave the key to firn-rename-action, firn-cast-action and firn-hash-action, and restart.");
     }
     return rows;

@@ -1,12 +1,12 @@
 package dev.firn.verify;
 
 import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.control.AppliedTable;
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.buffer.control.entry.AppliedTable;
+import dev.firn.change.CapturePhase;
+import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.Checkpoint;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -2,11 +2,11 @@ package dev.firn.verify;
 
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.buffer.control.entry.StageReport;
+import dev.firn.buffer.control.StageReport;
+import dev.firn.change.CaptureRequest;
+import dev.firn.change.Checkpoint;
 import dev.firn.change.ListPartitions;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.CaptureRequest;
-import dev.firn.change.checkpoint.Checkpoint;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;

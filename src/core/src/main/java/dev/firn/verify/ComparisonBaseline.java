@@ -1,15 +1,15 @@
 package dev.firn.verify;
 
 import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.control.AppliedTable;
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.buffer.control.entry.AppliedTable;
+import dev.firn.change.CapturePhase;
 import dev.firn.change.Column;
+import dev.firn.change.StepEffects;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
+import dev.firn.change.TableState;
 import dev.firn.change.ValueType;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.StepEffects;
-import dev.firn.change.checkpoint.TableState;
 import dev.firn.config.TableRule;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.source.SourceColumn;

@@ -61,7 +61,7 @@ final class RowDifferenceCounter {
   }
 
   /** Takes the difference of the two counts, as its real part and the part that is pending. */
-  VerificationOutcome outcome(long sourceRows, long miscounted, long countPending) {
+  VerifyOutcome outcome(long sourceRows, long miscounted, long countPending) {
     long all = Math.max(differences, miscounted);
     TableFinding finding =
         new TableFinding(
@@ -77,8 +77,7 @@ final class RowDifferenceCounter {
                 ? "The numbers of rows differ. Verify without --level to see which."
                 : null,
             List.of());
-    return new VerificationOutcome(
-        finding, compared.hasPlainKey() && miscounted == 0 ? keys : List.of());
+    return new VerifyOutcome(finding, compared.hasPlainKey() && miscounted == 0 ? keys : List.of());
   }
 
   private List<String> differing(Row source, Row target) {

@@ -127,7 +127,7 @@ final class TableComparison implements AutoCloseable {
     return truncated;
   }
 
-  VerificationOutcome outcome() throws IOException {
+  VerifyOutcome outcome() throws IOException {
     RowDifferenceCounter counter = new RowDifferenceCounter(compared);
     if (spool != null) {
       spool.forEachKey(counter::add);

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.ChangeTopicScan;
 import dev.firn.buffer.SourceBuffer;
+import dev.firn.change.CapturePhase;
+import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.Checkpoint;
-import dev.firn.change.checkpoint.TableSnapshot;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableSnapshot;
+import dev.firn.change.TableState;
 import dev.firn.config.TableRule;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.source.LockWaiterWatch;
@@ -59,12 +59,12 @@ final class TableVerification {
     this.table = table;
   }
 
-  VerificationOutcome run() throws SQLException, IOException, InterruptedException {
+  VerifyOutcome run() throws SQLException, IOException, InterruptedException {
     int attempt = 1;
     int gaveWay = 0;
     while (table != null) {
       try {
-        VerificationOutcome outcome = attempt(table, attempt == ATTEMPTS);
+        VerifyOutcome outcome = attempt(table, attempt == ATTEMPTS);
         if (outcome != null) {
           return outcome;
         }
@@ -79,11 +79,11 @@ final class TableVerification {
       }
       table = context.inspector().table(id).orElse(null);
     }
-    return VerificationOutcome.of(id, Result.SKIPPED, "It was dropped meanwhile.");
+    return VerifyOutcome.of(id, Result.SKIPPED, "It was dropped meanwhile.");
   }
 
   /** Null where the table has moved in a way that calls for comparing it again. */
-  private @Nullable VerificationOutcome attempt(SourceTable present, boolean isLastAttempt)
+  private @Nullable VerifyOutcome attempt(SourceTable present, boolean isLastAttempt)
       throws SQLException, IOException, InterruptedException {
     ComparisonBaseline start =
         ComparisonBaseline.read(present, rule, context.buffer(), context.inspector());
@@ -92,17 +92,17 @@ final class TableVerification {
       return retryOrReportDifferent(start, start.obstacle(), isLastAttempt);
     }
     if (start.opaque().rows() || compared.columns().isEmpty()) {
-      return VerificationOutcome.of(
+      return VerifyOutcome.of(
           id,
           Result.SKIPPED,
           "No column could be compared: steps that verify cannot repeat decide %s."
               .formatted(start.opaque().rows() ? "which rows it has" : "all of its values"));
     }
-    VerificationOutcome outcome = compare(compared, start, isLastAttempt);
+    VerifyOutcome outcome = compare(compared, start, isLastAttempt);
     return outcome == null ? null : outcome.omitting(start.opaque().columns());
   }
 
-  private @Nullable VerificationOutcome compare(
+  private @Nullable VerifyOutcome compare(
       ComparedTable compared, ComparisonBaseline start, boolean isLastAttempt)
       throws SQLException, IOException, InterruptedException {
     try (TableComparison comparison =
@@ -117,7 +117,7 @@ final class TableVerification {
       if (failure != null) {
         return retryOrReportDifferent(start, failure, isLastAttempt);
       }
-      VerificationOutcome outcome = comparison.outcome();
+      VerifyOutcome outcome = comparison.outcome();
       return !outcome.differs() || !isMoving(start)
           ? withStallNote(outcome, start)
           : discountPendingChanges(comparison, start, isLastAttempt);
@@ -152,10 +152,10 @@ final class TableVerification {
     }
   }
 
-  private @Nullable VerificationOutcome retryOrReportDifferent(
+  private @Nullable VerifyOutcome retryOrReportDifferent(
       ComparisonBaseline start, String why, boolean isLastAttempt) throws InterruptedException {
     if (isLastAttempt || !isMoving(start)) {
-      return withStallNote(VerificationOutcome.of(id, Result.DIFFERENT, why), start);
+      return withStallNote(VerifyOutcome.of(id, Result.DIFFERENT, why), start);
     }
     Optional<Checkpoint> reached = context.requests().catchUp(List.of(id), keepWaiting());
     return reached.isPresent() && context.requests().awaitApplied(reached.get(), keepWaiting())
@@ -163,7 +163,7 @@ final class TableVerification {
         : unfinished(BEHIND);
   }
 
-  private @Nullable VerificationOutcome discountPendingChanges(
+  private @Nullable VerifyOutcome discountPendingChanges(
       TableComparison comparison, ComparisonBaseline start, boolean isLastAttempt)
       throws IOException, InterruptedException {
     Checkpoint reached = context.requests().catchUp(List.of(id), keepWaiting()).orElse(null);
@@ -200,7 +200,7 @@ final class TableVerification {
     return start.held() == null && context.requests().isCaptureUp();
   }
 
-  private VerificationOutcome withStallNote(VerificationOutcome outcome, ComparisonBaseline start) {
+  private VerifyOutcome withStallNote(VerifyOutcome outcome, ComparisonBaseline start) {
     String why;
     if (start.held() != null) {
       why = "It is held: " + start.held();
@@ -213,8 +213,8 @@ final class TableVerification {
     return outcome.noting(note == null ? why : note + " " + why);
   }
 
-  private VerificationOutcome unfinished(String why) {
-    return VerificationOutcome.of(id, Result.UNFINISHED, why);
+  private VerifyOutcome unfinished(String why) {
+    return VerifyOutcome.of(id, Result.UNFINISHED, why);
   }
 
   private BooleanSupplier keepWaiting() {

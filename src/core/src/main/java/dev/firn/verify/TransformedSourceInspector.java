@@ -2,13 +2,13 @@ package dev.firn.verify;
 
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.buffer.control.entry.LoadStepsState;
+import dev.firn.buffer.control.LoadStepsState;
+import dev.firn.change.ActionCall;
 import dev.firn.change.MissingValue;
 import dev.firn.change.Op;
+import dev.firn.change.StepEffects;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.ActionCall;
-import dev.firn.change.checkpoint.StepEffects;
-import dev.firn.change.checkpoint.TransformState;
+import dev.firn.change.TransformState;
 import dev.firn.config.TableRule;
 import dev.firn.config.TableRules;
 import dev.firn.source.SourceInspector;
@@ -17,8 +17,8 @@ import dev.firn.transform.ColumnSelection;
 import dev.firn.transform.TableSteps;
 import dev.firn.transform.TransformHooks;
 import dev.firn.transform.TransformPlan;
-import dev.firn.transform.action.IncompatibleStepsException;
 import dev.firn.transform.action.StepFailedException;
+import dev.firn.transform.action.StepMismatchException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -107,7 +107,7 @@ final class TransformedSourceInspector implements SourceInspector {
     }
     try {
       return new TransformPlan(languages, input, transform.inputs(), actions, null);
-    } catch (IncompatibleStepsException e) {
+    } catch (StepMismatchException e) {
       return null;
     }
   }

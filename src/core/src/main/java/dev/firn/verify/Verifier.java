@@ -2,10 +2,10 @@ package dev.firn.verify;
 
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.buffer.control.entry.VerifyVerdict;
+import dev.firn.buffer.control.VerifyVerdict;
 import dev.firn.buffer.format.RecordFormat;
+import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.Checkpoint;
 import dev.firn.config.Settings;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.snowflake.sql.SnowflakeSession;
@@ -79,10 +79,10 @@ public final class Verifier implements AutoCloseable {
       if (wanted.test(table.id())) {
         TableVerification check =
             new TableVerification(context, table, settings.tables().ruleFor(table.id()));
-        VerificationOutcome outcome =
+        VerifyOutcome outcome =
             hasPresentRows(table.id())
                 ? check.run()
-                : VerificationOutcome.of(
+                : VerifyOutcome.of(
                     table.id(), Result.SKIPPED, "A log has no present rows to compare.");
         TableFinding finding =
             repair && outcome.differs()
@@ -95,8 +95,7 @@ public final class Verifier implements AutoCloseable {
     return findings;
   }
 
-  private TableFinding repair(
-      TableVerification check, VerificationOutcome outcome, Duration timeout)
+  private TableFinding repair(TableVerification check, VerifyOutcome outcome, Duration timeout)
       throws SQLException, IOException, InterruptedException {
     TableId table = outcome.finding().id();
     if (outcome.keys().isEmpty()) {

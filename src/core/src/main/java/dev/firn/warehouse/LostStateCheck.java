@@ -1,6 +1,6 @@
 package dev.firn.warehouse;
 
-import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.change.Checkpoint;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
 import dev.firn.snowflake.sql.SnowflakeSession;

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.buffer.control.ControlEntry;
+import dev.firn.change.CapturePhase;
+import dev.firn.change.CaptureRequest;
 import dev.firn.change.Change;
 import dev.firn.change.Op;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.CaptureRequest;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;

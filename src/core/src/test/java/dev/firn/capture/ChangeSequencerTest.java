@@ -2,8 +2,8 @@ package dev.firn.capture;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.firn.change.CapturePhase;
 import dev.firn.change.Op;
-import dev.firn.change.checkpoint.CapturePhase;
 import dev.firn.source.SourceTable;
 import java.util.List;
 import java.util.Map;

@@ -2,7 +2,7 @@ package dev.firn.status;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.change.checkpoint.TableSnapshot;
+import dev.firn.change.TableSnapshot;
 import dev.firn.status.TableStatus.SnapshotProgress;
 import java.time.Instant;
 import org.junit.jupiter.api.Test;

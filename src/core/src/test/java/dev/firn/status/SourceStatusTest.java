@@ -2,8 +2,8 @@ package dev.firn.status;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.control.entry.AppliedCheckpoint;
-import dev.firn.buffer.control.entry.AppliedTable;
+import dev.firn.buffer.control.AppliedCheckpoint;
+import dev.firn.buffer.control.AppliedTable;
 import dev.firn.change.TableId;
 import java.time.Instant;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.firn.status;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.control.entry.StageReport;
+import dev.firn.buffer.control.StageReport;
 import java.time.Instant;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

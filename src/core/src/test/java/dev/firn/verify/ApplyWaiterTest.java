@@ -2,12 +2,12 @@ package dev.firn.verify;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.control.entry.AppliedTable;
-import dev.firn.buffer.control.entry.HoldCause;
+import dev.firn.buffer.control.AppliedTable;
+import dev.firn.buffer.control.HoldCause;
+import dev.firn.change.CapturePhase;
+import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.Checkpoint;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

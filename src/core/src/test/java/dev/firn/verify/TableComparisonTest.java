@@ -33,7 +33,7 @@ class TableComparisonTest {
   private ComparedTable compared = people(true);
   private int fetched;
 
-  private VerificationOutcome compare(VerifyLevel level, Change... pending) throws Exception {
+  private VerifyOutcome compare(VerifyLevel level, Change... pending) throws Exception {
     try (TableComparison comparison =
         new TableComparison(compared, new FakeInspector(), new FakeTarget())) {
       if (level == VerifyLevel.CELLS) {
@@ -85,7 +85,7 @@ class TableComparisonTest {
     target.set(1, row(3L, "Ada"));
     target.add(row(5L, "Ada"));
 
-    VerificationOutcome outcome = compare(VerifyLevel.CELLS);
+    VerifyOutcome outcome = compare(VerifyLevel.CELLS);
 
     assertThat(outcome.finding().differences()).isEqualTo(4);
     assertThat(outcome.finding().examples())
@@ -102,7 +102,7 @@ class TableComparisonTest {
     both(2);
     target.replaceAll(old -> row(old.get(0), "Eve"));
 
-    VerificationOutcome outcome = compare(VerifyLevel.CELLS, pending(Op.UPDATE, 1));
+    VerifyOutcome outcome = compare(VerifyLevel.CELLS, pending(Op.UPDATE, 1));
 
     assertThat(outcome.finding().pending()).isEqualTo(1);
     assertThat(outcome.finding().differences()).isEqualTo(1);
@@ -124,7 +124,7 @@ class TableComparisonTest {
     both(1);
     target.addAll(List.of(row(1L, "Ada"), row(1L, "Ada")));
 
-    VerificationOutcome outcome = compare(VerifyLevel.CELLS);
+    VerifyOutcome outcome = compare(VerifyLevel.CELLS);
 
     assertThat(outcome.finding().differences()).isEqualTo(2);
     assertThat(outcome.finding().examples()).map(RowDifference::kind).containsExactly(Kind.EXTRA);

@@ -1,9 +1,9 @@
 package dev.firn.demo;
 
 import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.control.AppliedTable;
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.buffer.control.entry.AppliedTable;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import dev.firn.cli.Subcommand;
 import dev.firn.cli.command.ExitCodes;
 import dev.firn.cli.command.PrintingCommand;

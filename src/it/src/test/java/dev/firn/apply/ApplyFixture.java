@@ -3,12 +3,12 @@ package dev.firn.apply;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.buffer.DeadLetter;
+import dev.firn.buffer.control.AppliedCheckpoint;
+import dev.firn.buffer.control.AppliedTable;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.InMemoryControlTopic;
-import dev.firn.buffer.control.entry.AppliedCheckpoint;
-import dev.firn.buffer.control.entry.AppliedTable;
-import dev.firn.buffer.control.entry.IssuedCommand;
-import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.buffer.control.IssuedCommand;
+import dev.firn.change.Checkpoint;
 import dev.firn.config.Settings;
 import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.snowflake.sql.Sql;

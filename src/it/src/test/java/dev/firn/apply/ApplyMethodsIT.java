@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.change.Checkpoint;
 import dev.firn.config.Settings;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.warehouse.changelog.ChangeLog;

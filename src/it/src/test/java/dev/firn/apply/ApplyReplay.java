@@ -3,7 +3,7 @@ package dev.firn.apply;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.change.Checkpoint;
 import dev.firn.warehouse.changelog.ChangeLog;
 import java.sql.SQLException;
 import java.time.Duration;

@@ -8,8 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.apply.state.ApplySession;
 import dev.firn.apply.state.ApplySessionPool;
+import dev.firn.buffer.control.AppliedCheckpoint;
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.buffer.control.entry.AppliedCheckpoint;
 import dev.firn.config.Settings;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.warehouse.ScriptingBlock;

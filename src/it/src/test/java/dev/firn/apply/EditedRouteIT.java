@@ -3,8 +3,8 @@ package dev.firn.apply;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.buffer.control.entry.IssuedCommand;
-import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.buffer.control.IssuedCommand;
+import dev.firn.change.Checkpoint;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.UnaryOperator;

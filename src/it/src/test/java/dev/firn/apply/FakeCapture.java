@@ -2,11 +2,11 @@ package dev.firn.apply;
 
 import dev.firn.buffer.state.CaptureState;
 import dev.firn.change.ChangeOrigin;
+import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.change.checkpoint.Checkpoint;
-import dev.firn.change.checkpoint.TableState;
-import dev.firn.change.checkpoint.TransformState;
+import dev.firn.change.TableState;
+import dev.firn.change.TransformState;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.LinkedHashMap;

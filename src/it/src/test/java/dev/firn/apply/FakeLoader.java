@@ -1,9 +1,9 @@
 package dev.firn.apply;
 
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.buffer.control.entry.LandedOffset;
-import dev.firn.buffer.control.entry.RewindRequest;
-import dev.firn.buffer.control.entry.StageReport;
+import dev.firn.buffer.control.LandedOffset;
+import dev.firn.buffer.control.RewindRequest;
+import dev.firn.buffer.control.StageReport;
 import dev.firn.change.TableId;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.warehouse.changelog.ChangeLog;

@@ -2,6 +2,7 @@ package dev.firn.apply;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.firn.change.CapturePhase;
 import dev.firn.change.Change;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Column;
@@ -9,10 +10,9 @@ import dev.firn.change.ColumnErasure;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
+import dev.firn.change.TableSnapshot;
+import dev.firn.change.TableState;
 import dev.firn.change.ValueType;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.TableSnapshot;
-import dev.firn.change.checkpoint.TableState;
 import dev.firn.warehouse.changelog.ChangeLogEntry;
 import dev.firn.warehouse.changelog.ChangeLogRow;
 import java.util.ArrayList;

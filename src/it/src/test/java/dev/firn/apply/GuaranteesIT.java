@@ -3,11 +3,11 @@ package dev.firn.apply;
 import static dev.firn.apply.FakeTable.TEXT;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.firn.buffer.control.AppliedCheckpoint;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.EpochConsent;
-import dev.firn.buffer.control.entry.AppliedCheckpoint;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.change.CapturePhase;
+import dev.firn.change.Checkpoint;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.standin.Meter;
 import java.sql.SQLException;

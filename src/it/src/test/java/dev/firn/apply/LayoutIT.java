@@ -5,9 +5,9 @@ import static dev.firn.apply.FakeTable.INTEGER;
 import static dev.firn.apply.FakeTable.TEXT;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.firn.change.CapturePhase;
+import dev.firn.change.Checkpoint;
 import dev.firn.change.ValueType;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.Checkpoint;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.Sql;
 import java.sql.SQLException;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.apply.progress.NewEpochWarning;
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.change.Checkpoint;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.standin.Meter;
 import java.sql.SQLException;

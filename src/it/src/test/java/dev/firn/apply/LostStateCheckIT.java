@@ -3,7 +3,7 @@ package dev.firn.apply;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.buffer.control.EpochConsent;
-import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.change.Checkpoint;
 import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -6,8 +6,8 @@ import static dev.firn.apply.FakeTable.TEXT;
 import static dev.firn.apply.FakeTable.UNCHANGED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.firn.change.CapturePhase;
 import dev.firn.change.ValueType;
-import dev.firn.change.checkpoint.CapturePhase;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;

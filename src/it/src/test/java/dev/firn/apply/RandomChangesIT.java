@@ -2,7 +2,7 @@ package dev.firn.apply;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.control.entry.AppliedTable;
+import dev.firn.buffer.control.AppliedTable;
 import dev.firn.change.Column;
 import dev.firn.config.TableMode;
 import dev.firn.snowflake.sql.QualifiedName;

@@ -5,9 +5,9 @@ import static dev.firn.apply.FakeTable.INTEGER;
 import static dev.firn.apply.FakeTable.TEXT;
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.change.CapturePhase;
 import dev.firn.change.Column;
 import dev.firn.change.ValueType;
-import dev.firn.change.checkpoint.CapturePhase;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -5,7 +5,7 @@ import static dev.firn.apply.FakeTable.TEXT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.change.CapturePhase;
 import dev.firn.config.Settings;
 import dev.firn.config.properties.SettingsException;
 import java.sql.SQLException;

@@ -2,15 +2,15 @@ package dev.firn.bench;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.firn.buffer.control.AppliedTable;
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.buffer.control.entry.AppliedTable;
-import dev.firn.buffer.control.entry.LandedOffset;
+import dev.firn.buffer.control.LandedOffset;
 import dev.firn.buffer.format.RecordFormat;
 import dev.firn.buffer.state.CapturePosition;
 import dev.firn.buffer.state.StoredTable;
+import dev.firn.change.CapturePhase;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import dev.firn.kafka.SourceTopics;
 import java.time.Duration;
 import java.util.HashMap;

@@ -3,8 +3,8 @@ package dev.firn.debeziumtopic;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.CapturePhase;
+import dev.firn.change.TableState;
 import dev.firn.testing.Rig;
 import dev.firn.wiring.userroutes.UserRoutes;
 import java.io.IOException;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.firn.broker.EmbeddedBroker;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.format.RecordFormat;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import dev.firn.demo.database.LocalEngine;
 import dev.firn.status.PipelineStage;
 import dev.firn.testing.Rig;

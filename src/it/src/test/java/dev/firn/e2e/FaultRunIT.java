@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.firn.broker.EmbeddedBroker;
+import dev.firn.buffer.control.AppliedCheckpoint;
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.buffer.control.entry.AppliedCheckpoint;
 import dev.firn.demo.database.LocalDatabase;
 import dev.firn.demo.database.LocalEngine;
 import dev.firn.demo.database.LocalMySql;

@@ -3,7 +3,7 @@ package dev.firn.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.change.CapturePhase;
 import dev.firn.config.Settings;
 import dev.firn.demo.database.LocalEngine;
 import dev.firn.source.ChangeStream;

@@ -10,7 +10,7 @@ import dev.firn.buffer.format.RecordFormat;
 import dev.firn.config.HttpSettings;
 import dev.firn.config.Settings;
 import dev.firn.demo.database.LocalEngine;
-import dev.firn.http.WebServer;
+import dev.firn.ops.http.WebServer;
 import dev.firn.status.PipelineStage;
 import dev.firn.status.PipelineStatus;
 import dev.firn.status.web.PrometheusMetrics;

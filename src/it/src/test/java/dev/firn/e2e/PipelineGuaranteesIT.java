@@ -6,7 +6,7 @@ import dev.firn.broker.EmbeddedBroker;
 import dev.firn.buffer.ChangeTopicScan;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
-import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.change.CapturePhase;
 import dev.firn.demo.database.LocalEngine;
 import dev.firn.standin.Meter;
 import dev.firn.standin.SharedStandIn;

@@ -3,7 +3,7 @@ package dev.firn.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.change.checkpoint.CapturePhase;
+import dev.firn.change.CapturePhase;
 import dev.firn.demo.database.LocalEngine;
 import dev.firn.status.PipelineStage;
 import dev.firn.testing.Rig;

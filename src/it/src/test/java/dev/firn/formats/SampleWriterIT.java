@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.firn.broker.EmbeddedBroker;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.buffer.control.entry.IssuedCommand;
+import dev.firn.buffer.control.IssuedCommand;
 import dev.firn.change.TableId;
 import dev.firn.config.Settings;
 import dev.firn.demo.Sandbox;

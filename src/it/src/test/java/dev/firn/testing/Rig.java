@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.format.RecordFormat;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import dev.firn.cli.Firn;
 import dev.firn.config.Settings;
 import dev.firn.demo.Sandbox;

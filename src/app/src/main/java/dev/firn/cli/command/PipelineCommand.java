@@ -1,6 +1,6 @@
 package dev.firn.cli.command;
 
-import dev.firn.buffer.control.entry.IssuedCommand;
+import dev.firn.buffer.control.IssuedCommand;
 import dev.firn.config.Settings;
 import dev.firn.config.properties.SettingsLoader;
 import dev.firn.status.CommandHistoryEntry;

@@ -4,10 +4,10 @@ import static dev.firn.cli.text.NumberText.bytes;
 import static dev.firn.cli.text.NumberText.count;
 import static dev.firn.cli.text.NumberText.seconds;
 
-import dev.firn.buffer.control.entry.IssuedCommand;
-import dev.firn.buffer.control.entry.LastError;
-import dev.firn.buffer.control.entry.SourceLogSize;
-import dev.firn.buffer.control.entry.VerifyVerdict;
+import dev.firn.buffer.control.IssuedCommand;
+import dev.firn.buffer.control.LastError;
+import dev.firn.buffer.control.SourceLogSize;
+import dev.firn.buffer.control.VerifyVerdict;
 import dev.firn.rawtopic.RawTopicStatus;
 import dev.firn.status.LoadBacklog;
 import dev.firn.status.PipelineStatus;

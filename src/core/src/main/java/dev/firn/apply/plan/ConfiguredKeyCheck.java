@@ -4,11 +4,11 @@ import dev.firn.apply.round.MergePlan;
 import dev.firn.apply.state.ApplySession;
 import dev.firn.apply.state.TargetResolver;
 import dev.firn.buffer.state.CaptureState;
+import dev.firn.change.CapturePhase;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.TableSnapshot;
-import dev.firn.change.checkpoint.TableState;
-import dev.firn.warehouse.IncompatibleTargetException;
+import dev.firn.change.TableSnapshot;
+import dev.firn.change.TableState;
+import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.kind.DynamicTable;
 import dev.firn.warehouse.layout.TableLayout;
 import dev.firn.warehouse.merge.ChangeLogRange;
@@ -43,7 +43,7 @@ record ConfiguredKeyCheck(CaptureState capture, ApplySession session, TargetReso
         DuplicateKeyQuery.count(
             resolver.log(id), layout, changes, isRead ? baseline : null, againstTable);
     if (session.queryOne(count, row -> row.getLong(1)) > 0) {
-      throw new IncompatibleTargetException(
+      throw new TargetMismatchException(
           "Its key (%s) is not unique at the source, so several rows would become one. Choose another in %s; or make it unique, and run `firn snapshot %s`."
               .formatted(
                   String.join(", ", capture.schema(table).key()),

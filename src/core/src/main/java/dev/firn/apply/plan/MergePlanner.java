@@ -12,19 +12,19 @@ import dev.firn.apply.state.ApplyStateStore;
 import dev.firn.apply.state.TableWatermark;
 import dev.firn.apply.state.TargetResolver;
 import dev.firn.buffer.state.CaptureState;
+import dev.firn.change.CapturePhase;
+import dev.firn.change.Checkpoint;
+import dev.firn.change.SchemaChange;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.Checkpoint;
-import dev.firn.change.checkpoint.SchemaChange;
-import dev.firn.change.checkpoint.TableSnapshot;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableSnapshot;
+import dev.firn.change.TableState;
 import dev.firn.config.TableMode;
 import dev.firn.config.TableRule;
 import dev.firn.kafka.SourceTopics;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.TableColumn;
-import dev.firn.warehouse.IncompatibleTargetException;
+import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.layout.ColumnRenames;
 import dev.firn.warehouse.layout.LayoutEvolution;
 import dev.firn.warehouse.layout.RowKey;
@@ -90,7 +90,7 @@ public record MergePlanner(
           var unused = resolver.target(id);
           tables.add(id);
         }
-      } catch (IncompatibleTargetException e) {
+      } catch (TargetMismatchException e) {
         // Its name cannot be used, for which planning holds it.
       }
     }
@@ -117,7 +117,7 @@ public record MergePlanner(
         capture.schema(table).lineage() <= watermark && watermark < table.schemaVersion();
     if (changed && rule.holdsOnSchemaChange() && !round.isResumed(id)) {
       List<SchemaChange> changes = table.schemaChanges();
-      throw new IncompatibleTargetException(
+      throw new TargetMismatchException(
           "Its schema has changed%s, and %s is hold. Run `firn resume %s` to follow the change."
               .formatted(
                   changes.isEmpty()
@@ -172,7 +172,7 @@ public record MergePlanner(
   private void requireAbove(long watermark, long seq) {
     if (watermark > seq) {
       SourceTopics topics = resolver.topics();
-      throw new IncompatibleTargetException(
+      throw new TargetMismatchException(
           "Capture numbers its changes below those that were already applied, as after its clock or Kafka was set back. Stop Firn, and see that capture's clock is past %s. Delete the topics %s, %s and those that match %s; with the embedded broker, delete the directory kafka in data.dir instead. Then start Firn, which reads every table again."
               .formatted(
                   Instant.EPOCH.plusNanos(watermark).plusSeconds(1).truncatedTo(ChronoUnit.SECONDS),

@@ -15,7 +15,7 @@ import dev.firn.change.TableSchema;
 import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.snowflake.sql.TableColumn;
-import dev.firn.warehouse.IncompatibleTargetException;
+import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.layout.ColumnRenames;
 import dev.firn.warehouse.layout.LayoutEvolution;
 import dev.firn.warehouse.layout.TableDdl;
@@ -173,7 +173,7 @@ public record SchemaMigrator(
           known.shard() == null
               ? "Alter or drop it"
               : "Once all of its shards agree on a column's type, rename the old column in Snowflake";
-      throw new IncompatibleTargetException(
+      throw new TargetMismatchException(
           "%s does not fit: %s. %s, and run `firn resume %s`."
               .formatted(known.target(), String.join("; ", differences), fix, id));
     }
@@ -248,7 +248,7 @@ public record SchemaMigrator(
         session.execute(ddl.setMaskingPolicy(staged, TargetNames.beside(plan.target(), policy)));
       } catch (SQLException e) {
         StatementFailures.rethrowUnlessOfStatement(e);
-        throw new IncompatibleTargetException(
+        throw new TargetMismatchException(
             "The column %s of %s is being replaced by %s, which cannot have its masking policy %s: %s. Give %s a policy for its type, and run `firn resume %s`."
                 .formatted(
                     replacement.getValue(),

@@ -8,12 +8,12 @@ import dev.firn.apply.state.TableWatermark;
 import dev.firn.apply.state.TargetResolver;
 import dev.firn.buffer.state.CaptureState;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.TableSnapshot;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableSnapshot;
+import dev.firn.change.TableState;
 import dev.firn.config.TableMode;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.TableColumn;
-import dev.firn.warehouse.IncompatibleTargetException;
+import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.layout.MetadataColumn;
 import dev.firn.warehouse.layout.TableDdl;
 import dev.firn.warehouse.layout.TableLayout;
@@ -54,7 +54,7 @@ record TargetTableFinder(
       throw resolver.nameTaken(id, owner.name());
     }
     if (owner == null && holdsRawRecords(table, columns)) {
-      throw new IncompatibleTargetException(
+      throw new TargetMismatchException(
           "%s holds the records of a Kafka topic, and a table can have only one writer. Give this table another name with %s or snowflake.table-name, and restart Firn."
               .formatted(target, resolver.rule(id).settingName("name")));
     }
@@ -76,7 +76,7 @@ record TargetTableFinder(
             && hasItsPart(id, known, columns);
     TableMode mode = resolver.rule(id).mode();
     if (made != null && (made != mode || (known != null && kept && known.mode() != mode))) {
-      throw new IncompatibleTargetException(
+      throw new TargetMismatchException(
           "%s was made in another mode than %s now asks for. Set that back; or rename or drop the table, and run `firn snapshot %s`."
               .formatted(target, resolver.rule(id).settingName("mode"), id));
     }

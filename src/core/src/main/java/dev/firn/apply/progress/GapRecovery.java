@@ -1,15 +1,15 @@
 package dev.firn.apply.progress;
 
-import static dev.firn.change.checkpoint.CaptureRequest.Kind.SNAPSHOT;
+import static dev.firn.change.CaptureRequest.Kind.SNAPSHOT;
 
 import dev.firn.apply.round.Round;
 import dev.firn.apply.round.TableHold;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
+import dev.firn.change.CapturePhase;
+import dev.firn.change.CaptureRequest;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.CaptureRequest;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import dev.firn.config.SourceSettings;
 import java.time.Instant;
 import java.util.List;

@@ -6,7 +6,7 @@ import dev.firn.apply.state.ApplyStateStore;
 import dev.firn.apply.state.StatementFailures;
 import dev.firn.apply.state.TableWatermark;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import dev.firn.warehouse.layout.TableLayout;
 import dev.firn.warehouse.merge.NullOverflowQuery;
 import java.sql.SQLException;

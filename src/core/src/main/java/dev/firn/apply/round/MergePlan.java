@@ -1,11 +1,11 @@
 package dev.firn.apply.round;
 
 import dev.firn.apply.state.TableWatermark;
+import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.change.checkpoint.Checkpoint;
-import dev.firn.change.checkpoint.TableSnapshot;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableSnapshot;
+import dev.firn.change.TableState;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.TableColumn;
 import dev.firn.warehouse.layout.ColumnRenames;

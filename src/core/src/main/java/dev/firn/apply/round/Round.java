@@ -2,11 +2,11 @@ package dev.firn.apply.round;
 
 import static java.util.Collections.unmodifiableMap;
 
-import dev.firn.buffer.control.entry.AppliedTable;
+import dev.firn.buffer.control.AppliedTable;
+import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.Checkpoint;
-import dev.firn.change.checkpoint.TableSnapshot;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableSnapshot;
+import dev.firn.change.TableState;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -1,7 +1,7 @@
 package dev.firn.apply.round;
 
+import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.Checkpoint;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;

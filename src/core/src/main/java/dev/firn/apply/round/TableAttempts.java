@@ -5,8 +5,8 @@ import dev.firn.apply.state.ApplySessionPool;
 import dev.firn.apply.state.ApplyStateStore;
 import dev.firn.apply.state.StatementFailures;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.TableState;
-import dev.firn.warehouse.IncompatibleTargetException;
+import dev.firn.change.TableState;
+import dev.firn.warehouse.TargetMismatchException;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
@@ -55,7 +55,7 @@ public final class TableAttempts {
       work.run();
     } catch (TableHeldException e) {
       hold(e.hold);
-    } catch (IncompatibleTargetException e) {
+    } catch (TargetMismatchException e) {
       hold(TableHold.untilResumed(table, Objects.requireNonNull(e.getMessage())));
     } catch (ApplyStateStore.StateWriteException e) {
       throw e;

@@ -1,7 +1,7 @@
 package dev.firn.apply.round;
 
-import dev.firn.buffer.control.entry.HoldCause;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.buffer.control.HoldCause;
+import dev.firn.change.TableState;
 import dev.firn.snowflake.Backoff;
 import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.warehouse.StatementTimeout;

@@ -2,10 +2,10 @@ package dev.firn.apply.schedule;
 
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
-import dev.firn.buffer.control.entry.LandedOffset;
-import dev.firn.buffer.control.entry.RewindRequest;
+import dev.firn.buffer.control.LandedOffset;
+import dev.firn.buffer.control.RewindRequest;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;

@@ -7,8 +7,8 @@ import dev.firn.config.properties.SettingsException;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.warehouse.ApplyStateTable;
 import dev.firn.warehouse.ApplyStateTable.Row;
-import dev.firn.warehouse.IncompatibleTargetException;
 import dev.firn.warehouse.ScriptingBlock;
+import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.TransactionStep;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.policy.PolicyProbe;
@@ -106,7 +106,7 @@ public final class ApplyStateStore {
   private void requireVisible() throws SQLException {
     Optional<String> obstacle = PolicyProbe.obstacle(fullName, 0, session);
     if (obstacle.isPresent()) {
-      throw new IncompatibleTargetException(obstacle.get() + " No table is applied until then");
+      throw new TargetMismatchException(obstacle.get() + " No table is applied until then");
     }
   }
 

@@ -1,8 +1,8 @@
 package dev.firn.apply.state;
 
-import dev.firn.buffer.control.entry.AppliedTable;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.buffer.control.AppliedTable;
+import dev.firn.change.CapturePhase;
+import dev.firn.change.TableState;
 import dev.firn.snowflake.sql.QualifiedName;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;

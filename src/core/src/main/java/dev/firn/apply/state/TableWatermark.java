@@ -1,9 +1,9 @@
 package dev.firn.apply.state;
 
-import dev.firn.buffer.control.entry.AppliedTable;
+import dev.firn.buffer.control.AppliedTable;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.TableSnapshot;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableSnapshot;
+import dev.firn.change.TableState;
 import dev.firn.warehouse.layout.ColumnRenames;
 import dev.firn.warehouse.layout.TableDdl;
 import dev.firn.warehouse.layout.TableLayout;

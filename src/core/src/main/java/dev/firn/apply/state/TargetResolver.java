@@ -5,7 +5,7 @@ import dev.firn.config.Settings;
 import dev.firn.config.TableRule;
 import dev.firn.kafka.SourceTopics;
 import dev.firn.snowflake.sql.QualifiedName;
-import dev.firn.warehouse.IncompatibleTargetException;
+import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.kind.TargetKind;
 import dev.firn.warehouse.layout.TableOwner;
@@ -110,8 +110,8 @@ public final class TargetResolver {
   }
 
   /** Why a table cannot have its name, and the settings that give it another. */
-  public IncompatibleTargetException nameTaken(TableId table, String by) {
-    return new IncompatibleTargetException(
+  public TargetMismatchException nameTaken(TableId table, String by) {
+    return new TargetMismatchException(
         "%s is taken by %s. Give this table another name with %s or snowflake.table-name; or drop or rename %s and run `firn resume %s`."
             .formatted(target(table), by, rule(table).settingName("name"), target(table), table));
   }

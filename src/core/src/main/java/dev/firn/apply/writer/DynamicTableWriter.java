@@ -8,13 +8,13 @@ import dev.firn.apply.state.ApplySession;
 import dev.firn.apply.state.ApplySessionPool;
 import dev.firn.apply.state.SnowflakeCatalog.DynamicTableStatus;
 import dev.firn.apply.state.TargetResolver;
-import dev.firn.buffer.control.entry.AppliedTable;
+import dev.firn.buffer.control.AppliedTable;
 import dev.firn.buffer.state.CaptureState;
+import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.Checkpoint;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import dev.firn.snowflake.sql.QualifiedName;
-import dev.firn.warehouse.IncompatibleTargetException;
+import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.kind.DynamicTable;
 import dev.firn.warehouse.kind.TargetKind;
 import dev.firn.warehouse.layout.TableLayout;
@@ -75,7 +75,7 @@ public final class DynamicTableWriter extends DerivedTargetWriter {
         || !found.refreshMode().equals(DynamicTable.REFRESH_MODE)) {
       replace(session, round, table, wanted, found);
     } else if (found.suspended() && !appliedState.isHeld(id)) {
-      throw new IncompatibleTargetException(
+      throw new TargetMismatchException(
           "The dynamic table %s is suspended, by a person or after refreshes that failed; DYNAMIC_TABLE_REFRESH_HISTORY tells. Run `firn resume %s`."
               .formatted(target, id));
     } else if (round.schedule().urgent()
@@ -143,7 +143,7 @@ public final class DynamicTableWriter extends DerivedTargetWriter {
     String mode =
         session.catalog().dynamicTable(target).map(DynamicTableStatus::refreshMode).orElse("");
     if (!mode.equals(DynamicTable.REFRESH_MODE)) {
-      throw new IncompatibleTargetException(
+      throw new TargetMismatchException(
           "Snowflake has given the dynamic table %s the refresh mode %s, where Firn asked for %s. SHOW DYNAMIC TABLES has its reason. Use apply.with = merge."
               .formatted(target, mode, DynamicTable.REFRESH_MODE));
     }

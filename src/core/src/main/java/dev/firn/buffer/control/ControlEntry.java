@@ -1,25 +1,6 @@
 package dev.firn.buffer.control;
 
-import dev.firn.buffer.control.entry.AppliedCheckpoint;
-import dev.firn.buffer.control.entry.AppliedTable;
-import dev.firn.buffer.control.entry.ChangeLogTally;
-import dev.firn.buffer.control.entry.ChangeRates;
-import dev.firn.buffer.control.entry.CountedOverflows;
-import dev.firn.buffer.control.entry.IssuedCommand;
-import dev.firn.buffer.control.entry.LandedOffset;
-import dev.firn.buffer.control.entry.LastError;
-import dev.firn.buffer.control.entry.LastNullOverflow;
-import dev.firn.buffer.control.entry.LoadStepsState;
-import dev.firn.buffer.control.entry.RawTopicGap;
-import dev.firn.buffer.control.entry.RawTopicHold;
-import dev.firn.buffer.control.entry.RawTopicProgress;
-import dev.firn.buffer.control.entry.ReloadRequest;
-import dev.firn.buffer.control.entry.ReplayRequest;
-import dev.firn.buffer.control.entry.RewindRequest;
-import dev.firn.buffer.control.entry.SourceLogSize;
-import dev.firn.buffer.control.entry.StageReport;
-import dev.firn.buffer.control.entry.VerifyVerdict;
-import dev.firn.change.checkpoint.CaptureRequest;
+import dev.firn.change.CaptureRequest;
 
 /**
  * A kind of entry in the control topic. The constants are all that the stages and commands tell

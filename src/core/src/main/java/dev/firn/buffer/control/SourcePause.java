@@ -1,6 +1,5 @@
 package dev.firn.buffer.control;
 
-import dev.firn.buffer.control.entry.IssuedCommand;
 import org.jspecify.annotations.Nullable;
 
 /** Whether a person has paused a whole source, which holds for every destination. */

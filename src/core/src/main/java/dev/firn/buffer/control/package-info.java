@@ -1,5 +1,2 @@
-/**
- * The control topic, in which stages post their progress and commands their requests. {@link
- * dev.firn.buffer.control.ControlEntry} lists all that it holds.
- */
+/** The control topic, in which stages and commands post what {@code ControlEntry} lists. */
 package dev.firn.buffer.control;

@@ -2,11 +2,11 @@ package dev.firn.buffer.state;
 
 import static java.util.stream.Collectors.toMap;
 
+import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.change.checkpoint.Checkpoint;
-import dev.firn.change.checkpoint.TableState;
-import dev.firn.change.checkpoint.TransformState;
+import dev.firn.change.TableState;
+import dev.firn.change.TransformState;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,11 +1,11 @@
 package dev.firn.buffer.state;
 
 import dev.firn.buffer.format.RecordFormat;
+import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.change.checkpoint.Checkpoint;
-import dev.firn.change.checkpoint.TableState;
-import dev.firn.change.checkpoint.TransformState;
+import dev.firn.change.TableState;
+import dev.firn.change.TransformState;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;

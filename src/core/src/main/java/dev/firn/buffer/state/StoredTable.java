@@ -1,7 +1,7 @@
 package dev.firn.buffer.state;
 
-import dev.firn.change.checkpoint.TableState;
-import dev.firn.change.checkpoint.TransformState;
+import dev.firn.change.TableState;
+import dev.firn.change.TransformState;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 

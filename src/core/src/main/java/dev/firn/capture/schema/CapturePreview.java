@@ -17,8 +17,8 @@ import dev.firn.transform.TableSteps;
 import dev.firn.transform.TransformHooks;
 import dev.firn.transform.TransformPlan;
 import dev.firn.transform.action.ActionColumn;
-import dev.firn.transform.action.IncompatibleStepsException;
 import dev.firn.transform.action.StepFailedException;
+import dev.firn.transform.action.StepMismatchException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -66,7 +66,7 @@ public record CapturePreview(
         tables.forEach(each -> load(each, made, hooks));
       } catch (StepFailedException e) {
         failures.add("Row %d would be set aside: %s.".formatted(i + 1, e.getMessage()));
-      } catch (IncompatibleStepsException e) {
+      } catch (StepMismatchException e) {
         throw e.asSettingsException();
       }
     }
@@ -90,11 +90,11 @@ public record CapturePreview(
       TransformPlan plan = steps.plan(input, Map.of());
       for (ActionColumn column : plan.unknownColumns()) {
         if (!steps.isForManyTables(column.action())) {
-          throw new IncompatibleStepsException(column.lackedBy(input));
+          throw new StepMismatchException(column.lackedBy(input));
         }
       }
       return plan;
-    } catch (IncompatibleStepsException e) {
+    } catch (StepMismatchException e) {
       throw e.asSettingsException();
     }
   }

@@ -3,7 +3,7 @@ package dev.firn.capture.schema;
 import dev.firn.capture.state.CapturedTable;
 import dev.firn.capture.state.FittedSteps;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.TransformState;
+import dev.firn.change.TransformState;
 import dev.firn.config.TableRule;
 import dev.firn.source.SourceEvent;
 import dev.firn.transform.ColumnSelection;

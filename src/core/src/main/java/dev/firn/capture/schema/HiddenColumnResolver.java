@@ -9,7 +9,7 @@ import dev.firn.change.Column;
 import dev.firn.change.ColumnErasure;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.change.checkpoint.TransformState;
+import dev.firn.change.TransformState;
 import dev.firn.config.TableRule;
 import dev.firn.source.SourceEvent;
 import dev.firn.transform.ColumnSelection;
@@ -83,7 +83,7 @@ final class HiddenColumnResolver {
       Collection<String> kept = steps.plan().output(table).origins().values();
       for (Map.Entry<String, Integer> shown : steps.plan().charactersShown().entrySet()) {
         String name = shown.getKey();
-        if (steps.mention(name) || !wasItsKey(name)) {
+        if (steps.mentionsColumn(name) || !wasItsKey(name)) {
           hiding.put(name, kept.contains(name) ? shown.getValue() : null);
         }
       }

@@ -7,7 +7,7 @@ import dev.firn.capture.state.CaptureContext;
 import dev.firn.capture.state.CapturedSchema;
 import dev.firn.capture.state.CapturedTable;
 import dev.firn.change.Column;
-import dev.firn.change.checkpoint.TransformState;
+import dev.firn.change.TransformState;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
 import java.util.Collection;

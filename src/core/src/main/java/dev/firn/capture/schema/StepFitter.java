@@ -4,9 +4,9 @@ import dev.firn.capture.state.CaptureContext;
 import dev.firn.capture.state.CapturedTable;
 import dev.firn.capture.state.FittedSteps;
 import dev.firn.capture.state.PendingCaptureState;
+import dev.firn.change.CapturePhase;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.TransformState;
+import dev.firn.change.TransformState;
 import dev.firn.config.TableRule;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.source.SourceColumn;
@@ -15,7 +15,7 @@ import dev.firn.source.SourceTable;
 import dev.firn.transform.ColumnSelection;
 import dev.firn.transform.TableSteps;
 import dev.firn.transform.action.ActionColumn;
-import dev.firn.transform.action.IncompatibleStepsException;
+import dev.firn.transform.action.StepMismatchException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -43,7 +43,7 @@ record StepFitter(CaptureContext context, PendingCaptureState state) {
         if (fitted != null) {
           all.add(fitted);
         }
-      } catch (IncompatibleStepsException e) {
+      } catch (StepMismatchException e) {
         if (table == null
             || (table.phase() != CapturePhase.HELD
                 && isChanged(table.captured().transformState(), event.table()))) {
@@ -68,7 +68,7 @@ record StepFitter(CaptureContext context, PendingCaptureState state) {
   /**
    * Null for a table without steps.
    *
-   * @throws IncompatibleStepsException if the table must not be captured like this
+   * @throws StepMismatchException if the table must not be captured like this
    */
   @Nullable FittedSteps fit(SourceEvent.TableDefined event, ColumnSelection selection) {
     TableId id = event.table();
@@ -78,7 +78,7 @@ record StepFitter(CaptureContext context, PendingCaptureState state) {
     TableSteps steps = context.hooks().beforeKafka(id);
     if (steps.isEmpty()) {
       if (former != null && !former.guarded().isEmpty()) {
-        throw new IncompatibleStepsException(
+        throw new StepMismatchException(
             "%s had steps that kept %s out of Kafka, and now has none. Give --routes again. To copy those values, run once with a route from before-kafka:%s that lacks those actions."
                 .formatted(id, String.join(", ", former.guarded()), id));
       }
@@ -93,7 +93,9 @@ record StepFitter(CaptureContext context, PendingCaptureState state) {
       String known =
           former == null || before == null ? now : former.inputs().getOrDefault(before, now);
       // Steps follow a column through a rename, until they are edited to use its new name.
-      names.put(now, steps.mention(known) && !(changed && steps.mention(now)) ? known : now);
+      names.put(
+          now,
+          steps.mentionsColumn(known) && !(changed && steps.mentionsColumn(now)) ? known : now);
     }
     FittedSteps fitted = new FittedSteps(steps, steps.plan(input, names), input, names, changed);
     requireColumns(fitted, former);
@@ -112,13 +114,13 @@ record StepFitter(CaptureContext context, PendingCaptureState state) {
     TableId id = made.id();
     CapturedTable other = state.find(id);
     if (other != null && other.phase() != CapturePhase.GONE && !other.source().equals(from)) {
-      throw new IncompatibleStepsException(nameIsTaken(id, from));
+      throw new StepMismatchException(nameIsTaken(id, from));
     }
     // Rules come before the steps, and so cannot take a column out of a table that those make.
     TableRule rule = context.rules().ruleFor(id);
     for (SourceColumn column : made.columns()) {
       if (rule.excludeColumns().stream().anyMatch(column.name()::equalsIgnoreCase)) {
-        throw new IncompatibleStepsException(
+        throw new StepMismatchException(
             "Steps give %s the column %s, which %s excludes. Leave it out in the steps, and restart."
                 .formatted(id, column.name(), rule.settingName("exclude-columns")));
       }
@@ -148,7 +150,7 @@ record StepFitter(CaptureContext context, PendingCaptureState state) {
               && READING.contains(column.action().kind())
               && former.inputs().values().stream().anyMatch(column.name()::equalsIgnoreCase);
       if (misspelt || missed) {
-        throw new IncompatibleStepsException(column.lackedBy(fitted.input()));
+        throw new StepMismatchException(column.lackedBy(fitted.input()));
       }
     }
   }
@@ -163,7 +165,7 @@ record StepFitter(CaptureContext context, PendingCaptureState state) {
     come.removeIf(name -> former.inputs().containsKey(formerNames.getOrDefault(name, name)));
     come.removeAll(fitted.plan().hiddenColumns());
     if (!gone.isEmpty() && !come.isEmpty()) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           "Its steps hide %s, which has gone, and the new column %s may have the same values. Name the new one in the steps, or take the old one out, and restart."
               .formatted(String.join(", ", gone), String.join(", ", come)));
     }

@@ -8,14 +8,14 @@ import dev.firn.capture.state.CapturedTable;
 import dev.firn.capture.state.FittedSteps;
 import dev.firn.capture.state.PendingCaptureState;
 import dev.firn.capture.steps.BatchTransformer;
+import dev.firn.change.CapturePhase;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.change.checkpoint.CapturePhase;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.ColumnSelection;
-import dev.firn.transform.action.IncompatibleStepsException;
+import dev.firn.transform.action.StepMismatchException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -91,7 +91,7 @@ public final class TableDefinitionHandler {
     FittedSteps steps = null;
     try {
       steps = fault == null ? fitter.fit(event, selection) : null;
-    } catch (IncompatibleStepsException e) {
+    } catch (StepMismatchException e) {
       fault = e.getMessage();
     }
     if (fault != null) {

@@ -2,9 +2,9 @@ package dev.firn.capture.state;
 
 import dev.firn.buffer.state.HiddenColumn;
 import dev.firn.change.Column;
+import dev.firn.change.SchemaChange;
 import dev.firn.change.TableSchema;
-import dev.firn.change.checkpoint.SchemaChange;
-import dev.firn.change.checkpoint.TransformState;
+import dev.firn.change.TransformState;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -3,13 +3,13 @@ package dev.firn.capture.state;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.state.StoredTable;
+import dev.firn.change.CapturePhase;
+import dev.firn.change.StepEffects;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.StepEffects;
-import dev.firn.change.checkpoint.TableSnapshot;
-import dev.firn.change.checkpoint.TableState;
-import dev.firn.change.checkpoint.TransformState;
+import dev.firn.change.TableSnapshot;
+import dev.firn.change.TableState;
+import dev.firn.change.TransformState;
 import dev.firn.source.SourceTable;
 import java.time.Instant;
 import java.util.Arrays;

@@ -1,9 +1,9 @@
 package dev.firn.capture.state;
 
+import dev.firn.change.ActionCall;
+import dev.firn.change.StepEffects;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.ActionCall;
-import dev.firn.change.checkpoint.StepEffects;
-import dev.firn.change.checkpoint.TransformState;
+import dev.firn.change.TransformState;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.TableSteps;
 import dev.firn.transform.TransformPlan;
@@ -25,8 +25,8 @@ public record FittedSteps(
     boolean changed) {
 
   /** Whether any step may refer to a column, given by the source's name for it. */
-  public boolean mention(String column) {
-    return steps.mention(names.getOrDefault(column, column));
+  public boolean mentionsColumn(String column) {
+    return steps.mentionsColumn(names.getOrDefault(column, column));
   }
 
   /** What to store about one of the tables that they make. */

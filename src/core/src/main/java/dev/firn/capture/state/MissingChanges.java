@@ -1,7 +1,7 @@
 package dev.firn.capture.state;
 
-import dev.firn.change.checkpoint.LostVersions;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.LostVersions;
+import dev.firn.change.TableState;
 import java.time.Instant;
 import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;

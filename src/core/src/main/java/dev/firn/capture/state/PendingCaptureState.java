@@ -1,7 +1,7 @@
 package dev.firn.capture.state;
 
-import static dev.firn.change.checkpoint.CapturePhase.GONE;
-import static dev.firn.change.checkpoint.CapturePhase.HELD;
+import static dev.firn.change.CapturePhase.GONE;
+import static dev.firn.change.CapturePhase.HELD;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.state.CapturePosition;
@@ -13,7 +13,7 @@ import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import dev.firn.kafka.SourceTopics;
 import dev.firn.source.LogBatch;
 import java.time.Instant;

@@ -8,8 +8,8 @@ import dev.firn.capture.state.PendingCaptureState;
 import dev.firn.change.Change;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.transform.action.IncompatibleStepsException;
 import dev.firn.transform.action.StepFailedException;
+import dev.firn.transform.action.StepMismatchException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -66,7 +66,7 @@ public final class BatchTransformer {
       } else if (!held.contains(table)) {
         try {
           made.addAll(transformer.transform(change, batch.rereadSeqs.contains(change.seq())));
-        } catch (IncompatibleStepsException e) {
+        } catch (StepMismatchException e) {
           hold(change, e.getMessage());
           held.add(table);
         } catch (StepFailedException e) {

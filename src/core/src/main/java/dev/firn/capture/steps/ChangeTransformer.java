@@ -9,9 +9,9 @@ import dev.firn.capture.state.FittedSteps;
 import dev.firn.capture.state.PendingCaptureState;
 import dev.firn.change.Change;
 import dev.firn.change.Op;
+import dev.firn.change.StepEffects;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.change.checkpoint.StepEffects;
 import dev.firn.source.SourceColumn;
 import dev.firn.transform.TransformPlan;
 import dev.firn.transform.action.StepFailedException;
@@ -52,7 +52,7 @@ final class ChangeTransformer {
     this.logOnly = logOnly;
     this.needed =
         fitted.input().columns().stream()
-            .filter(column -> column.logged() || fitted.mention(column.name()))
+            .filter(column -> column.logged() || fitted.mentionsColumn(column.name()))
             .map(SourceColumn::name)
             .toList();
   }

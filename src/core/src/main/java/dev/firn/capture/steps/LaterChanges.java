@@ -70,13 +70,13 @@ final class LaterChanges {
   }
 
   /** Whether the value may have changed again, in which case its successor is on its way too. */
-  boolean overwrite(Change change, String column) {
+  boolean overwrites(Change change, String column) {
     Cell cell = new Cell(KeyValues.of(change.row(), key), column);
     return Math.max(lastReplaced, lastWritten.getOrDefault(cell, -1)) > indexOf(change);
   }
 
   /** Whether a name may stand for another column since. */
-  boolean redefineTheTable(Change change) {
+  boolean redefinesTable(Change change) {
     return lastRedefined > indexOf(change);
   }
 

@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNull;
 import dev.firn.capture.state.CapturedTable;
 import dev.firn.capture.state.KeyValues;
 import dev.firn.capture.state.PendingCaptureState;
+import dev.firn.change.CapturePhase;
 import dev.firn.change.Change;
 import dev.firn.change.ListPartitions;
 import dev.firn.change.MissingValue;
 import dev.firn.change.Op;
 import dev.firn.change.TableSchema;
-import dev.firn.change.checkpoint.CapturePhase;
 import dev.firn.source.Source;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceException;
@@ -98,13 +98,13 @@ public final class RowCompletion implements AutoCloseable {
     CapturedTable table = state.table(change.schema().table());
     boolean allSeen =
         (seenToNow || (present != null && present.isWrittenBy().test(change.origin())))
-            && !later.redefineTheTable(change);
+            && !later.redefinesTable(change);
     for (SourceColumn column : group.definition().columns()) {
       String name = column.name();
       if (change.row().containsKey(name)) {
         continue;
       }
-      boolean overwritten = later.overwrite(change, name);
+      boolean overwritten = later.overwrites(change, name);
       if (present != null && allSeen && !overwritten) {
         change.row().put(name, present.row().get(name));
         continue;

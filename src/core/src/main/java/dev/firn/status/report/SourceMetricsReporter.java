@@ -1,11 +1,11 @@
 package dev.firn.status.report;
 
 import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.control.ChangeRates;
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.buffer.control.entry.ChangeRates;
-import dev.firn.buffer.control.entry.SourceLogSize;
+import dev.firn.buffer.control.SourceLogSize;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import dev.firn.config.SourceSettings;
 import dev.firn.status.SourceStatus;
 import java.time.Duration;

@@ -2,8 +2,8 @@ package dev.firn.status.report;
 
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
-import dev.firn.buffer.control.entry.LastError;
-import dev.firn.buffer.control.entry.StageReport;
+import dev.firn.buffer.control.LastError;
+import dev.firn.buffer.control.StageReport;
 import dev.firn.config.LoaderSettings;
 import dev.firn.status.PipelineStage;
 import java.time.Duration;

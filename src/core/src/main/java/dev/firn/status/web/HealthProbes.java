@@ -1,6 +1,6 @@
 package dev.firn.status.web;
 
-import dev.firn.http.HttpResponses;
+import dev.firn.ops.http.HttpResponses;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.firn.status.web;
 
 import dev.firn.config.Settings;
-import dev.firn.ingest.IngestSteps;
+import dev.firn.ops.ingest.IngestSteps;
 import dev.firn.rawtopic.RawTopicStatus;
 import dev.firn.status.PipelineStatus;
 import dev.firn.status.RawTopicBlockStatus;

@@ -1,8 +1,8 @@
 package dev.firn.status.web;
 
-import static dev.firn.http.HttpResponses.json;
-import static dev.firn.http.HttpResponses.readOnly;
-import static dev.firn.http.HttpResponses.send;
+import static dev.firn.ops.http.HttpResponses.json;
+import static dev.firn.ops.http.HttpResponses.readOnly;
+import static dev.firn.ops.http.HttpResponses.send;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.vertx.ext.web.Router;

@@ -2,11 +2,11 @@ package dev.firn.transform.action;
 
 import static dev.firn.change.ColumnErasure.NONE;
 
+import dev.firn.change.ActionCall;
 import dev.firn.change.Column;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
-import dev.firn.change.checkpoint.ActionCall;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
 import dev.firn.source.SourceTable.RowImage;
@@ -32,7 +32,7 @@ public final class ActionAfterSource {
   public ActionAfterSource(String kind, Map<String, String> options) {
     action = new ActionCall(kind, options, "After a source kamelet");
     if (kind.equals("route") || kind.equals("unroll")) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           action, "makes tables, so it must be in a before-kafka: route. Move it there.");
     }
   }
@@ -45,7 +45,7 @@ public final class ActionAfterSource {
     // A delete may have only its key, which decides no condition.
     if (op != Op.TRUNCATE && (op != Op.DELETE || bound.step().byColumn())) {
       if (!bound.step().byColumn() && row.size() < schema.columns().size()) {
-        throw new IncompatibleStepsException(
+        throw new StepMismatchException(
             action,
             "needs whole rows, and the log has left a large value out. Put it in a before-kafka: route.");
       }
@@ -74,7 +74,7 @@ public final class ActionAfterSource {
     TableShapeBuilder shape = new TableShapeBuilder(table, Map.of());
     BoundAction step = ActionBinder.bind(camel, action, shape);
     if (!shape.unknown.isEmpty()) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           action,
           "names a column that %s lacks. Its columns are %s."
               .formatted(id, new TreeSet<>(step.types().keySet())));

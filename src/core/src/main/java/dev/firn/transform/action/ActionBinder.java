@@ -1,10 +1,10 @@
 package dev.firn.transform.action;
 
+import dev.firn.change.ActionCall;
 import dev.firn.change.MissingValue;
 import dev.firn.change.TableId;
 import dev.firn.change.ValueType;
 import dev.firn.change.ValueType.Kind;
-import dev.firn.change.checkpoint.ActionCall;
 import dev.firn.config.syntax.NameList;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.action.TableShapeBuilder.Field;
@@ -32,12 +32,12 @@ public record ActionBinder(CamelContext camel, ActionCall action, TableShapeBuil
   public static void check(CamelContext camel, ActionCall action) {
     if (action.kind().equals("hash")
         && action.option(ActionCall.SECRET).length() < SHORTEST_SECRET) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           action, "needs a secret of at least 16 characters. Make one with: openssl rand -hex 32");
     }
     for (String name : List.of("columns", "column", "to", "table")) {
       if (action.options().containsKey(name) && list(action, name).isEmpty()) {
-        throw new IncompatibleStepsException(
+        throw new StepMismatchException(
             action, "has nothing in '%s'. Give it a name.".formatted(name));
       }
     }
@@ -67,7 +67,7 @@ public record ActionBinder(CamelContext camel, ActionCall action, TableShapeBuil
       case "route" -> route();
       case "unroll" -> UnrollAction.bind(action, shape);
       default ->
-          throw new IncompatibleStepsException(
+          throw new StepMismatchException(
               action, "is unknown to this release. Run the one that wrote it.");
     };
   }
@@ -150,7 +150,7 @@ public record ActionBinder(CamelContext camel, ActionCall action, TableShapeBuil
   private Consumer<RowInProgress> mask() {
     String keepLast = action.option("keepLast").strip();
     if (!keepLast.matches("\\d{1,4}")) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           action, "needs a number of characters in keepLast, such as 4.");
     }
     int kept = Integer.parseInt(keepLast);
@@ -200,7 +200,7 @@ public record ActionBinder(CamelContext camel, ActionCall action, TableShapeBuil
 
   private void hide(Field field, int charactersShown, boolean opaque) {
     if (shape.unrolled.contains(field.name())) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           action,
           "comes after %s was unrolled, so the child table would have its values. Leave them out of the unroll's fields, and drop the column."
               .formatted(field.name()));
@@ -223,7 +223,7 @@ public record ActionBinder(CamelContext camel, ActionCall action, TableShapeBuil
 
   private void requireNotInKey(Field field, String fix) {
     if (shape.key.contains(field.name())) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           action,
           "names %s, which is in the key of %s, so different rows could become one. %s"
               .formatted(field.name(), shape.source.id(), fix));

@@ -1,6 +1,6 @@
 package dev.firn.transform.action;
 
-import dev.firn.change.checkpoint.ActionCall;
+import dev.firn.change.ActionCall;
 import dev.firn.config.syntax.SpellingSuggestions;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;

@@ -2,8 +2,8 @@ package dev.firn.transform.action;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.buffer.format.LosslessJson;
+import dev.firn.change.ActionCall;
 import dev.firn.change.ValueType;
-import dev.firn.change.checkpoint.ActionCall;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -35,7 +35,7 @@ public final class ActionExpression {
       CamelContext camel, ActionCall action, String option, Map<String, ValueType> types) {
     String language = action.option("language").strip().toLowerCase(Locale.ROOT);
     if (!language.equals("simple") && !language.equals("jq")) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           action, "has the language '%s'. Write simple or jq.".formatted(language));
     }
     this.camel = camel;
@@ -56,7 +56,7 @@ public final class ActionExpression {
               : parser.createExpression(text);
       expression.init(camel);
     } catch (RuntimeException e) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           action,
           "cannot read its %s as %s: %s"
               .formatted(

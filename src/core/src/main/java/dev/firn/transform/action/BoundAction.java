@@ -1,7 +1,7 @@
 package dev.firn.transform.action;
 
+import dev.firn.change.ActionCall;
 import dev.firn.change.ValueType;
-import dev.firn.change.checkpoint.ActionCall;
 import java.util.Map;
 import java.util.function.Consumer;
 

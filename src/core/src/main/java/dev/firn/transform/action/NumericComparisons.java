@@ -80,15 +80,15 @@ public final class NumericComparisons {
     }
     for (String column : types.keySet()) {
       if (kind(column, types) == Kind.DECIMAL && isNumberInJq(column, steps)) {
-        throw new IncompatibleStepsException(
+        throw new StepMismatchException(
             "%s takes the decimal %s for a number, and to jq it is a string. Write (.%s // 0 | tonumber)."
                 .formatted(whose, column, column));
       }
     }
   }
 
-  private static IncompatibleStepsException cutOff(String whose, String column) {
-    return new IncompatibleStepsException(
+  private static StepMismatchException cutOff(String whose, String column) {
+    return new StepMismatchException(
         "%s compares %s in a way that simple gets wrong for fractions. Use <, >, == or != in an action's condition, or jq."
             .formatted(whose, column));
   }

@@ -17,7 +17,7 @@ public final class StepFailedException extends RuntimeException {
 
   /** Other messages are left out, since simple, jq and parsers quote the data in theirs. */
   public static RuntimeException of(String step, Throwable failure) {
-    if (failure instanceof IncompatibleStepsException || failure instanceof StepFailedException) {
+    if (failure instanceof StepMismatchException || failure instanceof StepFailedException) {
       return (RuntimeException) failure;
     }
     String cause = ExceptionUtils.getRootCause(failure).getClass().getSimpleName();

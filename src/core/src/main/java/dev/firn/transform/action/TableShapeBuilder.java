@@ -1,8 +1,8 @@
 package dev.firn.transform.action;
 
+import dev.firn.change.ActionCall;
 import dev.firn.change.TableId;
 import dev.firn.change.ValueType;
-import dev.firn.change.checkpoint.ActionCall;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
 import java.util.ArrayList;
@@ -110,7 +110,7 @@ public final class TableShapeBuilder {
 
   void requireFree(ActionCall action, String name) {
     if (types().containsKey(name)) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           action,
           "would give %s a second column %s. Choose another name, or drop that column first."
               .formatted(source.id(), name));
@@ -129,7 +129,7 @@ public final class TableShapeBuilder {
     if (other.table().equalsIgnoreCase(id.table())
         || children.containsKey(other)
         || (action.kind().equals("unroll") && routed.contains(other))) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           action, "names the table %s, which is taken. Choose another name.".formatted(other));
     }
     return other;

@@ -3,10 +3,10 @@ package dev.firn.transform.action;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.buffer.format.LosslessJson;
+import dev.firn.change.ActionCall;
 import dev.firn.change.TableId;
 import dev.firn.change.ValueType;
 import dev.firn.change.ValueType.Kind;
-import dev.firn.change.checkpoint.ActionCall;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.action.TableShapeBuilder.Field;
 import java.util.ArrayList;
@@ -71,17 +71,17 @@ public final class UnrollAction {
   private static void requireFit(ActionCall action, TableShapeBuilder shape, Field array) {
     TableId id = shape.source.id();
     if (array.type().kind() != Kind.JSON && array.type().kind() != Kind.TEXT) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           action,
           "names %s, which is %s. Name an array, or a column that holds one as JSON."
               .formatted(array.name(), array.sourceType()));
     } else if (shape.key.isEmpty()) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           action,
           "needs a key in %s for the child's rows to refer to. Give it a primary key."
               .formatted(id));
     } else if (shape.source.feed() == SourceTable.RowImage.KEYS) {
-      throw new IncompatibleStepsException(
+      throw new StepMismatchException(
           action,
           "must know which elements a row had, and the log has only the key. Run: ALTER TABLE \"%s\".\"%s\" REPLICA IDENTITY FULL"
               .formatted(id.schema().replace("\"", "\"\""), id.table().replace("\"", "\"\"")));
@@ -112,7 +112,7 @@ public final class UnrollAction {
     for (String given : action.option("fields").split(",(?![^(]*\\))", -1)) {
       Matcher field = FIELD.matcher(given);
       if (!field.matches()) {
-        throw new IncompatibleStepsException(
+        throw new StepMismatchException(
             action, "needs a name and a type for each field, as in: sku text, price decimal(10,2)");
       }
       fields.add(field(field.group(1), ValueCasts.type(action, field.group(2))));

@@ -3,10 +3,10 @@ package dev.firn.transform.action;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.buffer.format.LosslessJson;
+import dev.firn.change.ActionCall;
 import dev.firn.change.MissingValue;
 import dev.firn.change.ValueType;
 import dev.firn.change.ValueType.Kind;
-import dev.firn.change.checkpoint.ActionCall;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.DateTimeException;
@@ -53,7 +53,7 @@ final class ValueCasts {
         return ValueType.of(kind);
       }
     }
-    throw new IncompatibleStepsException(
+    throw new StepMismatchException(
         action,
         "has the type '%s'. Write text, integer, decimal(P,S) with up to 38 digits, float, boolean, binary, date, time, timestamp, instant or json."
             .formatted(given));

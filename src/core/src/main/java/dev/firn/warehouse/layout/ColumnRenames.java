@@ -2,7 +2,7 @@ package dev.firn.warehouse.layout;
 
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.Sql;
-import dev.firn.warehouse.IncompatibleTargetException;
+import dev.firn.warehouse.TargetMismatchException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -69,7 +69,7 @@ public record ColumnRenames(List<String> before, List<Step> steps) {
     int done = 0;
     while (!names.equals(found)) {
       if (done == steps.size()) {
-        throw new IncompatibleTargetException(
+        throw new TargetMismatchException(
             "Someone changed %s while Firn was renaming its columns. Give it back the columns %s, in that order, and run `firn resume` for the table."
                 .formatted(target, String.join(", ", names)));
       }

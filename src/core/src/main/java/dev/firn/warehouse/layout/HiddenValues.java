@@ -3,7 +3,7 @@ package dev.firn.warehouse.layout;
 import dev.firn.change.Column;
 import dev.firn.change.ColumnErasure;
 import dev.firn.change.TableSchema;
-import dev.firn.change.checkpoint.TableSnapshot;
+import dev.firn.change.TableSnapshot;
 import dev.firn.config.TableMode;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.warehouse.changelog.ChangeLog;

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.toCollection;
 import dev.firn.change.Column;
 import dev.firn.change.TableSchema;
 import dev.firn.config.TableRule;
-import dev.firn.warehouse.IncompatibleTargetException;
+import dev.firn.warehouse.TargetMismatchException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
@@ -82,7 +82,7 @@ public record LayoutEvolution(
     for (TargetColumn slot : slots) {
       String name = Objects.requireNonNull(names.get(slot.id()));
       if (!slot.name().isEmpty() && userColumns.contains(name)) {
-        throw new IncompatibleTargetException(
+        throw new TargetMismatchException(
             "The source's column %s is now to be called %s, but %s has another column of that name. Rename or drop that one, and run `firn resume %s`."
                 .formatted(slot.sourceName(), name, layout.target(), newest.table()));
       }

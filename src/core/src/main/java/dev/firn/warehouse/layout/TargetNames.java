@@ -7,7 +7,7 @@ import dev.firn.change.TableId;
 import dev.firn.config.TableRule;
 import dev.firn.snowflake.sql.Identifiers;
 import dev.firn.snowflake.sql.QualifiedName;
-import dev.firn.warehouse.IncompatibleTargetException;
+import dev.firn.warehouse.TargetMismatchException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -54,7 +54,7 @@ public final class TargetNames {
   private static List<String> parts(String dotted) {
     List<String> parts = Identifiers.resolve(dotted);
     if (parts.isEmpty() || parts.size() > 3) {
-      throw new IncompatibleTargetException(
+      throw new TargetMismatchException(
           dotted
               + " is not a name of the form [DATABASE.][SCHEMA.]NAME. Put a part that has a dot in double quotes.");
     }

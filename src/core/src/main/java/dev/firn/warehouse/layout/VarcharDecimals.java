@@ -8,8 +8,8 @@ import dev.firn.config.TableRule;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.snowflake.sql.TableColumn;
-import dev.firn.warehouse.IncompatibleTargetException;
 import dev.firn.warehouse.SnowflakeTypes;
+import dev.firn.warehouse.TargetMismatchException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -98,7 +98,7 @@ public final class VarcharDecimals {
       if (column.id() == slot.id()
           && column.type().kind() == ValueType.Kind.DECIMAL
           && !column.type().defaulted()) {
-        throw new IncompatibleTargetException(
+        throw new TargetMismatchException(
             "%s of %s is VARCHAR, and is now to be %s. Rename that column in Snowflake, and run `firn snapshot %s`."
                 .formatted(slot.name(), target, SnowflakeTypes.of(column.type()), schema.table()));
       }

@@ -1,6 +1,6 @@
 package dev.firn.warehouse.merge;
 
-import dev.firn.change.checkpoint.TableSnapshot;
+import dev.firn.change.TableSnapshot;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

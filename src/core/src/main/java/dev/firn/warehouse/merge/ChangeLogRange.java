@@ -1,8 +1,8 @@
 package dev.firn.warehouse.merge;
 
-import dev.firn.change.checkpoint.Checkpoint;
-import dev.firn.change.checkpoint.TableSnapshot;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.Checkpoint;
+import dev.firn.change.TableSnapshot;
+import dev.firn.change.TableState;
 import dev.firn.warehouse.changelog.ChangeLog;
 import java.util.List;
 

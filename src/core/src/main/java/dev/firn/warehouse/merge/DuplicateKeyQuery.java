@@ -1,6 +1,6 @@
 package dev.firn.warehouse.merge;
 
-import dev.firn.change.checkpoint.TableSnapshot;
+import dev.firn.change.TableSnapshot;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.layout.TableLayout;
 import java.util.Collections;

@@ -3,7 +3,7 @@ package dev.firn.warehouse.merge;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.firn.change.checkpoint.TableSnapshot;
+import dev.firn.change.TableSnapshot;
 import dev.firn.config.TableMode;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.warehouse.SnowflakeTypes;

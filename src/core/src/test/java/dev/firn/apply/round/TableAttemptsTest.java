@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.apply.ApplyStepFixture;
-import dev.firn.change.checkpoint.TableState;
-import dev.firn.warehouse.IncompatibleTargetException;
+import dev.firn.change.TableState;
+import dev.firn.warehouse.TargetMismatchException;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.Map;
@@ -23,7 +23,7 @@ class TableAttemptsTest {
     attempts.run(
         orders,
         () -> {
-          throw new IncompatibleTargetException("It does not fit.");
+          throw new TargetMismatchException("It does not fit.");
         });
 
     assertThat(attempts.round().members()).containsExactly(lines);

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.firn.apply.ApplyStepFixture;
 import dev.firn.apply.state.TableWatermark;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import dev.firn.warehouse.layout.ColumnRenames;
 import java.sql.SQLException;
 import java.time.Duration;

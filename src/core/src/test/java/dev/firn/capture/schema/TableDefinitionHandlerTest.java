@@ -5,15 +5,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.firn.capture.CaptureFixture;
+import dev.firn.change.CapturePhase;
 import dev.firn.change.Change;
 import dev.firn.change.Column;
 import dev.firn.change.ColumnErasure;
 import dev.firn.change.Op;
+import dev.firn.change.SchemaChange;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.ValueType;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.SchemaChange;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceEvent;

@@ -3,12 +3,12 @@ package dev.firn.capture.snapshot;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.capture.CaptureFixture;
+import dev.firn.change.CapturePhase;
+import dev.firn.change.CaptureRequest;
 import dev.firn.change.Change;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Op;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.CaptureRequest;
-import dev.firn.change.checkpoint.TableSnapshot;
+import dev.firn.change.TableSnapshot;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceTable;
 import java.time.Instant;

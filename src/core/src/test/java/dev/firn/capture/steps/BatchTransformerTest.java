@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.capture.CaptureFixture;
+import dev.firn.change.CapturePhase;
 import dev.firn.change.Change;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
-import dev.firn.change.checkpoint.CapturePhase;
-import dev.firn.change.checkpoint.TableState;
+import dev.firn.change.TableState;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.source.SourceTable;
 import java.util.stream.IntStream;

@@ -2,10 +2,10 @@ package dev.firn.transform.action;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.firn.change.ActionCall;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.ValueType;
-import dev.firn.change.checkpoint.ActionCall;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.TransformPlan;

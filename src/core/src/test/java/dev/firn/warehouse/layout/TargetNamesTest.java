@@ -7,7 +7,7 @@ import dev.firn.change.TableId;
 import dev.firn.config.TableMode;
 import dev.firn.config.TableRule;
 import dev.firn.snowflake.sql.QualifiedName;
-import dev.firn.warehouse.IncompatibleTargetException;
+import dev.firn.warehouse.TargetMismatchException;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -68,7 +68,7 @@ class TargetNamesTest {
   @Test
   void aMalformedNameIsRefused() {
     assertThatThrownBy(() -> target("{table}", "a.b.c.d", false, "people"))
-        .isInstanceOf(IncompatibleTargetException.class)
+        .isInstanceOf(TargetMismatchException.class)
         .hasMessageContaining("a.b.c.d");
   }
 }

@@ -9,7 +9,7 @@ import dev.firn.apply.ApplyFixture;
 import dev.firn.apply.CapturedWarnings;
 import dev.firn.apply.FakeTable;
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.change.checkpoint.CaptureRequest;
+import dev.firn.change.CaptureRequest;
 import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.firn.apply.ApplyFixture;
 import dev.firn.apply.FakeTable;
 import dev.firn.buffer.control.ControlEntry;
-import dev.firn.change.checkpoint.Checkpoint;
+import dev.firn.change.Checkpoint;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;

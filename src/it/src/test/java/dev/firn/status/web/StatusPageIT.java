@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.firn.buffer.format.RecordFormat;
 import dev.firn.config.HttpSettings;
 import dev.firn.config.Settings;
-import dev.firn.http.WebServer;
+import dev.firn.ops.http.WebServer;
 import dev.firn.status.PipelineStatus;
 import dev.firn.testing.Browser;
 import dev.firn.testing.Rig;

@@ -1,8 +1,8 @@
 package dev.firn.standin.api;
 
-import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.RolePrivileges;
+import dev.firn.standin.catalog.Privileges;
 import dev.firn.standin.catalog.UserProperties;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
@@ -10,7 +10,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The user whose JWT came with a request, in the account as it was then. */
-public record AuthenticatedUser(AccountCatalog catalog, CatalogObject user) {
+public record AuthenticatedUser(Catalog catalog, CatalogObject user) {
   /** Refuses an address that the user's network policy does not allow. */
   void requireAddress(String address) {
     if (UserProperties.policy(catalog, user)
@@ -27,10 +27,10 @@ public record AuthenticatedUser(AccountCatalog catalog, CatalogObject user) {
 
   /** The role that was asked for; else the default role if the user holds it; else PUBLIC. */
   public String role(@Nullable String asked) {
-    Set<String> held = RolePrivileges.heldBy(catalog, ObjectKind.USER, user.name().last());
+    Set<String> held = Privileges.heldBy(catalog, ObjectKind.USER, user.name().last());
     String role = ObjectName.resolve(asked == null ? user.property("DEFAULT_ROLE") : asked);
     if (held.contains(role) || asked == null) {
-      return held.contains(role) ? role : RolePrivileges.PUBLIC;
+      return held.contains(role) ? role : Privileges.PUBLIC;
     } else if (catalog.find(ObjectKind.ROLE, ObjectName.of(role)).isEmpty()) {
       throw new HttpError(
           403,

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.standin.Timing;
-import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.catalog.UserProperties;
@@ -36,7 +36,7 @@ public final class JwtVerifier {
   }
 
   public AuthenticatedUser require(String jwt, ApiExchange exchange) {
-    AccountCatalog catalog = store.catalog();
+    Catalog catalog = store.catalog();
     AuthenticatedUser caller =
         new AuthenticatedUser(
             catalog,
@@ -50,7 +50,7 @@ public final class JwtVerifier {
     return caller;
   }
 
-  private static Optional<CatalogObject> signer(AccountCatalog catalog, String[] parts) {
+  private static Optional<CatalogObject> signer(Catalog catalog, String[] parts) {
     try {
       if (parts.length != 3 || !decode(parts[0]).path("alg").asText().equals("RS256")) {
         return Optional.empty();

@@ -1,2 +1,2 @@
-/** What the HTTP APIs share: a request, its errors, and the check of a key-pair JWT. */
+/** The HTTP APIs that Snowflake's JDBC driver, Snowpipe and Snowpipe Streaming clients call. */
 package dev.firn.standin.api;

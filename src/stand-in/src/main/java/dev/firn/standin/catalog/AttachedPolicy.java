@@ -29,7 +29,7 @@ public record AttachedPolicy(
   }
 
   /** A masking policy that is set on a column hides those of its tags. */
-  public static List<AttachedPolicy> on(AccountCatalog catalog, CatalogObject table) {
+  public static List<AttachedPolicy> on(Catalog catalog, CatalogObject table) {
     List<AttachedPolicy> references = new ArrayList<>();
     Long rowAccess = table.governance().rowAccessPolicy();
     if (rowAccess != null) {
@@ -53,7 +53,7 @@ public record AttachedPolicy(
   }
 
   private static AttachedPolicy direct(
-      AccountCatalog catalog, long policy, CatalogObject table, List<Integer> arguments) {
+      Catalog catalog, long policy, CatalogObject table, List<Integer> arguments) {
     return new AttachedPolicy(
         catalog.find(policy).orElseThrow(),
         table,
@@ -63,7 +63,7 @@ public record AttachedPolicy(
   }
 
   private static List<AttachedPolicy> ofTags(
-      AccountCatalog catalog, CatalogObject table, CatalogColumn column) {
+      Catalog catalog, CatalogObject table, CatalogColumn column) {
     Map<CatalogObject, CatalogObject> tagsByPolicy = new LinkedHashMap<>();
     for (TagReference reference : TagReference.on(catalog, table, column)) {
       reference.tag().governance().maskingPolicies().stream()

@@ -98,7 +98,7 @@ public record CatalogObject(
 
   /** The INFORMATION_SCHEMA of this database, which the catalog does not hold. */
   public CatalogObject informationSchema() {
-    return withName(name.child(AccountCatalog.INFORMATION_SCHEMA)).withComment(null);
+    return withName(name.child(Catalog.INFORMATION_SCHEMA)).withComment(null);
   }
 
   public CatalogObject withName(ObjectName changed) {

@@ -2,8 +2,8 @@ package dev.firn.standin.catalog;
 
 import static java.util.Map.entry;
 
-import dev.firn.standin.sql.ParsedStatement;
 import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.sql.SqlStatement;
 import dev.firn.standin.sql.SqlType;
 import java.time.ZoneId;
 import java.util.Map;
@@ -98,7 +98,7 @@ public record ParameterValues(NavigableMap<String, String> values) {
     return new ParameterValues(next);
   }
 
-  public ParameterValues altered(ParsedStatement.AlterSession statement) {
+  public ParameterValues altered(SqlStatement.AlterSession statement) {
     ParameterValues next = this;
     for (Map.Entry<String, String> parameter : statement.set().entrySet()) {
       next = next.with(parameter.getKey(), parameter.getValue());

@@ -27,14 +27,14 @@ public final class Schedules {
   }
 
   /** Those that still exist: a task that is replaced loses its children. */
-  public static List<CatalogObject> predecessors(AccountCatalog catalog, CatalogObject task) {
+  public static List<CatalogObject> predecessors(Catalog catalog, CatalogObject task) {
     return task.property("AFTER")
         .lines()
         .flatMap(id -> catalog.find(Long.parseLong(id)).stream())
         .toList();
   }
 
-  public static CatalogObject root(AccountCatalog catalog, CatalogObject task) {
+  public static CatalogObject root(Catalog catalog, CatalogObject task) {
     return predecessors(catalog, task).stream()
         .findFirst()
         .map(parent -> root(catalog, parent))

@@ -2,8 +2,8 @@ package dev.firn.standin.catalog;
 
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
-import dev.firn.standin.sql.ParsedStatement;
 import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.sql.SqlStatement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -50,8 +50,8 @@ public record SessionContext(
     return path.parts().size() < 2 ? null : path.parts().get(1);
   }
 
-  public RolePrivileges access(AccountCatalog catalog) {
-    return new RolePrivileges(catalog, role);
+  public Privileges access(Catalog catalog) {
+    return new Privileges(catalog, role);
   }
 
   /** Completes a name to so many parts. */
@@ -73,14 +73,14 @@ public record SessionContext(
     return new ObjectName(List.copyOf(parts));
   }
 
-  public SessionContext use(ParsedStatement.Use use, AccountCatalog account) {
-    AccountCatalog catalog = access(account).visible();
+  public SessionContext use(SqlStatement.Use use, Catalog account) {
+    Catalog catalog = access(account).visible();
     ObjectKind kind = ObjectKind.valueOf(use.kind());
     ObjectName name = qualify(use.name(), kind.depth());
     if ((kind == ObjectKind.ROLE ? account : catalog).find(kind, name).isEmpty()) {
       throw SqlError.missingScope();
     } else if (kind == ObjectKind.ROLE
-        && !RolePrivileges.heldBy(account, ObjectKind.USER, user).contains(name.last())) {
+        && !Privileges.heldBy(account, ObjectKind.USER, user).contains(name.last())) {
       throw SqlError.denied(
           3013,
           "Requested role '"
@@ -108,16 +108,16 @@ public record SessionContext(
   }
 
   /** Whether it has a warehouse that its role may use. */
-  public boolean canCompute(AccountCatalog catalog) {
+  public boolean canCompute(Catalog catalog) {
     return warehouse != null
         && catalog
             .find(ObjectKind.WAREHOUSE, ObjectName.of(warehouse))
-            .filter(entry -> access(catalog).has(entry, RolePrivileges.USAGE))
+            .filter(entry -> access(catalog).has(entry, Privileges.USAGE))
             .isPresent();
   }
 
   /** The lower of the session's and the warehouse's. Zero stands for the most, seven days. */
-  public Duration statementTimeout(AccountCatalog catalog) {
+  public Duration statementTimeout(Catalog catalog) {
     Stream<ParameterValues> ofWarehouse =
         Stream.ofNullable(warehouse)
             .flatMap(name -> catalog.find(ObjectKind.WAREHOUSE, ObjectName.of(name)).stream())

@@ -16,7 +16,7 @@ public record TagReference(CatalogObject tag, String value, String level) {
 
   /** Of a tag that is set at several levels, the innermost value counts. */
   public static List<TagReference> on(
-      AccountCatalog catalog, CatalogObject table, @Nullable CatalogColumn column) {
+      Catalog catalog, CatalogObject table, @Nullable CatalogColumn column) {
     Map<Long, TagReference> byTag = new TreeMap<>();
     ObjectName schema = table.name().parent();
     for (CatalogObject holder :
@@ -33,7 +33,7 @@ public record TagReference(CatalogObject tag, String value, String level) {
   }
 
   private static void collect(
-      AccountCatalog catalog, Map<Long, String> tags, String level, Map<Long, TagReference> byTag) {
+      Catalog catalog, Map<Long, String> tags, String level, Map<Long, TagReference> byTag) {
     tags.forEach(
         (id, value) ->
             catalog.find(id).ifPresent(tag -> byTag.put(id, new TagReference(tag, value, level))));

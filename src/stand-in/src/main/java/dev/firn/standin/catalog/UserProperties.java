@@ -47,7 +47,7 @@ public final class UserProperties {
     return "SHA256:" + Base64.getEncoder().encodeToString(DigestUtils.sha256(key.getEncoded()));
   }
 
-  public static Optional<CatalogObject> policy(AccountCatalog catalog, CatalogObject user) {
+  public static Optional<CatalogObject> policy(Catalog catalog, CatalogObject user) {
     return catalog.find(
         ObjectKind.NETWORK_POLICY,
         ObjectName.of(ObjectName.resolve(user.property("NETWORK_POLICY"))));

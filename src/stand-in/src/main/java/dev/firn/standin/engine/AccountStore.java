@@ -3,12 +3,11 @@ package dev.firn.standin.engine;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.sun.management.OperatingSystemMXBean;
-import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.engine.ddl.CatalogUpdate;
 import dev.firn.standin.engine.ddl.InitialObjects;
-import dev.firn.standin.engine.ingest.StageFiles;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.sql.SqlError;
@@ -41,7 +40,7 @@ public final class AccountStore implements AutoCloseable {
   private final Map<Long, AtomicLong> nextRowIds = new ConcurrentHashMap<>();
   private final Object definitions = new Object();
   private final AtomicInteger lastObjectId = new AtomicInteger();
-  private AccountCatalog catalog = new AccountCatalog();
+  private Catalog catalog = new Catalog();
 
   private final StageFiles stages;
   private final Set<Long> requestedRuns = ConcurrentHashMap.newKeySet();
@@ -131,7 +130,7 @@ public final class AccountStore implements AutoCloseable {
     return stages;
   }
 
-  public synchronized AccountCatalog catalog() {
+  public synchronized Catalog catalog() {
     return catalog;
   }
 
@@ -163,14 +162,14 @@ public final class AccountStore implements AutoCloseable {
   }
 
   /** Changes the catalog and the tables together, one definition at a time. */
-  public void define(DuckDbConnection duckDb, Function<AccountCatalog, CatalogUpdate> definition) {
+  public void define(DuckDbConnection duckDb, Function<Catalog, CatalogUpdate> definition) {
     synchronized (definitions) {
-      AccountCatalog current = catalog();
+      Catalog current = catalog();
       CatalogUpdate update = definition.apply(current);
       if (update.isEmpty()) {
         return;
       }
-      AccountCatalog next = current.replace(update.removed(), update.added());
+      Catalog next = current.replace(update.removed(), update.added());
       duckDb.execute("BEGIN");
       try {
         update.tableStatements().forEach(duckDb::execute);

@@ -1,8 +1,8 @@
 package dev.firn.standin.engine;
 
 import dev.firn.standin.catalog.CatalogColumn;
-import dev.firn.standin.sql.ParsedStatement;
-import dev.firn.standin.sql.ParsedStatement.Action;
+import dev.firn.standin.sql.SqlStatement;
+import dev.firn.standin.sql.SqlStatement.Action;
 import dev.firn.standin.sql.SqlType;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class DmlCounts {
   private DmlCounts() {}
 
-  static List<CatalogColumn> columns(ParsedStatement.Dml dml) {
+  static List<CatalogColumn> columns(SqlStatement.Dml dml) {
     List<String> names = new ArrayList<>();
     for (Action action : actions(dml)) {
       names.add(
@@ -26,22 +26,18 @@ final class DmlCounts {
     return names.stream().map(name -> CatalogColumn.of(0, name, SqlType.number(19, 0))).toList();
   }
 
-  static List<@Nullable String> row(ParsedStatement.Dml dml, Map<Action, Long> counts) {
+  static List<@Nullable String> row(SqlStatement.Dml dml, Map<Action, Long> counts) {
     List<@Nullable String> row = new ArrayList<>();
     actions(dml).forEach(action -> row.add(String.valueOf(counts.get(action))));
     return row;
   }
 
-  private static List<Action> actions(ParsedStatement.Dml dml) {
-    if (dml instanceof ParsedStatement.Merge merge) {
-      return merge.clauses().stream()
-          .map(ParsedStatement.When::action)
-          .distinct()
-          .sorted()
-          .toList();
-    } else if (dml instanceof ParsedStatement.Insert) {
+  private static List<Action> actions(SqlStatement.Dml dml) {
+    if (dml instanceof SqlStatement.Merge merge) {
+      return merge.clauses().stream().map(SqlStatement.When::action).distinct().sorted().toList();
+    } else if (dml instanceof SqlStatement.Insert) {
       return List.of(Action.INSERT);
     }
-    return List.of(dml instanceof ParsedStatement.Update ? Action.UPDATE : Action.DELETE);
+    return List.of(dml instanceof SqlStatement.Update ? Action.UPDATE : Action.DELETE);
   }
 }

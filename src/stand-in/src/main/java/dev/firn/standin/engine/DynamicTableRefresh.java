@@ -9,8 +9,8 @@ import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.LastRefresh;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.sql.ObjectKind;
-import dev.firn.standin.sql.ParsedStatement;
 import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.sql.SqlStatement;
 import dev.firn.standin.sql.StatementParser;
 import dev.firn.standin.translate.DmlPlan;
 import dev.firn.standin.translate.StatementTranslator;
@@ -53,12 +53,12 @@ final class DynamicTableRefresh {
           "%s UNION ALL SELECT %s, id, %s FROM %s"
               .formatted(
                   fill.sql(),
-                  DmlPlan.code(ParsedStatement.Action.DELETE),
+                  DmlPlan.code(SqlStatement.Action.DELETE),
                   table.storedColumns(),
                   table.storedAs());
       rows =
           Optional.ofNullable(
-              transaction.add(new DmlPlan(table, sql)).get(ParsedStatement.Action.INSERT));
+              transaction.add(new DmlPlan(table, sql)).get(SqlStatement.Action.INSERT));
     }
     next.recordOn(table, transaction);
     return rows;

@@ -1,6 +1,6 @@
 package dev.firn.standin.engine;
 
-import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.Schedules;
@@ -8,17 +8,15 @@ import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.engine.ddl.DdlExecutor;
 import dev.firn.standin.engine.ddl.GrantExecutor;
 import dev.firn.standin.engine.ddl.TaskRules;
-import dev.firn.standin.engine.ingest.CopyExecutor;
-import dev.firn.standin.engine.ingest.FileCommands;
 import dev.firn.standin.sql.DdlStatement;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.sql.ParsedQuery;
-import dev.firn.standin.sql.ParsedStatement;
-import dev.firn.standin.sql.ParsedStatement.Action;
-import dev.firn.standin.sql.ParsedStatement.Control;
 import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.sql.SqlExpression;
+import dev.firn.standin.sql.SqlStatement;
+import dev.firn.standin.sql.SqlStatement.Action;
+import dev.firn.standin.sql.SqlStatement.Control;
 import dev.firn.standin.sql.SqlType;
 import dev.firn.standin.sql.StatementParser;
 import dev.firn.standin.translate.DmlPlan;
@@ -65,25 +63,24 @@ public final class EngineSession implements AutoCloseable {
   }
 
   /** The columns that a statement would return. It is checked, but not run. */
-  public List<CatalogColumn> describe(ParsedStatement statement) {
+  public List<CatalogColumn> describe(SqlStatement statement) {
     StatementTranslator translator = transaction.translator(context);
-    if (statement instanceof ParsedStatement.Dml dml
-        && !(dml instanceof ParsedStatement.Truncate)) {
+    if (statement instanceof SqlStatement.Dml dml && !(dml instanceof SqlStatement.Truncate)) {
       translator.change(dml);
       return DmlCounts.columns(dml);
-    } else if (statement instanceof ParsedStatement.ListFiles list) {
+    } else if (statement instanceof SqlStatement.ListFiles list) {
       return FileCommands.columns(list);
     }
     return translator.plan(statement).map(QueryPlan::columns).orElse(STATUS);
   }
 
   /** Runs a statement and returns the columns of the rows that went to the output. */
-  public List<CatalogColumn> execute(ParsedStatement statement, StatementListener listener) {
+  public List<CatalogColumn> execute(SqlStatement statement, StatementListener listener) {
     canceled = false;
     return step(statement, listener);
   }
 
-  private List<CatalogColumn> step(ParsedStatement statement, StatementListener listener) {
+  private List<CatalogColumn> step(SqlStatement statement, StatementListener listener) {
     try {
       checkNotCanceled();
       List<CatalogColumn> columns = run(statement, listener);
@@ -112,32 +109,32 @@ public final class EngineSession implements AutoCloseable {
     duckDb.close();
   }
 
-  private List<CatalogColumn> run(ParsedStatement statement, StatementListener listener) {
+  private List<CatalogColumn> run(SqlStatement statement, StatementListener listener) {
     String status = DONE;
-    if (statement instanceof ParsedStatement.Truncate truncate) {
+    if (statement instanceof SqlStatement.Truncate truncate) {
       boolean exists =
           store.catalog().find(ObjectKind.TABLE, context.qualify(truncate.table(), 3)).isPresent();
       if (exists || !truncate.ifExists()) {
         change(truncate, listener);
       }
-    } else if (statement instanceof ParsedStatement.Dml dml) {
+    } else if (statement instanceof SqlStatement.Dml dml) {
       listener.row(DmlCounts.row(dml, change(dml, listener)));
       return DmlCounts.columns(dml);
-    } else if (statement instanceof ParsedStatement.Copy copy) {
+    } else if (statement instanceof SqlStatement.Copy copy) {
       return copy(copy, listener);
-    } else if (statement instanceof ParsedStatement.ListFiles list) {
+    } else if (statement instanceof SqlStatement.ListFiles list) {
       return new FileCommands(store, context).list(list, listener);
-    } else if (statement instanceof ParsedStatement.Transfer transfer) {
+    } else if (statement instanceof SqlStatement.Transfer transfer) {
       listener.transfer(new FileCommands(store, context).transfer(transfer));
-    } else if (statement instanceof ParsedStatement.Script script) {
+    } else if (statement instanceof SqlStatement.Script script) {
       return new ScriptInterpreter(this::step, listener).run(script.block());
-    } else if (statement instanceof ParsedStatement.Immediate immediate) {
+    } else if (statement instanceof SqlStatement.Immediate immediate) {
       return run(StatementParser.statement(immediate.text()), listener);
-    } else if (statement instanceof ParsedStatement.ExecuteTask execute) {
+    } else if (statement instanceof SqlStatement.ExecuteTask execute) {
       status = request(operated(ObjectKind.TASK, execute.task()));
-    } else if (statement instanceof ParsedStatement.Refresh refresh) {
+    } else if (statement instanceof SqlStatement.Refresh refresh) {
       status = refresh(operated(ObjectKind.DYNAMIC_TABLE, refresh.dynamicTable()), listener);
-    } else if (statement instanceof ParsedStatement.Granting granting) {
+    } else if (statement instanceof SqlStatement.Granting granting) {
       begun = false;
       transaction.commit();
       store.define(duckDb, catalog -> GrantExecutor.apply(catalog, context, granting));
@@ -148,9 +145,9 @@ public final class EngineSession implements AutoCloseable {
       }
     } else if (statement instanceof DdlStatement definition) {
       status = define(definition, listener);
-    } else if (statement instanceof ParsedStatement.Use use) {
+    } else if (statement instanceof SqlStatement.Use use) {
       context = context.use(use, store.catalog());
-    } else if (statement instanceof ParsedStatement.AlterSession alter) {
+    } else if (statement instanceof SqlStatement.AlterSession alter) {
       context = context.withParameters(context.parameters().altered(alter));
       begun &= !alter.set().containsKey("AUTOCOMMIT");
     } else {
@@ -160,7 +157,7 @@ public final class EngineSession implements AutoCloseable {
     return STATUS;
   }
 
-  private List<CatalogColumn> query(ParsedStatement statement, StatementListener listener) {
+  private List<CatalogColumn> query(SqlStatement statement, StatementListener listener) {
     return againstCatalog(
         catalog -> {
           StatementTranslator translator = translator(catalog);
@@ -177,8 +174,8 @@ public final class EngineSession implements AutoCloseable {
   }
 
   /** The one query of a table that Snowflake documents as answered from metadata. */
-  private boolean countsATable(ParsedStatement statement, AccountCatalog catalog) {
-    return statement instanceof ParsedStatement.Select select
+  private boolean countsATable(SqlStatement statement, Catalog catalog) {
+    return statement instanceof SqlStatement.Select select
         && select.query() instanceof ParsedQuery.Select query
         && query.equals(ParsedQuery.Select.of(query.items(), query.from()))
         && query.items().size() == 1
@@ -193,14 +190,14 @@ public final class EngineSession implements AutoCloseable {
             .isPresent();
   }
 
-  private Map<Action, Long> change(ParsedStatement.Dml dml, StatementListener listener) {
+  private Map<Action, Long> change(SqlStatement.Dml dml, StatementListener listener) {
     begun |= !context.parameters().flag("AUTOCOMMIT");
-    boolean onlyAdds = dml instanceof ParsedStatement.Insert insert && !insert.overwrite();
+    boolean onlyAdds = dml instanceof SqlStatement.Insert insert && !insert.overwrite();
     return againstCatalog(
         catalog -> {
           StatementTranslator translator = translator(catalog);
           DmlPlan change = translator.change(dml);
-          if (!(dml instanceof ParsedStatement.Truncate)) {
+          if (!(dml instanceof SqlStatement.Truncate)) {
             useWarehouse(listener);
           }
           lock(change.table(), onlyAdds ? TableLocks.Mode.INSERT : TableLocks.Mode.CHANGE);
@@ -209,7 +206,7 @@ public final class EngineSession implements AutoCloseable {
           }
           seeStreams(translator, true);
           Map<Action, Long> counts = transaction.add(change);
-          if (dml instanceof ParsedStatement.Truncate) {
+          if (dml instanceof SqlStatement.Truncate) {
             CopyExecutor.forgetLoads(transaction, change.table());
           }
           return counts;
@@ -251,7 +248,7 @@ public final class EngineSession implements AutoCloseable {
         .orElse("No new data");
   }
 
-  private List<CatalogColumn> copy(ParsedStatement.Copy copy, StatementListener listener) {
+  private List<CatalogColumn> copy(SqlStatement.Copy copy, StatementListener listener) {
     begun |= !context.parameters().flag("AUTOCOMMIT");
     CatalogObject table = new CopyExecutor(transaction, context, copy).table();
     useWarehouse(listener);
@@ -261,9 +258,9 @@ public final class EngineSession implements AutoCloseable {
   }
 
   /** Starts again if it failed while another session's DDL changed the catalog under it. */
-  private <T> T againstCatalog(Function<AccountCatalog, T> work) {
+  private <T> T againstCatalog(Function<Catalog, T> work) {
     while (true) {
-      AccountCatalog catalog = store.catalog();
+      Catalog catalog = store.catalog();
       try {
         return work.apply(catalog);
       } catch (SqlError e) {
@@ -338,7 +335,7 @@ public final class EngineSession implements AutoCloseable {
     }
   }
 
-  private StatementTranslator translator(AccountCatalog catalog) {
+  private StatementTranslator translator(Catalog catalog) {
     return new StatementTranslator(catalog, context, transaction);
   }
 }

@@ -1,6 +1,6 @@
 package dev.firn.standin.engine;
 
-import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.Schedules;
 import dev.firn.standin.catalog.SessionContext;
@@ -8,8 +8,8 @@ import dev.firn.standin.catalog.TaskRun;
 import dev.firn.standin.engine.ddl.CatalogUpdate;
 import dev.firn.standin.engine.ddl.TaskRules;
 import dev.firn.standin.sql.ObjectKind;
-import dev.firn.standin.sql.ParsedStatement;
 import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.sql.SqlStatement;
 import dev.firn.standin.sql.StatementParser;
 import java.time.Duration;
 import java.time.Instant;
@@ -46,7 +46,7 @@ final class ScheduledRuns {
 
   /** A run keeps the definitions that it started with. */
   void run(long id, boolean manual) {
-    AccountCatalog catalog = store.catalog();
+    Catalog catalog = store.catalog();
     CatalogObject entry =
         catalog.find(id).filter(found -> manual || Schedules.started(found)).orElse(null);
     if (entry != null && entry.kind() == ObjectKind.TASK) {
@@ -84,7 +84,7 @@ final class ScheduledRuns {
     deadlines.keySet().forEach(EngineSession::cancel);
   }
 
-  private void tree(AccountCatalog catalog, CatalogObject root, boolean manual) {
+  private void tree(Catalog catalog, CatalogObject root, boolean manual) {
     Set<CatalogObject> succeeded = new HashSet<>();
     List<CatalogObject> left = new ArrayList<>(catalog.all(ObjectKind.TASK));
     left.removeIf(
@@ -125,10 +125,7 @@ final class ScheduledRuns {
 
   /** A child runs once its started predecessors have succeeded, and at least one has. */
   private static @Nullable CatalogObject takeReady(
-      AccountCatalog catalog,
-      List<CatalogObject> left,
-      Set<CatalogObject> succeeded,
-      CatalogObject root) {
+      Catalog catalog, List<CatalogObject> left, Set<CatalogObject> succeeded, CatalogObject root) {
     for (CatalogObject task : left) {
       List<CatalogObject> parents =
           Schedules.predecessors(catalog, task).stream()
@@ -143,7 +140,7 @@ final class ScheduledRuns {
   }
 
   private boolean holds(CatalogObject task) {
-    ParsedStatement condition =
+    SqlStatement condition =
         StatementParser.statement("SELECT 1 WHERE " + task.property("WHEN", "TRUE"));
     AtomicBoolean holds = new AtomicBoolean();
     try (EngineSession session = new EngineSession(store, SessionContext.ofOwner(task))) {
@@ -199,7 +196,7 @@ final class ScheduledRuns {
     return true;
   }
 
-  private static CatalogUpdate suspension(AccountCatalog catalog, long id) {
+  private static CatalogUpdate suspension(Catalog catalog, long id) {
     return catalog
         .find(id)
         .map(

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.sql.ObjectName;
-import dev.firn.standin.sql.ParsedStatement;
 import dev.firn.standin.sql.ScriptStatement;
 import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.sql.SqlExpression;
+import dev.firn.standin.sql.SqlStatement;
 import dev.firn.standin.sql.SqlType;
 import dev.firn.standin.sql.StatementParser;
 import java.util.ArrayDeque;
@@ -44,7 +44,7 @@ final class ScriptInterpreter {
     }
   }
 
-  private final BiFunction<ParsedStatement, StatementListener, List<CatalogColumn>> session;
+  private final BiFunction<SqlStatement, StatementListener, List<CatalogColumn>> session;
   private final StatementListener listener;
   private final Deque<Map<String, Variable>> scopes = new ArrayDeque<>();
   private final Map<String, SqlExpression> globals =
@@ -53,7 +53,7 @@ final class ScriptInterpreter {
   private final Deque<Raised> handled = new ArrayDeque<>();
 
   ScriptInterpreter(
-      BiFunction<ParsedStatement, StatementListener, List<CatalogColumn>> session,
+      BiFunction<SqlStatement, StatementListener, List<CatalogColumn>> session,
       StatementListener listener) {
     this.session = session;
     this.listener = listener;
@@ -129,11 +129,10 @@ final class ScriptInterpreter {
     } else if (step instanceof ScriptStatement.Raise raise) {
       throw raised(raise.name());
     } else if (step instanceof ScriptStatement.Sql sql) {
-      ParsedStatement statement = StatementParser.statement(sql.text(), this::find, false);
+      SqlStatement statement = StatementParser.statement(sql.text(), this::find, false);
       Result result = execute(statement, OF_STATEMENT);
       boolean counts =
-          statement instanceof ParsedStatement.Dml
-              && !(statement instanceof ParsedStatement.Truncate);
+          statement instanceof SqlStatement.Dml && !(statement instanceof SqlStatement.Truncate);
       globals.put(
           ROW_COUNT,
           counts
@@ -189,7 +188,7 @@ final class ScriptInterpreter {
     return execute(StatementParser.statement("SELECT " + typed, this::find, true), OF_EXPRESSION);
   }
 
-  private Result execute(ParsedStatement statement, String exception) {
+  private Result execute(SqlStatement statement, String exception) {
     List<List<@Nullable String>> rows = new ArrayList<>();
     StatementListener first =
         new StatementListener() {

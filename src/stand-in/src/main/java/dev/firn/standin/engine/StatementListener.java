@@ -1,8 +1,8 @@
 package dev.firn.standin.engine;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.firn.standin.sql.ParsedStatement;
 import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.sql.SqlStatement;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +12,7 @@ public interface StatementListener {
   void useWarehouse();
 
   /** Called when a statement within a block has run. */
-  default void ranInBlock(ParsedStatement statement) {}
+  default void ranInBlock(SqlStatement statement) {}
 
   /** What the driver needs to carry out a PUT or GET. */
   default void transfer(ObjectNode instructions) {

@@ -1,6 +1,6 @@
 package dev.firn.standin.engine;
 
-import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.sql.ObjectKind;
@@ -13,7 +13,7 @@ import java.util.List;
 public final class TableStreams {
   private TableStreams() {}
 
-  public static List<CatalogObject> on(AccountCatalog catalog, CatalogObject table) {
+  public static List<CatalogObject> on(Catalog catalog, CatalogObject table) {
     return catalog.all(ObjectKind.STREAM).stream()
         .filter(stream -> stream.property("ON").equals(String.valueOf(table.id())))
         .toList();

@@ -1,6 +1,6 @@
 package dev.firn.standin.engine;
 
-import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.Schedules;
 import dev.firn.standin.sql.ObjectKind;
@@ -45,7 +45,7 @@ public final class TaskScheduler implements AutoCloseable {
     running.values().removeIf(CompletableFuture::isDone);
     runs.enforceTimeouts();
     long version = store.version();
-    AccountCatalog catalog = store.catalog();
+    Catalog catalog = store.catalog();
     for (CatalogObject entry :
         Stream.concat(
                 catalog.all(ObjectKind.TASK).stream(),

@@ -1,2 +1,2 @@
-/** Runs statements and keeps their effects in DuckDB, with Snowflake's locks and transactions. */
+/** Runs statements and loads, and keeps their effects in DuckDB, with Snowflake's transactions. */
 package dev.firn.standin.engine;

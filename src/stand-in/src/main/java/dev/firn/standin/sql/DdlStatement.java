@@ -5,7 +5,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A DDL statement as it was written. */
-public sealed interface DdlStatement extends ParsedStatement {
+public sealed interface DdlStatement extends SqlStatement {
   String COLLATION = "DEFAULT_DDL_COLLATION";
 
   ObjectKind kind();

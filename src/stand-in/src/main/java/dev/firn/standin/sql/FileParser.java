@@ -42,20 +42,20 @@ final class FileParser {
     this.queries = queries;
   }
 
-  ParsedStatement statement() {
+  SqlStatement statement() {
     String verb = tokens.next().value();
     return switch (verb) {
       case "COPY" -> copy();
       case "PUT" -> {
         String local = local();
-        yield new ParsedStatement.Transfer(
+        yield new SqlStatement.Transfer(
             true, StagePath.read(tokens), local, OptionParser.read(tokens, verb, PUT));
       }
       case "GET" ->
-          new ParsedStatement.Transfer(
+          new SqlStatement.Transfer(
               false, StagePath.read(tokens), local(), OptionParser.read(tokens, verb, PATTERN));
       default ->
-          new ParsedStatement.ListFiles(
+          new SqlStatement.ListFiles(
               StagePath.read(tokens),
               OptionParser.read(tokens, verb, PATTERN).get("PATTERN"),
               verb.startsWith("R"));
@@ -67,7 +67,7 @@ final class FileParser {
     return tokens.next().value().substring(SCHEME.length());
   }
 
-  private ParsedStatement.Copy copy() {
+  private SqlStatement.Copy copy() {
     if (!tokens.accept("INTO")) {
       throw tokens.unsupportedAfter("COPY");
     } else if (!tokens.atIdentifier()) {
@@ -88,8 +88,8 @@ final class FileParser {
     }
     Map<String, String> forms = new HashMap<>(COPY);
     forms.putAll(FORMAT);
-    ParsedStatement.Copy copy =
-        new ParsedStatement.Copy(
+    SqlStatement.Copy copy =
+        new SqlStatement.Copy(
             table, columns, items, alias, from, OptionParser.read(tokens, "COPY", forms));
     if (copy.matchesByName() && (selects || !columns.isEmpty())) {
       throw SqlError.invalid("match_by_column_name is not supported with copy transform.");

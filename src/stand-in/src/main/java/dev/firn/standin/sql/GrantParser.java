@@ -14,13 +14,13 @@ final class GrantParser {
     this.definitions = new DdlParser(tokens, queries);
   }
 
-  ParsedStatement grant() {
+  SqlStatement grant() {
     boolean revokes = tokens.next().is("REVOKE");
     if (tokens.accept("ROLE")) {
       return to(
           revokes,
           List.of("USAGE"),
-          new ParsedStatement.Granted(
+          new SqlStatement.Granted(
               ObjectKind.ROLE, ObjectName.of(tokens.identifier()), null, false),
           true);
     }
@@ -40,21 +40,21 @@ final class GrantParser {
     return to(
         revokes,
         privileges,
-        new ParsedStatement.Granted(definitions.kind("GRANT"), tokens.name(), each, future),
+        new SqlStatement.Granted(definitions.kind("GRANT"), tokens.name(), each, future),
         false);
   }
 
-  ParsedStatement show() {
+  SqlStatement show() {
     if (!tokens.at("ON") && !tokens.at("TO") && !tokens.at("OF")) {
       throw SqlError.unsupported("SHOW GRANTS without ON, TO or OF");
     }
-    return new ParsedStatement.ShowGrants(tokens.next().is("TO"), object());
+    return new SqlStatement.ShowGrants(tokens.next().is("TO"), object());
   }
 
-  private ParsedStatement.Granted object() {
+  private SqlStatement.Granted object() {
     return tokens.accept("ACCOUNT")
-        ? new ParsedStatement.Granted(ObjectKind.ACCOUNT, ObjectName.of(), null, false)
-        : new ParsedStatement.Granted(definitions.kind("GRANT ... ON"), tokens.name(), null, false);
+        ? new SqlStatement.Granted(ObjectKind.ACCOUNT, ObjectName.of(), null, false)
+        : new SqlStatement.Granted(definitions.kind("GRANT ... ON"), tokens.name(), null, false);
   }
 
   private String privilege() {
@@ -65,8 +65,8 @@ final class GrantParser {
     return words.toString().replace("ALL PRIVILEGES", "ALL");
   }
 
-  private ParsedStatement to(
-      boolean revokes, List<String> privileges, ParsedStatement.Granted on, boolean ofRole) {
+  private SqlStatement to(
+      boolean revokes, List<String> privileges, SqlStatement.Granted on, boolean ofRole) {
     tokens.expect(revokes ? "FROM" : "TO");
     boolean user = ofRole && tokens.accept("USER");
     if (!user) {
@@ -80,7 +80,7 @@ final class GrantParser {
     } else if (tokens.at("WITH")) {
       throw SqlError.unsupported("WITH GRANT OPTION");
     }
-    return new ParsedStatement.Granting(
+    return new SqlStatement.Granting(
         revokes, privileges, on, user ? ObjectKind.USER : ObjectKind.ROLE, grantee, current);
   }
 }

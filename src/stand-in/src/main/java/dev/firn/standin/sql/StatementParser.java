@@ -2,10 +2,10 @@ package dev.firn.standin.sql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.firn.standin.sql.ParsedStatement.Action;
-import dev.firn.standin.sql.ParsedStatement.Assignment;
-import dev.firn.standin.sql.ParsedStatement.Control;
-import dev.firn.standin.sql.ParsedStatement.When;
+import dev.firn.standin.sql.SqlStatement.Action;
+import dev.firn.standin.sql.SqlStatement.Assignment;
+import dev.firn.standin.sql.SqlStatement.Control;
+import dev.firn.standin.sql.SqlStatement.When;
 import dev.firn.standin.sql.SqlToken.Kind;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -62,15 +62,15 @@ public final class StatementParser {
    *
    * @param binds the value of each bind variable, counted from 1
    */
-  public static ParsedStatement statement(String text, IntFunction<SqlExpression> binds) {
+  public static SqlStatement statement(String text, IntFunction<SqlExpression> binds) {
     StatementParser parser = new StatementParser(text, binds);
-    ParsedStatement statement = parser.anyStatement();
+    SqlStatement statement = parser.anyStatement();
     parser.tokens.expectEnd();
     return statement;
   }
 
   /** Reads the one statement of a pipe, a task or an EXECUTE IMMEDIATE. */
-  public static ParsedStatement statement(String text) {
+  public static SqlStatement statement(String text) {
     List<String> statements = split(text);
     if (statements.size() != 1) {
       throw SqlError.invalid(
@@ -84,11 +84,11 @@ public final class StatementParser {
    *
    * @param bare whether variables need no colon outside subqueries, as in the block's expressions
    */
-  public static ParsedStatement statement(
+  public static SqlStatement statement(
       String text, Function<String, Optional<SqlExpression>> variables, boolean bare) {
     StatementParser parser = new StatementParser(text, StatementParser::unbound);
     parser.expressions.withVariables(variables, bare);
-    ParsedStatement statement = parser.anyStatement();
+    SqlStatement statement = parser.anyStatement();
     parser.tokens.expectEnd();
     return statement;
   }
@@ -107,38 +107,38 @@ public final class StatementParser {
     throw SqlError.unbound(position);
   }
 
-  private ParsedStatement anyStatement() {
+  private SqlStatement anyStatement() {
     if (tokens.at("SELECT") || tokens.at("WITH") || tokens.at("(")) {
-      return new ParsedStatement.Select(queries.query());
+      return new SqlStatement.Select(queries.query());
     } else if (tokens.accept("INSERT")) {
       return insert();
     } else if (tokens.accept("UPDATE")) {
-      return new ParsedStatement.Update(
+      return new SqlStatement.Update(
           queries.table(),
           assignments(),
           tokens.accept("FROM") ? queries.from() : null,
           queries.clause("WHERE"));
     } else if (tokens.accept("DELETE")) {
       tokens.expect("FROM");
-      return new ParsedStatement.Delete(
+      return new SqlStatement.Delete(
           queries.table(), tokens.accept("USING") ? queries.from() : null, queries.clause("WHERE"));
     } else if (tokens.accept("MERGE")) {
       return merge();
     } else if (tokens.accept("TRUNCATE")) {
       tokens.accept("TABLE");
       boolean ifExists = tokens.accept("IF", "EXISTS");
-      return new ParsedStatement.Truncate(tokens.name(), ifExists);
+      return new SqlStatement.Truncate(tokens.name(), ifExists);
     } else if (tokens.at("DECLARE") || ScriptParser.atBlock(tokens)) {
       return script();
     } else if (tokens.accept("EXECUTE", "IMMEDIATE")) {
-      return new ParsedStatement.Immediate(tokens.string());
+      return new SqlStatement.Immediate(tokens.string());
     } else if (tokens.accept("EXECUTE", "TASK")) {
-      return new ParsedStatement.ExecuteTask(tokens.name());
+      return new SqlStatement.ExecuteTask(tokens.name());
     } else if (tokens.at("ALTER", "DYNAMIC", "TABLE") && tokens.endsWith("REFRESH")) {
       tokens.expect("ALTER", "DYNAMIC", "TABLE");
       ObjectName table = tokens.name();
       tokens.expect("REFRESH");
-      return new ParsedStatement.Refresh(table);
+      return new SqlStatement.Refresh(table);
     } else if (tokens.accept("BEGIN", "TRANSACTION") || tokens.accept("START", "TRANSACTION")) {
       return Control.BEGIN;
     } else if (tokens.at("BEGIN") || tokens.at("COMMIT") || tokens.at("ROLLBACK")) {
@@ -156,7 +156,7 @@ public final class StatementParser {
     } else if (tokens.accept("SHOW")) {
       return show();
     } else if (tokens.accept("DESCRIBE") || tokens.accept("DESC")) {
-      return new ParsedStatement.Describe(
+      return new SqlStatement.Describe(
           new DdlParser(tokens, queries).kind("DESCRIBE"), tokens.name());
     } else if (tokens.atAny(ABOUT_FILES)) {
       return new FileParser(tokens, queries).statement();
@@ -166,23 +166,23 @@ public final class StatementParser {
     throw tokens.unsupportedAfter("");
   }
 
-  private ParsedStatement script() {
+  private SqlStatement script() {
     SqlToken first = tokens.peek();
     ScriptStatement.Block block = new ScriptParser(tokens, queries).block();
     if (tokens.textFrom(first).getBytes(UTF_8).length > MOST_SCRIPT_BYTES) {
       throw SqlError.unsupported("a Scripting block of over 100 KB");
     }
-    return new ParsedStatement.Script(block);
+    return new SqlStatement.Script(block);
   }
 
-  private ParsedStatement insert() {
+  private SqlStatement insert() {
     boolean overwrite = tokens.accept("OVERWRITE");
     tokens.expect("INTO");
     ObjectName table = tokens.name();
     List<String> columns =
         tokens.at("(") && !queries.atSubquery() ? tokens.identifiers() : List.of();
     ParsedQuery rows = tokens.at("VALUES") ? queries.values() : queries.query();
-    return new ParsedStatement.Insert(table, columns, rows, overwrite);
+    return new SqlStatement.Insert(table, columns, rows, overwrite);
   }
 
   private List<Assignment> assignments() {
@@ -195,7 +195,7 @@ public final class StatementParser {
         });
   }
 
-  private ParsedStatement merge() {
+  private SqlStatement merge() {
     tokens.expect("INTO");
     ParsedQuery.Table target = queries.table();
     tokens.expect("USING");
@@ -218,7 +218,7 @@ public final class StatementParser {
       }
       clauses.add(clause);
     } while (tokens.at("WHEN"));
-    return new ParsedStatement.Merge(target, source, on, clauses);
+    return new SqlStatement.Merge(target, source, on, clauses);
   }
 
   private When when(boolean matched) {
@@ -242,17 +242,17 @@ public final class StatementParser {
         set.stream().map(Assignment::value).toList());
   }
 
-  private ParsedStatement use() {
+  private SqlStatement use() {
     if (tokens.atAny(USABLE)) {
-      return new ParsedStatement.Use(tokens.next().value(), tokens.name());
+      return new SqlStatement.Use(tokens.next().value(), tokens.name());
     }
     ObjectName name = tokens.name();
-    return new ParsedStatement.Use(name.parts().size() == 1 ? "DATABASE" : "SCHEMA", name);
+    return new SqlStatement.Use(name.parts().size() == 1 ? "DATABASE" : "SCHEMA", name);
   }
 
-  private ParsedStatement alterSession() {
+  private SqlStatement alterSession() {
     if (tokens.accept("UNSET")) {
-      return new ParsedStatement.AlterSession(Map.of(), tokens.list(tokens::identifier));
+      return new SqlStatement.AlterSession(Map.of(), tokens.list(tokens::identifier));
     }
     tokens.expect("SET");
     Map<String, String> values = new LinkedHashMap<>();
@@ -261,10 +261,10 @@ public final class StatementParser {
       tokens.expect("=");
       values.put(parameter, tokens.next().value());
     } while (tokens.accept(",") || tokens.atIdentifier());
-    return new ParsedStatement.AlterSession(values, List.of());
+    return new SqlStatement.AlterSession(values, List.of());
   }
 
-  private ParsedStatement show() {
+  private SqlStatement show() {
     String what;
     if (tokens.accept("PRIMARY", "KEYS")) {
       what = "PRIMARY KEYS";
@@ -278,9 +278,9 @@ public final class StatementParser {
     String like = tokens.accept("LIKE") ? tokens.string() : null;
     if (what.equals("PARAMETERS")
         && (tokens.accept("IN", "WAREHOUSE") || tokens.accept("FOR", "WAREHOUSE"))) {
-      return new ParsedStatement.Show(what, like, null, tokens.name(), null);
+      return new SqlStatement.Show(what, like, null, tokens.name(), null);
     } else if (!tokens.accept("IN") || (what.equals("PARAMETERS") && tokens.accept("SESSION"))) {
-      return new ParsedStatement.Show(what, like, null, null, page(what));
+      return new SqlStatement.Show(what, like, null, null, page(what));
     }
     Integer depth = null;
     if (tokens.accept("VIEW")) {
@@ -289,12 +289,12 @@ public final class StatementParser {
       depth = SCOPES.indexOf(tokens.next().value());
     }
     ObjectName scope = depth != null && tokens.at(Kind.END) ? null : tokens.name();
-    return new ParsedStatement.Show(what, like, depth, scope, page(what));
+    return new SqlStatement.Show(what, like, depth, scope, page(what));
   }
 
-  private ParsedStatement.@Nullable Page page(String what) {
+  private SqlStatement.@Nullable Page page(String what) {
     return what.matches("(DYNAMIC_)?TABLES|VIEWS|TASKS|STREAMS") && tokens.accept("LIMIT")
-        ? new ParsedStatement.Page(tokens.integer(), tokens.accept("FROM") ? tokens.string() : "")
+        ? new SqlStatement.Page(tokens.integer(), tokens.accept("FROM") ? tokens.string() : "")
         : null;
   }
 }

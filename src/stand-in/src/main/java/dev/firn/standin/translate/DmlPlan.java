@@ -1,7 +1,7 @@
 package dev.firn.standin.translate;
 
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.sql.ParsedStatement.Action;
+import dev.firn.standin.sql.SqlStatement.Action;
 
 /**
  * What a DML statement does to a table, as a query that itself changes nothing. Each row has the

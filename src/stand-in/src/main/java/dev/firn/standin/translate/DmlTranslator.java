@@ -2,13 +2,13 @@ package dev.firn.standin.translate;
 
 import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.RolePrivileges;
+import dev.firn.standin.catalog.Privileges;
 import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.sql.ParsedQuery;
-import dev.firn.standin.sql.ParsedStatement;
-import dev.firn.standin.sql.ParsedStatement.Action;
 import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.sql.SqlExpression;
+import dev.firn.standin.sql.SqlStatement;
+import dev.firn.standin.sql.SqlStatement.Action;
 import dev.firn.standin.sql.SqlType;
 import dev.firn.standin.sql.StatementParser;
 import dev.firn.standin.translate.FromTranslator.Target;
@@ -23,49 +23,49 @@ import org.jspecify.annotations.Nullable;
 final class DmlTranslator {
   private static final SqlExpression DEFAULT = new SqlExpression.Column(ObjectName.of("DEFAULT"));
 
-  private final TranslationContext translation;
+  private final Translation translation;
   private final NameScope root;
   private final FromTranslator sources;
 
-  DmlTranslator(TranslationContext translation) {
+  DmlTranslator(Translation translation) {
     this.translation = translation;
     this.root = new NameScope(translation.session());
     this.sources = new FromTranslator(translation, root);
   }
 
-  DmlPlan translate(ParsedStatement.Dml statement) {
+  DmlPlan translate(SqlStatement.Dml statement) {
     DmlPlan change = change(statement);
-    RolePrivileges access = translation.access();
+    Privileges access = translation.access();
     privileges(statement).forEach(privilege -> access.require(change.table(), privilege));
     return change;
   }
 
-  private static List<String> privileges(ParsedStatement.Dml statement) {
-    if (statement instanceof ParsedStatement.Merge merge) {
+  private static List<String> privileges(SqlStatement.Dml statement) {
+    if (statement instanceof SqlStatement.Merge merge) {
       return merge.clauses().stream().map(clause -> clause.action().name()).toList();
-    } else if (statement instanceof ParsedStatement.Insert insert) {
+    } else if (statement instanceof SqlStatement.Insert insert) {
       return insert.overwrite() ? List.of("INSERT", "DELETE") : List.of("INSERT");
-    } else if (statement instanceof ParsedStatement.Update) {
+    } else if (statement instanceof SqlStatement.Update) {
       return List.of("UPDATE");
     }
-    return List.of(statement instanceof ParsedStatement.Delete ? "DELETE" : "TRUNCATE");
+    return List.of(statement instanceof SqlStatement.Delete ? "DELETE" : "TRUNCATE");
   }
 
-  private DmlPlan change(ParsedStatement.Dml statement) {
-    if (statement instanceof ParsedStatement.Insert insert) {
+  private DmlPlan change(SqlStatement.Dml statement) {
+    if (statement instanceof SqlStatement.Insert insert) {
       return insert(insert);
-    } else if (statement instanceof ParsedStatement.Update update) {
+    } else if (statement instanceof SqlStatement.Update update) {
       return update(update);
-    } else if (statement instanceof ParsedStatement.Delete delete) {
+    } else if (statement instanceof SqlStatement.Delete delete) {
       return delete(sources.target(delete.target()), delete.using(), delete.where());
-    } else if (statement instanceof ParsedStatement.Truncate truncate) {
+    } else if (statement instanceof SqlStatement.Truncate truncate) {
       return delete(sources.wholeTarget(truncate.table()), null, null);
     }
-    return merge((ParsedStatement.Merge) statement);
+    return merge((SqlStatement.Merge) statement);
   }
 
   /** Inserts rows into the named columns, or into all. */
-  DmlPlan fill(CatalogObject table, List<ObjectName> columns, TranslatedQuery rows) {
+  DmlPlan fill(CatalogObject table, List<ObjectName> columns, DuckDbQuery rows) {
     List<String> values = inserted(table, byColumn(table, null, columns, rows.terms()));
     return new DmlPlan(
         table, select(Action.INSERT, "NULL", values) + " FROM " + rows.parenthesized());
@@ -87,7 +87,7 @@ final class DmlTranslator {
     return assigned(column, value);
   }
 
-  private DmlPlan insert(ParsedStatement.Insert insert) {
+  private DmlPlan insert(SqlStatement.Insert insert) {
     Target target = sources.wholeTarget(insert.table());
     CatalogObject table = target.table();
     List<ObjectName> columns = insert.columns().stream().map(ObjectName::of).toList();
@@ -130,14 +130,14 @@ final class DmlTranslator {
   }
 
   /** Where several rows of FROM match one of the target, any of them wins. */
-  private DmlPlan update(ParsedStatement.Update update) {
+  private DmlPlan update(SqlStatement.Update update) {
     Target target = sources.target(update.target());
     FromClause source = joined(update.from(), target);
     ExpressionTranslator expressions = new ExpressionTranslator(translation, root.inner(source));
     List<String> values =
         updated(
             target,
-            update.assignments().stream().map(ParsedStatement.Assignment::column).toList(),
+            update.assignments().stream().map(SqlStatement.Assignment::column).toList(),
             update.assignments().stream()
                 .map(each -> expressions.translate(each.value()))
                 .toList());
@@ -173,7 +173,7 @@ final class DmlTranslator {
   }
 
   /** Joins source and target, numbers the clause that takes each row, and chooses values by it. */
-  private DmlPlan merge(ParsedStatement.Merge merge) {
+  private DmlPlan merge(SqlStatement.Merge merge) {
     Target target = sources.target(merge.target());
     FromClause source = sources.translate(merge.source());
     ExpressionTranslator matched =
@@ -182,7 +182,7 @@ final class DmlTranslator {
     String on = matched.clause("ON", merge.on());
     StringBuilder choice = new StringBuilder("CASE");
     List<List<String>> outcomes = new ArrayList<>();
-    for (ParsedStatement.When clause : merge.clauses()) {
+    for (SqlStatement.When clause : merge.clauses()) {
       boolean inserts = clause.action() == Action.INSERT;
       ExpressionTranslator expressions = inserts ? unmatched : matched;
       choice.append(" WHEN ").append(target.rowId()).append(inserts ? " IS NULL" : " IS NOT NULL");
@@ -210,7 +210,7 @@ final class DmlTranslator {
   }
 
   private List<String> outcome(
-      ParsedStatement.When clause, Target target, ExpressionTranslator expressions) {
+      SqlStatement.When clause, Target target, ExpressionTranslator expressions) {
     List<TypedSql> values = clause.values().stream().map(expressions::translate).toList();
     List<String> row =
         new ArrayList<>(List.of(String.valueOf(DmlPlan.code(clause.action())), target.rowId()));

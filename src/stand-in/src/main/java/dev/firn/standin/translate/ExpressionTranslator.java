@@ -25,13 +25,13 @@ public final class ExpressionTranslator {
   private static final String WHOLE_PARTITION =
       "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING";
 
-  private final TranslationContext translation;
+  private final Translation translation;
   private final CastTranslator casts;
   private final NameScope scope;
   private final List<String> aggregates = new ArrayList<>();
   private boolean sawWindow;
 
-  public ExpressionTranslator(TranslationContext translation, NameScope scope) {
+  public ExpressionTranslator(Translation translation, NameScope scope) {
     this.translation = translation;
     this.casts = translation.casts();
     this.scope = scope;
@@ -76,10 +76,10 @@ public final class ExpressionTranslator {
       results.add(translate(choice.otherwise()));
       return GeneralFunctions.firstMatch(translation, all(choice.conditions()), results);
     } else if (expr instanceof SqlExpression.Subquery subquery) {
-      TranslatedQuery rows = subquery(subquery.query(), 1);
+      DuckDbQuery rows = subquery(subquery.query(), 1);
       return new TypedSql(rows.parenthesized(), rows.terms().get(0).type());
     } else if (expr instanceof SqlExpression.Exists exists) {
-      TranslatedQuery rows = translation.query(exists.query(), scope);
+      DuckDbQuery rows = translation.query(exists.query(), scope);
       return new TypedSql("(EXISTS " + rows.parenthesized() + ")", SqlType.BOOLEAN);
     } else if (expr instanceof SqlExpression.InQuery in) {
       return inQuery(all(in.operands()), subquery(in.query(), in.operands().size()));
@@ -134,15 +134,15 @@ public final class ExpressionTranslator {
     return translation.operators().apply(name, all(operands));
   }
 
-  private TranslatedQuery subquery(ParsedQuery query, int columns) {
-    TranslatedQuery rows = translation.query(query, scope);
+  private DuckDbQuery subquery(ParsedQuery query, int columns) {
+    DuckDbQuery rows = translation.query(query, scope);
     if (rows.fields().size() != columns) {
       throw SqlError.invalid("The subquery must return " + columns + " column(s).");
     }
     return rows;
   }
 
-  private TypedSql inQuery(List<TypedSql> operands, TranslatedQuery rows) {
+  private TypedSql inQuery(List<TypedSql> operands, DuckDbQuery rows) {
     List<String> left = new ArrayList<>();
     List<String> right = new ArrayList<>();
     for (int i = 0; i < operands.size(); i++) {
@@ -191,7 +191,7 @@ public final class ExpressionTranslator {
         && star.qualifier().parts().isEmpty()) {
       return List.of(new TypedSql("*", SqlType.COUNT));
     }
-    return scope.expand(star).stream().map(NamedExpression::term).toList();
+    return scope.expand(star).stream().map(NamedSql::term).toList();
   }
 
   private static void checkClauses(SqlExpression.Call call, Role role) {

@@ -11,10 +11,10 @@ import java.util.stream.Stream;
  * @param fields what a bare name or star can mean
  * @param sql to be asked once every expression over it has been translated
  */
-record FromClause(List<NamedExpression> fields, List<FromItem> relations, Supplier<String> sql) {
+record FromClause(List<NamedSql> fields, List<FromItem> relations, Supplier<String> sql) {
   static final FromClause NONE = new FromClause(List.of(), List.of(), () -> "(SELECT 1)");
 
-  static FromClause of(TranslationContext translation, ObjectName name, TranslatedQuery rows) {
+  static FromClause of(Translation translation, ObjectName name, DuckDbQuery rows) {
     FromItem relation = new FromItem(translation, name, rows);
     rows.terms().forEach(column -> translation.own(column, relation));
     return new FromClause(rows.fields(), List.of(relation), relation::sql);
@@ -37,7 +37,7 @@ record FromClause(List<NamedExpression> fields, List<FromItem> relations, Suppli
     return join("CROSS", right, "");
   }
 
-  List<NamedExpression> fieldsOf(ObjectName qualifier) {
+  List<NamedSql> fieldsOf(ObjectName qualifier) {
     return qualifier.parts().isEmpty()
         ? fields
         : relations.stream()

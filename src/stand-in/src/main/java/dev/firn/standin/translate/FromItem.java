@@ -22,15 +22,15 @@ import java.util.stream.Stream;
 public final class FromItem {
   private static final String MAY_HOLD_FRACTION = "(\":|[,\\[])-?\\d+[.e]";
 
-  private final TranslationContext translation;
+  private final Translation translation;
   private final ObjectName name;
-  private final TranslatedQuery rows;
+  private final DuckDbQuery rows;
   private final Map<String, Map<String, String>> membersByColumn = new LinkedHashMap<>();
 
   /** For each member that is cast, the column with its text. */
   private final Map<String, String> texts = new HashMap<>();
 
-  FromItem(TranslationContext translation, ObjectName name, TranslatedQuery rows) {
+  FromItem(Translation translation, ObjectName name, DuckDbQuery rows) {
     this.translation = translation;
     this.name = name;
     this.rows = rows;
@@ -40,7 +40,7 @@ public final class FromItem {
     return name.endsWith(qualifier);
   }
 
-  List<NamedExpression> fields() {
+  List<NamedSql> fields() {
     return rows.fields();
   }
 

@@ -2,11 +2,11 @@ package dev.firn.standin.translate;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.firn.standin.catalog.AccountCatalog;
 import dev.firn.standin.catalog.AttachedPolicy;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.RolePrivileges;
+import dev.firn.standin.catalog.Privileges;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.sql.ParsedQuery;
@@ -33,18 +33,18 @@ final class FromTranslator {
    */
   record Target(CatalogObject table, FromClause source, String rowId, List<TypedSql> stored) {}
 
-  private final TranslationContext translation;
+  private final Translation translation;
   private final NameScope outer;
   private final String inputNumber;
 
-  FromTranslator(TranslationContext translation, NameScope outer) {
+  FromTranslator(Translation translation, NameScope outer) {
     this(translation, outer, "1");
   }
 
   /**
    * @param inputNumber SQL that tells apart the rows which a table function is called for
    */
-  private FromTranslator(TranslationContext translation, NameScope outer, String inputNumber) {
+  private FromTranslator(Translation translation, NameScope outer, String inputNumber) {
     this.inputNumber = inputNumber;
     this.translation = translation;
     this.outer = outer;
@@ -56,15 +56,15 @@ final class FromTranslator {
     } else if (from instanceof ParsedQuery.Derived derived) {
       return named(ObjectName.of(), derived.alias(), translation.query(derived.query(), outer));
     } else if (from instanceof ParsedQuery.Documents documents) {
-      List<NamedExpression> fields =
+      List<NamedSql> fields =
           List.of(
-              new NamedExpression("$1", "document", SqlType.VARIANT),
-              new NamedExpression("METADATA$FILENAME", "file", SqlType.TEXT),
-              new NamedExpression("METADATA$FILE_ROW_NUMBER", "number", SqlType.COUNT));
+              new NamedSql("$1", "document", SqlType.VARIANT),
+              new NamedSql("METADATA$FILENAME", "file", SqlType.TEXT),
+              new NamedSql("METADATA$FILE_ROW_NUMBER", "number", SqlType.COUNT));
       return named(
           ObjectName.of(),
           documents.alias(),
-          TranslatedQuery.from(translation, fields, documents.sql()));
+          DuckDbQuery.from(translation, fields, documents.sql()));
     } else if (from instanceof ParsedQuery.Sample sample) {
       return sampled(sample);
     } else if (from instanceof ParsedQuery.TableFunction function) {
@@ -93,15 +93,15 @@ final class FromTranslator {
           "The target of DML must be a table, but '%s' is a %s."
               .formatted(table.name(), table.kind().title().toLowerCase(Locale.ROOT)));
     }
-    List<NamedExpression> fields = new ArrayList<>(storedFields(table));
-    fields.add(new NamedExpression("", DuckDbSql.ROW_ID, SqlType.COUNT));
+    List<NamedSql> fields = new ArrayList<>(storedFields(table));
+    fields.add(new NamedSql("", DuckDbSql.ROW_ID, SqlType.COUNT));
     boolean hides = withPolicies && !AttachedPolicy.on(translation.account(), table).isEmpty();
     if (hides) {
       fields.addAll(storedFields(table));
     }
-    TranslatedQuery rows = hides ? protect(table, scan(table, fields)) : scan(table, fields);
+    DuckDbQuery rows = hides ? protect(table, scan(table, fields)) : scan(table, fields);
     int width = table.columns().size();
-    TranslatedQuery visible = new TranslatedQuery(rows.sql(), rows.fields().subList(0, width));
+    DuckDbQuery visible = new DuckDbQuery(rows.sql(), rows.fields().subList(0, width));
     List<TypedSql> terms = rows.terms();
     return new Target(
         table,
@@ -110,7 +110,7 @@ final class FromTranslator {
         hides ? terms.subList(width + 1, terms.size()) : visible.terms());
   }
 
-  private TranslatedQuery protect(CatalogObject table, TranslatedQuery rows) {
+  private DuckDbQuery protect(CatalogObject table, DuckDbQuery rows) {
     return new PolicyEnforcement(translation, outer).protect(table, rows);
   }
 
@@ -122,21 +122,21 @@ final class FromTranslator {
   }
 
   private FromClause table(ParsedQuery.Table table) {
-    Optional<TranslatedQuery> common = outer.commonTable(table.name());
+    Optional<DuckDbQuery> common = outer.commonTable(table.name());
     if (common.isPresent()) {
       return named(
           table.name(),
           table.alias(),
-          TranslatedQuery.from(translation, common.get().fields(), common.get().sql()));
+          DuckDbQuery.from(translation, common.get().fields(), common.get().sql()));
     }
     ObjectName name = outer.context().qualify(table.name(), 3);
     return named(name, table.alias(), stored(name));
   }
 
-  private TranslatedQuery stored(ObjectName name) {
-    RolePrivileges access = outer.context().access(translation.account());
-    AccountCatalog catalog = access.visible();
-    if (name.parent().last().equals(AccountCatalog.INFORMATION_SCHEMA)) {
+  private DuckDbQuery stored(ObjectName name) {
+    Privileges access = outer.context().access(translation.account());
+    Catalog catalog = access.visible();
+    if (name.parent().last().equals(Catalog.INFORMATION_SCHEMA)) {
       catalog.requireParent(name.parent());
       translation.markTableRead();
       return new InformationSchemaViews(translation, name.parent().parent()).view(name.last());
@@ -154,29 +154,29 @@ final class FromTranslator {
         : protect(entry, scan(entry, storedFields(entry)));
   }
 
-  private TranslatedQuery stream(CatalogObject stream) {
+  private DuckDbQuery stream(CatalogObject stream) {
     SystemFunctions.requireReadable(translation, stream);
-    List<NamedExpression> fields = new ArrayList<>(storedFields(stream));
-    fields.add(new NamedExpression("METADATA$ACTION", TypedSql.text("INSERT")));
-    fields.add(new NamedExpression("METADATA$ISUPDATE", "false", SqlType.BOOLEAN));
-    fields.add(new NamedExpression("METADATA$ROW_ID", "sha1(id::VARCHAR)", SqlType.TEXT));
+    List<NamedSql> fields = new ArrayList<>(storedFields(stream));
+    fields.add(new NamedSql("METADATA$ACTION", TypedSql.text("INSERT")));
+    fields.add(new NamedSql("METADATA$ISUPDATE", "false", SqlType.BOOLEAN));
+    fields.add(new NamedSql("METADATA$ROW_ID", "sha1(id::VARCHAR)", SqlType.TEXT));
     return protect(translation.account().sourceOf(stream).orElseThrow(), scan(stream, fields));
   }
 
-  private static List<NamedExpression> storedFields(CatalogObject table) {
+  private static List<NamedSql> storedFields(CatalogObject table) {
     return table.columns().stream()
-        .map(column -> new NamedExpression(column.name(), column.storedAs(), column.type()))
+        .map(column -> new NamedSql(column.name(), column.storedAs(), column.type()))
         .toList();
   }
 
-  private TranslatedQuery scan(CatalogObject table, List<NamedExpression> fields) {
+  private DuckDbQuery scan(CatalogObject table, List<NamedSql> fields) {
     translation.markTableRead();
-    return TranslatedQuery.from(translation, fields, translation.tables().rows(table));
+    return DuckDbQuery.from(translation, fields, translation.tables().rows(table));
   }
 
   /** As in Snowflake, a view breaks when the table under its star gains or loses a column. */
-  private TranslatedQuery view(CatalogObject view, String query) {
-    TranslatedQuery rows = translation.query(StatementParser.query(query), outer.insideView(view));
+  private DuckDbQuery view(CatalogObject view, String query) {
+    DuckDbQuery rows = translation.query(StatementParser.query(query), outer.insideView(view));
     if (rows.fields().size() != view.columns().size()) {
       throw SqlError.compilation(
           2057,
@@ -187,8 +187,7 @@ final class FromTranslator {
     return QueryTranslator.renamed(rows, view.columns().stream().map(CatalogColumn::name).toList());
   }
 
-  private FromClause named(
-      ObjectName name, ParsedQuery.@Nullable Alias alias, TranslatedQuery rows) {
+  private FromClause named(ObjectName name, ParsedQuery.@Nullable Alias alias, DuckDbQuery rows) {
     return alias == null
         ? FromClause.of(translation, name, rows)
         : FromClause.of(
@@ -221,7 +220,7 @@ final class FromTranslator {
 
   /** The shared columns come first, once each. */
   private FromClause joinUsing(ParsedQuery.Join join, FromClause left, FromClause right) {
-    List<NamedExpression> fields = new ArrayList<>();
+    List<NamedSql> fields = new ArrayList<>();
     List<String> conditions = new ArrayList<>();
     for (String column : join.using()) {
       List<TypedSql> pair =
@@ -234,7 +233,7 @@ final class FromTranslator {
       TypedSql either =
           new TypedSql(DuckDbSql.call("coalesce", translation.casts().all(pair, type)), type);
       fields.add(
-          new NamedExpression(
+          new NamedSql(
               column,
               join.kind().equals("FULL") ? either : pair.get(join.kind().equals("RIGHT") ? 1 : 0)));
     }

@@ -20,7 +20,7 @@ public final class NameScope {
   private final int viewDepth;
   private final FromClause source;
   private final Map<String, TypedSql> aliases = new HashMap<>();
-  private final Map<String, TranslatedQuery> commonTables = new HashMap<>();
+  private final Map<String, DuckDbQuery> commonTables = new HashMap<>();
 
   NameScope(SessionContext context) {
     this(null, context, 0, FromClause.NONE);
@@ -60,19 +60,19 @@ public final class NameScope {
   }
 
   /** The SQL of the rows is the name that the table has in DuckDB. */
-  void defineTable(String name, TranslatedQuery rows) {
+  void defineTable(String name, DuckDbQuery rows) {
     commonTables.put(name, rows);
   }
 
-  Optional<TranslatedQuery> commonTable(ObjectName name) {
-    TranslatedQuery found = name.parts().size() == 1 ? commonTables.get(name.last()) : null;
+  Optional<DuckDbQuery> commonTable(ObjectName name) {
+    DuckDbQuery found = name.parts().size() == 1 ? commonTables.get(name.last()) : null;
     return found != null || outer == null ? Optional.ofNullable(found) : outer.commonTable(name);
   }
 
   /** A column wins over an alias of the select list, and both over an outer query. */
   TypedSql resolve(ObjectName name) {
-    List<NamedExpression> candidates = source.fieldsOf(name.parent());
-    List<NamedExpression> found =
+    List<NamedSql> candidates = source.fieldsOf(name.parent());
+    List<NamedSql> found =
         candidates.stream().filter(field -> field.name().equals(name.last())).toList();
     if (found.size() > 1) {
       throw SqlError.compilation(2028, "42601", "ambiguous column name '" + name + "'");
@@ -94,14 +94,14 @@ public final class NameScope {
     return outer.resolve(name);
   }
 
-  List<NamedExpression> expand(SqlExpression.Star star) {
-    List<NamedExpression> fields = source.fieldsOf(star.qualifier());
+  List<NamedSql> expand(SqlExpression.Star star) {
+    List<NamedSql> fields = source.fieldsOf(star.qualifier());
     for (String excluded : star.excluded()) {
       if (fields.stream().noneMatch(field -> field.name().equals(excluded))) {
         throw SqlError.invalidIdentifier(ObjectName.of(excluded));
       }
     }
-    List<NamedExpression> kept =
+    List<NamedSql> kept =
         fields.stream().filter(field -> !star.excluded().contains(field.name())).toList();
     if (kept.isEmpty()) {
       throw SqlError.invalidIdentifier(star.qualifier().child("*"));

@@ -11,21 +11,21 @@ import java.util.List;
 
 /** Filters and masks rows as their policies say. No role is exempt, not even the owner. */
 final class PolicyEnforcement {
-  private final TranslationContext translation;
+  private final Translation translation;
   private final NameScope scope;
 
-  PolicyEnforcement(TranslationContext translation, NameScope scope) {
+  PolicyEnforcement(Translation translation, NameScope scope) {
     this.translation = translation;
     this.scope = scope;
   }
 
   /** The rows start with the table's columns. Any further fields pass as they are. */
-  TranslatedQuery protect(CatalogObject table, TranslatedQuery rows) {
+  DuckDbQuery protect(CatalogObject table, DuckDbQuery rows) {
     List<AttachedPolicy> references = AttachedPolicy.on(translation.account(), table);
     if (references.isEmpty()) {
       return rows;
     }
-    List<NamedExpression> fields = new ArrayList<>(rows.fields());
+    List<NamedSql> fields = new ArrayList<>(rows.fields());
     String where = "";
     for (AttachedPolicy reference : references) {
       List<Integer> positions =
@@ -33,13 +33,12 @@ final class PolicyEnforcement {
       List<TypedSql> arguments = positions.stream().map(rows.terms()::get).toList();
       if (reference.masks()) {
         int position = positions.get(0);
-        fields.set(
-            position, new NamedExpression(fields.get(position).name(), mask(reference, arguments)));
+        fields.set(position, new NamedSql(fields.get(position).name(), mask(reference, arguments)));
       } else {
         where = " WHERE " + translation.operators().condition(body(reference.policy(), arguments));
       }
     }
-    return TranslatedQuery.from(translation, fields, rows.parenthesized() + where);
+    return DuckDbQuery.from(translation, fields, rows.parenthesized() + where);
   }
 
   /** The body finds mapping tables from the policy's schema, with the rights of its owner. */

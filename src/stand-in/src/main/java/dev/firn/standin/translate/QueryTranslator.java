@@ -14,13 +14,13 @@ import org.jspecify.annotations.Nullable;
 final class QueryTranslator {
   private static final ParsedQuery.Item STAR = new ParsedQuery.Item(SqlExpression.STAR, "*", false);
 
-  private final TranslationContext translation;
+  private final Translation translation;
 
-  QueryTranslator(TranslationContext translation) {
+  QueryTranslator(Translation translation) {
     this.translation = translation;
   }
 
-  TranslatedQuery translate(ParsedQuery query, NameScope outer) {
+  DuckDbQuery translate(ParsedQuery query, NameScope outer) {
     if (query instanceof ParsedQuery.Select select) {
       return new SelectTranslator(translation, select, outer).translate(List.of());
     } else if (query instanceof ParsedQuery.Ordered ordered) {
@@ -38,22 +38,22 @@ final class QueryTranslator {
                 .toList());
   }
 
-  TranslatedQuery values(List<List<TypedSql>> rows) {
+  DuckDbQuery values(List<List<TypedSql>> rows) {
     List<SqlType> types = commonTypes(rows);
-    List<NamedExpression> fields = new ArrayList<>();
+    List<NamedSql> fields = new ArrayList<>();
     for (SqlType type : types) {
-      fields.add(new NamedExpression("COLUMN" + (fields.size() + 1), translation.newName(), type));
+      fields.add(new NamedSql("COLUMN" + (fields.size() + 1), translation.newName(), type));
     }
     String tuples =
         rows.stream()
             .map(row -> "(" + converted(row, types) + ")")
             .collect(Collectors.joining(", "));
-    String columns = new TranslatedQuery("", fields).columnList();
-    return new TranslatedQuery(
+    String columns = new DuckDbQuery("", fields).columnList();
+    return new DuckDbQuery(
         "SELECT * FROM (VALUES " + tuples + ") AS listed(" + columns + ")", fields);
   }
 
-  static TranslatedQuery renamed(TranslatedQuery rows, List<String> names) {
+  static DuckDbQuery renamed(DuckDbQuery rows, List<String> names) {
     if (names.isEmpty()) {
       return rows;
     } else if (names.size() != rows.fields().size()) {
@@ -62,21 +62,21 @@ final class QueryTranslator {
               .formatted(names.size(), rows.fields().size()));
     }
     List<TypedSql> terms = rows.terms();
-    return new TranslatedQuery(
+    return new DuckDbQuery(
         rows.sql(),
         IntStream.range(0, names.size())
-            .mapToObj(i -> new NamedExpression(names.get(i), terms.get(i)))
+            .mapToObj(i -> new NamedSql(names.get(i), terms.get(i)))
             .toList());
   }
 
-  private TranslatedQuery ordered(ParsedQuery.Ordered ordered, NameScope outer) {
+  private DuckDbQuery ordered(ParsedQuery.Ordered ordered, NameScope outer) {
     ParsedQuery.Select select =
         ordered.body() instanceof ParsedQuery.Select plain
             ? plain
             : ParsedQuery.Select.of(List.of(STAR), new ParsedQuery.Derived(ordered.body(), null));
-    TranslatedQuery rows =
+    DuckDbQuery rows =
         new SelectTranslator(translation, select, outer).translate(ordered.orderBy());
-    return new TranslatedQuery(
+    return new DuckDbQuery(
         rows.sql() + count(" LIMIT ", ordered.limit()) + count(" OFFSET ", ordered.offset()),
         rows.fields());
   }
@@ -91,41 +91,39 @@ final class QueryTranslator {
     throw SqlError.invalid("LIMIT and OFFSET take a constant that is not negative.");
   }
 
-  private TranslatedQuery with(ParsedQuery.With with, NameScope outer) {
+  private DuckDbQuery with(ParsedQuery.With with, NameScope outer) {
     NameScope scope = outer.inner(FromClause.NONE);
     List<String> definitions = new ArrayList<>();
     for (ParsedQuery.Named table : with.tables()) {
-      TranslatedQuery rows = renamed(translate(table.query(), scope), table.alias().columns());
+      DuckDbQuery rows = renamed(translate(table.query(), scope), table.alias().columns());
       String name = translation.newName();
       definitions.add(name + " AS " + rows.parenthesized());
-      scope.defineTable(table.alias().name(), new TranslatedQuery(name, rows.fields()));
+      scope.defineTable(table.alias().name(), new DuckDbQuery(name, rows.fields()));
     }
-    TranslatedQuery body = translate(with.body(), scope);
+    DuckDbQuery body = translate(with.body(), scope);
     String prefix = definitions.isEmpty() ? "" : "WITH " + String.join(", ", definitions) + " ";
-    return new TranslatedQuery(prefix + "SELECT * FROM " + body.parenthesized(), body.fields());
+    return new DuckDbQuery(prefix + "SELECT * FROM " + body.parenthesized(), body.fields());
   }
 
-  private TranslatedQuery setOperation(ParsedQuery.SetOperation operation, NameScope outer) {
-    List<TranslatedQuery> operands =
+  private DuckDbQuery setOperation(ParsedQuery.SetOperation operation, NameScope outer) {
+    List<DuckDbQuery> operands =
         operation.operands().stream().map(each -> translate(each, outer)).toList();
-    List<SqlType> types = commonTypes(operands.stream().map(TranslatedQuery::terms).toList());
+    List<SqlType> types = commonTypes(operands.stream().map(DuckDbQuery::terms).toList());
     List<String> branches = new ArrayList<>();
-    for (TranslatedQuery operand : operands) {
+    for (DuckDbQuery operand : operands) {
       branches.add(
           "SELECT " + converted(operand.terms(), types) + " FROM " + operand.parenthesized());
     }
-    List<NamedExpression> fields = new ArrayList<>();
-    for (NamedExpression first : operands.get(0).fields()) {
-      fields.add(
-          new NamedExpression(first.name(), translation.newName(), types.get(fields.size())));
+    List<NamedSql> fields = new ArrayList<>();
+    for (NamedSql first : operands.get(0).fields()) {
+      fields.add(new NamedSql(first.name(), translation.newName(), types.get(fields.size())));
     }
     String combined =
         operation.operator().equals("EXCEPT")
             ? "(" + String.join(" EXCEPT ", branches) + ")"
             : DuckDbSql.chain(operation.operator(), branches);
-    String columns = new TranslatedQuery("", fields).columnList();
-    return new TranslatedQuery(
-        "SELECT * FROM " + combined + " AS combined(" + columns + ")", fields);
+    String columns = new DuckDbQuery("", fields).columnList();
+    return new DuckDbQuery("SELECT * FROM " + combined + " AS combined(" + columns + ")", fields);
   }
 
   private static List<SqlType> commonTypes(List<List<TypedSql>> rows) {

@@ -10,14 +10,14 @@ import java.util.Optional;
 
 /** Translates one SELECT with its ORDER BY. */
 final class SelectTranslator {
-  private final TranslationContext translation;
+  private final Translation translation;
   private final ParsedQuery.Select select;
   private final FromClause source;
   private final NameScope scope;
   private final ExpressionTranslator expressions;
-  private final List<NamedExpression> outputs = new ArrayList<>();
+  private final List<NamedSql> outputs = new ArrayList<>();
 
-  SelectTranslator(TranslationContext translation, ParsedQuery.Select select, NameScope outer) {
+  SelectTranslator(Translation translation, ParsedQuery.Select select, NameScope outer) {
     ParsedQuery.From from = select.from();
     this.translation = translation;
     this.select = select;
@@ -27,7 +27,7 @@ final class SelectTranslator {
     this.expressions = new ExpressionTranslator(translation, scope);
   }
 
-  TranslatedQuery translate(List<ParsedQuery.Order> orderBy) {
+  DuckDbQuery translate(List<ParsedQuery.Order> orderBy) {
     select.items().forEach(this::addOutput);
     String where = expressions.clause("WHERE", select.where());
     List<TypedSql> groups = groups();
@@ -40,8 +40,8 @@ final class SelectTranslator {
     List<Integer> sortColumns =
         orderBy.stream().map(order -> sortColumn(order.expr(), visible)).toList();
     String rest = " FROM " + source.sql().get() + where + groupBy(groups) + having + qualify;
-    TranslatedQuery rows =
-        TranslatedQuery.select(
+    DuckDbQuery rows =
+        DuckDbQuery.select(
             translation, select.distinct() ? "SELECT DISTINCT" : "SELECT", outputs, rest);
     if (orderBy.isEmpty()) {
       return rows;
@@ -50,7 +50,7 @@ final class SelectTranslator {
     for (int i = 0; i < orderBy.size(); i++) {
       keys.add(ExpressionTranslator.sortedBy(rows.terms().get(sortColumns.get(i)), orderBy.get(i)));
     }
-    return TranslatedQuery.from(
+    return DuckDbQuery.from(
         translation,
         rows.fields().subList(0, visible),
         rows.parenthesized() + " ORDER BY " + String.join(", ", keys));
@@ -62,7 +62,7 @@ final class SelectTranslator {
       return;
     }
     TypedSql term = expressions.translate(item.expr());
-    outputs.add(new NamedExpression(item.name(), term));
+    outputs.add(new NamedSql(item.name(), term));
     if (item.aliased()) {
       scope.defineAlias(item.name(), term);
     }
@@ -71,7 +71,7 @@ final class SelectTranslator {
   private List<TypedSql> groups() {
     if (select.groupByAll()) {
       return outputs.stream()
-          .map(NamedExpression::term)
+          .map(NamedSql::term)
           .filter(term -> !expressions.aggregates(term))
           .toList();
     }
@@ -115,14 +115,14 @@ final class SelectTranslator {
       }
     }
     TypedSql term = expressions.translate(expr);
-    int same = outputs.stream().map(NamedExpression::term).toList().indexOf(term);
+    int same = outputs.stream().map(NamedSql::term).toList().indexOf(term);
     if (same >= 0) {
       return same;
     } else if (select.distinct()) {
       throw SqlError.compilation(
           2024, "42601", "ORDER BY of SELECT DISTINCT must name selected columns.");
     }
-    outputs.add(new NamedExpression("", term));
+    outputs.add(new NamedSql("", term));
     return outputs.size() - 1;
   }
 

@@ -1,15 +1,15 @@
 package dev.firn.standin.translate;
 
-import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.sql.ParsedQuery;
-import dev.firn.standin.sql.ParsedStatement;
 import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.sql.SqlExpression;
+import dev.firn.standin.sql.SqlStatement;
 import dev.firn.standin.sql.SqlType;
 import dev.firn.standin.translate.metadata.AccessDescriptions;
 import dev.firn.standin.translate.metadata.ShowAndDescribe;
@@ -24,11 +24,11 @@ public final class StatementTranslator {
   public static final String SERVER_VERSION = "9.0.0";
   public static final Duration AUTO_SUSPEND = Duration.ofSeconds(60);
 
-  private final TranslationContext translation;
+  private final Translation translation;
   private final NameScope root;
 
-  public StatementTranslator(AccountCatalog catalog, SessionContext session, VisibleTables tables) {
-    this.translation = new TranslationContext(catalog, session, tables);
+  public StatementTranslator(Catalog catalog, SessionContext session, VisibleTables tables) {
+    this.translation = new Translation(catalog, session, tables);
     this.root = new NameScope(session);
   }
 
@@ -58,21 +58,21 @@ public final class StatementTranslator {
   }
 
   /** Empty unless the statement is a query, SHOW or DESCRIBE. */
-  public Optional<QueryPlan> plan(ParsedStatement statement) {
-    if (statement instanceof ParsedStatement.Select select) {
+  public Optional<QueryPlan> plan(SqlStatement statement) {
+    if (statement instanceof SqlStatement.Select select) {
       return Optional.of(query(select.query()));
-    } else if (statement instanceof ParsedStatement.Show show) {
+    } else if (statement instanceof SqlStatement.Show show) {
       return Optional.of(plan(new ShowAndDescribe(translation).show(show)));
-    } else if (statement instanceof ParsedStatement.ShowGrants show) {
+    } else if (statement instanceof SqlStatement.ShowGrants show) {
       return Optional.of(plan(new AccessDescriptions(translation).grants(show)));
-    } else if (statement instanceof ParsedStatement.Describe describe) {
+    } else if (statement instanceof SqlStatement.Describe describe) {
       return Optional.of(plan(new ShowAndDescribe(translation).describe(describe)));
     }
     return Optional.empty();
   }
 
   /** The rows that a COPY makes of documents, without MATCH_BY_COLUMN_NAME. */
-  public DmlPlan copy(ParsedStatement.Copy copy, CatalogObject table, String documents) {
+  public DmlPlan copy(SqlStatement.Copy copy, CatalogObject table, String documents) {
     List<ParsedQuery.Item> items = copy.items();
     if (items.isEmpty()) {
       if (table.columns().size() != 1 || !table.columns().get(0).type().semiStructured()) {
@@ -98,7 +98,7 @@ public final class StatementTranslator {
     return translation.read();
   }
 
-  public DmlPlan change(ParsedStatement.Dml statement) {
+  public DmlPlan change(SqlStatement.Dml statement) {
     return new DmlTranslator(translation).translate(statement);
   }
 
@@ -117,10 +117,10 @@ public final class StatementTranslator {
     return translation.readsTables();
   }
 
-  private static QueryPlan plan(TranslatedQuery rows) {
+  private static QueryPlan plan(DuckDbQuery rows) {
     List<CatalogColumn> columns = new ArrayList<>();
     List<String> items = new ArrayList<>();
-    for (NamedExpression field : rows.fields()) {
+    for (NamedSql field : rows.fields()) {
       SqlType type = field.term().is(SqlType.Kind.NULL) ? SqlType.TEXT : field.term().type();
       CatalogColumn column = CatalogColumn.of(columns.size() + 1, field.name(), type);
       columns.add(column);

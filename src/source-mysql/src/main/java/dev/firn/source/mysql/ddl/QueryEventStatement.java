@@ -1,7 +1,7 @@
 package dev.firn.source.mysql.ddl;
 
 import dev.firn.source.mysql.connection.MySqlSqlText;
-import dev.firn.source.mysql.value.BinlogByteReader;
+import dev.firn.source.mysql.value.BinlogBytes;
 import dev.firn.source.mysql.value.CharsetDecoders;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -47,11 +47,11 @@ public record QueryEventStatement(
     return new QueryEventStatement(database, inDefaultMode(text, 0), null);
   }
 
-  public static QueryEventStatement read(BinlogByteReader in, CharsetDecoders charsets) {
+  public static QueryEventStatement read(BinlogBytes in, CharsetDecoders charsets) {
     in.skip(8);
     int databaseLength = in.readByte();
     in.skip(2);
-    BinlogByteReader variables = new BinlogByteReader(in.readBytes((int) in.readLittleEndian(2)));
+    BinlogBytes variables = new BinlogBytes(in.readBytes((int) in.readLittleEndian(2)));
     long mode = 0;
     int collation = UTF8MB4;
     List<String> accessed = null;
@@ -80,7 +80,7 @@ public record QueryEventStatement(
     return new QueryEventStatement(database, inDefaultMode(text, mode), accessed);
   }
 
-  private static @Nullable List<String> databases(BinlogByteReader variables) {
+  private static @Nullable List<String> databases(BinlogBytes variables) {
     int count = variables.readByte();
     if (count == TOO_MANY_DATABASES) {
       return null;

@@ -7,7 +7,7 @@ import com.github.shyiko.mysql.binlog.event.EventType;
 import com.github.shyiko.mysql.binlog.event.deserialization.EventDataDeserializer;
 import com.github.shyiko.mysql.binlog.event.deserialization.EventHeaderV4Deserializer;
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
-import dev.firn.source.mysql.value.BinlogByteReader;
+import dev.firn.source.mysql.value.BinlogBytes;
 import io.debezium.pipeline.Sizeable;
 import java.io.BufferedInputStream;
 import java.io.IOException;
@@ -51,8 +51,8 @@ final class BinlogEvent implements EventData, Sizeable {
     return header;
   }
 
-  BinlogByteReader body() {
-    return new BinlogByteReader(body);
+  BinlogBytes body() {
+    return new BinlogBytes(body);
   }
 
   /** For a FORMAT_DESCRIPTION: the length of the checksums in its file. */
@@ -66,10 +66,10 @@ final class BinlogEvent implements EventData, Sizeable {
 
   /** For a TRANSACTION_PAYLOAD: its events, decompressed as they are read. */
   ByteArrayInputStream payload() throws IOException {
-    BinlogByteReader in = body();
+    BinlogBytes in = body();
     long compression = ZSTD;
     for (long field = in.readPackedInteger(); field != 0; field = in.readPackedInteger()) {
-      BinlogByteReader value = new BinlogByteReader(in.readBytes((int) in.readPackedInteger()));
+      BinlogBytes value = new BinlogBytes(in.readBytes((int) in.readPackedInteger()));
       compression = field == COMPRESSION_FIELD ? value.readPackedInteger() : compression;
     }
     InputStream rest = new java.io.ByteArrayInputStream(body, in.position(), in.remaining());

@@ -4,7 +4,7 @@ import com.github.shyiko.mysql.binlog.GtidSet;
 import com.github.shyiko.mysql.binlog.event.EventHeaderV4;
 import com.github.shyiko.mysql.binlog.event.EventType;
 import dev.firn.source.mysql.connection.BinlogPosition;
-import dev.firn.source.mysql.value.BinlogByteReader;
+import dev.firn.source.mysql.value.BinlogBytes;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.Objects;
@@ -35,7 +35,7 @@ final class BinlogOffsetTracker {
   void advancePast(BinlogEvent event) {
     EventHeaderV4 header = event.header();
     if (event.type() == EventType.ROTATE) {
-      BinlogByteReader in = event.body();
+      BinlogBytes in = event.body();
       long offset = in.readLittleEndian(8);
       read = new BinlogPosition(in.text(in.remaining(), StandardCharsets.UTF_8), offset);
       fileCreated = 0;

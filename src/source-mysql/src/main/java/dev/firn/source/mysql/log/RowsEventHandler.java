@@ -15,7 +15,7 @@ import dev.firn.source.mysql.catalog.MySqlColumn;
 import dev.firn.source.mysql.catalog.MySqlTable;
 import dev.firn.source.mysql.connection.MySqlSession;
 import dev.firn.source.mysql.connection.MySqlTableName;
-import dev.firn.source.mysql.value.BinlogByteReader;
+import dev.firn.source.mysql.value.BinlogBytes;
 import dev.firn.source.mysql.value.CharsetDecoders;
 import dev.firn.source.mysql.value.RowImageDecoder;
 import dev.firn.source.mysql.value.TableMapMetadata;
@@ -87,18 +87,18 @@ final class RowsEventHandler {
     }
   }
 
-  void handleTableMap(BinlogByteReader in, BinlogTransaction transaction) {
+  void handleTableMap(BinlogBytes in, BinlogTransaction transaction) {
     long number = in.readLittleEndian(TABLE_NUMBER_BYTES);
     in.skip(2);
     ByteBuffer event = ByteBuffer.wrap(in.readBytes(in.remaining()));
     TableMapping known = mappings.get(number);
     if (known == null || !known.event().equals(event)) {
-      MappedTable target = target(new BinlogByteReader(event.array()), transaction);
+      MappedTable target = target(new BinlogBytes(event.array()), transaction);
       mappings.put(number, new TableMapping(event, target));
     }
   }
 
-  private @Nullable MappedTable target(BinlogByteReader in, BinlogTransaction transaction) {
+  private @Nullable MappedTable target(BinlogBytes in, BinlogTransaction transaction) {
     MySqlTableName name = new MySqlTableName(name(in), name(in));
     MySqlTable known = catalog.find(name);
     if (known == null && catalog.tracksDatabase(name.database())) {
@@ -125,7 +125,7 @@ final class RowsEventHandler {
    * Where the definition is in doubt or does not fit, the event's own replaces it if it has one.
    */
   private @Nullable RowImageDecoder decoderOf(
-      MySqlTable known, BinlogByteReader in, BinlogTransaction transaction) {
+      MySqlTable known, BinlogBytes in, BinlogTransaction transaction) {
     List<TableMapType> types = TableMapType.readAll(in);
     TableMapMetadata logged = TableMapMetadata.read(in, types, charsets);
     MySqlTable described = logged == null ? null : logged.redefine(known);
@@ -148,13 +148,13 @@ final class RowsEventHandler {
     return described == null ? null : RowImageDecoder.of(described, types, charsets, blurred);
   }
 
-  private static String name(BinlogByteReader in) {
+  private static String name(BinlogBytes in) {
     String name = in.text((int) in.readPackedInteger(), StandardCharsets.UTF_8);
     in.skip(1);
     return name;
   }
 
-  void handleRows(EventType type, BinlogByteReader in, BinlogTransaction transaction) {
+  void handleRows(EventType type, BinlogBytes in, BinlogTransaction transaction) {
     TableMapping mapping = mappings.get(in.readLittleEndian(TABLE_NUMBER_BYTES));
     MappedTable target = mapping == null ? null : mapping.target();
     if (target == null) {
@@ -208,7 +208,7 @@ final class RowsEventHandler {
     }
   }
 
-  private static boolean hasEveryColumn(BinlogByteReader in, Op op) {
+  private static boolean hasEveryColumn(BinlogBytes in, Op op) {
     int count = (int) in.readPackedInteger();
     boolean every = true;
     for (int image = op == Op.UPDATE ? 2 : 1; image > 0; image--) {
@@ -224,7 +224,7 @@ final class RowsEventHandler {
       MappedTable target,
       RowImageDecoder decoder,
       Op op,
-      BinlogByteReader in,
+      BinlogBytes in,
       boolean checksKeys,
       BinlogTransaction transaction) {
     int start = in.position();

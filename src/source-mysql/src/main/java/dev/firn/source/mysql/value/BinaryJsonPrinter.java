@@ -28,11 +28,11 @@ final class BinaryJsonPrinter {
 
   private static final Base64.Encoder BASE64 = Base64.getMimeEncoder(76, new byte[] {'\n'});
 
-  private final BinlogByteReader in;
+  private final BinlogBytes in;
   private final StringBuilder out = new StringBuilder();
 
   private BinaryJsonPrinter(byte[] document) {
-    this.in = new BinlogByteReader(document);
+    this.in = new BinlogBytes(document);
   }
 
   static String print(byte[] document) {

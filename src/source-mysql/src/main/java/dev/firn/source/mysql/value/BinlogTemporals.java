@@ -14,12 +14,12 @@ final class BinlogTemporals {
 
   private BinlogTemporals() {}
 
-  static String date(BinlogByteReader in) {
+  static String date(BinlogBytes in) {
     long bits = in.readLittleEndian(3);
     return date(new StringBuilder(10), bits >> 9, bits >> 5 & 15, bits & 31).toString();
   }
 
-  static String time(BinlogByteReader in, int digits) {
+  static String time(BinlogBytes in, int digits) {
     int size = fractionBytes(digits);
     int shift = Byte.SIZE * size;
     long signed = in.readBigEndian(3 + size) - (0x800000L << shift);
@@ -28,12 +28,12 @@ final class BinlogTemporals {
     return packedTime(Long.signum(signed) * ((magnitude >> shift << FRACTION_BITS) + micros));
   }
 
-  static String datetime(BinlogByteReader in, int digits) {
+  static String datetime(BinlogBytes in, int digits) {
     long whole = in.readBigEndian(5) - 0x8000000000L;
     return packedDatetime((whole << FRACTION_BITS) + micros(in, digits));
   }
 
-  static String timestamp(BinlogByteReader in, int digits) {
+  static String timestamp(BinlogBytes in, int digits) {
     long seconds = in.readBigEndian(4);
     long micros = micros(in, digits);
     if (seconds == 0 && micros == 0) {
@@ -63,7 +63,7 @@ final class BinlogTemporals {
     return (digits + 1) / 2;
   }
 
-  private static long micros(BinlogByteReader in, int digits) {
+  private static long micros(BinlogBytes in, int digits) {
     int size = fractionBytes(digits);
     return in.readBigEndian(size) * MICROS_PER_UNIT[size];
   }

@@ -17,7 +17,7 @@ public final class CharsetDecoders {
 
   /** Reads so many bytes as text. */
   public interface Decoder {
-    String read(BinlogByteReader in, int length);
+    String read(BinlogBytes in, int length);
   }
 
   public record Collation(String charset, int bytesPerCharacter) {}
@@ -69,7 +69,7 @@ public final class CharsetDecoders {
   }
 
   /** A read shows a surrogate, which only a conversion can have put there, as three {@code ?}. */
-  private static String utf8mb3(BinlogByteReader in, int length) {
+  private static String utf8mb3(BinlogBytes in, int length) {
     String text = in.text(length, StandardCharsets.UTF_8);
     if (text.indexOf(0xFFFD) < 0) {
       return text;
@@ -87,7 +87,7 @@ public final class CharsetDecoders {
    * Java's own decoders would drop a leading U+FEFF, and pair surrogates or swallow what follows
    * one. A read shows each as U+FFFD.
    */
-  private static String codePoints(BinlogByteReader in, int length, int width) {
+  private static String codePoints(BinlogBytes in, int length, int width) {
     StringBuilder text = new StringBuilder();
     for (int read = 0; read < length; read += width) {
       int point = (int) in.readBigEndian(width);
@@ -110,7 +110,7 @@ public final class CharsetDecoders {
     }
 
     @Override
-    public String read(BinlogByteReader in, int length) {
+    public String read(BinlogBytes in, int length) {
       StringBuilder text = new StringBuilder(length);
       int end = in.position() + length;
       while (in.position() < end) {
@@ -130,7 +130,7 @@ public final class CharsetDecoders {
       return text.toString();
     }
 
-    private int bytesAfter(int lead, BinlogByteReader in, int end) {
+    private int bytesAfter(int lead, BinlogBytes in, int end) {
       return switch (charset) {
         case "big5", "euckr", "gb2312", "gbk" -> 1;
         case "sjis", "cp932" -> lead >= 0xA1 && lead <= 0xDF ? 0 : 1;

@@ -36,7 +36,7 @@ public final class MySqlValues {
     return "{\"wkb\":\""
         + HexFormat.of().formatHex(stored, SRID_BYTES, stored.length)
         + "\",\"srid\":"
-        + new BinlogByteReader(stored).readLittleEndian(SRID_BYTES)
+        + new BinlogBytes(stored).readLittleEndian(SRID_BYTES)
         + "}";
   }
 

@@ -15,7 +15,7 @@ public final class RowImageDecoder {
 
   /** Null for a value that cannot be told from the binlog. */
   private interface ValueDecoder {
-    @Nullable Object read(BinlogByteReader in);
+    @Nullable Object read(BinlogBytes in);
   }
 
   /** Finds a member of an ENUM or SET whose label the definition has only blurred. */
@@ -56,7 +56,7 @@ public final class RowImageDecoder {
   }
 
   /** Reads one image that has every column. */
-  public Map<String, @Nullable Object> read(BinlogByteReader in) {
+  public Map<String, @Nullable Object> read(BinlogBytes in) {
     int nulls = in.position();
     in.skip((decoders.length + 7) / 8);
     ArrayRow row = columnIndex.newRow();
@@ -116,7 +116,7 @@ public final class RowImageDecoder {
         : in -> in.readSignedLittleEndian(size);
   }
 
-  private static Object year(BinlogByteReader in) {
+  private static Object year(BinlogBytes in) {
     long stored = in.readByte();
     return stored == 0 ? 0 : stored + 1900;
   }

@@ -33,7 +33,7 @@ public final class TableMapMetadata {
   private static final List<MySqlDataType> GEOMETRIES =
       List.copyOf(EnumSet.range(MySqlDataType.GEOMETRY, MySqlDataType.GEOMCOLLECTION));
 
-  private final Map<Integer, BinlogByteReader> fields = new HashMap<>();
+  private final Map<Integer, BinlogBytes> fields = new HashMap<>();
   private final CharsetDecoders charsets;
   private final List<MySqlColumn> columns = new ArrayList<>();
   private final List<String> primaryKey = new ArrayList<>();
@@ -48,16 +48,16 @@ public final class TableMapMetadata {
    * @param map the event, after its types
    */
   public static @Nullable TableMapMetadata read(
-      BinlogByteReader map, List<TableMapType> types, CharsetDecoders charsets) {
+      BinlogBytes map, List<TableMapType> types, CharsetDecoders charsets) {
     if (types.isEmpty() || types.stream().anyMatch(each -> each.type() == MySqlDataType.VECTOR)) {
       return null;
     }
     TableMapMetadata logged = new TableMapMetadata(charsets);
     try {
-      BinlogByteReader nullable = new BinlogByteReader(map.readBytes((types.size() + 7) / 8));
+      BinlogBytes nullable = new BinlogBytes(map.readBytes((types.size() + 7) / 8));
       while (map.remaining() > 0) {
         logged.fields.put(
-            map.readByte(), new BinlogByteReader(map.readBytes((int) map.readPackedInteger())));
+            map.readByte(), new BinlogBytes(map.readBytes((int) map.readPackedInteger())));
       }
       if (!logged.fields.containsKey(COLUMN_NAME)) {
         return null;
@@ -108,7 +108,7 @@ public final class TableMapMetadata {
   }
 
   /** Each field lists only the columns that it applies to. */
-  private void readColumns(List<TableMapType> types, BinlogByteReader nullable) {
+  private void readColumns(List<TableMapType> types, BinlogBytes nullable) {
     IntUnaryOperator textCollations = collations(DEFAULT_CHARSET, COLUMN_CHARSET);
     IntUnaryOperator labelCollations = collations(LABELS_DEFAULT_CHARSET, LABELS_COLUMN_CHARSET);
     int numbers = 0;
@@ -138,7 +138,7 @@ public final class TableMapMetadata {
         case GEOMETRY -> type = GEOMETRIES.get((int) field(GEOMETRY_TYPE).readPackedInteger());
         default -> {}
       }
-      BinlogByteReader names = field(COLUMN_NAME);
+      BinlogBytes names = field(COLUMN_NAME);
       columns.add(
           new MySqlColumn(
                   names.text((int) names.readPackedInteger(), StandardCharsets.UTF_8),
@@ -158,7 +158,7 @@ public final class TableMapMetadata {
 
   /** Either a default with its exceptions, or one for each column in turn. */
   private IntUnaryOperator collations(int withDefault, int oneByOne) {
-    BinlogByteReader in = fields.get(withDefault);
+    BinlogBytes in = fields.get(withDefault);
     if (in == null) {
       return index -> (int) field(oneByOne).readPackedInteger();
     }
@@ -170,7 +170,7 @@ public final class TableMapMetadata {
     return index -> exceptions.getOrDefault(index, usual);
   }
 
-  private List<String> labels(BinlogByteReader in, String charset) {
+  private List<String> labels(BinlogBytes in, String charset) {
     List<String> labels = new ArrayList<>();
     for (long left = in.readPackedInteger(); left > 0; left--) {
       labels.add(charsets.of(charset).read(in, (int) in.readPackedInteger()));
@@ -180,7 +180,7 @@ public final class TableMapMetadata {
 
   private void readPrimaryKey() {
     boolean prefixes = fields.containsKey(PRIMARY_KEY_WITH_PREFIX);
-    BinlogByteReader in = field(prefixes ? PRIMARY_KEY_WITH_PREFIX : PRIMARY_KEY);
+    BinlogBytes in = field(prefixes ? PRIMARY_KEY_WITH_PREFIX : PRIMARY_KEY);
     while (in.remaining() > 0) {
       primaryKey.add(columns.get((int) in.readPackedInteger()).name());
       if (prefixes) {
@@ -189,7 +189,7 @@ public final class TableMapMetadata {
     }
   }
 
-  private BinlogByteReader field(int type) {
-    return fields.getOrDefault(type, new BinlogByteReader(new byte[0]));
+  private BinlogBytes field(int type) {
+    return fields.getOrDefault(type, new BinlogBytes(new byte[0]));
   }
 }

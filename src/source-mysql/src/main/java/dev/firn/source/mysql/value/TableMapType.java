@@ -28,9 +28,9 @@ public record TableMapType(MySqlDataType type, int length, int scale, int width)
    *
    * @param map the event, at its count of columns
    */
-  public static List<TableMapType> readAll(BinlogByteReader map) {
+  public static List<TableMapType> readAll(BinlogBytes map) {
     byte[] codes = map.readBytes((int) map.readPackedInteger());
-    BinlogByteReader sizes = new BinlogByteReader(map.readBytes((int) map.readPackedInteger()));
+    BinlogBytes sizes = new BinlogBytes(map.readBytes((int) map.readPackedInteger()));
     List<TableMapType> types = new ArrayList<>();
     for (byte code : codes) {
       ColumnType known = ColumnType.byCode(code & 0xFF);
@@ -43,7 +43,7 @@ public record TableMapType(MySqlDataType type, int length, int scale, int width)
     return types;
   }
 
-  private static @Nullable TableMapType read(ColumnType code, BinlogByteReader sizes) {
+  private static @Nullable TableMapType read(ColumnType code, BinlogBytes sizes) {
     return switch (code) {
       case TINY -> of(MySqlDataType.TINYINT, 0);
       case SHORT -> of(MySqlDataType.SMALLINT, 0);

@@ -2,10 +2,10 @@ package dev.firn.standin.engine.ddl;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.RolePrivileges;
+import dev.firn.standin.catalog.Privileges;
 import dev.firn.standin.catalog.Schedules;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.engine.AccountStore;
@@ -46,7 +46,7 @@ public final class DdlExecutor {
   }
 
   public List<CatalogObject> tablesAffectedBy(DdlStatement definition) {
-    AccountCatalog catalog = store.catalog();
+    Catalog catalog = store.catalog();
     List<CatalogObject> tables = new ArrayList<>();
     if (definition instanceof Create create && create.kind() == ObjectKind.STREAM) {
       ObjectName source = ObjectName.parse(requireNonNull(create.body().properties().get("ON")));
@@ -69,15 +69,15 @@ public final class DdlExecutor {
   /** Returns Snowflake's status line. */
   public String run(DdlStatement definition) {
     ObjectName name = fullName(definition);
-    if (name.parts().indexOf(AccountCatalog.INFORMATION_SCHEMA) == 1) {
+    if (name.parts().indexOf(Catalog.INFORMATION_SCHEMA) == 1) {
       throw SqlError.denied(3001, "INFORMATION_SCHEMA is read-only");
     }
     store.define(
         transaction.duckDb(),
         catalog -> {
-          RolePrivileges access = context.access(catalog);
+          Privileges access = context.access(catalog);
           boolean governs = PolicyRules.needsNoOwnership(access, definition);
-          AccountCatalog visible = governs ? catalog : access.visible();
+          Catalog visible = governs ? catalog : access.visible();
           visible.requireParent(name);
           if (definition instanceof Create create) {
             requireCreate(access, create.kind(), name);
@@ -104,11 +104,11 @@ public final class DdlExecutor {
     return context;
   }
 
-  private static void requireCreate(RolePrivileges access, ObjectKind kind, ObjectName name) {
+  private static void requireCreate(Privileges access, ObjectKind kind, ObjectName name) {
     CatalogObject outer =
         kind.depth() == 1
             ? access.account()
-            : access.get(ObjectKind.ofDepth(kind.depth() - 1), name.parent(), RolePrivileges.USAGE);
+            : access.get(ObjectKind.ofDepth(kind.depth() - 1), name.parent(), Privileges.USAGE);
     access.require(outer, "CREATE " + kind.keywords());
   }
 
@@ -122,16 +122,16 @@ public final class DdlExecutor {
         return "OPERATE";
       }
     }
-    return RolePrivileges.OWNERSHIP;
+    return Privileges.OWNERSHIP;
   }
 
   private ObjectName fullName(DdlStatement definition) {
     return context.qualify(definition.name(), definition.kind().depth());
   }
 
-  private CatalogUpdate create(AccountCatalog catalog, Create create, ObjectName name) {
+  private CatalogUpdate create(Catalog catalog, Create create, ObjectName name) {
     Optional<CatalogObject> taken = catalog.find(create.kind(), name);
-    RolePrivileges access = context.access(catalog);
+    Privileges access = context.access(catalog);
     if (taken.isPresent()
         && !create.kind().outsideDatabases()
         && access.visible().find(create.kind(), name).isEmpty()) {
@@ -148,7 +148,7 @@ public final class DdlExecutor {
               + " already exists, statement succeeded.";
       return CatalogUpdate.NONE;
     }
-    taken.ifPresent(entry -> access.require(entry, RolePrivileges.OWNERSHIP));
+    taken.ifPresent(entry -> access.require(entry, Privileges.OWNERSHIP));
     if (taken.isPresent()
         && (create.kind() == ObjectKind.ROLE || create.kind() == ObjectKind.USER)) {
       throw SqlError.unsupported("replacing a role or user");
@@ -201,8 +201,7 @@ public final class DdlExecutor {
     return new CatalogUpdate(removed, List.of(entry), List.of(fill));
   }
 
-  private CatalogObject governed(
-      AccountCatalog catalog, CatalogObject entry, DdlStatement.Body body) {
+  private CatalogObject governed(Catalog catalog, CatalogObject entry, DdlStatement.Body body) {
     CatalogObject governed = entry;
     for (DdlStatement.GovernanceChange change : body.governance()) {
       governed = new PolicyRules(catalog, context).changed(governed, change);
@@ -210,8 +209,7 @@ public final class DdlExecutor {
     return governed;
   }
 
-  private CatalogObject withColumns(
-      AccountCatalog catalog, CatalogObject entry, DdlStatement.Body body) {
+  private CatalogObject withColumns(Catalog catalog, CatalogObject entry, DdlStatement.Body body) {
     ObjectName like = body.like();
     if (like != null) {
       CatalogObject model =
@@ -261,7 +259,7 @@ public final class DdlExecutor {
     return specs;
   }
 
-  private CatalogUpdate drop(AccountCatalog catalog, CatalogObject entry) {
+  private CatalogUpdate drop(Catalog catalog, CatalogObject entry) {
     new ObjectRules(transaction, context).dropping(entry);
     PolicyRules.dropping(catalog, withContent(catalog, entry));
     status = entry.name().last() + " successfully dropped.";
@@ -270,7 +268,7 @@ public final class DdlExecutor {
         : new CatalogUpdate(withContent(catalog, entry), List.of());
   }
 
-  private CatalogUpdate alter(AccountCatalog catalog, Alter alter, CatalogObject entry) {
+  private CatalogUpdate alter(Catalog catalog, Alter alter, CatalogObject entry) {
     DdlStatement.Alteration first = alter.alterations().get(0);
     if (first instanceof DdlStatement.Rename rename) {
       ObjectName to = context.qualify(rename.to(), entry.kind().depth());
@@ -287,7 +285,7 @@ public final class DdlExecutor {
           ofKind(
               context
                   .access(catalog)
-                  .get(ObjectKind.TABLE, context.qualify(swap.with(), 3), RolePrivileges.OWNERSHIP),
+                  .get(ObjectKind.TABLE, context.qualify(swap.with(), 3), Privileges.OWNERSHIP),
               ObjectKind.TABLE);
       return new CatalogUpdate(
           List.of(entry, other),
@@ -306,7 +304,7 @@ public final class DdlExecutor {
         table.rowStatements());
   }
 
-  private static List<CatalogObject> withContent(AccountCatalog catalog, CatalogObject entry) {
+  private static List<CatalogObject> withContent(Catalog catalog, CatalogObject entry) {
     return entry.kind().depth() < 3 && !entry.kind().outsideDatabases()
         ? catalog.within(entry.name())
         : List.of(entry);

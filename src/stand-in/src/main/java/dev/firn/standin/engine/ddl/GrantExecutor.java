@@ -3,15 +3,15 @@ package dev.firn.standin.engine.ddl;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.Grant;
-import dev.firn.standin.catalog.RolePrivileges;
+import dev.firn.standin.catalog.Privileges;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
-import dev.firn.standin.sql.ParsedStatement;
 import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.sql.SqlStatement;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -24,10 +24,10 @@ public final class GrantExecutor {
   private GrantExecutor() {}
 
   public static CatalogUpdate apply(
-      AccountCatalog catalog, SessionContext context, ParsedStatement.Granting granting) {
-    RolePrivileges access = context.access(catalog);
+      Catalog catalog, SessionContext context, SqlStatement.Granting granting) {
+    Privileges access = context.access(catalog);
     boolean manages = access.has(access.account(), "MANAGE GRANTS");
-    ParsedStatement.Granted on = granting.on();
+    SqlStatement.Granted on = granting.on();
     catalog.get(granting.to(), ObjectName.of(granting.grantee()));
     CatalogObject named =
         on.kind() == ObjectKind.ACCOUNT
@@ -42,14 +42,13 @@ public final class GrantExecutor {
                 .toList();
     if (!manages) {
       entries.forEach(
-          entry ->
-              access.require(on.future() ? access.account() : entry, RolePrivileges.OWNERSHIP));
+          entry -> access.require(on.future() ? access.account() : entry, Privileges.OWNERSHIP));
     }
     if (on.kind() == ObjectKind.ROLE
         && granting.to() == ObjectKind.ROLE
         && !granting.revokes()
-        && granting.privileges().contains(RolePrivileges.USAGE)
-        && RolePrivileges.heldBy(catalog, ObjectKind.ROLE, named.name().last())
+        && granting.privileges().contains(Privileges.USAGE)
+        && Privileges.heldBy(catalog, ObjectKind.ROLE, named.name().last())
             .contains(granting.grantee())) {
       throw SqlError.compilation(3014, "42000", "Grant would create a cycle of roles.");
     }
@@ -58,7 +57,7 @@ public final class GrantExecutor {
   }
 
   /** Future grants of a schema hide those of its database. */
-  static List<Grant> initial(AccountCatalog catalog, CatalogObject entry) {
+  static List<Grant> initial(Catalog catalog, CatalogObject entry) {
     ObjectName outer = entry.name().parent();
     for (; !outer.parts().isEmpty(); outer = outer.parent()) {
       List<Grant> future =
@@ -74,7 +73,7 @@ public final class GrantExecutor {
   }
 
   /** A dropped role or user takes its grants along, and leaves what it owned to the heir. */
-  static CatalogUpdate dropping(AccountCatalog catalog, CatalogObject grantee, String heir) {
+  static CatalogUpdate dropping(Catalog catalog, CatalogObject grantee, String heir) {
     List<CatalogObject> removed = new ArrayList<>(List.of(grantee));
     List<CatalogObject> added = new ArrayList<>();
     String name = grantee.name().last();
@@ -95,9 +94,9 @@ public final class GrantExecutor {
     return new CatalogUpdate(removed, added);
   }
 
-  private static CatalogObject changed(CatalogObject entry, ParsedStatement.Granting granting) {
+  private static CatalogObject changed(CatalogObject entry, SqlStatement.Granting granting) {
     ObjectKind future = granting.on().future() ? granting.on().each() : null;
-    if (granting.privileges().equals(List.of(RolePrivileges.OWNERSHIP))
+    if (granting.privileges().equals(List.of(Privileges.OWNERSHIP))
         && future == null
         && !granting.revokes()) {
       if (granting.currentGrants() == null && !entry.grants().isEmpty()) {

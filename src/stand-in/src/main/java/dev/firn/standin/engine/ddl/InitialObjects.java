@@ -4,7 +4,7 @@ import static java.util.Map.entry;
 
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.Grant;
-import dev.firn.standin.catalog.RolePrivileges;
+import dev.firn.standin.catalog.Privileges;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.engine.AccountStore;
 import dev.firn.standin.sql.ObjectKind;
@@ -21,7 +21,7 @@ public final class InitialObjects {
   private InitialObjects() {}
 
   public static CatalogUpdate create(AccountStore store, PublicKey key) {
-    String admin = RolePrivileges.ADMIN;
+    String admin = Privileges.ADMIN;
     List<CatalogObject> added = new ArrayList<>();
     added.add(
         CatalogObject.of(
@@ -39,14 +39,14 @@ public final class InitialObjects {
             entry("SYSADMIN", admin),
             entry("SECURITYADMIN", admin),
             entry("USERADMIN", "SECURITYADMIN"),
-            entry(RolePrivileges.PUBLIC, admin))
+            entry(Privileges.PUBLIC, admin))
         .forEach(
-            (role, holder) -> added.add(role(store, role, Grant.of(RolePrivileges.USAGE, holder))));
+            (role, holder) -> added.add(role(store, role, Grant.of(Privileges.USAGE, holder))));
     added.add(
         role(
             store,
             SessionContext.ROLE,
-            new Grant(RolePrivileges.USAGE, ObjectKind.USER, SessionContext.USER, null)));
+            new Grant(Privileges.USAGE, ObjectKind.USER, SessionContext.USER, null)));
     added.add(
         CatalogObject.of(
                 store.newId(), ObjectKind.WAREHOUSE, ObjectName.of(SessionContext.WAREHOUSE), admin)
@@ -75,8 +75,7 @@ public final class InitialObjects {
   }
 
   private static CatalogObject role(AccountStore store, String name, Grant grant) {
-    return CatalogObject.of(
-            store.newId(), ObjectKind.ROLE, ObjectName.of(name), RolePrivileges.ADMIN)
-        .withAccess(RolePrivileges.ADMIN, List.of(grant));
+    return CatalogObject.of(store.newId(), ObjectKind.ROLE, ObjectName.of(name), Privileges.ADMIN)
+        .withAccess(Privileges.ADMIN, List.of(grant));
   }
 }

@@ -1,15 +1,15 @@
 package dev.firn.standin.engine.ddl;
 
-import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.LastRefresh;
-import dev.firn.standin.catalog.RolePrivileges;
+import dev.firn.standin.catalog.Privileges;
 import dev.firn.standin.catalog.Schedules;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.catalog.UserProperties;
 import dev.firn.standin.engine.OpenTransaction;
+import dev.firn.standin.engine.PipeQueues;
 import dev.firn.standin.engine.TableStreams;
-import dev.firn.standin.engine.ingest.PipeQueues;
 import dev.firn.standin.sql.DdlStatement;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
@@ -24,8 +24,8 @@ final class ObjectRules {
   private static final Duration LEAST_LAG = Duration.ofSeconds(60);
 
   private final OpenTransaction transaction;
-  private final AccountCatalog catalog;
-  private final RolePrivileges access;
+  private final Catalog catalog;
+  private final Privileges access;
   private final SessionContext context;
   private final TaskRules tasks;
 
@@ -120,7 +120,7 @@ final class ObjectRules {
     String warehouse = entry.property("WAREHOUSE");
     if (!warehouse.isEmpty()) {
       access.get(
-          ObjectKind.WAREHOUSE, ObjectName.of(ObjectName.resolve(warehouse)), RolePrivileges.USAGE);
+          ObjectKind.WAREHOUSE, ObjectName.of(ObjectName.resolve(warehouse)), Privileges.USAGE);
     }
     if (entry.kind() == ObjectKind.DYNAMIC_TABLE
         && (warehouse.isEmpty()

@@ -1,10 +1,10 @@
 package dev.firn.standin.engine.ddl;
 
-import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.Governance;
-import dev.firn.standin.catalog.RolePrivileges;
+import dev.firn.standin.catalog.Privileges;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.sql.DdlStatement;
 import dev.firn.standin.sql.ObjectKind;
@@ -18,18 +18,18 @@ import java.util.Objects;
 
 /** Sets and unsets policies and tags, allowing only what Snowflake allows. */
 final class PolicyRules {
-  private final AccountCatalog catalog;
+  private final Catalog catalog;
   private final SessionContext context;
-  private final RolePrivileges access;
+  private final Privileges access;
 
-  PolicyRules(AccountCatalog catalog, SessionContext context) {
+  PolicyRules(Catalog catalog, SessionContext context) {
     this.catalog = catalog;
     this.context = context;
     this.access = context.access(catalog);
   }
 
   /** Whether the statement is one that a governing role may run on objects that it does not own. */
-  static boolean needsNoOwnership(RolePrivileges access, DdlStatement definition) {
+  static boolean needsNoOwnership(Privileges access, DdlStatement definition) {
     return definition instanceof DdlStatement.Alter alter
         && alter.alterations().stream()
             .allMatch(
@@ -39,7 +39,7 @@ final class PolicyRules {
   }
 
   /** A policy, or a tag that brings one, goes only together with all that it protects. */
-  static void dropping(AccountCatalog catalog, List<CatalogObject> dropped) {
+  static void dropping(Catalog catalog, List<CatalogObject> dropped) {
     for (CatalogObject entry : dropped) {
       boolean masksByTag = !entry.governance().maskingPolicies().isEmpty();
       if ((masksByTag && dropped.size() == 1)
@@ -191,7 +191,7 @@ final class PolicyRules {
   }
 
   private CatalogObject applicable(ObjectKind kind, ObjectName name) {
-    AccountCatalog known = access.appliesEverywhere(kind) ? catalog : access.visible();
+    Catalog known = access.appliesEverywhere(kind) ? catalog : access.visible();
     CatalogObject entry = known.get(kind, context.qualify(name, kind.depth()));
     requireApply(entry);
     return entry;

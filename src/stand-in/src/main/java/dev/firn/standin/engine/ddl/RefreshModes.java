@@ -2,7 +2,7 @@ package dev.firn.standin.engine.ddl;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.LastRefresh;
 import dev.firn.standin.catalog.SessionContext;
@@ -25,18 +25,18 @@ final class RefreshModes {
   private static final String ONLY_IN_FILTERS =
       "CURRENT_(DATE|TIME|TIMESTAMP)|LOCALTIME(STAMP)?|SYSDATE|GETDATE|SYSTIMESTAMP";
 
-  private final AccountCatalog catalog;
+  private final Catalog catalog;
   private final SessionContext context;
   private final Set<ObjectName> commonTables = new HashSet<>();
   private @Nullable String obstacle;
 
-  private RefreshModes(AccountCatalog catalog, CatalogObject viewOrTable) {
+  private RefreshModes(Catalog catalog, CatalogObject viewOrTable) {
     this.catalog = catalog;
     this.context = SessionContext.ofOwner(viewOrTable);
   }
 
   /** AUTO falls back to FULL without an error. */
-  static CatalogObject resolved(AccountCatalog catalog, CatalogObject table) {
+  static CatalogObject resolved(Catalog catalog, CatalogObject table) {
     String asked = table.property(LastRefresh.MODE, "AUTO");
     String reason = asked.equals(FULL) ? "USER_SPECIFIED_FULL_REFRESH" : obstacle(catalog, table);
     if (reason == null) {
@@ -51,7 +51,7 @@ final class RefreshModes {
     return table.withProperty(LastRefresh.MODE, FULL).withProperty(LastRefresh.MODE_REASON, reason);
   }
 
-  private static @Nullable String obstacle(AccountCatalog catalog, CatalogObject viewOrTable) {
+  private static @Nullable String obstacle(Catalog catalog, CatalogObject viewOrTable) {
     RefreshModes modes = new RefreshModes(catalog, viewOrTable);
     modes.query(StatementParser.query(requireNonNull(viewOrTable.query())));
     return modes.obstacle;

@@ -2,9 +2,9 @@ package dev.firn.standin.engine.ddl;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.RolePrivileges;
+import dev.firn.standin.catalog.Privileges;
 import dev.firn.standin.catalog.Schedules;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.sql.ObjectKind;
@@ -22,10 +22,10 @@ public final class TaskRules {
   private static final Duration LEAST_SCHEDULE = Duration.ofSeconds(10);
   private static final Duration LONGEST_SCHEDULE = Duration.ofDays(8);
 
-  private final AccountCatalog catalog;
+  private final Catalog catalog;
   private final SessionContext context;
 
-  TaskRules(AccountCatalog catalog, SessionContext context) {
+  TaskRules(Catalog catalog, SessionContext context) {
     this.catalog = catalog;
     this.context = context;
   }
@@ -88,8 +88,8 @@ public final class TaskRules {
         parents.stream().map(parent -> String.valueOf(parent.id())).collect(joining("\n")));
   }
 
-  public static void requireRunnable(AccountCatalog catalog, CatalogObject task) {
-    RolePrivileges owner = new RolePrivileges(catalog, task.owner());
+  public static void requireRunnable(Catalog catalog, CatalogObject task) {
+    Privileges owner = new Privileges(catalog, task.owner());
     List<String> needed =
         task.property("WAREHOUSE").isEmpty()
             ? List.of("EXECUTE TASK", "EXECUTE MANAGED TASK")

@@ -6,14 +6,14 @@ import dev.firn.standin.translate.CastTranslator;
 import dev.firn.standin.translate.Coercion;
 import dev.firn.standin.translate.DuckDbSql;
 import dev.firn.standin.translate.OperatorTranslator;
-import dev.firn.standin.translate.TranslationContext;
+import dev.firn.standin.translate.Translation;
 import dev.firn.standin.translate.TypedSql;
 import java.util.List;
 import java.util.stream.Collectors;
 
 /** One call of a function, as the function's translation sees it. */
 public record FunctionCall(
-    String function, List<TypedSql> terms, Clauses clauses, TranslationContext translation) {
+    String function, List<TypedSql> terms, Clauses clauses, Translation translation) {
   /** What an aggregate or window function has besides arguments, as DuckDB SQL or empty. */
   public record Clauses(String distinct, String withinGroup, String ignoreNulls, String over) {}
 

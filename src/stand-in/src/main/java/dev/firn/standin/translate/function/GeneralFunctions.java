@@ -2,7 +2,7 @@ package dev.firn.standin.translate.function;
 
 import static dev.firn.standin.translate.function.FunctionRegistry.ANY;
 
-import dev.firn.standin.catalog.RolePrivileges;
+import dev.firn.standin.catalog.Privileges;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.SqlError;
@@ -11,7 +11,7 @@ import dev.firn.standin.sql.SqlType.Kind;
 import dev.firn.standin.translate.Coercion;
 import dev.firn.standin.translate.DuckDbSql;
 import dev.firn.standin.translate.StatementTranslator;
-import dev.firn.standin.translate.TranslationContext;
+import dev.firn.standin.translate.Translation;
 import dev.firn.standin.translate.TypedSql;
 import dev.firn.standin.value.NumberFormats;
 import java.util.ArrayList;
@@ -49,7 +49,7 @@ public final class GeneralFunctions {
 
   /** A searched CASE. There is one result more than conditions: that of ELSE. */
   public static TypedSql firstMatch(
-      TranslationContext translation, List<TypedSql> conditions, List<TypedSql> results) {
+      Translation translation, List<TypedSql> conditions, List<TypedSql> results) {
     SqlType type = Coercion.common(results);
     List<String> sql = translation.casts().all(results, type);
     StringBuilder text = new StringBuilder("CASE");
@@ -169,7 +169,7 @@ public final class GeneralFunctions {
 
   private static TypedSql isRoleInSession(FunctionCall call) {
     List<String> held =
-        RolePrivileges.heldBy(call.translation().account(), ObjectKind.ROLE, context(call).role())
+        Privileges.heldBy(call.translation().account(), ObjectKind.ROLE, context(call).role())
             .stream()
             .map(DuckDbSql::literal)
             .toList();

@@ -8,17 +8,17 @@ import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.sql.SqlError;
-import dev.firn.standin.translate.TranslationContext;
+import dev.firn.standin.translate.Translation;
 import dev.firn.standin.translate.TypedSql;
 import java.util.Locale;
 import java.util.function.Predicate;
 
 /** GET_DDL, as far as a table's or view's columns, policies and query. */
 final class GetDdlFunction {
-  private final TranslationContext translation;
+  private final Translation translation;
   private final CatalogObject table;
 
-  private GetDdlFunction(TranslationContext translation, CatalogObject table) {
+  private GetDdlFunction(Translation translation, CatalogObject table) {
     this.translation = translation;
     this.table = table;
   }
@@ -28,7 +28,7 @@ final class GetDdlFunction {
   }
 
   private static TypedSql getDdl(FunctionCall call) {
-    TranslationContext translation = call.translation();
+    Translation translation = call.translation();
     String type = call.constant(0).toUpperCase(Locale.ROOT);
     if (!type.matches("TABLE|VIEW|DYNAMIC_TABLE")) {
       throw SqlError.unsupported("GET_DDL of a " + type);

@@ -7,7 +7,7 @@ import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.sql.SqlType;
-import dev.firn.standin.translate.TranslationContext;
+import dev.firn.standin.translate.Translation;
 import dev.firn.standin.translate.TypedSql;
 import java.time.Instant;
 
@@ -20,7 +20,7 @@ public final class SystemFunctions {
     f.scalar("SYSTEM$STREAM_HAS_DATA", 1, 1, SystemFunctions::hasData);
   }
 
-  public static void requireReadable(TranslationContext translation, CatalogObject stream) {
+  public static void requireReadable(Translation translation, CatalogObject stream) {
     if (translation.account().sourceOf(stream).isEmpty()) {
       throw SqlError.compilation(
           2003, "42S02", "Base table of stream '" + stream.name() + "' was dropped or replaced.");

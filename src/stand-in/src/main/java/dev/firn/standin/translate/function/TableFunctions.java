@@ -1,6 +1,6 @@
 package dev.firn.standin.translate.function;
 
-import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
@@ -9,12 +9,12 @@ import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.sql.SqlExpression;
 import dev.firn.standin.sql.SqlType;
 import dev.firn.standin.translate.CastTranslator;
+import dev.firn.standin.translate.DuckDbQuery;
 import dev.firn.standin.translate.DuckDbSql;
 import dev.firn.standin.translate.ExpressionTranslator;
 import dev.firn.standin.translate.NameScope;
-import dev.firn.standin.translate.NamedExpression;
-import dev.firn.standin.translate.TranslatedQuery;
-import dev.firn.standin.translate.TranslationContext;
+import dev.firn.standin.translate.NamedSql;
+import dev.firn.standin.translate.Translation;
 import dev.firn.standin.translate.TypedSql;
 import dev.firn.standin.translate.metadata.GovernanceReferences;
 import dev.firn.standin.translate.metadata.HistoryFunctions;
@@ -25,28 +25,27 @@ import java.util.Map;
 
 /** Translates one call of a table function. */
 public final class TableFunctions {
-  private final TranslationContext translation;
+  private final Translation translation;
   private final NameScope scope;
   private final ObjectName name;
   private final Map<String, SqlExpression> unread;
 
-  public TableFunctions(
-      TranslationContext translation, NameScope scope, ParsedQuery.TableFunction call) {
+  public TableFunctions(Translation translation, NameScope scope, ParsedQuery.TableFunction call) {
     this.translation = translation;
     this.scope = scope;
     this.name = call.name();
     this.unread = new HashMap<>(call.arguments());
   }
 
-  public TranslatedQuery translate(String inputNumber) {
-    TranslatedQuery rows;
+  public DuckDbQuery translate(String inputNumber) {
+    DuckDbQuery rows;
     if (name.equals(ObjectName.of("FLATTEN"))) {
       rows = flatten(inputNumber);
     } else if (name.equals(ObjectName.of("GENERATOR"))) {
       String count = translation.casts().implicit(required("ROWCOUNT"), SqlType.COUNT).sql();
-      NamedExpression nothing = new NamedExpression("", TypedSql.NULL);
+      NamedSql nothing = new NamedSql("", TypedSql.NULL);
       rows =
-          TranslatedQuery.from(
+          DuckDbQuery.from(
               translation,
               List.of(nothing),
               DuckDbSql.call("range", DuckDbSql.cast(count, "BIGINT")));
@@ -78,8 +77,7 @@ public final class TableFunctions {
     return rows;
   }
 
-  private TranslatedQuery bounded(
-      TranslatedQuery rows, String column, String operator, String argument) {
+  private DuckDbQuery bounded(DuckDbQuery rows, String column, String operator, String argument) {
     TypedSql time =
         rows.fields().stream()
             .filter(field -> field.name().equals(column))
@@ -87,7 +85,7 @@ public final class TableFunctions {
             .orElseThrow()
             .term();
     TypedSql bound = translation.casts().explicit(required(argument), SqlType.TIMESTAMP_LTZ);
-    return TranslatedQuery.from(
+    return DuckDbQuery.from(
         translation,
         rows.fields(),
         rows.parenthesized()
@@ -96,10 +94,10 @@ public final class TableFunctions {
   }
 
   private boolean isInformation(String function) {
-    return name.endsWith(ObjectName.of(AccountCatalog.INFORMATION_SCHEMA, function));
+    return name.endsWith(ObjectName.of(Catalog.INFORMATION_SCHEMA, function));
   }
 
-  private TranslatedQuery tagReferences(ObjectName object, String domain) {
+  private DuckDbQuery tagReferences(ObjectName object, String domain) {
     GovernanceReferences references = new GovernanceReferences(translation);
     boolean allColumns = name.last().endsWith("ALL_COLUMNS");
     if (domain.equalsIgnoreCase("TABLE")) {
@@ -114,7 +112,7 @@ public final class TableFunctions {
         scope.context().qualify(object.parent(), 3), column -> column.name().equals(object.last()));
   }
 
-  private TranslatedQuery policyReferences() {
+  private DuckDbQuery policyReferences() {
     GovernanceReferences references = new GovernanceReferences(translation);
     if (unread.containsKey("POLICY_NAME")) {
       return references.usesOf(objectName("POLICY_NAME"));
@@ -126,7 +124,7 @@ public final class TableFunctions {
     return references.policiesOn(objectName("REF_ENTITY_NAME"));
   }
 
-  private TranslatedQuery taskHistory() {
+  private DuckDbQuery taskHistory() {
     translation.markTableRead();
     String task =
         unread.containsKey("TASK_NAME") ? ObjectName.resolve(constant("TASK_NAME")) : null;
@@ -134,7 +132,7 @@ public final class TableFunctions {
     if (!limit.matches("[1-9]\\d{0,3}|10000")) {
       throw SqlError.invalid("RESULT_LIMIT must be from 1 to 10000.");
     }
-    TranslatedQuery rows = new HistoryFunctions(translation).runs(task);
+    DuckDbQuery rows = new HistoryFunctions(translation).runs(task);
     for (Map.Entry<String, String> bound :
         Map.of("SCHEDULED_TIME_RANGE_START", ">=", "SCHEDULED_TIME_RANGE_END", "<=").entrySet()) {
       rows =
@@ -142,13 +140,13 @@ public final class TableFunctions {
               ? bounded(rows, "SCHEDULED_TIME", bound.getValue(), bound.getKey())
               : rows;
     }
-    return TranslatedQuery.from(
+    return DuckDbQuery.from(
         translation,
         rows.fields(),
         rows.parenthesized() + " ORDER BY " + rows.terms().get(0).sql() + " DESC LIMIT " + limit);
   }
 
-  private TranslatedQuery flatten(String inputNumber) {
+  private DuckDbQuery flatten(String inputNumber) {
     TypedSql input =
         translation
             .casts()
@@ -175,17 +173,17 @@ public final class TableFunctions {
       items = DuckDbSql.call("coalesce", items, DuckDbSql.when(outer, "[NULL]", "NULL"));
     }
     String parts = translation.newName();
-    List<NamedExpression> fields =
+    List<NamedSql> fields =
         List.of(
-            new NamedExpression("SEQ", inputNumber, SqlType.INTEGER),
-            new NamedExpression("KEY", CastTranslator.unquoted(parts + "[1]"), SqlType.TEXT),
-            new NamedExpression("PATH", CastTranslator.unquoted(parts + "[2]"), SqlType.TEXT),
-            new NamedExpression("INDEX", "TRY_CAST(" + parts + "[3] AS BIGINT)", SqlType.INTEGER),
-            new NamedExpression("VALUE", parts + "[4]", SqlType.VARIANT),
-            new NamedExpression(
+            new NamedSql("SEQ", inputNumber, SqlType.INTEGER),
+            new NamedSql("KEY", CastTranslator.unquoted(parts + "[1]"), SqlType.TEXT),
+            new NamedSql("PATH", CastTranslator.unquoted(parts + "[2]"), SqlType.TEXT),
+            new NamedSql("INDEX", "TRY_CAST(" + parts + "[3] AS BIGINT)", SqlType.INTEGER),
+            new NamedSql("VALUE", parts + "[4]", SqlType.VARIANT),
+            new NamedSql(
                 "THIS", "coalesce(nullif(" + parts + "[5], ''), " + json + ")", SqlType.VARIANT));
     String split = JavaFunction.fields("unnest(" + items + ")");
-    return TranslatedQuery.from(translation, fields, "(SELECT " + split + " AS " + parts + ")");
+    return DuckDbQuery.from(translation, fields, "(SELECT " + split + " AS " + parts + ")");
   }
 
   private ObjectName objectName(String argument) {

@@ -13,7 +13,7 @@ import dev.firn.standin.sql.SqlType.Kind;
 import dev.firn.standin.translate.CastTranslator;
 import dev.firn.standin.translate.DuckDbSql;
 import dev.firn.standin.translate.FromItem;
-import dev.firn.standin.translate.TranslationContext;
+import dev.firn.standin.translate.Translation;
 import dev.firn.standin.translate.TypedSql;
 import dev.firn.standin.value.CanonicalJson;
 import java.util.ArrayList;
@@ -96,7 +96,7 @@ final class VariantFunctions {
         TEXT);
   }
 
-  static TypedSql path(TranslationContext translation, TypedSql start, String path) {
+  static TypedSql path(Translation translation, TypedSql start, String path) {
     TypedSql value = start;
     Matcher step = PATH_STEP.matcher(path);
     for (int at = 0; at < path.length(); at = step.end()) {
@@ -125,7 +125,7 @@ final class VariantFunctions {
     return call.as(0, VARIANT);
   }
 
-  private static TypedSql get(TranslationContext translation, TypedSql container, TypedSql key) {
+  private static TypedSql get(Translation translation, TypedSql container, TypedSql key) {
     CastTranslator casts = translation.casts();
     if (key.type().numeric()) {
       String index = DuckDbSql.cast(casts.explicit(key, SqlType.INTEGER).sql(), TEXT);

@@ -2,14 +2,14 @@ package dev.firn.standin.translate.metadata;
 
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.Grant;
-import dev.firn.standin.catalog.RolePrivileges;
+import dev.firn.standin.catalog.Privileges;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.catalog.UserProperties;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
-import dev.firn.standin.sql.ParsedStatement;
-import dev.firn.standin.translate.TranslatedQuery;
-import dev.firn.standin.translate.TranslationContext;
+import dev.firn.standin.sql.SqlStatement;
+import dev.firn.standin.translate.DuckDbQuery;
+import dev.firn.standin.translate.Translation;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,17 +27,17 @@ public final class AccessDescriptions {
   private static final Row BUILT_IN =
       new Row("DATABASE_ROLE", "SNOWFLAKE.CORE_VIEWER", Grant.of("USAGE", "PUBLIC"));
 
-  private final TranslationContext translation;
+  private final Translation translation;
   private final SessionContext session;
-  private final RolePrivileges access;
+  private final Privileges access;
 
-  public AccessDescriptions(TranslationContext translation) {
+  public AccessDescriptions(Translation translation) {
     this.translation = translation;
     this.session = translation.session();
     this.access = translation.access();
   }
 
-  public TranslatedQuery grants(ParsedStatement.ShowGrants show) {
+  public DuckDbQuery grants(SqlStatement.ShowGrants show) {
     CatalogObject named =
         show.object().kind() == ObjectKind.ACCOUNT
             ? access.account()
@@ -45,7 +45,7 @@ public final class AccessDescriptions {
     List<Row> rows = new ArrayList<>(show.to() ? List.of(BUILT_IN) : List.of());
     for (CatalogObject entry : show.to() ? translation.account().all() : List.of(named)) {
       if (entry.kind() != ObjectKind.ACCOUNT) {
-        rows.add(new Row(entry, Grant.of(RolePrivileges.OWNERSHIP, entry.owner())));
+        rows.add(new Row(entry, Grant.of(Privileges.OWNERSHIP, entry.owner())));
       }
       entry.grants().stream()
           .filter(grant -> grant.future() == null)
@@ -62,11 +62,11 @@ public final class AccessDescriptions {
         .text("name", Row::name)
         .text("granted_to", row -> row.grant().to())
         .text("grantee_name", row -> row.grant().grantee())
-        .text("grant_option", row -> row.grant().privilege().equals(RolePrivileges.OWNERSHIP))
+        .text("grant_option", row -> row.grant().privilege().equals(Privileges.OWNERSHIP))
         .of(rows);
   }
 
-  TranslatedQuery user(ObjectName name) {
+  DuckDbQuery user(ObjectName name) {
     CatalogObject user = find(ObjectKind.USER, name);
     Map<String, String> values = new LinkedHashMap<>(Map.of("NAME", user.name().last()));
     for (String option : List.of("TYPE", "DISABLED", "DEFAULT_ROLE", "DEFAULT_WAREHOUSE")) {
@@ -90,7 +90,7 @@ public final class AccessDescriptions {
         kind == ObjectKind.USER
             ? name.last().equals(session.user())
             : kind == ObjectKind.ROLE
-                && RolePrivileges.heldBy(translation.account(), ObjectKind.USER, session.user())
+                && Privileges.heldBy(translation.account(), ObjectKind.USER, session.user())
                     .contains(name.last());
     return (own || access.has(access.account(), "MANAGE GRANTS")
             ? translation.account()

@@ -1,16 +1,16 @@
 package dev.firn.standin.translate.metadata;
 
-import dev.firn.standin.catalog.AccountCatalog;
 import dev.firn.standin.catalog.AttachedPolicy;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
-import dev.firn.standin.catalog.RolePrivileges;
+import dev.firn.standin.catalog.Privileges;
 import dev.firn.standin.catalog.TagReference;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.sql.SqlError;
-import dev.firn.standin.translate.TranslatedQuery;
-import dev.firn.standin.translate.TranslationContext;
+import dev.firn.standin.translate.DuckDbQuery;
+import dev.firn.standin.translate.Translation;
 import dev.firn.standin.value.CanonicalJson;
 import java.util.List;
 import java.util.function.Predicate;
@@ -20,24 +20,24 @@ import org.jspecify.annotations.Nullable;
 public final class GovernanceReferences {
   private record Tagged(TagReference reference, @Nullable String column) {}
 
-  private final TranslationContext translation;
-  private final AccountCatalog account;
-  private final RolePrivileges access;
+  private final Translation translation;
+  private final Catalog account;
+  private final Privileges access;
 
-  public GovernanceReferences(TranslationContext translation) {
+  public GovernanceReferences(Translation translation) {
     this.translation = translation;
     this.account = translation.account();
     this.access = translation.access();
   }
 
-  public TranslatedQuery tagsOfTable(ObjectName name) {
+  public DuckDbQuery tagsOfTable(ObjectName name) {
     CatalogObject table = translation.catalog().get(ObjectKind.TABLE, name);
     return tags(
         name,
         TagReference.on(account, table, null).stream().map(tag -> new Tagged(tag, null)).toList());
   }
 
-  public TranslatedQuery tagsOfColumns(ObjectName name, Predicate<CatalogColumn> wanted) {
+  public DuckDbQuery tagsOfColumns(ObjectName name, Predicate<CatalogColumn> wanted) {
     CatalogObject table = translation.catalog().get(ObjectKind.TABLE, name);
     return tags(
         name,
@@ -54,7 +54,7 @@ public final class GovernanceReferences {
    * It fails if the role may apply none of the policies. Otherwise it is silent about those that it
    * does not show, which are all of them unless the role owns the table.
    */
-  public TranslatedQuery policiesOn(ObjectName name) {
+  public DuckDbQuery policiesOn(ObjectName name) {
     boolean governs =
         access.appliesEverywhere(ObjectKind.MASKING_POLICY)
             || access.appliesEverywhere(ObjectKind.ROW_ACCESS_POLICY);
@@ -66,7 +66,7 @@ public final class GovernanceReferences {
     return policies(all);
   }
 
-  public TranslatedQuery usesOf(ObjectName name) {
+  public DuckDbQuery usesOf(ObjectName name) {
     CatalogObject policy =
         account
             .find(ObjectKind.MASKING_POLICY, name)
@@ -91,7 +91,7 @@ public final class GovernanceReferences {
         || (access.has(reference.policy(), "APPLY") && access.holds(reference.table().owner()));
   }
 
-  private TranslatedQuery tags(ObjectName table, List<Tagged> rows) {
+  private DuckDbQuery tags(ObjectName table, List<Tagged> rows) {
     return new MetadataRows<Tagged>(translation)
         .parts(row -> row.reference().tag().name(), "TAG_DATABASE", "TAG_SCHEMA", "TAG_NAME")
         .text("TAG_VALUE", row -> row.reference().value())
@@ -105,7 +105,7 @@ public final class GovernanceReferences {
                 .toList());
   }
 
-  private TranslatedQuery policies(List<AttachedPolicy> rows) {
+  private DuckDbQuery policies(List<AttachedPolicy> rows) {
     return new MetadataRows<AttachedPolicy>(translation)
         .parts(row -> row.policy().name(), "POLICY_DB", "POLICY_SCHEMA", "POLICY_NAME")
         .text("POLICY_KIND", row -> row.policy().kind())

@@ -4,11 +4,11 @@ import static org.apache.commons.lang3.StringUtils.capitalize;
 
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.FileLoad;
-import dev.firn.standin.catalog.RolePrivileges;
+import dev.firn.standin.catalog.Privileges;
 import dev.firn.standin.catalog.TaskRun;
 import dev.firn.standin.sql.ObjectName;
-import dev.firn.standin.translate.TranslatedQuery;
-import dev.firn.standin.translate.TranslationContext;
+import dev.firn.standin.translate.DuckDbQuery;
+import dev.firn.standin.translate.Translation;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Locale;
@@ -16,15 +16,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The table functions of INFORMATION_SCHEMA that tell what has happened. */
 public final class HistoryFunctions {
-  private final TranslationContext translation;
+  private final Translation translation;
 
-  public HistoryFunctions(TranslationContext translation) {
+  public HistoryFunctions(Translation translation) {
     this.translation = translation;
   }
 
   /** The first column is the time by which runs are sorted. */
-  public TranslatedQuery runs(@Nullable String task) {
-    RolePrivileges access = translation.access();
+  public DuckDbQuery runs(@Nullable String task) {
+    Privileges access = translation.access();
     Instant since = translation.now().minus(Duration.ofDays(7));
     return new MetadataRows<TaskRun>(translation)
         .time("SCHEDULED_TIME", TaskRun::scheduledAtMillis)
@@ -45,7 +45,7 @@ public final class HistoryFunctions {
                 .toList());
   }
 
-  public TranslatedQuery copies(CatalogObject table) {
+  public DuckDbQuery copies(CatalogObject table) {
     Instant since = translation.now().minus(Duration.ofDays(14));
     return new MetadataRows<FileLoad>(translation)
         .text("FILE_NAME", FileLoad::path)

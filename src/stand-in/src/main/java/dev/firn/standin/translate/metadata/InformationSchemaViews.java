@@ -1,14 +1,14 @@
 package dev.firn.standin.translate.metadata;
 
-import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.sql.SqlType;
 import dev.firn.standin.sql.SqlType.Kind;
-import dev.firn.standin.translate.TranslatedQuery;
-import dev.firn.standin.translate.TranslationContext;
+import dev.firn.standin.translate.DuckDbQuery;
+import dev.firn.standin.translate.Translation;
 import dev.firn.standin.translate.metadata.MetadataRows.Placed;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,17 +18,17 @@ import org.jspecify.annotations.Nullable;
 
 /** The views of one database's INFORMATION_SCHEMA. */
 public final class InformationSchemaViews {
-  private final TranslationContext translation;
-  private final AccountCatalog catalog;
+  private final Translation translation;
+  private final Catalog catalog;
   private final ObjectName database;
 
-  public InformationSchemaViews(TranslationContext translation, ObjectName database) {
+  public InformationSchemaViews(Translation translation, ObjectName database) {
     this.translation = translation;
     this.catalog = translation.catalog();
     this.database = database;
   }
 
-  public TranslatedQuery view(String name) {
+  public DuckDbQuery view(String name) {
     List<CatalogObject> relations =
         entries(
             entry ->
@@ -38,11 +38,11 @@ public final class InformationSchemaViews {
       case "TABLES" -> tables(relations);
       case "VIEWS" -> views();
       case "COLUMNS" -> columns(relations);
-      default -> throw SqlError.unsupported(AccountCatalog.INFORMATION_SCHEMA + "." + name);
+      default -> throw SqlError.unsupported(Catalog.INFORMATION_SCHEMA + "." + name);
     };
   }
 
-  private TranslatedQuery schemata() {
+  private DuckDbQuery schemata() {
     List<CatalogObject> schemas =
         new ArrayList<>(entries(entry -> entry.kind() == ObjectKind.SCHEMA));
     schemas.add(catalog.get(ObjectKind.DATABASE, database).informationSchema());
@@ -53,7 +53,7 @@ public final class InformationSchemaViews {
         .of(schemas);
   }
 
-  private TranslatedQuery tables(List<CatalogObject> relations) {
+  private DuckDbQuery tables(List<CatalogObject> relations) {
     return createdAndComment(
             this.<CatalogObject>ofTables(Function.identity())
                 .text("TABLE_OWNER", CatalogObject::owner)
@@ -67,7 +67,7 @@ public final class InformationSchemaViews {
     return table.kind() == ObjectKind.VIEW ? null : translation.tables().committedRowCount(table);
   }
 
-  private TranslatedQuery views() {
+  private DuckDbQuery views() {
     return createdAndComment(
             this.<CatalogObject>ofTables(Function.identity())
                 .text("TABLE_OWNER", CatalogObject::owner)
@@ -75,7 +75,7 @@ public final class InformationSchemaViews {
         .of(entries(entry -> entry.kind() == ObjectKind.VIEW));
   }
 
-  private TranslatedQuery columns(List<CatalogObject> relations) {
+  private DuckDbQuery columns(List<CatalogObject> relations) {
     return ofTables(Placed::table)
         .text("COLUMN_NAME", row -> row.column().name())
         .integer("ORDINAL_POSITION", row -> row.table().columns().indexOf(row.column()) + 1)

@@ -4,10 +4,10 @@ import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.sql.SqlType;
+import dev.firn.standin.translate.DuckDbQuery;
 import dev.firn.standin.translate.DuckDbSql;
-import dev.firn.standin.translate.NamedExpression;
-import dev.firn.standin.translate.TranslatedQuery;
-import dev.firn.standin.translate.TranslationContext;
+import dev.firn.standin.translate.NamedSql;
+import dev.firn.standin.translate.Translation;
 import dev.firn.standin.translate.TypedSql;
 import dev.firn.standin.value.CanonicalJson;
 import java.time.Instant;
@@ -31,11 +31,11 @@ final class MetadataRows<T> {
     }
   }
 
-  private final TranslationContext translation;
-  private final List<NamedExpression> fields = new ArrayList<>();
+  private final Translation translation;
+  private final List<NamedSql> fields = new ArrayList<>();
   private final List<Cell<T>> cells = new ArrayList<>();
 
-  MetadataRows(TranslationContext translation) {
+  MetadataRows(Translation translation) {
     this.translation = translation;
   }
 
@@ -66,15 +66,15 @@ final class MetadataRows<T> {
   private MetadataRows<T> add(String name, SqlType type, Cell<T> cell) {
     cells.add(cell);
     TypedSql text = new TypedSql("cells[" + cells.size() + "]", SqlType.TEXT);
-    fields.add(new NamedExpression(name, translation.casts().explicit(text, type)));
+    fields.add(new NamedSql(name, translation.casts().explicit(text, type)));
     return this;
   }
 
   /** One JSON literal is parsed far faster than as many rows of VALUES. */
-  TranslatedQuery of(List<T> objects) {
+  DuckDbQuery of(List<T> objects) {
     String json = CanonicalJson.array(objects.stream().map(this::row).toList());
     String rows = DuckDbSql.call("from_json", DuckDbSql.literal(json), "'[[\"VARCHAR\"]]'");
-    return TranslatedQuery.from(translation, fields, "(SELECT unnest(" + rows + ") AS cells)");
+    return DuckDbQuery.from(translation, fields, "(SELECT unnest(" + rows + ") AS cells)");
   }
 
   private String row(T object) {

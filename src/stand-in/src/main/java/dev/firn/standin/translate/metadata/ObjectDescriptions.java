@@ -5,8 +5,8 @@ import dev.firn.standin.catalog.LastRefresh;
 import dev.firn.standin.catalog.Schedules;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
-import dev.firn.standin.translate.TranslatedQuery;
-import dev.firn.standin.translate.TranslationContext;
+import dev.firn.standin.translate.DuckDbQuery;
+import dev.firn.standin.translate.Translation;
 import dev.firn.standin.value.CanonicalJson;
 import java.time.Instant;
 import java.util.List;
@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The answers to SHOW and DESCRIBE for the objects that are made of options. */
 final class ObjectDescriptions {
-  private final TranslationContext translation;
+  private final Translation translation;
 
-  ObjectDescriptions(TranslationContext translation) {
+  ObjectDescriptions(Translation translation) {
     this.translation = translation;
   }
 
@@ -106,7 +106,7 @@ final class ObjectDescriptions {
         .orElse(null);
   }
 
-  TranslatedQuery stage(CatalogObject stage) {
+  DuckDbQuery stage(CatalogObject stage) {
     Map<String, String> format = new TreeMap<>(Map.of("FILE_FORMAT.TYPE", "CSV"));
     format.putAll(stage.properties());
     return new MetadataRows<Map.Entry<String, String>>(translation)

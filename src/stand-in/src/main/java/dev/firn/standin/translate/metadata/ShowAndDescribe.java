@@ -1,16 +1,16 @@
 package dev.firn.standin.translate.metadata;
 
-import dev.firn.standin.catalog.AccountCatalog;
+import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.ParameterValues;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
-import dev.firn.standin.sql.ParsedStatement;
 import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.sql.SqlStatement;
 import dev.firn.standin.sql.SqlType;
-import dev.firn.standin.translate.TranslatedQuery;
-import dev.firn.standin.translate.TranslationContext;
+import dev.firn.standin.translate.DuckDbQuery;
+import dev.firn.standin.translate.Translation;
 import dev.firn.standin.translate.metadata.MetadataRows.Placed;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -27,11 +27,11 @@ import org.jspecify.annotations.Nullable;
 public final class ShowAndDescribe {
   private static final int MAX_SHOWN_ROWS = 10_000;
 
-  private final TranslationContext translation;
-  private final AccountCatalog catalog;
+  private final Translation translation;
+  private final Catalog catalog;
   private final SessionContext session;
 
-  public ShowAndDescribe(TranslationContext translation) {
+  public ShowAndDescribe(Translation translation) {
     this.translation = translation;
     this.catalog = translation.catalog();
     this.session = translation.session();
@@ -41,7 +41,7 @@ public final class ShowAndDescribe {
     return "CREATE VIEW " + view.name() + " AS " + view.query();
   }
 
-  public TranslatedQuery describe(ParsedStatement.Describe describe) {
+  public DuckDbQuery describe(SqlStatement.Describe describe) {
     ObjectKind kind = describe.kind();
     if (kind == ObjectKind.USER) {
       return new AccessDescriptions(translation).user(describe.name());
@@ -64,7 +64,7 @@ public final class ShowAndDescribe {
     return new ObjectDescriptions(translation).of(kind, owned(first));
   }
 
-  private TranslatedQuery describe(CatalogObject table) {
+  private DuckDbQuery describe(CatalogObject table) {
     return new MetadataRows<Placed>(translation)
         .text("name", row -> row.column().name())
         .text("type", row -> row.column().type())
@@ -81,7 +81,7 @@ public final class ShowAndDescribe {
         .of(Placed.in(List.of(table)));
   }
 
-  public TranslatedQuery show(ParsedStatement.Show show) {
+  public DuckDbQuery show(SqlStatement.Show show) {
     Predicate<String> like = like(show.like());
     return switch (show.what()) {
       case "DATABASES" ->
@@ -125,7 +125,7 @@ public final class ShowAndDescribe {
     };
   }
 
-  private TranslatedQuery parameters(@Nullable ObjectName warehouse, Predicate<String> like) {
+  private DuckDbQuery parameters(@Nullable ObjectName warehouse, Predicate<String> like) {
     Map<String, String> values =
         warehouse == null
             ? session.parameters().values()
@@ -142,7 +142,7 @@ public final class ShowAndDescribe {
   }
 
   /** A name without a keyword has the depth of whatever holds the things shown. */
-  private ObjectName scope(ParsedStatement.Show show, int usualDepth) {
+  private ObjectName scope(SqlStatement.Show show, int usualDepth) {
     ObjectName written = show.scope();
     int depth = Objects.requireNonNullElse(show.depth(), usualDepth);
     if (written == null) {
@@ -169,7 +169,7 @@ public final class ShowAndDescribe {
     return found.stream().filter(entry -> like.test(entry.name().last())).toList();
   }
 
-  private List<Placed> columnsIn(ParsedStatement.Show show, Predicate<Placed> wanted) {
+  private List<Placed> columnsIn(SqlStatement.Show show, Predicate<Placed> wanted) {
     List<CatalogObject> tables =
         catalog.within(scope(show, 3)).stream()
             .filter(entry -> entry.kind().namespace() == ObjectKind.TABLE)
@@ -177,8 +177,8 @@ public final class ShowAndDescribe {
     return limited(Placed.in(tables).stream().filter(wanted).toList());
   }
 
-  private static List<CatalogObject> paged(ParsedStatement.Show show, List<CatalogObject> entries) {
-    ParsedStatement.Page page = show.page();
+  private static List<CatalogObject> paged(SqlStatement.Show show, List<CatalogObject> entries) {
+    SqlStatement.Page page = show.page();
     return limited(
         page == null
             ? entries
@@ -199,7 +199,7 @@ public final class ShowAndDescribe {
     return rows;
   }
 
-  private TranslatedQuery channels(List<CatalogObject> tables, Predicate<String> like) {
+  private DuckDbQuery channels(List<CatalogObject> tables, Predicate<String> like) {
     record Channel(CatalogObject table, String name, Optional<String> token) {}
     List<Channel> channels = new ArrayList<>();
     for (CatalogObject table : tables) {
@@ -215,7 +215,7 @@ public final class ShowAndDescribe {
         .of(limited(channels.stream().filter(channel -> like.test(channel.name())).toList()));
   }
 
-  private TranslatedQuery columns(List<Placed> rows) {
+  private DuckDbQuery columns(List<Placed> rows) {
     return ofColumns()
         .text("data_type", ShowAndDescribe::typeAsJson)
         .text("null?", row -> row.column().nullable() ? "true" : "NOT_NULL")

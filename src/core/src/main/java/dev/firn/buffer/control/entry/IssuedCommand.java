@@ -1,6 +1,0 @@
-package dev.firn.buffer.control.entry;
-
-import java.time.Instant;
-
-/** Who gave a command, and when. */
-public record IssuedCommand(String by, Instant at) {}

@@ -1,6 +1,0 @@
-package dev.firn.buffer.control.entry;
-
-import java.time.Instant;
-
-/** A stage's latest problem, which is kept after it has passed. */
-public record LastError(Instant at, String message) {}

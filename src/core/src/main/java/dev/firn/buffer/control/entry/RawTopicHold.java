@@ -1,4 +1,0 @@
-package dev.firn.buffer.control.entry;
-
-/** Why a topic is not being loaded. Firn tries again by itself. */
-public record RawTopicHold(String cause) {}

@@ -1,0 +1,36 @@
+package dev.firn.change;
+
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A reading of a whole table. Its rows follow {@code startSeq}, mixed with the changes made
+ * meanwhile. Once it has ended, a row that nothing has touched since {@code startSeq} is gone from
+ * the source, and nothing before {@code startSeq} is needed to rebuild the table.
+ *
+ * <p>For a table without a key, its rows stand for the table as it was at {@code startSeq}, so they
+ * count before all the changes that follow {@code startSeq}, whatever their own {@code seq}.
+ *
+ * @param recordsBefore the table's {@link TableState#records} at {@code startSeq}
+ * @param endSeq 0 while it runs
+ * @param cursor where to go on reading after a restart
+ * @param time when its newest rows were read, by the source's clock
+ */
+public record TableSnapshot(
+    long startSeq,
+    long recordsBefore,
+    long endSeq,
+    @Nullable String cursor,
+    long rows,
+    long estimatedRows,
+    Instant time) {
+
+  public TableSnapshot advanced(
+      @Nullable String next, long moreRows, long estimate, Instant readAt) {
+    return new TableSnapshot(startSeq, recordsBefore, 0, next, rows + moreRows, estimate, readAt);
+  }
+
+  public TableSnapshot endedAt(long seq) {
+    return new TableSnapshot(startSeq, recordsBefore, seq, null, rows, rows, time);
+  }
+}

@@ -1,0 +1,39 @@
+package dev.firn.change;
+
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far capture has come with one table.
+ *
+ * @param note why the table is in its phase or needs attention, with the fix where there is one
+ * @param schemaVersion 0 for a table that was held before it had a schema
+ * @param lastColumnId the highest column id ever given in this lineage
+ * @param records how many records capture has ever written for the table. The change log must hold
+ *     exactly as many between two checkpoints as their counts differ by
+ * @param lastSeqs for each partition of the topic, the {@code seq} of its last record, or 0
+ * @param running the snapshot under way
+ * @param baseline the last snapshot that ended
+ * @param streamed false where the source's log has nothing on the table, and snapshots alone keep
+ *     it
+ * @param schemaChanges the latest few, oldest first
+ * @param staleSince while Kafka is known to lack some of its changes, the source time up to which
+ *     it has them all
+ * @param lostVersions null if Kafka has had every version of its rows since its first load
+ */
+public record TableState(
+    TableId table,
+    String topic,
+    CapturePhase phase,
+    @Nullable String note,
+    long schemaVersion,
+    int lastColumnId,
+    long records,
+    List<Long> lastSeqs,
+    @Nullable TableSnapshot running,
+    @Nullable TableSnapshot baseline,
+    boolean streamed,
+    List<SchemaChange> schemaChanges,
+    @Nullable Instant staleSince,
+    @Nullable LostVersions lostVersions) {}

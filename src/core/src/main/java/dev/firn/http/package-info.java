@@ -1,2 +1,0 @@
-/** The one HTTP server, and who may use it. */
-package dev.firn.http;

@@ -1,2 +1,0 @@
-/** JSON by POST into Kafka: the steps of {@code routes/ingest.yaml}. */
-package dev.firn.ingest;

@@ -1,0 +1,2 @@
+/** The one HTTP server, and who may use it. */
+package dev.firn.ops.http;

@@ -1,2 +1,0 @@
-/** The REST APIs of Snowpipe and Snowpipe Streaming. */
-package dev.firn.standin.api.ingest;
