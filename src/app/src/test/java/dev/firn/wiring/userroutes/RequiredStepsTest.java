@@ -1,5 +1,6 @@
 package dev.firn.wiring.userroutes;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.config.properties.SettingsException;
@@ -46,6 +47,21 @@ class RequiredStepsTest {
   void aCopyOfTodaysRouteOrOfTheFirstReleasesIsAccepted(String name) throws IOException {
     load(builtIn(name));
     load(resource("/routes-0.1.0/" + name + ".yaml"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "buffer.format.UnreadableException",
+        "feed.ChangeMessages",
+        "feed.InOrder",
+        "ops.ingest.Rejection",
+        "snowflake.SnowflakeConfiguration",
+        "transform.ActionStep",
+        "wiring.DeclaredSource"
+      })
+  void aClassThatTheFirstReleasesYamlNamesKeepsItsName(String name) throws ClassNotFoundException {
+    assertThat(Class.forName("dev.firn." + name)).isPublic();
   }
 
   @ParameterizedTest

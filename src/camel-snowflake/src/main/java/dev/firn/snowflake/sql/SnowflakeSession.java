@@ -61,7 +61,12 @@ public class SnowflakeSession implements AutoCloseable {
     if (open == null) {
       open = connector.connect();
       connection = open;
-      execute(afterLogin);
+      try {
+        execute(afterLogin);
+      } catch (SQLException e) {
+        disconnect();
+        throw e;
+      }
     }
     return open;
   }

@@ -37,6 +37,14 @@ class SnowflakeSessionIT extends SnowflakeTestSupport {
   }
 
   @Test
+  void aSessionWhoseSetUpFailedIsNotUsed() throws SQLException {
+    try (SnowflakeSession session = newSession("DESCRIBE TABLE " + schema + ".ABSENT")) {
+      assertThatThrownBy(() -> session.execute("SELECT 1")).hasMessageContaining("ABSENT");
+      assertThatThrownBy(() -> session.execute("SELECT 1")).hasMessageContaining("ABSENT");
+    }
+  }
+
+  @Test
   void aClosedSessionFailsAsInAnOutage() {
     SnowflakeSession session = newSession();
     session.close();

@@ -6,7 +6,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A target that is a query of its change log. Firn knows its own by their comments. */
-public interface DerivedTarget {
+interface DerivedTarget {
   TableLayout layout();
 
   long epoch();

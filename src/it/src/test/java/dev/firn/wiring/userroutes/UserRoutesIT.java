@@ -147,8 +147,8 @@ class UserRoutesIT {
   }
 
   @Test
-  void aCopyThatNamesAClassOfAnEarlierReleaseIsRefusedWithTheFix() throws IOException {
-    String gone = "dev.firn.ops.ingest.Rejection";
+  void aCopyThatNamesAnUnknownClassIsRefusedWithTheFix() throws IOException {
+    String gone = "dev.firn.NoSuchException";
     String route = Files.readString(Path.of("routes/ingest.yaml"));
     Path file = write("routes/ingest.yaml", route.replace("java.lang.Throwable", gone));
 

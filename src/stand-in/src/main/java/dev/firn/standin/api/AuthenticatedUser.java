@@ -10,7 +10,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The user whose JWT came with a request, in the account as it was then. */
-public record AuthenticatedUser(Catalog catalog, CatalogObject user) {
+record AuthenticatedUser(Catalog catalog, CatalogObject user) {
   /** Refuses an address that the user's network policy does not allow. */
   void requireAddress(String address) {
     if (UserProperties.policy(catalog, user)
@@ -26,7 +26,7 @@ public record AuthenticatedUser(Catalog catalog, CatalogObject user) {
   }
 
   /** The role that was asked for; else the default role if the user holds it; else PUBLIC. */
-  public String role(@Nullable String asked) {
+  String role(@Nullable String asked) {
     Set<String> held = Privileges.heldBy(catalog, ObjectKind.USER, user.name().last());
     String role = ObjectName.resolve(asked == null ? user.property("DEFAULT_ROLE") : asked);
     if (held.contains(role) || asked == null) {

@@ -20,7 +20,7 @@ import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out one COPY INTO a table, as a statement or for a pipe. */
-public final class CopyExecutor {
+final class CopyExecutor {
   private static final Duration REMEMBERED = Duration.ofDays(64);
   private static final MetadataTopic<Truncation> TRUNCATED =
       new MetadataTopic<>("truncated", Truncation.class);
@@ -49,7 +49,7 @@ public final class CopyExecutor {
   private final CatalogObject stage;
   private final CatalogObject table;
 
-  public CopyExecutor(OpenTransaction transaction, SessionContext context, SqlStatement.Copy copy) {
+  CopyExecutor(OpenTransaction transaction, SessionContext context, SqlStatement.Copy copy) {
     this.store = transaction.store();
     this.transaction = transaction;
     this.context = context;
@@ -67,16 +67,16 @@ public final class CopyExecutor {
     CopyFileReader.check(copy, table, stage, transaction.translator(context));
   }
 
-  public static void forgetLoads(OpenTransaction transaction, CatalogObject table) {
+  static void forgetLoads(OpenTransaction transaction, CatalogObject table) {
     transaction.metadata().put(table, TRUNCATED, "", new Truncation(System.currentTimeMillis()));
   }
 
-  public CatalogObject table() {
+  CatalogObject table() {
     return table;
   }
 
   /** The caller holds the table's lock for COPY, so no other statement loads the same files. */
-  public List<CatalogColumn> run(StatementListener listener) {
+  List<CatalogColumn> run(StatementListener listener) {
     String onError = copy.options().getOrDefault("ON_ERROR", "ABORT_STATEMENT");
     List<String> paths =
         copy.files().isEmpty()

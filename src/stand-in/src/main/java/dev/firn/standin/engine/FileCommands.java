@@ -30,7 +30,7 @@ import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out PUT, GET, LIST and REMOVE. */
-public final class FileCommands {
+final class FileCommands {
   private static final DateTimeFormatter MODIFIED =
       DateTimeFormatter.RFC_1123_DATE_TIME.withZone(ZoneOffset.UTC);
 
@@ -38,7 +38,7 @@ public final class FileCommands {
   private final Catalog catalog;
   private final SessionContext context;
 
-  public FileCommands(AccountStore store, SessionContext context) {
+  FileCommands(AccountStore store, SessionContext context) {
     this.stages = store.stages();
     this.catalog = store.catalog();
     this.context = context;
@@ -76,7 +76,7 @@ public final class FileCommands {
     }
   }
 
-  public static List<CatalogColumn> columns(SqlStatement.ListFiles list) {
+  static List<CatalogColumn> columns(SqlStatement.ListFiles list) {
     return list.removes()
         ? List.of(
             CatalogColumn.of(1, "name", SqlType.TEXT), CatalogColumn.of(2, "result", SqlType.TEXT))
@@ -87,7 +87,7 @@ public final class FileCommands {
             CatalogColumn.of(4, "last_modified", SqlType.TEXT));
   }
 
-  public List<CatalogColumn> list(SqlStatement.ListFiles list, StatementListener listener) {
+  List<CatalogColumn> list(SqlStatement.ListFiles list, StatementListener listener) {
     CatalogObject holder = holder(list.place(), list.removes() ? "WRITE" : "READ");
     for (StageFiles.StagedFile file : matching(holder, list.place(), list.pattern())) {
       String name = shown(holder, file.path());
@@ -105,7 +105,7 @@ public final class FileCommands {
   }
 
   /** Tells the driver what to copy where; it does the rest. */
-  public ObjectNode transfer(SqlStatement.Transfer transfer) {
+  ObjectNode transfer(SqlStatement.Transfer transfer) {
     CatalogObject holder = holder(transfer.place(), transfer.uploads() ? "WRITE" : "READ");
     Map<String, String> options = transfer.options();
     ObjectNode data =

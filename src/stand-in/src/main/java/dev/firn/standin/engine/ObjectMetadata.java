@@ -13,7 +13,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Small stored records about an object, such as its loads and runs, by topic and key. */
-public final class ObjectMetadata {
+final class ObjectMetadata {
   static final String SETUP =
       """
       CREATE TABLE IF NOT EXISTS notes (entry BIGINT, topic VARCHAR, key VARCHAR, millis BIGINT, note VARCHAR);
@@ -35,12 +35,12 @@ public final class ObjectMetadata {
   }
 
   /** Takes effect with the transaction. Null removes the record. */
-  public <T extends Record> void put(
+  <T extends Record> void put(
       CatalogObject entry, MetadataTopic<T> topic, String key, @Nullable T value) {
     pending.put(new Key(entry.id(), topic.name(), key), Optional.ofNullable(value));
   }
 
-  public <T extends Record> Optional<T> find(
+  <T extends Record> Optional<T> find(
       CatalogObject entry, MetadataTopic<T> topic, String key, Instant since) {
     Key wanted = new Key(entry.id(), topic.name(), key);
     return pending.containsKey(wanted)

@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
  * The files of all stages, in a folder for each. The driver writes an upload itself and does not
  * say when it has finished, so it gets a folder aside, from which only a whole file moves on.
  */
-public final class StageFiles {
+final class StageFiles {
   private static final Logger LOG = LoggerFactory.getLogger(StageFiles.class);
   private static final String UPLOAD = "upload.json";
   private static final Duration UPLOAD_LIFE = Duration.ofHours(1);
@@ -42,7 +42,7 @@ public final class StageFiles {
   private final Path uploads;
   private long lastUpload;
 
-  public StageFiles(Path root) {
+  StageFiles(Path root) {
     this.root = root;
     this.uploads = root.resolve("uploads");
   }
@@ -92,7 +92,7 @@ public final class StageFiles {
     delete(file.file());
   }
 
-  public synchronized void drop(CatalogObject holder) {
+  synchronized void drop(CatalogObject holder) {
     delete(folder(holder));
   }
 

@@ -9,10 +9,10 @@ import java.util.Map;
 import java.util.Set;
 
 /** Table locks that wait, and are held until their owner's transaction ends. */
-public final class TableLocks {
+final class TableLocks {
   private static final long POLL_MILLIS = 100;
 
-  public enum Mode {
+  enum Mode {
     /** Runs beside everything but DDL. */
     INSERT,
     /** COPY statements take turns, so that each sees what the others loaded. */
@@ -36,8 +36,7 @@ public final class TableLocks {
    *
    * @param stillWanted called while waiting; it throws to give up
    */
-  public synchronized void acquire(
-      Object owner, CatalogObject table, Mode mode, Runnable stillWanted) {
+  synchronized void acquire(Object owner, CatalogObject table, Mode mode, Runnable stillWanted) {
     Claim claim = new Claim(owner, table.id(), mode);
     waiting.put(owner, claim);
     try {
@@ -60,7 +59,7 @@ public final class TableLocks {
     }
   }
 
-  public synchronized void releaseAll(Object owner) {
+  synchronized void releaseAll(Object owner) {
     held.removeIf(claim -> claim.owner().equals(owner));
     notifyAll();
   }
