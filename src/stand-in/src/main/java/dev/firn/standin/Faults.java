@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /** Faults and delays of a running stand-in. Any thread may switch them at any time. */
 public final class Faults {
@@ -25,19 +26,22 @@ public final class Faults {
 
   private final Runnable expireTokens;
   private final Runnable invalidateChannels;
+  private final Consumer<Boolean> failNextFile;
   private final Map<Fault, Integer> armed = new ConcurrentHashMap<>();
   private volatile Instant reportsExpiredAt = Instant.EPOCH;
   private volatile Duration pipeDelay = DEFAULT_PIPE_DELAY;
   private volatile Duration tokenLife = Timing.TOKEN_LIFE;
   private volatile boolean keyPairsForbidden;
   private volatile boolean outage;
+  private volatile boolean channelsLimited;
   private volatile boolean roundedFloats;
   private volatile Duration commitDelay = DEFAULT_COMMIT_DELAY;
   private volatile Duration requestDelay = Duration.ZERO;
   private volatile Duration statementDelay = Duration.ZERO;
   private boolean hanging;
 
-  Faults(Runnable expireTokens, Runnable invalidateChannels) {
+  Faults(Runnable expireTokens, Runnable invalidateChannels, Consumer<Boolean> failNextFile) {
+    this.failNextFile = failNextFile;
     this.expireTokens = expireTokens;
     this.invalidateChannels = invalidateChannels;
   }
@@ -106,6 +110,16 @@ public final class Faults {
     commitDelay = delay;
   }
 
+  /** While on, an append gets 429 if its channel would pass 20 MB or ten requests a second. */
+  public void limitChannels(boolean on) {
+    channelsLimited = on;
+  }
+
+  /** Fails the next file that a COPY or pipe reads, with none of its rows. */
+  public void failNextFile() {
+    failNextFile.accept(true);
+  }
+
   /** Takes the next insertFiles, then closes its connection without an answer. */
   public void loseNextInsertFilesReply() {
     armed.put(Fault.LOST_INSERT_FILES_REPLY, 1);
@@ -140,6 +154,8 @@ public final class Faults {
   public void reset() {
     armed.clear();
     outage = false;
+    channelsLimited = false;
+    failNextFile.accept(false);
     roundedFloats = false;
     keyPairsForbidden = false;
     tokenLife = Timing.TOKEN_LIFE;
@@ -170,6 +186,10 @@ public final class Faults {
   /** Whether a fault strikes now, which uses up one of its times. */
   public boolean strikes(Fault fault) {
     return armed.merge(fault, -1, (left, used) -> Math.max(-1, left + used)) >= 0;
+  }
+
+  public boolean limitsChannels() {
+    return channelsLimited;
   }
 
   public boolean forbidsKeyPairs() {

@@ -33,6 +33,7 @@ public final class Meter {
   private long recentCharacters;
   private long requests;
   private long streamedRows;
+  private long limitedAppends;
   private long warehouseStatements;
   private long secondsOfEarlierResumes;
   private int running;
@@ -67,6 +68,15 @@ public final class Meter {
     streamedRows += rows;
   }
 
+  /** How many appends got 429 under {@link Faults#limitChannels}. */
+  public synchronized long limitedAppends() {
+    return limitedAppends;
+  }
+
+  public synchronized void limited() {
+    limitedAppends++;
+  }
+
   /** How many statements needed a warehouse. */
   public synchronized long warehouseStatements() {
     return warehouseStatements;
@@ -93,6 +103,7 @@ public final class Meter {
     recentCharacters = 0;
     requests = 0;
     streamedRows = 0;
+    limitedAppends = 0;
     warehouseStatements = 0;
     secondsOfEarlierResumes = 0;
     resumedAt = running > 0 ? clock.instant() : null;

@@ -81,7 +81,8 @@ public final class StandIn implements AutoCloseable {
               tokens.expireAll();
               logins.endAll();
             },
-            channels::invalidateAll);
+            channels::invalidateAll,
+            store::failNextFile);
     ServerContext context =
         new ServerContext(store, LoopbackServers.url(server), timing, meter, faults);
     sql = new JdbcHandler(context, logins, results);

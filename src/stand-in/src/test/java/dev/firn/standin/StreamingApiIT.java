@@ -53,6 +53,21 @@ class StreamingApiIT {
   }
 
   @Test
+  void aLimitedChannelRefusesAnAppendWithoutSpendingItsToken() throws Exception {
+    standIn.faults().commitDelay(Duration.ofHours(1));
+    standIn.faults().limitChannels(true);
+    long limited = standIn.meter().limitedAppends();
+    byte[] fiveSecondsOfText = Zstd.compress("\n".repeat(100_000_000).getBytes(UTF_8), 1);
+    String token =
+        rest.appendBytes(rest.open().nextToken(), "1", fiveSecondsOfText, "zstd").nextToken();
+    assertThat(rest.append(token, "2", "{}").status()).isEqualTo(429);
+    assertThat(standIn.meter().limitedAppends()).isEqualTo(limited + 1);
+    standIn.faults().limitChannels(false);
+    assertThat(rest.append(token, "2", "{}").status()).isEqualTo(200);
+    rest.open();
+  }
+
+  @Test
   void everyTypeLandsExactly() throws Exception {
     sql.run(
         """

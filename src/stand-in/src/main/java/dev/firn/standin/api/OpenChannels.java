@@ -3,6 +3,7 @@ package dev.firn.standin.api;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
+import dev.firn.standin.Faults;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.engine.StoredChannel;
 import dev.firn.standin.engine.StreamedRowWriter;
@@ -19,7 +20,6 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -45,6 +45,7 @@ public final class OpenChannels implements AutoCloseable {
 
   private final Map<Key, StoredChannel> states = new HashMap<>();
   private final Map<Key, String> continuationTokens = new HashMap<>();
+  private final Map<Key, ChannelRate> rates = new HashMap<>();
   private final Deque<Waiting> waiting = new ArrayDeque<>();
 
   public OpenChannels(StreamedRowWriter rowWriter) {
@@ -79,6 +80,7 @@ public final class OpenChannels implements AutoCloseable {
       rowWriter.remove(List.of(fence(key, failOnUncommitted).orElseThrow(OpenChannels::missing)));
       synchronized (this) {
         states.remove(key);
+        rates.remove(key);
       }
     } finally {
       storage.unlock();
@@ -91,7 +93,7 @@ public final class OpenChannels implements AutoCloseable {
       String name,
       String continuationToken,
       AppendedRowset rows,
-      BooleanSupplier skipFirst) {
+      ServerContext server) {
     Key key = new Key(table.id(), name);
     if (!states.containsKey(key)) {
       throw missing();
@@ -104,8 +106,17 @@ public final class OpenChannels implements AutoCloseable {
         > MAX_WAITING_BYTES) {
       throw new HttpError(
           429, "ERR_TOO_MANY_REQUESTS", "Too many rows wait to commit. Retry later.");
+    } else if (server.faults().limitsChannels()
+        && !rates
+            .computeIfAbsent(key, unused -> new ChannelRate())
+            .admits(rows.arrival(), rows.size())) {
+      server.meter().limited();
+      throw new HttpError(
+          429,
+          "ERR_TOO_MANY_REQUESTS",
+          "A channel takes 20 MB and ten requests a second. Retry later.");
     }
-    waiting.add(new Waiting(key, rows, skipFirst.getAsBoolean()));
+    waiting.add(new Waiting(key, rows, server.faults().strikes(Faults.Fault.SKIPPED_ROW)));
     return nextToken(key);
   }
 

@@ -13,7 +13,6 @@ import dev.firn.standin.sql.ObjectName;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.Objects;
-import java.util.function.BooleanSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -94,8 +93,7 @@ public final class StreamingHandler {
       throw HttpError.badRequest("An append needs a continuationToken");
     }
     AppendedRowset rows = AppendedRowset.of(exchange);
-    BooleanSupplier skipFirst = () -> server.faults().strikes(Faults.Fault.SKIPPED_ROW);
-    String next = channels.append(table, channel, token, rows, skipFirst);
+    String next = channels.append(table, channel, token, rows, server);
     server.meter().streamed(rows.rows());
     if (!server.faults().strikes(Faults.Fault.LOST_APPEND_REPLY)) {
       exchange.reply(200, ApiExchange.object().put("next_continuation_token", next));

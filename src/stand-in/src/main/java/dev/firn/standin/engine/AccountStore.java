@@ -90,6 +90,8 @@ public final class AccountStore implements AutoCloseable {
 
   private void load(String database, PublicKey key) {
     root.execute(
+        "SET allowed_directories = [" + DuckDbSql.literal(stages.clearScratch().toString()) + "]");
+    root.execute(
         """
         SET GLOBAL TimeZone = 'UTC';
         SET enable_external_access = false;
@@ -124,6 +126,11 @@ public final class AccountStore implements AutoCloseable {
 
   public void changed(Collection<Long> ids) {
     ids.forEach(id -> versions.put(id, version.incrementAndGet()));
+  }
+
+  /** Whether the next file that a COPY or pipe reads fails. */
+  public void failNextFile(boolean fails) {
+    stages.failNextFile(fails);
   }
 
   public StageFiles stages() {

@@ -16,7 +16,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out one COPY INTO a table, as a statement or for a pipe. */
@@ -48,6 +47,7 @@ final class CopyExecutor {
   private final FileCommands files;
   private final CatalogObject stage;
   private final CatalogObject table;
+  private final FileFormat format;
 
   CopyExecutor(OpenTransaction transaction, SessionContext context, SqlStatement.Copy copy) {
     this.store = transaction.store();
@@ -64,7 +64,12 @@ final class CopyExecutor {
         || (stage.kind() == ObjectKind.TABLE && stage.id() != table.id())) {
       throw SqlError.invalid("COPY loads only a table, and not from the stage of another table.");
     }
-    CopyFileReader.check(copy, table, stage, transaction.translator(context));
+    this.format = FileFormat.of(copy, stage);
+    if (format.csv()) {
+      CsvFileReader.check(copy, table, transaction.translator(context));
+    } else {
+      JsonFileReader.check(copy, table, transaction.translator(context));
+    }
   }
 
   static void forgetLoads(OpenTransaction transaction, CatalogObject table) {
@@ -89,7 +94,7 @@ final class CopyExecutor {
       for (String path : paths) {
         Optional<byte[]> content = content(path);
         FileLoad file = FileLoad.queued(path, null);
-        String key = stage.id() + "/" + path + " " + content.map(DigestUtils::md5Hex).orElse("");
+        String key = stage.id() + "/" + path + " " + content.map(format::checksum).orElse("");
         if (copy.flag("FORCE") || !wasLoaded(key)) {
           loads.put(key, load(reader, file, content, onError));
         } else if (!copy.files().isEmpty()) {
@@ -97,7 +102,7 @@ final class CopyExecutor {
               key, file.ended(FileLoad.Status.LOAD_SKIPPED, 0, 0, 1, "File was loaded before."));
         }
       }
-      transaction.add(reader.change());
+      reader.keep();
     }
     if (loads.isEmpty()) {
       listener.row(List.of("Copy executed with 0 files processed."));
@@ -129,7 +134,7 @@ final class CopyExecutor {
       Optional<byte[]> content = content(copy.from().resolve(queued.path()));
       FileLoad load =
           load(reader, queued, content, copy.options().getOrDefault("ON_ERROR", "SKIP_FILE"));
-      transaction.add(reader.change());
+      reader.keep();
       return load;
     }
   }
@@ -153,10 +158,13 @@ final class CopyExecutor {
   private FileLoad load(
       CopyFileReader reader, FileLoad file, Optional<byte[]> content, String onError) {
     String location = "stages/" + stage.id() + "/";
-    if (content.isPresent()) {
+    if (content.isPresent() && !store.stages().failsThisFile()) {
       return reader.load(file.found(location, content.get().length), content.get(), onError);
     }
-    String problem = "Remote file '" + file.path() + "' was not found.";
+    String problem =
+        "Remote file '%s' %s."
+            .formatted(
+                file.path(), content.isEmpty() ? "was not found" : "failed by an injected fault");
     if (onError.equals("ABORT_STATEMENT")) {
       throw new SqlError(100112, "22000", problem);
     }
@@ -174,6 +182,8 @@ final class CopyExecutor {
   }
 
   private CopyFileReader reader() {
-    return new CopyFileReader(transaction, context, copy, table, stage);
+    return format.csv()
+        ? new CsvFileReader(transaction, context, copy, table, format)
+        : new JsonFileReader(transaction, context, copy, table, format);
   }
 }

@@ -165,6 +165,8 @@ public final class DuckDbConnection implements AutoCloseable {
           979, "42601", "A selected column is not a valid group by expression");
     } else if (message.contains("More than one row returned")) {
       return new SqlError(90150, "22000", "Single-row subquery returns more than one row.");
+    } else if (message.contains("Invalid unicode")) {
+      return new SqlError(100144, "22000", "Invalid UTF8 detected in a string");
     } else if (message.contains("Binder Error")) {
       return SqlError.invalid(
           message

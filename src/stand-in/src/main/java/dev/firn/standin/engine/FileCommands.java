@@ -96,9 +96,9 @@ final class FileCommands {
         listener.row(List.of(name, "removed"));
       } else {
         String modified = MODIFIED.format(file.modified());
-        StageFiles.content(file)
-            .map(DigestUtils::md5Hex)
-            .ifPresent(md5 -> listener.row(List.of(name, "" + file.size(), md5, modified)));
+        // Snowflake's is that of the encrypted file, so it too is no digest of what was sent.
+        String md5 = DigestUtils.md5Hex(file.toString());
+        listener.row(List.of(name, "" + file.size(), md5, modified));
       }
     }
     return columns(list);

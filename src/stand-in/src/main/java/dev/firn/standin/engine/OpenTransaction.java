@@ -5,9 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.MetadataTopic;
 import dev.firn.standin.catalog.SessionContext;
-import dev.firn.standin.catalog.StreamRewrite;
 import dev.firn.standin.sql.ObjectKind;
-import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.sql.SqlStatement.Action;
 import dev.firn.standin.translate.DmlPlan;
 import dev.firn.standin.translate.DuckDbSql;
@@ -29,30 +27,14 @@ import java.util.TreeMap;
  * while in Snowflake every statement takes a new snapshot and undoes only itself.
  */
 public final class OpenTransaction implements VisibleTables {
-  private static final int INSERT = DmlPlan.code(Action.INSERT);
-  private static final int UPDATE = DmlPlan.code(Action.UPDATE);
-  private static final int DELETE = DmlPlan.code(Action.DELETE);
-
   private final AccountStore store;
   private final DuckDbConnection duckDb;
-  private final Map<Long, Pending> pending = new LinkedHashMap<>();
+  private final Map<Long, PendingChanges> pending = new LinkedHashMap<>();
   private final Set<CatalogObject> seen = new HashSet<>();
   private final Set<CatalogObject> consumed = new HashSet<>();
   private final ObjectMetadata metadata;
   private final List<Runnable> afterCommit = new ArrayList<>();
   private long stagings;
-
-  /** Rows are only ever added to it, so that minus their position can serve as their id. */
-  private record Pending(CatalogObject table, String name) {
-    String surviving(String id) {
-      return "SELECT %s AS id, %s FROM %s WHERE action <> %s AND -1 - rowid NOT IN (%s AND replaced < 0)"
-          .formatted(id, table.storedColumns(), name, DELETE, replaced());
-    }
-
-    String replaced() {
-      return "SELECT replaced FROM " + name + " WHERE action <> " + INSERT;
-    }
-  }
 
   public OpenTransaction(AccountStore store, DuckDbConnection duckDb) {
     this.store = store;
@@ -92,15 +74,8 @@ public final class OpenTransaction implements VisibleTables {
     if (table.kind() == ObjectKind.STREAM) {
       return seenOf(table);
     }
-    Pending own = pending.get(table.id());
-    return own == null
-        ? table.storedAs()
-        : "(SELECT id, %s FROM %s ANTI JOIN (%s) ON id = replaced UNION ALL %s)"
-            .formatted(
-                table.storedColumns(),
-                table.storedAs(),
-                own.replaced(),
-                own.surviving("-1 - rowid"));
+    PendingChanges own = pending.get(table.id());
+    return own == null ? table.storedAs() : own.rows();
   }
 
   @Override
@@ -148,24 +123,23 @@ public final class OpenTransaction implements VisibleTables {
 
   /** Adds all of a statement's changes, or none, and counts them. */
   public Map<Action, Long> add(DmlPlan change) {
-    String staged = "staged" + ++stagings;
-    duckDb.executeCancelable("CREATE TEMPORARY TABLE " + staged + " AS " + typed(change));
-    boolean kept = false;
-    try {
-      Map<Action, Long> counts = count(staged);
-      Pending earlier = pending.get(change.table().id());
-      boolean any = counts.values().stream().anyMatch(count -> count > 0);
-      if (any && earlier == null) {
-        pending.put(change.table().id(), new Pending(change.table(), staged));
-        kept = true;
-      } else if (any && earlier != null) {
-        duckDb.execute("INSERT INTO " + earlier.name() + " FROM " + staged);
-      }
-      return counts;
-    } finally {
-      if (!kept) {
-        duckDb.execute("DROP TABLE " + staged);
-      }
+    StagedChange staged = stage(change);
+    add(staged);
+    return staged.counts();
+  }
+
+  /** Computes a change, which the caller then adds or drops. */
+  StagedChange stage(DmlPlan change) {
+    return StagedChange.of(duckDb, change, "staged" + ++stagings);
+  }
+
+  void add(StagedChange staged) {
+    if (staged.rows() == 0) {
+      staged.drop(duckDb);
+    } else {
+      pending
+          .computeIfAbsent(staged.table().id(), id -> new PendingChanges(duckDb, staged.table()))
+          .add(staged);
     }
   }
 
@@ -181,27 +155,13 @@ public final class OpenTransaction implements VisibleTables {
         .formatted(values, change.sql(), change.table().storedColumns());
   }
 
-  private Map<Action, Long> count(String staged) {
-    List<Long> counts =
-        duckDb.numbers(
-            """
-            SELECT count(*) FILTER (action = %s), count(*) FILTER (action = %s),
-              count(DISTINCT replaced) FILTER (action = %s), count(DISTINCT replaced) FROM %s"""
-                .formatted(INSERT, UPDATE, DELETE, staged));
-    if (counts.get(1) + counts.get(2) > counts.get(3)) {
-      throw new SqlError(100090, "42P18", "Duplicate row detected during DML action");
-    }
-    return Map.of(
-        Action.INSERT, counts.get(0), Action.UPDATE, counts.get(1), Action.DELETE, counts.get(2));
-  }
-
   public void commit() {
     try {
       if (!pending.isEmpty() || !consumed.isEmpty() || metadata.anyPending()) {
         duckDb.atomically(
             () -> {
               consumed.forEach(this::consume);
-              pending.values().forEach(this::write);
+              pending.values().forEach(own -> own.write(store, metadata));
               metadata.write();
             });
         store.changed(pending.keySet());
@@ -212,25 +172,8 @@ public final class OpenTransaction implements VisibleTables {
     }
   }
 
-  /** An update is a delete and an insert, which DuckDB does far faster. */
-  private void write(Pending own) {
-    String stored = own.table().storedAs();
-    List<Long> sizes = duckDb.numbers("SELECT max(rowid) + 1, count(replaced) FROM " + own.name());
-    long firstId = store.reserveRowIds(duckDb, own.table(), sizes.get(0));
-    if (sizes.get(1) > 0) {
-      duckDb.execute("DELETE FROM " + stored + " WHERE id IN (" + own.replaced() + ")");
-      StreamRewrite rewrite = new StreamRewrite(System.currentTimeMillis());
-      TableStreams.on(store.catalog(), own.table()).stream()
-          .filter(stream -> !stream.flag("APPEND_ONLY"))
-          .forEach(stream -> metadata.put(stream, StreamRewrite.TOPIC, "" + firstId, rewrite));
-    }
-    TableStreams.record(
-        store, duckDb, own.table(), own.name() + " WHERE action = " + INSERT, sizes.get(0));
-    duckDb.execute("INSERT INTO " + stored + " BY NAME " + own.surviving(firstId + " + rowid"));
-  }
-
   public void rollBack() {
-    List<Pending> dropped = List.copyOf(pending.values());
+    List<PendingChanges> dropped = List.copyOf(pending.values());
     pending.clear();
     metadata.discard();
     afterCommit.clear();
@@ -239,6 +182,6 @@ public final class OpenTransaction implements VisibleTables {
     seen.clear();
     consumed.clear();
     streams.forEach(stream -> duckDb.execute("DROP TABLE IF EXISTS " + seenOf(stream)));
-    dropped.forEach(own -> duckDb.execute("DROP TABLE " + own.name()));
+    dropped.forEach(PendingChanges::drop);
   }
 }

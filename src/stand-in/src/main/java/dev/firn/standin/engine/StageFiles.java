@@ -16,6 +16,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import org.apache.commons.io.file.PathUtils;
@@ -40,11 +42,32 @@ final class StageFiles {
 
   private final Path root;
   private final Path uploads;
+  private final Path scratch;
+  private final AtomicBoolean failsNextFile = new AtomicBoolean();
   private long lastUpload;
 
   StageFiles(Path root) {
     this.root = root;
     this.uploads = root.resolve("uploads");
+    this.scratch = root.resolve("scratch");
+  }
+
+  /** Empties the one folder that DuckDB may read, which a crash may have left files in. */
+  Path clearScratch() {
+    delete(scratch);
+    return Uncheck.get(() -> Files.createDirectories(scratch));
+  }
+
+  Path newScratchFile() {
+    return scratch.resolve(UUID.randomUUID() + ".csv");
+  }
+
+  void failNextFile(boolean fails) {
+    failsNextFile.set(fails);
+  }
+
+  boolean failsThisFile() {
+    return failsNextFile.getAndSet(false);
   }
 
   Path folder(CatalogObject holder) {

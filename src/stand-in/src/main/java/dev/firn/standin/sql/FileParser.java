@@ -11,8 +11,11 @@ final class FileParser {
   static final String FLAG = "TRUE|FALSE";
   static final Map<String, String> FORMAT =
       Map.of(
-          "FILE_FORMAT.TYPE", "JSON",
-          "FILE_FORMAT.COMPRESSION", "AUTO|GZIP|NONE",
+          "FILE_FORMAT.TYPE", "JSON|CSV",
+          "FILE_FORMAT.COMPRESSION", "AUTO|GZIP|ZSTD|NONE",
+          "FILE_FORMAT.FIELD_OPTIONALLY_ENCLOSED_BY", "\"",
+          "FILE_FORMAT.ESCAPE_UNENCLOSED_FIELD", "NONE",
+          "FILE_FORMAT.EMPTY_FIELD_AS_NULL", "TRUE",
           "FILE_FORMAT.BINARY_FORMAT", "HEX|BASE64|UTF8",
           "FILE_FORMAT.NULL_IF", "",
           "FILE_FORMAT.STRIP_OUTER_ARRAY", FLAG);
@@ -29,7 +32,7 @@ final class FileParser {
           entry("AUTO_COMPRESS", FLAG),
           entry("OVERWRITE", FLAG),
           entry("PARALLEL", "[1-9]\\d?"),
-          entry("SOURCE_COMPRESSION", "AUTO_DETECT|GZIP|NONE"));
+          entry("SOURCE_COMPRESSION", "AUTO_DETECT|GZIP|ZSTD|NONE"));
   private static final Map<String, String> PATTERN = Map.of("PATTERN", ".*");
   private static final String SCHEME = "file://";
   private static final int MAX_FILES = 1_000;
@@ -79,6 +82,7 @@ final class FileParser {
     boolean selects = tokens.accept("(", "SELECT");
     List<ParsedQuery.Item> items = selects ? tokens.list(queries::item) : List.of();
     if (selects) {
+      items.forEach(item -> CopyTransformation.check(item.expr()));
       tokens.expect("FROM");
     }
     StagePath from = StagePath.read(tokens);

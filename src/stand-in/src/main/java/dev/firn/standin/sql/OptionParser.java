@@ -56,7 +56,9 @@ final class OptionParser {
     if (tokens.accept("(", ")")) {
       return "";
     } else if (tokens.at("(")) {
-      return String.join("\n", tokens.parenthesized(() -> tokens.list(tokens::string)));
+      String items = String.join("\n", tokens.parenthesized(() -> tokens.list(tokens::string)));
+      // A list of the empty string is not an empty list.
+      return items.isEmpty() ? "\n" : items;
     }
     SqlToken token = tokens.next();
     return token.kind() == SqlToken.Kind.QUOTED

@@ -50,8 +50,14 @@ public sealed interface ParsedQuery {
 
   record Table(ObjectName name, @Nullable Alias alias) implements From {}
 
-  /** The documents of a staged file, which a COPY selects from. The SQL is DuckDB's. */
-  record Documents(String sql, @Nullable Alias alias) implements From {}
+  /**
+   * The records of a staged file, which a COPY selects from.
+   *
+   * @param sql DuckDB's, with the columns {@code number} and {@code f1}, {@code f2} and so on
+   * @param fields how many of the latter it has, all of one type
+   */
+  record StagedRecords(String sql, String file, int fields, SqlType type, @Nullable Alias alias)
+      implements From {}
 
   record Derived(ParsedQuery query, @Nullable Alias alias) implements From {}
 

@@ -68,7 +68,9 @@ final class DmlTranslator {
   DmlPlan fill(CatalogObject table, List<ObjectName> columns, DuckDbQuery rows) {
     List<String> values = inserted(table, byColumn(table, null, columns, rows.terms()));
     return new DmlPlan(
-        table, select(Action.INSERT, "NULL", values) + " FROM " + rows.parenthesized());
+        table,
+        select(Action.INSERT, "NULL", values) + " FROM " + rows.parenthesized(),
+        DmlPlan.Shape.INSERTS);
   }
 
   String defaultOf(CatalogColumn column) {
@@ -165,7 +167,8 @@ final class DmlTranslator {
         select(Action.DELETE, target.rowId(), nulls(target.table()))
             + " FROM "
             + source.sql().get()
-            + where);
+            + where,
+        using == null ? DmlPlan.Shape.DELETES : DmlPlan.Shape.MIXED);
   }
 
   private FromClause joined(ParsedQuery.@Nullable From from, Target target) {

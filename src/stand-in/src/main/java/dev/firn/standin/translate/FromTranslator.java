@@ -55,16 +55,8 @@ final class FromTranslator {
       return table(table);
     } else if (from instanceof ParsedQuery.Derived derived) {
       return named(ObjectName.of(), derived.alias(), translation.query(derived.query(), outer));
-    } else if (from instanceof ParsedQuery.Documents documents) {
-      List<NamedSql> fields =
-          List.of(
-              new NamedSql("$1", "document", SqlType.VARIANT),
-              new NamedSql("METADATA$FILENAME", "file", SqlType.TEXT),
-              new NamedSql("METADATA$FILE_ROW_NUMBER", "number", SqlType.COUNT));
-      return named(
-          ObjectName.of(),
-          documents.alias(),
-          DuckDbQuery.from(translation, fields, documents.sql()));
+    } else if (from instanceof ParsedQuery.StagedRecords records) {
+      return staged(records);
     } else if (from instanceof ParsedQuery.Sample sample) {
       return sampled(sample);
     } else if (from instanceof ParsedQuery.TableFunction function) {
@@ -112,6 +104,19 @@ final class FromTranslator {
 
   private DuckDbQuery protect(CatalogObject table, DuckDbQuery rows) {
     return new PolicyEnforcement(translation, outer).protect(table, rows);
+  }
+
+  /** The file's name stays a constant, so that what follows from it is computed once. */
+  private FromClause staged(ParsedQuery.StagedRecords records) {
+    List<NamedSql> read = new ArrayList<>();
+    for (int i = 1; i <= records.fields(); i++) {
+      read.add(new NamedSql("$" + i, "f" + i, records.type()));
+    }
+    read.add(new NamedSql("METADATA$FILE_ROW_NUMBER", "number", SqlType.COUNT));
+    DuckDbQuery rows = DuckDbQuery.from(translation, read, records.sql());
+    List<NamedSql> fields = new ArrayList<>(rows.fields());
+    fields.add(new NamedSql("METADATA$FILENAME", DuckDbSql.literal(records.file()), SqlType.TEXT));
+    return named(ObjectName.of(), records.alias(), new DuckDbQuery(rows.sql(), fields));
   }
 
   private FromClause sampled(ParsedQuery.Sample sample) {

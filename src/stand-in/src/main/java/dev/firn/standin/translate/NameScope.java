@@ -81,7 +81,10 @@ public final class NameScope {
     }
     if (name.last().matches("\\$[1-9]\\d{0,3}")) {
       int position = Integer.parseInt(name.last().substring(1));
-      if (position <= candidates.size()) {
+      if (candidates.stream().anyMatch(field -> field.name().equals("METADATA$FILENAME"))) {
+        // A field that the records of a staged file lack.
+        return TypedSql.cast("NULL", candidates.get(0).term().type());
+      } else if (position <= candidates.size()) {
         return candidates.get(position - 1).term();
       }
     }

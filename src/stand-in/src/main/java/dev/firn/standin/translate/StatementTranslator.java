@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /** Translates one statement against one catalog. */
 public final class StatementTranslator {
@@ -71,21 +72,25 @@ public final class StatementTranslator {
     return Optional.empty();
   }
 
-  /** The rows that a COPY makes of documents, without MATCH_BY_COLUMN_NAME. */
-  public DmlPlan copy(SqlStatement.Copy copy, CatalogObject table, String documents) {
+  /** The rows that a COPY makes of a file's records, without MATCH_BY_COLUMN_NAME. */
+  public DmlPlan copy(
+      SqlStatement.Copy copy, CatalogObject table, ParsedQuery.StagedRecords records) {
     List<ParsedQuery.Item> items = copy.items();
     if (items.isEmpty()) {
-      if (table.columns().size() != 1 || !table.columns().get(0).type().semiStructured()) {
+      if (records.type().semiStructured()
+          && (table.columns().size() != 1 || !table.columns().get(0).type().semiStructured())) {
         throw SqlError.compilation(
             2019,
             "0A000",
             "JSON file format can produce one and only one column of type variant, object, or array. Load data into separate columns using the MATCH_BY_COLUMN_NAME copy option or copy with transformation.");
       }
       items =
-          List.of(new ParsedQuery.Item(new SqlExpression.Column(ObjectName.of("$1")), "$1", false));
+          IntStream.rangeClosed(1, records.fields())
+              .mapToObj(i -> new SqlExpression.Column(ObjectName.of("$" + i)))
+              .map(field -> new ParsedQuery.Item(field, "", false))
+              .toList();
     }
-    ParsedQuery select =
-        ParsedQuery.Select.of(items, new ParsedQuery.Documents(documents, copy.alias()));
+    ParsedQuery select = ParsedQuery.Select.of(items, records);
     return new DmlTranslator(translation)
         .fill(
             table,

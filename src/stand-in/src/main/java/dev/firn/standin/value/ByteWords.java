@@ -1,0 +1,34 @@
+package dev.firn.standin.value;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+
+/** Searches bytes eight at a time. */
+final class ByteWords {
+  static final long HIGH_BITS = 0x8080808080808080L;
+  private static final long ONES = 0x0101010101010101L;
+  private static final VarHandle WORDS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
+  private ByteWords() {}
+
+  static long at(byte[] bytes, int index) {
+    return (long) WORDS.get(bytes, index);
+  }
+
+  /** Marks the first byte of this ASCII value, and perhaps later ones. */
+  static long equal(long word, char value) {
+    return below(word ^ (ONES * value), (char) 1);
+  }
+
+  /** Marks the first byte below this ASCII value, and perhaps later ones. */
+  static long below(long word, char value) {
+    return (word - ONES * value) & ~word & HIGH_BITS;
+  }
+
+  /** The position in its word of the first byte that is marked. */
+  static int first(long marks) {
+    return Long.numberOfTrailingZeros(marks) >>> 3;
+  }
+}
