@@ -54,6 +54,7 @@ class ArchitectureTest {
           "source.mysql.MySqlEngine",
           "source.mysql.connection.TlsSocketFactory",
           "source.postgres.PostgresEngine",
+          "apply.ChunkSteps",
           "apply.RoundSteps",
           "load.LoadBatchSteps",
           "load.ResolvedBatch",

@@ -14,7 +14,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import org.apache.camel.CamelContext;
@@ -36,6 +38,7 @@ final class RouteAssembly implements AutoCloseable {
   private final Deque<AutoCloseable> closeAfterRoutes = new ArrayDeque<>();
   private final List<StageReporter> reporters = new CopyOnWriteArrayList<>();
   private final CompletableFuture<SettingsException> refusal = new CompletableFuture<>();
+  private final Set<String> builtIn = ConcurrentHashMap.newKeySet();
   private @Nullable SnowflakeComponent snowflake;
 
   RouteAssembly(Pipeline pipeline, Main camel) {
@@ -126,6 +129,16 @@ final class RouteAssembly implements AutoCloseable {
     return templates;
   }
 
+  /** Whether a route that has started is Firn's own, and no copy that a user may have edited. */
+  boolean isBuiltIn(String routeId) {
+    return builtIn.contains(routeId);
+  }
+
+  /** Once the user's routes have started. */
+  TransformHooks hooks() {
+    return TransformHooks.of(camel.getCamelContext());
+  }
+
   /** Starts what was asked for, unless a user's route has its id or its template's. */
   void startRoutes() {
     CamelContext context = camel.getCamelContext();
@@ -135,6 +148,9 @@ final class RouteAssembly implements AutoCloseable {
       if (context.getRoute(route.id()) != null || context.getRoute(route.template()) != null) {
         LOG.info("Your route replaces the built-in {}", route.id());
       } else {
+        if (!pipeline.userRoutes().hasTemplate(context, route.template())) {
+          builtIn.add(route.id());
+        }
         TemplatedRouteBuilder.builder(context, route.template())
             .routeId(route.id())
             .parameters(route.parameters())

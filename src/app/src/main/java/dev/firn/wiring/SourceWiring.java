@@ -115,6 +115,9 @@ final class SourceWiring {
     reporter.onlyWhile(PipelineStage.APPLY, isAssignedHere);
     assembly.closeAfterRoutes(apply);
     assembly.addSourceRoute("apply", name);
+    if (!source.readsTopics()) {
+      assembly.addSourceRoute("apply-chunks", name);
+    }
     if (source.verifyInterval() != null) {
       assembly.bind(
           "verify-" + name,
@@ -124,7 +127,14 @@ final class SourceWiring {
   }
 
   private void load() {
-    LoadStage load = new LoadStage(pipeline.settings(), buffer, pipeline.snowflake().account());
+    LoadStage load =
+        new LoadStage(
+            pipeline.settings(),
+            buffer,
+            pipeline.snowflake().account(),
+            table ->
+                !assembly.isBuiltIn("load-" + name)
+                    || !assembly.hooks().beforeSnowflake(table).isEmpty());
     load.beans().forEach(assembly::bind);
     reporter.watch(
         PipelineStage.LOAD, load::landed, assembly.loadProblem(load::problem), () -> false);
@@ -141,7 +151,8 @@ final class SourceWiring {
             pipeline.settings().tables(),
             pipeline.source(source),
             buffer,
-            new PipelineSources(pipeline, name));
+            new PipelineSources(pipeline, name),
+            () -> assembly.isBuiltIn("capture-" + name));
     capture.beans().forEach(assembly::bind);
     CaptureStallDetector stall =
         new CaptureStallDetector(

@@ -1,6 +1,8 @@
 package dev.firn.apply;
 
+import dev.firn.apply.chunk.ChunkCopier;
 import dev.firn.apply.state.ApplySessionPool;
+import dev.firn.apply.state.TargetResolver;
 import dev.firn.buffer.DeadLetter;
 import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.state.CaptureState;
@@ -12,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
 
 /** One source's apply stage. */
@@ -20,7 +23,9 @@ public final class ApplyStage implements AutoCloseable {
   private final String source;
   private final ApplySessionPool sessions;
 
+  private final ApplySessionPool copying;
   private final RoundSteps steps;
+  private final ChunkSteps chunks;
 
   /**
    * @param database the one that has the change logs
@@ -36,19 +41,36 @@ public final class ApplyStage implements AutoCloseable {
       InstantSource clock) {
     this.source = source;
     this.sessions = new ApplySessionPool(connector, clock);
+    TargetResolver resolver = new TargetResolver(settings, source, database);
+    ChunkCopier copier = new ChunkCopier(capture, controlTopic, resolver, settings.destination());
     this.steps =
         new RoundSteps(
-            settings, source, database, sessions, capture, controlTopic, deadLetters, clock);
+            settings,
+            source,
+            resolver,
+            sessions,
+            capture,
+            controlTopic,
+            copier,
+            deadLetters,
+            clock);
+    this.copying = new ApplySessionPool(connector, clock);
+    this.chunks =
+        new ChunkSteps(
+            copier,
+            copying.primary(),
+            new ApplyRetryState("the chunks of " + source, resolver.interval(), clock),
+            settings.source(source).snapshots().bufferBytes());
   }
 
-  /** The beans that {@code routes/apply.yaml} calls, by name. */
+  /** The beans that {@code routes/apply.yaml} and {@code apply-chunks.yaml} call, by name. */
   public Map<String, Object> beans() {
-    return Map.of("apply-" + source, steps);
+    return Map.of("apply-" + source, steps, "chunks-" + source, chunks);
   }
 
   /** What keeps the stage from working, with the fix. */
   public @Nullable String problem() {
-    return steps.problem();
+    return ObjectUtils.firstNonNull(steps.problem(), chunks.problem());
   }
 
   /** Is told if the settings do not go with the tables that are there. */
@@ -64,5 +86,6 @@ public final class ApplyStage implements AutoCloseable {
   @Override
   public void close() {
     sessions.close();
+    copying.close();
   }
 }

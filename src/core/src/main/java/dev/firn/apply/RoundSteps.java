@@ -2,6 +2,8 @@ package dev.firn.apply;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.apply.chunk.ChunkCopier;
+import dev.firn.apply.chunk.StagedRowsRouter;
 import dev.firn.apply.plan.ChangeLogCheck;
 import dev.firn.apply.plan.ChangeLogSizeMonitor;
 import dev.firn.apply.plan.HiddenColumnEraser;
@@ -111,18 +113,18 @@ public final class RoundSteps {
   RoundSteps(
       Settings settings,
       String source,
-      String database,
+      TargetResolver resolver,
       ApplySessionPool sessions,
       CaptureState capture,
       ControlTopic controlTopic,
+      ChunkCopier copier,
       Supplier<List<DeadLetter>> deadLetters,
       InstantSource clock) {
     this.capture = capture;
     this.sessions = sessions;
     this.clock = clock;
     ApplySession session = sessions.primary();
-    TargetResolver resolver = new TargetResolver(settings, source, database);
-    store = new ApplyStateStore(session, database, settings.name(), source);
+    store = new ApplyStateStore(session, resolver.database(), settings.name(), source);
     appliedState =
         new AppliedStateCache(
             controlTopic,
@@ -140,6 +142,7 @@ public final class RoundSteps {
         new RoundScheduler(capture, controlTopic, sessions, store, resolver, appliedState, timer);
     ChangeLogSizeMonitor logSizes =
         new ChangeLogSizeMonitor(capture, controlTopic, resolver, appliedState, clock);
+    StagedRowsRouter stagedRows = new StagedRowsRouter(capture, copier, resolver);
     newWait =
         round -> {
           LandingWait landing =
@@ -148,7 +151,7 @@ public final class RoundSteps {
               round,
               landing,
               new ChangeLogCheck(
-                  capture, sessions, resolver, appliedState, landing, logSizes, clock));
+                  capture, sessions, resolver, appliedState, landing, logSizes, stagedRows, clock));
         };
     migrator = new SchemaMigrator(sessions, store, resolver);
     eraser = new HiddenColumnEraser(capture, controlTopic, session, store, resolver);
@@ -246,7 +249,10 @@ public final class RoundSteps {
       @ExchangeProperty(ROUND) LogViewsUpdated phase, Exchange exchange) throws SQLException {
     epochWarning.warnOnce(take(phase), false);
     Round round = write(phase.round(), TargetKind::isMerged);
-    round.plans().values().forEach(plan -> applied.add(plan.records()));
+    round
+        .plans()
+        .values()
+        .forEach(plan -> applied.add(plan.records() + plan.window().stagedRows()));
     for (AppliedTable moved : round.derived().values()) {
       applied.add(Math.max(0, moved.records() - appliedState.applied(moved.table()).records()));
     }

@@ -1,23 +1,37 @@
 package dev.firn.buffer;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.firn.buffer.format.ChangeEncoder;
+import dev.firn.buffer.format.ChunkMarker;
+import dev.firn.buffer.format.RecordFormat;
 import dev.firn.buffer.format.SchemaRegistryClient;
 import dev.firn.buffer.state.CaptureStateUpdate;
 import dev.firn.change.Change;
+import dev.firn.change.ChunkTally;
 import dev.firn.config.KafkaSettings;
+import dev.firn.kafka.KafkaClients;
+import dev.firn.warehouse.chunk.Chunk;
+import dev.firn.warehouse.chunk.NumberedChunk;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Future;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.header.Header;
 
 /** Writes batches of changes, each in one Kafka transaction with the state that it leads to. */
 public final class CaptureWriter implements AutoCloseable {
 
   private final String stateTopic;
+  private final String chunkTopic;
   private final KafkaProducer<byte[], byte[]> producer;
   private final ChangeEncoder encoder;
 
   CaptureWriter(SourceBuffer buffer) {
     stateTopic = buffer.topics().state();
+    chunkTopic = buffer.topics().chunks();
     KafkaSettings settings = buffer.cluster().settings();
     SchemaRegistryClient registry =
         settings.avro() ? SchemaRegistryClient.of(settings.registry()) : null;
@@ -45,6 +59,42 @@ public final class CaptureWriter implements AutoCloseable {
     ProducerRecord<byte[], byte[]> record = encoder.encode(change, topic, partitions);
     producer.send(record);
     return record.partition();
+  }
+
+  /**
+   * Sends a chunk, and its marker to each partition of its table's topic.
+   *
+   * @param before the table's chunks so far
+   * @return the same with this one
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // A failed send fails the commit.
+  public ChunkTally send(NumberedChunk numbered, ChunkTally before, String topic, int partitions) {
+    Chunk chunk = numbered.chunk();
+    List<Header> headers =
+        List.of(
+            RecordFormat.VERSION_STAMP,
+            RecordFormat.header(RecordFormat.SEQ_HEADER, numbered.lastSeq()));
+    Future<RecordMetadata> sent =
+        producer.send(
+            new ProducerRecord<>(chunkTopic, 0, topic.getBytes(UTF_8), chunk.file(), headers));
+    producer.flush();
+    ChunkTally tally =
+        new ChunkTally(
+            numbered.lastSeq(),
+            before.bytes() + chunk.file().length,
+            KafkaClients.await(sent).offset());
+    ChunkMarker marker =
+        new ChunkMarker(
+            tally,
+            chunk.rows(),
+            numbered.time(),
+            numbered.schema().version(),
+            chunk.hasNullOverflow(),
+            partitions);
+    for (int partition = 0; partition < partitions; partition++) {
+      producer.send(marker.record(topic, partition));
+    }
+    return tally;
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // A failed send fails the commit.

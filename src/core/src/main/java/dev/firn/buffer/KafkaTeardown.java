@@ -31,7 +31,7 @@ public final class KafkaTeardown {
     List<String> all =
         Stream.concat(
                 buffer.state().stored().tables().stream().map(entry -> entry.state().topic()),
-                Stream.of(names.deadLetters(), names.control(), names.state()))
+                Stream.of(names.chunks(), names.deadLetters(), names.control(), names.state()))
             .distinct()
             .toList();
     return all.stream()

@@ -5,6 +5,7 @@ import dev.firn.buffer.control.DestinationControlTopic;
 import dev.firn.buffer.control.KafkaControlTopic;
 import dev.firn.buffer.state.CompactedTopic;
 import dev.firn.buffer.state.StateTopic;
+import dev.firn.config.SnapshotSettings;
 import dev.firn.kafka.CompactionEnforcer;
 import dev.firn.kafka.KafkaClients;
 import dev.firn.kafka.SourceTopics;
@@ -28,6 +29,10 @@ public final class SourceBuffer {
   private static final int PARTITIONS_PER_REQUEST = 200;
 
   private static final Duration CREATION_TIMEOUT = Duration.ofMinutes(1);
+  private static final long CHUNK_RETENTION_BYTES = 2L * SnapshotSettings.MAX_BUFFER_BYTES;
+
+  /** Kafka frees disk only segment by segment. */
+  private static final int CHUNK_SEGMENT_BYTES = 32 * 1024 * 1024;
 
   private final PipelineCluster cluster;
   private final SourceTopics topics;
@@ -99,6 +104,17 @@ public final class SourceBuffer {
       partitions += topic.getValue();
     }
     create(some, config);
+  }
+
+  /**
+   * Capture deletes chunks once they are loaded. The limit is for those that a reader never takes.
+   */
+  public void createChunkTopic() {
+    Map<String, String> config =
+        new HashMap<>(TopicCreator.retained(cluster.settings().retention()));
+    config.put(TopicConfig.RETENTION_BYTES_CONFIG, Long.toString(CHUNK_RETENTION_BYTES));
+    config.put(TopicConfig.SEGMENT_BYTES_CONFIG, Integer.toString(CHUNK_SEGMENT_BYTES));
+    create(Map.of(topics.chunks(), 1), config);
   }
 
   /** Keeps requests from piling up before the brokers, which answer one before they act on it. */

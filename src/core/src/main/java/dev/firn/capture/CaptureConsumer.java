@@ -4,6 +4,7 @@ import dev.firn.buffer.control.SourcePause;
 import dev.firn.capture.state.CaptureContext;
 import dev.firn.capture.steps.CaptureBatch;
 import dev.firn.capture.steps.CaptureSteps;
+import dev.firn.status.StageStatus.State;
 import dev.firn.transform.TransformHooks;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
@@ -121,7 +122,7 @@ final class CaptureConsumer extends DefaultConsumer {
   }
 
   private void deliver(CaptureSteps steps, CaptureBatch.Sequenced batch) {
-    int captured = batch.size();
+    int captured = batch.records();
     Exchange exchange = createExchange(false);
     try {
       steps.send(batch, exchange, getProcessor());

@@ -4,6 +4,7 @@ import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.state.StateTopic;
 import dev.firn.capture.schema.TableDefinitionHandler;
 import dev.firn.capture.schema.UnmatchedNameGuard;
+import dev.firn.capture.snapshot.ChunkBacklog;
 import dev.firn.capture.snapshot.SnapshotCoordinator;
 import dev.firn.capture.state.CaptureContext;
 import dev.firn.capture.state.CaptureStore;
@@ -18,6 +19,7 @@ import dev.firn.capture.steps.RowCompletion;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.LogBatch;
 import dev.firn.source.SourceException;
+import java.time.InstantSource;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +40,7 @@ final class CaptureSession implements AutoCloseable {
   private final UnmatchedNameGuard unmatched;
   private final ChangeStream stream;
   private final LogLookAhead log;
+  private final ChunkBacklog backlog;
   private final SnapshotCoordinator snapshots;
   private final CaptureRequestHandler requests;
   private final ChangeSequencer sequencer;
@@ -61,7 +64,10 @@ final class CaptureSession implements AutoCloseable {
     unmatched = new UnmatchedNameGuard(context, state, stored);
     stream = openStream(debezium, stored.sourceState(), gap);
     log = new LogLookAhead(stream);
-    snapshots = new SnapshotCoordinator(context, stream, state);
+    backlog =
+        new ChunkBacklog(
+            store, context.settings().snapshots().bufferBytes(), InstantSource.system());
+    snapshots = new SnapshotCoordinator(context, stream, state, backlog);
     requests = new CaptureRequestHandler(controlTopic, stream, state, snapshots);
     BatchTransformer transformer = new BatchTransformer(context.isLogOnly(), state, snapshots);
     sequencer =
@@ -73,7 +79,7 @@ final class CaptureSession implements AutoCloseable {
         new CaptureSteps(
             new RowCompletion(context.source(), log, state),
             transformer,
-            new BatchCommitter(store, stream, state, transformer));
+            new BatchCommitter(store, stream, state, transformer, context.chunkBytes()));
     try {
       endOfOpenTransaction = state.isInsideTransaction() ? stream.mark() : 0;
     } catch (RuntimeException e) {
@@ -125,7 +131,7 @@ final class CaptureSession implements AutoCloseable {
       state.tables().forEach(CapturedTable::caughtUp);
     }
     if (!state.isInsideTransaction()) {
-      batch.changes.addAll(snapshots.collect(passedMark, batch.rereadSeqs::add));
+      batch.changes.addAll(snapshots.collect(passedMark, batch.rereadSeqs::add, batch.chunks));
       requests.handle(passedMark);
     }
     if (!batch.isEmpty() || state.hasUncommittedChanges()) {
@@ -134,6 +140,7 @@ final class CaptureSession implements AutoCloseable {
       requests.clearAnswered();
     }
     unmatched.report(controlTopic);
+    backlog.update(state.tables(), state.epoch());
     // A snapshot begins between batches, where every record before it has been counted.
     if (!state.isInsideTransaction()) {
       snapshots.beginDue(requests.isCatchUpWaiting());

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.apache.camel.CamelContext;
 import org.apache.kafka.common.KafkaException;
@@ -34,6 +35,7 @@ public final class CaptureStage {
   private final Source source;
   private final SourceBuffer buffer;
   private final OtherSources otherSources;
+  private final BooleanSupplier hasBuiltInRoute;
   private final LongAdder captured = new LongAdder();
   private volatile @Nullable String problem;
   private volatile @Nullable Consumer<SettingsException> refusal;
@@ -45,7 +47,9 @@ public final class CaptureStage {
       TableRules rules,
       Source source,
       SourceBuffer buffer,
-      OtherSources otherSources) {
+      OtherSources otherSources,
+      BooleanSupplier hasBuiltInRoute) {
+    this.hasBuiltInRoute = hasBuiltInRoute;
     this.settings = settings;
     this.rules = rules;
     this.source = source;
@@ -110,7 +114,15 @@ public final class CaptureStage {
 
   CaptureContext context(TransformHooks hooks) {
     return new CaptureContext(
-        settings, rules, source, hooks, otherSources, buffer.topics(), buffer.partitions());
+        settings,
+        rules,
+        source,
+        hooks,
+        otherSources,
+        buffer.topics(),
+        buffer.partitions(),
+        buffer.cluster().maxMessageBytes(),
+        !hasBuiltInRoute.getAsBoolean());
   }
 
   SourceBuffer buffer() {

@@ -33,7 +33,7 @@ public final class ArrayRow extends AbstractMap<String, @Nullable Object> {
     }
 
     public static ColumnIndex of(TableSchema schema) {
-      return new ColumnIndex(schema.columns().stream().map(Column::name).toList());
+      return new ColumnIndex(schema.columnNames());
     }
 
     /** Every column is absent from it. */

@@ -50,4 +50,8 @@ public record TableSchema(
   public List<Column> keyColumns() {
     return key.stream().map(name -> column(name).orElseThrow()).toList();
   }
+
+  public List<String> columnNames() {
+    return columns.stream().map(Column::name).toList();
+  }
 }

@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param endSeq 0 while it runs
  * @param cursor where to go on reading after a restart
  * @param time when its newest rows were read, by the source's clock
+ * @param bytes about what its rows weigh as text
+ * @param millis for how long it has been reading, without the time between attempts
  */
 public record TableSnapshot(
     long startSeq,
@@ -23,14 +25,33 @@ public record TableSnapshot(
     @Nullable String cursor,
     long rows,
     long estimatedRows,
-    Instant time) {
+    Instant time,
+    long bytes,
+    long millis) {
 
-  public TableSnapshot advanced(
-      @Nullable String next, long moreRows, long estimate, Instant readAt) {
-    return new TableSnapshot(startSeq, recordsBefore, 0, next, rows + moreRows, estimate, readAt);
+  /** What one read adds. */
+  public record Advance(long rows, long bytes, long millis, long estimatedRows, Instant time) {}
+
+  public static TableSnapshot begun(long startSeq, long recordsBefore, Instant time) {
+    return new TableSnapshot(startSeq, recordsBefore, 0, null, 0, 0, time, 0, 0);
+  }
+
+  public TableSnapshot advanced(@Nullable String next, Advance more) {
+    // Several readers' rows need not come in the order in which they were read.
+    Instant newest = rows > 0 && time.isAfter(more.time) ? time : more.time;
+    return new TableSnapshot(
+        startSeq,
+        recordsBefore,
+        0,
+        next,
+        rows + more.rows,
+        more.estimatedRows,
+        newest,
+        bytes + more.bytes,
+        millis + more.millis);
   }
 
   public TableSnapshot endedAt(long seq) {
-    return new TableSnapshot(startSeq, recordsBefore, seq, null, rows, rows, time);
+    return new TableSnapshot(startSeq, recordsBefore, seq, null, rows, rows, time, bytes, millis);
   }
 }

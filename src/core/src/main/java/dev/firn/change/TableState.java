@@ -1,5 +1,7 @@
 package dev.firn.change;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -10,8 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param note why the table is in its phase or needs attention, with the fix where there is one
  * @param schemaVersion 0 for a table that was held before it had a schema
  * @param lastColumnId the highest column id ever given in this lineage
- * @param records how many records capture has ever written for the table. The change log must hold
- *     exactly as many between two checkpoints as their counts differ by
+ * @param records how many records capture has ever written for the table, with one for each row of
+ *     a chunk. Snowflake must get exactly as many between two checkpoints as their counts differ by
  * @param lastSeqs for each partition of the topic, the {@code seq} of its last record, or 0
  * @param running the snapshot under way
  * @param baseline the last snapshot that ended
@@ -36,4 +38,10 @@ public record TableState(
     boolean streamed,
     List<SchemaChange> schemaChanges,
     @Nullable Instant staleSince,
-    @Nullable LostVersions lostVersions) {}
+    @Nullable LostVersions lostVersions,
+    ChunkTally chunks) {
+  public TableState {
+    // Release 0.1.0 stored none.
+    chunks = requireNonNullElse(chunks, ChunkTally.NONE);
+  }
+}

@@ -76,4 +76,8 @@ public record KafkaSettings(
   public String toString() {
     return embedded() ? "Kafka (embedded)" : "Kafka at " + brokers;
   }
+
+  static boolean isEmbedded(SettingValues values) {
+    return values.get(SettingKey.KAFKA_BROKERS).text().equalsIgnoreCase(EMBEDDED);
+  }
 }

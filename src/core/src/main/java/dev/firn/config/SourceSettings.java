@@ -20,7 +20,6 @@ import org.jspecify.annotations.Nullable;
  * @param bareNumeric the type for a numeric without precision; null unless the user names one
  * @param replacesTextDecimals whether decimal columns that are text are to become numbers
  * @param acceptsBinlogFilters whether the server may filter its binlog by database
- * @param snapshotRowsPerSecond 0 for no cap
  * @param snapshotsOnGap whether a gap in the log starts a new snapshot without a person
  * @param verifyInterval null where verify runs only on request
  */
@@ -44,7 +43,7 @@ public record SourceSettings(
     @Nullable DecimalType bareNumeric,
     boolean replacesTextDecimals,
     boolean acceptsBinlogFilters,
-    int snapshotRowsPerSecond,
+    SnapshotSettings snapshots,
     boolean snapshotsOnGap,
     @Nullable Duration verifyInterval) {
 
@@ -70,7 +69,7 @@ public record SourceSettings(
         null,
         false,
         false,
-        0,
+        SnapshotSettings.NONE,
         false,
         null);
   }

@@ -75,7 +75,7 @@ record SourceSettingsReader(SettingValues values, String pipeline) {
         block.parse(SettingKey.SOURCE_BARE_NUMERIC, this::numeric),
         block.is(SettingKey.SOURCE_TEXT_DECIMALS, "replace"),
         block.is(SettingKey.SOURCE_BINLOG_FILTERS, "accept"),
-        block.get(SettingKey.SOURCE_SNAPSHOT_RATE).integer(0, Integer.MAX_VALUE),
+        SnapshotSettings.read(block, KafkaSettings.isEmbedded(values)),
         block.is(SettingKey.SOURCE_ON_GAP, "snapshot"),
         block.parse(SettingKey.SOURCE_VERIFY_INTERVAL, SettingValue::positiveDuration));
   }

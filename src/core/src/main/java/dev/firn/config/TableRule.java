@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param acceptsOverflow whether values that overflowed to NULL are expected
  * @param applyInterval null where its source's holds
  * @param applyGroup null where it has none of its own
+ * @param snapshotRecords null where its source's holds
  * @param settingNames the full name of each setting that a rule gave, by its last part
  */
 public record TableRule(
@@ -29,6 +30,7 @@ public record TableRule(
     boolean acceptsOverflow,
     @Nullable Duration applyInterval,
     @Nullable String applyGroup,
+    @Nullable SnapshotRecords snapshotRecords,
     Map<String, String> settingNames) {
 
   /**

@@ -137,6 +137,8 @@ public final class TableRules {
         chosen.is(SettingKey.TABLE_OVERFLOW, "accept"),
         chosen.parse(SettingKey.TABLE_APPLY_INTERVAL, SettingValue::positiveDuration),
         chosen.parse(SettingKey.TABLE_APPLY_GROUP, TableRules::group),
+        chosen.parse(
+            SettingKey.TABLE_SNAPSHOT_RECORDS, value -> value.oneOf(SnapshotRecords.values())),
         Map.copyOf(names));
   }
 

@@ -156,8 +156,8 @@ public final class TrialSource implements Source {
     public void awaitVisible(SourceTable table, Collection<ChangeOrigin> changes) {}
 
     @Override
-    public RowChunk read(SourceTable table, @Nullable String cursor, int maxBytes) {
-      return new RowChunk(rows(table), null, now());
+    public RowRange read(SourceTable table, @Nullable String cursor, int maxBytes) {
+      return new RowRange(rows(table), null, now());
     }
 
     @Override

@@ -45,6 +45,11 @@ public record SourceTopics(String pipelineName, String source, Optional<String> 
     return prefix() + "-dead-letters";
   }
 
+  /** The chunks of all its tables' snapshots. */
+  public String chunks() {
+    return prefix() + "-chunks";
+  }
+
   /** The compacted topics, with the state first. */
   List<String> compacted() {
     return List.of(state(), control(), deadLetters());

@@ -1,5 +1,6 @@
 package dev.firn.kafka;
 
+import static dev.firn.kafka.KafkaClients.await;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
@@ -52,7 +53,8 @@ public record TopicCreator(KafkaClients cluster, Duration timeout) {
   /**
    * Makes those of the topics that do not exist.
    *
-   * @param config what the topics must have, apart from {@code segment.ms}, which is optional
+   * @param config what the topics must have, apart from the segments' age and size, which are
+   *     optional
    */
   public void createMissing(Map<String, Integer> partitionsByTopic, Map<String, String> config) {
     TreeMap<String, Integer> missing = new TreeMap<>(partitionsByTopic);
@@ -88,6 +90,7 @@ public record TopicCreator(KafkaClients cluster, Duration timeout) {
   private NewTopic negotiate(String name, int partitions, Map<String, String> config) {
     Map<String, String> required = new HashMap<>(config);
     String segment = required.remove(TopicConfig.SEGMENT_MS_CONFIG);
+    String segmentBytes = required.remove(TopicConfig.SEGMENT_BYTES_CONFIG);
     Optional<Short> chosen = cluster.settings().replication();
     NewTopic topic = new NewTopic(name, Optional.of(partitions), chosen).configs(required);
     TopicDurability.Topic unaided = describeTrial(topic);
@@ -104,6 +107,9 @@ public record TopicCreator(KafkaClients cluster, Duration timeout) {
     Map<String, String> optional = new TreeMap<>(safeSettings(replicas, unaided.config()));
     if (segment != null) {
       optional.put(TopicConfig.SEGMENT_MS_CONFIG, segment);
+    }
+    if (segmentBytes != null) {
+      optional.put(TopicConfig.SEGMENT_BYTES_CONFIG, segmentBytes);
     }
     for (var setting : optional.entrySet()) {
       topic = withIfAccepted(topic, setting.getKey(), setting.getValue());

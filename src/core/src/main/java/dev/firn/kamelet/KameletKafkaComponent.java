@@ -25,7 +25,7 @@ public final class KameletKafkaComponent extends DefaultComponent {
     String group = getAndRemoveParameter(parameters, "group", String.class, "").strip();
     RecordMessageMapper mapper =
         kind.equals("changes")
-            ? new ChangeRecordMapper(cluster.get(), names)
+            ? new ChangeRecordMapper(cluster.get(), names, group)
             : new TopicRecordMapper(names);
     return new DefaultEndpoint(uri, this) {
       @Override

@@ -1,8 +1,11 @@
 package dev.firn.kamelet;
 
 import dev.firn.buffer.PipelineCluster;
+import dev.firn.buffer.format.ChunkMarker;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import org.apache.camel.Endpoint;
@@ -12,9 +15,11 @@ import org.apache.camel.Processor;
 import org.apache.camel.support.ScheduledPollConsumer;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -30,6 +35,9 @@ final class KameletKafkaConsumer extends ScheduledPollConsumer {
   private static final Logger LOG = LoggerFactory.getLogger(KameletKafkaConsumer.class);
   private static final Duration POLL = Duration.ofMillis(200);
   private static final int BATCH_RECORDS = 2000;
+
+  /** How long a route may take over the rows of one chunk. */
+  private static final Duration LONGEST_CHUNK = Duration.ofHours(2);
 
   private final PipelineCluster cluster;
   private final RecordMessageMapper mapper;
@@ -59,24 +67,49 @@ final class KameletKafkaConsumer extends ScheduledPollConsumer {
   protected synchronized int poll() throws Exception {
     if (kafka == null) {
       offsetBackup.begin();
+      mapper.begin();
       kafka = join();
     }
     ConsumerRecords<byte[], byte[]> records = fetch(kafka);
 
+    // Also past transactions' markers, which retention would otherwise turn into a gap.
+    Map<TopicPartition, OffsetAndMetadata> next = new HashMap<>(records.nextOffsets());
+    List<ConsumerRecord<byte[], byte[]>> taken = throughFirstChunk(records, next, kafka);
     try {
-      deliver(records);
+      deliver(taken);
     } catch (Exception e) {
       for (TopicPartition partition : records.partitions()) {
         kafka.seek(partition, records.records(partition).get(0).offset());
       }
       throw e;
     }
-    // Also past transactions' markers, which retention would otherwise turn into a gap.
-    if (!records.nextOffsets().isEmpty()) {
-      kafka.commitSync(records.nextOffsets());
+    if (!next.isEmpty()) {
+      kafka.commitSync(next);
     }
-    offsetBackup.advance(records.nextOffsets());
-    return records.count();
+    offsetBackup.advance(next);
+    taken.forEach(mapper::committed);
+    return taken.size();
+  }
+
+  /** A chunk has so many rows that what follows it is left for the next poll. */
+  private static List<ConsumerRecord<byte[], byte[]>> throughFirstChunk(
+      ConsumerRecords<byte[], byte[]> records,
+      Map<TopicPartition, OffsetAndMetadata> next,
+      KafkaConsumer<byte[], byte[]> consumer) {
+    List<ConsumerRecord<byte[], byte[]>> taken = new ArrayList<>();
+    boolean hasChunk = false;
+    for (TopicPartition partition : records.partitions()) {
+      for (ConsumerRecord<byte[], byte[]> record : records.records(partition)) {
+        if (hasChunk) {
+          consumer.seek(partition, record.offset());
+          next.put(partition, new OffsetAndMetadata(record.offset()));
+          break;
+        }
+        taken.add(record);
+        hasChunk = ChunkMarker.of(record) != null;
+      }
+    }
+    return taken;
   }
 
   private ConsumerRecords<byte[], byte[]> fetch(KafkaConsumer<byte[], byte[]> consumer) {
@@ -90,13 +123,24 @@ final class KameletKafkaConsumer extends ScheduledPollConsumer {
     }
   }
 
-  private void deliver(ConsumerRecords<byte[], byte[]> records) throws Exception {
-    if (records.isEmpty()) {
-      return;
-    }
+  private void deliver(List<ConsumerRecord<byte[], byte[]>> records) throws Exception {
     List<Message> messages = new ArrayList<>();
-    records.forEach(
-        record -> mapper.read(record, getEndpoint().getCamelContext()).ifPresent(messages::add));
+    for (ConsumerRecord<byte[], byte[]> record : records) {
+      for (Iterator<Message> more = mapper.read(record, getEndpoint().getCamelContext()).iterator();
+          more.hasNext(); ) {
+        if (messages.size() == BATCH_RECORDS) {
+          process(messages);
+          messages = new ArrayList<>();
+        }
+        messages.add(more.next());
+      }
+    }
+    if (!records.isEmpty()) {
+      process(messages);
+    }
+  }
+
+  private void process(List<Message> messages) throws Exception {
     Exchange batch = createExchange(true);
     batch.getMessage().setBody(messages);
     getProcessor().process(batch);
@@ -112,6 +156,8 @@ final class KameletKafkaConsumer extends ScheduledPollConsumer {
             Map.of(
                 ConsumerConfig.MAX_POLL_RECORDS_CONFIG,
                 BATCH_RECORDS,
+                ConsumerConfig.MAX_POLL_INTERVAL_MS_CONFIG,
+                (int) LONGEST_CHUNK.toMillis(),
                 ConsumerConfig.FETCH_MAX_BYTES_CONFIG,
                 4 * 1024 * 1024,
                 ConsumerConfig.METADATA_MAX_AGE_CONFIG,
@@ -132,6 +178,7 @@ final class KameletKafkaConsumer extends ScheduledPollConsumer {
         kafka.close(CloseOptions.timeout(Duration.ofSeconds(2)));
         kafka = null;
       }
+      mapper.close();
       try (offsetBackup) {
         offsetBackup.save();
       } catch (KafkaException e) {

@@ -9,8 +9,8 @@ import dev.firn.transform.action.RowMessages;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Message;
 import org.apache.camel.component.kafka.KafkaConstants;
@@ -34,7 +34,7 @@ record TopicRecordMapper(String topic) implements RecordMessageMapper {
   }
 
   @Override
-  public Optional<Message> read(ConsumerRecord<byte[], byte[]> record, CamelContext camel) {
+  public Stream<Message> read(ConsumerRecord<byte[], byte[]> record, CamelContext camel) {
     Message message = new DefaultMessage(camel);
     message.setHeader(KafkaConstants.PARTITION, record.partition());
     message.setHeader(KafkaConstants.OFFSET, record.offset());
@@ -48,7 +48,7 @@ record TopicRecordMapper(String topic) implements RecordMessageMapper {
       message.setHeader(RowMessages.KEY, textOrBytes(record.key()));
     }
     message.setBody(record.value() == null ? null : value(record.value()));
-    return Optional.of(message);
+    return Stream.of(message);
   }
 
   private static Object value(byte[] bytes) {

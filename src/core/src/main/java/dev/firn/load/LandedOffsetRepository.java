@@ -110,8 +110,8 @@ final class LandedOffsetRepository extends LoadProgress implements StateReposito
     return rewind != null && record.seq > 0 && record.seq <= rewind.afterSeq();
   }
 
-  /** The partition moves on from here only once these rows for a further table are committed. */
-  void trackCopies(TopicPartition partition, CompletionStage<Void> commit) {
+  /** The partition moves on from here only once these rows, which go elsewhere, have arrived. */
+  void alsoAwait(TopicPartition partition, CompletionStage<Void> commit) {
     copies.merge(partition, commit.toCompletableFuture(), CompletableFuture::allOf);
   }
 

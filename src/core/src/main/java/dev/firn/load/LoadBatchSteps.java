@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.DeadLetter;
 import dev.firn.buffer.DeadLetterTopic;
+import dev.firn.buffer.format.ChunkMarker;
 import dev.firn.change.Digests;
 import dev.firn.change.TableId;
 import dev.firn.snowflake.Append;
@@ -37,13 +38,16 @@ public final class LoadBatchSteps {
   private final DeadLetterTopic deadLetters;
   private final FailableFunction<TableId, ChangeLog, SQLException> changeLogs;
   private final LandedOffsetRepository landedOffsets;
+  private final ChunkStager stager;
 
   LoadBatchSteps(
       RecordSchemaResolver schemas,
       BeforeSnowflakeSteps userSteps,
       DeadLetterTopic deadLetters,
       FailableFunction<TableId, ChangeLog, SQLException> changeLogs,
-      LandedOffsetRepository landedOffsets) {
+      LandedOffsetRepository landedOffsets,
+      ChunkStager stager) {
+    this.stager = stager;
     this.schemas = schemas;
     this.userSteps = userSteps;
     this.deadLetters = deadLetters;
@@ -94,7 +98,7 @@ public final class LoadBatchSteps {
       for (Map.Entry<String, List<Append.Row>> copies : copiesByTable(run.getValue()).entrySet()) {
         String channel = "COPY_" + Digests.hex(run.getKey().toString());
         Append append = new Append(copies.getKey(), channel, "seq", copies.getValue());
-        landedOffsets.trackCopies(run.getKey(), append.committed());
+        landedOffsets.alsoAwait(run.getKey(), append.committed());
         appends.add(append);
       }
     }
@@ -113,6 +117,25 @@ public final class LoadBatchSteps {
     return tables;
   }
 
+  /** Returns how many rows go to the stage. */
+  private int stageChunks(List<LoadRecord> records, TableId table, ChangeLog log, Append append) {
+    int rows = 0;
+    for (LoadRecord record : records) {
+      ChunkMarker marker = record.marker;
+      if (marker == null || !ChunkExpander.carriesChunk(record.consumed)) {
+        continue;
+      }
+      boolean expanded = ChunkExpander.wasExpanded(record.consumed);
+      landedOffsets.alsoAwait(
+          record.partition,
+          expanded
+              ? stager.announce(table, marker, append.committed())
+              : stager.stage(table, log, marker));
+      rows += expanded ? 0 : marker.rows();
+    }
+    return rows;
+  }
+
   /** One append for each partition, to its table's change log. */
   public List<Append> gatherAppends(@ExchangeProperty(BATCH) MappedBatch batch, Exchange exchange)
       throws SQLException {
@@ -120,13 +143,21 @@ public final class LoadBatchSteps {
     List<Append> appends = new ArrayList<>();
     for (List<LoadRecord> records : batch.partitions.values()) {
       LoadRecord last = records.get(records.size() - 1);
+      TableId table = requireNonNull(last.decoding).table();
+      ChangeLog log = changeLogs.apply(table);
       Append append =
           new Append(
-              changeLogs.apply(requireNonNull(last.decoding).table()).sqlName(),
+              log.sqlName(),
               "PARTITION_" + last.partition.partition(),
               landedOffsets.stream(last.partition),
-              records.stream().map(LoadRecord::appendRow).toList());
-      landedOffsets.track(last, records.size(), append.committed());
+              records.stream()
+                  .filter(record -> record.marker == null)
+                  .map(LoadRecord::appendRow)
+                  .toList());
+      landedOffsets.track(
+          last,
+          append.rows().size() + stageChunks(records, table, log, append),
+          append.committed());
       appends.add(append);
     }
     // camel-kafka holds the exchange until its next poll.

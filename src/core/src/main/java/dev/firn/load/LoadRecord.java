@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.DeadLetter;
+import dev.firn.buffer.format.ChunkMarker;
 import dev.firn.buffer.format.EnvelopeReader;
 import dev.firn.change.Change;
 import dev.firn.change.TableId;
+import dev.firn.change.TableSchema;
 import dev.firn.snowflake.Append;
 import dev.firn.warehouse.changelog.ChangeLogRow;
 import java.time.Instant;
@@ -28,7 +30,11 @@ final class LoadRecord {
    *
    * @param keepsBefore whether the table's change log has the row before each change
    */
-  record Decoding(TableId table, EnvelopeReader reader, boolean keepsBefore) {}
+  record Decoding(TableSchema schema, EnvelopeReader reader, boolean keepsBefore) {
+    TableId table() {
+      return schema.table();
+    }
+  }
 
   final ConsumerRecord<byte[], byte[]> consumed;
   final TopicPartition partition;
@@ -38,6 +44,9 @@ final class LoadRecord {
 
   /** Null if capture has stored no such schema. */
   final @Nullable Decoding decoding;
+
+  /** Null unless it stands for a chunk. Then it lands no row itself, and no step sees it. */
+  final @Nullable ChunkMarker marker;
 
   /** Only from decodeChange to mapTypes, since a batch holds thousands of records. */
   @Nullable Change change;
@@ -56,6 +65,8 @@ final class LoadRecord {
     this.partition = new TopicPartition(consumed.topic(), consumed.partition());
     this.seq = seq;
     this.decoding = decoding;
+    this.marker = decoding == null || seq == 0 ? null : ChunkMarker.of(consumed);
+    this.hasNullOverflow = marker != null && marker.nullOverflow();
   }
 
   static LoadRecord of(Message message) {

@@ -2,14 +2,18 @@ package dev.firn.load;
 
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.state.CapturePosition;
+import dev.firn.change.TableId;
 import dev.firn.config.Settings;
 import dev.firn.config.TableMode;
 import dev.firn.snowflake.SnowflakeAccount;
+import dev.firn.snowflake.files.StageName;
+import dev.firn.snowflake.sql.SnowflakeSessionPool;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.apache.camel.Processor;
 import org.jspecify.annotations.Nullable;
 
@@ -20,9 +24,17 @@ public final class LoadStage implements AutoCloseable {
   private final ChangeLogCreator changeLogs;
   private final LandedOffsetRepository landedOffsets;
   private final LoadRouteSupervisor supervisor;
+  private final ChunkStager stager;
   private final Map<String, Object> beans = new HashMap<>(LoadRecordSteps.BY_NAME);
 
-  public LoadStage(Settings settings, SourceBuffer buffer, SnowflakeAccount account) {
+  /**
+   * @param hasSteps whether steps of the user's see a table's records in the load route
+   */
+  public LoadStage(
+      Settings settings,
+      SourceBuffer buffer,
+      SnowflakeAccount account,
+      Predicate<TableId> hasSteps) {
     String source = buffer.topics().source();
     BeforeSnowflakeSteps userSteps =
         new BeforeSnowflakeSteps(
@@ -35,9 +47,18 @@ public final class LoadStage implements AutoCloseable {
     changeLogs = new ChangeLogCreator(settings, buffer, account);
     landedOffsets =
         new LandedOffsetRepository(buffer.controlTopic(), topic -> topicIds(buffer, topic));
+    stager =
+        new ChunkStager(
+            buffer,
+            new SnowflakeSessionPool(null, () -> account.connect(settings.name() + ":load")),
+            log -> StageName.of(settings.loader().stage(), log.in(account.database())));
+    Predicate<TableId> needsRows = hasSteps.or(table -> !stager.takesChunks());
     LoaderKafkaClientFactory clients =
         new LoaderKafkaClientFactory(
-            buffer.cluster(), config -> new WrappedBatchConsumer(config, landedOffsets::fail));
+            buffer.cluster(),
+            config ->
+                new WrappedBatchConsumer(
+                    config, landedOffsets::fail, new ChunkExpander(buffer, schemas, needsRows)));
     supervisor =
         new LoadRouteSupervisor(
                 "load",
@@ -45,14 +66,17 @@ public final class LoadStage implements AutoCloseable {
                 buffer.cluster().brokers(),
                 clients::hasConsumer,
                 landedOffsets,
-                changeLogs::invalidate)
+                () -> {
+                  changeLogs.invalidate();
+                  stager.beginAttempt();
+                })
             .preparing(userSteps::beginAfterRestart);
     beans.put("clients-" + source, clients);
     beans.put("load-" + source, supervisor);
     beans.put(
         "batch-" + source,
         new LoadBatchSteps(
-            schemas, userSteps, buffer.deadLetters(), changeLogs::ensure, landedOffsets));
+            schemas, userSteps, buffer.deadLetters(), changeLogs::ensure, landedOffsets, stager));
     beans.put("beforeSnowflake-" + source, (Processor) userSteps::run);
     beans.put("landed-" + source, landedOffsets);
   }
@@ -89,6 +113,7 @@ public final class LoadStage implements AutoCloseable {
 
   @Override
   public void close() {
+    stager.close();
     changeLogs.invalidate();
   }
 }

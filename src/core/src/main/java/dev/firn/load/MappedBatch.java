@@ -14,12 +14,14 @@ public final class MappedBatch extends AbstractList<LoadRecord> {
 
   /** Leaves out the records that belong to no change log, which are only dead letters. */
   MappedBatch(ResolvedBatch batch) {
-    for (LoadRecord record : batch) {
+    for (LoadRecord record : batch.all) {
       if (record.decoding != null && record.seq > 0) {
         List<LoadRecord> run =
             partitions.computeIfAbsent(record.partition, first -> new ArrayList<>());
         // After a rebalance, a batch can hold the same records twice.
-        if (run.isEmpty() || record.seq > run.get(run.size() - 1).seq) {
+        long last = run.isEmpty() ? 0 : run.get(run.size() - 1).seq;
+        // A marker has the seq of its chunk's last row.
+        if (record.seq > last || (record.seq == last && record.marker != null)) {
           run.add(record);
         }
       }

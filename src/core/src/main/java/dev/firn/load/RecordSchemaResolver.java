@@ -78,6 +78,6 @@ final class RecordSchemaResolver {
 
   private LoadRecord.Decoding decoding(TableSchema schema) {
     return new LoadRecord.Decoding(
-        schema.table(), new EnvelopeReader(schema), keepsBefore.test(schema.table()));
+        schema, new EnvelopeReader(schema), keepsBefore.test(schema.table()));
   }
 }

@@ -5,10 +5,14 @@ import java.util.List;
 
 /** A batch after {@code findSchemas}: its records in Kafka's order, each ready to be decoded. */
 public final class ResolvedBatch extends AbstractList<LoadRecord> {
+  /** With the markers of chunks. */
+  final List<LoadRecord> all;
+
   private final List<LoadRecord> records;
 
-  ResolvedBatch(List<LoadRecord> records) {
-    this.records = records;
+  ResolvedBatch(List<LoadRecord> all) {
+    this.all = all;
+    this.records = all.stream().filter(record -> record.marker == null).toList();
   }
 
   @Override

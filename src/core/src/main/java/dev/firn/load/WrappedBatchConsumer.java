@@ -1,5 +1,7 @@
 package dev.firn.load;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -7,6 +9,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.camel.Exchange;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -17,8 +20,42 @@ final class WrappedBatchConsumer extends SizeBoundedConsumer<Object> {
   /** A larger batch outgrows the processor's cache, and outlives collections. */
   private static final int BATCH_RECORDS = 2_000;
 
-  WrappedBatchConsumer(Map<String, Object> config, Consumer<Throwable> failures) {
+  private final ChunkExpander chunks;
+
+  WrappedBatchConsumer(
+      Map<String, Object> config, Consumer<Throwable> failures, ChunkExpander chunks) {
     super(config, BATCH_RECORDS, failures);
+    this.chunks = chunks;
+  }
+
+  @Override
+  @SuppressWarnings("unchecked") // The values are bytes until they are wrapped.
+  protected ConsumerRecords<byte[], Object> pollSome(Duration timeout) {
+    if (!chunks.hasWaiting()) {
+      ConsumerRecords<byte[], Object> polled = super.pollSome(timeout);
+      if (!chunks.accept((Iterable<ConsumerRecord<byte[], byte[]>>) (Iterable<?>) polled)) {
+        return polled;
+      }
+    }
+    ConsumerRecord<byte[], ?> next = requireNonNull(chunks.next());
+    return new ConsumerRecords<>(
+        Map.of(
+            new TopicPartition(next.topic(), next.partition()),
+            List.of((ConsumerRecord<byte[], Object>) next)),
+        Map.of());
+  }
+
+  @Override
+  public void seek(TopicPartition partition, long offset) {
+    chunks.forget(partition);
+    super.seek(partition, offset);
+  }
+
+  @Override
+  public void close() {
+    try (chunks) {
+      super.close();
+    }
   }
 
   @Override

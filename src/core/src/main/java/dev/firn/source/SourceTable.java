@@ -1,6 +1,7 @@
 package dev.firn.source;
 
 import dev.firn.change.TableId;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -38,5 +39,14 @@ public record SourceTable(
     List<SourceColumn> kept =
         columns.stream().filter(column -> wanted.test(column.name())).toList();
     return new SourceTable(id, kept, key, primaryKey, feed, advice);
+  }
+
+  /** With its columns in the order of these names, which are all of them. */
+  public SourceTable inOrder(List<String> names) {
+    List<SourceColumn> sorted =
+        columns.stream()
+            .sorted(Comparator.comparingInt(column -> names.indexOf(column.name())))
+            .toList();
+    return new SourceTable(id, sorted, key, primaryKey, feed, advice);
   }
 }

@@ -49,7 +49,8 @@ public final class SnowflakeTypes {
     return parsed(type, "CAST(%s AS VARCHAR)".formatted(cell));
   }
 
-  private static String parsed(ValueType type, String text) {
+  /** The value of a text that is sure to cast. */
+  public static String parsed(ValueType type, String text) {
     return switch (type.kind()) {
       case TEXT -> text;
       case BINARY -> "TO_BINARY(" + text + ", 'BASE64')";

@@ -13,6 +13,7 @@ import dev.firn.buffer.control.InMemoryControlTopic;
 import dev.firn.buffer.state.CaptureState;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.Checkpoint;
+import dev.firn.change.ChunkTally;
 import dev.firn.change.Column;
 import dev.firn.change.ColumnErasure;
 import dev.firn.change.TableId;
@@ -115,7 +116,8 @@ public final class ApplyStepFixture implements CaptureState {
         true,
         List.of(),
         null,
-        null);
+        null,
+        ChunkTally.NONE);
   }
 
   /** Makes a checkpoint of the tables capture's newest. */

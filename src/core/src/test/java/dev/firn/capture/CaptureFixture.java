@@ -15,6 +15,7 @@ import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.change.ValueType;
 import dev.firn.config.Settings;
+import dev.firn.config.SnapshotSettings;
 import dev.firn.config.SourceSettings;
 import dev.firn.kafka.SourceTopics;
 import dev.firn.source.SourceColumn;
@@ -71,6 +72,8 @@ public abstract class CaptureFixture {
       new HashMap<>(Map.of("topic.shop.match", "shop.*", "topic.shop.as", "debezium"));
 
   public boolean snapshotsFirst = true;
+  public SnapshotSettings snapshots = SnapshotSettings.NONE;
+  public int maxRecordBytes = 1 << 20;
   public final List<Processor> route =
       new ArrayList<>(List.of(step("completeRows"), step("beforeKafka"), step("commitToKafka")));
 
@@ -168,7 +171,9 @@ public abstract class CaptureFixture {
             hooks,
             NO_OTHERS,
             new SourceTopics("firn", "shop"),
-            1);
+            1,
+            maxRecordBytes,
+            false);
     session = new CaptureSession(context, kafka, Map.of(), null);
     poll();
   }
@@ -194,7 +199,7 @@ public abstract class CaptureFixture {
         null,
         false,
         false,
-        0,
+        snapshots,
         false,
         null);
   }

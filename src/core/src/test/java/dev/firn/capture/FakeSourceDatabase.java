@@ -135,9 +135,9 @@ public final class FakeSourceDatabase implements Source {
     public void awaitVisible(SourceTable table, Collection<ChangeOrigin> changes) {}
 
     @Override
-    public RowChunk read(SourceTable table, @Nullable String cursor, int maxBytes) {
+    public RowRange read(SourceTable table, @Nullable String cursor, int maxBytes) {
       int at = cursor == null ? 0 : Integer.parseInt(cursor);
-      return new RowChunk(
+      return new RowRange(
           rows.stream().skip(at).limit(1).toList(),
           at + 1 < rows.size() ? "" + (at + 1) : null,
           Instant.EPOCH);
@@ -148,8 +148,8 @@ public final class FakeSourceDatabase implements Source {
     public ConsistentRead openConsistentRead(SourceTable table) {
       return new ConsistentRead() {
         @Override
-        public RowChunk next(int maxBytes) {
-          return new RowChunk(List.copyOf(rows), null, Instant.EPOCH);
+        public RowRange next(int maxBytes) {
+          return new RowRange(List.copyOf(rows), null, Instant.EPOCH);
         }
 
         @Override

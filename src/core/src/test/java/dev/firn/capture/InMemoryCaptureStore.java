@@ -10,8 +10,13 @@ import dev.firn.buffer.state.StoredTable;
 import dev.firn.capture.state.CaptureStore;
 import dev.firn.capture.state.CapturedTable;
 import dev.firn.change.Change;
+import dev.firn.change.ChangeOrigin;
+import dev.firn.change.ChunkTally;
+import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
+import dev.firn.warehouse.chunk.ChunkRows;
+import dev.firn.warehouse.chunk.NumberedChunk;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -28,6 +33,8 @@ public final class InMemoryCaptureStore implements CaptureStore, ControlTopic {
   public final List<TableSchema> schemas = new ArrayList<>();
   public @Nullable CapturePosition position;
   public boolean failsToCommit;
+  public final List<NumberedChunk> chunks = new ArrayList<>();
+  public long oldestChunk;
 
   private final List<Change> uncommitted = new ArrayList<>();
   private final Map<String, String> sourceState = new HashMap<>();
@@ -58,6 +65,37 @@ public final class InMemoryCaptureStore implements CaptureStore, ControlTopic {
   public int send(Change change, CapturedTable table) {
     uncommitted.add(change);
     return 0;
+  }
+
+  /** Its rows count as changes too. */
+  @Override
+  public ChunkTally send(NumberedChunk numbered, CapturedTable table) {
+    ChunkRows rows = ChunkRows.of(numbered.schema(), numbered.chunk().file());
+    for (long seq = numbered.firstSeq(); rows.hasNext(); seq++) {
+      uncommitted.add(
+          new Change(
+              numbered.schema(),
+              seq,
+              Op.READ,
+              ChangeOrigin.readAt(numbered.time()),
+              null,
+              rows.next()));
+    }
+    chunks.add(numbered);
+    return new ChunkTally(
+        numbered.lastSeq(),
+        table.chunks().bytes() + numbered.chunk().file().length,
+        chunks.size() - 1);
+  }
+
+  @Override
+  public long oldestChunk() {
+    return oldestChunk;
+  }
+
+  @Override
+  public void releaseChunks(long before) {
+    oldestChunk = before;
   }
 
   @Override

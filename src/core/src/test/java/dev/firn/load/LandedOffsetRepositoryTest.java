@@ -56,7 +56,7 @@ class LandedOffsetRepositoryTest {
   @Test
   void aPartitionWaitsForItsCopies() {
     CompletableFuture<Void> copies = new CompletableFuture<>();
-    landedOffsets.trackCopies(new TopicPartition(TOPIC, 0), copies);
+    landedOffsets.alsoAwait(new TopicPartition(TOPIC, 0), copies);
 
     send(5).complete(null);
     assertThat(published()).isNull();

@@ -384,7 +384,7 @@ class LoadRouteTest {
     beans.put(
         "batch-shop",
         new LoadBatchSteps(
-            schemas, userSteps, sender, table -> ChangeLog.of("firn", table), landedOffsets));
+            schemas, userSteps, sender, table -> ChangeLog.of("firn", table), landedOffsets, null));
     beans.put(
         "load-shop",
         new LoadRouteSupervisor("load", "shop", "", () -> true, landedOffsets, () -> {}));

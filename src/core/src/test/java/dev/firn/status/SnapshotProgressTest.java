@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 
 class SnapshotProgressTest {
   private static TableSnapshot snapshot(long endSeq, long rows) {
-    return new TableSnapshot(1, 0, endSeq, null, rows, 1000, Instant.EPOCH);
+    return new TableSnapshot(1, 0, endSeq, null, rows, 1000, Instant.EPOCH, 0, 0);
   }
 
   @Test

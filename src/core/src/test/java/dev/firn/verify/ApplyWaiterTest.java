@@ -6,6 +6,7 @@ import dev.firn.buffer.control.AppliedTable;
 import dev.firn.buffer.control.HoldCause;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.Checkpoint;
+import dev.firn.change.ChunkTally;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import java.time.Instant;
@@ -22,7 +23,21 @@ class ApplyWaiterTest {
       CapturePhase phase, long watermark, @Nullable String held) {
     TableState captured =
         new TableState(
-            ID, "t", phase, null, 1, 1, 5, List.of(), null, null, true, List.of(), null, null);
+            ID,
+            "t",
+            phase,
+            null,
+            1,
+            1,
+            5,
+            List.of(),
+            null,
+            null,
+            true,
+            List.of(),
+            null,
+            null,
+            ChunkTally.NONE);
     AppliedTable applied =
         new AppliedTable(
             ID, List.of(), Map.of(), watermark, 4, null, 0, held, null, false, false, null, null);

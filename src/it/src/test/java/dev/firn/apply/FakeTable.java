@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.Change;
 import dev.firn.change.ChangeOrigin;
+import dev.firn.change.ChunkTally;
 import dev.firn.change.Column;
 import dev.firn.change.ColumnErasure;
 import dev.firn.change.Op;
@@ -75,7 +76,8 @@ public final class FakeTable {
         true,
         List.of(),
         null,
-        null);
+        null,
+        ChunkTally.NONE);
   }
 
   TableSchema schema() {
@@ -156,14 +158,22 @@ public final class FakeTable {
 
   public void beginSnapshot(CapturePhase during) {
     phase = during;
-    running = new TableSnapshot(capture.nextSeq(), records, 0, null, 0, 0, capture.time());
+    running = new TableSnapshot(capture.nextSeq(), records, 0, null, 0, 0, capture.time(), 0, 0);
   }
 
   void endSnapshot() {
     TableSnapshot done = Objects.requireNonNull(running);
     baseline =
         new TableSnapshot(
-            done.startSeq(), done.recordsBefore(), capture.nextSeq(), null, 0, 0, capture.time());
+            done.startSeq(),
+            done.recordsBefore(),
+            capture.nextSeq(),
+            null,
+            0,
+            0,
+            capture.time(),
+            0,
+            0);
     running = null;
     phase = CapturePhase.STREAMING;
   }

@@ -3,10 +3,12 @@ package dev.firn.formats;
 import static dev.firn.status.PipelineStage.APPLY;
 import static dev.firn.status.PipelineStage.CAPTURE;
 import static dev.firn.status.PipelineStage.LOAD;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.Location;
 import dev.firn.buffer.CaptureWriter;
 import dev.firn.buffer.DeadLetter;
 import dev.firn.buffer.SourceBuffer;
@@ -33,7 +35,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -142,15 +143,14 @@ class StoredFormatsIT {
 
   /** The type of each section of a board, which the class that uses it declares. */
   private static Map<String, Class<?>> sections() throws Exception {
-    Path classes =
+    Path place =
         Path.of(ControlEntry.class.getProtectionDomain().getCodeSource().getLocation().toURI());
     Map<String, Class<?>> sections = new HashMap<>();
-    try (Stream<Path> files = Files.walk(classes)) {
-      for (Path file : files.filter(each -> each.toString().endsWith(".class")).toList()) {
-        if (Files.readString(file, ISO_8859_1).contains(ControlEntry.class.descriptorString())) {
-          String name = classes.relativize(file).toString().replace('/', '.').replace(".class", "");
-          declaredBy(Class.forName(name)).forEach(each -> sections.put(each.name(), each.type()));
-        }
+    for (JavaClass type : new ClassFileImporter().importLocations(List.of(Location.of(place)))) {
+      if (type.getMembers().stream()
+          .anyMatch(
+              member -> member.getDescriptor().endsWith(ControlEntry.class.descriptorString()))) {
+        declaredBy(type.reflect()).forEach(each -> sections.put(each.name(), each.type()));
       }
     }
     return sections;

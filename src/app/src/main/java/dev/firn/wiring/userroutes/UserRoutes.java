@@ -120,6 +120,14 @@ public final class UserRoutes {
         && route.getInput().getUri().replace("://", ":").startsWith(from);
   }
 
+  /** Whether the template of this id is from one of these files. */
+  public boolean hasTemplate(CamelContext camel, String id) {
+    return modelOf(camel).getRouteTemplateDefinitions().stream()
+        .anyMatch(
+            template ->
+                template.getId().equals(id) && fileOf(template.getRoute().getInput()) != null);
+  }
+
   /** Null for a step of a built-in route. */
   @Nullable Path fileOf(NamedNode step) {
     return files.keySet().stream()

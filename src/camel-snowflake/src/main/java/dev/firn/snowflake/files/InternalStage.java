@@ -15,24 +15,19 @@ import org.jspecify.annotations.Nullable;
 
 /** An internal stage. Its calls block and need no warehouse. Folders end in a slash. */
 public final class InternalStage {
-  /** The stage that every user has. */
-  private static final String OF_USER = "~";
-
-  private static final String OWN = "FIRN_FILES";
-
   private final SnowflakeSessionPool sql;
-  private final String name;
+  private final StageName name;
   private volatile boolean exists;
 
-  private InternalStage(SnowflakeSessionPool sql, String name, boolean exists) {
+  public InternalStage(SnowflakeSessionPool sql, StageName name) {
     this.sql = sql;
     this.name = name;
-    this.exists = exists;
+    this.exists = !name.own();
   }
 
   public static void check(String given, boolean piped) {
-    String name = bare(given);
-    if (name.equals(OF_USER) && piped) {
+    String name = StageName.bare(given);
+    if (name.equals(StageName.OF_USER) && piped) {
       throw InvalidOptions.of(
           "stage", "Snowpipe cannot load from a user's stage. Name a stage, or leave this out.");
     }
@@ -44,37 +39,24 @@ public final class InternalStage {
     }
   }
 
-  private static String bare(String given) {
-    return given.strip().replaceFirst("^@", "");
-  }
-
-  /** The given stage, whose name is completed from the table's, or else one beside the table. */
   static InternalStage of(SnowflakeSessionPool sql, @Nullable String given, QualifiedName table) {
-    if (given == null) {
-      return new InternalStage(sql, table.shortSchemaSql() + "." + OWN, false);
-    }
-    List<String> scope = List.of(table.database(), table.schema());
-    String name = bare(given);
-    return new InternalStage(
-        sql, name.equals(OF_USER) ? name : QualifiedName.parse(name, scope).shortSql(), true);
+    return new InternalStage(sql, StageName.of(given, table));
   }
 
   static InternalStage ofTable(SnowflakeSessionPool sql, QualifiedName table) {
     return new InternalStage(
-        sql, table.shortSchemaSql() + ".%" + Identifiers.sql(table.name()), true);
+        sql, new StageName(table.shortSchemaSql() + ".%" + Identifiers.sql(table.name()), false));
   }
 
-  /** A place on the stage, as statements name it. */
   String at(String path) {
-    String place = "@" + name + (path.isEmpty() ? "" : "/" + path);
-    return name.contains("\"") ? Sql.text(place) : place;
+    return name.at(path);
   }
 
   void ensure() {
     if (!exists) {
       sql.run(
           "CREATE STAGE IF NOT EXISTS %s COMMENT = 'Rows on their way to tables, and how far each channel has come'"
-              .formatted(name));
+              .formatted(name.sql()));
       exists = true;
     }
   }
@@ -99,8 +81,14 @@ public final class InternalStage {
 
   /** Puts a file whose name is all that it has to say. */
   void putMarker(String folder, String fileName) {
+    put(new byte[] {'\n'}, folder, fileName);
+  }
+
+  /** Puts a file as it is, and replaces any of its name. */
+  public void put(byte[] content, String folder, String fileName) {
+    ensure();
     try (TransferDirectory directory = new TransferDirectory()) {
-      put(Files.writeString(directory.file(fileName), "\n"), folder);
+      put(Files.write(directory.file(fileName), content), folder);
     } catch (IOException e) {
       throw TransferDirectory.unusable(e);
     }

@@ -18,17 +18,21 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Consumer;
 import org.apache.camel.util.concurrent.CamelThreadFactory;
+import org.jspecify.annotations.Nullable;
 
 /** Runs statements, each on a session that no other thread is using. Sessions open on demand. */
 public final class SnowflakeSessionPool implements AutoCloseable {
   private static final int NO_SUCH_FILE = 100_112;
 
-  private final KeyPairLogin login;
+  private final @Nullable KeyPairLogin login;
   private final SnowflakeSession.Connector connector;
   private final Deque<SnowflakeSession> idle = new ConcurrentLinkedDeque<>();
   private volatile boolean closed;
 
-  public SnowflakeSessionPool(KeyPairLogin login, SnowflakeSession.Connector connector) {
+  /**
+   * @param login by which failures name the account and the fix; null where the connector does
+   */
+  public SnowflakeSessionPool(@Nullable KeyPairLogin login, SnowflakeSession.Connector connector) {
     this.login = login;
     this.connector = connector;
   }
@@ -110,7 +114,7 @@ public final class SnowflakeSessionPool implements AutoCloseable {
 
   private IngestException explain(String sql, SQLException failure) {
     String said = SnowflakeFault.quote(failure);
-    HttpProxy proxy = login.proxy();
+    HttpProxy proxy = login == null ? null : login.proxy();
     // The driver has one code for every failure of HTTP.
     if (proxy != null && said.contains("HTTP status=407")) {
       return proxy.refusal();
@@ -118,9 +122,10 @@ public final class SnowflakeSessionPool implements AutoCloseable {
     return switch (SnowflakeFault.classify(failure)) {
       case OUTAGE ->
           IngestException.unavailable(
-                  "Snowflake at %s cannot be reached (%s)", login.url().base(), said)
+                  "Snowflake%s cannot be reached (%s)",
+                  login == null ? "" : " at " + login.url().base(), said)
               .causedBy(failure);
-      case REFUSED -> login.refused(said);
+      case REFUSED -> login == null ? IngestException.unavailable("%s", said) : login.refused(said);
       case OTHER -> {
         String start = sql.replaceFirst("(?s)\\s+(AS|FROM|USING|COMMENT|[('@]).*", "");
         String remedy =

@@ -2,6 +2,7 @@ package dev.firn.apply.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.apply.chunk.StagedRowsRouter;
 import dev.firn.apply.plan.ChangeLogCounter.TableRange;
 import dev.firn.apply.progress.AppliedStateCache;
 import dev.firn.apply.round.MergePlan;
@@ -17,11 +18,13 @@ import dev.firn.buffer.state.CaptureState;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
+import dev.firn.config.TableMode;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.layout.RowKey;
 import dev.firn.warehouse.merge.ApplyWindow;
 import dev.firn.warehouse.merge.ChangeLogProbe.Finding;
 import dev.firn.warehouse.merge.ChangeLogRange;
+import dev.firn.warehouse.merge.StagedRows;
 import dev.firn.warehouse.policy.PolicyProbe;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -57,6 +60,7 @@ public final class ChangeLogCheck {
   private final AppliedStateCache appliedState;
   private final LandingWait wait;
   private final ChangeLogSizeMonitor logSizes;
+  private final StagedRowsRouter stagedRows;
   private final InstantSource clock;
   private final Set<TableId> tooSmall = ConcurrentHashMap.newKeySet();
   private final Map<TableId, Integer> shortfalls = new HashMap<>();
@@ -70,7 +74,9 @@ public final class ChangeLogCheck {
       AppliedStateCache appliedState,
       LandingWait wait,
       ChangeLogSizeMonitor logSizes,
+      StagedRowsRouter stagedRows,
       InstantSource clock) {
+    this.stagedRows = stagedRows;
     this.capture = capture;
     this.sessions = sessions;
     this.resolver = resolver;
@@ -93,14 +99,21 @@ public final class ChangeLogCheck {
     List<TableState> unchecked =
         round.members().stream().filter(table -> !complete.contains(table.table())).toList();
     TableAttempts attempts = new TableAttempts(round);
+    Map<TableId, StagedRows> staged = routeStagedRows(attempts, unchecked);
     List<TableState> unplanned =
-        unchecked.stream().filter(table -> !round.plans().containsKey(table.table())).toList();
+        unchecked.stream()
+            .filter(
+                table ->
+                    !round.plans().containsKey(table.table()) && !attempts.isHeld(table.table()))
+            .toList();
     Map<TableId, ApplyWindow> wanted =
         attempts.runAll(
             sessions, unplanned, id -> id, (session, table) -> checkSize(session, round, table));
     round.plans().values().stream()
-        .filter(plan -> !complete.contains(plan.id()))
+        .filter(plan -> !complete.contains(plan.id()) && !attempts.isHeld(plan.id()))
         .forEach(plan -> wanted.put(plan.id(), plan.window()));
+    staged.forEach(
+        (id, rows) -> wanted.computeIfPresent(id, (same, window) -> window.taking(rows)));
 
     ChangeLogCounter counter = new ChangeLogCounter(sessions, resolver);
     Map<TableRange, Finding> found = counter.count(attempts, wanted);
@@ -114,6 +127,30 @@ public final class ChangeLogCheck {
     Round next = attempts.round().withPlans(plans);
     notBefore = clock.instant().plus(RECOUNT_DELAY);
     return hasPassed(next) ? counter.findInserts(next) : next;
+  }
+
+  /** Returns the rows of chunks that are counted outside the change logs. */
+  private Map<TableId, StagedRows> routeStagedRows(TableAttempts attempts, List<TableState> tables)
+      throws SQLException {
+    Round round = attempts.round();
+    Map<TableId, StagedRows> staged = new HashMap<>();
+    for (TableState table : tables) {
+      TableId id = table.table();
+      MergePlan plan = round.plans().get(id);
+      int shortfall = shortfalls.getOrDefault(id, 0);
+      long after = plan == null ? appliedState.applied(id).watermark() : plan.start().watermark();
+      if (table.chunks().seq() > (shortfall > 0 ? 0 : after)) {
+        // Rows that were landed again may be in both places, and only the log counts each once.
+        MergePlan direct = shortfall < 2 ? plan : null;
+        attempts.run(
+            table,
+            () ->
+                stagedRows
+                    .route(sessions.session(resolver.group(id)), round.checkpoint(), table, direct)
+                    .ifPresent(rows -> staged.put(id, rows)));
+      }
+    }
+    return staged;
   }
 
   /**
@@ -184,7 +221,10 @@ public final class ChangeLogCheck {
       String cause =
           "Its change log has %s of %s records, and landing them again from Kafka did not help."
               .formatted(changes.records(), wanted.changes().records());
-      throw new TableHeldException(TableHold.gap(table, cause));
+      throw new TableHeldException(
+          lacksOnlyPresentRows(round, table, changes)
+              ? TableHold.chunksGone(table)
+              : TableHold.gap(table, cause));
     }
     if (missingPast != 0) {
       LOG.warn(
@@ -197,13 +237,18 @@ public final class ChangeLogCheck {
       logSizes.acceptSize(sessions.primary().catalog(), round.checkpoint(), table);
     } else {
       ChangeLogRange usable = usable(plan, past, missingPast != 0);
-      plans.put(
-          id,
-          plan.with(
-              new ApplyWindow(
-                  usable, changes, wanted.sweep(), wanted.intoEmpty(), finding.keys())));
+      plans.put(id, plan.with(wanted.counted(usable, finding)));
     }
     complete.add(id);
+  }
+
+  /** Whether a snapshot's chunks are needed again, and another snapshot would do as well. */
+  private boolean lacksOnlyPresentRows(Round round, TableState table, ChangeLogRange changes) {
+    TableId id = table.table();
+    return table.chunks().seq() > changes.after()
+        && (appliedState.applied(id).watermark() == 0
+            || resolver.rule(id).mode() == TableMode.REPLICA
+            || round.isAbsent(id));
   }
 
   /** The part of the changes before a snapshot that can still be applied. */

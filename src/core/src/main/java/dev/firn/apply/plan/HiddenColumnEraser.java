@@ -18,22 +18,15 @@ import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
-import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.TableColumn;
-import dev.firn.warehouse.ScriptingBlock;
-import dev.firn.warehouse.TransactionStep;
 import dev.firn.warehouse.layout.HiddenValues;
 import dev.firn.warehouse.layout.TableLayout;
-import dev.firn.warehouse.policy.PolicyProbe;
-import dev.firn.warehouse.policy.TablePolicies;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -113,7 +106,7 @@ public final class HiddenColumnEraser {
     if (layout != null && layout.shard() != null && !columns.isEmpty()) {
       TableLayout present = layout.keeping(TableColumn.names(layout.target().describe(session)));
       if (!hidden.columnsIn(present).isEmpty()) {
-        executeGuarded(layout.target(), 0, hidden.eraseFromShard(present));
+        session.executeGuarded(layout.target(), 0, List.of(hidden.eraseFromShard(present)));
       }
       store.save(Map.of(id, stored.with(hidden.without(layout), stored.renames())));
     }
@@ -161,41 +154,17 @@ public final class HiddenColumnEraser {
     Optional<String> fromLog =
         hidden.eraseFromLog(resolver.log(table.table()), capture.lineage(table));
     if (fromLog.isPresent()) {
-      executeGuarded(resolver.logTable(table.table()), table.lastColumnId(), fromLog.get());
+      session.executeGuarded(
+          resolver.logTable(table.table()), table.lastColumnId(), List.of(fromLog.get()));
     }
     TableSnapshot reread = table.baseline();
     if (plan != null && reread != null) {
       Optional<String> hashes = hidden.eraseRowHashes(plan.evolution().finished(), reread);
       if (hashes.isPresent()) {
-        executeGuarded(plan.target(), 0, hashes.get());
+        session.executeGuarded(plan.target(), 0, List.of(hashes.get()));
       }
     }
     pending.remove(table.table());
-  }
-
-  /**
-   * In a transaction of its own, which proves that no policy hid a row or a value from it.
-   *
-   * @param read the one table or change log that it reads
-   * @param cells for a change log, the highest id of its source's columns; otherwise 0
-   */
-  private void executeGuarded(QualifiedName read, int cells, String statement) throws SQLException {
-    TablePolicies policies = TablePolicies.onTable(read, session);
-    List<TransactionStep> guarded = new ArrayList<>(List.of(new TransactionStep(statement, null)));
-    if (policies.exist()) {
-      guarded.add(0, PolicyProbe.allRowsAreVisible(read));
-      guarded.addAll(PolicyProbe.valuesAreVisible(read, read.describe(session), cells));
-    }
-    if (policies.listed() != null) {
-      guarded.add(TablePolicies.unchanged(List.of(policies)));
-    }
-    ScriptingBlock.Stop stop = session.transact(guarded).orElse(null);
-    if (stop != null) {
-      String obstacle =
-          PolicyProbe.obstacle(read, cells, session)
-              .orElse("The policies on " + read + " have changed");
-      throw Objects.requireNonNullElse(stop.failure(), new SQLException(obstacle));
-    }
   }
 
   private Set<Integer> erasedAt(long watermark, TableState table) {

@@ -25,9 +25,11 @@ public record GapRecovery(ControlTopic controlTopic, SourceSettings source) {
   public Round requestSnapshots(Round round) {
     return round.holding(
         round.held().values().stream()
-            .filter(hold -> hold.kind() == TableHold.Kind.GAP)
+            .filter(
+                hold ->
+                    hold.kind() == TableHold.Kind.GAP || hold.kind() == TableHold.Kind.CHUNKS_GONE)
             .filter(hold -> hold.table().phase() != CapturePhase.GONE)
-            .map(hold -> hold.adding(remedy(round, hold.table())))
+            .map(hold -> hold.adding(remedy(round, hold)))
             .toList());
   }
 
@@ -42,13 +44,15 @@ public record GapRecovery(ControlTopic controlTopic, SourceSettings source) {
     }
   }
 
-  private String remedy(Round round, TableState table) {
+  private String remedy(Round round, TableHold hold) {
+    TableState table = hold.table();
     TableId id = table.table();
+    boolean needsConsent = hold.kind() == TableHold.Kind.GAP;
     String setting = "source." + source.name() + ".on-gap = snapshot";
     if (source.readsTopics()) {
       return "Firn cannot read it again. To load it afresh from its topic, rename topic.%s and drop the block's tables."
           .formatted(source.name());
-    } else if (!source.snapshotsOnGap()) {
+    } else if (needsConsent && !source.snapshotsOnGap()) {
       return "Run `firn snapshot %s` (%s does so unasked).".formatted(id, setting);
     }
     // The same until a snapshot has ended, so that capture answers a repeated post only once.
@@ -64,6 +68,8 @@ public record GapRecovery(ControlTopic controlTopic, SourceSettings source) {
       controlTopic.post(ControlEntry.REQUESTS, request, snapshot);
       controlTopic.post(ControlEntry.ASKED_SNAPSHOTS, id.key(), request);
     }
-    return "It is being read again, as " + setting + " allows.";
+    return needsConsent
+        ? "It is being read again, as " + setting + " allows."
+        : "It is being read again.";
   }
 }

@@ -67,7 +67,7 @@ public record MergePlan(
         table.records(),
         sweep == null ? start.baseline() : sweep.startSeq(),
         checkpoint.timeOf(table),
-        (rebuilt ? 0 : start.overflows()) + window.changes().overflows(),
+        (rebuilt ? 0 : start.overflows()) + window.overflows(),
         start.purgeable());
   }
 

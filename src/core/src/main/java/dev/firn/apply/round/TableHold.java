@@ -33,6 +33,8 @@ public record TableHold(
     FAULT,
     /** Only a new snapshot helps; {@code GapRecovery} adds that to the reason. */
     GAP,
+    /** The same, but nothing is lost by it, so that it needs nobody's consent. */
+    CHUNKS_GONE,
     ERASURE_CONSENT,
     POLICY_CONSENT
   }
@@ -55,6 +57,12 @@ public record TableHold(
 
   public static TableHold gap(TableState table, String cause) {
     return new TableHold(Kind.GAP, cause, table, List.of(), null, null);
+  }
+
+  public static TableHold chunksGone(TableState table) {
+    String cause =
+        "It lacks rows of its last snapshot, whose chunks Kafka keeps only until they are loaded.";
+    return new TableHold(Kind.CHUNKS_GONE, cause, table, List.of(), null, null);
   }
 
   /** For a table that has not been read since capture began a new epoch. */
@@ -111,7 +119,7 @@ public record TableHold(
     return switch (kind) {
       case PAUSE -> HoldCause.PAUSE;
       case ERASURE_CONSENT -> HoldCause.erasureConsent(consentTo);
-      case FAULT, GAP, POLICY_CONSENT -> HoldCause.FAULT;
+      case FAULT, GAP, CHUNKS_GONE, POLICY_CONSENT -> HoldCause.FAULT;
     };
   }
 

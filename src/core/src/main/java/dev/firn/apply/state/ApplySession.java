@@ -8,9 +8,13 @@ import dev.firn.warehouse.ScriptingBlock;
 import dev.firn.warehouse.ScriptingBlock.Stop;
 import dev.firn.warehouse.StatementTimeout;
 import dev.firn.warehouse.TransactionStep;
+import dev.firn.warehouse.policy.PolicyProbe;
+import dev.firn.warehouse.policy.TablePolicies;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -52,6 +56,34 @@ public final class ApplySession extends SnowflakeSession {
   /** The same, but rolls back whatever happens. */
   public Optional<Stop> dryRun(List<TransactionStep> statements) throws SQLException {
     return attempt(statements, false);
+  }
+
+  /**
+   * Commits the statements in a transaction of their own, which proves that no policy hid a row or
+   * a value from them.
+   *
+   * @param read the one table or change log that they read
+   * @param cells for a change log, the highest id of its source's columns; otherwise 0
+   */
+  public void executeGuarded(QualifiedName read, int cells, List<String> statements)
+      throws SQLException {
+    TablePolicies policies = TablePolicies.onTable(read, this);
+    List<TransactionStep> guarded = new ArrayList<>();
+    statements.forEach(statement -> guarded.add(new TransactionStep(statement, null)));
+    if (policies.exist()) {
+      guarded.add(0, PolicyProbe.allRowsAreVisible(read));
+      guarded.addAll(PolicyProbe.valuesAreVisible(read, read.describe(this), cells));
+    }
+    if (policies.listed() != null) {
+      guarded.add(TablePolicies.unchanged(List.of(policies)));
+    }
+    Stop stop = transact(guarded).orElse(null);
+    if (stop != null) {
+      String obstacle =
+          PolicyProbe.obstacle(read, cells, this)
+              .orElse("The policies on " + read + " have changed");
+      throw Objects.requireNonNullElse(stop.failure(), new SQLException(obstacle));
+    }
   }
 
   public boolean sendsSingly() {

@@ -4,9 +4,12 @@ import dev.firn.change.TableId;
 import dev.firn.config.Settings;
 import dev.firn.config.TableRule;
 import dev.firn.kafka.SourceTopics;
+import dev.firn.snowflake.files.StageName;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.changelog.ChangeLog;
+import dev.firn.warehouse.chunk.ChunkFile;
+import dev.firn.warehouse.chunk.StagingTable;
 import dev.firn.warehouse.kind.TargetKind;
 import dev.firn.warehouse.layout.TableOwner;
 import dev.firn.warehouse.layout.TargetNames;
@@ -73,6 +76,16 @@ public final class TargetResolver {
   /** The change log by its full name. */
   public QualifiedName logTable(TableId table) {
     return log(table).in(database);
+  }
+
+  public StagingTable stagingTable(TableId table) {
+    return StagingTable.of(log(table), database);
+  }
+
+  /** Where the loaders put the table's chunks, as statements name it. */
+  public String chunkFolder(TableId table) {
+    return StageName.of(settings.loader().stage(), logTable(table))
+        .at(ChunkFile.folder(log(table)));
   }
 
   public Duration loaderDelay() {

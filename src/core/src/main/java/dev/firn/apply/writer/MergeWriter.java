@@ -45,6 +45,9 @@ public class MergeWriter implements TargetWriter {
   /** How often the policies may be found changed in one round. */
   private static final int MAX_POLICY_CHANGES = 5;
 
+  /** Smaller ones share a transaction, since thousands of them would each wait for a round trip. */
+  private static final int LARGE_FIRST_LOAD = 10_000;
+
   /**
    * A statement of a transaction.
    *
@@ -94,23 +97,58 @@ public class MergeWriter implements TargetWriter {
     this.policies = new PolicyGuards(sessions.primary(), resolver);
   }
 
-  /** A table whose statement fails twice is held, and its group is run again without it. */
+  /**
+   * Each large first load follows in a transaction of its own, so that one which runs out of time
+   * undoes nothing else. Until then its table is empty.
+   */
   @Override
   public Round write(Round round) throws SQLException {
     MergeRun run =
         new MergeRun(
             round, new TableAttempts(round), new HashSet<>(), new HashMap<>(), new HashMap<>());
-    Set<ApplyGroup> waiting = groupsWithWork(round);
+    List<TableId> firstLoads =
+        round.plans().values().stream()
+            .filter(MergeWriter::isLargeFirstLoad)
+            .map(MergePlan::id)
+            .toList();
+    Round others = round.without(firstLoads);
+    write(run, groupsWithWork(others), firstLoads, others.plans().keySet());
+    for (int i = 0; i < firstLoads.size(); i++) {
+      TableId table = firstLoads.get(i);
+      write(
+          run,
+          Set.of(resolver.group(table)),
+          firstLoads.subList(i + 1, firstLoads.size()),
+          Set.of(table));
+    }
+    return run.attempts.round().withPurges(run.purges);
+  }
+
+  private static boolean isLargeFirstLoad(MergePlan plan) {
+    return plan.start().watermark() == 0
+        && (plan.records() >= LARGE_FIRST_LOAD || plan.window().staged() != null);
+  }
+
+  /**
+   * A table whose statement fails twice is held, and its group is run again without it.
+   *
+   * @param later the tables that stay where they are for now
+   * @param due those whose statements run. The round's others have committed theirs
+   */
+  private void write(MergeRun run, Set<ApplyGroup> groups, List<TableId> later, Set<TableId> due)
+      throws SQLException {
+    Set<ApplyGroup> waiting = new LinkedHashSet<>(groups);
     while (!waiting.isEmpty()) {
-      Round rest = run.attempts.round();
-      policies.refresh(rest.plans().values());
+      Round rest = run.attempts.round().without(later);
+      List<MergePlan> plans =
+          rest.plans().values().stream().filter(plan -> due.contains(plan.id())).toList();
+      policies.refresh(plans);
       List<GroupTransaction> transactions = new ArrayList<>();
       for (ApplyGroup group : waiting) {
-        transactions.add(transaction(rest, group, run.purges));
+        transactions.add(transaction(rest, plans, group, run.purges));
       }
       commitAll(run, transactions).forEach(committed -> waiting.remove(committed.group));
     }
-    return run.attempts.round().withPurges(run.purges);
   }
 
   /** Returns those that committed. For each other, something has changed for the next attempt. */
@@ -210,11 +248,12 @@ public class MergeWriter implements TargetWriter {
     return groups;
   }
 
-  private GroupTransaction transaction(Round round, ApplyGroup group, Map<TableId, Long> purges)
+  private GroupTransaction transaction(
+      Round round, List<MergePlan> plans, ApplyGroup group, Map<TableId, Long> purges)
       throws SQLException {
     // Transactions that share several tables must not each hold one that the other waits for.
     List<MergePlan> inLockOrder =
-        round.plans().values().stream()
+        plans.stream()
             .filter(plan -> resolver.group(plan.id()).equals(group))
             .sorted(Comparator.comparing(plan -> plan.target().sql()))
             .toList();

@@ -1,6 +1,8 @@
 package dev.firn.buffer.control;
 
 import dev.firn.change.CaptureRequest;
+import dev.firn.change.ChunkTally;
+import java.time.Instant;
 
 /**
  * A kind of entry in the control topic. The constants are all that the stages and commands tell
@@ -96,6 +98,20 @@ public record ControlEntry<T>(String name, Class<T> type, Scope scope) {
   /** One entry: the steps' patterns that matched nothing at the first check after an upgrade. */
   public static final ControlEntry<String[]> TOLERATED_PATTERNS =
       new ControlEntry<>("tolerated-patterns", String[].class);
+
+  /** By table: its chunks that have all reached the stage, or the change log. */
+  public static final ControlEntry<ChunkTally> CHUNKS_STAGED =
+      new ControlEntry<>("chunks-staged", ChunkTally.class);
+
+  // Posted by apply and by source kamelets; see ChunkReaders.
+
+  /** By reader: when it started, or last finished with a chunk. */
+  static final ControlEntry<Instant> CHUNK_READERS =
+      new ControlEntry<>("chunk-reader", Instant.class, Scope.SOURCE);
+
+  /** By reader and partition. */
+  static final ControlEntry<ChunkTally> CHUNKS_DONE =
+      new ControlEntry<>("chunks-done", ChunkTally.class, Scope.SOURCE);
 
   // Posted by apply.
 

@@ -29,10 +29,18 @@ public final class RecordFormat {
   public static final String SEQ_HEADER = "firn.seq";
   public static final String SCHEMA_HEADER = "firn.schema";
 
+  /** Only a {@link ChunkMarker} has it: the number of its chunk's rows. */
+  static final String CHUNK_HEADER = "firn.chunk";
+
   private static final String VERSION_HEADER = "firn.format";
   private static final long VERSION = 1;
 
   public static final Header VERSION_STAMP = header(VERSION_HEADER, VERSION);
+
+  /** Of a chunk's marker, so that a release without chunks stops at it. */
+  private static final long MARKER_VERSION = 2;
+
+  static final Header MARKER_STAMP = header(VERSION_HEADER, MARKER_VERSION);
 
   /** Ignores unknown fields, so that a field can be added without a new version. */
   public static final ObjectMapper JSON =
@@ -72,8 +80,10 @@ public final class RecordFormat {
   /** Refuses a record that a later release wrote, rather than misread it. */
   public static void requireKnownVersion(Headers headers, String topic) {
     long version = number(headers, VERSION_HEADER);
-    if (version > VERSION) {
-      throw new SettingsException(NewerFormat.refusalOfRecords(topic, version, VERSION));
+    long known =
+        version > VERSION && headers.lastHeader(CHUNK_HEADER) != null ? MARKER_VERSION : VERSION;
+    if (version > known) {
+      throw new SettingsException(NewerFormat.refusalOfRecords(topic, version, known));
     }
   }
 

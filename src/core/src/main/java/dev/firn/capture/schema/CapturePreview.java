@@ -117,7 +117,7 @@ public record CapturePreview(
       try (TableReader reader = source.reader()) {
         String cursor = null;
         do {
-          TableReader.RowChunk range = reader.read(table, cursor, count * BYTES_PER_ROW);
+          TableReader.RowRange range = reader.read(table, cursor, count * BYTES_PER_ROW);
           range.rows().stream().limit(count - rows.size()).forEach(rows::add);
           cursor = range.next();
         } while (cursor != null && rows.size() < count);

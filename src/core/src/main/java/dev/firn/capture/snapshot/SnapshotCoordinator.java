@@ -14,7 +14,8 @@ import dev.firn.change.TableId;
 import dev.firn.change.TableSnapshot;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.SourceException;
-import dev.firn.source.TableReader;
+import dev.firn.warehouse.chunk.Chunk;
+import dev.firn.warehouse.chunk.NumberedChunk;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -23,7 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.Semaphore;
+import java.util.Set;
 import java.util.function.LongConsumer;
 import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +37,7 @@ public final class SnapshotCoordinator {
 
   private static final Logger LOG = LoggerFactory.getLogger(SnapshotCoordinator.class);
   private static final int READS_AT_A_TIME = 4;
-  private static final int CHUNKS_IN_MEMORY = 4;
+  private static final int CHUNKS_PER_BATCH = 3;
   private static final int ROWS_PER_BATCH = 20_000;
   private static final Duration RETRY_PAUSE = Duration.ofSeconds(1);
   private static final Duration FAILURE_PAUSE = Duration.ofSeconds(10);
@@ -47,7 +48,7 @@ public final class SnapshotCoordinator {
   private final CaptureContext context;
   private final PendingCaptureState state;
   private final ChangeStream stream;
-  private final Semaphore chunkPermits = new Semaphore(CHUNKS_IN_MEMORY, true);
+  private final SnapshotLimits limits;
   private final Map<TableId, SnapshotTask> reads = new LinkedHashMap<>();
   private final Map<TableId, Instant> retryAt = new HashMap<>();
   private final Map<TableId, Instant> refreshAt = new HashMap<>();
@@ -55,8 +56,12 @@ public final class SnapshotCoordinator {
   private boolean firstLoadEnded;
 
   public SnapshotCoordinator(
-      CaptureContext context, ChangeStream stream, PendingCaptureState state) {
+      CaptureContext context,
+      ChangeStream stream,
+      PendingCaptureState state,
+      ChunkBacklog backlog) {
     this.context = context;
+    this.limits = SnapshotLimits.of(context.settings().snapshots().readers(), backlog);
     this.stream = stream;
     this.state = state;
   }
@@ -143,7 +148,7 @@ public final class SnapshotCoordinator {
   }
 
   private void begin(CapturedTable table, SnapshotTask.Scope scope) {
-    SnapshotTask read = new SnapshotTask(context, stream, chunkPermits, table.input(), scope);
+    SnapshotTask read = new SnapshotTask(context, stream, limits, table.input(), scope);
     reads.put(table.id(), read);
     read.start();
   }
@@ -152,8 +157,9 @@ public final class SnapshotCoordinator {
    * The rows that may follow the stream, now that it is between transactions.
    *
    * @param onReread gets the {@code seq} of each row that was read by its key
+   * @param chunks gets the rows that come as chunks
    */
-  public List<Change> collect(long passedMark, LongConsumer onReread) {
+  public List<Change> collect(long passedMark, LongConsumer onReread, List<NumberedChunk> chunks) {
     if (context.isLogOnly()) {
       state.tables().forEach(CapturedTable::forgoSnapshot);
     }
@@ -169,17 +175,21 @@ public final class SnapshotCoordinator {
         table.setNote(
             "Its snapshot began by waiting for transactions that were writing to it. If no rows come, look at the source for one that is left open.");
       }
-      SnapshotChunk chunk;
+      SnapshotRead next;
       do {
-        chunk = changes.size() < ROWS_PER_BATCH ? read.take(passedMark) : null;
+        next =
+            changes.size() < ROWS_PER_BATCH && chunks.size() < CHUNKS_PER_BATCH
+                ? read.take(passedMark)
+                : null;
         for (Change held : read.window().release()) {
           changes.add(
               state.nextChange(table, held.op(), held.origin(), held.before(), held.after()));
         }
-        if (chunk != null) {
-          insert(table, read, chunk, changes, onReread);
+        if (next != null) {
+          insert(table, read, next, changes, chunks, onReread);
+          advance(table, read, next);
         }
-      } while (chunk != null);
+      } while (next != null);
     }
     // Each wake of a warehouse is billed, so first loads that end together are applied together.
     if (firstLoadEnded && state.tables().stream().noneMatch(this::isLoadingWithoutFailure)) {
@@ -195,43 +205,57 @@ public final class SnapshotCoordinator {
 
   private void insert(
       CapturedTable table,
-      SnapshotTask read,
-      SnapshotChunk chunk,
+      SnapshotTask task,
+      SnapshotRead read,
       List<Change> changes,
+      List<NumberedChunk> chunks,
       LongConsumer onReread) {
-    TableReader.RowChunk range = chunk.range();
-    ChangeOrigin origin = ChangeOrigin.readAt(range.time());
-    for (Map<String, @Nullable Object> row : range.rows()) {
-      if (!read.window().supersedes(chunk, row)) {
+    SnapshotWindow window = task.window();
+    Set<String> superseded = window.supersededIn(read);
+    ChangeOrigin origin = ChangeOrigin.readAt(read.range().time());
+    table.gatherReads(id -> task.isChunked() && task.hasSteps() && context.allowsChunks(id));
+    for (Chunk whole : read.chunks()) {
+      Chunk chunk = whole.without(superseded);
+      if (chunk.rows() > 0) {
+        chunks.add(state.nextChunk(table, origin.time(), chunk));
+      }
+    }
+    for (Map<String, @Nullable Object> row : read.range().rows()) {
+      if (!window.isAmong(superseded, row)) {
         Change change = state.nextChange(table, Op.READ, origin, null, row);
         changes.add(change);
-        if (read.scope() instanceof SnapshotTask.Rows) {
+        if (task.scope() instanceof SnapshotTask.Rows) {
           onReread.accept(change.seq());
         }
       }
     }
-    for (Map<String, @Nullable Object> row : chunk.absent()) {
-      if (!read.window().supersedes(chunk, row)) {
+    for (Map<String, @Nullable Object> row : read.absent()) {
+      if (!window.isAmong(superseded, row)) {
         changes.add(state.nextChange(table, Op.DELETE, origin, row, null));
       }
     }
-    read.window().passed(chunk);
+    window.passed(read);
+  }
+
+  private void advance(CapturedTable table, SnapshotTask task, SnapshotRead read) {
     retryAt.remove(table.id());
-    if (read.scope() instanceof SnapshotTask.Rows rows) {
+    if (task.scope() instanceof SnapshotTask.Rows rows) {
       reads.remove(table.id());
       state.answer(rows.request());
       return;
     }
-    String cursor = read.scope() instanceof SnapshotTask.Ranges ? range.next() : null;
-    table.advanceSnapshot(cursor, range.rows().size(), chunk.estimatedRows(), range.time());
-    if (range.next() == null) {
+    task.parts().advance(read.part(), read.range().next());
+    String cursor = task.parts().stored();
+    table.advanceSnapshot(
+        task.scope() instanceof SnapshotTask.Ranges ? cursor : null, task.progressOf(read));
+    if (cursor == null) {
       reads.remove(table.id());
       LOG.atLevel(table.captured().streamed() ? Level.INFO : Level.DEBUG)
           .log("Read {}: {} rows", table.id(), requireNonNull(table.running()).rows());
       firstLoadEnded |= table.endSnapshot(state.nextSeq());
       Duration rest =
           ObjectUtils.max(
-              context.settings().refreshInterval(), read.age().multipliedBy(REST_PER_READ));
+              context.settings().refreshInterval(), task.age().multipliedBy(REST_PER_READ));
       refreshAt.put(table.id(), Instant.now().plus(rest));
     }
   }

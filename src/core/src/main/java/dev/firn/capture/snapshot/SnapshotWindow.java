@@ -1,15 +1,21 @@
 package dev.firn.capture.snapshot;
 
-import dev.firn.capture.state.KeyValues;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
+
 import dev.firn.change.Change;
 import dev.firn.change.ChangeOrigin;
+import dev.firn.change.TableSchema;
 import dev.firn.source.TableReader;
+import dev.firn.warehouse.changelog.RowKeyBuilder;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -32,17 +38,23 @@ final class SnapshotWindow {
   /** The changes that a read must see, and how many there have been in all. */
   record Seen(Collection<ChangeOrigin> origins, long count) {}
 
-  private final List<String> key;
-  private final Map<KeyValues, Long> lastChanged = new HashMap<>();
+  private final boolean keyed;
+  private final RowKeyBuilder keys;
+  private final Map<String, Long> lastChanged = new HashMap<>();
+
+  /** For each read whose rows have no place yet, how many changes it has seen. */
+  private final Queue<Long> openReads = new PriorityQueue<>();
+
   private final List<Change> withheld = new ArrayList<>();
   private Set<ChangeOrigin> unconfirmed = new LinkedHashSet<>();
   private long count;
   private TableReader.@Nullable ConsistentRead frozen;
-  private boolean begun;
+
   private long withheldBytes;
 
-  SnapshotWindow(List<String> key) {
-    this.key = key;
+  SnapshotWindow(TableSchema schema) {
+    this.keyed = !schema.keyless();
+    this.keys = new RowKeyBuilder(schema);
   }
 
   /** Notes a streamed change, and says whether it may flow now. */
@@ -52,11 +64,11 @@ final class SnapshotWindow {
       unconfirmed.add(change.origin());
     }
     // The read will wait until it sees these, so their rows need not be remembered.
-    if (!begun) {
-      return !key.isEmpty();
+    if (openReads.isEmpty()) {
+      return keyed;
     }
-    if (!key.isEmpty()) {
-      lastChanged.put(KeyValues.of(change.row(), key), count);
+    if (keyed) {
+      lastChanged.put(keys.keyOf(change.row()), count);
       return true;
     }
     if (frozen != null && (withheld.isEmpty() || frozen.includes(change.origin()))) {
@@ -71,7 +83,7 @@ final class SnapshotWindow {
 
   /** For the reader, before each read. */
   synchronized Seen beforeRead() {
-    begun = true;
+    openReads.add(count);
     Seen seen = new Seen(unconfirmed, count);
     unconfirmed = new LinkedHashSet<>();
     return seen;
@@ -96,17 +108,27 @@ final class SnapshotWindow {
     return unseen;
   }
 
-  /** Whether the stream has something as new for this row as the chunk has. */
-  synchronized boolean supersedes(SnapshotChunk chunk, Map<String, @Nullable Object> row) {
-    if (lastChanged.isEmpty()) {
-      return false;
-    }
-    return lastChanged.getOrDefault(KeyValues.of(row, key), 0L) > chunk.changesBefore();
+  /** The keys for which the stream has something as new as the read has. */
+  synchronized Set<String> supersededIn(SnapshotRead read) {
+    return lastChanged.entrySet().stream()
+        .filter(changed -> changed.getValue() > read.changesBefore())
+        .map(Map.Entry::getKey)
+        .collect(toSet());
   }
 
-  /** Later chunks have seen at least as much as this one. */
-  synchronized void passed(SnapshotChunk chunk) {
-    lastChanged.values().removeIf(changed -> changed <= chunk.changesBefore());
+  synchronized boolean isAmong(Set<String> superseded, Map<String, @Nullable Object> row) {
+    return !superseded.isEmpty() && superseded.contains(keys.keyOf(row));
+  }
+
+  /**
+   * Forgets the changes that all later reads have seen. A frozen one sees no more as it goes on.
+   */
+  synchronized void passed(SnapshotRead read) {
+    if (frozen == null) {
+      openReads.remove(read.changesBefore());
+      long seenByAll = requireNonNullElse(openReads.peek(), count);
+      lastChanged.values().removeIf(changed -> changed <= seenByAll);
+    }
   }
 
   /** A frozen read cannot go on from where it was, so it remembers however many keys it must. */

@@ -5,6 +5,8 @@ import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.state.CaptureStateUpdate;
 import dev.firn.buffer.state.StateTopic;
 import dev.firn.change.Change;
+import dev.firn.change.ChunkTally;
+import dev.firn.warehouse.chunk.NumberedChunk;
 import java.util.Collection;
 
 /** Kafka, as the one session that may write a source's changes has it. */
@@ -24,7 +26,16 @@ public interface CaptureStore extends AutoCloseable {
   /** Returns the partition that the change goes to. */
   int send(Change change, CapturedTable table);
 
+  /** Returns the table's chunks with this one. */
+  ChunkTally send(NumberedChunk chunk, CapturedTable table);
+
   void commit(CaptureStateUpdate update);
+
+  /** The offset of the oldest chunk that Kafka still has. */
+  long oldestChunk();
+
+  /** Lets Kafka delete the chunks before an offset. */
+  void releaseChunks(long before);
 
   @Override
   void close();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.state.StoredTable;
 import dev.firn.change.CapturePhase;
+import dev.firn.change.ChunkTally;
 import dev.firn.change.StepEffects;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
@@ -11,10 +12,12 @@ import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
 import dev.firn.change.TransformState;
 import dev.firn.source.SourceTable;
+import dev.firn.warehouse.chunk.NumberedChunk;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One table's part of the {@link PendingCaptureState}: its phase, snapshots and record count. */
@@ -34,6 +37,8 @@ public final class CapturedTable {
   private CapturePhase phase;
   private @Nullable String note;
   private long records;
+  private ChunkTally chunks;
+  private boolean gathersReads;
   private @Nullable TableSnapshot running;
   private @Nullable TableSnapshot baseline;
   private @Nullable TableSnapshot formerBaseline;
@@ -63,6 +68,7 @@ public final class CapturedTable {
             entry.hiddenColumns(),
             entry.stepped());
     this.records = state.records();
+    this.chunks = state.chunks();
     this.running = state.running();
     this.baseline = state.baseline();
     this.stale = entry.stale();
@@ -84,7 +90,8 @@ public final class CapturedTable {
             captured.streamed(),
             captured.recentChanges(),
             missing.staleSince(),
-            missing.lostVersions());
+            missing.lostVersions(),
+            chunks);
     return new StoredTable(
         state, stale, captured.namedColumns(), captured.transformState(), captured.hiddenColumns());
   }
@@ -97,7 +104,7 @@ public final class CapturedTable {
     return topic;
   }
 
-  int partitions() {
+  public int partitions() {
     return lastSeqs.length;
   }
 
@@ -180,6 +187,29 @@ public final class CapturedTable {
     owner.markChanged(this);
   }
 
+  /** Counts a chunk, whose marker is in every partition. */
+  public void count(NumberedChunk chunk, ChunkTally withIt) {
+    records += chunk.chunk().rows();
+    Arrays.fill(lastSeqs, chunk.lastSeq());
+    chunks = withIt;
+    owner.markChanged(this);
+  }
+
+  public ChunkTally chunks() {
+    return chunks;
+  }
+
+  /** Whether the rows that are being read become chunks once its steps have seen them. */
+  public boolean gathersReads() {
+    return gathersReads;
+  }
+
+  /** Says that of this table, and of each that its steps make. */
+  public void gatherReads(Predicate<TableId> tables) {
+    gathersReads = tables.test(id);
+    derivedTables.forEach(table -> table.gatherReads(tables));
+  }
+
   /** Its rows cannot be trusted until a snapshot that begins after this has ended. */
   public void requireReload(String reason) {
     if (baseline != null) {
@@ -257,7 +287,7 @@ public final class CapturedTable {
   /** Begins a snapshot. If that is replacing, the rows mean nothing until all of them are there. */
   public void beginSnapshot(long startSeq, boolean replacing, Instant time) {
     derivedTables.forEach(table -> table.beginSnapshot(startSeq, replacing, time));
-    running = new TableSnapshot(startSeq, records, 0, null, 0, 0, time);
+    running = TableSnapshot.begun(startSeq, records, time);
     missing.snapshotBegan();
     stale = false;
     if (replacing) {
@@ -266,12 +296,10 @@ public final class CapturedTable {
     owner.markChanged(this);
   }
 
-  public void advanceSnapshot(@Nullable String cursor, long rows, long estimate, Instant time) {
-    derivedTables.forEach(table -> table.advanceSnapshot(null, rows, estimate, time));
+  public void advanceSnapshot(@Nullable String cursor, TableSnapshot.Advance more) {
+    derivedTables.forEach(table -> table.advanceSnapshot(null, more));
     // A cursor can hold a key's values, which steps may have to keep out of Kafka.
-    running =
-        requireNonNull(running)
-            .advanced(input().rewritesKey() ? null : cursor, rows, estimate, time);
+    running = requireNonNull(running).advanced(input().rewritesKey() ? null : cursor, more);
     owner.markChanged(this);
   }
 

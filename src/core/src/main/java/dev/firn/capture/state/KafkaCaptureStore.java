@@ -9,19 +9,30 @@ import dev.firn.buffer.control.EpochConsent;
 import dev.firn.buffer.state.CaptureStateUpdate;
 import dev.firn.buffer.state.StateTopic;
 import dev.firn.change.Change;
+import dev.firn.change.ChunkTally;
+import dev.firn.kafka.ClusterMetadata;
+import dev.firn.warehouse.chunk.NumberedChunk;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Making one fences every earlier writer of the source, so none can add to what it then reads. */
 public final class KafkaCaptureStore implements CaptureStore {
 
+  private static final Logger LOG = LoggerFactory.getLogger(KafkaCaptureStore.class);
+
   private final SourceBuffer buffer;
   private final CaptureWriter writer;
   private final Set<String> existingTopics = new HashSet<>();
+  private boolean hasChunkTopic;
 
   public KafkaCaptureStore(SourceBuffer buffer) {
     this.buffer = buffer;
@@ -66,6 +77,41 @@ public final class KafkaCaptureStore implements CaptureStore {
   @Override
   public int send(Change change, CapturedTable table) {
     return writer.send(change, table.topic(), table.partitions());
+  }
+
+  @Override
+  public ChunkTally send(NumberedChunk chunk, CapturedTable table) {
+    if (!hasChunkTopic) {
+      buffer.createChunkTopic();
+      hasChunkTopic = true;
+    }
+    return writer.send(chunk, table.chunks(), table.topic(), table.partitions());
+  }
+
+  @Override
+  public long oldestChunk() {
+    ClusterMetadata metadata = buffer.cluster().metadata();
+    boolean exists = !metadata.topicIds(List.of(buffer.topics().chunks())).isEmpty();
+    return exists
+        ? metadata.beginnings(List.of(chunkPartition())).getOrDefault(chunkPartition(), 0L)
+        : 0;
+  }
+
+  @Override
+  public void releaseChunks(long before) {
+    // Without the right to delete, the topic's retention does it later.
+    var unused =
+        buffer
+            .cluster()
+            .admin()
+            .deleteRecords(Map.of(chunkPartition(), RecordsToDelete.beforeOffset(before)))
+            .all()
+            .whenComplete(
+                (done, failure) -> LOG.debug("Deleting the chunks before {}", before, failure));
+  }
+
+  private TopicPartition chunkPartition() {
+    return new TopicPartition(buffer.topics().chunks(), 0);
   }
 
   @Override

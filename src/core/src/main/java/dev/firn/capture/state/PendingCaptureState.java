@@ -10,12 +10,15 @@ import dev.firn.buffer.state.StateTopic;
 import dev.firn.buffer.state.StoredTable;
 import dev.firn.change.Change;
 import dev.firn.change.ChangeOrigin;
+import dev.firn.change.ChunkTally;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableState;
 import dev.firn.kafka.SourceTopics;
 import dev.firn.source.LogBatch;
+import dev.firn.warehouse.chunk.Chunk;
+import dev.firn.warehouse.chunk.NumberedChunk;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -135,6 +138,13 @@ public final class PendingCaptureState {
     return new Change(input.schema(), first, op, origin, before, after);
   }
 
+  /** Numbers a chunk's rows. */
+  public NumberedChunk nextChunk(CapturedTable table, Instant time, Chunk chunk) {
+    NumberedChunk numbered = new NumberedChunk(table.input().schema(), seq + 1, time, chunk);
+    seq = numbered.lastSeq();
+    return numbered;
+  }
+
   /** Asks apply not to wait for its interval. */
   public void requestPromptApply() {
     urgentSeq = nextSeq();
@@ -172,7 +182,21 @@ public final class PendingCaptureState {
     List<Long> lastSeqs = Collections.nCopies(context.partitions(), 0L);
     TableState state =
         new TableState(
-            id, topic, GONE, null, 0, 0, 0, lastSeqs, null, null, true, List.of(), null, null);
+            id,
+            topic,
+            GONE,
+            null,
+            0,
+            0,
+            0,
+            lastSeqs,
+            null,
+            null,
+            true,
+            List.of(),
+            null,
+            null,
+            ChunkTally.NONE);
     return restore(new StoredTable(state, false, Map.of(), null, Map.of()));
   }
 

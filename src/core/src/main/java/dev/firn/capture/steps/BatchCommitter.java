@@ -1,9 +1,7 @@
 package dev.firn.capture.steps;
 
 import dev.firn.capture.state.CaptureStore;
-import dev.firn.capture.state.CapturedTable;
 import dev.firn.capture.state.PendingCaptureState;
-import dev.firn.change.Change;
 import dev.firn.source.ChangeStream;
 
 /**
@@ -13,7 +11,8 @@ public record BatchCommitter(
     CaptureStore store,
     ChangeStream stream,
     PendingCaptureState state,
-    BatchTransformer transformer) {
+    BatchTransformer transformer,
+    int chunkBytes) {
 
   CaptureBatch.Committed commit(CaptureBatch.Transformed batch) {
     if (batch.changes.stream().anyMatch(transformer::hasStepsFor)) {
@@ -22,9 +21,8 @@ public record BatchCommitter(
     }
     batch.deadLetters.forEach(store::addDeadLetter);
     store.begin(state.tables());
-    for (Change change : batch.changes) {
-      CapturedTable table = state.table(change.schema().table());
-      table.count(store.send(change, table), change.seq());
+    try (BatchSender sender = new BatchSender(store, state, chunkBytes)) {
+      sender.send(batch);
     }
     state.putSourceState(stream.withhold(state.newlyHeld()));
     store.commit(state.takeUpdate());

@@ -53,7 +53,7 @@ public final class BatchTransformer {
 
   CaptureBatch.Transformed transform(CaptureBatch.Completed batch) {
     if (transformers.isEmpty()) {
-      return new CaptureBatch.Transformed(batch.changes, List.of());
+      return new CaptureBatch.Transformed(batch.changes, batch.chunks, List.of());
     }
     List<Change> made = new ArrayList<>(batch.size());
     Map<TableId, List<DeadLetter>> deadLetters = new HashMap<>();
@@ -95,7 +95,7 @@ public final class BatchTransformer {
                 own.size(),
                 own.get(0).cause()));
     return new CaptureBatch.Transformed(
-        made, deadLetters.values().stream().flatMap(List::stream).toList());
+        made, batch.chunks, deadLetters.values().stream().flatMap(List::stream).toList());
   }
 
   private void hold(Change from, String reason) {

@@ -4,6 +4,7 @@ import dev.firn.buffer.DeadLetter;
 import dev.firn.capture.steps.RowCompletion.Group;
 import dev.firn.change.Change;
 import dev.firn.source.SourceTable;
+import dev.firn.warehouse.chunk.NumberedChunk;
 import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -30,7 +31,7 @@ public abstract sealed class CaptureBatch extends AbstractList<Change> {
     public final Set<Long> rereadSeqs = new HashSet<>();
 
     public Sequenced(List<Change> changes) {
-      super(changes);
+      super(changes, new ArrayList<>());
     }
 
     /**
@@ -51,9 +52,9 @@ public abstract sealed class CaptureBatch extends AbstractList<Change> {
   public static final class Completed extends CaptureBatch {
     final Set<Long> rereadSeqs;
 
-    Completed(List<Change> changes, Set<Long> rereadSeqs) {
-      super(changes);
-      this.rereadSeqs = rereadSeqs;
+    Completed(Sequenced batch) {
+      super(batch.changes, batch.chunks);
+      this.rereadSeqs = batch.rereadSeqs;
     }
   }
 
@@ -62,8 +63,8 @@ public abstract sealed class CaptureBatch extends AbstractList<Change> {
     /** For the changes that a step failed on. */
     final List<DeadLetter> deadLetters;
 
-    Transformed(List<Change> changes, List<DeadLetter> deadLetters) {
-      super(changes);
+    Transformed(List<Change> changes, List<NumberedChunk> chunks, List<DeadLetter> deadLetters) {
+      super(changes, chunks);
       this.deadLetters = deadLetters;
     }
   }
@@ -71,14 +72,23 @@ public abstract sealed class CaptureBatch extends AbstractList<Change> {
   /** In Kafka, together with the source's position. */
   public static final class Committed extends CaptureBatch {
     Committed(List<Change> changes) {
-      super(changes);
+      super(changes, List.of());
     }
   }
 
   public List<Change> changes;
 
-  private CaptureBatch(List<Change> changes) {
+  /** Rows that no step needs to see, beside the changes and in their order. */
+  public final List<NumberedChunk> chunks;
+
+  private CaptureBatch(List<Change> changes, List<NumberedChunk> chunks) {
     this.changes = changes;
+    this.chunks = chunks;
+  }
+
+  /** Its changes and the rows of its chunks. */
+  public int records() {
+    return size() + chunks.stream().mapToInt(each -> each.chunk().rows()).sum();
   }
 
   @Override

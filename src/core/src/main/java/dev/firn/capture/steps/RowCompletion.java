@@ -89,7 +89,7 @@ public final class RowCompletion implements AutoCloseable {
               requireNonNull(lookups.get(group))
                   .forEach(lookup -> fillIn(group, lookup, changes, view.reachesNow())));
     }
-    return new CaptureBatch.Completed(batch.changes, batch.rereadSeqs);
+    return new CaptureBatch.Completed(batch);
   }
 
   private void fillIn(Group group, Lookup lookup, LaterChanges later, boolean seenToNow) {

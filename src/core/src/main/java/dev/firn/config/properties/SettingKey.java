@@ -19,6 +19,10 @@ public enum SettingKey {
   SOURCE_EXCLUDE_TABLES("source.*.exclude-tables"),
   SOURCE_SNAPSHOT("source.*.snapshot", "initial", "never"),
   SOURCE_SNAPSHOT_RATE("source.*.snapshot-rows-per-second", "0"),
+  SOURCE_SNAPSHOT_RECORDS("source.*.snapshot-records"),
+  SOURCE_SNAPSHOT_CHUNKS_FROM("source.*.snapshot-chunks-from", "10000"),
+  SOURCE_SNAPSHOT_READERS("source.*.snapshot-readers", "4"),
+  SOURCE_SNAPSHOT_BUFFER_BYTES("source.*.snapshot-buffer-bytes", "512000000"),
   SOURCE_TABLE_NAME("source.*.table-name"),
   SOURCE_PUBLICATION("source.*.publication"),
   SOURCE_SLOT("source.*.slot"),
@@ -69,6 +73,7 @@ public enum SettingKey {
   TABLE_ON_SCHEMA_CHANGE("table.*.on-schema-change", "follow", "hold"),
   TABLE_DROPPED_COLUMNS("table.*.dropped-columns", "keep", "drop"),
   TABLE_OVERFLOW("table.*.overflow", "alert", "accept"),
+  TABLE_SNAPSHOT_RECORDS("table.*.snapshot-records"),
   TABLE_APPLY_INTERVAL("table.*.apply-interval"),
   TABLE_APPLY_GROUP("table.*.apply-group"),
 

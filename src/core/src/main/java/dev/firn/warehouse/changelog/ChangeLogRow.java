@@ -9,7 +9,6 @@ import com.fasterxml.jackson.core.util.ByteArrayBuilder;
 import dev.firn.change.Change;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Column;
-import dev.firn.change.Digests;
 import dev.firn.change.MissingValue;
 import dev.firn.change.TableSchema;
 import dev.firn.change.ValueType;
@@ -19,7 +18,6 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +31,7 @@ public final class ChangeLogRow {
   public static final String APPROXIMATIONS = "approximations";
 
   private static final JsonFactory JSON = new JsonFactory();
-  private static final int MAX_PLAIN_KEY = 31;
+
   private static final int MAX_ROW = 16_000_000;
 
   /** BINARY holds 8 MiB, which is this long in base64. */
@@ -118,47 +116,15 @@ public final class ChangeLogRow {
 
   private String key() {
     TableSchema schema = change.schema();
-    // By id, so that a keyless row's hash outlives a rename or a new order of columns.
-    Map<Integer, ChangeLogCell> parts = new TreeMap<>();
+    RowKeyBuilder builder = new RowKeyBuilder(schema);
     for (int i = 0; i < columns.size(); i++) {
-      Column column = columns.get(i);
-      if (schema.keyless() || schema.key().contains(column.name())) {
-        ChangeLogCell cell = i < data.length ? data[i] : null;
-        if (cell == null) {
-          throw new IllegalArgumentException(
-              "the change has no value for " + column.name() + ", which identifies its row");
-        }
-        parts.put(
-            column.id(), column.type().kind() == ValueType.Kind.FLOAT ? asInteger(cell) : cell);
+      ChangeLogCell cell = i < data.length ? data[i] : null;
+      builder.set(i, cell == null || isNull(cell) ? null : cell);
+      if (cell == null) {
+        builder.requireUnneeded(i);
       }
     }
-    StringBuilder text = new StringBuilder();
-    int throughLastValue = 0;
-    for (ChangeLogCell cell : parts.values()) {
-      if (isNull(cell)) {
-        text.append('-');
-      } else {
-        text.append(cell.text().length()).append(':').append(cell.text());
-        throughLastValue = text.length();
-      }
-    }
-    if (schema.keyless()) {
-      // An added column has the highest id, so it changes no hash while it is NULL.
-      return Digests.hex(text.substring(0, throughLastValue));
-    }
-    return text.length() > MAX_PLAIN_KEY ? Digests.hex(text.toString()) : text.toString();
-  }
-
-  /** A whole number is spelt as an integer, so that a key outlives its column's turning FLOAT. */
-  private static ChangeLogCell asInteger(ChangeLogCell cell) {
-    if (!cell.fits() || !Character.isDigit(cell.text().charAt(cell.text().length() - 1))) {
-      return cell;
-    }
-    double number = Double.parseDouble(cell.text());
-    long whole = (long) number;
-    return Double.compare(number, (double) whole) == 0 && Math.abs(number) < 1e15
-        ? new ChangeLogCell(Long.toString(whole), true)
-        : cell;
+    return builder.build();
   }
 
   private void dropLargestValue() {

@@ -68,6 +68,10 @@ public final class VarcharDecimals {
     return asText(lineage, kept);
   }
 
+  public static boolean isOne(TargetColumn column) {
+    return column.type().equals(TYPE);
+  }
+
   /** Whether {@link #keepInView} depends on the view's columns. */
   public static boolean mayBeInView(List<TableSchema> lineage) {
     return lineage.get(0).columns().stream().anyMatch(column -> column.type().defaulted());

@@ -12,20 +12,21 @@ import org.jspecify.annotations.Nullable;
  * @param sweep the snapshot that has ended in this window
  * @param intoEmpty whether the table is known to have no rows
  * @param keys those of {@code changes}
+ * @param staged the rows in the range of {@code changes} that are not in the change log
  */
 public record ApplyWindow(
     @Nullable ChangeLogRange past,
     ChangeLogRange changes,
     @Nullable TableSnapshot sweep,
     boolean intoEmpty,
-    KeyStatistics keys) {
-
+    KeyStatistics keys,
+    @Nullable StagedRows staged) {
   public ApplyWindow(
       @Nullable ChangeLogRange past,
       ChangeLogRange changes,
       @Nullable TableSnapshot sweep,
       boolean intoEmpty) {
-    this(past, changes, sweep, intoEmpty, KeyStatistics.UNKNOWN);
+    this(past, changes, sweep, intoEmpty, KeyStatistics.UNKNOWN, null);
   }
 
   /** In order. */
@@ -34,6 +35,28 @@ public record ApplyWindow(
   }
 
   public ApplyWindow with(KeyStatistics found) {
-    return new ApplyWindow(past, changes, sweep, intoEmpty, found);
+    return new ApplyWindow(past, changes, sweep, intoEmpty, found, staged);
+  }
+
+  /** With what counting has found in its ranges. */
+  public ApplyWindow counted(@Nullable ChangeLogRange usablePast, ChangeLogProbe.Finding found) {
+    return new ApplyWindow(usablePast, found.range(), sweep, intoEmpty, found.keys(), staged);
+  }
+
+  /** Before it is counted, for a table that was found empty. */
+  public ApplyWindow taking(StagedRows rows) {
+    ChangeLogRange logged =
+        ChangeLogRange.expecting(
+            changes.after(), changes.through(), changes.records() - rows.rows());
+    return new ApplyWindow(null, logged, sweep, true, keys, rows);
+  }
+
+  public long stagedRows() {
+    return staged == null ? 0 : staged.rows();
+  }
+
+  /** How many of its values overflowed and leave a NULL. */
+  public long overflows() {
+    return changes.overflows() + (staged == null ? 0 : staged.overflows());
   }
 }

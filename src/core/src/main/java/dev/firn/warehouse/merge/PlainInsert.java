@@ -20,6 +20,17 @@ final class PlainInsert {
 
   /** A record that has landed again since it was counted would be a second row; hence the count. */
   static TransactionStep of(ChangeLog log, MergeSource changes, ChangeLogRange range, long rows) {
+    boolean overflows = range.overflows() + range.approximations() > 0;
+    String source =
+        "SELECT SEQ, OP, CHANGED_AT, %s\nFROM %s AND OP IN ('c', 'r')"
+            .formatted(Sql.list(changes.written(), slot -> typed(slot, overflows)), range.in(log));
+    return new TransactionStep(sql(changes, source, overflows), rows);
+  }
+
+  /**
+   * Of a source with the columns of {@link MergeSource#newRow}; without overflows, it needs no X.
+   */
+  static String sql(MergeSource changes, String source, boolean overflows) {
     TableLayout layout = changes.layout();
     Map<String, String> values = changes.newRow();
     if (layout.mode() == TableMode.SOFT_DELETE) {
@@ -28,16 +39,10 @@ final class PlainInsert {
       values.put(MetadataColumn.VALID_FROM.sql(), "s.CHANGED_AT");
       values.put(MetadataColumn.CURRENT.sql(), "TRUE");
     }
-    boolean overflows = range.overflows() + range.approximations() > 0;
     if (!overflows) {
       values.remove(MetadataColumn.OVERFLOW.sql());
     }
-    String source =
-        "SELECT SEQ, OP, CHANGED_AT, %s\nFROM %s AND OP IN ('c', 'r')"
-            .formatted(Sql.list(changes.written(), slot -> typed(slot, overflows)), range.in(log));
-    return new TransactionStep(
-        new MergeStatement(layout.target(), source, "", List.of(), "TRUE", values).asInsert(),
-        rows);
+    return new MergeStatement(layout.target(), source, "", List.of(), "TRUE", values).asInsert();
   }
 
   private static String typed(TargetColumn slot, boolean overflows) {

@@ -29,6 +29,9 @@ public final class TableDml {
   private final List<TransactionStep> statements = new ArrayList<>();
   private boolean empty;
 
+  /** Whether the table has the rows of the snapshot with which the changes begin. */
+  private boolean hasSnapshotRows;
+
   private TableDml(ChangeLog log, LayoutEvolution evolution, boolean empty) {
     this.log = log;
     this.before = evolution.prepared();
@@ -70,6 +73,9 @@ public final class TableDml {
               .formatted(layout.target().sql(), KeyChangeSweep.SET_ASIDE, layout.liveRow("")));
     }
     boolean startsWithSnapshot = sweep != null && sweep.startSeq() == window.changes().after();
+    if (window.staged() != null) {
+      insertStaged(window.changes(), window.staged());
+    }
     apply(layout, window.changes(), startsWithSnapshot, window.keys());
     if (sweep != null && hadRows && rekeyed && layout.mode() == TableMode.SOFT_DELETE) {
       new KeyChangeSweep(before, layout, sweep.startSeq())
@@ -80,6 +86,13 @@ public final class TableDml {
       remove(" AND (_FIRN_SEQ IS NULL OR _FIRN_SEQ < " + start + ")", start, "'d'", time);
     }
     return statements;
+  }
+
+  private void insertStaged(ChangeLogRange range, StagedRows staged) {
+    MergeSource changes = MergeSource.of(log, layout, range, range.after(), KeyStatistics.UNKNOWN);
+    statements.addAll(StagedInsert.of(log, changes, range, staged));
+    empty = false;
+    hasSnapshotRows = true;
   }
 
   private void renameOverflows() {
@@ -141,7 +154,12 @@ public final class TableDml {
       ChangeLogRange range, long after, long through, boolean truncated, boolean atSnapshot) {
     boolean first = after == range.after();
     return new MergeSlice(
-        range, after, through, truncated, first && atSnapshot, empty || !first || atSnapshot);
+        range,
+        after,
+        through,
+        truncated,
+        first && atSnapshot,
+        empty || !first || (atSnapshot && !hasSnapshotRows));
   }
 
   private void merge(TableLayout keyed, MergeSlice slice, KeyStatistics keys) {

@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.change.Change;
 import dev.firn.change.ChangeOrigin;
+import dev.firn.change.Column;
 import dev.firn.change.ColumnErasure;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
+import dev.firn.change.ValueType;
 import dev.firn.source.TableReader;
 import java.time.Instant;
 import java.util.List;
@@ -25,9 +27,18 @@ class SnapshotWindowTest {
           List.of(),
           List.of(),
           ColumnErasure.NONE);
+  private static final TableSchema KEYED =
+      new TableSchema(
+          KEYLESS.table(),
+          1,
+          1,
+          List.of(new Column(1, "v", ValueType.of(ValueType.Kind.TEXT), "text")),
+          List.of("v"),
+          List.of("v"),
+          ColumnErasure.NONE);
   private static final String MEGABYTE = "x".repeat(1 << 20);
 
-  private final SnapshotWindow window = new SnapshotWindow(List.of());
+  private final SnapshotWindow window = new SnapshotWindow(KEYLESS);
 
   @Test
   void keepsNoRowsWhileTheReadWaitsToBegin() {
@@ -51,7 +62,7 @@ class SnapshotWindowTest {
     window.frozeAt(
         new TableReader.ConsistentRead() {
           @Override
-          public TableReader.RowChunk next(int maxBytes) {
+          public TableReader.RowRange next(int maxBytes) {
             throw new UnsupportedOperationException();
           }
 
@@ -73,19 +84,36 @@ class SnapshotWindowTest {
 
   @Test
   void aRowThatWasReadNeverUndoesAChangeMadeSince() {
-    SnapshotWindow keyed = new SnapshotWindow(List.of("v"));
-    SnapshotChunk first = readAfter(keyed.beforeRead());
+    SnapshotWindow keyed = new SnapshotWindow(KEYED);
+    SnapshotRead first = readAfter(keyed.beforeRead());
     keyed.admit(change("meanwhile"));
-    SnapshotChunk second = readAfter(keyed.beforeRead());
+    SnapshotRead second = readAfter(keyed.beforeRead());
 
-    assertThat(keyed.supersedes(first, Map.of("v", MEGABYTE))).isTrue();
-    assertThat(keyed.supersedes(first, Map.of("v", "another row"))).isFalse();
-    assertThat(keyed.supersedes(second, Map.of("v", MEGABYTE))).isFalse();
+    assertThat(keyed.isAmong(keyed.supersededIn(first), Map.of("v", MEGABYTE))).isTrue();
+    assertThat(keyed.isAmong(keyed.supersededIn(first), Map.of("v", "another row"))).isFalse();
+    assertThat(keyed.supersededIn(second)).isEmpty();
   }
 
-  private static SnapshotChunk readAfter(SnapshotWindow.Seen seen) {
-    return new SnapshotChunk(
-        new TableReader.RowChunk(List.of(), null, Instant.EPOCH), List.of(), 0, seen.count(), 0);
+  @Test
+  void aChangeIsRememberedForAnOlderReadThatANewerOneOvertakes() {
+    SnapshotWindow keyed = new SnapshotWindow(KEYED);
+    SnapshotRead slow = readAfter(keyed.beforeRead());
+    keyed.admit(change("meanwhile"));
+    keyed.passed(readAfter(keyed.beforeRead()));
+
+    assertThat(keyed.supersededIn(slow)).hasSize(1);
+    keyed.passed(slow);
+    assertThat(keyed.supersededIn(slow)).isEmpty();
+  }
+
+  private static SnapshotRead readAfter(SnapshotWindow.Seen seen) {
+    return new SnapshotRead(
+        0,
+        new TableReader.RowRange(List.of(), null, Instant.EPOCH),
+        List.of(),
+        List.of(),
+        seen.count(),
+        0);
   }
 
   private static Change change(String transaction) {

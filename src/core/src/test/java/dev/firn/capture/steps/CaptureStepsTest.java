@@ -13,7 +13,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.camel.Processor;
@@ -78,14 +77,19 @@ class CaptureStepsTest extends CaptureFixture {
   @Test
   void beforeKafkaAloneLeavesATableWithoutStepsAsItIs() {
     List<Change> changes = List.of(create(1));
-    assertThat(steps.transformer().transform(new CaptureBatch.Completed(changes, Set.of())))
+    assertThat(
+            steps
+                .transformer()
+                .transform(new CaptureBatch.Completed(new CaptureBatch.Sequenced(changes))))
         .containsExactlyElementsOf(changes);
   }
 
   @Test
   void commitToKafkaAloneWritesAndCountsWhatItIsGiven() {
     DeadLetter failed = new DeadLetter("topic", -1, 8, ID, 8, null, "a cause", Instant.EPOCH, null);
-    steps.committer().commit(new CaptureBatch.Transformed(List.of(create(7)), List.of(failed)));
+    steps
+        .committer()
+        .commit(new CaptureBatch.Transformed(List.of(create(7)), List.of(), List.of(failed)));
     assertThat(committed()).containsExactly("t c {id=7}");
     assertThat(stored().lastSeqs()).containsExactly(7L);
     assertThat(kafka.deadLetters).containsExactly(failed);

@@ -33,6 +33,7 @@ class TableDdlTest {
           false,
           null,
           null,
+          null,
           Map.of());
   private static final Column ID = column(1, "id", Kind.INTEGER);
   private static final TableSchema FIRST = schema(1, ID, column(2, "note", Kind.TEXT));

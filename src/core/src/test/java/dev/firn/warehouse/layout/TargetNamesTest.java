@@ -33,6 +33,7 @@ class TargetNamesTest {
             false,
             null,
             null,
+            null,
             Map.of());
     return TargetNames.of(new TableId("shop", "public", table), rule, template, "DB");
   }

@@ -9,6 +9,7 @@ import dev.firn.buffer.control.ControlEntry;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.CaptureRequest;
 import dev.firn.change.Checkpoint;
+import dev.firn.change.ChunkTally;
 import dev.firn.change.LostVersions;
 import dev.firn.change.StepEffects;
 import dev.firn.change.TableId;
@@ -239,7 +240,8 @@ class TableSourceTimesIT {
             streamed,
             List.of(),
             staleSince,
-            lost));
+            lost,
+            ChunkTally.NONE));
     return new Checkpoint(
         at.epoch(), at.seq(), at.sourceTime(), at.urgentSeq(), at.answers(), tables);
   }

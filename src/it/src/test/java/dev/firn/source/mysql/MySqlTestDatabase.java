@@ -124,7 +124,7 @@ public final class MySqlTestDatabase implements AutoCloseable {
     try (TableReader reader = source().reader()) {
       String cursor = null;
       do {
-        TableReader.RowChunk range = reader.read(table, cursor, maxBytes);
+        TableReader.RowRange range = reader.read(table, cursor, maxBytes);
         rows.addAll(range.rows());
         cursor = range.next();
         assertThat(rows).hasSizeLessThan(100_000);

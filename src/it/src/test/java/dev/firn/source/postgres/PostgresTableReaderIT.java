@@ -44,7 +44,7 @@ class PostgresTableReaderIT {
     List<Object> ids = new ArrayList<>();
     String cursor = null;
     do {
-      TableReader.RowChunk range = reader.read(table, cursor, 20_000);
+      TableReader.RowRange range = reader.read(table, cursor, 20_000);
       assertThat(range.rows().stream().mapToInt(row -> ((String) row.get("v")).length()).sum())
           .isLessThan(150_000);
       range.rows().forEach(row -> ids.add(row.get("id")));

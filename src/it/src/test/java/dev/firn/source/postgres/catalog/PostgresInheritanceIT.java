@@ -61,7 +61,7 @@ class PostgresInheritanceIT {
       List<Map<String, Object>> ranges = new ArrayList<>();
       String cursor = null;
       do {
-        TableReader.RowChunk range = reader.read(table, cursor, 1000);
+        TableReader.RowRange range = reader.read(table, cursor, 1000);
         ranges.addAll(range.rows());
         cursor = range.next();
       } while (cursor != null);

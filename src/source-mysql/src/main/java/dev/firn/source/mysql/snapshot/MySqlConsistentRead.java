@@ -6,7 +6,7 @@ import dev.firn.source.LockWaiterWatch;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
-import dev.firn.source.TableReader.RowChunk;
+import dev.firn.source.TableReader.RowRange;
 import dev.firn.source.mysql.connection.BinlogPosition;
 import dev.firn.source.mysql.connection.MySqlSession;
 import dev.firn.source.mysql.connection.MySqlTableName;
@@ -83,7 +83,7 @@ final class MySqlConsistentRead implements TableReader.ConsistentRead {
   }
 
   @Override
-  public RowChunk next(int maxBytes) {
+  public RowRange next(int maxBytes) {
     try {
       if (blocksWriters && spool == null) {
         allSpooled = watch.guard(this::fillSpool);
@@ -119,7 +119,7 @@ final class MySqlConsistentRead implements TableReader.ConsistentRead {
     }
   }
 
-  private RowChunk read(int maxBytes) {
+  private RowRange read(int maxBytes) {
     List<Map<String, @Nullable Object>> read = new ArrayList<>();
     long end = projection.bytesRead() + maxBytes;
     ResultSetSpool spooled = spool;
@@ -130,10 +130,10 @@ final class MySqlConsistentRead implements TableReader.ConsistentRead {
         } else if (!allSpooled && rows.next()) {
           read.add(projection.read(rows));
         } else {
-          return new RowChunk(read, null, time);
+          return new RowRange(read, null, time);
         }
       } while (projection.bytesRead() < end);
-      return new RowChunk(read, "more", time);
+      return new RowRange(read, "more", time);
     } catch (SQLException e) {
       throw session.explain(e);
     }

@@ -67,11 +67,11 @@ public final class MySqlTableReader implements TableReader {
   }
 
   @Override
-  public RowChunk read(SourceTable table, @Nullable String cursor, int maxBytes) {
+  public RowRange read(SourceTable table, @Nullable String cursor, int maxBytes) {
     return LockWaiterWatch.retrying(() -> readOnce(table, cursor, maxBytes));
   }
 
-  private RowChunk readOnce(SourceTable table, @Nullable String cursor, int maxBytes) {
+  private RowRange readOnce(SourceTable table, @Nullable String cursor, int maxBytes) {
     SnapshotProjection projection = new SnapshotProjection(session, table);
     KeysetPagination order = new KeysetPagination(session, table.key(), projection);
     ChunkSizing sizing = chunkSizings.getOrDefault(table.id(), new ChunkSizing(1, FIRST_LIMIT));
@@ -97,7 +97,7 @@ public final class MySqlTableReader implements TableReader {
           new ChunkSizing(
               Math.max(1, projection.bytesRead() / rows.size()), (long) rows.size() * MAX_GROWTH));
     }
-    return new RowChunk(rows, next.orElse(null), time);
+    return new RowRange(rows, next.orElse(null), time);
   }
 
   @Override

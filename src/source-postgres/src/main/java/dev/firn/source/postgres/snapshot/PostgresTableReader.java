@@ -10,7 +10,7 @@ import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
-import dev.firn.source.TableReader.RowChunk;
+import dev.firn.source.TableReader.RowRange;
 import dev.firn.source.TableReader.RowVersion;
 import dev.firn.source.postgres.catalog.PostgresCatalog;
 import dev.firn.source.postgres.catalog.PostgresTable;
@@ -115,18 +115,18 @@ public final class PostgresTableReader implements TableReader {
   }
 
   @Override
-  public RowChunk read(SourceTable table, @Nullable String cursor, int maxBytes) {
+  public RowRange read(SourceTable table, @Nullable String cursor, int maxBytes) {
     return reads.runGivingWay(table.id(), session -> readRange(session, table, cursor, maxBytes));
   }
 
-  private RowChunk readRange(
+  private RowRange readRange(
       PostgresSession session, SourceTable table, @Nullable String cursor, int maxBytes) {
     PostgresTable present = lock(session, table);
     Instant time = session.now();
     CtidCursor from = resume(session, present, cursor == null ? null : CtidCursor.parse(cursor));
     if (from == null) {
       session.execute("ROLLBACK");
-      return new RowChunk(List.of(), null, time);
+      return new RowRange(List.of(), null, time);
     }
     session.execute(
         "SET LOCAL enable_seqscan = off; SET LOCAL enable_indexscan = off; SET LOCAL enable_bitmapscan = off");
@@ -145,7 +145,7 @@ public final class PostgresTableReader implements TableReader {
       long fitting = (long) maxBytes * rows.size() / copy.bytes();
       limit = (int) Math.max(1, Math.min(16L * limit, fitting));
     }
-    return new RowChunk(rows, next == null ? null : next.text(), time);
+    return new RowRange(rows, next == null ? null : next.text(), time);
   }
 
   private static @Nullable CtidCursor resume(
@@ -207,10 +207,10 @@ public final class PostgresTableReader implements TableReader {
         new CopyOutRows(session, NO_PLACE, columns(present, table), present.rowsWhere("TRUE"));
     return new ConsistentRead() {
       @Override
-      public RowChunk next(int maxBytes) {
+      public RowRange next(int maxBytes) {
         List<Map<String, @Nullable Object>> rows =
             watch.guard(() -> reads.run(table.id(), same -> copy.next(maxBytes)));
-        return new RowChunk(rows, copy.hasEnded() ? null : copy.place(), time);
+        return new RowRange(rows, copy.hasEnded() ? null : copy.place(), time);
       }
 
       @Override

@@ -1,0 +1,170 @@
+package dev.firn.capture.snapshot;
+
+import static java.util.stream.Collectors.toMap;
+
+import dev.firn.buffer.control.ChunkReaders;
+import dev.firn.capture.state.CaptureStore;
+import dev.firn.capture.state.CapturedTable;
+import dev.firn.change.ChunkTally;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the chunks in Kafka and on the stage within a bound: it makes readers wait while too many
+ * are not loaded, and deletes those that every destination and kamelet has.
+ */
+public final class ChunkBacklog {
+  private static final Duration LOOK_EVERY = Duration.ofMillis(100);
+  private static final Duration ASK_KAFKA_EVERY = Duration.ofSeconds(10);
+
+  /** One that takes nothing for so long is not waited for while another goes on. */
+  private static final Duration READER_SILENCE = Duration.ofMinutes(10);
+
+  /** The chunks up to an offset, as each table's last. */
+  private record Release(long before, Map<CapturedTable, ChunkTally> tallies) {}
+
+  private record Behind(String reader, long bytes, boolean isActive) {}
+
+  private final CaptureStore store;
+  private final ChunkReaders readers;
+  private final long limit;
+  private final InstantSource clock;
+  private Instant nextLook = Instant.MIN;
+  private Instant nextQuestion = Instant.MIN;
+  private long oldest;
+  private @Nullable Release due;
+  private Behind awaited = new Behind("", 0, true);
+
+  public ChunkBacklog(CaptureStore store, long limit, InstantSource clock) {
+    this.store = store;
+    this.readers = new ChunkReaders(store.controlTopic());
+    this.limit = limit;
+    this.clock = clock;
+  }
+
+  /** Between batches, when Kafka has all that the tables have counted. */
+  public void update(Collection<CapturedTable> tables, long epoch) {
+    Instant now = clock.instant();
+    if (now.isBefore(nextLook)) {
+      return;
+    }
+    nextLook = now.plus(LOOK_EVERY);
+    if (now.isAfter(nextQuestion) && !kept(tables).isEmpty()) {
+      oldest = store.oldestChunk();
+      nextQuestion = now.plus(ASK_KAFKA_EVERY);
+    }
+    Map<CapturedTable, ChunkTally> kept = kept(tables);
+    List<ChunkReaders.Progress> all = kept.isEmpty() ? List.of() : readers.all();
+    setAwaited(slowest(all, kept, epoch, now));
+    if (!all.isEmpty()) {
+      release(all, kept, epoch);
+    }
+  }
+
+  /** The tables of which Kafka may still have chunks. */
+  private Map<CapturedTable, ChunkTally> kept(Collection<CapturedTable> tables) {
+    return tables.stream()
+        .filter(table -> table.chunks().offset() >= oldest)
+        .collect(toMap(table -> table, CapturedTable::chunks));
+  }
+
+  private static Behind slowest(
+      List<ChunkReaders.Progress> all,
+      Map<CapturedTable, ChunkTally> kept,
+      long epoch,
+      Instant now) {
+    List<Behind> lags =
+        all.stream()
+            .map(
+                reader ->
+                    new Behind(
+                        reader.reader(),
+                        outstanding(reader, kept, epoch),
+                        now.isBefore(reader.lastSeen().plus(READER_SILENCE))))
+            .toList();
+    Comparator<Behind> byBytes = Comparator.comparingLong(Behind::bytes);
+    return lags.stream()
+        .filter(Behind::isActive)
+        .max(byBytes)
+        .or(() -> lags.stream().min(byBytes))
+        .orElseGet(
+            () ->
+                new Behind(
+                    ChunkReaders.destination(Optional.empty()),
+                    kept.values().stream().mapToLong(ChunkTally::bytes).sum(),
+                    false));
+  }
+
+  private static long outstanding(
+      ChunkReaders.Progress reader, Map<CapturedTable, ChunkTally> tallies, long epoch) {
+    return tallies.entrySet().stream()
+        .mapToLong(
+            each ->
+                each.getValue()
+                    .bytesAfter(
+                        reader.of(each.getKey().topic(), each.getKey().partitions()), epoch))
+        .sum();
+  }
+
+  /** Readers take each table's chunks in order, but the tables in any. */
+  private void release(
+      List<ChunkReaders.Progress> all, Map<CapturedTable, ChunkTally> kept, long epoch) {
+    Release next = due;
+    if (next == null) {
+      ChunkTally newest = Collections.max(kept.values(), Comparator.comparingLong(ChunkTally::seq));
+      next = new Release(newest.offset() + 1, kept);
+    }
+    Map<CapturedTable, ChunkTally> needed = new HashMap<>(next.tallies);
+    needed.values().removeIf(tally -> tally.offset() < oldest);
+    due = next;
+    if (all.stream().allMatch(reader -> outstanding(reader, needed, epoch) == 0)) {
+      store.releaseChunks(next.before);
+      oldest = Math.max(oldest, next.before);
+      due = null;
+    }
+  }
+
+  private synchronized void setAwaited(Behind slowest) {
+    if (slowest.bytes < awaited.bytes) {
+      notifyAll();
+    }
+    awaited = slowest;
+  }
+
+  /** The reader for which further chunks wait, if they do. */
+  synchronized Optional<String> awaitedReader() {
+    return awaited.bytes < limit ? Optional.empty() : Optional.of(awaited.reader);
+  }
+
+  /**
+   * Waits until another chunk may be read. For any thread.
+   *
+   * @return false if no chunk was loaded for so long
+   */
+  synchronized boolean awaitRoom(Duration patience) throws InterruptedException {
+    long bytes = awaited.bytes;
+    long since = System.nanoTime();
+    while (awaited.bytes >= limit) {
+      if (awaited.bytes < bytes) {
+        since = System.nanoTime();
+      }
+      bytes = awaited.bytes;
+      long left = patience.toNanos() - (System.nanoTime() - since);
+      if (left <= 0) {
+        return false;
+      }
+      TimeUnit.NANOSECONDS.timedWait(this, left);
+    }
+    return true;
+  }
+}
