@@ -7,6 +7,7 @@ import dev.firn.config.SourceSettings;
 import dev.firn.source.LockWaiterWatch;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
+import dev.firn.source.TableReader.RowRange;
 import dev.firn.source.mysql.connection.MySqlTableName;
 import java.time.Duration;
 import java.time.Instant;
@@ -53,6 +54,16 @@ public final class MySqlTableReader implements TableReader {
             table.id().schema(),
             table.id().table())
         .orElse(0L);
+  }
+
+  @Override
+  public boolean hasRows(SourceTable table, int least) {
+    String count =
+        "SELECT COUNT(*) FROM (SELECT 1 FROM %s LIMIT %s) r"
+            .formatted(MySqlTableName.of(table.id()).sql(), least);
+    return LockWaiterWatch.retrying(
+        () ->
+            session.read(table.id(), count, result -> result.next() && result.getLong(1) >= least));
   }
 
   /** A transaction reaches the binlog only as it commits, so an open one is still to come. */

@@ -89,6 +89,19 @@ public final class PostgresTableReader implements TableReader {
   }
 
   @Override
+  public boolean hasRows(SourceTable table, int least) {
+    return reads.runGivingWay(
+        table.id(),
+        session -> {
+          String some =
+              "SELECT FROM %s LIMIT %s".formatted(lock(session, table).rowsWhere("TRUE"), least);
+          long rows = session.number("SELECT count(*) FROM (" + some + ") AS r");
+          session.execute("ROLLBACK");
+          return rows >= least;
+        });
+  }
+
+  @Override
   public boolean awaitWriters(SourceTable table) {
     if (table.feed() == SourceTable.RowImage.NONE) {
       return true;
