@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the source for {@code verify}. It shares no conversion of values with capture, so that a
- * fault there cannot hide: the server itself renders each value, or the JDBC driver does. A scan
- * that has {@linkplain LockWaiterWatch given way} fails, and its caller begins it again.
+ * fault there cannot hide: it takes each value from the text that the server prints. A scan that
+ * has {@linkplain LockWaiterWatch given way} fails, and its caller begins it again.
  */
 public interface SourceInspector extends AutoCloseable {
 
@@ -19,7 +19,8 @@ public interface SourceInspector extends AutoCloseable {
 
   /**
    * Streams every row in bounded memory, as values in the order of the table's columns. Values have
-   * the forms of {@link ValueType.Kind}, though a JSON document may be spelt differently.
+   * the forms of {@link ValueType.Kind}, though a JSON document may be spelt differently. Rows are
+   * hashed fastest as {@link InspectedRow}s.
    */
   default void scan(SourceTable table, Consumer<List<@Nullable Object>> rows) {
     scan(table, ALL_ROWS, rows);

@@ -65,7 +65,8 @@ final class ComparisonSpool implements AutoCloseable {
     Arrays.setAll(parts, part -> new ByteArrayOutputStream());
   }
 
-  void add(Side side, List<@Nullable Object> row) {
+  /** The source and the target each add their rows on a thread of their own. */
+  synchronized void add(Side side, List<@Nullable Object> row) {
     long[] cells = new long[row.size()];
     Arrays.setAll(cells, index -> hash(index, row.get(index)));
     String identity =

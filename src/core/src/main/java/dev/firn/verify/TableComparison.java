@@ -10,14 +10,19 @@ import dev.firn.verify.ComparisonSpool.Side;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.commons.lang3.function.FailableSupplier;
+import org.apache.kafka.common.utils.KafkaThread;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,42 +53,81 @@ final class TableComparison implements AutoCloseable {
     this.target = target;
   }
 
-  void compareCells() throws SQLException, IOException {
-    RowDigest digest = new RowDigest(compared, target.count());
-    Map<Integer, RowDigest.Sum> atTarget = target.sums(digest);
-    Map<Integer, RowDigest.Sum> atSource = new HashMap<>();
-    source.scan(
-        compared.source(),
-        row ->
-            atSource.merge(
-                digest.range(row), new RowDigest.Sum(1, digest.hash(row)), RowDigest.Sum::plus));
-    sourceRows = atSource.values().stream().mapToLong(RowDigest.Sum::rows).sum();
-    Set<Integer> ranges = new HashSet<>(atSource.keySet());
-    ranges.addAll(atTarget.keySet());
-    ranges.removeIf(range -> Objects.equals(atSource.get(range), atTarget.get(range)));
-    if (ranges.isEmpty()) {
+  void compareCells() throws SQLException, IOException, InterruptedException {
+    RowDigest digest = new RowDigest(compared);
+    RangeSums scanned = new RangeSums(RangeSums.MOST_RANGES);
+    RangeSums atTarget =
+        queryWhileScanning(() -> target.sums(digest), row -> digest.addTo(scanned, row));
+    int ranges = atTarget.ranges();
+    RangeSums atSource = scanned.merged(ranges);
+    sourceRows = atSource.rows();
+    BitSet differing = atSource.differingFrom(atTarget);
+    if (differing.isEmpty()) {
       return;
     }
-    boolean all = ranges.size() > MOST_LISTED_RANGES;
-    long rows =
-        Stream.concat(atSource.entrySet().stream(), atTarget.entrySet().stream())
-            .filter(sum -> all || ranges.contains(sum.getKey()))
-            .mapToLong(sum -> sum.getValue().rows())
-            .sum();
-    ComparisonSpool fetched = new ComparisonSpool(compared, rows);
-    spool = fetched;
-    target.where(
+    boolean all = differing.cardinality() > Math.min(MOST_LISTED_RANGES, ranges - 1);
+    if (all) {
+      differing.set(0, ranges);
+    }
+    String condition =
         all
             ? "TRUE"
-            : "%s IN (%s)".formatted(digest.rangeSql(), Sql.list(ranges, Object::toString)),
-        row -> fetched.add(Side.TARGET, row));
-    source.scan(
-        compared.source(),
+            : "%s IN (%s)"
+                .formatted(
+                    digest.rangeSql(ranges),
+                    Sql.list(differing.stream().boxed().toList(), Object::toString));
+    ComparisonSpool fetched =
+        new ComparisonSpool(compared, atSource.rowsIn(differing) + atTarget.rowsIn(differing));
+    spool = fetched;
+    queryWhileScanning(
+        () -> {
+          target.where(condition, row -> fetched.add(Side.TARGET, row));
+          return fetched;
+        },
         row -> {
-          if (all || ranges.contains(digest.range(row))) {
+          if (all || differing.get(digest.range(row, ranges))) {
             fetched.add(Side.SOURCE, row);
           }
         });
+  }
+
+  /** Has both ends work at once. A query that fails ends the scan. */
+  private <T> T queryWhileScanning(
+      FailableSupplier<T, SQLException> query, Consumer<List<@Nullable Object>> sourceRow)
+      throws SQLException, InterruptedException {
+    CompletableFuture<T> result =
+        CompletableFuture.supplyAsync(
+            () -> {
+              try {
+                return query.get();
+              } catch (SQLException e) {
+                throw new CompletionException(e);
+              }
+            },
+            work -> KafkaThread.daemon("verify " + compared.target(), work).start());
+    try {
+      source.scan(
+          compared.source(),
+          row -> {
+            if (result.isCompletedExceptionally()) {
+              throw new CancellationException();
+            }
+            sourceRow.accept(row);
+          });
+    } catch (RuntimeException e) {
+      // The next attempt needs the session, and the query's own failure comes first.
+      await(result);
+      throw e;
+    }
+    return await(result);
+  }
+
+  private static <T> T await(Future<T> query) throws SQLException, InterruptedException {
+    try {
+      return query.get();
+    } catch (ExecutionException e) {
+      throw ExceptionUtils.asRuntimeException(e.getCause());
+    }
   }
 
   void compareCounts() throws SQLException {

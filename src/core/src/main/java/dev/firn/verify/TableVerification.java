@@ -125,7 +125,8 @@ final class TableVerification {
   }
 
   /** Returns what kept it from reading either end, where a schema change can have. */
-  private @Nullable String compare(TableComparison comparison) throws SQLException, IOException {
+  private @Nullable String compare(TableComparison comparison)
+      throws SQLException, IOException, InterruptedException {
     try {
       // A sample is looked up by the source's keys, which steps may have changed.
       boolean sampled = context.level() == VerifyLevel.SAMPLE && !context.inspector().hasSteps(id);

@@ -9,9 +9,7 @@ import dev.firn.verify.ComparedTable.ComparedColumn;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -49,16 +47,14 @@ class TargetTableReader {
     return session.queryOne("SELECT COUNT(*)" + from(""), row -> row.getLong(1));
   }
 
-  Map<Integer, RowDigest.Sum> sums(RowDigest digest) throws SQLException {
-    Map<Integer, RowDigest.Sum> sums = new HashMap<>();
+  RangeSums sums(RowDigest digest) throws SQLException {
+    RangeSums sums = RangeSums.forRows(count());
     session.forEachRow(
         "SELECT %s, COUNT(*), SUM(%s)%s GROUP BY 1"
-            .formatted(digest.rangeSql(), digest.hashSql(), from("")),
+            .formatted(digest.rangeSql(sums.ranges()), digest.hashSql(), from("")),
         row ->
-            sums.put(
-                row.getInt(1),
-                new RowDigest.Sum(
-                    row.getLong(2), row.getBigDecimal(3).toBigInteger().longValue())));
+            sums.add(
+                row.getInt(1), row.getLong(2), row.getBigDecimal(3).toBigInteger().longValue()));
     return sums;
   }
 

@@ -4,6 +4,7 @@ import static dev.firn.verify.ComparisonFixtures.TABLE;
 import static dev.firn.verify.ComparisonFixtures.people;
 import static dev.firn.verify.ComparisonFixtures.row;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.buffer.format.RecordFormat;
 import dev.firn.change.Change;
@@ -15,15 +16,18 @@ import dev.firn.change.TableSchema;
 import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
 import dev.firn.verify.RowDifference.Kind;
+import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.function.FailableRunnable;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
@@ -32,6 +36,8 @@ class TableComparisonTest {
   private final List<List<@Nullable Object>> target = new ArrayList<>();
   private ComparedTable compared = people(true);
   private int fetched;
+  private FailableRunnable<SQLException> beforeQuery = () -> {};
+  private Consumer<Consumer<List<@Nullable Object>>> scan = source::forEach;
 
   private VerifyOutcome compare(VerifyLevel level, Change... pending) throws Exception {
     try (TableComparison comparison =
@@ -75,7 +81,37 @@ class TableComparisonTest {
     target.set(6, row(7L, null));
 
     assertThat(compare(VerifyLevel.CELLS).keys()).containsExactly(Map.of("id", 7));
-    assertThat(fetched).isBetween(100, 300);
+    assertThat(fetched).isBetween(200, 300);
+  }
+
+  @Test
+  void theSourceIsScannedWhileTheWarehouseSums() throws Exception {
+    CompletableFuture<Void> querying = new CompletableFuture<>();
+    CompletableFuture<Void> scanning = new CompletableFuture<>();
+    beforeQuery =
+        () -> {
+          querying.complete(null);
+          scanning.orTimeout(1, TimeUnit.MINUTES).join();
+        };
+    scan =
+        rows -> {
+          querying.orTimeout(1, TimeUnit.MINUTES).join();
+          scanning.complete(null);
+        };
+
+    assertThat(compare(VerifyLevel.CELLS).differs()).isFalse();
+  }
+
+  @Test
+  void aQueryThatFailsEndsAScanThatWouldNot() {
+    SQLException failure = new SQLException("no such column");
+    beforeQuery =
+        () -> {
+          throw failure;
+        };
+    scan = rows -> Stream.generate(() -> row(1L, "Ada")).forEach(rows);
+
+    assertThatThrownBy(() -> compare(VerifyLevel.CELLS)).isSameAs(failure);
   }
 
   @Test
@@ -173,7 +209,7 @@ class TableComparisonTest {
 
     @Override
     public void scan(SourceTable table, String condition, Consumer<List<@Nullable Object>> rows) {
-      source.forEach(rows);
+      scan.accept(rows);
     }
 
     @Override
@@ -197,22 +233,25 @@ class TableComparisonTest {
     }
 
     @Override
-    Map<Integer, RowDigest.Sum> sums(RowDigest digest) {
-      return target.stream()
-          .collect(
-              Collectors.toMap(
-                  digest::range,
-                  row -> new RowDigest.Sum(1, digest.hash(row)),
-                  RowDigest.Sum::plus));
+    RangeSums sums(RowDigest unused) throws SQLException {
+      beforeQuery.run();
+      RowDigest digest = new RowDigest(compared);
+      RangeSums sums = RangeSums.forRows(count());
+      target.forEach(row -> digest.addTo(sums, row));
+      return sums;
     }
 
     @Override
     void where(String condition, Consumer<List<@Nullable Object>> rows) {
-      RowDigest digest = new RowDigest(compared, count());
+      RowDigest digest = new RowDigest(compared);
+      int count = RangeSums.forRows(count()).ranges();
       List<String> ranges = List.of(condition.replaceAll(".* IN \\((.*)\\)", "$1").split(", ?"));
       List<List<@Nullable Object>> found =
           target.stream()
-              .filter(row -> ranges.contains(String.valueOf(digest.range(row))))
+              .filter(
+                  row ->
+                      condition.equals("TRUE")
+                          || ranges.contains(String.valueOf(digest.range(row, count))))
               .toList();
       fetched += found.size();
       found.forEach(rows);

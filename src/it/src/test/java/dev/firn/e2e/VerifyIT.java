@@ -19,12 +19,18 @@ class VerifyIT {
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MYSQL"})
   void findsEachKindOfDifferenceAndMendsJustThose(LocalEngine engine) throws IOException {
-    try (Rig rig = new Rig(engine).rule("kept", "mode", "history")) {
+    try (Rig rig =
+        new Rig(engine).rule("kept", "mode", "history").rule("t", "overflow", "accept")) {
       Database db = rig.source;
       db.execute(
           "CREATE TABLE t (id int PRIMARY KEY, v varchar(9), f double precision, j json, d decimal(9,2), at timestamp(6), y date)",
           "INSERT INTO t SELECT n, 'a|b', n / 7e0, '{\"b\": 1.50, \"a\": [\"é\"]}', n, '2024-01-01 01:02:03.5', '2024-02-29' FROM "
               + db.numbers(5000),
+          // Rows with an overflow, and with NULLs, have SQL of their own.
+          db.isPostgres()
+              ? "UPDATE t SET at = 'infinity', d = 'NaN', v = E'\\t\\\\N', f = NULL WHERE id = 7"
+              : "SET sql_mode = ''; UPDATE t SET at = 0, v = '\\t\\\\N', f = NULL WHERE id = 7",
+          "UPDATE t SET v = NULL, j = NULL, d = NULL, at = NULL WHERE id = 8",
           "CREATE TABLE twins (a int); INSERT INTO twins VALUES (1), (1), (2)"
               + (db.isPostgres() ? "; ALTER TABLE twins REPLICA IDENTITY FULL" : ""),
           "CREATE TABLE kept (id int PRIMARY KEY, v int); INSERT INTO kept VALUES (1, 1), (2, 2)");
@@ -34,7 +40,9 @@ class VerifyIT {
       assertThat(rig.firn("verify", rig.name("t")).code()).isZero();
       assertThat(meter.recentStatements())
           .as("equal digests fetch no rows")
-          .noneMatch(statement -> statement.text().contains(") IN ("));
+          .filteredOn(statement -> statement.text().contains("TO_JSON(\"J\")"))
+          .singleElement()
+          .matches(statement -> statement.text().endsWith("GROUP BY 1"));
 
       SharedStandIn.get().faults().roundFloats(true);
       rig.warehouse("UPDATE T SET V = 'a', F = F + 1e-12 WHERE ID = 42");

@@ -1,31 +1,36 @@
 package dev.firn.source.mysql.snapshot;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import com.fasterxml.jackson.core.io.NumberOutput;
+import dev.firn.change.ValueType.Kind;
 import dev.firn.config.SourceSettings;
+import dev.firn.source.InspectedRow;
 import dev.firn.source.LockWaiterWatch;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
 import dev.firn.source.mysql.catalog.InformationSchemaReader;
 import dev.firn.source.mysql.catalog.MySqlColumn;
-import dev.firn.source.mysql.catalog.MySqlDataType;
 import dev.firn.source.mysql.connection.BinlogFilter;
 import dev.firn.source.mysql.connection.MySqlTableName;
-import java.math.BigInteger;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLSyntaxErrorException;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.time.YearMonth;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.function.Consumer;
+import org.apache.commons.lang3.ArrayUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Has the server itself put each value into its final form, apart from capture's conversions. */
+/** Reads tables for verify as the server prints them, apart from capture's conversions. */
 public final class MySqlInspector implements SourceInspector {
 
   private static final Duration SCAN_TIMEOUT = Duration.ofMinutes(10);
+  private static final int DATE_LENGTH = "2024-02-29".length();
 
   private final MySqlReadSession session;
 
@@ -73,72 +78,103 @@ public final class MySqlInspector implements SourceInspector {
   }
 
   /** Returns how many rows there were. */
-  private static long copy(
+  private long copy(
       List<MySqlColumn> columns, ResultSet result, Consumer<List<@Nullable Object>> rows)
       throws SQLException {
+    Kind[] kinds = columns.stream().map(column -> column.valueType().kind()).toArray(Kind[]::new);
     long count = 0;
     for (; result.next(); count++) {
-      List<@Nullable Object> row = new ArrayList<>(columns.size());
-      for (int i = 0; i < columns.size(); i++) {
-        Object value = value(columns.get(i), result, i + 1);
-        row.add(result.wasNull() ? null : value);
+      try {
+        rows.accept(new InspectedRow(kinds, cells(columns, result)));
+      } catch (RuntimeException e) {
+        // Closing the result would first read the rest of the table.
+        session.disconnect();
+        throw e;
       }
-      rows.accept(row);
     }
     return count;
   }
 
+  private static @Nullable Object[] cells(List<MySqlColumn> columns, ResultSet result)
+      throws SQLException {
+    @Nullable Object[] cells = new Object[columns.size()];
+    for (int i = 0; i < cells.length; i++) {
+      byte[] text = result.getBytes(i + 1);
+      cells[i] = text == null ? null : cell(columns.get(i), text);
+    }
+    return cells;
+  }
+
   private static String selectExpression(MySqlColumn column) {
     String name = MySqlTableName.quote(column.name());
-    String text = "CAST(" + name + " AS CHAR)";
-    String trimmed =
-        column.scale() == 0 ? text : "TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM " + text + "))";
-    String onRealDay =
-        "YEAR(%1$s) > 0 AND DAY(%1$s) BETWEEN 1 AND DAY(LAST_DAY(%1$s))".formatted(name);
+    // ZEROFILL pads a number, and implies UNSIGNED.
     return switch (column.type().family) {
-      case INTEGER, BYTES, TEXT, ENUM, SET, JSON -> name;
+      case BYTES, TEXT, ENUM, SET, JSON, DATE, TIME, DATETIME, TIMESTAMP -> name;
+      case INTEGER -> column.unsigned() ? name + " + 0" : name;
       case BIT, YEAR -> name + " + 0";
       case DECIMAL ->
-          "CAST(CAST(%s AS DECIMAL(%d, %d)) AS CHAR)"
-              .formatted(name, column.length(), column.scale());
+          column.unsigned()
+              ? "CAST(%s AS DECIMAL(%d, %d))".formatted(name, column.length(), column.scale())
+              : name;
       case FLOAT, DOUBLE -> name + " / 1e0";
-      case DATE -> text;
-      case TIME -> trimmed;
-      case DATETIME -> "IF(%s, REPLACE(%s, ' ', 'T'), %2$s)".formatted(onRealDay, trimmed);
-      case TIMESTAMP ->
-          "IF(YEAR(%s) > 0, CONCAT(REPLACE(%s, ' ', 'T'), 'Z'), %2$s)".formatted(name, trimmed);
       case GEOMETRY ->
           "CONCAT('{\"wkb\":\"', LOWER(HEX(ST_AsBinary(%1$s, 'axis-order=long-lat'))), '\",\"srid\":', ST_SRID(%1$s), '}')"
               .formatted(name);
     };
   }
 
-  private static @Nullable Object value(MySqlColumn column, ResultSet result, int index)
-      throws SQLException {
-    return switch (column.valueType().kind()) {
-      case BOOLEAN -> result.getBoolean(index);
-      case INTEGER -> {
-        if (column.type() != MySqlDataType.BIT
-            && !(column.unsigned() && column.type() == MySqlDataType.BIGINT)) {
-          yield result.getLong(index);
-        }
-        BigInteger number = result.getObject(index, BigInteger.class);
-        yield number == null || number.bitLength() >= Long.SIZE
-            ? number
-            : (Object) number.longValue();
-      }
-      case FLOAT -> {
-        double number = result.getDouble(index);
-        yield column.type() == MySqlDataType.FLOAT
-            ? Double.parseDouble(NumberOutput.toString((float) number, true))
-            : number;
-      }
-      case BINARY -> {
-        byte[] bytes = result.getBytes(index);
-        yield bytes == null ? null : Base64.getEncoder().encodeToString(bytes);
-      }
-      case DECIMAL, TEXT, DATE, TIME, TIMESTAMP, INSTANT, JSON -> result.getString(index);
+  private static Object cell(MySqlColumn column, byte[] text) {
+    return switch (column.type().family) {
+      case INTEGER, YEAR, DECIMAL, DOUBLE, DATE, TEXT, ENUM, SET, JSON, GEOMETRY -> text;
+      case BIT -> column.length() == 1 ? (Object) (text[0] == '1') : text;
+      case FLOAT ->
+          Double.valueOf(
+              NumberOutput.toString((float) Double.parseDouble(new String(text, US_ASCII)), true));
+      case BYTES -> Base64.getEncoder().encode(text);
+      case TIME -> Arrays.copyOf(text, trimmedLength(text));
+      case DATETIME -> timestamp(text, false);
+      case TIMESTAMP -> timestamp(text, true);
     };
+  }
+
+  /** On a day that no calendar has, it gets neither the T nor the Z. */
+  private static byte[] timestamp(byte[] text, boolean isInstant) {
+    int length = trimmedLength(text);
+    if (!isOnRealDay(text)) {
+      return Arrays.copyOf(text, length);
+    }
+    byte[] iso = Arrays.copyOf(text, isInstant ? length + 1 : length);
+    iso[DATE_LENGTH] = 'T';
+    if (isInstant) {
+      iso[length] = 'Z';
+    }
+    return iso;
+  }
+
+  private static boolean isOnRealDay(byte[] text) {
+    if (text.length <= DATE_LENGTH) {
+      return false;
+    }
+    int year = twoDigits(text, 0) * 100 + twoDigits(text, 2);
+    int month = twoDigits(text, 5);
+    return year > 0
+        && month >= 1
+        && month <= 12
+        && YearMonth.of(year, month).isValidDay(twoDigits(text, 8));
+  }
+
+  private static int twoDigits(byte[] text, int at) {
+    return (text[at] - '0') * 10 + (text[at + 1] - '0');
+  }
+
+  /** Without the zeros that end a fraction of a second. */
+  private static int trimmedLength(byte[] text) {
+    int point = ArrayUtils.lastIndexOf(text, (byte) '.');
+    int length = text.length;
+    while (point >= 0 && length > point && (text[length - 1] == '0' || length == point + 1)) {
+      length--;
+    }
+    return length;
   }
 
   @Override

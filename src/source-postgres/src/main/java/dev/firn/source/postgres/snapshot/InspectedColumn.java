@@ -1,75 +1,107 @@
 package dev.firn.source.postgres.snapshot;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import dev.firn.change.ApproximateValue;
 import dev.firn.source.postgres.catalog.PostgresTable;
+import dev.firn.source.postgres.connection.PostgresSession;
 import dev.firn.source.postgres.connection.PostgresSql;
 import dev.firn.source.postgres.connection.ServerEncoding;
 import dev.firn.source.postgres.value.PgType;
 import dev.firn.source.postgres.value.PostgresValues;
-import java.sql.ResultSet;
-import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.Base64;
+import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How verify selects a column and takes its value. A document that the server renders is followed
  * by the column's own text, where that may hold more than the document does.
- *
- * @param rendering has the server convert the value
  */
-record InspectedColumn(PostgresTable.Column column, String rendering, ServerEncoding encoding) {
-
-  /** Unlike a cast to text, format prints a value as COPY does. */
-  private static final String AS_BYTES =
-      "CASE WHEN num_nulls(%1$s) = 0 THEN convert_to(format('%%s', %1$s), 'SQL_ASCII') END";
+final class InspectedColumn {
 
   private static final String IF_BOUNDED =
       "CASE WHEN strpos(%1$s::text, ']={') > 0 THEN %1$s::text END";
 
+  private static final int DATE_LENGTH = "2024-02-29".length();
+  private static final int OFFSET_LENGTH = "+00".length();
+  private static final byte[] TRUE = "true".getBytes(US_ASCII);
+  private static final byte[] FALSE = "false".getBytes(US_ASCII);
+
+  private final PgType type;
+  private final ServerEncoding encoding;
+  private final String sql;
+
+  InspectedColumn(PostgresSession session, PostgresTable.Column column) {
+    this.type = column.type();
+    this.encoding = session.encoding();
+    String name = PostgresSql.name(column.name());
+    this.sql =
+        switch (type.form()) {
+          case MONEY -> name + "::numeric";
+          case HSTORE, ARRAY, COMPOSITE ->
+              "to_json(%s), %s"
+                  .formatted(name, encoding.isUtf8() ? IF_BOUNDED.formatted(name) : name);
+          case GEOMETRY -> geometry(session, name);
+          default -> name;
+        };
+  }
+
+  private static String geometry(PostgresSession session, String name) {
+    String postgis =
+        session.text(
+            "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'postgis'");
+    return "CASE WHEN %2$s IS NOT NULL THEN json_build_object('wkb', encode(%1$s.st_asewkb(%1$s.st_setsrid(%2$s::%1$s.geometry, 0)), 'hex'), 'srid', %1$s.st_srid(%2$s::%1$s.geometry)) END"
+        .formatted(postgis, name);
+  }
+
   String sql() {
-    String value = comesAsBytes() ? AS_BYTES.formatted(rendering) : rendering;
-    String ownText = encoding.isUtf8() ? IF_BOUNDED : AS_BYTES;
-    return isDocument() ? value + ", " + ownText.formatted(PostgresSql.name(column.name())) : value;
+    return sql;
   }
 
-  /** How many of the result's columns it takes. */
-  int width() {
-    return isDocument() ? 2 : 1;
-  }
-
-  @Nullable Object value(ResultSet result, int place) throws SQLException {
-    if (result.getString(place) == null) {
-      return null;
-    }
-    if (isDocument()) {
-      String document = encoding.text(result.getBytes(place));
-      byte[] ownText = result.getBytes(place + 1);
-      return ownText != null
-              && PostgresValues.parse(column.type(), ownText, encoding)
-                  instanceof ApproximateValue near
-          ? new ApproximateValue(document, near.exact())
-          : document;
-    }
-    if (comesAsBytes()) {
-      return PostgresValues.parse(PgType.TEXT, result.getBytes(place), encoding);
-    }
-    return switch (column.type().form()) {
-      case INTEGER -> result.getLong(place);
-      case FLOAT -> result.getDouble(place);
-      case BOOLEAN -> result.getBoolean(place);
-      case BYTEA -> Base64.getEncoder().encodeToString(result.getBytes(place));
-      default -> result.getString(place);
+  /** Takes its fields from the line, and returns the cell of an {@code InspectedRow}. */
+  @Nullable Object read(InspectedLine line) {
+    byte[] text = line.nextField();
+    return switch (type.form()) {
+      case HSTORE, ARRAY, COMPOSITE -> document(text, line.nextField());
+      default -> text == null ? null : scalar(text);
     };
   }
 
-  private boolean isDocument() {
-    PgType.Form form = column.type().form();
-    return form == PgType.Form.ARRAY || form == PgType.Form.COMPOSITE || form == PgType.Form.HSTORE;
+  private @Nullable Object document(byte @Nullable [] document, byte @Nullable [] ownText) {
+    if (document == null) {
+      return null;
+    } else if (ownText != null
+        && PostgresValues.parse(type, ownText, encoding) instanceof ApproximateValue near) {
+      return new ApproximateValue(encoding.text(document), near.exact());
+    }
+    return encoding.isUtf8() ? document : encoding.text(document);
   }
 
-  private boolean comesAsBytes() {
-    PgType.Form form = column.type().form();
-    return !encoding.isUtf8()
-        && (isDocument() || form == PgType.Form.TEXT || form == PgType.Form.JSON);
+  private Object scalar(byte[] text) {
+    return switch (type.form()) {
+      case TEXT, JSON ->
+          encoding.isUtf8() ? text : PostgresValues.parse(PgType.TEXT, text, encoding);
+      case BOOLEAN -> text[0] == 't' ? TRUE : FALSE;
+      case BYTEA ->
+          Base64.getEncoder()
+              .encode(HexFormat.of().parseHex(new String(text, US_ASCII), 2, text.length));
+      case TIMESTAMP, TIMESTAMPTZ -> timestamp(text);
+      default -> text;
+    };
+  }
+
+  /** Infinity, and years before 1 or after 9999, stay as they are printed. */
+  private static byte[] timestamp(byte[] text) {
+    if (text.length <= DATE_LENGTH || text[DATE_LENGTH] != ' ' || text[text.length - 1] == 'C') {
+      return text;
+    }
+    text[DATE_LENGTH] = 'T';
+    int offset = text.length - OFFSET_LENGTH;
+    if (text[offset] != '+' || text[offset + 1] != '0' || text[offset + 2] != '0') {
+      return text;
+    }
+    text[offset] = 'Z';
+    return Arrays.copyOf(text, offset + 1);
   }
 }

@@ -3,6 +3,8 @@ package dev.firn.source.postgres.snapshot;
 import static java.util.stream.Collectors.joining;
 
 import dev.firn.change.TableId;
+import dev.firn.change.ValueType.Kind;
+import dev.firn.source.InspectedRow;
 import dev.firn.source.LockWaiterWatch;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceException;
@@ -13,9 +15,7 @@ import dev.firn.source.postgres.catalog.PostgresTable;
 import dev.firn.source.postgres.catalog.ReplicaIdentity;
 import dev.firn.source.postgres.connection.PostgresServer;
 import dev.firn.source.postgres.connection.PostgresSession;
-import dev.firn.source.postgres.connection.PostgresSql;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
@@ -24,16 +24,14 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyOut;
 
 /**
- * Reads tables for verify. The server and the driver convert each value, and {@code PostgresValues}
- * none.
+ * Reads tables for verify, by COPY. {@code PostgresValues} converts nothing but an overflow, and
+ * text in another encoding than UTF-8.
  */
 public final class PostgresInspector implements SourceInspector {
-
-  private static final int FIRST_FETCH = 16;
-  private static final int LARGEST_FETCH = 10_000;
-  private static final int FETCH_BYTES = 4 * 1024 * 1024;
 
   private final PostgresReadSession reads;
 
@@ -94,26 +92,35 @@ public final class PostgresInspector implements SourceInspector {
       Consumer<List<@Nullable Object>> rows) {
     PostgresTable table = find(session, wanted.id());
     List<InspectedColumn> columns = new ArrayList<>();
+    Kind[] kinds = new Kind[wanted.columns().size()];
     for (SourceColumn each : wanted.columns()) {
       PostgresTable.Column column =
           table.column(each.name()).orElseThrow(() -> PostgresReadSession.changed(wanted.id()));
-      columns.add(new InspectedColumn(column, rendering(session, column), session.encoding()));
+      kinds[columns.size()] = column.type().valueType(null).kind();
+      columns.add(new InspectedColumn(session, column));
     }
     String selected = columns.stream().map(InspectedColumn::sql).collect(joining(", "));
     Connection open = session.connection();
     try (Statement statement = open.createStatement()) {
       open.setAutoCommit(false);
       statement.setEscapeProcessing(false);
-      statement.setFetchSize(FIRST_FETCH);
       // The condition may call what the user's own sessions can.
       statement.execute(
           "SET TRANSACTION READ ONLY"
               + (condition.equals(ALL_ROWS) ? "" : "; SET LOCAL search_path TO DEFAULT"));
-      String query = "SELECT " + selected + " FROM " + table.rowsWhere(condition);
-      long count = stream(statement.executeQuery(query), columns, rows);
+      String sql =
+          "COPY (SELECT %s FROM %s) TO STDOUT%s"
+              .formatted(
+                  selected,
+                  table.rowsWhere(condition),
+                  session.encoding().isUtf8() ? "" : " (ENCODING 'SQL_ASCII')");
+      CopyOut copy = open.unwrap(PGConnection.class).getCopyAPI().copyOut(sql);
+      for (byte[] line; (line = copy.readFromCopy()) != null; ) {
+        rows.accept(new InspectedRow(kinds, cells(new InspectedLine(line), columns)));
+      }
       open.rollback();
       open.setAutoCommit(true);
-      return count;
+      return copy.getHandledRowCount();
     } catch (SQLException e) {
       throw !condition.equals(ALL_ROWS) && String.valueOf(e.getSQLState()).matches("(42|22|25).*")
           ? SourceException.refused("The source does not take the condition: " + e.getMessage())
@@ -121,53 +128,12 @@ public final class PostgresInspector implements SourceInspector {
     }
   }
 
-  /** Fetches as many rows at a time as the largest so far allows. */
-  private static long stream(
-      ResultSet result, List<InspectedColumn> columns, Consumer<List<@Nullable Object>> rows)
-      throws SQLException {
-    long largest = 1;
-    long count = 0;
-    while (result.next()) {
-      count++;
-      List<@Nullable Object> row = new ArrayList<>(columns.size());
-      long size = 0;
-      int place = 1;
-      for (int i = 0; i < columns.size(); i++) {
-        Object value = columns.get(i).value(result, place);
-        place += columns.get(i).width();
-        size += value == null || value instanceof Number ? Long.BYTES : value.toString().length();
-        row.add(value);
-      }
-      largest = Math.max(largest, size);
-      result.setFetchSize(
-          (int) Math.max(1, Math.min(Math.min(2 * count, LARGEST_FETCH), FETCH_BYTES / largest)));
-      rows.accept(row);
+  private static @Nullable Object[] cells(InspectedLine line, List<InspectedColumn> columns) {
+    @Nullable Object[] cells = new Object[columns.size()];
+    for (int i = 0; i < cells.length; i++) {
+      cells[i] = columns.get(i).read(line);
     }
-    return count;
-  }
-
-  private static String rendering(PostgresSession session, PostgresTable.Column column) {
-    String name = PostgresSql.name(column.name());
-    String ordinary =
-        "CASE WHEN %1$s >= '0001-01-01' AND %1$s < '10000-01-01' THEN %2$s ELSE %1$s::text END";
-    return switch (column.type().form()) {
-      case MONEY -> name + "::numeric";
-      case TIMESTAMP -> ordinary.formatted(name, "to_json(%s) #>> '{}'".formatted(name));
-      case TIMESTAMPTZ ->
-          ordinary.formatted(
-              name, "(to_json(%s AT TIME ZONE 'UTC') #>> '{}') || 'Z'".formatted(name));
-      case HSTORE, ARRAY, COMPOSITE -> "to_json(" + name + ")";
-      case GEOMETRY -> geometry(session, name);
-      default -> name;
-    };
-  }
-
-  private static String geometry(PostgresSession session, String name) {
-    String postgis =
-        session.text(
-            "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'postgis'");
-    return "CASE WHEN %2$s IS NOT NULL THEN json_build_object('wkb', encode(%1$s.st_asewkb(%1$s.st_setsrid(%2$s::%1$s.geometry, 0)), 'hex'), 'srid', %1$s.st_srid(%2$s::%1$s.geometry)) END"
-        .formatted(postgis, name);
+    return cells;
   }
 
   @Override
