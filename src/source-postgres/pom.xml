@@ -21,10 +21,6 @@
     </dependency>
     <dependency>
       <groupId>io.debezium</groupId>
-      <artifactId>debezium-api</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.debezium</groupId>
       <artifactId>debezium-config</artifactId>
     </dependency>
     <dependency>

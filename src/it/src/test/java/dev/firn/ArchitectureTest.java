@@ -83,7 +83,6 @@ class ArchitectureTest {
       Set.of(
           "source.postgres.connection.DebeziumConnections",
           "source.postgres.connection.PostgresServer",
-          "source.postgres.log.PgOutputDecoder",
           "source.mysql.log.BinlogConnection",
           "source.mysql.log.BinlogEvent",
           "source.mysql.ddl.MySqlGrammar",

@@ -14,11 +14,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A row as a map from column names, in their order. It is one array beside names that it shares
- * with the other rows of its table, which costs a fifth of what a {@code HashMap} does.
+ * with the other rows of its table, which costs a fifth of what a {@code HashMap} does. Values from
+ * a source's log stay its bytes until someone asks for them, which most often nobody does.
  */
 public final class ArrayRow extends AbstractMap<String, @Nullable Object> {
   /** Stands for NULL, since null in the array is a column that is absent. */
   private static final Object NULL = new Object();
+
+  private static final byte[] NO_BYTES = {};
+  private static final int[] NO_STARTS = {};
 
   /** The columns that a table's rows may have. */
   public static final class ColumnIndex {
@@ -41,6 +45,14 @@ public final class ArrayRow extends AbstractMap<String, @Nullable Object> {
       return new ArrayRow(this);
     }
 
+    /** A row whose values may be left in these bytes, which must not change. */
+    public ArrayRow newRow(byte[] log) {
+      ArrayRow row = new ArrayRow(this);
+      row.log = log;
+      row.starts = new int[names.size()];
+      return row;
+    }
+
     /** The column's index, or -1. */
     public int indexOf(@Nullable Object name) {
       return indexes.getOrDefault(name, -1);
@@ -51,6 +63,10 @@ public final class ArrayRow extends AbstractMap<String, @Nullable Object> {
   private @Nullable Object[] values;
   private int size;
 
+  // Where a value is a LazyDecoder, it starts at that place in the log's bytes.
+  private byte[] log = NO_BYTES;
+  private int[] starts = NO_STARTS;
+
   private ArrayRow(ColumnIndex columns) {
     this.columns = columns;
     this.values = new Object[columns.names.size()];
@@ -60,6 +76,37 @@ public final class ArrayRow extends AbstractMap<String, @Nullable Object> {
   public void set(int index, @Nullable Object value) {
     size += values[index] == null ? 1 : 0;
     values[index] = value == null ? NULL : value;
+  }
+
+  /** Sets a column to the value that starts at this place in the log's bytes. */
+  public void setLazily(int index, LazyDecoder decoder, int start) {
+    set(index, decoder);
+    starts[index] = start;
+  }
+
+  public ColumnIndex columns() {
+    return columns;
+  }
+
+  /** Like {@link #containsKey}, by the column's index. */
+  public boolean has(int index) {
+    return values[index] != null;
+  }
+
+  /** Like {@link #get}, by the column's index. */
+  public @Nullable Object at(int index) {
+    Object value = values[index];
+    if (value instanceof LazyDecoder decoder) {
+      value = decoder.decode(log, starts[index]);
+      values[index] = value;
+    }
+    return value == NULL ? null : value;
+  }
+
+  /** Writes a column's JSON straight from the log's bytes, or else returns false. */
+  public boolean tryWriteJson(int index, TextBuffer out) {
+    return values[index] instanceof LazyDecoder decoder
+        && decoder.tryWriteJson(log, starts[index], out);
   }
 
   @Override
@@ -79,6 +126,18 @@ public final class ArrayRow extends AbstractMap<String, @Nullable Object> {
   public @Nullable Object get(@Nullable Object name) {
     int index = columns.indexOf(name);
     return index < 0 ? null : at(index);
+  }
+
+  @Override
+  public @Nullable Object remove(@Nullable Object name) {
+    int index = columns.indexOf(name);
+    if (index < 0 || !has(index)) {
+      return null;
+    }
+    Object former = at(index);
+    values[index] = null;
+    size--;
+    return former;
   }
 
   @Override
@@ -105,10 +164,6 @@ public final class ArrayRow extends AbstractMap<String, @Nullable Object> {
         return new EntryIterator();
       }
     };
-  }
-
-  private @Nullable Object at(int index) {
-    return values[index] == NULL ? null : values[index];
   }
 
   private final class EntryIterator implements Iterator<Map.Entry<String, @Nullable Object>> {

@@ -1,5 +1,6 @@
 package dev.firn.change;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.HashMap;
@@ -16,8 +17,9 @@ class ArrayRowTest {
     List<String> names = List.of("id", "Id", "name", "", "not in the index", "nor this");
     ArrayRow.ColumnIndex index = new ArrayRow.ColumnIndex(names.subList(0, 4));
     for (int round = 0; round < 200; round++) {
-      ArrayRow row = index.newRow();
-      Map<String, Object> expected = new HashMap<>();
+      ArrayRow row = index.newRow("abc".getBytes(UTF_8));
+      row.setLazily(round % 4, new TextAtDecoder(), 1);
+      Map<String, Object> expected = new HashMap<>(Map.of(names.get(round % 4), "bc"));
       for (int step = 0; step < 20; step++) {
         String name = names.get(random.nextInt(names.size()));
         Object value = random.nextInt(3) == 0 ? null : (Object) random.nextLong(5);

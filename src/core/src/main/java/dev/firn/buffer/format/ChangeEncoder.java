@@ -61,10 +61,7 @@ public final class ChangeEncoder {
         dropLargestValue(change);
         value = value(change, table, topic);
       }
-      int partition =
-          key == null
-              ? (int) (change.seq() / KEYLESS_RUN % partitions)
-              : BuiltInPartitioner.partitionForKey(key, partitions);
+      int partition = partitions == 1 ? 0 : partition(change, key, partitions);
       List<Header> headers =
           List.of(
               RecordFormat.VERSION_STAMP,
@@ -74,6 +71,12 @@ public final class ChangeEncoder {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private static int partition(Change change, byte @Nullable [] key, int partitions) {
+    return key == null
+        ? (int) (change.seq() / KEYLESS_RUN % partitions)
+        : BuiltInPartitioner.partitionForKey(key, partitions);
   }
 
   private static Shared share(TableSchema schema) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.firn.change.ArrayRow;
 import dev.firn.change.Change;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Column;
@@ -12,6 +13,7 @@ import dev.firn.change.MissingValue;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
+import dev.firn.change.TextAtDecoder;
 import dev.firn.change.ValueType;
 import dev.firn.change.ValueType.Kind;
 import java.io.IOException;
@@ -26,6 +28,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class EnvelopeTest {
 
@@ -93,6 +97,28 @@ class EnvelopeTest {
       assertThat(decode(encode(row, 10_000)))
           .isEqualTo(new Change(SCHEMA, 9, Op.UPDATE, ORIGIN, null, row));
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"say \"é\", 10000, 0", "\uD83D\uDE00, 10000, 1", "too large, 3000, 1"})
+  void aValueFromTheLogsBytesIsWrittenAsItsObjectWouldBe(String word, int limit, int decoded) {
+    String text = word.repeat(500);
+    TextAtDecoder decoder = new TextAtDecoder();
+    ArrayRow row =
+        new ArrayRow.ColumnIndex(List.of("excluded", "ok", "na\"me", "score", "id"))
+            .newRow(("secret" + text).getBytes(UTF_8));
+    row.setLazily(0, new TextAtDecoder(), 0);
+    row.set(1, null);
+    row.setLazily(2, decoder, "secret".length());
+    row.set(4, 7L);
+    Map<String, Object> plain = new HashMap<>(Map.of("id", 7L, "na\"me", text));
+    plain.put("ok", null);
+
+    ProducerRecord<byte[], byte[]> record = encode(row, limit);
+
+    assertThat(record.key()).isEqualTo(encode(plain, limit).key());
+    assertThat(record.value()).isEqualTo(encode(plain, limit).value());
+    assertThat(decoder.decoded).isEqualTo(decoded);
   }
 
   @Test

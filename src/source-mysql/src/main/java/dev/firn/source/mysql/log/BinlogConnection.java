@@ -19,8 +19,10 @@ import io.debezium.config.Field;
 import io.debezium.connector.base.ChangeEventQueue;
 import io.debezium.connector.binlog.BinlogConnectorConfig;
 import io.debezium.util.LoggingContext;
+import java.io.BufferedInputStream;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.Socket;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -54,7 +56,7 @@ final class BinlogConnection implements AutoCloseable {
 
   private final ChangeEventQueue<BinlogEvent> queue;
   private final BinaryLogClient client;
-  private final Socket socket = new Socket();
+  private final Socket socket = new BufferedSocket();
   private final Thread reader;
 
   /** Starts to connect. {@link #poll} reports a failure to. */
@@ -182,6 +184,21 @@ final class BinlogConnection implements AutoCloseable {
   public void close() {
     reader.interrupt();
     IOUtils.closeQuietly(socket);
+  }
+
+  /** TLS would make two system calls for each record, which is at most 16 KB. */
+  private static final class BufferedSocket extends Socket {
+    private static final int BUFFER_BYTES = 128 * 1024;
+
+    private @Nullable InputStream in;
+
+    @Override
+    public synchronized InputStream getInputStream() throws IOException {
+      if (in == null) {
+        in = new BufferedInputStream(super.getInputStream(), BUFFER_BYTES);
+      }
+      return in;
+    }
   }
 
   /** Cuts the stream into events, under a header that keeps the client from looking into them. */

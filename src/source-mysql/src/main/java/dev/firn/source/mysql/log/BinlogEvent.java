@@ -21,6 +21,7 @@ import org.apache.commons.io.function.Uncheck;
 final class BinlogEvent implements EventData, Sizeable {
 
   private static final long serialVersionUID = 1;
+  private static final int HEADER_BYTES = 19;
   private static final int OVERHEAD = 256;
   private static final int COMPRESSION_FIELD = 2;
   private static final int ZSTD = 0;
@@ -34,7 +35,10 @@ final class BinlogEvent implements EventData, Sizeable {
   }
 
   static BinlogEvent read(ByteArrayInputStream in, int checksumLength) throws IOException {
-    EventHeaderV4 header = new EventHeaderV4Deserializer().deserialize(in);
+    EventHeaderV4 header =
+        new EventHeaderV4Deserializer()
+            // In one read, since TLS takes a lock for each.
+            .deserialize(new ByteArrayInputStream(in.read(HEADER_BYTES)));
     // A file's description says itself whether there are checksums, and always has room for one.
     int trailer =
         header.getEventType() == EventType.FORMAT_DESCRIPTION ? Integer.BYTES : checksumLength;

@@ -3,6 +3,7 @@ package dev.firn.source.mysql.log;
 import com.github.shyiko.mysql.binlog.event.EventType;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
+import dev.firn.change.TextBuffer;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceException;
 import dev.firn.source.mysql.catalog.CatalogReconciler;
@@ -38,7 +39,7 @@ final class RowsEventHandler {
 
   private static final int TABLE_NUMBER_BYTES = 6;
   private static final int NO_FOREIGN_KEY_CHECKS = 2;
-  private static final int BYTES_PER_VALUE = 64;
+  private static final int BYTES_PER_VALUE = 32;
   private static final int MAX_MAPPINGS = 4096;
   private static final String UNREADABLE =
       "its rows were logged under a definition that Firn could not work out. With binlog_row_metadata = FULL, the binlog has each row's definition";
@@ -61,6 +62,7 @@ final class RowsEventHandler {
   private final CatalogReconciler reconciler;
   private final EnumLabelLookup labels;
   private final Map<Long, TableMapping> mappings = new HashMap<>();
+  private final TextBuffer scratch = new TextBuffer();
 
   RowsEventHandler(
       MySqlSession session,
@@ -193,8 +195,15 @@ final class RowsEventHandler {
       }
       if (target.selected() != null || (op == Op.UPDATE && !target.reachedByUpdate().isEmpty())) {
         try {
+          RowImageDecoder.Images images = decoder.new Images(in, scratch);
           while (in.remaining() > 0) {
-            row(target, decoder, op, in, checksKeys, transaction);
+            int start = in.position();
+            SourceEvent change = row(target, images, op, checksKeys, transaction);
+            if (change != null) {
+              long values = decoder.width() * (op == Op.UPDATE ? 2L : 1L);
+              transaction.pending.add(
+                  change, 2L * (in.position() - start) + values * BYTES_PER_VALUE);
+            }
           }
         } catch (SourceException e) {
           throw e;
@@ -220,16 +229,15 @@ final class RowsEventHandler {
     return every;
   }
 
-  private void row(
+  /** Null for a row that is not to be delivered. */
+  private @Nullable SourceEvent row(
       MappedTable target,
-      RowImageDecoder decoder,
+      RowImageDecoder.Images images,
       Op op,
-      BinlogBytes in,
       boolean checksKeys,
       BinlogTransaction transaction) {
-    int start = in.position();
-    Map<String, @Nullable Object> before = op == Op.CREATE ? null : decoder.read(in);
-    Map<String, @Nullable Object> after = op == Op.DELETE ? null : decoder.read(in);
+    Map<String, @Nullable Object> before = op == Op.CREATE ? null : images.next();
+    Map<String, @Nullable Object> after = op == Op.DELETE ? null : images.next();
     if (before != null && after != null && checksKeys) {
       target
           .reachedByUpdate()
@@ -241,12 +249,9 @@ final class RowsEventHandler {
               });
     }
     TableId id = target.selected();
-    if (id != null && transaction.isNew(target.key())) {
-      long values = decoder.width() * (op == Op.UPDATE ? 2L : 1L);
-      transaction.pending.add(
-          new SourceEvent.RowChanged(id, op, transaction.origin, before, after),
-          2L * (in.position() - start) + values * BYTES_PER_VALUE);
-    }
+    return id != null && transaction.isNew(target.key())
+        ? new SourceEvent.RowChanged(id, op, transaction.origin, before, after)
+        : null;
   }
 
   /** The table's rows changed in an unknown way, so those of its children may have too. */

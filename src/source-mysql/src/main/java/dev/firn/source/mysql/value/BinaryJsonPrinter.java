@@ -1,11 +1,10 @@
 package dev.firn.source.mysql.value;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
-import com.github.shyiko.mysql.binlog.event.deserialization.AbstractRowsEventDataDeserializer;
 import com.github.shyiko.mysql.binlog.event.deserialization.ColumnType;
+import dev.firn.change.TextBuffer;
 import java.math.BigDecimal;
 import java.math.MathContext;
-import java.nio.charset.StandardCharsets;
 import java.util.Base64;
 import java.util.List;
 
@@ -26,37 +25,39 @@ final class BinaryJsonPrinter {
 
   private static final int PLAIN_WIDTH = 34;
 
+  private static final List<String> LITERALS = List.of("null", "true", "false");
   private static final Base64.Encoder BASE64 = Base64.getMimeEncoder(76, new byte[] {'\n'});
 
   private final BinlogBytes in;
-  private final StringBuilder out = new StringBuilder();
+  private final TextBuffer out;
 
-  private BinaryJsonPrinter(byte[] document) {
+  private BinaryJsonPrinter(byte[] document, TextBuffer out) {
     this.in = new BinlogBytes(document);
+    this.out = out;
   }
 
-  static String print(byte[] document) {
+  static void print(byte[] document, TextBuffer out) {
     if (document.length == 0) {
-      return "null";
+      out.writeAscii("null");
+      return;
     }
-    BinaryJsonPrinter json = new BinaryJsonPrinter(document);
+    BinaryJsonPrinter json = new BinaryJsonPrinter(document, out);
     json.value(json.in.readByte());
-    return json.out.toString();
   }
 
   private void value(int type) {
     switch (type) {
       case 0, 1 -> container(true, type == 0 ? 2 : 4);
       case 2, 3 -> container(false, type == 2 ? 2 : 4);
-      case LITERAL -> out.append(List.of("null", "true", "false").get(in.readByte()));
-      case INT16 -> out.append(in.readSignedLittleEndian(2));
-      case UINT16 -> out.append(in.readLittleEndian(2));
-      case INT32 -> out.append(in.readSignedLittleEndian(4));
-      case UINT32 -> out.append(in.readLittleEndian(4));
-      case 9 -> out.append(in.readLittleEndian(8));
-      case 10 -> out.append(Long.toUnsignedString(in.readLittleEndian(8)));
-      case 11 -> out.append(number(Double.longBitsToDouble(in.readLittleEndian(8))));
-      case 12 -> string(in.text(length(), StandardCharsets.UTF_8));
+      case LITERAL -> out.writeAscii(LITERALS.get(in.readByte()));
+      case INT16 -> out.writeNumber(in.readSignedLittleEndian(2));
+      case UINT16 -> out.writeNumber(in.readLittleEndian(2));
+      case INT32 -> out.writeNumber(in.readSignedLittleEndian(4));
+      case UINT32 -> out.writeNumber(in.readLittleEndian(4));
+      case 9 -> out.writeNumber(in.readLittleEndian(8));
+      case 10 -> out.writeAscii(Long.toUnsignedString(in.readLittleEndian(8)));
+      case 11 -> out.writeAscii(number(Double.longBitsToDouble(in.readLittleEndian(8))));
+      case 12 -> string(length());
       case 15 -> opaque(in.readByte(), length());
       default ->
           throw new IllegalStateException("The binlog has a JSON value of unknown type " + type);
@@ -68,16 +69,16 @@ final class BinaryJsonPrinter {
     int count = (int) in.readLittleEndian(word);
     int keys = start + 2 * word;
     int values = keys + (object ? count * (word + 2) : 0);
-    out.append(object ? '{' : '[');
+    out.write(object ? '{' : '[');
     for (int i = 0; i < count; i++) {
-      out.append(i == 0 ? "" : ", ");
+      out.writeAscii(i == 0 ? "" : ", ");
       if (object) {
         in.seek(keys + i * (word + 2));
         int offset = (int) in.readLittleEndian(word);
         int length = (int) in.readLittleEndian(2);
         in.seek(start + offset);
-        string(in.text(length, StandardCharsets.UTF_8));
-        out.append(": ");
+        string(length);
+        out.writeAscii(": ");
       }
       in.seek(values + i * (word + 1));
       int type = in.readByte();
@@ -87,7 +88,7 @@ final class BinaryJsonPrinter {
       }
       value(type);
     }
-    out.append(object ? '}' : ']');
+    out.write(object ? '}' : ']');
   }
 
   private void opaque(int code, int length) {
@@ -95,19 +96,22 @@ final class BinaryJsonPrinter {
     if (type == ColumnType.NEWDECIMAL) {
       int precision = in.readByte();
       int scale = in.readByte();
-      out.append(
-          AbstractRowsEventDataDeserializer.asBigDecimal(precision, scale, in.readBytes(length - 2))
-              .toPlainString());
-    } else if (type == ColumnType.DATE) {
-      string(BinlogTemporals.packedDatetime(in.readLittleEndian(8)).substring(0, 10));
-    } else if (type == ColumnType.DATETIME || type == ColumnType.TIMESTAMP) {
-      string(BinlogTemporals.packedDatetime(in.readLittleEndian(8)));
-    } else if (type == ColumnType.TIME) {
-      string(BinlogTemporals.packedTime(in.readLittleEndian(8)));
+      BinlogDecimals.print(in, precision, scale, out);
     } else if (type == ColumnType.VAR_STRING) {
-      string(in.text(length, StandardCharsets.UTF_8));
+      string(length);
     } else {
-      string("base64:type" + code + ":" + BASE64.encodeToString(in.readBytes(length)));
+      out.write('"');
+      if (type == ColumnType.DATE) {
+        BinlogTemporals.packedDate(in.readLittleEndian(8), out);
+      } else if (type == ColumnType.DATETIME || type == ColumnType.TIMESTAMP) {
+        BinlogTemporals.packedDatetime(in.readLittleEndian(8), out);
+      } else if (type == ColumnType.TIME) {
+        BinlogTemporals.packedTime(in.readLittleEndian(8), false, out);
+      } else {
+        String lines = BASE64.encodeToString(in.readBytes(length));
+        out.writeAscii("base64:type" + code + ":" + lines.replace("\n", "\\n"));
+      }
+      out.write('"');
     }
   }
 
@@ -122,22 +126,33 @@ final class BinaryJsonPrinter {
     }
   }
 
-  private void string(String text) {
-    out.append('"');
-    for (int i = 0; i < text.length(); i++) {
-      char c = text.charAt(i);
-      if (c >= ' ' && c != '"' && c != '\\') {
-        out.append(c);
+  private void string(int length) {
+    byte[] bytes = in.data();
+    int start = in.pass(length);
+    if (out.tryWriteJsonString(bytes, start, length)) {
+      return;
+    }
+    out.write('"');
+    for (int at = start; at < start + length; at++) {
+      int c = bytes[at] & 0xFF;
+      int escape = "\"\\\b\f\n\r\t".indexOf(c);
+      if (escape >= 0) {
+        out.write('\\');
+        out.write("\"\\bfnrt".charAt(escape));
+      } else if (c < ' ') {
+        out.writeAscii("\\u%04x".formatted(c));
       } else {
-        int escape = "\"\\\b\f\n\r\t".indexOf(c);
-        out.append('\\')
-            .append(escape >= 0 ? "\"\\bfnrt".charAt(escape) : "u%04x".formatted((int) c));
+        out.write(c);
       }
     }
-    out.append('"');
+    out.write('"');
   }
 
   private static String number(double value) {
+    String plain = NumberOutput.toString(value, true);
+    if (Double.isFinite(value) && plain.indexOf('E') < 0) {
+      return plain;
+    }
     String sign = Math.copySign(1, value) < 0 ? "-" : "";
     double magnitude = Math.abs(value);
     BigDecimal shortest =

@@ -15,6 +15,15 @@ public final class BinlogBytes {
     this.data = data;
   }
 
+  BinlogBytes(byte[] data, int position) {
+    this.data = data;
+    this.position = position;
+  }
+
+  byte[] data() {
+    return data;
+  }
+
   public int position() {
     return position;
   }
@@ -29,6 +38,13 @@ public final class BinlogBytes {
 
   public void skip(int count) {
     position += count;
+  }
+
+  /** Skips bytes that must be there, and returns where they start. */
+  int pass(int count) {
+    int start = Objects.checkFromIndexSize(position, count, data.length);
+    position += count;
+    return start;
   }
 
   public int readByte() {
@@ -68,9 +84,7 @@ public final class BinlogBytes {
   }
 
   public byte[] readBytes(int count) {
-    Objects.checkFromIndexSize(position, count, data.length);
-    position += count;
-    return Arrays.copyOfRange(data, position - count, position);
+    return Arrays.copyOfRange(data, pass(count), position);
   }
 
   public String text(int count, Charset charset) {

@@ -1,66 +1,105 @@
 package dev.firn.source.mysql.value;
 
+import dev.firn.change.TextBuffer;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 
 /**
- * Prints the binlog's dates and times as MySQL does. Debezium's readers go through {@code
- * java.time}, which has no zero dates, and they misread negative times.
+ * Prints the binlog's dates and times: a column's in the forms of {@link MySqlValues}, and those in
+ * JSON as MySQL does. Debezium's readers go through {@code java.time}, which has no zero dates, and
+ * they misread negative times.
  */
 final class BinlogTemporals {
+  static final int DATE_BYTES = 3;
+  static final int TIME_BYTES = 3;
+  static final int DATETIME_BYTES = 5;
+  static final int TIMESTAMP_BYTES = 4;
 
   private static final int FRACTION_BITS = 24;
+  private static final int FRACTION_DIGITS = 6;
   private static final int[] MICROS_PER_UNIT = {0, 10_000, 100, 1};
 
   private BinlogTemporals() {}
 
-  static String date(BinlogBytes in) {
-    long bits = in.readLittleEndian(3);
-    return date(new StringBuilder(10), bits >> 9, bits >> 5 & 15, bits & 31).toString();
+  static int fractionBytes(int digits) {
+    return (digits + 1) / 2;
   }
 
-  static String time(BinlogBytes in, int digits) {
+  static void date(BinlogBytes in, TextBuffer out) {
+    int bits = (int) in.readLittleEndian(DATE_BYTES);
+    date(bits >> 9, bits >> 5 & 15, bits & 31, out);
+  }
+
+  static void time(BinlogBytes in, int digits, TextBuffer out) {
     int size = fractionBytes(digits);
     int shift = Byte.SIZE * size;
-    long signed = in.readBigEndian(3 + size) - (0x800000L << shift);
+    long signed = in.readBigEndian(TIME_BYTES + size) - (0x800000L << shift);
     long magnitude = Math.abs(signed);
     long micros = (magnitude & ((1L << shift) - 1)) * MICROS_PER_UNIT[size];
-    return packedTime(Long.signum(signed) * ((magnitude >> shift << FRACTION_BITS) + micros));
+    packedTime(Long.signum(signed) * ((magnitude >> shift << FRACTION_BITS) + micros), true, out);
   }
 
-  static String datetime(BinlogBytes in, int digits) {
-    long whole = in.readBigEndian(5) - 0x8000000000L;
-    return packedDatetime((whole << FRACTION_BITS) + micros(in, digits));
+  static void datetime(BinlogBytes in, int digits, TextBuffer out) {
+    long whole = in.readBigEndian(DATETIME_BYTES) & 0x7FFFFFFFFFL;
+    column((whole << FRACTION_BITS) + micros(in, digits), "", out);
   }
 
-  static String timestamp(BinlogBytes in, int digits) {
-    long seconds = in.readBigEndian(4);
+  static void timestamp(BinlogBytes in, int digits, TextBuffer out) {
+    long seconds = in.readBigEndian(TIMESTAMP_BYTES);
     long micros = micros(in, digits);
-    if (seconds == 0 && micros == 0) {
-      return packedDatetime(0);
-    }
     LocalDateTime at = LocalDateTime.ofEpochSecond(seconds, 0, ZoneOffset.UTC);
-    StringBuilder text =
-        date(new StringBuilder(26), at.getYear(), at.getMonthValue(), at.getDayOfMonth());
-    return time(text.append(' '), at.getHour(), at.getMinute(), at.getSecond(), micros);
+    long day = (at.getYear() * 13L + at.getMonthValue()) << 5 | at.getDayOfMonth();
+    long whole = day << 17 | at.getHour() << 12 | at.getMinute() << 6 | at.getSecond();
+    column(seconds == 0 && micros == 0 ? 0 : (whole << FRACTION_BITS) + micros, "Z", out);
+  }
+
+  /** One that is on no real day keeps its space, and has no zone. */
+  private static void column(long packed, String zone, TextBuffer out) {
+    boolean real = packedDate(packed, out);
+    out.write(real ? 'T' : ' ');
+    packedTime(timeOf(packed), true, out);
+    out.writeAscii(real ? zone : "");
   }
 
   /** From the form that the server holds in memory, and stores in JSON. */
-  static String packedTime(long packed) {
-    long clock = Math.abs(packed) >> FRACTION_BITS;
-    StringBuilder text = new StringBuilder(packed < 0 ? "-" : "");
-    return time(text, clock >> 12 & 1023, clock >> 6 & 63, clock & 63, Math.abs(packed) & 0xFFFFFF);
+  static void packedDatetime(long packed, TextBuffer out) {
+    packedDate(packed, out);
+    out.write(' ');
+    packedTime(timeOf(packed), false, out);
   }
 
-  static String packedDatetime(long packed) {
-    long whole = packed >> FRACTION_BITS;
-    long months = whole >> 22;
-    StringBuilder text = date(new StringBuilder(26), months / 13, months % 13, whole >> 17 & 31);
-    return time(text.append(' '), whole >> 12 & 31, whole >> 6 & 63, whole & 63, packed & 0xFFFFFF);
+  /** Returns whether there is such a day. */
+  static boolean packedDate(long packed, TextBuffer out) {
+    int days = (int) (packed >>> (FRACTION_BITS + 17));
+    int months = days >> 5;
+    date(months / 13, months % 13, days & 31, out);
+    return MySqlValues.isRealDay(months / 13, months % 13, days & 31);
   }
 
-  private static int fractionBytes(int digits) {
-    return (digits + 1) / 2;
+  /**
+   * @param trimmed whether to leave out the zeros at the fraction's end
+   */
+  static void packedTime(long packed, boolean trimmed, TextBuffer out) {
+    int clock = (int) (Math.abs(packed) >> FRACTION_BITS);
+    out.writeAscii(packed < 0 ? "-" : "");
+    out.writePadded(clock >> 12 & 1023, 2);
+    out.write(':');
+    out.writePadded(clock >> 6 & 63, 2);
+    out.write(':');
+    out.writePadded(clock & 63, 2);
+    int fraction = (int) (Math.abs(packed) & 0xFFFFFF);
+    int digits = FRACTION_DIGITS;
+    for (; trimmed && digits > 0 && fraction % 10 == 0; digits--) {
+      fraction /= 10;
+    }
+    if (digits > 0) {
+      out.write('.');
+      out.writePadded(fraction, digits);
+    }
+  }
+
+  private static long timeOf(long packedDatetime) {
+    return packedDatetime & ((1L << (FRACTION_BITS + 17)) - 1);
   }
 
   private static long micros(BinlogBytes in, int digits) {
@@ -68,23 +107,11 @@ final class BinlogTemporals {
     return in.readBigEndian(size) * MICROS_PER_UNIT[size];
   }
 
-  private static StringBuilder date(StringBuilder text, long year, long month, long day) {
-    pad(text, year, 1000).append('-');
-    pad(text, month, 10).append('-');
-    return pad(text, day, 10);
-  }
-
-  private static String time(StringBuilder text, long hour, long minute, long second, long micros) {
-    pad(text, hour, 10).append(':');
-    pad(text, minute, 10).append(':');
-    pad(text, second, 10).append('.');
-    return pad(text, micros, 100_000).toString();
-  }
-
-  private static StringBuilder pad(StringBuilder text, long number, int smallestUnpadded) {
-    for (int limit = smallestUnpadded; limit > 1 && number < limit; limit /= 10) {
-      text.append('0');
-    }
-    return text.append(number);
+  private static void date(int year, int month, int day, TextBuffer out) {
+    out.writePadded(year, 4);
+    out.write('-');
+    out.writePadded(month, 2);
+    out.write('-');
+    out.writePadded(day, 2);
   }
 }

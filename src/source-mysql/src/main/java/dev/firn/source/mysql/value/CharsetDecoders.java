@@ -51,6 +51,12 @@ public final class CharsetDecoders {
                 .orElse(new Collation("utf8mb4", 4)));
   }
 
+  /** Whether it is UTF-8, and its decoder differs from Java's only for malformed text. */
+  static boolean isUtf8(String name) {
+    String charset = InformationSchemaReader.charset(name);
+    return charset.equals("utf8mb3") || StandardCharsets.UTF_8.equals(UNICODE.get(charset));
+  }
+
   public Decoder of(String name) {
     return decoders.computeIfAbsent(
         InformationSchemaReader.charset(name),

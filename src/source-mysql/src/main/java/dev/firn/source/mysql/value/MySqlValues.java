@@ -60,8 +60,10 @@ public final class MySqlValues {
     int year = Integer.parseInt(printed, 0, 4, 10);
     int month = Integer.parseInt(printed, 5, 7, 10);
     int day = Integer.parseInt(printed, 8, 10, 10);
-    boolean real =
-        year > 0 && month > 0 && day > 0 && day <= Month.of(month).length(Year.isLeap(year));
-    return real ? trimmed.replace(' ', 'T') + zone : trimmed;
+    return isRealDay(year, month, day) ? trimmed.replace(' ', 'T') + zone : trimmed;
+  }
+
+  static boolean isRealDay(int year, int month, int day) {
+    return year > 0 && month > 0 && day > 0 && day <= Month.of(month).length(Year.isLeap(year));
   }
 }

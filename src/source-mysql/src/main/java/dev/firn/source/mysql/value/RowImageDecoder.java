@@ -1,7 +1,10 @@
 package dev.firn.source.mysql.value;
 
-import com.github.shyiko.mysql.binlog.event.deserialization.AbstractRowsEventDataDeserializer;
+import static dev.firn.source.mysql.value.CellDecoder.eager;
+import static dev.firn.source.mysql.value.CellDecoder.printed;
+
 import dev.firn.change.ArrayRow;
+import dev.firn.change.TextBuffer;
 import dev.firn.source.mysql.catalog.MySqlColumn;
 import dev.firn.source.mysql.catalog.MySqlDataType;
 import dev.firn.source.mysql.catalog.MySqlTable;
@@ -13,24 +16,25 @@ import org.jspecify.annotations.Nullable;
 /** Reads a table's rows from the binlog, by a TABLE_MAP event and the table's definition. */
 public final class RowImageDecoder {
 
-  /** Null for a value that cannot be told from the binlog. */
-  private interface ValueDecoder {
-    @Nullable Object read(BinlogBytes in);
-  }
-
   /** Finds a member of an ENUM or SET whose label the definition has only blurred. */
   public interface LabelResolver {
     @Nullable String find(MySqlColumn column, int index);
   }
 
-  private static final int[] DECIMAL_BYTES = {0, 1, 1, 2, 2, 3, 3, 4, 4};
-
   private final ArrayRow.ColumnIndex columnIndex;
-  private final ValueDecoder[] decoders;
 
-  private RowImageDecoder(ArrayRow.ColumnIndex columnIndex, ValueDecoder[] decoders) {
+  /** Null for a JSON column. */
+  private final @Nullable CellDecoder[] decoders;
+
+  private final List<TableMapType> types;
+
+  private RowImageDecoder(
+      ArrayRow.ColumnIndex columnIndex,
+      @Nullable CellDecoder[] decoders,
+      List<TableMapType> types) {
     this.columnIndex = columnIndex;
     this.decoders = decoders;
+    this.types = types;
   }
 
   /** Null if the event describes another table than the definition does. */
@@ -40,96 +44,125 @@ public final class RowImageDecoder {
     if (types.size() != columns.size()) {
       return null;
     }
-    ValueDecoder[] decoders = new ValueDecoder[types.size()];
+    @Nullable CellDecoder[] decoders = new CellDecoder[types.size()];
     for (int i = 0; i < decoders.length; i++) {
       if (!types.get(i).fits(columns.get(i))) {
         return null;
       }
-      decoders[i] = valueDecoder(types.get(i), columns.get(i), charsets, blurred);
+      decoders[i] = cellDecoder(types.get(i), columns.get(i), charsets, blurred);
     }
     return new RowImageDecoder(
-        new ArrayRow.ColumnIndex(columns.stream().map(MySqlColumn::name).toList()), decoders);
+        new ArrayRow.ColumnIndex(columns.stream().map(MySqlColumn::name).toList()),
+        decoders,
+        types);
   }
 
   public int width() {
     return decoders.length;
   }
 
-  /** Reads one image that has every column. */
-  public Map<String, @Nullable Object> read(BinlogBytes in) {
-    int nulls = in.position();
-    in.skip((decoders.length + 7) / 8);
-    ArrayRow row = columnIndex.newRow();
-    for (int i = 0; i < decoders.length; i++) {
-      if (in.bit(nulls, i)) {
-        row.set(i, null);
-      } else {
-        Object value = decoders[i].read(in);
-        if (value != null) {
-          row.set(i, value);
+  /** Reads the images of one event, each of which has every column. They keep its bytes. */
+  public final class Images {
+    private final BinlogBytes in;
+    private final @Nullable PrintedJson[] lastDocuments = new PrintedJson[decoders.length];
+    private final TextBuffer scratch;
+
+    /** It leaves the buffer empty, unless it fails. */
+    public Images(BinlogBytes in, TextBuffer scratch) {
+      this.in = in;
+      this.scratch = scratch;
+      scratch.truncate(0);
+    }
+
+    public Map<String, @Nullable Object> next() {
+      int nulls = in.pass((decoders.length + 7) / 8);
+      ArrayRow row = columnIndex.newRow(in.data());
+      for (int i = 0; i < decoders.length; i++) {
+        CellDecoder decoder = decoders[i];
+        if (in.bit(nulls, i)) {
+          row.set(i, null);
+        } else if (decoder != null) {
+          decoder.read(in, row, i);
+        } else {
+          row.setLazily(i, document(i), 0);
         }
       }
+      return row;
     }
-    return row;
+
+    /** An update logs a document twice, though it most often leaves it alone. */
+    private PrintedJson document(int column) {
+      int length = (int) in.readLittleEndian(types.get(column).width());
+      int start = in.pass(length);
+      PrintedJson document = lastDocuments[column];
+      if (document == null || !document.recursAt(start, length)) {
+        document = new PrintedJson(in.data(), start, length, scratch);
+        lastDocuments[column] = document;
+      }
+      return document;
+    }
   }
 
-  private static ValueDecoder valueDecoder(
+  private static @Nullable CellDecoder cellDecoder(
       TableMapType logged, MySqlColumn column, CharsetDecoders charsets, LabelResolver blurred) {
     int width = logged.width();
+    int scale = column.scale();
+    int fraction = BinlogTemporals.fractionBytes(scale);
     return switch (column.type().family) {
-      case INTEGER -> integer(column);
-      case DECIMAL -> decimal(column.length(), column.scale());
-      case FLOAT -> in -> MySqlValues.widen(Float.intBitsToFloat((int) in.readLittleEndian(4)));
-      case DOUBLE -> in -> Double.longBitsToDouble(in.readLittleEndian(8));
+      case INTEGER ->
+          column.unsigned() && column.type().bytes == Long.BYTES
+              ? eager(in -> MySqlValues.unsigned(in.readLittleEndian(Long.BYTES)))
+              : CellDecoder.integer(column.type().bytes, column.unsigned());
+      case DECIMAL ->
+          printed(
+              BinlogDecimals.size(column.length(), scale),
+              (in, out) -> BinlogDecimals.print(in, column.length(), scale, out));
+      case FLOAT ->
+          eager(in -> MySqlValues.widen(Float.intBitsToFloat((int) in.readLittleEndian(4))));
+      case DOUBLE -> eager(in -> Double.longBitsToDouble(in.readLittleEndian(8)));
       case BIT ->
           column.length() == 1
-              ? in -> in.readByte() != 0
-              : in -> MySqlValues.unsigned(in.readBigEndian((column.length() + 7) / 8));
-      case YEAR -> RowImageDecoder::year;
-      case DATE -> BinlogTemporals::date;
-      case TIME -> in -> MySqlValues.time(BinlogTemporals.time(in, column.scale()));
+              ? eager(in -> in.readByte() != 0)
+              : eager(in -> MySqlValues.unsigned(in.readBigEndian((column.length() + 7) / 8)));
+      case YEAR -> eager(RowImageDecoder::year);
+      case DATE -> printed(BinlogTemporals.DATE_BYTES, BinlogTemporals::date);
+      case TIME ->
+          printed(
+              BinlogTemporals.TIME_BYTES + fraction,
+              (in, out) -> BinlogTemporals.time(in, scale, out));
       case DATETIME ->
-          in -> MySqlValues.timestamp(BinlogTemporals.datetime(in, column.scale()), "");
+          printed(
+              BinlogTemporals.DATETIME_BYTES + fraction,
+              (in, out) -> BinlogTemporals.datetime(in, scale, out));
       case TIMESTAMP ->
-          in -> MySqlValues.timestamp(BinlogTemporals.timestamp(in, column.scale()), "Z");
-      case ENUM -> in -> member(column, (int) in.readLittleEndian(width), blurred);
-      case SET -> in -> members(column, in.readLittleEndian(width), blurred);
+          printed(
+              BinlogTemporals.TIMESTAMP_BYTES + fraction,
+              (in, out) -> BinlogTemporals.timestamp(in, scale, out));
+      case ENUM -> eager(in -> member(column, (int) in.readLittleEndian(width), blurred));
+      case SET -> eager(in -> members(column, in.readLittleEndian(width), blurred));
       case TEXT -> {
         CharsetDecoders.Decoder decoder = charsets.of(column.charset());
-        yield in -> decoder.read(in, (int) in.readLittleEndian(width));
+        yield CharsetDecoders.isUtf8(column.charset())
+            ? CellDecoder.utf8(width, decoder)
+            : eager(in -> decoder.read(in, (int) in.readLittleEndian(width)));
       }
       // The binlog leaves out the zeros that pad a BINARY.
       case BYTES ->
           column.type() == MySqlDataType.BINARY && logged.type() == MySqlDataType.CHAR
-              ? in ->
-                  MySqlValues.binary(Arrays.copyOf(in.readBytes(in.readByte()), logged.length()))
-              : in -> MySqlValues.binary(in.readBytes((int) in.readLittleEndian(width)));
-      case JSON -> in -> BinaryJsonPrinter.print(in.readBytes((int) in.readLittleEndian(width)));
-      case GEOMETRY -> in -> MySqlValues.geometry(in.readBytes((int) in.readLittleEndian(width)));
+              ? eager(
+                  in ->
+                      MySqlValues.binary(
+                          Arrays.copyOf(in.readBytes(in.readByte()), logged.length())))
+              : eager(in -> MySqlValues.binary(in.readBytes((int) in.readLittleEndian(width))));
+      case GEOMETRY ->
+          eager(in -> MySqlValues.geometry(in.readBytes((int) in.readLittleEndian(width))));
+      case JSON -> null;
     };
-  }
-
-  private static ValueDecoder integer(MySqlColumn column) {
-    int size = column.type().bytes;
-    return column.unsigned()
-        ? in -> MySqlValues.unsigned(in.readLittleEndian(size))
-        : in -> in.readSignedLittleEndian(size);
   }
 
   private static Object year(BinlogBytes in) {
     long stored = in.readByte();
     return stored == 0 ? 0 : stored + 1900;
-  }
-
-  private static ValueDecoder decimal(int precision, int scale) {
-    int size = decimalBytes(Math.max(0, precision - scale)) + decimalBytes(scale);
-    return in ->
-        AbstractRowsEventDataDeserializer.asBigDecimal(precision, scale, in.readBytes(size))
-            .toPlainString();
-  }
-
-  private static int decimalBytes(int digits) {
-    return digits / 9 * 4 + DECIMAL_BYTES[digits % 9];
   }
 
   private static @Nullable String member(MySqlColumn column, int number, LabelResolver blurred) {

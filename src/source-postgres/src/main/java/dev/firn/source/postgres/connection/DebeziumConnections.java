@@ -72,11 +72,7 @@ public final class DebeziumConnections {
     this.config = new PostgresConnectorConfig(this.options);
   }
 
-  public Configuration options() {
-    return options;
-  }
-
-  public PostgresConnectorConfig config() {
+  PostgresConnectorConfig config() {
     return config;
   }
 
@@ -103,7 +99,7 @@ public final class DebeziumConnections {
         config.getPollInterval());
   }
 
-  public PostgresConnection connection(String purpose) {
+  PostgresConnection connection(String purpose) {
     return new PostgresConnection(config.getJdbcConfig(), "Firn " + purpose);
   }
 

@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
 final class GeneratedColumnEvaluator {
 
   private record IncompleteRow(
-      Map<String, @Nullable Object> row, Map<Integer, @Nullable String> texts) {}
+      Map<String, @Nullable Object> row, Map<Integer, byte @Nullable []> texts) {}
 
   /** A table from one description in the log to the next, which any new expression brings. */
   final class TableRows {
@@ -31,7 +31,7 @@ final class GeneratedColumnEvaluator {
     }
 
     /** Takes a row, and by attnum the texts that the log has for it. */
-    void accept(Map<String, @Nullable Object> row, Map<Integer, @Nullable String> logged) {
+    void accept(Map<String, @Nullable Object> row, Map<Integer, byte @Nullable []> logged) {
       synchronized (GeneratedColumnEvaluator.this) {
         waiting
             .computeIfAbsent(this, first -> new ArrayList<>())
@@ -79,7 +79,6 @@ final class GeneratedColumnEvaluator {
 
   private void fill(GenerationExpression expression, List<IncompleteRow> rows) {
     String column = expression.column().name();
-    TupleText texts = new TupleText(session.encoding());
     int next = 0;
     while (next < rows.size()) {
       List<IncompleteRow> some = new ArrayList<>();
@@ -87,7 +86,9 @@ final class GeneratedColumnEvaluator {
       for (long size = 0; size < CHARACTERS_PER_QUERY && next < rows.size(); next++) {
         IncompleteRow each = rows.get(next);
         String inputs =
-            each.row().containsKey(column) ? null : expression.arguments(each.texts(), texts);
+            each.row().containsKey(column)
+                ? null
+                : expression.arguments(each.texts(), session.encoding());
         if (inputs != null) {
           some.add(each);
           arguments.add(inputs);

@@ -11,6 +11,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -93,16 +94,22 @@ record GenerationExpression(PostgresTable.Column column, String sql, List<Input>
    *
    * @param row by attnum, the logged texts
    */
-  @Nullable String arguments(Map<Integer, @Nullable String> row, TupleText texts) {
+  @Nullable String arguments(Map<Integer, byte @Nullable []> row, ServerEncoding encoding) {
     StringBuilder arguments = new StringBuilder();
     for (Input input : inputs) {
       if (!row.containsKey(input.number())) {
         return null;
       }
-      String text = row.get(input.number());
-      arguments.append(", ").append(text == null ? "NULL" : texts.sql(text));
+      byte[] text = row.get(input.number());
+      arguments.append(", ").append(text == null ? "NULL" : literal(text, encoding));
     }
     return arguments.toString();
+  }
+
+  private static String literal(byte[] text, ServerEncoding encoding) {
+    return encoding.isUtf8()
+        ? PostgresSql.literal(encoding.text(text))
+        : ServerEncoding.textOfHex(HexFormat.of().formatHex(text));
   }
 
   /** Has the server work out the column's value for each row's {@link #arguments}. */

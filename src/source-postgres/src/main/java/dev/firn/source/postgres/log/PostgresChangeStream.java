@@ -89,7 +89,7 @@ public final class PostgresChangeStream implements ChangeStream {
 
     this.queue = new WalEventQueue(server.debezium().queueLimits());
     this.marks = new WalMarks(markSession);
-    this.decoder = new PgOutputDecoder(server.debezium(), catalog.encoding());
+    this.decoder = new PgOutputDecoder(catalog.encoding());
     Publication publication = new Publication(catalog);
     this.catalogPoller = new CatalogPoller(catalog, publication, marks);
     this.generated = new GeneratedColumnEvaluator(evaluating);

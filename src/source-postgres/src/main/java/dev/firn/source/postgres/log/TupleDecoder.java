@@ -28,10 +28,13 @@ final class TupleDecoder {
   private final int[] places;
 
   private final ArrayRow.ColumnIndex columnIndex;
-  private final List<String> key;
   private final boolean wholeRows;
   private final boolean hasTableOid;
-  private final TupleText texts;
+  private final TupleValueDecoder[] values;
+
+  /** For each column, whether the old rows that the log has include it. */
+  private final boolean[] inOldRows;
+
   private final GeneratedColumnEvaluator.@Nullable TableRows incomplete;
 
   private final List<Set<String>> labels;
@@ -48,7 +51,6 @@ final class TupleDecoder {
     this.newLabels = newLabels;
     this.table = table;
     this.relation = relation.oid();
-    this.texts = new TupleText(relation.encoding());
     this.columns = table.columns();
     List<String> logged = relation.columnNames();
     this.places =
@@ -59,9 +61,14 @@ final class TupleDecoder {
         new ArrayRow.ColumnIndex(
             table.copiedColumns().stream().map(PostgresTable.Column::name).toList());
     this.labels = columns.stream().map(column -> column.type().scalarLabels()).toList();
-    this.key = table.copiedKey();
     this.wholeRows = table.feed() == SourceTable.RowImage.WHOLE_ROWS;
     this.hasTableOid = table.hasTableOid();
+    this.values = new TupleValueDecoder[columns.size()];
+    this.inOldRows = new boolean[columns.size()];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = new TupleValueDecoder(columns.get(i).type(), relation.encoding());
+      inOldRows[i] = wholeRows || table.copiedKey().contains(columns.get(i).name());
+    }
   }
 
   /**
@@ -76,13 +83,10 @@ final class TupleDecoder {
       return truncation(origin, truncated);
     }
     Tuple old = change.oldTuple();
-    Map<String, @Nullable Object> before = old == null ? null : oldRow(old);
+    Tuple now = change.newTuple();
+    ArrayRow before = old == null ? null : oldRow(old);
     return new SourceEvent.RowChanged(
-        table.id(),
-        op,
-        origin,
-        before,
-        op == Op.DELETE ? null : newRow(change.newTuple(), old, before));
+        table.id(), op, origin, before, now == null ? null : newRow(now, old, before));
   }
 
   private @Nullable SourceEvent truncation(ChangeOrigin origin, Set<Long> truncated) {
@@ -93,19 +97,33 @@ final class TupleDecoder {
   }
 
   /** Where only the key is logged, the other columns come as NULL, which they need not be. */
-  private Map<String, @Nullable Object> oldRow(Tuple tuple) {
-    Map<String, @Nullable Object> row = row(tuple, null);
-    if (!wholeRows) {
-      row.entrySet().removeIf(cell -> cell.getValue() == null || !key.contains(cell.getKey()));
+  private ArrayRow oldRow(Tuple tuple) {
+    ArrayRow row = columnIndex.newRow(tuple.message());
+    for (int i = 0; i < places.length; i++) {
+      if (inOldRows[i] && has(tuple, i) && (wholeRows || !tuple.isNull(places[i]))) {
+        set(row, i, tuple);
+      }
+    }
+    if (hasTableOid) {
+      row.set(places.length, relation);
     }
     return row;
   }
 
-  private Map<String, @Nullable Object> newRow(
-      Tuple tuple, @Nullable Tuple old, @Nullable Map<String, @Nullable Object> before) {
-    Map<String, @Nullable Object> row = row(tuple, before);
+  private ArrayRow newRow(Tuple tuple, @Nullable Tuple old, @Nullable ArrayRow before) {
+    ArrayRow row = columnIndex.newRow(tuple.message());
+    for (int i = 0; i < places.length; i++) {
+      if (has(tuple, i)) {
+        set(row, i, tuple);
+      } else if (old != null && before != null && before.has(i)) {
+        set(row, i, old);
+      }
+    }
+    if (hasTableOid) {
+      row.set(places.length, relation);
+    }
     if (incomplete != null) {
-      Map<Integer, @Nullable String> logged = new HashMap<>();
+      Map<Integer, byte @Nullable []> logged = new HashMap<>();
       if (wholeRows && old != null) {
         addTexts(old, logged);
       }
@@ -115,37 +133,33 @@ final class TupleDecoder {
     return row;
   }
 
-  private void addTexts(Tuple tuple, Map<Integer, @Nullable String> byNumber) {
-    for (int i = 0; i < columns.size(); i++) {
-      if (places[i] >= 0 && !tuple.isUnchanged(places[i])) {
-        byNumber.put(columns.get(i).number(), tuple.text(places[i]));
+  private void addTexts(Tuple tuple, Map<Integer, byte @Nullable []> byNumber) {
+    for (int i = 0; i < places.length; i++) {
+      if (has(tuple, i)) {
+        byNumber.put(columns.get(i).number(), tuple.bytes(places[i]));
       }
     }
   }
 
-  private Map<String, @Nullable Object> row(
-      Tuple tuple, @Nullable Map<String, @Nullable Object> before) {
-    ArrayRow row = columnIndex.newRow();
-    for (int i = 0; i < columns.size(); i++) {
-      if (places[i] < 0) {
-        continue;
-      }
-      PostgresTable.Column column = columns.get(i);
-      if (!tuple.isUnchanged(places[i])) {
-        String text = tuple.text(places[i]);
-        Object value = text == null ? null : texts.value(column.type(), text);
-        if (value != null && !labels.get(i).isEmpty()) {
-          checkLabel(labels.get(i), value.toString());
-        }
-        row.set(i, value);
-      } else if (before != null && before.containsKey(column.name())) {
-        row.set(i, before.get(column.name()));
-      }
+  private boolean has(Tuple tuple, int column) {
+    return places[column] >= 0 && !tuple.isUnchanged(places[column]);
+  }
+
+  private void set(ArrayRow row, int column, Tuple tuple) {
+    if (tuple.isNull(places[column])) {
+      row.set(column, null);
+      return;
     }
-    if (hasTableOid) {
-      row.set(columns.size(), relation);
+    int start = tuple.starts()[places[column]];
+    if (values[column].isLazy()) {
+      row.setLazily(column, values[column], start);
+    } else {
+      Object value = values[column].decode(tuple.message(), start);
+      if (!labels.get(column).isEmpty()) {
+        checkLabel(labels.get(column), value.toString());
+      }
+      row.set(column, value);
     }
-    return row;
   }
 
   /** A range over an enum has brackets around its labels. */
