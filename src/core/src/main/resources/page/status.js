@@ -120,7 +120,7 @@ function tableEntry(table) {
     details: [
       ["Note", table.note],
       ["Shows the source at", table.sourceTime && time(table.sourceTime)],
-      ["Snapshot", snapshot && `${count(snapshot.rows)} of about ${plural(snapshot.estimatedRows, "row")}${left}`],
+      ["Snapshot", snapshot && `${count(snapshot.rows)} of about ${plural(snapshot.estimatedRows, "row")}, ${bytes(snapshot.bytes)}${left}`],
       ["Waiting in Kafka", plural(unloaded.changes, "change") + (unloaded.changes ? `, for ${seconds(unloaded.lagSeconds)}` : "")],
       ["Retention bites in", unloaded.retentionSecondsLeft != null && seconds(unloaded.retentionSecondsLeft)],
       ["Waiting in the change log", plural(table.pendingChanges - unloaded.changes, "change")],

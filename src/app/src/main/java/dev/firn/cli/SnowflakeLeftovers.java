@@ -1,11 +1,14 @@
 package dev.firn.cli;
 
 import dev.firn.buffer.SourceBuffer;
+import dev.firn.change.TableState;
 import dev.firn.rawtopic.RawTopicAdmin;
+import dev.firn.snowflake.files.StageName;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.warehouse.changelog.ChangeLog;
+import dev.firn.warehouse.chunk.ChunkFile;
 import dev.firn.warehouse.kind.ApplyTask;
 import dev.firn.warehouse.layout.TargetNames;
 import dev.firn.wiring.Pipeline;
@@ -18,7 +21,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Finds the tasks, streams and pipes that Firn has made for some tables. It wakes no warehouse. */
+/**
+ * Finds the tasks, streams, pipes and staged chunks that Firn has made for some tables. It wakes no
+ * warehouse.
+ */
 final class SnowflakeLeftovers {
   private record Listed(String name, String definition) {}
 
@@ -41,6 +47,18 @@ final class SnowflakeLeftovers {
       drops.addAll(drops(session, "STREAM", place, each -> streams.contains(each.name())));
       drops.addAll(
           pipes(session, logs.stream().map(log -> TargetNames.beside(place, log.sqlName()))));
+      for (TableState table : source.state().tableStates().values()) {
+        ChangeLog log = ChangeLog.of(name, table.table());
+        String folder =
+            StageName.of(pipeline.settings().loader().stage(), log.in(place.database()))
+                .at(ChunkFile.folder(log));
+        if (table.chunks().rows() > 0
+            && !session
+                .queryUnlessAbsent("LIST " + folder, row -> row.getString("name"))
+                .isEmpty()) {
+          drops.add("REMOVE " + folder + ";");
+        }
+      }
       return drops;
     }
   }

@@ -79,9 +79,10 @@ public final class CaptureWriter implements AutoCloseable {
             new ProducerRecord<>(chunkTopic, 0, topic.getBytes(UTF_8), chunk.file(), headers));
     producer.flush();
     ChunkTally tally =
-        new ChunkTally(
+        before.plus(
             numbered.lastSeq(),
-            before.bytes() + chunk.file().length,
+            chunk.rows(),
+            chunk.file().length,
             KafkaClients.await(sent).offset());
     ChunkMarker marker =
         new ChunkMarker(

@@ -1,7 +1,7 @@
 package dev.firn.config;
 
 /** What a snapshot's rows are in Kafka. */
-enum SnapshotRecords {
+public enum SnapshotRecords {
   /** Compressed files of many rows, which Snowflake loads from a stage. */
   CHUNKS,
   /** A record each, in the table's topic. */

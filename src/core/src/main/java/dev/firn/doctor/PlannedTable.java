@@ -87,6 +87,10 @@ public record PlannedTable(SizedTable source, TableId id, TableMode mode, Qualif
     return clashes;
   }
 
+  public boolean allowsChunks(Settings settings) {
+    return settings.source(id.source()).snapshots().allowsChunks(settings.tables().ruleFor(id));
+  }
+
   /** Under {@link #HEADINGS}. */
   public List<String> cells() {
     TableId from = source.definition().id();

@@ -148,9 +148,9 @@ public final class SnowflakeCheckup {
               SnowflakeGrantsCheck.grant(List.of("USAGE"), "WAREHOUSE", role, warehouse)));
     }
     if (inUse.database()) {
-      new SnowflakeGrantsCheck(session, role)
-          .check(settings, account.database(), tables)
-          .ifPresent(findings::add);
+      SnowflakeGrantsCheck grants = new SnowflakeGrantsCheck(session, role);
+      grants.check(settings, account.database(), tables).ifPresent(findings::add);
+      grants.checkChunkStage(settings, account.database(), tables).ifPresent(findings::add);
       if (inUse.warehouse()) {
         checkPolicies(session, tables);
       }

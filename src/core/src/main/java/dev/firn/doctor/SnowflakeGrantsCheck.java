@@ -92,6 +92,25 @@ final class SnowflakeGrantsCheck {
         : Optional.of(new CheckupFinding(areComplete(), text, steps));
   }
 
+  /** Chunks fall back to rows without a stage, so its lack is only a warning. */
+  Optional<CheckupFinding> checkChunkStage(
+      Settings settings, String database, List<PlannedTable> tables) {
+    String schema = ChangeLog.schemaOf(settings.name());
+    boolean needed =
+        settings.loader().streams()
+            && settings.loader().stage() == null
+            && tables.stream().anyMatch(table -> table.allowsChunks(settings))
+            && exists(database, schema);
+    return needed
+        ? missing(List.of("CREATE STAGE"), "SCHEMA", database, schema)
+            .map(
+                grant ->
+                    CheckupFinding.warning(
+                        "Without a stage, large tables load row by row, which is slower. Have an administrator run:",
+                        grant))
+        : Optional.empty();
+  }
+
   /** The privileges that are needed so far in the schema that a name starts with. */
   private static Set<String> neededIn(Map<List<String>, Set<String>> schemas, List<String> name) {
     return schemas.computeIfAbsent(

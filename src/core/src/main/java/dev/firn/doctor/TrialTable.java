@@ -39,6 +39,11 @@ final class TrialTable {
       types.put(column(kind), kind == Kind.DECIMAL ? ValueType.decimal(10, 2) : ValueType.of(kind));
     }
     LongStream.rangeClosed(1, 3).forEach(key -> rows.put(key, row(key)));
+    // What a file of CSV could lose.
+    requireNonNull(rows.get(1L)).put(column(Kind.TEXT), "\\N, \"two\"\r\nlines ");
+    Map<String, @Nullable Object> odd = requireNonNull(rows.get(3L));
+    odd.putAll(Map.of(column(Kind.TEXT), "", column(Kind.DECIMAL), "1.005"));
+    odd.put(column(Kind.BINARY), null);
   }
 
   static String keyText(Map<String, @Nullable Object> row) {

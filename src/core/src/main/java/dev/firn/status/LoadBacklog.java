@@ -12,7 +12,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table's changes that are in Kafka and not yet in Snowflake's change log.
+ * A table's changes that are in Kafka and not yet in Snowflake.
  *
  * @param changes about how many
  * @param retentionSecondsLeft until Kafka may delete the oldest; null where nothing is at risk
@@ -36,13 +36,15 @@ public record LoadBacklog(long changes, long lagSeconds, @Nullable Long retentio
     return starts;
   }
 
-  static LoadBacklog of(TopicMetrics.@Nullable Unread unread, long pending, Instant now) {
+  /** A chunk has one offset in its table's topic, so its rows are given apart. */
+  static LoadBacklog of(
+      TopicMetrics.@Nullable Unread unread, long chunkRows, long pending, Instant now) {
     if (unread == null || pending == 0) {
       return NONE;
     }
     long age = Math.max(0, Duration.between(unread.oldest(), now).toSeconds());
     return new LoadBacklog(
-        Math.min(pending, unread.offsets()),
+        Math.min(pending, unread.offsets() + chunkRows),
         age,
         unread.retention() == null ? null : Math.max(0, unread.retention().toSeconds() - age));
   }

@@ -14,6 +14,7 @@ import dev.firn.buffer.control.SourceLogSize;
 import dev.firn.buffer.control.SourcePause;
 import dev.firn.buffer.control.StageReport;
 import dev.firn.change.Checkpoint;
+import dev.firn.change.ChunkTally;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.config.SourceSettings;
@@ -76,6 +77,8 @@ public record SourceStatus(
             PipelineStage.LOAD,
             controlTopic.get(ControlEntry.STAGES, PipelineStage.LOAD.toString()),
             now);
+    Map<String, ChunkTally> staged = controlTopic.read(ControlEntry.CHUNKS_STAGED);
+    long epoch = checkpoint.map(Checkpoint::epoch).orElse(0L);
     TableStatus.SourceReadings readings =
         new TableStatus.SourceReadings(
             now,
@@ -90,7 +93,11 @@ public record SourceStatus(
                 .getOrDefault(ChangeRates.KEY, new ChangeRates(now, Map.of())),
             (double) load.changesPerSecond(),
             topicSizes,
-            unreadFrom.apply(LoadBacklog.starts(captured, controlTopic.read(ControlEntry.LANDED))));
+            unreadFrom.apply(LoadBacklog.starts(captured, controlTopic.read(ControlEntry.LANDED))),
+            table ->
+                table
+                    .chunks()
+                    .rowsAfter(staged.getOrDefault(table.table().key(), ChunkTally.NONE), epoch));
     List<TableStatus> tables =
         captured.stream().map(table -> TableStatus.of(table, readings)).toList();
     Instant capturedTo =

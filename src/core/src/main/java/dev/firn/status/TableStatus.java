@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,13 +76,20 @@ public record TableStatus(
     }
   }
 
-  /** How far a snapshot has come: its rows that have reached Snowflake's change log. */
-  public record SnapshotProgress(long rows, long estimatedRows, @Nullable Long secondsLeft) {
+  /**
+   * How far a snapshot has come.
+   *
+   * @param rows those that have reached Snowflake
+   * @param bytes about what they weigh as text
+   */
+  public record SnapshotProgress(
+      long rows, long bytes, long estimatedRows, @Nullable Long secondsLeft) {
     /**
      * The slower of reading and landing sets the time, which is unknown while one with work stands.
      */
-    static SnapshotProgress of(
-        TableSnapshot snapshot, double readRate, long unloaded, double loadRate) {
+    static SnapshotProgress of(TableSnapshot snapshot, long unloaded, double loadRate) {
+      // Over the whole read, since chunks come in bursts.
+      double readRate = snapshot.rows() * 1000.0 / Math.max(1, snapshot.millis());
       long all =
           snapshot.endSeq() > 0
               ? snapshot.rows()
@@ -91,7 +99,9 @@ public record TableStatus(
           Math.max(time(all - snapshot.rows(), readRate), time(all - landed, loadRate));
       boolean beyondEstimate = snapshot.endSeq() == 0 && all == snapshot.rows();
       boolean known = seconds > 0 && Double.isFinite(seconds) && !beyondEstimate;
-      return new SnapshotProgress(landed, all, known ? (Long) (long) Math.ceil(seconds) : null);
+      long bytes = landed == 0 ? 0 : (long) ((double) snapshot.bytes() * landed / snapshot.rows());
+      return new SnapshotProgress(
+          landed, bytes, all, known ? (Long) (long) Math.ceil(seconds) : null);
     }
 
     private static double time(long rows, double rate) {
@@ -111,7 +121,8 @@ public record TableStatus(
       ChangeRates rates,
       double loadRate,
       Map<String, Long> sizes,
-      Map<String, TopicMetrics.Unread> unread) {}
+      Map<String, TopicMetrics.Unread> unread,
+      ToLongFunction<TableState> unstagedRows) {}
 
   static TableStatus of(TableState captured, SourceReadings readings) {
     String key = captured.table().key();
@@ -133,7 +144,11 @@ public record TableStatus(
     long pending = Math.max(0, captured.records() - (applied == null ? 0 : applied.records()));
     double rate = readings.rates().of(captured.table(), readings.now());
     LoadBacklog unloaded =
-        LoadBacklog.of(readings.unread().get(captured.topic()), pending, readings.now());
+        LoadBacklog.of(
+            readings.unread().get(captured.topic()),
+            readings.unstagedRows().applyAsLong(captured),
+            pending,
+            readings.now());
     return new TableStatus(
         captured.table().toString(),
         applied == null || applied.target().isEmpty() ? null : String.join(".", applied.target()),
@@ -148,7 +163,7 @@ public record TableStatus(
         readings.sizes().get(captured.topic()),
         running == null
             ? null
-            : SnapshotProgress.of(running, rate, unloaded.changes(), readings.loadRate()),
+            : SnapshotProgress.of(running, unloaded.changes(), readings.loadRate()),
         overflows,
         overflowsMatter ? overflowFault(overflows) : null,
         deadLetters,

@@ -82,10 +82,13 @@ public final class InMemoryCaptureStore implements CaptureStore, ControlTopic {
               rows.next()));
     }
     chunks.add(numbered);
-    return new ChunkTally(
-        numbered.lastSeq(),
-        table.chunks().bytes() + numbered.chunk().file().length,
-        chunks.size() - 1);
+    return table
+        .chunks()
+        .plus(
+            numbered.lastSeq(),
+            numbered.chunk().rows(),
+            numbered.chunk().file().length,
+            chunks.size() - 1);
   }
 
   @Override

@@ -10,6 +10,7 @@ import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.standin.SharedStandIn;
 import dev.firn.testing.Accounts;
 import dev.firn.testing.Rig;
+import dev.firn.warehouse.changelog.ChangeLog;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -109,5 +110,31 @@ class DoctorSnowflakeIT {
             "the schema registry at",
             "5 faults");
     assertThat(doctor.code()).isEqualTo(1);
+  }
+
+  @Test
+  void aLargeTableOnAnOutsideClusterIsOfferedChunksAndThenTheirStage() throws IOException {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
+      rig.source.execute(
+          "CREATE TABLE big (id int PRIMARY KEY); UPDATE pg_class SET reltuples = 2e6 WHERE relname = 'big'");
+      assertThat(rig.firn("doctor", "--no-trial").out())
+          .contains("src.public.big is large", "Set source.src.snapshot-records = chunks");
+      assertThat(rig.set("source.src.snapshot-records", "rows").firn("doctor", "--no-trial").out())
+          .doesNotContain("is large");
+
+      String schema = "STAGELESS." + ChangeLog.schemaOf(rig.settings().get("name"));
+      Fixes.runInSnowflake(
+          """
+      CREATE ROLE STAGELESS; CREATE DATABASE STAGELESS; CREATE SCHEMA %1$s;
+      GRANT ROLE STAGELESS TO USER %2$s;
+      GRANT USAGE, CREATE SCHEMA ON DATABASE STAGELESS TO ROLE STAGELESS;
+      GRANT USAGE, CREATE TABLE, CREATE VIEW ON SCHEMA %1$s TO ROLE STAGELESS;"""
+              .formatted(schema, rig.settings().get("snowflake.user")));
+      rig.set("snowflake.role", "stageless")
+          .set("snowflake.database", "stageless")
+          .set("source.src.snapshot-records", "chunks");
+      cure(rig.firn("doctor", "--no-trial"), "WARNING", "Without a stage");
+      assertThat(rig.firn("doctor", "--no-trial").out()).doesNotContain("Without a stage");
+    }
   }
 }

@@ -20,6 +20,7 @@ class DoctorTrialIT {
       throws IOException {
     try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.set("snowflake.loader", loader).set("apply.with", way);
+      rig.set("source.src.snapshot-records", "chunks");
       rig.set("topic.clicks.match", "doctor.clicks").set("topic.clicks.columns", "typed");
       for (String mode : modes.split(" ", -1)) {
         String table = mode.replace("-", "");
@@ -34,6 +35,7 @@ class DoctorTrialIT {
               "Trial of loading, applying and verifying: ok",
               "topic.clicks.match matches no topic");
       assertThat(doctor.code()).isZero();
+
       assertThat(rig.warehouse("SHOW SCHEMAS LIKE 'FIRN_DOCTOR%'")).isEmpty();
       assertThat(rig.buffer().state().checkpoint()).isEmpty();
     }

@@ -14,6 +14,7 @@ import dev.firn.config.TopicSettings;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.doctor.ClockSkewCheck;
 import dev.firn.doctor.PlannedTable;
+import dev.firn.doctor.SnapshotRecordsCheck;
 import dev.firn.doctor.SnowflakeCheckup;
 import dev.firn.doctor.TargetConflictCheck;
 import dev.firn.kafka.KafkaCheckup;
@@ -93,7 +94,10 @@ public final class DoctorCommand extends UserRoutesCommand {
     print("Snowflake", snowflake);
     if (!noTrial && snowflake.stream().noneMatch(CheckupFinding::fault)) {
       TrialRun trial =
-          new TrialRun(pipeline, tables.stream().map(PlannedTable::mode).collect(toSet()));
+          new TrialRun(
+              pipeline,
+              tables.stream().map(PlannedTable::mode).collect(toSet()),
+              tables.stream().anyMatch(table -> table.allowsChunks(pipeline.settings())));
       err().println("Trying Firn's statements in the scratch schema " + trial.schema());
       print("Trial of loading, applying and verifying", trial.run());
     }
@@ -131,6 +135,7 @@ public final class DoctorCommand extends UserRoutesCommand {
     } catch (SettingsException e) {
       findings.add(CheckupFinding.of(e));
     }
+    findings.addAll(SnapshotRecordsCheck.of(settings, tables));
     print("Tables", findings);
     TextTable.print(out(), PlannedTable.HEADINGS, tables.stream().map(PlannedTable::cells));
     out().println();

@@ -2,8 +2,10 @@ package dev.firn.cli.doctor;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.firn.change.TableId;
 import dev.firn.config.Settings;
 import dev.firn.config.TableMode;
+import dev.firn.config.properties.SettingKey;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.doctor.TrialSource;
 import dev.firn.snowflake.SnowflakeFault;
@@ -16,11 +18,13 @@ import dev.firn.status.SourceStatus;
 import dev.firn.status.StageStatus;
 import dev.firn.status.TableStatus;
 import dev.firn.verify.ApplyWaiter;
+import dev.firn.verify.CaptureRequests;
 import dev.firn.verify.TableFinding;
 import dev.firn.verify.Verifier;
 import dev.firn.verify.VerifyLevel;
 import dev.firn.warehouse.ScriptingBlock;
 import dev.firn.warehouse.changelog.ChangeLog;
+import dev.firn.warehouse.chunk.StagingTable;
 import dev.firn.wiring.Pipeline;
 import dev.firn.wiring.PipelineRunner;
 import java.io.IOException;
@@ -58,12 +62,14 @@ final class TrialRun {
 
   private final Pipeline real;
   private final TrialTopics topics;
+  private final boolean inChunks;
   private final String name = "firn_doctor_" + UUID.randomUUID().toString().substring(0, 8);
 
   /** One for each mode, and named after it. */
   private final Set<String> tables = new TreeSet<>();
 
-  TrialRun(Pipeline real, Set<TableMode> modes) {
+  TrialRun(Pipeline real, Set<TableMode> modes, boolean inChunks) {
+    this.inChunks = inChunks;
     this.real = real;
     this.topics = new TrialTopics(real.settings());
     for (TableMode mode : modes.isEmpty() ? Set.of(TableMode.REPLICA) : modes) {
@@ -89,12 +95,40 @@ final class TrialRun {
       }
       if (findings.isEmpty()) {
         sendLargestBlock().ifPresent(findings::add);
+        checkStaging().ifPresent(findings::add);
       }
     } finally {
       dropSchema(findings);
       Utils.delete(dir.toFile());
     }
     return findings;
+  }
+
+  /**
+   * The loader lands a chunk's rows one by one where it cannot stage it, so the trial passes
+   * anyway.
+   */
+  private Optional<CheckupFinding> checkStaging() {
+    if (!inChunks) {
+      return Optional.empty();
+    }
+    ChangeLog log =
+        ChangeLog.of(
+            name, new TableId(TrialSource.NAME, TrialSource.NAME, tables.iterator().next()));
+    try (SnowflakeSession session = real.snowflake().session("doctor")) {
+      boolean staged =
+          !StagingTable.of(log, real.snowflake().account().database())
+              .name()
+              .describe(session)
+              .isEmpty();
+      return staged
+          ? Optional.empty()
+          : Optional.of(
+              CheckupFinding.warning(
+                  "No file could be put on a stage, so large tables would load row by row, which is slower. The log above has Snowflake's answer. Let this machine reach the STAGE hosts that SYSTEM$ALLOWLIST() lists."));
+    } catch (SQLException e) {
+      return Optional.of(CheckupFinding.fault(real.snowflake().explain(e)));
+    }
   }
 
   /** The trial's own tables are too few to fill one. */
@@ -123,6 +157,9 @@ final class TrialRun {
     String scheme = SourceEngine.installed().get(0).schemes().get(0);
     settings.put(
         "source." + TrialSource.NAME + ".url", scheme + "://nobody@nowhere.invalid/nothing");
+    settings.put(
+        SettingKey.SOURCE_SNAPSHOT_RECORDS.in(TrialSource.NAME), inChunks ? "chunks" : "rows");
+    settings.put(SettingKey.SOURCE_SNAPSHOT_CHUNKS_FROM.in(TrialSource.NAME), "0");
     settings.put("snowflake.table-name", name + ".{table}");
     settings.put("apply.log-retention", "0s");
     for (String table : tables) {
@@ -184,6 +221,11 @@ final class TrialRun {
       check(verifier, "a first load");
       source.changeRows();
       check(verifier, "changes to rows");
+      if (inChunks) {
+        // The chunks of a table that has rows go through its change log.
+        new CaptureRequests(pipeline.buffer(TrialSource.NAME), "firn doctor").snapshot(List.of());
+        check(verifier, "a second snapshot");
+      }
       source.changeColumns();
       check(verifier, "changes to columns");
       requireInTime(topics.land(pipeline, schema(), STEP_LIMIT), "a topic's records");

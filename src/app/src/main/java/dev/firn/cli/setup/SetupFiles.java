@@ -125,6 +125,8 @@ final class SetupFiles {
     if (!options.schemas().isEmpty()) {
       lines.add(settingLine(source + ".tables", String.join(".*, ", options.schemas()) + ".*"));
     }
+    lines.add("# Set this to rows if another program, such as Flink, reads the tables' topics.");
+    lines.add(settingLine(source + ".snapshot-records", "chunks"));
     lines.add("");
     lines.add(settingLine("snowflake.url", options.account()));
     lines.add(settingLine("snowflake.user", options.login()));

@@ -194,10 +194,11 @@ public final class StatusText {
     if (snapshot == null || snapshot.estimatedRows() == 0) {
       return "";
     }
-    return " (%s of about %s%s)"
+    return " (%s of about %s, %s%s)"
         .formatted(
             count(snapshot.rows()),
             count(snapshot.estimatedRows()),
+            NumberText.bytes(snapshot.bytes()),
             snapshot.secondsLeft() == null ? "" : ", " + seconds(snapshot.secondsLeft()) + " left");
   }
 
