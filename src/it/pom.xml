@@ -111,22 +111,7 @@
     </dependency>
     <dependency>
       <groupId>io.debezium</groupId>
-      <artifactId>debezium-api</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.debezium</groupId>
       <artifactId>debezium-config</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.debezium</groupId>
-      <artifactId>debezium-embedded</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>connect-api</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

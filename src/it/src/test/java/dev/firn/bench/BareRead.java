@@ -1,49 +1,57 @@
 package dev.firn.bench;
 
-import java.nio.file.Path;
+import java.lang.management.ManagementFactory;
 import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.Properties;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyOut;
 
-/** Reads a table as fast as its driver can, and counts the rows. */
+/** Reads a table on one connection and throws the rows away: the limit of any one reader. */
 final class BareRead {
   private BareRead() {}
 
-  public static void main(String[] arguments) throws Exception {
-    MappedCounter tally = new MappedCounter(Path.of(arguments[0]));
-    Properties options = tally.options();
-    String table = options.getProperty("table");
-    try (Connection connection =
-        DriverManager.getConnection(
-            options.getProperty("url"),
-            options.getProperty("user"),
-            options.getProperty("password"))) {
-      if (connection instanceof PGConnection postgres) {
-        CopyOut copy = postgres.getCopyAPI().copyOut("COPY " + table + " TO STDOUT");
-        while (copy.readFromCopy() != null) {
-          tally.add(1);
-        }
-      } else {
-        select(connection, table, tally);
-      }
-      // Its CPU time can be read only while it lives.
-      Thread.sleep(Stopwatch.SAMPLE.toMillis());
+  static String label(Dataset data) {
+    return data.database().isPostgres() ? "COPY TO STDOUT" : "streamed SELECT";
+  }
+
+  static TimedWork time(Dataset data) throws SQLException {
+    try (Connection connection = data.database().connect()) {
+      long cpu = ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
+      long start = System.nanoTime();
+      String table = data.table().name();
+      long rows =
+          connection instanceof PGConnection postgres
+              ? copy(postgres, table)
+              : select(connection, table);
+      return new TimedWork(
+          rows,
+          (System.nanoTime() - start) / 1e9,
+          (ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() - cpu) / 1e9,
+          0,
+          0);
     }
   }
 
-  private static void select(Connection connection, String table, MappedCounter tally)
-      throws SQLException {
+  private static long copy(PGConnection connection, String table) throws SQLException {
+    CopyOut copy = connection.getCopyAPI().copyOut("COPY " + table + " TO STDOUT");
+    long rows = 0;
+    while (copy.readFromCopy() != null) {
+      rows++;
+    }
+    return rows;
+  }
+
+  private static long select(Connection connection, String table) throws SQLException {
     try (Statement statement = connection.createStatement()) {
       statement.setFetchSize(Integer.MIN_VALUE);
-      try (ResultSet rows = statement.executeQuery("SELECT * FROM " + table)) {
-        while (rows.next()) {
-          tally.add(1);
+      try (ResultSet result = statement.executeQuery("SELECT * FROM " + table)) {
+        long rows = 0;
+        while (result.next()) {
+          rows++;
         }
+        return rows;
       }
     }
   }

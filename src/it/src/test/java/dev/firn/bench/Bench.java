@@ -2,11 +2,9 @@ package dev.firn.bench;
 
 import dev.firn.demo.database.LocalEngine;
 import dev.firn.demo.database.LocalMySql;
-import java.util.ArrayList;
+import java.io.IOException;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Locale;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
@@ -28,18 +26,12 @@ import picocli.CommandLine.Parameters;
 final class Bench implements Callable<Integer> {
   private static final int FEWEST_ROWS = 10_000;
   private static final int MOST_ROWS = 100_000_000;
-  private static final String METHOD =
-      "Each contender is a process with a heap of 512 MB, on the same broker and database, and they take turns in rotating order. "
-          + "Each is timed from outside, from its first record to its last as a read_committed reader could see them: "
-          + "by end offsets for the peer, and by the state and board topics for Firn. "
-          + "A sample ends after %d s. CPU is the contender's own. The stand-in's commit delay is zero. "
-          + "A figure is the median of the passes (lowest to highest), and a ratio is taken pass by pass, against the tuned peer unless it says otherwise. "
-          + "Each installation of Firn ends with `firn verify`. Passes: %d.";
+  private static final int SMALLEST_SIZE = 100;
 
   @Parameters(
       paramLabel = "SCENARIO",
-      description = "Any of ${COMPLETION-CANDIDATES}. Default: all.")
-  Set<Scenario> scenarios = EnumSet.allOf(Scenario.class);
+      description = "Any of ${COMPLETION-CANDIDATES}. Default: the first six.")
+  Set<Scenario> scenarios = EnumSet.range(Scenario.STAGED, Scenario.TABLES);
 
   @Mixin BenchOptions options = new BenchOptions();
 
@@ -52,10 +44,7 @@ final class Bench implements Callable<Integer> {
 
   public static void main(String[] arguments) {
     System.exit(
-        new CommandLine(new Bench())
-            .setCaseInsensitiveEnumValuesAllowed(true)
-            .registerConverter(Scenario.class, Scenario::named)
-            .execute(arguments));
+        new CommandLine(new Bench()).setCaseInsensitiveEnumValuesAllowed(true).execute(arguments));
   }
 
   @Override
@@ -63,83 +52,82 @@ final class Bench implements Callable<Integer> {
     if (options.rows < FEWEST_ROWS
         || options.rows > MOST_ROWS
         || options.passes < 1
-        || options.rate < 0) {
-      System.err.println(
-          Report.text(
-              "bench: --rows takes %,d to %,d, and --passes and --rate a number above 0.",
-              FEWEST_ROWS, MOST_ROWS));
-      return CommandLine.ExitCode.USAGE;
+        || options.rate < 0
+        || options.tableCount <= ManyTablesScenario.BUSY
+        || options.sizes.stream().anyMatch(size -> size < SMALLEST_SIZE)) {
+      return refuse(
+          "--rows takes %,d to %,d, --sizes %d or more, --table-count more than %d, and --passes and --rate a number above 0.",
+          FEWEST_ROWS, MOST_ROWS, SMALLEST_SIZE, ManyTablesScenario.BUSY);
     }
-    boolean onSources = scenarios.stream().anyMatch(Scenario::isForEachSource);
-    if (onSources && options.sources.contains(LocalEngine.MYSQL) && LocalMySql.find().isEmpty()) {
-      System.err.println(
-          "bench: there is no mysqld. Name its folder in MYSQL_BIN, or add --source postgres.");
-      return CommandLine.ExitCode.USAGE;
+    if (!scenariosOn(LocalEngine.MYSQL).isEmpty() && LocalMySql.find().isEmpty()) {
+      return refuse("there is no mysqld. Name its folder in MYSQL_BIN, or add --source postgres.");
     }
-    SharedServers lab = new SharedServers(options);
+    ContenderBuilds builds = new ContenderBuilds(options);
+    try {
+      for (Scenario scenario : scenarios) {
+        builds.prepare(scenario.baselines().stream().filter(options.contenders::contains).toList());
+      }
+    } catch (IOException e) {
+      return refuse("%s", e.getMessage());
+    }
+    SharedServers lab = new SharedServers(options, builds);
     Runtime.getRuntime().addShutdownHook(new Thread(lab::close));
     Report.paragraph(
-        "Cores: %d. Java: %s.", Runtime.getRuntime().availableProcessors(), Runtime.version());
-    if (onSources) {
-      Report.paragraph(METHOD, Stopwatch.SAMPLE.toSeconds(), options.passes);
-    }
-    for (LocalEngine engine : options.sources) {
-      run(lab, engine);
-    }
-    if (scenarios.contains(Scenario.BILL)) {
-      section("bill", new Bill()::run);
-    }
-    if (scenarios.contains(Scenario.ROUND_TRIPS)) {
-      section("round-trips", new BillRoundTrips(lab)::run);
+        "Cores: %d. Java: %s. Passes: %d. The method is in docs/performance.md.",
+        Runtime.getRuntime().availableProcessors(), Runtime.version(), options.passes);
+    try {
+      for (LocalEngine engine : List.of(LocalEngine.POSTGRES, LocalEngine.MYSQL)) {
+        run(lab, engine, scenariosOn(engine));
+      }
+      if (scenarios.contains(Scenario.INTERFACES)) {
+        section("interfaces", new InterfacesScenario(lab)::run);
+      }
+      if (scenarios.contains(Scenario.BILL)) {
+        section("bill", new Bill()::run);
+      }
+      if (scenarios.contains(Scenario.ROUND_TRIPS)) {
+        section("round-trips", new BillRoundTrips(lab)::run);
+      }
+    } finally {
+      lab.targets().print();
     }
     return CommandLine.ExitCode.OK;
   }
 
-  private void run(SharedServers lab, LocalEngine engine) throws Exception {
-    String source = engine == LocalEngine.POSTGRES ? "PostgreSQL" : "MySQL";
-    for (BenchOptions.Width width : options.tables) {
-      throughput(lab, engine, source, TableProfile.valueOf(width.name()));
-    }
-    if (scenarios.contains(Scenario.LATENCY)) {
-      section("latency: " + source, new Latency(lab, engine)::run);
-    }
-    boolean memory = scenarios.contains(Scenario.MEMORY);
-    boolean growth = scenarios.contains(Scenario.GROWTH);
-    if (memory || growth) {
-      section(
-          (!growth ? "memory: " : memory ? "memory and growth: " : "growth: ") + source,
-          () -> new Scale(lab, engine).run(memory, growth));
-    }
-    if (scenarios.contains(Scenario.TABLES)) {
-      section("tables: " + source, new ManyTablesScenario(lab, engine)::some);
-    }
-    if (scenarios.contains(Scenario.MANY_TABLES)) {
-      section("many-tables: " + source, new ManyTablesScenario(lab, engine)::many);
-    }
+  /** Only the first load has targets for MySQL, so the rest runs there on request. */
+  private List<Scenario> scenariosOn(LocalEngine engine) {
+    return scenarios.stream()
+        .filter(Scenario::isForEachSource)
+        .filter(
+            scenario ->
+                options.sources.isEmpty()
+                    ? engine == LocalEngine.POSTGRES || scenario == Scenario.STAGED
+                    : options.sources.contains(engine))
+        .toList();
   }
 
-  /** The backlog goes on with the table and the installations that the first load leaves. */
-  private void throughput(SharedServers lab, LocalEngine engine, String source, TableProfile shape)
-      throws Exception {
-    boolean withFirstLoad = scenarios.contains(Scenario.FIRST_LOAD);
-    boolean withBacklog = scenarios.contains(Scenario.BACKLOG);
-    if (!withFirstLoad && !withBacklog) {
-      return;
+  private void run(SharedServers lab, LocalEngine engine, List<Scenario> chosen) throws Exception {
+    String source = engine == LocalEngine.POSTGRES ? "PostgreSQL" : "MySQL";
+    for (BenchOptions.Width width : options.tables) {
+      TableProfile shape = TableProfile.valueOf(width.name());
+      String table = source + ", " + Scenario.spelling(width);
+      FirstLoad firstLoad = new FirstLoad(lab, engine, shape, table, chosen);
+      if (firstLoad.hasWork()) {
+        section("First load: " + table, firstLoad::run);
+      }
+      BacklogScenario backlog = new BacklogScenario(lab, engine, shape, table, chosen);
+      if (backlog.hasWork()) {
+        section("Backlog: " + table, backlog::run);
+      }
     }
-    try (Dataset data = lab.dataset(engine, shape, shape.rows(options.rows))) {
-      String work =
-          Report.text(
-              "%s, %,d %s rows", source, data.rows(), shape.name().toLowerCase(Locale.ROOT));
-      List<Installation> loaded = new ArrayList<>();
-      if (withFirstLoad) {
-        section(
-            "first-load: " + work,
-            () ->
-                new FirstLoad(lab, data).run(withBacklog ? Optional.of(loaded) : Optional.empty()));
-      }
-      if (withBacklog) {
-        section("backlog: " + work, () -> new BacklogScenario(lab, data).run(loaded));
-      }
+    if (chosen.contains(Scenario.TABLES)) {
+      section("tables: " + source, new ManyTablesScenario(lab, engine, source)::run);
+    }
+    if (chosen.contains(Scenario.LATENCY)) {
+      section("latency: " + source, new Latency(lab, engine)::run);
+    }
+    if (chosen.contains(Scenario.MEMORY)) {
+      section("memory: " + source, new MemoryScenario(lab, engine)::run);
     }
   }
 
@@ -148,5 +136,10 @@ final class Bench implements Callable<Integer> {
     long start = System.nanoTime();
     part.run();
     Report.paragraph("This took %.0f s.", (System.nanoTime() - start) / 1e9);
+  }
+
+  private static int refuse(String format, Object... values) {
+    System.err.println("bench: " + Report.text(format, values));
+    return CommandLine.ExitCode.USAGE;
   }
 }

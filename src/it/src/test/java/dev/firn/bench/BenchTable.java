@@ -48,19 +48,25 @@ final class BenchTable {
       } else {
         insertRows(statement);
       }
+      // The changes find their rows by id.
+      if (shape == TableProfile.UUID_KEY || shape == TableProfile.KEYLESS) {
+        statement.execute("CREATE INDEX ON " + name + " (id)");
+      }
+      if (shape == TableProfile.KEYLESS) {
+        statement.execute("ALTER TABLE " + name + " REPLICA IDENTITY FULL");
+      }
     }
   }
 
-  /** The next transaction: 20% inserts, 60% updates of rows anywhere in the table, 20% deletes. */
-  String transaction() {
+  /** The next transaction's work: 20% inserts, 60% updates anywhere in the table, 20% deletes. */
+  String changes() {
     StringJoiner sql = insert();
     for (int i = 0; i < INSERTS; i++) {
       sql.add(tuple(oldest + rows + i));
     }
     String update = update(oldest + random.nextInt(rows - UPDATES + 1), UPDATES);
     oldest += DELETES;
-    return "BEGIN; "
-        + sql
+    return sql
         + "; "
         + update
         + "; DELETE FROM "
@@ -69,7 +75,7 @@ final class BenchTable {
         + (oldest - DELETES)
         + " AND "
         + (oldest - 1)
-        + "; COMMIT;";
+        + "; ";
   }
 
   /** One statement that updates so many rows. */
@@ -94,7 +100,7 @@ final class BenchTable {
     CopyIn copy = connection.getCopyAPI().copyIn("COPY " + name + " FROM STDIN");
     StringBuilder lines = new StringBuilder();
     for (int id = 1; id <= rows; id++) {
-      lines.append(String.join("\t", shape.values(id, random))).append('\n');
+      lines.append(String.join("\t", shape.values(id, random)).replace("\\", "\\\\")).append('\n');
       if (id == rows || lines.length() > REQUEST_CHARACTERS) {
         byte[] bytes = lines.toString().getBytes(UTF_8);
         copy.writeToCopy(bytes, 0, bytes.length);

@@ -7,7 +7,6 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 
 /** The scenario round-trips: real processes, and a stand-in that is as slow as Snowflake. */
@@ -52,29 +51,34 @@ final class BillRoundTrips {
         grouped.put("table.g" + group + ".match", "src.public.g" + group + "_*");
         grouped.put("table.g" + group + ".apply-group", "g" + group);
       }
-      try (Installation firn = new Installation(lab, data, grouped)) {
+      try (Installation firn = new Installation(lab, Contender.FIRN, data, grouped)) {
         ProgressWatch progress = firn.progress();
         long rows = data.rows();
-        until(firn.run("capture"), () -> progress.streaming() == tableCount);
+        until(firn.run("capture"), () -> progress.hasRead(rows));
         time(
             "Start of load, " + tableCount + " tables",
             firn,
             "load",
-            () -> progress.inLog() == rows,
+            progress::isLanded,
             REQUEST.multipliedBy(3L * tableCount));
         time(
             "Start of apply, " + tableCount + " tables in 8 groups",
             firn,
             "apply",
-            () -> progress.inTables() == rows,
+            progress::isApplied,
             REQUEST.multipliedBy(3).plus(STATEMENT).multipliedBy(tableCount));
         cycle("A cycle over " + changed + " of them, in 8 groups", firn, data);
         firn.verify(firn.run());
       }
       try (Installation firn =
           new Installation(
-              lab, data, Map.of("apply.interval", "1s", "source.src.tables", "*_busy"))) {
-        until(firn.run(), () -> firn.progress().inTables() == (long) changed * ROWS);
+              lab,
+              Contender.FIRN,
+              data,
+              Map.of("apply.interval", "1s", "source.src.tables", "*_busy"))) {
+        ContenderProcess run = firn.run();
+        firn.timeFirstLoad(run, (long) changed * ROWS);
+        run.stop();
         cycle("A cycle over " + changed + " tables in one group", firn, data);
         firn.verify(firn.run());
       }
@@ -84,19 +88,14 @@ final class BillRoundTrips {
   private void cycle(String work, Installation firn, Dataset data) throws Exception {
     ProgressWatch progress = firn.progress();
     long all =
-        progress.inTables()
+        progress.inKafka()
             + data.change((long) changed * BenchTable.CHANGES_PER_TRANSACTION, changed);
-    until(firn.run("capture", "load"), () -> progress.inLog() == all);
-    time(
-        work,
-        firn,
-        "apply",
-        () -> progress.inTables() == all,
-        REQUEST.plus(STATEMENT).multipliedBy(changed));
+    until(firn.run("capture", "load"), () -> progress.inKafka() == all && progress.isLanded());
+    time(work, firn, "apply", progress::isApplied, REQUEST.plus(STATEMENT).multipliedBy(changed));
   }
 
   private static void time(
-      String work, Installation firn, String stage, BooleanSupplier done, Duration inTurn)
+      String work, Installation firn, String stage, Stopwatch.Condition done, Duration inTurn)
       throws Exception {
     Meter meter = firn.standIn().meter();
     Faults faults = firn.standIn().faults();
@@ -105,9 +104,9 @@ final class BillRoundTrips {
     meter.reset();
     ContenderProcess run = firn.run(stage);
     // Before that, the process only checks its login.
-    await(run, () -> meter.recentStatements().size() > 1);
+    Stopwatch.await(run, () -> meter.recentStatements().size() > 1);
     long start = System.nanoTime();
-    await(run, done);
+    Stopwatch.await(run, done);
     double seconds = (System.nanoTime() - start) / 1e9;
     Report.row(
         work,
@@ -121,18 +120,8 @@ final class BillRoundTrips {
     run.stop();
   }
 
-  private static void until(ContenderProcess run, BooleanSupplier done) throws Exception {
-    await(run, done);
+  private static void until(ContenderProcess run, Stopwatch.Condition done) throws Exception {
+    Stopwatch.await(run, done);
     run.stop();
-  }
-
-  private static void await(ContenderProcess run, BooleanSupplier done) throws Exception {
-    while (!done.getAsBoolean()) {
-      run.requireAlive();
-      if (run.ageSeconds() > Duration.ofMinutes(20).toSeconds()) {
-        throw run.failure("is not getting there");
-      }
-      Thread.sleep(50);
-    }
   }
 }

@@ -5,10 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 
 /** A contender's process. Its output goes to a log. */
 final class ContenderProcess implements AutoCloseable {
@@ -21,23 +19,6 @@ final class ContenderProcess implements AutoCloseable {
   ContenderProcess(ProcessBuilder command, Path log) throws IOException {
     this.log = log;
     process = command.redirectErrorStream(true).redirectOutput(log.toFile()).start();
-  }
-
-  /** A main class from the benchmark's own class path. */
-  static ContenderProcess java(Path log, String mainClass, Path... arguments) throws IOException {
-    List<String> command =
-        new ArrayList<>(
-            List.of(
-                tool("java"),
-                HEAP,
-                "-XX:+ExitOnOutOfMemoryError",
-                "-Dfirn.log.libraries=warn",
-                "-Dfirn.log.message=%message %throwable{8}",
-                "-cp",
-                System.getProperty("java.class.path"),
-                mainClass));
-    Stream.of(arguments).map(Path::toString).forEach(command::add);
-    return new ContenderProcess(new ProcessBuilder(command), log);
   }
 
   static String tool(String name) {
@@ -57,6 +38,11 @@ final class ContenderProcess implements AutoCloseable {
   }
 
   double cpuSeconds() {
+    return cpuSeconds(process.toHandle());
+  }
+
+  /** Not a number once the process has ended. */
+  static double cpuSeconds(ProcessHandle process) {
     return process.info().totalCpuDuration().map(cpu -> cpu.toMillis() / 1e3).orElse(Double.NaN);
   }
 
@@ -74,12 +60,20 @@ final class ContenderProcess implements AutoCloseable {
     return (System.nanoTime() - launchNanos) / 1e9;
   }
 
-  /** Waits for a command that would wait in vain if the other ended. */
-  void requireSuccessBeside(ContenderProcess other) throws IOException, InterruptedException {
-    while (!process.waitFor(1, TimeUnit.SECONDS)) {
+  /**
+   * Waits for a command that would wait in vain if the other ended.
+   *
+   * @return its CPU seconds at the last look
+   */
+  double requireSuccessBeside(ContenderProcess other) throws IOException, InterruptedException {
+    double cpuSeconds = 0;
+    while (!process.waitFor(50, TimeUnit.MILLISECONDS)) {
       other.requireAlive();
+      double seen = cpuSeconds();
+      cpuSeconds = Double.isNaN(seen) ? cpuSeconds : seen;
     }
     requireSuccess();
+    return cpuSeconds;
   }
 
   private void requireSuccess() throws IOException, InterruptedException {

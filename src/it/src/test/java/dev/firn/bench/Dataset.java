@@ -9,6 +9,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.LongFunction;
 
 /** A database of filled tables, which all contenders read. */
 final class Dataset implements AutoCloseable {
@@ -48,16 +49,39 @@ final class Dataset implements AutoCloseable {
 
   /** Writes about so many changes to the first tables in turn, and returns how many exactly. */
   long change(long changes, int busyTables) {
+    return write(
+        changes, i -> "BEGIN; " + tables.get((int) (i % busyTables)).changes() + "COMMIT;");
+  }
+
+  /** The same to the first table, in one transaction. It returns at the commit. */
+  long changeAtOnce(long changes) {
+    database.execute("BEGIN");
+    long written = write(changes, i -> table().changes());
+    database.execute("COMMIT");
+    return written;
+  }
+
+  private long write(long changes, LongFunction<String> transaction) {
     long transactions = Math.max(1, changes / BenchTable.CHANGES_PER_TRANSACTION);
     StringBuilder request = new StringBuilder();
     for (long i = 1; i <= transactions; i++) {
-      request.append(tables.get((int) (i % busyTables)).transaction());
+      request.append(transaction.apply(i));
       if (i == transactions || request.length() > REQUEST_CHARACTERS) {
         database.execute(request.toString());
         request.setLength(0);
       }
     }
     return transactions * BenchTable.CHANGES_PER_TRANSACTION;
+  }
+
+  /** Holds once the server sends its log to a session that it did not have at this call. */
+  Stopwatch.Condition hasNewLogReader() {
+    String readers =
+        database.isPostgres()
+            ? "SELECT pid FROM pg_stat_replication WHERE state IN ('catchup', 'streaming')"
+            : "SELECT id FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'";
+    List<String> earlier = database.query(readers);
+    return () -> !earlier.containsAll(database.query(readers));
   }
 
   /** Waits until the server has noticed that the slot's reader is gone. */

@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The options of the Debezium connector that the peers and the bare engine run. */
+/** The tuned Debezium connector that the peers run. */
 final class Debezium {
   private static final String PUBLICATION = "baselines";
 
@@ -57,14 +57,27 @@ final class Debezium {
     return data;
   }
 
-  boolean readsBacklog() {
-    return backlog != null;
+  /** Runs a peer, from when it begins to read until Kafka has so many records. */
+  TimedWork time(SharedServers lab, Contender peer, long records) throws Exception {
+    Stopwatch.Condition readsLog = data.hasNewLogReader();
+    try (PeerWorker worker = new PeerWorker(lab, peer, this)) {
+      Stopwatch.Condition reading =
+          () -> {
+            worker.requireTask();
+            return backlog == null ? worker.hasBegunSnapshot() : readsLog.holds();
+          };
+      TimedWork span =
+          Stopwatch.startWhen(worker.child(), reading)
+              .stopWhen(() -> worker.inKafka() >= records, records);
+      worker.requireExactly(records);
+      return span;
+    }
   }
 
   /**
    * For one run, which takes its name from its folder and keeps its offsets in {@link #offsets}.
    */
-  Map<String, String> options(Path dir, boolean tuned) throws IOException {
+  Map<String, String> options(Path dir, Contender peer) throws IOException {
     String name = dir.getFileName().toString();
     Map<String, String> options =
         new TreeMap<>(
@@ -83,15 +96,18 @@ final class Debezium {
                 database.server().password(),
                 "table.include.list",
                 database.schema() + "." + data.table().name()));
-    options.putAll(database.isPostgres() ? postgres(name, tuned) : mySql(dir));
-    if (tuned) {
-      options.putAll(
-          Map.of(
-              "max.batch.size", "8192",
-              "max.queue.size", "32768",
-              "poll.interval.ms", "10",
-              "tombstones.on.delete", "false",
-              "extended.headers.enabled", "false"));
+    options.putAll(database.isPostgres() ? postgres(name) : mySql(dir));
+    options.putAll(
+        Map.of(
+            "max.batch.size", "8192",
+            "max.queue.size", "32768",
+            "poll.interval.ms", "10",
+            "tombstones.on.delete", "false",
+            "extended.headers.enabled", "false"));
+    if (peer == Contender.NEWEST_PEER) {
+      // It splits a table into a chunk for each thread. In 3.4, threads share only whole tables.
+      options.put(
+          "snapshot.max.threads", "" + Math.max(2, Runtime.getRuntime().availableProcessors()));
     }
     return options;
   }
@@ -100,7 +116,7 @@ final class Debezium {
     return dir.resolve("offsets");
   }
 
-  private Map<String, String> postgres(String name, boolean tuned) {
+  private Map<String, String> postgres(String name) {
     Map<String, String> options =
         new HashMap<>(
             Map.of(
@@ -111,9 +127,7 @@ final class Debezium {
                 "publication.name", PUBLICATION,
                 "publication.autocreate.mode", "disabled",
                 "message.prefix.exclude.list", ".*"));
-    if (tuned) {
-      options.put("snapshot.fetch.size", "10240");
-    }
+    options.put("snapshot.fetch.size", "10240");
     if (backlog != null) {
       database.execute(
           "SELECT pg_copy_logical_replication_slot('%s', '%s')".formatted(backlog, name));

@@ -1,82 +1,120 @@
 package dev.firn.bench;
 
+import dev.firn.demo.database.LocalEngine;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 
-/** A table's first load: as far as Kafka, and as far as the finished table. */
+/** The scenarios staged and first-load, which share a table and the peers' runs. */
 final class FirstLoad {
-  private static final String TO_KAFKA = "Firn to Kafka";
-  private static final String TO_TABLES = "Firn to finished tables";
+  private static final String STAGED = "firn, until staged";
+  private static final String FINISHED = "firn, to finished tables";
+  private static final String VERIFY = "firn verify, with its start";
+  private static final long LARGEST_BUFFER = 1_000_000_000;
 
   private final SharedServers lab;
-  private final Dataset data;
+  private final LocalEngine engine;
+  private final TableProfile shape;
+  private final String table;
+  private final List<Scenario> chosen;
   private final RotatingPasses race = new RotatingPasses();
 
-  FirstLoad(SharedServers lab, Dataset data) {
-    this.lab = lab;
-    this.data = data;
-  }
-
-  /** From the first record in Kafka until the tables have all rows. */
-  static TimedWork toTables(Installation firn, ContenderProcess run, long rows) throws Exception {
-    ProgressWatch progress = firn.progress();
-    TimedWork span =
-        Stopwatch.start(run, progress::inKafka, 0, rows).stopAt(progress::inTables, rows);
-    return span.scaled(rows / span.records());
-  }
-
   /**
-   * @param loaded if present, it gets each pass's installation to go on with, and to verify
+   * @param table what the report calls it
    */
-  void run(Optional<List<Installation>> loaded) throws Exception {
-    long rows = data.rows();
-    Debezium debezium = Debezium.fromSnapshot(data);
-    race.enter(pass -> toKafka());
-    race.enter(pass -> peer(Peer.TUNED, debezium));
-    race.enter(pass -> whole(loaded));
-    if (!lab.options().targetsOnly) {
-      race.enter(pass -> peer(Peer.DEFAULTS, debezium));
-      race.enter(pass -> race.note(Limits.ENGINE, Limits.engine(lab, debezium, rows)));
-      race.enter(pass -> race.note(Limits.readLabel(data), Limits.read(lab, data)));
-    }
-    race.run(lab.options().passes);
-    Report.ratios("Against the peer's defaults");
-    race.reportAgainstPeers(
-        "First load, source to Kafka",
-        TO_KAFKA,
-        RatioTarget.atLeast(data.database().isPostgres() ? 5 : 3));
-    race.reportAgainstPeers(
-        "First load, source to finished tables", TO_TABLES, RatioTarget.atLeast(1.5));
-    race.reportRates();
+  FirstLoad(
+      SharedServers lab,
+      LocalEngine engine,
+      TableProfile shape,
+      String table,
+      List<Scenario> chosen) {
+    this.lab = lab;
+    this.engine = engine;
+    this.shape = shape;
+    this.table = table;
+    this.chosen = chosen;
   }
 
-  private void toKafka() throws Exception {
+  boolean hasWork() {
+    return chosen.contains(Scenario.STAGED) || chosen.contains(Scenario.FIRST_LOAD);
+  }
+
+  void run() throws Exception {
+    BenchOptions options = lab.options();
+    try (Dataset data = lab.dataset(engine, shape, shape.rows(options.rows))) {
+      Report.note("The table has %,d rows", data.rows());
+      if (options.contenders.contains(Contender.LIMIT)) {
+        race.enter(pass -> race.note(BareRead.label(data), BareRead.time(data)));
+      }
+      for (Contender peer : options.among(Contender.PEER, Contender.NEWEST_PEER)) {
+        race.enter(
+            pass -> race.note("" + peer, Debezium.fromSnapshot(data).time(lab, peer, data.rows())));
+      }
+      if (options.contenders.contains(Contender.FIRN)) {
+        if (chosen.contains(Scenario.STAGED)) {
+          race.enter(pass -> staged(data));
+        }
+        if (chosen.contains(Scenario.FIRST_LOAD)) {
+          race.enter(pass -> finished(data));
+        }
+      }
+      race.run(options.passes);
+      report(BareRead.label(data));
+    }
+  }
+
+  /** Apply starts afterwards, so that the stand-in's COPY takes no CPU from the others. */
+  private void staged(Dataset data) throws Exception {
+    Map<String, String> buffer = Map.of("source.src.snapshot-buffer-bytes", "" + LARGEST_BUFFER);
+    try (Installation firn = new Installation(lab, Contender.FIRN, data, buffer)) {
+      ProgressWatch progress = firn.progress();
+      ContenderProcess run = firn.run("capture", "load");
+      Stopwatch.Condition staged =
+          () -> {
+            if (progress.chunkBytes() > 0.95 * LARGEST_BUFFER) {
+              throw run.failure("is about to wait for apply. Give staged fewer --rows");
+            }
+            return progress.hasRead(data.rows()) && progress.isLanded();
+          };
+      race.note(
+          STAGED, Stopwatch.startWhen(run, progress::hasTables).stopWhen(staged, data.rows()));
+      Report.note("Its chunks have %,d bytes", progress.chunkBytes());
+      firn.verify(firn.run("apply"));
+    }
+  }
+
+  private void finished(Dataset data) throws Exception {
     try (Installation firn = new Installation(lab, data)) {
-      ContenderProcess capture = firn.run("capture");
-      race.note(TO_KAFKA, Stopwatch.time(capture, firn.progress()::inKafka, 0, data.rows()));
-      // Or the next run would read the table again, and verify would prove nothing of this one.
-      Stopwatch.await(capture, firn.progress()::streaming, 1);
-      capture.stop();
-      firn.verify(firn.run());
+      ContenderProcess run = firn.run();
+      race.note(FINISHED, firn.timeFirstLoad(run, data.rows()));
+      race.note(VERIFY, firn.timeVerify(run, data.rows()));
     }
   }
 
-  private void whole(Optional<List<Installation>> loaded) throws Exception {
-    Installation firn = new Installation(lab, data);
-    ContenderProcess run = firn.run();
-    race.note(TO_TABLES, toTables(firn, run, data.rows()));
-    if (loaded.isPresent()) {
-      run.stop();
-      loaded.get().add(firn);
-    } else {
-      firn.verify(run);
-      firn.close();
-    }
-  }
-
-  private void peer(Peer peer, Debezium debezium) throws Exception {
-    try (PeerWorker worker = new PeerWorker(lab, peer, debezium)) {
-      race.note(peer.label(), peer.time(worker, data.rows()));
-    }
+  private void report(String limit) {
+    boolean narrow = shape == TableProfile.NARROW;
+    TargetTable targets = lab.targets();
+    targets.addAgainstPeers(
+        "First load until every byte is staged: " + table,
+        race,
+        STAGED,
+        RatioTarget.atLeast(!narrow ? 2 : engine == LocalEngine.POSTGRES ? 6 : 4));
+    targets.add(
+        "The same against " + limit + ": " + table,
+        race.ratio(STAGED, limit, TimedWork::rate),
+        null);
+    targets.addAgainstPeers(
+        "First load to finished tables: " + table,
+        race,
+        FINISHED,
+        RatioTarget.atLeast(narrow ? 3 : 0.9));
+    targets.add(
+        "Time of `verify` against the load's, both from launch: " + table,
+        race.ratio(VERIFY, FINISHED, TimedWork::secondsFromLaunch),
+        RatioTarget.atMost(1));
+    targets.add(
+        "The same with only `verify` charged for its start: " + table,
+        race.ratio(VERIFY, FINISHED, TimedWork::seconds),
+        null);
+    race.reportRates();
   }
 }

@@ -1,51 +1,73 @@
 package dev.firn.bench;
 
+import static java.util.stream.Collectors.toSet;
+
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.format.RecordFormat;
+import dev.firn.change.CaptureRequest;
 import dev.firn.demo.Sandbox;
 import dev.firn.kafka.SourceTopics;
 import dev.firn.standin.StandIn;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.MemberDescription;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
+import org.jspecify.annotations.Nullable;
 
-/** One installation of Firn at its default settings, with a stand-in of its own in this process. */
+/** One installation of Firn, with a stand-in of its own in this process. */
 final class Installation implements AutoCloseable {
+  /** What settings call the source, or the block of topics. */
   private static final String SOURCE = "src";
 
   private final SharedServers lab;
-  private final Dataset data;
+  private final String launcher;
+  private final @Nullable Dataset data;
   private final Path dir;
-  private final String name;
+  private final SourceTopics topics;
   private final StandIn standIn;
   private final Path settings;
   private final ProgressWatch progress;
   private final List<ContenderProcess> children = new ArrayList<>();
-  private boolean closed;
 
   Installation(SharedServers lab, Dataset data) throws IOException {
-    this(lab, data, Map.of());
+    this(lab, Contender.FIRN, data, Map.of());
   }
 
-  /** In further settings, the source is called {@code src}. */
-  Installation(SharedServers lab, Dataset data, Map<String, String> further) throws IOException {
+  /**
+   * @param data null if it has no database
+   * @param further settings, in which the source is called {@code src}
+   */
+  Installation(
+      SharedServers lab, Contender firn, @Nullable Dataset data, Map<String, String> further)
+      throws IOException {
     this.lab = lab;
     this.data = data;
-    dir = lab.folder("firn");
-    name = dir.getFileName().toString();
+    launcher = lab.builds().of(firn);
+    dir = lab.folder(firn == Contender.FIRN ? "firn" : "one");
+    topics = new SourceTopics(dir.getFileName().toString(), SOURCE);
     standIn = StandIn.start(dir.resolve("snowflake"));
     standIn.faults().commitDelay(Duration.ZERO);
-    Map<String, String> all = data.database().settings();
+    Map<String, String> all = data == null ? new HashMap<>() : data.database().settings();
     all.putAll(standIn.settings());
-    all.putAll(Map.of("name", name, "kafka.brokers", lab.brokers(), "http.port", "0"));
+    all.put("name", topics.pipelineName());
+    all.put("kafka.brokers", lab.brokers());
+    all.put("http.port", "0");
+    // Rounds go by the clock, and would fall into some timings and not into others.
+    all.put("apply.interval", "1d");
     all.putAll(further);
+    if (firn == Contender.FIRN) {
+      all.putAll(lab.options().settings);
+    }
     settings = Sandbox.writeSettings(dir.resolve("firn.properties"), all);
-    progress = new ProgressWatch(lab.brokers(), new SourceTopics(name, SOURCE));
-  }
-
-  String name() {
-    return name;
+    progress = new ProgressWatch(lab.brokers(), topics);
   }
 
   StandIn standIn() {
@@ -58,59 +80,104 @@ final class Installation implements AutoCloseable {
 
   /** Starts {@code firn run} with these stages, or with all. */
   ContenderProcess run(String... stages) throws IOException {
-    return stages.length == 0
-        ? launch(lab.options().runOptions, "run")
-        : launch(lab.options().runOptions, "run", "--only", String.join(",", stages));
+    return stages.length == 0 ? command("run") : command("run", "--only", String.join(",", stages));
   }
 
-  /** Starts {@code firn verify}, which needs a {@code run} beside it. */
-  ContenderProcess startVerify() throws IOException {
-    return launch("", "verify", "--wait", "1h");
+  /** Starts {@code firn run} with a user's route. */
+  ContenderProcess runWith(String yaml) throws IOException {
+    Path routes = Files.createDirectories(dir.resolve("routes"));
+    Files.writeString(routes.resolve("route.yaml"), yaml);
+    return command("run", "--routes", routes.toString());
   }
 
-  /** Ends a {@code run} of all stages with {@code firn verify}. A difference is an exception. */
+  /** From when the snapshots begin until the tables have so many rows. */
+  TimedWork timeFirstLoad(ContenderProcess run, long rows) throws Exception {
+    return Stopwatch.startWhen(run, progress::hasTables)
+        .stopWhen(() -> progress.hasRead(rows) && progress.isApplied(), rows);
+  }
+
+  /** Asks for an apply of all that the source has now, as {@code verify --wait} does. */
+  Stopwatch.Condition askToCatchUp() throws Exception {
+    CaptureRequest request = CaptureRequest.of(CaptureRequest.Kind.CATCH_UP, List.of(), "bench");
+    String key = ControlEntry.REQUESTS.name() + "/" + request.id();
+    lab.producer().send(RecordFormat.entry(topics.control(), key, request)).get();
+    return () -> progress.hasAnswered(request.id()) && progress.isApplied();
+  }
+
+  /** Holds once a loader that starts after this call has been given its partitions. */
+  Stopwatch.Condition hasNewLoader() throws Exception {
+    Set<String> earlier = loaders();
+    return () -> !earlier.containsAll(loaders());
+  }
+
+  private Set<String> loaders() throws Exception {
+    String group = topics.loaderGroup();
+    try {
+      return lab
+          .admin()
+          .describeConsumerGroups(List.of(group))
+          .all()
+          .get()
+          .get(group)
+          .members()
+          .stream()
+          .filter(member -> !member.assignment().topicPartitions().isEmpty())
+          .map(MemberDescription::consumerId)
+          .collect(toSet());
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof GroupIdNotFoundException) {
+        return Set.of();
+      }
+      throw e;
+    }
+  }
+
+  /** Waits for the stages, and compares. A difference is an exception. */
   void verify(ContenderProcess run) throws Exception {
-    startVerify().requireSuccessBeside(run);
-    run.close();
+    command("verify", "--wait", "1h").requireSuccessBeside(run);
   }
 
-  /** Has what is committed applied without waiting for the interval. */
-  void applyNow(ContenderProcess run) throws Exception {
-    launch("", "verify", "--wait", "1h", "--level", "count").requireSuccessBeside(run);
+  /** The same where all is applied already, so that only the comparison is timed. */
+  TimedWork timeVerify(ContenderProcess run, long rows) throws Exception {
+    return Stopwatch.command(command("verify"), run, rows);
   }
 
   static Path gcLog(Path log) {
     return Path.of(log + ".gc");
   }
 
-  private ContenderProcess launch(String javaOptions, String... arguments) throws IOException {
-    Path log = lab.log(name + "-" + (children.size() + 1) + "-" + arguments[0]);
-    ProcessBuilder command = new ProcessBuilder(System.getenv().getOrDefault("FIRN", "./firn"));
+  ContenderProcess command(String... arguments) throws IOException {
+    Path log = lab.log(topics.pipelineName() + "-" + (children.size() + 1) + "-" + arguments[0]);
+    ProcessBuilder command = new ProcessBuilder(launcher);
     command.command().addAll(List.of(arguments));
     command.command().addAll(List.of("--config", settings.toString()));
-    command.environment().put("JAVA_HOME", System.getProperty("java.home"));
-    command
-        .environment()
-        .put(
-            "JAVA_OPTS",
-            ContenderProcess.HEAP
-                + " -Xlog:gc:file="
-                + gcLog(log)
-                + "::filecount=0 "
-                + javaOptions);
+    Map<String, String> environment = command.environment();
+    environment.put("JAVA_HOME", System.getProperty("java.home"));
+    environment.put(
+        "JAVA_OPTS",
+        "%s -Xlog:gc:file=%s::filecount=0 %s"
+            .formatted(
+                ContenderProcess.HEAP,
+                gcLog(log),
+                arguments[0].equals("run") ? lab.options().runOptions : ""));
+    if (data != null) {
+      // As `firn setup` writes. Release one refuses the key in a file, and ignores the variable.
+      environment.put(
+          "FIRN_SOURCE_SRC_SNAPSHOT_RECORDS",
+          lab.options().settings.getOrDefault("source.src.snapshot-records", "chunks"));
+    }
     children.add(new ContenderProcess(command, log));
     return children.get(children.size() - 1);
   }
 
   @Override
   public void close() throws IOException {
-    if (!closed) {
-      closed = true;
-      children.forEach(ContenderProcess::close);
-      progress.close();
-      standIn.close();
-      data.dropSlot(name + "_" + SOURCE);
-      lab.clear(dir);
+    children.forEach(ContenderProcess::close);
+    progress.close();
+    standIn.close();
+    if (data != null) {
+      data.dropSlot(topics.pipelineName() + "_" + SOURCE);
     }
+    lab.clear(dir);
   }
 }

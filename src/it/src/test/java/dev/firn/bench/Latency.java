@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -19,7 +20,7 @@ final class Latency {
   private static final int ROWS = 10_000;
   private static final int SECONDS = 20;
   private static final double FLAT_OUT = Double.POSITIVE_INFINITY;
-  private static final String PEER = "the " + Peer.TUNED.label() + " has it in Kafka";
+  private static final String PEER = "the peer has it in Kafka";
   private static final String IN_KAFKA = "Firn has it in Kafka";
   private static final String RECEIVED = "the stand-in has received it";
 
@@ -40,24 +41,23 @@ final class Latency {
 
   private final SharedServers lab;
   private final LocalEngine engine;
+  private final boolean withPeer;
   private final Map<String, List<Delays>> delays = new LinkedHashMap<>();
 
   Latency(SharedServers lab, LocalEngine engine) {
     this.lab = lab;
     this.engine = engine;
+    this.withPeer = lab.options().contenders.contains(Contender.PEER);
   }
 
   void run() throws Exception {
     double rate = lab.options().rate > 0 ? lab.options().rate : topSpeed() / 2;
     RotatingPasses race = new RotatingPasses();
     race.enter(pass -> firn(rate).forEach(this::note));
-    race.enter(pass -> peer(rate).forEach(this::note));
+    if (withPeer) {
+      race.enter(pass -> peer(rate).forEach(this::note));
+    }
     race.run(lab.options().passes);
-    Report.ratios();
-    Report.ratio(
-        "99th percentile of latency",
-        Spread.ofRatios(each(RECEIVED, Delays::p99), each(PEER, Delays::p99)),
-        RatioTarget.atMost(2));
     Report.table("From commit until", "Median, ms", "99th percentile, ms", "Changes a second");
     for (String point : delays.keySet()) {
       Report.row(
@@ -71,6 +71,9 @@ final class Latency {
   /** What the slower side sustains beside the writer, which needs its share of the machine. */
   private double topSpeed() throws Exception {
     double firn = firn(FLAT_OUT).get(RECEIVED).rate();
+    if (!withPeer) {
+      return firn;
+    }
     double peer = peer(FLAT_OUT).get(PEER).rate();
     Report.paragraph(
         "Beside the writer, top speed is %,.0f changes a second for Firn and %,.0f for the peer.",
@@ -83,16 +86,17 @@ final class Latency {
     try (Dataset data = lab.dataset(engine, TableProfile.NARROW, ROWS);
         Installation firn = new Installation(lab, data)) {
       ContenderProcess run = firn.run();
-      Stopwatch.await(run, firn.progress()::inTables, ROWS);
-      Map<String, Stopwatch.Count> points = new LinkedHashMap<>();
+      firn.timeFirstLoad(run, ROWS);
+      long expected = firn.standIn().meter().streamedRows() + changes(rate);
+      Map<String, Callable<Long>> points = new LinkedHashMap<>();
       points.put(IN_KAFKA, firn.progress()::inKafka);
       points.put(RECEIVED, firn.standIn().meter()::streamedRows);
       Map<String, Delays> measured = measureWarm(data, run, rate, points);
       firn.verify(run);
       // Rows that were sent twice would have made later ones look early.
-      if (firn.standIn().meter().streamedRows() != records(rate)) {
+      if (firn.standIn().meter().streamedRows() != expected) {
         throw run.failure(
-            "sent " + firn.standIn().meter().streamedRows() + " rows for " + records(rate));
+            "sent " + firn.standIn().meter().streamedRows() + " rows for " + expected);
       }
       return measured;
     }
@@ -100,18 +104,18 @@ final class Latency {
 
   private Map<String, Delays> peer(double rate) throws Exception {
     try (Dataset data = lab.dataset(engine, TableProfile.NARROW, ROWS);
-        PeerWorker worker = new PeerWorker(lab, Peer.TUNED, Debezium.fromSnapshot(data))) {
-      Stopwatch.await(worker.child(), worker::inKafka, ROWS);
+        PeerWorker worker = new PeerWorker(lab, Contender.PEER, Debezium.fromSnapshot(data))) {
+      Stopwatch.await(worker.child(), () -> worker.inKafka() >= ROWS);
       Map<String, Delays> measured =
           measureWarm(data, worker.child(), rate, Map.of(PEER, worker::inKafka));
-      worker.requireExactly(records(rate));
+      worker.requireExactly(ROWS + changes(rate));
       return measured;
     }
   }
 
-  private long records(double rate) {
-    return ROWS
-        + (long) (transactions(FLAT_OUT) + transactions(rate)) * BenchTable.CHANGES_PER_TRANSACTION;
+  private long changes(double rate) {
+    return (long) (transactions(FLAT_OUT) + transactions(rate))
+        * BenchTable.CHANGES_PER_TRANSACTION;
   }
 
   private int transactions(double rate) {
@@ -121,7 +125,7 @@ final class Latency {
 
   /** A burst comes first and is waited for, so that the compiler has done its work. */
   private Map<String, Delays> measureWarm(
-      Dataset data, ContenderProcess child, double rate, Map<String, Stopwatch.Count> points)
+      Dataset data, ContenderProcess child, double rate, Map<String, Callable<Long>> points)
       throws Exception {
     measure(data, child, FLAT_OUT, points);
     return measure(data, child, rate, points);
@@ -129,14 +133,14 @@ final class Latency {
 
   /** Each point has a thread of its own, so that a slow look at one does not delay another. */
   private Map<String, Delays> measure(
-      Dataset data, ContenderProcess child, double rate, Map<String, Stopwatch.Count> points)
+      Dataset data, ContenderProcess child, double rate, Map<String, Callable<Long>> points)
       throws Exception {
     int transactions = transactions(rate);
     ExecutorService watchers = Executors.newCachedThreadPool();
     try {
       Map<String, Future<long[]>> seen = new LinkedHashMap<>();
-      for (Map.Entry<String, Stopwatch.Count> point : points.entrySet()) {
-        long before = point.getValue().get();
+      for (Map.Entry<String, Callable<Long>> point : points.entrySet()) {
+        long before = point.getValue().call();
         seen.put(
             point.getKey(),
             watchers.submit(() -> watch(child, point.getValue(), before, transactions)));
@@ -154,7 +158,7 @@ final class Latency {
 
   /** Returns when the count first showed each transaction. */
   private static long[] watch(
-      ContenderProcess child, Stopwatch.Count count, long before, int transactions)
+      ContenderProcess child, Callable<Long> count, long before, int transactions)
       throws Exception {
     long[] visible = new long[transactions];
     AtomicInteger seen = new AtomicInteger();
@@ -164,11 +168,10 @@ final class Latency {
           int whole =
               (int)
                   Math.min(
-                      transactions, (count.get() - before) / BenchTable.CHANGES_PER_TRANSACTION);
+                      transactions, (count.call() - before) / BenchTable.CHANGES_PER_TRANSACTION);
           Arrays.fill(visible, seen.getAndSet(whole), whole, System.nanoTime());
-          return whole;
-        },
-        transactions);
+          return whole == transactions;
+        });
     return visible;
   }
 

@@ -6,20 +6,17 @@ import dev.firn.demo.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ExecutionException;
-import org.apache.kafka.clients.admin.ListOffsetsOptions;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
-import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
-/** One run of a {@link Peer}. */
+/** One run of tuned Kafka Connect standalone, on a class path that has nothing of Firn's. */
 final class PeerWorker implements AutoCloseable {
   private static final String JSON = "org.apache.kafka.connect.json.JsonConverter";
+  private static final String LOGGER = "-Dorg.slf4j.simpleLogger.";
 
   private final SharedServers lab;
   private final Debezium debezium;
@@ -27,45 +24,52 @@ final class PeerWorker implements AutoCloseable {
   private final String name;
   private final TopicPartition partition;
   private final ContenderProcess child;
-  private long logBytes;
+  private String log = "";
 
-  PeerWorker(SharedServers lab, Peer peer, Debezium debezium) throws Exception {
+  PeerWorker(SharedServers lab, Contender peer, Debezium debezium) throws Exception {
     this.lab = lab;
     this.debezium = debezium;
-    dir = lab.folder("peer");
+    dir = lab.folder(peer == Contender.PEER ? "peer" : "newest");
     name = dir.getFileName().toString();
-    Map<String, String> connector = debezium.options(dir, peer == Peer.TUNED);
+    Map<String, String> connector = debezium.options(dir, peer);
     partition = new TopicPartition(name + "." + connector.get("table.include.list"), 0);
-    lab.admin().createTopics(List.of(new NewTopic(partition.topic(), 1, (short) 1))).all().get();
-    Map<String, String> worker = new TreeMap<>(peer.workerOptions());
-    worker.putAll(
-        Map.of(
-            "bootstrap.servers",
-            lab.brokers(),
-            "listeners",
-            "http://127.0.0.1:0",
-            "plugin.discovery",
-            "service_load",
-            "key.converter",
-            JSON,
-            "value.converter",
-            JSON,
-            "offset.storage.file.filename",
-            Debezium.offsets(dir).toString()));
+    lab.createTopic(partition.topic());
+
+    Map<String, String> worker = new TreeMap<>();
+    worker.put("bootstrap.servers", lab.brokers());
+    worker.put("listeners", "http://127.0.0.1:0");
+    worker.put("plugin.discovery", "service_load");
+    worker.put("offset.storage.file.filename", Debezium.offsets(dir).toString());
+    worker.put("key.converter", JSON);
+    worker.put("key.converter.schemas.enable", "false");
+    worker.put("value.converter", JSON);
+    worker.put("value.converter.schemas.enable", "false");
+    worker.put("producer.batch.size", "262144");
+    worker.put("producer.linger.ms", "20");
+    worker.put("producer.compression.type", "lz4");
     child =
-        ContenderProcess.java(
-            lab.log(name),
-            "org.apache.kafka.connect.cli.ConnectStandalone",
-            Sandbox.writeSettings(dir.resolve("worker.properties"), worker),
-            Sandbox.writeSettings(dir.resolve("connector.properties"), connector));
+        new ContenderProcess(
+            new ProcessBuilder(
+                ContenderProcess.tool("java"),
+                ContenderProcess.HEAP,
+                "-XX:+ExitOnOutOfMemoryError",
+                LOGGER + "defaultLogLevel=warn",
+                LOGGER + "log.io.debezium.relational.RelationalSnapshotChangeEventSource=info",
+                "-cp",
+                lab.builds().of(peer),
+                "org.apache.kafka.connect.cli.ConnectStandalone",
+                Sandbox.writeSettings(dir.resolve("worker.properties"), worker).toString(),
+                Sandbox.writeSettings(dir.resolve("connector.properties"), connector).toString()),
+            lab.log(name));
   }
 
   ContenderProcess child() {
     return child;
   }
 
-  boolean readsBacklog() {
-    return debezium.readsBacklog();
+  /** It has connected, and read the table's structure. */
+  boolean hasBegunSnapshot() throws IOException {
+    return log().contains("Snapshotting data");
   }
 
   /** The peer writes no transaction markers, so its end offset is a count. */
@@ -73,9 +77,7 @@ final class PeerWorker implements AutoCloseable {
     requireTask();
     try {
       return lab.admin()
-          .listOffsets(
-              Map.of(partition, OffsetSpec.latest()),
-              new ListOffsetsOptions(IsolationLevel.READ_COMMITTED))
+          .listOffsets(Map.of(partition, OffsetSpec.latest()))
           .partitionResult(partition)
           .get()
           .offset();
@@ -89,26 +91,25 @@ final class PeerWorker implements AutoCloseable {
   }
 
   /** A worker outlives its task. */
-  private void requireTask() throws IOException {
-    long bytes = Files.size(child.log());
-    if (bytes != logBytes
-        && Files.readString(child.log(), ISO_8859_1).contains("Task is being killed")) {
+  void requireTask() throws IOException {
+    if (log().contains("Task is being killed")) {
       throw child.failure("has lost its task");
     }
-    logBytes = bytes;
+  }
+
+  private String log() throws IOException {
+    if (Files.size(child.log()) != log.length()) {
+      log = Files.readString(child.log(), ISO_8859_1);
+    }
+    return log;
   }
 
   /** Ends the worker, and checks that it has written no more than it should. */
   void requireExactly(long records) throws Exception {
-    Thread.sleep(500);
     child.close();
     if (inKafka() != records) {
       throw child.failure("wrote " + inKafka() + " records for " + records);
     }
-  }
-
-  long storedBytes() throws Exception {
-    return lab.storedBytes(name);
   }
 
   @Override

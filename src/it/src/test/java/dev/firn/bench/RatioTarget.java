@@ -1,6 +1,7 @@
 package dev.firn.bench;
 
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 
 /** A bound on a ratio. */
 record RatioTarget(double bound, boolean isFloor) {
@@ -24,7 +25,10 @@ record RatioTarget(double bound, boolean isFloor) {
 
   String text() {
     return (isFloor ? "at least " : "at most ")
-        + BigDecimal.valueOf(bound).stripTrailingZeros().toPlainString()
+        + BigDecimal.valueOf(bound)
+            .setScale(3, RoundingMode.HALF_UP)
+            .stripTrailingZeros()
+            .toPlainString()
         + "×";
   }
 

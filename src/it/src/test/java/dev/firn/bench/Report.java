@@ -1,7 +1,7 @@
 package dev.firn.bench;
 
 import java.util.Locale;
-import java.util.stream.Stream;
+import java.util.Optional;
 
 /** Markdown on standard output. Each piece is printed at once, since a run may be cut short. */
 final class Report {
@@ -29,19 +29,9 @@ final class Report {
     System.out.println("| " + String.join(" | ", cells) + " |");
   }
 
-  /** Begins a table for {@link #ratio}. */
-  static void ratios(String... furtherColumns) {
-    table(
-        Stream.concat(Stream.of("Work", "Ratio", "Target", "Met"), Stream.of(furtherColumns))
-            .toArray(String[]::new));
-  }
-
-  static void ratio(String work, Spread ratio, RatioTarget target, String... furtherCells) {
-    row(
-        Stream.concat(
-                Stream.of(work, ratio.text("%.2f×"), target.text(), target.verdict(ratio)),
-                Stream.of(furtherCells))
-            .toArray(String[]::new));
+  /** Empty where a side of it did not run. */
+  static String ratio(Optional<Spread> ratio) {
+    return ratio.map(spread -> spread.text("%.2f×")).orElse("");
   }
 
   static String text(String format, Object... values) {

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 
 /** Runs contenders in turn, in an order that rotates with each pass, and keeps their times. */
@@ -19,49 +20,57 @@ final class RotatingPasses {
     turns.add(turn);
   }
 
+  /** Each turn is taken so often, and is then forgotten. Its times are kept. */
   void run(int passes) throws Exception {
     for (int pass = 0; pass < passes; pass++) {
       for (int i = 0; i < turns.size(); i++) {
         turns.get((pass + i) % turns.size()).take(pass);
       }
     }
+    turns.clear();
   }
 
-  void note(String contender, TimedWork span) {
-    List<TimedWork> passes = spans.computeIfAbsent(contender, name -> new ArrayList<>());
+  void note(String timed, TimedWork span) {
+    List<TimedWork> passes = spans.computeIfAbsent(timed, name -> new ArrayList<>());
     passes.add(span);
     Report.note(
-        "Pass %d, %s: %,.0f a second for %.1f s, %.1f CPU s a million",
-        passes.size(), contender, span.rate(), span.seconds(), span.cpuPerMillion());
+        "Pass %d, %s: %,.0f a second for %.2f s. CPU for each: %.1f µs, and %.1f in the broker and the stand-in",
+        passes.size(), timed, span.rate(), span.seconds(), span.cpuMicros(), span.serverMicros());
   }
 
-  Spread ratio(String contender, String baseline) {
-    return Spread.ofRatios(each(contender, TimedWork::rate), each(baseline, TimedWork::rate));
+  /** Empty unless it ran. */
+  Optional<Spread> figure(String timed, Function<TimedWork, Double> figure) {
+    return each(timed, figure).map(Spread::of);
   }
 
-  /** A row of ratios against the tuned peer, with the peer's defaults in a further column. */
-  void reportAgainstPeers(String work, String contender, RatioTarget target) {
-    Report.ratio(
-        work,
-        ratio(contender, Peer.TUNED.label()),
-        target,
-        spans.containsKey(Peer.DEFAULTS.label())
-            ? ratio(contender, Peer.DEFAULTS.label()).text("%.1f×")
-            : "not run");
+  /** Empty unless both ran. */
+  Optional<Spread> ratio(String timed, String baseline, Function<TimedWork, Double> figure) {
+    return ratio(timed, figure, baseline, figure);
+  }
+
+  Optional<Spread> ratio(
+      String timed,
+      Function<TimedWork, Double> figure,
+      String baseline,
+      Function<TimedWork, Double> baselineFigure) {
+    return each(timed, figure)
+        .flatMap(
+            these -> each(baseline, baselineFigure).map(those -> Spread.ofRatios(these, those)));
   }
 
   void reportRates() {
-    Report.table("Contender", "Records a second", "CPU s a million", "Launch to first record, s");
-    for (String contender : spans.keySet()) {
+    Report.table("Contender", "Rows a second", "Own CPU for each, µs", "Launch to first read, s");
+    for (String timed : spans.keySet()) {
       Report.row(
-          contender,
-          Spread.of(each(contender, TimedWork::rate)).text("%,.0f"),
-          Spread.of(each(contender, TimedWork::cpuPerMillion)).text("%.1f"),
-          Spread.of(each(contender, TimedWork::startSeconds)).text("%.1f"));
+          timed,
+          figure(timed, TimedWork::rate).orElseThrow().text("%,.0f"),
+          figure(timed, TimedWork::cpuMicros).orElseThrow().text("%.1f"),
+          figure(timed, TimedWork::startSeconds).orElseThrow().text("%.1f"));
     }
   }
 
-  private List<Double> each(String contender, Function<TimedWork, Double> figure) {
-    return spans.get(contender).stream().map(figure).toList();
+  private Optional<List<Double>> each(String timed, Function<TimedWork, Double> figure) {
+    return Optional.ofNullable(spans.get(timed))
+        .map(passes -> passes.stream().map(figure).toList());
   }
 }

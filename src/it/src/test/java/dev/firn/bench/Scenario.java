@@ -2,38 +2,50 @@ package dev.firn.bench;
 
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Stream;
-import picocli.CommandLine;
 
-/** What can be run, in the order in which it is. */
+/** What can be run. */
 enum Scenario {
-  FIRST_LOAD,
-  BACKLOG,
-  LATENCY,
-  MEMORY,
-  GROWTH,
+  /** A first load, until the warehouse has every byte. */
+  STAGED(Contender.PEER, Contender.NEWEST_PEER),
+  /** A first load to finished tables, and its {@code verify}. */
+  FIRST_LOAD(Contender.PEER, Contender.NEWEST_PEER),
+  /** A backlog to Kafka, and then from there to the change log. */
+  BACKLOG(Contender.PEER, Contender.NEWEST_PEER, Contender.RELEASE_ONE),
+  /** A backlog to finished tables, with all stages at once. */
+  CATCH_UP(Contender.RELEASE_ONE),
+  /** A backlog, while the stand-in holds each channel to Snowflake's limits. */
+  CHANNEL_LIMITS,
   TABLES,
-  MANY_TABLES,
+  INTERFACES(Contender.RELEASE_ONE),
+  LATENCY(Contender.PEER),
+  MEMORY,
   BILL,
   ROUND_TRIPS;
 
-  static Scenario named(String name) {
-    return Stream.of(values())
-        .filter(scenario -> scenario.toString().equalsIgnoreCase(name))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new CommandLine.TypeConversionException(
-                    "there is no scenario " + name + ". Choose from " + List.of(values())));
+  @SuppressWarnings("ImmutableEnumChecker") // Made by List.of.
+  private final List<Contender> baselines;
+
+  Scenario(Contender... baselines) {
+    this.baselines = List.of(baselines);
   }
 
-  /** The others run once, on a source and by a method of their own. */
+  /** A constant's name on the command line. */
+  static String spelling(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  /** The contenders beside Firn that have to be fetched or built for it. */
+  List<Contender> baselines() {
+    return baselines;
+  }
+
+  /** The others run once, on a source of their own. */
   boolean isForEachSource() {
-    return this != BILL && this != ROUND_TRIPS;
+    return this != INTERFACES && this != BILL && this != ROUND_TRIPS;
   }
 
   @Override
   public String toString() {
-    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    return spelling(this);
   }
 }

@@ -21,6 +21,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
 /** What all contenders share: the broker, which runs in this process, and the database servers. */
@@ -45,20 +48,32 @@ final class SharedServers implements AutoCloseable {
   };
 
   private final BenchOptions options;
+  private final ContenderBuilds builds;
+  private final TargetTable targets = new TargetTable();
   private final Path dir = Files.createTempDirectory("firn-bench");
   private final Map<LocalEngine, LocalDatabase> servers = new ConcurrentHashMap<>();
   private final AtomicInteger names = new AtomicInteger();
   private final AtomicBoolean closed = new AtomicBoolean();
   private @Nullable EmbeddedBroker broker;
   private @Nullable Admin admin;
+  private @Nullable KafkaProducer<byte[], byte[]> producer;
 
-  SharedServers(BenchOptions options) throws IOException {
+  SharedServers(BenchOptions options, ContenderBuilds builds) throws IOException {
+    this.builds = builds;
     this.options = options;
     Files.createDirectories(options.logs);
   }
 
   BenchOptions options() {
     return options;
+  }
+
+  ContenderBuilds builds() {
+    return builds;
+  }
+
+  TargetTable targets() {
+    return targets;
   }
 
   /** Like a cluster's broker, it leaves flushing to the system. */
@@ -93,6 +108,21 @@ final class SharedServers implements AutoCloseable {
     return admin;
   }
 
+  KafkaProducer<byte[], byte[]> producer() throws IOException {
+    if (producer == null) {
+      producer =
+          new KafkaProducer<>(
+              Map.of("bootstrap.servers", brokers(), "linger.ms", 0, "enable.idempotence", false),
+              new ByteArraySerializer(),
+              new ByteArraySerializer());
+    }
+    return producer;
+  }
+
+  void createTopic(String name) throws Exception {
+    admin().createTopics(List.of(new NewTopic(name, 1, (short) 1))).all().get();
+  }
+
   LocalDatabase server(LocalEngine engine) throws IOException {
     if (!servers.containsKey(engine)) {
       servers.put(
@@ -116,22 +146,6 @@ final class SharedServers implements AutoCloseable {
 
   Path log(String name) {
     return options.logs.resolve(name + ".log").toAbsolutePath();
-  }
-
-  /** What the broker's disk holds of the topics of one contender. */
-  long storedBytes(String contender) throws Exception {
-    int node = admin().describeCluster().nodes().get().iterator().next().id();
-    return admin()
-        .describeLogDirs(List.of(node))
-        .allDescriptions()
-        .get()
-        .get(node)
-        .values()
-        .stream()
-        .flatMap(folder -> folder.replicaInfos().entrySet().stream())
-        .filter(replica -> replica.getKey().topic().startsWith(contender + "."))
-        .mapToLong(replica -> replica.getValue().size())
-        .sum();
   }
 
   /** Removes a contender's folder and topics. */
@@ -158,6 +172,9 @@ final class SharedServers implements AutoCloseable {
     ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
     if (admin != null) {
       admin.close(Duration.ZERO);
+    }
+    if (producer != null) {
+      producer.close(Duration.ZERO);
     }
     if (broker != null) {
       broker.close();

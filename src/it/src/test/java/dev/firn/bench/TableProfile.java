@@ -10,6 +10,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.StringJoiner;
+import java.util.UUID;
 import java.util.stream.IntStream;
 
 /** A table's columns and their values, which follow from a seed alone. */
@@ -19,7 +20,11 @@ enum TableProfile {
   /** Thirty columns with 1 KB of JSON and 1 to 3 KB of text, about 3.5 KB in all. */
   WIDE(10),
   /** The ten columns and a megabyte of text. */
-  HUGE(1);
+  HUGE(1),
+  /** The ten columns without a key. For PostgreSQL only. */
+  KEYLESS(1),
+  /** The ten columns, a UUID as the key, two arrays, and JSON with escapes. For PostgreSQL only. */
+  UUID_KEY(1);
 
   /** More than fit the heap. */
   private static final int HUGE_ROWS = 600;
@@ -40,11 +45,14 @@ enum TableProfile {
 
   String columns(boolean postgres) {
     String ten =
-        "id bigint PRIMARY KEY, customer int, reference varchar(32), name varchar(40), amount decimal(12,2), paid boolean, due date, changed_at %s, score double precision, note text"
-            .formatted(postgres ? "timestamptz" : "datetime(6)");
+        "id bigint%s, customer int, reference varchar(32), name varchar(40), amount decimal(12,2), paid boolean, due date, changed_at %s, score double precision, note text"
+            .formatted(
+                this == KEYLESS || this == UUID_KEY ? "" : " PRIMARY KEY",
+                postgres ? "timestamptz" : "datetime(6)");
     String body = postgres ? ", body text" : ", body mediumtext";
     return switch (this) {
-      case NARROW -> ten;
+      case NARROW, KEYLESS -> ten;
+      case UUID_KEY -> ten + ", uid uuid PRIMARY KEY, tags text[], counts int[], attributes jsonb";
       case WIDE ->
           ten
               + IntStream.range(0, EXTRA_PAIRS)
@@ -56,7 +64,7 @@ enum TableProfile {
     };
   }
 
-  /** Text that both databases take in quotes or in COPY, with nothing to escape. */
+  /** Text that both databases take in quotes. Only {@link #UUID_KEY} has backslashes. */
   List<String> values(long id, SplittableRandom random) {
     List<String> values =
         new ArrayList<>(
@@ -80,6 +88,17 @@ enum TableProfile {
       values.add(RandomProse.text(random, random.nextInt(1000, 3000)));
     } else if (this == HUGE) {
       values.add(RandomProse.text(random, 1 << 20));
+    } else if (this == UUID_KEY) {
+      values.add(new UUID(random.nextLong(), random.nextLong()).toString());
+      values.add("{%s,\"%s\",NULL}".formatted(hex(random), RandomProse.text(random, 12)));
+      values.add(
+          random
+              .ints(random.nextInt(6), 0, 10_000)
+              .mapToObj(Integer::toString)
+              .collect(joining(",", "{", "}")));
+      values.add(
+          "{\"title\": \"%s \\\"é\\\"\\n\", \"price\": %s, \"size\": {\"w\": %s, \"h\": null}}"
+              .formatted(RandomProse.text(random, 30), amount(random), random.nextInt(500)));
     }
     return values;
   }

@@ -3,20 +3,25 @@ package dev.firn.bench;
 /**
  * One timed piece of work.
  *
- * @param records how many became visible during the seconds
  * @param cpuSeconds of the contender's own process, meanwhile
- * @param startSeconds from its launch until the clock started
+ * @param serverSeconds the CPU time of this process, which holds the broker and the stand-in
+ * @param startSeconds from the contender's launch until the clock started
  */
-record TimedWork(double records, double seconds, double cpuSeconds, double startSeconds) {
+record TimedWork(
+    long records, double seconds, double cpuSeconds, double serverSeconds, double startSeconds) {
   double rate() {
     return records / seconds;
   }
 
-  double cpuPerMillion() {
+  double cpuMicros() {
     return cpuSeconds / records * 1e6;
   }
 
-  TimedWork scaled(double factor) {
-    return new TimedWork(records * factor, seconds, cpuSeconds, startSeconds);
+  double serverMicros() {
+    return serverSeconds / records * 1e6;
+  }
+
+  double secondsFromLaunch() {
+    return startSeconds + seconds;
   }
 }
