@@ -1,6 +1,6 @@
 package dev.firn.warehouse.changelog;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.firn.warehouse.changelog.JsonBytes.endOfDigits;
 
 import dev.firn.change.ValueType;
 import java.nio.ByteBuffer;
@@ -32,7 +32,7 @@ public final class CellFormats {
       case TIME -> isTime(utf8, from, to);
       case TIMESTAMP -> isTimestamp(utf8, from, to);
       case INSTANT -> to > from && utf8[to - 1] == 'Z' && isTimestamp(utf8, from, to - 1);
-      case JSON -> VariantCompatibility.holdsExactly(new String(utf8, from, to - from, UTF_8));
+      case JSON -> VariantCompatibility.holdsExactly(utf8, from, to);
     };
   }
 
@@ -115,13 +115,5 @@ public final class CellFormats {
       number = 10 * number + digit;
     }
     return number;
-  }
-
-  private static int endOfDigits(byte[] text, int from, int to) {
-    int end = from;
-    while (end < to && text[end] >= '0' && text[end] <= '9') {
-      end++;
-    }
-    return end;
   }
 }

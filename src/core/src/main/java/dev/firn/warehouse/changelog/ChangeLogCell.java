@@ -39,7 +39,7 @@ public record ChangeLogCell(String text, boolean fits, @Nullable String approxim
         switch (type.kind()) {
           case TEXT -> true;
           case BOOLEAN -> value instanceof Boolean;
-          case JSON -> VariantCompatibility.holdsExactly(text);
+
           default ->
               (value instanceof Long && type.kind() == ValueType.Kind.INTEGER)
                   || CellFormats.fits(type, text.getBytes(UTF_8));

@@ -1,0 +1,208 @@
+package dev.firn.warehouse.changelog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+
+/** Finds the ends of JSON's strings and numbers in UTF-8, without making an object of them. */
+final class JsonBytes {
+  /** In place of an end, where the bytes are not what was looked for. */
+  static final int INVALID = -1;
+
+  private static final VarHandle WORDS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final long EACH_BYTE = 0x0101010101010101L;
+  private static final String ESCAPES = "\"\\/bfnrt";
+  private static final String ESCAPED = "\"\\/\b\f\n\r\t";
+  private static final int UNICODE_ESCAPE_LENGTH = 6;
+
+  private JsonBytes() {}
+
+  /**
+   * Just past the string that starts here with its quote. Half a surrogate pair is invalid, and so
+   * are bytes that are not UTF-8.
+   */
+  static int endOfString(byte[] json, int from, int to) {
+    if (from >= to || json[from] != '"') {
+      return INVALID;
+    }
+    for (int at = endOfPlainText(json, from + 1, to); at < to; at = endOfPlainText(json, at, to)) {
+      if (json[at] == '"') {
+        return at + 1;
+      }
+      at = json[at] == '\\' ? endOfEscape(json, at, to) : endOfSequence(json, at, to);
+      if (at == INVALID) {
+        break;
+      }
+    }
+    return INVALID;
+  }
+
+  /** Past the ASCII that a string holds as it is. Looks at eight bytes at a time. */
+  static int endOfPlainText(byte[] json, int from, int to) {
+    int at = from;
+    for (; at + Long.BYTES <= to; at += Long.BYTES) {
+      long word = (long) WORDS.get(json, at);
+      // Each term sets the high bit of the first byte that is of its kind.
+      long special =
+          (word
+                  | (word - EACH_BYTE * ' ')
+                  | ((word ^ (EACH_BYTE * '"')) - EACH_BYTE)
+                  | ((word ^ (EACH_BYTE * '\\')) - EACH_BYTE))
+              & (EACH_BYTE << 7);
+      if (special != 0) {
+        return at + Long.numberOfTrailingZeros(special) / Byte.SIZE;
+      }
+    }
+    while (at < to && json[at] >= ' ' && json[at] != '"' && json[at] != '\\') {
+      at++;
+    }
+    return at;
+  }
+
+  private static int endOfEscape(byte[] json, int from, int to) {
+    if (from + 1 < to && (json[from + 1] == '"' || ESCAPES.indexOf(json[from + 1]) >= 0)) {
+      return from + 2;
+    }
+    int unit = escapedUnit(json, from, to);
+    int end = from + UNICODE_ESCAPE_LENGTH;
+    if (unit == INVALID || Character.isLowSurrogate((char) unit)) {
+      return INVALID;
+    } else if (!Character.isHighSurrogate((char) unit)) {
+      return end;
+    }
+    return Character.isLowSurrogate((char) escapedUnit(json, end, to))
+        ? end + UNICODE_ESCAPE_LENGTH
+        : INVALID;
+  }
+
+  private static int escapedUnit(byte[] json, int from, int to) {
+    if (from + UNICODE_ESCAPE_LENGTH > to || json[from] != '\\' || json[from + 1] != 'u') {
+      return INVALID;
+    }
+    int unit = 0;
+    for (int at = from + 2; at < from + UNICODE_ESCAPE_LENGTH; at++) {
+      int digit = Character.digit(json[at], 16);
+      if (digit < 0) {
+        return INVALID;
+      }
+      unit = 16 * unit + digit;
+    }
+    return unit;
+  }
+
+  /** Of a character beyond ASCII, by the table of well-formed sequences in RFC 3629. */
+  private static int endOfSequence(byte[] utf8, int from, int to) {
+    int lead = utf8[from] & 0xFF;
+    int end = from + (lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4);
+    if (lead < 0xC2 || lead > 0xF4 || end > to) {
+      return INVALID;
+    }
+    int least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+    int most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+    for (int at = from + 1; at < end; at++) {
+      if ((utf8[at] & 0xFF) < least || (utf8[at] & 0xFF) > most) {
+        return INVALID;
+      }
+      least = 0x80;
+      most = 0xBF;
+    }
+    return end;
+  }
+
+  /**
+   * Writes what lies between a valid string's quotes as UTF-8, which is never longer.
+   *
+   * @return the length written
+   */
+  static int unescape(byte[] json, int from, int to, byte[] utf8) {
+    int length = 0;
+    int at = from;
+    while (at < to) {
+      byte next = json[at];
+      if (next != '\\') {
+        utf8[length++] = next;
+        at++;
+      } else if (json[at + 1] == '"') {
+        utf8[length++] = '"';
+        at += 2;
+      } else if (json[at + 1] != 'u') {
+        utf8[length++] = (byte) ESCAPED.charAt(ESCAPES.indexOf(json[at + 1]));
+        at += 2;
+      } else {
+        StringBuilder units = new StringBuilder();
+        for (int end = endOfEscape(json, at, to); at < end; at += UNICODE_ESCAPE_LENGTH) {
+          units.append((char) escapedUnit(json, at, to));
+        }
+        for (byte each : units.toString().getBytes(UTF_8)) {
+          utf8[length++] = each;
+        }
+      }
+    }
+    return length;
+  }
+
+  /** What lies between a valid string's quotes. */
+  static String text(byte[] json, int from, int to) {
+    byte[] utf8 = new byte[to - from];
+    return new String(utf8, 0, unescape(json, from, to, utf8), UTF_8);
+  }
+
+  static int endOfNumber(byte[] json, int from, int to) {
+    int end = endOfDecimal(json, from, to);
+    if (end == INVALID || end == to || (json[end] != 'e' && json[end] != 'E')) {
+      return end;
+    }
+    boolean signed = end + 1 < to && (json[end + 1] == '-' || json[end + 1] == '+');
+    return endOfSomeDigits(json, end + (signed ? 2 : 1), to);
+  }
+
+  /** Of a number up to its exponent. */
+  static int endOfDecimal(byte[] json, int from, int to) {
+    int end = endOfInteger(json, from, to);
+    return end != INVALID && end < to && json[end] == '.'
+        ? endOfSomeDigits(json, end + 1, to)
+        : end;
+  }
+
+  /** Of a number up to its fraction. */
+  static int endOfInteger(byte[] json, int from, int to) {
+    int start = from < to && json[from] == '-' ? from + 1 : from;
+    return start < to && json[start] == '0' ? start + 1 : endOfSomeDigits(json, start, to);
+  }
+
+  private static int endOfSomeDigits(byte[] json, int from, int to) {
+    int end = endOfDigits(json, from, to);
+    return end == from ? INVALID : end;
+  }
+
+  static int endOfDigits(byte[] text, int from, int to) {
+    int end = from;
+    while (end < to && text[end] >= '0' && text[end] <= '9') {
+      end++;
+    }
+    return end;
+  }
+
+  /** Of a string, a number, a boolean or null. */
+  static int endOfScalar(byte[] json, int from, int to) {
+    return switch (from < to ? json[from] : 0) {
+      case '"' -> endOfString(json, from, to);
+      case 't' -> endOfWord("true", json, from, to);
+      case 'f' -> endOfWord("false", json, from, to);
+      case 'n' -> endOfWord("null", json, from, to);
+      default -> endOfNumber(json, from, to);
+    };
+  }
+
+  private static int endOfWord(String word, byte[] json, int from, int to) {
+    for (int i = 0; i < word.length(); i++) {
+      if (from + i >= to || json[from + i] != word.charAt(i)) {
+        return INVALID;
+      }
+    }
+    return from + word.length();
+  }
+}
