@@ -1,5 +1,6 @@
 package dev.firn.standin.api;
 
+import dev.firn.standin.value.ByteWords;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -42,8 +43,8 @@ record AppendedRowset(
     try (InputStream in = ApiExchange.decoded(body, encoding)) {
       for (int read; (read = in.readNBytes(buffer, 0, buffer.length)) > 0; size += read) {
         last = buffer[read - 1];
-        for (int i = 0; i < read; i++) {
-          rows += buffer[i] == '\n' ? 1 : 0;
+        for (int end = -1; (end = ByteWords.indexOf(buffer, '\n', end + 1, read)) >= 0; ) {
+          rows++;
         }
         if (size > MAX_TEXT_BYTES) {
           throw new HttpError(

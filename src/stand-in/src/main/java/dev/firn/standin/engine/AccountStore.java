@@ -74,15 +74,19 @@ public final class AccountStore implements AutoCloseable {
     long machine =
         ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
     settings.put("memory_limit", Math.max(2048, (machine >> 20) / 2) + "MiB");
+    settings.put("temp_directory", file + ".tmp");
     settings.put("checkpoint_threshold", "256MB");
+    // Compressing a row takes longer than loading it.
+    settings.put("force_compression", "uncompressed");
+    settings.put("write_buffer_row_group_count", "1");
     // A thread that waits for the others spins, so they leave the pipeline a core.
     settings.put(
         "threads", Integer.toString(Math.max(1, Runtime.getRuntime().availableProcessors() - 1)));
     settings.put(DuckDBDriver.JDBC_STREAM_RESULTS, "true");
     try {
-      Connection connection = new DuckDBDriver().connect("jdbc:duckdb:" + file, settings);
+      Connection connection = new DuckDBDriver().connect("jdbc:duckdb:", settings);
       JavaFunction.registerAll(connection);
-      return new DuckDbConnection(connection.unwrap(DuckDBConnection.class));
+      return DuckDbConnection.attaching(connection.unwrap(DuckDBConnection.class), file);
     } catch (SQLException e) {
       throw new IOException("Cannot open " + file + ": " + e.getMessage(), e);
     }

@@ -1,6 +1,8 @@
 package dev.firn.standin.engine;
 
 import dev.firn.standin.sql.SqlError;
+import dev.firn.standin.translate.DuckDbSql;
+import java.nio.file.Path;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -17,11 +19,33 @@ public final class DuckDbConnection implements AutoCloseable {
     void accept(ResultSet row) throws SQLException;
   }
 
+  private static final String DATABASE = "warehouse";
+
+  /**
+   * DuckDB writes a full row group straight to the file. Fewer rows it copies once more, and writes
+   * both to its log and at the next checkpoint.
+   */
+  private static final int ROW_GROUP = 8_192;
+
   private final DuckDBConnection connection;
   private @Nullable Statement running;
 
-  DuckDbConnection(DuckDBConnection connection) {
+  private DuckDbConnection(DuckDBConnection connection) {
     this.connection = connection;
+    execute("USE " + DATABASE);
+  }
+
+  /** Takes over a connection to an empty DuckDB, and gives it the file as its database. */
+  static DuckDbConnection attaching(DuckDBConnection empty, Path file) throws SQLException {
+    try (Statement statement = empty.createStatement()) {
+      statement.execute(
+          "ATTACH %s AS %s (ROW_GROUP_SIZE %s)"
+              .formatted(DuckDbSql.literal(file.toString()), DATABASE, ROW_GROUP));
+    } catch (SQLException e) {
+      empty.close();
+      throw e;
+    }
+    return new DuckDbConnection(empty);
   }
 
   DuckDbConnection duplicate() {
@@ -121,7 +145,7 @@ public final class DuckDbConnection implements AutoCloseable {
   }
 
   public DuckDBAppender appender(String table) throws SQLException {
-    return connection.createAppender(DuckDBConnection.DEFAULT_SCHEMA, table);
+    return connection.createAppender(DATABASE, DuckDBConnection.DEFAULT_SCHEMA, table);
   }
 
   public DuckDBAppender temporaryAppender(String table) throws SQLException {

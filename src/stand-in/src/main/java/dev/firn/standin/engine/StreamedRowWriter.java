@@ -8,8 +8,8 @@ import dev.firn.standin.catalog.ParameterValues;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.translate.DuckDbSql;
+import dev.firn.standin.value.ByteWords;
 import dev.firn.standin.value.CanonicalJson;
-import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -86,6 +86,7 @@ public final class StreamedRowWriter implements AutoCloseable {
         new StreamedRows(
             table, defaults(table, ends.length), ParameterValues.DEFAULTS.zone(), "BASE64", false);
     long firstId = store.reserveRowIds(duckDb, table, ends.length);
+    CanonicalJson.RowParser parser = new CanonicalJson.RowParser();
     StoredChannel state = before;
     long inserted = 0;
     try (DuckDBAppender appender = duckDb.appender(table.storedAs())) {
@@ -96,8 +97,7 @@ public final class StreamedRowWriter implements AutoCloseable {
           if (skipFirst && start == 0) {
             state = state.failed("The row was skipped by an injected fault", token);
           } else if (end > start) {
-            rows.append(
-                appender, firstId + inserted, CanonicalJson.parseObject(lines, start, end - start));
+            rows.append(appender, firstId + inserted, parser.members(lines, start, end - start));
             inserted++;
           }
         } catch (SqlError e) {
@@ -135,10 +135,13 @@ public final class StreamedRowWriter implements AutoCloseable {
 
   /** The last line has its line feed too. */
   private static int[] lineEnds(byte[] lines) {
-    String text = new String(lines, StandardCharsets.ISO_8859_1);
-    return IntStream.iterate(
-            text.indexOf('\n'), end -> end >= 0, end -> text.indexOf('\n', end + 1))
-        .toArray();
+    IntStream.Builder ends = IntStream.builder();
+    for (int end = ByteWords.indexOf(lines, '\n', 0, lines.length);
+        end >= 0;
+        end = ByteWords.indexOf(lines, '\n', end + 1, lines.length)) {
+      ends.add(end);
+    }
+    return ends.build().toArray();
   }
 
   private static String key(StoredChannel state) {

@@ -5,6 +5,7 @@ import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.sql.SqlType;
 import dev.firn.standin.sql.SqlType.Kind;
 import dev.firn.standin.translate.function.JavaFunction;
+import dev.firn.standin.value.DateFormats;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;
@@ -102,11 +103,36 @@ public final class CastTranslator {
   }
 
   /** A date, time or timestamp as text by a format model. */
-  public TypedSql format(TypedSql term, String model) {
-    String micros = DuckDbSql.cast(DuckDbSql.call("epoch_us", term.sql()), SqlType.TEXT);
+  public TypedSql format(TypedSql term, TypedSql model) {
     ZoneId shownIn = term.is(Kind.TIMESTAMP_LTZ) ? zone : ZoneOffset.UTC;
-    return new TypedSql(
-        JavaFunction.FORMAT.call(micros, shownIn, model, term.type().scale()), SqlType.TEXT);
+    UnaryOperator<String> inJava =
+        value ->
+            JavaFunction.FORMAT.call(
+                DuckDbSql.cast(DuckDbSql.call("epoch_us", value), SqlType.TEXT),
+                shownIn,
+                model.sql(),
+                term.type().scale());
+    String constant = model.constant();
+    String pattern =
+        constant != null && shownIn.normalized().equals(ZoneOffset.UTC)
+            ? DateFormats.strftime(constant, term.type().scale())
+            : null;
+    if (pattern == null) {
+      return new TypedSql(inJava.apply(term.sql()), SqlType.TEXT);
+    }
+    String literal = DuckDbSql.literal(pattern);
+    if (term.is(Kind.TIME)) {
+      return new TypedSql(
+          DuckDbSql.call("strftime", "DATE '1970-01-01' + " + term.sql(), literal), SqlType.TEXT);
+    }
+    // The two spell other years differently.
+    UnaryOperator<String> either =
+        value ->
+            DuckDbSql.when(
+                value + " BETWEEN '0001-01-01' AND '9999-12-31'",
+                DuckDbSql.call("strftime", value, literal),
+                inJava.apply(value));
+    return new TypedSql(DuckDbSql.once(term.sql(), either), SqlType.TEXT);
   }
 
   /** The text of a stored JSON value. */
@@ -132,11 +158,12 @@ public final class CastTranslator {
     return switch (term.type().kind()) {
       case TEXT -> term;
       case VARIANT, OBJECT, ARRAY -> new TypedSql(unquoted(term.sql()), SqlType.TEXT);
-      case NUMBER, BOOLEAN, NULL -> new TypedSql(plain, SqlType.TEXT);
+      case NUMBER -> TypedSql.cast(TextCasts.narrowed(term), SqlType.TEXT);
+      case BOOLEAN, NULL -> new TypedSql(plain, SqlType.TEXT);
       case FLOAT -> new TypedSql(JavaFunction.FLOAT_TEXT.call(plain), SqlType.TEXT);
       case BINARY -> new TypedSql(DuckDbSql.call("hex", term.sql()), SqlType.TEXT);
       case DATE, TIME, TIMESTAMP_NTZ, TIMESTAMP_LTZ, TIMESTAMP_TZ ->
-          format(term, DuckDbSql.literal(parameters.outputFormat(term.type())));
+          format(term, TypedSql.text(parameters.outputFormat(term.type())));
     };
   }
 

@@ -68,7 +68,7 @@ public final class DuckDbSql {
   }
 
   /** Lets the body mention a value many times while it is written and computed once. */
-  static String once(String sql, UnaryOperator<String> body) {
+  public static String once(String sql, UnaryOperator<String> body) {
     return CHEAP.matcher(sql).matches()
         ? body.apply(sql)
         : "list_transform([" + sql + "], lambda v: " + body.apply("v") + ")[1]";

@@ -68,9 +68,7 @@ public final class ExpressionTranslator {
       TypedSql operand = translate(cast.operand());
       return cast.lenient()
           ? casts.lenient(operand, cast.type())
-          : casts.explicit(
-              cast.type().semiStructured() ? operand : translation.textIfMember(operand),
-              cast.type());
+          : casts.explicit(operand, cast.type());
     } else if (expr instanceof SqlExpression.Case choice) {
       List<TypedSql> results = new ArrayList<>(all(choice.results()));
       results.add(translate(choice.otherwise()));

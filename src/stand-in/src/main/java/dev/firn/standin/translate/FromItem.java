@@ -6,13 +6,10 @@ import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.translate.function.JavaFunction;
 import dev.firn.standin.value.CanonicalJson;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /**
  * A table, view or subquery in a FROM clause. The keys that a statement reads from one of its
@@ -26,9 +23,6 @@ public final class FromItem {
   private final ObjectName name;
   private final DuckDbQuery rows;
   private final Map<String, Map<String, String>> membersByColumn = new LinkedHashMap<>();
-
-  /** For each member that is cast, the column with its text. */
-  private final Map<String, String> texts = new HashMap<>();
 
   FromItem(Translation translation, ObjectName name, DuckDbQuery rows) {
     this.translation = translation;
@@ -51,71 +45,62 @@ public final class FromItem {
         .computeIfAbsent(key, unused -> translation.newName());
   }
 
-  /** The column that holds a member as text, which spares each member a parse of its own. */
-  String textOf(TypedSql member) {
-    return texts.computeIfAbsent(member.sql(), unused -> translation.newName());
+  /** The further columns that follow from a column. */
+  List<String> derivedFrom(TypedSql term) {
+    return List.copyOf(membersByColumn.getOrDefault(term.sql(), Map.of()).values());
   }
 
-  /** The further columns that follow from a column or a member. */
-  List<String> derivedFrom(TypedSql term) {
-    List<String> derived =
-        new ArrayList<>(membersByColumn.getOrDefault(term.sql(), Map.of()).values());
-    derived.addAll(
-        Stream.concat(derived.stream(), Stream.of(term.sql()))
-            .map(texts::get)
-            .filter(Objects::nonNull)
-            .toList());
-    return derived;
+  private static String pickedInJava(String column, Set<String> keys) {
+    String array = CanonicalJson.array(keys.stream().map(CanonicalJson::quote).toList());
+    return JavaFunction.items(JavaFunction.PICK.call(column, DuckDbSql.literal(array)));
+  }
+
+  /** A list of the members' JSON, in which an absent one is NULL or empty. */
+  private static String picked(String column, Set<String> keys) {
+    if (!keys.stream().allMatch(key -> key.matches("\\w+"))) {
+      return pickedInJava(column, keys);
+    }
+    String paths = keys.stream().map(key -> "'$.\"" + key + "\"'").collect(joining(", ", "[", "]"));
+    return DuckDbSql.cast(DuckDbSql.call("json_extract", column, paths), "VARCHAR[]");
   }
 
   /**
-   * A list of the members' JSON, in which an absent one is NULL or empty, or of their text. DuckDB
-   * would respell a number with a fraction or an exponent, so a value that may hold one is left to
-   * Java.
+   * DuckDB respells a number with a fraction or an exponent, so a value that may hold one is left
+   * to Java. Searching for one costs more than the picking, and strings need no search.
    */
-  private static String picked(String column, Set<String> keys, boolean asText) {
-    String array = CanonicalJson.array(keys.stream().map(CanonicalJson::quote).toList());
-    String inJava = JavaFunction.items(JavaFunction.PICK.call(column, DuckDbSql.literal(array)));
-    if (asText) {
-      inJava =
-          "list_transform(%s, lambda e: %s)"
-              .formatted(inJava, "CASE WHEN e <> '' THEN " + CastTranslator.unquoted("e") + " END");
-    }
-    if (!keys.stream().allMatch(key -> key.matches("\\w+"))) {
-      return inJava;
-    }
-    String paths = keys.stream().map(key -> "'$.\"" + key + "\"'").collect(joining(", ", "[", "]"));
-    return DuckDbSql.when(
-        DuckDbSql.call("regexp_matches", column, DuckDbSql.literal(MAY_HOLD_FRACTION)),
-        inJava,
-        DuckDbSql.cast(
-            DuckDbSql.call(asText ? "json_extract_string" : "json_extract", column, paths),
-            "VARCHAR[]"));
+  private static String exact(String list, String column, Set<String> keys) {
+    return "CASE WHEN len(list_filter(%1$s, lambda e: NOT starts_with(e, '\"') AND e <> 'null')) > 0 THEN %2$s ELSE %1$s END"
+        .formatted(
+            list,
+            DuckDbSql.when(
+                DuckDbSql.call("regexp_matches", column, DuckDbSql.literal(MAY_HOLD_FRACTION)),
+                pickedInJava(column, keys),
+                list));
   }
 
   String sql() {
     if (membersByColumn.isEmpty()) {
       return rows.parenthesized();
     }
+    List<String> rough = new ArrayList<>();
     List<String> lists = new ArrayList<>();
     List<String> members = new ArrayList<>();
     membersByColumn.forEach(
         (column, byKey) -> {
+          String first = translation.newName();
           String list = translation.newName();
-          String textList = translation.newName();
-          lists.add(picked(column, byKey.keySet(), false) + " AS " + list);
-          if (byKey.values().stream().anyMatch(texts::containsKey)) {
-            lists.add(picked(column, byKey.keySet(), true) + " AS " + textList);
-          }
+          rough.add(picked(column, byKey.keySet()) + " AS " + first);
+          lists.add(exact(first, column, byKey.keySet()) + " AS " + list);
           int position = 0;
           for (String member : byKey.values()) {
             members.add("nullif(%s[%s], '') AS %s".formatted(list, ++position, member));
-            if (texts.containsKey(member)) {
-              members.add("%s[%s] AS %s".formatted(textList, position, texts.get(member)));
-            }
           }
         });
-    return "(SELECT *, %s FROM (SELECT *, %s FROM %s))"
-        .formatted(String.join(", ", members), String.join(", ", lists), rows.parenthesized());
+    return "(SELECT *, %s FROM (SELECT *, %s FROM (SELECT *, %s FROM %s)))"
+        .formatted(
+            String.join(", ", members),
+            String.join(", ", lists),
+            String.join(", ", rough),
+            rows.parenthesized());
   }
 }

@@ -5,12 +5,17 @@ import dev.firn.standin.sql.SqlType;
 import dev.firn.standin.sql.SqlType.Kind;
 import dev.firn.standin.translate.function.FunctionCall;
 import dev.firn.standin.translate.function.JavaFunction;
+import java.math.BigInteger;
 import java.util.List;
 
 /** Logic, comparison and arithmetic, with the scales that Snowflake gives to results. */
 public final class OperatorTranslator {
   private static final int MAX_ADDED_SCALE = 12;
   private static final int SCALE_OF_DIVISION = 6;
+
+  /** How far HUGEINT reaches beyond the greatest NUMBER. */
+  private static final BigInteger SPARE =
+      BigInteger.TWO.pow(127).subtract(BigInteger.TEN.pow(SqlType.MAX_PRECISION));
 
   private final CastTranslator casts;
 
@@ -73,21 +78,35 @@ public final class OperatorTranslator {
         String product = factor(a, type) + " * " + factor(b, type);
         yield inRange(DuckDbSql.cast(product, type), type);
       }
+      case "%" -> remainder(a, b, widest(scale));
       default -> inRange(binary(operator, a, b, widest(scale)).sql(), widest(scale));
     };
   }
 
-  /** DuckDB's widest integer has one digit more than NUMBER. */
+  /**
+   * DuckDB's widest integer has one digit more than NUMBER. Shifting a value to either end of that
+   * range fails if it has the digit, and needs no division as a cast to DECIMAL and back does.
+   */
   public static TypedSql inRange(String sql, SqlType type) {
-    return new TypedSql(
-        type.equals(SqlType.INTEGER)
-            ? DuckDbSql.cast(DuckDbSql.cast(sql, DuckDbSql.decimal(0)), type)
-            : sql,
-        type);
+    String shifted =
+        "(CAST(%1$s AS HUGEINT) + %2$s - %3$s + %4$s)"
+            .formatted(
+                sql, SPARE, SPARE.shiftLeft(1).add(BigInteger.ONE), SPARE.add(BigInteger.ONE));
+    return new TypedSql(type.equals(SqlType.INTEGER) ? shifted : sql, type);
   }
 
   public static SqlType widest(int scale) {
     return SqlType.number(SqlType.MAX_PRECISION, scale);
+  }
+
+  /** DuckDB divides 64 bits far faster than 128. */
+  private static TypedSql remainder(TypedSql a, TypedSql b, SqlType type) {
+    if (type.scale() > 0 || !b.sql().matches("[1-9]\\d{0,17}")) {
+      return binary("%", a, b, type);
+    }
+    String either =
+        "coalesce(CAST(TRY_CAST(%1$s AS UBIGINT) %% %2$s::UBIGINT AS HUGEINT), %1$s %% %2$s)";
+    return new TypedSql(DuckDbSql.once(a.sql(), value -> either.formatted(value, b.sql())), type);
   }
 
   private static String factor(TypedSql term, SqlType product) {

@@ -34,6 +34,14 @@ final class TextCasts {
         DuckDbSql.once(text.sql(), value -> eitherWay(value, to, zone, lenient)), to);
   }
 
+  /** A number in the type that DuckDB prints fastest. */
+  static String narrowed(TypedSql number) {
+    int scale = number.type().scale();
+    return scale > 0 && number.type().size() < FAST_DIGITS
+        ? DuckDbSql.cast(number.sql(), "DECIMAL(" + FAST_DIGITS + "," + scale + ")")
+        : number.sql();
+  }
+
   /** A number from the text of its digits without the point. */
   static String unscaled(String digits, int scale) {
     String integer = DuckDbSql.cast(digits, "HUGEINT");

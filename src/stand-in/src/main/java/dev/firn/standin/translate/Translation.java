@@ -25,7 +25,6 @@ public final class Translation {
   private final OperatorTranslator operators;
   private final Instant now = Instant.now();
   private final Map<String, FromItem> owners = new HashMap<>();
-  private final Map<String, FromItem> holders = new HashMap<>();
   private int names;
   private boolean readsTables;
 
@@ -96,22 +95,12 @@ public final class Translation {
 
   /** One member of a VARIANT that is a bare column of the relation. */
   public TypedSql member(FromItem owner, TypedSql column, String key) {
-    TypedSql member = new TypedSql(owner.member(column, key), SqlType.VARIANT);
-    holders.put(member.sql(), owner);
-    return member;
-  }
-
-  /** Such a member as text. Any other term stays as it is. */
-  TypedSql textIfMember(TypedSql term) {
-    FromItem holder = holders.get(term.sql());
-    return holder == null || !term.is(SqlType.Kind.VARIANT)
-        ? term
-        : new TypedSql(holder.textOf(term), SqlType.TEXT);
+    return new TypedSql(owner.member(column, key), SqlType.VARIANT);
   }
 
   /** The columns that a relation has added for this term. */
   List<String> derivedFrom(TypedSql term) {
-    FromItem relation = owners.getOrDefault(term.sql(), holders.get(term.sql()));
+    FromItem relation = ownerOf(term);
     return relation == null ? List.of() : relation.derivedFrom(term);
   }
 

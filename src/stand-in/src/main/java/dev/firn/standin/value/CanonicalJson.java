@@ -48,6 +48,11 @@ public final class CanonicalJson {
 
   /** PARSE_JSON: blank text gives SQL NULL. */
   public static @Nullable String parse(String text) {
+    String plain = new PlainJson().document(text);
+    return plain == null ? parseAny(text) : plain;
+  }
+
+  static @Nullable String parseAny(String text) {
     try (JsonParser parser = FACTORY.createParser(text)) {
       if (parser.nextToken() == null) {
         return null;
@@ -62,8 +67,18 @@ public final class CanonicalJson {
     }
   }
 
-  /** The members of one object, such as a line of NDJSON, each in the stored form. */
-  public static Map<String, String> parseObject(byte[] bytes, int offset, int length) {
+  /** Reads objects, such as the lines of NDJSON. For one thread at a time. */
+  public static final class RowParser {
+    private final PlainJson plain = new PlainJson();
+
+    /** The members of one object, each in the stored form. */
+    public Map<String, String> members(byte[] bytes, int offset, int length) {
+      Map<String, String> members = plain.row(bytes, offset, length);
+      return members == null ? parseObject(bytes, offset, length) : members;
+    }
+  }
+
+  static Map<String, String> parseObject(byte[] bytes, int offset, int length) {
     try (JsonParser parser = FACTORY.createParser(bytes, offset, length)) {
       if (parser.nextToken() != JsonToken.START_OBJECT) {
         throw malformed("a row must be an object");

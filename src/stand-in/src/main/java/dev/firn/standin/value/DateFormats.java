@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Prints dates and times by Snowflake's format models, such as {@code YYYY-MM-DD HH24:MI}. */
 public final class DateFormats {
@@ -15,6 +16,10 @@ public final class DateFormats {
       Pattern.compile(
           "\"[^\"]*\"|YYYY|YY|MMMM|MON|MM|DD|DY|HH24|HH12|HH|AM|PM|MI|SS|FF\\d?|TZH:?TZM|TZH",
           Pattern.CASE_INSENSITIVE);
+  private static final Map<String, String> STRFTIME =
+      Map.of(
+          "uuuu", "%Y", "MM", "%m", "dd", "%d", "HH", "%H", "mm", "%M", "ss", "%S", "SSS", "%g",
+          "SSSSSS", "%f", "XXX", "Z", "XX", "Z");
   private static final int MOST_KEPT = 100;
 
   private record Model(String text, int scale) {}
@@ -34,6 +39,27 @@ public final class DateFormats {
       KEPT.clear();
     }
     return KEPT.computeIfAbsent(new Model(model, scale), DateFormats::compile).format(value);
+  }
+
+  /** DuckDB's pattern for a time in UTC, or null if it lacks an element of the model. */
+  public static @Nullable String strftime(String model, int scale) {
+    StringBuilder format = new StringBuilder();
+    Matcher elements = ELEMENT.matcher(model);
+    int done = 0;
+    while (elements.find()) {
+      format.append(model.substring(done, elements.start()).replace("%", "%%"));
+      String element = elements.group();
+      String same =
+          element.startsWith("\"")
+              ? element.substring(1, element.length() - 1).replace("%", "%%")
+              : STRFTIME.get(pattern(element.toUpperCase(Locale.ROOT), scale));
+      if (same == null) {
+        return null;
+      }
+      format.append(same);
+      done = elements.end();
+    }
+    return format.append(model.substring(done).replace("%", "%%")).toString();
   }
 
   private static DateTimeFormatter compile(Model model) {

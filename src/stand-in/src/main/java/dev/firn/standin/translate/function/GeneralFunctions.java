@@ -112,7 +112,7 @@ public final class GeneralFunctions {
   private static TypedSql formatted(FunctionCall call) {
     TypedSql value = call.get(0);
     if (value.type().temporal()) {
-      return call.casts().format(value, call.text(1));
+      return call.casts().format(value, call.as(1, SqlType.TEXT));
     }
     String format = call.constant(1).toUpperCase(Locale.ROOT);
     if (value.type().numeric()) {

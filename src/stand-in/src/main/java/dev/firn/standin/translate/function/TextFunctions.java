@@ -12,6 +12,7 @@ import dev.firn.standin.translate.DuckDbSql;
 import dev.firn.standin.translate.TypedSql;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /** Functions of text and binary values. */
@@ -42,8 +43,7 @@ final class TextFunctions {
     f.template("RPAD", TEXT, "rpad(%s, %s, ' ')", TEXT, INDEX);
     f.template("RPAD", TEXT, "rpad(%s, %s, %s)", TEXT, INDEX, TEXT);
     f.template("REPEAT", TEXT, "repeat(%s, %s)", TEXT, INDEX);
-    f.template("REPLACE", TEXT, "replace(%s, %s, '')", TEXT, TEXT);
-    f.template("REPLACE", TEXT, "replace(%s, %s, %s)", TEXT, TEXT, TEXT);
+    f.scalar("REPLACE", 2, 3, TextFunctions::replace);
     f.template("TRANSLATE", TEXT, "translate(%s, %s, %s)", TEXT, TEXT, TEXT);
     f.template(
         "SPLIT_PART", TEXT, "split_part(%1$s, %2$s, if(%3$s = 0, 1, %3$s))", TEXT, TEXT, INDEX);
@@ -107,6 +107,20 @@ final class TextFunctions {
                     ? ofBinary.formatted(call.get(0).sql())
                     : ofText.formatted(call.text(0)),
                 result));
+  }
+
+  /** DuckDB searches text twenty times faster than it replaces nothing in it. */
+  private static TypedSql replace(FunctionCall call) {
+    String sought = call.text(1);
+    String replacement = call.count() == 3 ? call.text(2) : "''";
+    UnaryOperator<String> replaced = text -> DuckDbSql.call("replace", text, sought, replacement);
+    if (call.terms().stream().skip(1).anyMatch(term -> term.constant() == null)) {
+      return new TypedSql(replaced.apply(call.text(0)), TEXT);
+    }
+    UnaryOperator<String> ifFound =
+        text ->
+            DuckDbSql.when(DuckDbSql.call("contains", text, sought), replaced.apply(text), text);
+    return new TypedSql(DuckDbSql.once(call.text(0), ifFound), TEXT);
   }
 
   private static TypedSql hexInCase(FunctionCall call) {
