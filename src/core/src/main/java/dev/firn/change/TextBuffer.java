@@ -30,6 +30,11 @@ public final class TextBuffer extends OutputStream {
     return size;
   }
 
+  /** The text in place: valid up to {@link #size}, and until the next write. */
+  public byte[] array() {
+    return bytes;
+  }
+
   /** Drops what follows so many bytes. */
   public void truncate(int kept) {
     size = kept;

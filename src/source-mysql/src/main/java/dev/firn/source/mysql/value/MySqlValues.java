@@ -63,7 +63,7 @@ public final class MySqlValues {
     return isRealDay(year, month, day) ? trimmed.replace(' ', 'T') + zone : trimmed;
   }
 
-  static boolean isRealDay(int year, int month, int day) {
+  public static boolean isRealDay(int year, int month, int day) {
     return year > 0 && month > 0 && day > 0 && day <= Month.of(month).length(Year.isLeap(year));
   }
 }
