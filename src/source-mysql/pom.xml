@@ -29,10 +29,6 @@
     </dependency>
     <dependency>
       <groupId>io.debezium</groupId>
-      <artifactId>debezium-connector-common</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.debezium</groupId>
       <artifactId>debezium-connector-binlog</artifactId>
     </dependency>
     <dependency>

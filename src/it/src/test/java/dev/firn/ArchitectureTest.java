@@ -84,7 +84,6 @@ class ArchitectureTest {
           "source.postgres.connection.DebeziumConnections",
           "source.postgres.connection.PostgresServer",
           "source.mysql.log.BinlogConnection",
-          "source.mysql.log.BinlogEvent",
           "source.mysql.ddl.MySqlGrammar",
           "source.mysql.ddl.DdlReader",
           "source.mysql.ddl.TableClauseReader",

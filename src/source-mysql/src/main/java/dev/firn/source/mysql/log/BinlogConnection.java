@@ -16,9 +16,7 @@ import dev.firn.source.mysql.connection.MySqlDriverOptions;
 import dev.firn.source.mysql.connection.MySqlTlsClient;
 import io.debezium.config.Configuration;
 import io.debezium.config.Field;
-import io.debezium.connector.base.ChangeEventQueue;
 import io.debezium.connector.binlog.BinlogConnectorConfig;
-import io.debezium.util.LoggingContext;
 import java.io.BufferedInputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -37,9 +35,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reads the binlog with Debezium's client into Debezium's queue, on a thread of its own. The
- * connector's task cannot serve: it turns zero dates into NULL before any converter sees them, has
- * no commit time without GTIDs, and is silent about tables that it does not capture.
+ * Reads the binlog with Debezium's client, on a thread of its own. The connector's task cannot
+ * serve: it turns zero dates into NULL before any converter sees them, has no commit time without
+ * GTIDs, and is silent about tables that it does not capture.
  */
 final class BinlogConnection implements AutoCloseable {
 
@@ -54,7 +52,7 @@ final class BinlogConnection implements AutoCloseable {
           BinlogConnectorConfig.MAX_QUEUE_SIZE,
           BinlogConnectorConfig.MAX_QUEUE_SIZE_IN_BYTES);
 
-  private final ChangeEventQueue<BinlogEvent> queue;
+  private final BinlogEventQueue queue;
   private final BinaryLogClient client;
   private final Socket socket = new BufferedSocket();
   private final Thread reader;
@@ -69,14 +67,11 @@ final class BinlogConnection implements AutoCloseable {
               .formatted(source.name()));
     }
     queue =
-        new ChangeEventQueue.Builder<BinlogEvent>()
-            .pollInterval(Duration.ofMillis(config.getLong(BinlogConnectorConfig.POLL_INTERVAL_MS)))
-            .maxBatchSize(config.getInteger(BinlogConnectorConfig.MAX_BATCH_SIZE))
-            .maxQueueSize(config.getInteger(BinlogConnectorConfig.MAX_QUEUE_SIZE))
-            .maxQueueSizeInBytes(config.getLong(BinlogConnectorConfig.MAX_QUEUE_SIZE_IN_BYTES))
-            .loggingContextSupplier(
-                () -> LoggingContext.forConnector("MySQL", source.name(), "binlog"))
-            .build();
+        new BinlogEventQueue(
+            config.getInteger(BinlogConnectorConfig.MAX_BATCH_SIZE),
+            config.getInteger(BinlogConnectorConfig.MAX_QUEUE_SIZE),
+            config.getLong(BinlogConnectorConfig.MAX_QUEUE_SIZE_IN_BYTES),
+            Duration.ofMillis(config.getLong(BinlogConnectorConfig.POLL_INTERVAL_MS)));
     client = new BinaryLogClient(source.host(), source.port(), source.user(), source.password());
     client.setSocketFactory(() -> socket);
     client.setServerId(config.getLong(SERVER_ID));
@@ -152,17 +147,18 @@ final class BinlogConnection implements AutoCloseable {
 
   private void enqueue(BinlogEvent event) {
     try {
-      queue.enqueue(event);
+      // Once it is closed, the client still delivers the events that it has in its buffer.
+      if (!reader.isInterrupted()) {
+        queue.put(event);
+      }
     } catch (InterruptedException closed) {
-      // The queue then refuses the events that the client still has in its buffer.
       Thread.currentThread().interrupt();
     }
   }
 
-  /** Only the first failure counts, and no event may follow it. */
   private void fail(Exception cause) {
     if (!reader.isInterrupted()) {
-      queue.producerException(new CompletionException(cause));
+      queue.fail(cause);
       close();
     }
   }
@@ -173,7 +169,7 @@ final class BinlogConnection implements AutoCloseable {
    */
   List<BinlogEvent> poll() {
     try {
-      return queue.poll();
+      return queue.take();
     } catch (InterruptedException e) {
       throw SourceException.interrupted("reading the log was interrupted", e);
     }

@@ -8,7 +8,6 @@ import com.github.shyiko.mysql.binlog.event.deserialization.EventDataDeserialize
 import com.github.shyiko.mysql.binlog.event.deserialization.EventHeaderV4Deserializer;
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import dev.firn.source.mysql.value.BinlogBytes;
-import io.debezium.pipeline.Sizeable;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -18,7 +17,7 @@ import org.apache.commons.io.function.Uncheck;
 /**
  * An event whose body is still bytes, so that it weighs what it seems to and can be passed over.
  */
-final class BinlogEvent implements EventData, Sizeable {
+final class BinlogEvent implements EventData {
 
   private static final long serialVersionUID = 1;
   private static final int HEADER_BYTES = 19;
@@ -81,8 +80,8 @@ final class BinlogEvent implements EventData, Sizeable {
         compression == ZSTD ? new BufferedInputStream(new ZstdInputStreamNoFinalizer(rest)) : rest);
   }
 
-  @Override
-  public long objectSize() {
+  /** About the memory that it takes. */
+  long weight() {
     return OVERHEAD + (long) body.length;
   }
 }

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 /** Events that await a batch, with the source state that must be stored along with them. */
 final class PendingSourceEvents {
 
-  /** About the memory that a batch's rows may take. */
-  private static final long MAX_BYTES = 12 * 1024 * 1024;
+  /** About the memory that a batch's rows may take, and as much again if steps decode them. */
+  private static final long MAX_BYTES = 8 * 1024 * 1024;
 
   private List<SourceEvent> events = new ArrayList<>();
   private Map<String, @Nullable String> sourceState = new HashMap<>();

@@ -42,9 +42,9 @@ final class PreparedXaTransactions {
 
     /** Keeps the event, or none at all once they are too many. */
     void keep(BinlogEvent event) {
-      if (events != null && bytes + event.objectSize() <= maxBytes) {
+      if (events != null && bytes + event.weight() <= maxBytes) {
         events.add(event);
-        bytes += event.objectSize();
+        bytes += event.weight();
       } else {
         events = null;
         bytes = 0;

@@ -39,7 +39,7 @@ final class RowsEventHandler {
 
   private static final int TABLE_NUMBER_BYTES = 6;
   private static final int NO_FOREIGN_KEY_CHECKS = 2;
-  private static final int BYTES_PER_VALUE = 32;
+  private static final int BYTES_PER_VALUE = 16;
   private static final int MAX_MAPPINGS = 4096;
   private static final String UNREADABLE =
       "its rows were logged under a definition that Firn could not work out. With binlog_row_metadata = FULL, the binlog has each row's definition";
@@ -201,8 +201,7 @@ final class RowsEventHandler {
             SourceEvent change = row(target, images, op, checksKeys, transaction);
             if (change != null) {
               long values = decoder.width() * (op == Op.UPDATE ? 2L : 1L);
-              transaction.pending.add(
-                  change, 2L * (in.position() - start) + values * BYTES_PER_VALUE);
+              transaction.pending.add(change, in.position() - start + values * BYTES_PER_VALUE);
             }
           }
         } catch (SourceException e) {
