@@ -33,6 +33,12 @@ final class RotatingPasses {
   void note(String timed, TimedWork span) {
     List<TimedWork> passes = spans.computeIfAbsent(timed, name -> new ArrayList<>());
     passes.add(span);
+    if (span.records() == 1) {
+      Report.note(
+          "Pass %d, %s: %.2f s, and %.2f s of CPU",
+          passes.size(), timed, span.seconds(), span.cpuSeconds());
+      return;
+    }
     Report.note(
         "Pass %d, %s: %,.0f a second for %.2f s. CPU for each: %.1f µs, and %.1f in the broker and the stand-in",
         passes.size(), timed, span.rate(), span.seconds(), span.cpuMicros(), span.serverMicros());
