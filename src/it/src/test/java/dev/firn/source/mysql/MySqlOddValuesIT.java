@@ -46,6 +46,7 @@ class MySqlOddValuesIT {
         List<Map<String, Object>> read = db.read(table, 1000);
         assertThat(tail.rows()).map(SourceEvent.RowChanged::after).isEqualTo(read);
         assertThat(db.inspect(table)).isEqualTo(read);
+        db.assertChunksHold(table, read);
       }
     }
   }

@@ -2,6 +2,9 @@ package dev.firn.source.mysql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.firn.change.Column;
+import dev.firn.change.ColumnErasure;
+import dev.firn.change.TableSchema;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
 import dev.firn.demo.database.LocalMySql;
@@ -11,6 +14,8 @@ import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
 import dev.firn.source.mysql.connection.MySqlGrants;
 import dev.firn.testing.Database;
+import dev.firn.warehouse.chunk.Chunk;
+import dev.firn.warehouse.chunk.ChunkWriter;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -131,6 +136,32 @@ public final class MySqlTestDatabase implements AutoCloseable {
       } while (cursor != null);
     }
     return rows;
+  }
+
+  /** A read straight into chunks must write the very bytes that these rows would. */
+  public void assertChunksHold(SourceTable table, List<Map<String, Object>> rows) {
+    List<Column> columns = new ArrayList<>();
+    table
+        .columns()
+        .forEach(each -> columns.add(new Column(columns.size() + 1, each.name(), each.type(), "")));
+    // Without a key, a row's key is a hash of all its values.
+    TableSchema schema =
+        new TableSchema(table.id(), 1, 1, columns, List.of(), List.of(), ColumnErasure.NONE);
+    try (TableReader reader = source().reader();
+        ChunkWriter expected = new ChunkWriter(schema, 1 << 24);
+        ChunkWriter inRanges = new ChunkWriter(schema, 1 << 24);
+        ChunkWriter atOnce = new ChunkWriter(schema, 1 << 24);
+        TableReader.ConsistentRead consistent = reader.openConsistentRead(table)) {
+      rows.forEach(row -> expected.row(schema.columnNames(), row));
+      assertThat(reader.read(table, null, 1 << 24, inRanges).next()).isNull();
+      assertThat(consistent.next(table, 1 << 24, atOnce).next()).isNull();
+      byte[] file = expected.takeChunks().get(0).file();
+      List<Map<String, Object>> apart = expected.takeRowsApart();
+      for (ChunkWriter read : List.of(inRanges, atOnce)) {
+        assertThat(read.takeChunks()).map(Chunk::file).containsExactly(file);
+        assertThat(read.takeRowsApart()).isEqualTo(apart);
+      }
+    }
   }
 
   public List<Map<String, Object>> inspect(SourceTable table) {

@@ -50,7 +50,9 @@ class MySqlTypesIT {
               "-0.0001",
               "-0.0001"),
           of("numeric", "9999999999", "9999999999"),
-          of("decimal(6,2) zerofill", "1.5", "1.50"),
+          of("decimal(6,2) zerofill", "1.5", "1.50", "0", "0.00"),
+          of("decimal(2,2) zerofill", "0.05", "0.05"),
+          of("decimal(4) zerofill", "0", "0", "100", "100"),
           of(
               "decimal(30,30)",
               "0.000000000000000000000000000001",
@@ -269,6 +271,7 @@ class MySqlTypesIT {
     ways.put("inserted", tail.rows().stream().map(SourceEvent.RowChanged::after).toList());
     ways.put("read", db.read(table, 1000));
     ways.put("inspected", db.inspect(table));
+    db.assertChunksHold(table, ways.get("inserted"));
     db.run("DELETE FROM t");
     ways.put("deleted", tail.rows().stream().map(SourceEvent.RowChanged::before).toList());
     SoftAssertions softly = new SoftAssertions();

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.change.ChangeOrigin;
+import dev.firn.change.RowSink;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
@@ -11,10 +12,14 @@ import dev.firn.source.TableReader;
 import dev.firn.source.mysql.BinlogTail;
 import dev.firn.source.mysql.MySqlTestDatabase;
 import dev.firn.testing.Servers;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.sql.Connection;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -56,7 +61,171 @@ class MySqlTableReaderIT {
       List<Map<String, Object>> rows = db.inspect(table);
       assertThat(db.read(table, 100)).hasSize(30).containsExactlyInAnyOrderElementsOf(rows);
       assertThat(reader.readByKey(table, rows)).containsExactlyInAnyOrderElementsOf(rows);
+
+      List<String> parts = reader.split(table, 4, 1);
+      if (key.contains("(")) {
+        assertThat(parts).as("an index on a prefix").isEmpty();
+      } else {
+        assertThat(parts).hasSize(4);
+        assertThat(parts.stream().flatMap(part -> readPart(reader, table, part, 100).stream()))
+            .containsExactlyInAnyOrderElementsOf(rows);
+      }
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          bigint; IF(n = 1, 1e18, n); k
+          binary(16); UNHEX(MD5(n)); k
+          char(32); MD5(n); k
+          varchar(40) CHARSET latin1; CONCAT('order-', n); k
+          varchar(40) COLLATE utf8mb4_bin; TO_BASE64(UNHEX(MD5(n))); k
+          varchar(9); CONCAT(CHAR(0x0430 + n % 32 USING utf16), n); k
+          int; n > 100; k, n
+          datetime; FROM_UNIXTIME(n * 1000); k DESC, n
+          """)
+  void partsAreOfAboutOneSize(String type, String value, String key) throws Exception {
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql());
+        TableReader reader = db.source().reader()) {
+      db.unlogged(
+          "CREATE TABLE t (k %s, n int, PRIMARY KEY (%s)); %s"
+              .formatted(type, key, MySqlTestDatabase.fill("t", 2000, value + ", n")));
+      SourceTable table = db.table("t");
+      assertThat(reader.split(table, 4, 1_000_000)).isEmpty();
+      List<String> parts = reader.split(table, 4, 1000);
+      assertThat(parts)
+          .map(part -> readPart(reader, table, part, 100_000).size())
+          .hasSize(4)
+          .allSatisfy(rows -> assertThat(rows).isBetween(250, 750));
+    }
+  }
+
+  @Test
+  void theOuterPartsAreOpenEnded() throws Exception {
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql());
+        TableReader reader = db.source().reader()) {
+      db.run("CREATE TABLE t (n int PRIMARY KEY)");
+      SourceTable table = db.table("t");
+      assertThat(reader.split(table, 2, 1)).isEmpty();
+      db.run("INSERT INTO t VALUES (10), (20)");
+      List<String> parts = reader.split(table, 2, 1);
+      db.run("INSERT INTO t VALUES (1), (15), (30)");
+      assertThat(parts)
+          .map(part -> readPart(reader, table, part, 1).stream().map(row -> row.get("n")).toList())
+          .containsExactly(List.of(1L, 10L), List.of(15L, 20L, 30L));
+    }
+  }
+
+  @Test
+  void aCursorOfTheFirstReleaseIsFollowed() throws Exception {
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql());
+        TableReader reader = db.source().reader()) {
+      db.run("CREATE TABLE t (k varchar(9) PRIMARY KEY); INSERT INTO t VALUES ('j'), ('k')");
+      String cursor = "{\"order\":\"bfc020e4\",\"places\":[\"6A\"]}";
+      assertThat(readPart(reader, db.table("t"), cursor, 100)).containsExactly(Map.of("k", "k"));
+    }
+  }
+
+  @Test
+  void theFirstReadIsAlreadyNearItsSize() throws Exception {
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql());
+        TableReader reader = db.source().reader()) {
+      db.unlogged(
+          "CREATE TABLE t (n int PRIMARY KEY, v text);"
+              + MySqlTestDatabase.fill("t", 5000, "n, REPEAT('x', n * 37 % 200)"));
+      SourceTable table = db.table("t");
+      RowMapSink sink = new RowMapSink(table);
+      String cursor = null;
+      for (int read = 0; read < 3; read++) {
+        cursor = reader.read(table, cursor, 200_000, sink).next();
+        assertThat(sink.bytes()).isBetween(175_000L, 225_000L);
+      }
+    }
+  }
+
+  /** The protocol gives a length in one, three, four or nine bytes, and cuts a row at 16 MB. */
+  @Test
+  void valuesOfEveryLengthAreReadInPlace() throws Exception {
+    List<Integer> lengths = List.of(0, 250, 251, 65535, 65536, 1 << 24, 1);
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql())) {
+      db.unlogged("CREATE TABLE t (v longtext, n serial)");
+      lengths.forEach(
+          length -> db.unlogged("INSERT INTO t (v) SELECT REPEAT('x', %d)".formatted(length)));
+      assertThat(db.read(db.table("t"), 1 << 25))
+          .map(row -> row.get("v").toString().length())
+          .isEqualTo(lengths);
+    }
+  }
+
+  @Test
+  void aReadThatGaveWayBeginsAgainWithAnEmptySink() throws Exception {
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql());
+        TableReader reader = db.source().reader()) {
+      db.unlogged(
+          "CREATE TABLE t (n int PRIMARY KEY, v longtext); SET lock_wait_timeout = 20;"
+              + MySqlTestDatabase.fill("t", 30, "n, REPEAT('x', 1000000)"));
+      SourceTable table = db.table("t");
+      RowMapSink rows = new RowMapSink(table);
+      AtomicInteger ended = new AtomicInteger();
+      InvocationHandler migrating =
+          (proxy, method, arguments) -> {
+            if (method.getName().equals("endRow") && ended.incrementAndGet() == 2) {
+              db.unlogged("ALTER TABLE t ADD note int");
+            }
+            return method.invoke(rows, arguments);
+          };
+      reader.read(
+          table,
+          null,
+          1 << 26,
+          (RowSink)
+              Proxy.newProxyInstance(
+                  getClass().getClassLoader(), new Class<?>[] {RowSink.class}, migrating));
+      assertThat(ended).hasValueGreaterThan(30);
+      assertThat(rows.rows()).hasSize(30);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, 3", "5, 2"})
+  void partitionsAreReadSideBySideAsOfOneMoment(int connections, int parts) throws Exception {
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql())) {
+      db.unlogged(
+          "CREATE TABLE t (n int) PARTITION BY HASH (n) PARTITIONS 5;"
+              + MySqlTestDatabase.fill("t", 100, "n"));
+      SourceTable table = db.table("t");
+      db.unlogged(
+          "CREATE USER %s_few IDENTIFIED BY 'secret' WITH MAX_USER_CONNECTIONS %d; GRANT SELECT, LOCK TABLES, REPLICATION CLIENT ON *.* TO %1$s_few"
+              .formatted(db.name, connections));
+      db.set("url", "mysql://%s_few@127.0.0.1:%d/%1$s".formatted(db.name, db.server.port()));
+      try (TableReader reader = db.source().reader()) {
+        List<TableReader.ConsistentRead> reads = reader.openConsistentRead(table, 3, 1);
+        db.run("DELETE FROM t");
+        List<Object> found = new ArrayList<>();
+        for (TableReader.ConsistentRead read : reads) {
+          try (read) {
+            read.next(100_000).rows().forEach(row -> found.add(row.get("n")));
+          }
+        }
+        assertThat(reads).hasSize(parts);
+        assertThat(found).hasSize(100).doesNotHaveDuplicates();
+      }
+    }
+  }
+
+  private static List<Map<String, Object>> readPart(
+      TableReader reader, SourceTable table, String start, int maxBytes) {
+    List<Map<String, Object>> rows = new ArrayList<>();
+    for (String cursor = start; cursor != null; ) {
+      TableReader.RowRange range = reader.read(table, cursor, maxBytes);
+      rows.addAll(range.rows());
+      cursor = range.next();
+    }
+    return rows;
   }
 
   @Test

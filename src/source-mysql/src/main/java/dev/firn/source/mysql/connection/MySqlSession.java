@@ -68,8 +68,13 @@ public class MySqlSession extends JdbcSession {
 
   /** Runs a statement that needs a lock, and says whether it got it within two seconds. */
   public boolean tryLocking(String sql) {
+    return endsInTime(() -> execute(sql));
+  }
+
+  /** Runs work, and says whether it did so without the server ending a statement as too slow. */
+  public static boolean endsInTime(Runnable work) {
     try {
-      execute(sql);
+      work.run();
       return true;
     } catch (SourceException e) {
       if (TIMED_OUT.contains(errorCode(e))) {
@@ -168,6 +173,11 @@ public class MySqlSession extends JdbcSession {
     properties.setProperty("connectionAttributes", "program_name:firn");
     // A read waits for the stream, and the stream for Kafka.
     properties.setProperty("netTimeoutForStreamingResults", "86400");
+    // By default the driver reads the clock, and TLS takes its locks twice, for each row.
+    properties.setProperty("maintainTimeStats", "false");
+    properties.setProperty("useReadAheadInput", "false");
+    properties.setProperty("useUnbufferedInput", "false");
+    properties.setProperty("openTelemetry", "DISABLED");
     properties.putAll(new MySqlDriverOptions(settings).values());
     properties.setProperty("user", settings.user());
     properties.setProperty("password", settings.password());

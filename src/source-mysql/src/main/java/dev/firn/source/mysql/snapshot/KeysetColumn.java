@@ -28,14 +28,36 @@ record KeysetColumn(MySqlColumn column, String collation, boolean descending) {
     return descending ? name() + " DESC" : name();
   }
 
-  /** An expression for the exact stored value, as text for {@link #cursorLiteral}. */
+  KeysetColumn reversed() {
+    return new KeysetColumn(column, collation, !descending);
+  }
+
+  /** Whether a read's own text of the column tells its exact stored value. */
+  boolean isExactAsRead() {
+    return switch (column.type().family) {
+      case ENUM, SET, JSON, GEOMETRY -> false;
+      // The server converts any other character set, which can lose something.
+      case TEXT -> column.charset().equals("utf8mb4");
+      default -> true;
+    };
+  }
+
+  /** An expression for the exact stored value. */
   String cursorExpression() {
     return switch (column.type().family) {
-      case INTEGER, DECIMAL, DATE, TIME, DATETIME, TIMESTAMP -> name();
-      case FLOAT, DOUBLE -> name() + " * 1e0";
       // These sort by their numbers, not by their labels.
-      case BIT, YEAR, ENUM, SET -> "CAST(" + name() + " AS UNSIGNED)";
-      case TEXT, BYTES, JSON, GEOMETRY -> "HEX(" + name() + ")";
+      case ENUM, SET -> "CAST(" + name() + " AS UNSIGNED)";
+      case TEXT, JSON, GEOMETRY -> "CAST(" + name() + " AS BINARY)";
+      default -> TextRowConverter.expression(column);
+    };
+  }
+
+  /** The exact stored value, as text for {@link #cursorLiteral}. */
+  String exact(TextRow row, int index) {
+    return switch (column.type().family) {
+      case TEXT, BYTES, JSON, GEOMETRY ->
+          HEX.formatHex(row.packet(), row.start(index), row.end(index));
+      default -> row.text(index);
     };
   }
 

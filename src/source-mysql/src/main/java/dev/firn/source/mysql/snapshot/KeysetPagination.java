@@ -1,12 +1,10 @@
 package dev.firn.source.mysql.snapshot;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.firn.change.Digests;
 import dev.firn.source.SourceStateJson;
 import dev.firn.source.mysql.connection.MySqlSession;
 import dev.firn.source.mysql.connection.MySqlTableName;
-import java.nio.charset.StandardCharsets;
-import java.sql.ResultSet;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,16 +14,34 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The order of a table's key, as its index has it, and cursors into that order. */
 final class KeysetPagination {
 
-  /** A cursor holds only for a key that still sorts as it did. */
-  private record Cursor(String order, List<String> places) {}
+  /**
+   * The rows between two keys, each given by the exact values of its first so many columns. No
+   * values leave that end open.
+   */
+  record KeyRange(List<String> after, List<String> through) {
+    static final KeyRange ALL = new KeyRange(List.of(), List.of());
+  }
+
+  /** It holds only for a key that still sorts as it did. */
+  private record Cursor(
+      String order,
+      List<String> places,
+      @JsonInclude(JsonInclude.Include.NON_EMPTY) @Nullable List<String> through) {}
 
   private final List<KeysetColumn> parts;
   private final SnapshotProjection projection;
+  private final String fingerprint;
+
+  /** What a range selects besides the columns, and where each part's exact value then is. */
+  private final List<String> extras = new ArrayList<>();
+
+  private final List<Integer> exactIndexes = new ArrayList<>();
 
   KeysetPagination(MySqlSession session, List<String> key, SnapshotProjection projection) {
     MySqlTableName table = projection.table;
@@ -48,6 +64,15 @@ final class KeysetPagination {
                         collations.getOrDefault(name, ""),
                         descending.contains(name)))
             .toList();
+    this.fingerprint = fingerprint(parts);
+    for (KeysetColumn part : parts) {
+      int index = part.isExactAsRead() ? projection.indexOf(part.column()) : -1;
+      if (index < 0) {
+        index = projection.width() + extras.size();
+        extras.add(part.cursorExpression());
+      }
+      exactIndexes.add(index);
+    }
   }
 
   /** An index cannot serve an order that turns only some of its parts around. */
@@ -69,37 +94,67 @@ final class KeysetPagination {
         .collect(Collectors.toSet());
   }
 
-  /** Selects the rows after the cursor, each followed by the exact values of its key. */
-  String range(@Nullable String cursor, int limit) {
-    return projection.select(parts.stream().map(KeysetColumn::cursorExpression).toList())
-        + (cursor == null ? "" : " WHERE " + after(cursor))
-        + parts.stream()
-            .map(KeysetColumn::order)
-            .collect(Collectors.joining(", ", " ORDER BY ", " LIMIT " + limit));
+  List<KeysetColumn> parts() {
+    return parts;
+  }
+
+  /** Selects a range's first rows, for {@link #keyOf} too. */
+  String select(KeyRange range, int limit) {
+    return projection.select(extras) + where(range) + orderBy(parts) + " LIMIT " + limit;
+  }
+
+  /** The exact values of a row's key. */
+  List<String> keyOf(TextRow row) {
+    return IntStream.range(0, parts.size())
+        .mapToObj(i -> parts.get(i).exact(row, exactIndexes.get(i)))
+        .toList();
+  }
+
+  static String orderBy(List<KeysetColumn> order) {
+    return order.stream()
+        .map(KeysetColumn::order)
+        .collect(Collectors.joining(", ", " ORDER BY ", ""));
+  }
+
+  List<KeysetColumn> reversed() {
+    return parts.stream().map(KeysetColumn::reversed).toList();
+  }
+
+  String where(KeyRange range) {
+    StringJoiner all = new StringJoiner(") AND (", " WHERE (", ")").setEmptyValue("");
+    if (!range.after().isEmpty()) {
+      all.add(after(parts, range.after(), false));
+    }
+    if (!range.through().isEmpty()) {
+      all.add(after(reversed(), range.through(), true));
+    }
+    return all.toString();
   }
 
   /** Spelt out, because MySQL scans the whole index for {@code (a, b) > (1, 2)}. */
-  private String after(String text) {
-    Cursor cursor = SourceStateJson.read(text, Cursor.class);
-    if (!cursor.order().equals(fingerprint())) {
-      throw projection.changed();
-    }
+  private static String after(List<KeysetColumn> order, List<String> key, boolean orAt) {
     StringJoiner any = new StringJoiner(" OR ");
     StringBuilder equal = new StringBuilder();
-    for (int i = 0; i < parts.size(); i++) {
-      any.add(equal + parts.get(i).after(cursor.places().get(i)));
-      equal.append(parts.get(i).at(cursor.places().get(i))).append(" AND ");
+    for (int i = 0; i < key.size(); i++) {
+      any.add(equal + order.get(i).after(key.get(i)));
+      equal.append(order.get(i).at(key.get(i))).append(" AND ");
     }
-    return any.toString();
+    return orAt ? any + " OR " + equal + "TRUE" : any.toString();
   }
 
-  /** The cursor for the rows after the current one of a {@link #range}. */
-  String cursorAt(ResultSet row) throws SQLException {
-    List<String> places = new ArrayList<>();
-    for (int i = 1; i <= parts.size(); i++) {
-      places.add(new String(row.getBytes(projection.width() + i), StandardCharsets.US_ASCII));
+  String cursor(KeyRange range) {
+    return SourceStateJson.write(new Cursor(fingerprint, range.after(), range.through()));
+  }
+
+  KeyRange range(@Nullable String text) {
+    if (text == null) {
+      return KeyRange.ALL;
     }
-    return SourceStateJson.write(new Cursor(fingerprint(), places));
+    Cursor cursor = SourceStateJson.read(text, Cursor.class);
+    if (!cursor.order().equals(fingerprint)) {
+      throw projection.changed();
+    }
+    return new KeyRange(cursor.places(), Objects.requireNonNullElse(cursor.through(), List.of()));
   }
 
   /** Selects at least the rows with these keys. */
@@ -114,7 +169,7 @@ final class KeysetPagination {
     return projection.select(List.of()) + " WHERE " + any;
   }
 
-  private String fingerprint() {
+  private static String fingerprint(List<KeysetColumn> parts) {
     return Digests.hex(
             parts.stream()
                 .map(

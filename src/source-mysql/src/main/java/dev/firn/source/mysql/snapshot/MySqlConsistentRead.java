@@ -1,36 +1,43 @@
 package dev.firn.source.mysql.snapshot;
 
 import dev.firn.change.ChangeOrigin;
-import dev.firn.change.TableId;
+import dev.firn.change.RowSink;
 import dev.firn.source.LockWaiterWatch;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
+import dev.firn.source.TableReader.RangeEnd;
 import dev.firn.source.TableReader.RowRange;
 import dev.firn.source.mysql.connection.BinlogPosition;
 import dev.firn.source.mysql.connection.MySqlSession;
 import dev.firn.source.mysql.connection.MySqlTableName;
 import java.io.IOException;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
-/** All of a table, as of a known position in the binlog. */
+/** A table, or some of its partitions, as of a known position in the binlog. */
 final class MySqlConsistentRead implements TableReader.ConsistentRead {
 
   private static final String HAS_TRANSACTIONS =
       "SELECT TRANSACTIONS FROM information_schema.TABLES JOIN information_schema.ENGINES USING (ENGINE) WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?";
 
-  private final TableId table;
+  /**
+   * What one connection is to read.
+   *
+   * @param session one that the read may use up
+   * @param clause what follows the table's name
+   */
+  record Part(MySqlReadSession session, SnapshotProjection projection, String clause) {}
+
+  private final SourceTable table;
   private final MySqlReadSession session;
   private final LockWaiterWatch watch;
   private final SnapshotProjection projection;
-  private final ResultSet rows;
+  private final TextRowStream rows;
   private final BinlogPosition position;
   private final Instant time;
 
@@ -41,19 +48,20 @@ final class MySqlConsistentRead implements TableReader.ConsistentRead {
   private boolean allSpooled;
 
   /** While the locker keeps the table's writers out. */
-  private MySqlConsistentRead(
-      MySqlSession locker, MySqlReadSession session, SnapshotProjection projection, TableId table) {
+  private MySqlConsistentRead(MySqlSession locker, Part part, SourceTable table) {
     this.table = table;
-    this.session = session;
-    this.blocksWriters = locker.text(HAS_TRANSACTIONS, table.schema(), table.table()).equals("NO");
-    this.projection = projection;
+    this.session = part.session();
+    this.blocksWriters =
+        locker.text(HAS_TRANSACTIONS, table.id().schema(), table.id().table()).equals("NO");
+    this.projection = part.projection();
     session.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
     this.position = locker.binlogEnd();
     this.time = locker.now();
-    this.watch = session.watch(table);
+    this.watch = session.watch(table.id());
     try {
       // Begun under the lock, for the engines that have no snapshots.
-      this.rows = watch.guard(() -> session.stream(projection.select(List.of())));
+      String sql = projection.select(List.of()) + part.clause();
+      this.rows = watch.guard(() -> session.call(open -> new TextRowStream(session.stream(sql))));
     } catch (RuntimeException e) {
       watch.close();
       throw e;
@@ -62,28 +70,40 @@ final class MySqlConsistentRead implements TableReader.ConsistentRead {
 
   /**
    * MySQL does not say which position in the binlog a snapshot matches, so one connection keeps the
-   * table's writers out while another starts to read.
+   * table's writers out while the others start to read.
    *
-   * @param session one that this read may use up
+   * @param underLock throws if the parts no longer make up the table
    */
-  static MySqlConsistentRead open(
-      MySqlSession locker, MySqlReadSession session, SourceTable table) {
+  static List<TableReader.ConsistentRead> open(
+      MySqlSession locker, SourceTable table, List<Part> parts, Runnable underLock) {
     MySqlTableName name = MySqlTableName.of(table.id());
-    SnapshotProjection projection = new SnapshotProjection(session, table);
     if (!locker.tryLocking("LOCK TABLES " + name.sql() + " READ")) {
       throw SourceException.outage(
           "%s has no key, so it must be locked for a moment, but a transaction that writes to it stays open. End that, or give the table a primary key."
               .formatted(name));
     }
+    List<TableReader.ConsistentRead> reads = new ArrayList<>();
     try {
-      return new MySqlConsistentRead(locker, session, projection, table.id());
-    } finally {
-      locker.execute("UNLOCK TABLES");
+      try {
+        underLock.run();
+        parts.forEach(part -> reads.add(new MySqlConsistentRead(locker, part, table)));
+      } finally {
+        locker.execute("UNLOCK TABLES");
+      }
+      return reads;
+    } catch (RuntimeException e) {
+      reads.forEach(TableReader.ConsistentRead::close);
+      throw e;
     }
   }
 
   @Override
   public RowRange next(int maxBytes) {
+    return RowMapSink.collect(table, sink -> next(table, maxBytes, sink));
+  }
+
+  @Override
+  public RangeEnd next(SourceTable same, int maxBytes, RowSink sink) {
     try {
       if (blocksWriters && spool == null) {
         allSpooled = watch.guard(this::fillSpool);
@@ -91,7 +111,7 @@ final class MySqlConsistentRead implements TableReader.ConsistentRead {
           release();
         }
       }
-      return allSpooled ? read(maxBytes) : watch.guard(() -> read(maxBytes));
+      return allSpooled ? read(maxBytes, sink) : watch.guard(() -> read(maxBytes, sink));
     } catch (SourceException e) {
       if (!blocksWriters || e.kind() != SourceException.Kind.GAVE_WAY) {
         throw e;
@@ -99,41 +119,40 @@ final class MySqlConsistentRead implements TableReader.ConsistentRead {
       throw new SourceException(
           SourceException.Kind.OUTAGE,
           "%s has neither a key nor transactions, so it can be read only while nothing waits to change it, and its read gave way. Give it a primary key, or ENGINE = InnoDB."
-              .formatted(table),
+              .formatted(table.id()),
           e);
     }
   }
 
   private boolean fillSpool() {
     try {
-      ResultSetSpool opened = new ResultSetSpool();
+      ResultSetSpool opened = new ResultSetSpool(projection.width());
       spool = opened;
-      return opened.fill(rows, projection.width());
+      return opened.fill(rows);
     } catch (SQLException e) {
       throw session.explain(e);
     } catch (IOException e) {
       throw new SourceException(
           SourceException.Kind.OUTAGE,
-          "Reading %s needs room in the folder for temporary files: %s".formatted(table, e),
+          "Reading %s needs room in the folder for temporary files: %s".formatted(table.id(), e),
           e);
     }
   }
 
-  private RowRange read(int maxBytes) {
-    List<Map<String, @Nullable Object>> read = new ArrayList<>();
-    long end = projection.bytesRead() + maxBytes;
+  private RangeEnd read(int maxBytes, RowSink sink) {
+    long end = sink.bytes() + maxBytes;
     ResultSetSpool spooled = spool;
     try {
       do {
         if (spooled != null && !spooled.isEmpty()) {
-          read.add(projection.read(column -> spooled.nextValue()));
+          projection.copy(spooled.next(), sink);
         } else if (!allSpooled && rows.next()) {
-          read.add(projection.read(rows));
+          projection.copy(rows.row(), sink);
         } else {
-          return new RowRange(read, null, time);
+          return new RangeEnd(null, time);
         }
-      } while (projection.bytesRead() < end);
-      return new RowRange(read, "more", time);
+      } while (sink.bytes() < end);
+      return new RangeEnd("more", time);
     } catch (SQLException e) {
       throw session.explain(e);
     }

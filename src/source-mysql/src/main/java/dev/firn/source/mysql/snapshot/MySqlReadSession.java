@@ -39,6 +39,18 @@ final class MySqlReadSession extends MySqlSession {
         });
   }
 
+  /** The same for rows that are read in place. */
+  <T> T readRows(
+      TableId table, String sql, FailableFunction<TextRowStream, T, SQLException> reader) {
+    return read(table, sql, result -> reader.apply(new TextRowStream(result)));
+  }
+
+  /** Opens both connections now, so that neither can be refused later. */
+  void connectBoth() {
+    connection();
+    lockWatchSession.connection();
+  }
+
   /** For a read that spans several calls. */
   LockWaiterWatch watch(TableId table) {
     return LockWaiterWatch.start(table, new TableLockHolder(table));

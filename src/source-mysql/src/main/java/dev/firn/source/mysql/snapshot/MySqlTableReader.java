@@ -2,43 +2,38 @@ package dev.firn.source.mysql.snapshot;
 
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.ListPartitions;
-import dev.firn.change.TableId;
+import dev.firn.change.RowSink;
 import dev.firn.config.SourceSettings;
 import dev.firn.source.LockWaiterWatch;
+import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
 import dev.firn.source.TableReader.RowRange;
 import dev.firn.source.mysql.connection.MySqlTableName;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Reads tables beside the stream. */
 public final class MySqlTableReader implements TableReader {
 
   private static final Duration READ_TIMEOUT = Duration.ofMinutes(2);
-  private static final int FIRST_LIMIT = 64;
-  private static final int MAX_GROWTH = 16;
   private static final int KEYS_PER_QUERY = 500;
 
   private final MySqlReadSession session;
   private final CommitVisibility commits;
 
-  /** The weight of each table's rows so far, and how many to ask for at most. */
-  private final Map<TableId, ChunkSizing> chunkSizings = new HashMap<>();
+  private final List<MySqlReadSession> consistentReadSessions = new CopyOnWriteArrayList<>();
 
-  private volatile @Nullable MySqlReadSession consistentReadSession;
+  private @Nullable KeyRangeReader ranges;
   private volatile boolean closed;
-
-  private record ChunkSizing(long rowBytes, long maxRows) {}
 
   public MySqlTableReader(SourceSettings settings) {
     this.session = new MySqlReadSession(settings, READ_TIMEOUT);
@@ -79,50 +74,74 @@ public final class MySqlTableReader implements TableReader {
 
   @Override
   public RowRange read(SourceTable table, @Nullable String cursor, int maxBytes) {
-    return LockWaiterWatch.retrying(() -> readOnce(table, cursor, maxBytes));
+    return RowMapSink.collect(table, sink -> read(table, cursor, maxBytes, sink));
   }
 
-  private RowRange readOnce(SourceTable table, @Nullable String cursor, int maxBytes) {
-    SnapshotProjection projection = new SnapshotProjection(session, table);
-    KeysetPagination order = new KeysetPagination(session, table.key(), projection);
-    ChunkSizing sizing = chunkSizings.getOrDefault(table.id(), new ChunkSizing(1, FIRST_LIMIT));
-    int limit = (int) Math.max(1, Math.min(sizing.maxRows(), maxBytes / sizing.rowBytes()));
-    Instant time = session.now();
-    List<Map<String, @Nullable Object>> rows = new ArrayList<>();
-    Optional<String> next =
-        session.read(
-            table.id(),
-            order.range(cursor, limit),
-            result -> {
-              while (result.next()) {
-                rows.add(projection.read(result));
-                if (rows.size() == limit || projection.bytesRead() >= maxBytes + maxBytes / 4L) {
-                  return Optional.of(order.cursorAt(result));
-                }
-              }
-              return Optional.empty();
-            });
-    if (!rows.isEmpty()) {
-      chunkSizings.put(
-          table.id(),
-          new ChunkSizing(
-              Math.max(1, projection.bytesRead() / rows.size()), (long) rows.size() * MAX_GROWTH));
-    }
-    return new RowRange(rows, next.orElse(null), time);
+  @Override
+  public RangeEnd read(SourceTable table, @Nullable String cursor, int maxBytes, RowSink sink) {
+    return LockWaiterWatch.retrying(
+        () -> {
+          sink.clear();
+          if (ranges == null || !ranges.isCurrentFor(table)) {
+            ranges = new KeyRangeReader(session, table);
+          }
+          return ranges.read(cursor, maxBytes, sink);
+        });
+  }
+
+  @Override
+  public List<String> split(SourceTable table, int parts, int leastBytes) {
+    return LockWaiterWatch.retrying(
+        () -> new KeyRangeSplitter(session, table).split(parts, leastBytes));
   }
 
   @Override
   public ConsistentRead openConsistentRead(SourceTable table) {
-    MySqlReadSession own = new MySqlReadSession(session.settings(), READ_TIMEOUT);
-    consistentReadSession = own;
-    if (closed) {
-      own.close();
-    }
+    return openConsistentRead(table, 1, 0).get(0);
+  }
+
+  @Override
+  public List<ConsistentRead> openConsistentRead(SourceTable table, int parts, int leastBytes) {
+    consistentReadSessions.clear();
     try {
-      return MySqlConsistentRead.open(session, own, table);
+      TablePartitions partitions = new TablePartitions(session, table, parts);
+      connect(partitions.worthwhileParts(leastBytes));
+      List<String> clauses = partitions.clauses(consistentReadSessions.size());
+      List<MySqlConsistentRead.Part> each = new ArrayList<>();
+      for (String clause : clauses) {
+        MySqlReadSession own = consistentReadSessions.get(each.size());
+        each.add(new MySqlConsistentRead.Part(own, new SnapshotProjection(own, table), clause));
+      }
+      return MySqlConsistentRead.open(session, table, each, partitions::requireUnchanged);
     } catch (RuntimeException e) {
-      own.close();
+      consistentReadSessions.forEach(MySqlReadSession::close);
       throw e;
+    }
+  }
+
+  /** Before the lock is taken. A server may allow fewer connections, and then those will do. */
+  private void connect(int sessions) {
+    for (int i = 0; i < sessions; i++) {
+      MySqlReadSession own = new MySqlReadSession(session.settings(), READ_TIMEOUT);
+      consistentReadSessions.add(own);
+      if (closed) {
+        own.close();
+      }
+      try {
+        if (sessions == 1) {
+          own.connection();
+        } else {
+          own.connectBoth();
+        }
+      } catch (SourceException e) {
+        if (i == 0) {
+          throw e;
+        }
+        LoggerFactory.getLogger(MySqlTableReader.class).debug("No further reader", e);
+        consistentReadSessions.remove(own);
+        own.close();
+        return;
+      }
     }
   }
 
@@ -143,7 +162,18 @@ public final class MySqlTableReader implements TableReader {
       Set<List<String>> wanted =
           some.stream().map(key -> keyText(key, names)).collect(Collectors.toSet());
       // To the server 'a' may be 'A' or 'a ', but downstream they are other keys.
-      session.read(table.id(), order.lookup(some), projection::readAll).stream()
+      RowMapSink found = new RowMapSink(table);
+      session
+          .readRows(
+              table.id(),
+              order.lookup(some),
+              result -> {
+                while (result.next()) {
+                  projection.copy(result.row(), found);
+                }
+                return found.rows();
+              })
+          .stream()
           .filter(row -> !row.keySet().containsAll(names) || wanted.contains(keyText(row, names)))
           .forEach(rows::add);
     }
@@ -158,9 +188,6 @@ public final class MySqlTableReader implements TableReader {
   public void close() {
     closed = true;
     session.close();
-    MySqlReadSession own = consistentReadSession;
-    if (own != null) {
-      own.close();
-    }
+    consistentReadSessions.forEach(MySqlReadSession::close);
   }
 }

@@ -11,9 +11,7 @@ import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Takes a result off the server as fast as it comes, so that a table's lock does not last as long
@@ -24,13 +22,13 @@ final class ResultSetSpool implements Closeable {
   /** More could not be read in the time that a waiting writer allows. */
   private static final long MAX_BYTES = 512L * 1024 * 1024;
 
-  private static final int NULL = -1;
-
   private final FileChannel file;
   private final DataInputStream in;
-  private long values;
+  private final TextRow row;
+  private long rowsLeft;
 
-  ResultSetSpool() throws IOException {
+  ResultSetSpool(int width) throws IOException {
+    this.row = new TextRow(width);
     this.file =
         FileChannel.open(
             Files.createTempFile("firn-rows", null),
@@ -41,17 +39,13 @@ final class ResultSetSpool implements Closeable {
   }
 
   /** Returns false if rows are left in the result. */
-  boolean fill(ResultSet rows, int width) throws SQLException, IOException {
+  boolean fill(TextRowStream rows) throws SQLException, IOException {
     DataOutputStream out =
         new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file)));
     while (out.size() < MAX_BYTES && rows.next()) {
-      for (int column = 1; column <= width; column++, values++) {
-        byte[] value = rows.getBytes(column);
-        out.writeInt(value == null ? NULL : value.length);
-        if (value != null) {
-          out.write(value);
-        }
-      }
+      out.writeInt(rows.row().length());
+      out.write(rows.row().packet(), 0, rows.row().length());
+      rowsLeft++;
     }
     out.flush();
     file.position(0);
@@ -59,15 +53,15 @@ final class ResultSetSpool implements Closeable {
   }
 
   boolean isEmpty() {
-    return values == 0;
+    return rowsLeft == 0;
   }
 
-  /** The values follow each other row by row. */
-  byte @Nullable [] nextValue() {
+  TextRow next() {
     try {
-      values--;
+      rowsLeft--;
       int length = in.readInt();
-      return length == NULL ? null : in.readNBytes(length);
+      row.wrap(in.readNBytes(length), length);
+      return row;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
