@@ -14,6 +14,11 @@ public interface SourceInspector extends AutoCloseable {
 
   String ALL_ROWS = "TRUE";
 
+  /** A scan of some of a table's rows. */
+  interface Part {
+    void scan(Consumer<List<@Nullable Object>> rows);
+  }
+
   /** The selected tables as the catalog has them now, whether or not capture knows them. */
   List<SourceTable> tables();
 
@@ -28,6 +33,17 @@ public interface SourceInspector extends AutoCloseable {
 
   /** Only the rows for which the user's SQL condition holds, in a transaction that cannot write. */
   void scan(SourceTable table, String condition, Consumer<List<@Nullable Object>> rows);
+
+  /**
+   * At most so many parts of a table, which can be scanned at once on connections of their own. They
+   * see different moments, so a row that moves meanwhile may come twice or not at all.
+   *
+   * @param leastBytes about the size that makes a part worth its connection
+   * @return none if the table is best scanned whole
+   */
+  default List<Part> parts(SourceTable table, int most, int leastBytes) {
+    return List.of();
+  }
 
   long count(SourceTable table);
 

@@ -1,5 +1,7 @@
 package dev.firn.verify;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.firn.change.TextBuffer;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.fasterxml.jackson.core.JsonFactory;
@@ -36,7 +38,7 @@ final class JsonNormalizer {
               StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
           .build();
 
-  private final Utf8Builder out = new Utf8Builder();
+  private final TextBuffer out = new TextBuffer();
   private final Comparator<Member> byKey =
       (a, b) ->
           Arrays.compareUnsigned(
@@ -47,13 +49,13 @@ final class JsonNormalizer {
   /**
    * What is no document, or repeats a key, stays as it is. The result lasts until the next call.
    */
-  Utf8Builder normalize(byte[] text) {
+  TextBuffer normalize(byte[] text) {
     in = text;
     at = 0;
     out.truncate(0);
     if (!value(0) || next() >= 0) {
       out.truncate(0);
-      out.append(text, 0, text.length);
+      out.write(text);
     }
     return out;
   }
@@ -90,15 +92,15 @@ final class JsonNormalizer {
     }
     List<Member> members = new ArrayList<>();
     do {
-      int keyStart = out.length() + 1;
+      int keyStart = out.size() + 1;
       if (next() != '"' || !string()) {
         return false;
       }
-      int keyEnd = out.length() - 1;
+      int keyEnd = out.size() - 1;
       if (!copy(':') || !value(depth)) {
         return false;
       }
-      members.add(new Member(keyStart, keyEnd, out.length()));
+      members.add(new Member(keyStart, keyEnd, out.size()));
     } while (copy(','));
     return sort(members) && copy('}');
   }
@@ -113,13 +115,14 @@ final class JsonNormalizer {
     if (!ascend(members)) {
       return false;
     }
-    byte[] unsorted = Arrays.copyOfRange(out.array(), start, out.length());
+    byte[] unsorted = Arrays.copyOfRange(out.array(), start, out.size());
     out.truncate(start);
     for (Member member : members) {
-      out.append(unsorted, member.keyStart() - 1 - start, member.end() - start);
-      out.append(',');
+      int quote = member.keyStart() - 1;
+out.write(unsorted, quote - start, member.end() - quote);
+      out.write(',');
     }
-    out.truncate(out.length() - 1);
+    out.truncate(out.size() - 1);
     return true;
   }
 
@@ -151,7 +154,7 @@ final class JsonNormalizer {
     if (!isNormal) {
       return respell(start);
     }
-    out.append(text, start, at);
+    out.write(text, start, at - start);
     return true;
   }
 
@@ -183,7 +186,8 @@ final class JsonNormalizer {
       return respell(start);
     }
     boolean isZero = end == whole + 1 && in[whole] == '0';
-    out.append(in, isZero ? whole : start, end);
+    int first = isZero ? whole : start;
+out.write(in, first, end - first);
     return true;
   }
 
@@ -191,10 +195,10 @@ final class JsonNormalizer {
   private boolean respell(int start) {
     try (JsonParser parser = JSON.createParser(in, start, at - start)) {
       if (parser.nextToken().isNumeric()) {
-        out.append(wideNumber(new String(in, start, at - start, US_ASCII)));
+        out.writeAscii(wideNumber(new String(in, start, at - start, US_ASCII)));
       } else {
         char[] escaped = JsonStringEncoder.getInstance().quoteAsString(parser.getText());
-        out.append('"' + new String(escaped) + '"');
+        out.write(('"' + new String(escaped) + '"').getBytes(UTF_8));
       }
       return true;
     } catch (IOException | NumberFormatException e) {
@@ -227,7 +231,7 @@ final class JsonNormalizer {
         return false;
       }
     }
-    out.append(in, at - word.length(), at);
+    out.writeAscii(word);
     return true;
   }
 
@@ -237,7 +241,7 @@ final class JsonNormalizer {
       return false;
     }
     at++;
-    out.append(expected);
+    out.write(expected);
     return true;
   }
 

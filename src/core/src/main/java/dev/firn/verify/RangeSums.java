@@ -40,13 +40,11 @@ final class RangeSums {
     hashes[range] += hashSum;
   }
 
-  /** The same rows in no more ranges than now. */
-  RangeSums merged(int ranges) {
-    RangeSums merged = new RangeSums(ranges);
-    for (int range = 0; range < ranges(); range++) {
-      merged.add(range, rows[range], hashes[range]);
+  /** The other may have more ranges. */
+  void add(RangeSums other) {
+    for (int range = 0; range < other.ranges(); range++) {
+      add(range, other.rows[range], other.hashes[range]);
     }
-    return merged;
   }
 
   BitSet differingFrom(RangeSums other) {

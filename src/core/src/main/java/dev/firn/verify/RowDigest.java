@@ -1,5 +1,6 @@
 package dev.firn.verify;
 
+import dev.firn.change.TextBuffer;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.List;
@@ -43,8 +44,8 @@ final class RowDigest {
     sums.add(key == wholeRow ? hash : hash(key.of(row)), 1, hash);
   }
 
-  private long hash(Utf8Builder text) {
-    md5.update(text.array(), 0, text.length());
+  private long hash(TextBuffer text) {
+    md5.update(text.array(), 0, text.size());
     return ByteBuffer.wrap(md5.digest()).getLong(Long.BYTES);
   }
 }

@@ -1,5 +1,6 @@
 package dev.firn.verify;
 
+import dev.firn.change.TextBuffer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
@@ -34,7 +35,7 @@ final class RowText {
   private final List<ComparedColumn> columns;
   private final int[] indexes;
   private final ValueType[] types;
-  private final Utf8Builder out = new Utf8Builder();
+  private final TextBuffer out = new TextBuffer();
   private final JsonNormalizer json = new JsonNormalizer();
 
   RowText(ComparedTable table, List<Integer> indexes) {
@@ -106,7 +107,7 @@ final class RowText {
   }
 
   /** The result lasts until the next call. */
-  Utf8Builder of(List<@Nullable Object> row) {
+  TextBuffer of(List<@Nullable Object> row) {
     out.truncate(0);
     for (int i = 0; i < indexes.length; i++) {
       appendCell(
@@ -114,7 +115,7 @@ final class RowText {
           types[i].kind() != Kind.FLOAT && row instanceof InspectedRow inspected
               ? inspected.cell(indexes[i])
               : row.get(indexes[i]));
-      out.append('|');
+      out.write('|');
     }
     return out;
   }
@@ -123,7 +124,7 @@ final class RowText {
     if (cell instanceof byte[] text) {
       appendValue(type, text);
     } else if (cell == null) {
-      out.append(NULL);
+      out.writeAscii(NULL);
     } else if (cell instanceof Double number) {
       appendFloat(number);
     } else {
@@ -140,8 +141,8 @@ final class RowText {
       case TIME -> appendTime(text, text.length);
       case TIMESTAMP, INSTANT -> appendTimestamp(text);
       case JSON -> {
-        Utf8Builder document = json.normalize(text);
-        appendEscaped(document.array(), document.length());
+        TextBuffer document = json.normalize(text);
+        appendEscaped(document.array(), document.size());
       }
       case INTEGER, FLOAT, BOOLEAN, TEXT, BINARY, DATE -> appendEscaped(text, text.length);
     }
@@ -151,11 +152,18 @@ final class RowText {
     double whole = Math.abs(number);
     double high = (whole - Math.floor(whole)) * CHUNK;
     double low = (high - Math.floor(high)) * CHUNK;
-    // Where SQL can only say "?", the two must differ.
-    out.append(
-        whole < CHUNK && low == Math.floor(low)
-            ? (number < 0 ? "-" : "") + (long) whole + ":" + (long) high + ":" + (long) low
-            : "!");
+    if (!(whole < CHUNK && low == Math.floor(low))) {
+      // Where SQL can only say "?", the two must differ.
+      out.write('!');
+      return;
+    } else if (number < 0) {
+      out.write('-');
+    }
+    out.writeNumber((long) whole);
+    out.write(':');
+    out.writeNumber((long) high);
+    out.write(':');
+    out.writeNumber((long) low);
   }
 
   private void appendDecimal(ValueType type, byte[] text) {
@@ -165,11 +173,11 @@ final class RowText {
     int scale = hasPoint ? digitsEnd(text, point + 1) - point - 1 : 0;
     boolean isPlain = point > start && text.length == (scale > 0 ? point + 1 + scale : point);
     if (isPlain && scale <= type.scale() && point - start <= type.precision() - type.scale()) {
-      out.append(text, 0, text.length);
+      out.write(text);
       if (scale == 0 && type.scale() > 0) {
-        out.append('.');
+        out.write('.');
       }
-      out.appendZeros(type.scale() - scale);
+      appendZeros(type.scale() - scale);
     } else {
       appendRounded(type, new String(text, UTF_8));
     }
@@ -186,7 +194,7 @@ final class RowText {
   private void appendRounded(ValueType type, String exact) {
     BigDecimal rounded = type.rounded(exact);
     String held = rounded == null ? NULL : rounded.toPlainString();
-    out.append(held);
+    out.writeAscii(held);
     if (rounded == null
         || !CanonicalValues.of(type, held).equals(CanonicalValues.of(type, exact))) {
       appendOverflow(exact);
@@ -199,7 +207,7 @@ final class RowText {
       appendEscaped(text, text.length);
     } else if (text[text.length - 1] == 'Z') {
       appendTime(text, text.length - 1);
-      out.append('Z');
+      out.write('Z');
     } else {
       appendTime(text, text.length);
     }
@@ -210,14 +218,20 @@ final class RowText {
     appendEscaped(text, length);
     int point = ArrayUtils.lastIndexOf(text, (byte) '.');
     if (point < 0) {
-      out.append('.');
+      out.write('.');
     }
-    out.appendZeros(MICROSECOND_DIGITS - (point < 0 ? 0 : length - point - 1));
+    appendZeros(MICROSECOND_DIGITS - (point < 0 ? 0 : length - point - 1));
+  }
+
+  private void appendZeros(int count) {
+    for (int i = 0; i < count; i++) {
+      out.write('0');
+    }
   }
 
   private void appendOverflow(String exact) {
     byte[] text = exact.getBytes(UTF_8);
-    out.append(OVERFLOW);
+    out.writeAscii(OVERFLOW);
     appendEscaped(text, text.length);
   }
 
@@ -225,11 +239,11 @@ final class RowText {
     int copied = 0;
     for (int at = 0; at < length; at++) {
       if (text[at] == '|' || text[at] == '\\') {
-        out.append(text, copied, at);
-        out.append('\\');
+        out.write(text, copied, at - copied);
+        out.write('\\');
         copied = at;
       }
     }
-    out.append(text, copied, length);
+    out.write(text, copied, length - copied);
   }
 }

@@ -1,5 +1,11 @@
 package dev.firn.verify;
 
+import dev.firn.source.SourceException;
+import dev.firn.source.SourceInspector.Part;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import dev.firn.change.Change;
 import dev.firn.change.ListPartitions;
 import dev.firn.change.Op;
@@ -30,7 +36,12 @@ import org.jspecify.annotations.Nullable;
  * differ.
  */
 final class TableComparison implements AutoCloseable {
+
+  private record Sums(RangeSums atSource, RangeSums atTarget) {}
+
+  private static final Logger LOG = LoggerFactory.getLogger(TableComparison.class);
   private static final int SAMPLE_ROWS = 1_000;
+  private static final int LEAST_PART_BYTES = 64 * 1024 * 1024;
 
   /** A longer list is slower than reading every row. */
   private static final int MOST_LISTED_RANGES = 10_000;
@@ -53,18 +64,57 @@ final class TableComparison implements AutoCloseable {
     this.target = target;
   }
 
-  void compareCells() throws SQLException, IOException, InterruptedException {
-    RowDigest digest = new RowDigest(compared);
-    RangeSums scanned = new RangeSums(RangeSums.MOST_RANGES);
-    RangeSums atTarget =
-        queryWhileScanning(() -> target.sums(digest), row -> digest.addTo(scanned, row));
-    int ranges = atTarget.ranges();
-    RangeSums atSource = scanned.merged(ranges);
-    sourceRows = atSource.rows();
-    BitSet differing = atSource.differingFrom(atTarget);
-    if (differing.isEmpty()) {
-      return;
+  /**
+   * @param readers the most connections that may scan the source's table
+   */
+  void compareCells(int readers) throws SQLException, IOException, InterruptedException {
+    Sums sums = sum(readers);
+    sourceRows = sums.atSource().rows();
+    BitSet differing = sums.atSource().differingFrom(sums.atTarget());
+    if (!differing.isEmpty()) {
+      fetch(differing, sums);
     }
+  }
+
+  private Sums sum(int readers) throws SQLException, InterruptedException {
+    List<Part> parts =
+        readers > 1 ? source.parts(compared.source(), readers, LEAST_PART_BYTES) : List.of();
+    if (!parts.isEmpty()) {
+      try {
+        return sum(parts);
+      } catch (SourceException e) {
+        if (e.kind() == SourceException.Kind.GAVE_WAY) {
+          throw e;
+        }
+        // The server may have no connections to spare. Any other cause will show again.
+        LOG.debug("{} could not be scanned in parts", compared.source().id(), e);
+      }
+    }
+    return sum(List.of(rows -> source.scan(compared.source(), rows)));
+  }
+
+  private Sums sum(List<Part> parts) throws SQLException, InterruptedException {
+    ConcurrentReads reads = new ConcurrentReads("verify " + compared.source().id());
+    AtomicReference<RangeSums> queried = new AtomicReference<>();
+    reads.start(() -> queried.set(target.sums(new RowDigest(compared))));
+    List<RangeSums> scanned = new ArrayList<>();
+    for (Part part : parts) {
+      RowDigest digest = new RowDigest(compared);
+      RangeSums sums = new RangeSums(RangeSums.MOST_RANGES);
+      scanned.add(sums);
+      reads.start(() -> part.scan(reads.untilFailure(row -> digest.addTo(sums, row))));
+    }
+    reads.await();
+    RangeSums atTarget = Objects.requireNonNull(queried.get());
+    RangeSums atSource = new RangeSums(atTarget.ranges());
+    scanned.forEach(atSource::add);
+    return new Sums(atSource, atTarget);
+  }
+
+  /** This decides what is reported, so it sees the source's table at one moment. */
+  private void fetch(BitSet differing, Sums sums) throws SQLException, IOException, InterruptedException {
+    RowDigest digest = new RowDigest(compared);
+    int ranges = sums.atTarget().ranges();
     boolean all = differing.cardinality() > Math.min(MOST_LISTED_RANGES, ranges - 1);
     if (all) {
       differing.set(0, ranges);
@@ -72,62 +122,20 @@ final class TableComparison implements AutoCloseable {
     String condition =
         all
             ? "TRUE"
-            : "%s IN (%s)"
-                .formatted(
-                    digest.rangeSql(ranges),
-                    Sql.list(differing.stream().boxed().toList(), Object::toString));
+            : "%s IN (%s)".formatted(digest.rangeSql(ranges), Sql.list(differing.stream().boxed().toList(), Object::toString));
     ComparisonSpool fetched =
-        new ComparisonSpool(compared, atSource.rowsIn(differing) + atTarget.rowsIn(differing));
+        new ComparisonSpool(compared, sums.atSource().rowsIn(differing) + sums.atTarget().rowsIn(differing));
     spool = fetched;
-    queryWhileScanning(
-        () -> {
-          target.where(condition, row -> fetched.add(Side.TARGET, row));
-          return fetched;
-        },
+    Consumer<List<@Nullable Object>> sourceRow =
         row -> {
           if (all || differing.get(digest.range(row, ranges))) {
             fetched.add(Side.SOURCE, row);
           }
-        });
-  }
-
-  /** Has both ends work at once. A query that fails ends the scan. */
-  private <T> T queryWhileScanning(
-      FailableSupplier<T, SQLException> query, Consumer<List<@Nullable Object>> sourceRow)
-      throws SQLException, InterruptedException {
-    CompletableFuture<T> result =
-        CompletableFuture.supplyAsync(
-            () -> {
-              try {
-                return query.get();
-              } catch (SQLException e) {
-                throw new CompletionException(e);
-              }
-            },
-            work -> KafkaThread.daemon("verify " + compared.target(), work).start());
-    try {
-      source.scan(
-          compared.source(),
-          row -> {
-            if (result.isCompletedExceptionally()) {
-              throw new CancellationException();
-            }
-            sourceRow.accept(row);
-          });
-    } catch (RuntimeException e) {
-      // The next attempt needs the session, and the query's own failure comes first.
-      await(result);
-      throw e;
-    }
-    return await(result);
-  }
-
-  private static <T> T await(Future<T> query) throws SQLException, InterruptedException {
-    try {
-      return query.get();
-    } catch (ExecutionException e) {
-      throw ExceptionUtils.asRuntimeException(e.getCause());
-    }
+        };
+    ConcurrentReads reads = new ConcurrentReads("verify " + compared.source().id());
+    reads.start(() -> target.where(condition, reads.untilFailure(row -> fetched.add(Side.TARGET, row))));
+    reads.start(() -> source.scan(compared.source(), reads.untilFailure(sourceRow)));
+    reads.await();
   }
 
   void compareCounts() throws SQLException {

@@ -41,6 +41,7 @@ final class TableVerification {
       SourceBuffer buffer,
       CaptureRequests requests,
       VerifyLevel level,
+      int readers,
       Duration timeout) {}
 
   private static final int ATTEMPTS = 3;
@@ -131,7 +132,7 @@ final class TableVerification {
       // A sample is looked up by the source's keys, which steps may have changed.
       boolean sampled = context.level() == VerifyLevel.SAMPLE && !context.inspector().hasSteps(id);
       if (context.level() != VerifyLevel.COUNT && !sampled) {
-        comparison.compareCells();
+        comparison.compareCells(context.readers());
       } else {
         comparison.compareCounts();
       }

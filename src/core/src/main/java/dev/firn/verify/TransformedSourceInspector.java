@@ -164,6 +164,12 @@ final class TransformedSourceInspector implements SourceInspector {
     }
   }
 
+  /** A plan serves one thread. */
+  @Override
+  public List<Part> parts(SourceTable table, int most, int leastBytes) {
+    return hasSteps(table.id()) ? List.of() : source.parts(table, most, leastBytes);
+  }
+
   @Override
   public long count(SourceTable table) {
     TransformedTable entry = transformed.get(table.id());

@@ -71,12 +71,12 @@ public final class Verifier implements AutoCloseable {
   public List<TableFinding> verify(
       Predicate<TableId> wanted, VerifyLevel level, boolean repair, ApplyWaiter.Result waited)
       throws SQLException, IOException, InterruptedException {
-    TableVerification.SharedContext context =
-        new TableVerification.SharedContext(
-            source, inspector, session, buffer, requests, level, waited.tableTimeout());
     List<TableFinding> findings = new ArrayList<>();
     for (SourceTable table : inspector.tables()) {
       if (wanted.test(table.id())) {
+        TableVerification.SharedContext context =
+        new TableVerification.SharedContext(
+            source, inspector, session, buffer, requests, level, readers(table.id()), waited.tableTimeout());
         TableVerification check =
             new TableVerification(context, table, settings.tables().ruleFor(table.id()));
         VerifyOutcome outcome =
@@ -93,6 +93,11 @@ public final class Verifier implements AutoCloseable {
       }
     }
     return findings;
+  }
+
+  /** As many as a snapshot has, where there are cores to hash their rows. */
+  private int readers(TableId table) {
+    return Math.min(settings.source(table.source()).snapshots().readers(), Runtime.getRuntime().availableProcessors());
   }
 
   private TableFinding repair(TableVerification check, VerifyOutcome outcome, Duration timeout)

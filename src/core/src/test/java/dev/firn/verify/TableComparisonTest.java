@@ -1,5 +1,7 @@
 package dev.firn.verify;
 
+import dev.firn.source.SourceException;
+import static org.assertj.core.api.Assertions.fail;
 import static dev.firn.verify.ComparisonFixtures.TABLE;
 import static dev.firn.verify.ComparisonFixtures.people;
 import static dev.firn.verify.ComparisonFixtures.row;
@@ -35,6 +37,7 @@ class TableComparisonTest {
   private final List<List<@Nullable Object>> source = new ArrayList<>();
   private final List<List<@Nullable Object>> target = new ArrayList<>();
   private ComparedTable compared = people(true);
+  private List<SourceInspector.Part> parts = List.of();
   private int fetched;
   private FailableRunnable<SQLException> beforeQuery = () -> {};
   private Consumer<Consumer<List<@Nullable Object>>> scan = source::forEach;
@@ -43,7 +46,7 @@ class TableComparisonTest {
     try (TableComparison comparison =
         new TableComparison(compared, new FakeInspector(), new FakeTarget())) {
       if (level == VerifyLevel.CELLS) {
-        comparison.compareCells();
+        comparison.compareCells(2);
       } else {
         comparison.compareCounts();
       }
@@ -112,6 +115,37 @@ class TableComparisonTest {
     scan = rows -> Stream.generate(() -> row(1L, "Ada")).forEach(rows);
 
     assertThatThrownBy(() -> compare(VerifyLevel.CELLS)).isSameAs(failure);
+  }
+
+  @Test
+  void theSumsOfPartsAddUp() throws Exception {
+    both(1000);
+    parts = List.of(source.subList(0, 300)::forEach, source.subList(300, 1000)::forEach);
+    scan = rows -> fail("It was scanned whole");
+
+    assertThat(compare(VerifyLevel.CELLS).finding().rows()).isEqualTo(1000);
+  }
+
+  @Test
+  void aRowThatMovedBetweenPartsIsNoDifference() throws Exception {
+    both(1000);
+    parts = List.of(source.subList(0, 300)::forEach, source.subList(299, 1000)::forEach);
+
+    assertThat(compare(VerifyLevel.CELLS).differs()).isFalse();
+  }
+
+  @Test
+  void aPartThatGetsNoConnectionLeavesTheTableToOneScan() throws Exception {
+    both(1000);
+    parts =
+        List.of(
+            source.subList(0, 300)::forEach,
+            rows -> {
+              throw SourceException.outage("too many connections");
+            });
+
+    assertThat(compare(VerifyLevel.CELLS).finding().rows()).isEqualTo(1000);
+    assertThat(fetched).isZero();
   }
 
   @Test
@@ -210,6 +244,11 @@ class TableComparisonTest {
     @Override
     public void scan(SourceTable table, String condition, Consumer<List<@Nullable Object>> rows) {
       scan.accept(rows);
+    }
+
+    @Override
+    public List<Part> parts(SourceTable table, int most, int leastBytes) {
+      return parts;
     }
 
     @Override

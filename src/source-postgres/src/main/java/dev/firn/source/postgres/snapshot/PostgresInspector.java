@@ -1,5 +1,6 @@
 package dev.firn.source.postgres.snapshot;
 
+import dev.firn.source.postgres.connection.PostgresSql;
 import static java.util.stream.Collectors.joining;
 
 import dev.firn.change.TableId;
@@ -33,9 +34,18 @@ import org.postgresql.copy.CopyOut;
  */
 public final class PostgresInspector implements SourceInspector {
 
+  /** Of the largest leaf. No row unless all are heaps, whose ranges of pages can be read alone. */
+  private static final String PAGES =
+      """
+      SELECT max(pg_relation_size(oid)) / current_setting('block_size')::int AS pages, sum(pg_table_size(oid)) AS bytes
+      FROM pg_class WHERE oid IN (SELECT unnest(?::oid[]))
+      HAVING bool_and(relam = (SELECT oid FROM pg_am WHERE amname = 'heap'))""";
+
+  private final PostgresServer server;
   private final PostgresReadSession reads;
 
   public PostgresInspector(PostgresServer server) {
+    this.server = server;
     this.reads = new PostgresReadSession(server, "verify", PostgresInspector::raiseTimeouts);
   }
 
@@ -78,17 +88,59 @@ public final class PostgresInspector implements SourceInspector {
   }
 
   @Override
+  public List<Part> parts(SourceTable wanted, int most, int leastBytes) {
+    return reads.runGivingWay(wanted.id(), session -> pageRanges(session, find(session, wanted.id()), most, leastBytes))
+        .stream()
+        .<Part>map(
+            range ->
+                rows -> {
+                  try (PostgresInspector own = new PostgresInspector(server)) {
+                    own.scan(wanted, range, false, rows);
+                  }
+                })
+        .toList();
+  }
+
+  /** TimescaleDB's compressed rows, which are in children, have no ctid. */
+  private static List<String> pageRanges(PostgresSession session, PostgresTable table, int most, int leastBytes) {
+    if (table.hasChildren()) {
+      return List.of();
+    }
+    return session
+        .queryFirst(
+            PAGES,
+            row -> pageRanges(row.getLong("pages"), Math.min(most, row.getLong("bytes") / Math.max(1, leastBytes))),
+            PostgresSql.oids(table.storage().leaves().keySet().stream()))
+        .orElse(List.of());
+  }
+
+  /** The last has no end, since the table may grow. */
+  private static List<String> pageRanges(long pages, long parts) {
+    List<String> ranges = new ArrayList<>();
+    for (long part = 0; parts > 1 && part < parts; part++) {
+      String start = "ctid >= '(" + pages * part / parts + ",0)'";
+      ranges.add(part + 1 == parts ? start : start + " AND ctid < '(" + pages * (part + 1) / parts + ",0)'");
+    }
+    return ranges;
+  }
+
+  @Override
   public void scan(SourceTable wanted, String condition, Consumer<List<@Nullable Object>> rows) {
+    scan(wanted, condition, !condition.equals(ALL_ROWS), rows);
+  }
+
+  private void scan(SourceTable wanted, String condition, boolean isUsers, Consumer<List<@Nullable Object>> rows) {
     TableId id = wanted.id();
     LockWaiterWatch.during(
-        id, reads, () -> reads.run(id, session -> scan(session, wanted, condition, rows)));
+        id, reads, () -> reads.run(id, session -> copy(session, wanted, condition, isUsers, rows)));
   }
 
   /** Returns how many rows there were. */
-  private static long scan(
+  private static long copy(
       PostgresSession session,
       SourceTable wanted,
       String condition,
+      boolean isUsers,
       Consumer<List<@Nullable Object>> rows) {
     PostgresTable table = find(session, wanted.id());
     List<InspectedColumn> columns = new ArrayList<>();
@@ -107,7 +159,7 @@ public final class PostgresInspector implements SourceInspector {
       // The condition may call what the user's own sessions can.
       statement.execute(
           "SET TRANSACTION READ ONLY"
-              + (condition.equals(ALL_ROWS) ? "" : "; SET LOCAL search_path TO DEFAULT"));
+              + (isUsers ? "; SET LOCAL search_path TO DEFAULT" : ""));
       String sql =
           "COPY (SELECT %s FROM %s) TO STDOUT%s"
               .formatted(
@@ -122,7 +174,7 @@ public final class PostgresInspector implements SourceInspector {
       open.setAutoCommit(true);
       return copy.getHandledRowCount();
     } catch (SQLException e) {
-      throw !condition.equals(ALL_ROWS) && String.valueOf(e.getSQLState()).matches("(42|22|25).*")
+      throw isUsers && String.valueOf(e.getSQLState()).matches("(42|22|25).*")
           ? SourceException.refused("The source does not take the condition: " + e.getMessage())
           : session.explain(e);
     }
