@@ -35,8 +35,8 @@ public interface SourceInspector extends AutoCloseable {
   void scan(SourceTable table, String condition, Consumer<List<@Nullable Object>> rows);
 
   /**
-   * At most so many parts of a table, which can be scanned at once on connections of their own. They
-   * see different moments, so a row that moves meanwhile may come twice or not at all.
+   * At most so many parts of a table, which can be scanned at once on connections of their own.
+   * They see different moments, so a row that moves meanwhile may come twice or not at all.
    *
    * @param leastBytes about the size that makes a part worth its connection
    * @return none if the table is best scanned whole

@@ -45,7 +45,9 @@ final class ConcurrentReads {
     };
   }
 
-  /** Throws the first failure only when all have ended, since another attempt needs their sessions. */
+  /**
+   * Throws the first failure only when all have ended, since another attempt needs their sessions.
+   */
   void await() throws SQLException, InterruptedException {
     try {
       for (Thread thread : threads) {

@@ -1,13 +1,13 @@
 package dev.firn.verify;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.firn.change.TextBuffer;
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import dev.firn.change.TextBuffer;
 import dev.firn.change.ValueType;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -119,7 +119,7 @@ final class JsonNormalizer {
     out.truncate(start);
     for (Member member : members) {
       int quote = member.keyStart() - 1;
-out.write(unsorted, quote - start, member.end() - quote);
+      out.write(unsorted, quote - start, member.end() - quote);
       out.write(',');
     }
     out.truncate(out.size() - 1);
@@ -187,7 +187,7 @@ out.write(unsorted, quote - start, member.end() - quote);
     }
     boolean isZero = end == whole + 1 && in[whole] == '0';
     int first = isZero ? whole : start;
-out.write(in, first, end - first);
+    out.write(in, first, end - first);
     return true;
   }
 

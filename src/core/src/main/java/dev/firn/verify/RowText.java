@@ -1,10 +1,10 @@
 package dev.firn.verify;
 
-import dev.firn.change.TextBuffer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.firn.change.ApproximateValue;
+import dev.firn.change.TextBuffer;
 import dev.firn.change.ValueType;
 import dev.firn.change.ValueType.Kind;
 import dev.firn.source.InspectedRow;

@@ -1,16 +1,12 @@
 package dev.firn.verify;
 
-import dev.firn.source.SourceException;
-import dev.firn.source.SourceInspector.Part;
-import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import dev.firn.change.Change;
 import dev.firn.change.ListPartitions;
 import dev.firn.change.Op;
 import dev.firn.snowflake.sql.Sql;
+import dev.firn.source.SourceException;
 import dev.firn.source.SourceInspector;
+import dev.firn.source.SourceInspector.Part;
 import dev.firn.source.TableReader;
 import dev.firn.verify.ComparisonSpool.Side;
 import java.io.IOException;
@@ -19,17 +15,13 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.apache.commons.lang3.exception.ExceptionUtils;
-import org.apache.commons.lang3.function.FailableSupplier;
-import org.apache.kafka.common.utils.KafkaThread;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One reading of a source table and its target. Rows are fetched only from the ranges whose digests
@@ -112,7 +104,8 @@ final class TableComparison implements AutoCloseable {
   }
 
   /** This decides what is reported, so it sees the source's table at one moment. */
-  private void fetch(BitSet differing, Sums sums) throws SQLException, IOException, InterruptedException {
+  private void fetch(BitSet differing, Sums sums)
+      throws SQLException, IOException, InterruptedException {
     RowDigest digest = new RowDigest(compared);
     int ranges = sums.atTarget().ranges();
     boolean all = differing.cardinality() > Math.min(MOST_LISTED_RANGES, ranges - 1);
@@ -122,9 +115,13 @@ final class TableComparison implements AutoCloseable {
     String condition =
         all
             ? "TRUE"
-            : "%s IN (%s)".formatted(digest.rangeSql(ranges), Sql.list(differing.stream().boxed().toList(), Object::toString));
+            : "%s IN (%s)"
+                .formatted(
+                    digest.rangeSql(ranges),
+                    Sql.list(differing.stream().boxed().toList(), Object::toString));
     ComparisonSpool fetched =
-        new ComparisonSpool(compared, sums.atSource().rowsIn(differing) + sums.atTarget().rowsIn(differing));
+        new ComparisonSpool(
+            compared, sums.atSource().rowsIn(differing) + sums.atTarget().rowsIn(differing));
     spool = fetched;
     Consumer<List<@Nullable Object>> sourceRow =
         row -> {
@@ -133,7 +130,8 @@ final class TableComparison implements AutoCloseable {
           }
         };
     ConcurrentReads reads = new ConcurrentReads("verify " + compared.source().id());
-    reads.start(() -> target.where(condition, reads.untilFailure(row -> fetched.add(Side.TARGET, row))));
+    reads.start(
+        () -> target.where(condition, reads.untilFailure(row -> fetched.add(Side.TARGET, row))));
     reads.start(() -> source.scan(compared.source(), reads.untilFailure(sourceRow)));
     reads.await();
   }

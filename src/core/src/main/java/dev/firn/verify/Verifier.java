@@ -75,8 +75,15 @@ public final class Verifier implements AutoCloseable {
     for (SourceTable table : inspector.tables()) {
       if (wanted.test(table.id())) {
         TableVerification.SharedContext context =
-        new TableVerification.SharedContext(
-            source, inspector, session, buffer, requests, level, readers(table.id()), waited.tableTimeout());
+            new TableVerification.SharedContext(
+                source,
+                inspector,
+                session,
+                buffer,
+                requests,
+                level,
+                readers(table.id()),
+                waited.tableTimeout());
         TableVerification check =
             new TableVerification(context, table, settings.tables().ruleFor(table.id()));
         VerifyOutcome outcome =
@@ -97,7 +104,9 @@ public final class Verifier implements AutoCloseable {
 
   /** As many as a snapshot has, where there are cores to hash their rows. */
   private int readers(TableId table) {
-    return Math.min(settings.source(table.source()).snapshots().readers(), Runtime.getRuntime().availableProcessors());
+    return Math.min(
+        settings.source(table.source()).snapshots().readers(),
+        Runtime.getRuntime().availableProcessors());
   }
 
   private TableFinding repair(TableVerification check, VerifyOutcome outcome, Duration timeout)

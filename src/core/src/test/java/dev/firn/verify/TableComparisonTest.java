@@ -1,12 +1,11 @@
 package dev.firn.verify;
 
-import dev.firn.source.SourceException;
-import static org.assertj.core.api.Assertions.fail;
 import static dev.firn.verify.ComparisonFixtures.TABLE;
 import static dev.firn.verify.ComparisonFixtures.people;
 import static dev.firn.verify.ComparisonFixtures.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.fail;
 
 import dev.firn.buffer.format.RecordFormat;
 import dev.firn.change.Change;
@@ -15,6 +14,7 @@ import dev.firn.change.ColumnErasure;
 import dev.firn.change.MissingValue;
 import dev.firn.change.Op;
 import dev.firn.change.TableSchema;
+import dev.firn.source.SourceException;
 import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
 import dev.firn.verify.RowDifference.Kind;

@@ -21,6 +21,7 @@ class InspectorPartsIT {
       delimiter = '|',
       textBlock =
           """
+      MYSQL    |
       POSTGRES |
       POSTGRES | PARTITION BY RANGE (a); CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (2); CREATE TABLE high PARTITION OF t DEFAULT
       """)
@@ -28,7 +29,8 @@ class InspectorPartsIT {
     try (Database db = Database.of(engine);
         SourceInspector inspector = inspector(db)) {
       db.execute(
-          "CREATE TABLE t (a int, b int, PRIMARY KEY (a, b)) " + (partitions == null ? "" : partitions),
+          "CREATE TABLE t (a int, b int, PRIMARY KEY (a, b)) "
+              + (partitions == null ? "" : partitions),
           "INSERT INTO t SELECT n % 7, n FROM " + db.numbers(3000));
       SourceTable table = inspector.tables().get(0);
       assertThat(inspector.parts(table, 3, Integer.MAX_VALUE)).isEmpty();

@@ -14,11 +14,12 @@ import dev.firn.source.mysql.catalog.InformationSchemaReader;
 import dev.firn.source.mysql.catalog.MySqlColumn;
 import dev.firn.source.mysql.connection.BinlogFilter;
 import dev.firn.source.mysql.connection.MySqlTableName;
-import java.sql.ResultSet;
+import dev.firn.source.mysql.snapshot.KeysetPagination.KeyRange;
 import java.sql.SQLException;
 import java.sql.SQLSyntaxErrorException;
 import java.time.Duration;
 import java.time.YearMonth;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
@@ -57,6 +58,39 @@ public final class MySqlInspector implements SourceInspector {
   }
 
   @Override
+  public List<Part> parts(SourceTable table, int most, int leastBytes) {
+    List<String> cursors =
+        table.key().isEmpty()
+            ? List.of()
+            : LockWaiterWatch.retrying(
+                () -> new KeyRangeSplitter(session, table).split(most, leastBytes));
+    if (cursors.isEmpty()) {
+      return List.of();
+    }
+    KeysetPagination order =
+        new KeysetPagination(session, table.key(), new SnapshotProjection(session, table));
+    // Each part is what the next leaves out, so that a gap in a snapshot's ranges is none here.
+    List<Part> parts = new ArrayList<>();
+    String from = "TRUE";
+    for (String cursor : cursors.subList(1, cursors.size())) {
+      KeyRange rest = new KeyRange(order.range(cursor).after(), List.of());
+      String next = order.where(rest).replaceFirst("^ WHERE ", "");
+      parts.add(part(table, from + " AND NOT " + next));
+      from = next;
+    }
+    parts.add(part(table, from));
+    return parts;
+  }
+
+  private Part part(SourceTable table, String condition) {
+    return rows -> {
+      try (MySqlInspector own = new MySqlInspector(session.settings())) {
+        own.scan(table, condition, rows);
+      }
+    };
+  }
+
+  @Override
   public void scan(SourceTable table, String condition, Consumer<List<@Nullable Object>> rows) {
     session.execute("SET SESSION TRANSACTION READ ONLY");
     SnapshotProjection live = new SnapshotProjection(session, table);
@@ -64,7 +98,7 @@ public final class MySqlInspector implements SourceInspector {
         table.columns().stream().map(column -> live.column(column.name())).toList();
     String sql = live.selectOnly(columns.stream().map(MySqlInspector::selectExpression));
     try {
-      session.read(
+      session.readRows(
           table.id(), sql + " WHERE (" + condition + "\n)", result -> copy(columns, result, rows));
     } catch (SourceException e) {
       if (e.getCause() instanceof SQLSyntaxErrorException cause && !condition.equals(ALL_ROWS)) {
@@ -79,13 +113,13 @@ public final class MySqlInspector implements SourceInspector {
 
   /** Returns how many rows there were. */
   private long copy(
-      List<MySqlColumn> columns, ResultSet result, Consumer<List<@Nullable Object>> rows)
+      List<MySqlColumn> columns, TextRowStream result, Consumer<List<@Nullable Object>> rows)
       throws SQLException {
     Kind[] kinds = columns.stream().map(column -> column.valueType().kind()).toArray(Kind[]::new);
     long count = 0;
     for (; result.next(); count++) {
       try {
-        rows.accept(new InspectedRow(kinds, cells(columns, result)));
+        rows.accept(new InspectedRow(kinds, cells(columns, result.row())));
       } catch (RuntimeException e) {
         // Closing the result would first read the rest of the table.
         session.disconnect();
@@ -95,12 +129,12 @@ public final class MySqlInspector implements SourceInspector {
     return count;
   }
 
-  private static @Nullable Object[] cells(List<MySqlColumn> columns, ResultSet result)
-      throws SQLException {
+  private static @Nullable Object[] cells(List<MySqlColumn> columns, TextRow row) {
     @Nullable Object[] cells = new Object[columns.size()];
     for (int i = 0; i < cells.length; i++) {
-      byte[] text = result.getBytes(i + 1);
-      cells[i] = text == null ? null : cell(columns.get(i), text);
+      if (!row.isNull(i)) {
+        cells[i] = cell(columns.get(i), Arrays.copyOfRange(row.packet(), row.start(i), row.end(i)));
+      }
     }
     return cells;
   }

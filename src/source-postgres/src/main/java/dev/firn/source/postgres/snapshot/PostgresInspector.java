@@ -1,6 +1,5 @@
 package dev.firn.source.postgres.snapshot;
 
-import dev.firn.source.postgres.connection.PostgresSql;
 import static java.util.stream.Collectors.joining;
 
 import dev.firn.change.TableId;
@@ -16,6 +15,7 @@ import dev.firn.source.postgres.catalog.PostgresTable;
 import dev.firn.source.postgres.catalog.ReplicaIdentity;
 import dev.firn.source.postgres.connection.PostgresServer;
 import dev.firn.source.postgres.connection.PostgresSession;
+import dev.firn.source.postgres.connection.PostgresSql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -89,7 +89,10 @@ public final class PostgresInspector implements SourceInspector {
 
   @Override
   public List<Part> parts(SourceTable wanted, int most, int leastBytes) {
-    return reads.runGivingWay(wanted.id(), session -> pageRanges(session, find(session, wanted.id()), most, leastBytes))
+    return reads
+        .runGivingWay(
+            wanted.id(),
+            session -> pageRanges(session, find(session, wanted.id()), most, leastBytes))
         .stream()
         .<Part>map(
             range ->
@@ -102,14 +105,18 @@ public final class PostgresInspector implements SourceInspector {
   }
 
   /** TimescaleDB's compressed rows, which are in children, have no ctid. */
-  private static List<String> pageRanges(PostgresSession session, PostgresTable table, int most, int leastBytes) {
+  private static List<String> pageRanges(
+      PostgresSession session, PostgresTable table, int most, int leastBytes) {
     if (table.hasChildren()) {
       return List.of();
     }
     return session
         .queryFirst(
             PAGES,
-            row -> pageRanges(row.getLong("pages"), Math.min(most, row.getLong("bytes") / Math.max(1, leastBytes))),
+            row ->
+                pageRanges(
+                    row.getLong("pages"),
+                    Math.min(most, row.getLong("bytes") / Math.max(1, leastBytes))),
             PostgresSql.oids(table.storage().leaves().keySet().stream()))
         .orElse(List.of());
   }
@@ -119,7 +126,10 @@ public final class PostgresInspector implements SourceInspector {
     List<String> ranges = new ArrayList<>();
     for (long part = 0; parts > 1 && part < parts; part++) {
       String start = "ctid >= '(" + pages * part / parts + ",0)'";
-      ranges.add(part + 1 == parts ? start : start + " AND ctid < '(" + pages * (part + 1) / parts + ",0)'");
+      ranges.add(
+          part + 1 == parts
+              ? start
+              : start + " AND ctid < '(" + pages * (part + 1) / parts + ",0)'");
     }
     return ranges;
   }
@@ -129,7 +139,11 @@ public final class PostgresInspector implements SourceInspector {
     scan(wanted, condition, !condition.equals(ALL_ROWS), rows);
   }
 
-  private void scan(SourceTable wanted, String condition, boolean isUsers, Consumer<List<@Nullable Object>> rows) {
+  private void scan(
+      SourceTable wanted,
+      String condition,
+      boolean isUsers,
+      Consumer<List<@Nullable Object>> rows) {
     TableId id = wanted.id();
     LockWaiterWatch.during(
         id, reads, () -> reads.run(id, session -> copy(session, wanted, condition, isUsers, rows)));
@@ -158,8 +172,7 @@ public final class PostgresInspector implements SourceInspector {
       statement.setEscapeProcessing(false);
       // The condition may call what the user's own sessions can.
       statement.execute(
-          "SET TRANSACTION READ ONLY"
-              + (isUsers ? "; SET LOCAL search_path TO DEFAULT" : ""));
+          "SET TRANSACTION READ ONLY" + (isUsers ? "; SET LOCAL search_path TO DEFAULT" : ""));
       String sql =
           "COPY (SELECT %s FROM %s) TO STDOUT%s"
               .formatted(
