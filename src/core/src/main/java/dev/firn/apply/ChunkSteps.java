@@ -16,7 +16,6 @@ public final class ChunkSteps {
   private final ApplySession session;
   private final ApplyRetryState retry;
   private final long threshold;
-  private boolean registered;
 
   ChunkSteps(ChunkCopier copier, ApplySession session, ApplyRetryState retry, long bufferBytes) {
     this.copier = copier;
@@ -30,10 +29,7 @@ public final class ChunkSteps {
     if (!retry.mayRetry()) {
       return false;
     }
-    if (!registered) {
-      copier.register();
-      registered = true;
-    }
+
     boolean filling =
         copier.staged().values().stream().mapToLong(Long::longValue).sum() > threshold;
     if (!filling) {

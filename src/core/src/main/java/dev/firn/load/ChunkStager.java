@@ -1,29 +1,35 @@
 package dev.firn.load;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.firn.buffer.ChunkTopicReader;
 import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.control.ChunkReaders;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.format.ChunkMarker;
 import dev.firn.change.ChunkTally;
 import dev.firn.change.TableId;
+import dev.firn.config.Settings;
 import dev.firn.snowflake.IngestException;
 import dev.firn.snowflake.channel.ChannelEventLoop;
 import dev.firn.snowflake.files.InternalStage;
 import dev.firn.snowflake.files.StageName;
+import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.SnowflakeSessionPool;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.chunk.ChunkFile;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -37,59 +43,79 @@ final class ChunkStager implements AutoCloseable {
   /** One upload is mostly waiting, for Snowflake and for its storage. */
   private static final int UPLOADS = 6;
 
+  /** A stage that was dropped is refused once, and made again by the next attempt. */
+  private static final int MOST_REFUSALS = 2;
+
   private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
+
+  /** What has been begun since the route was last started. */
+  private static final class Attempt {
+    final Map<StageName, InternalStage> stages = new ConcurrentHashMap<>();
+    final Map<TableId, CompletableFuture<Void>> lastOfTable = new ConcurrentHashMap<>();
+  }
 
   private final ControlTopic controlTopic;
   private final ChunkTopicReader chunks;
   private final SnowflakeSessionPool sessions;
-  private final Function<ChangeLog, StageName> stageName;
+  private final String reader;
+  private final String database;
+  private final @Nullable String givenStage;
   private final ExecutorService fetcher = ChannelEventLoop.pool("ChunkFetch", 1);
   private final ExecutorService uploaders = ChannelEventLoop.pool("ChunkUpload", UPLOADS);
   private final Semaphore inMemory = new Semaphore(UPLOADS);
-  private final Map<StageName, InternalStage> stages = new ConcurrentHashMap<>();
-  private final Map<TableId, CompletableFuture<Void>> lastOfTable = new ConcurrentHashMap<>();
-  private final AtomicInteger attempt = new AtomicInteger();
-  private volatile boolean failed;
-  private volatile boolean begunAfterFailure;
-  private volatile boolean refused;
+  private volatile boolean registered;
+  private volatile Attempt current = new Attempt();
 
+  /** The attempts in which Snowflake has refused a chunk, since it last took one. */
+  private final Set<Attempt> refusals = new HashSet<>();
+
+  /**
+   * @param database the one that has the change logs
+   */
   ChunkStager(
-      SourceBuffer buffer,
-      SnowflakeSessionPool sessions,
-      Function<ChangeLog, StageName> stageName) {
+      Settings settings, SourceBuffer buffer, SnowflakeSessionPool sessions, String database) {
     this.controlTopic = buffer.controlTopic();
     this.chunks = new ChunkTopicReader(buffer);
     this.sessions = sessions;
-    this.stageName = stageName;
+    this.reader = ChunkReaders.destination(settings.destination());
+    this.database = database;
+    this.givenStage = settings.loader().stage();
   }
 
-  /** False once Snowflake has refused a chunk, after which their rows must land as records. */
-  boolean takesChunks() {
-    return !refused;
+  /** Has capture keep each chunk for this destination, whenever its apply stage may start. */
+  void register() {
+    if (!registered) {
+      new ChunkReaders(controlTopic).register(reader);
+      registered = true;
+    }
+  }
+
+  /** False once Snowflake keeps refusing chunks, after which their rows must land as records. */
+  synchronized boolean takesChunks() {
+    return refusals.size() < MOST_REFUSALS;
   }
 
   /** Completes once apply has been told. A chunk that Kafka has lost is left to apply's count. */
   CompletableFuture<Void> stage(TableId table, ChangeLog log, ChunkMarker marker) {
-    int begunIn = attempt.get();
+    Attempt attempt = current;
     CompletableFuture<Void> put =
-        CompletableFuture.supplyAsync(() -> fetch(marker, begunIn), fetcher)
-            .thenAcceptAsync(file -> upload(file, log, marker), uploaders);
+        CompletableFuture.supplyAsync(() -> fetch(attempt, marker), fetcher)
+            .thenAcceptAsync(file -> upload(attempt, file, log.in(database), marker), uploaders);
     return announce(table, marker, put);
   }
 
   /** The same for a chunk that reaches Snowflake in some other way. */
   CompletableFuture<Void> announce(
       TableId table, ChunkMarker marker, CompletionStage<Void> arrival) {
-    CompletableFuture<Void> posted =
-        lastOfTable
-            .getOrDefault(table, DONE)
-            .runAfterBothAsync(arrival, () -> post(table, marker.tally()), uploaders);
-    lastOfTable.put(table, posted);
-    return posted;
+    return current.lastOfTable.compute(
+        table,
+        (same, earlier) ->
+            requireNonNullElse(earlier, DONE)
+                .runAfterBothAsync(arrival, () -> post(table, marker.tally()), uploaders));
   }
 
-  private Optional<byte[]> fetch(ChunkMarker marker, int begunIn) {
-    if (attempt.get() != begunIn) {
+  private Optional<byte[]> fetch(Attempt attempt, ChunkMarker marker) {
+    if (attempt != current) {
       throw new CancellationException("the route was started over");
     }
     Optional<byte[]> file = chunks.file(marker);
@@ -97,27 +123,39 @@ final class ChunkStager implements AutoCloseable {
     return file;
   }
 
-  private void upload(Optional<byte[]> file, ChangeLog log, ChunkMarker marker) {
+  private void upload(
+      Attempt attempt, Optional<byte[]> file, QualifiedName log, ChunkMarker marker) {
     try {
-      InternalStage stage =
-          stages.computeIfAbsent(stageName.apply(log), name -> new InternalStage(sessions, name));
-      ChunkFile name =
-          new ChunkFile(marker.firstSeq(), marker.rows(), marker.time(), marker.schemaVersion());
-      file.ifPresent(content -> stage.put(content, ChunkFile.folder(log), name.name()));
-    } catch (IngestException e) {
-      // A stage that was dropped is made again first.
-      if (e.reason() == IngestException.Reason.PERMANENT && begunAfterFailure && !refused) {
-        refused = true;
-        LOG.warn(
-            "Snapshots will land row by row, which is slower, since chunks cannot be staged: {}",
-            e.getMessage());
+      if (file.isPresent()) {
+        ChunkFile name =
+            new ChunkFile(marker.firstSeq(), marker.rows(), marker.time(), marker.schemaVersion());
+        attempt
+            .stages
+            .computeIfAbsent(
+                StageName.of(givenStage, log), stage -> new InternalStage(sessions, stage))
+            .put(file.get(), ChunkFile.folder(log), name.name());
+        forgetRefusals();
       }
-      failed = true;
+    } catch (IngestException e) {
+      if (e.reason() == IngestException.Reason.PERMANENT) {
+        noteRefusal(attempt, e);
+      }
       throw e;
     } finally {
       inMemory.release();
     }
-    begunAfterFailure = false;
+  }
+
+  private synchronized void forgetRefusals() {
+    refusals.clear();
+  }
+
+  private synchronized void noteRefusal(Attempt attempt, IngestException cause) {
+    if (refusals.add(attempt) && refusals.size() == MOST_REFUSALS) {
+      LOG.warn(
+          "Until a restart, snapshots land row by row, which is slower, since chunks cannot be staged: {}",
+          cause.getMessage());
+    }
   }
 
   /** A marker that is read again must not take the entry back. */
@@ -130,16 +168,12 @@ final class ChunkStager implements AutoCloseable {
 
   /** While the route is stopped. It will read the markers again that have not been finished. */
   void beginAttempt() {
-    attempt.incrementAndGet();
-    lastOfTable.clear();
-    stages.clear();
-    begunAfterFailure = failed;
-    failed = false;
+    current = new Attempt();
   }
 
   @Override
   public void close() {
-    attempt.incrementAndGet();
+    beginAttempt();
     fetcher.execute(chunks::close);
     fetcher.execute(uploaders::shutdown);
     fetcher.shutdown();

@@ -6,7 +6,6 @@ import dev.firn.change.TableId;
 import dev.firn.config.Settings;
 import dev.firn.config.TableMode;
 import dev.firn.snowflake.SnowflakeAccount;
-import dev.firn.snowflake.files.StageName;
 import dev.firn.snowflake.sql.SnowflakeSessionPool;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -49,9 +48,10 @@ public final class LoadStage implements AutoCloseable {
         new LandedOffsetRepository(buffer.controlTopic(), topic -> topicIds(buffer, topic));
     stager =
         new ChunkStager(
+            settings,
             buffer,
             new SnowflakeSessionPool(null, () -> account.connect(settings.name() + ":load")),
-            log -> StageName.of(settings.loader().stage(), log.in(account.database())));
+            account.database());
     Predicate<TableId> needsRows = hasSteps.or(table -> !stager.takesChunks());
     LoaderKafkaClientFactory clients =
         new LoaderKafkaClientFactory(
@@ -70,7 +70,11 @@ public final class LoadStage implements AutoCloseable {
                   changeLogs.invalidate();
                   stager.beginAttempt();
                 })
-            .preparing(userSteps::beginAfterRestart);
+            .preparing(
+                camel -> {
+                  stager.register();
+                  userSteps.beginAfterRestart(camel);
+                });
     beans.put("clients-" + source, clients);
     beans.put("load-" + source, supervisor);
     beans.put(

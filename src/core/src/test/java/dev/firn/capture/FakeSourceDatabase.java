@@ -10,6 +10,7 @@ import dev.firn.source.SourceException;
 import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
+import dev.firn.source.TableReader.RowRange;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A database whose log and rows a test writes by hand, each apart from the other. */
@@ -132,14 +134,23 @@ public final class FakeSourceDatabase implements Source {
     }
 
     @Override
+    public List<String> split(SourceTable table, int parts, int leastBytes) {
+      return IntStream.range(0, parts)
+          .mapToObj(part -> rows.size() * part / parts + "-" + rows.size() * (part + 1) / parts)
+          .toList();
+    }
+
+    @Override
     public void awaitVisible(SourceTable table, Collection<ChangeOrigin> changes) {}
 
     @Override
     public RowRange read(SourceTable table, @Nullable String cursor, int maxBytes) {
-      int at = cursor == null ? 0 : Integer.parseInt(cursor);
+      String[] ends = (cursor == null ? "0-" + Integer.MAX_VALUE : cursor).split("-", 2);
+      int at = Integer.parseInt(ends[0]);
+      boolean isLast = at + 1 >= Math.min(rows.size(), Integer.parseInt(ends[1]));
       return new RowRange(
           rows.stream().skip(at).limit(1).toList(),
-          at + 1 < rows.size() ? "" + (at + 1) : null,
+          isLast ? null : (at + 1) + "-" + ends[1],
           Instant.EPOCH);
     }
 

@@ -189,6 +189,7 @@ public final class ApplyFixture implements AutoCloseable {
       TestAccount.standIn().faults().reset();
     }
     process.close();
+    loader.close();
     try (reader) {
       for (String made : List.of(name, schema)) {
         sql("DROP SCHEMA IF EXISTS " + Sql.name(account.database()) + "." + made);

@@ -16,6 +16,9 @@ import dev.firn.change.TableState;
 import dev.firn.change.ValueType;
 import dev.firn.warehouse.changelog.ChangeLogEntry;
 import dev.firn.warehouse.changelog.ChangeLogRow;
+import dev.firn.warehouse.chunk.Chunk;
+import dev.firn.warehouse.chunk.ChunkFile;
+import dev.firn.warehouse.chunk.ChunkWriter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -23,6 +26,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** A source table, and the records that capture writes for it. Rows are lists in column order. */
@@ -37,13 +41,17 @@ public final class FakeTable {
 
   private static final int PARTITIONS = 2;
 
-  /** What Kafka holds. */
-  record Sent(int partition, long seq, String logRow) {}
+  /** What Kafka holds. A chunk's marker has no row. */
+  record Sent(int partition, long seq, @Nullable String logRow) {}
+
+  /** A chunk, with the table's tally up to it. */
+  record SentChunk(ChunkFile file, Chunk content, ChunkTally tally) {}
 
   public final TableId id;
   final List<TableSchema> schemas = new ArrayList<>();
   final List<Sent> topic = new ArrayList<>();
 
+  final List<SentChunk> chunks = new ArrayList<>();
   private final FakeCapture capture;
   private final List<Column> columns = new ArrayList<>();
   private final List<Long> lastSeqs = new ArrayList<>(Collections.nCopies(PARTITIONS, 0L));
@@ -51,6 +59,7 @@ public final class FakeTable {
   private int lastColumnId;
   private long records;
   private long stubs;
+  private ChunkTally tally = ChunkTally.NONE;
   private CapturePhase phase = CapturePhase.STREAMING;
   private @Nullable String note;
   private @Nullable TableSnapshot running;
@@ -77,7 +86,7 @@ public final class FakeTable {
         List.of(),
         null,
         null,
-        ChunkTally.NONE);
+        tally);
   }
 
   TableSchema schema() {
@@ -149,6 +158,26 @@ public final class FakeTable {
     send(Op.READ, ChangeOrigin.readAt(capture.time()), row);
   }
 
+  /** Rows that a snapshot has read, as one chunk. */
+  public void readChunk(List<? extends List<?>> rows) {
+    try (ChunkWriter writer = new ChunkWriter(schema(), Integer.MAX_VALUE)) {
+      rows.forEach(row -> writer.row(schema().columnNames(), asMap(row.toArray())));
+      for (Chunk chunk : writer.takeChunks()) {
+        long[] seqs = LongStream.generate(capture::nextSeq).limit(chunk.rows()).toArray();
+        tally =
+            tally.plus(
+                seqs[seqs.length - 1], chunk.rows(), chunk.file().length, tally.offset() + 1);
+        ChunkFile file = new ChunkFile(seqs[0], chunk.rows(), capture.time(), schema().version());
+        chunks.add(new SentChunk(file, chunk, tally));
+        records += chunk.rows();
+        for (int partition = 0; partition < PARTITIONS; partition++) {
+          lastSeqs.set(partition, tally.seq());
+          topic.add(new Sent(partition, tally.seq(), null));
+        }
+      }
+    }
+  }
+
   /** A record that the loader filters out. */
   public void filtered() {
     stubs++;
@@ -201,7 +230,7 @@ public final class FakeTable {
     return Collections.max(lastSeqs);
   }
 
-  private void send(Op op, ChangeOrigin origin, @Nullable Object... values) {
+  private Map<String, @Nullable Object> asMap(@Nullable Object... values) {
     Map<String, @Nullable Object> row = new HashMap<>();
     for (int i = 0; i < values.length; i++) {
       Object value = values[i];
@@ -210,6 +239,11 @@ public final class FakeTable {
             columns.get(i).name(), value instanceof Integer number ? Long.valueOf(number) : value);
       }
     }
+    return row;
+  }
+
+  private void send(Op op, ChangeOrigin origin, @Nullable Object... values) {
+    Map<String, @Nullable Object> row = asMap(values);
     Change change =
         new Change(
             schema(),

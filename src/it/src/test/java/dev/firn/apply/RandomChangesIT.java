@@ -51,7 +51,11 @@ class RandomChangesIT {
           List.of(
               new RandomSource(fixture.capture.table("keyed"), true, random),
               new RandomSource(fixture.capture.table("keyless"), false, random));
-      fixture.applyAll();
+      if (random.nextInt(4) == 0) {
+        fixture.applyAll();
+      } else {
+        sources.forEach(RandomSource::beginFirstLoad);
+      }
       for (int round = 0; round < ROUNDS; round++) {
         for (int steps = 1 + random.nextInt(10); steps > 0; steps--) {
           sources.forEach(RandomSource::step);
@@ -97,6 +101,7 @@ class RandomChangesIT {
   }
 
   private static void check(ApplyFixture fixture, TableMode mode, RandomSource source) {
+    source.isApplied = true;
     AppliedTable applied = fixture.applied(source.table);
     String table = QualifiedName.of(applied.target()).sql();
     if (mode == TableMode.LOG) {

@@ -44,6 +44,9 @@ final class RandomSource {
    */
   boolean keptItsKey;
 
+  /** False until a first load with rows has been applied. */
+  boolean isApplied = true;
+
   private final Random random;
   private final Deque<List<@Nullable Object>> unread = new ArrayDeque<>();
   private boolean reading;
@@ -57,6 +60,15 @@ final class RandomSource {
     this.keptItsKey = keyed;
     table.add("id", INTEGER).add("n", INTEGER).add("day", DATE).add("note", TEXT);
     (keyed ? table.key("id") : table).define().snapshot();
+  }
+
+  /** Of rows that were there before capture began. */
+  void beginFirstLoad() {
+    for (long id = 0; id < 5; id++) {
+      rows.add(newRow(keyless() ? id % 2 : id));
+    }
+    beginSnapshot(true);
+    isApplied = false;
   }
 
   boolean isLoading() {
@@ -84,6 +96,8 @@ final class RandomSource {
   }
 
   void beginSnapshot(boolean reload) {
+    // A first load takes nothing from before its last snapshot.
+    keptItsKey &= isApplied;
     loading |= reload || keyless();
     reading = true;
     table.beginSnapshot(loading ? CapturePhase.LOADING : CapturePhase.REPAIRING);
@@ -92,10 +106,26 @@ final class RandomSource {
   }
 
   private void read(int count) {
+    List<List<@Nullable Object>> found = new ArrayList<>();
     for (int i = 0; i < count && !unread.isEmpty(); i++) {
       List<@Nullable Object> then = unread.remove();
-      (keyless() ? Optional.of(then) : withId(then.get(ID)))
-          .ifPresent(row -> table.read(row.toArray()));
+      (keyless() ? Optional.of(then) : withId(then.get(ID))).ifPresent(found::add);
+    }
+    // Like a row that moves ahead of the scan, and is read again.
+    if (!keyless() && !rows.isEmpty() && random.nextInt(4) == 0) {
+      found.add(rows.get(random.nextInt(rows.size())));
+    }
+    for (List<@Nullable Object> row : found) {
+      // A first load is the first that the warehouse hears of these.
+      if (!versions.contains(row.get(N))) {
+        versions.add(row.get(N));
+        lastWrites.put(row.get(ID), row.get(N));
+      }
+    }
+    if (random.nextInt(3) > 0) {
+      table.readChunk(found);
+    } else {
+      found.forEach(row -> table.read(row.toArray()));
     }
     if (unread.isEmpty()) {
       table.endSnapshot();
@@ -132,14 +162,19 @@ final class RandomSource {
   }
 
   private void insert(long id) {
+    List<@Nullable Object> row = newRow(id);
+    rows.add(row);
+    lastWrites.put(id, requireNonNull(row.get(N)));
+    table.insert(row.toArray());
+  }
+
+  private List<@Nullable Object> newRow(long id) {
     List<@Nullable Object> row = new ArrayList<>(List.of(id, keyless() ? 0 : ++writes));
     // Identical rows are what makes a table without a key hard.
     extras()
         .forEach(
             column -> row.add(keyless() && random.nextInt(4) > 0 ? null : value(column.type())));
-    rows.add(row);
-    lastWrites.put(id, requireNonNull(row.get(N)));
-    table.insert(row.toArray());
+    return row;
   }
 
   private void update(List<@Nullable Object> row) {

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.firn.broker.EmbeddedBroker;
 import dev.firn.buffer.control.AppliedCheckpoint;
 import dev.firn.buffer.control.ControlEntry;
+import dev.firn.change.CapturePhase;
 import dev.firn.demo.database.LocalDatabase;
 import dev.firn.demo.database.LocalEngine;
 import dev.firn.demo.database.LocalMySql;
@@ -88,6 +89,10 @@ class FaultRunIT {
     rig.set(
         "source.src.url",
         server.url(rig.source.name()).replace(":" + server.port(), ":" + relay.port()));
+    // So small that each snapshot is in chunks, and soon waits for them to be loaded.
+    rig.set("source.src.snapshot-records", "chunks")
+        .set("source.src.snapshot-chunks-from", "1")
+        .set("source.src.snapshot-buffer-bytes", "50000");
     Bank bank = new Bank(rig.set("source.src.snapshot-rows-per-second", "4000"), SEED);
     bank.bulk(20_000);
     Path settings = Files.copy(rig.settingsFile(), dir.resolve("run.properties"));
@@ -111,7 +116,9 @@ class FaultRunIT {
                 settings.toString()));
     Rig.eventually(() -> assertThat(rig.captured("bulk").records()).isPositive());
     // In the middle of the first load.
-    kill(capture).close();
+    try (AutoCloseable startsOthers = kill(others)) {
+      kill(capture).close();
+    }
     rig.assertExact();
 
     sourceFaults(server, relay);
@@ -123,6 +130,10 @@ class FaultRunIT {
         Writer reads = new Writer(Duration.ofMillis(500), turn -> readTotal(rig, totals))) {
       for (String name : schedule(engine)) {
         bank.bulk(2_000);
+        // So that each fault finds chunks on their way.
+        if (rig.captured("bulk").phase() == CapturePhase.STREAMING) {
+          assertThat(rig.firn("snapshot", rig.name("bulk")).code()).isZero();
+        }
         moves.awaitTurns(1 + random.nextInt(20));
         System.out.println(Instant.now() + " " + name);
         try (AutoCloseable undo = faults.get(name).strike()) {
@@ -138,6 +149,9 @@ class FaultRunIT {
       reads.awaitTurns(2);
     }
     rig.assertExact();
+    assertThat(rig.captured("bulk").chunks().rows())
+        .as("read again in chunks")
+        .isGreaterThan(20_000);
     assertThat(totals).as("totals that a reader saw").containsExactly("0");
     System.out.printf(
         "%s, seed %d: %d changes, none lost, doubled or torn, after %s%n",

@@ -28,6 +28,7 @@ class RandomWorkloadIT {
     Random random = new Random(SEED);
     List<String> script = new ArrayList<>();
     try (Rig rig = new Rig(engine).set("kafka.topic.partitions", "2")) {
+      rig.set("source.src.snapshot-chunks-from", "1");
       List<RandomTable> tables = new ArrayList<>();
       for (String mode : List.of("replica", "soft-delete", "history", "log")) {
         for (boolean keyless : mode.equals("log") ? List.of(false) : List.of(false, true)) {
@@ -37,7 +38,12 @@ class RandomWorkloadIT {
                   rig.source.isPostgres(),
                   keyless,
                   random);
-          rig.rule(table.name, "mode", mode);
+          rig.rule(
+              table.name,
+              "mode",
+              mode,
+              "snapshot-records",
+              random.nextInt(3) == 0 ? "rows" : "chunks");
           tables.add(table);
           script.addAll(List.of(table.create(), table.change(), table.change()));
         }

@@ -52,11 +52,6 @@ public final class ChunkCopier {
     this.reader = ChunkReaders.destination(destination);
   }
 
-  /** Has capture keep each chunk for this destination. */
-  public void register() {
-    readers.register(reader);
-  }
-
   /** For each table that has chunks on the stage, what they weigh. Asks only Kafka. */
   public Map<TableState, Long> staged() {
     Map<String, ChunkTally> staged = controlTopic.read(ControlEntry.CHUNKS_STAGED);

@@ -6,6 +6,7 @@ import dev.firn.apply.state.TargetResolver;
 import dev.firn.buffer.state.CaptureState;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
+import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
 import dev.firn.snowflake.sql.TableColumn;
 import dev.firn.warehouse.changelog.ChangeLog;
@@ -45,29 +46,34 @@ public record StagedRowsRouter(CaptureState capture, ChunkCopier copier, TargetR
     if (columns.isEmpty()) {
       return Optional.empty();
     }
-    if (plan != null && takesRowsDirectly(session, plan, staging)) {
-      List<Counted> counted =
-          count(session, staging, plan.window().changes().after(), checkpoint.seq());
-      long approximations = sum(counted, Counted::approximations);
-      return Optional.of(
-          new StagedRows(
-              staging,
-              columns,
-              sum(counted, Counted::rows),
-              sum(counted, Counted::overflows) - approximations,
-              approximations));
+    TableSnapshot snapshot = plan == null ? null : plan.window().sweep();
+    if (plan == null || snapshot == null || !takesRowsDirectly(session, plan, snapshot, staging)) {
+      moveToLog(session, table.table(), 0, checkpoint.seq());
+      return Optional.empty();
     }
-    moveToLog(session, table.table(), staging, checkpoint.seq());
-    return Optional.empty();
+    if (table.chunks().seq() > snapshot.endSeq()) {
+      // The next snapshot has begun. Its rows are no repeats: its sweep spares only what they
+      // touch.
+      moveToLog(session, table.table(), snapshot.endSeq(), checkpoint.seq());
+    }
+    List<Counted> counted = count(session, staging, snapshot.startSeq(), checkpoint.seq());
+    long approximations = sum(counted, Counted::approximations);
+    return Optional.of(
+        new StagedRows(
+            staging,
+            columns,
+            sum(counted, Counted::rows),
+            sum(counted, Counted::overflows) - approximations,
+            approximations));
   }
 
   private static boolean takesRowsDirectly(
-      ApplySession session, MergePlan plan, StagingTable staging) throws SQLException {
+      ApplySession session, MergePlan plan, TableSnapshot snapshot, StagingTable staging)
+      throws SQLException {
     ApplyWindow window = plan.window();
     TableLayout layout = plan.evolution().merged();
     return window.past() == null
-        && window.sweep() != null
-        && window.sweep().startSeq() == window.changes().after()
+        && snapshot.startSeq() == window.changes().after()
         && plan.evolution().prepared().key().sameAs(layout.key())
         // Only a key that the source enforces is spelt alike whenever it is equal.
         && (layout.key().wholeRow() || !layout.key().nullable())
@@ -84,18 +90,20 @@ public record StagedRowsRouter(CaptureState capture, ChunkCopier copier, TargetR
     return session.queryOne(rows, row -> row.getLong(1)) == 0;
   }
 
-  private void moveToLog(ApplySession session, TableId table, StagingTable staging, long through)
+  private void moveToLog(ApplySession session, TableId table, long after, long through)
       throws SQLException {
+    StagingTable staging = resolver.stagingTable(table);
     ChangeLog log = resolver.log(table);
     List<String> statements = new ArrayList<>();
-    for (Counted some : count(session, staging, 0, through)) {
+    for (Counted some : count(session, staging, after, through)) {
       capture
           .schema(table, some.schemaVersion)
           .ifPresent(
               schema ->
-                  statements.add(staging.insertInto(log, schema, through, some.overflows > 0)));
+                  statements.add(
+                      staging.insertInto(log, schema, after, through, some.overflows > 0)));
     }
-    statements.add(staging.delete(0, through));
+    statements.add(staging.delete(after, through));
     session.execute(log.createTable());
     session.executeGuarded(staging.name(), 0, statements);
   }

@@ -9,6 +9,7 @@ import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.control.RewindRequest;
 import dev.firn.buffer.control.StageReport;
+import dev.firn.change.ChunkTally;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
@@ -50,6 +51,7 @@ public final class LandingWait {
   private final InstantSource clock;
   private final Set<TableId> rewound = new HashSet<>();
   private Map<TableId, List<Long>> progress = Map.of();
+  private Map<String, ChunkTally> stagedChunks = Map.of();
   private Instant lastStalledCheck;
   private int stalledChecks;
 
@@ -123,9 +125,18 @@ public final class LandingWait {
     late.stream()
         .filter(table -> !rewound.contains(table.table()))
         .forEach(table -> seen.put(table.table(), landed.of(table)));
+    // A table's chunks may wait for their upload behind many of another's.
+    Map<String, ChunkTally> staged =
+        late.stream().anyMatch(table -> table.chunks().seq() > neededAfter(table))
+            ? controlTopic.read(ControlEntry.CHUNKS_STAGED)
+            : Map.of();
     StageReport loader = controlTopic.get(ControlEntry.STAGES, "load");
-    if (!seen.equals(progress) || loader == null || !loader.isAlive(now)) {
+    if (!seen.equals(progress)
+        || !staged.equals(stagedChunks)
+        || loader == null
+        || !loader.isAlive(now)) {
       progress = seen;
+      stagedChunks = staged;
       lastStalledCheck = now;
       stalledChecks = 0;
       return new Outcome(Status.WAITING, round);

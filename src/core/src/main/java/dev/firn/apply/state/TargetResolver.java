@@ -85,7 +85,7 @@ public final class TargetResolver {
   /** Where the loaders put the table's chunks, as statements name it. */
   public String chunkFolder(TableId table) {
     return StageName.of(settings.loader().stage(), logTable(table))
-        .at(ChunkFile.folder(log(table)));
+        .at(ChunkFile.folder(logTable(table)));
   }
 
   public Duration loaderDelay() {

@@ -1,5 +1,6 @@
 package dev.firn.capture.snapshot;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
 
 import dev.firn.buffer.control.ChunkReaders;
@@ -10,13 +11,13 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,9 +31,6 @@ public final class ChunkBacklog {
   /** One that takes nothing for so long is not waited for while another goes on. */
   private static final Duration READER_SILENCE = Duration.ofMinutes(10);
 
-  /** The chunks up to an offset, as each table's last. */
-  private record Release(long before, Map<CapturedTable, ChunkTally> tallies) {}
-
   private record Behind(String reader, long bytes, boolean isActive) {}
 
   private final CaptureStore store;
@@ -42,7 +40,13 @@ public final class ChunkBacklog {
   private Instant nextLook = Instant.MIN;
   private Instant nextQuestion = Instant.MIN;
   private long oldest;
-  private @Nullable Release due;
+
+  /** By seq, since the offsets begin anew in a topic that was made again. */
+  private long releasedSeq;
+
+  /** The chunks that go next, as each table's last. */
+  private @Nullable Map<CapturedTable, ChunkTally> due;
+
   private Behind awaited = new Behind("", 0, true);
 
   public ChunkBacklog(CaptureStore store, long limit, InstantSource clock) {
@@ -74,7 +78,7 @@ public final class ChunkBacklog {
   /** The tables of which Kafka may still have chunks. */
   private Map<CapturedTable, ChunkTally> kept(Collection<CapturedTable> tables) {
     return tables.stream()
-        .filter(table -> table.chunks().offset() >= oldest)
+        .filter(table -> table.chunks().offset() >= oldest && table.chunks().seq() > releasedSeq)
         .collect(toMap(table -> table, CapturedTable::chunks));
   }
 
@@ -119,19 +123,20 @@ public final class ChunkBacklog {
   /** Readers take each table's chunks in order, but the tables in any. */
   private void release(
       List<ChunkReaders.Progress> all, Map<CapturedTable, ChunkTally> kept, long epoch) {
-    Release next = due;
-    if (next == null) {
-      ChunkTally newest = Collections.max(kept.values(), Comparator.comparingLong(ChunkTally::seq));
-      next = new Release(newest.offset() + 1, kept);
-    }
-    Map<CapturedTable, ChunkTally> needed = new HashMap<>(next.tallies);
-    needed.values().removeIf(tally -> tally.offset() < oldest);
-    due = next;
-    if (all.stream().allMatch(reader -> outstanding(reader, needed, epoch) == 0)) {
-      store.releaseChunks(next.before);
-      oldest = Math.max(oldest, next.before);
+    Map<CapturedTable, ChunkTally> next = new HashMap<>(requireNonNullElse(due, kept));
+    next.values().removeIf(tally -> tally.offset() < oldest);
+    due = next.isEmpty() ? null : next;
+    if (due != null && all.stream().allMatch(reader -> outstanding(reader, next, epoch) == 0)) {
+      // Within a batch, the order of offsets need not be that of seqs.
+      store.releaseChunks(greatest(next, ChunkTally::offset) + 1);
+      releasedSeq = greatest(next, ChunkTally::seq);
       due = null;
     }
+  }
+
+  private static long greatest(
+      Map<CapturedTable, ChunkTally> tallies, ToLongFunction<ChunkTally> part) {
+    return tallies.values().stream().mapToLong(part).max().orElseThrow();
   }
 
   private synchronized void setAwaited(Behind slowest) {

@@ -88,6 +88,7 @@ public final class SnapshotCoordinator {
     SnapshotTask read = reads.remove(table.id());
     if (read != null) {
       read.cancel();
+      table.noteWait(null);
     }
   }
 
@@ -109,7 +110,7 @@ public final class SnapshotCoordinator {
   /** Begins to read some rows, unless their table is busy. The request is answered at the end. */
   public void reread(CapturedTable table, String request, List<KeyValues> keys) {
     if (mayBegin(table)) {
-      begin(table, new SnapshotTask.Rows(request, keys));
+      begin(table, new SnapshotScope.Rows(request, keys));
     }
   }
 
@@ -144,10 +145,10 @@ public final class SnapshotCoordinator {
     if (cursor == null) {
       table.beginSnapshot(state.nextSeq(), !byRanges, state.sourceTime());
     }
-    begin(table, byRanges ? new SnapshotTask.Ranges(cursor) : new SnapshotTask.AtOnce());
+    begin(table, byRanges ? new SnapshotScope.Ranges(cursor) : new SnapshotScope.AtOnce());
   }
 
-  private void begin(CapturedTable table, SnapshotTask.Scope scope) {
+  private void begin(CapturedTable table, SnapshotScope scope) {
     SnapshotTask read = new SnapshotTask(context, stream, limits, table.input(), scope);
     reads.put(table.id(), read);
     read.start();
@@ -174,6 +175,9 @@ public final class SnapshotCoordinator {
       } else if (read.shouldReportLongWait()) {
         table.setNote(
             "Its snapshot began by waiting for transactions that were writing to it. If no rows come, look at the source for one that is left open.");
+      }
+      if (read.format() != SnapshotFormat.ROWS) {
+        table.noteWait(limits.backlog().awaitedReader().orElse(null));
       }
       SnapshotRead next;
       do {
@@ -213,7 +217,8 @@ public final class SnapshotCoordinator {
     SnapshotWindow window = task.window();
     Set<String> superseded = window.supersededIn(read);
     ChangeOrigin origin = ChangeOrigin.readAt(read.range().time());
-    table.gatherReads(id -> task.isChunked() && task.hasSteps() && context.allowsChunks(id));
+    table.gatherReads(
+        id -> task.format() == SnapshotFormat.CHUNKS_AFTER_STEPS && context.allowsChunks(id));
     for (Chunk whole : read.chunks()) {
       Chunk chunk = whole.without(superseded);
       if (chunk.rows() > 0) {
@@ -224,7 +229,7 @@ public final class SnapshotCoordinator {
       if (!window.isAmong(superseded, row)) {
         Change change = state.nextChange(table, Op.READ, origin, null, row);
         changes.add(change);
-        if (task.scope() instanceof SnapshotTask.Rows) {
+        if (task.scope() instanceof SnapshotScope.Rows) {
           onReread.accept(change.seq());
         }
       }
@@ -239,7 +244,7 @@ public final class SnapshotCoordinator {
 
   private void advance(CapturedTable table, SnapshotTask task, SnapshotRead read) {
     retryAt.remove(table.id());
-    if (task.scope() instanceof SnapshotTask.Rows rows) {
+    if (task.scope() instanceof SnapshotScope.Rows rows) {
       reads.remove(table.id());
       state.answer(rows.request());
       return;
@@ -247,7 +252,7 @@ public final class SnapshotCoordinator {
     task.parts().advance(read.part(), read.range().next());
     String cursor = task.parts().stored();
     table.advanceSnapshot(
-        task.scope() instanceof SnapshotTask.Ranges ? cursor : null, task.progressOf(read));
+        task.scope() instanceof SnapshotScope.Ranges ? cursor : null, task.progressOf(read));
     if (cursor == null) {
       reads.remove(table.id());
       LOG.atLevel(table.captured().streamed() ? Level.INFO : Level.DEBUG)
@@ -260,10 +265,10 @@ public final class SnapshotCoordinator {
     }
   }
 
-  private void recover(CapturedTable table, SnapshotTask.Scope scope, Throwable failure) {
+  private void recover(CapturedTable table, SnapshotScope scope, Throwable failure) {
     SourceException.Kind kind = failure instanceof SourceException e ? e.kind() : null;
     String said = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
-    if (scope instanceof SnapshotTask.Rows rows) {
+    if (scope instanceof SnapshotScope.Rows rows) {
       // The keys themselves may be at fault, and would be for ever.
       cancel(table);
       request(table, "some of its rows could not be read by their keys");

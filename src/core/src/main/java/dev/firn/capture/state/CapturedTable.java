@@ -16,12 +16,15 @@ import dev.firn.warehouse.chunk.NumberedChunk;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One table's part of the {@link PendingCaptureState}: its phase, snapshots and record count. */
 public final class CapturedTable {
+
+  private static final String WAIT_NOTE = "Its snapshot waits until earlier chunks are taken by ";
 
   private final TableId id;
   private final String topic;
@@ -36,6 +39,10 @@ public final class CapturedTable {
   private @Nullable CaptureInput input;
   private CapturePhase phase;
   private @Nullable String note;
+
+  /** Shown in place of the note, for as long as it lasts. */
+  private @Nullable String awaitedReader;
+
   private long records;
   private ChunkTally chunks;
   private boolean gathersReads;
@@ -57,7 +64,8 @@ public final class CapturedTable {
       missing.staleAfter(read.time());
     }
     this.phase = state.phase();
-    this.note = state.note();
+    String shown = state.note();
+    this.note = shown != null && shown.startsWith(WAIT_NOTE) ? null : shown;
     this.captured =
         new CapturedSchema(
             schema,
@@ -80,7 +88,7 @@ public final class CapturedTable {
             id,
             topic,
             phase,
-            note,
+            awaitedReader == null ? note : WAIT_NOTE + awaitedReader + ".",
             captured.latest() == null ? 0 : captured.latest().version(),
             captured.lastColumnId(),
             records,
@@ -251,6 +259,14 @@ public final class CapturedTable {
     owner.markChanged(this);
   }
 
+  /** Names the destination or group for which its snapshot waits; null once it does not. */
+  public void noteWait(@Nullable String reader) {
+    if (!Objects.equals(reader, awaitedReader)) {
+      awaitedReader = reader;
+      owner.markChanged(this);
+    }
+  }
+
   /** Stops capturing it. Where the source keeps its changes meanwhile, the hold is replayable. */
   public void hold(String reason, boolean replayable) {
     if (replayable) {
@@ -345,6 +361,7 @@ public final class CapturedTable {
   private void enter(CapturePhase next, @Nullable String why) {
     phase = next;
     note = why;
+    awaitedReader = null;
     running = null;
     owner.markChanged(this);
   }

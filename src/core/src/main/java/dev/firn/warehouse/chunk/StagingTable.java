@@ -109,7 +109,8 @@ public record StagingTable(QualifiedName name) {
    *
    * @param overflows whether any of them has one
    */
-  public String insertInto(ChangeLog log, TableSchema schema, long through, boolean overflows) {
+  public String insertInto(
+      ChangeLog log, TableSchema schema, long after, long through, boolean overflows) {
     String cells =
         Sql.list(
             schema.columns(),
@@ -128,7 +129,7 @@ public record StagingTable(QualifiedName name) {
         INSERT INTO %s (SEQ, OP, CHANGED_AT, SCHEMA_VERSION, ROW_KEY, DATA, PARTIAL, OVERFLOWS)
         SELECT SEQ, 'r', CHANGED_AT, SCHEMA_VERSION, ROW_KEY, TO_VARIANT(OBJECT_CONSTRUCT_KEEP_NULL(%s%s)), FALSE, COALESCE(OVERFLOWS, 0)
         FROM %s AND SCHEMA_VERSION = %s"""
-        .formatted(log.sqlName(), cells, approximations, between(0, through), schema.version());
+        .formatted(log.sqlName(), cells, approximations, between(after, through), schema.version());
   }
 
   public String delete(long after, long through) {

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param past the changes before a snapshot that {@code changes} begins with, where they are
  *     wanted. They are under the key that the table had at its watermark
  * @param sweep the snapshot that has ended in this window
- * @param intoEmpty whether the table is known to have no rows
+ * @param intoEmpty whether the table is yet to be made, and so has no rows
  * @param keys those of {@code changes}
  * @param staged the rows in the range of {@code changes} that are not in the change log
  */
@@ -48,7 +48,7 @@ public record ApplyWindow(
     ChangeLogRange logged =
         ChangeLogRange.expecting(
             changes.after(), changes.through(), changes.records() - rows.rows());
-    return new ApplyWindow(null, logged, sweep, true, keys, rows);
+    return new ApplyWindow(null, logged, sweep, intoEmpty, keys, rows);
   }
 
   public long stagedRows() {

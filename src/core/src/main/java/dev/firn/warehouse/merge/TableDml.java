@@ -41,7 +41,7 @@ public final class TableDml {
 
   public static List<TransactionStep> of(
       ChangeLog log, LayoutEvolution evolution, ApplyWindow window) {
-    TableDml dml = new TableDml(log, evolution, window.intoEmpty());
+    TableDml dml = new TableDml(log, evolution, window.intoEmpty() || window.staged() != null);
     if (evolution.merged().shard() != null && !evolution.replacements().isEmpty()) {
       dml.moveValues(evolution.replacements());
     }

@@ -2,12 +2,15 @@ package dev.firn.apply.schedule;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.apply.ApplyStepFixture;
 import dev.firn.apply.round.Round;
 import dev.firn.apply.round.TableHold;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.LandedOffset;
 import dev.firn.buffer.control.StageReport;
+import dev.firn.buffer.format.RecordFormat;
+import dev.firn.change.ChunkTally;
 import dev.firn.change.TableState;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -64,6 +67,24 @@ class LandingWaitTest {
   @Test
   void aRoundOfWhichAFailingLoaderLandsNothingIsGivenUp() throws SQLException {
     assertThat(waitAMinute(true, "no grant").status()).isEqualTo(LandingWait.Status.FUTILE);
+  }
+
+  @Test
+  void aTableWhoseChunksStandInLineBehindAnothersHasNoGap() throws SQLException {
+    fixture.applied(fixture.table("orders", 1));
+    ChunkTally chunks = ChunkTally.NONE.plus(orders.lastSeqs().get(0), 4, 100, 99);
+    ObjectNode state = RecordFormat.JSON.valueToTree(orders);
+    state.set("chunks", RecordFormat.JSON.valueToTree(chunks));
+    Round round = fixture.round(RecordFormat.JSON.convertValue(state, TableState.class));
+
+    for (int staged = 0; staged < 30; staged++) {
+      fixture.now = fixture.now.plusSeconds(5);
+      fixture.controlTopic.post(
+          ControlEntry.STAGES, "load", new StageReport(fixture.now, true, 0, null, false));
+      fixture.controlTopic.post(
+          ControlEntry.CHUNKS_STAGED, "another", ChunkTally.NONE.plus(staged, 1, 1, staged));
+      assertThat(wait.poll(round).status()).isEqualTo(LandingWait.Status.WAITING);
+    }
   }
 
   private LandingWait.Outcome waitAMinute(boolean loaderRuns, @Nullable String problem)
