@@ -31,6 +31,26 @@ class TransactionIT {
   }
 
   @Test
+  void largeAndSmallChangesOfOneTransactionSeeEachOther() throws SQLException {
+    String insert = "INSERT INTO parts SELECT %s + SEQ8() FROM TABLE(GENERATOR(ROWCOUNT => 3000))";
+    String state = "SELECT COUNT(*), MIN(n), MAX(n), SUM(n) FROM parts";
+    try (SqlClient own = SqlClient.inNewSchema(SharedStandIn.get())) {
+      own.run("CREATE TABLE parts (n INT)", insert.formatted(0), "BEGIN");
+      own.run(
+          "DELETE FROM parts WHERE n BETWEEN 10 AND 2499",
+          insert.formatted(3000),
+          insert.formatted(6000),
+          "UPDATE parts SET n = -n WHERE n IN (1, 3001, 6001)",
+          "DELETE FROM parts WHERE n >= 5000 OR n = -3001",
+          "INSERT INTO parts VALUES (7000)");
+      assertThat(own.run(state)).isEqualTo("2511,-6001,7000,9371791");
+      assertThat(own.run("COMMIT", state)).isEqualTo("2511,-6001,7000,9371791");
+      own.run("DELETE FROM parts WHERE n BETWEEN 2500 AND 2998");
+      assertThat(own.run("SELECT COUNT(*) FROM parts")).isEqualTo("2012");
+    }
+  }
+
+  @Test
   void changesArePrivateUntilTheyCommit() throws SQLException {
     one.run(
         "BEGIN",

@@ -30,15 +30,20 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBDriver;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The account's catalog and tables, in one DuckDB file. */
 public final class AccountStore implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(AccountStore.class);
   private static final ObjectMapper JSON = new ObjectMapper();
+  private static final long DELETED_ROWS_PER_CHECKPOINT = 50_000;
 
   private final DuckDbConnection root;
   private final TableLocks locks = new TableLocks();
   private final Map<Long, AtomicLong> nextRowIds = new ConcurrentHashMap<>();
   private final Object definitions = new Object();
+  private final AtomicLong deletedRows = new AtomicLong();
   private final AtomicInteger lastObjectId = new AtomicInteger();
   private Catalog catalog = new Catalog();
 
@@ -79,6 +84,8 @@ public final class AccountStore implements AutoCloseable {
     // Compressing a row takes longer than loading it.
     settings.put("force_compression", "uncompressed");
     settings.put("write_buffer_row_group_count", "1");
+    // A checkpoint would otherwise rewrite most of a table that is updated all over.
+    settings.put("max_vacuum_tasks", "4");
     // A thread that waits for the others spins, so they leave the pipeline a core.
     settings.put(
         "threads", Integer.toString(Math.max(1, Runtime.getRuntime().availableProcessors() - 1)));
@@ -130,6 +137,21 @@ public final class AccountStore implements AutoCloseable {
 
   public void changed(Collection<Long> ids) {
     ids.forEach(id -> versions.put(id, version.incrementAndGet()));
+  }
+
+  /**
+   * Frees the space of rows that were deleted in bulk, as those of a staging table are. Only a
+   * checkpoint does that, and DuckDB starts none while its log stays short.
+   */
+  void reclaim(DuckDbConnection duckDb, long deleted) {
+    if (deleted > 0 && deletedRows.addAndGet(deleted) >= DELETED_ROWS_PER_CHECKPOINT) {
+      try {
+        duckDb.execute("CHECKPOINT");
+        deletedRows.set(0);
+      } catch (SqlError e) {
+        LOG.debug("The checkpoint is left to the next commit that deletes in bulk", e);
+      }
+    }
   }
 
   /** Whether the next file that a COPY or pipe reads fails. */

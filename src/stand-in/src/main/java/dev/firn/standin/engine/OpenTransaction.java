@@ -156,6 +156,7 @@ public final class OpenTransaction implements VisibleTables {
   }
 
   public void commit() {
+    List<PendingChanges> written = List.copyOf(pending.values());
     try {
       if (!pending.isEmpty() || !consumed.isEmpty() || metadata.anyPending()) {
         duckDb.atomically(
@@ -170,6 +171,7 @@ public final class OpenTransaction implements VisibleTables {
     } finally {
       rollBack();
     }
+    store.reclaim(duckDb, written.stream().mapToLong(PendingChanges::deletedInBulk).sum());
   }
 
   public void rollBack() {

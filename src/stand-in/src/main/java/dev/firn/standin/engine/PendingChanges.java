@@ -26,6 +26,8 @@ final class PendingChanges {
   /** Whether a part may replace a row of an earlier one. */
   private boolean replacesOwn;
 
+  private long deletedInBulk;
+
   PendingChanges(DuckDbConnection duckDb, CatalogObject table) {
     this.duckDb = duckDb;
     this.table = table;
@@ -85,6 +87,11 @@ final class PendingChanges {
     }
   }
 
+  /** How many neighbouring rows {@link #write} has deleted. */
+  long deletedInBulk() {
+    return deletedInBulk;
+  }
+
   void drop() {
     parts.forEach(part -> part.drop(duckDb));
   }
@@ -100,6 +107,7 @@ final class PendingChanges {
             .mapToLong(part -> part.count(Action.UPDATE) + part.count(Action.DELETE))
             .sum();
     boolean gapless = !replacesOwn && ids.get(1) - ids.get(0) + 1 == count;
+    deletedInBulk = gapless ? count : 0;
     duckDb.execute(
         "DELETE FROM %s WHERE id BETWEEN %s AND %s%s"
             .formatted(
