@@ -147,6 +147,27 @@ class MySqlTableReaderIT {
     }
   }
 
+  /** The second query asks for a thousand rows of 4 MB. */
+  @Test
+  void rowsThatTurnLargeAreNotAllFetchedInVain() throws Exception {
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql()).asUserOfSetup();
+        TableReader reader = db.source().reader()) {
+      db.unlogged(
+          "CREATE TABLE t (n int PRIMARY KEY);"
+              + MySqlTestDatabase.fill("t", 2000, "n")
+              + "; ALTER TABLE t ADD v longtext AS (REPEAT('x', IF(n > 100, 4000000, 1)))");
+      SourceTable table = db.table("t");
+      TableReader.RowRange first = reader.read(table, null, 1_000_000);
+      assertThat(first.rows()).hasSize(101);
+      assertThat(reader.read(table, first.next(), 1_000_000).rows())
+          .map(row -> row.get("n"))
+          .containsExactly(102L);
+      String sent =
+          "SELECT SUM(SUM_ROWS_SENT) FROM performance_schema.events_statements_summary_by_user_by_event_name WHERE USER = '%s'";
+      assertThat(Long.parseLong(db.text(sent.formatted(db.name)))).isLessThan(1000);
+    }
+  }
+
   /** The protocol gives a length in one, three, four or nine bytes, and cuts a row at 16 MB. */
   @Test
   void valuesOfEveryLengthAreReadInPlace() throws Exception {

@@ -18,6 +18,7 @@ final class KeyRangeReader {
 
   private static final int FIRST_LIMIT = 64;
   private static final int MAX_GROWTH = 16;
+  private static final int MIN_BYTES_TO_DISCONNECT = 8 * 1024 * 1024;
 
   private final MySqlReadSession session;
   private final SourceTable table;
@@ -87,9 +88,21 @@ final class KeyRangeReader {
       if (count == limit || sink.bytes() >= tooMuch) {
         rowBytes = Math.max(1, (double) (sink.bytes() - before) / count);
         maxRows = Math.max(count < limit ? 0 : maxRows, (long) count * MAX_GROWTH);
-        return Optional.of(order.keyOf(rows.row()));
+        List<String> key = order.keyOf(rows.row());
+        skipRest(rows, maxBytes);
+        return Optional.of(key);
       }
     }
     return Optional.empty();
+  }
+
+  /** Where rows turn large, the rest can be gigabytes, and a new connection is cheaper. */
+  private void skipRest(TextRowStream rows, int maxBytes) throws SQLException {
+    for (long skipped = 0; rows.next(); skipped += rows.row().length()) {
+      if (skipped > Math.max(maxBytes, MIN_BYTES_TO_DISCONNECT)) {
+        session.disconnect();
+        return;
+      }
+    }
   }
 }

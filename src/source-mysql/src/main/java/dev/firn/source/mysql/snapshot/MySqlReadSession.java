@@ -31,8 +31,16 @@ final class MySqlReadSession extends MySqlSession {
         table,
         new TableLockHolder(table),
         () -> {
-          try (ResultSet rows = stream(sql)) {
-            return reader.apply(rows);
+          ResultSet rows = stream(sql);
+          try {
+            try {
+              return reader.apply(rows);
+            } finally {
+              // Closing reads the rows that are left, unless the reader has disconnected.
+              if (isConnected()) {
+                rows.close();
+              }
+            }
           } catch (SQLException e) {
             throw explain(e);
           }

@@ -7,8 +7,6 @@ import dev.firn.source.mysql.catalog.MySqlDataType;
 import dev.firn.source.mysql.connection.MySqlTableName;
 import dev.firn.source.mysql.value.MySqlValues;
 import java.nio.ByteBuffer;
-import java.time.Month;
-import java.time.Year;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
@@ -131,7 +129,7 @@ final class TextRowConverter {
     int year = 100 * twoDigits(text, from) + twoDigits(text, from + 2);
     int month = twoDigits(text, from + 5);
     int day = twoDigits(text, from + 8);
-    return year > 0 && month > 0 && day > 0 && day <= Month.of(month).length(Year.isLeap(year));
+    return MySqlValues.isRealDay(year, month, day);
   }
 
   private static int twoDigits(byte[] text, int from) {

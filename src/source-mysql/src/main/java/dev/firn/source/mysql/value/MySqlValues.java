@@ -40,29 +40,7 @@ public final class MySqlValues {
         + "}";
   }
 
-  /** From a time as MySQL prints it. */
-  public static String time(String printed) {
-    if (printed.indexOf('.') < 0) {
-      return printed;
-    }
-    int end = printed.length();
-    while (printed.charAt(end - 1) == '0') {
-      end--;
-    }
-    return printed.substring(0, printed.charAt(end - 1) == '.' ? end - 1 : end);
-  }
-
-  /**
-   * From a DATETIME or TIMESTAMP as MySQL prints it. One that is on no real day keeps its space.
-   */
-  public static String timestamp(String printed, String zone) {
-    String trimmed = time(printed);
-    int year = Integer.parseInt(printed, 0, 4, 10);
-    int month = Integer.parseInt(printed, 5, 7, 10);
-    int day = Integer.parseInt(printed, 8, 10, 10);
-    return isRealDay(year, month, day) ? trimmed.replace(' ', 'T') + zone : trimmed;
-  }
-
+  /** A timestamp that is on no real day keeps its space, and has no zone. */
   public static boolean isRealDay(int year, int month, int day) {
     return year > 0 && month > 0 && day > 0 && day <= Month.of(month).length(Year.isLeap(year));
   }
