@@ -9,8 +9,9 @@
       uri: "capture:debezium-postgres:{{source}}"
       parameters:
         maxBatchSize: 8192
-        maxQueueSize: 32768
-        maxQueueSizeInBytes: 33554432
+        # What waits here outlives garbage collections, so more than a batch or two only costs time.
+        maxQueueSize: 16384
+        maxQueueSizeInBytes: 16777216
         pollIntervalMs: 50
       # The body is a list of changes, a CaptureBatch, whose class names its phase.
       steps:

@@ -10,6 +10,7 @@ import dev.firn.buffer.state.CaptureStateUpdate;
 import dev.firn.change.Change;
 import dev.firn.change.ChunkTally;
 import dev.firn.config.KafkaSettings;
+import dev.firn.kafka.BackgroundSender;
 import dev.firn.kafka.KafkaClients;
 import dev.firn.warehouse.chunk.Chunk;
 import dev.firn.warehouse.chunk.NumberedChunk;
@@ -27,8 +28,10 @@ public final class CaptureWriter implements AutoCloseable {
   private final String stateTopic;
   private final String chunkTopic;
   private final KafkaProducer<byte[], byte[]> producer;
+  private final BackgroundSender changes;
   private final ChangeEncoder encoder;
 
+  @SuppressWarnings("FutureReturnValueIgnored") // A failed send fails the commit.
   CaptureWriter(SourceBuffer buffer) {
     stateTopic = buffer.topics().state();
     chunkTopic = buffer.topics().chunks();
@@ -41,6 +44,7 @@ public final class CaptureWriter implements AutoCloseable {
     }
     encoder = new ChangeEncoder(buffer.cluster().maxMessageBytes(), registry);
     producer = buffer.cluster().producer(buffer.topics().transactionalId());
+    changes = new BackgroundSender("sender of " + buffer.topics().source(), producer::send);
     try {
       producer.initTransactions();
     } catch (RuntimeException e) {
@@ -54,10 +58,9 @@ public final class CaptureWriter implements AutoCloseable {
   }
 
   /** Sends a change to its key's partition, as Kafka's own partitioner would, and returns that. */
-  @SuppressWarnings("FutureReturnValueIgnored") // A failed send fails the commit.
   public int send(Change change, String topic, int partitions) {
     ProducerRecord<byte[], byte[]> record = encoder.encode(change, topic, partitions);
-    producer.send(record);
+    changes.send(record);
     return record.partition();
   }
 
@@ -69,6 +72,7 @@ public final class CaptureWriter implements AutoCloseable {
    */
   @SuppressWarnings("FutureReturnValueIgnored") // A failed send fails the commit.
   public ChunkTally send(NumberedChunk numbered, ChunkTally before, String topic, int partitions) {
+    changes.drain();
     Chunk chunk = numbered.chunk();
     List<Header> headers =
         List.of(
@@ -100,6 +104,7 @@ public final class CaptureWriter implements AutoCloseable {
 
   @SuppressWarnings("FutureReturnValueIgnored") // A failed send fails the commit.
   public void commit(CaptureStateUpdate update) {
+    changes.drain();
     update.records(stateTopic).forEach(producer::send);
     producer.commitTransaction();
   }
@@ -107,6 +112,7 @@ public final class CaptureWriter implements AutoCloseable {
   /** Leaves an open transaction to be aborted by the next writer, or by its time-out. */
   @Override
   public void close() {
+    changes.close();
     producer.close(Duration.ZERO);
   }
 }

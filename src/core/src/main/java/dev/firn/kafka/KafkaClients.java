@@ -17,6 +17,7 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.network.Selectable;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
@@ -132,9 +133,10 @@ public class KafkaClients implements AutoCloseable {
       @Nullable String transactionalId, Map<String, Object> timing) {
     Map<String, Object> preferred = new HashMap<>();
     preferred.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4");
-    preferred.put(ProducerConfig.BATCH_SIZE_CONFIG, (transactionalId == null ? 16 : 128) * 1024);
+    preferred.put(ProducerConfig.BATCH_SIZE_CONFIG, (transactionalId == null ? 16 : 256) * 1024);
     preferred.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, maxMessageBytes());
-    preferred.put(ProducerConfig.BUFFER_MEMORY_CONFIG, maxMessageBytes() + 8L * 1024 * 1024);
+    // Each partition that is being written to holds a batch of it.
+    preferred.put(ProducerConfig.BUFFER_MEMORY_CONFIG, maxMessageBytes() + 24L * 1024 * 1024);
     preferred.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, 30_000);
     preferred.put(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, 45_000);
     preferred.putAll(timing);
@@ -163,6 +165,9 @@ public class KafkaClients implements AutoCloseable {
     config.put(CommonClientConfigs.ENABLE_METRICS_PUSH_CONFIG, false);
     // The default reporter keeps JMX beans for each topic and partition, which add up with tables.
     config.put(CommonClientConfigs.METRIC_REPORTER_CLASSES_CONFIG, "");
+    // The system's buffers grow with the traffic. Kafka's fixed ones cut each batch into pieces.
+    config.put(CommonClientConfigs.SEND_BUFFER_CONFIG, Selectable.USE_DEFAULT_BUFFER_SIZE);
+    config.put(CommonClientConfigs.RECEIVE_BUFFER_CONFIG, Selectable.USE_DEFAULT_BUFFER_SIZE);
     config.putAll(settings.client());
     config.putAll(login);
     config.put(CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG, brokers);

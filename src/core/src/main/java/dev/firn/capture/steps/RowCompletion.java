@@ -50,7 +50,7 @@ public final class RowCompletion implements AutoCloseable {
       boolean fallsBack = change.op() == Op.UPDATE && trusted;
       Set<String> wanted = null;
       for (SourceColumn column : definition.columns()) {
-        if (!row.containsKey(column.name()) && !(fallsBack && column.logged())) {
+        if (!(fallsBack && column.logged()) && !row.containsKey(column.name())) {
           wanted = wanted == null ? new HashSet<>(change.schema().key()) : wanted;
           wanted.add(column.name());
         }

@@ -37,6 +37,8 @@ final class WalEventQueue {
   /** Beside its text, a value in a map costs about this much memory. */
   private static final int BYTES_PER_EVENT = 400;
 
+  private static final long BATCH_BYTES = 8 * 1024 * 1024;
+
   private final QueueLimits limits;
   private final Deque<Chunk> ready = new ArrayDeque<>();
   private List<SourceEvent> events = new ArrayList<>();
@@ -140,7 +142,7 @@ final class WalEventQueue {
   }
 
   private boolean isBatch(long count, long size) {
-    return count >= limits.batchEvents() || size >= limits.queueBytes() / 4;
+    return count >= limits.batchEvents() || size >= Math.min(BATCH_BYTES, limits.queueBytes() / 2);
   }
 
   private boolean isFull() {
