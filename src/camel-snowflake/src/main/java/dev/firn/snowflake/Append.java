@@ -35,6 +35,7 @@ public final class Append {
   private final String channel;
   private final String stream;
   private final List<Row> rows;
+  private final boolean anyOrder;
   private final CompletableFuture<Void> outcome = new CompletableFuture<>();
 
   /**
@@ -47,12 +48,26 @@ public final class Append {
    * @param rows with strictly rising offsets
    */
   public Append(String table, String channel, String stream, List<Row> rows) {
+    this(table, channel, stream, rows, false);
+  }
+
+  /**
+   * The same, for rows that need not reach the table in their order. While their stream is too busy
+   * for one channel, Snowpipe Streaming takes them through several. Each still lands once, and
+   * appends are still reported as committed in their order.
+   */
+  public static Append inAnyOrder(String table, String channel, String stream, List<Row> rows) {
+    return new Append(table, channel, stream, rows, true);
+  }
+
+  private Append(String table, String channel, String stream, List<Row> rows, boolean anyOrder) {
     if (table.isBlank() || channel.isBlank() || stream.isBlank()) {
       throw new IllegalArgumentException("An append needs a table, a channel and a stream");
     }
     this.table = table;
     this.channel = channel;
     this.stream = stream;
+    this.anyOrder = anyOrder;
     this.rows = List.copyOf(rows);
     long previous = -1;
     for (Row row : this.rows) {
@@ -98,6 +113,10 @@ public final class Append {
    */
   public CompletionStage<Void> committed() {
     return outcome.minimalCompletionStage();
+  }
+
+  boolean anyOrder() {
+    return anyOrder;
   }
 
   CompletableFuture<Void> outcome() {

@@ -132,6 +132,7 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
                 append.stream(),
                 append.rows(),
                 false,
+                append.anyOrder(),
                 append.outcome()));
       }
       if (!pending.isEmpty()) {

@@ -32,7 +32,7 @@ class FaultsIT extends SnowflakeTestSupport {
 
   @Test
   void rowsLandOnceAndInOrderThroughEveryPassingFault() throws Exception {
-    route("in", uri("flushRows=4"));
+    route("in", uri("flushRows=14"));
     List<Runnable> mishaps =
         List.of(
             faults::loseNextAppendReply,

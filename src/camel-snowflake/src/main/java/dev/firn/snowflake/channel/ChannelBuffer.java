@@ -30,6 +30,7 @@ public final class ChannelBuffer {
   private long accepted = -1;
   private long committed = -1;
   private long lastSent = -1;
+  private boolean anyOrder = true;
 
   ChannelBuffer(String stream, MemoryBudget budget) {
     this.stream = stream;
@@ -60,6 +61,39 @@ public final class ChannelBuffer {
     return lastSent;
   }
 
+  /** Whether no append so far has asked for its rows to land in order. */
+  public boolean allowsAnyOrder() {
+    return anyOrder;
+  }
+
+  /** Of the rows that are yet to be sent, before compression. */
+  public long unsentTextBytes() {
+    return uncompressedBytes + unsent.stream().mapToLong(Rowset::textBytes).sum();
+  }
+
+  public @Nullable Rowset peekUnsent() {
+    return unsent.peek();
+  }
+
+  /**
+   * Gives up its next rows, for other channels to send. Those who wait for them stay here. Only
+   * while no rowset is being made.
+   */
+  public List<Row> handOver() {
+    requeueAll();
+    Rowset rowset = unsent.poll();
+    if (rowset != null) {
+      budget.change(-rowset.memory());
+      return rowset.rowsAfter(committed);
+    }
+    List<Row> rows = new ArrayList<>(uncompressed);
+    // Each row's size so far has its line break.
+    budget.change(-(uncompressedBytes + (ROW_BYTES - 1L) * rows.size()));
+    uncompressed.clear();
+    uncompressedBytes = 0;
+    return rows;
+  }
+
   boolean isEmpty() {
     return waiters.isEmpty();
   }
@@ -70,6 +104,7 @@ public final class ChannelBuffer {
 
   /** Takes over an append's share of the budget. Rows that it has seen before are dropped. */
   void add(PendingAppend append) {
+    anyOrder &= append.anyOrder();
     List<Row> rows = append.rows();
     long dropped = 0;
     for (Row row : rows) {

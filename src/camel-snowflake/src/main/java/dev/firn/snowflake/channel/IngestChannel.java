@@ -73,6 +73,12 @@ public abstract class IngestChannel {
     advance();
   }
 
+  /** Takes rows that another channel has handed over, and that the budget no longer counts. */
+  public final void takeOver(PendingAppend append) {
+    context.budget().change(append.memory());
+    add(append);
+  }
+
   /** Compresses rows that were taken from a buffer, and gives them back to it. */
   protected final void compress(ChannelBuffer buffer, List<Row> rows) {
     if (rows.isEmpty()) {

@@ -9,6 +9,7 @@ import java.util.concurrent.CompletableFuture;
  * Rows on their way to a channel, and who waits for them.
  *
  * @param strict whether the outcome is a failure if Snowflake skips one of them
+ * @param anyOrder whether its stream may be spread over several channels
  */
 public record PendingAppend(
     QualifiedName table,
@@ -16,6 +17,7 @@ public record PendingAppend(
     String stream,
     List<Row> rows,
     boolean strict,
+    boolean anyOrder,
     CompletableFuture<Void> outcome) {
 
   /** The memory that it holds until it has been compressed. */

@@ -20,9 +20,11 @@ public final class Rowset {
 
   private final long[] offsets;
   private final byte[] body;
+  private final long textBytes;
 
   public Rowset(List<Row> rows) {
     offsets = new long[rows.size()];
+    textBytes = textBytes(rows);
     ByteArrayOutputStream compressed = new ByteArrayOutputStream();
     try (OutputStream text = RowCompression.FASTEST.compressing(compressed)) {
       for (int i = 0; i < offsets.length; i++) {
@@ -37,11 +39,21 @@ public final class Rowset {
   }
 
   public static boolean fits(List<Row> rows) {
-    long text = 0;
+    return textBytes(rows) <= SURELY_FITS
+        || new Rowset(rows).body.length <= Append.MAX_COMPRESSED_BYTES;
+  }
+
+  private static long textBytes(List<Row> rows) {
+    long bytes = 0;
     for (Row row : rows) {
-      text += row.json().length + 1;
+      bytes += row.json().length + 1;
     }
-    return text <= SURELY_FITS || new Rowset(rows).body.length <= Append.MAX_COMPRESSED_BYTES;
+    return bytes;
+  }
+
+  /** Its size before compression. */
+  public long textBytes() {
+    return textBytes;
   }
 
   public long first() {

@@ -26,7 +26,7 @@ public abstract class TableChannels<C extends IngestChannel> {
     return Optional.empty();
   }
 
-  final C channel(String name) {
+  protected final C channel(String name) {
     return channels.computeIfAbsent(name, this::newChannel);
   }
 

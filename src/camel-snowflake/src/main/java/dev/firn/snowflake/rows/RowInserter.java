@@ -65,6 +65,6 @@ final class RowInserter {
     for (byte[] row : json) {
       rows.add(new Row(first + rows.size(), row));
     }
-    return new PendingAppend(table, channel, stream, rows, true, outcome);
+    return new PendingAppend(table, channel, stream, rows, true, false, outcome);
   }
 }

@@ -6,12 +6,15 @@ import dev.firn.snowflake.IngestException;
 import dev.firn.snowflake.IngestException.Reason;
 import dev.firn.snowflake.channel.ChannelBuffer;
 import dev.firn.snowflake.channel.IngestChannel;
+import dev.firn.snowflake.channel.PendingAppend;
 import dev.firn.snowflake.channel.Rowset;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.streaming.StreamingApi.OpenedChannel;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +31,12 @@ final class StreamingChannel extends IngestChannel {
    */
   private static final int MOST_OPENINGS_WITHOUT_COMMIT = 3;
 
+  /** With more than this sent in the last second or waiting, one channel will not do. */
+  private static final long BUSY_BYTES = ChannelPace.BYTES_A_SECOND * 4 / 5;
+
   private final StreamingApi api;
+  private final Consumer<PendingAppend> otherChannels;
+  private final ChannelPace pace = new ChannelPace();
   private @Nullable String continuation;
   private @Nullable OffsetToken token;
   private long skipped = -1;
@@ -42,8 +50,19 @@ final class StreamingChannel extends IngestChannel {
 
   private long waitingSince;
 
-  StreamingChannel(QualifiedName table, String name, Context context, StreamingApi api) {
+  /** Whether it has sent a token with {@link ChannelSpread#MARK}, after which it sends nothing. */
+  private boolean marking;
+
+  private @Nullable ChannelSpread spread;
+
+  StreamingChannel(
+      QualifiedName table,
+      String name,
+      Context context,
+      StreamingApi api,
+      Consumer<PendingAppend> otherChannels) {
     super(table, name, context);
+    this.otherChannels = otherChannels;
     this.api = api;
   }
 
@@ -53,7 +72,14 @@ final class StreamingChannel extends IngestChannel {
       return;
     }
     ChannelBuffer buffer = buffers.getFirst();
-    if (!isCompressing()) {
+    if (spread != null && spreadRows(spread, buffer)) {
+      return;
+    }
+    // Another writer may have committed the rows that had the mark.
+    marking &= buffer.hasSent();
+    // Rows that may yet be spread would have to be decompressed again.
+    boolean mayBeSpread = marking || (buffer.allowsAnyOrder() && continuation == null);
+    if (!isCompressing() && !mayBeSpread) {
       compress(buffer, buffer.takeDue(context.flush().get()));
     }
     if (isCalling() || !retry.isDue()) {
@@ -61,8 +87,35 @@ final class StreamingChannel extends IngestChannel {
     }
     if (continuation == null) {
       open();
-    } else {
+    } else if (!marking) {
       send(buffer, continuation);
+    }
+  }
+
+  /** Returns false if the spread has ended, so that the rows are this channel's again. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Each outcome is dealt with.
+  private boolean spreadRows(ChannelSpread current, ChannelBuffer buffer) {
+    if (!current.stream().equals(buffer.stream())
+        || !buffer.allowsAnyOrder()
+        || current.hasBeenQuietFor(context.commitTimeout())) {
+      spread = current.awaitsCommit() ? current : null;
+    } else if (!isCalling() && !isCompressing()) {
+      List<Row> rows = buffer.handOver();
+      if (!rows.isEmpty()) {
+        current.send(rows).whenComplete((done, error) -> spreadRowsEnded(error));
+      }
+    }
+    return spread != null;
+  }
+
+  private void spreadRowsEnded(@Nullable Throwable error) {
+    if (error == null) {
+      applyCommits();
+    } else {
+      fail(
+          error.getCause() instanceof RuntimeException cause
+              ? cause
+              : new CompletionException(error));
     }
   }
 
@@ -91,8 +144,18 @@ final class StreamingChannel extends IngestChannel {
     openings++;
     occupied = false;
     continuation = outdated ? null : opened.continuation();
+    marking = false;
     buffers.forEach(ChannelBuffer::requeueAll);
     read(opened.status());
+    followMark();
+  }
+
+  private void followMark() {
+    String stream = ChannelSpread.markedIn(token);
+    if (stream != null) {
+      occupied = false;
+      spread = spread == null ? new ChannelSpread(table, name, stream, otherChannels) : spread;
+    }
   }
 
   private void foundOccupied(long began) {
@@ -107,17 +170,26 @@ final class StreamingChannel extends IngestChannel {
     if (!buffer.hasSent()) {
       waitingSince = System.nanoTime();
     }
-    Rowset rowset = buffer.takeUnsent();
-    if (rowset == null) {
+    Rowset rowset = buffer.peekUnsent();
+    if (rowset == null || !pace.admits(rowset.textBytes())) {
       return;
     }
+    marking =
+        buffer.allowsAnyOrder() && pace.bytesInLastSecond() + buffer.unsentTextBytes() > BUSY_BYTES;
+    String stream = marking ? buffer.stream() + ChannelSpread.MARK : buffer.stream();
+    buffer.takeUnsent();
     long committed = buffer.committed();
     Supplier<Rowset> uncommitted =
         () -> rowset.first() > committed ? rowset : rowset.after(committed);
     call(
-        () -> api.append(table, name, with, buffer.stream(), uncommitted.get()),
-        this::appended,
+        () -> api.append(table, name, with, stream, uncommitted.get()),
+        next -> {
+          pace.answered(rowset.textBytes());
+          appended(next);
+        },
         cause -> {
+          pace.answered(rowset.textBytes());
+          marking = false;
           if (cause.reason() == Reason.THROTTLED) {
             buffer.requeueLast();
           } else {
@@ -172,7 +244,8 @@ final class StreamingChannel extends IngestChannel {
         failSkipped(buffers.getFirst(), status);
       }
       skipped = status.skipped();
-      if (!Objects.equals(committed, token)) {
+      boolean moved = !Objects.equals(committed, token);
+      if (moved) {
         waitingSince = System.nanoTime();
         if (reopensWithoutCommit()) {
           retry.succeeded();
@@ -180,6 +253,9 @@ final class StreamingChannel extends IngestChannel {
         openingsAtLastCommit = openings;
       }
       token = committed;
+      if (moved) {
+        followMark();
+      }
       applyCommits();
     } catch (IngestException e) {
       fail(e);
@@ -197,7 +273,10 @@ final class StreamingChannel extends IngestChannel {
 
   @Override
   protected long committedIn(String stream) {
-    return offsetIn(stream, token);
+    long here = Math.max(offsetIn(stream, token), offsetIn(stream + ChannelSpread.MARK, token));
+    return spread != null && spread.stream().equals(stream)
+        ? Math.max(here, spread.committed())
+        : here;
   }
 
   private static long offsetIn(String stream, @Nullable OffsetToken token) {
@@ -217,7 +296,7 @@ final class StreamingChannel extends IngestChannel {
 
   /** Whether a commit is expected, of its own rows or of those that keep it from opening. */
   boolean awaitsCommit() {
-    return isBusy() && (occupied || buffers.getFirst().hasSent());
+    return isBusy() && spread == null && (occupied || buffers.getFirst().hasSent());
   }
 
   /** How long it has waited for the offset token to move. */

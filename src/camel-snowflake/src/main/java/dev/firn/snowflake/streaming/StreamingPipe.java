@@ -51,7 +51,8 @@ public final class StreamingPipe extends TableChannels<StreamingChannel> {
 
   @Override
   protected StreamingChannel newChannel(String name) {
-    return new StreamingChannel(table, name, context, api);
+    return new StreamingChannel(
+        table, name, context, api, share -> channel(share.channel()).takeOver(share));
   }
 
   @Override
@@ -62,7 +63,8 @@ public final class StreamingPipe extends TableChannels<StreamingChannel> {
   @Override
   protected void advance(int tables) {
     Duration shortestWait = null;
-    for (StreamingChannel channel : channels()) {
+    // A channel that spreads its rows adds others.
+    for (StreamingChannel channel : List.copyOf(channels())) {
       channel.advance();
       if (channel.awaitsCommit()
           && (shortestWait == null || channel.waited().compareTo(shortestWait) < 0)) {

@@ -34,6 +34,7 @@ class ChannelBufferTest {
 
   private void add(long offset) {
     List<Row> rows = List.of(new Row(offset, new byte[] {'{', '}'}));
-    buffer.add(new PendingAppend(null, "channel", "a", rows, false, new CompletableFuture<>()));
+    buffer.add(
+        new PendingAppend(null, "channel", "a", rows, false, false, new CompletableFuture<>()));
   }
 }
