@@ -21,11 +21,13 @@
         # After any failure, read again. Camel's defaults would skip.
         breakOnFirstError: true
         pollOnError: RECONNECT
-        # Firn's clients gather up to 2,000 records or 4 MB, and hand them to Camel as one record.
+        # Firn's clients gather about 2,000 records or 4 MB, and hand them to Camel as one record.
         batching: true
         maxPollRecords: 1
         pollTimeoutMs: 100
         fetchMaxBytes: 8388608
+        # The system's own, which grows as needed.
+        receiveBufferBytes: -1
         # How soon a new table's topic is noticed, and a killed loader's partitions are handed on.
         metadataMaxAgeMs: 1000
         sessionTimeoutMs: 10000
@@ -42,6 +44,13 @@
         - bean:
             ref: "batch-{{source}}"
             method: findSchemas
+        # The short way. Where no step of yours could see a record, this makes the row that the split
+        # would, straight from the record's bytes, and takes the record out of the body. It leaves
+        # whatever is unusual, and every record of a table with a before-snowflake: route. In a copy
+        # of this file that you give to `run`, it leaves all records.
+        - bean:
+            ref: "batch-{{source}}"
+            method: mapPlainRecords
         # Record by record, and in order. These steps only shape a row; none of them does I/O.
         - split:
             simple: "${body}"

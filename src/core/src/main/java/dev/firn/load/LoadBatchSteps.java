@@ -35,6 +35,7 @@ public final class LoadBatchSteps {
 
   private final RecordSchemaResolver schemas;
   private final BeforeSnowflakeSteps userSteps;
+  private final PlainRecordMapper plainRecords;
   private final DeadLetterTopic deadLetters;
   private final FailableFunction<TableId, ChangeLog, SQLException> changeLogs;
   private final LandedOffsetRepository landedOffsets;
@@ -43,6 +44,7 @@ public final class LoadBatchSteps {
   LoadBatchSteps(
       RecordSchemaResolver schemas,
       BeforeSnowflakeSteps userSteps,
+      PlainRecordMapper plainRecords,
       DeadLetterTopic deadLetters,
       FailableFunction<TableId, ChangeLog, SQLException> changeLogs,
       LandedOffsetRepository landedOffsets,
@@ -50,6 +52,7 @@ public final class LoadBatchSteps {
     this.stager = stager;
     this.schemas = schemas;
     this.userSteps = userSteps;
+    this.plainRecords = plainRecords;
     this.deadLetters = deadLetters;
     this.changeLogs = changeLogs;
     this.landedOffsets = landedOffsets;
@@ -70,6 +73,17 @@ public final class LoadBatchSteps {
     ResolvedBatch batch = new ResolvedBatch(records);
     exchange.setProperty(BATCH, batch);
     return batch;
+  }
+
+  /** Makes the plain records into their rows, and leaves only the others in the body. */
+  public void mapPlainRecords(Exchange exchange) {
+    if (exchange.getMessage().getBody() instanceof ResolvedBatch batch) {
+      plainRecords.map(batch);
+      List<LoadRecord> others = new ArrayList<>(batch);
+      if (others.removeIf(record -> record.logRow != null)) {
+        exchange.getMessage().setBody(others);
+      }
+    }
   }
 
   /** Writes the records that were set aside to the dead-letter topic. */
@@ -146,7 +160,7 @@ public final class LoadBatchSteps {
       TableId table = requireNonNull(last.decoding).table();
       ChangeLog log = changeLogs.apply(table);
       Append append =
-          new Append(
+          Append.inAnyOrder(
               log.sqlName(),
               "PARTITION_" + last.partition.partition(),
               landedOffsets.stream(last.partition),

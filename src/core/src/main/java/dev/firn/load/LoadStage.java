@@ -80,7 +80,13 @@ public final class LoadStage implements AutoCloseable {
     beans.put(
         "batch-" + source,
         new LoadBatchSteps(
-            schemas, userSteps, buffer.deadLetters(), changeLogs::ensure, landedOffsets, stager));
+            schemas,
+            userSteps,
+            new PlainRecordMapper(hasSteps, Runtime.getRuntime().availableProcessors()),
+            buffer.deadLetters(),
+            changeLogs::ensure,
+            landedOffsets,
+            stager));
     beans.put("beforeSnowflake-" + source, (Processor) userSteps::run);
     beans.put("landed-" + source, landedOffsets);
   }

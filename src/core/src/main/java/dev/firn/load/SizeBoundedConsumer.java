@@ -15,14 +15,23 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.WakeupException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.Deserializer;
 
 /** Kafka and Camel bound a batch only by count, and thousands of large rows would fill the heap. */
 public class SizeBoundedConsumer<V> extends KafkaConsumer<byte[], V> {
   protected static final int BATCH_BYTES = 4 * 1024 * 1024;
-  private static final int RECORDS_AT_A_TIME = 32;
+
+  /** Each of Kafka's polls looks at every partition, so few records at a time are dear. */
+  private static final int RECORDS_AT_A_TIME = 1000;
+
+  /** Twice what a fetch holds, so that only large rows that compress well are ever read twice. */
+  private static final int POLL_BYTES = 16 * 1024 * 1024;
+
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(3);
 
   private final int batchRecords;
+  private final BoundedDeserializer values;
   private final Consumer<Throwable> failures;
   private volatile boolean open = true;
 
@@ -40,14 +49,24 @@ public class SizeBoundedConsumer<V> extends KafkaConsumer<byte[], V> {
   }
 
   SizeBoundedConsumer(Map<String, Object> config, int batchRecords, Consumer<Throwable> failures) {
-    super(inSmallPolls(config));
+    this(config, batchRecords, failures, new BoundedDeserializer(POLL_BYTES));
+  }
+
+  @SuppressWarnings("unchecked") // The values are bytes until a subclass wraps them.
+  private SizeBoundedConsumer(
+      Map<String, Object> config,
+      int batchRecords,
+      Consumer<Throwable> failures,
+      BoundedDeserializer values) {
+    super(inPollsFor(batchRecords, config), new ByteArrayDeserializer(), (Deserializer<V>) values);
+    this.values = values;
     this.batchRecords = batchRecords;
     this.failures = failures;
   }
 
-  private static Map<String, Object> inSmallPolls(Map<String, Object> config) {
+  private static Map<String, Object> inPollsFor(int batchRecords, Map<String, Object> config) {
     Map<String, Object> small = new HashMap<>(config);
-    small.put(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, RECORDS_AT_A_TIME);
+    small.put(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, Math.min(batchRecords, RECORDS_AT_A_TIME));
     return small;
   }
 
@@ -98,6 +117,23 @@ public class SizeBoundedConsumer<V> extends KafkaConsumer<byte[], V> {
 
   /** One of Kafka's own polls. */
   protected ConsumerRecords<byte[], V> pollSome(Duration timeout) {
-    return super.poll(timeout);
+    values.beginPoll();
+    ConsumerRecords<byte[], V> polled = super.poll(timeout);
+    return values.leftAnyOut() ? rewindToLeftOut(polled) : polled;
+  }
+
+  /** Returns each partition's records before the first whose value was left out. */
+  private ConsumerRecords<byte[], V> rewindToLeftOut(ConsumerRecords<byte[], V> polled) {
+    Map<TopicPartition, List<ConsumerRecord<byte[], V>>> whole = new LinkedHashMap<>();
+    for (TopicPartition partition : polled.partitions()) {
+      for (ConsumerRecord<byte[], V> record : polled.records(partition)) {
+        if (BoundedDeserializer.isLeftOut(record.value())) {
+          super.seek(partition, record.offset());
+          break;
+        }
+        whole.computeIfAbsent(partition, first -> new ArrayList<>()).add(record);
+      }
+    }
+    return new ConsumerRecords<>(whole, Map.of());
   }
 }

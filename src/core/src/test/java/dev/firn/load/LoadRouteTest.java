@@ -13,6 +13,7 @@ import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.control.InMemoryControlTopic;
 import dev.firn.buffer.control.LastNullOverflow;
 import dev.firn.buffer.control.RewindRequest;
+import dev.firn.buffer.format.RandomEnvelopes;
 import dev.firn.buffer.format.RecordFormat;
 import dev.firn.buffer.state.CapturePosition;
 import dev.firn.change.Column;
@@ -89,6 +90,8 @@ class LoadRouteTest {
   private final List<String> seen = new ArrayList<>();
   private @Nullable Processor route;
   private boolean logMode;
+  private boolean builtIn;
+  private final Map<Long, TableSchema> schemas = new HashMap<>(Map.of(EPOCH, SCHEMA));
 
   @AfterEach
   void stop() {
@@ -125,6 +128,39 @@ class LoadRouteTest {
             "105 d 1:2 {c1:2,c3:[infinity]} false 0",
             "106 t   false 0");
     assertThat(deadLetters).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void theShortWayLandsTheSameRowsAndDeadLettersAsTheSplit(boolean keepsBefore) throws Exception {
+    logMode = keepsBefore;
+    start(before(yaml(BUILT_IN), "- split:", look("${body.size()}")));
+    List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
+    for (int seed = 1; seed <= Integer.getInteger("firn.seeds", 40); seed++) {
+      RandomEnvelopes table =
+          new RandomEnvelopes(2L * seed + (keepsBefore ? 1 : 0), TABLE, EPOCH + seed);
+      schemas.put(EPOCH + seed, table.schema());
+      for (int i = 0; i < 100; i++) {
+        records.add(record(EPOCH + 1 + records.size(), EPOCH + seed, table.next()));
+      }
+    }
+
+    send(records.toArray(ConsumerRecord[]::new));
+    List<String> causes = causes();
+    var overflows = controlTopic.read(ControlEntry.LAST_NULL_OVERFLOWS);
+    deadLetters.clear();
+    builtIn = true;
+    send(records.toArray(ConsumerRecord[]::new));
+
+    assertThat(Integer.parseInt(seen.get(0))).isEqualTo(records.size());
+    assertThat(Integer.parseInt(seen.get(1))).isLessThan(records.size() * 2 / 3);
+    assertThat(causes()).isNotEmpty().isEqualTo(causes);
+    assertThat(controlTopic.read(ControlEntry.LAST_NULL_OVERFLOWS)).isEqualTo(overflows);
+    for (int i = 0; i < records.size(); i++) {
+      assertThat(RecordFormat.read(appends.get(1).rows().get(i).json(), JsonNode.class))
+          .as(new String(records.get(i).value(), UTF_8).replace("%", "%%"))
+          .isEqualTo(RecordFormat.read(appends.get(0).rows().get(i).json(), JsonNode.class));
+    }
   }
 
   @Test
@@ -370,12 +406,10 @@ class LoadRouteTest {
 
   private void start(String yaml) throws Exception {
     CapturePosition position =
-        new CapturePosition(EPOCH, 200, 200, Instant.EPOCH, 0, Map.of(), null, null);
-    RecordSchemaResolver schemas =
+        new CapturePosition(EPOCH, 1_000_000, 200, Instant.EPOCH, 0, Map.of(), null, null);
+    RecordSchemaResolver resolver =
         new RecordSchemaResolver(
-            () -> position,
-            version -> Optional.of(SCHEMA).filter(schema -> version == EPOCH),
-            table -> logMode);
+            () -> position, version -> Optional.ofNullable(schemas.get(version)), table -> logMode);
     BeforeSnowflakeSteps userSteps =
         new BeforeSnowflakeSteps(
             new SourceTopics("firn", "shop", Optional.empty()), controlTopic, Map::of);
@@ -384,7 +418,13 @@ class LoadRouteTest {
     beans.put(
         "batch-shop",
         new LoadBatchSteps(
-            schemas, userSteps, sender, table -> ChangeLog.of("firn", table), landedOffsets, null));
+            resolver,
+            userSteps,
+            new PlainRecordMapper(table -> !builtIn, 8),
+            sender,
+            table -> ChangeLog.of("firn", table),
+            landedOffsets,
+            null));
     beans.put(
         "load-shop",
         new LoadRouteSupervisor("load", "shop", "", () -> true, landedOffsets, () -> {}));
@@ -428,8 +468,11 @@ class LoadRouteTest {
   }
 
   private static ConsumerRecord<byte[], byte[]> record(long seq, long schemaVersion, String value) {
-    ConsumerRecord<byte[], byte[]> record =
-        new ConsumerRecord<>(TOPIC, 0, seq, null, value.replace('\'', '"').getBytes(UTF_8));
+    return record(seq, schemaVersion, value.replace('\'', '"').getBytes(UTF_8));
+  }
+
+  private static ConsumerRecord<byte[], byte[]> record(long seq, long schemaVersion, byte[] value) {
+    ConsumerRecord<byte[], byte[]> record = new ConsumerRecord<>(TOPIC, 0, seq, null, value);
     record
         .headers()
         .add(RecordFormat.header(RecordFormat.SEQ_HEADER, seq))

@@ -22,12 +22,16 @@ import org.jspecify.annotations.Nullable;
  */
 final class RequiredSteps {
 
+  /** It does nothing in a copy, whose steps must see every record, and older copies lack it. */
+  private static final String SHORT_WAY = "mapPlainRecords";
+
   private RequiredSteps() {}
 
   static void require(
       RouteTemplateDefinition original, RouteDefinition copy, Path file, CamelContext camel) {
-    String violation =
-        violation(RouteCalls.of(original.getRoute(), camel), RouteCalls.of(copy, camel));
+    List<Call> required = new ArrayList<>(RouteCalls.of(original.getRoute(), camel));
+    required.removeIf(call -> label(call.name()).equals(SHORT_WAY));
+    String violation = violation(required, RouteCalls.of(copy, camel));
     if (violation != null) {
       String originalFile = FileUtil.stripPath(original.getResource().getLocation());
       throw new SettingsException(

@@ -34,6 +34,7 @@ public final class RecordFormat {
 
   private static final String VERSION_HEADER = "firn.format";
   private static final long VERSION = 1;
+  private static final int LONG_DIGITS = 19;
 
   public static final Header VERSION_STAMP = header(VERSION_HEADER, VERSION);
 
@@ -67,14 +68,22 @@ public final class RecordFormat {
     return header == null || header.value() == null ? null : new String(header.value(), UTF_8);
   }
 
-  /** A header's number, or 0 where it has none. */
+  /** A header's number, or 0 where it has none above that. */
   public static long number(Headers headers, String name) {
-    String text = text(headers, name);
-    try {
-      return text == null ? 0 : Long.parseLong(text);
-    } catch (NumberFormatException e) {
+    Header header = headers.lastHeader(name);
+    byte[] digits = header == null ? null : header.value();
+    if (digits == null || digits.length > LONG_DIGITS) {
       return 0;
     }
+    long number = 0;
+    for (byte digit : digits) {
+      if (digit < '0' || digit > '9') {
+        return 0;
+      }
+      number = 10 * number + (digit - '0');
+    }
+    // One that is too large has overflowed.
+    return Math.max(number, 0);
   }
 
   /** Refuses a record that a later release wrote, rather than misread it. */

@@ -7,9 +7,9 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 
 /** Finds the ends of JSON's strings and numbers in UTF-8, without making an object of them. */
-final class JsonBytes {
+public final class JsonBytes {
   /** In place of an end, where the bytes are not what was looked for. */
-  static final int INVALID = -1;
+  public static final int INVALID = -1;
 
   private static final VarHandle WORDS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
@@ -24,7 +24,7 @@ final class JsonBytes {
    * Just past the string that starts here with its quote. Half a surrogate pair is invalid, and so
    * are bytes that are not UTF-8.
    */
-  static int endOfString(byte[] json, int from, int to) {
+  public static int endOfString(byte[] json, int from, int to) {
     if (from >= to || json[from] != '"') {
       return INVALID;
     }
@@ -187,7 +187,7 @@ final class JsonBytes {
   }
 
   /** Of a string, a number, a boolean or null. */
-  static int endOfScalar(byte[] json, int from, int to) {
+  public static int endOfScalar(byte[] json, int from, int to) {
     return switch (from < to ? json[from] : 0) {
       case '"' -> endOfString(json, from, to);
       case 't' -> endOfWord("true", json, from, to);

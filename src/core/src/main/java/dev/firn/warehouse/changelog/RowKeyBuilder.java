@@ -61,6 +61,11 @@ public final class RowKeyBuilder {
     return build();
   }
 
+  /** The places of the columns that the key is made of. Not to be changed. */
+  int[] columns() {
+    return keyColumns;
+  }
+
   /** For a column that the row lacks. */
   void requireUnneeded(int index) {
     if (identifying[index]) {
