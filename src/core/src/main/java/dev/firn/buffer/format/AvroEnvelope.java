@@ -2,14 +2,15 @@ package dev.firn.buffer.format;
 
 import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.core.util.ByteArrayBuilder;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.change.Change;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
+import dev.firn.change.TextBuffer;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -77,10 +78,11 @@ final class AvroEnvelope {
     return schema;
   }
 
-  byte[] write(Change change, int schemaId) throws IOException {
-    ByteArrayBuilder bytes = new ByteArrayBuilder(512);
-    bytes.append(0);
-    bytes.appendFourBytes(schemaId);
+  /**
+   * @param bytes an empty buffer, which is left so
+   */
+  byte[] write(Change change, int schemaId, TextBuffer bytes) throws IOException {
+    bytes.write(ByteBuffer.allocate(1 + Integer.BYTES).putInt(1, schemaId).array());
     Encoder out = EncoderFactory.get().directBinaryEncoder(bytes, null);
     Map<String, String> exact = new LinkedHashMap<>();
     writeRow(out, "before.", change.before(), exact);
@@ -103,7 +105,7 @@ final class AvroEnvelope {
       out.writeString(entry.getValue());
     }
     out.writeMapEnd();
-    return bytes.toByteArray();
+    return bytes.take();
   }
 
   private void writeRow(

@@ -9,7 +9,6 @@ import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
-import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -115,15 +114,22 @@ record AvroField(String name, Column column) {
       case TEXT, JSON -> text;
       case BINARY -> Base64.getDecoder().decode(text);
       case DECIMAL -> type.rounded(text);
-      case DATE -> days(text);
-      case TIME -> same("time-micros", LocalTime.parse(text).toNanoOfDay() / 1000, text);
-      case TIMESTAMP ->
-          same(
-              "local-timestamp-micros",
-              micros(LocalDateTime.parse(text).toInstant(ZoneOffset.UTC)),
-              text);
-      case INSTANT -> same("timestamp-micros", micros(Instant.parse(text)), text);
+      case DATE -> {
+        Long plain = PlainTemporals.date(text);
+        yield plain != null ? plain : days(text);
+      }
+      case TIME -> PlainTemporals.time(text);
+      case TIMESTAMP, INSTANT -> timestamp(text, type.kind() == ValueType.Kind.INSTANT);
     };
+  }
+
+  private static @Nullable Long timestamp(String text, boolean utc) {
+    Long plain = PlainTemporals.timestamp(text, utc ? "Z" : "");
+    if (plain != null) {
+      return plain;
+    }
+    Instant time = utc ? Instant.parse(text) : LocalDateTime.parse(text).toInstant(ZoneOffset.UTC);
+    return same(utc ? "timestamp-micros" : "local-timestamp-micros", micros(time), text);
   }
 
   private static @Nullable Long days(String text) {

@@ -5,6 +5,7 @@ import dev.firn.change.Change;
 import dev.firn.change.MissingValue;
 import dev.firn.change.Op;
 import dev.firn.change.TableSchema;
+import dev.firn.change.TextBuffer;
 import dev.firn.config.properties.SettingsException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -39,8 +40,12 @@ public final class ChangeEncoder {
 
   private final Map<Long, Shared> shared = new HashMap<>();
 
-  /** The registry's ids, by the version of a table's schema. */
-  private final Map<Long, Integer> schemaIds = new HashMap<>();
+  private record Registered(AvroEnvelope envelope, int schemaId) {}
+
+  /** By the version of a table's schema. */
+  private final Map<Long, Registered> registered = new HashMap<>();
+
+  private final TextBuffer avroBytes = new TextBuffer();
 
   /** With a registry, values are Avro. Keys stay JSON, so that no new schema changes them. */
   public ChangeEncoder(int maxMessageBytes, @Nullable SchemaRegistryClient registry) {
@@ -90,12 +95,15 @@ public final class ChangeEncoder {
     if (subjects == null) {
       return json.value(change, table.names());
     }
-    AvroEnvelope avro = AvroEnvelope.of(change.schema());
-    return avro.write(
-        change,
-        schemaIds.computeIfAbsent(
+    Registered avro =
+        registered.computeIfAbsent(
             change.schema().version(),
-            version -> subjects.register(topic + "-value", avro.schema())));
+            version -> {
+              AvroEnvelope envelope = AvroEnvelope.of(change.schema());
+              return new Registered(
+                  envelope, subjects.register(topic + "-value", envelope.schema()));
+            });
+    return avro.envelope().write(change, avro.schemaId(), avroBytes);
   }
 
   private static void dropLargestValue(Change change) {

@@ -11,6 +11,7 @@ import dev.firn.change.MissingValue;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
+import dev.firn.change.TextBuffer;
 import dev.firn.change.ValueType;
 import dev.firn.change.ValueType.Kind;
 import java.io.IOException;
@@ -63,7 +64,7 @@ public final class RandomEnvelopes {
         new Change(schema, 1, op, origin, before, op == Op.DELETE || rarely() ? null : row());
     byte[] value =
         random.nextInt(3) == 0
-            ? AvroEnvelope.of(schema).write(change, 1)
+            ? AvroEnvelope.of(schema).write(change, 1, new TextBuffer())
             : new ChangeEncoder(Integer.MAX_VALUE, null).encode(change, "t", 1).value();
     if (random.nextInt(3) == 0) {
       value[random.nextInt(value.length)] =
