@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
 import com.github.luben.zstd.Zstd;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -13,6 +14,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.commons.lang3.ArrayUtils;
 import org.apache.commons.lang3.StringUtils;
@@ -120,6 +123,37 @@ class CsvFilesIT {
             sql.run(
                 "SELECT MD5(LISTAGG(NVL(MD5(a), 'null') || NVL(MD5(b), 'null')) WITHIN GROUP (ORDER BY n)) FROM t"))
         .isEqualTo(DigestUtils.md5Hex(String.join("", expected)));
+  }
+
+  @Test
+  void sessionsLoadAndEmptyOneStagingTableAtOnce() throws Exception {
+    sql.run("CREATE TABLE target (n INT)");
+    List<Future<?>> sessions = new ArrayList<>();
+    for (String session : List.of("a", "b", "c")) {
+      FutureTask<Void> task = new FutureTask<>(() -> loadTwice(session), null);
+      new Thread(task).start();
+      sessions.add(task);
+    }
+    for (Future<?> session : sessions) {
+      session.get();
+    }
+    assertThat(sql.run("SELECT COUNT(*), COUNT(DISTINCT n), (SELECT COUNT(*) FROM t) FROM target"))
+        .isEqualTo("180000,30000,0");
+  }
+
+  private void loadTwice(String session) {
+    try (SqlClient own = sql.sibling(standIn)) {
+      for (String name : List.of(session + "1.csv.zst", session + "2.csv.zst")) {
+        Path file = Files.write(dir.resolve(name), packed((session + ",x\n").repeat(30_000)));
+        String mine = " FROM t WHERE a = '" + session + "'";
+        own.run("PUT 'file://" + file + "' @s/csv/ AUTO_COMPRESS = FALSE OVERWRITE = TRUE");
+        own.run(COPY + " FILES = ('" + name + "')", "BEGIN", "INSERT INTO target SELECT n" + mine);
+        assertThat(own.run("DELETE" + mine)).isEqualTo("30000");
+        own.run("COMMIT");
+      }
+    } catch (IOException | SQLException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   @Test

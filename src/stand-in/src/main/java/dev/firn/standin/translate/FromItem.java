@@ -52,10 +52,11 @@ public final class FromItem {
 
   private static String pickedInJava(String column, Set<String> keys) {
     String array = CanonicalJson.array(keys.stream().map(CanonicalJson::quote).toList());
-    return JavaFunction.items(JavaFunction.PICK.call(column, DuckDbSql.literal(array)));
+    String items = JavaFunction.items(JavaFunction.PICK.call(column, DuckDbSql.literal(array)));
+    return DuckDbSql.call("list_transform", items, "lambda e: nullif(e, '')");
   }
 
-  /** A list of the members' JSON, in which an absent one is NULL or empty. */
+  /** A list of the members' JSON, in which an absent one is NULL. */
   private static String picked(String column, Set<String> keys) {
     if (!keys.stream().allMatch(key -> key.matches("\\w+"))) {
       return pickedInJava(column, keys);
@@ -93,7 +94,7 @@ public final class FromItem {
           lists.add(exact(first, column, byKey.keySet()) + " AS " + list);
           int position = 0;
           for (String member : byKey.values()) {
-            members.add("nullif(%s[%s], '') AS %s".formatted(list, ++position, member));
+            members.add("%s[%s] AS %s".formatted(list, ++position, member));
           }
         });
     return "(SELECT *, %s FROM (SELECT *, %s FROM (SELECT *, %s FROM %s)))"
