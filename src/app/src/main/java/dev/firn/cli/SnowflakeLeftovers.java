@@ -51,7 +51,7 @@ final class SnowflakeLeftovers {
         ChangeLog log = ChangeLog.of(name, table.table());
         String folder =
             StageName.of(pipeline.settings().loader().stage(), log.in(place.database()))
-                .at(ChunkFile.folder(log));
+                .at(ChunkFile.folder(log.in(place.database())));
         if (table.chunks().rows() > 0
             && !session
                 .queryUnlessAbsent("LIST " + folder, row -> row.getString("name"))

@@ -3,7 +3,6 @@ package dev.firn.warehouse.chunk;
 import dev.firn.change.Digests;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.warehouse.SnowflakeTypes;
-import dev.firn.warehouse.changelog.ChangeLog;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Optional;
@@ -30,11 +29,6 @@ public record ChunkFile(long firstSeq, int rows, Instant time, long schemaVersio
   /** Where the chunks for a change log lie on a stage, which other pipelines may use too. */
   public static String folder(QualifiedName log) {
     return "firn/chunks/%s/%s/".formatted(log.name(), Digests.hex(log.schemaSql()));
-  }
-
-  /** The same for all pipelines that have a change log of this name. */
-  public static String folder(ChangeLog log) {
-    return "firn/chunks/" + log.name() + "/";
   }
 
   /** Empty for any other file. */
