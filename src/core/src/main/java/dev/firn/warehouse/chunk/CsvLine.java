@@ -2,6 +2,7 @@ package dev.firn.warehouse.chunk;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.firn.change.ByteSearch;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -30,10 +31,7 @@ final class CsvLine {
   }
 
   void add(byte[] utf8, int from, int to) {
-    int plain = from;
-    while (plain < to && !isSpecial(utf8[plain])) {
-      plain++;
-    }
+    int plain = firstSpecial(utf8, from, to);
     if (plain == to && from < to && utf8[from] != MARK) {
       addPlain(utf8, from, to);
       return;
@@ -78,8 +76,20 @@ final class CsvLine {
     length = 0;
   }
 
-  private static boolean isSpecial(byte next) {
-    return next == ',' || next == '"' || next == '\n' || next == '\r';
+  /** The end, if there is none. */
+  private static int firstSpecial(byte[] utf8, int from, int to) {
+    for (int at = from; at < to; at += Long.BYTES) {
+      long word = ByteSearch.word(utf8, at);
+      long marks =
+          ByteSearch.equalTo(word, ',')
+              | ByteSearch.equalTo(word, '"')
+              | ByteSearch.equalTo(word, '\n')
+              | ByteSearch.equalTo(word, '\r');
+      if (marks != 0) {
+        return Math.min(to, at + ByteSearch.first(marks));
+      }
+    }
+    return to;
   }
 
   /** With room for two quotes and a comma. */

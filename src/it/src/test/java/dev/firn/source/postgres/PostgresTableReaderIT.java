@@ -23,6 +23,14 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class PostgresTableReaderIT {
+  private static final String PARTITIONED =
+      """
+      CREATE TABLE t (id int PRIMARY KEY, v text) PARTITION BY RANGE (id);
+      CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (1000);
+      CREATE TABLE none PARTITION OF t FOR VALUES FROM (-5) TO (0); CREATE TABLE high PARTITION OF t DEFAULT;
+      INSERT INTO t SELECT n, repeat('x', 200) FROM generate_series(1, 10000) n""";
+  private static final List<Long> ALL_IDS = LongStream.rangeClosed(1, 10_000).boxed().toList();
+
   private final Database db = Database.of(LocalEngine.POSTGRES);
   private final PostgresStreamFixture fixture = new PostgresStreamFixture(db);
   private final TableReader reader = fixture.source.reader();
@@ -52,6 +60,133 @@ class PostgresTableReaderIT {
     } while (cursor != null);
     assertThat(ids.stream().sorted().toList())
         .isEqualTo(LongStream.rangeClosed(1, 3000).boxed().toList());
+  }
+
+  @Test
+  void partsCoverEveryRowOnceInReadsOfAboutTheirSize() {
+    SourceTable table = define(PARTITIONED);
+    List<String> parts = reader.split(table, 3, 1);
+    assertThat(parts).hasSize(3);
+    assertThat(reader.split(table, 3, Integer.MAX_VALUE)).isEmpty();
+    List<Object> ids = new ArrayList<>();
+    for (String start : parts) {
+      for (String cursor = start; cursor != null; ) {
+        TableReader.RowRange range = reader.read(table, cursor, 300_000);
+        range.rows().forEach(row -> ids.add(row.get("id")));
+        cursor = range.next();
+        if (cursor != null) {
+          assertThat(range.rows().size() * 223).isBetween(250_000, 330_000);
+        }
+      }
+    }
+    assertThat(ids.stream().sorted().toList()).isEqualTo(ALL_IDS);
+
+    db.execute("VACUUM FULL high");
+    assertThatThrownBy(() -> reader.read(table, parts.get(0), 100))
+        .extracting("kind")
+        .isEqualTo(SourceException.Kind.TABLE_CHANGED);
+  }
+
+  @Test
+  void pagesThatWeighFarMoreThanThoseBeforeAreReadAgainByRows() {
+    SourceTable table =
+        define(
+            "CREATE TABLE t (id int PRIMARY KEY, v text)",
+            "INSERT INTO t SELECT n, repeat('x', CASE WHEN n BETWEEN 5000 AND 5100 THEN 50000 ELSE 200 END) FROM generate_series(1, 10000) n",
+            "DELETE FROM t WHERE id BETWEEN 6000 AND 9000");
+    List<Object> ids = new ArrayList<>();
+    String cursor = null;
+    do {
+      TableReader.RowRange range = reader.read(table, cursor, 300_000);
+      assertThat(range.rows().stream().mapToInt(row -> ((String) row.get("v")).length()).sum())
+          .isLessThan(1_000_000);
+      range.rows().forEach(row -> ids.add(row.get("id")));
+      cursor = range.next();
+    } while (cursor != null);
+    assertThat(ids).hasSize(6999).doesNotHaveDuplicates();
+  }
+
+  @Test
+  void goesOnFromTheFirstReleasesCursorAndSeesAlteredTypes() {
+    SourceTable table =
+        define(
+            "CREATE TYPE pair AS (a int); CREATE TABLE t (id int PRIMARY KEY, v pair[])",
+            "INSERT INTO t SELECT n, '{(7)}' FROM generate_series(1, 3) n");
+    String cursor =
+        db.query(
+                "SELECT concat_ws(' ', 1, oid, relfilenode, '(0,2)', 1) FROM pg_class WHERE relname = 't'")
+            .get(0);
+    assertThat(reader.read(table, cursor, 1000).rows())
+        .containsExactly(Map.of("id", 3L, "v", "[{\"a\":7}]"));
+    db.execute("ALTER TYPE pair RENAME ATTRIBUTE a TO b");
+    assertThat(reader.read(table, cursor, 1000).rows())
+        .containsExactly(Map.of("id", 3L, "v", "[{\"b\":7}]"));
+    db.execute("ALTER TABLE t DROP v; ALTER TABLE t ADD v text");
+    assertThatThrownBy(() -> reader.read(table, cursor, 1000))
+        .extracting("kind")
+        .isEqualTo(SourceException.Kind.TABLE_CHANGED);
+  }
+
+  @Test
+  void consistentPartsShareOneMomentAndAllGiveWay() {
+    SourceTable table = define(PARTITIONED);
+    List<TableReader.ConsistentRead> parts = reader.openConsistentRead(table, 3, 1);
+    db.execute("UPDATE t SET id = id + 20000 WHERE id % 100 = 0");
+    assertThat(parts).hasSize(3);
+    assertThat(idsOf(parts)).isEqualTo(ALL_IDS);
+
+    parts = reader.openConsistentRead(table, 3, 1);
+    migrate("ALTER TABLE t ADD note text");
+    for (TableReader.ConsistentRead part : parts) {
+      try (part) {
+        assertThatThrownBy(() -> part.next(100))
+            .extracting("kind")
+            .isEqualTo(SourceException.Kind.GAVE_WAY);
+      }
+    }
+  }
+
+  @Test
+  void consistentPartsAreFewerWhereConnectionsOrCtidsLack() {
+    SourceTable table = define(PARTITIONED);
+    String role = db.name() + "_few";
+    db.execute(
+        "CREATE ROLE %s LOGIN PASSWORD 'few' CONNECTION LIMIT 3 IN ROLE pg_read_all_data"
+            .formatted(role));
+    String url = db.server().url(db.name()).replaceFirst("//[^@]*@", "//" + role + "@");
+    try (PostgresStreamFixture few = new PostgresStreamFixture(db, "url", url, "password", "few");
+        TableReader limited = few.source.reader()) {
+      List<TableReader.ConsistentRead> parts = limited.openConsistentRead(table, 4, 1);
+      assertThat(parts).hasSize(2);
+      assertThat(idsOf(parts)).isEqualTo(ALL_IDS);
+    }
+    db.execute(
+        "CREATE EXTENSION file_fdw; CREATE SERVER files FOREIGN DATA WRAPPER file_fdw",
+        "CREATE TABLE mixed (id int, v text) PARTITION BY LIST (id); ALTER TABLE t DETACH PARTITION high; ALTER TABLE mixed ATTACH PARTITION high DEFAULT",
+        "CREATE FOREIGN TABLE far PARTITION OF mixed FOR VALUES IN (0) SERVER files OPTIONS (filename '/dev/null')");
+    SourceTable mixed =
+        PostgresStreamFixture.only(SourceEvent.TableDefined.class, fixture.drain()).stream()
+            .map(SourceEvent.TableDefined::definition)
+            .filter(each -> each.id().table().equals("mixed"))
+            .findFirst()
+            .orElseThrow();
+    List<TableReader.ConsistentRead> whole = reader.openConsistentRead(mixed, 4, 1);
+    assertThat(whole).hasSize(1);
+    assertThat(idsOf(whole)).hasSize(9001);
+  }
+
+  private static List<Object> idsOf(List<TableReader.ConsistentRead> parts) {
+    List<Object> ids = new ArrayList<>();
+    for (TableReader.ConsistentRead part : parts) {
+      try (part) {
+        TableReader.RowRange range;
+        do {
+          range = part.next(100_000);
+          range.rows().forEach(row -> ids.add(row.get("id")));
+        } while (range.next() != null);
+      }
+    }
+    return ids.stream().sorted().toList();
   }
 
   @Test

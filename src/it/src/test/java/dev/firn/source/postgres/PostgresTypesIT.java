@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.firn.change.ApproximateValue;
+import dev.firn.change.Column;
+import dev.firn.change.ColumnErasure;
+import dev.firn.change.TableSchema;
 import dev.firn.demo.database.LocalEngine;
 import dev.firn.source.SourceEvent.RowChanged;
 import dev.firn.source.SourceEvent.TableDefined;
@@ -13,6 +16,8 @@ import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
 import dev.firn.testing.Database;
+import dev.firn.warehouse.chunk.Chunk;
+import dev.firn.warehouse.chunk.ChunkWriter;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -194,12 +199,60 @@ public class PostgresTypesIT {
     }
   }
 
+  @Test
+  void awkwardValuesGiveTheSameChunkFromBytes() {
+    try (Database db = Database.of(LocalEngine.POSTGRES);
+        PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
+      db.execute(
+          """
+          CREATE TABLE t (v text, j json, b bytea, at timestamp, instant timestamptz, n numeric, f float8, last text);
+          CREATE CAST (bytea AS text) WITHOUT FUNCTION; SELECT setseed(0.5);
+          INSERT INTO t SELECT v, to_json(v), substr(sha256(n::text::bytea), 1, n % 9), at, at, (n - 250) / 7.0, (n - 250) * 10.0 ^ (n % 30 - 15), v
+          FROM generate_series(1, 500) n,
+            LATERAL (SELECT string_agg((ARRAY['\\', 'N', E'\\t', E'\\n', E'\\r', E'\\b', chr(1), chr(11), chr(12), '"', ',', 'é', '😀', chr(65279), 'plain text', ''])[1 + floor(random() * 16)], '') AS v
+              FROM generate_series(1, n % 12)) texts,
+            LATERAL (SELECT (ARRAY['infinity', '0001-01-01 BC', '10000-01-01', '2024-02-29 01:02:03.45', '0001-01-01', NULL]::timestamp[])[1 + n % 6] AS at) times;
+          INSERT INTO t (v, j) VALUES ('\\x61e9'::bytea::text, '{"a": 1, "a": 2}'), (repeat('é', 600000), NULL)""");
+      SourceTable table =
+          PostgresStreamFixture.only(TableDefined.class, fixture.open().drain())
+              .get(0)
+              .definition();
+      List<Map<String, Object>> readings = readings(fixture, table);
+      assertThat(readings).hasSize(2 * 502);
+      assertThat(readings.subList(0, 500)).isEqualTo(readings.subList(502, 1002));
+    }
+  }
+
+  private static void assertBytesGiveTheSameChunk(
+      PostgresStreamFixture fixture, SourceTable table) {
+    List<Column> columns = new ArrayList<>();
+    table
+        .columns()
+        .forEach(each -> columns.add(new Column(columns.size() + 1, each.name(), each.type(), "")));
+    TableSchema schema =
+        new TableSchema(table.id(), 1, 1, columns, List.of(), List.of(), ColumnErasure.NONE);
+    try (TableReader reader = fixture.source.reader();
+        ChunkWriter ofBytes = new ChunkWriter(schema, 1 << 22);
+        ChunkWriter ofMaps = new ChunkWriter(schema, 1 << 22)) {
+      reader.read(table, null, Integer.MAX_VALUE, ofBytes);
+      reader
+          .read(table, null, Integer.MAX_VALUE)
+          .rows()
+          .forEach(row -> ofMaps.row(schema.columnNames(), row));
+      assertThat(ofBytes.takeChunks())
+          .extracting(Chunk::file)
+          .containsExactlyElementsOf(ofMaps.takeChunks().stream().map(Chunk::file).toList());
+      assertThat(ofBytes.takeRowsApart()).isEqualTo(ofMaps.takeRowsApart());
+    }
+  }
+
   /** What the log has had since the last look, then a snapshot, then the inspector. */
   public static List<Map<String, Object>> readings(
       PostgresStreamFixture fixture, SourceTable table) {
     List<Map<String, Object>> rows = new ArrayList<>();
     PostgresStreamFixture.only(RowChanged.class, fixture.drain())
         .forEach(change -> rows.add(change.after()));
+    assertBytesGiveTheSameChunk(fixture, table);
     try (TableReader reader = fixture.source.reader();
         TableReader.ConsistentRead consistent = reader.openConsistentRead(table);
         SourceInspector inspector = fixture.source.inspector()) {

@@ -7,22 +7,30 @@ import dev.firn.source.postgres.connection.BackendProcess;
 import dev.firn.source.postgres.connection.PostgresServer;
 import dev.firn.source.postgres.connection.PostgresSession;
 import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * The connection on which tables are read, and a second one that sees who waits for its locks. Each
- * is opened when it is first needed.
+ * is opened when it is first needed. Further ones may share a read, and end with the first.
  */
 final class PostgresReadSession implements LockWaiterWatch.LockHolder {
+  private static final Logger LOG = LoggerFactory.getLogger(PostgresReadSession.class);
+
   /** Nobody waits for a row of a reader's, and pg_blocking_pids is costly. */
   private static final String WAITED_FOR =
       """
       SELECT EXISTS (SELECT FROM pg_locks WHERE CASE WHEN NOT granted AND locktype NOT IN ('transactionid', 'tuple')
-        THEN ? = ANY (pg_blocking_pids(pid)) END)""";
+        THEN ?::int[] && pg_blocking_pids(pid) END)""";
 
   /** No such table, schema or column. */
   private static final Set<String> GONE = Set.of("42P01", "3F000", "42703");
@@ -33,6 +41,7 @@ final class PostgresReadSession implements LockWaiterWatch.LockHolder {
   private final String purpose;
   private final Consumer<PostgresSession> setup;
   private final PostgresSession lockWatchSession;
+  private final Queue<Connected> further = new ConcurrentLinkedQueue<>();
   private volatile @Nullable Connected connected;
   private volatile boolean closed;
 
@@ -52,7 +61,10 @@ final class PostgresReadSession implements LockWaiterWatch.LockHolder {
   <T> T run(Object table, Function<PostgresSession, T> read) {
     try {
       Connected open = connected;
-      open = open == null ? connect() : open;
+      if (open == null) {
+        open = connect();
+        connected = open;
+      }
       if (closed) {
         throw SourceException.outage("The read of %s was cancelled.".formatted(table));
       }
@@ -80,20 +92,46 @@ final class PostgresReadSession implements LockWaiterWatch.LockHolder {
     PostgresSession session = server.session(purpose);
     try {
       setup.accept(session);
-      Connected open = new Connected(session, BackendProcess.of(session));
-      connected = open;
-      return open;
+      return new Connected(session, BackendProcess.of(session));
     } catch (SourceException e) {
       session.close();
       throw e;
     }
   }
 
+  /** One more connection for the read in hand, if the server allows it and it can join. */
+  Optional<PostgresSession> addConnection(Consumer<PostgresSession> join) {
+    Connected added = null;
+    try {
+      // The last connection that the server allows must not be taken from the watch.
+      lockWatchSession.connection();
+      added = connect();
+      further.add(added);
+      if (connected != null) {
+        join.accept(added.session());
+        return Optional.of(added.session());
+      }
+    } catch (SourceException e) {
+      LOG.debug("A read gets no further connection", e);
+    }
+    if (added != null) {
+      further.remove(added);
+      added.session().close();
+    }
+    return Optional.empty();
+  }
+
+  private List<BackendProcess> backends() {
+    return Stream.concat(Stream.ofNullable(connected), further.stream())
+        .map(Connected::backend)
+        .toList();
+  }
+
   @Override
   public boolean isWaitedFor() {
-    Connected open = connected;
+    int[] pids = backends().stream().mapToInt(BackendProcess::pid).toArray();
     try {
-      return open != null && lockWatchSession.isTrue(WAITED_FOR, open.backend().pid());
+      return pids.length > 0 && lockWatchSession.isTrue(WAITED_FOR, (Object) pids);
     } finally {
       // It failed, or the session was closed meanwhile.
       if (!lockWatchSession.isConnected() || connected == null) {
@@ -105,13 +143,12 @@ final class PostgresReadSession implements LockWaiterWatch.LockHolder {
   /** A backend that is busy does not notice that its client has gone. */
   @Override
   public void release() {
-    Connected open = connected;
     try {
-      if (open != null && lockWatchSession.isConnected()) {
-        open.backend().terminate(lockWatchSession, Duration.ZERO);
+      if (lockWatchSession.isConnected()) {
+        backends().forEach(backend -> backend.terminate(lockWatchSession, Duration.ZERO));
       }
     } catch (SourceException e) {
-      LoggerFactory.getLogger(PostgresReadSession.class).debug("While ending a read", e);
+      LOG.debug("While ending a read", e);
     } finally {
       disconnect();
     }
@@ -123,6 +160,9 @@ final class PostgresReadSession implements LockWaiterWatch.LockHolder {
     connected = null;
     if (open != null) {
       open.session().close();
+    }
+    for (Connected other; (other = further.poll()) != null; ) {
+      other.session().close();
     }
     lockWatchSession.disconnect();
   }
