@@ -3,6 +3,7 @@ package dev.firn.bench;
 import dev.firn.demo.database.LocalEngine;
 import dev.firn.demo.database.LocalMySql;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -27,6 +28,7 @@ final class Bench implements Callable<Integer> {
   private static final int FEWEST_ROWS = 10_000;
   private static final int MOST_ROWS = 100_000_000;
   private static final int SMALLEST_SIZE = 100;
+  private static final int WARM_UP_ROWS = 100_000;
 
   @Parameters(
       paramLabel = "SCENARIO",
@@ -37,6 +39,8 @@ final class Bench implements Callable<Integer> {
 
   @Option(names = "--help", usageHelp = true, description = "Show this help.")
   boolean help;
+
+  private final List<String> failed = new ArrayList<>();
 
   private interface Part {
     void run() throws Exception;
@@ -75,23 +79,38 @@ final class Bench implements Callable<Integer> {
     Report.paragraph(
         "Cores: %d. Java: %s. Passes: %d. The method is in docs/performance.md.",
         Runtime.getRuntime().availableProcessors(), Runtime.version(), options.passes);
-    try {
-      for (LocalEngine engine : List.of(LocalEngine.POSTGRES, LocalEngine.MYSQL)) {
-        run(lab, engine, scenariosOn(engine));
-      }
-      if (scenarios.contains(Scenario.INTERFACES)) {
-        section("interfaces", new InterfacesScenario(lab)::run);
-      }
-      if (scenarios.contains(Scenario.BILL)) {
-        section("bill", new Bill()::run);
-      }
-      if (scenarios.contains(Scenario.ROUND_TRIPS)) {
-        section("round-trips", new BillRoundTrips(lab)::run);
-      }
-    } finally {
-      lab.targets().print();
+    if (options.contenders.size() > 1
+        && scenarios.stream().anyMatch(s -> !s.baselines().isEmpty())) {
+      warmUp(lab);
     }
-    return CommandLine.ExitCode.OK;
+    for (LocalEngine engine : List.of(LocalEngine.POSTGRES, LocalEngine.MYSQL)) {
+      run(lab, engine, scenariosOn(engine));
+    }
+    if (scenarios.contains(Scenario.INTERFACES)) {
+      section("interfaces", new InterfacesScenario(lab)::run);
+    }
+    if (scenarios.contains(Scenario.BILL)) {
+      section("bill", new Bill()::run);
+    }
+    if (scenarios.contains(Scenario.ROUND_TRIPS)) {
+      section("round-trips", new BillRoundTrips(lab)::run);
+    }
+    lab.targets().print();
+    failed.forEach(title -> Report.paragraph("**Failed: %s**", title));
+    return failed.isEmpty() ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE;
+  }
+
+  /** Or whoever goes first would pay for the start of the broker's and the stand-in's code. */
+  private void warmUp(SharedServers lab) throws Exception {
+    LocalEngine engine = options.sources.isEmpty() ? LocalEngine.POSTGRES : options.sources.get(0);
+    int rows = Math.min(options.rows, WARM_UP_ROWS);
+    try (Dataset data = lab.dataset(engine, TableProfile.NARROW, rows);
+        Installation firn = new Installation(lab, data)) {
+      ContenderProcess run = firn.run();
+      firn.timeFirstLoad(run, rows);
+      data.change(rows, 1);
+      firn.verify(run);
+    }
   }
 
   /** Only the first load has targets for MySQL, so the rest runs there on request. */
@@ -106,7 +125,7 @@ final class Bench implements Callable<Integer> {
         .toList();
   }
 
-  private void run(SharedServers lab, LocalEngine engine, List<Scenario> chosen) throws Exception {
+  private void run(SharedServers lab, LocalEngine engine, List<Scenario> chosen) {
     String source = engine == LocalEngine.POSTGRES ? "PostgreSQL" : "MySQL";
     for (BenchOptions.Width width : options.tables) {
       TableProfile shape = TableProfile.valueOf(width.name());
@@ -131,10 +150,16 @@ final class Bench implements Callable<Integer> {
     }
   }
 
-  private static void section(String title, Part part) throws Exception {
+  /** A failure does not cost the figures of the other sections. */
+  private void section(String title, Part part) {
     Report.heading("%s", title);
     long start = System.nanoTime();
-    part.run();
+    try {
+      part.run();
+    } catch (Exception e) {
+      failed.add(title);
+      e.printStackTrace(System.out);
+    }
     Report.paragraph("This took %.0f s.", (System.nanoTime() - start) / 1e9);
   }
 

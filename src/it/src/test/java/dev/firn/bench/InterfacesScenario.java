@@ -63,6 +63,14 @@ final class InterfacesScenario {
   }
 
   void run() throws Exception {
+    try {
+      measureAll();
+    } finally {
+      report();
+    }
+  }
+
+  private void measureAll() throws Exception {
     BenchOptions options = lab.options();
     int smallest = options.sizes.stream().min(Integer::compare).orElseThrow();
     for (int size : options.sizes) {
@@ -78,7 +86,6 @@ final class InterfacesScenario {
         }
       }
     }
-    report();
   }
 
   private void note(Contender firn, Line line, TimedWork span) {

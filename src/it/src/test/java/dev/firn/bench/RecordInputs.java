@@ -154,7 +154,7 @@ final class RecordInputs {
       Stopwatch watch = Stopwatch.startNow(run);
       for (Future<Boolean> accepted : clients.invokeAll(posts)) {
         if (!accepted.get()) {
-          throw run.failure("answered a POST with 503");
+          throw run.failure("did not take a POST");
         }
       }
       TimedWork span = watch.stopWhen(hasReceived(firn, rows.size()), size);
@@ -166,7 +166,7 @@ final class RecordInputs {
     }
   }
 
-  /** False while Firn is starting. */
+  /** False while Firn is starting, when it may not know the path yet. */
   private static boolean isAccepted(HttpClient client, URI address, String lines)
       throws IOException, InterruptedException {
     HttpResponse<String> answer =
@@ -176,7 +176,7 @@ final class RecordInputs {
                 .POST(HttpRequest.BodyPublishers.ofString(lines))
                 .build(),
             HttpResponse.BodyHandlers.ofString());
-    if (answer.statusCode() != 200 && answer.statusCode() != 503) {
+    if (!List.of(200, 404, 503).contains(answer.statusCode())) {
       throw new IOException("A POST was answered with " + answer.body());
     }
     return answer.statusCode() == 200;
