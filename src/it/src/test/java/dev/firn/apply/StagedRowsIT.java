@@ -228,6 +228,44 @@ class StagedRowsIT {
   }
 
   @Test
+  void aFileThatLacksRowsHoldsItsTableUntilASnapshotRepairsIt() {
+    fixture.restart("table.all.mode=history");
+    FakeTable table = loading("t", "id");
+    table.readChunk(TWO);
+    table.readChunk(List.of(List.of(3, "c")));
+    table.endSnapshot();
+    FakeTable.SentChunk first = table.chunks.get(0);
+    table.chunks.set(
+        0, new FakeTable.SentChunk(first.file(), table.chunks.get(1).content(), first.tally()));
+    fixture.apply();
+    assertThat(fixture.applied(table).held())
+        .contains("COPY loaded 2 rows from chunks that have 3");
+
+    table.beginSnapshot(REPAIRING);
+    table.readChunk(TWO);
+    table.endSnapshot();
+    fixture.applyAll();
+    assertThat(rows("T")).containsExactly("1 a", "2 b");
+    assertNothingIsLeft(table);
+  }
+
+  @Test
+  void aTargetThatWasDroppedIsFilledAgainAndOneThatIsAdoptedIsSwept() {
+    FakeTable table = loaded("t");
+    fixture.applyAll();
+    fixture.sql("DROP TABLE T");
+    table.beginSnapshot(REPAIRING);
+    table.readChunk(TWO);
+    table.endSnapshot();
+    fixture.sql("CREATE TABLE THEIRS (ID NUMBER(38,0), NAME VARCHAR)");
+    fixture.sql("INSERT INTO THEIRS VALUES (1, 'old'), (9, 'gone')");
+    loaded("theirs");
+    fixture.applyAll();
+
+    assertThat(rows("T")).containsExactly("1 a", "2 b").isEqualTo(rows("THEIRS"));
+  }
+
+  @Test
   void aStagingTableOrALogThatIsDroppedIsFilledAgain() {
     FakeTable table = loaded("t");
     table.update(1, "newer");

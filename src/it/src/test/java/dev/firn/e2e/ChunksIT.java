@@ -95,9 +95,11 @@ class ChunksIT {
           .set("snowflake.loader", loader)
           .set("snowflake.file-interval", "200ms")
           .set("source.src.snapshot-buffer-bytes", "40000")
-          .rule("versions", "mode", "history");
+          .rule("versions", "mode", "history")
+          .rule("emptied", "mode", "soft-delete");
       fill(db, "t", 12_000);
       fill(db, "versions", 2_000);
+      fill(db, "emptied", 3_000);
       db.execute(
           "CREATE TABLE twins (a int, b varchar(99))"
               + (db.isPostgres() ? "; ALTER TABLE twins REPLICA IDENTITY FULL" : ""),
@@ -112,7 +114,10 @@ class ChunksIT {
         rig.stop();
         TableState stopped = rig.captured("t");
         assertThat(stopped.chunks().rows()).isLessThan(12_000);
-        db.execute("ALTER TABLE versions ADD extra int, DROP pad");
+        db.execute(
+            "ALTER TABLE versions ADD extra int, DROP pad",
+            "TRUNCATE emptied",
+            "INSERT INTO emptied (id) VALUES (1)");
 
         rig.start();
         Rig.eventually(() -> assertThat(rig.captured("t").baseline()).isNotNull());

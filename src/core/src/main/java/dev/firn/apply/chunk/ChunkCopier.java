@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
 import dev.firn.apply.state.ApplySession;
+import dev.firn.apply.state.StatementFailures;
 import dev.firn.apply.state.TargetResolver;
 import dev.firn.buffer.control.ChunkReaders;
 import dev.firn.buffer.control.ControlEntry;
@@ -14,7 +15,11 @@ import dev.firn.change.ChunkTally;
 import dev.firn.change.ListPartitions;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
+import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
+import dev.firn.config.TableMode;
+import dev.firn.snowflake.SnowflakeFault;
+import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.snowflake.sql.TableColumn;
 import dev.firn.warehouse.chunk.ChunkFile;
@@ -27,11 +32,25 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
+import org.apache.commons.lang3.ObjectUtils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Moves a table's chunks from the stage into its staging table. For any thread. */
 public final class ChunkCopier {
+  private static final Logger LOG = LoggerFactory.getLogger(ChunkCopier.class);
+
   /** Some hundreds of megabytes, which a small warehouse loads in a minute or two. */
   private static final int FILES_PER_COPY = 64;
+
+  private static final String DATA_EXCEPTION = "22000";
+
+  /**
+   * What the files of one COPY share.
+   *
+   * @param superseded whether a later snapshot has begun
+   */
+  private record FileGroup(long schemaVersion, boolean superseded) {}
 
   private final CaptureState capture;
   private final ControlTopic controlTopic;
@@ -83,26 +102,47 @@ public final class ChunkCopier {
     synchronized (locks.computeIfAbsent(id, first -> new Object())) {
       // Read first, so that the listing has all that it stands for.
       ChunkTally staged = controlTopic.get(ControlEntry.CHUNKS_STAGED, id.key());
-      Map<Long, List<ChunkFile>> bySchema =
+      TableSnapshot newest = ObjectUtils.firstNonNull(table.running(), table.baseline());
+      long start = newest == null ? 0 : newest.startSeq();
+      Map<FileGroup, List<ChunkFile>> groups =
           session
               .queryUnlessAbsent("LIST " + resolver.chunkFolder(id), row -> row.getString("name"))
               .stream()
               .flatMap(path -> ChunkFile.parse(path).stream())
               .sorted(Comparator.comparingLong(ChunkFile::firstSeq))
-              .collect(groupingBy(ChunkFile::schemaVersion));
-      for (Map.Entry<Long, List<ChunkFile>> files : bySchema.entrySet()) {
-        // Without its schema, a chunk is from before capture lost its state.
-        TableSchema schema = capture.schema(id, files.getKey()).orElse(null);
-        for (List<ChunkFile> some : ListPartitions.of(files.getValue(), FILES_PER_COPY)) {
-          if (schema != null) {
-            copy(session, schema, some);
-          }
+              .collect(
+                  groupingBy(file -> new FileGroup(file.schemaVersion(), file.firstSeq() < start)));
+      for (Map.Entry<FileGroup, List<ChunkFile>> group : groups.entrySet()) {
+        for (List<ChunkFile> some : ListPartitions.of(group.getValue(), FILES_PER_COPY)) {
+          copyOrGiveUp(session, id, group.getKey(), some);
           remove(session, id, some);
         }
       }
       if (staged != null) {
         readers.finish(reader, table.topic(), IntStream.range(0, table.lastSeqs().size()), staged);
       }
+    }
+  }
+
+  /** A file that cannot be loaded must not keep a new snapshot from repairing its table. */
+  private void copyOrGiveUp(
+      ApplySession session, TableId table, FileGroup group, List<ChunkFile> files)
+      throws SQLException {
+    // Without its schema, a chunk is from before capture lost its state.
+    TableSchema schema = capture.schema(table, group.schemaVersion).orElse(null);
+    if (schema == null) {
+      return;
+    }
+    try {
+      copy(session, schema, files);
+    } catch (SQLException e) {
+      StatementFailures.rethrowUnlessOfStatement(e);
+      boolean isLasting = SnowflakeSession.isDataError(e) || DATA_EXCEPTION.equals(e.getSQLState());
+      if (!group.superseded || !(isLasting || resolver.rule(table).mode() == TableMode.REPLICA)) {
+        throw e;
+      }
+      LOG.warn(
+          "{} goes on without chunks of an earlier snapshot: {}", table, SnowflakeFault.quote(e));
     }
   }
 
@@ -121,7 +161,9 @@ public final class ChunkCopier {
               .sum();
       if (loaded != expected) {
         throw new SQLException(
-            "COPY loaded %s rows from chunks that have %s".formatted(loaded, expected));
+            "COPY loaded %s rows from chunks that have %s. Run `firn snapshot %s`"
+                .formatted(loaded, expected, schema.table()),
+            DATA_EXCEPTION);
       }
     } catch (SQLException e) {
       // Which rolls back, whatever state the session is in.
