@@ -11,6 +11,7 @@ import dev.firn.buffer.control.ControlEntry;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.CaptureRequest;
 import dev.firn.change.ValueType;
+import dev.firn.standin.Meter;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.chunk.StagingTable;
 import java.sql.SQLException;
@@ -211,6 +212,35 @@ class StagedRowsIT {
     gone.endSnapshot();
     fixture.applyAll();
     assertThat(rows("GONE")).containsExactly("1 a", "2 b");
+  }
+
+  @Test
+  void aWarehouseIsWokenForChunksOnlyOnceEnoughWaitAndNotAfterThem() throws SQLException {
+    Meter meter = TestAccount.standIn().meter();
+    fixture.restart("source.shop.snapshot-buffer-bytes=200");
+    ChunkSteps steps = (ChunkSteps) fixture.process.stage.beans().get("chunks-shop");
+    FakeTable table = loading("t", "id");
+    table.readChunk(TWO);
+    fixture.capture.commit();
+    fixture.tick();
+    assertThat(steps.isStageFilling()).isFalse();
+
+    table.readChunk(List.of(List.of(3, "c"), List.of(4, "d")));
+    fixture.capture.commit();
+    fixture.tick();
+    assertThat(steps.isStageFilling()).isTrue();
+    steps.copyStagedChunks();
+    assertThat(fixture.sql("SELECT SEQ FROM " + staging(table))).hasSize(4);
+    table.readChunk(List.of(List.of(5, "e".repeat(9)), List.of(6, "f")));
+    table.endSnapshot();
+    fixture.applyAll();
+    assertThat(rows("T")).hasSize(6);
+
+    meter.reset();
+    fixture.pass(Duration.ofDays(1));
+    fixture.apply();
+    assertThat(steps.isStageFilling()).isFalse();
+    assertThat(meter.warehouseStatements()).isZero();
   }
 
   @Test

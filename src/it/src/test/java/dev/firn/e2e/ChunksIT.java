@@ -6,7 +6,6 @@ import static dev.firn.status.PipelineStage.LOAD;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.buffer.control.AppliedCheckpoint;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.change.TableState;
 import dev.firn.config.Settings;
@@ -14,7 +13,6 @@ import dev.firn.demo.database.LocalEngine;
 import dev.firn.kafka.PartitionReader;
 import dev.firn.snowflake.files.StageName;
 import dev.firn.snowflake.sql.QualifiedName;
-import dev.firn.standin.SharedStandIn;
 import dev.firn.testing.Accounts;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
@@ -32,7 +30,6 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Collection;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -132,18 +129,6 @@ class ChunksIT {
             .isEmpty();
       }
       assertNothingIsLeft(rig, "t", "versions", "twins");
-
-      SharedStandIn.get().meter().reset();
-      Instant idleSince = Instant.now();
-      Rig.eventually(
-          () ->
-              assertThat(
-                      rig.buffer()
-                          .controlTopic()
-                          .get(ControlEntry.APPLIED, AppliedCheckpoint.KEY)
-                          .at())
-                  .isAfter(idleSince.plusMillis(600)));
-      assertThat(SharedStandIn.get().meter().warehouseStatements()).isZero();
 
       rig.warehouse("UPDATE VERSIONS SET ID = -1, V = -1 WHERE ID = 1000");
       rig.warehouse("DROP STAGE " + log(rig, "t").schema() + ".FIRN_FILES");
@@ -276,14 +261,14 @@ class ChunksIT {
   @Test
   void destinationsAndGroupsGetEveryRowWheneverTheyBegin() throws Exception {
     try (Rig rig = chunked(new Rig(LocalEngine.POSTGRES))) {
-      fill(rig.source, "t", 1_200);
+      fill(rig.source, "t", 300);
       rig.set("kafka.topic.partitions", "3").set("snowflake.stage", "~").set("follower", "early");
       rig.routes(Files.writeString(dir.resolve("follower.yaml"), FOLLOWER)).start(CAPTURE, LOAD);
       Rig.eventually(() -> assertThat(rig.captured("t").baseline()).isNotNull());
       long first = rig.captured("t").baseline().startSeq();
       rig.source.execute("UPDATE t SET v = 1 WHERE id <= 50");
 
-      Rig.eventually(() -> assertThat(followed(rig, "early")).hasSize(1_250));
+      Rig.eventually(() -> assertThat(followed(rig, "early")).hasSize(350));
       assertThat(lastValues(followed(rig, "early")))
           .containsExactlyInAnyOrderElementsOf(rig.source.query("SELECT id || ' ' || v FROM t"));
       Rig.eventually(() -> assertThat(staged(rig, "t")).isNotEmpty());

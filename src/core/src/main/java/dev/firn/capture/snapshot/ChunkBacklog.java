@@ -37,6 +37,7 @@ public final class ChunkBacklog {
   private final ChunkReaders readers;
   private final long limit;
   private final InstantSource clock;
+  private List<ChunkReaders.Progress> progress = List.of();
   private Instant nextLook = Instant.MIN;
   private Instant nextQuestion = Instant.MIN;
   private long oldest;
@@ -59,20 +60,20 @@ public final class ChunkBacklog {
   /** Between batches, when Kafka has all that the tables have counted. */
   public void update(Collection<CapturedTable> tables, long epoch) {
     Instant now = clock.instant();
-    if (now.isBefore(nextLook)) {
-      return;
-    }
-    nextLook = now.plus(LOOK_EVERY);
     if (now.isAfter(nextQuestion) && !kept(tables).isEmpty()) {
       oldest = store.oldestChunk();
       nextQuestion = now.plus(ASK_KAFKA_EVERY);
     }
     Map<CapturedTable, ChunkTally> kept = kept(tables);
-    List<ChunkReaders.Progress> all = kept.isEmpty() ? List.of() : readers.all();
-    setAwaited(slowest(all, kept, epoch, now));
-    if (!all.isEmpty()) {
-      release(all, kept, epoch);
+    if (!kept.isEmpty() && !now.isBefore(nextLook)) {
+      nextLook = now.plus(LOOK_EVERY);
+      progress = readers.all();
+      if (!progress.isEmpty()) {
+        release(progress, kept, epoch);
+      }
     }
+    // After every batch, since many chunks can be written between two looks.
+    setAwaited(slowest(progress, kept, epoch, now));
   }
 
   /** The tables of which Kafka may still have chunks. */

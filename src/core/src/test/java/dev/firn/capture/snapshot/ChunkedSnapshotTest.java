@@ -99,6 +99,16 @@ class ChunkedSnapshotTest extends CaptureFixture {
   }
 
   @Test
+  void aFullBufferStopsEvenTheFastestReaderAfterWhatItHasInHand() {
+    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, 2, 1, 1, 0);
+    start(TABLE);
+    pollUntil(() -> String.valueOf(stored().note()).contains("waits"));
+    IntStream.range(0, ROWS).forEach(more -> poll());
+
+    assertThat(kafka.chunks).hasSizeLessThan(ROWS);
+  }
+
+  @Test
   void aReaderThatHasLongTakenNothingIsWaitedForOnlyIfAllAreBehind() {
     startWithAFullBuffer();
     InstantSource later = InstantSource.offset(InstantSource.system(), Duration.ofMinutes(11));
@@ -111,7 +121,7 @@ class ChunkedSnapshotTest extends CaptureFixture {
     assertThat(kafka.oldestChunk).as("they stay for it").isZero();
   }
 
-  /** The stream passes no mark until then, since these readers are faster than any look. */
+  /** With one chunk in Kafka. */
   private void startWithAFullBuffer() {
     snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, 2, 1, 1, 0);
     readers.register(APPLY);
