@@ -10,6 +10,7 @@ import dev.firn.source.SourceException;
 import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
+import dev.firn.source.TableReader.ConsistentRead;
 import dev.firn.source.TableReader.RowRange;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -18,6 +19,8 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
@@ -42,6 +45,13 @@ public final class FakeSourceDatabase implements Source {
   /** The stream passes no mark above this. */
   public long lastPassableMark = Long.MAX_VALUE;
 
+  /** A read fails while more readers than this are open. */
+  public volatile int mostReaders = Integer.MAX_VALUE;
+
+  public final AtomicLong refusals = new AtomicLong();
+
+  public final Set<TableReader> openReaders = ConcurrentHashMap.newKeySet();
+
   public boolean insideTransaction;
   boolean hasGap;
   public int confirmedOffset;
@@ -56,7 +66,9 @@ public final class FakeSourceDatabase implements Source {
 
   @Override
   public TableReader reader() {
-    return new Rows();
+    TableReader reader = new Rows();
+    openReaders.add(reader);
+    return reader;
   }
 
   @Override
@@ -145,6 +157,10 @@ public final class FakeSourceDatabase implements Source {
 
     @Override
     public RowRange read(SourceTable table, @Nullable String cursor, int maxBytes) {
+      if (openReaders.size() > mostReaders) {
+        refusals.incrementAndGet();
+        throw new SourceException(SourceException.Kind.OUTAGE, "Too many connections.");
+      }
       String[] ends = (cursor == null ? "0-" + Integer.MAX_VALUE : cursor).split("-", 2);
       int at = Integer.parseInt(ends[0]);
       boolean isLast = at + 1 >= Math.min(rows.size(), Integer.parseInt(ends[1]));
@@ -182,6 +198,8 @@ public final class FakeSourceDatabase implements Source {
     }
 
     @Override
-    public void close() {}
+    public void close() {
+      openReaders.remove(this);
+    }
   }
 }

@@ -20,6 +20,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -53,6 +54,7 @@ public final class SnapshotCoordinator {
   private final Map<TableId, Instant> retryAt = new HashMap<>();
   private final Map<TableId, Instant> refreshAt = new HashMap<>();
 
+  private final Set<TableId> readAlone = new HashSet<>();
   private boolean firstLoadEnded;
 
   public SnapshotCoordinator(
@@ -149,7 +151,8 @@ public final class SnapshotCoordinator {
   }
 
   private void begin(CapturedTable table, SnapshotScope scope) {
-    SnapshotTask read = new SnapshotTask(context, stream, limits, table.input(), scope);
+    SnapshotLimits own = readAlone.contains(table.id()) ? limits.withOneReader() : limits;
+    SnapshotTask read = new SnapshotTask(context, stream, own, table.input(), scope);
     reads.put(table.id(), read);
     read.start();
   }
@@ -170,7 +173,7 @@ public final class SnapshotCoordinator {
       SnapshotTask read = requireNonNull(reads.get(id));
       Throwable failure = read.failure();
       if (failure != null) {
-        recover(table, read.scope(), failure);
+        recover(table, read, failure);
         continue;
       } else if (read.shouldReportLongWait()) {
         table.setNote(
@@ -257,6 +260,7 @@ public final class SnapshotCoordinator {
       reads.remove(table.id());
       LOG.atLevel(table.captured().streamed() ? Level.INFO : Level.DEBUG)
           .log("Read {}: {} rows", table.id(), requireNonNull(table.running()).rows());
+      readAlone.remove(table.id());
       firstLoadEnded |= table.endSnapshot(state.nextSeq());
       Duration rest =
           ObjectUtils.max(
@@ -265,10 +269,10 @@ public final class SnapshotCoordinator {
     }
   }
 
-  private void recover(CapturedTable table, SnapshotScope scope, Throwable failure) {
+  private void recover(CapturedTable table, SnapshotTask task, Throwable failure) {
     SourceException.Kind kind = failure instanceof SourceException e ? e.kind() : null;
     String said = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
-    if (scope instanceof SnapshotScope.Rows rows) {
+    if (task.scope() instanceof SnapshotScope.Rows rows) {
       // The keys themselves may be at fault, and would be for ever.
       cancel(table);
       request(table, "some of its rows could not be read by their keys");
@@ -278,6 +282,12 @@ public final class SnapshotCoordinator {
       retryLater(table, RETRY_PAUSE);
     } else if (kind == SourceException.Kind.GAVE_WAY) {
       LOG.info("{} It will be read again.", said);
+      retryLater(table, RETRY_PAUSE);
+    } else if (kind == SourceException.Kind.OUTAGE
+        && task.threads().areSeveral()
+        && readAlone.add(table.id())) {
+      // The server may have refused a connection that one of them needed later on.
+      LOG.info("{} goes on with one reader: {}", table.id(), said);
       retryLater(table, RETRY_PAUSE);
     } else {
       if (!retryAt.containsKey(table.id())) {

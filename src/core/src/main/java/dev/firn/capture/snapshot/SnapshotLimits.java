@@ -17,4 +17,8 @@ record SnapshotLimits(Semaphore memory, Semaphore furtherReaders, ChunkBacklog b
         new Semaphore(readers - 1),
         backlog);
   }
+
+  SnapshotLimits withOneReader() {
+    return new SnapshotLimits(memory, new Semaphore(0), backlog);
+  }
 }

@@ -54,6 +54,10 @@ final class SnapshotThreads {
     return reader;
   }
 
+  synchronized boolean areSeveral() {
+    return threads.size() > 1;
+  }
+
   void fail(Throwable cause) {
     failure.compareAndSet(null, cause);
   }

@@ -83,6 +83,19 @@ class ChunkedSnapshotTest extends CaptureFixture {
   }
 
   @Test
+  void oneReaderGoesOnWhereTheServerRefusesMore() {
+    database.lastPassableMark = 0;
+    start(TABLE);
+    pollUntil(() -> database.openReaders.size() > 1 && database.marks.get() == 4);
+    database.mostReaders = 1;
+    database.lastPassableMark = Long.MAX_VALUE;
+    pollUntilStreaming();
+
+    assertThat(database.refusals).hasPositiveValue();
+    assertThat(committed()).hasSize(ROWS).doesNotHaveDuplicates();
+  }
+
+  @Test
   void readersWaitForTheSlowestWhileChangesFlowAndChunksGoOnceAllHaveThem() {
     startWithAFullBuffer();
     log(Op.CREATE, null, row(99, "new"));
