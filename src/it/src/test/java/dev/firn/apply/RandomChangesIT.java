@@ -65,6 +65,10 @@ class RandomChangesIT {
             .filter(source -> random.nextBoolean())
             .forEach(RandomSource::finishSnapshot);
         disturb(fixture, sources.get(random.nextInt(2)).table, random);
+        if (sources.stream().allMatch(RandomSource::isLoading)) {
+          fixture.apply();
+          continue;
+        }
         fixture.applyAll();
         sources.stream()
             .filter(source -> !source.isLoading())
