@@ -19,7 +19,7 @@ class BusyChannelsIT extends SnowflakeTestSupport {
   private static final int BURST = 220;
 
   /** Between offsets, as where a source has other tables too. */
-  private static final int GAP = 100;
+  private static final int GAP = 1600;
 
   private static final String PADDING = "x".repeat(100_000);
 
@@ -48,7 +48,7 @@ class BusyChannelsIT extends SnowflakeTestSupport {
     route("in", uri(""));
     assertCommits(send(append("T", "a", 0, 0)));
     assertCommits(send(small("a", 0, 9)));
-    assertThat(tokens()).isEqualTo(Map.of("PARTITION_0", "1:a:900"));
+    assertThat(tokens()).isEqualTo(Map.of("PARTITION_0", "1:a:14400"));
 
     restart("in");
     List<Integer> completed = new CopyOnWriteArrayList<>();
@@ -63,7 +63,7 @@ class BusyChannelsIT extends SnowflakeTestSupport {
 
     assertThat(ids("T")).isEqualTo(range(0, 299));
     assertThat(completed).isSorted();
-    assertThat(tokens()).hasSize(13).containsEntry("PARTITION_0_1_OF_12", "1:a:29600");
+    assertThat(tokens()).hasSize(13).containsEntry("PARTITION_0_1_OF_12", "1:a:473600");
     assertThat(tokens().get("PARTITION_0")).startsWith("1:a/spread12:");
     assertThat(SharedStandIn.get().meter().limitedAppends()).isEqualTo(limitedBefore);
   }

@@ -94,6 +94,13 @@ public final class ChannelBuffer {
     return rows;
   }
 
+  /** Has the next rows wait a whole interval for others, unless some are waiting already. */
+  void restartInterval() {
+    if (uncompressed.isEmpty()) {
+      lastTaken = System.nanoTime();
+    }
+  }
+
   boolean isEmpty() {
     return waiters.isEmpty();
   }

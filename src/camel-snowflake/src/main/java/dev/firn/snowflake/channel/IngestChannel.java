@@ -76,6 +76,8 @@ public abstract class IngestChannel {
   /** Takes rows that another channel has handed over, and that the budget no longer counts. */
   public final void takeOver(PendingAppend append) {
     context.budget().change(append.memory());
+    // Such rows come in runs, and sending a run's start at once would double the requests.
+    buffers.forEach(ChannelBuffer::restartInterval);
     add(append);
   }
 

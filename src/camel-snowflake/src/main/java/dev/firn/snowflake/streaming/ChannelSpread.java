@@ -27,8 +27,8 @@ final class ChannelSpread {
   /** Ends the stream in the token after which its rows are spread. */
   static final String MARK = "/spread" + CHANNELS;
 
-  /** So many offsets in a row share a channel, which keeps requests few. */
-  private static final int RUN = 256;
+  /** So many offsets in a row share a channel, so that small rows fill a request. */
+  private static final int RUN = 4096;
 
   /** The golden ratio's multiples are even whatever their step, so gaps in offsets do no harm. */
   private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
