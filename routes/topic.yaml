@@ -37,6 +37,9 @@
         - bean:
             ref: "load-{{block}}"
             method: noteOutcome
+        # The short way: no step of yours is in this route, so this reads the records as the split
+        # would, and takes them out of the body. In a copy of this file that you give to `run`, it
+        # leaves all records.
         - bean:
             ref: "raw-{{block}}"
             method: openBatch

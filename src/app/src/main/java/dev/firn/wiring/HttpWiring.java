@@ -6,6 +6,7 @@ import dev.firn.config.IngestSettings;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
 import dev.firn.config.properties.SettingsException;
+import dev.firn.ops.http.RouteAvailability;
 import dev.firn.ops.http.TokenAuthenticator;
 import dev.firn.ops.http.WebServer;
 import dev.firn.ops.ingest.IngestRequestFilter;
@@ -36,6 +37,9 @@ final class HttpWiring {
   private final Settings settings;
   private final Set<PipelineStage> stages;
   private final Map<IngestSettings, IngestSteps> ingests = new LinkedHashMap<>();
+
+  /** Camel counts as started before Firn's routes are added to it. */
+  private volatile boolean routesStarted;
 
   /** Ingest fills Kafka, so it runs where capture does. */
   HttpWiring(RouteAssembly assembly, Set<PipelineStage> stages) {
@@ -102,10 +106,15 @@ final class HttpWiring {
     if (settings.http().token() == null && !HttpSettings.isLoopback(settings.http().host())) {
       LOG.warn("http.host is not loopback, so only /health answers until http.token is set");
     }
+    return address;
+  }
+
+  /** Ends the time in which a request for a route is told to come again. */
+  void routesStarted(URI address) {
+    routesStarted = true;
     for (IngestSettings block : ingests.keySet()) {
       LOG.info("Records for {} can be posted to {}{}", block.topic(), address, block.path());
     }
-    return address;
   }
 
   private void monitor(StatusCache monitor) {
@@ -122,9 +131,10 @@ final class HttpWiring {
 
   private void serve(Router router, CamelContext camel, Supplier<Map<String, Boolean>> readiness) {
     String host = settings.http().host();
+    RouteAvailability routes = new RouteAvailability(() -> routesStarted && camel.isStarted());
     HealthProbes.serve(router, readiness);
     for (IngestSettings block : ingests.keySet()) {
-      new IngestRequestFilter(block, host, camel::isStarted).serve(router);
+      new IngestRequestFilter(block, host, routes).serve(router);
     }
     TokenAuthenticator authenticator = new TokenAuthenticator(host, settings.http().token());
     router
@@ -135,5 +145,7 @@ final class HttpWiring {
                 call.next();
               }
             });
+    // A user's own route has no path here until it starts, either.
+    router.route().last().handler(routes);
   }
 }

@@ -68,6 +68,9 @@ public final class PipelineRunner implements AutoCloseable {
       }
       runner.startRoutes();
       runner.started = true;
+      if (runner.address != null) {
+        http.routesStarted(runner.address);
+      }
       return runner;
     } catch (RuntimeException e) {
       RuntimeException explained = pipeline.userRoutes().explain(e, runner.camel.getCamelContext());
@@ -163,7 +166,13 @@ public final class PipelineRunner implements AutoCloseable {
     boolean streams = pipeline.settings().loader().streams();
     SourceBuffer buffer = pipeline.buffer(block);
     RawTopicStage stage =
-        new RawTopicStage(block, buffer, account, new ChannelReports(snowflake, account), streams);
+        new RawTopicStage(
+            block,
+            buffer,
+            account,
+            new ChannelReports(snowflake, account),
+            streams,
+            () -> assembly.isBuiltIn("topic-" + name));
     stage.beans().forEach(assembly::bind);
 
     StageReporter reporter = assembly.addReporter(name, buffer.controlTopic());

@@ -5,8 +5,11 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.buffer.DeadLetter;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.camel.Exchange;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.common.record.TimestampType;
 import org.jspecify.annotations.Nullable;
 
 /** One record on its way through the route, and what the steps have made of it so far. */
@@ -69,6 +72,18 @@ final class RawRecord {
 
   /** As the consumer hands it to Camel, which then has no headers of the record's to interpret. */
   ConsumerRecord<byte[], Object> wrapped() {
-    return new ConsumerRecord<>(record.topic(), record.partition(), record.offset(), null, this);
+    // Its sizes bound the batch.
+    return new ConsumerRecord<>(
+        record.topic(),
+        record.partition(),
+        record.offset(),
+        ConsumerRecord.NO_TIMESTAMP,
+        TimestampType.NO_TIMESTAMP_TYPE,
+        record.serializedKeySize(),
+        record.serializedValueSize(),
+        null,
+        this,
+        new RecordHeaders(),
+        Optional.empty());
   }
 }

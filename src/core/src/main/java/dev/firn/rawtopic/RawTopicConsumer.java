@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
@@ -48,7 +49,8 @@ final class RawTopicConsumer extends SizeBoundedConsumer<Object>
       PartitionOpener opener,
       HeldTopics holds,
       RawProgressTracker progress,
-      AtomicBoolean paused) {}
+      AtomicBoolean paused,
+      BooleanSupplier routeIsBuiltIn) {}
 
   private final SharedState shared;
   private final ClusterMetadata cluster;
@@ -116,7 +118,7 @@ final class RawTopicConsumer extends SizeBoundedConsumer<Object>
     if (!batch.isEmpty()) {
       closeRemade(batch.keySet());
     }
-    return batch;
+    return shared.routeIsBuiltIn().getAsBoolean() ? RawRecordBundle.bundle(batch) : batch;
   }
 
   @Override

@@ -12,6 +12,7 @@ import dev.firn.snowflake.ChannelReports;
 import dev.firn.snowflake.SnowflakeAccount;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -32,13 +33,15 @@ public final class RawTopicStage implements AutoCloseable {
 
   /**
    * @param streams whether the loader is {@code streaming}
+   * @param routeIsBuiltIn whether the route is Firn's own, and so has no step of a user's
    */
   public RawTopicStage(
       TopicSettings block,
       SourceBuffer buffer,
       SnowflakeAccount account,
       ChannelReports reports,
-      boolean streams) {
+      boolean streams,
+      BooleanSupplier routeIsBuiltIn) {
     this.name = block.name();
     this.tables = new RawTableManager(block, account);
     this.progress = new RawProgressTracker(buffer.controlTopic(), streams ? reports : null);
@@ -49,7 +52,9 @@ public final class RawTopicStage implements AutoCloseable {
     PartitionOpener opener =
         new PartitionOpener(
             block, buffer.controlTopic(), cluster, tables, progress, reports, deduplicator);
-    var shared = new RawTopicConsumer.SharedState(block, buffer, opener, holds, progress, paused);
+    var shared =
+        new RawTopicConsumer.SharedState(
+            block, buffer, opener, holds, progress, paused, routeIsBuiltIn);
     this.steps = new RawTopicSteps(shared);
     this.clients =
         new LoaderKafkaClientFactory(

@@ -55,24 +55,48 @@ public final class RawTopicSteps {
     this.progress = shared.progress();
   }
 
-  /** Leaves the body a list of messages to split, without those that will be read again. */
+  /**
+   * Leaves the body a list of messages to split, without those that will be read again. Records
+   * that came in a bundle are read here, and need no split.
+   */
   public void openBatch(Exchange exchange) {
     List<RawRecord> batch = new ArrayList<>();
     List<Message> messages = new ArrayList<>();
     for (Object record : exchange.getMessage().getBody(List.class)) {
       Message message = ((Exchange) record).getMessage();
-      RawRecord raw = (RawRecord) message.getBody();
-      if (raw.openPartition.isOpen() && !progress.restartRequested()) {
+      if (message.getBody() instanceof RawRecordBundle bundle) {
+        for (RawRecord raw : bundle.records()) {
+          if (admit(raw, batch)) {
+            readAndKeep(raw);
+          }
+        }
+      } else if (message.getBody() instanceof RawRecord raw && admit(raw, batch)) {
         message.setHeader(RawRecord.HEADER, raw);
         message.setHeader("FirnTombstone", reader.isTombstone(raw.record));
-        batch.add(raw);
         messages.add(message);
-      } else {
-        raw.openPartition.close();
       }
     }
     exchange.setProperty(BATCH, batch);
     exchange.getMessage().setBody(messages);
+  }
+
+  private boolean admit(RawRecord raw, List<RawRecord> batch) {
+    if (raw.openPartition.isOpen() && !progress.restartRequested()) {
+      return batch.add(raw);
+    }
+    raw.openPartition.close();
+    return false;
+  }
+
+  /** What the built-in route's split does with a record. */
+  private void readAndKeep(RawRecord raw) {
+    if (block.keepsTombstones() || !reader.isTombstone(raw.record)) {
+      try {
+        raw.content = VariantJson.forVariant(reader.read(raw));
+      } catch (UnreadableException e) {
+        raw.setAsideFor = e.getMessage();
+      }
+    }
   }
 
   /** Makes the body the record's value, as a Jackson tree. */

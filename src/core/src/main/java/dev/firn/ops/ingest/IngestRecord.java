@@ -8,6 +8,7 @@ import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.firn.buffer.format.StrictUtf8;
 import dev.firn.config.syntax.UserText;
@@ -29,6 +30,7 @@ public record IngestRecord(int index, String text, JsonNode json) {
           .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
           .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
           .build();
+  private static final ObjectReader TREES = EXACT.readerFor(JsonNode.class);
 
   /** Reads an object, an array of objects, or objects one after another. */
   static List<IngestRecord> parseAll(byte[] body) {
@@ -65,16 +67,18 @@ public record IngestRecord(int index, String text, JsonNode json) {
       Rejection.throwIfAny(Stream.of(new Problem(index, "", "must be a JSON object")));
     }
     int start = (int) parser.currentTokenLocation().getCharOffset();
-    JsonNode json = EXACT.readTree(parser);
-    Rejection.throwIfAny(
-        json.properties().stream()
-            .filter(field -> hasHugeExponent(field.getValue()))
-            .map(
-                field ->
-                    new Problem(
-                        index,
-                        field.getKey(),
-                        "has a number whose exponent is beyond " + LARGEST_EXPONENT)));
+    JsonNode json = TREES.readValue(parser);
+    if (hasHugeExponent(json)) {
+      Rejection.throwIfAny(
+          json.properties().stream()
+              .filter(field -> hasHugeExponent(field.getValue()))
+              .map(
+                  field ->
+                      new Problem(
+                          index,
+                          field.getKey(),
+                          "has a number whose exponent is beyond " + LARGEST_EXPONENT)));
+    }
     return new IngestRecord(
         index, text.substring(start, (int) parser.currentLocation().getCharOffset()), json);
   }

@@ -2,6 +2,7 @@ package dev.firn.ops.ingest;
 
 import dev.firn.config.IngestSettings;
 import dev.firn.ops.http.HttpResponses;
+import dev.firn.ops.http.RouteAvailability;
 import dev.firn.ops.http.TokenAuthenticator;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
@@ -9,18 +10,21 @@ import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import io.vertx.ext.web.handler.BodyHandler;
 import java.util.Objects;
-import java.util.function.BooleanSupplier;
+import java.util.regex.Pattern;
 
 /** Turns away what a request's head shows to be wrong, before its body is read. */
 public final class IngestRequestFilter {
   private static final String ADMITTED = IngestRequestFilter.class.getName();
+  private static final Pattern JSON =
+      Pattern.compile(
+          "(?i)application/(json|x-ndjson|[\\w.-]+\\+json) *(; *charset=\"?utf-8\"?)? *;?");
 
   private final IngestSettings block;
   private final TokenAuthenticator authenticator;
-  private final BooleanSupplier routesAreUp;
+  private final RouteAvailability routes;
 
-  public IngestRequestFilter(IngestSettings block, String host, BooleanSupplier routesAreUp) {
-    this.routesAreUp = routesAreUp;
+  public IngestRequestFilter(IngestSettings block, String host, RouteAvailability routes) {
+    this.routes = routes;
     this.block = block;
     this.authenticator = new TokenAuthenticator(host, block.token());
   }
@@ -37,19 +41,8 @@ public final class IngestRequestFilter {
     router
         .route(block.path())
         .handler(BodyHandler.create(false).setBodyLimit(block.maxBytes()))
-        .handler(this::requireRoute)
+        .handler(routes)
         .failureHandler(this::failed);
-  }
-
-  /** The server outlasts the routes at both ends, and a 404 would make a client give up. */
-  private void requireRoute(RoutingContext call) {
-    if (routesAreUp.getAsBoolean()) {
-      call.next();
-    } else {
-      call.response().putHeader("Retry-After", Rejection.RETRY_AFTER_SECONDS);
-      HttpResponses.error(
-          call, 503, "Nothing was stored: Firn is starting or stopping. Send it again later.");
-    }
   }
 
   private void admit(RoutingContext call) {
@@ -92,9 +85,7 @@ public final class IngestRequestFilter {
   }
 
   private static boolean isJson(HttpServerRequest request) {
-    return Objects.toString(request.getHeader("Content-Type"), "")
-            .matches(
-                "(?i)application/(json|x-ndjson|[\\w.-]+\\+json) *(; *charset=\"?utf-8\"?)? *;?")
+    return JSON.matcher(Objects.toString(request.getHeader("Content-Type"), "")).matches()
         && Objects.toString(request.getHeader("Content-Encoding"), "identity")
             .equalsIgnoreCase("identity");
   }

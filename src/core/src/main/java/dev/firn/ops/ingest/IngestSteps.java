@@ -11,6 +11,7 @@ import dev.firn.config.IngestSettings;
 import dev.firn.config.Settings;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.ops.http.HttpResponses;
+import dev.firn.ops.http.RouteAvailability;
 import dev.firn.ops.ingest.Rejection.Problem;
 import java.util.List;
 import java.util.UUID;
@@ -27,11 +28,13 @@ import org.jspecify.annotations.Nullable;
 public final class IngestSteps implements AutoCloseable {
   private final IngestSettings block;
   private final @Nullable IngestSchemaValidator schema;
+  private final List<String> keyPath;
   private final IngestProducer producer;
   private final LongAdder accepted = new LongAdder();
 
   public IngestSteps(Settings settings, IngestSettings block, Supplier<PipelineCluster> cluster) {
     this.block = block;
+    this.keyPath = block.key() == null ? List.of() : List.of(block.key().split("\\.", -1));
     if (block.token() == null && !HttpSettings.isLoopback(settings.http().host())) {
       throw new SettingsException(
           "%s is not loopback, so %s needs a token. Set http.token or %s.token."
@@ -72,7 +75,7 @@ public final class IngestSteps implements AutoCloseable {
       return null;
     }
     JsonNode value = record.json();
-    for (String name : block.key().split("\\.", -1)) {
+    for (String name : keyPath) {
       value = value.path(name);
     }
     return value.isTextual() || value.isNumber() ? value.asText().getBytes(UTF_8) : null;
@@ -108,7 +111,7 @@ public final class IngestSteps implements AutoCloseable {
     answer.setBody(body + "\n");
     answer.setHeader(Exchange.HTTP_RESPONSE_CODE, rejection.status);
     if (rejection.status == 503) {
-      answer.setHeader("Retry-After", Rejection.RETRY_AFTER_SECONDS);
+      answer.setHeader("Retry-After", RouteAvailability.RETRY_AFTER_SECONDS);
     }
   }
 

@@ -7,7 +7,6 @@ import java.util.stream.Stream;
 public final class Rejection extends RuntimeException {
   private static final long serialVersionUID = 1;
   private static final int MAX_PROBLEMS = 100;
-  static final String RETRY_AFTER_SECONDS = "5";
 
   /**
    * What is wrong with one field.
