@@ -69,7 +69,8 @@ final class ConnectTemporals {
     try {
       if (json.isTextual()) {
         // Debezium ends a local time with a Z that stands for no zone.
-        String text = json.textValue().replaceFirst("Z$", "");
+        String text = json.textValue();
+        text = text.endsWith("Z") ? text.substring(0, text.length() - 1) : text;
         return format == null ? text : format.format(format.parse(text));
       }
       ConnectType.require(json, json.isIntegralNumber() && json.canConvertToLong());

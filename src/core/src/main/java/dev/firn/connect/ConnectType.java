@@ -135,9 +135,10 @@ public record ConnectType(ValueType type, String name, Function<JsonNode, Object
   private static Object integer(JsonNode json) {
     require(
         json,
-        json.isNumber()
-            && ConnectValue.bounded(json.decimalValue()).stripTrailingZeros().scale() <= 0);
-    return ConnectValue.integer(json.bigIntegerValue());
+        json.isIntegralNumber()
+            || (json.isNumber()
+                && ConnectValue.bounded(json.decimalValue()).stripTrailingZeros().scale() <= 0));
+    return ConnectValue.integer(json);
   }
 
   /** The lowest byte comes first. */

@@ -24,6 +24,12 @@ public record ConnectValue(ValueType type, String sourceType, @Nullable Object v
   public static final ConnectValue UNTYPED =
       new ConnectValue(ValueType.of(Kind.TEXT), "null", null);
 
+  /** A double holds any number of so many digits. */
+  public static final int FLOAT_DIGITS = 15;
+
+  /** Up to this, such a number is far from the ends of a double's range. */
+  private static final int FLOAT_SCALE = 250;
+
   /** Past this, a number's plain digits would fill the memory. */
   private static final int MOST_SCALE = 200_000;
 
@@ -37,8 +43,7 @@ public record ConnectValue(ValueType type, String sourceType, @Nullable Object v
     if (json.isNull()) {
       return UNTYPED;
     } else if (json.isIntegralNumber()) {
-      return new ConnectValue(
-          ValueType.of(Kind.INTEGER), "integer", integer(json.bigIntegerValue()));
+      return new ConnectValue(ValueType.of(Kind.INTEGER), "integer", integer(json));
     } else if (json.isNumber()) {
       return new ConnectValue(ValueType.of(Kind.FLOAT), "float", bounded(json.decimalValue()));
     } else if (json.isBoolean()) {
@@ -47,6 +52,13 @@ public record ConnectValue(ValueType type, String sourceType, @Nullable Object v
       return new ConnectValue(ValueType.of(Kind.TEXT), "string", json.textValue());
     }
     return new ConnectValue(ValueType.of(Kind.JSON), "json", json.toString());
+  }
+
+  /** Of a number that has no fraction. */
+  static Object integer(JsonNode json) {
+    return json.isInt() || json.isLong()
+        ? (Object) json.longValue()
+        : integer(json.bigIntegerValue());
   }
 
   static Object integer(BigInteger number) {
@@ -119,6 +131,9 @@ public record ConnectValue(ValueType type, String sourceType, @Nullable Object v
       return value instanceof Double || isNonFinite() ? (Object) Double.valueOf(text()) : text();
     }
     double nearest = exact.doubleValue();
+    if (exact.precision() <= FLOAT_DIGITS && Math.abs(exact.scale()) <= FLOAT_SCALE) {
+      return nearest;
+    }
     boolean same =
         Double.isFinite(nearest)
             && (BigDecimal.valueOf(nearest).compareTo(exact) == 0

@@ -16,8 +16,6 @@ import java.math.BigDecimal;
  */
 record InferredColumn(
     String name, ValueType type, String sourceType, int digits, boolean neverNull) {
-  /** A double holds any number of so many digits. */
-  private static final int FLOAT_DIGITS = 15;
 
   private static final ValueType TEXT = ValueType.of(Kind.TEXT);
 
@@ -65,7 +63,7 @@ record InferredColumn(
       case FLOAT -> exact || datum.isNonFinite() ? type : TEXT;
       case INTEGER, DECIMAL -> {
         if (given.kind() == Kind.FLOAT) {
-          yield most + type.scale() <= FLOAT_DIGITS ? given : TEXT;
+          yield most + type.scale() <= ConnectValue.FLOAT_DIGITS ? given : TEXT;
         }
         yield exact ? widerNumber(given, most) : TEXT;
       }

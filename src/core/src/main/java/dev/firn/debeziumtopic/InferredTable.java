@@ -1,6 +1,7 @@
 package dev.firn.debeziumtopic;
 
 import dev.firn.buffer.format.UnreadableException;
+import dev.firn.change.ArrayRow;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.connect.ConnectValue;
@@ -10,7 +11,6 @@ import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +29,32 @@ record InferredTable(TableId table, List<InferredColumn> columns, List<String> k
    * @param kept whether the table gets the row, which it does not get a row before
    */
   InferredTable with(EventRow row, boolean kept) {
+    return alreadyHolds(row, kept) ? this : widenedFor(row, kept);
+  }
+
+  /** True of nearly every row, so it builds nothing. */
+  private boolean alreadyHolds(EventRow row, boolean kept) {
+    int known = 0;
+    for (InferredColumn column : columns) {
+      ConnectValue datum = row.values().get(column.name());
+      if (datum != null) {
+        known++;
+        if (!column.with(datum, identifiesBy(column.name())).equals(column)) {
+          return false;
+        }
+      }
+      if (kept && column.neverNull() && (datum == null || datum.value() == null)) {
+        return false;
+      }
+    }
+    return known == row.values().size();
+  }
+
+  private boolean identifiesBy(String column) {
+    return key.isEmpty() || key.contains(column);
+  }
+
+  private InferredTable widenedFor(EventRow row, boolean kept) {
     Map<String, InferredColumn> next = new LinkedHashMap<>();
     columns.forEach(column -> next.put(column.name(), column));
     for (var value : row.values().entrySet()) {
@@ -36,15 +62,14 @@ record InferredTable(TableId table, List<InferredColumn> columns, List<String> k
       // A column that comes late is NULL in the earlier rows.
       InferredColumn column =
           next.computeIfAbsent(name, added -> InferredColumn.untyped(added, columns.isEmpty()));
-      next.put(name, column.with(value.getValue(), key.isEmpty() || key.contains(name)));
+      next.put(name, column.with(value.getValue(), identifiesBy(name)));
     }
     if (kept) {
       next.replaceAll(
           (name, column) ->
               column.neverNull() && row.get(name).value() == null ? column.withNull() : column);
     }
-    List<InferredColumn> all = List.copyOf(next.values());
-    return all.equals(columns) ? this : new InferredTable(table, all, key);
+    return new InferredTable(table, List.copyOf(next.values()), key);
   }
 
   SourceTable definition() {
@@ -62,24 +87,32 @@ record InferredTable(TableId table, List<InferredColumn> columns, List<String> k
 
   /**
    * The row in the columns' types. A column that it lacks is null, and one unavailable is absent.
+   *
+   * @param index its {@link #columnIndex}
    */
-  @Nullable Map<String, @Nullable Object> values(@Nullable EventRow row) {
+  @Nullable Map<String, @Nullable Object> values(
+      @Nullable EventRow row, ArrayRow.ColumnIndex index) {
     if (row == null) {
       return null;
     }
-    Map<String, @Nullable Object> values = new HashMap<>();
-    for (InferredColumn column : columns) {
+    ArrayRow values = index.newRow();
+    for (int i = 0; i < columns.size(); i++) {
+      InferredColumn column = columns.get(i);
       if (!row.unavailable().contains(column.name())) {
-        values.put(column.name(), row.get(column.name()).as(column.type()));
+        values.set(i, row.get(column.name()).as(column.type()));
       }
     }
     return values;
   }
 
+  ArrayRow.ColumnIndex columnIndex() {
+    return new ArrayRow.ColumnIndex(columns.stream().map(InferredColumn::name).toList());
+  }
+
   /** What is equal for two versions of one row. */
   List<String> identity(EventRow row) {
     return columns.stream()
-        .filter(column -> key.isEmpty() || key.contains(column.name()))
+        .filter(column -> identifiesBy(column.name()))
         .map(column -> String.valueOf(row.get(column.name()).as(column.type())))
         .toList();
   }

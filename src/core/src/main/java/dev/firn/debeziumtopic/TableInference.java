@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.toMap;
 import dev.firn.buffer.format.RecordFormat;
 import dev.firn.buffer.format.UnreadableException;
 import dev.firn.buffer.state.CaptureState;
+import dev.firn.change.ArrayRow;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.config.TableRule;
@@ -20,7 +21,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** The block's tables, and the events of the batch in hand. */
@@ -29,11 +29,12 @@ final class TableInference {
 
   private final TableRules rules;
   private final Map<TableId, TableRule> matched = new HashMap<>();
-  private final Map<TableId, InferredTable> tables = new TreeMap<>();
+  private final Map<TableId, InferredTable> tables = new HashMap<>();
 
   /** As capture last heard of them. */
   private final Map<TableId, InferredTable> defined = new HashMap<>();
 
+  private final Map<TableId, ArrayRow.ColumnIndex> columnIndexes = new HashMap<>();
   private final Set<TableId> changed = new LinkedHashSet<>();
   private final List<DebeziumEvent> events = new ArrayList<>();
 
@@ -170,6 +171,7 @@ final class TableInference {
     for (TableId table : changed) {
       InferredTable inferred = requireNonNull(tables.get(table));
       InferredTable last = defined.put(table, inferred);
+      columnIndexes.put(table, inferred.columnIndex());
       state.put(STATE_PREFIX + table.key(), RecordFormat.JSON.valueToTree(inferred).toString());
       if (last == null || !last.definition().equals(inferred.definition())) {
         Map<String, String> same =
@@ -191,7 +193,8 @@ final class TableInference {
     }
     // Without a key, apply counts a read only within a snapshot of Firn's own.
     Op op = event.op() == Op.READ && inferred.key().isEmpty() ? Op.CREATE : event.op();
-    Map<String, @Nullable Object> before = inferred.values(event.before());
+    ArrayRow.ColumnIndex index = requireNonNull(columnIndexes.get(inferred.table()));
+    Map<String, @Nullable Object> before = inferred.values(event.before(), index);
     // PostgreSQL fills only the replica identity, which need not be the chosen key.
     boolean lacksKey =
         before != null
@@ -202,7 +205,7 @@ final class TableInference {
         op,
         event.origin(),
         lacksKey ? null : before,
-        inferred.values(event.after()));
+        inferred.values(event.after(), index));
   }
 
   private TableRule ruleFor(TableId table) {

@@ -3,6 +3,7 @@ package dev.firn.transform;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.change.ActionCall;
+import dev.firn.change.ArrayRow;
 import dev.firn.change.Op;
 import dev.firn.change.StepEffects;
 import dev.firn.change.TableId;
@@ -54,6 +55,11 @@ public final class TransformPlan {
   private final Map<String, ValueType> types;
   private final boolean needsWholeRows;
 
+  /**
+   * The source's columns by the steps' names. Null where they add a name, which a map does better.
+   */
+  private final ArrayRow.@Nullable ColumnIndex entering;
+
   /** For columns that were renamed at the source, from the steps' name to the present one. */
   private final Map<String, String> presentNames = new HashMap<>();
 
@@ -87,6 +93,8 @@ public final class TransformPlan {
       throw new StepMismatchException(
           "The steps leave %s no columns. Keep one.".formatted(source.id()));
     }
+    List<String> called = source.columns().stream().map(this::nameForSteps).toList();
+    this.entering = called.containsAll(types.keySet()) ? new ArrayRow.ColumnIndex(called) : null;
     followRenames();
     output(source.id(), shape.fields, List.of());
     shape.routed.forEach(table -> output(table, shape.fields, List.of()));
@@ -271,17 +279,26 @@ public final class TransformPlan {
   }
 
   private RowInProgress enter(Map<String, @Nullable Object> row, Op op, boolean isBefore) {
-    Map<String, @Nullable Object> captured = new LinkedHashMap<>();
+    Map<String, @Nullable Object> captured =
+        entering == null ? new LinkedHashMap<>() : entering.newRow();
     for (SourceColumn column : source.columns()) {
-      if (row.containsKey(column.name())) {
-        captured.put(names.getOrDefault(column.name(), column.name()), row.get(column.name()));
+      Object value = row.get(column.name());
+      if (value != null || row.containsKey(column.name())) {
+        captured.put(nameForSteps(column), value);
       }
     }
     return new RowInProgress(source.id(), op, isBefore, bound, captured);
   }
 
+  private String nameForSteps(SourceColumn column) {
+    return names.getOrDefault(column.name(), column.name());
+  }
+
   private Map<TableId, List<Map<String, @Nullable Object>>> leave(RowInProgress current) {
     current.row = renamed(current.row, presentNames);
+    if (current.children.isEmpty()) {
+      return Map.of(current.destination, List.of(current.row));
+    }
     Map<TableId, List<Map<String, @Nullable Object>>> rows = new LinkedHashMap<>(current.children);
     for (List<Map<String, @Nullable Object>> children : rows.values()) {
       for (String column : shape.key) {

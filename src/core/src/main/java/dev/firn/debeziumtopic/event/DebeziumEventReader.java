@@ -153,11 +153,13 @@ public final class DebeziumEventReader {
   }
 
   private static @Nullable String first(JsonNode object, String... fields) {
-    return Arrays.stream(fields)
-        .map(field -> object.path(field).asText(""))
-        .filter(text -> !text.isEmpty())
-        .findFirst()
-        .orElse(null);
+    for (String field : fields) {
+      String text = object.path(field).asText("");
+      if (!text.isEmpty()) {
+        return text;
+      }
+    }
+    return null;
   }
 
   /** Old releases give a snapshot's rows the time 0. */

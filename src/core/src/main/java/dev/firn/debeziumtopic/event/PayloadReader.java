@@ -4,8 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import dev.firn.buffer.format.AvroDecoder;
-import dev.firn.buffer.format.LosslessJson;
 import dev.firn.buffer.format.UnreadableException;
+import dev.firn.connect.ConnectJsonReader;
 import dev.firn.connect.ConnectSchemas;
 import dev.firn.connect.ConnectType;
 import dev.firn.connect.ConnectValue;
@@ -22,6 +22,7 @@ final class PayloadReader {
 
   private final String block;
   private final @Nullable AvroDecoder avro;
+  private final ConnectJsonReader jsonReader = new ConnectJsonReader();
   private final Map<Integer, JsonNode> avroSchemas = new HashMap<>();
   private final Map<Struct, Map<String, ConnectType>> structs = new HashMap<>();
 
@@ -48,7 +49,24 @@ final class PayloadReader {
     }
   }
 
-  private record Struct(JsonNode schema, boolean postgres) {}
+  private record Struct(JsonNode schema, boolean postgres) {
+    /** Of the names alone: the tree's own hash would visit all of it for each row. */
+    @Override
+    public int hashCode() {
+      int hash = schema.path("name").hashCode();
+      for (JsonNode field : schema.path("fields")) {
+        hash = 31 * hash + field.path("field").hashCode();
+      }
+      return hash;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Struct that
+          && postgres == that.postgres
+          && schema.equals(that.schema);
+    }
+  }
 
   PayloadReader(String block, @Nullable AvroDecoder avro) {
     this.block = block;
@@ -87,7 +105,7 @@ final class PayloadReader {
               decoded.schemaId(), id -> ConnectSchemas.ofAvro(decoded.schema())),
           decoded.value());
     }
-    JsonNode json = LosslessJson.JSON.readTree(bytes);
+    JsonNode json = jsonReader.read(bytes);
     return json.size() == 2 && json.has("schema") && json.has("payload")
         ? new Payload(json.path("schema"), json.path("payload"))
         : new Payload(MissingNode.getInstance(), json);
@@ -106,11 +124,13 @@ final class PayloadReader {
         structs.computeIfAbsent(
             new Struct(payload.schema(), postgres),
             struct -> ConnectType.fields(struct.schema(), postgres));
-    EventRow row = new EventRow(new LinkedHashMap<>(), new HashSet<>(), postgres);
+    EventRow row = new EventRow(new LinkedHashMap<>(2 * object.size()), new HashSet<>(), postgres);
     fields.forEach((name, type) -> add(row, name, type, object.path(name)));
-    object.properties().stream()
-        .filter(field -> !fields.containsKey(field.getKey()))
-        .forEach(field -> add(row, field.getKey(), null, field.getValue()));
+    for (Map.Entry<String, JsonNode> field : object.properties()) {
+      if (!fields.containsKey(field.getKey())) {
+        add(row, field.getKey(), null, field.getValue());
+      }
+    }
     return row;
   }
 

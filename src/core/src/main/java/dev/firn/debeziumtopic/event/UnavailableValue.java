@@ -27,7 +27,8 @@ final class UnavailableValue {
 
   static boolean is(JsonNode value) {
     if (value.isTextual()) {
-      return value.textValue().length() < 100 && TEXTS.contains(value.textValue());
+      String text = value.textValue();
+      return text.length() >= TEXT.length() && text.length() < 100 && TEXTS.contains(text);
     }
     if (value.size() == 1) {
       return value.has(TEXT) || is(value.path(0));
