@@ -124,9 +124,13 @@ public class KafkaClients implements AutoCloseable {
     return producer(
         transactionalId,
         Map.of(
-            ProducerConfig.LINGER_MS_CONFIG, 0,
-            ProducerConfig.MAX_BLOCK_MS_CONFIG, 10_000,
-            ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, 30_000));
+            // A commit sends at once what is waiting.
+            ProducerConfig.LINGER_MS_CONFIG,
+            transactionalId == null ? 0 : 100,
+            ProducerConfig.MAX_BLOCK_MS_CONFIG,
+            10_000,
+            ProducerConfig.TRANSACTION_TIMEOUT_CONFIG,
+            30_000));
   }
 
   private KafkaProducer<byte[], byte[]> producer(
