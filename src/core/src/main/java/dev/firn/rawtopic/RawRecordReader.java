@@ -15,6 +15,7 @@ import dev.firn.config.TopicSettings.Encoding;
 import dev.firn.connect.ConnectJson;
 import dev.firn.connect.ConnectSchemas;
 import dev.firn.rawtopic.table.VariantJson;
+import dev.firn.rawtopic.table.VerbatimJson;
 import java.util.Base64;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -49,6 +50,15 @@ final class RawRecordReader {
    * @throws UnreadableException if the record is at fault
    */
   JsonNode read(RawRecord raw) {
+    return read(raw, false);
+  }
+
+  /** The same where no step looks at the value, which then need not be a tree. */
+  JsonNode readUnseen(RawRecord raw) {
+    return read(raw, !block.typedColumns());
+  }
+
+  private JsonNode read(RawRecord raw, boolean mayBeVerbatim) {
     ConsumerRecord<byte[], byte[]> record = raw.record;
     ObjectNode metadata = JsonNodeFactory.instance.objectNode();
     metadata.put("topic", record.topic());
@@ -63,7 +73,7 @@ final class RawRecordReader {
     }
     addHeaders(record.headers(), metadata);
     raw.metadata = metadata;
-    return isTombstone(record) ? MissingNode.getInstance() : value(raw, metadata);
+    return isTombstone(record) ? MissingNode.getInstance() : value(raw, metadata, mayBeVerbatim);
   }
 
   /** As for the connector, {@code headers} has each name's last value. */
@@ -82,7 +92,7 @@ final class RawRecordReader {
     }
   }
 
-  private JsonNode value(RawRecord raw, ObjectNode metadata) {
+  private JsonNode value(RawRecord raw, ObjectNode metadata, boolean mayBeVerbatim) {
     byte[] bytes = raw.record.value();
     Encoding format = block.valueFormat();
     if (isAvro(format, bytes)) {
@@ -100,7 +110,7 @@ final class RawRecordReader {
     if (format == Encoding.TEXT) {
       return text(bytes);
     }
-    JsonNode json = json(bytes);
+    JsonNode json = json(bytes, mayBeVerbatim);
     if (block.unwraps() && ConnectJson.isWrapper(json)) {
       raw.declared = ConnectSchemas.fields(json.path("schema"));
       return ConnectJson.payload(json);
@@ -140,12 +150,16 @@ final class RawRecordReader {
   }
 
   private JsonNode jsonKey(byte[] bytes) {
-    JsonNode json = json(bytes);
+    JsonNode json = json(bytes, true);
     return VariantJson.forVariant(
         block.unwraps() && ConnectJson.isWrapper(json) ? ConnectJson.payload(json) : json);
   }
 
-  private static JsonNode json(byte[] bytes) {
+  private JsonNode json(byte[] bytes, boolean mayBeVerbatim) {
+    JsonNode verbatim = mayBeVerbatim && !block.unwraps() ? VerbatimJson.of(bytes) : null;
+    if (verbatim != null) {
+      return verbatim;
+    }
     String text = StrictUtf8.decode(bytes);
     if (text == null) {
       throw new UnreadableException("it is not JSON in UTF-8");

@@ -92,7 +92,7 @@ public final class RawTopicSteps {
   private void readAndKeep(RawRecord raw) {
     if (block.keepsTombstones() || !reader.isTombstone(raw.record)) {
       try {
-        raw.content = VariantJson.forVariant(reader.read(raw));
+        raw.content = VariantJson.forVariant(reader.readUnseen(raw));
       } catch (UnreadableException e) {
         raw.setAsideFor = e.getMessage();
       }
