@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.standin.SharedStandIn;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -120,6 +121,24 @@ class BusyChannelsIT extends SnowflakeTestSupport {
 
     assertThat(ids("T")).isEqualTo(range(0, last + 20));
     assertThat(tokens()).containsEntry("PARTITION_0", "1:a:" + (last + 20) * GAP);
+  }
+
+  @Test
+  void aSuccessorDoesNotSpreadTheRowsWithWhichAStreamReturns() throws Exception {
+    route("in", uri(""));
+    route("successor", uri(""));
+    assertCommits(send(large("a", 0, BURST)));
+    faults.commitDelay(Duration.ofSeconds(2));
+    long before = SharedStandIn.get().meter().streamedRows();
+
+    // Rows in order end the spread at once. Until they are committed, the token has its mark.
+    Future<Void> returning =
+        send(new Append("T", "partition_0", "a", rows(BURST + 1, BURST + 5, "")));
+    eventually(() -> assertThat(SharedStandIn.get().meter().streamedRows()).isGreaterThan(before));
+    assertCommits(send("successor", small("a", 0, BURST + 5)));
+    assertCommits(returning);
+
+    assertThat(ids("T")).isEqualTo(range(0, BURST + 5));
   }
 
   @Test

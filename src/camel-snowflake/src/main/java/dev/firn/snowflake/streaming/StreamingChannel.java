@@ -153,7 +153,6 @@ final class StreamingChannel extends IngestChannel {
   private void followMark() {
     String stream = ChannelSpread.markedIn(token);
     if (stream != null) {
-      occupied = false;
       spread = spread == null ? new ChannelSpread(table, name, stream, otherChannels) : spread;
     }
   }
@@ -253,7 +252,8 @@ final class StreamingChannel extends IngestChannel {
         openingsAtLastCommit = openings;
       }
       token = committed;
-      if (moved) {
+      // Unless the channel is this writer's, rows that end the spread may be about to commit.
+      if (moved && continuation != null) {
         followMark();
       }
       applyCommits();
