@@ -29,6 +29,11 @@ public final class ByteSearch {
     return word;
   }
 
+  /** Stores all eight bytes, for a caller that copies as it searches. */
+  static void putWord(byte[] bytes, int at, long word) {
+    LONGS.set(bytes, at, word);
+  }
+
   public static long equalTo(long word, char ascii) {
     return below(word ^ (ascii * ONES), (char) 1);
   }
@@ -39,6 +44,11 @@ public final class ByteSearch {
 
   public static long beyondAscii(long word) {
     return word & TOP_BITS;
+  }
+
+  /** Any byte but the ASCII that a JSON string holds as it is. */
+  public static long specialInJson(long word) {
+    return beyondAscii(word) | below(word, ' ') | equalTo(word, '"') | equalTo(word, '\\');
   }
 
   /** The place in its word of the first byte that is marked. */

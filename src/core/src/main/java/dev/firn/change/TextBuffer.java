@@ -4,17 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
 import java.io.OutputStream;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /** Builds UTF-8 text, and JSON above all, without making strings. Not safe for several threads. */
 public final class TextBuffer extends OutputStream {
-  private static final VarHandle WORDS =
-      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-
-  private static final long EACH_BYTE = 0x0101010101010101L;
   private static final String SHORT_ESCAPED = "\b\f\n\r\t";
 
   /** Room for a number's digits, or for an escape and a word. */
@@ -95,6 +88,17 @@ public final class TextBuffer extends OutputStream {
     }
   }
 
+  /** Writes a point and a second's fraction without the zeros at its end; nothing for none. */
+  public void writeFraction(int micros) {
+    if (micros > 0) {
+      write('.');
+      writePadded(micros, 6);
+      while (bytes[size - 1] == '0') {
+        size--;
+      }
+    }
+  }
+
   /**
    * Writes UTF-8 as a JSON string, letter for letter as Jackson does, since a key's bytes choose
    * its partition.
@@ -125,27 +129,14 @@ public final class TextBuffer extends OutputStream {
     byte[] out = bytes;
     int shift = size - start;
     int at = start;
-    int plain = Long.BYTES;
-    while (plain == Long.BYTES && at < end && at <= text.length - Long.BYTES) {
-      long word = (long) WORDS.get(text, at);
-      WORDS.set(out, at + shift, word);
-      // A subtraction that borrows sets a byte's top bit, and can mislead only about later bytes.
-      long special =
-          word
-              | (word - ' ' * EACH_BYTE)
-              | ((word ^ ('"' * EACH_BYTE)) - EACH_BYTE)
-              | ((word ^ ('\\' * EACH_BYTE)) - EACH_BYTE);
-      special &= EACH_BYTE << 7;
-      if (special == 0) {
-        at += Long.BYTES;
-      } else {
-        plain = Long.numberOfTrailingZeros(special) / Byte.SIZE;
-        at += plain;
+    for (; at < end; at += Long.BYTES) {
+      long word = ByteSearch.word(text, at);
+      ByteSearch.putWord(out, at + shift, word);
+      long marks = ByteSearch.specialInJson(word);
+      if (marks != 0) {
+        at += ByteSearch.first(marks);
+        break;
       }
-    }
-    while (at < end && text[at] >= ' ' && text[at] != '"' && text[at] != '\\') {
-      out[at + shift] = text[at];
-      at++;
     }
     at = Math.min(at, end);
     size = at + shift;
@@ -168,16 +159,8 @@ public final class TextBuffer extends OutputStream {
 
   /** Copies a well-formed character of two or three bytes, and returns its length or else 0. */
   private int copyCharacter(byte[] text, int at, int end) {
-    int lead = text[at] & 0xFF;
-    int length = lead < 0xE0 ? 2 : 3;
-    if (lead < 0xC2 || lead > 0xEF || length > end - at) {
-      return 0;
-    }
-    int second = text[at + 1] & 0xFF;
-    // The narrower ranges leave out needlessly long forms, and surrogates.
-    if (second < (lead == 0xE0 ? 0xA0 : 0x80)
-        || second > (lead == 0xED ? 0x9F : 0xBF)
-        || (text[at + length - 1] & 0xC0) != 0x80) {
+    int length = Utf8Text.characterLength(text, at, end);
+    if (length > 3) {
       return 0;
     }
     for (int i = 0; i < length; i++) {

@@ -128,15 +128,7 @@ final class AvroEnvelopeScanner {
     out.writePadded(seconds / 60 % 60, 2);
     out.write(':');
     out.writePadded(seconds % 60, 2);
-    int fraction = (int) (micros % 1_000_000);
-    if (fraction > 0) {
-      int digits = 6;
-      for (; fraction % 10 == 0; digits--) {
-        fraction /= 10;
-      }
-      out.write('.');
-      out.writePadded(fraction, digits);
-    }
+    out.writeFraction((int) (micros % 1_000_000));
   }
 
   private void readSource(ScannedChange change) throws IOException {

@@ -1,19 +1,15 @@
 package dev.firn.warehouse.changelog;
 
-import static dev.firn.warehouse.changelog.JsonBytes.endOfDigits;
+import static dev.firn.change.scalar.DecimalText.endOfDigits;
+import static dev.firn.change.scalar.TemporalText.DATE_LENGTH;
 
 import dev.firn.change.ValueType;
+import dev.firn.change.scalar.TemporalText;
 import java.nio.ByteBuffer;
-import java.time.Month;
-import java.time.Year;
 import java.util.Base64;
 
 /** Decides by its bytes whether a text is sure to cast to a column's type with nothing lost. */
 public final class CellFormats {
-  private static final int DATE_LENGTH = "2024-02-29".length();
-  private static final int SECONDS_LENGTH = "23:59:59".length();
-  private static final int MICROS_LENGTH = "23:59:59.999999".length();
-
   private CellFormats() {}
 
   static boolean fits(ValueType type, byte[] utf8) {
@@ -28,7 +24,7 @@ public final class CellFormats {
       case FLOAT, BOOLEAN -> false;
       case TEXT -> true;
       case BINARY -> isBase64(utf8, from, to);
-      case DATE -> to - from == DATE_LENGTH && startsWithDate(utf8, from);
+      case DATE -> to - from == DATE_LENGTH && TemporalText.isRealDay(utf8, from);
       case TIME -> isTime(utf8, from, to);
       case TIMESTAMP -> isTimestamp(utf8, from, to);
       case INSTANT -> to > from && utf8[to - 1] == 'Z' && isTimestamp(utf8, from, to - 1);
@@ -64,56 +60,16 @@ public final class CellFormats {
 
   private static boolean isTimestamp(byte[] text, int from, int to) {
     return to - from > DATE_LENGTH
-        && startsWithDate(text, from)
+        && TemporalText.isRealDay(text, from)
         && text[from + DATE_LENGTH] == 'T'
         && isTime(text, from + DATE_LENGTH + 1, to);
   }
 
-  // Read by position: a formatter would cost more than all the rest of a row.
-  private static boolean startsWithDate(byte[] text, int from) {
-    int year = number(text, from, from + 4);
-    int month = number(text, from + 5, from + 7);
-    int day = number(text, from + 8, from + 10);
-    return text[from + 4] == '-'
-        && text[from + 7] == '-'
-        && year >= 1
-        && month >= 1
-        && month <= 12
-        && day >= 1
-        && day <= Month.of(month).length(Year.isLeap(year));
-  }
-
   private static boolean isTime(byte[] text, int from, int to) {
-    int fraction = from + SECONDS_LENGTH;
-    return to >= fraction
-        && to - from <= MICROS_LENGTH
-        && text[from + 2] == ':'
-        && text[from + 5] == ':'
-        && isBelow(24, text, from)
-        && isBelow(60, text, from + 3)
-        && isBelow(60, text, from + 6)
-        && (fraction == to || isFraction(text, fraction, to));
+    return TemporalText.micros(text, from, to) != TemporalText.INVALID;
   }
 
   private static boolean isFraction(byte[] text, int point, int to) {
     return text[point] == '.' && point + 1 < to && endOfDigits(text, point + 1, to) == to;
-  }
-
-  private static boolean isBelow(int limit, byte[] text, int from) {
-    int number = number(text, from, from + 2);
-    return number >= 0 && number < limit;
-  }
-
-  /** The digits' value, or -1 if they are not all digits. */
-  private static int number(byte[] text, int from, int to) {
-    int number = 0;
-    for (int i = from; i < to; i++) {
-      int digit = text[i] - '0';
-      if (digit < 0 || digit > 9) {
-        return -1;
-      }
-      number = 10 * number + digit;
-    }
-    return number;
   }
 }

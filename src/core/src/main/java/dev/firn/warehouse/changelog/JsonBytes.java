@@ -2,18 +2,15 @@ package dev.firn.warehouse.changelog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
+import dev.firn.change.ByteSearch;
+import dev.firn.change.Utf8Text;
+import dev.firn.change.scalar.DecimalText;
 
 /** Finds the ends of JSON's strings and numbers in UTF-8, without making an object of them. */
 public final class JsonBytes {
   /** In place of an end, where the bytes are not what was looked for. */
   public static final int INVALID = -1;
 
-  private static final VarHandle WORDS =
-      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-  private static final long EACH_BYTE = 0x0101010101010101L;
   private static final String ESCAPES = "\"\\/bfnrt";
   private static final String ESCAPED = "\"\\/\b\f\n\r\t";
   private static final int UNICODE_ESCAPE_LENGTH = 6;
@@ -42,24 +39,13 @@ public final class JsonBytes {
 
   /** Past the ASCII that a string holds as it is. Looks at eight bytes at a time. */
   static int endOfPlainText(byte[] json, int from, int to) {
-    int at = from;
-    for (; at + Long.BYTES <= to; at += Long.BYTES) {
-      long word = (long) WORDS.get(json, at);
-      // Each term sets the high bit of the first byte that is of its kind.
-      long special =
-          (word
-                  | (word - EACH_BYTE * ' ')
-                  | ((word ^ (EACH_BYTE * '"')) - EACH_BYTE)
-                  | ((word ^ (EACH_BYTE * '\\')) - EACH_BYTE))
-              & (EACH_BYTE << 7);
-      if (special != 0) {
-        return at + Long.numberOfTrailingZeros(special) / Byte.SIZE;
+    for (int at = from; at < to; at += Long.BYTES) {
+      long marks = ByteSearch.specialInJson(ByteSearch.word(json, at));
+      if (marks != 0) {
+        return Math.min(to, at + ByteSearch.first(marks));
       }
     }
-    while (at < to && json[at] >= ' ' && json[at] != '"' && json[at] != '\\') {
-      at++;
-    }
-    return at;
+    return to;
   }
 
   private static int endOfEscape(byte[] json, int from, int to) {
@@ -93,23 +79,9 @@ public final class JsonBytes {
     return unit;
   }
 
-  /** Of a character beyond ASCII, by the table of well-formed sequences in RFC 3629. */
   private static int endOfSequence(byte[] utf8, int from, int to) {
-    int lead = utf8[from] & 0xFF;
-    int end = from + (lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4);
-    if (lead < 0xC2 || lead > 0xF4 || end > to) {
-      return INVALID;
-    }
-    int least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-    int most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-    for (int at = from + 1; at < end; at++) {
-      if ((utf8[at] & 0xFF) < least || (utf8[at] & 0xFF) > most) {
-        return INVALID;
-      }
-      least = 0x80;
-      most = 0xBF;
-    }
-    return end;
+    int length = Utf8Text.characterLength(utf8, from, to);
+    return length == 0 ? INVALID : from + length;
   }
 
   /**
@@ -174,16 +146,8 @@ public final class JsonBytes {
   }
 
   private static int endOfSomeDigits(byte[] json, int from, int to) {
-    int end = endOfDigits(json, from, to);
+    int end = DecimalText.endOfDigits(json, from, to);
     return end == from ? INVALID : end;
-  }
-
-  static int endOfDigits(byte[] text, int from, int to) {
-    int end = from;
-    while (end < to && text[end] >= '0' && text[end] <= '9') {
-      end++;
-    }
-    return end;
   }
 
   /** Of a string, a number, a boolean or null. */

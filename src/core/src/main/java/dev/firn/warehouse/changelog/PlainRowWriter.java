@@ -8,6 +8,7 @@ import dev.firn.change.Op;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TextBuffer;
 import dev.firn.change.ValueType;
+import dev.firn.change.scalar.DecimalText;
 import dev.firn.warehouse.changelog.ScannedChange.Spans;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -20,12 +21,6 @@ import org.jspecify.annotations.Nullable;
 public final class PlainRowWriter {
   /** Twice this, for a delete that keeps its row before, is sure to fit in a request. */
   private static final int LARGEST_CHANGE = 1_500_000;
-
-  /** A decimal of so many digits is the shortest that gives its double. */
-  private static final int EXACT_DOUBLE_DIGITS = 15;
-
-  /** Java prints a double with an exponent if it has more whole digits, or is below 0.001. */
-  private static final int PLAIN_WHOLE_DIGITS = 7;
 
   private static final int MICROS_A_SECOND = 1_000_000;
   private static final byte[] SEQ = ascii("{\"SEQ\":");
@@ -173,7 +168,9 @@ public final class PlainRowWriter {
           case DECIMAL, TEXT, BINARY, DATE, TIME, TIMESTAMP, INSTANT, JSON -> false;
         };
     out.write('"');
-    if (fits && type.kind() == ValueType.Kind.FLOAT && !isAsJavaPrints(json, from, to)) {
+    if (fits
+        && type.kind() == ValueType.Kind.FLOAT
+        && !DecimalText.isAsJavaPrints(json, from, to)) {
       out.writeAscii(floatCell(type, json, from, to).text());
     } else {
       out.write(json, from, to - from);
@@ -207,18 +204,6 @@ public final class PlainRowWriter {
     return to - from <= ValueType.MOST_DIGITS
         && JsonBytes.endOfInteger(json, from, to) == to
         && !(json[from] == '-' && json[from + 1] == '0');
-  }
-
-  private static boolean isAsJavaPrints(byte[] json, int from, int to) {
-    int start = json[from] == '-' ? from + 1 : from;
-    int point = JsonBytes.endOfDigits(json, start, to);
-    return point < to
-        && json[point] == '.'
-        && JsonBytes.endOfDigits(json, point + 1, to) == to
-        && to - start - 1 <= EXACT_DOUBLE_DIGITS
-        && point - start <= PLAIN_WHOLE_DIGITS
-        && (json[to - 1] != '0' || to == point + 2)
-        && (json[start] != '0' || json[point + 1] != '0');
   }
 
   private static ChangeLogCell floatCell(ValueType type, byte[] json, int from, int to) {

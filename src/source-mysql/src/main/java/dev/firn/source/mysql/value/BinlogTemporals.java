@@ -88,13 +88,11 @@ final class BinlogTemporals {
     out.write(':');
     out.writePadded(clock & 63, 2);
     int fraction = (int) (Math.abs(packed) & 0xFFFFFF);
-    int digits = FRACTION_DIGITS;
-    for (; trimmed && digits > 0 && fraction % 10 == 0; digits--) {
-      fraction /= 10;
-    }
-    if (digits > 0) {
+    if (trimmed) {
+      out.writeFraction(fraction);
+    } else {
       out.write('.');
-      out.writePadded(fraction, digits);
+      out.writePadded(fraction, FRACTION_DIGITS);
     }
   }
 

@@ -15,9 +15,6 @@ import org.jspecify.annotations.Nullable;
 /** The one conversion from PostgreSQL's text to Firn's values, for the log and for snapshots. */
 public final class PostgresValues {
 
-  private static final int DATE_LENGTH = "2024-02-29".length();
-  private static final String UTC = "+00";
-
   /** Starts the text of a bytea, and the exact text of a value that is kept as its bytes. */
   private static final String HEX = "\\x";
 
@@ -32,11 +29,7 @@ public final class PostgresValues {
       case BYTEA ->
           Base64.getEncoder()
               .encodeToString(HexFormat.of().parseHex(text, HEX.length(), text.length()));
-      case TIMESTAMP -> isOrdinary(text) ? text.replace(' ', 'T') : text;
-      case TIMESTAMPTZ ->
-          isOrdinary(text)
-              ? text.substring(0, text.length() - UTC.length()).replace(' ', 'T') + "Z"
-              : text;
+      case TIMESTAMP, TIMESTAMPTZ -> timestamp(type.form(), text);
       case HSTORE, GEOMETRY, ARRAY, COMPOSITE -> StructuredValueJson.of(type, text);
       case NUMERIC, DATE, TIME, JSON, TEXT -> text;
     };
@@ -80,11 +73,9 @@ public final class PostgresValues {
     };
   }
 
-  /** Neither infinite, nor before year 1, nor after 9999. */
-  private static boolean isOrdinary(String timestamp) {
-    return timestamp.length() > DATE_LENGTH
-        && timestamp.charAt(DATE_LENGTH) == ' '
-        && !timestamp.endsWith("BC");
+  private static String timestamp(PgType.Form form, String text) {
+    byte[] bytes = text.getBytes(UTF_8);
+    return new String(bytes, 0, PostgresTimestamps.toIso(form, bytes, 0, bytes.length), UTF_8);
   }
 
   /** Symbols and separators depend on the server's locale; the digits and the sign do not. */

@@ -36,17 +36,29 @@ class PostgresJsonTest {
     "NUMERIC, 1.500, true",
     "DATE, 0044-03-15 BC, true",
     "TIMESTAMP, 2024-02-29 23:59:59.5, true",
-    "TIMESTAMP, 0044-03-15 12:00:00 BC, false",
-    "TIMESTAMP, 12024-02-29 00:00:00, false",
+    "TIMESTAMP, 0044-03-15 12:00:00 BC, true",
+    "TIMESTAMP, 12024-02-29 00:00:00, true",
     "TIMESTAMPTZ, 2024-02-29 23:59:59.123456+00, true",
-    "TIMESTAMPTZ, 0044-03-15 12:00:00+00 BC, false",
-    "TIMESTAMPTZ, -infinity, false",
+    "TIMESTAMPTZ, 0044-03-15 12:00:00+00 BC, true",
+    "TIMESTAMPTZ, -infinity, true",
     "JSON, {\"é\": \"\\n\"}, true",
     "BYTEA, \\x00, false"
   })
   void writesWhatTheParsedValueWould(PgType.Form form, String text, boolean straight)
       throws IOException {
     assertThat(isWrittenAlike(form, text)).isEqualTo(straight);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "TIMESTAMP, 2024-02-29 23:59:59.5, 2024-02-29T23:59:59.5",
+    "TIMESTAMP, 12024-02-29 00:00:00, 12024-02-29 00:00:00",
+    "TIMESTAMPTZ, 2024-02-29 23:59:59+00, 2024-02-29T23:59:59Z",
+    "TIMESTAMPTZ, 0044-03-15 12:00:00+00 BC, 0044-03-15 12:00:00+00 BC",
+    "TIMESTAMPTZ, -infinity, -infinity"
+  })
+  void respellsOnlyOrdinaryTimestamps(PgType.Form form, String text, String value) {
+    assertThat(PostgresValues.parse(PgType.of(form, -1), text)).isEqualTo(value);
   }
 
   @Test

@@ -1,4 +1,4 @@
-package dev.firn.source.mysql.snapshot;
+package dev.firn.change;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,7 +8,7 @@ import java.util.HexFormat;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
-class Utf8CheckTest {
+class Utf8TextTest {
   @Test
   void acceptsJustWhatJavaDecodesWithoutLoss() {
     byte[] edges = HexFormat.of().parseHex("007f808f909fa0bfc0c1c2dfe0e1edeff0f1f4f5ff");
@@ -22,7 +22,7 @@ class Utf8CheckTest {
       int from = random.nextInt(4);
       int to = random.nextInt(16, 25);
       byte[] part = Arrays.copyOfRange(text, from, to);
-      assertThat(Utf8Check.isWellFormed(text, from, to))
+      assertThat(Utf8Text.isWellFormed(text, from, to))
           .as(() -> HexFormat.of().formatHex(part))
           .isEqualTo(Arrays.equals(new String(part, UTF_8).getBytes(UTF_8), part));
     }
