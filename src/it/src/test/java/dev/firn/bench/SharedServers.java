@@ -88,7 +88,7 @@ final class SharedServers implements AutoCloseable {
                   "auto.create.topics.enable",
                   "false",
                   "log.segment.delete.delay.ms",
-                  "0"));
+                  "1000"));
     }
     return broker.address();
   }

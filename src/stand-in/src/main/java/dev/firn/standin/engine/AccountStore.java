@@ -86,9 +86,7 @@ public final class AccountStore implements AutoCloseable {
     settings.put("write_buffer_row_group_count", "1");
     // A checkpoint would otherwise rewrite most of a table that is updated all over.
     settings.put("max_vacuum_tasks", "4");
-    // A thread that waits for the others spins, so they leave the pipeline a core.
-    settings.put(
-        "threads", Integer.toString(Math.max(1, Runtime.getRuntime().availableProcessors() - 1)));
+
     settings.put(DuckDBDriver.JDBC_STREAM_RESULTS, "true");
     try {
       Connection connection = new DuckDBDriver().connect("jdbc:duckdb:", settings);

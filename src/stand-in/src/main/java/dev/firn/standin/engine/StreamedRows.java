@@ -50,7 +50,7 @@ final class StreamedRows {
       boolean exactCase) {
     this.zone = zone;
     this.binaryFormat = binaryFormat;
-    this.columns = table.columns();
+    this.columns = new ArrayList<>(table.columns());
     this.defaults = defaults;
     for (int i = 0; i < columns.size(); i++) {
       if (!exactCase) {
@@ -71,14 +71,15 @@ final class StreamedRows {
             json[position] = value;
           }
         });
-    List<@Nullable Object> values = new ArrayList<>(json.length);
-    for (CatalogColumn column : columns) {
-      String given = json[values.size()];
+    @Nullable Object[] values = new Object[json.length];
+    for (int i = 0; i < json.length; i++) {
+      CatalogColumn column = columns.get(i);
+      String given = json[i];
       Object value = given == null ? nextDefault(column) : converted(given, column.type());
       if (value == null && !column.nullable()) {
         throw SqlError.nullIn(column.name());
       }
-      values.add(value);
+      values[i] = value;
     }
     appender.beginRow().append(id);
     for (Object value : values) {
