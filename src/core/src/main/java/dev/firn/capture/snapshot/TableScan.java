@@ -24,12 +24,6 @@ final class TableScan {
   /** For how long a read that keeps a transaction open waits for any chunk to be loaded. */
   private static final Duration LONGEST_STALL = Duration.ofMinutes(5);
 
-  /** Of rows as maps. Each read costs a look at the catalog and a Kafka transaction. */
-  private static final int RANGE_BYTES =
-      (int) Math.min(4 * 1024 * 1024, Runtime.getRuntime().maxMemory() / 100);
-
-  private static final int THROTTLED_BYTES = 64 * 1024;
-
   /** More parts than readers, since parts of one size need not have as many rows. */
   private static final int PARTS_PER_READER = 2;
 
@@ -41,7 +35,8 @@ final class TableScan {
   private final SnapshotThreads threads;
   private final SnapshotFormat format;
   private final int chunkBytes;
-  private volatile boolean mayAddReaders = true;
+  private final ReadSize size;
+  private volatile boolean mayAddReaders;
 
   TableScan(SnapshotTask task, CaptureContext context, SnapshotLimits limits) {
     this.task = task;
@@ -52,6 +47,9 @@ final class TableScan {
     this.threads = task.threads();
     this.format = task.format();
     this.chunkBytes = context.chunkBytes();
+    this.size = new ReadSize(format, chunkBytes, settings.rowsPerSecond());
+    // The stored parts may be from a run with other settings.
+    this.mayAddReaders = wantsSeveralReaders();
   }
 
   /**
@@ -61,7 +59,7 @@ final class TableScan {
     List<String> left = SnapshotParts.parse(stored);
     parts.begin(
         left.isEmpty() && wantsSeveralReaders()
-            ? reader.split(table, PARTS_PER_READER * settings.readers(), 2 * readBytes())
+            ? reader.split(table, PARTS_PER_READER * settings.readers(), 2 * size.bytes())
             : left);
     readParts(reader);
   }
@@ -86,10 +84,10 @@ final class TableScan {
             read(
                 part.number(),
                 seen,
-                () -> reader.read(table, from, readBytes()),
-                sink -> reader.read(table, from, readBytes(), sink));
+                () -> reader.read(table, from, size.bytes()),
+                sink -> reader.read(table, from, size.bytes(), sink));
         cursor = read.range().next();
-        task.add(read, task.mark());
+        add(read, task.mark());
       } while (cursor != null);
     }
   }
@@ -127,7 +125,7 @@ final class TableScan {
     List<TableReader.ConsistentRead> frozen = List.of();
     try {
       long seen = task.awaitStreamedChanges(reader);
-      frozen = reader.openConsistentRead(table, 1 + further, 2 * readBytes());
+      frozen = reader.openConsistentRead(table, 1 + further, 2 * size.bytes());
       limits.furtherReaders().release(further - (frozen.size() - 1));
       further = frozen.size() - 1;
       task.window().frozeAt(frozen.get(0));
@@ -162,9 +160,9 @@ final class TableScan {
           read(
               number,
               seen,
-              () -> part.next(readBytes()),
-              sink -> part.next(table, readBytes(), sink));
-      task.add(read, mark);
+              () -> part.next(size.bytes()),
+              sink -> part.next(table, size.bytes(), sink));
+      add(read, mark);
     } while (read.range().next() != null);
   }
 
@@ -184,6 +182,13 @@ final class TableScan {
     }
   }
 
+  private void add(SnapshotRead read, long mark) {
+    if (read.range().next() != null) {
+      size.adaptTo(read.rows());
+    }
+    task.add(read, mark);
+  }
+
   private void awaitRoom() throws InterruptedException {
     while (!findsRoom()) {
       LOG.debug("{} still waits for chunks to be loaded", table.id());
@@ -192,13 +197,5 @@ final class TableScan {
 
   private boolean findsRoom() throws InterruptedException {
     return format == SnapshotFormat.ROWS || limits.backlog().awaitRoom(LONGEST_STALL);
-  }
-
-  private int readBytes() {
-    if (settings.rowsPerSecond() > 0) {
-      return THROTTLED_BYTES;
-    }
-    // A read that is somewhat too long would leave a second, small chunk.
-    return format == SnapshotFormat.CHUNKS ? chunkBytes / 8 * 7 : RANGE_BYTES;
   }
 }

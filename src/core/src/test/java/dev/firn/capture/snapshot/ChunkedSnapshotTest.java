@@ -83,6 +83,21 @@ class ChunkedSnapshotTest extends CaptureFixture {
   }
 
   @Test
+  void aCapThatIsSetInTheMiddleLeavesOneReader() {
+    database.lastPassableMark = 1;
+    start(TABLE);
+    pollUntil(() -> !kafka.chunks.isEmpty() && database.marks.get() == 5);
+    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, 2, 3, 1_000_000, 1000);
+    database.mostReaders = 1;
+    restart();
+    database.lastPassableMark = Long.MAX_VALUE;
+    pollUntilStreaming();
+
+    assertThat(database.refusals).hasValue(0);
+    assertThat(committed()).hasSize(ROWS).doesNotHaveDuplicates();
+  }
+
+  @Test
   void oneReaderGoesOnWhereTheServerRefusesMore() {
     database.lastPassableMark = 0;
     start(TABLE);
