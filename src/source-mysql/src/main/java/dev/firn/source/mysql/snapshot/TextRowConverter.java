@@ -2,6 +2,8 @@ package dev.firn.source.mysql.snapshot;
 
 import com.fasterxml.jackson.core.io.NumberInput;
 import dev.firn.change.RowSink;
+import dev.firn.change.Utf8Text;
+import dev.firn.change.scalar.TemporalText;
 import dev.firn.source.mysql.catalog.MySqlColumn;
 import dev.firn.source.mysql.catalog.MySqlDataType;
 import dev.firn.source.mysql.connection.MySqlTableName;
@@ -13,8 +15,6 @@ import java.util.List;
 
 /** The way from the server's text to the values' forms. It leaves the row as it is. */
 final class TextRowConverter {
-
-  private static final int DATE_LENGTH = "2024-02-29".length();
 
   private final MySqlColumn[] columns;
   private final byte[] timestamp = new byte["2024-02-29T23:59:59.999999Z".length()];
@@ -56,7 +56,7 @@ final class TextRowConverter {
       case TIME -> to = beforeFractionZeros(column, text, to);
       case DATETIME, TIMESTAMP -> {
         to = beforeFractionZeros(column, text, to);
-        if (isOnRealDay(text, from)) {
+        if (TemporalText.isRealDay(text, from)) {
           to = spellTimestamp(column, text, from, to);
           from = 0;
           text = timestamp;
@@ -64,7 +64,7 @@ final class TextRowConverter {
       }
       case TEXT, ENUM, SET, JSON -> {
         // MySQL lets surrogates into a text, and any bytes into a binary ENUM.
-        if (!Utf8Check.isWellFormed(text, from, to)) {
+        if (!Utf8Text.isWellFormed(text, from, to)) {
           sink.value(row.text(index));
           return;
         }
@@ -120,19 +120,8 @@ final class TextRowConverter {
   private int spellTimestamp(MySqlColumn column, byte[] text, int from, int to) {
     int length = to - from;
     System.arraycopy(text, from, timestamp, 0, length);
-    timestamp[DATE_LENGTH] = 'T';
+    timestamp[TemporalText.DATE_LENGTH] = 'T';
     timestamp[length] = 'Z';
     return column.type() == MySqlDataType.TIMESTAMP ? length + 1 : length;
-  }
-
-  private static boolean isOnRealDay(byte[] text, int from) {
-    int year = 100 * twoDigits(text, from) + twoDigits(text, from + 2);
-    int month = twoDigits(text, from + 5);
-    int day = twoDigits(text, from + 8);
-    return MySqlValues.isRealDay(year, month, day);
-  }
-
-  private static int twoDigits(byte[] text, int from) {
-    return 10 * (text[from] - '0') + text[from + 1] - '0';
   }
 }

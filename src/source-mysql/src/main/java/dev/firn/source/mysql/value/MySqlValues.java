@@ -41,7 +41,7 @@ public final class MySqlValues {
   }
 
   /** A timestamp that is on no real day keeps its space, and has no zone. */
-  public static boolean isRealDay(int year, int month, int day) {
+  static boolean isRealDay(int year, int month, int day) {
     return year > 0 && month > 0 && day > 0 && day <= Month.of(month).length(Year.isLeap(year));
   }
 }

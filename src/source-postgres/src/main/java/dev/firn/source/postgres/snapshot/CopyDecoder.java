@@ -4,14 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.change.ArrayRow;
 import dev.firn.change.RowSink;
+import dev.firn.change.Utf8Text;
 import dev.firn.source.postgres.catalog.PostgresTable;
 import dev.firn.source.postgres.connection.ServerEncoding;
 import dev.firn.source.postgres.value.PgType;
+import dev.firn.source.postgres.value.PostgresTimestamps;
 import dev.firn.source.postgres.value.PostgresValues;
 import java.nio.ByteBuffer;
-import java.nio.CharBuffer;
-import java.nio.charset.CharsetDecoder;
-import java.nio.charset.CoderResult;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HexFormat;
@@ -21,13 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns COPY's lines into the values of {@link PostgresValues}, as objects or as their bytes. */
 final class CopyDecoder {
-  private static final int DATE_LENGTH = "2024-02-29".length();
-
   private final PgType[] types;
   private final ArrayRow.ColumnIndex columnIndex;
   private final ServerEncoding encoding;
-  private final CharsetDecoder utf8 = UTF_8.newDecoder();
-  private final CharBuffer discarded = CharBuffer.allocate(1024);
 
   CopyDecoder(List<PostgresTable.Column> columns, ServerEncoding encoding) {
     this.types = columns.stream().map(PostgresTable.Column::type).toArray(PgType[]::new);
@@ -74,7 +69,7 @@ final class CopyDecoder {
     int end =
         switch (type.form()) {
           case INTEGER, NUMERIC, DATE, TIME, JSON, TEXT -> to;
-          case TIMESTAMP, TIMESTAMPTZ -> mendTimestamp(type, line, from, to);
+          case TIMESTAMP, TIMESTAMPTZ -> PostgresTimestamps.toIso(type.form(), line, from, to);
           case BYTEA -> hexToBase64(line, from, to);
           case FLOAT, BOOLEAN, MONEY, HSTORE, GEOMETRY, ARRAY, COMPOSITE -> -1;
         };
@@ -95,30 +90,7 @@ final class CopyDecoder {
 
   /** The server does not check what it has stored, and one bad byte would fail a whole file. */
   private boolean isUtf8(byte[] line, int from, int to) {
-    if (!encoding.isUtf8()) {
-      return false;
-    }
-    ByteBuffer text = ByteBuffer.wrap(line, from, to - from);
-    utf8.reset();
-    CoderResult result;
-    do {
-      result = utf8.decode(text, discarded.clear(), true);
-    } while (result.isOverflow());
-    return !result.isError();
-  }
-
-  /** Returns its new end. One that is infinite, BC or after 9999 stays as the server prints it. */
-  private static int mendTimestamp(PgType type, byte[] line, int from, int to) {
-    if (to - from <= DATE_LENGTH || line[from + DATE_LENGTH] != ' ' || line[to - 1] == 'C') {
-      return to;
-    }
-    line[from + DATE_LENGTH] = 'T';
-    if (type.form() == PgType.Form.TIMESTAMP) {
-      return to;
-    }
-    int zone = to - "+00".length();
-    line[zone] = 'Z';
-    return zone + 1;
+    return encoding.isUtf8() && Utf8Text.isWellFormed(line, from, to);
   }
 
   /** Returns its new end, which is no further than the old. */
