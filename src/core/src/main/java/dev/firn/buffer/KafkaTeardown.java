@@ -2,9 +2,12 @@ package dev.firn.buffer;
 
 import static dev.firn.kafka.KafkaClients.await;
 
+import dev.failsafe.Failsafe;
+import dev.failsafe.RetryPolicy;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.kafka.KafkaClients;
 import dev.firn.kafka.SourceTopics;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
@@ -13,6 +16,15 @@ import org.apache.kafka.clients.admin.GroupListing;
 
 /** The topics and consumer groups that one source has in Kafka, for all its destinations. */
 public final class KafkaTeardown {
+  /** A broker that has just started keeps a crashed loader in its group for one more session. */
+  private static final RetryPolicy<Boolean> UNTIL_SESSIONS_EXPIRE =
+      RetryPolicy.<Boolean>builder()
+          .handleResult(true)
+          .withDelay(Duration.ofMillis(500))
+          .withMaxRetries(30)
+          .abortOn(RuntimeException.class)
+          .build();
+
   private final SourceBuffer buffer;
   private final Admin admin;
   private final SourceTopics names;
@@ -62,7 +74,8 @@ public final class KafkaTeardown {
     Instant now = Instant.now();
     return buffer.controlTopic().read(ControlEntry.STAGES).values().stream()
             .anyMatch(report -> report.isAlive(now))
-        || groups().stream().anyMatch(buffer.cluster().metadata()::hasMembers);
+        || Failsafe.with(UNTIL_SESSIONS_EXPIRE)
+            .get(() -> groups().stream().anyMatch(buffer.cluster().metadata()::hasMembers));
   }
 
   public void removeGroup(String group) {

@@ -9,12 +9,16 @@ import dev.firn.testing.Rig;
 import dev.firn.testing.Servers;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.junit.jupiter.api.Test;
 
 class TeardownIT {
@@ -64,6 +68,7 @@ class TeardownIT {
           });
       assertThat(db.query(LEFT_AT_SOURCE)).hasSize(2);
 
+      crashInGroup(prefix + "-load", clicks);
       assertThat(typing(" src \r\n", () -> rig.firn("teardown", "src")).code()).isZero();
       assertThat(db.query(LEFT_AT_SOURCE)).isEmpty();
       Rig.eventually(
@@ -115,5 +120,26 @@ class TeardownIT {
         assertThat(rig.warehouse("SHOW " + kind + " IN SCHEMA " + db.name())).isEmpty();
       }
     }
+  }
+
+  /** Leaves a member that the broker lets go only when its session ends. */
+  private static void crashInGroup(String group, String topic) {
+    Map<String, Object> settings =
+        Map.of(
+            "bootstrap.servers",
+            Servers.kafka().address(),
+            "group.id",
+            group,
+            "session.timeout.ms",
+            6000);
+    var member =
+        new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    member.subscribe(List.of(topic));
+    while (member.assignment().isEmpty()) {
+      member.poll(Duration.ofMillis(100));
+    }
+    member.close(
+        CloseOptions.groupMembershipOperation(
+            CloseOptions.GroupMembershipOperation.REMAIN_IN_GROUP));
   }
 }

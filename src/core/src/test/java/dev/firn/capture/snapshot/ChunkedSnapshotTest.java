@@ -63,13 +63,7 @@ class ChunkedSnapshotTest extends CaptureFixture {
     database.lastPassableMark = 0;
     start(TABLE);
     for (int chunks = 1; chunks <= 3; chunks++) {
-      int before = kafka.chunks.size();
-      pollUntil(
-          () -> {
-            database.lastPassableMark =
-                Math.min(database.lastPassableMark + 1, database.marks.get());
-            return kafka.chunks.size() > before;
-          });
+      pollUntilAnotherChunk();
       assertThat(SnapshotParts.parse(stored().running().cursor())).hasSizeGreaterThan(1);
       restart();
     }
@@ -84,9 +78,11 @@ class ChunkedSnapshotTest extends CaptureFixture {
 
   @Test
   void aCapThatIsSetInTheMiddleLeavesOneReader() {
-    database.lastPassableMark = 1;
+    database.lastPassableMark = 0;
     start(TABLE);
-    pollUntil(() -> !kafka.chunks.isEmpty() && database.marks.get() == 5);
+    pollUntilAnotherChunk();
+    // Every reader now waits for memory, and so has no read under way.
+    pollUntil(() -> database.marks.get() == kafka.chunks.size() + 4);
     snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, 2, 3, 1_000_000, 1000);
     database.mostReaders = 1;
     restart();
@@ -170,5 +166,15 @@ class ChunkedSnapshotTest extends CaptureFixture {
   private boolean finishes(String reader) {
     readers.finish(reader, stored().topic(), IntStream.of(0), stored().chunks());
     return true;
+  }
+
+  /** Readers need not queue their reads in the order of their marks. */
+  private void pollUntilAnotherChunk() {
+    int before = kafka.chunks.size();
+    pollUntil(
+        () -> {
+          database.lastPassableMark = Math.min(database.lastPassableMark + 1, database.marks.get());
+          return kafka.chunks.size() > before;
+        });
   }
 }
