@@ -19,6 +19,11 @@
   </properties>
 
   <dependencies>
+    <!-- First, since Snowflake's driver has a copy of its classes. -->
+    <dependency>
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+    </dependency>
     <dependency>
       <groupId>dev.firn</groupId>
       <artifactId>camel-snowflake-ingest-custom</artifactId>
@@ -90,10 +95,6 @@
     <dependency>
       <groupId>com.fasterxml.jackson.dataformat</groupId>
       <artifactId>jackson-dataformat-csv</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>com.github.luben</groupId>
-      <artifactId>zstd-jni</artifactId>
     </dependency>
     <dependency>
       <groupId>commons-codec</groupId>
