@@ -70,6 +70,9 @@ final class ChangeSequencer {
       // Rows that were read before this, and are still on their way, must not follow it.
       snapshots.startOver(table);
       batch.changes.add(state.nextChange(table, Op.TRUNCATE, truncated.origin(), null, null));
+    } else if (event instanceof SourceEvent.BulkChanged bulk) {
+      snapshots.cancel(table);
+      table.requireReload(bulk.cause());
     } else if (event instanceof SourceEvent.SnapshotNeeded stale) {
       table.markStale(stale.reason());
     }

@@ -177,7 +177,7 @@ final class TableInference {
         Map<String, String> same =
             requireNonNullElse(last, inferred).columns().stream()
                 .collect(toMap(InferredColumn::name, InferredColumn::name));
-        all.add(new SourceEvent.TableDefined(inferred.definition(), same, false));
+        all.add(new SourceEvent.TableDefined(inferred.definition(), same, null));
       }
     }
     events.forEach(event -> all.add(typed(event)));

@@ -58,7 +58,7 @@ final class TrialTable {
   }
 
   SourceEvent defined() {
-    return new SourceEvent.TableDefined(definition(), sameNames(), false);
+    return new SourceEvent.TableDefined(definition(), sameNames(), null);
   }
 
   List<Map<String, @Nullable Object>> rows() {
@@ -85,7 +85,7 @@ final class TrialTable {
     former.put("renamed", requireNonNull(former.remove(column(Kind.TEXT))));
     types.remove(column(Kind.TIME));
     former.remove(column(Kind.TIME));
-    log.accept(new SourceEvent.TableDefined(definition(), former, false));
+    log.accept(new SourceEvent.TableDefined(definition(), former, null));
     rows.clear();
     log.accept(new SourceEvent.Truncated(id, origin));
     insert(5, origin);

@@ -1,5 +1,6 @@
 package dev.firn.source;
 
+import dev.firn.change.BulkChange;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
@@ -35,17 +36,35 @@ public sealed interface SourceEvent {
   record Truncated(TableId table, ChangeOrigin origin) implements SourceEvent {}
 
   /**
+   * Many rows changed at this place in the log, without events of their own. Columns have the names
+   * of the table's latest {@link TableDefined}. Where the warehouse cannot apply it, capture reads
+   * the table again.
+   *
+   * @param cause what happened, without any value, for {@code status} to say if the table is read:
+   *     "a partition was dropped"
+   */
+  record BulkChanged(TableId table, ChangeOrigin origin, BulkChange change, String cause)
+      implements SourceEvent {}
+
+  /**
    * The table appeared or changed. A stream also starts by defining every selected table as it
    * stood at the stored position, so a definition may repeat the one before.
    *
    * @param formerNames for each column that was there before, its name then. A column that was
    *     dropped and added again was not there before; where the whole table was replaced, columns
    *     of the same name were
-   * @param rewritten whether rows may differ from what earlier events say, so that the table must
-   *     be read again: a default filled in, a type converted, the table replaced, or any doubt
+   * @param readReason why rows may differ from what earlier events say, so that the table must be
+   *     read again, in words for {@code status}; null if they cannot
    */
-  record TableDefined(SourceTable definition, Map<String, String> formerNames, boolean rewritten)
+  record TableDefined(
+      SourceTable definition, Map<String, String> formerNames, @Nullable String readReason)
       implements SourceEvent {
+    /** The reason where no closer one is known. */
+    public static final String REWRITTEN = "its rows changed with its definition";
+
+    public boolean rewritten() {
+      return readReason != null;
+    }
 
     @Override
     public TableId table() {

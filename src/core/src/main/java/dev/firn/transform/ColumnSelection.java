@@ -67,7 +67,7 @@ public record ColumnSelection(
 
   /** Of a table as it stands, with no change of its columns to follow. */
   public static ColumnSelection of(SourceTable table, TableRule rule, Map<String, String> named) {
-    return of(new SourceEvent.TableDefined(table, Map.of(), false), rule, named);
+    return of(new SourceEvent.TableDefined(table, Map.of(), null), rule, named);
   }
 
   /** Of a table that steps have made, and no rule narrows. */

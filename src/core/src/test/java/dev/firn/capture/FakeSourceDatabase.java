@@ -79,7 +79,7 @@ public final class FakeSourceDatabase implements Source {
   static SourceEvent.TableDefined unchanged(SourceTable table) {
     Map<String, String> names = new HashMap<>();
     table.columns().forEach(column -> names.put(column.name(), column.name()));
-    return new SourceEvent.TableDefined(table, names, false);
+    return new SourceEvent.TableDefined(table, names, null);
   }
 
   private final class Log implements ChangeStream {

@@ -191,7 +191,8 @@ public final class TableDefinitionHandler {
     } else if (hasMissedChanges(table) || streamed != last.streamed()) {
       return "it was not being followed";
     }
-    return change.event().rewritten() || needsRows ? "its rows changed with its definition" : null;
+    String reason = change.event().readReason();
+    return reason == null && needsRows ? SourceEvent.TableDefined.REWRITTEN : reason;
   }
 
   /** Where the source has lost track of a table, names are all that ties its columns to ours. */
@@ -202,7 +203,8 @@ public final class TableDefinitionHandler {
     }
     Map<String, String> same = new HashMap<>();
     event.definition().columns().forEach(column -> same.put(column.name(), column.name()));
-    return new SourceEvent.TableDefined(event.definition(), same, true);
+    return new SourceEvent.TableDefined(
+        event.definition(), same, SourceEvent.TableDefined.REWRITTEN);
   }
 
   /** A source that has only its log keeps a held table's changes for it. */

@@ -123,7 +123,7 @@ class TableDefinitionHandlerTest extends CaptureFixture {
   }
 
   private void alter(SourceTable table, Map<String, String> formerNames) {
-    database.log.add(new SourceEvent.TableDefined(table, formerNames, false));
+    database.log.add(new SourceEvent.TableDefined(table, formerNames, null));
   }
 
   private TableSchema latest() {

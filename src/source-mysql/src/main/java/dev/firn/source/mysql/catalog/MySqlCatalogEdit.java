@@ -112,13 +112,15 @@ public final class MySqlCatalogEdit {
     }
     SourceTable definition = catalog.describe(after);
     if (before == null) {
-      events.add(new SourceEvent.TableDefined(definition, Map.of(), true));
+      events.add(
+          new SourceEvent.TableDefined(definition, Map.of(), SourceEvent.TableDefined.REWRITTEN));
       return;
     }
     Map<String, String> same = sameNames(before, after);
     Map<String, String> former = Objects.requireNonNullElse(state.formerNames, same);
     if (state.rewritten || !former.equals(same) || !definition.equals(catalog.describe(before))) {
-      events.add(new SourceEvent.TableDefined(definition, former, state.rewritten));
+      String readReason = state.rewritten ? SourceEvent.TableDefined.REWRITTEN : null;
+      events.add(new SourceEvent.TableDefined(definition, former, readReason));
     }
   }
 }

@@ -73,7 +73,7 @@ public final class MySqlChangeStream implements ChangeStream {
       if (catalog.selects(table.name())) {
         definitions.add(
             new SourceEvent.TableDefined(
-                catalog.describe(table), MySqlCatalogEdit.sameNames(table, table), false),
+                catalog.describe(table), MySqlCatalogEdit.sameNames(table, table), null),
             0);
       }
     }

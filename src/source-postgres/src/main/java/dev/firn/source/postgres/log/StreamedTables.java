@@ -70,7 +70,7 @@ final class StreamedTables {
       put(table, !stored);
       Map<String, String> formerNames =
           stored ? new PostgresTableDiff(table, table).formerNames() : Map.of();
-      queue.add(new SourceEvent.TableDefined(table.definition(settings), formerNames, false), 0);
+      queue.add(new SourceEvent.TableDefined(table.definition(settings), formerNames, null), 0);
     }
   }
 
@@ -94,7 +94,7 @@ final class StreamedTables {
       PostgresTable table = early && before != null ? withLoggedPartitions(read, before) : read;
       if (before == null) {
         put(table, true);
-        queue.add(new SourceEvent.TableDefined(table.definition(settings), Map.of(), false), 0);
+        queue.add(new SourceEvent.TableDefined(table.definition(settings), Map.of(), null), 0);
       } else if (!table.equals(before)
           && snapshot.number() >= redefinedAt.getOrDefault(table.oid(), 0L)) {
         change(before, table, false);
@@ -253,7 +253,8 @@ final class StreamedTables {
     boolean rewritten = inDoubt || difference.isRewritten();
     SourceTable definition = now.definition(settings);
     if (rewritten || !definition.equals(before.definition(settings))) {
-      queue.add(new SourceEvent.TableDefined(definition, difference.formerNames(), rewritten), 0);
+      String readReason = rewritten ? SourceEvent.TableDefined.REWRITTEN : null;
+      queue.add(new SourceEvent.TableDefined(definition, difference.formerNames(), readReason), 0);
     }
     String reason = rewritten ? null : difference.snapshotReason();
     if (reason != null) {
