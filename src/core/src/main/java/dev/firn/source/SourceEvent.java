@@ -72,8 +72,12 @@ public sealed interface SourceEvent {
     }
   }
 
-  /** Rows changed without events, under the same definition. Capture reads the table again soon. */
-  record SnapshotNeeded(TableId table, String reason) implements SourceEvent {}
+  /** Rows changed without events, under the same definition. Capture reads them again soon. */
+  record SnapshotNeeded(TableId table, String reason, ReadExtent extent) implements SourceEvent {
+    public SnapshotNeeded(TableId table, String reason) {
+      this(table, reason, new ReadExtent.Whole());
+    }
+  }
 
   /** The table was dropped, or renamed away. */
   record TableRemoved(TableId table) implements SourceEvent {}

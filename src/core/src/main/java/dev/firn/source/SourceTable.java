@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  *     every delete carries; none if there are no such columns
  * @param advice for {@link RowImage#NONE} and other limits: the cause, and the statement that lifts
  *     it
+ * @param part the {@link ReadExtent.Part#selector} of the only rows that a {@link TableReader} is
+ *     to read, count or divide; null for all
  */
 public record SourceTable(
     TableId id,
@@ -20,7 +22,18 @@ public record SourceTable(
     List<String> key,
     List<String> primaryKey,
     RowImage feed,
-    @Nullable String advice) {
+    @Nullable String advice,
+    @Nullable String part) {
+
+  public SourceTable(
+      TableId id,
+      List<SourceColumn> columns,
+      List<String> key,
+      List<String> primaryKey,
+      RowImage feed,
+      @Nullable String advice) {
+    this(id, columns, key, primaryKey, feed, advice, null);
+  }
 
   /** What the log says about the row that an update or a delete replaced. */
   public enum RowImage {
@@ -31,14 +44,18 @@ public record SourceTable(
   }
 
   public SourceTable withKey(List<String> other) {
-    return new SourceTable(id, columns, other, primaryKey, feed, advice);
+    return new SourceTable(id, columns, other, primaryKey, feed, advice, part);
+  }
+
+  public SourceTable inPart(@Nullable String selector) {
+    return new SourceTable(id, columns, key, primaryKey, feed, advice, selector);
   }
 
   /** The same table with only some columns, so that a reader leaves the others unread. */
   public SourceTable only(Predicate<String> wanted) {
     List<SourceColumn> kept =
         columns.stream().filter(column -> wanted.test(column.name())).toList();
-    return new SourceTable(id, kept, key, primaryKey, feed, advice);
+    return new SourceTable(id, kept, key, primaryKey, feed, advice, part);
   }
 
   /** With its columns in the order of these names, which are all of them. */
@@ -47,6 +64,6 @@ public record SourceTable(
         columns.stream()
             .sorted(Comparator.comparingInt(column -> names.indexOf(column.name())))
             .toList();
-    return new SourceTable(id, sorted, key, primaryKey, feed, advice);
+    return new SourceTable(id, sorted, key, primaryKey, feed, advice, part);
   }
 }
