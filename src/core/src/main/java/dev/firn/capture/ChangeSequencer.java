@@ -74,7 +74,7 @@ final class ChangeSequencer {
       snapshots.cancel(table);
       table.requireReload(bulk.cause());
     } else if (event instanceof SourceEvent.SnapshotNeeded stale) {
-      table.markStale(stale.reason());
+      snapshots.request(table, stale.reason(), stale.extent());
     }
   }
 

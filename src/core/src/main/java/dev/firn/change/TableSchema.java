@@ -3,6 +3,7 @@ package dev.firn.change;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * One version of a table's captured columns and key.
@@ -13,6 +14,8 @@ import java.util.Optional;
  * @param key the columns that identify a row; none where only the whole row does
  * @param primaryKey the columns to declare as the primary key
  * @param erasure all that is to be erased as of this version, whatever earlier ones say
+ * @param projectionOf 0, unless this is no version of the table but the schema of the rows that a
+ *     read of some columns gives: then the version whose key and columns it has
  */
 public record TableSchema(
     TableId table,
@@ -21,7 +24,8 @@ public record TableSchema(
     List<Column> columns,
     List<String> key,
     List<String> primaryKey,
-    ColumnErasure erasure) {
+    ColumnErasure erasure,
+    long projectionOf) {
 
   public TableSchema {
     columns = List.copyOf(columns);
@@ -31,12 +35,39 @@ public record TableSchema(
     erasure = Objects.requireNonNullElse(erasure, ColumnErasure.NONE);
   }
 
+  public TableSchema(
+      TableId table,
+      long version,
+      long lineage,
+      List<Column> columns,
+      List<String> key,
+      List<String> primaryKey,
+      ColumnErasure erasure) {
+    this(table, version, lineage, columns, key, primaryKey, erasure, 0);
+  }
+
+  /** With only these columns, among which are those of the key. */
+  public TableSchema projected(long ownVersion, Set<String> names) {
+    List<Column> kept = columns.stream().filter(column -> names.contains(column.name())).toList();
+    return new TableSchema(table, ownVersion, lineage, kept, key, key, erasure, version);
+  }
+
+  /** Whether it is a projection, whose records leave the table's other columns as they are. */
+  public boolean lacksColumns() {
+    return projectionOf != 0;
+  }
+
+  /** The version of the table that its records belong to. */
+  public long tableVersion() {
+    return lacksColumns() ? projectionOf : version;
+  }
+
   public TableSchema with(List<Column> others) {
-    return new TableSchema(table, version, lineage, others, key, primaryKey, erasure);
+    return new TableSchema(table, version, lineage, others, key, primaryKey, erasure, projectionOf);
   }
 
   public TableSchema with(ColumnErasure other) {
-    return new TableSchema(table, version, lineage, columns, key, primaryKey, other);
+    return new TableSchema(table, version, lineage, columns, key, primaryKey, other, projectionOf);
   }
 
   public boolean keyless() {

@@ -39,9 +39,16 @@ public record TableState(
     List<SchemaChange> schemaChanges,
     @Nullable Instant staleSince,
     @Nullable LostVersions lostVersions,
-    ChunkTally chunks) {
+    ChunkTally chunks,
+    PartialReadProgress partialReads) {
   public TableState {
     // Release 0.1.0 stored none.
     chunks = requireNonNullElse(chunks, ChunkTally.NONE);
+    partialReads = requireNonNullElse(partialReads, PartialReadProgress.NONE);
+  }
+
+  /** The {@code seq} at which its last read of any extent ended, or 0. */
+  public long lastReadEnd() {
+    return Math.max(baseline == null ? 0 : baseline.endSeq(), partialReads.endSeq());
   }
 }

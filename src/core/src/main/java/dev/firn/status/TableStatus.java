@@ -22,6 +22,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
+import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -136,7 +137,10 @@ public record TableStatus(
     long overflows = applied == null ? 0 : applied.overflows();
     boolean overflowsMatter =
         overflows > 0 && state != State.GONE && !readings.acceptsOverflow().test(captured.table());
-    TableSnapshot running = captured.phase() == CapturePhase.GONE ? null : captured.running();
+    TableSnapshot running =
+        captured.phase() == CapturePhase.GONE
+            ? null
+            : ObjectUtils.firstNonNull(captured.running(), captured.partialReads().running());
     if (running == null && state == State.LOADING && captured.phase() != CapturePhase.LOADING) {
       // Reading has ended, and landing, which is usually slower, has not.
       running = captured.baseline();
@@ -233,8 +237,7 @@ public record TableStatus(
     if (!captured.streamed()) {
       return State.SNAPSHOTS;
     }
-    TableSnapshot baseline = captured.baseline();
-    boolean snapshotPending = baseline != null && baseline.endSeq() > applied.watermark();
+    boolean snapshotPending = captured.lastReadEnd() > applied.watermark();
     return captured.phase() == CapturePhase.REPAIRING || snapshotPending || applied.incomplete()
         ? State.REPAIRING
         : State.CURRENT;

@@ -7,7 +7,6 @@ import dev.firn.buffer.SourceBuffer;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
-import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
 import dev.firn.config.TableRule;
 import dev.firn.snowflake.sql.SnowflakeSession;
@@ -175,13 +174,13 @@ final class TableVerification {
           : withStallNote(comparison.outcome(), start);
     }
     TableState state = requireNonNull(reached.tables().get(id));
-    TableSnapshot baseline = state.baseline();
     // Rows that a snapshot sweeps or a truncation removes have no records of their own.
     boolean wasRewritten =
         state.phase() == CapturePhase.LOADING
             || state.phase() == CapturePhase.GONE
             || state.schemaVersion() > start.watermark()
-            || (baseline != null && baseline.endSeq() > start.watermark());
+            || state.partialReads().running() != null
+            || state.lastReadEnd() > start.watermark();
     if (!wasRewritten) {
       new ChangeTopicScan(context.buffer(), state).after(start.watermark(), comparison::addPending);
     }

@@ -16,6 +16,7 @@ import dev.firn.change.Checkpoint;
 import dev.firn.change.ChunkTally;
 import dev.firn.change.Column;
 import dev.firn.change.ColumnErasure;
+import dev.firn.change.PartialReadProgress;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableState;
@@ -117,7 +118,8 @@ public final class ApplyStepFixture implements CaptureState {
         List.of(),
         null,
         null,
-        ChunkTally.NONE);
+        ChunkTally.NONE,
+        PartialReadProgress.NONE);
   }
 
   /** Makes a checkpoint of the tables capture's newest. */

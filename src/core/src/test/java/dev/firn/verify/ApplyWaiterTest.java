@@ -7,6 +7,7 @@ import dev.firn.buffer.control.HoldCause;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.ChunkTally;
+import dev.firn.change.PartialReadProgress;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import java.time.Instant;
@@ -37,7 +38,8 @@ class ApplyWaiterTest {
             List.of(),
             null,
             null,
-            ChunkTally.NONE);
+            ChunkTally.NONE,
+            PartialReadProgress.NONE);
     AppliedTable applied =
         new AppliedTable(
             ID, List.of(), Map.of(), watermark, 4, null, 0, held, null, false, false, null, null);

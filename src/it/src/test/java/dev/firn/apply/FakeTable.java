@@ -9,6 +9,7 @@ import dev.firn.change.ChunkTally;
 import dev.firn.change.Column;
 import dev.firn.change.ColumnErasure;
 import dev.firn.change.Op;
+import dev.firn.change.PartialReadProgress;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableSnapshot;
@@ -64,6 +65,7 @@ public final class FakeTable {
   private @Nullable String note;
   private @Nullable TableSnapshot running;
   private @Nullable TableSnapshot baseline;
+  private PartialReadProgress partialReads = PartialReadProgress.NONE;
 
   FakeTable(FakeCapture capture, TableId id) {
     this.capture = capture;
@@ -86,7 +88,8 @@ public final class FakeTable {
         List.of(),
         null,
         null,
-        tally);
+        tally,
+        partialReads);
   }
 
   TableSchema schema() {

@@ -101,7 +101,7 @@ public record MergePlanner(
     TableId id = table.table();
     TableWatermark stored = store.watermarkOf(id);
     TableLayout known = stored.layout();
-    return stored.watermark() >= table.schemaVersion()
+    return stored.watermark() >= Math.max(table.schemaVersion(), table.partialReads().endSeq())
         && stored.settled()
         && stored.unsweptSnapshot(table) == null
         && !appliedState.needsInspection(round, id)
@@ -219,6 +219,7 @@ public record MergePlanner(
     TableSnapshot baseline = table.baseline();
     boolean filled =
         table.phase() == CapturePhase.STREAMING
+            || table.partialReads().columnsEndSeq() > schema.version()
             || (baseline != null && baseline.startSeq() > schema.version());
     RowKey key = wanted.since(rekeyed ? changes.after() : known.key().since());
     LayoutEvolution evolution = LayoutEvolution.of(known, versions, key, rule, names, filled);

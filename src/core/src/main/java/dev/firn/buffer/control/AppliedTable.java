@@ -3,7 +3,6 @@ package dev.firn.buffer.control;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.firn.change.LostVersions;
 import dev.firn.change.TableId;
-import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -113,10 +112,8 @@ public record AppliedTable(
 
   /** Whether it has every record, schema and snapshot that capture had written by then. */
   public boolean hasAllOf(TableState captured) {
-    TableSnapshot baseline = captured.baseline();
     return records == captured.records()
-        && watermark
-            >= Math.max(captured.schemaVersion(), baseline == null ? 0 : baseline.endSeq());
+        && watermark >= Math.max(captured.schemaVersion(), captured.lastReadEnd());
   }
 
   /**

@@ -87,7 +87,9 @@ public final class StateTopic implements CaptureState, AutoCloseable {
   @Override
   public synchronized List<TableSchema> schemas(TableId table) {
     catchUp();
-    return schemas.values().stream().filter(schema -> schema.table().equals(table)).toList();
+    return schemas.values().stream()
+        .filter(schema -> schema.table().equals(table) && !schema.lacksColumns())
+        .toList();
   }
 
   /** For each column that a rule has named, its name now. */

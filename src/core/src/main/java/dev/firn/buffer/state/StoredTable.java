@@ -2,7 +2,9 @@ package dev.firn.buffer.state;
 
 import dev.firn.change.TableState;
 import dev.firn.change.TransformState;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,13 +16,20 @@ import org.jspecify.annotations.Nullable;
  * @param stepped null where the user has no steps for it before Kafka
  * @param hiddenColumns by the source's names; null until a release that erases has defined the
  *     table
+ * @param partialReads those that are due, in their order; none while a further snapshot is
  */
 public record StoredTable(
     TableState state,
     boolean stale,
     Map<String, String> namedColumns,
     @Nullable TransformState stepped,
-    @Nullable Map<String, HiddenColumn> hiddenColumns) {
+    @Nullable Map<String, HiddenColumn> hiddenColumns,
+    List<PartialRead> partialReads) {
+
+  public StoredTable {
+    // Release 0.1.0 stored none.
+    partialReads = Objects.requireNonNullElse(partialReads, List.of());
+  }
 
   /** A rule's names are separated by commas, so none starts with one. */
   private static final String INHERITED = ",";

@@ -3,6 +3,7 @@ package dev.firn.capture.snapshot;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.capture.state.CaptureContext;
+import dev.firn.capture.state.CaptureInput;
 import dev.firn.capture.state.CapturedTable;
 import dev.firn.capture.state.KeyValues;
 import dev.firn.capture.state.PendingCaptureState;
@@ -13,6 +14,7 @@ import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSnapshot;
 import dev.firn.source.ChangeStream;
+import dev.firn.source.ReadExtent;
 import dev.firn.source.SourceException;
 import dev.firn.warehouse.chunk.Chunk;
 import dev.firn.warehouse.chunk.NumberedChunk;
@@ -44,12 +46,13 @@ public final class SnapshotCoordinator {
   private static final Duration FAILURE_PAUSE = Duration.ofSeconds(10);
 
   /** A table that keeps going stale is read for at most this share of the time. */
-  private static final int REST_PER_READ = 20;
+  static final int REST_PER_READ = 20;
 
   private final CaptureContext context;
   private final PendingCaptureState state;
   private final ChangeStream stream;
   private final SnapshotLimits limits;
+  private final PartialReads partial;
   private final Map<TableId, SnapshotTask> reads = new LinkedHashMap<>();
   private final Map<TableId, Instant> retryAt = new HashMap<>();
   private final Map<TableId, Instant> refreshAt = new HashMap<>();
@@ -66,6 +69,7 @@ public final class SnapshotCoordinator {
     this.limits = SnapshotLimits.of(context.settings().snapshots().readers(), backlog);
     this.stream = stream;
     this.state = state;
+    this.partial = new PartialReads(state);
   }
 
   /** Whether a streamed change may flow now; see {@link SnapshotWindow}. */
@@ -99,6 +103,7 @@ public final class SnapshotCoordinator {
     if (table.running() != null) {
       table.abandonSnapshot();
     }
+    table.changePartialReads(read -> read.with(null));
   }
 
   /** Reads a table again, without the rest that a stale table gets between reads. */
@@ -109,10 +114,22 @@ public final class SnapshotCoordinator {
     }
   }
 
+  /** Has rows that changed without events read again: no more of the table than it must be. */
+  public void request(CapturedTable table, String reason, ReadExtent extent) {
+    partial.schedule(table, reason, extent);
+    if (extent instanceof ReadExtent.Columns && table.awaitsSnapshot()) {
+      // One that has begun would have to be repeated.
+      startOver(table);
+    }
+    if (extent instanceof ReadExtent.Columns || extent instanceof ReadExtent.Part) {
+      refreshAt.remove(table.id());
+    }
+  }
+
   /** Begins to read some rows, unless their table is busy. The request is answered at the end. */
   public void reread(CapturedTable table, String request, List<KeyValues> keys) {
     if (mayBegin(table)) {
-      begin(table, new SnapshotScope.Rows(request, keys));
+      begin(table, table.input(), new SnapshotScope.Rows(request, keys));
     }
   }
 
@@ -122,9 +139,13 @@ public final class SnapshotCoordinator {
   public void beginDue(boolean hurry) {
     for (CapturedTable table : state.tables()) {
 
+      if (table.nextPartialRead() != null && mayBegin(table)) {
+        beginPartialRead(table, hurry);
+      }
       boolean due =
           table.phase() == CapturePhase.LOADING
               || (table.phase() == CapturePhase.REPAIRING
+                  && table.nextPartialRead() == null
                   && (hurry || table.running() != null || isPast(refreshAt, table)));
       if (due && !context.isLogOnly() && !table.isDerived() && mayBegin(table)) {
         beginSnapshot(table);
@@ -137,22 +158,28 @@ public final class SnapshotCoordinator {
   }
 
   private void beginSnapshot(CapturedTable table) {
-    List<String> key = table.input().schema().key();
-    boolean byRanges =
-        table.captured().streamed()
-            && !key.isEmpty()
-            && key.equals(table.input().definition().key());
+    boolean byRanges = table.isReadByRanges();
     TableSnapshot running = table.running();
     String cursor = byRanges && running != null ? running.cursor() : null;
     if (cursor == null) {
       table.beginSnapshot(state.nextSeq(), !byRanges, state.sourceTime());
     }
-    begin(table, byRanges ? new SnapshotScope.Ranges(cursor) : new SnapshotScope.AtOnce());
+    begin(
+        table,
+        table.input(),
+        byRanges ? new SnapshotScope.Ranges(cursor) : new SnapshotScope.AtOnce());
   }
 
-  private void begin(CapturedTable table, SnapshotScope scope) {
+  private void beginPartialRead(CapturedTable table, boolean hurry) {
+    SnapshotScope.Partial scope = partial.begin(table, hurry);
+    if (scope != null) {
+      begin(table, partial.inputOf(table), scope);
+    }
+  }
+
+  private void begin(CapturedTable table, CaptureInput input, SnapshotScope scope) {
     SnapshotLimits own = readAlone.contains(table.id()) ? limits.withOneReader() : limits;
-    SnapshotTask read = new SnapshotTask(context, stream, own, table.input(), scope);
+    SnapshotTask read = new SnapshotTask(context, stream, own, input, scope);
     reads.put(table.id(), read);
     read.start();
   }
@@ -172,7 +199,12 @@ public final class SnapshotCoordinator {
       CapturedTable table = state.table(id);
       SnapshotTask read = requireNonNull(reads.get(id));
       Throwable failure = read.failure();
-      if (failure != null) {
+      if (read.scope() instanceof SnapshotScope.Partial scope && !partial.isTurnOf(table, scope)) {
+        // What it gave way to must not wait for longer than it would have.
+        cancel(table);
+        refreshAt.remove(id);
+        continue;
+      } else if (failure != null) {
         recover(table, read, failure);
         continue;
       } else if (read.shouldReportLongWait()) {
@@ -194,7 +226,7 @@ public final class SnapshotCoordinator {
         }
         if (next != null) {
           insert(table, read, next, changes, chunks, onReread);
-          advance(table, read, next);
+          advance(table, read, next, changes);
         }
       } while (next != null);
     }
@@ -225,12 +257,15 @@ public final class SnapshotCoordinator {
     for (Chunk whole : read.chunks()) {
       Chunk chunk = whole.without(superseded);
       if (chunk.rows() > 0) {
-        chunks.add(state.nextChunk(table, origin.time(), chunk));
+        chunks.add(state.nextChunk(task.schema(), origin.time(), chunk));
       }
     }
     for (Map<String, @Nullable Object> row : read.range().rows()) {
       if (!window.isAmong(superseded, row)) {
-        Change change = state.nextChange(table, Op.READ, origin, null, row);
+        Change change =
+            task.schema().lacksColumns()
+                ? new Change(task.schema(), state.nextSeq(), Op.READ, origin, null, row)
+                : state.nextChange(table, Op.READ, origin, null, row);
         changes.add(change);
         if (task.scope() instanceof SnapshotScope.Rows) {
           onReread.accept(change.seq());
@@ -245,7 +280,8 @@ public final class SnapshotCoordinator {
     window.passed(read);
   }
 
-  private void advance(CapturedTable table, SnapshotTask task, SnapshotRead read) {
+  private void advance(
+      CapturedTable table, SnapshotTask task, SnapshotRead read, List<Change> changes) {
     retryAt.remove(table.id());
     if (task.scope() instanceof SnapshotScope.Rows rows) {
       reads.remove(table.id());
@@ -254,6 +290,14 @@ public final class SnapshotCoordinator {
     }
     task.parts().advance(read.part(), read.range().next());
     String cursor = task.parts().stored();
+    if (task.scope() instanceof SnapshotScope.Partial) {
+      partial.advance(table, cursor, task.progressOf(read), changes);
+      if (cursor == null) {
+        reads.remove(table.id());
+        readAlone.remove(table.id());
+      }
+      return;
+    }
     table.advanceSnapshot(
         task.scope() instanceof SnapshotScope.Ranges ? cursor : null, task.progressOf(read));
     if (cursor == null) {

@@ -7,7 +7,15 @@ import org.jspecify.annotations.Nullable;
 /** What of a table to read. */
 sealed interface SnapshotScope {
   /** Range by range, each under a new database snapshot, so that it can go on after a restart. */
-  record Ranges(@Nullable String cursor) implements SnapshotScope {}
+  sealed interface ByRanges extends SnapshotScope {
+    @Nullable String cursor();
+  }
+
+  /** The whole table. */
+  record Ranges(@Override @Nullable String cursor) implements ByRanges {}
+
+  /** The partial read that began at this {@code seq}. */
+  record Partial(@Override @Nullable String cursor, long startSeq) implements ByRanges {}
 
   /** All rows as of one moment. */
   record AtOnce() implements SnapshotScope {}

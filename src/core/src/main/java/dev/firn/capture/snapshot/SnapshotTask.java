@@ -152,7 +152,7 @@ final class SnapshotTask {
         format = hasSteps ? SnapshotFormat.CHUNKS_AFTER_STEPS : SnapshotFormat.CHUNKS;
       }
       TableScan scan = new TableScan(this, context, limits);
-      if (scope instanceof SnapshotScope.Ranges ranges) {
+      if (scope instanceof SnapshotScope.ByRanges ranges) {
         scan.readRanges(reader, ranges.cursor());
       } else {
         scan.readAtOnce(reader);

@@ -2,6 +2,7 @@ package dev.firn.capture.state;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.buffer.state.PartialRead;
 import dev.firn.buffer.state.StoredTable;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.ChunkTally;
@@ -15,10 +16,13 @@ import dev.firn.source.SourceTable;
 import dev.firn.warehouse.chunk.NumberedChunk;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** One table's part of the {@link PendingCaptureState}: its phase, snapshots and record count. */
@@ -31,6 +35,7 @@ public final class CapturedTable {
   private final long[] lastSeqs;
   private final PendingCaptureState owner;
   private final MissingChanges missing;
+  private final PartialReadQueue partialReads;
 
   /** The further tables that its steps make, which are read, held and let go along with it. */
   private final Set<CapturedTable> derivedTables = new LinkedHashSet<>();
@@ -80,6 +85,7 @@ public final class CapturedTable {
     this.running = state.running();
     this.baseline = state.baseline();
     this.stale = entry.stale();
+    this.partialReads = new PartialReadQueue(entry.partialReads(), state.partialReads());
   }
 
   StoredTable entry() {
@@ -99,9 +105,15 @@ public final class CapturedTable {
             captured.recentChanges(),
             missing.staleSince(),
             missing.lostVersions(),
-            chunks);
+            chunks,
+            partialReads.progress());
     return new StoredTable(
-        state, stale, captured.namedColumns(), captured.transformState(), captured.hiddenColumns());
+        state,
+        stale,
+        captured.namedColumns(),
+        captured.transformState(),
+        captured.hiddenColumns(),
+        partialReads.all());
   }
 
   public TableId id() {
@@ -128,9 +140,32 @@ public final class CapturedTable {
     return records;
   }
 
-  /** Whether a snapshot that began after this {@code seq} has ended, and none has replaced it. */
+  /** Whether the reads that were due at this {@code seq} have ended, whatever is due since. */
   public boolean wasReadSince(long seq) {
-    return phase != CapturePhase.LOADING && baseline != null && baseline.startSeq() > seq;
+    boolean onlyLaterParts =
+        nextPartialRead() != null
+            && partialReads.all().stream().allMatch(read -> read.cause().seq() > seq);
+    return onlyLaterParts
+        || (phase != CapturePhase.LOADING && baseline != null && baseline.startSeq() > seq);
+  }
+
+  /** Whether a snapshot has ended, or is under way. */
+  public boolean hasSnapshot() {
+    return baseline != null || running != null;
+  }
+
+  /** Whether changes still find their rows while these columns have yet to be read. */
+  public boolean keepsIdentityDespite(Set<String> unread) {
+    return unread.isEmpty()
+        || (isReadByRanges()
+            && !input().rewritesKey()
+            && Collections.disjoint(unread, input().schema().key()));
+  }
+
+  /** Whether its changes and the rows that are read can be told apart by their keys. */
+  public boolean isReadByRanges() {
+    List<String> key = input().schema().key();
+    return captured.streamed() && !key.isEmpty() && key.equals(input().definition().key());
   }
 
   /** Whether the warehouse will have every earlier value of a row for an update to fall back on. */
@@ -170,8 +205,12 @@ public final class CapturedTable {
   }
 
   public void define(CapturedSchema schema, CaptureInput changes) {
+    TableSchema before = captured.latest();
     captured = schema;
     input = changes;
+    if (before != null && !partialReads.isEmpty()) {
+      followInPartialReads(before, requireNonNull(schema.latest()));
+    }
     if (!isCaptured()) {
       phase = CapturePhase.STREAMING;
     }
@@ -179,6 +218,14 @@ public final class CapturedTable {
       note = changes.definition().advice();
     }
     owner.markChanged(this);
+  }
+
+  private void followInPartialReads(TableSchema before, TableSchema now) {
+    if (!partialReads.follow(before, now)) {
+      scheduleSnapshot("a column changed that was to tell which rows have gone");
+    } else if (running == null) {
+      goOnAfterPartialRead(owner.sourceTime());
+    }
   }
 
   public void noteStepEffects(StepEffects effects) {
@@ -246,12 +293,81 @@ public final class CapturedTable {
   /** A snapshot is due. Its changes go on meanwhile. */
   public void scheduleSnapshot(String reason) {
     derivedTables.forEach(table -> table.scheduleSnapshot(reason));
-    stale = true;
-    if (phase == CapturePhase.STREAMING) {
+    if (phase == CapturePhase.STREAMING || nextPartialRead() != null) {
       phase = CapturePhase.REPAIRING;
       note = reason;
     }
+    stale = true;
+    partialReads.clear();
     owner.markChanged(this);
+  }
+
+  /** Notes that the values of some columns need a read, though no change was lost. */
+  public void recordStaleValues() {
+    derivedTables.forEach(CapturedTable::recordStaleValues);
+    if (baseline != null || phase != CapturePhase.LOADING) {
+      missing.staleAfter(owner.sourceTime());
+      owner.markChanged(this);
+    }
+  }
+
+  /** Whether a snapshot is yet to begin, and so will find all that a partial read would. */
+  public boolean awaitsSnapshot() {
+    return stale || (phase != CapturePhase.STREAMING && running == null && partialReads.isEmpty());
+  }
+
+  /** Those that are due or under way. */
+  public List<PartialRead> partialReads() {
+    return partialReads.all();
+  }
+
+  /** The one whose turn it is. They wait for a snapshot that has begun. */
+  public @Nullable PartialRead nextPartialRead() {
+    return phase == CapturePhase.REPAIRING && running == null && !partialReads.isEmpty()
+        ? partialReads.all().get(0)
+        : null;
+  }
+
+  /** For a table that {@link #awaitsSnapshot} no snapshot. Its changes go on meanwhile. */
+  public void schedulePartialRead(PartialRead read) {
+    partialReads.add(read);
+    if (running == null) {
+      enter(CapturePhase.REPAIRING, partialReads.note());
+    }
+    owner.markChanged(this);
+  }
+
+  public void changePartialReads(UnaryOperator<PartialRead> change) {
+    if (!partialReads.isEmpty()) {
+      partialReads.replaceAll(change);
+      owner.markChanged(this);
+    }
+  }
+
+  public void advancePartialRead(TableSnapshot progress) {
+    partialReads.advance(progress);
+    owner.markChanged(this);
+  }
+
+  public void endPartialRead(long endSeq) {
+    goOnAfterPartialRead(partialReads.end(endSeq).time());
+  }
+
+  private void goOnAfterPartialRead(Instant time) {
+    // All that is missing now is what the others are due for.
+    missing.snapshotBegan();
+    goOnAfterRead(time);
+  }
+
+  private void goOnAfterRead(Instant time) {
+    partialReads.all().forEach(read -> missing.staleAfter(read.cause().time()));
+    boolean anotherIsDue = stale || !partialReads.isEmpty();
+    missing.snapshotEnded(time, anotherIsDue);
+    if (anotherIsDue) {
+      enter(CapturePhase.REPAIRING, stale ? note : partialReads.note());
+    } else {
+      enter(CapturePhase.STREAMING, input().definition().advice());
+    }
   }
 
   public void setNote(String why) {
@@ -306,6 +422,7 @@ public final class CapturedTable {
     running = TableSnapshot.begun(startSeq, records, time);
     missing.snapshotBegan();
     stale = false;
+    partialReads.clear();
     if (replacing) {
       phase = CapturePhase.LOADING;
     }
@@ -326,10 +443,7 @@ public final class CapturedTable {
     boolean first = baseline == null;
     formerBaseline = baseline;
     baseline = done.endedAt(endSeq);
-    missing.snapshotEnded(done.time(), stale);
-    enter(
-        stale ? CapturePhase.REPAIRING : CapturePhase.STREAMING,
-        stale ? note : input().definition().advice());
+    goOnAfterRead(done.time());
     return first;
   }
 
@@ -354,11 +468,15 @@ public final class CapturedTable {
 
   /** Forgets a snapshot's progress, so that it starts over. */
   public void abandonSnapshot() {
+    partialReads.clear();
     enter(phase, note);
     derivedTables.forEach(CapturedTable::abandonSnapshot);
   }
 
   private void enter(CapturePhase next, @Nullable String why) {
+    if (next != CapturePhase.REPAIRING) {
+      partialReads.clear();
+    }
     phase = next;
     note = why;
     awaitedReader = null;

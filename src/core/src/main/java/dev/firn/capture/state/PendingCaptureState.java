@@ -12,6 +12,7 @@ import dev.firn.change.Change;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.ChunkTally;
 import dev.firn.change.Op;
+import dev.firn.change.PartialReadProgress;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableState;
@@ -77,7 +78,7 @@ public final class PendingCaptureState {
     sourceTime = stored.sourceTime();
     answers = new LinkedHashMap<>(stored.answers());
     toleratedNames = stored.toleratedNames();
-    state.schemas().forEach(schema -> schemasOf(schema.table()).put(schema.version(), schema));
+    state.schemas().forEach(this::remember);
     state.tables().forEach(this::restore);
     List<StoredTable> open = stored.open();
     insideTransaction = open != null;
@@ -139,8 +140,8 @@ public final class PendingCaptureState {
   }
 
   /** Numbers a chunk's rows. */
-  public NumberedChunk nextChunk(CapturedTable table, Instant time, Chunk chunk) {
-    NumberedChunk numbered = new NumberedChunk(table.input().schema(), seq + 1, time, chunk);
+  public NumberedChunk nextChunk(TableSchema schema, Instant time, Chunk chunk) {
+    NumberedChunk numbered = new NumberedChunk(schema, seq + 1, time, chunk);
     seq = numbered.lastSeq();
     return numbered;
   }
@@ -196,14 +197,20 @@ public final class PendingCaptureState {
             List.of(),
             null,
             null,
-            ChunkTally.NONE);
-    return restore(new StoredTable(state, false, Map.of(), null, Map.of()));
+            ChunkTally.NONE,
+            PartialReadProgress.NONE);
+    return restore(new StoredTable(state, false, Map.of(), null, Map.of(), List.of()));
   }
 
   public void add(TableSchema schema) {
     newSchemas.add(schema);
+    remember(schema);
+  }
 
-    schemasOf(schema.table()).put(schema.version(), schema);
+  private void remember(TableSchema schema) {
+    if (!schema.lacksColumns()) {
+      schemasOf(schema.table()).put(schema.version(), schema);
+    }
   }
 
   /** All that the table has had, by version, oldest first. */

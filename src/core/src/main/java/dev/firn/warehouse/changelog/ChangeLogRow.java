@@ -169,7 +169,7 @@ public final class ChangeLogRow {
       if (origin.position() != null) {
         out.writeStringField("POSITION", origin.position());
       }
-      out.writeNumberField("SCHEMA_VERSION", change.schema().version());
+      out.writeNumberField("SCHEMA_VERSION", change.schema().tableVersion());
       out.writeStringField("ROW_KEY", key);
       writeCells(out, "DATA", data);
       writeCells(out, "BEFORE", before);
@@ -179,7 +179,9 @@ public final class ChangeLogRow {
         lacksColumns |= cell == null;
         overflows += cell != null && !cell.fits() ? 1 : 0;
       }
-      out.writeBooleanField("PARTIAL", entry.keepsAbsentColumns() && lacksColumns);
+      out.writeBooleanField(
+          "PARTIAL",
+          change.schema().lacksColumns() || (entry.keepsAbsentColumns() && lacksColumns));
       out.writeNumberField("OVERFLOWS", entry.setsValues() ? overflows : 0);
       out.writeEndObject();
     } catch (IOException e) {

@@ -36,6 +36,7 @@ public final class PlainRowWriter {
   private final byte[][] cellNames;
   private final byte[] versionAndKeyName;
   private final boolean keepsBefore;
+  private final boolean isProjection;
   private final RowKeyBuilder key;
   private final TextBuffer out = new TextBuffer();
   private byte[] unescaped = {};
@@ -49,13 +50,14 @@ public final class PlainRowWriter {
    */
   public PlainRowWriter(TableSchema schema, boolean keepsBefore) {
     this.keepsBefore = keepsBefore;
+    isProjection = schema.lacksColumns();
     types = new ValueType[schema.columns().size()];
     cellNames = new byte[types.length][];
     for (int i = 0; i < types.length; i++) {
       types[i] = schema.columns().get(i).type();
       cellNames[i] = ascii('"' + ChangeLog.cellName(schema.columns().get(i).id()) + "\":");
     }
-    versionAndKeyName = ascii(",\"SCHEMA_VERSION\":" + schema.version() + ",\"ROW_KEY\":");
+    versionAndKeyName = ascii(",\"SCHEMA_VERSION\":" + schema.tableVersion() + ",\"ROW_KEY\":");
     key = new RowKeyBuilder(schema);
   }
 
@@ -87,7 +89,7 @@ public final class PlainRowWriter {
             && !writeCells(BEFORE, change.json, change.before))) {
       return null;
     }
-    out.write(lacksColumns && op == Op.UPDATE ? PARTIAL : WHOLE);
+    out.write(isProjection || (lacksColumns && op == Op.UPDATE) ? PARTIAL : WHOLE);
     return out.take();
   }
 

@@ -127,9 +127,16 @@ public record StagingTable(QualifiedName name) {
             : "";
     return """
         INSERT INTO %s (SEQ, OP, CHANGED_AT, SCHEMA_VERSION, ROW_KEY, DATA, PARTIAL, OVERFLOWS)
-        SELECT SEQ, 'r', CHANGED_AT, SCHEMA_VERSION, ROW_KEY, TO_VARIANT(OBJECT_CONSTRUCT_KEEP_NULL(%s%s)), FALSE, COALESCE(OVERFLOWS, 0)
+        SELECT SEQ, 'r', CHANGED_AT, %s, ROW_KEY, TO_VARIANT(OBJECT_CONSTRUCT_KEEP_NULL(%s%s)), %s, COALESCE(OVERFLOWS, 0)
         FROM %s AND SCHEMA_VERSION = %s"""
-        .formatted(log.sqlName(), cells, approximations, between(after, through), schema.version());
+        .formatted(
+            log.sqlName(),
+            schema.tableVersion(),
+            cells,
+            approximations,
+            schema.lacksColumns() ? "TRUE" : "FALSE",
+            between(after, through),
+            schema.version());
   }
 
   public String delete(long after, long through) {

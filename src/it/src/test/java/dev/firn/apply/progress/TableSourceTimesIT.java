@@ -11,6 +11,7 @@ import dev.firn.change.CaptureRequest;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.ChunkTally;
 import dev.firn.change.LostVersions;
+import dev.firn.change.PartialReadProgress;
 import dev.firn.change.StepEffects;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
@@ -241,7 +242,8 @@ class TableSourceTimesIT {
             List.of(),
             staleSince,
             lost,
-            ChunkTally.NONE));
+            ChunkTally.NONE,
+            PartialReadProgress.NONE));
     return new Checkpoint(
         at.epoch(), at.seq(), at.sourceTime(), at.urgentSeq(), at.answers(), tables);
   }
