@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.state.PartialRead;
 import dev.firn.change.Column;
-import dev.firn.change.PartialReadProgress;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableSnapshot;
+import dev.firn.change.TableState.PartialReadProgress;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
