@@ -1,5 +1,7 @@
 package dev.firn.config;
 
+import java.util.Locale;
+
 /** What a warehouse table holds. */
 public enum TableMode {
   /** Exactly the source's rows. */
@@ -9,5 +11,10 @@ public enum TableMode {
   /** Every committed version of each row. */
   HISTORY,
   /** The change log alone. */
-  LOG
+  LOG;
+
+  /** As the settings spell it. */
+  public String setting() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
 }

@@ -100,7 +100,7 @@ public record PlannedTable(SizedTable source, TableId id, TableMode mode, Qualif
         made ? "%s (from %s)".formatted(id, from.table()) : id.toString(),
         made || rows == null ? "?" : String.format(Locale.ROOT, "~%,d", rows),
         made ? "?" : size(source.bytes()),
-        mode.name().toLowerCase(Locale.ROOT).replace('_', '-'),
+        mode.setting(),
         target.toString());
   }
 

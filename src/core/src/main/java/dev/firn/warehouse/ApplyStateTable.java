@@ -94,6 +94,12 @@ public record ApplyStateTable(String schema, String source) {
     return select() + " AND TABLE_KEY IN (" + Sql.list(keys, Sql::text) + ")";
   }
 
+  /** A query for the details of every source's shards. */
+  public String selectShards() {
+    return "SELECT DETAIL FROM %s WHERE CAST(GET(GET(GET(GET(PARSE_JSON(DETAIL), 'standing'), 'layout'), 'shard'), 'origin') AS VARCHAR) IS NOT NULL"
+        .formatted(sqlName());
+  }
+
   public String selectRevision(String key) {
     return "SELECT COALESCE(MAX(REVISION), 0) FROM %s WHERE SOURCE = %s AND TABLE_KEY = %s"
         .formatted(sqlName(), Sql.text(source), Sql.text(key));

@@ -268,27 +268,17 @@ class ModesIT {
   }
 
   @Test
-  void aChangedModeIsRefusedWithStepsThatWork() throws SQLException {
+  void aChangeToLogModeIsRefusedWithStepsThatWork() throws SQLException {
     try (ApplyFixture fixture = new ApplyFixture()) {
       FakeTable people = fixture.table("people", List.of(1, "Ada"));
       fixture.applyAll();
-      fixture.restart("table.all.mode=history");
-      fixture.apply();
-      assertThat(fixture.applied(people).held())
-          .contains("table.all.mode", "rename or drop", "firn snapshot");
-
-      fixture.sql("ALTER TABLE PEOPLE RENAME TO PEOPLE_BEFORE");
-      people.snapshot(List.of(1, "Ada"));
-      fixture.applyAll();
-      assertThat(fixture.sql("SELECT NAME, _FIRN_CURRENT FROM PEOPLE")).containsExactly("Ada TRUE");
-
       fixture.restart("table.all.mode=log");
       fixture.apply();
       assertThat(fixture.applied(people).held()).contains("log mode needs a view", "firn resume");
       fixture.sql("DROP TABLE PEOPLE");
       fixture.resume(people);
       fixture.applyAll();
-      assertThat(fixture.sql("SELECT _FIRN_OP FROM PEOPLE")).containsExactly("r", "r");
+      assertThat(fixture.sql("SELECT _FIRN_OP FROM PEOPLE")).containsExactly("r");
     }
   }
 }

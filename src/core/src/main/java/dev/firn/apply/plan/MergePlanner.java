@@ -148,16 +148,22 @@ public record MergePlanner(
           new ApplyWindow(null, changes(round.checkpoint(), table, stored), null, false);
       return new MergePlan(table, schema, stored, null, LayoutEvolution.none(known), window);
     }
-    TargetTableFinder finder =
-        new TargetTableFinder(capture, sessions.primary(), store, resolver, migrator);
-    MergePlan plan = planMigration(round.checkpoint(), table, finder.find(table, described));
+    MergePlan plan = planMigration(round.checkpoint(), table, find(round, table, described));
     if (!resolver.isShard(id) || !plan.window().intoEmpty()) {
       return plan;
     }
     // Whichever shard makes the table, each goes on from the one that is then there.
     migrator.createShared(plan);
     described.invalidate(plan.target());
-    return planMigration(round.checkpoint(), table, finder.find(table, described));
+    return planMigration(round.checkpoint(), table, find(round, table, described));
+  }
+
+  private FoundTable find(Round round, TableState table, DescribeCache described)
+      throws SQLException {
+    TargetTableFinder finder =
+        new TargetTableFinder(capture, sessions.primary(), store, resolver, migrator);
+    return new ModeConverter(sessions.primary(), store, resolver, appliedState)
+        .convert(round, table, finder.find(table, described), described);
   }
 
   private void requireContinuity(Checkpoint checkpoint, TableState table, TableWatermark stored) {

@@ -74,12 +74,6 @@ record TargetTableFinder(
             && made != null
             && known.target().equals(target)
             && hasItsPart(id, known, columns);
-    TableMode mode = resolver.rule(id).mode();
-    if (made != null && (made != mode || (known != null && kept && known.mode() != mode))) {
-      throw new TargetMismatchException(
-          "%s was made in another mode than %s now asks for. Set that back; or rename or drop the table, and run `firn snapshot %s`."
-              .formatted(target, resolver.rule(id).settingName("mode"), id));
-    }
     if (kept) {
       if (migrator.finishRenames(id)) {
         described.invalidate(target);
@@ -106,9 +100,7 @@ record TargetTableFinder(
   private void followNewName(TableId id, QualifiedName target) throws SQLException {
     TableWatermark stored = store.watermarkOf(id);
     TableLayout known = stored.layout();
-    if (known == null
-        || known.target().equals(target)
-        || known.mode() != resolver.rule(id).mode()) {
+    if (known == null || known.target().equals(target)) {
       return;
     }
     Optional<TableOwner> owner = Optional.of(resolver.owner(id));

@@ -23,6 +23,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -121,6 +122,19 @@ public final class AppliedStateCache {
 
   public boolean hasNewSettings(TableId table) {
     return !resolver.fingerprint(table).equals(fingerprints.get(table.key()));
+  }
+
+  /** Has the tables' targets looked at, whatever their settings are, until they have moved. */
+  public void forgetSettings(List<TableId> tables) {
+    Map<String, String> unknown = new HashMap<>();
+    tables.forEach(table -> unknown.put(table.key(), ""));
+    controlTopic.post(ControlEntry.APPLIED_SETTINGS, unknown);
+    fingerprints.putAll(unknown);
+  }
+
+  /** Of the hold that a person has been shown, if any. */
+  public @Nullable HoldCause shownCause(TableId table) {
+    return lastPosted(table).holdCause();
   }
 
   /** Whether the target must be looked at, though its table's schema may be the same. */

@@ -36,6 +36,7 @@ public record TableHold(
     /** The same, but nothing is lost by it, so that it needs nobody's consent. */
     CHUNKS_GONE,
     ERASURE_CONSENT,
+    MODE_CONSENT,
     POLICY_CONSENT
   }
 
@@ -119,6 +120,7 @@ public record TableHold(
     return switch (kind) {
       case PAUSE -> HoldCause.PAUSE;
       case ERASURE_CONSENT -> HoldCause.erasureConsent(consentTo);
+      case MODE_CONSENT -> new HoldCause(HoldCause.Kind.MODE_CONSENT, consentTo);
       case FAULT, GAP, CHUNKS_GONE, POLICY_CONSENT -> HoldCause.FAULT;
     };
   }

@@ -149,6 +149,12 @@ public final class ApplyStateStore {
     return entry(id).standing;
   }
 
+  /** The rows of every source's shards, as they are now. */
+  public List<TableRow> readAllShards() throws SQLException {
+    return session.query(
+        table.selectShards(), found -> RecordFormat.read(found.getString(1), TableRow.class));
+  }
+
   public Set<TableId> tables() {
     return Set.copyOf(entries.keySet());
   }

@@ -19,6 +19,8 @@ public record TableFreshness(
     boolean moves,
     @Nullable Instant sourceTime) {
 
+  private static final String GONE = "gone";
+
   static final TableFreshness LOADING = new TableFreshness(null, "loading", null, false, null);
 
   public static TableFreshness of(TableState table, AppliedTable applied) {
@@ -32,7 +34,12 @@ public record TableFreshness(
 
   /** Of a table that was gone before capture last started without state. */
   public static TableFreshness forgotten(AppliedTable applied) {
-    return new TableFreshness(target(applied), "gone", null, false, applied.sourceTime());
+    return new TableFreshness(target(applied), GONE, null, false, applied.sourceTime());
+  }
+
+  /** Whether its source table was dropped or is no longer captured. */
+  public boolean hasGone() {
+    return state.equals(GONE);
   }
 
   private static @Nullable String target(AppliedTable applied) {
@@ -45,7 +52,7 @@ public record TableFreshness(
     }
     return switch (table.phase()) {
       case HELD -> "held";
-      case GONE -> "gone";
+      case GONE -> GONE;
       case LOADING -> "loading";
       case REPAIRING, STREAMING -> {
         if (applied.watermark() == 0) {

@@ -6,13 +6,15 @@ import java.util.List;
 /**
  * Why apply leaves a table out, for programs. The hold's message is only for people. Stored.
  *
- * @param columns those that a {@code firn resume} would consent to erase
+ * @param columns those that a {@code firn resume} would consent to erase; or the two modes of a
+ *     conversion
  */
 public record HoldCause(Kind kind, List<String> columns) {
 
   public enum Kind {
     PAUSE,
     ERASURE_CONSENT,
+    MODE_CONSENT,
     FAULT
   }
 

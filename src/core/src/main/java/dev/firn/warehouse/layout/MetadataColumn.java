@@ -38,15 +38,20 @@ public enum MetadataColumn {
   static List<MetadataColumn> of(TableMode mode, boolean keyless) {
     List<MetadataColumn> columns =
         new ArrayList<>(List.of(SEQ, OP, CHANGED_AT, APPLIED_AT, OVERFLOW));
-    if (mode == TableMode.SOFT_DELETE) {
-      columns.add(DELETED);
-    } else if (mode == TableMode.HISTORY) {
-      columns.addAll(List.of(VALID_FROM, VALID_TO, CURRENT));
-    }
+    columns.addAll(onlyOf(mode));
     if (keyless) {
       columns.addAll(List.of(KEY, COPY));
     }
     return columns;
+  }
+
+  /** Those that a table has only in this mode. */
+  public static List<MetadataColumn> onlyOf(TableMode mode) {
+    return switch (mode) {
+      case SOFT_DELETE -> List.of(DELETED);
+      case HISTORY -> List.of(VALID_FROM, VALID_TO, CURRENT);
+      case REPLICA, LOG -> List.of();
+    };
   }
 
   /** The mode in which Firn has kept a table that has these columns. */
@@ -65,7 +70,7 @@ public enum MetadataColumn {
     return "_FIRN_" + name();
   }
 
-  String type() {
+  public String type() {
     return type;
   }
 }

@@ -73,6 +73,10 @@ public record TableLayout(
     return new TableLayout(moved, mode, adopted, lineage, version, slots, key, shard);
   }
 
+  public TableLayout in(TableMode newMode) {
+    return new TableLayout(target, newMode, adopted, lineage, version, slots, key, shard);
+  }
+
   public TableLayout as(TableShard part) {
     return new TableLayout(target, mode, adopted, lineage, version, slots, key, part);
   }

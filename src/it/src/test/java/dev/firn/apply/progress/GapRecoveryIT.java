@@ -124,10 +124,11 @@ class GapRecoveryIT {
 
   @Test
   void aHoldThatNeedsAPersonAsksForNothing() {
-    fixture.restart("table.all.mode=history");
+    fixture.restart("table.all.on-schema-change=hold");
+    people.add("age", FakeTable.INTEGER).define();
     fixture.apply();
 
-    assertThat(fixture.applied(people).held()).contains("another mode");
+    assertThat(fixture.applied(people).held()).contains("Its schema has changed");
     assertThat(requests()).isEmpty();
   }
 
