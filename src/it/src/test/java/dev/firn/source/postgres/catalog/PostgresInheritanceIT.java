@@ -2,10 +2,12 @@ package dev.firn.source.postgres.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.firn.change.BulkChange;
+import dev.firn.change.RowFilter;
 import dev.firn.demo.database.LocalEngine;
+import dev.firn.source.ReadExtent;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceEvent.RowChanged;
-import dev.firn.source.SourceEvent.SnapshotNeeded;
 import dev.firn.source.SourceEvent.TableDefined;
 import dev.firn.source.SourceEvent.Truncated;
 import dev.firn.source.SourceInspector;
@@ -77,19 +79,27 @@ class PostgresInheritanceIT {
   }
 
   @Test
-  void whatTheLogLacksOfAChildHasTheParentReadAgain() {
+  void aChildThatComesGoesOrIsTruncatedCostsOnlyItsOwnRows() {
     fixture.open().drain();
-    for (String sql :
-        List.of(
-            "CREATE TABLE parts.c (PRIMARY KEY (id)) INHERITS (m); INSERT INTO parts.c VALUES (1)",
-            "TRUNCATE parts.c",
-            "TRUNCATE ONLY m",
-            "ALTER TABLE parts.c NO INHERIT m",
-            "ALTER TABLE parts.c INHERIT m",
-            "DROP TABLE parts.c")) {
-      db.execute(sql);
-      assertThat(fixture.drain()).as(sql).isNotEmpty().hasOnlyElementsOfType(SnapshotNeeded.class);
-    }
+    db.execute(
+        "CREATE TABLE parts.c (PRIMARY KEY (id)) INHERITS (m); INSERT INTO parts.c VALUES (1)");
+    RowFilter itsRows = new RowFilter.Equals("tableoid", oid("parts.c"));
+    ReadExtent came = new ReadExtent.Part(itsRows, String.valueOf(oid("parts.c")));
+    ReadExtent went = new ReadExtent.Part(itsRows, null);
+    assertThat(fixture.drain()).extracting("extent").containsExactly(came);
+
+    db.execute("TRUNCATE parts.c", "TRUNCATE ONLY m");
+    assertThat(fixture.drain())
+        .extracting("change")
+        .containsExactly(
+            BulkChange.remove(itsRows),
+            BulkChange.remove(new RowFilter.Equals("tableoid", oid("m"))));
+    db.execute("ALTER TABLE parts.c NO INHERIT m");
+    assertThat(fixture.drain()).extracting("extent").containsExactly(went);
+    db.execute("ALTER TABLE parts.c INHERIT m");
+    assertThat(fixture.drain()).extracting("extent").containsExactly(came);
+    db.execute("DROP TABLE parts.c");
+    assertThat(fixture.drain()).extracting("extent").containsExactly(went);
     db.execute("TRUNCATE m");
     assertThat(fixture.drain()).singleElement().isInstanceOf(Truncated.class);
   }
@@ -143,6 +153,7 @@ class PostgresInheritanceIT {
             was.membership(),
             was.columnVersions(),
             Map.of(stored.oid(), was.leaves().get(stored.oid())),
+            Map.of(),
             Map.of());
     fixture.sourceState.put(
         PostgresSourceState.keyOf(stored.id()), SourceStateJson.write(stored.with(alone)));

@@ -71,14 +71,16 @@ public record PostgresCatalog(PostgresSession session) {
 
   /**
    * ATTACH PARTITION updates every column's row, so a partition that has one as old as its system
-   * columns was made as a partition, and empty.
+   * columns was made as a partition, and empty. Those below it can have brought rows all the same.
    */
   private static final String RELATIONS =
       """
-      WITH RECURSIVE tree (root, parent, oid, attached, inherits) AS (
-        SELECT oid, 0::oid, oid, 0::bigint, false FROM unnest(?::oid[]) oid
+      WITH RECURSIVE tree (root, parent, oid, attached, inherits, came_empty) AS (
+        SELECT oid, 0::oid, oid, 0::bigint, false, true FROM unnest(?::oid[]) oid
         UNION
-        SELECT root, inhparent, inhrelid, i.xmin::text::bigint, NOT relispartition
+        SELECT root, inhparent, inhrelid, i.xmin::text::bigint, NOT relispartition,
+          came_empty AND EXISTS (SELECT FROM pg_attribute a JOIN pg_attribute s ON s.attrelid = a.attrelid AND s.attnum = -1
+            WHERE a.attrelid = inhrelid AND a.attnum > 0 AND NOT a.attisdropped AND a.xmin = s.xmin AND a.cmin = s.cmin OFFSET 0)
         FROM tree JOIN pg_inherits i ON inhparent = tree.oid
           JOIN pg_class ON pg_class.oid = inhrelid AND relpersistence <> 't' AND NOT inhdetachpending),
       index_columns AS NOT MATERIALIZED (
@@ -95,8 +97,7 @@ public record PostgresCatalog(PostgresSession session) {
         ARRAY(SELECT {attname} FROM pg_attribute
           WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated <> '') AS generated,
         ARRAY(SELECT {attname} FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND atthasmissing) AS filled,
-        relispartition AND EXISTS (SELECT FROM pg_attribute a JOIN pg_attribute s ON s.attrelid = a.attrelid AND s.attnum = -1
-          WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped AND a.xmin = s.xmin AND a.cmin = s.cmin) AS came_empty,
+        relispartition AND came_empty AS came_empty,
         CASE WHEN relkind <> 'f' AND current_setting('track_counts')::boolean THEN pg_stat_get_tuples_inserted(c.oid)
           + pg_stat_get_tuples_updated(c.oid) + pg_stat_get_tuples_deleted(c.oid) END AS writes
       FROM tree JOIN pg_class c USING (oid) JOIN pg_namespace n ON n.oid = relnamespace
@@ -160,11 +161,19 @@ public record PostgresCatalog(PostgresSession session) {
     boolean inherited =
         parts.values().stream().flatMap(List::stream).anyMatch(TableTreeMember::inherits);
     Set<Long> compressed = inherited ? TableInheritance.compressedHypertables(session) : Set.of();
+    Map<Long, Map<Long, PartitionBound>> bounds = PartitionBound.read(session, relations);
     List<Entry> entries = new ArrayList<>();
     for (NamedTable table : tables) {
       List<TableTreeMember> own = requireNonNull(parts.get(table.oid()));
       List<Attribute> columns = attributes.getOrDefault(table.oid(), List.of());
-      entries.add(entry(table, own, columns, published, compressed.contains(table.oid())));
+      entries.add(
+          entry(
+              table,
+              own,
+              columns,
+              bounds.getOrDefault(table.oid(), Map.of()),
+              published,
+              compressed.contains(table.oid())));
     }
     return entries;
   }
@@ -195,6 +204,7 @@ public record PostgresCatalog(PostgresSession session) {
       NamedTable table,
       List<TableTreeMember> parts,
       List<Attribute> attributes,
+      Map<Long, PartitionBound> bounds,
       PublicationMembers published,
       boolean compressed) {
     TableTreeMember root =
@@ -222,7 +232,8 @@ public record PostgresCatalog(PostgresSession session) {
             attributes.stream().collect(toMap(each -> each.column().number(), Attribute::version)),
             leaves.stream().collect(toMap(TableTreeMember::oid, TableTreeMember::leaf)),
             children.stream()
-                .collect(toMap(TableTreeMember::oid, child -> child(child, columns, published))));
+                .collect(toMap(TableTreeMember::oid, child -> child(child, columns, published))),
+            bounds);
     PostgresTable described =
         new PostgresTable(
             table.oid(),

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.firn.change.RowFilter;
 import dev.firn.change.TableId;
 import dev.firn.config.SourceSettings;
 import dev.firn.source.SourceColumn;
@@ -63,15 +64,18 @@ public record PostgresTable(
    * @param columnVersions by attnum, the transaction that last altered each column
    * @param leaves by oid, all that holds its rows: partitions, or else itself and its children
    * @param children by oid, the inheritance children at any depth that are not selected themselves
+   * @param bounds by oid, of the partitions at any depth. Release 0.1.0 stored none
    */
   public record Storage(
       String membership,
       Map<Integer, Long> columnVersions,
       Map<Long, Leaf> leaves,
-      @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<Long, Child> children) {
+      @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<Long, Child> children,
+      @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<Long, PartitionBound> bounds) {
 
     public Storage {
       children = requireNonNullElse(children, Map.of());
+      bounds = requireNonNullElse(bounds, Map.of());
     }
   }
 
@@ -114,6 +118,11 @@ public record PostgresTable(
     return hasChildren() && !key.isEmpty();
   }
 
+  /** Where a table {@link #hasTableOid}, picks the rows of one child, or its own. */
+  public static RowFilter rowsOf(long leaf) {
+    return new RowFilter.Equals(TABLE_OID.name(), leaf);
+  }
+
   public List<Column> copiedColumns() {
     return withTableOid(columns, TABLE_OID);
   }
@@ -127,7 +136,13 @@ public record PostgresTable(
   }
 
   public PostgresTable withPartitions(Map<Long, Leaf> partitions) {
-    return with(new Storage(storage.membership(), storage.columnVersions(), partitions, Map.of()));
+    return with(
+        new Storage(
+            storage.membership(),
+            storage.columnVersions(),
+            partitions,
+            Map.of(),
+            storage.bounds()));
   }
 
   public PostgresTable with(Storage other) {
@@ -140,22 +155,26 @@ public record PostgresTable(
     return columns.stream().map(Column::name).anyMatch(ServerEncoding::looksReplaced);
   }
 
-  /** What follows FROM. It leaves out the children that are tables of their own. */
-  public String rowsWhere(String condition) {
+  /** As FROM names it, with all that is below it. */
+  public String relation() {
     String aliases =
         needsColumnAliases()
             ? columns.stream()
                 .map(column -> PostgresSql.name(column.name()))
                 .collect(joining(", ", " AS " + PostgresSql.name(id.table()) + " (", ")"))
             : "";
+    return (hasParts() ? "" : "ONLY ") + PostgresSql.name(id) + aliases;
+  }
+
+  /** What follows FROM. It leaves out the children that are tables of their own. */
+  public String rowsWhere(String condition) {
     String own =
         hasChildren()
             ? "tableoid = ANY (%s) AND "
                 .formatted(
                     PostgresSql.literal(PostgresSql.oids(storage.leaves().keySet().stream())))
             : "";
-    return "%s%s%s WHERE %s(%s\n)"
-        .formatted(hasParts() ? "" : "ONLY ", PostgresSql.name(id), aliases, own, condition);
+    return "%s WHERE %s(%s\n)".formatted(relation(), own, condition);
   }
 
   public SourceTable definition(SourceSettings settings) {

@@ -1,7 +1,6 @@
 package dev.firn.source.postgres.catalog;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.firn.source.SourceEvent;
 import dev.firn.source.postgres.catalog.PostgresTable.Leaf;
 import java.util.HashMap;
 import java.util.List;
@@ -41,16 +40,13 @@ public record PostgresTableDiff(PostgresTable before, PostgresTable now) {
         || now.columns().stream().anyMatch(this::hasOtherValues);
   }
 
-  /** Why some rows may have changed without a word in the log; null if none can have. */
+  /**
+   * Why any row may have changed without a word in the log; null if only {@link #leafReads} can.
+   */
   public @Nullable String snapshotReason() {
-    if (partitionsChanged()) {
-      return "a partition was attached, detached, dropped or truncated";
-    }
-    if (!childrenOf(before).equals(childrenOf(now))) {
-      return "a child table was added, removed or published anew";
-    }
     // The server refuses SET UNLOGGED only for a table that a publication names.
-    if (hasNewFiles()
+    if (!now.partitioned()
+        && hasNewFiles()
         && Stream.concat(
                 Stream.of(now.storage().membership()),
                 now.storage().children().values().stream().map(PostgresTable.Child::membership))
@@ -62,15 +58,11 @@ public record PostgresTableDiff(PostgresTable before, PostgresTable now) {
         : null;
   }
 
-  /** By oid, since when each has been a child and been published. */
-  private static Map<Long, String> childrenOf(PostgresTable table) {
-    Map<Long, Leaf> leaves = table.storage().leaves();
-    Map<Long, PostgresTable.Child> children = table.storage().children();
-    Map<Long, String> since = new HashMap<>();
-    children.forEach(
-        (oid, child) ->
-            since.put(oid, requireNonNull(leaves.get(oid)).attached() + " " + child.membership()));
-    return since;
+  /** For partitions and children that have come, gone or changed. */
+  public List<SourceEvent.SnapshotNeeded> leafReads() {
+    return now.partitioned()
+        ? new PartitionChanges(before, now).reads()
+        : new ChildChanges(before, now).reads();
   }
 
   /** A virtual column gets one without a rewrite. */
@@ -79,26 +71,6 @@ public record PostgresTableDiff(PostgresTable before, PostgresTable now) {
     return column.generated()
         && was != null
         && !was.equals(now.storage().columnVersions().get(column.number()));
-  }
-
-  /** The log has nothing on a partition that is truncated, attached, detached or dropped. */
-  private boolean partitionsChanged() {
-    Map<Long, Leaf> was = before.storage().leaves();
-    Map<Long, Leaf> is = now.storage().leaves();
-    return now.partitioned()
-        && (hasNewFiles()
-            || !is.keySet().containsAll(was.keySet())
-            || is.entrySet().stream()
-                .anyMatch(leaf -> hasOtherRows(leaf.getKey(), leaf.getValue())));
-  }
-
-  /** A table's first file is named by its oid, so another one has come from a truncation. */
-  private boolean hasOtherRows(long oid, Leaf leaf) {
-    Leaf was = before.storage().leaves().get(oid);
-    if (was != null && isKnown(was)) {
-      return was.attached() != leaf.attached();
-    }
-    return !leaf.cameEmpty() || (was != null && leaf.file() != oid);
   }
 
   private boolean hasNewFiles() {

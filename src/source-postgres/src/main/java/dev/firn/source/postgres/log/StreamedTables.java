@@ -259,6 +259,8 @@ final class StreamedTables {
     String reason = rewritten ? null : difference.snapshotReason();
     if (reason != null) {
       queue.add(new SnapshotNeeded(now.id(), reason), 0);
+    } else if (!rewritten) {
+      difference.leafReads().forEach(read -> queue.add(read, 0));
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.firn.source.postgres.log;
 
 import dev.firn.change.ArrayRow;
+import dev.firn.change.BulkChange;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Op;
 import dev.firn.source.SourceEvent;
@@ -91,7 +92,11 @@ final class TupleDecoder {
 
   private @Nullable SourceEvent truncation(ChangeOrigin origin, Set<Long> truncated) {
     if (table.hasChildren() && !truncated.containsAll(table.storage().leaves().keySet())) {
-      return new SourceEvent.SnapshotNeeded(table.id(), "only some of its children were truncated");
+      String cause = "only some of its children were truncated";
+      return hasTableOid
+          ? new SourceEvent.BulkChanged(
+              table.id(), origin, BulkChange.remove(PostgresTable.rowsOf(relation)), cause)
+          : new SourceEvent.SnapshotNeeded(table.id(), cause);
     }
     return relation == table.oid() ? new SourceEvent.Truncated(table.id(), origin) : null;
   }

@@ -72,7 +72,7 @@ final class ConsistentParts {
   }
 
   private List<ConsistentRead> divide(int most, int leastBytes) {
-    TablePages pages = new TablePages(first, present);
+    TablePages pages = new TablePages(first, present, null);
     boolean divisible = most > 1 && pages.suitsRanges() && !mayBeCompressed();
     List<PostgresSession> sessions = connect(divisible ? pages.split(most, leastBytes).size() : 1);
     List<CtidCursor> starts =

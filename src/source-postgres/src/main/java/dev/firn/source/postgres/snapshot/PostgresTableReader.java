@@ -10,6 +10,7 @@ import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
 import dev.firn.source.TableReader.RowRange;
 import dev.firn.source.TableReader.RowVersion;
+import dev.firn.source.postgres.catalog.LeafSelector;
 import dev.firn.source.postgres.catalog.PostgresCatalog;
 import dev.firn.source.postgres.catalog.PostgresTable;
 import dev.firn.source.postgres.connection.PostgresServer;
@@ -68,7 +69,7 @@ public final class PostgresTableReader implements TableReader {
         reads.run(table.id(), session -> new PostgresCatalog(session).read(table.id()));
     String leaves =
         PostgresSql.oids(
-            present.stream().flatMap(found -> found.storage().leaves().keySet().stream()));
+            present.stream().flatMap(found -> LeafSelector.leaves(found, table.part()).stream()));
     return reads.run(table.id(), session -> session.number(estimate, leaves));
   }
 
@@ -77,13 +78,26 @@ public final class PostgresTableReader implements TableReader {
     return reads.runGivingWay(
         table.id(),
         session -> {
-          String some =
-              "SELECT FROM %s LIMIT %s"
-                  .formatted(locker.lock(session, table.id()).rowsWhere("TRUE"), least);
-          long rows = session.number("SELECT count(*) FROM (" + some + ") AS r");
+          PostgresTable present = locker.lock(session, table.id());
+          long rows = 0;
+          if (table.part() == null) {
+            rows = count(session, present.rowsWhere("TRUE"), least);
+          } else {
+            TablePages pages = new TablePages(session, present, table.part());
+            for (CtidCursor at = pages.resume(null);
+                at != null && rows < least;
+                at = pages.nextLeaf(at)) {
+              rows += count(session, pages.rows(at, at.pages()), least - rows);
+            }
+          }
           session.execute("ROLLBACK");
           return rows >= least;
         });
+  }
+
+  private static long count(PostgresSession session, String rows, long most) {
+    return session.number(
+        "SELECT count(*) FROM (SELECT FROM %s LIMIT %d) AS r".formatted(rows, most));
   }
 
   @Override
@@ -117,7 +131,8 @@ public final class PostgresTableReader implements TableReader {
     return reads.runGivingWay(
         table.id(),
         session -> {
-          TablePages pages = new TablePages(session, locker.lock(session, table.id()));
+          TablePages pages =
+              new TablePages(session, locker.lock(session, table.id()), table.part());
           List<CtidCursor> starts = pages.split(parts, leastBytes);
           session.execute("ROLLBACK");
           return starts.stream().map(CtidCursor::text).toList();

@@ -37,6 +37,7 @@ final class RangeReader {
   private final PostgresReadSession reads;
   private final TableLocker locker;
   private Sample sample = new Sample(0, 4, 0);
+  private @Nullable String lastEnd;
 
   RangeReader(PostgresReadSession reads, TableLocker locker) {
     this.reads = reads;
@@ -46,34 +47,41 @@ final class RangeReader {
   RangeEnd read(SourceTable table, @Nullable String cursor, int maxBytes, CopyTarget target) {
     Optional<RangeEnd> end = Optional.empty();
     for (boolean first = true; end.isEmpty(); first = false) {
-      boolean byPages = first;
+      boolean isFirst = first;
       end =
           reads.runGivingWay(
-              table.id(), session -> attempt(session, table, cursor, maxBytes, target, byPages));
+              table.id(), session -> attempt(session, table, cursor, maxBytes, target, isFirst));
     }
+    lastEnd = end.get().next();
     return end.get();
   }
 
-  /** Empty after an overrun in whole pages, which leaves no place to go on from. */
+  /**
+   * Empty after an overrun in whole pages, which leaves no place to go on from, and if a leaf was
+   * altered before it was locked.
+   */
   private Optional<RangeEnd> attempt(
       PostgresSession session,
       SourceTable table,
       @Nullable String cursor,
       int maxBytes,
       CopyTarget target,
-      boolean mayTakePages) {
+      boolean isFirst) {
     target.clear();
-    PostgresTable present = locker.lock(session, table.id());
+    // Leaves that have come since the read began are not its business.
+    boolean goesOn = isFirst && cursor != null && cursor.equals(lastEnd);
+    PostgresTable present =
+        goesOn ? locker.lockOnly(session, table.id()) : locker.lock(session, table.id());
     List<PostgresTable.Column> columns = TableLocker.columns(present, table);
     Instant time = session.now();
-    TablePages leaves = new TablePages(session, present);
+    TablePages leaves = new TablePages(session, present, table.part());
     CtidCursor at = leaves.resume(cursor);
     session.execute(TablePages.SCAN_BY_CTID);
     while (at != null && target.bytes() < maxBytes - maxBytes / 8) {
       long before = target.bytes();
       double scale = sample.scale(maxBytes - before);
       long pages = Math.min((long) (scale * sample.pages()), maxBytes / LEAST_PAGE_BYTES);
-      boolean byPages = mayTakePages && sample.pages() >= LEAST_PAGES && pages > 0;
+      boolean byPages = isFirst && sample.pages() >= LEAST_PAGES && pages > 0;
       long endPage = byPages ? Math.min(at.pages(), at.page() + pages) : at.pages();
       long limit = Math.max(1, (long) (scale * sample.rows()));
       String range = leaves.rows(at, endPage) + (byPages ? "" : " LIMIT " + limit);
@@ -83,7 +91,7 @@ final class RangeReader {
       if (!copy.hasEnded()) {
         sample = new Sample(bytes, copy.rows(), 0);
         reads.disconnect();
-        return byPages
+        return byPages || (goesOn && present.hasParts())
             ? Optional.empty()
             : Optional.of(new RangeEnd(at.at(copy.place()).text(), time));
       }
@@ -99,7 +107,10 @@ final class RangeReader {
         at = next;
       }
     }
+    boolean overtaken = goesOn && leaves.wasOvertaken();
     session.execute("ROLLBACK");
-    return Optional.of(new RangeEnd(at == null ? null : at.text(), time));
+    return overtaken
+        ? Optional.empty()
+        : Optional.of(new RangeEnd(at == null ? null : at.text(), time));
   }
 }

@@ -21,13 +21,10 @@ final class TableLocker {
       BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL lock_timeout = '5s';
       SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL synchronize_seqscans = off;""";
 
-  /** Differs once the table, anything below it, its columns or their fields have been altered. */
-  private static final String VERSION =
+  /** Differs once the table, its columns or their fields have been altered. */
+  private static final String OWN_VERSION =
       """
       WITH RECURSIVE root AS (SELECT ?::text::regclass::oid AS oid),
-      tree (oid, attached) AS (
-        SELECT oid, '' FROM root
-        UNION SELECT inhrelid, i.xmin::text FROM pg_inherits i JOIN tree ON inhparent = tree.oid),
       types (oid, version) AS (
         SELECT atttypid, attnum || ':' || xmin FROM pg_attribute WHERE attrelid = (TABLE root) AND attnum > 0
         UNION SELECT inside.* FROM types, LATERAL (
@@ -35,11 +32,20 @@ final class TableLocker {
           UNION ALL SELECT atttypid, attnum || ':' || xmin FROM pg_attribute
           WHERE attrelid = (SELECT typrelid FROM pg_type WHERE oid = types.oid) AND attnum > 0) inside)
       SELECT ARRAY(SELECT oid || ':' || version FROM types ORDER BY 1)
-        || ARRAY(SELECT concat_ws(':', oid, attached, (SELECT concat_ws(':', c.xmin, relfilenode, n.xmin)
-          FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = tree.oid)) FROM tree ORDER BY 1)""";
+        || (SELECT concat_ws(':', oid, xmin) FROM pg_class WHERE oid = (TABLE root))""";
+
+  /** Differs once anything below the table has been altered. */
+  private static final String TREE_VERSION =
+      """
+      WITH RECURSIVE tree (oid, attached) AS (
+        SELECT ?::text::regclass::oid, ''
+        UNION SELECT inhrelid, i.xmin::text FROM pg_inherits i JOIN tree ON inhparent = tree.oid)
+      SELECT ARRAY(SELECT concat_ws(':', oid, attached, (SELECT concat_ws(':', c.xmin, relfilenode, n.xmin)
+        FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = tree.oid)) FROM tree ORDER BY 1)""";
 
   private @Nullable PostgresTable known;
-  private String knownVersion = "";
+  private String ownVersion = "";
+  private String treeVersion = "";
 
   /**
    * The lock comes before the snapshot, which would see a table that was rewritten since as empty.
@@ -50,13 +56,28 @@ final class TableLocker {
       throw SourceException.refused(
           "It cannot be read, because " + ReplicaIdentity.unspellable(table));
     }
-    session.execute(beginAndLock(table));
-    String version = session.text(VERSION, PostgresSql.name(table));
-    if (known == null || !version.equals(knownVersion)) {
+    session.execute(beginAndLock(PostgresSql.name(table)));
+    String own = session.text(OWN_VERSION, PostgresSql.name(table));
+    String tree = session.text(TREE_VERSION, PostgresSql.name(table));
+    if (known == null || !own.equals(ownVersion) || !tree.equals(treeVersion)) {
       known = catalog.read(table).orElseThrow(() -> PostgresReadSession.changed(table));
-      knownVersion = version;
+      ownVersion = own;
+      treeVersion = tree;
     }
     return known;
+  }
+
+  /**
+   * Locks none of the partitions or children, so that its cost does not grow with them. The leaves
+   * are those of the last {@link #lock}, and may be altered until they are read.
+   */
+  PostgresTable lockOnly(PostgresSession session, TableId table) {
+    session.execute(beginAndLock("ONLY " + PostgresSql.name(table)));
+    if (known != null && session.text(OWN_VERSION, PostgresSql.name(table)).equals(ownVersion)) {
+      return known;
+    }
+    session.execute("ROLLBACK");
+    return lock(session, table);
   }
 
   /**
@@ -66,11 +87,12 @@ final class TableLocker {
   static void join(PostgresSession session, TableId table, String exportedSnapshot) {
     session.execute(
         "%s NOWAIT; SET TRANSACTION SNAPSHOT %s"
-            .formatted(beginAndLock(table), PostgresSql.literal(exportedSnapshot)));
+            .formatted(
+                beginAndLock(PostgresSql.name(table)), PostgresSql.literal(exportedSnapshot)));
   }
 
-  private static String beginAndLock(TableId table) {
-    return BEGIN + "LOCK TABLE " + PostgresSql.name(table) + " IN ACCESS SHARE MODE";
+  private static String beginAndLock(String table) {
+    return BEGIN + "LOCK TABLE " + table + " IN ACCESS SHARE MODE";
   }
 
   /** The wanted columns as they are now, in a list that may be changed. */
