@@ -5,6 +5,7 @@ import dev.firn.change.TableId;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.LogBatch;
 import dev.firn.source.Source;
+import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceInspector;
@@ -23,6 +24,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +38,9 @@ public final class FakeSourceDatabase implements Source {
 
   /** What every read finds, one row to a range. */
   public final List<Map<String, @Nullable Object>> rows = new CopyOnWriteArrayList<>();
+
+  /** By selector, the rows of a part. */
+  public final Map<String, Predicate<Map<String, @Nullable Object>>> parts = new HashMap<>();
 
   public final List<SourceEvent> log = new ArrayList<>();
 
@@ -163,11 +168,24 @@ public final class FakeSourceDatabase implements Source {
       }
       String[] ends = (cursor == null ? "0-" + Integer.MAX_VALUE : cursor).split("-", 2);
       int at = Integer.parseInt(ends[0]);
+      List<Map<String, @Nullable Object>> rows = rowsOf(table);
       boolean isLast = at + 1 >= Math.min(rows.size(), Integer.parseInt(ends[1]));
       return new RowRange(
           rows.stream().skip(at).limit(1).toList(),
           isLast ? null : (at + 1) + "-" + ends[1],
           Instant.EPOCH);
+    }
+
+    private List<Map<String, @Nullable Object>> rowsOf(SourceTable table) {
+      List<String> names = table.columns().stream().map(SourceColumn::name).toList();
+      List<Map<String, @Nullable Object>> found = new ArrayList<>();
+      for (Map<String, @Nullable Object> row : rows) {
+        if (table.part() == null || parts.get(table.part()).test(row)) {
+          found.add(new HashMap<>(row));
+          found.get(found.size() - 1).keySet().retainAll(names);
+        }
+      }
+      return found;
     }
 
     /** It includes the transaction that is named "before the read". */

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Numbers and counts changes as capture does. A checkpoint ends each transaction. */
@@ -95,7 +96,9 @@ public final class FakeCapture implements CaptureState {
 
   @Override
   public Optional<TableSchema> schema(TableId table, long version) {
-    return schemas(table).stream().filter(schema -> schema.version() == version).findFirst();
+    return Stream.concat(schemas(table).stream(), table(table.table()).projections.stream())
+        .filter(schema -> schema.version() == version)
+        .findFirst();
   }
 
   @Override

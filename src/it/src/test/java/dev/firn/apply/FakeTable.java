@@ -20,13 +20,16 @@ import dev.firn.warehouse.changelog.ChangeLogRow;
 import dev.firn.warehouse.chunk.Chunk;
 import dev.firn.warehouse.chunk.ChunkFile;
 import dev.firn.warehouse.chunk.ChunkWriter;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +53,7 @@ public final class FakeTable {
 
   public final TableId id;
   final List<TableSchema> schemas = new ArrayList<>();
+  final List<TableSchema> projections = new ArrayList<>();
   final List<Sent> topic = new ArrayList<>();
 
   final List<SentChunk> chunks = new ArrayList<>();
@@ -65,6 +69,11 @@ public final class FakeTable {
   private @Nullable String note;
   private @Nullable TableSnapshot running;
   private @Nullable TableSnapshot baseline;
+  private @Nullable Instant staleSince;
+
+  /** While only some columns are read. */
+  private @Nullable Set<Integer> readIds;
+
   private PartialReadProgress partialReads = PartialReadProgress.NONE;
 
   FakeTable(FakeCapture capture, TableId id) {
@@ -86,7 +95,7 @@ public final class FakeTable {
         baseline,
         true,
         List.of(),
-        null,
+        staleSince,
         null,
         tally,
         partialReads);
@@ -163,14 +172,15 @@ public final class FakeTable {
 
   /** Rows that a snapshot has read, as one chunk. */
   public void readChunk(List<? extends List<?>> rows) {
-    try (ChunkWriter writer = new ChunkWriter(schema(), Integer.MAX_VALUE)) {
-      rows.forEach(row -> writer.row(schema().columnNames(), asMap(row.toArray())));
+    TableSchema schema = schemaOfReads();
+    try (ChunkWriter writer = new ChunkWriter(schema, Integer.MAX_VALUE)) {
+      rows.forEach(row -> writer.row(schema.columnNames(), asMap(row.toArray())));
       for (Chunk chunk : writer.takeChunks()) {
         long[] seqs = LongStream.generate(capture::nextSeq).limit(chunk.rows()).toArray();
         tally =
             tally.plus(
                 seqs[seqs.length - 1], chunk.rows(), chunk.file().length, tally.offset() + 1);
-        ChunkFile file = new ChunkFile(seqs[0], chunk.rows(), capture.time(), schema().version());
+        ChunkFile file = new ChunkFile(seqs[0], chunk.rows(), capture.time(), schema.version());
         chunks.add(new SentChunk(file, chunk, tally));
         records += chunk.rows();
         for (int partition = 0; partition < PARTITIONS; partition++) {
@@ -190,6 +200,7 @@ public final class FakeTable {
 
   public void beginSnapshot(CapturePhase during) {
     phase = during;
+    readIds = null;
     running = new TableSnapshot(capture.nextSeq(), records, 0, null, 0, 0, capture.time(), 0, 0);
   }
 
@@ -207,7 +218,36 @@ public final class FakeTable {
             0,
             0);
     running = null;
+    staleSince = null;
     phase = CapturePhase.STREAMING;
+  }
+
+  /** The rows that are read from now on keep only their key and the columns with these ids. */
+  void beginColumnRead(Set<Integer> ids) {
+    phase = CapturePhase.REPAIRING;
+    staleSince = capture.time();
+    readIds = Set.copyOf(ids);
+  }
+
+  void endColumnRead() {
+    long seq = capture.nextSeq();
+    partialReads = new PartialReadProgress(null, seq, seq);
+    readIds = null;
+    staleSince = null;
+    phase = CapturePhase.STREAMING;
+  }
+
+  private TableSchema schemaOfReads() {
+    if (readIds == null) {
+      return schema();
+    }
+    Set<String> names = new HashSet<>(key);
+    columns.stream()
+        .filter(column -> readIds.contains(column.id()))
+        .forEach(column -> names.add(column.name()));
+    TableSchema projection = schema().projected(capture.nextSeq(), names);
+    projections.add(projection);
+    return projection;
   }
 
   public FakeTable snapshot(List<?>... rows) {
@@ -249,7 +289,7 @@ public final class FakeTable {
     Map<String, @Nullable Object> row = asMap(values);
     Change change =
         new Change(
-            schema(),
+            op == Op.READ ? schemaOfReads() : schema(),
             capture.nextSeq(),
             op,
             origin,

@@ -114,7 +114,13 @@ class RandomChangesIT {
       assertThat(fixture.columns(table)).containsAll(applied.columns().values());
       return;
     }
-    List<String> names = source.table.schema().columns().stream().map(Column::name).toList();
+    List<Column> columns = source.table.schema().columns();
+    List<Integer> filled =
+        IntStream.range(0, columns.size())
+            .filter(place -> !source.unfilled.contains(columns.get(place).id()))
+            .boxed()
+            .toList();
+    List<String> names = filled.stream().map(place -> columns.get(place).name()).toList();
     assertThat(names.stream().map(applied.columns()::get))
         .containsExactlyElementsOf(
             names.stream().map(name -> name.toUpperCase(Locale.ROOT)).toList());
@@ -131,7 +137,9 @@ class RandomChangesIT {
     assertThat(fixture.rows("SELECT %s FROM %s WHERE %s".formatted(values, table, live)))
         .as("rows of %s", table)
         .containsExactlyInAnyOrderElementsOf(
-            source.rows.stream().map(row -> row.stream().map(String::valueOf).toList()).toList());
+            source.rows.stream()
+                .map(row -> filled.stream().map(row::get).map(String::valueOf).toList())
+                .toList());
 
     if (mode == TableMode.SOFT_DELETE && source.keptItsKey) {
       assertThat(fixture.sql("SELECT ID, N FROM " + table))

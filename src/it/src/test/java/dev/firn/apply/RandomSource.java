@@ -12,11 +12,13 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,10 +49,14 @@ final class RandomSource {
   /** False until a first load with rows has been applied. */
   boolean isApplied = true;
 
+  /** The ids of the columns that a read has yet to fill, while the others keep up. */
+  final Set<Integer> unfilled = new HashSet<>();
+
   private final Random random;
   private final Deque<List<@Nullable Object>> unread = new ArrayDeque<>();
   private boolean reading;
   private boolean loading;
+  private boolean readsColumns;
   private long writes;
   private int names;
 
@@ -80,7 +86,7 @@ final class RandomSource {
     int choice = random.nextInt(20);
     if (choice < 3) {
       alter();
-    } else if (choice < 5 && !reading) {
+    } else if (choice < 5 && (!reading || readsColumns)) {
       beginSnapshot(false);
     } else if (choice < 13 && reading) {
       read(1 + random.nextInt(4));
@@ -99,8 +105,20 @@ final class RandomSource {
     // A first load takes nothing from before its last snapshot.
     keptItsKey &= isApplied;
     loading |= reload || keyless();
-    reading = true;
+    readsColumns = false;
     table.beginSnapshot(loading ? CapturePhase.LOADING : CapturePhase.REPAIRING);
+    readFromTheStart();
+  }
+
+  private void beginColumnRead(Column column) {
+    unfilled.add(column.id());
+    readsColumns = true;
+    table.beginColumnRead(unfilled);
+    readFromTheStart();
+  }
+
+  private void readFromTheStart() {
+    reading = true;
     unread.clear();
     rows.forEach(row -> unread.add(new ArrayList<>(row)));
   }
@@ -128,7 +146,13 @@ final class RandomSource {
       found.forEach(row -> table.read(row.toArray()));
     }
     if (unread.isEmpty()) {
-      table.endSnapshot();
+      if (readsColumns) {
+        table.endColumnRead();
+      } else {
+        table.endSnapshot();
+      }
+      unfilled.clear();
+      readsColumns = false;
       reading = false;
       loading = false;
     }
@@ -232,7 +256,10 @@ final class RandomSource {
       reload = changeKey();
     }
     table.define();
-    if (reload || (reading && keyless())) {
+    if (reload && choice < 11 && !keyless() && (!reading || readsColumns)) {
+      List<Column> columns = table.schema().columns();
+      beginColumnRead(columns.get(choice < 3 ? columns.size() - 1 : place));
+    } else if (reload || (reading && keyless())) {
       beginSnapshot(true);
     }
   }
