@@ -15,6 +15,8 @@ import dev.firn.apply.progress.IncompleteTables;
 import dev.firn.apply.progress.LogOverflowCount;
 import dev.firn.apply.progress.NewEpochWarning;
 import dev.firn.apply.progress.OverflowRecount;
+import dev.firn.apply.rename.RenameHistory;
+import dev.firn.apply.rename.TakeoverLoader;
 import dev.firn.apply.round.Round;
 import dev.firn.apply.round.RoundPhase;
 import dev.firn.apply.round.RoundPhase.ChangesLanded;
@@ -30,6 +32,7 @@ import dev.firn.apply.round.RoundPhase.SnapshotsRequested;
 import dev.firn.apply.round.RoundPhase.TablesAltered;
 import dev.firn.apply.round.RoundPhase.TablesPlanned;
 import dev.firn.apply.schedule.IntervalTimer;
+import dev.firn.apply.schedule.LandedProgress;
 import dev.firn.apply.schedule.LandingWait;
 import dev.firn.apply.schedule.RoundScheduler;
 import dev.firn.apply.state.ApplySession;
@@ -95,6 +98,7 @@ public final class RoundSteps {
   private final ApplyPreflight preflight;
   private final RoundScheduler scheduler;
   private final Function<Round, WaitingRound> newWait;
+  private final TakeoverLoader takeovers;
   private final MergePlanner planner;
   private final GapRecovery recovery;
   private final SchemaMigrator migrator;
@@ -138,6 +142,13 @@ public final class RoundSteps {
     Duration fileInterval =
         resolver.loaderDelay().isZero() ? Duration.ZERO : settings.loader().fileInterval();
     IntervalTimer timer = new IntervalTimer(settings.apply().intervals(), fileInterval);
+    takeovers =
+        new TakeoverLoader(
+            new RenameHistory(capture, controlTopic, resolver),
+            session,
+            resolver,
+            appliedState,
+            ghost -> LandedProgress.read(controlTopic).coversBaseline(ghost));
     scheduler =
         new RoundScheduler(capture, controlTopic, sessions, store, resolver, appliedState, timer);
     ChangeLogSizeMonitor logSizes =
@@ -208,7 +219,7 @@ public final class RoundSteps {
 
   public TablesPlanned planTables(@ExchangeProperty(ROUND) ChangesLanded phase, Exchange exchange)
       throws SQLException {
-    return pass(exchange, new TablesPlanned(planner.plan(take(phase))));
+    return pass(exchange, new TablesPlanned(planner.plan(takeovers.load(take(phase)))));
   }
 
   public @Nullable LogsCounted logsAreWhole(

@@ -2,6 +2,7 @@ package dev.firn.capture;
 
 import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.state.StateTopic;
+import dev.firn.capture.schema.RenameHandler;
 import dev.firn.capture.schema.TableDefinitionHandler;
 import dev.firn.capture.schema.UnmatchedNameGuard;
 import dev.firn.capture.snapshot.ChunkBacklog;
@@ -70,11 +71,14 @@ final class CaptureSession implements AutoCloseable {
     snapshots = new SnapshotCoordinator(context, stream, state, backlog);
     requests = new CaptureRequestHandler(controlTopic, stream, state, snapshots);
     BatchTransformer transformer = new BatchTransformer(context.isLogOnly(), state, snapshots);
+    TableDefinitionHandler definitions =
+        new TableDefinitionHandler(context, state, snapshots, transformer, unmatched);
     sequencer =
         new ChangeSequencer(
             state,
             snapshots,
-            new TableDefinitionHandler(context, state, snapshots, transformer, unmatched));
+            definitions,
+            new RenameHandler(context, state, snapshots, definitions));
     steps =
         new CaptureSteps(
             new RowCompletion(context.source(), log, state),

@@ -1,5 +1,6 @@
 package dev.firn.capture;
 
+import dev.firn.capture.schema.RenameHandler;
 import dev.firn.capture.schema.TableDefinitionHandler;
 import dev.firn.capture.snapshot.SnapshotCoordinator;
 import dev.firn.capture.state.CaptureInput;
@@ -24,15 +25,18 @@ final class ChangeSequencer {
   private final PendingCaptureState state;
   private final SnapshotCoordinator snapshots;
   private final TableDefinitionHandler definitions;
+  private final RenameHandler renames;
   private final TransientDuplicateKeys duplicateKeys = new TransientDuplicateKeys();
 
   ChangeSequencer(
       PendingCaptureState state,
       SnapshotCoordinator snapshots,
-      TableDefinitionHandler definitions) {
+      TableDefinitionHandler definitions,
+      RenameHandler renames) {
     this.state = state;
     this.snapshots = snapshots;
     this.definitions = definitions;
+    this.renames = renames;
   }
 
   CaptureBatch.Sequenced sequence(List<SourceEvent> events) {
@@ -47,9 +51,9 @@ final class ChangeSequencer {
     for (SourceEvent event : events) {
       CapturedTable table = state.find(event.table());
       if (event instanceof SourceEvent.TableDefined defined) {
-        definitions.accept(defined);
-      } else if (table != null && event instanceof SourceEvent.TableRemoved) {
-        definitions.markGone(table);
+        renames.define(defined, batch);
+      } else if (table != null && event instanceof SourceEvent.TableRemoved removed) {
+        renames.remove(table, removed.renamedTo(), batch);
       } else if (table != null && table.isCaptured()) {
         accept(table, event, batch);
       }

@@ -34,4 +34,11 @@ public record Checkpoint(
     }
     return table.baseline() == null ? null : table.baseline().time();
   }
+
+  /** As far as it concerns a table. One that has gone ends before any successor of its name. */
+  public Checkpoint of(TableState table) {
+    return table.phase() == CapturePhase.GONE
+        ? new Checkpoint(epoch, table.lastSeq(), sourceTime, urgentSeq, answers, tables)
+        : this;
+  }
 }

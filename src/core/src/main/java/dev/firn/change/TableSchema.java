@@ -85,4 +85,9 @@ public record TableSchema(
   public List<String> columnNames() {
     return columns.stream().map(Column::name).toList();
   }
+
+  /** The first version under a table's new name. */
+  public TableSchema as(TableId renamed, long next) {
+    return new TableSchema(renamed, next, lineage, columns, key, primaryKey, erasure);
+  }
 }

@@ -3,6 +3,7 @@ package dev.firn.change;
 import static java.util.Objects.requireNonNullElse;
 
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -63,5 +64,58 @@ public record TableState(
   /** The {@code seq} at which its last read of any extent ended, or 0. */
   public long lastReadEnd() {
     return Math.max(baseline == null ? 0 : baseline.endSeq(), partialReads.endSeq());
+  }
+
+  /** The last {@code seq} that any of its records, schemas or reads has. */
+  public long lastSeq() {
+    return lastSeqs.stream().reduce(Math.max(schemaVersion, lastReadEnd()), Math::max);
+  }
+
+  /** With the records that it had by a later state. */
+  public TableState countedAs(TableState later) {
+    return new TableState(
+        table,
+        topic,
+        phase,
+        note,
+        schemaVersion,
+        lastColumnId,
+        later.records,
+        later.lastSeqs,
+        running,
+        baseline,
+        streamed,
+        schemaChanges,
+        staleSince,
+        lostVersions,
+        later.chunks,
+        partialReads);
+  }
+
+  /**
+   * As it goes on under another name, without a snapshot under way.
+   *
+   * @param name the state of that name, whose topic it gets
+   */
+  public TableState renamedAs(TableState name, long version) {
+    List<SchemaChange> changes = new ArrayList<>(schemaChanges);
+    changes.add(new SchemaChange(Instant.now(), "renamed from " + table));
+    return new TableState(
+        name.table,
+        name.topic,
+        phase,
+        note,
+        version,
+        lastColumnId,
+        records,
+        name.lastSeqs,
+        null,
+        baseline,
+        streamed,
+        changes,
+        staleSince,
+        lostVersions,
+        name.chunks,
+        partialReads);
   }
 }

@@ -26,4 +26,8 @@ public record TransformState(
     return new TransformState(
         from, fingerprint, actions, inputs, origins, guarded, altered.and(more));
   }
+
+  public TransformState of(TableId renamed) {
+    return new TransformState(renamed, fingerprint, actions, inputs, origins, guarded, altered);
+  }
 }

@@ -4,6 +4,7 @@ import dev.firn.change.BulkChange;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
+import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -62,6 +63,13 @@ public sealed interface SourceEvent {
     /** The reason where no closer one is known. */
     public static final String REWRITTEN = "its rows changed with its definition";
 
+    /** As of a table that has replaced the one before, to which only names tie its columns. */
+    public TableDefined asReplacement() {
+      Map<String, String> same = new HashMap<>();
+      definition.columns().forEach(column -> same.put(column.name(), column.name()));
+      return new TableDefined(definition, same, REWRITTEN);
+    }
+
     public boolean rewritten() {
       return readReason != null;
     }
@@ -79,6 +87,16 @@ public sealed interface SourceEvent {
     }
   }
 
-  /** The table was dropped, or renamed away. */
-  record TableRemoved(TableId table) implements SourceEvent {}
+  /**
+   * The table was dropped, or renamed away.
+   *
+   * @param renamedTo its new name, if that is selected. The {@link TableDefined} of that name
+   *     follows in the same batch, and compares the table with what it was here. Where several
+   *     tables trade names, all of them are removed first
+   */
+  record TableRemoved(TableId table, @Nullable TableId renamedTo) implements SourceEvent {
+    public TableRemoved(TableId table) {
+      this(table, null);
+    }
+  }
 }

@@ -63,7 +63,7 @@ public record MergePlan(
         evolution.finished(),
         ColumnRenames.between(evolution.merged(), evolution.finished(), inTableOrder),
         checkpoint.epoch(),
-        checkpoint.seq(),
+        Math.max(start.watermark(), checkpoint.of(table).seq()),
         table.records(),
         sweep == null ? start.baseline() : sweep.startSeq(),
         checkpoint.timeOf(table),

@@ -29,6 +29,11 @@ public record LandedProgress(Map<String, LandedOffset> landed, Map<String, Rewin
                 table.lastSeqs().get(partition) <= Math.max(unneeded, reached.get(partition)));
   }
 
+  /** The same for those since its last snapshot began. */
+  public boolean coversBaseline(TableState table) {
+    return covers(table, table.baseline() == null ? 0 : table.baseline().startSeq());
+  }
+
   /** For each partition, the last {@code seq} that has landed since the table's last rewind. */
   public List<Long> of(TableState table) {
     return IntStream.range(0, table.lastSeqs().size())

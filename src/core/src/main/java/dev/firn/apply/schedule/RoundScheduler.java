@@ -1,6 +1,9 @@
 package dev.firn.apply.schedule;
 
 import dev.firn.apply.progress.AppliedStateCache;
+import dev.firn.apply.rename.RenameFollower;
+import dev.firn.apply.rename.RenameHistory;
+import dev.firn.apply.rename.TargetRenamer;
 import dev.firn.apply.round.Round;
 import dev.firn.apply.round.RoundSchedule;
 import dev.firn.apply.round.TableHold;
@@ -54,6 +57,7 @@ public final class RoundScheduler {
   private final TargetResolver resolver;
   private final AppliedStateCache appliedState;
   private final IntervalTimer timer;
+  private final RenameFollower renames;
 
   /**
    * By interval, or the tables of a short one would get all listings, and those of a long one none.
@@ -79,30 +83,54 @@ public final class RoundScheduler {
     this.resolver = resolver;
     this.appliedState = appliedState;
     this.timer = timer;
+    this.renames =
+        new RenameFollower(
+            new RenameHistory(capture, controlTopic, resolver),
+            new TargetRenamer(sessions.primary(), store, resolver),
+            appliedState);
   }
 
   /** Null unless it is time for one. */
   public @Nullable Round next(Instant now) throws SQLException {
-    Checkpoint checkpoint = capture.checkpoint().orElse(null);
-    if (checkpoint == null) {
+    Checkpoint captured = capture.checkpoint().orElse(null);
+    if (captured == null) {
       return null;
+    } else if (!store.isLoaded() && renames.arePending(captured)) {
+      store.load();
+      return next(now);
     }
     timer.startAt(appliedState.reached().map(AppliedCheckpoint::at).orElse(now));
-    Set<String> resumed = resumed(checkpoint);
+    Set<String> asked = resumed(captured);
     // Read after the checkpoint, so that nothing later than a pause is applied.
     Set<String> paused = controlTopic.read(ControlEntry.PAUSED_TABLES).keySet();
+    long reached = appliedState.reached().map(AppliedCheckpoint::seq).orElse(0L);
+    // A counter that has gone back is a fault to report at once.
+    boolean urgent = captured.urgentSeq() > reached || captured.seq() < reached;
+    boolean wakes = urgent || !asked.isEmpty() || !timer.due(now).isEmpty();
+    RenameFollower.View renamed =
+        renames.follow(
+            captured, new RenameFollower.Occasion(now, wakes, asked, paused, this::canMove));
+    if (renamed == null) {
+      return null;
+    }
+    Checkpoint checkpoint = renamed.checkpoint();
+    Set<String> resumed = renamed.resumed();
+    Predicate<TableState> canMove =
+        table -> canMove(table) && !renamed.waiting().contains(table.table());
     Predicate<TableState> isPaused = table -> paused.contains(table.table().key());
     Set<TableId> unpaused =
         appliedState.paused().stream()
             .map(checkpoint.tables()::get)
-            .filter(table -> table != null && !isPaused.test(table) && canMove(table))
+            .filter(table -> table != null && !isPaused.test(table) && canMove.test(table))
             .map(TableState::table)
             .collect(Collectors.toSet());
-    long reached = appliedState.reached().map(AppliedCheckpoint::seq).orElse(0L);
-    // A counter that has gone back is a fault to report at once.
-    boolean urgent = checkpoint.urgentSeq() > reached || checkpoint.seq() < reached;
     groupsAreKnown = groupsAreKnown || !appliedState.isRegrouped(checkpoint);
-    boolean forced = urgent || !resumed.isEmpty() || !unpaused.isEmpty() || !groupsAreKnown;
+    boolean forced =
+        urgent
+            || !resumed.isEmpty()
+            || !unpaused.isEmpty()
+            || !groupsAreKnown
+            || renamed.pressing();
     Set<Duration> due = forced ? timer.all() : timer.due(now);
     if (due.isEmpty()
         && (appliedState.isAt(checkpoint) || now.isBefore(lastRound.plus(QUIET_INTERVAL)))) {
@@ -111,7 +139,7 @@ public final class RoundScheduler {
 
     List<TableState> movable =
         checkpoint.tables().values().stream()
-            .filter(this::canMove)
+            .filter(canMove)
             // A table that has gone keeps no hold, so its pause would be stored in every round.
             .filter(table -> table.phase() != CapturePhase.GONE || !isPaused.test(table))
             .toList();
@@ -133,6 +161,7 @@ public final class RoundScheduler {
             return appliedState.isHeld(id) || absent.contains(id) || hasNews(checkpoint, table);
           }
           return resumed.contains(id.key())
+              || renamed.released().contains(id)
               || hasEnded(hold, table)
               || (isDue.test(table) && appliedState.isRetryDue(id, now));
         };
@@ -157,11 +186,13 @@ public final class RoundScheduler {
         Comparator.comparingLong((TableState table) -> capture.schema(table).lineage())
             .thenComparing(TableState::table);
     return Round.of(checkpoint, schedule, news.stream().sorted(oldestFirst).toList())
+        .holding(renames.holds(renamed, news))
         .holding(news.stream().filter(isPaused).map(TableHold::paused).toList());
   }
 
   public void finished(Round round, Instant now) {
     lastRound = now;
+    renames.finished(round);
     timer.served(round.schedule().due(), round.schedule().begun(), now);
     groupsAreKnown = true;
   }

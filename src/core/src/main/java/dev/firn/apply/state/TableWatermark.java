@@ -43,7 +43,13 @@ public record TableWatermark(
       new TableWatermark(
           null, ColumnRenames.NONE, 0, 0, 0, 0, null, 0, new PurgeMark(0, Instant.EPOCH, 0));
 
-  public TableWatermark with(TableLayout newLayout, ColumnRenames pending) {
+  /** Past a rename, which has no records of its own. */
+  public TableWatermark advancedTo(long newEpoch, long seq, long count) {
+    return new TableWatermark(
+        layout, renames, newEpoch, seq, count, baseline, sourceTime, overflows, purgeable);
+  }
+
+  public TableWatermark with(@Nullable TableLayout newLayout, ColumnRenames pending) {
     return new TableWatermark(
         newLayout, pending, epoch, watermark, records, baseline, sourceTime, overflows, purgeable);
   }

@@ -42,4 +42,10 @@ public record StoredTable(
   public static boolean isInherited(String named) {
     return named.startsWith(INHERITED);
   }
+
+  /** As it goes on under the name that the other state has. */
+  public StoredTable renamed(TableState other) {
+    TransformState steps = stepped == null ? null : stepped.of(other.table());
+    return new StoredTable(other, stale, namedColumns, steps, hiddenColumns, partialReads);
+  }
 }

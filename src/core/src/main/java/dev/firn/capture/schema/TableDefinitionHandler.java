@@ -201,10 +201,7 @@ public final class TableDefinitionHandler {
     if (table == null || !(hasMissedChanges(table) || isAfterGap())) {
       return event;
     }
-    Map<String, String> same = new HashMap<>();
-    event.definition().columns().forEach(column -> same.put(column.name(), column.name()));
-    return new SourceEvent.TableDefined(
-        event.definition(), same, SourceEvent.TableDefined.REWRITTEN);
+    return event.asReplacement();
   }
 
   /** A source that has only its log keeps a held table's changes for it. */

@@ -1,6 +1,7 @@
 package dev.firn.capture.state;
 
 import dev.firn.buffer.state.HiddenColumn;
+import dev.firn.buffer.state.StoredTable;
 import dev.firn.change.Column;
 import dev.firn.change.SchemaChange;
 import dev.firn.change.TableSchema;
@@ -8,6 +9,8 @@ import dev.firn.change.TransformState;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,5 +35,12 @@ public record CapturedSchema(
   CapturedSchema with(TransformState other) {
     return new CapturedSchema(
         latest, lastColumnId, streamed, recentChanges, namedColumns, hiddenColumns, other);
+  }
+
+  CapturedSchema excluding(Set<String> columns) {
+    Map<String, String> named = new TreeMap<>(namedColumns);
+    columns.forEach(column -> named.put(StoredTable.inherited(column), column));
+    return new CapturedSchema(
+        latest, lastColumnId, streamed, recentChanges, named, hiddenColumns, transformState);
   }
 }

@@ -228,6 +228,12 @@ public final class CapturedTable {
     }
   }
 
+  /** Keeps these columns out of its next definitions. */
+  public void inheritExclusions(Set<String> columns) {
+    captured = captured.excluding(columns);
+    owner.markChanged(this);
+  }
+
   public void noteStepEffects(StepEffects effects) {
     TransformState transformState = captured.transformState();
     if (transformState != null && !transformState.altered().covers(effects)) {
@@ -248,6 +254,19 @@ public final class CapturedTable {
     Arrays.fill(lastSeqs, chunk.lastSeq());
     chunks = withIt;
     owner.markChanged(this);
+  }
+
+  /** Takes the count that it had reached under its former name. */
+  void continueCount(long former) {
+    records = former;
+    owner.markChanged(this);
+  }
+
+  /** Counts the records of its last snapshot, where those do not go through Kafka. */
+  void countBaseline(long count) {
+    TableSnapshot read = requireNonNull(baseline);
+    baseline = TableSnapshot.begun(read.startSeq(), records, read.time()).endedAt(read.endSeq());
+    continueCount(records + count);
   }
 
   public ChunkTally chunks() {
@@ -405,12 +424,19 @@ public final class CapturedTable {
   }
 
   public void markGone() {
+    recordLostVersions("it was not being followed");
+    letGo("It was dropped or renamed at the source, or the settings no longer select it.");
+  }
+
+  /** Its changes go on under the other name, so that none is lost. */
+  void markRenamed(TableId to) {
+    letGo("It was renamed to " + to + ".");
+  }
+
+  private void letGo(String why) {
     // Apply must still see that a snapshot was cut short.
     TableSnapshot unfinished = running;
-    recordLostVersions("it was not being followed");
-    enter(
-        CapturePhase.GONE,
-        "It was dropped or renamed at the source, or the settings no longer select it.");
+    enter(CapturePhase.GONE, why);
     running = unfinished;
     derivedTables.forEach(CapturedTable::markGone);
     derivedTables.clear();

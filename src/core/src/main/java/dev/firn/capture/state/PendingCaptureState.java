@@ -5,7 +5,9 @@ import static dev.firn.change.CapturePhase.HELD;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.state.CapturePosition;
+import dev.firn.buffer.state.CaptureState;
 import dev.firn.buffer.state.CaptureStateUpdate;
+import dev.firn.buffer.state.RenameNotes;
 import dev.firn.buffer.state.StateTopic;
 import dev.firn.buffer.state.StoredTable;
 import dev.firn.change.Change;
@@ -55,6 +57,7 @@ public final class PendingCaptureState {
   private final Map<String, String> sourceState;
   private final Map<String, Long> answers;
 
+  private final RenameLedger renames = new RenameLedger(this);
   private final boolean firstStart;
   private boolean afterGap;
   private @Nullable Set<String> toleratedNames;
@@ -79,6 +82,8 @@ public final class PendingCaptureState {
     answers = new LinkedHashMap<>(stored.answers());
     toleratedNames = stored.toleratedNames();
     state.schemas().forEach(this::remember);
+    renames.restore(
+        RenameNotes.renames(CaptureState.withPrefix(sourceState, RenameNotes.RENAME).values()));
     state.tables().forEach(this::restore);
     List<StoredTable> open = stored.open();
     insideTransaction = open != null;
@@ -101,14 +106,30 @@ public final class PendingCaptureState {
     return table;
   }
 
+  void replace(StoredTable entry) {
+    changed.remove(tables.get(entry.state().table()));
+    changed.add(restore(entry));
+  }
+
+  public RenameLedger renames() {
+    return renames;
+  }
+
+  /** Leaves numbers free for records that are made elsewhere. */
+  void skipSeqs(long count) {
+    seq += count;
+  }
+
   void markChanged(CapturedTable table) {
     changed.add(table);
   }
 
   /** Forgets the source's position after a gap, so that every table is read again. */
   public void startOver() {
-    sourceState.keySet().forEach(name -> newSourceState.put(name, null));
-    sourceState.clear();
+    Set<String> names = new HashSet<>(sourceState.keySet());
+    names.removeIf(RenameNotes::isOne);
+    names.forEach(name -> newSourceState.put(name, null));
+    sourceState.keySet().removeAll(names);
     afterGap = true;
     insideTransaction = false;
   }

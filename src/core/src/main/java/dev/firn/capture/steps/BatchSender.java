@@ -36,6 +36,7 @@ final class BatchSender implements AutoCloseable {
   void send(CaptureBatch batch) {
     Deque<NumberedChunk> chunks = new ArrayDeque<>(batch.chunks);
     for (Change change : batch.changes) {
+      state.renames().countedUpTo(change.seq());
       while (!chunks.isEmpty() && chunks.getFirst().firstSeq() < change.seq()) {
         send(chunks.removeFirst());
       }
@@ -46,6 +47,7 @@ final class BatchSender implements AutoCloseable {
         send(table, change);
       }
     }
+    state.renames().countedUpTo(Long.MAX_VALUE);
     chunks.forEach(this::send);
     List.copyOf(runs.keySet()).forEach(this::endRun);
   }

@@ -3,6 +3,7 @@ package dev.firn.capture.steps;
 import dev.firn.buffer.DeadLetter;
 import dev.firn.capture.steps.RowCompletion.Group;
 import dev.firn.change.Change;
+import dev.firn.change.TableId;
 import dev.firn.source.SourceTable;
 import dev.firn.warehouse.chunk.NumberedChunk;
 import java.util.AbstractList;
@@ -32,6 +33,10 @@ public abstract sealed class CaptureBatch extends AbstractList<Change> {
 
     public Sequenced(List<Change> changes) {
       super(changes, new ArrayList<>());
+    }
+
+    public boolean lacksValuesOf(TableId table) {
+      return incomplete.keySet().stream().anyMatch(group -> group.schema().table().equals(table));
     }
 
     /**

@@ -38,7 +38,8 @@ final class LaterChanges {
       }
       if (event instanceof SourceEvent.RowChanged change) {
         note(change, index);
-      } else if (event instanceof SourceEvent.TableDefined) {
+      } else if (event instanceof SourceEvent.TableDefined
+          || (event instanceof SourceEvent.TableRemoved removed && removed.renamedTo() != null)) {
         lastRedefined = index;
       } else {
         lastReplaced = index;

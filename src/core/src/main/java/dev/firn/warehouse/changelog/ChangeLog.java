@@ -65,6 +65,11 @@ public record ChangeLog(String schema, String name) {
     return new QualifiedName(database, schema, name);
   }
 
+  /** Another of Firn's own objects for the same table, with this in place of {@code LOG_}. */
+  public QualifiedName beside(String prefix, String database) {
+    return new QualifiedName(database, schema, name.replaceFirst("^LOG_", prefix));
+  }
+
   public String createSchema() {
     return DdlStatements.createSchemaIfNotExists(Sql.name(schema));
   }

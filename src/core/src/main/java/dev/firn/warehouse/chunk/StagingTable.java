@@ -20,8 +20,7 @@ public record StagingTable(QualifiedName name) {
       "TYPE = CSV COMPRESSION = ZSTD FIELD_OPTIONALLY_ENCLOSED_BY = '\"' ESCAPE_UNENCLOSED_FIELD = NONE NULL_IF = () EMPTY_FIELD_AS_NULL = TRUE";
 
   public static StagingTable of(ChangeLog log, String database) {
-    return new StagingTable(
-        new QualifiedName(database, log.schema(), log.name().replaceFirst("^LOG_", "CHUNKS_")));
+    return new StagingTable(log.beside("CHUNKS_", database));
   }
 
   /** The column that has a source column's value, or its approximation where that overflows. */

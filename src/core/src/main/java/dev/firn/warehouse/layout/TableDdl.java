@@ -53,6 +53,18 @@ public final class TableDdl {
     return DdlStatements.alterTable(from.sql(), "RENAME TO " + to.sql());
   }
 
+  /** The clone has the table's rows, policies, tags and grants, and shares its storage. */
+  public static String clone(QualifiedName table, QualifiedName clone) {
+    return "CREATE TABLE %s CLONE %s COPY GRANTS".formatted(clone.sql(), table.sql());
+  }
+
+  public static String setOwner(QualifiedName table, TableOwner owner) {
+    return DdlStatements.alterTable(
+        table.sql(),
+        "ALTER COLUMN %s COMMENT %s"
+            .formatted(Sql.name(MetadataColumn.SEQ.sql()), Sql.text(owner.comment())));
+  }
+
   public List<String> create() {
     String create = DdlStatements.createTable(layout.target().sql(), definitions());
     List<String> statements = new ArrayList<>(List.of(create + " " + SnowflakeTypes.UNCOLLATED));
@@ -79,7 +91,7 @@ public final class TableDdl {
     }
     TableColumn seq = found.get(MetadataColumn.SEQ.sql());
     if (seq != null && TableOwner.of(existing).isEmpty()) {
-      statements.add(alterColumn(seq.name(), "COMMENT " + Sql.text(owner.comment())));
+      statements.add(setOwner(layout.target(), owner));
     }
     for (TargetColumn slot : layout.slots()) {
       TableColumn column = found.get(slot.name());

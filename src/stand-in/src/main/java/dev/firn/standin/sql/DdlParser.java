@@ -97,7 +97,9 @@ final class DdlParser {
     boolean relation = kind.namespace() == ObjectKind.TABLE;
     List<ColumnSpec> columns = new ArrayList<>();
     List<String> key = new ArrayList<>();
-    ObjectName like = kind == ObjectKind.TABLE && tokens.accept("LIKE") ? tokens.name() : null;
+    boolean clones = kind == ObjectKind.TABLE && tokens.accept(DdlStatement.CLONE);
+    ObjectName like =
+        clones || (kind == ObjectKind.TABLE && tokens.accept("LIKE")) ? tokens.name() : null;
     String text = null;
     if (kind.protectsData()) {
       columns.addAll(policySignature(kind));
@@ -111,6 +113,9 @@ final class DdlParser {
     String comment = null;
     boolean copyGrants = false;
     Map<String, String> properties = new HashMap<>();
+    if (clones) {
+      properties.put(DdlStatement.CLONE, "");
+    }
     while (true) {
       if (tokens.accept("COMMENT")) {
         tokens.expect("=");

@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 public sealed interface DdlStatement extends SqlStatement {
   String COLLATION = "DEFAULT_DDL_COLLATION";
 
+  /** Among the properties of a table that is made as a clone. */
+  String CLONE = "CLONE";
+
   ObjectKind kind();
 
   ObjectName name();
@@ -27,7 +30,7 @@ public sealed interface DdlStatement extends SqlStatement {
    *
    * @param columns of a table or view, or the arguments of a policy
    * @param queryText the query of a view, or the body of a policy
-   * @param like the table whose columns are copied
+   * @param like the table whose columns are copied, and with {@link #CLONE} all else
    * @param governance the policies and tags that the object starts with
    */
   record Body(

@@ -52,6 +52,9 @@ public final class DdlExecutor {
       ObjectName source = ObjectName.parse(requireNonNull(create.body().properties().get("ON")));
       catalog.find(ObjectKind.TABLE, context.qualify(source, 3)).ifPresent(tables::add);
     }
+    if (definition instanceof Create create && isClone(create.body())) {
+      tables.add(original(catalog, create.body()));
+    }
     if (!(definition instanceof Create create) || create.ifTaken() == IfTaken.REPLACE) {
       catalog
           .find(definition.kind(), fullName(definition))
@@ -163,6 +166,8 @@ public final class DdlExecutor {
       return new CatalogUpdate(
           removed,
           List.of(governed(catalog, added.get(0).withComment(body.comment()), body), added.get(1)));
+    } else if (isClone(body)) {
+      return cloned(catalog, name, body, removed);
     } else if (create.kind() == ObjectKind.SCHEMA) {
       context = context.withPath(name);
     } else if (create.kind() == ObjectKind.WAREHOUSE) {
@@ -198,6 +203,36 @@ public final class DdlExecutor {
     String fill =
         "INSERT INTO %s BY NAME SELECT row_number() OVER () AS id, * EXCLUDE (action, replaced) FROM (%s)"
             .formatted(entry.storedAs(), rows);
+    return new CatalogUpdate(removed, List.of(entry), List.of(fill));
+  }
+
+  private static boolean isClone(DdlStatement.Body body) {
+    return body.properties().containsKey(DdlStatement.CLONE);
+  }
+
+  private CatalogObject original(Catalog catalog, DdlStatement.Body body) {
+    ObjectName name = context.qualify(requireNonNull(body.like()), 3);
+    return ofKind(context.access(catalog).get(ObjectKind.TABLE, name, "SELECT"), ObjectKind.TABLE);
+  }
+
+  /** A clone has the original's rows, policies and tags, and with COPY GRANTS its grants. */
+  private CatalogUpdate cloned(
+      Catalog catalog, ObjectName name, DdlStatement.Body body, List<CatalogObject> removed) {
+    CatalogObject original = original(catalog, body);
+    CatalogObject entry =
+        CatalogObject.of(store.newId(), ObjectKind.TABLE, name, context.role())
+            .withColumns(original.columns())
+            .withPrimaryKey(original.primaryKey())
+            .withComment(original.comment())
+            .withProperties(original.properties())
+            .withGovernance(original.governance());
+    List<CatalogObject> replaced = removed.isEmpty() ? List.of(original) : removed;
+    entry =
+        entry.withAccess(
+            entry.owner(),
+            body.copyGrants() ? replaced.get(0).grants() : GrantExecutor.initial(catalog, entry));
+    String fill =
+        "INSERT INTO %s BY NAME SELECT * FROM %s".formatted(entry.storedAs(), original.storedAs());
     return new CatalogUpdate(removed, List.of(entry), List.of(fill));
   }
 

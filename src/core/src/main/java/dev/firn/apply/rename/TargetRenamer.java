@@ -1,0 +1,115 @@
+package dev.firn.apply.rename;
+
+import dev.firn.apply.state.ApplySession;
+import dev.firn.apply.state.ApplyStateStore;
+import dev.firn.apply.state.TableWatermark;
+import dev.firn.apply.state.TargetResolver;
+import dev.firn.change.TableId;
+import dev.firn.change.rename.TableRename;
+import dev.firn.snowflake.sql.QualifiedName;
+import dev.firn.snowflake.sql.TableColumn;
+import dev.firn.warehouse.changelog.ChangeLog;
+import dev.firn.warehouse.layout.TableDdl;
+import dev.firn.warehouse.layout.TableLayout;
+import dev.firn.warehouse.layout.TableOwner;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hands a warehouse table and its watermark over to a new name. Each step is worked out from what
+ * Snowflake has, so that it can be done again after a crash, and the watermarks move last.
+ *
+ * <p>The former name always keeps a table with its policies, tags and grants. While the name is
+ * unused that is an empty placeholder in Firn's schema, which goes back as after a change of
+ * settings once another table takes the name.
+ */
+public record TargetRenamer(ApplySession session, ApplyStateStore store, TargetResolver resolver) {
+  /** The layouts of the two names; null for one that has no table. */
+  private record Layouts(@Nullable TableLayout from, @Nullable TableLayout to) {}
+
+  /**
+   * A table that lacks some of the former name's records keeps its watermark, so that the count of
+   * its log finds the gap.
+   *
+   * @param nameIsTaken whether another table has the former name by now
+   */
+  void rename(TableRename rename, long epoch, boolean nameIsTaken) throws SQLException {
+    TableWatermark stored = store.watermarkOf(rename.from());
+    TableLayout layout = stored.layout();
+    Layouts layouts =
+        layout == null || layout.shard() != null
+            ? new Layouts(layout, null)
+            : move(rename, layout, nameIsTaken);
+    // The loader makes it for the first record, but purges and erasures go by the table's count.
+    ChangeLog log = resolver.log(rename.to());
+    session.execute(log.createTable());
+    TableWatermark ended = stored.advancedTo(epoch, rename.seq(), rename.former().records());
+    boolean hasAll = stored.asApplied(rename.from()).hasAllOf(rename.former());
+    store.save(
+        Map.of(
+            rename.from(),
+            ended.with(layouts.from, stored.renames()),
+            rename.to(),
+            (hasAll ? ended : stored).with(layouts.to, stored.renames())));
+  }
+
+  private Layouts move(TableRename rename, TableLayout layout, boolean nameIsTaken)
+      throws SQLException {
+    QualifiedName source = layout.target();
+    QualifiedName target = resolver.target(rename.to());
+    QualifiedName placeholder = placeholder(rename.from());
+    TableLayout moved = layout.at(target);
+    TableWatermark ahead = store.watermarkOf(rename.to());
+    List<TableColumn> there = target.describe(session);
+    boolean arrived =
+        isOwnedBy(there, rename.from())
+            || (isOwnedBy(there, rename.to()) && moved.equals(ahead.layout()));
+    boolean stays = nameIsTaken || source.equals(placeholder);
+    if (!arrived && !isOwnedBy(source.describe(session), rename.from())) {
+      return new Layouts(layout, null);
+    } else if (!arrived && !there.isEmpty()) {
+      if (stays) {
+        // The former name's new table must not wait for this one.
+        return new Layouts(layout, null);
+      }
+      throw resolver.nameTaken(
+          rename.to(), "another table, so " + source + " cannot be renamed to it");
+    }
+    store.save(Map.of(rename.to(), ahead.with(moved, ahead.renames())));
+    if (!arrived) {
+      session.ensureSchemaOf(target, resolver.database());
+      session.execute(
+          stays
+              ? List.of(TableDdl.clone(source, target))
+              : List.of(
+                  drop(placeholder),
+                  TableDdl.clone(source, placeholder),
+                  "TRUNCATE TABLE " + placeholder.sql(),
+                  TableDdl.rename(source, target)));
+    }
+    session.execute(
+        List.of(
+            TableDdl.setOwner(target, resolver.owner(rename.to())),
+            drop(placeholder(rename.to()))));
+    if (source.equals(target)) {
+      return new Layouts(null, moved);
+    }
+    boolean stayed = isOwnedBy(source.describe(session), rename.from());
+    return new Layouts(stayed ? layout : layout.at(placeholder), moved);
+  }
+
+  private boolean isOwnedBy(List<TableColumn> columns, TableId table) {
+    return TableOwner.of(columns).equals(Optional.of(resolver.owner(table)));
+  }
+
+  private QualifiedName placeholder(TableId table) {
+    return resolver.log(table).beside("VACANT_", resolver.database());
+  }
+
+  private static String drop(QualifiedName table) {
+    return "DROP TABLE IF EXISTS " + table.sql();
+  }
+}

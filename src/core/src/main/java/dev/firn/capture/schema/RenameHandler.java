@@ -1,0 +1,263 @@
+package dev.firn.capture.schema;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.firn.capture.snapshot.SnapshotCoordinator;
+import dev.firn.capture.state.CaptureContext;
+import dev.firn.capture.state.CapturedTable;
+import dev.firn.capture.state.PendingCaptureState;
+import dev.firn.capture.state.RenameLedger.Departure;
+import dev.firn.capture.steps.CaptureBatch;
+import dev.firn.change.CapturePhase;
+import dev.firn.change.Column;
+import dev.firn.change.TableId;
+import dev.firn.change.TableSchema;
+import dev.firn.change.TableSnapshot;
+import dev.firn.change.TableState;
+import dev.firn.config.TableMode;
+import dev.firn.config.TableRule;
+import dev.firn.source.SourceColumn;
+import dev.firn.source.SourceEvent;
+import dev.firn.transform.TableSteps;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.ObjectUtils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides what a renamed table brings to its new name. It brings its warehouse table to a name that
+ * has none, and only its rows to one that has. Where it cannot, it is read as a new table.
+ */
+public final class RenameHandler {
+  private static final Logger LOG = LoggerFactory.getLogger(RenameHandler.class);
+
+  private final CaptureContext context;
+  private final PendingCaptureState state;
+  private final SnapshotCoordinator snapshots;
+  private final TableDefinitionHandler definitions;
+
+  /** By their new names, the tables whose definitions are yet to come. */
+  private final Map<TableId, Departure> arriving = new HashMap<>();
+
+  public RenameHandler(
+      CaptureContext context,
+      PendingCaptureState state,
+      SnapshotCoordinator snapshots,
+      TableDefinitionHandler definitions) {
+    this.context = context;
+    this.state = state;
+    this.snapshots = snapshots;
+    this.definitions = definitions;
+  }
+
+  /** Lets a table go, which may be defined under another name later in the batch. */
+  public void remove(CapturedTable table, @Nullable TableId to, CaptureBatch.Sequenced batch) {
+    if (to == null
+        || table.phase() == CapturePhase.GONE
+        || table.captured().latest() == null
+        || !state.renames().mayDepart(table)) {
+      definitions.markGone(table);
+      return;
+    }
+    if (batch.lacksValuesOf(table.id())) {
+      table.markStale("it was renamed before some of its values could be read");
+    }
+    if (table.phase() == CapturePhase.REPAIRING) {
+      if (table.running() != null) {
+        table.scheduleSnapshot("it was renamed while it was being read");
+      }
+      // Apply would not finish the log of a table that went while it was being read.
+      snapshots.startOver(table);
+    }
+    snapshots.cancel(table);
+    arriving.put(to, state.renames().depart(table, to));
+  }
+
+  /** Takes any definition. */
+  public void define(SourceEvent.TableDefined event, CaptureBatch.Sequenced batch) {
+    TableId to = event.table();
+    Departure departure = arriving.remove(to);
+    if (departure == null) {
+      definitions.accept(event);
+      return;
+    }
+    TableId from = departure.state().table();
+    CapturedTable name = state.find(to);
+    boolean taken =
+        name != null
+            && name.captured().latest() != null
+            && !state.renames().returnsTo(departure, name);
+    String obstacle = taken ? null : obstacleToRenaming(departure, to);
+    if (taken || obstacle != null) {
+      keepHidden(departure, event);
+    } else {
+      LOG.info("{} was renamed to {}", from, to);
+      state.renames().rename(departure, to);
+    }
+    definitions.accept(taken ? event.asReplacement() : event);
+    CapturedTable table = state.table(to);
+    if (!table.isCaptured()) {
+      return;
+    }
+    String rowsNeeded = needsEachRow(from, to);
+    if (taken) {
+      takeOver(departure, event, table, batch);
+    } else if (obstacle != null) {
+      table.requireReload("it was renamed from %s, but %s".formatted(from, obstacle));
+    } else if (rowsNeeded != null) {
+      snapshots.request(table, "it was renamed from %s, and %s".formatted(from, rowsNeeded));
+    }
+  }
+
+  private @Nullable String obstacleToRenaming(Departure departure, TableId to) {
+    TableId from = departure.state().table();
+    TableRule was = context.rules().ruleFor(from);
+    TableRule is = context.rules().ruleFor(to);
+    if (departure.state().phase() == CapturePhase.LOADING && departure.state().baseline() == null) {
+      return "its first load had not ended";
+    } else if (!shapeOf(was).equals(shapeOf(is))) {
+      return "the two names have different rules";
+    } else if (differ(context.hooks()::beforeKafka, from, to)
+        || differ(context.hooks()::beforeSnowflake, from, to)) {
+      return "the two names have different steps";
+    } else if (!context.hooks().beforeKafka(from).tablesMadeOf(from).isEmpty()) {
+      return "its steps make further tables";
+    } else if (was.shared() || is.shared()) {
+      return "a shard's rows are kept by its name";
+    }
+    return is.mode() == TableMode.LOG ? "a log is kept by its table's name" : null;
+  }
+
+  /** The parts of a rule that decide what the warehouse has of a table. */
+  private static List<?> shapeOf(TableRule rule) {
+    return List.of(
+        rule.mode(),
+        rule.key(),
+        Set.copyOf(rule.excludeColumns()),
+        Set.copyOf(rule.includeColumns()));
+  }
+
+  private static boolean differ(Function<TableId, TableSteps> hook, TableId from, TableId to) {
+    return !hook.apply(from).fingerprint().equals(hook.apply(to).fingerprint());
+  }
+
+  /** Why the table's rows must pass under the new name; null if they need not. */
+  private @Nullable String needsEachRow(TableId from, TableId to) {
+    if (Stream.of(from, to)
+        .anyMatch(
+            id ->
+                !context.hooks().beforeKafka(id).isEmpty()
+                    || !context.hooks().beforeSnowflake(id).isEmpty())) {
+      return "its steps need each row";
+    }
+    return context.settings().snapshots().allowsChunks(context.rules().ruleFor(to))
+        ? null
+        : "its topic's readers need each row";
+  }
+
+  /** What the former name's rule or steps hid stays out, unless the new name's speak of it. */
+  private void keepHidden(Departure departure, SourceEvent.TableDefined event) {
+    TableId to = event.table();
+    TableRule rule = context.rules().ruleFor(to);
+    Set<String> hidden =
+        requireNonNullElse(departure.captured().hiddenColumns(), Map.<String, Object>of()).keySet();
+    TableSteps unseen = context.hooks().beforeSnowflake(departure.state().table());
+    Predicate<String> wasHidden =
+        column -> {
+          String before = event.formerNames().getOrDefault(column, column);
+          // What a user's own step hides is unknown, so all that it names may be.
+          return hidden.contains(before)
+              || (unseen.mentionsColumn(before) && !event.definition().key().contains(column));
+        };
+    Set<String> columns =
+        event.definition().columns().stream()
+            .map(SourceColumn::name)
+            .filter(wasHidden)
+            .filter(column -> rule.excludeColumns().stream().noneMatch(column::equalsIgnoreCase))
+            .filter(column -> !context.hooks().beforeKafka(to).mentionsColumn(column))
+            .filter(column -> !context.hooks().beforeSnowflake(to).mentionsColumn(column))
+            .collect(Collectors.toSet());
+    if (rule.includeColumns().isEmpty() && !columns.isEmpty()) {
+      LOG.warn("{} is captured without {}, which its former name hid", to, columns);
+      state.tableOrNew(to).inheritExclusions(columns);
+    }
+  }
+
+  private void takeOver(
+      Departure ghost,
+      SourceEvent.TableDefined event,
+      CapturedTable table,
+      CaptureBatch.Sequenced batch) {
+    TableId from = ghost.state().table();
+    Map<Integer, Integer> ids =
+        ghostIds(requireNonNull(ghost.captured().latest()), table.captured().latest(), event);
+    String obstacle = needsEachRow(from, table.id());
+    if (obstacle == null) {
+      obstacle = obstacleToTakingRows(ghost.state(), table, event, ids);
+    }
+    if (obstacle != null) {
+      table.requireReload("%s has taken over its name, and %s".formatted(from, obstacle));
+      return;
+    }
+    LOG.info("{} has taken over the name of {}", from, table.id());
+    // No version of a row may begin before the one that it replaces.
+    Instant time =
+        batch.stream()
+            .map(change -> change.origin().time())
+            .reduce(state.sourceTime(), ObjectUtils::max);
+    state.renames().takeOver(ghost, table, ids, time, batch.size());
+  }
+
+  private @Nullable String obstacleToTakingRows(
+      TableState ghost,
+      CapturedTable table,
+      SourceEvent.TableDefined event,
+      Map<Integer, Integer> ids) {
+    TableSnapshot baseline = ghost.baseline();
+    if (ghost.phase() != CapturePhase.STREAMING
+        || !ghost.streamed()
+        || baseline == null
+        || event.rewritten()) {
+      return "Firn did not have all of that table's rows";
+    } else if (Math.max(ghost.chunks().seq(), ghost.partialReads().endSeq())
+        > baseline.startSeq()) {
+      return "that table's rows were read in chunks or in parts";
+    } else if (event.definition().key().isEmpty()
+        || table.input().mayHaveDuplicateKeys()
+        || !context.rules().ruleFor(table.id()).key().isEmpty()) {
+      return "it has no key that the source enforces";
+    }
+    return ids.isEmpty() ? "the two were not captured with the same columns and key" : null;
+  }
+
+  /** Empty unless the ghost's cells and {@code ROW_KEY}s hold for the table as they are. */
+  private static Map<Integer, Integer> ghostIds(
+      TableSchema ghost, @Nullable TableSchema table, SourceEvent.TableDefined event) {
+    if (table == null || table.columns().size() != ghost.columns().size()) {
+      return Map.of();
+    }
+    Map<Integer, Integer> ids = new HashMap<>();
+    for (Column column : table.columns()) {
+      Column its = ghost.column(event.formerNames().getOrDefault(column.name(), "")).orElse(null);
+      if (its == null || !its.type().equals(column.type())) {
+        return Map.of();
+      }
+      ids.put(column.id(), its.id());
+    }
+    return keyIds(table).stream().map(ids::get).toList().equals(keyIds(ghost)) ? ids : Map.of();
+  }
+
+  private static List<Integer> keyIds(TableSchema schema) {
+    return schema.keyColumns().stream().map(Column::id).sorted().toList();
+  }
+}

@@ -1,0 +1,64 @@
+package dev.firn.warehouse.merge;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.change.TableSnapshot;
+import dev.firn.change.rename.TableTakeover;
+import dev.firn.snowflake.sql.Sql;
+import dev.firn.warehouse.SnowflakeTypes;
+import dev.firn.warehouse.changelog.ChangeLog;
+import dev.firn.warehouse.changelog.ChangeLogRow;
+import java.util.TreeMap;
+
+/**
+ * The statements that make a snapshot of the ghost's change log, in the log of the name that it has
+ * taken. Each row's last record becomes a read, and any other a stub, so that the count holds.
+ */
+public record TakeoverSnapshot(TableTakeover takeover, ChangeLog ghostLog, ChangeLog log) {
+  public long records() {
+    return takeover.ghost().records() - baseline().recordsBefore();
+  }
+
+  /** A query for how many of them the ghost's log has that stand for a whole row or its delete. */
+  public String countUsable() {
+    return "SELECT COUNT(DISTINCT SEQ) FROM %s AND OP IN ('c', 'u', 'd', 'r') AND (OP = 'd' OR NOT COALESCE(PARTIAL, FALSE))"
+        .formatted(ghostRecords());
+  }
+
+  /** It gives each record the same {@code SEQ} if it runs again, which readers then take once. */
+  public String insert() {
+    String cells =
+        Sql.list(
+            new TreeMap<>(takeover.ghostIds()).entrySet(),
+            ids ->
+                "'%s', COALESCE(GET(DATA, '%s'), PARSE_JSON('null'))"
+                    .formatted(
+                        ChangeLog.cellName(ids.getKey()), ChangeLog.cellName(ids.getValue())));
+    return """
+        INSERT INTO %1$s (SEQ, OP, CHANGED_AT, SCHEMA_VERSION, ROW_KEY, DATA, PARTIAL, OVERFLOWS)
+        SELECT %2$s + PLACE, IFF(LIVE, 'r', '%3$s'), %4$s, %5$s, IFF(LIVE, ROW_KEY, NULL),
+          IFF(LIVE, TO_VARIANT(OBJECT_CONSTRUCT(%6$s, '%7$s', GET(DATA, '%7$s'))), NULL),
+          FALSE, IFF(LIVE, OVERFLOWS, 0)
+        FROM (
+          SELECT ROW_KEY, DATA, OVERFLOWS, DENSE_RANK() OVER (ORDER BY SEQ) AS PLACE,
+            OP <> 'd' AND SEQ = MAX(SEQ) OVER (PARTITION BY ROW_KEY) AS LIVE
+          FROM %8$s)"""
+        .formatted(
+            log.sqlName(),
+            takeover.seq(),
+            ChangeLog.STUB,
+            SnowflakeTypes.literal(takeover.time()),
+            takeover.schemaVersion(),
+            cells,
+            ChangeLogRow.APPROXIMATIONS,
+            ghostRecords());
+  }
+
+  private String ghostRecords() {
+    return ghostLog.between(baseline().startSeq(), takeover.ghost().lastSeq());
+  }
+
+  private TableSnapshot baseline() {
+    return requireNonNull(takeover.ghost().baseline());
+  }
+}
