@@ -264,7 +264,8 @@ public record MergePlanner(
 
   /** From the watermark, or from a snapshot that makes all before it needless. */
   private static ChangeLogRange changes(
-      Checkpoint checkpoint, TableState table, TableWatermark stored) {
+      Checkpoint newest, TableState table, TableWatermark stored) {
+    Checkpoint checkpoint = newest.of(table);
     TableSnapshot baseline = stored.unsweptSnapshot(table);
     if (baseline != null && baseline.startSeq() >= stored.watermark()) {
       return ChangeLogRange.sinceSnapshot(checkpoint, table);

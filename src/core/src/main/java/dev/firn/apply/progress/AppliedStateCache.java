@@ -19,6 +19,7 @@ import dev.firn.change.TableState;
 import dev.firn.config.TableMode;
 import dev.firn.warehouse.kind.TargetKind;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -49,6 +50,7 @@ public final class AppliedStateCache {
   private final Map<TableId, TableHold> holds = new HashMap<>();
   private final Map<TableId, Instant> heldSince = new HashMap<>();
   private final Set<TableId> paused = new HashSet<>();
+  private Set<TableId> retaken = Set.of();
 
   /** By {@link AppliedCheckpoint#keyOf} each group. */
   private final Map<String, AppliedCheckpoint> groups = new HashMap<>();
@@ -94,6 +96,13 @@ public final class AppliedStateCache {
 
   public Map<TableId, TableHold> holds() {
     return Collections.unmodifiableMap(holds);
+  }
+
+  /**
+   * Names the tables that rounds see as gone, though another that has their name waits for them.
+   */
+  public void showHoldsOf(Collection<TableId> tables) {
+    retaken = Set.copyOf(tables);
   }
 
   /** Also true of a hold from before a restart. */
@@ -182,7 +191,7 @@ public final class AppliedStateCache {
         at.records(),
         time.sourceTime(),
         at.overflows(),
-        table.phase() == CapturePhase.GONE ? null : held,
+        table.phase() == CapturePhase.GONE && !retaken.contains(id) ? null : held,
         resolver.group(id).name(),
         time.moves(),
         time.incomplete(),

@@ -284,6 +284,10 @@ public final class RenameFollower {
     }
     formerNames.clear();
     ended.keySet().stream().filter(name -> !waiting.contains(name)).forEach(formerNames::add);
+    appliedState.showHoldsOf(
+        ended.keySet().stream()
+            .filter(name -> state(captured, name).phase() != CapturePhase.GONE)
+            .toList());
     List<TableHold> holds = new ArrayList<>();
     obstacles.forEach(
         (name, reason) -> {
