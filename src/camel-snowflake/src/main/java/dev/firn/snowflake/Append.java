@@ -14,7 +14,7 @@ import java.util.concurrent.CompletionStage;
  * keep only {@link #committed()}, and let the rows go.
  */
 public final class Append {
-  /** The most that Snowflake takes in one request, after compression. No row can be larger. */
+  /** The most that Snowflake takes in one streaming request, after compression. */
   public static final int MAX_COMPRESSED_BYTES = 4_000_000;
 
   /**
@@ -36,6 +36,7 @@ public final class Append {
   private final String stream;
   private final List<Row> rows;
   private final boolean anyOrder;
+  private final boolean inFiles;
   private final CompletableFuture<Void> outcome = new CompletableFuture<>();
 
   /**
@@ -48,7 +49,7 @@ public final class Append {
    * @param rows with strictly rising offsets
    */
   public Append(String table, String channel, String stream, List<Row> rows) {
-    this(table, channel, stream, rows, false);
+    this(table, channel, stream, rows, false, false);
   }
 
   /**
@@ -57,10 +58,24 @@ public final class Append {
    * appends are still reported as committed in their order.
    */
   public static Append inAnyOrder(String table, String channel, String stream, List<Row> rows) {
-    return new Append(table, channel, stream, rows, true);
+    return new Append(table, channel, stream, rows, true, false);
   }
 
-  private Append(String table, String channel, String stream, List<Row> rows, boolean anyOrder) {
+  /**
+   * The same as the constructor, for rows that may be too large to {@link #fits stream}. They go
+   * through a stage with any loader. Files keep their own place in a channel, apart from streaming.
+   */
+  public static Append inFiles(String table, String channel, String stream, List<Row> rows) {
+    return new Append(table, channel, stream, rows, false, true);
+  }
+
+  private Append(
+      String table,
+      String channel,
+      String stream,
+      List<Row> rows,
+      boolean anyOrder,
+      boolean inFiles) {
     if (table.isBlank() || channel.isBlank() || stream.isBlank()) {
       throw new IllegalArgumentException("An append needs a table, a channel and a stream");
     }
@@ -68,6 +83,7 @@ public final class Append {
     this.channel = channel;
     this.stream = stream;
     this.anyOrder = anyOrder;
+    this.inFiles = inFiles;
     this.rows = List.copyOf(rows);
     long previous = -1;
     for (Row row : this.rows) {
@@ -84,7 +100,7 @@ public final class Append {
   }
 
   /**
-   * Whether a row is small enough to be sent. Only one of nearly 4 MB or more is compressed to see.
+   * Whether a row is small enough to stream. Only one of nearly 4 MB or more is compressed to see.
    */
   public static boolean fits(byte[] json) {
     return Rowset.fits(List.of(new Row(0, json)));
@@ -117,6 +133,10 @@ public final class Append {
 
   boolean anyOrder() {
     return anyOrder;
+  }
+
+  boolean needsFiles() {
+    return inFiles;
   }
 
   CompletableFuture<Void> outcome() {

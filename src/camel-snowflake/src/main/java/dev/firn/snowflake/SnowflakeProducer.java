@@ -1,9 +1,12 @@
 package dev.firn.snowflake;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.firn.snowflake.channel.ChannelEventLoop;
 import dev.firn.snowflake.channel.PendingAppend;
 import dev.firn.snowflake.channel.RowSender;
 import dev.firn.snowflake.files.StagedFileChannels;
+import dev.firn.snowflake.files.StagedFileChannels.LoadMethod;
 import dev.firn.snowflake.rest.SnowflakeRestClient;
 import dev.firn.snowflake.rows.TableWriter;
 import dev.firn.snowflake.sql.QualifiedName;
@@ -13,6 +16,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -49,12 +53,22 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
   private static final Logger LOG = LoggerFactory.getLogger(SnowflakeProducer.class);
   private static final int ROUTING_THREADS = 8;
 
-  /** What lasts from a start to a stop. Routes go on in {@code routing}, where they may block. */
+  /**
+   * What lasts from a start to a stop. Routes go on in {@code routing}, where they may block.
+   *
+   * @param fileSender the same as {@code sender}, unless that streams
+   */
   private record Resources(
       RowSender sender,
+      RowSender fileSender,
       SnowflakeSessionPool sql,
       @Nullable TableWriter tableWriter,
-      ExecutorService routing) {}
+      ExecutorService routing) {
+
+    Stream<RowSender> senders() {
+      return Stream.of(sender, fileSender).distinct();
+    }
+  }
 
   private final SnowflakeEndpoint endpoint;
   private final SnowflakeConfiguration options;
@@ -104,7 +118,7 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
     BooleanSupplier giveUp = () -> resources == null || isRouteStopping(exchange);
     Collection<?> items = body instanceof Collection<?> many ? many : Collections.singleton(body);
     if (items.stream().allMatch(Append.class::isInstance)) {
-      return sendAppends(current.sender(), items.stream().map(Append.class::cast).toList(), giveUp);
+      return sendAppends(current, items.stream().map(Append.class::cast).toList(), giveUp);
     }
     if (current.tableWriter() == null) {
       throw new IllegalArgumentException(
@@ -117,15 +131,15 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
   }
 
   private CompletableFuture<Void> sendAppends(
-      RowSender sender, List<Append> appends, BooleanSupplier giveUp) throws InterruptedException {
-    List<PendingAppend> pending = new ArrayList<>();
+      Resources current, List<Append> appends, BooleanSupplier giveUp) throws InterruptedException {
+    Map<RowSender, List<PendingAppend>> unsent = new LinkedHashMap<>();
     try {
       if (options.hasTableOptions() && !appends.isEmpty()) {
         throw new IllegalArgumentException(
             "Appends are sent as they are. Send them to an endpoint without createTable, addColumns, ignoreFields and key.");
       }
       for (Append append : appends) {
-        pending.add(
+        PendingAppend pending =
             new PendingAppend(
                 QualifiedName.parse(append.table(), endpoint.path()),
                 append.channel().toUpperCase(Locale.ROOT),
@@ -133,11 +147,15 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
                 append.rows(),
                 false,
                 append.anyOrder(),
-                append.outcome()));
+                append.outcome());
+        RowSender sender = append.needsFiles() ? current.fileSender() : current.sender();
+        unsent.computeIfAbsent(sender, first -> new ArrayList<>()).add(pending);
       }
-      if (!pending.isEmpty()) {
+      for (RowSender sender : List.copyOf(unsent.keySet())) {
+        List<PendingAppend> pending = requireNonNull(unsent.get(sender));
         sender.reserve(pending.stream().mapToLong(PendingAppend::memory).sum(), giveUp);
         sender.send(pending, false);
+        unsent.remove(sender);
       }
     } catch (InterruptedException | RuntimeException e) {
       RuntimeException cause =
@@ -145,7 +163,7 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
               "Rows of this channel were not sent (%s), so it takes no more until its route restarts."
                   .formatted(e),
               e);
-      sender.refuse(pending, cause);
+      unsent.forEach((sender, pending) -> sender.refuse(pending, cause));
       appends.forEach(append -> append.outcome().completeExceptionally(cause));
       throw e;
     }
@@ -207,11 +225,11 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
       return Stream.empty();
     }
     Stream<String> outage = Stream.ofNullable(current.tableWriter()).flatMap(TableWriter::outage);
-    return Stream.concat(outage, current.sender().problems());
+    return Stream.concat(outage, current.senders().flatMap(RowSender::problems));
   }
 
   Stream<String> keptFiles() {
-    return Stream.ofNullable(resources).flatMap(current -> current.sender().keptFiles());
+    return Stream.ofNullable(resources).flatMap(current -> current.fileSender().keptFiles());
   }
 
   @Override
@@ -221,16 +239,19 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
     SnowflakeAccount account = endpoint.account();
     SnowflakeSessionPool sql = account.newSessionPool(options.getQueryTag());
     SnowflakeRestClient rest = component.newRestClient(account, options.getRequestTimeout());
-    RowSender sender =
-        options.loads("streaming")
-            ? StreamingPipe.newSender(rest, options)
-            : StagedFileChannels.newSender(sql, rest, options, options.loads("snowpipe"));
+    boolean streams = options.loads("streaming");
+    RowSender fileSender =
+        streams
+            ? StagedFileChannels.newSenderBesideStreaming(sql, rest, options.copy())
+            : StagedFileChannels.newSender(
+                sql, rest, options, options.loads("snowpipe") ? LoadMethod.PIPE : LoadMethod.COPY);
+    RowSender sender = streams ? StreamingPipe.newSender(rest, options) : fileSender;
     List<String> path = endpoint.path();
     TableWriter tableWriter =
         path.size() < 3 ? null : new TableWriter(options, QualifiedName.of(path), sender, sql);
     ThreadPoolExecutor routing = ChannelEventLoop.pool("SnowflakeCommitted", ROUTING_THREADS);
     routing.setRejectedExecutionHandler((task, stopped) -> task.run());
-    resources = new Resources(sender, sql, tableWriter, routing);
+    resources = new Resources(sender, fileSender, sql, tableWriter, routing);
     component.started(this);
     health.setEnabled(component.isHealthCheckProducerEnabled());
     healthChecks().ifPresent(checks -> checks.addHealthCheck(health));
@@ -249,7 +270,10 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
         }
       } finally {
         try {
-          ending.sender().close();
+          // The second sender is not waited for, since a pipe takes longer than a stop should.
+          for (RowSender each : ending.senders().toList()) {
+            each.close();
+          }
         } finally {
           ending.sql().close();
           ending.routing().shutdown();

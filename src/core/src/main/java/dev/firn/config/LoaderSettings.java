@@ -19,7 +19,7 @@ public record LoaderSettings(
   private static final Duration SNOWPIPE_INTERVAL = Duration.ofMinutes(1);
 
   /** Snowflake says that a file mostly loads within a few minutes. */
-  private static final Duration SLOW_LOAD = Duration.ofMinutes(5);
+  public static final Duration SLOW_LOAD = Duration.ofMinutes(5);
 
   /** Half of the memory for uncommitted rows, so that the next file can fill meanwhile. */
   public static final int MAX_FILE_BYTES = 32_000_000;
@@ -54,9 +54,9 @@ public record LoaderSettings(
       options.put(prefix + "loader", name);
       options.put(prefix + "file-interval", Long.toString(fileInterval.toMillis()));
       options.put(prefix + "file-bytes", Integer.toString(fileBytes));
-      if (stage != null) {
-        options.put(prefix + "stage", stage);
-      }
+    }
+    if (stage != null) {
+      options.put(prefix + "stage", stage);
     }
     return options;
   }

@@ -19,10 +19,8 @@ import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.SnowflakeSessionPool;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.chunk.ChunkFile;
-import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -30,21 +28,15 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Puts chunks on the stage without parsing them, several at a time, and tells apply of each once
  * all before it are there too.
  */
 final class ChunkStager implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(ChunkStager.class);
 
   /** One upload is mostly waiting, for Snowflake and for its storage. */
   private static final int UPLOADS = 6;
-
-  /** A stage that was dropped is refused once, and made again by the next attempt. */
-  private static final int MOST_REFUSALS = 2;
 
   private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
 
@@ -66,8 +58,9 @@ final class ChunkStager implements AutoCloseable {
   private volatile boolean registered;
   private volatile Attempt current = new Attempt();
 
-  /** The attempts in which Snowflake has refused a chunk, since it last took one. */
-  private final Set<Attempt> refusals = new HashSet<>();
+  private final StageRefusals refusals =
+      new StageRefusals(
+          "snapshots land row by row, which is slower, since chunks cannot be staged");
 
   /**
    * @param database the one that has the change logs
@@ -91,8 +84,8 @@ final class ChunkStager implements AutoCloseable {
   }
 
   /** False once Snowflake keeps refusing chunks, after which their rows must land as records. */
-  synchronized boolean takesChunks() {
-    return refusals.size() < MOST_REFUSALS;
+  boolean takesChunks() {
+    return !refusals.persist();
   }
 
   /** Completes once apply has been told. A chunk that Kafka has lost is left to apply's count. */
@@ -134,27 +127,13 @@ final class ChunkStager implements AutoCloseable {
             .computeIfAbsent(
                 StageName.of(givenStage, log), stage -> new InternalStage(sessions, stage))
             .put(file.get(), ChunkFile.folder(log), name.name());
-        forgetRefusals();
+        refusals.clear();
       }
     } catch (IngestException e) {
-      if (e.reason() == IngestException.Reason.PERMANENT) {
-        noteRefusal(attempt, e);
-      }
+      refusals.note(attempt, e);
       throw e;
     } finally {
       inMemory.release();
-    }
-  }
-
-  private synchronized void forgetRefusals() {
-    refusals.clear();
-  }
-
-  private synchronized void noteRefusal(Attempt attempt, IngestException cause) {
-    if (refusals.add(attempt) && refusals.size() == MOST_REFUSALS) {
-      LOG.warn(
-          "Until a restart, snapshots land row by row, which is slower, since chunks cannot be staged: {}",
-          cause.getMessage());
     }
   }
 

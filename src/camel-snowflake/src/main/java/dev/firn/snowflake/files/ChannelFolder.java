@@ -58,7 +58,7 @@ final class ChannelFolder {
               offsets.getMax(),
               offsets.getCount(),
               Instant.now().truncatedTo(ChronoUnit.SECONDS),
-              table.loader.piped() ? table.pipe.ensure(copy) : StagedFile.BY_COPY);
+              loadMethod(batch, copy));
       table.stage.put(Files.move(draft, directory.file(file.name())), folder);
       if (!commitLog.mark(file)) {
         throw IngestException.unavailable(
@@ -69,6 +69,16 @@ final class ChannelFolder {
     } catch (IOException e) {
       throw TransferDirectory.unusable(e);
     }
+  }
+
+  private String loadMethod(FileBatch batch, CopyInto.CopyStatement copy) {
+    return switch (table.loader.method()) {
+      case COPY -> StagedFile.BY_COPY;
+      case PIPE -> table.pipe.ensure(copy);
+      // A pipe takes about a minute for each file.
+      case PIPE_OR_COPY ->
+          batch.whole() ? table.pipe.usable(copy).orElse(StagedFile.BY_COPY) : StagedFile.BY_COPY;
+    };
   }
 
   /** Moves the marked file on. Once it has an outcome, it is gone from the folder. */

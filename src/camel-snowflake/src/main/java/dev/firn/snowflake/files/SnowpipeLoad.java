@@ -1,5 +1,6 @@
 package dev.firn.snowflake.files;
 
+import dev.firn.snowflake.IngestException;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.SnowflakeSessionPool;
 import java.time.Duration;
@@ -9,6 +10,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Loads a table's files with Snowpipe. A pipe ignores a name that it knows, so a file can be handed
@@ -16,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * statement gets another pipe.
  */
 final class SnowpipeLoad {
+
+  private static final Logger LOG = LoggerFactory.getLogger(SnowpipeLoad.class);
+
   /** A file without an outcome is looked for in the history, and handed over again, this often. */
   private static final Duration RESUBMIT_INTERVAL = Duration.ofMinutes(3);
 
@@ -39,6 +45,18 @@ final class SnowpipeLoad {
       existing.add(suffix);
     }
     return suffix;
+  }
+
+  /** The same, or nothing if the pipe cannot be made, or does not answer the user's calls. */
+  Optional<String> usable(CopyInto.CopyStatement statement) {
+    try {
+      String suffix = ensure(statement);
+      var unused = api.insertReport(name(suffix), null);
+      return Optional.of(suffix);
+    } catch (IngestException e) {
+      LOG.debug("A file for {} is loaded without a pipe: {}", table, e.getMessage());
+      return Optional.empty();
+    }
   }
 
   String name(String suffix) {

@@ -8,20 +8,29 @@ import dev.firn.snowflake.channel.TableChannels;
 import dev.firn.snowflake.rest.SnowflakeRestClient;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.SnowflakeSessionPool;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
 /** The channels of one table whose rows travel as files on a stage, and what they share. */
 public final class StagedFileChannels extends TableChannels<StagedFileChannel> {
+  /** How a file gets from the stage into its table. */
+  public enum LoadMethod {
+    COPY,
+    PIPE,
+    /** A pipe, which wakes no warehouse; or COPY if the role can use none, or files queue up. */
+    PIPE_OR_COPY
+  }
+
   /**
    * What the tables of a producer share.
    *
-   * @param piped whether new files go through a pipe. One that is on the stage already is finished
-   *     by the loader that began it, since only that loader's history knows it.
+   * @param method that of new files. One that is on the stage already is finished by the loader
+   *     that began it, since only that loader's history knows it.
    */
   record FileLoader(
-      SnowflakeSessionPool sql, SnowpipeApi snowpipe, long fileBytes, boolean piped) {}
+      SnowflakeSessionPool sql, SnowpipeApi snowpipe, long fileBytes, LoadMethod method) {}
 
   final FileLoader loader;
   final InternalStage stage;
@@ -42,12 +51,24 @@ public final class StagedFileChannels extends TableChannels<StagedFileChannel> {
     pipe = new SnowpipeLoad(loader.sql, loader.snowpipe, table);
   }
 
+  /**
+   * For the rare row that cannot stream. It waits for no others, and has half as much memory.
+   *
+   * @param options a copy of the streaming sender's, which this alters
+   */
+  public static RowSender newSenderBesideStreaming(
+      SnowflakeSessionPool sql, SnowflakeRestClient rest, SnowflakeConfiguration options) {
+    options.setFileInterval(Duration.ZERO);
+    options.setMaxUncommittedBytes(Math.max(1, options.getMaxUncommittedBytes() / 2));
+    return newSender(sql, rest, options, LoadMethod.PIPE_OR_COPY);
+  }
+
   public static RowSender newSender(
       SnowflakeSessionPool sql,
       SnowflakeRestClient rest,
       SnowflakeConfiguration options,
-      boolean piped) {
-    FileLoader loader = new FileLoader(sql, new SnowpipeApi(rest), options.getFileBytes(), piped);
+      LoadMethod method) {
+    FileLoader loader = new FileLoader(sql, new SnowpipeApi(rest), options.getFileBytes(), method);
     FlushPolicy flush =
         new FlushPolicy(options.getFlushRows(), options.getFlushBytes(), options.getFileInterval());
     Map<String, InternalStage> bySchema = new HashMap<>();

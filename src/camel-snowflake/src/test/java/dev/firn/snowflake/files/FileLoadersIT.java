@@ -10,6 +10,7 @@ import dev.firn.snowflake.SnowflakeTestSupport;
 import dev.firn.snowflake.Wiretap;
 import dev.firn.snowflake.auth.UserPublicKey;
 import dev.firn.snowflake.channel.FileBatch;
+import dev.firn.snowflake.files.StagedFileChannels.LoadMethod;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.SnowflakeSessionPool;
 import java.math.BigDecimal;
@@ -49,7 +50,8 @@ class FileLoadersIT extends SnowflakeTestSupport {
 
       SnowpipeApi api = new SnowpipeApi(newRestClient());
       StagedFileChannels.FileLoader files =
-          new StagedFileChannels.FileLoader(sql, api, 0, loader.equals("snowpipe"));
+          new StagedFileChannels.FileLoader(
+              sql, api, 0, loader.equals("snowpipe") ? LoadMethod.PIPE : LoadMethod.COPY);
       StagedFileChannels table = new StagedFileChannels(files, name, stage, null);
       ChannelFolder folder = new ChannelFolder(table, "PARTITION_0");
       folder.open();
