@@ -86,6 +86,7 @@ class ArchitectureTest {
           "source.mysql.log.BinlogConnection",
           "source.mysql.ddl.MySqlGrammar",
           "source.mysql.ddl.DdlReader",
+          "source.mysql.ddl.DmlTargets",
           "source.mysql.ddl.TableClauseReader",
           "source.mysql.ddl.ColumnClauseReader");
 

@@ -1,5 +1,6 @@
 package dev.firn.source.mysql;
 
+import java.util.stream.Collectors;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.source.CheckupFinding;
@@ -86,6 +87,62 @@ class MySqlUnloggedChangesIT {
         assertThat(tail.eventLines()).as("a namesake in another database").isEmpty();
       }
     }
+  }
+
+  @Test
+  void aLoggedStatementSpoilsOnlyWhatItWrote() throws Exception {
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql())) {
+      db.run(
+          """
+          CREATE TABLE a (id int PRIMARY KEY, v int); CREATE TABLE b LIKE a; CREATE TABLE `c c` LIKE a;
+          CREATE TABLE kid (id int, FOREIGN KEY (id) REFERENCES a (id) ON DELETE CASCADE);
+          CREATE VIEW w AS SELECT * FROM b""");
+      db.asUserOfSetup();
+      try (BinlogTail tail = db.tail()) {
+        db.run("SET binlog_format = STATEMENT");
+        String all = "a, b, c c, kid";
+        String[][] cases = {
+          {"INSERT INTO a VALUES (1, LENGTH('b')), (2, NULL), (3, -3)", "a"},
+          {"INSERT b SELECT * FROM a", "b"},
+          {"REPLACE INTO " + db.name + ".`c c` SELECT * FROM b", "c c"},
+          {"UPDATE b x JOIN a USING (id) SET x.v = 7", "b"},
+          {"UPDATE b, `c c` SET b.v = 8, `c c`.v = 9", "b, c c"},
+          {"DELETE x.* FROM a JOIN b AS x USING (id) WHERE a.id = 1", "b"},
+          {"DELETE FROM a WHERE id IN (SELECT id FROM b)", "a, kid"},
+          {"UPDATE w SET v = 0", all},
+          {
+            "CREATE FUNCTION bump() RETURNS int DETERMINISTIC BEGIN UPDATE b SET v = v + 1; RETURN 1; END; INSERT INTO a VALUES (5, ABS(bump()))",
+            all
+          },
+          {"INSERT INTO a VALUES (6, ABS(1))", "a"},
+          {
+            "CREATE TRIGGER gone AFTER INSERT ON a FOR EACH ROW DELETE FROM b; INSERT INTO a VALUES (7, 7); DROP TRIGGER gone",
+            all
+          },
+          {
+            "CREATE TRIGGER kept AFTER INSERT ON a FOR EACH ROW DELETE FROM b; INSERT INTO a VALUES (8, 8)",
+            all
+          },
+        };
+        for (String[] each : cases) {
+          db.run(each[0]);
+          assertThat(spoilt(tail)).as(each[0]).isEqualTo(each[1]);
+        }
+        db.unlogged("GRANT TRIGGER ON %s.* TO %1$s".formatted(db.name));
+      }
+      try (BinlogTail tail = db.tail()) {
+        db.run("INSERT INTO b VALUES (9, 9)");
+        assertThat(spoilt(tail)).as("the trigger is seen to be another table's").isEqualTo("b");
+      }
+    }
+  }
+
+  private static String spoilt(BinlogTail tail) {
+    return tail.catchUp().stream()
+        .filter(SourceEvent.SnapshotNeeded.class::isInstance)
+        .map(event -> event.table().table())
+        .sorted()
+        .collect(Collectors.joining(", "));
   }
 
   private static String child(String name, String parent) {

@@ -34,6 +34,8 @@ public final class MySqlGrants {
         %s
         -- Shows which transactions are committing. Without it, snapshots take brief locks.
         GRANT SELECT ON performance_schema.threads TO %1$s;
+        -- Names the triggers in use. Without it, a write in statement format has its whole database read again.
+        GRANT SELECT ON performance_schema.events_statements_summary_by_program TO %1$s;
         """
         .formatted(
             account,

@@ -66,7 +66,7 @@ final class DdlLookahead {
               ? QueryEventStatement.of(
                   MySqlSqlText.path(use.group(1)).get(0), info.substring(use.end()))
               : QueryEventStatement.of("", info);
-      if (statement.isTableDdl()) {
+      if (statement.isTableDdl() || statement.dropsProgram()) {
         statements.put(start, statement);
       }
     }

@@ -32,6 +32,7 @@ public record QueryEventStatement(
   private static final int ACCESSED_DATABASES = 12;
   private static final int TOO_MANY_DATABASES = 254;
   private static final int UTF8MB4 = 45;
+  private static final int LOAD_HEADER_BYTES = 13;
 
   private static final long REAL_AS_FLOAT = 1;
   private static final long NO_BACKSLASH_ESCAPES = 1 << 20;
@@ -43,15 +44,29 @@ public record QueryEventStatement(
       Pattern.compile(
           "(?i)TRUNCATE\\b|(CREATE|ALTER|DROP|RENAME)\\s+(TABLES?|DATABASE|SCHEMA|(UNIQUE\\s+)?INDEX)\\b");
 
+  private static final Pattern DROP_PROGRAM = Pattern.compile("(?i)DROP\\s+(TRIGGER|FUNCTION)\\b");
+
   static QueryEventStatement of(String database, String text) {
     return new QueryEventStatement(database, inDefaultMode(text, 0), null);
   }
 
   public static QueryEventStatement read(BinlogBytes in, CharsetDecoders charsets) {
+    return read(in, 0, charsets);
+  }
+
+  /** Of an EXECUTE_LOAD_QUERY event, whose header also says where the file is. */
+  public static QueryEventStatement readLoad(BinlogBytes in, CharsetDecoders charsets) {
+    return read(in, LOAD_HEADER_BYTES, charsets);
+  }
+
+  private static QueryEventStatement read(
+      BinlogBytes in, int furtherHeaderBytes, CharsetDecoders charsets) {
     in.skip(8);
     int databaseLength = in.readByte();
     in.skip(2);
-    BinlogBytes variables = new BinlogBytes(in.readBytes((int) in.readLittleEndian(2)));
+    int variablesLength = (int) in.readLittleEndian(2);
+    in.skip(furtherHeaderBytes);
+    BinlogBytes variables = new BinlogBytes(in.readBytes(variablesLength));
     long mode = 0;
     int collation = UTF8MB4;
     List<String> accessed = null;
@@ -103,6 +118,10 @@ public record QueryEventStatement(
         ? sql
         : MySqlSqlText.editOutsideQuotes(
             sql, masked -> masked.replaceAll("(?i)(?<![\\w$.])REAL(?![\\w$])", "FLOAT"));
+  }
+
+  boolean dropsProgram() {
+    return DROP_PROGRAM.matcher(sql).lookingAt();
   }
 
   public boolean isTableDdl() {

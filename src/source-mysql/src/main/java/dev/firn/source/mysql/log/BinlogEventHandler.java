@@ -1,5 +1,6 @@
 package dev.firn.source.mysql.log;
 
+import dev.firn.source.mysql.ddl.StatementReach;
 import com.github.shyiko.mysql.binlog.event.EventType;
 import com.github.shyiko.mysql.binlog.event.GtidEventData;
 import com.github.shyiko.mysql.binlog.event.deserialization.GtidEventDataDeserializer;
@@ -46,6 +47,7 @@ final class BinlogEventHandler implements AutoCloseable {
   private final RowsEventHandler rows;
   private final UnparsedDdlResolver unparsedDdl;
   private final EnumLabelLookup labels;
+  private final StatementReach statements;
   private final PendingSourceEvents committed = new PendingSourceEvents();
   private final PreparedXaTransactions prepared;
   private @Nullable BinlogTransaction open;
@@ -70,6 +72,7 @@ final class BinlogEventHandler implements AutoCloseable {
     this.offsets = offsets;
     this.charsets = new CharsetDecoders(session);
     this.unparsedDdl = new UnparsedDdlResolver(session, catalog);
+    this.statements = new StatementReach(session, catalog);
     this.labels = new EnumLabelLookup(session, unparsedDdl, offsets);
     this.rows = new RowsEventHandler(session, catalog, charsets, reconciler, labels);
   }
@@ -116,7 +119,7 @@ final class BinlogEventHandler implements AutoCloseable {
             "the server reported that its binlog lacks some changes", transaction(event));
         commit(transaction(event));
       }
-      case EXECUTE_LOAD_QUERY -> requestSnapshotOfAll(AS_STATEMENT, transaction(event));
+      case EXECUTE_LOAD_QUERY -> requestSnapshotOfReached(QueryEventStatement.readLoad(event.body(), charsets), transaction(event));
       case TRANSACTION_PAYLOAD -> transaction(event);
       default -> {
         if (open != null && !open.alreadyDelivered) {
@@ -135,7 +138,7 @@ final class BinlogEventHandler implements AutoCloseable {
   private void acceptReplayed(BinlogEvent event, BinlogTransaction transaction) {
     switch (event.type()) {
       case QUERY -> execute(QueryEventStatement.read(event.body(), charsets), transaction);
-      case EXECUTE_LOAD_QUERY -> requestSnapshotOfAll(AS_STATEMENT, transaction);
+      case EXECUTE_LOAD_QUERY -> requestSnapshotOfReached(QueryEventStatement.readLoad(event.body(), charsets), transaction);
       case XA_PREPARE -> {
         try (XaReplay ended = Objects.requireNonNull(replay)) {
           replay = null;
@@ -231,7 +234,7 @@ final class BinlogEventHandler implements AutoCloseable {
     } else if (sql.startsWith("XA ROLLBACK ")) {
       prepared.remove(sql.substring("XA ROLLBACK ".length()));
     } else if (DML.matcher(sql).lookingAt()) {
-      requestSnapshotOfAccessed(statement, transaction);
+      requestSnapshotOfReached(statement, transaction);
     } else if (statement.isTableDdl() && transaction.isNew(BinlogTransaction.STATEMENTS)) {
       applyDdl(statement, transaction);
     }
@@ -289,15 +292,32 @@ final class BinlogEventHandler implements AutoCloseable {
     transaction.written.forEach(table -> rows.requestSnapshot(table, reason, transaction));
   }
 
-  /** Firn's user cannot see triggers, so only the databases that a statement used are known. */
-  private void requestSnapshotOfAccessed(
+  private void requestSnapshotOfReached(
       QueryEventStatement statement, BinlogTransaction transaction) {
+    if (transaction.alreadyDelivered) {
+      return;
+    }
+    // An XA transaction's statements ran at some time before its commit.
+    StatementReach.Reach reach =
+        replay == null
+            ? statements.of(statement, offsets.read(), transaction.origin.time())
+            : new StatementReach.Databases("in an XA transaction");
     List<String> accessed = statement.accessedDatabases();
-    if (accessed == null || accessed.isEmpty()) {
-      requestSnapshotOfAll(AS_STATEMENT, transaction);
-    } else {
-      accessed.forEach(
-          database -> rows.requestSnapshotOfDatabase(database, AS_STATEMENT, transaction));
+    if (reach instanceof StatementReach.Tables tables) {
+      for (MySqlTableName table : tables.written()) {
+        if (tables.onlyInserts()) {
+          rows.requestSnapshotAlone(table, AS_STATEMENT, transaction);
+        } else {
+          rows.requestSnapshot(table, AS_STATEMENT, transaction);
+        }
+      }
+    } else if (reach instanceof StatementReach.Databases wider) {
+      String reason = AS_STATEMENT + ", " + wider.reason();
+      if (accessed == null || accessed.isEmpty()) {
+        requestSnapshotOfAll(reason, transaction);
+      } else {
+        accessed.forEach(database -> rows.requestSnapshotOfDatabase(database, reason, transaction));
+      }
     }
   }
 

@@ -255,12 +255,17 @@ final class RowsEventHandler {
 
   /** The table's rows changed in an unknown way, so those of its children may have too. */
   void requestSnapshot(MySqlTableName name, String reason, BinlogTransaction transaction) {
+    requestSnapshotAlone(name, reason, transaction);
+    cascade(cascades.ofAnything(name), transaction);
+    hiddenParents.reachedBy(Op.DELETE).forEach(transaction.snapshotReasons::putIfAbsent);
+  }
+
+  /** For a change that cannot cascade. */
+  void requestSnapshotAlone(MySqlTableName name, String reason, BinlogTransaction transaction) {
     MySqlTable table = catalog.find(name);
     if (table != null) {
       transaction.snapshotReasons.put(table.name(), reason);
     }
-    cascade(cascades.ofAnything(name), transaction);
-    hiddenParents.reachedBy(Op.DELETE).forEach(transaction.snapshotReasons::putIfAbsent);
   }
 
   /** Any of the database's tables may have changed, including those that Firn cannot see. */
