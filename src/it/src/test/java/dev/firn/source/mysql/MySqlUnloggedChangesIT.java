@@ -1,6 +1,5 @@
 package dev.firn.source.mysql;
 
-import java.util.stream.Collectors;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.source.CheckupFinding;
@@ -8,6 +7,7 @@ import dev.firn.source.SourceEvent;
 import dev.firn.source.mysql.admin.MySqlCheckup;
 import dev.firn.testing.Servers;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
 /** Rows change, and the binlog has only the cause. */

@@ -116,10 +116,13 @@ final class ScriptInterpreter {
     if (step instanceof ScriptStatement.Block block) {
       return block(block);
     } else if (step instanceof ScriptStatement.If choice) {
-      return steps(
-          "1".equals(evaluate(choice.condition(), SqlType.BOOLEAN).rows().get(0).get(0))
-              ? choice.then()
-              : choice.otherwise());
+      return steps(holds(choice.condition()) ? choice.then() : choice.otherwise());
+    } else if (step instanceof ScriptStatement.Repeat loop) {
+      Optional<Result> result;
+      do {
+        result = steps(loop.steps());
+      } while (result.isEmpty() && !holds(loop.until()));
+      return result;
     } else if (step instanceof ScriptStatement.Return value) {
       return Optional.of(evaluate(value.value(), null));
     } else if (step instanceof ScriptStatement.Let let) {
@@ -140,6 +143,10 @@ final class ScriptInterpreter {
               : SqlExpression.NULL);
     }
     return Optional.empty();
+  }
+
+  private boolean holds(String condition) {
+    return "1".equals(evaluate(condition, SqlType.BOOLEAN).rows().get(0).get(0));
   }
 
   private RuntimeException raised(@Nullable String name) {

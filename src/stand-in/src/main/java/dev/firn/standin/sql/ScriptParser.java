@@ -7,7 +7,7 @@ import java.util.Set;
 
 /** Reads a Snowflake Scripting block. */
 final class ScriptParser {
-  private static final Set<String> ENDS = TokenCursor.words("END EXCEPTION ELSE ELSEIF WHEN");
+  private static final Set<String> ENDS = TokenCursor.words("END EXCEPTION ELSE ELSEIF WHEN UNTIL");
   private static final Set<String> STARTS =
       TokenCursor.words(
           "SELECT WITH INSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP COMMENT COPY BEGIN START COMMIT ROLLBACK USE"
@@ -44,7 +44,11 @@ final class ScriptParser {
       if (atBlock(tokens) || (depth > 0 && tokens.at("CASE"))) {
         declares = false;
         depth++;
-      } else if (depth > 0 && tokens.at("END") && !tokens.at("END", "IF") && !before.is("AS")) {
+      } else if (depth > 0
+          && tokens.at("END")
+          && !tokens.at("END", "IF")
+          && !tokens.at("END", "REPEAT")
+          && !before.is("AS")) {
         depth--;
       } else if (tokens.at("DECLARE")
           && (before.equals(first) || before.is("AS"))
@@ -97,6 +101,12 @@ final class ScriptParser {
       ScriptStatement choice = choice();
       tokens.expect("END", "IF");
       return choice;
+    } else if (tokens.accept("REPEAT")) {
+      List<ScriptStatement> body = steps();
+      tokens.expect("UNTIL");
+      String until = tokens.parenthesized(this::expression);
+      tokens.expect("END", "REPEAT");
+      return new ScriptStatement.Repeat(body, until);
     } else if (tokens.accept("RETURN")) {
       return new ScriptStatement.Return(expression());
     } else if (tokens.accept("RAISE")) {

@@ -25,6 +25,8 @@ public sealed interface ScriptStatement {
   record If(String condition, List<ScriptStatement> then, List<ScriptStatement> otherwise)
       implements ScriptStatement {}
 
+  record Repeat(List<ScriptStatement> steps, String until) implements ScriptStatement {}
+
   record Return(String value) implements ScriptStatement {}
 
   /** Without a name, it raises again what is being handled. */

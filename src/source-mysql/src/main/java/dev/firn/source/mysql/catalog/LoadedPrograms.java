@@ -66,7 +66,8 @@ public record LoadedPrograms(Instant since, List<Program> programs) {
   public boolean mayHaveTriggerOn(MySqlTableName table) {
     return programs.stream()
         .filter(program -> program.isTrigger && program.database.equalsIgnoreCase(table.database()))
-        .anyMatch(program -> program.table == null || program.table.equalsIgnoreCase(table.table()));
+        .anyMatch(
+            program -> program.table == null || program.table.equalsIgnoreCase(table.table()));
   }
 
   /** In any database. The server also takes names for equal that differ in their accents. */

@@ -45,6 +45,8 @@ public final class StatementReach {
   }
 
   /**
+   * Statements must come in the order of the binlog.
+   *
    * @param position where the statement ends
    * @param time when it ran, or earlier
    */

@@ -1,6 +1,5 @@
 package dev.firn.source.mysql.log;
 
-import dev.firn.source.mysql.ddl.StatementReach;
 import com.github.shyiko.mysql.binlog.event.EventType;
 import com.github.shyiko.mysql.binlog.event.GtidEventData;
 import com.github.shyiko.mysql.binlog.event.deserialization.GtidEventDataDeserializer;
@@ -14,6 +13,7 @@ import dev.firn.source.mysql.connection.MySqlSession;
 import dev.firn.source.mysql.connection.MySqlTableName;
 import dev.firn.source.mysql.ddl.DdlReader;
 import dev.firn.source.mysql.ddl.QueryEventStatement;
+import dev.firn.source.mysql.ddl.StatementReach;
 import dev.firn.source.mysql.ddl.UnparsedDdlResolver;
 import dev.firn.source.mysql.log.PreparedXaTransactions.XaTransaction;
 import dev.firn.source.mysql.value.CharsetDecoders;
@@ -119,7 +119,9 @@ final class BinlogEventHandler implements AutoCloseable {
             "the server reported that its binlog lacks some changes", transaction(event));
         commit(transaction(event));
       }
-      case EXECUTE_LOAD_QUERY -> requestSnapshotOfReached(QueryEventStatement.readLoad(event.body(), charsets), transaction(event));
+      case EXECUTE_LOAD_QUERY ->
+          requestSnapshotOfReached(
+              QueryEventStatement.readLoad(event.body(), charsets), transaction(event));
       case TRANSACTION_PAYLOAD -> transaction(event);
       default -> {
         if (open != null && !open.alreadyDelivered) {
@@ -138,7 +140,9 @@ final class BinlogEventHandler implements AutoCloseable {
   private void acceptReplayed(BinlogEvent event, BinlogTransaction transaction) {
     switch (event.type()) {
       case QUERY -> execute(QueryEventStatement.read(event.body(), charsets), transaction);
-      case EXECUTE_LOAD_QUERY -> requestSnapshotOfReached(QueryEventStatement.readLoad(event.body(), charsets), transaction);
+      case EXECUTE_LOAD_QUERY ->
+          requestSnapshotOfReached(
+              QueryEventStatement.readLoad(event.body(), charsets), transaction);
       case XA_PREPARE -> {
         try (XaReplay ended = Objects.requireNonNull(replay)) {
           replay = null;
