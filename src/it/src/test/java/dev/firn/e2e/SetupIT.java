@@ -149,7 +149,7 @@ class SetupIT {
       Rig.eventually(
           () ->
               assertThat(firn("doctor", "--no-trial").out())
-                  .contains("0 faults, 1 warning.", "shop.public.notes: It is kept by snapshots"));
+                  .contains("0 faults, 1 warning.", "shop.public.notes: Its inserts are streamed"));
 
       StringBuilder shown = new StringBuilder(setup.toString());
       try (FirnProcess run =

@@ -66,7 +66,7 @@ class TeardownIT {
                     "the consumer group " + prefix + "-load");
             assertThat(unconfirmed.code()).isEqualTo(2);
           });
-      assertThat(db.query(LEFT_AT_SOURCE)).hasSize(2);
+      assertThat(db.query(LEFT_AT_SOURCE)).hasSize(3);
 
       crashInGroup(prefix + "-load", clicks);
       assertThat(typing(" src \r\n", () -> rig.firn("teardown", "src")).code()).isZero();

@@ -54,7 +54,8 @@ record ConfiguredKeyCheck(CaptureState capture, ApplySession session, TargetReso
 
   /**
    * Debezium's topics may have a creation twice, which looks like a second row. So does one whose
-   * delete is missing until the next snapshot, which is checked in its turn.
+   * delete is missing until the next snapshot, which is checked in its turn. Where deletes are
+   * never logged, the source's primary key needs no check.
    */
   private boolean mayRepeat(TableState table) {
 
@@ -63,6 +64,8 @@ record ConfiguredKeyCheck(CaptureState capture, ApplySession session, TargetReso
         && resolver.kind(table.table()).storesRows()
         && !resolver.readsTopics()
         && table.phase() == CapturePhase.STREAMING
+        && (table.streamed()
+            || !capture.schema(table).key().equals(capture.schema(table).primaryKey()))
         && table.staleSince() == null;
   }
 }

@@ -21,7 +21,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class PostgresPublicationIT {
 
-  private static final String PUBLISHED = "SELECT prrelid::regclass FROM pg_publication_rel";
+  private static final String PUBLISHED =
+      "SELECT prrelid::regclass FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid WHERE pubupdate";
 
   private final Database db = Database.of(LocalEngine.POSTGRES);
 

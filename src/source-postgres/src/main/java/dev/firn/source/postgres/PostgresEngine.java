@@ -10,6 +10,7 @@ import dev.firn.source.SourceTeardown;
 import dev.firn.source.postgres.admin.PostgresCheckup;
 import dev.firn.source.postgres.admin.PostgresSetupScript;
 import dev.firn.source.postgres.admin.PostgresTeardown;
+import dev.firn.source.postgres.catalog.InsertPublication;
 import dev.firn.source.postgres.connection.PostgresServer;
 import dev.firn.source.postgres.connection.PostgresSession;
 import dev.firn.source.postgres.connection.PostgresSql;
@@ -109,8 +110,10 @@ public record PostgresEngine() implements SourceEngine {
   @Override
   public Optional<String> manualTeardown(SourceSettings settings) {
     return Optional.of(
-        "the replication slot and the publication. If the server ever comes back, the slot fills its disk, so run there: %s DROP PUBLICATION IF EXISTS %s;"
+        "the replication slot and the publications. If the server ever comes back, the slot fills its disk, so run there: %s DROP PUBLICATION IF EXISTS %s, %s;"
             .formatted(
-                ReplicationSlot.drop(settings.slot()), PostgresSql.name(settings.publication())));
+                ReplicationSlot.drop(settings.slot()),
+                PostgresSql.name(settings.publication()),
+                PostgresSql.name(InsertPublication.nameOf(settings))));
   }
 }

@@ -16,7 +16,8 @@ import org.junit.jupiter.api.Test;
 
 class PostgresSetupScriptIT {
 
-  private static final String PUBLISHED = "SELECT tablename FROM pg_publication_tables";
+  private static final String PUBLISHED =
+      "SELECT tablename FROM pg_publication_tables WHERE pubname = 'firn_src'";
 
   @Test
   void anAdministratorWhoIsNoSuperuserCanRunItTwice() throws SQLException {
@@ -35,13 +36,20 @@ class PostgresSetupScriptIT {
           CREATE TABLE extensions (id int PRIMARY KEY); ALTER TABLE extensions OWNER TO "%1$s App";
           ALTER EXTENSION plpgsql ADD TABLE extensions"""
               .formatted(name));
-      String memberships =
-          "SELECT to_jsonb(m) FROM pg_auth_members m WHERE roleid::regrole::text LIKE '%App\"'";
-      List<String> before = db.query(memberships);
+      db.execute(
+          "CREATE TABLE sales.coded (code text NOT NULL UNIQUE); ALTER TABLE sales.coded OWNER TO \"%s App\""
+              .formatted(name));
 
-      assertThat(runAsAdministrator(db)).anyMatch(said -> said.contains("What postgres owns"));
+      assertThat(runAsAdministrator(db))
+          .anyMatch(said -> said.contains("What postgres owns"))
+          .anyMatch(said -> said.contains("stays a member of \"%s App\"".formatted(name)))
+          .filteredOn(said -> said.contains("USING INDEX"))
+          .singleElement()
+          .asString()
+          .endsWith("ALTER TABLE sales.coded REPLICA IDENTITY USING INDEX coded_code_key;");
       assertThat(db.query(PUBLISHED)).containsExactlyInAnyOrder("orders", "child");
-      assertThat(db.query(memberships)).isEqualTo(before);
+      assertThat(db.query(PUBLISHED.replace("_src", "_src-inserts")))
+          .containsExactlyInAnyOrder("keyless", "coded");
 
       db.execute(
           "SET ROLE \"%s App\"; CREATE TABLE sales.later (id int PRIMARY KEY); RESET ROLE"
@@ -50,7 +58,7 @@ class PostgresSetupScriptIT {
               db.query(
                   "SELECT relname FROM pg_class WHERE relkind = 'r' AND oid > 16383 AND has_table_privilege('%1$s', oid, 'SELECT') AND has_schema_privilege('%1$s', relnamespace, 'USAGE')"
                       .formatted(name)))
-          .containsExactlyInAnyOrder("orders", "keyless", "later");
+          .containsExactlyInAnyOrder("orders", "keyless", "coded", "later");
 
       List<String> said = runAsAdministrator(db);
       assertThat(db.query(PUBLISHED)).containsExactlyInAnyOrder("orders", "child", "later");

@@ -138,7 +138,9 @@ class PostgresInheritanceIT {
     db.execute("ALTER TABLE parts.b DROP CONSTRAINT b_pkey");
     fixture.drain();
 
-    assertThat(db.query("SELECT tablename FROM pg_publication_tables"))
+    assertThat(
+            db.query(
+                "SELECT tablename FROM pg_publication_tables JOIN pg_publication USING (pubname) WHERE pubupdate"))
         .containsExactlyInAnyOrder("m", "a");
   }
 

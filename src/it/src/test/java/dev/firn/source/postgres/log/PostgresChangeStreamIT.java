@@ -97,8 +97,12 @@ class PostgresChangeStreamIT {
   }
 
   @Test
-  void aTableWithoutAnIdentityIsNeverPublished() {
+  void aTableWithoutAnIdentityNeverHasItsUpdatesPublished() {
     db.execute(
+        """
+        CREATE TABLE indexed (a int UNIQUE, b int NOT NULL UNIQUE DEFERRABLE, c int NOT NULL, d int NOT NULL);
+        CREATE INDEX ON indexed (c); CREATE UNIQUE INDEX ON indexed (c) WHERE d > 0;
+        CREATE UNIQUE INDEX ON indexed (c, abs(d)); CREATE UNIQUE INDEX "Fits" ON indexed (d, c) INCLUDE (a)""",
         "CREATE TABLE bare (a int); CREATE TABLE later (id int PRIMARY KEY DEFERRABLE); CREATE TABLE loses (id int PRIMARY KEY); CREATE UNLOGGED TABLE brief (id int PRIMARY KEY)",
         "CREATE TABLE parted (a int) PARTITION BY LIST (a); CREATE TABLE part PARTITION OF parted DEFAULT; ALTER TABLE parted REPLICA IDENTITY FULL");
     try (PostgresStreamFixture fixture = new PostgresStreamFixture(db)) {
@@ -109,7 +113,12 @@ class PostgresChangeStreamIT {
           .contains("ALTER TABLE public.bare REPLICA IDENTITY FULL;");
       assertThat(tables.get("parted").advice())
           .contains("ALTER TABLE public.part REPLICA IDENTITY FULL;");
-      assertThat(db.query("SELECT tablename FROM pg_publication_tables")).containsExactly("loses");
+      assertThat(tables.get("indexed").advice())
+          .endsWith("run: ALTER TABLE public.indexed REPLICA IDENTITY USING INDEX \"Fits\";");
+      assertThat(
+              db.query(
+                  "SELECT tablename FROM pg_publication_tables JOIN pg_publication USING (pubname) WHERE pubupdate"))
+          .containsExactly("loses");
 
       db.execute(
           "ALTER TABLE loses DROP CONSTRAINT loses_pkey; ALTER TABLE bare REPLICA IDENTITY FULL");
@@ -336,7 +345,11 @@ class PostgresChangeStreamIT {
           new WalEventQueue(
               new DebeziumConnections.QueueLimits(100, 100, 1_000_000, Duration.ZERO));
       CatalogPoller watch =
-          new CatalogPoller(catalog, new Publication(catalog), new WalMarks(catalog));
+          new CatalogPoller(
+              catalog,
+              new Publication(catalog),
+              new WalMarks(catalog),
+              new WriteCounts(catalog, Map.of()));
       StreamedTables tables =
           new StreamedTables(server.settings(), out, new GeneratedColumnEvaluator(catalog));
       CatalogPoller.CatalogSnapshot early = watch.readNow();

@@ -3,6 +3,9 @@ package dev.firn.source.postgres.admin;
 import static java.util.stream.Collectors.joining;
 
 import dev.firn.config.SourceSettings;
+import dev.firn.source.postgres.catalog.IdentityIndex;
+import dev.firn.source.postgres.catalog.InsertPublication;
+import dev.firn.source.postgres.catalog.PublishFunction;
 import dev.firn.source.postgres.catalog.StaleDecodingBug;
 import dev.firn.source.postgres.connection.PostgresSql;
 import java.util.List;
@@ -14,7 +17,7 @@ import org.postgresql.util.PasswordUtil;
 public final class PostgresSetupScript {
   private static final String HEADING =
       """
-      -- Firn's user in PostgreSQL, which can read and can change nothing.
+      -- Firn's user in PostgreSQL, which can read, and can change nothing but which tables Firn streams.
       -- Read this, and run it as an administrator in the database that is to be copied.
       -- It needs no superuser, warns of what it may not do, and can be run again.
       -- The server needs wal_level = logical; `firn doctor` says how to set it.
@@ -26,9 +29,11 @@ public final class PostgresSetupScript {
       DECLARE
         firn text := %1$s;
         publication text := %2$s;
+        inserts text := %8$s;
         schemas text[] := ARRAY[%3$s];
         version int := current_setting('server_version_num');
         tables oid[];
+        owners oid[];
         undo text[] := '{}';
         statement text;
         memberships bigint;
@@ -62,18 +67,26 @@ public final class PostgresSetupScript {
             UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid)
           SELECT oid FROM tree);
 
-        -- Only an owner can grant and publish, so join the owners' roles until the end of this block.
+        -- Those who own tables today, and those who own the schemas.
+        owners := ARRAY(
+          SELECT relowner FROM pg_class WHERE oid = ANY (tables)
+          UNION SELECT CASE WHEN nspowner = 'pg_database_owner'::regrole THEN datdba ELSE nspowner END
+          FROM pg_namespace, pg_database WHERE nspname = ANY (schemas) AND datname = current_database());
+
+        -- Only an owner can grant and publish, so join the owners' roles. The function below needs
+        -- you to stay in them, which you do unless that would make RDS refuse your password.
         FOR each IN
-          SELECT datdba AS role, 1 AS turn FROM pg_database WHERE datname = current_database()
-          UNION SELECT nspowner, 2 FROM pg_namespace WHERE nspname = ANY (schemas)
-          UNION SELECT relowner, 2 FROM pg_class WHERE oid = ANY (tables) ORDER BY turn
+          SELECT unnest(owners) AS role, true AS stay
+          UNION SELECT datdba, false FROM pg_database WHERE datname = current_database() ORDER BY stay DESC
         LOOP
           CONTINUE WHEN pg_has_role(each.role, 'USAGE');
           memberships := count(*) FROM pg_auth_members WHERE roleid = each.role;
           BEGIN
             EXECUTE format('GRANT %%s TO %%I %%s', each.role::regrole, current_user,
               CASE WHEN version >= 160000 THEN 'WITH INHERIT TRUE' END);
-            IF memberships < count(*) FROM pg_auth_members WHERE roleid = each.role THEN
+            IF each.stay AND pg_has_role(each.role, to_regrole('rds_iam'), 'MEMBER') IS NOT TRUE THEN
+              RAISE NOTICE '%% stays a member of %%, so that its new tables can be published.', current_user, each.role::regrole;
+            ELSIF memberships < count(*) FROM pg_auth_members WHERE roleid = each.role THEN
               undo := format('REVOKE %%s FROM %%I', each.role::regrole, current_user) || undo;
             ELSIF version >= 160000 THEN
               undo := format('REVOKE INHERIT OPTION FOR %%s FROM %%I', each.role::regrole, current_user) || undo;
@@ -99,10 +112,10 @@ public final class PostgresSetupScript {
         LOOP
           EXECUTE format('GRANT SELECT ON %%s TO %%I', each.name, firn);
         END LOOP;
-        -- Also the tables that today's owners make later.
+        -- Also the tables that these owners make later.
         FOR each IN
-          SELECT DISTINCT relowner::regrole AS owner, nspname FROM pg_class t JOIN pg_namespace n ON n.oid = t.relnamespace
-          WHERE t.oid = ANY (tables) AND nspname = ANY (schemas) AND pg_has_role(relowner, 'USAGE')
+          SELECT owner::regrole, nspname FROM unnest(owners) owner, pg_namespace
+          WHERE nspname = ANY (schemas) AND pg_has_role(owner, 'USAGE') AND has_schema_privilege(oid, 'USAGE')
         LOOP
           EXECUTE format('ALTER DEFAULT PRIVILEGES FOR ROLE %%s IN SCHEMA %%I GRANT SELECT ON TABLES TO %%I',
             each.owner, each.nspname, firn);
@@ -112,33 +125,59 @@ public final class PostgresSetupScript {
           EXECUTE format('CREATE PUBLICATION %%I WITH (publish_via_partition_root = true%%s)', publication,
             CASE WHEN version >= 180000 THEN ', publish_generated_columns = stored' END);
         END IF;
-        -- Publishing a table without a replica identity would make its updates and deletes fail, so
-        -- such tables are left out. Firn keeps them, and tables made later, by snapshots until they
-        -- are added; `firn doctor` prints the statements.
+        -- Publishing the updates and deletes of a table without a replica identity would make them
+        -- fail. So such a table has only its inserts published, and Firn reads it again after others.
+        IF NOT EXISTS (SELECT FROM pg_publication WHERE pubname = inserts)
+          AND has_database_privilege(current_database(), 'CREATE')
+        THEN
+          EXECUTE format('CREATE PUBLICATION %%I %%s', inserts, %9$s);
+        END IF;
         FOR each IN
-          SELECT t.oid::regclass AS name FROM pg_class t, pg_publication p
-          WHERE pubname = publication AND NOT puballtables AND pg_has_role(pubowner, 'USAGE')
-            AND t.oid = ANY (tables) AND NOT t.relispartition
+          SELECT t.oid::regclass AS name, pubname FROM pg_class t, pg_publication p
+          WHERE pubname IN (publication, inserts) AND NOT puballtables AND pg_has_role(pubowner, 'USAGE')
+            AND t.oid = ANY (tables) AND NOT t.relispartition AND t.relpersistence = 'p' AND t.relkind <> 'f'
             AND pg_has_role(t.relowner, 'USAGE') AND has_schema_privilege(t.relnamespace, 'USAGE')
             AND NOT EXISTS (SELECT FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = t.oid)
-            AND NOT EXISTS (
-              SELECT FROM pg_class part
-              WHERE (part.oid = t.oid OR part.oid IN (SELECT relid FROM pg_partition_tree(t.oid) WHERE isleaf))
-                AND NOT (part.relkind <> 'f' AND part.relpersistence = 'p' AND (
-                  part.relreplident = 'f'
-                    AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = part.oid AND attgenerated <> '')
-                  OR EXISTS (
-                    SELECT FROM pg_index WHERE indrelid = part.oid AND indimmediate AND indisvalid
-                      AND (part.relreplident = 'd' AND indisprimary OR part.relreplident = 'i' AND indisreplident)
-                      AND NOT EXISTS (SELECT FROM pg_attribute
-                        WHERE attrelid = part.oid AND attnum = ANY (indkey) AND attgenerated <> '')))))
+            AND (pubname = publication OR NOT (pubupdate OR pubdelete))
+            AND (pubname = publication) = (%10$s)
         LOOP
-          EXECUTE format('ALTER PUBLICATION %%I ADD TABLE ONLY %%s', publication, each.name);
+          EXECUTE format('ALTER PUBLICATION %%I ADD TABLE ONLY %%s', each.pubname, each.name);
           -- In these releases, a running stream can miss a table that is added while it is written.
           IF published AND (%7$s) THEN
             EXECUTE format('LOCK TABLE %%s IN SHARE MODE', each.name);
           END IF;
         END LOOP;
+
+        FOR each IN
+          SELECT c.oid::regclass AS name, index_name FROM pg_class c, LATERAL (
+            %11$s) best
+          WHERE c.oid = ANY (tables) AND (relreplident = 'n' OR relreplident <> 'f' AND NOT EXISTS (
+            SELECT FROM pg_index WHERE indrelid = c.oid AND indimmediate
+              AND CASE relreplident WHEN 'd' THEN indisprimary ELSE indisreplident END))
+        LOOP
+          RAISE NOTICE 'To stream updates and deletes too, run: ALTER TABLE %% REPLICA IDENTITY USING INDEX %%;',
+            each.name, each.index_name;
+        END LOOP;
+
+        -- Through this function, which runs with your rights, Firn publishes the tables that are made
+        -- later, and takes out one that loses its replica identity. Nobody else may call it.
+        BEGIN
+          CREATE SCHEMA IF NOT EXISTS %12$s;
+          IF to_regproc(%13$s) IS NOT NULL THEN
+            DROP FUNCTION %14$s;
+          END IF;
+          %15$s
+          REVOKE ALL ON FUNCTION %14$s FROM PUBLIC;
+          FOR each IN
+            SELECT grantee::regrole FROM pg_proc, aclexplode(proacl) WHERE oid = %13$s::regproc AND grantee <> proowner
+          LOOP
+            EXECUTE format('REVOKE ALL ON FUNCTION %%s FROM %%s', %13$s, each.grantee);
+          END LOOP;
+          GRANT USAGE ON SCHEMA %12$s TO %5$s;
+          GRANT EXECUTE ON FUNCTION %14$s TO %5$s;
+        EXCEPTION WHEN insufficient_privilege THEN
+          RAISE WARNING 'The function that publishes new tables was not made anew (%%).', SQLERRM;
+        END;
 
         FOREACH statement IN ARRAY undo LOOP
           EXECUTE statement;
@@ -164,11 +203,15 @@ public final class PostgresSetupScript {
                 neon
                     ? password
                     : Failable.get(() -> PasswordUtil.encodeScramSha256(password.toCharArray()))),
-            StaleDecodingBug.condition());
-    String tag = "$firn$";
-    while (block.contains(tag)) {
-      tag = tag.replace("n$", "nn$");
-    }
-    return HEADING + "DO " + tag + "\n" + block + tag + ";\n";
+            StaleDecodingBug.condition(),
+            PostgresSql.literal(InsertPublication.nameOf(source)),
+            PostgresSql.literal(InsertPublication.OPTIONS),
+            PublishFunction.HAS_IDENTITY.indent(6).strip(),
+            IdentityIndex.query().indent(6).strip(),
+            PublishFunction.schema(source),
+            PostgresSql.literal(PublishFunction.name(source)),
+            PublishFunction.name(source),
+            PublishFunction.creation(source).indent(4).strip());
+    return HEADING + "DO " + PostgresSql.dollarQuoted("firn", block) + ";\n";
   }
 }

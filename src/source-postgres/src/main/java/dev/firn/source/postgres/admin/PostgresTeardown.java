@@ -2,7 +2,9 @@ package dev.firn.source.postgres.admin;
 
 import dev.firn.config.SourceSettings;
 import dev.firn.source.SourceTeardown;
+import dev.firn.source.postgres.catalog.InsertPublication;
 import dev.firn.source.postgres.catalog.Publication;
+import dev.firn.source.postgres.catalog.PublishFunction;
 import dev.firn.source.postgres.connection.PostgresServer;
 import dev.firn.source.postgres.connection.PostgresSession;
 import dev.firn.source.postgres.connection.PostgresSql;
@@ -14,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** The slot and the publication that a source has left on its server. */
+/** The slot, the publications and the function that a source has left on its server. */
 public record PostgresTeardown(PostgresSession session) implements SourceTeardown {
   public static PostgresTeardown connect(SourceSettings settings) {
     PostgresSession session = new PostgresServer(settings, Map.of()).session("teardown");
@@ -50,13 +52,21 @@ public record PostgresTeardown(PostgresSession session) implements SourceTeardow
                 "the replication slot " + slot, madeByFirn, ReplicationSlot.drop(slot)));
       }
     }
-    String publication = source.publication();
-    String drop = "DROP PUBLICATION %s;".formatted(PostgresSql.name(publication));
-    new Publication(session)
-        .isMadeByFirn()
-        .ifPresent(
-            madeByFirn ->
-                found.add(new ServerObject("the publication " + publication, madeByFirn, drop)));
+    for (String publication : List.of(source.publication(), InsertPublication.nameOf(source))) {
+      String drop = "DROP PUBLICATION %s;".formatted(PostgresSql.name(publication));
+      new Publication(session)
+          .isMadeByFirn(publication)
+          .ifPresent(
+              madeByFirn ->
+                  found.add(new ServerObject("the publication " + publication, madeByFirn, drop)));
+    }
+    if (PublishFunction.exists(session)) {
+      found.add(
+          new ServerObject(
+              "the function " + PublishFunction.name(source),
+              false,
+              PublishFunction.removal(source)));
+    }
     return found;
   }
 

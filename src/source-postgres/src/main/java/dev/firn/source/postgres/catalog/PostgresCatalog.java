@@ -30,7 +30,8 @@ public record PostgresCatalog(PostgresSession session) {
   /**
    * A selected table.
    *
-   * @param activity differs after rows were written; null where the server does not count them
+   * @param activity differs after writes that the log lacks; null where the server does not count
+   *     them
    * @param candidates itself, and then the children whose rows it holds
    */
   public record Entry(PostgresTable table, @Nullable String activity, List<Candidate> candidates) {
@@ -45,9 +46,17 @@ public record PostgresCatalog(PostgresSession session) {
    * @param publishable whether publishing it is possible, and of use
    * @param identified whether the log can name its own rows, whatever its parent and its children
    *     lack. If not, the server refuses its updates while it is published
+   * @param wantsInserts whether it belongs in the publication of inserts
    */
   record Candidate(
-      long oid, TableId id, boolean publishable, boolean identified, boolean owned, Member member) {
+      long oid,
+      TableId id,
+      boolean publishable,
+      boolean identified,
+      boolean owned,
+      Member member,
+      boolean wantsInserts,
+      boolean hasInsertsPublished) {
     boolean isMissing() {
       return publishable && member.equals(Member.NONE);
     }
@@ -99,11 +108,20 @@ public record PostgresCatalog(PostgresSession session) {
         ARRAY(SELECT {attname} FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND atthasmissing) AS filled,
         relispartition AND came_empty AS came_empty,
         CASE WHEN relkind <> 'f' AND current_setting('track_counts')::boolean THEN pg_stat_get_tuples_inserted(c.oid)
-          + pg_stat_get_tuples_updated(c.oid) + pg_stat_get_tuples_deleted(c.oid) END AS writes
+          + pg_stat_get_tuples_updated(c.oid) + pg_stat_get_tuples_deleted(c.oid) END AS writes,
+        pg_stat_get_tuples_updated(c.oid) + pg_stat_get_tuples_deleted(c.oid) AS changes,
+        {index_name} AS index_name, ARRAY(SELECT {name} FROM unnest(index_columns) name) AS index_columns
       FROM tree JOIN pg_class c USING (oid) JOIN pg_namespace n ON n.oid = relnamespace
         LEFT JOIN index_columns p ON p.indrelid = c.oid AND p.indisprimary
         LEFT JOIN index_columns i ON i.indrelid = c.oid AND i.indisreplident
-      ORDER BY c.oid, parent""";
+        LEFT JOIN LATERAL (SELECT * FROM (%s) fit
+          WHERE relreplident <> 'f' AND (relreplident = 'd' AND p.usable OR relreplident = 'i' AND i.usable) IS NOT TRUE) best ON true
+      ORDER BY c.oid, parent"""
+          .formatted(IdentityIndex.query());
+
+  private static final String BY_SNAPSHOTS = "It is kept by snapshots, because ";
+  private static final String ONLY_INSERTS =
+      "Its inserts are streamed, and it is read again after an update or a delete, because ";
 
   private record NamedTable(long oid, TableId id) {}
 
@@ -111,13 +129,20 @@ public record PostgresCatalog(PostgresSession session) {
 
   /** Every selected table, as of one moment. */
   public List<Entry> read() {
+    return read(true);
+  }
+
+  /**
+   * @param withInserts whether the publication of inserts counts
+   */
+  List<Entry> read(boolean withInserts) {
     session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
     try {
       List<NamedTable> selected =
           session.queryEncoded(NAMES, this::named).stream()
               .filter(table -> session.settings().includes(table.id().schema(), table.id().table()))
               .toList();
-      return describe(selected, PublicationMembers.read(session));
+      return describe(selected, PublicationMembers.read(session, withInserts));
     } finally {
       session.execute("ROLLBACK");
     }
@@ -128,9 +153,7 @@ public record PostgresCatalog(PostgresSession session) {
     List<NamedTable> found =
         session.queryEncoded(
             NAMES + " AND nspname = ? AND relname = ?", this::named, id.schema(), id.table());
-    return describe(found, new PublicationMembers(session, Map.of())).stream()
-        .map(Entry::table)
-        .findFirst();
+    return describe(found, PublicationMembers.none(session)).stream().map(Entry::table).findFirst();
   }
 
   /** Whether the table's name has bytes that are no characters, so that SQL cannot ask for it. */
@@ -226,13 +249,17 @@ public record PostgresCatalog(PostgresSession session) {
                 .flatMap(part -> published.obstacle(part).stream())
                 .findFirst()
                 .orElse(null);
+    boolean wantsInserts = unfit != null && !compressed && ReplicaIdentity.canLogInserts(parts);
+    PublicationMembers inserts = published.ofInserts();
+    boolean onlyInserts = wantsInserts && publishedParts.stream().allMatch(inserts::hasAllOf);
+    PublicationMembers logged = onlyInserts ? inserts : published;
     PostgresTable.Storage storage =
         new PostgresTable.Storage(
-            published.of(root).since(),
+            logged.of(root).since(),
             attributes.stream().collect(toMap(each -> each.column().number(), Attribute::version)),
             leaves.stream().collect(toMap(TableTreeMember::oid, TableTreeMember::leaf)),
             children.stream()
-                .collect(toMap(TableTreeMember::oid, child -> child(child, columns, published))),
+                .collect(toMap(TableTreeMember::oid, child -> child(child, columns, logged))),
             bounds);
     PostgresTable described =
         new PostgresTable(
@@ -244,14 +271,8 @@ public record PostgresCatalog(PostgresSession session) {
             identity.key(),
             root.primaryKey(),
             obstacle == null ? identity.feed() : SourceTable.RowImage.NONE,
-            obstacle == null ? null : "It is kept by snapshots, because " + obstacle,
+            obstacle == null ? null : (onlyInserts ? ONLY_INSERTS : BY_SNAPSHOTS) + obstacle,
             storage);
-    String activity =
-        leaves.stream().anyMatch(leaf -> leaf.writes() == null)
-            ? null
-            : leaves.stream()
-                .map(leaf -> leaf.leaf().file() + ":" + leaf.writes())
-                .collect(joining(" "));
     List<Candidate> candidates = new ArrayList<>();
     for (TableTreeMember part : publishedParts) {
       ReplicaIdentity alone =
@@ -265,9 +286,26 @@ public record PostgresCatalog(PostgresSession session) {
               unfit == null,
               alone.obstacle() == null,
               part.owned(),
-              published.of(part)));
+              published.of(part),
+              wantsInserts,
+              !inserts.of(part).equals(Member.NONE)));
     }
-    return new Entry(described, activity, candidates);
+    return new Entry(described, activity(leaves, onlyInserts), candidates);
+  }
+
+  /** Where inserts are logged, new files and partitions are noticed as in any streamed table. */
+  private static @Nullable String activity(List<TableTreeMember> leaves, boolean onlyInserts) {
+    if (leaves.stream().anyMatch(leaf -> leaf.writes() == null)) {
+      return null;
+    }
+    return leaves.stream()
+        .filter(leaf -> !onlyInserts || leaf.changes() > 0)
+        .map(
+            leaf ->
+                onlyInserts
+                    ? leaf.oid() + ":" + leaf.changes()
+                    : leaf.leaf().file() + ":" + leaf.writes())
+        .collect(joining(" "));
   }
 
   private static PostgresTable.Child child(

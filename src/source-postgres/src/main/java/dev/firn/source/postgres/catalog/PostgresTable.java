@@ -104,6 +104,16 @@ public record PostgresTable(
         : columns.stream().filter(column -> column.name().equals(name)).findFirst();
   }
 
+  /** To capture, such a table is not in the log: only a read shows that it is up to date. */
+  public boolean logsOnlyInserts() {
+    return feed == SourceTable.RowImage.NONE
+        && PublicationMembers.hasOnlyInserts(storage.membership());
+  }
+
+  public boolean logsInserts() {
+    return feed != SourceTable.RowImage.NONE || logsOnlyInserts();
+  }
+
   public boolean hasChildren() {
     return !storage.children().isEmpty();
   }

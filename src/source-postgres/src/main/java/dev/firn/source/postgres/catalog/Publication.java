@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.firn.source.CheckupFinding;
 import dev.firn.source.SourceException;
 import dev.firn.source.postgres.catalog.PostgresCatalog.Candidate;
+import dev.firn.source.postgres.catalog.PublicationEditor.Edit;
 import dev.firn.source.postgres.connection.PostgresSession;
 import dev.firn.source.postgres.connection.PostgresSql;
 import java.time.Duration;
@@ -39,17 +40,30 @@ public final class Publication {
         pg_has_role(pubowner, 'USAGE') AND NOT puballtables, coalesce(obj_description(oid, 'pg_publication'), '')
       FROM pg_publication WHERE pubname = ?""";
 
+  private static final String OTHER_MEMBERS =
+      """
+      SELECT prrelid, {prrelid::regclass} AS name FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
+      WHERE pubname = ? AND prrelid NOT IN (SELECT unnest(?::oid[]))""";
+
   private final PostgresSession session;
   private final PostgresCatalog catalog;
   private final String name;
   private final PublicationEditor editor;
+  private final InsertPublication inserts;
   private @Nullable Id followed;
+
+  /** The version of the publication of inserts that the stream asks for. */
+  private @Nullable String followedInserts;
+
+  /** Whether, at the last update, a table would have gained by the publication of inserts. */
+  private boolean wantsInserts;
 
   public Publication(PostgresSession session) {
     this.session = session;
     this.catalog = new PostgresCatalog(session);
     this.name = session.settings().publication();
-    this.editor = new PublicationEditor(session, name);
+    this.editor = new PublicationEditor(session);
+    this.inserts = new InsertPublication(session);
   }
 
   public void createIfAbsent() {
@@ -58,7 +72,7 @@ public final class Publication {
     }
 
     try {
-      session.execute(creation(List.of()) + " " + commenting(null));
+      session.execute(creation(List.of()) + " " + commenting(name, null));
       LOG.info("Made the publication {}", name);
     } catch (SourceException e) {
       if (!e.sqlState().equals("42501")) {
@@ -68,12 +82,26 @@ public final class Publication {
     }
   }
 
+  /** Only beside a publication that Firn keeps itself. */
+  public void createInsertsIfAbsent() {
+    if (state(inserts.name()).isEmpty()
+        && state().filter(State::owned).isPresent()
+        && mayCreate()) {
+      session.execute(inserts.creation() + " " + commenting(inserts.name(), null));
+      LOG.info("Made the publication {}", inserts.name());
+    }
+  }
+
+  private boolean mayCreate() {
+    return session.isTrue("SELECT has_database_privilege(current_database(), 'CREATE')");
+  }
+
   /** What keeps tables from being streamed, now or once Firn has done all that it may. */
   public List<CheckupFinding> findings(List<PostgresCatalog.Entry> entries) {
     List<CheckupFinding> findings = new ArrayList<>();
     State state = state().orElse(null);
     if (state == null) {
-      if (!session.isTrue("SELECT has_database_privilege(current_database(), 'CREATE')")) {
+      if (!mayCreate()) {
         findings.add(notCreatable(entries));
       } else if (entries.stream()
           .map(PostgresCatalog.Entry::own)
@@ -87,10 +115,17 @@ public final class Publication {
     } else if (!state.complete()) {
       findings.add(incomplete());
     }
+    PublicationAccess access = PublicationAccess.find(session, name).orElse(null);
+    List<Candidate> missing = candidates(entries).filter(Candidate::isMissing).toList();
+    List<Candidate> addable = access == null ? List.of() : access.addable(missing);
+    if (state != null) {
+      ScriptRerunAdvice.of(session, access, addable.size() < missing.size())
+          .ifPresent(findings::add);
+    }
     for (PostgresCatalog.Entry entry : entries) {
       PostgresTable table = entry.table();
       Candidate own = entry.own();
-      boolean seenTo = own.isMissing() && (state == null || (state.owned() && own.owned()));
+      boolean seenTo = own.isMissing() && (state == null || addable.contains(own));
       if (table.advice() != null && !seenTo) {
         findings.add(CheckupFinding.warning(table.id() + ": " + table.advice()));
       }
@@ -98,9 +133,9 @@ public final class Publication {
     return findings;
   }
 
-  /** Whether Firn made the publication; empty if there is none. */
-  public Optional<Boolean> isMadeByFirn() {
-    return state().map(State::isMadeByFirn);
+  /** Whether Firn made this one of the source's publications; empty if there is none. */
+  public Optional<Boolean> isMadeByFirn(String publication) {
+    return state(publication).map(State::isMadeByFirn);
   }
 
   /** Whether {@link #recordSlot} has recorded this slot. */
@@ -115,13 +150,13 @@ public final class Publication {
         && state.isMadeByFirn()
         && state.owned()
         && !state.comment().equals(comment(slot))) {
-      session.execute(commenting(slot));
+      session.execute(commenting(name, slot));
     }
   }
 
-  private String commenting(@Nullable String slot) {
+  private static String commenting(String publication, @Nullable String slot) {
     return "COMMENT ON PUBLICATION %s IS %s"
-        .formatted(PostgresSql.name(name), PostgresSql.literal(comment(slot)));
+        .formatted(PostgresSql.name(publication), PostgresSql.literal(comment(slot)));
   }
 
   private static String comment(@Nullable String slot) {
@@ -140,6 +175,20 @@ public final class Publication {
     Id present = new Id(name, requireFollowed().oid());
     followed = present;
     return present;
+  }
+
+  /** Takes the version of the publication of inserts that the stream asks for; null for none. */
+  public void followInserts(@Nullable String version) {
+    followedInserts = version;
+  }
+
+  /** Whether a new stream would have inserts that this one lacks. */
+  public boolean hasUnreadInserts() {
+    return wantsInserts && !readsInserts() && inserts.readableVersion(null).isPresent();
+  }
+
+  private boolean readsInserts() {
+    return followedInserts != null && inserts.version().equals(Optional.of(followedInserts));
   }
 
   private State requireFollowed() {
@@ -198,26 +247,69 @@ public final class Publication {
     if (!state.complete()) {
       throw new SourceException(incomplete());
     }
-    List<PostgresCatalog.Entry> entries = catalog.read();
-    if (!state.owned()) {
-      return entries;
+    boolean readsInserts = readsInserts();
+    List<PostgresCatalog.Entry> entries = catalog.read(readsInserts);
+    List<Candidate> tables = candidates(entries).toList();
+    wantsInserts = tables.stream().anyMatch(Candidate::wantsInserts);
+
+    List<Edit> edits = new ArrayList<>();
+    edits.addAll(
+        edits(
+            name,
+            tables.stream().filter(table -> table.member().listed() && !table.identified()),
+            tables.stream().filter(Candidate::isMissing)));
+    if (state.isMadeByFirn() && state.owned()) {
+      edits.addAll(removalsOfAllBut(name, tables));
     }
-    List<String> added = names(entries, table -> table.isMissing() && table.owned());
-    List<String> removed =
-        new ArrayList<>(names(entries, table -> table.member().listed() && !table.identified()));
-    if (state.isMadeByFirn()) {
-      removed.addAll(unselected(entries));
+    if (readsInserts) {
+      List<Candidate> wanted = tables.stream().filter(Candidate::wantsInserts).toList();
+      edits.addAll(removalsOfAllBut(inserts.name(), wanted));
+      edits.addAll(
+          edits(
+              inserts.name(),
+              Stream.empty(),
+              wanted.stream().filter(table -> !table.hasInsertsPublished())));
     }
-    return editor.edit(removed, added) ? catalog.read() : entries;
+    return editor.edit(edits) ? catalog.read(readsInserts) : entries;
   }
 
-  private List<String> unselected(List<PostgresCatalog.Entry> entries) {
-    String selected = PostgresSql.oids(candidates(entries).map(Candidate::oid));
-    return session.queryEncoded(
-        "SELECT {prrelid::regclass} AS prrelid FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid WHERE pubname = ? AND prrelid NOT IN (SELECT unnest(?::oid[]))",
-        row -> session.encoding().name(row, "prrelid"),
-        name,
-        selected);
+  private List<Edit> edits(String publication, Stream<Candidate> removed, Stream<Candidate> added) {
+    List<Candidate> out = removed.toList();
+    List<Candidate> in = added.toList();
+    if (out.isEmpty() && in.isEmpty()) {
+      return List.of();
+    }
+    return PublicationAccess.find(session, publication).stream()
+        .flatMap(
+            access ->
+                Stream.concat(
+                    out.stream().map(table -> edit(access, table, false)),
+                    access.addable(in).stream().map(table -> edit(access, table, true))))
+        .distinct()
+        .toList();
+  }
+
+  private static Edit edit(PublicationAccess access, Candidate table, boolean adds) {
+    return new Edit(access, table.oid(), PostgresSql.name(table.id()), adds);
+  }
+
+  private List<Edit> removalsOfAllBut(String publication, List<Candidate> kept) {
+    return PublicationAccess.find(session, publication).stream()
+        .flatMap(
+            access ->
+                session
+                    .queryEncoded(
+                        OTHER_MEMBERS,
+                        row ->
+                            new Edit(
+                                access,
+                                row.getLong(1),
+                                session.encoding().name(row, "name"),
+                                false),
+                        publication,
+                        PostgresSql.oids(kept.stream().map(Candidate::oid)))
+                    .stream())
+        .toList();
   }
 
   private static List<String> names(
@@ -235,9 +327,13 @@ public final class Publication {
   }
 
   private Optional<State> state() {
+    return state(name);
+  }
+
+  private Optional<State> state(String publication) {
     return session.queryFirst(
         STATE,
         row -> new State(row.getLong(1), row.getBoolean(2), row.getBoolean(3), row.getString(4)),
-        name);
+        publication);
   }
 }

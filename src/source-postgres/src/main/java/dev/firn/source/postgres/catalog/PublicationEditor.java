@@ -6,6 +6,7 @@ import dev.firn.source.postgres.connection.PostgresSql;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,11 +14,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Adds tables to the publication and removes them, one at a time. The application's updates of a
+ * Adds tables to the publications and removes them, one at a time. The application's updates of a
  * table that has lost its identity fail until it is removed, so locks on other tables, however
  * many, must not hold that up.
  */
 final class PublicationEditor {
+
+  /**
+   * @param table as SQL spells it
+   * @param adds false if it removes the table
+   */
+  record Edit(PublicationAccess access, long oid, String table, boolean adds) {}
 
   private static final Logger LOG = LoggerFactory.getLogger(PublicationEditor.class);
   private static final String LOCK_TIMEOUT = "55P03";
@@ -26,42 +33,39 @@ final class PublicationEditor {
   private static final long NO_WAIT_MILLIS = 1;
 
   /** For all tables together. Autovacuum gives way to a wait past deadlock_timeout, a second. */
-  private static final long MAX_WAIT_MILLIS = 1200;
+  static final long MAX_WAIT_MILLIS = 1200;
 
   /** New writers queue behind the request for a SHARE lock, so Firn waits only briefly. */
-  private static final long MAX_WRITERS_WAIT_MILLIS = 100;
+  static final long MAX_WRITERS_WAIT_MILLIS = 100;
 
   /** For this long after a wait in vain, a table is tried only without waiting. */
   private static final Duration BETWEEN_WAITS = Duration.ofSeconds(5);
 
   private final PostgresSession session;
-  private final String publication;
-  private final Map<String, Instant> noWaitUntil = new HashMap<>();
+  private final Map<Long, Instant> noWaitUntil = new HashMap<>();
   private Duration spent = Duration.ZERO;
 
-  PublicationEditor(PostgresSession session, String publication) {
+  PublicationEditor(PostgresSession session) {
     this.session = session;
-    this.publication = publication;
   }
 
   /** Says whether anything has changed. A table that is locked or gone is left for next time. */
-  boolean edit(List<String> removed, List<String> added) {
+  boolean edit(List<Edit> edits) {
     Instant start = Instant.now();
     noWaitUntil.values().removeIf(start::isAfter);
-    List<String> locked = new ArrayList<>();
-    for (String table : removed) {
-      if (!alter("DROP", table, NO_WAIT_MILLIS, false)) {
-        locked.add(table);
+    boolean changed = false;
+    List<Edit> waiting = new ArrayList<>();
+    for (Edit edit : edits) {
+      if (!edit.adds() && alter(edit, NO_WAIT_MILLIS)) {
+        changed = true;
+      } else {
+        waiting.add(edit);
       }
     }
-    boolean changed = locked.size() < removed.size();
+    waiting.sort(Comparator.comparing(Edit::adds));
     Instant deadline = Instant.now().plusMillis(MAX_WAIT_MILLIS);
-    for (String table : locked) {
-      changed |= alterBefore(deadline, "DROP", table, false);
-    }
-    boolean betweenWriters = !added.isEmpty() && StaleDecodingBug.affects(session);
-    for (String table : added) {
-      changed |= alterBefore(deadline, "ADD", table, betweenWriters);
+    for (Edit edit : waiting) {
+      changed |= alterBefore(deadline, edit);
     }
     spent = spent.plus(Duration.between(start, Instant.now()));
     return changed;
@@ -72,37 +76,52 @@ final class PublicationEditor {
     return spent;
   }
 
-  private boolean alterBefore(Instant deadline, String verb, String table, boolean betweenWriters) {
+  private boolean alterBefore(Instant deadline, Edit edit) {
     long left = Duration.between(Instant.now(), deadline).toMillis();
-    boolean waits = left >= MAX_WRITERS_WAIT_MILLIS && !noWaitUntil.containsKey(table);
-    boolean done = alter(verb, table, waits ? left : NO_WAIT_MILLIS, betweenWriters);
+    boolean waits = left >= MAX_WRITERS_WAIT_MILLIS && !noWaitUntil.containsKey(edit.oid());
+    boolean done = alter(edit, waits ? left : NO_WAIT_MILLIS);
     if (waits && !done) {
-      noWaitUntil.put(table, Instant.now().plus(BETWEEN_WAITS));
+      noWaitUntil.put(edit.oid(), Instant.now().plus(BETWEEN_WAITS));
     }
     return done;
   }
 
-  /**
-   * @param betweenWriters whether to commit only while no transaction is writing to the table
-   */
-  private boolean alter(String verb, String table, long waitMillis, boolean betweenWriters) {
+  private String statements(Edit edit, long waitMillis) {
+    String publication = edit.access().publication();
+    if (edit.access().definer() != null) {
+      return PublishFunction.call(
+          session.settings(), publication, edit.oid(), edit.adds(), waitMillis);
+    }
     String statements =
         "SET LOCAL lock_timeout = %d; ALTER PUBLICATION %s %s TABLE ONLY %s;"
-            .formatted(waitMillis, PostgresSql.name(publication), verb, table);
-    if (betweenWriters) {
+            .formatted(
+                waitMillis,
+                PostgresSql.name(publication),
+                edit.adds() ? "ADD" : "DROP",
+                edit.table());
+    if (edit.adds() && StaleDecodingBug.affects(session)) {
+      // It must commit while no transaction is writing to the table.
       statements +=
           " SET LOCAL lock_timeout = %d; LOCK TABLE %s IN SHARE MODE;"
-              .formatted(Math.min(waitMillis, MAX_WRITERS_WAIT_MILLIS), table);
+              .formatted(Math.min(waitMillis, MAX_WRITERS_WAIT_MILLIS), edit.table());
     }
+    return statements;
+  }
+
+  private boolean alter(Edit edit, long waitMillis) {
     try {
-      session.execute("BEGIN; " + statements + " COMMIT;");
+      session.execute(
+          "BEGIN ISOLATION LEVEL READ COMMITTED; " + statements(edit, waitMillis) + " COMMIT;");
       return true;
     } catch (SourceException e) {
       if (!session.isConnected()) {
         throw e;
       }
       session.execute("ROLLBACK");
-      LOG.debug(LOCK_TIMEOUT.equals(e.sqlState()) ? "{} is locked" : "{} stays as it is", table, e);
+      LOG.debug(
+          LOCK_TIMEOUT.equals(e.sqlState()) ? "{} is locked" : "{} stays as it is",
+          edit.table(),
+          e);
       return false;
     }
   }

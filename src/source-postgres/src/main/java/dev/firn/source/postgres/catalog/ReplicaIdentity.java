@@ -22,6 +22,8 @@ public record ReplicaIdentity(RowImage feed, List<String> key, @Nullable String 
    */
   private static final int STRICT_ON_GENERATED = 18;
 
+  private static final int MOST_FIXES = 3;
+
   static ReplicaIdentity of(TableTreeMember root, List<TableTreeMember> leaves, int serverVersion) {
     Optional<TableTreeMember> keyless =
         leaves.stream()
@@ -63,14 +65,7 @@ public record ReplicaIdentity(RowImage feed, List<String> key, @Nullable String 
             .filter(leaf -> key.isEmpty() || !leaf.identity().containsAll(key))
             .toList();
     if (!lacking.isEmpty()) {
-      return none(
-          key,
-          "it has no usable replica identity. To stream it, give it a primary key that is not deferrable, or run: "
-              + lacking.stream()
-                  .limit(3)
-                  .map(leaf -> "ALTER TABLE " + leaf.name() + " REPLICA IDENTITY FULL;")
-                  .collect(joining(" "))
-              + (lacking.size() > 3 ? " and so on for each partition or child." : ""));
+      return none(key, lackingIdentity(root, leaves, lacking, key));
     }
     for (TableTreeMember part : all) {
       boolean needsAll =
@@ -84,6 +79,33 @@ public record ReplicaIdentity(RowImage feed, List<String> key, @Nullable String 
       }
     }
     return new ReplicaIdentity(whole ? RowImage.WHOLE_ROWS : RowImage.KEYS, key, null);
+  }
+
+  private static String lackingIdentity(
+      TableTreeMember root,
+      List<TableTreeMember> leaves,
+      List<TableTreeMember> lacking,
+      List<String> key) {
+    List<String> fixes = IdentityIndex.statements(root, leaves, lacking, key);
+    String instead = "";
+    if (fixes.isEmpty()) {
+      instead = key.isEmpty() ? "give it a primary key that is not deferrable, or " : "";
+      fixes =
+          lacking.stream()
+              .map(leaf -> "ALTER TABLE " + leaf.name() + " REPLICA IDENTITY FULL;")
+              .toList();
+    }
+    return "it has no usable replica identity. To stream all of its changes, %srun: %s%s"
+        .formatted(
+            instead,
+            fixes.stream().limit(MOST_FIXES).collect(joining(" ")),
+            fixes.size() > MOST_FIXES ? " and so on for each partition or child." : "");
+  }
+
+  /** Whether the log could have the whole of each row that is inserted into these parts. */
+  static boolean canLogInserts(List<TableTreeMember> parts) {
+    return parts.stream()
+        .allMatch(part -> part.spellable() && part.logged() && part.generated().isEmpty());
   }
 
   public static String unspellable(Object table) {

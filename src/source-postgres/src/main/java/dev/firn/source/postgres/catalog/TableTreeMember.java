@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param childColumns all the columns of a child
  * @param filled columns that were added with a default
  * @param writes how many rows the server has counted as written
+ * @param changes how many of those were updated or deleted
  */
 record TableTreeMember(
     long root,
@@ -40,6 +41,8 @@ record TableTreeMember(
     List<String> generated,
     List<String> filled,
     PostgresTable.Leaf leaf,
+    @Nullable IdentityIndex identityIndex,
+    long changes,
     @Nullable String writes) {
 
   static TableTreeMember of(ResultSet row, String source, ServerEncoding encoding)
@@ -67,6 +70,11 @@ record TableTreeMember(
         encoding.names(row, "filled"),
         new PostgresTable.Leaf(
             row.getLong("relfilenode"), row.getLong("attached"), row.getBoolean("came_empty")),
+        row.getString("index_name") == null
+            ? null
+            : new IdentityIndex(
+                encoding.name(row, "index_name"), encoding.names(row, "index_columns")),
+        row.getLong("changes"),
         row.getString("writes"));
   }
 

@@ -33,6 +33,12 @@ public final class PostgresSql {
     return oids.map(String::valueOf).collect(joining(",", "{", "}"));
   }
 
+  /** Between tags that the text does not have. */
+  public static String dollarQuoted(String tag, String text) {
+    String quote = "$" + tag + "$";
+    return text.contains(quote) ? dollarQuoted(tag + "n", text) : quote + "\n" + text + quote;
+  }
+
   public static String literal(String text) {
     return "'" + text.replace("'", "''") + "'";
   }

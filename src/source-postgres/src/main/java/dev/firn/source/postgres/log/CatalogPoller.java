@@ -22,6 +22,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.apache.commons.lang3.Range;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the catalog again and again, because the log announces a change to a table only with its
@@ -32,10 +33,15 @@ final class CatalogPoller {
 
   /**
    * @param written tables outside the log that are due to be read again
+   * @param sourceState to be stored along with its events
    * @param shown transactions that it is sure to show; its mark can lie after later ones
    */
   record CatalogSnapshot(
-      long number, List<PostgresTable> tables, List<TableId> written, XidSnapshot shown) {}
+      long number,
+      List<PostgresTable> tables,
+      List<TableId> written,
+      Map<String, @Nullable String> sourceState,
+      XidSnapshot shown) {}
 
   private static final Duration MIN_INTERVAL = Duration.ofSeconds(1);
 
@@ -48,16 +54,18 @@ final class CatalogPoller {
   private final Publication publication;
   private final WalMarks marks;
 
-  private final Map<TableId, String> activity = new HashMap<>();
+  private final WriteCounts writes;
   private Map<Long, Leaf> leaves = Map.of();
   private Instant nextRefresh;
   private Duration lastRead = Duration.ZERO;
   private long count;
 
-  CatalogPoller(PostgresSession session, Publication publication, WalMarks marks) {
+  CatalogPoller(
+      PostgresSession session, Publication publication, WalMarks marks, WriteCounts writes) {
     this.session = session;
     this.publication = publication;
     this.marks = marks;
+    this.writes = writes;
 
     this.nextRefresh = Instant.now().plus(session.settings().refreshInterval());
   }
@@ -88,11 +96,16 @@ final class CatalogPoller {
       publication.update();
       return;
     }
+    // Only once a catalog snapshot has been passed, or a long transaction might never be.
+    if (count > 0 && publication.hasUnreadInserts()) {
+      throw SourceException.outage(
+          "Firn connects again, to stream the inserts of tables without a replica identity.");
+    }
     boolean refresh = Instant.now().isAfter(nextRefresh);
     if (refresh) {
       nextRefresh = Instant.now().plus(session.settings().refreshInterval());
     }
-    marks.add(read(entry -> refresh && isWritten(entry)), false);
+    marks.add(read(entry -> refresh && writes.isWritten(entry)), false);
   }
 
   synchronized long markAfterCatalog() {
@@ -115,7 +128,10 @@ final class CatalogPoller {
     List<PostgresTable> tables = new ArrayList<>();
     List<TableId> written = new ArrayList<>();
     Map<Long, Leaf> seen = new HashMap<>();
-    for (PostgresCatalog.Entry entry : publication.update()) {
+    writes.beforeRead();
+    List<PostgresCatalog.Entry> entries = publication.update();
+    writes.see(entries);
+    for (PostgresCatalog.Entry entry : entries) {
       PostgresTable table = withEmptyPartitions(entry.table());
       tables.add(table);
       seen.putAll(table.storage().leaves());
@@ -124,12 +140,7 @@ final class CatalogPoller {
       }
     }
     leaves = seen;
-    return new CatalogSnapshot(++count, tables, written, shown);
-  }
-
-  private boolean isWritten(PostgresCatalog.Entry entry) {
-    String now = entry.activity();
-    return now == null || !now.equals(activity.put(entry.table().id(), now));
+    return new CatalogSnapshot(++count, tables, written, writes.takeUnstored(), shown);
   }
 
   /** Attaching an empty table, as pg_partman does each day, is no reason to read all the others. */

@@ -35,7 +35,10 @@ record HistoricalTableDefinition(
         .filter(column -> column.generated() && !names.contains(column.name()))
         .forEach(columns::add);
     List<String> formerKey = renamed(known.key(), columns);
-    List<String> key = known.hasParts() || relation.wholeRows() ? formerKey : relation.identity();
+    List<String> key =
+        known.hasParts() || known.logsOnlyInserts() || relation.wholeRows()
+            ? formerKey
+            : relation.identity();
     boolean whole = known.hasParts() ? known.feed() == RowImage.WHOLE_ROWS : relation.wholeRows();
     RowImage feed = whole ? RowImage.WHOLE_ROWS : key.isEmpty() ? RowImage.NONE : RowImage.KEYS;
     return new PostgresTable(
@@ -46,8 +49,8 @@ record HistoricalTableDefinition(
         relation.identity(),
         Set.copyOf(key).equals(Set.copyOf(formerKey)) ? formerKey : key,
         renamed(known.primaryKey(), columns),
-        feed,
-        null,
+        known.logsOnlyInserts() ? RowImage.NONE : feed,
+        known.logsOnlyInserts() ? known.advice() : null,
         known.storage());
   }
 

@@ -91,11 +91,12 @@ public final class PostgresChangeStream implements ChangeStream {
     this.marks = new WalMarks(markSession);
     this.decoder = new PgOutputDecoder(catalog.encoding());
     Publication publication = new Publication(catalog);
-    this.catalogPoller = new CatalogPoller(catalog, publication, marks);
+    WriteCounts writes = new WriteCounts(catalog, afterGap ? Map.of() : state.writes());
+    this.catalogPoller = new CatalogPoller(catalog, publication, marks, writes);
     this.generated = new GeneratedColumnEvaluator(evaluating);
     StreamedTables tables = new StreamedTables(server.settings(), queue, generated);
     StreamPreparation preparation =
-        new StreamPreparation(catalog, slot, publication, tables, queue);
+        new StreamPreparation(catalog, slot, publication, tables, writes, queue);
     WalOffset stored = afterGap ? null : state.position().orElse(null);
     this.start =
         stored == null ? preparation.begin(state, afterGap) : preparation.resume(state, stored);

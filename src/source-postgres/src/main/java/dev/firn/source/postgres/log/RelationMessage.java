@@ -102,6 +102,7 @@ record RelationMessage(
     // Rows are logged by the identity of their own partition or child.
     return sameColumns
         && (table.hasParts()
+            || table.logsOnlyInserts()
             || (wholeRows == (table.feed() == SourceTable.RowImage.WHOLE_ROWS)
                 && Set.copyOf(identity()).equals(Set.copyOf(table.identity()))));
   }

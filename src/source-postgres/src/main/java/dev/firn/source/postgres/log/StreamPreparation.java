@@ -4,6 +4,7 @@ import dev.firn.config.SourceSettings;
 import dev.firn.source.CheckupFinding;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceStateJson;
+import dev.firn.source.postgres.catalog.InsertPublication;
 import dev.firn.source.postgres.catalog.PostgresCatalog;
 import dev.firn.source.postgres.catalog.PostgresTable;
 import dev.firn.source.postgres.catalog.Publication;
@@ -16,6 +17,8 @@ import dev.firn.source.postgres.slot.SlotRetention;
 import dev.firn.source.postgres.slot.WalOffset;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -27,6 +30,7 @@ record StreamPreparation(
     ReplicationSlot slot,
     Publication publication,
     StreamedTables tables,
+    WriteCounts writes,
     WalEventQueue queue) {
 
   /**
@@ -61,6 +65,9 @@ record StreamPreparation(
     }
     publication.createIfAbsent();
     Publication.Id followed = publication.follow(null);
+    publication.createInsertsIfAbsent();
+    InsertPublication inserts = new InsertPublication(session);
+    Optional<String> beforeSlot = inserts.version();
     FormerSlot.of(session, earlier, slot.currentOffset().system())
         .ifPresent(former -> former.retire(session));
     for (CheckupFinding kept : SlotRetention.findings(session, Set.of(name))) {
@@ -76,7 +83,12 @@ record StreamPreparation(
     }
     try {
       storeNames(makes || earlier.madeSlot(name), followed);
-      tables.begin(publication.update().stream().map(PostgresCatalog.Entry::table).toList(), false);
+      followInserts((makes ? beforeSlot : inserts.readableVersion(null)).orElse(null));
+      writes.beforeRead();
+      List<PostgresCatalog.Entry> entries = publication.update();
+      writes.see(entries);
+      writes.takeUnstored().forEach(queue::putState);
+      tables.begin(entries.stream().map(PostgresCatalog.Entry::table).toList(), false);
       WalOffset now = slot.currentOffset();
       return new Start(now, now.lsn(), null, makes, null);
     } catch (RuntimeException e) {
@@ -96,6 +108,19 @@ record StreamPreparation(
     storeNames(
         copied || stored.madeSlot(name), publication.follow(stored.publication().orElse(null)));
     resumeTables(stored);
+    publication.createInsertsIfAbsent();
+    String readBefore = stored.inserts().orElse(null);
+    // A place within a transaction counts its changes, so the same ones have to come again.
+    String inserts =
+        position.last() != null && position.last().commit() >= position.lsn()
+            ? readBefore
+            : new InsertPublication(session).readableVersion(readBefore).orElse(null);
+    followInserts(inserts);
+    if (!Objects.equals(inserts, readBefore)) {
+      WalOffset afterLast = position.advancedTo(position.lsn(), null);
+      return new Start(afterLast, afterLast.lsn(), null, false, former);
+    }
+
     WalOffset.Transaction last = position.last();
     // Reading again what the slot still has shows that the log is the one that was read.
     return new Start(
@@ -117,6 +142,13 @@ record StreamPreparation(
       }
     }
     tables.begin(selected, true);
+  }
+
+  private void followInserts(@Nullable String version) {
+    publication.followInserts(version);
+    slot.followInserts(version);
+    queue.putState(
+        PostgresSourceState.INSERTS, version == null ? null : SourceStateJson.write(version));
   }
 
   private void storeNames(boolean madeSlot, Publication.Id followed) {

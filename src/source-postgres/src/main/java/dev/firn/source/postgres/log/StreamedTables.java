@@ -108,6 +108,7 @@ final class StreamedTables {
         queue.add(new SnapshotNeeded(table.id(), "an enum's label may have been renamed"), 0);
       }
     }
+    snapshot.sourceState().forEach(queue::putState);
     for (TableId table : snapshot.written()) {
       String advice = requireNonNull(byName.get(table)).advice();
       queue.add(
@@ -155,7 +156,7 @@ final class StreamedTables {
     return Stream.concat(
             Stream.ofNullable(byOid.get(relation)),
             parents.getOrDefault(relation, Set.of()).stream().map(byName::get))
-        .filter(table -> table.feed() != SourceTable.RowImage.NONE)
+        .filter(PostgresTable::logsInserts)
         .toList();
   }
 
@@ -182,10 +183,10 @@ final class StreamedTables {
         continue;
       }
       PostgresTable table = fits(relation, known) ? known : redefine(known, relation, poller);
-      if (table.feed() == SourceTable.RowImage.NONE) {
+      if (!table.logsInserts()) {
         continue;
       }
-      if (table.hasChildren() && !relation.identifiesRowsOf(table)) {
+      if (table.hasChildren() && !table.logsOnlyInserts() && !relation.identifiesRowsOf(table)) {
         queue.add(new SnapshotNeeded(table.id(), "a child table's replica identity changed"), 0);
       }
       made.add(
@@ -237,7 +238,7 @@ final class StreamedTables {
       return known;
     }
     redefinedAt.put(known.oid(), snapshot.number());
-    boolean exact = present.feed() != SourceTable.RowImage.NONE && relation.describes(present);
+    boolean exact = present.logsInserts() && relation.describes(present);
     PostgresTable redefined =
         exact
             ? present.with(known.storage())

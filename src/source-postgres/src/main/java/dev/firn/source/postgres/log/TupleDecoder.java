@@ -31,6 +31,7 @@ final class TupleDecoder {
   private final ArrayRow.ColumnIndex columnIndex;
   private final boolean wholeRows;
   private final boolean hasTableOid;
+  private final boolean onlyInserts;
   private final TupleValueDecoder[] values;
 
   /** For each column, whether the old rows that the log has include it. */
@@ -64,6 +65,7 @@ final class TupleDecoder {
     this.labels = columns.stream().map(column -> column.type().scalarLabels()).toList();
     this.wholeRows = table.feed() == SourceTable.RowImage.WHOLE_ROWS;
     this.hasTableOid = table.hasTableOid();
+    this.onlyInserts = table.logsOnlyInserts();
     this.values = new TupleValueDecoder[columns.size()];
     this.inOldRows = new boolean[columns.size()];
     for (int i = 0; i < values.length; i++) {
@@ -82,6 +84,10 @@ final class TupleDecoder {
     Op op = change.op();
     if (op == null) {
       return truncation(origin, truncated);
+    }
+    if (onlyInserts && op != Op.CREATE) {
+      // It is in the other publication too. The server's count of these has it read again.
+      return null;
     }
     Tuple old = change.oldTuple();
     Tuple now = change.newTuple();

@@ -19,6 +19,13 @@ public record PostgresSourceState(Map<String, String> entries) {
   public static final String MADE_SLOT = "postgres/1/made-slot";
   public static final String SLOT = "postgres/1/slot";
   public static final String PUBLICATION = "postgres/1/publication";
+
+  /** The version of the publication of inserts that the stream asks for. */
+  public static final String INSERTS = "postgres/1/inserts";
+
+  /** Followed by a table's oid. */
+  public static final String WRITES = "postgres/1/writes/";
+
   private static final String ENGINE = "postgres/";
   private static final String FORMAT = ENGINE + "1/";
   private static final String TABLE = FORMAT + "table/";
@@ -58,6 +65,17 @@ public record PostgresSourceState(Map<String, String> entries) {
 
   public Optional<Publication.Id> publication() {
     return find(PUBLICATION, Publication.Id.class);
+  }
+
+  public Optional<String> inserts() {
+    return find(INSERTS, String.class);
+  }
+
+  /** The entries whose names start with {@link #WRITES}. */
+  public Map<String, String> writes() {
+    Map<String, String> writes = new HashMap<>(entries);
+    writes.keySet().removeIf(name -> !name.startsWith(WRITES));
+    return writes;
   }
 
   public List<PostgresTable> tables() {

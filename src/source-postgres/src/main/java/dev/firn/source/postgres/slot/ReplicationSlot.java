@@ -2,6 +2,7 @@ package dev.firn.source.postgres.slot;
 
 import dev.firn.source.CheckupFinding;
 import dev.firn.source.SourceException;
+import dev.firn.source.postgres.catalog.InsertPublication;
 import dev.firn.source.postgres.connection.BackendProcess;
 import dev.firn.source.postgres.connection.DebeziumConnections;
 import dev.firn.source.postgres.connection.PostgresSession;
@@ -51,6 +52,9 @@ public final class ReplicationSlot implements AutoCloseable {
 
   /** A temporary copy, which is read while a process that hangs keeps the slot itself. */
   private @Nullable String copy;
+
+  /** The version of the publication of inserts, if the stream asks for that too. */
+  private @Nullable String inserts;
 
   /**
    * Opens the replication connection.
@@ -181,6 +185,11 @@ public final class ReplicationSlot implements AutoCloseable {
         "The server's log lacks changes that were read from it: it was restored to an earlier point, or a replica that lagged took over.");
   }
 
+  /** Has {@link #read} ask for this version of the publication of inserts; null for none. */
+  public void followInserts(@Nullable String version) {
+    inserts = version;
+  }
+
   public PGReplicationStream read(long from) {
     if (copy == null) {
       previous.remember(walsender);
@@ -197,6 +206,10 @@ public final class ReplicationSlot implements AutoCloseable {
   }
 
   private PGReplicationStream startStream(long from) throws SQLException {
+    String publications = PostgresSql.name(session.settings().publication());
+    if (inserts != null) {
+      publications += "," + PostgresSql.name(InsertPublication.nameOf(session.settings()));
+    }
     connection.clearWarnings();
     return connection
         .unwrap(PGConnection.class)
@@ -206,7 +219,7 @@ public final class ReplicationSlot implements AutoCloseable {
         .withSlotName(PostgresSql.name(copy == null ? name : copy))
         .withStartPosition(LogSequenceNumber.valueOf(from))
         .withSlotOption("proto_version", 1)
-        .withSlotOption("publication_names", PostgresSql.name(session.settings().publication()))
+        .withSlotOption("publication_names", publications)
         .withAutomaticFlush(false)
         .withStatusInterval(1, TimeUnit.SECONDS)
         .start();
@@ -233,6 +246,12 @@ public final class ReplicationSlot implements AutoCloseable {
   }
 
   private SourceException unpublished() {
+    InsertPublication publication = new InsertPublication(session);
+    if (inserts != null && !publication.version().equals(Optional.of(inserts))) {
+      return SourceException.outage(
+          "The publication %s was dropped or renamed. Firn goes on without it, and reads its tables again."
+              .formatted(publication.name()));
+    }
     return SourceException.gap(
         "The log has changes from a time when the publication %s did not exist."
             .formatted(session.settings().publication()));

@@ -10,6 +10,7 @@ import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
 import dev.firn.source.TableReader.RowRange;
 import dev.firn.source.TableReader.RowVersion;
+import dev.firn.source.postgres.catalog.InsertPublication;
 import dev.firn.source.postgres.catalog.LeafSelector;
 import dev.firn.source.postgres.catalog.PostgresCatalog;
 import dev.firn.source.postgres.catalog.PostgresTable;
@@ -102,7 +103,8 @@ public final class PostgresTableReader implements TableReader {
 
   @Override
   public boolean awaitWriters(SourceTable table) {
-    if (table.feed() == SourceTable.RowImage.NONE) {
+    if (table.feed() == SourceTable.RowImage.NONE
+        && !reads.run(table.id(), session -> new InsertPublication(session).lists(table.id()))) {
       return true;
     }
     TableId id = table.id();
