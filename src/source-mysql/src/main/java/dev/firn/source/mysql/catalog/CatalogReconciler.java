@@ -121,7 +121,9 @@ public final class CatalogReconciler {
         inDoubt |= known == null ? live != null : known.doubtful();
       } else if (live == null) {
         edit.remove(name);
-      } else if (known != null && decodesAlike(known, live)) {
+      } else if (known != null
+          && decodesAlike(known, live)
+          && Partitioning.holds(known.partitioning(), live.partitioning())) {
         edit.update(live);
       } else {
         edit.replace(live);

@@ -87,8 +87,11 @@ public final class InformationSchemaReader {
       String database = wanted.remove();
       String charset = charsets.get(database);
       if (charset != null && contents.databases().put(database, charset) == null) {
+        Map<String, Partitioning> partitions = Partitioning.read(session, database, null);
         for (MySqlTable table : tables(database)) {
-          contents.tables().put(table.name(), table);
+          contents
+              .tables()
+              .put(table.name(), table.withPartitioning(partitions.get(table.name().table())));
           table.cascades().forEach(cascade -> wanted.add(cascade.parent().database()));
         }
       }
@@ -136,6 +139,7 @@ public final class InformationSchemaReader {
     return lower.equals("utf8") ? "utf8mb3" : lower;
   }
 
+  /** Without their partitions. */
   public List<MySqlTable> tables(String database) {
     Map<String, List<MySqlColumn>> columns = new HashMap<>();
     session.query(

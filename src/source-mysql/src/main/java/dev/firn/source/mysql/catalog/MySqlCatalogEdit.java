@@ -1,5 +1,6 @@
 package dev.firn.source.mysql.catalog;
 
+import dev.firn.change.ChangeOrigin;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceTable;
 import dev.firn.source.mysql.connection.MySqlTableName;
@@ -11,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One statement's changes to the catalog, which come out as their net effect on each name. */
@@ -28,6 +30,7 @@ public final class MySqlCatalogEdit {
 
   private final MySqlCatalog catalog;
   private final Map<MySqlTableName, TableEdit> touched = new LinkedHashMap<>();
+  private final List<Function<ChangeOrigin, SourceEvent>> rowChanges = new ArrayList<>();
   private final Set<MySqlTableName> doubted = new LinkedHashSet<>();
 
   public MySqlCatalogEdit(MySqlCatalog catalog) {
@@ -76,6 +79,16 @@ public final class MySqlCatalogEdit {
     if (table != null) {
       catalog.put(table.inDoubt());
     }
+  }
+
+  /** Rows have come or gone, and the definition does not show it. */
+  public void changeRows(Function<ChangeOrigin, SourceEvent> event) {
+    rowChanges.add(event);
+  }
+
+  /** These follow {@link #events}. */
+  public List<SourceEvent> rowEvents(ChangeOrigin origin) {
+    return rowChanges.stream().map(event -> event.apply(origin)).toList();
   }
 
   /** The folded names that were doubted. */

@@ -1,5 +1,6 @@
 package dev.firn.source.mysql.catalog;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.firn.change.TableId;
 import dev.firn.source.SourceTable;
 import dev.firn.source.mysql.connection.BinlogFilter;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param uniqueKeys the columns of each unique index by its name; those on expressions are left out
  * @param cascades the foreign keys through which a change to another table changes this one
  * @param doubtful whether the binlog has shown that this definition may be wrong
+ * @param partitioning null if it has no RANGE or LIST partitions, or they are not known
  */
 public record MySqlTable(
     MySqlTableName name,
@@ -25,7 +27,8 @@ public record MySqlTable(
     List<MySqlColumn> columns,
     Map<String, List<String>> uniqueKeys,
     List<Cascade> cascades,
-    boolean doubtful) {
+    boolean doubtful,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Partitioning partitioning) {
 
   public static final String PRIMARY = "PRIMARY";
 
@@ -54,20 +57,34 @@ public record MySqlTable(
     }
   }
 
+  public MySqlTable(
+      MySqlTableName name,
+      String charset,
+      List<MySqlColumn> columns,
+      Map<String, List<String>> uniqueKeys,
+      List<Cascade> cascades,
+      boolean doubtful) {
+    this(name, charset, columns, uniqueKeys, cascades, doubtful, null);
+  }
+
+  public MySqlTable withPartitioning(@Nullable Partitioning other) {
+    return new MySqlTable(name, charset, columns, uniqueKeys, cascades, doubtful, other);
+  }
+
   public MySqlTable named(MySqlTableName other) {
-    return new MySqlTable(other, charset, columns, uniqueKeys, cascades, doubtful);
+    return new MySqlTable(other, charset, columns, uniqueKeys, cascades, doubtful, partitioning);
   }
 
   public MySqlTable withColumns(List<MySqlColumn> others) {
-    return new MySqlTable(name, charset, others, uniqueKeys, cascades, doubtful);
+    return new MySqlTable(name, charset, others, uniqueKeys, cascades, doubtful, partitioning);
   }
 
   public MySqlTable withUniqueKeys(Map<String, List<String>> others) {
-    return new MySqlTable(name, charset, columns, others, cascades, doubtful);
+    return new MySqlTable(name, charset, columns, others, cascades, doubtful, partitioning);
   }
 
   public MySqlTable withCascades(List<Cascade> others) {
-    return new MySqlTable(name, charset, columns, uniqueKeys, others, doubtful);
+    return new MySqlTable(name, charset, columns, uniqueKeys, others, doubtful, partitioning);
   }
 
   /** Puts back the labels that the catalog blurred, where the other has them in full. */
@@ -83,7 +100,7 @@ public record MySqlTable(
   }
 
   public MySqlTable inDoubt() {
-    return new MySqlTable(name, charset, columns, uniqueKeys, cascades, true);
+    return new MySqlTable(name, charset, columns, uniqueKeys, cascades, true, partitioning);
   }
 
   public Optional<MySqlColumn> column(String wanted) {

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
@@ -42,6 +43,14 @@ public final class MySqlTableReader implements TableReader {
 
   @Override
   public long estimateRows(SourceTable table) {
+    Optional<String> partition = PartitionSelection.name(session, table);
+    if (partition.isPresent()) {
+      return session.number(
+          "SELECT SUM(TABLE_ROWS) FROM information_schema.PARTITIONS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND PARTITION_NAME = ?",
+          table.id().schema(),
+          table.id().table(),
+          partition.get());
+    }
     return session
         .queryFirst(
             "SELECT TABLE_ROWS FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?",
@@ -55,7 +64,7 @@ public final class MySqlTableReader implements TableReader {
   public boolean hasRows(SourceTable table, int least) {
     String count =
         "SELECT COUNT(*) FROM (SELECT 1 FROM %s LIMIT %s) r"
-            .formatted(MySqlTableName.of(table.id()).sql(), least);
+            .formatted(PartitionSelection.from(session, table), least);
     return LockWaiterWatch.retrying(
         () ->
             session.read(table.id(), count, result -> result.next() && result.getLong(1) >= least));
@@ -82,15 +91,24 @@ public final class MySqlTableReader implements TableReader {
     return LockWaiterWatch.retrying(
         () -> {
           sink.clear();
+          Optional<String> partition = PartitionSelection.name(session, table);
           if (ranges == null || !ranges.isCurrentFor(table)) {
             ranges = new KeyRangeReader(session, table);
           }
-          return ranges.read(cursor, maxBytes, sink);
+          RangeEnd end = ranges.read(cursor, maxBytes, sink);
+          if (!partition.equals(PartitionSelection.name(session, table))) {
+            // The partition's rows may have moved to others before they were read.
+            throw SnapshotProjection.changed(MySqlTableName.of(table.id()));
+          }
+          return end;
         });
   }
 
   @Override
   public List<String> split(SourceTable table, int parts, int leastBytes) {
+    if (table.part() != null) {
+      return List.of();
+    }
     return LockWaiterWatch.retrying(
         () -> new KeyRangeSplitter(session, table).split(parts, leastBytes));
   }

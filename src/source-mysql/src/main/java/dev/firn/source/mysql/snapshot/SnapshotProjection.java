@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 final class SnapshotProjection {
 
   final MySqlTableName table;
+  private final String from;
   private final List<MySqlColumn> live;
   private final List<MySqlColumn> columns;
   private final TextRowConverter converter;
@@ -23,6 +24,7 @@ final class SnapshotProjection {
   /** Throws if the table no longer has the columns that are asked for. */
   SnapshotProjection(MySqlSession session, SourceTable wanted) {
     this.table = MySqlTableName.of(wanted.id());
+    this.from = PartitionSelection.from(session, wanted);
     this.live = new InformationSchemaReader(session).columns(table);
     this.columns = wanted.columns().stream().map(column -> column(column.name())).toList();
     this.converter = new TextRowConverter(columns);
@@ -66,7 +68,7 @@ final class SnapshotProjection {
   }
 
   String selectOnly(Stream<String> expressions) {
-    return expressions.collect(Collectors.joining(", ", "SELECT ", " FROM " + table.sql()));
+    return expressions.collect(Collectors.joining(", ", "SELECT ", " FROM " + from));
   }
 
   void copy(TextRow row, RowSink sink) {

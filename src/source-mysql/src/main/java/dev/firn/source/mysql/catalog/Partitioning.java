@@ -1,0 +1,121 @@
+package dev.firn.source.mysql.catalog;
+
+import dev.firn.source.mysql.connection.MySqlSession;
+import dev.firn.source.mysql.connection.MySqlSqlText;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table's RANGE or LIST partitions, in the words of {@code information_schema}. Bounds are learnt
+ * only there, since a statement may give them as expressions. So those that are newer than the last
+ * look at the server are missing.
+ *
+ * @param expression or the list of columns
+ */
+public record Partitioning(String method, String expression, List<Partition> partitions) {
+
+  /**
+   * A partition with its own bounds, which hold whatever is known of the others.
+   *
+   * @param from the {@code values} of the range before; null for the first, and for a list
+   * @param values its list, or the end of its range
+   */
+  public record Partition(String name, @Nullable String from, String values) {
+    Partition startingAt(@Nullable String other) {
+      return new Partition(name, other, values);
+    }
+  }
+
+  /** Asks for no sizes, which take long where there are many partitions. */
+  private static final String PARTITIONS =
+      """
+      SELECT TABLE_NAME, PARTITION_METHOD, PARTITION_EXPRESSION, PARTITION_NAME, PARTITION_DESCRIPTION
+      FROM information_schema.PARTITIONS WHERE TABLE_SCHEMA = ? %s AND PARTITION_METHOD RLIKE '^(RANGE|LIST)'
+        AND COALESCE(SUBPARTITION_ORDINAL_POSITION, 1) = 1 ORDER BY PARTITION_ORDINAL_POSITION""";
+
+  private static final Pattern COLUMN = Pattern.compile("`(?:[^`]|``)+`");
+
+  /** By the table's name, as they are now; of all the database's tables, or of one. */
+  public static Map<String, Partitioning> read(
+      MySqlSession session, String database, @Nullable String table) {
+    Map<String, Partitioning> tables = new HashMap<>();
+    session.query(
+        PARTITIONS.formatted(table == null ? "" : "AND TABLE_NAME = ?"),
+        row -> {
+          Partitioning first =
+              new Partitioning(row.getString(2), row.getString(3), new ArrayList<>());
+          List<Partition> own = tables.computeIfAbsent(row.getString(1), name -> first).partitions;
+          String from = first.isRange() && !own.isEmpty() ? own.get(own.size() - 1).values() : null;
+          return own.add(
+              new Partition(row.getString(4), from, Objects.toString(row.getString(5), "")));
+        },
+        table == null ? new Object[] {database} : new Object[] {database, table});
+    return tables;
+  }
+
+  /** Whether every partition that was known is there, with its bounds. */
+  public static boolean holds(@Nullable Partitioning known, @Nullable Partitioning live) {
+    return known == null
+        || (live != null
+            && known.with(live.partitions).equals(live)
+            && new HashSet<>(live.partitions).containsAll(known.partitions));
+  }
+
+  boolean isRange() {
+    return method.startsWith("RANGE");
+  }
+
+  public List<String> columns() {
+    return COLUMN
+        .matcher(expression)
+        .results()
+        .map(name -> MySqlSqlText.unquote(name.group()))
+        .toList();
+  }
+
+  /** Just these partitions; empty unless all are known. */
+  public Optional<Partitioning> only(List<String> names) {
+    List<Partition> named = partitions.stream().filter(each -> isAmong(each, names)).toList();
+    return named.size() == names.size() ? Optional.of(with(named)) : Optional.empty();
+  }
+
+  /** When these are reorganized, the others keep their bounds. */
+  public Partitioning without(List<String> names) {
+    return with(partitions.stream().filter(each -> !isAmong(each, names)).toList());
+  }
+
+  /** The range after a dropped one takes its place. Null if it is not known which that is. */
+  public @Nullable Partitioning afterDropping(List<String> names) {
+    if (only(names).isEmpty()) {
+      return null;
+    }
+    List<Partition> left = new ArrayList<>();
+    Partition dropped = null;
+    for (Partition each : partitions) {
+      Partition grown =
+          dropped != null && dropped.values().equals(each.from())
+              ? each.startingAt(dropped.from())
+              : each;
+      dropped = isAmong(each, names) ? grown : null;
+      if (dropped == null) {
+        left.add(grown);
+      }
+    }
+    return with(left);
+  }
+
+  private Partitioning with(List<Partition> others) {
+    return new Partitioning(method, expression, others);
+  }
+
+  private static boolean isAmong(Partition partition, List<String> names) {
+    return names.stream().anyMatch(partition.name()::equalsIgnoreCase);
+  }
+}
