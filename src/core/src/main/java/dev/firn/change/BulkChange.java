@@ -42,6 +42,10 @@ public record BulkChange(Kind kind, RowFilter filter, Map<String, @Nullable Obje
     return new BulkChange(Kind.REDEFINE, filter, values);
   }
 
+  public BulkChange with(Map<String, @Nullable Object> others) {
+    return new BulkChange(kind, filter, others);
+  }
+
   /** The names of the columns that its filter tests. */
   public Set<String> testedColumns() {
     Set<String> columns = new LinkedHashSet<>();

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param seq its place in the order of all the source's changes
  * @param before the row before, as far as the source sends it; a delete has at least the key
+ * @param bulk only with {@link Op#BULK}, which has no rows
  */
 public record Change(
     TableSchema schema,
@@ -19,7 +20,27 @@ public record Change(
     Op op,
     ChangeOrigin origin,
     @Nullable Map<String, @Nullable Object> before,
-    @Nullable Map<String, @Nullable Object> after) {
+    @Nullable Map<String, @Nullable Object> after,
+    @Nullable BulkChange bulk) {
+  public Change(
+      TableSchema schema,
+      long seq,
+      Op op,
+      ChangeOrigin origin,
+      @Nullable Map<String, @Nullable Object> before,
+      @Nullable Map<String, @Nullable Object> after) {
+    this(schema, seq, op, origin, before, after, null);
+  }
+
+  public static Change of(TableSchema schema, long seq, ChangeOrigin origin, BulkChange bulk) {
+    return new Change(schema, seq, Op.BULK, origin, null, null, bulk);
+  }
+
+  /** Whether it is about many rows, which have no records of their own. */
+  public boolean isOfManyRows() {
+    return op == Op.TRUNCATE || op == Op.BULK;
+  }
+
 
   /** The row that the change is about: what a delete removed, or what anything else left. */
   public Map<String, @Nullable Object> row() {

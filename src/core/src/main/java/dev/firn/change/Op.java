@@ -7,7 +7,9 @@ public enum Op {
   DELETE("d"),
   /** A snapshot read the row. */
   READ("r"),
-  TRUNCATE("t");
+  TRUNCATE("t"),
+  /** A {@link BulkChange}. Debezium has no such operation, so {@link #of} does not know it. */
+  BULK("b");
 
   private final String letter;
 

@@ -70,7 +70,7 @@ public sealed interface RowFilter {
   }
 
   /**
-   * False of a NULL.
+   * False of a NULL. A date or time that overflowed has the place that PostgreSQL gives it.
    *
    * @param from the least value that matches; null for no such bound
    * @param below the least value above those that match; null for no such bound

@@ -1,5 +1,6 @@
 package dev.firn.kamelet;
 
+import dev.firn.buffer.control.RowReaders;
 import dev.firn.buffer.ChangeTopicScan;
 import dev.firn.buffer.ChunkTopicReader;
 import dev.firn.buffer.PipelineCluster;
@@ -65,6 +66,8 @@ final class ChangeRecordMapper implements RecordMessageMapper {
   @Override
   public void begin() {
     readers.register(reader);
+    new RowReaders(buffer.controlTopic())
+        .declare(reader, tables.toString(), "the kamelets' %s needs each row".formatted(reader));
   }
 
   @Override
@@ -84,6 +87,10 @@ final class ChangeRecordMapper implements RecordMessageMapper {
     if (!tables.matches(schema.table().toString())) {
       return Stream.empty();
     }
+    if (RecordFormat.isOfKind(record.headers(), RecordFormat.BULK)) {
+      readAgain(schema.table(), RecordFormat.number(record.headers(), RecordFormat.SEQ_HEADER));
+      return Stream.empty();
+    }
     ChunkMarker marker = ChunkMarker.of(record);
     Stream<Change> changes =
         marker == null
@@ -97,7 +104,7 @@ final class ChangeRecordMapper implements RecordMessageMapper {
       ChunkMarker marker, TableSchema schema, ConsumerRecord<byte[], byte[]> record) {
     Optional<Stream<Change>> rows = chunks.changes(marker, schema);
     if (rows.isEmpty()) {
-      readAgain(schema.table(), marker);
+      readAgain(schema.table(), marker.tally().seq());
       return Stream.empty();
     }
     ChangeEncoder encoder = new ChangeEncoder(Integer.MAX_VALUE, null);
@@ -109,18 +116,19 @@ final class ChangeRecordMapper implements RecordMessageMapper {
                         == record.partition());
   }
 
-  /** For a group that began after the chunk was loaded. A later snapshot will do as well. */
-  private void readAgain(TableId id, ChunkMarker marker) {
+  /** For a group that began too late to get the rows of the record at this seq. A later snapshot will do as well. */
+  private void readAgain(TableId id, long seq) {
     TableState table = buffer.state().tableStates().get(id);
     TableSnapshot latest =
         table == null ? null : ObjectUtils.firstNonNull(table.running(), table.baseline());
-    if (latest == null || latest.startSeq() > marker.tally().seq()) {
+    long readSince = latest == null ? 0 : latest.startSeq();
+    if (table == null || readSince > seq) {
       return;
     }
-    // The same for all of its chunks, so that capture answers it once.
-    String request = reader + "/" + id.key() + "/" + latest.startSeq();
+    // The same for all such records, so that capture answers it once.
+    String request = reader + "/" + id.key() + "/" + readSince;
     if (asked.add(request)) {
-      LOG.info("Kafka no longer has the chunks of {}, so it is read again for the {}", id, reader);
+      LOG.info("Kafka lacks some rows of {}, so it is read again for the {}", id, reader);
       buffer
           .controlTopic()
           .post(

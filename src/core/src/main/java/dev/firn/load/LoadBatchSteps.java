@@ -36,6 +36,7 @@ public final class LoadBatchSteps {
   private final RecordSchemaResolver schemas;
   private final BeforeSnowflakeSteps userSteps;
   private final PlainRecordMapper plainRecords;
+  private final BulkRecordMapper bulkRecords;
   private final DeadLetterTopic deadLetters;
   private final FailableFunction<TableId, ChangeLog, SQLException> changeLogs;
   private final LandedOffsetRepository landedOffsets;
@@ -45,6 +46,7 @@ public final class LoadBatchSteps {
       RecordSchemaResolver schemas,
       BeforeSnowflakeSteps userSteps,
       PlainRecordMapper plainRecords,
+      BulkRecordMapper bulkRecords,
       DeadLetterTopic deadLetters,
       FailableFunction<TableId, ChangeLog, SQLException> changeLogs,
       LandedOffsetRepository landedOffsets,
@@ -53,6 +55,7 @@ public final class LoadBatchSteps {
     this.schemas = schemas;
     this.userSteps = userSteps;
     this.plainRecords = plainRecords;
+    this.bulkRecords = bulkRecords;
     this.deadLetters = deadLetters;
     this.changeLogs = changeLogs;
     this.landedOffsets = landedOffsets;
@@ -68,6 +71,7 @@ public final class LoadBatchSteps {
         records.add(record);
       }
     }
+    bulkRecords.map(records);
     // The splitter would copy them for each record.
     exchange.getMessage().removeHeader(KafkaConstants.MANUAL_COMMIT);
     ResolvedBatch batch = new ResolvedBatch(records);

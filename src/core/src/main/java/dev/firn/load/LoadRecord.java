@@ -1,5 +1,6 @@
 package dev.firn.load;
 
+import dev.firn.buffer.format.RecordFormat;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -48,6 +49,9 @@ final class LoadRecord {
   /** Null unless it stands for a chunk. Then it lands no row itself, and no step sees it. */
   final @Nullable ChunkMarker marker;
 
+  /** Whether it is about many rows. Then {@link BulkRecordMapper} makes its row, and no step. */
+  final boolean isBulk;
+
   /** Only from decodeChange to mapTypes, since a batch holds thousands of records. */
   @Nullable Change change;
 
@@ -66,6 +70,8 @@ final class LoadRecord {
     this.seq = seq;
     this.decoding = decoding;
     this.marker = decoding == null || seq == 0 ? null : ChunkMarker.of(consumed);
+    this.isBulk =
+ decoding != null && seq != 0 && RecordFormat.isOfKind(consumed.headers(), RecordFormat.BULK);
     this.hasNullOverflow = marker != null && marker.nullOverflow();
   }
 

@@ -78,6 +78,7 @@ final class LoadRecordSteps {
       case READ, CREATE -> ChangeLogEntry::wholeRow;
       case UPDATE -> ChangeLogEntry::presentColumns;
       case DELETE -> ChangeLogEntry::deletion;
+      case BULK -> throw new IllegalArgumentException("it lacks the header of its kind");
       case TRUNCATE -> (change, row, before) -> ChangeLogEntry.truncation(change);
     };
   }

@@ -1,5 +1,6 @@
 package dev.firn.load;
 
+import dev.firn.warehouse.kind.TargetKind;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.state.CapturePosition;
 import dev.firn.change.TableId;
@@ -52,6 +53,12 @@ public final class LoadStage implements AutoCloseable {
             buffer,
             new SnowflakeSessionPool(null, () -> account.connect(settings.name() + ":load")),
             account.database());
+    BulkRecordMapper bulkRecords =
+        new BulkRecordMapper(
+            buffer.controlTopic(),
+            settings.destination(),
+            table -> TargetKind.of(settings, table),
+            hasSteps);
     Predicate<TableId> needsRows = hasSteps.or(table -> !stager.takesChunks());
     LoaderKafkaClientFactory clients =
         new LoaderKafkaClientFactory(
@@ -74,6 +81,7 @@ public final class LoadStage implements AutoCloseable {
                 camel -> {
                   stager.register();
                   userSteps.beginAfterRestart(camel);
+bulkRecords.declareAtStart(buffer.state()::tableStates);
                 });
     beans.put("clients-" + source, clients);
     beans.put("load-" + source, supervisor);
@@ -83,6 +91,7 @@ public final class LoadStage implements AutoCloseable {
             schemas,
             userSteps,
             new PlainRecordMapper(hasSteps, Runtime.getRuntime().availableProcessors()),
+            bulkRecords,
             buffer.deadLetters(),
             changeLogs::ensure,
             landedOffsets,

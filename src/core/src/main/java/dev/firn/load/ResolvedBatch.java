@@ -5,14 +5,14 @@ import java.util.List;
 
 /** A batch after {@code findSchemas}: its records in Kafka's order, each ready to be decoded. */
 public final class ResolvedBatch extends AbstractList<LoadRecord> {
-  /** With the markers of chunks. */
+  /** With the markers of chunks, and the records that are about many rows. */
   final List<LoadRecord> all;
 
   private final List<LoadRecord> records;
 
   ResolvedBatch(List<LoadRecord> all) {
     this.all = all;
-    this.records = all.stream().filter(record -> record.marker == null).toList();
+    this.records = all.stream().filter(record -> record.marker == null && !record.isBulk).toList();
   }
 
   @Override

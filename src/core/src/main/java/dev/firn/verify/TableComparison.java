@@ -166,7 +166,7 @@ final class TableComparison implements AutoCloseable {
 
   /** A change that the target may not have had when it was read, or that the source had not. */
   void addPending(Change change) {
-    truncated |= change.op() == Op.TRUNCATE;
+    truncated |= change.isOfManyRows();
     pendingChanges += change.op() == Op.UPDATE ? 0 : 1;
     if (spool != null) {
       spool.add(Side.PENDING, compared.inOrder(change.row()));

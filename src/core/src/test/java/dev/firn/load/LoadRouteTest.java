@@ -1,5 +1,6 @@
 package dev.firn.load;
 
+import dev.firn.warehouse.kind.TargetKind;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -421,6 +422,7 @@ class LoadRouteTest {
             resolver,
             userSteps,
             new PlainRecordMapper(table -> !builtIn, 8),
+            new BulkRecordMapper(new InMemoryControlTopic(), Optional.empty(), table -> TargetKind.MERGED_TABLE, table -> !builtIn),
             sender,
             table -> ChangeLog.of("firn", table),
             landedOffsets,

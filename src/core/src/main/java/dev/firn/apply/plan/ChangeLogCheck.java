@@ -236,6 +236,7 @@ public final class ChangeLogCheck {
     if (plan == null) {
       logSizes.acceptSize(sessions.primary().catalog(), round.checkpoint(), table);
     } else {
+      BulkChangeCheck.requireApplicable(plan, changes);
       ChangeLogRange usable = usable(plan, past, missingPast != 0);
       plans.put(id, plan.with(wanted.counted(usable, finding)));
     }

@@ -51,7 +51,7 @@ record ChangeLogCounter(ApplySessionPool sessions, TargetResolver resolver) {
       for (ChangeLogRange range : table.getValue().ranges()) {
         TableRange key = new TableRange(id, range);
         if (range.records() == 0) {
-          found.put(key, new Finding(range, KeyStatistics.UNKNOWN));
+          found.put(key, new Finding(range, KeyStatistics.UNKNOWN, false));
         } else {
           ChangeLogProbe probe = probe(round.plans().get(id), resolver.log(id), range);
           parts.add(new Subquery(id, probe::sql, row -> found.put(key, probe.read(row))));
@@ -67,6 +67,15 @@ record ChangeLogCounter(ApplySessionPool sessions, TargetResolver resolver) {
             session.execute(resolver.log(part.table).createTable());
             query(session, List.of(part));
           });
+    }
+    for (var entry : found.entrySet()) {
+      TableId id = entry.getKey().table();
+      if (entry.getValue().hasBulkChanges()) {
+        ApplySession session = sessions.session(resolver.group(id));
+        attempts.run(
+            requireNonNull(round.checkpoint().tables().get(id)),
+            () -> entry.setValue(entry.getValue().withBulkChanges(resolver.log(id), session)));
+      }
     }
     return found;
   }

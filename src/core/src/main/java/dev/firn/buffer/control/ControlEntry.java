@@ -103,6 +103,10 @@ public record ControlEntry<T>(String name, Class<T> type, Scope scope) {
   public static final ControlEntry<ChunkTally> CHUNKS_STAGED =
       new ControlEntry<>("chunks-staged", ChunkTally.class);
 
+  /** By reader, and table or pattern. Source kamelets post here too. */
+  static final ControlEntry<RowReaders.Need> ROW_READERS =
+      new ControlEntry<>("row-reader", RowReaders.Need.class, Scope.SOURCE);
+
   // Posted by apply and by source kamelets; see ChunkReaders.
 
   /** By reader: when it started, or last finished with a chunk. */

@@ -1,5 +1,6 @@
 package dev.firn.buffer.format;
 
+import java.util.ArrayList;
 import dev.firn.change.ApproximateValue;
 import dev.firn.change.Change;
 import dev.firn.change.MissingValue;
@@ -28,6 +29,9 @@ public final class ChangeEncoder {
 
   /** Records without a key go to one partition for a while, which keeps Kafka's batches full. */
   private static final int KEYLESS_RUN = 1024;
+
+  private static final List<Header> ROW_STAMP = List.of(RecordFormat.VERSION_STAMP);
+  private static final List<Header> BULK_STAMP = RecordFormat.kindHeaders(RecordFormat.BULK);
 
   private final int maxBytes;
 
@@ -58,7 +62,7 @@ public final class ChangeEncoder {
         shared.computeIfAbsent(change.schema().version(), version -> share(change.schema()));
     try {
       byte[] key =
-          change.schema().keyless() || change.op() == Op.TRUNCATE
+          change.schema().keyless() || change.isOfManyRows()
               ? null
               : json.key(change, table.names());
       byte[] value = value(change, table, topic);
@@ -68,10 +72,9 @@ public final class ChangeEncoder {
       }
       int partition = partitions == 1 ? 0 : partition(change, key, partitions);
       List<Header> headers =
-          List.of(
-              RecordFormat.VERSION_STAMP,
-              RecordFormat.header(RecordFormat.SEQ_HEADER, change.seq()),
-              table.schemaHeader());
+          new ArrayList<>(change.bulk() == null ? ROW_STAMP : BULK_STAMP);
+      headers.add(RecordFormat.header(RecordFormat.SEQ_HEADER, change.seq()));
+      headers.add(table.schemaHeader());
       return new ProducerRecord<>(topic, partition, key, value, headers);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -92,7 +95,7 @@ public final class ChangeEncoder {
 
   private byte[] value(Change change, Shared table, String topic) throws IOException {
     SchemaRegistryClient subjects = registry;
-    if (subjects == null) {
+    if (subjects == null || change.bulk() != null) {
       return json.value(change, table.names());
     }
     Registered avro =

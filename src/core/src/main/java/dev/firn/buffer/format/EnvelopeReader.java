@@ -1,5 +1,6 @@
 package dev.firn.buffer.format;
 
+import dev.firn.change.BulkChange;
 import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
@@ -37,6 +38,7 @@ public final class EnvelopeReader {
     ArrayRow after = null;
     ChangeOrigin origin = null;
     String op = null;
+    BulkChange bulk = null;
     try (JsonParser in = RecordFormat.JSON.createParser(AvroEnvelope.asJson(value, schema))) {
       in.nextToken();
       for (String field = firstField(in); field != null; field = in.nextFieldName()) {
@@ -47,6 +49,7 @@ public final class EnvelopeReader {
           case "before" -> before = row(in);
           case "after" -> after = row(in);
           case "source" -> origin = origin(in);
+          case "bulk" -> bulk = in.readValueAs(BulkChange.class);
           case "op" -> op = text(in);
           default -> in.skipChildren();
         }
@@ -54,6 +57,9 @@ public final class EnvelopeReader {
     }
     if (origin == null || op == null) {
       throw new IllegalArgumentException("it has no source or no op, so it is no change event");
+    }
+    if (bulk != null && op.equals(Op.BULK.letter())) {
+      return Change.of(schema, seq, origin, bulk.with(restore(bulk.values())));
     }
     return new Change(schema, seq, Op.of(op), origin, before, after);
   }

@@ -107,6 +107,7 @@ final class EnvelopeWriter {
     writeRow(change.before(), names.columns, false);
     out.write(AFTER);
     writeRow(change.after(), names.columns, false);
+    writeField(",\"bulk\":", change.bulk());
     out.write(names.beforeOp);
     out.writeAscii(change.op().letter());
     out.write(names.afterOp);

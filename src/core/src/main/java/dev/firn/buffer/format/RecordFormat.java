@@ -43,6 +43,12 @@ public final class RecordFormat {
 
   static final Header MARKER_STAMP = header(VERSION_HEADER, MARKER_VERSION);
 
+  /** Only other records of that version have it: what they are, if not one row's change. */
+  private static final String KIND_HEADER = "firn.kind";
+
+  /** The kind of a {@link dev.firn.change.BulkChange}'s record. */
+  public static final String BULK = "bulk";
+
   /** Ignores unknown fields, so that a field can be added without a new version. */
   public static final ObjectMapper JSON =
       JsonMapper.builder(
@@ -61,6 +67,15 @@ public final class RecordFormat {
 
   public static Header header(String name, Object value) {
     return new RecordHeader(name, value.toString().getBytes(UTF_8));
+  }
+
+  /** The version and kind of a record in a table's topic that release 0.1.0 would misread. */
+  public static List<Header> kindHeaders(String kind) {
+    return List.of(MARKER_STAMP, header(KIND_HEADER, kind));
+  }
+
+  public static boolean isOfKind(Headers headers, String kind) {
+    return kind.equals(text(headers, KIND_HEADER));
   }
 
   public static @Nullable String text(Headers headers, String name) {
@@ -90,7 +105,7 @@ public final class RecordFormat {
   public static void requireKnownVersion(Headers headers, String topic) {
     long version = number(headers, VERSION_HEADER);
     long known =
-        version > VERSION && headers.lastHeader(CHUNK_HEADER) != null ? MARKER_VERSION : VERSION;
+        version > VERSION && (headers.lastHeader(CHUNK_HEADER) != null || headers.lastHeader(KIND_HEADER) != null) ? MARKER_VERSION : VERSION;
     if (version > known) {
       throw new SettingsException(NewerFormat.refusalOfRecords(topic, version, known));
     }

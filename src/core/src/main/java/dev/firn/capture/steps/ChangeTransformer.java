@@ -89,6 +89,10 @@ final class ChangeTransformer {
     if (change.op() == Op.TRUNCATE) {
       schemas.values().forEach(schema -> add(made, change, schema, Op.TRUNCATE, null, null));
       return made;
+    } else if (change.bulk() != null) {
+      // Capture sends it only if the steps leave its columns alone.
+      TableSchema schema = requireNonNull(schemas.get(change.schema().table()));
+      return List.of(Change.of(schema, change.seq(), change.origin(), change.bulk()));
     }
     Map<TableId, List<Map<String, @Nullable Object>>> after = after(change);
     boolean replaces = change.op() == Op.UPDATE || change.op() == Op.DELETE || reread;

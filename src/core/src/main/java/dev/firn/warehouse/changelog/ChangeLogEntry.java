@@ -1,5 +1,6 @@
 package dev.firn.warehouse.changelog;
 
+import static java.util.Objects.requireNonNull;
 import dev.firn.change.Change;
 import dev.firn.change.Column;
 import java.util.HashMap;
@@ -53,6 +54,12 @@ public record ChangeLogEntry(
   /** A truncation is about all rows, and so has neither key nor values. */
   public static ChangeLogEntry truncation(Change change) {
     return new ChangeLogEntry(change, Map.of(), Map.of(), false, false, false);
+  }
+
+  /** Its data are the values that the matching rows get. */
+  public static ChangeLogEntry bulk(Change change) {
+    return new ChangeLogEntry(
+        change, requireNonNull(change.bulk()).values(), Map.of(), false, false, true);
   }
 
   /** Leaves the values out, so that they cannot reach a log. */

@@ -1,5 +1,6 @@
 package dev.firn.warehouse.changelog;
 
+import dev.firn.change.BulkChange;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
@@ -64,12 +65,21 @@ public final class ChangeLogRow {
     this.columns = change.schema().columns();
     this.data = cells(entry.data());
     this.before = cells(entry.before());
-    this.key = entry.hasRowKey() ? key() : "";
+    BulkChange bulk = change.bulk();
+    if (bulk == null) {
+      this.key = entry.hasRowKey() ? key() : "";
+    } else {
+      this.key = BulkShape.of(bulk, change.schema()).text();
+    }
   }
 
   /** The row that stands for a record which was filtered out or set aside. */
   public static byte[] stub(long seq) {
-    return "{\"SEQ\":%s,\"OP\":\"%s\"}".formatted(seq, ChangeLog.STUB).getBytes(UTF_8);
+    return withoutContents(seq, ChangeLog.STUB);
+  }
+
+  public static byte[] withoutContents(long seq, String op) {
+    return "{\"SEQ\":%s,\"OP\":\"%s\"}".formatted(seq, op).getBytes(UTF_8);
   }
 
   /** The row as JSON, without as many of its largest values as keep it from landing. */
@@ -173,6 +183,9 @@ public final class ChangeLogRow {
       out.writeStringField("ROW_KEY", key);
       writeCells(out, "DATA", data);
       writeCells(out, "BEFORE", before);
+      if (change.bulk() != null) {
+        writeOperands(out, change.bulk());
+      }
       int overflows = 0;
       boolean lacksColumns = false;
       for (ChangeLogCell cell : data) {
@@ -197,6 +210,17 @@ public final class ChangeLogRow {
       lastTime = last;
     }
     return last.text();
+  }
+
+  /** Each column's array is inside another, as an overflow's text is, so that no view casts it. */
+  private void writeOperands(JsonGenerator out, BulkChange bulk) throws IOException {
+    out.writeObjectFieldStart("BEFORE");
+    for (var column : BulkShape.operands(bulk, change.schema()).entrySet()) {
+      out.writeArrayFieldStart(ChangeLog.cellName(column.getKey()));
+      out.writeArray(column.getValue().toArray(String[]::new), 0, column.getValue().size());
+      out.writeEndArray();
+    }
+    out.writeEndObject();
   }
 
   private void writeCells(JsonGenerator out, String field, @Nullable ChangeLogCell[] cells)

@@ -68,6 +68,7 @@ public final class PlainRowWriter {
     int present = data.count();
     boolean lacksColumns = present < types.length;
     if (op == Op.TRUNCATE
+        || op == Op.BULK
         || present == 0
         || (lacksColumns && op != Op.UPDATE && op != Op.DELETE)
         || change.json.length > LARGEST_CHANGE) {

@@ -1,5 +1,8 @@
 package dev.firn.warehouse.merge;
 
+import dev.firn.snowflake.sql.SnowflakeSession;
+import dev.firn.change.Op;
+import dev.firn.warehouse.changelog.BulkShape;
 import static java.util.stream.Collectors.joining;
 
 import dev.firn.snowflake.sql.Sql;
@@ -29,8 +32,22 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetCol
 
   private static final String IS_ROW = "OP IN ('c', 'u', 'd', 'r')";
 
-  /** What it found. */
-  public record Finding(ChangeLogRange range, KeyStatistics keys) {}
+  /**
+   * What it found.
+   *
+   * @param hasBulkChanges whether {@link #withBulkChanges} has yet to add them to the range
+   */
+  public record Finding(ChangeLogRange range, KeyStatistics keys, boolean hasBulkChanges) {
+    /** A query of its own, since there may be more of them than one value holds. */
+    public Finding withBulkChanges(ChangeLog log, SnowflakeSession session) throws SQLException {
+      List<BulkRecord> found =
+          session.query(
+              "SELECT SEQ, MIN(ROW_KEY) FROM %s AND OP = 'b' GROUP BY SEQ ORDER BY SEQ"
+                  .formatted(range.in(log)),
+              row -> new BulkRecord(row.getLong(1), Op.BULK, BulkShape.parse(row.getString(2))));
+      return new Finding(range.with(found), keys, false);
+    }
+  }
 
   /** One that finds the ranges of the layout's key too. */
   public static ChangeLogProbe bounding(ChangeLog log, ChangeLogRange range, TableLayout layout) {
@@ -63,7 +80,7 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetCol
     return """
         SELECT %1$s, f.*, o.* FROM (
           SELECT COUNT(DISTINCT SEQ) AS RECORDS, MAX(IFF(PARTIAL, 1, 0)) AS LACKS,
-            LISTAGG(IFF(OP = 't', SEQ, NULL), ',') AS TRUNCATIONS,
+            LISTAGG(IFF(OP = 't', SEQ, NULL), ',') AS TRUNCATIONS, MAX(IFF(OP = 'b', 1, 0)) AS BULK_CHANGES,
             SUM(IFF(%2$s, 1, 0)) AS LANDED, SUM(IFF(OP IN ('u', 'd'), 1, 0)) AS ALTERED,
             COUNT(DISTINCT IFF(%2$s, ROW_KEY, NULL)) AS TOUCHED,
             COUNT(DISTINCT IFF(OP = 'c', ROW_KEY, NULL)) AS CREATED,
@@ -113,6 +130,7 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetCol
             .distinct()
             .sorted()
             .toList();
+    boolean hasBulkChanges = row.getLong(column++) > 0;
     long landed = row.getLong(column++);
     long altered = row.getLong(column++);
     long touched = row.getLong(column++);
@@ -129,7 +147,7 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetCol
     }
     long approximations = row.getLong(column + 2 * MAX_RANGES + 1);
     long overflows = row.getLong(column + 2 * MAX_RANGES) - approximations;
-    boolean uncut = truncations.isEmpty();
+    boolean uncut = truncations.isEmpty() && !hasBulkChanges;
     return new Finding(
         new ChangeLogRange(
             range.after(),
@@ -138,12 +156,14 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetCol
             overflows,
             approximations,
             partial,
-            truncations),
+            truncations,
+ List.of()),
         new KeyStatistics(
             uncut && altered == 0 && touched == landed ? landed : 0,
             uncut && touched > 0 && created == touched,
             false,
-            ranges));
+            ranges),
+ hasBulkChanges);
   }
 
   private static String constant(TargetColumn slot, String text) {

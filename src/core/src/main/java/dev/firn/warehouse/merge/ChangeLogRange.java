@@ -14,6 +14,7 @@ import java.util.List;
  * @param approximations how many overflowed and leave an approximation
  * @param partial whether an update among them lacks a column
  * @param truncations the {@code seq} of each, in order
+ * @param bulkChanges in order
  */
 public record ChangeLogRange(
     long after,
@@ -22,11 +23,12 @@ public record ChangeLogRange(
     long overflows,
     long approximations,
     boolean partial,
-    List<Long> truncations) {
+    List<Long> truncations,
+    List<BulkRecord> bulkChanges) {
 
   /** A range that has not been probed, with the number of records that it must have. */
   public static ChangeLogRange expecting(long after, long through, long records) {
-    return new ChangeLogRange(after, through, records, 0, 0, false, List.of());
+    return new ChangeLogRange(after, through, records, 0, 0, false, List.of(), List.of());
   }
 
   /** All that follows the start of the table's last snapshot, or of the epoch if it had none. */
@@ -38,6 +40,11 @@ public record ChangeLogRange(
             baseline.startSeq(), checkpoint.seq(), table.records() - baseline.recordsBefore());
   }
 
+  ChangeLogRange with(List<BulkRecord> found) {
+    return new ChangeLogRange(
+        after, through, records, overflows, approximations, partial, truncations, found);
+  }
+
   /** What follows FROM to read its records. */
   String in(ChangeLog log) {
     return log.between(after, through);
@@ -47,6 +54,7 @@ public record ChangeLogRange(
   public ChangeLogRange upTo(long seq) {
     List<Long> earlier = truncations.stream().filter(at -> at <= seq).toList();
     return new ChangeLogRange(
-        after, Math.min(through, seq), records, overflows, approximations, partial, earlier);
+        after, Math.min(through, seq), records, overflows, approximations, partial, earlier,
+ bulkChanges.stream().filter(record -> record.seq() <= seq).toList());
   }
 }

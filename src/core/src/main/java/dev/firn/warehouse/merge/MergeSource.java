@@ -38,7 +38,7 @@ final class MergeSource {
   /** All of a range that follows the given {@code seq}, for a query about its keys. */
   static MergeSource of(
       ChangeLog log, TableLayout layout, ChangeLogRange range, long after, KeyStatistics keys) {
-    MergeSlice slice = new MergeSlice(range, after, range.through(), false, false, false);
+    MergeSlice slice = new MergeSlice(range, after, range.through(), false, false, false, 0);
     return new MergeSource(log.sqlName(), layout, slice, keys);
   }
 
@@ -121,7 +121,10 @@ final class MergeSource {
          LEFT JOIN (
             SELECT _FIRN_KEY, COUNT(*) AS COPIES FROM %s
             WHERE %s AND _FIRN_KEY IN (SELECT ROW_KEY FROM landed) GROUP BY _FIRN_KEY) n ON n._FIRN_KEY = l.ROW_KEY"""
-            .formatted(layout.target().sql(), layout.liveRow(""));
+            .formatted(
+                layout.target().sql(),
+                layout.liveRow("")
+                    + (slice.readSince() == 0 ? "" : " AND _FIRN_SEQ >= " + slice.readSince()));
     return """
         landed AS (
           SELECT SEQ AS LOGGED, IFF(OP = 'r', %s, SEQ) AS PLACE, OP, CHANGED_AT, TX, DATA, ROW_KEY

@@ -1,5 +1,8 @@
 package dev.firn.warehouse.merge;
 
+import dev.firn.change.Op;
+import java.util.Comparator;
+import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
@@ -83,7 +86,7 @@ public final class TableDml {
           .forEach(this::add);
     } else if (sweep != null && hadRows) {
       long start = sweep.startSeq();
-      remove(" AND (_FIRN_SEQ IS NULL OR _FIRN_SEQ < " + start + ")", start, "'d'", time);
+      remove(" AND " + BulkSql.untouchedSince(start), start, "'d'", time);
     }
     return statements;
   }
@@ -133,25 +136,53 @@ public final class TableDml {
     if (range.records() == 0) {
       return;
     }
-    List<Long> truncations = range.truncations();
-    boolean replica = layout.mode() == TableMode.REPLICA;
     long after = range.after();
-    // A replica keeps nothing from before the last one.
-    int first = replica ? Math.max(0, truncations.size() - 1) : 0;
-    for (long truncation : truncations.subList(first, truncations.size())) {
-      if (!replica) {
-        merge(keyed, slice(range, after, truncation, true, startsWithSnapshot), keys);
+    boolean fromZero = empty || (startsWithSnapshot && !hasSnapshotRows);
+    for (BulkRecord cut : cuts(range)) {
+      boolean truncates = cut.op() == Op.TRUNCATE;
+      boolean clears = truncates && layout.mode() == TableMode.REPLICA;
+      boolean mayHaveRows = after == range.after() || cut.seq() > after + 1;
+      if (!clears && mayHaveRows) {
+        merge(keyed, slice(range, after, cut.seq(), truncates, startsWithSnapshot, fromZero), keys);
       }
-      String time = "(SELECT MAX(CHANGED_AT) FROM %s WHERE SEQ = %s)";
-      remove("", truncation, "'t'", time.formatted(log.sqlName(), truncation));
-      empty = replica;
-      after = truncation;
+      apply(cut);
+      empty = clears;
+      fromZero = truncates;
+      after = cut.seq();
     }
-    merge(keyed, slice(range, after, range.through(), false, startsWithSnapshot), keys);
+    merge(keyed, slice(range, after, range.through(), false, startsWithSnapshot, fromZero), keys);
+    if (layout.mode() == TableMode.HISTORY && !range.bulkChanges().isEmpty()) {
+      add(BulkSql.deleteUncommittedVersions(log, layout, range));
+    }
   }
 
-  private MergeSlice slice(
-      ChangeLogRange range, long after, long through, boolean truncated, boolean atSnapshot) {
+  /** In order. One that the table cannot follow gets here only if a snapshot comes after it. */
+  private List<BulkRecord> cuts(ChangeLogRange range) {
+    // A replica keeps nothing from before the last truncation.
+    long first =
+        layout.mode() == TableMode.REPLICA
+            ? range.truncations().stream().reduce(0L, Math::max)
+            : 0;
+    return Stream.concat(
+            range.truncations().stream().map(BulkRecord::truncation), range.bulkChanges().stream())
+        .filter(cut -> cut.seq() >= first && cut.obstacle(layout) == null)
+        .sorted(Comparator.comparingLong(BulkRecord::seq))
+        .toList();
+  }
+
+  private void apply(BulkRecord record) {
+    BulkSql sql = new BulkSql(log, layout, record);
+    if (record.op() == Op.TRUNCATE) {
+      remove("", record.seq(), "'t'", sql.time());
+    } else if (sql.removes()) {
+      remove(" AND " + sql.condition(), record.seq(), "'d'", sql.time());
+    } else {
+      sql.redefinition().ifPresent(this::add);
+    }
+  }
+
+  private static MergeSlice slice(
+      ChangeLogRange range, long after, long through, boolean truncated, boolean atSnapshot, boolean fromZero) {
     boolean first = after == range.after();
     return new MergeSlice(
         range,
@@ -159,7 +190,8 @@ public final class TableDml {
         through,
         truncated,
         first && atSnapshot,
-        empty || !first || (atSnapshot && !hasSnapshotRows));
+        fromZero,
+        atSnapshot && !first ? range.after() : 0);
   }
 
   private void merge(TableLayout keyed, MergeSlice slice, KeyStatistics keys) {

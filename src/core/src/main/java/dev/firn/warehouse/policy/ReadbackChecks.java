@@ -1,5 +1,6 @@
 package dev.firn.warehouse.policy;
 
+import dev.firn.warehouse.merge.BulkRecord;
 import dev.firn.warehouse.SnowflakeTypes;
 import dev.firn.warehouse.TransactionStep;
 import dev.firn.warehouse.changelog.ChangeLog;
@@ -27,9 +28,16 @@ public final class ReadbackChecks {
     StringJoiner differs = new StringJoiner(" OR ", "(", ")");
     for (TargetColumn slot : layout.slots().stream().filter(TargetColumn::live).toList()) {
       String cell = slot.cell("l.DATA");
+      // An earlier record's value may have been replaced in place.
+      long replaced =
+          range.bulkChanges().stream()
+              .filter(record -> record.sets(slot))
+              .mapToLong(BulkRecord::seq)
+              .max()
+              .orElse(0);
       differs.add(
-          "(%s IS NOT NULL AND NOT EQUAL_NULL(t.%s, %s))"
-              .formatted(cell, slot.sql(), SnowflakeTypes.value(slot.type(), cell)));
+          "(%s%s IS NOT NULL AND NOT EQUAL_NULL(t.%s, %s))"
+              .formatted(replaced == 0 ? "" : "l.SEQ > " + replaced + " AND ", cell, slot.sql(), SnowflakeTypes.value(slot.type(), cell)));
     }
     return TransactionStep.requiring(
         "(SELECT COUNT(*) FROM %s t JOIN %s l ON t._FIRN_SEQ = l.SEQ WHERE %s AND l.OP IN ('c', 'u', 'r') AND %s) = 0"
