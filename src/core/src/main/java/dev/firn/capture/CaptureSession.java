@@ -7,6 +7,7 @@ import dev.firn.capture.schema.TableDefinitionHandler;
 import dev.firn.capture.schema.UnmatchedNameGuard;
 import dev.firn.capture.snapshot.ChunkBacklog;
 import dev.firn.capture.snapshot.SnapshotCoordinator;
+import dev.firn.capture.state.BulkChangeRules;
 import dev.firn.capture.state.CaptureContext;
 import dev.firn.capture.state.CaptureStore;
 import dev.firn.capture.state.CapturedTable;
@@ -68,6 +69,7 @@ final class CaptureSession implements AutoCloseable {
     backlog =
         new ChunkBacklog(
             store, context.settings().snapshots().bufferBytes(), InstantSource.system());
+    BulkChangeRules bulkRules = new BulkChangeRules(context, controlTopic);
     snapshots = new SnapshotCoordinator(context, stream, state, backlog);
     requests = new CaptureRequestHandler(controlTopic, stream, state, snapshots);
     BatchTransformer transformer = new BatchTransformer(context.isLogOnly(), state, snapshots);
@@ -78,6 +80,7 @@ final class CaptureSession implements AutoCloseable {
             state,
             snapshots,
             definitions,
+            bulkRules,
             new RenameHandler(context, state, snapshots, definitions));
     steps =
         new CaptureSteps(

@@ -3,13 +3,16 @@ package dev.firn.capture;
 import dev.firn.capture.schema.RenameHandler;
 import dev.firn.capture.schema.TableDefinitionHandler;
 import dev.firn.capture.snapshot.SnapshotCoordinator;
+import dev.firn.capture.state.BulkChangeRules;
 import dev.firn.capture.state.CaptureInput;
 import dev.firn.capture.state.CapturedTable;
 import dev.firn.capture.state.PendingCaptureState;
 import dev.firn.capture.steps.CaptureBatch;
+import dev.firn.change.BulkChange;
 import dev.firn.change.Change;
 import dev.firn.change.Op;
 import dev.firn.change.TableSchema;
+import dev.firn.source.ReadExtent;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceEvent.RowChanged;
 import java.util.ArrayList;
@@ -25,6 +28,7 @@ final class ChangeSequencer {
   private final PendingCaptureState state;
   private final SnapshotCoordinator snapshots;
   private final TableDefinitionHandler definitions;
+  private final BulkChangeRules bulkRules;
   private final RenameHandler renames;
   private final TransientDuplicateKeys duplicateKeys = new TransientDuplicateKeys();
 
@@ -32,10 +36,12 @@ final class ChangeSequencer {
       PendingCaptureState state,
       SnapshotCoordinator snapshots,
       TableDefinitionHandler definitions,
+      BulkChangeRules bulkRules,
       RenameHandler renames) {
     this.state = state;
     this.snapshots = snapshots;
     this.definitions = definitions;
+    this.bulkRules = bulkRules;
     this.renames = renames;
   }
 
@@ -46,6 +52,7 @@ final class ChangeSequencer {
         announced.add(defined);
       }
     }
+    bulkRules.beginBatch();
     definitions.beginBatch(announced);
     CaptureBatch.Sequenced batch = new CaptureBatch.Sequenced(new ArrayList<>(events.size()));
     for (SourceEvent event : events) {
@@ -75,10 +82,28 @@ final class ChangeSequencer {
       snapshots.startOver(table);
       batch.changes.add(state.nextChange(table, Op.TRUNCATE, truncated.origin(), null, null));
     } else if (event instanceof SourceEvent.BulkChanged bulk) {
-      snapshots.cancel(table);
-      table.requireReload(bulk.cause());
+      addBulk(table, bulk, batch);
     } else if (event instanceof SourceEvent.SnapshotNeeded stale) {
       snapshots.request(table, stale.reason(), stale.extent());
+    }
+  }
+
+  private void addBulk(
+      CapturedTable table, SourceEvent.BulkChanged event, CaptureBatch.Sequenced batch) {
+    BulkChange change = BulkChangeRules.narrowed(table, event.change());
+    if (change.kind() != BulkChange.Kind.REMOVE && change.values().isEmpty()) {
+      return;
+    }
+    String obstacle = bulkRules.reasonToRead(table, change);
+    if (obstacle == null) {
+      // Rows that are on their way may be from before it. The read goes on from its last range.
+      snapshots.cancel(table);
+      batch.changes.add(state.nextBulk(table, event.origin(), change));
+    } else if (change.kind() == BulkChange.Kind.REDEFINE) {
+      ReadExtent columns = new ReadExtent.Columns(change.values().keySet());
+      snapshots.request(table, event.cause() + ", and " + obstacle, columns);
+    } else {
+      table.markStale(event.cause() + ", and " + obstacle);
     }
   }
 

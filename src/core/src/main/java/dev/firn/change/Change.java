@@ -41,7 +41,6 @@ public record Change(
     return op == Op.TRUNCATE || op == Op.BULK;
   }
 
-
   /** The row that the change is about: what a delete removed, or what anything else left. */
   public Map<String, @Nullable Object> row() {
     Map<String, @Nullable Object> row = op == Op.DELETE ? before : after;

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param staleSince while Kafka is known to lack some of its changes, the source time up to which
  *     it has them all
  * @param lostVersions null if Kafka has had every version of its rows since its first load
+ * @param lastBulkSeq the {@code seq} of its last {@link BulkChange}, or 0
  */
 public record TableState(
     TableId table,
@@ -41,7 +42,8 @@ public record TableState(
     @Nullable Instant staleSince,
     @Nullable LostVersions lostVersions,
     ChunkTally chunks,
-    PartialReadProgress partialReads) {
+    PartialReadProgress partialReads,
+    long lastBulkSeq) {
   /**
    * How far capture has come with the reads of only some of a table's columns or rows. Their
    * records are applied like changes: they are no baseline, and remove rows by a {@link
@@ -89,7 +91,8 @@ public record TableState(
         staleSince,
         lostVersions,
         later.chunks,
-        partialReads);
+        partialReads,
+        lastBulkSeq);
   }
 
   /**
@@ -116,6 +119,7 @@ public record TableState(
         staleSince,
         lostVersions,
         name.chunks,
-        partialReads);
+        partialReads,
+        lastBulkSeq);
   }
 }

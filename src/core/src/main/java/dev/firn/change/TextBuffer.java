@@ -3,6 +3,8 @@ package dev.firn.change;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
+import dev.firn.change.scalar.ByteSearch;
+import dev.firn.change.scalar.Utf8Text;
 import java.io.OutputStream;
 import java.util.Arrays;
 

@@ -1,12 +1,12 @@
 package dev.firn.kamelet;
 
-import dev.firn.buffer.control.RowReaders;
 import dev.firn.buffer.ChangeTopicScan;
 import dev.firn.buffer.ChunkTopicReader;
 import dev.firn.buffer.PipelineCluster;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.control.ChunkReaders;
 import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.RowReaders;
 import dev.firn.buffer.format.ChangeEncoder;
 import dev.firn.buffer.format.ChunkMarker;
 import dev.firn.buffer.format.RecordFormat;
@@ -116,7 +116,10 @@ final class ChangeRecordMapper implements RecordMessageMapper {
                         == record.partition());
   }
 
-  /** For a group that began too late to get the rows of the record at this seq. A later snapshot will do as well. */
+  /**
+   * For a group that began too late to get the rows of the record at this seq. A later snapshot
+   * will do as well.
+   */
   private void readAgain(TableId id, long seq) {
     TableState table = buffer.state().tableStates().get(id);
     TableSnapshot latest =

@@ -1,30 +1,32 @@
 package dev.firn.load;
 
-import java.util.Map;
-import java.util.function.Supplier;
-import dev.firn.change.TableState;
-import java.util.List;
-import java.util.Set;
-import java.util.HashSet;
-import java.util.Optional;
-import java.util.Collection;
-import java.util.function.Predicate;
-import java.util.function.Function;
-import java.util.concurrent.ConcurrentHashMap;
 import dev.firn.buffer.ChangeTopicScan;
-import dev.firn.change.TableId;
-import dev.firn.snowflake.Append;
-import dev.firn.warehouse.kind.TargetKind;
 import dev.firn.buffer.control.ChunkReaders;
+import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.control.RowReaders;
 import dev.firn.change.Change;
-import dev.firn.warehouse.changelog.ChangeLogRow;
-import dev.firn.warehouse.changelog.ChangeLogEntry;
 import dev.firn.change.Op;
-import dev.firn.buffer.control.ControlTopic;
+import dev.firn.change.TableId;
+import dev.firn.change.TableState;
+import dev.firn.snowflake.Append;
+import dev.firn.warehouse.changelog.ChangeLogEntry;
+import dev.firn.warehouse.changelog.ChangeLogRow;
+import dev.firn.warehouse.kind.TargetKind;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
 /**
  * Makes the log's rows of the records that are about many rows. Those pass through no step of the
- * route, so where a table needs each row they land without their contents, and apply has it read again.
+ * route, so where a table needs each row they land without their contents, and apply has it read
+ * again.
  */
 final class BulkRecordMapper {
   private final RowReaders readers;

@@ -1,12 +1,12 @@
 package dev.firn.load;
 
-import dev.firn.buffer.format.RecordFormat;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.DeadLetter;
 import dev.firn.buffer.format.ChunkMarker;
 import dev.firn.buffer.format.EnvelopeReader;
+import dev.firn.buffer.format.RecordFormat;
 import dev.firn.change.Change;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
@@ -71,7 +71,9 @@ final class LoadRecord {
     this.decoding = decoding;
     this.marker = decoding == null || seq == 0 ? null : ChunkMarker.of(consumed);
     this.isBulk =
- decoding != null && seq != 0 && RecordFormat.isOfKind(consumed.headers(), RecordFormat.BULK);
+        decoding != null
+            && seq != 0
+            && RecordFormat.isOfKind(consumed.headers(), RecordFormat.BULK);
     this.hasNullOverflow = marker != null && marker.nullOverflow();
   }
 

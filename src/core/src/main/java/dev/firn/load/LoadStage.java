@@ -1,6 +1,5 @@
 package dev.firn.load;
 
-import dev.firn.warehouse.kind.TargetKind;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.state.CapturePosition;
 import dev.firn.change.TableId;
@@ -8,6 +7,7 @@ import dev.firn.config.Settings;
 import dev.firn.config.TableMode;
 import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.snowflake.sql.SnowflakeSessionPool;
+import dev.firn.warehouse.kind.TargetKind;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -81,7 +81,7 @@ public final class LoadStage implements AutoCloseable {
                 camel -> {
                   stager.register();
                   userSteps.beginAfterRestart(camel);
-bulkRecords.declareAtStart(buffer.state()::tableStates);
+                  bulkRecords.declareAtStart(buffer.state()::tableStates);
                 });
     beans.put("clients-" + source, clients);
     beans.put("load-" + source, supervisor);

@@ -119,7 +119,8 @@ public final class ApplyStepFixture implements CaptureState {
         null,
         null,
         ChunkTally.NONE,
-        PartialReadProgress.NONE);
+        PartialReadProgress.NONE,
+        0);
   }
 
   /** Makes a checkpoint of the tables capture's newest. */

@@ -1,6 +1,5 @@
 package dev.firn.load;
 
-import dev.firn.warehouse.kind.TargetKind;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -27,6 +26,7 @@ import dev.firn.kafka.SourceTopics;
 import dev.firn.snowflake.Append;
 import dev.firn.transform.TransformHooks;
 import dev.firn.warehouse.changelog.ChangeLog;
+import dev.firn.warehouse.kind.TargetKind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -422,7 +422,11 @@ class LoadRouteTest {
             resolver,
             userSteps,
             new PlainRecordMapper(table -> !builtIn, 8),
-            new BulkRecordMapper(new InMemoryControlTopic(), Optional.empty(), table -> TargetKind.MERGED_TABLE, table -> !builtIn),
+            new BulkRecordMapper(
+                new InMemoryControlTopic(),
+                Optional.empty(),
+                table -> TargetKind.MERGED_TABLE,
+                table -> !builtIn),
             sender,
             table -> ChangeLog.of("firn", table),
             landedOffsets,

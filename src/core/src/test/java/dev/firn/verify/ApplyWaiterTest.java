@@ -39,7 +39,8 @@ class ApplyWaiterTest {
             null,
             null,
             ChunkTally.NONE,
-            PartialReadProgress.NONE);
+            PartialReadProgress.NONE,
+            0);
     AppliedTable applied =
         new AppliedTable(
             ID, List.of(), Map.of(), watermark, 4, null, 0, held, null, false, false, null, null);

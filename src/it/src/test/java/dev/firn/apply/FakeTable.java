@@ -2,6 +2,7 @@ package dev.firn.apply;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.firn.change.BulkChange;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.Change;
 import dev.firn.change.ChangeOrigin;
@@ -64,6 +65,7 @@ public final class FakeTable {
   private int lastColumnId;
   private long records;
   private long stubs;
+  private long lastBulkSeq;
   private ChunkTally tally = ChunkTally.NONE;
   private CapturePhase phase = CapturePhase.STREAMING;
   private @Nullable String note;
@@ -98,7 +100,8 @@ public final class FakeTable {
         staleSince,
         null,
         tally,
-        partialReads);
+        partialReads,
+        lastBulkSeq);
   }
 
   TableSchema schema() {
@@ -164,6 +167,18 @@ public final class FakeTable {
 
   void truncate() {
     send(Op.TRUNCATE, capture.origin());
+  }
+
+  public void bulk(BulkChange bulk) {
+    lastBulkSeq = capture.nextSeq();
+    Change change = Change.of(schema(), lastBulkSeq, capture.origin(), bulk);
+    count(lastBulkSeq, new ChangeLogRow(ChangeLogEntry.bulk(change)).json(json -> true));
+  }
+
+  /** As a loader with steps lands one. */
+  void bulkWithoutContents() {
+    lastBulkSeq = capture.nextSeq();
+    count(lastBulkSeq, ChangeLogRow.withoutContents(lastBulkSeq, Op.BULK.letter()));
   }
 
   public void read(@Nullable Object... row) {

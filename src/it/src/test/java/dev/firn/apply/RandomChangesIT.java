@@ -51,6 +51,8 @@ class RandomChangesIT {
           List.of(
               new RandomSource(fixture.capture.table("keyed"), true, random),
               new RandomSource(fixture.capture.table("keyless"), false, random));
+      boolean isMerged = mode != TableMode.LOG && !METHOD.equals("dynamic-table");
+      sources.forEach(source -> source.takesBulkChanges = isMerged);
       if (random.nextInt(4) == 0) {
         fixture.applyAll();
       } else {
@@ -105,7 +107,7 @@ class RandomChangesIT {
   }
 
   private static void check(ApplyFixture fixture, TableMode mode, RandomSource source) {
-    source.isApplied = true;
+    source.noteApplied();
     AppliedTable applied = fixture.applied(source.table);
     String table = QualifiedName.of(applied.target()).sql();
     if (mode == TableMode.LOG) {

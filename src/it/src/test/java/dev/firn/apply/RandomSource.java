@@ -5,11 +5,14 @@ import static dev.firn.apply.FakeTable.INTEGER;
 import static dev.firn.apply.FakeTable.TEXT;
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.change.BulkChange;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.Column;
+import dev.firn.change.RowFilter;
 import dev.firn.change.ValueType;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -19,6 +22,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,6 +56,11 @@ final class RandomSource {
   /** The ids of the columns that a read has yet to fill, while the others keep up. */
   final Set<Integer> unfilled = new HashSet<>();
 
+  boolean takesBulkChanges;
+
+  /** The columns that the warehouse has, and so can test even if they are then dropped. */
+  private final Set<Integer> appliedIds = new HashSet<>();
+
   private final Random random;
   private final Deque<List<@Nullable Object>> unread = new ArrayDeque<>();
   private boolean reading;
@@ -75,6 +84,11 @@ final class RandomSource {
     }
     beginSnapshot(true);
     isApplied = false;
+  }
+
+  void noteApplied() {
+    isApplied = true;
+    extras().forEach(column -> appliedIds.add(column.id()));
   }
 
   boolean isLoading() {
@@ -169,6 +183,8 @@ final class RandomSource {
         rows.clear();
       } else if (choice == 1) {
         table.filtered();
+      } else if (choice > 25 && takesBulkChanges) {
+        changeInBulk(id);
       } else if (old == null || (keyless() && choice < 20)) {
         insert(id);
       } else if (keyless() || choice < 10) {
@@ -183,6 +199,37 @@ final class RandomSource {
         .map(row -> (Long) requireNonNull(row.get(N)))
         .filter(n -> n > before)
         .forEach(versions::add);
+  }
+
+  private void changeInBulk(long id) {
+    List<Column> testable =
+        extras().stream()
+            .filter(column -> appliedIds.contains(column.id()) && !unfilled.contains(column.id()))
+            .filter(column -> List.of(TEXT, INTEGER).contains(column.type()) && !loading)
+            .toList();
+    RowFilter inRange = new RowFilter.Range("id", id, id + 2);
+    Predicate<List<@Nullable Object>> isInRange = row -> List.of(id, id + 1).contains(row.get(ID));
+    if (testable.isEmpty()) {
+      rows.removeIf(isInRange);
+      table.bulk(BulkChange.remove(inRange));
+      return;
+    }
+    Column column = testable.get(random.nextInt(testable.size()));
+    int place = table.schema().columns().indexOf(column);
+    Object old = value(column.type());
+    RowFilter has =
+        old == null
+            ? new RowFilter.IsNull(column.name())
+            : new RowFilter.Equals(column.name(), old);
+    Predicate<List<@Nullable Object>> hasIt = row -> Objects.equals(row.get(place), old);
+    if (keyless() || random.nextBoolean()) {
+      rows.removeIf(isInRange.and(hasIt.negate()));
+      table.bulk(BulkChange.remove(new RowFilter.And(List.of(inRange, new RowFilter.Not(has)))));
+    } else {
+      Object next = value(column.type());
+      rows.stream().filter(hasIt).forEach(row -> row.set(place, next));
+      table.bulk(BulkChange.redefine(has, Collections.singletonMap(column.name(), next)));
+    }
   }
 
   private void insert(long id) {
@@ -233,6 +280,11 @@ final class RandomSource {
       table.add(table.schema().column(name).isPresent() ? "d" + names++ : name, type);
       rows.forEach(row -> row.add(initial));
       reload = initial != null;
+      if (reload && takesBulkChanges && !keyless() && random.nextInt(3) > 0) {
+        List<String> all = table.define().schema().columnNames();
+        table.bulk(BulkChange.redefine(RowFilter.all(), Map.of(all.get(all.size() - 1), initial)));
+        return;
+      }
     } else if (choice < 5) {
       table.drop(column.name());
       rows.forEach(row -> row.remove(place));

@@ -160,6 +160,7 @@ public final class ChangeLogCheck {
   private @Nullable ApplyWindow checkSize(ApplySession session, Round round, TableState table)
       throws SQLException {
     TableId id = table.table();
+    BulkChangeCheck.requireNone(table, resolver.kind(id), appliedState.applied(id).watermark());
     if (resolver.kind(id).isRefreshed() && wakesAWarehouse(round, table)) {
       // The loader makes no log for a table that has never had a row.
       ChangeLog log = resolver.log(id);

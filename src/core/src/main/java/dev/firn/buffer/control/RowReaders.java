@@ -1,13 +1,14 @@
 package dev.firn.buffer.control;
 
-import java.util.Map;
-import java.util.HashMap;
-import java.util.Optional;
-import java.util.Collection;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import dev.firn.change.TableId;
 import dev.firn.config.syntax.NamePattern;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The destinations and kamelets' groups that cannot follow a {@link dev.firn.change.BulkChange}.
  * Capture reads their tables instead.

@@ -1,15 +1,14 @@
 package dev.firn.buffer.format;
 
-import java.util.ArrayList;
 import dev.firn.change.ApproximateValue;
 import dev.firn.change.Change;
 import dev.firn.change.MissingValue;
-import dev.firn.change.Op;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TextBuffer;
 import dev.firn.config.properties.SettingsException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -71,8 +70,7 @@ public final class ChangeEncoder {
         value = value(change, table, topic);
       }
       int partition = partitions == 1 ? 0 : partition(change, key, partitions);
-      List<Header> headers =
-          new ArrayList<>(change.bulk() == null ? ROW_STAMP : BULK_STAMP);
+      List<Header> headers = new ArrayList<>(change.bulk() == null ? ROW_STAMP : BULK_STAMP);
       headers.add(RecordFormat.header(RecordFormat.SEQ_HEADER, change.seq()));
       headers.add(table.schemaHeader());
       return new ProducerRecord<>(topic, partition, key, value, headers);

@@ -1,11 +1,11 @@
 package dev.firn.buffer.format;
 
-import dev.firn.change.BulkChange;
 import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.firn.change.ApproximateValue;
 import dev.firn.change.ArrayRow;
+import dev.firn.change.BulkChange;
 import dev.firn.change.Change;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.MissingValue;

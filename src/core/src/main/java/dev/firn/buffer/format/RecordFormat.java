@@ -105,7 +105,11 @@ public final class RecordFormat {
   public static void requireKnownVersion(Headers headers, String topic) {
     long version = number(headers, VERSION_HEADER);
     long known =
-        version > VERSION && (headers.lastHeader(CHUNK_HEADER) != null || headers.lastHeader(KIND_HEADER) != null) ? MARKER_VERSION : VERSION;
+        version > VERSION
+                && (headers.lastHeader(CHUNK_HEADER) != null
+                    || headers.lastHeader(KIND_HEADER) != null)
+            ? MARKER_VERSION
+            : VERSION;
     if (version > known) {
       throw new SettingsException(NewerFormat.refusalOfRecords(topic, version, known));
     }

@@ -2,7 +2,7 @@ package dev.firn.buffer.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.firn.change.Utf8Text;
+import dev.firn.change.scalar.Utf8Text;
 import org.jspecify.annotations.Nullable;
 
 /** Reads text strictly: a {@code String} would replace the bytes that are not UTF-8. */

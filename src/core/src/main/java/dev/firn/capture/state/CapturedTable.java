@@ -49,6 +49,7 @@ public final class CapturedTable {
   private @Nullable String awaitedReader;
 
   private long records;
+  private long lastBulkSeq;
   private ChunkTally chunks;
   private boolean gathersReads;
   private @Nullable TableSnapshot running;
@@ -81,6 +82,7 @@ public final class CapturedTable {
             entry.hiddenColumns(),
             entry.stepped());
     this.records = state.records();
+    this.lastBulkSeq = state.lastBulkSeq();
     this.chunks = state.chunks();
     this.running = state.running();
     this.baseline = state.baseline();
@@ -106,7 +108,8 @@ public final class CapturedTable {
             missing.staleSince(),
             missing.lostVersions(),
             chunks,
-            partialReads.progress());
+            partialReads.progress(),
+            lastBulkSeq);
     return new StoredTable(
         state,
         stale,
@@ -245,6 +248,11 @@ public final class CapturedTable {
   public void count(int partition, long seq) {
     records++;
     lastSeqs[partition] = seq;
+    owner.markChanged(this);
+  }
+
+  void noteBulkChange(long seq) {
+    lastBulkSeq = seq;
     owner.markChanged(this);
   }
 

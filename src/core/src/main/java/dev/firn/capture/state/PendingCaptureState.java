@@ -10,6 +10,7 @@ import dev.firn.buffer.state.CaptureStateUpdate;
 import dev.firn.buffer.state.RenameNotes;
 import dev.firn.buffer.state.StateTopic;
 import dev.firn.buffer.state.StoredTable;
+import dev.firn.change.BulkChange;
 import dev.firn.change.Change;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.ChunkTally;
@@ -160,6 +161,12 @@ public final class PendingCaptureState {
     return new Change(input.schema(), first, op, origin, before, after);
   }
 
+  /** Numbers one that {@link BulkChangeRules} allows. */
+  public Change nextBulk(CapturedTable table, ChangeOrigin origin, BulkChange change) {
+    table.noteBulkChange(nextSeq());
+    return Change.of(table.input().schema(), seq, origin, change);
+  }
+
   /** Numbers a chunk's rows. */
   public NumberedChunk nextChunk(TableSchema schema, Instant time, Chunk chunk) {
     NumberedChunk numbered = new NumberedChunk(schema, seq + 1, time, chunk);
@@ -219,7 +226,8 @@ public final class PendingCaptureState {
             null,
             null,
             ChunkTally.NONE,
-            PartialReadProgress.NONE);
+            PartialReadProgress.NONE,
+            0);
     return restore(new StoredTable(state, false, Map.of(), null, Map.of(), List.of()));
   }
 

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What a stretch of the log does to some columns of one table, after each of its changes. */
@@ -41,6 +42,12 @@ final class LaterChanges {
       } else if (event instanceof SourceEvent.TableDefined
           || (event instanceof SourceEvent.TableRemoved removed && removed.renamedTo() != null)) {
         lastRedefined = index;
+      } else if (event instanceof SourceEvent.BulkChanged bulk) {
+        // It brings no successor for a value that it leaves alone.
+        Set<String> set = bulk.change().values().keySet();
+        if (table.columns().stream().anyMatch(column -> set.contains(column.name()))) {
+          lastRedefined = index;
+        }
       } else {
         lastReplaced = index;
       }

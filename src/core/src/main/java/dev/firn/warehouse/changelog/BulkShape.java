@@ -1,20 +1,22 @@
 package dev.firn.warehouse.changelog;
 
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.firn.change.BulkChange;
+import dev.firn.change.Column;
+import dev.firn.change.RowFilter;
+import dev.firn.change.TableSchema;
+import dev.firn.change.ValueType;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.ArrayList;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
-import dev.firn.change.BulkChange;
-import dev.firn.change.TableSchema;
-import dev.firn.change.Column;
-import dev.firn.change.ValueType;
-import dev.firn.change.RowFilter;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.core.JsonProcessingException;
 import org.apache.commons.io.function.Uncheck;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A {@link BulkChange} without its values, which stay in the cells of its row in the change log. It
  * is that row's {@code ROW_KEY}, as JSON. Part of a stored format.
@@ -25,7 +27,10 @@ import static java.util.Objects.requireNonNull;
  * @param set the ids of the columns whose cells are in {@code DATA}
  */
 public record BulkShape(
-    BulkChange.Kind kind, RowFilter filter, Map<Integer, ValueType.Kind> tested, List<Integer> set) {
+    BulkChange.Kind kind,
+    RowFilter filter,
+    Map<Integer, ValueType.Kind> tested,
+    List<Integer> set) {
   private static final ObjectMapper JSON = new ObjectMapper();
 
   static BulkShape of(BulkChange change, TableSchema schema) {
@@ -84,7 +89,8 @@ public record BulkShape(
     return filter;
   }
 
-  private static RowFilter withPlaces(RowFilter.OnColumn test, String id, UnaryOperator<Object> place) {
+  private static RowFilter withPlaces(
+      RowFilter.OnColumn test, String id, UnaryOperator<Object> place) {
     if (test instanceof RowFilter.Equals equals) {
       return new RowFilter.Equals(id, place.apply(equals.value()));
     } else if (test instanceof RowFilter.Range range) {

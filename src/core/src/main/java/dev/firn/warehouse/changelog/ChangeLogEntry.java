@@ -1,6 +1,7 @@
 package dev.firn.warehouse.changelog;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.firn.change.Change;
 import dev.firn.change.Column;
 import java.util.HashMap;

@@ -1,12 +1,12 @@
 package dev.firn.warehouse.changelog;
 
-import dev.firn.change.BulkChange;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.io.SerializedString;
 import com.fasterxml.jackson.core.util.ByteArrayBuilder;
+import dev.firn.change.BulkChange;
 import dev.firn.change.Change;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Column;

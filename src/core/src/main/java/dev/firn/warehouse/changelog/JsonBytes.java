@@ -2,9 +2,9 @@ package dev.firn.warehouse.changelog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.firn.change.ByteSearch;
-import dev.firn.change.Utf8Text;
+import dev.firn.change.scalar.ByteSearch;
 import dev.firn.change.scalar.DecimalText;
+import dev.firn.change.scalar.Utf8Text;
 
 /** Finds the ends of JSON's strings and numbers in UTF-8, without making an object of them. */
 public final class JsonBytes {

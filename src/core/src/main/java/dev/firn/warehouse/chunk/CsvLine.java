@@ -2,7 +2,7 @@ package dev.firn.warehouse.chunk;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.firn.change.ByteSearch;
+import dev.firn.change.scalar.ByteSearch;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 

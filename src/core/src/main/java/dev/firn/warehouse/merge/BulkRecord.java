@@ -1,14 +1,16 @@
 package dev.firn.warehouse.merge;
 
+import dev.firn.change.BulkChange;
+import dev.firn.change.Op;
+import dev.firn.change.RowFilter;
+import dev.firn.warehouse.SnowflakeTypes;
+import dev.firn.warehouse.changelog.BulkShape;
+import dev.firn.warehouse.layout.TableLayout;
+import dev.firn.warehouse.layout.TargetColumn;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import dev.firn.warehouse.changelog.BulkShape;
-import dev.firn.change.Op;
-import dev.firn.change.BulkChange;
-import dev.firn.change.RowFilter;
-import dev.firn.warehouse.layout.TableLayout;
-import dev.firn.warehouse.layout.TargetColumn;
+
 /**
  * A record of a change log that is about many rows, and so cuts its range in two.
  *
@@ -36,8 +38,14 @@ public record BulkRecord(long seq, Op op, @Nullable BulkShape shape) {
                     layout
                         .slot(tested.getKey())
                         .filter(slot -> slot.type().kind() == tested.getValue())
+                        .filter(BulkRecord::keepsOverflows)
                         .isPresent());
     return comparable ? null : "a column that tells which they are has changed since";
+  }
+
+  /** One that is about to be dropped has lost them. */
+  private static boolean keepsOverflows(TargetColumn slot) {
+    return slot.overflowKey() != null || !SnowflakeTypes.overflowsAsKey(slot.type());
   }
 
   public boolean sets(TargetColumn slot) {

@@ -1,19 +1,21 @@
 package dev.firn.warehouse.merge;
 
-import java.util.List;
-import java.util.Map;
-import java.util.LinkedHashMap;
-import java.util.Optional;
-import dev.firn.warehouse.changelog.BulkShape;
-import dev.firn.warehouse.layout.TableLayout;
-import dev.firn.warehouse.layout.TargetColumn;
-import dev.firn.warehouse.layout.MetadataColumn;
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.change.BulkChange;
+import dev.firn.change.RowFilter;
 import dev.firn.change.ValueType;
 import dev.firn.warehouse.SnowflakeTypes;
-import dev.firn.change.BulkChange;
+import dev.firn.warehouse.changelog.BulkShape;
 import dev.firn.warehouse.changelog.ChangeLog;
-import dev.firn.change.RowFilter;
-import static java.util.Objects.requireNonNull;
+import dev.firn.warehouse.layout.MetadataColumn;
+import dev.firn.warehouse.layout.TableLayout;
+import dev.firn.warehouse.layout.TargetColumn;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
 /**
  * The SQL for one {@link BulkRecord} that the layout can follow. Its values come from the change
  * log, so that the query history shows none.
@@ -127,12 +129,14 @@ record BulkSql(ChangeLog log, TableLayout layout, BulkRecord record) {
   }
 
   private static String overflow(TargetColumn slot) {
-    return "CAST(%s AS VARCHAR)".formatted(slot.overflowKey() == null ? "NULL" : slot.overflowVariant());
+    return "CAST(%s AS VARCHAR)"
+        .formatted(slot.overflowKey() == null ? "NULL" : slot.overflowVariant());
   }
 
   /** The record may have landed twice. */
   private String logged(String expression) {
-    return "(SELECT MAX(%s) FROM %s WHERE SEQ = %s)".formatted(expression, log.sqlName(), record.seq());
+    return "(SELECT MAX(%s) FROM %s WHERE SEQ = %s)"
+        .formatted(expression, log.sqlName(), record.seq());
   }
 
   private BulkShape shape() {
@@ -154,6 +158,7 @@ record BulkSql(ChangeLog log, TableLayout layout, BulkRecord record) {
             QUALIFY COALESCE(
               MADE < MIN(MADE) OVER (ORDER BY LAST_SEQ DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), TRUE)))"""
             .formatted(range.in(log));
-    return "DELETE FROM %s WHERE %s".formatted(layout.target().sql(), layout.inShard("", uncommitted));
+    return "DELETE FROM %s WHERE %s"
+        .formatted(layout.target().sql(), layout.inShard("", uncommitted));
   }
 }

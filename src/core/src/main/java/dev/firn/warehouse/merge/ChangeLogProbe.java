@@ -1,12 +1,12 @@
 package dev.firn.warehouse.merge;
 
-import dev.firn.snowflake.sql.SnowflakeSession;
-import dev.firn.change.Op;
-import dev.firn.warehouse.changelog.BulkShape;
 import static java.util.stream.Collectors.joining;
 
+import dev.firn.change.Op;
+import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.warehouse.SnowflakeTypes;
+import dev.firn.warehouse.changelog.BulkShape;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.changelog.ChangeLogRow;
 import dev.firn.warehouse.layout.TableLayout;
@@ -157,13 +157,13 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetCol
             approximations,
             partial,
             truncations,
- List.of()),
+            List.of()),
         new KeyStatistics(
             uncut && altered == 0 && touched == landed ? landed : 0,
             uncut && touched > 0 && created == touched,
             false,
             ranges),
- hasBulkChanges);
+        hasBulkChanges);
   }
 
   private static String constant(TargetColumn slot, String text) {

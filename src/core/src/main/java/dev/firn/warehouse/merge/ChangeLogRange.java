@@ -54,7 +54,13 @@ public record ChangeLogRange(
   public ChangeLogRange upTo(long seq) {
     List<Long> earlier = truncations.stream().filter(at -> at <= seq).toList();
     return new ChangeLogRange(
-        after, Math.min(through, seq), records, overflows, approximations, partial, earlier,
- bulkChanges.stream().filter(record -> record.seq() <= seq).toList());
+        after,
+        Math.min(through, seq),
+        records,
+        overflows,
+        approximations,
+        partial,
+        earlier,
+        bulkChanges.stream().filter(record -> record.seq() <= seq).toList());
   }
 }

@@ -31,7 +31,8 @@ public final class LatestRowMerge {
    * @param after the {@code seq} at which the last snapshot began
    */
   public static String select(String log, TableLayout layout, long after) {
-    ChangeLogRange all = new ChangeLogRange(after, Long.MAX_VALUE, 0, 0, 0, true, List.of(), List.of());
+    ChangeLogRange all =
+        new ChangeLogRange(after, Long.MAX_VALUE, 0, 0, 0, true, List.of(), List.of());
     MergeSlice slice = new MergeSlice(all, after, all.through(), false, true, true, 0);
     MergeStatement merge =
         new LatestRowMerge(new MergeSource(log, layout, slice, KeyStatistics.UNKNOWN)).merge();

@@ -17,4 +17,4 @@ record MergeSlice(
     boolean truncated,
     boolean withSnapshot,
     boolean fromZero,
- long readSince) {}
+    long readSince) {}

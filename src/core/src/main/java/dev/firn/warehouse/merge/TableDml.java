@@ -1,11 +1,9 @@
 package dev.firn.warehouse.merge;
 
-import dev.firn.change.Op;
-import java.util.Comparator;
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import dev.firn.change.Op;
 import dev.firn.change.TableSnapshot;
 import dev.firn.config.TableMode;
 import dev.firn.snowflake.sql.Sql;
@@ -18,10 +16,12 @@ import dev.firn.warehouse.layout.TableLayout;
 import dev.firn.warehouse.layout.TargetColumn;
 import dev.firn.warehouse.layout.TypeConversion;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The statements that apply a window to a table. They belong in one transaction, in this order. */
 public final class TableDml {
@@ -160,9 +160,7 @@ public final class TableDml {
   private List<BulkRecord> cuts(ChangeLogRange range) {
     // A replica keeps nothing from before the last truncation.
     long first =
-        layout.mode() == TableMode.REPLICA
-            ? range.truncations().stream().reduce(0L, Math::max)
-            : 0;
+        layout.mode() == TableMode.REPLICA ? range.truncations().stream().reduce(0L, Math::max) : 0;
     return Stream.concat(
             range.truncations().stream().map(BulkRecord::truncation), range.bulkChanges().stream())
         .filter(cut -> cut.seq() >= first && cut.obstacle(layout) == null)
@@ -182,7 +180,12 @@ public final class TableDml {
   }
 
   private static MergeSlice slice(
-      ChangeLogRange range, long after, long through, boolean truncated, boolean atSnapshot, boolean fromZero) {
+      ChangeLogRange range,
+      long after,
+      long through,
+      boolean truncated,
+      boolean atSnapshot,
+      boolean fromZero) {
     boolean first = after == range.after();
     return new MergeSlice(
         range,

@@ -1,11 +1,11 @@
 package dev.firn.warehouse.policy;
 
-import dev.firn.warehouse.merge.BulkRecord;
 import dev.firn.warehouse.SnowflakeTypes;
 import dev.firn.warehouse.TransactionStep;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.layout.TableLayout;
 import dev.firn.warehouse.layout.TargetColumn;
+import dev.firn.warehouse.merge.BulkRecord;
 import dev.firn.warehouse.merge.ChangeLogRange;
 import java.util.StringJoiner;
 
@@ -37,7 +37,11 @@ public final class ReadbackChecks {
               .orElse(0);
       differs.add(
           "(%s%s IS NOT NULL AND NOT EQUAL_NULL(t.%s, %s))"
-              .formatted(replaced == 0 ? "" : "l.SEQ > " + replaced + " AND ", cell, slot.sql(), SnowflakeTypes.value(slot.type(), cell)));
+              .formatted(
+                  replaced == 0 ? "" : "l.SEQ > " + replaced + " AND ",
+                  cell,
+                  slot.sql(),
+                  SnowflakeTypes.value(slot.type(), cell)));
     }
     return TransactionStep.requiring(
         "(SELECT COUNT(*) FROM %s t JOIN %s l ON t._FIRN_SEQ = l.SEQ WHERE %s AND l.OP IN ('c', 'u', 'r') AND %s) = 0"

@@ -243,7 +243,8 @@ class TableSourceTimesIT {
             staleSince,
             lost,
             ChunkTally.NONE,
-            PartialReadProgress.NONE));
+            PartialReadProgress.NONE,
+            0));
     return new Checkpoint(
         at.epoch(), at.seq(), at.sourceTime(), at.urgentSeq(), at.answers(), tables);
   }

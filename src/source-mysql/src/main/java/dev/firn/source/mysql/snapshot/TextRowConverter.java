@@ -2,8 +2,8 @@ package dev.firn.source.mysql.snapshot;
 
 import com.fasterxml.jackson.core.io.NumberInput;
 import dev.firn.change.RowSink;
-import dev.firn.change.Utf8Text;
 import dev.firn.change.scalar.TemporalText;
+import dev.firn.change.scalar.Utf8Text;
 import dev.firn.source.mysql.catalog.MySqlColumn;
 import dev.firn.source.mysql.catalog.MySqlDataType;
 import dev.firn.source.mysql.connection.MySqlTableName;

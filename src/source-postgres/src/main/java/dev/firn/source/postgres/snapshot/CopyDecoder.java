@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.change.ArrayRow;
 import dev.firn.change.RowSink;
-import dev.firn.change.Utf8Text;
+import dev.firn.change.scalar.Utf8Text;
 import dev.firn.source.postgres.catalog.PostgresTable;
 import dev.firn.source.postgres.connection.ServerEncoding;
 import dev.firn.source.postgres.value.PgType;

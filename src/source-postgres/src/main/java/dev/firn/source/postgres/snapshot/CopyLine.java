@@ -1,6 +1,6 @@
 package dev.firn.source.postgres.snapshot;
 
-import dev.firn.change.ByteSearch;
+import dev.firn.change.scalar.ByteSearch;
 
 /** Steps through the fields of a row in COPY's text format, and undoes their escapes in place. */
 final class CopyLine {

@@ -1,4 +1,4 @@
-package dev.firn.change;
+package dev.firn.change.scalar;
 
 /** Tells well-formed UTF-8, as RFC 3629 defines it, without decoding it. */
 public final class Utf8Text {

@@ -1,4 +1,4 @@
-package dev.firn.change;
+package dev.firn.change.scalar;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,4 +1,4 @@
-package dev.firn.change;
+package dev.firn.change.scalar;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -30,7 +30,7 @@ public final class ByteSearch {
   }
 
   /** Stores all eight bytes, for a caller that copies as it searches. */
-  static void putWord(byte[] bytes, int at, long word) {
+  public static void putWord(byte[] bytes, int at, long word) {
     LONGS.set(bytes, at, word);
   }
 
