@@ -6,6 +6,7 @@ import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Something that happened to a selected table, in the order of the source's log. */
@@ -56,12 +57,22 @@ public sealed interface SourceEvent {
    *     of the same name were
    * @param readReason why rows may differ from what earlier events say, so that the table must be
    *     read again, in words for {@code status}; null if they cannot
+   * @param converted the columns of another type whose every value is proved to be the same number,
+   *     text or time as before, so that the warehouse may convert them
    */
   record TableDefined(
-      SourceTable definition, Map<String, String> formerNames, @Nullable String readReason)
+      SourceTable definition,
+      Map<String, String> formerNames,
+      @Nullable String readReason,
+      Set<String> converted)
       implements SourceEvent {
     /** The reason where no closer one is known. */
     public static final String REWRITTEN = "its rows changed with its definition";
+
+    public TableDefined(
+        SourceTable definition, Map<String, String> formerNames, @Nullable String readReason) {
+      this(definition, formerNames, readReason, Set.of());
+    }
 
     /** As of a table that has replaced the one before, to which only names tie its columns. */
     public TableDefined asReplacement() {

@@ -26,6 +26,7 @@ import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.TableColumn;
 import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.layout.ColumnRenames;
+import dev.firn.warehouse.layout.FormerDates;
 import dev.firn.warehouse.layout.LayoutEvolution;
 import dev.firn.warehouse.layout.RowKey;
 import dev.firn.warehouse.layout.TableLayout;
@@ -192,7 +193,9 @@ public record MergePlanner(
     TableRule rule = resolver.rule(table.table());
     TableWatermark stored = found.start();
     List<TableSchema> lineage =
-        VarcharDecimals.keepInTable(capture.lineage(table), stored.layout(), found.columns(), rule);
+        FormerDates.mark(
+            VarcharDecimals.keepInTable(
+                capture.lineage(table), stored.layout(), found.columns(), rule));
     TableSchema schema = lineage.get(lineage.size() - 1);
 
     RowKey wanted = RowKey.of(schema, !rule.key().isEmpty());
@@ -201,7 +204,7 @@ public record MergePlanner(
         earlier == null ? blank(table, schema, wanted, found.columns()) : earlier.boundTo(schema);
     List<String> names = new ArrayList<>(TableColumn.names(found.columns()));
     names.removeAll(whole.incompatibleColumns(found.columns()));
-    TableLayout known = whole.keeping(names).converting(schema);
+    TableLayout known = whole.keeping(names).converting(lineage);
 
     ChangeLogRange changes = changes(checkpoint, table, stored);
     TableSnapshot sweep = stored.unsweptSnapshot(table);

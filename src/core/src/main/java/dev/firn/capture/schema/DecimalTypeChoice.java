@@ -10,12 +10,10 @@ import org.jspecify.annotations.Nullable;
  * Chooses between a decimal's default type and the one that its column has, which may be from a
  * setting that has gone or from a release that made such columns text.
  *
- * @param rewritten whether the source may have converted the table's values
+ * @param rewritten whether the source may have changed the column's values
  * @param replacesText whether the user has asked for numbers in place of text
  */
 record DecimalTypeChoice(boolean rewritten, boolean replacesText) {
-
-  static final DecimalTypeChoice DEFAULT = new DecimalTypeChoice(true, false);
 
   private static final Pattern DECIMAL = Pattern.compile("(numeric|decimal)(\\(.*)?");
 

@@ -21,30 +21,30 @@ import org.jspecify.annotations.Nullable;
  * The step from a table's last schema to a new definition.
  *
  * @param changes what differs, in words
- * @param needsRows whether the new schema has values that no earlier record carried
+ * @param unfilled the columns with values that no earlier record carried
+ * @param rekeyed whether its rows are known by something else than before
  */
 record SchemaEvolution(
     List<Column> columns,
     List<String> key,
     List<String> primaryKey,
     List<String> changes,
-    boolean needsRows) {
+    Set<String> unfilled,
+    boolean rekeyed) {
 
   /**
    * @param formerNames see {@link SourceEvent.TableDefined}
-   * @param converts see {@link DefinitionChange#convertsTypes}
    */
   static SchemaEvolution of(
       @Nullable TableSchema last,
       int lastColumnId,
       ColumnSelection selection,
       Map<String, String> formerNames,
-      boolean converts,
-      DecimalTypeChoice decimals) {
+      Retyping retyping) {
     List<Column> columns = new ArrayList<>();
     List<String> changes = new ArrayList<>();
     Set<Column> departed = new LinkedHashSet<>(last == null ? List.of() : last.columns());
-    boolean needsRows = false;
+    Set<String> unfilled = new LinkedHashSet<>();
     int nextId = lastColumnId + 1;
     for (SourceColumn now : selection.definition().columns()) {
       String formerName = formerNames.get(now.name());
@@ -52,36 +52,38 @@ record SchemaEvolution(
           last == null || formerName == null
               ? null
               : last.column(formerName).filter(departed::remove).orElse(null);
-      ValueType type = converts ? now.type() : decimals.typeOf(former, now);
-      boolean same = former != null && (converts || former.type().widensTo(type));
+      ValueType type = retyping.typeOf(former, now);
+      boolean same = former != null && retyping.keepsId(former, now.name(), type);
       Column column =
           new Column(
               former != null && same ? former.id() : nextId++, now.name(), type, now.sourceType());
       columns.add(column);
       // A column that was there before, but not captured like this, has values in the old rows.
-      needsRows |= formerName != null && !same;
+      if (formerName != null && !same) {
+        unfilled.add(now.name());
+      }
       describe(former, column, changes);
     }
     departed.forEach(column -> changes.add("dropped " + column.name()));
     List<String> primaryKey = primaryKey(selection, columns);
     if (last == null) {
-      return new SchemaEvolution(columns, selection.key(), primaryKey, List.of(), false);
+      return new SchemaEvolution(columns, selection.key(), primaryKey, List.of(), Set.of(), false);
     }
-    if (!ids(last.columns(), last.key()).equals(ids(columns, selection.key()))) {
+    boolean rekeyed = !ids(last.columns(), last.key()).equals(ids(columns, selection.key()));
+    if (rekeyed) {
       changes.add(
           selection.key().isEmpty()
               ? "lost its key"
               : "new key (" + String.join(", ", selection.key()) + ")");
-      needsRows = true;
     }
     // Without a key, a row is known by the hash of its values, which an added NULL leaves alone.
-    needsRows |= last.keyless() && !ids(columns).containsAll(ids(last.columns()));
-    return new SchemaEvolution(columns, selection.key(), primaryKey, changes, needsRows);
+    rekeyed |= last.keyless() && !ids(columns).containsAll(ids(last.columns()));
+    return new SchemaEvolution(columns, selection.key(), primaryKey, changes, unfilled, rekeyed);
   }
 
   /** The schema of a table that has had none. */
   static TableSchema initialSchema(SourceTable table, long version) {
-    return of(null, 0, ColumnSelection.all(table), Map.of(), false, DecimalTypeChoice.DEFAULT)
+    return of(null, 0, ColumnSelection.all(table), Map.of(), Retyping.NONE)
         .toSchema(table.id(), version, version, ColumnErasure.NONE);
   }
 

@@ -12,8 +12,10 @@ import dev.firn.source.SourceTable;
 import dev.firn.transform.ColumnSelection;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,8 +25,13 @@ record SchemaVersioner(PendingCaptureState state, boolean replacesTextDecimals) 
   private static final Logger LOG = LoggerFactory.getLogger(SchemaVersioner.class);
   private static final int SCHEMA_CHANGES_KEPT = 5;
 
-  /** It needs rows if the schema has values that no earlier record carried. */
-  record Result(TableSchema schema, CapturedSchema captured, boolean needsRows) {}
+  /** {@link SchemaEvolution} explains the last two. */
+  record Result(
+      TableSchema schema, CapturedSchema captured, Set<String> unfilled, boolean rekeyed) {
+    boolean needsRows() {
+      return rekeyed || !unfilled.isEmpty();
+    }
+  }
 
   /** For the source's table, or one that its steps make. */
   Result next(CapturedTable table, DefinitionChange change) {
@@ -39,8 +46,12 @@ record SchemaVersioner(PendingCaptureState state, boolean replacesTextDecimals) 
             last.lastColumnId(),
             columns,
             hidden.withoutExposed(change.formerNamesIn(table)),
-            change.convertsTypes(),
-            new DecimalTypeChoice(change.event().rewritten(), replacesTextDecimals));
+            new Retyping(
+                change.convertsTypes(),
+                change.event().converted(),
+                convertible(change),
+                state.schemasOf(id).values(),
+                replacesTextDecimals));
     TableSchema schema = last.latest();
     ColumnErasure erasure = hidden.erasure();
     List<SchemaChange> recent = new ArrayList<>(last.recentChanges());
@@ -66,6 +77,14 @@ record SchemaVersioner(PendingCaptureState state, boolean replacesTextDecimals) 
             id.equals(change.event().table()) ? change.selection().named() : Map.of(),
             hidden.columns(),
             change.steps() == null ? null : change.steps().stateOf(id, last.transformState()));
-    return new Result(schema, captured, evolution.needsRows());
+    return new Result(schema, captured, evolution.unfilled(), evolution.rekeyed());
+  }
+
+  /** Rows are known by the text of their key or of all their values, and shards share a column. */
+  private Set<String> convertible(DefinitionChange change) {
+    List<String> key = change.selection().key();
+    Set<String> columns = new HashSet<>(change.event().converted());
+    columns.removeAll(key);
+    return key.isEmpty() || change.rule().shared() || change.steps() != null ? Set.of() : columns;
   }
 }

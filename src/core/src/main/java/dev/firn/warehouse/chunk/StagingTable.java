@@ -16,6 +16,9 @@ import java.util.stream.IntStream;
  * takes them. Its cells are the change log's texts, each in a column that is named by its id.
  */
 public record StagingTable(QualifiedName name) {
+  /** Has the cells that overflow, as the change log's DATA would. */
+  public static final String OVERFLOW_CELLS = "OVERFLOW_CELLS";
+
   private static final String FILE_FORMAT =
       "TYPE = CSV COMPRESSION = ZSTD FIELD_OPTIONALLY_ENCLOSED_BY = '\"' ESCAPE_UNENCLOSED_FIELD = NONE NULL_IF = () EMPTY_FIELD_AS_NULL = TRUE";
 
@@ -29,8 +32,8 @@ public record StagingTable(QualifiedName name) {
   }
 
   /** A column's cell as the change log has it, if it overflows; otherwise NULL. */
-  public static String overflowCell(int id) {
-    return "GET(OVERFLOW_CELLS, '%s')".formatted(ChangeLog.cellName(id));
+  private static String overflowCell(int id) {
+    return "GET(%s, '%s')".formatted(OVERFLOW_CELLS, ChangeLog.cellName(id));
   }
 
   /**

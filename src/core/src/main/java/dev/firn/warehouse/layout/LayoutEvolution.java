@@ -96,6 +96,11 @@ public record LayoutEvolution(
       }
     }
 
+    // One that was renamed as well has a name of its own, but needs the policies no less.
+    for (TypeConversion conversion : TypeConversion.in(layout.with(slots))) {
+      replacements.putIfAbsent(
+          interim.get(conversion.to().id()), interim.get(conversion.from().id()));
+    }
     List<TargetColumn> prepared = new ArrayList<>();
     List<TargetColumn> merged = new ArrayList<>();
     List<TargetColumn> finished = new ArrayList<>();
@@ -172,7 +177,7 @@ public record LayoutEvolution(
   /** One that takes over from a column of another type is as old as that one. */
   private static TargetColumn unnamed(Column column, TableSchema schema, TableLayout layout) {
     long since =
-        TypeConversion.origin(layout, column.name())
+        TypeConversion.origin(layout, column.id(), column.name())
             .map(TargetColumn::since)
             .orElse(schema.version());
     return new TargetColumn(column.id(), column.name(), column.type(), "", null, since, 0);

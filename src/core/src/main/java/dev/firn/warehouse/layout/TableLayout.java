@@ -118,20 +118,29 @@ public record TableLayout(
   }
 
   /**
-   * Retires each column whose id now has a type that it cannot take; see {@link TypeConversion}.
+   * Retires each column whose id has got a type that it cannot take; see {@link TypeConversion}.
+   * One that the source has dropped since is not converted, but stays as it is.
+   *
+   * @param lineage all schemas of the table's lineage, oldest first
    */
-  public TableLayout converting(TableSchema schema) {
+  public TableLayout converting(List<TableSchema> lineage) {
     if (shard != null) {
       // Other shards write to the same column, so it cannot be replaced.
       return this;
     }
+    TableSchema newest = lineage.get(lineage.size() - 1);
+    Map<Integer, Column> latest = new HashMap<>();
+    lineage.forEach(schema -> schema.columns().forEach(column -> latest.put(column.id(), column)));
     int free = Math.min(0, slots.stream().mapToInt(TargetColumn::id).min().orElse(0));
     List<TargetColumn> next = new ArrayList<>();
     for (TargetColumn slot : slots) {
-      boolean outgrown =
-          schema.columns().stream()
-              .anyMatch(column -> column.id() == slot.id() && !slot.type().widensTo(column.type()));
-      next.add(outgrown ? slot.withId(--free).endingAt(slot.since()) : slot);
+      Column column = latest.get(slot.id());
+      if (!slot.live() || column == null || slot.type().widensTo(column.type())) {
+        next.add(slot);
+      } else {
+        TargetColumn retired = slot.retired(--free, column);
+        next.add(newest.columns().contains(column) ? retired : retired.endingAt(newest.version()));
+      }
     }
     return with(next);
   }

@@ -1,5 +1,6 @@
 package dev.firn.warehouse.layout;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.firn.change.Column;
 import dev.firn.change.ValueType;
 import dev.firn.snowflake.sql.Sql;
@@ -17,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  *     transaction has written the column
  * @param since the first schema version known to have it
  * @param until the first schema version that no longer has it, or 0
+ * @param successor the id of the column that its values are converted into, or 0. Release 0.1.0
+ *     knew that column only by its name
  */
 public record TargetColumn(
     int id,
@@ -25,7 +28,18 @@ public record TargetColumn(
     String name,
     @Nullable String overflowKey,
     long since,
-    long until) {
+    long until,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) int successor) {
+  public TargetColumn(
+      int id,
+      String sourceName,
+      ValueType type,
+      String name,
+      @Nullable String overflowKey,
+      long since,
+      long until) {
+    this(id, sourceName, type, name, overflowKey, since, until, 0);
+  }
 
   public boolean live() {
     return until == 0;
@@ -42,11 +56,11 @@ public record TargetColumn(
   }
 
   TargetColumn named(String newName) {
-    return new TargetColumn(id, sourceName, type, newName, overflowKey, since, until);
+    return new TargetColumn(id, sourceName, type, newName, overflowKey, since, until, successor);
   }
 
   TargetColumn overflowingTo(@Nullable String key) {
-    return new TargetColumn(id, sourceName, type, name, key, since, until);
+    return new TargetColumn(id, sourceName, type, name, key, since, until, successor);
   }
 
   TargetColumn withId(int newId) {
@@ -56,6 +70,12 @@ public record TargetColumn(
   /** As a column that the source no longer has from this schema version on. */
   TargetColumn endingAt(long version) {
     return new TargetColumn(id, sourceName, type, name, overflowKey, since, version);
+  }
+
+  /** Under a free id, leaving its own to the column of the new type. */
+  TargetColumn retired(int freeId, Column successor) {
+    return new TargetColumn(
+        freeId, successor.name(), type, name, overflowKey, since, since, successor.id());
   }
 
   /** As the source's column now is. */
@@ -70,6 +90,9 @@ public record TargetColumn(
   /** Its cell in the change log's DATA or BEFORE. */
   public String cell(String row) {
     String cell = "GET(%s, '%s')".formatted(row, ChangeLog.cellName(id));
+    if (type.equals(FormerDates.TYPE)) {
+      return FormerDates.cell(cell);
+    }
     return type.equals(VarcharDecimals.TYPE) ? VarcharDecimals.exactCell(cell) : cell;
   }
 
@@ -98,6 +121,12 @@ public record TargetColumn(
   /** The same as a VARIANT, in a statement that names no other table. */
   public String overflowVariant() {
     return "GET(_FIRN_OVERFLOW, " + Sql.text(overflowKey) + ")";
+  }
+
+  /** The overflow that it takes over from what it was, or from the column that it converts. */
+  public String overflowFrom(TargetColumn earlier) {
+    boolean wasDate = earlier.type.kind() == ValueType.Kind.DATE && type.equals(FormerDates.TYPE);
+    return wasDate ? FormerDates.overflow(earlier.overflowVariant()) : earlier.overflowVariant();
   }
 
   /** An object of the columns' overflows that are not NULL; NULL where all are. */

@@ -16,23 +16,24 @@ public record TypeConversion(TargetColumn from, TargetColumn to) {
   /** Those whose new column no transaction has written yet. */
   public static List<TypeConversion> in(TableLayout prepared) {
     return prepared.slots().stream()
-        .filter(slot -> slot.live() && slot.overflowKey() == null)
+        .filter(slot -> slot.id() > 0 && slot.overflowKey() == null)
         .flatMap(
             to ->
-                origin(prepared, to.sourceName())
+                origin(prepared, to.id(), to.sourceName())
                     .map(from -> new TypeConversion(from, to))
                     .stream())
         .toList();
   }
 
   /** The last column that held the values under an earlier type. */
-  static Optional<TargetColumn> origin(TableLayout layout, String sourceName) {
+  static Optional<TargetColumn> origin(TableLayout layout, int id, String sourceName) {
     return layout.slots().stream()
+        .filter(slot -> slot.converted() && slot.overflowKey() != null)
         .filter(
             slot ->
-                slot.converted()
-                    && slot.overflowKey() != null
-                    && slot.sourceName().equals(sourceName))
+                slot.successor() == 0
+                    ? slot.sourceName().equals(sourceName)
+                    : slot.successor() == id)
         .min(Comparator.comparingInt(TargetColumn::id));
   }
 

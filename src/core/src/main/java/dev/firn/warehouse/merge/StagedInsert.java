@@ -59,7 +59,7 @@ final class StagedInsert {
     return hasOverflows(staged)
         ? "%s, %s AS X%s"
             .formatted(
-                value, SnowflakeTypes.overflow(StagingTable.overflowCell(slot.id())), slot.id())
+                value, SnowflakeTypes.overflow(slot.cell(StagingTable.OVERFLOW_CELLS)), slot.id())
         : value;
   }
 
