@@ -72,6 +72,22 @@ class PostgresSetupScriptIT {
   }
 
   @Test
+  void theAdministratorDoesNotStayInARoleThatLogsInThroughIam() {
+    try (Database db = Database.of(LocalEngine.POSTGRES)) {
+      ScriptedDatabase scripted = ScriptedDatabase.of(db, "SELECT");
+      db.execute("CREATE ROLE rds_iam; GRANT rds_iam TO %s_app".formatted(db.name()));
+      scripted.asApplication("CREATE TABLE t (id int PRIMARY KEY)");
+      scripted.runScript();
+
+      assertThat(scripted.published()).containsExactly("t");
+      assertThat(
+              db.query(
+                  "SELECT pg_has_role('%1$s_admin', '%1$s_app', 'USAGE')".formatted(db.name())))
+          .containsExactly("f");
+    }
+  }
+
+  @Test
   void onlyNeonGetsThePasswordItself() throws SQLException {
     assertThat(script("firn@db.example.com")).contains("SCRAM-SHA-256$").doesNotContain("cret");
     assertThat(script("firn@ep-calm-1.eu-central-1.aws.neon.tech"))

@@ -57,6 +57,7 @@ final class WriteCounts {
   void see(List<Entry> entries) {
     List<Entry> logged = entries.stream().filter(entry -> entry.table().logsOnlyInserts()).toList();
     Set<String> names = entries.stream().map(WriteCounts::nameOf).collect(Collectors.toSet());
+    ofUnlogged.keySet().retainAll(names);
     for (String name : List.copyOf(ofInsertsLogged.keySet())) {
       if (!names.contains(name)) {
         ofInsertsLogged.remove(name);
