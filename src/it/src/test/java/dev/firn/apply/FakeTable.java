@@ -132,6 +132,13 @@ public final class FakeTable {
     return this;
   }
 
+  /** As capture does where the warehouse can convert the values. */
+  FakeTable convert(String name, ValueType type) {
+    int id = columns.get(place(name)).id();
+    columns.set(place(name), new Column(id, name, type, type.kind().name()));
+    return this;
+  }
+
   public FakeTable key(String... names) {
     key = List.of(names);
     return this;

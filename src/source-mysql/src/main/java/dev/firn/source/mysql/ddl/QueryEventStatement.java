@@ -4,6 +4,7 @@ import dev.firn.source.mysql.connection.MySqlSqlText;
 import dev.firn.source.mysql.value.BinlogBytes;
 import dev.firn.source.mysql.value.CharsetDecoders;
 import java.nio.charset.StandardCharsets;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -17,7 +18,10 @@ import org.jspecify.annotations.Nullable;
  *     functions; null if the event does not list them
  */
 public record QueryEventStatement(
-    String database, String sql, @Nullable List<String> accessedDatabases) {
+    String database,
+    String sql,
+    @Nullable List<String> accessedDatabases,
+    StatementSettings settings) {
 
   private static final int FLAGS = 0;
   private static final int SQL_MODE = 1;
@@ -30,6 +34,7 @@ public record QueryEventStatement(
   private static final int UPDATED_TABLES = 9;
   private static final int INVOKER = 11;
   private static final int ACCESSED_DATABASES = 12;
+  private static final int MICROSECONDS = 13;
   private static final int TOO_MANY_DATABASES = 254;
   private static final int UTF8MB4 = 45;
   private static final int LOAD_HEADER_BYTES = 13;
@@ -47,7 +52,8 @@ public record QueryEventStatement(
   private static final Pattern DROP_PROGRAM = Pattern.compile("(?i)DROP\\s+(TRIGGER|FUNCTION)\\b");
 
   static QueryEventStatement of(String database, String text) {
-    return new QueryEventStatement(database, inDefaultMode(text, 0), null);
+    return new QueryEventStatement(
+        database, inDefaultMode(text, 0), null, StatementSettings.UNKNOWN);
   }
 
   public static QueryEventStatement read(BinlogBytes in, CharsetDecoders charsets) {
@@ -69,13 +75,18 @@ public record QueryEventStatement(
     BinlogBytes variables = new BinlogBytes(in.readBytes(variablesLength));
     long mode = 0;
     int collation = UTF8MB4;
+    int connection = UTF8MB4;
+    String zone = null;
+    long micros = 0;
     List<String> accessed = null;
     while (variables.remaining() > 0) {
       switch (variables.readByte()) {
         case FLAGS, AUTO_INCREMENT -> variables.skip(4);
         case TIME_NAMES, DATABASE_COLLATION -> variables.skip(2);
         case UPDATED_TABLES -> variables.skip(8);
-        case CATALOG, TIME_ZONE -> variables.skip(variables.readByte());
+        case CATALOG -> variables.skip(variables.readByte());
+        case TIME_ZONE -> zone = variables.text(variables.readByte(), StandardCharsets.US_ASCII);
+        case MICROSECONDS -> micros = variables.readLittleEndian(3);
         case INVOKER -> {
           variables.skip(variables.readByte());
           variables.skip(variables.readByte());
@@ -83,7 +94,8 @@ public record QueryEventStatement(
         case SQL_MODE -> mode = variables.readLittleEndian(8);
         case CHARSETS -> {
           collation = (int) variables.readLittleEndian(2);
-          variables.skip(4);
+          connection = (int) variables.readLittleEndian(2);
+          variables.skip(2);
         }
         case ACCESSED_DATABASES -> accessed = databases(variables);
         default -> variables.skip(variables.remaining());
@@ -92,7 +104,20 @@ public record QueryEventStatement(
     String database = in.text(databaseLength, StandardCharsets.UTF_8);
     in.skip(1);
     String text = charsets.of(charsets.collation(collation).charset()).read(in, in.remaining());
-    return new QueryEventStatement(database, inDefaultMode(text, mode), accessed);
+    boolean unicode =
+        charsets.collation(collation).charset().startsWith("utf8")
+            && charsets.collation(connection).charset().startsWith("utf8");
+    return new QueryEventStatement(
+        database,
+        inDefaultMode(text, mode),
+        accessed,
+        new StatementSettings(mode, zone, unicode, null, micros));
+  }
+
+  /** Takes the time in its event's header. */
+  public QueryEventStatement begunIn(long epochMillis) {
+    return new QueryEventStatement(
+        database, sql, accessedDatabases, settings.begunIn(Instant.ofEpochMilli(epochMillis)));
   }
 
   private static @Nullable List<String> databases(BinlogBytes variables) {
