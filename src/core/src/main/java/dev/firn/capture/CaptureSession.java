@@ -70,7 +70,7 @@ final class CaptureSession implements AutoCloseable {
         new ChunkBacklog(
             store, context.settings().snapshots().bufferBytes(), InstantSource.system());
     BulkChangeRules bulkRules = new BulkChangeRules(context, controlTopic);
-    snapshots = new SnapshotCoordinator(context, stream, state, backlog);
+    snapshots = new SnapshotCoordinator(context, stream, state, backlog, bulkRules);
     requests = new CaptureRequestHandler(controlTopic, stream, state, snapshots);
     BatchTransformer transformer = new BatchTransformer(context.isLogOnly(), state, snapshots);
     TableDefinitionHandler definitions =

@@ -10,11 +10,13 @@ import dev.firn.capture.state.PendingCaptureState;
 import dev.firn.capture.steps.CaptureBatch;
 import dev.firn.change.BulkChange;
 import dev.firn.change.Change;
+import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Op;
 import dev.firn.change.TableSchema;
 import dev.firn.source.ReadExtent;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceEvent.RowChanged;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -84,6 +86,21 @@ final class ChangeSequencer {
     } else if (event instanceof SourceEvent.BulkChanged bulk) {
       addBulk(table, bulk, batch);
     } else if (event instanceof SourceEvent.SnapshotNeeded stale) {
+      repair(table, stale, batch);
+    }
+  }
+
+  private void repair(
+      CapturedTable table, SourceEvent.SnapshotNeeded stale, CaptureBatch.Sequenced batch) {
+    if (stale.extent() instanceof ReadExtent.Part part
+        && part.selector() == null
+        && part.filter() != null) {
+      // Like the rows that a snapshot does not find, they go when Firn learns of it.
+      ChangeOrigin origin = ChangeOrigin.readAt(Instant.now());
+      BulkChange removal = BulkChange.remove(part.filter());
+      addBulk(
+          table, new SourceEvent.BulkChanged(table.id(), origin, removal, stale.reason()), batch);
+    } else {
       snapshots.request(table, stale.reason(), stale.extent());
     }
   }
@@ -99,12 +116,15 @@ final class ChangeSequencer {
       // Rows that are on their way may be from before it. The read goes on from its last range.
       snapshots.cancel(table);
       batch.changes.add(state.nextBulk(table, event.origin(), change));
-    } else if (change.kind() == BulkChange.Kind.REDEFINE) {
-      ReadExtent columns = new ReadExtent.Columns(change.values().keySet());
-      snapshots.request(table, event.cause() + ", and " + obstacle, columns);
-    } else {
-      table.markStale(event.cause() + ", and " + obstacle);
+      return;
     }
+    ReadExtent extent =
+        switch (change.kind()) {
+          case REDEFINE -> new ReadExtent.Columns(change.values().keySet());
+          case REMOVE -> new ReadExtent.Keys();
+          case UPDATE -> new ReadExtent.Whole();
+        };
+    snapshots.request(table, event.cause() + ", and " + obstacle, extent);
   }
 
   private static boolean changesIdentity(TableSchema schema, RowChanged update) {

@@ -87,7 +87,7 @@ final class ChangeRecordMapper implements RecordMessageMapper {
     if (!tables.matches(schema.table().toString())) {
       return Stream.empty();
     }
-    if (RecordFormat.isOfKind(record.headers(), RecordFormat.BULK)) {
+    if (schema.lacksColumns() || RecordFormat.isOfKind(record.headers(), RecordFormat.BULK)) {
       readAgain(schema.table(), RecordFormat.number(record.headers(), RecordFormat.SEQ_HEADER));
       return Stream.empty();
     }

@@ -9,6 +9,7 @@ import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.snowflake.Append;
+import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.changelog.ChangeLogEntry;
 import dev.firn.warehouse.changelog.ChangeLogRow;
 import dev.firn.warehouse.kind.TargetKind;
@@ -76,6 +77,7 @@ final class BulkRecordMapper {
 
   void map(List<LoadRecord> records) {
     Set<TableId> tables = new HashSet<>();
+    Set<TableId> refused = new HashSet<>();
     TableId last = null;
     for (LoadRecord record : records) {
       LoadRecord.Decoding decoding = record.decoding;
@@ -90,6 +92,13 @@ final class BulkRecordMapper {
               .filter(change -> change.bulk() != null)
               .ifPresent(change -> fill(record, change));
         }
+      } else if (decoding != null
+          && record.marker == null
+          && decoding.schema().lacksColumns()
+          && hasSteps.test(decoding.table())) {
+        // Steps cannot judge a part of a row. One record without contents has the table read.
+        String op = refused.add(decoding.table()) ? Op.BULK.letter() : ChangeLog.STUB;
+        record.logRow = ChangeLogRow.withoutContents(record.seq, op);
       }
     }
     declare(tables);

@@ -12,7 +12,8 @@ public final class ResolvedBatch extends AbstractList<LoadRecord> {
 
   ResolvedBatch(List<LoadRecord> all) {
     this.all = all;
-    this.records = all.stream().filter(record -> record.marker == null && !record.isBulk).toList();
+    this.records =
+        all.stream().filter(record -> record.marker == null && record.logRow == null).toList();
   }
 
   @Override

@@ -31,6 +31,7 @@ public final class ChangeEncoder {
 
   private static final List<Header> ROW_STAMP = List.of(RecordFormat.VERSION_STAMP);
   private static final List<Header> BULK_STAMP = RecordFormat.kindHeaders(RecordFormat.BULK);
+  private static final List<Header> COLUMNS_STAMP = RecordFormat.kindHeaders(RecordFormat.COLUMNS);
 
   private final int maxBytes;
 
@@ -70,13 +71,20 @@ public final class ChangeEncoder {
         value = value(change, table, topic);
       }
       int partition = partitions == 1 ? 0 : partition(change, key, partitions);
-      List<Header> headers = new ArrayList<>(change.bulk() == null ? ROW_STAMP : BULK_STAMP);
+      List<Header> headers = new ArrayList<>(stamp(change));
       headers.add(RecordFormat.header(RecordFormat.SEQ_HEADER, change.seq()));
       headers.add(table.schemaHeader());
       return new ProducerRecord<>(topic, partition, key, value, headers);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private static List<Header> stamp(Change change) {
+    if (change.bulk() != null) {
+      return BULK_STAMP;
+    }
+    return change.schema().lacksColumns() ? COLUMNS_STAMP : ROW_STAMP;
   }
 
   private static int partition(Change change, byte @Nullable [] key, int partitions) {

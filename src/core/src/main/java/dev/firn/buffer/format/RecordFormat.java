@@ -49,6 +49,9 @@ public final class RecordFormat {
   /** The kind of a {@link dev.firn.change.BulkChange}'s record. */
   public static final String BULK = "bulk";
 
+  /** The kind of a record that has only some columns of a row that was read. */
+  static final String COLUMNS = "columns";
+
   /** Ignores unknown fields, so that a field can be added without a new version. */
   public static final ObjectMapper JSON =
       JsonMapper.builder(

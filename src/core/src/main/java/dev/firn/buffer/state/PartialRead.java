@@ -24,7 +24,11 @@ public record PartialRead(
     @Nullable TableSnapshot progress) {
 
   /** The first thing that called for it, and when by capture's counter and the source's clock. */
-  public record Cause(String reason, long seq, Instant time) {}
+  public record Cause(String reason, long seq, Instant time) {
+    public Cause and(String further) {
+      return new Cause(reason + ", and " + further, seq, time);
+    }
+  }
 
   public PartialRead with(@Nullable TableSnapshot further) {
     return new PartialRead(cause, selector, columns, gone, further);

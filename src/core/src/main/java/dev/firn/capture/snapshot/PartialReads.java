@@ -3,10 +3,13 @@ package dev.firn.capture.snapshot;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.state.PartialRead;
+import dev.firn.capture.state.BulkChangeRules;
 import dev.firn.capture.state.CaptureInput;
 import dev.firn.capture.state.CapturedTable;
 import dev.firn.capture.state.PendingCaptureState;
+import dev.firn.change.BulkChange;
 import dev.firn.change.Change;
+import dev.firn.change.ChangeOrigin;
 import dev.firn.change.RowFilter;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
@@ -35,6 +38,7 @@ final class PartialReads {
   private static final int MOST_DUE = 256;
 
   private final PendingCaptureState state;
+  private final BulkChangeRules rules;
 
   /** The last of each table, since each is stored for good and a read can have many attempts. */
   private final Map<TableId, TableSchema> projections = new HashMap<>();
@@ -42,7 +46,8 @@ final class PartialReads {
   /** A read of keys goes through the whole table, so it rests like a snapshot. */
   private final Map<TableId, Instant> keysRestUntil = new HashMap<>();
 
-  PartialReads(PendingCaptureState state) {
+  PartialReads(PendingCaptureState state, BulkChangeRules rules) {
+    this.rules = rules;
     this.state = state;
   }
 
@@ -58,30 +63,50 @@ final class PartialReads {
         table.recordStaleValues();
         schedule(table, new PartialRead(cause, null, captured, null, null));
       }
-    } else if (extent instanceof ReadExtent.Part part && part.selector() != null) {
-      table.recordLostVersions(reason);
-      schedule(table, new PartialRead(cause, part.selector(), Set.of(), part.filter(), null));
+    } else if (extent instanceof ReadExtent.Part part) {
+      schedule(table, cause, part);
     } else if (extent instanceof ReadExtent.Keys) {
-      table.recordLostVersions(reason);
-      schedule(table, new PartialRead(cause, null, Set.of(), RowFilter.all(), null));
+      scheduleKeys(table, cause);
     } else {
       table.markStale(reason);
     }
   }
 
-  private static void schedule(CapturedTable table, PartialRead read) {
+  /** Where the warehouse cannot follow the filter, the keys tell which rows have gone. */
+  private void schedule(CapturedTable table, PartialRead.Cause cause, ReadExtent.Part part) {
+    RowFilter gone = part.filter();
+    String obstacle = gone == null ? null : rules.reasonToRead(table, BulkChange.remove(gone));
+    if (gone != null && (obstacle != null || part.selector() == null)) {
+      scheduleKeys(table, obstacle == null ? cause : cause.and(obstacle));
+      gone = null;
+    }
+    if (part.selector() != null) {
+      table.recordLostVersions(cause.reason());
+      schedule(table, new PartialRead(cause, part.selector(), Set.of(), gone, null));
+    }
+  }
+
+  private void scheduleKeys(CapturedTable table, PartialRead.Cause cause) {
+    table.recordLostVersions(cause.reason());
+    schedule(table, new PartialRead(cause, null, Set.of(), RowFilter.all(), null));
+  }
+
+  private void schedule(CapturedTable table, PartialRead read) {
     if (!yieldsToSnapshot(table, read) && !table.awaitsSnapshot()) {
       table.schedulePartialRead(read);
     }
   }
 
   /** Makes a snapshot due if the read will not do, and says whether it did. */
-  private static boolean yieldsToSnapshot(CapturedTable table, PartialRead read) {
+  private boolean yieldsToSnapshot(CapturedTable table, PartialRead read) {
     String obstacle = obstacle(table, read);
     if (obstacle == null) {
       return false;
     }
-    String reason = read.cause().reason() + "; all of it is read, since " + obstacle;
+    String cause = read.cause().reason();
+    String reason =
+        "reading all of it: "
+            + (cause.endsWith(obstacle) ? cause : read.cause().and(obstacle).reason());
     if (table.keepsIdentityDespite(read.columns())) {
       table.scheduleSnapshot(reason);
     } else {
@@ -91,7 +116,7 @@ final class PartialReads {
   }
 
   /** Why the whole table must be read instead; null if the read will do. */
-  private static @Nullable String obstacle(CapturedTable table, PartialRead read) {
+  private @Nullable String obstacle(CapturedTable table, PartialRead read) {
     CaptureInput input = table.input();
     List<PartialRead> due = table.partialReads();
     Set<String> unread = new HashSet<>(read.columns());
@@ -100,22 +125,30 @@ final class PartialReads {
       unread.addAll(other.columns());
       tested.addAll(other.testedColumns());
     }
-    if (!table.isReadByRanges()) {
-      return "the log does not identify its rows by a key of their own";
+    if (input.schema().keyless()) {
+      return "it has no key";
+    } else if (!table.isReadByRanges()) {
+      return table.captured().streamed() ? "a rule has chosen its key" : "the log does not have it";
     } else if (!Collections.disjoint(read.columns(), input.schema().key())) {
       return "its key may have changed";
     } else if (input.steps() != null) {
-      return "its steps need each row";
+      return "its steps must see each row";
     } else if (!table.hasSnapshot()) {
       return "it has had no first load";
-    } else if (!input.schema().columnNames().containsAll(tested)
-        || !Collections.disjoint(tested, unread)) {
-      return "the warehouse lacks the values that tell which rows have gone";
+    } else if (!Collections.disjoint(tested, unread)) {
+      return "a read that concerns the same columns is under way";
     } else if (due.size() >= MOST_DUE && !due.contains(read)) {
       return "too many of its parts have changed";
+    } else if (read.gone() != null) {
+      return rules.reasonToRead(table, sweep(read.gone(), 0));
     }
     // Rows that only come are whole, and so suit any reader.
-    return read.selector() != null && read.gone() == null ? null : "the warehouse cannot take less";
+    return read.selector() == null ? rules.reasonToNeedRows(table, read.columns()) : null;
+  }
+
+  private static BulkChange sweep(RowFilter gone, long startSeq) {
+    return BulkChange.remove(
+        new RowFilter.And(List.of(gone, new RowFilter.UntouchedSince(startSeq))));
   }
 
   /**
@@ -162,6 +195,10 @@ final class PartialReads {
     table.advancePartialRead(progress);
     if (cursor != null) {
       return;
+    }
+    if (read.gone() != null) {
+      ChangeOrigin origin = ChangeOrigin.readAt(progress.time());
+      changes.add(state.nextBulk(table, origin, sweep(read.gone(), progress.startSeq())));
     }
     if (read.keysOnly()) {
       long rest = progress.millis() * SnapshotCoordinator.REST_PER_READ;

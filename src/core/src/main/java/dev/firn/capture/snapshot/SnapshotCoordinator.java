@@ -2,6 +2,7 @@ package dev.firn.capture.snapshot;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.capture.state.BulkChangeRules;
 import dev.firn.capture.state.CaptureContext;
 import dev.firn.capture.state.CaptureInput;
 import dev.firn.capture.state.CapturedTable;
@@ -64,12 +65,13 @@ public final class SnapshotCoordinator {
       CaptureContext context,
       ChangeStream stream,
       PendingCaptureState state,
-      ChunkBacklog backlog) {
+      ChunkBacklog backlog,
+      BulkChangeRules rules) {
     this.context = context;
     this.limits = SnapshotLimits.of(context.settings().snapshots().readers(), backlog);
     this.stream = stream;
     this.state = state;
-    this.partial = new PartialReads(state);
+    this.partial = new PartialReads(state, rules);
   }
 
   /** Whether a streamed change may flow now; see {@link SnapshotWindow}. */

@@ -70,9 +70,10 @@ final class HistoryMerge {
   private String committed() {
     return """
         outcomes AS (
-          SELECT SEQ, OP, CHANGED_AT, %s, %s
+          SELECT SEQ, OP, CHANGED_AT, %s%s, %s
           FROM changes QUALIFY NOT COALESCE(TX = LEAD(TX) OVER (%s), FALSE))"""
         .formatted(
+            changes.mayHaveFills() ? changes.onlyFills() + " AS ONLY_FILLS, " : "",
             keys,
             Sql.list(written, slot -> changes.cell(slot, filled(slot)) + " AS C" + slot.id()),
             changes.byKey());
@@ -109,11 +110,12 @@ final class HistoryMerge {
           SELECT TRUE AS IN_TABLE, p.* FROM previous p
           UNION ALL
           SELECT FALSE, o.SEQ, o.OP, o.CHANGED_AT, %s, %s
-          FROM outcomes o%s)"""
+          FROM outcomes o%s%s)"""
         .formatted(
             changes.keys("o."),
             Sql.list(written, this::typed),
-            changes.partial() ? " LEFT JOIN previous p ON " + changes.matches("o", "p") : "");
+            changes.partial() ? " LEFT JOIN previous p ON " + changes.matches("o", "p") : "",
+            changes.mayHaveFills() ? " WHERE NOT o.ONLY_FILLS OR p.OP <> 'd'" : "");
   }
 
   private String typed(TargetColumn slot) {

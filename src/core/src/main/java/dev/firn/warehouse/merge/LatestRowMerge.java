@@ -69,8 +69,10 @@ public final class LatestRowMerge {
       matched.add("WHEN MATCHED AND s.OP = 'd' THEN DELETE");
     }
     matched.add("WHEN MATCHED THEN UPDATE " + Sql.set(updated));
-    return new MergeStatement(
-        layout.target(), source(), on, matched, soft ? "s.WRITES > 0" : "s.OP <> 'd'", inserted);
+    String inserts =
+        (soft ? "s.WRITES > 0" : "s.OP <> 'd'")
+            + (changes.mayHaveFills() ? " AND NOT s.ONLY_FILLS" : "");
+    return new MergeStatement(layout.target(), source(), on, matched, inserts, inserted);
   }
 
   private String updatedOverflow(TargetColumn slot) {
@@ -89,11 +91,12 @@ public final class LatestRowMerge {
         .formatted(
             changes.queries(),
             keys,
-            soft ? "SUM(IFF(OP = 'd', 0, 1)) OVER (PARTITION BY " + keys + ") AS WRITES, " : "",
+            (soft ? "SUM(IFF(OP = 'd', 0, 1)) OVER (PARTITION BY " + keys + ") AS WRITES, " : "")
+                + (changes.mayHaveFills() ? changes.onlyFills() + " AS ONLY_FILLS, " : ""),
             Sql.list(written, slot -> changes.cell(slot, filled(slot)) + " AS C" + slot.id()),
             changes.byKey(),
             keys,
-            soft ? "WRITES, " : "",
+            (soft ? "WRITES, " : "") + (changes.mayHaveFills() ? "ONLY_FILLS, " : ""),
             Sql.list(written, this::typed));
   }
 

@@ -92,6 +92,20 @@ final class MergeSource {
     return slice.range().partial();
   }
 
+  /**
+   * Whether it may have rows of a read of some columns, which must not pass for new rows: a row can
+   * be at the source before capture learns that it has come. A range that was never counted is a
+   * dynamic table's, which gets no such reads.
+   */
+  boolean mayHaveFills() {
+    return partial() && !keyless() && slice.range().records() > 0;
+  }
+
+  /** In a query of {@code changes}, whether the key has no other records than those. */
+  String onlyFills() {
+    return "MIN(IFF(OP = 'r' AND PARTIAL, 1, 0)) OVER (PARTITION BY %s) = 1".formatted(keys(""));
+  }
+
   /** The columns that the slice may have values for. */
   List<TargetColumn> written() {
     return layout.slots().stream().filter(slot -> slot.outlasts(slice.after())).toList();
@@ -112,9 +126,14 @@ final class MergeSource {
       // Taking the last change of each key drops a record that landed twice; a history takes all.
       return """
           changes AS (
-            SELECT SEQ, OP, CHANGED_AT, TX, DATA, %s
+            SELECT SEQ, OP, CHANGED_AT, TX, DATA, %s%s
             FROM %s WHERE %s%s)"""
-          .formatted(keys, log, filter(), layout.mode() == TableMode.HISTORY ? " " + once : "");
+          .formatted(
+              mayHaveFills() ? "PARTIAL, " : "",
+              keys,
+              log,
+              filter(),
+              layout.mode() == TableMode.HISTORY ? " " + once : "");
     }
     String copies =
         """
