@@ -41,6 +41,7 @@ public final class LoadBatchSteps {
   private final FailableFunction<TableId, ChangeLog, SQLException> changeLogs;
   private final LandedOffsetRepository landedOffsets;
   private final ChunkStager stager;
+  private final LargeRows largeRows;
 
   LoadBatchSteps(
       RecordSchemaResolver schemas,
@@ -50,7 +51,9 @@ public final class LoadBatchSteps {
       DeadLetterTopic deadLetters,
       FailableFunction<TableId, ChangeLog, SQLException> changeLogs,
       LandedOffsetRepository landedOffsets,
+      LargeRows largeRows,
       ChunkStager stager) {
+    this.largeRows = largeRows;
     this.stager = stager;
     this.schemas = schemas;
     this.userSteps = userSteps;
@@ -72,6 +75,7 @@ public final class LoadBatchSteps {
       }
     }
     bulkRecords.map(records);
+    largeRows.admit(records);
     // The splitter would copy them for each record.
     exchange.getMessage().removeHeader(KafkaConstants.MANUAL_COMMIT);
     ResolvedBatch batch = new ResolvedBatch(records);
@@ -154,7 +158,7 @@ public final class LoadBatchSteps {
     return rows;
   }
 
-  /** One append for each partition, to its table's change log. */
+  /** One append for each partition, to its table's change log, and one for any large rows. */
   public List<Append> gatherAppends(@ExchangeProperty(BATCH) MappedBatch batch, Exchange exchange)
       throws SQLException {
     landedOffsets.postNullOverflows(batch);
@@ -169,12 +173,18 @@ public final class LoadBatchSteps {
               "PARTITION_" + last.partition.partition(),
               landedOffsets.stream(last.partition),
               records.stream()
-                  .filter(record -> record.marker == null)
+                  .filter(record -> record.marker == null && !record.isLarge)
                   .map(LoadRecord::appendRow)
                   .toList());
+      List<LoadRecord> large = records.stream().filter(record -> record.isLarge).toList();
+      if (!large.isEmpty()) {
+        Append ofLarge = largeRows.append(append, large);
+        landedOffsets.alsoAwait(last.partition, ofLarge.committed());
+        appends.add(ofLarge);
+      }
       landedOffsets.track(
           last,
-          append.rows().size() + stageChunks(records, table, log, append),
+          append.rows().size() + large.size() + stageChunks(records, table, log, append),
           append.committed());
       appends.add(append);
     }

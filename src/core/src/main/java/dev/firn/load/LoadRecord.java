@@ -61,6 +61,12 @@ final class LoadRecord {
   @Nullable String deadLetterCause;
   boolean hasNullOverflow;
 
+  /** Whether its whole row is too large to stream; see {@link LargeRows}. */
+  boolean isLarge;
+
+  /** Whether it must then do without its largest values. */
+  boolean mustStream;
+
   /** Rows for further tables, by their names. */
   Map<String, byte[]> copies = Map.of();
 

@@ -121,7 +121,7 @@ final class LoadRecordSteps {
     }
     LoadRecord record = LoadRecord.of(message);
     ChangeLogRow row = new ChangeLogRow(entry);
-    record.logRow = row.json(Append::fits);
+    record.logRow = row.json(json -> LargeRows.canLand(record, json));
     record.hasNullOverflow = row.hasNullOverflow();
     if (row.shortened()) {
       record.deadLetterCause =

@@ -66,6 +66,7 @@ public final class LoadStage implements AutoCloseable {
             config ->
                 new WrappedBatchConsumer(
                     config, landedOffsets::fail, new ChunkExpander(buffer, schemas, needsRows)));
+    LargeRows largeRows = new LargeRows(buffer.controlTopic());
     supervisor =
         new LoadRouteSupervisor(
                 "load",
@@ -76,6 +77,7 @@ public final class LoadStage implements AutoCloseable {
                 () -> {
                   changeLogs.invalidate();
                   stager.beginAttempt();
+                  largeRows.beginAttempt();
                 })
             .preparing(
                 camel -> {
@@ -95,6 +97,7 @@ public final class LoadStage implements AutoCloseable {
             buffer.deadLetters(),
             changeLogs::ensure,
             landedOffsets,
+            largeRows,
             stager));
     beans.put("beforeSnowflake-" + source, (Processor) userSteps::run);
     beans.put("landed-" + source, landedOffsets);

@@ -430,6 +430,7 @@ class LoadRouteTest {
             sender,
             table -> ChangeLog.of("firn", table),
             landedOffsets,
+            new LargeRows(controlTopic),
             null));
     beans.put(
         "load-shop",

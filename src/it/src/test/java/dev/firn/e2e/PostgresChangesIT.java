@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 class PostgresChangesIT {
 
   @Test
-  void largeValuesPartitionsAndOddKeysStayExact() throws IOException {
+  void omittedValuesPartitionsAndOddKeysStayExact() throws IOException {
     try (Rig rig =
         new Rig(LocalEngine.POSTGRES)
             .set("source.src.refresh-interval", "1s")
@@ -22,7 +22,6 @@ class PostgresChangesIT {
       db.execute(
           "CREATE FUNCTION big(seed int, n int) RETURNS text LANGUAGE sql AS $$ SELECT string_agg(md5((g + seed * 1e7)::text), '') FROM generate_series(1, n) g $$",
           "CREATE TABLE toast (id int PRIMARY KEY, n int, body text, doc jsonb, raw bytea); INSERT INTO toast SELECT i, 0, big(i, 900), to_jsonb(big(i, 900)), big(i, 900)::bytea FROM generate_series(1, 3) i",
-          "CREATE TABLE huge (id int PRIMARY KEY, n int, body text)",
           "CREATE TABLE deferred (id int PRIMARY KEY DEFERRABLE, v text); ALTER TABLE deferred REPLICA IDENTITY FULL; INSERT INTO deferred VALUES (1, 'a'), (2, 'b'), (3, 'c')",
           "CREATE TABLE indexed (id int PRIMARY KEY, code text NOT NULL UNIQUE); ALTER TABLE indexed REPLICA IDENTITY USING INDEX indexed_code_key; INSERT INTO indexed VALUES (1, 'a'), (2, 'b')",
           "CREATE TABLE chosen (code text, v int); ALTER TABLE chosen REPLICA IDENTITY FULL; INSERT INTO chosen VALUES ('a', 1), (NULL, 2)",
@@ -36,7 +35,6 @@ class PostgresChangesIT {
       rig.awaitWarehouse("SELECT A FROM BARE", "2", "2");
       db.execute(
           "UPDATE toast SET n = 1 WHERE id = 1; UPDATE toast SET id = 20 WHERE id = 2; UPDATE toast SET body = NULL WHERE id = 3; UPDATE toast SET n = 3 WHERE id = 3",
-          "INSERT INTO huge VALUES (1, 1, repeat('compresses well ', 400000)), (2, 2, big(9, 300000))",
           "UPDATE deferred SET id = id + 1",
           "UPDATE indexed SET id = 5 WHERE id = 1; UPDATE indexed SET code = 'c' WHERE id = 2",
           "UPDATE chosen SET v = v + 1",
@@ -53,11 +51,6 @@ class PostgresChangesIT {
               rig.warehouse(
                   "SELECT _FIRN_OVERFLOW:DAY::string, AMOUNT FROM DATED WHERE DAY IS NULL ORDER BY 1"))
           .containsExactly("-infinity|null", "infinity|2.500000000");
-      assertThat(
-              rig.warehouse(
-                  "SELECT N, LENGTH(BODY), CONTAINS(_FIRN_OVERFLOW:BODY::string, 'too large') FROM HUGE ORDER BY ID"))
-          .containsExactly("1|6400000|null", "2|null|TRUE");
-      assertThat(rig.status("huge").deadLetters()).isOne();
       assertThat(rig.status("dated").overflows()).isPositive();
       assertThat(rig.status("bare").note()).contains("REPLICA IDENTITY FULL");
     }

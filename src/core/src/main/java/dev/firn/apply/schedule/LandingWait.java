@@ -13,6 +13,7 @@ import dev.firn.change.ChunkTally;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
+import dev.firn.config.LoaderSettings;
 import dev.firn.config.TableMode;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -24,6 +25,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.commons.lang3.ObjectUtils;
 
 /**
  * A round's wait for the loaders. A table that stands still is left behind, but only for time in
@@ -117,6 +119,16 @@ public final class LandingWait {
     return baseline == null || wantsPast ? watermark : Math.max(watermark, baseline.startSeq());
   }
 
+  /** A row that is too large to stream takes as long as any file. */
+  private Duration loaderDelay(List<TableState> late) {
+    Map<String, Long> large = controlTopic.read(ControlEntry.LAST_LARGE_ROWS);
+    boolean awaitsFile =
+        late.stream()
+            .anyMatch(table -> large.getOrDefault(table.table().key(), 0L) > neededAfter(table));
+    return ObjectUtils.max(
+        resolver.loaderDelay(), awaitsFile ? LoaderSettings.SLOW_LOAD : Duration.ZERO);
+  }
+
   private Outcome checkForStall(Round round, List<TableState> late, LandedProgress landed)
       throws SQLException {
     Instant now = clock.instant();
@@ -146,8 +158,7 @@ public final class LandingWait {
     }
     session.execute("SELECT 1");
     lastStalledCheck = clock.instant();
-    if (++stalledChecks
-        < MAX_STALLED_CHECKS + resolver.loaderDelay().dividedBy(STALL_CHECK_INTERVAL)) {
+    if (++stalledChecks < MAX_STALLED_CHECKS + loaderDelay(late).dividedBy(STALL_CHECK_INTERVAL)) {
       return new Outcome(Status.WAITING, round);
     }
     if (loader.problem() != null && late.size() == round.members().size()) {

@@ -91,6 +91,10 @@ public record ControlEntry<T>(String name, Class<T> type, Scope scope) {
   public static final ControlEntry<LastNullOverflow> LAST_NULL_OVERFLOWS =
       new ControlEntry<>("last-null-overflow", LastNullOverflow.class);
 
+  /** By table: the {@code seq} of the last row that was too large to stream, as it sets out. */
+  public static final ControlEntry<Long> LAST_LARGE_ROWS =
+      new ControlEntry<>("last-large-row", Long.class);
+
   /** By table. */
   public static final ControlEntry<LoadStepsState> LOAD_STEPS =
       new ControlEntry<>("load-steps", LoadStepsState.class);
