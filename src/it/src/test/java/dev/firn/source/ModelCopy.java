@@ -123,9 +123,7 @@ public final class ModelCopy {
   }
 
   private static boolean matches(RowFilter.OnColumn test, Kind kind, String value) {
-    if (overflows(kind, value)) {
-      return false;
-    } else if (test instanceof RowFilter.Range range) {
+    if (test instanceof RowFilter.Range range) {
       return (range.from() == null || compare(kind, value, range.from()) >= 0)
           && (range.below() == null || compare(kind, value, range.below()) < 0);
     }
@@ -133,6 +131,9 @@ public final class ModelCopy {
   }
 
   private static int compare(Kind kind, String value, Object other) {
+    if (overflows(kind, value) && !value.matches("\\d{4}-[^B]*")) {
+      return value.startsWith("-") || value.endsWith("BC") ? -1 : 1;
+    }
     return kind == Kind.INTEGER || kind == Kind.DECIMAL
         ? new BigDecimal(value).compareTo(new BigDecimal(other.toString()))
         : value.compareTo(other.toString());

@@ -109,13 +109,13 @@ class MySqlDdlIT {
         expect(
             "ALTER TABLE t PARTITION BY RANGE (id) (PARTITION p0 VALUES LESS THAN (5), PARTITION p1 VALUES LESS THAN (9)); INSERT INTO t (id) VALUES (6); ALTER TABLE t TRUNCATE PARTITION p0; ALTER TABLE t DROP PARTITION p1",
             "c t {id=6, a=null, b=null}",
-            "t(id a b) key[id] rewritten",
-            "t(id a b) key[id] rewritten"),
+            "SnapshotNeeded t",
+            "SnapshotNeeded t"),
         expect(
             "CREATE TABLE u LIKE t; ALTER TABLE t PARTITION BY HASH (id); ALTER TABLE t EXCHANGE PARTITION p0 WITH TABLE u",
             "u(+id +a +b) key[id] rewritten",
-            "t(id a b) key[id] rewritten",
-            "u(id a b) key[id] rewritten"),
+            "u(id a b) key[id] rewritten",
+            "SnapshotNeeded t"),
         expect(
             "SET sql_mode = 'ANSI_QUOTES'; CREATE TABLE \"雪.u\" (\"é\" int KEY); INSERT INTO `雪.u` VALUES (1)",
             "雪.u(+é) key[é] rewritten",

@@ -84,7 +84,17 @@ class PostgresPartitionsIT {
           new Case(WITH_DEFAULT, "DROP TABLE d", ""),
           new Case(WITH_DEFAULT, "TRUNCATE d; INSERT INTO t VALUES (98)", "[98]"),
           new Case(TIMES, "DROP TABLE b", ""),
-          new Case(TIMES, "DROP TABLE a", "[5,6]"),
+          new Case(TIMES, "DROP TABLE a", ""),
+          new Case(TIMES, "DROP TABLE c", ""),
+          new Case(
+              single(
+                  "date",
+                  "RANGE (k)",
+                  "FROM ('2024-01-01') TO ('infinity')",
+                  "'2024-01-01'",
+                  "'infinity'"),
+              "DROP TABLE d",
+              "keys"),
           new Case(PAIRS, "DROP TABLE a, d", ""),
           new Case(PAIRS, "DROP TABLE b", ""),
           new Case(PAIRS, "DROP TABLE c", ""),

@@ -6,6 +6,7 @@ import static dev.firn.source.mysql.ddl.MySqlGrammar.identifier;
 
 import dev.firn.source.mysql.catalog.MySqlCatalog;
 import dev.firn.source.mysql.catalog.MySqlCatalogEdit;
+import dev.firn.source.mysql.catalog.MySqlTable;
 import dev.firn.source.mysql.connection.MySqlTableName;
 import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterDatabaseContext;
 import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterListItemContext;
@@ -24,6 +25,7 @@ import io.debezium.ddl.parser.mysql.generated.MySqlParser.TruncateTableStatement
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.antlr.v4.runtime.tree.ParseTree;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,18 +40,22 @@ public final class DdlReader {
 
   private final MySqlCatalog catalog;
   private final DdlApplier applier;
+  private final MySqlCatalogEdit edit;
   private final String database;
+  private final String sql;
 
-  private DdlReader(MySqlCatalog catalog, MySqlCatalogEdit edit, String database) {
+  private DdlReader(MySqlCatalog catalog, MySqlCatalogEdit edit, QueryEventStatement logged) {
     this.catalog = catalog;
     this.applier = new DdlApplier(catalog, edit);
-    this.database = database;
+    this.edit = edit;
+    this.database = logged.database();
+    this.sql = logged.sql();
   }
 
   /** Returns the table that the statement emptied, if it was a TRUNCATE. */
   public static Optional<MySqlTableName> apply(
       QueryEventStatement logged, MySqlCatalog catalog, MySqlCatalogEdit edit) {
-    DdlReader reader = new DdlReader(catalog, edit, logged.database());
+    DdlReader reader = new DdlReader(catalog, edit, logged);
     try {
       ParseTree statement = MySqlGrammar.parse(logged.sql()).orElseThrow();
       if (statement instanceof TruncateTableStatementContext truncate) {
@@ -82,7 +88,7 @@ public final class DdlReader {
       alterTable(alter);
     } else if (statement instanceof CreateIndexContext index) {
       if (index.UNIQUE_SYMBOL() != null) {
-        applier.alterTable(
+        alterTable(
             name(index.createIndexTarget().tableRef()),
             editor ->
                 new TableClauseReader(editor)
@@ -91,8 +97,7 @@ public final class DdlReader {
                         index.createIndexTarget().keyListWithExpression()));
       }
     } else if (statement instanceof DropIndexContext index) {
-      applier.alterTable(
-          name(index.tableRef()), editor -> editor.dropKey(identifier(index.indexRef())));
+      alterTable(name(index.tableRef()), editor -> editor.dropKey(identifier(index.indexRef())));
     } else if (statement instanceof DropTableContext drop) {
       drop.tableRefList().tableRef().forEach(table -> applier.dropTable(name(table)));
     } else if (statement instanceof RenameTableStatementContext rename) {
@@ -132,7 +137,7 @@ public final class DdlReader {
 
   private void alterTable(AlterTableContext alter) {
     MySqlTableName name = name(alter.tableRef());
-    applier.alterTable(name, editor -> new TableClauseReader(editor).alter(alter));
+    alterTable(name, editor -> new TableClauseReader(editor).alter(alter));
     for (AlterPartitionContext partition : all(alter, AlterPartitionContext.class)) {
       if (partition.EXCHANGE_SYMBOL() != null) {
         applier.alterTable(name(partition.tableRef()), MySqlTableEditor::rewrite);
@@ -142,6 +147,15 @@ public final class DdlReader {
       if (item.tableName() != null && !name(item.tableName()).equals(name)) {
         applier.renameTable(name, name(item.tableName()));
       }
+    }
+  }
+
+  private void alterTable(MySqlTableName name, Consumer<MySqlTableEditor> clauses) {
+    MySqlTable before = catalog.find(name);
+    applier.alterTable(name, clauses);
+    MySqlTable altered = catalog.find(name);
+    if (before != null && altered != null && !altered.doubtful()) {
+      PartitionCommand.of(sql).apply(before, altered, catalog, edit);
     }
   }
 

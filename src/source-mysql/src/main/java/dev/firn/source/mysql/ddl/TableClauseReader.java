@@ -33,14 +33,6 @@ import org.jspecify.annotations.Nullable;
 /** Reads the clauses of CREATE TABLE and ALTER TABLE that bear on columns, keys or rows. */
 final class TableClauseReader {
 
-  /** Commands on partitions and tablespaces that begin so add or remove rows, and log none. */
-  private static final Set<Integer> UNLOGGED =
-      Set.of(
-          MySqlLexer.TRUNCATE_SYMBOL,
-          MySqlLexer.DROP_SYMBOL,
-          MySqlLexer.EXCHANGE_SYMBOL,
-          MySqlLexer.IMPORT_SYMBOL);
-
   /** Clauses that begin so leave the columns, the unique keys and the foreign keys as they are. */
   private static final Set<Integer> NEUTRAL =
       Set.of(MySqlLexer.ALTER_SYMBOL, MySqlLexer.FORCE_SYMBOL);
@@ -97,7 +89,7 @@ final class TableClauseReader {
     items.forEach(this::alter);
     // The grammar takes any two words for a table option, and so also IMPORT TABLESPACE.
     if (Stream.concat(options.stream(), all(alter, StandaloneAlterCommandsContext.class).stream())
-        .anyMatch(command -> UNLOGGED.contains(command.getStart().getType()))) {
+        .anyMatch(command -> command.getStart().getType() == MySqlLexer.IMPORT_SYMBOL)) {
       editor.rewrite();
     }
   }

@@ -257,6 +257,7 @@ final class BinlogEventHandler implements AutoCloseable {
     }
     unparsedDdl.resolve(edit, offsets.read());
     transaction.pending.add(edit.events(), catalog.takeChangedState());
+    transaction.pending.add(edit.rowEvents(transaction.origin), Map.of());
     reconciler.recordChange(edit.names());
     labels.forget(edit.names());
     rows.clearMappings();

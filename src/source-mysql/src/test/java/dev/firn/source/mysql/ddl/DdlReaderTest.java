@@ -96,8 +96,8 @@ class DdlReaderTest {
           CONVERT TO CHARSET latin1                 | id a p   | true
           IMPORT TABLESPACE                         | id a p   | true
           IMPORT PARTITION p0 TABLESPACE            | id a p   | true
-          TRUNCATE PARTITION p0                     | id a p   | true
-          ALGORITHM = COPY, DROP PARTITION p0       | id a p   | true
+          TRUNCATE PARTITION p0                     | id a p   | false
+          ALGORITHM = COPY, DROP PARTITION p0       | id a p   | false
           COALESCE PARTITION 2                      | id a p   | false
           REMOVE PARTITIONING                       | id a p   | false
           """)
@@ -233,6 +233,28 @@ class DdlReaderTest {
                 "DROP a",
                 "RENAME u"))
         .allMatch(clauses -> DdlReader.onlyAddedColumns("ALTER TABLE t " + clauses).isEmpty());
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '~',
+      textBlock =
+          """
+          t ALGORITHM = COPY, drop partition p0,`a, b` , é | DROP        | [p0, a, b, é]
+          t TRUNCATE PARTITION ALL                         | TRUNCATE    | []
+          t TRUNCATE PARTITION`all`                        | TRUNCATE    | [all]
+          t EXCHANGE PARTITION local WITH TABLE u          | EXCHANGE    | [local]
+          t REORGANIZE PARTITION LOCAL a, b INTO (…)       | REORGANIZE  | [a, b]
+          t DROP PARTITION by1                             | DROP        | [by1]
+          exchange PARTITION BY KEY ()                     | REPARTITION | []
+          t DROP partitioned, COMMENT 'DROP PARTITION p0'  | OTHER       | []
+          """)
+  void findsTheCommandOnPartitions(String rest, PartitionCommand.Verb verb, String names) {
+    PartitionCommand command = PartitionCommand.of("ALTER TABLE " + rest);
+
+    assertThat(command.verb()).isEqualTo(verb);
+    assertThat(command.names()).hasToString(names);
   }
 
   @Test

@@ -8,21 +8,14 @@ import dev.firn.source.postgres.value.PgType.Form;
 import dev.firn.source.postgres.value.PostgresValues;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A partition's bound as the warehouse can test it.
- *
- * @param filter picks, among the parent's rows, none that the bound excludes
- * @param isComplete whether it also picks all that the bound admits. It picks no value that
- *     overflows, like {@code infinity}
- */
-record BoundFilter(RowFilter filter, boolean isComplete) {
-  static final BoundFilter UNKNOWN = new BoundFilter(RowFilters.NONE, false);
-
+/** Makes a filter of a partition's bound. */
+final class BoundFilter {
   private static final Pattern WORD = Pattern.compile("'(?:[^']++|'')*+'|[^\\s,()]+");
 
   /** A number, or a date or time in the years 1 to 9999, as the server prints it. */
@@ -31,19 +24,23 @@ record BoundFilter(RowFilter filter, boolean isComplete) {
   private static final Set<Form> OVERFLOWING =
       Set.of(Form.NUMERIC, Form.DATE, Form.TIMESTAMP, Form.TIMESTAMPTZ);
 
-  /** Below or above every value that fits. */
   private enum Limit {
-    MIN,
-    MAX
+    MINVALUE,
+    MAXVALUE
   }
 
+  private BoundFilter() {}
+
   /**
+   * Picks, among the parent's rows, exactly those that the bound admits. Empty for a default
+   * partition, and where a value is one that the warehouse does not hold as it is.
+   *
    * @param values as in {@link PartitionBound#values}
    */
-  static BoundFilter of(List<Column> key, String values) {
+  static Optional<RowFilter> of(List<Column> key, String values) {
     List<String> words = WORD.matcher(values).results().map(MatchResult::group).toList();
     if (words.size() < 4 || key.stream().anyMatch(BoundFilter::isRounded)) {
-      return UNKNOWN;
+      return Optional.empty();
     }
     List<String> rest = words.subList(3, words.size());
     if (words.get(2).equals("IN")) {
@@ -55,57 +52,55 @@ record BoundFilter(RowFilter filter, boolean isComplete) {
       Object low = limit(key.get(i), rest.get(i));
       Object high = limit(key.get(i), rest.get(key.size() + 1 + i));
       if (low == null || high == null) {
-        return UNKNOWN;
+        return Optional.empty();
       }
       from.add(low);
       to.add(high);
     }
-    return range(key, from, to);
+    return Optional.of(range(key, from, to));
   }
 
-  private static BoundFilter list(Column column, List<String> literals) {
+  private static Optional<RowFilter> list(Column column, List<String> literals) {
     List<RowFilter> any = new ArrayList<>();
     for (String literal : literals) {
       if (literal.equals("NULL")) {
         any.add(new RowFilter.IsNull(column.name()));
       } else if (fits(column, literal)) {
         any.add(new RowFilter.Equals(column.name(), value(column, literal)));
+      } else {
+        return Optional.empty();
       }
     }
-    return new BoundFilter(RowFilters.anyOf(any), any.size() == literals.size());
+    return Optional.of(RowFilters.anyOf(any));
   }
 
-  private static BoundFilter range(List<Column> key, List<Object> from, List<Object> to) {
-    Column first = key.get(0);
-    if (key.size() == 1) {
-      Object low = from.get(0);
-      Object high = to.get(0);
-      if (low == Limit.MAX || high == Limit.MIN) {
-        return UNKNOWN;
-      }
-      return new BoundFilter(
-          new RowFilter.Range(
-              first.name(), low == Limit.MIN ? null : low, high == Limit.MAX ? null : high),
-          !canOverflow(first) || (low != Limit.MIN && high != Limit.MAX));
+  private static RowFilter range(List<Column> key, List<Object> from, List<Object> to) {
+    Object low = from.get(0);
+    Object high = to.get(0);
+    if (key.size() == 1 && low != Limit.MAXVALUE && high != Limit.MINVALUE) {
+      return new RowFilter.Range(
+          key.get(0).name(),
+          low instanceof Limit ? null : low,
+          high instanceof Limit ? null : high);
     }
-    if (from.get(0).equals(to.get(0)) && !(from.get(0) instanceof Limit)) {
-      BoundFilter inner = range(tail(key), tail(from), tail(to));
-      return new BoundFilter(
-          RowFilters.allOf(List.of(new RowFilter.Equals(first.name(), from.get(0)), inner.filter)),
-          inner.isComplete);
+    if (key.size() > 1 && low.equals(high) && !(low instanceof Limit)) {
+      return RowFilters.allOf(
+          List.of(
+              new RowFilter.Equals(key.get(0).name(), low),
+              range(tail(key), tail(from), tail(to))));
     }
     List<RowFilter> all = new ArrayList<>();
-    key.forEach(column -> all.add(new RowFilter.Range(column.name(), null, null)));
+    key.forEach(column -> all.add(RowFilters.not(new RowFilter.IsNull(column.name()))));
     all.add(atLeast(key, from));
     all.add(RowFilters.not(atLeast(key, to)));
-    return new BoundFilter(RowFilters.allOf(all), key.stream().noneMatch(BoundFilter::canOverflow));
+    return RowFilters.allOf(all);
   }
 
   /** Compares column by column, as a row does. */
   private static RowFilter atLeast(List<Column> key, List<Object> bound) {
-    if (key.isEmpty() || bound.get(0) == Limit.MIN) {
+    if (key.isEmpty() || bound.get(0) == Limit.MINVALUE) {
       return RowFilter.all();
-    } else if (bound.get(0) == Limit.MAX) {
+    } else if (bound.get(0) == Limit.MAXVALUE) {
       return RowFilters.NONE;
     }
     String column = key.get(0).name();
@@ -116,13 +111,10 @@ record BoundFilter(RowFilter filter, boolean isComplete) {
             RowFilters.anyOf(List.of(decided, atLeast(tail(key), tail(bound))))));
   }
 
-  /** Null for a value that overflows, and is not infinite. */
+  /** Null for a value that overflows. */
   private static @Nullable Object limit(Column column, String literal) {
-    if (literal.equals("MINVALUE") || (canOverflow(column) && literal.equals("'-infinity'"))) {
-      return Limit.MIN;
-    } else if (literal.equals("MAXVALUE")
-        || (canOverflow(column) && literal.equals("'infinity'"))) {
-      return Limit.MAX;
+    if (literal.matches("M(IN|AX)VALUE")) {
+      return Limit.valueOf(literal);
     }
     return fits(column, literal) ? value(column, literal) : null;
   }
@@ -139,11 +131,7 @@ record BoundFilter(RowFilter filter, boolean isComplete) {
   }
 
   private static boolean fits(Column column, String literal) {
-    return !canOverflow(column) || FITS.matcher(literal).matches();
-  }
-
-  private static boolean canOverflow(Column column) {
-    return OVERFLOWING.contains(column.type().form());
+    return !OVERFLOWING.contains(column.type().form()) || FITS.matcher(literal).matches();
   }
 
   private static boolean isRounded(Column column) {

@@ -110,23 +110,21 @@ final class PartitionChanges {
         continue;
       }
       RowFilter inside = goneFrom(partition);
-      BoundFilter own = filterOf(bound);
-      if (own.isComplete()) {
-        gone.add(RowFilters.allOf(List.of(own.filter(), inside)));
+      Optional<RowFilter> own = filterOf(bound);
+      if (own.isPresent()) {
+        gone.add(RowFilters.allOf(List.of(own.get(), inside)));
+        accountedFor.add(own.get());
       } else {
+        isPlaced &= inside.equals(RowFilters.NONE);
         (bound.takesTheRest() ? successors : unaccounted).add(partition);
-      }
-      if (own.isComplete() || inside.equals(RowFilters.NONE)) {
-        accountedFor.add(own.filter());
-      } else {
-        isPlaced = false;
       }
     }
     for (long partition : formerPartitions.getOrDefault(parent, List.of())) {
       if (!hasStayed(partition)) {
-        BoundFilter own = filterOf(requireNonNull(before.storage().bounds().get(partition)));
-        isPlaced &= own.isComplete();
-        gone.add(own.isComplete() ? own.filter() : RowFilters.NONE);
+        Optional<RowFilter> own =
+            filterOf(requireNonNull(before.storage().bounds().get(partition)));
+        own.ifPresent(gone::add);
+        isPlaced &= own.isPresent();
         cover(successors);
       }
     }
@@ -181,15 +179,13 @@ final class PartitionChanges {
   }
 
   /** A column may be altered once no partition has it in its key. */
-  private BoundFilter filterOf(PartitionBound bound) {
+  private Optional<RowFilter> filterOf(PartitionBound bound) {
     List<Column> key = new ArrayList<>();
     for (int number : bound.key()) {
       Optional<Long> type = column(before, number).map(Column::typeOid);
       column(now, number).filter(is -> type.equals(Optional.of(is.typeOid()))).ifPresent(key::add);
     }
-    return key.size() < bound.key().size()
-        ? BoundFilter.UNKNOWN
-        : BoundFilter.of(key, bound.values());
+    return key.size() < bound.key().size() ? Optional.empty() : BoundFilter.of(key, bound.values());
   }
 
   private static Optional<Column> column(PostgresTable table, int number) {
