@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
   @JsonSubTypes.Type(RowFilter.Equals.class),
   @JsonSubTypes.Type(RowFilter.Range.class),
   @JsonSubTypes.Type(RowFilter.IsNull.class),
+  @JsonSubTypes.Type(RowFilter.OverflowContains.class),
   @JsonSubTypes.Type(RowFilter.UntouchedSince.class),
   @JsonSubTypes.Type(RowFilter.And.class),
   @JsonSubTypes.Type(RowFilter.Or.class),
@@ -70,7 +71,8 @@ public sealed interface RowFilter {
   }
 
   /**
-   * False of a NULL. A date or time that overflowed has the place that PostgreSQL gives it.
+   * False of a NULL. A date or time that overflowed has the place that PostgreSQL gives it, and an
+   * invalid date sorts by its text.
    *
    * @param from the least value that matches; null for no such bound
    * @param below the least value above those that match; null for no such bound
@@ -89,6 +91,13 @@ public sealed interface RowFilter {
 
   /** NULL at the source, so false of a value that overflowed. */
   record IsNull(String column) implements OnColumn {}
+
+  /**
+   * The value overflowed, and its exact text has this in it.
+   *
+   * @param text no value of a row's, since it stands in the statement
+   */
+  record OverflowContains(String column, String text) implements OnColumn {}
 
   /** No record with this {@code seq} or a later one has written the row. */
   record UntouchedSince(long seq) implements RowFilter {}

@@ -126,6 +126,8 @@ public final class ModelCopy {
     if (test instanceof RowFilter.Range range) {
       return (range.from() == null || compare(kind, value, range.from()) >= 0)
           && (range.below() == null || compare(kind, value, range.below()) < 0);
+    } else if (test instanceof RowFilter.OverflowContains contains) {
+      return overflows(kind, value) && value.contains(contains.text());
     }
     return test instanceof RowFilter.Equals equals && compare(kind, value, equals.value()) == 0;
   }

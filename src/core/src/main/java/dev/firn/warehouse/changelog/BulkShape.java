@@ -98,6 +98,8 @@ public record BulkShape(
           id,
           range.from() == null ? null : place.apply(range.from()),
           range.below() == null ? null : place.apply(range.below()));
+    } else if (test instanceof RowFilter.OverflowContains contains) {
+      return new RowFilter.OverflowContains(id, contains.text());
     }
     return new RowFilter.IsNull(id);
   }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.firn.change.BulkChange;
 import dev.firn.change.RowFilter;
 import dev.firn.change.ValueType;
+import dev.firn.snowflake.sql.Sql;
 import dev.firn.warehouse.SnowflakeTypes;
 import dev.firn.warehouse.changelog.BulkShape;
 import dev.firn.warehouse.changelog.ChangeLog;
@@ -89,6 +90,8 @@ record BulkSql(ChangeLog log, TableLayout layout, BulkRecord record) {
       return "%s = %s AND %s".formatted(slot.sql(), operand(slot, equals.value()), fits);
     } else if (test instanceof RowFilter.Range range) {
       return inRange(slot, range);
+    } else if (test instanceof RowFilter.OverflowContains contains) {
+      return "CONTAINS(%s, %s)".formatted(overflow(slot), Sql.text(contains.text()));
     }
     return slot.sql() + " IS NULL AND " + fits;
   }

@@ -22,6 +22,13 @@ class MySqlPartitionsIT {
   private static final String DATES =
       "'0000-00-00', '2022-12-31', '2023-00-00', '2023-01-00', '2023-01-01', '2023-02-28', '2023-02-29', '2023-02-30', '2023-03-01', '2023-03-02', '2023-04-00', '2023-04-31', '2023-05-01', '2023-12-31', '2024-00-15'";
 
+  private static final String YEARS =
+      table("date", "RANGE (YEAR(k)) (a < (2023), b < (2024), c < (2025))", DATES);
+  private static final String DAYS =
+      table(
+          "datetime",
+          "RANGE (TO_DAYS(k)) (a < (TO_DAYS('2023-01-01')), b < (TO_DAYS('2023-03-02')), c < (TO_DAYS('2023-05-01')), d < MAXVALUE)",
+          DATES);
   private static final String COLUMNS =
       table(
           "date",
@@ -66,8 +73,14 @@ class MySqlPartitionsIT {
               "[1,2,5,6,50]"),
           new Case(
               RANGES,
-              "SET sql_log_bin = 0; ALTER TABLE t REORGANIZE PARTITION a, b INTO (a < (0), b < (20)); SET sql_log_bin = 1; ALTER TABLE t DROP PARTITION a",
+              "SET sql_log_bin = 0; ALTER TABLE t DROP PARTITION a; SET sql_log_bin = 1",
               "whole"),
+          new Case(YEARS, "ALTER TABLE t DROP PARTITION a", ""),
+          new Case(YEARS, "ALTER TABLE t DROP PARTITION b", ""),
+          new Case(DAYS, "ALTER TABLE t DROP PARTITION a", ""),
+          new Case(DAYS, "ALTER TABLE t DROP PARTITION b", ""),
+          new Case(DAYS, "ALTER TABLE t DROP PARTITION c", ""),
+          new Case(DAYS, "ALTER TABLE t DROP PARTITION d", ""),
           new Case(COLUMNS, "ALTER TABLE t DROP PARTITION a", ""),
           new Case(COLUMNS, "ALTER TABLE t DROP PARTITION b", ""),
           new Case(
@@ -151,7 +164,8 @@ class MySqlPartitionsIT {
         }
         softly.assertAll();
 
-        // By now the server has told the bounds of the new partitions.
+        // A look at the server that no DDL overtakes tells the bounds of the new partitions.
+        assertThat(tail.catchUp()).isEmpty();
         db.run("ALTER TABLE t4 DROP PARTITION e");
         assertThat(tail.eventLines()).containsExactly("BulkChanged t4");
       }

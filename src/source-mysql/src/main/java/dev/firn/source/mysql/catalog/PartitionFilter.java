@@ -19,10 +19,14 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** Picks exactly the rows of some partitions, also those with a zero or invalid date. */
 public final class PartitionFilter {
   private static final Pattern VALUE = Pattern.compile("'[^']*'|[^\\s,()]+");
+
+  /** TO_DAYS('1970-01-01'). */
+  private static final long EPOCH_DAY = 719_528;
 
   private final List<MySqlColumn> columns;
 
@@ -106,6 +110,8 @@ public final class PartitionFilter {
   private RowFilter lessThan(MySqlColumn column, String bound) {
     return switch (form) {
       case "?" -> new RowFilter.Range(column.name(), null, value(column, bound));
+      case "year(?)" -> before(column, LocalDate.of(Integer.parseInt(bound), 1, 1), List.of("-00"));
+      case "to_days(?)" -> fewerDaysThan(column, Long.parseLong(bound));
       case "unix_timestamp(?)", "floor(unix_timestamp(?))" -> {
         Instant end = Instant.ofEpochSecond(Long.parseLong(bound));
         require(column.type() == MySqlDataType.TIMESTAMP && end.isAfter(Instant.EPOCH));
@@ -114,6 +120,41 @@ public final class PartitionFilter {
       }
       default -> throw new IllegalArgumentException("another expression");
     };
+  }
+
+  /** TO_DAYS is NULL for a zero month or day, and counts February 30 as a day of March. */
+  private static RowFilter fewerDaysThan(MySqlColumn column, long days) {
+    require(isDate(column));
+    RowFilter zeroPart = new RowFilter.OverflowContains(column.name(), "-00");
+    if (days <= 1) {
+      return zeroPart;
+    }
+    LocalDate end = LocalDate.ofEpochDay(days - EPOCH_DAY);
+    LocalDate monthBefore = end.minusMonths(1);
+    List<String> later =
+        IntStream.rangeClosed(monthBefore.lengthOfMonth() + end.getDayOfMonth(), 31)
+            .mapToObj(
+                day -> String.format(Locale.ROOT, "-%02d-%d", monthBefore.getMonthValue(), day))
+            .toList();
+    return anyOf(List.of(before(column, end, later), zeroPart));
+  }
+
+  /**
+   * @param later parts of the invalid dates that sort into the last weeks, yet count as later
+   */
+  private static RowFilter before(MySqlColumn column, LocalDate end, List<String> later) {
+    String name = column.name();
+    RowFilter lastWeeks =
+        new RowFilter.Range(name, dateValue(column, end.minusWeeks(2).atStartOfDay()), null);
+    RowFilter invalid =
+        anyOf(
+            later.stream()
+                .<RowFilter>map(part -> new RowFilter.OverflowContains(name, part))
+                .toList());
+    return allOf(
+        List.of(
+            new RowFilter.Range(name, null, dateValue(column, end.atStartOfDay())),
+            not(allOf(List.of(lastWeeks, invalid)))));
   }
 
   private static RowFilter equalTo(MySqlColumn column, String value) {
