@@ -37,7 +37,7 @@ public final class PostgresSetupScript {
         undo text[] := '{}';
         statement text;
         memberships bigint;
-        published boolean := EXISTS (SELECT FROM pg_publication WHERE pubname = publication);
+        existing text[] := ARRAY(SELECT pubname FROM pg_publication);
         each record;
       BEGIN
         IF EXISTS (SELECT FROM pg_roles WHERE rolname = firn) THEN
@@ -121,15 +121,13 @@ public final class PostgresSetupScript {
             each.owner, each.nspname, firn);
         END LOOP;
 
-        IF NOT published THEN
+        IF publication <> ALL (existing) THEN
           EXECUTE format('CREATE PUBLICATION %%I WITH (publish_via_partition_root = true%%s)', publication,
             CASE WHEN version >= 180000 THEN ', publish_generated_columns = stored' END);
         END IF;
         -- Publishing the updates and deletes of a table without a replica identity would make them
         -- fail. So such a table has only its inserts published, and Firn reads it again after others.
-        IF NOT EXISTS (SELECT FROM pg_publication WHERE pubname = inserts)
-          AND has_database_privilege(current_database(), 'CREATE')
-        THEN
+        IF inserts <> ALL (existing) AND has_database_privilege(current_database(), 'CREATE') THEN
           EXECUTE format('CREATE PUBLICATION %%I %%s', inserts, %9$s);
         END IF;
         FOR each IN
@@ -143,7 +141,7 @@ public final class PostgresSetupScript {
         LOOP
           EXECUTE format('ALTER PUBLICATION %%I ADD TABLE ONLY %%s', each.pubname, each.name);
           -- In these releases, a running stream can miss a table that is added while it is written.
-          IF published AND (%7$s) THEN
+          IF each.pubname = ANY (existing) AND (%7$s) THEN
             EXECUTE format('LOCK TABLE %%s IN SHARE MODE', each.name);
           END IF;
         END LOOP;
@@ -151,9 +149,7 @@ public final class PostgresSetupScript {
         FOR each IN
           SELECT c.oid::regclass AS name, index_name FROM pg_class c, LATERAL (
             %11$s) best
-          WHERE c.oid = ANY (tables) AND (relreplident = 'n' OR relreplident <> 'f' AND NOT EXISTS (
-            SELECT FROM pg_index WHERE indrelid = c.oid AND indimmediate
-              AND CASE relreplident WHEN 'd' THEN indisprimary ELSE indisreplident END))
+          WHERE c.oid = ANY (tables) AND %16$s
         LOOP
           RAISE NOTICE 'To stream updates and deletes too, run: ALTER TABLE %% REPLICA IDENTITY USING INDEX %%;',
             each.name, each.index_name;
@@ -211,7 +207,8 @@ public final class PostgresSetupScript {
             PublishFunction.schema(source),
             PostgresSql.literal(PublishFunction.name(source)),
             PublishFunction.name(source),
-            PublishFunction.creation(source).indent(4).strip());
+            PublishFunction.creation(source).indent(4).strip(),
+            IdentityIndex.NEEDED.indent(4).strip());
     return HEADING + "DO " + PostgresSql.dollarQuoted("firn", block) + ";\n";
   }
 }

@@ -12,6 +12,13 @@ import java.util.stream.Stream;
  */
 public record IdentityIndex(String name, List<String> columns) {
 
+  /** Whether the pg_class {@code c} lacks an identity of its own. It takes no lock. */
+  public static final String NEEDED =
+      """
+      (relreplident = 'n' OR relreplident <> 'f' AND NOT EXISTS (
+        SELECT FROM pg_index WHERE indrelid = c.oid AND indimmediate
+          AND CASE relreplident WHEN 'd' THEN indisprimary ELSE indisreplident END))""";
+
   private static final String BEST =
       """
       SELECT quote_ident(x.relname) AS index_name, array_agg(attname ORDER BY attname) AS index_columns

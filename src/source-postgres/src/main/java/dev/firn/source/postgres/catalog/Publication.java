@@ -1,6 +1,7 @@
 package dev.firn.source.postgres.catalog;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import dev.firn.source.CheckupFinding;
 import dev.firn.source.SourceException;
@@ -12,6 +13,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,8 +44,9 @@ public final class Publication {
 
   private static final String OTHER_MEMBERS =
       """
-      SELECT prrelid, {prrelid::regclass} AS name FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
-      WHERE pubname = ? AND prrelid NOT IN (SELECT unnest(?::oid[]))""";
+      SELECT c.oid, {c.oid::regclass} AS name
+      FROM pg_publication p JOIN pg_publication_rel ON prpubid = p.oid JOIN pg_class c ON c.oid = prrelid
+      WHERE pubname = ? AND c.oid NOT IN (SELECT unnest(?::oid[])) AND\s""";
 
   private final PostgresSession session;
   private final PostgresCatalog catalog;
@@ -258,17 +261,26 @@ public final class Publication {
             name,
             tables.stream().filter(table -> table.member().listed() && !table.identified()),
             tables.stream().filter(Candidate::isMissing)));
-    if (state.isMadeByFirn() && state.owned()) {
-      edits.addAll(removalsOfAllBut(name, tables));
+    // Another's publication may have further readers, which select other tables.
+    boolean exclusive = state.isMadeByFirn() && state.owned();
+    if (exclusive) {
+      edits.addAll(removalsOfUnselected(name, tables, "true"));
+    } else if (!state.owned()) {
+      edits.addAll(removalsOfUnselected(name, tables, IdentityIndex.NEEDED));
     }
     if (readsInserts) {
-      List<Candidate> wanted = tables.stream().filter(Candidate::wantsInserts).toList();
-      edits.addAll(removalsOfAllBut(inserts.name(), wanted));
+      Set<Long> wanted =
+          tables.stream().filter(Candidate::wantsInserts).map(Candidate::oid).collect(toSet());
       edits.addAll(
           edits(
               inserts.name(),
-              Stream.empty(),
-              wanted.stream().filter(table -> !table.hasInsertsPublished())));
+              tables.stream()
+                  .filter(table -> table.hasInsertsPublished() && !wanted.contains(table.oid())),
+              tables.stream()
+                  .filter(table -> table.wantsInserts() && !table.hasInsertsPublished())));
+      if (exclusive) {
+        edits.addAll(removalsOfUnselected(inserts.name(), tables, "true"));
+      }
     }
     return editor.edit(edits) ? catalog.read(readsInserts) : entries;
   }
@@ -293,13 +305,15 @@ public final class Publication {
     return new Edit(access, table.oid(), PostgresSql.name(table.id()), adds);
   }
 
-  private List<Edit> removalsOfAllBut(String publication, List<Candidate> kept) {
+  /** Of those that meet a condition on the pg_class {@code c}. */
+  private List<Edit> removalsOfUnselected(
+      String publication, List<Candidate> selected, String condition) {
     return PublicationAccess.find(session, publication).stream()
         .flatMap(
             access ->
                 session
                     .queryEncoded(
-                        OTHER_MEMBERS,
+                        OTHER_MEMBERS + condition,
                         row ->
                             new Edit(
                                 access,
@@ -307,7 +321,7 @@ public final class Publication {
                                 session.encoding().name(row, "name"),
                                 false),
                         publication,
-                        PostgresSql.oids(kept.stream().map(Candidate::oid)))
+                        PostgresSql.oids(selected.stream().map(Candidate::oid)))
                     .stream())
         .toList();
   }

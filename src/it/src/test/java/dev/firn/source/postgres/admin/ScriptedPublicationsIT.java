@@ -9,8 +9,11 @@ import dev.firn.demo.database.LocalEngine;
 import dev.firn.source.CheckupFinding;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceEvent.RowChanged;
+import dev.firn.source.SourceEvent.SnapshotNeeded;
 import dev.firn.source.SourceException;
+import dev.firn.source.SourceTable;
 import dev.firn.source.SourceTeardown.ServerObject;
+import dev.firn.source.TableReader;
 import dev.firn.source.postgres.PostgresStreamFixture;
 import dev.firn.source.postgres.slot.PostgresSourceState;
 import dev.firn.testing.Database;
@@ -19,10 +22,12 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-class PublishFunctionIT {
+/** The function and the publication of inserts that the setup script makes. */
+class ScriptedPublicationsIT {
   private final Database db = Database.of(LocalEngine.POSTGRES);
   private final String publication = db.name() + "_src";
   private final String inserts = publication + "-inserts";
@@ -90,11 +95,11 @@ class PublishFunctionIT {
     assertThat(doctor()).doesNotContain("firn setup");
     db.execute(
         "CREATE TABLE superusers (id int PRIMARY KEY); GRANT SELECT ON superusers TO PUBLIC");
-    scripted.asApplication("CREATE TABLE later (id int PRIMARY KEY)");
+    scripted.asApplication("CREATE TABLE newer (id int PRIMARY KEY)");
 
     assertThat(doctor())
         .contains(db.name() + "_admin belongs to", "superusers: It is kept by snapshots")
-        .doesNotContain("later");
+        .doesNotContain("newer");
   }
 
   /** The server would stop at the open transaction, which is older than the new publication. */
@@ -102,9 +107,7 @@ class PublishFunctionIT {
   void aSlotOfAnEarlierScriptGetsInsertsOnceItCanAndOutlivesTheirPublication() throws SQLException {
     db.execute("DROP PUBLICATION \"%s\"; DROP SCHEMA %s CASCADE".formatted(inserts, publication));
     assertThat(doctor()).contains("run `firn setup` again");
-    try (PostgresStreamFixture fixture =
-            new PostgresStreamFixture(
-                db, "user", db.name(), "password", ScriptedDatabase.PASSWORD);
+    try (PostgresStreamFixture fixture = asFirn();
         Connection open = db.connect()) {
       fixture.open().drain();
       Database.send(open, "BEGIN; INSERT INTO t VALUES (1)");
@@ -116,8 +119,9 @@ class PublishFunctionIT {
       assertThat(fixture.sourceState).doesNotContainKey(PostgresSourceState.INSERTS);
 
       followUntilInsertsAre(true, fixture);
+      assertThat(rows(fixture.drain())).containsExactly("t {id=1}");
       db.execute("INSERT INTO bare VALUES (7); UPDATE bare SET n = 8");
-      assertThat(rows(fixture.drain())).containsExactly("t {id=1}", "bare {n=7}");
+      assertThat(rows(fixture.drain())).containsExactly("bare {n=7}");
 
       db.execute("DROP PUBLICATION \"%s\"".formatted(inserts), "INSERT INTO t VALUES (2)");
       followUntilInsertsAre(false, fixture);
@@ -126,6 +130,71 @@ class PublishFunctionIT {
       assertThat(only(SourceEvent.TableDefined.class, events))
           .anyMatch(defined -> defined.table().table().equals("bare") && defined.rewritten());
     }
+  }
+
+  @Test
+  void takesOutATableThatIsNotSelectedOnceItLosesItsIdentity() {
+    try (PostgresStreamFixture fixture = asFirn("exclude-tables", "public.t")) {
+      fixture.open().drain();
+      assertThat(scripted.published()).contains("t");
+      scripted.asApplication("ALTER TABLE t DROP CONSTRAINT t_pkey");
+      fixture.drain();
+      scripted.asApplication("DELETE FROM t");
+    }
+  }
+
+  @Test
+  void anUpdateWhoseCountWasResetHasItsTableRead() {
+    scripted.asApplication("INSERT INTO bare VALUES (1)");
+    try (PostgresStreamFixture fixture = asFirn("refresh-interval", "1s")) {
+      fixture.open().drain();
+      fixture.close();
+      scripted.asApplication("UPDATE bare SET n = 2");
+      String count = "SELECT pg_stat_get_tuples_updated('bare'::regclass)";
+      Rig.eventually(() -> assertThat(db.query(count)).containsExactly("1"));
+      db.execute("SELECT pg_stat_reset_single_table_counters('bare'::regclass)");
+
+      fixture.open().pollUntil(batch -> !only(SnapshotNeeded.class, batch.events()).isEmpty());
+    }
+  }
+
+  /** What they inserted before the table was published is neither in the log nor in the read. */
+  @Test
+  void aReadWaitsForThoseWhoAreInserting() throws SQLException {
+    try (PostgresStreamFixture fixture = asFirn();
+        TableReader reader = fixture.source.reader();
+        Connection writer = db.connect()) {
+      SourceTable bare =
+          only(SourceEvent.TableDefined.class, fixture.open().drain()).stream()
+              .map(SourceEvent.TableDefined::definition)
+              .filter(table -> table.key().isEmpty())
+              .findFirst()
+              .orElseThrow();
+      Database.send(writer, "BEGIN; INSERT INTO bare VALUES (1)");
+      assertThat(reader.awaitWriters(bare)).isFalse();
+      Database.send(writer, "COMMIT");
+      assertThat(reader.awaitWriters(bare)).isTrue();
+    }
+  }
+
+  @Test
+  void aTransactionThatIsHalfDeliveredGoesOnWithTheSamePublications() {
+    try (PostgresStreamFixture fixture = asFirn("debezium.max.batch.size", "10")) {
+      fixture.open().drain();
+      db.execute(
+          "INSERT INTO bare SELECT generate_series(1, 30); INSERT INTO t SELECT generate_series(1, 30)");
+      fixture.pollUntil(batch -> !rows(batch.events()).isEmpty());
+      fixture.close();
+      db.execute("DROP PUBLICATION \"%s\"".formatted(inserts));
+
+      assertThat(rows(fixture.open().drain())).hasSize(60).doesNotHaveDuplicates();
+    }
+  }
+
+  private PostgresStreamFixture asFirn(String... settings) {
+    Stream<String> login = Stream.of("user", db.name(), "password", ScriptedDatabase.PASSWORD);
+    return new PostgresStreamFixture(
+        db, Stream.concat(login, Stream.of(settings)).toArray(String[]::new));
   }
 
   /** Connects again after an outage, as capture does. A checkpoint lets the slot move on. */
