@@ -81,7 +81,7 @@ final class CaptureSession implements AutoCloseable {
             snapshots,
             definitions,
             bulkRules,
-            new RenameHandler(context, state, snapshots, definitions));
+            new RenameHandler(context, state, snapshots, definitions, bulkRules));
     steps =
         new CaptureSteps(
             new RowCompletion(context.source(), log, state),

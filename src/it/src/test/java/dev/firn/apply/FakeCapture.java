@@ -24,6 +24,7 @@ public final class FakeCapture implements CaptureState {
 
   public final Map<TableId, TransformState> stepped = new TreeMap<>();
 
+  final Map<String, String> notes = new TreeMap<>();
   private final Map<String, FakeTable> tables = new LinkedHashMap<>();
   private long epoch = 1_700_000_000_000_000_000L;
   private long seq = epoch;
@@ -86,7 +87,7 @@ public final class FakeCapture implements CaptureState {
 
   @Override
   public Map<String, String> sourceState(String prefix) {
-    return Map.of();
+    return CaptureState.withPrefix(notes, prefix);
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.firn.apply;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.firn.buffer.state.RenameNotes;
 import dev.firn.change.BulkChange;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.Change;
@@ -16,6 +17,7 @@ import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
 import dev.firn.change.TableState.PartialReadProgress;
 import dev.firn.change.ValueType;
+import dev.firn.change.rename.TableRename;
 import dev.firn.warehouse.changelog.ChangeLogEntry;
 import dev.firn.warehouse.changelog.ChangeLogRow;
 import dev.firn.warehouse.chunk.Chunk;
@@ -285,6 +287,22 @@ public final class FakeTable {
 
   void leave() {
     phase = CapturePhase.GONE;
+  }
+
+  /** Returns the table as it goes on under the new name. */
+  FakeTable renameTo(String name) {
+    FakeTable next = capture.table(name);
+    leave();
+    capture.notes.putAll(RenameNotes.of(new TableRename(capture.nextSeq(), state(), next.id)));
+    next.schemas.add(schema().as(next.id, capture.nextSeq()));
+    next.columns.clear();
+    next.columns.addAll(columns);
+    next.key = key;
+    next.lastColumnId = lastColumnId;
+    next.records = records;
+    next.baseline = baseline;
+    next.phase = CapturePhase.STREAMING;
+    return next;
   }
 
   long changes() {

@@ -84,7 +84,7 @@ class SchemaChangesIT {
       assertThat(rig.warehouse("SELECT ID, V FROM READDED ORDER BY ID"))
           .containsExactly("1|null", "2|null", "3|30");
       assertThat(rig.warehouse("SELECT ID, V, W FROM SWAPPED")).containsExactly("2|21|2");
-      assertThat(rig.warehouse("SELECT COUNT(*) FROM MOVED")).containsExactly("2");
+      assertThat(rig.warehouse("SELECT COUNT(*) FROM ARRIVED")).containsExactly("3");
       assertThat(rig.status("moved").state()).hasToString("gone");
       List<Object> inKafka = new ArrayList<>();
       for (String table : List.of("secret", "_secret_gho")) {

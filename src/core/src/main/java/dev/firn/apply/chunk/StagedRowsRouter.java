@@ -38,8 +38,9 @@ public record StagedRowsRouter(CaptureState capture, ChunkCopier copier, TargetR
    * @return the rows that are not there
    */
   public Optional<StagedRows> route(
-      ApplySession session, Checkpoint checkpoint, TableState table, @Nullable MergePlan plan)
+      ApplySession session, Checkpoint newest, TableState table, @Nullable MergePlan plan)
       throws SQLException {
+    Checkpoint checkpoint = newest.of(table);
     copier.copy(session, table);
     StagingTable staging = resolver.stagingTable(table.table());
     List<String> columns = TableColumn.names(staging.name().describe(session));

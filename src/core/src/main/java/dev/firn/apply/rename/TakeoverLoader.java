@@ -94,7 +94,7 @@ public final class TakeoverLoader {
     }
     List<Long> usable = session.queryUnlessAbsent(snapshot.countUsable(), row -> row.getLong(1));
     if (!usable.equals(List.of(snapshot.records()))) {
-      return "that table's change log does not have each of its rows whole";
+      return "that table's change log does not have all of its rows as they are now";
     }
     session.execute(snapshot.log().createTable());
     session.executeGuarded(

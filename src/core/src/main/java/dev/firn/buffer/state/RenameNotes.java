@@ -5,20 +5,23 @@ import dev.firn.change.rename.TableRename;
 import dev.firn.change.rename.TableTakeover;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.commons.lang3.function.Failable;
 import org.jspecify.annotations.Nullable;
 
-/** Capture's own entries in the source state, which say how tables have changed their names. */
+/** Capture's own notes beside the source's, which say how tables have changed their names. */
 public final class RenameNotes {
   public static final String RENAME = "rename/";
   public static final String TAKEOVER = "takeover/";
 
   private RenameNotes() {}
 
-  public static boolean isOne(String name) {
-    return name.startsWith(RENAME) || name.startsWith(TAKEOVER);
+  static Map<String, String> without(Map<String, String> notes) {
+    Map<String, String> others = new HashMap<>(notes);
+    others.keySet().removeIf(name -> name.startsWith(RENAME) || name.startsWith(TAKEOVER));
+    return Map.copyOf(others);
   }
 
   public static Map<String, @Nullable String> of(TableRename rename) {

@@ -6,6 +6,7 @@ import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableState;
 import dev.firn.change.TransformState;
+import dev.firn.change.rename.TableRename;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -23,7 +24,23 @@ public final class StateTopic implements CaptureState, AutoCloseable {
       @Nullable CapturePosition position,
       List<StoredTable> tables,
       List<TableSchema> schemas,
-      Map<String, String> sourceState) {}
+      Map<String, String> sourceState,
+      List<TableRename> renames) {
+
+    /** Takes capture's own notes out of the source's. */
+    public Stored(
+        @Nullable CapturePosition position,
+        List<StoredTable> tables,
+        List<TableSchema> schemas,
+        Map<String, String> notes) {
+      this(
+          position,
+          tables,
+          schemas,
+          RenameNotes.without(notes),
+          RenameNotes.renames(CaptureState.withPrefix(notes, RenameNotes.RENAME).values()));
+    }
+  }
 
   private final CompactedTopic topic;
   private final Map<TableId, StoredTable> tables = new TreeMap<>();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.firn.capture.snapshot.SnapshotCoordinator;
+import dev.firn.capture.state.BulkChangeRules;
 import dev.firn.capture.state.CaptureContext;
 import dev.firn.capture.state.CapturedTable;
 import dev.firn.capture.state.PendingCaptureState;
@@ -22,13 +23,14 @@ import dev.firn.source.SourceEvent;
 import dev.firn.transform.TableSteps;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -40,24 +42,31 @@ import org.slf4j.LoggerFactory;
  */
 public final class RenameHandler {
   private static final Logger LOG = LoggerFactory.getLogger(RenameHandler.class);
+  private static final String TAKEN_OVER = "%s has taken over its name, and %s";
 
   private final CaptureContext context;
   private final PendingCaptureState state;
   private final SnapshotCoordinator snapshots;
   private final TableDefinitionHandler definitions;
+  private final BulkChangeRules rules;
 
   /** By their new names, the tables whose definitions are yet to come. */
   private final Map<TableId, Departure> arriving = new HashMap<>();
+
+  /** The same for those that bring nothing along. */
+  private final Set<TableId> replaced = new HashSet<>();
 
   public RenameHandler(
       CaptureContext context,
       PendingCaptureState state,
       SnapshotCoordinator snapshots,
-      TableDefinitionHandler definitions) {
+      TableDefinitionHandler definitions,
+      BulkChangeRules rules) {
     this.context = context;
     this.state = state;
     this.snapshots = snapshots;
     this.definitions = definitions;
+    this.rules = rules;
   }
 
   /** Lets a table go, which may be defined under another name later in the batch. */
@@ -67,6 +76,7 @@ public final class RenameHandler {
         || table.captured().latest() == null
         || !state.renames().mayDepart(table)) {
       definitions.markGone(table);
+      Optional.ofNullable(to).ifPresent(replaced::add);
       return;
     }
     if (batch.lacksValuesOf(table.id())) {
@@ -88,7 +98,7 @@ public final class RenameHandler {
     TableId to = event.table();
     Departure departure = arriving.remove(to);
     if (departure == null) {
-      definitions.accept(event);
+      definitions.accept(replaced.remove(to) ? event.asReplacement() : event);
       return;
     }
     TableId from = departure.state().table();
@@ -109,8 +119,13 @@ public final class RenameHandler {
     if (!table.isCaptured()) {
       return;
     }
-    String rowsNeeded = needsEachRow(from, to);
-    if (taken) {
+    String rowsNeeded =
+        hasSteps(from) || hasSteps(to)
+            ? "its steps must see each row"
+            : rules.reasonToNeedRows(table, Set.of());
+    if (taken && rowsNeeded != null) {
+      table.requireReload(TAKEN_OVER.formatted(from, rowsNeeded));
+    } else if (taken) {
       takeOver(departure, event, table, batch);
     } else if (obstacle != null) {
       table.requireReload("it was renamed from %s, but %s".formatted(from, obstacle));
@@ -151,18 +166,9 @@ public final class RenameHandler {
     return !hook.apply(from).fingerprint().equals(hook.apply(to).fingerprint());
   }
 
-  /** Why the table's rows must pass under the new name; null if they need not. */
-  private @Nullable String needsEachRow(TableId from, TableId to) {
-    if (Stream.of(from, to)
-        .anyMatch(
-            id ->
-                !context.hooks().beforeKafka(id).isEmpty()
-                    || !context.hooks().beforeSnowflake(id).isEmpty())) {
-      return "its steps need each row";
-    }
-    return context.settings().snapshots().allowsChunks(context.rules().ruleFor(to))
-        ? null
-        : "its topic's readers need each row";
+  private boolean hasSteps(TableId table) {
+    return !context.hooks().beforeKafka(table).isEmpty()
+        || !context.hooks().beforeSnowflake(table).isEmpty();
   }
 
   /** What the former name's rule or steps hid stays out, unless the new name's speak of it. */
@@ -201,12 +207,9 @@ public final class RenameHandler {
     TableId from = ghost.state().table();
     Map<Integer, Integer> ids =
         ghostIds(requireNonNull(ghost.captured().latest()), table.captured().latest(), event);
-    String obstacle = needsEachRow(from, table.id());
-    if (obstacle == null) {
-      obstacle = obstacleToTakingRows(ghost.state(), table, event, ids);
-    }
+    String obstacle = obstacleToTakingRows(ghost.state(), table, event, ids);
     if (obstacle != null) {
-      table.requireReload("%s has taken over its name, and %s".formatted(from, obstacle));
+      table.requireReload(TAKEN_OVER.formatted(from, obstacle));
       return;
     }
     LOG.info("{} has taken over the name of {}", from, table.id());

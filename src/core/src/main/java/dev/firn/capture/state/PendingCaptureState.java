@@ -5,9 +5,7 @@ import static dev.firn.change.CapturePhase.HELD;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.state.CapturePosition;
-import dev.firn.buffer.state.CaptureState;
 import dev.firn.buffer.state.CaptureStateUpdate;
-import dev.firn.buffer.state.RenameNotes;
 import dev.firn.buffer.state.StateTopic;
 import dev.firn.buffer.state.StoredTable;
 import dev.firn.change.BulkChange;
@@ -83,8 +81,7 @@ public final class PendingCaptureState {
     answers = new LinkedHashMap<>(stored.answers());
     toleratedNames = stored.toleratedNames();
     state.schemas().forEach(this::remember);
-    renames.restore(
-        RenameNotes.renames(CaptureState.withPrefix(sourceState, RenameNotes.RENAME).values()));
+    renames.restore(state.renames());
     state.tables().forEach(this::restore);
     List<StoredTable> open = stored.open();
     insideTransaction = open != null;
@@ -127,10 +124,8 @@ public final class PendingCaptureState {
 
   /** Forgets the source's position after a gap, so that every table is read again. */
   public void startOver() {
-    Set<String> names = new HashSet<>(sourceState.keySet());
-    names.removeIf(RenameNotes::isOne);
-    names.forEach(name -> newSourceState.put(name, null));
-    sourceState.keySet().removeAll(names);
+    sourceState.keySet().forEach(name -> newSourceState.put(name, null));
+    sourceState.clear();
     afterGap = true;
     insideTransaction = false;
   }

@@ -19,10 +19,12 @@ public record TakeoverSnapshot(TableTakeover takeover, ChangeLog ghostLog, Chang
     return takeover.ghost().records() - baseline().recordsBefore();
   }
 
-  /** A query for how many of them the ghost's log has that stand for a whole row or its delete. */
+  /** A query for how many of them are a whole row or its delete, in the ghost's last schema. */
   public String countUsable() {
-    return "SELECT COUNT(DISTINCT SEQ) FROM %s AND OP IN ('c', 'u', 'd', 'r') AND (OP = 'd' OR NOT COALESCE(PARTIAL, FALSE))"
-        .formatted(ghostRecords());
+    return """
+        SELECT COUNT(DISTINCT SEQ) FROM %s AND SCHEMA_VERSION = %s
+          AND (OP = 'd' OR (OP IN ('c', 'u', 'r') AND NOT COALESCE(PARTIAL, FALSE)))"""
+        .formatted(ghostRecords(), takeover.ghost().schemaVersion());
   }
 
   /** It gives each record the same {@code SEQ} if it runs again, which readers then take once. */
@@ -31,7 +33,7 @@ public record TakeoverSnapshot(TableTakeover takeover, ChangeLog ghostLog, Chang
         Sql.list(
             new TreeMap<>(takeover.ghostIds()).entrySet(),
             ids ->
-                "'%s', COALESCE(GET(DATA, '%s'), PARSE_JSON('null'))"
+                "'%s', GET(DATA, '%s')"
                     .formatted(
                         ChangeLog.cellName(ids.getKey()), ChangeLog.cellName(ids.getValue())));
     return """

@@ -29,12 +29,14 @@ public final class MySqlCatalogEdit {
   }
 
   private final MySqlCatalog catalog;
+  private final StatementRenames renames;
   private final Map<MySqlTableName, TableEdit> touched = new LinkedHashMap<>();
   private final List<Function<ChangeOrigin, SourceEvent>> rowChanges = new ArrayList<>();
   private final Set<MySqlTableName> doubted = new LinkedHashSet<>();
 
   public MySqlCatalogEdit(MySqlCatalog catalog) {
     this.catalog = catalog;
+    this.renames = new StatementRenames(catalog);
   }
 
   public static Map<String, String> sameNames(MySqlTable before, MySqlTable after) {
@@ -64,6 +66,17 @@ public final class MySqlCatalogEdit {
       touch(table.name()).rewritten = true;
       catalog.put(table);
     }
+  }
+
+  /** Notes where the table is about to be put. */
+  public void noteRename(MySqlTable table, MySqlTableName to) {
+    TableEdit state = touch(table.name());
+    MySqlTable before = Objects.requireNonNullElse(state.before, table);
+    Map<String, String> same = sameNames(table, table);
+    Map<String, String> former = Objects.requireNonNullElse(state.formerNames, same);
+    boolean altered =
+        state.rewritten || !former.equals(same) || !before.columns().equals(table.columns());
+    renames.add(catalog.fold(table.name()), to, former, altered);
   }
 
   public void remove(MySqlTableName name) {
@@ -105,10 +118,11 @@ public final class MySqlCatalogEdit {
   }
 
   public List<SourceEvent> events() {
-    List<SourceEvent> events = new ArrayList<>();
+    renames.keepFollowed(doubted);
+    List<SourceEvent> events = new ArrayList<>(renames.events());
     touched.forEach(
         (name, state) -> {
-          if (catalog.selects(name)) {
+          if (catalog.selects(name) && !renames.covers(name)) {
             report(state, catalog.find(name), events);
           }
         });

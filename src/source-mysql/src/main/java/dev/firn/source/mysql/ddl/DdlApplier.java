@@ -65,6 +65,9 @@ final class DdlApplier {
 
   void renameTable(MySqlTableName from, MySqlTableName to) {
     MySqlTable table = catalog.find(from);
+    if (table != null) {
+      edit.noteRename(table, to);
+    }
     edit.remove(from);
     putUnder(to, table);
     repointChildren(from, to, UnaryOperator.identity());

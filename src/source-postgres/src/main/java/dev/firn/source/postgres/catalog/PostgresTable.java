@@ -160,6 +160,11 @@ public record PostgresTable(
         oid, id, partitioned, columns, identity, key, primaryKey, feed, advice, other);
   }
 
+  public PostgresTable named(TableId name) {
+    return new PostgresTable(
+        oid, name, partitioned, columns, identity, key, primaryKey, feed, advice, storage);
+  }
+
   /** Whether some column can only be selected through {@link #rowsWhere}. */
   public boolean needsColumnAliases() {
     return columns.stream().map(Column::name).anyMatch(ServerEncoding::looksReplaced);

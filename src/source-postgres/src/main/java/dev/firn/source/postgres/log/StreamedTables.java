@@ -23,9 +23,11 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The selected tables as they stand at the stream's place in the log. */
 final class StreamedTables {
@@ -35,6 +37,7 @@ final class StreamedTables {
   private final GeneratedColumnEvaluator generated;
   private final Map<TableId, PostgresTable> byName = new LinkedHashMap<>();
   private final Map<Long, PostgresTable> byOid = new HashMap<>();
+  private final RenameDetector renames = new RenameDetector(byName, byOid);
 
   /** By an inheritance child's oid, the tables that hold its rows. */
   private final Map<Long, Set<TableId>> parents = new HashMap<>();
@@ -80,14 +83,16 @@ final class StreamedTables {
 
   /** Takes a snapshot of the catalog, now that the stream has passed the moment of it. */
   void accept(CatalogPoller.CatalogSnapshot snapshot) {
-    Set<TableId> present = snapshot.tables().stream().map(PostgresTable::id).collect(toSet());
+    List<PostgresTable> tables = renames.tablesOf(snapshot);
+    rename(renames.inCatalog(tables));
+    Set<TableId> present = tables.stream().map(PostgresTable::id).collect(toSet());
     for (PostgresTable gone : List.copyOf(byName.values())) {
       if (!present.contains(gone.id())) {
-        dropTable(gone);
+        dropTable(gone, null);
       }
     }
     aheadOfCatalog.values().removeIf(snapshot.shown()::sees);
-    for (PostgresTable read : snapshot.tables()) {
+    for (PostgresTable read : tables) {
       PostgresTable before = byName.get(read.id());
       // A snapshot that is older than a partition or a label does not show that it has gone.
       boolean early = aheadOfCatalog.containsKey(read.oid());
@@ -109,7 +114,7 @@ final class StreamedTables {
       }
     }
     snapshot.sourceState().forEach(queue::putState);
-    for (TableId table : snapshot.written()) {
+    for (TableId table : snapshot.written().stream().filter(byName::containsKey).toList()) {
       String advice = requireNonNull(byName.get(table)).advice();
       queue.add(
           new SnapshotNeeded(table, requireNonNullElse(advice, "the log does not have it")), 0);
@@ -118,6 +123,7 @@ final class StreamedTables {
 
   /** The log describes a table again after anything that may have changed it. */
   void invalidateDecoders(long oid) {
+    renames.described(oid);
     decoders.remove(oid);
   }
 
@@ -176,12 +182,8 @@ final class StreamedTables {
       return made;
     }
     made = new ArrayList<>();
+    followName(relation, poller);
     for (PostgresTable known : streamedTablesOf(relation.oid())) {
-      if (known.oid() == relation.oid() && !relation.isNamed(known.id())) {
-        // The next poll finds it under its new name, as a new table.
-        dropTable(known);
-        continue;
-      }
       PostgresTable table = fits(relation, known) ? known : redefine(known, relation, poller);
       if (!table.logsInserts()) {
         continue;
@@ -195,6 +197,31 @@ final class StreamedTables {
     }
     decoders.put(relation.oid(), made);
     return made;
+  }
+
+  private void followName(RelationMessage relation, CatalogPoller poller) {
+    PostgresTable known = byOid.get(relation.oid());
+    if (known == null || !renames.hasNewName(relation, known)) {
+      return;
+    }
+    if (settings.includes(relation.schema(), relation.name())) {
+      TableId to = new TableId(settings.name(), relation.schema(), relation.name());
+      rename(renames.inLog(known, to, transaction, poller.readNow().tables()));
+    } else {
+      dropTable(known, null);
+    }
+  }
+
+  private void rename(List<RenameDetector.Move> moves) {
+    moves.forEach(move -> dropTable(move.table(), move.to()));
+    for (RenameDetector.Move move : moves) {
+      PostgresTable table = move.table().named(move.to());
+      Optional.ofNullable(byName.get(move.to())).ifPresent(this::remove);
+      put(table, true);
+      Map<String, String> same = new PostgresTableDiff(table, table).formerNames();
+      queue.add(
+          new SourceEvent.TableDefined(table.definition(settings), same, move.readReason()), 0);
+    }
   }
 
   private static boolean fits(RelationMessage relation, PostgresTable table) {
@@ -278,10 +305,10 @@ final class StreamedTables {
     }
   }
 
-  private void dropTable(PostgresTable table) {
+  private void dropTable(PostgresTable table, @Nullable TableId renamedTo) {
     remove(table);
     queue.putState(PostgresSourceState.keyOf(table.id()), null);
-    queue.add(new SourceEvent.TableRemoved(table.id()), 0);
+    queue.add(new SourceEvent.TableRemoved(table.id(), renamedTo), 0);
   }
 
   private void remove(PostgresTable table) {
