@@ -228,6 +228,7 @@ public record MergePlanner(
     TableSnapshot baseline = table.baseline();
     boolean filled =
         table.phase() == CapturePhase.STREAMING
+            || (table.phase() == CapturePhase.REPAIRING && table.staleSince() == null)
             || table.partialReads().columnsEndSeq() > schema.version()
             || (baseline != null && baseline.startSeq() > schema.version());
     RowKey key = wanted.since(rekeyed ? changes.after() : known.key().since());

@@ -12,6 +12,7 @@ import dev.firn.change.CapturePhase;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.config.properties.SettingsException;
+import dev.firn.source.ReadExtent;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.ColumnSelection;
@@ -31,6 +32,7 @@ public final class TableDefinitionHandler {
 
   private static final Logger LOG = LoggerFactory.getLogger(TableDefinitionHandler.class);
   private static final String GAP = "a gap in the source's log";
+  private static final String UNFILLED = "a column has a new type, or was not copied before";
 
   private final CaptureContext context;
   private final PendingCaptureState state;
@@ -124,7 +126,9 @@ public final class TableDefinitionHandler {
     SchemaVersioner.Result next = versioner.next(table, change);
     Map<TableId, TableSchema> outputs = new LinkedHashMap<>(Map.of(table.id(), next.schema()));
     boolean derivedNeedRows = defineDerivedTables(table, change, outputs);
-    String reason = reasonToReload(table, change, next.needsRows() || derivedNeedRows);
+    boolean readsColumns = !next.rekeyed() && !next.schema().keyless() && !context.isLogOnly();
+    String reason =
+        reasonToReload(table, change, (next.needsRows() && !readsColumns) || derivedNeedRows);
     if (reason != null || !next.schema().equals(last) || table.hasOtherInput(definition)) {
       snapshots.cancel(table);
     }
@@ -142,6 +146,9 @@ public final class TableDefinitionHandler {
       table.requireReload(reason);
     } else if (isAtStart() && state.isInsideTransaction() && table.input().mayHaveDuplicateKeys()) {
       table.markStale("capture restarted inside a transaction that may have shifted its keys");
+    }
+    if (reason == null && !next.unfilled().isEmpty()) {
+      snapshots.request(table, UNFILLED, new ReadExtent.Columns(next.unfilled()));
     }
     if (definition.advice() != null && (isAtStart() || last == null)) {
       LOG.warn("{}: {}", table.id(), definition.advice());

@@ -47,7 +47,7 @@ class TableDefinitionHandlerTest extends CaptureFixture {
   }
 
   @Test
-  void aColumnOfAnotherTypeTakesANewIdAndASnapshot() {
+  void aColumnOfAnotherTypeTakesANewIdAndIsReadWhileChangesFlow() {
     startStreaming(TABLE);
     List<SourceColumn> columns = List.of(TABLE.columns().get(0), column("v", ValueType.Kind.DATE));
     alter(
@@ -56,8 +56,8 @@ class TableDefinitionHandlerTest extends CaptureFixture {
     poll();
 
     assertThat(latest().columns()).extracting(Column::id).containsExactly(1, 3);
-    assertThat(stored().phase()).isEqualTo(CapturePhase.LOADING);
-    assertThat(stored().note()).isEqualTo("its rows changed with its definition");
+    assertThat(stored().phase()).isEqualTo(CapturePhase.REPAIRING);
+    assertThat(stored().note()).contains("a column has a new type");
   }
 
   @Test
