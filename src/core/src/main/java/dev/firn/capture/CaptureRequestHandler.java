@@ -82,6 +82,10 @@ final class CaptureRequestHandler {
           case CATCH_UP -> catchUp(request, passedMark);
           case SNAPSHOT -> snapshot(request);
           case REREAD -> reread(request);
+          case REPAIR -> {
+            tablesOf(request).forEach(table -> table.markStale(request.by()));
+            state.answer(request.id());
+          }
         }
       }
     }

@@ -63,6 +63,8 @@ final class ChangeSequencer {
         renames.define(defined, batch);
       } else if (table != null && event instanceof SourceEvent.TableRemoved removed) {
         renames.remove(table, removed.renamedTo(), batch);
+      } else if (event instanceof SourceEvent.Cascaded cascade) {
+        batch.changes.addAll(new CascadeSequencer(state, snapshots, bulkRules, cascade).sequence());
       } else if (table != null && table.isCaptured()) {
         accept(table, event, batch);
       }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param tables none for all of the source's
  * @param keys for {@link Kind#REREAD}: the rows, each as its key columns' values
- * @param by who asked
+ * @param by who asked; for {@link Kind#REPAIR}, why
  */
 public record CaptureRequest(
     String id,
@@ -28,7 +28,9 @@ public record CaptureRequest(
     /** Read the tables again. The answer comes when that has begun. */
     SNAPSHOT,
     /** Read some rows of one table again, and delete those that the source no longer has. */
-    REREAD
+    REREAD,
+    /** The tables lack changes, so read them again when their turn comes. */
+    REPAIR
   }
 
   public static CaptureRequest of(Kind kind, List<TableId> tables, String by) {

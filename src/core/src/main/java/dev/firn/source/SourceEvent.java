@@ -5,6 +5,7 @@ import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +34,13 @@ public sealed interface SourceEvent {
       return op + " " + table;
     }
   }
+
+  /**
+   * The row that was just deleted or updated, in a table that need not be selected, had foreign
+   * keys change others, without events of their own.
+   */
+  record Cascaded(TableId table, ChangeOrigin origin, List<CascadeStep> steps)
+      implements SourceEvent {}
 
   /** Every row was removed. */
   record Truncated(TableId table, ChangeOrigin origin) implements SourceEvent {}

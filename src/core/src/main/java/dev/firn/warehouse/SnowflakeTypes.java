@@ -60,6 +60,20 @@ public final class SnowflakeTypes {
     };
   }
 
+  /** A text that {@link #parsed} gives the value back for. A float's may be rounded. */
+  public static String text(ValueType type, String value) {
+    return switch (type.kind()) {
+      case TEXT -> value;
+      case BINARY -> "BASE64_ENCODE(" + value + ")";
+      case JSON -> "TO_JSON(" + value + ")";
+      case DATE -> "TO_VARCHAR(" + value + ", 'YYYY-MM-DD')";
+      case TIME -> "TO_VARCHAR(" + value + ", 'HH24:MI:SS.FF6')";
+      case TIMESTAMP -> "TO_VARCHAR(" + value + ", 'YYYY-MM-DD HH24:MI:SS.FF6')";
+      case INSTANT -> "TO_VARCHAR(" + value + ", 'YYYY-MM-DD HH24:MI:SS.FF6 TZH:TZM')";
+      case INTEGER, DECIMAL, FLOAT, BOOLEAN -> "CAST(" + value + " AS VARCHAR)";
+    };
+  }
+
   /** The text of a cell that has overflowed; NULL for any other. */
   public static String overflow(String cell) {
     return "IFF(IS_ARRAY(%1$s), CAST(GET(%1$s, 0) AS VARCHAR), NULL)".formatted(cell);

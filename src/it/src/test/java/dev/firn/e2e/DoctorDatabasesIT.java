@@ -443,7 +443,6 @@ class DoctorDatabasesIT {
         doctor = doctor(rig);
         assertThat(doctor.code()).as(doctor.out()).isZero();
         assertThat(doctor.out()).containsPattern(rig.name("pets") + " +~0 +16 kB +replica");
-        cure(rig, doctor, "WARNING", "can cascade");
         assertWell(rig);
 
         rig.set("source.src.url", db.server().url("sys"));

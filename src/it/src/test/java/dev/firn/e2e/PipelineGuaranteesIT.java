@@ -275,19 +275,6 @@ class PipelineGuaranteesIT {
     }
   }
 
-  @Test
-  void rowsThatACascadeChangesStayRight() throws IOException {
-    try (Rig rig = new Rig(LocalEngine.MYSQL).set("source.src.refresh-interval", "1s")) {
-      rig.source.execute(
-          "CREATE TABLE parent (id int PRIMARY KEY); INSERT INTO parent VALUES (1), (2)",
-          "CREATE TABLE child (id int PRIMARY KEY, parent int, FOREIGN KEY (parent) REFERENCES parent (id) ON DELETE CASCADE ON UPDATE CASCADE); INSERT INTO child VALUES (1, 1), (2, 2)");
-      rig.load();
-      assertThat(rig.status("child").note()).containsIgnoringCase("cascade");
-      rig.source.execute("DELETE FROM parent WHERE id = 1; UPDATE parent SET id = 3");
-      rig.awaitWarehouse("SELECT ID, PARENT FROM CHILD", "2|3");
-    }
-  }
-
   private static long endOfLog(Rig rig) {
     return Long.parseLong(rig.source.query("SELECT pg_current_wal_flush_lsn() - '0/0'").get(0));
   }

@@ -12,6 +12,7 @@ import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.control.HoldCause;
 import dev.firn.change.CapturePhase;
+import dev.firn.change.CaptureRequest;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.LostVersions;
 import dev.firn.change.TableId;
@@ -268,5 +269,15 @@ public final class AppliedStateCache {
   private AppliedTable lastPosted(TableId table) {
     return Objects.requireNonNullElseGet(
         posted.get(table.key()), () -> TableWatermark.NONE.asApplied(table));
+  }
+
+  /** Tells capture that a table lacks changes up to a {@code seq}, which only a read can bring. */
+  public void requestRepair(TableId table, long seq, String reason) {
+    String id = "repair/" + table.key() + "/" + seq;
+    controlTopic.post(
+        ControlEntry.REQUESTS,
+        id,
+        new CaptureRequest(
+            id, CaptureRequest.Kind.REPAIR, List.of(table), List.of(), reason, Instant.now()));
   }
 }

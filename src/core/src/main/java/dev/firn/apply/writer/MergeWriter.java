@@ -18,6 +18,7 @@ import dev.firn.apply.state.TargetResolver;
 import dev.firn.buffer.control.AppliedTable;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
+import dev.firn.source.CascadeStep;
 import dev.firn.warehouse.ScriptingBlock;
 import dev.firn.warehouse.StatementTimeout;
 import dev.firn.warehouse.TransactionStep;
@@ -53,8 +54,17 @@ public class MergeWriter implements TargetWriter {
    *
    * @param plan whose it is; null for a check that no table's policies have changed
    * @param isGuard whether it only checks on policies
+   * @param doubt what it shows if it stops the transaction, where it is one of cascades
    */
-  record PlannedStatement(TransactionStep statement, @Nullable MergePlan plan, boolean isGuard) {}
+  record PlannedStatement(
+      TransactionStep statement,
+      @Nullable MergePlan plan,
+      boolean isGuard,
+      CascadeSchedule.@Nullable Doubt doubt) {
+    PlannedStatement(TransactionStep statement, @Nullable MergePlan plan, boolean isGuard) {
+      this(statement, plan, isGuard, null);
+    }
+  }
 
   /** One group's work, which its watermarks follow. */
   record GroupTransaction(
@@ -74,7 +84,8 @@ public class MergeWriter implements TargetWriter {
       TableAttempts attempts,
       Set<TableId> failedOnce,
       Map<ApplyGroup, Integer> policyChanges,
-      Map<TableId, Long> purges) {}
+      Map<TableId, Long> purges,
+      CascadeSchedule cascades) {}
 
   final ApplySessionPool sessions;
   final ApplyStateStore store;
@@ -105,7 +116,12 @@ public class MergeWriter implements TargetWriter {
   public Round write(Round round) throws SQLException {
     MergeRun run =
         new MergeRun(
-            round, new TableAttempts(round), new HashSet<>(), new HashMap<>(), new HashMap<>());
+            round,
+            new TableAttempts(round),
+            new HashSet<>(),
+            new HashMap<>(),
+            new HashMap<>(),
+            new CascadeSchedule(resolver, this::requestRepair));
     List<TableId> firstLoads =
         round.plans().values().stream()
             .filter(MergeWriter::isLargeFirstLoad)
@@ -122,6 +138,11 @@ public class MergeWriter implements TargetWriter {
           Set.of(table));
     }
     return run.attempts.round().withPurges(run.purges);
+  }
+
+  private void requestRepair(MergePlan plan, String obstacle) {
+    appliedState.requestRepair(
+        plan.id(), plan.window().changes().through(), CascadeStep.reasonToRead(obstacle));
   }
 
   private static boolean isLargeFirstLoad(MergePlan plan) {
@@ -145,7 +166,7 @@ public class MergeWriter implements TargetWriter {
       policies.refresh(plans);
       List<GroupTransaction> transactions = new ArrayList<>();
       for (ApplyGroup group : waiting) {
-        transactions.add(transaction(rest, plans, group, run.purges));
+        transactions.add(transaction(rest, plans, group, run));
       }
       commitAll(run, transactions).forEach(committed -> waiting.remove(committed.group));
     }
@@ -193,6 +214,8 @@ public class MergeWriter implements TargetWriter {
     MergePlan plan = stopped.plan;
     if (plan == null) {
       recheckPolicies(run, transaction, failure);
+    } else if (stopped.doubt != null) {
+      run.cascades.accept(stopped.doubt);
     } else if (failure == null && !stopped.isGuard) {
       // Records have landed a second time since they were counted, or have been deleted.
       throw new ChangeLogChangedException(plan.id());
@@ -249,8 +272,7 @@ public class MergeWriter implements TargetWriter {
   }
 
   private GroupTransaction transaction(
-      Round round, List<MergePlan> plans, ApplyGroup group, Map<TableId, Long> purges)
-      throws SQLException {
+      Round round, List<MergePlan> plans, ApplyGroup group, MergeRun run) throws SQLException {
     // Transactions that share several tables must not each hold one that the other waits for.
     List<MergePlan> inLockOrder =
         plans.stream()
@@ -258,27 +280,40 @@ public class MergeWriter implements TargetWriter {
             .sorted(Comparator.comparing(plan -> plan.target().sql()))
             .toList();
     List<PlannedStatement> work = new ArrayList<>();
+    List<PlannedStatement> preparation = new ArrayList<>();
     List<PlannedStatement> merges = new ArrayList<>();
     List<MergePlan> writing = new ArrayList<>();
     for (MergePlan plan : inLockOrder) {
-      List<TransactionStep> statements =
+      TableDml.Statements statements =
           TableDml.of(resolver.log(plan.id()), plan.evolution(), plan.window().with(keys(plan)));
       if (!statements.isEmpty()) {
         PolicyGuards.Guards guards = policies.around(plan);
         // Ahead of all statements, since shards write to one table.
         guards.before().forEach(guard -> work.add(new PlannedStatement(guard, plan, true)));
-        statements.forEach(statement -> merges.add(new PlannedStatement(statement, plan, false)));
+        // A table without cascades keeps its statements together, and so the order of the locks.
+        List<PlannedStatement> first =
+            plan.window().ranges().stream().allMatch(range -> range.cascades().isEmpty())
+                ? merges
+                : preparation;
+        statements
+            .preparation()
+            .forEach(statement -> first.add(new PlannedStatement(statement, plan, false)));
+        statements
+            .changes()
+            .forEach(statement -> merges.add(new PlannedStatement(statement, plan, false)));
         guards.after().forEach(guard -> merges.add(new PlannedStatement(guard, plan, true)));
         writing.add(plan);
       }
     }
+    work.addAll(preparation);
+    work.addAll(run.cascades.statements(inLockOrder));
     work.addAll(merges);
     policies.unchanged(writing).forEach(guard -> work.add(new PlannedStatement(guard, null, true)));
     return new GroupTransaction(
         group,
         inLockOrder.stream().map(plan -> resolver.log(plan.id())).toList(),
         work,
-        commit(round, group, purges));
+        commit(round, group, run.purges));
   }
 
   private StateCommit commit(Round round, ApplyGroup group, Map<TableId, Long> purges) {

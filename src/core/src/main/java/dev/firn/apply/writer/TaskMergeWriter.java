@@ -80,9 +80,12 @@ public final class TaskMergeWriter extends MergeWriter {
         throw e;
       }
       MergePlan plan = transaction.work().get(stop.statement()).plan();
+      CascadeSchedule.Doubt doubt = transaction.work().get(stop.statement()).doubt();
       SQLException failure = stop.failure();
       if (plan == null) {
         recheckPolicies(run, transaction, failure);
+      } else if (doubt != null) {
+        run.cascades().accept(doubt);
       } else {
         hold(run, plan, failure == null || StatementTimeout.caused(failure) ? failure : e);
       }

@@ -8,6 +8,7 @@ import dev.firn.capture.state.CaptureInput;
 import dev.firn.capture.state.CapturedTable;
 import dev.firn.capture.state.KeyValues;
 import dev.firn.capture.state.PendingCaptureState;
+import dev.firn.change.BulkChange;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.Change;
 import dev.firn.change.ChangeOrigin;
@@ -253,6 +254,8 @@ public final class SnapshotCoordinator {
       LongConsumer onReread) {
     SnapshotWindow window = task.window();
     Set<String> superseded = window.supersededIn(read);
+    List<Change> cascades = window.cascadesAfter(read);
+    long start = cascades.isEmpty() ? 0 : state.nextSeq();
     ChangeOrigin origin = ChangeOrigin.readAt(read.range().time());
     table.gatherReads(
         id -> task.format() == SnapshotFormat.CHUNKS_AFTER_STEPS && context.allowsChunks(id));
@@ -278,6 +281,10 @@ public final class SnapshotCoordinator {
       if (!window.isAmong(superseded, row)) {
         changes.add(state.nextChange(table, Op.DELETE, origin, row, null));
       }
+    }
+    for (Change cascade : cascades) {
+      BulkChange again = requireNonNull(cascade.bulk()).repeatedSince(start);
+      changes.add(state.nextBulk(table, cascade.origin(), again));
     }
     window.passed(read);
   }

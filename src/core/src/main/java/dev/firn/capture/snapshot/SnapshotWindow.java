@@ -14,9 +14,11 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>With a key, every change flows, and a row that was read is dropped if its key changed since
  * the read began. Without one, the table is read as of one moment, and only the changes which that
- * moment does not include flow.
+ * moment does not include flow. A cascade names no keys, so its record is repeated after each read
+ * that began before it.
  */
 final class SnapshotWindow {
 
@@ -41,6 +44,9 @@ final class SnapshotWindow {
   private final boolean keyed;
   private final RowKeyBuilder keys;
   private final Map<String, Long> lastChanged = new HashMap<>();
+
+  /** The records of cascades, by their places among the changes. */
+  private final NavigableMap<Long, Change> cascades = new TreeMap<>();
 
   /** For each read whose rows have no place yet, how many changes it has seen. */
   private final Queue<Long> openReads = new PriorityQueue<>();
@@ -67,7 +73,10 @@ final class SnapshotWindow {
     if (openReads.isEmpty()) {
       return keyed;
     }
-    if (keyed) {
+    if (change.bulk() != null) {
+      cascades.put(count, change);
+      return true;
+    } else if (keyed) {
       lastChanged.put(keys.keyOf(change.row()), count);
       return true;
     }
@@ -116,6 +125,11 @@ final class SnapshotWindow {
         .collect(toSet());
   }
 
+  /** The cascades that the read may have missed, in order. */
+  synchronized List<Change> cascadesAfter(SnapshotRead read) {
+    return List.copyOf(cascades.tailMap(read.changesBefore(), false).values());
+  }
+
   synchronized boolean isAmong(Set<String> superseded, Map<String, @Nullable Object> row) {
     return !superseded.isEmpty() && superseded.contains(keys.keyOf(row));
   }
@@ -128,12 +142,14 @@ final class SnapshotWindow {
       openReads.remove(read.changesBefore());
       long seenByAll = requireNonNullElse(openReads.peek(), count);
       lastChanged.values().removeIf(changed -> changed <= seenByAll);
+      cascades.headMap(seenByAll, true).clear();
     }
   }
 
   /** A frozen read cannot go on from where it was, so it remembers however many keys it must. */
   synchronized boolean isTooLarge() {
     return withheldBytes > MOST_WITHHELD_BYTES
-        || (frozen == null && lastChanged.size() + unconfirmed.size() > MOST_REMEMBERED);
+        || (frozen == null
+            && lastChanged.size() + cascades.size() + unconfirmed.size() > MOST_REMEMBERED);
   }
 }

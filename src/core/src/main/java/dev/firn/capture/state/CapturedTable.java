@@ -203,6 +203,12 @@ public final class CapturedTable {
     return derivedTables;
   }
 
+  /** The {@code seq} at which its running snapshot began, or else its last; 0 if it had none. */
+  public long lastSnapshotStart() {
+    TableSnapshot last = running == null ? baseline : running;
+    return last == null ? 0 : last.startSeq();
+  }
+
   public @Nullable TableSnapshot running() {
     return running;
   }

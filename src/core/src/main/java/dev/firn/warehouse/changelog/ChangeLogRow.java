@@ -57,6 +57,7 @@ public final class ChangeLogRow {
   private final @Nullable ChangeLogCell[] data;
   private final @Nullable ChangeLogCell[] before;
   private final String key;
+  private final BulkChange.@Nullable Cascade cascade;
   private boolean shortened;
 
   public ChangeLogRow(ChangeLogEntry entry) {
@@ -66,8 +67,11 @@ public final class ChangeLogRow {
     this.data = cells(entry.data());
     this.before = cells(entry.before());
     BulkChange bulk = change.bulk();
+    this.cascade = bulk == null ? null : bulk.cascade();
     if (bulk == null) {
       this.key = entry.hasRowKey() ? key() : "";
+    } else if (cascade != null) {
+      this.key = CascadeRows.text(cascade.rule());
     } else {
       this.key = BulkShape.of(bulk, change.schema()).text();
     }
@@ -171,7 +175,7 @@ public final class ChangeLogRow {
       ChangeOrigin origin = change.origin();
       out.writeStartObject();
       out.writeNumberField("SEQ", change.seq());
-      out.writeStringField("OP", change.op().letter());
+      out.writeStringField("OP", cascade == null ? change.op().letter() : CascadeRows.RECORD);
       out.writeStringField("CHANGED_AT", text(origin.time()));
       if (origin.transaction() != null) {
         out.writeStringField("TX", origin.transaction());
@@ -219,6 +223,12 @@ public final class ChangeLogRow {
       out.writeArrayFieldStart(ChangeLog.cellName(column.getKey()));
       out.writeArray(column.getValue().toArray(String[]::new), 0, column.getValue().size());
       out.writeEndArray();
+    }
+    if (cascade != null) {
+      out.writeNumberField(CascadeRows.CASCADE, cascade.id());
+      out.writeNumberField(CascadeRows.EFFECT, cascade.effect());
+      out.writeNumberField(CascadeRows.CAUSE, cascade.cause());
+      out.writeNumberField(CascadeRows.SINCE, cascade.since());
     }
     out.writeEndObject();
   }

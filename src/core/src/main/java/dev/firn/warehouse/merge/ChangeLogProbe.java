@@ -2,11 +2,13 @@ package dev.firn.warehouse.merge;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.firn.change.BulkChange.CascadeRule;
 import dev.firn.change.Op;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.warehouse.SnowflakeTypes;
 import dev.firn.warehouse.changelog.BulkShape;
+import dev.firn.warehouse.changelog.CascadeRows;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.changelog.ChangeLogRow;
 import dev.firn.warehouse.layout.TableLayout;
@@ -81,6 +83,7 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetCol
         SELECT %1$s, f.*, o.* FROM (
           SELECT COUNT(DISTINCT SEQ) AS RECORDS, MAX(IFF(PARTIAL, 1, 0)) AS LACKS,
             LISTAGG(IFF(OP = 't', SEQ, NULL), ',') AS TRUNCATIONS, MAX(IFF(OP = 'b', 1, 0)) AS BULK_CHANGES,
+            LISTAGG(DISTINCT IFF(OP = '%7$s', ROW_KEY, NULL), ',') AS CASCADES,
             SUM(IFF(%2$s, 1, 0)) AS LANDED, SUM(IFF(OP IN ('u', 'd'), 1, 0)) AS ALTERED,
             COUNT(DISTINCT IFF(%2$s, ROW_KEY, NULL)) AS TOUCHED,
             COUNT(DISTINCT IFF(OP = 'c', ROW_KEY, NULL)) AS CREATED,
@@ -101,19 +104,14 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetCol
                 .map(slot -> ", %s AS V%s".formatted(slot.loggedKey(), slot.id()))
                 .collect(joining()),
             range.in(log),
-            ChangeLogRow.APPROXIMATIONS);
+            ChangeLogRow.APPROXIMATIONS,
+            CascadeRows.RECORD);
   }
 
   /** NULL if any key is, as after an overflow: no range holds that. */
   private static String end(String function, TargetColumn slot) {
     String end = "%s(V%s)".formatted(function, slot.id());
-    String text =
-        switch (slot.type().kind()) {
-          case DATE -> "TO_VARCHAR(%s, 'YYYY-MM-DD')".formatted(end);
-          case TIMESTAMP -> "TO_VARCHAR(%s, 'YYYY-MM-DD HH24:MI:SS.FF6')".formatted(end);
-          case INSTANT -> "TO_VARCHAR(%s, 'YYYY-MM-DD HH24:MI:SS.FF6 TZH:TZM')".formatted(end);
-          default -> "CAST(%s AS VARCHAR)".formatted(end);
-        };
+    String text = SnowflakeTypes.text(slot.type(), end);
     return "IFF(MAX(IFF(%s AND V%s IS NULL, 1, 0)) = 0, %s, NULL)"
         .formatted(IS_ROW, slot.id(), text);
   }
@@ -131,6 +129,8 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetCol
             .sorted()
             .toList();
     boolean hasBulkChanges = row.getLong(column++) > 0;
+    List<CascadeRule> cascades =
+        CascadeRows.rules(Objects.requireNonNullElse(row.getString(column++), ""));
     long landed = row.getLong(column++);
     long altered = row.getLong(column++);
     long touched = row.getLong(column++);
@@ -157,12 +157,16 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetCol
             approximations,
             partial,
             truncations,
-            List.of()),
-        new KeyStatistics(
-            uncut && altered == 0 && touched == landed ? landed : 0,
-            uncut && touched > 0 && created == touched,
-            false,
-            ranges),
+            List.of(),
+            cascades),
+        // Which keys a cascade changes shows only in the transaction.
+        !cascades.isEmpty()
+            ? KeyStatistics.UNKNOWN
+            : new KeyStatistics(
+                uncut && altered == 0 && touched == landed ? landed : 0,
+                uncut && touched > 0 && created == touched,
+                false,
+                ranges),
         hasBulkChanges);
   }
 

@@ -1,5 +1,6 @@
 package dev.firn.warehouse.merge;
 
+import dev.firn.change.BulkChange.CascadeRule;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
@@ -15,6 +16,7 @@ import java.util.List;
  * @param partial whether an update among them lacks a column
  * @param truncations the {@code seq} of each, in order
  * @param bulkChanges in order
+ * @param cascades the rules that the records of cascades have
  */
 public record ChangeLogRange(
     long after,
@@ -24,7 +26,30 @@ public record ChangeLogRange(
     long approximations,
     boolean partial,
     List<Long> truncations,
-    List<BulkRecord> bulkChanges) {
+    List<BulkRecord> bulkChanges,
+    List<CascadeRule> cascades) {
+
+  /** One without cascades. */
+  public ChangeLogRange(
+      long after,
+      long through,
+      long records,
+      long overflows,
+      long approximations,
+      boolean partial,
+      List<Long> truncations,
+      List<BulkRecord> bulkChanges) {
+    this(
+        after,
+        through,
+        records,
+        overflows,
+        approximations,
+        partial,
+        truncations,
+        bulkChanges,
+        List.of());
+  }
 
   /** A range that has not been probed, with the number of records that it must have. */
   public static ChangeLogRange expecting(long after, long through, long records) {
@@ -42,7 +67,12 @@ public record ChangeLogRange(
 
   ChangeLogRange with(List<BulkRecord> found) {
     return new ChangeLogRange(
-        after, through, records, overflows, approximations, partial, truncations, found);
+        after, through, records, overflows, approximations, partial, truncations, found, cascades);
+  }
+
+  /** Whether a cascade in it may set some of a row's columns. */
+  boolean hasUpdatingCascades() {
+    return cascades.stream().anyMatch(rule -> !rule.set().isEmpty());
   }
 
   /** What follows FROM to read its records. */
@@ -61,6 +91,7 @@ public record ChangeLogRange(
         approximations,
         partial,
         earlier,
-        bulkChanges.stream().filter(record -> record.seq() <= seq).toList());
+        bulkChanges.stream().filter(record -> record.seq() <= seq).toList(),
+        cascades);
   }
 }

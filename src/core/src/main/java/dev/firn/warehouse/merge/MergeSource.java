@@ -89,7 +89,7 @@ final class MergeSource {
   }
 
   boolean partial() {
-    return slice.range().partial();
+    return slice.range().partial() || slice.range().hasUpdatingCascades();
   }
 
   /**
@@ -121,7 +121,11 @@ final class MergeSource {
    */
   String queries() {
     String keys = Sql.list(key, part -> part.logged + " AS " + part.alias);
-    String once = "QUALIFY ROW_NUMBER() OVER (PARTITION BY SEQ ORDER BY SEQ) = 1";
+    // The changes of one cascade share a seq, and their query has each record once already.
+    String once =
+        slice.range().cascades().isEmpty()
+            ? "QUALIFY ROW_NUMBER() OVER (PARTITION BY SEQ ORDER BY SEQ) = 1"
+            : "";
     if (!keyless()) {
       // Taking the last change of each key drops a record that landed twice; a history takes all.
       return """

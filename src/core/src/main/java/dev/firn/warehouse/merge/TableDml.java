@@ -35,6 +35,20 @@ public final class TableDml {
   /** Whether the table has the rows of the snapshot with which the changes begin. */
   private boolean hasSnapshotRows;
 
+  /** How many of the statements come before the first that takes changes from the log. */
+  private int prepared;
+
+  /**
+   * A table's statements. {@link CascadeExpansion} belongs between the two parts.
+   *
+   * @param preparation after which the table has its rows as they were before the log's changes
+   */
+  public record Statements(List<TransactionStep> preparation, List<TransactionStep> changes) {
+    public boolean isEmpty() {
+      return preparation.isEmpty() && changes.isEmpty();
+    }
+  }
+
   private TableDml(ChangeLog log, LayoutEvolution evolution, boolean empty) {
     this.log = log;
     this.before = evolution.prepared();
@@ -42,8 +56,7 @@ public final class TableDml {
     this.empty = empty;
   }
 
-  public static List<TransactionStep> of(
-      ChangeLog log, LayoutEvolution evolution, ApplyWindow window) {
+  public static Statements of(ChangeLog log, LayoutEvolution evolution, ApplyWindow window) {
     TableDml dml = new TableDml(log, evolution, window.intoEmpty() || window.staged() != null);
     if (evolution.merged().shard() != null && !evolution.replacements().isEmpty()) {
       dml.moveValues(evolution.replacements());
@@ -51,12 +64,13 @@ public final class TableDml {
     return dml.write(window);
   }
 
-  private List<TransactionStep> write(ApplyWindow window) {
+  private Statements write(ApplyWindow window) {
     TableSnapshot sweep = window.sweep();
     boolean rekeyed = !before.key().sameAs(layout.key());
     renameOverflows();
     TypeConversion.in(before)
         .forEach(conversion -> conversion.copy(layout.target()).ifPresent(this::add));
+    prepared = statements.size();
     if (window.past() != null) {
       apply(layout.with(before.key()), window.past(), false, KeyStatistics.UNKNOWN);
     }
@@ -78,6 +92,7 @@ public final class TableDml {
     boolean startsWithSnapshot = sweep != null && sweep.startSeq() == window.changes().after();
     if (window.staged() != null) {
       insertStaged(window.changes(), window.staged());
+      prepared = statements.size();
     }
     apply(layout, window.changes(), startsWithSnapshot, window.keys());
     if (sweep != null && hadRows && rekeyed && layout.mode() == TableMode.SOFT_DELETE) {
@@ -88,7 +103,8 @@ public final class TableDml {
       long start = sweep.startSeq();
       remove(" AND " + BulkSql.untouchedSince(start), start, "'d'", time);
     }
-    return statements;
+    return new Statements(
+        statements.subList(0, prepared), statements.subList(prepared, statements.size()));
   }
 
   private void insertStaged(ChangeLogRange range, StagedRows staged) {
@@ -112,7 +128,7 @@ public final class TableDml {
     }
     String overflows =
         TargetColumn.overflows(
-            slots, slot -> requireNonNull(stored.get(slot.id())).overflowVariant());
+            slots, slot -> slot.overflowFrom(requireNonNull(stored.get(slot.id()))));
     add(
         layout.update(
             Map.of(MetadataColumn.OVERFLOW.sql(), overflows), "_FIRN_OVERFLOW IS NOT NULL"));
@@ -198,7 +214,11 @@ public final class TableDml {
   }
 
   private void merge(TableLayout keyed, MergeSlice slice, KeyStatistics keys) {
-    MergeSource changes = new MergeSource(log.sqlName(), keyed, slice, keys);
+    String logged =
+        slice.range().cascades().isEmpty()
+            ? log.sqlName()
+            : CascadeExpansion.asChanges(log, slice.range());
+    MergeSource changes = new MergeSource(logged, keyed, slice, keys);
     boolean inserts = empty || keys.unmatched();
     empty = false;
     // Only a key that the source enforces is spelt alike whenever it is equal.

@@ -97,6 +97,16 @@ public final class BinlogTail implements AutoCloseable {
               defined.definition().key(),
               defined.rewritten() ? " rewritten" : "");
     }
+    if (event instanceof SourceEvent.Cascaded cascade) {
+      return cascade.steps().stream()
+          .map(
+              step ->
+                  step.table().table()
+                      + step.values()
+                      + step.set()
+                      + (step.obstacle() == null ? "" : " unproven"))
+          .collect(Collectors.joining(", ", "cascade ", ""));
+    }
     return event.getClass().getSimpleName() + " " + table;
   }
 

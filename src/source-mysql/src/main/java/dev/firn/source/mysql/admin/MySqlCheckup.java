@@ -1,7 +1,5 @@
 package dev.firn.source.mysql.admin;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.firn.config.SourceSettings;
 import dev.firn.source.CheckupFinding;
 import dev.firn.source.CheckupResult;
@@ -20,9 +18,7 @@ import dev.firn.source.mysql.connection.MySqlSession;
 import dev.firn.source.mysql.connection.MySqlTableName;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Looks at all that capture will need of a server, and changes nothing. */
@@ -136,12 +132,6 @@ public final class MySqlCheckup extends ServerCheckup {
         tables.add(new SizedTable(described, size.rows(), size.bytes()));
         if (described.feed() == SourceTable.RowImage.NONE) {
           warn("%s is kept by snapshots, because %s".formatted(described.id(), described.advice()));
-        } else if (described.advice() != null) {
-          warn(
-              "%s: %s Once it does, run:".formatted(described.id(), described.advice()),
-              table.cascades().stream()
-                  .flatMap(key -> restrict(table.name(), key))
-                  .toArray(String[]::new));
         }
       }
     }
@@ -160,23 +150,5 @@ public final class MySqlCheckup extends ServerCheckup {
                     "A foreign key cascades from %s, whose own foreign keys Firn may not see. It therefore reads the tables below it again after a change to any table of the server. As an administrator, run this, which shows definitions and no rows:"
                         .formatted(parent),
                     HiddenParentCascades.grant(session, parent)));
-  }
-
-  /** One statement cannot drop a foreign key and add another of its name. */
-  private static Stream<String> restrict(MySqlTableName table, Cascade key) {
-    String alter = "ALTER TABLE " + table.sql();
-    return Stream.of(
-        "%s DROP FOREIGN KEY %s;".formatted(alter, MySqlTableName.quote(key.name())),
-        "%s ADD CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s (%s);"
-            .formatted(
-                alter,
-                MySqlTableName.quote(key.name()),
-                names(key.columns()),
-                key.parent().sql(),
-                names(key.parentColumns())));
-  }
-
-  private static String names(List<String> columns) {
-    return columns.stream().map(MySqlTableName::quote).collect(joining(", "));
   }
 }

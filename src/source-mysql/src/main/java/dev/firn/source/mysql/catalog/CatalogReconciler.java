@@ -1,5 +1,6 @@
 package dev.firn.source.mysql.catalog;
 
+import dev.firn.source.CascadeStep;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.mysql.connection.BinlogPosition;
 import dev.firn.source.mysql.connection.MySqlSession;
@@ -111,7 +112,7 @@ public final class CatalogReconciler {
     }
     MySqlCatalogEdit edit = new MySqlCatalogEdit(catalog);
     boolean inDoubt = false;
-    List<MySqlTableName> withNewCascades = new ArrayList<>();
+    List<MySqlTableName> withOtherCascades = new ArrayList<>();
     for (Map.Entry<MySqlTableName, @Nullable MySqlTable> difference :
         differences(ready.contents()).entrySet()) {
       MySqlTableName name = difference.getKey();
@@ -127,8 +128,8 @@ public final class CatalogReconciler {
         edit.update(live);
       } else {
         edit.replace(live);
-        if (known != null && !known.doubtful() && !hasEveryCascade(known, live)) {
-          withNewCascades.add(name);
+        if (known != null && !known.doubtful() && !cascadesAlike(known, live)) {
+          withOtherCascades.add(name);
         }
       }
     }
@@ -136,15 +137,14 @@ public final class CatalogReconciler {
       answered = ready.request();
     }
     List<SourceEvent> events = new ArrayList<>(edit.events());
-    // Changes may have passed through a foreign key that was added without a trace.
-    withNewCascades.stream()
+    // Changes may have passed through a foreign key that was added or dropped without a trace.
+    withOtherCascades.stream()
         .flatMap(name -> new ForeignKeyCascades(catalog).ofAnything(name).stream())
         .distinct()
         .filter(catalog::selects)
         .forEach(
             name ->
-                events.add(
-                    new SourceEvent.SnapshotNeeded(catalog.id(name), ForeignKeyCascades.REASON)));
+                events.add(new SourceEvent.SnapshotNeeded(catalog.id(name), CascadeStep.REASON)));
     return events;
   }
 
@@ -185,10 +185,14 @@ public final class CatalogReconciler {
         return false;
       }
     }
-    return hasEveryCascade(known, live);
+    return cascadesAlike(known, live);
   }
 
-  private static boolean hasEveryCascade(MySqlTable known, MySqlTable live) {
-    return known.cascades().size() >= live.cascades().size();
+  /** Rows were removed or changed by the known foreign keys, so one too many is as bad. */
+  private static boolean cascadesAlike(MySqlTable known, MySqlTable live) {
+    return known.cascades().stream()
+            .allMatch(ours -> live.cascades().stream().anyMatch(ours::actsAs))
+        && live.cascades().stream()
+            .allMatch(theirs -> known.cascades().stream().anyMatch(ours -> ours.actsAs(theirs)));
   }
 }

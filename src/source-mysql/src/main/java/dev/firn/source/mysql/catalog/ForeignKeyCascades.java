@@ -20,20 +20,17 @@ public final class ForeignKeyCascades {
    */
   private record RowChange(MySqlTableName table, @Nullable List<String> columns) {}
 
-  public static final String REASON =
-      "a foreign key may have changed its rows, which the binlog omits";
-
   private final MySqlCatalog catalog;
 
   public ForeignKeyCascades(MySqlCatalog catalog) {
     this.catalog = catalog;
   }
 
-  public Set<MySqlTableName> ofDelete(MySqlTableName parent) {
+  private Set<MySqlTableName> ofDelete(MySqlTableName parent) {
     return reach(new RowChange(parent, null));
   }
 
-  public Set<MySqlTableName> ofUpdate(MySqlTableName parent, List<String> columns) {
+  private Set<MySqlTableName> ofUpdate(MySqlTableName parent, List<String> columns) {
     return reach(new RowChange(parent, columns));
   }
 

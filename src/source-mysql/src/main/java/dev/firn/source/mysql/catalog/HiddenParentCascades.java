@@ -1,6 +1,7 @@
 package dev.firn.source.mysql.catalog;
 
 import dev.firn.change.Op;
+import dev.firn.source.CascadeStep;
 import dev.firn.source.mysql.catalog.MySqlTable.Cascade;
 import dev.firn.source.mysql.connection.MySqlGrants;
 import dev.firn.source.mysql.connection.MySqlSession;
@@ -61,7 +62,7 @@ public final class HiddenParentCascades {
   private void consider(MySqlTableName parent) {
     MySqlTable known = catalog.find(parent);
     if (known != null && known.doubtful()) {
-      add(parent, ForeignKeyCascades.REASON);
+      add(parent, CascadeStep.REASON);
     } else if (known == null
         && !(catalog.tracksDatabase(parent.database()) && isDropped(session, parent))) {
       add(

@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,6 +45,16 @@ public record MySqlTable(
 
     public boolean hasAction() {
       return acts(onDelete) || acts(onUpdate);
+    }
+
+    /** Whatever their names. Where the parent's columns are not known, no cascade is applied. */
+    boolean actsAs(Cascade live) {
+      return columns.toString().equalsIgnoreCase(live.columns.toString())
+          && parent.sql().equalsIgnoreCase(live.parent.sql())
+          && (parentColumns.isEmpty()
+              || parentColumns.toString().equalsIgnoreCase(live.parentColumns.toString()))
+          && (onDelete.equals(live.onDelete) || !(acts(onDelete) || acts(live.onDelete)))
+          && (onUpdate.equals(live.onUpdate) || !(acts(onUpdate) || acts(live.onUpdate)));
     }
 
     public Cascade from(List<String> others) {
@@ -127,19 +136,6 @@ public record MySqlTable(
         key(),
         uniqueKeys.getOrDefault(PRIMARY, List.of()),
         logged ? SourceTable.RowImage.WHOLE_ROWS : SourceTable.RowImage.NONE,
-        logged ? advice() : filter.advice(name.database()));
-  }
-
-  private @Nullable String advice() {
-    if (cascades.isEmpty()) {
-      return null;
-    }
-    return "the binlog omits rows that foreign keys change, so Firn reads this table again after a change to %s that can cascade. To avoid that, make the foreign keys RESTRICT and let the application change these rows."
-        .formatted(
-            cascades.stream()
-                .map(cascade -> cascade.parent().toString())
-                .distinct()
-                .sorted()
-                .collect(Collectors.joining(" or ")));
+        logged ? null : filter.advice(name.database()));
   }
 }

@@ -4,15 +4,16 @@ import com.github.shyiko.mysql.binlog.event.EventType;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.TextBuffer;
+import dev.firn.source.CascadeStep;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceException;
+import dev.firn.source.mysql.catalog.CascadePlanner;
 import dev.firn.source.mysql.catalog.CatalogReconciler;
 import dev.firn.source.mysql.catalog.ForeignKeyCascades;
 import dev.firn.source.mysql.catalog.HiddenParentCascades;
 import dev.firn.source.mysql.catalog.InformationSchemaReader;
 import dev.firn.source.mysql.catalog.MySqlCatalog;
 import dev.firn.source.mysql.catalog.MySqlCatalogEdit;
-import dev.firn.source.mysql.catalog.MySqlColumn;
 import dev.firn.source.mysql.catalog.MySqlTable;
 import dev.firn.source.mysql.connection.MySqlSession;
 import dev.firn.source.mysql.connection.MySqlTableName;
@@ -40,6 +41,7 @@ final class RowsEventHandler {
   private static final int TABLE_NUMBER_BYTES = 6;
   private static final int NO_FOREIGN_KEY_CHECKS = 2;
   private static final int BYTES_PER_VALUE = 16;
+  private static final long BYTES_PER_STEP = 1024;
   private static final int MAX_MAPPINGS = 4096;
   private static final String UNREADABLE =
       "its rows were logged under a definition that Firn could not work out. With binlog_row_metadata = FULL, the binlog has each row's definition";
@@ -50,13 +52,14 @@ final class RowsEventHandler {
       @Nullable TableId selected,
       String key,
       @Nullable RowImageDecoder decoder,
-      Set<MySqlTableName> reachedByDelete,
-      Map<String, Set<MySqlTableName>> reachedByUpdate) {}
+      boolean isParent,
+      List<String> referenced) {}
 
   private record TableMapping(ByteBuffer event, @Nullable MappedTable target) {}
 
   private final MySqlCatalog catalog;
   private final ForeignKeyCascades cascades;
+  private final CascadePlanner planner;
   private final HiddenParentCascades hiddenParents;
   private final CharsetDecoders charsets;
   private final CatalogReconciler reconciler;
@@ -72,6 +75,7 @@ final class RowsEventHandler {
       EnumLabelLookup labels) {
     this.catalog = catalog;
     this.cascades = new ForeignKeyCascades(catalog);
+    this.planner = new CascadePlanner(session, catalog);
     this.hiddenParents = new HiddenParentCascades(session, catalog);
     this.charsets = charsets;
     this.reconciler = reconciler;
@@ -111,16 +115,16 @@ final class RowsEventHandler {
     }
     TableId selected = known != null && catalog.selects(name) ? catalog.id(known.name()) : null;
     if (known == null || (selected == null && catalog.childrenOf(name).isEmpty())) {
-      return new MappedTable(name, null, name.sql(), null, Set.of(), Map.of());
+      return new MappedTable(name, null, name.sql(), null, false, List.of());
     }
     RowImageDecoder decoder = decoderOf(known, in, transaction);
-    Map<String, Set<MySqlTableName>> reachedByUpdate = new HashMap<>();
-    for (MySqlColumn column : Objects.requireNonNull(catalog.find(name)).columns()) {
-      reachedByUpdate.put(column.name(), cascades.ofUpdate(name, List.of(column.name())));
-    }
-    reachedByUpdate.values().removeIf(Set::isEmpty);
     return new MappedTable(
-        known.name(), selected, name.sql(), decoder, cascades.ofDelete(name), reachedByUpdate);
+        known.name(),
+        selected,
+        name.sql(),
+        decoder,
+        !catalog.childrenOf(name).isEmpty(),
+        planner.referencedColumns(name));
   }
 
   /**
@@ -190,18 +194,26 @@ final class RowsEventHandler {
           "a session logged only a part of its rows (binlog_row_image or binlog_row_value_options)",
           transaction);
     } else {
-      if (op == Op.DELETE && checksKeys) {
-        cascade(target.reachedByDelete(), transaction);
-      }
-      if (target.selected() != null || (op == Op.UPDATE && !target.reachedByUpdate().isEmpty())) {
+      boolean mayCascade = op != Op.CREATE && checksKeys && target.isParent();
+      if (target.selected() != null || mayCascade) {
         try {
           RowImageDecoder.Images images = decoder.new Images(in, scratch);
           while (in.remaining() > 0) {
             int start = in.position();
-            SourceEvent change = row(target, images, op, checksKeys, transaction);
-            if (change != null) {
+            Map<String, @Nullable Object> before = op == Op.CREATE ? null : images.next();
+            Map<String, @Nullable Object> after = op == Op.DELETE ? null : images.next();
+            if (!transaction.isNew(target.key())) {
+              continue;
+            }
+            if (target.selected() != null) {
               long values = decoder.width() * (op == Op.UPDATE ? 2L : 1L);
-              transaction.pending.add(change, in.position() - start + values * BYTES_PER_VALUE);
+              transaction.pending.add(
+                  new SourceEvent.RowChanged(
+                      target.selected(), op, transaction.origin, before, after),
+                  in.position() - start + values * BYTES_PER_VALUE);
+            }
+            if (mayCascade) {
+              addCascade(target, Objects.requireNonNull(before), after, transaction);
             }
           }
         } catch (SourceException e) {
@@ -228,29 +240,23 @@ final class RowsEventHandler {
     return every;
   }
 
-  /** Null for a row that is not to be delivered. */
-  private @Nullable SourceEvent row(
+  private void addCascade(
       MappedTable target,
-      RowImageDecoder.Images images,
-      Op op,
-      boolean checksKeys,
+      Map<String, @Nullable Object> before,
+      @Nullable Map<String, @Nullable Object> after,
       BinlogTransaction transaction) {
-    Map<String, @Nullable Object> before = op == Op.CREATE ? null : images.next();
-    Map<String, @Nullable Object> after = op == Op.DELETE ? null : images.next();
-    if (before != null && after != null && checksKeys) {
-      target
-          .reachedByUpdate()
-          .forEach(
-              (column, reached) -> {
-                if (!Objects.equals(before.get(column), after.get(column))) {
-                  cascade(reached, transaction);
-                }
-              });
+    List<CascadeStep> steps =
+        planner.steps(
+            target.name(),
+            target.referenced(),
+            before,
+            after,
+            transaction.snapshotReasons.keySet());
+    if (!steps.isEmpty()) {
+      transaction.pending.add(
+          new SourceEvent.Cascaded(catalog.id(target.name()), transaction.origin, steps),
+          steps.size() * BYTES_PER_STEP);
     }
-    TableId id = target.selected();
-    return id != null && transaction.isNew(target.key())
-        ? new SourceEvent.RowChanged(id, op, transaction.origin, before, after)
-        : null;
   }
 
   /** The table's rows changed in an unknown way, so those of its children may have too. */
@@ -277,7 +283,6 @@ final class RowsEventHandler {
   }
 
   private static void cascade(Set<MySqlTableName> reached, BinlogTransaction transaction) {
-    reached.forEach(
-        child -> transaction.snapshotReasons.putIfAbsent(child, ForeignKeyCascades.REASON));
+    reached.forEach(child -> transaction.snapshotReasons.putIfAbsent(child, CascadeStep.REASON));
   }
 }
