@@ -136,14 +136,14 @@ public final class ModelCopy {
     if (overflows(kind, value) && !value.matches("\\d{4}-[^B]*")) {
       return value.startsWith("-") || value.endsWith("BC") ? -1 : 1;
     }
-    return kind == Kind.INTEGER || kind == Kind.DECIMAL
+    return kind == Kind.INTEGER
         ? new BigDecimal(value).compareTo(new BigDecimal(other.toString()))
         : value.compareTo(other.toString());
   }
 
   private static boolean overflows(Kind kind, String value) {
     if (!Set.of(Kind.DATE, Kind.TIMESTAMP, Kind.INSTANT).contains(kind)) {
-      return kind == Kind.DECIMAL && value.equals("NaN");
+      return false;
     }
     try {
       return LocalDate.parse(value.split("[T ]", -1)[0]).getYear() < 1 || value.endsWith("BC");

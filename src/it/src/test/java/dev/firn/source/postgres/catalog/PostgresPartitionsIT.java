@@ -109,10 +109,6 @@ class PostgresPartitionsIT {
               LEVELS,
               "CREATE TABLE e (LIKE t) PARTITION BY LIST (id); CREATE TABLE e1 PARTITION OF e DEFAULT; INSERT INTO e VALUES (8, 'e'); ALTER TABLE t ATTACH PARTITION e FOR VALUES IN ('e')",
               "[8]"),
-          new Case(
-              single("numeric(4,1)", "RANGE (k)", "FROM (-1.5) TO (2)", "-1.5", "'NaN'"),
-              "DROP TABLE a",
-              "[2]"),
           new Case(single("bool", "LIST (k)", "IN (true)", "true", "false"), "DROP TABLE a", "[2]"),
           new Case(
               single("date", "LIST (k)", "IN ('infinity')", "'infinity'", "'-infinity'"),

@@ -1,7 +1,6 @@
 package dev.firn.source.postgres.catalog;
 
 import dev.firn.change.RowFilter;
-import dev.firn.change.ValueType;
 import dev.firn.source.RowFilters;
 import dev.firn.source.postgres.catalog.PostgresTable.Column;
 import dev.firn.source.postgres.value.PgType.Form;
@@ -18,11 +17,10 @@ import org.jspecify.annotations.Nullable;
 final class BoundFilter {
   private static final Pattern WORD = Pattern.compile("'(?:[^']++|'')*+'|[^\\s,()]+");
 
-  /** A number, or a date or time in the years 1 to 9999, as the server prints it. */
-  private static final Pattern FITS = Pattern.compile("'?-?[\\d.]+'?|'\\d{4}-[-+:. \\d]+'");
+  /** A date or time in the years 1 to 9999, as the server prints it. */
+  private static final Pattern FITS = Pattern.compile("'\\d{4}-[-+:. \\d]+'");
 
-  private static final Set<Form> OVERFLOWING =
-      Set.of(Form.NUMERIC, Form.DATE, Form.TIMESTAMP, Form.TIMESTAMPTZ);
+  private static final Set<Form> OVERFLOWING = Set.of(Form.DATE, Form.TIMESTAMP, Form.TIMESTAMPTZ);
 
   private enum Limit {
     MINVALUE,
@@ -39,7 +37,7 @@ final class BoundFilter {
    */
   static Optional<RowFilter> of(List<Column> key, String values) {
     List<String> words = WORD.matcher(values).results().map(MatchResult::group).toList();
-    if (words.size() < 4 || key.stream().anyMatch(BoundFilter::isRounded)) {
+    if (words.size() < 4) {
       return Optional.empty();
     }
     List<String> rest = words.subList(3, words.size());
@@ -132,12 +130,6 @@ final class BoundFilter {
 
   private static boolean fits(Column column, String literal) {
     return !OVERFLOWING.contains(column.type().form()) || FITS.matcher(literal).matches();
-  }
-
-  private static boolean isRounded(Column column) {
-    ValueType type = column.type().valueType(null);
-    return column.type().form() == Form.NUMERIC
-        && (type.kind() != ValueType.Kind.DECIMAL || type.defaulted());
   }
 
   private static <T> List<T> tail(List<T> list) {

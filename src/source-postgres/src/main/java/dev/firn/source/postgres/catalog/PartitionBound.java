@@ -28,7 +28,7 @@ record PartitionBound(long parent, long attached, List<Integer> key, String valu
               WHEN opcname = 'text_ops' THEN getdatabaseencoding() = 'UTF8'
                 AND (partstrat = 'l' AND collisdeterministic OR collname IN ('C', 'POSIX') AND collnamespace = opcnamespace)
               WHEN opcname = 'bool_ops' THEN partstrat = 'l'
-              ELSE opcname ~ '^(int[248]|numeric|date|timestamp|timestamptz|uuid)_ops$' END)
+              ELSE opcname ~ '^(int[248]|date|timestamp|timestamptz|uuid)_ops$' END)
             THEN array_agg(top.attnum::text ORDER BY place) END
           FROM unnest(partattrs::int2[], partclass::oid[], partcollation::oid[]) WITH ORDINALITY k (number, class, coll, place)
             JOIN pg_opclass o ON o.oid = class LEFT JOIN pg_collation l ON l.oid = coll
