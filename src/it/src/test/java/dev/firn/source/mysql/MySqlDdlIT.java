@@ -24,7 +24,8 @@ class MySqlDdlIT {
         expect("ALTER TABLE t ADD c int", "t(id a b +c) key[id]"),
         expect(
             "ALTER TABLE t ADD c int DEFAULT 5 NOT NULL FIRST, ADD d date DEFAULT NULL AFTER c; INSERT INTO t VALUES (9, NULL, 1, 'x', 2)",
-            "t(+c +d id a b) key[id] rewritten",
+            "t(+c +d id a b) key[id]",
+            "BulkChanged t",
             "c t {c=9, d=null, id=1, a=x, b=2}"),
         expect(
             "ALTER TABLE t ADD (c int, d text), ADD INDEX (b), ALGORITHM = INPLACE, LOCK = NONE",
@@ -42,11 +43,11 @@ class MySqlDdlIT {
         expect(
             "ALTER TABLE t MODIFY id bigint, MODIFY b bigint FIRST, MODIFY a varchar(99)",
             "t(b id a) key[id]"),
-        expect("ALTER TABLE t MODIFY a varchar(2)", "t(id a b) key[id] rewritten"),
-        expect("ALTER TABLE t MODIFY b int NOT NULL", "t(id a b) key[id] rewritten"),
+        expect("ALTER TABLE t MODIFY a varchar(2)", "t(id a b) key[id]", "SnapshotNeeded t"),
+        expect("ALTER TABLE t MODIFY b int NOT NULL"),
         expect(
             "ALTER TABLE t MODIFY b int unsigned; INSERT INTO t VALUES (1, '', 4294967295)",
-            "t(id a b) key[id] rewritten",
+            "t(id a b) key[id]",
             "c t {id=1, a=, b=4294967295}"),
         expect("ALTER TABLE t DROP PRIMARY KEY, ADD PRIMARY KEY (B, a(3))", "t(id a b) key[b, a]"),
         expect(
@@ -59,14 +60,16 @@ class MySqlDdlIT {
             "t(id a b +e) key[id]",
             "t(id a b e) key[id]",
             "c t {id=1, a=null, b=null, e=a}",
-            "t(id a b e) key[id] rewritten"),
+            "t(id a b e) key[id]",
+            "SnapshotNeeded t"),
         expect(
             "ALTER TABLE t ADD s set('a', 'b'); ALTER TABLE t MODIFY s set('b', 'a')",
             "t(id a b +s) key[id]",
-            "t(id a b s) key[id] rewritten"),
+            "t(id a b s) key[id]",
+            "SnapshotNeeded t"),
         expect(
             "ALTER TABLE t CONVERT TO CHARACTER SET latin1; INSERT INTO t VALUES (1, 'é', 1)",
-            "t(id a b) key[id] rewritten",
+            "SnapshotNeeded t",
             "c t {id=1, a=é, b=1}"),
         expect(
             "ALTER TABLE t ADD c text, DEFAULT CHARSET = cp1251; INSERT INTO t VALUES (1, 'я', 1, 'я')",
@@ -74,7 +77,9 @@ class MySqlDdlIT {
             "c t {id=1, a=я, b=1, c=я}"),
         expect(
             "ALTER TABLE t ADD v int AS (b + 1) VIRTUAL, ADD s int AS (b + 2) STORED, ADD h int /*!80023 INVISIBLE */; CREATE INDEX f ON t ((b * 2)); INSERT INTO t (id, b, h) VALUES (1, 1, 7); UPDATE t SET a = 'x'; DELETE FROM t",
-            "t(id a b +v +s +h) key[id] rewritten",
+            "t(id a b +v +s +h) key[id]",
+            "SnapshotNeeded t",
+            "SnapshotNeeded t",
             "c t {id=1, a=null, b=1, v=2, s=3, h=7}",
             "u t {id=1, a=x, b=1, v=2, s=3, h=7}",
             "d t {id=1, a=x, b=1, v=2, s=3, h=7}"),

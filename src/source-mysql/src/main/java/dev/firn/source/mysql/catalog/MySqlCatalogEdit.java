@@ -1,6 +1,7 @@
 package dev.firn.source.mysql.catalog;
 
 import dev.firn.change.ChangeOrigin;
+import dev.firn.source.ColumnChanges;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceTable;
 import dev.firn.source.mysql.connection.MySqlTableName;
@@ -22,6 +23,7 @@ public final class MySqlCatalogEdit {
     final @Nullable MySqlTable before;
     @Nullable Map<String, String> formerNames;
     boolean rewritten;
+    ColumnChanges changes = new ColumnChanges();
 
     TableEdit(@Nullable MySqlTable before) {
       this.before = before;
@@ -53,10 +55,10 @@ public final class MySqlCatalogEdit {
     catalog.put(table);
   }
 
-  public void alter(MySqlTable table, Map<String, String> formerNames, boolean rewritten) {
+  public void alter(MySqlTable table, Map<String, String> formerNames, ColumnChanges changes) {
     TableEdit state = touch(table.name());
     state.formerNames = formerNames;
-    state.rewritten |= rewritten;
+    state.changes = changes;
     catalog.put(table);
   }
 
@@ -75,7 +77,10 @@ public final class MySqlCatalogEdit {
     Map<String, String> same = sameNames(table, table);
     Map<String, String> former = Objects.requireNonNullElse(state.formerNames, same);
     boolean altered =
-        state.rewritten || !former.equals(same) || !before.columns().equals(table.columns());
+        state.rewritten
+            || state.changes.changesRows()
+            || !former.equals(same)
+            || !before.columns().equals(table.columns());
     renames.add(catalog.fold(table.name()), to, former, altered);
   }
 
@@ -101,7 +106,16 @@ public final class MySqlCatalogEdit {
 
   /** These follow {@link #events}. */
   public List<SourceEvent> rowEvents(ChangeOrigin origin) {
-    return rowChanges.stream().map(event -> event.apply(origin)).toList();
+    List<SourceEvent> events = new ArrayList<>();
+    touched.forEach(
+        (name, state) -> {
+          MySqlTable table = catalog.find(name);
+          if (table != null && !state.rewritten && catalog.selects(name)) {
+            events.addAll(state.changes.rowEvents(catalog.describe(table), origin));
+          }
+        });
+    rowChanges.forEach(event -> events.add(event.apply(origin)));
+    return events;
   }
 
   /** The folded names that were doubted. */
@@ -145,9 +159,14 @@ public final class MySqlCatalogEdit {
     }
     Map<String, String> same = sameNames(before, after);
     Map<String, String> former = Objects.requireNonNullElse(state.formerNames, same);
-    if (state.rewritten || !former.equals(same) || !definition.equals(catalog.describe(before))) {
-      String readReason = state.rewritten ? SourceEvent.TableDefined.REWRITTEN : null;
-      events.add(new SourceEvent.TableDefined(definition, former, readReason));
+    SourceEvent.TableDefined defined =
+        state.rewritten
+            ? new SourceEvent.TableDefined(definition, former, SourceEvent.TableDefined.REWRITTEN)
+            : state.changes.definition(definition, former);
+    if (defined.rewritten()
+        || !former.equals(same)
+        || !definition.equals(catalog.describe(before))) {
+      events.add(defined);
     }
   }
 }

@@ -98,15 +98,8 @@ public record MySqlColumn(
     return new SourceColumn(name, valueType(), words, !blurredLabels);
   }
 
-  /** Whether every value is sure to stay as it is when the column is redefined so. */
-  public boolean keepsValuesAs(MySqlColumn next) {
-    return !next.generated
-        && (next.nullable || !nullable)
-        && (autoIncrement || !next.autoIncrement)
-        && fitsIn(next);
-  }
-
-  boolean fitsIn(MySqlColumn next) {
+  /** Whether the other's type has each value of this one's, and prints it alike. */
+  public boolean fitsIn(MySqlColumn next) {
     if (type.family != next.type.family || !charset.equals(next.charset)) {
       return false;
     }

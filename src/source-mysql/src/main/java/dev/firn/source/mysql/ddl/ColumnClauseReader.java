@@ -70,7 +70,11 @@ final class ColumnClauseReader {
             field.AS_SYMBOL() != null,
             autoIncrement);
     return new MySqlTableEditor.DeclaredColumn(
-        column.convertedTo(charset), isPrimaryKey(), isUnique(), hasDefault(type));
+        column.convertedTo(charset),
+        isPrimaryKey(),
+        isUnique(),
+        defaultText(),
+        isNullableByMode(type));
   }
 
   boolean isPrimaryKey() {
@@ -143,11 +147,19 @@ final class ColumnClauseReader {
     return declared.SERIAL_SYMBOL() != null || has(MySqlLexer.SERIAL_SYMBOL);
   }
 
-  private boolean hasDefault(MySqlDataType type) {
-    // With explicit_defaults_for_timestamp = OFF, a TIMESTAMP is NOT NULL unless it says otherwise.
-    return (type == MySqlDataType.TIMESTAMP && nullabilities().findAny().isEmpty())
-        || attributes(MySqlLexer.DEFAULT_SYMBOL)
-            .anyMatch(given -> !given.getChild(1).getText().equalsIgnoreCase("NULL"));
+  /** The last DEFAULT counts. Null if there is none. */
+  private @Nullable String defaultText() {
+    return attributes(MySqlLexer.DEFAULT_SYMBOL)
+        .map(given -> MySqlGrammar.tokens(given.getChild(1)))
+        .reduce((first, last) -> last)
+        .orElse(null);
+  }
+
+  /**
+   * With explicit_defaults_for_timestamp = OFF, a TIMESTAMP is NOT NULL unless it says otherwise.
+   */
+  private boolean isNullableByMode(MySqlDataType type) {
+    return type == MySqlDataType.TIMESTAMP && nullabilities().findAny().isEmpty();
   }
 
   private int size(int index, int otherwise) {

@@ -20,8 +20,10 @@ final class DdlApplier {
 
   private final MySqlCatalog catalog;
   private final MySqlCatalogEdit edit;
+  private final StatementSettings settings;
 
-  DdlApplier(MySqlCatalog catalog, MySqlCatalogEdit edit) {
+  DdlApplier(MySqlCatalog catalog, MySqlCatalogEdit edit, StatementSettings settings) {
+    this.settings = settings;
     this.catalog = catalog;
     this.edit = edit;
   }
@@ -59,7 +61,8 @@ final class DdlApplier {
     }
     MySqlTableEditor editor = new MySqlTableEditor(before);
     clauses.accept(editor);
-    edit.alter(editor.finish(), editor.formerNames(), editor.isRewritten());
+    MySqlTable after = editor.finish();
+    edit.alter(after, editor.formerNames(), editor.changes(after, settings));
     repointChildren(name, name, editor::presentNames);
   }
 

@@ -46,7 +46,7 @@ public final class DdlReader {
 
   private DdlReader(MySqlCatalog catalog, MySqlCatalogEdit edit, QueryEventStatement logged) {
     this.catalog = catalog;
-    this.applier = new DdlApplier(catalog, edit);
+    this.applier = new DdlApplier(catalog, edit, logged.settings());
     this.edit = edit;
     this.database = logged.database();
     this.sql = logged.sql();

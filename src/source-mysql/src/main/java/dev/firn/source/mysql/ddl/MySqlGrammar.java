@@ -18,6 +18,7 @@ import org.antlr.v4.runtime.Token;
 import org.antlr.v4.runtime.atn.PredictionMode;
 import org.antlr.v4.runtime.misc.ParseCancellationException;
 import org.antlr.v4.runtime.tree.ParseTree;
+import org.antlr.v4.runtime.tree.TerminalNode;
 import org.jspecify.annotations.Nullable;
 
 /** Parses a statement with Debezium's MySQL grammar, and finds things in the tree. */
@@ -68,6 +69,16 @@ final class MySqlGrammar {
 
   static String identifier(ParseTree node) {
     return MySqlSqlText.unquote(node.getText());
+  }
+
+  /** A node's text, with a space only between two strings, which would otherwise read as one. */
+  static String tokens(ParseTree node) {
+    StringBuilder text = new StringBuilder();
+    for (TerminalNode token : all(node, TerminalNode.class)) {
+      boolean joins = token.getText().startsWith("'") && text.toString().endsWith("'");
+      text.append(joins ? " " : "").append(token.getText());
+    }
+    return text.toString();
   }
 
   static MySqlTableName tableName(ParseTree node, String defaultDatabase) {

@@ -1,5 +1,8 @@
 package dev.firn.source.mysql.ddl;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.source.ColumnChanges;
 import dev.firn.source.mysql.catalog.MySqlColumn;
 import dev.firn.source.mysql.catalog.MySqlTable;
 import dev.firn.source.mysql.catalog.MySqlTable.Cascade;
@@ -11,7 +14,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,19 +34,22 @@ final class MySqlTableEditor {
   /**
    * A column as a statement declares it.
    *
-   * @param hasDefault one other than NULL
+   * @param defaultText what follows DEFAULT
+   * @param nullableByMode whether a setting of the session says if it can be NULL
    */
   record DeclaredColumn(
-      MySqlColumn definition, boolean primaryKey, boolean unique, boolean hasDefault) {
-    /** Whether the rows that are there get anything but NULL when this column is added. */
-    boolean fillsRows() {
-      return hasDefault || primaryKey || definition.generated() || !definition.nullable();
-    }
-  }
+      MySqlColumn definition,
+      boolean primaryKey,
+      boolean unique,
+      @Nullable String defaultText,
+      boolean nullableByMode) {}
 
   private static final class EditedColumn {
     final @Nullable String former;
     MySqlColumn column;
+
+    /** If the statement adds or redefines it. */
+    @Nullable DeclaredColumn declared;
 
     EditedColumn(@Nullable String former, MySqlColumn column) {
       this.former = former;
@@ -58,9 +66,10 @@ final class MySqlTableEditor {
   private final List<Map.Entry<String, List<String>>> newKeys = new ArrayList<>();
   private final List<Cascade> oldCascades;
   private final List<Cascade> newCascades = new ArrayList<>();
+  private final Set<String> alteredDefaults = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+  private final ColumnChanges changes = new ColumnChanges();
   private String charset;
   private boolean converted;
-  private boolean rewritten;
 
   MySqlTableEditor(MySqlTable before) {
     this.before = before;
@@ -86,26 +95,31 @@ final class MySqlTableEditor {
   void convertTo(String name) {
     charset = name;
     converted = true;
-    rewritten = true;
   }
 
   void rewrite() {
-    rewritten = true;
+    changes.readTable("a tablespace was imported, or a partition exchanged with it");
+  }
+
+  void alterDefault(String name) {
+    alteredDefaults.add(name);
   }
 
   void add(DeclaredColumn column, ColumnPosition place) {
-    moves.add(new ColumnMove(new EditedColumn(null, column.definition()), place));
-    rewritten |= column.fillsRows() || before.column(column.definition().name()).isPresent();
+    EditedColumn edited = new EditedColumn(null, column.definition());
+    edited.declared = column;
+    moves.add(new ColumnMove(edited, place));
+    if (before.column(column.definition().name()).isPresent()) {
+      // Reads go by name, so one that is under way may have got either column.
+      changes.readTable("the new column " + column.definition().name() + " has another's name");
+    }
     addKeys(column);
   }
 
   void change(String former, DeclaredColumn column, ColumnPosition place) {
     EditedColumn edited = editedColumn(former);
-    MySqlColumn next = column.definition();
-    rewritten |=
-        !edited.column.keepsValuesAs(
-            next.nullable() && isInPrimaryKey(former) ? next.notNull() : next);
-    edited.column = next;
+    edited.column = column.definition();
+    edited.declared = column;
     if (!place.equals(ColumnPosition.USUAL)) {
       moves.add(new ColumnMove(edited, place));
     }
@@ -165,8 +179,28 @@ final class MySqlTableEditor {
     return new MySqlTable(before.name(), charset, columns, keys, cascades, before.doubtful());
   }
 
-  boolean isRewritten() {
-    return rewritten;
+  /** What the statement did to the values of the table that {@link #finish} has made. */
+  ColumnChanges changes(MySqlTable after, StatementSettings settings) {
+    for (int i = 0; i < editedColumns.size(); i++) {
+      EditedColumn edited = editedColumns.get(i);
+      MySqlColumn column = after.columns().get(i);
+      if (edited.former == null) {
+        new AddedValue(column, settings)
+            .note(
+                requireNonNull(edited.declared), alteredDefaults.contains(column.name()), changes);
+      } else if (edited.declared != null
+          || (converted && !column.charset().isEmpty())
+          || column.nullable() != edited.column.nullable()) {
+        new ColumnConversion(before.column(edited.former).orElseThrow(), column, settings)
+            .note(changes);
+      }
+    }
+    if (!changes.columnsToRead().isEmpty() || changes.hasConversions()) {
+      after.columns().stream()
+          .filter(MySqlColumn::generated)
+          .forEach(column -> changes.read(column.name(), "is generated, and another was altered"));
+    }
+    return changes;
   }
 
   Map<String, String> formerNames() {
@@ -224,11 +258,6 @@ final class MySqlTableEditor {
     if (column.unique()) {
       addKey("", List.of(name));
     }
-  }
-
-  private boolean isInPrimaryKey(String former) {
-    return oldKeys.getOrDefault(MySqlTable.PRIMARY, List.of()).stream()
-        .anyMatch(former::equalsIgnoreCase);
   }
 
   private EditedColumn editedColumn(String former) {

@@ -100,6 +100,8 @@ final class TableClauseReader {
       case MySqlLexer.CHANGE_SYMBOL -> change(item, item.identifier());
       case MySqlLexer.MODIFY_SYMBOL -> change(item, item.columnInternalRef());
       case MySqlLexer.DROP_SYMBOL -> drop(item);
+      case MySqlLexer.ALTER_SYMBOL ->
+          identifiers(item.columnInternalRef()).forEach(editor::alterDefault);
       case MySqlLexer.RENAME_SYMBOL -> {
         if (item.columnInternalRef() != null) {
           editor.rename(identifier(item.columnInternalRef()), identifier(item.identifier()));

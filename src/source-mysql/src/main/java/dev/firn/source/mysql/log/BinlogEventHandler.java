@@ -111,7 +111,11 @@ final class BinlogEventHandler implements AutoCloseable {
     }
     switch (event.type()) {
       case GTID, ANONYMOUS_GTID -> begin(event, event.parse(new GtidEventDataDeserializer()));
-      case QUERY -> statement(QueryEventStatement.read(event.body(), charsets), transaction(event));
+      case QUERY ->
+          statement(
+              QueryEventStatement.read(event.body(), charsets)
+                  .begunIn(event.header().getTimestamp()),
+              transaction(event));
       case XID -> commit(transaction(event));
       case XA_PREPARE -> prepare(event.body().readByte() != 0, transaction(event));
       case INCIDENT -> {

@@ -85,15 +85,15 @@ class DdlReaderTest {
       textBlock =
           """
           ADD c int DEFAULT NULL AFTER id           | id c a p | false
-          ADD c int /*!80023 NOT NULL */ FIRST      | c id a p | true
-          ADD c int DEFAULT 0                       | id a p c | true
-          ADD c timestamp                           | id a p c | true
+          ADD c int /*!80023 NOT NULL */ FIRST      | c id a p | false
+          ADD c int DEFAULT 0                       | id a p c | false
+          ADD c timestamp                           | id a p c | false
           ADD c timestamp NULL                      | id a p c | false
           ADD (url text, vector blob, $a$ int)      | id a p url vector $a$ | false
           CHANGE a "b" varchar(99) FIRST            | b id p   | false
-          MODIFY a varchar(2)                       | id a p   | true
+          MODIFY a varchar(2)                       | id a p   | false
           DROP a, RENAME COLUMN p TO a              | id a     | false
-          CONVERT TO CHARSET latin1                 | id a p   | true
+          CONVERT TO CHARSET latin1                 | id a p   | false
           IMPORT TABLESPACE                         | id a p   | true
           IMPORT PARTITION p0 TABLESPACE            | id a p   | true
           TRUNCATE PARTITION p0                     | id a p   | false
@@ -101,7 +101,8 @@ class DdlReaderTest {
           COALESCE PARTITION 2                      | id a p   | false
           REMOVE PARTITIONING                       | id a p   | false
           """)
-  void followsColumnsAndKnowsWhenRowsChange(String clauses, String columns, boolean rewritten) {
+  void followsColumnsAndKnowsWhenTheWholeTableIsInDoubt(
+      String clauses, String columns, boolean rewritten) {
     MySqlCatalogEdit edit = apply("ALTER TABLE t " + clauses);
 
     assertThat(edit.doubted()).isEmpty();
