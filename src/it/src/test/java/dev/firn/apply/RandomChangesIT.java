@@ -43,7 +43,7 @@ class RandomChangesIT {
     Random random = new Random(new SplittableRandom(seed).nextLong());
     try (ApplyFixture fixture =
         new ApplyFixture(
-            "table.all.mode=" + mode.name().toLowerCase(Locale.ROOT).replace('_', '-'),
+            "table.all.mode=" + mode.setting(),
             "table.all.dropped-columns=" + (random.nextBoolean() ? "keep" : "drop"),
             "apply.with=" + METHOD,
             "apply.log-retention=0s")) {
@@ -87,6 +87,47 @@ class RandomChangesIT {
       sources.forEach(source -> check(fixture, mode, source));
       if (mode != TableMode.LOG) {
         assertThat(fixture.sql(sizes)).as("sizes after a repeated snapshot").isEqualTo(before);
+      }
+    }
+  }
+
+  static IntStream seedsOfConversions() {
+    return IntStream.range(FIRST_SEED, FIRST_SEED + Math.max(1, SEEDS / 4));
+  }
+
+  /** With changes that wait, snapshots under way, and kills. Only the present rows are known. */
+  @ParameterizedTest
+  @MethodSource("seedsOfConversions")
+  void theModeCanChangeAtAnyTime(int seed) throws SQLException {
+    Random random = new Random(new SplittableRandom(seed).nextLong());
+    List<TableMode> modes = List.of(TableMode.REPLICA, TableMode.SOFT_DELETE, TableMode.HISTORY);
+    try (ApplyFixture fixture =
+        new ApplyFixture("apply.with=" + (METHOD.equals("task") ? METHOD : "merge"))) {
+      List<RandomSource> sources =
+          List.of(
+              new RandomSource(fixture.capture.table("keyed"), true, random),
+              new RandomSource(fixture.capture.table("keyless"), false, random));
+      sources.forEach(source -> source.takesBulkChanges = true);
+      sources.forEach(source -> source.keptItsKey = false);
+      fixture.applyAll();
+      for (int round = 0; round < ROUNDS; round++) {
+        for (int steps = 1 + random.nextInt(10); steps > 0; steps--) {
+          sources.forEach(RandomSource::step);
+          fixture.capture.commit();
+        }
+        sources.stream()
+            .filter(source -> random.nextBoolean())
+            .forEach(RandomSource::finishSnapshot);
+        fixture.restart("table.all.mode=" + modes.get(random.nextInt(3)).setting());
+        disturb(fixture, sources.get(random.nextInt(2)).table, random);
+        TableMode mode = modes.get(random.nextInt(3));
+        fixture.restart("table.all.mode=" + mode.setting());
+        fixture.apply();
+        sources.forEach(source -> fixture.resume(source.table));
+        fixture.apply();
+        sources.stream()
+            .filter(source -> !source.isLoading())
+            .forEach(source -> check(fixture, mode, source));
       }
     }
   }

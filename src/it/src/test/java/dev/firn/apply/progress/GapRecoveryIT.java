@@ -113,6 +113,22 @@ class GapRecoveryIT {
   }
 
   @Test
+  void aLargeRowThatTakesMinutesToLandIsNoGap() {
+    fixture.loader.stick(people, true);
+    people.insert(2, "Bo");
+    fixture.controlTopic.post(ControlEntry.LAST_LARGE_ROWS, people.id.key(), people.lastSeq());
+    fixture.capture.urge();
+    for (int second = 0; second < 120; second++) {
+      fixture.tick();
+    }
+    fixture.loader.stick(people, false);
+    fixture.applyAll();
+
+    assertThat(requests()).isEmpty();
+    assertThat(fixture.sql(PEOPLE)).containsExactly("1 Ada", "2 Bo");
+  }
+
+  @Test
   void withoutTheSettingItOnlyNamesIt() {
     fixture.restart("source.shop.on-gap=stop");
     cause(Gap.TABLE_DROPPED);
