@@ -33,10 +33,15 @@ public final class ChangeLogRow {
 
   private static final JsonFactory JSON = new JsonFactory();
 
-  private static final int MAX_ROW = 16_000_000;
 
-  /** BINARY holds 8 MiB, which is this long in base64. */
-  private static final int MAX_BINARY = 8 * 1024 * 1024 / 3 * 4;
+  /** Half of what a VARIANT holds, so that {@code verify} can still spell the row as one text. */
+  private static final int MAX_ROW = 64_000_000;
+
+  /** The characters that a VARCHAR column holds. */
+  private static final int MAX_TEXT = 16 * 1024 * 1024;
+
+  /** The bytes that a BINARY column holds. */
+  private static final int MAX_BINARY = 8 * 1024 * 1024;
 
   private static final ChangeLogCell NULL = new ChangeLogCell("null", true);
 
@@ -121,11 +126,23 @@ public final class ChangeLogRow {
         continue;
       }
       ChangeLogCell cell = ChangeLogCell.of(column.type(), value);
-      boolean tooLong =
-          column.type().kind() == ValueType.Kind.BINARY && cell.text().length() > MAX_BINARY;
-      cells[i] = tooLong ? leftOut(cell) : cell;
+      String forColumn = cell.fits() ? cell.text() : cell.approximation();
+      boolean tooLong = forColumn != null && isTooLong(column.type(), forColumn);
+      cells[i] = tooLong ? new ChangeLogCell(cell.text(), false) : cell;
     }
     return cells;
+  }
+
+  /** Such a value overflows. No column is widened for it: Snowflake cannot widen a BINARY one. */
+  private static boolean isTooLong(ValueType type, String text) {
+    return switch (type.kind()) {
+      case TEXT -> text.length() > MAX_TEXT && text.codePointCount(0, text.length()) > MAX_TEXT;
+      case BINARY -> {
+        int padding = text.endsWith("==") ? 2 : text.endsWith("=") ? 1 : 0;
+        yield text.length() / 4 * 3 - padding > MAX_BINARY;
+      }
+      default -> false;
+    };
   }
 
   private String key() {
