@@ -33,7 +33,6 @@ public final class ChangeLogRow {
 
   private static final JsonFactory JSON = new JsonFactory();
 
-
   /** Half of what a VARIANT holds, so that {@code verify} can still spell the row as one text. */
   private static final int MAX_ROW = 64_000_000;
 
