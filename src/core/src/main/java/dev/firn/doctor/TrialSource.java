@@ -1,5 +1,6 @@
 package dev.firn.doctor;
 
+import java.util.function.Predicate;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.change.ChangeOrigin;
@@ -47,17 +48,21 @@ public final class TrialSource implements Source {
   }
 
   public void changeRows() {
-    commit(TrialTable::changeRows);
+    commit(TrialTable::changeRows, table -> true);
+  }
+
+  public void changeInBulk(Predicate<TableId> which) {
+    commit(TrialTable::changeInBulk, which);
   }
 
   public void changeColumns() {
-    commit(TrialTable::changeColumns);
+    commit(TrialTable::changeColumns, table -> true);
   }
 
-  private synchronized void commit(BiConsumer<TrialTable, ChangeOrigin> change) {
+  private synchronized void commit(BiConsumer<TrialTable, ChangeOrigin> change, Predicate<TableId> which) {
     String number = Long.toString(++transactions);
     ChangeOrigin origin = new ChangeOrigin(now(), number, number);
-    tables.values().forEach(table -> change.accept(table, origin));
+    tables.keySet().stream().filter(which).map(tables::get).forEach(table -> change.accept(table, origin));
   }
 
   private static Instant now() {

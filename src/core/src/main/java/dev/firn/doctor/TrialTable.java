@@ -1,5 +1,7 @@
 package dev.firn.doctor;
 
+import dev.firn.change.BulkChange;
+import dev.firn.change.RowFilter;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
@@ -74,6 +76,23 @@ final class TrialTable {
     row.put(column(Kind.DATE), "infinity");
     row.put(column(Kind.BOOLEAN), null);
     log.accept(new SourceEvent.RowChanged(id, Op.UPDATE, origin, before, copy(row)));
+  }
+
+  /** After {@link #changeRows}: replaces a value, and removes a range beside an overflow. */
+  void changeInBulk(ChangeOrigin origin) {
+    RowFilter third = new RowFilter.Equals(column(Kind.TEXT), "");
+    RowFilter inRange = new RowFilter.Range(column(Kind.DATE), "2024-02-01", "2024-03-01");
+    BulkChange removal =
+        BulkChange.remove(new RowFilter.And(List.of(inRange, new RowFilter.Not(third))));
+    rows.remove(4L);
+    log.accept(new SourceEvent.BulkChanged(id, origin, removal, "a range was removed"));
+
+    Map<String, @Nullable Object> values =
+        Map.of(column(Kind.TEXT), "replaced", column(Kind.DATE), "-infinity");
+    requireNonNull(rows.get(3L)).putAll(values);
+    log.accept(
+        new SourceEvent.BulkChanged(
+            id, origin, BulkChange.redefine(third, values), "a value was replaced"));
   }
 
   /** Adds, widens, renames and drops a column, then empties the table and fills it again. */

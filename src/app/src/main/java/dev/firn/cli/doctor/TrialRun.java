@@ -1,5 +1,6 @@
 package dev.firn.cli.doctor;
 
+import dev.firn.warehouse.kind.TargetKind;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.firn.change.TableId;
@@ -220,6 +221,8 @@ final class TrialRun {
     try (Verifier verifier = pipeline.verifier(pipeline.settings().source(TrialSource.NAME))) {
       check(verifier, "a first load");
       source.changeRows();
+      // Any other table would only be read again.
+      source.changeInBulk(table -> inChunks && TargetKind.of(pipeline.settings(), table).isMerged());
       check(verifier, "changes to rows");
       if (inChunks) {
         // The chunks of a table that has rows go through its change log.
