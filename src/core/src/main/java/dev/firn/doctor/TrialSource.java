@@ -1,6 +1,5 @@
 package dev.firn.doctor;
 
-import java.util.function.Predicate;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.change.ChangeOrigin;
@@ -23,6 +22,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,10 +59,14 @@ public final class TrialSource implements Source {
     commit(TrialTable::changeColumns, table -> true);
   }
 
-  private synchronized void commit(BiConsumer<TrialTable, ChangeOrigin> change, Predicate<TableId> which) {
+  private synchronized void commit(
+      BiConsumer<TrialTable, ChangeOrigin> change, Predicate<TableId> which) {
     String number = Long.toString(++transactions);
     ChangeOrigin origin = new ChangeOrigin(now(), number, number);
-    tables.keySet().stream().filter(which).map(tables::get).forEach(table -> change.accept(table, origin));
+    tables.keySet().stream()
+        .filter(which)
+        .map(tables::get)
+        .forEach(table -> change.accept(table, origin));
   }
 
   private static Instant now() {

@@ -1,12 +1,12 @@
 package dev.firn.doctor;
 
-import dev.firn.change.BulkChange;
-import dev.firn.change.RowFilter;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
+import dev.firn.change.BulkChange;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Op;
+import dev.firn.change.RowFilter;
 import dev.firn.change.TableId;
 import dev.firn.change.ValueType;
 import dev.firn.change.ValueType.Kind;

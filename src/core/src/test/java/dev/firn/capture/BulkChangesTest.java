@@ -1,22 +1,24 @@
 package dev.firn.capture;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.buffer.control.RowReaders;
+import dev.firn.change.BulkChange;
+import dev.firn.change.CapturePhase;
+import dev.firn.change.Change;
+import dev.firn.change.ChangeOrigin;
+import dev.firn.change.Op;
+import dev.firn.change.RowFilter;
+import dev.firn.config.SnapshotRecords;
+import dev.firn.config.SnapshotSettings;
+import dev.firn.source.SourceEvent;
+import dev.firn.source.SourceTable;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.time.Instant;
 import org.junit.jupiter.api.Test;
-import dev.firn.change.RowFilter;
-import dev.firn.change.Op;
-import dev.firn.change.ChangeOrigin;
-import dev.firn.change.BulkChange;
-import dev.firn.change.Change;
-import dev.firn.config.SnapshotRecords;
-import dev.firn.source.SourceTable;
-import dev.firn.config.SnapshotSettings;
-import dev.firn.change.CapturePhase;
-import dev.firn.buffer.control.RowReaders;
-import dev.firn.source.SourceEvent;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** Which changes to many rows go as one record, and which have the table read. */
 class BulkChangesTest extends CaptureFixture {
   private static final SourceTable WIDE = table(SourceTable.RowImage.WHOLE_ROWS, "id", "v", "w");
@@ -72,7 +74,8 @@ class BulkChangesTest extends CaptureFixture {
   @Test
   void aMaskNeedsTheRowsOnlyForItsOwnColumn() throws Exception {
     beforeKafka(
-        "shop.public.t", steps -> steps.process(action("mask", "columns", "v", "with", "***", "keepLast", "0")));
+        "shop.public.t",
+        steps -> steps.process(action("mask", "columns", "v", "with", "***", "keepLast", "0")));
     startStreaming(WIDE);
     logBulk(fill("w"));
     poll();

@@ -1,18 +1,22 @@
 package dev.firn.apply;
 
-import java.util.List;
-import java.util.Map;
-import java.sql.SQLException;
-import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.change.BulkChange;
+import dev.firn.change.CapturePhase;
 import dev.firn.change.CaptureRequest;
 import dev.firn.change.RowFilter;
-import dev.firn.buffer.control.ControlEntry;
-import dev.firn.change.CapturePhase;
-import dev.firn.change.BulkChange;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-/** Records that set or remove all matching rows. {@link RandomChangesIT} mixes them with all else. */
+
+/**
+ * Records that set or remove all matching rows. {@link RandomChangesIT} mixes them with all else.
+ */
 class BulkChangesIT {
   private static final BulkChange REMOVAL = BulkChange.remove(new RowFilter.Equals("name", "old"));
 
@@ -21,7 +25,10 @@ class BulkChangesIT {
   void aHistoryOfShardsIsFilledAndRelabelledInPlace(String method) throws SQLException {
     try (ApplyFixture fixture =
         new ApplyFixture(
-            "apply.with=" + method, "table.all.mode=history", "table.all.shared=true", "table.all.name=T")) {
+            "apply.with=" + method,
+            "table.all.mode=history",
+            "table.all.shared=true",
+            "table.all.name=T")) {
       FakeTable a = fixture.table("a", List.of(1, "calm"), List.of(2, "old"), List.of(3, "old"));
       fixture.table("b", List.of(8, "calm"), List.of(9, "old"));
       fixture.applyAll();
@@ -36,7 +43,8 @@ class BulkChangesIT {
       a.update(2, "old", FakeTable.UNCHANGED);
       fixture.applyAll();
 
-      assertThat(fixture.sql("SELECT ID, NAME, REGION, _FIRN_CURRENT FROM T ORDER BY ID, _FIRN_SEQ"))
+      assertThat(
+              fixture.sql("SELECT ID, NAME, REGION, _FIRN_CURRENT FROM T ORDER BY ID, _FIRN_SEQ"))
           .map(String::toLowerCase)
           .containsExactly(
               "1 still null false",
@@ -52,16 +60,25 @@ class BulkChangesIT {
   @Test
   void aRangeOfDatesHoldsTheOverflowsThatLieInIt() throws SQLException {
     try (ApplyFixture fixture = new ApplyFixture()) {
-      FakeTable table = fixture.capture.table("t").add("id", FakeTable.INTEGER).add("day", FakeTable.DATE);
+      FakeTable table =
+          fixture.capture.table("t").add("id", FakeTable.INTEGER).add("day", FakeTable.DATE);
       table.key("id").define().snapshot();
       List<String> days =
-          List.of("-infinity", "0044-03-15 BC", "0000-00-00", "2024-02-30", "2024-03-01", "10000-01-01", "infinity");
+          List.of(
+              "-infinity",
+              "0044-03-15 BC",
+              "0000-00-00",
+              "2024-02-30",
+              "2024-03-01",
+              "10000-01-01",
+              "infinity");
       days.forEach(day -> table.insert(days.indexOf(day), day));
       table.insert(7, null);
 
       table.bulk(BulkChange.remove(new RowFilter.Range("day", "2024-02-01", "2024-03-01")));
       fixture.applyAll();
-      assertThat(fixture.sql("SELECT ID FROM T ORDER BY 1")).containsExactly("0", "1", "2", "4", "5", "6", "7");
+      assertThat(fixture.sql("SELECT ID FROM T ORDER BY 1"))
+          .containsExactly("0", "1", "2", "4", "5", "6", "7");
 
       table.bulk(BulkChange.remove(new RowFilter.Range("day", null, "0001-01-01")));
       table.bulk(BulkChange.remove(new RowFilter.IsNull("day")));
@@ -91,7 +108,8 @@ class BulkChangesIT {
 
   @ParameterizedTest
   @CsvSource({"table.all.mode=soft-delete", "table.all.mode=log", "apply.with=dynamic-table"})
-  void aTableThatCannotFollowIsHeldUntilTheSnapshotThatItAsksFor(String setting) throws SQLException {
+  void aTableThatCannotFollowIsHeldUntilTheSnapshotThatItAsksFor(String setting)
+      throws SQLException {
     try (ApplyFixture fixture = new ApplyFixture(setting)) {
       FakeTable table = fixture.table("t", List.of(1, "old"), List.of(2, "new"));
       fixture.applyAll();

@@ -1,6 +1,5 @@
 package dev.firn.cli.doctor;
 
-import dev.firn.warehouse.kind.TargetKind;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.firn.change.TableId;
@@ -26,6 +25,7 @@ import dev.firn.verify.VerifyLevel;
 import dev.firn.warehouse.ScriptingBlock;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.chunk.StagingTable;
+import dev.firn.warehouse.kind.TargetKind;
 import dev.firn.wiring.Pipeline;
 import dev.firn.wiring.PipelineRunner;
 import java.io.IOException;
@@ -222,7 +222,8 @@ final class TrialRun {
       check(verifier, "a first load");
       source.changeRows();
       // Any other table would only be read again.
-      source.changeInBulk(table -> inChunks && TargetKind.of(pipeline.settings(), table).isMerged());
+      source.changeInBulk(
+          table -> inChunks && TargetKind.of(pipeline.settings(), table).isMerged());
       check(verifier, "changes to rows");
       if (inChunks) {
         // The chunks of a table that has rows go through its change log.
