@@ -38,6 +38,9 @@ class RenamedTablesIT {
           "CREATE TABLE secret (id int PRIMARY KEY, v int, ssn varchar(9)); INSERT INTO secret VALUES (1, 1, 'hush')",
           "CREATE TABLE ghost (added int, v varchar(9), id int PRIMARY KEY)",
           "CREATE TABLE unseen (id int PRIMARY KEY, v varchar(9)); INSERT INTO unseen VALUES (8, 'new')");
+      if (db.isPostgres()) {
+        db.execute("CREATE SCHEMA s1; CREATE TABLE s1.nested (id int PRIMARY KEY)");
+      }
       rig.load();
       rig.warehouse("CREATE MASKING POLICY CLEAR AS (V VARCHAR) RETURNS VARCHAR -> V");
       for (String table : guarded) {
@@ -57,7 +60,17 @@ class RenamedTablesIT {
           "DELETE FROM ghost WHERE id = 1; UPDATE ghost SET v = 'new' WHERE id = 2",
           "ALTER TABLE swapped RENAME TO retired; ALTER TABLE ghost RENAME TO swapped",
           "UPDATE swapped SET added = 8 WHERE id = 3");
-      rig.assertExact();
+      if (db.isPostgres()) {
+        db.execute("INSERT INTO s1.nested VALUES (1)", "ALTER SCHEMA s1 RENAME TO s2");
+        rig.assertExact();
+        // The server need not have described it under its schema's new name.
+        db.execute("INSERT INTO s2.nested VALUES (2)", "ALTER TABLE s2.nested SET SCHEMA public");
+        rig.assertExact();
+        assertThat(rig.warehouse("SELECT ID FROM NESTED ORDER BY ID")).containsExactly("1", "2");
+        assertThat(records(rig, "nested", 0)).isEmpty();
+      } else {
+        rig.assertExact();
+      }
       rig.stop();
       db.execute(
           "UPDATE past SET v = 'a' WHERE id = 1; ALTER TABLE past RENAME TO past2",

@@ -88,8 +88,8 @@ public final class RenameFollower {
   private final Set<TableId> released = new HashSet<>();
   private final Set<TableId> formerNames = new HashSet<>();
 
-  /** Whether the last round took a former name, so that its rename should not wait an interval. */
-  private boolean underWay;
+  /** Whether the last round may have finished a former name, whose rename then waits no longer. */
+  private boolean underWay = true;
 
   public RenameFollower(
       RenameHistory history, TargetRenamer renamer, AppliedStateCache appliedState) {
