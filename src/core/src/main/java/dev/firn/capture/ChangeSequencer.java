@@ -153,6 +153,11 @@ final class ChangeSequencer {
       return;
     }
     CaptureInput input = table.input();
+    if (input.hasUncheckableKey()) {
+      table.markStale(
+          "it has a key of your choice and no replica identity, so inserts need a read too");
+      return;
+    }
     Change change = input.mayHaveDuplicateKeys() ? duplicateKeys.resolve(table, given) : given;
     if (snapshots.admit(change)) {
       // A change displaces the row that a read has for its key, so it must then be whole.

@@ -28,6 +28,16 @@ public record CaptureInput(
         keyIsChosen && definition.feed() == SourceTable.RowImage.WHOLE_ROWS);
   }
 
+  /**
+   * Whether a rule has chosen a key for a table whose deletes are not logged. A key that is used
+   * again then looks like one that is not unique, so only a read can tell.
+   */
+  public boolean hasUncheckableKey() {
+    return definition.feed() == SourceTable.RowImage.NONE
+        && !schema.keyless()
+        && !schema.key().equals(definition.key());
+  }
+
   public boolean needsWholeRows() {
     return steps != null && steps.plan().needsWholeRows();
   }
