@@ -130,7 +130,10 @@ final class CascadeSequencer {
       }
     }
     obstacle = step.cause() == 0 ? null : obstacleInParent(step);
-    boolean isDue = table.running() == null && table.phase() != CapturePhase.STREAMING;
+    boolean isDue =
+        table.running() == null
+            ? table.phase() != CapturePhase.STREAMING
+            : !table.partialReads().isEmpty();
     return obstacle == null && isDue ? READ_IS_DUE : obstacle;
   }
 

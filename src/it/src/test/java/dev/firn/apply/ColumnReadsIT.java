@@ -20,7 +20,12 @@ class ColumnReadsIT {
       throws SQLException {
     try (ApplyFixture fixture = new ApplyFixture("table.all.mode=" + mode)) {
       FakeTable table =
-          fixture.capture.table("t").add("id", INTEGER).add("n", INTEGER).add("code", FakeTable.TEXT);
+          fixture
+              .capture
+              .table("t")
+              .add("id", INTEGER)
+              .add("n", INTEGER)
+              .add("code", FakeTable.TEXT);
       table.key("id").define().snapshot(List.of(1, 1, "a"), List.of(2, 2, "b"), List.of(3, 3, "c"));
       fixture.applyAll();
       String rows = "SELECT ID, N, CODE FROM T WHERE %s ORDER BY ID".formatted(live);

@@ -230,9 +230,10 @@ public final class CapturedTable {
   }
 
   private void followInPartialReads(TableSchema before, TableSchema now) {
+    boolean hadTheirTurn = nextPartialRead() != null;
     if (!partialReads.follow(before, now)) {
       scheduleSnapshot("a column changed that was to tell which rows have gone");
-    } else if (running == null) {
+    } else if (hadTheirTurn) {
       goOnAfterPartialRead(owner.sourceTime());
     }
   }
@@ -346,7 +347,8 @@ public final class CapturedTable {
 
   /** Whether a snapshot is yet to begin, and so will find all that a partial read would. */
   public boolean awaitsSnapshot() {
-    return stale || (phase != CapturePhase.STREAMING && running == null && partialReads.isEmpty());
+    return stale
+        || (phase != CapturePhase.STREAMING && running == null && nextPartialRead() == null);
   }
 
   /** Those that are due or under way. */
@@ -361,7 +363,7 @@ public final class CapturedTable {
         : null;
   }
 
-  /** For a table that {@link #awaitsSnapshot} no snapshot. Its changes go on meanwhile. */
+  /** Unless it {@link #awaitsSnapshot}. Its changes go on meanwhile. */
   public void schedulePartialRead(PartialRead read) {
     partialReads.add(read);
     if (running == null) {
