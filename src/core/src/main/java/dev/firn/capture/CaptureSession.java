@@ -74,7 +74,7 @@ final class CaptureSession implements AutoCloseable {
     requests = new CaptureRequestHandler(controlTopic, stream, state, snapshots);
     BatchTransformer transformer = new BatchTransformer(context.isLogOnly(), state, snapshots);
     TableDefinitionHandler definitions =
-        new TableDefinitionHandler(context, state, snapshots, transformer, unmatched);
+        new TableDefinitionHandler(context, state, snapshots, transformer, unmatched, bulkRules);
     sequencer =
         new ChangeSequencer(
             state,

@@ -1,5 +1,6 @@
 package dev.firn.capture.schema;
 
+import dev.firn.capture.state.BulkChangeRules;
 import dev.firn.capture.state.CapturedSchema;
 import dev.firn.capture.state.CapturedTable;
 import dev.firn.capture.state.PendingCaptureState;
@@ -20,7 +21,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Gives a table a new version of its schema where a definition calls for one. */
-record SchemaVersioner(PendingCaptureState state, boolean replacesTextDecimals) {
+record SchemaVersioner(
+    PendingCaptureState state, BulkChangeRules bulkRules, boolean replacesTextDecimals) {
 
   private static final Logger LOG = LoggerFactory.getLogger(SchemaVersioner.class);
   private static final int SCHEMA_CHANGES_KEPT = 5;
@@ -49,7 +51,7 @@ record SchemaVersioner(PendingCaptureState state, boolean replacesTextDecimals) 
             new Retyping(
                 change.convertsTypes(),
                 change.event().converted(),
-                convertible(change),
+                convertible(table, change),
                 state.schemasOf(id).values(),
                 replacesTextDecimals));
     TableSchema schema = last.latest();
@@ -81,10 +83,18 @@ record SchemaVersioner(PendingCaptureState state, boolean replacesTextDecimals) 
   }
 
   /** Rows are known by the text of their key or of all their values, and shards share a column. */
-  private Set<String> convertible(DefinitionChange change) {
+  private Set<String> convertible(CapturedTable table, DefinitionChange change) {
     List<String> key = change.selection().key();
+    if (key.isEmpty()
+        || change.rule().shared()
+        || change.steps() != null
+        || change.event().rewritten()) {
+      return Set.of();
+    }
     Set<String> columns = new HashSet<>(change.event().converted());
     columns.removeAll(key);
-    return key.isEmpty() || change.rule().shared() || change.steps() != null ? Set.of() : columns;
+    return columns.isEmpty() || bulkRules.reasonToNeedRows(table, columns) == null
+        ? columns
+        : Set.of();
   }
 }

@@ -1,6 +1,7 @@
 package dev.firn.capture.schema;
 
 import dev.firn.capture.snapshot.SnapshotCoordinator;
+import dev.firn.capture.state.BulkChangeRules;
 import dev.firn.capture.state.CaptureContext;
 import dev.firn.capture.state.CaptureInput;
 import dev.firn.capture.state.CapturedSchema;
@@ -48,14 +49,16 @@ public final class TableDefinitionHandler {
       PendingCaptureState state,
       SnapshotCoordinator snapshots,
       BatchTransformer transformer,
-      UnmatchedNameGuard unmatched) {
+      UnmatchedNameGuard unmatched,
+      BulkChangeRules bulkRules) {
     this.context = context;
     this.state = state;
     this.snapshots = snapshots;
     this.transformer = transformer;
     this.unmatched = unmatched;
     this.fitter = new StepFitter(context, state);
-    this.versioner = new SchemaVersioner(state, context.settings().replacesTextDecimals());
+    this.versioner =
+        new SchemaVersioner(state, bulkRules, context.settings().replacesTextDecimals());
   }
 
   /**

@@ -139,7 +139,8 @@ public record TableLayout(
         next.add(slot);
       } else {
         TargetColumn retired = slot.retired(--free, column);
-        next.add(newest.columns().contains(column) ? retired : retired.endingAt(newest.version()));
+        next.add(
+            newest.columns().contains(column) ? retired : retired.endingAt(TargetColumn.NO_CELLS));
       }
     }
     return with(next);

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param overflowKey what {@code _FIRN_OVERFLOW} calls it in the table's rows; null until a
  *     transaction has written the column
  * @param since the first schema version known to have it
- * @param until the first schema version that no longer has it, or 0
+ * @param until the first schema version that no longer has it, or 0, or {@link #NO_CELLS}
  * @param successor the id of the column that its values are converted into, or 0. Release 0.1.0
  *     knew that column only by its name
  */
@@ -30,6 +30,9 @@ public record TargetColumn(
     long since,
     long until,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) int successor) {
+  /** Of a column that has given its id up, so that no change has a cell for it. */
+  static final long NO_CELLS = -1;
+
   public TargetColumn(
       int id,
       String sourceName,

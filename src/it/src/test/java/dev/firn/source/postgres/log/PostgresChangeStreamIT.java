@@ -17,6 +17,7 @@ import dev.firn.source.SourceEvent.TableDefined;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
 import dev.firn.source.postgres.PostgresStreamFixture;
+import dev.firn.source.postgres.catalog.MissingValues;
 import dev.firn.source.postgres.catalog.Publication;
 import dev.firn.source.postgres.connection.DebeziumConnections;
 import dev.firn.source.postgres.connection.PostgresServer;
@@ -180,11 +181,11 @@ class PostgresChangeStreamIT {
       ALTER TABLE t RENAME v TO w                                      | defined
       ALTER TABLE t DROP v                                             | defined
       ALTER TABLE t ALTER v TYPE text                                  | defined
-      ALTER TABLE t ADD c int DEFAULT 1; ALTER TABLE t ALTER c DROP DEFAULT | rewritten
-      ALTER TABLE t ADD c float DEFAULT random()                       | rewritten
-      ALTER TABLE t ALTER v TYPE varchar(9) USING upper(v)             | rewritten
+      ALTER TABLE t ADD c int DEFAULT 1; ALTER TABLE t ALTER c DROP DEFAULT | defined set
+      ALTER TABLE t ADD c float DEFAULT random()                       | defined stale
+      ALTER TABLE t ALTER v TYPE varchar(9) USING upper(v)             | stale
       ALTER TABLE t DROP v; ALTER TABLE t ADD v varchar(9)             | rewritten
-      ALTER TYPE mood RENAME VALUE $$calm$$ TO $$still$$               | rewritten
+      ALTER TYPE mood RENAME VALUE $$calm$$ TO $$still$$               | set
       ALTER TYPE mood ADD VALUE $$wild$$                               | nothing
       VACUUM FULL t                                                    | nothing
       CREATE TABLE p2 PARTITION OF p FOR VALUES IN (2); INSERT INTO p VALUES (2) | nothing
@@ -209,7 +210,9 @@ class PostgresChangeStreamIT {
                   event ->
                       event instanceof TableDefined defined
                           ? defined.rewritten() ? "rewritten" : "defined"
-                          : event instanceof SourceEvent.SnapshotNeeded ? "stale" : "gone")
+                          : event instanceof SourceEvent.SnapshotNeeded
+                              ? "stale"
+                              : event instanceof SourceEvent.BulkChanged ? "set" : "gone")
               .distinct()
               .collect(joining(" "));
       assertThat(seen.isEmpty() ? "nothing" : seen).isEqualTo(expected);
@@ -351,7 +354,11 @@ class PostgresChangeStreamIT {
               new WalMarks(catalog),
               new WriteCounts(catalog, Map.of()));
       StreamedTables tables =
-          new StreamedTables(server.settings(), out, new GeneratedColumnEvaluator(catalog));
+          new StreamedTables(
+              server.settings(),
+              out,
+              new GeneratedColumnEvaluator(catalog),
+              new ColumnChangeFinder(new MissingValues(catalog), Map.of(), out));
       CatalogPoller.CatalogSnapshot early = watch.readNow();
       tables.begin(early.tables(), true);
 
@@ -385,11 +392,7 @@ class PostgresChangeStreamIT {
       List<SourceEvent> events = fixture.open().drain();
       assertThat(PostgresStreamFixture.only(SourceEvent.SnapshotNeeded.class, events))
           .extracting(event -> event.table().table())
-          .containsExactly("t");
-      assertThat(PostgresStreamFixture.only(TableDefined.class, events))
-          .filteredOn(TableDefined::rewritten)
-          .extracting(event -> event.table().table())
-          .containsExactly("u");
+          .containsExactlyInAnyOrder("t", "u");
     }
   }
 

@@ -75,7 +75,7 @@ public record PostgresCatalog(PostgresSession session) {
       """
       SELECT attrelid, attnum, {attname} AS attname, atttypid, atttypmod, {format_type(atttypid, atttypmod)} AS type,
         xmin::text::bigint AS version
-      FROM pg_attribute WHERE attrelid IN (SELECT unnest(?::oid[])) AND attnum > 0 AND NOT attisdropped
+      FROM pg_attribute WHERE attrelid IN (SELECT unnest(?::oid[])) AND attnum > 0
       ORDER BY attrelid, attnum""";
 
   /**
@@ -125,7 +125,11 @@ public record PostgresCatalog(PostgresSession session) {
 
   private record NamedTable(long oid, TableId id) {}
 
-  private record Attribute(long table, long version, PostgresTable.Column column) {}
+  private record Attribute(long table, long version, PostgresTable.Column column) {
+    boolean isDropped() {
+      return column.typeOid() == 0;
+    }
+  }
 
   /** Every selected table, as of one moment. */
   public List<Entry> read() {
@@ -234,7 +238,8 @@ public record PostgresCatalog(PostgresSession session) {
         parts.stream().filter(part -> part.oid() == table.oid()).findFirst().orElseThrow();
     List<TableTreeMember> leaves = parts.stream().filter(TableTreeMember::holdsRows).toList();
     List<TableTreeMember> children = parts.stream().filter(TableTreeMember::inherits).toList();
-    List<PostgresTable.Column> columns = attributes.stream().map(Attribute::column).toList();
+    List<PostgresTable.Column> columns =
+        attributes.stream().filter(each -> !each.isDropped()).map(Attribute::column).toList();
     ReplicaIdentity identity = ReplicaIdentity.of(root, leaves, session.majorVersion());
     String unfit =
         compressed

@@ -12,9 +12,11 @@ import dev.firn.source.SourceTable;
 import dev.firn.source.postgres.connection.PostgresSql;
 import dev.firn.source.postgres.connection.ServerEncoding;
 import dev.firn.source.postgres.value.PgType;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -61,7 +63,7 @@ public record PostgresTable(
    * What shows that rows have changed without a word in the log.
    *
    * @param membership differs once the table has left and joined the publication
-   * @param columnVersions by attnum, the transaction that last altered each column
+   * @param columnVersions by attnum, the transaction that last altered or dropped each column
    * @param leaves by oid, all that holds its rows: partitions, or else itself and its children
    * @param children by oid, the inheritance children at any depth that are not selected themselves
    * @param bounds by oid, of the partitions at any depth. Release 0.1.0 stored none
@@ -152,6 +154,36 @@ public record PostgresTable(
             storage.columnVersions(),
             partitions,
             Map.of(),
+            storage.bounds()));
+  }
+
+  /** The highest attnum that it is known to have given out. */
+  public int lastNumber() {
+    return Stream.concat(
+            storage.columnVersions().keySet().stream(), columns.stream().map(Column::number))
+        .reduce(0, Math::max);
+  }
+
+  public PostgresTable withColumns(List<Column> others) {
+    return new PostgresTable(
+        oid, id, partitioned, others, identity, key, primaryKey, feed, advice, storage);
+  }
+
+  /** With these columns' versions as a later state has them. */
+  public PostgresTable withVersionsOf(Storage later, Set<String> names) {
+    Map<Integer, Long> versions = new HashMap<>(storage.columnVersions());
+    for (Column column : columns) {
+      Long version = later.columnVersions().get(column.number());
+      if (version != null && names.contains(column.name())) {
+        versions.put(column.number(), version);
+      }
+    }
+    return with(
+        new Storage(
+            storage.membership(),
+            versions,
+            storage.leaves(),
+            storage.children(),
             storage.bounds()));
   }
 

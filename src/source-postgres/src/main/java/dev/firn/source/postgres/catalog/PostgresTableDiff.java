@@ -6,15 +6,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What has happened to a table between two of its definitions. */
 public record PostgresTableDiff(PostgresTable before, PostgresTable now) {
-
-  /** Text and varchar. Any other change of type may print the same bytes differently. */
-  private static final Set<Long> PLAIN_TEXT = Set.of(25L, 1043L);
 
   /** For each column that was there before, its name then. */
   public Map<String, String> formerNames() {
@@ -27,17 +23,28 @@ public record PostgresTableDiff(PostgresTable before, PostgresTable now) {
     return names;
   }
 
-  /** Whether its rows may differ from what the log has said, so that none can be trusted. */
-  public boolean isRewritten() {
-    // TRUNCATE and VACUUM FULL make new files too, but alter no column.
-    Set<Map.Entry<Integer, Long>> versions = before.storage().columnVersions().entrySet();
-    boolean altered = !versions.containsAll(now.storage().columnVersions().entrySet());
-    return before.oid() != now.oid()
-        || !before.storage().membership().equals(now.storage().membership())
-        || (altered && hasNewFiles())
-        || before.hasTableOid() != now.hasTableOid()
-        || (before.feed() != now.feed() && now.key().isEmpty())
-        || now.columns().stream().anyMatch(this::hasOtherValues);
+  /** Why none of its rows can be trusted, whatever became of each column; null if they can. */
+  public @Nullable String readReason() {
+    if (before.oid() != now.oid()) {
+      return "another table has taken its name";
+    } else if (!before.storage().membership().equals(now.storage().membership())) {
+      return "its place in the publication has changed";
+    } else if (before.hasTableOid() != now.hasTableOid()) {
+      return "it has got its first child table, or lost its last";
+    } else if (before.feed() != now.feed() && now.key().isEmpty()) {
+      return "its replica identity has changed";
+    }
+    for (PostgresTable.Column column : now.columns()) {
+      Optional<PostgresTable.Column> former = former(column);
+      // Reads go by name, so one that began before a name moved may have got the wrong column.
+      Optional<PostgresTable.Column> namesake = before.column(column.name());
+      if (namesake.isPresent() && !namesake.equals(former)) {
+        return "the column " + column.name() + " has taken another's name";
+      } else if (former.isPresent() && former.get().number() == 0) {
+        return "the column " + column.name() + " was known only from the log";
+      }
+    }
+    return null;
   }
 
   /**
@@ -53,9 +60,7 @@ public record PostgresTableDiff(PostgresTable before, PostgresTable now) {
             .anyMatch(PublicationMembers::isUnlisted)) {
       return "it was rewritten or truncated, and may have been unlogged meanwhile";
     }
-    return now.columns().stream().anyMatch(this::mayHaveOtherExpression)
-        ? "a generated column was altered"
-        : null;
+    return null;
   }
 
   /** For partitions and children that have come, gone or changed. */
@@ -65,15 +70,7 @@ public record PostgresTableDiff(PostgresTable before, PostgresTable now) {
         : new ChildChanges(before, now).reads();
   }
 
-  /** A virtual column gets one without a rewrite. */
-  private boolean mayHaveOtherExpression(PostgresTable.Column column) {
-    Long was = before.storage().columnVersions().get(column.number());
-    return column.generated()
-        && was != null
-        && !was.equals(now.storage().columnVersions().get(column.number()));
-  }
-
-  private boolean hasNewFiles() {
+  public boolean hasNewFiles() {
     return now.storage().leaves().entrySet().stream()
         .anyMatch(
             leaf -> {
@@ -87,30 +84,8 @@ public record PostgresTableDiff(PostgresTable before, PostgresTable now) {
     return !leaf.equals(Leaf.ONLY_LOGGED);
   }
 
-  private boolean hasOtherValues(PostgresTable.Column column) {
-    Optional<PostgresTable.Column> former = former(column);
-    // Reads go by name, so one that began before a name moved may have got the wrong column.
-    Optional<PostgresTable.Column> namesake = before.column(column.name());
-    if (namesake.isPresent() && !namesake.equals(former)) {
-      return true;
-    }
-    if (former.isEmpty()) {
-      return column.filled() || column.generated() || wasInAChild(column);
-    }
-    PostgresTable.Column was = former.get();
-    return was.number() == 0
-        || !column.type().readsAs(was.type())
-        || (was.typeOid() != column.typeOid()
-            && !PLAIN_TEXT.containsAll(List.of(was.typeOid(), column.typeOid())));
-  }
-
-  private boolean wasInAChild(PostgresTable.Column added) {
-    return before.storage().children().values().stream()
-        .anyMatch(child -> child.ownColumns().contains(added.name()));
-  }
-
   /** By attnum; by name where the table was replaced or an attnum is unknown. */
-  private Optional<PostgresTable.Column> former(PostgresTable.Column column) {
+  public Optional<PostgresTable.Column> former(PostgresTable.Column column) {
     Optional<PostgresTable.Column> namesake = before.column(column.name());
     if (before.oid() != now.oid()) {
       return namesake;

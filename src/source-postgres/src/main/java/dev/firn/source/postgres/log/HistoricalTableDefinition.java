@@ -14,13 +14,56 @@ import java.util.stream.Stream;
 
 /**
  * A table's definition at a place in the log that the catalog has moved on from. The log gives
- * names and types but no attnums, so those are inferred, and the table is read again in any case.
+ * names and types but no attnums. Where those have to be inferred, the table is read again.
  *
  * @param known the definition before
  * @param present the catalog's, or the one before if the table is gone
  */
 record HistoricalTableDefinition(
     RelationMessage relation, PostgresTable known, PostgresTable present) {
+
+  /** If the catalog still has these columns, or they are the known ones and the first new ones. */
+  Optional<PostgresTable> proven() {
+    if (!present.logsInserts()) {
+      return Optional.empty();
+    } else if (relation.describes(present)) {
+      return Optional.of(
+          present
+              .with(known.storage())
+              .withColumns(present.columns().stream().map(this::withKnownType).toList()));
+    }
+    List<PostgresTable.Column> columns = new ArrayList<>(known.columns());
+    for (PostgresTable.Column added : present.columns()) {
+      if (added.number() > known.lastNumber()) {
+        columns.add(added);
+        PostgresTable candidate = known.withColumns(List.copyOf(columns));
+        if (relation.describes(candidate)) {
+          return Optional.of(candidate);
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** A label that the catalog shows as renamed may keep its old name in the log for a while. */
+  private PostgresTable.Column withKnownType(PostgresTable.Column column) {
+    PgType type =
+        known.columns().stream()
+            .filter(was -> was.number() == column.number() && was.typeOid() == column.typeOid())
+            .map(PostgresTable.Column::type)
+            .filter(PgType::isEnum)
+            .findFirst()
+            .orElse(column.type());
+    return new PostgresTable.Column(
+        column.number(),
+        column.name(),
+        column.typeOid(),
+        column.modifier(),
+        column.sourceType(),
+        type,
+        column.generated(),
+        column.filled());
+  }
 
   PostgresTable infer(PgTypeLookup types) {
     List<PostgresTable.Column> columns = new ArrayList<>();

@@ -4,6 +4,7 @@ import dev.firn.source.ChangeStream;
 import dev.firn.source.LogBatch;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceStateJson;
+import dev.firn.source.postgres.catalog.MissingValues;
 import dev.firn.source.postgres.catalog.Publication;
 import dev.firn.source.postgres.connection.PostgresServer;
 import dev.firn.source.postgres.connection.PostgresSession;
@@ -94,7 +95,12 @@ public final class PostgresChangeStream implements ChangeStream {
     WriteCounts writes = new WriteCounts(catalog, afterGap ? Map.of() : state.writes());
     this.catalogPoller = new CatalogPoller(catalog, publication, marks, writes);
     this.generated = new GeneratedColumnEvaluator(evaluating);
-    StreamedTables tables = new StreamedTables(server.settings(), queue, generated);
+    StreamedTables tables =
+        new StreamedTables(
+            server.settings(),
+            queue,
+            generated,
+            new ColumnChangeFinder(new MissingValues(markSession), state.labels(), queue));
     StreamPreparation preparation =
         new StreamPreparation(catalog, slot, publication, tables, writes, queue);
     WalOffset stored = afterGap ? null : state.position().orElse(null);

@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.TableId;
 import dev.firn.config.SourceSettings;
+import dev.firn.source.ColumnChanges;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceEvent.SnapshotNeeded;
 import dev.firn.source.SourceStateJson;
@@ -19,13 +20,13 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +36,7 @@ final class StreamedTables {
   private final SourceSettings settings;
   private final WalEventQueue queue;
   private final GeneratedColumnEvaluator generated;
+  private final ColumnChangeFinder columnChanges;
   private final Map<TableId, PostgresTable> byName = new LinkedHashMap<>();
   private final Map<Long, PostgresTable> byOid = new HashMap<>();
   private final RenameDetector renames = new RenameDetector(byName, byOid);
@@ -49,9 +51,6 @@ final class StreamedTables {
    */
   private final Map<Long, Long> redefinedAt = new HashMap<>();
 
-  /** By table: a label can be added, used and renamed between two polls of the catalog. */
-  private final Map<Long, Set<String>> newLabels = new HashMap<>();
-
   /**
    * By table, the last transaction that used a partition or a label that no catalog snapshot had.
    */
@@ -59,7 +58,12 @@ final class StreamedTables {
 
   private ChangeOrigin transaction = ChangeOrigin.readAt(Instant.EPOCH);
 
-  StreamedTables(SourceSettings settings, WalEventQueue queue, GeneratedColumnEvaluator generated) {
+  StreamedTables(
+      SourceSettings settings,
+      WalEventQueue queue,
+      GeneratedColumnEvaluator generated,
+      ColumnChangeFinder columnChanges) {
+    this.columnChanges = columnChanges;
     this.generated = generated;
     this.settings = settings;
     this.queue = queue;
@@ -102,23 +106,25 @@ final class StreamedTables {
         queue.add(new SourceEvent.TableDefined(table.definition(settings), Map.of(), null), 0);
       } else if (!table.equals(before)
           && snapshot.number() >= redefinedAt.getOrDefault(table.oid(), 0L)) {
-        change(before, table, false);
+        change(before, table, columnChanges.between(before, table));
       }
-      Set<String> used = early ? null : newLabels.remove(table.oid());
-      if (used != null
-          && !table.columns().stream()
-              .flatMap(column -> column.type().labelTexts())
-              .collect(toSet())
-              .containsAll(used)) {
-        queue.add(new SnapshotNeeded(table.id(), "an enum's label may have been renamed"), 0);
+      if (!early && snapshot.number() >= redefinedAt.getOrDefault(table.oid(), 0L)) {
+        columnChanges.labelsOf(table.oid()).settle(table);
       }
     }
     snapshot.sourceState().forEach(queue::putState);
+    columnChanges.retain(byOid.keySet());
+    redefinedAt.values().removeIf(number -> number <= snapshot.number());
     for (TableId table : snapshot.written().stream().filter(byName::containsKey).toList()) {
       String advice = requireNonNull(byName.get(table)).advice();
       queue.add(
           new SnapshotNeeded(table, requireNonNullElse(advice, "the log does not have it")), 0);
     }
+  }
+
+  /** Whether a table has passed over catalog snapshots, and waits for a newer one. */
+  boolean awaitsCatalog() {
+    return !redefinedAt.isEmpty();
   }
 
   /** The log describes a table again after anything that may have changed it. */
@@ -191,9 +197,7 @@ final class StreamedTables {
       if (table.hasChildren() && !table.logsOnlyInserts() && !relation.identifiesRowsOf(table)) {
         queue.add(new SnapshotNeeded(table.id(), "a child table's replica identity changed"), 0);
       }
-      made.add(
-          new TupleDecoder(
-              table, relation, generated, label -> addLoggedLabel(table.oid(), label)));
+      made.add(new TupleDecoder(table, relation, generated, labelListener(table.oid())));
     }
     decoders.put(relation.oid(), made);
     return made;
@@ -235,10 +239,13 @@ final class StreamedTables {
         .describes(table);
   }
 
-  private void addLoggedLabel(long table, String label) {
-    if (newLabels.computeIfAbsent(table, oid -> new HashSet<>()).add(label)) {
-      aheadOfCatalog.put(table, transaction);
-    }
+  private BiConsumer<PostgresTable.Column, String> labelListener(long table) {
+    LoggedLabels labels = columnChanges.labelsOf(table);
+    return (column, label) -> {
+      if (labels.add(column.number(), label) && !column.type().scalarLabels().contains(label)) {
+        aheadOfCatalog.put(table, transaction);
+      }
+    };
   }
 
   /**
@@ -265,25 +272,33 @@ final class StreamedTables {
       return known;
     }
     redefinedAt.put(known.oid(), snapshot.number());
-    boolean exact = present.logsInserts() && relation.describes(present);
-    PostgresTable redefined =
-        exact
-            ? present.with(known.storage())
-            : poller.withTypes(new HistoricalTableDefinition(relation, known, present)::infer);
-    change(known, redefined, !exact || new PostgresTableDiff(known, present).isRewritten());
+    HistoricalTableDefinition history = new HistoricalTableDefinition(relation, known, present);
+    PostgresTable proven = history.proven().orElse(null);
+    if (proven == null) {
+      PostgresTable inferred = poller.withTypes(history::infer);
+      ColumnChanges unknown = new ColumnChanges();
+      unknown.readTable("it was altered several times before capture could see the catalog");
+      change(known, inferred, unknown);
+      return inferred;
+    }
+    ColumnChanges changes = columnChanges.ahead(known, proven, present, transaction);
+    // Their read begins after the catalog snapshot, which then need not ask for another.
+    PostgresTable redefined = proven.withVersionsOf(present.storage(), changes.columnsToRead());
+    change(known, redefined, changes);
     return redefined;
   }
 
-  private void change(PostgresTable before, PostgresTable now, boolean inDoubt) {
+  private void change(PostgresTable before, PostgresTable now, ColumnChanges changes) {
     PostgresTableDiff difference = new PostgresTableDiff(before, now);
     remove(before);
     put(now, true);
-    boolean rewritten = inDoubt || difference.isRewritten();
     SourceTable definition = now.definition(settings);
+    SourceEvent.TableDefined defined = changes.definition(definition, difference.formerNames());
+    boolean rewritten = defined.rewritten();
     if (rewritten || !definition.equals(before.definition(settings))) {
-      String readReason = rewritten ? SourceEvent.TableDefined.REWRITTEN : null;
-      queue.add(new SourceEvent.TableDefined(definition, difference.formerNames(), readReason), 0);
+      queue.add(defined, 0);
     }
+    changes.rowEvents(definition, transaction).forEach(event -> queue.add(event, 0));
     String reason = rewritten ? null : difference.snapshotReason();
     if (reason != null) {
       queue.add(new SnapshotNeeded(now.id(), reason), 0);

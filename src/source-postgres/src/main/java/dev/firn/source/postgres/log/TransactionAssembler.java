@@ -148,10 +148,12 @@ final class TransactionAssembler {
   private void passMarks() {
     for (WalMarks.Mark mark; (mark = marks.passed(position.lsn())) != null; ) {
       if (mark.catalog() != null) {
+        tables.beginTransaction(ChangeOrigin.readAt(mark.time()));
         tables.accept(mark.catalog());
       }
       if (mark.awaited() || queue.hasOpenChunk() || Instant.now().isAfter(nextHeartbeat)) {
-        queue.endChunk(position, true, mark.time(), mark.number());
+        // The mark of that catalog snapshot follows, and stands for this one too.
+        queue.endChunk(position, true, mark.time(), tables.awaitsCatalog() ? 0 : mark.number());
         nextHeartbeat = Instant.now().plus(HEARTBEAT);
       }
     }

@@ -8,11 +8,12 @@ import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceTable;
 import dev.firn.source.postgres.catalog.PostgresTable;
 import dev.firn.source.postgres.log.PgOutputDecoder.Tuple;
+import dev.firn.source.postgres.value.PgType;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,18 +40,17 @@ final class TupleDecoder {
 
   private final GeneratedColumnEvaluator.@Nullable TableRows incomplete;
 
-  private final List<Set<String>> labels;
-  private final Consumer<String> newLabels;
+  private final BiConsumer<PostgresTable.Column, String> loggedLabels;
 
   /**
-   * @param newLabels told of each enum value that the table's definition does not have
+   * @param loggedLabels told of each enum value
    */
   TupleDecoder(
       PostgresTable table,
       RelationMessage relation,
       GeneratedColumnEvaluator generated,
-      Consumer<String> newLabels) {
-    this.newLabels = newLabels;
+      BiConsumer<PostgresTable.Column, String> loggedLabels) {
+    this.loggedLabels = loggedLabels;
     this.table = table;
     this.relation = relation.oid();
     this.columns = table.columns();
@@ -62,7 +62,6 @@ final class TupleDecoder {
     this.columnIndex =
         new ArrayRow.ColumnIndex(
             table.copiedColumns().stream().map(PostgresTable.Column::name).toList());
-    this.labels = columns.stream().map(column -> column.type().scalarLabels()).toList();
     this.wholeRows = table.feed() == SourceTable.RowImage.WHOLE_ROWS;
     this.hasTableOid = table.hasTableOid();
     this.onlyInserts = table.logsOnlyInserts();
@@ -166,17 +165,16 @@ final class TupleDecoder {
       row.setLazily(column, values[column], start);
     } else {
       Object value = values[column].decode(tuple.message(), start);
-      if (!labels.get(column).isEmpty()) {
-        checkLabel(labels.get(column), value.toString());
+      if (isLabel(columns.get(column).type(), value)) {
+        loggedLabels.accept(columns.get(column), value.toString());
       }
       row.set(column, value);
     }
   }
 
-  /** A range over an enum has brackets around its labels. */
-  private void checkLabel(Set<String> known, String text) {
-    if (!known.contains(text) && !text.matches("(?s)[\\[({].*[\\])}]|empty")) {
-      newLabels.accept(text);
-    }
+  /** Release 0.1.0 did not store which is an enum. A range over one has brackets around labels. */
+  private static boolean isLabel(PgType type, Object value) {
+    return type.isEnum()
+        || (!type.labels().isEmpty() && !value.toString().matches("(?s)[\\[({].*[\\])}]|empty"));
   }
 }

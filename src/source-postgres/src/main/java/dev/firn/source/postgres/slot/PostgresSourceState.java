@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** The source state that Kafka keeps: the offset, the slot, the publication and the tables. */
 public record PostgresSourceState(Map<String, String> entries) {
@@ -29,6 +30,11 @@ public record PostgresSourceState(Map<String, String> entries) {
   private static final String ENGINE = "postgres/";
   private static final String FORMAT = ENGINE + "1/";
   private static final String TABLE = FORMAT + "table/";
+
+  private static final String LABELS = FORMAT + "labels/";
+
+  /** By attnum, the enum labels that a table's rows have lately had in the log. */
+  public record Labels(Map<Integer, Set<String>> columns) {}
 
   public PostgresSourceState {
     for (String name : entries.keySet()) {
@@ -83,6 +89,24 @@ public record PostgresSourceState(Map<String, String> entries) {
         .filter(entry -> entry.getKey().startsWith(TABLE))
         .map(entry -> SourceStateJson.read(entry.getValue(), PostgresTable.class))
         .toList();
+  }
+
+  /** By the table's oid. */
+  public Map<Long, Labels> labels() {
+    Map<Long, Labels> labels = new HashMap<>();
+    entries.forEach(
+        (name, json) -> {
+          if (name.startsWith(LABELS)) {
+            labels.put(
+                Long.valueOf(name.substring(LABELS.length())),
+                SourceStateJson.read(json, Labels.class));
+          }
+        });
+    return labels;
+  }
+
+  public static String labelsKeyOf(long table) {
+    return LABELS + table;
   }
 
   public static String keyOf(TableId table) {

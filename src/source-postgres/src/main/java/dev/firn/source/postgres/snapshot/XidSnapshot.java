@@ -19,7 +19,7 @@ public record XidSnapshot(long next, Set<Long> running) {
     return new XidSnapshot(Long.parseLong(parts[1]), running);
   }
 
-  static long lowXid(ChangeOrigin committed) {
+  public static long lowXid(ChangeOrigin committed) {
     String transaction = requireNonNull(committed.transaction());
     return Long.parseLong(transaction, 0, transaction.indexOf(':'), 10);
   }

@@ -3,11 +3,14 @@ package dev.firn.source.postgres.value;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.firn.change.ValueType;
 import dev.firn.change.ValueType.Kind;
 import dev.firn.config.DecimalType;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -20,9 +23,12 @@ import org.jspecify.annotations.Nullable;
  * @param modifier the column's or domain's type modifier; for money, the digits after the point
  * @param fields an array's element, under its delimiter for a name, or a composite's fields
  * @param labels an enum's, each after its oid, so that a renamed one shows
+ * @param labelVersions for each label, the transaction that last altered it. None for a range over
+ *     an enum, and in what release 0.1.0 stored
  */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
-public record PgType(Form form, int modifier, List<Field> fields, List<String> labels) {
+public record PgType(
+    Form form, int modifier, List<Field> fields, List<String> labels, List<Long> labelVersions) {
 
   public enum Form {
     INTEGER(Kind.INTEGER, "int[248]out"),
@@ -63,6 +69,9 @@ public record PgType(Form form, int modifier, List<Field> fields, List<String> l
    */
   record Field(int number, String name, PgType type) {}
 
+  /** An enum's label, and the transaction that last altered it. */
+  public record Label(String text, long version) {}
+
   public static final PgType TEXT = of(Form.TEXT, -1);
 
   private static final int MONEY_DIGITS = 19;
@@ -71,10 +80,11 @@ public record PgType(Form form, int modifier, List<Field> fields, List<String> l
   public PgType {
     fields = requireNonNullElse(fields, List.of());
     labels = requireNonNullElse(labels, List.of());
+    labelVersions = requireNonNullElse(labelVersions, List.of());
   }
 
   public static PgType of(Form form, int modifier) {
-    return new PgType(form, modifier, List.of(), List.of());
+    return new PgType(form, modifier, List.of(), List.of(), List.of());
   }
 
   /** A numeric without precision gets the type that the user named for it, if any. */
@@ -98,6 +108,21 @@ public record PgType(Form form, int modifier, List<Field> fields, List<String> l
     int packed = modifier - MODIFIER_HEADER;
     // The scale is the low eleven bits, with a sign.
     return ValueType.decimal(packed >> 16, ((packed & 0x7ff) ^ 1024) - 1024);
+  }
+
+  @JsonIgnore
+  public boolean isEnum() {
+    return !labelVersions.isEmpty();
+  }
+
+  /** Of an enum. */
+  public Map<String, Label> labelsByOid() {
+    Map<String, Label> byOid = new LinkedHashMap<>();
+    for (int i = 0; i < labelVersions.size(); i++) {
+      String[] oidAndText = labels.get(i).split("=", 2);
+      byOid.put(oidAndText[0], new Label(oidAndText[1], labelVersions.get(i)));
+    }
+    return byOid;
   }
 
   /** An enum's labels, or those of a range over one; none for any other type. */

@@ -19,6 +19,7 @@ public final class PgTypeLookup {
         (SELECT typdelim FROM pg_type element WHERE element.oid = t.typelem) AS delimiter,
         ARRAY(SELECT {oid || '=' || enumlabel} FROM pg_enum WHERE enumtypid IN (
           t.oid, (SELECT rngsubtype FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid))) ORDER BY oid) AS labels,
+        ARRAY(SELECT xmin::text FROM pg_enum WHERE enumtypid = t.oid ORDER BY oid) AS versions,
         scale(0::money::numeric) AS cents
       FROM pg_type t WHERE oid = ?::oid""";
 
@@ -69,7 +70,12 @@ public final class PgTypeLookup {
         };
     List<String> labels = form == Form.TEXT ? PostgresSql.texts(type, "labels") : List.of();
     int modifier = form == Form.MONEY ? type.getInt("cents") : -1;
-    return new PgType(form, modifier, fields, labels.stream().map(encoding::text).toList());
+    return new PgType(
+        form,
+        modifier,
+        fields,
+        labels.stream().map(encoding::text).toList(),
+        PostgresSql.texts(type, "versions").stream().map(Long::valueOf).toList());
   }
 
   private List<PgType.Field> fields(long relation) {
