@@ -92,6 +92,24 @@ class BulkChangesIT {
   }
 
   @Test
+  void aPolicyThatExemptsFirnTakesAReplacedValueForNoMask() throws SQLException {
+    try (ApplyFixture fixture = new ApplyFixture()) {
+      FakeTable table = fixture.table("t", List.of(1, "old"));
+      fixture.applyAll();
+      fixture.sql(
+          "CREATE MASKING POLICY HIDE AS (V VARCHAR) RETURNS VARCHAR -> IFF(IS_ROLE_IN_SESSION('%s'), V, '***')"
+              .formatted(fixture.sql("SELECT CURRENT_ROLE()").get(0)));
+      fixture.sql("ALTER TABLE T ALTER COLUMN NAME SET MASKING POLICY HIDE");
+
+      table.insert(2, "old");
+      table.bulk(BulkChange.redefine(REMOVAL.filter(), Map.of("name", "new")));
+      fixture.applyAll();
+
+      assertThat(fixture.sql("SELECT NAME FROM T")).containsExactly("new", "new");
+    }
+  }
+
+  @Test
   void itSparesTheRowsThatAFirstLoadStagedAfterIt() throws SQLException {
     try (ApplyFixture fixture = new ApplyFixture()) {
       FakeTable table = fixture.table("t");

@@ -259,6 +259,31 @@ class ChunksIT {
   }
 
   @Test
+  void aGroupThatBeginsAfterAChangeToManyRowsStillGetsThem() throws Exception {
+    try (TestRegistry registry = new TestRegistry(dir, null);
+        Rig rig = chunked(new Rig(LocalEngine.MYSQL))) {
+      rig.source.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1), (2)");
+      rig.set("kafka.format", "avro").set("kafka.schema-registry", registry.url()).load();
+      long first = rig.captured("t").baseline().startSeq();
+      rig.source.execute("ALTER TABLE t ADD v varchar(9) DEFAULT 'eu'");
+      rig.awaitWarehouse("SELECT ID, V FROM T ORDER BY 1", "1|eu", "2|eu");
+      assertThat(rig.captured("t").baseline().startSeq()).isEqualTo(first);
+      assertThat(rig.captured("t").records()).isEqualTo(3);
+
+      rig.stop();
+      Path follower = dir.resolve("follower.yaml");
+      Files.writeString(follower, FOLLOWER.replace("src.public.t", "src.*.t"));
+      rig.set("follower", "late").routes(follower).start();
+      Rig.eventually(() -> assertThat(followed(rig, "late")).contains("1 eu", "2 eu"));
+
+      long last = rig.captured("t").lastBulkSeq();
+      rig.source.execute("ALTER TABLE t ADD w int DEFAULT 7");
+      rig.awaitWarehouse("SELECT SUM(W) FROM T", "14");
+      assertThat(rig.captured("t").lastBulkSeq()).isPositive().isEqualTo(last);
+    }
+  }
+
+  @Test
   void destinationsAndGroupsGetEveryRowWheneverTheyBegin() throws Exception {
     try (Rig rig = chunked(new Rig(LocalEngine.POSTGRES))) {
       fill(rig.source, "t", 300);
