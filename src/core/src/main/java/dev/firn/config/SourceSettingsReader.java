@@ -75,7 +75,7 @@ record SourceSettingsReader(SettingValues values, String pipeline) {
         block.parse(SettingKey.SOURCE_BARE_NUMERIC, this::numeric),
         block.is(SettingKey.SOURCE_TEXT_DECIMALS, "replace"),
         block.is(SettingKey.SOURCE_BINLOG_FILTERS, "accept"),
-        SnapshotSettings.read(block, KafkaSettings.isEmbedded(values)),
+        SnapshotSettings.read(block, values),
         block.is(SettingKey.SOURCE_ON_GAP, "snapshot"),
         block.parse(SettingKey.SOURCE_VERIFY_INTERVAL, SettingValue::positiveDuration));
   }

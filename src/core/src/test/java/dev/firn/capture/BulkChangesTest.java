@@ -25,7 +25,7 @@ class BulkChangesTest extends CaptureFixture {
   private static final BulkChange REMOVAL = BulkChange.remove(new RowFilter.Equals("v", "a"));
 
   BulkChangesTest() {
-    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, 1_000, 1, 1_000_000, 0);
+    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, true, 1_000, 1, 1_000_000, 0);
   }
 
   @Test

@@ -50,6 +50,7 @@ public record Sandbox(
       EmbeddedBroker broker = EmbeddedBroker.start(home.resolve("kafka"), brokerSettings);
       settings.putIfAbsent("kafka.brokers", broker.address());
       settings.put("kafka.schema-registry", registry.url());
+      settings.put("kafka.bulk-records", "true");
       settings.put("apply.interval", "2s");
       return new Sandbox(
           standIn, registry, broker, writeSettings(home.resolve("sandbox.properties"), settings));

@@ -97,7 +97,7 @@ public final class BulkChangeRules {
       return "its steps must see each row";
     } else if (rule.mode() == TableMode.LOG) {
       return "log mode needs a record for each row";
-    } else if (!context.settings().snapshots().allowsChunks(rule)) {
+    } else if (!context.settings().snapshots().allowsBulkRecords(rule)) {
       return "snapshot-records is rows";
     }
     if (needs == null) {

@@ -35,6 +35,7 @@ public enum SettingKey {
   SOURCE_VERIFY_INTERVAL("source.*.verify-interval"),
 
   KAFKA_BROKERS("kafka.brokers", "embedded"),
+  KAFKA_BULK_RECORDS("kafka.bulk-records", "false", "true"),
   KAFKA_FORMAT("kafka.format", "json", "avro"),
   KAFKA_REGISTRY("kafka.schema-registry"),
   KAFKA_REGISTRY_USER("kafka.schema-registry-user"),

@@ -29,7 +29,7 @@ class ChunkedSnapshotTest extends CaptureFixture {
   @BeforeEach
   void rows() {
     LongStream.rangeClosed(1, ROWS).forEach(id -> database.rows.add(row(id, "a")));
-    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, 2, 3, 1_000_000, 0);
+    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, true, 2, 3, 1_000_000, 0);
   }
 
   @Test
@@ -44,7 +44,7 @@ class ChunkedSnapshotTest extends CaptureFixture {
 
   @Test
   void aChunkLosesTheRowsThatChangedSinceTheyWereRead() {
-    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, 2, 1, 1_000_000, 0);
+    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, true, 2, 1, 1_000_000, 0);
     database.lastPassableMark = 0;
     start(TABLE);
     pollUntil(() -> database.marks.get() >= 2);
@@ -83,7 +83,7 @@ class ChunkedSnapshotTest extends CaptureFixture {
     pollUntilAnotherChunk();
     // Every reader now waits for memory, and so has no read under way.
     pollUntil(() -> database.marks.get() == kafka.chunks.size() + 4);
-    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, 2, 3, 1_000_000, 1000);
+    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, true, 2, 3, 1_000_000, 1000);
     database.mostReaders = 1;
     restart();
     database.lastPassableMark = Long.MAX_VALUE;
@@ -124,7 +124,7 @@ class ChunkedSnapshotTest extends CaptureFixture {
 
   @Test
   void aFullBufferStopsEvenTheFastestReaderAfterWhatItHasInHand() {
-    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, 2, 1, 1, 0);
+    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, true, 2, 1, 1, 0);
     start(TABLE);
     pollUntil(() -> String.valueOf(stored().note()).contains("waits"));
     IntStream.range(0, ROWS).forEach(more -> poll());
@@ -147,7 +147,7 @@ class ChunkedSnapshotTest extends CaptureFixture {
 
   /** With one chunk in Kafka. */
   private void startWithAFullBuffer() {
-    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, 2, 1, 1, 0);
+    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, true, 2, 1, 1, 0);
     readers.register(APPLY);
     readers.register(GROUP);
     database.lastPassableMark = 1;

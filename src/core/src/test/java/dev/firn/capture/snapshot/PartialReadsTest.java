@@ -34,7 +34,7 @@ class PartialReadsTest extends CaptureFixture {
 
   @BeforeEach
   void threeRows() {
-    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, 100, 1, 1_000_000, 0);
+    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, true, 100, 1, 1_000_000, 0);
     database.rows.addAll(List.of(wide(1, "v1"), wide(2, "v2"), wide(3, "v3")));
     database.parts.put("high", row -> (Long) row.get("id") >= 3);
     startStreaming(WIDE);
@@ -65,7 +65,7 @@ class PartialReadsTest extends CaptureFixture {
 
   @Test
   void aLargeTablesColumnGoesInChunks() {
-    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, 2, 1, 1_000_000, 0);
+    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, true, 2, 1, 1_000_000, 0);
     restart();
     need(columns("v"));
     finish();
