@@ -1,5 +1,7 @@
 package dev.firn.e2e;
 
+import java.sql.SQLIntegrityConstraintViolationException;
+import java.sql.Statement;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -90,8 +92,8 @@ class CascadesIT {
           "UPDATE @doc SET id = # WHERE id = #",
           "UPDATE @doc SET id = # WHERE id = #",
           "UPDATE @tag SET day = '2024-01-0~' WHERE doc = # ORDER BY day LIMIT 1",
-          "SET foreign_key_checks = 0; DELETE FROM @doc WHERE id = #",
-          "SET foreign_key_checks = 0; DELETE FROM @usr WHERE id = #");
+          "DELETE /*+ SET_VAR(foreign_key_checks = OFF) */ FROM @doc WHERE id = #",
+          "DELETE /*+ SET_VAR(foreign_key_checks = OFF) */ FROM @usr WHERE id = #");
 
   private final Random random = new Random(Long.getLong("firn.seed", 1));
 
@@ -119,7 +121,7 @@ class CascadesIT {
       for (int round = Integer.getInteger("firn.rounds", 1); round > 0; round--) {
         // Stopped, so that one round has them all, and many depend on each other.
         rig.stop();
-        work(source, 500);
+        work(source, 300);
         rig.start();
         rig.assertExact();
         assertThat(reads(rig)).isEqualTo(reads);
@@ -134,21 +136,25 @@ class CascadesIT {
 
   private void work(Connection source, int statements) throws SQLException {
     for (int i = 0; i < statements; i++) {
-      List<String> kinds = random.nextInt(4) == 0 ? CASCADES : INSERTS;
-      String sql =
-          kinds
-              .get(random.nextInt(kinds.size()))
-              .chars()
-              .mapToObj(this::fill)
-              .collect(Collectors.joining());
-      for (String mode : LIVE_ROWS.keySet()) {
-        try {
-          Database.send(source, "SET foreign_key_checks = 1; " + sql.replace("@", mode));
-        } catch (SQLException e) {
-          assertThat(e.getSQLState()).as(sql).isEqualTo("23000");
+      List<String> kinds = random.nextInt(5) == 0 ? CASCADES : INSERTS;
+      String kind = kinds.get(random.nextInt(kinds.size()));
+      for (int attempt = 0; attempt < 20; attempt++) {
+        String sql = kind.chars().mapToObj(this::fill).collect(Collectors.joining());
+        if (changesRows(source, sql.replace("@", "r"))) {
+          assertThat(changesRows(source, sql.replace("@", "s"))).isTrue();
+          assertThat(changesRows(source, sql.replace("@", "h"))).isTrue();
+          remember(source);
+          break;
         }
       }
-      remember(source);
+    }
+  }
+
+  private static boolean changesRows(Connection source, String sql) throws SQLException {
+    try (Statement statement = source.createStatement()) {
+      return statement.executeUpdate(sql) > 0;
+    } catch (SQLIntegrityConstraintViolationException e) {
+      return false;
     }
   }
 

@@ -208,7 +208,7 @@ class MySqlDdlIT {
   }
 
   @Test
-  void cascadesRequestSnapshotsOfChildren() throws Exception {
+  void cascadesFollowTheForeignKeysOfTheirTime() throws Exception {
     try (MySqlTestDatabase db =
         new MySqlTestDatabase(Servers.mysql()).set("exclude-tables", "*.parent")) {
       db.run(
@@ -218,20 +218,32 @@ class MySqlDdlIT {
             FOREIGN KEY (p) REFERENCES parent (id) ON DELETE CASCADE ON UPDATE CASCADE);
           CREATE TABLE grandchild (id int PRIMARY KEY, c int);
           INSERT INTO parent VALUES (1, 1), (2, 2), (3, 3)""");
-      assertThat(db.table("child").advice()).contains(db.name + ".parent");
       try (BinlogTail tail = db.tail()) {
         db.run(
             "ALTER TABLE grandchild ADD CONSTRAINT k FOREIGN KEY (c) REFERENCES child (id) ON DELETE SET NULL");
-        assertThat(tail.eventLines()).containsExactly("grandchild(id c) key[id]");
+        assertThat(tail.eventLines()).isEmpty();
         db.run("UPDATE parent SET v = 5; INSERT INTO parent VALUES (4, 4)");
         assertThat(tail.eventLines()).isEmpty();
         db.run("ALTER TABLE parent RENAME COLUMN id TO n; UPDATE parent SET n = 9 WHERE n = 1");
-        assertThat(tail.eventLines()).containsExactly("SnapshotNeeded child");
+        assertThat(tail.eventLines()).containsExactly("cascade child[1]{p=9}");
         db.run("DELETE FROM parent WHERE n = 2");
         assertThat(tail.eventLines())
-            .containsExactlyInAnyOrder("SnapshotNeeded child", "SnapshotNeeded grandchild");
-        db.run("SET foreign_key_checks = 0; DELETE FROM parent");
+            .containsExactly("cascade child[2]{}, grandchild[]{c=null}");
+        db.run("SET foreign_key_checks = 0; DELETE FROM parent WHERE n = 3; SET foreign_key_checks = 1");
         assertThat(tail.eventLines()).isEmpty();
+
+        db.run("ALTER TABLE child ADD twice int AS (p * 2)");
+        tail.catchUp();
+        db.run("UPDATE parent SET n = 8 WHERE n = 9");
+        assertThat(tail.eventLines()).containsExactly("cascade child[]{p=8} unproven");
+        db.unlogged("ALTER TABLE grandchild DROP FOREIGN KEY k");
+        assertThat(tail.eventLines()).as("it may have been applied since").contains("grandchild(id c) key[id] rewritten");
+
+        db.run(
+            """
+            CREATE TABLE loose (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES parent (n) ON DELETE CASCADE);
+            ALTER TABLE loose DROP FOREIGN KEY loose_ibfk_1; DELETE FROM parent WHERE n = 4""");
+        assertThat(tail.eventLines()).filteredOn(line -> line.startsWith("cascade")).containsExactly("cascade child[4]{}");
       }
     }
   }

@@ -48,8 +48,7 @@ class MySqlUnloggedChangesIT {
         near.run("DELETE FROM other");
         assertThat(tail.eventLines()).isEmpty();
         far.run("DELETE FROM top WHERE id = 3");
-        assertThat(tail.eventLines())
-            .containsOnly("SnapshotNeeded child", "SnapshotNeeded grandchild");
+        assertThat(tail.eventLines()).containsExactly("cascade middle[3]{}, child[]{}, grandchild[]{}");
       }
     }
   }

@@ -158,7 +158,10 @@ final class MySqlTableEditor {
   }
 
   void dropCascade(String name) {
-    oldCascades.removeIf(cascade -> cascade.name().equalsIgnoreCase(name));
+    boolean found = oldCascades.removeIf(cascade -> cascade.name().equalsIgnoreCase(name));
+    if (!found && name.contains("_ibfk_") && oldCascades.stream().anyMatch(cascade -> cascade.name().isEmpty())) {
+      throw new NoSuchElementException("the server may have given that name to a foreign key");
+    }
   }
 
   MySqlTable finish() {
