@@ -227,9 +227,9 @@ class MySqlDdlIT {
         db.run("ALTER TABLE parent RENAME COLUMN id TO n; UPDATE parent SET n = 9 WHERE n = 1");
         assertThat(tail.eventLines()).containsExactly("cascade child[1]{p=9}");
         db.run("DELETE FROM parent WHERE n = 2");
-        assertThat(tail.eventLines())
-            .containsExactly("cascade child[2]{}, grandchild[]{c=null}");
-        db.run("SET foreign_key_checks = 0; DELETE FROM parent WHERE n = 3; SET foreign_key_checks = 1");
+        assertThat(tail.eventLines()).containsExactly("cascade child[2]{}, grandchild[]{c=null}");
+        db.run(
+            "SET foreign_key_checks = 0; DELETE FROM parent WHERE n = 3; SET foreign_key_checks = 1");
         assertThat(tail.eventLines()).isEmpty();
 
         db.run("ALTER TABLE child ADD twice int AS (p * 2)");
@@ -237,13 +237,17 @@ class MySqlDdlIT {
         db.run("UPDATE parent SET n = 8 WHERE n = 9");
         assertThat(tail.eventLines()).containsExactly("cascade child[]{p=8} unproven");
         db.unlogged("ALTER TABLE grandchild DROP FOREIGN KEY k");
-        assertThat(tail.eventLines()).as("it may have been applied since").contains("grandchild(id c) key[id] rewritten");
+        assertThat(tail.eventLines())
+            .as("it may have been applied since")
+            .contains("grandchild(id c) key[id] rewritten");
 
         db.run(
             """
             CREATE TABLE loose (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES parent (n) ON DELETE CASCADE);
             ALTER TABLE loose DROP FOREIGN KEY loose_ibfk_1; DELETE FROM parent WHERE n = 4""");
-        assertThat(tail.eventLines()).filteredOn(line -> line.startsWith("cascade")).containsExactly("cascade child[4]{}");
+        assertThat(tail.eventLines())
+            .filteredOn(line -> line.startsWith("cascade"))
+            .containsExactly("cascade child[4]{}");
       }
     }
   }

@@ -48,7 +48,8 @@ class MySqlUnloggedChangesIT {
         near.run("DELETE FROM other");
         assertThat(tail.eventLines()).isEmpty();
         far.run("DELETE FROM top WHERE id = 3");
-        assertThat(tail.eventLines()).containsExactly("cascade middle[3]{}, child[]{}, grandchild[]{}");
+        assertThat(tail.eventLines())
+            .containsExactly("cascade middle[3]{}, child[]{}, grandchild[]{}");
       }
     }
   }

@@ -159,7 +159,9 @@ final class MySqlTableEditor {
 
   void dropCascade(String name) {
     boolean found = oldCascades.removeIf(cascade -> cascade.name().equalsIgnoreCase(name));
-    if (!found && name.contains("_ibfk_") && oldCascades.stream().anyMatch(cascade -> cascade.name().isEmpty())) {
+    if (!found
+        && name.contains("_ibfk_")
+        && oldCascades.stream().anyMatch(cascade -> cascade.name().isEmpty())) {
       throw new NoSuchElementException("the server may have given that name to a foreign key");
     }
   }
