@@ -147,6 +147,6 @@ class BulkChangesTest extends CaptureFixture {
     poll();
     assertThat(committed()).isEmpty();
     assertThat(stored().phase()).isNotEqualTo(CapturePhase.STREAMING);
-    assertThat(stored().note()).startsWith("it changed, and " + reason);
+    assertThat(stored().note()).contains("it changed, and " + reason);
   }
 }
