@@ -68,6 +68,15 @@ class MySqlPartitionsIT {
           new Case(RANGES, OTHER.formatted(15), "[50]"),
           new Case(
               RANGES,
+              "ALTER TABLE t DROP PARTITION b, c, d; ALTER TABLE t ADD PARTITION (b < (12), c < (20)); INSERT INTO t VALUES (40, 9), (41, 11), (42, 12);"
+                  + OTHER.formatted(10),
+              "[50]"),
+          new Case(
+              RANGES,
+              "ALTER TABLE t DROP PARTITION d; ALTER TABLE t ADD PARTITION (d < (20 + 20)); ALTER TABLE t ADD PARTITION (e < (50)); INSERT INTO t VALUES (40, 39), (41, 40); ALTER TABLE t TRUNCATE PARTITION e",
+              "keys"),
+          new Case(
+              RANGES,
               OTHER.formatted(15)
                   + "ALTER TABLE t REORGANIZE PARTITION b INTO (b < (12), e < (20))",
               "[1,2,5,6,50]"),

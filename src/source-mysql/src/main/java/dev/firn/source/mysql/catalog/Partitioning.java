@@ -13,13 +13,14 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table's RANGE or LIST partitions, in the words of {@code information_schema}. Bounds are learnt
- * only there, since a statement may give them as expressions. So those that are newer than the last
- * look at the server are missing.
+ * A table's RANGE or LIST partitions, in the words of {@code information_schema}. A statement may
+ * give bounds as expressions, so those newer than the last look at the server can be missing.
  *
  * @param expression or the list of columns
+ * @param complete whether none is missing
  */
-public record Partitioning(String method, String expression, List<Partition> partitions) {
+public record Partitioning(
+    String method, String expression, List<Partition> partitions, boolean complete) {
 
   /**
    * A partition with its own bounds, which hold whatever is known of the others.
@@ -50,7 +51,7 @@ public record Partitioning(String method, String expression, List<Partition> par
         PARTITIONS.formatted(table == null ? "" : "AND TABLE_NAME = ?"),
         row -> {
           Partitioning first =
-              new Partitioning(row.getString(2), row.getString(3), new ArrayList<>());
+              new Partitioning(row.getString(2), row.getString(3), new ArrayList<>(), true);
           List<Partition> own = tables.computeIfAbsent(row.getString(1), name -> first).partitions;
           String from = first.isRange() && !own.isEmpty() ? own.get(own.size() - 1).values() : null;
           return own.add(
@@ -64,7 +65,8 @@ public record Partitioning(String method, String expression, List<Partition> par
   public static boolean holds(@Nullable Partitioning known, @Nullable Partitioning live) {
     return known == null
         || (live != null
-            && known.with(live.partitions).equals(live)
+            && known.method.equals(live.method)
+            && known.expression.equals(live.expression)
             && new HashSet<>(live.partitions).containsAll(known.partitions));
   }
 
@@ -83,12 +85,28 @@ public record Partitioning(String method, String expression, List<Partition> par
   /** Just these partitions; empty unless all are known. */
   public Optional<Partitioning> only(List<String> names) {
     List<Partition> named = partitions.stream().filter(each -> isAmong(each, names)).toList();
-    return named.size() == names.size() ? Optional.of(with(named)) : Optional.empty();
+    return named.size() == names.size() ? Optional.of(with(named, false)) : Optional.empty();
   }
 
   /** When these are reorganized, the others keep their bounds. */
   public Partitioning without(List<String> names) {
-    return with(partitions.stream().filter(each -> !isAmong(each, names)).toList());
+    return with(partitions.stream().filter(each -> !isAmong(each, names)).toList(), false);
+  }
+
+  /**
+   * A range is added after the last one.
+   *
+   * @param ends of the new ranges; none unless each is a plain number
+   */
+  public Partitioning afterAdding(List<String> names, List<String> ends) {
+    if (!complete || !method.equals("RANGE") || ends.isEmpty()) {
+      return with(partitions, false);
+    }
+    List<Partition> all = new ArrayList<>(partitions);
+    for (int i = 0; i < ends.size(); i++) {
+      all.add(new Partition(names.get(i), all.get(all.size() - 1).values(), ends.get(i)));
+    }
+    return with(all, true);
   }
 
   /** The range after a dropped one takes its place. Null if it is not known which that is. */
@@ -108,11 +126,11 @@ public record Partitioning(String method, String expression, List<Partition> par
         left.add(grown);
       }
     }
-    return with(left);
+    return with(left, complete);
   }
 
-  private Partitioning with(List<Partition> others) {
-    return new Partitioning(method, expression, others);
+  private Partitioning with(List<Partition> others, boolean areAll) {
+    return new Partitioning(method, expression, others, areAll);
   }
 
   private static boolean isAmong(Partition partition, List<String> names) {

@@ -15,6 +15,7 @@ import dev.firn.source.mysql.connection.MySqlSqlText;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -24,9 +25,11 @@ import org.jspecify.annotations.Nullable;
  * from the text, since the grammar lacks many of these clauses.
  *
  * @param names none for ALL
+ * @param ends of the ranges that it adds, if each is a plain number
  */
-record PartitionCommand(Verb verb, List<String> names) {
+record PartitionCommand(Verb verb, List<String> names, List<String> ends) {
   enum Verb {
+    ADD,
     DROP,
     TRUNCATE,
     EXCHANGE,
@@ -45,16 +48,26 @@ record PartitionCommand(Verb verb, List<String> names) {
           "(?i)\\b(DROP|TRUNCATE|EXCHANGE|REORGANIZE)\\s+PARTITION(?!%1$s)\\s*(?:(?:NO_WRITE_TO_BINLOG|LOCAL)\\s+(?!INTO\\b|WITH\\b|,))?((?:%2$s)(?:\\s*,\\s*(?:%2$s))*+)?"
               .formatted(IN_NAME, NAME));
 
+  private static final Pattern ADDITION =
+      Pattern.compile("(?is)\\bADD\\s+PARTITION(?!%s)(.*)".formatted(IN_NAME));
+  private static final Pattern PLAIN_RANGE =
+      Pattern.compile(
+          "(?i)PARTITION\\s*(%s)\\s*VALUES\\s+LESS\\s+THAN\\s*\\(\\s*(0|-?[1-9]\\d{0,17})\\s*\\)"
+              .formatted(NAME));
+
   private static final String NO_BOUNDS = ", whose bounds were not known or are a hash's";
   private static final String NO_FILTER = ", and Snowflake cannot tell its rows by their values";
 
   static PartitionCommand of(String sql) {
     MySqlSqlText.Masked masked = MySqlSqlText.mask(sql);
+    Matcher addition = ADDITION.matcher(masked.text());
     Matcher command = COMMAND.matcher(masked.text());
     if (REPARTITIONS.matcher(masked.text()).find()) {
-      return new PartitionCommand(Verb.REPARTITION, List.of());
+      return new PartitionCommand(Verb.REPARTITION, List.of(), List.of());
+    } else if (addition.find()) {
+      return adding(addition.group(1), masked);
     } else if (!command.find()) {
-      return new PartitionCommand(Verb.OTHER, List.of());
+      return new PartitionCommand(Verb.OTHER, List.of(), List.of());
     }
     String listed = command.group(2);
     return new PartitionCommand(
@@ -64,7 +77,19 @@ record PartitionCommand(Verb verb, List<String> names) {
             : NAME.matcher(listed)
                 .results()
                 .map(name -> MySqlSqlText.unquote(masked.unmask(name.group())))
-                .toList());
+                .toList(),
+        List.of());
+  }
+
+  private static PartitionCommand adding(String definitions, MySqlSqlText.Masked masked) {
+    List<MatchResult> ranges =
+        PLAIN_RANGE.matcher(definitions).replaceAll("").matches("[\\s,();]*")
+            ? PLAIN_RANGE.matcher(definitions).results().toList()
+            : List.of();
+    return new PartitionCommand(
+        Verb.ADD,
+        ranges.stream().map(range -> MySqlSqlText.unquote(masked.unmask(range.group(1)))).toList(),
+        ranges.stream().map(range -> range.group(2)).toList());
   }
 
   /** Follows the statement's other clauses, which have made the one table of the other. */
@@ -106,6 +131,7 @@ record PartitionCommand(Verb verb, List<String> names) {
 
   private @Nullable Partitioning after(Partitioning known) {
     return switch (verb) {
+      case ADD -> known.afterAdding(names, ends);
       case DROP -> known.afterDropping(names);
       case REORGANIZE -> known.without(names);
       case REPARTITION -> null;
