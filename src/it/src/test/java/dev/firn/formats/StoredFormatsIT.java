@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import com.tngtech.archunit.core.importer.Location;
 import dev.firn.buffer.CaptureWriter;
 import dev.firn.buffer.DeadLetter;
 import dev.firn.buffer.SourceBuffer;
@@ -141,12 +140,13 @@ class StoredFormatsIT {
     Sample.assertKept(place, stored, RecordFormat.JSON.writeValueAsString(read));
   }
 
-  /** The type of each section of a board, which the class that uses it declares. */
+  /** The type of each kind of entry in a control topic, which the class that uses it declares. */
   private static Map<String, Class<?>> sections() throws Exception {
-    Path place =
-        Path.of(ControlEntry.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+    String place = ControlEntry.class.getProtectionDomain().getCodeSource().getLocation().getPath();
     Map<String, Class<?>> sections = new HashMap<>();
-    for (JavaClass type : new ClassFileImporter().importLocations(List.of(Location.of(place)))) {
+    ClassFileImporter core =
+        new ClassFileImporter().withImportOption(location -> location.contains(place));
+    for (JavaClass type : core.importPackages("dev.firn")) {
       if (type.getMembers().stream()
           .anyMatch(
               member -> member.getDescriptor().endsWith(ControlEntry.class.descriptorString()))) {
