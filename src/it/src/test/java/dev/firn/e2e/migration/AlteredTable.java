@@ -10,8 +10,8 @@ final class AlteredTable extends MigratingTable {
   private String label = "new";
   private boolean isSizeText;
 
-  AlteredTable(Database source, Random random, String mode) {
-    super(source, random, mode, "item");
+  AlteredTable(Database source, Random random, String group) {
+    super(source, random, group, "item");
   }
 
   @Override

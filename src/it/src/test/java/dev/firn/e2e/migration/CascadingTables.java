@@ -9,8 +9,8 @@ final class CascadingTables extends MigratingTable {
   private final String child = name + "_child";
   private final String leaf = name + "_leaf";
 
-  CascadingTables(Database source, Random random, String mode) {
-    super(source, random, mode, "parent");
+  CascadingTables(Database source, Random random, String group) {
+    super(source, random, group, "parent");
   }
 
   @Override

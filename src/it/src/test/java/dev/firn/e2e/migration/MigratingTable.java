@@ -15,15 +15,13 @@ abstract class MigratingTable {
 
   final Database source;
   final Random random;
-  final String mode;
   String name;
   private int marks;
 
-  MigratingTable(Database source, Random random, String mode, String name) {
+  MigratingTable(Database source, Random random, String group, String name) {
     this.source = source;
     this.random = random;
-    this.mode = mode;
-    this.name = mode.replace('-', '_') + "_" + name;
+    this.name = group + "_" + name;
   }
 
   abstract String create();
@@ -33,6 +31,11 @@ abstract class MigratingTable {
   /** The tables that its migrations change. */
   List<String> tables() {
     return List.of(name);
+  }
+
+  /** What stays the same while one of its tables is renamed. */
+  Object identityOf(String table) {
+    return List.of(this, tables().indexOf(table));
   }
 
   String write() {

@@ -13,8 +13,8 @@ final class PartitionedTable extends MigratingTable {
   private int oldest;
   private int next = IDS / RANGE;
 
-  PartitionedTable(Database source, Random random, String mode) {
-    super(source, random, mode, "event");
+  PartitionedTable(Database source, Random random, String group) {
+    super(source, random, group, "event");
   }
 
   @Override

@@ -6,8 +6,8 @@ import java.util.Random;
 
 /** A PostgreSQL table whose updates and deletes the log cannot carry. */
 final class TableWithoutIdentity extends MigratingTable {
-  TableWithoutIdentity(Database source, Random random, String mode) {
-    super(source, random, mode, "audit");
+  TableWithoutIdentity(Database source, Random random, String group) {
+    super(source, random, group, "audit");
   }
 
   @Override
