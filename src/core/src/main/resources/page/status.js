@@ -202,12 +202,15 @@ function drawVerdict(tone, text, found) {
     ...(found.length > MOST_FAULTS ? [el("li", "", `${count(found.length - MOST_FAULTS)} more are marked below.`)] : []));
 }
 
-function drawCost({ secondsPerDay, warehouseSeconds, resumes, observedSeconds, autoSuspendSeconds }) {
+function drawCost({ secondsPerDay, warehouseSeconds, resumes, observedSeconds, autoSuspendSeconds }, bill) {
+  const credits = (part) => part.toFixed(2);
   fill("cost",
     el("p", "big", secondsPerDay == null ? `${seconds(warehouseSeconds)} so far` : `About ${seconds(secondsPerDay)} a day`),
     el("p", "faint", resumes
       ? `Estimated from Firn's statements in the last ${seconds(observedSeconds)}: ${plural(resumes, "resume")}, with AUTO_SUSPEND = ${autoSuspendSeconds || "never"}.`
-      : "Firn has woken no warehouse in the last day."));
+      : "Firn has woken no warehouse in the last day."),
+    el("p", "", `${bill.early ? "So far at least" : "About"} ${credits(bill.credits)} credits a day: warehouse ${credits(bill.warehouse)}, streaming ${credits(bill.streaming)}, storage ${credits(bill.storage)}.`),
+    ...bill.notes.map((note) => el("p", "faint", note)));
 }
 
 function draw({ status, history }) {
@@ -231,7 +234,7 @@ function draw({ status, history }) {
     ...status.sources.map((source) => sourceFlow(source, history)),
     ...status.topicBlocks.map((block) => blockFlow(block, history)));
   drawList();
-  drawCost(status.cost);
+  drawCost(status.cost, status.bill);
   const commands = status.commands.slice(0, 5).map(({ at, by, command }) =>
     el("p", "", el("code", "", command), el("span", "faint", ` by ${by}, ${time(at)}`)));
   fill("commands", ...(commands.length ? commands : [el("p", "faint", "No command has changed anything.")]));

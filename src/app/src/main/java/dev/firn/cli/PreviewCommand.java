@@ -111,7 +111,7 @@ final class PreviewCommand extends UserRoutesCommand {
         println("It is a view of the changes, with these columns.");
       } else {
         new TableDdl(layout, schema, TableOwner.of(settings.name(), schema.table()))
-            .create()
+            .create(settings.tables().ruleFor(schema.table()).storage().isTransient())
             .forEach(statement -> println(TextTable.printable(statement) + ";"));
       }
       out().println();

@@ -20,6 +20,7 @@ import dev.firn.source.SourceEngine;
 import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
 import dev.firn.status.PipelineStatus;
+import dev.firn.status.cost.CreditMeter;
 import dev.firn.status.cost.WarehouseMeter;
 import dev.firn.transform.KnownTable;
 import dev.firn.verify.Verifier;
@@ -44,6 +45,7 @@ public final class Pipeline implements AutoCloseable {
   private @Nullable SnowflakeLogin login;
   private @Nullable PipelineJournal journal;
   private final WarehouseMeter meter;
+  private final CreditMeter credits;
   private @Nullable Source sourceOverride;
 
   public Pipeline(Settings settings) {
@@ -54,6 +56,7 @@ public final class Pipeline implements AutoCloseable {
     this.settings = settings;
     this.userRoutes = userRoutes;
     this.meter = new WarehouseMeter(InstantSource.system(), settings.destination());
+    this.credits = new CreditMeter(InstantSource.system(), settings.destination());
   }
 
   public UserRoutes userRoutes() {
@@ -115,6 +118,7 @@ public final class Pipeline implements AutoCloseable {
   public PipelineStatus status() {
     meter.post(journal());
     meter.forgetOld(journal());
+    credits.post(journal());
     return PipelineStatus.read(settings, cluster(), journal());
   }
 
@@ -139,7 +143,7 @@ public final class Pipeline implements AutoCloseable {
 
   public synchronized SnowflakeLogin snowflake() {
     if (login == null) {
-      login = new SnowflakeLogin(settings, meter);
+      login = new SnowflakeLogin(settings, meter, credits);
     }
     return login;
   }

@@ -10,7 +10,9 @@ import dev.firn.snowflake.SnowflakeComponent;
 import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.status.cost.AutoSuspend;
+import dev.firn.status.cost.CreditMeter;
 import dev.firn.status.cost.WarehouseMeter;
+import dev.firn.status.cost.WarehouseRate;
 import dev.firn.warehouse.SnowflakeErrorText;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -28,8 +30,10 @@ public final class SnowflakeLogin {
   private final SnowflakeAccount account;
 
   private final WarehouseMeter meter;
+  private final CreditMeter credits;
 
-  SnowflakeLogin(Settings settings, WarehouseMeter meter) {
+  SnowflakeLogin(Settings settings, WarehouseMeter meter, CreditMeter credits) {
+    this.credits = credits;
     this.meter = meter;
     SnowflakeSettings given = settings.snowflake();
     this.pipelineName = settings.name();
@@ -44,7 +48,8 @@ public final class SnowflakeLogin {
                   given.warehouse(),
                   given.database())
               .through(given.proxy())
-              .watchedBy(meter::watch);
+              .watchedBy(meter::watch)
+              .countingStreamedBytes(credits::streamed);
     } catch (InvalidOptionException e) {
       String setting = "snowflake." + StringHelper.camelCaseToDash(e.option());
       throw new SettingsException(settings.describe(setting) + ": " + e.getMessage());
@@ -97,6 +102,7 @@ public final class SnowflakeLogin {
                 return require(row.getString(2), "warehouse", account.warehouse());
               });
       AutoSuspend.read(session, warehouse).ifPresent(meter::setAutoSuspend);
+      credits.setRate(WarehouseRate.read(session, warehouse));
     } catch (SQLException e) {
       LOG.warn("{} Firn keeps trying.", e.getMessage());
     }

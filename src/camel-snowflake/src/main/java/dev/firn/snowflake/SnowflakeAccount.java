@@ -13,6 +13,7 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Properties;
+import java.util.function.LongConsumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -30,16 +31,19 @@ public final class SnowflakeAccount {
   private final @Nullable String warehouse;
   private final String database;
   private final UnaryOperator<Connection> watcher;
+  private final LongConsumer streamed;
 
   private SnowflakeAccount(
       KeyPairLogin login,
       @Nullable String warehouse,
       String database,
-      UnaryOperator<Connection> watcher) {
+      UnaryOperator<Connection> watcher,
+      LongConsumer streamed) {
     this.login = login;
     this.warehouse = warehouse;
     this.database = database;
     this.watcher = watcher;
+    this.streamed = streamed;
   }
 
   /**
@@ -66,7 +70,8 @@ public final class SnowflakeAccount {
             null),
         warehouse == null || warehouse.isBlank() ? null : name("warehouse", warehouse),
         name("database", required("database", database)),
-        UnaryOperator.identity());
+        UnaryOperator.identity(),
+        bytes -> {});
   }
 
   /**
@@ -83,12 +88,17 @@ public final class SnowflakeAccount {
     KeyPairLogin proxied =
         new KeyPairLogin(
             login.url(), login.user(), login.key(), login.role(), HttpProxy.parse(address));
-    return new SnowflakeAccount(proxied, warehouse, database, watcher);
+    return new SnowflakeAccount(proxied, warehouse, database, watcher, streamed);
   }
 
   /** The same account, each of whose sessions is wrapped by the watcher, as for timing. */
   public SnowflakeAccount watchedBy(UnaryOperator<Connection> newWatcher) {
-    return new SnowflakeAccount(login, warehouse, database, newWatcher);
+    return new SnowflakeAccount(login, warehouse, database, newWatcher, streamed);
+  }
+
+  /** The same account, which tells the counter the uncompressed bytes of each streamed request. */
+  public SnowflakeAccount countingStreamedBytes(LongConsumer counter) {
+    return new SnowflakeAccount(login, warehouse, database, watcher, counter);
   }
 
   /**
@@ -169,6 +179,10 @@ public final class SnowflakeAccount {
       throw new IllegalStateException(
           "Snowflake's JDBC driver is missing. Put net.snowflake:snowflake-jdbc on the class path.");
     }
+  }
+
+  LongConsumer streamedBytesCounter() {
+    return streamed;
   }
 
   KeyPairLogin login() {

@@ -245,7 +245,10 @@ final class SnowflakeProducer extends DefaultAsyncProducer {
             ? StagedFileChannels.newSenderBesideStreaming(sql, rest, options.copy())
             : StagedFileChannels.newSender(
                 sql, rest, options, options.loads("snowpipe") ? LoadMethod.PIPE : LoadMethod.COPY);
-    RowSender sender = streams ? StreamingPipe.newSender(rest, options) : fileSender;
+    RowSender sender =
+        streams
+            ? StreamingPipe.newSender(rest, options, account.streamedBytesCounter())
+            : fileSender;
     List<String> path = endpoint.path();
     TableWriter tableWriter =
         path.size() < 3 ? null : new TableWriter(options, QualifiedName.of(path), sender, sql);

@@ -39,6 +39,8 @@ import dev.firn.apply.state.ApplySession;
 import dev.firn.apply.state.ApplySessionPool;
 import dev.firn.apply.state.ApplyStateStore;
 import dev.firn.apply.state.TargetResolver;
+import dev.firn.apply.storage.FootprintRecorder;
+import dev.firn.apply.storage.StorageKeeper;
 import dev.firn.apply.writer.ChangeLogPurger;
 import dev.firn.apply.writer.DynamicTableWriter;
 import dev.firn.apply.writer.LogViewWriter;
@@ -107,6 +109,7 @@ public final class RoundSteps {
   private final Map<TargetKind, TargetWriter> writers = new EnumMap<>(TargetKind.class);
   private final LogOverflowCount logOverflows;
   private final OverflowRecount overflows;
+  private final FootprintRecorder footprints;
   private final ChangeLogPurger purger;
   private final LongAdder applied = new LongAdder();
   private @Nullable WaitingRound waiting;
@@ -164,13 +167,16 @@ public final class RoundSteps {
               new ChangeLogCheck(
                   capture, sessions, resolver, appliedState, landing, logSizes, stagedRows, clock));
         };
-    migrator = new SchemaMigrator(sessions, store, resolver);
+    migrator =
+        new SchemaMigrator(
+            sessions, store, resolver, new StorageKeeper(sessions, resolver, controlTopic));
     eraser = new HiddenColumnEraser(capture, controlTopic, session, store, resolver);
     planner = new MergePlanner(capture, sessions, store, resolver, appliedState, migrator, eraser);
     recovery = new GapRecovery(controlTopic, settings.source(source));
     epochWarning = new NewEpochWarning(controlTopic, store, resolver);
     logOverflows = new LogOverflowCount(controlTopic, session, capture, resolver);
     overflows = new OverflowRecount(session, store);
+    footprints = new FootprintRecorder(session, store, controlTopic);
     purger = new ChangeLogPurger(sessions, store, resolver, settings.apply().logRetention(), clock);
     ApplyTask task = ApplyTask.of(settings.name(), source);
     for (TargetKind kind : TargetKind.allOf(settings.apply().method())) {
@@ -274,6 +280,7 @@ public final class RoundSteps {
       throws SQLException {
     Round round = logOverflows.update(migrator.finish(eraser.finish(take(phase))));
     overflows.update(round);
+    footprints.record(round, clock.instant());
     return pass(exchange, new ColumnsSwapped(round));
   }
 

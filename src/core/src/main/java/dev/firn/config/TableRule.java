@@ -31,6 +31,7 @@ public record TableRule(
     @Nullable Duration applyInterval,
     @Nullable String applyGroup,
     @Nullable SnapshotRecords snapshotRecords,
+    StorageSettings storage,
     Map<String, String> settingNames) {
 
   /**

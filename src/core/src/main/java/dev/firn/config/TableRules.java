@@ -75,7 +75,9 @@ public final class TableRules {
         List.of(
             SettingKey.TABLE_EXCLUDE_COLUMNS,
             SettingKey.TABLE_INCLUDE_COLUMNS,
-            SettingKey.TABLE_KEY)) {
+            SettingKey.TABLE_KEY,
+            SettingKey.TABLE_CLUSTER_BY,
+            SettingKey.TABLE_PRUNE_BY)) {
       for (String name : block.list(key)) {
         columns.add(
             new ColumnReference(key.in(rule), name, key == SettingKey.TABLE_EXCLUDE_COLUMNS));
@@ -139,6 +141,7 @@ public final class TableRules {
         chosen.parse(SettingKey.TABLE_APPLY_GROUP, TableRules::group),
         chosen.parse(
             SettingKey.TABLE_SNAPSHOT_RECORDS, value -> value.oneOf(SnapshotRecords.values())),
+        StorageSettings.read(chosen, table),
         Map.copyOf(names));
   }
 

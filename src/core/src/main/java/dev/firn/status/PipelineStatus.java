@@ -1,16 +1,21 @@
 package dev.firn.status;
 
 import dev.firn.buffer.PipelineCluster;
+import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.control.ControlTopic;
+import dev.firn.change.CapturePhase;
 import dev.firn.change.TableId;
+import dev.firn.change.TableState;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
 import dev.firn.config.TopicSettings;
 import dev.firn.kafka.TopicMetrics;
 import dev.firn.rawtopic.RawTopicAdmin;
+import dev.firn.status.cost.DailyBill;
 import dev.firn.status.cost.WarehouseCost;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -31,6 +36,7 @@ public record PipelineStatus(
     List<SourceStatus> sources,
     List<RawTopicBlockStatus> topicBlocks,
     WarehouseCost cost,
+    DailyBill bill,
     List<CommandHistoryEntry> commands) {
   private static final Logger LOG = LoggerFactory.getLogger(PipelineStatus.class);
   private static final int MAX_COMMANDS = 100;
@@ -62,7 +68,23 @@ public record PipelineStatus(
         sources,
         blocks,
         cost,
+        DailyBill.read(settings, cost, journal, copiedTables(settings, cluster), Instant.now()),
         CommandHistoryEntry.all(journal).stream().limit(MAX_COMMANDS).toList());
+  }
+
+  private static Map<ControlTopic, List<TableId>> copiedTables(
+      Settings settings, PipelineCluster cluster) {
+    Map<ControlTopic, List<TableId>> tables = new HashMap<>();
+    for (SourceSettings source : settings.sources()) {
+      SourceBuffer buffer = cluster.source(source.name());
+      tables.put(
+          buffer.controlTopic(),
+          buffer.state().tableStates().values().stream()
+              .filter(table -> table.phase() != CapturePhase.GONE)
+              .map(TableState::table)
+              .toList());
+    }
+    return tables;
   }
 
   /**
@@ -74,7 +96,7 @@ public record PipelineStatus(
             .map(source -> withFreshLog(source, settings.source(source.source())))
             .toList();
     List<SourceStatus> fresh = asked.stream().map(CompletableFuture::join).toList();
-    return new PipelineStatus(name, at, needsAttention, fresh, topicBlocks, cost, commands);
+    return new PipelineStatus(name, at, needsAttention, fresh, topicBlocks, cost, bill, commands);
   }
 
   private CompletableFuture<SourceStatus> withFreshLog(SourceStatus status, SourceSettings source) {

@@ -15,6 +15,7 @@ import dev.firn.standin.api.SnowpipeHandler;
 import dev.firn.standin.api.StreamingHandler;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.engine.AccountStore;
+import dev.firn.standin.engine.MicroPartitions;
 import dev.firn.standin.engine.PipeQueues;
 import dev.firn.standin.engine.StreamedRowWriter;
 import dev.firn.standin.engine.TaskScheduler;
@@ -135,6 +136,11 @@ public final class StandIn implements AutoCloseable {
    */
   public void runScheduled() {
     scheduler.runNow();
+  }
+
+  /** The meter of storage: how many partitions DML has rewritten. */
+  public MicroPartitions partitions() {
+    return store.partitions();
   }
 
   public Meter meter() {

@@ -12,15 +12,18 @@ import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
 import dev.firn.config.TopicSettings;
 import dev.firn.config.properties.SettingsException;
+import dev.firn.doctor.BillForecast;
 import dev.firn.doctor.ClockSkewCheck;
 import dev.firn.doctor.PlannedTable;
 import dev.firn.doctor.SnapshotRecordsCheck;
 import dev.firn.doctor.SnowflakeCheckup;
 import dev.firn.doctor.TargetConflictCheck;
 import dev.firn.kafka.KafkaCheckup;
+import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.source.CheckupFinding;
 import dev.firn.source.CheckupResult;
 import dev.firn.source.SourceEngine;
+import dev.firn.status.cost.DailyBill;
 import dev.firn.transform.KnownTable;
 import dev.firn.warehouse.layout.TargetNames;
 import dev.firn.wiring.Pipeline;
@@ -92,14 +95,31 @@ public final class DoctorCommand extends UserRoutesCommand {
       throws IOException, InterruptedException {
     List<CheckupFinding> snowflake = checkSnowflake(pipeline, tables);
     print("Snowflake", snowflake);
+    if (!tables.isEmpty() && snowflake.stream().noneMatch(CheckupFinding::fault)) {
+      printBill(pipeline, tables);
+    }
     if (!noTrial && snowflake.stream().noneMatch(CheckupFinding::fault)) {
       TrialRun trial =
           new TrialRun(
               pipeline,
               tables.stream().map(PlannedTable::mode).collect(toSet()),
-              tables.stream().anyMatch(table -> table.allowsChunks(pipeline.settings())));
+              tables.stream().anyMatch(table -> table.allowsChunks(pipeline.settings())),
+              TrialStorage.of(pipeline.settings(), tables));
       err().println("Trying Firn's statements in the scratch schema " + trial.schema());
       print("Trial of loading, applying and verifying", trial.run());
+    }
+  }
+
+  private void printBill(Pipeline pipeline, List<PlannedTable> tables) {
+    try (SnowflakeSession session = pipeline.snowflake().session("doctor")) {
+      String warehouse = Objects.requireNonNull(pipeline.snowflake().account().warehouse());
+      DailyBill bill = new BillForecast(pipeline.settings(), tables).in(session, warehouse);
+      println("Bill: " + bill.summary());
+      println("  " + BillForecast.ASSUMPTION);
+      bill.notes().forEach(note -> println("  " + TextTable.printable(note)));
+      out().println();
+    } catch (SQLException e) {
+      print("Bill", List.of(CheckupFinding.warning(pipeline.snowflake().explain(e))));
     }
   }
 

@@ -9,6 +9,7 @@ import dev.firn.config.properties.SettingKey;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.doctor.TrialSource;
 import dev.firn.snowflake.SnowflakeFault;
+import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.source.CheckupFinding;
@@ -63,13 +64,15 @@ final class TrialRun {
 
   private final Pipeline real;
   private final TrialTopics topics;
+  private final TrialStorage storage;
   private final boolean inChunks;
   private final String name = "firn_doctor_" + UUID.randomUUID().toString().substring(0, 8);
 
   /** One for each mode, and named after it. */
   private final Set<String> tables = new TreeSet<>();
 
-  TrialRun(Pipeline real, Set<TableMode> modes, boolean inChunks) {
+  TrialRun(Pipeline real, Set<TableMode> modes, boolean inChunks, TrialStorage storage) {
+    this.storage = storage;
     this.inChunks = inChunks;
     this.real = real;
     this.topics = new TrialTopics(real.settings());
@@ -95,6 +98,8 @@ final class TrialRun {
                 problem -> findings.add(CheckupFinding.fault("The trial failed: " + problem)));
       }
       if (findings.isEmpty()) {
+        findings.addAll(TrialStorage.refusals(pipeline.buffer(TrialSource.NAME).controlTopic()));
+        storage.makeTransient(real, mergedTable()).ifPresent(findings::add);
         sendLargestBlock().ifPresent(findings::add);
         checkStaging().ifPresent(findings::add);
       }
@@ -103,6 +108,12 @@ final class TrialRun {
       Utils.delete(dir.toFile());
     }
     return findings;
+  }
+
+  private QualifiedName mergedTable() {
+    String mode = tables.stream().filter(table -> !table.equals("log")).findFirst().orElse("log");
+    return new QualifiedName(
+        real.snowflake().account().database(), schema(), mode.toUpperCase(Locale.ROOT));
   }
 
   /**
@@ -168,6 +179,7 @@ final class TrialRun {
       settings.put("table." + table + ".mode", table);
     }
     topics.addSettings(settings, name);
+    storage.addSettings(settings);
     return Settings.of(settings);
   }
 

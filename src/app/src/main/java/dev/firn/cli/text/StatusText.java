@@ -54,6 +54,8 @@ public final class StatusText {
       out.println();
     }
     out.println("Warehouse time: " + describe(status.cost()));
+    out.println("Bill: " + status.bill().summary());
+    status.bill().notes().forEach(note -> out.println("  " + TextTable.printable(note)));
     if (!status.commands().isEmpty()) {
       out.println("Latest commands:");
       TextTable.print(

@@ -21,19 +21,24 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.LongConsumer;
 import java.util.regex.Pattern;
 
 /**
  * The calls of the Snowpipe Streaming REST API. Each blocks, is tried once, and throws {@link
  * IngestException}.
  */
-public record StreamingApi(SnowflakeRestClient client) {
+public record StreamingApi(SnowflakeRestClient client, LongConsumer streamedBytes) {
   private static final String ROOT = "/v2/streaming";
   private static final Pattern PERMANENT_CODES =
       Pattern.compile(
           "ERR_(PIPE|TABLE|SCHEMA|DATABASE)_DOES_NOT_EXIST.*|ERR_PIPE_IN_INVALID_STATE|ERR_CHANNEL_SCHEMA_EVOLUTION.*");
   private static final Pattern REOPEN_CODES =
       Pattern.compile("STALE_.*|ERR_CHANNEL_(MUST_BE_REOPENED|HAS_INVALID|DOES_NOT_EXIST).*");
+
+  public StreamingApi(SnowflakeRestClient client) {
+    this(client, bytes -> {});
+  }
 
   /** An open channel, and the token that its next append must bring. */
   record OpenedChannel(String continuation, ChannelStatus status) {}
@@ -78,6 +83,7 @@ public record StreamingApi(SnowflakeRestClient client) {
     if (!response.isSuccess() || body.path("status_code").asInt() != 0) {
       throw refusal(response, table, true);
     }
+    streamedBytes.accept(rowset.textBytes());
     return continuation(body);
   }
 

@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.LongConsumer;
 import java.util.stream.Collectors;
 
 /**
@@ -41,8 +42,9 @@ public final class StreamingPipe extends TableChannels<StreamingChannel> {
     this.api = api;
   }
 
-  public static RowSender newSender(SnowflakeRestClient rest, SnowflakeConfiguration options) {
-    StreamingApi api = new StreamingApi(rest);
+  public static RowSender newSender(
+      SnowflakeRestClient rest, SnowflakeConfiguration options, LongConsumer streamedBytes) {
+    StreamingApi api = new StreamingApi(rest, streamedBytes);
     int bytes = Math.min(options.getFlushBytes(), Rowset.SURELY_FITS);
     FlushPolicy flush = new FlushPolicy(options.getFlushRows(), bytes, options.getFlushInterval());
     return new RowSender(

@@ -81,11 +81,11 @@ record ChangeLogCounter(ApplySessionPool sessions, TargetResolver resolver) {
   }
 
   /** Ranges of keys are for a table that keeps its layout. */
-  private static ChangeLogProbe probe(
-      @Nullable MergePlan plan, ChangeLog log, ChangeLogRange range) {
+  private ChangeLogProbe probe(@Nullable MergePlan plan, ChangeLog log, ChangeLogRange range) {
     return plan == null || !plan.keepsLayout()
-        ? new ChangeLogProbe(log, range, List.of())
-        : ChangeLogProbe.bounding(log, range, plan.evolution().merged());
+        ? new ChangeLogProbe(log, range, List.of(), null)
+        : ChangeLogProbe.bounding(
+            log, range, plan.evolution().merged(), resolver.rule(plan.id()).storage().pruneBy());
   }
 
   /**

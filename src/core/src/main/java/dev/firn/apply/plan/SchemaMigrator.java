@@ -10,6 +10,7 @@ import dev.firn.apply.state.SnowflakeCatalog.ColumnTag;
 import dev.firn.apply.state.StatementFailures;
 import dev.firn.apply.state.TableWatermark;
 import dev.firn.apply.state.TargetResolver;
+import dev.firn.apply.storage.StorageKeeper;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.snowflake.SnowflakeFault;
@@ -21,6 +22,7 @@ import dev.firn.warehouse.layout.LayoutEvolution;
 import dev.firn.warehouse.layout.TableDdl;
 import dev.firn.warehouse.layout.TableLayout;
 import dev.firn.warehouse.layout.TableOwner;
+import dev.firn.warehouse.layout.TargetColumn;
 import dev.firn.warehouse.layout.TargetNames;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -31,6 +33,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +41,10 @@ import org.jspecify.annotations.Nullable;
  * that bring it about, and whoever comes next can finish them.
  */
 public record SchemaMigrator(
-    ApplySessionPool sessions, ApplyStateStore store, TargetResolver resolver) {
+    ApplySessionPool sessions,
+    ApplyStateStore store,
+    TargetResolver resolver,
+    StorageKeeper storage) {
 
   private static final int SHARED_DDL_ATTEMPTS = 3;
 
@@ -100,7 +106,7 @@ public record SchemaMigrator(
         TABLES_PER_REQUEST,
         (session, batch) -> {
           List<String> statements =
-              batch.stream().flatMap(plan -> ddl(plan).create().stream()).toList();
+              batch.stream().flatMap(plan -> ddl(plan).create(isTransient(plan)).stream()).toList();
           boolean atOnce =
               batch.size() > 1
                   && statements.stream().mapToInt(String::length).sum() < MAX_CHARACTERS;
@@ -117,7 +123,7 @@ public record SchemaMigrator(
       throws SQLException {
     List<TableColumn> columns = begun ? plan.target().describe(session) : List.of();
     boolean made = TableOwner.of(columns).equals(Optional.of(resolver.owner(plan.id())));
-    session.execute(made ? ddl(plan).alter(columns) : ddl(plan).create());
+    session.execute(made ? ddl(plan).alter(columns) : ddl(plan).create(isTransient(plan)));
   }
 
   /** Renames are stored as they go, and so run one by one. The rest runs side by side. */
@@ -134,7 +140,7 @@ public record SchemaMigrator(
 
   void createShared(MergePlan plan) throws SQLException {
     sessions.primary().ensureSchemaOf(plan.target(), resolver.database());
-    sessions.primary().execute(ddl(plan).createShared());
+    sessions.primary().execute(ddl(plan).createShared(isTransient(plan)));
   }
 
   /** A shard's DDL only adds, so nothing is stored ahead of it. */
@@ -191,7 +197,8 @@ public record SchemaMigrator(
   }
 
   /**
-   * After the transaction: gives the new columns their names, and drops those that a rule rejects.
+   * After the transaction: gives the new columns their names, drops those that a rule rejects, and
+   * stores each table as its rule says.
    */
   public Round finish(Round round) throws SQLException {
     TableAttempts attempts = new TableAttempts(round);
@@ -204,11 +211,14 @@ public record SchemaMigrator(
     TableLayout finished = plan.evolution().finished();
     List<String> drops = TableDdl.drop(finished);
     if (!drops.isEmpty()) {
+      TableLayout left = TableDdl.afterDrop(finished);
+      Stream<TargetColumn> going =
+          finished.slots().stream().filter(slot -> !left.slots().contains(slot));
+      storage.release(plan.id(), finished.target(), going.map(TargetColumn::name).toList());
       sessions.primary().execute(drops);
-      TableWatermark dropped =
-          store.watermarkOf(plan.id()).with(TableDdl.afterDrop(finished), ColumnRenames.NONE);
-      store.save(Map.of(plan.id(), dropped));
+      store.save(Map.of(plan.id(), store.watermarkOf(plan.id()).with(left, ColumnRenames.NONE)));
     }
+    storage.keep(plan);
   }
 
   /** Runs what is left of the stored renames, and returns whether there were any. */
@@ -219,6 +229,7 @@ public record SchemaMigrator(
       return false;
     }
     List<String> names = TableColumn.names(layout.target().describe(sessions.primary()));
+    storage.release(table, layout.target(), stored.renames().before());
     sessions.primary().execute(stored.renames().remaining(layout.target(), names));
     store.save(Map.of(table, stored.with(layout, ColumnRenames.NONE)));
     return true;
@@ -268,6 +279,10 @@ public record SchemaMigrator(
         .findFirst()
         .map(TableColumn::policy)
         .orElse(null);
+  }
+
+  private boolean isTransient(MergePlan plan) {
+    return resolver.rule(plan.id()).storage().isTransient();
   }
 
   private TableDdl ddl(MergePlan plan) {

@@ -12,6 +12,7 @@ import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.layout.TableDdl;
 import dev.firn.warehouse.layout.TableLayout;
 import dev.firn.warehouse.layout.TableOwner;
+import dev.firn.warehouse.storage.ListedTable;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -81,12 +82,14 @@ public record TargetRenamer(ApplySession session, ApplyStateStore store, TargetR
     store.save(Map.of(rename.to(), ahead.with(moved, ahead.renames())));
     if (!arrived) {
       session.ensureSchemaOf(target, resolver.database());
+      boolean isTransient =
+          session.catalog().table(source).filter(ListedTable::isTransient).isPresent();
       session.execute(
           stays
-              ? List.of(TableDdl.clone(source, target))
+              ? List.of(TableDdl.clone(source, target, isTransient))
               : List.of(
                   drop(placeholder),
-                  TableDdl.clone(source, placeholder),
+                  TableDdl.clone(source, placeholder, isTransient),
                   "TRUNCATE TABLE " + placeholder.sql(),
                   TableDdl.rename(source, target)));
     }

@@ -6,6 +6,7 @@ import dev.firn.snowflake.sql.Sql;
 import dev.firn.snowflake.sql.TableColumn;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.layout.MetadataColumn;
+import dev.firn.warehouse.storage.ListedTable;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Timestamp;
@@ -58,6 +59,10 @@ public record SnowflakeCatalog(ApplySession session) {
   /** The comment of the view of that name, if there is one. */
   public Optional<String> viewComment(QualifiedName view) throws SQLException {
     return show("VIEWS", view, SnowflakeCatalog::comment);
+  }
+
+  public Optional<ListedTable> table(QualifiedName target) throws SQLException {
+    return show("TABLES", target, ListedTable::of);
   }
 
   public Optional<DynamicTableStatus> dynamicTable(QualifiedName target) throws SQLException {

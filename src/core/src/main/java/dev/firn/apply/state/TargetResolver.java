@@ -118,6 +118,7 @@ public final class TargetResolver {
     return Arrays.asList(
             database, template, rule.name(), rule.mode(), rule.keepsCase(), rule.dropsColumns())
         + (rule.shared() ? " shared" : "")
+        + (isMerged(table) ? rule.storage().fingerprint() : "")
         + kind(table)
             .fingerprint(group.name(), group.interval(), () -> settings.snowflake().warehouse());
   }

@@ -164,9 +164,11 @@ public class MergeWriter implements TargetWriter {
       List<MergePlan> plans =
           rest.plans().values().stream().filter(plan -> due.contains(plan.id())).toList();
       policies.refresh(plans);
+      List<MergePlan> pruned =
+          new PruningProof(sessions, resolver).addRanges(plans, policies::isProtected);
       List<GroupTransaction> transactions = new ArrayList<>();
       for (ApplyGroup group : waiting) {
-        transactions.add(transaction(rest, plans, group, run));
+        transactions.add(transaction(rest, pruned, group, run));
       }
       commitAll(run, transactions).forEach(committed -> waiting.remove(committed.group));
     }

@@ -135,6 +135,14 @@ public record ControlEntry<T>(String name, Class<T> type, Scope scope) {
   public static final ControlEntry<String> APPLIED_SETTINGS =
       new ControlEntry<>("applied-settings", String.class);
 
+  /** By table. */
+  public static final ControlEntry<AppliedStorage> APPLIED_STORAGE =
+      new ControlEntry<>("applied-storage", AppliedStorage.class);
+
+  /** By table. */
+  public static final ControlEntry<TableFootprint> FOOTPRINTS =
+      new ControlEntry<>("footprint", TableFootprint.class);
+
   /** By table, for load. */
   public static final ControlEntry<RewindRequest> REWINDS =
       new ControlEntry<>("rewind", RewindRequest.class);

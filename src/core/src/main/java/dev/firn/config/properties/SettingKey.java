@@ -77,6 +77,10 @@ public enum SettingKey {
   TABLE_SNAPSHOT_RECORDS("table.*.snapshot-records"),
   TABLE_APPLY_INTERVAL("table.*.apply-interval"),
   TABLE_APPLY_GROUP("table.*.apply-group"),
+  TABLE_TRANSIENT("table.*.transient", "false", "true"),
+  TABLE_RETENTION_DAYS("table.*.retention-days"),
+  TABLE_CLUSTER_BY("table.*.cluster-by"),
+  TABLE_PRUNE_BY("table.*.prune-by"),
 
   TOPIC_MATCH("topic.*.match"),
   TOPIC_EXCLUDE("topic.*.exclude"),

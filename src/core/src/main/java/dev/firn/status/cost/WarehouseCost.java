@@ -25,7 +25,7 @@ public record WarehouseCost(
     int autoSuspendSeconds) {
   static final Duration DAY = Duration.ofDays(1);
 
-  private static final Duration MIN_OBSERVATION = Duration.ofMinutes(15);
+  static final Duration MIN_OBSERVATION = Duration.ofMinutes(15);
 
   public static WarehouseCost read(ControlTopic journal, Optional<String> destination) {
     AutoSuspend suspend = journal.get(AutoSuspend.entry(destination), AutoSuspend.KEY);

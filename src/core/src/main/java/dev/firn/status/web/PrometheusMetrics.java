@@ -55,6 +55,7 @@ public final class PrometheusMetrics {
     if (status != null) {
       put("warehouse.seconds.per.day", Tags.empty(), status.cost().secondsPerDay());
       put("warehouse.recent.seconds", Tags.empty(), status.cost().warehouseSeconds());
+      put("credits.per.day", Tags.empty(), status.bill().credits());
       status.sources().forEach(this::add);
       status.topicBlocks().forEach(this::add);
     }

@@ -54,8 +54,13 @@ public final class TableDdl {
   }
 
   /** The clone has the table's rows, policies, tags and grants, and shares its storage. */
-  public static String clone(QualifiedName table, QualifiedName clone) {
-    return "CREATE TABLE %s CLONE %s COPY GRANTS".formatted(clone.sql(), table.sql());
+  public static String clone(QualifiedName table, QualifiedName clone, boolean isTransient) {
+    return ofKind(
+        "CREATE TABLE %s CLONE %s COPY GRANTS".formatted(clone.sql(), table.sql()), isTransient);
+  }
+
+  private static String ofKind(String create, boolean isTransient) {
+    return isTransient ? create.replaceFirst("^CREATE ", "CREATE TRANSIENT ") : create;
   }
 
   public static String setOwner(QualifiedName table, TableOwner owner) {
@@ -65,8 +70,9 @@ public final class TableDdl {
             .formatted(Sql.name(MetadataColumn.SEQ.sql()), Sql.text(owner.comment())));
   }
 
-  public List<String> create() {
-    String create = DdlStatements.createTable(layout.target().sql(), definitions());
+  public List<String> create(boolean isTransient) {
+    String create =
+        ofKind(DdlStatements.createTable(layout.target().sql(), definitions()), isTransient);
     List<String> statements = new ArrayList<>(List.of(create + " " + SnowflakeTypes.UNCOLLATED));
     // Declared apart, so that it cannot make its columns NOT NULL: a key may overflow.
     declareKey(Set.of(), statements);
@@ -75,9 +81,9 @@ public final class TableDdl {
   }
 
   /** Makes a shared table, unless another shard has just done so. {@link #alter} does the rest. */
-  public String createShared() {
+  public String createShared(boolean isTransient) {
     String create = DdlStatements.createTableIfNotExists(layout.target().sql(), definitions());
-    return create + " " + SnowflakeTypes.UNCOLLATED;
+    return ofKind(create, isTransient) + " " + SnowflakeTypes.UNCOLLATED;
   }
 
   /** Adds, widens and marks columns, and declares the key. */

@@ -9,6 +9,7 @@ import dev.firn.snowflake.sql.TableColumn;
 import dev.firn.warehouse.SnowflakeTypes;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -162,6 +163,13 @@ public record TableLayout(
   /** The UPDATE of those of its rows that meet a condition. */
   public String update(Map<String, String> values, String condition) {
     return "UPDATE %s %s WHERE %s".formatted(target.sql(), Sql.set(values), inShard("", condition));
+  }
+
+  /** The column that a rule names, as the source spells it or else in any letter case. */
+  public Optional<TargetColumn> named(String sourceName) {
+    return slots.stream()
+        .filter(slot -> slot.live() && slot.sourceName().equalsIgnoreCase(sourceName))
+        .max(Comparator.comparing(slot -> slot.sourceName().equals(sourceName)));
   }
 
   public Optional<TargetColumn> slot(int id) {

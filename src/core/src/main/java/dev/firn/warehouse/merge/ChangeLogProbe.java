@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.firn.change.BulkChange.CascadeRule;
 import dev.firn.change.Op;
+import dev.firn.change.ValueType;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.warehouse.SnowflakeTypes;
@@ -13,6 +14,7 @@ import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.changelog.ChangeLogRow;
 import dev.firn.warehouse.layout.TableLayout;
 import dev.firn.warehouse.layout.TargetColumn;
+import dev.firn.warehouse.storage.KeySpread;
 import java.math.BigDecimal;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -20,18 +22,26 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The query that counts a range of a change log, and finds out about its keys on the way.
  *
  * @param bounded the columns of the key whose least and greatest values it finds
+ * @param pruning a further column for which it finds them, as far as the changes have any
  */
-public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetColumn> bounded) {
+public record ChangeLogProbe(
+    ChangeLog log,
+    ChangeLogRange range,
+    List<TargetColumn> bounded,
+    @Nullable TargetColumn pruning) {
   /** The first columns of a key prune best. */
   private static final int MAX_RANGES = 3;
 
+  private static final String NO_END = "CAST(NULL AS VARCHAR)";
   private static final String IS_ROW = "OP IN ('c', 'u', 'd', 'r')";
 
   /**
@@ -52,11 +62,25 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetCol
   }
 
   /** One that finds the ranges of the layout's key too. */
-  public static ChangeLogProbe bounding(ChangeLog log, ChangeLogRange range, TableLayout layout) {
+  public static ChangeLogProbe bounding(
+      ChangeLog log, ChangeLogRange range, TableLayout layout, @Nullable String pruneBy) {
     List<Integer> key = layout.key().wholeRow() ? List.of() : layout.key().ids();
     Stream<TargetColumn> columns = key.stream().flatMap(id -> layout.slot(id).stream());
+    List<TargetColumn> bounded =
+        columns.filter(ChangeLogProbe::mayBound).limit(MAX_RANGES).toList();
+    TargetColumn pruning = pruneBy == null ? null : prunable(layout, pruneBy);
     return new ChangeLogProbe(
-        log, range, columns.filter(ChangeLogProbe::mayBound).limit(MAX_RANGES).toList());
+        log,
+        range,
+        bounded,
+        bounded.stream().anyMatch(slot -> slot.equals(pruning)) ? null : pruning);
+  }
+
+  /** The column that a rule names to prune by, if the table's MERGE can have a range of it. */
+  public static @Nullable TargetColumn prunable(TableLayout layout, String name) {
+    return layout.key().wholeRow()
+        ? null
+        : layout.named(name).filter(ChangeLogProbe::mayBound).orElse(null);
   }
 
   /** A range's ends show in the query history, where text such as an e-mail address must not. */
@@ -76,7 +100,10 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetCol
       ends.add(end("MAX", slot));
     }
     while (ends.size() < 2 * MAX_RANGES) {
-      ends.add("CAST(NULL AS VARCHAR)");
+      ends.add(NO_END);
+    }
+    for (String function : List.of("MIN", "MAX")) {
+      ends.add(pruning == null ? NO_END : text(function, pruning));
     }
     // Overflows are rare, so Snowflake prunes their query to almost nothing.
     return """
@@ -100,7 +127,7 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetCol
             IntStream.range(0, ends.size())
                 .mapToObj(i -> ends.get(i) + " AS END" + i)
                 .collect(joining(", ")),
-            bounded.stream()
+            Stream.concat(bounded.stream(), Stream.ofNullable(pruning))
                 .map(slot -> ", %s AS V%s".formatted(slot.loggedKey(), slot.id()))
                 .collect(joining()),
             range.in(log),
@@ -110,10 +137,13 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetCol
 
   /** NULL if any key is, as after an overflow: no range holds that. */
   private static String end(String function, TargetColumn slot) {
-    String end = "%s(V%s)".formatted(function, slot.id());
-    String text = SnowflakeTypes.text(slot.type(), end);
+
     return "IFF(MAX(IFF(%s AND V%s IS NULL, 1, 0)) = 0, %s, NULL)"
-        .formatted(IS_ROW, slot.id(), text);
+        .formatted(IS_ROW, slot.id(), text(function, slot));
+  }
+
+  private static String text(String function, TargetColumn slot) {
+    return SnowflakeTypes.text(slot.type(), "%s(V%s)".formatted(function, slot.id()));
   }
 
   /** Reads the query's row. */
@@ -137,16 +167,14 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetCol
     long created = row.getLong(column++);
     List<KeyStatistics.Range> ranges = new ArrayList<>();
     for (int i = 0; i < bounded.size(); i++) {
-      TargetColumn slot = bounded.get(i);
-      String least = row.getString(column + 2 * i);
-      String greatest = row.getString(column + 2 * i + 1);
-      if (least != null && greatest != null) {
-        ranges.add(
-            new KeyStatistics.Range(slot.sql(), constant(slot, least), constant(slot, greatest)));
-      }
+      range(bounded.get(i), row, column + 2 * i).ifPresent(ranges::add);
     }
-    long approximations = row.getLong(column + 2 * MAX_RANGES + 1);
-    long overflows = row.getLong(column + 2 * MAX_RANGES) - approximations;
+    KeySpread spread = new KeySpread((double) Math.min(altered, touched), span(row, column));
+    column += 2 * MAX_RANGES;
+    KeyStatistics.Range unproven =
+        pruning == null ? null : range(pruning, row, column).orElse(null);
+    long approximations = row.getLong(column + 3);
+    long overflows = row.getLong(column + 2) - approximations;
     boolean uncut = truncations.isEmpty() && !hasBulkChanges;
     return new Finding(
         new ChangeLogRange(
@@ -166,8 +194,33 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetCol
                 uncut && altered == 0 && touched == landed ? landed : 0,
                 uncut && touched > 0 && created == touched,
                 false,
-                ranges),
+                ranges,
+                // A cut may change the column between the proof and the MERGE.
+                uncut ? unproven : null,
+                spread),
         hasBulkChanges);
+  }
+
+  private static Optional<KeyStatistics.Range> range(TargetColumn slot, ResultSet row, int column)
+      throws SQLException {
+    String least = row.getString(column);
+    String greatest = row.getString(column + 1);
+    return least == null || greatest == null
+        ? Optional.empty()
+        : Optional.of(
+            new KeyStatistics.Range(slot.sql(), constant(slot, least), constant(slot, greatest)));
+  }
+
+  /** Takes a key whose one number is whole for a counter, in whose order the rows were written. */
+  private double span(ResultSet row, int column) throws SQLException {
+    String least = row.getString(column);
+    String greatest = row.getString(column + 1);
+    return bounded.size() == 1
+            && bounded.get(0).type().kind() == ValueType.Kind.INTEGER
+            && least != null
+            && greatest != null
+        ? new BigDecimal(greatest).subtract(new BigDecimal(least)).doubleValue() + 1
+        : Double.POSITIVE_INFINITY;
   }
 
   private static String constant(TargetColumn slot, String text) {
@@ -175,6 +228,30 @@ public record ChangeLogProbe(ChangeLog log, ChangeLogRange range, List<TargetCol
       case INTEGER -> new BigDecimal(text).toPlainString();
       default -> "CAST(%s AS %s)".formatted(Sql.text(text), SnowflakeTypes.of(slot.type()));
     };
+  }
+
+  /**
+   * A query for how many of the table's rows a MERGE would miss if it kept to the range. Only the
+   * keys that have no live row inside it are looked for outside.
+   */
+  public static String strays(
+      ChangeLog log, TableLayout layout, ApplyWindow window, KeyStatistics.Range within) {
+    ChangeLogRange range = window.changes();
+    MergeSource changes = MergeSource.of(log, layout, range, range.after(), window.keys());
+    return """
+        WITH %1$s,
+        unfound AS (
+          SELECT %2$s FROM changes
+          EXCEPT SELECT %3$s FROM %4$s t JOIN changes s ON %5$s WHERE %6$s AND %7$s)
+        SELECT COUNT(*) FROM %4$s t JOIN unfound s ON %5$s WHERE NOT COALESCE(%6$s, FALSE)"""
+        .formatted(
+            changes.queries(),
+            changes.keys(""),
+            changes.keys("s."),
+            layout.target().sql(),
+            changes.matchesTable("s"),
+            within.condition(),
+            layout.liveRow("t."));
   }
 
   /** A query for one row: the label, and how many of the table's rows have a key of the changes. */

@@ -213,12 +213,7 @@ final class MergeSource {
   /** Joins the table to the query of the given alias. The ranges only let Snowflake prune. */
   String matchesTable(String alias) {
     return matches(alias, Part::stored)
-        + ranges.stream()
-            .map(
-                range ->
-                    " AND t.%s BETWEEN %s AND %s"
-                        .formatted(range.column(), range.least(), range.greatest()))
-            .collect(joining());
+        + ranges.stream().map(range -> " AND " + range.condition()).collect(joining());
   }
 
   /** Joins two queries. */

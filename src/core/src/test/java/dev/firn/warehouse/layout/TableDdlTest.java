@@ -8,6 +8,7 @@ import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.ValueType;
 import dev.firn.change.ValueType.Kind;
+import dev.firn.config.StorageSettings;
 import dev.firn.config.TableMode;
 import dev.firn.config.TableRule;
 import dev.firn.snowflake.sql.QualifiedName;
@@ -34,6 +35,7 @@ class TableDdlTest {
           null,
           null,
           null,
+          StorageSettings.NONE,
           Map.of());
   private static final Column ID = column(1, "id", Kind.INTEGER);
   private static final TableSchema FIRST = schema(1, ID, column(2, "note", Kind.TEXT));
@@ -44,7 +46,7 @@ class TableDdlTest {
 
   @Test
   void aNewTableNamesItsOwnerAndDeclaresItsKeyApart() {
-    assertThat(ddl(evolve(BLANK, FIRST), FIRST).create())
+    assertThat(ddl(evolve(BLANK, FIRST), FIRST).create(false))
         .containsExactly(
             """
         CREATE TABLE "D"."S"."T" ("ID" NUMBER(38,0), "NOTE" VARCHAR, \

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.change.TableId;
+import dev.firn.config.StorageSettings;
 import dev.firn.config.TableMode;
 import dev.firn.config.TableRule;
 import dev.firn.snowflake.sql.QualifiedName;
@@ -34,6 +35,7 @@ class TargetNamesTest {
             null,
             null,
             null,
+            StorageSettings.NONE,
             Map.of());
     return TargetNames.of(new TableId("shop", "public", table), rule, template, "DB");
   }

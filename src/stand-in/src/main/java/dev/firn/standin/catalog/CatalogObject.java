@@ -3,6 +3,7 @@ package dev.firn.standin.catalog;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import dev.firn.standin.sql.DdlStatement;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.sql.SqlError;
@@ -90,6 +91,15 @@ public record CatalogObject(
 
   public String property(String option, String fallback) {
     return properties.getOrDefault(option, fallback);
+  }
+
+  /** Those that its clustering key reads. */
+  public List<CatalogColumn> clusteringColumns() {
+    return property(DdlStatement.CLUSTER_COLUMNS).lines().map(this::column).toList();
+  }
+
+  public int retentionDays() {
+    return Integer.parseInt(property(DdlStatement.RETENTION, "1"));
   }
 
   public boolean flag(String option) {

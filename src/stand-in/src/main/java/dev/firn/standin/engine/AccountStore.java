@@ -53,6 +53,8 @@ public final class AccountStore implements AutoCloseable {
   private final AtomicLong version = new AtomicLong(firstVersion);
   private final Map<Long, Long> versions = new ConcurrentHashMap<>();
 
+  private final MicroPartitions partitions = new MicroPartitions();
+
   private AccountStore(DuckDbConnection root, StageFiles stages) {
     this.root = root;
     this.stages = stages;
@@ -169,6 +171,10 @@ public final class AccountStore implements AutoCloseable {
     return root.duplicate();
   }
 
+  public MicroPartitions partitions() {
+    return partitions;
+  }
+
   public TableLocks locks() {
     return locks;
   }
@@ -203,8 +209,7 @@ public final class AccountStore implements AutoCloseable {
       Catalog next = current.replace(update.removed(), update.added());
       duckDb.execute("BEGIN");
       try {
-        update.tableStatements().forEach(duckDb::execute);
-        update.rowStatements().forEach(duckDb::executeCancelable);
+        update.statements().forEach(duckDb::executeCancelable);
         save(duckDb, update);
       } catch (RuntimeException e) {
         duckDb.execute("ROLLBACK");

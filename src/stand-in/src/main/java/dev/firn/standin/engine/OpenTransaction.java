@@ -79,6 +79,11 @@ public final class OpenTransaction implements VisibleTables {
   }
 
   @Override
+  public long rowBytes() {
+    return store.partitions().rowBytes();
+  }
+
+  @Override
   public long committedRowCount(CatalogObject table) {
     return duckDb.number("SELECT count(*) FROM " + table.storedAs());
   }
@@ -124,6 +129,7 @@ public final class OpenTransaction implements VisibleTables {
   /** Adds all of a statement's changes, or none, and counts them. */
   public Map<Action, Long> add(DmlPlan change) {
     StagedChange staged = stage(change);
+    store.partitions().count(duckDb, staged);
     add(staged);
     return staged.counts();
   }

@@ -11,6 +11,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Reads CREATE, ALTER, DROP and COMMENT. */
 final class DdlParser {
@@ -78,7 +80,7 @@ final class DdlParser {
 
   private DdlStatement create() {
     IfTaken ifTaken = tokens.accept("OR", "REPLACE") ? IfTaken.REPLACE : IfTaken.FAIL;
-    tokens.accept("TRANSIENT");
+    boolean isTransient = tokens.accept(DdlStatement.TRANSIENT);
     ObjectKind kind = kind("CREATE");
     if (tokens.accept("IF", "NOT", "EXISTS")) {
       if (ifTaken == IfTaken.REPLACE) {
@@ -87,10 +89,10 @@ final class DdlParser {
       ifTaken = IfTaken.KEEP;
     }
     tokens.require(kind.depth() < 3 || !tokens.atAny(NEVER_A_TABLE_UNQUOTED));
-    return new DdlStatement.Create(kind, tokens.name(), ifTaken, body(kind));
+    return new DdlStatement.Create(kind, tokens.name(), ifTaken, body(kind, isTransient));
   }
 
-  private Body body(ObjectKind kind) {
+  private Body body(ObjectKind kind, boolean isTransient) {
     if (ObjectParser.reads(kind)) {
       return new ObjectParser(tokens, queries, kind).body();
     }
@@ -116,6 +118,9 @@ final class DdlParser {
     if (clones) {
       properties.put(DdlStatement.CLONE, "");
     }
+    if (isTransient) {
+      properties.put(DdlStatement.TRANSIENT, "TRUE");
+    }
     while (true) {
       if (tokens.accept("COMMENT")) {
         tokens.expect("=");
@@ -125,6 +130,10 @@ final class DdlParser {
       } else if ((kind == ObjectKind.TABLE || kind == ObjectKind.SCHEMA)
           && tokens.accept(DdlStatement.COLLATION, "=")) {
         properties.put(DdlStatement.COLLATION, tokens.string());
+      } else if (kind == ObjectKind.TABLE && tokens.accept("CLUSTER", "BY")) {
+        properties.putAll(clusteringKey());
+      } else if (kind != ObjectKind.VIEW && tokens.accept(DdlStatement.RETENTION, "=")) {
+        properties.put(DdlStatement.RETENTION, String.valueOf(tokens.integer()));
       } else if (!skipOption(kind) && !governance.acceptObjectClause(kind)) {
         break;
       }
@@ -142,14 +151,36 @@ final class DdlParser {
 
   /** Options that change nothing which a client of the stand-in can see. */
   private boolean skipOption(ObjectKind kind) {
-    if (kind == ObjectKind.TABLE && tokens.accept("CLUSTER", "BY")) {
-      queries.expressions().expressions();
-      return true;
-    } else if (kind != ObjectKind.VIEW && tokens.accept("DATA_RETENTION_TIME_IN_DAYS", "=")) {
-      tokens.integer();
-      return true;
-    }
+
     return kind == ObjectKind.TABLE && tokens.accept("CHANGE_TRACKING", "=", "TRUE");
+  }
+
+  private Map<String, String> clusteringKey() {
+    SqlToken first = tokens.peek();
+    String columns =
+        queries.expressions().expressions().stream()
+            .flatMap(DdlParser::columnsIn)
+            .collect(Collectors.joining("\n"));
+    return Map.of(
+        DdlStatement.CLUSTER_BY,
+        tokens.textFrom(first),
+        DdlStatement.CLUSTER_COLUMNS,
+        columns,
+        DdlStatement.RECLUSTERS,
+        "TRUE");
+  }
+
+  private static Stream<String> columnsIn(SqlExpression expression) {
+    if (expression instanceof SqlExpression.Column column) {
+      return Stream.of(column.name().last());
+    } else if (expression instanceof SqlExpression.Cast cast) {
+      return columnsIn(cast.operand());
+    } else if (expression instanceof SqlExpression.Call call) {
+      return call.arguments().stream().flatMap(DdlParser::columnsIn);
+    } else if (expression instanceof SqlExpression.Operator operator) {
+      return operator.operands().stream().flatMap(DdlParser::columnsIn);
+    }
+    return Stream.of();
   }
 
   private List<ColumnSpec> policySignature(ObjectKind kind) {
@@ -276,6 +307,16 @@ final class DdlParser {
   private List<Alteration> tableAlterations() {
     if (tokens.accept("SWAP", "WITH")) {
       return List.of(new DdlStatement.Swap(tokens.name()));
+    } else if (tokens.accept("CLUSTER", "BY")) {
+      return set(clusteringKey());
+    } else if (tokens.accept("DROP", "CLUSTERING", "KEY")) {
+      return unset(DdlStatement.CLUSTER_BY, DdlStatement.CLUSTER_COLUMNS, DdlStatement.RECLUSTERS);
+    } else if (tokens.accept("RESUME", "RECLUSTER")) {
+      return set(Map.of(DdlStatement.RECLUSTERS, "TRUE"));
+    } else if (tokens.accept("SET", DdlStatement.RETENTION, "=")) {
+      return set(Map.of(DdlStatement.RETENTION, String.valueOf(tokens.integer())));
+    } else if (tokens.accept("UNSET", DdlStatement.RETENTION)) {
+      return unset(DdlStatement.RETENTION);
     } else if (tokens.accept("RENAME", "COLUMN")) {
       String column = tokens.identifier();
       tokens.expect("TO");
@@ -300,6 +341,14 @@ final class DdlParser {
           : tokens.list(this::alterColumn);
     }
     throw tokens.unsupportedAfter("ALTER TABLE ...");
+  }
+
+  private static List<Alteration> set(Map<String, String> properties) {
+    return List.of(new DdlStatement.SetProperties(properties, List.of()));
+  }
+
+  private static List<Alteration> unset(String... properties) {
+    return List.of(new DdlStatement.SetProperties(Map.of(), List.of(properties)));
   }
 
   private Alteration addColumn() {

@@ -11,6 +11,17 @@ public sealed interface DdlStatement extends SqlStatement {
   /** Among the properties of a table that is made as a clone. */
   String CLONE = "CLONE";
 
+  String TRANSIENT = "TRANSIENT";
+  String RETENTION = "DATA_RETENTION_TIME_IN_DAYS";
+
+  /** A table's clustering key as it was written, in its brackets. */
+  String CLUSTER_BY = "CLUSTER BY";
+
+  /** The columns that the clustering key reads, one a line. */
+  String CLUSTER_COLUMNS = "CLUSTER COLUMNS";
+
+  String RECLUSTERS = "RECLUSTERS";
+
   ObjectKind kind();
 
   ObjectName name();

@@ -14,6 +14,9 @@ public interface VisibleTables {
 
   long committedRowCount(CatalogObject table);
 
+  /** How much storage each row is taken to fill. */
+  long rowBytes();
+
   /** The committed offset token of each streaming channel of the table, by the channel's name. */
   Map<String, Optional<String>> offsetTokens(CatalogObject table);
 

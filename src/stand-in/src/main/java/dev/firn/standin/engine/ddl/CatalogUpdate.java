@@ -34,8 +34,8 @@ public record CatalogUpdate(
     return removed.isEmpty() && added.isEmpty();
   }
 
-  /** The DDL that brings DuckDB's tables in line. Names and limits live in the catalog alone. */
-  public List<String> tableStatements() {
+  /** What brings DuckDB's tables in line. Names and limits live in the catalog alone. */
+  public List<String> statements() {
     Map<Long, CatalogObject> gone = new HashMap<>();
     tables(removed).forEach(table -> gone.put(table.id(), table));
     List<String> statements = new ArrayList<>();
@@ -59,6 +59,8 @@ public record CatalogUpdate(
       onlyIn(table, before)
           .forEach(column -> statements.add(alter + " ADD COLUMN " + declared(column)));
     }
+    // A table may be filled from the one that it replaces.
+    statements.addAll(rowStatements);
     gone.values().forEach(table -> statements.add("DROP TABLE " + table.storedAs()));
     return statements;
   }

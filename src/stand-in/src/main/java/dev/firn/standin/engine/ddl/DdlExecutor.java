@@ -224,8 +224,8 @@ public final class DdlExecutor {
             .withColumns(original.columns())
             .withPrimaryKey(original.primaryKey())
             .withComment(original.comment())
-            .withProperties(original.properties())
             .withGovernance(original.governance());
+    entry = StorageRules.cloned(entry, original, body);
     List<CatalogObject> replaced = removed.isEmpty() ? List.of(original) : removed;
     entry =
         entry.withAccess(

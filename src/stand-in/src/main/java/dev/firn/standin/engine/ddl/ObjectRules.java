@@ -110,6 +110,7 @@ final class ObjectRules {
   }
 
   private void checked(CatalogObject entry) {
+    StorageRules.checked(entry);
     UserProperties.KEYS.forEach(option -> UserProperties.key(entry, option));
     UserProperties.ADDRESS_LISTS.forEach(option -> UserProperties.lists(entry, option, "0.0.0.0"));
     if (!entry.property("NETWORK_POLICY").isEmpty()) {

@@ -123,6 +123,7 @@ final class TableAlteration {
 
   private void drop(CatalogColumn column) {
     PolicyRules.droppingColumn(table, column);
+    StorageRules.requireOutsideKey(table, column, "drop");
     if (table.columns().size() == 1) {
       throw SqlError.invalid("Cannot drop the only column of table '" + table.name() + "'.");
     } else if (table.primaryKey().contains(column.id())) {
@@ -135,6 +136,7 @@ final class TableAlteration {
 
   private CatalogColumn changed(CatalogColumn column, DdlStatement.ColumnChange change) {
     if (change instanceof DdlStatement.SetName name) {
+      StorageRules.requireOutsideKey(table, column, "rename");
       requireUnused(name.name());
       return column.withName(name.name());
     } else if (change instanceof DdlStatement.SetType type) {

@@ -4,6 +4,7 @@ import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.ParameterValues;
 import dev.firn.standin.catalog.SessionContext;
+import dev.firn.standin.sql.DdlStatement;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.ObjectName;
 import dev.firn.standin.sql.SqlError;
@@ -14,10 +15,12 @@ import dev.firn.standin.translate.Translation;
 import dev.firn.standin.translate.metadata.MetadataRows.Placed;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -90,9 +93,7 @@ public final class ShowAndDescribe {
           owned(objects().parts(CatalogObject::name, "database_name"))
               .of(limited(named(scope(show, 1), ObjectKind.SCHEMA, like)));
       case "TABLES" ->
-          owned(inSchema().text("kind", table -> "TABLE"))
-              .integer("rows", translation.tables()::committedRowCount)
-              .text("is_dynamic", table -> table.kind() == ObjectKind.TABLE ? "N" : "Y")
+          tables()
               .of(
                   paged(
                       show,
@@ -123,6 +124,27 @@ public final class ShowAndDescribe {
       }
       default -> parameters(show.scope(), like);
     };
+  }
+
+  private MetadataRows<CatalogObject> tables() {
+    Map<Long, Long> counts = new HashMap<>();
+    Function<CatalogObject, Long> rows =
+        table ->
+            counts.computeIfAbsent(table.id(), id -> translation.tables().committedRowCount(table));
+    return owned(
+            inSchema()
+                .text("kind", table -> table.flag(DdlStatement.TRANSIENT) ? "TRANSIENT" : "TABLE"))
+        .integer("rows", rows::apply)
+        .integer("bytes", table -> rows.apply(table) * translation.tables().rowBytes())
+        .text(
+            "cluster_by",
+            table ->
+                table.clusteringColumns().isEmpty()
+                    ? ""
+                    : "LINEAR" + table.property(DdlStatement.CLUSTER_BY))
+        .text("retention_time", CatalogObject::retentionDays)
+        .text("automatic_clustering", table -> table.flag(DdlStatement.RECLUSTERS) ? "ON" : "OFF")
+        .text("is_dynamic", table -> table.kind() == ObjectKind.TABLE ? "N" : "Y");
   }
 
   private DuckDbQuery parameters(@Nullable ObjectName warehouse, Predicate<String> like) {

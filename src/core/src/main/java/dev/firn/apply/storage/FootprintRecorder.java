@@ -1,0 +1,107 @@
+package dev.firn.apply.storage;
+
+import dev.firn.apply.round.MergePlan;
+import dev.firn.apply.round.Round;
+import dev.firn.apply.state.ApplySession;
+import dev.firn.apply.state.ApplyStateStore;
+import dev.firn.apply.state.StatementFailures;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.ControlTopic;
+import dev.firn.buffer.control.TableFootprint;
+import dev.firn.change.TableId;
+import dev.firn.snowflake.sql.QualifiedName;
+import dev.firn.warehouse.layout.TableLayout;
+import dev.firn.warehouse.storage.ListedTable;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Posts what the merged tables store and rewrite, for {@code status}. It needs no warehouse. */
+public final class FootprintRecorder {
+  private static final Logger LOG = LoggerFactory.getLogger(FootprintRecorder.class);
+  private static final Duration LISTING_INTERVAL = Duration.ofHours(1);
+
+  private final ApplySession session;
+  private final ApplyStateStore store;
+  private final ControlTopic controlTopic;
+  private final Map<QualifiedName, ListedTable> listed = new HashMap<>();
+  private Instant nextListing = Instant.MIN;
+
+  public FootprintRecorder(ApplySession session, ApplyStateStore store, ControlTopic controlTopic) {
+    this.session = session;
+    this.store = store;
+    this.controlTopic = controlTopic;
+  }
+
+  /** After the round's transactions. */
+  public void record(Round round, Instant now) throws SQLException {
+    if (round.plans().isEmpty()) {
+      return;
+    }
+    Map<TableId, QualifiedName> targets = new HashMap<>();
+    for (TableId id : round.checkpoint().tables().keySet()) {
+      TableLayout layout = store.watermarkOf(id).layout();
+      if (layout != null) {
+        targets.put(id, layout.target());
+      }
+    }
+    if (now.isAfter(nextListing)
+        || !round.plans().values().stream().allMatch(MergePlan::keepsLayout)) {
+      list(targets.values());
+      nextListing = now.plus(LISTING_INTERVAL);
+    }
+    Map<String, TableFootprint> posted = controlTopic.read(ControlEntry.FOOTPRINTS);
+    Map<String, TableFootprint> changed = new HashMap<>();
+    targets.forEach(
+        (id, target) -> {
+          ListedTable table = listed.get(target);
+          if (table != null) {
+            TableFootprint before = posted.get(id.key());
+            TableFootprint after =
+                add(
+                    TableFootprint.of(target, table, before, now),
+                    round.plans().get(id),
+                    table,
+                    now);
+            if (!after.equals(before)) {
+              changed.put(id.key(), after);
+            }
+          }
+        });
+    controlTopic.post(ControlEntry.FOOTPRINTS, changed);
+  }
+
+  private static TableFootprint add(
+      TableFootprint footprint, @Nullable MergePlan plan, ListedTable table, Instant now) {
+    long rewritten =
+        plan == null
+            ? 0
+            : plan.window().keys().spread().rewrittenBytes(table.rows(), table.bytes());
+    return rewritten == 0 ? footprint : footprint.plus(rewritten, now);
+  }
+
+  private void list(Collection<QualifiedName> targets) throws SQLException {
+    Map<String, QualifiedName> bySchema = new HashMap<>();
+    targets.forEach(target -> bySchema.put(target.schemaSql(), target));
+    listed.clear();
+    for (QualifiedName any : bySchema.values()) {
+      try {
+        session
+            .queryUnlessAbsent("SHOW TABLES IN SCHEMA " + any.schemaSql(), ListedTable::of)
+            .forEach(
+                table ->
+                    listed.put(
+                        new QualifiedName(any.database(), any.schema(), table.name()), table));
+      } catch (SQLException e) {
+        StatementFailures.rethrowUnlessOfStatement(e);
+        LOG.debug("The tables of {} are left out of the bill", any.schemaSql(), e);
+      }
+    }
+  }
+}
