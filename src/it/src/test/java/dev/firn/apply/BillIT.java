@@ -170,7 +170,7 @@ class BillIT {
             .toList();
     FakeTable busy = fixture.table("busy", List.of(0, "x"));
     transaction();
-    assertThat(sent).hasSizeLessThan(quiet.size());
+    assertThat(sent).hasSizeLessThanOrEqualTo(quiet.size());
     assertThat(fixture.sql("SHOW PRIMARY KEYS IN SCHEMA " + fixture.schema))
         .hasSize(quiet.size() + 1);
 

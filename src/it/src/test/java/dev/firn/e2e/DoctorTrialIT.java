@@ -27,12 +27,17 @@ class DoctorTrialIT {
         rig.source.execute("CREATE TABLE " + table + " (id int PRIMARY KEY)");
         rig.rule(table, "mode", mode);
       }
+      rig.rule("replica", "transient", "true");
+      rig.rule("replica", "retention-days", "0");
+      rig.rule("replica", "cluster-by", "id");
+      rig.rule("replica", "prune-by", "id");
 
       Rig.Ended doctor = rig.firn("doctor");
 
       assertThat(doctor.out())
           .contains(
               "Trial of loading, applying and verifying: ok",
+              "credits a day: warehouse",
               "topic.clicks.match matches no topic");
       assertThat(doctor.code()).isZero();
 
