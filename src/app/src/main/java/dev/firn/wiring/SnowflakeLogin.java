@@ -1,5 +1,7 @@
 package dev.firn.wiring;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.firn.config.Settings;
 import dev.firn.config.SnowflakeSettings;
 import dev.firn.config.properties.SettingsException;
@@ -13,9 +15,14 @@ import dev.firn.status.cost.AutoSuspend;
 import dev.firn.status.cost.CreditMeter;
 import dev.firn.status.cost.WarehouseMeter;
 import dev.firn.status.cost.WarehouseRate;
+import dev.firn.status.cost.WarehouseSuspender;
 import dev.firn.warehouse.SnowflakeErrorText;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.function.Supplier;
 import org.apache.camel.util.StringHelper;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -83,6 +90,15 @@ public final class SnowflakeLogin {
   /** The same, logging in with its first statement. */
   public SnowflakeSession session(String purpose) {
     return new SnowflakeSession(() -> connect(purpose));
+  }
+
+  WarehouseSuspender suspender(List<Supplier<Instant>> nextRounds) {
+    return new WarehouseSuspender(
+        meter,
+        () -> account.connect(pipelineName + ":suspend"),
+        requireNonNull(account.warehouse()),
+        nextRounds,
+        InstantSource.system());
   }
 
   /** Why a login failed, with the fix. */

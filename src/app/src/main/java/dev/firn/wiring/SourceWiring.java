@@ -16,12 +16,15 @@ import dev.firn.status.report.CaptureStallDetector;
 import dev.firn.status.report.StageReporter;
 import dev.firn.transform.KnownTable;
 import dev.firn.verify.ScheduledVerification;
+import java.time.Instant;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.camel.Endpoint;
 import org.apache.camel.support.DefaultPollingConsumerPollStrategy;
@@ -63,15 +66,22 @@ final class SourceWiring {
       assembly.closeAfterRoutes(assignment);
       isAssigned = assignment::isAssigned;
     }
+    List<Supplier<Instant>> nextRounds = new ArrayList<>();
     for (SourceSettings source : sources) {
-      new SourceWiring(assembly, source).wire(stages, isAssigned);
+      new SourceWiring(assembly, source).wire(stages, isAssigned, nextRounds);
+    }
+    if (!nextRounds.isEmpty() && pipeline.settings().snowflake().suspends()) {
+      assembly.bind("suspender", pipeline.snowflake().suspender(nextRounds));
+      assembly.addRoute("suspend", "suspend", Map.of());
     }
   }
 
   /** Camel stops routes in the opposite order: capture first, and the report last. */
-  private void wire(Set<PipelineStage> stages, Predicate<String> isAssigned) {
+  private void wire(
+      Set<PipelineStage> stages, Predicate<String> isAssigned, List<Supplier<Instant>> nextRounds) {
     if (stages.contains(PipelineStage.APPLY)) {
-      apply(() -> isAssigned.test(name));
+      ApplyStage apply = apply(() -> isAssigned.test(name));
+      nextRounds.add(() -> isAssigned.test(name) ? apply.nextRound() : Instant.MAX);
     }
     if (stages.contains(PipelineStage.LOAD)) {
       load();
@@ -89,7 +99,7 @@ final class SourceWiring {
     new SourceWiring(assembly, source).bindCapture();
   }
 
-  private void apply(BooleanSupplier isAssignedHere) {
+  private ApplyStage apply(BooleanSupplier isAssignedHere) {
     assembly.bind(
         "turn-" + name,
         new DefaultPollingConsumerPollStrategy() {
@@ -124,6 +134,7 @@ final class SourceWiring {
           new ScheduledVerification(() -> pipeline.verifier(source), source.verifyInterval()));
       assembly.addSourceRoute("verify", name);
     }
+    return apply;
   }
 
   private void load() {

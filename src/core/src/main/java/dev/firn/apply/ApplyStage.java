@@ -9,6 +9,7 @@ import dev.firn.buffer.state.CaptureState;
 import dev.firn.config.Settings;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.snowflake.sql.SnowflakeSession;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
@@ -76,6 +77,11 @@ public final class ApplyStage implements AutoCloseable {
   /** Is told if the settings do not go with the tables that are there. */
   public void onRefusal(Consumer<SettingsException> listener) {
     var unused = steps.refusal().thenAccept(listener);
+  }
+
+  /** When a round is due by the clock; in the past until it has ended. For any thread. */
+  public Instant nextRound() {
+    return steps.nextRound();
   }
 
   /** How many changes this process has applied. */

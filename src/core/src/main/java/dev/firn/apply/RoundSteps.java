@@ -59,6 +59,7 @@ import dev.firn.warehouse.kind.ApplyTask;
 import dev.firn.warehouse.kind.TargetKind;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.EnumMap;
 import java.util.List;
@@ -98,6 +99,7 @@ public final class RoundSteps {
   private final AppliedStateCache appliedState;
   private final ApplyRetryState retry;
   private final ApplyPreflight preflight;
+  private final IntervalTimer timer;
   private final RoundScheduler scheduler;
   private final Function<Round, WaitingRound> newWait;
   private final TakeoverLoader takeovers;
@@ -113,6 +115,7 @@ public final class RoundSteps {
   private final ChangeLogPurger purger;
   private final LongAdder applied = new LongAdder();
   private @Nullable WaitingRound waiting;
+  private volatile Instant nextRound = Instant.MAX;
 
   /** The phase that the next step must be given; null between polls. */
   private @Nullable RoundPhase due;
@@ -144,7 +147,7 @@ public final class RoundSteps {
             controlTopic, session, resolver, appliedState, new LostStateCheck(settings, source));
     Duration fileInterval =
         resolver.loaderDelay().isZero() ? Duration.ZERO : settings.loader().fileInterval();
-    IntervalTimer timer = new IntervalTimer(settings.apply().intervals(), fileInterval);
+    timer = new IntervalTimer(settings.apply().intervals(), fileInterval);
     takeovers =
         new TakeoverLoader(
             new RenameHistory(capture, controlTopic, resolver),
@@ -203,6 +206,7 @@ public final class RoundSteps {
     Round round =
         newest != null && preflight.passes(newest) ? scheduler.next(clock.instant()) : null;
     if (round != null) {
+      nextRound = Instant.MIN;
       retry.roundBegan();
       sessions.disconnectIdle();
       waiting = newWait.apply(round);
@@ -295,6 +299,7 @@ public final class RoundSteps {
     recovery.forgetApplied(round);
     appliedState.publish(round, clock.instant());
     scheduler.finished(round, clock.instant());
+    nextRound = timer.next();
     retry.clear();
     ProgressPosted posted = pass(exchange, new ProgressPosted(round));
     due = null;
@@ -317,6 +322,10 @@ public final class RoundSteps {
         .filter(Objects::nonNull)
         .findFirst()
         .orElse(null);
+  }
+
+  Instant nextRound() {
+    return nextRound;
   }
 
   long applied() {

@@ -19,6 +19,7 @@ public record ApplySettings(
     Duration interval,
     Map<String, Duration> bySource,
     Set<Duration> intervals,
+    boolean async,
     Duration logRetention,
     ApplyMethod method) {
 
@@ -32,8 +33,14 @@ public record ApplySettings(
         interval,
         bySource,
         Set.copyOf(intervals),
+        values.is(SettingKey.APPLY_ASYNC, "true"),
         values.get(SettingKey.APPLY_LOG_RETENTION).duration(),
         ApplyMethod.read(values));
+  }
+
+  /** What Firn proves on its own sessions says nothing about a task's. */
+  public boolean mayUseAsync() {
+    return async && method == ApplyMethod.MERGE;
   }
 
   public Duration intervalOf(String source) {

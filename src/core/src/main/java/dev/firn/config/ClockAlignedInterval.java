@@ -14,6 +14,11 @@ public record ClockAlignedInterval(Duration interval) {
     return number(last) != number(now);
   }
 
+  /** When the interval ends that this moment is in. */
+  public Instant endAfter(Instant time) {
+    return Instant.ofEpochMilli((number(time) + 1) * Math.max(1, interval.toMillis()));
+  }
+
   private long number(Instant time) {
     return Math.floorDiv(time.toEpochMilli(), Math.max(1, interval.toMillis()));
   }

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  * How to log in to Snowflake.
  *
  * @param privateKey a PEM file's path, or the key itself
+ * @param suspends whether the warehouse is Firn's alone, to suspend when idle
  */
 public record SnowflakeSettings(
     String url,
@@ -16,6 +17,7 @@ public record SnowflakeSettings(
     @Nullable String passphrase,
     @Nullable String role,
     String warehouse,
+    boolean suspends,
     String database,
     @Nullable String proxy) {
 
@@ -34,6 +36,7 @@ public record SnowflakeSettings(
         values
             .require(SettingKey.SNOWFLAKE_WAREHOUSE, "the warehouse that runs Firn's statements")
             .text(),
+        values.is(SettingKey.SNOWFLAKE_SUSPEND, "true"),
         values.require(SettingKey.SNOWFLAKE_DATABASE, "the database that gets the tables").text(),
         values.text(SettingKey.SNOWFLAKE_PROXY));
   }

@@ -13,6 +13,7 @@ import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.source.CheckupFinding;
 import dev.firn.status.cost.AutoSuspend;
+import dev.firn.status.cost.DedicatedWarehouse;
 import dev.firn.warehouse.ApplyStateTable;
 import dev.firn.warehouse.StatementTimeout;
 import dev.firn.warehouse.changelog.ChangeLog;
@@ -29,6 +30,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -152,6 +154,7 @@ public final class SnowflakeCheckup {
       grants.check(settings, account.database(), tables).ifPresent(findings::add);
       grants.checkChunkStage(settings, account.database(), tables).ifPresent(findings::add);
       if (inUse.warehouse()) {
+        checkSuspending(new DedicatedWarehouse(session, warehouse), grants);
         checkPolicies(session, tables);
       }
     } else {
@@ -160,6 +163,19 @@ public final class SnowflakeCheckup {
               unusable("database", account.database()),
               SnowflakeGrantsCheck.grant(
                   List.of("USAGE", "CREATE SCHEMA"), "DATABASE", role, account.database())));
+    }
+  }
+
+  private void checkSuspending(DedicatedWarehouse warehouse, SnowflakeGrantsCheck grants)
+      throws SQLException {
+    if (!snowflake.suspends()) {
+      return;
+    }
+    Set<String> others = warehouse.otherUsers();
+    if (others.isEmpty()) {
+      grants.checkSuspending(warehouse.name()).ifPresent(findings::add);
+    } else {
+      findings.add(CheckupFinding.warning(warehouse.sharedWith(others)));
     }
   }
 

@@ -111,6 +111,16 @@ final class SnowflakeGrantsCheck {
         : Optional.empty();
   }
 
+  /** AUTO_SUSPEND still ends each wake, so its lack is only a warning. */
+  Optional<CheckupFinding> checkSuspending(String warehouse) {
+    return missing(List.of("OPERATE"), "WAREHOUSE", warehouse)
+        .map(
+            grant ->
+                CheckupFinding.warning(
+                    "snowflake.suspend is true, but the role may not suspend the warehouse. Have an administrator run:",
+                    grant));
+  }
+
   /** The privileges that are needed so far in the schema that a name starts with. */
   private static Set<String> neededIn(Map<List<String>, Set<String>> schemas, List<String> name) {
     return schemas.computeIfAbsent(

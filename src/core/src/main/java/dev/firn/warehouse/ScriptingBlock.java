@@ -5,8 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.firn.snowflake.sql.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +29,11 @@ public record ScriptingBlock(int first, List<TransactionStep> statements) {
   /** For the lines around each statement. */
   private static final int BYTES_AROUND = 120;
 
+  /** The same for one that may be a child job. */
+  private static final int BYTES_AROUND_JOB = 350;
+
+  private static final String FAILURE =
+      "PLACE || ' ' || SQLCODE || ' ' || SQLSTATE || ' ' || SQLERRM";
   private static final String DONE = "done";
   private static final String MISCOUNTED = "miscounted";
 
@@ -46,7 +54,10 @@ public record ScriptingBlock(int first, List<TransactionStep> statements) {
     int start = 0;
     long bytes = 0;
     for (int i = 0; i < statements.size(); i++) {
-      int size = bytes(Sql.text(statements.get(i).sql())) + BYTES_AROUND;
+      TransactionStep statement = statements.get(i);
+      int size =
+          bytes(Sql.text(statement.sql()))
+              + (statement.lane() == null ? BYTES_AROUND : BYTES_AROUND_JOB);
       if (i > start && bytes + size > MAX_BYTES - BYTES_OF_FRAME) {
         blocks.add(new ScriptingBlock(start, statements.subList(start, i)));
         start = i;
@@ -88,20 +99,79 @@ public record ScriptingBlock(int first, List<TransactionStep> statements) {
     if (whole) {
       lines.add("BEGIN TRANSACTION;");
     }
-    for (int i = 0; i < statements.size(); i++) {
-      TransactionStep statement = statements.get(i);
-      lines.add("PLACE := %s;".formatted(first + i));
-      lines.add(statement.scripted("%sRETURN '%s %s';".formatted(undo, first + i, MISCOUNTED)));
+    for (List<Integer> wave : waves()) {
+      lines.add(wave.size() == 1 ? alone(wave.get(0), undo) : sideBySide(wave, undo));
     }
     if (whole) {
       lines.addAll(List.of("PLACE := -1;", "COMMIT;"));
     }
     lines.add("RETURN '%s';".formatted(DONE));
-    lines.add(
-        "EXCEPTION WHEN OTHER THEN %sRETURN PLACE || ' ' || SQLCODE || ' ' || SQLSTATE || ' ' || SQLERRM;"
-            .formatted(undo));
+    lines.add("EXCEPTION WHEN OTHER THEN %sRETURN %s;".formatted(undo, FAILURE));
     lines.add("END");
     return immediate(String.join("\n", lines));
+  }
+
+  /**
+   * The places of the statements that may run at once. Those of a lane keep their order, and none
+   * passes a statement that has no lane.
+   */
+  private List<List<Integer>> waves() {
+    List<List<Integer>> waves = new ArrayList<>();
+    Map<String, Integer> lastOfLane = new HashMap<>();
+    int barrier = -1;
+    for (int place = first; place < first + statements.size(); place++) {
+      String lane = at(place).lane();
+      int wave;
+      if (lane == null) {
+        wave = waves.size();
+        barrier = wave;
+      } else {
+        wave = Math.max(barrier, lastOfLane.getOrDefault(lane, -1)) + 1;
+        lastOfLane.put(lane, wave);
+      }
+      if (wave == waves.size()) {
+        waves.add(new ArrayList<>());
+      }
+      waves.get(wave).add(place);
+    }
+    return waves;
+  }
+
+  private TransactionStep at(int place) {
+    return statements.get(place - first);
+  }
+
+  private String alone(int place, String undo) {
+    return "PLACE := %s;\n%s"
+        .formatted(
+            place, at(place).scripted("%sRETURN '%s %s';".formatted(undo, place, MISCOUNTED)));
+  }
+
+  /** Awaits every job even if one fails, since a job that outlasts the ROLLBACK would commit. */
+  private String sideBySide(List<Integer> wave, String undo) {
+    StringJoiner jobs = new StringJoiner(" ");
+    StringJoiner starts = new StringJoiner("\n");
+    StringJoiner waits = new StringJoiner("\n");
+    StringJoiner lastWaits = new StringJoiner("\n");
+    for (int place : wave) {
+      jobs.add("JOB%s RESULTSET;".formatted(place));
+      starts.add("PLACE := %1$s; JOB%1$s := ASYNC (\n%2$s\n);".formatted(place, at(place).sql()));
+      waits.add(
+          "PLACE := %1$s; AWAIT JOB%1$s;".formatted(place)
+              + at(place).rowCountCheck("ANSWER := '%s %s';".formatted(place, MISCOUNTED)));
+      lastWaits.add("BEGIN AWAIT JOB%s; EXCEPTION WHEN OTHER THEN NULL; END;".formatted(place));
+    }
+    return """
+        DECLARE ANSWER VARCHAR; %s BEGIN
+        BEGIN
+        %s
+        %s
+        EXCEPTION WHEN OTHER THEN ANSWER := %s;
+        %s
+        END;
+        IF (ANSWER IS NOT NULL) THEN %sRETURN ANSWER; END IF;
+        END;"""
+        .formatted(jobs, starts, waits, FAILURE, lastWaits, undo);
   }
 
   public static Optional<Stop> stop(@Nullable String answer) {

@@ -11,17 +11,22 @@ import org.jspecify.annotations.Nullable;
  *
  * @param rows how many rows it must change, or else the transaction is rolled back; null for any
  * @param repeated if any, the statements that it consists of; see {@link #repeating}
+ * @param lane if any, names the statements whose order it must keep; see {@link #inLane}
  */
 public record TransactionStep(
-    String sql, @Nullable Long rows, boolean isCondition, List<String> repeated) {
+    String sql,
+    @Nullable Long rows,
+    boolean isCondition,
+    List<String> repeated,
+    @Nullable String lane) {
   private static final int MAX_PASSES = 50;
 
   public TransactionStep(String sql, @Nullable Long rows) {
-    this(sql, rows, false, List.of());
+    this(sql, rows, false, List.of(), null);
   }
 
   public static TransactionStep requiring(String condition) {
-    return new TransactionStep("COALESCE(" + condition + ", FALSE)", null, true, List.of());
+    return new TransactionStep("COALESCE(" + condition + ", FALSE)", null, true, List.of(), null);
   }
 
   /** Statements that run in turn until none changes a row. If that takes too long, it stops. */
@@ -33,7 +38,17 @@ public record TransactionStep(
     String loop =
         "REPEAT\nCHANGED := 0;\n%sPASSES := PASSES + 1;\nUNTIL (CHANGED = 0 OR PASSES = %s) END REPEAT"
             .formatted(pass, MAX_PASSES);
-    return new TransactionStep(loop, null, false, statements);
+    return new TransactionStep(loop, null, false, statements, null);
+  }
+
+  /**
+   * Lets a {@link ScriptingBlock} run it at the same time as its neighbours of other lanes, whose
+   * rows it must not touch.
+   */
+  public TransactionStep inLane(String name) {
+    return isCondition || !repeated.isEmpty()
+        ? this
+        : new TransactionStep(sql, rows, false, repeated, name);
   }
 
   /** Sends it outside any block, and returns whether the transaction may go on. */
@@ -66,8 +81,13 @@ public record TransactionStep(
       return "DECLARE PASSES NUMBER DEFAULT 0; CHANGED NUMBER; BEGIN %s;\nIF (CHANGED > 0) THEN %s END IF; END;"
           .formatted(sql, otherwise);
     }
+    return sql + ";" + rowCountCheck(otherwise);
+  }
+
+  /** What follows the statement, or the AWAIT for it. */
+  String rowCountCheck(String otherwise) {
     return rows == null
-        ? sql + ";"
-        : "%s;\nIF (SQLROWCOUNT <> %s) THEN %s END IF;".formatted(sql, rows, otherwise);
+        ? ""
+        : "\nIF (SQLROWCOUNT <> %s) THEN %s END IF;".formatted(rows, otherwise);
   }
 }

@@ -12,6 +12,8 @@ import dev.firn.change.Checkpoint;
 import dev.firn.config.Settings;
 import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.snowflake.sql.Sql;
+import dev.firn.status.cost.WarehouseMeter;
+import dev.firn.status.cost.WarehouseSuspender;
 import dev.firn.testing.Accounts;
 import dev.firn.warehouse.changelog.ChangeLog;
 import java.sql.Connection;
@@ -20,12 +22,14 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.UUID;
 
 /**
@@ -47,6 +51,11 @@ public final class ApplyFixture implements AutoCloseable {
   public final FakeLoader loader = new FakeLoader(this);
   public final SnowflakeAccount account;
   public ApplyProcess process;
+
+  /** The time as statements take it. By default they take none. */
+  InstantSource statementClock = this::now;
+
+  final WarehouseMeter meter = new WarehouseMeter(() -> statementClock.instant(), Optional.empty());
 
   private final Map<String, String> settings = new HashMap<>(TestAccount.settings());
   private final Connection reader;
@@ -83,6 +92,22 @@ public final class ApplyFixture implements AutoCloseable {
   public void restart(String... lines) {
     process.close();
     process = new ApplyProcess(this, settings(lines));
+  }
+
+  /** Returns one poll of {@code routes/suspend.yaml}. */
+  Runnable suspending(String warehouse) {
+    WarehouseSuspender suspender =
+        new WarehouseSuspender(
+            meter,
+            () -> account.connect("suspend-test"),
+            warehouse,
+            List.of(() -> process.stage.nextRound()),
+            () -> statementClock.instant());
+    return () -> {
+      if (suspender.isUnneeded()) {
+        suspender.suspend();
+      }
+    };
   }
 
   public Instant now() {

@@ -54,7 +54,7 @@ public final class ApplyProcess implements AutoCloseable {
             settings,
             FakeCapture.SOURCE,
             fixture.account.database(),
-            () -> watched(fixture.account.connect("apply-test")),
+            () -> watched(fixture.meter.watch(fixture.account.connect("apply-test"))),
             fixture.capture,
             fixture.controlTopic,
             () -> List.copyOf(fixture.deadLetters),

@@ -7,6 +7,8 @@ import dev.firn.change.Checkpoint;
 import dev.firn.warehouse.changelog.ChangeLog;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -68,6 +70,16 @@ public final class ApplyReplay implements AutoCloseable {
   /** Is shown each request of the stage before it is sent. */
   public void watch(Consumer<String> watcher) {
     fixture.process.watcher = watcher::accept;
+  }
+
+  public Instant now() {
+    return fixture.now();
+  }
+
+  /** Returns one poll of the route that suspends the warehouse, on a clock that statements move. */
+  public Runnable suspending(InstantSource statementClock) {
+    fixture.statementClock = statementClock;
+    return fixture.suspending(requireNonNull(fixture.account.warehouse()));
   }
 
   /** Lets time pass, after which capture is at the checkpoint and the stage is polled once. */

@@ -12,6 +12,7 @@ import dev.firn.buffer.control.AppliedCheckpoint;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.config.Settings;
 import dev.firn.snowflake.sql.Sql;
+import dev.firn.standin.Meter;
 import dev.firn.warehouse.ScriptingBlock;
 import dev.firn.warehouse.StatementTimeout;
 import dev.firn.warehouse.TransactionStep;
@@ -23,6 +24,7 @@ import java.util.Locale;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
@@ -48,7 +50,9 @@ class BillIT {
     fixture.process.watcher = sent::add;
     fixture.applyAll();
     List<String> writing =
-        sent.stream().filter(sql -> sql.contains("INTO \"" + database() + "\"")).toList();
+        sent.stream()
+            .filter(sql -> sql.contains("INTO \"%s\".\"%s\"".formatted(database(), fixture.schema)))
+            .toList();
     assertThat(writing).hasSize(1);
     return writing.get(0);
   }
@@ -163,6 +167,8 @@ class BillIT {
 
   @Test
   void manyTablesStartInFewRequestsAndThenCostNothingWhileQuiet() {
+    // The proof's requests do not grow with the tables.
+    fixture.restart("apply.async=false");
     List<FakeTable> quiet =
         IntStream.range(0, 24)
             .mapToObj(
@@ -330,6 +336,109 @@ class BillIT {
         .allMatch(length -> length < 100_000);
     assertThat(ScriptingBlock.largest().fits()).isTrue();
     assertThat(ScriptingBlock.largest().sql(true).length()).isGreaterThan(99_000);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void mergesRunSideBySideOnlyWhereChildJobsRollBack(boolean detached) {
+    TestAccount.standIn().faults().detachChildJobs(detached);
+    FakeTable people = fixture.table("people", List.of(1, "Ada"));
+    FakeTable orders = fixture.table("orders", List.of(1, "tea"));
+    fixture.applyAll();
+    people.update(1, "Bo");
+    orders.update(1, "jam");
+
+    assertThat(transaction().contains("ASYNC")).isEqualTo(!detached);
+    assertThat(fixture.sql("SELECT NAME FROM PEOPLE UNION ALL SELECT NAME FROM ORDERS"))
+        .containsExactlyInAnyOrder("Bo", "jam");
+    assertThat(fixture.sql("SELECT DISTINCT SOURCE FROM " + fixture.name + ".APPLY_STATE"))
+        .containsExactly("shop");
+  }
+
+  @Test
+  void aRefusedBlockOfChildJobsIsSentInTurn() {
+    fixture.table("people", List.of(1, "Ada"));
+    fixture.table("orders", List.of(1, "tea"));
+    fixture.process.watcher =
+        sql -> {
+          if (sql.contains("ASYNC") && sql.contains(into("INSERT", "PEOPLE"))) {
+            sent.add(sql);
+            throw new SQLException("SQL compilation error", "42000", 1003);
+          }
+        };
+    fixture.applyAll();
+    assertThat(sent).hasSize(1);
+  }
+
+  @Test
+  void childJobsKeepTheOrderOfTheirLaneAndNoneOutlastsAFailure() throws SQLException {
+    fixture.sql("CREATE TABLE T (N NUMBER NOT NULL)");
+    String table = fixture.schema + ".T";
+    String insert = "INSERT INTO " + table + " VALUES (%s)";
+    TransactionStep good = new TransactionStep(insert.formatted(1), 1L).inLane("good");
+    try (ApplySessionPool sessions =
+        new ApplySessionPool(() -> fixture.account.connect("apply-test"), fixture::now)) {
+      ApplySession session = sessions.primary();
+      for (TransactionStep bad :
+          List.of(
+              new TransactionStep(insert.formatted("NULL"), null),
+              new TransactionStep(insert.formatted(2), 5L))) {
+        assertThat(session.transact(List.of(good.inLane("first"), bad.inLane("bad"), good)))
+            .map(ScriptingBlock.Stop::statement)
+            .contains(1);
+      }
+      assertThat(fixture.sql("SELECT N FROM T")).isEmpty();
+
+      TransactionStep then = new TransactionStep("UPDATE " + table + " SET N = N + 1", null);
+      List<TransactionStep> steps = List.of(good, then.inLane("good"), good.inLane("other"));
+      assertThat(session.transact(steps)).isEmpty();
+    }
+    assertThat(fixture.sql("SELECT N FROM T")).containsExactly("2", "2");
+  }
+
+  @Test
+  void theWarehouseIsSuspendedUnlessARoundOrAnyoneElseNeedsIt() {
+    Meter meter = TestAccount.standIn().meter();
+    // The stand-in's warehouses share their state, and other tests grant the usual one.
+    String warehouse = fixture.name.toUpperCase(Locale.ROOT);
+    fixture.sql("CREATE WAREHOUSE " + warehouse);
+    fixture.restart("apply.interval=1m");
+    FakeTable people = fixture.table("people", List.of(1, "Ada"));
+    Runnable poll = fixture.suspending(warehouse);
+    Supplier<Boolean> isSuspended =
+        () -> {
+          poll.run();
+          return !meter.isStarted();
+        };
+    Runnable round =
+        () -> {
+          people.update(1, fixture.now().toString());
+          passAndTick(MINUTE);
+        };
+    try {
+      fixture.applyAll();
+      fixture.pass(Duration.ofSeconds(55));
+      assertThat(isSuspended.get()).as("with a round due").isFalse();
+      passAndTick(Duration.ofSeconds(4));
+      assertThat(isSuspended.get()).as("after that round had no work").isTrue();
+
+      round.run();
+      meter.warehouseStarted();
+      passAndTick(MINUTE);
+      poll.run();
+      meter.warehouseFinished();
+      assertThat(isSuspended.get()).as("after another's statement").isFalse();
+
+      fixture.restart("apply.interval=1h");
+      people.update(1, "Bo");
+      fixture.applyAll();
+      assertThat(isSuspended.get()).as("in the minute that is paid").isFalse();
+      fixture.sql("GRANT USAGE ON WAREHOUSE " + warehouse + " TO ROLE SYSADMIN");
+      fixture.pass(MINUTE);
+      assertThat(isSuspended.get()).as("while another role may use it").isFalse();
+    } finally {
+      fixture.sql("DROP WAREHOUSE " + warehouse);
+    }
   }
 
   @Test

@@ -1,10 +1,13 @@
 package dev.firn.bench;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.firn.apply.ApplyReplay;
 import dev.firn.standin.Meter;
 import dev.firn.standin.SharedStandIn;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -12,8 +15,7 @@ import java.util.stream.IntStream;
 final class Bill {
   private static final List<Integer> MINUTES = List.of(1, 5, 15, 60);
 
-  /** A warehouse's default MAX_CONCURRENCY_LEVEL. */
-  private static final int TASKS_AT_ONCE = 8;
+  private static final int MANY_TABLES = 100;
 
   /** What a task runs. The range of SEQ stands for the stream that it would read. */
   private static final String MERGE =
@@ -43,38 +45,112 @@ final class Bill {
   void run() throws SQLException {
     Report.paragraph(
         "Hours of warehouse time and statements in a day, by the stand-in's meter. One hour of each kind is played, and counts as often as the day has it. "
-            + "A statement takes %d s. The tasks all start on the same second, %d at a time. Each run ends with a comparison of every cell.",
-        BillClock.STATEMENT.toSeconds(), TASKS_AT_ONCE);
+            + "A statement takes %d s. The tasks all start on the same second; they and ASYNC child jobs run %d at a time. Each run ends with a comparison of every cell.",
+        BillClock.STATEMENT.toSeconds(), BillClock.AT_ONCE);
     Report.table(
         "Interval",
         "Firn",
+        "Firn without suspending",
         "A task for each table",
         "The same, with WHEN",
-        "Firn ÷ tasks",
         "Firn ÷ tasks with WHEN");
+    double worst = 0;
     for (int minutes : MINUTES) {
-      try (ApplyReplay replay =
-          new ApplyReplay(BillDay.TABLES, List.of("apply.interval=" + minutes + "m"))) {
+      Cost unsuspended;
+      try (ApplyReplay replay = replay(BillDay.TABLES, "apply.interval=" + minutes + "m")) {
+        unsuspended = firn(replay, new BillDay(replay), minutes, false);
+      }
+      try (ApplyReplay replay = replay(BillDay.TABLES, "apply.interval=" + minutes + "m")) {
         BillDay day = new BillDay(replay);
-        Cost firn =
-            play(
-                minutes,
-                (clock, from, to) -> {
-                  replay.watch(clock::note);
-                  replay.play(Duration.ofMinutes(minutes), to);
-                });
-        day.verify(replay, "T");
+        Cost firn = firn(replay, day, minutes, true);
         Cost plain = tasks(replay, day, minutes, false);
         Cost guarded = tasks(replay, day, minutes, true);
+        worst = Math.max(worst, firn.hours / guarded.hours);
         Report.row(
             minutes + "m",
             firn.text(),
+            unsuspended.text(),
             plain.text(),
             guarded.text(),
-            Report.text("%.2f×", firn.hours / plain.hours),
-            Report.text("%.2f×", firn.hours / guarded.hours));
+            Report.text("%.3f×", firn.hours / guarded.hours));
       }
     }
+
+    long tasks = tasksOfOneRound();
+    Report.table("One round of " + MANY_TABLES + " changed tables", "Seconds billed", "÷ tasks");
+    Report.row("A task for each", String.valueOf(tasks), "");
+    double async = oneRound("Firn", true, true, tasks);
+    oneRound("Firn without suspending", true, false, tasks);
+    oneRound("Firn where child jobs are outside the transaction", false, true, tasks);
+
+    Report.table("Target", "Bound", "Ratio", "Met");
+    target("At the same interval, against tasks with WHEN; the worst", 1, worst);
+    target("One round of " + MANY_TABLES + " changed tables, with ASYNC", 1, async);
+  }
+
+  private static void target(String what, double most, double ratio) {
+    Report.row(
+        what,
+        RatioTarget.atMost(most).text(),
+        Report.text("%.3f×", ratio),
+        ratio <= most ? "yes" : "no");
+  }
+
+  private static ApplyReplay replay(int tables, String... settings) {
+    return new ApplyReplay(tables, List.of(settings));
+  }
+
+  private Cost firn(ApplyReplay replay, BillDay day, int minutes, boolean suspends) {
+    Cost cost =
+        play(new BillClock(meter, replay.now()), minutes, rounds(replay, minutes, suspends));
+    day.verify(replay, "T");
+    return cost;
+  }
+
+  private static Cycle rounds(ApplyReplay replay, int minutes, boolean suspends) {
+    Duration interval = Duration.ofMinutes(minutes);
+    return (clock, from, to) -> {
+      Runnable suspending = replay.suspending(clock);
+      replay.watch(clock::note);
+      replay.play(interval, to);
+      if (suspends) {
+        clock.idleUntil(interval, suspending);
+      }
+    };
+  }
+
+  /** The second round after a start, since the first also proves ASYNC and looks for policies. */
+  private double oneRound(String who, boolean jobsJoin, boolean suspends, long tasks)
+      throws SQLException {
+    int minutes = 15;
+    try (ApplyReplay replay = replay(MANY_TABLES, "apply.interval=" + minutes + "m")) {
+      SharedStandIn.get().faults().detachChildJobs(!jobsJoin);
+      IntStream.range(0, MANY_TABLES).forEach(table -> replay.insert(table, 1, "old"));
+      replay.commit();
+      IntStream.range(0, MANY_TABLES).forEach(table -> replay.update(table, 1, "new"));
+      replay.commit();
+      replay.land();
+      BillClock clock = new BillClock(meter, replay.now());
+      for (int checkpoint = 1; checkpoint <= 2; checkpoint++) {
+        meter.reset();
+        clock.startCycle(Duration.ofMinutes(minutes));
+        rounds(replay, minutes, suspends).run(clock, checkpoint - 1, checkpoint);
+      }
+      long seconds = meter.billedSeconds();
+      for (int table = 0; table < MANY_TABLES; table++) {
+        assertThat(replay.sql("SELECT ID, NAME FROM T" + table)).containsExactly("1 new");
+      }
+      Report.row(who, String.valueOf(seconds), Report.text("%.2f×", (double) seconds / tasks));
+      return (double) seconds / tasks;
+    }
+  }
+
+  private long tasksOfOneRound() {
+    BillClock clock = new BillClock(meter, Instant.EPOCH);
+    clock.addSideBySide(MANY_TABLES);
+    meter.warehouseStarted();
+    meter.warehouseFinished();
+    return meter.billedSeconds();
   }
 
   /**
@@ -87,6 +163,7 @@ final class Bill {
     }
     Cost cost =
         play(
+            new BillClock(meter, Instant.EPOCH),
             minutes,
             (clock, from, to) -> {
               List<Integer> due =
@@ -96,7 +173,7 @@ final class Bill {
                               !guarded || replay.records(to, table) > replay.records(from, table))
                       .boxed()
                       .toList();
-              clock.add((due.size() + TASKS_AT_ONCE - 1) / TASKS_AT_ONCE);
+              clock.addSideBySide(due.size());
               due.forEach(
                   table ->
                       replay.sql(
@@ -110,8 +187,7 @@ final class Bill {
     return cost;
   }
 
-  private Cost play(int minutes, Cycle cycle) {
-    BillClock clock = new BillClock(meter);
+  private Cost play(BillClock clock, int minutes, Cycle cycle) {
     long seconds = 0;
     long statements = 0;
     int checkpoint = 0;

@@ -14,40 +14,64 @@ import java.util.regex.Pattern;
 final class BillClock implements InstantSource {
   static final Duration STATEMENT = Duration.ofSeconds(2);
 
-  private static final Pattern WRITE = Pattern.compile("(?m)^(MERGE|INSERT|UPDATE|DELETE) ");
+  /** A warehouse's default MAX_CONCURRENCY_LEVEL, for tasks and child jobs alike. */
+  static final int AT_ONCE = 8;
+
+  private static final Pattern WRITE_OR_CHECK =
+      Pattern.compile("(MERGE|INSERT|UPDATE|DELETE) |IF \\(NOT ");
 
   private final Meter meter;
-
   private final AtomicLong inTurn = new AtomicLong();
-  private volatile Instant start = Instant.EPOCH;
+  private volatile Instant start;
+  private volatile Duration idle = Duration.ZERO;
   private volatile long statementsBefore;
 
-  BillClock(Meter meter) {
+  BillClock(Meter meter, Instant start) {
     this.meter = meter;
+    this.start = start;
     meter.follow(this);
   }
 
   void startCycle(Duration afterTheLast) {
     start = start.plus(afterTheLast);
     statementsBefore = meter.warehouseStatements();
-
     inTurn.set(0);
+    idle = Duration.ZERO;
   }
 
-  void add(long statements) {
-    inTurn.addAndGet(statements);
+  void addSideBySide(int statements) {
+    inTurn.addAndGet((statements + AT_ONCE - 1) / AT_ONCE);
   }
 
-  /** Takes one of Firn's requests, whose statements run in turn. */
+  /** Takes one of Firn's requests, whose statements run in turn unless they are child jobs. */
   void note(String sql) {
-    add(sql.startsWith("SELECT") ? 1 : WRITE.matcher(sql).results().count());
+    if (sql.startsWith("SELECT")) {
+      inTurn.incrementAndGet();
+      return;
+    }
+    int jobs = 0;
+    for (String line : sql.lines().toList()) {
+      if (line.endsWith(":= ASYNC (")) {
+        jobs++;
+      } else if (line.contains("AWAIT JOB")) {
+        addSideBySide(jobs);
+        jobs = 0;
+      } else if (jobs == 0 && WRITE_OR_CHECK.matcher(line).lookingAt()) {
+        inTurn.incrementAndGet();
+      }
+    }
+  }
+
+  /** Lets time pass after the cycle's statements, and polls every second. */
+  void idleUntil(Duration intoTheCycle, Runnable poll) {
+    for (; instant().isBefore(start.plus(intoTheCycle)); idle = idle.plusSeconds(1)) {
+      poll.run();
+    }
   }
 
   @Override
   public Instant instant() {
-
-    return meter.warehouseStatements() == statementsBefore
-        ? start
-        : start.plus(STATEMENT.multipliedBy(inTurn.get()));
+    long statements = meter.warehouseStatements() == statementsBefore ? 0 : inTurn.get();
+    return start.plus(STATEMENT.multipliedBy(statements)).plus(idle);
   }
 }

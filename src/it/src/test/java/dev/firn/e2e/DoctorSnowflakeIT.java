@@ -49,7 +49,9 @@ class DoctorSnowflakeIT {
           .set("snowflake.role", "patient")
           .set("snowflake.database", "ward")
           .set("snowflake.warehouse", "ward_wh");
-      rig.set("snowflake.table-name", "{schema}.{table}").set("apply.with", "task");
+      rig.set("snowflake.table-name", "{schema}.{table}")
+          .set("apply.with", "task")
+          .set("snowflake.suspend", "true");
       Supplier<Rig.Ended> doctor = () -> rig.firn("doctor", "--no-trial");
 
       cure(doctor.get(), "FAULT", "fingerprint is SHA256:");
@@ -60,7 +62,7 @@ class DoctorSnowflakeIT {
       Rig.Ended last = doctor.get();
       assertThat(last.code()).isEqualTo(1);
       cure(last, "FAULT", "does not wake by itself", "lacks privileges");
-      cure(last, "WARNING", "billed for 600 idle seconds");
+      cure(last, "WARNING", "billed for 600 idle seconds", "may not suspend");
 
       assertThat(rig.set("snowflake.loader", "copy").firn("doctor").out())
           .contains("Snowflake: ok", "verifying: ok");

@@ -35,6 +35,7 @@ public final class Faults {
   private volatile boolean outage;
   private volatile boolean channelsLimited;
   private volatile boolean roundedFloats;
+  private volatile boolean childJobsDetached;
   private volatile Duration commitDelay = DEFAULT_COMMIT_DELAY;
   private volatile Duration requestDelay = Duration.ZERO;
   private volatile Duration statementDelay = Duration.ZERO;
@@ -140,6 +141,14 @@ public final class Faults {
     roundedFloats = on;
   }
 
+  /**
+   * While on, each ASYNC child job commits by itself, outside its block's transaction. Snowflake
+   * does not document which of the two it does.
+   */
+  public void detachChildJobs(boolean on) {
+    childJobsDetached = on;
+  }
+
   /** Added to every request, as a network's round trip is. */
   public void requestDelay(Duration delay) {
     requestDelay = delay;
@@ -157,6 +166,7 @@ public final class Faults {
     channelsLimited = false;
     failNextFile.accept(false);
     roundedFloats = false;
+    childJobsDetached = false;
     keyPairsForbidden = false;
     tokenLife = Timing.TOKEN_LIFE;
     pipeDelay = DEFAULT_PIPE_DELAY;
@@ -202,6 +212,10 @@ public final class Faults {
 
   public Instant reportsExpiredAt() {
     return reportsExpiredAt;
+  }
+
+  public boolean detachesChildJobs() {
+    return childJobsDetached;
   }
 
   public boolean roundsFloats() {

@@ -1,5 +1,6 @@
 package dev.firn.standin;
 
+import dev.firn.standin.catalog.WarehouseState;
 import dev.firn.standin.engine.StatementListener;
 import dev.firn.standin.translate.StatementTranslator;
 import java.time.Duration;
@@ -13,10 +14,11 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts warehouse use as Snowflake bills it: by the second from a resume until the warehouse has
- * been idle for 60 s, which is also the least that one resume can cost.
+ * Counts warehouse use as Snowflake bills it: by the second from a resume until the warehouse is
+ * suspended or has been idle for 60 s, and at least 60 s for each resume.
  */
-public final class Meter {
+public final class Meter implements WarehouseState {
+  private static final long LEAST_SECONDS = 60;
   private static final Duration AUTO_SUSPEND = StatementTranslator.AUTO_SUSPEND;
   private static final int KEPT_STATEMENTS = 2_000;
   private static final int LONGEST_TEXT = 1_000_000;
@@ -38,7 +40,11 @@ public final class Meter {
   private long secondsOfEarlierResumes;
   private int running;
   private @Nullable Instant resumedAt;
-  private Instant idleSince = Instant.EPOCH;
+
+  /** Unless a statement comes first. */
+  private Instant suspendsAt = Instant.EPOCH;
+
+  private boolean quiescing;
 
   Meter(InstantSource clock) {
     this.clock = clock;
@@ -87,9 +93,29 @@ public final class Meter {
     if (resumedAt == null) {
       return secondsOfEarlierResumes;
     }
-    Instant suspendsAt = (running > 0 ? clock.instant() : idleSince).plus(AUTO_SUSPEND);
-    long millis = Duration.between(resumedAt, suspendsAt).toMillis();
-    return secondsOfEarlierResumes + (millis + 999) / 1000;
+    Instant end = running > 0 ? clock.instant().plus(AUTO_SUSPEND) : suspendsAt;
+    long millis = Duration.between(resumedAt, end).toMillis();
+    return secondsOfEarlierResumes + Math.max(LEAST_SECONDS, (millis + 999) / 1000);
+  }
+
+  @Override
+  public synchronized boolean isStarted() {
+    return resumedAt != null && (running > 0 || clock.instant().isBefore(suspendsAt));
+  }
+
+  @Override
+  public synchronized int runningStatements() {
+    return running;
+  }
+
+  @Override
+  public synchronized boolean suspend() {
+    if (!isStarted()) {
+      return false;
+    }
+    quiescing = running > 0;
+    suspendsAt = clock.instant();
+    return true;
   }
 
   /** The last 2,000 statements of all sessions, oldest first. */
@@ -144,16 +170,17 @@ public final class Meter {
 
   public synchronized void warehouseStarted() {
     Instant now = clock.instant();
-    if (resumedAt == null || (running == 0 && now.isAfter(idleSince.plus(AUTO_SUSPEND)))) {
+    if (!isStarted()) {
       secondsOfEarlierResumes = billedSeconds();
       resumedAt = now;
     }
+    quiescing = false;
     running++;
     warehouseStatements++;
   }
 
   public synchronized void warehouseFinished() {
     running--;
-    idleSince = clock.instant();
+    suspendsAt = clock.instant().plus(quiescing ? Duration.ZERO : AUTO_SUSPEND);
   }
 }

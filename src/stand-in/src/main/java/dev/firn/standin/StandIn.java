@@ -68,12 +68,12 @@ public final class StandIn implements AutoCloseable {
     this.server = server;
     Path results = Files.createDirectories(dir.resolve("results"));
     PathUtils.cleanDirectory(results);
+    meter = new Meter(timing.clock());
     store =
         AccountStore.open(
-            dir.resolve("warehouse.duckdb"), StandInAccount.DATABASE, account.publicKey());
+            dir.resolve("warehouse.duckdb"), StandInAccount.DATABASE, account.publicKey(), meter);
     JwtVerifier jwts = new JwtVerifier(store);
     ScopedTokenIssuer tokens = new ScopedTokenIssuer(jwts, timing);
-    meter = new Meter(timing.clock());
     logins = new LoginHandler(store, jwts, timing, workers);
     channels = new OpenChannels(new StreamedRowWriter(store));
     faults =

@@ -166,6 +166,12 @@ class SessionExpiryIT {
     sql.run("SELECT * FROM t");
     assertThat(standIn.meter().billedSeconds()).isEqualTo(150);
     assertThat(standIn.meter().warehouseStatements()).isEqualTo(3);
+
+    sql.run("ALTER WAREHOUSE firn_wh SUSPEND");
+    assertThatThrownBy(() -> sql.run("ALTER WAREHOUSE firn_wh SUSPEND"))
+        .hasMessageContaining("cannot be suspended");
+    sql.run("SELECT * FROM t");
+    assertThat(standIn.meter().billedSeconds()).as("a minute for each resume").isEqualTo(210);
   }
 
   private static void pass(Duration time) {

@@ -1,5 +1,6 @@
 package dev.firn.cli.doctor;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.firn.change.TableId;
@@ -18,11 +19,14 @@ import dev.firn.status.PipelineStage;
 import dev.firn.status.SourceStatus;
 import dev.firn.status.StageStatus;
 import dev.firn.status.TableStatus;
+import dev.firn.status.cost.DedicatedWarehouse;
 import dev.firn.verify.ApplyWaiter;
 import dev.firn.verify.CaptureRequests;
 import dev.firn.verify.TableFinding;
 import dev.firn.verify.Verifier;
 import dev.firn.verify.VerifyLevel;
+import dev.firn.warehouse.ApplyStateTable;
+import dev.firn.warehouse.AsyncProof;
 import dev.firn.warehouse.ScriptingBlock;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.chunk.StagingTable;
@@ -102,6 +106,8 @@ final class TrialRun {
         storage.makeTransient(real, mergedTable()).ifPresent(findings::add);
         sendLargestBlock().ifPresent(findings::add);
         checkStaging().ifPresent(findings::add);
+        proveAsync().ifPresent(findings::add);
+        suspend().ifPresent(findings::add);
       }
     } finally {
       dropSchema(findings);
@@ -156,15 +162,53 @@ final class TrialRun {
     }
   }
 
+  private Optional<CheckupFinding> proveAsync() {
+    // Only merged tables have watermarks, and so the table that the proof writes to.
+    if (!real.settings().apply().mayUseAsync() || tables.equals(Set.of("log"))) {
+      return Optional.empty();
+    }
+    QualifiedName state =
+        new QualifiedName(real.snowflake().account().database(), schema(), ApplyStateTable.NAME);
+    try (SnowflakeSession session = real.snowflake().session("doctor")) {
+      return new AsyncProof(state)
+          .obstacle(session)
+          .map(
+              why ->
+                  CheckupFinding.warning(
+                      "A round's MERGEs will run in turn, since %s. Split a source of many busy tables into groups, and set apply.async = false."
+                          .formatted(why)));
+    } catch (SQLException e) {
+      return Optional.of(CheckupFinding.fault(real.snowflake().explain(e)));
+    }
+  }
+
+  private Optional<CheckupFinding> suspend() {
+    if (!real.settings().snowflake().suspends()) {
+      return Optional.empty();
+    }
+    try (SnowflakeSession session = real.snowflake().session("doctor")) {
+      DedicatedWarehouse warehouse =
+          new DedicatedWarehouse(session, requireNonNull(real.snowflake().account().warehouse()));
+      if (warehouse.otherUsers().isEmpty()) {
+        warehouse.suspendIfIdle();
+      }
+      return Optional.empty();
+    } catch (SQLException e) {
+      return Optional.of(CheckupFinding.warning(DedicatedWarehouse.failure(e)));
+    }
+  }
+
   private Settings settings(Path dir) {
     Map<String, String> settings = new HashMap<>(real.settings().properties());
     settings.keySet().removeIf(key -> !key.startsWith("snowflake.") && !key.equals("apply.with"));
     settings.replaceAll((key, value) -> value.replace("{{", "\\{{"));
     settings.put("name", name);
+    settings.put(SettingKey.APPLY_ASYNC.pattern(), String.valueOf(real.settings().apply().async()));
     settings.put("data.dir", dir.toString());
     settings.put("snowflake.file-interval", "500ms");
     // Files in the user's own stage would outlast the scratch schema.
     settings.remove("snowflake.stage");
+    settings.remove(SettingKey.SNOWFLAKE_SUSPEND.pattern());
     // Any engine will do, since made-up tables take the place of its server.
     String scheme = SourceEngine.installed().get(0).schemes().get(0);
     settings.put(

@@ -197,8 +197,7 @@ public final class SetupCommand extends PrintingCommand {
         address,
         target,
         snowflakeName(
-            "--warehouse",
-            requireNonNullElse(warehouse, SetupOptions.loginOf(name) + "_WH").strip()),
+            "--warehouse", requireNonNullElse(warehouse, SetupOptions.warehouseOf(name)).strip()),
         general.kafka().embedded() ? null : user,
         topics,
         addresses.stream().map(String::strip).toList());

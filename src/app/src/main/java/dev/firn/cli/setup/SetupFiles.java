@@ -137,6 +137,8 @@ final class SetupFiles {
             : "# The key's passphrase comes from " + PASSPHRASE_VARIABLE + ".");
     lines.add(settingLine("snowflake.role", options.login()));
     lines.add(settingLine("snowflake.warehouse", options.warehouse()));
+    lines.add("# Only for a warehouse that nothing else uses. It needs OPERATE on the warehouse.");
+    lines.add(settingLine("snowflake.suspend", String.valueOf(options.hasOwnWarehouse())));
     lines.add(settingLine("snowflake.database", options.database()));
     lines.add(settingLine("snowflake.loader", general.loader().name()));
     lines.add(settingLine("apply.with", options.applyWith()));
@@ -188,7 +190,7 @@ final class SetupFiles {
         -- generation 2 and query acceleration, where statements take seconds.
         CREATE WAREHOUSE IF NOT EXISTS %2$s WAREHOUSE_SIZE = XSMALL GENERATION = '1' ENABLE_QUERY_ACCELERATION = FALSE
           AUTO_SUSPEND = 60 AUTO_RESUME = TRUE INITIALLY_SUSPENDED = TRUE;
-        GRANT USAGE ON WAREHOUSE %2$s TO ROLE %1$s;
+        GRANT %7$s ON WAREHOUSE %2$s TO ROLE %1$s;
 
         -- The role owns the schemas that it makes. Any other that gets tables needs the same grant as PUBLIC.
         CREATE DATABASE IF NOT EXISTS %3$s;
@@ -209,7 +211,8 @@ final class SetupFiles {
                     + (loader.streams() ? "" : ", CREATE STAGE")
                     + (loader.name().equals("snowpipe") ? ", CREATE PIPE" : ""),
                 key.base64(),
-                key.fingerprint());
+                key.fingerprint(),
+                options.hasOwnWarehouse() ? "USAGE, OPERATE" : "USAGE");
     for (String privilege : kind.accountPrivileges()) {
       script +=
           "\n-- For apply.with = %s.\nGRANT %s ON ACCOUNT TO ROLE %s;\n"

@@ -35,6 +35,15 @@ record SetupOptions(
     return requireNonNull(general.properties().get("apply.with"));
   }
 
+  /** One of another name may be shared with others. */
+  boolean hasOwnWarehouse() {
+    return warehouse.equalsIgnoreCase(warehouseOf(general.name()));
+  }
+
+  static String warehouseOf(String name) {
+    return loginOf(name) + "_WH";
+  }
+
   /** Of Firn's user and role in Snowflake. */
   String login() {
     return loginOf(general.name());

@@ -4,6 +4,7 @@ import dev.firn.config.ClockAlignedInterval;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,6 +45,18 @@ public final class IntervalTimer {
                     .isDue(last.getValue().plus(lead), now.plus(lead)))
         .map(Map.Entry::getKey)
         .collect(Collectors.toSet());
+  }
+
+  /** When the next interval is due, which may be in the past. */
+  public Instant next() {
+    return lastDue.entrySet().stream()
+        .map(
+            last ->
+                new ClockAlignedInterval(last.getKey())
+                    .endAfter(last.getValue().plus(lead))
+                    .minus(lead))
+        .min(Comparator.naturalOrder())
+        .orElse(Instant.MAX);
   }
 
   /** A round that took too long skips an interval, unless it only waited for files. */

@@ -84,6 +84,10 @@ public final class ApplyStateStore {
     this.fullName = new QualifiedName(database, table.schema(), ApplyStateTable.NAME);
   }
 
+  public QualifiedName name() {
+    return fullName;
+  }
+
   public boolean isLoaded() {
     return loaded;
   }

@@ -57,6 +57,10 @@ public final class TargetResolver {
     return kind(table).isMerged();
   }
 
+  public boolean mayUseAsync() {
+    return settings.apply().mayUseAsync();
+  }
+
   public boolean readsTopics() {
     return settings.source(source).readsTopics();
   }

@@ -6,6 +6,7 @@ import dev.firn.apply.round.Round;
 import dev.firn.apply.round.TableAttempts;
 import dev.firn.apply.round.TableHold;
 import dev.firn.apply.state.ApplyGroup;
+import dev.firn.apply.state.ApplySession;
 import dev.firn.apply.state.ApplySessionPool;
 import dev.firn.apply.state.ApplyStateStore;
 import dev.firn.apply.state.ApplyStateStore.StateCommit;
@@ -18,6 +19,7 @@ import dev.firn.apply.state.TargetResolver;
 import dev.firn.buffer.control.AppliedTable;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
+import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.source.CascadeStep;
 import dev.firn.warehouse.ScriptingBlock;
 import dev.firn.warehouse.StatementTimeout;
@@ -34,6 +36,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
@@ -93,6 +96,7 @@ public class MergeWriter implements TargetWriter {
   private final AppliedStateCache appliedState;
   private final ChangeLogPurger purger;
   private final PolicyGuards policies;
+  private final AsyncSupport async;
 
   public MergeWriter(
       ApplySessionPool sessions,
@@ -106,6 +110,7 @@ public class MergeWriter implements TargetWriter {
     this.appliedState = appliedState;
     this.purger = purger;
     this.policies = new PolicyGuards(sessions.primary(), resolver);
+    this.async = new AsyncSupport(sessions.primary(), store.name());
   }
 
   /**
@@ -182,9 +187,7 @@ public class MergeWriter implements TargetWriter {
         transactions,
         transaction -> sessions.indexOf(transaction.group),
         (session, transaction) ->
-            session
-                .transact(transaction.statements())
-                .ifPresent(stop -> stops.put(transaction.group, stop)));
+            transact(session, transaction).ifPresent(stop -> stops.put(transaction.group, stop)));
     List<GroupTransaction> committed = new ArrayList<>();
     for (GroupTransaction transaction : transactions) {
       ScriptingBlock.Stop stop = stops.get(transaction.group);
@@ -196,6 +199,19 @@ public class MergeWriter implements TargetWriter {
       }
     }
     return committed;
+  }
+
+  private Optional<ScriptingBlock.Stop> transact(ApplySession session, GroupTransaction transaction)
+      throws SQLException {
+    try {
+      return session.transact(transaction.statements());
+    } catch (SQLException e) {
+      if (SnowflakeSession.isStatementError(e)
+          && transaction.merges().stream().anyMatch(step -> step.lane() != null)) {
+        async.refused(e);
+      }
+      throw e;
+    }
   }
 
   /** What the plan's statements may rely on about its keys. */
@@ -309,13 +325,42 @@ public class MergeWriter implements TargetWriter {
     }
     work.addAll(preparation);
     work.addAll(run.cascades.statements(inLockOrder));
-    work.addAll(merges);
+    work.addAll(sideBySide(merges, run));
     policies.unchanged(writing).forEach(guard -> work.add(new PlannedStatement(guard, null, true)));
     return new GroupTransaction(
         group,
         inLockOrder.stream().map(plan -> resolver.log(plan.id())).toList(),
         work,
         commit(round, group, run.purges));
+  }
+
+  /**
+   * Gives each table's changes a lane. After a failure they run in turn, so that no table is held
+   * for what only happens side by side.
+   */
+  private List<PlannedStatement> sideBySide(List<PlannedStatement> merges, MergeRun run)
+      throws SQLException {
+    List<PlannedStatement> inLanes = merges.stream().map(this::inLane).toList();
+    long lanes =
+        inLanes.stream()
+            .map(each -> each.statement.lane())
+            .filter(Objects::nonNull)
+            .distinct()
+            .count();
+    return lanes > 1
+            && resolver.mayUseAsync()
+            && run.failedOnce.isEmpty()
+            && async.isProved(run.round.schedule().begun())
+        ? inLanes
+        : merges;
+  }
+
+  /** Shards get none, since they must take their locks in order. */
+  private PlannedStatement inLane(PlannedStatement merge) {
+    MergePlan plan = merge.plan;
+    return plan == null || merge.isGuard || resolver.isShard(plan.id())
+        ? merge
+        : new PlannedStatement(merge.statement.inLane(plan.target().sql()), plan, false);
   }
 
   private StateCommit commit(Round round, ApplyGroup group, Map<TableId, Long> purges) {

@@ -50,6 +50,7 @@ public enum SettingKey {
   SNOWFLAKE_PASSPHRASE("snowflake.private-key-passphrase"),
   SNOWFLAKE_ROLE("snowflake.role"),
   SNOWFLAKE_WAREHOUSE("snowflake.warehouse"),
+  SNOWFLAKE_SUSPEND("snowflake.suspend", "false", "true"),
   SNOWFLAKE_DATABASE("snowflake.database"),
   SNOWFLAKE_TABLE_NAME("snowflake.table-name", "{schema}.{table}"),
   SNOWFLAKE_PROXY("snowflake.proxy"),
@@ -59,6 +60,7 @@ public enum SettingKey {
   SNOWFLAKE_FILE_BYTES("snowflake.file-bytes", "16000000"),
 
   APPLY_INTERVAL("apply.interval", "5m"),
+  APPLY_ASYNC("apply.async", "true", "false"),
   APPLY_LOG_RETENTION("apply.log-retention", "1d"),
   APPLY_WITH("apply.with", "merge"),
 

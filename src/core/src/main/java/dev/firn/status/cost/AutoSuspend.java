@@ -47,7 +47,8 @@ public record AutoSuspend(int seconds) {
 
   /** An interval is stored with the usual wait, since not every process knows the true one. */
   BilledInterval applyTo(BilledInterval stored, Instant now) {
-    Instant end = seconds == 0 ? now : stored.to().plusSeconds(seconds - USUAL.seconds);
+    Instant byItself = seconds == 0 ? now : stored.to().plusSeconds(seconds - USUAL.seconds);
+    Instant end = stored.suspended() ? stored.to() : byItself;
     return new BilledInterval(
         stored.from(), Collections.max(List.of(end, stored.from().plusSeconds(USUAL.seconds))));
   }

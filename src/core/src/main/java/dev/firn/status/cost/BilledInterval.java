@@ -9,8 +9,16 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 
-/** An interval for which a warehouse is billed, the wait for its suspension included. Stored. */
-record BilledInterval(Instant from, Instant to) {
+/**
+ * An interval for which a warehouse is billed, the wait for its suspension included. Stored.
+ *
+ * @param suspended whether Firn ended it, so that there was no such wait
+ */
+record BilledInterval(Instant from, Instant to, boolean suspended) {
+  BilledInterval(Instant from, Instant to) {
+    this(from, to, false);
+  }
+
   static ControlEntry<BilledInterval> entry(Optional<String> destination) {
     return new ControlEntry<>(
         "awake" + destination.map(name -> "@" + name).orElse(""), BilledInterval.class);

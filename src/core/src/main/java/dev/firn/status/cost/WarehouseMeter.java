@@ -91,8 +91,23 @@ public final class WarehouseMeter {
     Instant from =
         latest != null && (running > 0 || !now.isAfter(latest.to())) ? latest.from() : now;
     running += change;
-    latest = new BilledInterval(from, now.plusSeconds(AutoSuspend.USUAL.seconds()));
-    unposted.put(process + "-" + from.toEpochMilli(), latest);
+    note(new BilledInterval(from, now.plusSeconds(AutoSuspend.USUAL.seconds())));
+  }
+
+  private void note(BilledInterval interval) {
+    latest = interval.suspended() ? null : interval;
+    unposted.put(process + "-" + interval.from().toEpochMilli(), interval);
+  }
+
+  /** The latest wake, unless a statement is running or Firn has ended it. */
+  synchronized @Nullable BilledInterval idleWake() {
+    return running == 0 ? latest : null;
+  }
+
+  synchronized void suspended(BilledInterval wake) {
+    if (wake.equals(idleWake())) {
+      note(new BilledInterval(wake.from(), clock.instant(), true));
+    }
   }
 
   public synchronized boolean hasUnposted() {

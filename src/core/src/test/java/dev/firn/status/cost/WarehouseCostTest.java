@@ -37,6 +37,15 @@ class WarehouseCostTest {
   }
 
   @Test
+  void aWakeThatFirnEndedCostsItsMinuteWhateverAutoSuspendSays() {
+    BilledInterval ended = new BilledInterval(NOON, NOON.plusSeconds(55), true);
+    assertThat(List.of(60, 600, 0))
+        .map(idle -> WarehouseCost.of(List.of(ended), new AutoSuspend(idle), NOON.plusSeconds(900)))
+        .map(WarehouseCost::warehouseSeconds)
+        .containsOnly(60L);
+  }
+
+  @Test
   void whatIsOlderThanADayOnlyShowsThatADayWasSeen() {
     assertThat(
             WarehouseCost.of(

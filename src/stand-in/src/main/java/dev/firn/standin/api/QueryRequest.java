@@ -221,6 +221,7 @@ final class QueryRequest {
     private final ObjectNode transfer = ApiExchange.object();
     private boolean usedWarehouse;
     private boolean running;
+    private boolean overlaps;
 
     /** Each statement of a block is billed and delayed by itself. */
     @Override
@@ -249,13 +250,24 @@ final class QueryRequest {
       running = true;
       usedWarehouse = true;
       server.meter().warehouseStarted();
-      long delay = server.faults().currentStatementDelay().toMillis();
+      long delay = overlaps ? 0 : server.faults().currentStatementDelay().toMillis();
+      overlaps = false;
       if (delay > 0) {
         stop.copy().completeOnTimeout(SqlError.canceled(), delay, TimeUnit.MILLISECONDS).join();
       }
       if (stop.isDone()) {
         throw stop.join();
       }
+    }
+
+    @Override
+    public boolean detachesChildJobs() {
+      return server.faults().detachesChildJobs();
+    }
+
+    @Override
+    public void overlapNext() {
+      overlaps = true;
     }
 
     @Override

@@ -6,6 +6,7 @@ import com.sun.management.OperatingSystemMXBean;
 import dev.firn.standin.catalog.Catalog;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.SessionContext;
+import dev.firn.standin.catalog.WarehouseState;
 import dev.firn.standin.engine.ddl.CatalogUpdate;
 import dev.firn.standin.engine.ddl.InitialObjects;
 import dev.firn.standin.sql.ObjectKind;
@@ -48,6 +49,7 @@ public final class AccountStore implements AutoCloseable {
   private Catalog catalog = new Catalog();
 
   private final StageFiles stages;
+  private final WarehouseState warehouse;
   private final Set<Long> requestedRuns = ConcurrentHashMap.newKeySet();
   private final long firstVersion = System.currentTimeMillis() * 1_000;
   private final AtomicLong version = new AtomicLong(firstVersion);
@@ -55,15 +57,17 @@ public final class AccountStore implements AutoCloseable {
 
   private final MicroPartitions partitions = new MicroPartitions();
 
-  private AccountStore(DuckDbConnection root, StageFiles stages) {
+  private AccountStore(DuckDbConnection root, StageFiles stages, WarehouseState warehouse) {
+    this.warehouse = warehouse;
     this.root = root;
     this.stages = stages;
   }
 
   /** A new store starts with one database, and an administrator who has this key. */
-  public static AccountStore open(Path file, String database, PublicKey key) throws IOException {
+  public static AccountStore open(
+      Path file, String database, PublicKey key, WarehouseState warehouse) throws IOException {
     AccountStore store =
-        new AccountStore(connect(file), new StageFiles(file.resolveSibling("stages")));
+        new AccountStore(connect(file), new StageFiles(file.resolveSibling("stages")), warehouse);
     try {
       store.load(database, key);
     } catch (SqlError e) {
@@ -157,6 +161,10 @@ public final class AccountStore implements AutoCloseable {
   /** Whether the next file that a COPY or pipe reads fails. */
   public void failNextFile(boolean fails) {
     stages.failNextFile(fails);
+  }
+
+  WarehouseState warehouse() {
+    return warehouse;
   }
 
   public StageFiles stages() {

@@ -127,13 +127,17 @@ public final class EngineSession implements AutoCloseable {
     } else if (statement instanceof SqlStatement.Transfer transfer) {
       listener.transfer(new FileCommands(store, context).transfer(transfer));
     } else if (statement instanceof SqlStatement.Script script) {
-      return new ScriptInterpreter(this::step, listener).run(script.block());
+      return new ScriptInterpreter(
+              this::step, listener.detachesChildJobs() ? this::apart : this::step, listener)
+          .run(script.block());
     } else if (statement instanceof SqlStatement.Immediate immediate) {
       return run(StatementParser.statement(immediate.text()), listener);
     } else if (statement instanceof SqlStatement.ExecuteTask execute) {
       status = request(operated(ObjectKind.TASK, execute.task()));
     } else if (statement instanceof SqlStatement.Refresh refresh) {
       status = refresh(operated(ObjectKind.DYNAMIC_TABLE, refresh.dynamicTable()), listener);
+    } else if (statement instanceof SqlStatement.SuspendWarehouse suspend) {
+      suspend(operated(ObjectKind.WAREHOUSE, suspend.warehouse()));
     } else if (statement instanceof SqlStatement.Granting granting) {
       begun = false;
       transaction.commit();
@@ -226,7 +230,26 @@ public final class EngineSession implements AutoCloseable {
 
   private CatalogObject operated(ObjectKind kind, ObjectName name) {
     return DdlExecutor.ofKind(
-        context.access(store.catalog()).get(kind, context.qualify(name, 3), "OPERATE"), kind);
+        context.access(store.catalog()).get(kind, context.qualify(name, kind.depth()), "OPERATE"),
+        kind);
+  }
+
+  private void suspend(CatalogObject warehouse) {
+    begun = false;
+    transaction.commit();
+    if (!store.warehouse().suspend()) {
+      throw new SqlError(
+          90064,
+          "22000",
+          "Invalid state. Warehouse '%s' cannot be suspended.".formatted(warehouse.name().last()));
+    }
+  }
+
+  /** Runs a child job outside this session's transaction. */
+  private List<CatalogColumn> apart(SqlStatement statement, StatementListener listener) {
+    try (EngineSession own = new EngineSession(store, context)) {
+      return own.execute(statement, listener);
+    }
   }
 
   private String request(CatalogObject task) {

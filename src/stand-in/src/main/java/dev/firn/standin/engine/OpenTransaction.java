@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.MetadataTopic;
 import dev.firn.standin.catalog.SessionContext;
+import dev.firn.standin.catalog.WarehouseState;
 import dev.firn.standin.sql.ObjectKind;
 import dev.firn.standin.sql.SqlStatement.Action;
 import dev.firn.standin.translate.DmlPlan;
@@ -81,6 +82,11 @@ public final class OpenTransaction implements VisibleTables {
   @Override
   public long rowBytes() {
     return store.partitions().rowBytes();
+  }
+
+  @Override
+  public WarehouseState warehouse() {
+    return store.warehouse();
   }
 
   @Override

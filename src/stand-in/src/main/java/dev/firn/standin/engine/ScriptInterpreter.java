@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Runs one Snowflake Scripting block. It is no transaction: each statement commits as usual. */
@@ -44,7 +45,12 @@ final class ScriptInterpreter {
     }
   }
 
-  private final BiFunction<SqlStatement, StatementListener, List<CatalogColumn>> session;
+  /** Runs a statement, and returns the columns of its rows. */
+  interface Runner extends BiFunction<SqlStatement, StatementListener, List<CatalogColumn>> {}
+
+  private final Runner session;
+  private final Runner ofChildJobs;
+  private final ChildJobs jobs;
   private final StatementListener listener;
   private final Deque<Map<String, Variable>> scopes = new ArrayDeque<>();
   private final Map<String, SqlExpression> globals =
@@ -52,9 +58,9 @@ final class ScriptInterpreter {
   private final Map<String, SqlError> exceptions = new HashMap<>();
   private final Deque<Raised> handled = new ArrayDeque<>();
 
-  ScriptInterpreter(
-      BiFunction<SqlStatement, StatementListener, List<CatalogColumn>> session,
-      StatementListener listener) {
+  ScriptInterpreter(Runner session, Runner ofChildJobs, StatementListener listener) {
+    this.ofChildJobs = ofChildJobs;
+    this.jobs = new ChildJobs(listener);
     this.session = session;
     this.listener = listener;
   }
@@ -131,18 +137,29 @@ final class ScriptInterpreter {
       exceptions.put(named.name(), new SqlError(named.code(), "P0001", named.message()));
     } else if (step instanceof ScriptStatement.Raise raise) {
       throw raised(raise.name());
+    } else if (step instanceof ScriptStatement.ResultSet declared) {
+      jobs.declare(declared.name());
+    } else if (step instanceof ScriptStatement.Async job) {
+      SqlStatement statement = StatementParser.statement(job.text(), this::find, false);
+      jobs.start(job.resultSet(), () -> rowCount(ofChildJobs, statement));
+      globals.put(ROW_COUNT, SqlExpression.NULL);
+    } else if (step instanceof ScriptStatement.Await job) {
+      globals.put(ROW_COUNT, raising(OF_STATEMENT, () -> jobs.await(job.resultSet())));
     } else if (step instanceof ScriptStatement.Sql sql) {
       SqlStatement statement = StatementParser.statement(sql.text(), this::find, false);
-      Result result = execute(statement, OF_STATEMENT);
-      boolean counts =
-          statement instanceof SqlStatement.Dml && !(statement instanceof SqlStatement.Truncate);
-      globals.put(
-          ROW_COUNT,
-          counts
-              ? SqlExpression.number(result.rows().get(0).stream().mapToLong(Long::parseLong).sum())
-              : SqlExpression.NULL);
+      globals.put(ROW_COUNT, raising(OF_STATEMENT, () -> rowCount(session, statement)));
+      if (statement instanceof SqlStatement.Control) {
+        jobs.runStragglers();
+      }
     }
     return Optional.empty();
+  }
+
+  private SqlExpression rowCount(Runner runner, SqlStatement statement) {
+    Result result = execute(runner, statement);
+    return statement instanceof SqlStatement.Dml && !(statement instanceof SqlStatement.Truncate)
+        ? SqlExpression.number(result.rows().get(0).stream().mapToLong(Long::parseLong).sum())
+        : SqlExpression.NULL;
   }
 
   private boolean holds(String condition) {
@@ -192,10 +209,11 @@ final class ScriptInterpreter {
 
   private Result evaluate(String expression, @Nullable SqlType type) {
     String typed = type == null ? expression : "CAST((" + expression + "\n) AS " + type + ")";
-    return execute(StatementParser.statement("SELECT " + typed, this::find, true), OF_EXPRESSION);
+    SqlStatement query = StatementParser.statement("SELECT " + typed, this::find, true);
+    return raising(OF_EXPRESSION, () -> execute(session, query));
   }
 
-  private Result execute(SqlStatement statement, String exception) {
+  private Result execute(Runner runner, SqlStatement statement) {
     List<List<@Nullable String>> rows = new ArrayList<>();
     StatementListener first =
         new StatementListener() {
@@ -211,10 +229,14 @@ final class ScriptInterpreter {
             }
           }
         };
+    Result result = new Result(runner.apply(statement, first), rows);
+    listener.ranInBlock(statement);
+    return result;
+  }
+
+  private static <T> T raising(String exception, Supplier<T> work) {
     try {
-      Result result = new Result(session.apply(statement, first), rows);
-      listener.ranInBlock(statement);
-      return result;
+      return work.get();
     } catch (SqlError e) {
       throw e.stopsRequest() ? e : new Raised(exception, e);
     }

@@ -19,6 +19,14 @@ public interface StatementListener {
     throw SqlError.unsupported("PUT or GET in a task or block");
   }
 
+  /** Whether each asynchronous child job is a transaction of its own. */
+  default boolean detachesChildJobs() {
+    return false;
+  }
+
+  /** Called before a child job that Snowflake would have run at the same time as the last one. */
+  default void overlapNext() {}
+
   default boolean roundsFloats() {
     return false;
   }

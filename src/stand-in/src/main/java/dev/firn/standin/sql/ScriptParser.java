@@ -11,7 +11,7 @@ final class ScriptParser {
   private static final Set<String> STARTS =
       TokenCursor.words(
           "SELECT WITH INSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP COMMENT COPY BEGIN START COMMIT ROLLBACK USE"
-              + " SHOW DESCRIBE DESC EXECUTE GRANT REVOKE LET IF RETURN RAISE NULL DECLARE CALL FOR WHILE LOOP REPEAT REMOVE");
+              + " SHOW DESCRIBE DESC EXECUTE GRANT REVOKE LET IF RETURN RAISE NULL DECLARE CALL FOR WHILE LOOP REPEAT REMOVE AWAIT");
   private static final int UNNUMBERED = -20000;
 
   private final TokenCursor tokens;
@@ -96,7 +96,11 @@ final class ScriptParser {
     } else if (tokens.peek(1).is(":=")) {
       String name = tokens.identifier();
       tokens.next();
-      return new ScriptStatement.Let(name, false, null, expression());
+      return tokens.accept("ASYNC")
+          ? new ScriptStatement.Async(name, tokens.parenthesized(this::childJob))
+          : new ScriptStatement.Let(name, false, null, expression());
+    } else if (tokens.accept("AWAIT")) {
+      return new ScriptStatement.Await(tokens.identifier());
     } else if (tokens.accept("IF")) {
       ScriptStatement choice = choice();
       tokens.expect("END", "IF");
@@ -114,9 +118,25 @@ final class ScriptParser {
     } else if (tokens.accept("NULL")) {
       return new ScriptStatement.Block(List.of(), List.of());
     }
-    String text = statementText(tokens);
-    StatementParser.statement(text, name -> Optional.of(SqlExpression.NULL), false);
-    return new ScriptStatement.Sql(text);
+    return new ScriptStatement.Sql(checked(statementText(tokens)));
+  }
+
+  private String childJob() {
+    SqlToken first = tokens.peek();
+    for (int depth = 0; depth > 0 || !tokens.at(")"); tokens.next()) {
+      if (tokens.at("(")) {
+        depth++;
+      } else if (tokens.at(")")) {
+        depth--;
+      }
+    }
+    tokens.require(!tokens.peek().equals(first));
+    return checked(tokens.textFrom(first));
+  }
+
+  private static String checked(String statement) {
+    StatementParser.statement(statement, name -> Optional.of(SqlExpression.NULL), false);
+    return statement;
   }
 
   private ScriptStatement choice() {
@@ -131,7 +151,9 @@ final class ScriptParser {
 
   private ScriptStatement declaration() {
     String name = tokens.identifier();
-    if (tokens.accept("EXCEPTION")) {
+    if (tokens.accept("RESULTSET")) {
+      return new ScriptStatement.ResultSet(name);
+    } else if (tokens.accept("EXCEPTION")) {
       if (!tokens.accept("(", "-")) {
         return new ScriptStatement.NamedException(name, UNNUMBERED, "");
       }

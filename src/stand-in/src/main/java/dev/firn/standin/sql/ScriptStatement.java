@@ -20,6 +20,14 @@ public sealed interface ScriptStatement {
   record Let(String name, boolean declares, @Nullable SqlType type, String value)
       implements ScriptStatement {}
 
+  /** The declaration of a RESULTSET. */
+  record ResultSet(String name) implements ScriptStatement {}
+
+  /** Starts a child job for a RESULTSET. */
+  record Async(String resultSet, String text) implements ScriptStatement {}
+
+  record Await(String resultSet) implements ScriptStatement {}
+
   record NamedException(String name, int code, String message) implements ScriptStatement {}
 
   record If(String condition, List<ScriptStatement> then, List<ScriptStatement> otherwise)

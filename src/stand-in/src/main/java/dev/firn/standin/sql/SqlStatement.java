@@ -105,6 +105,8 @@ public interface SqlStatement {
 
   record ExecuteTask(ObjectName task) implements SqlStatement {}
 
+  record SuspendWarehouse(ObjectName warehouse) implements SqlStatement {}
+
   record Refresh(ObjectName dynamicTable) implements SqlStatement {}
 
   /** An object, or with {@code each} all present or future objects of that kind in it. */

@@ -139,6 +139,11 @@ public final class StatementParser {
       ObjectName table = tokens.name();
       tokens.expect("REFRESH");
       return new SqlStatement.Refresh(table);
+    } else if (tokens.at("ALTER", "WAREHOUSE") && tokens.peek(3).is("SUSPEND")) {
+      tokens.expect("ALTER", "WAREHOUSE");
+      ObjectName warehouse = tokens.name();
+      tokens.expect("SUSPEND");
+      return new SqlStatement.SuspendWarehouse(warehouse);
     } else if (tokens.accept("BEGIN", "TRANSACTION") || tokens.accept("START", "TRANSACTION")) {
       return Control.BEGIN;
     } else if (tokens.at("BEGIN") || tokens.at("COMMIT") || tokens.at("ROLLBACK")) {

@@ -2,6 +2,7 @@ package dev.firn.standin.translate;
 
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.MetadataTopic;
+import dev.firn.standin.catalog.WarehouseState;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,8 @@ public interface VisibleTables {
 
   /** How much storage each row is taken to fill. */
   long rowBytes();
+
+  WarehouseState warehouse();
 
   /** The committed offset token of each streaming channel of the table, by the channel's name. */
   Map<String, Optional<String>> offsetTokens(CatalogObject table);

@@ -31,7 +31,12 @@ final class ObjectDescriptions {
           common.text("definition", pipe -> pipe.property("AS")).text("kind", pipe -> "STAGE");
       case WAREHOUSE ->
           common
+              .text(
+                  "state",
+                  any -> translation.tables().warehouse().isStarted() ? "STARTED" : "SUSPENDED")
               .text("size", ObjectDescriptions::size)
+              .integer("running", any -> translation.tables().warehouse().runningStatements())
+              .integer("queued", any -> 0)
               .integer(
                   "auto_suspend",
                   warehouse ->
