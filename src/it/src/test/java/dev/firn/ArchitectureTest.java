@@ -55,6 +55,7 @@ class ArchitectureTest {
           "source.mysql.connection.TlsSocketFactory",
           "source.postgres.PostgresEngine",
           "apply.ChunkSteps",
+          "apply.LiveSteps",
           "apply.RoundSteps",
           "load.LoadBatchSteps",
           "load.ResolvedBatch",

@@ -62,6 +62,9 @@ final class VerifyCommand extends UserRoutesCommand {
       description = "cells (the default), sample or count.")
   VerifyLevel level = VerifyLevel.CELLS;
 
+  @Option(names = "--live", description = "Compare the live views in place of the tables.")
+  boolean live;
+
   @Option(names = "--json", description = "Print one JSON object.")
   boolean json;
 
@@ -81,6 +84,10 @@ final class VerifyCommand extends UserRoutesCommand {
 
   @Override
   public int run(Pipeline pipeline) throws IOException, SQLException, InterruptedException {
+    if (live && !pipeline.settings().apply().hasLiveViews()) {
+      throw new SettingsException(
+          "--live needs live views. Set apply.live = true, or leave --live out.");
+    }
     TablePatterns patterns = new TablePatterns(tables);
     TopicPatterns topicPatterns = new TopicPatterns(tables);
     List<TableId> fromTopics = new ArrayList<>();
@@ -110,6 +117,9 @@ final class VerifyCommand extends UserRoutesCommand {
         }
         try (Verifier verifier = pipeline.verifier(source)) {
           verifier.useRoutes(steps.hooks());
+          if (live) {
+            verifier.useLiveViews();
+          }
           ApplyWaiter.Result waited =
               limit == null ? ApplyWaiter.Result.NONE : verifier.awaitApplied(patterns, limit);
           addWaitResult(waited);

@@ -128,6 +128,12 @@ final class SourceWiring {
     if (!source.readsTopics()) {
       assembly.addSourceRoute("apply-chunks", name);
     }
+    if (pipeline.settings().loader().streams()) {
+      String database = pipeline.settings().snowflake().database();
+      assembly.addRoute(
+          "apply-live", "apply-live-" + name, Map.of("source", name, "database", database));
+      assembly.addSourceRoute("apply-live-watch", name);
+    }
     if (source.verifyInterval() != null) {
       assembly.bind(
           "verify-" + name,

@@ -1,6 +1,7 @@
 package dev.firn.apply;
 
 import dev.firn.apply.chunk.ChunkCopier;
+import dev.firn.apply.live.CheckpointStream;
 import dev.firn.apply.state.ApplySessionPool;
 import dev.firn.apply.state.TargetResolver;
 import dev.firn.buffer.DeadLetter;
@@ -27,6 +28,9 @@ public final class ApplyStage implements AutoCloseable {
   private final ApplySessionPool copying;
   private final RoundSteps steps;
   private final ChunkSteps chunks;
+  private final ApplySessionPool streaming;
+  private final ApplySessionPool tending;
+  private final LiveSteps live;
 
   /**
    * @param database the one that has the change logs
@@ -62,16 +66,27 @@ public final class ApplyStage implements AutoCloseable {
             copying.primary(),
             new ApplyRetryState("the chunks of " + source, resolver.interval(), clock),
             settings.source(source).snapshots().bufferBytes());
+    this.streaming = new ApplySessionPool(connector, clock);
+    this.tending = new ApplySessionPool(connector, clock);
+    CheckpointStream checkpoints =
+        new CheckpointStream(
+            streaming.primary(),
+            capture,
+            controlTopic,
+            resolver,
+            steps.liveTiming,
+            clock.instant());
+    this.live = new LiveSteps(source, checkpoints, steps.liveViews, tending, capture, clock);
   }
 
-  /** The beans that {@code routes/apply.yaml} and {@code apply-chunks.yaml} call, by name. */
+  /** The beans that {@code routes/apply.yaml} and the routes beside it call, by name. */
   public Map<String, Object> beans() {
-    return Map.of("apply-" + source, steps, "chunks-" + source, chunks);
+    return Map.of("apply-" + source, steps, "chunks-" + source, chunks, "live-" + source, live);
   }
 
   /** What keeps the stage from working, with the fix. */
   public @Nullable String problem() {
-    return ObjectUtils.firstNonNull(steps.problem(), chunks.problem());
+    return ObjectUtils.firstNonNull(steps.problem(), chunks.problem(), live.problem());
   }
 
   /** Is told if the settings do not go with the tables that are there. */
@@ -93,5 +108,7 @@ public final class ApplyStage implements AutoCloseable {
   public void close() {
     sessions.close();
     copying.close();
+    streaming.close();
+    tending.close();
   }
 }

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.apply.chunk.ChunkCopier;
 import dev.firn.apply.chunk.StagedRowsRouter;
+import dev.firn.apply.live.LiveRoundTiming;
+import dev.firn.apply.live.LiveViewWriter;
 import dev.firn.apply.plan.ChangeLogCheck;
 import dev.firn.apply.plan.ChangeLogSizeMonitor;
 import dev.firn.apply.plan.HiddenColumnEraser;
@@ -113,6 +115,8 @@ public final class RoundSteps {
   private final OverflowRecount overflows;
   private final FootprintRecorder footprints;
   private final ChangeLogPurger purger;
+  final LiveViewWriter liveViews;
+  final LiveRoundTiming liveTiming;
   private final LongAdder applied = new LongAdder();
   private @Nullable WaitingRound waiting;
   private volatile Instant nextRound = Instant.MAX;
@@ -181,6 +185,9 @@ public final class RoundSteps {
     overflows = new OverflowRecount(session, store);
     footprints = new FootprintRecorder(session, store, controlTopic);
     purger = new ChangeLogPurger(sessions, store, resolver, settings.apply().logRetention(), clock);
+    liveViews =
+        new LiveViewWriter(session, controlTopic, resolver, store, appliedState, clock.instant());
+    liveTiming = new LiveRoundTiming(resolver);
     ApplyTask task = ApplyTask.of(settings.name(), source);
     for (TargetKind kind : TargetKind.allOf(settings.apply().method())) {
       writers.put(
@@ -203,10 +210,14 @@ public final class RoundSteps {
     }
     Checkpoint newest =
         waiting == null && retry.mayRetry() ? capture.checkpoint().orElse(null) : null;
+    boolean early = liveTiming.isRoundDue(clock.instant());
     Round round =
-        newest != null && preflight.passes(newest) ? scheduler.next(clock.instant()) : null;
+        newest != null && preflight.passes(newest) ? scheduler.next(clock.instant(), early) : null;
     if (round != null) {
       nextRound = Instant.MIN;
+      if (early) {
+        liveTiming.earlyRoundBegan(clock.instant());
+      }
       retry.roundBegan();
       sessions.disconnectIdle();
       waiting = newWait.apply(round);
@@ -219,8 +230,12 @@ public final class RoundSteps {
     Round round = take(phase);
     WaitingRound wait = requireNonNull(waiting);
     LandingWait.Outcome outcome = wait.landing.poll(round);
-    waiting = outcome.status() == LandingWait.Status.FUTILE ? null : wait.with(outcome.round());
-    if (outcome.status() != LandingWait.Status.LANDED) {
+    LandingWait.Status status =
+        outcome.status() == LandingWait.Status.LANDED
+            ? liveTiming.admit(outcome.round(), clock.instant())
+            : outcome.status();
+    waiting = status == LandingWait.Status.FUTILE ? null : wait.with(outcome.round());
+    if (status != LandingWait.Status.LANDED) {
       due = null;
       return null;
     }
@@ -229,6 +244,7 @@ public final class RoundSteps {
 
   public TablesPlanned planTables(@ExchangeProperty(ROUND) ChangesLanded phase, Exchange exchange)
       throws SQLException {
+    liveViews.beforeRound(phase.round());
     return pass(exchange, new TablesPlanned(planner.plan(takeovers.load(take(phase)))));
   }
 
@@ -291,6 +307,11 @@ public final class RoundSteps {
   public LogsPurged purgeLogs(@ExchangeProperty(ROUND) ColumnsSwapped phase, Exchange exchange)
       throws SQLException {
     purger.purge(take(phase));
+    // Part of this step, so that a copy of an earlier release's route has it too.
+    liveViews.afterRound(
+        phase.round(),
+        plan -> writers.values().stream().anyMatch(writer -> writer.foundPolicy(plan)),
+        clock.instant());
     return pass(exchange, new LogsPurged(phase.round()));
   }
 

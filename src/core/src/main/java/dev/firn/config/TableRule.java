@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param name the warehouse name, where the source's template does not give it
  * @param shared whether it is one of several shards in its warehouse table
  * @param acceptsOverflow whether values that overflowed to NULL are expected
+ * @param live whether it has a live view
  * @param applyInterval null where its source's holds
  * @param applyGroup null where it has none of its own
  * @param snapshotRecords null where its source's holds
@@ -28,6 +29,7 @@ public record TableRule(
     boolean dropsColumns,
     boolean shared,
     boolean acceptsOverflow,
+    boolean live,
     @Nullable Duration applyInterval,
     @Nullable String applyGroup,
     @Nullable SnapshotRecords snapshotRecords,

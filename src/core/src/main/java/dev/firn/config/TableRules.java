@@ -33,10 +33,12 @@ public final class TableRules {
     }
   }
 
+  private final boolean liveByDefault;
   private final List<Match> matches = new ArrayList<>();
   private final List<TableReferences> references = new ArrayList<>();
 
   TableRules(SettingValues values, List<String> sources) {
+    liveByDefault = values.is(SettingKey.APPLY_LIVE, "true");
     String expected =
         "patterns of source.schema.table"
             + (sources.isEmpty() ? "" : "; the sources are " + String.join(", ", sources));
@@ -137,6 +139,7 @@ public final class TableRules {
         drops,
         shared,
         chosen.is(SettingKey.TABLE_OVERFLOW, "accept"),
+        chosen.parse(SettingKey.TABLE_LIVE, ApplySettings::isTrue, liveByDefault),
         chosen.parse(SettingKey.TABLE_APPLY_INTERVAL, SettingValue::positiveDuration),
         chosen.parse(SettingKey.TABLE_APPLY_GROUP, TableRules::group),
         chosen.parse(

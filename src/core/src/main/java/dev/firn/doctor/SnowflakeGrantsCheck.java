@@ -68,6 +68,13 @@ final class SnowflakeGrantsCheck {
     for (PlannedTable table : tables) {
       neededIn(schemas, table.target().parts())
           .add(TargetKind.of(settings, table.id()).createPrivilege());
+      if (settings.tables().ruleFor(table.id()).live()) {
+        String template = settings.apply().liveName();
+        neededIn(
+                schemas,
+                TargetNames.ofLiveView(table.target(), table.id().source(), template).parts())
+            .add("CREATE VIEW");
+      }
     }
     for (TopicSettings block : settings.topics(TopicSettings.RecordKind.RAW)) {
       Set<String> needed =

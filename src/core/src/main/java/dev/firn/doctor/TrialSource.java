@@ -34,6 +34,7 @@ public final class TrialSource implements Source {
   public static final String NAME = "trial";
 
   private static final long POLL_MILLIS = 20;
+  private static final long POLLS_PER_HEARTBEAT = 25;
 
   private final Map<TableId, TrialTable> tables = new TreeMap<>();
   private final List<SourceEvent> unread = new ArrayList<>();
@@ -96,6 +97,7 @@ public final class TrialSource implements Source {
 
   private final class InMemoryChangeStream implements ChangeStream {
     private long passed;
+    private long polls;
 
     @Override
     public LogBatch poll() {
@@ -103,7 +105,7 @@ public final class TrialSource implements Source {
       synchronized (TrialSource.this) {
         List<SourceEvent> events = List.copyOf(unread);
         unread.clear();
-        boolean moved = !events.isEmpty() || marks > passed;
+        boolean moved = !events.isEmpty() || marks > passed || ++polls % POLLS_PER_HEARTBEAT == 0;
         passed = marks;
         return new LogBatch(events, Map.of(), true, moved ? now() : null, passed);
       }

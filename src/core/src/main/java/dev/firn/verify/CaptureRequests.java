@@ -105,7 +105,7 @@ public final class CaptureRequests {
     return posted.isEmpty();
   }
 
-  private static boolean await(BooleanSupplier done, BooleanSupplier keepWaiting)
+  static boolean await(BooleanSupplier done, BooleanSupplier keepWaiting)
       throws InterruptedException {
     while (true) {
       try {

@@ -73,6 +73,11 @@ record ComparedTable(
     return columns.stream().<@Nullable Object>map(column -> row.get(column.name())).toList();
   }
 
+  /** The same, read through a view of the target. */
+  ComparedTable through(QualifiedName view) {
+    return new ComparedTable(source, view, presentRows, columns, key);
+  }
+
   /** The same, for reading keys alone. */
   ComparedTable keysOnly() {
     List<ComparedColumn> kept = key.stream().sorted().map(columns::get).toList();

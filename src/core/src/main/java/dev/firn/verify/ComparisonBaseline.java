@@ -3,6 +3,9 @@ package dev.firn.verify;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.control.AppliedTable;
 import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.ControlTopic;
+import dev.firn.buffer.live.LiveCheckpoint;
+import dev.firn.buffer.live.LiveViewState;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.Column;
 import dev.firn.change.StepEffects;
@@ -99,6 +102,24 @@ record ComparisonBaseline(
             columns,
             key.stream().map(comparedNames::indexOf).toList());
     return new ComparisonBaseline(compared, "", held, applied.watermark(), opaque);
+  }
+
+  /** The same for the table's live view, which may be further than the table. */
+  ComparisonBaseline ofLiveView(TableId id, ControlTopic controlTopic) {
+    LiveViewState view = controlTopic.get(ControlEntry.LIVE_VIEWS, id.key());
+    if (compared == null) {
+      return this;
+    } else if (view == null || view.problem() != null || view.view().isEmpty()) {
+      String why = view == null ? null : view.problem();
+      return incomparable(why == null ? "It has no live view yet." : why, held);
+    }
+    LiveCheckpoint live = controlTopic.get(ControlEntry.LIVE_CHECKPOINT, LiveCheckpoint.KEY);
+    long shown =
+        live != null && view.showsLanded() && !live.behind().contains(id.key())
+            ? Math.max(watermark, live.seq())
+            : watermark;
+    return new ComparisonBaseline(
+        compared.through(QualifiedName.of(view.view())), obstacle, held, shown, opaque);
   }
 
   private static ComparisonBaseline incomparable(String obstacle, @Nullable String held) {

@@ -4,11 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.ChangeTopicScan;
 import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.control.AppliedTable;
+import dev.firn.buffer.control.ControlEntry;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.config.TableRule;
+import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.source.LockWaiterWatch;
 import dev.firn.source.Source;
@@ -40,6 +43,7 @@ final class TableVerification {
       SourceBuffer buffer,
       CaptureRequests requests,
       VerifyLevel level,
+      boolean live,
       int readers,
       Duration timeout) {}
 
@@ -87,6 +91,9 @@ final class TableVerification {
       throws SQLException, IOException, InterruptedException {
     ComparisonBaseline start =
         ComparisonBaseline.read(present, rule, context.buffer(), context.inspector());
+    if (context.live()) {
+      start = start.ofLiveView(id, context.buffer().controlTopic());
+    }
     ComparedTable compared = start.compared();
     if (compared == null) {
       return retryOrReportDifferent(start, start.obstacle(), isLastAttempt);
@@ -110,7 +117,7 @@ final class TableVerification {
             compared, context.inspector(), new TargetTableReader(context.session(), compared))) {
       String failure = compare(comparison);
       // Afterwards, so that a policy which came during the comparison counts too.
-      Optional<String> hidden = PolicyProbe.obstacle(compared.target(), 0, context.session());
+      Optional<String> hidden = PolicyProbe.obstacle(stored(compared), 0, context.session());
       if (hidden.isPresent()) {
         return unfinished(hidden.get());
       }
@@ -122,6 +129,15 @@ final class TableVerification {
           ? withStallNote(outcome, start)
           : discountPendingChanges(comparison, start, isLastAttempt);
     }
+  }
+
+  /** The table that has the rows, also where they are read through its live view. */
+  private QualifiedName stored(ComparedTable compared) {
+    AppliedTable applied =
+        context.live()
+            ? context.buffer().controlTopic().get(ControlEntry.APPLIED_TABLES, id.key())
+            : null;
+    return applied == null ? compared.target() : QualifiedName.of(applied.target());
   }
 
   /** Returns what kept it from reading either end, where a schema change can have. */

@@ -41,6 +41,7 @@ public final class Verifier implements AutoCloseable {
   private final SourceBuffer buffer;
   private final SnowflakeSession session;
   private final CaptureRequests requests;
+  private boolean live;
 
   public Verifier(
       Settings settings, Source source, SourceBuffer buffer, SnowflakeSession.Connector connector) {
@@ -57,11 +58,22 @@ public final class Verifier implements AutoCloseable {
     inspector.useRoutes(hooks);
   }
 
+  /** Has it wait for the tables' live views, and compare those. */
+  public void useLiveViews() {
+    live = true;
+  }
+
   /** Waits until first loads have ended and all that is committed now has been applied. */
   public ApplyWaiter.Result awaitApplied(Predicate<TableId> wanted, Duration limit)
       throws InterruptedException {
     List<TableId> all = inspector.tables().stream().map(SourceTable::id).toList();
     List<TableId> some = all.stream().filter(wanted).toList();
+    if (live) {
+      List<TableId> viewed = some.stream().filter(this::hasLiveView).toList();
+      return viewed.isEmpty()
+          ? ApplyWaiter.Result.NONE
+          : new LiveViewWaiter(buffer, viewed).await(limit);
+    }
     return some.isEmpty()
         ? ApplyWaiter.Result.NONE
         : ApplyWaiter.await(buffer, some.equals(all) ? List.of() : some, wanted, limit);
@@ -82,24 +94,36 @@ public final class Verifier implements AutoCloseable {
                 buffer,
                 requests,
                 level,
+                live,
                 readers(table.id()),
                 waited.tableTimeout());
         TableVerification check =
             new TableVerification(context, table, settings.tables().ruleFor(table.id()));
+        String skipped = reasonToSkip(table.id());
         VerifyOutcome outcome =
-            hasPresentRows(table.id())
-                ? check.run()
-                : VerifyOutcome.of(
-                    table.id(), Result.SKIPPED, "A log has no present rows to compare.");
+            skipped == null ? check.run() : VerifyOutcome.of(table.id(), Result.SKIPPED, skipped);
         TableFinding finding =
             repair && outcome.differs()
                 ? repair(check, outcome, waited.tableTimeout())
                 : outcome.finding();
-        post(finding, level);
+        if (!live) {
+          post(finding, level);
+        }
         findings.add(finding);
       }
     }
     return findings;
+  }
+
+  private @Nullable String reasonToSkip(TableId table) {
+    if (!hasPresentRows(table)) {
+      return "A log has no present rows to compare.";
+    }
+    return live && !hasLiveView(table) ? "It has no live view." : null;
+  }
+
+  private boolean hasLiveView(TableId table) {
+    return settings.tables().ruleFor(table).live();
   }
 
   /** As many as a snapshot has, where there are cores to hash their rows. */

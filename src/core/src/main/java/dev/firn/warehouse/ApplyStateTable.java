@@ -12,9 +12,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where Snowflake keeps each table's watermark and layout, and the view FRESHNESS over it. Each
- * group of tables has one more row. A row's revision lets only one of two rival transactions
- * commit.
+ * Where Snowflake keeps each table's watermark and layout. Each group of tables has one more row. A
+ * row's revision lets only one of two rival transactions commit.
  *
  * @param schema Firn's own schema
  * @param source the one whose rows are read and written
@@ -26,7 +25,6 @@ public record ApplyStateTable(String schema, String source) {
   public static final String NAME = "APPLY_STATE";
 
   private static final String GROUP = "*";
-  private static final String VIEW_COMMENT = "The source time at which each table stands, format 1";
 
   /**
    * One table's row, or one group's.
@@ -71,18 +69,15 @@ public record ApplyStateTable(String schema, String source) {
           DETAIL VARCHAR
         ) %s COMMENT = 'Firn''s watermarks and layouts. Do not edit.'"""
             .formatted(sqlName(), SnowflakeTypes.UNCOLLATED);
-    return List.of(DdlStatements.createSchemaIfNotExists(Sql.name(schema)), table, view());
+    return List.of(
+        DdlStatements.createSchemaIfNotExists(Sql.name(schema)),
+        table,
+        checkpoints().create(),
+        new FreshnessView(this).create());
   }
 
-  private String view() {
-    return """
-        CREATE VIEW IF NOT EXISTS %s.FRESHNESS COMMENT = %s AS
-        SELECT t.SOURCE, t.SOURCE_TABLE, t.TARGET, t.STATE,
-          IFF(t.MOVES, g.SOURCE_TIME, t.SOURCE_TIME) AS SOURCE_TIME, t.NOTE
-        FROM %3$s t JOIN %3$s g ON g.SOURCE = t.SOURCE
-          AND g.TABLE_KEY = %4$s || COALESCE(CAST(GET(PARSE_JSON(t.DETAIL), 'group') AS VARCHAR), '')
-        WHERE t.SOURCE_TABLE IS NOT NULL"""
-        .formatted(Sql.name(schema), Sql.text(VIEW_COMMENT), sqlName(), Sql.text(GROUP));
+  public CheckpointTable checkpoints() {
+    return new CheckpointTable(schema, source);
   }
 
   public String select() {
@@ -106,9 +101,16 @@ public record ApplyStateTable(String schema, String source) {
   }
 
   /** A query for the highest watermark of a source's tables. */
-  String selectLastWatermark() {
+  public String selectLastWatermark() {
     return "SELECT MAX(CAST(GET(GET(PARSE_JSON(DETAIL), 'standing'), 'watermark') AS NUMBER)) FROM %s WHERE SOURCE = %s"
         .formatted(sqlName(), Sql.text(source));
+  }
+
+  /** A query for a table's WATERMARK, and its count of RECORDS there. */
+  public String selectWatermark(String key) {
+    return "SELECT CAST(GET(%1$s, 'watermark') AS NUMBER) AS WATERMARK, CAST(GET(%1$s, 'records') AS NUMBER) AS RECORDS FROM %2$s WHERE SOURCE = %3$s AND TABLE_KEY = %4$s"
+        .formatted(
+            "GET(PARSE_JSON(DETAIL), 'standing')", sqlName(), Sql.text(source), Sql.text(key));
   }
 
   /** Writes only the rows that are still at their revision. */
@@ -155,7 +157,7 @@ public record ApplyStateTable(String schema, String source) {
             Sql.text(row.detail));
   }
 
-  private String sqlName() {
+  String sqlName() {
     return Sql.name(schema) + "." + NAME;
   }
 }

@@ -172,15 +172,19 @@ final class RandomSource {
     }
   }
 
-  private void transaction() {
+  void truncate() {
+    table.truncate();
+    rows.clear();
+  }
+
+  void transaction() {
     long before = writes;
     for (int changes = 1 + random.nextInt(5); changes > 0; changes--) {
       int choice = random.nextInt(30);
       long id = random.nextInt(keyless() ? 2 : 6);
       List<@Nullable Object> old = withId(id).orElse(null);
       if (choice == 0) {
-        table.truncate();
-        rows.clear();
+        truncate();
       } else if (choice == 1) {
         table.filtered();
       } else if (choice > 25 && takesBulkChanges) {
@@ -266,7 +270,7 @@ final class RandomSource {
     table.update(sent.toArray());
   }
 
-  private void alter() {
+  void alter() {
     List<Column> extras = extras();
     int choice = extras.size() < 2 ? 0 : random.nextInt(12);
     int place = FIXED_COLUMNS + random.nextInt(extras.size());

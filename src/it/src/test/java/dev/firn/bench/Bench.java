@@ -145,6 +145,9 @@ final class Bench implements Callable<Integer> {
     if (chosen.contains(Scenario.LATENCY)) {
       section("latency: " + source, new Latency(lab, engine)::run);
     }
+    if (chosen.contains(Scenario.LIVE)) {
+      section("live: " + source, new Latency(lab, engine)::runLive);
+    }
     if (chosen.contains(Scenario.MEMORY)) {
       section("memory: " + source, new MemoryScenario(lab, engine)::run);
     }

@@ -79,7 +79,7 @@ final class BenchOptions {
       names = "--rate",
       paramLabel = "N",
       description =
-          "For latency: changes a second. Default: half of top speed, which is measured first.")
+          "For latency and live: changes a second. Default: half of top speed, which is measured first.")
   int rate;
 
   @Option(

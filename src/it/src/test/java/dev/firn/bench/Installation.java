@@ -7,7 +7,9 @@ import dev.firn.buffer.format.RecordFormat;
 import dev.firn.change.CaptureRequest;
 import dev.firn.demo.Sandbox;
 import dev.firn.kafka.SourceTopics;
+import dev.firn.snowflake.sql.Sql;
 import dev.firn.standin.StandIn;
+import dev.firn.warehouse.changelog.ChangeLog;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -72,6 +74,11 @@ final class Installation implements AutoCloseable {
 
   StandIn standIn() {
     return standIn;
+  }
+
+  /** Firn's own schema, as SQL spells it. */
+  String ownSchema() {
+    return Sql.name(ChangeLog.schemaOf(topics.pipelineName()));
   }
 
   ProgressWatch progress() {

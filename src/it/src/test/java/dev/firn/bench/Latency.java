@@ -1,6 +1,9 @@
 package dev.firn.bench;
 
 import dev.firn.demo.database.LocalEngine;
+import dev.firn.snowflake.sql.SnowflakeSession;
+import dev.firn.snowflake.sql.Sql;
+import dev.firn.testing.Accounts;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -22,6 +25,7 @@ final class Latency {
   private static final double FLAT_OUT = Double.POSITIVE_INFINITY;
   private static final String PEER = "the peer has it in Kafka";
   private static final String IN_KAFKA = "Firn has it in Kafka";
+  private static final String LIVE = "a live view shows it";
   private static final String RECEIVED = "the stand-in has received it";
 
   /** In milliseconds, and the changes a second that came through. */
@@ -57,6 +61,18 @@ final class Latency {
     if (withPeer) {
       race.enter(pass -> peer(rate).forEach(this::note));
     }
+    report(race);
+  }
+
+  void runLive() throws Exception {
+    double rate =
+        lab.options().rate > 0 ? lab.options().rate : firn(FLAT_OUT).get(RECEIVED).rate() / 2;
+    RotatingPasses race = new RotatingPasses();
+    race.enter(pass -> live(rate).forEach(this::note));
+    report(race);
+  }
+
+  private void report(RotatingPasses race) throws Exception {
     race.run(lab.options().passes);
     Report.table("From commit until", "Median, ms", "99th percentile, ms", "Changes a second");
     for (String point : delays.keySet()) {
@@ -93,11 +109,42 @@ final class Latency {
       points.put(RECEIVED, firn.standIn().meter()::streamedRows);
       Map<String, Delays> measured = measureWarm(data, run, rate, points);
       firn.verify(run);
-      // Rows that were sent twice would have made later ones look early.
-      if (firn.standIn().meter().streamedRows() != expected) {
+      // Rows that were sent twice would have made later ones look early. A few are heartbeats.
+      long extra = firn.standIn().meter().streamedRows() - expected;
+      if (extra < 0 || extra >= BenchTable.CHANGES_PER_TRANSACTION) {
         throw run.failure(
             "sent " + firn.standIn().meter().streamedRows() + " rows for " + expected);
       }
+      return measured;
+    }
+  }
+
+  /**
+   * It polls the checkpoint up to which a view reads, since reading the view itself so often would
+   * take the cores. At the end, the view must equal the source without a merge.
+   */
+  private Map<String, Delays> live(double rate) throws Exception {
+    try (Dataset data = lab.dataset(engine, TableProfile.NARROW, ROWS);
+        Installation firn =
+            new Installation(lab, Contender.FIRN, data, Map.of("apply.live", "true"));
+        SnowflakeSession reader =
+            new SnowflakeSession(() -> Accounts.of(firn.standIn().settings()).connect("bench"))) {
+      ContenderProcess run = firn.run();
+      firn.timeFirstLoad(run, ROWS);
+      String schema = firn.ownSchema();
+      String table =
+          reader.queryOne(
+              "SELECT TABLE_KEY FROM %s.APPLY_STATE WHERE SOURCE_TABLE IS NOT NULL"
+                  .formatted(schema),
+              row -> row.getString(1));
+      String shown =
+          "SELECT COALESCE(MAX(GET(RECORDS, %s)::NUMBER), %s) FROM %s.CHECKPOINTS"
+              .formatted(Sql.text(table), ROWS, schema);
+      Map<String, Callable<Long>> points = new LinkedHashMap<>();
+      points.put(IN_KAFKA, firn.progress()::inKafka);
+      points.put(LIVE, () -> reader.queryOne(shown, row -> row.getLong(1)));
+      Map<String, Delays> measured = measureWarm(data, run, rate, points);
+      firn.command("verify", "--live", "--wait", "1h").requireSuccessBeside(run);
       return measured;
     }
   }

@@ -18,6 +18,8 @@ enum Scenario {
   TABLES,
   INTERFACES(Contender.RELEASE_ONE),
   LATENCY(Contender.PEER),
+  /** From a commit until the live views show it. */
+  LIVE,
   MEMORY,
   BILL,
   ROUND_TRIPS;

@@ -20,6 +20,7 @@ class DoctorTrialIT {
       throws IOException {
     try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.set("snowflake.loader", loader).set("apply.with", way);
+      rig.set("apply.live", Boolean.toString(loader.equals("streaming")));
       rig.set("source.src.snapshot-records", "chunks");
       rig.set("topic.clicks.match", "doctor.clicks").set("topic.clicks.columns", "typed");
       for (String mode : modes.split(" ", -1)) {

@@ -29,6 +29,8 @@ class RandomWorkloadIT {
     List<String> script = new ArrayList<>();
     try (Rig rig = new Rig(engine).set("kafka.topic.partitions", "2")) {
       rig.set("source.src.snapshot-chunks-from", "1");
+      // Rounds come only when they are asked for, so that the views have changes to show.
+      rig.set("apply.live", "true").set("apply.interval", "1d");
       List<RandomTable> tables = new ArrayList<>();
       for (String mode : List.of("replica", "soft-delete", "history", "log")) {
         for (boolean keyless : mode.equals("log") ? List.of(false) : List.of(false, true)) {
@@ -78,6 +80,11 @@ class RandomWorkloadIT {
           rig.start();
         }
         assertEqual(rig);
+        for (RandomTable table : tables) {
+          script.add("BEGIN; %s; %s; COMMIT".formatted(table.change(), table.change()));
+          rig.source.execute(session + script.get(script.size() - 1));
+        }
+        rig.assertLiveViewsExact();
       }
       System.out.printf(
           "%s, seed %d: equal after each of %d rounds, %d steps%n",

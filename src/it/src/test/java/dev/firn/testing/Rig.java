@@ -194,12 +194,19 @@ public final class Rig implements AutoCloseable {
 
   /** Waits for all that is committed, and finds every cell equal with nothing excused. */
   public void assertExact(String... tables) {
+    assertVerified(Stream.of(tables).map(this::name));
+  }
+
+  /** The same for the live views, without a round unless they need one. */
+  public void assertLiveViewsExact() {
+    assertVerified(Stream.of("--live"));
+  }
+
+  private void assertVerified(Stream<String> arguments) {
     Ended verify =
         firn(
             "verify",
-            Stream.concat(
-                    Stream.of("--json", "--wait", PATIENCE.toSeconds() + "s"),
-                    Stream.of(tables).map(this::name))
+            Stream.concat(Stream.of("--json", "--wait", PATIENCE.toSeconds() + "s"), arguments)
                 .toArray(String[]::new));
     if (verify.code() != 0) {
       throw new AssertionError(verify + "\n" + firn("status").out());

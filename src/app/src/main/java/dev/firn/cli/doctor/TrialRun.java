@@ -218,6 +218,8 @@ final class TrialRun {
     settings.put(SettingKey.SOURCE_SNAPSHOT_CHUNKS_FROM.in(TrialSource.NAME), "0");
     settings.put("snowflake.table-name", name + ".{table}");
     settings.put("apply.log-retention", "0s");
+    settings.put("apply.live", Boolean.toString(real.settings().apply().hasLiveViews()));
+    settings.put("apply.live-name", "{table}_LIVE");
     for (String table : tables) {
       settings.put("table." + table + ".match", "*." + table);
       settings.put("table." + table + ".mode", table);
@@ -277,6 +279,9 @@ final class TrialRun {
     try (Verifier verifier = pipeline.verifier(pipeline.settings().source(TrialSource.NAME))) {
       check(verifier, "a first load");
       source.changeRows();
+      if (pipeline.settings().apply().hasLiveViews()) {
+        checkLiveViews(pipeline);
+      }
       // Any other table would only be read again.
       source.changeInBulk(
           table -> inChunks && TargetKind.of(pipeline.settings(), table).isMerged());
@@ -289,6 +294,13 @@ final class TrialRun {
       source.changeColumns();
       check(verifier, "changes to columns");
       requireInTime(topics.land(pipeline, schema(), STEP_LIMIT), "a topic's records");
+    }
+  }
+
+  private static void checkLiveViews(Pipeline pipeline) throws Exception {
+    try (Verifier verifier = pipeline.verifier(pipeline.settings().source(TrialSource.NAME))) {
+      verifier.useLiveViews();
+      check(verifier, "changes that only a live view shows");
     }
   }
 

@@ -19,7 +19,7 @@ public record LandedProgress(Map<String, LandedOffset> landed, Map<String, Rewin
   }
 
   /** Whether all of the table's records after a {@code seq} have landed. */
-  boolean covers(TableState table, long after) {
+  public boolean covers(TableState table, long after) {
     RewindRequest rewind = rewinds.get(table.table().key());
     long unneeded = Math.max(after, rewind == null ? 0 : rewind.afterSeq());
     List<Long> reached = of(table);

@@ -92,12 +92,21 @@ public final class RoundScheduler {
 
   /** Null unless it is time for one. */
   public @Nullable Round next(Instant now) throws SQLException {
+    return next(now, false);
+  }
+
+  /**
+   * The same, for a round that live views may have asked for.
+   *
+   * @param early whether all groups are to move now, whatever their intervals
+   */
+  public @Nullable Round next(Instant now, boolean early) throws SQLException {
     Checkpoint captured = capture.checkpoint().orElse(null);
     if (captured == null) {
       return null;
     } else if (!store.isLoaded() && renames.arePending(captured)) {
       store.load();
-      return next(now);
+      return next(now, early);
     }
     timer.startAt(appliedState.reached().map(AppliedCheckpoint::at).orElse(now));
     Set<String> asked = resumed(captured);
@@ -106,7 +115,7 @@ public final class RoundScheduler {
     long reached = appliedState.reached().map(AppliedCheckpoint::seq).orElse(0L);
     // A counter that has gone back is a fault to report at once.
     boolean urgent = captured.urgentSeq() > reached || captured.seq() < reached;
-    boolean wakes = urgent || !asked.isEmpty() || !timer.due(now).isEmpty();
+    boolean wakes = urgent || early || !asked.isEmpty() || !timer.due(now).isEmpty();
     RenameFollower.View renamed =
         renames.follow(
             captured, new RenameFollower.Occasion(now, wakes, asked, paused, this::canMove));
@@ -127,6 +136,7 @@ public final class RoundScheduler {
     groupsAreKnown = groupsAreKnown || !appliedState.isRegrouped(checkpoint);
     boolean forced =
         urgent
+            || early
             || !resumed.isEmpty()
             || !unpaused.isEmpty()
             || !groupsAreKnown
@@ -170,7 +180,7 @@ public final class RoundScheduler {
     if (!store.isLoaded() && news.stream().anyMatch(table -> resolver.isMerged(table.table()))) {
       // A checkpoint that is read after the state cannot be older than the state.
       store.load();
-      return next(now);
+      return next(now, early);
     }
     if (lists && absent.isEmpty()) {
       due.forEach(interval -> lastListings.put(interval, now));

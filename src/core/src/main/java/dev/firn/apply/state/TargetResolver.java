@@ -6,10 +6,12 @@ import dev.firn.config.TableRule;
 import dev.firn.kafka.SourceTopics;
 import dev.firn.snowflake.files.StageName;
 import dev.firn.snowflake.sql.QualifiedName;
+import dev.firn.warehouse.ApplyStateTable;
 import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.chunk.ChunkFile;
 import dev.firn.warehouse.chunk.StagingTable;
+import dev.firn.warehouse.kind.LiveView;
 import dev.firn.warehouse.kind.TargetKind;
 import dev.firn.warehouse.layout.TableOwner;
 import dev.firn.warehouse.layout.TargetNames;
@@ -80,6 +82,29 @@ public final class TargetResolver {
   /** The change log by its full name. */
   public QualifiedName logTable(TableId table) {
     return log(table).in(database);
+  }
+
+  public ApplyStateTable stateTable() {
+    return new ApplyStateTable(ChangeLog.schemaOf(settings.name()), source);
+  }
+
+  public boolean hasLiveViews() {
+    return settings.apply().hasLiveViews();
+  }
+
+  public LiveView liveView(TableId table, QualifiedName target) {
+    return new LiveView(
+        TargetNames.ofLiveView(target, source, settings.apply().liveName()),
+        isShard(table) ? target : innerLiveView(table));
+  }
+
+  public QualifiedName innerLiveView(TableId table) {
+    return log(table).beside("LIVE_", database);
+  }
+
+  /** Differs whenever the settings call for another live view. Stored. */
+  public String liveFingerprint(TableId table) {
+    return fingerprint(table) + " as " + settings.apply().liveName();
   }
 
   public StagingTable stagingTable(TableId table) {

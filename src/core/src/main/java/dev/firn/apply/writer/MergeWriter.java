@@ -214,6 +214,11 @@ public class MergeWriter implements TargetWriter {
     }
   }
 
+  @Override
+  public boolean foundPolicy(MergePlan plan) {
+    return policies.isProtected(plan);
+  }
+
   /** What the plan's statements may rely on about its keys. */
   KeyStatistics keys(MergePlan plan) {
     KeyStatistics keys = plan.window().keys();

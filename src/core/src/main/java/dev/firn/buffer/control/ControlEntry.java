@@ -1,5 +1,7 @@
 package dev.firn.buffer.control;
 
+import dev.firn.buffer.live.LiveCheckpoint;
+import dev.firn.buffer.live.LiveViewState;
 import dev.firn.change.CaptureRequest;
 import dev.firn.change.ChunkTally;
 import java.time.Instant;
@@ -142,6 +144,14 @@ public record ControlEntry<T>(String name, Class<T> type, Scope scope) {
   /** By table. */
   public static final ControlEntry<TableFootprint> FOOTPRINTS =
       new ControlEntry<>("footprint", TableFootprint.class);
+
+  /** By table. */
+  public static final ControlEntry<LiveViewState> LIVE_VIEWS =
+      new ControlEntry<>("live-view", LiveViewState.class);
+
+  /** One entry, under {@link LiveCheckpoint#KEY}. */
+  public static final ControlEntry<LiveCheckpoint> LIVE_CHECKPOINT =
+      new ControlEntry<>("live", LiveCheckpoint.class);
 
   /** By table, for load. */
   public static final ControlEntry<RewindRequest> REWINDS =

@@ -62,6 +62,8 @@ public enum SettingKey {
   APPLY_INTERVAL("apply.interval", "5m"),
   APPLY_ASYNC("apply.async", "true", "false"),
   APPLY_LOG_RETENTION("apply.log-retention", "1d"),
+  APPLY_LIVE("apply.live", "false", "true"),
+  APPLY_LIVE_NAME("apply.live-name", "{schema}_LIVE.{table}"),
   APPLY_WITH("apply.with", "merge"),
 
   TABLE_MATCH("table.*.match"),
@@ -77,6 +79,7 @@ public enum SettingKey {
   TABLE_DROPPED_COLUMNS("table.*.dropped-columns", "keep", "drop"),
   TABLE_OVERFLOW("table.*.overflow", "alert", "accept"),
   TABLE_SNAPSHOT_RECORDS("table.*.snapshot-records"),
+  TABLE_LIVE("table.*.live"),
   TABLE_APPLY_INTERVAL("table.*.apply-interval"),
   TABLE_APPLY_GROUP("table.*.apply-group"),
   TABLE_TRANSIENT("table.*.transient", "false", "true"),

@@ -26,10 +26,16 @@ public final class TargetNames {
    */
   public static QualifiedName of(TableId table, TableRule rule, String template, String database) {
     QualifiedName byTemplate =
-        QualifiedName.complete(filled(template, table, rule), publicSchema(database));
+        QualifiedName.complete(filled(template, table, rule.keepsCase()), publicSchema(database));
     return rule.name() == null
         ? byTemplate
-        : QualifiedName.complete(filled(rule.name(), table, rule), byTemplate.parts());
+        : QualifiedName.complete(filled(rule.name(), table, rule.keepsCase()), byTemplate.parts());
+  }
+
+  /** Where a live view belongs. The template's schema and table are those of the view's target. */
+  public static QualifiedName ofLiveView(QualifiedName target, String source, String template) {
+    TableId parts = new TableId(source.toUpperCase(Locale.ROOT), target.schema(), target.name());
+    return QualifiedName.complete(filled(template, parts, true), target.parts());
   }
 
   /** Reads a name as SQL spells it. One without a schema is in PUBLIC. */
@@ -61,9 +67,9 @@ public final class TargetNames {
     return parts;
   }
 
-  private static List<String> filled(String template, TableId table, TableRule rule) {
+  private static List<String> filled(String template, TableId table, boolean keepsCase) {
     // Split first, so that a dot in the source's name stays part of that name.
-    return parts(template).stream().map(part -> fill(part, table, rule.keepsCase())).toList();
+    return parts(template).stream().map(part -> fill(part, table, keepsCase)).toList();
   }
 
   private static String fill(String part, TableId table, boolean keepsCase) {

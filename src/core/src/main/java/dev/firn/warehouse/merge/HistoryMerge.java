@@ -61,7 +61,8 @@ final class HistoryMerge {
         source,
         // Equalities alone, so that any planner can join by hash.
         changes.matchesTable("s") + " AND t._FIRN_CURRENT = IFF(s.IN_TABLE, TRUE, NULL)",
-        List.of("WHEN MATCHED THEN UPDATE " + Sql.set(updated)),
+        null,
+        updated,
         "NOT s.IN_TABLE",
         inserted);
   }

@@ -6,7 +6,6 @@ import dev.firn.warehouse.SnowflakeTypes;
 import dev.firn.warehouse.layout.MetadataColumn;
 import dev.firn.warehouse.layout.TableLayout;
 import dev.firn.warehouse.layout.TargetColumn;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -57,7 +56,6 @@ public final class LatestRowMerge {
     updated.put(MetadataColumn.OVERFLOW.sql(), changes.updatedOverflows(this::updatedOverflow));
 
     String on = changes.matchesTable("s");
-    List<String> matched = new ArrayList<>();
     if (soft) {
       inserted.put(MetadataColumn.DELETED.sql(), "s.OP = 'd'");
       updated.put(MetadataColumn.DELETED.sql(), "s.OP = 'd'");
@@ -65,14 +63,12 @@ public final class LatestRowMerge {
         // Rows that were deleted under an earlier key need not be distinct under this one.
         on += " AND (" + layout.liveRow("t.") + " OR t._FIRN_SEQ > " + layout.key().since() + ")";
       }
-    } else {
-      matched.add("WHEN MATCHED AND s.OP = 'd' THEN DELETE");
     }
-    matched.add("WHEN MATCHED THEN UPDATE " + Sql.set(updated));
+    String deletes = soft ? null : "s.OP = 'd'";
     String inserts =
         (soft ? "s.WRITES > 0" : "s.OP <> 'd'")
             + (changes.mayHaveFills() ? " AND NOT s.ONLY_FILLS" : "");
-    return new MergeStatement(layout.target(), source(), on, matched, inserts, inserted);
+    return new MergeStatement(layout.target(), source(), on, deletes, updated, inserts, inserted);
   }
 
   private String updatedOverflow(TargetColumn slot) {

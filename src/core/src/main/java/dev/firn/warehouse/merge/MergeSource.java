@@ -32,6 +32,7 @@ final class MergeSource {
   private final String log;
   private final TableLayout layout;
   private final MergeSlice slice;
+  private final boolean uncut;
   private final List<KeyStatistics.Range> ranges;
   private final List<Part> key = new ArrayList<>();
 
@@ -43,9 +44,25 @@ final class MergeSource {
   }
 
   /**
+   * The changes of a {@link LiveQuery}, which nobody has counted or cut at its {@code truncations}.
+   */
+  static MergeSource ofPending(String log, TableLayout layout, long after) {
+    ChangeLogRange all =
+        new ChangeLogRange(after, Long.MAX_VALUE, 0, 0, 0, true, List.of(), List.of());
+    MergeSlice slice = new MergeSlice(all, after, all.through(), false, false, false, 0);
+    return new MergeSource(log, layout, slice, KeyStatistics.UNKNOWN, true);
+  }
+
+  /**
    * @param log the change log's name, or a query of it in brackets
    */
   MergeSource(String log, TableLayout layout, MergeSlice slice, KeyStatistics keys) {
+    this(log, layout, slice, keys, false);
+  }
+
+  private MergeSource(
+      String log, TableLayout layout, MergeSlice slice, KeyStatistics keys, boolean uncut) {
+    this.uncut = uncut;
     this.ranges = keys.ranges();
     this.log = log;
     this.layout = layout;
@@ -59,8 +76,7 @@ final class MergeSource {
   private void addRowKey() {
     if (keyless()) {
       addPart("ROW_KEY", "t._FIRN_KEY", false);
-      String lowest =
-          "LEAST(0, MIN(TOTAL) OVER (PARTITION BY ROW_KEY ORDER BY PLACE, LOGGED " + SO_FAR + "))";
+      String lowest = "LEAST(0, MIN(TOTAL) OVER (" + copiesSoFar() + "))";
       // Taking off the lowest total so far ignores each delete of a row that the table never had.
       addPart("TOTAL - " + lowest + " + IFF(OP = 'd', 1, 0)", "t._FIRN_COPY", false);
       return;
@@ -74,6 +90,12 @@ final class MergeSource {
         addPart(SnowflakeTypes.overflow(slot.cell("DATA")), slot.storedOverflow(), true);
       }
     }
+  }
+
+  /** A window over the changes to equal rows. Their count begins again at each truncation. */
+  private String copiesSoFar() {
+    return "PARTITION BY %s ORDER BY PLACE, LOGGED %s"
+        .formatted(uncut ? "ERA, ROW_KEY" : "ROW_KEY", SO_FAR);
   }
 
   private void addPart(String logged, String stored, boolean nullable) {
@@ -120,6 +142,20 @@ final class MergeSource {
    * The named queries up to {@code changes}, which has SEQ, OP, CHANGED_AT, TX, DATA and the key.
    */
   String queries() {
+    if (!uncut || layout.mode() != TableMode.HISTORY) {
+      return queries("changes");
+    }
+    // A version that a truncation has closed must not last until its key's next change.
+    return """
+        %1$s,
+        changes AS (
+          SELECT SEQ, OP, CHANGED_AT, TX, DATA, %2$s FROM of_rows
+          UNION ALL SELECT c.SEQ, 'd', c.CHANGED_AT, c.TX, NULL, %2$s
+          FROM (SELECT DISTINCT %2$s FROM of_rows) k CROSS JOIN truncations c)"""
+        .formatted(queries("of_rows"), keys(""));
+  }
+
+  private String queries(String name) {
     String keys = Sql.list(key, part -> part.logged + " AS " + part.alias);
     // The changes of one cascade share a seq, and their query has each record once already.
     String once =
@@ -129,16 +165,20 @@ final class MergeSource {
     if (!keyless()) {
       // Taking the last change of each key drops a record that landed twice; a history takes all.
       return """
-          changes AS (
+          %s AS (
             SELECT SEQ, OP, CHANGED_AT, TX, DATA, %s%s
             FROM %s WHERE %s%s)"""
           .formatted(
+              name,
               mayHaveFills() ? "PARTIAL, " : "",
               keys,
               log,
               filter(),
               layout.mode() == TableMode.HISTORY ? " " + once : "");
     }
+    String eras =
+        "(SELECT *, MAX(IFF(OP = 't', SEQ, 0)) OVER (ORDER BY SEQ %s) AS ERA FROM %s)"
+            .formatted(SO_FAR, log);
     String copies =
         """
          LEFT JOIN (
@@ -150,21 +190,23 @@ final class MergeSource {
                     + (slice.readSince() == 0 ? "" : " AND _FIRN_SEQ >= " + slice.readSince()));
     return """
         landed AS (
-          SELECT SEQ AS LOGGED, IFF(OP = 'r', %s, SEQ) AS PLACE, OP, CHANGED_AT, TX, DATA, ROW_KEY
+          SELECT SEQ AS LOGGED, IFF(OP = 'r', %s, SEQ) AS PLACE, OP, CHANGED_AT, TX, DATA, ROW_KEY%s
           FROM %s WHERE %s %s),
         counted AS (
-          SELECT l.*, %sSUM(IFF(OP = 'd', -1, 1)) OVER (PARTITION BY ROW_KEY ORDER BY PLACE, LOGGED %s) AS TOTAL
+          SELECT l.*, %sSUM(IFF(OP = 'd', -1, 1)) OVER (%s) AS TOTAL
           FROM landed l %s),
-        changes AS (
+        %s AS (
           SELECT PLACE AS SEQ, OP, CHANGED_AT, TX, DATA, %s FROM counted)"""
         .formatted(
             slice.after(),
-            log,
+            uncut ? ", ERA" : "",
+            uncut ? eras : log,
             filter(),
             once,
             slice.fromZero() ? "" : "COALESCE(n.COPIES, 0) + ",
-            SO_FAR,
-            slice.fromZero() ? "" : copies,
+            copiesSoFar(),
+            slice.fromZero() ? "" : copies + (uncut ? " AND l.ERA = 0" : ""),
+            name,
             keys);
   }
 

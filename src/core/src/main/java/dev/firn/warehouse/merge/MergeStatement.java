@@ -5,13 +5,14 @@ import dev.firn.snowflake.sql.Sql;
 import dev.firn.warehouse.SnowflakeTypes;
 import dev.firn.warehouse.layout.MetadataColumn;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The parts of a MERGE of the source {@code s} into the table {@code t}.
  *
- * @param matched the WHEN MATCHED clauses
+ * @param deletes which rows of the source delete the row that they match, if any
+ * @param updates what the others set in the row that they match
  * @param inserts which rows of the source are inserted where nothing matches
  * @param values what an insert puts in each column
  */
@@ -19,7 +20,8 @@ record MergeStatement(
     QualifiedName target,
     String source,
     String on,
-    List<String> matched,
+    @Nullable String deletes,
+    Map<String, String> updates,
     String inserts,
     Map<String, String> values) {
 
@@ -30,13 +32,14 @@ record MergeStatement(
         MERGE INTO %s t USING (
         %s
         ) s ON %s
-        %s
+        %sWHEN MATCHED THEN UPDATE %s
         WHEN NOT MATCHED AND %s THEN INSERT (%s) VALUES (%s)"""
         .formatted(
             target.sql(),
             source,
             on,
-            String.join("\n", matched),
+            deletes == null ? "" : "WHEN MATCHED AND " + deletes + " THEN DELETE\n",
+            Sql.set(updates),
             inserts,
             String.join(", ", values.keySet()),
             String.join(", ", values.values()));
@@ -69,6 +72,21 @@ record MergeStatement(
 
   /** The SET clause that marks a row of a soft-delete table as deleted by a change. */
   static String markDeleted(long seq, String op, String changedAt) {
-    return Sql.set(changeMetadata(Long.toString(seq), op, changedAt)) + ", _FIRN_DELETED = TRUE";
+    return Sql.set(deleted(Long.toString(seq), op, changedAt));
+  }
+
+  static Map<String, String> deleted(String seq, String op, String changedAt) {
+    Map<String, String> values = changeMetadata(seq, op, changedAt);
+    values.put(MetadataColumn.DELETED.sql(), "TRUE");
+    return values;
+  }
+
+  /** The values that close a version of a history. */
+  static Map<String, String> closed(String validFrom, String time) {
+    Map<String, String> values = new LinkedHashMap<>();
+    values.put(MetadataColumn.VALID_TO.sql(), "GREATEST(%s, %s)".formatted(validFrom, time));
+    values.put(MetadataColumn.CURRENT.sql(), "FALSE");
+    values.put(MetadataColumn.APPLIED_AT.sql(), NOW);
+    return values;
   }
 }

@@ -8,7 +8,6 @@ import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.layout.MetadataColumn;
 import dev.firn.warehouse.layout.TableLayout;
 import dev.firn.warehouse.layout.TargetColumn;
-import java.util.List;
 import java.util.Map;
 
 /**
@@ -42,7 +41,8 @@ final class PlainInsert {
     if (!overflows) {
       values.remove(MetadataColumn.OVERFLOW.sql());
     }
-    return new MergeStatement(layout.target(), source, "", List.of(), "TRUE", values).asInsert();
+    return new MergeStatement(layout.target(), source, "", null, Map.of(), "TRUE", values)
+        .asInsert();
   }
 
   private static String typed(TargetColumn slot, boolean overflows) {

@@ -289,7 +289,6 @@ public final class TableDml {
   }
 
   private static String close(String validFrom, String time) {
-    return "SET _FIRN_VALID_TO = GREATEST(%s, %s), _FIRN_CURRENT = FALSE, _FIRN_APPLIED_AT = %s"
-        .formatted(validFrom, time, MergeStatement.NOW);
+    return Sql.set(MergeStatement.closed(validFrom, time));
   }
 }

@@ -32,6 +32,7 @@ class TableDdlTest {
           false,
           false,
           false,
+          false,
           null,
           null,
           null,

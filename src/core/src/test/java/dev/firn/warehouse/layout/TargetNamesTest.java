@@ -32,6 +32,7 @@ class TargetNamesTest {
             false,
             false,
             false,
+            false,
             null,
             null,
             null,

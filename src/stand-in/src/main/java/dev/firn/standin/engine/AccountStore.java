@@ -85,6 +85,8 @@ public final class AccountStore implements AutoCloseable {
     long machine =
         ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
     settings.put("memory_limit", Math.max(2048, (machine >> 20) / 2) + "MiB");
+    // It fails with an internal error on a QUALIFY over a CTE that is read twice.
+    settings.put("disabled_optimizers", "top_n_window_elimination");
     settings.put("temp_directory", file + ".tmp");
     settings.put("checkpoint_threshold", "256MB");
     // Compressing a row takes longer than loading it.

@@ -1,0 +1,2 @@
+/** What apply posts about the live views. */
+package dev.firn.buffer.live;

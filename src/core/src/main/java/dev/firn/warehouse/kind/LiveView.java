@@ -1,0 +1,48 @@
+package dev.firn.warehouse.kind;
+
+import dev.firn.change.Digests;
+import dev.firn.snowflake.sql.QualifiedName;
+import dev.firn.snowflake.sql.Sql;
+import dev.firn.warehouse.merge.LiveQuery;
+import java.util.List;
+
+/**
+ * A table's live view. It only names the columns of an inner view in Firn's own schema, which can
+ * so be replaced after each round without touching the readers' grants, tags and policies.
+ *
+ * @param inner for a shard, the table itself
+ */
+public record LiveView(QualifiedName name, QualifiedName inner) {
+  private static final String MARK = "Firn's live view, query ";
+
+  public static boolean mayReplace(String comment) {
+    return comment.startsWith(MARK);
+  }
+
+  /** Differs whenever the view must be made again. */
+  public String comment(List<String> columns) {
+    return MARK + Digests.hex(LiveQuery.of(inner, columns)).substring(0, 16);
+  }
+
+  /**
+   * Makes or replaces the view.
+   *
+   * @param exists only then are grants copied, since that keeps the schema's future grants off it
+   */
+  public String create(List<String> columns, boolean exists) {
+    return "CREATE OR REPLACE VIEW %s%s COMMENT = %s AS\n%s"
+        .formatted(
+            name.sql(),
+            exists ? " COPY GRANTS" : "",
+            Sql.text(comment(columns)),
+            LiveQuery.of(inner, columns));
+  }
+
+  public static String createInner(QualifiedName inner, String query) {
+    return "CREATE OR REPLACE VIEW %s AS\n%s".formatted(inner.sql(), query);
+  }
+
+  public static String drop(QualifiedName view) {
+    return "DROP VIEW IF EXISTS " + view.sql();
+  }
+}

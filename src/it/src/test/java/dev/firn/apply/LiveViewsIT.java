@@ -1,0 +1,263 @@
+package dev.firn.apply;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.firn.change.BulkChange;
+import dev.firn.change.RowFilter;
+import dev.firn.snowflake.Append;
+import dev.firn.snowflake.sql.Sql;
+import java.nio.charset.StandardCharsets;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Exchange;
+import org.apache.camel.impl.DefaultCamelContext;
+import org.apache.camel.support.DefaultExchange;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** For a longer run, set the system property {@code firn.seeds}. */
+class LiveViewsIT {
+  private static final CamelContext CAMEL = new DefaultCamelContext(false);
+
+  private final ApplyFixture fixture = new ApplyFixture("apply.live=true", "apply.interval=1d");
+  private final String live = fixture.schema + "_LIVE";
+
+  @AfterEach
+  void close() throws SQLException {
+    fixture.sql("DROP SCHEMA IF EXISTS " + live);
+    fixture.close();
+  }
+
+  static IntStream seeds() {
+    return IntStream.range(0, Integer.getInteger("firn.seeds", 3));
+  }
+
+  @ParameterizedTest
+  @MethodSource("seeds")
+  void aViewShowsWhatTheMergeThenWrites(int seed) throws SQLException {
+    Random random = new Random(seed * 7919L);
+    fixture.restart("table.all.mode=" + List.of("replica", "soft-delete", "history").get(seed % 3));
+    List<RandomSource> sources =
+        List.of(
+            new RandomSource(fixture.capture.table("keyed"), true, random),
+            new RandomSource(fixture.capture.table("keyless"), false, random));
+    fixture.applyAll();
+    for (int round = 0; round < 4; round++) {
+      for (int commits = 2 + random.nextInt(5); commits > 0; commits--) {
+        for (RandomSource source : sources) {
+          if (random.nextInt(5) == 0) {
+            source.truncate();
+          }
+          source.transaction();
+        }
+        fixture.capture.commit();
+      }
+      streamCheckpoint();
+      sources.forEach(source -> fixture.loader.repeat(source.table, 3));
+      List<String> shown = everything(live);
+
+      fixture.applyAll();
+
+      assertThat(shown).containsExactlyInAnyOrderElementsOf(everything(fixture.schema));
+      if (random.nextBoolean()) {
+        steps().narrowViews();
+      }
+      if (round % 2 == 1) {
+        sources.forEach(RandomSource::alter);
+        sources.forEach(RandomSource::finishSnapshot);
+        fixture.applyAll();
+      }
+    }
+  }
+
+  @Test
+  void aChangeThatNoViewCanShowHoldsThemAllBackUntilAnEarlyRound() throws SQLException {
+    FakeTable people = fixture.table("people", List.of(1, "Ada"), List.of(2, "Bo"));
+    FakeTable orders = fixture.table("orders");
+    fixture.applyAll();
+    orders.insert(1, "tea");
+    commitAndStream();
+    assertThat(names("ORDERS")).containsExactly("tea");
+
+    people.bulk(BulkChange.remove(new RowFilter.Equals("id", 1L)));
+    orders.insert(2, "jam");
+    commitAndStream();
+    assertThat(names("ORDERS")).containsExactly("tea");
+
+    fixture.tick();
+    assertThat(names("ORDERS")).containsExactly("tea", "jam");
+    assertThat(names("PEOPLE")).containsExactly("Bo");
+  }
+
+  @Test
+  void aViewStopsBeforeARecordThatItsLogLacks() throws SQLException {
+    FakeTable people = fixture.table("people");
+    fixture.applyAll();
+    people.insert(1, "Ada");
+    commitAndStream();
+    people.insert(2, "Bo");
+    fixture.loader.skip(people.lastSeq(), 1);
+    people.insert(3, "Cy");
+    commitAndStream();
+    assertThat(names("PEOPLE")).containsExactly("Ada");
+
+    fixture.applyAll();
+    long before = TestAccount.standIn().meter().warehouseStatements();
+    steps().checkViews();
+    steps().narrowViews();
+    assertThat(TestAccount.standIn().meter().warehouseStatements()).isEqualTo(before);
+    assertThat(fixture.rows("SHOW VIEWS LIKE 'LIVE_%' IN SCHEMA " + fixture.name).toString())
+        .contains("SEQ > " + fixture.applied(people).watermark());
+    assertThat(names("PEOPLE")).containsExactly("Ada", "Bo", "Cy");
+  }
+
+  @Test
+  void aProtectedTablesViewShowsOnlyTheTable() throws SQLException {
+    FakeTable people = fixture.table("people", List.of(1, "Ada"));
+    fixture.applyAll();
+    String isFirn = "IS_ROLE_IN_SESSION('" + fixture.sql("SELECT CURRENT_ROLE()").get(0) + "')";
+    fixture.sql("CREATE ROW ACCESS POLICY OWN AS (V VARCHAR) RETURNS BOOLEAN -> " + isFirn);
+    people.insert(2, "Bo");
+    commitAndStream();
+    assertThat(names("PEOPLE")).containsExactly("Ada", "Bo");
+
+    fixture.sql("ALTER TABLE PEOPLE ADD ROW ACCESS POLICY OWN ON (NAME)");
+    steps().checkViews();
+    assertThat(names("PEOPLE")).containsExactly("Ada");
+
+    fixture.applyAll();
+    people.insert(3, "Cy");
+    commitAndStream();
+    assertThat(names("PEOPLE")).containsExactly("Ada", "Bo");
+
+    fixture.sql("ALTER TABLE PEOPLE DROP ROW ACCESS POLICY OWN");
+    fixture.applyAll();
+    people.insert(4, "Di");
+    commitAndStream();
+    assertThat(names("PEOPLE")).containsExactly("Ada", "Bo", "Cy", "Di");
+
+    // One that comes by a tag is no part of the table's definition, so a round finds it.
+    fixture.sql(
+        "CREATE MASKING POLICY HIDE AS (V VARCHAR) RETURNS VARCHAR -> IFF(%s, V, '*')"
+            .formatted(isFirn));
+    fixture.sql("CREATE TAG SECRET");
+    fixture.sql("ALTER TAG SECRET SET MASKING POLICY HIDE");
+    fixture.sql("ALTER TABLE PEOPLE ALTER COLUMN NAME SET TAG SECRET = 'yes'");
+    fixture.applyAll();
+    people.insert(5, "Ed");
+    commitAndStream();
+    assertThat(names("PEOPLE")).hasSize(4);
+  }
+
+  @Test
+  void viewsFollowTheSettings() throws SQLException {
+    fixture.restart("table.log.match=shop.public.events", "table.log.mode=log");
+    FakeTable people = fixture.table("people", List.of(1, "Ada"));
+    FakeTable events = fixture.table("events");
+    fixture.sql("CREATE SCHEMA " + live);
+    fixture.sql("CREATE TABLE PEOPLE (ID NUMBER)");
+    fixture.sql("USE SCHEMA " + fixture.schema);
+    fixture.applyAll();
+    assertThat(fixture.process.stage.problem()).contains("PEOPLE is taken", "apply.live-name");
+
+    fixture.restart("apply.live-name={schema}_LIVE.{table}_NOW");
+    fixture.applyAll();
+    assertThat(fixture.process.stage.problem()).isNull();
+    people.insert(2, "Bo");
+    events.insert(1, "seen");
+    fixture.loader.land();
+    assertThat(names("EVENTS_NOW")).isEmpty();
+    commitAndStream();
+    assertThat(names("EVENTS_NOW")).containsExactly("seen");
+    assertThat(names("PEOPLE_NOW")).containsExactly("Ada", "Bo");
+
+    fixture.sql("DROP VIEW " + live + ".PEOPLE_NOW");
+    steps().checkViews();
+    fixture.applyAll();
+    assertThat(names("PEOPLE_NOW")).containsExactly("Ada", "Bo");
+
+    fixture.restart("apply.live=false");
+    fixture.applyAll();
+    assertThatThrownBy(() -> names("PEOPLE_NOW")).hasStackTraceContaining("does not exist");
+  }
+
+  @Test
+  void freshnessMovesOnWhileTheSourceIsQuiet() throws SQLException {
+    fixture.sql("CREATE SCHEMA " + fixture.name);
+    fixture.sql(
+        "CREATE VIEW FRESHNESS COMMENT = 'The source time at which each table stands, format 1' AS SELECT 1 AS N");
+    fixture.sql("USE SCHEMA " + fixture.schema);
+    FakeTable people = fixture.table("people", List.of(1, "Ada"));
+    fixture.applyAll();
+    String times =
+        "SELECT SOURCE_TIME = %1$s::TIMESTAMP_TZ, LIVE_TIME = %1$s::TIMESTAMP_TZ, HEARTBEAT_AT = %2$s::TIMESTAMP_TZ FROM %3$s.FRESHNESS";
+
+    people.insert(2, "Bo");
+    String time = Sql.text(fixture.capture.commit().sourceTime().toString());
+    streamCheckpoint();
+    assertThat(fixture.sql(times.formatted(time, Sql.text("" + fixture.now()), fixture.name)))
+        .containsExactly("FALSE TRUE TRUE");
+
+    fixture.applyAll();
+    time = Sql.text(fixture.capture.commit().sourceTime().toString());
+    fixture.pass(Duration.ofMinutes(1));
+    fixture.tick();
+    streamCheckpoint();
+    assertThat(fixture.sql(times.formatted(time, Sql.text("" + fixture.now()), fixture.name)))
+        .containsExactly("TRUE TRUE TRUE");
+  }
+
+  private LiveSteps steps() {
+    return (LiveSteps) fixture.process.stage.beans().get("live-" + FakeCapture.SOURCE);
+  }
+
+  private void commitAndStream() throws SQLException {
+    fixture.capture.commit();
+    streamCheckpoint();
+  }
+
+  /** Does what the load route and the live route do. */
+  private void streamCheckpoint() throws SQLException {
+    fixture.loader.land();
+    fixture.pass(Duration.ofSeconds(1));
+    Exchange exchange = new DefaultExchange(CAMEL);
+    if (steps().hasNews(exchange)) {
+      Append append = (Append) exchange.getProperty(LiveSteps.ROW);
+      String row = new String(append.rows().get(0).json(), StandardCharsets.UTF_8);
+      fixture.sql(
+          """
+          INSERT INTO %s SELECT R:SOURCE::VARCHAR, R:POSTED_AT::VARCHAR::TIMESTAMP_TZ, R:SEQ::NUMBER,
+            R:SOURCE_TIME::VARCHAR::TIMESTAMP_TZ, R:RECORDS, R:TABLE_TIMES FROM (SELECT PARSE_JSON(%s) AS R)"""
+              .formatted(append.table(), Sql.text(row)));
+    }
+  }
+
+  private List<String> names(String view) {
+    return fixture.sql("SELECT NAME FROM %s.%s ORDER BY ID".formatted(live, view));
+  }
+
+  private List<String> everything(String schema) {
+    return Stream.of("KEYED", "KEYLESS")
+        .flatMap(
+            table -> {
+              List<String> columns =
+                  fixture.rows("DESCRIBE TABLE " + schema + "." + table).stream()
+                      .map(row -> row.get(0))
+                      .filter(column -> !column.equals("_FIRN_APPLIED_AT"))
+                      .toList();
+              String query = "SELECT %s FROM %s.%s";
+              return fixture
+                  .sql(query.formatted(Sql.list(columns, Sql::name), schema, table))
+                  .stream();
+            })
+        .toList();
+  }
+}
