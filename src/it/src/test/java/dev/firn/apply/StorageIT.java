@@ -34,6 +34,7 @@ class StorageIT {
   private static final String PRUNED = "t.\"MADE\" BETWEEN";
 
   private final ApplyFixture fixture = new ApplyFixture();
+  private final List<String> sent = new CopyOnWriteArrayList<>();
 
   @AfterEach
   void close() throws SQLException {
@@ -58,7 +59,7 @@ class StorageIT {
 
   /** Applies, and returns the request that has the MERGE. */
   private String merge() {
-    List<String> sent = new CopyOnWriteArrayList<>();
+    sent.clear();
     fixture.process.watcher = sent::add;
     fixture.applyAll();
     return sent.stream()
@@ -119,6 +120,21 @@ class StorageIT {
             .get(mode);
     assertThat(fixture.sql("SELECT ID, N FROM ORDERS WHERE " + live + " ORDER BY ID"))
         .containsExactly("a 2", "b 5", "c 4", "e 5");
+  }
+
+  @Test
+  void aProtectedTableKeepsItsPolicyAndHasNoValueInAnyStatement() {
+    FakeTable orders = orders();
+    fixture.applyAll();
+    fixture.sql("CREATE MASKING POLICY OPEN AS (V DATE) RETURNS DATE -> V");
+    fixture.sql("ALTER TABLE ORDERS ALTER COLUMN MADE SET MASKING POLICY OPEN");
+    fixture.restart("table.all.transient=true", "table.all.prune-by=made");
+    fixture.applyAll();
+    assertThat(fixture.sql("DESCRIBE TABLE ORDERS")).anyMatch(column -> column.contains(".OPEN"));
+
+    orders.update("c", "2024-03-01", 1);
+    merge();
+    assertThat(sent).noneMatch(sql -> sql.contains("2024-03-01"));
   }
 
   @Test
