@@ -6,6 +6,7 @@ import dev.firn.config.TableRule;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.status.cost.AutoSuspend;
 import dev.firn.status.cost.DailyBill;
+import dev.firn.status.cost.DedicatedWarehouse;
 import dev.firn.status.cost.StorageCost;
 import dev.firn.status.cost.WarehouseRate;
 import dev.firn.warehouse.kind.TargetKind;
@@ -33,19 +34,23 @@ public record BillForecast(Settings settings, List<PlannedTable> tables) {
 
   private static final int STATEMENT_SECONDS = 2;
   private static final int STATEMENTS_BESIDE_MERGES = 3;
+  private static final int SIDE_BY_SIDE = 8;
   private static final int MIN_BILLED_SECONDS = 60;
   private static final double DAY_SECONDS = 86_400;
 
   public DailyBill in(SnowflakeSession session, String warehouse) throws SQLException {
     return at(
         WarehouseRate.read(session, warehouse),
-        AutoSuspend.read(session, warehouse).map(AutoSuspend::seconds).orElse(MIN_BILLED_SECONDS));
+        AutoSuspend.read(session, warehouse).map(AutoSuspend::seconds).orElse(MIN_BILLED_SECONDS),
+        settings.snowflake().suspends()
+            && new DedicatedWarehouse(session, warehouse).otherUsers().isEmpty());
   }
 
   /**
    * @param autoSuspend in seconds; 0 for never
+   * @param suspends whether Firn suspends the warehouse after a round
    */
-  DailyBill at(WarehouseRate rate, int autoSuspend) {
+  DailyBill at(WarehouseRate rate, int autoSuspend, boolean suspends) {
     List<String> notes = new ArrayList<>();
     long stored = 0;
     for (PlannedTable table : tables) {
@@ -59,13 +64,14 @@ public record BillForecast(Settings settings, List<PlannedTable> tables) {
         settings.loader().name().equals("copy")
             ? 0
             : Math.round(sourceBytes * CHANGED_SHARE * STREAMED);
-    return DailyBill.of(warehouseSeconds(autoSuspend), rate, streamed, stored, false, notes);
+    return DailyBill.of(
+        warehouseSeconds(autoSuspend, suspends), rate, streamed, stored, false, notes);
   }
 
   /**
    * Intervals end by the clock, so the rounds of the longer ones share a wake with the shortest.
    */
-  private double warehouseSeconds(int autoSuspend) {
+  private double warehouseSeconds(int autoSuspend, boolean suspends) {
     List<PlannedTable> waking =
         tables.stream().filter(table -> TargetKind.of(settings, table.id()).storesRows()).toList();
     if (waking.isEmpty()) {
@@ -73,8 +79,12 @@ public record BillForecast(Settings settings, List<PlannedTable> tables) {
     }
     double wakes = waking.stream().mapToDouble(this::roundsPerDay).max().orElse(0);
     double merges = waking.stream().mapToDouble(this::roundsPerDay).sum() / wakes;
+    double turns = settings.apply().mayUseAsync() ? Math.ceil(merges / SIDE_BY_SIDE) : merges;
+    double busy = (STATEMENTS_BESIDE_MERGES + turns) * STATEMENT_SECONDS;
+    // Firn leaves the warehouse up for a round that is due within a minute.
+    boolean suspended = suspends && DAY_SECONDS / wakes - busy > MIN_BILLED_SECONDS;
     double idle = autoSuspend == 0 ? DAY_SECONDS : autoSuspend;
-    double wake = (STATEMENTS_BESIDE_MERGES + merges) * STATEMENT_SECONDS + idle;
+    double wake = suspended ? busy : busy + idle;
     return Math.min(DAY_SECONDS, wakes * Math.max(MIN_BILLED_SECONDS, wake));
   }
 

@@ -20,6 +20,10 @@ class BillForecastTest {
 
   /** Of a table that has 10 GB in Snowflake. */
   private static DailyBill bill(Map<String, String> more, int autoSuspend) {
+    return forecast(more).at(WarehouseRate.X_SMALL, autoSuspend, false);
+  }
+
+  private static BillForecast forecast(Map<String, String> more) {
     Map<String, String> settings = new HashMap<>(more);
     settings.put("source.shop.url", "postgresql://firn@localhost/shop");
     settings.put("table.all.match", "*");
@@ -32,8 +36,7 @@ class BillForecastTest {
             ORDERS,
             TableMode.REPLICA,
             new QualifiedName("D", "S", "T"));
-    return new BillForecast(Settings.of(settings), List.of(table))
-        .at(WarehouseRate.X_SMALL, autoSuspend);
+    return new BillForecast(Settings.of(settings), List.of(table));
   }
 
   @Test
@@ -51,6 +54,16 @@ class BillForecastTest {
     assertThat(keepingNone.notes()).isEmpty();
     assertThat(keepingNone.storage()).isLessThan(0.01);
     assertThat(bill(Map.of("table.all.apply-interval", "1h"), 60).credits()).isLessThan(1);
+  }
+
+  @Test
+  void aWarehouseThatFirnSuspendsCostsAMinuteARound() {
+    assertThat(forecast(Map.of()).at(new WarehouseRate(2), 600, true).warehouse()).isEqualTo(9.6);
+    assertThat(
+            forecast(Map.of("apply.interval", "1m"))
+                .at(WarehouseRate.X_SMALL, 600, true)
+                .warehouse())
+        .isEqualTo(24);
   }
 
   @Test

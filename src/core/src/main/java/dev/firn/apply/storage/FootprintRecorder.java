@@ -4,7 +4,6 @@ import dev.firn.apply.round.MergePlan;
 import dev.firn.apply.round.Round;
 import dev.firn.apply.state.ApplySession;
 import dev.firn.apply.state.ApplyStateStore;
-import dev.firn.apply.state.StatementFailures;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.control.TableFootprint;
@@ -40,7 +39,7 @@ public final class FootprintRecorder {
   }
 
   /** After the round's transactions. */
-  public void record(Round round, Instant now) throws SQLException {
+  public void record(Round round, Instant now) {
     if (round.plans().isEmpty()) {
       return;
     }
@@ -86,10 +85,10 @@ public final class FootprintRecorder {
     return rewritten == 0 ? footprint : footprint.plus(rewritten, now);
   }
 
-  private void list(Collection<QualifiedName> targets) throws SQLException {
+  private void list(Collection<QualifiedName> targets) {
     Map<String, QualifiedName> bySchema = new HashMap<>();
     targets.forEach(target -> bySchema.put(target.schemaSql(), target));
-    listed.clear();
+
     for (QualifiedName any : bySchema.values()) {
       try {
         session
@@ -99,8 +98,8 @@ public final class FootprintRecorder {
                     listed.put(
                         new QualifiedName(any.database(), any.schema(), table.name()), table));
       } catch (SQLException e) {
-        StatementFailures.rethrowUnlessOfStatement(e);
-        LOG.debug("The tables of {} are left out of the bill", any.schemaSql(), e);
+        // The round has committed, and an estimate is no reason to do it again.
+        LOG.debug("The tables of {} could not be listed for the bill", any.schemaSql(), e);
       }
     }
   }

@@ -24,7 +24,7 @@ class StatusPageIT {
       throws IOException {
     return RecordFormat.JSON.readValue(
         """
-        {"name": "firn", "at": "%s", "topicBlocks": [], "commands": [], "cost": {},
+        {"name": "firn", "at": "%s", "topicBlocks": [], "commands": [], "bill": {"notes": []}, "cost": {},
          "sources": [{"source": "shop", "stages": [], "faults": [], "tables": [
            {"table": "shop.public.orders", "state": "%s", "unloaded": {}, "schemaChanges": [] %s},
            {"table": "shop.public.people", "state": "current", "unloaded": {}, "schemaChanges": []}]}]}"""
