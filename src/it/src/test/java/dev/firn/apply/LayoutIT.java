@@ -179,7 +179,8 @@ class LayoutIT {
 
       fixture.process.dieAt(
           sql -> {
-            String step = sql.replaceAll("', \\d+, |\"at\":\"[^\"]*\"", "");
+            // Without revisions, times and the random source of the proof of ASYNC.
+            String step = sql.replaceAll("', \\d+, |\"at\":\"[^\"]*\"|'\\*[-0-9a-f]{36}'", "");
             boolean writes = sql.matches("(?s)(ALTER TABLE|CREATE TABLE \"|EXECUTE).*");
             return advanced.getAndSet(writes && done.add(step));
           });
