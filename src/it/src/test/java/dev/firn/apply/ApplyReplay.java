@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.change.Checkpoint;
+import dev.firn.snowflake.Append;
+import dev.firn.snowflake.SnowflakeComponent;
 import dev.firn.warehouse.changelog.ChangeLog;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -12,7 +14,14 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Exchange;
+import org.apache.camel.ProducerTemplate;
+import org.apache.camel.impl.DefaultCamelContext;
+import org.apache.camel.support.DefaultExchange;
+import org.apache.camel.util.function.Suppliers;
 
 /**
  * The apply stage on changes that were captured and landed beforehand, on a clock that the caller
@@ -21,6 +30,8 @@ import java.util.stream.IntStream;
 public final class ApplyReplay implements AutoCloseable {
   private final ApplyFixture fixture;
   private final List<FakeTable> tables;
+  private final CamelContext camel = new DefaultCamelContext();
+  private final Supplier<ProducerTemplate> streaming = Suppliers.memorize(this::startStreaming);
   private final List<Checkpoint> checkpoints = new ArrayList<>();
 
   /** The tables are called T0, T1 and so on, and have had their first load, of no rows. */
@@ -92,6 +103,37 @@ public final class ApplyReplay implements AutoCloseable {
         .isTrue();
   }
 
+  /** The same for live views, whose steps are polled too. A round need not be due. */
+  public void playLive(Duration time, int checkpoint) throws SQLException {
+    fixture.pass(time);
+    fixture.capture.show(checkpoints.get(checkpoint));
+    LiveSteps steps = (LiveSteps) fixture.process.stage.beans().get("live-" + FakeCapture.SOURCE);
+    Exchange exchange = new DefaultExchange(streaming.get().getCamelContext());
+    if (steps.hasNews(exchange)) {
+      streaming
+          .get()
+          .sendBody("snowflake:" + fixture.account.database(), exchange.getProperty(LiveSteps.ROW));
+      exchange.getProperty(LiveSteps.ROW, Append.class).committed().toCompletableFuture().join();
+    }
+    fixture.process.poll();
+    steps.checkViews();
+    steps.narrowViews();
+  }
+
+  private ProducerTemplate startStreaming() {
+    TestAccount.standIn().faults().commitDelay(Duration.ZERO);
+    SnowflakeComponent snowflake = new SnowflakeComponent();
+    snowflake.setAccount(fixture.account);
+    snowflake.getConfiguration().setFlushInterval(Duration.ofMillis(10));
+    camel.addComponent("snowflake", snowflake);
+    camel.start();
+    return camel.createProducerTemplate();
+  }
+
+  public String liveSchema() {
+    return fixture.schema + "_LIVE";
+  }
+
   /** In the tables' schema. A row is its values with spaces between them. */
   public List<String> sql(String sql) {
     return fixture.sql(sql);
@@ -99,6 +141,8 @@ public final class ApplyReplay implements AutoCloseable {
 
   @Override
   public void close() throws SQLException {
+    camel.stop();
+    fixture.sql("DROP SCHEMA IF EXISTS " + liveSchema());
     fixture.close();
   }
 }

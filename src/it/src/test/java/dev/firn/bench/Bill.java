@@ -16,6 +16,7 @@ final class Bill {
   private static final List<Integer> MINUTES = List.of(1, 5, 15, 60);
 
   private static final int MANY_TABLES = 100;
+  private static final int READER_MINUTES = 15;
 
   /** What a task runs. The range of SEQ stands for the stream that it would read. */
   private static final String MERGE =
@@ -37,7 +38,7 @@ final class Bill {
 
   /** What is sent at the end of an interval, between two checkpoints. */
   private interface Cycle {
-    void run(BillClock clock, int from, int to);
+    void run(int from, int to) throws SQLException;
   }
 
   private final Meter meter = SharedStandIn.get().meter();
@@ -55,6 +56,7 @@ final class Bill {
         "The same, with WHEN",
         "Firn ÷ tasks with WHEN");
     double worst = 0;
+    double tasksEachMinute = 0;
     for (int minutes : MINUTES) {
       Cost unsuspended;
       try (ApplyReplay replay = replay(BillDay.TABLES, "apply.interval=" + minutes + "m")) {
@@ -65,6 +67,7 @@ final class Bill {
         Cost firn = firn(replay, day, minutes, true);
         Cost plain = tasks(replay, day, minutes, false);
         Cost guarded = tasks(replay, day, minutes, true);
+        tasksEachMinute = minutes == 1 ? guarded.hours : tasksEachMinute;
         worst = Math.max(worst, firn.hours / guarded.hours);
         Report.row(
             minutes + "m",
@@ -76,6 +79,14 @@ final class Bill {
       }
     }
 
+    Report.paragraph(
+        "Data under a minute old, and a reader every %d minutes of the busy hours. With tasks the reader is free, since it shares their warehouse, which is awake then. Firn's pays for its own wakes.",
+        READER_MINUTES);
+    Cost live = live();
+    Report.table("Way", "A day");
+    Report.row("Live views, merged every hour", live.text());
+    Report.row("Tasks with WHEN, each minute", Report.text("%.2f h", tasksEachMinute));
+
     long tasks = tasksOfOneRound();
     Report.table("One round of " + MANY_TABLES + " changed tables", "Seconds billed", "÷ tasks");
     Report.row("A task for each", String.valueOf(tasks), "");
@@ -84,6 +95,7 @@ final class Bill {
     oneRound("Firn where child jobs are outside the transaction", false, true, tasks);
 
     Report.table("Target", "Bound", "Ratio", "Met");
+    target("Data under a minute old, against tasks with WHEN", 0.15, live.hours / tasksEachMinute);
     target("At the same interval, against tasks with WHEN; the worst", 1, worst);
     target("One round of " + MANY_TABLES + " changed tables, with ASYNC", 1, async);
   }
@@ -100,23 +112,52 @@ final class Bill {
     return new ApplyReplay(tables, List.of(settings));
   }
 
-  private Cost firn(ApplyReplay replay, BillDay day, int minutes, boolean suspends) {
-    Cost cost =
-        play(new BillClock(meter, replay.now()), minutes, rounds(replay, minutes, suspends));
+  private Cost firn(ApplyReplay replay, BillDay day, int minutes, boolean suspends)
+      throws SQLException {
+    BillClock clock = new BillClock(meter, replay.now());
+    Cost cost = play(clock, minutes, rounds(replay, clock, minutes, suspends));
     day.verify(replay, "T");
     return cost;
   }
 
-  private static Cycle rounds(ApplyReplay replay, int minutes, boolean suspends) {
+  private static Cycle rounds(ApplyReplay replay, BillClock clock, int minutes, boolean suspends) {
     Duration interval = Duration.ofMinutes(minutes);
-    return (clock, from, to) -> {
-      Runnable suspending = replay.suspending(clock);
-      replay.watch(clock::note);
+    Runnable suspending = replay.suspending(clock);
+    replay.watch(clock::note);
+    return (from, to) -> {
       replay.play(interval, to);
       if (suspends) {
         clock.idleUntil(interval, suspending);
       }
     };
+  }
+
+  /**
+   * Live views over hourly merges. The readers come between rounds, and so pay for wakes of their
+   * own, as on their own warehouse.
+   */
+  private Cost live() throws SQLException {
+    try (ApplyReplay replay = replay(BillDay.TABLES, "apply.interval=1h", "apply.live=true")) {
+      BillDay day = new BillDay(replay);
+      BillClock clock = new BillClock(meter, replay.now());
+      Runnable suspending = replay.suspending(clock);
+      replay.watch(clock::note);
+      Cost cost =
+          play(
+              clock,
+              1,
+              (from, to) -> {
+                replay.playLive(Duration.ofMinutes(1), to);
+                if (BillDay.hourOf(to) == BillDay.Hour.BUSY
+                    && to % READER_MINUTES == READER_MINUTES / 2) {
+                  clock.expectSideBySide(1);
+                  day.read(replay, to);
+                }
+                clock.idleUntil(Duration.ofMinutes(1), suspending);
+              });
+      day.verify(replay, "T");
+      return cost;
+    }
   }
 
   /** The second round after a start, since the first also proves ASYNC and looks for policies. */
@@ -131,10 +172,11 @@ final class Bill {
       replay.commit();
       replay.land();
       BillClock clock = new BillClock(meter, replay.now());
+      Cycle round = rounds(replay, clock, minutes, suspends);
       for (int checkpoint = 1; checkpoint <= 2; checkpoint++) {
         meter.reset();
         clock.startCycle(Duration.ofMinutes(minutes));
-        rounds(replay, minutes, suspends).run(clock, checkpoint - 1, checkpoint);
+        round.run(checkpoint - 1, checkpoint);
       }
       long seconds = meter.billedSeconds();
       for (int table = 0; table < MANY_TABLES; table++) {
@@ -147,7 +189,7 @@ final class Bill {
 
   private long tasksOfOneRound() {
     BillClock clock = new BillClock(meter, Instant.EPOCH);
-    clock.addSideBySide(MANY_TABLES);
+    clock.expectSideBySide(MANY_TABLES);
     meter.warehouseStarted();
     meter.warehouseFinished();
     return meter.billedSeconds();
@@ -156,16 +198,18 @@ final class Bill {
   /**
    * @param guarded as by WHEN SYSTEM$STREAM_HAS_DATA, which is taken to be free and never wrong
    */
-  private Cost tasks(ApplyReplay replay, BillDay day, int minutes, boolean guarded) {
+  private Cost tasks(ApplyReplay replay, BillDay day, int minutes, boolean guarded)
+      throws SQLException {
     String prefix = guarded ? "GUARDED" : "PLAIN";
     for (int table = 0; table < BillDay.TABLES; table++) {
       replay.sql("CREATE TABLE %s%s (ID NUMBER, NAME VARCHAR)".formatted(prefix, table));
     }
+    BillClock clock = new BillClock(meter, Instant.EPOCH);
     Cost cost =
         play(
-            new BillClock(meter, Instant.EPOCH),
+            clock,
             minutes,
-            (clock, from, to) -> {
+            (from, to) -> {
               List<Integer> due =
                   IntStream.range(0, BillDay.TABLES)
                       .filter(
@@ -173,7 +217,7 @@ final class Bill {
                               !guarded || replay.records(to, table) > replay.records(from, table))
                       .boxed()
                       .toList();
-              clock.addSideBySide(due.size());
+              clock.expectSideBySide(due.size());
               due.forEach(
                   table ->
                       replay.sql(
@@ -187,7 +231,7 @@ final class Bill {
     return cost;
   }
 
-  private Cost play(BillClock clock, int minutes, Cycle cycle) {
+  private Cost play(BillClock clock, int minutes, Cycle cycle) throws SQLException {
     long seconds = 0;
     long statements = 0;
     int checkpoint = 0;
@@ -196,7 +240,7 @@ final class Bill {
       long statementsBefore = meter.warehouseStatements();
       for (int played = 0; played < 60; played += minutes, checkpoint += minutes) {
         clock.startCycle(Duration.ofMinutes(minutes));
-        cycle.run(clock, checkpoint, checkpoint + minutes);
+        cycle.run(checkpoint, checkpoint + minutes);
       }
       // The last wait for auto-suspend can reach into the next hour.
       seconds += Math.min(3600, meter.billedSeconds() - secondsBefore) * hour.perDay;

@@ -4,7 +4,6 @@ import dev.firn.standin.Meter;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 
 /**
@@ -21,57 +20,67 @@ final class BillClock implements InstantSource {
       Pattern.compile("(MERGE|INSERT|UPDATE|DELETE) |IF \\(NOT ");
 
   private final Meter meter;
-  private final AtomicLong inTurn = new AtomicLong();
-  private volatile Instant start;
-  private volatile Duration idle = Duration.ZERO;
+  private Instant cycleStart;
+  private volatile Instant now;
+
+  /** Passes once the next request has reached the warehouse, which is then billed for it. */
+  private volatile Duration coming = Duration.ZERO;
+
   private volatile long statementsBefore;
 
   BillClock(Meter meter, Instant start) {
     this.meter = meter;
-    this.start = start;
+    this.cycleStart = start;
+    this.now = start;
     meter.follow(this);
   }
 
   void startCycle(Duration afterTheLast) {
-    start = start.plus(afterTheLast);
-    statementsBefore = meter.warehouseStatements();
-    inTurn.set(0);
-    idle = Duration.ZERO;
+    cycleStart = cycleStart.plus(afterTheLast);
+    now = cycleStart;
+    coming = Duration.ZERO;
   }
 
-  void addSideBySide(int statements) {
-    inTurn.addAndGet((statements + AT_ONCE - 1) / AT_ONCE);
+  void expectSideBySide(int statements) {
+    expectInTurn(turns(statements));
+  }
+
+  private static int turns(int sideBySide) {
+    return (sideBySide + AT_ONCE - 1) / AT_ONCE;
+  }
+
+  private void expectInTurn(int statements) {
+    now = instant();
+    statementsBefore = meter.warehouseStatements();
+    coming = STATEMENT.multipliedBy(statements);
   }
 
   /** Takes one of Firn's requests, whose statements run in turn unless they are child jobs. */
   void note(String sql) {
-    if (sql.startsWith("SELECT")) {
-      inTurn.incrementAndGet();
-      return;
-    }
+    int inTurn = sql.startsWith("SELECT") ? 1 : 0;
     int jobs = 0;
     for (String line : sql.lines().toList()) {
       if (line.endsWith(":= ASYNC (")) {
         jobs++;
       } else if (line.contains("AWAIT JOB")) {
-        addSideBySide(jobs);
+        inTurn += turns(jobs);
         jobs = 0;
       } else if (jobs == 0 && WRITE_OR_CHECK.matcher(line).lookingAt()) {
-        inTurn.incrementAndGet();
+        inTurn++;
       }
     }
+    expectInTurn(inTurn);
   }
 
   /** Lets time pass after the cycle's statements, and polls every second. */
   void idleUntil(Duration intoTheCycle, Runnable poll) {
-    for (; instant().isBefore(start.plus(intoTheCycle)); idle = idle.plusSeconds(1)) {
+    for (; instant().isBefore(cycleStart.plus(intoTheCycle)); now = now.plusSeconds(1)) {
       poll.run();
     }
   }
 
   @Override
   public Instant instant() {
-    long statements = meter.warehouseStatements() == statementsBefore ? 0 : inTurn.get();
-    return start.plus(STATEMENT.multipliedBy(statements)).plus(idle);
+    return meter.warehouseStatements() == statementsBefore ? now : now.plus(coming);
   }
 }

@@ -3,6 +3,7 @@ package dev.firn.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.apply.ApplyReplay;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.TreeMap;
@@ -43,6 +44,10 @@ final class BillDay {
   private final Random random = new Random(1);
   private final List<TreeMap<Long, String>> rows =
       Stream.generate(TreeMap<Long, String>::new).limit(TABLES).toList();
+
+  /** The first table's rows at the end of each minute. */
+  private final List<List<String>> hottest = new ArrayList<>();
+
   private long lastId;
 
   /** Captures and lands the hours, with a checkpoint at the end of each minute. */
@@ -55,6 +60,7 @@ final class BillDay {
           }
         }
         replay.commit();
+        hottest.add(rowsOf(0));
       }
     }
     replay.land();
@@ -82,10 +88,23 @@ final class BillDay {
   void verify(ApplyReplay replay, String prefix) {
     for (int table = 0; table < TABLES; table++) {
       assertThat(replay.sql("SELECT ID, NAME FROM %s%s ORDER BY ID".formatted(prefix, table)))
-          .isEqualTo(
-              rows.get(table).entrySet().stream()
-                  .map(row -> row.getKey() + " " + row.getValue())
-                  .toList());
+          .isEqualTo(rowsOf(table));
     }
+  }
+
+  /** One query of a live view, which must show what the source had at this checkpoint. */
+  void read(ApplyReplay replay, int checkpoint) {
+    assertThat(replay.sql("SELECT ID, NAME FROM %s.T0 ORDER BY ID".formatted(replay.liveSchema())))
+        .isEqualTo(hottest.get(checkpoint - 1));
+  }
+
+  static Hour hourOf(int checkpoint) {
+    return Hour.values()[(checkpoint - 1) / 60];
+  }
+
+  private List<String> rowsOf(int table) {
+    return rows.get(table).entrySet().stream()
+        .map(row -> row.getKey() + " " + row.getValue())
+        .toList();
   }
 }
