@@ -21,6 +21,7 @@ import org.apache.camel.support.DefaultExchange;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** For a longer run, set the system property {@code firn.seeds}. */
@@ -95,6 +96,27 @@ class LiveViewsIT {
     fixture.tick();
     assertThat(names("ORDERS")).containsExactly("tea", "jam");
     assertThat(names("PEOPLE")).containsExactly("Bo");
+  }
+
+  @Test
+  void aGroupDoesNotOvertakeTheViewsOfAnother() {
+    fixture.restart("table.often.match=shop.public.orders", "table.often.apply-interval=10m");
+    FakeTable people = fixture.table("people");
+    FakeTable orders = fixture.table("orders");
+    fixture.applyAll();
+    people.insert(1, "Ada");
+    orders.insert(1, "tea");
+    fixture.capture.commit();
+    fixture.pass(Duration.ofMinutes(10));
+    fixture.tick();
+    assertThat(names("ORDERS")).isEmpty();
+
+    // No checkpoint is streamed, so the wait runs out.
+    fixture.pass(Duration.ofMinutes(1));
+    fixture.tick();
+    fixture.tick();
+    assertThat(names("ORDERS")).containsExactly("tea");
+    assertThat(names("PEOPLE")).containsExactly("Ada");
   }
 
   @Test
@@ -187,6 +209,15 @@ class LiveViewsIT {
     fixture.restart("apply.live=false");
     fixture.applyAll();
     assertThatThrownBy(() -> names("PEOPLE_NOW")).hasStackTraceContaining("does not exist");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "snowflake.loader=copy, snowflake.loader = streaming",
+    "apply.live-name={schema}.{table}, differs from the table's own"
+  })
+  void settingsThatCannotWorkAreRefused(String setting, String fix) {
+    assertThatThrownBy(() -> fixture.settings(setting)).hasMessageContaining(fix);
   }
 
   @Test

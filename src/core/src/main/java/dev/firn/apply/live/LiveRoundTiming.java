@@ -23,6 +23,7 @@ public final class LiveRoundTiming {
 
   private Backoff spacing = FIRST;
   private Instant nextEarlyRound = Instant.EPOCH;
+  private Instant lastEarlyRound = Instant.MIN;
   private boolean movesAllGroups;
 
   public LiveRoundTiming(TargetResolver resolver) {
@@ -47,6 +48,7 @@ public final class LiveRoundTiming {
     spacing = now.isAfter(nextEarlyRound.plus(FORGOTTEN_AFTER)) ? FIRST : spacing.next();
     nextEarlyRound = now.plus(spacing.delay());
     movesAllGroups = false;
+    lastEarlyRound = now;
   }
 
   /**
@@ -56,8 +58,9 @@ public final class LiveRoundTiming {
   public Status admit(Round round, Instant now) {
     if (!resolver.hasLiveViews()
         || round.moving().isEmpty()
+        || !round.schedule().begun().isAfter(lastEarlyRound)
         || committedSeq >= round.checkpoint().seq()
-        || liveGroups(round) < 2) {
+        || groups(round) < 2) {
       return Status.LANDED;
     } else if (!wantsRound && now.isBefore(round.schedule().begun().plus(LONGEST_WAIT))) {
       return Status.WAITING;
@@ -66,11 +69,7 @@ public final class LiveRoundTiming {
     return movesAllGroups ? Status.FUTILE : Status.LANDED;
   }
 
-  private long liveGroups(Round round) {
-    return round.checkpoint().tables().keySet().stream()
-        .filter(table -> resolver.rule(table).live())
-        .map(resolver::group)
-        .distinct()
-        .count();
+  private long groups(Round round) {
+    return round.checkpoint().tables().keySet().stream().map(resolver::group).distinct().count();
   }
 }
