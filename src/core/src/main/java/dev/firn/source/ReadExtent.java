@@ -20,11 +20,10 @@ public sealed interface ReadExtent {
    * Rows have come or gone in one part of the table.
    *
    * @param filter picks, in the warehouse, every row that may have gone. Those of them that the
-   *     read does not find, and that no change touches meanwhile, are removed. Null if none has
-   *     gone
+   *     read does not find, and that no later change touches, are removed. Null if none has gone
    * @param selector for {@link SourceTable#part}. Reading it must return every row that has come,
-   *     and every row that the filter picks and that is still there. Null if there was no such row
-   *     at this event's place in the log, so that nothing is read
+   *     and every earlier row that the filter picks and that is still there. Null if there was no
+   *     such row at this event's place in the log, so that nothing is read
    */
   record Part(@Nullable RowFilter filter, @Nullable String selector) implements ReadExtent {}
 

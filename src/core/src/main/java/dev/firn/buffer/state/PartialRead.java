@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param selector the source's name for the part whose whole rows are read; null to read all rows
  * @param columns where all rows are read, those that are read beside the key
  * @param gone picks the rows that are removed unless it finds them; null if none has gone
+ * @param goneAt the {@code seq} by which those rows had gone, at the latest request
  * @param progress null until it has begun
  */
 public record PartialRead(
@@ -21,6 +22,7 @@ public record PartialRead(
     @Nullable String selector,
     Set<String> columns,
     @Nullable RowFilter gone,
+    long goneAt,
     @Nullable TableSnapshot progress) {
 
   /** The first thing that called for it, and when by capture's counter and the source's clock. */
@@ -30,19 +32,26 @@ public record PartialRead(
     }
   }
 
+  /** One that has not begun. */
+  public PartialRead(
+      Cause cause, @Nullable String selector, Set<String> columns, @Nullable RowFilter gone) {
+    this(cause, selector, columns, gone, cause.seq, null);
+  }
+
   public PartialRead with(@Nullable TableSnapshot further) {
-    return new PartialRead(cause, selector, columns, gone, further);
+    return new PartialRead(cause, selector, columns, gone, goneAt, further);
   }
 
   public PartialRead withColumns(Set<String> names) {
-    return new PartialRead(cause, selector, new TreeSet<>(names), gone, progress);
+    return new PartialRead(cause, selector, new TreeSet<>(names), gone, goneAt, progress);
   }
 
   /** One that does the work of both from the start. They read the same part, or both all rows. */
   public PartialRead and(PartialRead later) {
     Set<String> both = new TreeSet<>(columns);
     both.addAll(later.columns);
-    return new PartialRead(cause, selector, both, gone == null ? later.gone : gone, null);
+    return new PartialRead(
+        cause, selector, both, gone == null ? later.gone : gone, later.goneAt, null);
   }
 
   public boolean keysOnly() {

@@ -61,7 +61,7 @@ final class PartialReads {
       }
       if (!captured.isEmpty()) {
         table.recordStaleValues();
-        schedule(table, new PartialRead(cause, null, captured, null, null));
+        schedule(table, new PartialRead(cause, null, captured, null));
       }
     } else if (extent instanceof ReadExtent.Part part) {
       schedule(table, cause, part);
@@ -82,13 +82,13 @@ final class PartialReads {
     }
     if (part.selector() != null) {
       table.recordLostVersions(cause.reason());
-      schedule(table, new PartialRead(cause, part.selector(), Set.of(), gone, null));
+      schedule(table, new PartialRead(cause, part.selector(), Set.of(), gone));
     }
   }
 
   private void scheduleKeys(CapturedTable table, PartialRead.Cause cause) {
     table.recordLostVersions(cause.reason());
-    schedule(table, new PartialRead(cause, null, Set.of(), RowFilter.all(), null));
+    schedule(table, new PartialRead(cause, null, Set.of(), RowFilter.all()));
   }
 
   private void schedule(CapturedTable table, PartialRead read) {
@@ -198,7 +198,9 @@ final class PartialReads {
     }
     if (read.gone() != null) {
       ChangeOrigin origin = ChangeOrigin.readAt(progress.time());
-      changes.add(state.nextBulk(table, origin, sweep(read.gone(), progress.startSeq())));
+      // Rows that came while a part waited may lie in a newer partition, which it has not read.
+      long since = read.selector() == null ? progress.startSeq() : read.goneAt();
+      changes.add(state.nextBulk(table, origin, sweep(read.gone(), since)));
     }
     if (read.keysOnly()) {
       long rest = progress.millis() * SnapshotCoordinator.REST_PER_READ;

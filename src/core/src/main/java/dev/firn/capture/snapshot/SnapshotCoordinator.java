@@ -123,6 +123,11 @@ public final class SnapshotCoordinator {
     if (extent instanceof ReadExtent.Columns && table.awaitsSnapshot()) {
       // One that has begun would have to be repeated.
       startOver(table);
+    } else if (extent instanceof ReadExtent.Part part
+        && part.filter() != null
+        && !table.awaitsSnapshot()) {
+      // Rows that are on their way may have gone, and would escape the part's sweep.
+      cancel(table);
     }
     if (extent instanceof ReadExtent.Columns || extent instanceof ReadExtent.Part) {
       refreshAt.remove(table.id());

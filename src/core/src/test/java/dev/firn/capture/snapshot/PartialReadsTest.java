@@ -195,7 +195,35 @@ class PartialReadsTest extends CaptureFixture {
     finish();
 
     assertThat(reads()).hasSize(4);
-    assertThat(sweptBefore(FROM_THREE)).isGreaterThan(stored().baseline().endSeq());
+    assertThat(sweptBefore(FROM_THREE)).isGreaterThan(kafka.changes.get(0).seq());
+  }
+
+  @Test
+  void aPartsSweepSparesRowsThatCameWhileItWaited() {
+    stall();
+    need(new ReadExtent.Part(null, "high"));
+    need(HIGH_PART);
+    log(Op.CREATE, null, wide(4, "before its second truncation"));
+    need(HIGH_PART);
+    log(Op.CREATE, null, wide(5, "in a new partition"));
+    poll();
+    finish();
+
+    assertThat(sweptBefore(FROM_THREE))
+        .isStrictlyBetween(kafka.changes.get(0).seq(), kafka.changes.get(1).seq());
+  }
+
+  @Test
+  void rowsThatWereReadBeforeAPartWasEmptiedDoNotFollowThat() {
+    restart();
+    stall();
+    need(new ReadExtent.Whole());
+    awaitRanges(3);
+    database.rows.remove(2);
+    need(HIGH_PART);
+    finish();
+
+    assertThat(reads()).noneMatch(row -> row.contains("id=3"));
   }
 
   @Test
