@@ -57,6 +57,14 @@ public record MySqlTable(
           && (onUpdate.equals(live.onUpdate) || !(acts(onUpdate) || acts(live.onUpdate)));
     }
 
+    private Cascade moved(MySqlTableName from, MySqlTableName to) {
+      String given =
+          name.startsWith(from.table() + "_ibfk_")
+              ? to.table() + name.substring(from.table().length())
+              : name;
+      return new Cascade(given, columns, parent, parentColumns, onDelete, onUpdate);
+    }
+
     public Cascade from(List<String> others) {
       return new Cascade(name, others, parent, parentColumns, onDelete, onUpdate);
     }
@@ -80,8 +88,10 @@ public record MySqlTable(
     return new MySqlTable(name, charset, columns, uniqueKeys, cascades, doubtful, other);
   }
 
+  /** The server also renames the foreign keys whose names look like those that it gives. */
   public MySqlTable named(MySqlTableName other) {
-    return new MySqlTable(other, charset, columns, uniqueKeys, cascades, doubtful, partitioning);
+    List<Cascade> keys = cascades.stream().map(key -> key.moved(name, other)).toList();
+    return new MySqlTable(other, charset, columns, uniqueKeys, keys, doubtful, partitioning);
   }
 
   public MySqlTable withColumns(List<MySqlColumn> others) {

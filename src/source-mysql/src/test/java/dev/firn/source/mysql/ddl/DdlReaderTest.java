@@ -199,6 +199,16 @@ class DdlReaderTest {
   }
 
   @Test
+  void aGeneratedNameOfAForeignKeyFollowsItsTable() {
+    apply(
+        "ALTER TABLE t ADD CONSTRAINT t_ibfk_7 FOREIGN KEY (id) REFERENCES parent (id) ON DELETE CASCADE");
+    apply("RENAME TABLE t TO u");
+    apply("ALTER TABLE u DROP FOREIGN KEY u_ibfk_7");
+
+    assertThat(table("u").cascades()).map(MySqlTable.Cascade::name).containsExactly("fk");
+  }
+
+  @Test
   void aNewTableTakesItsDatabasesCharset() {
     apply("ALTER DATABASE DEFAULT COLLATE latin1_bin");
     apply("CREATE TABLE u (v text) START TRANSACTION");
