@@ -12,6 +12,8 @@ import java.util.Set;
 public final class RowFilters {
   public static final RowFilter NONE = new RowFilter.Or(List.of());
 
+  private static final int MOST_PARTS = 200;
+
   private record End(String column, Object value) {}
 
   private RowFilters() {}
@@ -38,6 +40,11 @@ public final class RowFilters {
       return RowFilter.all();
     }
     return filter.equals(RowFilter.all()) ? NONE : new RowFilter.Not(filter);
+  }
+
+  /** Whether it is cheaper for the warehouse than a read of the keys. */
+  public static boolean isShort(RowFilter filter) {
+    return filter.flatten().count() <= MOST_PARTS;
   }
 
   private static List<RowFilter> joined(List<RowFilter> filters) {

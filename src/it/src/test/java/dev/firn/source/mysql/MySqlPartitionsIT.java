@@ -1,5 +1,6 @@
 package dev.firn.source.mysql;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.source.ModelCopy;
@@ -9,6 +10,7 @@ import dev.firn.testing.Servers;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
 
@@ -79,7 +81,24 @@ class MySqlPartitionsIT {
               RANGES,
               OTHER.formatted(15)
                   + "ALTER TABLE t REORGANIZE PARTITION b INTO (b < (12), e < (20))",
-              "[1,2,5,6,50]"),
+              "[50]"),
+          new Case(RANGES, OTHER.formatted(15) + "ALTER TABLE t DROP PARTITION b", "[5]"),
+          new Case(
+              table("int", "LIST (k) (a = (1), b = (2, 4), c = (3))", "1, 2, 3"),
+              OTHER.formatted(2) + "ALTER TABLE t DROP PARTITION b",
+              "[1]"),
+          new Case(
+              COLUMNS,
+              "ALTER TABLE t REORGANIZE PARTITION b INTO (e < ('2023-02-01'), b < ('2023-03-01'));"
+                  + OTHER.formatted("'2023-02-02'")
+                  + "ALTER TABLE t DROP PARTITION a",
+              "[50]"),
+          new Case(
+              RANGES,
+              "ALTER TABLE t REORGANIZE PARTITION b INTO (b < (20));"
+                  + OTHER.formatted(15)
+                  + "ALTER TABLE t DROP PARTITION a",
+              "whole"),
           new Case(
               RANGES,
               "SET sql_log_bin = 0; ALTER TABLE t DROP PARTITION a; SET sql_log_bin = 1",
@@ -107,6 +126,21 @@ class MySqlPartitionsIT {
               "ALTER TABLE t DROP PARTITION b",
               ""),
           new Case(LISTS, "ALTER TABLE t DROP PARTITION a", ""),
+          new Case(LISTS, "ALTER TABLE t REORGANIZE PARTITION a INTO (a = (1, 3))", "keys"),
+          new Case(
+              LISTS,
+              "ALTER TABLE t REORGANIZE PARTITION a, b INTO (c = (2, 1), d = (-9007199254740993))",
+              ""),
+          new Case(TEXTS, "ALTER TABLE t REORGANIZE PARTITION a INTO (a = ('c', 'a'))", ""),
+          new Case(
+              table(
+                  "int",
+                  "LIST (k) (a = (0), b = (%s))"
+                      .formatted(
+                          IntStream.range(1, 300).mapToObj(String::valueOf).collect(joining(","))),
+                  "0, 299"),
+              "ALTER TABLE t DROP PARTITION b",
+              "keys"),
           new Case(
               table("int", "LIST COLUMNS (k, id) (a = ((1, 1), (2, 3)), b = ((1, 2)))", "1, 1, 2"),
               "ALTER TABLE t DROP PARTITION a",

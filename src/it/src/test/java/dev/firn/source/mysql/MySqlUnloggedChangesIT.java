@@ -95,7 +95,7 @@ class MySqlUnloggedChangesIT {
       db.run(
           """
           CREATE TABLE a (id int PRIMARY KEY, v int); CREATE TABLE b LIKE a; CREATE TABLE `c c` LIKE a;
-          CREATE TABLE kid (id int, FOREIGN KEY (id) REFERENCES a (id) ON DELETE CASCADE);
+          CREATE TABLE kid (id int, FOREIGN KEY (id) REFERENCES a (id) ON DELETE CASCADE ON UPDATE CASCADE);
           CREATE VIEW w AS SELECT * FROM b""");
       db.asUserOfSetup();
       try (BinlogTail tail = db.tail()) {
@@ -109,6 +109,11 @@ class MySqlUnloggedChangesIT {
           {"UPDATE b, `c c` SET b.v = 8, `c c`.v = 9", "b, c c"},
           {"DELETE x.* FROM a JOIN b AS x USING (id) WHERE a.id = 1", "b"},
           {"DELETE FROM a WHERE id IN (SELECT id FROM b)", "a, kid"},
+          {"UPDATE a SET v = 1", "a"},
+          {"UPDATE a SET v = 2, `ID` = 4", "a, kid"},
+          {"INSERT INTO a VALUES (4, 4) ON DUPLICATE KEY UPDATE v = 3", "a"},
+          {"INSERT INTO a VALUES (4, 4) ON DUPLICATE KEY UPDATE a.id = 1", "a, kid"},
+          {"REPLACE INTO a VALUES (1, 1)", "a, kid"},
           {"UPDATE w SET v = 0", all},
           {
             "CREATE FUNCTION bump() RETURNS int DETERMINISTIC BEGIN UPDATE b SET v = v + 1; RETURN 1; END; INSERT INTO a VALUES (5, ABS(bump()))",

@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Works out which tables a change to a row can reach through foreign keys. */
@@ -42,6 +43,26 @@ public final class ForeignKeyCascades {
             .flatMap(child -> child.cascades().stream())
             .flatMap(key -> key.parentColumns().stream())
             .toList());
+  }
+
+  /** For an update, which also changes generated columns and those with ON UPDATE. */
+  public Set<MySqlTableName> ofAssigning(MySqlTableName parent, List<String> columns) {
+    MySqlTable table = catalog.find(parent);
+    // The server may take a name for a column's that differs in its accents.
+    if (table == null
+        || table.doubtful()
+        || columns.stream().anyMatch(name -> table.column(name).isEmpty())) {
+      return ofAnyUpdate(parent);
+    }
+    Stream<String> automatic =
+        table.columns().stream()
+            .filter(
+                column ->
+                    column.generated()
+                        || column.type() == MySqlDataType.TIMESTAMP
+                        || column.type() == MySqlDataType.DATETIME)
+            .map(MySqlColumn::name);
+    return ofUpdate(parent, Stream.concat(columns.stream(), automatic).toList());
   }
 
   /** Where nothing is known about the change. */

@@ -38,7 +38,9 @@ public final class PartitionFilter {
     this.form = form;
   }
 
-  /** Empty where Snowflake might not compare as the server does, as for text. */
+  /**
+   * Empty where Snowflake might not compare as the server does, as for text, and for a long list.
+   */
   public static Optional<RowFilter> of(Partitioning some, MySqlTable table) {
     List<MySqlColumn> columns =
         some.columns().stream().flatMap(name -> table.column(name).stream()).toList();
@@ -49,7 +51,8 @@ public final class PartitionFilter {
     PartitionFilter filter = new PartitionFilter(columns, form.replaceAll("^\\?(,\\?)+$", "?"));
     try {
       return Optional.of(
-          some.isRange() ? filter.ranges(some.partitions()) : filter.lists(some.partitions()));
+              some.isRange() ? filter.ranges(some.partitions()) : filter.lists(some.partitions()))
+          .filter(RowFilters::isShort);
     } catch (IllegalArgumentException | DateTimeException | ArithmeticException unknown) {
       return Optional.empty();
     }

@@ -3,6 +3,7 @@ package dev.firn.source.mysql.catalog;
 import dev.firn.source.mysql.connection.MySqlSession;
 import dev.firn.source.mysql.connection.MySqlSqlText;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -10,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +44,10 @@ public record Partitioning(
         AND COALESCE(SUBPARTITION_ORDINAL_POSITION, 1) = 1 ORDER BY PARTITION_ORDINAL_POSITION""";
 
   private static final Pattern COLUMN = Pattern.compile("`(?:[^`]|``)+`");
+
+  private static final Pattern NUMBER = Pattern.compile("\\d{1,18}");
+  private static final Pattern DATE =
+      Pattern.compile("'\\d{4}-\\d\\d-\\d\\d( \\d\\d:\\d\\d:\\d\\d)?'");
 
   /** By the table's name, as they are now; of all the database's tables, or of one. */
   public static Map<String, Partitioning> read(
@@ -114,19 +120,56 @@ public record Partitioning(
     if (only(names).isEmpty()) {
       return null;
     }
-    List<Partition> left = new ArrayList<>();
-    Partition dropped = null;
-    for (Partition each : partitions) {
-      Partition grown =
-          dropped != null && dropped.values().equals(each.from())
-              ? each.startingAt(dropped.from())
-              : each;
-      dropped = isAmong(each, names) ? grown : null;
-      if (dropped == null) {
-        left.add(grown);
-      }
+    List<Partition> left = new ArrayList<>(partitions);
+    for (String name : names) {
+      Partition dropped =
+          left.stream()
+              .filter(each -> each.name().equalsIgnoreCase(name))
+              .findFirst()
+              .orElseThrow();
+      left.remove(dropped);
+      left.replaceAll(
+          each -> dropped.values().equals(each.from()) ? each.startingAt(dropped.from()) : each);
     }
     return with(left, complete);
+  }
+
+  /** With further partitions of the same table, in no order. */
+  public Partitioning and(Partitioning others) {
+    return with(Stream.concat(partitions.stream(), others.partitions.stream()).toList(), false);
+  }
+
+  /** The names of the partitions that may have a place in common with one of the others. */
+  public List<String> overlapping(Partitioning others) {
+    boolean alike = method.equals(others.method) && expression.equals(others.expression);
+    return partitions.stream()
+        .filter(
+            each -> !alike || !others.partitions.stream().allMatch(other -> areApart(each, other)))
+        .map(Partition::name)
+        .toList();
+  }
+
+  private boolean areApart(Partition one, Partition other) {
+    if (isRange()) {
+      return isAtMost(one.values, other.from) || isAtMost(other.values, one.from);
+    }
+    List<String> ours = List.of(one.values.split(",", -1));
+    List<String> theirs = List.of(other.values.split(",", -1));
+    return Stream.concat(ours.stream(), theirs.stream()).allMatch(NUMBER.asMatchPredicate())
+        && Collections.disjoint(ours, new HashSet<>(theirs));
+  }
+
+  /** False where the server might compare otherwise. */
+  private static boolean isAtMost(String bound, @Nullable String other) {
+    if (other == null) {
+      return false;
+    } else if (NUMBER.matcher(bound).matches() && NUMBER.matcher(other).matches()) {
+      return Long.parseLong(bound) <= Long.parseLong(other);
+    }
+    return bound.equals(other)
+        || (DATE.matcher(bound).matches()
+            && DATE.matcher(other).matches()
+            && bound.compareTo(other) < 0);
   }
 
   private Partitioning with(List<Partition> others, boolean areAll) {

@@ -17,19 +17,20 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.antlr.v4.runtime.tree.ParseTree;
 import org.antlr.v4.runtime.tree.Trees;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the text of a write names.
  *
  * @param used every table, view or WITH query, those that it only reads included
  * @param calls the functions that may be stored ones, without their databases
- * @param onlyInserts whether it leaves all existing rows as they are
+ * @param assigned the columns that it sets in existing rows; null if it may delete rows
  */
 record DmlTargets(
     List<MySqlTableName> written,
     List<MySqlTableName> used,
     List<String> calls,
-    boolean onlyInserts) {
+    @Nullable List<String> assigned) {
 
   /** The grammar takes seconds for more. */
   private static final int MAX_LENGTH = 100_000;
@@ -58,14 +59,19 @@ record DmlTargets(
         Trees.findAllRuleNodes(tree, MySqlParser.RULE_tableRef).stream()
             .map(table -> MySqlGrammar.tableName(table, database))
             .toList();
-    boolean onlyInserts =
-        (tree instanceof InsertStatementContext insert && insert.insertUpdateList() == null)
+    boolean keepsRows =
+        tree instanceof InsertStatementContext
+            || tree instanceof UpdateStatementContext
             || (tree instanceof LoadStatementContext load && load.REPLACE_SYMBOL() == null);
+    List<String> assigned =
+        Trees.findAllRuleNodes(tree, MySqlParser.RULE_updateElement).stream()
+            .map(set -> last(path(set.getChild(0))))
+            .toList();
     List<String> calls =
         Trees.findAllRuleNodes(tree, MySqlParser.RULE_functionCall).stream()
             .map(call -> last(path(call.getChild(0))))
             .toList();
-    return Optional.of(new DmlTargets(written, used, calls, onlyInserts));
+    return Optional.of(new DmlTargets(written, used, calls, keepsRows ? assigned : null));
   }
 
   private static Stream<? extends ParseTree> written(ParseTree tree) {

@@ -15,9 +15,11 @@ import dev.firn.source.mysql.connection.MySqlSqlText;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,8 +28,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param names none for ALL
  * @param ends of the ranges that it adds, if each is a plain number
+ * @param listed the values of the lists that it makes, where they are literals; null without lists
  */
-record PartitionCommand(Verb verb, List<String> names, List<String> ends) {
+record PartitionCommand(
+    Verb verb, List<String> names, List<String> ends, @Nullable Set<String> listed) {
   enum Verb {
     ADD,
     DROP,
@@ -55,6 +59,13 @@ record PartitionCommand(Verb verb, List<String> names, List<String> ends) {
           "(?i)PARTITION\\s*(%s)\\s*VALUES\\s+LESS\\s+THAN\\s*\\(\\s*(0|-?[1-9]\\d{0,17})\\s*\\)"
               .formatted(NAME));
 
+  private static final Pattern HAS_LIST = Pattern.compile("(?i)\\bVALUES\\s+IN\\b");
+  private static final Pattern LISTED =
+      Pattern.compile(
+          "%1$s|\\((?:(?:%1$s),?)++\\)".formatted("-?\\d++|NULL|" + MySqlSqlText.QUOTED));
+  private static final Pattern PLAIN_LIST =
+      Pattern.compile("(?i)VALUESIN\\(((?:%1$s)(?:,(?:%1$s))*+)\\)".formatted(LISTED));
+
   private static final String NO_BOUNDS = ", whose bounds were not known or are a hash's";
   private static final String NO_FILTER = ", and Snowflake cannot tell its rows by their values";
 
@@ -63,22 +74,46 @@ record PartitionCommand(Verb verb, List<String> names, List<String> ends) {
     Matcher addition = ADDITION.matcher(masked.text());
     Matcher command = COMMAND.matcher(masked.text());
     if (REPARTITIONS.matcher(masked.text()).find()) {
-      return new PartitionCommand(Verb.REPARTITION, List.of(), List.of());
+      return new PartitionCommand(Verb.REPARTITION, List.of(), List.of(), null);
     } else if (addition.find()) {
       return adding(addition.group(1), masked);
     } else if (!command.find()) {
-      return new PartitionCommand(Verb.OTHER, List.of(), List.of());
+      return new PartitionCommand(Verb.OTHER, List.of(), List.of(), null);
     }
-    String listed = command.group(2);
+    String names = command.group(2);
     return new PartitionCommand(
         Verb.valueOf(command.group(1).toUpperCase(Locale.ROOT)),
-        listed == null || listed.equalsIgnoreCase("ALL")
+        names == null || names.equalsIgnoreCase("ALL")
             ? List.of()
-            : NAME.matcher(listed)
+            : NAME.matcher(names)
                 .results()
                 .map(name -> MySqlSqlText.unquote(masked.unmask(name.group())))
                 .toList(),
-        List.of());
+        List.of(),
+        HAS_LIST.matcher(masked.text()).find() ? listedIn(masked) : null);
+  }
+
+  private static Set<String> listedIn(MySqlSqlText.Masked masked) {
+    return PLAIN_LIST
+        .matcher(masked.text().replaceAll("\\s", ""))
+        .results()
+        .flatMap(list -> LISTED.matcher(list.group(1)).results())
+        .map(value -> masked.unmask(value.group()))
+        .collect(Collectors.toSet());
+  }
+
+  /** The server silently deletes the rows whose value a reorganized list no longer has. */
+  private boolean mayDropValues(Optional<Partitioning> former) {
+    return listed != null
+        && former
+            .filter(
+                some ->
+                    some.partitions().stream()
+                        .map(
+                            each ->
+                                listedIn(MySqlSqlText.mask("VALUES IN (" + each.values() + ")")))
+                        .allMatch(values -> !values.isEmpty() && listed.containsAll(values)))
+            .isEmpty();
   }
 
   private static PartitionCommand adding(String definitions, MySqlSqlText.Masked masked) {
@@ -89,7 +124,8 @@ record PartitionCommand(Verb verb, List<String> names, List<String> ends) {
     return new PartitionCommand(
         Verb.ADD,
         ranges.stream().map(range -> MySqlSqlText.unquote(masked.unmask(range.group(1)))).toList(),
-        ranges.stream().map(range -> range.group(2)).toList());
+        ranges.stream().map(range -> range.group(2)).toList(),
+        null);
   }
 
   /** Follows the statement's other clauses, which have made the one table of the other. */
@@ -116,6 +152,9 @@ record PartitionCommand(Verb verb, List<String> names, List<String> ends) {
               filter.isPresent()
                   ? new SourceEvent.BulkChanged(id, origin, BulkChange.remove(filter.get()), cause)
                   : new SourceEvent.SnapshotNeeded(id, cause + obstacle, new ReadExtent.Keys()));
+    } else if (verb == Verb.REORGANIZE && mayDropValues(named)) {
+      String cause = "a partition was reorganized, and may have lost some of its values";
+      edit.changeRows(origin -> new SourceEvent.SnapshotNeeded(id, cause, new ReadExtent.Keys()));
     } else if (verb == Verb.EXCHANGE) {
       String cause = "a partition was exchanged";
       if (filter.isEmpty()) {

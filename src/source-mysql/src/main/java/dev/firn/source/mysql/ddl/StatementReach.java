@@ -21,8 +21,13 @@ public final class StatementReach {
   /** What a statement may have changed. */
   public sealed interface Reach {}
 
-  /** Only these tables, and what cascades from them. */
-  public record Tables(List<MySqlTableName> written, boolean onlyInserts) implements Reach {}
+  /**
+   * Only these tables, and what cascades from them.
+   *
+   * @param assigned the columns that it sets in existing rows; null if it may delete rows
+   */
+  public record Tables(List<MySqlTableName> written, @Nullable List<String> assigned)
+      implements Reach {}
 
   /** Any table in the databases that it used. */
   public record Databases(String reason) implements Reach {}
@@ -76,7 +81,7 @@ public final class StatementReach {
     } else if (mayHaveLostPrograms(targets, position)) {
       return new Databases("whose triggers or functions may have been dropped since");
     }
-    return new Tables(targets.written(), targets.onlyInserts());
+    return new Tables(targets.written(), targets.assigned());
   }
 
   private boolean mayHaveLostPrograms(DmlTargets targets, BinlogPosition position) {

@@ -79,21 +79,29 @@ public final class UnparsedDdlResolver {
 
   /** Null if later DDL has done more to the table than that. */
   private @Nullable Set<String> columnsAddedAfter(BinlogPosition position, MySqlTableName name) {
+    List<QueryEventStatement> statements = ddlAfter(position, name);
+    if (statements == null) {
+      return null;
+    }
     Set<String> added = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    boolean asciiName = name.toString().chars().allMatch(letter -> letter < 0x80);
-    for (QueryEventStatement later : lookahead.ddlAfter(position)) {
-      // The server shows a statement in its session's character set, without naming that.
-      if (!asciiName && later.sql().contains("\uFFFD")) {
+    for (QueryEventStatement later : statements) {
+      Optional<List<String>> columns = DdlReader.onlyAddedColumns(later.sql());
+      if (columns.isEmpty()) {
         return null;
       }
-      if (DdlTargets.of(later, catalog).includes(name)) {
-        Optional<List<String>> columns = DdlReader.onlyAddedColumns(later.sql());
-        if (columns.isEmpty()) {
-          return null;
-        }
-        added.addAll(columns.get());
-      }
+      added.addAll(columns.get());
     }
     return added;
+  }
+
+  /** The DDL on a table that the stream has yet to reach; null if that cannot be told. */
+  @Nullable List<QueryEventStatement> ddlAfter(BinlogPosition position, MySqlTableName name) {
+    List<QueryEventStatement> all = lookahead.ddlAfter(position);
+    // The server shows a statement in its session's character set, without naming that.
+    if (name.toString().chars().anyMatch(letter -> letter >= 0x80)
+        && all.stream().anyMatch(later -> later.sql().contains("\uFFFD"))) {
+      return null;
+    }
+    return all.stream().filter(later -> DdlTargets.of(later, catalog).includes(name)).toList();
   }
 }

@@ -12,6 +12,7 @@ import dev.firn.source.mysql.catalog.MySqlTable;
 import dev.firn.source.mysql.connection.MySqlSession;
 import dev.firn.source.mysql.connection.MySqlTableName;
 import dev.firn.source.mysql.ddl.DdlReader;
+import dev.firn.source.mysql.ddl.PartitionLookup;
 import dev.firn.source.mysql.ddl.QueryEventStatement;
 import dev.firn.source.mysql.ddl.StatementReach;
 import dev.firn.source.mysql.ddl.UnparsedDdlResolver;
@@ -249,6 +250,7 @@ final class BinlogEventHandler implements AutoCloseable {
   }
 
   private void applyDdl(QueryEventStatement statement, BinlogTransaction transaction) {
+    new PartitionLookup(session, catalog, unparsedDdl).learnBounds(statement, offsets.read());
     MySqlCatalogEdit edit = new MySqlCatalogEdit(catalog);
     Optional<MySqlTableName> truncated = DdlReader.apply(statement, catalog, edit);
     if (truncated.isPresent()) {
@@ -314,11 +316,7 @@ final class BinlogEventHandler implements AutoCloseable {
     List<String> accessed = statement.accessedDatabases();
     if (reach instanceof StatementReach.Tables tables) {
       for (MySqlTableName table : tables.written()) {
-        if (tables.onlyInserts()) {
-          rows.requestSnapshotAlone(table, AS_STATEMENT, transaction);
-        } else {
-          rows.requestSnapshot(table, AS_STATEMENT, transaction);
-        }
+        rows.requestSnapshot(table, tables.assigned(), AS_STATEMENT, transaction);
       }
     } else if (reach instanceof StatementReach.Databases wider) {
       String reason = AS_STATEMENT + ", " + wider.reason();

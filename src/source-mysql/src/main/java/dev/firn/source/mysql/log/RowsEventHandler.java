@@ -261,16 +261,26 @@ final class RowsEventHandler {
 
   /** The table's rows changed in an unknown way, so those of its children may have too. */
   void requestSnapshot(MySqlTableName name, String reason, BinlogTransaction transaction) {
-    requestSnapshotAlone(name, reason, transaction);
-    cascade(cascades.ofAnything(name), transaction);
-    hiddenParents.reachedBy(Op.DELETE).forEach(transaction.snapshotReasons::putIfAbsent);
+    requestSnapshot(name, null, reason, transaction);
   }
 
-  /** For a change that cannot cascade. */
-  void requestSnapshotAlone(MySqlTableName name, String reason, BinlogTransaction transaction) {
+  /**
+   * @param assigned the columns that a statement set in existing rows; null for any change
+   */
+  void requestSnapshot(
+      MySqlTableName name,
+      @Nullable List<String> assigned,
+      String reason,
+      BinlogTransaction transaction) {
     MySqlTable table = catalog.find(name);
     if (table != null) {
       transaction.snapshotReasons.put(table.name(), reason);
+    }
+    if (assigned == null || !assigned.isEmpty()) {
+      cascade(
+          assigned == null ? cascades.ofAnything(name) : cascades.ofAssigning(name, assigned),
+          transaction);
+      hiddenParents.reachedBy(Op.DELETE).forEach(transaction.snapshotReasons::putIfAbsent);
     }
   }
 

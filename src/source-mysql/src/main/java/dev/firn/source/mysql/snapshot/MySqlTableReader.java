@@ -15,7 +15,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
@@ -43,13 +42,13 @@ public final class MySqlTableReader implements TableReader {
 
   @Override
   public long estimateRows(SourceTable table) {
-    Optional<String> partition = PartitionSelection.name(session, table);
-    if (partition.isPresent()) {
+    List<String> partitions = PartitionSelection.names(session, table);
+    if (partitions.size() == 1) {
       return session.number(
           "SELECT SUM(TABLE_ROWS) FROM information_schema.PARTITIONS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND PARTITION_NAME = ?",
           table.id().schema(),
           table.id().table(),
-          partition.get());
+          partitions.get(0));
     }
     return session
         .queryFirst(
@@ -91,12 +90,12 @@ public final class MySqlTableReader implements TableReader {
     return LockWaiterWatch.retrying(
         () -> {
           sink.clear();
-          Optional<String> partition = PartitionSelection.name(session, table);
+          List<String> partitions = PartitionSelection.names(session, table);
           if (ranges == null || !ranges.isCurrentFor(table)) {
             ranges = new KeyRangeReader(session, table);
           }
           RangeEnd end = ranges.read(cursor, maxBytes, sink);
-          if (!partition.equals(PartitionSelection.name(session, table))) {
+          if (!partitions.equals(PartitionSelection.names(session, table))) {
             // The partition's rows may have moved to others before they were read.
             throw SnapshotProjection.changed(MySqlTableName.of(table.id()));
           }

@@ -26,9 +26,6 @@ final class PartitionChanges {
   private static final String NO_FILTER =
       REASON + ", and Snowflake cannot tell its rows by their values";
 
-  /** A longer filter is no cheaper than a read of the keys. */
-  private static final int MOST_TESTS = 200;
-
   private final PostgresTable before;
   private final PostgresTable now;
   private final Map<Long, List<Long>> formerPartitions;
@@ -68,7 +65,7 @@ final class PartitionChanges {
       if (!filled.isEmpty() && filled.containsAll(leaves.keySet())) {
         return List.of(new SnapshotNeeded(now.id(), REASON, new ReadExtent.Whole()));
       }
-      if (!gone.equals(RowFilter.all()) && gone.flatten().count() <= MOST_TESTS) {
+      if (!gone.equals(RowFilter.all()) && RowFilters.isShort(gone)) {
         covering.addAll(filled);
         // These are newer than the catalog snapshot, so they may have taken any free place.
         leaves.keySet().stream()
