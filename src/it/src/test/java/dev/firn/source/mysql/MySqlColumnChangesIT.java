@@ -18,8 +18,10 @@ import org.junit.jupiter.api.Test;
 /** What Firn makes of a statement's text must be what the server then has in its rows. */
 class MySqlColumnChangesIT {
 
-  private static final String STRICT = "SET sql_mode = 'STRICT_TRANS_TABLES', time_zone = '+05:30'";
-  private static final String LAX = "SET sql_mode = '', time_zone = 'SYSTEM'";
+  private static final String STRICT =
+      "SET sql_mode = 'STRICT_TRANS_TABLES', time_zone = '+05:30', explicit_defaults_for_timestamp = ON";
+  private static final String LAX =
+      "SET sql_mode = '', time_zone = 'SYSTEM', explicit_defaults_for_timestamp = OFF";
 
   private static final List<String> SURE_DEFAULTS =
       """
@@ -178,6 +180,7 @@ class MySqlColumnChangesIT {
       int zerofill               | 5             | varchar(20)                 | ?
       decimal(5,2)               | 1.55          | decimal(5,1)                | ?
       varchar(9)                 | 'a '          | char(9)                     | ?
+      enum('é') CHARSET latin1   | 'é'           | enum('é') CHARSET utf8mb4   | ?
       float                      | 0.1           | double                      | ?
       datetime                   | '2024-02-29'  | timestamp NULL              | ?
       timestamp NULL             | '2024-02-29'  | timestamp NOT NULL          | ?"""
@@ -195,7 +198,10 @@ class MySqlColumnChangesIT {
       db.run(
           "%s; CREATE TABLE t (id int PRIMARY KEY, %s); INSERT INTO t VALUES (1, %s)"
               .formatted(LAX, clauses("", conversions(0)), String.join(", ", conversions(1))));
-      db.run("CREATE TABLE u (id int PRIMARY KEY, narrowed bigint, required int, due date)");
+      db.run(
+          "CREATE TABLE u (id int PRIMARY KEY, narrowed bigint, required int, due date, seen timestamp NULL)");
+      db.run(
+          "CREATE TABLE v (id int PRIMARY KEY, at datetime, shown varchar(30) AS (CONCAT(at)) STORED)");
       try (BinlogTail tail = db.tail()) {
         db.run(STRICT + "; ALTER TABLE t " + clauses("MODIFY", conversions(2)));
         Noted noted = Noted.in(tail.catchUp());
@@ -207,9 +213,14 @@ class MySqlColumnChangesIT {
             .isEqualTo(conversions(3).stream().map(value -> value.replace('_', ' ')).toList());
 
         db.run(
+            "ALTER TABLE u MODIFY seen timestamp, ADD later timestamp; ALTER TABLE v MODIFY at datetime(3)");
+        assertThat(Noted.in(tail.catchUp()).read).containsOnly("shown");
+
+        db.run(
             LAX
-                + "; ALTER TABLE u MODIFY narrowed int, MODIFY required int NOT NULL, MODIFY due datetime");
-        assertThat(Noted.in(tail.catchUp()).read).containsOnly("narrowed", "required", "due");
+                + "; ALTER TABLE u MODIFY narrowed int, MODIFY required int NOT NULL, MODIFY due datetime, MODIFY seen timestamp");
+        assertThat(Noted.in(tail.catchUp()).read)
+            .containsOnly("narrowed", "required", "due", "seen");
       }
     }
   }

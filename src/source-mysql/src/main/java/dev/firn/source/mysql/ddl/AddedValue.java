@@ -67,7 +67,7 @@ record AddedValue(MySqlColumn column, StatementSettings settings) {
       changes.read(name, "was added with values that the server generates");
     } else if (defaultAltered) {
       changes.read(name, "was added and altered in one statement");
-    } else if (hasDefault || !column.nullable() || declared.nullableByMode()) {
+    } else if (hasDefault || !column.nullable() || declared.isNotNullByMode(settings)) {
       (given != null && hasDefault ? of(given) : implicit())
           .ifPresentOrElse(
               value -> changes.fill(name, value),

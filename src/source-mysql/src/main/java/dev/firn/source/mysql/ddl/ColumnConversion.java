@@ -1,10 +1,13 @@
 package dev.firn.source.mysql.ddl;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import dev.firn.change.ValueType;
 import dev.firn.source.ColumnChanges;
 import dev.firn.source.mysql.catalog.MySqlColumn;
 import dev.firn.source.mysql.catalog.MySqlDataType;
 import dev.firn.source.mysql.catalog.MySqlDataType.Family;
+import java.util.Collections;
 import java.util.Set;
 
 /** What a statement that redefines a column does to its values. */
@@ -41,6 +44,12 @@ record ColumnConversion(MySqlColumn from, MySqlColumn to, StatementSettings sett
     }
   }
 
+  /** The same value can print with more digits there, and a label can have another number. */
+  boolean showsInExpressions() {
+    return from.scale() != to.scale()
+        || Collections.indexOfSubList(to.labels(), from.labels()) != 0;
+  }
+
   private boolean convertsExactly() {
     Family family = to.type().family;
     // TEXT(n) is whichever type has room for n, which the catalog does not follow.
@@ -65,7 +74,7 @@ record ColumnConversion(MySqlColumn from, MySqlColumn to, StatementSettings sett
       case TEXT -> family == Family.TEXT && keepsCharacters() && holdsText();
       case ENUM ->
           keepsCharacters()
-              && !from.blurredLabels()
+              && keepsLabels()
               && (family == Family.ENUM
                   ? to.labels().containsAll(from.labels())
                   : family == Family.TEXT
@@ -88,6 +97,14 @@ record ColumnConversion(MySqlColumn from, MySqlColumn to, StatementSettings sett
   private boolean keepsCharacters() {
     return from.charset().equals(to.charset())
         || (to.charset().equals("utf8mb4") && WITHIN_UTF8MB4.contains(from.charset()));
+  }
+
+  /** CONVERT TO takes a label's bytes for those of the new character set. */
+  private boolean keepsLabels() {
+    return !from.blurredLabels()
+        && (from.charset().equals(to.charset())
+            || from.charset().startsWith("utf8")
+            || from.labels().stream().allMatch(US_ASCII.newEncoder()::canEncode));
   }
 
   /** A CHAR loses the spaces at its end, and can be read with more. */

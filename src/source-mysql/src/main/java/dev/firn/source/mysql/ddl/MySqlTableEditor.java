@@ -42,7 +42,12 @@ final class MySqlTableEditor {
       boolean primaryKey,
       boolean unique,
       @Nullable String defaultText,
-      boolean nullableByMode) {}
+      boolean nullableByMode) {
+
+    boolean isNotNullByMode(StatementSettings settings) {
+      return nullableByMode && !settings.explicitTimestamps();
+    }
+  }
 
   private static final class EditedColumn {
     final @Nullable String former;
@@ -186,21 +191,27 @@ final class MySqlTableEditor {
 
   /** What the statement did to the values of the table that {@link #finish} has made. */
   ColumnChanges changes(MySqlTable after, StatementSettings settings) {
+    boolean altersOperands = false;
     for (int i = 0; i < editedColumns.size(); i++) {
       EditedColumn edited = editedColumns.get(i);
+      DeclaredColumn declared = edited.declared;
       MySqlColumn column = after.columns().get(i);
       if (edited.former == null) {
         new AddedValue(column, settings)
-            .note(
-                requireNonNull(edited.declared), alteredDefaults.contains(column.name()), changes);
-      } else if (edited.declared != null
+            .note(requireNonNull(declared), alteredDefaults.contains(column.name()), changes);
+      } else if (declared != null
           || (converted && !column.charset().isEmpty())
           || column.nullable() != edited.column.nullable()) {
-        new ColumnConversion(before.column(edited.former).orElseThrow(), column, settings)
-            .note(changes);
+        ColumnConversion conversion =
+            new ColumnConversion(
+                before.column(edited.former).orElseThrow(),
+                declared != null && declared.isNotNullByMode(settings) ? column.notNull() : column,
+                settings);
+        conversion.note(changes);
+        altersOperands |= conversion.showsInExpressions();
       }
     }
-    if (!changes.columnsToRead().isEmpty() || changes.hasConversions()) {
+    if (altersOperands || !changes.columnsToRead().isEmpty() || changes.hasConversions()) {
       after.columns().stream()
           .filter(MySqlColumn::generated)
           .forEach(column -> changes.read(column.name(), "is generated, and another was altered"));

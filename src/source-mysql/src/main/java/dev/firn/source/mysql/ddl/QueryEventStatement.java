@@ -35,6 +35,7 @@ public record QueryEventStatement(
   private static final int INVOKER = 11;
   private static final int ACCESSED_DATABASES = 12;
   private static final int MICROSECONDS = 13;
+  private static final int EXPLICIT_DEFAULTS_FOR_TIMESTAMP = 16;
   private static final int TOO_MANY_DATABASES = 254;
   private static final int UTF8MB4 = 45;
   private static final int LOAD_HEADER_BYTES = 13;
@@ -78,6 +79,7 @@ public record QueryEventStatement(
     int connection = UTF8MB4;
     String zone = null;
     long micros = 0;
+    boolean explicitTimestamps = false;
     List<String> accessed = null;
     while (variables.remaining() > 0) {
       switch (variables.readByte()) {
@@ -87,6 +89,7 @@ public record QueryEventStatement(
         case CATALOG -> variables.skip(variables.readByte());
         case TIME_ZONE -> zone = variables.text(variables.readByte(), StandardCharsets.US_ASCII);
         case MICROSECONDS -> micros = variables.readLittleEndian(3);
+        case EXPLICIT_DEFAULTS_FOR_TIMESTAMP -> explicitTimestamps = variables.readByte() != 0;
         case INVOKER -> {
           variables.skip(variables.readByte());
           variables.skip(variables.readByte());
@@ -111,7 +114,7 @@ public record QueryEventStatement(
         database,
         inDefaultMode(text, mode),
         accessed,
-        new StatementSettings(mode, zone, unicode, null, micros));
+        new StatementSettings(mode, zone, unicode, explicitTimestamps, null, micros));
   }
 
   /** Takes the time in its event's header. */

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param timeZone null if the statement did not use it
  * @param fullUnicode whether its literals reached the server's parser as UTF-8
+ * @param explicitTimestamps whether a TIMESTAMP that does not say so can be NULL
  * @param second in which the statement began; null where that is unknown
  * @param micros into that second; 0 if the statement did not use them
  */
@@ -18,9 +19,10 @@ record StatementSettings(
     long sqlMode,
     @Nullable String timeZone,
     boolean fullUnicode,
+    boolean explicitTimestamps,
     @Nullable Instant second,
     long micros) {
-  static final StatementSettings UNKNOWN = new StatementSettings(0, null, false, null, 0);
+  static final StatementSettings UNKNOWN = new StatementSettings(0, null, false, false, null, 0);
 
   private static final long STRICT_TRANS_TABLES = 1L << 21;
   private static final long STRICT_ALL_TABLES = 1L << 22;
@@ -32,7 +34,7 @@ record StatementSettings(
   }
 
   StatementSettings begunIn(Instant other) {
-    return new StatementSettings(sqlMode, timeZone, fullUnicode, other, micros);
+    return new StatementSettings(sqlMode, timeZone, fullUnicode, explicitTimestamps, other, micros);
   }
 
   Optional<Instant> began() {
