@@ -17,7 +17,6 @@ import dev.firn.source.SourceEvent.TableDefined;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
 import dev.firn.source.postgres.PostgresStreamFixture;
-import dev.firn.source.postgres.catalog.MissingValues;
 import dev.firn.source.postgres.catalog.Publication;
 import dev.firn.source.postgres.connection.DebeziumConnections;
 import dev.firn.source.postgres.connection.PostgresServer;
@@ -184,7 +183,7 @@ class PostgresChangeStreamIT {
       ALTER TABLE t ADD c int DEFAULT 1; ALTER TABLE t ALTER c DROP DEFAULT | defined set
       ALTER TABLE t ADD c float DEFAULT random()                       | defined stale
       ALTER TABLE t ALTER v TYPE varchar(9) USING upper(v)             | stale
-      ALTER TABLE t DROP v; ALTER TABLE t ADD v varchar(9)             | rewritten
+      ALTER TABLE t DROP v; ALTER TABLE t ADD v varchar(9)             | defined stale
       ALTER TYPE mood RENAME VALUE $$calm$$ TO $$still$$               | set
       ALTER TYPE mood ADD VALUE $$wild$$                               | nothing
       VACUUM FULL t                                                    | nothing
@@ -358,7 +357,7 @@ class PostgresChangeStreamIT {
               server.settings(),
               out,
               new GeneratedColumnEvaluator(catalog),
-              new ColumnChangeFinder(new MissingValues(catalog), Map.of(), out));
+              new ColumnChangeFinder(catalog, Map.of(), out));
       CatalogPoller.CatalogSnapshot early = watch.readNow();
       tables.begin(early.tables(), true);
 

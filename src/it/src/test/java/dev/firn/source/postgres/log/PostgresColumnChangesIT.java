@@ -3,14 +3,22 @@ package dev.firn.source.postgres.log;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.change.RowFilter;
+import dev.firn.change.TableId;
+import dev.firn.config.Settings;
 import dev.firn.demo.database.LocalEngine;
+import dev.firn.source.ColumnChanges;
 import dev.firn.source.ReadExtent;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.postgres.PostgresStreamFixture;
+import dev.firn.source.postgres.catalog.PostgresCatalog;
+import dev.firn.source.postgres.catalog.PostgresTable;
+import dev.firn.source.postgres.connection.PostgresServer;
+import dev.firn.source.postgres.connection.PostgresSession;
 import dev.firn.testing.Database;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.AfterEach;
@@ -26,13 +34,18 @@ class PostgresColumnChangesIT {
       ALTER TABLE t# ADD z int[] DEFAULT '{1,2}', ADD y bool DEFAULT false, ADD x int     | set {z=[1,2], y=false}
       ALTER TABLE t# ADD z numeric(5,2) DEFAULT 1.005; INSERT INTO t# VALUES (2)          | set {z=1.01}, row
       ALTER TABLE t# ADD z int DEFAULT 1; INSERT INTO t# VALUES (2); ALTER TABLE t# ADD y int DEFAULT 2; INSERT INTO t# VALUES (3) | set {z=1}, row, set {y=2}, row
-      ALTER TABLE t# ADD z int DEFAULT 1; INSERT INTO t# VALUES (2); ALTER TABLE t# DROP z; ALTER TABLE t# ADD z int DEFAULT 2 | read [z], row
+      ALTER TABLE t# ADD z int DEFAULT 1; INSERT INTO t# VALUES (2); ALTER TABLE t# DROP z; ALTER TABLE t# ADD z int DEFAULT 2 | read [z], row, read [z]
       ALTER TABLE t# ADD z int DEFAULT 1; VACUUM FULL t#                                  | read [z]
-      ALTER TABLE t# ADD z float DEFAULT random(); INSERT INTO t# VALUES (2)              | read [z], row
+      ALTER TABLE t# ADD z float DEFAULT random(); INSERT INTO t# VALUES (2)              | read [z], row, read [z]
       ALTER TABLE t# ADD z int GENERATED ALWAYS AS (id) STORED                            | read [z]
       ALTER TABLE t# ALTER n TYPE numeric                                                 | convert [n]
       ALTER TABLE t# ALTER n TYPE numeric(5,2) USING n * 2                                | read [n]
-      ALTER TABLE t# ALTER id TYPE bigint USING id * 100; INSERT INTO t# VALUES (2)       | read [id], row
+      ALTER TABLE t# ALTER id TYPE bigint USING id * 100; INSERT INTO t# VALUES (2)       | read [id], row, read [id]
+      ALTER TABLE t# ADD z int; UPDATE t# SET z = 1; ALTER TABLE t# ALTER n TYPE numeric(5,2) USING n * 2 | read [n], read [z], row, read [n], read [z]
+      ALTER TABLE t# ADD z e#[]; UPDATE t# SET z = '{b}'; ALTER TYPE e# RENAME VALUE 'b' TO 'y' | read [z], row, set {m=y} for b, read [z]
+      ALTER TABLE t# RENAME n TO z; UPDATE t# SET z = 2; ALTER TABLE t# DROP z, ADD z numeric(5,2) | read [z], row, read [z]
+      ALTER TABLE t# RENAME n TO old; ALTER TABLE t# ADD n int DEFAULT 1                  | read [old], read [n]
+      ALTER TABLE t# DROP n; INSERT INTO t# VALUES (2); ALTER TABLE t# ADD z int DEFAULT 1 | row, set {z=1}
       ALTER TYPE e# RENAME VALUE 'a' TO 'x'; ALTER TYPE e# RENAME VALUE 'b' TO 'y'        | set {m=x} for a, set {m=y} for b
       INSERT INTO t# VALUES (2, 'a'); ALTER TYPE e# RENAME VALUE 'a' TO 'x'; INSERT INTO t# VALUES (3, 'x') | row, row, set {m=x} for a
       ALTER TABLE t# ADD z int; INSERT INTO t# VALUES (2); INSERT INTO t# VALUES (3, 'a'); ALTER TYPE e# RENAME VALUE 'a' TO 'x' | row, row, set {m=x} for a
@@ -137,6 +150,25 @@ class PostgresColumnChangesIT {
       List<SourceEvent> events = fixture.drain();
       Object logged = ((SourceEvent.RowChanged) events.get(0)).after().get("m");
       assertThat(describe(events, "t")).isEqualTo(logged.equals("a") ? "row, read [m]" : "row");
+    }
+  }
+
+  @Test
+  void aNameThatIsTakenAgainJustAfterACatalogSnapshotIsRead() {
+    db.execute(TABLE.replace("#", ""));
+    PostgresServer server = new PostgresServer(Settings.of(db.settings()).source("src"), Map.of());
+    try (PostgresSession session = server.session("catalog")) {
+      TableId id = new TableId("src", "public", "t");
+      PostgresTable before = new PostgresCatalog(session).read(id).orElseThrow();
+      db.execute("ALTER TYPE e RENAME VALUE 'a' TO 'x'");
+      PostgresTable renamed = new PostgresCatalog(session).read(id).orElseThrow();
+      db.execute("ALTER TYPE e ADD VALUE 'a'");
+      WalEventQueue queue = new WalEventQueue(server.debezium().queueLimits());
+
+      ColumnChanges changes =
+          new ColumnChangeFinder(session, Map.of(), queue).between(before, renamed);
+
+      assertThat(changes.columnsToRead()).containsExactly("m");
     }
   }
 

@@ -75,6 +75,9 @@ public record PostgresTable(
       @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<Long, Child> children,
       @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<Long, PartitionBound> bounds) {
 
+    /** As a column's version: see {@link PostgresTable#withUnsettled}. */
+    public static final Long UNSETTLED = -1L;
+
     public Storage {
       children = requireNonNullElse(children, Map.of());
       bounds = requireNonNullElse(bounds, Map.of());
@@ -169,15 +172,15 @@ public record PostgresTable(
         oid, id, partitioned, others, identity, key, primaryKey, feed, advice, storage);
   }
 
-  /** With these columns' versions as a later state has them. */
-  public PostgresTable withVersionsOf(Storage later, Set<String> names) {
+  /**
+   * Notes that these columns must be read once more. The log may still bring rows from before what
+   * changed their values, and those displace the rows of a read that begins now.
+   */
+  public PostgresTable withUnsettled(Set<String> names) {
     Map<Integer, Long> versions = new HashMap<>(storage.columnVersions());
-    for (Column column : columns) {
-      Long version = later.columnVersions().get(column.number());
-      if (version != null && names.contains(column.name())) {
-        versions.put(column.number(), version);
-      }
-    }
+    columns.stream()
+        .filter(column -> names.contains(column.name()))
+        .forEach(column -> versions.put(column.number(), Storage.UNSETTLED));
     return with(
         new Storage(
             storage.membership(),

@@ -34,17 +34,19 @@ public record PostgresTableDiff(PostgresTable before, PostgresTable now) {
     } else if (before.feed() != now.feed() && now.key().isEmpty()) {
       return "its replica identity has changed";
     }
-    for (PostgresTable.Column column : now.columns()) {
-      Optional<PostgresTable.Column> former = former(column);
-      // Reads go by name, so one that began before a name moved may have got the wrong column.
-      Optional<PostgresTable.Column> namesake = before.column(column.name());
-      if (namesake.isPresent() && !namesake.equals(former)) {
-        return "the column " + column.name() + " has taken another's name";
-      } else if (former.isPresent() && former.get().number() == 0) {
-        return "the column " + column.name() + " was known only from the log";
-      }
-    }
-    return null;
+    return now.columns().stream()
+        .filter(column -> former(column).filter(was -> was.number() == 0).isPresent())
+        .findFirst()
+        .map(column -> "the column " + column.name() + " was known only from the log")
+        .orElse(null);
+  }
+
+  /** Whether it has taken another column's name, or another has taken its own. */
+  public boolean hasSharedAName(PostgresTable.Column column) {
+    Optional<PostgresTable.Column> former = former(column);
+    Optional<PostgresTable.Column> namesake = before.column(column.name());
+    return !namesake.equals(former)
+        && (namesake.isPresent() || former.flatMap(was -> now.column(was.name())).isPresent());
   }
 
   /**

@@ -6,13 +6,16 @@ import dev.firn.source.postgres.catalog.MissingValues;
 import dev.firn.source.postgres.catalog.PostgresTable;
 import dev.firn.source.postgres.catalog.PostgresTable.Column;
 import dev.firn.source.postgres.catalog.PostgresTableDiff;
+import dev.firn.source.postgres.connection.PostgresSession;
 import dev.firn.source.postgres.slot.PostgresSourceState;
 import dev.firn.source.postgres.snapshot.XidSnapshot;
+import dev.firn.source.postgres.value.PgTypeLookup;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Works out what became of each column's values between two definitions of a table. */
 final class ColumnChangeFinder {
@@ -20,15 +23,13 @@ final class ColumnChangeFinder {
   /** Text and varchar. Any other change of type may print the same bytes differently. */
   private static final Set<Long> PLAIN_TEXT = Set.of(25L, 1043L);
 
-  private final MissingValues missingValues;
+  private final PostgresSession session;
   private final WalEventQueue queue;
   private final Map<Long, LoggedLabels> labels = new HashMap<>();
 
   ColumnChangeFinder(
-      MissingValues missingValues,
-      Map<Long, PostgresSourceState.Labels> stored,
-      WalEventQueue queue) {
-    this.missingValues = missingValues;
+      PostgresSession session, Map<Long, PostgresSourceState.Labels> stored, WalEventQueue queue) {
+    this.session = session;
     this.queue = queue;
     stored.forEach(
         (table, each) -> labels.put(table, new LoggedLabels(table, each.columns(), queue)));
@@ -61,19 +62,27 @@ final class ColumnChangeFinder {
       PostgresTable before, PostgresTable logged, PostgresTable present, ChangeOrigin transaction) {
     ColumnChanges changes = new ColumnChanges();
     long xid = XidSnapshot.lowXid(transaction);
+    Predicate<Long> isLater = version -> (int) (version - xid) > 0;
+    boolean droppedLater =
+        before.columns().stream()
+            .map(Column::number)
+            .filter(was -> logged.columns().stream().noneMatch(is -> is.number() == was))
+            .map(was -> present.storage().columnVersions().getOrDefault(was, xid))
+            .anyMatch(isLater);
     int next = before.lastNumber() + 1;
     for (Column column : logged.columns()) {
       if (column.number() < next) {
         continue;
       }
-      if (column.number() > next) {
+      if (column.number() > next || droppedLater) {
         changes.read(column.name(), "was added, and a dropped column may have had its name");
         continue;
       }
       next++;
-      if (column.type().labelVersions().stream().filter(each -> (int) (each - xid) > 0).count()
-          > 1) {
-        changes.read(column.name(), "was added, and labels of its enum may have traded names");
+      // One later rename of a column's own label shows in the logged labels.
+      if (column.type().labelVersions().stream().filter(isLater).count() > 1
+          || column.type().nestedLabelVersions().anyMatch(isLater)) {
+        changes.read(column.name(), "was added, and labels of its enum have changed since");
       }
     }
     return find(before, logged, present, changes);
@@ -94,7 +103,10 @@ final class ColumnChangeFinder {
     boolean rewritten = stored.hasNewFiles();
     for (Column column : now.columns()) {
       Column was = difference.former(column).orElse(null);
-      if (was == null) {
+      if (difference.hasSharedAName(column)) {
+        // Reads and the log go by name, so either may have had the other column's values.
+        changes.read(column.name(), "has taken another's name, or left its own to another");
+      } else if (was == null) {
         added(before, column, rewritten, changes);
       } else {
         kept(stored, was, column, rewritten, changes);
@@ -113,7 +125,9 @@ final class ColumnChangeFinder {
       changes.read(name, "was added, and a child table had it already");
     } else if (column.filled() && !changes.columnsToRead().contains(name)) {
       Object value =
-          missingValues.find(before.oid(), column, before.storage().leaves().keySet()).orElse(null);
+          new MissingValues(session)
+              .find(before.oid(), column, before.storage().leaves().keySet())
+              .orElse(null);
       if (value == null) {
         changes.read(name, "was added with a default that the catalog does not show for all rows");
         return;
@@ -146,12 +160,10 @@ final class ColumnChangeFinder {
     } else if (altered && version != null && column.generated()) {
       // A virtual column gets another expression without a rewrite.
       changes.read(name, "is generated, and was altered");
+    } else if (PostgresTable.Storage.UNSETTLED.equals(version)) {
+      changes.read(name, "got values that the log does not show");
     } else if (was.type().isEnum() && column.type().isEnum()) {
-      relabel(
-          new EnumRenames(was.type(), column.type()),
-          column,
-          labelsOf(stored.before().oid()),
-          changes);
+      relabel(was, column, labelsOf(stored.before().oid()), changes);
     } else if (!column.type().readsAs(was.type())) {
       changes.read(name, "has a type whose labels or fields were altered");
     } else if (!was.sourceType().equals(column.sourceType())) {
@@ -159,9 +171,12 @@ final class ColumnChangeFinder {
     }
   }
 
-  private static void relabel(
-      EnumRenames renames, Column column, LoggedLabels logged, ColumnChanges changes) {
-    String doubt = renames.doubt(logged.of(column.number()));
+  private void relabel(Column was, Column column, LoggedLabels logged, ColumnChanges changes) {
+    EnumRenames renames = new EnumRenames(was.type(), column.type());
+    String doubt =
+        renames.doubt(
+            logged.of(column.number()),
+            () -> new PgTypeLookup(session).find(column.typeOid(), column.modifier()));
     if (doubt != null) {
       changes.read(column.name(), doubt);
     } else if (!renames.newByOld().isEmpty()) {

@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What became of an enum's labels between two snapshots of the catalog. */
@@ -50,9 +51,13 @@ final class EnumRenames {
    * Why a text in the warehouse may not stand for one label; null if each does.
    *
    * @param logged the texts that the log has had meanwhile
+   * @param latest the type at this moment. The stream can be a little ahead of a catalog snapshot,
+   *     and so have a label that has taken an old name since
    */
-  @Nullable String doubt(Set<String> logged) {
-    if (reusesText) {
+  @Nullable String doubt(Set<String> logged, Supplier<PgType> latest) {
+    if (reusesText
+        || (!newByOld.isEmpty()
+            && !Collections.disjoint(newByOld.keySet(), latest.get().scalarLabels()))) {
       return "has an enum in which a label took the name of another";
     }
     // The catalog does not show whether they had each other's names for a while.

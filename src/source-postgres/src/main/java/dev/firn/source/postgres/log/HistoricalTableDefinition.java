@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -22,27 +23,35 @@ import java.util.stream.Stream;
 record HistoricalTableDefinition(
     RelationMessage relation, PostgresTable known, PostgresTable present) {
 
-  /** If the catalog still has these columns, or they are the known ones and the first new ones. */
+  /**
+   * If the catalog still has these columns, or they are the known ones and the first new ones, or
+   * the catalog's without the last new ones.
+   */
   Optional<PostgresTable> proven() {
     if (!present.logsInserts()) {
       return Optional.empty();
-    } else if (relation.describes(present)) {
-      return Optional.of(
-          present
-              .with(known.storage())
-              .withColumns(present.columns().stream().map(this::withKnownType).toList()));
     }
-    List<PostgresTable.Column> columns = new ArrayList<>(known.columns());
-    for (PostgresTable.Column added : present.columns()) {
-      if (added.number() > known.lastNumber()) {
-        columns.add(added);
-        PostgresTable candidate = known.withColumns(List.copyOf(columns));
-        if (relation.describes(candidate)) {
-          return Optional.of(candidate);
-        }
-      }
-    }
-    return Optional.empty();
+    List<PostgresTable.Column> all = present.columns().stream().map(this::withKnownType).toList();
+    List<PostgresTable.Column> added =
+        all.stream().filter(column -> column.number() > known.lastNumber()).toList();
+    PostgresTable latest = present.with(known.storage());
+    Stream<PostgresTable> onlyGrown =
+        IntStream.rangeClosed(1, added.size())
+            .mapToObj(count -> Stream.concat(known.columns().stream(), added.stream().limit(count)))
+            .map(columns -> known.withColumns(columns.toList()));
+    Stream<PostgresTable> grownSince =
+        IntStream.rangeClosed(1, added.size())
+            .mapToObj(count -> latest.withColumns(all.subList(0, all.size() - count)))
+            .filter(
+                table -> hasColumns(table, table.key()) && hasColumns(table, table.primaryKey()));
+    return Stream.of(Stream.of(latest.withColumns(all)), onlyGrown, grownSince)
+        .flatMap(candidates -> candidates)
+        .filter(relation::describes)
+        .findFirst();
+  }
+
+  private static boolean hasColumns(PostgresTable table, List<String> names) {
+    return names.stream().allMatch(name -> table.column(name).isPresent());
   }
 
   /** A label that the catalog shows as renamed may keep its old name in the log for a while. */

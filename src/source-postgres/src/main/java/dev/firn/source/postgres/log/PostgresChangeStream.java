@@ -4,7 +4,6 @@ import dev.firn.source.ChangeStream;
 import dev.firn.source.LogBatch;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceStateJson;
-import dev.firn.source.postgres.catalog.MissingValues;
 import dev.firn.source.postgres.catalog.Publication;
 import dev.firn.source.postgres.connection.PostgresServer;
 import dev.firn.source.postgres.connection.PostgresSession;
@@ -100,7 +99,7 @@ public final class PostgresChangeStream implements ChangeStream {
             server.settings(),
             queue,
             generated,
-            new ColumnChangeFinder(new MissingValues(markSession), state.labels(), queue));
+            new ColumnChangeFinder(markSession, state.labels(), queue));
     StreamPreparation preparation =
         new StreamPreparation(catalog, slot, publication, tables, writes, queue);
     WalOffset stored = afterGap ? null : state.position().orElse(null);

@@ -282,8 +282,7 @@ final class StreamedTables {
       return inferred;
     }
     ColumnChanges changes = columnChanges.ahead(known, proven, present, transaction);
-    // Their read begins after the catalog snapshot, which then need not ask for another.
-    PostgresTable redefined = proven.withVersionsOf(present.storage(), changes.columnsToRead());
+    PostgresTable redefined = proven.withUnsettled(changes.columnsToRead());
     change(known, redefined, changes);
     return redefined;
   }
@@ -295,7 +294,9 @@ final class StreamedTables {
     SourceTable definition = now.definition(settings);
     SourceEvent.TableDefined defined = changes.definition(definition, difference.formerNames());
     boolean rewritten = defined.rewritten();
-    if (rewritten || !definition.equals(before.definition(settings))) {
+    if (rewritten
+        || !definition.equals(before.definition(settings))
+        || now.columns().stream().anyMatch(difference::hasSharedAName)) {
       queue.add(defined, 0);
     }
     changes.rowEvents(definition, transaction).forEach(event -> queue.add(event, 0));

@@ -137,6 +137,13 @@ public record PgType(
         fields.stream().flatMap(field -> field.type().labelTexts()));
   }
 
+  /** The {@link #labelVersions} of the enums inside this type. */
+  public Stream<Long> nestedLabelVersions() {
+    return fields.stream()
+        .map(Field::type)
+        .flatMap(type -> Stream.concat(type.labelVersions.stream(), type.nestedLabelVersions()));
+  }
+
   /** Whether stored values still read as they did. A grown enum changes none of them. */
   public boolean readsAs(PgType earlier) {
     if (form != earlier.form
