@@ -357,7 +357,8 @@ class PostgresChangeStreamIT {
               server.settings(),
               out,
               new GeneratedColumnEvaluator(catalog),
-              new ColumnChangeFinder(catalog, Map.of(), out));
+              new ColumnChangeFinder(catalog, Map.of(), out),
+              watch::isEmpty);
       CatalogPoller.CatalogSnapshot early = watch.readNow();
       tables.begin(early.tables(), true);
 

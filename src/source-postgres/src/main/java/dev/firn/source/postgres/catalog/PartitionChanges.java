@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongPredicate;
 
 /**
  * What to read of a table whose partitions were attached, detached, dropped, truncated or
@@ -57,7 +58,7 @@ final class PartitionChanges {
         .collect(groupingBy(oid -> requireNonNull(bounds.get(oid)).parent()));
   }
 
-  List<SnapshotNeeded> reads() {
+  List<SnapshotNeeded> reads(LongPredicate isEmpty) {
     RowFilter gone = goneFrom(now.oid());
     Map<Long, Leaf> leaves = now.storage().leaves();
     List<SnapshotNeeded> reads = new ArrayList<>();
@@ -71,7 +72,10 @@ final class PartitionChanges {
         leaves.keySet().stream()
             .filter(oid -> Leaf.ONLY_LOGGED.equals(leaves.get(oid)))
             .forEach(covering::add);
-        ReadExtent part = new ReadExtent.Part(gone, LeafSelector.of(covering));
+        // An empty default partition would cost a table without a key, or with steps, a whole read.
+        String selector =
+            covering.stream().allMatch(isEmpty::test) ? null : LeafSelector.of(covering);
+        ReadExtent part = new ReadExtent.Part(gone, selector);
         return List.of(new SnapshotNeeded(now.id(), REASON, part));
       }
       reads.add(new SnapshotNeeded(now.id(), NO_FILTER, new ReadExtent.Keys()));

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.LongPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -65,10 +66,14 @@ public record PostgresTableDiff(PostgresTable before, PostgresTable now) {
     return null;
   }
 
-  /** For partitions and children that have come, gone or changed. */
-  public List<SourceEvent.SnapshotNeeded> leafReads() {
+  /**
+   * For partitions and children that have come, gone or changed.
+   *
+   * @param isEmpty asks the server about a leaf, and so after the stream's place in the log
+   */
+  public List<SourceEvent.SnapshotNeeded> leafReads(LongPredicate isEmpty) {
     return now.partitioned()
-        ? new PartitionChanges(before, now).reads()
+        ? new PartitionChanges(before, now).reads(isEmpty)
         : new ChildChanges(before, now).reads();
   }
 

@@ -159,10 +159,14 @@ final class CatalogPoller {
     return table.withPartitions(checked);
   }
 
-  private boolean isEmpty(long partition) {
+  /** Whether it is sure to have no rows now. Other kinds of table may keep theirs elsewhere. */
+  synchronized boolean isEmpty(long partition) {
     try {
       return session.isTrue(
-          "SELECT CASE WHEN set_config('lock_timeout', '10ms', true) <> '' THEN pg_relation_size(?::oid) = 0 END",
+          """
+          SELECT EXISTS (SELECT FROM pg_class c JOIN pg_am a ON a.oid = relam WHERE c.oid = ?::oid AND amname = 'heap'
+            AND CASE WHEN set_config('lock_timeout', '10ms', true) <> '' THEN pg_relation_size(?::oid) = 0 END)""",
+          partition,
           partition);
     } catch (SourceException locked) {
       if (!session.isConnected()) {

@@ -99,7 +99,8 @@ public final class PostgresChangeStream implements ChangeStream {
             server.settings(),
             queue,
             generated,
-            new ColumnChangeFinder(markSession, state.labels(), queue));
+            new ColumnChangeFinder(markSession, state.labels(), queue),
+            catalogPoller::isEmpty);
     StreamPreparation preparation =
         new StreamPreparation(catalog, slot, publication, tables, writes, queue);
     WalOffset stored = afterGap ? null : state.position().orElse(null);

@@ -27,6 +27,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
+import java.util.function.LongPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +38,7 @@ final class StreamedTables {
   private final WalEventQueue queue;
   private final GeneratedColumnEvaluator generated;
   private final ColumnChangeFinder columnChanges;
+  private final LongPredicate isEmpty;
   private final Map<TableId, PostgresTable> byName = new LinkedHashMap<>();
   private final Map<Long, PostgresTable> byOid = new HashMap<>();
   private final RenameDetector renames = new RenameDetector(byName, byOid);
@@ -62,7 +64,9 @@ final class StreamedTables {
       SourceSettings settings,
       WalEventQueue queue,
       GeneratedColumnEvaluator generated,
-      ColumnChangeFinder columnChanges) {
+      ColumnChangeFinder columnChanges,
+      LongPredicate isEmpty) {
+    this.isEmpty = isEmpty;
     this.columnChanges = columnChanges;
     this.generated = generated;
     this.settings = settings;
@@ -304,7 +308,7 @@ final class StreamedTables {
     if (reason != null) {
       queue.add(new SnapshotNeeded(now.id(), reason), 0);
     } else if (!rewritten) {
-      difference.leafReads().forEach(read -> queue.add(read, 0));
+      difference.leafReads(isEmpty).forEach(read -> queue.add(read, 0));
     }
   }
 
