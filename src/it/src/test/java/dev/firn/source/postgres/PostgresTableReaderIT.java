@@ -107,6 +107,18 @@ class PostgresTableReaderIT {
   }
 
   @Test
+  void aTableThatHasTakenTheNameIsNotReadUntilTheStreamKnowsIt() {
+    SourceTable table = define("CREATE TABLE t (id int PRIMARY KEY)");
+    fixture.close();
+    db.execute("ALTER TABLE t RENAME TO u; CREATE TABLE t (id int PRIMARY KEY)");
+    assertThatThrownBy(() -> reader.read(table, null, 1000))
+        .extracting("kind")
+        .isEqualTo(SourceException.Kind.TABLE_CHANGED);
+    fixture.open().drain();
+    assertThat(reader.read(table, null, 1000).rows()).isEmpty();
+  }
+
+  @Test
   void goesOnFromTheFirstReleasesCursorAndSeesAlteredTypes() {
     SourceTable table =
         define(

@@ -5,6 +5,7 @@ import dev.firn.source.ChangeStream;
 import dev.firn.source.Source;
 import dev.firn.source.SourceInspector;
 import dev.firn.source.TableReader;
+import dev.firn.source.postgres.catalog.PostgresTable;
 import dev.firn.source.postgres.connection.PostgresServer;
 import dev.firn.source.postgres.log.PostgresChangeStream;
 import dev.firn.source.postgres.log.ReplicationMonitor;
@@ -15,6 +16,7 @@ import dev.firn.source.postgres.snapshot.PostgresInspector;
 import dev.firn.source.postgres.snapshot.PostgresTableReader;
 import java.time.Duration;
 import java.util.Map;
+import java.util.function.Predicate;
 
 /** One database of a PostgreSQL server, version 14 or later. */
 final class PostgresSource implements Source {
@@ -25,6 +27,7 @@ final class PostgresSource implements Source {
   private final SourceSettings settings;
   private final ReplicationStallDetector stalls;
   private final PreviousWalsender previous;
+  private volatile Predicate<PostgresTable> isAheadOfStream = table -> false;
 
   PostgresSource(SourceSettings settings) {
     this(settings, STALL_TIMEOUT);
@@ -54,12 +57,16 @@ final class PostgresSource implements Source {
   private ChangeStream open(
       Map<String, String> debezium, PostgresSourceState state, boolean afterGap) {
     PostgresServer server = new PostgresServer(settings, debezium);
-    return PostgresChangeStream.open(server, state, afterGap, stalls, previous);
+    PostgresChangeStream stream =
+        PostgresChangeStream.open(server, state, afterGap, stalls, previous);
+    isAheadOfStream = stream::knowsAnother;
+    return stream;
   }
 
   @Override
   public TableReader reader() {
-    return new PostgresTableReader(new PostgresServer(settings, Map.of()));
+    return new PostgresTableReader(
+        new PostgresServer(settings, Map.of()), table -> isAheadOfStream.test(table));
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.firn.source.ChangeStream;
 import dev.firn.source.LogBatch;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceStateJson;
+import dev.firn.source.postgres.catalog.PostgresTable;
 import dev.firn.source.postgres.catalog.Publication;
 import dev.firn.source.postgres.connection.PostgresServer;
 import dev.firn.source.postgres.connection.PostgresSession;
@@ -41,6 +42,7 @@ public final class PostgresChangeStream implements ChangeStream {
   private final PostgresSession markSession;
   private final ReplicationSlot slot;
   private final PgOutputDecoder decoder;
+  private final StreamedTables tables;
   private final TransactionAssembler transactions;
   private final StreamPreparation.Start start;
   private final List<Thread> threads = new ArrayList<>();
@@ -94,7 +96,7 @@ public final class PostgresChangeStream implements ChangeStream {
     WriteCounts writes = new WriteCounts(catalog, afterGap ? Map.of() : state.writes());
     this.catalogPoller = new CatalogPoller(catalog, publication, marks, writes);
     this.generated = new GeneratedColumnEvaluator(evaluating);
-    StreamedTables tables =
+    this.tables =
         new StreamedTables(
             server.settings(),
             queue,
@@ -144,6 +146,11 @@ public final class PostgresChangeStream implements ChangeStream {
     thread.setDaemon(true);
     thread.start();
     threads.add(thread);
+  }
+
+  /** Whether the table's name stands for another one at the stream's place. For any thread. */
+  public boolean knowsAnother(PostgresTable table) {
+    return tables.knowsAnother(table);
   }
 
   @Override

@@ -12,23 +12,14 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the tables that have a new name, by their oids. The log shows one with the table's next
  * change, and the catalog with its next poll, so either can be first.
  */
 final class RenameDetector {
-  /**
-   * One of several that took effect together.
-   *
-   * @param readReason why its rows cannot be trusted; null if they can
-   */
-  record Move(PostgresTable table, TableId to, @Nullable String readReason) {}
-
-  /** Reads go by name, and the log does not show when the name passed. */
-  private static final String NAME_TAKEN =
-      "it was renamed, and a read by its former name may have found the table that has it now";
+  /** One of several that took effect together. */
+  record Move(PostgresTable table, TableId to) {}
 
   private final Map<TableId, PostgresTable> byName;
   private final Map<Long, PostgresTable> byOid;
@@ -60,14 +51,14 @@ final class RenameDetector {
    */
   List<Move> inLog(
       PostgresTable known, TableId to, ChangeOrigin transaction, List<PostgresTable> present) {
-    List<Move> moves = new ArrayList<>(List.of(move(known, to, present)));
+    List<Move> moves = new ArrayList<>(List.of(new Move(known, to)));
     PostgresTable displaced = byName.get(to);
     if (displaced != null) {
       present.stream()
           .filter(table -> table.oid() == displaced.oid())
           .map(PostgresTable::id)
           .filter(id -> id.equals(known.id()) || !byName.containsKey(id))
-          .forEach(id -> moves.add(0, new Move(displaced, id, NAME_TAKEN)));
+          .forEach(id -> moves.add(0, new Move(displaced, id)));
     }
     moves.forEach(move -> loggedIn.put(move.table.oid(), transaction));
     return moves;
@@ -94,17 +85,10 @@ final class RenameDetector {
     for (PostgresTable table : tables) {
       PostgresTable known = byOid.get(table.oid());
       if (known != null && !known.id().equals(table.id())) {
-        moves.add(move(known, table.id(), tables));
+        moves.add(new Move(known, table.id()));
         undescribed.add(table.oid());
       }
     }
     return moves;
-  }
-
-  private static Move move(PostgresTable known, TableId to, List<PostgresTable> present) {
-    boolean taken =
-        present.stream()
-            .anyMatch(table -> table.id().equals(known.id()) && table.oid() != known.oid());
-    return new Move(known, to, taken ? NAME_TAKEN : null);
   }
 }

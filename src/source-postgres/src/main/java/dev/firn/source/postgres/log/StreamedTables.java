@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.LongPredicate;
 import java.util.stream.Stream;
@@ -42,6 +43,9 @@ final class StreamedTables {
   private final Map<TableId, PostgresTable> byName = new LinkedHashMap<>();
   private final Map<Long, PostgresTable> byOid = new HashMap<>();
   private final RenameDetector renames = new RenameDetector(byName, byOid);
+
+  /** The oid that each name last stood for. For any thread. */
+  private final Map<TableId, Long> oids = new ConcurrentHashMap<>();
 
   /** By an inheritance child's oid, the tables that hold its rows. */
   private final Map<Long, Set<TableId>> parents = new HashMap<>();
@@ -176,6 +180,10 @@ final class StreamedTables {
         .toList();
   }
 
+  boolean knowsAnother(PostgresTable table) {
+    return oids.getOrDefault(table.id(), table.oid()) != table.oid();
+  }
+
   boolean isKnown(long oid) {
     return byOid.containsKey(oid);
   }
@@ -227,8 +235,7 @@ final class StreamedTables {
       Optional.ofNullable(byName.get(move.to())).ifPresent(this::remove);
       put(table, true);
       Map<String, String> same = new PostgresTableDiff(table, table).formerNames();
-      queue.add(
-          new SourceEvent.TableDefined(table.definition(settings), same, move.readReason()), 0);
+      queue.add(new SourceEvent.TableDefined(table.definition(settings), same, null), 0);
     }
   }
 
@@ -261,7 +268,8 @@ final class StreamedTables {
     CatalogPoller.CatalogSnapshot snapshot = poller.readNow();
     PostgresTable present =
         snapshot.tables().stream()
-            .filter(table -> table.oid() == known.oid() && table.id().equals(known.id()))
+            .filter(table -> table.oid() == known.oid())
+            .map(table -> table.named(known.id()))
             .findFirst()
             .orElse(known);
     RelationMessage relation =
@@ -315,6 +323,7 @@ final class StreamedTables {
   private void put(PostgresTable table, boolean store) {
     byName.put(table.id(), table);
     byOid.put(table.oid(), table);
+    oids.put(table.id(), table.oid());
     decoders.remove(table.oid());
     for (long child : table.storage().children().keySet()) {
       parents.computeIfAbsent(child, first -> new TreeSet<>()).add(table.id());

@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Reads tables by ranges of pages, as of one moment, or by key. */
@@ -52,10 +53,14 @@ public final class PostgresTableReader implements TableReader {
 
   private final Map<TableId, Set<String>> writers = new HashMap<>();
   private final PostgresReadSession reads;
-  private final TableLocker locker = new TableLocker();
+  private final TableLocker locker;
   private final RangeReader ranges;
 
-  public PostgresTableReader(PostgresServer server) {
+  /**
+   * @param isAheadOfStream whether a table has taken its name later than the stream has come
+   */
+  public PostgresTableReader(PostgresServer server, Predicate<PostgresTable> isAheadOfStream) {
+    this.locker = new TableLocker(isAheadOfStream);
     this.reads = new PostgresReadSession(server, "snapshot", session -> {});
     this.ranges = new RangeReader(reads, locker);
   }

@@ -12,6 +12,7 @@ import dev.firn.source.postgres.connection.PostgresSql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Begins the transactions in which a table is read, and knows its definition in each. */
@@ -43,9 +44,14 @@ final class TableLocker {
       SELECT ARRAY(SELECT concat_ws(':', oid, attached, (SELECT concat_ws(':', c.xmin, relfilenode, n.xmin)
         FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = tree.oid)) FROM tree ORDER BY 1)""";
 
+  private final Predicate<PostgresTable> isAheadOfStream;
   private @Nullable PostgresTable known;
   private String ownVersion = "";
   private String treeVersion = "";
+
+  TableLocker(Predicate<PostgresTable> isAheadOfStream) {
+    this.isAheadOfStream = isAheadOfStream;
+  }
 
   /**
    * The lock comes before the snapshot, which would see a table that was rewritten since as empty.
@@ -60,7 +66,12 @@ final class TableLocker {
     String own = session.text(OWN_VERSION, PostgresSql.name(table));
     String tree = session.text(TREE_VERSION, PostgresSql.name(table));
     if (known == null || !own.equals(ownVersion) || !tree.equals(treeVersion)) {
-      known = catalog.read(table).orElseThrow(() -> PostgresReadSession.changed(table));
+      // Otherwise the rows of a table that has taken the name would pass for its predecessor's.
+      known =
+          catalog
+              .read(table)
+              .filter(isAheadOfStream.negate())
+              .orElseThrow(() -> PostgresReadSession.changed(table));
       ownVersion = own;
       treeVersion = tree;
     }
