@@ -126,6 +126,44 @@ class RenameIT {
     assertThat(fixture.sql("SELECT NAME FROM B")).containsExactly("one");
   }
 
+  @Test
+  void aTableKeepsItsVersionsWhereItsRuleHasNotCaughtUp() {
+    fixture.restart("table.all.match=shop.public.a,shop.public.c");
+    FakeTable former = protectedTable("a");
+    FakeTable swapped = fixture.table("c", List.of(1, "one"));
+    fixture.applyAll();
+    former.update(1, "two");
+    swapped.update(1, "two");
+    FakeTable table = former.renameTo("b");
+    FakeTable retired = swapped.renameTo("d");
+    swapped.snapshot(List.of(1, "three"));
+    fixture.restart("table.all.match=shop.public.c");
+    settle(retired);
+
+    // The name c keeps every version, so nobody need agree to its clone's loss.
+    assertThat(fixture.sql("SELECT NAME FROM D")).containsExactly("two");
+    assertThat(fixture.sql("SELECT COUNT(*) FROM C")).containsExactly("3");
+    assertThat(fixture.applied(table).held()).contains("closed versions (1)");
+    fixture.restart("table.all.match=shop.public.b,shop.public.c");
+    settle(table);
+    assertThat(fixture.sql("SELECT NAME FROM B ORDER BY _FIRN_SEQ")).containsExactly("one", "two");
+  }
+
+  @Test
+  void aResumeFollowsNoOtherTablesRename() {
+    fixture.restart("table.all.on-schema-change=hold");
+    FakeTable first = fixture.table("a", List.of(1, "one"));
+    FakeTable second = fixture.table("c", List.of(1, "one"));
+    fixture.applyAll();
+    FakeTable resumed = first.renameTo("b");
+    FakeTable other = second.renameTo("d");
+    fixture.apply();
+    fixture.resume(resumed);
+    settle(resumed);
+
+    assertThat(fixture.applied(other).held()).contains("is hold");
+  }
+
   private FakeTable protectedTable(String name) {
     FakeTable table = fixture.table(name, List.of(1, "one"));
     fixture.applyAll();

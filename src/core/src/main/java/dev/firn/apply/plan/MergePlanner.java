@@ -238,7 +238,7 @@ public record MergePlanner(
     boolean wantsPast =
         rebuilds
             && continues
-            && rule.mode() != TableMode.REPLICA
+            && known.mode() != TableMode.REPLICA
             && lost.isEmpty()
             && known.hasKeyColumns();
     ChangeLogRange past =

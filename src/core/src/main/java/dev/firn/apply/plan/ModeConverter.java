@@ -10,6 +10,7 @@ import dev.firn.apply.state.ApplyStateStore;
 import dev.firn.apply.state.ApplyStateStore.TableRow;
 import dev.firn.apply.state.TableWatermark;
 import dev.firn.apply.state.TargetResolver;
+import dev.firn.change.CapturePhase;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.config.TableMode;
@@ -53,8 +54,10 @@ record ModeConverter(
       throws SQLException {
     TableId id = table.table();
     QualifiedName target = resolver.target(id);
-    TableMode mode = resolver.rule(id).mode();
     TableLayout known = found.start().layout();
+    // The rule of a table that has gone may have been removed, or moved to its new name.
+    boolean keepsMode = table.phase() == CapturePhase.GONE && !resolver.isShard(id);
+    TableMode mode = keepsMode && known != null ? known.mode() : resolver.rule(id).mode();
     List<TableLayout> layouts = Stream.ofNullable(known).toList();
     ModeConversion conversion =
         new ModeConversion(target, TableColumn.names(found.columns()), mode, layouts);
@@ -141,7 +144,7 @@ record ModeConverter(
       return;
     }
     String reason =
-        "%s is in %s mode, and %s now asks for %s, which discards its %s (%s). To keep them, set the mode back and restart. To discard them, run `firn resume %s`%s."
+        "%s is in %s mode, and %s now asks for %s, which discards its %s (%s). To keep them, give this table %s mode again and restart. To discard them, run `firn resume %s`%s."
             .formatted(
                 conversion.target(),
                 modes.get(0),
@@ -151,6 +154,7 @@ record ModeConverter(
                     ? "deleted rows"
                     : conversion.to() == TableMode.REPLICA ? "closed versions" : "earlier versions",
                 String.format(Locale.ROOT, "%,d", lost),
+                modes.get(0),
                 id,
                 resolver.isShard(id) ? ", and the same for its other shards" : "");
     throw new TableHeldException(TableHold.forConsent(hold.kind(), table, modes, reason));

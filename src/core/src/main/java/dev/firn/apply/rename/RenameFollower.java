@@ -136,11 +136,7 @@ public final class RenameFollower {
   public @Nullable View follow(Checkpoint captured, Occasion occasion) throws SQLException {
     List<TableRename> pending = pending(captured);
     pending.forEach(rename -> firstSeen.putIfAbsent(rename.seq(), occasion.now));
-    Set<String> resumed = new HashSet<>(occasion.resumed);
-    boolean isResumed = names(pending).map(TableId::key).anyMatch(resumed::contains);
-    if (isResumed) {
-      names(pending).map(TableId::key).forEach(resumed::add);
-    }
+    Set<String> resumed = withOtherNames(occasion.resumed, pending);
     boolean acts = occasion.due || underWay;
     boolean pressing = false;
     List<TableRename> left = new ArrayList<>();
@@ -152,7 +148,7 @@ public final class RenameFollower {
         if (!taken && released.isEmpty() && mayBeHalfASwap(rename, occasion.now)) {
           return null;
         }
-        obstacle = obstacle(rename, occasion, isResumed);
+        obstacle = obstacle(rename, occasion, resumed.contains(rename.to().key()));
         if (obstacle == null && isUnfinished(rename, occasion)) {
           pressing = true;
         } else if (obstacle == null) {
@@ -169,6 +165,21 @@ public final class RenameFollower {
       }
     }
     return view(captured, left, obstacles, occasion, resumed, pressing);
+  }
+
+  /** Adds the names that renames tie to these, directly or through others. */
+  private static Set<String> withOtherNames(Set<String> keys, List<TableRename> renames) {
+    Set<String> all = new HashSet<>(keys);
+    for (int known = 0; known != all.size(); ) {
+      known = all.size();
+      for (TableRename rename : renames) {
+        List<String> both = List.of(rename.from().key(), rename.to().key());
+        if (both.stream().anyMatch(all::contains)) {
+          all.addAll(both);
+        }
+      }
+    }
+    return all;
   }
 
   public void finished(Round round) {

@@ -6,12 +6,14 @@ import dev.firn.apply.state.TableWatermark;
 import dev.firn.apply.state.TargetResolver;
 import dev.firn.change.TableId;
 import dev.firn.change.rename.TableRename;
+import dev.firn.config.TableMode;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.TableColumn;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.layout.TableDdl;
 import dev.firn.warehouse.layout.TableLayout;
 import dev.firn.warehouse.layout.TableOwner;
+import dev.firn.warehouse.merge.ModeConversion;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -98,7 +100,19 @@ public record TargetRenamer(ApplySession session, ApplyStateStore store, TargetR
       return new Layouts(null, moved);
     }
     boolean stayed = isOwnedBy(source.describe(session), rename.from());
+    if (stayed) {
+      trimClone(moved, resolver.rule(rename.to()).mode());
+    }
     return new Layouts(stayed ? layout : layout.at(placeholder), moved);
+  }
+
+  /** The former name keeps every version and deleted row, so its clone needs nobody's consent. */
+  private void trimClone(TableLayout clone, TableMode mode) throws SQLException {
+    List<String> columns = TableColumn.names(clone.target().describe(session));
+    ModeConversion conversion = new ModeConversion(clone.target(), columns, mode, List.of(clone));
+    if (conversion.discards()) {
+      session.executeGuarded(clone.target(), 0, conversion.discard());
+    }
   }
 
   private boolean isOwnedBy(List<TableColumn> columns, TableId table) {

@@ -77,6 +77,11 @@ public record ModeConversion(
     return "SELECT " + discarded().stream().map(rows -> rows.count(target)).collect(joining(" + "));
   }
 
+  /** The statements that discard those rows, and do nothing else. */
+  public List<String> discard() {
+    return discarded().stream().map(rows -> rows.delete(target)).toList();
+  }
+
   /** The table must be described again for the step after it. */
   public Step next() {
     if (hasUnmarkedDeletes()) {
@@ -88,8 +93,7 @@ public record ModeConversion(
     } else if (from() == to) {
       return new Step(List.of(), List.of(), drop(leftovers()));
     }
-    List<String> dml = new ArrayList<>();
-    discarded().forEach(rows -> dml.add(rows.delete(target)));
+    List<String> dml = new ArrayList<>(discard());
     if (to == TableMode.REPLICA) {
       return new Step(List.of(), dml, drop(leftovers()));
     }

@@ -6,6 +6,7 @@ import dev.firn.change.TableSnapshot;
 import dev.firn.change.rename.TableTakeover;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.warehouse.SnowflakeTypes;
+import dev.firn.warehouse.changelog.CascadeRows;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.changelog.ChangeLogRow;
 import java.util.TreeMap;
@@ -19,12 +20,20 @@ public record TakeoverSnapshot(TableTakeover takeover, ChangeLog ghostLog, Chang
     return takeover.ghost().records() - baseline().recordsBefore();
   }
 
-  /** A query for how many of them are a whole row or its delete, in the ghost's last schema. */
+  /**
+   * A query for how many of them are a whole row or its delete, in the ghost's last schema. A
+   * change to many rows does no harm before the first row, where a migration's ALTER TABLE puts it.
+   */
   public String countUsable() {
     return """
-        SELECT COUNT(DISTINCT SEQ) FROM %s AND SCHEMA_VERSION = %s
-          AND (OP = 'd' OR (OP IN ('c', 'u', 'r') AND NOT COALESCE(PARTIAL, FALSE)))"""
-        .formatted(ghostRecords(), takeover.ghost().schemaVersion());
+        SELECT COUNT(DISTINCT SEQ) FROM %1$s AND (
+          (SCHEMA_VERSION = %2$s AND (OP = 'd' OR (OP IN ('c', 'u', 'r') AND NOT COALESCE(PARTIAL, FALSE))))
+          OR (OP IN (%3$s) AND SEQ < (SELECT COALESCE(MIN(SEQ), %4$s) FROM %1$s AND OP IN ('c', 'u', 'r'))))"""
+        .formatted(
+            ghostRecords(),
+            takeover.ghost().schemaVersion(),
+            "'b', 't', " + Sql.text(CascadeRows.RECORD),
+            takeover.seq());
   }
 
   /** It gives each record the same {@code SEQ} if it runs again, which readers then take once. */
@@ -43,7 +52,7 @@ public record TakeoverSnapshot(TableTakeover takeover, ChangeLog ghostLog, Chang
           FALSE, IFF(LIVE, OVERFLOWS, 0)
         FROM (
           SELECT ROW_KEY, DATA, OVERFLOWS, DENSE_RANK() OVER (ORDER BY SEQ) AS PLACE,
-            OP <> 'd' AND SEQ = MAX(SEQ) OVER (PARTITION BY ROW_KEY) AS LIVE
+            OP IN ('c', 'u', 'r') AND SEQ = MAX(SEQ) OVER (PARTITION BY ROW_KEY) AS LIVE
           FROM %8$s)"""
         .formatted(
             log.sqlName(),
