@@ -82,10 +82,7 @@ final class CaptureRequestHandler {
           case CATCH_UP -> catchUp(request, passedMark);
           case SNAPSHOT -> snapshot(request);
           case REREAD -> reread(request);
-          case REPAIR -> {
-            tablesOf(request).forEach(table -> table.markStale(request.by()));
-            state.answer(request.id());
-          }
+          case REPAIR -> repair(request);
         }
       }
     }
@@ -106,7 +103,7 @@ final class CaptureRequestHandler {
     }
     if (catchUp.awaited == null) {
       catchUp.markSeq = state.nextSeq();
-      catchUp.awaited = new HashSet<>(tablesOf(request));
+      catchUp.awaited = new HashSet<>(tablesOf(request.tables()));
     }
     // A table that keeps going stale is never settled, but a snapshot begun after the mark will do.
     catchUp.awaited.removeIf(
@@ -122,7 +119,7 @@ final class CaptureRequestHandler {
   }
 
   private void snapshot(CaptureRequest request) {
-    for (CapturedTable table : tablesOf(request)) {
+    for (CapturedTable table : tablesOf(request.tables())) {
       // One that is about to be read needs no second snapshot.
       if (table.phase() != CapturePhase.LOADING || table.running() != null) {
         snapshots.request(table, "a snapshot that " + request.by() + " asked for");
@@ -134,8 +131,15 @@ final class CaptureRequestHandler {
     state.answer(request.id());
   }
 
+  /** Apply may be behind a rename, after which the table's rows are those of another name. */
+  private void repair(CaptureRequest request) {
+    TableId name = state.renames().presentName(request.tables().get(0), request.repairSeq());
+    tablesOf(List.of(name)).forEach(table -> table.markStale(request.by()));
+    state.answer(request.id());
+  }
+
   private void reread(CaptureRequest request) {
-    for (CapturedTable table : tablesOf(request)) {
+    for (CapturedTable table : tablesOf(request.tables())) {
       TableSchema schema = table.input().schema();
       List<Map<String, @Nullable Object>> asked =
           request.keys().stream().map(table.input()::sourceKey).toList();
@@ -153,8 +157,8 @@ final class CaptureRequestHandler {
   }
 
   /** A request that names no table is for all of them. */
-  private List<CapturedTable> tablesOf(CaptureRequest request) {
-    Set<TableId> named = new HashSet<>(request.tables());
+  private List<CapturedTable> tablesOf(List<TableId> names) {
+    Set<TableId> named = new HashSet<>(names);
     return state.tables().stream()
         .filter(table -> table.isCaptured() && (named.isEmpty() || named.contains(table.id())))
         .map(table -> state.table(table.source()))

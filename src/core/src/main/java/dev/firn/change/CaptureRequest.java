@@ -44,6 +44,17 @@ public record CaptureRequest(
         UUID.randomUUID().toString(), Kind.REREAD, List.of(table), keys, by, Instant.now());
   }
 
+  /** For a table that lacks changes up to a {@code seq}. Asking twice for those makes one. */
+  public static CaptureRequest repair(TableId table, long seq, String reason) {
+    String id = "repair/" + table.key() + "/" + seq;
+    return new CaptureRequest(id, Kind.REPAIR, List.of(table), List.of(), reason, Instant.now());
+  }
+
+  /** The {@code seq} of a {@link #repair}, at which its table had that name. */
+  public long repairSeq() {
+    return Long.parseLong(id.substring(id.lastIndexOf('/') + 1));
+  }
+
   @Override
   public String toString() {
     return kind + " " + tables + " by " + by;

@@ -13,6 +13,7 @@ import dev.firn.transform.action.NumericComparisons;
 import dev.firn.transform.action.RowMessages;
 import dev.firn.transform.action.StepFailedException;
 import dev.firn.transform.action.TableShapeBuilder;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,6 +49,22 @@ public final class TableSteps {
   /** Whether any step may refer to the column. */
   public boolean mentionsColumn(String column) {
     return ActionExpression.mentions(text(), column);
+  }
+
+  /** The same of those that are not built-in actions. */
+  public boolean ownStepsMention(String column) {
+    return routes.stream()
+        .flatMap(route -> route.outline().ownSteps.stream())
+        .anyMatch(step -> ActionExpression.mentions(step.text(), column));
+  }
+
+  /** Without the routes whose steps the others have too. */
+  public TableSteps without(TableSteps others) {
+    List<HookRoute> rest = new ArrayList<>(routes);
+    for (HookRoute other : others.routes) {
+      rest.removeIf(route -> route.outline().text.compareTo(other.outline().text) == 0);
+    }
+    return new TableSteps(rest);
   }
 
   /** Whether the action's route has a pattern or a list, and not just one table's name. */

@@ -131,6 +131,11 @@ public final class TransformHooks {
     return beforeSnowflake.computeIfAbsent(table, first -> steps(BEFORE_SNOWFLAKE, table));
   }
 
+  /** To look at, and not to run. */
+  public TableSteps atBothHooks(TableId table) {
+    return new TableSteps(inspected.join().stream().filter(route -> route.takes(table)).toList());
+  }
+
   /** What the routes of both hooks name, but for those that are marked as optional. */
   public List<TableReferences> references() {
     return references(Stream.concat(routes(BEFORE_KAFKA), routes(BEFORE_SNOWFLAKE)).toList());

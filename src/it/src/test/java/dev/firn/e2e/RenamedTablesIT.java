@@ -55,8 +55,9 @@ class RenamedTablesIT {
           "ALTER TABLE quiet RENAME TO moved",
           "ALTER TABLE cased RENAME TO %s; INSERT INTO %1$s VALUES (3, 'three')".formatted(upper),
           "ALTER TABLE back RENAME TO away; DELETE FROM away WHERE id = 1",
-          "ALTER TABLE secret RENAME TO shown",
-          "INSERT INTO ghost VALUES (5, 'gone', 1), (6, 'old', 2), (7, NULL, 3)",
+          "ALTER TABLE secret RENAME TO shown; INSERT INTO shown VALUES (2, 2, 'hush')",
+          "ALTER TABLE ghost ADD flag int DEFAULT 1",
+          "INSERT INTO ghost (added, v, id) VALUES (5, 'gone', 1), (6, 'old', 2), (7, NULL, 3)",
           "DELETE FROM ghost WHERE id = 1; UPDATE ghost SET v = 'new' WHERE id = 2",
           "ALTER TABLE swapped RENAME TO retired; ALTER TABLE ghost RENAME TO swapped",
           "UPDATE swapped SET added = 8 WHERE id = 3");
@@ -109,13 +110,13 @@ class RenamedTablesIT {
       for (String table : List.of("PAST", "PAST2", "AWAY", "KEYLESS")) {
         assertThat(rig.warehouse("SHOW TABLES LIKE '%s'".formatted(table))).isEmpty();
       }
-      for (String table : List.of("moved", "Cased", "away", "past2", "past3", "heap")) {
+      for (String table : List.of("moved", "Cased", "away", "past2", "past3", "heap", "retired")) {
         assertThat(records(rig, table, 0)).as(table).noneMatch(change -> change.op() == Op.READ);
       }
       assertThat(records(rig, "swapped", swappedBefore)).map(Change::op).containsExactly(Op.UPDATE);
       assertThat(records(rig, "shown", 0))
           .singleElement()
-          .satisfies(read -> assertThat(read.row()).containsOnlyKeys("id", "v"));
+          .satisfies(insert -> assertThat(insert.row()).containsOnlyKeys("id", "v"));
       assertThat(rig.status("past").note()).contains("renamed to " + rig.name("past2"));
     }
   }

@@ -273,11 +273,7 @@ public final class AppliedStateCache {
 
   /** Tells capture that a table lacks changes up to a {@code seq}, which only a read can bring. */
   public void requestRepair(TableId table, long seq, String reason) {
-    String id = "repair/" + table.key() + "/" + seq;
-    controlTopic.post(
-        ControlEntry.REQUESTS,
-        id,
-        new CaptureRequest(
-            id, CaptureRequest.Kind.REPAIR, List.of(table), List.of(), reason, Instant.now()));
+    CaptureRequest repair = CaptureRequest.repair(table, seq, reason);
+    controlTopic.post(ControlEntry.REQUESTS, repair.id(), repair);
   }
 }

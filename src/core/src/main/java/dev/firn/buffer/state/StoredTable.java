@@ -39,6 +39,15 @@ public record StoredTable(
     return INHERITED + column;
   }
 
+  /** The same for one that a former name of its own had, which is thus more than a guess. */
+  public static String carried(String column) {
+    return inherited(INHERITED + column);
+  }
+
+  public static boolean isCarried(String named) {
+    return named.startsWith(carried(""));
+  }
+
   public static boolean isInherited(String named) {
     return named.startsWith(INHERITED);
   }

@@ -1,11 +1,11 @@
 package dev.firn.capture.schema;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.firn.capture.snapshot.SnapshotCoordinator;
 import dev.firn.capture.state.BulkChangeRules;
 import dev.firn.capture.state.CaptureContext;
+import dev.firn.capture.state.CapturedSchema;
 import dev.firn.capture.state.CapturedTable;
 import dev.firn.capture.state.PendingCaptureState;
 import dev.firn.capture.state.RenameLedger.Departure;
@@ -18,19 +18,14 @@ import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
 import dev.firn.config.TableMode;
 import dev.firn.config.TableRule;
-import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceEvent;
 import dev.firn.transform.TableSteps;
 import java.time.Instant;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -50,11 +45,15 @@ public final class RenameHandler {
   private final TableDefinitionHandler definitions;
   private final BulkChangeRules rules;
 
-  /** By their new names, the tables whose definitions are yet to come. */
-  private final Map<TableId, Departure> arriving = new HashMap<>();
+  /**
+   * A table that has left its name.
+   *
+   * @param departure null if it brings nothing along but what it hid
+   */
+  private record Arrival(TableId from, CapturedSchema captured, @Nullable Departure departure) {}
 
-  /** The same for those that bring nothing along. */
-  private final Set<TableId> replaced = new HashSet<>();
+  /** By their new names, the tables whose definitions are yet to come. */
+  private final Map<TableId, Arrival> arriving = new HashMap<>();
 
   public RenameHandler(
       CaptureContext context,
@@ -76,7 +75,9 @@ public final class RenameHandler {
         || table.captured().latest() == null
         || !state.renames().mayDepart(table)) {
       definitions.markGone(table);
-      Optional.ofNullable(to).ifPresent(replaced::add);
+      if (to != null) {
+        arriving.put(to, new Arrival(table.id(), table.captured(), null));
+      }
       return;
     }
     if (batch.lacksValuesOf(table.id())) {
@@ -90,29 +91,38 @@ public final class RenameHandler {
       snapshots.startOver(table);
     }
     snapshots.cancel(table);
-    arriving.put(to, state.renames().depart(table, to));
+    arriving.put(to, new Arrival(table.id(), table.captured(), state.renames().depart(table, to)));
   }
 
   /** Takes any definition. */
   public void define(SourceEvent.TableDefined event, CaptureBatch.Sequenced batch) {
     TableId to = event.table();
-    Departure departure = arriving.remove(to);
-    if (departure == null) {
-      definitions.accept(replaced.remove(to) ? event.asReplacement() : event);
+    Arrival arrival = arriving.remove(to);
+    if (arrival == null) {
+      definitions.accept(event);
       return;
     }
-    TableId from = departure.state().table();
+    TableId from = arrival.from;
+    Departure departure = arrival.departure;
     CapturedTable name = state.find(to);
-    boolean taken =
-        name != null
-            && name.captured().latest() != null
-            && !state.renames().returnsTo(departure, name);
+    CapturedSchema earlier =
+        name == null || name.captured().latest() == null ? null : name.captured();
+    if (departure == null) {
+      keepHidden(arrival, event, earlier);
+      definitions.accept(event.asReplacement());
+      return;
+    }
+    boolean taken = earlier != null && !state.renames().returnsTo(departure, state.table(to));
     String obstacle = taken ? null : obstacleToRenaming(departure, to);
     if (taken || obstacle != null) {
-      keepHidden(departure, event);
+      keepHidden(arrival, event, earlier);
     } else {
       LOG.info("{} was renamed to {}", from, to);
       state.renames().rename(departure, to);
+      // The same rule follows its columns by itself, and must be free to show them again.
+      if (!columnsOfRule(from).equals(columnsOfRule(to))) {
+        keepHidden(arrival, event, null);
+      }
     }
     definitions.accept(taken ? event.asReplacement() : event);
     CapturedTable table = state.table(to);
@@ -140,8 +150,6 @@ public final class RenameHandler {
     TableRule is = context.rules().ruleFor(to);
     if (departure.state().phase() == CapturePhase.LOADING && departure.state().baseline() == null) {
       return "its first load had not ended";
-    } else if (!shapeOf(was).equals(shapeOf(is))) {
-      return "the two names have different rules";
     } else if (differ(context.hooks()::beforeKafka, from, to)
         || differ(context.hooks()::beforeSnowflake, from, to)) {
       return "the two names have different steps";
@@ -150,16 +158,13 @@ public final class RenameHandler {
     } else if (was.shared() || is.shared()) {
       return "a shard's rows are kept by its name";
     }
-    return is.mode() == TableMode.LOG ? "a log is kept by its table's name" : null;
+    boolean isLog = was.mode() == TableMode.LOG || is.mode() == TableMode.LOG;
+    return isLog ? "a log is kept by its table's name" : null;
   }
 
-  /** The parts of a rule that decide what the warehouse has of a table. */
-  private static List<?> shapeOf(TableRule rule) {
-    return List.of(
-        rule.mode(),
-        rule.key(),
-        Set.copyOf(rule.excludeColumns()),
-        Set.copyOf(rule.includeColumns()));
+  private List<Set<String>> columnsOfRule(TableId table) {
+    TableRule rule = context.rules().ruleFor(table);
+    return List.of(Set.copyOf(rule.excludeColumns()), Set.copyOf(rule.includeColumns()));
   }
 
   private static boolean differ(Function<TableId, TableSteps> hook, TableId from, TableId to) {
@@ -171,32 +176,13 @@ public final class RenameHandler {
         || !context.hooks().beforeSnowflake(table).isEmpty();
   }
 
-  /** What the former name's rule or steps hid stays out, unless the new name's speak of it. */
-  private void keepHidden(Departure departure, SourceEvent.TableDefined event) {
-    TableId to = event.table();
-    TableRule rule = context.rules().ruleFor(to);
-    Set<String> hidden =
-        requireNonNullElse(departure.captured().hiddenColumns(), Map.<String, Object>of()).keySet();
-    TableSteps unseen = context.hooks().beforeSnowflake(departure.state().table());
-    Predicate<String> wasHidden =
-        column -> {
-          String before = event.formerNames().getOrDefault(column, column);
-          // What a user's own step hides is unknown, so all that it names may be.
-          return hidden.contains(before)
-              || (unseen.mentionsColumn(before) && !event.definition().key().contains(column));
-        };
-    Set<String> columns =
-        event.definition().columns().stream()
-            .map(SourceColumn::name)
-            .filter(wasHidden)
-            .filter(column -> rule.excludeColumns().stream().noneMatch(column::equalsIgnoreCase))
-            .filter(column -> !context.hooks().beforeKafka(to).mentionsColumn(column))
-            .filter(column -> !context.hooks().beforeSnowflake(to).mentionsColumn(column))
-            .collect(Collectors.toSet());
-    if (rule.includeColumns().isEmpty() && !columns.isEmpty()) {
-      LOG.warn("{} is captured without {}, which its former name hid", to, columns);
-      state.tableOrNew(to).inheritExclusions(columns);
-    }
+  private void keepHidden(
+      Arrival arrival, SourceEvent.TableDefined event, @Nullable CapturedSchema taken) {
+    state
+        .tableOrNew(event.table())
+        .inheritExclusions(
+            new InheritedColumnExclusions(context, event.definition())
+                .asRenamed(arrival.from, arrival.captured, event.formerNames(), taken));
   }
 
   private void takeOver(
@@ -232,9 +218,8 @@ public final class RenameHandler {
         || baseline == null
         || event.rewritten()) {
       return "Firn did not have all of that table's rows";
-    } else if (Math.max(ghost.chunks().seq(), ghost.partialReads().endSeq())
-        > baseline.startSeq()) {
-      return "that table's rows were read in chunks or in parts";
+    } else if (ghost.chunks().seq() > baseline.startSeq()) {
+      return "that table's rows were read in chunks";
     } else if (event.definition().key().isEmpty()
         || table.input().mayHaveDuplicateKeys()
         || !context.rules().ruleFor(table.id()).key().isEmpty()) {

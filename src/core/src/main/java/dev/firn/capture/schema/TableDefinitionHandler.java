@@ -224,8 +224,11 @@ public final class TableDefinitionHandler {
     CapturedTable table = state.find(event.table());
     Map<String, String> named =
         new HashMap<>(table == null ? Map.of() : table.captured().namedColumns());
-    if ((table == null || table.captured().latest() == null) && !isFirstStart()) {
-      named.putAll(new InheritedColumnExclusions(event.definition(), state.tables()).find(context));
+    boolean isNew = table == null || table.captured().latest() == null;
+    if ((table == null || isNew || table.phase() == CapturePhase.GONE) && !isFirstStart()) {
+      new InheritedColumnExclusions(context, event.definition())
+          .asCopyOf(state.tables(), isNew)
+          .forEach(named::putIfAbsent);
     }
     return ColumnSelection.of(event, context.rules().ruleFor(event.table()), named);
   }

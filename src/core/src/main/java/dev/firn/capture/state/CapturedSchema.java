@@ -9,7 +9,6 @@ import dev.firn.change.TransformState;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -37,9 +36,9 @@ public record CapturedSchema(
         latest, lastColumnId, streamed, recentChanges, namedColumns, hiddenColumns, other);
   }
 
-  CapturedSchema excluding(Set<String> columns) {
+  CapturedSchema excluding(Map<String, String> inherited) {
     Map<String, String> named = new TreeMap<>(namedColumns);
-    columns.forEach(column -> named.put(StoredTable.inherited(column), column));
+    named.putAll(inherited);
     return new CapturedSchema(
         latest, lastColumnId, streamed, recentChanges, named, hiddenColumns, transformState);
   }

@@ -19,6 +19,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -238,9 +239,9 @@ public final class CapturedTable {
     }
   }
 
-  /** Keeps these columns out of its next definitions. */
-  public void inheritExclusions(Set<String> columns) {
-    captured = captured.excluding(columns);
+  /** Adds to {@link StoredTable#namedColumns}, for its next definitions. */
+  public void inheritExclusions(Map<String, String> inherited) {
+    captured = captured.excluding(inherited);
     owner.markChanged(this);
   }
 

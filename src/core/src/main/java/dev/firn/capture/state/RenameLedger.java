@@ -150,6 +150,17 @@ public final class RenameLedger {
         });
   }
 
+  /** The name by now of the table that had this one at the {@code seq}. */
+  public TableId presentName(TableId table, long seq) {
+    TableId name = table;
+    for (TableRename rename : renames) {
+      if (rename.seq() > seq && rename.from().equals(name)) {
+        name = rename.to();
+      }
+    }
+    return name;
+  }
+
   /** Says that the batch's records before this {@code seq} have been counted. */
   public void countedUpTo(long seq) {
     while (!uncounted.isEmpty() && uncounted.firstKey() < seq) {

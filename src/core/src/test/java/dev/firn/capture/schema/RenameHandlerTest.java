@@ -1,0 +1,161 @@
+package dev.firn.capture.schema;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.capture.CaptureFixture;
+import dev.firn.change.CapturePhase;
+import dev.firn.change.CaptureRequest;
+import dev.firn.change.TableId;
+import dev.firn.change.TableState;
+import dev.firn.config.SnapshotRecords;
+import dev.firn.config.SnapshotSettings;
+import dev.firn.source.SourceEvent;
+import dev.firn.source.SourceTable;
+import java.util.List;
+import java.util.Map;
+import org.apache.camel.builder.RouteBuilder;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What goes along with a renamed table, and with a working table that is swapped in. */
+class RenameHandlerTest extends CaptureFixture {
+  private static final SourceTable WIDE = table(SourceTable.RowImage.KEYS, "id", "v", "ssn");
+
+  RenameHandlerTest() {
+    snapshots = new SnapshotSettings(SnapshotRecords.CHUNKS, true, 1_000, 1, 1_000_000, 0);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"exclude-columns, ssn, id v", "include-columns, v, id v", "mode, history, id v ssn"})
+  void aTableThatLeavesItsRuleIsNotReadAndShowsNoMore(String key, String value, String columns) {
+    rule("t", key, value);
+    startStreaming(WIDE);
+    rename("t", "u");
+    poll();
+
+    assertThat(state("u").phase()).isEqualTo(CapturePhase.STREAMING);
+    assertThat(state("u").baseline()).isEqualTo(stored().baseline());
+    assertThat(columnsOf("u")).isEqualTo(columns);
+  }
+
+  @Test
+  void aTableThatWasHeldFromTheStartKeepsItsExclusions() {
+    rule("t", "exclude-columns", "id, ssn");
+    start(WIDE);
+    rename("t", "u");
+    poll();
+
+    assertThat(state("u").phase()).isEqualTo(CapturePhase.HELD);
+  }
+
+  @Test
+  void aMaskOutlastsAStepForAllTablesThatNamesItsColumn() throws Exception {
+    String mask = action("mask", "columns", "ssn", "with", "*", "keepLast", "0");
+    RouteBuilder.addRoutes(
+        camel, routes -> routes.from("before-kafka:shop.public.t").process(mask));
+    beforeKafka("shop.*.*", route -> route.filter().simple("${body[ssn]} == null").log("none"));
+    startStreaming(WIDE);
+    define("copy");
+    rename("t", "u");
+    poll();
+
+    assertThat(List.of(columnsOf("copy"), columnsOf("u"))).containsOnly("id v");
+  }
+
+  @Test
+  void whatAnOwnStepNamesIsLeftOutWithoutThatStep() throws Exception {
+    beforeKafka("shop.public.t", route -> route.setBody().jq(".ssn = null"));
+    startStreaming(WIDE);
+    define("_t_gho");
+    rename("t", "u");
+    poll();
+
+    assertThat(List.of(columnsOf("_t_gho"), columnsOf("u"))).containsOnly("id v");
+  }
+
+  @Test
+  void aWorkingTableGetsTheRuleAsItIsAtEachMigration() {
+    startStreaming(WIDE);
+    define("_t_gho");
+    database.log.add(new SourceEvent.TableRemoved(id("_t_gho")));
+    poll();
+    rule("t", "include-columns", "v");
+    restart();
+    define("_t_gho");
+    poll();
+
+    assertThat(columnsOf("_t_gho")).isEqualTo("id v");
+  }
+
+  @Test
+  void aMereLikenessErasesNothingFromANameThatIsTakenOver() {
+    rule("archive", "exclude-columns", "ssn");
+    settings.put("table.archive.optional", "true");
+    startStreaming(WIDE);
+    define("archive");
+    define("_t_gho");
+    poll();
+    assertThat(columnsOf("_t_gho")).isEqualTo("id v");
+
+    rename("t", "_t_del");
+    rename("_t_gho", "t");
+    poll();
+    assertThat(columnsOf("t")).isEqualTo("id v ssn");
+
+    rename("archive", "between");
+    rename("between", "t");
+    poll();
+    assertThat(columnsOf("t")).isEqualTo("id v");
+  }
+
+  @Test
+  void aRepairFollowsTheRenamesSinceTheChangesThatItIsFor() {
+    startStreaming(WIDE);
+    rename("t", "earlier");
+    define("t");
+    pollUntilStreaming();
+    long lacked = kafka.position.seq();
+    rename("t", "u");
+    rename("u", "w");
+    poll();
+
+    database.lastPassableMark = 0;
+    request(CaptureRequest.repair(ID, lacked, "a doubt"));
+    assertThat(state("w").phase()).isEqualTo(CapturePhase.REPAIRING);
+    assertThat(state("earlier").phase()).isEqualTo(CapturePhase.STREAMING);
+  }
+
+  private void rule(String table, String key, String value) {
+    String rule = "table." + table + ".";
+    settings.putAll(Map.of(rule + "match", id(table).key(), rule + key, value));
+  }
+
+  private void rename(String from, String to) {
+    database.log.add(new SourceEvent.TableRemoved(id(from), id(to)));
+    define(to);
+  }
+
+  private void define(String name) {
+    SourceTable table =
+        new SourceTable(id(name), WIDE.columns(), WIDE.key(), WIDE.key(), WIDE.feed(), null);
+    database.log.add(
+        new SourceEvent.TableDefined(table, Map.of("id", "id", "v", "v", "ssn", "ssn"), null));
+  }
+
+  private static TableId id(String name) {
+    return new TableId("shop", "public", name);
+  }
+
+  private TableState state(String name) {
+    return kafka.tables.get(id(name)).state();
+  }
+
+  private String columnsOf(String name) {
+    return kafka.schemas.stream()
+        .filter(schema -> schema.version() == state(name).schemaVersion())
+        .map(schema -> String.join(" ", schema.columnNames()))
+        .findFirst()
+        .orElseThrow();
+  }
+}
