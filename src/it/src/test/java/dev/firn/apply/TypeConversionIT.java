@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.firn.change.ValueType;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -71,6 +72,28 @@ class TypeConversionIT {
 
       assertThat(fixture.sql("SELECT ID, N, N_OLD FROM ITEMS ORDER BY 1"))
           .containsExactly("1 null 7", "2 null -8", "3 null null", "4 four null");
+    }
+  }
+
+  @Test
+  void aConvertedColumnDoesNotWaitForAnotherToBeRead() throws SQLException {
+    try (ApplyFixture fixture = new ApplyFixture()) {
+      FakeTable items = items(fixture);
+      items.retype("due", INTEGER).define().beginColumnRead(Set.of(4));
+      items.convert("n", ValueType.decimal(12, 2)).define().insert(3, "1.25", 3);
+      fixture.applyAll();
+      assertThat(fixture.sql("SELECT ID, N, DUE FROM ITEMS ORDER BY 1"))
+          .containsExactly("1 7.00 2024-02-29", "2 -8.00 null", "3 1.25 null");
+
+      // The one that is being read does, whatever it is converted to.
+      items.convert("due", TEXT).define();
+      fixture.applyAll();
+      assertThat(fixture.sql("SELECT DUE FROM ITEMS WHERE ID = 1")).containsExactly("2024-02-29");
+
+      items.endColumnRead();
+      fixture.applyAll();
+      assertThat(fixture.sql("SELECT DUE FROM ITEMS WHERE ID = 3")).containsExactly("3");
+      assertThat(fixture.columns("ITEMS")).containsExactlyInAnyOrder("ID", "N", "DUE", "DUE_OLD");
     }
   }
 

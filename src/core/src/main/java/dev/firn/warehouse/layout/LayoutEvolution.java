@@ -8,6 +8,7 @@ import dev.firn.config.TableRule;
 import dev.firn.warehouse.TargetMismatchException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -42,7 +43,7 @@ public record LayoutEvolution(
    *
    * @param versions the schemas of the changes to be applied, oldest first
    * @param existing the names of the columns that the table has now
-   * @param swaps false while a snapshot has yet to fill the new columns
+   * @param swaps false while a read has yet to fill the new columns. Converted ones need none
    */
   public static LayoutEvolution of(
       TableLayout layout,
@@ -96,23 +97,29 @@ public record LayoutEvolution(
       }
     }
 
-    // One that was renamed as well has a name of its own, but needs the policies no less.
+    Set<Integer> swappedAtOnce = new HashSet<>();
     for (TypeConversion conversion : TypeConversion.in(layout.with(slots))) {
-      replacements.putIfAbsent(
-          interim.get(conversion.to().id()), interim.get(conversion.from().id()));
+      int from = conversion.from().id();
+      int to = conversion.to().id();
+      // One that was renamed as well has a name of its own, but needs the policies no less.
+      replacements.putIfAbsent(interim.get(to), interim.get(from));
+      if (Objects.equals(interim.get(from), names.get(to))) {
+        Collections.addAll(swappedAtOnce, from, to);
+      }
     }
     List<TargetColumn> prepared = new ArrayList<>();
     List<TargetColumn> merged = new ArrayList<>();
     List<TargetColumn> finished = new ArrayList<>();
     for (TargetColumn slot : slots) {
       String during = Objects.requireNonNull(interim.get(slot.id()));
-      String after = swaps ? Objects.requireNonNull(names.get(slot.id())) : during;
+      boolean swapped = swaps || swappedAtOnce.contains(slot.id());
+      String after = swapped ? Objects.requireNonNull(names.get(slot.id())) : during;
       boolean toBeDropped =
           (rule.dropsColumns()
                   || hidden.areIn(slot)
                   || TypeConversion.leavesNoNeedFor(slot, layout))
               && !slot.live()
-              && (swaps || !replacements.containsValue(during));
+              && (swapped || !replacements.containsValue(during));
       prepared.add(slot.named(during));
       merged.add(slot.named(during).overflowingTo(toBeDropped ? null : after));
       finished.add(slot.named(after).overflowingTo(toBeDropped ? null : after));
