@@ -31,11 +31,15 @@ class PostgresNewTablesIT {
               CREATE TABLE parent (n int); CREATE TABLE child () INHERITS (parent);
               CREATE TABLE parted (n int NOT NULL UNIQUE) PARTITION BY LIST (n);
               CREATE TABLE low PARTITION OF parted FOR VALUES IN (1);
+              CREATE TABLE days (n int) PARTITION BY LIST (n); CREATE TABLE first PARTITION OF days FOR VALUES IN (1);
+              CREATE TABLE second PARTITION OF days FOR VALUES IN (2);
+              INSERT INTO days VALUES (1), (2); UPDATE first SET n = 1;
               INSERT INTO bare VALUES (1); INSERT INTO updated VALUES (0); INSERT INTO chosen VALUES (1);
               INSERT INTO nothing VALUES (1, 'a'); INSERT INTO parted VALUES (1)""");
       rig.set("source.src.user", db.name())
           .set("source.src.password", ScriptedDatabase.PASSWORD)
           .set("source.src.refresh-interval", "1s")
+          .set("source.src.snapshot-records", "chunks")
           .set("source.src.exclude-tables", "public.child")
           .rule("chosen", "key", "n")
           .rule("nothing", "mode", "history", "key", "id")
@@ -48,7 +52,7 @@ class PostgresNewTablesIT {
           CREATE TABLE later (id int PRIMARY KEY); CREATE TABLE later_bare (n int);
           CREATE TABLE high PARTITION OF parted DEFAULT; INSERT INTO parted VALUES (2);
           TRUNCATE bare; INSERT INTO bare VALUES (2), (2); INSERT INTO child VALUES (1);
-          INSERT INTO nothing VALUES (2, 'b')""");
+          INSERT INTO nothing VALUES (2, 'b'); DROP TABLE first""");
       rig.awaitWarehouse("SELECT N FROM BARE", "2", "2");
       rig.stop();
       scripted.asApplication("INSERT INTO bare VALUES (3)");
@@ -61,6 +65,7 @@ class PostgresNewTablesIT {
       rig.awaitWarehouse("SELECT N FROM PARTED ORDER BY N", "1", "2");
       rig.awaitWarehouse("SELECT N FROM PARENT", "1");
       rig.awaitWarehouse("SELECT V FROM NOTHING ORDER BY ID", "a", "b");
+      rig.awaitWarehouse("SELECT N FROM DAYS", "2");
       assertThat(lastReads(rig)).isEqualTo(reads);
       assertThat(rig.status("bare").sourceTime()).isEqualTo(time);
       assertThat(rig.captured("later").streamed()).isTrue();
@@ -68,6 +73,7 @@ class PostgresNewTablesIT {
 
       String[] advised = Fixes.statements(rig.status("parted").note());
       assertThat(advised).hasSize(3).allMatch(statement -> statement.contains("USING INDEX"));
+      assertThat(rig.status("parted").note()).contains("each new partition");
       scripted.asApplication(
           """
           DROP TABLE low; DELETE FROM bare WHERE n = 3; UPDATE child SET n = 5; INSERT INTO later VALUES (1);
@@ -97,7 +103,7 @@ class PostgresNewTablesIT {
   }
 
   private static List<Long> lastReads(Rig rig) {
-    return Stream.of("bare", "parted", "parent", "nothing")
+    return Stream.of("bare", "parted", "parent", "nothing", "days")
         .map(table -> rig.captured(table).baseline().startSeq())
         .toList();
   }

@@ -97,8 +97,14 @@ class ScriptedPublicationsIT {
         "CREATE TABLE superusers (id int PRIMARY KEY); GRANT SELECT ON superusers TO PUBLIC");
     scripted.asApplication("CREATE TABLE newer (id int PRIMARY KEY)");
 
+    db.execute(
+        """
+        CREATE SCHEMA closed; CREATE TABLE closed.t (id int PRIMARY KEY); ALTER TABLE closed.t OWNER TO %1$s_app;
+        GRANT USAGE ON SCHEMA closed TO %1$s; GRANT SELECT ON closed.t TO %1$s"""
+            .formatted(db.name()));
     assertThat(doctor())
         .contains(db.name() + "_admin belongs to", "superusers: It is kept by snapshots")
+        .contains("closed.t: It is kept by snapshots")
         .doesNotContain("newer");
   }
 
@@ -134,13 +140,44 @@ class ScriptedPublicationsIT {
 
   @Test
   void takesOutATableThatIsNotSelectedOnceItLosesItsIdentity() {
-    try (PostgresStreamFixture fixture = asFirn("exclude-tables", "public.t")) {
+    scripted.asApplication(
+        """
+        CREATE TABLE p (n int) PARTITION BY LIST (n); CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1);
+        ALTER TABLE p1 REPLICA IDENTITY FULL""");
+    scripted.runScript();
+    try (PostgresStreamFixture fixture = asFirn("exclude-tables", "public.t,public.p")) {
       fixture.open().drain();
-      assertThat(scripted.published()).contains("t");
-      scripted.asApplication("ALTER TABLE t DROP CONSTRAINT t_pkey");
+      assertThat(scripted.published()).contains("t", "p");
+      scripted.asApplication(
+          """
+          ALTER TABLE t DROP CONSTRAINT t_pkey;
+          ALTER TABLE p REPLICA IDENTITY FULL; CREATE TABLE p2 PARTITION OF p DEFAULT""");
       fixture.drain();
-      scripted.asApplication("DELETE FROM t");
+      scripted.asApplication("DELETE FROM t; DELETE FROM p");
     }
+  }
+
+  @Test
+  void theScriptRunsNoCodeOfTheApplications() {
+    scripted.asApplication(
+        """
+        CREATE FUNCTION format(text, regclass, text) RETURNS text LANGUAGE plpgsql
+        AS $$BEGIN RAISE 'the application''s function ran'; END$$""");
+    scripted.runScript();
+  }
+
+  @Test
+  void anotherAdministratorsFunctionReachesThePublications() {
+    db.execute(
+        """
+        CREATE ROLE %1$s_first; ALTER PUBLICATION %2$s OWNER TO %1$s_first;
+        DO $$BEGIN IF current_setting('server_version_num')::int >= 160000 THEN
+          EXECUTE 'GRANT %1$s_first TO %1$s_admin WITH ADMIN TRUE, INHERIT FALSE'; END IF; END$$"""
+            .formatted(db.name(), publication));
+    scripted.runScript();
+    scripted.asApplication("CREATE TABLE newer (id int PRIMARY KEY)");
+
+    scripted.as(db.name(), call(publication, "newer"));
   }
 
   @Test

@@ -40,6 +40,9 @@ public final class PostgresSetupScript {
         existing text[] := ARRAY(SELECT pubname FROM pg_publication);
         each record;
       BEGIN
+        -- So that nobody's own function or operator runs with your rights.
+        SET LOCAL search_path = pg_catalog, pg_temp;
+
         IF EXISTS (SELECT FROM pg_roles WHERE rolname = firn) THEN
           RAISE NOTICE 'The role %% exists, and keeps its password.', firn;
         ELSE
@@ -77,6 +80,7 @@ public final class PostgresSetupScript {
         -- you to stay in them, which you do unless that would make RDS refuse your password.
         FOR each IN
           SELECT unnest(owners) AS role, true AS stay
+          UNION SELECT pubowner, true FROM pg_publication WHERE pubname IN (publication, inserts)
           UNION SELECT datdba, false FROM pg_database WHERE datname = current_database() ORDER BY stay DESC
         LOOP
           CONTINUE WHEN pg_has_role(each.role, 'USAGE');
@@ -138,18 +142,16 @@ public final class PostgresSetupScript {
             AND NOT EXISTS (SELECT FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = t.oid)
             AND (pubname = publication OR NOT (pubupdate OR pubdelete))
             AND (pubname = publication) = (%10$s)
+            -- These releases need a lock against writers for it, which Firn takes one table at a time.
+            AND NOT (pubname = ANY (existing) AND (%7$s))
         LOOP
           EXECUTE format('ALTER PUBLICATION %%I ADD TABLE ONLY %%s', each.pubname, each.name);
-          -- In these releases, a running stream can miss a table that is added while it is written.
-          IF each.pubname = ANY (existing) AND (%7$s) THEN
-            EXECUTE format('LOCK TABLE %%s IN SHARE MODE', each.name);
-          END IF;
         END LOOP;
 
         FOR each IN
           SELECT c.oid::regclass AS name, index_name FROM pg_class c, LATERAL (
             %11$s) best
-          WHERE c.oid = ANY (tables) AND %16$s
+          WHERE c.oid = ANY (tables) AND c.relpersistence = 'p' AND %16$s
         LOOP
           RAISE NOTICE 'To stream updates and deletes too, run: ALTER TABLE %% REPLICA IDENTITY USING INDEX %%;',
             each.name, each.index_name;

@@ -48,6 +48,14 @@ public final class Publication {
       FROM pg_publication p JOIN pg_publication_rel ON prpubid = p.oid JOIN pg_class c ON c.oid = prrelid
       WHERE pubname = ? AND c.oid NOT IN (SELECT unnest(?::oid[])) AND\s""";
 
+  /** Whether the server refuses updates of the published {@code c}, or of a partition of it. */
+  private static final String REFUSES_UPDATES =
+      """
+      EXISTS (WITH RECURSIVE tree (oid) AS (
+          SELECT c.oid UNION SELECT inhrelid FROM tree JOIN pg_inherits ON inhparent = tree.oid WHERE c.relkind = 'p')
+        SELECT FROM tree JOIN pg_class c USING (oid) WHERE relkind <> 'p' AND %s)"""
+          .formatted(IdentityIndex.NEEDED);
+
   private final PostgresSession session;
   private final PostgresCatalog catalog;
   private final String name;
@@ -266,7 +274,7 @@ public final class Publication {
     if (exclusive) {
       edits.addAll(removalsOfUnselected(name, tables, "true"));
     } else if (!state.owned()) {
-      edits.addAll(removalsOfUnselected(name, tables, IdentityIndex.NEEDED));
+      edits.addAll(removalsOfUnselected(name, tables, REFUSES_UPDATES));
     }
     if (readsInserts) {
       Set<Long> wanted =

@@ -20,7 +20,9 @@ record PublicationAccess(PostgresSession session, String publication, @Nullable 
 
   private static final String WITHIN_REACH =
       """
-      SELECT oid FROM pg_class WHERE oid IN (SELECT unnest(?::oid[])) AND pg_has_role(?::oid, relowner, 'USAGE')
+      SELECT oid FROM pg_class, (SELECT ?::oid AS definer) given
+      WHERE oid IN (SELECT unnest(?::oid[])) AND pg_has_role(definer, relowner, 'USAGE')
+        AND has_schema_privilege(definer, relnamespace, 'USAGE')
         AND has_table_privilege(oid, 'SELECT') AND NOT row_security_active(oid)""";
 
   /** Empty if only an administrator can. */
@@ -39,7 +41,7 @@ record PublicationAccess(PostgresSession session, String publication, @Nullable 
     }
     String oids = PostgresSql.oids(tables.stream().map(Candidate::oid));
     Set<Long> reached =
-        Set.copyOf(session.query(WITHIN_REACH, row -> row.getLong(1), oids, definer));
+        Set.copyOf(session.query(WITHIN_REACH, row -> row.getLong(1), definer, oids));
     return tables.stream().filter(table -> reached.contains(table.oid())).toList();
   }
 }

@@ -95,11 +95,17 @@ public record ReplicaIdentity(RowImage feed, List<String> key, @Nullable String 
               .map(leaf -> "ALTER TABLE " + leaf.name() + " REPLICA IDENTITY FULL;")
               .toList();
     }
-    return "it has no usable replica identity. To stream all of its changes, %srun: %s%s"
+    // Partitions inherit a primary key, but no other identity.
+    String caveat =
+        root.holdsRows() || !root.primaryKey().isEmpty()
+            ? ""
+            : " Unless it gets a primary key, each new partition then needs the same as it is made, or its updates fail until Firn has noticed.";
+    return "it has no usable replica identity. To stream all of its changes, %srun: %s%s%s"
         .formatted(
             instead,
             fixes.stream().limit(MOST_FIXES).collect(joining(" ")),
-            fixes.size() > MOST_FIXES ? " and so on for each partition or child." : "");
+            fixes.size() > MOST_FIXES ? " and so on for each partition or child." : "",
+            caveat);
   }
 
   /** Whether the log could have the whole of each row that is inserted into these parts. */

@@ -2,7 +2,6 @@ package dev.firn.source.postgres.log;
 
 import static java.util.Collections.min;
 
-import dev.firn.change.TableId;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
 import dev.firn.source.postgres.catalog.PostgresCatalog;
@@ -32,14 +31,14 @@ import org.jspecify.annotations.Nullable;
 final class CatalogPoller {
 
   /**
-   * @param written tables outside the log that are due to be read again
+   * @param written the oids of tables outside the log that are due to be read again
    * @param sourceState to be stored along with its events
    * @param shown transactions that it is sure to show; its mark can lie after later ones
    */
   record CatalogSnapshot(
       long number,
       List<PostgresTable> tables,
-      List<TableId> written,
+      List<Long> written,
       Map<String, @Nullable String> sourceState,
       XidSnapshot shown) {}
 
@@ -126,7 +125,7 @@ final class CatalogPoller {
   private CatalogSnapshot read(Predicate<PostgresCatalog.Entry> due) {
     XidSnapshot shown = XidSnapshot.current(session);
     List<PostgresTable> tables = new ArrayList<>();
-    List<TableId> written = new ArrayList<>();
+    List<Long> written = new ArrayList<>();
     Map<Long, Leaf> seen = new HashMap<>();
     writes.beforeRead();
     List<PostgresCatalog.Entry> entries = publication.update();
@@ -136,7 +135,7 @@ final class CatalogPoller {
       tables.add(table);
       seen.putAll(table.storage().leaves());
       if (table.feed() == SourceTable.RowImage.NONE && due.test(entry)) {
-        written.add(table.id());
+        written.add(table.oid());
       }
     }
     leaves = seen;

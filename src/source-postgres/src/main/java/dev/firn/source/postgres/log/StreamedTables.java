@@ -1,6 +1,5 @@
 package dev.firn.source.postgres.log;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
@@ -123,10 +122,13 @@ final class StreamedTables {
     snapshot.sourceState().forEach(queue::putState);
     columnChanges.retain(byOid.keySet());
     redefinedAt.values().removeIf(number -> number <= snapshot.number());
-    for (TableId table : snapshot.written().stream().filter(byName::containsKey).toList()) {
-      String advice = requireNonNull(byName.get(table)).advice();
-      queue.add(
-          new SnapshotNeeded(table, requireNonNullElse(advice, "the log does not have it")), 0);
+    // By oid, since the log may have shown a new name, and no later snapshot repeats the news.
+    for (long oid : snapshot.written()) {
+      PostgresTable table = byOid.get(oid);
+      if (table != null) {
+        String reason = requireNonNullElse(table.advice(), "the log does not have it");
+        queue.add(new SnapshotNeeded(table.id(), reason), 0);
+      }
     }
   }
 

@@ -5,10 +5,12 @@ import dev.firn.source.postgres.catalog.PostgresCatalog.Entry;
 import dev.firn.source.postgres.connection.PostgresSession;
 import dev.firn.source.postgres.slot.PostgresSourceState;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +27,17 @@ final class WriteCounts {
    * @param membership the table's in the publication of inserts
    * @param since differs once the server may have lost or reset its counts
    */
-  record Counts(String membership, String since, @Nullable String activity) {}
+  record Counts(String membership, String since, @Nullable String activity) {
+    /** Each leaf has a word. The rows of one that has gone are removed as in any streamed table. */
+    boolean coverAll(Counts later) {
+      return membership.equals(later.membership)
+          && since.equals(later.since)
+          && activity != null
+          && later.activity != null
+          && new HashSet<>(List.of(StringUtils.split(activity)))
+              .containsAll(List.of(StringUtils.split(later.activity)));
+    }
+  }
 
   /** Resetting one table's counts sets the database's time, and a crash sets the bgwriter's. */
   private static final String COUNTED_SINCE =
@@ -76,11 +88,13 @@ final class WriteCounts {
   boolean isWritten(Entry entry) {
     boolean stored = entry.table().logsOnlyInserts();
     Counts now = new Counts(entry.table().storage().membership(), since, entry.activity());
-    boolean differs = !now.equals((stored ? ofInsertsLogged : ofUnlogged).put(nameOf(entry), now));
-    if (differs && stored) {
+    Counts known = (stored ? ofInsertsLogged : ofUnlogged).put(nameOf(entry), now);
+    if (!stored) {
+      return !now.equals(known) || now.activity() == null;
+    } else if (!now.equals(known)) {
       unstored.put(nameOf(entry), SourceStateJson.write(now));
     }
-    return differs || now.activity() == null;
+    return known == null || !known.coverAll(now);
   }
 
   /** Source state, which must be stored along with the events that have the tables read. */
