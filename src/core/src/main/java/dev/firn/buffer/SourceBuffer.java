@@ -80,6 +80,12 @@ public final class SourceBuffer {
   public CaptureWriter takeOver() {
     createOwnTopics();
     requireWholeState();
+    // Nobody else can alter the embedded broker's topics.
+    if (cluster.settings().embedded()) {
+      new TopicCreator(cluster, KafkaClients.NO_TIMEOUT)
+          .raiseMessageSize(
+              topic -> topic.matches(topics.tablePattern()) || topic.equals(topics.deadLetters()));
+    }
     return new CaptureWriter(this);
   }
 

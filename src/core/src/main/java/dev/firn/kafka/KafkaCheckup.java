@@ -202,7 +202,8 @@ public final class KafkaCheckup {
         true, "Kafka would delete Firn's state, whose topics are not compacted.", uncompacted);
     addIfFixable(
         false, "Kafka may drop changes sooner than kafka.topic.retention says.", shortRetention);
-    if (!smallMessages.isEmpty()) {
+    // Capture raises the embedded broker's own.
+    if (!smallMessages.isEmpty() && !settings.kafka().embedded()) {
       problems.add(
           new Problem(
               false,

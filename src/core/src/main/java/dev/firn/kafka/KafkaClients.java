@@ -29,6 +29,13 @@ public class KafkaClients implements AutoCloseable {
   public static final Duration NO_TIMEOUT = Duration.ofDays(365);
 
   private static final int DEFAULT_MESSAGE_BYTES = 32 * 1024 * 1024;
+
+  /** Has room for the largest row that Snowflake takes. */
+  private static final int LARGEST_MESSAGE_BYTES = 140_000_000;
+
+  /** A change is copied about this often on its way through capture, the broker and load. */
+  private static final int HEAP_PER_MESSAGE = 20;
+
   private static final int API_TIMEOUT_MILLIS = 20_000;
 
   private final KafkaSettings settings;
@@ -61,7 +68,11 @@ public class KafkaClients implements AutoCloseable {
   /** The most that one record may weigh. */
   public int maxMessageBytes() {
     String given = settings.client().get(ProducerConfig.MAX_REQUEST_SIZE_CONFIG);
-    return given == null ? DEFAULT_MESSAGE_BYTES : Integer.parseInt(given);
+    if (given != null) {
+      return Integer.parseInt(given);
+    }
+    long affordable = settings.embedded() ? Runtime.getRuntime().maxMemory() / HEAP_PER_MESSAGE : 0;
+    return (int) Math.max(DEFAULT_MESSAGE_BYTES, Math.min(affordable, LARGEST_MESSAGE_BYTES));
   }
 
   /** The settings for a consumer that sees only committed records, as bytes. */

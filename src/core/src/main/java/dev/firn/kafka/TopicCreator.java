@@ -5,12 +5,15 @@ import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.Future;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
@@ -18,6 +21,7 @@ import org.apache.kafka.clients.admin.CreateTopicsResult;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.InvalidReplicationFactorException;
@@ -80,6 +84,22 @@ public record TopicCreator(KafkaClients cluster, Duration timeout) {
         }
       }
     }
+  }
+
+  /** Lets those that exist take the largest record that Firn may now send. */
+  public void raiseMessageSize(Predicate<String> topics) {
+    String setting = TopicConfig.MAX_MESSAGE_BYTES_CONFIG;
+    ConfigEntry wanted = new ConfigEntry(setting, Integer.toString(cluster.maxMessageBytes()));
+    Map<ConfigResource, Collection<AlterConfigOp>> changes = new HashMap<>();
+    ClusterMetadata metadata = cluster.metadata();
+    for (var topic : metadata.configs(metadata.topics(topics).keySet()).entrySet()) {
+      if (Integer.parseInt(topic.getValue().get(setting).value()) < cluster.maxMessageBytes()) {
+        changes.put(
+            ClusterMetadata.resource(topic.getKey()),
+            List.of(new AlterConfigOp(wanted, AlterConfigOp.OpType.SET)));
+      }
+    }
+    await(cluster.admin().incrementalAlterConfigs(changes).all());
   }
 
   /** Has the cluster validate the topic that {@link #createMissing} would ask for. */

@@ -52,6 +52,21 @@ class OwnTopicsIT {
     }
   }
 
+  @Test
+  void theEmbeddedBrokersTopicsFollowAHigherLimit() {
+    String topic = name + ".in.a.b";
+    buffer.createTableTopics(Map.of(topic, 1));
+    Settings raised = Settings.of(Map.of("name", name, "kafka.max.request.size", "140000000"));
+
+    try (PipelineCluster restarted = new PipelineCluster(raised, Servers.kafka().address())) {
+      Rig.eventually(
+          () -> {
+            restarted.source("in").takeOver().close();
+            assertThat(config(topic, "max.message.bytes").value()).isEqualTo("140000000");
+          });
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"delete", "compact,delete"})
   void topicsThatRetentionWouldEmptyAreMended(String policy) {

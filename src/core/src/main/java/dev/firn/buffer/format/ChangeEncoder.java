@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.internals.BuiltInPartitioner;
@@ -115,24 +116,32 @@ public final class ChangeEncoder {
     return avro.envelope().write(change, avro.schemaId(), avroBytes);
   }
 
-  private static void dropLargestValue(Change change) {
+  /** An update's large old values go first, since the table needs only the new ones. */
+  private void dropLargestValue(Change change) {
     Map.Entry<String, @Nullable Object> largest =
-        Stream.of(change.before(), change.after())
-            .filter(Objects::nonNull)
-            .flatMap(row -> row.entrySet().stream())
-            .filter(
-                cell ->
-                    cell.getValue() instanceof String
-                        || cell.getValue() instanceof ApproximateValue)
-            .max(Comparator.comparingInt(cell -> String.valueOf(cell.getValue()).length()))
+        largestOf(Stream.ofNullable(change.before()))
+            .filter(old -> length(old) > maxBytes / 100)
+            .or(() -> largestOf(Stream.of(change.before(), change.after())))
             .orElse(null);
     if (largest == null) {
       throw new SettingsException(
           "kafka.max.request.size is too small for any row of %s. Raise it."
               .formatted(change.schema().table()));
     }
-    largest.setValue(
-        MissingValue.tooLarge(
-            String.valueOf(largest.getValue()).length(), "Kafka; see kafka.max.request.size"));
+    largest.setValue(MissingValue.tooLarge(length(largest), "Kafka; see kafka.max.request.size"));
+  }
+
+  private static Optional<Map.Entry<String, @Nullable Object>> largestOf(
+      Stream<@Nullable Map<String, @Nullable Object>> rows) {
+    return rows.filter(Objects::nonNull)
+        .flatMap(row -> row.entrySet().stream())
+        .filter(
+            cell ->
+                cell.getValue() instanceof String || cell.getValue() instanceof ApproximateValue)
+        .max(Comparator.comparingInt(ChangeEncoder::length));
+  }
+
+  private static int length(Map.Entry<String, @Nullable Object> cell) {
+    return String.valueOf(cell.getValue()).length();
   }
 }

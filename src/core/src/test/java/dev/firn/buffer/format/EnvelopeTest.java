@@ -134,6 +134,18 @@ class EnvelopeTest {
   }
 
   @Test
+  void anUpdateGivesUpItsOldValueBeforeItsNewOne() {
+    Map<String, Object> before = new HashMap<>(Map.of("id", 1L, "na\"me", "x".repeat(5000)));
+    Map<String, Object> after = new HashMap<>(Map.of("id", 1L, "na\"me", "x".repeat(5001)));
+    Change update = new Change(SCHEMA, 9, Op.UPDATE, ORIGIN, before, after);
+
+    Change arrived = decode(new ChangeEncoder(9000, null).encode(update, "t", 1));
+
+    assertThat(arrived.after()).containsEntry("na\"me", "x".repeat(5001));
+    assertThat(arrived.before().get("na\"me")).isInstanceOf(MissingValue.class);
+  }
+
+  @Test
   void theAvroSchemaIsTheOneThatReleasesHaveRegistered() {
     String row =
         """
