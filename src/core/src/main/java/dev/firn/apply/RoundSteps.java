@@ -219,6 +219,7 @@ public final class RoundSteps {
 
   public TablesPlanned planTables(@ExchangeProperty(ROUND) ChangesLanded phase, Exchange exchange)
       throws SQLException {
+    appliedState.readLongValues();
     return pass(exchange, new TablesPlanned(planner.plan(takeovers.load(take(phase)))));
   }
 

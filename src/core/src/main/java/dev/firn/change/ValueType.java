@@ -1,5 +1,6 @@
 package dev.firn.change;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -8,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a column holds, apart from any one database's name for it.
  *
- * @param precision the digits of a {@link Kind#DECIMAL}; 0 for other kinds
+ * @param precision the digits of a {@link Kind#DECIMAL}, or the length of a type that {@link
+ *     #isLong}; 0 for others
  * @param scale the digits of a {@link Kind#DECIMAL} after its point; 0 for other kinds
  * @param defaulted whether Firn chose it for decimals that no warehouse number holds whole. A
  *     column that exists does not change to such a type unasked
@@ -51,6 +53,9 @@ public record ValueType(
   /** Of the warehouse's exact numbers. */
   public static final int MOST_DIGITS = 38;
 
+  /** Of the warehouse's longest text. Its longest binary value has half as many. */
+  public static final int MOST_BYTES = 128 * 1024 * 1024;
+
   /** For decimals whose source declares no precision. */
   public static final ValueType BARE_DECIMAL = defaultedDecimal(9);
 
@@ -84,6 +89,19 @@ public record ValueType(
 
   public static ValueType defaultedDecimal(int scale) {
     return new ValueType(Kind.DECIMAL, MOST_DIGITS, scale, true);
+  }
+
+  /** Text or binary at the warehouse's greatest length. Any other type stays as it is. */
+  public ValueType lengthened() {
+    return equals(of(Kind.TEXT)) || equals(of(Kind.BINARY))
+        ? new ValueType(kind, kind == Kind.TEXT ? MOST_BYTES : MOST_BYTES / 2, 0, false)
+        : this;
+  }
+
+  /** Whether it has been {@link #lengthened}, which only a warehouse column's type can be. */
+  @JsonIgnore
+  public boolean isLong() {
+    return kind != Kind.DECIMAL && precision > 0;
   }
 
   /** The same type, once the user has asked for it. */

@@ -4,8 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
+import dev.firn.buffer.control.LongValue;
+import dev.firn.change.TableId;
 import dev.firn.snowflake.Append;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletionException;
 
 /**
@@ -39,6 +43,20 @@ final class LargeRows {
     boolean streams = json.length <= MOST_STREAMED_BYTES && Append.fits(json);
     record.isLarge |= !streams;
     return streams || !record.mustStream;
+  }
+
+  /** Tells apply which columns must grow for a partition's records. */
+  void postLongValues(TableId table, List<LoadRecord> records) {
+    Map<String, LongValue> last = new HashMap<>();
+    for (LoadRecord record : records) {
+      for (int column : record.longColumns) {
+        LongValue value = new LongValue(table, column, record.seq);
+        last.put(value.key(), value);
+      }
+    }
+    if (!last.isEmpty()) {
+      controlTopic.post(ControlEntry.LONG_VALUES, last);
+    }
   }
 
   /**

@@ -167,6 +167,7 @@ public final class LoadBatchSteps {
       LoadRecord last = records.get(records.size() - 1);
       TableId table = requireNonNull(last.decoding).table();
       ChangeLog log = changeLogs.apply(table);
+      largeRows.postLongValues(table, records);
       Append append =
           Append.inAnyOrder(
               log.sqlName(),

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.buffer.DeadLetter;
+import dev.firn.buffer.control.LongValue;
 import dev.firn.buffer.format.ChunkMarker;
 import dev.firn.buffer.format.EnvelopeReader;
 import dev.firn.buffer.format.RecordFormat;
@@ -13,6 +14,7 @@ import dev.firn.change.TableSchema;
 import dev.firn.snowflake.Append;
 import dev.firn.warehouse.changelog.ChangeLogRow;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import org.apache.camel.Message;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -63,6 +65,9 @@ final class LoadRecord {
 
   /** Whether its whole row is too large to stream; see {@link LargeRows}. */
   boolean isLarge;
+
+  /** The ids of the columns for which it has a {@link LongValue}. */
+  List<Integer> longColumns = List.of();
 
   /** Whether it must then do without its largest values. */
   boolean mustStream;

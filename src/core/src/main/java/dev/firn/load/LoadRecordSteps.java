@@ -123,6 +123,7 @@ final class LoadRecordSteps {
     ChangeLogRow row = new ChangeLogRow(entry);
     record.logRow = row.json(json -> LargeRows.canLand(record, json));
     record.hasNullOverflow = row.hasNullOverflow();
+    record.longColumns = row.longColumns();
     if (row.shortened()) {
       record.deadLetterCause =
           "the row is too large for Snowflake, and landed without its largest values";

@@ -24,14 +24,18 @@ public final class SnowflakeTypes {
       case DECIMAL -> "NUMBER(" + type.precision() + "," + type.scale() + ")";
       case FLOAT -> "FLOAT";
       case BOOLEAN -> "BOOLEAN";
-      case TEXT -> TEXT;
-      case BINARY -> "BINARY";
+      case TEXT -> TEXT + length(type);
+      case BINARY -> "BINARY" + length(type);
       case DATE -> "DATE";
       case TIME -> "TIME(6)";
       case TIMESTAMP -> "TIMESTAMP_NTZ(6)";
       case INSTANT -> INSTANT;
       case JSON -> "VARIANT";
     };
+  }
+
+  private static String length(ValueType type) {
+    return type.isLong() ? "(" + type.precision() + ")" : "";
   }
 
   /** The cell's value; NULL where it is null, absent or has overflowed with no approximation. */
@@ -52,12 +56,17 @@ public final class SnowflakeTypes {
   /** The value of a text that is sure to cast. */
   public static String parsed(ValueType type, String text) {
     return switch (type.kind()) {
-      case TEXT -> text;
-      case BINARY -> "TO_BINARY(" + text + ", 'BASE64')";
+      case TEXT -> sized(type, text);
+      case BINARY -> sized(type, "TO_BINARY(" + text + ", 'BASE64')");
       case JSON -> "PARSE_JSON(" + text + ")";
       case INTEGER, DECIMAL, FLOAT, BOOLEAN, DATE, TIME, TIMESTAMP, INSTANT ->
           "CAST(" + text + " AS " + of(type) + ")";
     };
+  }
+
+  /** A table that is made from a query gets the default length unless the query names another. */
+  private static String sized(ValueType type, String value) {
+    return type.isLong() ? "CAST(" + value + " AS " + of(type) + ")" : value;
   }
 
   /** A text that {@link #parsed} gives the value back for. A float's may be rounded. */
@@ -98,8 +107,8 @@ public final class SnowflakeTypes {
 
   /** Whether ALTER COLUMN can turn the first type into the second, and that makes it larger. */
   public static boolean widens(String actual, String wanted) {
-    return kind(actual).equals("NUMBER")
-        && kind(wanted).equals("NUMBER")
+    return (wanted.startsWith("NUMBER(") || wanted.startsWith(TEXT + "("))
+        && actual.startsWith(kind(wanted) + "(")
         && fraction(actual) == fraction(wanted)
         && arguments(actual)[0] < arguments(wanted)[0];
   }

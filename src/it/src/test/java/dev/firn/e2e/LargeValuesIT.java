@@ -45,20 +45,18 @@ class LargeValuesIT {
   }
 
   @Test
-  void oneThatIsTooLongForItsColumnOverflowsWhole() throws IOException {
-    try (Rig rig = rig().rule("t", "overflow", "accept")) {
+  void aColumnGrowsForOneThatIsTooLongForIt() throws IOException {
+    try (Rig rig = rig()) {
+      rig.source.execute("INSERT INTO t VALUES (1, 0, 'short', 'short')");
       rig.load();
       rig.source.execute(
-          "INSERT INTO t VALUES (1, 0, repeat('a', 16777217), NULL)",
-          "INSERT INTO t VALUES (2, 0, NULL, repeat('b', 8388608)::bytea)",
+          "INSERT INTO t VALUES (2, 0, repeat('a', 16777217), NULL)",
           "INSERT INTO t VALUES (3, 0, NULL, repeat('b', 8388609)::bytea)");
-      rig.assertExact("t");
 
+      rig.assertExact("t");
       assertThat(
-              rig.warehouse(
-                  "SELECT LENGTH(BODY), LENGTH(_FIRN_OVERFLOW:BODY::VARCHAR), LENGTH(RAW), LENGTH(TO_BINARY(_FIRN_OVERFLOW:RAW::VARCHAR, 'BASE64')) FROM T ORDER BY ID"))
-          .containsExactly(
-              "null|16777217|null|null", "null|null|8388608|null", "null|null|null|8388609");
+              rig.warehouse("SELECT LENGTH(BODY), LENGTH(RAW), _FIRN_OVERFLOW FROM T ORDER BY ID"))
+          .containsExactly("5|5|null", "16777217|null|null", "null|8388609|null");
     }
   }
 

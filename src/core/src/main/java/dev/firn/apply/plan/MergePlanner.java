@@ -28,6 +28,7 @@ import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.layout.ColumnRenames;
 import dev.firn.warehouse.layout.FormerDates;
 import dev.firn.warehouse.layout.LayoutEvolution;
+import dev.firn.warehouse.layout.LongColumns;
 import dev.firn.warehouse.layout.RowKey;
 import dev.firn.warehouse.layout.TableLayout;
 import dev.firn.warehouse.layout.TableOwner;
@@ -106,6 +107,7 @@ public record MergePlanner(
         && stored.settled()
         && stored.unsweptSnapshot(table) == null
         && !appliedState.needsInspection(round, id)
+        && appliedState.longColumns(id, stored.watermark()).isEmpty()
         && known != null
         && known.target().equals(resolver.target(id));
   }
@@ -193,9 +195,12 @@ public record MergePlanner(
     TableRule rule = resolver.rule(table.table());
     TableWatermark stored = found.start();
     List<TableSchema> lineage =
-        FormerDates.mark(
-            VarcharDecimals.keepInTable(
-                capture.lineage(table), stored.layout(), found.columns(), rule));
+        LongColumns.mark(
+            FormerDates.mark(
+                VarcharDecimals.keepInTable(
+                    capture.lineage(table), stored.layout(), found.columns(), rule)),
+            appliedState.longColumns(table.table(), capture.schema(table).lineage()),
+            stored.layout());
     TableSchema schema = lineage.get(lineage.size() - 1);
 
     RowKey wanted = RowKey.of(schema, !rule.key().isEmpty());
@@ -204,7 +209,7 @@ public record MergePlanner(
         earlier == null ? blank(table, schema, wanted, found.columns()) : earlier.boundTo(schema);
     List<String> names = new ArrayList<>(TableColumn.names(found.columns()));
     names.removeAll(whole.incompatibleColumns(found.columns()));
-    TableLayout known = whole.keeping(names).converting(lineage);
+    TableLayout known = whole.keeping(names).converting(lineage, found.columns());
 
     ChangeLogRange changes = changes(checkpoint, table, stored);
     TableSnapshot sweep = stored.unsweptSnapshot(table);

@@ -11,6 +11,7 @@ import dev.firn.buffer.control.AppliedTable;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.control.HoldCause;
+import dev.firn.buffer.control.LongValue;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.CaptureRequest;
 import dev.firn.change.Checkpoint;
@@ -31,6 +32,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -52,6 +54,7 @@ public final class AppliedStateCache {
   private final Map<TableId, Instant> heldSince = new HashMap<>();
   private final Set<TableId> paused = new HashSet<>();
   private Set<TableId> retaken = Set.of();
+  private volatile Collection<LongValue> longValues = List.of();
 
   /** By {@link AppliedCheckpoint#keyOf} each group. */
   private final Map<String, AppliedCheckpoint> groups = new HashMap<>();
@@ -150,6 +153,19 @@ public final class AppliedStateCache {
   /** Whether the target must be looked at, though its table's schema may be the same. */
   public boolean needsInspection(Round round, TableId table) {
     return round.isAbsent(table) || isHeld(table) || hasNewSettings(table);
+  }
+
+  /** A loader posts such a value before it lands, so this must follow the wait for the loaders. */
+  public void readLongValues() {
+    longValues = List.copyOf(controlTopic.read(ControlEntry.LONG_VALUES).values());
+  }
+
+  /** The ids of the columns that have had a {@link LongValue} after a {@code seq}. */
+  public Set<Integer> longColumns(TableId table, long after) {
+    return longValues.stream()
+        .filter(value -> value.table().equals(table) && value.seq() > after)
+        .map(LongValue::column)
+        .collect(Collectors.toSet());
   }
 
   public boolean wasDynamic(TableId table) {

@@ -91,6 +91,8 @@ public final class TakeoverLoader {
       return null;
     } else if (history.hasSteps(ghost) || history.hasSteps(takeover.to())) {
       return "steps before Snowflake need each row";
+    } else if (!appliedState.longColumns(ghost, 0).isEmpty()) {
+      return "its values may need longer columns";
     }
     List<Long> usable = session.queryUnlessAbsent(snapshot.countUsable(), row -> row.getLong(1));
     if (!usable.equals(List.of(snapshot.records()))) {

@@ -17,6 +17,7 @@ import dev.firn.change.TableSchema;
 import dev.firn.change.TableState;
 import dev.firn.warehouse.kind.TargetKind;
 import dev.firn.warehouse.layout.FormerDates;
+import dev.firn.warehouse.layout.LongColumns;
 import dev.firn.warehouse.layout.TableLayout;
 import dev.firn.warehouse.layout.VarcharDecimals;
 import dev.firn.warehouse.policy.TablePolicies;
@@ -99,11 +100,13 @@ abstract class DerivedTargetWriter implements TargetWriter {
   List<TableSchema> lineage(ApplySession session, TableState table) throws SQLException {
     List<TableSchema> lineage = withoutDeclinedErasures(capture.lineage(table));
     TableId id = table.table();
-    return FormerDates.mark(
-        VarcharDecimals.mayBeInView(lineage)
-            ? VarcharDecimals.keepInView(
-                lineage, resolver.target(id).describe(session), resolver.rule(id))
-            : lineage);
+    List<TableSchema> typed =
+        FormerDates.mark(
+            VarcharDecimals.mayBeInView(lineage)
+                ? VarcharDecimals.keepInView(
+                    lineage, resolver.target(id).describe(session), resolver.rule(id))
+                : lineage);
+    return LongColumns.mark(typed, appliedState.longColumns(id, typed.get(0).lineage()), null);
   }
 
   /** Where a person answered an upgrade's hold by changing the rule, the log has the values. */

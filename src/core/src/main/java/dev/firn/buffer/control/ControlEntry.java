@@ -95,6 +95,10 @@ public record ControlEntry<T>(String name, Class<T> type, Scope scope) {
   public static final ControlEntry<Long> LAST_LARGE_ROWS =
       new ControlEntry<>("last-large-row", Long.class);
 
+  /** By {@link LongValue#key}. Posted before the value lands. */
+  public static final ControlEntry<LongValue> LONG_VALUES =
+      new ControlEntry<>("long-value", LongValue.class);
+
   /** By table. */
   public static final ControlEntry<LoadStepsState> LOAD_STEPS =
       new ControlEntry<>("load-steps", LoadStepsState.class);

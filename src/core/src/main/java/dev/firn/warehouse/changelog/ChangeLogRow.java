@@ -33,14 +33,11 @@ public final class ChangeLogRow {
 
   private static final JsonFactory JSON = new JsonFactory();
 
-  /** Half of what a VARIANT holds, so that {@code verify} can still spell the row as one text. */
-  private static final int MAX_ROW = 64_000_000;
+  /** The characters that a VARCHAR column holds by default. */
+  private static final int DEFAULT_TEXT = 16 * 1024 * 1024;
 
-  /** The characters that a VARCHAR column holds. */
-  private static final int MAX_TEXT = 16 * 1024 * 1024;
-
-  /** The bytes that a BINARY column holds. */
-  private static final int MAX_BINARY = 8 * 1024 * 1024;
+  /** The bytes that a BINARY column holds by default. */
+  private static final int DEFAULT_BINARY = 8 * 1024 * 1024;
 
   private static final ChangeLogCell NULL = new ChangeLogCell("null", true);
 
@@ -93,7 +90,7 @@ public final class ChangeLogRow {
   /** The row as JSON, without as many of its largest values as keep it from landing. */
   public byte[] json(Predicate<byte[]> canLand) {
     byte[] json = write();
-    while (json.length > MAX_ROW || !canLand.test(json)) {
+    while (json.length > ValueType.MOST_BYTES || !canLand.test(json)) {
       dropLargestValue();
       json = write();
     }
@@ -125,23 +122,37 @@ public final class ChangeLogRow {
         continue;
       }
       ChangeLogCell cell = ChangeLogCell.of(column.type(), value);
-      String forColumn = cell.fits() ? cell.text() : cell.approximation();
-      boolean tooLong = forColumn != null && isTooLong(column.type(), forColumn);
+      boolean tooLong =
+          column.type().kind() == ValueType.Kind.BINARY
+              && binaryLength(cell.text()) > column.type().lengthened().precision();
       cells[i] = tooLong ? new ChangeLogCell(cell.text(), false) : cell;
     }
     return cells;
   }
 
-  /** Such a value overflows. No column is widened for it: Snowflake cannot widen a BINARY one. */
-  private static boolean isTooLong(ValueType type, String text) {
+  /** The ids of the columns whose values need more than the default length. */
+  public List<Integer> longColumns() {
+    return IntStream.range(0, data.length)
+        .filter(i -> isLong(columns.get(i).type(), data[i]))
+        .mapToObj(i -> columns.get(i).id())
+        .toList();
+  }
+
+  private static boolean isLong(ValueType type, @Nullable ChangeLogCell cell) {
+    String text = cell == null ? null : cell.fits() ? cell.text() : cell.approximation();
+    if (text == null) {
+      return false;
+    }
     return switch (type.kind()) {
-      case TEXT -> text.length() > MAX_TEXT && text.codePointCount(0, text.length()) > MAX_TEXT;
-      case BINARY -> {
-        int padding = text.endsWith("==") ? 2 : text.endsWith("=") ? 1 : 0;
-        yield text.length() / 4 * 3 - padding > MAX_BINARY;
-      }
+      // By its bytes, since a column from before Snowflake raised its limits may count those.
+      case TEXT -> text.length() > DEFAULT_TEXT / 3 && text.getBytes(UTF_8).length > DEFAULT_TEXT;
+      case BINARY -> binaryLength(text) > DEFAULT_BINARY;
       default -> false;
     };
+  }
+
+  private static int binaryLength(String base64) {
+    return base64.length() / 4 * 3 - (base64.endsWith("==") ? 2 : base64.endsWith("=") ? 1 : 0);
   }
 
   private String key() {

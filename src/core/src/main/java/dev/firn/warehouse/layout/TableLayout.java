@@ -123,7 +123,7 @@ public record TableLayout(
    *
    * @param lineage all schemas of the table's lineage, oldest first
    */
-  public TableLayout converting(List<TableSchema> lineage) {
+  public TableLayout converting(List<TableSchema> lineage, List<TableColumn> existing) {
     if (shard != null) {
       // Other shards write to the same column, so it cannot be replaced.
       return this;
@@ -135,7 +135,10 @@ public record TableLayout(
     List<TargetColumn> next = new ArrayList<>();
     for (TargetColumn slot : slots) {
       Column column = latest.get(slot.id());
-      if (!slot.live() || column == null || slot.type().widensTo(column.type())) {
+      if (!slot.live()
+          || column == null
+          || (slot.type().widensTo(column.type())
+              && !LongColumns.needsReplacing(slot, column.type(), existing))) {
         next.add(slot);
       } else {
         TargetColumn retired = slot.retired(--free, column);

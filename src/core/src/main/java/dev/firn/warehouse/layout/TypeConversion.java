@@ -53,7 +53,7 @@ public record TypeConversion(TargetColumn from, TargetColumn to) {
   public Optional<String> copy(QualifiedName table) {
     ValueType.Kind kind = from.type().kind();
     String value =
-        kind == ValueType.Kind.BINARY
+        kind == ValueType.Kind.BINARY && to.type().kind() != kind
             ? "BASE64_ENCODE(" + from.sql() + ")"
             : "CAST(" + from.sql() + " AS " + SnowflakeTypes.of(to.type()) + ")";
     return kind == ValueType.Kind.TEXT
