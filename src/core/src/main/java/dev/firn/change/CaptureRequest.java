@@ -44,6 +44,11 @@ public record CaptureRequest(
         UUID.randomUUID().toString(), Kind.REREAD, List.of(table), keys, by, Instant.now());
   }
 
+  /** The id under which apply asks for a snapshot that is later than this one. */
+  public static String idOfApply(TableId table, long baselineSeq) {
+    return "apply/" + table.key() + "/" + baselineSeq;
+  }
+
   /** For a table that lacks changes up to a {@code seq}. Asking twice for those makes one. */
   public static CaptureRequest repair(TableId table, long seq, String reason) {
     String id = "repair/" + table.key() + "/" + seq;

@@ -4,8 +4,10 @@ import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.control.AppliedTable;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.change.CapturePhase;
+import dev.firn.change.CaptureRequest;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
+import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
 import java.time.Duration;
 import java.time.Instant;
@@ -57,14 +59,30 @@ public final class ApplyWaiter {
       if (reached.isEmpty() || !requests.awaitApplied(reached.get(), keepWaiting)) {
         break;
       }
+      Map<String, String> asked = buffer.controlTopic().read(ControlEntry.ASKED_SNAPSHOTS);
       Result result =
           evaluate(reached.get(), buffer.controlTopic().read(ControlEntry.APPLIED_TABLES), wanted);
-      if (result.inTime()) {
+      if (result.inTime() && !awaitsSnapshot(result, reached.get(), asked)) {
         return new Result(true, result.blocked(), ObjectUtils.max(limit, result.tableTimeout()));
       }
       TimeUnit.MILLISECONDS.sleep(BETWEEN_ATTEMPTS.toMillis());
     } while (keepWaiting.getAsBoolean());
     return new Result(false, new TreeMap<>(), Duration.ZERO);
+  }
+
+  /** A hold for which apply has asked for a snapshot ends by itself, as after some swaps. */
+  private static boolean awaitsSnapshot(
+      Result result, Checkpoint reached, Map<String, String> asked) {
+    for (TableState table : reached.tables().values()) {
+      TableId id = table.table();
+      TableSnapshot last = table.baseline();
+      if (result.blocked().containsKey(id)
+          && last != null
+          && CaptureRequest.idOfApply(id, last.startSeq()).equals(asked.get(id.key()))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   static Result evaluate(

@@ -27,7 +27,18 @@ class RenamedTablesIT {
       rig.set("table.past.match", rig.name("past*")).set("table.past.mode", "history");
       Database db = rig.source;
       List<String> guarded = List.of("quiet", "past", "swapped", "blind");
-      for (String table : List.of("quiet", "past", "swapped", "blind", "cased", "back", "x", "y")) {
+      for (String table :
+          List.of(
+              "quiet",
+              "past",
+              "swapped",
+              "blind",
+              "cased",
+              "back",
+              "x",
+              "y",
+              "stale",
+              "stale_new")) {
         db.execute(
             "CREATE TABLE %s (id int PRIMARY KEY, v varchar(9)); INSERT INTO %1$s VALUES (1, '%1$s'), (2, 'two')"
                 .formatted(table));
@@ -60,7 +71,10 @@ class RenamedTablesIT {
           "INSERT INTO ghost (added, v, id) VALUES (5, 'gone', 1), (6, 'old', 2), (7, NULL, 3)",
           "DELETE FROM ghost WHERE id = 1; UPDATE ghost SET v = 'new' WHERE id = 2",
           "ALTER TABLE swapped RENAME TO retired; ALTER TABLE ghost RENAME TO swapped",
-          "UPDATE swapped SET added = 8 WHERE id = 3");
+          "UPDATE swapped SET added = 8 WHERE id = 3",
+          // Rows of an earlier schema cannot be taken over, which only apply finds out.
+          "ALTER TABLE stale_new ADD n int",
+          "DROP TABLE stale; ALTER TABLE stale_new RENAME TO stale");
       if (db.isPostgres()) {
         db.execute("INSERT INTO s1.nested VALUES (1)", "ALTER SCHEMA s1 RENAME TO s2");
         rig.assertExact();

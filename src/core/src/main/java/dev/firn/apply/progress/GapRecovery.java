@@ -56,7 +56,7 @@ public record GapRecovery(ControlTopic controlTopic, SourceSettings source) {
       return "Run `firn snapshot %s` (%s does so unasked).".formatted(id, setting);
     }
     // The same until a snapshot has ended, so that capture answers a repeated post only once.
-    String request = "apply/" + id.key() + "/" + round.baselineSeq(table);
+    String request = CaptureRequest.idOfApply(id, round.baselineSeq(table));
     String earlier = controlTopic.get(ControlEntry.ASKED_SNAPSHOTS, id.key());
     if (earlier != null && !earlier.equals(request)) {
       return "The snapshot that Firn asked for did not help, and it asks for no other. Mend the cause, and run `firn snapshot %s`."
