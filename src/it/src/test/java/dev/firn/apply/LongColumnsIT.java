@@ -61,6 +61,15 @@ class LongColumnsIT {
   }
 
   @Test
+  void aSharedTableHasThemToo() throws SQLException {
+    try (ApplyFixture fixture = new ApplyFixture("table.all.shared=true")) {
+      outgrown(fixture);
+
+      assertLong(fixture);
+    }
+  }
+
+  @Test
   void theyKeepTheirMasksAndStayLongWithoutTheReport() throws SQLException {
     try (ApplyFixture fixture = new ApplyFixture()) {
       FakeTable docs =

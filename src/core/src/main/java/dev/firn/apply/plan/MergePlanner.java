@@ -19,6 +19,7 @@ import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
+import dev.firn.change.ValueType;
 import dev.firn.config.TableMode;
 import dev.firn.config.TableRule;
 import dev.firn.kafka.SourceTopics;
@@ -41,9 +42,11 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** Works out each table's next layout, and the part of its change log that it needs. */
 public record MergePlanner(
@@ -199,7 +202,7 @@ public record MergePlanner(
             FormerDates.mark(
                 VarcharDecimals.keepInTable(
                     capture.lineage(table), stored.layout(), found.columns(), rule)),
-            appliedState.longColumns(table.table(), capture.schema(table).lineage()),
+            longColumns(table),
             stored.layout());
     TableSchema schema = lineage.get(lineage.size() - 1);
 
@@ -258,6 +261,18 @@ public record MergePlanner(
         found.columns(),
         evolution,
         new ApplyWindow(past, changes, sweep, names.isEmpty()));
+  }
+
+  /** A shared BINARY column cannot be replaced later, so it is long from the start. */
+  private Set<Integer> longColumns(TableState table) {
+    TableSchema schema = capture.schema(table);
+    Set<Integer> ids = new HashSet<>(appliedState.longColumns(table.table(), schema.lineage()));
+    if (resolver.isShard(table.table())) {
+      schema.columns().stream()
+          .filter(column -> column.type().kind() == ValueType.Kind.BINARY)
+          .forEach(column -> ids.add(column.id()));
+    }
+    return ids;
   }
 
   private TableLayout blank(
