@@ -245,6 +245,7 @@ public final class RoundSteps {
   public TablesPlanned planTables(@ExchangeProperty(ROUND) ChangesLanded phase, Exchange exchange)
       throws SQLException {
     liveViews.beforeRound(phase.round());
+    appliedState.readLongValues();
     return pass(exchange, new TablesPlanned(planner.plan(takeovers.load(take(phase)))));
   }
 

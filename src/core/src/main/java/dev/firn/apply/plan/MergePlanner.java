@@ -19,6 +19,7 @@ import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
+import dev.firn.change.ValueType;
 import dev.firn.config.TableMode;
 import dev.firn.config.TableRule;
 import dev.firn.kafka.SourceTopics;
@@ -28,6 +29,7 @@ import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.layout.ColumnRenames;
 import dev.firn.warehouse.layout.FormerDates;
 import dev.firn.warehouse.layout.LayoutEvolution;
+import dev.firn.warehouse.layout.LongColumns;
 import dev.firn.warehouse.layout.RowKey;
 import dev.firn.warehouse.layout.TableLayout;
 import dev.firn.warehouse.layout.TableOwner;
@@ -40,9 +42,11 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** Works out each table's next layout, and the part of its change log that it needs. */
 public record MergePlanner(
@@ -106,6 +110,7 @@ public record MergePlanner(
         && stored.settled()
         && stored.unsweptSnapshot(table) == null
         && !appliedState.needsInspection(round, id)
+        && appliedState.longColumns(id, stored.watermark()).isEmpty()
         && known != null
         && known.target().equals(resolver.target(id));
   }
@@ -193,9 +198,12 @@ public record MergePlanner(
     TableRule rule = resolver.rule(table.table());
     TableWatermark stored = found.start();
     List<TableSchema> lineage =
-        FormerDates.mark(
-            VarcharDecimals.keepInTable(
-                capture.lineage(table), stored.layout(), found.columns(), rule));
+        LongColumns.mark(
+            FormerDates.mark(
+                VarcharDecimals.keepInTable(
+                    capture.lineage(table), stored.layout(), found.columns(), rule)),
+            longColumns(table),
+            stored.layout());
     TableSchema schema = lineage.get(lineage.size() - 1);
 
     RowKey wanted = RowKey.of(schema, !rule.key().isEmpty());
@@ -204,7 +212,7 @@ public record MergePlanner(
         earlier == null ? blank(table, schema, wanted, found.columns()) : earlier.boundTo(schema);
     List<String> names = new ArrayList<>(TableColumn.names(found.columns()));
     names.removeAll(whole.incompatibleColumns(found.columns()));
-    TableLayout known = whole.keeping(names).converting(lineage);
+    TableLayout known = whole.keeping(names).converting(lineage, found.columns());
 
     ChangeLogRange changes = changes(checkpoint, table, stored);
     TableSnapshot sweep = stored.unsweptSnapshot(table);
@@ -238,7 +246,7 @@ public record MergePlanner(
     boolean wantsPast =
         rebuilds
             && continues
-            && rule.mode() != TableMode.REPLICA
+            && known.mode() != TableMode.REPLICA
             && lost.isEmpty()
             && known.hasKeyColumns();
     ChangeLogRange past =
@@ -253,6 +261,18 @@ public record MergePlanner(
         found.columns(),
         evolution,
         new ApplyWindow(past, changes, sweep, names.isEmpty()));
+  }
+
+  /** A shared BINARY column cannot be replaced later, so it is long from the start. */
+  private Set<Integer> longColumns(TableState table) {
+    TableSchema schema = capture.schema(table);
+    Set<Integer> ids = new HashSet<>(appliedState.longColumns(table.table(), schema.lineage()));
+    if (resolver.isShard(table.table())) {
+      schema.columns().stream()
+          .filter(column -> column.type().kind() == ValueType.Kind.BINARY)
+          .forEach(column -> ids.add(column.id()));
+    }
+    return ids;
   }
 
   private TableLayout blank(

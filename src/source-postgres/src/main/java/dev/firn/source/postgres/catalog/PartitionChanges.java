@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongPredicate;
 
 /**
  * What to read of a table whose partitions were attached, detached, dropped, truncated or
@@ -25,9 +26,6 @@ final class PartitionChanges {
   private static final String REASON = "a partition was attached, detached, dropped or truncated";
   private static final String NO_FILTER =
       REASON + ", and Snowflake cannot tell its rows by their values";
-
-  /** A longer filter is no cheaper than a read of the keys. */
-  private static final int MOST_TESTS = 200;
 
   private final PostgresTable before;
   private final PostgresTable now;
@@ -60,7 +58,7 @@ final class PartitionChanges {
         .collect(groupingBy(oid -> requireNonNull(bounds.get(oid)).parent()));
   }
 
-  List<SnapshotNeeded> reads() {
+  List<SnapshotNeeded> reads(LongPredicate isEmpty) {
     RowFilter gone = goneFrom(now.oid());
     Map<Long, Leaf> leaves = now.storage().leaves();
     List<SnapshotNeeded> reads = new ArrayList<>();
@@ -68,13 +66,16 @@ final class PartitionChanges {
       if (!filled.isEmpty() && filled.containsAll(leaves.keySet())) {
         return List.of(new SnapshotNeeded(now.id(), REASON, new ReadExtent.Whole()));
       }
-      if (!gone.equals(RowFilter.all()) && gone.flatten().count() <= MOST_TESTS) {
+      if (!gone.equals(RowFilter.all()) && RowFilters.isShort(gone)) {
         covering.addAll(filled);
         // These are newer than the catalog snapshot, so they may have taken any free place.
         leaves.keySet().stream()
             .filter(oid -> Leaf.ONLY_LOGGED.equals(leaves.get(oid)))
             .forEach(covering::add);
-        ReadExtent part = new ReadExtent.Part(gone, LeafSelector.of(covering));
+        // An empty default partition would cost a table without a key, or with steps, a whole read.
+        String selector =
+            covering.stream().allMatch(isEmpty::test) ? null : LeafSelector.of(covering);
+        ReadExtent part = new ReadExtent.Part(gone, selector);
         return List.of(new SnapshotNeeded(now.id(), REASON, part));
       }
       reads.add(new SnapshotNeeded(now.id(), NO_FILTER, new ReadExtent.Keys()));

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.LongPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,17 +35,19 @@ public record PostgresTableDiff(PostgresTable before, PostgresTable now) {
     } else if (before.feed() != now.feed() && now.key().isEmpty()) {
       return "its replica identity has changed";
     }
-    for (PostgresTable.Column column : now.columns()) {
-      Optional<PostgresTable.Column> former = former(column);
-      // Reads go by name, so one that began before a name moved may have got the wrong column.
-      Optional<PostgresTable.Column> namesake = before.column(column.name());
-      if (namesake.isPresent() && !namesake.equals(former)) {
-        return "the column " + column.name() + " has taken another's name";
-      } else if (former.isPresent() && former.get().number() == 0) {
-        return "the column " + column.name() + " was known only from the log";
-      }
-    }
-    return null;
+    return now.columns().stream()
+        .filter(column -> former(column).filter(was -> was.number() == 0).isPresent())
+        .findFirst()
+        .map(column -> "the column " + column.name() + " was known only from the log")
+        .orElse(null);
+  }
+
+  /** Whether it has taken another column's name, or another has taken its own. */
+  public boolean hasSharedAName(PostgresTable.Column column) {
+    Optional<PostgresTable.Column> former = former(column);
+    Optional<PostgresTable.Column> namesake = before.column(column.name());
+    return !namesake.equals(former)
+        && (namesake.isPresent() || former.flatMap(was -> now.column(was.name())).isPresent());
   }
 
   /**
@@ -63,10 +66,14 @@ public record PostgresTableDiff(PostgresTable before, PostgresTable now) {
     return null;
   }
 
-  /** For partitions and children that have come, gone or changed. */
-  public List<SourceEvent.SnapshotNeeded> leafReads() {
+  /**
+   * For partitions and children that have come, gone or changed.
+   *
+   * @param isEmpty asks the server about a leaf, and so after the stream's place in the log
+   */
+  public List<SourceEvent.SnapshotNeeded> leafReads(LongPredicate isEmpty) {
     return now.partitioned()
-        ? new PartitionChanges(before, now).reads()
+        ? new PartitionChanges(before, now).reads(isEmpty)
         : new ChildChanges(before, now).reads();
   }
 

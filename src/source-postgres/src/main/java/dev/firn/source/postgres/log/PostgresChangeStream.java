@@ -4,7 +4,7 @@ import dev.firn.source.ChangeStream;
 import dev.firn.source.LogBatch;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceStateJson;
-import dev.firn.source.postgres.catalog.MissingValues;
+import dev.firn.source.postgres.catalog.PostgresTable;
 import dev.firn.source.postgres.catalog.Publication;
 import dev.firn.source.postgres.connection.PostgresServer;
 import dev.firn.source.postgres.connection.PostgresSession;
@@ -42,6 +42,7 @@ public final class PostgresChangeStream implements ChangeStream {
   private final PostgresSession markSession;
   private final ReplicationSlot slot;
   private final PgOutputDecoder decoder;
+  private final StreamedTables tables;
   private final TransactionAssembler transactions;
   private final StreamPreparation.Start start;
   private final List<Thread> threads = new ArrayList<>();
@@ -95,12 +96,13 @@ public final class PostgresChangeStream implements ChangeStream {
     WriteCounts writes = new WriteCounts(catalog, afterGap ? Map.of() : state.writes());
     this.catalogPoller = new CatalogPoller(catalog, publication, marks, writes);
     this.generated = new GeneratedColumnEvaluator(evaluating);
-    StreamedTables tables =
+    this.tables =
         new StreamedTables(
             server.settings(),
             queue,
             generated,
-            new ColumnChangeFinder(new MissingValues(markSession), state.labels(), queue));
+            new ColumnChangeFinder(markSession, state.labels(), queue),
+            catalogPoller::isEmpty);
     StreamPreparation preparation =
         new StreamPreparation(catalog, slot, publication, tables, writes, queue);
     WalOffset stored = afterGap ? null : state.position().orElse(null);
@@ -144,6 +146,11 @@ public final class PostgresChangeStream implements ChangeStream {
     thread.setDaemon(true);
     thread.start();
     threads.add(thread);
+  }
+
+  /** Whether the table's name stands for another one at the stream's place. For any thread. */
+  public boolean knowsAnother(PostgresTable table) {
+    return tables.knowsAnother(table);
   }
 
   @Override

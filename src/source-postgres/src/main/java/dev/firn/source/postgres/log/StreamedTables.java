@@ -1,6 +1,5 @@
 package dev.firn.source.postgres.log;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
@@ -26,7 +25,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
+import java.util.function.LongPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,9 +38,13 @@ final class StreamedTables {
   private final WalEventQueue queue;
   private final GeneratedColumnEvaluator generated;
   private final ColumnChangeFinder columnChanges;
+  private final LongPredicate isEmpty;
   private final Map<TableId, PostgresTable> byName = new LinkedHashMap<>();
   private final Map<Long, PostgresTable> byOid = new HashMap<>();
   private final RenameDetector renames = new RenameDetector(byName, byOid);
+
+  /** The oid that each name last stood for. For any thread. */
+  private final Map<TableId, Long> oids = new ConcurrentHashMap<>();
 
   /** By an inheritance child's oid, the tables that hold its rows. */
   private final Map<Long, Set<TableId>> parents = new HashMap<>();
@@ -62,7 +67,9 @@ final class StreamedTables {
       SourceSettings settings,
       WalEventQueue queue,
       GeneratedColumnEvaluator generated,
-      ColumnChangeFinder columnChanges) {
+      ColumnChangeFinder columnChanges,
+      LongPredicate isEmpty) {
+    this.isEmpty = isEmpty;
     this.columnChanges = columnChanges;
     this.generated = generated;
     this.settings = settings;
@@ -115,10 +122,13 @@ final class StreamedTables {
     snapshot.sourceState().forEach(queue::putState);
     columnChanges.retain(byOid.keySet());
     redefinedAt.values().removeIf(number -> number <= snapshot.number());
-    for (TableId table : snapshot.written().stream().filter(byName::containsKey).toList()) {
-      String advice = requireNonNull(byName.get(table)).advice();
-      queue.add(
-          new SnapshotNeeded(table, requireNonNullElse(advice, "the log does not have it")), 0);
+    // By oid, since the log may have shown a new name, and no later snapshot repeats the news.
+    for (long oid : snapshot.written()) {
+      PostgresTable table = byOid.get(oid);
+      if (table != null) {
+        String reason = requireNonNullElse(table.advice(), "the log does not have it");
+        queue.add(new SnapshotNeeded(table.id(), reason), 0);
+      }
     }
   }
 
@@ -172,6 +182,10 @@ final class StreamedTables {
         .toList();
   }
 
+  boolean knowsAnother(PostgresTable table) {
+    return oids.getOrDefault(table.id(), table.oid()) != table.oid();
+  }
+
   boolean isKnown(long oid) {
     return byOid.containsKey(oid);
   }
@@ -223,8 +237,7 @@ final class StreamedTables {
       Optional.ofNullable(byName.get(move.to())).ifPresent(this::remove);
       put(table, true);
       Map<String, String> same = new PostgresTableDiff(table, table).formerNames();
-      queue.add(
-          new SourceEvent.TableDefined(table.definition(settings), same, move.readReason()), 0);
+      queue.add(new SourceEvent.TableDefined(table.definition(settings), same, null), 0);
     }
   }
 
@@ -257,7 +270,8 @@ final class StreamedTables {
     CatalogPoller.CatalogSnapshot snapshot = poller.readNow();
     PostgresTable present =
         snapshot.tables().stream()
-            .filter(table -> table.oid() == known.oid() && table.id().equals(known.id()))
+            .filter(table -> table.oid() == known.oid())
+            .map(table -> table.named(known.id()))
             .findFirst()
             .orElse(known);
     RelationMessage relation =
@@ -282,8 +296,7 @@ final class StreamedTables {
       return inferred;
     }
     ColumnChanges changes = columnChanges.ahead(known, proven, present, transaction);
-    // Their read begins after the catalog snapshot, which then need not ask for another.
-    PostgresTable redefined = proven.withVersionsOf(present.storage(), changes.columnsToRead());
+    PostgresTable redefined = proven.withUnsettled(changes.columnsToRead());
     change(known, redefined, changes);
     return redefined;
   }
@@ -295,7 +308,9 @@ final class StreamedTables {
     SourceTable definition = now.definition(settings);
     SourceEvent.TableDefined defined = changes.definition(definition, difference.formerNames());
     boolean rewritten = defined.rewritten();
-    if (rewritten || !definition.equals(before.definition(settings))) {
+    if (rewritten
+        || !definition.equals(before.definition(settings))
+        || now.columns().stream().anyMatch(difference::hasSharedAName)) {
       queue.add(defined, 0);
     }
     changes.rowEvents(definition, transaction).forEach(event -> queue.add(event, 0));
@@ -303,13 +318,14 @@ final class StreamedTables {
     if (reason != null) {
       queue.add(new SnapshotNeeded(now.id(), reason), 0);
     } else if (!rewritten) {
-      difference.leafReads().forEach(read -> queue.add(read, 0));
+      difference.leafReads(isEmpty).forEach(read -> queue.add(read, 0));
     }
   }
 
   private void put(PostgresTable table, boolean store) {
     byName.put(table.id(), table);
     byOid.put(table.oid(), table);
+    oids.put(table.id(), table.oid());
     decoders.remove(table.oid());
     for (long child : table.storage().children().keySet()) {
       parents.computeIfAbsent(child, first -> new TreeSet<>()).add(table.id());
