@@ -1,7 +1,7 @@
 package dev.firn.cli;
 
 import dev.firn.buffer.DeadLetter;
-import dev.firn.buffer.control.RawTopicGap;
+import dev.firn.buffer.control.raw.RawTopicGap;
 import dev.firn.rawtopic.RawTopicAdmin;
 import dev.firn.wiring.Pipeline;
 import java.util.ArrayList;

@@ -3,7 +3,7 @@ package dev.firn.rawtopic;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.control.LandedOffset;
-import dev.firn.buffer.control.RawTopicGap;
+import dev.firn.buffer.control.raw.RawTopicGap;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;

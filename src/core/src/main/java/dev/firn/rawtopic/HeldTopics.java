@@ -2,7 +2,7 @@ package dev.firn.rawtopic;
 
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
-import dev.firn.buffer.control.RawTopicHold;
+import dev.firn.buffer.control.raw.RawTopicHold;
 import dev.firn.rawtopic.table.TopicHeldException;
 import java.time.Duration;
 import java.time.Instant;

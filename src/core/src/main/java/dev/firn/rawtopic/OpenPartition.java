@@ -1,6 +1,6 @@
 package dev.firn.rawtopic;
 
-import dev.firn.buffer.control.RawTopicProgress;
+import dev.firn.buffer.control.raw.RawTopicProgress;
 import dev.firn.change.Digests;
 import dev.firn.config.TopicSettings;
 import dev.firn.rawtopic.table.ConnectorTableNames;

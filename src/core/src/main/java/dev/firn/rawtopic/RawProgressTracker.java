@@ -2,7 +2,7 @@ package dev.firn.rawtopic;
 
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
-import dev.firn.buffer.control.RawTopicProgress;
+import dev.firn.buffer.control.raw.RawTopicProgress;
 import dev.firn.load.LoadProgress;
 import dev.firn.rawtopic.table.SnowflakeOutageException;
 import dev.firn.snowflake.Append;

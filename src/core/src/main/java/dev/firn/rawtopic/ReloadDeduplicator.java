@@ -2,7 +2,7 @@ package dev.firn.rawtopic;
 
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
-import dev.firn.buffer.control.ReloadRequest;
+import dev.firn.buffer.control.raw.ReloadRequest;
 import dev.firn.config.TopicSettings;
 import dev.firn.rawtopic.table.RawTableColumns;
 import dev.firn.snowflake.SnowflakeAccount;

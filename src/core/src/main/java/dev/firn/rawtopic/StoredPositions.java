@@ -2,8 +2,8 @@ package dev.firn.rawtopic;
 
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
-import dev.firn.buffer.control.RawTopicProgress;
-import dev.firn.buffer.control.ReloadRequest;
+import dev.firn.buffer.control.raw.RawTopicProgress;
+import dev.firn.buffer.control.raw.ReloadRequest;
 import dev.firn.config.TopicSettings;
 import dev.firn.rawtopic.table.ConnectorTableNames;
 import java.util.Map;

@@ -1,5 +1,9 @@
 package dev.firn.buffer.control;
 
+import dev.firn.buffer.control.raw.RawTopicGap;
+import dev.firn.buffer.control.raw.RawTopicHold;
+import dev.firn.buffer.control.raw.RawTopicProgress;
+import dev.firn.buffer.control.raw.ReloadRequest;
 import dev.firn.buffer.live.LiveCheckpoint;
 import dev.firn.buffer.live.LiveViewState;
 import dev.firn.change.CaptureRequest;

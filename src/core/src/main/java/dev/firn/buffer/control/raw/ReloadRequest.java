@@ -1,4 +1,4 @@
-package dev.firn.buffer.control;
+package dev.firn.buffer.control.raw;
 
 import org.jspecify.annotations.Nullable;
 

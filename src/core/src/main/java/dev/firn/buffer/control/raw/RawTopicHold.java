@@ -1,4 +1,4 @@
-package dev.firn.buffer.control;
+package dev.firn.buffer.control.raw;
 
 /** Why a topic is not being loaded. Firn tries again by itself. */
 public record RawTopicHold(String cause) {}

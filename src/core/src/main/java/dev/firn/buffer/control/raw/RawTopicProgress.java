@@ -1,5 +1,6 @@
-package dev.firn.buffer.control;
+package dev.firn.buffer.control.raw;
 
+import dev.firn.buffer.control.LandedOffset;
 import java.time.Instant;
 import org.apache.kafka.common.TopicPartition;
 
