@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param name the warehouse name, where the source's template does not give it
  * @param shared whether it is one of several shards in its warehouse table
  * @param acceptsOverflow whether values that overflowed to NULL are expected
+ * @param ignoresFormerFilter whether it is copied without a filter that it had under another name
  * @param applyInterval null where its source's holds
  * @param applyGroup null where it has none of its own
  * @param snapshotRecords null where its source's holds
@@ -28,6 +29,7 @@ public record TableRule(
     boolean dropsColumns,
     boolean shared,
     boolean acceptsOverflow,
+    boolean ignoresFormerFilter,
     @Nullable Duration applyInterval,
     @Nullable String applyGroup,
     @Nullable SnapshotRecords snapshotRecords,

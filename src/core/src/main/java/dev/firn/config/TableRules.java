@@ -135,6 +135,7 @@ public final class TableRules {
         drops,
         shared,
         chosen.is(SettingKey.TABLE_OVERFLOW, "accept"),
+        chosen.is(SettingKey.TABLE_FORMER_FILTER, "ignore"),
         chosen.parse(SettingKey.TABLE_APPLY_INTERVAL, SettingValue::positiveDuration),
         chosen.parse(SettingKey.TABLE_APPLY_GROUP, TableRules::group),
         chosen.parse(

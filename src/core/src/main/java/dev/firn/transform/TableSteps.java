@@ -17,6 +17,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -56,6 +58,29 @@ public final class TableSteps {
     return routes.stream()
         .flatMap(route -> route.outline().ownSteps.stream())
         .anyMatch(step -> ActionExpression.mentions(step.text(), column));
+  }
+
+  /** A digest of each route that may drop rows. What a step of the user's own does is unknown. */
+  public Set<String> filterRoutes() {
+    return routes.stream()
+        .filter(
+            route -> !route.outline().ownSteps.isEmpty() || conditions(route).findAny().isPresent())
+        .map(route -> Digests.hex(route.hook() + route.outline().text))
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  /** Whether a step that may drop rows refers to the column. */
+  public boolean filtersMention(String column) {
+    return ownStepsMention(column)
+        || routes.stream()
+            .flatMap(TableSteps::conditions)
+            .anyMatch(condition -> ActionExpression.mentions(condition, column));
+  }
+
+  private static Stream<String> conditions(HookRoute route) {
+    return route.outline().actions.stream()
+        .filter(action -> action.kind().equals("filter"))
+        .map(action -> action.option("condition"));
   }
 
   /** Without the routes whose steps the others have too. */

@@ -77,7 +77,7 @@ public abstract class CaptureFixture {
   public final List<Processor> route =
       new ArrayList<>(List.of(step("completeRows"), step("beforeKafka"), step("commitToKafka")));
 
-  public final CamelContext camel = new DefaultCamelContext();
+  public CamelContext camel = new DefaultCamelContext();
   private TransformHooks hooks = new TransformHooks();
   private @Nullable CaptureSession session;
 
@@ -141,6 +141,8 @@ public abstract class CaptureFixture {
   }
 
   public void removeSteps() {
+    camel.stop();
+    camel = new DefaultCamelContext();
     hooks = new TransformHooks();
     hooks.inspectRoutes(List.of());
   }

@@ -34,7 +34,7 @@ public final class FakeSourceDatabase implements Source {
   private static final String OFFSET = "offset";
 
   /** What a stream starts by defining. */
-  final Map<TableId, SourceTable> tables = new LinkedHashMap<>();
+  public final Map<TableId, SourceTable> tables = new LinkedHashMap<>();
 
   /** What every read finds, one row to a range. */
   public final List<Map<String, @Nullable Object>> rows = new CopyOnWriteArrayList<>();

@@ -161,6 +161,8 @@ class TableStepsIT {
           .contains("***1234")
           .doesNotContain("SECRET", "0123456789abcdef", "1815-12-10");
       readsAgainOnlyWhatHasOtherSteps(rig, routes);
+      holdsARenamedTableUntilItHasItsFilter(rig, routes);
+      refusesToStartWithoutTheMasks(rig);
     }
   }
 
@@ -215,7 +217,25 @@ class TableStepsIT {
     assertThat(rig.warehouse("SELECT DOC_ID FROM DOCS WHERE NOT _FIRN_DELETED"))
         .containsExactly("4");
     assertThat(same.stream().map(table -> rig.captured(table).baseline())).isEqualTo(baselines);
+  }
 
+  private static void holdsARenamedTableUntilItHasItsFilter(Rig rig, Path routes) throws Exception {
+    rig.stop();
+    rig.source.execute(
+        "ALTER TABLE own RENAME TO mine",
+        "INSERT INTO mine (id, name) VALUES (5, 'eve'), (6, 'never')");
+    rig.start();
+    Rig.eventually(() -> assertThat(rig.firn("status").out()).contains("former-filter = ignore"));
+    assertThat(rig.captured("mine").records()).isZero();
+
+    rig.stop();
+    Files.writeString(
+        routes, Files.readString(routes).replace("public.own", "public.own,src.public.mine"));
+    rig.routes(routes, MASK).start();
+    rig.awaitWarehouse("SELECT NAME FROM MINE ORDER BY 1", "ADA", "EVE");
+  }
+
+  private static void refusesToStartWithoutTheMasks(Rig rig) {
     rig.stop();
     Rig.Ended forgotten = rig.firn("run", "--only", "capture", "--routes", MASK.toString());
     assertThat(forgotten.code()).isNotZero();

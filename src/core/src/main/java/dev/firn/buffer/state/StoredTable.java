@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param hiddenColumns by the source's names; null until a release that erases has defined the
  *     table
  * @param partialReads those that are due, in their order; none while a further snapshot is
+ * @param formerFilters those that it is held for
  */
 public record StoredTable(
     TableState state,
@@ -24,11 +25,13 @@ public record StoredTable(
     Map<String, String> namedColumns,
     @Nullable TransformState stepped,
     @Nullable Map<String, HiddenColumn> hiddenColumns,
-    List<PartialRead> partialReads) {
+    List<PartialRead> partialReads,
+    List<FormerFilter> formerFilters) {
 
   public StoredTable {
     // Release 0.1.0 stored none.
     partialReads = Objects.requireNonNullElse(partialReads, List.of());
+    formerFilters = Objects.requireNonNullElse(formerFilters, List.of());
   }
 
   /** A rule's names are separated by commas, so none starts with one. */
@@ -55,6 +58,7 @@ public record StoredTable(
   /** As it goes on under the name that the other state has. */
   public StoredTable renamed(TableState other) {
     TransformState steps = stepped == null ? null : stepped.of(other.table());
-    return new StoredTable(other, stale, namedColumns, steps, hiddenColumns, partialReads);
+    return new StoredTable(
+        other, stale, namedColumns, steps, hiddenColumns, partialReads, formerFilters);
   }
 }

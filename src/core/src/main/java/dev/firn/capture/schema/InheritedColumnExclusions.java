@@ -50,7 +50,7 @@ record InheritedColumnExclusions(CaptureContext context, SourceTable table) {
       CapturedSchema its = other.captured();
       Set<String> ofLookalike = isNew ? hiddenInLookalike(other) : Set.of();
       Predicate<String> hidden =
-          isWorkingTableOf(other.id())
+          isWorkingTableOf(table.id(), other.id())
               ? column -> hides(other.id(), its, column) || wasGuessed(its, column)
               : ofLookalike::contains;
       columns()
@@ -94,13 +94,26 @@ record InheritedColumnExclusions(CaptureContext context, SourceTable table) {
     return inherited;
   }
 
+  /**
+   * Whether the steps that it has been given since it left those names take care of the column. A
+   * filter that did not get its column would let the wrong rows through.
+   */
+  boolean isLeftToSteps(String column, List<CapturedTable> formerNames) {
+    return !formerNames.isEmpty()
+        && context.hooks().atBothHooks(table.id()).mentionsColumn(column)
+        && formerNames.stream()
+            .noneMatch(
+                other ->
+                    hides(other.id(), other.captured(), column) && wouldShow(column, other.id()));
+  }
+
   private Stream<String> columns() {
     return table.columns().stream().map(SourceColumn::name);
   }
 
-  private boolean isWorkingTableOf(TableId other) {
-    return table.id().table().startsWith("_")
-        && table.id().table().matches("_+" + Pattern.quote(other.table()) + "_\\w+");
+  static boolean isWorkingTableOf(TableId table, TableId other) {
+    return table.table().startsWith("_")
+        && table.table().matches("_+" + Pattern.quote(other.table()) + "_\\w+");
   }
 
   /** None unless this table has all the columns that are captured of the other. */

@@ -2,6 +2,7 @@ package dev.firn.capture.schema;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.buffer.state.FormerFilter;
 import dev.firn.capture.snapshot.SnapshotCoordinator;
 import dev.firn.capture.state.BulkChangeRules;
 import dev.firn.capture.state.CaptureContext;
@@ -44,13 +45,18 @@ public final class RenameHandler {
   private final SnapshotCoordinator snapshots;
   private final TableDefinitionHandler definitions;
   private final BulkChangeRules rules;
+  private final InheritedRowFilters rowFilters;
 
   /**
    * A table that has left its name.
    *
-   * @param departure null if it brings nothing along but what it hid
+   * @param departure null if it brings nothing along but what it hid and filtered
    */
-  private record Arrival(TableId from, CapturedSchema captured, @Nullable Departure departure) {}
+  private record Arrival(
+      TableId from,
+      CapturedSchema captured,
+      List<FormerFilter> filters,
+      @Nullable Departure departure) {}
 
   /** By their new names, the tables whose definitions are yet to come. */
   private final Map<TableId, Arrival> arriving = new HashMap<>();
@@ -66,17 +72,19 @@ public final class RenameHandler {
     this.snapshots = snapshots;
     this.definitions = definitions;
     this.rules = rules;
+    this.rowFilters = new InheritedRowFilters(context, state);
   }
 
   /** Lets a table go, which may be defined under another name later in the batch. */
   public void remove(CapturedTable table, @Nullable TableId to, CaptureBatch.Sequenced batch) {
+    List<FormerFilter> filters = to == null ? List.of() : rowFilters.leave(table);
     if (to == null
         || table.phase() == CapturePhase.GONE
         || table.captured().latest() == null
         || !state.renames().mayDepart(table)) {
       definitions.markGone(table);
       if (to != null) {
-        arriving.put(to, new Arrival(table.id(), table.captured(), null));
+        arriving.put(to, new Arrival(table.id(), table.captured(), filters, null));
       }
       return;
     }
@@ -91,7 +99,8 @@ public final class RenameHandler {
       snapshots.startOver(table);
     }
     snapshots.cancel(table);
-    arriving.put(to, new Arrival(table.id(), table.captured(), state.renames().depart(table, to)));
+    arriving.put(
+        to, new Arrival(table.id(), table.captured(), filters, state.renames().depart(table, to)));
   }
 
   /** Takes any definition. */
@@ -109,6 +118,7 @@ public final class RenameHandler {
         name == null || name.captured().latest() == null ? null : name.captured();
     if (departure == null) {
       keepHidden(arrival, event, earlier);
+      rowFilters.arrive(to, arrival.filters, to);
       definitions.accept(event.asReplacement());
       return;
     }
@@ -116,9 +126,11 @@ public final class RenameHandler {
     String obstacle = taken ? null : obstacleToRenaming(departure, to);
     if (taken || obstacle != null) {
       keepHidden(arrival, event, earlier);
+      rowFilters.arrive(to, arrival.filters, to);
     } else {
       LOG.info("{} was renamed to {}", from, to);
       state.renames().rename(departure, to);
+      rowFilters.arrive(to, arrival.filters, from);
       // The same rule follows its columns by itself, and must be free to show them again.
       if (!columnsOfRule(from).equals(columnsOfRule(to))) {
         keepHidden(arrival, event, null);

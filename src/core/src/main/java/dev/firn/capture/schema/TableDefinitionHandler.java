@@ -1,5 +1,6 @@
 package dev.firn.capture.schema;
 
+import dev.firn.buffer.state.StoredTable;
 import dev.firn.capture.snapshot.SnapshotCoordinator;
 import dev.firn.capture.state.BulkChangeRules;
 import dev.firn.capture.state.CaptureContext;
@@ -22,6 +23,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +44,8 @@ public final class TableDefinitionHandler {
   private final UnmatchedNameGuard unmatched;
   private final StepFitter fitter;
   private final SchemaVersioner versioner;
+  private final InheritedRowFilters filters;
+  private Set<TableId> announced = Set.of();
   private long batches;
 
   public TableDefinitionHandler(
@@ -57,6 +61,7 @@ public final class TableDefinitionHandler {
     this.transformer = transformer;
     this.unmatched = unmatched;
     this.fitter = new StepFitter(context, state);
+    this.filters = new InheritedRowFilters(context, state);
     this.versioner =
         new SchemaVersioner(state, bulkRules, context.settings().replacesTextDecimals());
   }
@@ -67,6 +72,7 @@ public final class TableDefinitionHandler {
    */
   public void beginBatch(List<SourceEvent.TableDefined> all) {
     batches++;
+    announced = all.stream().map(SourceEvent::table).collect(Collectors.toSet());
     if (!isAtStart()) {
       unmatched.see(all);
       return;
@@ -77,9 +83,8 @@ public final class TableDefinitionHandler {
           "source.{}.tables selects no table so far. Its patterns are schema.table.",
           context.settings().name());
     }
-    Set<TableId> present = all.stream().map(SourceEvent::table).collect(Collectors.toSet());
     state.tables().stream()
-        .filter(table -> !present.contains(table.source()))
+        .filter(table -> !announced.contains(table.source()))
         .forEach(this::markGone);
     fitter.begin(all.stream().map(this::withFormerNames).toList(), this::select);
   }
@@ -93,6 +98,10 @@ public final class TableDefinitionHandler {
     ColumnSelection selection = select(event);
     String fault =
         selection.fault() != null ? selection.fault() : unmatched.reasonToHold(table.id());
+    if (!table.isCaptured()) {
+      table.setFormerFilters(filters.find(table, event.definition(), announced, !isFirstStart()));
+    }
+    fault = fault != null ? fault : filters.reasonToHold(table, selection);
     FittedSteps steps = null;
     try {
       steps = fault == null ? fitter.fit(event, selection) : null;
@@ -225,10 +234,23 @@ public final class TableDefinitionHandler {
     Map<String, String> named =
         new HashMap<>(table == null ? Map.of() : table.captured().namedColumns());
     boolean isNew = table == null || table.captured().latest() == null;
+    InheritedColumnExclusions exclusions =
+        new InheritedColumnExclusions(context, event.definition());
+    if (table != null && table.phase() == CapturePhase.HELD) {
+      List<CapturedTable> former =
+          table.formerFilters().stream()
+              .map(filter -> state.find(filter.table()))
+              .filter(Objects::nonNull)
+              .toList();
+      named
+          .entrySet()
+          .removeIf(
+              entry ->
+                  StoredTable.isInherited(entry.getKey())
+                      && exclusions.isLeftToSteps(entry.getValue(), former));
+    }
     if ((table == null || isNew || table.phase() == CapturePhase.GONE) && !isFirstStart()) {
-      new InheritedColumnExclusions(context, event.definition())
-          .asCopyOf(state.tables(), isNew)
-          .forEach(named::putIfAbsent);
+      exclusions.asCopyOf(state.tables(), isNew).forEach(named::putIfAbsent);
     }
     return ColumnSelection.of(event, context.rules().ruleFor(event.table()), named);
   }

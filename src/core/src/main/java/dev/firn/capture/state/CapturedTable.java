@@ -2,6 +2,7 @@ package dev.firn.capture.state;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.buffer.state.FormerFilter;
 import dev.firn.buffer.state.PartialRead;
 import dev.firn.buffer.state.StoredTable;
 import dev.firn.change.CapturePhase;
@@ -57,6 +58,7 @@ public final class CapturedTable {
   private @Nullable TableSnapshot baseline;
   private @Nullable TableSnapshot formerBaseline;
   private boolean stale;
+  private List<FormerFilter> formerFilters;
 
   CapturedTable(StoredTable entry, @Nullable TableSchema schema, PendingCaptureState owner) {
     TableState state = entry.state();
@@ -88,6 +90,7 @@ public final class CapturedTable {
     this.running = state.running();
     this.baseline = state.baseline();
     this.stale = entry.stale();
+    this.formerFilters = entry.formerFilters();
     this.partialReads = new PartialReadQueue(entry.partialReads(), state.partialReads());
   }
 
@@ -117,7 +120,8 @@ public final class CapturedTable {
         captured.namedColumns(),
         captured.transformState(),
         captured.hiddenColumns(),
-        partialReads.all());
+        partialReads.all(),
+        formerFilters);
   }
 
   public TableId id() {
@@ -218,6 +222,7 @@ public final class CapturedTable {
     TableSchema before = captured.latest();
     captured = schema;
     input = changes;
+    formerFilters = List.of();
     if (before != null && !partialReads.isEmpty()) {
       followInPartialReads(before, requireNonNull(schema.latest()));
     }
@@ -242,6 +247,16 @@ public final class CapturedTable {
   /** Adds to {@link StoredTable#namedColumns}, for its next definitions. */
   public void inheritExclusions(Map<String, String> inherited) {
     captured = captured.excluding(inherited);
+    owner.markChanged(this);
+  }
+
+  public List<FormerFilter> formerFilters() {
+    return formerFilters;
+  }
+
+  /** They last until it is next defined. */
+  public void setFormerFilters(List<FormerFilter> filters) {
+    formerFilters = filters;
     owner.markChanged(this);
   }
 

@@ -223,7 +223,7 @@ public final class PendingCaptureState {
             ChunkTally.NONE,
             PartialReadProgress.NONE,
             0);
-    return restore(new StoredTable(state, false, Map.of(), null, Map.of(), List.of()));
+    return restore(new StoredTable(state, false, Map.of(), null, Map.of(), List.of(), List.of()));
   }
 
   public void add(TableSchema schema) {

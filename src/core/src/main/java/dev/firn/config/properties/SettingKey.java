@@ -74,6 +74,7 @@ public enum SettingKey {
   TABLE_ON_SCHEMA_CHANGE("table.*.on-schema-change", "follow", "hold"),
   TABLE_DROPPED_COLUMNS("table.*.dropped-columns", "keep", "drop"),
   TABLE_OVERFLOW("table.*.overflow", "alert", "accept"),
+  TABLE_FORMER_FILTER("table.*.former-filter", "hold", "ignore"),
   TABLE_SNAPSHOT_RECORDS("table.*.snapshot-records"),
   TABLE_APPLY_INTERVAL("table.*.apply-interval"),
   TABLE_APPLY_GROUP("table.*.apply-group"),

@@ -31,6 +31,7 @@ class TableDdlTest {
           false,
           false,
           false,
+          false,
           null,
           null,
           null,

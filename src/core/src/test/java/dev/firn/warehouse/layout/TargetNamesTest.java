@@ -31,6 +31,7 @@ class TargetNamesTest {
             false,
             false,
             false,
+            false,
             null,
             null,
             null,
