@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param shared whether it is one of several shards in its warehouse table
  * @param acceptsOverflow whether values that overflowed to NULL are expected
  * @param live whether it has a live view
+ * @param ignoresFormerFilter whether it is copied without a filter that it had under another name
  * @param applyInterval null where its source's holds
  * @param applyGroup null where it has none of its own
  * @param snapshotRecords null where its source's holds
@@ -30,6 +31,7 @@ public record TableRule(
     boolean shared,
     boolean acceptsOverflow,
     boolean live,
+    boolean ignoresFormerFilter,
     @Nullable Duration applyInterval,
     @Nullable String applyGroup,
     @Nullable SnapshotRecords snapshotRecords,

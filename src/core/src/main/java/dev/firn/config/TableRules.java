@@ -140,6 +140,7 @@ public final class TableRules {
         shared,
         chosen.is(SettingKey.TABLE_OVERFLOW, "accept"),
         chosen.parse(SettingKey.TABLE_LIVE, ApplySettings::isTrue, liveByDefault),
+        chosen.is(SettingKey.TABLE_FORMER_FILTER, "ignore"),
         chosen.parse(SettingKey.TABLE_APPLY_INTERVAL, SettingValue::positiveDuration),
         chosen.parse(SettingKey.TABLE_APPLY_GROUP, TableRules::group),
         chosen.parse(

@@ -33,6 +33,7 @@ class TableDdlTest {
           false,
           false,
           false,
+          false,
           null,
           null,
           null,

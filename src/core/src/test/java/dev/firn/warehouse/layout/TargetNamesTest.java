@@ -33,6 +33,7 @@ class TargetNamesTest {
             false,
             false,
             false,
+            false,
             null,
             null,
             null,
