@@ -355,19 +355,29 @@ class BillIT {
         .containsExactly("shop");
   }
 
-  @Test
-  void aRefusedBlockOfChildJobsIsSentInTurn() {
-    fixture.table("people", List.of(1, "Ada"));
-    fixture.table("orders", List.of(1, "tea"));
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aBlockThatIsRefusedOrFailsAfterItsChildJobsIsSentInTurn(boolean refused) {
+    FakeTable people = fixture.table("people", List.of(1, "Ada"));
+    FakeTable orders = fixture.table("orders", List.of(1, "tea"));
+    fixture.applyAll();
+    people.update(1, "Bo");
+    orders.update(1, "jam");
+    String rename = "ALTER TABLE IF EXISTS %1$s.%2$s RENAME TO %1$s.%3$s";
     fixture.process.watcher =
         sql -> {
-          if (sql.contains("ASYNC") && sql.contains(into("INSERT", "PEOPLE"))) {
+          fixture.sql(rename.formatted(fixture.name, "AWAY", "APPLY_STATE"));
+          if (sql.contains("ASYNC")) {
             sent.add(sql);
-            throw new SQLException("SQL compilation error", "42000", 1003);
+            if (refused) {
+              throw new SQLException("SQL compilation error", "42000", 1003);
+            }
+            fixture.sql(rename.formatted(fixture.name, "APPLY_STATE", "AWAY"));
           }
         };
     fixture.applyAll();
     assertThat(sent).hasSize(1);
+    assertThat(fixture.sql("SELECT NAME FROM PEOPLE")).containsExactly("Bo");
   }
 
   @Test

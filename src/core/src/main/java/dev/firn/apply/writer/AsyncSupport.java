@@ -15,7 +15,8 @@ import org.slf4j.LoggerFactory;
 final class AsyncSupport {
   private static final Logger LOG = LoggerFactory.getLogger(AsyncSupport.class);
 
-  private static final String IN_TURN = "A transaction's MERGEs run in turn for a day, since {}";
+  private static final String IN_TURN =
+      "A transaction's MERGEs run in turn for up to a day, since {}";
 
   /** What is not documented can change with any of Snowflake's releases. */
   private static final Duration LIFE_OF_PROOF = Duration.ofDays(1);
@@ -43,7 +44,7 @@ final class AsyncSupport {
 
   /** A block of child jobs has failed as a whole, which would repeat in every round. */
   void refused(SQLException failure) {
-    LOG.info(IN_TURN, "Snowflake refused a block: " + SnowflakeFault.quote(failure));
+    LOG.info(IN_TURN, "a block of child jobs failed: " + SnowflakeFault.quote(failure));
     proved = false;
   }
 }

@@ -12,7 +12,6 @@ import dev.firn.apply.state.ApplyStateStore;
 import dev.firn.apply.state.ApplyStateStore.StateCommit;
 import dev.firn.apply.state.ApplyStateStore.TableRow;
 import dev.firn.apply.state.ConcurrentApplyException;
-import dev.firn.apply.state.StatementFailures;
 import dev.firn.apply.state.TableFreshness;
 import dev.firn.apply.state.TableWatermark;
 import dev.firn.apply.state.TargetResolver;
@@ -78,6 +77,14 @@ public class MergeWriter implements TargetWriter {
 
     List<TransactionStep> statements() {
       return Stream.concat(merges().stream(), commit.writes().stream()).toList();
+    }
+
+    /** Whether it is no fault of a table's or a guard's, so that no further attempt follows. */
+    boolean endsRound(ScriptingBlock.Stop stop) {
+      SQLException failure = stop.failure();
+      return stop.statement() < 0
+          || stop.statement() >= work.size()
+          || (failure != null && !SnowflakeSession.isStatementError(failure));
     }
   }
 
@@ -203,15 +210,22 @@ public class MergeWriter implements TargetWriter {
 
   private Optional<ScriptingBlock.Stop> transact(ApplySession session, GroupTransaction transaction)
       throws SQLException {
+    boolean hasChildJobs = transaction.merges().stream().anyMatch(step -> step.lane() != null);
+    Optional<ScriptingBlock.Stop> stop;
     try {
-      return session.transact(transaction.statements());
+      stop = session.transact(transaction.statements());
     } catch (SQLException e) {
-      if (SnowflakeSession.isStatementError(e)
-          && transaction.merges().stream().anyMatch(step -> step.lane() != null)) {
+      if (hasChildJobs && SnowflakeSession.isStatementError(e)) {
         async.refused(e);
       }
       throw e;
     }
+    if (hasChildJobs) {
+      stop.filter(transaction::endsRound)
+          .map(ScriptingBlock.Stop::failure)
+          .ifPresent(async::refused);
+    }
+    return stop;
   }
 
   @Override
@@ -228,10 +242,8 @@ public class MergeWriter implements TargetWriter {
   private void handleStop(MergeRun run, GroupTransaction transaction, ScriptingBlock.Stop stop)
       throws SQLException {
     SQLException failure = stop.failure();
-    if (stop.statement() < 0 || stop.statement() >= transaction.work.size()) {
+    if (transaction.endsRound(stop)) {
       throw ConcurrentApplyException.unlessFailed(stop);
-    } else if (failure != null) {
-      StatementFailures.rethrowUnlessOfStatement(failure);
     }
     PlannedStatement stopped = transaction.work.get(stop.statement());
     MergePlan plan = stopped.plan;
