@@ -183,7 +183,7 @@ public final class RoundSteps {
     epochWarning = new NewEpochWarning(controlTopic, store, resolver);
     logOverflows = new LogOverflowCount(controlTopic, session, capture, resolver);
     overflows = new OverflowRecount(session, store);
-    footprints = new FootprintRecorder(session, store, controlTopic);
+    footprints = new FootprintRecorder(sessions, store, controlTopic);
     purger = new ChangeLogPurger(sessions, store, resolver, settings.apply().logRetention(), clock);
     liveViews =
         new LiveViewWriter(session, controlTopic, resolver, store, appliedState, clock.instant());

@@ -18,6 +18,7 @@ import dev.firn.status.cost.DailyBill;
 import dev.firn.status.cost.WarehouseCost;
 import dev.firn.warehouse.storage.ListedTable;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -62,6 +63,10 @@ class StorageIT {
     sent.clear();
     fixture.process.watcher = sent::add;
     fixture.applyAll();
+    return merged();
+  }
+
+  private String merged() {
     return sent.stream()
         .filter(sql -> sql.contains("\"ORDERS\" t USING"))
         .findFirst()
@@ -171,6 +176,55 @@ class StorageIT {
     fixture.applyAll();
     assertThat(listed("SALES")).isEqualTo("transient 1 [] false");
     assertThat(fixture.sql("SELECT ID FROM SALES ORDER BY ID")).containsExactly("a", "b");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {" CLONE ", "RESUME RECLUSTER", " SWAP "})
+  void aKillWhileATableIsMadeTransientLosesNothing(String fatal) throws SQLException {
+    FakeTable orders = orders();
+    fixture.applyAll();
+    fixture.sql("CREATE TAG OWNER");
+    fixture.sql("ALTER TABLE ORDERS ALTER COLUMN N SET TAG OWNER = 'sales'");
+    fixture.sql("ALTER TABLE ORDERS CLUSTER BY (ID)");
+    fixture.restart("table.all.transient=true");
+    fixture.process.dieAt(sql -> sql.contains(fatal));
+    fixture.capture.urge();
+    fixture.tick();
+    assertThat(fixture.process.stage.problem()).contains("killed");
+
+    fixture.restart();
+    orders.update("a", "2024-01-01", 7);
+    fixture.applyAll();
+    assertThat(listed("ORDERS")).isEqualTo("transient 1 [LINEAR(ID)] true");
+    assertThat(fixture.sql("SELECT COUNT(*), SUM(N) FROM ORDERS")).containsExactly("4 7");
+    assertThat(fixture.sql("SHOW TABLES IN SCHEMA " + fixture.schema)).hasSize(1);
+    assertThat(
+            fixture.sql(
+                "SELECT TAG_VALUE FROM TABLE(INFORMATION_SCHEMA.TAG_REFERENCES_ALL_COLUMNS('ORDERS', 'table'))"))
+        .containsExactly("sales");
+  }
+
+  @Test
+  void onlyTheSchemasOfChangedTablesAreListedForTheBill() {
+    String other = fixture.schema + "_OTHER";
+    fixture.restart("table.own.match=shop.public.people", "table.own.name=" + other + ".PEOPLE");
+    try {
+      FakeTable orders = orders();
+      FakeTable people = fixture.table("people", List.of(1, "Ada"));
+      fixture.applyAll();
+      assertThat(bill(people).storage()).isPositive();
+
+      fixture.pass(Duration.ofHours(2));
+      orders.update("a", "2024-01-01", 1);
+      merge();
+      assertThat(sent.subList(sent.indexOf(merged()), sent.size()))
+          .filteredOn(sql -> sql.startsWith("SHOW TABLES IN"))
+          .singleElement()
+          .asString()
+          .doesNotContain("_OTHER");
+    } finally {
+      fixture.sql("DROP SCHEMA IF EXISTS " + other);
+    }
   }
 
   @Test

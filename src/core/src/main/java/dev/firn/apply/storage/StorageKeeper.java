@@ -98,7 +98,9 @@ public final class StorageKeeper {
           warnings);
     }
     if (wanted.isTransient() && !rule.shared()) {
-      attempt(plan, "transient", StorageDdl::makeTransient, warnings);
+      if (!attempt(plan, "transient", StorageDdl::makeTransient, warnings)) {
+        attempt(plan, "transient", StorageDdl::dropClone, warnings);
+      }
     } else if (wanted.isTransient() && isPermanent(plan)) {
       warnings.add(
           "%s is not in effect, since another shard could write while the table is replaced. Stop Firn, and run: CREATE OR REPLACE TRANSIENT TABLE %2$s CLONE %2$s COPY GRANTS;"
@@ -133,7 +135,8 @@ public final class StorageKeeper {
         .isEmpty();
   }
 
-  private void attempt(
+  /** Returns whether Snowflake accepted the statements. */
+  private boolean attempt(
       MergePlan plan,
       String setting,
       Function<StorageDdl, List<String>> statements,
@@ -141,11 +144,13 @@ public final class StorageKeeper {
       throws SQLException {
     try {
       alter(plan.id(), plan.target(), statements);
+      return true;
     } catch (SQLException e) {
       StatementFailures.rethrowUnlessOfStatement(e);
       warnings.add(
           "Snowflake refused %s: %s. Change the setting or the table, and restart Firn."
               .formatted(resolver.rule(plan.id()).settingName(setting), SnowflakeFault.quote(e)));
+      return false;
     }
   }
 

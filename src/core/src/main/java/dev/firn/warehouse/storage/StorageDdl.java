@@ -1,12 +1,15 @@
 package dev.firn.warehouse.storage;
 
+import dev.firn.change.Digests;
 import dev.firn.snowflake.sql.DdlStatements;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.Sql;
+import dev.firn.warehouse.layout.TableDdl;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 
-/** The statements that change how a table is stored. Each list is empty if it is so already. */
+/** The statements that change how a table is stored. They change nothing if it is so already. */
 public record StorageDdl(QualifiedName table, ListedTable listed) {
 
   public List<String> setRetention(int days) {
@@ -20,20 +23,35 @@ public record StorageDdl(QualifiedName table, ListedTable listed) {
   }
 
   /**
-   * No ALTER does that, so the table is replaced by its clone, which copies no rows and keeps the
-   * grants, policies and tags. A clone's reclustering starts suspended.
+   * No ALTER does that, so the table is swapped with its clone, which copies no rows and keeps the
+   * grants, policies and tags. CREATE OR REPLACE would not do: it can outlast a killed process, and
+   * then undo the next one's MERGE.
    */
   public List<String> makeTransient() {
+    List<String> statements = new ArrayList<>(dropClone());
     if (listed.isTransient()) {
-      return List.of();
+      return statements;
     }
-    List<String> statements = new ArrayList<>(setRetention(Math.min(1, listed.retentionDays())));
-    statements.add(
-        "CREATE OR REPLACE TRANSIENT TABLE %1$s CLONE %1$s COPY GRANTS".formatted(table.sql()));
+    statements.addAll(setRetention(Math.min(1, listed.retentionDays())));
+    statements.add(TableDdl.clone(table, cloneName(), true));
     if (listed.reclusters()) {
-      statements.addAll(alter("RESUME RECLUSTER"));
+      // A clone's reclustering starts suspended.
+      statements.add(DdlStatements.alterTable(cloneName().sql(), "RESUME RECLUSTER"));
     }
+    statements.addAll(alter("SWAP WITH " + cloneName().sql()));
+    statements.addAll(dropClone());
     return statements;
+  }
+
+  /** What {@link #makeTransient} leaves if it is cut short. */
+  public List<String> dropClone() {
+    return List.of("DROP TABLE IF EXISTS " + cloneName().sql());
+  }
+
+  /** In the table's schema, whose tags may protect it. */
+  private QualifiedName cloneName() {
+    String name = "_FIRN_CLONE_" + Digests.hex(table.name()).toUpperCase(Locale.ROOT);
+    return new QualifiedName(table.database(), table.schema(), name);
   }
 
   /** No columns drop the key. */
