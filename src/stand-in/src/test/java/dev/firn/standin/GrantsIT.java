@@ -106,7 +106,9 @@ class GrantsIT {
           .contains("INSERT,TABLE,ANALYTICS." + schema + ".T,", "OWNERSHIP,TASK");
       assertThat(user.run("SHOW GRANTS TO ROLE PUBLIC"))
           .contains("USAGE,DATABASE_ROLE,SNOWFLAKE.CORE_VIEWER,ROLE,PUBLIC");
-      assertThat(user.run("SHOW WAREHOUSES")).contains("X-Small,90,true").doesNotContain("FIRN_WH");
+      assertThat(user.run("SHOW WAREHOUSES"))
+          .contains("X-Small,0,0,90,true")
+          .doesNotContain("FIRN_WH");
       administer("REVOKE USAGE ON WAREHOUSE # FROM ROLE #");
       user.refuses(606, "SELECT * FROM mine");
     }
