@@ -1,6 +1,9 @@
 package dev.firn.cli;
 
 import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.live.LiveViewState;
+import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.rawtopic.RawTopicAdmin;
 import dev.firn.snowflake.files.StageName;
@@ -10,6 +13,7 @@ import dev.firn.snowflake.sql.Sql;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.chunk.ChunkFile;
 import dev.firn.warehouse.kind.ApplyTask;
+import dev.firn.warehouse.kind.LiveView;
 import dev.firn.warehouse.layout.TargetNames;
 import dev.firn.wiring.Pipeline;
 import java.sql.SQLException;
@@ -22,8 +26,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Finds the tasks, streams, pipes and staged chunks that Firn has made for some tables. It wakes no
- * warehouse.
+ * Finds the tasks, streams, pipes, live views and staged chunks that Firn has made for some tables.
+ * It wakes no warehouse.
  */
 final class SnowflakeLeftovers {
   private record Listed(String name, String definition) {}
@@ -47,6 +51,7 @@ final class SnowflakeLeftovers {
       drops.addAll(drops(session, "STREAM", place, each -> streams.contains(each.name())));
       drops.addAll(
           pipes(session, logs.stream().map(log -> TargetNames.beside(place, log.sqlName()))));
+      drops.addAll(liveViews(session, name, source, place));
       for (TableState table : source.state().tableStates().values()) {
         ChangeLog log = ChangeLog.of(name, table.table());
         String folder =
@@ -71,6 +76,27 @@ final class SnowflakeLeftovers {
           block.topics().keySet().stream()
               .map(topic -> TargetNames.inDatabase(database, block.table(topic))));
     }
+  }
+
+  /** They would go on showing unmerged changes, while nothing looks for their tables' policies. */
+  private static List<String> liveViews(
+      SnowflakeSession session, String pipelineName, SourceBuffer source, QualifiedName place)
+      throws SQLException {
+    List<String> existing =
+        session.queryUnlessAbsent(
+            "SHOW VIEWS IN SCHEMA " + place.schemaSql(), row -> row.getString("name"));
+    List<QualifiedName> views = new ArrayList<>();
+    for (TableId table : source.state().tableStates().keySet()) {
+      QualifiedName inner = LiveView.innerOf(ChangeLog.of(pipelineName, table), place.database());
+      if (existing.contains(inner.name())) {
+        LiveViewState state = source.controlTopic().get(ControlEntry.LIVE_VIEWS, table.key());
+        if (state != null && !state.view().isEmpty()) {
+          views.add(QualifiedName.of(state.view()));
+        }
+        views.add(inner);
+      }
+    }
+    return views.stream().map(view -> LiveView.drop(view) + ";").toList();
   }
 
   /** A pipe lies beside the table that it fills. */

@@ -84,7 +84,7 @@ public final class LiveSteps {
     Instant now = clock.instant();
     if (tending.mayRetry() && !now.isBefore(nextCheck)) {
       views.lookForPolicies(sessions.primary(), capture.tableStates().keySet());
-      views.lookForDroppedViews(sessions);
+      views.lookForDroppedViews(sessions, capture.tableStates().values());
       nextCheck = now.plus(BETWEEN_CHECKS);
     }
   }

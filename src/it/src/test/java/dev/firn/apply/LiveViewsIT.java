@@ -3,6 +3,8 @@ package dev.firn.apply;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.LongValue;
 import dev.firn.change.BulkChange;
 import dev.firn.change.RowFilter;
 import dev.firn.snowflake.Append;
@@ -96,6 +98,16 @@ class LiveViewsIT {
     fixture.tick();
     assertThat(names("ORDERS")).containsExactly("tea", "jam");
     assertThat(names("PEOPLE")).containsExactly("Bo");
+
+    // Its column must grow first, or the view would fail.
+    people.insert(3, "long");
+    LongValue value = new LongValue(people.id, 2, people.lastSeq());
+    fixture.controlTopic.post(ControlEntry.LONG_VALUES, value.key(), value);
+    commitAndStream();
+    assertThat(names("PEOPLE")).containsExactly("Bo");
+    fixture.pass(Duration.ofSeconds(10));
+    fixture.tick();
+    assertThat(names("PEOPLE")).containsExactly("Bo", "long");
   }
 
   @Test
@@ -166,17 +178,70 @@ class LiveViewsIT {
     commitAndStream();
     assertThat(names("PEOPLE")).containsExactly("Ada", "Bo", "Cy", "Di");
 
-    // One that comes by a tag is no part of the table's definition, so a round finds it.
     fixture.sql(
         "CREATE MASKING POLICY HIDE AS (V VARCHAR) RETURNS VARCHAR -> IFF(%s, V, '*')"
             .formatted(isFirn));
     fixture.sql("CREATE TAG SECRET");
-    fixture.sql("ALTER TAG SECRET SET MASKING POLICY HIDE");
     fixture.sql("ALTER TABLE PEOPLE ALTER COLUMN NAME SET TAG SECRET = 'yes'");
+    checkViewsLater();
+    assertThat(names("PEOPLE")).as("until the tag is known to bring no policy").hasSize(3);
+    fixture.capture.commit();
+    fixture.tick();
+    checkViewsLater();
+    assertThat(names("PEOPLE")).hasSize(4);
+
+    // The tag's policy is no part of the table's definition, so a round finds it.
+    fixture.sql("ALTER TAG SECRET SET MASKING POLICY HIDE");
     fixture.applyAll();
     people.insert(5, "Ed");
     commitAndStream();
     assertThat(names("PEOPLE")).hasSize(4);
+
+    fixture.sql("DROP VIEW " + live + ".PEOPLE");
+    checkViewsLater();
+    fixture.tick();
+    assertThat(names("PEOPLE")).hasSize(4);
+  }
+
+  @Test
+  void aViewFollowsARenameThatKeepsTheSnowflakeName() throws SQLException {
+    FakeTable people = fixture.table("people", List.of(1, "Ada"));
+    fixture.applyAll();
+    FakeTable renamed = people.renameTo("People");
+    fixture.applyAll();
+    renamed.insert(2, "Bo");
+    commitAndStream();
+    assertThat(names("PEOPLE")).containsExactly("Ada", "Bo");
+  }
+
+  @Test
+  void twoTablesDoNotShareAView() {
+    fixture.restart(
+        "apply.live-name=" + live + ".{table}",
+        "table.other.match=shop.public.staff",
+        "table.other.name=" + fixture.name + ".PEOPLE");
+    fixture.table("people", List.of(1, "Ada"));
+    fixture.applyAll();
+    fixture.table("staff", List.of(1, "Bo"));
+    fixture.applyAll();
+    assertThat(names("PEOPLE")).containsExactly("Ada");
+    assertThat(fixture.process.stage.problem()).contains("PEOPLE is taken");
+  }
+
+  @Test
+  void theGroupsOfASourceWithoutViewsWaitForNone() {
+    fixture.restart(
+        "table.all.live=false",
+        "table.often.match=shop.public.orders",
+        "table.often.apply-interval=10m");
+    fixture.table("people");
+    FakeTable orders = fixture.table("orders");
+    fixture.applyAll();
+    orders.insert(1, "tea");
+    fixture.capture.commit();
+    fixture.pass(Duration.ofMinutes(10));
+    fixture.tick();
+    assertThat(fixture.sql("SELECT NAME FROM ORDERS")).containsExactly("tea");
   }
 
   @Test
@@ -222,12 +287,12 @@ class LiveViewsIT {
 
   @Test
   void freshnessMovesOnWhileTheSourceIsQuiet() throws SQLException {
-    fixture.sql("CREATE SCHEMA " + fixture.name);
-    fixture.sql(
-        "CREATE VIEW FRESHNESS COMMENT = 'The source time at which each table stands, format 1' AS SELECT 1 AS N");
-    fixture.sql("USE SCHEMA " + fixture.schema);
     FakeTable people = fixture.table("people", List.of(1, "Ada"));
     fixture.applyAll();
+    fixture.sql(
+        "CREATE OR REPLACE VIEW %s.FRESHNESS COMMENT = 'The source time at which each table stands, format 1' AS SELECT 1 AS N"
+            .formatted(fixture.name));
+    fixture.restart();
     String times =
         "SELECT SOURCE_TIME = %1$s::TIMESTAMP_TZ, LIVE_TIME = %1$s::TIMESTAMP_TZ, HEARTBEAT_AT = %2$s::TIMESTAMP_TZ FROM %3$s.FRESHNESS";
 
@@ -248,6 +313,11 @@ class LiveViewsIT {
 
   private LiveSteps steps() {
     return (LiveSteps) fixture.process.stage.beans().get("live-" + FakeCapture.SOURCE);
+  }
+
+  private void checkViewsLater() throws SQLException {
+    fixture.pass(Duration.ofSeconds(30));
+    steps().checkViews();
   }
 
   private void commitAndStream() throws SQLException {

@@ -45,7 +45,7 @@ class TeardownIT {
       String clicks = "clicks-of-" + db.name();
       admin.createTopics(List.of(new NewTopic(clicks, 1, (short) 1))).all().get();
       rig.set("topic.clicks.match", clicks).set("topic.clicks.table", rig.schema() + ".CLICKS");
-      rig.set("source.src.slot", db.name() + "_chosen").load();
+      rig.set("source.src.slot", db.name() + "_chosen").set("apply.live", "true").load();
       admin
           .createTopics(List.of(new NewTopic(prefix + ".someone.elses", 1, (short) 1)))
           .all()
@@ -63,7 +63,8 @@ class TeardownIT {
                 .contains(
                     "the replication slot " + db.name() + "_chosen\n",
                     "the topic " + prefix + ".public.people",
-                    "the consumer group " + prefix + "-load");
+                    "the consumer group " + prefix + "-load")
+                .containsPattern("DROP VIEW IF EXISTS .*_LIVE.\\..PEOPLE.;");
             assertThat(unconfirmed.code()).isEqualTo(2);
           });
       assertThat(db.query(LEFT_AT_SOURCE)).hasSize(3);
@@ -99,6 +100,7 @@ class TeardownIT {
 
       admin.deleteTopics(List.of(prefix + ".someone.elses")).all().get();
       db.execute("DELETE FROM people WHERE id = 1; INSERT INTO people VALUES (3)");
+      rig.set("apply.live", "false");
       rig.set("apply.with", "task").set("snowflake.loader", "snowpipe").load();
       assertThat(rig.firn("teardown", "shop").err()).contains("There is no source named shop");
 

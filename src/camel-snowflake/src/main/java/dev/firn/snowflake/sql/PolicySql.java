@@ -1,6 +1,8 @@
 package dev.firn.snowflake.sql;
 
 import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -17,6 +19,9 @@ public final class PolicySql {
   private static final String TEXT = "Firn.Probe@example.org 123-45-6789 4111111111111111";
 
   private static final Pattern TYPE = Pattern.compile("(\\w+)(?:\\((\\d+)(?:, ?(\\d+))?\\))?");
+
+  private static final List<String> OWN_POLICIES =
+      List.of("WITH MASKING POLICY ", "WITH ROW ACCESS POLICY ");
 
   private PolicySql() {}
 
@@ -38,8 +43,19 @@ public final class PolicySql {
    * @param type TABLE, which also serves for a view, or DYNAMIC_TABLE
    */
   public static String hasOwnPolicy(QualifiedName table, String type) {
-    return "(GET_DDL(%s, %s) ILIKE ANY ('%%WITH MASKING POLICY %%', '%%WITH ROW ACCESS POLICY %%'))"
-        .formatted(Sql.text(type), Sql.text(table.shortSql()));
+    return "(%s ILIKE ANY (%s))"
+        .formatted(
+            definition(table, type), Sql.list(OWN_POLICIES, words -> Sql.text("%" + words + "%")));
+  }
+
+  /** The same for a {@link #definition} that has been fetched. */
+  public static boolean hasOwnPolicy(String definition) {
+    return OWN_POLICIES.stream().anyMatch(definition.toUpperCase(Locale.ROOT)::contains);
+  }
+
+  /** An expression for the statement that would make the object. */
+  public static String definition(QualifiedName table, String type) {
+    return "GET_DDL(%s, %s)".formatted(Sql.text(type), Sql.text(table.shortSql()));
   }
 
   /**

@@ -2,11 +2,13 @@ package dev.firn.apply.live;
 
 import dev.firn.apply.schedule.LandedProgress;
 import dev.firn.apply.state.ApplySession;
+import dev.firn.apply.state.FreshnessUpgrade;
 import dev.firn.apply.state.TargetResolver;
 import dev.firn.buffer.control.AppliedCheckpoint;
 import dev.firn.buffer.control.AppliedTable;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
+import dev.firn.buffer.control.LongValue;
 import dev.firn.buffer.live.LiveCheckpoint;
 import dev.firn.buffer.live.LiveViewState;
 import dev.firn.buffer.state.CaptureState;
@@ -18,6 +20,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -129,15 +132,17 @@ public final class CheckpointStream {
     }
     candidates.add(newest);
     Map<String, LiveViewState> views = controlTopic.read(ControlEntry.LIVE_VIEWS);
-    LiveTables latest = new LiveTables(newest, views, resolver);
+    LandedProgress progress = LandedProgress.read(controlTopic);
+    // After the progress, since a loader posts such a value before it lands.
+    Collection<LongValue> longValues = controlTopic.read(ControlEntry.LONG_VALUES).values();
+    LiveTables latest = new LiveTables(newest, views, longValues, resolver);
     awaitsRound = latest.awaitsRound() || latest.lacksViews();
     timing.report(awaitsRound);
     if (views.isEmpty()) {
       return;
     }
-    LandedProgress progress = LandedProgress.read(controlTopic);
     for (Iterator<Checkpoint> older = candidates.descendingIterator(); older.hasNext(); ) {
-      LiveTables tables = new LiveTables(older.next(), views, resolver);
+      LiveTables tables = new LiveTables(older.next(), views, longValues, resolver);
       if (tables.canBeShown(progress)) {
         landed = tables;
         candidates.removeIf(candidate -> candidate.seq() <= tables.checkpoint.seq());
@@ -158,6 +163,7 @@ public final class CheckpointStream {
     }
     if (!hasTable) {
       session.execute(resolver.stateTable().create());
+      FreshnessUpgrade.run(session, resolver.database(), resolver.stateTable());
       session.disconnect();
       hasTable = true;
     }

@@ -60,7 +60,9 @@ public final class LiveRoundTiming {
         || round.moving().isEmpty()
         || !round.schedule().begun().isAfter(lastEarlyRound)
         || committedSeq >= round.checkpoint().seq()
-        || groups(round) < 2) {
+        || groups(round) < 2
+        || round.checkpoint().tables().keySet().stream()
+            .noneMatch(id -> resolver.rule(id).live())) {
       return Status.LANDED;
     } else if (!wantsRound && now.isBefore(round.schedule().begun().plus(LONGEST_WAIT))) {
       return Status.WAITING;

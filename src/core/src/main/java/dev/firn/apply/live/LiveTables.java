@@ -2,11 +2,13 @@ package dev.firn.apply.live;
 
 import dev.firn.apply.schedule.LandedProgress;
 import dev.firn.apply.state.TargetResolver;
+import dev.firn.buffer.control.LongValue;
 import dev.firn.buffer.live.LiveViewState;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.TableState;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +27,11 @@ final class LiveTables {
   private boolean awaitsRound;
   private boolean lacksViews;
 
-  LiveTables(Checkpoint checkpoint, Map<String, LiveViewState> views, TargetResolver resolver) {
+  LiveTables(
+      Checkpoint checkpoint,
+      Map<String, LiveViewState> views,
+      Collection<LongValue> longValues,
+      TargetResolver resolver) {
     this.checkpoint = checkpoint;
     for (TableState table : checkpoint.tables().values()) {
       if (!resolver.rule(table.table()).live()) {
@@ -37,7 +43,8 @@ final class LiveTables {
       if (view == null || !view.showsLanded() || !isExact(table)) {
         behind.add(key);
       } else if (!view.settings().equals(resolver.liveFingerprint(table.table()))
-          || needsRound(table, view)) {
+          || needsRound(table, view)
+          || mayOutgrowAColumn(table, view, longValues)) {
         awaitsRound = true;
       } else if (table.records() > view.records()) {
         records.put(key, table.records());
@@ -62,6 +69,15 @@ final class LiveTables {
             Math.max(table.lastReadEnd(), Math.max(table.lastBulkSeq(), table.chunks().seq())));
     return last > view.watermark()
         || (table.partialReads().running() != null && table.records() > view.records());
+  }
+
+  /** A view casts each value to its column's type, and would fail on one that is too long. */
+  private static boolean mayOutgrowAColumn(
+      TableState table, LiveViewState view, Collection<LongValue> longValues) {
+    return table.records() > view.records()
+        && longValues.stream()
+            .anyMatch(
+                value -> value.table().equals(table.table()) && value.seq() > view.watermark());
   }
 
   /** Whether some view cannot show the checkpoint, so that none may. */

@@ -6,6 +6,7 @@ import dev.firn.apply.round.Round;
 import dev.firn.apply.state.ApplySession;
 import dev.firn.apply.state.ApplySessionPool;
 import dev.firn.apply.state.ApplyStateStore;
+import dev.firn.apply.state.GovernanceMarks;
 import dev.firn.apply.state.SnowflakeCatalog;
 import dev.firn.apply.state.StatementFailures;
 import dev.firn.apply.state.TableWatermark;
@@ -18,12 +19,10 @@ import dev.firn.change.CapturePhase;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.snowflake.SnowflakeFault;
-import dev.firn.snowflake.sql.PolicySql;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.TableColumn;
 import dev.firn.warehouse.ApplyStateTable;
 import dev.firn.warehouse.TargetMismatchException;
-import dev.firn.warehouse.TransactionStep;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.kind.LiveView;
 import dev.firn.warehouse.layout.TableLayout;
@@ -32,6 +31,7 @@ import dev.firn.warehouse.policy.TablePolicies;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -183,9 +183,9 @@ public final class LiveViewWriter {
     Map<String, LiveViewState> next = new HashMap<>();
     moved.forEach(
         (id, applied) -> {
-          // A policy may have been noticed since the round looked.
+          // Read again, since a policy may have been noticed since the round looked.
           LiveViewState view = Objects.requireNonNull(known.get(id.key()));
-          next.put(id.key(), stateOf(id, view.view(), applied, view.showsLanded(), null));
+          next.put(id.key(), view.advancedTo(applied.watermark(), applied.records()));
           toNarrow.put(id, store.watermarkOf(id));
         });
     controlTopic.post(ControlEntry.LIVE_VIEWS, next);
@@ -214,7 +214,7 @@ public final class LiveViewWriter {
       if (before != null && before.showsLanded()) {
         showOnlyTheTable(session, id, before);
       }
-      after = stateOf(id, before == null ? List.of() : before.view(), applied, false, said);
+      after = stateOf(id, nameOf(before), applied, null, said);
     }
     controlTopic.post(ControlEntry.LIVE_VIEWS, id.key(), after);
   }
@@ -222,20 +222,19 @@ public final class LiveViewWriter {
   private LiveViewState write(
       TableState table, @Nullable LiveViewState before, AppliedTable applied) throws SQLException {
     TableId id = table.table();
-    List<String> columns =
-        applied.watermark() == 0
-            ? List.of()
-            : TableColumn.names(QualifiedName.of(applied.target()).describe(session));
+    QualifiedName target =
+        applied.watermark() == 0 || applied.target().isEmpty()
+            ? null
+            : QualifiedName.of(applied.target());
+    List<String> columns = target == null ? List.of() : TableColumn.names(target.describe(session));
     // A table that was renamed away keeps its view, and so its grants, for whoever takes the name.
-    boolean isVacant =
-        table.phase() == CapturePhase.GONE
-            && (before == null || !before.target().equals(applied.target()));
-    if (columns.isEmpty() || isVacant) {
+    if (target == null || columns.isEmpty() || target.equals(resolver.placeholder(id))) {
       session.execute(LiveView.drop(resolver.innerLiveView(id)));
-      return stateOf(id, before == null ? List.of() : before.view(), applied, false, null);
+      return stateOf(id, nameOf(before), applied, null, null);
     }
-    QualifiedName target = QualifiedName.of(applied.target());
     LiveView view = resolver.liveView(id, target);
+    // Before the policies are listed, so that a tag which is set in between counts as new.
+    String tags = resolver.isMerged(id) ? GovernanceMarks.of(session, target).tags() : "";
     String query =
         applied.held() != null || table.phase() == CapturePhase.GONE
             ? null
@@ -249,7 +248,11 @@ public final class LiveViewWriter {
     if (before != null && !before.view().equals(view.name().parts())) {
       dropOuter(id, before);
     }
-    return stateOf(id, view.name().parts(), applied, query != null, null);
+    return stateOf(id, view.name().parts(), applied, query == null ? null : tags, null);
+  }
+
+  private static List<String> nameOf(@Nullable LiveViewState view) {
+    return view == null ? List.of() : view.view();
   }
 
   /** Null for a table whose view must show only the table. */
@@ -267,7 +270,8 @@ public final class LiveViewWriter {
     ChangeLog log = resolver.log(id);
     session.execute(log.createTable());
     TableWatermark stored = store.watermarkOf(id);
-    return !stored.settled()
+    return stored.layout() == null
+            || !stored.settled()
             || TablePolicies.onTable(target, session).exist()
             || TablePolicies.onTable(resolver.logTable(id), session).exist()
         ? null
@@ -283,7 +287,7 @@ public final class LiveViewWriter {
   private void writeOuter(LiveView view, List<String> columns) throws SQLException {
     QualifiedName name = view.name();
     String comment = session.catalog().viewComment(name).orElse(null);
-    if (comment == null ? !name.describe(session).isEmpty() : !LiveView.mayReplace(comment)) {
+    if (comment == null ? !name.describe(session).isEmpty() : !mayReplace(view, comment)) {
       throw new TargetMismatchException(
           name + " is taken. Drop or rename it, or choose another apply.live-name.");
     } else if (view.comment(columns).equals(comment)) {
@@ -299,6 +303,15 @@ public final class LiveViewWriter {
     }
     session.ensureSchemaOf(name, resolver.database());
     session.execute(view.create(columns, comment != null));
+  }
+
+  /** A template can give one name to the views of two tables, which must not take it in turns. */
+  private boolean mayReplace(LiveView view, String comment) throws SQLException {
+    if (!LiveView.mayReplace(comment)) {
+      return false;
+    }
+    QualifiedName table = LiveView.tableOf(comment).orElse(view.table());
+    return table.equals(view.table()) || table.describe(session).isEmpty();
   }
 
   private synchronized void drop(TableId id, LiveViewState view) throws SQLException {
@@ -340,7 +353,11 @@ public final class LiveViewWriter {
   private synchronized void narrow(ApplySession own, TableId id) throws SQLException {
     TableWatermark stored = toNarrow.get(id);
     LiveViewState view = controlTopic.get(ControlEntry.LIVE_VIEWS, id.key());
-    if (stored != null && view != null && view.showsLanded()) {
+    // Another process may have had the source since.
+    if (stored != null
+        && view != null
+        && view.showsLanded()
+        && view.watermark() == stored.watermark()) {
       QualifiedName inner = resolver.innerLiveView(id);
       try {
         List<String> columns = TableColumn.names(inner.describe(own));
@@ -348,35 +365,49 @@ public final class LiveViewWriter {
       } catch (SQLException e) {
         StatementFailures.rethrowUnlessOfStatement(e);
         // Its table is being altered, or the view was dropped. The next round makes it again.
-        showOnlyTheTable(own, id, view);
+        showOnlyTheTable(own, id, view.withdrawn());
       }
     }
     toNarrow.remove(id);
   }
 
-  /** Finds the policies that are part of a table's definition, which needs no warehouse. */
-  public void lookForPolicies(ApplySession own, Iterable<TableId> tables) throws SQLException {
+  /**
+   * Finds the policies that are part of a table's definition, which needs no warehouse. A new tag
+   * may bring one too, so its view shows only the table until the next round has looked.
+   */
+  public void lookForPolicies(ApplySession own, Collection<TableId> tables) throws SQLException {
     Map<String, LiveViewState> known = controlTopic.read(ControlEntry.LIVE_VIEWS);
+    Map<TableId, QualifiedName> targets = new HashMap<>();
     for (TableId id : tables) {
       LiveViewState view = known.get(id.key());
-      if (view != null && view.showsLanded() && resolver.isMerged(id) && hasPolicy(own, view)) {
-        LOG.info("{} has a policy, so its live view now shows only the table", id);
-        protect(own, id);
+      if (view != null && view.showsLanded() && resolver.isMerged(id)) {
+        targets.put(id, QualifiedName.of(view.target()));
+      }
+    }
+    Map<QualifiedName, GovernanceMarks> found =
+        GovernanceMarks.of(own, List.copyOf(targets.values()));
+    for (Map.Entry<TableId, QualifiedName> target : targets.entrySet()) {
+      GovernanceMarks marks = found.get(target.getValue());
+      if (marks != null && (marks.hasPolicy() || !marks.tags().isEmpty())) {
+        protect(own, target.getKey(), marks);
       }
     }
   }
 
   /** Has the next round make the views again that someone has dropped. Needs no warehouse. */
-  public void lookForDroppedViews(ApplySessionPool own) throws SQLException {
+  public void lookForDroppedViews(ApplySessionPool own, Collection<TableState> tables)
+      throws SQLException {
+    Map<String, LiveViewState> known = controlTopic.read(ControlEntry.LIVE_VIEWS);
     Map<String, QualifiedName> names = new HashMap<>();
-    controlTopic
-        .read(ControlEntry.LIVE_VIEWS)
-        .forEach(
-            (key, view) -> {
-              if (view.showsLanded()) {
-                names.put(key, QualifiedName.of(view.view()));
-              }
-            });
+    for (TableState table : tables) {
+      LiveViewState view = known.get(table.table().key());
+      if (view != null
+          && !view.view().isEmpty()
+          && view.problem() == null
+          && table.phase() != CapturePhase.GONE) {
+        names.put(table.table().key(), QualifiedName.of(view.view()));
+      }
+    }
     if (!names.isEmpty()) {
       names.values().retainAll(SnowflakeCatalog.unlisted(own, "VIEWS", names.values(), false));
       names.keySet().forEach(this::withdraw);
@@ -390,21 +421,17 @@ public final class LiveViewWriter {
     }
   }
 
-  private static boolean hasPolicy(ApplySession own, LiveViewState view) throws SQLException {
-    try {
-      QualifiedName target = QualifiedName.of(view.target());
-      return TransactionStep.requiring(PolicySql.hasOwnPolicy(target, "TABLE")).passes(own);
-    } catch (SQLException e) {
-      // A view of a table that is not there shows nothing.
-      StatementFailures.rethrowUnlessOfStatement(e);
-      return false;
-    }
-  }
-
-  private synchronized void protect(ApplySession own, TableId id) throws SQLException {
+  private synchronized void protect(ApplySession own, TableId id, GovernanceMarks marks)
+      throws SQLException {
     LiveViewState view = controlTopic.get(ControlEntry.LIVE_VIEWS, id.key());
-    if (view != null) {
+    if (view == null || !view.showsLanded()) {
+      return;
+    }
+    if (marks.hasPolicy()) {
+      LOG.info("{} has a policy, so its live view now shows only the table", id);
       showOnlyTheTable(own, id, view);
+    } else if (!marks.tags().equals(view.tags())) {
+      showOnlyTheTable(own, id, view.withdrawn());
     }
   }
 
@@ -420,11 +447,14 @@ public final class LiveViewWriter {
     controlTopic.post(ControlEntry.LIVE_VIEWS, id.key(), view.showingOnlyTheTable());
   }
 
+  /**
+   * @param tags null for a view that shows only the table
+   */
   private LiveViewState stateOf(
       TableId id,
       List<String> view,
       AppliedTable applied,
-      boolean showsLanded,
+      @Nullable String tags,
       @Nullable String fault) {
     return new LiveViewState(
         view,
@@ -432,7 +462,8 @@ public final class LiveViewWriter {
         resolver.liveFingerprint(id),
         applied.watermark(),
         applied.records(),
-        showsLanded,
+        tags != null,
+        Objects.requireNonNullElse(tags, ""),
         fault);
   }
 

@@ -63,7 +63,7 @@ public record TargetRenamer(ApplySession session, ApplyStateStore store, TargetR
       throws SQLException {
     QualifiedName source = layout.target();
     QualifiedName target = resolver.target(rename.to());
-    QualifiedName placeholder = placeholder(rename.from());
+    QualifiedName placeholder = resolver.placeholder(rename.from());
     TableLayout moved = layout.at(target);
     TableWatermark ahead = store.watermarkOf(rename.to());
     List<TableColumn> there = target.describe(session);
@@ -98,7 +98,7 @@ public record TargetRenamer(ApplySession session, ApplyStateStore store, TargetR
     session.execute(
         List.of(
             TableDdl.setOwner(target, resolver.owner(rename.to())),
-            drop(placeholder(rename.to()))));
+            drop(resolver.placeholder(rename.to()))));
     if (source.equals(target)) {
       return new Layouts(null, moved);
     }
@@ -120,10 +120,6 @@ public record TargetRenamer(ApplySession session, ApplyStateStore store, TargetR
 
   private boolean isOwnedBy(List<TableColumn> columns, TableId table) {
     return TableOwner.of(columns).equals(Optional.of(resolver.owner(table)));
-  }
-
-  private QualifiedName placeholder(TableId table) {
-    return resolver.log(table).beside("VACANT_", resolver.database());
   }
 
   private static String drop(QualifiedName table) {

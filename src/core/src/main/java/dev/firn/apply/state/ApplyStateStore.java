@@ -7,13 +7,11 @@ import dev.firn.config.properties.SettingsException;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.warehouse.ApplyStateTable;
 import dev.firn.warehouse.ApplyStateTable.Row;
-import dev.firn.warehouse.FreshnessView;
 import dev.firn.warehouse.ScriptingBlock;
 import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.TransactionStep;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.policy.PolicyProbe;
-import dev.firn.warehouse.policy.TablePolicies;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -102,7 +100,10 @@ public final class ApplyStateStore {
       // Singly, a failure has Snowflake's own code and words.
       session.execute(table.create());
     }
-    upgradeFreshness();
+    if (!hasSeenFreshness) {
+      FreshnessUpgrade.run(session, fullName.database(), table);
+      hasSeenFreshness = true;
+    }
     try {
       read();
     } catch (RuntimeException unreadable) {
@@ -111,19 +112,6 @@ public final class ApplyStateStore {
       throw unreadable;
     }
     requireVisible();
-  }
-
-  /** Unless that would take a policy off it. */
-  private void upgradeFreshness() throws SQLException {
-    if (hasSeenFreshness) {
-      return;
-    }
-    QualifiedName view = new QualifiedName(fullName.database(), table.schema(), FreshnessView.NAME);
-    if (session.catalog().viewComment(view).filter(FreshnessView::isOutdated).isPresent()
-        && !TablePolicies.onView(view, session).exist()) {
-      session.execute(new FreshnessView(table).replace());
-    }
-    hasSeenFreshness = true;
   }
 
   /** Writing needs no such guard, since a hidden row fails the check of its revision. */

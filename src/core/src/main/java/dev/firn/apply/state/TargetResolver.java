@@ -95,11 +95,17 @@ public final class TargetResolver {
   public LiveView liveView(TableId table, QualifiedName target) {
     return new LiveView(
         TargetNames.ofLiveView(target, source, settings.apply().liveName()),
-        isShard(table) ? target : innerLiveView(table));
+        isShard(table) ? target : innerLiveView(table),
+        target);
+  }
+
+  /** The empty table that keeps a name's policies, tags and grants while the name is unused. */
+  public QualifiedName placeholder(TableId table) {
+    return log(table).beside("VACANT_", database);
   }
 
   public QualifiedName innerLiveView(TableId table) {
-    return log(table).beside("LIVE_", database);
+    return LiveView.innerOf(log(table), database);
   }
 
   /** Differs whenever the settings call for another live view. Stored. */

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param watermark the table's then. The view can show only plain changes after it
  * @param records capture's count at the watermark
  * @param showsLanded false if it shows only the table
+ * @param tags a digest of the table's when they were last found to bring no policy
  * @param problem why it could not be made, with the fix
  */
 public record LiveViewState(
@@ -20,14 +21,19 @@ public record LiveViewState(
     long watermark,
     long records,
     boolean showsLanded,
+    String tags,
     @Nullable String problem) {
 
   /** As one that no settings call for, and so is made again. */
   public LiveViewState withdrawn() {
-    return new LiveViewState(view, target, "", watermark, records, false, problem);
+    return new LiveViewState(view, target, "", watermark, records, false, tags, problem);
+  }
+
+  public LiveViewState advancedTo(long seq, long count) {
+    return new LiveViewState(view, target, settings, seq, count, showsLanded, tags, problem);
   }
 
   public LiveViewState showingOnlyTheTable() {
-    return new LiveViewState(view, target, settings, watermark, records, false, problem);
+    return new LiveViewState(view, target, settings, watermark, records, false, tags, problem);
   }
 }

@@ -3,8 +3,10 @@ package dev.firn.warehouse.kind;
 import dev.firn.change.Digests;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.Sql;
+import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.merge.LiveQuery;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * A table's live view. It only names the columns of an inner view in Firn's own schema, which can
@@ -12,16 +14,29 @@ import java.util.List;
  *
  * @param inner for a shard, the table itself
  */
-public record LiveView(QualifiedName name, QualifiedName inner) {
+public record LiveView(QualifiedName name, QualifiedName inner, QualifiedName table) {
   private static final String MARK = "Firn's live view, query ";
+  private static final String OF = ", of ";
+
+  public static QualifiedName innerOf(ChangeLog log, String database) {
+    return log.beside("LIVE_", database);
+  }
 
   public static boolean mayReplace(String comment) {
     return comment.startsWith(MARK);
   }
 
+  /** The table for which a view was made, by its {@link #comment}. */
+  public static Optional<QualifiedName> tableOf(String comment) {
+    int start = comment.indexOf(OF);
+    return start < 0
+        ? Optional.empty()
+        : Optional.of(QualifiedName.parse(comment.substring(start + OF.length()), List.of()));
+  }
+
   /** Differs whenever the view must be made again. */
   public String comment(List<String> columns) {
-    return MARK + Digests.hex(LiveQuery.of(inner, columns)).substring(0, 16);
+    return MARK + Digests.hex(LiveQuery.of(inner, columns)).substring(0, 16) + OF + table.sql();
   }
 
   /**

@@ -11,9 +11,10 @@ import dev.firn.standin.sql.SqlError;
 import dev.firn.standin.translate.Translation;
 import dev.firn.standin.translate.TypedSql;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Predicate;
 
-/** GET_DDL, as far as a table's or view's columns, policies and query. */
+/** GET_DDL, as far as a table's or view's columns, policies, tags and query. */
 final class GetDdlFunction {
   private final Translation translation;
   private final CatalogObject table;
@@ -47,7 +48,7 @@ final class GetDdlFunction {
             table.kind().keywords(),
             ObjectName.of(table.name().last()),
             table.columns().stream().map(this::column).collect(joining(",\n")),
-            policies(reference -> !reference.masks()),
+            policies(reference -> !reference.masks()) + tags(table.governance().tags()),
             table.query() == null ? "" : " as " + table.query());
   }
 
@@ -56,8 +57,8 @@ final class GetDdlFunction {
         .formatted(
             ObjectName.of(column.name()),
             column.type(),
-            policies(
-                reference -> reference.masks() && reference.arguments().get(0).equals(column)));
+            policies(reference -> reference.masks() && reference.arguments().get(0).equals(column))
+                + tags(column.tags()));
   }
 
   /** Those that a tag brings are no part of the definition. */
@@ -67,6 +68,17 @@ final class GetDdlFunction {
         .map(AttachedPolicy::policy)
         .map(policy -> " WITH " + policy.kind().keywords() + " " + shownName(policy))
         .collect(joining());
+  }
+
+  /** Only those that are set on the table or column itself. */
+  private String tags(Map<Long, String> values) {
+    String set =
+        values.keySet().stream()
+            .flatMap(id -> translation.catalog().find(id).stream())
+            .map(tag -> "%s='%s'".formatted(tag.name(), values.get(tag.id())))
+            .sorted()
+            .collect(joining(", "));
+    return set.isEmpty() ? "" : " WITH TAG (" + set + ")";
   }
 
   private String shownName(CatalogObject policy) {
