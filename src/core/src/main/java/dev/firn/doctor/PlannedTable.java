@@ -4,7 +4,6 @@ import dev.firn.capture.schema.CapturePreview;
 import dev.firn.capture.schema.RuleCheck;
 import dev.firn.change.TableId;
 import dev.firn.config.Settings;
-import dev.firn.config.StorageSettings;
 import dev.firn.config.TableMode;
 import dev.firn.config.TableRule;
 import dev.firn.config.properties.SettingsException;
@@ -15,7 +14,6 @@ import dev.firn.source.SourceTable;
 import dev.firn.transform.KnownTable;
 import dev.firn.transform.TransformHooks;
 import dev.firn.warehouse.TargetMismatchException;
-import dev.firn.warehouse.kind.TargetKind;
 import dev.firn.warehouse.layout.TargetNames;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -57,17 +55,7 @@ public record PlannedTable(SizedTable source, TableId id, TableMode mode, Qualif
       }
     }
     findings.addAll(clashes(settings, planned));
-    planned.stream()
-        .filter(table -> TargetKind.of(settings, table.id).isRefreshed())
-        .filter(
-            table -> !settings.tables().ruleFor(table.id).storage().equals(StorageSettings.NONE))
-        .findFirst()
-        .map(
-            table ->
-                CheckupFinding.warning(
-                    "%s is a dynamic table, on which transient, retention-days, cluster-by and prune-by have no effect. Remove them, or set apply.with = merge."
-                        .formatted(table.id)))
-        .ifPresent(findings::add);
+    findings.addAll(StorageSettingsCheck.warnings(settings, planned));
     List<SourceTable> definitions = tables.stream().map(SizedTable::definition).toList();
     RuleCheck.faults(settings.tables(), steps, definitions, captured)
         .forEach(fault -> findings.add(CheckupFinding.fault(fault)));

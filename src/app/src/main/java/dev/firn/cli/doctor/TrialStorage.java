@@ -74,7 +74,7 @@ record TrialStorage(List<StorageSettings> used) {
     } catch (SQLException e) {
       return Optional.of(
           CheckupFinding.warning(
-              "A table that exists cannot be made transient (%s). Drop it in Snowflake, and Firn makes it anew."
+              "A table that exists cannot be made transient (%s). Drop a replica in Snowflake, and Firn makes it anew; a table of another mode would lose its past."
                   .formatted(SnowflakeFault.quote(e))));
     }
   }
