@@ -91,7 +91,7 @@ class ChunksIT {
       rig.set("kafka.topic.partitions", "2")
           .set("snowflake.loader", loader)
           .set("snowflake.file-interval", "200ms")
-          .set("source.src.snapshot-buffer-bytes", "40000")
+          .set("source.src.exclude-tables", "*.t")
           .rule("versions", "mode", "history")
           .rule("emptied", "mode", "soft-delete");
       fill(db, "t", 12_000);
@@ -102,6 +102,15 @@ class ChunksIT {
               + (db.isPostgres() ? "; ALTER TABLE twins REPLICA IDENTITY FULL" : ""),
           "INSERT INTO twins SELECT n % 900, repeat('x', 90) FROM " + db.numbers(5_000));
       try (Writer writer = new Writer(Duration.ofMillis(50), turn -> write(db, turn))) {
+        // The others come first, since they could take all the room before t has a chunk.
+        List<String> others = List.of("versions", "emptied", "twins");
+        rig.start(CAPTURE);
+        Rig.eventually(
+            () -> assertThat(others).allMatch(table -> rig.captured(table).baseline() != null));
+        rig.stop();
+        long taken = others.stream().mapToLong(table -> rig.captured(table).chunks().bytes()).sum();
+        rig.set("source.src.exclude-tables", "")
+            .set("source.src.snapshot-buffer-bytes", String.valueOf(taken + 20_000));
         rig.start(CAPTURE);
         Rig.eventually(
             () -> {

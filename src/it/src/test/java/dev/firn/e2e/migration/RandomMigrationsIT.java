@@ -71,8 +71,8 @@ class RandomMigrationsIT {
         write(rig, table);
       }
     }
-    if (stopped) {
-      TableGroup converted = groups.get(random.nextInt(groups.size()));
+    TableGroup converted = stopped ? groups.get(random.nextInt(groups.size())) : null;
+    if (converted != null) {
       script.add(
           "-- group " + groups.indexOf(converted) + " becomes " + converted.setOtherMode(random));
       rig.start();
@@ -87,7 +87,9 @@ class RandomMigrationsIT {
             table.tables().stream()
                 .anyMatch(name -> rig.captured(name).baseline().startSeq() > began);
         reads.computeIfAbsent(migration.kind(), first -> new ArrayList<>()).add(read);
-        if (read && migration.cheap()) {
+        // A cascade cannot pass through a table that waits for consent to its new mode.
+        boolean mayBeHeld = group == converted && table instanceof CascadingTables;
+        if (read && migration.cheap() && !mayBeHeld) {
           faults.add("A whole table was read in round " + round + ", after " + migration.sql());
         }
       }
