@@ -11,7 +11,6 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Assumptions;
 
 /**
  * Servers that all tests of a JVM share: each starts on first use and stops when the JVM ends. Work
@@ -19,6 +18,7 @@ import org.junit.jupiter.api.Assumptions;
  * they do not wait for the disk.
  */
 public final class Servers {
+  private static final String[] POSTGRES_OPTIONS = {"fsync=off", "timezone=Asia/Kathmandu"};
   private static final String[] MYSQL_OPTIONS = {
     "default-time-zone=+05:45",
     "sync-binlog=0",
@@ -28,7 +28,9 @@ public final class Servers {
   };
 
   private static final Shared<LocalPostgres> POSTGRES =
-      new Shared<>(dir -> LocalPostgres.start(dir, "fsync=off", "timezone=Asia/Kathmandu"));
+      new Shared<>(dir -> LocalPostgres.start(dir, POSTGRES_OPTIONS));
+  private static final Shared<LocalPostgres> NEWEST_POSTGRES =
+      new Shared<>(dir -> LocalPostgres.start(newestPostgresBin(), dir, POSTGRES_OPTIONS));
   private static final Shared<LocalMySql> MYSQL =
       new Shared<>(dir -> LocalMySql.start(dir, true, MYSQL_OPTIONS));
   private static final Shared<LocalMySql> MYSQL_WITHOUT_GTIDS =
@@ -43,6 +45,16 @@ public final class Servers {
 
   public static LocalPostgres postgres() {
     return POSTGRES.get();
+  }
+
+  /** PostgreSQL 18, with PostGIS and pgvector. */
+  public static LocalPostgres newestPostgres() {
+    return NEWEST_POSTGRES.get();
+  }
+
+  /** The programs of {@link #newestPostgres}, for a server of your own. */
+  public static Path newestPostgresBin() {
+    return Programs.folderOf("pg_walsummary"); // Older versions lack it.
   }
 
   public static LocalMySql mysql() {
@@ -62,13 +74,7 @@ public final class Servers {
   /** Skips the calling test where there is no MySQL, and fails it there with CI=true. */
   public static void assumeMySql() {
     if (LocalMySql.find().isEmpty()) {
-      String reason =
-          "no mysqld in MYSQL_BIN, PATH or ~/.cache/firn/mysql/bin; .ci/run installs one";
-      if (Boolean.parseBoolean(System.getenv("CI"))) {
-        throw new AssertionError("CI must test MySQL, but there is " + reason);
-      }
-      System.err.println("*** SKIPPING A MYSQL TEST: " + reason);
-      Assumptions.abort(reason);
+      Programs.skipWithout("MySQL's mysqld");
     }
   }
 

@@ -19,7 +19,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -139,8 +138,8 @@ public abstract sealed class LocalDatabase implements AutoCloseable
     return "root".equals(System.getProperty("user.name"));
   }
 
-  /** The first folder with the program: the variable's, one on PATH, or one of the others. */
-  static Optional<Path> findFolder(String program, String variable, List<Path> others) {
+  /** The folders with the program: the variable's, those on PATH, and then the others. */
+  static Stream<Path> foldersWith(String program, String variable, List<Path> others) {
     String folders =
         System.getenv().getOrDefault(variable, "")
             + File.pathSeparator
@@ -151,8 +150,20 @@ public abstract sealed class LocalDatabase implements AutoCloseable
                 .map(Path::of),
             others.stream())
         .filter(folder -> Files.isExecutable(folder.resolve(program)))
-        .map(Path::toAbsolutePath)
-        .findFirst();
+        .map(Path::toAbsolutePath);
+  }
+
+  /** What the program prints for {@code --version}, or nothing if it does not run. */
+  static String versionOf(Path program) {
+    try {
+      Process process =
+          new ProcessBuilder(program.toString(), "--version")
+              .redirectError(Redirect.DISCARD)
+              .start();
+      return new String(process.getInputStream().readAllBytes(), UTF_8);
+    } catch (IOException missing) {
+      return "";
+    }
   }
 
   private String address(String database) {

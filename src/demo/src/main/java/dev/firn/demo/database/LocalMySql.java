@@ -25,7 +25,10 @@ public final class LocalMySql extends LocalDatabase {
   /** The folder with {@code mysqld}: MYSQL_BIN, one on PATH, or ~/.cache/firn/mysql/bin. */
   public static Optional<Path> find() {
     Path cache = Path.of(System.getProperty("user.home"), ".cache", "firn", "mysql", "bin");
-    return findFolder("mysqld", "MYSQL_BIN", List.of(cache));
+    // MariaDB's packages have a mysqld too.
+    return foldersWith("mysqld", "MYSQL_BIN", List.of(cache))
+        .filter(folder -> versionOf(folder.resolve("mysqld")).matches("(?s)(?!.*MariaDB).+"))
+        .findFirst();
   }
 
   /** Starts a server with GTIDs in the directory. Options read {@code name=value}. */

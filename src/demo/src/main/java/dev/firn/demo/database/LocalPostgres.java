@@ -1,5 +1,6 @@
 package dev.firn.demo.database;
 
+import dev.firn.broker.OwnerOnlyFiles;
 import io.zonky.test.db.postgres.embedded.DefaultPostgresBinaryResolver;
 import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
 import io.zonky.test.db.postgres.util.LinuxUtils;
@@ -14,10 +15,14 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** A PostgreSQL server ready for logical replication: an installed one, else an embedded one. */
 public final class LocalPostgres extends LocalDatabase {
   private static final String NOBODY = "65534";
+  private static final Pattern MAJOR_VERSION = Pattern.compile("\\(PostgreSQL\\) (\\d+)");
+  private static final int OLDEST_VERSION = 14;
 
   private final Path bin;
   private final List<String> dropRoot;
@@ -30,8 +35,15 @@ public final class LocalPostgres extends LocalDatabase {
 
   /** Starts a server in the directory. Options read {@code name=value}. */
   public static LocalPostgres start(Path dir, String... options) throws IOException {
-    Optional<Path> installed = findFolder("initdb", "POSTGRES_BIN", usualFolders());
-    Path bin = installed.isPresent() ? installed.get() : unpackEmbedded(dir);
+    Optional<Path> installed =
+        foldersWith("initdb", "POSTGRES_BIN", usualFolders())
+            .filter(LocalPostgres::hasUsableServer)
+            .findFirst();
+    return start(installed.isPresent() ? installed.get() : unpackEmbedded(dir), dir, options);
+  }
+
+  /** Starts the server whose programs are in {@code bin}. */
+  public static LocalPostgres start(Path bin, Path dir, String... options) throws IOException {
     LocalPostgres server = new LocalPostgres(bin, dir, options);
     if (!Files.exists(server.data())) {
       server.run(
@@ -54,6 +66,34 @@ public final class LocalPostgres extends LocalDatabase {
     return server;
   }
 
+  /**
+   * Starts a standby of this server, with the same login. It follows through a physical slot that
+   * has the name of its directory.
+   */
+  public LocalPostgres startStandby(Path dir, String... options) throws IOException {
+    OwnerOnlyFiles.write(Files.createDirectories(dir).resolve("password"), password());
+    LocalPostgres standby = new LocalPostgres(bin, dir, options);
+    standby.run(
+        standby.command(
+            "pg_basebackup",
+            "--pgdata=" + standby.data(),
+            "--dbname=host=%s port=%d dbname=postgres user=%s password=%s"
+                .formatted(HOST, port(), user(), password()),
+            "--create-slot",
+            "--slot=" + dir.getFileName(),
+            "--write-recovery-conf",
+            "--checkpoint=fast",
+            "--no-sync"));
+    standby.restart();
+    return standby;
+  }
+
+  /** Client packages, such as Homebrew's libpq, have an initdb and no server. */
+  private static boolean hasUsableServer(Path bin) {
+    Matcher version = MAJOR_VERSION.matcher(versionOf(bin.resolve("postgres")));
+    return version.find() && Integer.parseInt(version.group(1)) >= OLDEST_VERSION;
+  }
+
   /** Where packages put the server's programs without adding them to PATH; the newest first. */
   private static List<Path> usualFolders() {
     List<Path> folders = new ArrayList<>();
@@ -69,7 +109,6 @@ public final class LocalPostgres extends LocalDatabase {
     return versions == null
         ? List.of()
         : Arrays.stream(versions)
-            .filter(version -> !version.getName().matches(".*9\\.[0-9]")) // They lack pgoutput.
             .sorted(Comparator.reverseOrder())
             .map(version -> version.toPath().resolve("bin"))
             .toList();

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
+import dev.firn.testing.Programs;
 import dev.firn.testing.Rig;
-import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -19,10 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.UUID;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -156,21 +153,9 @@ class SecretStoresIT {
 
   /** With an environment of its own, so that it finds nobody's credentials and calls nobody. */
   private Process startVault(int port, String token) throws IOException {
-    Optional<Path> program =
-        Stream.concat(
-                Stream.of(System.getProperty("user.home") + "/.cache/firn/vault/bin"),
-                Stream.of(System.getenv("PATH").split(File.pathSeparator, -1)))
-            .map(folder -> Path.of(folder, "vault"))
-            .filter(Files::isExecutable)
-            .findFirst();
-    if (program.isEmpty()) {
-      String reason = "no vault on PATH or in ~/.cache/firn/vault/bin; .ci/run installs one";
-      System.err.println("*** SKIPPING THE VAULT TEST: " + reason);
-      Assumptions.abort(reason);
-    }
     ProcessBuilder server =
         new ProcessBuilder(
-                program.get().toString(),
+                Programs.folderOf("vault").resolve("vault").toString(),
                 "server",
                 "-dev",
                 "-dev-no-store-token",

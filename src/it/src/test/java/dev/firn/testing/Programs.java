@@ -1,0 +1,36 @@
+package dev.firn.testing;
+
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Assumptions;
+
+/** Finds the programs that .ci/run installs. A test skips without its program, or fails in CI. */
+public final class Programs {
+  private Programs() {}
+
+  /** The folder with the program: one of ~/.cache/firn/NAME/bin, one on PATH, or /usr/sbin. */
+  public static Path folderOf(String program) {
+    File[] installed = new File(System.getProperty("user.home"), ".cache/firn").listFiles();
+    String path = System.getenv("PATH") + File.pathSeparator + "/usr/sbin";
+    return Stream.concat(
+            Stream.of(Objects.requireNonNullElse(installed, new File[0]))
+                .sorted()
+                .map(folder -> folder.toPath().resolve("bin")),
+            Stream.of(path.split(File.pathSeparator, -1)).map(Path::of))
+        .filter(folder -> Files.isExecutable(folder.resolve(program)))
+        .findFirst()
+        .orElseGet(() -> skipWithout(program));
+  }
+
+  static Path skipWithout(String program) {
+    String reason = program + " is not installed; .ci/run installs it";
+    if (Boolean.parseBoolean(System.getenv("CI"))) {
+      throw new AssertionError(reason);
+    }
+    System.err.println("*** SKIPPING A TEST: " + reason);
+    return Assumptions.abort(reason);
+  }
+}
