@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Environment variables and placeholders. */
 class EnvironmentTest {
@@ -33,6 +34,34 @@ class EnvironmentTest {
     assertThat(settings.name()).isEqualTo("b");
     assertThat(settings.source("my-shop").password()).isEqualTo(" pw ");
     assertThat(settings.describe("name")).isEqualTo("name (variable FIRN_NAME)");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "source.shop.url = mysql://u@h\nsource.shop.password = {{file:%s}}",
+        "source.shop.url = mysql://u:{{file:%s}}@h",
+        "source.shop.url = mysql://u@h\nmine = {{file:%s}}\nsource.shop.password = {{mine}}",
+        "source.shop.url = mysql://u@h\n# Camel K mounts %s"
+      })
+  void aPasswordIsReadAgainAndTheLastServesWhileThereIsNone(String text) throws IOException {
+    Path file =
+        Files.createDirectories(dir.resolve("_secrets/shop")).resolve("source.shop.password");
+    Files.writeString(file, "first\n");
+    Map<String, String> pod =
+        text.contains("Camel K") ? Map.of("CAMEL_K_CONF_D", dir.toString()) : Map.of();
+    Settings settings = load(dir, text.formatted(file), pod);
+    SourceSettings shop = settings.source("shop");
+
+    Files.writeString(file, "second\n");
+    assertThat(shop.password()).isEqualTo("second");
+    Files.writeString(file, "");
+    assertThat(shop.password()).isEqualTo("second");
+    Files.delete(file);
+    assertThat(shop.password()).isEqualTo("second");
+    Files.writeString(file, "third");
+    assertThat(shop.password()).isEqualTo("third");
+    assertThat(settings + " " + shop.login()).doesNotContain("third");
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.firn.config;
 
+import dev.firn.config.login.SourceLogin;
 import dev.firn.config.syntax.NamePattern;
 import java.time.Duration;
 import java.util.List;
@@ -12,7 +13,6 @@ import org.jspecify.annotations.Nullable;
  * @param engine null for a block of Debezium's topics
  * @param host a name or address; an IPv6 address keeps its brackets
  * @param database null for a source that takes every database of its server
- * @param password empty where none was given
  * @param urlParameters the URL's query, without user and password
  * @param debezium the {@code debezium.*} settings without that prefix
  * @param tableName the template for warehouse names, with {source}, {schema} and {table}
@@ -30,7 +30,7 @@ public record SourceSettings(
     int port,
     @Nullable String database,
     String user,
-    String password,
+    SourceLogin login,
     Map<String, String> urlParameters,
     List<NamePattern> tables,
     List<NamePattern> excludeTables,
@@ -56,7 +56,7 @@ public record SourceSettings(
         0,
         null,
         "",
-        "",
+        SourceLogin.NONE,
         Map.of(),
         List.of(NamePattern.of("*")),
         List.of(),
@@ -72,6 +72,13 @@ public record SourceSettings(
         SnapshotSettings.NONE,
         false,
         null);
+  }
+
+  /**
+   * For one new connection to {@link #host} and {@link #port}: it is read or signed at each call.
+   */
+  public String password() {
+    return login.password(host, port, user);
   }
 
   /** Whether this is a {@code topic.*} block with {@code as = debezium}, which has no database. */

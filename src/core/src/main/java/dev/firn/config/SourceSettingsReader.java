@@ -1,5 +1,7 @@
 package dev.firn.config;
 
+import dev.firn.config.login.SourceLogin;
+import dev.firn.config.properties.Secret;
 import dev.firn.config.properties.SettingKey;
 import dev.firn.config.properties.SettingValue;
 import dev.firn.config.properties.SettingValues;
@@ -9,7 +11,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.commons.lang3.ObjectUtils;
+import java.util.Objects;
 
 /** Reads and checks the {@code source.*} blocks. */
 record SourceSettingsReader(SettingValues values, String pipeline) {
@@ -62,7 +64,7 @@ record SourceSettingsReader(SettingValues values, String pipeline) {
         url.port(),
         url.database(),
         user,
-        ObjectUtils.firstNonNull(block.text(SettingKey.SOURCE_PASSWORD), url.password(), ""),
+        login(block, address),
         url.parameters(),
         patterns(block.get(SettingKey.SOURCE_TABLES)),
         block.parse(SettingKey.SOURCE_EXCLUDE_TABLES, this::patterns, List.of()),
@@ -78,6 +80,15 @@ record SourceSettingsReader(SettingValues values, String pipeline) {
         SnapshotSettings.read(block, values),
         block.is(SettingKey.SOURCE_ON_GAP, "snapshot"),
         block.parse(SettingKey.SOURCE_VERIFY_INTERVAL, SettingValue::positiveDuration));
+  }
+
+  private SourceLogin login(SettingValues block, SettingValue address) {
+    Secret password = block.secret(SettingKey.SOURCE_PASSWORD);
+    if (password == null && SourceUrl.parse(address).password() != null) {
+      password =
+          block.secret(address, url -> Objects.toString(SourceUrl.parse(url).password(), ""));
+    }
+    return password == null ? SourceLogin.NONE : new SourceLogin(password);
   }
 
   private List<NamePattern> patterns(SettingValue value) {

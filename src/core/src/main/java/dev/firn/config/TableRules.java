@@ -110,7 +110,7 @@ public final class TableRules {
       }
     }
     // The winning settings, as those of one rule without a name.
-    SettingValues chosen = new SettingValues(given, "");
+    SettingValues chosen = new SettingValues(given, "", given::get);
     TableMode mode = chosen.get(SettingKey.TABLE_MODE).oneOf(TableMode.values());
     boolean drops = chosen.is(SettingKey.TABLE_DROPPED_COLUMNS, "drop");
     SettingValue sharing = chosen.get(SettingKey.TABLE_SHARED);

@@ -17,6 +17,7 @@ import dev.firn.change.ValueType;
 import dev.firn.config.Settings;
 import dev.firn.config.SnapshotSettings;
 import dev.firn.config.SourceSettings;
+import dev.firn.config.login.SourceLogin;
 import dev.firn.kafka.SourceTopics;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceEvent;
@@ -188,7 +189,7 @@ public abstract class CaptureFixture {
         0,
         null,
         "",
-        "",
+        SourceLogin.NONE,
         Map.of(),
         List.of(),
         List.of(),

@@ -3,6 +3,7 @@ package dev.firn.config.properties;
 import static org.apache.commons.lang3.StringUtils.replaceChars;
 
 import dev.firn.config.syntax.UserText;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -64,29 +65,43 @@ final class PlaceholderResolver {
     if (given.values().stream().noneMatch(PlaceholderResolver::hasAny)) {
       return given; // Spares short commands the making of a Camel context.
     }
-    return new PlaceholderResolver(given, environment).resolveAll();
+    return new PlaceholderResolver(given, environment)
+        .resolve(given.keySet(), PlaceholderResolver::fileContent);
+  }
+
+  /** With stores of its own, since a vault's token may have rotated too. */
+  static SettingValue resolveAgain(
+      String name, Map<String, SettingValue> given, Map<String, String> environment) {
+    SettingValue value = given.getOrDefault(name, new SettingValue(name, "", ""));
+    return hasAny(value)
+        ? new PlaceholderResolver(given, environment)
+            .resolve(Set.of(name), PlaceholderResolver::regularFileContent)
+            .getOrDefault(name, value)
+        : value;
   }
 
   private static boolean hasAny(SettingValue value) {
     return value.text().contains("{{");
   }
 
-  private Map<String, SettingValue> resolveAll() {
+  private Map<String, SettingValue> resolve(Set<String> names, UnaryOperator<String> files) {
     try {
       camel.setInitialProperties(known);
       // By default a variable NAME would replace the setting {{name}}.
       camel.setEnvironmentVariableMode(PropertiesComponent.ENVIRONMENT_VARIABLES_MODE_FALLBACK);
       camel.start();
       camel.addPropertiesFunction(new LiteralFunction("env", this::variable));
-      camel.addPropertiesFunction(new LiteralFunction("file", PlaceholderResolver::fileContent));
+      camel.addPropertiesFunction(new LiteralFunction("file", files));
       SecretStores stores = new SecretStores(context, known.stringPropertyNames(), this::textOf);
       // A vault's own settings may come from another store.
       given.values().stream()
           .sorted(Comparator.comparing(value -> !value.name().startsWith("camel.")))
           .forEach(value -> addFunctions(stores, value));
       Map<String, SettingValue> resolved = new TreeMap<>();
-      given.forEach(
-          (name, value) -> resolved.put(name, hasAny(value) ? resolveValue(value) : value));
+      given.values().stream()
+          .filter(value -> names.contains(value.name()))
+          .forEach(
+              value -> resolved.put(value.name(), hasAny(value) ? resolveValue(value) : value));
       return resolved;
     } finally {
       context.stop();
@@ -171,6 +186,14 @@ final class PlaceholderResolver {
     } catch (IOException | InvalidPathException e) {
       throw new SettingsException("needs the file " + path + ", which cannot be read: " + e);
     }
+  }
+
+  /** A pipe gives its content once, and would then make its reader wait. */
+  private static String regularFileContent(String path) {
+    if (!new File(path).isFile()) {
+      throw new SettingsException("needs the file " + path + ", which is gone or is a pipe.");
+    }
+    return fileContent(path);
   }
 
   /** Keeps Camel from reading the result for placeholders. */

@@ -13,8 +13,10 @@ import org.jspecify.annotations.Nullable;
  * The settings that were given, by name, with placeholders resolved. An empty one is unset.
  *
  * @param name of the block whose settings the keys stand for; empty outside blocks
+ * @param reader reads a setting again, by its name
  */
-public record SettingValues(Map<String, SettingValue> given, String name) {
+public record SettingValues(
+    Map<String, SettingValue> given, String name, Function<String, SettingValue> reader) {
   /** The blocks of a kind, such as {@code source}, in the order of their names. */
   public List<SettingValues> blocks(String kind) {
     return blockNames(kind).stream().map(this::in).toList();
@@ -30,7 +32,7 @@ public record SettingValues(Map<String, SettingValue> given, String name) {
   }
 
   public SettingValues in(String block) {
-    return new SettingValues(given, block);
+    return new SettingValues(given, block, reader);
   }
 
   public Optional<SettingValue> find(SettingKey key) {
@@ -54,6 +56,25 @@ public record SettingValues(Map<String, SettingValue> given, String name) {
 
   public @Nullable String text(SettingKey key) {
     return parse(key, SettingValue::text);
+  }
+
+  /** Null unless the setting is given. */
+  public @Nullable Secret secret(SettingKey key) {
+    return parse(key, value -> secret(value, SettingValue::text));
+  }
+
+  /** The secret that a setting holds, such as the password in a URL. */
+  public Secret secret(SettingValue value, Function<SettingValue, String> part) {
+    return new Secret(
+        part.apply(value),
+        () -> {
+          String now = part.apply(reader.apply(value.name()));
+          // As a file is for a moment, when it is written in place.
+          if (now.isEmpty()) {
+            throw value.error("now has no secret.");
+          }
+          return now;
+        });
   }
 
   public List<String> list(SettingKey key) {

@@ -36,16 +36,17 @@ public final class SettingsLoader {
       Map<String, String> environment,
       Set<String> userKeys,
       Function<SettingValues, T> reader) {
-    Map<String, SettingValue> given = new LinkedHashMap<>();
     Set<String> allowed = new HashSet<>(userKeys);
-    CamelKMount.values(environment).forEach(value -> given.put(value.name(), value));
     // A Secret may have keys for other readers.
-    given.keySet().stream().filter(KnownKeys::mayBeUserKey).forEach(allowed::add);
-    listed.forEach(value -> given.put(value.name(), value));
-    Set<String> mentioned = new HashSet<>(given.keySet());
-    mentioned.addAll(allowed);
-    EnvironmentVariables.read(environment, mentioned)
-        .forEach(value -> given.put(value.name(), value));
+    CamelKMount.values(environment).stream()
+        .map(SettingValue::name)
+        .filter(KnownKeys::mayBeUserKey)
+        .forEach(allowed::add);
+    Map<String, SettingValue> given = gather(listed, environment, userKeys);
+    Function<String, SettingValue> readAgain =
+        name ->
+            PlaceholderResolver.resolveAgain(
+                name, gather(listed, environment, userKeys), environment);
     allowed.addAll(PlaceholderResolver.namesIn(given.values()));
 
     List<String> mistakes = new ArrayList<>();
@@ -53,7 +54,8 @@ public final class SettingsLoader {
       try {
         given.values().forEach(value -> KnownKeys.check(value, allowed));
         T result =
-            reader.apply(new SettingValues(PlaceholderResolver.resolve(given, environment), ""));
+            reader.apply(
+                new SettingValues(PlaceholderResolver.resolve(given, environment), "", readAgain));
         if (mistakes.isEmpty()) {
           return result;
         }
@@ -71,6 +73,18 @@ public final class SettingsLoader {
         mistakes.size() == 1
             ? mistakes.get(0)
             : mistakes.size() + " settings are wrong:\n  " + String.join("\n  ", mistakes));
+  }
+
+  private static Map<String, SettingValue> gather(
+      List<SettingValue> listed, Map<String, String> environment, Set<String> userKeys) {
+    Map<String, SettingValue> given = new LinkedHashMap<>();
+    CamelKMount.values(environment).forEach(value -> given.put(value.name(), value));
+    listed.forEach(value -> given.put(value.name(), value));
+    Set<String> mentioned = new HashSet<>(given.keySet());
+    mentioned.addAll(userKeys);
+    EnvironmentVariables.read(environment, mentioned)
+        .forEach(value -> given.put(value.name(), value));
+    return given;
   }
 
   /** A rule is nothing without its match. */

@@ -40,6 +40,7 @@ public final class DebeziumConnections {
 
   private static final long DEFAULT_QUEUE_BYTES = 32 * 1024 * 1024;
 
+  private final SourceSettings settings;
   private final Configuration options;
   private final PostgresConnectorConfig config;
   private final @Nullable String applicationName;
@@ -54,7 +55,6 @@ public final class DebeziumConnections {
     options.put("database.port", Integer.toString(settings.port()));
     options.put("database.dbname", URLEncoder.encode(requireNonNull(settings.database()), UTF_8));
     options.put("database.user", settings.user());
-    options.put("database.password", settings.password());
     options.put("slot.max.retries", "0");
     options.putAll(settings.debezium());
     options.keySet().removeIf(PostgresDriverOptions::covers);
@@ -68,6 +68,7 @@ public final class DebeziumConnections {
     options.put("publication.name", settings.publication());
     options.put("publication.autocreate.mode", "disabled");
     options.put("skipped.operations", "none");
+    this.settings = settings;
     this.options = Configuration.from(options);
     this.config = new PostgresConnectorConfig(this.options);
   }
@@ -99,13 +100,19 @@ public final class DebeziumConnections {
         config.getPollInterval());
   }
 
+  /** For one new connection, since passwords rotate and tokens expire. */
+  private PostgresConnectorConfig withPassword() {
+    String password = settings.password();
+    return new PostgresConnectorConfig(options.edit().with("database.password", password).build());
+  }
+
   PostgresConnection connection(String purpose) {
-    return new PostgresConnection(config.getJdbcConfig(), "Firn " + purpose);
+    return new PostgresConnection(withPassword().getJdbcConfig(), "Firn " + purpose);
   }
 
   public Replication replication() {
     return new Replication(
-        ReplicationConnection.builder(config)
+        ReplicationConnection.builder(withPassword())
             .withSlot(options.getString("slot.name"))
             .withPublication(options.getString("publication.name"))
             .withPublicationAutocreateMode(PostgresConnectorConfig.AutoCreateMode.DISABLED)

@@ -1,0 +1,2 @@
+/** What Firn logs in to a source with. */
+package dev.firn.config.login;
