@@ -9,11 +9,13 @@ import org.junit.jupiter.api.Assumptions;
 
 /** Finds the programs that .ci/run installs. A test skips without its program, or fails in CI. */
 public final class Programs {
+  private static final File CACHE = new File(System.getProperty("user.home"), ".cache/firn");
+
   private Programs() {}
 
   /** The folder with the program: one of ~/.cache/firn/NAME/bin, one on PATH, or /usr/sbin. */
   public static Path folderOf(String program) {
-    File[] installed = new File(System.getProperty("user.home"), ".cache/firn").listFiles();
+    File[] installed = CACHE.listFiles();
     String path = System.getenv("PATH") + File.pathSeparator + "/usr/sbin";
     return Stream.concat(
             Stream.of(Objects.requireNonNullElse(installed, new File[0]))
@@ -23,6 +25,19 @@ public final class Programs {
         .filter(folder -> Files.isExecutable(folder.resolve(program)))
         .findFirst()
         .orElseGet(() -> skipWithout(program));
+  }
+
+  /** The JAVA_HOME of a version that Debian's packages or .ci/run have installed. */
+  public static Path javaHome(int version) {
+    File[] installed = new File("/usr/lib/jvm").listFiles();
+    return Stream.concat(
+            Stream.of(Objects.requireNonNullElse(installed, new File[0]))
+                .filter(folder -> folder.getName().contains("-" + version + "-")),
+            Stream.of(new File(CACHE, "java-" + version)))
+        .map(File::toPath)
+        .filter(home -> Files.isExecutable(home.resolve("bin/java")))
+        .findFirst()
+        .orElseGet(() -> skipWithout("Java " + version));
   }
 
   static Path skipWithout(String program) {
