@@ -13,6 +13,7 @@ import dev.firn.config.properties.SettingsException;
 import dev.firn.source.SourceEngine;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTeardown;
+import dev.firn.source.hosts.HostSurvey;
 import dev.firn.status.SourceStatus;
 import dev.firn.status.TableStatus;
 import dev.firn.wiring.Pipeline;
@@ -101,7 +102,9 @@ final class TeardownCommand extends PipelineCommand {
   /** Null where capture leaves nothing on the server. */
   private static @Nullable SourceTeardown connect(SourceSettings source) {
     try {
-      return SourceEngine.of(source).flatMap(engine -> engine.teardown(source)).orElse(null);
+      return SourceEngine.of(source)
+          .flatMap(engine -> engine.teardown(HostSurvey.primaryOf(engine, source)))
+          .orElse(null);
     } catch (SourceException e) {
       throw new SourceException(
           e.kind(),

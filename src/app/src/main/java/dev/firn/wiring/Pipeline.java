@@ -19,6 +19,7 @@ import dev.firn.source.Source;
 import dev.firn.source.SourceEngine;
 import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
+import dev.firn.source.hosts.MultiHostSource;
 import dev.firn.status.PipelineStatus;
 import dev.firn.status.cost.CreditMeter;
 import dev.firn.status.cost.WarehouseMeter;
@@ -153,7 +154,7 @@ public final class Pipeline implements AutoCloseable {
       return sourceOverride;
     }
     return SourceEngine.of(source)
-        .map(engine -> engine.source(source))
+        .map(engine -> MultiHostSource.of(engine, source))
         .orElseGet(() -> topicSource(source.name()));
   }
 

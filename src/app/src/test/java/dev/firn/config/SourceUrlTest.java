@@ -43,12 +43,17 @@ class SourceUrlTest {
         .isEqualTo(
             new SourceUrl(
                 EngineDescriptor.forScheme(engine).orElseThrow(),
-                host,
-                port,
+                List.of(new ServerAddress(host, port)),
                 database,
                 user,
                 password,
                 Map.of()));
+  }
+
+  @Test
+  void eachHostHasAPortOfItsOwn() {
+    assertThat(parse("postgresql://u:a,b@a:6432,[::1],[fd00::2]:7,b/d?options=x,y").hosts())
+        .hasToString("[a:6432, [::1]:5432, [fd00::2]:7, b:5432]");
   }
 
   @Test
@@ -96,7 +101,8 @@ class SourceUrlTest {
         "h:5432/d",
         "oracle://u@h/d",
         "postgresql://u@h:0/d",
-        "postgresql://u@a,b/d",
+        "postgresql://u@a,/d",
+        "postgresql://u@a,b:70000/d",
         "postgresql://u:100%@h/d"
       })
   void refusesWhatIsNoSourceUrl(String url) {

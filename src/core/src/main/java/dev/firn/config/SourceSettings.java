@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  * One {@code source.*} block.
  *
  * @param engine null for a block of Debezium's topics
- * @param host a name or address; an IPv6 address keeps its brackets
+ * @param host where connections go: the first of the hosts, unless {@link #at} chose another
+ * @param hosts all that the URL names
  * @param database null for a source that takes every database of its server
  * @param urlParameters the URL's query, without user and password
  * @param debezium the {@code debezium.*} settings without that prefix
@@ -28,6 +29,7 @@ public record SourceSettings(
     @Nullable EngineDescriptor engine,
     String host,
     int port,
+    List<ServerAddress> hosts,
     @Nullable String database,
     String user,
     SourceLogin login,
@@ -54,6 +56,7 @@ public record SourceSettings(
         null,
         "",
         0,
+        List.of(),
         null,
         "",
         SourceLogin.NONE,
@@ -79,6 +82,38 @@ public record SourceSettings(
    */
   public String password() {
     return login.password(host, port, user);
+  }
+
+  public ServerAddress address() {
+    return new ServerAddress(host, port);
+  }
+
+  /** The same source, with its connections going to this server. */
+  public SourceSettings at(ServerAddress server) {
+    return new SourceSettings(
+        name,
+        engine,
+        server.host(),
+        server.port(),
+        hosts,
+        database,
+        user,
+        login,
+        urlParameters,
+        tables,
+        excludeTables,
+        snapshotsFirst,
+        debezium,
+        tableName,
+        publication,
+        slot,
+        refreshInterval,
+        bareNumeric,
+        replacesTextDecimals,
+        acceptsBinlogFilters,
+        snapshots,
+        snapshotsOnGap,
+        verifyInterval);
   }
 
   /** Whether this is a {@code topic.*} block with {@code as = debezium}, which has no database. */

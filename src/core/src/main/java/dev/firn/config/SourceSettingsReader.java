@@ -29,11 +29,13 @@ record SourceSettingsReader(SettingValues values, String pipeline) {
             "source.%s and source.%s differ only in - and _, so their slots would have one name. Rename one."
                 .formatted(other, name));
       }
-      other = bySlot.put(source.host() + ":" + source.port() + "/" + source.slot(), name);
-      if (other != null) {
-        throw new SettingsException(
-            "source.%s and source.%s would both read slot %s. Change source.%s.slot."
-                .formatted(other, name, source.slot(), name));
+      for (ServerAddress host : source.hosts()) {
+        other = bySlot.put(host + "/" + source.slot(), name);
+        if (other != null) {
+          throw new SettingsException(
+              "source.%s and source.%s would both read slot %s. Change source.%s.slot."
+                  .formatted(other, name, source.slot(), name));
+        }
       }
       DebeziumOptions.requireHonoured(source, values);
       sources.add(source);
@@ -62,6 +64,7 @@ record SourceSettingsReader(SettingValues values, String pipeline) {
         url.engine(),
         url.host(),
         url.port(),
+        url.hosts(),
         url.database(),
         user,
         login(block, address),

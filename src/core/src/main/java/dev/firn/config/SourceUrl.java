@@ -8,10 +8,12 @@ import dev.firn.config.properties.SettingsException;
 import java.net.URLDecoder;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -21,8 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 record SourceUrl(
     EngineDescriptor engine,
-    String host,
-    int port,
+    List<ServerAddress> hosts,
     @Nullable String database,
     @Nullable String user,
     @Nullable String password,
@@ -32,8 +33,11 @@ record SourceUrl(
       Pattern.compile(
           "(?i)(?<jdbc>jdbc:)?(?<scheme>[a-z][a-z0-9+.-]*)://"
               + "(?:(?<user>[^/?:]*)(?::(?<password>[^/?]*))?@)?"
-              + "(?<host>[\\p{L}\\w.-]+|\\[[0-9a-f:.]+])(?::(?<port>[0-9]{1,5}))?"
+              + "(?<hosts>[^/?@#]+)"
               + "(?:/(?<database>[^/?@#]*)/?)?(?:\\?(?<query>.*))?");
+
+  private static final Pattern HOST =
+      Pattern.compile("(?i)(?<host>[\\p{L}\\w.-]+|\\[[0-9a-f:.]+])(?::(?<port>[0-9]{1,5}))?");
 
   static SourceUrl parse(SettingValue value) {
     Matcher url = URL.matcher(value.text());
@@ -42,18 +46,18 @@ record SourceUrl(
     }
     EngineDescriptor engine =
         EngineDescriptor.forScheme(url.group("scheme")).orElseThrow(() -> malformed(value));
-    int port = NumberUtils.toInt(url.group("port"), engine.defaultPort());
-    if (port < 1 || port > 65535) {
-      throw value.error("has port " + port + ", but ports run from 1 to 65535.");
-    }
+    List<ServerAddress> hosts =
+        Stream.of(url.group("hosts").split(",", -1))
+            .map(host -> address(host, engine, value))
+            .distinct()
+            .toList();
     try {
       Map<String, String> parameters = parameters(url.group("query"), url.group("jdbc") != null);
       String user = either(url.group("user"), parameters.remove("user"));
       String password = either(url.group("password"), parameters.remove("password"));
       return new SourceUrl(
           engine,
-          url.group("host"),
-          port,
+          hosts,
           either(url.group("database"), null),
           user,
           password,
@@ -61,6 +65,26 @@ record SourceUrl(
     } catch (IllegalArgumentException badPercentEscape) {
       throw malformed(value);
     }
+  }
+
+  private static ServerAddress address(String text, EngineDescriptor engine, SettingValue value) {
+    Matcher address = HOST.matcher(text);
+    if (!address.matches()) {
+      throw malformed(value);
+    }
+    int port = NumberUtils.toInt(address.group("port"), engine.defaultPort());
+    if (port < 1 || port > 65535) {
+      throw value.error("has port " + port + ", but ports run from 1 to 65535.");
+    }
+    return new ServerAddress(address.group("host"), port);
+  }
+
+  String host() {
+    return hosts.get(0).host();
+  }
+
+  int port() {
+    return hosts.get(0).port();
   }
 
   private static Map<String, String> parameters(@Nullable String query, boolean plusIsSpace) {
@@ -92,6 +116,6 @@ record SourceUrl(
 
   @Override
   public String toString() {
-    return host + ":" + port;
+    return hosts.toString();
   }
 }

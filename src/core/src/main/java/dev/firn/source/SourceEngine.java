@@ -19,6 +19,21 @@ public interface SourceEngine extends EngineDescriptor {
   /** Opens no connection. */
   Source source(SourceSettings settings);
 
+  /**
+   * A server that takes writes.
+   *
+   * @param server tells it from others, under whatever name it is reached
+   * @param rank of several such servers, the one with the highest is the primary
+   */
+  record Writable(String server, long rank) {}
+
+  /** Asks the settings' host, if the URL has several. Empty for a replica. */
+  default Optional<Writable> writable(SourceSettings settings) {
+    throw SourceException.refused(
+        "source.%s.url has several hosts. For %s, name one."
+            .formatted(settings.name(), displayName()));
+  }
+
   /** The id of the route template that captures it, which lies in {@code routes/ID.yaml}. */
   String captureRoute();
 

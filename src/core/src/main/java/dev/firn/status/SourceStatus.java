@@ -20,6 +20,7 @@ import dev.firn.change.TableState;
 import dev.firn.config.SourceSettings;
 import dev.firn.kafka.TopicMetrics;
 import dev.firn.source.SourceEngine;
+import dev.firn.source.hosts.HostSurvey;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -167,7 +168,7 @@ public record SourceStatus(
   /** Asks the database how much log it keeps. Empty for a source that has none. */
   public static Optional<SourceLogSize> measureLog(SourceSettings source) {
     return SourceEngine.of(source)
-        .flatMap(engine -> engine.retainedLog(source))
+        .flatMap(engine -> engine.retainedLog(HostSurvey.primaryOf(engine, source)))
         .map(
             log ->
                 new SourceLogSize(

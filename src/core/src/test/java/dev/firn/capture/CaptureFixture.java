@@ -187,6 +187,7 @@ public abstract class CaptureFixture {
         null,
         "",
         0,
+        List.of(),
         null,
         "",
         SourceLogin.NONE,

@@ -23,6 +23,8 @@ import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.source.CheckupFinding;
 import dev.firn.source.CheckupResult;
 import dev.firn.source.SourceEngine;
+import dev.firn.source.SourceException;
+import dev.firn.source.hosts.HostSurvey;
 import dev.firn.status.cost.DailyBill;
 import dev.firn.transform.KnownTable;
 import dev.firn.warehouse.layout.TargetNames;
@@ -124,7 +126,14 @@ public final class DoctorCommand extends UserRoutesCommand {
   }
 
   private List<CheckupResult.SizedTable> check(
-      SourceEngine engine, SourceSettings source, Settings settings) {
+      SourceEngine engine, SourceSettings given, Settings settings) {
+    SourceSettings source;
+    try {
+      source = HostSurvey.primaryOf(engine, given);
+    } catch (SourceException e) {
+      print("Source " + given.name(), List.of(CheckupFinding.of(e)));
+      return List.of();
+    }
     CheckupResult checkup = engine.checkup(source, settings.sources());
     List<CheckupFinding> findings = new ArrayList<>(checkup.findings());
     ClockSkewCheck.compare("the server's", checkup.clockAhead(), "lags are shown wrongly")

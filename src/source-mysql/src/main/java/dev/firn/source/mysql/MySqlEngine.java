@@ -12,6 +12,7 @@ import dev.firn.source.mysql.catalog.InformationSchemaReader;
 import dev.firn.source.mysql.connection.BinlogPosition;
 import dev.firn.source.mysql.connection.MySqlGrants;
 import dev.firn.source.mysql.connection.MySqlSession;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
@@ -58,6 +59,24 @@ public record MySqlEngine() implements SourceEngine {
   @Override
   public Source source(SourceSettings settings) {
     return new MySqlSource(settings);
+  }
+
+  /** A replica that was left writable ranks below a server that replicates from none. */
+  @Override
+  public Optional<Writable> writable(SourceSettings settings) {
+    try (MySqlSession session = new MySqlSession(settings, Duration.ofSeconds(10))) {
+      if (session.isTrue("SELECT @@global.read_only OR @@global.innodb_read_only")) {
+        return Optional.empty();
+      }
+      String replica = session.isAtLeast(8, 1) ? "Replica" : "Slave";
+      boolean replicates =
+          session
+              .query(
+                  "SHOW %s STATUS".formatted(replica),
+                  row -> row.getString(replica + "_SQL_Running"))
+              .contains("Yes");
+      return Optional.of(new Writable(session.text("SELECT @@server_uuid"), replicates ? 0 : 1));
+    }
   }
 
   @Override

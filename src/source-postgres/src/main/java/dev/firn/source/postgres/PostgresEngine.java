@@ -16,6 +16,7 @@ import dev.firn.source.postgres.connection.PostgresSession;
 import dev.firn.source.postgres.connection.PostgresSql;
 import dev.firn.source.postgres.slot.ReplicationSlot;
 import dev.firn.source.postgres.slot.SlotRetention;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -68,6 +69,17 @@ public record PostgresEngine() implements SourceEngine {
   @Override
   public Source source(SourceSettings settings) {
     return new PostgresSource(settings);
+  }
+
+  /** Each promotion starts a later timeline. */
+  @Override
+  public Optional<Writable> writable(SourceSettings settings) {
+    try (PostgresSession session = new PostgresServer(settings, Map.of()).session("role")) {
+      session.setNetworkTimeout(Duration.ofSeconds(10));
+      return session.isStandby()
+          ? Optional.empty()
+          : Optional.of(new Writable(session.instance(), session.timeline()));
+    }
   }
 
   @Override

@@ -65,15 +65,7 @@ final class PostgresDriverOptions {
 
   /** What libpq's values are called in the driver. */
   private static final Map<String, Map<String, String>> VALUES =
-      Map.of(
-          "tcpKeepAlive",
-          Map.of("1", "true", "0", "false"),
-          "targetServerType",
-          Map.of(
-              "read-write", "primary",
-              "read-only", "secondary",
-              "standby", "secondary",
-              "prefer-standby", "preferSecondary"));
+      Map.of("tcpKeepAlive", Map.of("1", "true", "0", "false"));
 
   /** Debezium hands the driver all that has these prefixes, except a few options of its own. */
   private static final Pattern FOR_DRIVER =
@@ -100,6 +92,8 @@ final class PostgresDriverOptions {
     Map<String, String> options = new HashMap<>(DEFAULTS);
     inRoute.remove(PostgresTlsOptions.MODE);
     Stream.of(inRoute, inUrl, inSettings).forEach(options::putAll);
+    // Firn chooses among the hosts itself, and has to reach those of either role for that.
+    options.remove("targetServerType");
     PostgresTlsOptions.complete(options, host, url);
     return options;
   }

@@ -88,6 +88,20 @@ public final class PostgresSession extends JdbcSession {
     return call(open -> open.getMetaData().getDatabaseMinorVersion());
   }
 
+  public boolean isStandby() {
+    return isTrue("SELECT pg_is_in_recovery()");
+  }
+
+  /** Tells this run of the server from any other, and from its physical replicas. */
+  public String instance() {
+    return text("SELECT pg_postmaster_start_time()::text");
+  }
+
+  /** The one that a primary writes. */
+  public long timeline() {
+    return Long.parseLong(text("SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)"), 16);
+  }
+
   public ServerEncoding encoding() {
     return ServerEncoding.of(this);
   }

@@ -43,7 +43,7 @@ public record PostgresPrerequisites(PostgresSession session) {
   }
 
   public Optional<CheckupFinding> standby() {
-    return session.isTrue("SELECT pg_is_in_recovery()")
+    return session.isStandby()
         ? Optional.of(
             CheckupFinding.fault(
                 aboutServer("is a standby") + " Promote it, or name the primary there."))

@@ -45,7 +45,7 @@ class PostgresDriverOptionsTest {
           localhost/d?sslmode=require&sslrootcert=ca.pem     | sslmode=verify-ca
           localhost/d?sslrootcert=system                     | sslmode=verify-full sslfactory=org.postgresql.ssl.DefaultJavaSSLFactory
           db/d?connect_timeout=3&channel_binding=require     | connectTimeout=3 channelBinding=require
-          db/d?keepalives=0&target_session_attrs=read-write  | tcpKeepAlive=false targetServerType=primary
+          db/d?keepalives=0&target_session_attrs=read-write  | tcpKeepAlive=false
           """)
   void theUrlIsReadInAnySpellingWhateverTheEndpointsDefaults(String url, String expected) {
     JdbcConfiguration driver =
