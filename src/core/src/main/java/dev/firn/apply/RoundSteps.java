@@ -152,15 +152,17 @@ public final class RoundSteps {
     Duration fileInterval =
         resolver.loaderDelay().isZero() ? Duration.ZERO : settings.loader().fileInterval();
     timer = new IntervalTimer(settings.apply().intervals(), fileInterval);
+    RenameHistory renames = new RenameHistory(capture, controlTopic, resolver);
     takeovers =
         new TakeoverLoader(
-            new RenameHistory(capture, controlTopic, resolver),
+            renames,
             session,
             resolver,
             appliedState,
             ghost -> LandedProgress.read(controlTopic).coversBaseline(ghost));
     scheduler =
-        new RoundScheduler(capture, controlTopic, sessions, store, resolver, appliedState, timer);
+        new RoundScheduler(
+            capture, controlTopic, sessions, store, resolver, appliedState, timer, renames);
     ChangeLogSizeMonitor logSizes =
         new ChangeLogSizeMonitor(capture, controlTopic, resolver, appliedState, clock);
     StagedRowsRouter stagedRows = new StagedRowsRouter(capture, copier, resolver);
@@ -176,7 +178,7 @@ public final class RoundSteps {
         };
     migrator =
         new SchemaMigrator(
-            sessions, store, resolver, new StorageKeeper(sessions, resolver, controlTopic));
+            sessions, store, resolver, new StorageKeeper(sessions, store, resolver, controlTopic));
     eraser = new HiddenColumnEraser(capture, controlTopic, session, store, resolver);
     planner = new MergePlanner(capture, sessions, store, resolver, appliedState, migrator, eraser);
     recovery = new GapRecovery(controlTopic, settings.source(source));

@@ -11,6 +11,7 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.InMemoryControlTopic;
+import dev.firn.change.CaptureRequest;
 import dev.firn.change.ValueType;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.standin.engine.MicroPartitions;
@@ -202,6 +203,28 @@ class StorageIT {
             fixture.sql(
                 "SELECT TAG_VALUE FROM TABLE(INFORMATION_SCHEMA.TAG_REFERENCES_ALL_COLUMNS('ORDERS', 'table'))"))
         .containsExactly("sales");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aTableIsReadAgainOnlyIfAnotherProcessWritesWhileItIsMadeTransient(boolean writes) {
+    FakeTable orders = orders();
+    fixture.applyAll();
+    fixture.restart("table.all.transient=true");
+    fixture.process.dieAt(
+        sql -> {
+          if (writes && sql.contains("SWAP WITH")) {
+            fixture.sql("UPDATE " + fixture.name + ".APPLY_STATE SET REVISION = REVISION + 1");
+          }
+          return false;
+        });
+    orders.update("a", "2024-01-01", 7);
+
+    fixture.applyAll();
+
+    assertThat(fixture.controlTopic.read(ControlEntry.REQUESTS).values())
+        .filteredOn(request -> request.kind() == CaptureRequest.Kind.REPAIR)
+        .hasSize(writes ? 1 : 0);
   }
 
   @Test

@@ -7,7 +7,6 @@ import dev.firn.change.TableState;
 import dev.firn.warehouse.kind.TargetKind;
 import dev.firn.warehouse.merge.BulkRecord;
 import dev.firn.warehouse.merge.ChangeLogRange;
-import java.util.List;
 
 /**
  * Holds a table that cannot follow a record about many rows, until a snapshot has made that record
@@ -35,7 +34,6 @@ final class BulkChangeCheck {
 
   private static TableHeldException hold(TableState table, String obstacle) {
     String cause = "Many of its rows changed at once, and %s.".formatted(obstacle);
-    return new TableHeldException(
-        new TableHold(TableHold.Kind.CHUNKS_GONE, cause, table, List.of(), null, null));
+    return new TableHeldException(TableHold.needsRows(table, cause));
   }
 }

@@ -21,7 +21,6 @@ import dev.firn.warehouse.layout.ColumnRenames;
 import dev.firn.warehouse.layout.LayoutEvolution;
 import dev.firn.warehouse.layout.TableDdl;
 import dev.firn.warehouse.layout.TableLayout;
-import dev.firn.warehouse.layout.TableOwner;
 import dev.firn.warehouse.layout.TargetColumn;
 import dev.firn.warehouse.layout.TargetNames;
 import java.sql.SQLException;
@@ -30,7 +29,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
@@ -122,7 +120,7 @@ public record SchemaMigrator(
   private void createAlone(ApplySession session, MergePlan plan, boolean begun)
       throws SQLException {
     List<TableColumn> columns = begun ? plan.target().describe(session) : List.of();
-    boolean made = TableOwner.of(columns).equals(Optional.of(resolver.owner(plan.id())));
+    boolean made = resolver.owner(plan.id()).owns(columns);
     session.execute(made ? ddl(plan).alter(columns) : ddl(plan).create(isTransient(plan)));
   }
 

@@ -25,9 +25,7 @@ public record GapRecovery(ControlTopic controlTopic, SourceSettings source) {
   public Round requestSnapshots(Round round) {
     return round.holding(
         round.held().values().stream()
-            .filter(
-                hold ->
-                    hold.kind() == TableHold.Kind.GAP || hold.kind() == TableHold.Kind.CHUNKS_GONE)
+            .filter(TableHold::endsOnlyWithSnapshot)
             .filter(hold -> hold.table().phase() != CapturePhase.GONE)
             .map(hold -> hold.adding(remedy(round, hold)))
             .toList());

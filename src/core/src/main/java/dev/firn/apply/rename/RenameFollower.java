@@ -212,8 +212,7 @@ public final class RenameFollower {
     TableHold hold = appliedState.holds().get(rename.from());
     return !appliedState.applied(rename.from()).hasAllOf(rename.former())
         && occasion.canMove.test(rename.former())
-        && (hold == null
-            || !(hold.kind() == TableHold.Kind.GAP || hold.kind() == TableHold.Kind.CHUNKS_GONE));
+        && (hold == null || !hold.endsOnlyWithSnapshot());
   }
 
   /** What a person has to do first; null if nothing. */

@@ -74,7 +74,8 @@ public final class RenameHistory {
       String obstacle = obstacle(rename);
       if (obstacle != null) {
         return Optional.of(
-            needsRows(table, "It was renamed from %s, and %s.".formatted(rename.from(), obstacle)));
+            TableHold.needsRows(
+                table, "It was renamed from %s, and %s.".formatted(rename.from(), obstacle)));
       }
     }
     return Optional.empty();
@@ -100,9 +101,5 @@ public final class RenameHistory {
   Optional<LostVersions> lossOf(TableId table) {
     return Optional.ofNullable(controlTopic.get(ControlEntry.APPLIED_TABLES, table.key()))
         .map(AppliedTable::lostVersions);
-  }
-
-  static TableHold needsRows(TableState table, String cause) {
-    return TableHold.forConsent(TableHold.Kind.CHUNKS_GONE, table, List.of(), cause);
   }
 }

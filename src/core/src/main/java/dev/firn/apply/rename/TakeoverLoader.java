@@ -6,6 +6,7 @@ import dev.firn.apply.progress.AppliedStateCache;
 import dev.firn.apply.round.Round;
 import dev.firn.apply.round.TableAttempts;
 import dev.firn.apply.round.TableHeldException;
+import dev.firn.apply.round.TableHold;
 import dev.firn.apply.state.ApplySession;
 import dev.firn.apply.state.TargetResolver;
 import dev.firn.change.TableId;
@@ -73,8 +74,7 @@ public final class TakeoverLoader {
             if (obstacle != null && isNeeded) {
               String cause = "%s has taken over its name, and %s.";
               throw new TableHeldException(
-                  RenameHistory.needsRows(
-                      table, cause.formatted(takeover.ghost().table(), obstacle)));
+                  TableHold.needsRows(table, cause.formatted(takeover.ghost().table(), obstacle)));
             }
             loaded.add(takeover.seq());
           });

@@ -4,7 +4,6 @@ import dev.firn.apply.state.ApplySession;
 import dev.firn.apply.state.ApplyStateStore;
 import dev.firn.apply.state.TableWatermark;
 import dev.firn.apply.state.TargetResolver;
-import dev.firn.change.TableId;
 import dev.firn.change.rename.TableRename;
 import dev.firn.config.TableMode;
 import dev.firn.snowflake.sql.QualifiedName;
@@ -12,13 +11,11 @@ import dev.firn.snowflake.sql.TableColumn;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.layout.TableDdl;
 import dev.firn.warehouse.layout.TableLayout;
-import dev.firn.warehouse.layout.TableOwner;
 import dev.firn.warehouse.merge.ModeConversion;
 import dev.firn.warehouse.storage.ListedTable;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,10 +65,10 @@ public record TargetRenamer(ApplySession session, ApplyStateStore store, TargetR
     TableWatermark ahead = store.watermarkOf(rename.to());
     List<TableColumn> there = target.describe(session);
     boolean arrived =
-        isOwnedBy(there, rename.from())
-            || (isOwnedBy(there, rename.to()) && moved.equals(ahead.layout()));
+        resolver.owner(rename.from()).owns(there)
+            || (resolver.owner(rename.to()).owns(there) && moved.equals(ahead.layout()));
     boolean stays = nameIsTaken || source.equals(placeholder);
-    if (!arrived && !isOwnedBy(source.describe(session), rename.from())) {
+    if (!arrived && !resolver.owner(rename.from()).owns(source.describe(session))) {
       return new Layouts(layout, null);
     } else if (!arrived && !there.isEmpty()) {
       if (stays) {
@@ -102,7 +99,7 @@ public record TargetRenamer(ApplySession session, ApplyStateStore store, TargetR
     if (source.equals(target)) {
       return new Layouts(null, moved);
     }
-    boolean stayed = isOwnedBy(source.describe(session), rename.from());
+    boolean stayed = resolver.owner(rename.from()).owns(source.describe(session));
     if (stayed) {
       trimClone(moved, resolver.rule(rename.to()).mode());
     }
@@ -116,10 +113,6 @@ public record TargetRenamer(ApplySession session, ApplyStateStore store, TargetR
     if (conversion.discards()) {
       session.executeGuarded(clone.target(), 0, conversion.discard());
     }
-  }
-
-  private boolean isOwnedBy(List<TableColumn> columns, TableId table) {
-    return TableOwner.of(columns).equals(Optional.of(resolver.owner(table)));
   }
 
   private static String drop(QualifiedName table) {

@@ -34,7 +34,7 @@ public record TableHold(
     /** Only a new snapshot helps; {@code GapRecovery} adds that to the reason. */
     GAP,
     /** The same, but nothing is lost by it, so that it needs nobody's consent. */
-    CHUNKS_GONE,
+    NEEDS_ROWS,
     ERASURE_CONSENT,
     MODE_CONSENT,
     POLICY_CONSENT
@@ -61,9 +61,14 @@ public record TableHold(
   }
 
   public static TableHold chunksGone(TableState table) {
-    String cause =
-        "It lacks rows of its last snapshot, whose chunks Kafka keeps only until they are loaded.";
-    return new TableHold(Kind.CHUNKS_GONE, cause, table, List.of(), null, null);
+    return needsRows(
+        table,
+        "It lacks rows of its last snapshot, whose chunks Kafka keeps only until they are loaded.");
+  }
+
+  /** For a table that a snapshot mends with nothing lost. */
+  public static TableHold needsRows(TableState table, String cause) {
+    return new TableHold(Kind.NEEDS_ROWS, cause, table, List.of(), null, null);
   }
 
   /** For a table that has not been read since capture began a new epoch. */
@@ -121,8 +126,12 @@ public record TableHold(
       case PAUSE -> HoldCause.PAUSE;
       case ERASURE_CONSENT -> HoldCause.erasureConsent(consentTo);
       case MODE_CONSENT -> new HoldCause(HoldCause.Kind.MODE_CONSENT, consentTo);
-      case FAULT, GAP, CHUNKS_GONE, POLICY_CONSENT -> HoldCause.FAULT;
+      case FAULT, GAP, NEEDS_ROWS, POLICY_CONSENT -> HoldCause.FAULT;
     };
+  }
+
+  public boolean endsOnlyWithSnapshot() {
+    return kind == Kind.GAP || kind == Kind.NEEDS_ROWS;
   }
 
   public boolean isOutdatedBy(TableState now) {

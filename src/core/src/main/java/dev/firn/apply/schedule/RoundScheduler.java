@@ -75,7 +75,8 @@ public final class RoundScheduler {
       ApplyStateStore store,
       TargetResolver resolver,
       AppliedStateCache appliedState,
-      IntervalTimer timer) {
+      IntervalTimer timer,
+      RenameHistory renameHistory) {
     this.capture = capture;
     this.controlTopic = controlTopic;
     this.sessions = sessions;
@@ -85,9 +86,7 @@ public final class RoundScheduler {
     this.timer = timer;
     this.renames =
         new RenameFollower(
-            new RenameHistory(capture, controlTopic, resolver),
-            new TargetRenamer(sessions.primary(), store, resolver),
-            appliedState);
+            renameHistory, new TargetRenamer(sessions.primary(), store, resolver), appliedState);
   }
 
   /** Null unless it is time for one. */

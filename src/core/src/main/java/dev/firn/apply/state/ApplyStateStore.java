@@ -229,6 +229,12 @@ public final class ApplyStateStore {
     return true;
   }
 
+  /** Whether another process has applied changes to the table since this one did. */
+  public boolean isWrittenByAnother(TableId id) throws SQLException {
+    return session.queryOne(table.selectRevision(id.key()), row -> row.getLong(1))
+        != revision(id.key());
+  }
+
   private StateCommit commit(List<TableRow> changed, String groupKey, GroupRow reached) {
     long revision = revision(groupKey);
     List<Row> rows = new ArrayList<>();

@@ -3,11 +3,13 @@ package dev.firn.apply.storage;
 import dev.firn.apply.round.MergePlan;
 import dev.firn.apply.state.ApplySession;
 import dev.firn.apply.state.ApplySessionPool;
+import dev.firn.apply.state.ApplyStateStore;
 import dev.firn.apply.state.StatementFailures;
 import dev.firn.apply.state.TargetResolver;
 import dev.firn.buffer.control.AppliedStorage;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
+import dev.firn.change.CaptureRequest;
 import dev.firn.change.TableId;
 import dev.firn.config.StorageSettings;
 import dev.firn.config.TableRule;
@@ -39,6 +41,7 @@ public final class StorageKeeper {
   private static final Logger LOG = LoggerFactory.getLogger(StorageKeeper.class);
 
   private final ApplySessionPool sessions;
+  private final ApplyStateStore store;
   private final TargetResolver resolver;
   private final ControlTopic controlTopic;
 
@@ -48,7 +51,11 @@ public final class StorageKeeper {
   private @Nullable Map<String, AppliedStorage> posted;
 
   public StorageKeeper(
-      ApplySessionPool sessions, TargetResolver resolver, ControlTopic controlTopic) {
+      ApplySessionPool sessions,
+      ApplyStateStore store,
+      TargetResolver resolver,
+      ControlTopic controlTopic) {
+    this.store = store;
     this.sessions = sessions;
     this.resolver = resolver;
     this.controlTopic = controlTopic;
@@ -98,9 +105,7 @@ public final class StorageKeeper {
           warnings);
     }
     if (wanted.isTransient() && !rule.shared()) {
-      if (!attempt(plan, "transient", StorageDdl::makeTransient, warnings)) {
-        attempt(plan, "transient", StorageDdl::dropClone, warnings);
-      }
+      makeTransient(plan, warnings);
     } else if (wanted.isTransient() && isPermanent(plan)) {
       warnings.add(
           "%s is not in effect, since another shard could write while the table is replaced. Stop Firn, and run: CREATE OR REPLACE TRANSIENT TABLE %2$s CLONE %2$s COPY GRANTS;"
@@ -124,6 +129,20 @@ public final class StorageKeeper {
               .formatted(rule.settingName("prune-by")));
     }
     return new AppliedStorage(days != null, !key.isEmpty(), warnings);
+  }
+
+  private void makeTransient(MergePlan plan, List<String> warnings) throws SQLException {
+    TableId id = plan.id();
+    boolean swaps = isPermanent(plan);
+    if (!attempt(plan, "transient", StorageDdl::makeTransient, warnings)) {
+      attempt(plan, "transient", StorageDdl::dropClone, warnings);
+    } else if (swaps && store.isWrittenByAnother(id)) {
+      // DDL is in no transaction, so nothing can keep a process that took over meanwhile out.
+      String cause = "another process wrote to it while it was replaced by a transient clone";
+      CaptureRequest repair = CaptureRequest.repair(id, store.watermarkOf(id).watermark(), cause);
+      controlTopic.post(ControlEntry.REQUESTS, repair.id(), repair);
+      warnings.add("It is read again, and may lack some past versions, since " + cause + ".");
+    }
   }
 
   private boolean isPermanent(MergePlan plan) throws SQLException {

@@ -28,6 +28,11 @@ public record TableOwner(String name) {
         .map(comment -> new TableOwner(comment.substring(PREFIX.length())));
   }
 
+  /** Whether the table with these columns says that it is this owner's. */
+  public boolean owns(List<TableColumn> columns) {
+    return of(columns).equals(Optional.of(this));
+  }
+
   String comment() {
     return PREFIX + name;
   }

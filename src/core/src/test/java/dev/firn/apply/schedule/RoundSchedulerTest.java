@@ -3,6 +3,7 @@ package dev.firn.apply.schedule;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.apply.ApplyStepFixture;
+import dev.firn.apply.rename.RenameHistory;
 import dev.firn.apply.round.Round;
 import dev.firn.apply.round.TableHold;
 import dev.firn.buffer.control.ControlEntry;
@@ -24,7 +25,8 @@ class RoundSchedulerTest {
           fixture.store,
           fixture.resolver,
           fixture.appliedState,
-          new IntervalTimer(fixture.settings.apply().intervals(), Duration.ZERO));
+          new IntervalTimer(fixture.settings.apply().intervals(), Duration.ZERO),
+          new RenameHistory(fixture, fixture.controlTopic, fixture.resolver));
   private final TableState orders = fixture.table("orders", 1);
 
   @Test
