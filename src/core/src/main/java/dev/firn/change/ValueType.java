@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param precision the digits of a {@link Kind#DECIMAL}, or the length of a type that {@link
  *     #isLong}; 0 for others
  * @param scale the digits of a {@link Kind#DECIMAL} after its point; 0 for other kinds
- * @param defaulted whether Firn chose it for decimals that no warehouse number holds whole. A
- *     column that exists does not change to such a type unasked
+ * @param defaulted whether Firn chose it for a vector, or for decimals that no warehouse number
+ *     holds whole. A column that exists does not change to such a type unasked
  */
 public record ValueType(
     Kind kind,
@@ -58,6 +58,9 @@ public record ValueType(
 
   /** For decimals whose source declares no precision. */
   public static final ValueType BARE_DECIMAL = defaultedDecimal(9);
+
+  /** An array of numbers, whose text is that of the VARCHAR which release 0.1.0 made of it. */
+  public static final ValueType VECTOR = new ValueType(Kind.JSON, 0, 0, true);
 
   /** Leaves twenty digits before the point. */
   private static final int LARGEST_WIDE_SCALE = 18;

@@ -1,13 +1,32 @@
 package dev.firn.source;
 
 import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Who runs a database server, which decides how its configuration is changed. */
 public enum DatabaseHosting {
-  OWN,
-  RDS,
-  AURORA,
-  CLOUD_SQL;
+  OWN("(?!)"),
+  AURORA("\\.cluster-.+\\.rds\\..*amazonaws\\.com(\\.cn)?"),
+  RDS("\\.rds\\..*amazonaws\\.com(\\.cn)?"),
+  CLOUD_SQL("\\.sql(-ps[ac])?\\.goog"),
+  AZURE("\\.(postgres|mysql)\\.database\\.(azure\\.com|chinacloudapi\\.cn|usgovcloudapi\\.net)"),
+  NEON("\\.neon\\.(tech|build|com)"),
+  SUPABASE("\\.supabase\\.com?");
+
+  private final Pattern hosts;
+
+  DatabaseHosting(String hostEnding) {
+    this.hosts = Pattern.compile(hostEnding + "\\.?$", Pattern.CASE_INSENSITIVE);
+  }
+
+  /** By the name alone. An address, a tunnel or an alias counts as one's own. */
+  public static DatabaseHosting ofHost(String host) {
+    return Stream.of(values())
+        .filter(each -> each.hosts.matcher(host).find())
+        .findFirst()
+        .orElse(OWN);
+  }
 
   /**
    * Says how to give a variable its value.
@@ -39,6 +58,13 @@ public enum DatabaseHosting {
           case CLOUD_SQL ->
               "Set the Cloud SQL instance's database flag %s%s."
                   .formatted(wanted, restart ? ", which restarts it" : "");
+          case AZURE ->
+              "Set the Azure server's parameter %s%s."
+                  .formatted(wanted, restart ? ", and restart the server" : "");
+          case NEON -> "Ask Neon's support to set %s.".formatted(wanted);
+          case SUPABASE ->
+              "Run `supabase postgres-config update --experimental --project-ref PROJECT --config %s=%s`, which can restart the database."
+                  .formatted(variable, value);
         };
     return new CheckupFinding(
         fault, problem + " " + fix, this == OWN ? List.of(statements) : List.of());

@@ -139,8 +139,7 @@ record ComparisonBaseline(
   private static boolean follows(ValueType captured, ValueType atSource) {
     return captured.equals(atSource)
         || (atSource.defaulted()
-            && (captured.kind() == ValueType.Kind.TEXT
-                || captured.kind() == ValueType.Kind.DECIMAL));
+            && (captured.kind() == ValueType.Kind.TEXT || captured.kind() == atSource.kind()));
   }
 
   /** Whether all that was compared could be, as far as is known now. */

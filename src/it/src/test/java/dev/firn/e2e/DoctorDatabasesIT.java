@@ -397,6 +397,10 @@ class DoctorDatabasesIT {
         .contains("binlog_format to ROW in the Aurora cluster's parameter group, and reboot");
     cure(rig, onAurora, "WARNING", "deletes its binlog after a few minutes");
     assertThat(doctor(rig).out()).doesNotContain("WARNING");
+    answer(db, "SELECT @@innodb_read_only", "1");
+    Fixes.finding(doctor(rig), "FAULT", "An Aurora reader has no binlog");
+    answer(db, "select @@version_comment limit 1", "(ProxySQL)");
+    Fixes.finding(doctor(rig), "FAULT", "connection pooler: ProxySQL");
     db.execute(
         "DELETE FROM query_rewrite.rewrite_rules",
         "SELECT load_rewrite_rules()",

@@ -12,6 +12,7 @@ import dev.firn.config.SourceSettings;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.snowflake.InvalidOptionException;
 import dev.firn.snowflake.auth.AccountUrl;
+import dev.firn.source.ConnectionPooler;
 import dev.firn.source.SourceEngine;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -237,10 +238,17 @@ public final class SetupCommand extends PrintingCommand {
     require(
         sourceName == null || sourceName.matches("[a-z0-9_-]{1,30}"),
         "--source-name takes up to 30 lower-case letters, digits, _ and -.");
-    return parse(
-        requireNonNullElse(
-            sourceName, StringUtils.left(derived.replaceAll("[^a-z0-9_-]", "_"), 30)),
-        url);
+    SourceSettings named =
+        parse(
+            requireNonNullElse(
+                sourceName, StringUtils.left(derived.replaceAll("[^a-z0-9_-]", "_"), 30)),
+            url);
+    ConnectionPooler.at(named)
+        .ifPresent(
+            pooler -> {
+              throw new SettingsException(pooler.text());
+            });
+    return named;
   }
 
   private SourceSettings parse(String block, String url) {

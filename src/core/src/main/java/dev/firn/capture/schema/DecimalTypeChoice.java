@@ -7,8 +7,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses between a decimal's default type and the one that its column has, which may be from a
- * setting that has gone or from a release that made such columns text.
+ * Chooses between a decimal's or a vector's default type and the one that its column has, which may
+ * be from a setting that has gone or from a release that made such columns text.
  *
  * @param rewritten whether the source may have changed the column's values
  * @param replacesText whether the user has asked for numbers in place of text

@@ -18,9 +18,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a VARCHAR column for decimals that capture has typed as numbers by default. Capture does so
- * when it cannot know of the column: after it has lost its state, for a new shard of a shared
- * table, or for a table that someone else made.
+ * Keeps a VARCHAR column for decimals or vectors that capture has typed otherwise by default.
+ * Capture does so when it cannot know of the column: after it has lost its state, for a new shard
+ * of a shared table, or for a table that someone else made.
  */
 public final class VarcharDecimals {
 
@@ -100,7 +100,8 @@ public final class VarcharDecimals {
   private static void requireUnasked(TableSchema schema, TargetColumn slot, QualifiedName target) {
     for (Column column : schema.columns()) {
       if (column.id() == slot.id()
-          && column.type().kind() == ValueType.Kind.DECIMAL
+          && (column.type().kind() == ValueType.Kind.DECIMAL
+              || column.type().kind() == ValueType.Kind.JSON)
           && !column.type().defaulted()) {
         throw new TargetMismatchException(
             "%s of %s is VARCHAR, and is now to be %s. Rename that column in Snowflake, and run `firn snapshot %s`."

@@ -62,17 +62,12 @@ public final class MySqlCheckup extends ServerCheckup {
     }
     long seconds = session.number("SELECT @@global.binlog_expire_logs_seconds");
     String wanted = Long.toString(GOOD_RETENTION.toSeconds());
-    if (seconds < MIN_RETENTION.toSeconds() && prerequisites.isOnAzure()) {
-      // Elsewhere 0 keeps the binlog for ever. Azure then deletes each file once it is closed.
-      warn(
-          "%s Set the Azure server's parameter binlog_expire_logs_seconds to %s."
-              .formatted(
-                  shortRetention(seconds == 0 ? "a few minutes" : seconds + " seconds"), wanted));
-    } else if (seconds > 0 && seconds < MIN_RETENTION.toSeconds()) {
+    // Elsewhere 0 keeps the binlog for ever. Azure then deletes each file once it is closed.
+    if (seconds < MIN_RETENTION.toSeconds() && (seconds > 0 || hosting == DatabaseHosting.AZURE)) {
       findings.add(
           hosting.setting(
               false,
-              shortRetention(seconds + " seconds"),
+              shortRetention(seconds == 0 ? "a few minutes" : seconds + " seconds"),
               "binlog_expire_logs_seconds",
               wanted,
               false,

@@ -10,7 +10,6 @@ import dev.firn.source.mysql.connection.MySqlGrants;
 import dev.firn.source.mysql.connection.MySqlSession;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -58,13 +57,18 @@ public final class MySqlPrerequisites {
     String problem = "The server of %s has log_bin = OFF.".formatted(settings);
     return Optional.of(
         switch (hosting()) {
-          case OWN -> CheckupFinding.fault(problem + CONFIGURE, "log_bin = binlog");
+          case OWN, NEON, SUPABASE -> CheckupFinding.fault(problem + CONFIGURE, "log_bin = binlog");
           case RDS ->
               CheckupFinding.fault(
                   problem
                       + " Give the RDS instance a backup retention period of a day or more, which turns the binlog on.");
           case AURORA ->
-              DatabaseHosting.AURORA.setting(true, problem, "binlog_format", "ROW", true);
+              session.isTrue("SELECT @@innodb_read_only")
+                  ? CheckupFinding.fault(
+                      problem
+                          + " An Aurora reader has no binlog. Name the cluster's writer endpoint.")
+                  : DatabaseHosting.AURORA.setting(true, problem, "binlog_format", "ROW", true);
+          case AZURE -> DatabaseHosting.AZURE.setting(true, problem, "log_bin", "ON", true);
           case CLOUD_SQL ->
               CheckupFinding.fault(
                   problem
@@ -182,15 +186,13 @@ public final class MySqlPrerequisites {
     if (session.text("SELECT @@basedir").startsWith("/rdsdbbin/")) {
       return DatabaseHosting.RDS;
     }
-    return session.text("SELECT @@version").contains("-google")
-        ? DatabaseHosting.CLOUD_SQL
-        : DatabaseHosting.OWN;
-  }
-
-  /** Azure's servers have variables of their own, and say so in their version or their name. */
-  boolean isOnAzure() {
-    return settings.host().toLowerCase(Locale.ROOT).contains(".mysql.database.")
-        || session.text("SELECT @@version").contains("azure")
-        || !session.text("SHOW GLOBAL VARIABLES LIKE 'aad\\_auth\\_only'").isEmpty();
+    String version = session.text("SELECT @@version");
+    if (version.contains("-google")) {
+      return DatabaseHosting.CLOUD_SQL;
+    }
+    return version.contains("azure")
+            || !session.text("SHOW GLOBAL VARIABLES LIKE 'aad\\_auth\\_only'").isEmpty()
+        ? DatabaseHosting.AZURE
+        : DatabaseHosting.ofHost(settings.host());
   }
 }

@@ -1,6 +1,7 @@
 package dev.firn.source.mysql.connection;
 
 import dev.firn.config.SourceSettings;
+import dev.firn.source.DatabaseHosting;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -37,11 +38,31 @@ public final class MySqlGrants {
         -- Names the triggers in use. Without it, a write in statement format has its whole database read again.
         GRANT SELECT ON performance_schema.events_statements_summary_by_program TO %1$s;
         """
-        .formatted(
-            account,
-            password,
-            grant(GLOBAL, null, account),
-            grant(ON_TABLES, source.database(), account));
+            .formatted(
+                account,
+                password,
+                grant(GLOBAL, null, account),
+                grant(ON_TABLES, source.database(), account))
+        + forService(DatabaseHosting.ofHost(source.host()), account);
+  }
+
+  private static String forService(DatabaseHosting hosting, String account) {
+    return switch (hosting) {
+      case RDS, AURORA ->
+          """
+          -- Lets firn doctor see how long the binlog is kept, which by default is a few minutes.
+          GRANT SELECT ON mysql.rds_configuration TO %s;
+          -- To keep it for a week: CALL mysql.rds_set_configuration('binlog retention hours', 168);
+          -- The parameter group needs binlog_format = ROW%s.
+          """
+              .formatted(
+                  account,
+                  hosting == DatabaseHosting.RDS ? ", and the instance automated backups" : "");
+      case CLOUD_SQL -> "-- Cloud SQL has a binlog only with point-in-time recovery turned on.\n";
+      case AZURE ->
+          "-- Azure needs the server parameters binlog_row_image = FULL and binlog_expire_logs_seconds = 604800.\n";
+      case OWN, NEON, SUPABASE -> "";
+    };
   }
 
   static String everything(String account) {

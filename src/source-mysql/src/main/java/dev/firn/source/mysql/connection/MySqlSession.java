@@ -4,6 +4,7 @@ import com.mysql.cj.ServerVersion;
 import com.mysql.cj.jdbc.JdbcConnection;
 import dev.firn.config.SourceSettings;
 import dev.firn.source.CheckupFinding;
+import dev.firn.source.ConnectionPooler;
 import dev.firn.source.JdbcSession;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceException.Kind;
@@ -144,6 +145,10 @@ public class MySqlSession extends JdbcSession {
   @Override
   protected void prepare(Connection opened) throws SQLException {
     setNetworkTimeout(networkTimeout);
+    // ProxySQL answers this itself, if it is spelt just so.
+    if (text("select @@version_comment limit 1").contains("ProxySQL")) {
+      ConnectionPooler.fault(settings, "ProxySQL").refuse();
+    }
     String version = opened.getMetaData().getDatabaseProductVersion();
     if (!isAtLeast(8, 0) || version.contains("MariaDB")) {
       throw new SourceException(
@@ -167,6 +172,7 @@ public class MySqlSession extends JdbcSession {
   @Override
   protected Connection connect() throws SQLException {
     requireDriver();
+    ConnectionPooler.at(settings).ifPresent(CheckupFinding::refuse);
     Properties properties = new Properties();
     properties.setProperty("connectTimeout", "10000");
     properties.setProperty("socketTimeout", "10000");

@@ -10,6 +10,7 @@ import dev.firn.config.SourceSettings;
 import dev.firn.source.CheckupFinding;
 import dev.firn.source.CheckupResult;
 import dev.firn.source.CheckupResult.SizedTable;
+import dev.firn.source.DatabaseHosting;
 import dev.firn.source.ServerCheckup;
 import dev.firn.source.SourceException;
 import dev.firn.source.postgres.catalog.PostgresCatalog;
@@ -35,6 +36,7 @@ import java.util.stream.Stream;
 /** Looks at all that capture will need of a database, and changes nothing. */
 public final class PostgresCheckup extends ServerCheckup {
   private static final String SLOT_LIMIT_MEGABYTES = "51200";
+  private static final String SLOT_LOST = " Every table then has to be read again.";
 
   private static final String ACCESS =
       """
@@ -85,7 +87,7 @@ public final class PostgresCheckup extends ServerCheckup {
   private void checkServer() {
     PostgresPrerequisites prerequisites = new PostgresPrerequisites(session);
     prerequisites.walLevel().ifPresent(findings::add);
-    prerequisites.standby().ifPresent(findings::add);
+    prerequisites.sharedStorageReader().or(prerequisites::standby).ifPresent(findings::add);
     if (StaleDecodingBug.affects(session)) {
       findings.add(StaleDecodingBug.warning(session));
     }
@@ -107,7 +109,32 @@ public final class PostgresCheckup extends ServerCheckup {
     if (slot == null || slot.reader() == 0) {
       prerequisites.freeSender().ifPresent(findings::add);
     }
-    if (prerequisites.show("max_slot_wal_keep_size").equals("-1")) {
+    checkSlotLimits(prerequisites);
+  }
+
+  /** What becomes of the slot, or of the disk, while capture is stopped. */
+  private void checkSlotLimits(PostgresPrerequisites prerequisites) {
+    String idleTimeout =
+        session.text("SELECT current_setting('idle_replication_slot_timeout', true)");
+    if (!idleTimeout.isEmpty() && !idleTimeout.equals("0")) {
+      String problem =
+          prerequisites.aboutServer("invalidates a slot that nothing has read for " + idleTimeout);
+      findings.add(
+          prerequisites.setting(
+              false, problem + SLOT_LOST, "idle_replication_slot_timeout", "0", false));
+    }
+    if (session.hosting() == DatabaseHosting.NEON) {
+      findings.add(
+          CheckupFinding.warning(
+              "Neon drops a slot that nothing has read for about 40 hours, and when its branch is restored.%s While capture runs, the compute does not scale to zero."
+                  .formatted(SLOT_LOST)));
+    } else if (session.hosting() == DatabaseHosting.AZURE) {
+      // Its max_slot_wal_keep_size cannot be set.
+      findings.add(
+          CheckupFinding.warning(
+              "Azure lets a slot that nothing reads fill most of the storage, and then drops it.%s Set an alert on the server's used storage."
+                  .formatted(SLOT_LOST)));
+    } else if (prerequisites.show("max_slot_wal_keep_size").equals("-1")) {
       String problem =
           prerequisites.aboutServer(
                   "has no max_slot_wal_keep_size, so a slot that nobody reads can fill its disk")
@@ -133,11 +160,17 @@ public final class PostgresCheckup extends ServerCheckup {
     }
     if (!filtered.isEmpty()) {
       String names = filtered.stream().map(TableId::toString).collect(joining(", "));
+      String problem =
+          "Row security would hide rows of %s. Leave such tables out with %s; or, "
+              .formatted(names, session.setting("exclude-tables"));
       findings.add(
-          CheckupFinding.fault(
-              "Row security would hide rows of %s. Leave such tables out with %s; or, as an administrator, run:"
-                  .formatted(names, session.setting("exclude-tables")),
-              "ALTER ROLE %s BYPASSRLS;".formatted(PostgresSql.name(session.settings().user()))));
+          session.hosting() == DatabaseHosting.AZURE && session.majorVersion() < 16
+              ? CheckupFinding.fault(
+                  problem + "upgrade to PostgreSQL 16, before which Azure gives no user BYPASSRLS.")
+              : CheckupFinding.fault(
+                  problem + "as an administrator, run:",
+                  "ALTER ROLE %s BYPASSRLS;"
+                      .formatted(PostgresSql.name(session.settings().user()))));
     }
   }
 

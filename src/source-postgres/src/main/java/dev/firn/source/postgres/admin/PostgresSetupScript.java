@@ -3,13 +3,14 @@ package dev.firn.source.postgres.admin;
 import static java.util.stream.Collectors.joining;
 
 import dev.firn.config.SourceSettings;
+import dev.firn.source.DatabaseHosting;
 import dev.firn.source.postgres.catalog.IdentityIndex;
 import dev.firn.source.postgres.catalog.InsertPublication;
 import dev.firn.source.postgres.catalog.PublishFunction;
 import dev.firn.source.postgres.catalog.StaleDecodingBug;
+import dev.firn.source.postgres.connection.PostgresHosting;
 import dev.firn.source.postgres.connection.PostgresSql;
 import java.util.List;
-import java.util.Locale;
 import org.apache.commons.lang3.function.Failable;
 import org.postgresql.util.PasswordUtil;
 
@@ -20,7 +21,7 @@ public final class PostgresSetupScript {
       -- Firn's user in PostgreSQL, which can read, and can change nothing but which tables Firn streams.
       -- Read this, and run it as an administrator in the database that is to be copied.
       -- It needs no superuser, warns of what it may not do, and can be run again.
-      -- The server needs wal_level = logical; `firn doctor` says how to set it.
+      -- %s
 
       """;
 
@@ -58,8 +59,18 @@ public final class PostgresSetupScript {
             EXECUTE statement;
           END IF;
         EXCEPTION WHEN insufficient_privilege THEN
-          RAISE WARNING 'Firn cannot work until a higher administrator runs: %%;', statement;
+          RAISE WARNING 'Firn cannot work until a higher administrator runs: %%;', statement
+            USING HINT = 'Then run `firn doctor`.' || %17$s;
         END;
+
+        -- Supabase's tables have row security as a rule, and Firn copies only whole tables.
+        IF to_regrole('supabase_admin') IS NOT NULL THEN
+          BEGIN
+            EXECUTE format('ALTER ROLE %%I BYPASSRLS', firn);
+          EXCEPTION WHEN insufficient_privilege THEN
+            RAISE WARNING 'Firn cannot read tables with row security (%%).', SQLERRM;
+          END;
+        END IF;
 
         -- The schemas' tables and those that inherit from them, but no extension's own.
         tables := ARRAY(
@@ -186,8 +197,8 @@ public final class PostgresSetupScript {
   private PostgresSetupScript() {}
 
   public static String of(SourceSettings source, List<String> schemas, String password) {
-    boolean neon =
-        source.host().toLowerCase(Locale.ROOT).matches(".*\\.neon\\.(tech|build|com)\\.?");
+    DatabaseHosting hosting = DatabaseHosting.ofHost(source.host());
+    boolean neon = hosting == DatabaseHosting.NEON;
     String block =
         BLOCK.formatted(
             PostgresSql.literal(source.user()),
@@ -210,7 +221,20 @@ public final class PostgresSetupScript {
             PostgresSql.literal(PublishFunction.name(source)),
             PublishFunction.name(source),
             PublishFunction.creation(source).indent(4).strip(),
-            IdentityIndex.NEEDED.indent(4).strip());
-    return HEADING + "DO " + PostgresSql.dollarQuoted("firn", block) + ";\n";
+            IdentityIndex.NEEDED.indent(4).strip(),
+            PostgresSql.literal(PostgresHosting.ifReplicationIsRefused(hosting)));
+    return HEADING.formatted(walLevel(hosting))
+        + "DO "
+        + PostgresSql.dollarQuoted("firn", block)
+        + ";\n";
+  }
+
+  private static String walLevel(DatabaseHosting hosting) {
+    String needed = "The server needs wal_level = logical.";
+    return switch (hosting) {
+      case OWN -> needed + " `firn doctor` says how to set it.";
+      case SUPABASE -> needed + " Supabase has that already.";
+      default -> PostgresHosting.logicalReplication(hosting, needed).text();
+    };
   }
 }

@@ -7,8 +7,10 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.firn.change.TableId;
 import dev.firn.config.SourceSettings;
+import dev.firn.config.syntax.NamePattern;
 import dev.firn.source.SourceTable;
 import dev.firn.source.postgres.catalog.PublicationMembers.Member;
+import dev.firn.source.postgres.connection.PostgresHosting;
 import dev.firn.source.postgres.connection.PostgresSession;
 import dev.firn.source.postgres.connection.PostgresSql;
 import dev.firn.source.postgres.connection.ServerEncoding;
@@ -65,10 +67,12 @@ public record PostgresCatalog(PostgresSession session) {
   /** An extension's own table counts only where the user has been allowed to read it. */
   private static final String NAMES =
       """
-      SELECT c.oid, {nspname} AS nspname, {relname} AS relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+      SELECT c.oid, {nspname} AS nspname, {relname} AS relname, extname LIKE 'postgis%' AS of_postgis
+      FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+        LEFT JOIN pg_depend ON classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e'
+        LEFT JOIN pg_extension e ON e.oid = refobjid
       WHERE relkind IN ('r', 'p') AND NOT relispartition AND relpersistence <> 't'
-        AND (has_any_column_privilege(c.oid, 'SELECT') OR NOT EXISTS (
-          SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e'))""";
+        AND (extname IS NULL OR has_any_column_privilege(c.oid, 'SELECT'))""";
 
   /** With ANY or ALL in place of unnest, the server may parse the array again for every row. */
   private static final String COLUMNS =
@@ -123,7 +127,7 @@ public record PostgresCatalog(PostgresSession session) {
   private static final String ONLY_INSERTS =
       "Its inserts are streamed, and it is read again after an update or a delete, because ";
 
-  private record NamedTable(long oid, TableId id) {}
+  private record NamedTable(long oid, TableId id, boolean ofPostgis) {}
 
   private record Attribute(long table, long version, PostgresTable.Column column) {
     boolean isDropped() {
@@ -140,16 +144,32 @@ public record PostgresCatalog(PostgresSession session) {
    * @param withInserts whether the publication of inserts counts
    */
   List<Entry> read(boolean withInserts) {
+    List<NamePattern> ofService = PostgresHosting.ownTables(session.hosting());
     session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
     try {
       List<NamedTable> selected =
           session.queryEncoded(NAMES, this::named).stream()
-              .filter(table -> session.settings().includes(table.id().schema(), table.id().table()))
+              .filter(table -> isSelected(table, ofService))
               .toList();
       return describe(selected, PublicationMembers.read(session, withInserts));
     } finally {
       session.execute("ROLLBACK");
     }
+  }
+
+  /** Wider patterns skip the tables of PostGIS, and the schemas of a managed service. */
+  private boolean isSelected(NamedTable table, List<NamePattern> ofService) {
+    SourceSettings settings = session.settings();
+    String name = table.id().schema() + "." + table.id().table();
+    Stream<NamePattern> reserved =
+        table.ofPostgis()
+            ? Stream.of(NamePattern.of(name))
+            : ofService.stream().filter(own -> own.matches(name));
+    return settings.includes(table.id().schema(), table.id().table())
+        && reserved.allMatch(
+            own ->
+                settings.tables().stream()
+                    .anyMatch(each -> own.covers(each) && each.matches(name)));
   }
 
   /** One table, within the caller's transaction and without regard to the publication. */
@@ -169,7 +189,9 @@ public record PostgresCatalog(PostgresSession session) {
 
   private NamedTable named(ResultSet row) throws SQLException {
     return new NamedTable(
-        row.getLong(1), session.encoding().tableId(session.settings().name(), row));
+        row.getLong(1),
+        session.encoding().tableId(session.settings().name(), row),
+        row.getBoolean("of_postgis"));
   }
 
   private List<Entry> describe(List<NamedTable> tables, PublicationMembers published) {

@@ -38,6 +38,7 @@ public final class DebeziumConnections {
   public record QueueLimits(
       int batchEvents, int queueEvents, long queueBytes, Duration pollInterval) {}
 
+  private static final String NAME_PREFIX = "Firn ";
   private static final long DEFAULT_QUEUE_BYTES = 32 * 1024 * 1024;
 
   private final SourceSettings settings;
@@ -82,6 +83,13 @@ public final class DebeziumConnections {
     return Optional.ofNullable(applicationName);
   }
 
+  /** Whether some connection opens under this application name. */
+  boolean connectsAs(String name) {
+    return name.startsWith(NAME_PREFIX)
+        || name.equals(PostgresConnection.CONNECTION_STREAMING)
+        || name.equals(applicationName);
+  }
+
   /** What the server calls the replication connection. */
   public String standbyName() {
     return applicationName().orElse(PostgresConnection.CONNECTION_STREAMING);
@@ -107,7 +115,7 @@ public final class DebeziumConnections {
   }
 
   PostgresConnection connection(String purpose) {
-    return new PostgresConnection(withPassword().getJdbcConfig(), "Firn " + purpose);
+    return new PostgresConnection(withPassword().getJdbcConfig(), NAME_PREFIX + purpose);
   }
 
   public Replication replication() {

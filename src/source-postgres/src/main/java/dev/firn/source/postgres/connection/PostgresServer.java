@@ -3,6 +3,8 @@ package dev.firn.source.postgres.connection;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.firn.config.SourceSettings;
+import dev.firn.source.CheckupFinding;
+import dev.firn.source.DatabaseHosting;
 import dev.firn.source.SourceException;
 import java.net.SocketTimeoutException;
 import java.sql.SQLException;
@@ -54,6 +56,10 @@ public record PostgresServer(SourceSettings settings, DebeziumConnections debezi
               .formatted(server, reported, PostgresTlsOptions.choices(url)),
           failure);
     }
+    CheckupFinding pooler = PoolerDetection.inRefusal(this, reported).orElse(null);
+    if (pooler != null) {
+      return new SourceException(pooler);
+    }
     if (state.equals("08006") && cause.getCause() instanceof SocketTimeoutException) {
       reported = "a connection to it hangs";
     }
@@ -75,10 +81,12 @@ public record PostgresServer(SourceSettings settings, DebeziumConnections debezi
           "%s refused: %s. %s".formatted(server, reported, fix),
           failure);
     }
+    boolean onSupabase = DatabaseHosting.ofHost(settings.host()) == DatabaseHosting.SUPABASE;
     String message =
         state.equals("08001")
-            ? "Cannot reach %s. Check that it is up, and the host and port in %s."
-                .formatted(server, url)
+            ? "Cannot reach %s. Check that it is up, and the host and port in %s.%s"
+                .formatted(
+                    server, url, onSupabase ? " It needs IPv6, or Supabase's IPv4 add-on." : "")
             : "%s failed: %s.".formatted(server, reported);
     return new SourceException(SourceException.Kind.OUTAGE, message, failure);
   }

@@ -1,6 +1,9 @@
 package dev.firn.source.postgres.connection;
 
 import dev.firn.config.SourceSettings;
+import dev.firn.source.CheckupFinding;
+import dev.firn.source.ConnectionPooler;
+import dev.firn.source.DatabaseHosting;
 import dev.firn.source.JdbcSession;
 import dev.firn.source.SourceException;
 import java.sql.Connection;
@@ -9,6 +12,7 @@ import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.List;
 import org.apache.commons.lang3.function.FailableSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** One connection to a source's database. */
 public final class PostgresSession extends JdbcSession {
@@ -27,6 +31,7 @@ public final class PostgresSession extends JdbcSession {
   private final PostgresServer server;
   private final FailableSupplier<Connection, SQLException> connector;
   private final String setup;
+  private volatile @Nullable DatabaseHosting hosting;
 
   /**
    * @param setup statements that make the settings which are this session's own
@@ -40,11 +45,13 @@ public final class PostgresSession extends JdbcSession {
 
   @Override
   protected Connection connect() throws SQLException {
+    ConnectionPooler.at(settings()).ifPresent(CheckupFinding::refuse);
     return connector.get();
   }
 
   @Override
-  protected void prepare(Connection opened) {
+  protected void prepare(Connection opened) throws SQLException {
+    PoolerDetection.requireNone(this, opened);
     if (majorVersion() < OLDEST_VERSION) {
       throw SourceException.refused(
           "%s is PostgreSQL %d. Firn needs %d or later: upgrade the server."
@@ -78,6 +85,15 @@ public final class PostgresSession extends JdbcSession {
 
   public String setting(String key) {
     return server.setting(key);
+  }
+
+  public DatabaseHosting hosting() {
+    DatabaseHosting known = hosting;
+    if (known == null) {
+      known = PostgresHosting.of(this);
+      hosting = known;
+    }
+    return known;
   }
 
   public int majorVersion() {

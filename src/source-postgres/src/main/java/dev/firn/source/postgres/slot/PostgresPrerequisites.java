@@ -1,18 +1,13 @@
 package dev.firn.source.postgres.slot;
 
 import dev.firn.source.CheckupFinding;
-import dev.firn.source.DatabaseHosting;
+import dev.firn.source.postgres.connection.PostgresHosting;
 import dev.firn.source.postgres.connection.PostgresSession;
 import dev.firn.source.postgres.connection.PostgresSql;
 import java.util.Optional;
 
 /** What the server and the user must allow before there can be a slot. */
 public record PostgresPrerequisites(PostgresSession session) {
-  private static final String HOSTING =
-      """
-      SELECT CASE WHEN EXISTS (SELECT FROM pg_proc WHERE proname = 'aurora_version') THEN 'AURORA'
-        WHEN to_regrole('rds_replication') IS NOT NULL THEN 'RDS'
-        WHEN to_regrole('cloudsqlsuperuser') IS NOT NULL THEN 'CLOUD_SQL' ELSE 'OWN' END""";
   private static final String MAY_REPLICATE =
       """
       SELECT rolsuper OR rolreplication OR coalesce(pg_has_role(to_regrole('rds_replication'), 'USAGE'), false)
@@ -21,6 +16,7 @@ public record PostgresPrerequisites(PostgresSession session) {
 
   /** Refuses a server that cannot have a slot. */
   public void require() {
+    sharedStorageReader().ifPresent(CheckupFinding::failAsOutage);
     walLevel().ifPresent(CheckupFinding::refuse);
     standby().ifPresent(CheckupFinding::failAsOutage);
     replicationRight().ifPresent(CheckupFinding::refuse);
@@ -32,14 +28,23 @@ public record PostgresPrerequisites(PostgresSession session) {
     if (level.equals("logical")) {
       return Optional.empty();
     }
-    String problem = aboutServer("has wal_level = " + level);
-    DatabaseHosting hosting = hosting();
     return Optional.of(
-        switch (hosting) {
-          case OWN -> setting(true, problem, "wal_level", "logical", true);
-          case RDS, AURORA -> hosting.setting(true, problem, "rds.logical_replication", "1", true);
-          case CLOUD_SQL -> hosting.setting(true, problem, "cloudsql.logical_decoding", "on", true);
-        });
+        PostgresHosting.logicalReplication(
+            session.hosting(), aboutServer("has wal_level = " + level)));
+  }
+
+  /** These services' replicas share the primary's storage, and decode no log. */
+  public Optional<CheckupFinding> sharedStorageReader() {
+    String reader =
+        switch (session.hosting()) {
+          case AURORA ->
+              "is an Aurora reader, which cannot stream. Name the cluster's writer endpoint";
+          case NEON -> "is a Neon read replica, which cannot stream. Name the read-write compute";
+          case OWN, RDS, CLOUD_SQL, AZURE, SUPABASE -> null;
+        };
+    return reader != null && session.isTrue("SELECT pg_is_in_recovery()")
+        ? Optional.of(CheckupFinding.fault(aboutServer(reader)))
+        : Optional.empty();
   }
 
   public Optional<CheckupFinding> standby() {
@@ -55,11 +60,15 @@ public record PostgresPrerequisites(PostgresSession session) {
       return Optional.empty();
     }
     String grant =
-        hosting().isAmazon() ? "GRANT rds_replication TO %s;" : "ALTER ROLE %s REPLICATION;";
+        session.hosting().isAmazon()
+            ? "GRANT rds_replication TO %s;"
+            : "ALTER ROLE %s REPLICATION;";
     return Optional.of(
         CheckupFinding.fault(
-            "The user in %s lacks REPLICATION. As an administrator, run:"
-                .formatted(session.setting("url")),
+            "The user in %s lacks REPLICATION.%s As an administrator, run:"
+                .formatted(
+                    session.setting("url"),
+                    PostgresHosting.ifReplicationIsRefused(session.hosting())),
             grant.formatted(PostgresSql.name(session.settings().user()))));
   }
 
@@ -86,7 +95,7 @@ public record PostgresPrerequisites(PostgresSession session) {
     String alter = "ALTER SYSTEM SET %s = %s;".formatted(variable, value);
     String[] steps =
         restart ? new String[] {alter} : new String[] {alter, "SELECT pg_reload_conf();"};
-    return hosting().setting(fault, problem, variable, value, restart, steps);
+    return session.hosting().setting(fault, problem, variable, value, restart, steps);
   }
 
   public String aboutServer(String what) {
@@ -95,9 +104,5 @@ public record PostgresPrerequisites(PostgresSession session) {
 
   public String show(String variable) {
     return session.text("SELECT current_setting(?)", variable);
-  }
-
-  private DatabaseHosting hosting() {
-    return DatabaseHosting.valueOf(session.text(HOSTING));
   }
 }

@@ -68,7 +68,7 @@ final class CopyDecoder {
   private void write(PgType type, byte[] line, int from, int to, RowSink sink) {
     int end =
         switch (type.form()) {
-          case INTEGER, NUMERIC, DATE, TIME, JSON, TEXT -> to;
+          case INTEGER, NUMERIC, DATE, TIME, JSON, VECTOR, TEXT -> to;
           case TIMESTAMP, TIMESTAMPTZ -> PostgresTimestamps.toIso(type.form(), line, from, to);
           case BYTEA -> hexToBase64(line, from, to);
           case FLOAT, BOOLEAN, MONEY, HSTORE, GEOMETRY, ARRAY, COMPOSITE -> -1;

@@ -37,22 +37,15 @@ final class InspectedColumn {
     this.encoding = session.encoding();
     String name = PostgresSql.name(column.name());
     this.sql =
-        switch (type.form()) {
-          case MONEY -> name + "::numeric";
-          case HSTORE, ARRAY, COMPOSITE ->
-              "to_json(%s), %s"
-                  .formatted(name, encoding.isUtf8() ? IF_BOUNDED.formatted(name) : name);
-          case GEOMETRY -> geometry(session, name);
-          default -> name;
-        };
-  }
-
-  private static String geometry(PostgresSession session, String name) {
-    String postgis =
-        session.text(
-            "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'postgis'");
-    return "CASE WHEN %2$s IS NOT NULL THEN json_build_object('wkb', encode(%1$s.st_asewkb(%1$s.st_setsrid(%2$s::%1$s.geometry, 0)), 'hex'), 'srid', %1$s.st_srid(%2$s::%1$s.geometry)) END"
-        .formatted(postgis, name);
+        type.holdsGeometry()
+            ? name
+            : switch (type.form()) {
+              case MONEY -> name + "::numeric";
+              case HSTORE, ARRAY, COMPOSITE ->
+                  "to_json(%s), %s"
+                      .formatted(name, encoding.isUtf8() ? IF_BOUNDED.formatted(name) : name);
+              default -> name;
+            };
   }
 
   String sql() {
@@ -62,6 +55,10 @@ final class InspectedColumn {
   /** Takes its fields from the line, and returns the cell of an {@code InspectedRow}. */
   @Nullable Object read(InspectedLine line) {
     byte[] text = line.nextField();
+    if (type.holdsGeometry()) {
+      // The server would render GeoJSON, and PostGIS's functions may be out of the user's reach.
+      return text == null ? null : PostgresValues.parse(type, text, encoding);
+    }
     return switch (type.form()) {
       case HSTORE, ARRAY, COMPOSITE -> document(text, line.nextField());
       default -> text == null ? null : scalar(text);

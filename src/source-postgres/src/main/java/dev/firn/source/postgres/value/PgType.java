@@ -44,6 +44,7 @@ public record PgType(
     JSON(Kind.JSON, "jsonb?_out"),
     HSTORE(Kind.JSON, "hstore_out"),
     GEOMETRY(Kind.JSON, "(geometry|geography)_out"),
+    VECTOR(Kind.JSON, "(vector|halfvec)_out"),
     ARRAY(Kind.JSON, "array_out"),
     COMPOSITE(Kind.JSON, "record_out"),
     TEXT(Kind.TEXT, "(?s).*");
@@ -92,6 +93,7 @@ public record PgType(
     return switch (form) {
       case NUMERIC -> numeric(bareNumeric);
       case MONEY -> ValueType.decimal(MONEY_DIGITS, modifier);
+      case VECTOR -> ValueType.VECTOR;
       default -> ValueType.of(form.kind);
     };
   }
@@ -113,6 +115,11 @@ public record PgType(
   @JsonIgnore
   public boolean isEnum() {
     return !labelVersions.isEmpty();
+  }
+
+  /** Whether it is a PostGIS geometry or geography, or has one inside. */
+  public boolean holdsGeometry() {
+    return form == Form.GEOMETRY || fields.stream().anyMatch(field -> field.type().holdsGeometry());
   }
 
   /** Of an enum. */
@@ -146,7 +153,8 @@ public record PgType(
 
   /** Whether stored values still read as they did. A grown enum changes none of them. */
   public boolean readsAs(PgType earlier) {
-    if (form != earlier.form
+    // Release 0.1.0 took a vector for text, which is printed alike.
+    if ((form != earlier.form && !(form == Form.VECTOR && earlier.form == Form.TEXT))
         || fields.size() != earlier.fields.size()
         || !labels.containsAll(earlier.labels)) {
       return false;

@@ -12,7 +12,18 @@ public final class PostgresJson {
 
   public static boolean covers(PgType.Form form) {
     return switch (form) {
-      case INTEGER, FLOAT, BOOLEAN, TIMESTAMP, TIMESTAMPTZ, NUMERIC, DATE, TIME, JSON, TEXT -> true;
+      case INTEGER,
+          FLOAT,
+          BOOLEAN,
+          TIMESTAMP,
+          TIMESTAMPTZ,
+          NUMERIC,
+          DATE,
+          TIME,
+          JSON,
+          VECTOR,
+          TEXT ->
+          true;
       case MONEY, BYTEA, HSTORE, GEOMETRY, ARRAY, COMPOSITE -> false;
     };
   }
@@ -37,7 +48,7 @@ public final class PostgresJson {
         out.write('"');
         yield true;
       }
-      case NUMERIC, DATE, TIME, JSON, TEXT -> out.tryWriteJsonString(text, start, length);
+      case NUMERIC, DATE, TIME, JSON, VECTOR, TEXT -> out.tryWriteJsonString(text, start, length);
       case MONEY, BYTEA, HSTORE, GEOMETRY, ARRAY, COMPOSITE -> false;
     };
   }

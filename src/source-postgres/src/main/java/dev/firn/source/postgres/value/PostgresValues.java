@@ -31,7 +31,7 @@ public final class PostgresValues {
               .encodeToString(HexFormat.of().parseHex(text, HEX.length(), text.length()));
       case TIMESTAMP, TIMESTAMPTZ -> timestamp(type.form(), text);
       case HSTORE, GEOMETRY, ARRAY, COMPOSITE -> StructuredValueJson.of(type, text);
-      case NUMERIC, DATE, TIME, JSON, TEXT -> text;
+      case NUMERIC, DATE, TIME, JSON, VECTOR, TEXT -> text;
     };
   }
 
@@ -67,7 +67,11 @@ public final class PostgresValues {
     return switch (type.form()) {
       case BYTEA -> "%s = decode(%s, 'base64')".formatted(name, literal);
       case MONEY -> "%s = %s::numeric::money".formatted(name, literal);
-      case HSTORE, GEOMETRY, ARRAY, COMPOSITE -> "to_jsonb(%s) = %s".formatted(name, literal);
+      // An extension's operators are not on the search path. A geometry's SRID is in its header.
+      case GEOMETRY ->
+          "%s::text ILIKE '%%' || substr(%s::jsonb ->> 'wkb', 11)".formatted(name, literal);
+      case VECTOR -> "%s::text = %s".formatted(name, literal);
+      case HSTORE, ARRAY, COMPOSITE -> "to_jsonb(%s) = %s".formatted(name, literal);
       case JSON -> "%s::jsonb = %s".formatted(name, literal);
       default -> name + " = " + literal;
     };

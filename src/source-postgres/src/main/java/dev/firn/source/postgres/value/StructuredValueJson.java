@@ -45,7 +45,7 @@ final class StructuredValueJson {
       case COMPOSITE -> composite(type.fields());
       case HSTORE -> hstore();
       case GEOMETRY -> geometry();
-      case MONEY, BYTEA, DATE, TIME, TEXT -> string(text);
+      case MONEY, BYTEA, DATE, TIME, VECTOR, TEXT -> string(text);
     }
   }
 
