@@ -81,6 +81,14 @@
         <type>pom</type>
         <scope>import</scope>
       </dependency>
+      <!-- Camel's version, since users add its module for Secrets Manager. -->
+      <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>bom</artifactId>
+        <version>2.41.2</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
       <dependency>
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>

@@ -54,6 +54,7 @@ class ArchitectureTest {
           "source.mysql.MySqlEngine",
           "source.mysql.connection.TlsSocketFactory",
           "source.postgres.PostgresEngine",
+          "kafka.RotatingSaslLogin",
           "apply.ChunkSteps",
           "apply.LiveSteps",
           "apply.RoundSteps",

@@ -92,7 +92,7 @@ final class StartupLoginChecks {
   private static void ask(
       TopicSettings.Registry registry, String setting, Consumer<SettingsException> refusal) {
     try {
-      new SchemaRegistryClient(registry.url(), registry.user(), registry.password()).check();
+      new SchemaRegistryClient(registry).check();
     } catch (SchemaRegistryException e) {
       if (e.refused()) {
         refusal.accept(new SettingsException(setting + ": " + e.getMessage()));

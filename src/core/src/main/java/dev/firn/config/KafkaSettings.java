@@ -1,6 +1,7 @@
 package dev.firn.config;
 
 import dev.firn.config.properties.KnownKeys;
+import dev.firn.config.properties.Secret;
 import dev.firn.config.properties.SettingKey;
 import dev.firn.config.properties.SettingValue;
 import dev.firn.config.properties.SettingValues;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param replication empty for the cluster's default
  * @param avro whether capture writes Avro, and not JSON
  * @param client settings for every Kafka client, without the {@code kafka.} prefix
+ * @param jaas their {@code sasl.jaas.config}
  */
 public record KafkaSettings(
     String brokers,
@@ -28,7 +30,8 @@ public record KafkaSettings(
     Duration retention,
     boolean avro,
     TopicSettings.@Nullable Registry registry,
-    Map<String, String> client) {
+    Map<String, String> client,
+    @Nullable Secret jaas) {
 
   private static final String EMBEDDED = "embedded";
 
@@ -44,6 +47,7 @@ public record KafkaSettings(
       values.require(
           SettingKey.KAFKA_REGISTRY, "the URL of the registry that kafka.format = avro needs");
     }
+    SettingValue jaas = values.given().get("kafka.sasl.jaas.config");
     return new KafkaSettings(
         brokers(values.get(SettingKey.KAFKA_BROKERS)),
         values.find(SettingKey.KAFKA_BROKERS).isPresent(),
@@ -54,7 +58,8 @@ public record KafkaSettings(
         values.get(SettingKey.KAFKA_RETENTION).positiveDuration(),
         avro,
         TopicSettingsReader.clusterRegistry(values),
-        Collections.unmodifiableMap(client));
+        Collections.unmodifiableMap(client),
+        jaas == null ? null : values.secret(jaas, SettingValue::text));
   }
 
   private static String brokers(SettingValue value) {

@@ -150,7 +150,7 @@ public record Settings(
     String block = source.name();
     addDefaults(SettingKey.ofBlock("source"), block, all);
     all.put(SettingKey.SOURCE_USER.in(block), source.user());
-    all.put(SettingKey.SOURCE_PASSWORD.in(block), source.login().secret().last());
+    all.put(SettingKey.SOURCE_PASSWORD.in(block), source.login().lastPassword());
     all.put(SettingKey.SOURCE_TABLE_NAME.in(block), source.tableName());
     all.put(SettingKey.SOURCE_PUBLICATION.in(block), source.publication());
     all.put(SettingKey.SOURCE_SLOT.in(block), source.slot());

@@ -91,7 +91,7 @@ record SourceSettingsReader(SettingValues values, String pipeline) {
       password =
           block.secret(address, url -> Objects.toString(SourceUrl.parse(url).password(), ""));
     }
-    return password == null ? SourceLogin.NONE : new SourceLogin(password);
+    return SourceLogin.read(block, password);
   }
 
   private List<NamePattern> patterns(SettingValue value) {

@@ -1,5 +1,6 @@
 package dev.firn.config;
 
+import dev.firn.config.properties.Secret;
 import dev.firn.config.syntax.NamePattern;
 import java.util.List;
 import java.util.Locale;
@@ -46,7 +47,7 @@ public record TopicSettings(
   }
 
   /** A schema registry. The URL holds no credentials. */
-  public record Registry(String url, @Nullable String user, @Nullable String password) {
+  public record Registry(String url, @Nullable String user, @Nullable Secret password) {
     @Override
     public String toString() {
       return "the schema registry at " + url;

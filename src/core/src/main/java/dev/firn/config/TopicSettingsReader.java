@@ -3,6 +3,7 @@ package dev.firn.config;
 import dev.firn.config.TopicSettings.Encoding;
 import dev.firn.config.TopicSettings.RecordKind;
 import dev.firn.config.TopicSettings.Registry;
+import dev.firn.config.properties.Secret;
 import dev.firn.config.properties.SettingKey;
 import dev.firn.config.properties.SettingValue;
 import dev.firn.config.properties.SettingValues;
@@ -118,7 +119,7 @@ record TopicSettingsReader(SettingValues values, String pipeline) {
   private static @Nullable Registry registry(
       SettingValues block, SettingKey urlKey, SettingKey userKey, SettingKey passwordKey) {
     String user = block.text(userKey);
-    String password = block.text(passwordKey);
+    Secret password = block.secret(passwordKey);
     if (block.find(urlKey).isEmpty() && user == null && password == null) {
       return null;
     }

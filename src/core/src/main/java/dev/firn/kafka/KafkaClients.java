@@ -183,6 +183,9 @@ public class KafkaClients implements AutoCloseable {
     // The system's buffers grow with the traffic. Kafka's fixed ones cut each batch into pieces.
     config.put(CommonClientConfigs.SEND_BUFFER_CONFIG, Selectable.USE_DEFAULT_BUFFER_SIZE);
     config.put(CommonClientConfigs.RECEIVE_BUFFER_CONFIG, Selectable.USE_DEFAULT_BUFFER_SIZE);
+    if (login.isEmpty()) {
+      config.putAll(RotatingSaslLogin.configFor(settings));
+    }
     config.putAll(settings.client());
     config.putAll(login);
     config.put(CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG, brokers);

@@ -1,5 +1,6 @@
 package dev.firn.source;
 
+import dev.firn.config.properties.SettingsException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -127,6 +128,8 @@ public abstract class JdbcSession implements AutoCloseable {
       requireNotClosed();
       prepare(open);
       return open;
+    } catch (SettingsException noPassword) {
+      throw SourceException.refused(String.valueOf(noPassword.getMessage()));
     } catch (SQLException | RuntimeException e) {
       disconnect();
       throw explain(e);

@@ -1,6 +1,7 @@
 package dev.firn.source;
 
 import dev.firn.config.HttpSettings;
+import dev.firn.config.SourceSettings;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +40,19 @@ public enum TlsMode {
   /** For a URL that does not say. Only on loopback can nobody get in between. */
   public static TlsMode defaultFor(String host) {
     return HttpSettings.isLoopback(host) ? PREFER : VERIFY_FULL;
+  }
+
+  /** This mode, or more for a token, since that is sent as it is. */
+  public TlsMode forLoginOf(SourceSettings source) {
+    if (!source.login().isRdsIam()) {
+      return this;
+    }
+    if (this == DISABLE) {
+      throw SourceException.refused(
+          "source.%s.url turns TLS off, but source.%<s.login = rds-iam needs it. Turn it on."
+              .formatted(source.name()));
+    }
+    return atLeast(REQUIRE);
   }
 
   /** This mode, or the other if there is one and it is stronger. */

@@ -217,7 +217,7 @@ public final class DoctorCommand extends UserRoutesCommand {
 
   private static List<CheckupFinding> checkRegistry(TopicSettings.Registry registry) {
     try {
-      new SchemaRegistryClient(registry.url(), registry.user(), registry.password()).check();
+      new SchemaRegistryClient(registry).check();
       return List.of();
     } catch (SchemaRegistryException e) {
       String fix = e.refused() ? "" : ". Check its address, and that it is up.";

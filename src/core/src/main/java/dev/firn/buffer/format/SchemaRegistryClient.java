@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.config.TopicSettings;
+import dev.firn.config.properties.Secret;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.NameValidator;
 import org.apache.avro.Schema;
@@ -38,7 +40,9 @@ public final class SchemaRegistryClient {
 
   private final List<String> urls = new ArrayList<>();
   private final Map<Integer, Schema> schemas = new ConcurrentHashMap<>();
-  private final @Nullable String authorization;
+
+  /** A user and a password, with a colon between them. */
+  private final @Nullable Supplier<String> login;
 
   /** Made on first use, because a client has a thread of its own. */
   private static final class Http {
@@ -54,23 +58,26 @@ public final class SchemaRegistryClient {
    *     user:password@}, which counts where no user is given
    */
   public SchemaRegistryClient(String url, @Nullable String user, @Nullable String password) {
-    String login = user == null ? null : user + ":" + requireNonNullElse(password, "");
-    for (String each : url.split(",", -1)) {
+    this(new TopicSettings.Registry(url, user, password == null ? null : Secret.of(password)));
+  }
+
+  public SchemaRegistryClient(TopicSettings.Registry given) {
+    Secret password = requireNonNullElse(given.password(), Secret.of(""));
+    Supplier<String> login =
+        given.user() == null ? null : () -> given.user() + ":" + password.get();
+    for (String each : given.url().split(",", -1)) {
       URI address = URI.create(each.strip().replaceAll("/+$", ""));
-      if (login == null) {
-        login = address.getUserInfo();
+      if (login == null && address.getUserInfo() != null) {
+        login = address::getUserInfo;
       }
       urls.add(address.toString().replaceFirst("//[^/]*@", "//"));
     }
-    authorization =
-        login == null ? null : "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8));
+    this.login = login;
   }
 
   /** Null where the settings name none. */
   public static @Nullable SchemaRegistryClient of(TopicSettings.@Nullable Registry given) {
-    return given == null
-        ? null
-        : new SchemaRegistryClient(given.url(), given.user(), given.password());
+    return given == null ? null : new SchemaRegistryClient(given);
   }
 
   /**
@@ -148,8 +155,10 @@ public final class SchemaRegistryClient {
       throws IOException, InterruptedException {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(URI.create(url)).timeout(TIMEOUT).header("Accept", MEDIA_TYPE);
-    if (authorization != null) {
-      request.header("Authorization", authorization);
+    if (login != null) {
+      request.header(
+          "Authorization",
+          "Basic " + Base64.getEncoder().encodeToString(login.get().getBytes(UTF_8)));
     }
     if (body != null) {
       request.header("Content-Type", MEDIA_TYPE).POST(HttpRequest.BodyPublishers.ofString(body));

@@ -190,10 +190,11 @@ final class PlaceholderResolver {
 
   /** A pipe gives its content once, and would then make its reader wait. */
   private static String regularFileContent(String path) {
-    if (!new File(path).isFile()) {
-      throw new SettingsException("needs the file " + path + ", which is gone or is a pipe.");
+    String text = new File(path).isFile() ? fileContent(path) : "";
+    if (text.isEmpty()) {
+      throw new SettingsException("needs the file " + path + ", which is now empty or gone.");
     }
-    return fileContent(path);
+    return text;
   }
 
   /** Keeps Camel from reading the result for placeholders. */

@@ -15,6 +15,8 @@ public enum SettingKey {
   SOURCE_URL("source.*.url"),
   SOURCE_USER("source.*.user"),
   SOURCE_PASSWORD("source.*.password"),
+  SOURCE_LOGIN("source.*.login", "password", "rds-iam"),
+  SOURCE_AWS_REGION("source.*.aws-region"),
   SOURCE_TABLES("source.*.tables", "*"),
   SOURCE_EXCLUDE_TABLES("source.*.exclude-tables"),
   SOURCE_SNAPSHOT("source.*.snapshot", "initial", "never"),

@@ -98,6 +98,7 @@ class SecretStoresIT {
             + port
             + "\nsource.shop.password = ";
     Map<String, String> environment = Map.of("TOKEN", token);
+    SourceSettings shop;
     Process vault = startVault(port, token);
     try {
       HttpRequest store =
@@ -115,11 +116,16 @@ class SecretStoresIT {
               assertThat(http.send(store, HttpResponse.BodyHandlers.ofString()).statusCode())
                   .isEqualTo(200));
 
-      assertThat(
-              load(dir, settings + "{{hashicorp:secret:firn/shop#password}}", environment)
-                  .source("shop")
-                  .password())
-          .isEqualTo(AWKWARD);
+      shop =
+          load(dir, settings + "{{hashicorp:secret:firn/shop#password}}", environment)
+              .source("shop");
+      assertThat(shop.password()).isEqualTo(AWKWARD);
+      http.send(
+          HttpRequest.newBuilder(store, (name, value) -> true)
+              .POST(HttpRequest.BodyPublishers.ofString("{\"data\": {\"password\": \"rotated\"}}"))
+              .build(),
+          HttpResponse.BodyHandlers.discarding());
+      assertThat(shop.password()).isEqualTo("rotated");
       Map.of(
               "secret:firn/shop#other",
               "does not exist",
@@ -146,6 +152,7 @@ class SecretStoresIT {
     } finally {
       vault.destroyForcibly().waitFor();
     }
+    assertThat(shop.password()).as("while the vault is away").isEqualTo("rotated");
     assertThatThrownBy(
             () -> load(dir, settings + "{{hashicorp:secret:firn/shop#password}}", environment))
         .hasMessageContainingAll("source.shop.password", "which failed");

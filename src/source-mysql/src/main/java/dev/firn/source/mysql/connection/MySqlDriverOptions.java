@@ -63,7 +63,7 @@ public final class MySqlDriverOptions {
                 take(DEBEZIUM_TLS_OPTIONS.get(name), value);
               }
             });
-    this.tlsMode = chooseTlsMode();
+    this.tlsMode = chooseTlsMode().forLoginOf(settings);
     options.put(SSL_MODE, driverSslMode(tlsMode));
     options.put(PropertyKey.socketFactory.getKeyName(), TlsSocketFactory.class.getName());
     // Whoever sits between Firn and the server could offer a key of their own, and read the

@@ -217,7 +217,10 @@ public class MySqlSession extends JdbcSession {
       return new SourceException(Kind.TABLE_CHANGED, message + ".", e);
     }
     String fix = null;
-    if (BAD_LOGIN.contains(code)) {
+    if (BAD_LOGIN.contains(code) && settings.login().isRdsIam()) {
+      fix =
+          "Check that the instance has IAM authentication on, that the user is IDENTIFIED WITH AWSAuthenticationPlugin, that Firn's AWS role may rds-db:connect as that user, and this machine's clock.";
+    } else if (BAD_LOGIN.contains(code)) {
       fix = "Check the user in " + prefix + ".url, and " + prefix + ".password.";
     } else if (MISSING_GRANT.contains(code)) {
       fix = "As an administrator, run: " + MySqlGrants.everything("'" + settings.user() + "'");

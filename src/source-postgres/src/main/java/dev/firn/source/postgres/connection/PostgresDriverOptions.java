@@ -94,7 +94,7 @@ final class PostgresDriverOptions {
     Stream.of(inRoute, inUrl, inSettings).forEach(options::putAll);
     // Firn chooses among the hosts itself, and has to reach those of either role for that.
     options.remove("targetServerType");
-    PostgresTlsOptions.complete(options, host, url);
+    PostgresTlsOptions.complete(options, settings, host, url);
     return options;
   }
 

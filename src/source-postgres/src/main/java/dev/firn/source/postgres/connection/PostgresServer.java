@@ -75,6 +75,11 @@ public record PostgresServer(SourceSettings settings, DebeziumConnections debezi
                   .formatted(settings.user(), url);
           default -> null;
         };
+    if (state.startsWith("28") && settings.login().isRdsIam()) {
+      fix =
+          "Check that the instance has IAM authentication on and rds.iam_auth_for_replication = 1, that %s is granted rds_iam, that Firn's AWS role may rds-db:connect as that user, and this machine's clock."
+              .formatted(settings.user());
+    }
     if (fix != null) {
       return new SourceException(
           SourceException.Kind.REFUSED,

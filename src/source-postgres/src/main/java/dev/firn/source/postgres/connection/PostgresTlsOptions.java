@@ -1,5 +1,6 @@
 package dev.firn.source.postgres.connection;
 
+import dev.firn.config.SourceSettings;
 import dev.firn.source.SourceException;
 import dev.firn.source.TlsMode;
 import java.io.FileNotFoundException;
@@ -102,11 +103,14 @@ final class PostgresTlsOptions {
   }
 
   /** Settles the mode where none was given, and whom to trust. */
-  static void complete(Map<String, String> options, String host, String url) {
+  static void complete(
+      Map<String, String> options, SourceSettings source, String host, String url) {
     String root = options.get(ROOT);
     boolean system = SYSTEM.equalsIgnoreCase(root);
     TlsMode mode =
-        modeIn(options).orElse(root == null ? TlsMode.defaultFor(host) : TlsMode.VERIFY_FULL);
+        modeIn(options)
+            .orElse(root == null ? TlsMode.defaultFor(host) : TlsMode.VERIFY_FULL)
+            .forLoginOf(source);
     if (mode == TlsMode.REQUIRE && root != null) {
       // As in libpq. The driver would ignore the certificate.
       mode = system ? TlsMode.VERIFY_FULL : TlsMode.VERIFY_CA;
