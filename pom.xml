@@ -9,7 +9,7 @@
   <packaging>pom</packaging>
 
   <name>Firn</name>
-  <description>Keeps Snowflake tables an exact, provable copy of PostgreSQL and MySQL tables.</description>
+  <description>Keeps Snowflake tables an exact, provable copy of PostgreSQL, MySQL and MariaDB tables.</description>
 
   <licenses>
     <license>
@@ -24,6 +24,7 @@
     <module>src/core</module>
     <module>src/source-postgres</module>
     <module>src/source-mysql</module>
+    <module>src/source-mariadb</module>
     <module>src/app</module>
     <module>src/demo</module>
     <module>src/it</module>
@@ -115,6 +116,11 @@
       <dependency>
         <groupId>dev.firn</groupId>
         <artifactId>firn-source-mysql</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.firn</groupId>
+        <artifactId>firn-source-mariadb</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

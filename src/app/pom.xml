@@ -127,6 +127,11 @@
       <artifactId>firn-source-mysql</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.firn</groupId>
+      <artifactId>firn-source-mariadb</artifactId>
+      <scope>runtime</scope>
+    </dependency>
     <!-- What routes, kamelets and users' steps name in YAML. -->
     <dependency>
       <groupId>org.apache.camel</groupId>

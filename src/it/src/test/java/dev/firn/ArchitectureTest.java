@@ -51,6 +51,7 @@ class ArchitectureTest {
           "cli.Firn",
           "demo.DemoCommand",
           "demo.SandboxCommand",
+          "source.mariadb.MariaDbEngine",
           "source.mysql.MySqlEngine",
           "source.mysql.connection.TlsSocketFactory",
           "source.postgres.PostgresEngine",
@@ -76,6 +77,7 @@ class ArchitectureTest {
   private static final Set<String> FOR_TESTS =
       Set.of(
           "demo.Sandbox",
+          "demo.database.LocalMariaDb",
           "demo.database.LocalMySql",
           "demo.database.LocalPostgres",
           "source.mysql.MySqlSource");
@@ -155,12 +157,15 @@ class ArchitectureTest {
             "dev.firn.source.postgres..",
             "org.postgresql..",
             "dev.firn.source.mysql..",
-            "com.mysql..")
+            "com.mysql..",
+            "dev.firn.source.mariadb..",
+            "org.mariadb..")
         .forEach(
             (engine, driver) ->
                 noClasses()
                     .that()
-                    .resideOutsideOfPackage(engine)
+                    // MariaDB is a dialect of MySQL.
+                    .resideOutsideOfPackages(engine, engine.replace("mysql", "mariadb"))
                     .should()
                     .dependOnClassesThat()
                     .resideInAnyPackage(engine, driver)

@@ -66,7 +66,7 @@ public final class DemoCommand extends PrintingCommand implements Subcommand {
   @Option(
       names = "--source",
       paramLabel = "ENGINE",
-      description = "postgres (the default), or mysql, which needs a mysqld on PATH.")
+      description = "postgres (the default), or mysql or mariadb, which must be installed.")
   LocalEngine engine = LocalEngine.POSTGRES;
 
   @Option(names = "--keep", description = "Stay up afterwards, to explore.")

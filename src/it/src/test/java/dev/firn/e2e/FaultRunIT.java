@@ -9,6 +9,7 @@ import dev.firn.buffer.control.ControlEntry;
 import dev.firn.change.CapturePhase;
 import dev.firn.demo.database.LocalDatabase;
 import dev.firn.demo.database.LocalEngine;
+import dev.firn.demo.database.LocalMariaDb;
 import dev.firn.demo.database.LocalMySql;
 import dev.firn.demo.database.LocalPostgres;
 import dev.firn.standin.StandIn;
@@ -63,16 +64,21 @@ class FaultRunIT {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"POSTGRES", "MYSQL"})
+  @EnumSource(names = {"POSTGRES", "MYSQL", "MARIADB"})
   void nothingIsLostDoubledOrTorn(LocalEngine engine) throws Exception {
     if (engine == LocalEngine.MYSQL) {
       Servers.assumeMySql();
+    } else if (engine == LocalEngine.MARIADB) {
+      Servers.assumeMariaDb();
     }
     LocalDatabase server =
         open(
-            engine == LocalEngine.POSTGRES
-                ? LocalPostgres.start(dir.resolve("source"), "fsync=off")
-                : LocalMySql.start(dir.resolve("source"), "innodb-flush-method=nosync"));
+            switch (engine) {
+              case POSTGRES -> LocalPostgres.start(dir.resolve("source"), "fsync=off");
+              case MYSQL -> LocalMySql.start(dir.resolve("source"), "innodb-flush-method=nosync");
+              case MARIADB ->
+                  LocalMariaDb.start(dir.resolve("source"), "innodb-flush-method=nosync");
+            });
     standIn = StandIn.start(dir.resolve("snowflake"));
     broker =
         EmbeddedBroker.start(
@@ -171,6 +177,9 @@ class FaultRunIT {
     }
     if (engine == LocalEngine.MYSQL) {
       Collections.reverse(schedule);
+    } else if (engine == LocalEngine.MARIADB && System.getProperty("firn.faults") == null) {
+      // The stages after capture do not know the engine.
+      return List.of("source crashes", "source connections cut", "kill -9 capture");
     }
     return schedule.subList(0, count);
   }

@@ -16,7 +16,7 @@ class PartialReadsIT {
   private static final List<String> TABLES = List.of("plain", "soft", "versions");
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(names = {"POSTGRES", "MYSQL"})
   void aRetypedColumnIsReadAloneWhileTheOthersFlow(LocalEngine engine) throws Exception {
     try (Rig rig = new Rig(engine)) {
       Database source = rig.source;

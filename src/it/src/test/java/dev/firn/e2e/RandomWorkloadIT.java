@@ -23,7 +23,7 @@ class RandomWorkloadIT {
   private static final int STEPS = 60;
 
   @ParameterizedTest
-  @EnumSource(names = {"POSTGRES", "MYSQL"})
+  @EnumSource(names = {"POSTGRES", "MYSQL", "MARIADB"})
   void sourceAndWarehouseEndEqual(LocalEngine engine) throws IOException {
     Random random = new Random(SEED);
     List<String> script = new ArrayList<>();

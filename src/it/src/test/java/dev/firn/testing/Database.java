@@ -38,7 +38,12 @@ public final class Database implements AutoCloseable {
   }
 
   public static Database of(LocalEngine engine) {
-    return new Database(engine == LocalEngine.POSTGRES ? Servers.postgres() : Servers.mysql());
+    return new Database(
+        switch (engine) {
+          case POSTGRES -> Servers.postgres();
+          case MYSQL -> Servers.mysql();
+          case MARIADB -> Servers.mariadb();
+        });
   }
 
   public LocalDatabase server() {

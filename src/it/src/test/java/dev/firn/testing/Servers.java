@@ -1,6 +1,7 @@
 package dev.firn.testing;
 
 import dev.firn.broker.EmbeddedBroker;
+import dev.firn.demo.database.LocalMariaDb;
 import dev.firn.demo.database.LocalMySql;
 import dev.firn.demo.database.LocalPostgres;
 import java.io.File;
@@ -19,6 +20,8 @@ import java.util.stream.Stream;
  */
 public final class Servers {
   private static final String[] POSTGRES_OPTIONS = {"fsync=off", "timezone=Asia/Kathmandu"};
+  private static final boolean MARIADB_FOR_MYSQL =
+      "mariadb".equals(System.getProperty("firn.mysql"));
   private static final String[] MYSQL_OPTIONS = {
     "default-time-zone=+05:45",
     "sync-binlog=0",
@@ -35,6 +38,8 @@ public final class Servers {
       new Shared<>(dir -> LocalMySql.start(dir, true, MYSQL_OPTIONS));
   private static final Shared<LocalMySql> MYSQL_WITHOUT_GTIDS =
       new Shared<>(dir -> LocalMySql.start(dir, false, MYSQL_OPTIONS));
+  private static final Shared<LocalMariaDb> MARIADB =
+      new Shared<>(dir -> LocalMariaDb.start(dir, MYSQL_OPTIONS));
   private static final Shared<EmbeddedBroker> KAFKA =
       new Shared<>(
           dir ->
@@ -57,12 +62,30 @@ public final class Servers {
     return Programs.folderOf("pg_walsummary"); // Older versions lack it.
   }
 
+  public static LocalMariaDb mariadb() {
+    assumeMariaDb();
+    return MARIADB.get();
+  }
+
+  public static void assumeMariaDb() {
+    if (LocalMariaDb.find().isEmpty()) {
+      Programs.skipWithout("mariadbd");
+    }
+  }
+
+  /** With {@code -Dfirn.mysql=mariadb}, MariaDB takes its place. */
   public static LocalMySql mysql() {
+    if (MARIADB_FOR_MYSQL) {
+      return mariadb();
+    }
     assumeMySql();
     return MYSQL.get();
   }
 
   public static LocalMySql mysqlWithoutGtids() {
+    if (MARIADB_FOR_MYSQL) {
+      return mariadb();
+    }
     assumeMySql();
     return MYSQL_WITHOUT_GTIDS.get();
   }

@@ -75,7 +75,7 @@ public abstract sealed class LocalDatabase implements AutoCloseable
   /** Connects as the administrator. An empty name stands for no database in particular. */
   public Connection connect(String database) throws SQLException {
     return DriverManager.getConnection(
-        "jdbc:" + scheme + "://" + address(database) + driverOptions(), user, password);
+        "jdbc:" + driver() + "://" + address(database) + driverOptions(), user, password);
   }
 
   /** Starts the server, on the same port and data, after killing it if it runs. */
@@ -109,6 +109,11 @@ public abstract sealed class LocalDatabase implements AutoCloseable
   @Override
   public void close() {
     kill();
+  }
+
+  /** As a JDBC URL names it. */
+  String driver() {
+    return scheme;
   }
 
   String driverOptions() {

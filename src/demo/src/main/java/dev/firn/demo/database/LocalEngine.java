@@ -7,7 +7,8 @@ import java.nio.file.Path;
 @SuppressWarnings("ImmutableEnumChecker") // A method reference has no state.
 public enum LocalEngine {
   POSTGRES("PostgreSQL", LocalPostgres::start, "timestamptz", "ANALYZE %s"),
-  MYSQL("MySQL", LocalMySql::start, "timestamp(6)", "ANALYZE TABLE %s");
+  MYSQL("MySQL", LocalMySql::start, "timestamp(6)", "ANALYZE TABLE %s"),
+  MARIADB("MariaDB", LocalMariaDb::start, "timestamp(6)", "ANALYZE TABLE %s");
 
   private interface Starter {
     LocalDatabase start(Path dir) throws IOException;

@@ -7,19 +7,24 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** An installed MySQL server, with a row binlog. */
-public final class LocalMySql extends LocalDatabase {
+public sealed class LocalMySql extends LocalDatabase permits LocalMariaDb {
   private static final String NOT_INSTALLED =
       "--source mysql needs a mysqld on PATH. Install MySQL 8, name its folder in MYSQL_BIN, or leave the option out.";
 
-  private final Path bin;
-  private final boolean gtids;
+  private final Path program;
+  private final List<String> ownOptions;
 
-  private LocalMySql(Path bin, Path dir, boolean gtids, String... options) throws IOException {
-    super("mysql", "root", dir, options);
-    this.bin = bin;
-    this.gtids = gtids;
+  /**
+   * @param ownOptions those in which MySQL and MariaDB differ
+   */
+  LocalMySql(String scheme, Path program, Path dir, List<String> ownOptions, String... options)
+      throws IOException {
+    super(scheme, "root", dir, options);
+    this.program = program;
+    this.ownOptions = ownOptions;
   }
 
   /** The folder with {@code mysqld}: MYSQL_BIN, one on PATH, or ~/.cache/firn/mysql/bin. */
@@ -38,19 +43,29 @@ public final class LocalMySql extends LocalDatabase {
 
   public static LocalMySql start(Path dir, boolean gtids, String... options) throws IOException {
     Path bin = find().orElseThrow(() -> new SettingsException(NOT_INSTALLED));
-    LocalMySql server = new LocalMySql(bin, dir, gtids, options);
+    String mode = gtids ? "ON" : "OFF";
+    List<String> own =
+        List.of("--loose-mysqlx=OFF", "--gtid-mode=" + mode, "--enforce-gtid-consistency=" + mode);
+    LocalMySql server = new LocalMySql("mysql", bin.resolve("mysqld"), dir, own, options);
     if (!Files.exists(server.data())) {
-      server.initialize();
+      server.initialize(
+          "ALTER USER root@localhost IDENTIFIED BY '%s';\n",
+          script ->
+              server.command(
+                  "--initialize-insecure", "--init-file=" + script, "--skip-innodb-doublewrite"));
     }
     server.restart();
     return server;
   }
 
-  private void initialize() throws IOException {
+  /**
+   * Makes the data directory by a command that is given a script, with the password put into it.
+   */
+  final void initialize(String sql, Function<Path, List<String>> command) throws IOException {
     Path script = Files.createTempFile(dir(), "init", ".sql");
     try {
-      Files.writeString(script, "ALTER USER root@localhost IDENTIFIED BY '" + password() + "';\n");
-      run(command("--initialize-insecure", "--init-file=" + script, "--skip-innodb-doublewrite"));
+      Files.writeString(script, sql.formatted(password()));
+      run(command.apply(script));
     } finally {
       Files.delete(script);
     }
@@ -58,8 +73,7 @@ public final class LocalMySql extends LocalDatabase {
 
   private List<String> command(String... arguments) {
     List<String> command = new ArrayList<>();
-    command.addAll(
-        List.of(bin.resolve("mysqld").toString(), "--no-defaults", "--datadir=" + data()));
+    command.addAll(List.of(program.toString(), "--no-defaults", "--datadir=" + data()));
     if (isRoot()) {
       command.add("--user=root");
     }
@@ -69,17 +83,21 @@ public final class LocalMySql extends LocalDatabase {
 
   @Override
   List<String> serverCommand() {
-    String gtidMode = gtids ? "ON" : "OFF";
-    return command(
-        "--bind-address=" + HOST,
-        "--port=" + port(),
-        "--socket=mysql.sock", // Relative to the data, since a socket's path must be short.
-        "--loose-mysqlx=OFF",
-        "--character-set-server=utf8mb4",
-        "--log-bin=binlog",
-        "--log-bin-trust-function-creators=ON",
-        "--gtid-mode=" + gtidMode,
-        "--enforce-gtid-consistency=" + gtidMode);
+    List<String> command =
+        command(
+            "--bind-address=" + HOST,
+            "--port=" + port(),
+            "--socket=mysql.sock", // Relative to the data, since a socket's path must be short.
+            "--character-set-server=utf8mb4",
+            "--log-bin=binlog",
+            "--log-bin-trust-function-creators=ON");
+    command.addAll(ownOptions);
+    return command;
+  }
+
+  @Override
+  String driver() {
+    return "mysql";
   }
 
   @Override

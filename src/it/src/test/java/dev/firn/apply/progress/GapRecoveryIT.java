@@ -77,7 +77,7 @@ class GapRecoveryIT {
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(names = {"POSTGRES", "MYSQL"})
   void asksOnceForTheSnapshotThatEndsAHold(Gap gap) {
     cause(gap);
     assertThat(fixture.applied(people).held()).contains("being read again");

@@ -54,7 +54,7 @@ public final class MySqlTestDatabase implements AutoCloseable {
         GRANT SELECT, LOCK TABLES, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO firn;
         CREATE DATABASE IF NOT EXISTS %s CHARSET utf8mb4; USE %1$s; SET time_zone = '+00:00'"""
             .formatted(name));
-    set("url", "mysql://firn@127.0.0.1:" + server.port() + "/" + name);
+    set("url", server.url(name).replace("root@", "firn@"));
     set("password", "secret");
   }
 
@@ -65,7 +65,7 @@ public final class MySqlTestDatabase implements AutoCloseable {
 
   /** Logs in as a user with the database's name, whom the script of {@code setup} has made. */
   public MySqlTestDatabase asUserOfSetup() {
-    set("url", "mysql://%s@127.0.0.1:%d/%1$s".formatted(name, server.port()));
+    set("url", server.url(name).replace("root@", name + "@"));
     unlogged(MySqlGrants.setupScript(settings(), "secret") + "DO 0");
     return this;
   }
@@ -110,7 +110,7 @@ public final class MySqlTestDatabase implements AutoCloseable {
 
   /** A statement that inserts the numbers from 1 on, as {@code n}, through the expressions. */
   public static String fill(String table, int rows, String expressions) {
-    return "SET cte_max_recursion_depth = %d; INSERT INTO %s WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < %1$d) SELECT %s FROM s"
+    return "SET /*!80000 cte_max_recursion_depth */ /*M! max_recursive_iterations */ = %d; INSERT INTO %s WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < %1$d) SELECT %s FROM s"
         .formatted(rows, table, expressions);
   }
 

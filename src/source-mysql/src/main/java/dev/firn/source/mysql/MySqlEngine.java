@@ -15,13 +15,18 @@ import dev.firn.source.mysql.connection.MySqlSession;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** MySQL, read through its binlog. */
-public record MySqlEngine() implements SourceEngine {
+public class MySqlEngine implements SourceEngine {
+
+  protected MySqlDialect dialect() {
+    return MySqlDialect.MYSQL;
+  }
 
   @Override
   public String displayName() {
-    return "MySQL";
+    return dialect().server().product();
   }
 
   @Override
@@ -68,14 +73,8 @@ public record MySqlEngine() implements SourceEngine {
       if (session.isTrue("SELECT @@global.read_only OR @@global.innodb_read_only")) {
         return Optional.empty();
       }
-      String replica = session.isAtLeast(8, 1) ? "Replica" : "Slave";
-      boolean replicates =
-          session
-              .query(
-                  "SHOW %s STATUS".formatted(replica),
-                  row -> row.getString(replica + "_SQL_Running"))
-              .contains("Yes");
-      return Optional.of(new Writable(session.text("SELECT @@server_uuid"), replicates ? 0 : 1));
+      boolean replicates = dialect().server().replicationChannels(session).contains(true);
+      return Optional.of(new Writable(dialect().server().identity(session), replicates ? 0 : 1));
     }
   }
 
@@ -113,6 +112,17 @@ public record MySqlEngine() implements SourceEngine {
 
   @Override
   public String pauseWarning() {
-    return "Resume before MySQL deletes its binlogs (binlog_expire_logs_seconds).";
+    return "Resume before %s deletes its binlogs (binlog_expire_logs_seconds)."
+        .formatted(displayName());
+  }
+
+  @Override
+  public final boolean equals(@Nullable Object other) {
+    return other instanceof MySqlEngine engine && dialect().equals(engine.dialect());
+  }
+
+  @Override
+  public final int hashCode() {
+    return dialect().hashCode();
   }
 }

@@ -28,7 +28,7 @@ public final class MySqlCheckup extends ServerCheckup {
 
   private static final Duration GOOD_RETENTION = Duration.ofDays(7);
   private static final String SIZES =
-      "SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_ROWS, DATA_LENGTH FROM information_schema.TABLES WHERE TABLE_TYPE = 'BASE TABLE' AND TABLE_SCHEMA = ?";
+      "SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_ROWS, DATA_LENGTH FROM information_schema.TABLES WHERE TABLE_TYPE <> 'VIEW' AND TABLE_SCHEMA = ?";
 
   private record Size(@Nullable Long rows, long bytes) {}
 
@@ -71,7 +71,7 @@ public final class MySqlCheckup extends ServerCheckup {
               "binlog_expire_logs_seconds",
               wanted,
               false,
-              "SET PERSIST binlog_expire_logs_seconds = %s;".formatted(wanted)));
+              session.dialect().server().persist("binlog_expire_logs_seconds", wanted)));
     }
   }
 

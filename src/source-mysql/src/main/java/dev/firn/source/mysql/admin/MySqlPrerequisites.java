@@ -8,6 +8,7 @@ import dev.firn.source.DatabaseHosting;
 import dev.firn.source.mysql.connection.BinlogFilter;
 import dev.firn.source.mysql.connection.MySqlGrants;
 import dev.firn.source.mysql.connection.MySqlSession;
+import dev.firn.source.mysql.connection.ServerDialect;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -23,10 +24,12 @@ public final class MySqlPrerequisites {
 
   private final MySqlSession session;
   private final SourceSettings settings;
+  private final ServerDialect server;
 
   public MySqlPrerequisites(MySqlSession session) {
     this.session = session;
     this.settings = session.settings();
+    this.server = session.dialect().server();
   }
 
   public List<CheckupFinding> faults() {
@@ -77,7 +80,7 @@ public final class MySqlPrerequisites {
   }
 
   private Optional<CheckupFinding> variable(String variable, String wanted) {
-    String value = session.text("SELECT @@global." + variable);
+    String value = session.variable(variable);
     if (value.equalsIgnoreCase(wanted)) {
       return Optional.empty();
     }
@@ -90,13 +93,13 @@ public final class MySqlPrerequisites {
             variable,
             wanted,
             hosting == DatabaseHosting.AURORA,
-            "SET PERSIST %s = '%s';".formatted(variable, wanted)));
+            server.persist(variable, "'" + wanted + "'")));
   }
 
   private Optional<CheckupFinding> grants() {
     // SHOW GRANTS includes what active roles give.
     List<String> grants = session.query("SHOW GRANTS", row -> row.getString(1));
-    List<String> global = lacking(MySqlGrants.GLOBAL, grants, "\\*\\.\\*");
+    List<String> global = lacking(server.globalPrivileges(), grants, "\\*\\.\\*");
     List<String> onTables =
         lacking(MySqlGrants.ON_TABLES, grants, "(?!`(performance_schema|mysql)`)");
     if (global.isEmpty() && onTables.isEmpty()) {
@@ -121,7 +124,7 @@ public final class MySqlPrerequisites {
             privilege -> {
               Pattern granted =
                   Pattern.compile(
-                      "GRANT [^`]*\\b(ALL PRIVILEGES|" + privilege + ")\\b[^`]* ON " + object);
+                      "GRANT [^`]*\\b(ALL PRIVILEGES|" + privilege + ")(,[^`]*)? ON " + object);
               return grants.stream().noneMatch(grant -> granted.matcher(grant).lookingAt());
             })
         .toList();
@@ -146,19 +149,19 @@ public final class MySqlPrerequisites {
         session
             .query("SHOW GLOBAL VARIABLES LIKE 'log\\_%\\_updates'", row -> row.getString(2))
             .contains("ON");
-    // Unlike the tables of performance_schema, these need only REPLICATION CLIENT.
-    String sources = session.isAtLeast(8, 2) ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
-    if (logsReplicated || !showsBinlog() || session.query(sources, row -> true).isEmpty()) {
+
+    if (logsReplicated || !showsBinlog() || server.replicationChannels(session).isEmpty()) {
       return Optional.empty();
     }
+    String variable = server.replicaUpdatesVariable();
     String problem =
-        "The server of %s is a replica with log_replica_updates = OFF, so its binlog lacks what it replicates."
-            .formatted(settings);
+        "The server of %s is a replica with %s = OFF, so its binlog lacks what it replicates."
+            .formatted(settings, variable);
     DatabaseHosting hosting = hosting();
     return Optional.of(
         hosting == DatabaseHosting.OWN
-            ? CheckupFinding.fault(problem + CONFIGURE, "log_replica_updates = ON")
-            : hosting.setting(true, problem, "log_replica_updates", "ON", true));
+            ? CheckupFinding.fault(problem + CONFIGURE, variable + " = ON")
+            : hosting.setting(true, problem, variable, "ON", true));
   }
 
   /**
@@ -177,10 +180,7 @@ public final class MySqlPrerequisites {
   }
 
   public DatabaseHosting hosting() {
-    if (!session
-        .text(
-            "SELECT VARIABLE_VALUE FROM performance_schema.global_variables WHERE VARIABLE_NAME = 'aurora_version'")
-        .isEmpty()) {
+    if (!session.variable("aurora_version").isEmpty()) {
       return DatabaseHosting.AURORA;
     }
     if (session.text("SELECT @@basedir").startsWith("/rdsdbbin/")) {

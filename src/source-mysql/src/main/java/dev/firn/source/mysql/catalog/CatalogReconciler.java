@@ -167,7 +167,9 @@ public final class CatalogReconciler {
 
   /** Whether rows that were read by the known definition were read rightly. */
   private static boolean decodesAlike(MySqlTable known, MySqlTable live) {
-    if (known.doubtful() || known.columns().size() != live.columns().size()) {
+    if (known.doubtful()
+        || known.columns().size() != live.columns().size()
+        || !Objects.equals(known.rowEnd(), live.rowEnd())) {
       return false;
     }
     for (int i = 0; i < known.columns().size(); i++) {
@@ -178,6 +180,7 @@ public final class CatalogReconciler {
               && theirs.type().bytes > 0
               && ours.type().family != MySqlDataType.Family.INTEGER
               && ours.type().family == theirs.type().family
+              && ours.valueType().equals(theirs.valueType())
               && ours.charset().equals(theirs.charset());
       if (!ours.name().equalsIgnoreCase(theirs.name())
           || !ours.labels().equals(theirs.labels())

@@ -15,7 +15,7 @@ record ForeignKeyComparison(MySqlSession session) {
    */
   private static final Pattern PLAIN_COLLATION =
       Pattern.compile(
-          "latin1_swedish_ci|(utf8(mb[34])?|ascii|latin1)_(bin|general_c[is]|unicode(_520)?_ci|0900_(bin|a[is]_c[is]))");
+          "latin1_swedish_ci|(utf8(mb[34])?|ascii|latin1)_(bin|general_c[is]|unicode(_520)?_ci|(0900|uca1400(_nopad)?)_(bin|a[is]_c[is]))");
 
   /** Why it cannot, in words for {@code status}; null if it can. */
   @Nullable String obstacle(MySqlTable parent, MySqlTable child, Cascade key) {
@@ -48,7 +48,7 @@ record ForeignKeyComparison(MySqlSession session) {
             && (varies || ours.length() == theirs.length());
     return alike
         && switch (ours.type().family) {
-          case INTEGER, DECIMAL, BIT, YEAR, DATE, TIME, DATETIME, TIMESTAMP, BYTES -> true;
+          case INTEGER, DECIMAL, BIT, YEAR, DATE, TIME, DATETIME, TIMESTAMP, BYTES, PRINTED -> true;
           case TEXT -> hasPlainCollation(child, ours);
           case FLOAT, DOUBLE, ENUM, SET, JSON, GEOMETRY -> false;
         };

@@ -56,7 +56,9 @@ public final class HiddenParentCascades {
           .forEach(this::consider);
       catalogVersion = catalog.version();
     }
-    return op == Op.DELETE ? reachedByDelete : reachedByUpdate;
+    return op == Op.DELETE || session.dialect().rows().hasSystemVersioning()
+        ? reachedByDelete
+        : reachedByUpdate;
   }
 
   private void consider(MySqlTableName parent) {

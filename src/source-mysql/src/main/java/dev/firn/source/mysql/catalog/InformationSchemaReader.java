@@ -3,6 +3,7 @@ package dev.firn.source.mysql.catalog;
 import dev.firn.change.ValueType;
 import dev.firn.config.SourceSettings;
 import dev.firn.source.SourceException;
+import dev.firn.source.mysql.catalog.CatalogDialect.ForeignKeyName;
 import dev.firn.source.mysql.catalog.MySqlTable.Cascade;
 import dev.firn.source.mysql.connection.MySqlSession;
 import dev.firn.source.mysql.connection.MySqlSqlText;
@@ -35,7 +36,7 @@ public final class InformationSchemaReader {
   private static final String TABLES =
       """
       SELECT TABLE_NAME, SUBSTRING_INDEX(TABLE_COLLATION, '_', 1) FROM information_schema.TABLES
-      WHERE TABLE_TYPE = 'BASE TABLE' AND TABLE_SCHEMA = ?""";
+      WHERE TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED') AND TABLE_COLLATION IS NOT NULL AND TABLE_SCHEMA = ?""";
   private static final String COLUMNS =
       """
       SELECT TABLE_NAME, COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, CHARACTER_MAXIMUM_LENGTH,
@@ -45,10 +46,7 @@ public final class InformationSchemaReader {
       """
       SELECT TABLE_NAME, INDEX_NAME, COLUMN_NAME FROM information_schema.STATISTICS
       WHERE NON_UNIQUE = 0 AND TABLE_SCHEMA = ? ORDER BY SEQ_IN_INDEX""";
-  private static final String RULES =
-      """
-      SELECT CONSTRAINT_NAME, DELETE_RULE, UPDATE_RULE
-      FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE CONSTRAINT_SCHEMA = ?""";
+
   private static final String REFERENCES =
       """
       SELECT TABLE_NAME, CONSTRAINT_NAME, COLUMN_NAME, REFERENCED_TABLE_SCHEMA,
@@ -101,11 +99,13 @@ public final class InformationSchemaReader {
 
   /** Empty if there is no such table. */
   public List<MySqlColumn> columns(MySqlTableName table) {
-    return session.query(
-        COLUMNS.formatted("AND TABLE_NAME = ?"),
-        InformationSchemaReader::column,
-        table.database(),
-        table.table());
+    List<MySqlColumn> shown =
+        session.query(
+            COLUMNS.formatted("AND TABLE_NAME = ?"),
+            InformationSchemaReader::column,
+            table.database(),
+            table.table());
+    return session.dialect().catalog().columns(session, table, shown);
   }
 
   /**
@@ -178,23 +178,22 @@ public final class InformationSchemaReader {
               new MySqlTable(
                   new MySqlTableName(database, name), charset, own, unique, cascades, false));
         });
-    return tables;
+    return session.dialect().catalog().tables(session, database, tables);
   }
 
   /** By table, and then by name. */
   private Map<String, Map<String, Cascade>> foreignKeys(String database) {
-    Map<String, List<String>> rules = new HashMap<>();
-    session.query(
-        RULES,
-        row -> rules.put(row.getString(1), List.of(row.getString(2), row.getString(3))),
-        database);
+    Map<ForeignKeyName, List<String>> rules =
+        session.dialect().catalog().foreignKeyRules(session, database);
     Map<String, Map<String, Cascade>> keys = new HashMap<>();
     if (!rules.isEmpty()) {
       session.query(
           REFERENCES,
           row -> {
             MySqlTableName parent = new MySqlTableName(row.getString(4), row.getString(5));
-            List<String> rule = rules.getOrDefault(row.getString(2), List.of("", ""));
+            List<String> rule =
+                rules.getOrDefault(
+                    new ForeignKeyName(row.getString(1), row.getString(2)), List.of("", ""));
             Cascade key =
                 keys.computeIfAbsent(row.getString(1), table -> new TreeMap<>())
                     .computeIfAbsent(

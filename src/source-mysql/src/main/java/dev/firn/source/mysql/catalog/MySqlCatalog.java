@@ -4,6 +4,7 @@ import dev.firn.change.TableId;
 import dev.firn.config.SourceSettings;
 import dev.firn.source.SourceStateJson;
 import dev.firn.source.SourceTable;
+import dev.firn.source.mysql.MySqlDialect;
 import dev.firn.source.mysql.catalog.MySqlTable.Cascade;
 import dev.firn.source.mysql.connection.BinlogFilter;
 import dev.firn.source.mysql.connection.MySqlTableName;
@@ -57,6 +58,10 @@ public final class MySqlCatalog {
                 databases.put(name.substring(DATABASE_STATE_PREFIX.length()), entry);
               }
             });
+  }
+
+  public MySqlDialect dialect() {
+    return MySqlDialect.of(settings);
   }
 
   /** The form under which the server tells names apart. */

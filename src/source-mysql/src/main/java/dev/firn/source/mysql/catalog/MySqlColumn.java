@@ -34,6 +34,10 @@ public record MySqlColumn(
     return with(other, type, charset, nullable, this);
   }
 
+  public MySqlColumn typed(MySqlDataType other) {
+    return with(name, other, charset, nullable, this);
+  }
+
   public MySqlColumn notNull() {
     return with(name, type, charset, false, this);
   }
@@ -75,6 +79,8 @@ public record MySqlColumn(
   public ValueType valueType() {
     if (type == MySqlDataType.DECIMAL) {
       return ValueType.decimal(length, scale);
+    } else if (type == MySqlDataType.JSON_TEXT) {
+      return ValueType.of(ValueType.Kind.JSON);
     }
     return ValueType.of(
         type == MySqlDataType.BIT && length == 1 ? ValueType.Kind.BOOLEAN : type.family.kind);
@@ -100,7 +106,9 @@ public record MySqlColumn(
 
   /** Whether the other's type has each value of this one's, and prints it alike. */
   public boolean fitsIn(MySqlColumn next) {
-    if (type.family != next.type.family || !charset.equals(next.charset)) {
+    if (type.family != next.type.family
+        || !charset.equals(next.charset)
+        || (type == MySqlDataType.JSON_TEXT) != (next.type == MySqlDataType.JSON_TEXT)) {
       return false;
     }
     boolean signFits = unsigned || !next.unsigned;
@@ -118,6 +126,7 @@ public record MySqlColumn(
       case ENUM -> next.labels.containsAll(labels);
       // A set prints its members in the order of the definition.
       case SET -> next.labels.stream().filter(labels::contains).toList().equals(labels);
+      case PRINTED -> next.type == type;
       case YEAR, DATE, JSON, GEOMETRY -> true;
     };
   }

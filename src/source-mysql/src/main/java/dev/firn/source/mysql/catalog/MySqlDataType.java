@@ -3,7 +3,9 @@ package dev.firn.source.mysql.catalog;
 import dev.firn.change.ValueType.Kind;
 import java.util.Locale;
 
-/** MySQL's types, each under the name that {@code information_schema} gives it. */
+/**
+ * MySQL's types and then MariaDB's, each under the name that {@code information_schema} gives it.
+ */
 public enum MySqlDataType {
   TINYINT(Family.INTEGER, 1),
   SMALLINT(Family.INTEGER, 2),
@@ -42,7 +44,12 @@ public enum MySqlDataType {
   MULTIPOINT(Family.GEOMETRY, 0),
   MULTILINESTRING(Family.GEOMETRY, 0),
   MULTIPOLYGON(Family.GEOMETRY, 0),
-  GEOMCOLLECTION(Family.GEOMETRY, 0);
+  GEOMCOLLECTION(Family.GEOMETRY, 0),
+  /** A LONGTEXT that a check keeps to JSON. */
+  JSON_TEXT(Family.TEXT, 4),
+  UUID(Family.PRINTED, 0),
+  INET4(Family.PRINTED, 0),
+  INET6(Family.PRINTED, 0);
 
   /** Types whose values are read alike. */
   public enum Family {
@@ -60,6 +67,8 @@ public enum MySqlDataType {
     BYTES(Kind.BINARY),
     ENUM(Kind.TEXT),
     SET(Kind.TEXT),
+    /** Bytes that the server shows, and takes, as text of a fixed form. */
+    PRINTED(Kind.TEXT),
     JSON(Kind.JSON),
     GEOMETRY(Kind.JSON);
 
@@ -70,7 +79,7 @@ public enum MySqlDataType {
     }
 
     public boolean hasCharset() {
-      return kind == Kind.TEXT;
+      return kind == Kind.TEXT && this != PRINTED;
     }
   }
 
@@ -85,7 +94,7 @@ public enum MySqlDataType {
   }
 
   public static MySqlDataType named(String name) {
-    return valueOf(name.toUpperCase(Locale.ROOT));
+    return valueOf(name.toUpperCase(Locale.ROOT).replace("GEOMETRYCOLL", "GEOMCOLL"));
   }
 
   public boolean hasLength() {
@@ -95,7 +104,7 @@ public enum MySqlDataType {
   /** What a text type becomes with {@code CHARACTER SET binary}. */
   MySqlDataType asBytes() {
     return family == Family.TEXT
-        ? named(name().replace("CHAR", "BINARY").replace("TEXT", "BLOB"))
+        ? named(name().replace("JSON_", "LONG").replace("CHAR", "BINARY").replace("TEXT", "BLOB"))
         : this;
   }
 }

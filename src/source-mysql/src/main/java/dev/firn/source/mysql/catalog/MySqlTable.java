@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param cascades the foreign keys through which a change to another table changes this one
  * @param doubtful whether the binlog has shown that this definition may be wrong
  * @param partitioning null if it has no RANGE or LIST partitions, or they are not known
+ * @param rowEnd the column that ends a system-versioned table's former rows; empty if it is hidden,
+ *     and null for other tables
  */
 public record MySqlTable(
     MySqlTableName name,
@@ -27,7 +29,8 @@ public record MySqlTable(
     Map<String, List<String>> uniqueKeys,
     List<Cascade> cascades,
     boolean doubtful,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Partitioning partitioning) {
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Partitioning partitioning,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String rowEnd) {
 
   public static final String PRIMARY = "PRIMARY";
 
@@ -81,29 +84,37 @@ public record MySqlTable(
       Map<String, List<String>> uniqueKeys,
       List<Cascade> cascades,
       boolean doubtful) {
-    this(name, charset, columns, uniqueKeys, cascades, doubtful, null);
+    this(name, charset, columns, uniqueKeys, cascades, doubtful, null, null);
+  }
+
+  public MySqlTable withRowEnd(@Nullable String other) {
+    return new MySqlTable(
+        name, charset, columns, uniqueKeys, cascades, doubtful, partitioning, other);
   }
 
   public MySqlTable withPartitioning(@Nullable Partitioning other) {
-    return new MySqlTable(name, charset, columns, uniqueKeys, cascades, doubtful, other);
+    return new MySqlTable(name, charset, columns, uniqueKeys, cascades, doubtful, other, rowEnd);
   }
 
   /** The server also renames the foreign keys whose names look like those that it gives. */
   public MySqlTable named(MySqlTableName other) {
     List<Cascade> keys = cascades.stream().map(key -> key.moved(name, other)).toList();
-    return new MySqlTable(other, charset, columns, uniqueKeys, keys, doubtful, partitioning);
+    return new MySqlTable(
+        other, charset, columns, uniqueKeys, keys, doubtful, partitioning, rowEnd);
   }
 
   public MySqlTable withColumns(List<MySqlColumn> others) {
-    return new MySqlTable(name, charset, others, uniqueKeys, cascades, doubtful, partitioning);
+    return new MySqlTable(
+        name, charset, others, uniqueKeys, cascades, doubtful, partitioning, rowEnd);
   }
 
   public MySqlTable withUniqueKeys(Map<String, List<String>> others) {
-    return new MySqlTable(name, charset, columns, others, cascades, doubtful, partitioning);
+    return new MySqlTable(name, charset, columns, others, cascades, doubtful, partitioning, rowEnd);
   }
 
   public MySqlTable withCascades(List<Cascade> others) {
-    return new MySqlTable(name, charset, columns, uniqueKeys, others, doubtful, partitioning);
+    return new MySqlTable(
+        name, charset, columns, uniqueKeys, others, doubtful, partitioning, rowEnd);
   }
 
   /** Puts back the labels that the catalog blurred, where the other has them in full. */
@@ -119,7 +130,7 @@ public record MySqlTable(
   }
 
   public MySqlTable inDoubt() {
-    return new MySqlTable(name, charset, columns, uniqueKeys, cascades, true, partitioning);
+    return new MySqlTable(name, charset, columns, uniqueKeys, cascades, true, partitioning, rowEnd);
   }
 
   public Optional<MySqlColumn> column(String wanted) {

@@ -2,6 +2,7 @@ package dev.firn.source.mysql.connection;
 
 import dev.firn.config.SourceSettings;
 import dev.firn.source.DatabaseHosting;
+import dev.firn.source.mysql.MySqlDialect;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -9,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 /** The privileges that Firn's user needs, and the statements that give them. */
 public final class MySqlGrants {
 
-  public static final List<String> GLOBAL = List.of("REPLICATION SLAVE", "REPLICATION CLIENT");
   public static final List<String> ON_TABLES = List.of("SELECT", "LOCK TABLES");
 
   private MySqlGrants() {}
@@ -25,24 +25,24 @@ public final class MySqlGrants {
 
   /** Makes a user that can only read. The password must have no quotes or backslashes. */
   public static String setupScript(SourceSettings source, String password) {
+    ServerDialect server = MySqlDialect.of(source).server();
     String account = MySqlTableName.quote(source.user()) + "@`%`";
     return """
-        -- Firn's user in MySQL, which can read and can change nothing.
+        -- Firn's user in %s, which can read and can change nothing.
         -- Read this, and run it as an administrator. It holds the password, so delete it afterwards.
         CREATE USER %s IDENTIFIED BY '%s';
         %s
         -- If a foreign key cascades from another database, firn doctor gives a further grant.
         %s
-        -- Shows which transactions are committing. Without it, snapshots take brief locks.
-        GRANT SELECT ON performance_schema.threads TO %1$s;
-        -- Names the triggers in use. Without it, a write in statement format has its whole database read again.
-        GRANT SELECT ON performance_schema.events_statements_summary_by_program TO %1$s;
+        %s
         """
             .formatted(
+                server.product(),
                 account,
                 password,
-                grant(GLOBAL, null, account),
-                grant(ON_TABLES, source.database(), account))
+                grant(server.globalPrivileges(), null, account),
+                grant(ON_TABLES, source.database(), account),
+                server.optionalGrants(account))
         + forService(DatabaseHosting.ofHost(source.host()), account);
   }
 
@@ -65,8 +65,11 @@ public final class MySqlGrants {
     };
   }
 
-  static String everything(String account) {
-    return grant(Stream.concat(ON_TABLES.stream(), GLOBAL.stream()).toList(), null, account);
+  static String everything(ServerDialect server, String account) {
+    return grant(
+        Stream.concat(ON_TABLES.stream(), server.globalPrivileges().stream()).toList(),
+        null,
+        account);
   }
 
   /** The session's user, as a GRANT spells it. */

@@ -8,6 +8,7 @@ import dev.firn.source.ConnectionPooler;
 import dev.firn.source.JdbcSession;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceException.Kind;
+import dev.firn.source.mysql.MySqlDialect;
 import java.security.GeneralSecurityException;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -19,6 +20,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Properties;
 import java.util.Set;
@@ -30,13 +32,13 @@ public class MySqlSession extends JdbcSession {
 
   public static final Duration NETWORK_TIMEOUT = Duration.ofSeconds(30);
 
-  /** By lock_wait_timeout, or by a query's own MAX_EXECUTION_TIME. */
-  private static final Set<Integer> TIMED_OUT = Set.of(1205, 3024);
+  /** By lock_wait_timeout, or by a query's own time limit in MySQL or in MariaDB. */
+  private static final Set<Integer> TIMED_OUT = Set.of(1205, 3024, 1969);
 
   /** Unknown database, column or table, or a definition newer than the transaction. */
   private static final Set<Integer> TABLE_CHANGED = Set.of(1049, 1054, 1146, 1412);
 
-  private static final Set<Integer> BAD_LOGIN = Set.of(1045, 1130, 1820, 1862, 3118);
+  private static final Set<Integer> BAD_LOGIN = Set.of(1045, 1130, 1698, 1820, 1862, 3118, 4151);
   private static final Set<Integer> MISSING_GRANT = Set.of(1044, 1142, 1143, 1227);
   private static final int TLS_REQUIRED = 3159;
 
@@ -44,10 +46,8 @@ public class MySqlSession extends JdbcSession {
   private static final String SESSION_SETTINGS =
       """
       SET time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', lock_wait_timeout = 2,
-        character_set_results = utf8mb4, max_execution_time = 0, sql_select_limit = 18446744073709551615, sql_big_selects = ON,
-        transaction_isolation = 'REPEATABLE-READ',
-        max_sort_length = 8192, sort_buffer_size = CAST(GREATEST(@@sort_buffer_size, 2097152) AS UNSIGNED)
-        /*!80030 , show_gipk_in_create_table_and_information_schema = ON */""";
+        character_set_results = utf8mb4, sql_select_limit = 18446744073709551615, sql_big_selects = ON,
+        max_sort_length = 8192, sort_buffer_size = CAST(GREATEST(@@sort_buffer_size, 2097152) AS UNSIGNED)""";
 
   private final SourceSettings settings;
   private final Duration networkTimeout;
@@ -65,6 +65,10 @@ public class MySqlSession extends JdbcSession {
 
   public SourceSettings settings() {
     return settings;
+  }
+
+  public MySqlDialect dialect() {
+    return MySqlDialect.of(settings);
   }
 
   /** Runs a statement that needs a lock, and says whether it got it within two seconds. */
@@ -123,6 +127,13 @@ public class MySqlSession extends JdbcSession {
         number("SELECT CAST(UNIX_TIMESTAMP(NOW(6)) * 1000000 AS SIGNED)"), ChronoUnit.MICROS);
   }
 
+  /** A global variable's value, which is empty if this server has no such variable. */
+  public String variable(String name) {
+    return queryFirst(
+            "SHOW GLOBAL VARIABLES WHERE Variable_name = ?", row -> row.getString(2), name)
+        .orElse("");
+  }
+
   /** Where the binlog ends. */
   public BinlogPosition binlogEnd() {
     return binlogStatus(row -> new BinlogPosition(row.getString("File"), row.getLong("Position")));
@@ -137,9 +148,11 @@ public class MySqlSession extends JdbcSession {
     return queryOne(isAtLeast(8, 2) ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS", mapper);
   }
 
+  /** Whether the server is MySQL itself, in this version or a later one. */
   public boolean isAtLeast(int major, int minor) {
     ServerVersion version = ((JdbcConnection) connection()).getServerVersion();
-    return version.meetsMinimum(new ServerVersion(major, minor, 0));
+    return !version.toString().contains("MariaDB")
+        && version.meetsMinimum(new ServerVersion(major, minor, 0));
   }
 
   @Override
@@ -150,13 +163,16 @@ public class MySqlSession extends JdbcSession {
       ConnectionPooler.fault(settings, "ProxySQL").refuse();
     }
     String version = opened.getMetaData().getDatabaseProductVersion();
-    if (!isAtLeast(8, 0) || version.contains("MariaDB")) {
+    Optional<String> objection = dialect().server().objection(version);
+    if (objection.isPresent()) {
       throw new SourceException(
           CheckupFinding.fault(
-              "source.%s.url names a server of version %s. Firn needs MySQL 8.0 or later."
-                  .formatted(settings.name(), version)));
+              "source.%s.url names a server of version %s. %s"
+                  .formatted(
+                      settings.name(), version.replaceFirst("^5\\.5\\.5-", ""), objection.get())));
     }
     execute(SESSION_SETTINGS);
+    dialect().server().sessionSettings().forEach(this::execute);
     // The id that the driver knows may be a proxy's own, and another session's at the server.
     sessionId = OptionalLong.of(number("SELECT CONNECTION_ID()"));
   }
@@ -223,13 +239,19 @@ public class MySqlSession extends JdbcSession {
     } else if (BAD_LOGIN.contains(code)) {
       fix = "Check the user in " + prefix + ".url, and " + prefix + ".password.";
     } else if (MISSING_GRANT.contains(code)) {
-      fix = "As an administrator, run: " + MySqlGrants.everything("'" + settings.user() + "'");
+      fix =
+          "As an administrator, run: "
+              + MySqlGrants.everything(dialect().server(), "'" + settings.user() + "'");
     } else if (code == TLS_REQUIRED || isAboutTls(root)) {
       return new SourceException(
           Kind.REFUSED,
           "The connection to %s cannot be protected as its URL asks: %s. %s"
               .formatted(settings, message, MySqlDriverOptions.tlsChoices(settings)),
           e);
+    } else if (message.contains("Unable to load authentication plugin")) {
+      fix =
+          "Firn cannot log in by that plugin. As an administrator, give its user a plain password: ALTER USER %s IDENTIFIED BY '...';"
+              .formatted(MySqlTableName.quote(settings.user()));
     } else if (message.contains("Public Key Retrieval")) {
       fix =
           "Without TLS, the login needs the server's public key. In %s.url, turn TLS on; or name a copy of the server's public_key.pem in serverRSAPublicKeyFile; or, on a network that you trust, add allowPublicKeyRetrieval=true."
@@ -237,12 +259,15 @@ public class MySqlSession extends JdbcSession {
     }
     if (fix != null) {
       return new SourceException(
-          Kind.REFUSED, "MySQL refused %s: %s. %s".formatted(settings, message, fix), e);
+          Kind.REFUSED,
+          "%s refused %s: %s. %s".formatted(dialect().server().product(), settings, message, fix),
+          e);
     }
     return new SourceException(
         Kind.OUTAGE,
         code != 0
-            ? "MySQL could not serve %s: %s.".formatted(settings, message)
+            ? "%s could not serve %s: %s."
+                .formatted(dialect().server().product(), settings, message)
             : "Cannot reach %s: %s. Check that the server is up, and %s.url."
                 .formatted(settings, message, prefix),
         e);

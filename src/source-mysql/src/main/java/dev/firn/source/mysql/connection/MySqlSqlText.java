@@ -17,7 +17,9 @@ public final class MySqlSqlText {
   private static final Pattern QUOTATIONS = Pattern.compile(QUOTATION, Pattern.DOTALL);
   private static final Pattern QUOTATIONS_AND_COMMENTS =
       Pattern.compile(
-          "(" + QUOTATION + ")|/\\*!(?:\\d{5,6})?(.*?)\\*/|/\\*.*?\\*/|(?:#|--(?!\\S))[^\\n]*|\\s+",
+          "("
+              + QUOTATION
+              + ")|/\\*(M?!)(?:\\d{5,6})?(.*?)\\*/|/\\*.*?\\*/|(?:#|--(?!\\S))[^\\n]*|\\s+",
           Pattern.DOTALL);
   private static final Pattern MASK = Pattern.compile("\0(\\d+)\0");
   private static final Pattern NAME_PART =
@@ -56,12 +58,28 @@ public final class MySqlSqlText {
     return masked.unmask(change.apply(masked.text()));
   }
 
-  /** The statement without its comments, but with the text of those that MySQL executes. */
-  public static String withoutComments(String sql) {
+  /**
+   * The statement without its comments, but with the text of those that the server executes.
+   *
+   * @param executed a pattern for what follows the opening of such a comment
+   */
+  public static String withoutComments(String sql, String executed) {
     return QUOTATIONS_AND_COMMENTS
         .matcher(sql)
-        .replaceAll(found -> found.start(1) >= 0 ? "$1" : found.start(2) >= 0 ? " $2 " : " ")
+        .replaceAll(
+            found -> {
+              if (found.start(1) >= 0) {
+                return "$1";
+              }
+              return found.start(2) >= 0 && found.group(2).matches(executed) ? " $3 " : " ";
+            })
         .strip();
+  }
+
+  /** Has the server end a query in time. MySQL and MariaDB each pass over the other's comment. */
+  public static String timeLimited(int millis, String query) {
+    return "/*M! SET STATEMENT max_statement_time = %s FOR */ ".formatted(millis / 1000.0)
+        + query.replaceFirst("SELECT", "SELECT /*+ MAX_EXECUTION_TIME(%s) */".formatted(millis));
   }
 
   public static String unquote(String identifier) {

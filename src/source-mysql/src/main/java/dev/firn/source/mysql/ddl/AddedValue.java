@@ -87,7 +87,7 @@ record AddedValue(MySqlColumn column, StatementSettings settings) {
       case DATE -> Optional.of(ZERO_DATE);
       case TIME -> Optional.of("00:00:00");
       case DATETIME -> Optional.of(ZERO_DATETIME);
-      case TIMESTAMP, JSON, GEOMETRY -> Optional.empty();
+      case TIMESTAMP, PRINTED, JSON, GEOMETRY -> Optional.empty();
     };
   }
 
@@ -114,7 +114,7 @@ record AddedValue(MySqlColumn column, StatementSettings settings) {
       case SET -> string(literal).flatMap(this::members).flatMap(this::text);
       case DATE, DATETIME, TIMESTAMP -> dateTime(literal);
       case TIME -> string(literal).flatMap(this::time);
-      case JSON, GEOMETRY -> Optional.empty();
+      case PRINTED, JSON, GEOMETRY -> Optional.empty();
     };
   }
 

@@ -38,8 +38,12 @@ final class ColumnClauseReader {
             .toList();
   }
 
-  MySqlTableEditor.DeclaredColumn read(String name, String tableCharset) {
-    MySqlDataType type = type();
+  /**
+   * @param ownType null unless the declared type stands in for one that MySQL lacks
+   */
+  MySqlTableEditor.DeclaredColumn read(
+      String name, String tableCharset, @Nullable MySqlDataType ownType) {
+    MySqlDataType type = ownType == null ? type() : ownType;
     int length = 0;
     int scale = 0;
     if (type.hasLength()) {

@@ -52,6 +52,9 @@ record ColumnConversion(MySqlColumn from, MySqlColumn to, StatementSettings sett
 
   private boolean convertsExactly() {
     Family family = to.type().family;
+    if (from.type() == MySqlDataType.JSON_TEXT || to.type() == MySqlDataType.JSON_TEXT) {
+      return false;
+    }
     // TEXT(n) is whichever type has room for n, which the catalog does not follow.
     if (family == Family.TEXT && !to.type().hasLength() && !settings.isStrict()) {
       return false;

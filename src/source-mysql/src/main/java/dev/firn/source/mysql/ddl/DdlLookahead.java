@@ -56,19 +56,23 @@ final class DdlLookahead {
   private BinlogPosition collectIfDdl(ResultSet event) throws SQLException {
     BinlogPosition start = new BinlogPosition(event.getString("Log_name"), event.getLong("Pos"));
     String info =
-        event.getString("Event_type").equals("Query")
+        event.getString("Event_type").startsWith("Query")
             ? new String(event.getBytes("Info"), StandardCharsets.UTF_8)
             : "";
     if (!info.isEmpty()) {
+      DdlDialect dialect = session.dialect().ddl();
       Matcher use = DEFAULT_DATABASE.matcher(info);
       QueryEventStatement statement =
           use.lookingAt()
               ? QueryEventStatement.of(
-                  MySqlSqlText.path(use.group(1)).get(0), info.substring(use.end()))
-              : QueryEventStatement.of("", info);
+                  MySqlSqlText.path(use.group(1)).get(0), info.substring(use.end()), dialect)
+              : QueryEventStatement.of("", info, dialect);
       if (statement.isTableDdl() || statement.dropsProgram()) {
         statements.put(start, statement);
       }
+    }
+    if (event.getLong("End_log_pos") == 0) {
+      return start; // MariaDB 11.4 gives none within a transaction, so the next query repeats it.
     }
     // An event has only the low half of the offset of its end.
     long length = Integer.toUnsignedLong((int) (event.getLong("End_log_pos") - start.offset()));

@@ -42,29 +42,37 @@ public final class DdlReader {
   private final DdlApplier applier;
   private final MySqlCatalogEdit edit;
   private final String database;
-  private final String sql;
+  private final DdlDialect.Translation translation;
 
   private DdlReader(MySqlCatalog catalog, MySqlCatalogEdit edit, QueryEventStatement logged) {
     this.catalog = catalog;
     this.applier = new DdlApplier(catalog, edit, logged.settings());
     this.edit = edit;
     this.database = logged.database();
-    this.sql = logged.sql();
+    MySqlTable table =
+        DdlTargets.of(logged, catalog).tables().stream()
+            .findFirst()
+            .map(catalog::find)
+            .orElse(null);
+    this.translation =
+        catalog.dialect().ddl().translate(logged.sql(), logged.settings().sqlMode(), table);
   }
 
   /** Returns the table that the statement emptied, if it was a TRUNCATE. */
   public static Optional<MySqlTableName> apply(
       QueryEventStatement logged, MySqlCatalog catalog, MySqlCatalogEdit edit) {
-    DdlReader reader = new DdlReader(catalog, edit, logged);
     try {
-      ParseTree statement = MySqlGrammar.parse(logged.sql()).orElseThrow();
+      DdlReader reader = new DdlReader(catalog, edit, logged);
+      ParseTree statement = MySqlGrammar.parse(reader.translation.sql()).orElseThrow();
       if (statement instanceof TruncateTableStatementContext truncate) {
         return Optional.of(reader.name(truncate.tableRef()));
       }
       reader.read(statement);
     } catch (NoSuchElementException | IllegalArgumentException | IndexOutOfBoundsException e) {
       LOG.debug("A statement could not be followed: {}", e.getClass());
-      DdlTargets.of(logged, catalog).tables().forEach(reader.applier::markUnverified);
+      DdlTargets.of(logged, catalog)
+          .tables()
+          .forEach(new DdlApplier(catalog, edit, logged.settings())::markUnverified);
     }
     return Optional.empty();
   }
@@ -91,7 +99,7 @@ public final class DdlReader {
         alterTable(
             name(index.createIndexTarget().tableRef()),
             editor ->
-                new TableClauseReader(editor)
+                new TableClauseReader(editor, translation.types())
                     .addKey(
                         identifier(index.indexName()),
                         index.createIndexTarget().keyListWithExpression()));
@@ -129,7 +137,8 @@ public final class DdlReader {
           name,
           ifNotExists,
           charset(all(create, CreateTableOptionContext.class)),
-          editor -> new TableClauseReader(editor).define(create.tableElementList()));
+          editor ->
+              new TableClauseReader(editor, translation.types()).define(create.tableElementList()));
     } else {
       throw new NoSuchElementException("the columns of a query");
     }
@@ -137,7 +146,7 @@ public final class DdlReader {
 
   private void alterTable(AlterTableContext alter) {
     MySqlTableName name = name(alter.tableRef());
-    alterTable(name, editor -> new TableClauseReader(editor).alter(alter));
+    alterTable(name, editor -> new TableClauseReader(editor, translation.types()).alter(alter));
     for (AlterPartitionContext partition : all(alter, AlterPartitionContext.class)) {
       if (partition.EXCHANGE_SYMBOL() != null) {
         applier.alterTable(name(partition.tableRef()), MySqlTableEditor::rewrite);
@@ -155,7 +164,7 @@ public final class DdlReader {
     applier.alterTable(name, clauses);
     MySqlTable altered = catalog.find(name);
     if (before != null && altered != null && !altered.doubtful()) {
-      PartitionCommand.of(sql).apply(before, altered, catalog, edit);
+      PartitionCommand.of(translation.sql()).apply(before, altered, catalog, edit);
     }
   }
 

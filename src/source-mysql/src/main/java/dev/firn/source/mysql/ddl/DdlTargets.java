@@ -23,7 +23,7 @@ record DdlTargets(List<MySqlTableName> tables, List<String> droppedDatabases) {
               + "|(?:CREATE|DROP)\\s+(?:UNIQUE\\s+)?INDEX\\b.*?\\bON\\b)");
   private static final Pattern OTHER_TABLE =
       pattern(
-          "\\b(?:WITH\\s+TABLE\\b|RENAME\\b(?!\\s+(?:COLUMN|INDEX|KEY)\\b)(?:\\s+(?:TO|AS)\\b)?)");
+          "\\b(?:(?:WITH|TO|CONVERT)\\s+TABLE\\b|RENAME\\b(?!\\s+(?:COLUMN|INDEX|KEY)\\b)(?:\\s+(?:TO|AS)\\b)?)");
   private static final Pattern LIST = Pattern.compile("(?i)(?:DROP|RENAME)\\s+TABLES?\\b");
   private static final Pattern LISTED =
       pattern("(?:\\bTABLES?\\b(?:\\s+IF\\s+EXISTS\\b)?|\\bTO\\b|,)");

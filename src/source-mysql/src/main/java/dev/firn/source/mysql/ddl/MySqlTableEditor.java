@@ -165,7 +165,7 @@ final class MySqlTableEditor {
   void dropCascade(String name) {
     boolean found = oldCascades.removeIf(cascade -> cascade.name().equalsIgnoreCase(name));
     if (!found
-        && name.contains("_ibfk_")
+        && name.matches(".*_ibfk_.*|\\d+")
         && oldCascades.stream().anyMatch(cascade -> cascade.name().isEmpty())) {
       throw new NoSuchElementException("the server may have given that name to a foreign key");
     }
@@ -186,7 +186,8 @@ final class MySqlTableEditor {
     List<Cascade> cascades = new ArrayList<>(newCascades);
     oldCascades.forEach(cascade -> cascades.add(cascade.from(presentNames(cascade.columns()))));
     cascades.sort(Comparator.comparing(Cascade::name));
-    return new MySqlTable(before.name(), charset, columns, keys, cascades, before.doubtful());
+    return new MySqlTable(before.name(), charset, columns, keys, cascades, before.doubtful())
+        .withRowEnd(before.rowEnd());
   }
 
   /** What the statement did to the values of the table that {@link #finish} has made. */

@@ -36,6 +36,7 @@ public record QueryEventStatement(
   private static final int ACCESSED_DATABASES = 12;
   private static final int MICROSECONDS = 13;
   private static final int EXPLICIT_DEFAULTS_FOR_TIMESTAMP = 16;
+  private static final int MARIADB_MICROSECONDS = 128;
   private static final int TOO_MANY_DATABASES = 254;
   private static final int UTF8MB4 = 45;
   private static final int LOAD_HEADER_BYTES = 13;
@@ -52,22 +53,24 @@ public record QueryEventStatement(
 
   private static final Pattern DROP_PROGRAM = Pattern.compile("(?i)DROP\\s+(TRIGGER|FUNCTION)\\b");
 
-  static QueryEventStatement of(String database, String text) {
+  static QueryEventStatement of(String database, String text, DdlDialect dialect) {
     return new QueryEventStatement(
-        database, inDefaultMode(text, 0), null, StatementSettings.UNKNOWN);
+        database, inDefaultMode(text, 0, dialect), null, StatementSettings.UNKNOWN);
   }
 
-  public static QueryEventStatement read(BinlogBytes in, CharsetDecoders charsets) {
-    return read(in, 0, charsets);
+  public static QueryEventStatement read(
+      BinlogBytes in, CharsetDecoders charsets, DdlDialect dialect) {
+    return read(in, 0, charsets, dialect);
   }
 
   /** Of an EXECUTE_LOAD_QUERY event, whose header also says where the file is. */
-  public static QueryEventStatement readLoad(BinlogBytes in, CharsetDecoders charsets) {
-    return read(in, LOAD_HEADER_BYTES, charsets);
+  public static QueryEventStatement readLoad(
+      BinlogBytes in, CharsetDecoders charsets, DdlDialect dialect) {
+    return read(in, LOAD_HEADER_BYTES, charsets, dialect);
   }
 
   private static QueryEventStatement read(
-      BinlogBytes in, int furtherHeaderBytes, CharsetDecoders charsets) {
+      BinlogBytes in, int furtherHeaderBytes, CharsetDecoders charsets, DdlDialect dialect) {
     in.skip(8);
     int databaseLength = in.readByte();
     in.skip(2);
@@ -88,7 +91,7 @@ public record QueryEventStatement(
         case UPDATED_TABLES -> variables.skip(8);
         case CATALOG -> variables.skip(variables.readByte());
         case TIME_ZONE -> zone = variables.text(variables.readByte(), StandardCharsets.US_ASCII);
-        case MICROSECONDS -> micros = variables.readLittleEndian(3);
+        case MICROSECONDS, MARIADB_MICROSECONDS -> micros = variables.readLittleEndian(3);
         case EXPLICIT_DEFAULTS_FOR_TIMESTAMP -> explicitTimestamps = variables.readByte() != 0;
         case INVOKER -> {
           variables.skip(variables.readByte());
@@ -112,7 +115,7 @@ public record QueryEventStatement(
             && charsets.collation(connection).charset().startsWith("utf8");
     return new QueryEventStatement(
         database,
-        inDefaultMode(text, mode),
+        inDefaultMode(text, mode, dialect),
         accessed,
         new StatementSettings(mode, zone, unicode, explicitTimestamps, null, micros));
   }
@@ -135,13 +138,12 @@ public record QueryEventStatement(
     return names;
   }
 
-  private static String inDefaultMode(String text, long mode) {
+  private static String inDefaultMode(String text, long mode, DdlDialect dialect) {
     if (PLAIN.matcher(text).lookingAt()) {
       return text;
     }
     String sql =
-        MySqlSqlText.withoutComments(
-            (mode & NO_BACKSLASH_ESCAPES) == 0 ? text : text.replace("\\", "\\\\"));
+        dialect.plain((mode & NO_BACKSLASH_ESCAPES) == 0 ? text : text.replace("\\", "\\\\"));
     return (mode & REAL_AS_FLOAT) == 0
         ? sql
         : MySqlSqlText.editOutsideQuotes(

@@ -62,6 +62,9 @@ public final class StatementReach {
     } else if (targets.used().stream().anyMatch(name -> catalog.find(name) == null)) {
       return new Databases("which used a view, or a table that Firn does not know");
     }
+    if (!session.dialect().server().listsPrograms()) {
+      return new Databases("and Firn cannot rule out triggers");
+    }
     if (lookedAt == null || !lookedAt.hasReached(position)) {
       lookedAt = session.binlogEnd();
       programs = LoadedPrograms.read(session).orElse(null);

@@ -4,6 +4,7 @@ import static dev.firn.source.mysql.ddl.MySqlGrammar.all;
 import static dev.firn.source.mysql.ddl.MySqlGrammar.charset;
 import static dev.firn.source.mysql.ddl.MySqlGrammar.identifier;
 
+import dev.firn.source.mysql.catalog.MySqlDataType;
 import dev.firn.source.mysql.catalog.MySqlTable;
 import dev.firn.source.mysql.catalog.MySqlTable.Cascade;
 import dev.firn.source.mysql.ddl.MySqlTableEditor.ColumnPosition;
@@ -24,6 +25,7 @@ import io.debezium.ddl.parser.mysql.generated.MySqlParser.TableElementListContex
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -38,8 +40,10 @@ final class TableClauseReader {
       Set.of(MySqlLexer.ALTER_SYMBOL, MySqlLexer.FORCE_SYMBOL);
 
   private final MySqlTableEditor editor;
+  private final Map<String, MySqlDataType> ownTypes;
 
-  TableClauseReader(MySqlTableEditor editor) {
+  TableClauseReader(MySqlTableEditor editor, Map<String, MySqlDataType> ownTypes) {
+    this.ownTypes = ownTypes;
     this.editor = editor;
   }
 
@@ -173,7 +177,8 @@ final class TableClauseReader {
   }
 
   private MySqlTableEditor.DeclaredColumn column(ParseTree name, FieldDefinitionContext field) {
-    return new ColumnClauseReader(field).read(identifier(name), editor.charset());
+    return new ColumnClauseReader(field)
+        .read(identifier(name), editor.charset(), ownTypes.get(identifier(name)));
   }
 
   /** The words after ON DELETE or ON UPDATE, as {@code information_schema} spells them. */

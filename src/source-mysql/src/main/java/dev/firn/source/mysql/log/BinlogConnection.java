@@ -12,6 +12,7 @@ import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import com.github.shyiko.mysql.binlog.network.SSLMode;
 import dev.firn.config.SourceSettings;
 import dev.firn.source.SourceException;
+import dev.firn.source.mysql.MySqlDialect;
 import dev.firn.source.mysql.connection.MySqlDriverOptions;
 import dev.firn.source.mysql.connection.MySqlTlsClient;
 import io.debezium.config.Configuration;
@@ -79,7 +80,7 @@ final class BinlogConnection implements AutoCloseable {
     // Its own reconnection would resume in the middle of a transaction.
     client.setKeepAlive(false);
     client.setHeartbeatInterval(HEARTBEAT_MILLIS);
-    client.setEventDeserializer(new RawEventDeserializer());
+    client.setEventDeserializer(new RawEventDeserializer(MySqlDialect.of(source).binlog()));
     configureTls(source);
     if (byGtids) {
       client.setGtidSet(from.gtids());
@@ -201,9 +202,11 @@ final class BinlogConnection implements AutoCloseable {
   private static final class RawEventDeserializer extends EventDeserializer {
 
     private final EventHeaderV4 opaque = new EventHeaderV4();
+    private final BinlogDialect dialect;
     private int checksumLength;
 
-    RawEventDeserializer() {
+    RawEventDeserializer(BinlogDialect dialect) {
+      this.dialect = dialect;
       opaque.setEventType(EventType.UNKNOWN);
     }
 
@@ -222,7 +225,7 @@ final class BinlogConnection implements AutoCloseable {
       if (event.type() == EventType.FORMAT_DESCRIPTION) {
         checksumLength = event.checksumLength();
       }
-      return new Event(opaque, event);
+      return new Event(opaque, dialect.translate(event));
     }
   }
 }

@@ -11,50 +11,74 @@ import dev.firn.source.mysql.value.BinlogBytes;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.time.Instant;
 import java.util.Objects;
 import org.apache.commons.io.function.Uncheck;
 
 /**
  * An event whose body is still bytes, so that it weighs what it seems to and can be passed over.
  */
-final class BinlogEvent implements EventData {
+public final class BinlogEvent implements EventData {
 
   private static final long serialVersionUID = 1;
   private static final int HEADER_BYTES = 19;
+  private static final int TYPE_OFFSET = 4;
   private static final int OVERHEAD = 256;
   private static final int COMPRESSION_FIELD = 2;
   private static final int ZSTD = 0;
 
   private final EventHeaderV4 header;
+  private final int code;
   private final byte[] body;
 
-  private BinlogEvent(EventHeaderV4 header, byte[] body) {
+  private BinlogEvent(EventHeaderV4 header, int code, byte[] body) {
+    this.code = code;
     this.header = header;
     this.body = body;
   }
 
   static BinlogEvent read(ByteArrayInputStream in, int checksumLength) throws IOException {
+    // In one read, since TLS takes a lock for each.
+    byte[] head = in.read(HEADER_BYTES);
     EventHeaderV4 header =
-        new EventHeaderV4Deserializer()
-            // In one read, since TLS takes a lock for each.
-            .deserialize(new ByteArrayInputStream(in.read(HEADER_BYTES)));
+        new EventHeaderV4Deserializer().deserialize(new ByteArrayInputStream(head));
     // A file's description says itself whether there are checksums, and always has room for one.
     int trailer =
         header.getEventType() == EventType.FORMAT_DESCRIPTION ? Integer.BYTES : checksumLength;
     byte[] body = in.read((int) header.getDataLength() - trailer);
     in.read(trailer);
-    return new BinlogEvent(header, body);
+    return new BinlogEvent(header, head[TYPE_OFFSET] & 0xFF, body);
+  }
+
+  /** Turns this into another event at the same place in the binlog. */
+  public BinlogEvent as(EventType other, byte[] otherBody) {
+    header.setEventType(other);
+    return new BinlogEvent(header, code, otherBody);
+  }
+
+  /** The type as the server logged it, known here or not. */
+  public int code() {
+    return code;
   }
 
   EventType type() {
     return Objects.requireNonNullElse(header.getEventType(), EventType.UNKNOWN);
   }
 
+  public long serverId() {
+    return header.getServerId();
+  }
+
+  /** To the second. */
+  public Instant time() {
+    return Instant.ofEpochMilli(header.getTimestamp());
+  }
+
   EventHeaderV4 header() {
     return header;
   }
 
-  BinlogBytes body() {
+  public BinlogBytes body() {
     return new BinlogBytes(body);
   }
 

@@ -1,10 +1,9 @@
 package dev.firn.source.mysql.log;
 
 import com.github.shyiko.mysql.binlog.event.EventType;
-import com.github.shyiko.mysql.binlog.event.GtidEventData;
-import com.github.shyiko.mysql.binlog.event.deserialization.GtidEventDataDeserializer;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.source.SourceEvent;
+import dev.firn.source.mysql.MySqlDialect;
 import dev.firn.source.mysql.catalog.CatalogReconciler;
 import dev.firn.source.mysql.catalog.MySqlCatalog;
 import dev.firn.source.mysql.catalog.MySqlCatalogEdit;
@@ -19,7 +18,6 @@ import dev.firn.source.mysql.ddl.UnparsedDdlResolver;
 import dev.firn.source.mysql.log.PreparedXaTransactions.XaTransaction;
 import dev.firn.source.mysql.value.CharsetDecoders;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -40,6 +38,7 @@ final class BinlogEventHandler implements AutoCloseable {
       "a session logged a statement in place of its rows (binlog_format)";
 
   private final MySqlSession session;
+  private final MySqlDialect dialect;
   private final Map<String, String> options;
   private final MySqlCatalog catalog;
   private final CatalogReconciler reconciler;
@@ -66,6 +65,7 @@ final class BinlogEventHandler implements AutoCloseable {
       BinlogOffsetTracker offsets,
       PreparedXaTransactions prepared) {
     this.session = session;
+    this.dialect = session.dialect();
     this.options = options;
     this.prepared = prepared;
     this.catalog = catalog;
@@ -110,11 +110,15 @@ final class BinlogEventHandler implements AutoCloseable {
     if (open != null && open.xa != null) {
       open.xa.keep(event);
     }
+    BinlogDialect.TransactionStart start = dialect.binlog().transactionStart(event);
+    if (start != null) {
+      begin(event, start);
+      return;
+    }
     switch (event.type()) {
-      case GTID, ANONYMOUS_GTID -> begin(event, event.parse(new GtidEventDataDeserializer()));
       case QUERY ->
           statement(
-              QueryEventStatement.read(event.body(), charsets)
+              QueryEventStatement.read(event.body(), charsets, dialect.ddl())
                   .begunIn(event.header().getTimestamp()),
               transaction(event));
       case XID -> commit(transaction(event));
@@ -126,7 +130,8 @@ final class BinlogEventHandler implements AutoCloseable {
       }
       case EXECUTE_LOAD_QUERY ->
           requestSnapshotOfReached(
-              QueryEventStatement.readLoad(event.body(), charsets), transaction(event));
+              QueryEventStatement.readLoad(event.body(), charsets, dialect.ddl()),
+              transaction(event));
       case TRANSACTION_PAYLOAD -> transaction(event);
       default -> {
         if (open != null && !open.alreadyDelivered) {
@@ -144,10 +149,11 @@ final class BinlogEventHandler implements AutoCloseable {
 
   private void acceptReplayed(BinlogEvent event, BinlogTransaction transaction) {
     switch (event.type()) {
-      case QUERY -> execute(QueryEventStatement.read(event.body(), charsets), transaction);
+      case QUERY ->
+          execute(QueryEventStatement.read(event.body(), charsets, dialect.ddl()), transaction);
       case EXECUTE_LOAD_QUERY ->
           requestSnapshotOfReached(
-              QueryEventStatement.readLoad(event.body(), charsets), transaction);
+              QueryEventStatement.readLoad(event.body(), charsets, dialect.ddl()), transaction);
       case XA_PREPARE -> {
         try (XaReplay ended = Objects.requireNonNull(replay)) {
           replay = null;
@@ -182,23 +188,18 @@ final class BinlogEventHandler implements AutoCloseable {
     }
   }
 
-  private void begin(BinlogEvent event, GtidEventData gtid) {
+  private void begin(BinlogEvent event, BinlogDialect.TransactionStart start) {
     if (open != null) {
       requestSnapshotOfWritten("the binlog has a transaction without an end", open);
       commit(open);
     }
-    long micros =
-        gtid.getOriginalCommitTimestamp() != 0
-            ? gtid.getOriginalCommitTimestamp()
-            : gtid.getImmediateCommitTimestamp();
-    Instant time = Instant.EPOCH.plus(micros, ChronoUnit.MICROS);
-    if (event.type() == EventType.ANONYMOUS_GTID) {
-      begin(event, time, null);
-    } else {
-      String server = gtid.getMySqlGtid().getServerId().toString();
-      long number = gtid.getMySqlGtid().getTransactionId();
-      begin(event, time, server + ":" + number).alreadyDelivered =
-          offsets.hasDelivered(server, number);
+    String gtid = start.gtid();
+    BinlogTransaction transaction = begin(event, start.time(), gtid);
+    transaction.alreadyDelivered = gtid != null && offsets.hasDelivered(gtid);
+    transaction.begun = start.begun();
+    transaction.isVoid = start.isVoid();
+    if (start.xid() != null) {
+      transaction.xa = prepared.begin(start.xid(), offsets.offsetAt(transaction));
     }
   }
 
@@ -211,9 +212,7 @@ final class BinlogEventHandler implements AutoCloseable {
   }
 
   private BinlogTransaction transaction(BinlogEvent event) {
-    return open != null
-        ? open
-        : begin(event, Instant.ofEpochMilli(event.header().getTimestamp()), null);
+    return open != null ? open : begin(event, event.time(), null);
   }
 
   private void statement(QueryEventStatement statement, BinlogTransaction transaction) {
@@ -227,7 +226,7 @@ final class BinlogEventHandler implements AutoCloseable {
     } else if (sql.startsWith("XA COMMIT ") && !transaction.alreadyDelivered) {
       commitXa(prepared.find(sql.substring("XA COMMIT ".length())), transaction);
       return;
-    } else if (!transaction.alreadyDelivered) {
+    } else if (!transaction.alreadyDelivered && !transaction.isVoid) {
       execute(statement, transaction);
     }
     if (!transaction.begun || sql.equals("COMMIT") || sql.equals("ROLLBACK")) {

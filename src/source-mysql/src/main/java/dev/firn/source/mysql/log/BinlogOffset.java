@@ -3,15 +3,14 @@ package dev.firn.source.mysql.log;
 import dev.firn.source.SourceException;
 import dev.firn.source.mysql.connection.BinlogPosition;
 import dev.firn.source.mysql.connection.MySqlSession;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 
 /**
  * Where the stream resumes.
  *
- * @param server the {@code server_uuid} of the server whose binlog the position is in
+ * @param server the identity of the server whose binlog the position is in; empty if only the GTIDs
+ *     hold
  * @param position one between transactions
  * @param fileCreated when that file was begun, which tells it from a later one of its name; 0 if
  *     unknown
@@ -30,27 +29,18 @@ public record BinlogOffset(
 
   /** The present end of the binlog. */
   static BinlogOffset now(MySqlSession session) {
-    String uuid = uuid(session);
-    return session.binlogStatus(
-        row ->
-            new BinlogOffset(
-                uuid,
-                new BinlogPosition(row.getString("File"), row.getLong("Position")),
-                0,
-                untagged(row.getString("Executed_Gtid_Set")),
-                Map.of()));
+    String server = identity(session);
+    BinlogDialect.End end = session.dialect().binlog().end(session);
+    return new BinlogOffset(server, end.position(), 0, end.gtids(), Map.of());
   }
 
-  static String uuid(MySqlSession session) {
-    return session.text("SELECT @@server_uuid");
+  static String identity(MySqlSession session) {
+    return session.dialect().server().identity(session);
   }
 
   /** Whether the server can be asked for all that a set of GTIDs lacks. */
   boolean allowsGtids(MySqlSession session) {
-    String executed = session.text("SELECT @@global.gtid_executed").replace("\n", "");
-    return !gtids.isEmpty()
-        && session.text("SELECT @@global.gtid_mode").equals("ON")
-        && untagged(executed).equals(executed);
+    return !gtids.isEmpty() && session.dialect().binlog().findsGtids(session);
   }
 
   /**
@@ -59,12 +49,12 @@ public record BinlogOffset(
    * @return true if the position has to be found by GTIDs, because the file is not on this server
    */
   boolean locate(MySqlSession session) {
-    boolean sameServer = server.equals(uuid(session));
+    boolean sameServer = server.equals(identity(session));
     if (sameServer && isInItsFiles(session)) {
       return false;
     }
-    String executed = session.text("SELECT @@global.gtid_executed");
-    String missing = subtract(gtids, executed, session);
+    BinlogDialect dialect = session.dialect().binlog();
+    String missing = dialect.notExecuted(gtids, session);
     if (!missing.isEmpty()) {
       throw gap(
           session,
@@ -78,14 +68,14 @@ public record BinlogOffset(
               ? "has purged the binlog " + position.file() + ", which Firn still needs"
               : "is another than the one whose binlog Firn was reading, and there are no GTIDs to find the place by");
     }
-    String purged = subtract(session.text("SELECT @@global.gtid_purged"), gtids, session);
+    String purged = dialect.purgedBeyond(gtids, session);
     if (!purged.isEmpty()) {
       throw gap(
           session,
           "has purged from its binlog transactions that Firn has not read (" + purged + ")");
     }
     for (String transaction : partial.keySet()) {
-      if (!isGtid(transaction) || !subtract(transaction, executed, session).isEmpty()) {
+      if (!dialect.isGtid(transaction) || !dialect.notExecuted(transaction, session).isEmpty()) {
         throw gap(
             session, "lacks the transaction " + transaction + ", of which Firn has read a part");
       }
@@ -119,17 +109,5 @@ public record BinlogOffset(
 
   private static SourceException gap(MySqlSession session, String what) {
     return SourceException.gap("The server of " + session.settings() + " " + what + ".");
-  }
-
-  private static String subtract(String set, String other, MySqlSession session) {
-    return session.text("SELECT GTID_SUBTRACT(?, ?)", set, other).replace("\n", "");
-  }
-
-  /** Firn does not track the GTIDs that have a tag, as they can since MySQL 8.3. */
-  private static String untagged(String gtids) {
-    return Arrays.stream(gtids.replace("\n", "").split(",", -1))
-        .map(set -> set.replaceFirst(":[A-Za-z_].*", ""))
-        .filter(set -> set.contains(":"))
-        .collect(Collectors.joining(","));
   }
 }

@@ -1,14 +1,15 @@
 package dev.firn.source.mysql.log;
 
-import com.github.shyiko.mysql.binlog.GtidSet;
 import com.github.shyiko.mysql.binlog.event.EventHeaderV4;
 import com.github.shyiko.mysql.binlog.event.EventType;
 import dev.firn.source.mysql.connection.BinlogPosition;
+import dev.firn.source.mysql.connection.MySqlSession;
 import dev.firn.source.mysql.value.BinlogBytes;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps the {@link BinlogOffset} up to date as events pass. */
 final class BinlogOffsetTracker {
@@ -17,16 +18,25 @@ final class BinlogOffsetTracker {
   private static final long WRAP = 1L << 32;
 
   private final String server;
-  private final GtidSet gtids;
+  private final BinlogDialect.Gtids gtids;
+
+  /**
+   * Up to here, the binlog may have transactions that were delivered and that the GTIDs do not
+   * name.
+   */
+  private final @Nullable BinlogPosition skippedUntil;
+
   private final Map<String, Map<String, Long>> partial;
   private BinlogPosition read;
   private long fileCreated;
   private BinlogPosition boundary;
   private long boundaryFileCreated;
 
-  BinlogOffsetTracker(BinlogOffset from, String server) {
-    this.server = server;
-    this.gtids = new GtidSet(from.gtids());
+  BinlogOffsetTracker(BinlogOffset from, boolean byGtids, MySqlSession session) {
+    BinlogDialect dialect = session.dialect().binlog();
+    this.server = BinlogOffset.identity(session);
+    this.gtids = dialect.gtids(from.gtids());
+    this.skippedUntil = byGtids && !dialect.hasGtidSets() ? session.binlogEnd() : null;
     this.partial = new TreeMap<>(from.partial());
     this.read = from.position();
     this.boundary = from.position();
@@ -72,11 +82,8 @@ final class BinlogOffsetTracker {
     return boundary;
   }
 
-  boolean hasDelivered(String sourceServer, long number) {
-    GtidSet.UUIDSet set = gtids.getUUIDSet(sourceServer);
-    return set != null
-        && set.getIntervals().stream()
-            .anyMatch(run -> run.getStart() <= number && number <= run.getEnd());
+  boolean hasDelivered(String gtid) {
+    return gtids.contains(gtid);
   }
 
   Map<String, Long> deliveredOf(String transaction) {
@@ -105,7 +112,8 @@ final class BinlogOffsetTracker {
   }
 
   BinlogOffset offset() {
+    boolean fileHolds = skippedUntil == null || boundary.hasReached(skippedUntil);
     return new BinlogOffset(
-        server, boundary, boundaryFileCreated, gtids.toString(), Map.copyOf(partial));
+        fileHolds ? server : "", boundary, boundaryFileCreated, gtids.text(), Map.copyOf(partial));
   }
 }

@@ -34,6 +34,9 @@ final class BinlogTransaction {
   /** Whether it has had its BEGIN. Without one, it is a single statement. */
   boolean begun;
 
+  /** Whether its statement was logged although it has changed nothing. */
+  boolean isVoid;
+
   /** Set from an XA START to its XA_PREPARE, while rows are kept instead of delivered. */
   @Nullable XaTransaction xa;
 

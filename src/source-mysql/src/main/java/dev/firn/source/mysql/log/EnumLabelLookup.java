@@ -3,6 +3,7 @@ package dev.firn.source.mysql.log;
 import dev.firn.source.mysql.catalog.MySqlColumn;
 import dev.firn.source.mysql.catalog.MySqlDataType;
 import dev.firn.source.mysql.connection.MySqlSession;
+import dev.firn.source.mysql.connection.MySqlSqlText;
 import dev.firn.source.mysql.connection.MySqlTableName;
 import dev.firn.source.mysql.ddl.UnparsedDdlResolver;
 import java.util.HashMap;
@@ -19,7 +20,8 @@ final class EnumLabelLookup {
 
   /** Short enough for a migration that waits behind it. */
   private static final String SAMPLE =
-      "SELECT /*+ MAX_EXECUTION_TIME(1000) */ CAST(%1$s AS UNSIGNED), %1$s FROM %2$s WHERE %3$s LIMIT 1";
+      MySqlSqlText.timeLimited(
+          1000, "SELECT CAST(%1$s AS UNSIGNED), %1$s FROM %2$s WHERE %3$s LIMIT 1");
 
   /** A member that no row has is looked for during at most this share of the time. */
   private static final int INTERVAL_PER_QUERY_TIME = 50;

@@ -61,11 +61,14 @@ public final class MySqlChangeStream implements ChangeStream {
             ? startNow(session, catalog)
             : SourceStateJson.read(offset, BinlogOffset.class);
     // At the first start, the file's end can be ahead of the GTIDs, whose set must have no hole.
-    boolean byGtids = offset == null ? from.allowsGtids(session) : from.locate(session);
+    boolean byGtids =
+        offset == null
+            ? session.dialect().binlog().hasGtidSets() && from.allowsGtids(session)
+            : from.locate(session);
     this.session = session;
     this.maxEvents = NumberUtils.toInt(options.get("max.batch.size"), DEFAULT_BATCH);
     this.reconciler = new CatalogReconciler(session, catalog);
-    this.offsets = new BinlogOffsetTracker(from, BinlogOffset.uuid(session));
+    this.offsets = new BinlogOffsetTracker(from, byGtids, session);
     this.prepared = new PreparedXaTransactions(sourceState.get(PreparedXaTransactions.STATE_KEY));
     this.handler = new BinlogEventHandler(session, options, catalog, reconciler, offsets, prepared);
     this.marks = new BinlogMarks(session);

@@ -19,6 +19,7 @@ import dev.firn.source.mysql.connection.MySqlSession;
 import dev.firn.source.mysql.connection.MySqlTableName;
 import dev.firn.source.mysql.value.BinlogBytes;
 import dev.firn.source.mysql.value.CharsetDecoders;
+import dev.firn.source.mysql.value.RowDialect;
 import dev.firn.source.mysql.value.RowImageDecoder;
 import dev.firn.source.mysql.value.TableMapMetadata;
 import dev.firn.source.mysql.value.TableMapType;
@@ -27,7 +28,6 @@ import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -44,7 +44,9 @@ final class RowsEventHandler {
   private static final long BYTES_PER_STEP = 1024;
   private static final int MAX_MAPPINGS = 4096;
   private static final String UNREADABLE =
-      "its rows were logged under a definition that Firn could not work out. With binlog_row_metadata = FULL, the binlog has each row's definition";
+      "its rows were logged under a definition that Firn could not work out";
+  private static final String METADATA_ADVICE =
+      ". With binlog_row_metadata = FULL, the binlog has each row's definition";
 
   /** A table in a user's database. Without a decoder its rows cannot be read, or need not be. */
   private record MappedTable(
@@ -58,6 +60,7 @@ final class RowsEventHandler {
   private record TableMapping(ByteBuffer event, @Nullable MappedTable target) {}
 
   private final MySqlCatalog catalog;
+  private final RowDialect dialect;
   private final ForeignKeyCascades cascades;
   private final CascadePlanner planner;
   private final HiddenParentCascades hiddenParents;
@@ -74,6 +77,7 @@ final class RowsEventHandler {
       CatalogReconciler reconciler,
       EnumLabelLookup labels) {
     this.catalog = catalog;
+    this.dialect = session.dialect().rows();
     this.cascades = new ForeignKeyCascades(catalog);
     this.planner = new CascadePlanner(session, catalog);
     this.hiddenParents = new HiddenParentCascades(session, catalog);
@@ -132,14 +136,15 @@ final class RowsEventHandler {
    */
   private @Nullable RowImageDecoder decoderOf(
       MySqlTable known, BinlogBytes in, BinlogTransaction transaction) {
-    List<TableMapType> types = TableMapType.readAll(in);
-    TableMapMetadata logged = TableMapMetadata.read(in, types, charsets);
+    List<TableMapType> types = TableMapType.readAll(in, dialect);
+    TableMapMetadata logged =
+        dialect.logsDefinitions() ? TableMapMetadata.read(in, types, charsets) : null;
     MySqlTable described = logged == null ? null : logged.redefine(known);
     MySqlTableName name = catalog.fold(known.name());
     RowImageDecoder.LabelResolver blurred = (column, index) -> labels.label(name, column, index);
     if (!known.doubtful() && (logged == null || logged.agreeWith(known))) {
       MySqlTable labelled = described == null ? known : known.withLabelsOf(described);
-      RowImageDecoder decoder = RowImageDecoder.of(labelled, types, charsets, blurred);
+      RowImageDecoder decoder = RowImageDecoder.of(labelled, types, dialect, charsets, blurred);
       if (decoder != null) {
         return decoder;
       }
@@ -151,7 +156,9 @@ final class RowsEventHandler {
       transaction.pending.add(edit.events(), catalog.takeChangedState());
       reconciler.requestSoon();
     }
-    return described == null ? null : RowImageDecoder.of(described, types, charsets, blurred);
+    return described == null
+        ? null
+        : RowImageDecoder.of(described, types, dialect, charsets, blurred);
   }
 
   private static String name(BinlogBytes in) {
@@ -183,7 +190,8 @@ final class RowsEventHandler {
     }
     if (decoder == null) {
       if (target.selected() != null) {
-        transaction.snapshotReasons.put(target.name(), UNREADABLE);
+        transaction.snapshotReasons.put(
+            target.name(), UNREADABLE + (dialect.logsDefinitions() ? METADATA_ADVICE : ""));
       }
       if (op != Op.CREATE && !catalog.childrenOf(target.name()).isEmpty()) {
         cascade(cascades.ofAnything(target.name()), transaction);
@@ -202,18 +210,20 @@ final class RowsEventHandler {
             int start = in.position();
             Map<String, @Nullable Object> before = op == Op.CREATE ? null : images.next();
             Map<String, @Nullable Object> after = op == Op.DELETE ? null : images.next();
-            if (!transaction.isNew(target.key())) {
+            if ((before == null && after == null) || !transaction.isNew(target.key())) {
               continue;
             }
             if (target.selected() != null) {
-              long values = decoder.width() * (op == Op.UPDATE ? 2L : 1L);
+              // A system-versioned table's delete is an update that ends the row.
+              Op net = before == null ? Op.CREATE : after == null ? Op.DELETE : Op.UPDATE;
+              long values = decoder.width() * (net == Op.UPDATE ? 2L : 1L);
               transaction.pending.add(
                   new SourceEvent.RowChanged(
-                      target.selected(), op, transaction.origin, before, after),
+                      target.selected(), net, transaction.origin, before, after),
                   in.position() - start + values * BYTES_PER_VALUE);
             }
-            if (mayCascade) {
-              addCascade(target, Objects.requireNonNull(before), after, transaction);
+            if (mayCascade && before != null) {
+              addCascade(target, before, after, transaction);
             }
           }
         } catch (SourceException e) {

@@ -41,6 +41,10 @@ final class CommitVisibility {
    * @return false if some still are: ask again
    */
   boolean await(MySqlTableName table) {
+    return session.dialect().server().awaitCommits(session, () -> awaitThreads(table));
+  }
+
+  private boolean awaitThreads(MySqlTableName table) {
     if (!seesThreads()) {
       // The lock is granted once the table's writers have ended.
       boolean locked = session.tryLocking("LOCK TABLES " + table.sql() + " READ");

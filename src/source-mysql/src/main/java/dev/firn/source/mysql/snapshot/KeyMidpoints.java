@@ -43,7 +43,7 @@ final class KeyMidpoints {
         case DATETIME, TIMESTAMP -> List.of(time(one, other).toString().replace('T', ' '));
         case BYTES -> strings(one, other, ISO_8859_1, false);
         case TEXT -> texts(column.charset(), one, other);
-        case TIME, JSON, GEOMETRY -> List.of();
+        case TIME, PRINTED, JSON, GEOMETRY -> List.of();
       };
     } catch (DateTimeException noRealDay) {
       return List.of();

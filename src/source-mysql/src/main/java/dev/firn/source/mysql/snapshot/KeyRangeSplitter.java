@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.firn.source.SourceTable;
 import dev.firn.source.mysql.catalog.MySqlTable;
 import dev.firn.source.mysql.connection.MySqlSession;
+import dev.firn.source.mysql.connection.MySqlSqlText;
 import dev.firn.source.mysql.connection.MySqlTableName;
 import dev.firn.source.mysql.snapshot.KeysetPagination.KeyRange;
 import java.time.Duration;
@@ -26,14 +27,15 @@ import java.util.stream.IntStream;
 final class KeyRangeSplitter {
 
   private static final int PIECES_PER_PART = 4;
+  private static final int QUERY_MILLIS = 1000;
   private static final Duration MAX_TIME = Duration.ofSeconds(5);
 
   /** An index on a prefix cannot serve an order, so each look at it would sort the table. */
   private static final String INDEX_COLUMNS =
       """
       SELECT INDEX_NAME, COLUMN_NAME FROM information_schema.STATISTICS
-      WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND NON_UNIQUE = 0 AND IS_VISIBLE = 'YES'
-        AND SUB_PART IS NULL ORDER BY SEQ_IN_INDEX""";
+      WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND NON_UNIQUE = 0 AND SUB_PART IS NULL
+        /*!80000 AND IS_VISIBLE = 'YES' */ /*M! AND IGNORED = 'NO' */ ORDER BY SEQ_IN_INDEX""";
 
   /** Its range ends at its last key, unless that is the table's. */
   private record Piece(KeyRange range, List<String> first, List<String> last, long rows) {}
@@ -146,7 +148,9 @@ final class KeyRangeSplitter {
 
   private Piece piece(KeyRange range, List<String> first, List<String> last) {
     // With FORCE, the server would spare itself the dives into the index.
-    String explain = "EXPLAIN FORMAT=TRADITIONAL " + select("USE", range);
+    String explain =
+        MySqlSqlText.timeLimited(
+            QUERY_MILLIS, "EXPLAIN FORMAT=TRADITIONAL " + select("USE", range));
     long rows = session.read(table.id(), explain, plan -> plan.next() ? plan.getLong("rows") : 0);
     return new Piece(range, first, last, rows);
   }
@@ -155,7 +159,9 @@ final class KeyRangeSplitter {
   private List<String> firstKey(KeyRange range, List<KeysetColumn> direction) {
     return session.readRows(
         table.id(),
-        select("FORCE", range) + KeysetPagination.orderBy(direction) + " LIMIT 1",
+        MySqlSqlText.timeLimited(
+            QUERY_MILLIS,
+            select("FORCE", range) + KeysetPagination.orderBy(direction) + " LIMIT 1"),
         rows ->
             rows.next()
                 ? IntStream.range(0, direction.size())
@@ -165,7 +171,7 @@ final class KeyRangeSplitter {
   }
 
   private String select(String hint, KeyRange range) {
-    return "SELECT /*+ MAX_EXECUTION_TIME(1000) */ %s FROM %s %s INDEX (%s)%s"
+    return "SELECT %s FROM %s %s INDEX (%s)%s"
         .formatted(
             order.parts().stream().map(KeysetColumn::cursorExpression).collect(joining(", ")),
             MySqlTableName.of(table.id()).sql(),

@@ -88,7 +88,7 @@ record KeysetColumn(MySqlColumn column, String collation, boolean descending) {
     return switch (column.type().family) {
       case INTEGER, DECIMAL, BIT, YEAR, ENUM, SET -> new BigDecimal(exact).toPlainString();
       case FLOAT, DOUBLE -> floating(Double.parseDouble(exact));
-      case DATE, TIME, DATETIME, TIMESTAMP -> temporal(exact);
+      case DATE, TIME, DATETIME, TIMESTAMP, PRINTED -> quoted(exact);
       case TEXT -> collated(bytes(HEX.parseHex(exact)));
       case BYTES, JSON, GEOMETRY -> bytes(HEX.parseHex(exact));
     };
@@ -110,8 +110,8 @@ record KeysetColumn(MySqlColumn column, String collation, boolean descending) {
             case INTEGER, DECIMAL, BIT, YEAR -> new BigDecimal(text).toPlainString();
             case FLOAT -> floating(Float.parseFloat(text));
             case DOUBLE -> floating(Double.parseDouble(text));
-            case DATE, TIME, DATETIME, TIMESTAMP ->
-                temporal(text.replace('T', ' ').replace("Z", ""));
+            case DATE, TIME, DATETIME, TIMESTAMP -> quoted(text.replace('T', ' ').replace("Z", ""));
+            case PRINTED -> quoted(text);
             case TEXT, ENUM, SET -> collated(utf8);
             case BYTES -> bytes(Base64.getDecoder().decode(text));
             case JSON -> "CAST(" + utf8 + " AS JSON)";
@@ -140,9 +140,9 @@ record KeysetColumn(MySqlColumn column, String collation, boolean descending) {
     return text.contains("E") ? text : text + "E0";
   }
 
-  private static String temporal(String text) {
-    if (!text.matches("[-0-9:. ]+")) {
-      throw new IllegalArgumentException("not a date or time");
+  private static String quoted(String text) {
+    if (!text.matches("[-0-9a-f:. ]+")) {
+      throw new IllegalArgumentException("not a date, a time, a UUID or an address");
     }
     return "'" + text + "'";
   }

@@ -143,7 +143,7 @@ public final class MySqlInspector implements SourceInspector {
     String name = MySqlTableName.quote(column.name());
     // ZEROFILL pads a number, and implies UNSIGNED.
     return switch (column.type().family) {
-      case BYTES, TEXT, ENUM, SET, JSON, DATE, TIME, DATETIME, TIMESTAMP -> name;
+      case BYTES, TEXT, PRINTED, ENUM, SET, JSON, DATE, TIME, DATETIME, TIMESTAMP -> name;
       case INTEGER -> column.unsigned() ? name + " + 0" : name;
       case BIT, YEAR -> name + " + 0";
       case DECIMAL ->
@@ -152,14 +152,14 @@ public final class MySqlInspector implements SourceInspector {
               : name;
       case FLOAT, DOUBLE -> name + " / 1e0";
       case GEOMETRY ->
-          "CONCAT('{\"wkb\":\"', LOWER(HEX(ST_AsBinary(%1$s, 'axis-order=long-lat'))), '\",\"srid\":', ST_SRID(%1$s), '}')"
+          "CONCAT('{\"wkb\":\"', LOWER(HEX(ST_AsBinary(%1$s /*!80000 , 'axis-order=long-lat' */))), '\",\"srid\":', ST_SRID(%1$s), '}')"
               .formatted(name);
     };
   }
 
   private static Object cell(MySqlColumn column, byte[] text) {
     return switch (column.type().family) {
-      case INTEGER, YEAR, DECIMAL, DOUBLE, DATE, TEXT, ENUM, SET, JSON, GEOMETRY -> text;
+      case INTEGER, YEAR, DECIMAL, DOUBLE, DATE, TEXT, PRINTED, ENUM, SET, JSON, GEOMETRY -> text;
       case BIT -> column.length() == 1 ? (Object) (text[0] == '1') : text;
       case FLOAT ->
           Double.valueOf(

@@ -5,6 +5,7 @@ import dev.firn.config.SourceSettings;
 import dev.firn.source.LockWaiterWatch;
 import dev.firn.source.SourceException;
 import dev.firn.source.mysql.connection.MySqlSession;
+import dev.firn.source.mysql.connection.MySqlSqlText;
 import dev.firn.source.mysql.connection.MySqlTableName;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -16,7 +17,7 @@ import org.slf4j.LoggerFactory;
 final class MySqlReadSession extends MySqlSession {
 
   /** Shorter than any lock_wait_timeout, or a migration that waits a second would go unseen. */
-  private static final String PROBE = "SELECT /*+ MAX_EXECUTION_TIME(400) */ 1 FROM %s WHERE FALSE";
+  private static final String PROBE = MySqlSqlText.timeLimited(400, "SELECT 1 FROM %s WHERE FALSE");
 
   private final MySqlSession lockWatchSession;
 

@@ -52,7 +52,7 @@ final class TextRowConverter {
     int to = row.end(index);
     switch (column.type().family) {
       case INTEGER, DECIMAL, YEAR -> from = afterZerofill(text, from, to);
-      case DATE -> {}
+      case DATE, PRINTED -> {}
       case TIME -> to = beforeFractionZeros(column, text, to);
       case DATETIME, TIMESTAMP -> {
         to = beforeFractionZeros(column, text, to);

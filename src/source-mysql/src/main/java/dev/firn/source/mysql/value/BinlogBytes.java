@@ -59,12 +59,12 @@ public final class BinlogBytes {
     return value;
   }
 
-  long readSignedLittleEndian(int count) {
+  public long readSignedLittleEndian(int count) {
     int unused = 64 - 8 * count;
     return readLittleEndian(count) << unused >> unused;
   }
 
-  long readBigEndian(int count) {
+  public long readBigEndian(int count) {
     long value = 0;
     for (int i = 0; i < count; i++) {
       value = value << 8 | readByte();

@@ -9,7 +9,7 @@ import java.time.ZoneOffset;
  * JSON as MySQL does. Debezium's readers go through {@code java.time}, which has no zero dates, and
  * they misread negative times.
  */
-final class BinlogTemporals {
+public final class BinlogTemporals {
   static final int DATE_BYTES = 3;
   static final int TIME_BYTES = 3;
   static final int DATETIME_BYTES = 5;
@@ -46,15 +46,32 @@ final class BinlogTemporals {
 
   static void timestamp(BinlogBytes in, int digits, TextBuffer out) {
     long seconds = in.readBigEndian(TIMESTAMP_BYTES);
-    long micros = micros(in, digits);
+    instant(seconds, micros(in, digits), out);
+  }
+
+  /** A TIMESTAMP, whose zero is on no real day. */
+  public static void instant(long seconds, long micros, TextBuffer out) {
     LocalDateTime at = LocalDateTime.ofEpochSecond(seconds, 0, ZoneOffset.UTC);
-    long day = (at.getYear() * 13L + at.getMonthValue()) << 5 | at.getDayOfMonth();
-    long whole = day << 17 | at.getHour() << 12 | at.getMinute() << 6 | at.getSecond();
-    column(seconds == 0 && micros == 0 ? 0 : (whole << FRACTION_BITS) + micros, "Z", out);
+    long whole =
+        packed(
+            (at.getYear() * 13L + at.getMonthValue()) << 5 | at.getDayOfMonth(),
+            at.toLocalTime().toSecondOfDay(),
+            micros);
+    column(seconds == 0 && micros == 0 ? 0 : whole, "Z", out);
+  }
+
+  /**
+   * The form that the server holds in memory.
+   *
+   * @param day counted as if each year had 13 months of 32 days; 0 for a TIME
+   */
+  public static long packed(long day, long seconds, long micros) {
+    long whole = day << 17 | (seconds / 3600) << 12 | (seconds / 60 % 60) << 6 | (seconds % 60);
+    return (whole << FRACTION_BITS) + micros;
   }
 
   /** One that is on no real day keeps its space, and has no zone. */
-  private static void column(long packed, String zone, TextBuffer out) {
+  public static void column(long packed, String zone, TextBuffer out) {
     boolean real = packedDate(packed, out);
     out.write(real ? 'T' : ' ');
     packedTime(timeOf(packed), true, out);
@@ -77,9 +94,11 @@ final class BinlogTemporals {
   }
 
   /**
+   * Prints a time of day or a duration.
+   *
    * @param trimmed whether to leave out the zeros at the fraction's end
    */
-  static void packedTime(long packed, boolean trimmed, TextBuffer out) {
+  public static void packedTime(long packed, boolean trimmed, TextBuffer out) {
     int clock = (int) (Math.abs(packed) >> FRACTION_BITS);
     out.writeAscii(packed < 0 ? "-" : "");
     out.writePadded(clock >> 12 & 1023, 2);

@@ -8,7 +8,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Puts a column's values from the binlog into rows, as objects or as the bytes that they are. */
-interface CellDecoder {
+public interface CellDecoder {
   /** Leaves the column absent if its value cannot be told from the binlog. */
   void read(BinlogBytes in, ArrayRow row, int column);
 

@@ -27,34 +27,53 @@ public final class RowImageDecoder {
   private final @Nullable CellDecoder[] decoders;
 
   private final List<TableMapType> types;
+  private final RowDialect dialect;
+  private final List<Integer> hiddenSizes;
+
+  /** Where an image has the table's {@link MySqlTable#rowEnd}, or -1. */
+  private final int rowEnd;
 
   private RowImageDecoder(
-      ArrayRow.ColumnIndex columnIndex,
+      MySqlTable table,
       @Nullable CellDecoder[] decoders,
-      List<TableMapType> types) {
-    this.columnIndex = columnIndex;
+      List<TableMapType> types,
+      RowDialect dialect,
+      List<Integer> hiddenSizes) {
+    List<String> names = table.columns().stream().map(MySqlColumn::name).toList();
+    this.columnIndex = new ArrayRow.ColumnIndex(names);
+    this.dialect = dialect;
+    this.hiddenSizes = hiddenSizes;
+    // A hidden one follows the row's start.
+    this.rowEnd = "".equals(table.rowEnd()) ? names.size() + 1 : names.indexOf(table.rowEnd());
     this.decoders = decoders;
     this.types = types;
   }
 
   /** Null if the event describes another table than the definition does. */
   public static @Nullable RowImageDecoder of(
-      MySqlTable table, List<TableMapType> types, CharsetDecoders charsets, LabelResolver blurred) {
+      MySqlTable table,
+      List<TableMapType> types,
+      RowDialect dialect,
+      CharsetDecoders charsets,
+      LabelResolver blurred) {
     List<MySqlColumn> columns = table.columns();
-    if (types.size() != columns.size()) {
+    List<Integer> hidden =
+        types.size() < columns.size()
+            ? null
+            : dialect.hiddenSizes(table, types.subList(columns.size(), types.size()));
+    if (hidden == null) {
       return null;
     }
-    @Nullable CellDecoder[] decoders = new CellDecoder[types.size()];
+    @Nullable CellDecoder[] decoders = new CellDecoder[columns.size()];
     for (int i = 0; i < decoders.length; i++) {
       if (!types.get(i).fits(columns.get(i))) {
         return null;
       }
-      decoders[i] = cellDecoder(types.get(i), columns.get(i), charsets, blurred);
+      CellDecoder own = dialect.decoder(types.get(i), columns.get(i), charsets);
+      decoders[i] =
+          own != null ? own : cellDecoder(types.get(i), columns.get(i), charsets, blurred);
     }
-    return new RowImageDecoder(
-        new ArrayRow.ColumnIndex(columns.stream().map(MySqlColumn::name).toList()),
-        decoders,
-        types);
+    return new RowImageDecoder(table, decoders, types, dialect, hidden);
   }
 
   public int width() {
@@ -74,20 +93,33 @@ public final class RowImageDecoder {
       scratch.truncate(0);
     }
 
-    public Map<String, @Nullable Object> next() {
-      int nulls = in.pass((decoders.length + 7) / 8);
+    /** Null for a former row of a system-versioned table. */
+    public @Nullable Map<String, @Nullable Object> next() {
+      int nulls = in.pass((types.size() + 7) / 8);
       ArrayRow row = columnIndex.newRow(in.data());
-      for (int i = 0; i < decoders.length; i++) {
-        CellDecoder decoder = decoders[i];
-        if (in.bit(nulls, i)) {
-          row.set(i, null);
-        } else if (decoder != null) {
-          decoder.read(in, row, i);
-        } else {
-          row.setLazily(i, document(i), 0);
+      boolean current = true;
+      for (int i = 0; i < types.size(); i++) {
+        if (i == rowEnd) {
+          current = dialect.isCurrent(new BinlogBytes(in.data(), in.position()));
+        }
+        if (i < decoders.length) {
+          read(row, i, in.bit(nulls, i));
+        } else if (!in.bit(nulls, i)) {
+          in.pass(hiddenSizes.get(i - decoders.length));
         }
       }
-      return row;
+      return current ? row : null;
+    }
+
+    private void read(ArrayRow row, int column, boolean isNull) {
+      CellDecoder decoder = decoders[column];
+      if (isNull) {
+        row.set(column, null);
+      } else if (decoder != null) {
+        decoder.read(in, row, column);
+      } else {
+        row.setLazily(column, document(column), 0);
+      }
     }
 
     /** An update logs a document twice, though it most often leaves it alone. */
@@ -157,6 +189,7 @@ public final class RowImageDecoder {
       case GEOMETRY ->
           eager(in -> MySqlValues.geometry(in.readBytes((int) in.readLittleEndian(width))));
       case JSON -> null;
+      case PRINTED -> throw new IllegalStateException("MySQL has no " + column.type());
     };
   }
 

@@ -15,26 +15,37 @@ import org.jspecify.annotations.Nullable;
  *
  * @param length of a text, in bytes
  * @param width the bytes of the length before a value, or of an ENUM or SET
+ * @param foreign whether only the {@link RowDialect} can read the values
  */
-public record TableMapType(MySqlDataType type, int length, int scale, int width) {
+public record TableMapType(MySqlDataType type, int length, int scale, int width, boolean foreign) {
 
   private static final Set<Family> LENGTH_PREFIXED =
       EnumSet.of(Family.TEXT, Family.BYTES, Family.JSON, Family.GEOMETRY);
   private static final List<MySqlDataType> TEXTS =
       List.copyOf(EnumSet.range(MySqlDataType.TINYTEXT, MySqlDataType.LONGTEXT));
 
+  private TableMapType(MySqlDataType type, int length, int scale, int width) {
+    this(type, length, scale, width, false);
+  }
+
+  /** The same type, stored in the dialect's own way. */
+  public TableMapType asForeign() {
+    return new TableMapType(type, length, scale, width, true);
+  }
+
   /**
    * Empty if a type is not known here.
    *
    * @param map the event, at its count of columns
    */
-  public static List<TableMapType> readAll(BinlogBytes map) {
+  public static List<TableMapType> readAll(BinlogBytes map, RowDialect dialect) {
     byte[] codes = map.readBytes((int) map.readPackedInteger());
     BinlogBytes sizes = new BinlogBytes(map.readBytes((int) map.readPackedInteger()));
     List<TableMapType> types = new ArrayList<>();
     for (byte code : codes) {
       ColumnType known = ColumnType.byCode(code & 0xFF);
       TableMapType type = known == null ? null : read(known, sizes);
+      type = type == null ? dialect.type(code & 0xFF, sizes) : type;
       if (type == null) {
         return List.of();
       }
@@ -62,10 +73,7 @@ public record TableMapType(MySqlDataType type, int length, int scale, int width)
       case TIMESTAMP_V2 -> new TableMapType(MySqlDataType.TIMESTAMP, 0, sizes.readByte(), 0);
       case VARCHAR -> text(MySqlDataType.VARCHAR, (int) sizes.readLittleEndian(2));
       case STRING -> fixed(sizes.readByte(), sizes.readByte());
-      case BLOB -> {
-        int width = sizes.readByte();
-        yield of(TEXTS.get(width - 1), width);
-      }
+      case BLOB -> large(sizes.readByte());
       default -> null;
     };
   }
@@ -79,11 +87,15 @@ public record TableMapType(MySqlDataType type, int length, int scale, int width)
     return text(MySqlDataType.CHAR, ((~realType & 0x30) << 4) + size);
   }
 
-  private static TableMapType text(MySqlDataType type, int length) {
+  public static TableMapType large(int width) {
+    return of(TEXTS.get(width - 1), width);
+  }
+
+  public static TableMapType text(MySqlDataType type, int length) {
     return new TableMapType(type, length, 0, length < 256 ? 1 : 2);
   }
 
-  private static TableMapType of(MySqlDataType type, int width) {
+  public static TableMapType of(MySqlDataType type, int width) {
     return new TableMapType(type, 0, 0, width);
   }
 
@@ -92,7 +104,9 @@ public record TableMapType(MySqlDataType type, int length, int scale, int width)
     return switch (column.type().family) {
       case TEXT, BYTES, JSON, GEOMETRY -> LENGTH_PREFIXED.contains(type.family);
       case DECIMAL, BIT, TIME, DATETIME, TIMESTAMP ->
-          type == column.type() && length == column.length() && scale == column.scale();
+          type == column.type()
+              && (foreign || (length == column.length() && scale == column.scale()));
+      case PRINTED -> type == MySqlDataType.CHAR;
       case INTEGER, FLOAT, DOUBLE, YEAR, DATE, ENUM, SET -> type == column.type();
     };
   }

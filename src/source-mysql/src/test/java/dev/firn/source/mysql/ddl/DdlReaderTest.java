@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.config.Settings;
 import dev.firn.source.SourceEvent;
+import dev.firn.source.mysql.MySqlDialect;
 import dev.firn.source.mysql.catalog.MySqlCatalog;
 import dev.firn.source.mysql.catalog.MySqlCatalogEdit;
 import dev.firn.source.mysql.catalog.MySqlColumn;
 import dev.firn.source.mysql.catalog.MySqlTable;
 import dev.firn.source.mysql.connection.BinlogFilter;
-import dev.firn.source.mysql.connection.MySqlSqlText;
 import dev.firn.source.mysql.connection.MySqlTableName;
 import java.util.List;
 import java.util.Map;
@@ -271,14 +271,15 @@ class DdlReaderTest {
   @Test
   void commentsGoButNotFromStrings() {
     assertThat(
-            MySqlSqlText.withoutComments(
-                "/* it's */ SELECT '/* a */', `#b`, 1--1 -- c\n#d\n/*!80000 e*/"))
+            MySqlDialect.MYSQL
+                .ddl()
+                .plain("/* it's */ SELECT '/* a */', `#b`, 1--1 -- c\n#d\n/*!80000 e*/"))
         .isEqualToNormalizingWhitespace("SELECT '/* a */', `#b`, 1--1 e");
   }
 
   private MySqlCatalogEdit apply(String sql) {
     MySqlCatalogEdit edit = new MySqlCatalogEdit(catalog);
-    DdlReader.apply(QueryEventStatement.of("shop", sql), catalog, edit);
+    DdlReader.apply(QueryEventStatement.of("shop", sql, MySqlDialect.MYSQL.ddl()), catalog, edit);
     return edit;
   }
 

@@ -1,0 +1,83 @@
+package dev.firn.source.mysql.connection;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+
+/** A server's versions, variables and privileges. */
+public interface ServerDialect {
+
+  default String product() {
+    return "MySQL";
+  }
+
+  /** What to do about a server that this dialect cannot read, by the version that it announces. */
+  default Optional<String> objection(String version) {
+    if (version.contains("MariaDB")) {
+      return Optional.of("Begin the URL with mariadb:// instead of mysql://.");
+    }
+    return version.matches("[0-7]\\..*")
+        ? Optional.of("Firn needs MySQL 8.0 or later.")
+        : Optional.empty();
+  }
+
+  /** Statements that lift time limits, and make the session's transactions REPEATABLE READ. */
+  default List<String> sessionSettings() {
+    return List.of(
+        "SET max_execution_time = 0, transaction_isolation = 'REPEATABLE-READ' /*!80030 , show_gipk_in_create_table_and_information_schema = ON */");
+  }
+
+  /** Tells the server from its replicas. */
+  default String identity(MySqlSession session) {
+    return session.text("SELECT @@server_uuid");
+  }
+
+  /** For each channel by which the server replicates, whether it is applying changes. */
+  default List<Boolean> replicationChannels(MySqlSession session) {
+    // Unlike the tables of performance_schema, this needs only REPLICATION CLIENT.
+    String replica = session.isAtLeast(8, 1) ? "Replica" : "Slave";
+    return session.query(
+        "SHOW %s STATUS".formatted(replica),
+        row -> "Yes".equals(row.getString(replica + "_SQL_Running")));
+  }
+
+  /** The variable that has a replica log what it replicates. */
+  default String replicaUpdatesVariable() {
+    return "log_replica_updates";
+  }
+
+  /** The step that sets a variable for good. */
+  default String persist(String variable, String literal) {
+    return "SET PERSIST %s = %s;".formatted(variable, literal);
+  }
+
+  default List<String> globalPrivileges() {
+    return List.of("REPLICATION SLAVE", "REPLICATION CLIENT");
+  }
+
+  /** The grants that Firn can do without, each under a comment. */
+  default String optionalGrants(String account) {
+    return """
+        -- Shows which transactions are committing. Without it, snapshots take brief locks.
+        GRANT SELECT ON performance_schema.threads TO %1$s;
+        -- Names the triggers in use. Without it, a write in statement format has its whole database read again.
+        GRANT SELECT ON performance_schema.events_statements_summary_by_program TO %1$s;"""
+        .formatted(account);
+  }
+
+  /**
+   * Whether {@code performance_schema} can be trusted to name all triggers and functions in use.
+   */
+  default boolean listsPrograms() {
+    return true;
+  }
+
+  /**
+   * Waits a moment until reads see all that is in the binlog now, and says whether they do.
+   *
+   * @param byThreads MySQL's way, which watches the committing threads
+   */
+  default boolean awaitCommits(MySqlSession session, BooleanSupplier byThreads) {
+    return byThreads.getAsBoolean();
+  }
+}
