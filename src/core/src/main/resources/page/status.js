@@ -14,8 +14,10 @@ const STEPS = { capture: "Source to Kafka", load: "Kafka to Snowflake", apply: "
 
 const byId = (id) => document.getElementById(id);
 const fill = (id, ...children) => patch(byId(id), children);
+const headings = [...document.querySelectorAll("th")];
 const opened = new Set();
 let entries = [];
+let sorting = null;
 let answeredAt = Date.now();
 let nextRefresh;
 
@@ -65,17 +67,17 @@ function chart(title, samples, field, format) {
 
 function step(stage, headline, pending) {
   const facts = [`${count(stage.changesPerSecond)} changes/s`, pending != null && `${count(pending)} waiting`];
-  const past = !stage.problem && stage.lastError;
   return el("div", `step ${TONES[stage.state]}`,
     el("div", "bar", el("h3", "", STEPS[stage.stage]), el("span", "faint", stage.stage), pill(stage.state)),
     el("p", "big", headline),
     el("p", "faint", facts.filter(Boolean).join(" · ")),
-    past && el("p", "faint", `Last error, ${time(past.at)}: `, prose(past.message)));
+    stage.lastError && el("p", "faint", `Since ${time(stage.lastError.at)}`));
 }
 
-function flow(name, remarks, steps, history, lagTitle, lagFormat) {
+function flow(name, paused, remarks, steps, history, lagTitle, lagFormat) {
   return el("section", "",
     el("div", "bar", el("h2", "", name), el("span", "faint aside", remarks.filter(Boolean).join(" · "))),
+    paused && el("p", "notice idle", prose(`Paused by ${paused.by}, ${time(paused.at)}. \`firn resume ${name}\` lets it go on.`)),
     el("div", "flow", steps),
     el("div", "pair",
       chart("Changes per second", history, "changesPerSecond", count),
@@ -84,7 +86,6 @@ function flow(name, remarks, steps, history, lagTitle, lagFormat) {
 
 function sourceFlow({ source, paused, log, stages, tables }, history) {
   const remarks = [
-    paused && `Paused by ${paused.by}, ${time(paused.at)}`,
     plural(tables.length, "table"),
     log && `${bytes(log.bytes)} of ${log.kind} kept at the source`,
     log?.bytesLeft != null && `${bytes(log.bytesLeft)} to its limit`,
@@ -92,18 +93,17 @@ function sourceFlow({ source, paused, log, stages, tables }, history) {
   ];
   const headline = (stage) => (stage.lagSeconds == null ? "Nothing yet" : `${seconds(stage.lagSeconds)} lag`);
   const steps = stages.map((stage) => step(stage, headline(stage), stage.pendingChanges));
-  return flow(source, remarks, steps, history[source] ?? [], "Lag from source to table", seconds);
+  return flow(source, paused, remarks, steps, history[source] ?? [], "Lag from source to table", seconds);
 }
 
 function blockFlow({ block, paused, load, topics }, history) {
   const lag = topics.reduce((sum, topic) => sum + topic.lag, 0);
   const steps = [step(load, `${plural(lag, "offset")} behind`, null)];
-  const remarks = [paused && `Paused by ${paused.by}, ${time(paused.at)}`, plural(topics.length, "raw topic")];
-  return flow(block, remarks, steps, history[block] ?? [], "Offsets behind", count);
+  return flow(block, paused, [plural(topics.length, "raw topic")], steps, history[block] ?? [], "Offsets behind", count);
 }
 
 // One line of the list. `details` holds pairs of a label and a text; an absent text is left out.
-function tableEntry(table) {
+function tableEntry(table, now) {
   const { snapshot, unloaded, lastVerify } = table;
   const differs = lastVerify?.differences > 0;
   const left = snapshot?.secondsLeft == null ? "" : `, ${seconds(snapshot.secondsLeft)} left`;
@@ -111,18 +111,30 @@ function tableEntry(table) {
     name: table.table,
     target: table.target,
     state: table.state,
-    beside: snapshot?.rows ? `${Math.min(99, Math.floor((100 * snapshot.rows) / snapshot.estimatedRows))}%${left}`
-      : differs ? "differs" : table.overflowFault ? "overflows" : table.lostVersions && "lacks versions",
+    mode: table.mode,
+    progress: snapshot?.rows && `${Math.min(99, Math.floor((100 * snapshot.rows) / snapshot.estimatedRows))}%${left}`,
+    marks: [
+      table.behind && ["idle", "behind"],
+      differs && ["bad", "differs"],
+      table.overflows > 0 && [table.overflowFault ? "bad" : "idle", plural(table.overflows, "overflow")],
+      table.lostVersions && ["idle", "lacks versions"],
+    ].filter(Boolean),
     fault: TONES[table.state] === "bad" ? (table.note ?? table.state)
       : differs ? `Verify found ${plural(lastVerify.differences, "difference")}. Run \`firn verify --repair\`.`
       : table.overflowFault,
-    numbers: [seconds(table.lagSeconds), count(table.pendingChanges), count(table.changesPerSecond)],
+    lag: table.lagSeconds,
+    behind: table.behind,
+    pending: table.pendingChanges,
+    rate: table.changesPerSecond,
+    verified: lastVerify && Math.max(0, Math.round((now - Date.parse(lastVerify.at)) / 1000)),
     details: [
+      ["Target", table.target],
+      ["Mode", table.mode],
       ["Note", table.note],
       ["Shows the source at", table.sourceTime && time(table.sourceTime)],
       ["Snapshot", snapshot && `${count(snapshot.rows)} of about ${plural(snapshot.estimatedRows, "row")}, ${bytes(snapshot.bytes)}${left}`],
       ["Waiting in Kafka", plural(unloaded.changes, "change") + (unloaded.changes ? `, for ${seconds(unloaded.lagSeconds)}` : "")],
-      ["Retention bites in", unloaded.retentionSecondsLeft != null && seconds(unloaded.retentionSecondsLeft)],
+      ["Kafka may delete them in", unloaded.retentionSecondsLeft != null && seconds(unloaded.retentionSecondsLeft)],
       ["Waiting in the change log", plural(table.pendingChanges - unloaded.changes, "change")],
       ["Topic", table.topic + (table.topicBytes == null ? "" : `, ${bytes(table.topicBytes)}`)],
       ["Overflows", count(table.overflows)],
@@ -139,8 +151,11 @@ function topicEntry(topic) {
     target: topic.table,
     state: topic.state,
     fault: topic.notes[0] ?? (topic.deadLetters > 0 && "It has dead letters. See `firn dead-letters list`."),
-    numbers: ["–", count(topic.lag), "–"],
+    mode: "raw",
+    marks: [],
+    pending: topic.lag,
     details: [
+      ["Target", topic.table],
       ...topic.notes.map((note) => ["Note", note]),
       ["Last landed", topic.landedAt ? time(topic.landedAt) : "never"],
       ["Dead letters", count(topic.deadLetters)],
@@ -148,31 +163,67 @@ function topicEntry(topic) {
   };
 }
 
+const keyOf = (entry) => `${entry.mode === "raw" ? entry.target : ""} ${entry.name}`;
+
 function rows(entry) {
-  const key = `${entry.name} ${entry.target}`;
+  const key = keyOf(entry);
   const button = el("button", "", entry.name);
   button.value = key;
   button.setAttribute("aria-expanded", opened.has(key));
   const row = el("tr", "entry",
     el("td", "", button),
-    el("td", "faint", entry.target ?? "–"),
-    el("td", "", pill(entry.state), entry.beside && ` ${entry.beside}`),
-    entry.numbers.map((number) => el("td", "number", number)));
+    el("td", "wide faint", entry.target ?? "–"),
+    el("td", "wide faint", entry.mode),
+    el("td", "", pill(entry.state), entry.progress && ` ${entry.progress}`,
+      entry.marks.flatMap(([tone, text]) => [" ", el("span", `pill ${tone}`, text)])),
+    el("td", `number lag ${entry.behind ? "idle" : ""} ${entry.lag >= 60 ? "long" : ""}`, seconds(entry.lag)),
+    el("td", "wide number", count(entry.pending)),
+    el("td", "wide number", count(entry.rate)),
+    el("td", "wide number faint", entry.verified == null ? "–" : `${seconds(entry.verified)} ago`));
   keyed(key, row);
   if (!opened.has(key)) return [row];
   const pairs = entry.details.filter(([, text]) => text);
   const cell = el("td", "", el("dl", "", pairs.flatMap(([label, text]) => [el("dt", "", label), el("dd", "", prose(text))])));
-  cell.colSpan = 6;
+  cell.colSpan = headings.filter((heading) => heading.checkVisibility()).length;
   return [row, keyed(`${key} details`, el("tr", "details", cell))];
+}
+
+const urgency = (entry) => (entry.fault ? 0 : entry.state === "gone" ? 4 : TONES[entry.state] !== "good" ? 1 : entry.marks.length ? 2 : 3);
+
+// What needs a look comes first, unless a column was chosen. A row without that value comes last.
+function compare(one, other) {
+  if (!sorting) return urgency(one) - urgency(other);
+  const [a, b] = [one, other].map((entry) => entry[sorting.field]);
+  if (a == null || b == null) return (a == null) - (b == null);
+  return sorting.direction * (typeof a === "number" ? a - b : a.localeCompare(b));
+}
+
+// Rows keep their places under the pointer, or a click would miss its row.
+function ordered(shown) {
+  const sorted = shown.toSorted(compare);
+  if (!byId("tables").matches(":hover, :active")) return sorted;
+  const places = new Map([...byId("tables").rows].map((row, place) => [row.dataset.key, place]));
+  const place = (entry) => places.get(keyOf(entry)) ?? places.size;
+  return sorted.sort((one, other) => place(one) - place(other));
+}
+
+function sortBy(heading) {
+  const { field } = heading.dataset;
+  const first = heading.classList.contains("number") ? -1 : 1;
+  if (sorting?.field !== field) sorting = { field, direction: first };
+  else sorting = sorting.direction === first ? { field, direction: -first } : null;
+  headings.forEach((each) => each.removeAttribute("aria-sort"));
+  if (sorting) heading.setAttribute("aria-sort", sorting.direction > 0 ? "ascending" : "descending");
+  drawList();
 }
 
 function drawList() {
   const words = byId("search").value.toLowerCase().split(/\s+/);
-  const shown = entries.filter(({ name, target, state }) =>
-    words.every((word) => `${name} ${target ?? ""} ${state}`.toLowerCase().includes(word)));
+  const shown = entries.filter(({ name, target, mode, state, marks }) =>
+    words.every((word) => [name, target, mode, state, ...marks.map(([, text]) => text)].join(" ").toLowerCase().includes(word)));
   const focused = document.activeElement.closest("#tables button")?.value;
   fill("count", shown.length < entries.length ? `${count(shown.length)} of ${count(entries.length)}` : count(entries.length));
-  fill("tables", ...shown.flatMap(rows));
+  fill("tables", ...ordered(shown).flatMap(rows));
   [...byId("tables").querySelectorAll("button")].find((button) => button.value === focused)?.focus({ preventScroll: true });
 }
 
@@ -214,18 +265,19 @@ function drawCost({ secondsPerDay, warehouseSeconds, resumes, observedSeconds, a
 }
 
 function draw({ status, history }) {
-  const rank = (entry) => (entry.fault ? 0 : TONES[entry.state] === "good" ? 2 : entry.state === "gone" ? 3 : 1);
   entries = [
-    ...status.sources.flatMap((source) => source.tables.map(tableEntry)),
+    ...status.sources.flatMap((source) => source.tables.map((table) => tableEntry(table, Date.parse(status.at)))),
     ...status.topicBlocks.flatMap((block) => block.topics.map(topicEntry)),
-  ].sort((one, other) => rank(one) - rank(other));
+  ];
   const found = faults(status);
   const stages = [...status.sources.flatMap((source) => source.stages), ...status.topicBlocks.map((block) => block.load)];
   const resting = [...stages, ...entries].find(({ state }) => TONES[state] === "idle");
   const busy = entries.find(({ state }) => TONES[state] === "busy");
+  const behind = entries.filter((entry) => entry.behind);
   if (found.length) drawVerdict("bad", plural(found.length, "problem"), found);
   else if (status.needsAttention) drawVerdict("bad", "Needs attention", [["Firn", "`firn status` says why."]]);
   else if (resting) drawVerdict("idle", `Partly ${resting.state}`, []);
+  else if (behind.length) drawVerdict("idle", `${plural(behind.length, "table")} behind`, []);
   else if (busy) drawVerdict("busy", `Partly ${busy.state}`, []);
   else drawVerdict("good", "All is well", []);
   fill("name", status.name === "firn" ? "" : status.name);
@@ -235,8 +287,8 @@ function draw({ status, history }) {
     ...status.topicBlocks.map((block) => blockFlow(block, history)));
   drawList();
   drawCost(status.cost, status.bill);
-  const commands = status.commands.slice(0, 5).map(({ at, by, command }) =>
-    el("p", "", el("code", "", command), el("span", "faint", ` by ${by}, ${time(at)}`)));
+  const commands = status.commands.slice(0, 5).map(({ at, by, command, unfinished }) =>
+    el("p", "", el("code", "", command), el("span", "faint", ` by ${by}, ${time(at)} `), unfinished && el("span", "pill idle", "not finished")));
   fill("commands", ...(commands.length ? commands : [el("p", "faint", "No command has changed anything.")]));
 }
 
@@ -272,6 +324,7 @@ document.addEventListener("visibilitychange", () => {
   }
 });
 document.addEventListener("freeze", () => drawOutdated("The browser has put the page to sleep."));
+headings.forEach((heading) => heading.addEventListener("click", () => sortBy(heading)));
 byId("search").addEventListener("input", drawList);
 byId("tables").addEventListener("click", (event) => {
   const key = event.target.closest(".entry")?.querySelector("button").value;

@@ -55,7 +55,7 @@ final class DeadLettersCommand extends PipelineCommand {
       index = "1..*",
       paramLabel = "TABLE",
       description =
-          "source.schema.table, or a raw topic or record, with * as a wildcard. Default: all.")
+          "[[source.]schema.]table, or a raw topic or record, with * as a wildcard. Default: all.")
   List<String> tables = new ArrayList<>();
 
   @Override
@@ -65,7 +65,7 @@ final class DeadLettersCommand extends PipelineCommand {
       recordInJournal(pipeline);
     }
     RawDeadLetters raw = new RawDeadLetters(pipeline, tables);
-    TablePatterns patterns = new TablePatterns(tables);
+    TablePatterns patterns = TablePatterns.of(tables, pipeline);
     Map<SourceSettings, List<TableState>> captured =
         raw.coversAll(pipeline, tables) ? Map.of() : patterns.captured(pipeline, false);
     List<DeadLetter> all = new ArrayList<>(raw.apply(action));

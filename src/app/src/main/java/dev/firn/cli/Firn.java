@@ -124,7 +124,9 @@ public final class Firn {
             new ResumeCommand(),
             new ReloadCommand(),
             new ImportCommand(),
-            new DeadLettersCommand())
+            new DeadLettersCommand(),
+            new CompletionCommand(),
+            new CommandLine.HelpCommand())
         .forEach(firn::addSubcommand);
     if (!firn.getSubcommands().keySet().containsAll(OPTIONAL_COMMANDS)) {
       spec.usageMessage().footer("  firn setup", "", notInstalled("`firn demo` or `firn sandbox`"));

@@ -35,7 +35,7 @@ final class PauseCommand extends PipelineCommand {
       paramLabel = "TABLE|SOURCE",
       arity = "1..*",
       description =
-          "source.schema.table, with * as a wildcard, or the name of a source or a topic block.")
+          "[[source.]schema.]table, with * as a wildcard, or the name of a source or a topic block.")
   List<String> names = new ArrayList<>();
 
   @Override

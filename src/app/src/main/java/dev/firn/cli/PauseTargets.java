@@ -44,17 +44,17 @@ record PauseTargets(List<Reader> readers, Map<SourceSettings, List<TableState>> 
     List<String> patterns = new ArrayList<>();
     for (String name : names) {
       String plain = name.strip().toLowerCase(Locale.ROOT);
-      if (name.contains(".") || name.contains("*")) {
-        patterns.add(name);
-      } else if (raw.containsKey(plain)) {
+      if (raw.containsKey(plain)) {
         readers.add(reader(raw.get(plain), pipeline));
-      } else {
+      } else if (settings.sources().stream().anyMatch(source -> source.name().equals(plain))) {
         readers.add(reader(settings.source(plain), pipeline));
+      } else {
+        patterns.add(name);
       }
     }
     Map<SourceSettings, List<TableState>> tables = new LinkedHashMap<>();
     if (names.isEmpty() ? !settings.sources().isEmpty() : !patterns.isEmpty()) {
-      TablePatterns wanted = new TablePatterns(patterns);
+      TablePatterns wanted = TablePatterns.of(patterns, pipeline);
       tables.putAll(wanted.captured(pipeline, false));
       tables.replaceAll(
           (source, present) ->

@@ -12,7 +12,6 @@ import dev.firn.config.SourceSettings;
 import dev.firn.config.TableRule;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.snowflake.sql.QualifiedName;
-import dev.firn.source.Source;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceTable;
 import dev.firn.warehouse.kind.TargetKind;
@@ -48,7 +47,7 @@ final class PreviewCommand extends UserRoutesCommand {
   @Parameters(
       paramLabel = "TABLE",
       arity = "1..*",
-      description = "source.schema.table, with * as a wildcard.")
+      description = "[[source.]schema.]table, with * as a wildcard.")
   List<String> tables = new ArrayList<>();
 
   @Override
@@ -56,27 +55,31 @@ final class PreviewCommand extends UserRoutesCommand {
     if (rows < 1 || rows > MAX_ROWS) {
       throw new SettingsException("--rows must be from 1 to 1000.");
     }
-    TablePatterns patterns = new TablePatterns(tables);
-    List<TableId> shown = new ArrayList<>();
+    TablePatterns given = new TablePatterns(tables);
+    List<SourceTable> catalog =
+        pipeline.sources().stream()
+            .filter(
+                source ->
+                    !source.readsTopics()
+                        && (given.hasShortName() || given.mayMatchIn(source.name())))
+            .flatMap(source -> pipeline.tablesInCatalog(source).stream())
+            .toList();
+    List<TableId> known = catalog.stream().map(SourceTable::id).toList();
+    TablePatterns patterns = TablePatterns.of(tables, known);
+    patterns.requireMatches(known);
     boolean failed = false;
     try (TransformOnlyRunner steps = new TransformOnlyRunner(pipeline)) {
-      for (SourceSettings settings : pipeline.sources()) {
-        if (!patterns.mayMatchIn(settings.name()) || settings.readsTopics()) {
-          continue;
-        }
-        Source source = pipeline.source(settings);
-        for (SourceTable table : pipeline.tablesInCatalog(settings)) {
-          if (patterns.test(table.id())) {
-            TableRule rule = pipeline.settings().tables().ruleFor(table.id());
-            CapturePreview preview = CapturePreview.of(source, table, rule, steps.hooks(), rows);
-            print(preview, pipeline.settings(), settings);
-            failed |= !preview.failures().isEmpty();
-            shown.add(table.id());
-          }
+      for (SourceTable table : catalog) {
+        if (patterns.test(table.id())) {
+          SourceSettings settings = pipeline.settings().source(table.id().source());
+          TableRule rule = pipeline.settings().tables().ruleFor(table.id());
+          CapturePreview preview =
+              CapturePreview.of(pipeline.source(settings), table, rule, steps.hooks(), rows);
+          print(preview, pipeline.settings(), settings);
+          failed |= !preview.failures().isEmpty();
         }
       }
     }
-    patterns.requireMatches(shown);
     return failed ? ExitCodes.FOUND_FAULT : ExitCodes.OK;
   }
 

@@ -27,7 +27,7 @@ final class ResumeCommand extends PipelineCommand {
   @Parameters(
       paramLabel = "TABLE|SOURCE",
       description =
-          "source.schema.table, with * as a wildcard, or the name of a source or a topic block. Default: all.")
+          "[[source.]schema.]table, with * as a wildcard, or the name of a source or a topic block. Default: all.")
   List<String> names = new ArrayList<>();
 
   private final List<String> outcomes = new ArrayList<>();

@@ -33,12 +33,12 @@ final class SnapshotCommand extends PipelineCommand {
   @Parameters(
       paramLabel = "TABLE",
       arity = "1..*",
-      description = "source.schema.table, with * as a wildcard.")
+      description = "[[source.]schema.]table, with * as a wildcard.")
   List<String> tables = new ArrayList<>();
 
   @Override
   public int run(Pipeline pipeline) throws SQLException {
-    TablePatterns patterns = new TablePatterns(tables);
+    TablePatterns patterns = TablePatterns.of(tables, pipeline);
     recordInJournal(pipeline);
     for (var found : patterns.captured(pipeline, where == null).entrySet()) {
       SourceSettings source = found.getKey();

@@ -70,7 +70,7 @@ final class VerifyCommand extends UserRoutesCommand {
 
   @Parameters(
       paramLabel = "TABLE",
-      description = "source.schema.table, with * as a wildcard. Default: all.")
+      description = "[[source.]schema.]table, with * as a wildcard. Default: all.")
   List<String> tables = new ArrayList<>();
 
   private final List<TableFinding> findings = new ArrayList<>();
@@ -88,7 +88,7 @@ final class VerifyCommand extends UserRoutesCommand {
       throw new SettingsException(
           "--live needs live views. Set apply.live = true, or leave --live out.");
     }
-    TablePatterns patterns = new TablePatterns(tables);
+    TablePatterns patterns = TablePatterns.of(tables, pipeline);
     TopicPatterns topicPatterns = new TopicPatterns(tables);
     List<TableId> fromTopics = new ArrayList<>();
     List<RawTopicAdmin> blocks = pipeline.rawTopics();
@@ -137,9 +137,14 @@ final class VerifyCommand extends UserRoutesCommand {
           topics.isEmpty() ? null : startWaiting(deadline, block.name() + " has landed");
       inTime &= limit == null || block.awaitLanded(topics, limit);
     }
-    new TablePatterns(notTopics)
+    TablePatterns.of(notTopics, pipeline)
         .requireMatches(
-            Stream.concat(findings.stream().map(TableFinding::id), fromTopics.stream()).toList());
+            Stream.of(
+                    findings.stream().map(TableFinding::id),
+                    fromTopics.stream(),
+                    TablePatterns.known(pipeline).stream().filter(patterns.negate()))
+                .flatMap(each -> each)
+                .toList());
     return report(notCompared);
   }
 

@@ -2,25 +2,34 @@ package dev.firn.status;
 
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
-import dev.firn.buffer.control.IssuedCommand;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.UUID;
 
-/** A command that changed something. Who ran it is what their operating system says. */
-public record CommandHistoryEntry(Instant at, String by, String command) {
+/**
+ * A command that changes something.
+ *
+ * @param by what the operating system says of the user
+ * @param unfinished it is still running, has failed or was killed
+ */
+public record CommandHistoryEntry(Instant at, String by, String command, boolean unfinished) {
   private static final ControlEntry<CommandHistoryEntry> ENTRY =
       new ControlEntry<>("command", CommandHistoryEntry.class);
 
-  /** Returns once Kafka has the record. */
-  public static IssuedCommand post(ControlTopic journal, String command) {
-    CommandHistoryEntry entry = new CommandHistoryEntry(Instant.now(), who(), command);
-    journal.post(ENTRY, UUID.randomUUID().toString(), entry);
-    return new IssuedCommand(entry.by(), entry.at());
+  public static CommandHistoryEntry begun(String command) {
+    return new CommandHistoryEntry(Instant.now(), who(), command, true);
+  }
+
+  public CommandHistoryEntry finished() {
+    return new CommandHistoryEntry(at, by, command, false);
+  }
+
+  /** Replaces what was posted of this command before, and returns once Kafka has the record. */
+  public void post(ControlTopic journal) {
+    journal.post(ENTRY, at + " " + by, this);
   }
 
   /** Newest first. */

@@ -18,9 +18,10 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -49,12 +50,11 @@ public record PipelineStatus(
     WarehouseCost cost = WarehouseCost.read(journal, settings.destination());
     TopicMetrics metrics = new TopicMetrics(cluster);
     Map<String, Long> sizes = metrics.sizes();
-    Predicate<TableId> acceptsOverflow =
-        table -> settings.tables().ruleFor(table).acceptsOverflow();
+    Function<TableId, TableExpectations> expected = table -> TableExpectations.of(settings, table);
     List<SourceStatus> sources =
         settings.sources().stream()
             .map(source -> cluster.source(source.name()))
-            .map(buffer -> SourceStatus.read(buffer, acceptsOverflow, sizes, metrics::unread))
+            .map(buffer -> SourceStatus.read(buffer, expected, sizes, metrics::unread))
             .toList();
     List<RawTopicBlockStatus> blocks =
         settings.topics(TopicSettings.RecordKind.RAW).stream()
@@ -70,6 +70,17 @@ public record PipelineStatus(
         cost,
         DailyBill.read(settings, cost, journal, copiedTables(settings, cluster), Instant.now()),
         CommandHistoryEntry.all(journal).stream().limit(MAX_COMMANDS).toList());
+  }
+
+  /** With these tables alone, and their sources. */
+  public PipelineStatus only(Set<String> tables) {
+    List<SourceStatus> theirs =
+        sources.stream()
+            .map(source -> source.only(tables))
+            .filter(source -> !source.tables().isEmpty())
+            .toList();
+    boolean hasFault = theirs.stream().anyMatch(SourceStatus::hasFault);
+    return new PipelineStatus(name, at, hasFault, theirs, List.of(), cost, bill, commands);
   }
 
   private static Map<ControlTopic, List<TableId>> copiedTables(

@@ -29,8 +29,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -57,12 +57,12 @@ public record SourceStatus(
    * From the control topic alone, which is quick: without the topics' sizes and what waits in them.
    */
   public static SourceStatus read(SourceBuffer buffer) {
-    return read(buffer, table -> false, Map.of(), starts -> Map.of());
+    return read(buffer, table -> TableExpectations.NONE, Map.of(), starts -> Map.of());
   }
 
   static SourceStatus read(
       SourceBuffer buffer,
-      Predicate<TableId> acceptsOverflow,
+      Function<TableId, TableExpectations> expected,
       Map<String, Long> topicSizes,
       Function<Map<TopicPartition, Long>, Map<String, TopicMetrics.Unread>> unreadFrom) {
     ControlTopic controlTopic = buffer.controlTopic();
@@ -86,7 +86,7 @@ public record SourceStatus(
             applied,
             groups,
             DeadLettersByTable.of(deadLetters, captured, buffer.state()),
-            acceptsOverflow,
+            expected,
             controlTopic.read(ControlEntry.VERDICTS),
             controlTopic.read(ControlEntry.PAUSED_TABLES),
             controlTopic
@@ -177,6 +177,12 @@ public record SourceStatus(
 
   SourceStatus with(SourceLogSize fresh) {
     return new SourceStatus(source, stages, capturedTo, deadLetters, faults, paused, fresh, tables);
+  }
+
+  SourceStatus only(Set<String> names) {
+    List<TableStatus> named = tables.stream().filter(each -> names.contains(each.table())).toList();
+    long theirs = named.stream().mapToLong(TableStatus::deadLetters).sum();
+    return new SourceStatus(source, stages, capturedTo, theirs, faults, paused, log, named);
   }
 
   /** Whether something needs a person, or is out. A pipeline that was stopped is not at fault. */

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * How one stage of a source is doing.
  *
+ * @param lastError the problem, with the time at which it began
  * @param lagSeconds for capture and apply, how far they are behind the source; for load, how long
  *     its oldest change has waited in Kafka
  * @param pendingChanges those that wait for this stage; the source does not tell capture's
@@ -69,6 +70,8 @@ public record StageStatus(
   }
 
   StageStatus with(@Nullable LastError error, @Nullable Long lag, @Nullable Long pending) {
-    return new StageStatus(stage, state, changesPerSecond, lastSeen, problem, error, lag, pending);
+    LastError uncured = problem == null ? null : error;
+    return new StageStatus(
+        stage, state, changesPerSecond, lastSeen, problem, uncured, lag, pending);
   }
 }

@@ -13,6 +13,7 @@ import dev.firn.change.SchemaChange;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
+import dev.firn.config.syntax.ShellQuoting;
 import dev.firn.kafka.TopicMetrics;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,7 +21,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.Predicate;
+import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  * @param note why, with the fix where there is one
  * @param sourceTime the warehouse table has every change before this time; null where no such time
  *     is known
+ * @param behind it is streamed, and older than its apply interval explains
  * @param pendingChanges captured and not yet applied
  * @param unloaded those of them that have not reached Snowflake
  * @param topicBytes null where Kafka does not tell
@@ -40,10 +42,12 @@ import org.jspecify.annotations.Nullable;
 public record TableStatus(
     String table,
     @Nullable String target,
+    String mode,
     State state,
     @Nullable String note,
     @Nullable Instant sourceTime,
     @Nullable Long lagSeconds,
+    boolean behind,
     long pendingChanges,
     double changesPerSecond,
     LoadBacklog unloaded,
@@ -116,7 +120,7 @@ public record TableStatus(
       Map<String, AppliedTable> applied,
       Map<String, AppliedCheckpoint> groups,
       DeadLettersByTable deadLetters,
-      Predicate<TableId> acceptsOverflow,
+      Function<TableId, TableExpectations> expected,
       Map<String, VerifyVerdict> verdicts,
       Map<String, IssuedCommand> pauses,
       ChangeRates rates,
@@ -135,8 +139,8 @@ public record TableStatus(
         applied == null ? null : sourceTime(captured, applied, deadLetters, readings);
     String note = note(state, captured, applied, pause);
     long overflows = applied == null ? 0 : applied.overflows();
-    boolean overflowsMatter =
-        overflows > 0 && state != State.GONE && !readings.acceptsOverflow().test(captured.table());
+    TableExpectations expected = readings.expected().apply(captured.table());
+    boolean overflowsMatter = overflows > 0 && state != State.GONE && !expected.acceptsOverflow();
     TableSnapshot running =
         captured.phase() == CapturePhase.GONE
             ? null
@@ -145,6 +149,7 @@ public record TableStatus(
       // Reading has ended, and landing, which is usually slower, has not.
       running = captured.baseline();
     }
+    Long lag = age(sourceTime, readings.now());
     long pending = Math.max(0, captured.records() - (applied == null ? 0 : applied.records()));
     double rate = readings.rates().of(captured.table(), readings.now());
     LoadBacklog unloaded =
@@ -156,10 +161,15 @@ public record TableStatus(
     return new TableStatus(
         captured.table().toString(),
         applied == null || applied.target().isEmpty() ? null : String.join(".", applied.target()),
+        expected.mode().setting(),
         state,
         applied == null ? note : applied.withLostVersions(note),
         sourceTime,
-        age(sourceTime, readings.now()),
+        lag,
+        captured.streamed()
+            && state != State.GONE
+            && lag != null
+            && lag > expected.longestLag().toSeconds(),
         pending,
         rate,
         unloaded,
@@ -195,7 +205,9 @@ public record TableStatus(
               ? "It was resumed, and goes on with the next apply."
               : "Paused by %s at %s. `firn resume %s` lets it go on."
                   .formatted(
-                      pause.by(), pause.at().truncatedTo(ChronoUnit.SECONDS), captured.table());
+                      pause.by(),
+                      pause.at().truncatedTo(ChronoUnit.SECONDS),
+                      ShellQuoting.quote(captured.table()));
       default -> applied != null && applied.isHeldByFault() ? applied.held() : captured.note();
     };
   }

@@ -3,7 +3,7 @@ package dev.firn.demo;
 import dev.firn.cli.Subcommand;
 import dev.firn.cli.command.ExitCodes;
 import dev.firn.cli.command.ShutdownSignal;
-import dev.firn.cli.text.ShellQuoting;
+import dev.firn.config.syntax.ShellQuoting;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.slf4j.LoggerFactory;

@@ -1,6 +1,9 @@
 package dev.firn.e2e;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
+import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -46,6 +49,13 @@ final class FirnProcess implements AutoCloseable {
 
   void start() throws IOException {
     process = builder.start();
+  }
+
+  /** Gives it all of its standard input. */
+  void type(String input) throws IOException {
+    try (Writer writer = process.outputWriter(UTF_8)) {
+      writer.write(input);
+    }
   }
 
   boolean isAlive() {

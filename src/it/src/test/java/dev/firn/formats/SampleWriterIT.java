@@ -331,7 +331,7 @@ class SampleWriterIT {
   /** As `firn pause` does, but without this machine's names. */
   private void pause(TableId table) throws IOException {
     CommandHistoryEntry command =
-        new CommandHistoryEntry(Instant.now(), "ada@example", "firn pause " + table);
+        new CommandHistoryEntry(Instant.now(), "ada@example", "firn pause " + table, false);
     try (Pipeline view = pipeline("databases")) {
       view.journal()
           .post(

@@ -3,29 +3,30 @@ package dev.firn.cli.command;
 import dev.firn.buffer.control.IssuedCommand;
 import dev.firn.config.Settings;
 import dev.firn.config.properties.SettingsLoader;
+import dev.firn.config.syntax.ShellQuoting;
 import dev.firn.status.CommandHistoryEntry;
 import dev.firn.wiring.Pipeline;
 import dev.firn.wiring.userroutes.UserRoutes;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
 /** A command that works on the pipeline which {@code --config} describes. */
 public abstract class PipelineCommand extends PrintingCommand {
-  private static final Path DEFAULT = Path.of("config", "application.properties");
-
   @Option(
       names = "--config",
       paramLabel = "FILE",
       description =
-          "A settings file. Repeat it, and later files win. Default: config/application.properties.")
+          "A settings file. Repeat it, and later files win. Default: those in FIRN_CONFIG, config/application.properties or setup/firn.properties.")
   List<Path> files = new ArrayList<>();
+
+  private @Nullable CommandHistoryEntry journalEntry;
 
   /** Returns the exit code. */
   public abstract int run(Pipeline pipeline) throws Exception;
@@ -37,24 +38,37 @@ public abstract class PipelineCommand extends PrintingCommand {
 
   @Override
   public Integer call() throws Exception {
-    // Without a file, the environment may hold all the settings.
-    List<Path> chosen = files.isEmpty() && Files.exists(DEFAULT) ? List.of(DEFAULT) : files;
+    List<Path> chosen = settingsFiles();
     Optional<UserRoutes> routes = userRoutes();
     Set<String> userKeys =
         routes.map(UserRoutes::placeholders).orElseGet(() -> SettingsLoader.userKeysIn(chosen));
     Settings settings = Settings.load(chosen, System.getenv(), userKeys);
     try (Pipeline pipeline = new Pipeline(settings, routes.orElse(UserRoutes.NONE))) {
-      return run(pipeline);
+      int code = run(pipeline);
+      if (journalEntry != null && (code == ExitCodes.OK || code == ExitCodes.FOUND_FAULT)) {
+        journalEntry.finished().post(pipeline.journal());
+      }
+      return code;
     }
+  }
+
+  final List<Path> settingsFiles() {
+    return files.isEmpty() ? DefaultSettingsFiles.find(Path.of(""), System.getenv()) : files;
   }
 
   /** Notes who runs this command, before it changes anything. Options' values may quote rows. */
   public final IssuedCommand recordInJournal(Pipeline pipeline) {
     CommandLine.ParseResult given = commandLine().getParseResult();
     Set<String> words = new LinkedHashSet<>(List.of(given.commandSpec().qualifiedName()));
-    given.matchedPositionalsSet().forEach(each -> words.addAll(each.originalStringValues()));
+    given
+        .matchedPositionalsSet()
+        .forEach(
+            each ->
+                each.originalStringValues().forEach(word -> words.add(ShellQuoting.quote(word))));
     given.matchedOptions().forEach(option -> words.add(option.longestName()));
     words.remove("--config");
-    return CommandHistoryEntry.post(pipeline.journal(), String.join(" ", words));
+    journalEntry = CommandHistoryEntry.begun(String.join(" ", words));
+    journalEntry.post(pipeline.journal());
+    return new IssuedCommand(journalEntry.by(), journalEntry.at());
   }
 }

@@ -1,11 +1,15 @@
 package dev.firn.cli.command;
 
 import dev.firn.config.properties.CamelKMount;
+import dev.firn.config.properties.SettingKey;
+import dev.firn.config.properties.SettingsLoader;
 import dev.firn.wiring.userroutes.UserRoutes;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
@@ -15,19 +19,31 @@ public abstract class UserRoutesCommand extends PipelineCommand {
       names = "--routes",
       paramLabel = "DIR",
       description =
-          "A folder of your own routes in YAML. One with a built-in route's id replaces it.")
+          "A folder of your own routes in YAML, beside those of routes.dir. One with a built-in route's id replaces it.")
   List<Path> routes = new ArrayList<>();
 
   @Option(
       names = "--kamelets",
       paramLabel = "DIR",
       description =
-          "A folder of your own kamelets. One with a built-in kamelet's name replaces it.")
+          "A folder of your own kamelets, beside those of kamelets.dir. One with a built-in kamelet's name replaces it.")
   List<Path> kamelets = new ArrayList<>();
 
   @Override
   public Optional<UserRoutes> userRoutes() {
     Stream<Path> mounted = CamelKMount.routes(System.getenv()).stream();
-    return Optional.of(UserRoutes.read(Stream.concat(mounted, routes.stream()).toList(), kamelets));
+    return Optional.of(
+        UserRoutes.read(
+            Stream.concat(mounted, folders(SettingKey.ROUTES_DIR, routes)).toList(),
+            folders(SettingKey.KAMELETS_DIR, kamelets).toList()));
+  }
+
+  /** An option adds to the setting, so that it cannot drop a mask by accident. */
+  private Stream<Path> folders(SettingKey key, List<Path> given) {
+    Set<Path> seen = new HashSet<>();
+    return Stream.concat(
+            SettingsLoader.foldersIn(key, settingsFiles(), System.getenv()).stream(),
+            given.stream())
+        .filter(folder -> seen.add(folder.toAbsolutePath().normalize()));
   }
 }

@@ -6,6 +6,7 @@ import dev.firn.buffer.format.SchemaRegistryClient;
 import dev.firn.buffer.format.SchemaRegistryException;
 import dev.firn.cli.command.ExitCodes;
 import dev.firn.cli.command.UserRoutesCommand;
+import dev.firn.cli.text.Colours;
 import dev.firn.cli.text.NumberText;
 import dev.firn.cli.text.TextTable;
 import dev.firn.config.Settings;
@@ -239,12 +240,12 @@ public final class DoctorCommand extends UserRoutesCommand {
   }
 
   private void print(String heading, List<CheckupFinding> findings) {
-    println(heading + (findings.isEmpty() ? ": ok" : ":"));
+    println(heading + (findings.isEmpty() ? ": " + Colours.state("ok") : ":"));
     for (CheckupFinding finding : findings) {
       faults += finding.fault() ? 1 : 0;
       warnings += finding.fault() ? 0 : 1;
       String label = finding.fault() ? "  FAULT    " : "  WARNING  ";
-      println(label + TextTable.printable(finding.text().replace('\n', ' ')));
+      println(Colours.state(label) + TextTable.printable(finding.text().replace('\n', ' ')));
       finding.steps().forEach(step -> println("      " + TextTable.printable(step)));
     }
     out().println();

@@ -3,13 +3,14 @@ package dev.firn.cli.setup;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.firn.cli.command.DefaultSettingsFiles;
 import dev.firn.cli.command.ExitCodes;
 import dev.firn.cli.command.PrintingCommand;
-import dev.firn.cli.text.ShellQuoting;
 import dev.firn.config.EngineDescriptor;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
 import dev.firn.config.properties.SettingsException;
+import dev.firn.config.syntax.ShellQuoting;
 import dev.firn.snowflake.InvalidOptionException;
 import dev.firn.snowflake.auth.AccountUrl;
 import dev.firn.source.ConnectionPooler;
@@ -134,8 +135,12 @@ public final class SetupCommand extends PrintingCommand {
     println("Have your administrators read and run:");
     files.scripts().forEach(script -> println("  " + dir.resolve(script)));
     println("Then:");
-    println("  firn doctor --config " + ShellQuoting.quote(settings));
-    println("  firn run --config " + ShellQuoting.quote(settings));
+    if (!DefaultSettingsFiles.find(Path.of(""), System.getenv())
+        .equals(List.of(settings.normalize()))) {
+      println("  export FIRN_CONFIG=" + ShellQuoting.quote(settings.toAbsolutePath().normalize()));
+    }
+    println("  firn doctor");
+    println("  firn run");
     return ExitCodes.OK;
   }
 

@@ -15,9 +15,10 @@ public final class FindingsText {
   private FindingsText() {}
 
   public static void print(PrintWriter out, List<TableFinding> findings) {
-    TextTable.print(
+    TextTable.printStates(
         out,
         List.of("TABLE", "TARGET", "ROWS", "RESULT"),
+        "RESULT",
         findings.stream().map(FindingsText::row));
     for (TableFinding finding : findings) {
       if (finding.note() != null || !finding.examples().isEmpty()) {

@@ -5,7 +5,6 @@ import static dev.firn.cli.text.NumberText.count;
 import static dev.firn.cli.text.NumberText.seconds;
 
 import dev.firn.buffer.control.IssuedCommand;
-import dev.firn.buffer.control.LastError;
 import dev.firn.buffer.control.SourceLogSize;
 import dev.firn.buffer.control.VerifyVerdict;
 import dev.firn.rawtopic.RawTopicStatus;
@@ -62,12 +61,61 @@ public final class StatusText {
           out,
           status.commands().stream()
               .limit(MAX_COMMANDS)
-              .map(each -> List.of("", time(each.at()), each.by(), each.command()))
+              .map(
+                  each ->
+                      List.of(
+                          "",
+                          time(each.at()),
+                          each.by(),
+                          each.command(),
+                          each.unfinished() ? "not finished" : ""))
               .toList());
     }
   }
 
-  private void print(SourceStatus source) {
+  /** Each source's stages, and a paragraph for each of its tables. */
+  public void printInDetail(List<SourceStatus> sources) {
+    for (SourceStatus source : sources) {
+      printStages(source);
+      for (TableStatus table : source.tables()) {
+        out.println();
+        out.println(TextTable.printable(table.table()));
+        TextTable.print(out, details(table));
+        notes(table).forEach(note -> out.println(TextTable.printable(note)));
+      }
+    }
+  }
+
+  private List<List<String>> details(TableStatus table) {
+    VerifyVerdict verdict = table.lastVerify();
+    long inKafka = table.unloaded().changes();
+    return List.of(
+        List.of("", "target", Objects.requireNonNullElse(table.target(), "-")),
+        List.of("", "mode", table.mode()),
+        List.of("", "state", table.state() + progress(table.snapshot())),
+        List.of("", "source time", time(table.sourceTime()) + (table.behind() ? ", behind" : "")),
+        List.of("", "changes/s", NumberText.rate(table.changesPerSecond())),
+        List.of(
+            "",
+            "pending",
+            "%s in Kafka, %s in the change log"
+                .formatted(count(inKafka), count(table.pendingChanges() - inKafka))),
+        List.of("", "topic", table.topic() + ", " + bytes(table.topicBytes())),
+        List.of("", "overflows", count(table.overflows())),
+        List.of("", "dead letters", count(table.deadLetters())),
+        List.of(
+            "",
+            "last verify",
+            verdict == null
+                ? "never"
+                : "%s in %s, at %s"
+                    .formatted(
+                        count(verdict.differences(), "difference", "differences"),
+                        count(verdict.rows(), "row", "rows"),
+                        time(verdict.at()))));
+  }
+
+  private void printStages(SourceStatus source) {
     out.println(
         source.source()
             + (source.capturedTo() == null
@@ -79,21 +127,21 @@ public final class StatusText {
     }
     for (StageStatus stage : source.stages()) {
       line(stage.stage().toString(), describe(stage));
-      LastError error = stage.lastError();
-      if (error != null && stage.problem() == null) {
-        line("", "last error, at " + time(error.at()) + ": " + error.message());
-      }
     }
     source.faults().forEach(fault -> line("fault", fault));
     if (source.deadLetters() > 0) {
       out.println(
           "  " + count(source.deadLetters()) + " dead letters; see `firn dead-letters list`");
     }
+  }
+
+  private void print(SourceStatus source) {
+    printStages(source);
     if (source.tables().isEmpty()) {
       return;
     }
     out.println();
-    TextTable.print(out, TABLE_HEADINGS, source.tables().stream().map(this::row));
+    TextTable.printStates(out, TABLE_HEADINGS, "STATE", source.tables().stream().map(this::row));
     List<String> notes = source.tables().stream().flatMap(this::notes).toList();
     if (!notes.isEmpty()) {
       out.println();
@@ -115,7 +163,7 @@ public final class StatusText {
     printPause(block.block(), block.paused());
     line(block.load().stage().toString(), describe(block.load()));
     out.println();
-    TextTable.print(out, TOPIC_HEADINGS, block.topics().stream().map(this::row));
+    TextTable.printStates(out, TOPIC_HEADINGS, "STATE", block.topics().stream().map(this::row));
     for (RawTopicStatus topic : block.topics()) {
       topic
           .notes()
@@ -134,7 +182,7 @@ public final class StatusText {
   }
 
   private void line(String label, String text) {
-    out.printf(Locale.ROOT, "  %-8s %s%n", label, TextTable.printable(text));
+    out.printf(Locale.ROOT, "  %-8s %s%n", label, Colours.state(TextTable.printable(text)));
   }
 
   private static String describe(WarehouseCost cost) {
@@ -165,6 +213,8 @@ public final class StatusText {
     StringBuilder text = new StringBuilder(stage.state().toString());
     if (stage.state() == State.RUNNING) {
       text.append(", ").append(count(stage.changesPerSecond())).append(" changes/s");
+    } else if (stage.state() == State.WAITING && stage.lastError() != null) {
+      text.append(" since ").append(time(stage.lastError().at()));
     } else if (Set.of(State.STOPPED, State.SILENT).contains(stage.state())
         && stage.lastSeen() != null) {
       text.append(" since ").append(time(stage.lastSeen()));
@@ -184,7 +234,7 @@ public final class StatusText {
         table.table(),
         Objects.requireNonNullElse(table.target(), "-"),
         table.state() + progress(table.snapshot()),
-        seconds(table.lagSeconds()),
+        seconds(table.lagSeconds()) + (table.behind() ? ", behind" : ""),
         NumberText.rate(table.changesPerSecond()),
         count(table.pendingChanges()),
         bytes(table.topicBytes()),
@@ -210,7 +260,7 @@ public final class StatusText {
     // Less than a minute is the loader's usual pace.
     if (unloaded.retentionSecondsLeft() != null && unloaded.lagSeconds() >= 60) {
       notes.add(
-          "about %s changes have waited in Kafka for up to %s; its retention bites in %s"
+          "about %s changes have waited in Kafka for up to %s; Kafka may delete them in %s"
               .formatted(
                   count(unloaded.changes()),
                   seconds(unloaded.lagSeconds()),

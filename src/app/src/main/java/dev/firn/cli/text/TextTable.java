@@ -15,6 +15,16 @@ public final class TextTable {
   }
 
   public static void print(PrintWriter out, List<List<String>> rows) {
+    print(out, rows, -1);
+  }
+
+  /** The same, with the states in one column coloured. */
+  static void printStates(
+      PrintWriter out, List<String> headings, String coloured, Stream<List<String>> rows) {
+    print(out, Stream.concat(Stream.of(headings), rows).toList(), headings.indexOf(coloured));
+  }
+
+  private static void print(PrintWriter out, List<List<String>> rows, int coloured) {
     List<List<String>> shown =
         rows.stream().map(row -> row.stream().map(TextTable::printable).toList()).toList();
     int[] widths = new int[shown.get(0).size()];
@@ -22,7 +32,8 @@ public final class TextTable {
     for (List<String> row : shown) {
       StringBuilder line = new StringBuilder();
       for (int i = 0; i < widths.length; i++) {
-        line.append(row.get(i)).append(" ".repeat(widths[i] - width(row.get(i)) + 2));
+        line.append(i == coloured ? Colours.state(row.get(i)) : row.get(i))
+            .append(" ".repeat(widths[i] - width(row.get(i)) + 2));
       }
       out.println(line.toString().stripTrailing());
     }

@@ -51,7 +51,7 @@ public final class UserRoutes {
   /** Reads every YAML file in the folders and below them. A single file will do for a folder. */
   public static UserRoutes read(List<Path> routes, List<Path> kamelets) {
     List<Path> found = new ArrayList<>();
-    kamelets.forEach(folder -> found.addAll(list(folder, "--kamelets")));
+    kamelets.forEach(folder -> found.addAll(list(folder, "kamelets.dir or --kamelets")));
     for (Path file : found) {
       if (!isKamelet(file)) {
         throw new SettingsException(
@@ -59,7 +59,7 @@ public final class UserRoutes {
                 + " is among the kamelets, so its name must be NAME.kamelet.yaml. Rename or move it.");
       }
     }
-    routes.forEach(folder -> found.addAll(list(folder, "--routes")));
+    routes.forEach(folder -> found.addAll(list(folder, "routes.dir or --routes")));
     Map<Path, String> files = new LinkedHashMap<>();
     found.stream()
         .sorted(Comparator.comparing(file -> !isKamelet(file)))

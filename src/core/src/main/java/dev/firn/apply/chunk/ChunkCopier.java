@@ -18,6 +18,7 @@ import dev.firn.change.TableSchema;
 import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
 import dev.firn.config.TableMode;
+import dev.firn.config.syntax.ShellQuoting;
 import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.snowflake.sql.Sql;
@@ -162,7 +163,7 @@ public final class ChunkCopier {
       if (loaded != expected) {
         throw new SQLException(
             "COPY loaded %s rows from chunks that have %s. Run `firn snapshot %s`"
-                .formatted(loaded, expected, schema.table()),
+                .formatted(loaded, expected, ShellQuoting.quote(schema.table())),
             DATA_EXCEPTION);
       }
     } catch (SQLException e) {

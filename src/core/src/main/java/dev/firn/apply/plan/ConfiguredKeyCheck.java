@@ -8,6 +8,7 @@ import dev.firn.change.CapturePhase;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
+import dev.firn.config.syntax.ShellQuoting;
 import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.kind.DynamicTable;
 import dev.firn.warehouse.layout.TableLayout;
@@ -48,7 +49,7 @@ record ConfiguredKeyCheck(CaptureState capture, ApplySession session, TargetReso
               .formatted(
                   String.join(", ", capture.schema(table).key()),
                   resolver.rule(id).settingName("key"),
-                  id));
+                  ShellQuoting.quote(id)));
     }
   }
 

@@ -18,6 +18,7 @@ import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
+import dev.firn.config.syntax.ShellQuoting;
 import dev.firn.snowflake.sql.TableColumn;
 import dev.firn.warehouse.layout.HiddenValues;
 import dev.firn.warehouse.layout.TableLayout;
@@ -117,7 +118,7 @@ public final class HiddenColumnEraser {
     TableId id = table.table();
     String reason =
         "%s still has values of %s, which the rules or steps hide. An upgrade erases nothing unasked. To keep them, change the rule and restart. To erase them, run `firn resume %s`."
-            .formatted(resolver.target(id), String.join(", ", columns), id);
+            .formatted(resolver.target(id), String.join(", ", columns), ShellQuoting.quote(id));
     TableHold hold = TableHold.forConsent(TableHold.Kind.ERASURE_CONSENT, table, columns, reason);
     AppliedTable shown =
         round.isResumed(id) ? controlTopic.get(ControlEntry.APPLIED_TABLES, id.key()) : null;

@@ -22,6 +22,7 @@ import dev.firn.change.TableState;
 import dev.firn.change.ValueType;
 import dev.firn.config.TableMode;
 import dev.firn.config.TableRule;
+import dev.firn.config.syntax.ShellQuoting;
 import dev.firn.kafka.SourceTopics;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.TableColumn;
@@ -130,7 +131,7 @@ public record MergePlanner(
                       ? ""
                       : " (" + changes.get(changes.size() - 1).description() + ")",
                   rule.settingName("on-schema-change"),
-                  id));
+                  ShellQuoting.quote(id)));
     }
   }
 

@@ -14,6 +14,7 @@ import dev.firn.change.CapturePhase;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.config.TableMode;
+import dev.firn.config.syntax.ShellQuoting;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.snowflake.sql.TableColumn;
@@ -155,7 +156,7 @@ record ModeConverter(
                     : conversion.to() == TableMode.REPLICA ? "closed versions" : "earlier versions",
                 String.format(Locale.ROOT, "%,d", lost),
                 modes.get(0),
-                id,
+                ShellQuoting.quote(id),
                 resolver.isShard(id) ? ", and the same for its other shards" : "");
     throw new TableHeldException(TableHold.forConsent(hold.kind(), table, modes, reason));
   }

@@ -13,6 +13,7 @@ import dev.firn.apply.state.TargetResolver;
 import dev.firn.apply.storage.StorageKeeper;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
+import dev.firn.config.syntax.ShellQuoting;
 import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.snowflake.sql.TableColumn;
@@ -179,7 +180,8 @@ public record SchemaMigrator(
               : "Once all of its shards agree on a column's type, rename the old column in Snowflake";
       throw new TargetMismatchException(
           "%s does not fit: %s. %s, and run `firn resume %s`."
-              .formatted(known.target(), String.join("; ", differences), fix, id));
+              .formatted(
+                  known.target(), String.join("; ", differences), fix, ShellQuoting.quote(id)));
     }
   }
 
@@ -266,7 +268,7 @@ public record SchemaMigrator(
                     policy,
                     SnowflakeFault.quote(e),
                     staged,
-                    plan.id()));
+                    ShellQuoting.quote(plan.id())));
       }
     }
   }

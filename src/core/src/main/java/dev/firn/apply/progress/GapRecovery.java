@@ -11,6 +11,7 @@ import dev.firn.change.CaptureRequest;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.config.SourceSettings;
+import dev.firn.config.syntax.ShellQuoting;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
@@ -51,14 +52,15 @@ public record GapRecovery(ControlTopic controlTopic, SourceSettings source) {
       return "Firn cannot read it again. To load it afresh from its topic, rename topic.%s and drop the block's tables."
           .formatted(source.name());
     } else if (needsConsent && !source.snapshotsOnGap()) {
-      return "Run `firn snapshot %s` (%s does so unasked).".formatted(id, setting);
+      return "Run `firn snapshot %s` (%s does so unasked)."
+          .formatted(ShellQuoting.quote(id), setting);
     }
     // The same until a snapshot has ended, so that capture answers a repeated post only once.
     String request = CaptureRequest.idOfApply(id, round.baselineSeq(table));
     String earlier = controlTopic.get(ControlEntry.ASKED_SNAPSHOTS, id.key());
     if (earlier != null && !earlier.equals(request)) {
       return "The snapshot that Firn asked for did not help, and it asks for no other. Mend the cause, and run `firn snapshot %s`."
-          .formatted(id);
+          .formatted(ShellQuoting.quote(id));
     }
     if (earlier == null && table.running() == null) {
       CaptureRequest snapshot =

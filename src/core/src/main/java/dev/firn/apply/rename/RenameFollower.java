@@ -14,6 +14,7 @@ import dev.firn.change.TableId;
 import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
 import dev.firn.change.rename.TableRename;
+import dev.firn.config.syntax.ShellQuoting;
 import dev.firn.warehouse.TargetMismatchException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -223,7 +224,8 @@ public final class RenameFollower {
     TableHold hold = appliedState.holds().get(rename.from());
     Failure failure = failures.get(rename.seq());
     if (paused.isPresent()) {
-      return "%s, which waits for `firn resume %s`.".formatted(renamed, paused.get());
+      return "%s, which waits for `firn resume %s`."
+          .formatted(renamed, ShellQuoting.quote(paused.get()));
     } else if (isResumed) {
       return null;
     } else if (isUnfinished(rename, occasion)) {
@@ -243,7 +245,10 @@ public final class RenameFollower {
         .map(
             rule ->
                 "%s, and %s is hold. Run `firn resume %s` to follow the change."
-                    .formatted(renamed, rule.settingName("on-schema-change"), rename.to()))
+                    .formatted(
+                        renamed,
+                        rule.settingName("on-schema-change"),
+                        ShellQuoting.quote(rename.to())))
         .orElse(null);
   }
 

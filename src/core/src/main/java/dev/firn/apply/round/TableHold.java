@@ -2,6 +2,7 @@ package dev.firn.apply.round;
 
 import dev.firn.buffer.control.HoldCause;
 import dev.firn.change.TableState;
+import dev.firn.config.syntax.ShellQuoting;
 import dev.firn.snowflake.Backoff;
 import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.warehouse.StatementTimeout;
@@ -88,7 +89,7 @@ public record TableHold(
             + (loaderIsWell
                 ? "The load stage reports no problem, so Kafka seems to have lost them."
                 : "Mend what the load stage reports. If that does not help, run `firn snapshot %s`."
-                    .formatted(table.table()));
+                    .formatted(ShellQuoting.quote(table.table())));
     return new TableHold(
         loaderIsWell ? Kind.GAP : Kind.FAULT, reason, table, List.of(), after, null);
   }
@@ -100,7 +101,7 @@ public record TableHold(
       return untilResumed(
           table,
           "It could not be applied in time: %s. Raise the warehouse's %s or its size, and run `firn resume %s`."
-              .formatted(said, StatementTimeout.PARAMETER, table.table()));
+              .formatted(said, StatementTimeout.PARAMETER, ShellQuoting.quote(table.table())));
     }
     return retried(table, "It could not be applied: " + said + ".", last);
   }
@@ -112,7 +113,7 @@ public record TableHold(
     Backoff retry = last == null || last.retry == null ? FIRST_RETRY : last.retry.next();
     String reason =
         "%s Firn tries again from time to time, and at once after `firn resume %s`."
-            .formatted(cause, table.table());
+            .formatted(cause, ShellQuoting.quote(table.table()));
     return new TableHold(Kind.FAULT, reason, table, List.of(), null, retry);
   }
 

@@ -3,6 +3,7 @@ package dev.firn.apply.state;
 import dev.firn.change.TableId;
 import dev.firn.config.Settings;
 import dev.firn.config.TableRule;
+import dev.firn.config.syntax.ShellQuoting;
 import dev.firn.kafka.SourceTopics;
 import dev.firn.snowflake.files.StageName;
 import dev.firn.snowflake.sql.QualifiedName;
@@ -162,6 +163,11 @@ public final class TargetResolver {
   public TargetMismatchException nameTaken(TableId table, String by) {
     return new TargetMismatchException(
         "%s is taken by %s. Give this table another name with %s or snowflake.table-name; or drop or rename %s and run `firn resume %s`."
-            .formatted(target(table), by, rule(table).settingName("name"), target(table), table));
+            .formatted(
+                target(table),
+                by,
+                rule(table).settingName("name"),
+                target(table),
+                ShellQuoting.quote(table)));
   }
 }

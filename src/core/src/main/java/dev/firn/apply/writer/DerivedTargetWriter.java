@@ -15,6 +15,7 @@ import dev.firn.change.ColumnErasure;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableState;
+import dev.firn.config.syntax.ShellQuoting;
 import dev.firn.warehouse.kind.TargetKind;
 import dev.firn.warehouse.layout.FormerDates;
 import dev.firn.warehouse.layout.LongColumns;
@@ -90,7 +91,7 @@ abstract class DerivedTargetWriter implements TargetWriter {
         || !shown.consentTo().equals(lost)) {
       String reason =
           "%s must be replaced, and would lose %s. Put policies on a view of your own. `firn resume %s` replaces it as it is."
-              .formatted(policies.table(), lost.get(0), id);
+              .formatted(policies.table(), lost.get(0), ShellQuoting.quote(id));
       throw new TableHeldException(
           TableHold.forConsent(TableHold.Kind.POLICY_CONSENT, table, lost, reason));
     }

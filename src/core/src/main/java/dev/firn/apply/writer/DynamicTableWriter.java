@@ -13,6 +13,7 @@ import dev.firn.buffer.state.CaptureState;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
+import dev.firn.config.syntax.ShellQuoting;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.kind.DynamicTable;
@@ -77,7 +78,7 @@ public final class DynamicTableWriter extends DerivedTargetWriter {
     } else if (found.suspended() && !appliedState.isHeld(id)) {
       throw new TargetMismatchException(
           "The dynamic table %s is suspended, by a person or after refreshes that failed; DYNAMIC_TABLE_REFRESH_HISTORY tells. Run `firn resume %s`."
-              .formatted(target, id));
+              .formatted(target, ShellQuoting.quote(id)));
     } else if (round.schedule().urgent()
         || appliedState.isHeld(id)
         || appliedState.hasNewSettings(id)) {

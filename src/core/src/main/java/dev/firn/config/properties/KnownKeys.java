@@ -40,6 +40,8 @@ public final class KnownKeys {
   static boolean mayBeUserKey(String name) {
     String area = name.split("\\.", 2)[0];
     return Arrays.stream(SettingKey.values())
+            // Users' own keys may well begin with route or kamelet.
+            .filter(key -> key != SettingKey.ROUTES_DIR && key != SettingKey.KAMELETS_DIR)
             .allMatch(
                 key -> SpellingSuggestions.distance(area, key.pattern().split("\\.", 2)[0]) > 1)
         && SpellingSuggestions.distance(name, nearest(name, candidates(name, Set.of())))
@@ -69,7 +71,9 @@ public final class KnownKeys {
     throw value.standaloneError(
         "is not a setting. Did you mean "
             + nearest(name, candidates)
-            + (mayBeUserKey(name) ? "? If a route of yours refers to it, give --routes." : "?"));
+            + (mayBeUserKey(name)
+                ? "? If a route of yours refers to it, name its folder in routes.dir or --routes."
+                : "?"));
   }
 
   private static List<String> candidates(String name, Set<String> alsoAllowed) {

@@ -10,6 +10,8 @@ import java.util.stream.Stream;
 public enum SettingKey {
   NAME("name", "firn"),
   DATA_DIR("data.dir", "data"),
+  ROUTES_DIR("routes.dir"),
+  KAMELETS_DIR("kamelets.dir"),
   DESTINATION("destination"),
 
   SOURCE_URL("source.*.url"),

@@ -70,6 +70,14 @@ public record SettingValue(String name, String text, String origin) {
     }
   }
 
+  List<Path> paths() {
+    try {
+      return list().stream().map(Path::of).toList();
+    } catch (InvalidPathException e) {
+      throw mustBe("paths separated by commas");
+    }
+  }
+
   public int integer(int least, int most) {
     long number = text.matches("[0-9]{1,10}") ? Long.parseLong(text) : -1;
     if (number < least || number > most) {

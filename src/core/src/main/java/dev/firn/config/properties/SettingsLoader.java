@@ -24,6 +24,16 @@ public final class SettingsLoader {
         .collect(toSet());
   }
 
+  /** A list of folders, read before the other settings, which their routes may add to. */
+  public static List<Path> foldersIn(
+      SettingKey key, List<Path> files, Map<String, String> environment) {
+    List<SettingValue> listed =
+        files.stream().flatMap(file -> SettingsFile.read(file).stream()).toList();
+    return PlaceholderResolver.resolveAgain(
+            key.pattern(), gather(listed, environment, Set.of()), environment)
+        .paths();
+  }
+
   /**
    * Hands the settings to a reader, and after each mistake again without the setting that made it,
    * so that nobody has to mend them one start at a time. What fails for the lack of such a setting

@@ -1,6 +1,10 @@
 package dev.firn.config.syntax;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,6 +25,12 @@ public final class UserText {
    */
   public static String read(Path file) throws IOException {
     return withoutByteOrderMark(Files.readString(file));
+  }
+
+  /** The same for all that a stream has. */
+  public static String read(InputStream input) throws IOException {
+    return withoutByteOrderMark(
+        UTF_8.newDecoder().decode(ByteBuffer.wrap(input.readAllBytes())).toString());
   }
 
   public static String withoutByteOrderMark(String text) {

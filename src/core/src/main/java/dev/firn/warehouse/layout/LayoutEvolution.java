@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toCollection;
 import dev.firn.change.Column;
 import dev.firn.change.TableSchema;
 import dev.firn.config.TableRule;
+import dev.firn.config.syntax.ShellQuoting;
 import dev.firn.warehouse.TargetMismatchException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -85,7 +86,8 @@ public record LayoutEvolution(
       if (!slot.name().isEmpty() && userColumns.contains(name)) {
         throw new TargetMismatchException(
             "The source's column %s is now to be called %s, but %s has another column of that name. Rename or drop that one, and run `firn resume %s`."
-                .formatted(slot.sourceName(), name, layout.target(), newest.table()));
+                .formatted(
+                    slot.sourceName(), name, layout.target(), ShellQuoting.quote(newest.table())));
       }
       boolean unfilled = slot.name().isEmpty() || slot.name().equals(ColumnNames.staged(slot));
       for (TargetColumn occupant : slot.live() && unfilled ? slots : List.<TargetColumn>of()) {

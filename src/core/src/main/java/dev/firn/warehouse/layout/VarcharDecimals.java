@@ -5,6 +5,7 @@ import dev.firn.change.MissingValue;
 import dev.firn.change.TableSchema;
 import dev.firn.change.ValueType;
 import dev.firn.config.TableRule;
+import dev.firn.config.syntax.ShellQuoting;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.snowflake.sql.TableColumn;
@@ -105,7 +106,11 @@ public final class VarcharDecimals {
           && !column.type().defaulted()) {
         throw new TargetMismatchException(
             "%s of %s is VARCHAR, and is now to be %s. Rename that column in Snowflake, and run `firn snapshot %s`."
-                .formatted(slot.name(), target, SnowflakeTypes.of(column.type()), schema.table()));
+                .formatted(
+                    slot.name(),
+                    target,
+                    SnowflakeTypes.of(column.type()),
+                    ShellQuoting.quote(schema.table())));
       }
     }
   }

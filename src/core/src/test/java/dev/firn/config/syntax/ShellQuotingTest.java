@@ -1,4 +1,4 @@
-package dev.firn.cli.text;
+package dev.firn.config.syntax;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
