@@ -32,6 +32,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * service's host name.
  */
 class ManagedServicesIT {
+  private static final String PUBLISHED = "SELECT tablename FROM pg_publication_tables";
   private static final String RDS_ROLES =
       """
       CREATE ROLE rds_replication; CREATE ROLE rds_superuser IN ROLE pg_monitor, pg_signal_backend ROLE admin;
@@ -134,21 +135,18 @@ class ManagedServicesIT {
 
         rig.start();
         rig.awaitWarehouse("SELECT ID FROM ORDERS", "1");
-        Database.send(
-            admin,
-            "UPDATE orders SET id = 2; CREATE TABLE later (id int PRIMARY KEY); INSERT INTO later VALUES (3)");
-        rig.awaitWarehouse(
-            "SELECT ID FROM ORDERS UNION ALL SELECT ID FROM LATER ORDER BY 1", "2", "3");
-        Rig.eventually(
-            () ->
-                assertThat(db.query("SELECT tablename FROM pg_publication_tables"))
-                    .containsExactlyInAnyOrder("orders", "later"));
+        Database.send(admin, "UPDATE orders SET id = 2");
+        rig.awaitWarehouse("SELECT ID FROM ORDERS", "2");
+        assertThat(db.query(PUBLISHED)).containsExactly("orders");
         assertThat(rig.status().tables())
             .extracting(TableStatus::table)
-            .containsExactlyInAnyOrder(rig.name("orders"), rig.name("later"));
-        rig.stop();
+            .containsExactly(rig.name("orders"));
 
         if (service.contains("supabase_admin")) {
+          Database.send(
+              admin,
+              "CREATE TABLE later (id int PRIMARY KEY); ALTER TABLE later ENABLE ROW LEVEL SECURITY");
+          Rig.eventually(() -> assertThat(db.query(PUBLISHED)).contains("later"));
           assertThat(doctor(rig.set("source.src.tables", "*, auth.users")).out())
               .contains("src.auth.users")
               .doesNotContain("secrets");
@@ -249,7 +247,7 @@ class ManagedServicesIT {
       for (String mode : List.of("session", "transaction")) {
         rig.set("source.src.url", pooler.url(mode));
         // The first of these gets a new session of the server's, and the second a used one.
-        Fixes.finding(doctor(rig), "FAULT", "connection pooler: PgBouncer");
+        Fixes.finding(doctor(rig), "FAULT", "connection pooler: PgBouncer or one like it. ");
         assertThat(rig.firn("verify").err()).contains("connection pooler");
       }
       rig.start(PipelineStage.CAPTURE);
@@ -261,7 +259,10 @@ class ManagedServicesIT {
         assertThat(Database.rows(other, "SHOW row_security")).containsExactly("on");
       }
 
-      Fixes.finding(doctor(rig.set("source.src.user", "unlisted")), "FAULT", "connection pooler");
+      Fixes.finding(
+          doctor(rig.set("source.src.user", "unlisted")),
+          "FAULT",
+          "PgBouncer or one like it, which said");
     }
   }
 

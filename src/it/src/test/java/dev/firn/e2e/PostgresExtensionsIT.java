@@ -10,7 +10,7 @@ import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** PostGIS and pgvector, in a schema that Firn's user may not use, as on Supabase. */
+/** PostgreSQL 18, with PostGIS and pgvector in a schema that Firn's user may not use. */
 class PostgresExtensionsIT {
   private static final String SHAPES =
       """
@@ -56,6 +56,9 @@ class PostgresExtensionsIT {
           CREATE TABLE shapes (id int PRIMARY KEY, g geometry, geo geography, list geometry[], site site);
           CREATE TABLE items (id int PRIMARY KEY, v vector, h halfvec, s sparsevec, list vector[], r raster, b box2d);
           CREATE TABLE keyed (g geometry, v vector(2), body text STORAGE EXTERNAL, PRIMARY KEY (g, v));
+          CREATE TABLE stays (room int4range, during daterange, x float8, twice float8 GENERATED ALWAYS AS (x * 2) VIRTUAL,
+            place geometry GENERATED ALWAYS AS (ST_Point(x, 1, 4326)) STORED, PRIMARY KEY (room, during WITHOUT OVERLAPS));
+          INSERT INTO stays VALUES ('[1,2)', '[2025-01-01,2025-01-03)', 1);
           INSERT INTO keyed VALUES ('SRID=4326;POINT(1 2)', '[1,2]', repeat('x', 9000))""",
           SHAPES.formatted(0),
           VECTORS.formatted(0),
@@ -63,7 +66,7 @@ class PostgresExtensionsIT {
           CREATE TABLE chunked AS SELECT s.*, v, h, s, r FROM shapes s LEFT JOIN items USING (id)
             UNION ALL SELECT n, ST_Point(n, n), NULL, NULL, NULL, ARRAY[n]::vector, NULL, NULL, NULL FROM generate_series(20, 300) n;
           ALTER TABLE chunked ADD PRIMARY KEY (id); ANALYZE chunked""");
-      for (String table : List.of("shapes", "items", "keyed", "chunked")) {
+      for (String table : List.of("shapes", "items", "keyed", "stays", "chunked")) {
         db.execute("ALTER TABLE %s OWNER TO %s".formatted(table, db.name()));
       }
       rig.set("source.src.snapshot-records", "chunks")
@@ -81,6 +84,8 @@ class PostgresExtensionsIT {
           "UPDATE shapes SET site = NULL WHERE id = 11; UPDATE shapes SET id = 99 WHERE id = 111",
           "UPDATE items SET h = '[1]' WHERE id = 3",
           "UPDATE keyed SET g = 'SRID=4326;POINT(3 4)'",
+          "UPDATE stays SET x = 3, during = '[2025-01-01,2025-01-09)'",
+          "ALTER TABLE chunked ADD half int GENERATED ALWAYS AS (id / 2) VIRTUAL",
           "ALTER TABLE older ADD newer vector DEFAULT '[0.5,6]'; INSERT INTO older VALUES (2, '[3,4]')");
       rig.assertExact();
 
@@ -103,6 +108,8 @@ class PostgresExtensionsIT {
           .containsOnly("[1,-2.5,0.1]|-2.5|{1:1.5,3:2}/5|[1,2]|BOX(1 2,3 4)");
       assertThat(rig.warehouse("SELECT ID FROM ITEMS WHERE _FIRN_OVERFLOW IS NOT NULL")).isEmpty();
       assertThat(rig.warehouse("SELECT LENGTH(BODY) FROM KEYED")).containsExactly("9000");
+      assertThat(rig.warehouse("SELECT TWICE::INT, PLACE:srid::INT FROM STAYS"))
+          .containsExactly("6|4326");
       assertThat(rig.warehouse("DESCRIBE TABLE OLDER"))
           .anyMatch(column -> column.startsWith("V|VARCHAR"))
           .anyMatch(column -> column.startsWith("NEWER|VARIANT"))

@@ -1,11 +1,11 @@
 package dev.firn.source.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.firn.demo.database.LocalEngine;
 import dev.firn.source.SourceEvent.RowChanged;
 import dev.firn.testing.Database;
+import dev.firn.testing.Servers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -43,7 +43,7 @@ class PostgresGeneratedColumnsIT {
     }
     db.execute("DELETE FROM t");
 
-    assertThat(rows().stream().map(row -> row.get("share") + "|" + row.get("loud")))
+    assertThat(rows(fixture).stream().map(row -> row.get("share") + "|" + row.get("loud")))
         .isEqualTo(expected);
   }
 
@@ -57,27 +57,30 @@ class PostgresGeneratedColumnsIT {
     fixture.open().drain();
     db.execute("UPDATE t SET id = 2");
 
-    assertThat(rows()).containsExactly(Map.of("id", 2L));
+    assertThat(rows(fixture)).containsExactly(Map.of("id", 2L));
   }
 
   @Test
   void publishedValuesAreTakenAndOnlyTheExpressionOfItsTimeServesAVirtualOne() {
-    assumeTrue(Integer.parseInt(db.query("SHOW server_version_num").get(0)) >= 180_000);
-    db.execute(
-        "CREATE FUNCTION mine(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT -$1'",
-        "CREATE TABLE t (id int PRIMARY KEY, v int GENERATED ALWAYS AS (id * 2) VIRTUAL, s int GENERATED ALWAYS AS (mine(id)) STORED)",
-        "CREATE PUBLICATION ours FOR ALL TABLES WITH (publish_generated_columns = stored)");
-    fixture.open().drain();
-    db.execute("INSERT INTO t VALUES (1)");
-    assertThat(rows()).containsExactly(Map.of("id", 1L, "v", 2L, "s", -1L));
+    try (Database newest = new Database(Servers.newestPostgres());
+        PostgresStreamFixture stream = new PostgresStreamFixture(newest, "publication", "ours")) {
+      newest.execute(
+          "CREATE FUNCTION mine(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT -$1'",
+          "CREATE TABLE t (id int PRIMARY KEY, v int GENERATED ALWAYS AS (id * 2) VIRTUAL, s int GENERATED ALWAYS AS (mine(id)) STORED)",
+          "CREATE PUBLICATION ours FOR ALL TABLES WITH (publish_generated_columns = stored)");
+      stream.open().drain();
+      newest.execute("INSERT INTO t VALUES (1)");
+      assertThat(rows(stream)).containsExactly(Map.of("id", 1L, "v", 2L, "s", -1L));
 
-    fixture.close();
-    db.execute("INSERT INTO t VALUES (2)", "ALTER TABLE t ALTER v SET EXPRESSION AS (id * 3)");
-    assertThat(rows()).containsExactly(Map.of("id", 2L, "s", -2L));
+      stream.close();
+      newest.execute(
+          "INSERT INTO t VALUES (2)", "ALTER TABLE t ALTER v SET EXPRESSION AS (id * 3)");
+      assertThat(rows(stream)).containsExactly(Map.of("id", 2L, "s", -2L));
+    }
   }
 
-  private List<Map<String, Object>> rows() {
-    return PostgresStreamFixture.only(RowChanged.class, fixture.open().drain()).stream()
+  private static List<Map<String, Object>> rows(PostgresStreamFixture stream) {
+    return PostgresStreamFixture.only(RowChanged.class, stream.open().drain()).stream()
         .map(RowChanged::after)
         .filter(row -> row != null)
         .toList();
