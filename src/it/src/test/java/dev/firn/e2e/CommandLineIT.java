@@ -27,12 +27,12 @@ class CommandLineIT {
     rig = new Rig(LocalEngine.POSTGRES).set("snowflake.table-name", "{source}.{schema}_{table}");
     rig.source.execute(
         """
-        CREATE TABLE people (id int PRIMARY KEY, email text);
+        CREATE TABLE people (id int PRIMARY KEY, email text, phone text);
         CREATE TABLE "it's an $order" (id int PRIMARY KEY);
         CREATE TABLE events (id int PRIMARY KEY);
         CREATE SCHEMA old;
         CREATE TABLE old.events (id int PRIMARY KEY);
-        INSERT INTO people VALUES (1, 'ada@example.com')""");
+        INSERT INTO people VALUES (1, 'ada@example.com', 'call 555')""");
     rig.load();
   }
 
@@ -84,7 +84,12 @@ class CommandLineIT {
         - from:
             uri: before-kafka:src.public.people
             steps:
-              - to: kamelet:firn-mask-action?columns={{route.hidden}}
+              - kamelet:
+                  name: firn-mask-action
+                  parameters:
+                    columns:
+                      - phone
+                      - "{{route.hidden}}"
         """);
     Path more =
         Files.writeString(
@@ -95,7 +100,7 @@ class CommandLineIT {
     assertThat(StringUtils.substringAfter(preview.out(), "in Snowflake:"))
         .as(preview.err())
         .contains("EMAIL")
-        .doesNotContain("ada@");
+        .doesNotContain("ada@", "call 555");
     assertThat(rig.firn("status", "--config", more.toString()).code()).isZero();
   }
 

@@ -229,7 +229,7 @@ public final class UserRoutes {
         throw new SettingsException(
             file + " is larger than 1 MB, the most that a file of routes may be. Split it.");
       }
-      return UserText.read(file);
+      return ParameterLists.toText(UserText.read(file));
     } catch (CharacterCodingException e) {
       throw new SettingsException(file + " is not UTF-8 text. Save it as UTF-8.");
     } catch (IOException e) {
