@@ -5,6 +5,8 @@ resources:
   - capture.yaml
   - load.yaml
   - apply.yaml
+  - ingest-service.yaml
+  - rbac.yaml
   - pod-monitor.yaml
   # One table, through kamelets alone. It needs none of the three Integrations.
   # - pipe.yaml

@@ -44,6 +44,10 @@ spec:
       image: firn
       port: 8080
       portName: http
+      # Declares the port, which the PodMonitor finds by its name.
+      expose: true
+      # Camel K's default of false would win over the pod's.
+      runAsNonRoot: true
       limitCPU: "1"
       limitMemory: 1Gi
     security-context:

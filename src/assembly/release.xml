@@ -37,10 +37,12 @@
         <include>config/camel-k/capture.yaml</include>
         <include>config/camel-k/firn.properties</include>
         <include>config/camel-k/image-field.yaml</include>
+        <include>config/camel-k/ingest-service.yaml</include>
         <include>config/camel-k/kustomization.yaml</include>
         <include>config/camel-k/load.yaml</include>
         <include>config/camel-k/pipe.yaml</include>
         <include>config/camel-k/pod-monitor.yaml</include>
+        <include>config/camel-k/rbac.yaml</include>
         <include>config/camel-k/secrets.example.yaml</include>
         <include>config/examples/*/README.md</include>
         <include>config/examples/*/*.sql</include>
@@ -59,6 +61,10 @@
         <include>config/examples/flink/pom.xml</include>
         <include>config/examples/shards/application.properties</include>
         <include>config/examples/two-destinations/reporting.properties</include>
+        <include>config/helm/firn/Chart.yaml</include>
+        <include>config/helm/firn/templates/*</include>
+        <include>config/helm/firn/values.schema.json</include>
+        <include>config/helm/firn/values.yaml</include>
         <include>config/monitoring/alerts.yaml</include>
         <include>config/monitoring/grafana-dashboard.json</include>
         <include>docs/*.md</include>

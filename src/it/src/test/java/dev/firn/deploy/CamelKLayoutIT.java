@@ -1,5 +1,6 @@
 package dev.firn.deploy;
 
+import static dev.firn.deploy.LocalPod.project;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
@@ -52,18 +53,25 @@ class CamelKLayoutIT {
   }
 
   @Test
-  void theIntegrationsReplicateRows() throws Exception {
+  void theIntegrationsReplicateRowsThroughTheirRoutesAsEdited() throws Exception {
     try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
       rig.source.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
       for (String stage : List.of("capture", "load", "apply")) {
         JsonNode traits = manifest(stage).at("/spec/traits");
         Path mount = mount(stage, traits, new TreeMap<>(rig.settings()));
+        Map<String, String> sources = new TreeMap<>();
+        manifest(stage)
+            .at("/spec/sources")
+            .forEach(each -> sources.put(each.get("name").asText(), each.get("content").asText()));
         if (stage.equals("load")) {
           write(
               mount.resolve("conf.d/user.properties"),
               "camel.main.shutdownTimeout=20\ngreeting=h\\u00e9llo\nfolder=" + dir);
-          project(mount.resolve("sources"), Map.of("camel-k-embedded-flow.yaml", FLOW));
+          sources.put("camel-k-embedded-flow.yaml", FLOW);
+          String step = "$1- log: Edited for row \\${body[id]}\n$0";
+          sources.compute("load.yaml", (name, route) -> route.replaceFirst("( +)- choice:", step));
         }
+        project(mount.resolve("sources"), sources);
         start(mount, traits);
       }
 
@@ -71,6 +79,7 @@ class CamelKLayoutIT {
       rig.source.execute("INSERT INTO t VALUES (2)");
       rig.assertExact();
       assertThat(dir.resolve("flow.txt")).usingCharset(UTF_8).hasContent("héllo");
+      assertThat(log("load")).contains("Edited for row 2");
       Matcher address = Pattern.compile("http://127.0.0.1:\\d+").matcher(log("capture"));
       assertThat(address.find()).as(log("capture")).isTrue();
       for (String probe : List.of("startupProbe", "livenessProbe", "readinessProbe")) {
@@ -158,6 +167,7 @@ class CamelKLayoutIT {
     write(
         mount.resolve("application.properties"),
         "camel.k.sources[0].location = file:/etc/camel/sources/camel-k-embedded-flow.yaml\nquarkus.banner.enabled = false\n"
+            + "camel.main.routes-include-pattern = file:%s/**\n".formatted(mount.resolve("sources"))
             + "camel.main.cloud-properties-location = "
             + mount.resolve("conf.d/_secrets"));
     settings.compute(
@@ -189,16 +199,6 @@ class CamelKLayoutIT {
 
   private static String asProperties(Map<String, String> settings) {
     return settings.entrySet().stream().map(Object::toString).collect(joining("\n"));
-  }
-
-  /** As the kubelet does: links, through a hidden link, into a hidden folder. */
-  private static void project(Path folder, Map<String, String> keys) throws IOException {
-    Files.createDirectories(folder.resolve("..2030_01_01"));
-    Files.createSymbolicLink(folder.resolve("..data"), Path.of("..2030_01_01"));
-    for (Map.Entry<String, String> key : keys.entrySet()) {
-      write(folder.resolve("..2030_01_01").resolve(key.getKey()), key.getValue());
-      Files.createSymbolicLink(folder.resolve(key.getKey()), Path.of("..data", key.getKey()));
-    }
   }
 
   private void start(Path mount, JsonNode traits) throws IOException {

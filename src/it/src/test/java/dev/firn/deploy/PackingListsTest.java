@@ -23,6 +23,8 @@ class PackingListsTest {
           "config/examples/card-transactions/sandbox/sandbox.properties",
           "config/examples/shards/setup/secrets/postgresql.sql",
           "config/examples/shards/data/kafka/broker.properties",
+          "config/helm/firn/my-values.yaml",
+          "my-values.yaml",
           "keys/firn.p8",
           "new.p8",
           "setup/secrets/shop.password",

@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 final class Release {
   static final Path BUILD = Path.of(System.getProperty("firn.build"));
   static final String VERSION = System.getProperty("firn.version");
+  static final String JAVA_OPTS = "-Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
   static final Path HOME = unpack("firn-" + VERSION);
   static final Path RUNTIME_HOME = unpack("firn-runtime-" + VERSION);
 
@@ -33,7 +34,7 @@ final class Release {
     command.addAll(List.of(arguments));
     ProcessBuilder firn = new ProcessBuilder(command).directory(home.toFile());
     firn.environment().put("JAVA_HOME", System.getProperty("java.home"));
-    firn.environment().put("JAVA_OPTS", "-Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+    firn.environment().put("JAVA_OPTS", JAVA_OPTS);
     return firn;
   }
 

@@ -27,10 +27,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every YAML file that Firn ships, against the schema of the program that reads it. */
 class YamlSchemasTest {
-  private static final Path CRDS = Path.of("../shared/data/camel-k-crds");
+  static final Path CRDS = Path.of("../shared/data/camel-k-crds");
   private static final YAMLMapper YAML = new YAMLMapper();
   private static final JsonSchemaFactory DRAFT_4 =
       JsonSchemaFactory.getInstance(SpecVersion.VersionFlag.V4);
@@ -104,6 +105,23 @@ class YamlSchemasTest {
     assertThat(CAMEL.validate(YAML.readTree(route.replace("- choice:", "- choise:")))).isNotEmpty();
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"capture", "load", "apply"})
+  void anIntegrationShowsItsRoutesAsTheyAreBuiltIn(String stage) throws IOException {
+    JsonNode spec = read(Path.of("config/camel-k", stage + ".yaml")).get("spec");
+    assertThat(spec.get("sources")).isNotEmpty();
+    for (JsonNode source : spec.get("sources")) {
+      Path route = Path.of("routes", source.get("name").asText());
+      assertThat(source.get("content").asText())
+          .as("the copy of %s in config/camel-k/%s.yaml", route, stage)
+          .isEqualTo(Files.readString(route));
+      // The operator checks the schemes of YAML, and takes what it has not read for a Knative
+      // service.
+      assertThat(source.get("language").asText()).isEqualTo("firn");
+    }
+    assertThat(spec.at("/traits/knative-service/enabled").asBoolean(true)).isFalse();
+  }
+
   /** What the CRDs leave as plain strings. */
   @Test
   void theManifestsNameWhatExists() throws IOException {
@@ -118,6 +136,9 @@ class YamlSchemasTest {
           .map(JsonNode::asText)
           .isNotEmpty()
           .isSubsetOf(made);
+      // Without these, the pod has no port for the PodMonitor, and is not "restricted".
+      assertThat(spec.at("/traits/container/expose").asBoolean()).isTrue();
+      assertThat(spec.at("/traits/container/runAsNonRoot").asBoolean()).isTrue();
       // The operator refuses a scheme that its own catalog lacks.
       assertThat(spec.findValuesAsText("uri")).isEmpty();
       spec.findValues("ref")
@@ -127,6 +148,9 @@ class YamlSchemasTest {
                       .exists());
     }
     JsonNode capture = read(Path.of("config/camel-k/capture.yaml")).get("spec");
+    assertThat(read(Path.of("config/camel-k/ingest-service.yaml")).at("/spec/ports/0/targetPort"))
+        .isEqualTo(read(Path.of("config/camel-k/pod-monitor.yaml")).findValue("port"))
+        .isEqualTo(capture.at("/traits/container/portName"));
     assertThat(capture.get("replicas").asInt()).isOne();
     assertThat(capture.at("/traits/deployment/strategy").asText()).isEqualTo("Recreate");
   }

@@ -1,5 +1,6 @@
 package dev.firn.wiring.userroutes;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
@@ -8,6 +9,7 @@ import dev.firn.config.syntax.UserText;
 import dev.firn.transform.StepLineNumbers;
 import dev.firn.transform.TransformHooks;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.FileVisitOption;
@@ -64,7 +66,18 @@ public final class UserRoutes {
     found.stream()
         .sorted(Comparator.comparing(file -> !isKamelet(file)))
         .forEach(file -> files.computeIfAbsent(file.normalize(), UserRoutes::text));
+    files.entrySet().removeIf(file -> isUneditedCopy(file.getKey(), file.getValue()));
     return new UserRoutes(files);
+  }
+
+  /** Camel K's Integrations show such copies, which must not cost the built-in routes' speed. */
+  private static boolean isUneditedCopy(Path file, String text) {
+    try (InputStream builtIn =
+        UserRoutes.class.getResourceAsStream("/routes/" + file.getFileName())) {
+      return builtIn != null && new String(builtIn.readAllBytes(), UTF_8).equals(text);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** False where there are only kamelets, which run nothing by themselves. */

@@ -235,6 +235,14 @@ class RequiredStepsTest {
   }
 
   @Test
+  void aCopyReplacesTheBuiltInRouteOnlyOnceItIsEdited() throws IOException {
+    Files.writeString(dir.resolve("load.yaml"), builtIn("load"));
+    assertThat(UserRoutes.read(List.of(dir), List.of()).hasRoutes()).isFalse();
+    Files.writeString(dir.resolve("load.yaml"), builtIn("load").replace("8388608", "1048576"));
+    assertThat(UserRoutes.read(List.of(dir), List.of()).hasRoutes()).isTrue();
+  }
+
+  @Test
   void aRouteThatReplacesNothingIsFree() throws IOException {
     load("- route: {id: verify-crm, from: {uri: 'timer:mine', steps: [log: mine]}}");
   }

@@ -9,12 +9,17 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** The settings and routes that Camel K mounts into a pod. Elsewhere there are none. */
 public final class CamelKMount {
   private static final String OPERATORS_FILE = "CAMEL_K_CONF";
   private static final String USERS_FOLDER = "CAMEL_K_CONF_D";
+
+  /** Camel would read them a second time, and the routes in place of Firn's own. */
+  private static final Set<String> FOLDERS_THAT_FIRN_READS =
+      Set.of("camel.main.cloud-properties-location", "camel.main.routes-include-pattern");
 
   private CamelKMount() {}
 
@@ -34,8 +39,7 @@ public final class CamelKMount {
         .flatMap(file -> SettingsFile.read(file).stream())
         // The rest is for the Quarkus runtime.
         .filter(value -> value.name().startsWith("camel.") && !value.name().startsWith("camel.k."))
-        // The folders that it names are read below.
-        .filter(value -> !value.name().equals("camel.main.cloud-properties-location"))
+        .filter(value -> !FOLDERS_THAT_FIRN_READS.contains(value.name()))
         .forEach(values::add);
     for (Path folder : path(environment, USERS_FOLDER).stream().toList()) {
       Stream<Path> mounted =

@@ -3,6 +3,7 @@ package dev.firn.config.properties;
 import static org.apache.commons.lang3.StringUtils.replaceChars;
 
 import dev.firn.config.syntax.UserText;
+import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
@@ -23,6 +24,7 @@ import org.apache.camel.CamelContext;
 import org.apache.camel.component.properties.PropertiesComponent;
 import org.apache.camel.impl.DefaultCamelContext;
 import org.apache.camel.spi.PropertiesFunction;
+import org.apache.camel.util.IOHelper;
 
 /** Resolves <code>{{…}}</code> in values with Camel's properties component. */
 final class PlaceholderResolver {
@@ -104,6 +106,8 @@ final class PlaceholderResolver {
               value -> resolved.put(value.name(), hasAny(value) ? resolveValue(value) : value));
       return resolved;
     } finally {
+      // Camel leaves its client of Kubernetes's API open, with its threads.
+      context.getRegistry().findByType(Closeable.class).forEach(IOHelper::close);
       context.stop();
     }
   }

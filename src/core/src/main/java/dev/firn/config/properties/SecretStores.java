@@ -125,6 +125,9 @@ public record SecretStores(
 
   private String hint(String name) {
     if (name.startsWith("secret") || name.startsWith("configmap")) {
+      if (Boolean.parseBoolean(settings.apply(KUBERNETES_CLIENT))) {
+        return "Check its name and key, and that a Role lets the pod's service account get it.";
+      }
       String setting =
           KUBERNETES + "mount-path-" + (name.startsWith("secret") ? "secrets" : "configmaps");
       return "Mount it so that NAME/KEY is a file in %s, or set %s."
@@ -143,6 +146,7 @@ public record SecretStores(
         : requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName())
             .strip()
             .replaceAll("\\s+", " ")
-            .replaceFirst("\\.$", "");
+            // Kubernetes's client says it all twice.
+            .replaceFirst("\\.( Received status: .*)?$", "");
   }
 }

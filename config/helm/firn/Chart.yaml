@@ -1,0 +1,5 @@
+apiVersion: v2
+name: firn
+description: Keeps Snowflake tables an exact copy of PostgreSQL and MySQL tables
+version: 0.1.0
+appVersion: 0.1.0
