@@ -49,6 +49,7 @@
     <kafka.version>4.3.2</kafka.version>
     <jackson.version>2.23.0</jackson.version>
     <bouncycastle.version>1.87</bouncycastle.version>
+    <wire.version>7.2.2</wire.version>
     <selenium.version>4.53.0</selenium.version>
   </properties>
 
@@ -278,6 +279,47 @@
         <groupId>org.apache.avro</groupId>
         <artifactId>avro</artifactId>
         <version>1.12.2</version>
+      </dependency>
+      <!-- The version that Debezium's generated classes are built on. -->
+      <dependency>
+        <groupId>com.google.protobuf</groupId>
+        <artifactId>protobuf-java</artifactId>
+        <version>3.25.5</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.api.grpc</groupId>
+        <artifactId>proto-google-common-protos</artifactId>
+        <version>2.59.2</version>
+      </dependency>
+      <!-- Only its parser of .proto files is used, and none of its generators. -->
+      <dependency>
+        <groupId>com.squareup.wire</groupId>
+        <artifactId>wire-schema-jvm</artifactId>
+        <version>${wire.version}</version>
+        <exclusions>
+          <exclusion>
+            <groupId>com.google.guava</groupId>
+            <artifactId>guava</artifactId>
+          </exclusion>
+          <exclusion>
+            <groupId>com.palantir.javapoet</groupId>
+            <artifactId>javapoet</artifactId>
+          </exclusion>
+          <exclusion>
+            <groupId>com.squareup</groupId>
+            <artifactId>kotlinpoet-jvm</artifactId>
+          </exclusion>
+        </exclusions>
+      </dependency>
+      <dependency>
+        <groupId>com.squareup.wire</groupId>
+        <artifactId>wire-runtime-jvm</artifactId>
+        <version>${wire.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.jetbrains.kotlin</groupId>
+        <artifactId>kotlin-stdlib</artifactId>
+        <version>2.4.21</version>
       </dependency>
       <dependency>
         <groupId>org.bouncycastle</groupId>

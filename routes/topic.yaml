@@ -53,7 +53,7 @@
                   steps:
                     - doTry:
                         steps:
-                          # Now the body is the value as a Jackson tree, be it JSON or Avro, and the
+                          # Now the body is the value as a Jackson tree, whatever its format, and the
                           # headers kafka.TOPIC, kafka.PARTITION and kafka.OFFSET say where it was.
                           - bean:
                               ref: "raw-{{block}}"

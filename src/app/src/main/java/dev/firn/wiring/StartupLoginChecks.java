@@ -58,17 +58,15 @@ final class StartupLoginChecks {
       PipelineStage reader =
           block.as() == TopicSettings.RecordKind.RAW ? PipelineStage.LOAD : PipelineStage.CAPTURE;
       List<Encoding> formats = List.of(block.keyFormat(), block.valueFormat());
-      boolean mayReadAvro =
-          reader == PipelineStage.CAPTURE
-              || formats.contains(Encoding.AUTO)
-              || formats.contains(Encoding.AVRO);
-      if (registry == null || !stages.contains(reader) || !mayReadAvro) {
+      boolean needed = formats.stream().anyMatch(Encoding::needsRegistry);
+      boolean mayAsk = needed || reader == PipelineStage.CAPTURE || formats.contains(Encoding.AUTO);
+      if (registry == null || !stages.contains(reader) || !mayAsk) {
         continue;
       }
       String own = block.settingName("schema-registry");
       if (settings.properties().containsKey(own)) {
         used.putIfAbsent(registry, own);
-      } else if (registry.user() != null || formats.contains(Encoding.AVRO)) {
+      } else if (registry.user() != null || needed) {
         // An address alone says little: the sandbox gives every pipeline one.
         used.putIfAbsent(registry, shared);
       }

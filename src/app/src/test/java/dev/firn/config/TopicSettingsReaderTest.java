@@ -44,6 +44,7 @@ class TopicSettingsReaderTest {
           table                    | RAW.{table}             | RAW.{topic}
           table                    | A.B.C.D                 | RAW.{topic}
           value-format             | avro                    | needs topic.t.schema-registry
+          key-format               | json-schema             | needs topic.t.schema-registry
           schema-registry          | localhost:8081          | must be one URL
           schema-registry          | http://me:hush@registry | topic.t.schema-registry-user
           schema-registry-password | hush                    | topic.t.schema-registry is missing

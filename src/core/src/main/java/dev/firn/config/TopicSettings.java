@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param pipeline the {@code name} setting, with which Firn's own topics begin
  * @param table a template: for {@code raw} with {topic}, for {@code debezium} as a source's
  * @param typedColumns whether each top-level field of a raw record has a column of its own
- * @param unwraps whether a raw record's payload is taken out of Connect's wrapper
+ * @param unwraps whether a raw record's payload is taken out of Connect's wrapper, and a value out
+ *     of Protobuf's
  * @param takesOver the name of the Snowflake connector whose work Firn carries on
  * @param sameDatabase the names in Debezium's records, as SERVER/DATABASE, that are one database
  */
@@ -43,7 +44,14 @@ public record TopicSettings(
     AUTO,
     JSON,
     AVRO,
-    TEXT
+    PROTOBUF,
+    JSON_SCHEMA,
+    TEXT;
+
+    /** Each of these means a registry's framing; the registry says which format is inside. */
+    public boolean needsRegistry() {
+      return this == AVRO || this == PROTOBUF || this == JSON_SCHEMA;
+    }
   }
 
   /** A schema registry. The URL holds no credentials. */

@@ -100,9 +100,10 @@ record TopicSettingsReader(SettingValues values, String pipeline) {
       SettingValues block, SettingKey key, @Nullable Registry registry) {
     SettingValue value = block.get(key);
     Encoding encoding = value.oneOf(Encoding.values());
-    if (encoding == Encoding.AVRO && registry == null) {
+    if (encoding.needsRegistry() && registry == null) {
       throw value.error(
-          "is avro, which needs %s.".formatted(SettingKey.TOPIC_REGISTRY.in(block.name())));
+          "is %s, which needs %s."
+              .formatted(value.text(), SettingKey.TOPIC_REGISTRY.in(block.name())));
     }
     return encoding;
   }

@@ -24,10 +24,17 @@ public final class ConnectJson {
     return json.size() == 2 && json.has("payload") && (schema.isNull() || schema.has("type"));
   }
 
-  /** The payload, with Connect's decimals as numbers and its dates and times in ISO 8601. */
   public static JsonNode payload(JsonNode wrapper) {
+    return completed(wrapper.path("schema"), wrapper.path("payload"));
+  }
+
+  /**
+   * Changes the payload: Connect's decimals become numbers, its dates and times ISO 8601, and an
+   * absent field gets its default.
+   */
+  public static JsonNode completed(JsonNode schema, JsonNode payload) {
     try {
-      return value(wrapper.path("schema"), wrapper.path("payload"));
+      return value(schema, payload);
     } catch (IllegalArgumentException | DateTimeException | ArithmeticException e) {
       throw new UnreadableException("its payload does not fit its schema");
     }
@@ -35,10 +42,18 @@ public final class ConnectJson {
 
   private static JsonNode value(JsonNode schema, JsonNode json) {
     if (json instanceof ObjectNode object) {
-      Map<String, JsonNode> fields = ConnectSchemas.fields(schema);
-      for (Map.Entry<String, JsonNode> member : object.properties()) {
-        JsonNode own = fields.getOrDefault(member.getKey(), schema.path("values"));
-        member.setValue(value(own, member.getValue()));
+      for (JsonNode field : schema.path("fields")) {
+        String name = field.path("field").asText();
+        if (object.has(name)) {
+          object.set(name, value(field, object.get(name)));
+        } else if (field.hasNonNull("default")) {
+          object.set(name, value(field, field.get("default").deepCopy()));
+        }
+      }
+      if (schema.has("values")) {
+        for (Map.Entry<String, JsonNode> member : object.properties()) {
+          member.setValue(value(schema.get("values"), member.getValue()));
+        }
       }
     } else if (json instanceof ArrayNode array) {
       for (int i = 0; i < array.size(); i++) {

@@ -12,10 +12,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Schemas as Kafka Connect's JSON converter writes them. An Avro schema is put in the same form, so
- * that one reader serves both.
+ * Schemas as Kafka Connect's JSON converter writes them. A registry's schemas are put in the same
+ * form, so that one reader serves all.
  */
 public final class ConnectSchemas {
 
@@ -52,10 +53,23 @@ public final class ConnectSchemas {
     return schema.path("parameters").path("scale").asInt();
   }
 
+  /** Makes the schema a decimal's. What is no number counts as 0. */
+  public static ObjectNode decimal(
+      ObjectNode schema, @Nullable Object precision, @Nullable Object scale) {
+    schema
+        .putObject("parameters")
+        .put("scale", String.valueOf(scale))
+        .put(PRECISION, String.valueOf(precision));
+    return schema.put("name", DECIMAL);
+  }
+
+  /** Whether it names a decimal, date or time of Connect's own. */
+  public static boolean isLogical(String name) {
+    return name.startsWith(CONNECT);
+  }
+
   static boolean mayBeTemporal(String name) {
-    return name.startsWith("io.debezium.time.")
-        || name.startsWith(CONNECT)
-        || name.startsWith(AVRO);
+    return name.startsWith("io.debezium.time.") || isLogical(name) || name.startsWith(AVRO);
   }
 
   /**
@@ -126,12 +140,8 @@ public final class ConnectSchemas {
         };
     ObjectNode connect = JsonNodeFactory.instance.objectNode().put("type", type);
     return switch (requireNonNullElse(avro.getProp("logicalType"), "")) {
-      case "decimal" -> {
-        ObjectNode parameters = connect.putObject("parameters");
-        parameters.put("scale", String.valueOf(avro.getObjectProp("scale")));
-        parameters.put(PRECISION, String.valueOf(avro.getObjectProp("precision")));
-        yield connect.put("name", DECIMAL);
-      }
+      case "decimal" ->
+          decimal(connect, avro.getObjectProp("precision"), avro.getObjectProp("scale"));
       case "date" -> connect.put("name", DATE);
       case "time-millis" -> connect.put("name", TIME);
       case "time-micros" -> connect.put("name", AVRO_MICRO_TIME);

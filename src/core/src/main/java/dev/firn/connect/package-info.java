@@ -1,5 +1,5 @@
 /**
- * Kafka Connect's schemas and values, from its JSON converter or from Avro, with Debezium's
- * semantic types.
+ * Kafka Connect's schemas and values, from its JSON converter or from a schema registry, with
+ * Debezium's semantic types.
  */
 package dev.firn.connect;

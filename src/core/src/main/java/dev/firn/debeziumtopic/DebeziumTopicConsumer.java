@@ -6,9 +6,9 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
 import dev.firn.buffer.SourceBuffer;
-import dev.firn.buffer.format.AvroDecoder;
 import dev.firn.buffer.state.CapturePosition;
 import dev.firn.config.TopicSettings;
+import dev.firn.connect.registry.RegistryDecoder;
 import dev.firn.debeziumtopic.WithheldRecords.FirstWithheld;
 import dev.firn.debeziumtopic.event.DebeziumEvent;
 import dev.firn.debeziumtopic.event.DebeziumEventReader;
@@ -58,11 +58,11 @@ final class DebeziumTopicConsumer implements EventHistory, AutoCloseable {
   DebeziumTopicConsumer(
       SourceBuffer buffer,
       TopicSettings block,
-      @Nullable AvroDecoder avro,
+      @Nullable RegistryDecoder registry,
       Map<String, String> state) {
     this.cluster = buffer.cluster();
     this.block = block;
-    this.eventReader = new DebeziumEventReader(block.name(), avro);
+    this.eventReader = new DebeziumEventReader(block.name(), registry);
     this.expiry = new TombstoneExpiry(cluster.metadata()::tombstoneRetention);
     this.offsets =
         new TopicOffsetStore(

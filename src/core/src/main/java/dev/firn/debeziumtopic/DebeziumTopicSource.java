@@ -1,10 +1,10 @@
 package dev.firn.debeziumtopic;
 
 import dev.firn.buffer.SourceBuffer;
-import dev.firn.buffer.format.AvroDecoder;
 import dev.firn.config.TableRules;
 import dev.firn.config.TopicSettings;
 import dev.firn.config.properties.SettingsException;
+import dev.firn.connect.registry.RegistryDecoder;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.Source;
 import dev.firn.source.SourceInspector;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** The topics of one {@code topic.*} block with {@code as = debezium}. */
 public final class DebeziumTopicSource implements Source {
   private final TopicSettings block;
-  private final @Nullable AvroDecoder avro;
+  private final @Nullable RegistryDecoder registry;
   private final TableRules rules;
   private final Supplier<SourceBuffer> buffers;
 
@@ -24,7 +24,7 @@ public final class DebeziumTopicSource implements Source {
       TopicSettings settings, TableRules rules, Supplier<SourceBuffer> buffer) {
 
     this.block = settings;
-    this.avro = AvroDecoder.of(settings.registry());
+    this.registry = RegistryDecoder.of(settings);
     this.rules = rules;
     this.buffers = buffer;
   }
@@ -43,7 +43,7 @@ public final class DebeziumTopicSource implements Source {
   private ChangeStream open(Map<String, String> state, boolean passGaps) {
     SourceBuffer buffer = buffers.get();
     TableInference inference = new TableInference(rules, state);
-    DebeziumTopicConsumer consumer = new DebeziumTopicConsumer(buffer, block, avro, state);
+    DebeziumTopicConsumer consumer = new DebeziumTopicConsumer(buffer, block, registry, state);
     try {
       consumer.discover(passGaps);
 

@@ -7,18 +7,18 @@ import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
-import dev.firn.buffer.format.AvroDecoder;
+import dev.firn.buffer.format.RegistryFraming;
 import dev.firn.buffer.format.StrictUtf8;
 import dev.firn.buffer.format.UnreadableException;
 import dev.firn.config.TopicSettings;
 import dev.firn.config.TopicSettings.Encoding;
 import dev.firn.connect.ConnectJson;
 import dev.firn.connect.ConnectSchemas;
+import dev.firn.connect.registry.DeclaredSchema;
+import dev.firn.connect.registry.RegistryDecoder;
 import dev.firn.rawtopic.table.VariantJson;
 import dev.firn.rawtopic.table.VerbatimJson;
 import java.util.Base64;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
@@ -30,12 +30,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class RawRecordReader {
   private final TopicSettings block;
-  private final @Nullable AvroDecoder avro;
-  private final Map<Integer, Map<String, JsonNode>> avroFields = new ConcurrentHashMap<>();
+  private final @Nullable RegistryDecoder registry;
 
   RawRecordReader(TopicSettings block) {
     this.block = block;
-    this.avro = AvroDecoder.of(block.registry());
+    this.registry = RegistryDecoder.of(block);
   }
 
   /** Null has no bytes, and Connect's JSON converter takes no bytes for null too. */
@@ -95,16 +94,16 @@ final class RawRecordReader {
   private JsonNode value(RawRecord raw, ObjectNode metadata, boolean mayBeVerbatim) {
     byte[] bytes = raw.record.value();
     Encoding format = block.valueFormat();
-    if (isAvro(format, bytes)) {
-      if (avro == null) {
+    if (isFramed(format, bytes)) {
+      if (registry == null) {
         throw new UnreadableException(
-            "it looks like Avro, which needs " + block.settingName("schema-registry"));
+            "it looks like Avro, Protobuf or JSON Schema, which need "
+                + block.settingName("schema-registry"));
       }
-      AvroDecoder.Decoded decoded = avro.decode(bytes);
+      RegistryDecoder.Decoded decoded =
+          registry.decode(bytes, (json, schema) -> document(json, schema, mayBeVerbatim));
       metadata.put("schema_id", decoded.schemaId());
-      raw.declared =
-          avroFields.computeIfAbsent(
-              decoded.schemaId(), id -> ConnectSchemas.fields(decoded.schema()));
+      raw.declared = decoded.schema().fields();
       return decoded.value();
     }
     if (format == Encoding.TEXT) {
@@ -121,8 +120,9 @@ final class RawRecordReader {
   private JsonNode key(byte[] bytes, ObjectNode metadata) {
     Encoding format = block.keyFormat();
     try {
-      if (avro != null && isAvro(format, bytes)) {
-        AvroDecoder.Decoded decoded = avro.decode(bytes);
+      if (registry != null && isFramed(format, bytes)) {
+        RegistryDecoder.Decoded decoded =
+            registry.decode(bytes, (json, schema) -> document(json, schema, true));
         metadata.put("key_schema_id", decoded.schemaId());
         return VariantJson.forVariant(decoded.value());
       }
@@ -135,8 +135,14 @@ final class RawRecordReader {
     }
   }
 
-  private static boolean isAvro(Encoding format, byte[] bytes) {
-    return format == Encoding.AVRO || (format == Encoding.AUTO && AvroDecoder.isAvro(bytes));
+  private static boolean isFramed(Encoding format, byte[] bytes) {
+    return format.needsRegistry() || (format == Encoding.AUTO && RegistryFraming.isFramed(bytes));
+  }
+
+  private JsonNode document(byte[] bytes, DeclaredSchema schema, boolean mayBeVerbatim) {
+    return schema.plain()
+        ? json(bytes, mayBeVerbatim)
+        : ConnectJson.completed(schema.whole().get(), json(bytes, false));
   }
 
   private JsonNode guessedKey(byte[] bytes) {

@@ -20,6 +20,8 @@ final class InterfacesScenario {
     AVRO,
     RAW_TOPIC,
     DEBEZIUM_TOPIC,
+    /** Both kinds of topic with the same rows in each format, for this release only. */
+    TOPIC_FORMATS,
     ENDPOINT,
     INGEST,
     /** The start of {@code status} and of {@code sql}, on the smallest size only. */
@@ -77,6 +79,9 @@ final class InterfacesScenario {
       for (Item item : options.items) {
         if (item != Item.COMMANDS || size == smallest) {
           for (Contender firn : options.among(Contender.RELEASE_ONE, Contender.FIRN)) {
+            if (item == Item.TOPIC_FORMATS && firn != Contender.FIRN) {
+              continue;
+            }
             race.enter(
                 pass ->
                     measure(firn, item, size)
@@ -117,8 +122,16 @@ final class InterfacesScenario {
           yield table(firn, narrow, size, avro, null);
         }
       }
-      case RAW_TOPIC -> Map.of(RECORDS, inputs.rawTopic());
-      case DEBEZIUM_TOPIC -> Map.of(RECORDS, inputs.debeziumTopic());
+      case RAW_TOPIC -> Map.of(RECORDS, inputs.rawTopic(TopicFormat.JSON));
+      case DEBEZIUM_TOPIC -> Map.of(RECORDS, inputs.debeziumTopic(TopicFormat.JSON));
+      case TOPIC_FORMATS -> {
+        Map<String, TimedWork> times = new LinkedHashMap<>();
+        for (TopicFormat format : TopicFormat.values()) {
+          times.put("raw " + Scenario.spelling(format), inputs.rawTopic(format));
+          times.put("debezium " + Scenario.spelling(format), inputs.debeziumTopic(format));
+        }
+        yield times;
+      }
       case ENDPOINT -> Map.of(RECORDS, inputs.endpoint());
       case INGEST -> Map.of(RECORDS, inputs.ingest());
       case COMMANDS -> commands(firn, size);
@@ -165,6 +178,7 @@ final class InterfacesScenario {
         "Work",
         "Rows a second",
         "Seconds",
+        "CPU µs a row",
         "Rate against the plain table",
         "Rate against release one");
     for (Line line : lines) {
@@ -179,6 +193,7 @@ final class InterfacesScenario {
               ? ""
               : race.figure(timed, TimedWork::rate).orElseThrow().text("%,.0f"),
           race.figure(timed, TimedWork::seconds).orElseThrow().text("%.2f"),
+          race.figure(timed, TimedWork::cpuMicros).orElseThrow().text("%,.1f"),
           Report.ratio(race.ratio(timed, plain.of(Contender.FIRN), TimedWork::rate)),
           Report.ratio(race.ratio(timed, line.of(Contender.RELEASE_ONE), TimedWork::rate)));
     }

@@ -2,6 +2,7 @@ package dev.firn.bench;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.firn.testing.TestRegistry;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -23,6 +24,7 @@ import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
 /**
@@ -61,10 +63,11 @@ final class RecordInputs {
   }
 
   /** Until the stand-in has received the rows. */
-  TimedWork rawTopic() throws Exception {
+  TimedWork rawTopic(TopicFormat format) throws Exception {
     String topic = newTopic();
-    List<String> rows = rows();
-    try (Installation firn = install(Map.of("topic.src.match", topic, "topic.src.table", TABLE))) {
+    try (TestRegistry registry = new TestRegistry(lab.folder("registry"), null);
+        Installation firn = install(topic, registry, "table", TABLE)) {
+      List<byte[]> rows = format.encode(registry, rows());
       ContenderProcess run = firn.run();
       produce(topic, rows, 0, 1);
       Stopwatch.await(run, hasReceived(firn, 1));
@@ -77,7 +80,7 @@ final class RecordInputs {
   }
 
   /** To the finished table. */
-  TimedWork debeziumTopic() throws Exception {
+  TimedWork debeziumTopic(TopicFormat format) throws Exception {
     String topic = newTopic();
     List<String> rows = rows();
     long now = System.currentTimeMillis();
@@ -85,13 +88,14 @@ final class RecordInputs {
         IntStream.range(0, rows.size())
             .mapToObj(i -> Report.text(ENVELOPE, rows.get(i), now, 30_000_000L + 200L * i))
             .toList();
-    try (Installation firn =
-        install(Map.of("topic.src.match", topic, "topic.src.as", "debezium"))) {
+    try (TestRegistry registry = new TestRegistry(lab.folder("registry"), null);
+        Installation firn = install(topic, registry, "as", "debezium")) {
+      List<byte[]> values = format.encode(registry, envelopes);
       ContenderProcess run = firn.run();
-      produce(topic, envelopes, 0, 1);
+      produce(topic, values, 0, 1);
       Stopwatch.await(run, () -> firn.progress().inKafka() > 0);
       Stopwatch.await(run, firn.askToCatchUp());
-      produce(topic, envelopes, 1, rows.size());
+      produce(topic, values, 1, rows.size());
       TimedWork span = Stopwatch.startNow(run).stopWhen(firn.askToCatchUp(), size);
       firn.verify(run);
       requireCount(firn, run, rows.size());
@@ -186,6 +190,18 @@ final class RecordInputs {
     return new Installation(lab, contender, null, settings);
   }
 
+  private Installation install(String topic, TestRegistry registry, String key, String value)
+      throws IOException {
+    return install(
+        Map.of(
+            "topic.src.match",
+            topic,
+            "topic.src.schema-registry",
+            registry.url(),
+            "topic.src." + key,
+            value));
+  }
+
   private String newTopic() throws Exception {
     String topic = lab.folder("input").getFileName() + ".public.orders";
     lab.createTopic(topic);
@@ -210,8 +226,8 @@ final class RecordInputs {
 
   /** In one transaction, so that a reader sees none until the writer has done its work. */
   @SuppressWarnings("FutureReturnValueIgnored") // A failed send fails the commit.
-  private void produce(String topic, List<String> values, int from, int to) throws IOException {
-    try (KafkaProducer<String, String> producer =
+  private void produce(String topic, List<byte[]> values, int from, int to) throws IOException {
+    try (KafkaProducer<String, byte[]> producer =
         new KafkaProducer<>(
             Map.of(
                 "bootstrap.servers",
@@ -225,7 +241,7 @@ final class RecordInputs {
                 "compression.type",
                 "lz4"),
             new StringSerializer(),
-            new StringSerializer())) {
+            new ByteArraySerializer())) {
       producer.initTransactions();
       producer.beginTransaction();
       for (int id = from; id < to; id++) {

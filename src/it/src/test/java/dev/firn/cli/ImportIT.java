@@ -228,6 +228,26 @@ class ImportIT {
   }
 
   @Test
+  void confluentsProtobufAndJsonSchemaConvertersBecomeFormats() throws IOException {
+    String sink =
+        SINK.formatted("SnowflakeSinkConnector")
+            + """
+            topics=a
+            key.converter=io.confluent.connect.json.JsonSchemaConverter
+            value.converter=io.confluent.connect.protobuf.ProtobufConverter
+            value.converter.schema.registry.url=https://registry
+            value.converter.wrapper.for.nullables=true
+            value.converter.flatten.unions=true
+            """;
+    TopicSettings block = imported(sink).topics().get(0);
+    assertThat(block.keyFormat()).isEqualTo(TopicSettings.Encoding.JSON_SCHEMA);
+    assertThat(block.valueFormat()).isEqualTo(TopicSettings.Encoding.PROTOBUF);
+    assertThat(block.registry().url()).isEqualTo("https://registry");
+    assertThat(block.unwraps()).isTrue();
+    assertThat(printed).contains("flatten.unions");
+  }
+
+  @Test
   void version3WithSnowpipeKeepsItsFiles() throws IOException {
     String sink =
         SINK.formatted("SnowflakeSinkConnector")

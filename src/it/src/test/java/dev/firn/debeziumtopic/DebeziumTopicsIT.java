@@ -1,9 +1,11 @@
 package dev.firn.debeziumtopic;
 
+import static dev.firn.testing.TestRegistry.message;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.google.protobuf.ByteString;
 import dev.firn.buffer.DeadLetter;
 import dev.firn.status.SourceStatus;
 import dev.firn.status.TableStatus;
@@ -81,6 +83,8 @@ class DebeziumTopicsIT {
             """);
     external.routes = UserRoutes.read(List.of(steps), List.of());
     sendFirstRecords();
+    sendProtobuf();
+    sendJsonSchema();
     if (Files.isDirectory(SAMPLES)) {
       sendSamples();
     }
@@ -169,6 +173,84 @@ class DebeziumTopicsIT {
         ("{'op':'c','after':{" + values + "}}").replace('\'', '"'));
   }
 
+  /** As Confluent's converter writes it, with both of its ways to mark a nullable column. */
+  private void sendProtobuf() throws Exception {
+    String envelope =
+        """
+        syntax = "proto3";
+        package erp.shop.parts;
+        import "confluent/meta.proto";
+        import "confluent/type/decimal.proto";
+        import "google/protobuf/timestamp.proto";
+        import "google/protobuf/wrappers.proto";
+        message Envelope {
+          optional Value before = 1; optional Value after = 2; Source source = 3; string op = 4;
+          message Value {
+            int32 id = 1;
+            optional string note = 2;
+            google.protobuf.Int32Value stock = 3;
+            .confluent.type.Decimal price = 4 [(confluent.field_meta) = {
+              params: [{value: "6", key: "precision"}, {value: "2", key: "scale"}]
+            }];
+            VariableScaleDecimal ratio = 5;
+            .google.protobuf.Timestamp made = 6;
+            repeated ConnectDefault1Entry tags = 7;
+            %s
+            message VariableScaleDecimal { int32 scale = 1; bytes value = 2; }
+            message ConnectDefault1Entry { string key = 1; optional string value = 2; }
+          }
+          message Source { string table = 1; }
+        }""";
+    String first = envelope.formatted("");
+    ByteString digits = ByteString.fromHex("04d2");
+    ByteString full =
+        message(
+            0, "", message(), message(digits, 4, 2), message(3, digits), message(60), message("k"));
+    ByteString source = message("parts");
+    ByteString update =
+        message(1, "__debezium_unavailable_value", null, null, null, null, null, true);
+    sendPart(0, registry.protobuf("parts", first, null, full, source, "r"));
+    for (int id = 1; id <= 3; id++) {
+      sendPart(id, registry.protobuf("parts", first, null, message(id, "long"), source, "c"));
+    }
+    String second = envelope.formatted("optional bool sold = 8;");
+    sendPart(1, registry.protobuf("parts", second, null, update, source, "u"));
+    sendPart(2, registry.protobuf("parts", second, message(2), null, source, "d"));
+    sendPart(3, null);
+  }
+
+  private void sendPart(int id, byte[] value) throws Exception {
+    String key = "syntax = 'proto3'; message Key { int32 id = 1; }";
+    external.send("parts", 0, registry.protobuf("parts-key", key, id == 0 ? null : id), value);
+  }
+
+  private void sendJsonSchema() throws Exception {
+    String row =
+        """
+        {'oneOf':[{'type':'null'},{'type':'object','title':'erp.shop.bills.Value','properties':{
+          'paid':{'connect.index':2,'oneOf':[{'type':'null'},
+            {'type':'integer','title':'io.debezium.time.MicroTimestamp','connect.type':'int64'}]},
+          'total':{'type':'string','title':'org.apache.kafka.connect.data.Decimal','connect.index':1,
+            'connect.type':'bytes','connect.parameters':{'scale':'2','connect.decimal.precision':'6'}},
+          'id':{'type':'integer','connect.index':0,'connect.type':'int32'}}}]}""";
+    String envelope =
+        "{'type':'object','properties':{'before':%1$s,'after':%1$s,'op':{'type':'string'}}}"
+            .formatted(row);
+    String key = "{'type':'object','properties':{'id':{'type':'integer','connect.type':'int32'}}}";
+    for (String change :
+        List.of(
+            "1 'op':'c','after':{'id':1,'total':'AA==','paid':null}",
+            "2 'op':'c','after':{'id':2,'total':'AA==','paid':null}",
+            "1 'op':'u','after':{'id':1,'total':'BNI=','paid':1000001}",
+            "2 'op':'d','before':{'id':2,'total':'AA==','paid':null}")) {
+      external.send(
+          "bills",
+          0,
+          registry.json("bills-key", key, "{'id':" + change.charAt(0) + "}"),
+          registry.json("bills", envelope, "{" + change.substring(2) + "}"));
+    }
+  }
+
   private void sendSamples() throws IOException {
     Schema schema =
         new Schema.Parser().parse(new String(sample("debezium-test-schema.json"), UTF_8));
@@ -194,6 +276,30 @@ class DebeziumTopicsIT {
         new GZIPInputStream(Files.newInputStream(SAMPLES.resolve(name + ".gz")))) {
       return in.readAllBytes();
     }
+  }
+
+  @Test
+  @Order(1)
+  void protobufAndJsonSchemaGiveTypedTables() throws Exception {
+    assertThat(external.columns("PARTS"))
+        .containsExactly(
+            "ID NUMBER(38,0)",
+            "NOTE VARCHAR",
+            "STOCK NUMBER(38,0)",
+            "PRICE NUMBER(6,2)",
+            "RATIO NUMBER(38,9)",
+            "MADE TIMESTAMP_NTZ(6)",
+            "TAGS VARIANT",
+            "SOLD BOOLEAN");
+    assertThat(
+            external.rows(
+                "SELECT ID, NOTE, STOCK, PRICE, RATIO, DATE_PART(EPOCH_SECOND, MADE), TO_JSON(TAGS), SOLD FROM PARTS ORDER BY 1"))
+        .containsExactly(
+            "0||0|12.34|1.234000000|60|{\"k\":null}|null", "1|long|null|null|null|null|{}|TRUE");
+    assertThat(external.columns("BILLS"))
+        .containsExactly("ID NUMBER(38,0)", "TOTAL NUMBER(6,2)", "PAID TIMESTAMP_NTZ(6)");
+    assertThat(external.rows("SELECT ID, TOTAL, DATE_PART(EPOCH_MICROSECOND, PAID) FROM BILLS"))
+        .containsExactly("1|12.34|1000001");
   }
 
   @Test
@@ -359,7 +465,7 @@ class DebeziumTopicsIT {
         () ->
             assertThat(external.buffer().deadLetters().list())
                 .map(DeadLetter::cause)
-                .containsExactly("it is neither JSON nor Avro"));
+                .containsExactly("it is neither JSON nor in a schema registry's framing"));
     external.settle();
     assertThat(external.rows("SELECT ID, WORD FROM TRIES ORDER BY 1"))
         .containsExactly("1|newer", "2|old");

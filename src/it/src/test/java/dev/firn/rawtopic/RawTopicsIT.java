@@ -1,11 +1,13 @@
 package dev.firn.rawtopic;
 
+import static dev.firn.testing.TestRegistry.message;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.protobuf.ByteString;
 import dev.firn.buffer.format.SchemaRegistryClient;
 import dev.firn.rawtopic.table.ConnectorTableNames;
 import dev.firn.rawtopic.table.VariantJson;
@@ -18,6 +20,7 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -45,6 +48,8 @@ class RawTopicsIT {
     registry = new TestRegistry(dir.resolve("registry"), "ada:secret");
     rig = new RawRig(dir);
     rig.block("each", "match", "@.each.*, @.mistyped", "table", "@.\"{topic}\"")
+        .block("each", "schema-registry", registry.url())
+        .block("each", "schema-registry-user", "ada", "schema-registry-password", "secret")
         .block("all", "match", "@.all.*", "table", "@.OLD", "tombstones", "drop")
         .block("typed", "match", "@.typed.*", "table", "@.\"{topic}\"", "columns", "typed")
         .block("typed", "schema-registry", registry.url())
@@ -261,6 +266,73 @@ class RawTopicsIT {
     rig.awaitState("each.types", "current");
     JsonNode landed = VariantJson.read(rig.sql(CONTENT.formatted(table("each.types"))).get(0));
     assertThat(landed.equals(RawTopicsIT::compareValues, VariantJson.read(allTypes))).isTrue();
+  }
+
+  @Test
+  void protobufAndJsonSchemaLandAfterTheRegistrysOutageAndBadRecordsAreSetAside() throws Exception {
+    String order =
+        """
+        syntax = "proto3";
+        import "confluent/type/decimal.proto";
+        import "google/protobuf/timestamp.proto";
+        message Order { uint64 id = 1; optional string note = 2; %s }""";
+    String wider =
+        """
+        google.protobuf.Timestamp placed = 3;
+        confluent.type.Decimal price = 4 [(confluent.field_meta) = {params: {key: "scale", value: "2"}}];""";
+    byte[] first = registry.protobuf("order", order.formatted(""), -1L, "a");
+    ByteString price = message(ByteString.fromHex("04d2"), 4, 2);
+    byte[] second = registry.protobuf("order", order.formatted(wider), 0, null, message(60), price);
+    byte[] third =
+        registry.json(
+            "order-json",
+            """
+            {'type':'object','properties':{'id':{'type':'integer'},'note':{'type':'string','default':'none'},
+             'due':{'type':'integer','title':'org.apache.kafka.connect.data.Date'}}}""",
+            "{'id':3,'due':19782}");
+    byte[] key = registry.json("order-key", "{'type':'object'}", "{'id':7}");
+    byte[] wrongIndex = first.clone();
+    wrongIndex[5] = 1;
+    registry.close();
+    for (String topic : List.of("each.framed", "typed.framed")) {
+      rig.create(topic, 1);
+      rig.send(new ProducerRecord<>(rig.topic(topic), key, first));
+      rig.send(new ProducerRecord<>(rig.topic(topic), first, second));
+      rig.send(new ProducerRecord<>(rig.topic(topic), third));
+    }
+    for (byte[] bad :
+        List.of(
+            Arrays.copyOf(first, first.length - 1),
+            wrongIndex,
+            ByteBuffer.wrap(first.clone()).putInt(1, 9999).array(),
+            Arrays.copyOf(third, third.length - 1))) {
+      rig.send(new ProducerRecord<>(rig.topic("each.framed"), bad));
+    }
+    Rig.eventually(() -> assertThat(rig.firn("status").out()).contains("cannot be reached"));
+    registry.restart();
+
+    String firstJson = "{\"id\":18446744073709551615,\"note\":\"a\"}";
+    rig.await(
+        CONTENT.formatted(table("each.framed")),
+        firstJson,
+        "{\"id\":0,\"note\":null,\"placed\":\"1970-01-01T00:01:00Z\",\"price\":12.34}",
+        "{\"due\":\"2024-02-29\",\"id\":3,\"note\":\"none\"}");
+    rig.await(
+        """
+        SELECT ID, NOTE, DATE_PART(EPOCH_SECOND, PLACED), PRICE, DUE, TO_JSON(RECORD_METADATA:key)
+        FROM %s ORDER BY RECORD_METADATA:offset::INT"""
+            .formatted(table("typed.framed")),
+        "18446744073709551615|a|null|null|null|{\"id\":7}",
+        "0|null|60|12.34|null|" + firstJson,
+        "3|none|null|null|2024-02-29|null");
+    Rig.eventually(
+        () ->
+            assertThat(rig.firn("dead-letters", "list").out())
+                .contains("it is truncated", "name no message", "no schema 9999", "is not JSON"));
+    for (int offset = 3; offset < 7; offset++) {
+      rig.firn("dead-letters", "discard", rig.topic("each.framed") + "/0/" + offset);
+    }
+    rig.awaitState("each.framed", "current");
   }
 
   @Test

@@ -3,10 +3,12 @@ package dev.firn.cli.connect;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** A sink's converters as the formats and the registry of a {@code topic.*} block. */
 record ConvertersImport(ConnectConfigFile connector, SettingsDraft draft, String name) {
+  private static final Set<String> FRAMED = Set.of("avro", "protobuf", "json-schema");
 
   /** By the last part of each setting's name. */
   Map<String, String> settings(boolean typed) {
@@ -16,38 +18,47 @@ record ConvertersImport(ConnectConfigFile connector, SettingsDraft draft, String
     if (value.isEmpty()) {
       connector.note(
           "value.converter",
-          "none is named, so Firn tells JSON from Avro. Add the worker's properties to the files.");
+          "none is named, so Firn tells the format by each record. Add the worker's properties to the files.");
     }
     // Snowflake's own JSON converter leaves the wrapper in, and Kafka's takes it off.
     boolean wrapped = connector.consumeFlag("value.converter.schemas.enable", true);
     boolean keyWrapped = connector.consumeFlag("key.converter.schemas.enable", true);
+    boolean nullableWrappers =
+        connector.consumeFlag("value.converter.wrapper.for.nullables", false);
+    boolean framed = settings.values().stream().anyMatch(FRAMED::contains);
     if (typed) {
       settings.put("columns", "typed");
-    } else if ((value.equals("JsonConverter") && wrapped)
-        || (key.equals("JsonConverter") && keyWrapped && value.contains("Avro"))) {
+    } else if (nullableWrappers
+        || (value.equals("JsonConverter") && wrapped)
+        || (key.equals("JsonConverter") && keyWrapped && framed)) {
       settings.put("wrapper", "remove");
     }
-    registry(settings);
+    registry(settings, framed);
     return settings;
   }
 
   /** Returns the last part of the converter's class. */
   private String format(String side, Map<String, String> settings) {
-    String converter = connector.consume(side + ".converter").orElse("").replaceFirst(".*\\.", "");
+    String className = connector.consume(side + ".converter").orElse("");
+    // Blue Apron's ProtobufConverter has a compiled class, and no registry.
+    String converter =
+        className.contains("blueapron") ? className : className.replaceFirst(".*\\.", "");
     switch (converter) {
       case "" -> {}
       case "JsonConverter", "SnowflakeJsonConverter" -> settings.put(side + "-format", "json");
       case "AvroConverter", "SnowflakeAvroConverter" -> settings.put(side + "-format", "avro");
+      case "ProtobufConverter" -> settings.put(side + "-format", "protobuf");
+      case "JsonSchemaConverter" -> settings.put(side + "-format", "json-schema");
       case "StringConverter" -> settings.put(side + "-format", "text");
       default ->
           connector.note(
               side + ".converter",
-              "Firn reads JSON, text, and Avro with a registry. It sets other records aside.");
+              "Firn reads JSON, text, and Avro, Protobuf or JSON Schema with a registry. It sets other records aside.");
     }
     return converter;
   }
 
-  private void registry(Map<String, String> settings) {
+  private void registry(Map<String, String> settings, boolean needed) {
     Optional<String> url = both("schema.registry.url");
     boolean login =
         both("basic.auth.user.info", "schema.registry.basic.auth.user.info").isPresent();
@@ -60,7 +71,7 @@ record ConvertersImport(ConnectConfigFile connector, SettingsDraft draft, String
           first.contains("@")
               ? draft.placeholder(name + ".registry", "the registry's URL")
               : draft.text(first, name + ".registry"));
-    } else if (settings.containsValue("avro") || login) {
+    } else if (needed || login) {
       settings.put("schema-registry", draft.placeholder(name + ".registry", "the registry's URL"));
     }
     if (login) {

@@ -223,7 +223,8 @@ public final class DoctorCommand extends UserRoutesCommand {
     } catch (SchemaRegistryException e) {
       String fix = e.refused() ? "" : ". Check its address, and that it is up.";
       return List.of(
-          CheckupFinding.fault("Firn cannot read Avro, because " + e.getMessage() + fix));
+          CheckupFinding.fault(
+              "Firn cannot read Avro, Protobuf or JSON Schema, because " + e.getMessage() + fix));
     }
   }
 

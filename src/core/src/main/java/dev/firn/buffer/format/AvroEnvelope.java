@@ -142,7 +142,7 @@ final class AvroEnvelope {
   /** A record's value as it would be in JSON. One that is not this table's Avro stays as it is. */
   static byte[] asJson(byte[] value, TableSchema table) {
     try {
-      return AvroDecoder.isAvro(value) ? of(table).read(value) : value;
+      return RegistryFraming.isFramed(value) ? of(table).read(value) : value;
     } catch (IOException
         | AvroRuntimeException
         | IndexOutOfBoundsException

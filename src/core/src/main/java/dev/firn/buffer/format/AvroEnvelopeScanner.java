@@ -39,7 +39,7 @@ final class AvroEnvelopeScanner {
 
   /** False if it is left to {@link EnvelopeReader}. */
   boolean scan(byte[] value, ScannedChange change) {
-    int start = AvroDecoder.HEADER_BYTES;
+    int start = RegistryFraming.HEADER_BYTES;
     in = DecoderFactory.get().binaryDecoder(value, start, value.length - start, in);
     recordBytes = value.length;
     out.truncate(0);

@@ -16,8 +16,10 @@ import org.apache.avro.io.DecoderFactory;
 /**
  * Reads one datum as JSON. Avro's generic reader is not used: it allocates whatever length a broken
  * record states, and loads the classes that a schema names.
+ *
+ * <p>A union is its value, and bytes are base64. For logical types see {@link AvroLogicalTypes}.
  */
-final class AvroJsonReader {
+public final class AvroJsonReader {
   private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
   private static final int MOST_DEPTH = 500;
 
@@ -27,17 +29,17 @@ final class AvroJsonReader {
   /** A null takes no bytes, so the record's size alone does not bound a count of elements. */
   private long elementsLeft;
 
-  AvroJsonReader(byte[] bytes) {
+  public AvroJsonReader(byte[] bytes) {
     this.bytes = bytes;
     this.elementsLeft = bytes.length + 100_000L;
-    int start = AvroDecoder.HEADER_BYTES;
+    int start = RegistryFraming.HEADER_BYTES;
     this.in = DecoderFactory.get().binaryDecoder(bytes, start, bytes.length - start, null);
   }
 
-  JsonNode read(Schema schema) throws IOException {
+  public JsonNode read(Schema schema) throws IOException {
     // Confluent's serializer writes a datum that is only bytes without their length.
     return schema.getType() == Schema.Type.BYTES
-        ? AvroLogicalTypes.ofBytes(schema, fixed(bytes.length - AvroDecoder.HEADER_BYTES))
+        ? AvroLogicalTypes.ofBytes(schema, fixed(bytes.length - RegistryFraming.HEADER_BYTES))
         : value(schema, 0);
   }
 
@@ -50,8 +52,7 @@ final class AvroJsonReader {
       case BOOLEAN -> NODES.booleanNode(in.readBoolean());
       case INT -> AvroLogicalTypes.ofInteger(schema, in.readInt());
       case LONG -> AvroLogicalTypes.ofInteger(schema, in.readLong());
-      // By way of its text, so that 0.1 stays 0.1.
-      case FLOAT -> real(Double.parseDouble(Float.toString(in.readFloat())));
+      case FLOAT -> real(in.readFloat());
       case DOUBLE -> real(in.readDouble());
       case STRING -> NODES.textNode(text());
       case ENUM -> NODES.textNode(schema.getEnumSymbols().get(in.readEnum()));
@@ -116,7 +117,13 @@ final class AvroJsonReader {
     return value;
   }
 
-  private static JsonNode real(double value) {
+  /** By way of its text, so that 0.1 stays 0.1. */
+  public static JsonNode real(float value) {
+    return real(Double.parseDouble(Float.toString(value)));
+  }
+
+  /** NaN and the infinities are strings. */
+  public static JsonNode real(double value) {
     return Double.isFinite(value)
         ? NODES.numberNode(value)
         : NODES.textNode(Double.toString(value));

@@ -56,7 +56,7 @@ public final class EnvelopeScanner {
 
   /** Takes Avro too. Null for another layout; otherwise valid until the next call. */
   public @Nullable ScannedChange scan(byte[] value) {
-    if (AvroDecoder.isAvro(value)) {
+    if (RegistryFraming.isFramed(value)) {
       avro = avro == null ? new AvroEnvelopeScanner(schema) : avro;
       return avro.scan(value, change) ? change : null;
     }

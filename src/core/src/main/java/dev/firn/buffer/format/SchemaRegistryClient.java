@@ -18,18 +18,14 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import org.apache.avro.AvroRuntimeException;
-import org.apache.avro.NameValidator;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A client of Confluent's schema registry API, for any number of threads. An id's schema never
- * changes, so each is fetched once. Making one opens no connection.
+ * A client of Confluent's schema registry API, for any number of threads. Making one opens no
+ * connection.
  */
 public final class SchemaRegistryClient {
   private static final String MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
@@ -39,7 +35,6 @@ public final class SchemaRegistryClient {
   private static final Set<Integer> NOT_FOUND = Set.of(40401, 40402, 40403);
 
   private final List<String> urls = new ArrayList<>();
-  private final Map<Integer, Schema> schemas = new ConcurrentHashMap<>();
 
   /** A user and a password, with a colon between them. */
   private final @Nullable Supplier<String> login;
@@ -81,28 +76,23 @@ public final class SchemaRegistryClient {
   }
 
   /**
-   * The schema with this id, and in it all that it refers to.
+   * The schema with this id, and all that it refers to.
    *
-   * @throws UnreadableException if the registry says that it has no such Avro schema
+   * @throws UnreadableException if the registry says that it has no such schema
    * @throws SchemaRegistryException if it could not be asked
    */
-  public Schema schema(int id) {
-    Schema schema = schemas.get(id);
-    if (schema == null) {
-      Schema.Parser parser =
-          new Schema.Parser(NameValidator.NO_VALIDATION).setValidateDefaults(false);
-      schema = fetch("/schemas/ids/" + id, "schema " + id, parser, new HashSet<>());
-      schemas.put(id, schema);
-    }
-    return schema;
+  public RegisteredSchema schema(int id) {
+    JsonNode entry = call("/schemas/ids/" + id, null, "schema " + id);
+    List<RegisteredSchema.Reference> references = new ArrayList<>();
+    addReferences(entry, references, new HashSet<>());
+    return new RegisteredSchema(
+        id, entry.path("schemaType").asText("AVRO"), entry.path("schema").asText(), references);
   }
 
   /** Adds a version to the subject, unless it has this one, and returns the schema's id. */
   public int register(String subject, Schema schema) {
     String body = RecordFormat.JSON.createObjectNode().put("schema", schema.toString()).toString();
-    int id = call("/subjects/" + encoded(subject) + "/versions", body, subject).path("id").asInt();
-    schemas.put(id, schema);
-    return id;
+    return call("/subjects/" + encoded(subject) + "/versions", body, subject).path("id").asInt();
   }
 
   /** Asks something small, so that a wrong address or password shows before any record needs it. */
@@ -110,27 +100,23 @@ public final class SchemaRegistryClient {
     call("/schemas/types", null, "list of schema types");
   }
 
-  private Schema fetch(String path, String what, Schema.Parser parser, Set<String> seen) {
-    JsonNode entry = call(path, null, what);
-    String type = entry.path("schemaType").asText("AVRO");
-    if (!type.equals("AVRO")) {
-      throw new UnreadableException("its %s is %s, and Firn reads Avro".formatted(what, type));
-    }
+  private void addReferences(
+      JsonNode entry, List<RegisteredSchema.Reference> found, Set<JsonNode> seen) {
     for (JsonNode reference : entry.path("references")) {
       String subject = reference.path("subject").asText();
       String version = reference.path("version").asText();
-      if (seen.add(subject + "/" + version)) {
-        fetch(
-            "/subjects/%s/versions/%s?deleted=true".formatted(encoded(subject), encoded(version)),
-            "version %s of %s".formatted(version, subject),
-            parser,
-            seen);
+      if (seen.add(reference)) {
+        JsonNode referred =
+            call(
+                "/subjects/%s/versions/%s?deleted=true"
+                    .formatted(encoded(subject), encoded(version)),
+                null,
+                "version %s of %s".formatted(version, subject));
+        addReferences(referred, found, seen);
+        found.add(
+            new RegisteredSchema.Reference(
+                reference.path("name").asText(), referred.path("schema").asText()));
       }
-    }
-    try {
-      return parser.parse(entry.path("schema").asText());
-    } catch (AvroRuntimeException e) {
-      throw new UnreadableException("its %s is not valid Avro: %s".formatted(what, e.getMessage()));
     }
   }
 

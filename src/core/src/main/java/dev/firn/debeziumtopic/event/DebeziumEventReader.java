@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.firn.buffer.DeadLetter;
-import dev.firn.buffer.format.AvroDecoder;
 import dev.firn.buffer.format.SchemaRegistryException;
 import dev.firn.buffer.format.UnreadableException;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
+import dev.firn.connect.registry.RegistryDecoder;
 import dev.firn.debeziumtopic.event.PayloadReader.Payload;
 import dev.firn.source.SourceException;
 import java.time.Instant;
@@ -31,9 +31,9 @@ public final class DebeziumEventReader {
   private final String block;
   private final PayloadReader payloads;
 
-  public DebeziumEventReader(String block, @Nullable AvroDecoder avro) {
+  public DebeziumEventReader(String block, @Nullable RegistryDecoder registry) {
     this.block = block;
-    this.payloads = new PayloadReader(block, avro);
+    this.payloads = new PayloadReader(block, registry);
   }
 
   /**

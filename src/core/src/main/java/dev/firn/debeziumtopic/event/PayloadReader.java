@@ -3,27 +3,33 @@ package dev.firn.debeziumtopic.event;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.NullNode;
-import dev.firn.buffer.format.AvroDecoder;
+import dev.firn.buffer.format.LosslessJson;
+import dev.firn.buffer.format.RegistryFraming;
 import dev.firn.buffer.format.UnreadableException;
 import dev.firn.connect.ConnectJsonReader;
-import dev.firn.connect.ConnectSchemas;
 import dev.firn.connect.ConnectType;
 import dev.firn.connect.ConnectValue;
+import dev.firn.connect.registry.DeclaredSchema;
+import dev.firn.connect.registry.RegistryDecoder;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Reads keys and values: JSON, with or without Connect's wrapper, or Avro. For one thread. */
+/**
+ * Reads keys and values: JSON, with or without Connect's wrapper, or in a registry's framing. For
+ * one thread.
+ */
 final class PayloadReader {
   private static final int MOST_SCHEMAS = 1000;
 
   private final String block;
-  private final @Nullable AvroDecoder avro;
+  private final @Nullable RegistryDecoder registry;
   private final ConnectJsonReader jsonReader = new ConnectJsonReader();
-  private final Map<Integer, JsonNode> avroSchemas = new HashMap<>();
+  private final IdentityHashMap<DeclaredSchema, JsonNode> declared = new IdentityHashMap<>();
   private final Map<Struct, Map<String, ConnectType>> structs = new HashMap<>();
 
   /**
@@ -68,9 +74,9 @@ final class PayloadReader {
     }
   }
 
-  PayloadReader(String block, @Nullable AvroDecoder avro) {
+  PayloadReader(String block, @Nullable RegistryDecoder registry) {
     this.block = block;
-    this.avro = avro;
+    this.registry = registry;
   }
 
   /** A key that is plain text names no columns, and counts as none. */
@@ -86,7 +92,7 @@ final class PayloadReader {
     try {
       return read(bytes);
     } catch (IOException e) {
-      throw new UnreadableException("it is neither JSON nor Avro");
+      throw new UnreadableException("it is neither JSON nor in a schema registry's framing");
     }
   }
 
@@ -94,21 +100,29 @@ final class PayloadReader {
     if (bytes == null || bytes.length == 0) {
       return Payload.NONE;
     }
-    if (AvroDecoder.isAvro(bytes)) {
-      if (avro == null) {
+    if (RegistryFraming.isFramed(bytes)) {
+      if (registry == null) {
         throw new UnreadableException(
-            "it looks like Avro. Set topic." + block + ".schema-registry, and replay it");
+            "it looks like Avro, Protobuf or JSON Schema. Set topic.%s.schema-registry, and replay it"
+                .formatted(block));
       }
-      AvroDecoder.Decoded decoded = avro.decode(bytes);
+      RegistryDecoder.Decoded decoded = registry.decode(bytes, (json, schema) -> document(json));
       return new Payload(
-          avroSchemas.computeIfAbsent(
-              decoded.schemaId(), id -> ConnectSchemas.ofAvro(decoded.schema())),
+          declared.computeIfAbsent(decoded.schema(), schema -> schema.whole().get()),
           decoded.value());
     }
     JsonNode json = jsonReader.read(bytes);
     return json.size() == 2 && json.has("schema") && json.has("payload")
         ? new Payload(json.path("schema"), json.path("payload"))
         : new Payload(MissingNode.getInstance(), json);
+  }
+
+  private static JsonNode document(byte[] json) {
+    try {
+      return LosslessJson.JSON.readValue(json, JsonNode.class);
+    } catch (IOException e) {
+      throw new UnreadableException("it has a JSON Schema, but is not JSON");
+    }
   }
 
   /** An object's values by column, in the schema's order. Null where the payload is no object. */

@@ -2,6 +2,7 @@ package dev.firn.standin.registry;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.firn.standin.api.ApiExchange;
@@ -80,17 +81,17 @@ public final class LocalRegistry implements AutoCloseable {
             .replaceFirst("^/(subjects|config|schemas/ids)/[^/]+", "/$1/*")
             .replaceFirst("/versions/[^/]+$", "/versions/*");
     return switch (method + " " + route) {
-      case "GET /schemas/types" -> List.of("AVRO");
+      case "GET /schemas/types" -> List.of("JSON", "PROTOBUF", "AVRO");
       case "GET /config", "GET /config/*" ->
           Map.of("compatibilityLevel", subjects.level(path.length > 1 ? path[1] : ""));
       case "PUT /config", "PUT /config/*" ->
           Map.of(
               "compatibility",
               subjects.setLevel(path.length > 1 ? path[1] : "", posted(body).compatibility()));
-      case "GET /schemas/ids/*" -> {
-        SubjectStore.Version found = subjects.byId(path[2]);
-        yield Map.of("schema", found.schema(), "references", found.referred());
-      }
+      case "GET /schemas/ids/*" ->
+          SubjectStore.JSON
+              .<ObjectNode>valueToTree(subjects.byId(path[2]))
+              .retain("schemaType", "schema", "references");
       case "GET /subjects" -> subjects.names();
       case "GET /subjects/*/versions" ->
           subjects.of(path[1]).stream().map(SubjectStore.Version::version).toList();

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -39,9 +40,19 @@ final class SubjectStore {
 
   record Reference(String name, String subject, int version) {}
 
+  /** As in the API, Avro has no {@code schemaType}. */
   @JsonInclude(JsonInclude.Include.NON_EMPTY)
   record Version(
-      String subject, int version, int id, String schema, @Nullable List<Reference> references) {
+      String subject,
+      int version,
+      int id,
+      @Nullable String schemaType,
+      String schema,
+      @Nullable List<Reference> references) {
+    String type() {
+      return requireNonNullElse(schemaType, "AVRO");
+    }
+
     List<Reference> referred() {
       return requireNonNullElse(references, List.of());
     }
@@ -138,12 +149,14 @@ final class SubjectStore {
     }
     if (!history.isEmpty()
         && !level(subject).equals("NONE")
-        && !reads(parse(draft), parse(history.get(history.size() - 1)))) {
+        && !reads(draft, history.get(history.size() - 1))) {
       throw new RegistryError(
           409, "Schema being registered is incompatible with an earlier schema for " + subject);
     }
     int id = idFor(draft, posted.id());
-    versions.add(new Version(subject, history.size() + 1, id, draft.schema(), draft.referred()));
+    versions.add(
+        new Version(
+            subject, history.size() + 1, id, draft.schemaType(), draft.schema(), draft.referred()));
     save();
     return id;
   }
@@ -163,18 +176,46 @@ final class SubjectStore {
   }
 
   private Version draft(String subject, Posted posted) {
-    if (posted.schema() == null
-        || !requireNonNullElse(posted.schemaType(), "AVRO").equals("AVRO")) {
-      throw new RegistryError(42201, "Invalid schema: the sandbox takes Avro schemas only");
-    }
+    String type = requireNonNullElse(posted.schemaType(), "AVRO");
+    String text = requireNonNullElse(posted.schema(), "");
     try {
-      String compact = JSON.readTree(posted.schema()).toString();
-      Version draft = new Version(subject, 0, 0, compact, posted.references());
-      parse(draft);
+      if (text.isBlank()) {
+        throw new IllegalArgumentException("it is empty");
+      }
+      String stored = type.equals("PROTOBUF") ? text : JSON.readTree(text).toString();
+      Version draft =
+          new Version(
+              subject, 0, 0, type.equals("AVRO") ? null : type, stored, posted.references());
+      switch (type) {
+        case "AVRO" -> parse(draft);
+        case "PROTOBUF" -> outline(draft);
+        case "JSON" -> JsonSchemaRules.check(JSON.readTree(text), referred(draft).keySet());
+        default -> throw new IllegalArgumentException("there is no schema type " + type);
+      }
       return draft;
-    } catch (IOException | AvroRuntimeException | RegistryError e) {
+    } catch (IOException
+        | AvroRuntimeException
+        | IllegalArgumentException
+        | IllegalStateException
+        | RegistryError e) {
       throw new RegistryError(42201, "Invalid schema: " + e.getMessage());
     }
+  }
+
+  private Map<String, Version> referred(Version version) {
+    Map<String, Version> referred = new HashMap<>();
+    for (Reference each : version.referred()) {
+      referred.put(each.name(), version(each.subject(), Integer.toString(each.version())));
+    }
+    return referred;
+  }
+
+  private ProtobufOutline outline(Version version) throws IOException {
+    Map<String, ProtobufOutline> imports = new HashMap<>();
+    for (Map.Entry<String, Version> each : referred(version).entrySet()) {
+      imports.put(each.getKey(), outline(each.getValue()));
+    }
+    return new ProtobufOutline(version.schema(), imports);
   }
 
   private Schema parse(Version version) {
@@ -191,9 +232,17 @@ final class SubjectStore {
     return parser.parse(version.schema());
   }
 
-  private static boolean reads(Schema reader, Schema writer) {
-    return SchemaCompatibility.checkReaderWriterCompatibility(reader, writer).getType()
-        == SchemaCompatibility.SchemaCompatibilityType.COMPATIBLE;
+  private boolean reads(Version reader, Version writer) throws IOException {
+    return reader.type().equals(writer.type())
+        && switch (reader.type()) {
+          case "PROTOBUF" -> outline(reader).reads(outline(writer));
+          case "JSON" ->
+              JsonSchemaRules.reads(JSON.readTree(reader.schema()), JSON.readTree(writer.schema()));
+          default ->
+              SchemaCompatibility.checkReaderWriterCompatibility(parse(reader), parse(writer))
+                      .getType()
+                  == SchemaCompatibility.SchemaCompatibilityType.COMPATIBLE;
+        };
   }
 
   private List<Version> history(String subject) {
@@ -204,7 +253,9 @@ final class SubjectStore {
     return among.stream()
         .filter(
             each ->
-                each.schema().equals(draft.schema()) && each.referred().equals(draft.referred()))
+                each.type().equals(draft.type())
+                    && each.schema().equals(draft.schema())
+                    && each.referred().equals(draft.referred()))
         .findFirst();
   }
 

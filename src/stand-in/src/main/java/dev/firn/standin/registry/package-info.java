@@ -1,2 +1,2 @@
-/** The part of Confluent's schema registry API that Avro producers and consumers use. */
+/** The part of Confluent's schema registry API that producers and consumers use. */
 package dev.firn.standin.registry;

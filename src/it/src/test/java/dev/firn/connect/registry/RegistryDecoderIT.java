@@ -1,8 +1,13 @@
-package dev.firn.buffer.format;
+package dev.firn.connect.registry;
 
+import static dev.firn.testing.TestRegistry.message;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.protobuf.ByteString;
+import dev.firn.buffer.format.SchemaRegistryClient;
+import dev.firn.buffer.format.SchemaRegistryException;
+import dev.firn.buffer.format.UnreadableException;
 import dev.firn.testing.TestRegistry;
 import java.io.IOException;
 import java.net.URI;
@@ -20,17 +25,22 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class AvroDecoderIT {
+class RegistryDecoderIT {
   private static final String PERSON =
       "{\"type\":\"record\",\"name\":\"Person\",\"fields\":[{\"name\":\"name\",\"type\":\"string\"}%s]}";
 
   private TestRegistry registry;
-  private AvroDecoder decoder;
+  private RegistryDecoder decoder;
 
   @BeforeEach
   void start(@TempDir Path dir) throws IOException {
     registry = new TestRegistry(dir, "ada:secret");
-    decoder = new AvroDecoder(new SchemaRegistryClient(registry.url() + "/", "ada", "secret"));
+    decoder =
+        new RegistryDecoder(new SchemaRegistryClient(registry.url() + "/", "ada", "secret"), false);
+  }
+
+  private RegistryDecoder.Decoded decode(byte[] record) {
+    return decoder.decode(record, null);
   }
 
   @AfterEach
@@ -62,7 +72,7 @@ class AvroDecoderIT {
       throws IOException {
     String schema =
         "{\"type\":\"record\",\"name\":\"R\",\"fields\":[{\"name\":\"v\",\"type\":" + type + "}]}";
-    assertThat(decoder.decode(registry.encode("r", schema, "{\"v\":" + datum + "}")).value())
+    assertThat(decode(registry.encode("r", schema, "{\"v\":" + datum + "}")).value())
         .hasToString("{\"v\":" + json + "}");
   }
 
@@ -71,16 +81,16 @@ class AvroDecoderIT {
     byte[] first = registry.encode("p", PERSON.formatted(""), "{\"name\":\"Ada\"}");
     String wider = PERSON.formatted(",{\"name\":\"age\",\"type\":\"int\",\"default\":0}");
     byte[] second = registry.encode("p", wider, "{\"name\":\"Bo\",\"age\":7}");
-    decoder.decode(first);
+    decode(first);
 
     registry.close();
-    assertThat(decoder.decode(first).value()).hasToString("{\"name\":\"Ada\"}");
-    assertThatThrownBy(() -> decoder.decode(second))
+    assertThat(decode(first).value()).hasToString("{\"name\":\"Ada\"}");
+    assertThatThrownBy(() -> decode(second))
         .isInstanceOfSatisfying(
             SchemaRegistryException.class, e -> assertThat(e.refused()).isFalse());
 
     registry.restart();
-    assertThat(decoder.decode(second).value()).hasToString("{\"name\":\"Bo\",\"age\":7}");
+    assertThat(decode(second).value()).hasToString("{\"name\":\"Bo\",\"age\":7}");
   }
 
   @Test
@@ -97,8 +107,54 @@ class AvroDecoderIT {
             .build();
     assertThat(HttpClient.newHttpClient().send(post, HttpResponse.BodyHandlers.ofString()).body())
         .isEqualTo("{\"id\":81}");
-    assertThat(decoder.decode(new byte[] {0, 0, 0, 0, 81, 2, 2, 'A', 0}).value())
+    assertThat(decode(new byte[] {0, 0, 0, 0, 81, 2, 2, 'A', 0}).value())
         .hasToString("[{\"name\":\"A\"}]");
+  }
+
+  @Test
+  void followsProtobufsImportsThroughTheRegistry() throws Exception {
+    registry.header("a/unit.proto", "PROTOBUF", "package a; enum Unit { KG = 1; }");
+    registry.header(
+        "a/weight.proto",
+        "PROTOBUF",
+        "package a; import 'a/unit.proto'; message Weight { optional Unit unit = 1; }",
+        "a/unit.proto");
+    String box = "import 'a/weight.proto'; message Box { optional a.Weight weight = 1; }";
+    ByteString header = registry.header("box", "PROTOBUF", box, "a/weight.proto");
+    assertThat(decode(header.concat(message(message(1))).toByteArray()).value())
+        .hasToString("{\"weight\":{\"unit\":\"KG\"}}");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          PROTOBUF | | message M { | 422
+          PROTOBUF | | message M { optional Gone g = 1; } | 422
+          PROTOBUF | | import 'gone.proto'; message M {} | 422
+          PROTOBUF | | message M { optional bool a = 1; optional bool b = 1; } | 422
+          PROTOBUF | | CgFhIgMKAU0= | 200
+          PROTOBUF | message M { optional int32 a = 1; } | message M { optional uint64 b = 1; optional M m = 2; } | 200
+          PROTOBUF | message M { optional int32 a = 1; } | message M { optional string a = 1; } | 409
+          PROTOBUF | message M {} | message M { required bool a = 1; } | 409
+          PROTOBUF | message M {} | package p; message M {} | 409
+          JSON | | {"type":"text"} | 422
+          JSON | | {"$ref":"gone.json"} | 422
+          JSON | {"type":"integer"} | {"oneOf":[{"type":"null"},{"type":"number"}]} | 200
+          JSON | {"type":"number"} | {"type":"integer"} | 409
+          JSON | {"type":"object"} | {"type":"object","properties":{"a":{"type":"string"}}} | 409
+          JSON | {"additionalProperties":false} | {"properties":{"a":{"type":"string"}}} | 200
+          JSON | {"properties":{"a":{}}} | {"properties":{"a":{}},"required":["a"]} | 409
+          XML | | {} | 422
+          """)
+  void theSandboxRefusesWhatARealRegistryDoes(String type, String earlier, String next, int status)
+      throws Exception {
+    if (earlier != null) {
+      registry.header("s", type, earlier);
+    }
+    assertThat(registry.post("s", type, next).statusCode()).isEqualTo(status);
   }
 
   @Test
@@ -110,13 +166,13 @@ class AvroDecoderIT {
             new byte[] {0, 0, 0, 0, 1, -2, -1, -1, -1, 7},
             new byte[] {0, 0, 0, 0, 1, 2, -1},
             new byte[] {0, 0, 0, 0, 99, 0})) {
-      assertThatThrownBy(() -> decoder.decode(bad)).isInstanceOf(UnreadableException.class);
+      assertThatThrownBy(() -> decode(bad)).isInstanceOf(UnreadableException.class);
     }
     for (SchemaRegistryClient wrong :
         List.of(
             new SchemaRegistryClient(registry.url().replace("//", "//ada:guess@"), null, null),
             new SchemaRegistryClient(registry.url() + "/elsewhere", "ada", "secret"))) {
-      assertThatThrownBy(() -> new AvroDecoder(wrong).decode(good))
+      assertThatThrownBy(() -> new RegistryDecoder(wrong, false).decode(good, null))
           .hasMessageNotContaining("guess")
           .isInstanceOfSatisfying(
               SchemaRegistryException.class, e -> assertThat(e.refused()).isTrue());
