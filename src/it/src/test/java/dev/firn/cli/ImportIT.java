@@ -8,6 +8,7 @@ import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
 import dev.firn.config.TableRule;
 import dev.firn.config.TopicSettings;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Rig.Ended;
 import dev.firn.warehouse.layout.TargetNames;
@@ -20,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -63,13 +65,19 @@ class ImportIT {
   private String printed = "";
 
   private Ended run(String... contents) throws IOException {
-    List<String> line = new ArrayList<>(List.of("import"));
+    List<String> line =
+        new ArrayList<>(List.of("import", "--routes", dir.resolve("routes").toString()));
     for (String content : contents) {
       line.add(Files.writeString(dir.resolve("file" + line.size()), content).toString());
     }
+    Files.deleteIfExists(masks());
     Ended ended = Rig.command(line.toArray(String[]::new));
     assertThat(ended.out() + ended.err()).doesNotContainIgnoringCase("hush");
     return ended;
+  }
+
+  private Path masks() {
+    return dir.resolve("routes/masks.yaml");
   }
 
   /** Loads what was printed, with a value for each variable that it asks for. */
@@ -96,7 +104,10 @@ class ImportIT {
         .containsExactly("db", 6432, "x.y", false, "firn_shop");
     assertThat(shop.tables()).hasToString("[public.orders, billing.invoices, billing.tax_*]");
     TableRule orders = settings.tables().ruleFor(new TableId("shop", "public", "orders"));
-    assertThat(orders.excludeColumns()).containsExactly("card", "email");
+    assertThat(orders.excludeColumns()).containsExactly("card");
+    assertThat(Files.readString(masks()))
+        .contains("firn-hash-action", "email")
+        .doesNotContain("hush");
     assertThat(orders.key()).containsExactly("id", "region");
     assertThat(printed)
         .contains("?sslmode=require", ": slot.name: ", ": transforms: ", ": some.token: ");
@@ -153,6 +164,81 @@ class ImportIT {
     assertThat(printed)
         .contains("table.old.optional = true", "table.a.optional = true")
         .doesNotContain("table.people.optional", "table.shop-all.optional");
+  }
+
+  @Test
+  void strimzisConnectorRunsWithItsMasksAndHashes() throws IOException {
+    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
+      rig.source.execute(
+          "CREATE TABLE people (id int PRIMARY KEY, card text, pin text, email text, name text)",
+          "INSERT INTO people VALUES (1, 'c4111', 'p1234', 'ada@example.com', 'Ada')");
+      Ended ended =
+          run(
+              """
+              # With its login
+              apiVersion: v1
+              kind: Secret
+              stringData: {password: hush}
+              ---
+              apiVersion: kafka.strimzi.io/v1beta2
+              kind: KafkaConnector
+              metadata: {name: src}
+              spec:
+                class: io.debezium.connector.postgresql.PostgresConnector
+                config:
+                  database.hostname: 127.0.0.1
+                  database.port: %d
+                  database.dbname: %s
+                  database.user: postgres
+                  database.password: ${secrets:kafka/db:password}
+                  column.exclude.list: public.people.pin
+                  column.mask.with.4.chars: public.people.(card|pin)
+                  column.mask.hash.SHA-256.with.salt.hush: public.people.email,public.people.card
+              """
+                  .formatted(rig.source.server().port(), rig.source.name()));
+      Files.writeString(
+          masks(),
+          Files.readString(masks()).replace("{{env:SOURCE_SRC_HASH_SECRET}}", "k".repeat(16)));
+      Path settings = Files.writeString(dir.resolve("out"), ended.out());
+
+      Ended preview =
+          Rig.command(
+              "preview",
+              "--config",
+              settings.toString(),
+              "--config",
+              rig.settingsFile().toString(),
+              "people");
+
+      assertThat(StringUtils.substringAfter(preview.out(), "in Snowflake:"))
+          .as(preview.err())
+          .containsPattern("\\n1 +\\*{4} +[0-9a-f]{39}… +Ada\\n");
+    }
+  }
+
+  @Test
+  void optionsThatFirnHasAreCarriedOver() throws IOException {
+    Settings settings =
+        imported(
+            """
+            {"apiVersion": "v1", "kind": "List", "items": [
+              {"kind": "KafkaConnect", "spec": {"bootstrapServers": "k:9093", "tls": {}, "authentication": {"type": "scram-sha-512"}}},
+              {"kind": "KafkaConnector", "metadata": {"name": "shop"}, "spec": {"class": "MySqlConnector", "config": {
+                "database.server.id": 7, "connect.timeout.ms": 9000, "max.batch.size": 100, "snapshot.max.threads": 16,
+                "topic.creation.default.partitions": 3, "topic.creation.default.replication.factor": -1,
+                "topic.creation.default.retention.ms": 864000000, "skipped.operations": "t, d"}}}]}""");
+
+    assertThat(settings.source("shop").debezium())
+        .isEqualTo(Map.of("connect.timeout.ms", "9000", "max.batch.size", "100"));
+    assertThat(settings.kafka().retention()).hasDays(10);
+    assertThat(settings.tables().ruleFor(new TableId("shop", "a", "b")).mode().setting())
+        .isEqualTo("soft-delete");
+    assertThat(printed)
+        .contains(
+            "snapshot-readers = 8", "partitions = 3", "= k:9093", "= SASL_SSL", "= SCRAM-SHA-512")
+        .doesNotContain("replication =");
+    assertThat(run("apiVersion: v1\nkind: [hush").err()).contains("not valid YAML, near line 2");
+    assertThat(run("apiVersion: v1\nkind: Secret").err()).contains("has no KafkaConnector");
   }
 
   @Test
@@ -263,8 +349,7 @@ class ImportIT {
         imported(
             "Connector.Class=postgres\nColumn.Mask.Hash.MD5.With.Salt.hush=\u00a0public.t.card\u00a0",
             "Bootstrap.Servers=admin:1\nConsumer.Bootstrap.Servers=data:1");
-    assertThat(settings.tables().ruleFor(new TableId("db", "public", "t")).excludeColumns())
-        .containsExactly("card");
+    assertThat(Files.readString(masks())).contains("before-kafka:db.public.t\n", "columns: card\n");
     assertThat(settings.kafka().brokers()).isEqualTo("data:1");
 
     String quoted =

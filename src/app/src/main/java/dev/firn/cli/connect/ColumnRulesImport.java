@@ -1,5 +1,9 @@
 package dev.firn.cli.connect;
 
+import static org.apache.commons.lang3.StringUtils.substringAfterLast;
+import static org.apache.commons.lang3.StringUtils.substringBeforeLast;
+
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -9,11 +13,14 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Predicate;
+import org.apache.commons.lang3.StringUtils;
 
 /**
- * A Debezium connector's column lists, masks and keys as table rules. No value that the connector
- * hides is copied: what has no exact rule becomes a placeholder, without which Firn does not start.
+ * A Debezium connector's column lists, masks and keys as table rules and actions. No value that the
+ * connector hides is copied: what has no exact rule becomes a placeholder, without which Firn does
+ * not start.
  */
 final class ColumnRulesImport {
   private static final String ALL_TABLES = "*";
@@ -35,13 +42,6 @@ final class ColumnRulesImport {
     for (String list : List.of("column.exclude.list", "column.blacklist")) {
       read(excluded, "exclude-columns", list, connector.consume(list));
     }
-    for (String mask : connector.unconsumed("(?s)column\\.(mask|truncate)\\..*")) {
-      // The setting's own name may hold a salt.
-      String shown = mask.replaceFirst("(?is)\\.with\\.salt.*", "");
-      read(excluded, "exclude-columns", shown, connector.consume(mask));
-      connector.note(
-          shown, "these columns are left out. A step in the route can mask them instead.");
-    }
     read(
         included,
         "include-columns",
@@ -59,6 +59,7 @@ final class ColumnRulesImport {
    * @param selected whether the source copies a table. A rule for any other could never match
    */
   void carryOver(Predicate<String> selected) {
+    masks(selected);
     excluded.forEach(
         (table, names) -> draft.put(rule(table, "exclude-columns"), String.join(", ", names)));
     included.forEach(
@@ -69,6 +70,80 @@ final class ColumnRulesImport {
         draft.put(rule(table, "optional"), "true");
       }
     }
+  }
+
+  /** Masks come first, since one hides more than a hash of the same column. */
+  private void masks(Predicate<String> selected) {
+    Map<String, List<Map<String, Object>>> actions = new LinkedHashMap<>();
+    Set<String> hidden = new HashSet<>();
+    Map<String, String> byAction = new LinkedHashMap<>();
+    for (String kind : List.of("mask\\.with\\.\\d{1,3}\\.chars", "mask\\.hash\\..*")) {
+      connector
+          .unconsumed("(?s)column\\." + kind)
+          .forEach(mask -> byAction.put(mask, connector.consume(mask).orElseThrow()));
+    }
+    for (String other : connector.unconsumed("(?s)column\\.(mask|truncate)\\..*")) {
+      exclude(other, connector.consume(other).orElseThrow());
+    }
+    byAction.forEach(
+        (mask, list) -> {
+          for (String regex : RegexTranslator.split(list)) {
+            List<String> names = names(regex, 2).orElse(List.of());
+            List<String> tables =
+                names.stream()
+                    .map(name -> substringBeforeLast(name, ".").toLowerCase(Locale.ROOT))
+                    .distinct()
+                    .toList();
+            // A route must match a table, whereas a rule may be optional.
+            if (tables.size() != 1 || !selected.test(tables.get(0))) {
+              exclude(mask, regex);
+              continue;
+            }
+            String table = tables.get(0);
+            List<String> columns =
+                names.stream()
+                    .filter(name -> hidden.add(name.toLowerCase(Locale.ROOT)))
+                    .map(name -> substringAfterLast(name, "."))
+                    .filter(column -> isCopied(table, column))
+                    .toList();
+            if (!columns.isEmpty()) {
+              actions.computeIfAbsent(table, first -> new ArrayList<>()).add(action(mask, columns));
+            }
+          }
+        });
+    actions.forEach((table, calls) -> draft.route(source + "." + table, calls));
+  }
+
+  private void exclude(String mask, String list) {
+    read(excluded, "exclude-columns", withoutSalt(mask), Optional.of(list));
+    connector.note(
+        withoutSalt(mask), list + " is left out. A step in a route can mask it instead.");
+  }
+
+  private boolean isCopied(String table, String column) {
+    return excluded.getOrDefault(table, Set.of()).stream().noneMatch(column::equalsIgnoreCase)
+        && included.getOrDefault(table, Set.of(column)).stream().anyMatch(column::equalsIgnoreCase);
+  }
+
+  private Map<String, Object> action(String mask, List<String> columns) {
+    Map<String, Object> parameters = new TreeMap<>(Map.of("columns", String.join(", ", columns)));
+    boolean hashes = mask.matches("(?is)column\\.mask\\.hash.*");
+    if (hashes) {
+      String secret = "the key of the hashes; make one with: openssl rand -hex 32";
+      parameters.put("secret", draft.placeholder("source." + source + ".hash-secret", secret));
+      connector.note(
+          withoutSalt(mask), "Firn's hashes differ from Debezium's, and so do not join with them.");
+    } else {
+      parameters.put(
+          "with", "*".repeat(Math.max(1, Integer.parseInt(StringUtils.getDigits(mask)))));
+    }
+    return new TreeMap<>(
+        Map.of("name", hashes ? "firn-hash-action" : "firn-mask-action", "parameters", parameters));
+  }
+
+  /** The name of a hash's setting holds its salt. */
+  private static String withoutSalt(String mask) {
+    return mask.replaceFirst("(?is)\\.with\\.salt.*", "");
   }
 
   private void read(

@@ -26,6 +26,8 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
+import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 
 /** One file of Connect's settings. It remembers which were read, so that none is passed over. */
 final class ConnectConfigFile {
@@ -52,19 +54,34 @@ final class ConnectConfigFile {
     consumed.addAll(List.of("name", "connector.class", "tasks.max"));
   }
 
-  /** Reads properties, or JSON: a connector's config, alone or as the REST API wraps it. */
-  static ConnectConfigFile read(Path file, SettingsDraft draft) {
-    ConnectConfigFile connector = new ConnectConfigFile(file, draft);
+  /**
+   * Reads properties; JSON, which is a connector's config, alone or as the REST API wraps it; or
+   * Strimzi's resources, of which a file may have several.
+   */
+  static List<ConnectConfigFile> read(Path file, SettingsDraft draft) {
     try {
       if (Files.size(file) > MAX_BYTES) {
         throw new SettingsException(file + " is over 1 MB, so it is not a connector's settings.");
       }
       String text = UserText.read(file).strip();
       if (text.startsWith("{") || text.startsWith("[") || text.startsWith("/")) {
-        connector.addJson(AS_TYPED.readTree(text));
-      } else {
-        connector.addProperties(text);
+        JsonNode json = AS_TYPED.readTree(text);
+        return json.has("apiVersion")
+            ? ofResources(file, draft, Stream.of(json))
+            : List.of(new ConnectConfigFile(file, draft).withJson(json));
       }
+      return ConnectResources.isYaml(text)
+          ? ofResources(file, draft, ConnectResources.parse(text))
+          : List.of(new ConnectConfigFile(file, draft).withProperties(text));
+    } catch (YamlEngineException e) {
+      String line =
+          e instanceof MarkedYamlEngineException marked
+              ? marked
+                  .getProblemMark()
+                  .map(mark -> ", near line " + (mark.getLine() + 1))
+                  .orElse("")
+              : "";
+      throw new SettingsException(file + " is not valid YAML" + line + ".");
     } catch (JsonProcessingException e) {
       // The parser's own message may quote a secret.
       throw new SettingsException(
@@ -76,10 +93,23 @@ final class ConnectConfigFile {
       throw new SettingsException(
           file + (Files.exists(file) ? " cannot be read as settings." : " does not exist."));
     }
-    return connector;
   }
 
-  private void addProperties(String text) throws IOException {
+  private static List<ConnectConfigFile> ofResources(
+      Path file, SettingsDraft draft, Stream<JsonNode> resources) {
+    List<ConnectConfigFile> found =
+        resources
+            .flatMap(ConnectResources::settingsOf)
+            .map(settings -> new ConnectConfigFile(file, draft).withJson(settings))
+            .toList();
+    if (found.isEmpty()) {
+      throw new SettingsException(
+          file + " has no KafkaConnector. Get them with: kubectl get kafkaconnectors -o yaml");
+    }
+    return found;
+  }
+
+  private ConnectConfigFile withProperties(String text) throws IOException {
     Properties properties = new Properties();
     properties.load(new StringReader(text));
     // Elsewhere, quotes belong to a name in Snowflake.
@@ -88,9 +118,10 @@ final class ConnectConfigFile {
       String value = properties.getProperty(key);
       add(key, quoted ? value.strip().replaceFirst("(?s)^\"(.*)\"$", "$1") : value);
     }
+    return this;
   }
 
-  private void addJson(JsonNode json) {
+  private ConnectConfigFile withJson(JsonNode json) {
     if (json.path("name").isTextual()) {
       add("name", json.path("name").asText());
     }
@@ -100,6 +131,7 @@ final class ConnectConfigFile {
       String items = value.valueStream().map(JsonNode::asText).collect(Collectors.joining(","));
       add(entry.getKey(), value.isArray() ? items : value.asText(""));
     }
+    return this;
   }
 
   private void add(String key, String value) {

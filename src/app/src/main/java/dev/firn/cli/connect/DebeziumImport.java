@@ -10,12 +10,17 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A Debezium connector as a source. */
 final class DebeziumImport {
+  private static final String PASSED_ON =
+      "max\\.batch\\.size|max\\.queue\\.size(\\.in\\.bytes)?|poll\\.interval\\.ms|driver\\.\\w+";
+
   private final ConnectConfigFile connector;
   private final SettingsDraft draft;
   private final SourceEngine engine;
@@ -51,6 +56,7 @@ final class DebeziumImport {
     list("exclude-tables", excluded);
     snapshot();
     columns.carryOver(this::selects);
+    tuning();
     connector.noteUnconsumed(
         "slot\\..*|publication\\..*|database\\.server\\.id|plugin\\.name",
         "Firn reads the log under names of its own, so that it can run beside the connector.");
@@ -153,6 +159,48 @@ final class DebeziumImport {
             .mapToObj(at -> pattern.substring(0, at) + "*." + pattern.substring(at))
             .toList();
     return all.isEmpty() ? List.of(pattern + ".") : all;
+  }
+
+  /** The options that Firn has too, under their own name or another. */
+  private void tuning() {
+    // Firn needs a server id of its own, and chooses by itself whether its slot fails over.
+    String ofEngine =
+        engine.debeziumOptions().stream()
+            .filter(option -> !option.matches("database\\.server\\.id|slot\\..*"))
+            .map(Pattern::quote)
+            .collect(Collectors.joining("|"));
+    for (String option : connector.unconsumed(PASSED_ON + "|" + ofEngine)) {
+      String value = connector.consume(option).orElseThrow();
+      if (option.matches("(?i).*(password|secret|token).*")) {
+        draft.setFromEnvironment(key("debezium." + option), "the connector's " + option);
+      } else {
+        draft.set(key("debezium." + option), value);
+      }
+    }
+    number("snapshot.max.threads")
+        .ifPresent(readers -> draft.put(key("snapshot-readers"), "" + Math.min(8, readers)));
+    number("topic.creation.default.partitions")
+        .ifPresent(count -> draft.put("kafka.topic.partitions", "" + count));
+    number("topic.creation.default.replication.factor")
+        .ifPresent(count -> draft.put("kafka.topic.replication", "" + count));
+    number("topic.creation.default.retention.ms")
+        .ifPresent(millis -> draft.put("kafka.topic.retention", millis + "ms"));
+    if (connector.peek("skipped.operations").matches("(?i)(.*,)? *d *(,.*)?")) {
+      connector.consume("skipped.operations");
+      String rule = "table." + draft.block(source + "-deleted");
+      draft.put(rule + ".match", source + ".*");
+      draft.put(rule + ".mode", "soft-delete");
+      connector.note(
+          "skipped.operations", "Firn skips none, but keeps deleted rows and marks them.");
+    }
+  }
+
+  /** Any other value, such as the -1 that leaves it to the broker, is Firn's default. */
+  private Optional<Long> number(String option) {
+    return connector
+        .consume(option)
+        .filter(text -> text.matches("[1-9]\\d{0,14}"))
+        .map(Long::valueOf);
   }
 
   private void snapshot() {

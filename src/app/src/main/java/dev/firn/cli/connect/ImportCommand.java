@@ -4,11 +4,14 @@ import dev.firn.cli.command.ExitCodes;
 import dev.firn.cli.command.PrintingCommand;
 import dev.firn.config.EngineDescriptor;
 import dev.firn.config.properties.SettingsException;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -31,14 +34,23 @@ public final class ImportCommand extends PrintingCommand {
   @Parameters(
       arity = "1..*",
       paramLabel = "FILE",
-      description = "JSON or properties: of Debezium, of Snowflake's connector, or of a worker.")
+      description =
+          "JSON, properties or Strimzi's YAML: of Debezium, of Snowflake's connector, or of a worker.")
   List<Path> files = new ArrayList<>();
+
+  @Option(
+      names = "--routes",
+      paramLabel = "DIR",
+      description =
+          "Where to write the routes for masks and hashes, if any. Default: imported-routes.")
+  Path routes = Path.of("imported-routes");
 
   private final SettingsDraft draft = new SettingsDraft();
 
   @Override
-  public Integer call() {
+  public Integer call() throws IOException {
     carryOver();
+    writeRoutes();
     out().print(draft.render());
     if (draft.hasNotes()) {
       warn("Not everything was carried over. The settings end with a list of it.");
@@ -46,10 +58,28 @@ public final class ImportCommand extends PrintingCommand {
     return ExitCodes.OK;
   }
 
+  /** The settings name their folder, so Firn does not start without the masks. */
+  private void writeRoutes() throws IOException {
+    Optional<String> yaml = draft.routes();
+    if (yaml.isEmpty()) {
+      return;
+    }
+    Path file = routes.resolve("masks.yaml");
+    if (Files.exists(file) && !Files.readString(file).equals(yaml.get())) {
+      throw new SettingsException(
+          file + " exists, and import overwrites nothing. Name another folder with --routes.");
+    }
+    Files.createDirectories(routes);
+    Files.writeString(file, yaml.get());
+    String folder = routes.toAbsolutePath().normalize().toString();
+    draft.set("routes.dir", folder.contains(",") ? '"' + folder + '"' : folder);
+    warn("Wrote the masks and hashes to " + file + ".");
+  }
+
   /** No secret is copied into the settings. */
   private void carryOver() {
     List<ConnectConfigFile> all =
-        files.stream().map(file -> ConnectConfigFile.read(file, draft)).toList();
+        files.stream().flatMap(file -> ConnectConfigFile.read(file, draft).stream()).toList();
     List<ConnectConfigFile> workers = all.stream().filter(file -> file.hasClass("")).toList();
     List<DebeziumImport> sources = sources(all);
     boolean readsTopics = false;

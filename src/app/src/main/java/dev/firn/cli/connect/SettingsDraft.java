@@ -1,6 +1,7 @@
 package dev.firn.cli.connect;
 
 import dev.firn.config.syntax.UserText;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -13,6 +14,9 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.lang3.StringUtils;
+import org.snakeyaml.engine.v2.api.Dump;
+import org.snakeyaml.engine.v2.api.DumpSettings;
+import org.snakeyaml.engine.v2.common.FlowStyle;
 
 /** Firn's settings as they are being written, and what is left for a person to do. */
 final class SettingsDraft {
@@ -21,6 +25,7 @@ final class SettingsDraft {
   private final Map<String, String> settings = new LinkedHashMap<>();
   private final Map<String, String> variables = new LinkedHashMap<>();
   private final Set<String> notes = new LinkedHashSet<>();
+  private final List<Object> routes = new ArrayList<>();
   private final Set<String> blocks = new HashSet<>();
 
   /** Sets a value that is no secret. One that a config provider gives is asked for instead. */
@@ -82,6 +87,20 @@ final class SettingsDraft {
   void nameTablesBySource(String because) {
     put("snowflake.table-name", "{source}_{schema}.{table}");
     note("snowflake.table-name", "each source has schemas of its own, because " + because + ".");
+  }
+
+  /** Adds a route that runs kamelets on a table's rows before Kafka. */
+  void route(String table, List<Map<String, Object>> kamelets) {
+    Map<String, Object> from = new LinkedHashMap<>();
+    from.put("uri", "before-kafka:" + table);
+    from.put("steps", kamelets.stream().map(call -> Map.of("kamelet", call)).toList());
+    routes.add(Map.of("from", from));
+  }
+
+  /** As YAML. */
+  Optional<String> routes() {
+    Dump dump = new Dump(DumpSettings.builder().setDefaultFlowStyle(FlowStyle.BLOCK).build());
+    return routes.isEmpty() ? Optional.empty() : Optional.of(dump.dumpToString(routes));
   }
 
   boolean hasNotes() {

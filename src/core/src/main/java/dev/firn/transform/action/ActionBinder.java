@@ -72,7 +72,7 @@ public record ActionBinder(CamelContext camel, ActionCall action, TableShapeBuil
     };
   }
 
-  /** Only {@code columns} is a list. YAML's own lists arrive in brackets. */
+  /** Only {@code columns} is a list. A stored call may have it in brackets. */
   public static List<String> list(ActionCall action, String option) {
     String text = NameList.strip(action.option(option));
     return option.equals("columns")
