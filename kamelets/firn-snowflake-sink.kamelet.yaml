@@ -22,7 +22,6 @@ spec:
     required:
       - url
       - user
-      - privateKey
       - table
     properties:
       url:
@@ -32,7 +31,7 @@ spec:
         example: myorg-myaccount
       user:
         title: User
-        description: The user, who logs in with a key pair.
+        description: The user's login name.
         type: string
       privateKey:
         title: Private Key
@@ -48,6 +47,32 @@ spec:
         format: password
         x-descriptors:
           - urn:camel:group:credentials
+      token:
+        title: Token
+        description: "A programmatic access token, in place of a private key. With file: and a path, that file is read for each login."
+        type: string
+        format: password
+        x-descriptors:
+          - urn:camel:group:credentials
+      oauthTokenUrl:
+        title: OAuth Token URL
+        description: The identity provider's token endpoint, to log in with OAuth client credentials.
+        type: string
+      oauthClientId:
+        title: OAuth Client Id
+        description: The OAuth client's id.
+        type: string
+      oauthClientSecret:
+        title: OAuth Client Secret
+        description: "The OAuth client's secret, or file: and a path."
+        type: string
+        format: password
+        x-descriptors:
+          - urn:camel:group:credentials
+      oauthScope:
+        title: OAuth Scope
+        description: The scope to ask the identity provider for, such as session:role:LOADER.
+        type: string
       role:
         title: Role
         description: The role to write with, in place of the user's default role.
@@ -140,15 +165,20 @@ spec:
     - camel:kamelet
     - mvn:dev.firn:camel-snowflake-ingest-custom:0.1.0
   template:
-    # A bean keeps the key and its passphrase out of the URI.
+    # A bean keeps the secrets out of the URI.
     beans:
       - name: snowflakeOptions
         type: "#class:dev.firn.snowflake.SnowflakeConfiguration"
         properties:
           url: "{{url}}"
           user: "{{user}}"
-          privateKey: "{{privateKey}}"
+          privateKey: "{{?privateKey}}"
           privateKeyPassphrase: "{{?privateKeyPassphrase}}"
+          token: "{{?token}}"
+          oauthTokenUrl: "{{?oauthTokenUrl}}"
+          oauthClientId: "{{?oauthClientId}}"
+          oauthClientSecret: "{{?oauthClientSecret}}"
+          oauthScope: "{{?oauthScope}}"
           role: "{{?role}}"
           warehouse: "{{?warehouse}}"
           proxy: "{{?proxy}}"

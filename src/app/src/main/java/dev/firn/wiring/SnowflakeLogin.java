@@ -46,15 +46,7 @@ public final class SnowflakeLogin {
     this.pipelineName = settings.name();
     try {
       this.account =
-          SnowflakeAccount.of(
-                  given.url(),
-                  given.user(),
-                  given.privateKey(),
-                  given.passphrase(),
-                  given.role(),
-                  given.warehouse(),
-                  given.database())
-              .through(given.proxy())
+          SnowflakeAccount.of(given.login(), given.database())
               .watchedBy(meter::watch)
               .countingStreamedBytes(credits::streamed);
     } catch (InvalidOptionException e) {

@@ -54,6 +54,6 @@ class SettingsDocsTest {
             shipped.replaceAll("(?m)^#(?=\\w)", ""),
             Map.of("SHOP_PASSWORD", "x", "CRM_PASSWORD", "y", "KEY_PASSPHRASE", "z"));
     assertThat(examples.sources()).extracting(SourceSettings::name).containsExactly("crm", "shop");
-    assertThat(examples.snowflake().passphrase()).isEqualTo("z");
+    assertThat(examples.snowflake().login().get().getPrivateKeyPassphrase()).isEqualTo("z");
   }
 }

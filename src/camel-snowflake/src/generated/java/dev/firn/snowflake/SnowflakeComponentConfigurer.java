@@ -67,6 +67,14 @@ public class SnowflakeComponentConfigurer extends PropertyConfigurerSupport impl
         case "maxConcurrentRequests": getOrCreateConfiguration(target).setMaxConcurrentRequests(property(camelContext, int.class, value)); return true;
         case "maxuncommittedbytes":
         case "maxUncommittedBytes": getOrCreateConfiguration(target).setMaxUncommittedBytes(property(camelContext, long.class, value)); return true;
+        case "oauthclientid":
+        case "oauthClientId": getOrCreateConfiguration(target).setOauthClientId(property(camelContext, java.lang.String.class, value)); return true;
+        case "oauthclientsecret":
+        case "oauthClientSecret": getOrCreateConfiguration(target).setOauthClientSecret(property(camelContext, java.lang.String.class, value)); return true;
+        case "oauthscope":
+        case "oauthScope": getOrCreateConfiguration(target).setOauthScope(property(camelContext, java.lang.String.class, value)); return true;
+        case "oauthtokenurl":
+        case "oauthTokenUrl": getOrCreateConfiguration(target).setOauthTokenUrl(property(camelContext, java.lang.String.class, value)); return true;
         case "operation": getOrCreateConfiguration(target).setOperation(property(camelContext, java.lang.String.class, value)); return true;
         case "privatekey":
         case "privateKey": getOrCreateConfiguration(target).setPrivateKey(property(camelContext, java.lang.String.class, value)); return true;
@@ -79,6 +87,7 @@ public class SnowflakeComponentConfigurer extends PropertyConfigurerSupport impl
         case "requestTimeout": getOrCreateConfiguration(target).setRequestTimeout(property(camelContext, java.time.Duration.class, value)); return true;
         case "role": getOrCreateConfiguration(target).setRole(property(camelContext, java.lang.String.class, value)); return true;
         case "stage": getOrCreateConfiguration(target).setStage(property(camelContext, java.lang.String.class, value)); return true;
+        case "token": getOrCreateConfiguration(target).setToken(property(camelContext, java.lang.String.class, value)); return true;
         case "url": getOrCreateConfiguration(target).setUrl(property(camelContext, java.lang.String.class, value)); return true;
         case "user": getOrCreateConfiguration(target).setUser(property(camelContext, java.lang.String.class, value)); return true;
         case "waitforcommit":
@@ -128,6 +137,14 @@ public class SnowflakeComponentConfigurer extends PropertyConfigurerSupport impl
         case "maxConcurrentRequests": return int.class;
         case "maxuncommittedbytes":
         case "maxUncommittedBytes": return long.class;
+        case "oauthclientid":
+        case "oauthClientId": return java.lang.String.class;
+        case "oauthclientsecret":
+        case "oauthClientSecret": return java.lang.String.class;
+        case "oauthscope":
+        case "oauthScope": return java.lang.String.class;
+        case "oauthtokenurl":
+        case "oauthTokenUrl": return java.lang.String.class;
         case "operation": return java.lang.String.class;
         case "privatekey":
         case "privateKey": return java.lang.String.class;
@@ -140,6 +157,7 @@ public class SnowflakeComponentConfigurer extends PropertyConfigurerSupport impl
         case "requestTimeout": return java.time.Duration.class;
         case "role": return java.lang.String.class;
         case "stage": return java.lang.String.class;
+        case "token": return java.lang.String.class;
         case "url": return java.lang.String.class;
         case "user": return java.lang.String.class;
         case "waitforcommit":
@@ -190,6 +208,14 @@ public class SnowflakeComponentConfigurer extends PropertyConfigurerSupport impl
         case "maxConcurrentRequests": return getOrCreateConfiguration(target).getMaxConcurrentRequests();
         case "maxuncommittedbytes":
         case "maxUncommittedBytes": return getOrCreateConfiguration(target).getMaxUncommittedBytes();
+        case "oauthclientid":
+        case "oauthClientId": return getOrCreateConfiguration(target).getOauthClientId();
+        case "oauthclientsecret":
+        case "oauthClientSecret": return getOrCreateConfiguration(target).getOauthClientSecret();
+        case "oauthscope":
+        case "oauthScope": return getOrCreateConfiguration(target).getOauthScope();
+        case "oauthtokenurl":
+        case "oauthTokenUrl": return getOrCreateConfiguration(target).getOauthTokenUrl();
         case "operation": return getOrCreateConfiguration(target).getOperation();
         case "privatekey":
         case "privateKey": return getOrCreateConfiguration(target).getPrivateKey();
@@ -202,6 +228,7 @@ public class SnowflakeComponentConfigurer extends PropertyConfigurerSupport impl
         case "requestTimeout": return getOrCreateConfiguration(target).getRequestTimeout();
         case "role": return getOrCreateConfiguration(target).getRole();
         case "stage": return getOrCreateConfiguration(target).getStage();
+        case "token": return getOrCreateConfiguration(target).getToken();
         case "url": return getOrCreateConfiguration(target).getUrl();
         case "user": return getOrCreateConfiguration(target).getUser();
         case "waitforcommit":

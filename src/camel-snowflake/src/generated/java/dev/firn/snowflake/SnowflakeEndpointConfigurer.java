@@ -52,6 +52,14 @@ public class SnowflakeEndpointConfigurer extends PropertyConfigurerSupport imple
         case "maxConcurrentRequests": target.getConfiguration().setMaxConcurrentRequests(property(camelContext, int.class, value)); return true;
         case "maxuncommittedbytes":
         case "maxUncommittedBytes": target.getConfiguration().setMaxUncommittedBytes(property(camelContext, long.class, value)); return true;
+        case "oauthclientid":
+        case "oauthClientId": target.getConfiguration().setOauthClientId(property(camelContext, java.lang.String.class, value)); return true;
+        case "oauthclientsecret":
+        case "oauthClientSecret": target.getConfiguration().setOauthClientSecret(property(camelContext, java.lang.String.class, value)); return true;
+        case "oauthscope":
+        case "oauthScope": target.getConfiguration().setOauthScope(property(camelContext, java.lang.String.class, value)); return true;
+        case "oauthtokenurl":
+        case "oauthTokenUrl": target.getConfiguration().setOauthTokenUrl(property(camelContext, java.lang.String.class, value)); return true;
         case "operation": target.getConfiguration().setOperation(property(camelContext, java.lang.String.class, value)); return true;
         case "privatekey":
         case "privateKey": target.getConfiguration().setPrivateKey(property(camelContext, java.lang.String.class, value)); return true;
@@ -64,6 +72,7 @@ public class SnowflakeEndpointConfigurer extends PropertyConfigurerSupport imple
         case "requestTimeout": target.getConfiguration().setRequestTimeout(property(camelContext, java.time.Duration.class, value)); return true;
         case "role": target.getConfiguration().setRole(property(camelContext, java.lang.String.class, value)); return true;
         case "stage": target.getConfiguration().setStage(property(camelContext, java.lang.String.class, value)); return true;
+        case "token": target.getConfiguration().setToken(property(camelContext, java.lang.String.class, value)); return true;
         case "url": target.getConfiguration().setUrl(property(camelContext, java.lang.String.class, value)); return true;
         case "user": target.getConfiguration().setUser(property(camelContext, java.lang.String.class, value)); return true;
         case "waitforcommit":
@@ -105,6 +114,14 @@ public class SnowflakeEndpointConfigurer extends PropertyConfigurerSupport imple
         case "maxConcurrentRequests": return int.class;
         case "maxuncommittedbytes":
         case "maxUncommittedBytes": return long.class;
+        case "oauthclientid":
+        case "oauthClientId": return java.lang.String.class;
+        case "oauthclientsecret":
+        case "oauthClientSecret": return java.lang.String.class;
+        case "oauthscope":
+        case "oauthScope": return java.lang.String.class;
+        case "oauthtokenurl":
+        case "oauthTokenUrl": return java.lang.String.class;
         case "operation": return java.lang.String.class;
         case "privatekey":
         case "privateKey": return java.lang.String.class;
@@ -117,6 +134,7 @@ public class SnowflakeEndpointConfigurer extends PropertyConfigurerSupport imple
         case "requestTimeout": return java.time.Duration.class;
         case "role": return java.lang.String.class;
         case "stage": return java.lang.String.class;
+        case "token": return java.lang.String.class;
         case "url": return java.lang.String.class;
         case "user": return java.lang.String.class;
         case "waitforcommit":
@@ -159,6 +177,14 @@ public class SnowflakeEndpointConfigurer extends PropertyConfigurerSupport imple
         case "maxConcurrentRequests": return target.getConfiguration().getMaxConcurrentRequests();
         case "maxuncommittedbytes":
         case "maxUncommittedBytes": return target.getConfiguration().getMaxUncommittedBytes();
+        case "oauthclientid":
+        case "oauthClientId": return target.getConfiguration().getOauthClientId();
+        case "oauthclientsecret":
+        case "oauthClientSecret": return target.getConfiguration().getOauthClientSecret();
+        case "oauthscope":
+        case "oauthScope": return target.getConfiguration().getOauthScope();
+        case "oauthtokenurl":
+        case "oauthTokenUrl": return target.getConfiguration().getOauthTokenUrl();
         case "operation": return target.getConfiguration().getOperation();
         case "privatekey":
         case "privateKey": return target.getConfiguration().getPrivateKey();
@@ -171,6 +197,7 @@ public class SnowflakeEndpointConfigurer extends PropertyConfigurerSupport imple
         case "requestTimeout": return target.getConfiguration().getRequestTimeout();
         case "role": return target.getConfiguration().getRole();
         case "stage": return target.getConfiguration().getStage();
+        case "token": return target.getConfiguration().getToken();
         case "url": return target.getConfiguration().getUrl();
         case "user": return target.getConfiguration().getUser();
         case "waitforcommit":

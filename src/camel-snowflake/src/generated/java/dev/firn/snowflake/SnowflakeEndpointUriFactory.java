@@ -23,7 +23,7 @@ public class SnowflakeEndpointUriFactory extends org.apache.camel.support.compon
     private static final Set<String> SECRET_PROPERTY_NAMES;
     private static final Map<String, String> MULTI_VALUE_PREFIXES;
     static {
-        Set<String> props = new HashSet<>(29);
+        Set<String> props = new HashSet<>(34);
         props.add("addColumns");
         props.add("channel");
         props.add("commitTimeout");
@@ -40,6 +40,10 @@ public class SnowflakeEndpointUriFactory extends org.apache.camel.support.compon
         props.add("loader");
         props.add("maxConcurrentRequests");
         props.add("maxUncommittedBytes");
+        props.add("oauthClientId");
+        props.add("oauthClientSecret");
+        props.add("oauthScope");
+        props.add("oauthTokenUrl");
         props.add("operation");
         props.add("privateKey");
         props.add("privateKeyPassphrase");
@@ -49,15 +53,18 @@ public class SnowflakeEndpointUriFactory extends org.apache.camel.support.compon
         props.add("role");
         props.add("stage");
         props.add("target");
+        props.add("token");
         props.add("url");
         props.add("user");
         props.add("waitForCommit");
         props.add("warehouse");
         PROPERTY_NAMES = Collections.unmodifiableSet(props);
-        Set<String> secretProps = new HashSet<>(3);
+        Set<String> secretProps = new HashSet<>(5);
+        secretProps.add("oauthClientSecret");
         secretProps.add("privateKey");
         secretProps.add("privateKeyPassphrase");
         secretProps.add("proxy");
+        secretProps.add("token");
         SECRET_PROPERTY_NAMES = Collections.unmodifiableSet(secretProps);
         MULTI_VALUE_PREFIXES = Collections.emptyMap();
     }

@@ -1,6 +1,6 @@
 package dev.firn.snowflake;
 
-import dev.firn.snowflake.auth.KeyPairLogin;
+import dev.firn.snowflake.auth.AccountLogin;
 import java.io.IOException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -22,7 +22,7 @@ public final class AccountClock {
 
   /** To the second. Empty if the account does not answer, or does not say. */
   public static Optional<Instant> read(SnowflakeAccount account) throws InterruptedException {
-    KeyPairLogin login = account.login();
+    AccountLogin login = account.login();
     HttpRequest.Builder request =
         HttpRequest.newBuilder(login.url().base().resolve("/")).timeout(TIMEOUT);
     try {

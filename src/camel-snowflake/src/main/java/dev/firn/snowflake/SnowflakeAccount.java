@@ -1,9 +1,9 @@
 package dev.firn.snowflake;
 
+import dev.firn.snowflake.auth.AccountLogin;
 import dev.firn.snowflake.auth.AccountUrl;
+import dev.firn.snowflake.auth.Credential;
 import dev.firn.snowflake.auth.HttpProxy;
-import dev.firn.snowflake.auth.KeyPairLogin;
-import dev.firn.snowflake.auth.PrivateKeys;
 import dev.firn.snowflake.sql.Identifiers;
 import dev.firn.snowflake.sql.SessionParameters;
 import dev.firn.snowflake.sql.SnowflakeSessionPool;
@@ -14,27 +14,25 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Properties;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A Snowflake account, and the user and key that log in to it. Immutable; making one calls no
- * server.
- */
+/** A Snowflake account, and the user that logs in to it. Immutable; making one calls no server. */
 public final class SnowflakeAccount {
   private static final int LOGIN_TIMEOUT_SECONDS = 20;
   private static final int CONNECT_TIMEOUT_MILLIS = 10_000;
   // Snowflake answers a running statement within 45 s, so longer silence is a hanging server.
   private static final int SILENCE_TIMEOUT_MILLIS = 60_000;
 
-  private final KeyPairLogin login;
+  private final AccountLogin login;
   private final @Nullable String warehouse;
   private final String database;
   private final UnaryOperator<Connection> watcher;
   private final LongConsumer streamed;
 
   private SnowflakeAccount(
-      KeyPairLogin login,
+      AccountLogin login,
       @Nullable String warehouse,
       String database,
       UnaryOperator<Connection> watcher,
@@ -61,17 +59,47 @@ public final class SnowflakeAccount {
       @Nullable String role,
       @Nullable String warehouse,
       String database) {
+    SnowflakeConfiguration options = new SnowflakeConfiguration();
+    options.setUrl(url);
+    options.setUser(user);
+    options.setPrivateKey(privateKey);
+    options.setPrivateKeyPassphrase(passphrase);
+    options.setRole(role);
+    options.setWarehouse(warehouse);
+    return of(() -> options, database);
+  }
+
+  /**
+   * The same for any way of logging in.
+   *
+   * @param options gives the login options. It is asked again for each login's secret
+   */
+  public static SnowflakeAccount of(Supplier<SnowflakeConfiguration> options, String database) {
+    SnowflakeConfiguration given = options.get();
+    String role = given.getRole();
+    String warehouse = given.getWarehouse();
     return new SnowflakeAccount(
-        new KeyPairLogin(
-            AccountUrl.parse(required("url", url)),
-            required("user", user),
-            PrivateKeys.read(required("privateKey", privateKey), passphrase),
-            role == null || role.isBlank() ? null : name("role", role),
-            null),
-        warehouse == null || warehouse.isBlank() ? null : name("warehouse", warehouse),
-        name("database", required("database", database)),
-        UnaryOperator.identity(),
-        bytes -> {});
+            new AccountLogin(
+                AccountUrl.parse(required("url", given.getUrl())),
+                required("user", given.getUser()),
+                Credential.of(options),
+                role == null || role.isBlank() ? null : name("role", role),
+                null),
+            warehouse == null || warehouse.isBlank() ? null : name("warehouse", warehouse),
+            name("database", required("database", database)),
+            UnaryOperator.identity(),
+            bytes -> {})
+        .usedWith(given);
+  }
+
+  /** Through the options' proxy, if this login can serve their loader. */
+  SnowflakeAccount usedWith(SnowflakeConfiguration options) {
+    if (options.loads("snowpipe") && !login.credential().servesSnowpipe()) {
+      throw new InvalidOptionException(
+          "loader",
+          "Snowpipe's REST API takes no programmatic access token or OAuth token. Set the loader to streaming or copy, or log in with a private key.");
+    }
+    return through(options.getProxy());
   }
 
   /**
@@ -85,9 +113,9 @@ public final class SnowflakeAccount {
     if (address == null || address.isBlank()) {
       return this;
     }
-    KeyPairLogin proxied =
-        new KeyPairLogin(
-            login.url(), login.user(), login.key(), login.role(), HttpProxy.parse(address));
+    AccountLogin proxied =
+        new AccountLogin(
+            login.url(), login.user(), login.credential(), login.role(), HttpProxy.parse(address));
     return new SnowflakeAccount(proxied, warehouse, database, watcher, streamed);
   }
 
@@ -128,8 +156,11 @@ public final class SnowflakeAccount {
     Properties properties = new Properties();
     properties.put("account", url.account());
     properties.put("user", login.user());
-    properties.put("authenticator", "SNOWFLAKE_JWT");
-    properties.put("privateKey", login.key());
+    try {
+      login.credential().addTo(properties, login);
+    } catch (IngestException noToken) {
+      throw new SQLException(noToken.getMessage(), noToken.isFinal() ? "28000" : "08001", noToken);
+    }
     properties.put("db", Identifiers.spell(database));
     if (login.role() != null) {
       properties.put("role", Identifiers.spell(login.role()));
@@ -185,7 +216,7 @@ public final class SnowflakeAccount {
     return streamed;
   }
 
-  KeyPairLogin login() {
+  AccountLogin login() {
     return login;
   }
 

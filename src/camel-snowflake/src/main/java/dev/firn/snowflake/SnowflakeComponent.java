@@ -1,7 +1,7 @@
 package dev.firn.snowflake;
 
+import dev.firn.snowflake.auth.AccountLogin;
 import dev.firn.snowflake.auth.HttpProxy;
-import dev.firn.snowflake.auth.KeyPairLogin;
 import dev.firn.snowflake.rest.SnowflakeRestClient;
 import dev.firn.snowflake.sql.QualifiedName;
 import java.net.http.HttpClient;
@@ -78,7 +78,7 @@ public final class SnowflakeComponent extends HealthCheckComponent {
 
   /** All producers behind a proxy, or behind none, share a client, as Java 17 cannot close one. */
   SnowflakeRestClient newRestClient(SnowflakeAccount to, Duration timeout) {
-    KeyPairLogin login = to.login();
+    AccountLogin login = to.login();
     HttpClient http =
         clients.computeIfAbsent(Optional.ofNullable(login.proxy()), proxy -> login.newHttpClient());
     return new SnowflakeRestClient(http, login, timeout, InstantSource.system());

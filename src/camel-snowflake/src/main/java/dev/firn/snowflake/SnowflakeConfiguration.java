@@ -4,6 +4,7 @@ import dev.firn.snowflake.files.InternalStage;
 import dev.firn.snowflake.rows.RowOperation;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.camel.spi.UriParam;
 import org.apache.camel.spi.UriParams;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +18,7 @@ public final class SnowflakeConfiguration implements Cloneable {
           "The account: its identifier (myorg-myaccount), its host, or its address in Snowsight.")
   private @Nullable String url;
 
-  @UriParam(label = "security", description = "The user, who logs in with a key pair.")
+  @UriParam(label = "security", description = "The user's login name.")
   private @Nullable String user;
 
   @UriParam(
@@ -31,6 +32,33 @@ public final class SnowflakeConfiguration implements Cloneable {
       secret = true,
       description = "The passphrase, if the private key is encrypted.")
   private @Nullable String privateKeyPassphrase;
+
+  @UriParam(
+      label = "security",
+      secret = true,
+      description =
+          "A programmatic access token, in place of a private key. With file: and a path, that file is read for each login.")
+  private @Nullable String token;
+
+  @UriParam(
+      label = "security",
+      description =
+          "The identity provider's token endpoint, to log in with OAuth client credentials.")
+  private @Nullable String oauthTokenUrl;
+
+  @UriParam(label = "security", description = "The OAuth client's id.")
+  private @Nullable String oauthClientId;
+
+  @UriParam(
+      label = "security",
+      secret = true,
+      description = "The OAuth client's secret, or file: and a path.")
+  private @Nullable String oauthClientSecret;
+
+  @UriParam(
+      label = "security",
+      description = "The scope to ask the identity provider for, such as session:role:LOADER.")
+  private @Nullable String oauthScope;
 
   @UriParam(
       label = "security",
@@ -179,18 +207,22 @@ public final class SnowflakeConfiguration implements Cloneable {
   }
 
   boolean hasLogin() {
-    return url != null || user != null || privateKey != null || role != null || warehouse != null;
+    return Stream.of(
+            url,
+            user,
+            privateKey,
+            token,
+            oauthTokenUrl,
+            oauthClientId,
+            oauthClientSecret,
+            oauthScope,
+            role,
+            warehouse)
+        .anyMatch(Objects::nonNull);
   }
 
   SnowflakeAccount account(String database) {
-    return SnowflakeAccount.of(
-        Objects.toString(url, ""),
-        Objects.toString(user, ""),
-        Objects.toString(privateKey, ""),
-        privateKeyPassphrase,
-        role,
-        warehouse,
-        database);
+    return SnowflakeAccount.of(() -> this, database);
   }
 
   boolean hasTableOptions() {
@@ -268,6 +300,46 @@ public final class SnowflakeConfiguration implements Cloneable {
 
   public void setPrivateKeyPassphrase(@Nullable String privateKeyPassphrase) {
     this.privateKeyPassphrase = privateKeyPassphrase;
+  }
+
+  public @Nullable String getToken() {
+    return token;
+  }
+
+  public void setToken(@Nullable String token) {
+    this.token = token;
+  }
+
+  public @Nullable String getOauthTokenUrl() {
+    return oauthTokenUrl;
+  }
+
+  public void setOauthTokenUrl(@Nullable String oauthTokenUrl) {
+    this.oauthTokenUrl = oauthTokenUrl;
+  }
+
+  public @Nullable String getOauthClientId() {
+    return oauthClientId;
+  }
+
+  public void setOauthClientId(@Nullable String oauthClientId) {
+    this.oauthClientId = oauthClientId;
+  }
+
+  public @Nullable String getOauthClientSecret() {
+    return oauthClientSecret;
+  }
+
+  public void setOauthClientSecret(@Nullable String oauthClientSecret) {
+    this.oauthClientSecret = oauthClientSecret;
+  }
+
+  public @Nullable String getOauthScope() {
+    return oauthScope;
+  }
+
+  public void setOauthScope(@Nullable String oauthScope) {
+    this.oauthScope = oauthScope;
   }
 
   public @Nullable String getRole() {

@@ -81,6 +81,6 @@ public final class SnowflakeEndpoint extends DefaultEndpoint {
         shared != null && !configuration.hasLogin()
             ? shared
             : configuration.account(Identifiers.spell(path.get(0)));
-    return account.through(configuration.getProxy());
+    return account.usedWith(configuration);
   }
 }

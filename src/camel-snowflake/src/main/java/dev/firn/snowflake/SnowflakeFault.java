@@ -46,7 +46,14 @@ public final class SnowflakeFault {
           390189, // no such role
           390201, // the database or warehouse asked for at login is missing or not granted
           390202, // an authentication policy forbids this way of logging in
-          390422); // a network policy blocks this address
+          390303, // the OAuth token is invalid
+          390309, // it is another user's
+          390317, // its scope lacks the role
+          390318, // it has expired
+          390422, // a network policy blocks this address
+          390432, // a programmatic access token needs a network policy
+          394400, // that token is invalid
+          394401); // it has expired
 
   private static final int FIRST_JWT_CODE = 394300;
   private static final int LAST_JWT_CODE = 394307;

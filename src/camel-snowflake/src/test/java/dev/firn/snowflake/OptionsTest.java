@@ -117,6 +117,11 @@ class OptionsTest {
     "snowflake:A?flushRows=0, flushRows is 0",
     "snowflake:A?flushRow=1, flushRow",
     "snowflake:A, url is missing",
+    "snowflake:A?url=localhost&user=u, privateKey is missing",
+    "snowflake:A?url=localhost&user=u&privateKey=k.p8&token=hunter2, more than one way",
+    "snowflake:A?url=localhost&user=u&token=RAW(hunter2 x), has a space",
+    "snowflake:A?url=localhost&user=u&oauthClientSecret=hunter2, oauthTokenUrl is missing",
+    "snowflake:A?url=localhost&user=u&oauthTokenUrl=http://idp.invalid/token, https://",
     "snowflake:A?url=localhost&user=u&privateKey=absent.p8&privateKeyPassphrase=hunter2, absent.p8 does not exist",
     "snowflake:A?url=localhost&user=u&privateKey=RAW(-----BEGIN PRIVATE KEY-----hunter2), cut short"
   })

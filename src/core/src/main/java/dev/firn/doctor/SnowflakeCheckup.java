@@ -1,12 +1,14 @@
 package dev.firn.doctor;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.firn.config.Settings;
 import dev.firn.config.SnowflakeSettings;
 import dev.firn.snowflake.AccountClock;
 import dev.firn.snowflake.SnowflakeAccount;
+import dev.firn.snowflake.SnowflakeConfiguration;
 import dev.firn.snowflake.auth.UserPublicKey;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.SnowflakeSession;
@@ -23,6 +25,7 @@ import dev.firn.warehouse.policy.PolicyProbe;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -100,8 +103,36 @@ public final class SnowflakeCheckup {
     String user = Sql.name(snowflake.user().strip().toUpperCase(Locale.ROOT));
     String refused = "Snowflake refused the login of %s: %s".formatted(account, firstLine(e));
     int code = e.getErrorCode();
-    if (code == 390144 || (code >= 394300 && code <= 394307)) {
-      UserPublicKey key = UserPublicKey.of(snowflake.privateKey(), snowflake.passphrase());
+    SnowflakeConfiguration login = snowflake.login().get();
+    String privateKey = login.getPrivateKey();
+    if (login.getToken() != null && (code == 390144 || code == 394400 || code == 394401)) {
+      return Optional.of(
+          CheckupFinding.fault(
+              refused
+                  + " Check that snowflake.token is that user's, and has not expired. For a new one, have an administrator run:",
+              "ALTER USER %s ADD PROGRAMMATIC ACCESS TOKEN FIRN_%s ROLE_RESTRICTION = %s DAYS_TO_EXPIRY = 90;"
+                  .formatted(
+                      user,
+                      Instant.now().getEpochSecond(),
+                      Sql.text(
+                          TargetNames.nameOf(
+                              requireNonNullElse(snowflake.role(), settings.name()))))));
+    }
+    if (code == 390432) {
+      return Optional.of(
+          CheckupFinding.fault(
+              refused
+                  + " A user with a programmatic access token needs one. Have an administrator set the NETWORK_POLICY of %s or of the account."
+                      .formatted(user)));
+    }
+    if (code / 100 == 3903) {
+      return Optional.of(
+          CheckupFinding.fault(
+              refused
+                  + " An External OAuth security integration must trust the token's issuer and audience, and map it to the login name in snowflake.user. The token must have the scope session:role: with snowflake.role; ask for that in snowflake.oauth-scope."));
+    }
+    if (privateKey != null && (code == 390144 || (code >= 394300 && code <= 394307))) {
+      UserPublicKey key = UserPublicKey.of(privateKey, login.getPrivateKeyPassphrase());
       return Optional.of(
           CheckupFinding.fault(
               "%s Check snowflake.user and the account in snowflake.url. The private key's fingerprint is %s, which DESCRIBE USER %s must show as RSA_PUBLIC_KEY_FP or RSA_PUBLIC_KEY_2_FP. To make it the user's second key, have an administrator run:"

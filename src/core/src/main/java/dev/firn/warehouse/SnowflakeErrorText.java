@@ -1,5 +1,6 @@
 package dev.firn.warehouse;
 
+import dev.firn.snowflake.IngestException;
 import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.snowflake.SnowflakeFault;
 import dev.firn.snowflake.SnowflakeFault.Kind;
@@ -22,12 +23,16 @@ public final class SnowflakeErrorText {
 
   private static String word(Throwable failure, Kind kind, String where, String who) {
     String said = failure instanceof Error ? failure.toString() : SnowflakeFault.quote(failure);
+    // The identity provider's failure, which has its own advice.
+    if (failure instanceof SQLException && failure.getCause() instanceof IngestException) {
+      return "Firn has no token for Snowflake. " + said + ".";
+    }
     return switch (kind) {
       case OUTAGE ->
           "Snowflake cannot be reached%s (%s). Check snowflake.url and the way there, and that it is up."
               .formatted(where, said);
       case REFUSED ->
-          "Snowflake refused the login%s (%s). Check snowflake.user, snowflake.role and snowflake.private-key, whose public key must be that user's RSA_PUBLIC_KEY."
+          "Snowflake refused the login%s (%s). Check snowflake.user, snowflake.role and snowflake.private-key, whose public key must be that user's RSA_PUBLIC_KEY, or else snowflake.token or snowflake.oauth-*. `firn doctor` says more."
               .formatted(who, said);
       case OTHER ->
           failure instanceof SQLException

@@ -3,14 +3,12 @@ package dev.firn.apply;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.firn.config.Settings;
-import dev.firn.config.SnowflakeSettings;
 import dev.firn.standin.SharedStandIn;
 import dev.firn.standin.StandIn;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 
 /** The account of the settings file that FIRN_LIVE_CONFIG names, or else the shared stand-in. */
 final class TestAccount {
@@ -28,16 +26,14 @@ final class TestAccount {
     if (!isLive()) {
       return SharedStandIn.get().settings();
     }
-    SnowflakeSettings login = Settings.load(List.of(Path.of(LIVE)), System.getenv()).snowflake();
-    Map<String, String> settings = new HashMap<>();
-    settings.put("snowflake.url", login.url());
-    settings.put("snowflake.user", login.user());
-    settings.put("snowflake.private-key", login.privateKey());
-    settings.put("snowflake.private-key-passphrase", login.passphrase());
-    settings.put("snowflake.role", login.role());
-    settings.put("snowflake.warehouse", login.warehouse());
-    settings.put("snowflake.database", login.database());
-    settings.values().removeIf(Objects::isNull);
+    Map<String, String> settings =
+        new HashMap<>(Settings.load(List.of(Path.of(LIVE)), System.getenv()).properties());
+    settings
+        .keySet()
+        .removeIf(
+            key ->
+                !key.matches(
+                    "snowflake\\.(url|user|private-key.*|token|oauth-.*|role|warehouse|database)"));
     return settings;
   }
 

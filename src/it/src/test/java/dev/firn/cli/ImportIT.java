@@ -113,6 +113,28 @@ class ImportIT {
         .contains("?sslmode=require", ": slot.name: ", ": transforms: ", ": some.token: ");
   }
 
+  @Test
+  void anOAuthClientIsCarriedOverWithoutItsSecrets() throws IOException {
+    String oauth =
+        """
+        snowflake.role.name=LOADER
+        snowflake.authenticator=oauth
+        snowflake.oauth.client.id=app
+        snowflake.oauth.client.secret=hush
+        snowflake.oauth.refresh.token=hush
+        snowflake.oauth.token.endpoint=https://idp.example/token
+        snowflake.oauth.include.scope=true
+        topics=clicks
+        """;
+    assertThat(imported(SINK.formatted("SnowflakeStreamingSinkConnector") + oauth).properties())
+        .containsEntry("snowflake.oauth-token-url", "https://idp.example/token")
+        .containsEntry("snowflake.oauth-client-id", "app")
+        .containsEntry("snowflake.oauth-client-secret", "x.y")
+        .containsEntry("snowflake.oauth-scope", "session:role:LOADER")
+        .doesNotContainKey("snowflake.private-key");
+    assertThat(printed).contains("takes no refresh token");
+  }
+
   private static String postgres(String... lines) {
     return "connector.class=postgres\ntopic.prefix=shop\ndatabase.hostname=db\n"
         + String.join("\n", lines);

@@ -3,9 +3,12 @@ package dev.firn.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.demo.database.LocalEngine;
+import dev.firn.standin.SharedStandIn;
 import dev.firn.testing.RawRig;
 import dev.firn.testing.Rig;
 import dev.firn.warehouse.changelog.ChangeLog;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
 import java.util.Base64;
@@ -17,13 +20,14 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Follows the two procedures of docs/security.md, step by step. */
 class SecurityProceduresIT {
   private static final List<String> MODES = List.of("replica", "soft-delete", "history", "log");
 
   @Test
-  void aKeyIsRotatedAndAPersonErasedWhileChangesGoOn() throws Exception {
+  void aKeyIsRotatedAndAPersonErasedWhileChangesGoOn(@TempDir Path dir) throws Exception {
     try (Rig rig = new Rig(LocalEngine.POSTGRES);
         Admin admin = Admin.create(RawRig.clients())) {
       for (String mode : MODES) {
@@ -37,12 +41,15 @@ class SecurityProceduresIT {
       Fixes.runInSnowflake(
           "CREATE USER %s TYPE = SERVICE RSA_PUBLIC_KEY = '%s'; GRANT ROLE %s TO USER %1$s"
               .formatted(user, text(old.getPublic()), rig.settings().get("snowflake.role")));
-      rig.set("snowflake.user", user).set("snowflake.private-key", text(old.getPrivate())).load();
+      Path key = Files.writeString(dir.resolve("key.p8"), text(old.getPrivate()));
+      rig.set("snowflake.user", user).set("snowflake.private-key", key.toString()).load();
 
       Fixes.runInSnowflake(
           "ALTER USER %s SET RSA_PUBLIC_KEY_2 = '%s'".formatted(user, text(next.getPublic())));
-      rig.set("snowflake.private-key", text(next.getPrivate()));
+      Files.writeString(key, text(next.getPrivate()));
       assertThat(rig.firn("doctor", "--no-trial").out()).contains("Snowflake: ok");
+      Fixes.runInSnowflake("ALTER USER %s UNSET RSA_PUBLIC_KEY".formatted(user));
+      SharedStandIn.get().faults().expireTokens();
       change(rig, "UPDATE %s SET name = name || ' Doe'");
       rig.assertExact();
 
@@ -63,7 +70,6 @@ class SecurityProceduresIT {
 
       rig.stop();
       rig.start();
-      Fixes.runInSnowflake("ALTER USER %s UNSET RSA_PUBLIC_KEY".formatted(user));
       change(rig, "INSERT INTO %s VALUES (2, 'Bob')");
       rig.assertExact();
       for (String mode : MODES) {

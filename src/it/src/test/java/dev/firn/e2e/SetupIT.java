@@ -334,6 +334,8 @@ class SetupIT {
           --source postgresql://db/shop --snowflake a-b --database D --allow-ip 1.2  | IPv4
           --source postgresql://db/shop --snowflake a-b --database D --name No!      | lower-case
           --source postgresql://db/shop --snowflake a-b                              | needs --database
+          --source postgresql://db/shop --snowflake a-b --database D --snowflake-login token --loader snowpipe | Snowpipe
+          --source postgresql://db/shop --snowflake a-b --database D --snowflake-login oauth | needs --oauth-token-url
           """)
   void wrongOptionsAreNamedAndNothingIsWritten(String options, String cause) {
     Rig.Ended setup = TeardownIT.typing("", () -> setup(options.split(" ", -1)));

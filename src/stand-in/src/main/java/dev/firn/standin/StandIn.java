@@ -5,7 +5,6 @@ import com.sun.net.httpserver.HttpServer;
 import dev.firn.standin.api.ApiExchange;
 import dev.firn.standin.api.HttpError;
 import dev.firn.standin.api.JdbcHandler;
-import dev.firn.standin.api.JwtVerifier;
 import dev.firn.standin.api.LoginHandler;
 import dev.firn.standin.api.LoopbackServers;
 import dev.firn.standin.api.OpenChannels;
@@ -13,6 +12,7 @@ import dev.firn.standin.api.ScopedTokenIssuer;
 import dev.firn.standin.api.ServerContext;
 import dev.firn.standin.api.SnowpipeHandler;
 import dev.firn.standin.api.StreamingHandler;
+import dev.firn.standin.api.TokenVerifier;
 import dev.firn.standin.catalog.SessionContext;
 import dev.firn.standin.engine.AccountStore;
 import dev.firn.standin.engine.MicroPartitions;
@@ -72,9 +72,9 @@ public final class StandIn implements AutoCloseable {
     store =
         AccountStore.open(
             dir.resolve("warehouse.duckdb"), StandInAccount.DATABASE, account.publicKey(), meter);
-    JwtVerifier jwts = new JwtVerifier(store);
-    ScopedTokenIssuer tokens = new ScopedTokenIssuer(jwts, timing);
-    logins = new LoginHandler(store, jwts, timing, workers);
+    TokenVerifier verifier = new TokenVerifier(store, timing, LoopbackServers.url(server));
+    ScopedTokenIssuer tokens = new ScopedTokenIssuer(verifier, timing);
+    logins = new LoginHandler(store, verifier, timing, workers);
     channels = new OpenChannels(new StreamedRowWriter(store));
     faults =
         new Faults(

@@ -62,7 +62,8 @@ record SnowflakeImport(
     connector.noteUnconsumed(
         "snowflake\\.(streaming\\.)?metadata\\..*", "RECORD_METADATA is always filled whole.");
     connector.noteUnconsumed(
-        "snowflake\\.(authenticator|oauth\\..*)", "Firn logs in with a key pair.");
+        "snowflake\\.oauth\\.refresh\\.token",
+        "Firn takes no refresh token. Allow the client the client credentials grant, or use a key pair or snowflake.token.");
     connector.noteUnconsumed(
         "consumer\\.override\\.group\\.id",
         "Firn takes over from group connect-NAME. Copy the offsets there with kafka-consumer-groups.");
@@ -88,15 +89,11 @@ record SnowflakeImport(
         "snowflake.url",
         required("snowflake.url.name", "snowflake.url").replaceFirst("^(\\w+://)?[^/{]*@", "$1"));
     draft.put("snowflake.user", required("snowflake.user.name", "snowflake.user"));
-    connector.consume("snowflake.private.key");
-    draft.setFromEnvironment(
-        "snowflake.private-key", "the connector's snowflake.private.key, or a key file's path");
-    connector
-        .consume("snowflake.private.key.passphrase")
-        .ifPresent(
-            secret ->
-                draft.setFromEnvironment(
-                    "snowflake.private-key-passphrase", "the key's passphrase"));
+    if (connector.consume("snowflake.authenticator").orElse("").equalsIgnoreCase("oauth")) {
+      oauthClient();
+    } else {
+      keyPair();
+    }
     connector.consume("snowflake.role.name").ifPresent(role -> draft.set("snowflake.role", role));
     draft.setFromEnvironment("snowflake.warehouse", "a warehouse that the role may use");
     String database = required("snowflake.database.name", "snowflake.database");
@@ -106,6 +103,36 @@ record SnowflakeImport(
       return schema;
     }
     return database + "." + schema;
+  }
+
+  private void keyPair() {
+    connector.consume("snowflake.private.key");
+    draft.setFromEnvironment(
+        "snowflake.private-key", "the connector's snowflake.private.key, or a key file's path");
+    connector
+        .consume("snowflake.private.key.passphrase")
+        .ifPresent(
+            secret ->
+                draft.setFromEnvironment(
+                    "snowflake.private-key-passphrase", "the key's passphrase"));
+  }
+
+  private void oauthClient() {
+    draft.put(
+        "snowflake.oauth-token-url",
+        required("snowflake.oauth.token.endpoint", "snowflake.oauth-token-url"));
+    draft.put(
+        "snowflake.oauth-client-id",
+        required("snowflake.oauth.client.id", "snowflake.oauth-client-id"));
+    connector.consume("snowflake.oauth.client.secret");
+    draft.setFromEnvironment(
+        "snowflake.oauth-client-secret", "the connector's snowflake.oauth.client.secret");
+    if (connector.consumeFlag("snowflake.oauth.include.scope", false)) {
+      connector
+          .consume("snowflake.oauth.scope")
+          .or(() -> connector.consume("snowflake.role.name").map("session:role:"::concat))
+          .ifPresent(scope -> draft.set("snowflake.oauth-scope", scope));
+    }
   }
 
   private String required(String key, String purpose) {

@@ -9,10 +9,12 @@ import dev.firn.cli.command.PrintingCommand;
 import dev.firn.config.EngineDescriptor;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
+import dev.firn.config.properties.SettingValue;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.config.syntax.ShellQuoting;
 import dev.firn.snowflake.InvalidOptionException;
 import dev.firn.snowflake.auth.AccountUrl;
+import dev.firn.snowflake.auth.OAuthClient;
 import dev.firn.source.ConnectionPooler;
 import dev.firn.source.SourceEngine;
 import java.io.IOException;
@@ -73,6 +75,24 @@ public final class SetupCommand extends PrintingCommand {
   @Nullable String account;
 
   @Option(
+      names = "--snowflake-login",
+      paramLabel = "WAY",
+      description = "key-pair (the default), token or oauth.")
+  String login = "key-pair";
+
+  @Option(
+      names = "--oauth-token-url",
+      paramLabel = "URL",
+      description = "For oauth: the identity provider's token endpoint.")
+  @Nullable String tokenUrl;
+
+  @Option(
+      names = "--oauth-client-id",
+      paramLabel = "ID",
+      description = "For oauth: the client that Firn is there.")
+  @Nullable String clientId;
+
+  @Option(
       names = "--database",
       paramLabel = "NAME",
       description = "The Snowflake database that gets the tables.")
@@ -129,11 +149,25 @@ public final class SetupCommand extends PrintingCommand {
     files.write();
     Path settings = dir.resolve(SetupFiles.SETTINGS);
     println(
-        "Wrote %s, and a key pair and passwords in %s."
-            .formatted(settings, dir.resolve("secrets")));
+        "Wrote %s, and %s in %s."
+            .formatted(
+                settings,
+                options.way() == SetupOptions.Login.KEY_PAIR
+                    ? "a key pair and passwords"
+                    : "a password",
+                dir.resolve("secrets")));
     out().println();
     println("Have your administrators read and run:");
     files.scripts().forEach(script -> println("  " + dir.resolve(script)));
+    if (options.way() != SetupOptions.Login.KEY_PAIR) {
+      println(
+          "Save %s in %s."
+              .formatted(
+                  options.way() == SetupOptions.Login.TOKEN
+                      ? "the token_secret that snowflake.sql shows"
+                      : "the OAuth client's secret",
+                  dir.resolve(SetupFiles.SNOWFLAKE_SECRET)));
+    }
     println("Then:");
     if (!DefaultSettingsFiles.find(Path.of(""), System.getenv())
         .equals(List.of(settings.normalize()))) {
@@ -193,8 +227,15 @@ public final class SetupCommand extends PrintingCommand {
     String user = requireNonNullElse(kafkaUser, name);
     require(
         user.matches("[^\"\\\\\\p{Cc}]+"), "--kafka-user must be a user's name, without quotes.");
+    SetupOptions.Login way =
+        new SettingValue("--snowflake-login", login, "").oneOf(SetupOptions.Login.values());
+    require(
+        way == SetupOptions.Login.KEY_PAIR || !general.loader().name().equals("snowpipe"),
+        "Snowpipe's REST API takes no programmatic access token or OAuth token. Choose another --loader, or a key pair.");
     return new SetupOptions(
         general,
+        way,
+        oauthClient(way),
         parsed,
         withUser(url),
         schemas.isEmpty()
@@ -207,6 +248,22 @@ public final class SetupCommand extends PrintingCommand {
         general.kafka().embedded() ? null : user,
         topics,
         addresses.stream().map(String::strip).toList());
+  }
+
+  private SetupOptions.@Nullable Client oauthClient(SetupOptions.Login way) throws IOException {
+    if (way != SetupOptions.Login.OAUTH) {
+      require(
+          tokenUrl == null && clientId == null,
+          "--oauth-token-url and --oauth-client-id need --snowflake-login oauth.");
+      return null;
+    }
+    return new SetupOptions.Client(
+        answer(
+            tokenUrl,
+            "--oauth-token-url",
+            "The identity provider's token endpoint",
+            text -> checked("--oauth-token-url", () -> OAuthClient.address(text))),
+        answer(clientId, "--oauth-client-id", "The OAuth client's id", text -> {}));
   }
 
   /** A wrong option ends the command; a wrong answer is asked for again. */

@@ -31,6 +31,9 @@ import java.util.stream.Stream;
 final class SetupFiles {
   static final String SETTINGS = "firn.properties";
 
+  /** Where the user is to put a secret that setup cannot make. */
+  static final String SNOWFLAKE_SECRET = "secrets/snowflake.secret";
+
   private static final String KEY = "secrets/snowflake.p8";
   private static final String PASSPHRASE = "secrets/snowflake.passphrase";
   private static final String PASSPHRASE_VARIABLE = "FIRN_SNOWFLAKE_PRIVATE_KEY_PASSPHRASE";
@@ -44,19 +47,12 @@ final class SetupFiles {
   SetupFiles(SetupOptions options, Path dir, Map<String, String> environment) throws IOException {
     this.options = options;
     this.dir = dir.toAbsolutePath().normalize();
-    String given = UserText.withoutLineEnd(environment.getOrDefault(PASSPHRASE_VARIABLE, ""));
-    String passphrase = given.isEmpty() ? newSecret() : given;
     String password = newSecret();
-    PemKeyPair key = PemKeyPair.generate(passphrase);
-    files.put(SETTINGS, settings(given.isEmpty()));
-    files.put(KEY, key.privatePem());
-    files.put("secrets/snowflake.pub", key.publicPem());
-    if (given.isEmpty()) {
-      files.put(PASSPHRASE, passphrase + "\n");
-    }
+    List<String> login = new ArrayList<>();
+    script("snowflake.sql", snowflakeScript(addLogin(login, environment)));
+    files.put(SETTINGS, settings(login));
     files.put(passwordFile(), password + "\n");
     files.put("secrets/.gitignore", "*\n");
-    script("snowflake.sql", snowflakeScript(UserPublicKey.of(key.privatePem(), passphrase)));
     SourceEngine engine = SourceEngine.of(options.source()).orElseThrow();
     script(
         "secrets/" + engine.schemes().get(0) + ".sql",
@@ -72,6 +68,50 @@ final class SetupFiles {
               + String.join("\n", acls)
               + "\n");
     }
+  }
+
+  /**
+   * Adds the settings and files of Snowflake's login, and returns the statement that makes its
+   * user.
+   */
+  private String addLogin(List<String> lines, Map<String, String> environment) throws IOException {
+    String user =
+        "CREATE USER %1$s TYPE = SERVICE DEFAULT_ROLE = %1$s DEFAULT_WAREHOUSE = %2$s"
+            .formatted(
+                Sql.name(options.login()), Sql.name(TargetNames.nameOf(options.warehouse())));
+    SetupOptions.Client client = options.oauthClient();
+    lines.add(settingLine("snowflake.user", client == null ? options.login() : client.id()));
+    if (client != null) {
+      lines.add(settingLine("snowflake.oauth-token-url", client.tokenUrl()));
+      lines.add(settingLine("snowflake.oauth-client-id", client.id()));
+      lines.add(settingLine("snowflake.oauth-client-secret", fromFile(SNOWFLAKE_SECRET)));
+      lines.add("# With Microsoft Entra ID, this is the application's ID URI and /.default.");
+      lines.add(settingLine("snowflake.oauth-scope", "session:role:" + options.login()));
+      return """
+          -- The account needs an External OAuth security integration for your identity provider.
+          -- LOGIN_NAME, and Firn's snowflake.user, must be what the token's mapped claim holds.
+          %s LOGIN_NAME = %s;"""
+          .formatted(user, Sql.text(client.id()));
+    }
+    if (options.way() == SetupOptions.Login.TOKEN) {
+      lines.add(settingLine("snowflake.token", fromFile(SNOWFLAKE_SECRET)));
+      return user + ";";
+    }
+    String given = UserText.withoutLineEnd(environment.getOrDefault(PASSPHRASE_VARIABLE, ""));
+    String passphrase = given.isEmpty() ? newSecret() : given;
+    PemKeyPair pair = PemKeyPair.generate(passphrase);
+    files.put(KEY, pair.privatePem());
+    files.put("secrets/snowflake.pub", pair.publicPem());
+    lines.add(settingLine("snowflake.private-key", dir.resolve(KEY).toString()));
+    if (given.isEmpty()) {
+      files.put(PASSPHRASE, passphrase + "\n");
+      lines.add(settingLine("snowflake.private-key-passphrase", fromFile(PASSPHRASE)));
+    } else {
+      lines.add("# The key's passphrase comes from " + PASSPHRASE_VARIABLE + ".");
+    }
+    UserPublicKey key = UserPublicKey.of(pair.privatePem(), passphrase);
+    return "-- The key's fingerprint is %s\n%s RSA_PUBLIC_KEY = '%s';"
+        .formatted(key.fingerprint(), user, key.base64());
   }
 
   /** The files that an administrator has to run, relative to the directory. */
@@ -113,7 +153,7 @@ final class SetupFiles {
     return "secrets/" + options.source().name() + ".password";
   }
 
-  private String settings(boolean storesPassphrase) {
+  private String settings(List<String> login) {
     String source = "source." + options.source().name();
     Settings general = options.general();
     List<String> lines = new ArrayList<>();
@@ -129,12 +169,7 @@ final class SetupFiles {
     lines.add(settingLine(source + ".snapshot-records", "chunks"));
     lines.add("");
     lines.add(settingLine("snowflake.url", options.account()));
-    lines.add(settingLine("snowflake.user", options.login()));
-    lines.add(settingLine("snowflake.private-key", dir.resolve(KEY).toString()));
-    lines.add(
-        storesPassphrase
-            ? settingLine("snowflake.private-key-passphrase", fromFile(PASSPHRASE))
-            : "# The key's passphrase comes from " + PASSPHRASE_VARIABLE + ".");
+    lines.addAll(login);
     lines.add(settingLine("snowflake.role", options.login()));
     lines.add(settingLine("snowflake.warehouse", options.warehouse()));
     lines.add("# Only for a warehouse that nothing else uses. It needs OPERATE on the warehouse.");
@@ -177,7 +212,7 @@ final class SetupFiles {
   }
 
   /** The statements that make Firn's user, role and warehouse in Snowflake. */
-  private String snowflakeScript(UserPublicKey key) {
+  private String snowflakeScript(String createUser) {
     TargetKind kind = TargetKind.of(options.general().apply().method());
     LoaderSettings loader = options.general().loader();
     String script =
@@ -190,15 +225,14 @@ final class SetupFiles {
         -- generation 2 and query acceleration, where statements take seconds.
         CREATE WAREHOUSE IF NOT EXISTS %2$s WAREHOUSE_SIZE = XSMALL GENERATION = '1' ENABLE_QUERY_ACCELERATION = FALSE
           AUTO_SUSPEND = 60 AUTO_RESUME = TRUE INITIALLY_SUSPENDED = TRUE;
-        GRANT %7$s ON WAREHOUSE %2$s TO ROLE %1$s;
+        GRANT %6$s ON WAREHOUSE %2$s TO ROLE %1$s;
 
         -- The role owns the schemas that it makes. Any other that gets tables needs the same grant as PUBLIC.
         CREATE DATABASE IF NOT EXISTS %3$s;
         GRANT USAGE, CREATE SCHEMA ON DATABASE %3$s TO ROLE %1$s;
         GRANT USAGE, %4$s, CREATE VIEW ON SCHEMA %3$s.PUBLIC TO ROLE %1$s;
 
-        -- The key's fingerprint is %6$s
-        CREATE USER %1$s TYPE = SERVICE DEFAULT_ROLE = %1$s DEFAULT_WAREHOUSE = %2$s RSA_PUBLIC_KEY = '%5$s';
+        %5$s
         GRANT ROLE %1$s TO USER %1$s;
         """
             .formatted(
@@ -210,8 +244,7 @@ final class SetupFiles {
                         .collect(Collectors.joining(", "))
                     + (loader.streams() ? "" : ", CREATE STAGE")
                     + (loader.name().equals("snowpipe") ? ", CREATE PIPE" : ""),
-                key.base64(),
-                key.fingerprint(),
+                createUser,
                 options.hasOwnWarehouse() ? "USAGE, OPERATE" : "USAGE");
     for (String privilege : kind.accountPrivileges()) {
       script +=
@@ -230,6 +263,15 @@ final class SetupFiles {
                   Sql.name(options.login() + "_POLICY"),
                   Sql.list(options.addresses(), Sql::text),
                   Sql.name(options.login()));
+    }
+    if (options.way() == SetupOptions.Login.TOKEN) {
+      script +=
+          """
+
+          -- This shows the token, once. It needs a network policy on the user or the account.
+          ALTER USER %1$s ADD PROGRAMMATIC ACCESS TOKEN %1$s ROLE_RESTRICTION = %2$s DAYS_TO_EXPIRY = 90;
+          """
+              .formatted(Sql.name(options.login()), Sql.text(options.login()));
     }
     return script;
   }

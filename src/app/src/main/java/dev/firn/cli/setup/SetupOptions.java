@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * What is to be set up, checked.
  *
  * @param general the name, the brokers, the loader and the apply method
+ * @param way how Firn logs in to Snowflake
  * @param sourceUrl as it was given; it holds no password
  * @param schemas those to copy; none where the engine has no schemas
  * @param account Snowflake's address
@@ -21,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  */
 record SetupOptions(
     Settings general,
+    Login way,
+    @Nullable Client oauthClient,
     SourceSettings source,
     String sourceUrl,
     List<String> schemas,
@@ -30,6 +33,14 @@ record SetupOptions(
     @Nullable String kafkaUser,
     List<String> ingested,
     List<String> addresses) {
+
+  enum Login {
+    KEY_PAIR,
+    TOKEN,
+    OAUTH
+  }
+
+  record Client(String tokenUrl, String id) {}
 
   String applyWith() {
     return requireNonNull(general.properties().get("apply.with"));

@@ -52,9 +52,16 @@ public final class PrivateKeys {
   private PrivateKeys() {}
 
   public static RSAPrivateCrtKey read(String pathOrKey, @Nullable String passphrase) {
+    return parse(textOf(pathOrKey), passphrase);
+  }
+
+  static String textOf(String pathOrKey) {
     String given = pathOrKey.strip();
     boolean inline = given.contains("-----") || BARE_BASE64.matcher(given).matches();
-    String text = inline ? given : readFile(given);
+    return inline ? given : readFile(given);
+  }
+
+  static RSAPrivateCrtKey parse(String text, @Nullable String passphrase) {
     try (PEMParser parser = new PEMParser(new StringReader(tidyPem(text)))) {
       return toRsa(decrypt(parser.readObject(), passphrase));
     } catch (InvalidOptionException e) {

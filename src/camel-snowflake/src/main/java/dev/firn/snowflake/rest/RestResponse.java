@@ -34,10 +34,12 @@ public record RestResponse(int status, String body) {
     }
   }
 
-  /** A value that the reference shows in a JSON object, and that the service sends bare. */
+  /** A value that comes bare, or in a JSON object, where an OAuth grant has its own name for it. */
   String value(String field) {
     JsonNode json = json();
-    return (json.isObject() ? json.path(field).asText() : json.isTextual() ? json.asText() : body)
+    return (json.isObject()
+            ? json.path(field).asText(json.path("access_token").asText())
+            : json.isTextual() ? json.asText() : body)
         .strip();
   }
 
@@ -56,12 +58,11 @@ public record RestResponse(int status, String body) {
     return status == 408 || status == 429 || status >= 500;
   }
 
-  IngestException outage(String host, String retryAfterHeader) {
+  IngestException outage(String server, String retryAfterHeader) {
     boolean throttled = status == 429;
     return new IngestException(
         throttled ? Reason.THROTTLED : Reason.UNAVAILABLE,
-        "Snowflake at %s is %s (%s)"
-            .formatted(host, throttled ? "throttling requests" : "unavailable", this),
+        "%s is %s (%s)".formatted(server, throttled ? "throttling requests" : "unavailable", this),
         null,
         retryAfter(retryAfterHeader, Instant.now()));
   }

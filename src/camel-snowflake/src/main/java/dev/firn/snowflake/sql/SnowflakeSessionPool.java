@@ -3,8 +3,8 @@ package dev.firn.snowflake.sql;
 import dev.firn.snowflake.IngestException;
 import dev.firn.snowflake.IngestException.Reason;
 import dev.firn.snowflake.SnowflakeFault;
+import dev.firn.snowflake.auth.AccountLogin;
 import dev.firn.snowflake.auth.HttpProxy;
-import dev.firn.snowflake.auth.KeyPairLogin;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class SnowflakeSessionPool implements AutoCloseable {
   private static final int NO_SUCH_FILE = 100_112;
 
-  private final @Nullable KeyPairLogin login;
+  private final @Nullable AccountLogin login;
   private final SnowflakeSession.Connector connector;
   private final Deque<SnowflakeSession> idle = new ConcurrentLinkedDeque<>();
   private volatile boolean closed;
@@ -32,7 +32,7 @@ public final class SnowflakeSessionPool implements AutoCloseable {
   /**
    * @param login by which failures name the account and the fix; null where the connector does
    */
-  public SnowflakeSessionPool(@Nullable KeyPairLogin login, SnowflakeSession.Connector connector) {
+  public SnowflakeSessionPool(@Nullable AccountLogin login, SnowflakeSession.Connector connector) {
     this.login = login;
     this.connector = connector;
   }

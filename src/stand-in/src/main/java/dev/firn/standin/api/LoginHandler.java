@@ -6,6 +6,7 @@ import dev.firn.standin.Timing;
 import dev.firn.standin.catalog.ParameterValues;
 import dev.firn.standin.catalog.Privileges;
 import dev.firn.standin.catalog.SessionContext;
+import dev.firn.standin.catalog.UserProperties;
 import dev.firn.standin.engine.AccountStore;
 import dev.firn.standin.engine.EngineSession;
 import dev.firn.standin.sql.ObjectName;
@@ -30,16 +31,16 @@ public final class LoginHandler implements AutoCloseable {
   private static final Pattern AUTHORIZATION = Pattern.compile("Snowflake Token=\"(.+)\"");
 
   private final AccountStore store;
-  private final JwtVerifier jwts;
+  private final TokenVerifier verifier;
   private final Timing timing;
   private final Executor workers;
   private final Set<JdbcClient> clients = ConcurrentHashMap.newKeySet();
   private final Set<JdbcClient> ending = ConcurrentHashMap.newKeySet();
   private final AtomicLong sessionIds = new AtomicLong();
 
-  public LoginHandler(AccountStore store, JwtVerifier jwts, Timing timing, Executor workers) {
+  public LoginHandler(AccountStore store, TokenVerifier verifier, Timing timing, Executor workers) {
     this.store = store;
-    this.jwts = jwts;
+    this.verifier = verifier;
     this.timing = timing;
     this.workers = workers;
   }
@@ -51,14 +52,26 @@ public final class LoginHandler implements AutoCloseable {
 
   ObjectNode logIn(ApiExchange exchange) {
     JsonNode request = exchange.json().path("data");
-    if (!request.path("AUTHENTICATOR").asText().equalsIgnoreCase("SNOWFLAKE_JWT")) {
+    String method = request.path("AUTHENTICATOR").asText().toUpperCase(Locale.ROOT);
+    if (!Set.of("SNOWFLAKE_JWT", TokenVerifier.PROGRAMMATIC, TokenVerifier.OAUTH)
+        .contains(method)) {
       return DriverResponses.failure("390100", "Incorrect username or password was specified.");
     }
     SessionContext context;
     try {
-      AuthenticatedUser caller = jwts.require(request.path("TOKEN").asText(), exchange);
-      if (!request.path("LOGIN_NAME").asText().equalsIgnoreCase(caller.user().name().last())) {
-        return DriverResponses.failure(JwtVerifier.CODE, JwtVerifier.MESSAGE);
+      AuthenticatedUser caller = verifier.require(method, request.path("TOKEN").asText(), exchange);
+      if (!request
+          .path("LOGIN_NAME")
+          .asText()
+          .equalsIgnoreCase(UserProperties.loginName(caller.user()))) {
+        return switch (method) {
+          case TokenVerifier.OAUTH ->
+              DriverResponses.failure(
+                  "390309", "The user differs from the user tied to the access token.");
+          case TokenVerifier.PROGRAMMATIC ->
+              DriverResponses.failure("394400", "Programmatic access token is invalid.");
+          default -> DriverResponses.failure(TokenVerifier.CODE, TokenVerifier.MESSAGE);
+        };
       }
       context = context(exchange, caller, request.path("SESSION_PARAMETERS"));
     } catch (HttpError e) {

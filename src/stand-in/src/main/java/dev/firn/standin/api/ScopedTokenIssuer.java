@@ -12,45 +12,60 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
-/** Trades a key-pair JWT for the token that the ingest host takes. */
+/**
+ * Trades a key-pair JWT or a programmatic access token for the token that the ingest host takes.
+ */
 public final class ScopedTokenIssuer {
   private static final String GRANT_TYPE = "urn:ietf:params:oauth:grant-type:jwt-bearer";
   private static final String JWT_HEADER = "{\"alg\":\"RS256\",\"typ\":\"JWT\"}";
-  private static final String ROLE_SCOPE = "session:role:";
+  private static final String EXCHANGE = "urn:ietf:params:oauth:grant-type:token-exchange";
 
-  private final JwtVerifier jwts;
+  private final TokenVerifier verifier;
   private final Timing timing;
   private final Map<String, Issued> issued = new ConcurrentHashMap<>();
 
   private record Issued(Instant at, Duration life, String role) {}
 
-  public ScopedTokenIssuer(JwtVerifier jwts, Timing timing) {
-    this.jwts = jwts;
+  public ScopedTokenIssuer(TokenVerifier verifier, Timing timing) {
+    this.verifier = verifier;
     this.timing = timing;
   }
 
-  AuthenticatedUser requireJwt(ApiExchange exchange) {
-    AuthenticatedUser caller = jwts.require(bearer(exchange), exchange);
+  /** On the account's host, which takes each type of token. */
+  void requireLogin(ApiExchange exchange) {
+    require(exchange.header("X-Snowflake-Authorization-Token-Type"), bearer(exchange), exchange);
+  }
+
+  private AuthenticatedUser require(String type, String token, ApiExchange exchange) {
+    AuthenticatedUser caller = verifier.require(type, token, exchange);
     if (exchange.header("Accept").isEmpty()) {
       throw new HttpError(400, "391902", "Unsupported Accept header null is specified.");
     }
     return caller;
   }
 
-  /** The role with which a JWT acts where none can be named. */
+  /** The role with which a JWT acts on Snowpipe's API, which takes no other token. */
   String defaultRole(ApiExchange exchange) {
-    return jwts.require(bearer(exchange), exchange).role(null);
+    return verifier.require(TokenVerifier.KEY_PAIR, bearer(exchange), exchange).role(null);
   }
 
   String issue(ApiExchange exchange, Duration life) {
-    AuthenticatedUser caller = requireJwt(exchange);
     Map<String, String> form = exchange.form();
+    boolean programmatic =
+        EXCHANGE.equals(form.get("grant_type"))
+            && "programmatic_access_token".equals(form.get("subject_token_type"));
+    AuthenticatedUser caller =
+        programmatic
+            ? require(TokenVerifier.PROGRAMMATIC, form.getOrDefault("subject_token", ""), exchange)
+            : require(TokenVerifier.KEY_PAIR, bearer(exchange), exchange);
     String[] scope = form.getOrDefault("scope", "").split(" ", 2);
-    if (!GRANT_TYPE.equals(form.get("grant_type")) || !scope[0].equals(LoopbackServers.HOST)) {
+    if (!(programmatic || GRANT_TYPE.equals(form.get("grant_type")))
+        || !scope[0].equals(LoopbackServers.HOST)) {
       throw HttpError.badRequest(
           "The grant_type must be " + GRANT_TYPE + ", and the scope the ingest host");
     }
-    String role = caller.role(scope.length == 2 ? scope[1].replace(ROLE_SCOPE, "") : null);
+    String role =
+        caller.role(scope.length == 2 ? scope[1].replace(TokenVerifier.ROLE_SCOPE, "") : null);
     issued.values().removeIf(each -> timing.hasPassed(each.life(), each.at()));
     // Snowflake's SDK reads the expiry from the token, so it has the shape of a JWT.
     long expiry = Instant.now().plus(life).getEpochSecond();
@@ -60,13 +75,15 @@ public final class ScopedTokenIssuer {
             .map(part -> base64.encodeToString(part.getBytes(UTF_8)))
             .collect(joining("."));
     issued.put(token, new Issued(timing.now(), life, role));
-    return token;
+    return programmatic ? ApiExchange.object().put("access_token", token).toString() : token;
   }
 
-  /** The role for which the request's token was issued. */
+  /** The role for which the request's token was issued, here or by an identity provider. */
   String require(ApiExchange exchange) {
     Issued token = issued.get(bearer(exchange));
-    if (token == null || timing.hasPassed(token.life(), token.at())) {
+    if (token == null) {
+      return verifier.require(TokenVerifier.OAUTH, bearer(exchange), exchange).role(null);
+    } else if (timing.hasPassed(token.life(), token.at())) {
       throw new HttpError(401, "390303", "The OAuth access token is invalid or has expired.");
     }
     return token.role();

@@ -42,7 +42,7 @@ public final class StreamingHandler {
   public void handle(ApiExchange exchange) throws IOException {
     Matcher route = ROUTE.matcher(exchange.route());
     if (exchange.route().equals("GET /v2/streaming/hostname")) {
-      tokens.requireJwt(exchange);
+      tokens.requireLogin(exchange);
       exchange.replyText(LoopbackServers.HOST);
     } else if (exchange.route().equals("POST /oauth/token")) {
       exchange.replyText(tokens.issue(exchange, server.faults().currentTokenLife()));

@@ -10,6 +10,7 @@ import java.security.interfaces.RSAPublicKey;
 import java.security.spec.X509EncodedKeySpec;
 import java.util.Base64;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -41,6 +42,11 @@ public final class UserProperties {
     } catch (GeneralSecurityException | IllegalArgumentException e) {
       throw rejected("Invalid Public key");
     }
+  }
+
+  /** Snowflake compares it in upper case. */
+  public static String loginName(CatalogObject user) {
+    return user.property("LOGIN_NAME", user.name().last()).toUpperCase(Locale.ROOT);
   }
 
   public static String fingerprint(PublicKey key) {

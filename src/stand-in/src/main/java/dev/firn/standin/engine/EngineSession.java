@@ -5,6 +5,7 @@ import dev.firn.standin.catalog.CatalogColumn;
 import dev.firn.standin.catalog.CatalogObject;
 import dev.firn.standin.catalog.Schedules;
 import dev.firn.standin.catalog.SessionContext;
+import dev.firn.standin.catalog.UserToken;
 import dev.firn.standin.engine.ddl.DdlExecutor;
 import dev.firn.standin.engine.ddl.GrantExecutor;
 import dev.firn.standin.engine.ddl.TaskRules;
@@ -27,6 +28,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.function.Function;
 
 /** Runs one client's statements, one at a time. Only {@link #cancel} may come from elsewhere. */
@@ -138,6 +140,13 @@ public final class EngineSession implements AutoCloseable {
       status = refresh(operated(ObjectKind.DYNAMIC_TABLE, refresh.dynamicTable()), listener);
     } else if (statement instanceof SqlStatement.SuspendWarehouse suspend) {
       suspend(operated(ObjectKind.WAREHOUSE, suspend.warehouse()));
+    } else if (statement instanceof SqlStatement.AddToken add) {
+      String secret = UUID.randomUUID().toString();
+      define(UserToken.adding(add, secret, store.catalog()), listener);
+      listener.row(List.of(add.name(), secret));
+      return List.of(
+          CatalogColumn.of(1, "token_name", SqlType.TEXT),
+          CatalogColumn.of(2, "token_secret", SqlType.TEXT));
     } else if (statement instanceof SqlStatement.Granting granting) {
       begun = false;
       transaction.commit();

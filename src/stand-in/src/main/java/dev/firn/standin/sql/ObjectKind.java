@@ -9,6 +9,7 @@ public enum ObjectKind {
   USER(1),
   WAREHOUSE(1),
   NETWORK_POLICY(1),
+  SECURITY_INTEGRATION(1),
   DATABASE(1),
   SCHEMA(2),
   TABLE(3),

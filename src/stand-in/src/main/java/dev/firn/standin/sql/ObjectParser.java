@@ -107,6 +107,10 @@ final class ObjectParser {
         throw SqlError.unsupported("UNSET " + String.join(", ", names));
       }
       return new DdlStatement.SetProperties(Map.of(), names);
+    } else if (kind == ObjectKind.USER
+        && tokens.accept("REMOVE", "PROGRAMMATIC", "ACCESS", "TOKEN")) {
+      return new DdlStatement.SetProperties(
+          Map.of(), List.of(SqlStatement.AddToken.PROPERTY + tokens.identifier()));
     } else if (scheduled && (tokens.at("RESUME") || tokens.at("SUSPEND"))) {
       return set("STATE", tokens.next().is("RESUME") ? "started" : "suspended");
     } else if (kind == ObjectKind.TASK && tokens.accept("MODIFY", "AS")) {
@@ -167,6 +171,7 @@ final class ObjectParser {
               case USER ->
                   Map.ofEntries(
                       entry("TYPE", "SERVICE|PERSON"),
+                      entry("LOGIN_NAME", TEXT),
                       entry("DEFAULT_ROLE", TEXT),
                       entry("DEFAULT_WAREHOUSE", TEXT),
                       entry("RSA_PUBLIC_KEY", TEXT),
@@ -182,6 +187,16 @@ final class ObjectParser {
                       entry("GENERATION", "[12]"),
                       entry("ENABLE_QUERY_ACCELERATION", FLAG),
                       entry("STATEMENT_TIMEOUT_IN_SECONDS", NUMBER));
+              case SECURITY_INTEGRATION ->
+                  Map.ofEntries(
+                      entry("TYPE", "EXTERNAL_OAUTH"),
+                      entry("ENABLED", FLAG),
+                      entry("EXTERNAL_OAUTH_TYPE", "CUSTOM"),
+                      entry("EXTERNAL_OAUTH_ISSUER", TEXT),
+                      entry("EXTERNAL_OAUTH_AUDIENCE_LIST", TEXT),
+                      entry("EXTERNAL_OAUTH_RSA_PUBLIC_KEY", TEXT),
+                      entry("EXTERNAL_OAUTH_TOKEN_USER_MAPPING_CLAIM", TEXT),
+                      entry("EXTERNAL_OAUTH_SNOWFLAKE_USER_MAPPING_ATTRIBUTE", "LOGIN_NAME"));
               case NETWORK_POLICY -> Map.of("ALLOWED_IP_LIST", TEXT, "BLOCKED_IP_LIST", TEXT);
               default -> Map.<String, String>of();
             });

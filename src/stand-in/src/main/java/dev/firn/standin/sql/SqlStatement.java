@@ -107,6 +107,13 @@ public interface SqlStatement {
 
   record SuspendWarehouse(ObjectName warehouse) implements SqlStatement {}
 
+  /** Makes a programmatic access token. */
+  record AddToken(ObjectName user, String name, Map<String, String> options)
+      implements SqlStatement {
+    /** With the token's name, the user's property that keeps it. */
+    public static final String PROPERTY = "TOKEN ";
+  }
+
   record Refresh(ObjectName dynamicTable) implements SqlStatement {}
 
   /** An object, or with {@code each} all present or future objects of that kind in it. */

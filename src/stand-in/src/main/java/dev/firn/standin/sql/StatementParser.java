@@ -139,6 +139,21 @@ public final class StatementParser {
       ObjectName table = tokens.name();
       tokens.expect("REFRESH");
       return new SqlStatement.Refresh(table);
+    } else if (tokens.at("ALTER", "USER") && tokens.peek(3).is("ADD")) {
+      tokens.expect("ALTER", "USER");
+      ObjectName user = tokens.name();
+      tokens.expect("ADD", "PROGRAMMATIC", "ACCESS", "TOKEN");
+      return new SqlStatement.AddToken(
+          user,
+          tokens.identifier(),
+          OptionParser.read(
+              tokens,
+              "a token",
+              Map.of(
+                  "ROLE_RESTRICTION",
+                  ".*",
+                  "DAYS_TO_EXPIRY",
+                  "[1-9]\\d?|[12]\\d\\d|3[0-5]\\d|36[0-5]")));
     } else if (tokens.at("ALTER", "WAREHOUSE") && tokens.peek(3).is("SUSPEND")) {
       tokens.expect("ALTER", "WAREHOUSE");
       ObjectName warehouse = tokens.name();
