@@ -10,6 +10,7 @@ import dev.firn.config.properties.SettingsException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -61,7 +62,7 @@ class EnvironmentTest {
     assertThat(shop.password()).isEqualTo("second");
     Files.writeString(file, "third");
     assertThat(shop.password()).isEqualTo("third");
-    assertThat(settings + " " + shop.login()).doesNotContain("third");
+    assertThat(List.of(settings, shop.login()).toString()).doesNotContain("third");
   }
 
   @Test
@@ -81,6 +82,27 @@ class EnvironmentTest {
     assertThat(settings.tables().ruleFor(new TableId("eu_shop", "a", "c")).mode())
         .isEqualTo(TableMode.HISTORY);
     assertThat(settings.kafka().client()).isEqualTo(Map.of("sasl.jaas.config", "x"));
+  }
+
+  @Test
+  void aReplicasVariableMakesNoSourceUnlessThatHasFurtherSettings() {
+    Map<String, String> variables =
+        new HashMap<>(
+            Map.of(
+                "FIRN_SOURCE_A_URL",
+                "mysql://u:p@h/d",
+                "FIRN_SOURCE_A_REPLICA_URL",
+                "mysql://v@r/d",
+                "FIRN_SOURCE_A_REPLICA_PASSWORD",
+                "q"));
+    Settings one = Settings.load(List.of(), variables);
+    assertThat(one.sources()).hasSize(1);
+    assertThat(one.source("a").replica().password()).isEqualTo("q");
+
+    variables.put("FIRN_SOURCE_A_REPLICA_TABLES", "*");
+    Settings two = Settings.load(List.of(), variables);
+    assertThat(two.source("a").replica()).isNull();
+    assertThat(two.source("a_replica").password()).isEqualTo("q");
   }
 
   @Test

@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * @param acceptsBinlogFilters whether the server may filter its binlog by database
  * @param snapshotsOnGap whether a gap in the log starts a new snapshot without a person
  * @param verifyInterval null where verify runs only on request
+ * @param replica the same source at the replica that snapshots and verify read, if there is one
+ * @param isReplica whether these are such settings
  */
 public record SourceSettings(
     String name,
@@ -47,7 +49,9 @@ public record SourceSettings(
     boolean acceptsBinlogFilters,
     SnapshotSettings snapshots,
     boolean snapshotsOnGap,
-    @Nullable Duration verifyInterval) {
+    @Nullable Duration verifyInterval,
+    @Nullable SourceSettings replica,
+    boolean isReplica) {
 
   /** A block of Debezium's topics as a source. It has no server, so those parts are empty. */
   static SourceSettings of(TopicSettings block) {
@@ -74,7 +78,9 @@ public record SourceSettings(
         false,
         SnapshotSettings.NONE,
         false,
-        null);
+        null,
+        null,
+        false);
   }
 
   /**
@@ -113,7 +119,15 @@ public record SourceSettings(
         acceptsBinlogFilters,
         snapshots,
         snapshotsOnGap,
-        verifyInterval);
+        verifyInterval,
+        replica,
+        isReplica);
+  }
+
+  /** The full name of one of its settings. A replica has a URL and a password of its own. */
+  public String key(String setting) {
+    boolean isOwn = isReplica && setting.matches("url|password");
+    return "source." + name + (isOwn ? ".replica-" : ".") + setting;
   }
 
   /** Whether this is a {@code topic.*} block with {@code as = debezium}, which has no database. */
@@ -132,6 +146,14 @@ public record SourceSettings(
 
   @Override
   public String toString() {
-    return readsTopics() ? "topics " + name : "source " + name + " (" + host + ":" + port + ")";
+    return readsTopics()
+        ? "topics " + name
+        : (isReplica ? "the replica of source " : "source ")
+            + name
+            + " ("
+            + host
+            + ":"
+            + port
+            + ")";
   }
 }

@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Reads and checks the {@code source.*} blocks. */
 record SourceSettingsReader(SettingValues values, String pipeline) {
@@ -58,6 +59,30 @@ record SourceSettingsReader(SettingValues values, String pipeline) {
               + SettingKey.SOURCE_USER.in(name)
               + ".");
     }
+    SourceLogin login = login(block, address, SettingKey.SOURCE_PASSWORD, null);
+    SourceSettings replica = null;
+    if (block
+        .find(SettingKey.SOURCE_REPLICA_URL)
+        .or(() -> block.find(SettingKey.SOURCE_REPLICA_PASSWORD))
+        .isPresent()) {
+      SettingValue other = block.require(SettingKey.SOURCE_REPLICA_URL, "the replica's URL");
+      SourceUrl at = url.replicaIn(other);
+      SourceLogin own = login(block, other, SettingKey.SOURCE_REPLICA_PASSWORD, login);
+      replica =
+          source(block, defaultTableName, at, Objects.toString(at.user(), user), own, null, true);
+    }
+    return source(block, defaultTableName, url, user, login, replica, false);
+  }
+
+  private SourceSettings source(
+      SettingValues block,
+      String defaultTableName,
+      SourceUrl url,
+      String user,
+      SourceLogin login,
+      @Nullable SourceSettings replica,
+      boolean isReplica) {
+    String name = block.name();
     String ownName = (pipeline + "_" + name).replace('-', '_');
     return new SourceSettings(
         name,
@@ -67,7 +92,7 @@ record SourceSettingsReader(SettingValues values, String pipeline) {
         url.hosts(),
         url.database(),
         user,
-        login(block, address),
+        login,
         url.parameters(),
         patterns(block.get(SettingKey.SOURCE_TABLES)),
         block.parse(SettingKey.SOURCE_EXCLUDE_TABLES, this::patterns, List.of()),
@@ -82,16 +107,19 @@ record SourceSettingsReader(SettingValues values, String pipeline) {
         block.is(SettingKey.SOURCE_BINLOG_FILTERS, "accept"),
         SnapshotSettings.read(block, values),
         block.is(SettingKey.SOURCE_ON_GAP, "snapshot"),
-        block.parse(SettingKey.SOURCE_VERIFY_INTERVAL, SettingValue::positiveDuration));
+        block.parse(SettingKey.SOURCE_VERIFY_INTERVAL, SettingValue::positiveDuration),
+        replica,
+        isReplica);
   }
 
-  private SourceLogin login(SettingValues block, SettingValue address) {
-    Secret password = block.secret(SettingKey.SOURCE_PASSWORD);
+  private SourceLogin login(
+      SettingValues block, SettingValue address, SettingKey key, @Nullable SourceLogin otherwise) {
+    Secret password = block.secret(key);
     if (password == null && SourceUrl.parse(address).password() != null) {
       password =
           block.secret(address, url -> Objects.toString(SourceUrl.parse(url).password(), ""));
     }
-    return SourceLogin.read(block, password);
+    return password == null && otherwise != null ? otherwise : SourceLogin.read(block, password);
   }
 
   private List<NamePattern> patterns(SettingValue value) {

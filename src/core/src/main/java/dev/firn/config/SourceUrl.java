@@ -2,7 +2,6 @@ package dev.firn.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.firn.config.properties.SettingKey;
 import dev.firn.config.properties.SettingValue;
 import dev.firn.config.properties.SettingsException;
 import java.net.URLDecoder;
@@ -67,6 +66,19 @@ record SourceUrl(
     }
   }
 
+  /** The address of one of this source's replicas. */
+  SourceUrl replicaIn(SettingValue value) {
+    SourceUrl replica = parse(value);
+    if (!replica.engine.equals(engine)
+        || (replica.database != null && !replica.database.equals(database))) {
+      throw value.error("names another engine or database than the source's URL. Name the same.");
+    } else if (replica.hosts.size() > 1) {
+      throw value.error("has several hosts. Name one replica.");
+    }
+    return new SourceUrl(
+        engine, replica.hosts, database, replica.user, replica.password, replica.parameters);
+  }
+
   private static ServerAddress address(String text, EngineDescriptor engine, SettingValue value) {
     Matcher address = HOST.matcher(text);
     if (!address.matches()) {
@@ -110,8 +122,7 @@ record SourceUrl(
     return value.error(
         "is not a URL of the form %s. A password with /, ? or %% belongs in %s."
             .formatted(
-                EngineDescriptor.exampleUrls(),
-                SettingKey.SOURCE_PASSWORD.in(SettingKey.blockOf(value.name()))));
+                EngineDescriptor.exampleUrls(), value.name().replaceFirst("url$", "password")));
   }
 
   @Override

@@ -19,6 +19,10 @@ public final class LockWaiterWatch implements AutoCloseable {
 
     boolean isWaitedFor();
 
+    default String waiter() {
+      return "a session that needed to lock it";
+    }
+
     /** Makes the server free the session's locks, even in the middle of a statement. */
     void release();
   }
@@ -92,8 +96,8 @@ public final class LockWaiterWatch implements AutoCloseable {
     try {
       while (awaitNextCheck()) {
         if (holder.isWaitedFor()) {
-          String message = "Reading %s gave way to a session that needed to lock it.";
-          end(new SourceException(SourceException.Kind.GAVE_WAY, message.formatted(table)));
+          String message = "Reading %s gave way to %s.".formatted(table, holder.waiter());
+          end(new SourceException(SourceException.Kind.GAVE_WAY, message));
         }
       }
     } catch (InterruptedException | RuntimeException e) {

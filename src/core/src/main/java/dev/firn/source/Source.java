@@ -1,6 +1,7 @@
 package dev.firn.source;
 
 import java.util.Map;
+import java.util.Optional;
 
 /** One configured database server. Making one opens no connection. */
 public interface Source {
@@ -35,4 +36,9 @@ public interface Source {
 
   /** Reads tables for {@code verify}, on a connection of its own. */
   SourceInspector inspector();
+
+  /** Where one job's snapshots and scans go, if not to this server. It opens no connection. */
+  default Optional<ReadReplica> replica() {
+    return Optional.empty();
+  }
 }

@@ -19,8 +19,12 @@ public final class SourceException extends RuntimeException {
     GAP,
     /** The table was altered, rewritten or dropped under a read, which has to start over. */
     TABLE_CHANGED,
-    /** A read was ended because another session waited for its lock. It can be repeated. */
-    GAVE_WAY
+    /**
+     * A read was ended because it held up a migration or a replica's replay. It can be repeated.
+     */
+    GAVE_WAY,
+    /** The replica has not caught up in the time that there was. */
+    REPLICA_BEHIND
   }
 
   private final Kind kind;

@@ -52,7 +52,11 @@ public interface TableReader extends AutoCloseable {
       return copy(table, next(maxBytes), sink);
     }
 
-    /** Whether the rows already hold a streamed change. Any thread may ask, even after close. */
+    /**
+     * Whether the rows already hold a streamed change. Any thread may ask, even after close.
+     *
+     * @throws SourceException if a replica cannot tell, so that the table must be read again
+     */
     boolean includes(ChangeOrigin change);
 
     @Override

@@ -14,7 +14,7 @@ import dev.firn.config.TableRule;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.source.LockWaiterWatch;
-import dev.firn.source.Source;
+import dev.firn.source.ReplicaInspector;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
 import dev.firn.verify.TableFinding.Result;
@@ -37,7 +37,7 @@ final class TableVerification {
 
   /** What all of a source's checks share. */
   record SharedContext(
-      Source source,
+      ReplicaInspector source,
       TransformedSourceInspector inspector,
       SnowflakeSession session,
       SourceBuffer buffer,
@@ -74,11 +74,15 @@ final class TableVerification {
         }
         attempt++;
       } catch (SourceException e) {
-        if (e.kind() != SourceException.Kind.GAVE_WAY) {
+        if (e.kind() == SourceException.Kind.REPLICA_BEHIND) {
+          return unfinished(e.getMessage() + " Verify with --wait and a longer time.");
+        } else if (e.kind() != SourceException.Kind.GAVE_WAY) {
           throw e;
         } else if (!LockWaiterWatch.mayRetry(e, ++gaveWay)) {
           return unfinished(
-              "Each comparison gave way to a session that needed to lock the table. Verify it when no migration is running.");
+              context.source().hasReplica()
+                  ? "Each comparison was ended early. " + e.getMessage()
+                  : "Each comparison gave way to a session that needed to lock the table. Verify it when no migration is running.");
         }
       }
       table = context.inspector().table(id).orElse(null);
@@ -94,6 +98,8 @@ final class TableVerification {
     if (context.live()) {
       start = start.ofLiveView(id, context.buffer().controlTopic());
     }
+    // Only changes after the baseline excuse a difference, so a replica must have all before it.
+    context.source().refresh(context.timeout());
     ComparedTable compared = start.compared();
     if (compared == null) {
       return retryOrReportDifferent(start, start.obstacle(), isLastAttempt);
@@ -152,7 +158,7 @@ final class TableVerification {
         comparison.compareCounts();
       }
       if (sampled) {
-        comparison.compareSample(context.source()::reader);
+        comparison.compareSample(() -> context.source().reader(requireNonNull(table)));
       }
       return null;
     } catch (SourceException e) {

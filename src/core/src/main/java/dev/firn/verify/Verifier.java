@@ -10,6 +10,7 @@ import dev.firn.config.Settings;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.source.LockWaiterWatch;
+import dev.firn.source.ReplicaInspector;
 import dev.firn.source.Source;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.TransformHooks;
@@ -36,7 +37,7 @@ public final class Verifier implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Verifier.class);
 
   private final Settings settings;
-  private final Source source;
+  private final ReplicaInspector source;
   private final TransformedSourceInspector inspector;
   private final SourceBuffer buffer;
   private final SnowflakeSession session;
@@ -46,8 +47,8 @@ public final class Verifier implements AutoCloseable {
   public Verifier(
       Settings settings, Source source, SourceBuffer buffer, SnowflakeSession.Connector connector) {
     this.settings = settings;
-    this.source = source;
-    this.inspector = new TransformedSourceInspector(source.inspector(), buffer, settings.tables());
+    this.source = new ReplicaInspector(source);
+    this.inspector = new TransformedSourceInspector(this.source, buffer, settings.tables());
     this.buffer = buffer;
     this.session = new SnowflakeSession(connector);
     this.requests = new CaptureRequests(buffer, "firn verify");

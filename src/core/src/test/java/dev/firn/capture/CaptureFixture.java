@@ -205,7 +205,9 @@ public abstract class CaptureFixture {
         false,
         snapshots,
         false,
-        null);
+        null,
+        null,
+        false);
   }
 
   public void poll() {

@@ -293,6 +293,25 @@ class SetupIT {
   }
 
   @Test
+  void aReplicaGetsItsSettingAndGrants() {
+    Rig.Ended setup =
+        setup(
+            "--source",
+            "mysql://127.0.0.1/shop",
+            "--replica",
+            "mysql://127.0.0.1:3307",
+            "--snowflake",
+            "org-account",
+            "--database",
+            "D");
+    assertThat(setup.code()).as(setup.toString()).isZero();
+    assertThat(kit().resolve("firn.properties"))
+        .content()
+        .contains("source.shop.replica-url = mysql://127.0.0.1:3307");
+    assertThat(kit().resolve("secrets/mysql.sql")).content().contains("mysql.slave_worker_info");
+  }
+
+  @Test
   void theKeyIsEncryptedAndPrivateAndNothingIsOverwritten() throws IOException {
     String[] options = {
       "--source",

@@ -23,6 +23,7 @@ import dev.firn.kafka.KafkaCheckup;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.source.CheckupFinding;
 import dev.firn.source.CheckupResult;
+import dev.firn.source.ReadReplica;
 import dev.firn.source.SourceEngine;
 import dev.firn.source.SourceException;
 import dev.firn.source.hosts.HostSurvey;
@@ -146,7 +147,26 @@ public final class DoctorCommand extends UserRoutesCommand {
                   .formatted(source.name())));
     }
     print("Source %s at %s:%d".formatted(source.name(), source.host(), source.port()), findings);
+    if (findings.stream().noneMatch(CheckupFinding::fault)) {
+      checkReplica(engine, source, checkup.tables());
+    }
     return checkup.tables();
+  }
+
+  private void checkReplica(
+      SourceEngine engine, SourceSettings source, List<CheckupResult.SizedTable> tables) {
+    SourceSettings at = source.replica();
+    if (at == null) {
+      return;
+    }
+    String title = "Replica of %s at %s".formatted(source.name(), at.address());
+    try (ReadReplica replica = engine.source(source).replica().orElseThrow()) {
+      print(
+          title,
+          replica.checkup(tables.stream().map(CheckupResult.SizedTable::definition).toList()));
+    } catch (SourceException wrongOption) {
+      print(title, List.of(CheckupFinding.of(wrongOption)));
+    }
   }
 
   private List<PlannedTable> listTables(Pipeline pipeline, List<CheckupResult.SizedTable> found) {

@@ -56,6 +56,12 @@ public final class SetupCommand extends PrintingCommand {
   @Nullable String source;
 
   @Option(
+      names = "--replica",
+      paramLabel = "URL",
+      description = "A read replica of it, for snapshots and verify.")
+  @Nullable String replica;
+
+  @Option(
       names = "--source-name",
       paramLabel = "NAME",
       description = "Your name for it. Default: the database's.")
@@ -212,6 +218,11 @@ public final class SetupCommand extends PrintingCommand {
         addresses.stream().allMatch(each -> each.strip().matches(ADDRESS)),
         "--allow-ip takes IPv4 addresses or ranges, such as 203.0.113.7 or 203.0.113.0/24.");
     SourceSettings parsed = sourceOf(url);
+    String replicaUrl = null;
+    if (replica != null) {
+      replicaUrl = answer(replica, "--replica", "", text -> {});
+      parsed = withReplica(parsed.name(), url, replicaUrl);
+    }
     SourceEngine engine = SourceEngine.of(parsed).orElseThrow();
     require(
         schemas.isEmpty() || engine.defaultSchema().isPresent(),
@@ -238,6 +249,7 @@ public final class SetupCommand extends PrintingCommand {
         oauthClient(way),
         parsed,
         withUser(url),
+        replicaUrl,
         schemas.isEmpty()
             ? engine.defaultSchema().stream().toList()
             : schemas.stream().map(String::strip).toList(),
@@ -316,6 +328,18 @@ public final class SetupCommand extends PrintingCommand {
   private SourceSettings parse(String block, String url) {
     Map<String, String> given = Map.of("name", name, "source." + block + ".url", withUser(url));
     return checked("--source", () -> Settings.of(given).source(block));
+  }
+
+  private SourceSettings withReplica(String block, String url, String replicaUrl) {
+    String prefix = "source." + block;
+    Map<String, String> given =
+        Map.of("name", name, prefix + ".url", withUser(url), prefix + ".replica-url", replicaUrl);
+    SourceSettings both = checked("--replica", () -> Settings.of(given).source(block));
+    SourceSettings at = requireNonNull(both.replica());
+    require(
+        at.user().equals(both.user()) && at.password().isEmpty(),
+        "--replica holds a login. Leave it out: the replica gets Firn's user from the primary.");
+    return both;
   }
 
   private String withUser(String url) {

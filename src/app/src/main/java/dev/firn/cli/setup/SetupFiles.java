@@ -162,6 +162,9 @@ final class SetupFiles {
     lines.add("");
     lines.add(settingLine(source + ".url", options.sourceUrl()));
     lines.add(settingLine(source + ".password", fromFile(passwordFile())));
+    if (options.replicaUrl() != null) {
+      lines.add(settingLine(source + ".replica-url", options.replicaUrl()));
+    }
     if (!options.schemas().isEmpty()) {
       lines.add(settingLine(source + ".tables", String.join(".*, ", options.schemas()) + ".*"));
     }

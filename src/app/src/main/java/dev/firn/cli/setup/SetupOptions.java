@@ -26,6 +26,7 @@ record SetupOptions(
     @Nullable Client oauthClient,
     SourceSettings source,
     String sourceUrl,
+    @Nullable String replicaUrl,
     List<String> schemas,
     String account,
     String database,

@@ -7,6 +7,7 @@ import dev.firn.change.TableSchema;
 import dev.firn.config.TableRule;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.source.LockWaiterWatch;
+import dev.firn.source.ReplicaInspector;
 import dev.firn.source.Source;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceInspector;
@@ -114,7 +115,8 @@ public record CapturePreview(
       Source source, SourceTable table, int count) {
     List<Map<String, @Nullable Object>> rows = new ArrayList<>();
     if (!table.key().isEmpty()) {
-      try (TableReader reader = source.reader()) {
+      try (ReplicaInspector server = new ReplicaInspector(source);
+          TableReader reader = server.reader(table)) {
         String cursor = null;
         do {
           TableReader.RowRange range = reader.read(table, cursor, count * BYTES_PER_ROW);
@@ -125,7 +127,7 @@ public record CapturePreview(
       return rows;
     }
     List<String> names = table.columns().stream().map(SourceColumn::name).toList();
-    try (SourceInspector inspector = source.inspector()) {
+    try (SourceInspector inspector = new ReplicaInspector(source)) {
       inspector.scan(
           table,
           values -> {

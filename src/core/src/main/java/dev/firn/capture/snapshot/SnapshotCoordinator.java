@@ -219,9 +219,7 @@ public final class SnapshotCoordinator {
         table.setNote(
             "Its snapshot began by waiting for transactions that were writing to it. If no rows come, look at the source for one that is left open.");
       }
-      if (read.format() != SnapshotFormat.ROWS) {
-        table.noteWait(limits.backlog().awaitedReader().orElse(null));
-      }
+      table.noteWait(read.awaited());
       SnapshotRead next;
       do {
         next =
@@ -231,6 +229,9 @@ public final class SnapshotCoordinator {
         for (Change held : read.window().release()) {
           changes.add(
               state.nextChange(table, held.op(), held.origin(), held.before(), held.after()));
+        }
+        if (read.window().doubt() != null) {
+          break;
         }
         if (next != null) {
           insert(table, read, next, changes, chunks, onReread);
@@ -298,7 +299,7 @@ public final class SnapshotCoordinator {
       CapturedTable table, SnapshotTask task, SnapshotRead read, List<Change> changes) {
     retryAt.remove(table.id());
     if (task.scope() instanceof SnapshotScope.Rows rows) {
-      reads.remove(table.id());
+      cancel(table);
       state.answer(rows.request());
       return;
     }
@@ -340,6 +341,9 @@ public final class SnapshotCoordinator {
       retryLater(table, RETRY_PAUSE);
     } else if (kind == SourceException.Kind.GAVE_WAY) {
       LOG.info("{} It will be read again.", said);
+      if (task.threads().readReplica()) {
+        table.setNote(said);
+      }
       retryLater(table, RETRY_PAUSE);
     } else if (kind == SourceException.Kind.OUTAGE
         && task.threads().areSeveral()

@@ -2,6 +2,7 @@ package dev.firn.capture.snapshot;
 
 import dev.firn.source.TableReader;
 import dev.firn.warehouse.chunk.Chunk;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -48,8 +49,14 @@ record SnapshotRead(
         mark);
   }
 
-  SnapshotRead after(long passed) {
-    return new SnapshotRead(part, range, chunks, absent, changesBefore, passed);
+  SnapshotRead after(long passed, Instant time) {
+    return new SnapshotRead(
+        part,
+        new TableReader.RowRange(range.rows(), range.next(), time),
+        chunks,
+        absent,
+        changesBefore,
+        passed);
   }
 
   @Override

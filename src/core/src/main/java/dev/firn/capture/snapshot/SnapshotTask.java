@@ -7,6 +7,7 @@ import dev.firn.change.TableSchema;
 import dev.firn.change.TableSnapshot;
 import dev.firn.config.SnapshotSettings;
 import dev.firn.source.ChangeStream;
+import dev.firn.source.ReadReplica;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
 import java.time.Duration;
@@ -34,11 +35,14 @@ final class SnapshotTask {
   private final SnapshotParts parts = new SnapshotParts();
   private final SnapshotReadQueue queue;
   private final SnapshotThreads threads;
-  private final Instant begun = Instant.now();
+
   private final Object visibility = new Object();
+  private volatile Instant begun = Instant.now();
   private volatile boolean waitsLong;
   private volatile SnapshotFormat format = SnapshotFormat.ROWS;
   private volatile long estimatedRows;
+  private volatile @Nullable ReplicaProgress progress;
+  private volatile @Nullable String awaitedReplica;
   private boolean waitWasTold;
   private long millisTold;
 
@@ -93,7 +97,20 @@ final class SnapshotTask {
   }
 
   @Nullable Throwable failure() {
-    return threads.failure();
+    return threads.failure() != null ? threads.failure() : window.doubt();
+  }
+
+  /** What it waits for, in words that follow "until". */
+  @Nullable String awaited() {
+    if (progress == null && awaitedReplica != null) {
+      return awaitedReplica;
+    }
+    return limits
+        .backlog()
+        .awaitedReader()
+        .filter(any -> format != SnapshotFormat.ROWS)
+        .map("earlier chunks are taken by %s."::formatted)
+        .orElse(null);
   }
 
   /** Known before the first read. */
@@ -135,12 +152,18 @@ final class SnapshotTask {
   }
 
   private void run() throws InterruptedException {
+    ReadReplica replica = threads.chooseReplica(table);
     try (TableReader reader = threads.newReader()) {
-      while (!reader.awaitWriters(table)) {
+      while (!(replica == null ? reader.awaitWriters(table) : replica.awaitWriters(table))) {
         if (Thread.interrupted()) {
           return;
         }
         waitsLong = !(scope instanceof SnapshotScope.Rows) && age().compareTo(LONG_WAIT) > 0;
+      }
+      if (replica != null) {
+        progress = new ReplicaProgress(replica, table, window, what -> awaitedReplica = what);
+        // The wait counts neither towards the cap on the rate, nor towards the rest between reads.
+        begun = Instant.now();
       }
       if (scope instanceof SnapshotScope.Rows rows) {
         readRows(reader, rows.keys());
@@ -176,23 +199,28 @@ final class SnapshotTask {
 
   /**
    * Makes sure that the next read sees all that has been streamed, and returns how much that is.
-   * Each change is waited for by one reader, and so the others wait for that one.
+   * Each change is waited for by one reader, and so the others wait for that one. A replica is not
+   * waited for, and may see fewer.
    */
   long awaitStreamedChanges(TableReader reader) throws InterruptedException {
     synchronized (visibility) {
       if (threads.failure() != null) {
         throw new InterruptedException();
       }
-      SnapshotWindow.Seen seen = window.beforeRead();
       try {
+        ReplicaProgress ofReplica = progress;
+        if (ofReplica != null) {
+          return ofReplica.beforeRead();
+        }
+        SnapshotWindow.Seen seen = window.beforeRead();
         if (!seen.origins().isEmpty()) {
           reader.awaitVisible(table, seen.origins());
         }
+        return seen.count();
       } catch (RuntimeException e) {
         threads.fail(e);
         throw e;
       }
-      return seen.count();
     }
   }
 
@@ -211,6 +239,7 @@ final class SnapshotTask {
 
   /** Its rows may follow the stream once that has passed the mark. */
   void add(SnapshotRead read, long mark) {
-    queue.add(read.after(mark));
+    ReplicaProgress ofReplica = progress;
+    queue.add(read.after(mark, ofReplica == null ? read.range().time() : ofReplica.time()));
   }
 }

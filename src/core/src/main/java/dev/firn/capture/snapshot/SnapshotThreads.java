@@ -1,7 +1,9 @@
 package dev.firn.capture.snapshot;
 
 import dev.firn.change.TableId;
+import dev.firn.source.ReadReplica;
 import dev.firn.source.Source;
+import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,6 +20,8 @@ final class SnapshotThreads {
   private final List<TableReader> readers = new ArrayList<>();
   private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
   private boolean cancelled;
+  private int running;
+  private @Nullable ReadReplica replica;
 
   SnapshotThreads(Source source, TableId table) {
     this.source = source;
@@ -34,8 +38,11 @@ final class SnapshotThreads {
                 work.run();
               } catch (InterruptedException | RuntimeException | Error e) {
                 fail(e);
+              } finally {
+                ended();
               }
             });
+    running++;
     threads.add(thread);
     thread.start();
     if (cancelled) {
@@ -44,12 +51,38 @@ final class SnapshotThreads {
     return thread;
   }
 
+  private synchronized void ended() {
+    if (--running == 0 && replica != null) {
+      replica.close();
+    }
+  }
+
+  /** The replica that new readers will read, unless there is none that can have the table. */
+  @Nullable ReadReplica chooseReplica(SourceTable definition) {
+    ReadReplica found = source.replica().orElse(null);
+    setReplica(found);
+    if (found == null || found.canHave(definition)) {
+      return found;
+    }
+    found.close();
+    setReplica(null);
+    return null;
+  }
+
+  private synchronized void setReplica(@Nullable ReadReplica chosen) {
+    replica = chosen;
+  }
+
+  synchronized boolean readReplica() {
+    return replica != null;
+  }
+
   /** One that {@link #cancel} closes too. */
   synchronized TableReader newReader() throws InterruptedException {
     if (cancelled) {
       throw new InterruptedException();
     }
-    TableReader reader = source.reader();
+    TableReader reader = replica == null ? source.reader() : replica.reader();
     readers.add(reader);
     return reader;
   }
@@ -72,6 +105,9 @@ final class SnapshotThreads {
       cancelled = true;
       threads.forEach(Thread::interrupt);
       open = List.copyOf(readers);
+      if (replica != null) {
+        replica.close();
+      }
     }
     open.forEach(TableReader::close);
   }

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.firn.change.Change;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.TableSchema;
+import dev.firn.source.SourceException;
 import dev.firn.source.TableReader;
 import dev.firn.warehouse.changelog.RowKeyBuilder;
 import java.util.ArrayList;
@@ -57,6 +58,8 @@ final class SnapshotWindow {
   private TableReader.@Nullable ConsistentRead frozen;
 
   private long withheldBytes;
+  private boolean readsReplica;
+  private @Nullable SourceException doubt;
 
   SnapshotWindow(TableSchema schema) {
     this.keyed = !schema.keyless();
@@ -66,7 +69,7 @@ final class SnapshotWindow {
   /** Notes a streamed change, and says whether it may flow now. */
   synchronized boolean admit(Change change) {
     count++;
-    if (frozen == null) {
+    if (frozen == null && !readsReplica) {
       unconfirmed.add(change.origin());
     }
     // The read will wait until it sees these, so their rows need not be remembered.
@@ -80,8 +83,8 @@ final class SnapshotWindow {
       lastChanged.put(keys.keyOf(change.row()), count);
       return true;
     }
-    if (frozen != null && (withheld.isEmpty() || frozen.includes(change.origin()))) {
-      return !frozen.includes(change.origin());
+    if (frozen != null && (withheld.isEmpty() || includes(frozen, change))) {
+      return !includes(frozen, change);
     }
     withheld.add(change);
     for (Object value : change.row().values()) {
@@ -98,6 +101,21 @@ final class SnapshotWindow {
     return seen;
   }
 
+  /** In place of {@link #beforeRead}, for a replica. Returns how many changes there have been. */
+  synchronized long rememberFromNow() {
+    readsReplica = true;
+    return beforeRead().count();
+  }
+
+  /** For a read that sees so many changes, from which on they are being remembered already. */
+  synchronized void rememberFrom(long seen) {
+    openReads.add(seen);
+  }
+
+  synchronized void stopRemembering(long seen) {
+    openReads.remove(seen);
+  }
+
   /** For the reader, when all the table will be read as of one moment. */
   synchronized void frozeAt(TableReader.ConsistentRead moment) {
     frozen = moment;
@@ -111,10 +129,23 @@ final class SnapshotWindow {
       return List.of();
     }
     withheldBytes = 0;
-    List<Change> unseen =
-        withheld.stream().filter(change -> !moment.includes(change.origin())).toList();
+    List<Change> unseen = withheld.stream().filter(change -> !includes(moment, change)).toList();
     withheld.clear();
     return unseen;
+  }
+
+  private boolean includes(TableReader.ConsistentRead moment, Change change) {
+    try {
+      return moment.includes(change.origin());
+    } catch (SourceException e) {
+      doubt = e;
+      return false;
+    }
+  }
+
+  /** Why the rows are of no use, if it is unknown whether they hold some change. */
+  synchronized @Nullable SourceException doubt() {
+    return doubt;
   }
 
   /** The keys for which the stream has something as new as the read has. */

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /** One table's part of the {@link PendingCaptureState}: its phase, snapshots and record count. */
 public final class CapturedTable {
 
-  private static final String WAIT_NOTE = "Its snapshot waits until earlier chunks are taken by ";
+  private static final String WAIT_NOTE = "Its snapshot waits until ";
 
   private final TableId id;
   private final String topic;
@@ -48,7 +48,7 @@ public final class CapturedTable {
   private @Nullable String note;
 
   /** Shown in place of the note, for as long as it lasts. */
-  private @Nullable String awaitedReader;
+  private @Nullable String awaited;
 
   private long records;
   private long lastBulkSeq;
@@ -100,7 +100,7 @@ public final class CapturedTable {
             id,
             topic,
             phase,
-            awaitedReader == null ? note : WAIT_NOTE + awaitedReader + ".",
+            awaited == null ? note : WAIT_NOTE + awaited,
             captured.latest() == null ? 0 : captured.latest().version(),
             captured.lastColumnId(),
             records,
@@ -426,10 +426,10 @@ public final class CapturedTable {
     owner.markChanged(this);
   }
 
-  /** Names the destination or group for which its snapshot waits; null once it does not. */
-  public void noteWait(@Nullable String reader) {
-    if (!Objects.equals(reader, awaitedReader)) {
-      awaitedReader = reader;
+  /** Says until when its snapshot waits; null once it does not. */
+  public void noteWait(@Nullable String until) {
+    if (!Objects.equals(until, awaited)) {
+      awaited = until;
       owner.markChanged(this);
     }
   }
@@ -537,7 +537,7 @@ public final class CapturedTable {
     }
     phase = next;
     note = why;
-    awaitedReader = null;
+    awaited = null;
     running = null;
     owner.markChanged(this);
   }

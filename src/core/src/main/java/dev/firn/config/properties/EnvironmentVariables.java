@@ -6,8 +6,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
@@ -44,7 +44,8 @@ final class EnvironmentVariables {
             SettingKey.TOPIC_MATCH,
             SettingKey.INGEST_TOPIC)) {
       String[] parts = required.pattern().split("\\.", -1);
-      for (String block : blocks(parts[0], parts[2], mentioned)) {
+      // A variable that fits two blocks is of the one with the longer name.
+      for (String block : blocks(parts[0], parts[2], mentioned).descendingSet()) {
         SettingKey.ofBlock(parts[0]).forEach(key -> expect(key.in(block)));
       }
     }
@@ -64,7 +65,7 @@ final class EnvironmentVariables {
   }
 
   /** The blocks that were mentioned, and those whose one required setting is a variable. */
-  private SortedSet<String> blocks(String kind, String required, Set<String> mentioned) {
+  private NavigableSet<String> blocks(String kind, String required, Set<String> mentioned) {
     Map<String, String> blocks = new HashMap<>();
     String start = SettingKey.variableFor(kind + ".");
     String end = "_" + required.toUpperCase(Locale.ROOT);
@@ -74,11 +75,29 @@ final class EnvironmentVariables {
         blocks.put(SettingKey.variableFor(block), block.toLowerCase(Locale.ROOT));
       }
     }
-    mentioned.stream()
-        .filter(name -> name.startsWith(kind + "."))
-        .map(SettingKey::blockOf)
-        .forEach(block -> blocks.put(SettingKey.variableFor(block), block));
-    return new TreeSet<>(blocks.values());
+    List<String> named =
+        mentioned.stream()
+            .filter(name -> name.startsWith(kind + "."))
+            .map(SettingKey::blockOf)
+            .toList();
+    named.forEach(block -> blocks.put(SettingKey.variableFor(block), block));
+    NavigableSet<String> found = new TreeSet<>(blocks.values());
+    if (kind.equals("source")) {
+      blocks.values().stream()
+          .filter(this::hasReplica)
+          .map(source -> blocks.get(SettingKey.variableFor(source + "-replica")))
+          .filter(block -> block != null && !named.contains(block))
+          .forEach(found::remove);
+    }
+    return found;
+  }
+
+  /** FIRN_SOURCE_A_REPLICA_URL is a's replica, unless there are further settings of a_replica. */
+  private boolean hasReplica(String source) {
+    String start = SettingKey.variableFor("source." + source + ".replica-");
+    return variables.keySet().stream()
+        .filter(variable -> variable.startsWith(start))
+        .allMatch(variable -> variable.matches(start + "(URL|PASSWORD)"));
   }
 
   private void expectAllUnder(String prefix) {

@@ -19,6 +19,8 @@ public enum SettingKey {
   SOURCE_PASSWORD("source.*.password"),
   SOURCE_LOGIN("source.*.login", "password", "rds-iam"),
   SOURCE_AWS_REGION("source.*.aws-region"),
+  SOURCE_REPLICA_URL("source.*.replica-url"),
+  SOURCE_REPLICA_PASSWORD("source.*.replica-password"),
   SOURCE_TABLES("source.*.tables", "*"),
   SOURCE_EXCLUDE_TABLES("source.*.exclude-tables"),
   SOURCE_SNAPSHOT("source.*.snapshot", "initial", "never"),

@@ -4,12 +4,14 @@ import dev.firn.config.ServerAddress;
 import dev.firn.config.SourceSettings;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.LogBatch;
+import dev.firn.source.ReadReplica;
 import dev.firn.source.Source;
 import dev.firn.source.SourceEngine;
 import dev.firn.source.SourceInspector;
 import dev.firn.source.TableReader;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.apache.kafka.common.utils.KafkaThread;
@@ -65,6 +67,11 @@ public final class MultiHostSource implements Source {
   @Override
   public SourceInspector inspector() {
     return present().inspector();
+  }
+
+  @Override
+  public Optional<ReadReplica> replica() {
+    return settings.replica() == null ? Optional.empty() : present().replica();
   }
 
   private Source present() {

@@ -1,5 +1,7 @@
 package dev.firn.demo.database;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.firn.broker.OwnerOnlyFiles;
 import io.zonky.test.db.postgres.embedded.DefaultPostgresBinaryResolver;
 import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
@@ -29,7 +31,8 @@ public final class LocalPostgres extends LocalDatabase {
 
   private LocalPostgres(Path bin, Path dir, String... options) throws IOException {
     super("postgresql", "postgres", dir, options);
-    this.bin = bin;
+    // The folder on PATH may have links to only some of the programs.
+    this.bin = requireNonNull(bin.resolve("initdb").toRealPath().getParent());
     this.dropRoot = isRoot() ? leaveRoot() : List.of();
   }
 

@@ -1,16 +1,23 @@
 package dev.firn.source.mariadb;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.change.ChangeOrigin;
 import dev.firn.source.TableReader;
 import dev.firn.source.mysql.connection.BinlogPosition;
 import dev.firn.source.mysql.connection.MySqlSession;
+import dev.firn.source.mysql.connection.ReplicaStatus;
 import dev.firn.source.mysql.connection.ServerDialect;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /** MariaDB's versions, variables and privileges. */
@@ -60,11 +67,7 @@ final class MariaDbServer implements ServerDialect {
     List<Boolean> channels = new ArrayList<>();
     int refusal =
         MySqlSession.errorCodeOf(
-            () ->
-                channels.addAll(
-                    session.query(
-                        "SHOW ALL SLAVES STATUS",
-                        row -> "Yes".equals(row.getString("Slave_SQL_Running")))));
+            () -> channels.addAll(ServerDialect.super.replicationChannels(session)));
     // Without SLAVE MONITOR, a replica shows by its threads or by GTIDs that its binlog lacks.
     if (refusal != 0 && !status(session, "Slaves\\_running").equals(List.of("0"))) {
       channels.add(true);
@@ -73,6 +76,43 @@ final class MariaDbServer implements ServerDialect {
       channels.add(false);
     }
     return channels;
+  }
+
+  @Override
+  public String showReplicaStatus(MySqlSession session) {
+    return "SHOW ALL SLAVES STATUS";
+  }
+
+  @Override
+  public String executedGtids(MySqlSession session) {
+    return session.text("SELECT @@global.gtid_current_pos");
+  }
+
+  @Override
+  public List<String> applierPositionTables() {
+    return List.of("mysql.gtid_slave_pos");
+  }
+
+  /** Each domain commits in order. In another engine, the table may not be the one in use. */
+  @Override
+  public Optional<Predicate<ChangeOrigin>> appliedIn(MySqlSession snapshot, ReplicaStatus status) {
+    String engine =
+        "SELECT ENGINE FROM information_schema.TABLES WHERE TABLE_SCHEMA = 'mysql' AND TABLE_NAME = 'gtid_slave_pos'";
+    if (!snapshot.text(engine).equals("InnoDB")) {
+      return Optional.empty();
+    }
+    Map<Long, MariaDbGtid> last = new HashMap<>();
+    snapshot
+        .query(
+            "SELECT CONCAT_WS('-', domain_id, server_id, seq_no) FROM mysql.gtid_slave_pos ORDER BY sub_id",
+            row -> MariaDbGtid.parse(row.getString(1)))
+        .forEach(gtid -> last.put(gtid.domain(), gtid));
+    return Optional.of(
+        change -> {
+          MariaDbGtid gtid = MariaDbGtid.parse(requireNonNull(change.transaction()));
+          MariaDbGtid end = last.get(gtid.domain());
+          return end != null && Long.compareUnsigned(gtid.sequence(), end.sequence()) <= 0;
+        });
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.firn.source.postgres;
 
 import dev.firn.config.SourceSettings;
 import dev.firn.source.ChangeStream;
+import dev.firn.source.ReadReplica;
 import dev.firn.source.Source;
 import dev.firn.source.SourceInspector;
 import dev.firn.source.TableReader;
@@ -13,9 +14,11 @@ import dev.firn.source.postgres.log.ReplicationStallDetector;
 import dev.firn.source.postgres.slot.PostgresSourceState;
 import dev.firn.source.postgres.slot.PreviousWalsender;
 import dev.firn.source.postgres.snapshot.PostgresInspector;
+import dev.firn.source.postgres.snapshot.PostgresReplica;
 import dev.firn.source.postgres.snapshot.PostgresTableReader;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 
 /** One database of a PostgreSQL server, version 14 or later. */
@@ -72,5 +75,16 @@ final class PostgresSource implements Source {
   @Override
   public SourceInspector inspector() {
     return new PostgresInspector(new PostgresServer(settings, Map.of()));
+  }
+
+  @Override
+  public Optional<ReadReplica> replica() {
+    return Optional.ofNullable(settings.replica())
+        .map(
+            replica ->
+                new PostgresReplica(
+                    new PostgresServer(settings, Map.of()).session("replica"),
+                    new PostgresServer(replica, Map.of()).session("replica"),
+                    table -> isAheadOfStream.test(table)));
   }
 }

@@ -96,7 +96,7 @@ public final class MySqlPrerequisites {
             server.persist(variable, "'" + wanted + "'")));
   }
 
-  private Optional<CheckupFinding> grants() {
+  public Optional<CheckupFinding> grants() {
     // SHOW GRANTS includes what active roles give.
     List<String> grants = session.query("SHOW GRANTS", row -> row.getString(1));
     List<String> global = lacking(server.globalPrivileges(), grants, "\\*\\.\\*");
@@ -114,8 +114,8 @@ public final class MySqlPrerequisites {
       steps.add(MySqlGrants.grant(onTables, settings.database(), account));
     }
     String all = Stream.concat(global.stream(), onTables.stream()).collect(joining(", "));
-    String text = "The user in source.%s.url lacks %s. As an administrator, run:";
-    return Optional.of(new CheckupFinding(true, text.formatted(settings.name(), all), steps));
+    String text = "The user in %s lacks %s. As an administrator, run:";
+    return Optional.of(new CheckupFinding(true, text.formatted(settings.key("url"), all), steps));
   }
 
   private static List<String> lacking(List<String> privileges, List<String> grants, String object) {

@@ -100,11 +100,11 @@ public final class MySqlDriverOptions {
 
   /** For a connection that could not be protected as the URL asks. */
   static String tlsChoices(SourceSettings settings) {
-    return ("Unless source.%s.url says otherwise, a server off loopback must have TLS, with a certificate for its name from an authority that the system trusts."
+    return ("Unless %s says otherwise, a server off loopback must have TLS, with a certificate for its name from an authority that the system trusts."
             + " Add one of these to the URL: sslCa=FILE to trust the authority in a PEM file, which for the certificates that MySQL makes itself is ca.pem in its data directory;"
             + " sslMode=VERIFY_CA&sslCa=FILE if the certificate lacks the host's name;"
             + " sslMode=REQUIRED to encrypt without knowing who answers; or sslMode=DISABLED for plain text.")
-        .formatted(settings.name());
+        .formatted(settings.key("url"));
   }
 
   private void take(String written, String value) {
@@ -201,6 +201,6 @@ public final class MySqlDriverOptions {
   }
 
   private SourceException refusal(String fault) {
-    return SourceException.refused("source.%s.url %s".formatted(settings.name(), fault));
+    return SourceException.refused(settings.key("url") + " " + fault);
   }
 }

@@ -43,7 +43,23 @@ public final class MySqlGrants {
                 grant(server.globalPrivileges(), null, account),
                 grant(ON_TABLES, source.database(), account),
                 server.optionalGrants(account))
+        + forReplica(source, account)
         + forService(DatabaseHosting.ofHost(source.host()), account);
+  }
+
+  private static String forReplica(SourceSettings source, String account) {
+    List<String> grants = onApplierPositions(MySqlDialect.of(source).server(), account);
+    return source.replica() == null
+        ? ""
+        : "-- Shows how far a replica is, for tables without a key.\n"
+            + String.join("\n", grants)
+            + "\n";
+  }
+
+  public static List<String> onApplierPositions(ServerDialect server, String account) {
+    return server.applierPositionTables().stream()
+        .map(table -> "GRANT SELECT ON %s TO %s;".formatted(table, account))
+        .toList();
   }
 
   private static String forService(DatabaseHosting hosting, String account) {

@@ -167,9 +167,11 @@ public class MySqlSession extends JdbcSession {
     if (objection.isPresent()) {
       throw new SourceException(
           CheckupFinding.fault(
-              "source.%s.url names a server of version %s. %s"
+              "%s names a server of version %s. %s"
                   .formatted(
-                      settings.name(), version.replaceFirst("^5\\.5\\.5-", ""), objection.get())));
+                      settings.key("url"),
+                      version.replaceFirst("^5\\.5\\.5-", ""),
+                      objection.get())));
     }
     execute(SESSION_SETTINGS);
     dialect().server().sessionSettings().forEach(this::execute);
@@ -228,7 +230,7 @@ public class MySqlSession extends JdbcSession {
     }
     String message =
         Objects.requireNonNullElse(root.getMessage(), root.toString()).replaceAll("[.\\s]+$", "");
-    String prefix = "source." + settings.name();
+    String url = settings.key("url");
     if (TABLE_CHANGED.contains(code)) {
       return new SourceException(Kind.TABLE_CHANGED, message + ".", e);
     }
@@ -237,7 +239,7 @@ public class MySqlSession extends JdbcSession {
       fix =
           "Check that the instance has IAM authentication on, that the user is IDENTIFIED WITH AWSAuthenticationPlugin, that Firn's AWS role may rds-db:connect as that user, and this machine's clock.";
     } else if (BAD_LOGIN.contains(code)) {
-      fix = "Check the user in " + prefix + ".url, and " + prefix + ".password.";
+      fix = "Check the user in " + url + ", and " + settings.key("password") + ".";
     } else if (MISSING_GRANT.contains(code)) {
       fix =
           "As an administrator, run: "
@@ -254,8 +256,8 @@ public class MySqlSession extends JdbcSession {
               .formatted(MySqlTableName.quote(settings.user()));
     } else if (message.contains("Public Key Retrieval")) {
       fix =
-          "Without TLS, the login needs the server's public key. In %s.url, turn TLS on; or name a copy of the server's public_key.pem in serverRSAPublicKeyFile; or, on a network that you trust, add allowPublicKeyRetrieval=true."
-              .formatted(prefix);
+          "Without TLS, the login needs the server's public key. In %s, turn TLS on; or name a copy of the server's public_key.pem in serverRSAPublicKeyFile; or, on a network that you trust, add allowPublicKeyRetrieval=true."
+              .formatted(url);
     }
     if (fix != null) {
       return new SourceException(
@@ -268,8 +270,8 @@ public class MySqlSession extends JdbcSession {
         code != 0
             ? "%s could not serve %s: %s."
                 .formatted(dialect().server().product(), settings, message)
-            : "Cannot reach %s: %s. Check that the server is up, and %s.url."
-                .formatted(settings, message, prefix),
+            : "Cannot reach %s: %s. Check that the server is up, and %s."
+                .formatted(settings, message, url),
         e);
   }
 

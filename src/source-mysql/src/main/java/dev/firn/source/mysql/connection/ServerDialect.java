@@ -1,8 +1,12 @@
 package dev.firn.source.mysql.connection;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.firn.change.ChangeOrigin;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 
 /** A server's versions, variables and privileges. */
 public interface ServerDialect {
@@ -34,11 +38,34 @@ public interface ServerDialect {
 
   /** For each channel by which the server replicates, whether it is applying changes. */
   default List<Boolean> replicationChannels(MySqlSession session) {
-    // Unlike the tables of performance_schema, this needs only REPLICATION CLIENT.
-    String replica = session.isAtLeast(8, 1) ? "Replica" : "Slave";
-    return session.query(
-        "SHOW %s STATUS".formatted(replica),
-        row -> "Yes".equals(row.getString(replica + "_SQL_Running")));
+    return ReplicaStatus.ofChannels(session).stream().map(ReplicaStatus::isApplying).toList();
+  }
+
+  /** Unlike the tables of performance_schema, this needs only REPLICATION CLIENT. */
+  default String showReplicaStatus(MySqlSession session) {
+    return session.isAtLeast(8, 1) ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
+  }
+
+  /** Both those that it has replicated and its own. */
+  default String executedGtids(MySqlSession session) {
+    return session.text("SELECT @@global.gtid_executed");
+  }
+
+  /**
+   * Which of its source's transactions a snapshot on a replica sees, by {@link
+   * #applierPositionTables}. Empty if they do not tell.
+   */
+  default Optional<Predicate<ChangeOrigin>> appliedIn(MySqlSession snapshot, ReplicaStatus status) {
+    return status
+        .lastCommit(snapshot)
+        .map(
+            end ->
+                change -> !BinlogPosition.parse(requireNonNull(change.position())).hasReached(end));
+  }
+
+  /** Where a replica's appliers store their place in the source's binlog, with each transaction. */
+  default List<String> applierPositionTables() {
+    return List.of("mysql.slave_relay_log_info", "mysql.slave_worker_info");
   }
 
   /** The variable that has a replica log what it replicates. */

@@ -35,7 +35,7 @@ public record MySqlBinlog() implements BinlogDialect {
 
   @Override
   public Gtids gtids(String text) {
-    return new Executed(new GtidSet(text));
+    return new Executed(new GtidSet(untagged(text)));
   }
 
   @Override

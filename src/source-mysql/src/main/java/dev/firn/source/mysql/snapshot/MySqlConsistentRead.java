@@ -1,5 +1,7 @@
 package dev.firn.source.mysql.snapshot;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.RowSink;
 import dev.firn.source.LockWaiterWatch;
@@ -16,6 +18,7 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +41,7 @@ final class MySqlConsistentRead implements TableReader.ConsistentRead {
   private final LockWaiterWatch watch;
   private final SnapshotProjection projection;
   private final TextRowStream rows;
-  private final BinlogPosition position;
+  private final Predicate<ChangeOrigin> included;
   private final Instant time;
 
   /** In an engine without transactions, such as MyISAM, writers wait for as long as a read runs. */
@@ -55,7 +58,10 @@ final class MySqlConsistentRead implements TableReader.ConsistentRead {
         locker.text(HAS_TRANSACTIONS, table.id().schema(), table.id().table()).equals("NO");
     this.projection = part.projection();
     session.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
-    this.position = locker.binlogEnd();
+    this.included =
+        session.replica == null
+            ? before(locker.binlogEnd())
+            : session.replica.changesIn(session, locker, !blocksWriters);
     this.time = locker.now();
     this.watch = session.watch(table.id());
     try {
@@ -160,8 +166,11 @@ final class MySqlConsistentRead implements TableReader.ConsistentRead {
 
   @Override
   public boolean includes(ChangeOrigin change) {
-    String place = change.position();
-    return place == null || !BinlogPosition.parse(place).hasReached(position);
+    return change.position() == null || included.test(change);
+  }
+
+  private static Predicate<ChangeOrigin> before(BinlogPosition end) {
+    return change -> !BinlogPosition.parse(requireNonNull(change.position())).hasReached(end);
   }
 
   @Override

@@ -36,7 +36,11 @@ public final class MySqlInspector implements SourceInspector {
   private final MySqlReadSession session;
 
   public MySqlInspector(SourceSettings settings) {
-    this.session = new MySqlReadSession(settings, SCAN_TIMEOUT);
+    this(settings, null);
+  }
+
+  MySqlInspector(SourceSettings settings, @Nullable MySqlReplica replica) {
+    this.session = new MySqlReadSession(settings, SCAN_TIMEOUT, replica);
   }
 
   @Override
@@ -84,7 +88,7 @@ public final class MySqlInspector implements SourceInspector {
 
   private Part part(SourceTable table, String condition) {
     return rows -> {
-      try (MySqlInspector own = new MySqlInspector(session.settings())) {
+      try (MySqlInspector own = new MySqlInspector(session.settings(), session.replica)) {
         own.scan(table, condition, rows);
       }
     };

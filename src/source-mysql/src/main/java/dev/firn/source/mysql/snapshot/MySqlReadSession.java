@@ -11,6 +11,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import org.apache.commons.lang3.function.FailableFunction;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** The connection on which tables are read, and a second one that sees who waits behind it. */
@@ -21,13 +22,21 @@ final class MySqlReadSession extends MySqlSession {
 
   private final MySqlSession lockWatchSession;
 
-  MySqlReadSession(SourceSettings settings, Duration networkTimeout) {
+  /** Null on the primary. */
+  final @Nullable MySqlReplica replica;
+
+  MySqlReadSession(
+      SourceSettings settings, Duration networkTimeout, @Nullable MySqlReplica replica) {
     super(settings, networkTimeout);
+    this.replica = replica;
     this.lockWatchSession = new MySqlSession(settings, NETWORK_TIMEOUT);
   }
 
   /** Runs a query on the table, and fails with GAVE_WAY if another session waits for it. */
   <T> T read(TableId table, String sql, FailableFunction<ResultSet, T, SQLException> reader) {
+    if (replica != null) {
+      replica.requireReplayed(this);
+    }
     return LockWaiterWatch.during(
         table,
         new TableLockHolder(table),

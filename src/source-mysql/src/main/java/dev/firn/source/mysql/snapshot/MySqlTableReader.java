@@ -36,7 +36,11 @@ public final class MySqlTableReader implements TableReader {
   private volatile boolean closed;
 
   public MySqlTableReader(SourceSettings settings) {
-    this.session = new MySqlReadSession(settings, READ_TIMEOUT);
+    this(settings, null);
+  }
+
+  MySqlTableReader(SourceSettings settings, @Nullable MySqlReplica replica) {
+    this.session = new MySqlReadSession(settings, READ_TIMEOUT, replica);
     this.commits = new CommitVisibility(session);
   }
 
@@ -139,7 +143,8 @@ public final class MySqlTableReader implements TableReader {
   /** Before the lock is taken. A server may allow fewer connections, and then those will do. */
   private void connect(int sessions) {
     for (int i = 0; i < sessions; i++) {
-      MySqlReadSession own = new MySqlReadSession(session.settings(), READ_TIMEOUT);
+      MySqlReadSession own =
+          new MySqlReadSession(session.settings(), READ_TIMEOUT, session.replica);
       consistentReadSessions.add(own);
       if (closed) {
         own.close();

@@ -80,7 +80,7 @@ final class PostgresDriverOptions {
    */
   static Map<String, String> of(
       SourceSettings settings, String host, Map<String, String> endpoint) {
-    String url = "source.%s.url".formatted(settings.name());
+    String url = settings.key("url");
     String debezium = "source.%s.debezium.*".formatted(settings.name());
     Map<String, String> inUrl = PostgresTlsOptions.read(named(settings.urlParameters(), url), url);
     Map<String, String> inSettings =

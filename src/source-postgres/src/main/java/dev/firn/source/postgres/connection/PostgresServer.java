@@ -23,7 +23,7 @@ public record PostgresServer(SourceSettings settings, DebeziumConnections debezi
 
   /** The full name of one of this source's settings. */
   String setting(String key) {
-    return "source." + settings.name() + "." + key;
+    return settings.key(key);
   }
 
   /** A session in autocommit, which waits only briefly for any lock. */
@@ -59,6 +59,13 @@ public record PostgresServer(SourceSettings settings, DebeziumConnections debezi
     CheckupFinding pooler = PoolerDetection.inRefusal(this, reported).orElse(null);
     if (pooler != null) {
       return new SourceException(pooler);
+    }
+    if (settings.isReplica() && state.startsWith("40")) {
+      return new SourceException(
+          SourceException.Kind.GAVE_WAY,
+          "The standby at %s cancelled a read: %s. If that keeps happening, set hot_standby_feedback = on there."
+              .formatted(settings.address(), reported),
+          failure);
     }
     if (state.equals("08006") && cause.getCause() instanceof SocketTimeoutException) {
       reported = "a connection to it hangs";

@@ -17,6 +17,8 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +35,7 @@ final class ConsistentParts {
   private final SourceTable table;
   private final PostgresTable present;
   private final List<PostgresTable.Column> columns;
-  private final XidSnapshot snapshot;
+  private final Predicate<ChangeOrigin> snapshot;
   private final Instant time;
   private final Set<Part> open = ConcurrentHashMap.newKeySet();
 
@@ -42,14 +44,18 @@ final class ConsistentParts {
       LockWaiterWatch watch,
       PostgresSession first,
       SourceTable table,
-      PostgresTable present) {
+      TableLocker locker) {
     this.reads = reads;
     this.watch = watch;
     this.first = first;
     this.table = table;
-    this.present = present;
+    boolean onStandby = first.isStandby();
+    this.present =
+        locker.lock(
+            first, table.id(), onStandby ? StandbySnapshot::around : UnaryOperator.identity());
     this.columns = TableLocker.columns(present, table);
-    this.snapshot = XidSnapshot.current(first);
+    this.snapshot =
+        onStandby ? StandbySnapshot.current(first)::sees : XidSnapshot.current(first)::sees;
     this.time = first.now();
   }
 
@@ -62,8 +68,7 @@ final class ConsistentParts {
               reads.run(
                   table.id(),
                   first ->
-                      new ConsistentParts(
-                              reads, watch, first, table, locker.lock(first, table.id()))
+                      new ConsistentParts(reads, watch, first, table, locker)
                           .divide(parts, leastBytes)));
     } catch (RuntimeException e) {
       watch.close();
@@ -151,7 +156,7 @@ final class ConsistentParts {
 
     @Override
     public boolean includes(ChangeOrigin change) {
-      return snapshot.sees(change);
+      return snapshot.test(change);
     }
 
     @Override

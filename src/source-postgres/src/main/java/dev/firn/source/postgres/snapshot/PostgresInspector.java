@@ -42,11 +42,18 @@ public final class PostgresInspector implements SourceInspector {
       HAVING bool_and(relam = (SELECT oid FROM pg_am WHERE amname = 'heap'))""";
 
   private final PostgresServer server;
+  private final Consumer<PostgresSession> beforeRead;
   private final PostgresReadSession reads;
 
   public PostgresInspector(PostgresServer server) {
+    this(server, session -> {});
+  }
+
+  PostgresInspector(PostgresServer server, Consumer<PostgresSession> beforeRead) {
+    this.beforeRead = beforeRead;
     this.server = server;
-    this.reads = new PostgresReadSession(server, "verify", PostgresInspector::raiseTimeouts);
+    this.reads =
+        new PostgresReadSession(server, "verify", PostgresInspector::raiseTimeouts, beforeRead);
   }
 
   private static void raiseTimeouts(PostgresSession session) {
@@ -97,7 +104,7 @@ public final class PostgresInspector implements SourceInspector {
         .<Part>map(
             range ->
                 rows -> {
-                  try (PostgresInspector own = new PostgresInspector(server)) {
+                  try (PostgresInspector own = new PostgresInspector(server, beforeRead)) {
                     own.scan(wanted, range, false, rows);
                   }
                 })

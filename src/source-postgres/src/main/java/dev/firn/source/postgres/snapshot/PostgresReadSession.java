@@ -40,12 +40,20 @@ final class PostgresReadSession implements LockWaiterWatch.LockHolder {
   private final PostgresServer server;
   private final String purpose;
   private final Consumer<PostgresSession> setup;
+  private final Consumer<PostgresSession> beforeRead;
   private final PostgresSession lockWatchSession;
+  private final ReplayWatch replay = new ReplayWatch();
   private final Queue<Connected> further = new ConcurrentLinkedQueue<>();
   private volatile @Nullable Connected connected;
+  private volatile boolean onStandby;
   private volatile boolean closed;
 
-  PostgresReadSession(PostgresServer server, String purpose, Consumer<PostgresSession> setup) {
+  PostgresReadSession(
+      PostgresServer server,
+      String purpose,
+      Consumer<PostgresSession> setup,
+      Consumer<PostgresSession> beforeRead) {
+    this.beforeRead = beforeRead;
     this.server = server;
     this.purpose = purpose;
     this.setup = setup;
@@ -68,6 +76,7 @@ final class PostgresReadSession implements LockWaiterWatch.LockHolder {
       if (closed) {
         throw SourceException.outage("The read of %s was cancelled.".formatted(table));
       }
+      beforeRead.accept(open.session());
       return read.apply(open.session());
     } catch (RuntimeException e) {
       disconnect();
@@ -92,6 +101,7 @@ final class PostgresReadSession implements LockWaiterWatch.LockHolder {
     PostgresSession session = server.session(purpose);
     try {
       setup.accept(session);
+      onStandby = session.isStandby();
       return new Connected(session, BackendProcess.of(session));
     } catch (SourceException e) {
       session.close();
@@ -131,13 +141,23 @@ final class PostgresReadSession implements LockWaiterWatch.LockHolder {
   public boolean isWaitedFor() {
     int[] pids = backends().stream().mapToInt(BackendProcess::pid).toArray();
     try {
-      return pids.length > 0 && lockWatchSession.isTrue(WAITED_FOR, (Object) pids);
+      return pids.length > 0
+          && (onStandby
+              ? replay.isHeldUp(lockWatchSession, pids)
+              : lockWatchSession.isTrue(WAITED_FOR, (Object) pids));
     } finally {
       // It failed, or the session was closed meanwhile.
       if (!lockWatchSession.isConnected() || connected == null) {
         lockWatchSession.disconnect();
       }
     }
+  }
+
+  @Override
+  public String waiter() {
+    return onStandby
+        ? "the standby's replay. If that keeps happening, set hot_standby_feedback = on there"
+        : LockWaiterWatch.LockHolder.super.waiter();
   }
 
   /** A backend that is busy does not notice that its client has gone. */

@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -60,8 +61,15 @@ public final class PostgresTableReader implements TableReader {
    * @param isAheadOfStream whether a table has taken its name later than the stream has come
    */
   public PostgresTableReader(PostgresServer server, Predicate<PostgresTable> isAheadOfStream) {
+    this(server, isAheadOfStream, session -> {});
+  }
+
+  PostgresTableReader(
+      PostgresServer server,
+      Predicate<PostgresTable> isAheadOfStream,
+      Consumer<PostgresSession> beforeRead) {
     this.locker = new TableLocker(isAheadOfStream);
-    this.reads = new PostgresReadSession(server, "snapshot", session -> {});
+    this.reads = new PostgresReadSession(server, "snapshot", session -> {}, beforeRead);
     this.ranges = new RangeReader(reads, locker);
   }
 

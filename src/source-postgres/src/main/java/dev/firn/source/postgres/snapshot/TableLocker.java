@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Begins the transactions in which a table is read, and knows its definition in each. */
@@ -57,12 +58,19 @@ final class TableLocker {
    * The lock comes before the snapshot, which would see a table that was rewritten since as empty.
    */
   PostgresTable lock(PostgresSession session, TableId table) {
+    return lock(session, table, UnaryOperator.identity());
+  }
+
+  /**
+   * @param around adds to the statements that begin the transaction
+   */
+  PostgresTable lock(PostgresSession session, TableId table, UnaryOperator<String> around) {
     PostgresCatalog catalog = new PostgresCatalog(session);
     if (catalog.isUnspellable(table)) {
       throw SourceException.refused(
           "It cannot be read, because " + ReplicaIdentity.unspellable(table));
     }
-    session.execute(beginAndLock(PostgresSql.name(table)));
+    session.execute(around.apply(beginAndLock(PostgresSql.name(table))));
     String own = session.text(OWN_VERSION, PostgresSql.name(table));
     String tree = session.text(TREE_VERSION, PostgresSql.name(table));
     if (known == null || !own.equals(ownVersion) || !tree.equals(treeVersion)) {

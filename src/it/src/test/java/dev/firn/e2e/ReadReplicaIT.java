@@ -1,0 +1,347 @@
+package dev.firn.e2e;
+
+import static dev.firn.testing.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.firn.change.TableState;
+import dev.firn.demo.database.LocalDatabase;
+import dev.firn.demo.database.LocalMariaDb;
+import dev.firn.demo.database.LocalMySql;
+import dev.firn.demo.database.LocalPostgres;
+import dev.firn.testing.Database;
+import dev.firn.testing.Rig;
+import dev.firn.testing.Servers;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Snapshots and verify on real replicas, whose replay is paused and resumed under writes. */
+class ReadReplicaIT {
+  private static final int ROWS = 2400;
+  private static final String REPLICA_URL = "source.src.replica-url";
+  private static final String SUMS = "SELECT COUNT(*), SUM(n) FROM ";
+
+  @TempDir Path dir;
+
+  private Rig rig;
+  private Database db;
+  private LocalDatabase replica;
+
+  @Test
+  void aPostgresStandbyIsReadInPlaceOfThePrimary() throws Exception {
+    try (LocalPostgres primary =
+            LocalPostgres.start(
+                dir.resolve("primary"), "fsync=off", "log_statement=all", "autovacuum=off");
+        LocalPostgres standby =
+            primary.startStandby(dir.resolve("standby"), "fsync=off", "log_statement=all");
+        Rig opened = open(primary, standby)) {
+      loadsExactlyWhileReplayStopsAndGoes();
+      otherTablesFlowAndVerifyWaitsWhileItLags();
+      readsDoNotHoldUpReplay();
+      aDeadStandbyIsWaitedFor();
+      assertThat(dir.resolve("standby/server.log")).content().contains("COPY (SELECT");
+      assertThat(dir.resolve("primary/server.log")).content().doesNotContain("COPY (SELECT");
+
+      db.execute("CREATE UNLOGGED TABLE cache AS SELECT 1 AS id");
+      opened.assertExact("cache");
+      assertThat(doctor()).contains("cache is read on the primary", "hot_standby_feedback = off");
+      opened.stop();
+
+      try (LocalPostgres follower = standby.startStandby(dir.resolve("follower"), "fsync=off")) {
+        onReplica("SELECT pg_promote()");
+        onReplica("CREATE TABLE diverged (id int); SELECT pg_switch_wal(); CHECKPOINT");
+        assertRefused("has been promoted");
+        opened.set(REPLICA_URL, follower.url(db.name()));
+        eventually(() -> assertThat(doctor()).contains("it is on timeline 2, and the source on 1"));
+      }
+      LocalPostgres other = Servers.postgres();
+      try (Connection admin = other.connect("")) {
+        Database.send(admin, "CREATE DATABASE " + db.name());
+      }
+      opened
+          .set(REPLICA_URL, other.url(db.name()))
+          .set("source.src.replica-password", other.password());
+      assertRefused("another system identifier");
+    }
+  }
+
+  @Test
+  void aMySqlReplicaIsReadInPlaceOfThePrimary() throws Exception {
+    Servers.assumeMySql();
+    try (LocalMySql server =
+        LocalMySql.start(
+            dir,
+            false,
+            "server-id=2",
+            "skip-log-bin",
+            "read-only=ON",
+            "innodb-flush-method=nosync",
+            "innodb-flush-log-at-trx-commit=2")) {
+      replica = server;
+      follow(Servers.mysqlWithoutGtids());
+      try (Rig opened = open(Servers.mysqlWithoutGtids(), server)) {
+        loadsExactlyWhileReplayStopsAndGoes();
+        opened.stop();
+        onReplica(
+            "STOP REPLICA; CHANGE REPLICATION FILTER REPLICATE_WILD_IGNORE_TABLE = ('own%.ke_ed')");
+        assertRefused("filter that leaves out " + opened.name("keyed"));
+      }
+
+      onReplica("CHANGE REPLICATION FILTER REPLICATE_WILD_IGNORE_TABLE = (); RESET REPLICA ALL");
+      onReplica("SET GLOBAL replica_preserve_commit_order = OFF, enforce_gtid_consistency = ON");
+      for (String mode : List.of("OFF_PERMISSIVE", "ON_PERMISSIVE", "ON")) {
+        onReplica("SET GLOBAL gtid_mode = " + mode);
+      }
+      follow(Servers.mysql());
+      try (Rig opened = open(Servers.mysql(), server)) {
+        loadsExactlyWhileReplayStopsAndGoes();
+        otherTablesFlowAndVerifyWaitsWhileItLags();
+        String fetched =
+            "SELECT COUNT_FETCH FROM performance_schema.table_io_waits_summary_by_table WHERE OBJECT_SCHEMA = DATABASE() AND OBJECT_NAME = 'quiet'";
+        assertThat(db.query(fetched)).containsExactly("0");
+        opened.stop();
+
+        onReplica("STOP REPLICA; SET GLOBAL read_only = OFF");
+        assertRefused("as after a promotion");
+        onReplica(
+            "START REPLICA; SET GTID_NEXT = '%s:1'; BEGIN; COMMIT".formatted(UUID.randomUUID()));
+        assertRefused("lacks its transactions");
+        onReplica("STOP REPLICA; RESET REPLICA ALL");
+        assertRefused("does not replicate from the source");
+      }
+    }
+  }
+
+  @Test
+  void aMariaDbReplicaIsReadToo() throws Exception {
+    Servers.assumeMariaDb();
+    try (LocalMariaDb server = LocalMariaDb.start(dir, "server-id=2", "read-only=ON")) {
+      replica = server;
+      follow(Servers.mariadb());
+      try (Rig opened = open(Servers.mariadb(), server)) {
+        loadsExactlyWhileReplayStopsAndGoes();
+        opened.stop();
+        onReplica("CREATE DATABASE diverged");
+        assertRefused("lacks its transactions");
+      }
+    }
+  }
+
+  private void follow(LocalMySql primary) throws SQLException {
+    try (Connection admin = primary.connect("")) {
+      boolean isMySql = !(primary instanceof LocalMariaDb);
+      String[] end =
+          Database.rows(admin, isMySql ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS")
+              .get(0)
+              .split("\\|", -1);
+      Database.send(
+          admin,
+          "SET sql_log_bin = 0; CREATE USER IF NOT EXISTS applier IDENTIFIED BY 'secret'; GRANT REPLICATION SLAVE ON *.* TO applier");
+      String change =
+          "CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = %d, SOURCE_USER = 'applier', SOURCE_PASSWORD = 'secret', SOURCE_SSL = 1, SOURCE_LOG_FILE = '%s', SOURCE_LOG_POS = %s; START REPLICA"
+              .formatted(primary.port(), end[0], end[1]);
+      onReplica(
+          isMySql
+              ? change
+              : change
+                  .replace("SOURCE_SSL = 1,", "")
+                  .replaceAll("(REPLICATION )?SOURCE", "MASTER"));
+    }
+  }
+
+  private Rig open(LocalDatabase primary, LocalDatabase copy) throws IOException {
+    db = new Database(primary);
+    replica = copy;
+    rig =
+        new Rig(db)
+            .set(REPLICA_URL, copy.url(db.name()))
+            .set("source.src.snapshot-rows-per-second", "1000");
+    return db.isPostgres() ? rig : rig.set("source.src.replica-password", copy.password());
+  }
+
+  private void loadsExactlyWhileReplayStopsAndGoes() throws Exception {
+    db.execute("CREATE TABLE quiet (id int PRIMARY KEY, n int); INSERT INTO quiet VALUES (1, 1)");
+    eventually(
+        () -> onReplica("SELECT 1 FROM " + (db.isPostgres() ? "" : db.name() + ".") + "quiet"));
+    replay(false);
+    db.execute(
+        "CREATE TABLE keyed (id int PRIMARY KEY, n int); INSERT INTO keyed SELECT n, 0 FROM "
+            + db.numbers(ROWS),
+        "CREATE TABLE keyless (n int); INSERT INTO keyless SELECT n FROM " + db.numbers(ROWS));
+    if (db.isPostgres()) {
+      db.execute("ALTER TABLE keyless REPLICA IDENTITY FULL");
+    }
+    rig.start();
+    awaitNote("keyed", "paused|stopped");
+    awaitNote("keyless", "paused|stopped");
+    try (Connection older = db.connect();
+        Writer writer = new Writer()) {
+      // It is older than commits that the snapshot sees, and has more savepoints than PostgreSQL
+      // tracks.
+      Database.send(older, "BEGIN;" + "SAVEPOINT s; INSERT INTO keyless VALUES (-1);".repeat(70));
+      writer.awaitWrites();
+      replay(true);
+      eventually(() -> assertThat(List.of("keyed", "keyless")).allMatch(this::hasReadSome));
+      Database.send(older, "COMMIT");
+      replay(false);
+      db.execute("UPDATE keyed SET n = n + 1000; DELETE FROM keyed WHERE id % 7 = 0");
+    }
+    // The reads end on a replica that lacks those changes.
+    for (String table : List.of("keyed", "keyless")) {
+      rig.awaitWarehouse(SUMS + table, db.query(SUMS + table).get(0));
+    }
+    replay(true);
+    rig.assertExact();
+  }
+
+  private boolean hasReadSome(String table) {
+    TableState state = rig.captured(table);
+    return state.baseline() != null || (state.running() != null && state.running().rows() > 0);
+  }
+
+  private void otherTablesFlowAndVerifyWaitsWhileItLags() throws Exception {
+    replay(false);
+    db.execute("ALTER TABLE quiet ADD COLUMN added int");
+    assertThat(rig.firn("snapshot", rig.name("quiet")).code()).isZero();
+    awaitNote("quiet", "paused|stopped");
+    db.execute("INSERT INTO keyed VALUES (-1, 5)");
+    rig.awaitWarehouse("SELECT N FROM KEYED WHERE ID = -1", "5");
+    Rig.Ended behind = rig.firn("verify", "--json", "--wait", "1ms");
+    assertThat(behind.code()).as(behind.toString()).isEqualTo(3);
+    assertThat(behind.json().get("tables"))
+        .hasSize(3)
+        .allSatisfy(
+            table -> {
+              assertThat(table.get("result").asText()).isEqualTo("unfinished");
+              assertThat(table.get("note").asText()).contains("until the replica");
+            });
+
+    replay(true);
+    rig.warehouse("UPDATE KEYED SET N = 0 WHERE ID = -1");
+    Rig.Ended repair = rig.firn("verify", "--repair", "--wait", "2m");
+    assertThat(repair.code()).as(repair.toString()).isZero();
+    assertThat(rig.warehouse("SELECT N FROM KEYED WHERE ID = -1")).containsExactly("5");
+    assertThat(rig.firn("preview", rig.name("quiet")).out()).containsIgnoringCase("added");
+  }
+
+  /** The scan stands at a lock of the test's, with its snapshot and its table's lock. */
+  private void readsDoNotHoldUpReplay() throws Exception {
+    String vacuumed = "UPDATE keyed SET n = n + 1 WHERE id = 1";
+    try (Connection gate = replica.connect(db.name())) {
+      Database.send(gate, "SELECT pg_advisory_lock(1)");
+      CompletableFuture<Rig.Ended> scan =
+          CompletableFuture.supplyAsync(
+              () ->
+                  rig.firn(
+                      "snapshot",
+                      rig.name("keyed"),
+                      "--where",
+                      "id = 1 AND (SELECT pg_advisory_xact_lock_shared(1)) IS NOT NULL"));
+      replaysBesideScan(gate, -1, "BEGIN; LOCK TABLE keyed; COMMIT");
+      replaysBesideScan(gate, -1, vacuumed, "VACUUM keyed");
+      String cancelled = "SELECT sum(confl_snapshot) > 0 FROM pg_stat_database_conflicts";
+      assertThat(Database.rows(gate, cancelled)).containsExactly("f");
+      replaysBesideScan(gate, 0, vacuumed, "VACUUM keyed");
+      Database.send(gate, "SELECT pg_advisory_unlock(1)");
+      assertThat(scan.get().out()).contains("rows to be read again: 1");
+      eventually(() -> assertThat(Database.rows(gate, cancelled)).containsExactly("t"));
+    }
+  }
+
+  private void replaysBesideScan(Connection standby, int mostDelay, String... statements)
+      throws SQLException {
+    Database.send(standby, "ALTER SYSTEM SET max_standby_streaming_delay = " + mostDelay);
+    Database.send(standby, "SELECT pg_reload_conf()");
+    eventually(
+        () ->
+            assertThat(
+                    Database.rows(
+                        standby,
+                        "SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"))
+                .isNotEmpty());
+    db.execute(statements);
+    String replayed =
+        "SELECT pg_last_wal_replay_lsn() >= '%s'"
+            .formatted(db.query("SELECT pg_logical_emit_message(true, 'test', '')").get(0));
+    // Not the minute after which the scan would stop waiting for its lock.
+    await().until(() -> Database.rows(standby, replayed).equals(List.of("t")));
+  }
+
+  private void aDeadStandbyIsWaitedFor() throws IOException {
+    replica.kill();
+    assertThat(rig.firn("snapshot", rig.name("quiet")).code()).isZero();
+    awaitNote("quiet", "Cannot reach .* " + REPLICA_URL);
+    db.execute("INSERT INTO quiet VALUES (2, 2)");
+    rig.awaitWarehouse(SUMS + "quiet", "2|3");
+    replica.restart();
+    rig.assertExact("quiet");
+  }
+
+  private void awaitNote(String table, String why) {
+    eventually(
+        () ->
+            assertThat(rig.status(table).note())
+                .containsPattern("waits until the replica at .*(" + why + ")"));
+  }
+
+  private void assertRefused(String why) {
+    Rig.Ended verify = rig.firn("verify", rig.name("keyed"));
+    assertThat(verify.code()).isNotZero();
+    assertThat(verify.err()).contains(REPLICA_URL, why);
+  }
+
+  private String doctor() {
+    return rig.firn("doctor", "--no-trial").out().replaceAll("\\s+", " ");
+  }
+
+  private void replay(boolean goes) throws SQLException {
+    onReplica(
+        db.isPostgres()
+            ? "SELECT pg_wal_replay_%s()".formatted(goes ? "resume" : "pause")
+            : (goes ? "START" : "STOP") + " REPLICA SQL_THREAD");
+  }
+
+  private void onReplica(String sql) throws SQLException {
+    try (Connection admin = replica.connect(replica instanceof LocalPostgres ? db.name() : "")) {
+      Database.send(admin, sql);
+    }
+  }
+
+  /** Changes both tables until it is closed. */
+  private final class Writer implements AutoCloseable {
+    private final AtomicInteger writes = new AtomicInteger();
+    private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
+    private final Future<?> writing =
+        thread.scheduleWithFixedDelay(this::write, 0, 5, TimeUnit.MILLISECONDS);
+
+    private void write() {
+      int n = writes.incrementAndGet();
+      db.execute(
+          "UPDATE keyed SET n = n + 1 WHERE id = %d; INSERT INTO keyless VALUES (%d)"
+              .formatted(n * 37 % ROWS, n));
+    }
+
+    void awaitWrites() {
+      eventually(() -> assertThat(writes).hasValueGreaterThan(10));
+    }
+
+    @Override
+    public void close() {
+      assertThat(writing).isNotDone();
+      thread.shutdown();
+      eventually(() -> assertThat(thread.isTerminated()).isTrue());
+    }
+  }
+}
