@@ -65,10 +65,13 @@ final class ProtobufWriterSchema implements RegistryDecoder.WriterSchema {
   }
 
   private static Descriptor at(List<Descriptor> types, int index) throws IOException {
-    if (index < 0 || index >= types.size() || types.get(index).getOptions().getMapEntry()) {
+    if (index < 0 || index >= types.size()) {
       throw new IOException("its message indexes name no message there");
     }
-    return types.get(index);
+    // No record is a map's entry, so its writer did not count those, as JavaScript's does not.
+    return types.get(index).getOptions().getMapEntry()
+        ? at(types.stream().filter(type -> !type.getOptions().getMapEntry()).toList(), index)
+        : types.get(index);
   }
 
   private DeclaredSchema declare(Descriptor type) {

@@ -165,6 +165,19 @@ class ProtobufWriterSchemaTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({"040000", "040002"})
+  void aNestedMessageIsFoundWhetherOrNotItsWriterCountsAMapsEntry(String indexes) {
+    RegisteredSchema schema =
+        schema(
+            """
+            syntax = "proto3";
+            message M {
+              message XEntry { option map_entry = true; string key = 1; string value = 2; }
+              message In { bool v = 1; } }""");
+    assertThat(read(schema, indexes).value()).hasToString("{\"v\":false}");
+  }
+
   @Test
   void readsADescriptorInBase64() {
     byte[] descriptor = Timestamp.getDescriptor().getFile().toProto().toByteArray();
