@@ -124,6 +124,7 @@ public final class Firn {
             new ResumeCommand(),
             new ReloadCommand(),
             new ImportCommand(),
+            new DbtCommand(),
             new DeadLettersCommand(),
             new CompletionCommand(),
             new CommandLine.HelpCommand())

@@ -13,14 +13,14 @@ import java.time.Duration;
  *
  * @param longestLag past this, the table has missed a round
  */
-record TableExpectations(TableMode mode, boolean acceptsOverflow, Duration longestLag) {
+public record TableExpectations(TableMode mode, boolean acceptsOverflow, Duration longestLag) {
   /** For a reader that has no settings. */
   static final TableExpectations NONE =
       new TableExpectations(TableMode.REPLICA, false, Duration.ofDays(36_500));
 
   private static final Duration TIME_FOR_A_ROUND = Duration.ofMinutes(2);
 
-  static TableExpectations of(Settings settings, TableId table) {
+  public static TableExpectations of(Settings settings, TableId table) {
     TableRule rule = settings.tables().ruleFor(table);
     Duration interval =
         requireNonNullElse(rule.applyInterval(), settings.apply().intervalOf(table.source()));

@@ -3,12 +3,15 @@ package dev.firn.e2e;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.firn.demo.database.LocalEngine;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Rig.Ended;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Map;
 import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.AfterAll;
@@ -102,6 +105,29 @@ class CommandLineIT {
         .contains("EMAIL")
         .doesNotContain("ada@", "call 555");
     assertThat(rig.firn("status", "--config", more.toString()).code()).isZero();
+  }
+
+  @Test
+  void dbtGetsDescriptionsAndAQueryForFreshness() throws IOException {
+    String comment = "no: {{ env_var('KEY') }} {%";
+    rig.firn("sql", "COMMENT ON COLUMN SRC.PUBLIC_PEOPLE.EMAIL IS $$" + comment + "$$");
+
+    Ended dbt = rig.firn("dbt", "people", "it's an $order");
+
+    JsonNode tables = new YAMLMapper().readTree(dbt.out()).at("/sources/0/tables");
+    assertThat(tables.findValuesAsText("identifier"))
+        .as(dbt.err())
+        .hasSize(2)
+        .contains("PUBLIC_PEOPLE");
+    assertThat(tables.findValuesAsText("description"))
+        .containsExactly("no: {{ '{' }}{ env_var('KEY') }} {{ '{' }}%");
+    for (JsonNode table : tables) {
+      String query = table.at("/config/loaded_at_query").asText();
+      JsonNode time = rig.firn("sql", "--format", "json", query).json().get(0).elements().next();
+      assertThat(Instant.parse(time.asText()))
+          .isBetween(Instant.now().minusSeconds(3600), Instant.now());
+      assertThat(table.at("/config/freshness/warn_after/count").asInt()).isEqualTo(3);
+    }
   }
 
   @Test
