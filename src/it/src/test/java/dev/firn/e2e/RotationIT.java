@@ -52,8 +52,11 @@ class RotationIT {
               Fixes.runInSnowflake(
                   "ALTER USER %s REMOVE PROGRAMMATIC ACCESS TOKEN %<s"
                       .formatted(rig.source.name())),
-          doctor ->
-              addToken(Fixes.statements(Fixes.finding(doctor, "FAULT", "snowflake.token"))[0]));
+          doctor -> {
+            Rig.eventually(
+                () -> assertThat(rig.problem(PipelineStage.LOAD)).contains("refused the login"));
+            return addToken(Fixes.statements(Fixes.finding(doctor, "FAULT", "snowflake.token"))[0]);
+          });
     }
   }
 
