@@ -14,7 +14,7 @@ public enum TlsMode {
   /** TLS if the server has it. */
   PREFER("prefer", "preferred"),
   /** TLS, with any certificate. */
-  REQUIRE("require", "required", "no-verify", "skip-verify", "accept-invalid-certs"),
+  REQUIRE("require", "required", "no-verify", "skip-verify", "trust", "accept-invalid-certs"),
   /** The certificate is from a trusted authority. */
   VERIFY_CA("verify-ca"),
   /** It is also for the host in the URL. A bare "yes" means this, as it does to pgjdbc and Go. */

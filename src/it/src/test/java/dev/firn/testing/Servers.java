@@ -20,7 +20,7 @@ import java.util.stream.Stream;
  */
 public final class Servers {
   private static final String[] POSTGRES_OPTIONS = {"fsync=off", "timezone=Asia/Kathmandu"};
-  private static final boolean MARIADB_FOR_MYSQL =
+  public static final boolean MARIADB_FOR_MYSQL =
       "mariadb".equals(System.getProperty("firn.mysql"));
   private static final String[] MYSQL_OPTIONS = {
     "default-time-zone=+05:45",

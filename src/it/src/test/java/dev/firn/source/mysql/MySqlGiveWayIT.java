@@ -102,7 +102,7 @@ class MySqlGiveWayIT {
     try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql()).asUserOfSetup();
         SessionIdChangingProxy proxy = new SessionIdChangingProxy(db.server.port());
         SourceInspector inspector =
-            db.set("url", "mysql://%s@127.0.0.1:%d/%1$s".formatted(db.name, proxy.port()))
+            db.set("url", db.server.url(db.name).replace("root@", db.name + "@").replace(":" + db.server.port(), ":" + proxy.port()))
                 .source()
                 .inspector()) {
       db.unlogged("CREATE TABLE t (n int); INSERT INTO t VALUES (1); SET lock_wait_timeout = 20");

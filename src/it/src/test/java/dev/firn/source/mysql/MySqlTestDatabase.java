@@ -40,7 +40,7 @@ public final class MySqlTestDatabase implements AutoCloseable {
     this(server, "db" + COUNT.incrementAndGet());
   }
 
-  MySqlTestDatabase(LocalMySql server, String name) {
+  public MySqlTestDatabase(LocalMySql server, String name) {
     this.server = server;
     this.name = name;
     try {

@@ -1,5 +1,6 @@
 package dev.firn.source.mysql;
 
+import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.source.SourceEvent;
@@ -31,7 +32,7 @@ class MySqlTypesIT {
       "{\"wkb\":\"0101000000000000000000f03f0000000000000040\",\"srid\":%d}";
 
   private static final List<Case> CASES =
-      List.of(
+      Stream.of(
           of("tinyint(1)", "7", 7L, "-128", -128L),
           of("bool DEFAULT TRUE", "TRUE", 1L),
           of("tinyint unsigned", "255", 255L),
@@ -192,7 +193,8 @@ class MySqlTypesIT {
               "JSON_OBJECT('a', REPEAT('x', 70000), 'b', 70000)",
               "{\"a\": \"" + "x".repeat(70000) + "\", \"b\": 70000}"),
           of("geometry", "POINT(1, 2)", POINT.formatted(0)),
-          of("point SRID 4326", "ST_SRID(POINT(1, 2), 4326)", POINT.formatted(4326)));
+          of("point SRID 4326", "ST_SRID(POINT(1, 2), 4326)", POINT.formatted(4326)))
+.filter(each -> !Servers.MARIADB_FOR_MYSQL || !each.type().matches("json|.*(gb18030|SRID).*")).toList();
 
   @Test
   void tablesFromTheCatalog() throws Exception {

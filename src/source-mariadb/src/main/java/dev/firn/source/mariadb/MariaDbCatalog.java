@@ -73,6 +73,12 @@ final class MariaDbCatalog implements CatalogDialect {
         .orElse("NO ACTION");
   }
 
+  /** The DEFAULT partition is shown just as one for the value 0 is. */
+  @Override
+  public String listedValues(String shown) {
+    return shown.equals("0") ? "DEFAULT" : shown;
+  }
+
   @Override
   public List<MySqlColumn> columns(
       MySqlSession session, MySqlTableName table, List<MySqlColumn> shown) {

@@ -63,7 +63,13 @@ final class MariaDbRows implements RowDialect {
       case UUID -> padded(logged, MariaDbRows::uuid);
       case INET4 -> padded(logged, InetAddresses::inet4);
       case INET6 -> padded(logged, InetAddresses::inet6);
-      default -> logged.foreign() ? foreign(logged, column, charsets) : null;
+      default -> {
+if (logged.foreign()) {
+ yield foreign(logged, column, charsets);
+}
+boolean isUtf8mb3 = column.type().family == MySqlDataType.Family.TEXT && column.charset().equals("utf8mb3");
+yield isUtf8mb3 ? CellDecoder.utf8(logged.width(), text(column, charsets)) : null;
+}
     };
   }
 
@@ -74,11 +80,16 @@ final class MariaDbRows implements RowDialect {
       case DATETIME -> OldTemporals.datetime(column.scale());
       case TIMESTAMP -> OldTemporals.timestamp(column.scale());
       case TEXT -> {
-        CharsetDecoders.Decoder text = charsets.of(column.charset());
+        CharsetDecoders.Decoder text = text(column, charsets);
         yield compressed(logged, bytes -> text.read(new BinlogBytes(bytes), bytes.length));
       }
       default -> compressed(logged, MySqlValues::binary);
     };
+  }
+
+  /** Unlike MySQL, it shows a surrogate in utf8mb3 as it does one in utf8mb4. */
+  private static CharsetDecoders.Decoder text(MySqlColumn column, CharsetDecoders charsets) {
+    return charsets.of(column.charset().replace("utf8mb3", "utf8mb4"));
   }
 
   private static CellDecoder compressed(TableMapType logged, Function<byte[], String> printer) {

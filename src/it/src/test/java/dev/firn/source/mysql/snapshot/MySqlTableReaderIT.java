@@ -222,7 +222,7 @@ class MySqlTableReaderIT {
       db.unlogged(
           "CREATE USER %s_few IDENTIFIED BY 'secret' WITH MAX_USER_CONNECTIONS %d; GRANT SELECT, LOCK TABLES, REPLICATION CLIENT ON *.* TO %1$s_few"
               .formatted(db.name, connections));
-      db.set("url", "mysql://%s_few@127.0.0.1:%d/%1$s".formatted(db.name, db.server.port()));
+      db.set("url", db.server.url(db.name).replace("root@", db.name + "_few@"));
       try (TableReader reader = db.source().reader()) {
         List<TableReader.ConsistentRead> reads = reader.openConsistentRead(table, 3, 1);
         db.run("DELETE FROM t");

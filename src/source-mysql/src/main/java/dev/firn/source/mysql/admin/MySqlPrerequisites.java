@@ -38,7 +38,8 @@ public final class MySqlPrerequisites {
             variable("binlog_format", "ROW"),
             variable("binlog_row_image", "FULL"),
             variable("binlog_row_value_options", ""),
-            grants().or(this::database),
+            variable("binlog_storage_engine", ""),
+grants().or(this::database),
             replicaUpdates(),
             binlogFilter())
         .flatMap(Optional::stream)

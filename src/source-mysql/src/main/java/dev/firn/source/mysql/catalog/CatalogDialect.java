@@ -25,6 +25,11 @@ public interface CatalogDialect {
     return rules;
   }
 
+  /** A LIST partition's values, or a word in their place if they are not sure. */
+  default String listedValues(String shown) {
+    return shown;
+  }
+
   /** Corrects a table's columns. */
   default List<MySqlColumn> columns(
       MySqlSession session, MySqlTableName table, List<MySqlColumn> shown) {

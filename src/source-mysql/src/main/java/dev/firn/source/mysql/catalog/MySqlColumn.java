@@ -1,5 +1,6 @@
 package dev.firn.source.mysql.catalog;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.firn.change.ValueType;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.mysql.catalog.MySqlDataType.Family;
@@ -74,6 +75,12 @@ public record MySqlColumn(
     return blurredLabels && labels.equals(blurred)
         ? with(name, type, charset, nullable, known)
         : this;
+  }
+
+  /** MariaDB's YEAR(2), which stores the whole year but shows and compares only two digits. */
+  @JsonIgnore
+  public boolean isShortYear() {
+    return type == MySqlDataType.YEAR && length == 2;
   }
 
   public ValueType valueType() {

@@ -41,7 +41,8 @@ public record QueryEventStatement(
   private static final int UTF8MB4 = 45;
   private static final int LOAD_HEADER_BYTES = 13;
 
-  private static final long REAL_AS_FLOAT = 1;
+  private static final long MARIADB_EXPLICIT_TIMESTAMPS = 1 << 24;
+private static final long REAL_AS_FLOAT = 1;
   private static final long NO_BACKSLASH_ESCAPES = 1 << 20;
 
   /** Of statements that only mark out transactions, which are most of them and have no comments. */
@@ -86,7 +87,8 @@ public record QueryEventStatement(
     List<String> accessed = null;
     while (variables.remaining() > 0) {
       switch (variables.readByte()) {
-        case FLAGS, AUTO_INCREMENT -> variables.skip(4);
+        case FLAGS -> explicitTimestamps = (variables.readLittleEndian(4) & MARIADB_EXPLICIT_TIMESTAMPS) != 0;
+case AUTO_INCREMENT -> variables.skip(4);
         case TIME_NAMES, DATABASE_COLLATION -> variables.skip(2);
         case UPDATED_TABLES -> variables.skip(8);
         case CATALOG -> variables.skip(variables.readByte());

@@ -59,12 +59,15 @@ public final class StatementReach {
     DmlTargets targets = DmlTargets.of(statement).orElse(null);
     if (targets == null) {
       return new Databases("whose text does not say which tables it wrote");
+    } else if (!session.dialect().server().listsPrograms()) {
+      // System tables have no triggers, and RDS logs its heartbeats to one as statements.
+      return targets.written().stream().map(MySqlTableName::database).allMatch(InformationSchemaReader.SYSTEM_DATABASES::contains)
+          ? new Tables(List.of(), null)
+          : new Databases("and Firn cannot rule out triggers");
     } else if (targets.used().stream().anyMatch(name -> catalog.find(name) == null)) {
       return new Databases("which used a view, or a table that Firn does not know");
     }
-    if (!session.dialect().server().listsPrograms()) {
-      return new Databases("and Firn cannot rule out triggers");
-    }
+    
     if (lookedAt == null || !lookedAt.hasReached(position)) {
       lookedAt = session.binlogEnd();
       programs = LoadedPrograms.read(session).orElse(null);

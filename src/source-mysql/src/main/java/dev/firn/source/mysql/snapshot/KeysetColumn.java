@@ -25,7 +25,7 @@ record KeysetColumn(MySqlColumn column, String collation, boolean descending) {
   }
 
   String order() {
-    return descending ? name() + " DESC" : name();
+    return (column.isShortYear() ? cursorExpression() : name()) + (descending ? " DESC" : "");
   }
 
   KeysetColumn reversed() {
@@ -81,7 +81,7 @@ record KeysetColumn(MySqlColumn column, String collation, boolean descending) {
   }
 
   private String operand() {
-    return column.type() == MySqlDataType.SET ? cursorExpression() : name();
+    return column.type() == MySqlDataType.SET || column.isShortYear() ? cursorExpression() : name();
   }
 
   private String cursorLiteral(String exact) {
@@ -104,9 +104,7 @@ record KeysetColumn(MySqlColumn column, String collation, boolean descending) {
     String text = value instanceof Boolean flag ? (flag ? "1" : "0") : value.toString();
     String utf8 = "_utf8mb4 " + bytes(text.getBytes(StandardCharsets.UTF_8));
     try {
-      return name()
-          + " = "
-          + switch (column.type().family) {
+      return (column.isShortYear() ? cursorExpression() : name()) + " = " + switch (column.type().family) {
             case INTEGER, DECIMAL, BIT, YEAR -> new BigDecimal(text).toPlainString();
             case FLOAT -> floating(Float.parseFloat(text));
             case DOUBLE -> floating(Double.parseDouble(text));

@@ -149,7 +149,7 @@ public final class MySqlInspector implements SourceInspector {
     return switch (column.type().family) {
       case BYTES, TEXT, PRINTED, ENUM, SET, JSON, DATE, TIME, DATETIME, TIMESTAMP -> name;
       case INTEGER -> column.unsigned() ? name + " + 0" : name;
-      case BIT, YEAR -> name + " + 0";
+      case BIT, YEAR -> column.isShortYear() ? TextRowConverter.expression(column) : name + " + 0";
       case DECIMAL ->
           column.unsigned()
               ? "CAST(%s AS DECIMAL(%d, %d))".formatted(name, column.length(), column.scale())
