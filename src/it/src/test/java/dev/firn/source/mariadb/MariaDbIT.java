@@ -91,7 +91,7 @@ class MariaDbIT {
       }
       try {
         db.execute("SET GLOBAL log_bin_compress = ON, GLOBAL log_bin_compress_min_len = 10, GLOBAL binlog_row_metadata = FULL");
-        db.execute(WRITES, "ALTER TABLE child ADD at datetime(6) DEFAULT NOW(6); DELETE HISTORY FROM versioned; FLUSH BINARY LOGS");
+        db.execute(WRITES, "ALTER TABLE child ADD at timestamp(6) NOT NULL DEFAULT NOW(6); DELETE HISTORY FROM versioned; FLUSH BINARY LOGS");
       } finally {
         db.execute("SET GLOBAL log_bin_compress = OFF, GLOBAL binlog_row_metadata = NO_LOG");
       }
@@ -100,6 +100,7 @@ class MariaDbIT {
 
       db.execute(
           "ALTER TABLE listed TRUNCATE PARTITION others",
+"CREATE TABLE later (url text NOT NULL UNIQUE); INSERT INTO later SELECT url FROM hashed; DELETE FROM later LIMIT 1",
           "SET check_constraint_checks = OFF; INSERT INTO typed (id, doc) VALUES (UUID(), '{no json'), (UUID(), ''), (UUID(), '{\"a\": 1, \"a\": 2}')");
       rig.assertExact();
 

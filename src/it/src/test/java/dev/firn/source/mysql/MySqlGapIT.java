@@ -56,7 +56,7 @@ class MySqlGapIT {
   @Test
   void aBinlogThatWasBegunAgainIsAGapEvenWhenItHasGrownPastThePlace() throws Exception {
     try (MySqlTestDatabase db = database(false)) {
-      String reset = is80(db) ? "RESET MASTER" : "RESET BINARY LOGS AND GTIDS";
+      String reset = saysMaster(db) ? "RESET MASTER" : "RESET BINARY LOGS AND GTIDS";
       db.run(reset + "; INSERT INTO t VALUES (1)");
       Map<String, String> sourceState = db.tail().stop();
       String second = db.text("SELECT NOW()");
@@ -166,7 +166,7 @@ class MySqlGapIT {
   /** A file stays for as long as the server has not noticed that its reader has gone. */
   static void purge(MySqlTestDatabase db) {
     db.run("FLUSH BINARY LOGS");
-    String last = db.text(is80(db) ? "SHOW MASTER STATUS" : "SHOW BINARY LOG STATUS");
+    String last = db.text(saysMaster(db) ? "SHOW MASTER STATUS" : "SHOW BINARY LOG STATUS");
     await()
         .until(
             () -> {
@@ -175,8 +175,8 @@ class MySqlGapIT {
             });
   }
 
-  private static boolean is80(MySqlTestDatabase db) {
-    return db.text("SELECT VERSION()").startsWith("8.0.");
+  private static boolean saysMaster(MySqlTestDatabase db) {
+    return db.text("SELECT VERSION()").matches("8\\.0\\..*|.*MariaDB.*");
   }
 
   private static void assertGap(

@@ -113,7 +113,7 @@ class MySqlGiveWayIT {
                   assertGivesWay(
                       () -> inspector.scan(table, "BENCHMARK(1e12, MD5(n)) = 0", row -> {})));
       String running =
-          "SELECT COUNT(*) FROM performance_schema.threads WHERE PROCESSLIST_STATE = 'executing' AND PROCESSLIST_INFO LIKE '%%BENCHMARK%%' AND PROCESSLIST_USER = '%s'"
+          "SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE STATE IN ('executing', 'Sending data') AND INFO LIKE '%%BENCHMARK%%' AND USER = '%s'"
               .formatted(db.name);
       await().until(() -> db.text(running).equals("1"));
       db.unlogged(MIGRATION);

@@ -160,7 +160,7 @@ class MySqlPartitionsIT {
                   "int",
                   "RANGE (k) SUBPARTITION BY HASH (id) SUBPARTITIONS 2 (a < (5), b < (9))",
                   "1, 1, 5, 5"),
-              "ALTER TABLE t TRUNCATE PARTITION a; ALTER TABLE t TRUNCATE PARTITION bsp0",
+              "ALTER TABLE t TRUNCATE PARTITION a; ALTER TABLE t TRUNCATE PARTITION " + (Servers.MARIADB_FOR_MYSQL ? "b" : "bsp0"),
               "keys"));
 
   private static String table(String type, String partitions, String values) {

@@ -74,7 +74,7 @@ class MySqlUnfollowedDdlIT {
           UNPARSED
               + """
               ; UPDATE t SET n = 1, e = 'b'; FLUSH BINARY LOGS; CREATE TABLE u (t int);
-              SET binlog_transaction_compression = ON; INSERT INTO u VALUES (1);
+              SET @a = 0 /*!80020 , binlog_transaction_compression = ON */; INSERT INTO u VALUES (1);
               ALTER TABLE t ADD f int FIRST, ADD INDEX (n); UPDATE t SET n = 2""");
       assertThat(restartingAfterEachBatch(db, sourceState, "n=2"))
           .containsExactly(

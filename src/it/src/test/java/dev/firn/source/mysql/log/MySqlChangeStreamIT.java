@@ -40,7 +40,7 @@ class MySqlChangeStreamIT {
       db.run(
           "FLUSH BINARY LOGS; CREATE TABLE u AS SELECT * FROM t WHERE id < 900; ALTER TABLE t DROP v");
       db.run(
-          "SET binlog_transaction_compression = ON; BEGIN; UPDATE u SET v = 'y'; DELETE FROM t WHERE id < 900; COMMIT; TRUNCATE t");
+          "SET @a = 0 /*!80020 , binlog_transaction_compression = ON */; BEGIN; UPDATE u SET v = 'y'; DELETE FROM t WHERE id < 900; COMMIT; TRUNCATE t");
       List<String> whole;
       try (BinlogTail tail = new BinlogTail(db.source(), sourceState)) {
         whole = tail.eventLines();
