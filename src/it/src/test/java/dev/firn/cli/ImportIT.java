@@ -308,7 +308,9 @@ class ImportIT {
 
   @Test
   void aMariaDbConnectorBecomesAMariaDbSource() throws IOException {
-    Settings settings = imported("connector.class=io.debezium.connector.mariadb.MariaDbConnector\ndatabase.ssl.mode=trust");
+    Settings settings =
+        imported(
+            "connector.class=io.debezium.connector.mariadb.MariaDbConnector\ndatabase.ssl.mode=trust");
     assertThat(settings.source("db").engine().displayName()).isEqualTo("MariaDB");
     assertThat(settings.source("db").debezium()).containsEntry("database.ssl.mode", "trust");
   }

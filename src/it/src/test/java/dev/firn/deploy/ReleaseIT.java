@@ -67,7 +67,9 @@ class ReleaseIT {
 
     assertThat(runtime)
         .contains(
-            "firn-source-postgres-" + VERSION + ".jar", "firn-source-mysql-" + VERSION + ".jar", "firn-source-mariadb-" + VERSION + ".jar");
+            "firn-source-postgres-" + VERSION + ".jar",
+            "firn-source-mysql-" + VERSION + ".jar",
+            "firn-source-mariadb-" + VERSION + ".jar");
     assertThat(onlyInFull)
         .extracting(jar -> jar.replaceFirst("-\\d.*", ""))
         .contains(

@@ -19,12 +19,14 @@ import org.junit.jupiter.params.provider.EnumSource;
  */
 class RandomWorkloadIT {
   private static final long SEED = Long.getLong("firn.seed", 1);
-  private static final int ROUNDS = Integer.getInteger("firn.rounds", 4);
+
   private static final int STEPS = 60;
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MYSQL", "MARIADB"})
   void sourceAndWarehouseEndEqual(LocalEngine engine) throws IOException {
+    // MariaDB shares most of its code with MySQL.
+    int rounds = Integer.getInteger("firn.rounds", engine == LocalEngine.MARIADB ? 2 : 4);
     Random random = new Random(SEED);
     List<String> script = new ArrayList<>();
     try (Rig rig = new Rig(engine).set("kafka.topic.partitions", "2")) {
@@ -54,7 +56,7 @@ class RandomWorkloadIT {
       script.forEach(sql -> rig.source.execute(session + sql));
       rig.load();
 
-      for (int round = 1; round <= ROUNDS; round++) {
+      for (int round = 1; round <= rounds; round++) {
         boolean stopped = random.nextInt(3) == 0;
         if (stopped) {
           rig.stop();
@@ -88,7 +90,7 @@ class RandomWorkloadIT {
       }
       System.out.printf(
           "%s, seed %d: equal after each of %d rounds, %d steps%n",
-          engine, SEED, ROUNDS, ROUNDS * STEPS);
+          engine, SEED, rounds, rounds * STEPS);
     } catch (AssertionError e) {
       script.stream().filter(sql -> !sql.startsWith("BEGIN")).forEach(System.out::println);
       throw e;

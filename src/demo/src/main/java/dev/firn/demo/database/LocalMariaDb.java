@@ -10,6 +10,7 @@ import java.util.Optional;
 /** An installed MariaDB server, with a row binlog. */
 public final class LocalMariaDb extends LocalMySql {
 
+  private static final String INSTALLER = "mariadb-install-db";
   private static final String NOT_INSTALLED =
       "--source mariadb needs a mariadbd on PATH. Install MariaDB 10.6 or later, name its folder in MARIADB_BIN, or leave the option out.";
 
@@ -34,14 +35,17 @@ public final class LocalMariaDb extends LocalMySql {
     Path bin = find().orElseThrow(() -> new SettingsException(NOT_INSTALLED));
     LocalMariaDb server = new LocalMariaDb(bin.resolve("mariadbd"), dir, options);
     if (!Files.exists(server.data())) {
-      server.install(bin.toRealPath().resolveSibling("bin").resolve("mariadb-install-db"));
+      server.install(bin.toRealPath());
     }
     server.restart();
     return server;
   }
 
   /** The tool makes further administrators without a password, which the script removes. */
-  private void install(Path tool) throws IOException {
+  private void install(Path bin) throws IOException {
+    // MariaDB's own archives keep it apart, and packages do not.
+    Path apart = bin.resolveSibling("scripts").resolve(INSTALLER);
+    Path tool = Files.exists(apart) ? apart : bin.resolveSibling("bin").resolve(INSTALLER);
     initialize(
         """
         DELETE FROM mysql.global_priv WHERE User = 'root' AND Host <> 'localhost';

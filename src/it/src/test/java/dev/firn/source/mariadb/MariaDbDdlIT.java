@@ -1,14 +1,16 @@
 package dev.firn.source.mariadb;
 
-import java.util.List;
-import dev.firn.source.mysql.MySqlTestDatabase;
-import java.util.Map;
-import dev.firn.testing.Servers;
-import dev.firn.source.mysql.BinlogTail;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.provider.Arguments;
-import org.junit.jupiter.params.ParameterizedTest;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.source.mysql.BinlogTail;
+import dev.firn.source.mysql.MySqlTestDatabase;
+import dev.firn.testing.Servers;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
 /** MariaDB's own DDL, followed without asking the server, and that which only it can explain. */
 class MariaDbDdlIT {
 
@@ -41,7 +43,8 @@ class MariaDbDdlIT {
             "c t {id=1, a=null, b=1, v=2, p=3}",
             "u t {id=1, a=x, b=1, v=2, p=3}",
             "d t {id=1, a=x, b=1, v=2, p=3}"),
-        expect("ALTER TABLE t ADD d date DEFAULT now()", "t(id a b +d) key[id]", "SnapshotNeeded t"),
+        expect(
+            "ALTER TABLE t ADD d date DEFAULT now()", "t(id a b +d) key[id]", "SnapshotNeeded t"),
         expect(
             "CREATE SEQUENCE s; ALTER TABLE t ADD n int DEFAULT NEXT VALUE FOR s; INSERT INTO t (id) VALUES (1)",
             "t(id a b +n) key[id]",
@@ -67,7 +70,11 @@ class MariaDbDdlIT {
             "t(id a b) key[]",
             "t(id a b) key[id]",
             "t(id a b) key[]"),
-        expect("TRUNCATE t NOWAIT; RENAME TABLE IF EXISTS t WAIT 1 TO u", "Truncated t", "TableRemoved t", "u(id a b) key[id]"),
+        expect(
+            "TRUNCATE t NOWAIT; RENAME TABLE IF EXISTS t WAIT 1 TO u",
+            "Truncated t",
+            "TableRemoved t",
+            "u(id a b) key[id]"),
         expect("ALTER IGNORE TABLE t ADD UNIQUE (b)", "t(id a b) key[id] rewritten"),
         expect(
             "ALTER TABLE t PARTITION BY LIST (id) (PARTITION p VALUES IN (1), PARTITION q VALUES IN (2)); ALTER TABLE t CONVERT PARTITION q TO TABLE u",

@@ -1,20 +1,22 @@
 package dev.firn.source.mariadb;
 
-import java.util.List;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.firn.demo.database.LocalMariaDb;
+import dev.firn.source.SourceException;
+import dev.firn.source.mysql.BinlogTail;
 import dev.firn.source.mysql.MySqlTestDatabase;
 import dev.firn.testing.Rig;
-import dev.firn.source.SourceException;
-import org.junit.jupiter.api.Test;
-import dev.firn.demo.database.LocalMariaDb;
-import java.util.ArrayList;
-import java.util.Map;
 import dev.firn.testing.Servers;
-import dev.firn.source.mysql.BinlogTail;
 import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 /** Finding the place again by MariaDB's GTIDs. */
 class MariaDbFailoverIT {
 
@@ -22,13 +24,23 @@ class MariaDbFailoverIT {
 
   @Test
   void aReplicaTakesOverThoughItsDomainsAreInAnotherOrder(@TempDir Path dir) throws Exception {
-    try (MySqlTestDatabase primary = new MySqlTestDatabase(Servers.mariadb()).set("debezium.max.batch.size", "100");
-        LocalMariaDb server = LocalMariaDb.start(dir, "server-id=2", "log-slave-updates", "binlog-checksum=NONE", "innodb-flush-method=nosync");
-        MySqlTestDatabase replica = new MySqlTestDatabase(server, primary.name).set("debezium.max.batch.size", "100")) {
+    try (MySqlTestDatabase primary =
+            new MySqlTestDatabase(Servers.mariadb()).set("debezium.max.batch.size", "100");
+        LocalMariaDb server =
+            LocalMariaDb.start(
+                dir,
+                "server-id=2",
+                "log-slave-updates",
+                "binlog-checksum=NONE",
+                "innodb-flush-method=nosync");
+        MySqlTestDatabase replica =
+            new MySqlTestDatabase(server, primary.name).set("debezium.max.batch.size", "100")) {
       primary.unlogged(TABLE);
       replica.unlogged(TABLE);
       String start = primary.text("SELECT @@gtid_binlog_pos");
-      replica.run("SET GLOBAL gtid_binlog_state = '%s', GLOBAL gtid_slave_pos = '%s'".formatted(primary.text("SELECT @@gtid_binlog_state"), start));
+      replica.run(
+          "SET GLOBAL gtid_binlog_state = '%s', GLOBAL gtid_slave_pos = '%s'"
+              .formatted(primary.text("SELECT @@gtid_binlog_state"), start));
       List<String> read = new ArrayList<>();
       Map<String, String> sourceState;
       try (BinlogTail tail = primary.tail()) {
@@ -45,7 +57,11 @@ class MariaDbFailoverIT {
       replica.run(
           "CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = %d, MASTER_USER = 'firn', MASTER_PASSWORD = 'secret', MASTER_USE_GTID = slave_pos, IGNORE_DOMAIN_IDS = (7); START SLAVE"
               .formatted(primary.server.port()));
-      assertThat(replica.text("SELECT MASTER_GTID_WAIT('%s', 60)".formatted(primary.text("SELECT @@last_gtid")))).isEqualTo("0");
+      assertThat(
+              replica.text(
+                  "SELECT MASTER_GTID_WAIT('%s', 60)"
+                      .formatted(primary.text("SELECT @@last_gtid"))))
+          .isEqualTo("0");
       replica.run(
           "STOP SLAVE; RESET SLAVE ALL; SET gtid_domain_id = 7, server_id = 1, gtid_seq_no = 1; INSERT INTO t VALUES (0); SET server_id = 2; INSERT INTO t VALUES (5001)");
       try (BinlogTail tail = new BinlogTail(replica.source(), sourceState)) {
@@ -56,12 +72,15 @@ class MariaDbFailoverIT {
         read.addAll(tail.eventLines());
         sourceState = tail.sourceState;
       }
-      assertThat(read).isEqualTo(IntStream.rangeClosed(0, 5001).mapToObj(id -> "c t {id=" + id + "}").toList());
+      assertThat(read)
+          .isEqualTo(IntStream.rangeClosed(0, 5001).mapToObj(id -> "c t {id=" + id + "}").toList());
 
       purge(replica);
       replica.run("DELETE FROM t WHERE id = 1");
       try (BinlogTail tail = new BinlogTail(replica.source(), sourceState)) {
-        assertThat(tail.eventLines()).as("after a purge of nothing unread").containsExactly("d t {id=1}");
+        assertThat(tail.eventLines())
+            .as("after a purge of nothing unread")
+            .containsExactly("d t {id=1}");
         sourceState = tail.sourceState;
       }
       replica.run("DELETE FROM t WHERE id = 2");
@@ -81,9 +100,11 @@ class MariaDbFailoverIT {
         });
   }
 
-  private static void assertGap(MySqlTestDatabase db, Map<String, String> sourceState, String words) {
+  private static void assertGap(
+      MySqlTestDatabase db, Map<String, String> sourceState, String words) {
     assertThatThrownBy(() -> new BinlogTail(db.source(), sourceState))
         .hasMessageContaining(words)
-        .isInstanceOfSatisfying(SourceException.class, e -> assertThat(e.kind()).isEqualTo(SourceException.Kind.GAP));
+        .isInstanceOfSatisfying(
+            SourceException.class, e -> assertThat(e.kind()).isEqualTo(SourceException.Kind.GAP));
   }
 }

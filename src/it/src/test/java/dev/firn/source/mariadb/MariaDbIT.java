@@ -1,24 +1,26 @@
 package dev.firn.source.mariadb;
 
-import dev.firn.testing.Servers;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.firn.change.TableId;
+import dev.firn.change.TableState;
+import dev.firn.config.Settings;
+import dev.firn.config.SourceSettings;
+import dev.firn.demo.database.LocalEngine;
 import dev.firn.source.SourceTable;
-import dev.firn.source.mysql.MySqlTestDatabase;
-import dev.firn.source.mysql.BinlogTail;
 import dev.firn.source.TableReader;
+import dev.firn.source.mysql.BinlogTail;
+import dev.firn.source.mysql.MySqlTestDatabase;
+import dev.firn.source.mysql.connection.MySqlGrants;
+import dev.firn.testing.Database;
+import dev.firn.testing.Rig;
+import dev.firn.testing.Servers;
+import java.sql.Connection;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
-import java.sql.Connection;
-import dev.firn.testing.Rig;
 import org.junit.jupiter.api.Test;
-import dev.firn.testing.Database;
-import java.util.Map;
-import dev.firn.config.SourceSettings;
-import dev.firn.change.TableState;
-import dev.firn.source.mysql.connection.MySqlGrants;
-import dev.firn.demo.database.LocalEngine;
-import dev.firn.config.Settings;
-import dev.firn.change.TableId;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** What MariaDB has and MySQL lacks, through Firn's commands. */
 class MariaDbIT {
 
@@ -61,7 +63,7 @@ class MariaDbIT {
       INSERT INTO versioned VALUES (@n, @n, 1), (@n + 1, NULL, 1); INSERT INTO child VALUES (@n, @n), (@n + 1, @n + 1);
       UPDATE versioned SET n = n + 1; DELETE FROM versioned WHERE id = @n; REPLACE INTO spans (id, n) VALUES (1, @n), (@n, 1), (@n + 1, 1);
       UPDATE spans SET n = n + 1; DELETE FROM spans WHERE id = @n;
-      
+
       INSERT INTO aged VALUES (@n), (@n), (0); UPDATE aged SET n = n + 1; DELETE FROM aged WHERE n = 1;
       INSERT INTO rooms VALUES (@n, 1, '2024-01-01', '2025-01-01');
       UPDATE rooms FOR PORTION OF stay FROM '2024-03-01' TO '2024-04-01' SET n = n + 1;
@@ -73,25 +75,36 @@ class MariaDbIT {
   void itsOwnTypesTablesAndEventsArriveExactly() throws Exception {
     try (Rig rig = new Rig(LocalEngine.MARIADB)) {
       Database db = rig.source;
-      db.execute(TABLES, WRITES, MySqlGrants.setupScript(settings(rig, "least"), "secret") + "DO 0");
+      db.execute(
+          TABLES, WRITES, MySqlGrants.setupScript(settings(rig, "least"), "secret") + "DO 0");
       rig.set("source.src.url", url(db, "least")).set("source.src.password", "secret");
-      rig.rule("versioned", "mode", "history").load();
+      rig.set("source.src.snapshot-records", "chunks").rule("versioned", "mode", "history").load();
       Map<TableId, Long> firstReads = lastReads(rig);
       db.execute(WRITES);
       rig.assertExact();
-      assertThat(rig.warehouse("SELECT DOC:a[1]::string, V6, LENGTH(PACKED) FROM TYPED WHERE HIDDEN = 20")).containsExactly("é|1::2:3:4:5:6:7|300");
-      assertThat(rig.warehouse("SELECT N FROM VERSIONED WHERE ID = 21 ORDER BY _FIRN_SEQ")).containsExactly("1", "2");
+      assertThat(
+              rig.warehouse(
+                  "SELECT DOC:a[1]::string, V6, LENGTH(PACKED) FROM TYPED WHERE HIDDEN = 20"))
+          .containsExactly("é|1::2:3:4:5:6:7|300");
+      assertThat(rig.warehouse("SELECT N FROM VERSIONED WHERE ID = 21 ORDER BY _FIRN_SEQ"))
+          .containsExactly("1", "2");
 
       try (Connection xa = db.connect()) {
-        Database.send(xa, "XA START 'a', 'b', 3; INSERT INTO hashed VALUES ('kept', 1); XA END 'a', 'b', 3; XA PREPARE 'a', 'b', 3");
-        db.execute("XA START 'c'; INSERT INTO hashed VALUES ('undone', 1); XA END 'c'; XA PREPARE 'c'; XA ROLLBACK 'c'");
+        Database.send(
+            xa,
+            "XA START 'a', 'b', 3; INSERT INTO hashed VALUES ('kept', 1); XA END 'a', 'b', 3; XA PREPARE 'a', 'b', 3");
+        db.execute(
+            "XA START 'c'; INSERT INTO hashed VALUES ('undone', 1); XA END 'c'; XA PREPARE 'c'; XA ROLLBACK 'c'");
         rig.assertExact("hashed");
         rig.stop();
         Database.send(xa, "XA COMMIT 'a', 'b', 3");
       }
       try {
-        db.execute("SET GLOBAL log_bin_compress = ON, GLOBAL log_bin_compress_min_len = 10, GLOBAL binlog_row_metadata = FULL");
-        db.execute(WRITES, "ALTER TABLE child ADD at timestamp(6) NOT NULL DEFAULT NOW(6); DELETE HISTORY FROM versioned; FLUSH BINARY LOGS");
+        db.execute(
+            "SET GLOBAL log_bin_compress = ON, GLOBAL log_bin_compress_min_len = 10, GLOBAL binlog_row_metadata = FULL");
+        db.execute(
+            WRITES,
+            "ALTER TABLE child ADD at timestamp(6) NOT NULL DEFAULT NOW(6); DELETE HISTORY FROM versioned; FLUSH BINARY LOGS");
       } finally {
         db.execute("SET GLOBAL log_bin_compress = OFF, GLOBAL binlog_row_metadata = NO_LOG");
       }
@@ -100,14 +113,14 @@ class MariaDbIT {
 
       db.execute(
           "ALTER TABLE listed TRUNCATE PARTITION others",
-"CREATE TABLE later (url text NOT NULL UNIQUE); INSERT INTO later SELECT url FROM hashed; DELETE FROM later LIMIT 1",
+          "CREATE TABLE later (url text NOT NULL UNIQUE); INSERT INTO later SELECT url FROM hashed; DELETE FROM later LIMIT 1",
           "SET check_constraint_checks = OFF; INSERT INTO typed (id, doc) VALUES (UUID(), '{no json'), (UUID(), ''), (UUID(), '{\"a\": 1, \"a\": 2}')");
       rig.assertExact();
 
       // A table that is versioned by transactions has its writes logged as statements.
-      db.execute("INSERT INTO by_id (id, n) VALUES (1, 1), (2, 1); UPDATE by_id SET n = 2; DELETE FROM by_id WHERE id = 1");
+      db.execute(
+          "INSERT INTO by_id (id, n) VALUES (1, 1), (2, 1); UPDATE by_id SET n = 2; DELETE FROM by_id WHERE id = 1");
       rig.assertExact();
-      
     }
   }
 
@@ -121,8 +134,11 @@ class MariaDbIT {
       SourceTable table = db.table("t");
       CompletableFuture<Void> commit;
       try (BinlogTail tail = db.tail()) {
-        db.run("SET GLOBAL rpl_semi_sync_master_wait_point = AFTER_SYNC, GLOBAL rpl_semi_sync_master_timeout = 60000, GLOBAL rpl_semi_sync_master_enabled = ON");
-        commit = CompletableFuture.runAsync(() -> MySqlTestDatabase.run(writer, "INSERT INTO t VALUES (1)"));
+        db.run(
+            "SET GLOBAL rpl_semi_sync_master_wait_point = AFTER_SYNC, GLOBAL rpl_semi_sync_master_timeout = 60000, GLOBAL rpl_semi_sync_master_enabled = ON");
+        commit =
+            CompletableFuture.runAsync(
+                () -> MySqlTestDatabase.run(writer, "INSERT INTO t VALUES (1)"));
         assertThat(tail.next().events()).hasSize(1);
         assertThat(reader.awaitWriters(table)).isFalse();
       } finally {
@@ -137,13 +153,19 @@ class MariaDbIT {
   void doctorSaysWhatToChange() throws Exception {
     try (Rig rig = new Rig(LocalEngine.MARIADB)) {
       Database db = rig.source;
-      db.execute("CREATE TABLE t (id int PRIMARY KEY); CREATE USER bare IDENTIFIED BY 'secret'; GRANT SELECT ON %s.* TO bare".formatted(db.name()));
-      rig.set("source.src.password", "secret").set("source.src.url", url(db, "bare").replace("mariadb:", "mysql:"));
+      db.execute(
+          "CREATE TABLE t (id int PRIMARY KEY); CREATE USER bare IDENTIFIED BY 'secret'; GRANT SELECT ON %s.* TO bare"
+              .formatted(db.name()));
+      rig.set("source.src.password", "secret")
+          .set("source.src.url", url(db, "bare").replace("mariadb:", "mysql:"));
       assertThat(doctor(rig)).contains("Begin the URL with mariadb://");
       rig.set("source.src.url", url(db, "bare"));
       try {
         db.execute("SET GLOBAL binlog_format = MIXED");
-        assertThat(doctor(rig)).contains("SET GLOBAL binlog_format = 'ROW';", "GRANT REPLICATION SLAVE, BINLOG MONITOR ON *.* TO `bare`@`%`;");
+        assertThat(doctor(rig))
+            .contains(
+                "SET GLOBAL binlog_format = 'ROW';",
+                "GRANT REPLICATION SLAVE, BINLOG MONITOR ON *.* TO `bare`@`%`;");
       } finally {
         db.execute("SET GLOBAL binlog_format = ROW");
       }
@@ -151,8 +173,9 @@ class MariaDbIT {
   }
 
   private static Map<TableId, Long> lastReads(Rig rig) {
- return rig.buffer().state().checkpoint().orElseThrow().tables().values().stream().collect(Collectors.toMap(TableState::table, TableState::lastReadEnd));
-}
+    return rig.buffer().state().checkpoint().orElseThrow().tables().values().stream()
+        .collect(Collectors.toMap(TableState::table, TableState::lastReadEnd));
+  }
 
   private static String doctor(Rig rig) {
     Rig.Ended doctor = rig.firn("doctor");

@@ -102,7 +102,12 @@ class MySqlGiveWayIT {
     try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mysql()).asUserOfSetup();
         SessionIdChangingProxy proxy = new SessionIdChangingProxy(db.server.port());
         SourceInspector inspector =
-            db.set("url", db.server.url(db.name).replace("root@", db.name + "@").replace(":" + db.server.port(), ":" + proxy.port()))
+            db.set(
+                    "url",
+                    db.server
+                        .url(db.name)
+                        .replace("root@", db.name + "@")
+                        .replace(":" + db.server.port(), ":" + proxy.port()))
                 .source()
                 .inspector()) {
       db.unlogged("CREATE TABLE t (n int); INSERT INTO t VALUES (1); SET lock_wait_timeout = 20");

@@ -160,8 +160,10 @@ class MySqlPartitionsIT {
                   "int",
                   "RANGE (k) SUBPARTITION BY HASH (id) SUBPARTITIONS 2 (a < (5), b < (9))",
                   "1, 1, 5, 5"),
-              "ALTER TABLE t TRUNCATE PARTITION a; ALTER TABLE t TRUNCATE PARTITION " + (Servers.MARIADB_FOR_MYSQL ? "b" : "bsp0"),
-              "keys"));
+              // MariaDB cannot name a subpartition there.
+              "ALTER TABLE t TRUNCATE PARTITION a"
+                  + (Servers.MARIADB_FOR_MYSQL ? "" : "; ALTER TABLE t TRUNCATE PARTITION bsp0"),
+              Servers.MARIADB_FOR_MYSQL ? "" : "keys"));
 
   private static String table(String type, String partitions, String values) {
     return "CREATE TABLE t (id int AUTO_INCREMENT, k %s, PRIMARY KEY (id, k)) PARTITION BY %s; INSERT INTO t (k) VALUES (%s)"

@@ -72,7 +72,8 @@ class MySqlXaIT {
                 .set("debezium.database.server.id", "77");
         Connection manager = db.server.connect(db.name)) {
       Map<String, String> sourceState = db.tail().stop();
-      String compress = "SET @a = 0 /*!80020 , binlog_transaction_compression = " + compression + " */; ";
+      String compress =
+          "SET @a = 0 /*!80020 , binlog_transaction_compression = " + compression + " */; ";
       MySqlTestDatabase.run(
           manager, compress + prepare("x", MySqlTestDatabase.fill("t", 1500, "n, 'secret'")));
       db.run("FLUSH BINARY LOGS; INSERT INTO t VALUES (0, 'secret')");

@@ -64,12 +64,13 @@ final class MariaDbRows implements RowDialect {
       case INET4 -> padded(logged, InetAddresses::inet4);
       case INET6 -> padded(logged, InetAddresses::inet6);
       default -> {
-if (logged.foreign()) {
- yield foreign(logged, column, charsets);
-}
-boolean isUtf8mb3 = column.type().family == MySqlDataType.Family.TEXT && column.charset().equals("utf8mb3");
-yield isUtf8mb3 ? CellDecoder.utf8(logged.width(), text(column, charsets)) : null;
-}
+        if (logged.foreign()) {
+          yield foreign(logged, column, charsets);
+        }
+        boolean isUtf8mb3 =
+            column.type().family == MySqlDataType.Family.TEXT && column.charset().equals("utf8mb3");
+        yield isUtf8mb3 ? CellDecoder.utf8(logged.width(), text(column, charsets)) : null;
+      }
     };
   }
 

@@ -39,7 +39,7 @@ public final class MySqlPrerequisites {
             variable("binlog_row_image", "FULL"),
             variable("binlog_row_value_options", ""),
             variable("binlog_storage_engine", ""),
-grants().or(this::database),
+            grants().or(this::database),
             replicaUpdates(),
             binlogFilter())
         .flatMap(Optional::stream)

@@ -236,8 +236,8 @@ public final class InformationSchemaReader {
     } else if (type.hasLength()) {
       length = row.getInt("CHARACTER_MAXIMUM_LENGTH");
     } else if (words.equals("year(2)")) {
-length = 2;
-}
+      length = 2;
+    }
     String charset =
         type.family.hasCharset()
             ? charset(Objects.toString(row.getString("CHARACTER_SET_NAME"), "binary"))

@@ -61,8 +61,8 @@ public record Partitioning(
           List<Partition> own = tables.computeIfAbsent(row.getString(1), name -> first).partitions;
           String from = first.isRange() && !own.isEmpty() ? own.get(own.size() - 1).values() : null;
           String shown = Objects.toString(row.getString(5), "");
-String values = first.isRange() ? shown : session.dialect().catalog().listedValues(shown);
-return own.add(new Partition(row.getString(4), from, values));
+          String values = first.isRange() ? shown : session.dialect().catalog().listedValues(shown);
+          return own.add(new Partition(row.getString(4), from, values));
         },
         table == null ? new Object[] {database} : new Object[] {database, table});
     return tables;

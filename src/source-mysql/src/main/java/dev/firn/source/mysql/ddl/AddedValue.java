@@ -120,7 +120,7 @@ record AddedValue(MySqlColumn column, StatementSettings settings) {
 
   /** A TEXT or a JSON can have a default only in brackets. */
   private Optional<String> ofExpression(String expression) {
-    if (column.type() == MySqlDataType.JSON) {
+    if (column.type() == MySqlDataType.JSON || column.type() == MySqlDataType.JSON_TEXT) {
       return switch (expression.toUpperCase(Locale.ROOT)) {
         case "('[]')", "(JSON_ARRAY())" -> Optional.of("[]");
         case "('{}')", "(JSON_OBJECT())" -> Optional.of("{}");

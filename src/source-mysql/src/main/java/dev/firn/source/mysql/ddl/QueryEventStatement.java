@@ -37,12 +37,13 @@ public record QueryEventStatement(
   private static final int MICROSECONDS = 13;
   private static final int EXPLICIT_DEFAULTS_FOR_TIMESTAMP = 16;
   private static final int MARIADB_MICROSECONDS = 128;
+  private static final int MARIADB_COLLATIONS = 131;
   private static final int TOO_MANY_DATABASES = 254;
   private static final int UTF8MB4 = 45;
   private static final int LOAD_HEADER_BYTES = 13;
 
   private static final long MARIADB_EXPLICIT_TIMESTAMPS = 1 << 24;
-private static final long REAL_AS_FLOAT = 1;
+  private static final long REAL_AS_FLOAT = 1;
   private static final long NO_BACKSLASH_ESCAPES = 1 << 20;
 
   /** Of statements that only mark out transactions, which are most of them and have no comments. */
@@ -86,9 +87,11 @@ private static final long REAL_AS_FLOAT = 1;
     boolean explicitTimestamps = false;
     List<String> accessed = null;
     while (variables.remaining() > 0) {
-      switch (variables.readByte()) {
-        case FLAGS -> explicitTimestamps = (variables.readLittleEndian(4) & MARIADB_EXPLICIT_TIMESTAMPS) != 0;
-case AUTO_INCREMENT -> variables.skip(4);
+      int code = variables.readByte();
+      switch (code) {
+        case FLAGS ->
+            explicitTimestamps = (variables.readLittleEndian(4) & MARIADB_EXPLICIT_TIMESTAMPS) != 0;
+        case AUTO_INCREMENT -> variables.skip(4);
         case TIME_NAMES, DATABASE_COLLATION -> variables.skip(2);
         case UPDATED_TABLES -> variables.skip(8);
         case CATALOG -> variables.skip(variables.readByte());
@@ -105,8 +108,13 @@ case AUTO_INCREMENT -> variables.skip(4);
           connection = (int) variables.readLittleEndian(2);
           variables.skip(2);
         }
+        case MARIADB_COLLATIONS -> variables.skip(4 * variables.readByte());
         case ACCESSED_DATABASES -> accessed = databases(variables);
-        default -> variables.skip(variables.remaining());
+        default -> {
+          // Those that are known to be left follow all that matter. A newer one may not.
+          micros = code > MARIADB_COLLATIONS ? -1 : micros;
+          variables.skip(variables.remaining());
+        }
       }
     }
     String database = in.text(databaseLength, StandardCharsets.UTF_8);

@@ -61,13 +61,15 @@ public final class StatementReach {
       return new Databases("whose text does not say which tables it wrote");
     } else if (!session.dialect().server().listsPrograms()) {
       // System tables have no triggers, and RDS logs its heartbeats to one as statements.
-      return targets.written().stream().map(MySqlTableName::database).allMatch(InformationSchemaReader.SYSTEM_DATABASES::contains)
+      return targets.written().stream()
+              .map(MySqlTableName::database)
+              .allMatch(InformationSchemaReader.SYSTEM_DATABASES::contains)
           ? new Tables(List.of(), null)
           : new Databases("and Firn cannot rule out triggers");
     } else if (targets.used().stream().anyMatch(name -> catalog.find(name) == null)) {
       return new Databases("which used a view, or a table that Firn does not know");
     }
-    
+
     if (lookedAt == null || !lookedAt.hasReached(position)) {
       lookedAt = session.binlogEnd();
       programs = LoadedPrograms.read(session).orElse(null);

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param fullUnicode whether its literals reached the server's parser as UTF-8
  * @param explicitTimestamps whether a TIMESTAMP that does not say so can be NULL
  * @param second in which the statement began; null where that is unknown
- * @param micros into that second; 0 if the statement did not use them
+ * @param micros into that second; 0 if the statement did not use them, and -1 if unknown
  */
 record StatementSettings(
     long sqlMode,
@@ -38,7 +38,9 @@ record StatementSettings(
   }
 
   Optional<Instant> began() {
-    return Optional.ofNullable(second).map(start -> start.plus(micros, ChronoUnit.MICROS));
+    return Optional.ofNullable(second)
+        .filter(start -> micros >= 0)
+        .map(start -> start.plus(micros, ChronoUnit.MICROS));
   }
 
   boolean padsChar() {

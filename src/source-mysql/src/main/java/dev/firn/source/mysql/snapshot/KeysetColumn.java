@@ -104,7 +104,9 @@ record KeysetColumn(MySqlColumn column, String collation, boolean descending) {
     String text = value instanceof Boolean flag ? (flag ? "1" : "0") : value.toString();
     String utf8 = "_utf8mb4 " + bytes(text.getBytes(StandardCharsets.UTF_8));
     try {
-      return (column.isShortYear() ? cursorExpression() : name()) + " = " + switch (column.type().family) {
+      return (column.isShortYear() ? cursorExpression() : name())
+          + " = "
+          + switch (column.type().family) {
             case INTEGER, DECIMAL, BIT, YEAR -> new BigDecimal(text).toPlainString();
             case FLOAT -> floating(Float.parseFloat(text));
             case DOUBLE -> floating(Double.parseDouble(text));

@@ -29,7 +29,10 @@ final class TextRowConverter {
     return switch (column.type().family) {
       // The server prints a FLOAT with six digits, which do not always tell it from the next.
       case FLOAT, DOUBLE -> name + " * 1e0";
-      case BIT, YEAR -> column.isShortYear() ? "IF(YEAR(%1$s) = 1900, 0, YEAR(%1$s))".formatted(name) : "CAST(" + name + " AS UNSIGNED)";
+      case BIT, YEAR ->
+          column.isShortYear()
+              ? "IF(YEAR(%1$s) = 1900, 0, YEAR(%1$s))".formatted(name)
+              : "CAST(" + name + " AS UNSIGNED)";
       default -> name;
     };
   }
