@@ -29,10 +29,12 @@ public interface EngineDescriptor {
         .findFirst();
   }
 
+  /** A list with commas, and this before the last. */
   static String displayNames(String separator) {
     return installed().stream()
         .map(EngineDescriptor::displayName)
-        .collect(Collectors.joining(separator));
+        .collect(Collectors.joining(", "))
+        .replaceFirst(", (?=[^,]*$)", separator);
   }
 
   /** The form of each engine's URLs, for messages. */
