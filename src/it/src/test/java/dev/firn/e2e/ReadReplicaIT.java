@@ -31,6 +31,10 @@ import org.junit.jupiter.api.io.TempDir;
 class ReadReplicaIT {
   private static final int ROWS = 2400;
   private static final String REPLICA_URL = "source.src.replica-url";
+
+  /** Under the cap on the rate, this makes a table take several reads. */
+  private static final String PADDED = "n int, pad varchar(99) DEFAULT '" + "x".repeat(99) + "'";
+
   private static final String SUMS = "SELECT COUNT(*), SUM(n) FROM ";
 
   @TempDir Path dir;
@@ -113,6 +117,11 @@ class ReadReplicaIT {
         assertThat(db.query(fetched)).containsExactly("0");
         opened.stop();
 
+        onReplica("STOP REPLICA; CHANGE REPLICATION SOURCE TO SOURCE_DELAY = 3600; START REPLICA");
+        db.execute("DELETE FROM quiet");
+        assertThat(doctor())
+            .contains("The replica lags", "SOURCE_DELAY of 3600")
+            .doesNotContain("FAULT");
         onReplica("STOP REPLICA; SET GLOBAL read_only = OFF");
         assertRefused("as after a promotion");
         onReplica(
@@ -177,9 +186,14 @@ class ReadReplicaIT {
         () -> onReplica("SELECT 1 FROM " + (db.isPostgres() ? "" : db.name() + ".") + "quiet"));
     replay(false);
     db.execute(
-        "CREATE TABLE keyed (id int PRIMARY KEY, n int); INSERT INTO keyed SELECT n, 0 FROM "
+        "CREATE TABLE keyed (id int PRIMARY KEY, "
+            + PADDED
+            + "); INSERT INTO keyed (id, n) SELECT n, 0 FROM "
             + db.numbers(ROWS),
-        "CREATE TABLE keyless (n int); INSERT INTO keyless SELECT n FROM " + db.numbers(ROWS));
+        "CREATE TABLE keyless ("
+            + PADDED
+            + "); INSERT INTO keyless (n) SELECT n FROM "
+            + db.numbers(ROWS));
     if (db.isPostgres()) {
       db.execute("ALTER TABLE keyless REPLICA IDENTITY FULL");
     }
@@ -190,7 +204,8 @@ class ReadReplicaIT {
         Writer writer = new Writer()) {
       // It is older than commits that the snapshot sees, and has more savepoints than PostgreSQL
       // tracks.
-      Database.send(older, "BEGIN;" + "SAVEPOINT s; INSERT INTO keyless VALUES (-1);".repeat(70));
+      Database.send(
+          older, "BEGIN;" + "SAVEPOINT s; INSERT INTO keyless (n) VALUES (-1);".repeat(70));
       writer.awaitWrites();
       replay(true);
       eventually(() -> assertThat(List.of("keyed", "keyless")).allMatch(this::hasReadSome));
@@ -216,7 +231,7 @@ class ReadReplicaIT {
     db.execute("ALTER TABLE quiet ADD COLUMN added int");
     assertThat(rig.firn("snapshot", rig.name("quiet")).code()).isZero();
     awaitNote("quiet", "paused|stopped");
-    db.execute("INSERT INTO keyed VALUES (-1, 5)");
+    db.execute("INSERT INTO keyed (id, n) VALUES (-1, 5)");
     rig.awaitWarehouse("SELECT N FROM KEYED WHERE ID = -1", "5");
     Rig.Ended behind = rig.firn("verify", "--json", "--wait", "1ms");
     assertThat(behind.code()).as(behind.toString()).isEqualTo(3);
@@ -329,7 +344,7 @@ class ReadReplicaIT {
     private void write() {
       int n = writes.incrementAndGet();
       db.execute(
-          "UPDATE keyed SET n = n + 1 WHERE id = %d; INSERT INTO keyless VALUES (%d)"
+          "UPDATE keyed SET n = n + 1 WHERE id = %d; INSERT INTO keyless (n) VALUES (%d)"
               .formatted(n * 37 % ROWS, n));
     }
 
