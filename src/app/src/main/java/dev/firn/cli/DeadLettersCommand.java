@@ -3,11 +3,8 @@ package dev.firn.cli;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.type.TypeReference;
 import dev.firn.buffer.DeadLetter;
 import dev.firn.buffer.SourceBuffer;
-import dev.firn.buffer.format.RecordFormat;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.cli.command.ExitCodes;
@@ -122,22 +119,10 @@ final class DeadLettersCommand extends PipelineCommand {
     for (DeadLetter letter : letters) {
       TableId table = byTopic.get(letter.topic());
       if (table != null) {
-        keys.computeIfAbsent(table, first -> new LinkedHashSet<>()).add(key(letter));
+        keys.computeIfAbsent(table, first -> new LinkedHashSet<>()).add(letter.keyValues());
       }
     }
     keys.forEach((table, its) -> requests.reread(table, List.copyOf(its)));
-  }
-
-  /** Empty where there is none, which has the whole table read. */
-  private static Map<String, @Nullable Object> key(DeadLetter letter) {
-    try {
-      Map<String, @Nullable Object> key =
-          RecordFormat.JSON.readValue(
-              requireNonNullElse(letter.key(), "{}"), new TypeReference<>() {});
-      return requireNonNullElse(key, Map.of());
-    } catch (JsonProcessingException e) {
-      return Map.of();
-    }
   }
 
   private void print(List<DeadLetter> letters) throws IOException {

@@ -117,6 +117,7 @@ public final class Firn {
             new RunCommand(),
             new StatusCommand(),
             new VerifyCommand(),
+            new TraceCommand(),
             new PreviewCommand(),
             new SqlCommand(),
             new SnapshotCommand(),

@@ -13,6 +13,7 @@ import dev.firn.config.TableRule;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.source.SourceColumn;
+import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
 import dev.firn.warehouse.kind.TargetKind;
 import dev.firn.warehouse.layout.LayoutEvolution;
@@ -44,6 +45,12 @@ final class PreviewCommand extends UserRoutesCommand {
   @Option(names = "--rows", paramLabel = "N", description = "How many rows to read. Default: 5.")
   int rows = 5;
 
+  @Option(
+      names = "--where",
+      paramLabel = "SQL",
+      description = "Only rows for which this condition, in the source's SQL, holds.")
+  String where = SourceInspector.ALL_ROWS;
+
   @Parameters(
       paramLabel = "TABLE",
       arity = "1..*",
@@ -74,7 +81,7 @@ final class PreviewCommand extends UserRoutesCommand {
           SourceSettings settings = pipeline.settings().source(table.id().source());
           TableRule rule = pipeline.settings().tables().ruleFor(table.id());
           CapturePreview preview =
-              CapturePreview.of(pipeline.source(settings), table, rule, steps.hooks(), rows);
+              CapturePreview.of(pipeline.source(settings), table, rule, steps.hooks(), rows, where);
           print(preview, pipeline.settings(), settings);
           failed |= !preview.failures().isEmpty();
         }
@@ -126,14 +133,12 @@ final class PreviewCommand extends UserRoutesCommand {
         out(),
         columns,
         sample.stream()
-            .map(row -> columns.stream().map(row::get).map(PreviewCommand::cell).toList()));
+            .map(
+                row ->
+                    columns.stream()
+                        .map(row::get)
+                        .map(value -> TextTable.cell(value, MAX_CELL_WIDTH))
+                        .toList()));
     out().println();
-  }
-
-  private static String cell(@Nullable Object value) {
-    String text = value == null ? "NULL" : value.toString();
-    return text.codePointCount(0, text.length()) > MAX_CELL_WIDTH
-        ? text.substring(0, text.offsetByCodePoints(0, MAX_CELL_WIDTH - 1)) + "…"
-        : text;
   }
 }

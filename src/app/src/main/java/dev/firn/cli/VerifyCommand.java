@@ -43,7 +43,11 @@ final class VerifyCommand extends UserRoutesCommand {
   private static final Duration MIN_WAIT = Duration.ofSeconds(10);
 
   private record JsonReport(
-      boolean equal, List<String> notCompared, boolean caughtUp, List<TableFinding> tables) {}
+      boolean equal,
+      @Nullable String where,
+      List<String> notCompared,
+      boolean caughtUp,
+      List<TableFinding> tables) {}
 
   @Option(
       names = "--wait",
@@ -61,6 +65,12 @@ final class VerifyCommand extends UserRoutesCommand {
       paramLabel = "LEVEL",
       description = "cells (the default), sample or count.")
   VerifyLevel level = VerifyLevel.CELLS;
+
+  @Option(
+      names = "--where",
+      paramLabel = "SQL",
+      description = "Only the rows for which this condition, in the source's SQL, holds.")
+  @Nullable String where;
 
   @Option(names = "--live", description = "Compare the live views in place of the tables.")
   boolean live;
@@ -87,6 +97,9 @@ final class VerifyCommand extends UserRoutesCommand {
     if (live && !pipeline.settings().apply().hasLiveViews()) {
       throw new SettingsException(
           "--live needs live views. Set apply.live = true, or leave --live out.");
+    }
+    if (where != null && level != VerifyLevel.CELLS) {
+      throw new SettingsException("--where compares every cell of its rows. Leave --level out.");
     }
     TablePatterns patterns = TablePatterns.of(tables, pipeline);
     TopicPatterns topicPatterns = new TopicPatterns(tables);
@@ -117,6 +130,7 @@ final class VerifyCommand extends UserRoutesCommand {
         }
         try (Verifier verifier = pipeline.verifier(source)) {
           verifier.useRoutes(steps.hooks());
+          verifier.useCondition(where);
           if (live) {
             verifier.useLiveViews();
           }
@@ -169,12 +183,12 @@ final class VerifyCommand extends UserRoutesCommand {
     findings.stream()
         .filter(
             finding -> level == VerifyLevel.CELLS && finding.result() == TableFinding.Result.EQUAL)
-        .filter(finding -> finding.pending() == 0)
+        .filter(finding -> finding.pending() == 0 && where == null)
         .forEach(finding -> blocked.remove(finding.id()));
     boolean caughtUp = inTime && blocked.isEmpty();
     if (json) {
       boolean equal = caughtUp && !differs && !unfinished && !findings.isEmpty();
-      printJson(new JsonReport(equal, notCompared, caughtUp, findings));
+      printJson(new JsonReport(equal, where, notCompared, caughtUp, findings));
     } else {
       notCompared.forEach(table -> println(table + " was not compared: it comes from a topic."));
       if (!findings.isEmpty()) {

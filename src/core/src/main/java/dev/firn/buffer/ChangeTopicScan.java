@@ -9,6 +9,7 @@ import dev.firn.kafka.PartitionReader;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.IntToLongFunction;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
@@ -21,19 +22,33 @@ public record ChangeTopicScan(SourceBuffer buffer, TableState table) {
 
   /** Hands over the changes after a {@code seq}, partition by partition. */
   public void after(long seq, Consumer<Change> changes) {
+    after(partition -> seq, Long.MAX_VALUE, changes);
+  }
+
+  /**
+   * The same with a {@code seq} for each partition, and from at most so many of its last offsets.
+   *
+   * @return false if that has left some out
+   */
+  public boolean after(IntToLongFunction seqs, long most, Consumer<Change> changes) {
+    boolean whole = true;
     try (PartitionReader reader = new PartitionReader(buffer.cluster())) {
       for (int number = 0; number < table.lastSeqs().size(); number++) {
+        long seq = seqs.applyAsLong(number);
         if (table.lastSeqs().get(number) > seq) {
           TopicPartition partition = new TopicPartition(table.topic(), number);
           long end = reader.endOffset(partition);
+          long first = firstAfter(reader, partition, seq, end);
+          whole &= end - first <= most;
           reader.read(
               partition,
-              firstAfter(reader, partition, seq, end),
+              Math.max(first, end - most),
               end,
               record -> decode(record).filter(change -> change.seq() > seq).ifPresent(changes));
         }
       }
     }
+    return whole;
   }
 
   /** Offsets and {@code seq} rise together, so a binary search finds it. */

@@ -1,7 +1,13 @@
 package dev.firn.buffer;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.type.TypeReference;
+import dev.firn.buffer.format.RecordFormat;
 import dev.firn.change.TableId;
 import java.time.Instant;
+import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +48,17 @@ public record DeadLetter(
   /** Its place in Kafka, so that a record which is set aside twice is one dead letter. */
   public String id() {
     return topicId == null ? place() : place() + "/" + topicId;
+  }
+
+  /** Empty where there is none. */
+  public Map<String, @Nullable Object> keyValues() {
+    try {
+      Map<String, @Nullable Object> values =
+          RecordFormat.JSON.readValue(requireNonNullElse(key, "{}"), new TypeReference<>() {});
+      return requireNonNullElse(values, Map.of());
+    } catch (JsonProcessingException e) {
+      return Map.of();
+    }
   }
 
   DeadLetter withCause(String newCause) {

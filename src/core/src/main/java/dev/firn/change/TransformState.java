@@ -12,6 +12,7 @@ import java.util.Set;
  * @param inputs each captured column of the source's table, with the name that the steps know it by
  * @param origins the source's column for each of this table's columns that has one
  * @param guarded the source's columns that are masked, hashed or dropped
+ * @param onlyActions whether the steps are known to be built-in actions, and none the user's own
  */
 public record TransformState(
     TableId from,
@@ -20,14 +21,16 @@ public record TransformState(
     Map<String, String> inputs,
     Map<String, String> origins,
     Set<String> guarded,
-    StepEffects altered) {
+    StepEffects altered,
+    boolean onlyActions) {
 
   public TransformState with(StepEffects more) {
     return new TransformState(
-        from, fingerprint, actions, inputs, origins, guarded, altered.and(more));
+        from, fingerprint, actions, inputs, origins, guarded, altered.and(more), onlyActions);
   }
 
   public TransformState of(TableId renamed) {
-    return new TransformState(renamed, fingerprint, actions, inputs, origins, guarded, altered);
+    return new TransformState(
+        renamed, fingerprint, actions, inputs, origins, guarded, altered, onlyActions);
   }
 }

@@ -2,7 +2,9 @@ package dev.firn.source;
 
 import dev.firn.change.TableId;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -49,6 +51,13 @@ public record SourceTable(
 
   public SourceTable inPart(@Nullable String selector) {
     return new SourceTable(id, columns, key, primaryKey, feed, advice, selector);
+  }
+
+  /** Names values that are in the order of its columns. */
+  public Map<String, @Nullable Object> row(List<@Nullable Object> values) {
+    Map<String, @Nullable Object> row = new LinkedHashMap<>();
+    columns.forEach(column -> row.put(column.name(), values.get(row.size())));
+    return row;
   }
 
   /** The same table with only some columns, so that a reader leaves the others unread. */

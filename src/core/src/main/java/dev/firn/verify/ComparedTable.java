@@ -1,6 +1,7 @@
 package dev.firn.verify;
 
 import dev.firn.change.ApproximateValue;
+import dev.firn.change.Column;
 import dev.firn.change.ValueType;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.Sql;
@@ -9,6 +10,7 @@ import dev.firn.warehouse.layout.MetadataColumn;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -67,6 +69,16 @@ record ComparedTable(
             && columns.get(index).type().kind() == ValueType.Kind.DECIMAL
         ? near.exact()
         : value;
+  }
+
+  /** Equal for equal keys, whichever end they were read from. */
+  List<Optional<String>> identityOf(Map<String, @Nullable Object> row) {
+    return KeyText.identity(
+        key.stream()
+            .map(columns::get)
+            .map(each -> new Column(0, each.name(), each.type(), ""))
+            .toList(),
+        row);
   }
 
   List<@Nullable Object> inOrder(Map<String, @Nullable Object> row) {

@@ -126,12 +126,17 @@ record ComparisonBaseline(
     return new ComparisonBaseline(null, obstacle, held, 0, StepEffects.NOTHING);
   }
 
-  private static String presentRows(TableId table, TableRule rule) {
-    return (rule.shared() ? TableShard.rowsOf(table.key(), "") + " AND " : "")
+  /** Also those that are kept as deleted or as earlier versions. */
+  static String ownRows(TableId table, TableRule rule) {
+    return rule.shared() ? TableShard.rowsOf(table.key(), "") : "TRUE";
+  }
+
+  static String presentRows(TableId table, TableRule rule) {
+    return ownRows(table, rule)
         + switch (rule.mode()) {
-          case SOFT_DELETE -> "NOT " + MetadataColumn.DELETED.sql();
-          case HISTORY -> MetadataColumn.CURRENT.sql();
-          case REPLICA, LOG -> "TRUE";
+          case SOFT_DELETE -> " AND NOT " + MetadataColumn.DELETED.sql();
+          case HISTORY -> " AND " + MetadataColumn.CURRENT.sql();
+          case REPLICA, LOG -> "";
         };
   }
 

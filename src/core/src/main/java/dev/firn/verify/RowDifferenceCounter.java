@@ -76,7 +76,8 @@ final class RowDifferenceCounter {
             miscounted > 0
                 ? "The numbers of rows differ. Verify without --level to see which."
                 : null,
-            List.of());
+            List.of(),
+            !compared.keyless());
     return new VerifyOutcome(finding, compared.hasPlainKey() && miscounted == 0 ? keys : List.of());
   }
 

@@ -13,12 +13,17 @@ import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -162,6 +167,56 @@ final class TableComparison implements AutoCloseable {
             .forEach(row -> fetched.add(Side.SOURCE, compared.inOrder(row)));
       }
     }
+  }
+
+  /**
+   * Compares the rows for which a condition holds at the source, which the target is asked for by
+   * key. Snowflake may understand the condition otherwise, so the rows that it adds are looked up
+   * at the source in turn.
+   *
+   * @param lookUp the source's rows by key; null where it cannot be asked for them
+   * @return what was left out, in words; null if too many rows match
+   */
+  @Nullable String compareWhere(
+      String condition, @Nullable UnaryOperator<List<Map<String, @Nullable Object>>> lookUp)
+      throws SQLException, IOException {
+    ComparisonSpool fetched = new ComparisonSpool(compared, CaptureRequests.MAX_KEYS);
+    spool = fetched;
+    Map<Object, Map<String, @Nullable Object>> keys = new LinkedHashMap<>();
+    Consumer<List<@Nullable Object>> collect =
+        row -> {
+          keys.putIfAbsent(compared.identityOf(compared.keyOf(row)), compared.keyOf(row));
+          if (keys.size() > CaptureRequests.MAX_KEYS) {
+            throw new CancellationException();
+          }
+        };
+    boolean bothEnds;
+    int atSource;
+    try {
+      source.scan(compared.source(), condition, collect.andThen(row -> addSource(fetched, row)));
+      atSource = keys.size();
+      bothEnds = lookUp != null && target.tryWhere(condition, collect);
+    } catch (CancellationException tooMany) {
+      return null;
+    }
+    List<Map<String, @Nullable Object>> all = List.copyOf(keys.values());
+    if (lookUp != null && all.size() > atSource) {
+      List<Map<String, @Nullable Object>> added = all.subList(atSource, all.size());
+      Set<Object> wanted = new HashSet<>(added.stream().map(compared::identityOf).toList());
+      lookUp.apply(added).stream()
+          .filter(row -> wanted.contains(compared.identityOf(row)))
+          .forEach(row -> addSource(fetched, compared.inOrder(row)));
+    }
+    target.withKeys(all, row -> fetched.add(Side.TARGET, row));
+    return bothEnds
+        ? "Only the rows for which the condition holds at the source or in Snowflake were compared."
+        : "Only the rows for which the condition holds at the source were compared. Rows that only Snowflake has were not looked for, since "
+            + (lookUp == null ? "steps make its key." : "it does not take the condition.");
+  }
+
+  private void addSource(ComparisonSpool fetched, List<@Nullable Object> row) {
+    sourceRows++;
+    fetched.add(Side.SOURCE, row);
   }
 
   /** A change that the target may not have had when it was read, or that the source had not. */

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param pending rows that differ only because a change to them is on its way
  * @param examples the first few differences
  * @param notCompared the columns whose values the user's steps decide
+ * @param keyed whether the examples have keys by which their rows can be traced
  */
 public record TableFinding(
     @JsonIgnore TableId id,
@@ -26,7 +27,8 @@ public record TableFinding(
     long repaired,
     List<RowDifference> examples,
     @Nullable String note,
-    List<String> notCompared) {
+    List<String> notCompared,
+    @JsonIgnore boolean keyed) {
 
   /** The verdict. */
   public enum Result {
@@ -51,6 +53,6 @@ public record TableFinding(
 
   TableFinding with(long fixed, @Nullable String why, List<String> omitted) {
     return new TableFinding(
-        id, target, result, rows, differences, pending, fixed, examples, why, omitted);
+        id, target, result, rows, differences, pending, fixed, examples, why, omitted, keyed);
   }
 }

@@ -17,6 +17,7 @@ import dev.firn.source.LockWaiterWatch;
 import dev.firn.source.ReplicaInspector;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
+import dev.firn.source.TableReader;
 import dev.firn.verify.TableFinding.Result;
 import dev.firn.warehouse.policy.PolicyProbe;
 import java.io.IOException;
@@ -24,6 +25,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +46,7 @@ final class TableVerification {
       CaptureRequests requests,
       VerifyLevel level,
       boolean live,
+      @Nullable String where,
       int readers,
       Duration timeout) {}
 
@@ -55,6 +58,9 @@ final class TableVerification {
   private final TableRule rule;
   private final TableId id;
   private @Nullable SourceTable table;
+
+  /** Which rows the last comparison under a condition took in; null if there were too many. */
+  private @Nullable String extent;
 
   TableVerification(SharedContext context, SourceTable table, TableRule rule) {
     this.context = context;
@@ -111,7 +117,15 @@ final class TableVerification {
           "No column could be compared: steps that verify cannot repeat decide %s."
               .formatted(start.opaque().rows() ? "which rows it has" : "all of its values"));
     }
+    if (context.where() != null && !compared.hasPlainKey()) {
+      return unfinished(
+          "It has no key to find rows by, or a hashed one and no routes are given. Leave --where out.");
+    }
     VerifyOutcome outcome = compare(compared, start, isLastAttempt);
+    if (outcome != null && extent != null) {
+      String note = outcome.finding().note();
+      outcome = outcome.noting(note == null ? extent : note + " " + extent);
+    }
     return outcome == null ? null : outcome.omitting(start.opaque().columns());
   }
 
@@ -121,7 +135,7 @@ final class TableVerification {
     try (TableComparison comparison =
         new TableComparison(
             compared, context.inspector(), new TargetTableReader(context.session(), compared))) {
-      String failure = compare(comparison);
+      String failure = compare(comparison, compared);
       // Afterwards, so that a policy which came during the comparison counts too.
       Optional<String> hidden = PolicyProbe.obstacle(stored(compared), 0, context.session());
       if (hidden.isPresent()) {
@@ -129,6 +143,9 @@ final class TableVerification {
       }
       if (failure != null) {
         return retryOrReportDifferent(start, failure, isLastAttempt);
+      }
+      if (context.where() != null && extent == null) {
+        return unfinished("More than 100,000 rows match. Narrow --where, or leave it out.");
       }
       VerifyOutcome outcome = comparison.outcome();
       return !outcome.differs() || !isMoving(start)
@@ -147,9 +164,15 @@ final class TableVerification {
   }
 
   /** Returns what kept it from reading either end, where a schema change can have. */
-  private @Nullable String compare(TableComparison comparison)
+  private @Nullable String compare(TableComparison comparison, ComparedTable compared)
       throws SQLException, IOException, InterruptedException {
     try {
+      String where = context.where();
+      if (where != null) {
+        boolean oneWay = context.inspector().hasOneWayKey(id);
+        extent = comparison.compareWhere(where, oneWay ? null : keys -> lookUp(compared, keys));
+        return null;
+      }
       // A sample is looked up by the source's keys, which steps may have changed.
       boolean sampled = context.level() == VerifyLevel.SAMPLE && !context.inspector().hasSteps(id);
       if (context.level() != VerifyLevel.COUNT && !sampled) {
@@ -172,6 +195,14 @@ final class TableVerification {
       }
       return "Its warehouse table cannot be read: "
           + String.valueOf(e.getMessage()).replace('\n', ' ');
+    }
+  }
+
+  private List<Map<String, @Nullable Object>> lookUp(
+      ComparedTable compared, List<Map<String, @Nullable Object>> keys) {
+    try (TableReader reader =
+        context.source().reader(context.inspector().inputOf(compared.source()))) {
+      return context.inspector().readByKey(reader, compared.source(), keys);
     }
   }
 

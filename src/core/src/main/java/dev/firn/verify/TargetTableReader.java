@@ -1,21 +1,32 @@
 package dev.firn.verify;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.firn.change.ApproximateValue;
+import dev.firn.change.ListPartitions;
 import dev.firn.change.MissingValue;
 import dev.firn.change.ValueType;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.verify.ComparedTable.ComparedColumn;
+import dev.firn.warehouse.SnowflakeTypes;
+import dev.firn.warehouse.changelog.ChangeLogCell;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a target table, with its values in the forms of {@link ValueType.Kind}. */
 class TargetTableReader {
 
+  private static final int KEYS_PER_QUERY = 2_000;
   private static final String TIME = "HH24:MI:SS.FF6";
   private static final String TIMESTAMP = "YYYY-MM-DD\"T\"" + TIME;
 
@@ -60,6 +71,56 @@ class TargetTableReader {
 
   void where(String condition, Consumer<List<@Nullable Object>> rows) throws SQLException {
     select(from("") + " AND (" + condition + "\n)", rows);
+  }
+
+  /** False if Snowflake does not take the condition, which is in the source's SQL. */
+  boolean tryWhere(String condition, Consumer<List<@Nullable Object>> rows) throws SQLException {
+    try {
+      where(condition, rows);
+      return true;
+    } catch (SQLException e) {
+      if (!SnowflakeSession.isStatementError(e)) {
+        throw e;
+      }
+      return false;
+    }
+  }
+
+  /** Compares each column of the key with constants, so that Snowflake can prune. */
+  void withKeys(List<Map<String, @Nullable Object>> keys, Consumer<List<@Nullable Object>> rows)
+      throws SQLException {
+    for (List<Map<String, @Nullable Object>> some : ListPartitions.of(keys, KEYS_PER_QUERY)) {
+      Set<List<Optional<String>>> wanted =
+          some.stream().map(table::identityOf).collect(Collectors.toSet());
+      where(
+          table.key().stream()
+              .map(index -> isAnyOf(table.columns().get(index), some))
+              .collect(joining(" AND ")),
+          row -> {
+            if (wanted.contains(table.identityOf(table.keyOf(row)))) {
+              rows.accept(row);
+            }
+          });
+    }
+  }
+
+  private static String isAnyOf(ComparedColumn column, List<Map<String, @Nullable Object>> keys) {
+    Set<String> values = new LinkedHashSet<>();
+    Set<String> tests = new LinkedHashSet<>();
+    for (Map<String, @Nullable Object> key : keys) {
+      Object value = key.get(column.name());
+      ChangeLogCell cell = value == null ? null : ChangeLogCell.of(column.type(), value);
+      String held = cell == null ? null : cell.fits() ? cell.text() : cell.approximation();
+      if (held == null) {
+        tests.add(column.targetSql() + " IS NULL");
+      } else {
+        values.add(SnowflakeTypes.parsed(column.type(), Sql.text(held)));
+      }
+    }
+    if (!values.isEmpty()) {
+      tests.add("%s IN (%s)".formatted(column.targetSql(), String.join(", ", values)));
+    }
+    return "(" + String.join(" OR ", tests) + ")";
   }
 
   void sample(int size, Consumer<List<@Nullable Object>> rows) throws SQLException {

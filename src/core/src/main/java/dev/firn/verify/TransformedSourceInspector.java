@@ -11,8 +11,10 @@ import dev.firn.change.TableId;
 import dev.firn.change.TransformState;
 import dev.firn.config.TableRule;
 import dev.firn.config.TableRules;
+import dev.firn.source.LockWaiterWatch;
 import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
+import dev.firn.source.TableReader;
 import dev.firn.transform.ColumnSelection;
 import dev.firn.transform.TableSteps;
 import dev.firn.transform.TransformHooks;
@@ -21,7 +23,6 @@ import dev.firn.transform.action.StepFailedException;
 import dev.firn.transform.action.StepMismatchException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -142,8 +143,7 @@ final class TransformedSourceInspector implements SourceInspector {
         entry.input(),
         condition,
         values -> {
-          Map<String, @Nullable Object> row = new LinkedHashMap<>();
-          entry.input().columns().forEach(column -> row.put(column.name(), values.get(row.size())));
+          Map<String, @Nullable Object> row = entry.input().row(values);
           for (Map<String, @Nullable Object> outcome : outcome(entry, row)) {
             rows.accept(
                 table.columns().stream()
@@ -151,6 +151,70 @@ final class TransformedSourceInspector implements SourceInspector {
                     .toList());
           }
         });
+  }
+
+  /** The source's table that one of {@link #tables} is made of. */
+  SourceTable inputOf(SourceTable table) {
+    TransformedTable entry = transformed.get(table.id());
+    return entry == null ? table : entry.input();
+  }
+
+  /** What a row of {@link #inputOf} becomes in the table. */
+  List<Map<String, @Nullable Object>> outputOf(TableId table, Map<String, @Nullable Object> row) {
+    TransformedTable entry = transformed.get(table);
+    if (entry == null) {
+      return List.of(row);
+    }
+    List<Map<String, @Nullable Object>> rows = new ArrayList<>();
+    for (Map<String, @Nullable Object> outcome : outcome(entry, row)) {
+      Map<String, @Nullable Object> whole = new HashMap<>();
+      entry.output().table().columns().forEach(column -> whole.put(column.name(), FAILED));
+      whole.putAll(outcome);
+      rows.add(whole);
+    }
+    return rows;
+  }
+
+  /** What the source's key becomes, even if a filter leaves its row out. */
+  Map<String, @Nullable Object> keyOf(TableId table, Map<String, @Nullable Object> sourceKey) {
+    TransformedTable entry = transformed.get(table);
+    return entry == null ? sourceKey : entry.plan().key(sourceKey);
+  }
+
+  /**
+   * The keys of the source's rows for which a condition holds, whatever the steps make of those.
+   */
+  void scanKeys(
+      SourceTable table,
+      List<String> sourceKey,
+      String condition,
+      Consumer<Map<String, @Nullable Object>> keys) {
+    SourceTable input = inputOf(table).only(sourceKey::contains);
+    LockWaiterWatch.retrying(
+        () -> {
+          source.scan(
+              input, condition, values -> keys.accept(keyOf(table.id(), input.row(values))));
+          return input;
+        });
+  }
+
+  /** Whether the source cannot be asked for just the rows that have some of the table's keys. */
+  boolean hasOneWayKey(TableId table) {
+    TransformedTable entry = transformed.get(table);
+    return entry != null
+        && (entry.plan().rewritesKey()
+            || entry.plan().outputs().values().stream().anyMatch(TransformPlan.Output::isChild));
+  }
+
+  /** The table's rows that have these keys, unless it {@link #hasOneWayKey}. */
+  List<Map<String, @Nullable Object>> readByKey(
+      TableReader reader, SourceTable table, List<Map<String, @Nullable Object>> keys) {
+    TransformedTable entry = transformed.get(table.id());
+    List<Map<String, @Nullable Object>> sourceKeys =
+        entry == null ? keys : keys.stream().map(entry.plan()::sourceKey).toList();
+    return reader.readByKey(inputOf(table), sourceKeys).stream()
+        .flatMap(row -> outputOf(table.id(), row).stream())
+        .toList();
   }
 
   /** A row that a step fails on was set aside, so it shows as a difference. */

@@ -3,13 +3,11 @@ package dev.firn.verify;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.VerifyVerdict;
-import dev.firn.buffer.format.RecordFormat;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.TableId;
 import dev.firn.config.Settings;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.snowflake.sql.SnowflakeSession;
-import dev.firn.source.LockWaiterWatch;
 import dev.firn.source.ReplicaInspector;
 import dev.firn.source.Source;
 import dev.firn.source.SourceTable;
@@ -43,6 +41,7 @@ public final class Verifier implements AutoCloseable {
   private final SnowflakeSession session;
   private final CaptureRequests requests;
   private boolean live;
+  private @Nullable String where;
 
   public Verifier(
       Settings settings, Source source, SourceBuffer buffer, SnowflakeSession.Connector connector) {
@@ -62,6 +61,13 @@ public final class Verifier implements AutoCloseable {
   /** Has it wait for the tables' live views, and compare those. */
   public void useLiveViews() {
     live = true;
+  }
+
+  /**
+   * Has it compare only the rows that a condition in the source's SQL selects, and post nothing.
+   */
+  public void useCondition(@Nullable String condition) {
+    where = condition;
   }
 
   /** Waits until first loads have ended and all that is committed now has been applied. */
@@ -96,6 +102,7 @@ public final class Verifier implements AutoCloseable {
                 requests,
                 level,
                 live,
+                where,
                 readers(table.id()),
                 waited.tableTimeout());
         TableVerification check =
@@ -107,7 +114,7 @@ public final class Verifier implements AutoCloseable {
             repair && outcome.differs()
                 ? repair(check, outcome, waited.tableTimeout())
                 : outcome.finding();
-        if (!live) {
+        if (!live && where == null) {
           post(finding, level);
         }
         findings.add(finding);
@@ -181,41 +188,40 @@ public final class Verifier implements AutoCloseable {
         inspector
             .table(id)
             .orElseThrow(() -> new SettingsException("The source no longer has " + id + "."));
+    CaptureRequests asked = new CaptureRequests(buffer, "firn snapshot");
+    SourceTable input = inspector.inputOf(table);
+    if (inspector.hasOneWayKey(id)) {
+      // Only so that a wrong condition is refused.
+      inspector.scanKeys(table, input.key(), "(" + condition + "\n) AND FALSE", key -> {});
+      asked.snapshot(List.of(id));
+      return "all of it will be read again, since steps hash or cast its key, or unroll its rows.";
+    }
     ComparedTable whole =
         ComparisonBaseline.read(table, settings.tables().ruleFor(id), buffer, inspector).compared();
     if (whole == null || !whole.hasPlainKey() || !hasPresentRows(id)) {
       throw new SettingsException(
           "%s cannot be read in part: it has no key to find rows by, is a log, or is not in the warehouse yet. Leave --where out."
               .formatted(id));
-    } else if (inspector.hasSteps(id)) {
-      throw new SettingsException(
-          id
-              + " has steps before Kafka, so one condition cannot serve both ends. Leave --where out.");
     }
     ComparedTable compared = whole.keysOnly();
-    Map<String, Map<String, @Nullable Object>> keys = new LinkedHashMap<>();
-    Consumer<List<@Nullable Object>> collect =
-        row -> {
+    Map<Object, Map<String, @Nullable Object>> keys = new LinkedHashMap<>();
+    Consumer<Map<String, @Nullable Object>> collect =
+        key -> {
           if (keys.size() <= CaptureRequests.MAX_KEYS) {
-            keys.putIfAbsent(RecordFormat.JSON.valueToTree(row).toString(), compared.keyOf(row));
+            keys.putIfAbsent(compared.identityOf(key), key);
           }
         };
-    LockWaiterWatch.retrying(
-        () -> {
-          inspector.scan(compared.source(), condition, collect);
-          return keys;
-        });
-    String caveat = "";
-    try {
-      new TargetTableReader(session, compared).where(condition, collect);
-    } catch (SQLException e) {
-      if (!SnowflakeSession.isStatementError(e)) {
-        throw e;
-      }
-      caveat =
-          " Snowflake does not take the condition, so rows that only the warehouse has will stay; `firn verify --repair` removes them.";
-    }
-    new CaptureRequests(buffer, "firn snapshot").reread(id, List.copyOf(keys.values()));
+    List<String> sourceKey =
+        inspector.hasSteps(id)
+            ? input.key()
+            : compared.columns().stream().map(ComparedTable.ComparedColumn::name).toList();
+    inspector.scanKeys(table, sourceKey, condition, collect);
+    String caveat =
+        new TargetTableReader(session, compared)
+                .tryWhere(condition, row -> collect.accept(compared.keyOf(row)))
+            ? ""
+            : " Snowflake does not take the condition, so rows that only the warehouse has will stay; `firn verify --repair` removes them.";
+    asked.reread(id, List.copyOf(keys.values()));
     return keys.size() > CaptureRequests.MAX_KEYS
         ? "so many rows match that all of it will be read again."
         : "rows to be read again: " + keys.size() + "." + caveat;

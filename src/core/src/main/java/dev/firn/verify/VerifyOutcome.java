@@ -15,7 +15,8 @@ record VerifyOutcome(TableFinding finding, List<Map<String, @Nullable Object>> k
 
   static VerifyOutcome of(TableId table, TableFinding.Result result, String note) {
     return new VerifyOutcome(
-        new TableFinding(table, null, result, 0, 0, 0, 0, List.of(), note, List.of()), List.of());
+        new TableFinding(table, null, result, 0, 0, 0, 0, List.of(), note, List.of(), false),
+        List.of());
   }
 
   VerifyOutcome noting(@Nullable String note) {

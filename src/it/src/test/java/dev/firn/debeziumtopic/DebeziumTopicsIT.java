@@ -75,6 +75,10 @@ class DebeziumTopicsIT {
                   - kamelet: {name: firn-filter-action, parameters: {condition: "${body[n]} > 0"}}
                   - kamelet: {name: firn-mask-action, parameters: {columns: pin}}
             - from:
+                uri: before-kafka:feed.*.logins?optional=true
+                steps:
+                  - kamelet: {name: firn-hash-action, parameters: {columns: login, secret: "0123456789abcdef"}}
+            - from:
                 uri: before-kafka:feed.*.carts?optional=true
                 steps:
                   - kamelet:
@@ -104,6 +108,7 @@ class DebeziumTopicsIT {
     create("late", 1, "'n':5,'gap':null,'big':9007199254740993,'word':7");
     create("late", 2, "'n':-123456789012345,'gap':null,'big':1,'word':8");
     create("events", 1, "'n':5");
+    external.send("logins", "{'login':7}", "{'op':'c','after':{'login':7,'visits':5}}");
     for (int id = 0; id < 4; id++) {
       create("kept", id, "'pin':'1234','n':" + id);
     }
@@ -411,6 +416,17 @@ class DebeziumTopicsIT {
   @Order(1)
   void aFilterDeletesRowsWhoseOldImageIsPaddedOrAbsent() throws SQLException {
     assertThat(external.rows("SELECT ID, PIN FROM KEPT")).containsExactly("3|***");
+  }
+
+  @Test
+  @Order(2)
+  void aRowIsTracedWithoutItsSource() throws IOException {
+    assertThat(external.firn("trace", "kept", "3").out())
+        .contains("not looked up at the source, and is in Snowflake")
+        .containsPattern("applied +pin = \\*\\*\\*, n = 3");
+    assertThat(external.firn("trace", "logins", "7", "--routes", steps.toString()).out())
+        .containsPattern("login = [0-9a-f]{64}")
+        .containsPattern("applied +visits = 5");
   }
 
   @Test

@@ -3,6 +3,8 @@ package dev.firn.cli.text;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import dev.firn.config.syntax.ShellQuoting;
+import dev.firn.verify.KeyText;
 import dev.firn.verify.RowDifference;
 import dev.firn.verify.TableFinding;
 import java.io.PrintWriter;
@@ -27,7 +29,13 @@ public final class FindingsText {
             TextTable.printable(finding.table() + ": " + requireNonNullElse(finding.note(), ""))
                 .strip());
       }
-      finding.examples().forEach(row -> out.println("  " + TextTable.printable(describe(row))));
+      for (RowDifference row : finding.examples()) {
+        out.println("  " + TextTable.printable(describe(row)));
+        if (finding.keyed()) {
+          String arguments = ShellQuoting.quote(finding.id()) + " " + KeyText.arguments(row.key());
+          out.println("    firn trace " + TextTable.printable(arguments));
+        }
+      }
       long more = finding.differences() - finding.examples().size();
       if (more > 0 && !finding.examples().isEmpty()) {
         out.println("  and " + NumberText.count(more) + " more");

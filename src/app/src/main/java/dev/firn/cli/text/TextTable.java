@@ -4,6 +4,7 @@ import java.io.PrintWriter;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Prints rows of text as aligned columns. */
 public final class TextTable {
@@ -37,6 +38,14 @@ public final class TextTable {
       }
       out.println(line.toString().stripTrailing());
     }
+  }
+
+  /** A value, cut to so many characters. */
+  public static String cell(@Nullable Object value, int width) {
+    String text = value == null ? "NULL" : value.toString();
+    return text.codePointCount(0, text.length()) > width
+        ? text.substring(0, text.offsetByCodePoints(0, width - 1)) + "…"
+        : text;
   }
 
   /** Data must not move the cursor or colour the terminal. */

@@ -1,6 +1,5 @@
 package dev.firn.capture.schema;
 
-import dev.firn.capture.state.KeyValues;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
@@ -9,7 +8,6 @@ import dev.firn.config.properties.SettingsException;
 import dev.firn.source.LockWaiterWatch;
 import dev.firn.source.ReplicaInspector;
 import dev.firn.source.Source;
-import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
@@ -44,9 +42,16 @@ public record CapturePreview(
     private static final long serialVersionUID = 1;
   }
 
-  /** Reads a few rows, and sends them through the steps of both hooks. */
+  /**
+   * Reads a few rows for which a condition holds, and sends them through the steps of both hooks.
+   */
   public static CapturePreview of(
-      Source source, SourceTable table, TableRule rule, TransformHooks hooks, int count) {
+      Source source,
+      SourceTable table,
+      TableRule rule,
+      TransformHooks hooks,
+      int count,
+      String condition) {
     ColumnSelection selection = ColumnSelection.of(table, rule, Map.of());
     if (selection.fault() != null) {
       throw new SettingsException(table.id() + ": " + selection.fault());
@@ -58,7 +63,7 @@ public record CapturePreview(
           new OutputTable(SchemaEvolution.initialSchema(output.table(), 1), new ArrayList<>()));
     }
     List<Map<String, @Nullable Object>> rows =
-        LockWaiterWatch.retrying(() -> sample(source, selection.definition(), count));
+        LockWaiterWatch.retrying(() -> sample(source, selection.definition(), count, condition));
     List<String> failures = new ArrayList<>();
     for (int i = 0; i < rows.size(); i++) {
       try {
@@ -112,9 +117,9 @@ public record CapturePreview(
   }
 
   private static List<Map<String, @Nullable Object>> sample(
-      Source source, SourceTable table, int count) {
+      Source source, SourceTable table, int count, String condition) {
     List<Map<String, @Nullable Object>> rows = new ArrayList<>();
-    if (!table.key().isEmpty()) {
+    if (!table.key().isEmpty() && condition.equals(SourceInspector.ALL_ROWS)) {
       try (ReplicaInspector server = new ReplicaInspector(source);
           TableReader reader = server.reader(table)) {
         String cursor = null;
@@ -126,12 +131,12 @@ public record CapturePreview(
       }
       return rows;
     }
-    List<String> names = table.columns().stream().map(SourceColumn::name).toList();
     try (SourceInspector inspector = new ReplicaInspector(source)) {
       inspector.scan(
           table,
+          condition,
           values -> {
-            rows.add(new KeyValues(values).asRow(names));
+            rows.add(table.row(values));
             if (rows.size() == count) {
               throw new SampleComplete();
             }

@@ -38,6 +38,7 @@ public record FittedSteps(
         names,
         plan.output(table).origins(),
         plan.hiddenColumns(),
-        former == null || changed ? StepEffects.NOTHING : former.altered());
+        former == null || changed ? StepEffects.NOTHING : former.altered(),
+        !plan.hasOwnSteps());
   }
 }

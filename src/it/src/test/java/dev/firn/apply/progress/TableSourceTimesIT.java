@@ -133,7 +133,7 @@ class TableSourceTimesIT {
       fixture.capture.stepped.put(
           lines.id,
           new TransformState(
-              orders.id, "", List.of(), Map.of(), Map.of(), Set.of(), StepEffects.NOTHING));
+              orders.id, "", List.of(), Map.of(), Map.of(), Set.of(), StepEffects.NOTHING, true));
       fixture.applyAll();
       String topic = orders.state().topic();
 
