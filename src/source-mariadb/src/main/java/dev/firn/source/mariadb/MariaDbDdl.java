@@ -5,7 +5,6 @@ import static dev.firn.source.mysql.connection.MySqlSqlText.QUOTED;
 import dev.firn.source.mysql.catalog.MySqlTable;
 import dev.firn.source.mysql.connection.MySqlSqlText;
 import dev.firn.source.mysql.ddl.DdlDialect;
-import dev.firn.standin.translate.Translation;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
