@@ -41,6 +41,7 @@ import dev.firn.apply.state.ApplySession;
 import dev.firn.apply.state.ApplySessionPool;
 import dev.firn.apply.state.ApplyStateStore;
 import dev.firn.apply.state.TargetResolver;
+import dev.firn.apply.storage.CommentWriter;
 import dev.firn.apply.storage.FootprintRecorder;
 import dev.firn.apply.storage.StorageKeeper;
 import dev.firn.apply.writer.ChangeLogPurger;
@@ -115,6 +116,7 @@ public final class RoundSteps {
   private final OverflowRecount overflows;
   private final FootprintRecorder footprints;
   private final ChangeLogPurger purger;
+  private final CommentWriter comments;
   final LiveViewWriter liveViews;
   final LiveRoundTiming liveTiming;
   private final LongAdder applied = new LongAdder();
@@ -186,6 +188,7 @@ public final class RoundSteps {
     logOverflows = new LogOverflowCount(controlTopic, session, capture, resolver);
     overflows = new OverflowRecount(session, store);
     footprints = new FootprintRecorder(sessions, store, controlTopic);
+    comments = new CommentWriter(sessions, resolver, appliedState, controlTopic);
     purger = new ChangeLogPurger(sessions, store, resolver, settings.apply().logRetention(), clock);
     liveViews =
         new LiveViewWriter(session, controlTopic, resolver, store, appliedState, clock.instant());
@@ -310,11 +313,13 @@ public final class RoundSteps {
   public LogsPurged purgeLogs(@ExchangeProperty(ROUND) ColumnsSwapped phase, Exchange exchange)
       throws SQLException {
     purger.purge(take(phase));
+    comments.noteRemade(phase.round());
     // Part of this step, so that a copy of an earlier release's route has it too.
     liveViews.afterRound(
         phase.round(),
         plan -> writers.values().stream().anyMatch(writer -> writer.foundPolicy(plan)),
         clock.instant());
+    comments.write(phase.round());
     return pass(exchange, new LogsPurged(phase.round()));
   }
 

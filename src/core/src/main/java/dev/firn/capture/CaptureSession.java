@@ -2,6 +2,7 @@ package dev.firn.capture;
 
 import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.state.StateTopic;
+import dev.firn.capture.schema.CommentPublisher;
 import dev.firn.capture.schema.RenameHandler;
 import dev.firn.capture.schema.TableDefinitionHandler;
 import dev.firn.capture.schema.UnmatchedNameGuard;
@@ -47,6 +48,7 @@ final class CaptureSession implements AutoCloseable {
   private final CaptureRequestHandler requests;
   private final ChangeSequencer sequencer;
   private final CaptureSteps steps;
+  private final CommentPublisher comments;
 
   /** After a restart inside a transaction, only passing this mark shows that it has ended. */
   private final long endOfOpenTransaction;
@@ -66,6 +68,7 @@ final class CaptureSession implements AutoCloseable {
     unmatched = new UnmatchedNameGuard(context, state, stored);
     stream = openStream(debezium, stored.sourceState(), gap);
     log = new LogLookAhead(stream);
+    comments = new CommentPublisher(context.rules(), state, controlTopic);
     backlog =
         new ChunkBacklog(
             store, context.settings().snapshots().bufferBytes(), InstantSource.system());
@@ -147,6 +150,8 @@ final class CaptureSession implements AutoCloseable {
       requests.clearAnswered();
     }
     unmatched.report(controlTopic);
+    comments.follow(polled.events());
+    comments.publish(stream.catalog());
     backlog.update(state.tables(), state.epoch());
     // A snapshot begins between batches, where every record before it has been counted.
     if (!state.isInsideTransaction()) {

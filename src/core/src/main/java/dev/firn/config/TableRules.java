@@ -134,7 +134,8 @@ public final class TableRules {
             .distinct()
             .toList(),
         chosen.list(SettingKey.TABLE_INCLUDE_COLUMNS),
-        chosen.is(SettingKey.TABLE_LETTER_CASE, "source"),
+        chosen.get(SettingKey.TABLE_LETTER_CASE).oneOf(LetterCase.values()),
+        chosen.is(SettingKey.TABLE_COMMENTS, "copy"),
         chosen.is(SettingKey.TABLE_ON_SCHEMA_CHANGE, "hold"),
         drops,
         shared,

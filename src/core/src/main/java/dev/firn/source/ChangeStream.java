@@ -1,6 +1,7 @@
 package dev.firn.source;
 
 import dev.firn.change.TableId;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +51,14 @@ public interface ChangeStream extends AutoCloseable {
    */
   default Map<String, @Nullable String> withhold(Set<TableId> tables) {
     return Map.of();
+  }
+
+  /**
+   * The selected tables with their comments, as the catalog last showed them, which may be ahead of
+   * the stream. It is the very same list until the catalog shows another.
+   */
+  default List<SourceTable> catalog() {
+    return List.of();
   }
 
   /** Fails any call that waits for a server which hangs. The stream must still be closed. */

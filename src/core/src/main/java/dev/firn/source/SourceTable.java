@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  *     it
  * @param part the {@link ReadExtent.Part#selector} of the only rows that a {@link TableReader} is
  *     to read, count or divide; null for all
+ * @param comment null if it has none. Only {@link SourceInspector#tables} and {@link
+ *     ChangeStream#catalog} give comments, so that a new one is no new definition
  */
 public record SourceTable(
     TableId id,
@@ -25,7 +27,8 @@ public record SourceTable(
     List<String> primaryKey,
     RowImage feed,
     @Nullable String advice,
-    @Nullable String part) {
+    @Nullable String part,
+    @Nullable String comment) {
 
   public SourceTable(
       TableId id,
@@ -34,7 +37,7 @@ public record SourceTable(
       List<String> primaryKey,
       RowImage feed,
       @Nullable String advice) {
-    this(id, columns, key, primaryKey, feed, advice, null);
+    this(id, columns, key, primaryKey, feed, advice, null, null);
   }
 
   /** What the log says about the row that an update or a delete replaced. */
@@ -46,11 +49,24 @@ public record SourceTable(
   }
 
   public SourceTable withKey(List<String> other) {
-    return new SourceTable(id, columns, other, primaryKey, feed, advice, part);
+    return new SourceTable(id, columns, other, primaryKey, feed, advice, part, comment);
   }
 
   public SourceTable inPart(@Nullable String selector) {
-    return new SourceTable(id, columns, key, primaryKey, feed, advice, selector);
+    return new SourceTable(id, columns, key, primaryKey, feed, advice, selector, comment);
+  }
+
+  /** With its own comment, and those of its columns by their names. An empty one is none. */
+  public SourceTable withComments(@Nullable String own, Map<String, String> ofColumns) {
+    List<SourceColumn> commented =
+        columns.stream()
+            .map(column -> column.withComment(emptyToNull(ofColumns.get(column.name()))))
+            .toList();
+    return new SourceTable(id, commented, key, primaryKey, feed, advice, part, emptyToNull(own));
+  }
+
+  private static @Nullable String emptyToNull(@Nullable String text) {
+    return text == null || text.isEmpty() ? null : text;
   }
 
   /** Names values that are in the order of its columns. */
@@ -64,7 +80,7 @@ public record SourceTable(
   public SourceTable only(Predicate<String> wanted) {
     List<SourceColumn> kept =
         columns.stream().filter(column -> wanted.test(column.name())).toList();
-    return new SourceTable(id, kept, key, primaryKey, feed, advice, part);
+    return new SourceTable(id, kept, key, primaryKey, feed, advice, part, comment);
   }
 
   /** With its columns in the order of these names, which are all of them. */
@@ -73,6 +89,6 @@ public record SourceTable(
         columns.stream()
             .sorted(Comparator.comparingInt(column -> names.indexOf(column.name())))
             .toList();
-    return new SourceTable(id, sorted, key, primaryKey, feed, advice, part);
+    return new SourceTable(id, sorted, key, primaryKey, feed, advice, part, comment);
   }
 }

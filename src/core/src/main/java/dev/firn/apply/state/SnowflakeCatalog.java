@@ -5,6 +5,7 @@ import dev.firn.snowflake.sql.SnowflakeSession.RowReader;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.snowflake.sql.TableColumn;
 import dev.firn.warehouse.changelog.ChangeLog;
+import dev.firn.warehouse.layout.CommentDdl;
 import dev.firn.warehouse.layout.MetadataColumn;
 import dev.firn.warehouse.storage.ListedTable;
 import java.sql.ResultSet;
@@ -56,9 +57,14 @@ public record SnowflakeCatalog(ApplySession session) {
     return described;
   }
 
-  /** The comment of the view of that name, if there is one. */
+  /** The whole comment of the TABLE, VIEW or DYNAMIC TABLE of that name, if there is one. */
+  public Optional<String> comment(String kind, QualifiedName name) throws SQLException {
+    return show(kind + "S", name, SnowflakeCatalog::comment);
+  }
+
+  /** The comment of the view of that name, if there is one, without the source's. */
   public Optional<String> viewComment(QualifiedName view) throws SQLException {
-    return show("VIEWS", view, SnowflakeCatalog::comment);
+    return comment("VIEW", view).map(CommentDdl::markIn);
   }
 
   public Optional<ListedTable> table(QualifiedName target) throws SQLException {
@@ -72,7 +78,7 @@ public record SnowflakeCatalog(ApplySession session) {
         row -> {
           Timestamp refreshed = row.getTimestamp("data_timestamp");
           return new DynamicTableStatus(
-              comment(row),
+              CommentDdl.markIn(comment(row)),
               row.getString("refresh_mode"),
               "SUSPENDED".equals(row.getString("scheduling_state")),
               refreshed == null ? null : refreshed.toInstant());

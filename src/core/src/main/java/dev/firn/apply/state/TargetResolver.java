@@ -1,6 +1,7 @@
 package dev.firn.apply.state;
 
 import dev.firn.change.TableId;
+import dev.firn.config.LetterCase;
 import dev.firn.config.Settings;
 import dev.firn.config.TableRule;
 import dev.firn.config.syntax.ShellQuoting;
@@ -151,8 +152,10 @@ public final class TargetResolver {
   private String describe(TableId table) {
     TableRule rule = rule(table);
     ApplyGroup group = group(table);
+    boolean keepsCase = rule.letterCase() == LetterCase.SOURCE;
     return Arrays.asList(
-            database, template, rule.name(), rule.mode(), rule.keepsCase(), rule.dropsColumns())
+            database, template, rule.name(), rule.mode(), keepsCase, rule.dropsColumns())
+        + (rule.letterCase() == LetterCase.SNAKE ? " snake" : "")
         + (rule.shared() ? " shared" : "")
         + (isMerged(table) ? rule.storage().fingerprint() : "")
         + kind(table)

@@ -87,6 +87,10 @@ public record ControlEntry<T>(String name, Class<T> type, Scope scope) {
   public static final ControlEntry<SourceLogSize> SOURCE_LOG =
       new ControlEntry<>("source-log", SourceLogSize.class, Scope.SOURCE);
 
+  /** By table, for those that have any. */
+  public static final ControlEntry<TableComments> COMMENTS =
+      new ControlEntry<>("comments", TableComments.class, Scope.SOURCE);
+
   // Posted by load.
 
   /** By partition. */
@@ -148,6 +152,10 @@ public record ControlEntry<T>(String name, Class<T> type, Scope scope) {
   /** By table. */
   public static final ControlEntry<AppliedStorage> APPLIED_STORAGE =
       new ControlEntry<>("applied-storage", AppliedStorage.class);
+
+  /** By table. */
+  public static final ControlEntry<TableComments.Applied> APPLIED_COMMENTS =
+      new ControlEntry<>("applied-comments", TableComments.Applied.class);
 
   /** By table. */
   public static final ControlEntry<TableFootprint> FOOTPRINTS =

@@ -1,5 +1,6 @@
 package dev.firn.rawtopic.table;
 
+import dev.firn.config.LetterCase;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.snowflake.sql.TableColumn;
@@ -54,7 +55,7 @@ public final class RawTableColumns {
   /** The column for a field: the one that is spelled like it, or else has Firn's name for it. */
   @Nullable Column find(String field) {
     Column column = exactly.get(field);
-    return column != null ? column : anyCase.get(ColumnNames.plain(field, false));
+    return column != null ? column : anyCase.get(ColumnNames.plain(field, LetterCase.UPPER));
   }
 
   boolean has(String name) {

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.firn.buffer.format.UnreadableException;
 import dev.firn.change.ValueType;
+import dev.firn.config.LetterCase;
 import dev.firn.connect.ConnectSchemas;
 import dev.firn.warehouse.layout.ColumnNames;
 import java.util.Map;
@@ -72,7 +73,7 @@ public final class TypedRowMapper {
       if (field.getKey().isEmpty() || columns.has(field.getKey())) {
         continue;
       }
-      String name = ColumnNames.plain(field.getKey(), false);
+      String name = ColumnNames.plain(field.getKey(), LetterCase.UPPER);
       JsonNode schema = declared.get(field.getKey());
       String type = schema == null ? typeOf(field.getValue()) : declaredType(schema);
       if (!type.isEmpty()

@@ -8,8 +8,10 @@ import dev.firn.source.ReadReplica;
 import dev.firn.source.Source;
 import dev.firn.source.SourceEngine;
 import dev.firn.source.SourceInspector;
+import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -139,6 +141,11 @@ public final class MultiHostSource implements Source {
     @Override
     public long markAfterCatalog() {
       return stream.markAfterCatalog();
+    }
+
+    @Override
+    public List<SourceTable> catalog() {
+      return stream.catalog();
     }
 
     @Override

@@ -89,6 +89,11 @@ public enum TargetKind {
     return fingerprint.endsWith(DYNAMIC);
   }
 
+  /** What follows ALTER in statements about such a target. */
+  public String keywords() {
+    return createPrivilege.substring("CREATE ".length());
+  }
+
   /** What Firn's role needs in the target's schema. */
   public String createPrivilege() {
     return createPrivilege;

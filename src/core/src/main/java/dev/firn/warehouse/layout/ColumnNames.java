@@ -2,6 +2,7 @@ package dev.firn.warehouse.layout;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.firn.config.LetterCase;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -31,12 +32,12 @@ public final class ColumnNames {
   private static final Set<String> OWN =
       Arrays.stream(MetadataColumn.values()).map(MetadataColumn::sql).collect(toSet());
 
-  private final boolean keepsCase;
+  private final LetterCase letterCase;
   private final Map<Integer, String> names = new HashMap<>();
   private final Set<String> taken = new HashSet<>(OWN);
 
-  private ColumnNames(boolean keepsCase) {
-    this.keepsCase = keepsCase;
+  private ColumnNames(LetterCase letterCase) {
+    this.letterCase = letterCase;
   }
 
   /**
@@ -46,14 +47,21 @@ public final class ColumnNames {
    * @param userColumns the names of the table's columns that are not Firn's
    */
   static Map<Integer, String> choose(
-      List<TargetColumn> slots, Set<Integer> renamed, Set<String> userColumns, boolean keepsCase) {
-    ColumnNames chosen = new ColumnNames(keepsCase);
+      List<TargetColumn> slots,
+      Set<Integer> renamed,
+      Set<String> userColumns,
+      LetterCase letterCase) {
+    ColumnNames chosen = new ColumnNames(letterCase);
     List<TargetColumn> live = slots.stream().filter(TargetColumn::live).toList();
     List<TargetColumn> dropped = slots.stream().filter(slot -> !slot.live()).toList();
 
     live.stream()
         .filter(slot -> chosen.suits(slot, renamed))
         .forEach(slot -> chosen.offer(slot, slot.name()));
+    // In snake case, AUTHOR_ID means author_id rather than authorId, as it does in upper case.
+    live.stream()
+        .filter(slot -> chosen.plain(slot).equalsIgnoreCase(slot.sourceName()))
+        .forEach(slot -> chosen.offer(slot, chosen.plain(slot)));
     live.forEach(slot -> chosen.offer(slot, chosen.plain(slot)));
     // Only a column's own name may take over someone else's column, or push a dropped one aside.
     chosen.taken.addAll(userColumns);
@@ -80,13 +88,13 @@ public final class ColumnNames {
   }
 
   private String plain(TargetColumn slot) {
-    return plain(slot.sourceName(), keepsCase);
+    return plain(slot.sourceName(), letterCase);
   }
 
   /** The name for a column that collides with no other. */
-  public static String plain(String sourceName, boolean keepsCase) {
-    String upper = sourceName.toUpperCase(Locale.ROOT);
-    String name = keepsCase ? sourceName : upper;
+  public static String plain(String sourceName, LetterCase letterCase) {
+    String name = letterCase.spell(sourceName);
+    String upper = name.toUpperCase(Locale.ROOT);
     return truncated(
         NEVER_A_COLUMN.contains(upper) || upper.startsWith(STAGED) ? "_" + name : name, "");
   }

@@ -72,12 +72,12 @@ public record LayoutEvolution(
     if (layout.shard() != null) {
       return ofShard(
           layout.following(newest, slots),
-          ColumnNames.choose(slots, renamed, Set.of(), rule.keepsCase()),
+          ColumnNames.choose(slots, renamed, Set.of(), rule.letterCase()),
           key);
     }
     Set<String> userColumns = new HashSet<>(existing);
     layout.slots().forEach(slot -> userColumns.remove(slot.name()));
-    Map<Integer, String> names = ColumnNames.choose(slots, renamed, userColumns, rule.keepsCase());
+    Map<Integer, String> names = ColumnNames.choose(slots, renamed, userColumns, rule.letterCase());
 
     Map<Integer, String> interim = new LinkedHashMap<>(names);
     Map<String, String> replacements = new LinkedHashMap<>();

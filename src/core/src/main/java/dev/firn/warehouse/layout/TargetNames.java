@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.change.Digests;
 import dev.firn.change.TableId;
+import dev.firn.config.LetterCase;
 import dev.firn.config.TableRule;
 import dev.firn.snowflake.sql.Identifiers;
 import dev.firn.snowflake.sql.QualifiedName;
@@ -26,16 +27,16 @@ public final class TargetNames {
    */
   public static QualifiedName of(TableId table, TableRule rule, String template, String database) {
     QualifiedName byTemplate =
-        QualifiedName.complete(filled(template, table, rule.keepsCase()), publicSchema(database));
+        QualifiedName.complete(filled(template, table, rule.letterCase()), publicSchema(database));
     return rule.name() == null
         ? byTemplate
-        : QualifiedName.complete(filled(rule.name(), table, rule.keepsCase()), byTemplate.parts());
+        : QualifiedName.complete(filled(rule.name(), table, rule.letterCase()), byTemplate.parts());
   }
 
   /** Where a live view belongs. The template's schema and table are those of the view's target. */
   public static QualifiedName ofLiveView(QualifiedName target, String source, String template) {
     TableId parts = new TableId(source.toUpperCase(Locale.ROOT), target.schema(), target.name());
-    return QualifiedName.complete(filled(template, parts, true), target.parts());
+    return QualifiedName.complete(filled(template, parts, LetterCase.SOURCE), target.parts());
   }
 
   /** Reads a name as SQL spells it. One without a schema is in PUBLIC. */
@@ -67,12 +68,12 @@ public final class TargetNames {
     return parts;
   }
 
-  private static List<String> filled(String template, TableId table, boolean keepsCase) {
+  private static List<String> filled(String template, TableId table, LetterCase letterCase) {
     // Split first, so that a dot in the source's name stays part of that name.
-    return parts(template).stream().map(part -> fill(part, table, keepsCase)).toList();
+    return parts(template).stream().map(part -> fill(part, table, letterCase)).toList();
   }
 
-  private static String fill(String part, TableId table, boolean keepsCase) {
+  private static String fill(String part, TableId table, LetterCase letterCase) {
     Map<String, String> values =
         Map.of("source", table.source(), "schema", table.schema(), "table", table.table());
     String name =
@@ -82,8 +83,7 @@ public final class TargetNames {
                 found -> {
                   String value =
                       requireNonNull(values.get(found.group(1).toLowerCase(Locale.ROOT)));
-                  return Matcher.quoteReplacement(
-                      keepsCase ? value : value.toUpperCase(Locale.ROOT));
+                  return Matcher.quoteReplacement(letterCase.spell(value));
                 });
     return ColumnNames.truncated(name, "").equals(name)
         ? name

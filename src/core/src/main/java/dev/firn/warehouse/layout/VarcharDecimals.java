@@ -126,7 +126,7 @@ public final class VarcharDecimals {
       Set<String> names, TableSchema schema, TableRule rule) {
     return schema.columns().stream()
         .filter(column -> column.type().defaulted())
-        .filter(column -> names.contains(ColumnNames.plain(column.name(), rule.keepsCase())))
+        .filter(column -> names.contains(ColumnNames.plain(column.name(), rule.letterCase())))
         .map(Column::id)
         .toList();
   }

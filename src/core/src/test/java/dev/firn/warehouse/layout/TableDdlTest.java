@@ -8,6 +8,7 @@ import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.ValueType;
 import dev.firn.change.ValueType.Kind;
+import dev.firn.config.LetterCase;
 import dev.firn.config.StorageSettings;
 import dev.firn.config.TableMode;
 import dev.firn.config.TableRule;
@@ -27,7 +28,8 @@ class TableDdlTest {
           List.of(),
           List.of(),
           List.of(),
-          false,
+          LetterCase.UPPER,
+          true,
           false,
           false,
           false,

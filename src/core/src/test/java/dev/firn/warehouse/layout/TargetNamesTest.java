@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.change.TableId;
+import dev.firn.config.LetterCase;
 import dev.firn.config.StorageSettings;
 import dev.firn.config.TableMode;
 import dev.firn.config.TableRule;
@@ -27,7 +28,8 @@ class TargetNamesTest {
             List.of(),
             List.of(),
             List.of(),
-            keepsCase,
+            keepsCase ? LetterCase.SOURCE : LetterCase.UPPER,
+            true,
             false,
             false,
             false,

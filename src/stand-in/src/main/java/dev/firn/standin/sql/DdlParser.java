@@ -290,6 +290,9 @@ final class DdlParser {
       return governing;
     } else if (kind.protectsData() && tokens.accept("SET", "BODY")) {
       return List.of(new DdlStatement.SetBody(policyBody()));
+    } else if ((kind == ObjectKind.DYNAMIC_TABLE || kind == ObjectKind.VIEW)
+        && tokens.accept("ALTER")) {
+      return tokens.list(this::commentColumn);
     } else if (ObjectParser.reads(kind)) {
       return List.of(new ObjectParser(tokens, queries, kind).alteration());
     } else if (tokens.accept("RENAME", "TO")) {
@@ -358,6 +361,13 @@ final class DdlParser {
       throw SqlError.invalid("IF NOT EXISTS cannot be used with a default or a key.");
     }
     return new DdlStatement.AddColumn(column, ifNotExists);
+  }
+
+  private Alteration commentColumn() {
+    tokens.accept("COLUMN");
+    String column = tokens.identifier();
+    tokens.require(tokens.at("COMMENT") || tokens.at("UNSET", "COMMENT"));
+    return new AlterColumn(column, columnChange());
   }
 
   private Alteration alterColumn() {

@@ -2,6 +2,7 @@ package dev.firn.source.mysql.catalog;
 
 import dev.firn.source.CascadeStep;
 import dev.firn.source.SourceEvent;
+import dev.firn.source.SourceTable;
 import dev.firn.source.mysql.connection.BinlogPosition;
 import dev.firn.source.mysql.connection.MySqlSession;
 import dev.firn.source.mysql.connection.MySqlTableName;
@@ -37,6 +38,7 @@ public final class CatalogReconciler {
   private final MySqlCatalog catalog;
   private final Set<MySqlTableName> touched = new HashSet<>();
   private final AtomicLong requested = new AtomicLong(1);
+  private List<SourceTable> commented = List.of();
   private long answered;
   private boolean requestedSoon;
   private boolean sawDdl;
@@ -94,9 +96,15 @@ public final class CatalogReconciler {
           .filter(name -> !differing.contains(name))
           .forEach(name -> recordChange(Set.of(name)));
     }
+    commented = live.selected(contents, catalog::describe);
     snapshot = new CatalogSnapshot(contents, session.binlogEnd(), request);
     lastRead = System.nanoTime();
     minInterval = MIN_INTERVAL.plusNanos((lastRead - start) * INTERVAL_PER_READ_TIME);
+  }
+
+  /** The selected tables with their comments, as of the last read. Any DDL brings one about. */
+  public List<SourceTable> commented() {
+    return commented;
   }
 
   public boolean isReady(BinlogPosition position) {

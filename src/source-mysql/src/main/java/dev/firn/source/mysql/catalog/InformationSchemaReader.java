@@ -3,6 +3,7 @@ package dev.firn.source.mysql.catalog;
 import dev.firn.change.ValueType;
 import dev.firn.config.SourceSettings;
 import dev.firn.source.SourceException;
+import dev.firn.source.SourceTable;
 import dev.firn.source.mysql.catalog.CatalogDialect.ForeignKeyName;
 import dev.firn.source.mysql.catalog.MySqlTable.Cascade;
 import dev.firn.source.mysql.connection.MySqlSession;
@@ -23,6 +24,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /** Reads definitions from {@code information_schema}, as they are now. */
@@ -35,12 +37,12 @@ public final class InformationSchemaReader {
 
   private static final String TABLES =
       """
-      SELECT TABLE_NAME, SUBSTRING_INDEX(TABLE_COLLATION, '_', 1) FROM information_schema.TABLES
+      SELECT TABLE_NAME, SUBSTRING_INDEX(TABLE_COLLATION, '_', 1), TABLE_COMMENT FROM information_schema.TABLES
       WHERE TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED') AND TABLE_COLLATION IS NOT NULL AND TABLE_SCHEMA = ?""";
   private static final String COLUMNS =
       """
       SELECT TABLE_NAME, COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, CHARACTER_MAXIMUM_LENGTH,
-        NUMERIC_PRECISION, NUMERIC_SCALE, DATETIME_PRECISION, CHARACTER_SET_NAME, IS_NULLABLE, EXTRA
+        NUMERIC_PRECISION, NUMERIC_SCALE, DATETIME_PRECISION, CHARACTER_SET_NAME, IS_NULLABLE, EXTRA, COLUMN_COMMENT
       FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? %s ORDER BY ORDINAL_POSITION""";
   private static final String UNIQUE_KEYS =
       """
@@ -58,6 +60,9 @@ public final class InformationSchemaReader {
   public record Contents(Map<String, String> databases, Map<MySqlTableName, MySqlTable> tables) {}
 
   private final MySqlSession session;
+
+  /** Of the tables that it has read, by column. A table's own is under the empty name. */
+  private final Map<MySqlTableName, Map<String, String>> comments = new HashMap<>();
 
   public InformationSchemaReader(MySqlSession session) {
     this.session = session;
@@ -95,6 +100,22 @@ public final class InformationSchemaReader {
       }
     }
     return contents;
+  }
+
+  /** The selected ones among the tables that it has read, with their comments. */
+  public List<SourceTable> selected(Contents contents, Function<MySqlTable, SourceTable> describe) {
+    List<SourceTable> selected = new ArrayList<>();
+    for (MySqlTable table : contents.tables().values()) {
+      if (table.name().isSelectedBy(session.settings())) {
+        Map<String, String> own = commentsOf(table.name());
+        selected.add(describe.apply(table).withComments(own.get(""), own));
+      }
+    }
+    return selected;
+  }
+
+  private Map<String, String> commentsOf(MySqlTableName table) {
+    return comments.computeIfAbsent(table, first -> new HashMap<>());
   }
 
   /** Empty if there is no such table. */
@@ -144,8 +165,13 @@ public final class InformationSchemaReader {
     Map<String, List<MySqlColumn>> columns = new HashMap<>();
     session.query(
         COLUMNS.formatted(""),
-        row ->
-            columns.computeIfAbsent(row.getString(1), first -> new ArrayList<>()).add(column(row)),
+        row -> {
+          commentsOf(new MySqlTableName(database, row.getString(1)))
+              .put(row.getString(2), row.getString("COLUMN_COMMENT"));
+          return columns
+              .computeIfAbsent(row.getString(1), first -> new ArrayList<>())
+              .add(column(row));
+        },
         database);
     Map<String, Map<String, List<String>>> keys = new HashMap<>();
     session.query(
@@ -160,7 +186,12 @@ public final class InformationSchemaReader {
     Map<String, Map<String, Cascade>> foreignKeys = foreignKeys(database);
     Map<String, String> charsets = new TreeMap<>();
     session.query(
-        TABLES, row -> charsets.put(row.getString(1), charset(row.getString(2))), database);
+        TABLES,
+        row -> {
+          commentsOf(new MySqlTableName(database, row.getString(1))).put("", row.getString(3));
+          return charsets.put(row.getString(1), charset(row.getString(2)));
+        },
+        database);
     List<MySqlTable> tables = new ArrayList<>();
     // A table may have been made between the two queries.
     charsets.keySet().retainAll(columns.keySet());

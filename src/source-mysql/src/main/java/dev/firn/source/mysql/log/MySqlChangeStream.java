@@ -6,6 +6,7 @@ import dev.firn.source.CheckupFinding;
 import dev.firn.source.LogBatch;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceStateJson;
+import dev.firn.source.SourceTable;
 import dev.firn.source.mysql.admin.MySqlPrerequisites;
 import dev.firn.source.mysql.catalog.CatalogReconciler;
 import dev.firn.source.mysql.catalog.InformationSchemaReader;
@@ -17,6 +18,7 @@ import dev.firn.source.mysql.connection.MySqlDriverOptions;
 import dev.firn.source.mysql.connection.MySqlSession;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.commons.lang3.ObjectUtils;
@@ -199,6 +201,11 @@ public final class MySqlChangeStream implements ChangeStream {
   @Override
   public long markAfterCatalog() {
     return marks.add(reconciler.request());
+  }
+
+  @Override
+  public List<SourceTable> catalog() {
+    return reconciler.commented();
   }
 
   @Override

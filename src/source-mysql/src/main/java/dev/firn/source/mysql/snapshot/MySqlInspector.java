@@ -47,11 +47,8 @@ public final class MySqlInspector implements SourceInspector {
   public List<SourceTable> tables() {
     SourceSettings settings = session.settings();
     BinlogFilter filter = BinlogFilter.of(session);
-    return new InformationSchemaReader(session)
-        .read().tables().values().stream()
-            .filter(table -> table.name().isSelectedBy(settings))
-            .map(table -> table.describe(settings.name(), filter))
-            .toList();
+    InformationSchemaReader live = new InformationSchemaReader(session);
+    return live.selected(live.read(), table -> table.describe(settings.name(), filter));
   }
 
   @Override

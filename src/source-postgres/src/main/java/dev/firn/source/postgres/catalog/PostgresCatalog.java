@@ -123,6 +123,11 @@ public record PostgresCatalog(PostgresSession session) {
       ORDER BY c.oid, parent"""
           .formatted(IdentityIndex.query());
 
+  private static final String COMMENTS =
+      """
+      SELECT objoid, objsubid, {description} AS comment FROM pg_description
+      WHERE classoid = 'pg_class'::regclass AND objoid IN (SELECT unnest(?::oid[]))""";
+
   private static final String BY_SNAPSHOTS = "It is kept by snapshots, because ";
   private static final String ONLY_INSERTS =
       "Its inserts are streamed, and it is read again after an update or a delete, because ";
@@ -170,6 +175,28 @@ public record PostgresCatalog(PostgresSession session) {
             own ->
                 settings.tables().stream()
                     .anyMatch(each -> own.covers(each) && each.matches(name)));
+  }
+
+  /** The tables' definitions with their comments, which are in no log and are never stored. */
+  public List<SourceTable> withComments(List<PostgresTable> tables) {
+    Map<Long, Map<Integer, String>> comments = new HashMap<>();
+    session.queryEncoded(
+        COMMENTS,
+        row ->
+            comments
+                .computeIfAbsent(row.getLong("objoid"), first -> new HashMap<>())
+                .put(row.getInt("objsubid"), session.encoding().text(row.getString("comment"))),
+        PostgresSql.oids(tables.stream().map(PostgresTable::oid)));
+    List<SourceTable> commented = new ArrayList<>();
+    for (PostgresTable table : tables) {
+      Map<Integer, String> byNumber = comments.getOrDefault(table.oid(), Map.of());
+      Map<String, String> byName = new HashMap<>();
+      table
+          .columns()
+          .forEach(column -> byName.put(column.name(), byNumber.getOrDefault(column.number(), "")));
+      commented.add(table.definition(session.settings()).withComments(byNumber.get(0), byName));
+    }
+    return commented;
   }
 
   /** One table, within the caller's transaction and without regard to the publication. */

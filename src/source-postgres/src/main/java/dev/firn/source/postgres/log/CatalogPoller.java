@@ -58,6 +58,7 @@ final class CatalogPoller {
   private Instant nextRefresh;
   private Duration lastRead = Duration.ZERO;
   private long count;
+  private volatile List<SourceTable> commented = List.of();
 
   CatalogPoller(
       PostgresSession session, Publication publication, WalMarks marks, WriteCounts writes) {
@@ -107,6 +108,10 @@ final class CatalogPoller {
     marks.add(read(entry -> refresh && writes.isWritten(entry)), false);
   }
 
+  List<SourceTable> commented() {
+    return commented;
+  }
+
   synchronized long markAfterCatalog() {
     return marks.add(read(entry -> true), true);
   }
@@ -139,6 +144,10 @@ final class CatalogPoller {
       }
     }
     leaves = seen;
+    List<SourceTable> now = new PostgresCatalog(session).withComments(tables);
+    if (!now.equals(commented)) {
+      commented = now;
+    }
     return new CatalogSnapshot(++count, tables, written, writes.takeUnstored(), shown);
   }
 

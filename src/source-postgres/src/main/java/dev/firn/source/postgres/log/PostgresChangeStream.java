@@ -4,6 +4,7 @@ import dev.firn.source.ChangeStream;
 import dev.firn.source.LogBatch;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceStateJson;
+import dev.firn.source.SourceTable;
 import dev.firn.source.postgres.catalog.PostgresTable;
 import dev.firn.source.postgres.catalog.Publication;
 import dev.firn.source.postgres.connection.PostgresServer;
@@ -225,6 +226,11 @@ public final class PostgresChangeStream implements ChangeStream {
   @Override
   public long markAfterCatalog() {
     return catalogPoller.markAfterCatalog();
+  }
+
+  @Override
+  public List<SourceTable> catalog() {
+    return catalogPoller.commented();
   }
 
   @Override

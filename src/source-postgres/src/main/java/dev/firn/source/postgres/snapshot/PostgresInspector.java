@@ -66,12 +66,14 @@ public final class PostgresInspector implements SourceInspector {
   public List<SourceTable> tables() {
     return reads.run(
         "A table",
-        session ->
-            new PostgresCatalog(session)
-                .read().stream()
-                    .map(entry -> entry.table().definition(session.settings()))
-                    .sorted(Comparator.comparing(SourceTable::id))
-                    .toList());
+        session -> {
+          PostgresCatalog catalog = new PostgresCatalog(session);
+          return catalog.withComments(
+              catalog.read().stream()
+                  .map(PostgresCatalog.Entry::table)
+                  .sorted(Comparator.comparing(PostgresTable::id))
+                  .toList());
+        });
   }
 
   @Override
