@@ -1,5 +1,5 @@
 # Tells Snowflake, without a warehouse, how far the live views may read and that Firn is alive.
-# Made once for each source whose changes are streamed.
+# Made once for each source, unless its loader needs a warehouse.
 - routeTemplate:
     id: apply-live
     parameters:
@@ -51,10 +51,10 @@
               - bean:
                   ref: "live-{{source}}"
                   method: checkViews
-              # After a round, to the part of each log that follows the new watermark.
+              # To new watermarks, columns, cascades and other changes to many rows.
               - bean:
                   ref: "live-{{source}}"
-                  method: narrowViews
+                  method: refitViews
             doCatch:
               - exception:
                   - java.lang.Exception

@@ -128,7 +128,7 @@ final class SourceWiring {
     if (!source.readsTopics()) {
       assembly.addSourceRoute("apply-chunks", name);
     }
-    if (pipeline.settings().loader().streams()) {
+    if (pipeline.settings().loader().isServerless()) {
       String database = pipeline.settings().snowflake().database();
       assembly.addRoute(
           "apply-live", "apply-live-" + name, Map.of("source", name, "database", database));

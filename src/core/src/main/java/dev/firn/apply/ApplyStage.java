@@ -2,6 +2,7 @@ package dev.firn.apply;
 
 import dev.firn.apply.chunk.ChunkCopier;
 import dev.firn.apply.live.CheckpointStream;
+import dev.firn.apply.live.LiveViewWatch;
 import dev.firn.apply.state.ApplySessionPool;
 import dev.firn.apply.state.TargetResolver;
 import dev.firn.buffer.DeadLetter;
@@ -76,7 +77,12 @@ public final class ApplyStage implements AutoCloseable {
             resolver,
             steps.liveTiming,
             clock.instant());
-    this.live = new LiveSteps(source, checkpoints, steps.liveViews, tending, capture, clock);
+    this.live =
+        new LiveSteps(
+            source,
+            checkpoints,
+            new LiveViewWatch(tending, capture, controlTopic, resolver, steps.liveViews),
+            clock);
   }
 
   /** The beans that {@code routes/apply.yaml} and the routes beside it call, by name. */

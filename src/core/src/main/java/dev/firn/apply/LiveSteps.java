@@ -1,9 +1,9 @@
 package dev.firn.apply;
 
 import dev.firn.apply.live.CheckpointStream;
+import dev.firn.apply.live.LiveViewWatch;
 import dev.firn.apply.live.LiveViewWriter;
 import dev.firn.apply.state.ApplySessionPool;
-import dev.firn.buffer.state.CaptureState;
 import dev.firn.snowflake.Append;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -23,7 +23,7 @@ public final class LiveSteps {
   private final CheckpointStream checkpoints;
   private final LiveViewWriter views;
   private final ApplySessionPool sessions;
-  private final CaptureState capture;
+  private final LiveViewWatch watch;
   private final InstantSource clock;
   private final ApplyRetryState streaming;
   private final ApplyRetryState tending;
@@ -32,17 +32,11 @@ public final class LiveSteps {
   private boolean wasRefused;
   private volatile @Nullable String routeToRestart;
 
-  LiveSteps(
-      String source,
-      CheckpointStream checkpoints,
-      LiveViewWriter views,
-      ApplySessionPool sessions,
-      CaptureState capture,
-      InstantSource clock) {
+  LiveSteps(String source, CheckpointStream checkpoints, LiveViewWatch watch, InstantSource clock) {
     this.checkpoints = checkpoints;
-    this.views = views;
-    this.sessions = sessions;
-    this.capture = capture;
+    this.watch = watch;
+    this.views = watch.writer();
+    this.sessions = watch.sessions();
     this.clock = clock;
     this.streaming = new ApplyRetryState("the checkpoints of " + source, Duration.ZERO, clock);
     this.tending = new ApplyRetryState("the live views of " + source, Duration.ZERO, clock);
@@ -83,15 +77,15 @@ public final class LiveSteps {
   public void checkViews() throws SQLException {
     Instant now = clock.instant();
     if (tending.mayRetry() && !now.isBefore(nextCheck)) {
-      views.lookForPolicies(sessions.primary(), capture.tableStates().keySet());
-      views.lookForDroppedViews(sessions, capture.tableStates().values());
+      watch.lookForPolicies();
+      watch.lookForDroppedViews();
       nextCheck = now.plus(BETWEEN_CHECKS);
     }
   }
 
-  public void narrowViews() throws SQLException {
+  public void refitViews() throws SQLException {
     if (tending.mayRetry()) {
-      views.narrow(sessions.primary());
+      views.refit(sessions.primary());
       tending.clear();
     }
   }

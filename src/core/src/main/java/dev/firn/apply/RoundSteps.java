@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.apply.chunk.ChunkCopier;
 import dev.firn.apply.chunk.StagedRowsRouter;
+import dev.firn.apply.live.CheckpointPurger;
 import dev.firn.apply.live.LiveRoundTiming;
 import dev.firn.apply.live.LiveViewWriter;
 import dev.firn.apply.plan.ChangeLogCheck;
@@ -117,6 +118,7 @@ public final class RoundSteps {
   private final FootprintRecorder footprints;
   private final ChangeLogPurger purger;
   private final CommentWriter comments;
+  private final CheckpointPurger checkpointPurger;
   final LiveViewWriter liveViews;
   final LiveRoundTiming liveTiming;
   private final LongAdder applied = new LongAdder();
@@ -190,17 +192,26 @@ public final class RoundSteps {
     footprints = new FootprintRecorder(sessions, store, controlTopic);
     comments = new CommentWriter(sessions, resolver, appliedState, controlTopic);
     purger = new ChangeLogPurger(sessions, store, resolver, settings.apply().logRetention(), clock);
-    liveViews =
-        new LiveViewWriter(session, controlTopic, resolver, store, appliedState, clock.instant());
+    liveViews = new LiveViewWriter(session, capture, controlTopic, resolver, store, appliedState);
+    checkpointPurger = new CheckpointPurger(session, controlTopic, resolver);
     liveTiming = new LiveRoundTiming(resolver);
     ApplyTask task = ApplyTask.of(settings.name(), source);
     for (TargetKind kind : TargetKind.allOf(settings.apply().method())) {
       writers.put(
           kind,
           switch (kind) {
-            case MERGED_TABLE -> new MergeWriter(sessions, store, resolver, appliedState, purger);
+            case MERGED_TABLE ->
+                new MergeWriter(
+                    sessions, store, resolver, appliedState, purger, liveTiming::overtakesViews);
             case TASK_TABLE ->
-                new TaskMergeWriter(sessions, store, resolver, appliedState, purger, task);
+                new TaskMergeWriter(
+                    sessions,
+                    store,
+                    resolver,
+                    appliedState,
+                    purger,
+                    liveTiming::overtakesViews,
+                    task);
             case DYNAMIC_TABLE -> new DynamicTableWriter(capture, sessions, resolver, appliedState);
             case LOG_VIEW ->
                 new LogViewWriter(capture, sessions, resolver, appliedState, epochWarning);
@@ -280,7 +291,9 @@ public final class RoundSteps {
 
   public TablesAltered alterTables(
       @ExchangeProperty(ROUND) SnapshotsRequested phase, Exchange exchange) throws SQLException {
-    return pass(exchange, new TablesAltered(migrator.prepare(take(phase))));
+    Round round = migrator.prepare(take(phase));
+    liveViews.afterDdl(round);
+    return pass(exchange, new TablesAltered(round));
   }
 
   public LogViewsUpdated updateLogViews(
@@ -317,8 +330,8 @@ public final class RoundSteps {
     // Part of this step, so that a copy of an earlier release's route has it too.
     liveViews.afterRound(
         phase.round(),
-        plan -> writers.values().stream().anyMatch(writer -> writer.foundPolicy(plan)),
-        clock.instant());
+        plan -> writers.values().stream().anyMatch(writer -> writer.foundPolicy(plan)));
+    checkpointPurger.purge(phase.round(), clock.instant());
     comments.write(phase.round());
     return pass(exchange, new LogsPurged(phase.round()));
   }

@@ -64,6 +64,21 @@ public record BulkChange(
       @Nullable TableId parent,
       List<Integer> parentColumns) {}
 
+  /**
+   * One without its values, which is all that a statement needs to follow it.
+   *
+   * @param shape as the change log has it; null for a cascade's, and for one that is too long
+   * @param repeatable whether it is a cascade's that deletes or sets NULL. Any number of those with
+   *     one rule change a row at most once
+   */
+  public record Outline(
+      long seq, @Nullable String shape, @Nullable CascadeRule rule, boolean repeatable) {
+    /** The same for all that one statement can follow together. */
+    public Outline generalized() {
+      return repeatable ? new Outline(0, shape, rule, true) : this;
+    }
+  }
+
   public BulkChange {
     values = Collections.unmodifiableMap(new LinkedHashMap<>(values));
   }

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +26,6 @@ import org.jspecify.annotations.Nullable;
  * @param staleSince while Kafka is known to lack some of its changes, the source time up to which
  *     it has them all
  * @param lostVersions null if Kafka has had every version of its rows since its first load
- * @param lastBulkSeq the {@code seq} of its last {@link BulkChange}, or 0
  */
 public record TableState(
     TableId table,
@@ -43,7 +44,7 @@ public record TableState(
     @Nullable LostVersions lostVersions,
     ChunkTally chunks,
     PartialReadProgress partialReads,
-    long lastBulkSeq) {
+    RecentBulkChanges bulkChanges) {
   /**
    * How far capture has come with the reads of only some of a table's columns or rows. Their
    * records are applied like changes: they are no baseline, and remove rows by a {@link
@@ -57,10 +58,45 @@ public record TableState(
     public static final PartialReadProgress NONE = new PartialReadProgress(null, 0, 0);
   }
 
+  /**
+   * A table's latest {@link BulkChange}s, for its live view.
+   *
+   * @param forgottenSeq that of the last one which is no longer among them, or 0
+   * @param outlines oldest first, with only the last of those that repeat each other
+   */
+  public record RecentBulkChanges(long forgottenSeq, List<BulkChange.Outline> outlines) {
+    public static final RecentBulkChanges NONE = new RecentBulkChanges(0, List.of());
+    private static final int MAX_OUTLINES = 24;
+
+    public RecentBulkChanges plus(BulkChange.Outline outline) {
+      List<BulkChange.Outline> all = new ArrayList<>(outlines);
+      all.removeIf(earlier -> earlier.generalized().equals(outline.generalized()));
+      all.add(outline);
+      return new RecentBulkChanges(
+          all.size() > MAX_OUTLINES ? all.remove(0).seq() : forgottenSeq, all);
+    }
+
+    /** Those after a {@code seq}, generalized; null if some are forgotten. */
+    public @Nullable Set<BulkChange.Outline> after(long seq) {
+      return forgottenSeq > seq
+          ? null
+          : outlines.stream()
+              .filter(outline -> outline.seq() > seq)
+              .map(BulkChange.Outline::generalized)
+              .collect(Collectors.toSet());
+    }
+  }
+
   public TableState {
     // Release 0.1.0 stored none.
     chunks = requireNonNullElse(chunks, ChunkTally.NONE);
     partialReads = requireNonNullElse(partialReads, PartialReadProgress.NONE);
+    bulkChanges = requireNonNullElse(bulkChanges, RecentBulkChanges.NONE);
+  }
+
+  /** The {@code seq} of its last {@link BulkChange}, or 0. */
+  public long lastBulkSeq() {
+    return bulkChanges.outlines.stream().mapToLong(BulkChange.Outline::seq).max().orElse(0);
   }
 
   /** The {@code seq} at which its last read of any extent ended, or 0. */
@@ -92,7 +128,7 @@ public record TableState(
         lostVersions,
         later.chunks,
         partialReads,
-        lastBulkSeq);
+        bulkChanges);
   }
 
   /**
@@ -120,6 +156,6 @@ public record TableState(
         lostVersions,
         name.chunks,
         partialReads,
-        lastBulkSeq);
+        bulkChanges);
   }
 }

@@ -65,6 +65,11 @@ public record LoaderSettings(
     return name.equals("streaming");
   }
 
+  /** Whether it lands rows without a warehouse. */
+  public boolean isServerless() {
+    return !name.equals("copy");
+  }
+
   /** How much longer than in streaming a healthy loader may show no progress. */
   public Duration delay() {
     return streams() ? Duration.ZERO : fileInterval.plus(SLOW_LOAD);

@@ -13,6 +13,7 @@ import dev.firn.buffer.control.LastError;
 import dev.firn.buffer.control.SourceLogSize;
 import dev.firn.buffer.control.SourcePause;
 import dev.firn.buffer.control.StageReport;
+import dev.firn.buffer.live.LiveCheckpoint;
 import dev.firn.change.Checkpoint;
 import dev.firn.change.ChunkTally;
 import dev.firn.change.TableId;
@@ -85,6 +86,8 @@ public record SourceStatus(
             now,
             applied,
             groups,
+            controlTopic.read(ControlEntry.LIVE_VIEWS),
+            controlTopic.get(ControlEntry.LIVE_CHECKPOINT, LiveCheckpoint.KEY),
             DeadLettersByTable.of(deadLetters, captured, buffer.state()),
             expected,
             controlTopic.read(ControlEntry.VERDICTS),

@@ -7,6 +7,8 @@ import dev.firn.buffer.control.AppliedTable;
 import dev.firn.buffer.control.ChangeRates;
 import dev.firn.buffer.control.IssuedCommand;
 import dev.firn.buffer.control.VerifyVerdict;
+import dev.firn.buffer.live.LiveCheckpoint;
+import dev.firn.buffer.live.LiveViewState;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.LostVersions;
 import dev.firn.change.SchemaChange;
@@ -33,6 +35,7 @@ import org.jspecify.annotations.Nullable;
  * @param sourceTime the warehouse table has every change before this time; null where no such time
  *     is known
  * @param behind it is streamed, and older than its apply interval explains
+ * @param liveTime the source time of its live view; null without one
  * @param pendingChanges captured and not yet applied
  * @param unloaded those of them that have not reached Snowflake
  * @param topicBytes null where Kafka does not tell
@@ -48,6 +51,7 @@ public record TableStatus(
     @Nullable Instant sourceTime,
     @Nullable Long lagSeconds,
     boolean behind,
+    @Nullable Instant liveTime,
     long pendingChanges,
     double changesPerSecond,
     LoadBacklog unloaded,
@@ -119,6 +123,8 @@ public record TableStatus(
       Instant now,
       Map<String, AppliedTable> applied,
       Map<String, AppliedCheckpoint> groups,
+      Map<String, LiveViewState> views,
+      @Nullable LiveCheckpoint live,
       DeadLettersByTable deadLetters,
       Function<TableId, TableExpectations> expected,
       Map<String, VerifyVerdict> verdicts,
@@ -170,6 +176,7 @@ public record TableStatus(
             && state != State.GONE
             && lag != null
             && lag > expected.longestLag().toSeconds(),
+        liveTime(key, sourceTime, readings),
         pending,
         rate,
         unloaded,
@@ -184,6 +191,18 @@ public record TableStatus(
         applied == null ? null : applied.lostVersions(),
         captured.schemaChanges(),
         readings.verdicts().get(key));
+  }
+
+  private static @Nullable Instant liveTime(
+      String key, @Nullable Instant sourceTime, SourceReadings readings) {
+    LiveViewState view = readings.views().get(key);
+    if (view == null || view.view().isEmpty() || sourceTime == null) {
+      return null;
+    }
+    LiveCheckpoint live = readings.live();
+    return live != null && live.shows(key, view)
+        ? ObjectUtils.max(sourceTime, live.sourceTime())
+        : sourceTime;
   }
 
   /** Capture's first checkpoint has the epoch for a time that it does not know yet. */

@@ -21,9 +21,11 @@ import dev.firn.transform.ColumnSelection;
 import dev.firn.verify.ComparedTable.ComparedColumn;
 import dev.firn.warehouse.layout.MetadataColumn;
 import dev.firn.warehouse.layout.TableShard;
+import dev.firn.warehouse.merge.LiveSource;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +47,23 @@ record ComparisonBaseline(
 
   static ComparisonBaseline read(
       SourceTable table, TableRule rule, SourceBuffer buffer, TransformedSourceInspector steps) {
+    return read(table, rule, buffer, steps, null);
+  }
+
+  /** The same for the table's live view, which may be further than the table. */
+  static ComparisonBaseline ofLiveView(
+      SourceTable table, TableRule rule, SourceBuffer buffer, TransformedSourceInspector steps) {
+    LiveViewState view = buffer.controlTopic().get(ControlEntry.LIVE_VIEWS, table.id().key());
+    return read(table, rule, buffer, steps, view == null ? null : view.own())
+        .through(view, table.id(), buffer.controlTopic());
+  }
+
+  private static ComparisonBaseline read(
+      SourceTable table,
+      TableRule rule,
+      SourceBuffer buffer,
+      TransformedSourceInspector steps,
+      @Nullable LiveSource live) {
     TableId id = table.id();
     AppliedTable applied = buffer.controlTopic().get(ControlEntry.APPLIED_TABLES, id.key());
     TableState state = buffer.state().tableStates().get(id);
@@ -68,8 +87,9 @@ record ComparisonBaseline(
     List<String> names = wanted.columns().stream().map(SourceColumn::name).toList();
     List<ComparedColumn> columns = new ArrayList<>();
     List<String> behind = new ArrayList<>();
+    Map<String, String> targetNames = live == null ? applied.columns() : live.layout().columns();
     for (SourceColumn column : wanted.columns()) {
-      String targetName = applied.columns().get(column.name());
+      String targetName = targetNames.get(column.name());
       ValueType type = schema.column(column.name()).map(Column::type).orElse(null);
       if (targetName != null && type != null && follows(type, column.type())) {
         columns.add(new ComparedColumn(column.name(), targetName, type));
@@ -104,9 +124,8 @@ record ComparisonBaseline(
     return new ComparisonBaseline(compared, "", held, applied.watermark(), opaque);
   }
 
-  /** The same for the table's live view, which may be further than the table. */
-  ComparisonBaseline ofLiveView(TableId id, ControlTopic controlTopic) {
-    LiveViewState view = controlTopic.get(ControlEntry.LIVE_VIEWS, id.key());
+  private ComparisonBaseline through(
+      @Nullable LiveViewState view, TableId id, ControlTopic controlTopic) {
     if (compared == null) {
       return this;
     } else if (view == null || view.problem() != null || view.view().isEmpty()) {
@@ -115,9 +134,7 @@ record ComparisonBaseline(
     }
     LiveCheckpoint live = controlTopic.get(ControlEntry.LIVE_CHECKPOINT, LiveCheckpoint.KEY);
     long shown =
-        live != null && view.showsLanded() && !live.behind().contains(id.key())
-            ? Math.max(watermark, live.seq())
-            : watermark;
+        live != null && live.shows(id.key(), view) ? Math.max(watermark, live.seq()) : watermark;
     return new ComparisonBaseline(
         compared.through(QualifiedName.of(view.view())), obstacle, held, shown, opaque);
   }

@@ -100,10 +100,9 @@ final class TableVerification {
   private @Nullable VerifyOutcome attempt(SourceTable present, boolean isLastAttempt)
       throws SQLException, IOException, InterruptedException {
     ComparisonBaseline start =
-        ComparisonBaseline.read(present, rule, context.buffer(), context.inspector());
-    if (context.live()) {
-      start = start.ofLiveView(id, context.buffer().controlTopic());
-    }
+        context.live()
+            ? ComparisonBaseline.ofLiveView(present, rule, context.buffer(), context.inspector())
+            : ComparisonBaseline.read(present, rule, context.buffer(), context.inspector());
     // Only changes after the baseline excuse a difference, so a replica must have all before it.
     context.source().refresh(context.timeout());
     ComparedTable compared = start.compared();

@@ -20,6 +20,7 @@ import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableState;
 import dev.firn.change.TableState.PartialReadProgress;
+import dev.firn.change.TableState.RecentBulkChanges;
 import dev.firn.change.TransformState;
 import dev.firn.change.ValueType;
 import dev.firn.config.Settings;
@@ -120,7 +121,7 @@ public final class ApplyStepFixture implements CaptureState {
         null,
         ChunkTally.NONE,
         PartialReadProgress.NONE,
-        0);
+        RecentBulkChanges.NONE);
   }
 
   /** Makes a checkpoint of the tables capture's newest. */

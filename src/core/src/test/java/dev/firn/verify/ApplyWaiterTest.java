@@ -10,6 +10,7 @@ import dev.firn.change.ChunkTally;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.change.TableState.PartialReadProgress;
+import dev.firn.change.TableState.RecentBulkChanges;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +41,7 @@ class ApplyWaiterTest {
             null,
             ChunkTally.NONE,
             PartialReadProgress.NONE,
-            0);
+            RecentBulkChanges.NONE);
     AppliedTable applied =
         new AppliedTable(
             ID, List.of(), Map.of(), watermark, 4, null, 0, held, null, false, false, null, null);

@@ -117,7 +117,7 @@ public final class ApplyReplay implements AutoCloseable {
     }
     fixture.process.poll();
     steps.checkViews();
-    steps.narrowViews();
+    steps.refitViews();
   }
 
   private ProducerTemplate startStreaming() {

@@ -11,13 +11,16 @@ import dev.firn.change.ChunkTally;
 import dev.firn.change.Column;
 import dev.firn.change.ColumnErasure;
 import dev.firn.change.Op;
+import dev.firn.change.RowFilter;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
 import dev.firn.change.TableState.PartialReadProgress;
+import dev.firn.change.TableState.RecentBulkChanges;
 import dev.firn.change.ValueType;
 import dev.firn.change.rename.TableRename;
+import dev.firn.warehouse.changelog.BulkShape;
 import dev.firn.warehouse.changelog.ChangeLogEntry;
 import dev.firn.warehouse.changelog.ChangeLogRow;
 import dev.firn.warehouse.chunk.Chunk;
@@ -67,7 +70,7 @@ public final class FakeTable {
   private int lastColumnId;
   private long records;
   private long stubs;
-  private long lastBulkSeq;
+  private RecentBulkChanges bulkChanges = RecentBulkChanges.NONE;
   private ChunkTally tally = ChunkTally.NONE;
   private CapturePhase phase = CapturePhase.STREAMING;
   private @Nullable String note;
@@ -103,7 +106,7 @@ public final class FakeTable {
         null,
         tally,
         partialReads,
-        lastBulkSeq);
+        bulkChanges);
   }
 
   TableSchema schema() {
@@ -179,15 +182,20 @@ public final class FakeTable {
   }
 
   public void bulk(BulkChange bulk) {
-    lastBulkSeq = capture.nextSeq();
-    Change change = Change.of(schema(), lastBulkSeq, capture.origin(), bulk);
-    count(lastBulkSeq, new ChangeLogRow(ChangeLogEntry.bulk(change)).json(json -> true));
+    Change change = Change.of(schema(), noteBulk(bulk), capture.origin(), bulk);
+    count(change.seq(), new ChangeLogRow(ChangeLogEntry.bulk(change)).json(json -> true));
+  }
+
+  private long noteBulk(BulkChange bulk) {
+    long seq = capture.nextSeq();
+    bulkChanges = bulkChanges.plus(BulkShape.outline(bulk, schema(), seq));
+    return seq;
   }
 
   /** As a loader with steps lands one. */
   void bulkWithoutContents() {
-    lastBulkSeq = capture.nextSeq();
-    count(lastBulkSeq, ChangeLogRow.withoutContents(lastBulkSeq, Op.BULK.letter()));
+    long seq = noteBulk(BulkChange.remove(RowFilter.all()));
+    count(seq, ChangeLogRow.withoutContents(seq, Op.BULK.letter()));
   }
 
   public void read(@Nullable Object... row) {

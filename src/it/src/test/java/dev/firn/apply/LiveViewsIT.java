@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.LongValue;
 import dev.firn.change.BulkChange;
+import dev.firn.change.BulkChange.CascadeRule;
 import dev.firn.change.RowFilter;
 import dev.firn.snowflake.Append;
 import dev.firn.snowflake.sql.Sql;
@@ -13,7 +14,9 @@ import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.camel.CamelContext;
@@ -53,32 +56,149 @@ class LiveViewsIT {
             new RandomSource(fixture.capture.table("keyed"), true, random),
             new RandomSource(fixture.capture.table("keyless"), false, random));
     fixture.applyAll();
-    for (int round = 0; round < 4; round++) {
-      for (int commits = 2 + random.nextInt(5); commits > 0; commits--) {
+    sources.forEach(source -> source.takesBulkChanges = true);
+    int compared = 0;
+    for (int round = 0; round < 6; round++) {
+      sources.forEach(RandomSource::noteApplied);
+      for (int commits = 2 + random.nextInt(4); commits > 0; commits--) {
         for (RandomSource source : sources) {
           if (random.nextInt(5) == 0) {
             source.truncate();
+          } else if (round % 2 == 1 && random.nextInt(5) == 0) {
+            source.alter();
+            source.finishSnapshot();
           }
           source.transaction();
         }
         fixture.capture.commit();
       }
-      streamCheckpoint();
+      // Not so after a change that needs a round.
+      boolean isShown = commitAndStream();
       sources.forEach(source -> fixture.loader.repeat(source.table, 3));
       List<String> shown = everything(live);
-
       fixture.applyAll();
-
-      assertThat(shown).containsExactlyInAnyOrderElementsOf(everything(fixture.schema));
-      if (random.nextBoolean()) {
-        steps().narrowViews();
-      }
-      if (round % 2 == 1) {
-        sources.forEach(RandomSource::alter);
-        sources.forEach(RandomSource::finishSnapshot);
-        fixture.applyAll();
+      if (isShown) {
+        compared++;
+        assertThat(shown).containsExactlyInAnyOrderElementsOf(everything(fixture.schema));
+        assertThat(everything(live)).hasSameSizeAs(shown);
       }
     }
+    assertThat(compared).isGreaterThan(1);
+  }
+
+  @Test
+  void addedColumnsAndBulkChangesShowWithoutAWarehouse() throws SQLException {
+    FakeTable people = fixture.table("people", List.of(1, "Ada"), List.of(2, "Bo"));
+    fixture.applyAll();
+    people.add("city", FakeTable.TEXT).define();
+    people.bulk(BulkChange.redefine(RowFilter.all(), Map.of("city", "Oslo")));
+    people.insert(3, "Cy", "Rome");
+    people.bulk(BulkChange.remove(new RowFilter.Equals("id", 1L)));
+    fixture.capture.commit();
+    fixture.loader.land();
+    long before = TestAccount.standIn().meter().warehouseStatements();
+    fixture.tick();
+    steps().refitViews();
+    fixture.tick();
+    assertThat(TestAccount.standIn().meter().warehouseStatements()).isEqualTo(before);
+    assertThat(commitAndStream()).isTrue();
+    fixture.tick();
+
+    String cities = "SELECT NAME, CITY FROM " + live + ".PEOPLE ORDER BY ID";
+    assertThat(fixture.sql(cities)).containsExactly("Bo Oslo", "Cy Rome");
+    assertThat(fixture.columns("PEOPLE")).containsExactly("ID", "NAME");
+
+    // Before each statement of the round, and so between its MERGE and the view's next version.
+    List<List<String>> meanwhile = new CopyOnWriteArrayList<>();
+    fixture.process.watcher = sql -> meanwhile.add(fixture.sql(cities));
+    fixture.applyAll();
+    assertThat(meanwhile).containsOnly(List.of("Bo Oslo", "Cy Rome"));
+    assertThat(fixture.columns("PEOPLE")).contains("CITY");
+  }
+
+  @Test
+  void aViewFailsWhereACascadeMayMeanOtherTexts() throws SQLException {
+    FakeTable people = fixture.table("people", List.of(1, "eve"), List.of(2, "bo"));
+    fixture.applyAll();
+    CascadeRule rule = new CascadeRule(List.of(2), List.of(), List.of(), null, List.of());
+    people.bulk(
+        new BulkChange(
+            BulkChange.Kind.REMOVE,
+            new RowFilter.Equals("name", "eve"),
+            Map.of(),
+            new BulkChange.Cascade(rule, people.lastSeq(), 0, 0, 0)));
+    commitAndStream();
+    assertThat(names("PEOPLE")).containsExactly("bo");
+
+    people.insert(3, "EVE");
+    commitAndStream();
+    assertThatThrownBy(() -> names("PEOPLE")).hasStackTraceContaining("again after a cascade");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"merge", "task"})
+  void groupsThatOvertakeTheViewsCommitTogether(String method) throws SQLException {
+    fixture.restart(
+        "apply.with=" + method, "table.own.match=shop.public.orders", "table.own.apply-group=own");
+    FakeTable people = fixture.table("people");
+    FakeTable orders = fixture.table("orders");
+    fixture.applyAll();
+    people.snapshot(List.of(1, "Ada"));
+    orders.insert(1, "tea");
+    assertThat(commitAndStream()).isFalse();
+
+    List<String> transactions = new CopyOnWriteArrayList<>();
+    fixture.process.watcher =
+        sql -> {
+          if (sql.contains("BEGIN TRANSACTION") && sql.contains("_FIRN_SEQ")) {
+            transactions.add(sql);
+          }
+        };
+    fixture.applyAll();
+    assertThat(transactions).singleElement().asString().contains("\"PEOPLE\"", "\"ORDERS\"");
+    assertThat(names("ORDERS")).containsExactly("tea");
+    assertThat(fixture.sql("SELECT DISTINCT SOURCE_TIME FROM " + fixture.name + ".FRESHNESS"))
+        .hasSize(1);
+  }
+
+  @Test
+  void aTagOnTheSchemaIsNoticedWithoutAWarehouse() throws SQLException {
+    FakeTable people = fixture.table("people", List.of(1, "Ada"));
+    fixture.applyAll();
+    people.insert(2, "Bo");
+    commitAndStream();
+    fixture.sql("CREATE TAG SECRET");
+    fixture.sql("ALTER SCHEMA " + fixture.schema + " SET TAG SECRET = 'yes'");
+    long before = TestAccount.standIn().meter().warehouseStatements();
+    steps().checkViews();
+    assertThat(TestAccount.standIn().meter().warehouseStatements()).isEqualTo(before);
+    assertThat(names("PEOPLE")).containsExactly("Ada");
+
+    fixture.capture.commit();
+    fixture.tick();
+    checkViewsLater();
+    assertThat(names("PEOPLE")).as("since it brings no policy").containsExactly("Ada", "Bo");
+  }
+
+  @Test
+  void checkpointsArePurgedWithoutMergesAndOnceHeartbeatsEnd() throws SQLException {
+    fixture.restart("table.all.mode=log");
+    FakeTable events = fixture.table("events");
+    fixture.applyAll();
+    commitAndStream();
+    fixture.pass(Duration.ofDays(7));
+    events.insert(1, "seen");
+    commitAndStream();
+    String count = "SELECT COUNT(*) FROM " + fixture.name + ".CHECKPOINTS";
+    assertThat(fixture.sql(count)).containsExactly("2");
+    fixture.applyAll();
+    assertThat(fixture.sql(count)).containsExactly("1");
+
+    fixture.restart(
+        "apply.live=false", "snowflake.loader=copy", "table.all.match=shop.public.events");
+    fixture.table("people", List.of(1, "Ada"));
+    fixture.applyAll();
+    assertThat(fixture.sql(count)).containsExactly("0");
   }
 
   @Test
@@ -90,7 +210,7 @@ class LiveViewsIT {
     commitAndStream();
     assertThat(names("ORDERS")).containsExactly("tea");
 
-    people.bulk(BulkChange.remove(new RowFilter.Equals("id", 1L)));
+    people.snapshot(List.of(2, "Bo"));
     orders.insert(2, "jam");
     commitAndStream();
     assertThat(names("ORDERS")).containsExactly("tea");
@@ -146,7 +266,7 @@ class LiveViewsIT {
     fixture.applyAll();
     long before = TestAccount.standIn().meter().warehouseStatements();
     steps().checkViews();
-    steps().narrowViews();
+    steps().refitViews();
     assertThat(TestAccount.standIn().meter().warehouseStatements()).isEqualTo(before);
     assertThat(fixture.rows("SHOW VIEWS LIKE 'LIVE_%' IN SCHEMA " + fixture.name).toString())
         .contains("SEQ > " + fixture.applied(people).watermark());
@@ -320,9 +440,14 @@ class LiveViewsIT {
     steps().checkViews();
   }
 
-  private void commitAndStream() throws SQLException {
-    fixture.capture.commit();
+  /** Whether the views have come to the new checkpoint. */
+  private boolean commitAndStream() throws SQLException {
+    long seq = fixture.capture.commit().seq();
+    steps().refitViews();
     streamCheckpoint();
+    return fixture
+        .sql("SELECT MAX(SEQ) FROM %s.CHECKPOINTS".formatted(fixture.name))
+        .contains("" + seq);
   }
 
   /** Does what the load route and the live route do. */

@@ -3,6 +3,8 @@ package dev.firn.e2e;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.firn.buffer.control.AppliedTable;
+import dev.firn.buffer.control.ControlEntry;
 import dev.firn.change.CapturePhase;
 import dev.firn.demo.database.LocalEngine;
 import dev.firn.testing.Database;
@@ -12,7 +14,9 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLIntegrityConstraintViolationException;
 import java.sql.Statement;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -107,10 +111,7 @@ class CascadesIT {
     try (Rig rig = rig();
         Connection source = rig.source.connect()) {
       rig.set("apply.with", System.getProperty("firn.method", "merge"));
-      for (String table : TABLES.keySet()) {
-        rig.rule("s" + table, "mode", "soft-delete").rule("h" + table, "mode", "history");
-      }
-      LIVE_ROWS.keySet().forEach(mode -> rig.source.execute(SCHEMA.replace("@", mode)));
+      createInEachMode(rig, SCHEMA);
       work(source, 100);
       versions.clear();
       lastRows.clear();
@@ -125,9 +126,54 @@ class CascadesIT {
         rig.start();
         rig.assertExact();
         assertThat(reads(rig)).isEqualTo(reads);
-        TABLES.keySet().forEach(table -> assertRows(rig, table));
+        TABLES.keySet().forEach(table -> assertRows(rig, "", table));
       }
     }
+  }
+
+  @Test
+  void liveViewsFollowRandomCascadesWithoutARound() throws Exception {
+    try (Rig rig = rig().set("apply.live", "true").set("apply.interval", "1d");
+        Connection source = rig.source.connect()) {
+      // Only a round follows a cascade that comes back to a table.
+      String acyclic =
+          SCHEMA
+              .substring(0, SCHEMA.indexOf("ALTER TABLE"))
+              .replaceFirst(",\\s+FOREIGN KEY \\(boss\\).*", ");");
+      createInEachMode(rig, acyclic);
+      work(source, 120);
+      versions.clear();
+      lastRows.clear();
+      remember(source);
+      rig.start();
+      for (int round = Integer.getInteger("firn.rounds", 1); round > 0; round--) {
+        rig.assertExact();
+        List<Long> merged = watermarks(rig);
+        work(source, 60);
+        Instant done = Instant.now();
+        Rig.eventually(() -> assertThat(rig.status("hvote").liveTime()).isAfter(done));
+        TABLES.keySet().forEach(table -> assertRows(rig, rig.schema() + "_LIVE.", table));
+        assertThat(rig.buffer().state().tableStates().values())
+            .anyMatch(table -> table.lastBulkSeq() > Collections.max(merged));
+        assertThat(watermarks(rig)).isEqualTo(merged);
+
+        assertThat(rig.firn("status").out()).contains("(live view ");
+      }
+    }
+  }
+
+  private static List<Long> watermarks(Rig rig) {
+    return rig.buffer().controlTopic().read(ControlEntry.APPLIED_TABLES).values().stream()
+        .map(AppliedTable::watermark)
+        .sorted()
+        .toList();
+  }
+
+  private static void createInEachMode(Rig rig, String schema) {
+    for (String table : TABLES.keySet()) {
+      rig.rule("s" + table, "mode", "soft-delete").rule("h" + table, "mode", "history");
+    }
+    LIVE_ROWS.keySet().forEach(mode -> rig.source.execute(schema.replace("@", mode)));
   }
 
   private static Rig rig() throws IOException {
@@ -184,17 +230,17 @@ class CascadesIT {
         .formatted(requireNonNull(TABLES.get(table)).columns, mode + table, condition);
   }
 
-  private void assertRows(Rig rig, String table) {
+  private void assertRows(Rig rig, String schema, String table) {
     List<String> present = rig.source.query(select(table, "r", "TRUE"));
     LIVE_ROWS.forEach(
         (mode, live) ->
-            assertThat(rig.warehouse(select(table, mode, live)))
+            assertThat(rig.warehouse(select(table, schema + mode, live)))
                 .as(mode + table)
                 .containsExactlyInAnyOrderElementsOf(present));
-    assertThat(new HashSet<>(rig.warehouse(select(table, "h", "TRUE"))))
+    assertThat(new HashSet<>(rig.warehouse(select(table, schema + "h", "TRUE"))))
         .as("the versions of " + table)
         .isEqualTo(versions.get(table));
-    assertThat(new HashSet<>(rig.warehouse(select(table, "s", "TRUE"))))
+    assertThat(new HashSet<>(rig.warehouse(select(table, schema + "s", "TRUE"))))
         .as("the last values of " + table)
         .isEqualTo(new HashSet<>(requireNonNull(lastRows.get(table)).values()));
   }

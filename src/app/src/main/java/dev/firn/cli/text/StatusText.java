@@ -234,7 +234,9 @@ public final class StatusText {
         table.table(),
         Objects.requireNonNullElse(table.target(), "-"),
         table.state() + progress(table.snapshot()),
-        seconds(table.lagSeconds()) + (table.behind() ? ", behind" : ""),
+        seconds(table.lagSeconds())
+            + (table.behind() ? ", behind" : "")
+            + (table.liveTime() == null ? "" : " (live view " + since(table.liveTime()) + ")"),
         NumberText.rate(table.changesPerSecond()),
         count(table.pendingChanges()),
         bytes(table.topicBytes()),
@@ -287,6 +289,10 @@ public final class StatusText {
   }
 
   private String ago(Instant time) {
-    return seconds(Math.max(0, Duration.between(time, now).toSeconds())) + " ago";
+    return since(time) + " ago";
+  }
+
+  private String since(Instant time) {
+    return seconds(Math.max(0, Duration.between(time, now).toSeconds()));
   }
 }

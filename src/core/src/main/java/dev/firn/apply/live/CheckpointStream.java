@@ -2,7 +2,7 @@ package dev.firn.apply.live;
 
 import dev.firn.apply.schedule.LandedProgress;
 import dev.firn.apply.state.ApplySession;
-import dev.firn.apply.state.FreshnessUpgrade;
+import dev.firn.apply.state.StateTables;
 import dev.firn.apply.state.TargetResolver;
 import dev.firn.buffer.control.AppliedCheckpoint;
 import dev.firn.buffer.control.AppliedTable;
@@ -135,17 +135,21 @@ public final class CheckpointStream {
     LandedProgress progress = LandedProgress.read(controlTopic);
     // After the progress, since a loader posts such a value before it lands.
     Collection<LongValue> longValues = controlTopic.read(ControlEntry.LONG_VALUES).values();
-    LiveTables latest = new LiveTables(newest, views, longValues, resolver);
+    LiveTables latest = new LiveTables(newest, views, longValues, capture, resolver);
     awaitsRound = latest.awaitsRound() || latest.lacksViews();
     timing.report(awaitsRound);
     if (views.isEmpty()) {
       return;
     }
     for (Iterator<Checkpoint> older = candidates.descendingIterator(); older.hasNext(); ) {
-      LiveTables tables = new LiveTables(older.next(), views, longValues, resolver);
+      Checkpoint candidate = older.next();
+      LiveTables tables =
+          candidate.seq() == newest.seq()
+              ? latest
+              : new LiveTables(candidate, views, longValues, capture, resolver);
       if (tables.canBeShown(progress)) {
         landed = tables;
-        candidates.removeIf(candidate -> candidate.seq() <= tables.checkpoint.seq());
+        candidates.removeIf(each -> each.seq() <= candidate.seq());
         return;
       }
     }
@@ -162,8 +166,8 @@ public final class CheckpointStream {
       }
     }
     if (!hasTable) {
-      session.execute(resolver.stateTable().create());
-      FreshnessUpgrade.run(session, resolver.database(), resolver.stateTable());
+      CheckpointPurger.noteRows(controlTopic, now);
+      StateTables.create(session, resolver.database(), resolver.stateTable());
       session.disconnect();
       hasTable = true;
     }

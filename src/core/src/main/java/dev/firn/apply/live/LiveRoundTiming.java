@@ -56,19 +56,23 @@ public final class LiveRoundTiming {
    * waits for them, or, where they are held back, gives way to a round of all groups.
    */
   public Status admit(Round round, Instant now) {
-    if (!resolver.hasLiveViews()
-        || round.moving().isEmpty()
+    if (round.moving().isEmpty()
         || !round.schedule().begun().isAfter(lastEarlyRound)
-        || committedSeq >= round.checkpoint().seq()
-        || groups(round) < 2
-        || round.checkpoint().tables().keySet().stream()
-            .noneMatch(id -> resolver.rule(id).live())) {
+        || !overtakesViews(round)
+        || groups(round) < 2) {
       return Status.LANDED;
     } else if (!wantsRound && now.isBefore(round.schedule().begun().plus(LONGEST_WAIT))) {
       return Status.WAITING;
     }
     movesAllGroups = !round.schedule().behind().isEmpty();
     return movesAllGroups ? Status.FUTILE : Status.LANDED;
+  }
+
+  /** Whether a table that the round moves will be further than the live views of the others. */
+  public boolean overtakesViews(Round round) {
+    return resolver.hasLiveViews()
+        && committedSeq < round.checkpoint().seq()
+        && round.checkpoint().tables().keySet().stream().anyMatch(id -> resolver.rule(id).live());
   }
 
   private long groups(Round round) {

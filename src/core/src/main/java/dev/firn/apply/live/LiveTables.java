@@ -4,8 +4,10 @@ import dev.firn.apply.schedule.LandedProgress;
 import dev.firn.apply.state.TargetResolver;
 import dev.firn.buffer.control.LongValue;
 import dev.firn.buffer.live.LiveViewState;
+import dev.firn.buffer.state.CaptureState;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.Checkpoint;
+import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -24,6 +26,11 @@ final class LiveTables {
   final List<String> behind = new ArrayList<>();
 
   private final Map<TableState, Long> watermarks = new HashMap<>();
+  private final LiveSourcePlanner planner;
+
+  /** The views that must be written again first. */
+  private final Map<TableId, LiveViewState> outdated = new HashMap<>();
+
   private boolean awaitsRound;
   private boolean lacksViews;
 
@@ -31,7 +38,9 @@ final class LiveTables {
       Checkpoint checkpoint,
       Map<String, LiveViewState> views,
       Collection<LongValue> longValues,
+      CaptureState capture,
       TargetResolver resolver) {
+    this.planner = new LiveSourcePlanner(capture, resolver, checkpoint.tables(), views);
     this.checkpoint = checkpoint;
     for (TableState table : checkpoint.tables().values()) {
       if (!resolver.rule(table.table()).live()) {
@@ -40,12 +49,14 @@ final class LiveTables {
       String key = table.table().key();
       LiveViewState view = views.get(key);
       lacksViews |= view == null && table.phase() == CapturePhase.STREAMING;
-      if (view == null || !view.showsLanded() || !isExact(table)) {
+      if (view == null || !view.showsLanded() || !LiveSourcePlanner.isExact(table)) {
         behind.add(key);
       } else if (!view.settings().equals(resolver.liveFingerprint(table.table()))
           || needsRound(table, view)
           || mayOutgrowAColumn(table, view, longValues)) {
         awaitsRound = true;
+      } else if (!planner.suffice(view.sources())) {
+        outdated.put(table.table(), view);
       } else if (table.records() > view.records()) {
         records.put(key, table.records());
         watermarks.put(table, view.watermark());
@@ -54,19 +65,12 @@ final class LiveTables {
     behind.sort(null);
   }
 
-  /** Whether its records are all that has happened to it. */
-  private static boolean isExact(TableState table) {
-    return (table.phase() == CapturePhase.STREAMING || table.phase() == CapturePhase.REPAIRING)
-        && table.streamed()
-        && table.staleSince() == null;
-  }
-
-  /** Whether anything but changes to single rows, and truncations, follows the view's watermark. */
+  /** Whether a read follows the view's watermark, or anything that a log's view cannot follow. */
   private boolean needsRound(TableState table, LiveViewState view) {
-    long last =
-        Math.max(
-            Math.max(checkpoint.epoch(), table.schemaVersion()),
-            Math.max(table.lastReadEnd(), Math.max(table.lastBulkSeq(), table.chunks().seq())));
+    long last = Math.max(checkpoint.epoch(), Math.max(table.lastReadEnd(), table.chunks().seq()));
+    if (view.own() == null) {
+      last = Math.max(last, Math.max(table.schemaVersion(), table.lastBulkSeq()));
+    }
     return last > view.watermark()
         || (table.partialReads().running() != null && table.records() > view.records());
   }
@@ -75,14 +79,14 @@ final class LiveTables {
   private static boolean mayOutgrowAColumn(
       TableState table, LiveViewState view, Collection<LongValue> longValues) {
     return table.records() > view.records()
-        && longValues.stream()
-            .anyMatch(
-                value -> value.table().equals(table.table()) && value.seq() > view.watermark());
+        && !LongValue.columns(longValues, table.table(), view.watermark()).isEmpty();
   }
 
-  /** Whether some view cannot show the checkpoint, so that none may. */
+  /** Whether some view cannot be made to show the checkpoint, so that none may. */
   boolean awaitsRound() {
-    return awaitsRound;
+    return awaitsRound
+        || !outdated.entrySet().stream()
+            .allMatch(view -> planner.suffice(planner.plan(view.getKey(), view.getValue())));
   }
 
   boolean lacksViews() {
@@ -91,6 +95,7 @@ final class LiveTables {
 
   boolean canBeShown(LandedProgress landed) {
     return !awaitsRound
+        && outdated.isEmpty()
         && watermarks.entrySet().stream()
             .allMatch(table -> landed.covers(table.getKey(), table.getValue()));
   }

@@ -4,10 +4,8 @@ import dev.firn.apply.progress.AppliedStateCache;
 import dev.firn.apply.round.MergePlan;
 import dev.firn.apply.round.Round;
 import dev.firn.apply.state.ApplySession;
-import dev.firn.apply.state.ApplySessionPool;
 import dev.firn.apply.state.ApplyStateStore;
 import dev.firn.apply.state.GovernanceMarks;
-import dev.firn.apply.state.SnowflakeCatalog;
 import dev.firn.apply.state.StatementFailures;
 import dev.firn.apply.state.TableWatermark;
 import dev.firn.apply.state.TargetResolver;
@@ -15,6 +13,8 @@ import dev.firn.buffer.control.AppliedTable;
 import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.live.LiveViewState;
+import dev.firn.buffer.state.CaptureState;
+import dev.firn.change.BulkChange.Outline;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
@@ -23,15 +23,13 @@ import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.TableColumn;
 import dev.firn.warehouse.ApplyStateTable;
 import dev.firn.warehouse.TargetMismatchException;
-import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.kind.LiveView;
 import dev.firn.warehouse.layout.TableLayout;
 import dev.firn.warehouse.merge.LiveQuery;
+import dev.firn.warehouse.merge.LiveSource;
 import dev.firn.warehouse.policy.TablePolicies;
 import java.sql.SQLException;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.Collection;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -51,22 +49,17 @@ import org.slf4j.LoggerFactory;
 public final class LiveViewWriter {
   private static final Logger LOG = LoggerFactory.getLogger(LiveViewWriter.class);
 
-  private static final Duration CHECKPOINT_RETENTION = Duration.ofHours(6);
-
   private final ApplySession session;
+  private final CaptureState capture;
   private final ControlTopic controlTopic;
   private final TargetResolver resolver;
   private final ApplyStateStore store;
   private final AppliedStateCache appliedState;
   private final ApplyStateTable state;
 
-  /** The layouts and watermarks of the tables whose views are right, but read more than needed. */
-  private final Map<TableId, TableWatermark> toNarrow = new ConcurrentHashMap<>();
-
   /** The tables that this process has tried, so that a restart tries those with a problem again. */
   private final Set<TableId> tried = ConcurrentHashMap.newKeySet();
 
-  private Instant purgedAt;
   private volatile @Nullable String problem;
 
   /**
@@ -74,18 +67,18 @@ public final class LiveViewWriter {
    */
   public LiveViewWriter(
       ApplySession session,
+      CaptureState capture,
       ControlTopic controlTopic,
       TargetResolver resolver,
       ApplyStateStore store,
-      AppliedStateCache appliedState,
-      Instant now) {
+      AppliedStateCache appliedState) {
+    this.capture = capture;
     this.session = session;
     this.controlTopic = controlTopic;
     this.resolver = resolver;
     this.store = store;
     this.appliedState = appliedState;
     this.state = resolver.stateTable();
-    this.purgedAt = now.minus(CHECKPOINT_RETENTION).plus(Duration.ofMinutes(10));
   }
 
   /** A view of a table that new settings may convert must fail, rather than show a mixture. */
@@ -97,10 +90,48 @@ public final class LiveViewWriter {
     for (TableId id : round.moving().keySet()) {
       LiveViewState view = known.get(id.key());
       if (view != null && !view.settings().isEmpty() && appliedState.hasNewSettings(id)) {
-        controlTopic.post(ControlEntry.LIVE_VIEWS, id.key(), view.withdrawn());
-        session.execute(LiveView.drop(resolver.innerLiveView(id)));
+        suspend(id, view);
       }
     }
+  }
+
+  /**
+   * A view that has stood in for a new column must read the table's before the MERGE fills it. One
+   * that could take one renamed column for another must fail.
+   */
+  public void afterDdl(Round round) throws SQLException {
+    if (resolver.hasLiveViews()
+        && !round.plans().values().stream().allMatch(MergePlan::keepsLayout)) {
+      for (TableId id : round.checkpoint().tables().keySet()) {
+        afterDdl(round, id);
+      }
+    }
+  }
+
+  private synchronized void afterDdl(Round round, TableId id) throws SQLException {
+    LiveViewState view = controlTopic.get(ControlEntry.LIVE_VIEWS, id.key());
+    if (view == null) {
+      return;
+    }
+    boolean isAltered = false;
+    for (LiveSource source : view.sources()) {
+      MergePlan plan = round.plans().get(source.table());
+      if (plan != null && !plan.keepsLayout()) {
+        if (source.layout().hasOtherNamesThan(plan.evolution().prepared())) {
+          suspend(id, view);
+          return;
+        }
+        isAltered = true;
+      }
+    }
+    if (isAltered) {
+      rewrite(session, id, view);
+    }
+  }
+
+  private void suspend(TableId id, LiveViewState view) throws SQLException {
+    controlTopic.post(ControlEntry.LIVE_VIEWS, id.key(), view.withdrawn());
+    session.execute(LiveView.drop(resolver.innerLiveView(id)));
   }
 
   /**
@@ -108,8 +139,7 @@ public final class LiveViewWriter {
    *
    * @param wasProtected whether the round has found a policy on a table that it merged, or its log
    */
-  public void afterRound(Round round, Predicate<MergePlan> wasProtected, Instant now)
-      throws SQLException {
+  public void afterRound(Round round, Predicate<MergePlan> wasProtected) throws SQLException {
     Map<String, LiveViewState> known = controlTopic.read(ControlEntry.LIVE_VIEWS);
     Map<TableId, AppliedTable> moved = new HashMap<>();
     for (TableState table : round.checkpoint().tables().values()) {
@@ -126,7 +156,7 @@ public final class LiveViewWriter {
         if (view != null && plan != null && followsAsItIs(plan, view) && !wasProtected.test(plan)) {
           moved.put(id, applied);
         } else if (applied.watermark() > 0 || applied.held() != null) {
-          update(table, view, applied);
+          update(table, applied);
         }
       }
     }
@@ -138,19 +168,6 @@ public final class LiveViewWriter {
               .filter(Objects::nonNull)
               .findFirst()
               .orElse(null);
-    }
-    if (!round.plans().isEmpty() && now.isAfter(purgedAt.plus(CHECKPOINT_RETENTION))) {
-      purgedAt = now;
-      purgeCheckpoints(now);
-    }
-  }
-
-  private void purgeCheckpoints(Instant now) throws SQLException {
-    try {
-      session.execute(state.checkpoints().purge(now.minus(CHECKPOINT_RETENTION)));
-    } catch (SQLException e) {
-      StatementFailures.rethrowUnlessOfStatement(e);
-      LOG.warn("The landed checkpoints could not be purged: {}", SnowflakeFault.quote(e));
     }
   }
 
@@ -186,15 +203,13 @@ public final class LiveViewWriter {
           // Read again, since a policy may have been noticed since the round looked.
           LiveViewState view = Objects.requireNonNull(known.get(id.key()));
           next.put(id.key(), view.advancedTo(applied.watermark(), applied.records()));
-          toNarrow.put(id, store.watermarkOf(id));
         });
     controlTopic.post(ControlEntry.LIVE_VIEWS, next);
   }
 
-  private synchronized void update(
-      TableState table, @Nullable LiveViewState before, AppliedTable applied) throws SQLException {
+  private synchronized void update(TableState table, AppliedTable applied) throws SQLException {
     TableId id = table.table();
-    toNarrow.remove(id);
+    LiveViewState before = controlTopic.get(ControlEntry.LIVE_VIEWS, id.key());
     tried.add(id);
     LiveViewState after;
     try {
@@ -211,7 +226,10 @@ public final class LiveViewWriter {
       if (before == null || !said.equals(before.problem())) {
         LOG.warn("{}", said);
       }
-      if (before != null && before.showsLanded()) {
+      if (before != null
+          && !before.view().isEmpty()
+          && !before.target().isEmpty()
+          && !resolver.isShard(id)) {
         showOnlyTheTable(session, id, before);
       }
       after = stateOf(id, nameOf(before), applied, null, said);
@@ -233,89 +251,97 @@ public final class LiveViewWriter {
       return stateOf(id, nameOf(before), applied, null, null);
     }
     LiveView view = resolver.liveView(id, target);
-    // Before the policies are listed, so that a tag which is set in between counts as new.
-    String tags = resolver.isMerged(id) ? GovernanceMarks.of(session, target).tags() : "";
-    String query =
-        applied.held() != null || table.phase() == CapturePhase.GONE
-            ? null
-            : landedQuery(id, target, columns);
-    if (!resolver.isShard(id)) {
-      session.execute(
-          LiveView.createInner(
-              view.inner(), query == null ? LiveQuery.of(target, columns) : query));
+    LiveViewState after = stateOf(id, view.name().parts(), applied, null, null);
+    if (applied.held() == null && table.phase() != CapturePhase.GONE) {
+      if (!resolver.kind(id).storesRows()) {
+        after = stateOf(id, after.view(), applied, "", null);
+      } else if (resolver.isMerged(id) && !resolver.isShard(id)) {
+        after = layingChangesOver(id, target, applied, before, after);
+      }
     }
-    writeOuter(view, columns);
+    if (after.own() != null) {
+      after = after.reading(sourcesToWrite(id, after));
+      LiveQuery query = query(session, after.sources());
+      columns = query.columns();
+      session.execute(LiveView.createInner(view.inner(), query.sql()));
+    } else if (after.showsLanded()) {
+      session.execute(state.create());
+      session.execute(LiveView.createInner(view.inner(), LiveQuery.ofLog(target, columns, state)));
+    } else if (!resolver.isShard(id)) {
+      session.execute(LiveView.createInner(view.inner(), LiveQuery.of(target, columns)));
+    }
+    new OuterViews(session, resolver.database()).write(view, columns);
     if (before != null && !before.view().equals(view.name().parts())) {
       dropOuter(id, before);
     }
-    return stateOf(id, view.name().parts(), applied, query == null ? null : tags, null);
+    return after;
   }
 
   private static List<String> nameOf(@Nullable LiveViewState view) {
     return view == null ? List.of() : view.view();
   }
 
-  /** Null for a table whose view must show only the table. */
-  private @Nullable String landedQuery(TableId id, QualifiedName target, List<String> columns)
+  /** Gives back {@code onlyTheTable} where there is a policy, or a round's DDL is not done with. */
+  private LiveViewState layingChangesOver(
+      TableId id,
+      QualifiedName target,
+      AppliedTable applied,
+      @Nullable LiveViewState before,
+      LiveViewState onlyTheTable)
       throws SQLException {
-    if (!resolver.kind(id).storesRows()) {
-      session.execute(state.create());
-      return LiveQuery.ofLog(target, columns, state);
-    } else if (!resolver.isMerged(id) || resolver.isShard(id)) {
-      return null;
-    }
+    // Before the policies are listed, so that a tag which is set in between counts as new.
+    GovernanceMarks marks = GovernanceMarks.withInherited(session, List.of(target)).get(target);
     if (!store.isLoaded()) {
       store.load();
     }
-    ChangeLog log = resolver.log(id);
-    session.execute(log.createTable());
+    session.execute(resolver.log(id).createTable());
     TableWatermark stored = store.watermarkOf(id);
-    return stored.layout() == null
-            || !stored.settled()
-            || TablePolicies.onTable(target, session).exist()
-            || TablePolicies.onTable(resolver.logTable(id), session).exist()
-        ? null
-        : mergedQuery(id, stored, columns);
+    TableLayout layout = stored.layout();
+    if (layout == null
+        || !stored.settled()
+        || layout.version() > stored.watermark()
+        || TablePolicies.onTable(target, session).exist()
+        || TablePolicies.onTable(resolver.logTable(id), session).exist()) {
+      return onlyTheTable;
+    }
+    // The views may be further than the round, and must not go back.
+    List<LiveSource> sources = new ArrayList<>(before == null ? List.of() : before.sources());
+    Set<Outline> followed =
+        sources.isEmpty() ? Set.of() : sources.remove(sources.size() - 1).bulkChanges();
+    sources.add(new LiveSource(id, layout, stored.watermark(), followed));
+    return stateOf(id, onlyTheTable.view(), applied, marks == null ? "" : marks.tags(), null)
+        .reading(sources);
   }
 
-  private String mergedQuery(TableId id, TableWatermark stored, List<String> columns) {
-    TableLayout layout = Objects.requireNonNull(stored.layout());
-    return new LiveQuery(id, layout, resolver.logTable(id), state, stored.watermark(), columns)
-        .sql();
+  /**
+   * First posts that the view follows no bulk change. So no checkpoint is streamed for one that the
+   * old query had, and that comes too late for the new one.
+   */
+  private List<LiveSource> sourcesToWrite(TableId id, LiveViewState view) {
+    LiveViewState posted = controlTopic.get(ControlEntry.LIVE_VIEWS, id.key());
+    LiveSource own = posted == null ? null : posted.own();
+    if (posted != null && own != null && !own.bulkChanges().isEmpty()) {
+      controlTopic.post(
+          ControlEntry.LIVE_VIEWS, id.key(), posted.reading(List.of(own.with(Set.of()))));
+    }
+    return planner().plan(id, view);
   }
 
-  private void writeOuter(LiveView view, List<String> columns) throws SQLException {
-    QualifiedName name = view.name();
-    String comment = session.catalog().viewComment(name).orElse(null);
-    if (comment == null ? !name.describe(session).isEmpty() : !mayReplace(view, comment)) {
-      throw new TargetMismatchException(
-          name + " is taken. Drop or rename it, or choose another apply.live-name.");
-    } else if (view.comment(columns).equals(comment)) {
-      return;
-    }
-    if (comment != null) {
-      TablePolicies policies = TablePolicies.onView(name, session);
-      if (policies.exist() && !policies.areInherited(session)) {
-        throw new TargetMismatchException(
-            "%s must be replaced, and would lose %s. Drop it, and put policies on the table or on a view of your own."
-                .formatted(name, policies.describe(session)));
-      }
-    }
-    session.ensureSchemaOf(name, resolver.database());
-    session.execute(view.create(columns, comment != null));
+  private LiveSourcePlanner planner() {
+    return new LiveSourcePlanner(
+        capture, resolver, capture.tableStates(), controlTopic.read(ControlEntry.LIVE_VIEWS));
   }
 
-  /** A template can give one name to the views of two tables, which must not take it in turns. */
-  private boolean mayReplace(LiveView view, String comment) throws SQLException {
-    if (!LiveView.mayReplace(comment)) {
-      return false;
+  private LiveQuery query(ApplySession on, List<LiveSource> sources) throws SQLException {
+    List<LiveQuery.Input> inputs = new ArrayList<>();
+    for (LiveSource source : sources) {
+      List<String> columns = TableColumn.names(source.layout().target().describe(on));
+      inputs.add(new LiveQuery.Input(source, resolver.logTable(source.table()), columns));
     }
-    QualifiedName table = LiveView.tableOf(comment).orElse(view.table());
-    return table.equals(view.table()) || table.describe(session).isEmpty();
+    return new LiveQuery(inputs, state);
   }
 
   private synchronized void drop(TableId id, LiveViewState view) throws SQLException {
-    toNarrow.remove(id);
     try {
       session.execute(LiveView.drop(resolver.innerLiveView(id)));
       dropOuter(id, view);
@@ -336,92 +362,63 @@ public final class LiveViewWriter {
                         !other.getKey().equals(id.key())
                             && other.getValue().view().equals(view.view()));
     if (!view.view().isEmpty() && !isShared) {
-      QualifiedName name = QualifiedName.of(view.view());
-      if (session.catalog().viewComment(name).filter(LiveView::mayReplace).isPresent()) {
-        session.execute(LiveView.drop(name));
+      new OuterViews(session, resolver.database()).drop(QualifiedName.of(view.view()));
+    }
+  }
+
+  /** Fits the views to what capture has had since their tables' watermarks. Needs no warehouse. */
+  public void refit(ApplySession own) throws SQLException {
+    if (resolver.hasLiveViews()) {
+      LiveSourcePlanner planner = planner();
+      for (TableId id : planner.tables().keySet()) {
+        LiveViewState view = planner.views().get(id.key());
+        if (view != null
+            && view.own() != null
+            && view.settings().equals(resolver.liveFingerprint(id))
+            && !planner.plan(id, view).equals(view.sources())) {
+          refit(own, id, view);
+        }
       }
     }
   }
 
-  /** Has the views read only what follows their tables' new watermarks. Needs no warehouse. */
-  public void narrow(ApplySession own) throws SQLException {
-    for (TableId id : List.copyOf(toNarrow.keySet())) {
-      narrow(own, id);
-    }
-  }
-
-  private synchronized void narrow(ApplySession own, TableId id) throws SQLException {
-    TableWatermark stored = toNarrow.get(id);
-    LiveViewState view = controlTopic.get(ControlEntry.LIVE_VIEWS, id.key());
-    // Another process may have had the source since.
-    if (stored != null
-        && view != null
-        && view.showsLanded()
-        && view.watermark() == stored.watermark()) {
-      QualifiedName inner = resolver.innerLiveView(id);
-      try {
-        List<String> columns = TableColumn.names(inner.describe(own));
-        own.execute(LiveView.createInner(inner, mergedQuery(id, stored, columns)));
-      } catch (SQLException e) {
-        StatementFailures.rethrowUnlessOfStatement(e);
-        // Its table is being altered, or the view was dropped. The next round makes it again.
-        showOnlyTheTable(own, id, view.withdrawn());
-      }
-    }
-    toNarrow.remove(id);
-  }
-
-  /**
-   * Finds the policies that are part of a table's definition, which needs no warehouse. A new tag
-   * may bring one too, so its view shows only the table until the next round has looked.
-   */
-  public void lookForPolicies(ApplySession own, Collection<TableId> tables) throws SQLException {
-    Map<String, LiveViewState> known = controlTopic.read(ControlEntry.LIVE_VIEWS);
-    Map<TableId, QualifiedName> targets = new HashMap<>();
-    for (TableId id : tables) {
-      LiveViewState view = known.get(id.key());
-      if (view != null && view.showsLanded() && resolver.isMerged(id)) {
-        targets.put(id, QualifiedName.of(view.target()));
-      }
-    }
-    Map<QualifiedName, GovernanceMarks> found =
-        GovernanceMarks.of(own, List.copyOf(targets.values()));
-    for (Map.Entry<TableId, QualifiedName> target : targets.entrySet()) {
-      GovernanceMarks marks = found.get(target.getValue());
-      if (marks != null && (marks.hasPolicy() || !marks.tags().isEmpty())) {
-        protect(own, target.getKey(), marks);
-      }
-    }
-  }
-
-  /** Has the next round make the views again that someone has dropped. Needs no warehouse. */
-  public void lookForDroppedViews(ApplySessionPool own, Collection<TableState> tables)
+  private synchronized void refit(ApplySession own, TableId id, LiveViewState view)
       throws SQLException {
-    Map<String, LiveViewState> known = controlTopic.read(ControlEntry.LIVE_VIEWS);
-    Map<String, QualifiedName> names = new HashMap<>();
-    for (TableState table : tables) {
-      LiveViewState view = known.get(table.table().key());
-      if (view != null
-          && !view.view().isEmpty()
-          && view.problem() == null
-          && table.phase() != CapturePhase.GONE) {
-        names.put(table.table().key(), QualifiedName.of(view.view()));
-      }
-    }
-    if (!names.isEmpty()) {
-      names.values().retainAll(SnowflakeCatalog.unlisted(own, "VIEWS", names.values(), false));
-      names.keySet().forEach(this::withdraw);
+    if (view.equals(controlTopic.get(ControlEntry.LIVE_VIEWS, id.key()))) {
+      rewrite(own, id, view);
     }
   }
 
-  private synchronized void withdraw(String key) {
+  private void rewrite(ApplySession on, TableId id, LiveViewState view) throws SQLException {
+    LiveViewState next = view.reading(sourcesToWrite(id, view));
+    LiveView names = resolver.liveView(id, QualifiedName.of(view.target()));
+    try {
+      LiveQuery query = query(on, next.sources());
+      on.execute(LiveView.createInner(names.inner(), query.sql()));
+      if (!Objects.requireNonNull(next.own())
+          .layout()
+          .equals(Objects.requireNonNull(view.own()).layout())) {
+        new OuterViews(on, resolver.database()).write(names, query.columns());
+      }
+      controlTopic.post(ControlEntry.LIVE_VIEWS, id.key(), next);
+    } catch (SQLException | TargetMismatchException e) {
+      if (e instanceof SQLException failure) {
+        StatementFailures.rethrowUnlessOfStatement(failure);
+      }
+      // Its table is being altered, say. The next round makes it again, or tells what is wrong.
+      showOnlyTheTable(on, id, view.withdrawn());
+    }
+  }
+
+  synchronized void withdraw(String key) {
     LiveViewState view = controlTopic.get(ControlEntry.LIVE_VIEWS, key);
     if (view != null) {
       controlTopic.post(ControlEntry.LIVE_VIEWS, key, view.withdrawn());
     }
   }
 
-  private synchronized void protect(ApplySession own, TableId id, GovernanceMarks marks)
+  /** A new tag may bring a policy, so the view shows only the table until a round has looked. */
+  synchronized void protect(ApplySession own, TableId id, GovernanceMarks marks)
       throws SQLException {
     LiveViewState view = controlTopic.get(ControlEntry.LIVE_VIEWS, id.key());
     if (view == null || !view.showsLanded()) {
@@ -429,7 +426,10 @@ public final class LiveViewWriter {
     }
     if (marks.hasPolicy()) {
       LOG.info("{} has a policy, so its live view now shows only the table", id);
-      showOnlyTheTable(own, id, view);
+      // The outer view may have a column that the table does not have yet.
+      LiveSource source = view.own();
+      boolean isAhead = source != null && source.layout().version() > view.watermark();
+      showOnlyTheTable(own, id, isAhead ? view.withdrawn() : view);
     } else if (!marks.tags().equals(view.tags())) {
       showOnlyTheTable(own, id, view.withdrawn());
     }
@@ -464,6 +464,7 @@ public final class LiveViewWriter {
         applied.records(),
         tags != null,
         Objects.requireNonNullElse(tags, ""),
+        List.of(),
         fault);
   }
 

@@ -32,7 +32,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -162,10 +161,7 @@ public final class AppliedStateCache {
 
   /** The ids of the columns that have had a {@link LongValue} after a {@code seq}. */
   public Set<Integer> longColumns(TableId table, long after) {
-    return longValues.stream()
-        .filter(value -> value.table().equals(table) && value.seq() > after)
-        .map(LongValue::column)
-        .collect(Collectors.toSet());
+    return LongValue.columns(longValues, table, after);
   }
 
   public boolean wasDynamic(TableId table) {

@@ -55,12 +55,12 @@ public final class ApplyStateStore {
   /**
    * What one transaction is to store.
    *
-   * @param groupKey that of the group's row
+   * @param groupKeys those of its groups' rows
    * @param isDue a condition that holds as long as no one has written since this process read
    */
   public record StateCommit(
       List<TableRow> changed,
-      String groupKey,
+      List<String> groupKeys,
       GroupRow reached,
       String isDue,
       List<TransactionStep> writes) {}
@@ -75,7 +75,6 @@ public final class ApplyStateStore {
   private final Map<String, GroupRow> groups = new HashMap<>();
   private final Map<String, Long> revisions = new HashMap<>();
   private boolean loaded;
-  private boolean hasSeenFreshness;
 
   public ApplyStateStore(
       ApplySession session, String database, String pipelineName, String source) {
@@ -96,14 +95,7 @@ public final class ApplyStateStore {
   /** Needs a warehouse. */
   public void load() throws SQLException {
     invalidate();
-    if (!session.tryAtOnce(table.create())) {
-      // Singly, a failure has Snowflake's own code and words.
-      session.execute(table.create());
-    }
-    if (!hasSeenFreshness) {
-      FreshnessUpgrade.run(session, fullName.database(), table);
-      hasSeenFreshness = true;
-    }
+    StateTables.create(session, fullName.database(), table);
     try {
       read();
     } catch (RuntimeException unreadable) {
@@ -182,7 +174,7 @@ public final class ApplyStateStore {
     watermarks.forEach(
         (id, next) -> given.add(new TableRow(id, next, entry(id).freshness, entry(id).group)));
     String key = ApplyStateTable.groupKey(null);
-    StateCommit commit = commit(given, key, groups.getOrDefault(key, new GroupRow(null)));
+    StateCommit commit = commit(given, List.of(key), groups.getOrDefault(key, new GroupRow(null)));
     try {
       ScriptingBlock.Stop stop = session.transact(commit.writes).orElse(null);
       if (stop != null) {
@@ -195,16 +187,18 @@ public final class ApplyStateStore {
   }
 
   /** Leaves out the entries that are stored as they are, so that quiet tables cost nothing. */
-  public StateCommit prepare(List<TableRow> given, ApplyGroup group, Instant sourceTime) {
+  public StateCommit prepare(List<TableRow> given, List<ApplyGroup> moved, Instant sourceTime) {
     return commit(
         given.stream().filter(entry -> !entry.equals(entries.get(entry.table))).toList(),
-        ApplyStateTable.groupKey(group.name()),
+        moved.stream().map(group -> ApplyStateTable.groupKey(group.name())).toList(),
         new GroupRow(sourceTime));
   }
 
   public void committed(StateCommit commit) {
-    revisions.merge(commit.groupKey, 1L, Long::sum);
-    groups.put(commit.groupKey, commit.reached);
+    for (String key : commit.groupKeys) {
+      revisions.merge(key, 1L, Long::sum);
+      groups.put(key, commit.reached);
+    }
     for (TableRow entry : commit.changed) {
       revisions.merge(entry.table.key(), 1L, Long::sum);
       entries.put(entry.table, entry);
@@ -213,11 +207,12 @@ public final class ApplyStateStore {
 
   /** Whether a task has committed it yet. */
   public boolean isCommitted(StateCommit commit) throws SQLException {
-    long before = revision(commit.groupKey);
-    if (session.queryOne(table.selectRevision(commit.groupKey), row -> row.getLong(1)) == before) {
+    String first = commit.groupKeys.get(0);
+    if (session.queryOne(table.selectRevision(first), row -> row.getLong(1)) == revision(first)) {
       return false;
     }
-    Map<String, String> details = new HashMap<>(Map.of(commit.groupKey, json(commit.reached)));
+    Map<String, String> details = new HashMap<>();
+    commit.groupKeys.forEach(key -> details.put(key, json(commit.reached)));
     commit.changed.forEach(entry -> details.put(entry.table.key(), json(entry)));
     List<StoredRow> rows = select(table.select(details.keySet()));
     Predicate<StoredRow> isOurs =
@@ -235,15 +230,25 @@ public final class ApplyStateStore {
         != revision(id.key());
   }
 
-  private StateCommit commit(List<TableRow> changed, String groupKey, GroupRow reached) {
-    long revision = revision(groupKey);
+  private StateCommit commit(List<TableRow> changed, List<String> groupKeys, GroupRow reached) {
     List<Row> rows = new ArrayList<>();
-    rows.add(
-        new Row(
-            groupKey, revision, null, null, null, null, false, reached.sourceTime, json(reached)));
+    for (String key : groupKeys) {
+      rows.add(
+          new Row(
+              key,
+              revision(key),
+              null,
+              null,
+              null,
+              null,
+              false,
+              reached.sourceTime,
+              json(reached)));
+    }
     changed.forEach(entry -> rows.add(row(entry)));
-    String isDue = "(" + table.selectRevision(groupKey) + ") = " + revision;
-    return new StateCommit(changed, groupKey, reached, isDue, writes(rows));
+    String first = groupKeys.get(0);
+    String isDue = "(" + table.selectRevision(first) + ") = " + revision(first);
+    return new StateCommit(changed, groupKeys, reached, isDue, writes(rows));
   }
 
   /** In parts, since Snowflake advises against statements of more than 1 MB. */

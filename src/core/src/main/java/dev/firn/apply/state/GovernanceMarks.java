@@ -9,6 +9,7 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
@@ -20,10 +21,37 @@ import java.util.stream.Collectors;
 public record GovernanceMarks(boolean hasPolicy, String tags) {
   private static final GovernanceMarks NONE = new GovernanceMarks(false, "");
   private static final int TABLES_PER_QUERY = 50;
+  private static final Pattern WITH_TAG = Pattern.compile("TAG \\(");
+  private static final Pattern SETS_TAG =
+      Pattern.compile("(?i)^\\s*alter (schema|database) .* set tag ");
 
   /** One that cannot be read has none. */
   public static GovernanceMarks of(ApplySession session, QualifiedName table) throws SQLException {
     return of(session, List.of(table)).getOrDefault(table, NONE);
+  }
+
+  public boolean exist() {
+    return hasPolicy || !tags.isEmpty();
+  }
+
+  /** With the tags of each one's schema and database, which the schema's definition has. */
+  public static Map<QualifiedName, GovernanceMarks> withInherited(
+      ApplySession session, List<QualifiedName> tables) throws SQLException {
+    Map<String, String> inherited = new HashMap<>();
+    for (String schema : tables.stream().map(QualifiedName::schemaSql).distinct().toList()) {
+      try {
+        String sql = "SELECT GET_DDL('SCHEMA', %s)".formatted(Sql.text(schema));
+        inherited.put(schema, digest(session.queryOne(sql, row -> row.getString(1)), SETS_TAG));
+      } catch (SQLException e) {
+        StatementFailures.rethrowUnlessOfStatement(e);
+      }
+    }
+    Map<QualifiedName, GovernanceMarks> marks = of(session, tables);
+    marks.replaceAll(
+        (table, own) ->
+            new GovernanceMarks(
+                own.hasPolicy, own.tags + inherited.getOrDefault(table.schemaSql(), "")));
+    return marks;
   }
 
   /** Leaves out those that cannot be read. */
@@ -53,9 +81,11 @@ public record GovernanceMarks(boolean hasPolicy, String tags) {
   }
 
   private static GovernanceMarks parse(String definition) {
-    String tagged =
-        definition.lines().filter(line -> line.contains("TAG (")).collect(Collectors.joining());
-    return new GovernanceMarks(
-        PolicySql.hasOwnPolicy(definition), tagged.isEmpty() ? "" : Digests.hex(tagged));
+    return new GovernanceMarks(PolicySql.hasOwnPolicy(definition), digest(definition, WITH_TAG));
+  }
+
+  private static String digest(String definition, Pattern line) {
+    String tagged = definition.lines().filter(line.asPredicate()).collect(Collectors.joining());
+    return tagged.isEmpty() ? "" : Digests.hex(tagged);
   }
 }

@@ -94,6 +94,10 @@ public final class TargetResolver {
     return settings.apply().hasLiveViews();
   }
 
+  public boolean sendsHeartbeats() {
+    return settings.loader().isServerless();
+  }
+
   public LiveView liveView(TableId table, QualifiedName target) {
     return new LiveView(
         TargetNames.ofLiveView(target, source, settings.apply().liveName()),

@@ -3,17 +3,15 @@ package dev.firn.apply.writer;
 import dev.firn.apply.round.MergePlan;
 import dev.firn.apply.state.TargetResolver;
 import dev.firn.apply.writer.MergeWriter.PlannedStatement;
-import dev.firn.change.BulkChange;
 import dev.firn.change.BulkChange.CascadeRule;
 import dev.firn.change.TableId;
 import dev.firn.warehouse.TransactionStep;
-import dev.firn.warehouse.layout.TableLayout;
 import dev.firn.warehouse.merge.ApplyWindow;
+import dev.firn.warehouse.merge.BulkRecord;
 import dev.firn.warehouse.merge.CascadeExpansion;
 import dev.firn.warehouse.merge.CascadeSource;
 import dev.firn.warehouse.merge.ChangeLogRange;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -94,19 +92,11 @@ final class CascadeSchedule {
 
   /** Why the table and its log do not show what the rows held at each record; null if they do. */
   private static @Nullable String obstacle(MergePlan plan) {
-    TableLayout layout = plan.evolution().merged();
-    Set<Integer> ids = CascadeExpansion.carriedIds(layout, rules(plan));
+    List<BulkRecord> bulkChanges =
+        ranges(plan).stream().flatMap(range -> range.bulkChanges().stream()).toList();
     boolean unsettled =
-        ids.stream().anyMatch(id -> layout.slot(id).isEmpty())
-            || ranges(plan).stream().anyMatch(ChangeLogRange::partial)
-            || ranges(plan).stream()
-                .flatMap(range -> range.bulkChanges().stream())
-                .map(record -> record.shape())
-                .anyMatch(
-                    shape ->
-                        shape == null
-                            || shape.kind() == BulkChange.Kind.REMOVE
-                            || !Collections.disjoint(shape.set(), ids));
+        ranges(plan).stream().anyMatch(ChangeLogRange::partial)
+            || !CascadeExpansion.isPossible(plan.evolution().merged(), rules(plan), bulkChanges);
     return unsettled ? "its definition changed at about the same time" : null;
   }
 
@@ -182,20 +172,18 @@ final class CascadeSchedule {
   }
 
   private String expansion(MergePlan plan, List<CascadeRule> rules) {
-    List<Long> truncations =
-        ranges(plan).stream().flatMap(range -> range.truncations().stream()).toList();
-    return new CascadeExpansion(source(plan, rules), truncations, plan.window().changes().after())
-        .sql();
+    return new CascadeExpansion(source(plan, rules), plan.window().changes().after()).sql();
   }
 
   private CascadeSource source(MergePlan plan, List<CascadeRule> rules) {
     return new CascadeSource(
-        resolver.log(plan.id()),
+        resolver.log(plan.id()).sqlName(),
+        plan.evolution().merged().target().sql(),
         plan.evolution().merged(),
         ranges(plan).get(0).after(),
         plan.window().changes().through(),
         rules,
-        resolver::log);
+        parent -> resolver.log(parent).sqlName());
   }
 
   /** The changes before a snapshot count only if they are under the same key. */

@@ -38,6 +38,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -68,9 +69,12 @@ public class MergeWriter implements TargetWriter {
     }
   }
 
-  /** One group's work, which its watermarks follow. */
+  /** The work of a group, or of several that commit together, which their watermarks follow. */
   record GroupTransaction(
-      ApplyGroup group, List<ChangeLog> logs, List<PlannedStatement> work, StateCommit commit) {
+      List<ApplyGroup> groups,
+      List<ChangeLog> logs,
+      List<PlannedStatement> work,
+      StateCommit commit) {
     List<TransactionStep> merges() {
       return work.stream().map(PlannedStatement::statement).toList();
     }
@@ -93,7 +97,7 @@ public class MergeWriter implements TargetWriter {
       Round round,
       TableAttempts attempts,
       Set<TableId> failedOnce,
-      Map<ApplyGroup, Integer> policyChanges,
+      Map<List<ApplyGroup>, Integer> policyChanges,
       Map<TableId, Long> purges,
       CascadeSchedule cascades) {}
 
@@ -104,13 +108,19 @@ public class MergeWriter implements TargetWriter {
   private final ChangeLogPurger purger;
   private final PolicyGuards policies;
   private final AsyncSupport async;
+  private final Predicate<Round> commitsTogether;
 
+  /**
+   * @param commitsTogether whether all of a round's groups must share one transaction
+   */
   public MergeWriter(
       ApplySessionPool sessions,
       ApplyStateStore store,
       TargetResolver resolver,
       AppliedStateCache appliedState,
-      ChangeLogPurger purger) {
+      ChangeLogPurger purger,
+      Predicate<Round> commitsTogether) {
+    this.commitsTogether = commitsTogether;
     this.sessions = sessions;
     this.store = store;
     this.resolver = resolver;
@@ -170,7 +180,12 @@ public class MergeWriter implements TargetWriter {
    */
   private void write(MergeRun run, Set<ApplyGroup> groups, List<TableId> later, Set<TableId> due)
       throws SQLException {
-    Set<ApplyGroup> waiting = new LinkedHashSet<>(groups);
+    Set<List<ApplyGroup>> waiting = new LinkedHashSet<>();
+    if (groups.size() > 1 && commitsTogether.test(run.round)) {
+      waiting.add(List.copyOf(groups));
+    } else {
+      groups.forEach(group -> waiting.add(List.of(group)));
+    }
     while (!waiting.isEmpty()) {
       Round rest = run.attempts.round().without(later);
       List<MergePlan> plans =
@@ -179,25 +194,25 @@ public class MergeWriter implements TargetWriter {
       List<MergePlan> pruned =
           new PruningProof(sessions, resolver).addRanges(plans, policies::isProtected);
       List<GroupTransaction> transactions = new ArrayList<>();
-      for (ApplyGroup group : waiting) {
-        transactions.add(transaction(rest, pruned, group, run));
+      for (List<ApplyGroup> each : waiting) {
+        transactions.add(transaction(rest, pruned, each, run));
       }
-      commitAll(run, transactions).forEach(committed -> waiting.remove(committed.group));
+      commitAll(run, transactions).forEach(committed -> waiting.remove(committed.groups));
     }
   }
 
   /** Returns those that committed. For each other, something has changed for the next attempt. */
   List<GroupTransaction> commitAll(MergeRun run, List<GroupTransaction> transactions)
       throws SQLException {
-    Map<ApplyGroup, ScriptingBlock.Stop> stops = new ConcurrentHashMap<>();
+    Map<List<ApplyGroup>, ScriptingBlock.Stop> stops = new ConcurrentHashMap<>();
     sessions.run(
         transactions,
-        transaction -> sessions.indexOf(transaction.group),
+        transaction -> sessions.indexOf(transaction.groups.get(0)),
         (session, transaction) ->
-            transact(session, transaction).ifPresent(stop -> stops.put(transaction.group, stop)));
+            transact(session, transaction).ifPresent(stop -> stops.put(transaction.groups, stop)));
     List<GroupTransaction> committed = new ArrayList<>();
     for (GroupTransaction transaction : transactions) {
-      ScriptingBlock.Stop stop = stops.get(transaction.group);
+      ScriptingBlock.Stop stop = stops.get(transaction.groups);
       if (stop == null) {
         store.committed(transaction.commit);
         committed.add(transaction);
@@ -264,7 +279,7 @@ public class MergeWriter implements TargetWriter {
 
   void recheckPolicies(MergeRun run, GroupTransaction transaction, @Nullable SQLException failure)
       throws SQLException {
-    if (run.policyChanges.merge(transaction.group, 1, Integer::sum) > MAX_POLICY_CHANGES) {
+    if (run.policyChanges.merge(transaction.groups, 1, Integer::sum) > MAX_POLICY_CHANGES) {
       throw failure != null
           ? failure
           : new SQLException("The policies on its tables keep changing");
@@ -300,18 +315,19 @@ public class MergeWriter implements TargetWriter {
           .map(resolver::group)
           .distinct()
           .filter(group -> !groups.contains(group) && !round.schedule().behind().contains(group))
-          .filter(group -> !commit(round, group, new HashMap<>()).changed().isEmpty())
+          .filter(group -> !commit(round, List.of(group), new HashMap<>()).changed().isEmpty())
           .forEach(groups::add);
     }
     return groups;
   }
 
   private GroupTransaction transaction(
-      Round round, List<MergePlan> plans, ApplyGroup group, MergeRun run) throws SQLException {
+      Round round, List<MergePlan> plans, List<ApplyGroup> groups, MergeRun run)
+      throws SQLException {
     // Transactions that share several tables must not each hold one that the other waits for.
     List<MergePlan> inLockOrder =
         plans.stream()
-            .filter(plan -> resolver.group(plan.id()).equals(group))
+            .filter(plan -> groups.contains(resolver.group(plan.id())))
             .sorted(Comparator.comparing(plan -> plan.target().sql()))
             .toList();
     List<PlannedStatement> work = new ArrayList<>();
@@ -345,10 +361,10 @@ public class MergeWriter implements TargetWriter {
     work.addAll(sideBySide(merges, run));
     policies.unchanged(writing).forEach(guard -> work.add(new PlannedStatement(guard, null, true)));
     return new GroupTransaction(
-        group,
+        groups,
         inLockOrder.stream().map(plan -> resolver.log(plan.id())).toList(),
         work,
-        commit(round, group, run.purges));
+        commit(round, groups, run.purges));
   }
 
   /**
@@ -380,11 +396,12 @@ public class MergeWriter implements TargetWriter {
         : new PlannedStatement(merge.statement.inLane(plan.target().sql()), plan, false);
   }
 
-  private StateCommit commit(Round round, ApplyGroup group, Map<TableId, Long> purges) {
+  private StateCommit commit(Round round, List<ApplyGroup> groups, Map<TableId, Long> purges) {
     List<TableRow> entries = new ArrayList<>();
     for (TableState table : round.checkpoint().tables().values()) {
       TableId id = table.table();
-      if (!resolver.group(id).equals(group)) {
+      ApplyGroup group = resolver.group(id);
+      if (!groups.contains(group)) {
         continue;
       }
       MergePlan plan = round.plans().get(id);
@@ -398,12 +415,12 @@ public class MergeWriter implements TargetWriter {
       entries.add(new TableRow(id, next, TableFreshness.of(table, applied), group.name()));
     }
     for (TableId id : store.tables()) {
-      if (!round.checkpoint().tables().containsKey(id) && resolver.group(id).equals(group)) {
+      if (!round.checkpoint().tables().containsKey(id) && groups.contains(resolver.group(id))) {
         TableWatermark stored = store.watermarkOf(id);
         TableFreshness gone = TableFreshness.forgotten(stored.asApplied(id));
-        entries.add(new TableRow(id, stored, gone, group.name()));
+        entries.add(new TableRow(id, stored, gone, resolver.group(id).name()));
       }
     }
-    return store.prepare(entries, group, round.checkpoint().sourceTime());
+    return store.prepare(entries, groups, round.checkpoint().sourceTime());
   }
 }

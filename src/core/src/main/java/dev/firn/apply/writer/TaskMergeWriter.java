@@ -2,6 +2,7 @@ package dev.firn.apply.writer;
 
 import dev.firn.apply.progress.AppliedStateCache;
 import dev.firn.apply.round.MergePlan;
+import dev.firn.apply.round.Round;
 import dev.firn.apply.state.ApplySessionPool;
 import dev.firn.apply.state.ApplyStateStore;
 import dev.firn.apply.state.TargetResolver;
@@ -14,6 +15,7 @@ import dev.firn.warehouse.merge.KeyStatistics;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Hands each group's transaction to the source's Snowflake task, unless that cannot run it. */
@@ -26,8 +28,9 @@ public final class TaskMergeWriter extends MergeWriter {
       TargetResolver resolver,
       AppliedStateCache appliedState,
       ChangeLogPurger purger,
+      Predicate<Round> commitsTogether,
       ApplyTask task) {
-    super(sessions, store, resolver, appliedState, purger);
+    super(sessions, store, resolver, appliedState, purger, commitsTogether);
     this.task = new ApplyTaskRunner(sessions, store, resolver.database(), task);
   }
 
@@ -58,9 +61,9 @@ public final class TaskMergeWriter extends MergeWriter {
       if (!transaction.logs().isEmpty()) {
         // It was too long for the task's body, so the task runs empty for the user's tasks.
         ApplyStateStore.StateCommit nothing =
-            store.prepare(List.of(), transaction.group(), run.round().checkpoint().sourceTime());
+            store.prepare(List.of(), transaction.groups(), run.round().checkpoint().sourceTime());
         List<ChangeLog> oneLog = transaction.logs().subList(0, 1);
-        task.commit(new GroupTransaction(transaction.group(), oneLog, List.of(), nothing), true);
+        task.commit(new GroupTransaction(transaction.groups(), oneLog, List.of(), nothing), true);
       }
     }
     return committed;

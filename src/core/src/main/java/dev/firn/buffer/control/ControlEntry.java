@@ -169,6 +169,10 @@ public record ControlEntry<T>(String name, Class<T> type, Scope scope) {
   public static final ControlEntry<LiveCheckpoint> LIVE_CHECKPOINT =
       new ControlEntry<>("live", LiveCheckpoint.class);
 
+  /** One entry, under the same key, while Snowflake has such rows: when they were last purged. */
+  public static final ControlEntry<Instant> CHECKPOINTS_PURGED =
+      new ControlEntry<>("checkpoints-purged", Instant.class);
+
   /** By table, for load. */
   public static final ControlEntry<RewindRequest> REWINDS =
       new ControlEntry<>("rewind", RewindRequest.class);

@@ -12,4 +12,9 @@ import java.util.List;
 public record LiveCheckpoint(
     long seq, Instant sourceTime, List<String> behind, boolean awaitsRound) {
   public static final String KEY = "checkpoint";
+
+  /** Whether the view of the table with this key stands at it. */
+  public boolean shows(String table, LiveViewState view) {
+    return view.showsLanded() && !behind.contains(table);
+  }
 }

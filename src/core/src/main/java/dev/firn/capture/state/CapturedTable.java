@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.firn.buffer.state.FormerFilter;
 import dev.firn.buffer.state.PartialRead;
 import dev.firn.buffer.state.StoredTable;
+import dev.firn.change.BulkChange;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.ChunkTally;
 import dev.firn.change.StepEffects;
@@ -12,6 +13,7 @@ import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableSnapshot;
 import dev.firn.change.TableState;
+import dev.firn.change.TableState.RecentBulkChanges;
 import dev.firn.change.TransformState;
 import dev.firn.source.SourceTable;
 import dev.firn.warehouse.chunk.NumberedChunk;
@@ -51,7 +53,7 @@ public final class CapturedTable {
   private @Nullable String awaited;
 
   private long records;
-  private long lastBulkSeq;
+  private RecentBulkChanges bulkChanges;
   private ChunkTally chunks;
   private boolean gathersReads;
   private @Nullable TableSnapshot running;
@@ -85,7 +87,7 @@ public final class CapturedTable {
             entry.hiddenColumns(),
             entry.stepped());
     this.records = state.records();
-    this.lastBulkSeq = state.lastBulkSeq();
+    this.bulkChanges = state.bulkChanges();
     this.chunks = state.chunks();
     this.running = state.running();
     this.baseline = state.baseline();
@@ -113,7 +115,7 @@ public final class CapturedTable {
             missing.lostVersions(),
             chunks,
             partialReads.progress(),
-            lastBulkSeq);
+            bulkChanges);
     return new StoredTable(
         state,
         stale,
@@ -274,8 +276,8 @@ public final class CapturedTable {
     owner.markChanged(this);
   }
 
-  void noteBulkChange(long seq) {
-    lastBulkSeq = seq;
+  void noteBulkChange(BulkChange.Outline outline) {
+    bulkChanges = bulkChanges.plus(outline);
     owner.markChanged(this);
   }
 

@@ -17,8 +17,10 @@ import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.TableState;
 import dev.firn.change.TableState.PartialReadProgress;
+import dev.firn.change.TableState.RecentBulkChanges;
 import dev.firn.kafka.SourceTopics;
 import dev.firn.source.LogBatch;
+import dev.firn.warehouse.changelog.BulkShape;
 import dev.firn.warehouse.chunk.Chunk;
 import dev.firn.warehouse.chunk.NumberedChunk;
 import java.time.Instant;
@@ -158,7 +160,7 @@ public final class PendingCaptureState {
 
   /** Numbers one that {@link BulkChangeRules} allows. */
   public Change nextBulk(CapturedTable table, ChangeOrigin origin, BulkChange change) {
-    table.noteBulkChange(nextSeq());
+    table.noteBulkChange(BulkShape.outline(change, table.input().schema(), nextSeq()));
     return Change.of(table.input().schema(), seq, origin, change);
   }
 
@@ -222,7 +224,7 @@ public final class PendingCaptureState {
             null,
             ChunkTally.NONE,
             PartialReadProgress.NONE,
-            0);
+            RecentBulkChanges.NONE);
     return restore(new StoredTable(state, false, Map.of(), null, Map.of(), List.of(), List.of()));
   }
 

@@ -12,6 +12,7 @@ import dev.firn.change.ValueType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import org.apache.commons.io.function.Uncheck;
@@ -32,6 +33,18 @@ public record BulkShape(
     Map<Integer, ValueType.Kind> tested,
     List<Integer> set) {
   private static final ObjectMapper JSON = new ObjectMapper();
+  private static final int MAX_OUTLINE = 4000;
+
+  /** Short enough for capture's state, which is written with each batch. */
+  public static BulkChange.Outline outline(BulkChange change, TableSchema schema, long seq) {
+    BulkChange.Cascade cascade = change.cascade();
+    if (cascade != null) {
+      boolean repeatable = change.values().values().stream().allMatch(Objects::isNull);
+      return new BulkChange.Outline(seq, null, cascade.rule(), repeatable);
+    }
+    String text = of(change, schema).text();
+    return new BulkChange.Outline(seq, text.length() > MAX_OUTLINE ? null : text, null, false);
+  }
 
   static BulkShape of(BulkChange change, TableSchema schema) {
     Map<Integer, ValueType.Kind> tested = new TreeMap<>();

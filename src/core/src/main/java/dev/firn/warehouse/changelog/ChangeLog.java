@@ -58,7 +58,12 @@ public record ChangeLog(String schema, String name) {
 
   /** What follows FROM to read the records in {@code after < SEQ <= through}. */
   public String between(long after, long through) {
-    return "%s WHERE SEQ > %s AND SEQ <= %s".formatted(sqlName(), after, through);
+    return between(sqlName(), after, through);
+  }
+
+  /** The same in a named query of a log. */
+  public static String between(String log, long after, long through) {
+    return "%s WHERE SEQ > %s AND SEQ <= %s".formatted(log, after, through);
   }
 
   public QualifiedName in(String database) {

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The layouts that a table passes through in one round.
@@ -129,6 +130,25 @@ public record LayoutEvolution(
     TableLayout next = layout.following(newest, prepared);
     return new LayoutEvolution(
         next, next.with(merged).with(key), next.with(finished).with(key), replacements);
+  }
+
+  /**
+   * The layout for the next schema, if the table's rows need nothing for it: columns are only
+   * added, or dropped and kept. Null otherwise.
+   */
+  public static @Nullable TableLayout withRowsUnchanged(
+      TableLayout layout, TableSchema schema, TableRule rule) {
+    RowKey key = RowKey.of(schema, !rule.key().isEmpty()).since(layout.key().since());
+    if (schema.lineage() != layout.lineage() || !layout.key().carriesOverTo(key)) {
+      return null;
+    }
+    LayoutEvolution evolution = of(layout, List.of(schema), key, rule, List.of(), true);
+    List<TargetColumn> slots = evolution.finished.slots();
+    boolean keepsAll =
+        layout.slots().stream()
+            .allMatch(
+                slot -> slots.contains(slot) || slots.contains(slot.endingAt(schema.version())));
+    return keepsAll && evolution.replacements.isEmpty() ? evolution.finished : null;
   }
 
   /** Shards meet in the columns of one name, so no column is renamed: the shard's values move. */

@@ -65,6 +65,18 @@ public record TableLayout(
     return with(slots.stream().filter(slot -> existing.contains(slot.name())).toList());
   }
 
+  /** Whether one of its columns has another name in a later layout. */
+  public boolean hasOtherNamesThan(TableLayout later) {
+    return lineage == later.lineage
+        && slots.stream()
+            .anyMatch(
+                slot ->
+                    later
+                        .slot(slot.id())
+                        .filter(same -> !same.name().equals(slot.name()))
+                        .isPresent());
+  }
+
   /** Whether all columns of its key are still there. */
   public boolean hasKeyColumns() {
     return key.ids().stream().allMatch(id -> slot(id).isPresent());

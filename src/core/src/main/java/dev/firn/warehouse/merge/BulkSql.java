@@ -3,6 +3,7 @@ package dev.firn.warehouse.merge;
 import static java.util.Objects.requireNonNull;
 
 import dev.firn.change.BulkChange;
+import dev.firn.change.Op;
 import dev.firn.change.RowFilter;
 import dev.firn.change.ValueType;
 import dev.firn.snowflake.sql.Sql;
@@ -20,20 +21,25 @@ import java.util.Optional;
 /**
  * The SQL for one {@link BulkRecord} that the layout can follow. Its values come from the change
  * log, so that the query history shows none.
+ *
+ * @param log the name of the change log, or of a query of it
  */
-record BulkSql(ChangeLog log, TableLayout layout, BulkRecord record) {
+record BulkSql(String log, TableLayout layout, BulkRecord record) {
   private static final ValueType TEXT = ValueType.of(ValueType.Kind.TEXT);
 
-  boolean removes() {
-    return shape().kind() == BulkChange.Kind.REMOVE;
-  }
-
-  String time() {
-    return logged("CHANGED_AT");
+  /** Empty if it only sets columns that the table does not have. */
+  Optional<BulkEffect> effect() {
+    String time = logged("CHANGED_AT");
+    if (record.op() == Op.TRUNCATE) {
+      return Optional.of(BulkEffect.removal(layout, "", record.seq(), "'t'", time));
+    }
+    return shape().kind() == BulkChange.Kind.REMOVE
+        ? Optional.of(BulkEffect.removal(layout, " AND " + condition(), record.seq(), "'d'", time))
+        : redefinition();
   }
 
   /** Holds for the rows that it is about. Staged rows are in the table ahead of their turn. */
-  String condition() {
+  private String condition() {
     return untouchedSince(record.seq()) + " AND " + condition(shape().filter());
   }
 
@@ -42,10 +48,10 @@ record BulkSql(ChangeLog log, TableLayout layout, BulkRecord record) {
   }
 
   /**
-   * Sets the values in place; empty if the table has none of their columns. A value is replaced in
-   * past versions and deleted rows too, but only present rows get a new column's.
+   * Sets the values in place. A value is replaced in past versions and deleted rows too, but only
+   * present rows get a new column's.
    */
-  Optional<String> redefinition() {
+  private Optional<BulkEffect> redefinition() {
     Map<String, String> values = new LinkedHashMap<>();
     for (TargetColumn slot : layout.slots().stream().filter(record::sets).toList()) {
       String text = logged(SnowflakeTypes.value(TEXT, slot.cell("DATA")));
@@ -64,8 +70,8 @@ record BulkSql(ChangeLog log, TableLayout layout, BulkRecord record) {
                     : overflow(slot)));
     values.put(MetadataColumn.APPLIED_AT.sql(), MergeStatement.NOW);
     boolean fills = shape().filter().equals(RowFilter.all());
-    return Optional.of(
-        layout.update(values, fills ? layout.liveRow("") + " AND " + condition() : condition()));
+    String condition = fills ? layout.liveRow("") + " AND " + condition() : condition();
+    return Optional.of(new BulkEffect(layout.inShard("", condition), values));
   }
 
   /** NULL stands for false, which only a negation must mind. */
@@ -138,8 +144,7 @@ record BulkSql(ChangeLog log, TableLayout layout, BulkRecord record) {
 
   /** The record may have landed twice. */
   private String logged(String expression) {
-    return "(SELECT MAX(%s) FROM %s WHERE SEQ = %s)"
-        .formatted(expression, log.sqlName(), record.seq());
+    return "(SELECT MAX(%s) FROM %s WHERE SEQ = %s)".formatted(expression, log, record.seq());
   }
 
   private BulkShape shape() {
@@ -148,11 +153,10 @@ record BulkSql(ChangeLog log, TableLayout layout, BulkRecord record) {
 
   /**
    * Where a record cuts a transaction in two, a history gets the rows as they were at the cut. This
-   * deletes those that the transaction changed again, unless a later one has the same time.
+   * holds for those that the transaction changed again, unless a later one has the same time.
    */
-  static String deleteUncommittedVersions(ChangeLog log, TableLayout layout, ChangeLogRange range) {
-    String uncommitted =
-        """
+  static String isUncommittedVersion(String range) {
+    return """
         NOT _FIRN_CURRENT AND _FIRN_VALID_TO = _FIRN_CHANGED_AT AND _FIRN_SEQ IN (
           SELECT SEQ FROM %1$s AND TX IN (
             SELECT TX FROM (
@@ -160,8 +164,6 @@ record BulkSql(ChangeLog log, TableLayout layout, BulkRecord record) {
               FROM %1$s GROUP BY TX, IFF(TX IS NULL, SEQ, 0))
             QUALIFY COALESCE(
               MADE < MIN(MADE) OVER (ORDER BY LAST_SEQ DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), TRUE)))"""
-            .formatted(range.in(log));
-    return "DELETE FROM %s WHERE %s"
-        .formatted(layout.target().sql(), layout.inShard("", uncommitted));
+        .formatted(range);
   }
 }

@@ -7,6 +7,7 @@ import static dev.firn.warehouse.merge.CascadeSource.CHANGED_ROW;
 import static dev.firn.warehouse.merge.CascadeSource.comparable;
 import static java.util.stream.Collectors.joining;
 
+import dev.firn.change.BulkChange;
 import dev.firn.change.BulkChange.CascadeRule;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.warehouse.SnowflakeTypes;
@@ -32,7 +33,7 @@ public final class CascadeExpansion {
 
   private final CascadeSource source;
   private final TableLayout layout;
-  private final List<Long> truncations;
+
   private final long provenAfter;
   private final boolean keyless;
   private final List<TargetColumn> carried;
@@ -40,17 +41,17 @@ public final class CascadeExpansion {
   /**
    * @param provenAfter the {@code seq} after which the log is known to have every record
    */
-  public CascadeExpansion(CascadeSource source, List<Long> truncations, long provenAfter) {
+  public CascadeExpansion(CascadeSource source, long provenAfter) {
     this.source = source;
     this.layout = source.layout();
-    this.truncations = truncations;
+
     this.provenAfter = provenAfter;
     this.keyless = layout.key().wholeRow();
     this.carried = carriedIds(layout, source.rules()).stream().map(source::slot).toList();
   }
 
   /** The columns that derived rows have. A row that gets another key needs all of them. */
-  public static Set<Integer> carriedIds(TableLayout layout, List<CascadeRule> rules) {
+  private static Set<Integer> carriedIds(TableLayout layout, List<CascadeRule> rules) {
     Set<Integer> ids = new TreeSet<>(layout.key().ids());
     for (CascadeRule rule : rules) {
       ids.addAll(rule.columns());
@@ -63,6 +64,20 @@ public final class CascadeExpansion {
     return ids;
   }
 
+  /** Whether the table and its log show what the rows held at each record of these rules. */
+  public static boolean isPossible(
+      TableLayout layout, List<CascadeRule> rules, List<BulkRecord> bulkChanges) {
+    Set<Integer> ids = carriedIds(layout, rules);
+    return ids.stream().allMatch(id -> layout.slot(id).isPresent())
+        && bulkChanges.stream()
+            .map(BulkRecord::shape)
+            .allMatch(
+                shape ->
+                    shape != null
+                        && shape.kind() != BulkChange.Kind.REMOVE
+                        && Collections.disjoint(shape.set(), ids));
+  }
+
   private static String op(TableLayout layout, CascadeRule rule) {
     if (rule.set().isEmpty()) {
       return DELETED;
@@ -71,12 +86,12 @@ public final class CascadeExpansion {
   }
 
   /** A query in brackets of the log's range, with derived rows as the changes that they mean. */
-  static String asChanges(ChangeLog log, ChangeLogRange range) {
+  static String asChanges(String range) {
     return """
         (SELECT SEQ, OP, CHANGED_AT, TX, ROW_KEY, PARTIAL, DATA FROM %1$s AND LENGTH(OP) = 1 %2$s
           UNION ALL SELECT SEQ, 'd', CHANGED_AT, TX, ROW_KEY, FALSE, BEFORE FROM %1$s AND OP IN ('%3$s', '%5$s')
           UNION ALL SELECT SEQ, IFF(OP = '%4$s', 'u', 'c'), CHANGED_AT, TX, ROW_KEY, OP = '%4$s', DATA FROM %1$s AND OP IN ('%4$s', '%5$s'))"""
-        .formatted(range.in(log), CascadeSource.ONCE, DELETED, UPDATED, REKEYED);
+        .formatted(range, CascadeSource.ONCE, DELETED, UPDATED, REKEYED);
   }
 
   /** Keeps other tables from relying on this one's cascades until it has been read again. */
@@ -101,8 +116,8 @@ public final class CascadeExpansion {
         WHEN MATCHED THEN DELETE
         WHEN NOT MATCHED THEN INSERT (%3$s) VALUES (s.%7$s)"""
         .formatted(
-            source.log().sqlName(),
-            String.join(",\n", source.queries(), versions(), spans(), matches(), effects()),
+            source.log(),
+            source.queries() + ",\n" + pass(source.range()),
             columns,
             source.range(),
             derived,
@@ -110,8 +125,17 @@ public final class CascadeExpansion {
             columns.replace(", ", ", s."));
   }
 
+  /**
+   * The named queries that follow the source's, up to {@code effects}.
+   *
+   * @param derived what follows FROM to read the rows that the pass before has derived
+   */
+  String pass(String derived) {
+    return String.join(",\n", versions(derived), spans(), matches(), effects());
+  }
+
   /** Of the table's rows, only those that some record may look for. */
-  private String versions() {
+  private String versions(String derived) {
     String logged = Sql.list(carried, slot -> slot.cell("DATA"));
     return """
         versions AS (
@@ -124,14 +148,14 @@ public final class CascadeExpansion {
             keyless ? "t._FIRN_KEY" : "CAST(NULL AS VARCHAR)",
             keyless ? "t._FIRN_COPY" : "0",
             Sql.list(carried, slot -> storedCell(slot) + " AS C" + slot.id()),
-            layout.target().sql(),
+            source.table(),
             layout.liveRow("t."),
             source.ruleNumbers().stream().map(this::mayBeWanted).collect(joining(" OR ")),
             Sql.list(carried, slot -> slot.cell("DATA") + " AS C" + slot.id()),
             source.range(),
             CascadeSource.ONCE,
             logged,
-            source.range(),
+            derived,
             UPDATED,
             REKEYED);
   }
@@ -184,16 +208,13 @@ public final class CascadeExpansion {
 
   private String matches(int number) {
     CascadeRule rule = source.rules().get(number);
-    return "SELECT v.*, w.SEQ, w.CASCADE_ID, w.DEPTH, '%s' AS OP FROM spans v JOIN wanted%s w ON %s WHERE v.BORN >= w.SINCE AND v.BORN < w.SEQ AND (v.ENDED IS NULL OR w.SEQ < v.ENDED)%s"
+    return "SELECT v.*, w.SEQ, w.CASCADE_ID, w.DEPTH, '%s' AS OP FROM spans v JOIN wanted%s w ON %s WHERE v.BORN >= w.SINCE AND v.BORN < w.SEQ AND (v.ENDED IS NULL OR w.SEQ < v.ENDED)"
         .formatted(
             op(layout, rule),
             number,
             rule.columns().stream()
                 .map(id -> comparable(source.slot(id), "v.C" + id) + " = w.M" + id)
-                .collect(joining(" AND ")),
-            truncations.stream()
-                .map(seq -> " AND (v.BORN > %1$s OR w.SEQ < %1$s)".formatted(seq))
-                .collect(joining()));
+                .collect(joining(" AND ")));
   }
 
   private String effects() {
@@ -229,7 +250,7 @@ public final class CascadeExpansion {
             CascadeRows.COMPLETE,
             numbers,
             provenAfter,
-            source.log().sqlName(),
+            source.log(),
             CascadeRows.IN_DOUBT);
   }
 }

@@ -27,15 +27,18 @@ import java.util.stream.IntStream;
  * The cascades' records in a range of a change log, as the query {@code records}. For each rule,
  * {@code wanted<number>} has the values that its records look for, as {@code M<column's id>}.
  *
- * @param logs gives each parent's change log
+ * @param log the name of the change log, or of a query of it
+ * @param table the table's name, or a query of it in brackets
+ * @param logs gives the same as {@code log} for each parent
  */
 public record CascadeSource(
-    ChangeLog log,
+    String log,
+    String table,
     TableLayout layout,
     long after,
     long through,
     List<CascadeRule> rules,
-    Function<TableId, ChangeLog> logs) {
+    Function<TableId, String> logs) {
 
   static final String CHANGED_ROW =
       "OP IN ('%s', '%s', '%s')"
@@ -49,7 +52,7 @@ public record CascadeSource(
 
   /** What follows FROM to read the range. */
   String range() {
-    return log.between(after, through);
+    return ChangeLog.between(log, after, through);
   }
 
   TargetColumn slot(int id) {
@@ -74,14 +77,17 @@ public record CascadeSource(
     return """
         records AS (
           SELECT SEQ, CHANGED_AT, TX, SCHEMA_VERSION, DATA, BEFORE, %s AS RULE_NUMBER,
-            %s AS CASCADE_ID, %s AS EFFECT, %s AS CAUSE, %s AS SINCE
-          FROM %s AND OP = '%s' %s)"""
+            %s AS CASCADE_ID, %s AS EFFECT, %s AS CAUSE, %s AS SINCE, TRUNCATED
+          FROM (
+            SELECT *, MAX(IFF(OP = 't', SEQ, 0)) OVER (ORDER BY SEQ %s) AS TRUNCATED FROM %s AND OP IN ('t', '%s'))
+          WHERE OP <> 't' %s)"""
         .formatted(
             cases,
             number("BEFORE", CASCADE),
             number("BEFORE", EFFECT),
             number("BEFORE", CAUSE),
             number("BEFORE", SINCE),
+            MergeSource.SO_FAR,
             range(),
             CascadeRows.RECORD,
             ONCE);
@@ -100,7 +106,7 @@ public record CascadeSource(
               : "GET(p.BEFORE, '%s')".formatted(ChangeLog.cellName(rule.parentColumns().get(i)));
       values.add(comparable(slot, cell) + " AS M" + slot.id());
     }
-    return "SELECT r.SEQ, r.CASCADE_ID, r.SINCE, %s AS DEPTH, %s FROM records r%s WHERE r.RULE_NUMBER = %s"
+    return "SELECT r.SEQ, r.CASCADE_ID, GREATEST(r.SINCE, r.TRUNCATED) AS SINCE, %s AS DEPTH, %s FROM records r%s WHERE r.RULE_NUMBER = %s"
         .formatted(
             parent == null ? "1" : "p.DEPTH + 1",
             values,
@@ -121,24 +127,26 @@ public record CascadeSource(
             number("BEFORE", CASCADE),
             number("BEFORE", EFFECT),
             number("BEFORE", DEPTH),
-            logs.apply(parent).sqlName(),
+            logs.apply(parent),
             kind);
   }
 
   /** Holds if this parent's log has all the rows on which the records after a seq depend. */
   public TransactionStep causesAreComplete(TableId parent, long since) {
+    return TransactionStep.requiring(
+        "(WITH %s\nSELECT COUNT(*) FROM %s) = 0"
+            .formatted(records(), withoutCauses(parent, since)));
+  }
+
+  /** What follows FROM to read the records {@code r} for which that does not hold. */
+  String withoutCauses(TableId parent, long since) {
     List<Integer> dependent =
         ruleNumbers().stream().filter(rule -> parent.equals(rules.get(rule).parent())).toList();
-    return TransactionStep.requiring(
-        """
-        (WITH %s
-        SELECT COUNT(*) FROM records r LEFT JOIN %s
-        WHERE r.RULE_NUMBER IN (%s) AND r.SEQ > %s AND p.EFFECT IS NULL) = 0"""
-            .formatted(
-                records(),
-                causes(parent, "OP = '" + CascadeRows.COMPLETE + "'"),
-                Sql.list(dependent, String::valueOf),
-                since));
+    return "records r LEFT JOIN %s\nWHERE r.RULE_NUMBER IN (%s) AND r.SEQ > %s AND p.EFFECT IS NULL"
+        .formatted(
+            causes(parent, "OP = '" + CascadeRows.COMPLETE + "'"),
+            Sql.list(dependent, String::valueOf),
+            since);
   }
 
   /**
@@ -146,27 +154,32 @@ public record CascadeSource(
    * the collations that capture lets through ignore at most the letter case and trailing spaces.
    */
   public Optional<TransactionStep> textComparesAlike() {
+    return countOfUnlikeTexts()
+        .map(count -> TransactionStep.requiring("(WITH %s\n%s) = 0".formatted(queries(), count)));
+  }
+
+  /** A query for how many values stand against that; empty where no key has text. */
+  Optional<String> countOfUnlikeTexts() {
     List<String> values = new ArrayList<>();
     for (int rule : ruleNumbers()) {
       for (int id : rules.get(rule).columns()) {
         TargetColumn slot = slot(id);
         if (slot.type().kind() == ValueType.Kind.TEXT) {
           String select = "SELECT " + id + " AS ID, %s AS WANTED, %s AS V FROM %s";
-          String table = layout.target().sql() + " t WHERE " + layout.liveRow("t.");
+          String rows = table + " t WHERE " + layout.liveRow("t.");
           values.add(select.formatted(1, "M" + id, "wanted" + rule));
-          values.add(select.formatted(0, comparable(slot), table));
+          values.add(select.formatted(0, comparable(slot), rows));
           values.add(select.formatted(0, comparable(slot, slot.cell("DATA")), range()));
         }
       }
     }
     String query =
         """
-        (WITH %s
         SELECT COUNT(*) FROM (
           SELECT ID FROM (%s) WHERE V IS NOT NULL GROUP BY ID, LOWER(RTRIM(V, ' '))
-          HAVING MIN(IFF(V RLIKE '[ -~]*', 1, 0)) = 0 OR (MAX(WANTED) = 1 AND MIN(V) <> MAX(V)))) = 0"""
-            .formatted(queries(), String.join("\nUNION ALL ", values.stream().distinct().toList()));
-    return values.isEmpty() ? Optional.empty() : Optional.of(TransactionStep.requiring(query));
+          HAVING MIN(IFF(V RLIKE '[ -~]*', 1, 0)) = 0 OR (MAX(WANTED) = 1 AND MIN(V) <> MAX(V)))"""
+            .formatted(String.join("\nUNION ALL ", values.stream().distinct().toList()));
+    return values.isEmpty() ? Optional.empty() : Optional.of(query);
   }
 
   /** What is equal for two cells exactly if their values are, those that overflow included. */

@@ -99,7 +99,7 @@ final class HistoryMerge {
                 slot ->
                     "t.%s AS V%s, %s AS X%s"
                         .formatted(slot.sql(), slot.id(), slot.storedOverflow(), slot.id())),
-            layout.target().sql(),
+            changes.table(),
             keys,
             changes.matchesTable("k"),
             changes.keys("k."));

@@ -5,27 +5,71 @@ import dev.firn.config.TableMode;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.warehouse.ApplyStateTable;
+import dev.firn.warehouse.SnowflakeTypes;
+import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.layout.MetadataColumn;
 import dev.firn.warehouse.layout.TableLayout;
+import dev.firn.warehouse.layout.TargetColumn;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The rows that a table would have if its landed changes were merged. One statement reads the
- * watermark, the log and the table, so a MERGE that commits meanwhile changes nothing.
- *
- * @param after a watermark that the table has reached. Snowflake prunes only by constants
- * @param columns all of the table's, in its order
+ * watermark, the log and the table, so a MERGE that commits meanwhile changes nothing. Each of a
+ * round's statements is a named query here, of the rows that the one before leaves.
  */
-public record LiveQuery(
-    TableId table,
-    TableLayout layout,
-    QualifiedName log,
-    ApplyStateTable state,
-    long after,
-    List<String> columns) {
+public final class LiveQuery {
+
+  /**
+   * A source with what Snowflake has for it.
+   *
+   * @param columns all of the table's, in its order
+   */
+  public record Input(LiveSource source, QualifiedName log, List<String> columns) {
+
+    /** Those that a round is yet to add. */
+    public List<TargetColumn> newColumns() {
+      return source.layout().slots().stream()
+          .filter(slot -> slot.since() > source.after() && !columns.contains(slot.name()))
+          .toList();
+    }
+
+    private String table() {
+      String name = source.layout().target().sql();
+      String added =
+          Sql.list(
+              newColumns(),
+              slot ->
+                  "CAST(NULL AS %s) AS %s".formatted(SnowflakeTypes.of(slot.type()), slot.sql()));
+      return added.isEmpty()
+          ? name
+          : "(SELECT %s, %s FROM %s)".formatted(Sql.list(columns, Sql::name), added, name);
+    }
+  }
+
+  private final List<Input> inputs;
+  private final ApplyStateTable state;
+  private final Input own;
+  private final TableLayout layout;
+  private final List<String> columns;
+
+  /**
+   * @param inputs parents before their children, and the view's own table last
+   */
+  public LiveQuery(List<Input> inputs, ApplyStateTable state) {
+    this.inputs = inputs;
+    this.state = state;
+    this.own = inputs.get(inputs.size() - 1);
+    this.layout = own.source.layout();
+    this.columns =
+        Stream.concat(own.columns.stream(), own.newColumns().stream().map(TargetColumn::name))
+            .toList();
+  }
 
   /** Of a view of log mode: its records up to where the source's other live views stand. */
   public static String ofLog(QualifiedName view, List<String> columns, ApplyStateTable state) {
@@ -38,48 +82,84 @@ public record LiveQuery(
     return "SELECT %s FROM %s".formatted(Sql.list(columns, Sql::name), table.sql());
   }
 
+  public List<String> columns() {
+    return columns;
+  }
+
   public String sql() {
-    MergeSource changes = MergeSource.ofPending("pending", layout, after);
+    StringJoiner queries = new StringJoiner(",\n", "WITH ", "\n");
+    for (Input input : inputs) {
+      LandedChanges changes =
+          new LandedChanges(input.source, input.table(), input.log, state, this::landed);
+      queries.add("%s AS (\n%s)".formatted(landed(input.source.table()), changes.sql()));
+    }
+    String log = landed(own.source.table());
+    String rows = own.table();
+    long after = own.source.after();
+    List<BulkRecord> cuts = own.source.cuts();
+    for (BulkRecord cut : cuts) {
+      BulkEffect effect = new BulkSql(log, layout, cut).effect().orElse(null);
+      if (effect != null) {
+        String isPending = "(SELECT COUNT(*) FROM %s WHERE SEQ = %s) > 0".formatted(log, cut.seq());
+        queries.add("upto%s AS (\n%s)".formatted(cut.seq(), merged(rows, log, after, cut.seq())));
+        rows =
+            changed("upto" + cut.seq(), isPending + " AND " + effect.condition(), effect.values());
+        queries.add("past%s AS (%s)".formatted(cut.seq(), rows));
+        rows = "past" + cut.seq();
+        after = cut.seq();
+      }
+    }
+    queries.add("outcome AS (\n%s)".formatted(merged(rows, log, after, Long.MAX_VALUE)));
+    return queries
+        + (cuts.isEmpty() || layout.mode() != TableMode.HISTORY
+            ? "SELECT * FROM outcome"
+            : changed("outcome", BulkSql.isUncommittedVersion(log + " WHERE TRUE"), null));
+  }
+
+  private String landed(TableId table) {
+    return "landed" + inputs.stream().map(input -> input.source.table()).toList().indexOf(table);
+  }
+
+  /** The rows after a {@link BulkEffect}. */
+  private String changed(String rows, String condition, @Nullable Map<String, String> values) {
+    Map<String, String> set = values == null ? Map.of() : unapplied(values);
+    return "SELECT %s FROM (SELECT *, COALESCE(%s, FALSE) AS _FIRN_HIT FROM %s) t%s"
+        .formatted(
+            select("t._FIRN_HIT", set),
+            condition,
+            rows,
+            values == null ? " WHERE NOT t._FIRN_HIT" : "");
+  }
+
+  /** The rows after a slice of changes to single rows, and truncations. */
+  private String merged(String rows, String log, long after, long through) {
+    String range = ChangeLog.between(log, after, through);
+    MergeSource changes = MergeSource.ofPending("pending", rows, layout, after, own.source.rules());
     MergeStatement merge =
         layout.mode() == TableMode.HISTORY
             ? new HistoryMerge(changes).merge()
             : new LatestRowMerge(changes).merge();
-    return "WITH %s,\nnet AS (\n%s),\nmerged AS (\n%s)\n%s"
-        .formatted(pending(), merge.source(), merged(merge), truncated());
-  }
-
-  /**
-   * The log up to the newest checkpoint of which it has every record. A change to many rows is not
-   * counted, and so ends it too.
-   */
-  private String pending() {
-    String records = "GET(RECORDS, %s)".formatted(Sql.text(table.key()));
     return """
-        applied AS (%1$s),
-        unapplied AS (
-          SELECT SEQ, OP, CHANGED_AT, TX, DATA, ROW_KEY FROM %2$s
-          WHERE SEQ > %3$s AND SEQ > (SELECT MAX(WATERMARK) FROM applied) AND OP IN ('c', 'u', 'd', 'r', 't', 's')),
-        tallies AS (
-          SELECT SEQ, EXPECTED, SUM(N) OVER (ORDER BY SEQ, N DESC %4$s) AS FOUND FROM (
-            SELECT SEQ, 0 AS N, CAST(%5$s AS NUMBER) - (SELECT MAX(RECORDS) FROM applied) AS EXPECTED
-            FROM %6$s AND SEQ > %3$s AND %5$s IS NOT NULL
-            UNION ALL SELECT DISTINCT SEQ, 1, NULL FROM unapplied)),
-        pending AS (
-          SELECT * FROM unapplied WHERE SEQ <= (SELECT MAX(SEQ) FROM tallies WHERE FOUND = EXPECTED)),
+        WITH pending AS %s,
         truncations AS (
           SELECT SEQ, CHANGED_AT, TX, COALESCE(LAG(SEQ) OVER (ORDER BY SEQ), -1) AS FOLLOWS
-          FROM (SELECT DISTINCT SEQ, CHANGED_AT, TX FROM pending WHERE OP = 't'))"""
+          FROM (SELECT DISTINCT SEQ, CHANGED_AT, TX FROM pending WHERE OP = 't')),
+        net AS (
+        %s),
+        merged AS (
+        %s)
+        %s"""
         .formatted(
-            state.selectWatermark(table.key()),
-            log.sql(),
-            after,
-            MergeSource.SO_FAR,
-            records,
-            state.checkpoints().rows());
+            own.source.passes() == 0
+                ? "(SELECT * FROM " + range + ")"
+                : CascadeExpansion.asChanges(range),
+            merge.source(),
+            merged(rows, merge),
+            truncated());
   }
 
   /** The untouched rows come apart, so that a reader's filter prunes the table. */
-  private String merged(MergeStatement merge) {
+  private String merged(String rows, MergeStatement merge) {
     Map<String, String> updated = unapplied(merge.updates());
     Map<String, String> inserted = unapplied(merge.values());
     return """
@@ -90,7 +170,7 @@ public record LiveQuery(
         WHERE IFF(t._FIRN_MATCHED, %5$s, %6$s)"""
         .formatted(
             select(column -> "t." + column),
-            layout.target().sql(),
+            rows,
             merge.on(),
             select(
                 column ->
@@ -105,24 +185,13 @@ public record LiveQuery(
   /** A truncation ends each row that is still present and was last written before it. */
   private String truncated() {
     String seq = "COALESCE(t._FIRN_SEQ, 0)";
-    if (layout.mode() == TableMode.REPLICA) {
+    Map<String, String> ended = BulkEffect.ending(layout.mode(), "c.SEQ", "'t'", "c.CHANGED_AT");
+    if (ended == null) {
       return "SELECT * FROM merged t WHERE %s > (SELECT COALESCE(MAX(SEQ), -1) FROM truncations)"
           .formatted(seq);
     }
-    Map<String, String> ended =
-        unapplied(
-            layout.mode() == TableMode.HISTORY
-                ? MergeStatement.closed("t._FIRN_VALID_FROM", "c.CHANGED_AT")
-                : MergeStatement.deleted("c.SEQ", "'t'", "c.CHANGED_AT"));
     return "SELECT %1$s\nFROM merged t LEFT JOIN truncations c ON %2$s > c.FOLLOWS AND %2$s < c.SEQ AND %3$s"
-        .formatted(
-            select(
-                column ->
-                    ended.containsKey(column)
-                        ? "IFF(c.SEQ IS NULL, t.%s, %s)".formatted(column, ended.get(column))
-                        : "t." + column),
-            seq,
-            layout.liveRow("t."));
+        .formatted(select("c.SEQ IS NOT NULL", unapplied(ended)), seq, layout.liveRow("t."));
   }
 
   /** By the columns' quoted names, and without a time at which the row was applied. */
@@ -132,6 +201,15 @@ public record LiveQuery(
         (column, value) -> quoted.put(column.startsWith("\"") ? column : Sql.name(column), value));
     quoted.put(Sql.name(MetadataColumn.APPLIED_AT.sql()), "NULL");
     return quoted;
+  }
+
+  /** The columns of {@code t}, with these values where a condition holds. */
+  private String select(String condition, Map<String, String> values) {
+    return select(
+        column ->
+            values.containsKey(column)
+                ? "IFF(%s, %s, t.%s)".formatted(condition, values.get(column), column)
+                : "t." + column);
   }
 
   private String select(UnaryOperator<String> valueOfColumn) {

@@ -2,6 +2,7 @@ package dev.firn.warehouse.merge;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.firn.change.BulkChange.CascadeRule;
 import dev.firn.config.TableMode;
 import dev.firn.snowflake.sql.Sql;
 import dev.firn.warehouse.SnowflakeTypes;
@@ -30,6 +31,7 @@ final class MergeSource {
   private record Part(String alias, String logged, String stored, boolean nullable) {}
 
   private final String log;
+  private final String table;
   private final TableLayout layout;
   private final MergeSlice slice;
   private final boolean uncut;
@@ -45,23 +47,32 @@ final class MergeSource {
 
   /**
    * The changes of a {@link LiveQuery}, which nobody has counted or cut at its {@code truncations}.
+   *
+   * @param table what stands for the table: a name, or a query in brackets
    */
-  static MergeSource ofPending(String log, TableLayout layout, long after) {
+  static MergeSource ofPending(
+      String log, String table, TableLayout layout, long after, List<CascadeRule> cascades) {
     ChangeLogRange all =
-        new ChangeLogRange(after, Long.MAX_VALUE, 0, 0, 0, true, List.of(), List.of());
+        new ChangeLogRange(after, Long.MAX_VALUE, 0, 0, 0, true, List.of(), List.of(), cascades);
     MergeSlice slice = new MergeSlice(all, after, all.through(), false, false, false, 0);
-    return new MergeSource(log, layout, slice, KeyStatistics.UNKNOWN, true);
+    return new MergeSource(log, table, layout, slice, KeyStatistics.UNKNOWN, true);
   }
 
   /**
    * @param log the change log's name, or a query of it in brackets
    */
   MergeSource(String log, TableLayout layout, MergeSlice slice, KeyStatistics keys) {
-    this(log, layout, slice, keys, false);
+    this(log, layout.target().sql(), layout, slice, keys, false);
   }
 
   private MergeSource(
-      String log, TableLayout layout, MergeSlice slice, KeyStatistics keys, boolean uncut) {
+      String log,
+      String table,
+      TableLayout layout,
+      MergeSlice slice,
+      KeyStatistics keys,
+      boolean uncut) {
+    this.table = table;
     this.uncut = uncut;
     this.ranges = keys.ranges();
     this.log = log;
@@ -104,6 +115,10 @@ final class MergeSource {
 
   TableLayout layout() {
     return layout;
+  }
+
+  String table() {
+    return table;
   }
 
   boolean keyless() {
@@ -185,7 +200,7 @@ final class MergeSource {
             SELECT _FIRN_KEY, COUNT(*) AS COPIES FROM %s
             WHERE %s AND _FIRN_KEY IN (SELECT ROW_KEY FROM landed) GROUP BY _FIRN_KEY) n ON n._FIRN_KEY = l.ROW_KEY"""
             .formatted(
-                layout.target().sql(),
+                table,
                 layout.liveRow("")
                     + (slice.readSince() == 0 ? "" : " AND _FIRN_SEQ >= " + slice.readSince()));
     return """

@@ -101,7 +101,7 @@ public final class TableDml {
           .forEach(this::add);
     } else if (sweep != null && hadRows) {
       long start = sweep.startSeq();
-      remove(" AND " + BulkSql.untouchedSince(start), start, "'d'", time);
+      add(BulkEffect.removal(layout, " AND " + BulkSql.untouchedSince(start), start, "'d'", time));
     }
     return new Statements(
         statements.subList(0, prepared), statements.subList(prepared, statements.size()));
@@ -143,6 +143,10 @@ public final class TableDml {
     add(layout.update(values, "TRUE"));
   }
 
+  private void add(BulkEffect effect) {
+    add(effect.sql(layout.target()));
+  }
+
   private void add(String statement) {
     statements.add(new TransactionStep(statement, null));
   }
@@ -161,14 +165,15 @@ public final class TableDml {
       if (!clears && mayHaveRows) {
         merge(keyed, slice(range, after, cut.seq(), truncates, startsWithSnapshot, fromZero), keys);
       }
-      apply(cut);
+      new BulkSql(log.sqlName(), layout, cut).effect().ifPresent(this::add);
       empty = clears;
       fromZero = truncates;
       after = cut.seq();
     }
     merge(keyed, slice(range, after, range.through(), false, startsWithSnapshot, fromZero), keys);
     if (layout.mode() == TableMode.HISTORY && !range.bulkChanges().isEmpty()) {
-      add(BulkSql.deleteUncommittedVersions(log, layout, range));
+      String uncommitted = BulkSql.isUncommittedVersion(range.in(log));
+      add(new BulkEffect(layout.inShard("", uncommitted), null));
     }
   }
 
@@ -182,17 +187,6 @@ public final class TableDml {
         .filter(cut -> cut.seq() >= first && cut.obstacle(layout) == null)
         .sorted(Comparator.comparingLong(BulkRecord::seq))
         .toList();
-  }
-
-  private void apply(BulkRecord record) {
-    BulkSql sql = new BulkSql(log, layout, record);
-    if (record.op() == Op.TRUNCATE) {
-      remove("", record.seq(), "'t'", sql.time());
-    } else if (sql.removes()) {
-      remove(" AND " + sql.condition(), record.seq(), "'d'", sql.time());
-    } else {
-      sql.redefinition().ifPresent(this::add);
-    }
   }
 
   private static MergeSlice slice(
@@ -217,7 +211,7 @@ public final class TableDml {
     String logged =
         slice.range().cascades().isEmpty()
             ? log.sqlName()
-            : CascadeExpansion.asChanges(log, slice.range());
+            : CascadeExpansion.asChanges(slice.range().in(log));
     MergeSource changes = new MergeSource(logged, keyed, slice, keys);
     boolean inserts = empty || keys.unmatched();
     empty = false;
@@ -231,19 +225,6 @@ public final class TableDml {
             ? new HistoryMerge(changes).merge()
             : new LatestRowMerge(changes).merge();
     add(inserts ? merge.asInsert() : merge.sql());
-  }
-
-  /** Deletes, marks or closes the live rows that meet a further condition. */
-  private void remove(String condition, long seq, String op, String time) {
-    String table = layout.target().sql();
-    String where = " WHERE " + layout.liveRow("") + condition;
-    add(
-        switch (layout.mode()) {
-          case REPLICA, LOG -> "DELETE FROM " + table + where;
-          case SOFT_DELETE ->
-              "UPDATE " + table + " " + MergeStatement.markDeleted(seq, op, time) + where;
-          case HISTORY -> "UPDATE " + table + " " + close("_FIRN_VALID_FROM", time) + where;
-        });
   }
 
   /** The others can stay: the snapshot finds them by their new key, or sweeps them. */
@@ -274,7 +255,10 @@ public final class TableDml {
                     .collect(joining(" AND ")),
                 layout.liveRow("t."),
                 switch (layout.mode()) {
-                  case HISTORY -> "UPDATE " + close("t._FIRN_VALID_FROM", "s._FIRN_VALID_TO");
+                  case HISTORY ->
+                      "UPDATE "
+                          + Sql.set(
+                              MergeStatement.closed("t._FIRN_VALID_FROM", "s._FIRN_VALID_TO"));
                   case SOFT_DELETE -> "UPDATE " + KeyChangeSweep.SET_ASIDE;
                   case REPLICA, LOG -> "DELETE";
                 }));
@@ -286,9 +270,5 @@ public final class TableDml {
         ? SnowflakeTypes.literal(snapshot.time())
         : "(SELECT COALESCE(MIN(CHANGED_AT), %s) FROM %s)"
             .formatted(SnowflakeTypes.literal(snapshot.time()), range.in(log));
-  }
-
-  private static String close(String validFrom, String time) {
-    return Sql.set(MergeStatement.closed(validFrom, time));
   }
 }

@@ -15,6 +15,7 @@ import dev.firn.change.StepEffects;
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
 import dev.firn.change.TableState.PartialReadProgress;
+import dev.firn.change.TableState.RecentBulkChanges;
 import dev.firn.change.TransformState;
 import dev.firn.snowflake.sql.Sql;
 import java.sql.SQLException;
@@ -244,7 +245,7 @@ class TableSourceTimesIT {
             lost,
             ChunkTally.NONE,
             PartialReadProgress.NONE,
-            0));
+            RecentBulkChanges.NONE));
     return new Checkpoint(
         at.epoch(), at.seq(), at.sourceTime(), at.urgentSeq(), at.answers(), tables);
   }

@@ -37,6 +37,8 @@ class RandomMigrationsIT {
   void tablesStayExactWithoutWholeReads(LocalEngine engine) throws IOException {
     try (Rig rig = new Rig(engine)) {
       rig.set("kafka.bulk-records", "true").set("source.src.exclude-tables", "*._*");
+      // Rounds come only when they are needed, so that the views have changes to show.
+      rig.set("apply.live", "true").set("apply.interval", "1d");
       List<TableGroup> groups =
           List.of(
               new TableGroup(rig, random, "a", TableGroup.Mode.REPLICA),
@@ -47,6 +49,7 @@ class RandomMigrationsIT {
       for (int round = 1; round <= ROUNDS; round++) {
         playRound(rig, groups, round);
       }
+      changeManyRowsUnmerged(rig, groups);
       report(engine);
       assertThat(faults).isEmpty();
     } catch (AssertionError e) {
@@ -78,6 +81,10 @@ class RandomMigrationsIT {
       rig.start();
       converted.awaitConversion();
     }
+    // Only in a longer run, since it takes seconds.
+    if (round % 4 == 0) {
+      rig.assertLiveViewsExact();
+    }
     rig.assertExact();
     for (TableGroup group : groups) {
       for (MigratingTable table : group.tables) {
@@ -94,6 +101,24 @@ class RandomMigrationsIT {
         }
       }
     }
+  }
+
+  /** Most migrations bring a round, which leaves the live views nothing to show. These do not. */
+  private void changeManyRowsUnmerged(Rig rig, List<TableGroup> groups) {
+    for (TableGroup group : groups) {
+      for (MigratingTable table : group.tables) {
+        if (table instanceof CascadingTables) {
+          execute(rig, table.write());
+          execute(rig, table.migrate().sql());
+        } else if (table instanceof AlteredTable) {
+          write(rig, table);
+          String name = table.quoted(table.tables().get(0));
+          execute(rig, "ALTER TABLE " + name + " ADD COLUMN last_added int NOT NULL DEFAULT 7");
+        }
+      }
+    }
+    rig.assertLiveViewsExact();
+    assertThat(rig.status().tables()).anyMatch(table -> table.pendingChanges() > 0);
   }
 
   private void write(Rig rig, MigratingTable table) {

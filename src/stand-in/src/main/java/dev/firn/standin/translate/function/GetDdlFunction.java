@@ -14,7 +14,9 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** GET_DDL, as far as a table's or view's columns, policies, tags and query. */
+/**
+ * GET_DDL, as far as a table's or view's columns, policies, tags and query, and a schema's tags.
+ */
 final class GetDdlFunction {
   private final Translation translation;
   private final CatalogObject table;
@@ -31,7 +33,17 @@ final class GetDdlFunction {
   private static TypedSql getDdl(FunctionCall call) {
     Translation translation = call.translation();
     String type = call.constant(0).toUpperCase(Locale.ROOT);
-    if (!type.matches("TABLE|VIEW|DYNAMIC_TABLE")) {
+    if (type.equals("SCHEMA")) {
+      ObjectName name = translation.session().qualify(ObjectName.parse(call.constant(1)), 2);
+      CatalogObject schema = translation.catalog().get(ObjectKind.SCHEMA, name);
+      CatalogObject database = translation.catalog().get(ObjectKind.DATABASE, name.parent());
+      return TypedSql.text(
+          "create or replace schema %s;\n%s%s"
+              .formatted(
+                  ObjectName.of(name.last()),
+                  new GetDdlFunction(translation, database).settingTags(),
+                  new GetDdlFunction(translation, schema).settingTags()));
+    } else if (!type.matches("TABLE|VIEW|DYNAMIC_TABLE")) {
       throw SqlError.unsupported("GET_DDL of a " + type);
     }
     ObjectName name = translation.session().qualify(ObjectName.parse(call.constant(1)), 3);
@@ -72,13 +84,23 @@ final class GetDdlFunction {
 
   /** Only those that are set on the table or column itself. */
   private String tags(Map<Long, String> values) {
-    String set =
-        values.keySet().stream()
-            .flatMap(id -> translation.catalog().find(id).stream())
-            .map(tag -> "%s='%s'".formatted(tag.name(), values.get(tag.id())))
-            .sorted()
-            .collect(joining(", "));
-    return set.isEmpty() ? "" : " WITH TAG (" + set + ")";
+    return values.isEmpty() ? "" : " WITH TAG (" + assignments(values) + ")";
+  }
+
+  private String settingTags() {
+    Map<Long, String> values = table.governance().tags();
+    return values.isEmpty()
+        ? ""
+        : "alter %s %s set tag %s;\n"
+            .formatted(table.kind().keywords(), table.name(), assignments(values));
+  }
+
+  private String assignments(Map<Long, String> values) {
+    return values.keySet().stream()
+        .flatMap(id -> translation.catalog().find(id).stream())
+        .map(tag -> "%s='%s'".formatted(tag.name(), values.get(tag.id())))
+        .sorted()
+        .collect(joining(", "));
   }
 
   private String shownName(CatalogObject policy) {

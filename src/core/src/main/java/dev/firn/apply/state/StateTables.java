@@ -8,21 +8,32 @@ import java.sql.SQLException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Replaces the view FRESHNESS of release 0.1.0. It needs no warehouse, and stops no round. */
-public final class FreshnessUpgrade {
-  private static final Logger LOG = LoggerFactory.getLogger(FreshnessUpgrade.class);
+/**
+ * Makes the tables of apply's state and checkpoints, and the view FRESHNESS. It needs no warehouse.
+ */
+public final class StateTables {
+  private static final Logger LOG = LoggerFactory.getLogger(StateTables.class);
 
-  private FreshnessUpgrade() {}
+  private StateTables() {}
 
-  /** For once the tables that the new view reads are there. */
-  public static void run(ApplySession session, String database, ApplyStateTable state)
+  public static void create(ApplySession session, String database, ApplyStateTable state)
+      throws SQLException {
+    if (!session.tryAtOnce(state.create())) {
+      // Singly, a failure has Snowflake's own code and words.
+      session.execute(state.create());
+    }
+    upgradeFreshness(session, database, state);
+  }
+
+  /** Replaces the view of release 0.1.0. A failure stops no round. */
+  private static void upgradeFreshness(ApplySession session, String database, ApplyStateTable state)
       throws SQLException {
     QualifiedName view = new QualifiedName(database, state.schema(), FreshnessView.NAME);
     if (session.catalog().viewComment(view).filter(FreshnessView::isOutdated).isEmpty()) {
       return;
     }
     GovernanceMarks marks = GovernanceMarks.of(session, view);
-    if (marks.hasPolicy() || !marks.tags().isEmpty()) {
+    if (marks.exist()) {
       warn(view, "it would lose its policies or tags");
       return;
     }
