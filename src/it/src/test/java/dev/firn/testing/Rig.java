@@ -198,8 +198,8 @@ public final class Rig implements AutoCloseable {
   }
 
   /** The same for the live views, without a round unless they need one. */
-  public void assertLiveViewsExact() {
-    assertVerified(Stream.of("--live"));
+  public void assertLiveViewsExact(String... tables) {
+    assertVerified(Stream.concat(Stream.of("--live"), Stream.of(tables).map(this::name)));
   }
 
   private void assertVerified(Stream<String> arguments) {

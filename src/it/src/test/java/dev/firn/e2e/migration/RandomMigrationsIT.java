@@ -105,20 +105,23 @@ class RandomMigrationsIT {
 
   /** Most migrations bring a round, which leaves the live views nothing to show. These do not. */
   private void changeManyRowsUnmerged(Rig rig, List<TableGroup> groups) {
+    List<String> changed = new ArrayList<>();
     for (TableGroup group : groups) {
       for (MigratingTable table : group.tables) {
         if (table instanceof CascadingTables) {
           execute(rig, table.write());
           execute(rig, table.migrate().sql());
+          changed.addAll(table.tables());
         } else if (table instanceof AlteredTable) {
           write(rig, table);
           String name = table.quoted(table.tables().get(0));
           execute(rig, "ALTER TABLE " + name + " ADD COLUMN last_added int NOT NULL DEFAULT 7");
+          changed.add(table.tables().get(0));
         }
       }
     }
-    rig.assertLiveViewsExact();
-    assertThat(rig.status().tables()).anyMatch(table -> table.pendingChanges() > 0);
+    rig.assertLiveViewsExact(changed.toArray(String[]::new));
+    assertThat(changed).anyMatch(table -> rig.status(table).pendingChanges() > 0);
   }
 
   private void write(Rig rig, MigratingTable table) {
