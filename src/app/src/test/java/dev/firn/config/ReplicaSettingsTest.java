@@ -37,6 +37,7 @@ class ReplicaSettingsTest {
       replica-url      | postgresql://v:hush@r/other | another engine or database
       replica-url      | postgresql://v:hush@r1,r2/d | several hosts
       replica-url      | postgresql://v:hush/@r/d    | belongs in source.s.replica-password
+      stream-from      | replica                     | source.s.replica-url is missing
       replica-password | hush                        | source.s.replica-url is missing
       """)
   void aWrongOneIsNamedWithoutItsPassword(String key, String value, String cause) {

@@ -116,7 +116,7 @@ final class CaptureSession implements AutoCloseable {
             "Reading every table of {} again, because of a gap: {}",
             context.settings().name(),
             e.getMessage());
-        state.startOver();
+        state.startOver(e.loss());
       }
       return context.source().streamAfterGap(debezium, sourceState);
     }

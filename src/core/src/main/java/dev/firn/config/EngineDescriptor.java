@@ -64,6 +64,11 @@ public interface EngineDescriptor {
   /** The options of its Debezium connector that take effect, beside those of every connector. */
   List<String> debeziumOptions();
 
+  /** Whether the stream can come from a replica while the URL names the primary. */
+  default boolean streamsBesidePrimary() {
+    return false;
+  }
+
   default String exampleUrl() {
     return "%s://user@host:%d%s"
         .formatted(schemes().get(0), defaultPort(), defaultSchema().isPresent() ? "/database" : "");

@@ -5,6 +5,7 @@ import dev.firn.config.syntax.NamePattern;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,7 +52,8 @@ public record SourceSettings(
     boolean snapshotsOnGap,
     @Nullable Duration verifyInterval,
     @Nullable SourceSettings replica,
-    boolean isReplica) {
+    boolean isReplica,
+    boolean streamsFromReplica) {
 
   /** A block of Debezium's topics as a source. It has no server, so those parts are empty. */
   static SourceSettings of(TopicSettings block) {
@@ -80,6 +82,7 @@ public record SourceSettings(
         false,
         null,
         null,
+        false,
         false);
   }
 
@@ -94,7 +97,17 @@ public record SourceSettings(
     return new ServerAddress(host, port);
   }
 
-  /** The same source, with its connections going to this server. */
+  /** The URL's hosts but the one that connections go to. */
+  public List<ServerAddress> otherHosts() {
+    return hosts.stream().filter(other -> !other.equals(address())).toList();
+  }
+
+  /** The replica, if the stream is to come from there too. */
+  public Optional<SourceSettings> streamedReplica() {
+    return streamsFromReplica ? Optional.ofNullable(replica) : Optional.empty();
+  }
+
+  /** The same source, with its connections going to this server, which is then no replica. */
   public SourceSettings at(ServerAddress server) {
     return new SourceSettings(
         name,
@@ -120,8 +133,9 @@ public record SourceSettings(
         snapshots,
         snapshotsOnGap,
         verifyInterval,
-        replica,
-        isReplica);
+        replica != null && replica.address().equals(server) ? null : replica,
+        isReplica,
+        streamsFromReplica);
   }
 
   /** The full name of one of its settings. A replica has a URL and a password of its own. */

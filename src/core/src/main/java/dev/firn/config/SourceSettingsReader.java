@@ -60,6 +60,16 @@ record SourceSettingsReader(SettingValues values, String pipeline) {
               + ".");
     }
     SourceLogin login = login(block, address, SettingKey.SOURCE_PASSWORD, null);
+    if (block.is(SettingKey.SOURCE_STREAM_FROM, "replica")) {
+      if (!url.engine().streamsBesidePrimary()) {
+        throw block
+            .get(SettingKey.SOURCE_STREAM_FROM)
+            .error(
+                "is not for %s. To stream from a replica, name it in the source's URL."
+                    .formatted(url.engine().displayName()));
+      }
+      block.require(SettingKey.SOURCE_REPLICA_URL, "the standby's URL");
+    }
     SourceSettings replica = null;
     if (block
         .find(SettingKey.SOURCE_REPLICA_URL)
@@ -109,7 +119,8 @@ record SourceSettingsReader(SettingValues values, String pipeline) {
         block.is(SettingKey.SOURCE_ON_GAP, "snapshot"),
         block.parse(SettingKey.SOURCE_VERIFY_INTERVAL, SettingValue::positiveDuration),
         replica,
-        isReplica);
+        isReplica,
+        block.is(SettingKey.SOURCE_STREAM_FROM, "replica"));
   }
 
   private SourceLogin login(

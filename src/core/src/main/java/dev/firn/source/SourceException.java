@@ -1,6 +1,7 @@
 package dev.firn.source;
 
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -27,8 +28,19 @@ public final class SourceException extends RuntimeException {
     REPLICA_BEHIND
   }
 
+  /**
+   * What a gap does to a table's history.
+   *
+   * @param reason for {@code status}, without a full stop
+   * @param since when the lost versions may begin, if that can be before the last that was read
+   */
+  public record Loss(String reason, @Nullable Instant since) {
+    static final Loss OF_ANY_GAP = new Loss("a gap in the source's log", null);
+  }
+
   private final Kind kind;
   private final transient @Nullable CheckupFinding finding;
+  private transient Loss loss = Loss.OF_ANY_GAP;
 
   public SourceException(Kind kind, String message, @Nullable Throwable cause) {
     super(message, cause);
@@ -61,6 +73,17 @@ public final class SourceException extends RuntimeException {
 
   public static SourceException gap(String message) {
     return new SourceException(Kind.GAP, message);
+  }
+
+  public static SourceException gap(String message, Loss loss) {
+    SourceException gap = gap(message);
+    gap.loss = loss;
+    return gap;
+  }
+
+  /** Of a gap. */
+  public Loss loss() {
+    return loss;
   }
 
   /** Leaves the thread interrupted. */

@@ -207,6 +207,7 @@ public abstract class CaptureFixture {
         false,
         null,
         null,
+        false,
         false);
   }
 

@@ -15,6 +15,7 @@ import dev.firn.demo.database.LocalPostgres;
 import dev.firn.standin.StandIn;
 import dev.firn.status.PipelineStage;
 import dev.firn.testing.Database;
+import dev.firn.testing.PostgresPair;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Servers;
 import java.io.IOException;
@@ -39,7 +40,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /**
  * Seeded faults of every kind that needs no person, under load, against stages in processes of
- * their own. A longer run, for each engine: {@code -Dfirn.faults=100 -Dfirn.seed=7}.
+ * their own. A longer run, for each engine: {@code -Dfirn.faults=100 -Dfirn.seed=7}. It has
+ * failovers too.
  */
 class FaultRunIT {
   private static final long SEED = Long.getLong("firn.seed", 1);
@@ -71,14 +73,10 @@ class FaultRunIT {
     } else if (engine == LocalEngine.MARIADB) {
       Servers.assumeMariaDb();
     }
-    LocalDatabase server =
-        open(
-            switch (engine) {
-              case POSTGRES -> LocalPostgres.start(dir.resolve("source"), "fsync=off");
-              case MYSQL -> LocalMySql.start(dir.resolve("source"), "innodb-flush-method=nosync");
-              case MARIADB ->
-                  LocalMariaDb.start(dir.resolve("source"), "innodb-flush-method=nosync");
-            });
+    boolean failsOver = engine == LocalEngine.POSTGRES && Integer.getInteger("firn.faults") != null;
+    PostgresPair pair = failsOver ? open(new PostgresPair(dir)) : null;
+    Database db = failsOver ? pair.db : new Database(open(start(engine)));
+    LocalDatabase server = db.server();
     standIn = StandIn.start(dir.resolve("snowflake"));
     broker =
         EmbeddedBroker.start(
@@ -86,7 +84,7 @@ class FaultRunIT {
     opened.push(() -> standIn.close());
     opened.push(() -> broker.close());
     Relay relay = open(new Relay(server.port()));
-    Rig rig = open(new Rig(new Database(server)));
+    Rig rig = open(new Rig(db));
     standIn.settings().forEach(rig::set);
     rig.set("kafka.brokers", broker.address())
         .set("kafka.topic.partitions", "2")
@@ -127,7 +125,10 @@ class FaultRunIT {
     }
     rig.assertExact();
 
-    sourceFaults(server, relay);
+    sourceFaults(db, relay);
+    if (failsOver) {
+      failoverFault(pair, relay);
+    }
     firnFaults(rig, capture, others);
     snowflakeFaults();
     Map<String, Integer> struck = new TreeMap<>();
@@ -166,6 +167,14 @@ class FaultRunIT {
     assertThat(others.terminate()).as(others.output()).isZero();
   }
 
+  private LocalDatabase start(LocalEngine engine) throws IOException {
+    return switch (engine) {
+      case POSTGRES -> LocalPostgres.start(dir.resolve("source"), "fsync=off");
+      case MYSQL -> LocalMySql.start(dir.resolve("source"), "innodb-flush-method=nosync");
+      case MARIADB -> LocalMariaDb.start(dir.resolve("source"), "innodb-flush-method=nosync");
+    };
+  }
+
   /** Every kind in turn, in a new order each time. The short run gives each engine other ones. */
   private List<String> schedule(LocalEngine engine) {
     int count = Integer.getInteger("firn.faults", 6);
@@ -184,8 +193,26 @@ class FaultRunIT {
     return schedule.subList(0, count);
   }
 
-  private void sourceFaults(LocalDatabase server, Relay relay) {
-    faults.put("source crashes", () -> once(server::restart));
+  /** The relay stands for a DNS name that moves. */
+  private void failoverFault(PostgresPair pair, Relay relay) {
+    pair.syncSlots();
+    pair.holdSlotsBack();
+    faults.put(
+        "source fails over",
+        () -> {
+          pair.awaitSyncedSlot();
+          pair.primary.kill();
+          pair.promote();
+          relay.leadTo(pair.primary.port());
+          return () -> {
+            pair.addStandby();
+            pair.holdSlotsBack();
+          };
+        });
+  }
+
+  private void sourceFaults(Database db, Relay relay) {
+    faults.put("source crashes", () -> once(db.server()::restart));
     faults.put("source connections cut", () -> once(relay::cut));
     faults.put("source connections hang", () -> once(relay::hang));
     faults.put(

@@ -21,18 +21,25 @@ final class Relay implements AutoCloseable {
   private final Set<Socket> waiting = ConcurrentHashMap.newKeySet();
   private volatile List<Socket> newest = List.of();
   private volatile boolean allHang;
+  private volatile int target;
 
   Relay(int target) throws IOException {
+    this.target = target;
     threads.execute(
         () -> {
           while (!listener.isClosed()) {
-            accept(target);
+            accept();
           }
         });
   }
 
   int port() {
     return listener.getLocalPort();
+  }
+
+  /** New connections go elsewhere, as when a DNS name moves. */
+  void leadTo(int port) {
+    target = port;
   }
 
   void cut() {
@@ -60,7 +67,7 @@ final class Relay implements AutoCloseable {
     return waiting.size();
   }
 
-  private void accept(int target) {
+  private void accept() {
     Socket client = null;
     try {
       Socket near = listener.accept();

@@ -21,7 +21,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class Database implements AutoCloseable {
   private static final AtomicInteger MADE = new AtomicInteger();
 
-  private final LocalDatabase server;
+  private volatile LocalDatabase server;
   private final String name = "own" + MADE.incrementAndGet();
   private Connection connection;
 
@@ -48,6 +48,12 @@ public final class Database implements AutoCloseable {
 
   public LocalDatabase server() {
     return server;
+  }
+
+  /** Goes on at a replica that has been promoted. */
+  public synchronized void moveTo(LocalDatabase promoted) {
+    disconnect();
+    server = promoted;
   }
 
   public String name() {

@@ -16,6 +16,7 @@ import dev.firn.change.TableSchema;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.source.ReadExtent;
 import dev.firn.source.SourceEvent;
+import dev.firn.source.SourceException;
 import dev.firn.source.SourceTable;
 import dev.firn.transform.ColumnSelection;
 import dev.firn.transform.action.StepMismatchException;
@@ -34,7 +35,7 @@ import org.slf4j.LoggerFactory;
 public final class TableDefinitionHandler {
 
   private static final Logger LOG = LoggerFactory.getLogger(TableDefinitionHandler.class);
-  private static final String GAP = "a gap in the source's log";
+
   private static final String UNFILLED = "a column has a new type, or was not copied before";
 
   private final CaptureContext context;
@@ -151,8 +152,9 @@ public final class TableDefinitionHandler {
       transformer.register(input, change.steps(), outputs);
     }
     table.define(next.captured(), CaptureInput.of(definition, input, change.steps()));
-    if (isAfterGap()) {
-      table.recordLostVersions(GAP);
+    SourceException.Loss gap = gap();
+    if (gap != null) {
+      table.recordLostVersions(gap.reason(), gap.since());
     }
     if (reason != null) {
       table.requireReload(reason);
@@ -195,6 +197,7 @@ public final class TableDefinitionHandler {
       CapturedTable table, DefinitionChange change, boolean needsRows) {
     CapturedSchema last = table.captured();
     boolean streamed = change.event().definition().feed() != SourceTable.RowImage.NONE;
+    SourceException.Loss gap = gap();
     if (last.latest() == null) {
       boolean startsFromNow = isFirstStart() && streamed && !context.settings().snapshotsFirst();
       // Where there is only the log, a table's first records are its first load.
@@ -205,8 +208,8 @@ public final class TableDefinitionHandler {
           table.id(),
           context.isLogOnly() ? "it needs a snapshot by its own Debezium" : "it is read again");
       return "its steps have changed";
-    } else if (isAfterGap()) {
-      return GAP;
+    } else if (gap != null) {
+      return gap.reason();
     } else if (hasMissedChanges(table) || streamed != last.streamed()) {
       return "it was not being followed";
     }
@@ -217,7 +220,7 @@ public final class TableDefinitionHandler {
   /** Where the source has lost track of a table, names are all that ties its columns to ours. */
   private SourceEvent.TableDefined withFormerNames(SourceEvent.TableDefined event) {
     CapturedTable table = state.find(event.table());
-    if (table == null || !(hasMissedChanges(table) || isAfterGap())) {
+    if (table == null || !(hasMissedChanges(table) || gap() != null)) {
       return event;
     }
     return event.asReplacement();
@@ -263,7 +266,7 @@ public final class TableDefinitionHandler {
     return isAtStart() && state.isFirstStart();
   }
 
-  private boolean isAfterGap() {
-    return isAtStart() && state.isAfterGap();
+  private SourceException.@Nullable Loss gap() {
+    return isAtStart() ? state.gap() : null;
   }
 }

@@ -27,6 +27,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
 
 /** One table's part of the {@link PendingCaptureState}: its phase, snapshots and record count. */
@@ -334,10 +335,15 @@ public final class CapturedTable {
 
   /** Notes that changes from now on may not reach Kafka. */
   public void recordLostVersions(String reason) {
-    derivedTables.forEach(table -> table.recordLostVersions(reason));
+    recordLostVersions(reason, null);
+  }
+
+  /** The loss begins at the stream's time, or at the one given if that is earlier. */
+  public void recordLostVersions(String reason, @Nullable Instant since) {
+    derivedTables.forEach(table -> table.recordLostVersions(reason, since));
     // Before its first rows there is no history to have a hole in.
     if (baseline != null || records > 0 || phase == CapturePhase.STREAMING) {
-      missing.lostAfter(owner.sourceTime(), reason);
+      missing.lostAfter(ObjectUtils.min(owner.sourceTime(), since), reason);
       owner.markChanged(this);
     }
   }

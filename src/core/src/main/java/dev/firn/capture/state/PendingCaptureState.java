@@ -20,6 +20,7 @@ import dev.firn.change.TableState.PartialReadProgress;
 import dev.firn.change.TableState.RecentBulkChanges;
 import dev.firn.kafka.SourceTopics;
 import dev.firn.source.LogBatch;
+import dev.firn.source.SourceException;
 import dev.firn.warehouse.changelog.BulkShape;
 import dev.firn.warehouse.chunk.Chunk;
 import dev.firn.warehouse.chunk.NumberedChunk;
@@ -60,7 +61,7 @@ public final class PendingCaptureState {
 
   private final RenameLedger renames = new RenameLedger(this);
   private final boolean firstStart;
-  private boolean afterGap;
+  private SourceException.@Nullable Loss gap;
   private @Nullable Set<String> toleratedNames;
   private CapturePosition stored;
   private long seq;
@@ -125,10 +126,10 @@ public final class PendingCaptureState {
   }
 
   /** Forgets the source's position after a gap, so that every table is read again. */
-  public void startOver() {
+  public void startOver(SourceException.Loss loss) {
     sourceState.keySet().forEach(name -> newSourceState.put(name, null));
     sourceState.clear();
-    afterGap = true;
+    gap = loss;
     insideTransaction = false;
   }
 
@@ -137,8 +138,9 @@ public final class PendingCaptureState {
     return firstStart;
   }
 
-  public boolean isAfterGap() {
-    return afterGap;
+  /** The gap after which this session began, if any. */
+  public SourceException.@Nullable Loss gap() {
+    return gap;
   }
 
   public long nextSeq() {

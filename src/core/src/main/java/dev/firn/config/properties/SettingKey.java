@@ -21,6 +21,7 @@ public enum SettingKey {
   SOURCE_AWS_REGION("source.*.aws-region"),
   SOURCE_REPLICA_URL("source.*.replica-url"),
   SOURCE_REPLICA_PASSWORD("source.*.replica-password"),
+  SOURCE_STREAM_FROM("source.*.stream-from", "primary", "replica"),
   SOURCE_TABLES("source.*.tables", "*"),
   SOURCE_EXCLUDE_TABLES("source.*.exclude-tables"),
   SOURCE_SNAPSHOT("source.*.snapshot", "initial", "never"),

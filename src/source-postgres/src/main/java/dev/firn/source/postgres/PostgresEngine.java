@@ -54,6 +54,11 @@ public record PostgresEngine() implements SourceEngine {
   }
 
   @Override
+  public boolean streamsBesidePrimary() {
+    return true;
+  }
+
+  @Override
   public List<String> debeziumOptions() {
     return List.of(
         "slot.failover",
@@ -104,7 +109,9 @@ public record PostgresEngine() implements SourceEngine {
 
   @Override
   public Optional<RetainedLog> retainedLog(SourceSettings settings) {
-    try (PostgresSession session = new PostgresServer(settings, Map.of()).session("status")) {
+    try (PostgresSession session =
+        new PostgresServer(settings.streamedReplica().orElse(settings), Map.of())
+            .session("status")) {
       return SlotRetention.retainedWal(session);
     }
   }

@@ -20,6 +20,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** One database of a PostgreSQL server, version 14 or later. */
 final class PostgresSource implements Source {
@@ -31,6 +32,7 @@ final class PostgresSource implements Source {
   private final ReplicationStallDetector stalls;
   private final PreviousWalsender previous;
   private volatile Predicate<PostgresTable> isAheadOfStream = table -> false;
+  private volatile Supplier<Optional<PostgresServer>> streamed = Optional::empty;
 
   PostgresSource(SourceSettings settings) {
     this(settings, STALL_TIMEOUT);
@@ -59,17 +61,30 @@ final class PostgresSource implements Source {
 
   private ChangeStream open(
       Map<String, String> debezium, PostgresSourceState state, boolean afterGap) {
-    PostgresServer server = new PostgresServer(settings, debezium);
+    PostgresServer server = new PostgresServer(settings, debezium).pinned();
+    PostgresServer replica =
+        settings
+            .streamedReplica()
+            .map(at -> new PostgresServer(at, debezium).pinned())
+            .orElse(null);
     PostgresChangeStream stream =
-        PostgresChangeStream.open(server, state, afterGap, stalls, previous);
+        PostgresChangeStream.open(server, replica, state, afterGap, stalls, previous);
     isAheadOfStream = stream::knowsAnother;
+    streamed = stream::server;
     return stream;
   }
 
   @Override
   public TableReader reader() {
-    return new PostgresTableReader(
-        new PostgresServer(settings, Map.of()), table -> isAheadOfStream.test(table));
+    return new PostgresTableReader(primary(), table -> isAheadOfStream.test(table));
+  }
+
+  /** While a stream is open, the very server that it reads. */
+  private PostgresServer primary() {
+    return streamed
+        .get()
+        .map(PostgresServer::forReads)
+        .orElseGet(() -> new PostgresServer(settings, Map.of()));
   }
 
   @Override
@@ -83,7 +98,7 @@ final class PostgresSource implements Source {
         .map(
             replica ->
                 new PostgresReplica(
-                    new PostgresServer(settings, Map.of()).session("replica"),
+                    primary().session("replica"),
                     new PostgresServer(replica, Map.of()).session("replica"),
                     table -> isAheadOfStream.test(table)));
   }

@@ -349,6 +349,7 @@ class PostgresChangeStreamIT {
       CatalogPoller watch =
           new CatalogPoller(
               catalog,
+              catalog,
               new Publication(catalog),
               new WalMarks(catalog),
               new WriteCounts(catalog, Map.of()));
@@ -372,7 +373,7 @@ class PostgresChangeStreamIT {
       tables.accept(early);
       tables.accept(watch.readNow());
 
-      out.endChunk(new WalOffset("", 0, null), true, null, 0);
+      out.endChunk(new WalOffset("", null, 0, null, 0), true, null, 0);
       assertThat(out.take().get(0).events()).singleElement().isInstanceOf(TableDefined.class);
     }
   }

@@ -51,7 +51,28 @@ public final class MySqlCheckup extends ServerCheckup {
   protected void check() {
     findings.addAll(prerequisites.faults());
     checkRetention();
+    settings.otherHosts().forEach(host -> checkReplica(settings.at(host)));
     checkTables(prerequisites.showsBinlog() ? BinlogFilter.of(session) : BinlogFilter.NONE);
+  }
+
+  /** What another of the URL's hosts needs before capture could go on there. */
+  private void checkReplica(SourceSettings host) {
+    try (MySqlSession replica = new MySqlSession(host, MySqlSession.NETWORK_TIMEOUT)) {
+      new MySqlPrerequisites(replica)
+          .faults()
+          .forEach(fault -> findings.add(new CheckupFinding(false, fault.text(), fault.steps())));
+      // MariaDB has no such variable, and always has GTIDs.
+      if (replica
+          .query("SHOW GLOBAL VARIABLES LIKE 'gtid\\_mode'", row -> row.getString(2))
+          .stream()
+          .anyMatch(mode -> !mode.equals("ON"))) {
+        warn(
+            "The server of %s does not have gtid_mode = ON, so after a failover to it every table is read again."
+                .formatted(host));
+      }
+    } catch (SourceException e) {
+      warn(e.getMessage() + " So it was not checked as a replica.");
+    }
   }
 
   private void checkRetention() {

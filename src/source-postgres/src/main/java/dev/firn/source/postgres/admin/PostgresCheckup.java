@@ -92,6 +92,18 @@ public final class PostgresCheckup extends ServerCheckup {
       findings.add(StaleDecodingBug.warning(session));
     }
     prerequisites.replicationRight().ifPresent(findings::add);
+    if (session.settings().streamedReplica().isEmpty()) {
+      checkSlot(session);
+    }
+    if (!session.isStandby()) {
+      findings.addAll(new StandbyCheckup(session, this::checkSlot).findings());
+    }
+  }
+
+  /** On the server that is to have the slot. */
+  private void checkSlot(PostgresSession session) {
+    PostgresPrerequisites prerequisites = new PostgresPrerequisites(session);
+
     SynchronousStandby.check(session).ifPresent(findings::add);
     ReplicationSlot.State slot =
         ReplicationSlot.state(session, session.settings().slot()).orElse(null);
@@ -103,7 +115,7 @@ public final class PostgresCheckup extends ServerCheckup {
       findings.add(
           CheckupFinding.fault(
               "%s To have `firn run` make a new one and read every table again, run:"
-                  .formatted(ReplicationSlot.invalidated(session.settings().slot())),
+                  .formatted(ReplicationSlot.invalidated(session)),
               "firn snapshot '%s.*.*'".formatted(session.settings().name())));
     }
     if (slot == null || slot.reader() == 0) {
@@ -114,6 +126,7 @@ public final class PostgresCheckup extends ServerCheckup {
 
   /** What becomes of the slot, or of the disk, while capture is stopped. */
   private void checkSlotLimits(PostgresPrerequisites prerequisites) {
+    PostgresSession session = prerequisites.session();
     String idleTimeout =
         session.text("SELECT current_setting('idle_replication_slot_timeout', true)");
     if (!idleTimeout.isEmpty() && !idleTimeout.equals("0")) {

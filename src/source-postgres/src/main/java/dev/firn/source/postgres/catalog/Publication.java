@@ -193,9 +193,11 @@ public final class Publication {
     followedInserts = version;
   }
 
-  /** Whether a new stream would have inserts that this one lacks. */
-  public boolean hasUnreadInserts() {
-    return wantsInserts && !readsInserts() && inserts.readableVersion(null).isPresent();
+  /** Whether a new stream of the slot on that server would have inserts that this one lacks. */
+  public boolean hasUnreadInserts(PostgresSession slotSession) {
+    return wantsInserts
+        && !readsInserts()
+        && new InsertPublication(slotSession).readableVersion(null).isPresent();
   }
 
   private boolean readsInserts() {

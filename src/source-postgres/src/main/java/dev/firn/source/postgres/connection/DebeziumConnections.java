@@ -95,8 +95,11 @@ public final class DebeziumConnections {
     return applicationName().orElse(PostgresConnection.CONNECTION_STREAMING);
   }
 
+  /** By the settings alone: Camel's endpoint says false whether or not the route does. */
   public boolean wantsFailoverSlot() {
-    return options.getBoolean("slot.failover", false);
+    return !settings.isReplica()
+        && settings.streamedReplica().isEmpty()
+        && !"false".equalsIgnoreCase(settings.debezium().get("slot.failover"));
   }
 
   public QueueLimits queueLimits() {
@@ -126,7 +129,6 @@ public final class DebeziumConnections {
             .withPublicationAutocreateMode(PostgresConnectorConfig.AutoCreateMode.DISABLED)
             .withPlugin(config.plugin())
             .dropSlotOnClose(false)
-            .createFailOverSlot(wantsFailoverSlot())
             .build());
   }
 }

@@ -9,16 +9,58 @@ import dev.firn.source.SourceException;
 import java.net.SocketTimeoutException;
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 
-/** How to reach one database, and what its failures mean. */
-public record PostgresServer(SourceSettings settings, DebeziumConnections debezium) {
+/**
+ * How to reach one database, and what its failures mean.
+ *
+ * @param instance where all sessions must reach one server, the one that the first has reached
+ */
+public record PostgresServer(
+    SourceSettings settings,
+    DebeziumConnections debezium,
+    @Nullable AtomicReference<String> instance) {
   /**
    * @param endpoint the options of the route's Debezium endpoint
    */
   public PostgresServer(SourceSettings settings, Map<String, String> endpoint) {
-    this(settings, new DebeziumConnections(settings, endpoint));
+    this(settings, new DebeziumConnections(settings, endpoint), null);
+  }
+
+  /** For one stream and its reads, since a host's name may lead elsewhere after a failover. */
+  public PostgresServer pinned() {
+    return new PostgresServer(settings, debezium, new AtomicReference<>(""));
+  }
+
+  /** The same server, without the options of the route. */
+  public PostgresServer forReads() {
+    return new PostgresServer(settings, new DebeziumConnections(settings, Map.of()), instance);
+  }
+
+  /** Fails if a new connection reaches another server. That none can be made is no failure. */
+  public void requireNotMoved() {
+    String reached;
+    try (PostgresSession fresh = new PostgresServer(settings, debezium, null).session("role")) {
+      reached = fresh.instance();
+    } catch (SourceException unknown) {
+      return;
+    }
+    requireInstance(() -> reached);
+  }
+
+  void requireInstance(Supplier<String> reached) {
+    if (instance != null) {
+      String present = reached.get();
+      if (!instance.compareAndSet("", present) && !present.equals(instance.get())) {
+        throw SourceException.outage(
+            "%s has restarted, or leads to another server than the one that Firn was reading."
+                .formatted(settings.address()));
+      }
+    }
   }
 
   /** The full name of one of this source's settings. */

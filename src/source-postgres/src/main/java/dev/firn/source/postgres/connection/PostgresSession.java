@@ -58,6 +58,7 @@ public final class PostgresSession extends JdbcSession {
               .formatted(setting("url"), majorVersion(), OLDEST_VERSION));
     }
     execute(SESSION + "; " + setup);
+    server.requireInstance(this::instance);
     server
         .debezium()
         .applicationName()
@@ -129,9 +130,9 @@ public final class PostgresSession extends JdbcSession {
 
   /**
    * Commits a transaction that changes nothing, which flushes the WAL and gives slots one to
-   * decode.
+   * decode. Returns an LSN within it.
    */
-  public void emitMessage() {
-    execute("SELECT pg_logical_emit_message(true, 'firn', '')");
+  public long emitMessage() {
+    return number("SELECT pg_logical_emit_message(true, 'firn', '') - '0/0'");
   }
 }

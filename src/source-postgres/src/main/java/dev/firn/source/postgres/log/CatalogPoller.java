@@ -50,6 +50,7 @@ final class CatalogPoller {
   private static final int INTERVAL_PER_READ_TIME = 30;
 
   private final PostgresSession session;
+  private final PostgresSession slotSession;
   private final Publication publication;
   private final WalMarks marks;
 
@@ -61,8 +62,13 @@ final class CatalogPoller {
   private volatile List<SourceTable> commented = List.of();
 
   CatalogPoller(
-      PostgresSession session, Publication publication, WalMarks marks, WriteCounts writes) {
+      PostgresSession session,
+      PostgresSession slotSession,
+      Publication publication,
+      WalMarks marks,
+      WriteCounts writes) {
     this.session = session;
+    this.slotSession = slotSession;
     this.publication = publication;
     this.marks = marks;
     this.writes = writes;
@@ -97,7 +103,7 @@ final class CatalogPoller {
       return;
     }
     // Only once a catalog snapshot has been passed, or a long transaction might never be.
-    if (count > 0 && publication.hasUnreadInserts()) {
+    if (count > 0 && publication.hasUnreadInserts(slotSession)) {
       throw SourceException.outage(
           "Firn connects again, to stream the inserts of tables without a replica identity.");
     }

@@ -14,6 +14,7 @@ import dev.firn.source.postgres.slot.PostgresSourceState;
 import dev.firn.source.postgres.slot.ReplicationSlot;
 import dev.firn.source.postgres.slot.SlotReadHistory;
 import dev.firn.source.postgres.slot.SlotRetention;
+import dev.firn.source.postgres.slot.StreamingStandby;
 import dev.firn.source.postgres.slot.WalOffset;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,9 +25,15 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Gets the slot and the publication ready for a stream, and finds where in the log it starts. */
+/**
+ * Gets the slot and the publication ready for a stream, and finds where in the log it starts.
+ *
+ * @param session on the primary
+ * @param standby null unless the slot is read there
+ */
 record StreamPreparation(
     PostgresSession session,
+    @Nullable StreamingStandby standby,
     ReplicationSlot slot,
     Publication publication,
     StreamedTables tables,
@@ -54,7 +61,7 @@ record StreamPreparation(
    * @param afterGap whether a person has accepted that what the slot holds is skipped
    */
   Start begin(PostgresSourceState earlier, boolean afterGap) {
-    SlotReadHistory history = new SlotReadHistory(session);
+    SlotReadHistory history = new SlotReadHistory(session, slot.session());
     String name = session.settings().slot();
     ReplicationSlot.State state = slot.freeState().orElse(null);
     if (state != null && state.reader() != 0) {
@@ -66,29 +73,37 @@ record StreamPreparation(
     publication.createIfAbsent();
     Publication.Id followed = publication.follow(null);
     publication.createInsertsIfAbsent();
-    InsertPublication inserts = new InsertPublication(session);
-    Optional<String> beforeSlot = inserts.version();
+    Optional<String> beforeSlot = new InsertPublication(session).version();
     FormerSlot.of(session, earlier, slot.currentOffset().system())
-        .ifPresent(former -> former.retire(session));
+        .ifPresent(former -> former.retire(slot.session()));
     for (CheckupFinding kept : SlotRetention.findings(session, Set.of(name))) {
       LOG.warn("{}", kept);
     }
     boolean makes = state == null || state.lost();
     if (makes) {
       if (state != null) {
-        session.execute(ReplicationSlot.drop(name));
+        slot.session().execute(ReplicationSlot.drop(name));
       }
       history.forget();
-      slot.create();
+      if (standby == null) {
+        slot.create();
+      } else {
+        standby.createSlot(slot);
+      }
     }
     try {
+      slot.alterFailover();
       storeNames(makes || earlier.madeSlot(name), followed);
-      followInserts((makes ? beforeSlot : inserts.readableVersion(null)).orElse(null));
+      followInserts(makes ? beforeSlot.orElse(null) : readableInserts(null));
       writes.beforeRead();
       List<PostgresCatalog.Entry> entries = publication.update();
       writes.see(entries);
       writes.takeUnstored().forEach(queue::putState);
       tables.begin(entries.stream().map(PostgresCatalog.Entry::table).toList(), false);
+      if (standby != null) {
+        standby.retirePrimarySlot(earlier.madeSlot(name));
+        standby.awaitReplay();
+      }
       WalOffset now = slot.currentOffset();
       return new Start(now, now.lsn(), null, makes, null);
     } catch (RuntimeException e) {
@@ -100,11 +115,19 @@ record StreamPreparation(
   }
 
   /** Goes on from the stored position. */
-  Start resume(PostgresSourceState stored, WalOffset position) {
+  Start resume(PostgresSourceState stored, WalOffset storedPosition) {
     String name = session.settings().slot();
     FormerSlot former = FormerSlot.of(session, stored, slot.currentOffset().system()).orElse(null);
-    boolean copied = former != null && former.handOverTo(session, slot);
-    long confirmed = slot.require(position, stored.slot().orElse(name));
+    boolean copied = former != null && former.handOverTo(slot.session(), slot);
+    ReplicationSlot.Resumption resumption =
+        slot.require(storedPosition, stored.slot().orElse(name));
+    WalOffset position = resumption.position();
+    long confirmed = resumption.confirmed();
+    slot.alterFailover();
+    slot.requireStandbys();
+    if (standby != null) {
+      standby.retirePrimarySlot(stored.madeSlot(name));
+    }
     storeNames(
         copied || stored.madeSlot(name), publication.follow(stored.publication().orElse(null)));
     resumeTables(stored);
@@ -114,7 +137,7 @@ record StreamPreparation(
     String inserts =
         position.last() != null && position.last().commit() >= position.lsn()
             ? readBefore
-            : new InsertPublication(session).readableVersion(readBefore).orElse(null);
+            : readableInserts(readBefore);
     followInserts(inserts);
     if (!Objects.equals(inserts, readBefore)) {
       WalOffset afterLast = position.advancedTo(position.lsn(), null);
@@ -144,6 +167,10 @@ record StreamPreparation(
     tables.begin(selected, true);
   }
 
+  private @Nullable String readableInserts(@Nullable String readBefore) {
+    return new InsertPublication(slot.session()).readableVersion(readBefore).orElse(null);
+  }
+
   private void followInserts(@Nullable String version) {
     publication.followInserts(version);
     slot.followInserts(version);
@@ -160,7 +187,7 @@ record StreamPreparation(
 
   private void dropUnusedSlot() {
     try {
-      session.execute(ReplicationSlot.drop(session.settings().slot()));
+      slot.session().execute(ReplicationSlot.drop(session.settings().slot()));
     } catch (SourceException e) {
       warnOfUnusedSlot(session.settings());
     }

@@ -151,7 +151,11 @@ final class TransactionAssembler {
         tables.beginTransaction(ChangeOrigin.readAt(mark.time()));
         tables.accept(mark.catalog());
       }
-      if (mark.awaited() || queue.hasOpenChunk() || Instant.now().isAfter(nextHeartbeat)) {
+      boolean news = mark.awaited() || queue.hasOpenChunk();
+      if (news) {
+        position = position.using(mark.lsn());
+      }
+      if (news || Instant.now().isAfter(nextHeartbeat)) {
         // The mark of that catalog snapshot follows, and stands for this one too.
         queue.endChunk(position, true, mark.time(), tables.awaitsCatalog() ? 0 : mark.number());
         nextHeartbeat = Instant.now().plus(HEARTBEAT);

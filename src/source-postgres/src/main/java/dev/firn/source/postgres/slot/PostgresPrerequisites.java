@@ -20,7 +20,6 @@ public record PostgresPrerequisites(PostgresSession session) {
     walLevel().ifPresent(CheckupFinding::refuse);
     standby().ifPresent(CheckupFinding::failAsOutage);
     replicationRight().ifPresent(CheckupFinding::refuse);
-    SynchronousStandby.requireUnmatched(session);
   }
 
   public Optional<CheckupFinding> walLevel() {

@@ -24,10 +24,22 @@ import org.slf4j.LoggerFactory;
 /** The replication slot, and the replication connection to it. */
 public final class ReplicationSlot implements AutoCloseable {
 
-  public record State(long confirmed, boolean lost, int reader, boolean usable) {}
+  /**
+   * A row of pg_replication_slots.
+   *
+   * @param synced whether it is a standby's copy of the primary's slot, which cannot be read yet
+   */
+  public record State(
+      long confirmed,
+      boolean lost,
+      int reader,
+      boolean usable,
+      boolean failover,
+      boolean synced,
+      boolean temporary) {}
 
   private static final Logger LOG = LoggerFactory.getLogger(ReplicationSlot.class);
-  private static final int HAS_FAILOVER = 17;
+  public static final int HAS_FAILOVER = 17;
 
   /** The warning with which PostgreSQL 18 skips changes while their publication is missing. */
   private static final String NOT_IN_PREREQUISITE_STATE = "55000";
@@ -39,7 +51,8 @@ public final class ReplicationSlot implements AutoCloseable {
       """
       SELECT confirmed_flush_lsn - '0/0', wal_status = 'lost' OR (to_jsonb(s) ->> 'conflicting')::boolean
           OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL,
-        active_pid, plugin = 'pgoutput' AND database = current_database()
+        active_pid, plugin = 'pgoutput' AND database = current_database(), (to_jsonb(s) ->> 'failover')::boolean,
+        (to_jsonb(s) ->> 'synced')::boolean AND pg_is_in_recovery(), temporary
       FROM pg_replication_slots s WHERE slot_name = ?""";
 
   private final String name;
@@ -76,6 +89,11 @@ public final class ReplicationSlot implements AutoCloseable {
     this.walsender = BackendProcess.of(replication);
   }
 
+  /** On the server that has the slot. */
+  public PostgresSession session() {
+    return session;
+  }
+
   public BackendProcess walsender() {
     return walsender;
   }
@@ -86,6 +104,11 @@ public final class ReplicationSlot implements AutoCloseable {
    */
   public Optional<State> freeState() {
     Optional<State> state = usableState();
+    if (state.filter(State::synced).isPresent()) {
+      throw SourceException.outage(
+          "The standby %s still has a copy of the primary's replication slot %s. It drops that while sync_replication_slots is on."
+              .formatted(session.settings().address(), name));
+    }
     if (state.isEmpty() || state.get().reader() == 0) {
       return state;
     }
@@ -110,44 +133,110 @@ public final class ReplicationSlot implements AutoCloseable {
     new PostgresPrerequisites(session).freeSlot().ifPresent(CheckupFinding::refuse);
     copy(former, name, false);
     LOG.info("Made the replication slot {} as a copy of {}", name, former);
-    if (session.server().debezium().wantsFailoverSlot() && session.majorVersion() >= HAS_FAILOVER) {
-      replication.execute("ALTER_REPLICATION_SLOT %s (FAILOVER)".formatted(PostgresSql.name(name)));
+  }
+
+  /** Makes it a failover slot, or none, as the settings ask. */
+  public void alterFailover() {
+    boolean wanted = session.server().debezium().wantsFailoverSlot();
+    if (session.majorVersion() < HAS_FAILOVER || copy != null || isFailoverSlot() == wanted) {
+      return;
+    }
+    try {
+      replication.execute(
+          "ALTER_REPLICATION_SLOT %s (FAILOVER %s)".formatted(PostgresSql.name(name), wanted));
+    } catch (SourceException e) {
+      if (!replication.isConnected()) {
+        throw e;
+      }
+      // A managed service may forbid it, and the slot can be read all the same.
+      LOG.warn(
+          "Cannot set failover = {} on the replication slot {}. {}", wanted, name, e.getMessage());
+    }
+  }
+
+  private boolean isFailoverSlot() {
+    return state(session, name).filter(State::failover).isPresent();
+  }
+
+  /** Fails where the server would hold the log back for a standby that is not there. */
+  public void requireStandbys() {
+    if (isFailoverSlot()) {
+      new SynchronizedStandbySlots(session).check().ifPresent(CheckupFinding::failAsOutage);
     }
   }
 
   /** The present end of the log. */
   public WalOffset currentOffset() {
-    return replication.queryOne(
-        "IDENTIFY_SYSTEM",
-        row -> {
-          long end = LogSequenceNumber.valueOf(row.getString("xlogpos")).asLong();
-          return new WalOffset(row.getString("systemid"), end, null);
-        });
+    return identify().end();
   }
 
   /**
-   * Checks that the slot goes on from the position, and returns how far it has been confirmed.
+   * Fails once the server is on another timeline than this position. A standby's walsender goes on
+   * across a promotion, so only a second connection can tell.
+   */
+  public void requireTimelineOf(WalOffset position) {
+    long timeline = replication.queryOne("IDENTIFY_SYSTEM", row -> row.getLong(2));
+    if (position.timeline() == null || position.timeline().id() != timeline) {
+      throw SourceException.outage(
+          "The standby %s has been promoted, or follows a new primary."
+              .formatted(session.settings().address()));
+    }
+  }
+
+  private record Identity(WalOffset end, TimelineHistory history) {}
+
+  private Identity identify() {
+    record Row(String system, long timeline, String end) {}
+    Row row =
+        replication.queryOne(
+            "IDENTIFY_SYSTEM",
+            found -> new Row(found.getString(1), found.getLong(2), found.getString(3)));
+    TimelineHistory history = TimelineHistory.read(replication, row.timeline());
+    long end = LogSequenceNumber.valueOf(row.end()).asLong();
+    return new Identity(new WalOffset(row.system(), history.current(), end, null, end), history);
+  }
+
+  /**
+   * Where the stream goes on.
+   *
+   * @param confirmed how far the slot has been; after a failover, often not as far as the position
+   */
+  public record Resumption(WalOffset position, long confirmed) {}
+
+  /**
+   * Checks that the slot goes on from the position.
    *
    * @param storedName the slot from which the position was read
    */
-  public long require(WalOffset stored, String storedName) {
-    WalOffset current = currentOffset();
+  public Resumption require(WalOffset stored, String storedName) {
+    Identity server = identify();
+    WalOffset current = server.end();
     if (!current.system().equals(stored.system())) {
       throw SourceException.gap(
           "The server in %s is not the one that was being read. If that one is still up and is not to be read again, its slot keeps WAL until you run there: %s"
               .formatted(session.setting("url"), drop(storedName)));
     }
+    FailoverCheck failover = new FailoverCheck(session, server.history(), stored);
+    WalOffset position = failover.position();
     State state =
         freeState()
             .orElseThrow(
-                () -> SourceException.gap("The replication slot %s is gone.".formatted(name)));
+                () ->
+                    failover.hasFailedOver()
+                        ? failover.slotLeftBehind()
+                        : SourceException.gap("The replication slot %s is gone.".formatted(name)));
     if (state.lost()) {
-      throw SourceException.gap(invalidated(name));
+      throw SourceException.gap(invalidated(session));
     }
-    if (current.lsn() < stored.lsn()) {
-      throw serverRestored();
+    if (current.lsn() < position.lsn()) {
+      // After a restart, a standby replays some of its log again.
+      throw session.isStandby()
+          ? SourceException.outage(
+              "The standby %s has not yet replayed all that Firn has read."
+                  .formatted(session.settings().address()))
+          : serverRestored();
     }
-    if (state.confirmed() > stored.lsn()) {
+    if (state.confirmed() > position.lsn()) {
       throw SourceException.gap(
           "The replication slot %s is past what Kafka has: it was made again, or something else has read it."
               .formatted(name));
@@ -155,7 +244,7 @@ public final class ReplicationSlot implements AutoCloseable {
     if (state.reader() != 0) {
       readCopy(state);
     }
-    return state.confirmed();
+    return new Resumption(position, state.confirmed());
   }
 
   /** The server drops the copy with this connection. The slot itself stays where it is. */
@@ -239,7 +328,9 @@ public final class ReplicationSlot implements AutoCloseable {
     SQLWarning first = connection.getWarnings();
     connection.clearWarnings();
     for (SQLWarning warning = first; warning != null; warning = warning.getNextWarning()) {
-      if (NOT_IN_PREREQUISITE_STATE.equals(warning.getSQLState())) {
+      // It has the same code for a standby that it waits for.
+      if (NOT_IN_PREREQUISITE_STATE.equals(warning.getSQLState())
+          && !String.valueOf(warning.getMessage()).contains(SynchronizedStandbySlots.SETTING)) {
         throw unpublished();
       }
     }
@@ -260,7 +351,15 @@ public final class ReplicationSlot implements AutoCloseable {
   public static Optional<State> state(PostgresSession session, String slot) {
     return session.queryFirst(
         STATE,
-        row -> new State(row.getLong(1), row.getBoolean(2), row.getInt(3), row.getBoolean(4)),
+        row ->
+            new State(
+                row.getLong(1),
+                row.getBoolean(2),
+                row.getInt(3),
+                row.getBoolean(4),
+                row.getBoolean(5),
+                row.getBoolean(6),
+                row.getBoolean(7)),
         slot);
   }
 
@@ -276,9 +375,15 @@ public final class ReplicationSlot implements AutoCloseable {
             .formatted(session.settings().slot(), session.setting("slot")));
   }
 
-  public static String invalidated(String slot) {
-    return "The server invalidated the replication slot %s, and removed log that had not been read."
-        .formatted(slot);
+  public static String invalidated(PostgresSession session) {
+    String slot = session.settings().slot();
+    return session.isTrue(
+            "SELECT (to_jsonb(s) ->> 'conflicting')::boolean FROM pg_replication_slots s WHERE slot_name = ?",
+            slot)
+        ? "The standby invalidated the replication slot %s in a conflict with recovery. It needs hot_standby_feedback and a primary_slot_name."
+            .formatted(slot)
+        : "The server invalidated the replication slot %s, and removed log that had not been read."
+            .formatted(slot);
   }
 
   public static String drop(String slot) {

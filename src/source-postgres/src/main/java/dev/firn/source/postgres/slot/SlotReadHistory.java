@@ -7,8 +7,11 @@ import dev.firn.source.postgres.connection.PostgresSession;
 /**
  * Whether a slot has ever been read, as far as the server itself can tell. The slot of a first
  * start that crashed has not, since reading begins only once Kafka has the position.
+ *
+ * @param session on the primary
+ * @param slotSession on the server that has the slot
  */
-public record SlotReadHistory(PostgresSession session) {
+public record SlotReadHistory(PostgresSession session, PostgresSession slotSession) {
 
   private static final String HAS_DECODED =
       "SELECT EXISTS (SELECT FROM pg_stat_replication_slots WHERE slot_name = ? AND total_txns > 0)";
@@ -38,6 +41,6 @@ public record SlotReadHistory(PostgresSession session) {
   }
 
   private boolean hasDecoded() {
-    return session.isTrue(HAS_DECODED, session.settings().slot());
+    return slotSession.isTrue(HAS_DECODED, session.settings().slot());
   }
 }

@@ -36,7 +36,7 @@ public final class SlotRetention {
   /** What the source's slot holds back. Empty while there is none. */
   public static Optional<RetainedLog> retainedWal(PostgresSession session) {
     return session.queryFirst(
-        "SELECT pg_current_wal_lsn() - restart_lsn, safe_wal_size FROM pg_replication_slots WHERE slot_name = ?",
+        "SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END - restart_lsn, safe_wal_size FROM pg_replication_slots WHERE slot_name = ?",
         row -> new RetainedLog("WAL", row.getLong(1), row.getObject(2, Long.class), null),
         session.settings().slot());
   }

@@ -24,7 +24,7 @@ public final class SynchronousStandby {
   public static Optional<CheckupFinding> check(PostgresSession session) {
     String names = session.text("SHOW synchronous_standby_names");
     String own = session.server().debezium().standbyName();
-    return matches(names, own)
+    return matches(names, own) && !session.isStandby()
         ? Optional.of(
             CheckupFinding.fault(
                 "The server in %s has synchronous_standby_names = %s, which matches Firn's replication connection \"%s\". Commits would wait for Firn, and count as replicated without a standby, so Firn stays disconnected. List only the real standbys there, by name, or leave it empty."
