@@ -10,6 +10,10 @@ import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.ValueType;
+import dev.firn.source.CheckupFinding;
+import dev.firn.source.ReadReplica;
+import dev.firn.source.SourceInspector;
+import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
 import java.time.Instant;
 import java.util.List;
@@ -92,6 +96,72 @@ class SnapshotWindowTest {
     assertThat(keyed.isAmong(keyed.supersededIn(first), Map.of("v", MEGABYTE))).isTrue();
     assertThat(keyed.isAmong(keyed.supersededIn(first), Map.of("v", "another row"))).isFalse();
     assertThat(keyed.supersededIn(second)).isEmpty();
+  }
+
+  @Test
+  void aChangeIsRememberedUntilAReplicaHasReplayedIt() {
+    SnapshotWindow keyed = new SnapshotWindow(KEYED);
+    PausingReplica replica = new PausingReplica();
+    SourceTable table =
+        new SourceTable(
+            KEYED.table(), List.of(), KEYED.key(), KEYED.key(), SourceTable.RowImage.KEYS, null);
+    ReplicaProgress progress = new ReplicaProgress(replica, table, keyed, awaited -> {});
+    replica.paused = true;
+    keyed.admit(change("not replayed"));
+    for (int i = 0; i < 3; i++) {
+      SnapshotRead stale = readAfter(new SnapshotWindow.Seen(List.of(), progress.beforeRead()));
+      assertThat(keyed.supersededIn(stale)).hasSize(1);
+      keyed.passed(stale);
+    }
+    replica.paused = false;
+    SnapshotRead fresh = readAfter(new SnapshotWindow.Seen(List.of(), progress.beforeRead()));
+    assertThat(keyed.supersededIn(fresh)).isEmpty();
+    keyed.passed(fresh);
+    assertThat(keyed.supersededIn(readAfter(new SnapshotWindow.Seen(List.of(), 0)))).isEmpty();
+  }
+
+  /** It has fences, and no server. */
+  private static final class PausingReplica extends ReadReplica {
+    boolean paused;
+
+    PausingReplica() {
+      super(null, null, null);
+    }
+
+    @Override
+    public Fence fence(List<SourceTable> tables) {
+      return () -> !paused;
+    }
+
+    @Override
+    public Instant now() {
+      return Instant.EPOCH;
+    }
+
+    @Override
+    public boolean canHave(SourceTable table) {
+      return true;
+    }
+
+    @Override
+    protected String whyBehind() {
+      return "It is paused.";
+    }
+
+    @Override
+    protected List<CheckupFinding> checkSettings(List<SourceTable> tables) {
+      return List.of();
+    }
+
+    @Override
+    public TableReader reader() {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public SourceInspector inspector() {
+      throw new UnsupportedOperationException();
+    }
   }
 
   @Test
