@@ -767,8 +767,8 @@
             <SF_TELEMETRY_DISABLE_CONNECTION_SHAPE>true</SF_TELEMETRY_DISABLE_CONNECTION_SHAPE>
             <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
           </environmentVariables>
-          <!-- Much of a test's time is waiting, so two JVMs share the classes. -->
-          <forkCount>2</forkCount>
+          <!-- Much of a test's time is waiting, so three JVMs share the classes. -->
+          <forkCount>3</forkCount>
           <systemPropertyVariables>
             <firn.build>${firn.build}</firn.build>
             <firn.version>${project.version}</firn.version>

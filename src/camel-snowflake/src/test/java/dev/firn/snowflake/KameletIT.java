@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.firn.snowflake.auth.Pems;
-import dev.firn.snowflake.auth.PrivateKeys;
 import java.io.IOException;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -55,9 +54,7 @@ class KameletIT extends SnowflakeTestSupport {
     String passphrase = "a+b&c=%d e";
     String key =
         Pems.pkcs8(
-            PrivateKeys.read(login.get("snowflake.private-key"), null),
-            PKCS8Generator.AES_256_CBC,
-            passphrase);
+            Pems.read(login.get("snowflake.private-key")), PKCS8Generator.AES_256_CBC, passphrase);
     Map.of(
             "url",
             account.url(),

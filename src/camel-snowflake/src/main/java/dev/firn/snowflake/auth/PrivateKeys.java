@@ -35,7 +35,7 @@ import org.bouncycastle.pkcs.jcajce.JcePKCSPBEInputDecryptorProviderBuilder;
 import org.jspecify.annotations.Nullable;
 
 /** Reads an RSA private key as people have it: in a file or inline, however its lines were kept. */
-public final class PrivateKeys {
+final class PrivateKeys {
   private static final String MAKE_ONE =
       " Make one with: openssl genrsa 2048 | openssl pkcs8 -topk8 -v2 aes256 -out key.p8";
   private static final int LONGEST_FILE = 64 * 1024;
@@ -51,7 +51,7 @@ public final class PrivateKeys {
 
   private PrivateKeys() {}
 
-  public static RSAPrivateCrtKey read(String pathOrKey, @Nullable String passphrase) {
+  static RSAPrivateCrtKey read(String pathOrKey, @Nullable String passphrase) {
     return parse(textOf(pathOrKey), passphrase);
   }
 

@@ -48,4 +48,8 @@ public final class Pems {
     }
     return text.toString();
   }
+
+  public static PrivateKey read(String file) {
+    return PrivateKeys.read(file, null);
+  }
 }
