@@ -19,6 +19,11 @@
   </properties>
 
   <dependencies>
+    <!-- Reads and checks shapes. -->
+    <dependency>
+      <groupId>org.locationtech.jts</groupId>
+      <artifactId>jts-core</artifactId>
+    </dependency>
     <!-- Holds the tables. -->
     <dependency>
       <groupId>org.duckdb</groupId>

@@ -9,17 +9,39 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a column holds, apart from any one database's name for it.
  *
- * @param precision the digits of a {@link Kind#DECIMAL}, or the length of a type that {@link
- *     #isLong}; 0 for others
+ * @param precision the digits of a {@link Kind#DECIMAL}, the length of a type that {@link #isLong},
+ *     or the dimension of a {@link Natural#VECTOR}; 0 for others
  * @param scale the digits of a {@link Kind#DECIMAL} after its point; 0 for other kinds
  * @param defaulted whether Firn chose it for a vector, or for decimals that no warehouse number
  *     holds whole. A column that exists does not change to such a type unasked
+ * @param natural the type that a rule has given its warehouse column. Its values keep their form
  */
 public record ValueType(
     Kind kind,
     int precision,
     int scale,
-    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean defaulted) {
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean defaulted,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Natural natural) {
+  public ValueType(Kind kind, int precision, int scale, boolean defaulted) {
+    this(kind, precision, scale, defaulted, null);
+  }
+
+  /** Named as in Snowflake. */
+  public enum Natural {
+    /** Of an integer that is 0 or 1. */
+    BOOLEAN,
+    /** Of {@code {"wkb":"hex","srid":4326}}. */
+    GEOGRAPHY,
+    /** Of the same with any SRID. */
+    GEOMETRY,
+    /** Of a JSON array of numbers. */
+    VECTOR;
+
+    /** Of the values that it is for. */
+    public Kind kind() {
+      return this == BOOLEAN ? Kind.INTEGER : Kind.JSON;
+    }
+  }
 
   /**
    * Each kind has one Java form, the same from the log and from a snapshot. A value that has no
@@ -90,6 +112,21 @@ public record ValueType(
         whole + fraction == MOST_DIGITS ? fraction - 1 : Math.min(fraction, LARGEST_WIDE_SCALE));
   }
 
+  /** The dimension is 0 unless it is a vector. */
+  public static ValueType of(Natural natural, int dimension) {
+    return new ValueType(natural.kind(), dimension, 0, false, natural);
+  }
+
+  /** As it would be without a rule. */
+  public ValueType plain() {
+    return natural == null ? this : of(kind);
+  }
+
+  @JsonIgnore
+  public boolean isShape() {
+    return natural == Natural.GEOGRAPHY || natural == Natural.GEOMETRY;
+  }
+
   public static ValueType defaultedDecimal(int scale) {
     return new ValueType(Kind.DECIMAL, MOST_DIGITS, scale, true);
   }
@@ -104,7 +141,7 @@ public record ValueType(
   /** Whether it has been {@link #lengthened}, which only a warehouse column's type can be. */
   @JsonIgnore
   public boolean isLong() {
-    return kind != Kind.DECIMAL && precision > 0;
+    return kind != Kind.DECIMAL && natural == null && precision > 0;
   }
 
   /** The same type, once the user has asked for it. */
@@ -131,6 +168,9 @@ public record ValueType(
 
   /** Whether a warehouse column of this type can become one of the other in place. */
   public boolean widensTo(ValueType other) {
+    if (natural != null || other.natural != null) {
+      return equals(other);
+    }
     return kind == other.kind && scale == other.scale && precision <= other.precision;
   }
 }

@@ -25,6 +25,7 @@ public record TableRule(
     List<String> key,
     List<String> excludeColumns,
     List<String> includeColumns,
+    List<TypedColumn> typedColumns,
     LetterCase letterCase,
     boolean copiesComments,
     boolean holdsOnSchemaChange,

@@ -85,6 +85,12 @@ public final class TableRules {
             new ColumnReference(key.in(rule), name, key == SettingKey.TABLE_EXCLUDE_COLUMNS));
       }
     }
+    for (TypedColumn typed : TypedColumn.read(block)) {
+      if (!typed.isWildcard()) {
+        columns.add(
+            new ColumnReference("table." + rule + "." + typed.setting(), typed.name(), false));
+      }
+    }
     String optional = "set " + SettingKey.TABLE_OPTIONAL.in(rule) + " = true";
     return new TableReferences(SettingKey.TABLE_MATCH.in(rule), patterns, columns, optional);
   }
@@ -134,6 +140,7 @@ public final class TableRules {
             .distinct()
             .toList(),
         chosen.list(SettingKey.TABLE_INCLUDE_COLUMNS),
+        TypedColumn.read(chosen),
         chosen.get(SettingKey.TABLE_LETTER_CASE).oneOf(LetterCase.values()),
         chosen.is(SettingKey.TABLE_COMMENTS, "copy"),
         chosen.is(SettingKey.TABLE_ON_SCHEMA_CHANGE, "hold"),

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.TableId;
+import dev.firn.change.ValueType;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.LogBatch;
 import dev.firn.source.Source;
@@ -38,6 +39,7 @@ public final class TrialSource implements Source {
 
   private final Map<TableId, TrialTable> tables = new TreeMap<>();
   private final List<SourceEvent> unread = new ArrayList<>();
+  private volatile List<SourceTable> commented = List.of();
   private long marks;
   private long transactions;
 
@@ -68,6 +70,19 @@ public final class TrialSource implements Source {
         .filter(which)
         .map(tables::get)
         .forEach(table -> change.accept(table, origin));
+    commented =
+        tables.values().stream()
+            .map(
+                table ->
+                    table
+                        .definition()
+                        .withComments("Trial " + number, Map.of("id", "It's the key")))
+            .toList();
+  }
+
+  /** The value of the setting that gives one of the trial's columns this type. */
+  public static String columnFor(ValueType.Natural type) {
+    return TrialTable.column(type) + (type == ValueType.Natural.VECTOR ? "(2)" : "");
   }
 
   private static Instant now() {
@@ -121,6 +136,11 @@ public final class TrialSource implements Source {
     @Override
     public long markAfterCatalog() {
       return mark();
+    }
+
+    @Override
+    public List<SourceTable> catalog() {
+      return commented;
     }
 
     @Override

@@ -28,6 +28,16 @@ import org.jspecify.annotations.Nullable;
 final class TrialTable {
   private static final String KEY = "id";
 
+  /** For each natural type, a value that fits and one that overflows. */
+  private static final Map<ValueType.Natural, List<Object>> NATURAL_SAMPLES =
+      Map.of(
+          ValueType.Natural.BOOLEAN, List.of(1L, 2L),
+          ValueType.Natural.GEOGRAPHY,
+              List.of(point("0000000000000040", 4326), point("0000000000005940", 4326)),
+          ValueType.Natural.GEOMETRY,
+              List.of(point("0000000000000040", 3857), point("555555555555d53f", 0)),
+          ValueType.Natural.VECTOR, List.of("[0.1,-2]", "[0.1234567890123,1]"));
+
   private final TableId id;
   private final Consumer<SourceEvent> log;
   private final Map<String, ValueType> types = new LinkedHashMap<>();
@@ -39,6 +49,9 @@ final class TrialTable {
     types.put(KEY, ValueType.of(Kind.INTEGER));
     for (Kind kind : Kind.values()) {
       types.put(column(kind), kind == Kind.DECIMAL ? ValueType.decimal(10, 2) : ValueType.of(kind));
+    }
+    for (ValueType.Natural natural : ValueType.Natural.values()) {
+      types.put(column(natural), ValueType.of(natural.kind()));
     }
     LongStream.rangeClosed(1, 3).forEach(key -> rows.put(key, row(key)));
     // What a file of CSV could lose.
@@ -122,7 +135,17 @@ final class TrialTable {
   private Map<String, @Nullable Object> row(long key) {
     Map<String, @Nullable Object> row = new LinkedHashMap<>();
     types.forEach((name, type) -> row.put(name, sample(type.kind(), key)));
+    NATURAL_SAMPLES.forEach(
+        (natural, values) -> row.put(column(natural), values.get((int) key % 2)));
     return row;
+  }
+
+  private static String point(String y, int srid) {
+    return "{\"wkb\":\"0101000000000000000000f03f%s\",\"srid\":%s}".formatted(y, srid);
+  }
+
+  static String column(ValueType.Natural natural) {
+    return "as_" + natural.name().toLowerCase(Locale.ROOT);
   }
 
   private static Object sample(Kind kind, long key) {

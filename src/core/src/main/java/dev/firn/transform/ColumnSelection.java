@@ -1,11 +1,13 @@
 package dev.firn.transform;
 
 import dev.firn.buffer.state.StoredTable;
+import dev.firn.change.ValueType;
 import dev.firn.config.TableRule;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceTable;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param definition with only the captured columns
  * @param named for each column that the rule names and that the table has or had, its name now
  * @param leftOut the table's other columns
+ * @param naturalTypes those that the rule gives, by column
  * @param fault why the table cannot be captured under this rule, with the fix
  */
 public record ColumnSelection(
@@ -28,6 +31,7 @@ public record ColumnSelection(
     List<String> key,
     Map<String, String> named,
     Set<String> leftOut,
+    Map<String, ValueType> naturalTypes,
     @Nullable String fault) {
 
   /**
@@ -62,7 +66,17 @@ public record ColumnSelection(
             .filter(column -> !captured.columns().contains(column))
             .map(SourceColumn::name)
             .collect(Collectors.toSet());
-    return new ColumnSelection(captured, key, names.named, leftOut, fault(captured, key, rule));
+    NaturalTypeChoice natural =
+        NaturalTypeChoice.of(
+            captured.withKey(key), rule, name -> names.resolve(List.of(name), false));
+    String fault = fault(captured, key, rule);
+    return new ColumnSelection(
+        captured,
+        key,
+        names.named,
+        leftOut,
+        natural.types(),
+        fault == null ? natural.fault() : fault);
   }
 
   /** Of a table as it stands, with no change of its columns to follow. */
@@ -72,7 +86,22 @@ public record ColumnSelection(
 
   /** Of a table that steps have made, and no rule narrows. */
   public static ColumnSelection all(SourceTable table) {
-    return new ColumnSelection(table, table.key(), Map.of(), Set.of(), null);
+    return new ColumnSelection(table, table.key(), Map.of(), Set.of(), Map.of(), null);
+  }
+
+  /** Of a table that steps have made of this one. A column has its origin's natural type. */
+  public ColumnSelection after(TransformPlan.Output output) {
+    SourceTable table = output.table();
+    Map<String, ValueType> types = new HashMap<>();
+    for (SourceColumn column : table.columns()) {
+      ValueType type = naturalTypes.get(output.origins().getOrDefault(column.name(), ""));
+      if (type != null
+          && type.kind() == column.type().kind()
+          && !NaturalTypeChoice.isInKey(table, column.name())) {
+        types.put(column.name(), type);
+      }
+    }
+    return new ColumnSelection(table, table.key(), Map.of(), Set.of(), types, null);
   }
 
   /** The names of the captured columns. */

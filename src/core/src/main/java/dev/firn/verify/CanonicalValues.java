@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.firn.change.ApproximateValue;
 import dev.firn.change.ValueType;
 import dev.firn.change.ValueType.Kind;
+import dev.firn.warehouse.changelog.NaturalValues;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.Strings;
 
@@ -23,6 +24,10 @@ final class CanonicalValues {
       return of(type, near.value()) + '\0' + near.exact();
     }
     String text = value.toString();
+    String vector = NaturalValues.nearestVector(type, text);
+    if (vector != null && NaturalValues.fits(type, text)) {
+      return vector;
+    }
     return switch (type.kind()) {
       case INTEGER, DECIMAL -> withoutTrailingZeros(text);
       // SQL does not tell the two zeros apart.

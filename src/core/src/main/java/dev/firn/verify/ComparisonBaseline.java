@@ -159,7 +159,7 @@ record ComparisonBaseline(
 
   /** A column that exists keeps its type, whatever a new one would get by default. */
   private static boolean follows(ValueType captured, ValueType atSource) {
-    return captured.equals(atSource)
+    return captured.plain().equals(atSource)
         || (atSource.defaulted()
             && (captured.kind() == ValueType.Kind.TEXT || captured.kind() == atSource.kind()));
   }

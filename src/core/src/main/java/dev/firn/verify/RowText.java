@@ -136,7 +136,8 @@ final class RowText {
   }
 
   private void appendValue(ValueType type, byte[] text) {
-    switch (type.kind()) {
+    // Both ends spell a shape alike.
+    switch (type.isShape() ? Kind.TEXT : type.kind()) {
       case DECIMAL -> appendDecimal(type, text);
       case TIME -> appendTime(text, text.length);
       case TIMESTAMP, INSTANT -> appendTimestamp(text);

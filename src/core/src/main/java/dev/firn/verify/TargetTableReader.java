@@ -11,12 +11,14 @@ import dev.firn.snowflake.sql.Sql;
 import dev.firn.verify.ComparedTable.ComparedColumn;
 import dev.firn.warehouse.SnowflakeTypes;
 import dev.firn.warehouse.changelog.ChangeLogCell;
+import dev.firn.warehouse.changelog.NaturalValues;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -41,6 +43,15 @@ class TargetTableReader {
   /** A value as text, by the server, so that no calendar or zone of this process comes into it. */
   static String text(ComparedColumn compared) {
     String column = compared.targetSql();
+    ValueType type = compared.type();
+    if (type.isShape()) {
+      // A shape beside an overflow stands for that, if it is what Snowflake makes of it.
+      String held = SnowflakeTypes.text(type, column);
+      String made = SnowflakeTypes.text(type, SnowflakeTypes.parsed(type, compared.overflowSql()));
+      return "IFF(%1$s = %2$s, NULL, %1$s)".formatted(held, made);
+    } else if (type.natural() != null) {
+      return SnowflakeTypes.text(type, column);
+    }
     return switch (compared.type().kind()) {
       case TEXT -> column;
       case INTEGER, DECIMAL, FLOAT, BOOLEAN -> "TO_VARCHAR(%s)".formatted(column);
@@ -158,6 +169,12 @@ class TargetTableReader {
     } else if (text == null && MissingValue.isText(overflow)) {
       return MissingValue.ofText(overflow);
     }
+    if (type.natural() == ValueType.Natural.VECTOR) {
+      Object held = text == null ? null : value(type, text);
+      return Objects.equals(held, NaturalValues.nearestVector(type, overflow))
+          ? overflow
+          : new ApproximateValue(String.valueOf(held), overflow);
+    }
     boolean agree =
         type.kind() == ValueType.Kind.DECIMAL ? isRounding(type, text, overflow) : text == null;
     return agree ? overflow : new ApproximateValue(String.valueOf(text), overflow);
@@ -181,7 +198,8 @@ class TargetTableReader {
       case TIME, TIMESTAMP -> CanonicalValues.withoutTrailingZeros(text);
       case INSTANT ->
           CanonicalValues.withoutTrailingZeros(text.substring(0, text.length() - 1)) + "Z";
-      case DECIMAL, TEXT, BINARY, DATE, JSON -> text;
+      case JSON -> Objects.requireNonNullElse(NaturalValues.nearestVector(type, text), text);
+      case DECIMAL, TEXT, BINARY, DATE -> text;
     };
   }
 }

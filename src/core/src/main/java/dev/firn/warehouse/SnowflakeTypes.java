@@ -1,6 +1,7 @@
 package dev.firn.warehouse;
 
 import dev.firn.change.ValueType;
+import dev.firn.change.ValueType.Natural;
 import dev.firn.snowflake.sql.Sql;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -19,6 +20,10 @@ public final class SnowflakeTypes {
   private SnowflakeTypes() {}
 
   public static String of(ValueType type) {
+    Natural natural = type.natural();
+    if (natural != null) {
+      return natural == Natural.VECTOR ? "VECTOR(FLOAT, " + type.precision() + ")" : natural.name();
+    }
     return switch (type.kind()) {
       case INTEGER -> INTEGER;
       case DECIMAL -> "NUMBER(" + type.precision() + "," + type.scale() + ")";
@@ -55,6 +60,15 @@ public final class SnowflakeTypes {
 
   /** The value of a text that is sure to cast. */
   public static String parsed(ValueType type, String text) {
+    if (type.isShape()) {
+      String wkb = "CAST(GET(TRY_PARSE_JSON(%s), 'wkb') AS VARCHAR)".formatted(text);
+      return type.natural() == Natural.GEOGRAPHY
+          ? "TRY_TO_GEOGRAPHY(" + wkb + ")"
+          : "TRY_TO_GEOMETRY(%s, CAST(GET(TRY_PARSE_JSON(%s), 'srid') AS %s))"
+              .formatted(wkb, text, INTEGER);
+    } else if (type.natural() == Natural.VECTOR) {
+      return "CAST(PARSE_JSON(%s) AS %s)".formatted(text, of(type));
+    }
     return switch (type.kind()) {
       case TEXT -> sized(type, text);
       case BINARY -> sized(type, "TO_BINARY(" + text + ", 'BASE64')");
@@ -71,6 +85,16 @@ public final class SnowflakeTypes {
 
   /** A text that {@link #parsed} gives the value back for. A float's may be rounded. */
   public static String text(ValueType type, String value) {
+    Natural natural = type.natural();
+    if (natural != null) {
+      return switch (natural) {
+        case BOOLEAN -> "CASE WHEN %1$s THEN '1' WHEN NOT %1$s THEN '0' END".formatted(value);
+        case VECTOR -> "TO_JSON(CAST(%s AS ARRAY))".formatted(value);
+        case GEOGRAPHY, GEOMETRY ->
+            "CONCAT('{\"wkb\":\"', LOWER(HEX_ENCODE(ST_ASWKB(%1$s))), '\",\"srid\":', TO_VARCHAR(ST_SRID(%1$s)), '}')"
+                .formatted(value);
+      };
+    }
     return switch (type.kind()) {
       case TEXT -> value;
       case BINARY -> "BASE64_ENCODE(" + value + ")";
@@ -88,6 +112,28 @@ public final class SnowflakeTypes {
     return "IFF(IS_ARRAY(%1$s), CAST(GET(%1$s, 0) AS VARCHAR), NULL)".formatted(cell);
   }
 
+  /** The same, and also the text of a shape that Snowflake refuses or alters. */
+  public static String overflow(ValueType type, String cell) {
+    return orAltered(
+        overflow(cell), type, "IFF(IS_ARRAY(%1$s), NULL, CAST(%1$s AS VARCHAR))".formatted(cell));
+  }
+
+  /**
+   * An overflow, or else the text of a shape that does not come back as it was. Snowflake rounds
+   * coordinates, repairs some shapes and refuses others, by rules that only it knows.
+   */
+  public static String orAltered(String overflow, ValueType type, String text) {
+    return type.isShape()
+        ? "COALESCE(%1$s, IFF(%2$s = %3$s, NULL, %3$s))"
+            .formatted(overflow, text(type, parsed(type, text)), text)
+        : overflow;
+  }
+
+  /** What stands for a value where it is compared or grouped by, as a shape cannot be. */
+  public static String comparable(ValueType type, String value) {
+    return type.natural() == null ? value : text(type, value);
+  }
+
   /** Whether a value that a source can use as a key may not fit this type. */
   public static boolean overflowsAsKey(ValueType type) {
     return switch (type.kind()) {
@@ -102,6 +148,9 @@ public final class SnowflakeTypes {
    */
   public static boolean takes(String actual, String wanted) {
     String kind = kind(wanted);
+    if (kind.equals("VECTOR")) {
+      return actual.replace(" ", "").equals(wanted.replace(" ", ""));
+    }
     return kind(actual).equals(kind) && fraction(actual) >= fraction(wanted);
   }
 

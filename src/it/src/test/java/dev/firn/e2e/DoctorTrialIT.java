@@ -32,6 +32,16 @@ class DoctorTrialIT {
       rig.rule("replica", "retention-days", "0");
       rig.rule("replica", "cluster-by", "id");
       rig.rule("replica", "prune-by", "id");
+      rig.rule(
+          "replica",
+          "boolean-columns",
+          "*",
+          "geography-columns",
+          "*",
+          "geometry-columns",
+          "*",
+          "vector-columns",
+          "*");
 
       Rig.Ended doctor = rig.firn("doctor");
 

@@ -55,6 +55,7 @@ class QueryIT {
         TRY_CAST('1_000' AS INT), TRY_CAST('0x10' AS INT), TRY_TO_DATE('2023-02-29'), TRY_TO_NUMBER('1.25', 5, 1) → null,null,null,1.3
         DATEADD(month, 1, '2024-01-31'::DATE), DATEDIFF(day, '2024-01-01 23:00', '2024-01-02 01:00'), DATE_TRUNC(year, DATE '2024-05-05') → 2024-02-29,1,2024-01-01
         DATE_PART(epoch_second, '1970-01-02'::TIMESTAMP), YEAR('2024-05-05'::DATE), DATE '2024-01-01' + INTERVAL '1 day', CURRENT_TIMESTAMP > '2020-01-01' → 86400,2024,2024-01-02,TRUE
+        ST_X(TO_GEOMETRY('POINT(0.1234567890123456 1)')), TRY_TO_GEOMETRY('LINESTRING(1 2,1 2)'), ST_SRID(TO_GEOGRAPHY('POINT(1 2)')), TO_GEOMETRY('POLYGON((0 0,1 0,1 1,0 0))') IS NULL → 0.12345678901235,null,4326,FALSE
         'NaN'::FLOAT, '-inf'::FLOAT::VARCHAR, 0.1::FLOAT, 1e300, 'yes'::BOOLEAN → NaN,-inf,0.1,1e+300,TRUE
         TO_JSON(OBJECT_CONSTRUCT('b', 1, 'a', [1, 'x'], 'c', NULL)), ARRAY_SIZE([1, 2]), TYPEOF(PARSE_JSON('1.5')) → {"a":[1,"x"],"b":1},2,DECIMAL
         tags:home.city::STRING, tags:likes[1], tags['none'], tags:none IS NULL, tags:none::INT, tags:absent FROM people WHERE id = 1 → London,"looms",null,FALSE,null,null
@@ -139,6 +140,12 @@ class QueryIT {
         100046 UPDATE orders SET total = 100000000
         100046 SELECT 99999999999999999999999999999999999999 + id FROM people
         90150 SELECT (SELECT id FROM people)
+        1003 SELECT TO_GEOGRAPHY('POINT(1 2)') = TO_GEOGRAPHY('POINT(1 2)')
+        1003 SELECT COUNT(*) FROM people GROUP BY TO_GEOMETRY(name)
+        1007 SELECT TO_GEOGRAPHY('POINT(1 2)')::VARIANT
+        1007 SELECT [1, 2]::VECTOR(FLOAT, 2)::VARIANT
+        100071 SELECT [1, 2]::VECTOR(FLOAT, 3)
+        100217 SELECT TO_GEOGRAPHY('POINT(1 91)')
         """
         .lines();
   }

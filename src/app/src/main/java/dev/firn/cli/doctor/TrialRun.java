@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.firn.change.TableId;
 import dev.firn.config.Settings;
 import dev.firn.config.TableMode;
+import dev.firn.config.TypedColumn;
 import dev.firn.config.properties.SettingKey;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.doctor.TrialSource;
@@ -226,6 +227,14 @@ final class TrialRun {
     }
     topics.addSettings(settings, name);
     storage.addSettings(settings);
+    TypedColumn.KEYS.forEach(
+        (type, key) -> {
+          if (real.settings().properties().keySet().stream()
+              .anyMatch(given -> given.equals(key.in(SettingKey.blockOf(given))))) {
+            settings.put("table.types.match", "*");
+            settings.put(key.in("types"), TrialSource.columnFor(type));
+          }
+        });
     return Settings.of(settings);
   }
 

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Has the trial send the statements of those storage settings that the user's rules have. */
 record TrialStorage(List<StorageSettings> used) {
@@ -48,10 +49,13 @@ record TrialStorage(List<StorageSettings> used) {
         .ifPresent(days -> settings.put("table.storage.retention-days", days.toString()));
   }
 
-  /** What Snowflake refused of those settings. */
+  /** What Snowflake refused of those settings, and of the comments. */
   static List<CheckupFinding> refusals(ControlTopic controlTopic) {
-    return controlTopic.read(ControlEntry.APPLIED_STORAGE).values().stream()
-        .flatMap(applied -> applied.warnings().stream())
+    return Stream.concat(
+            controlTopic.read(ControlEntry.APPLIED_STORAGE).values().stream()
+                .flatMap(applied -> applied.warnings().stream()),
+            controlTopic.read(ControlEntry.APPLIED_COMMENTS).values().stream()
+                .flatMap(applied -> Stream.ofNullable(applied.refusal())))
         .distinct()
         .map(warning -> CheckupFinding.warning(warning.replace("table.storage.", "table.*.")))
         .toList();

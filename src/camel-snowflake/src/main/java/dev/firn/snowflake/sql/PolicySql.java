@@ -80,7 +80,12 @@ public final class PolicySql {
   /** A condition: a row has the values of such a row in these columns. */
   public static String hasValues(Map<String, String> row, Collection<String> columns) {
     return columns.stream()
-        .map(column -> column + " = " + row.get(column))
+        .map(
+            column ->
+                (String.valueOf(row.get(column)).startsWith("TO_GEO")
+                        ? "ST_ASWKB(%s) = ST_ASWKB(%s)"
+                        : "%s = %s")
+                    .formatted(column, row.get(column)))
         .collect(Collectors.joining(" AND "));
   }
 
@@ -117,6 +122,10 @@ public final class PolicySql {
               cast.formatted("'1987-06-15 12:34:56'");
           case "VARIANT", "OBJECT", "ARRAY" ->
               cast.formatted("PARSE_JSON(" + Sql.text(document) + ")");
+          case "GEOGRAPHY", "GEOMETRY" -> "TO_" + type + "('POINT(12.345678 45.678912)')";
+          case "VECTOR" ->
+              "CAST(PARSE_JSON('[%s7]') AS %s)"
+                  .formatted("7,".repeat(Integer.parseInt(type.replaceAll("\\D", "")) - 1), type);
           default -> null;
         });
   }

@@ -45,7 +45,10 @@ public final class OverflowRecount {
       TableLayout layout = stored.layout();
       Contents contents = new Contents(stored.records(), stored.baseline());
       boolean moved = !contents.equals(countedAt.get(id));
-      if (layout != null && stored.overflows() > 0 && moved && !round.held().containsKey(id)) {
+      if (layout != null
+          && (stored.overflows() > 0 || layout.hasShapes())
+          && moved
+          && !round.held().containsKey(id)) {
         long count = count(layout, stored.overflows());
         counted.put(id, contents);
         if (count != stored.overflows()) {

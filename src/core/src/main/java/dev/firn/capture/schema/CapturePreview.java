@@ -60,7 +60,8 @@ public record CapturePreview(
     List<OutputTable> tables = new ArrayList<>();
     for (TransformPlan.Output output : plan.outputs().values()) {
       tables.add(
-          new OutputTable(SchemaEvolution.initialSchema(output.table(), 1), new ArrayList<>()));
+          new OutputTable(
+              SchemaEvolution.initialSchema(selection.after(output), 1), new ArrayList<>()));
     }
     List<Map<String, @Nullable Object>> rows =
         LockWaiterWatch.retrying(() -> sample(source, selection.definition(), count, condition));

@@ -22,7 +22,7 @@ record DecimalTypeChoice(boolean rewritten, boolean replacesText) {
       return now.type();
     }
     ValueType fresh = replacesText ? now.type().requested() : now.type();
-    if (former == null) {
+    if (former == null || former.type().natural() != null) {
       return fresh;
     }
     boolean same = former.sourceType().equals(now.sourceType());

@@ -26,7 +26,7 @@ record DefinitionChange(
 
   /** The columns and key of the source's table, or of a further one that its steps make. */
   ColumnSelection resultFor(TableId table) {
-    return steps == null ? selection : ColumnSelection.all(steps.plan().output(table).table());
+    return steps == null ? selection : selection.after(steps.plan().output(table));
   }
 
   /**

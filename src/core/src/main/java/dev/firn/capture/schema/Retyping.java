@@ -40,6 +40,10 @@ record Retyping(
 
   /** If so, and its column cannot be widened, the warehouse converts the values. */
   boolean keepsId(Column former, String name, ValueType type) {
+    if (former.type().natural() != null || type.natural() != null) {
+      // Each cell in the change log was checked against the type that its column had then.
+      return former.type().equals(type);
+    }
     return convertsAll
         || former.type().widensTo(type)
         || (convertible.contains(name) && castsExactly(former, type));

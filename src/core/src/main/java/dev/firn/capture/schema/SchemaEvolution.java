@@ -7,7 +7,6 @@ import dev.firn.change.TableSchema;
 import dev.firn.change.ValueType;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceEvent;
-import dev.firn.source.SourceTable;
 import dev.firn.transform.ColumnSelection;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -52,7 +51,8 @@ record SchemaEvolution(
           last == null || formerName == null
               ? null
               : last.column(formerName).filter(departed::remove).orElse(null);
-      ValueType type = retyping.typeOf(former, now);
+      ValueType type =
+          selection.naturalTypes().getOrDefault(now.name(), retyping.typeOf(former, now));
       boolean same = former != null && retyping.keepsId(former, now.name(), type);
       Column column =
           new Column(
@@ -82,9 +82,9 @@ record SchemaEvolution(
   }
 
   /** The schema of a table that has had none. */
-  static TableSchema initialSchema(SourceTable table, long version) {
-    return of(null, 0, ColumnSelection.all(table), Map.of(), Retyping.NONE)
-        .toSchema(table.id(), version, version, ColumnErasure.NONE);
+  static TableSchema initialSchema(ColumnSelection selection, long version) {
+    return of(null, 0, selection, Map.of(), Retyping.NONE)
+        .toSchema(selection.definition().id(), version, version, ColumnErasure.NONE);
   }
 
   TableSchema toSchema(TableId table, long version, long lineage, ColumnErasure erasure) {
@@ -106,7 +106,8 @@ record SchemaEvolution(
       changes.add("renamed " + former.name() + " to " + now.name());
     }
     if (!former.sourceType().equals(now.sourceType()) || !former.type().equals(now.type())) {
-      changes.add("retyped " + now.name() + " to " + now.sourceType());
+      String natural = now.type().natural() == null ? "" : " as " + now.type().natural();
+      changes.add("retyped " + now.name() + " to " + now.sourceType() + natural);
     }
   }
 

@@ -148,7 +148,9 @@ public final class TableDefinitionHandler {
     TableSchema input = next.schema();
     if (change.steps() != null) {
       // No record has this schema: it only names the steps that its changes still need.
-      input = SchemaEvolution.initialSchema(change.steps().input(), state.nextSeq());
+      input =
+          SchemaEvolution.initialSchema(
+              ColumnSelection.all(change.steps().input()), state.nextSeq());
       transformer.register(input, change.steps(), outputs);
     }
     table.define(next.captured(), CaptureInput.of(definition, input, change.steps()));

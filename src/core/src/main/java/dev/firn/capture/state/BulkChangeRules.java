@@ -137,6 +137,7 @@ public final class BulkChangeRules {
                 each -> each.name().equals(column.name()) && each.type().kind() == type.kind());
     return test instanceof RowFilter.IsNull
         || (exact
+            && type.natural() == null
             && keepsItsKind
             && test.operands().stream().allMatch(value -> ChangeLogCell.of(type, value).fits()));
   }

@@ -2,6 +2,7 @@ package dev.firn.warehouse.changelog;
 
 import static dev.firn.change.scalar.DecimalText.endOfDigits;
 import static dev.firn.change.scalar.TemporalText.DATE_LENGTH;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.firn.change.ValueType;
 import dev.firn.change.scalar.TemporalText;
@@ -18,6 +19,9 @@ public final class CellFormats {
 
   /** Floats and booleans are not text, so text in their place never fits. */
   public static boolean fits(ValueType type, byte[] utf8, int from, int to) {
+    if (type.natural() != null) {
+      return NaturalValues.fits(type, new String(utf8, from, to - from, UTF_8));
+    }
     return switch (type.kind()) {
       case INTEGER -> isNumber(utf8, from, to, ValueType.MOST_DIGITS, 0);
       case DECIMAL -> isNumber(utf8, from, to, type.precision() - type.scale(), type.scale());

@@ -35,6 +35,10 @@ public record ChangeLogCell(String text, boolean fits, @Nullable String approxim
       return floating(number);
     }
     String text = value instanceof BigDecimal number ? number.toPlainString() : value.toString();
+    if (type.natural() != null) {
+      boolean fits = NaturalValues.fits(type, text);
+      return new ChangeLogCell(text, fits, fits ? null : NaturalValues.nearestVector(type, text));
+    }
     boolean fits =
         switch (type.kind()) {
           case TEXT -> true;
@@ -50,9 +54,11 @@ public record ChangeLogCell(String text, boolean fits, @Nullable String approxim
 
   /** The reverse of {@link #of}, except for an approximate value that does not fit either. */
   public Object value(ValueType type) {
-    if (!fits) {
+    if (!fits
+        && (type.natural() == null || !CellFormats.fits(type.plain(), text.getBytes(UTF_8)))) {
       if (approximation != null) {
         return type.kind() == ValueType.Kind.DECIMAL
+                || NaturalValues.nearestVector(type, text) != null
             ? text
             : new ApproximateValue(approximation, text);
       }

@@ -166,7 +166,10 @@ public final class PlainRowWriter {
     boolean fits =
         switch (type.kind()) {
           case BOOLEAN -> !isNumber(json[from]);
-          case INTEGER -> isInteger(json, from, to);
+          case INTEGER ->
+              type.natural() == null
+                  ? isInteger(json, from, to)
+                  : CellFormats.fits(type, json, from, to);
           case FLOAT -> isNumber(json[from]);
           case DECIMAL, TEXT, BINARY, DATE, TIME, TIMESTAMP, INSTANT, JSON -> false;
         };

@@ -60,7 +60,9 @@ public final class ChunkWriter implements RowSink, AutoCloseable {
   public void text(byte[] utf8, int from, int to) {
     ValueType type = types[column];
     if (to - from > maxRowBytes || !CellFormats.fits(type, utf8, from, to)) {
-      value(new String(utf8, from, to - from, UTF_8));
+      String text = new String(utf8, from, to - from, UTF_8);
+      // An integer that is no boolean is still an integer.
+      value(type.natural() == null ? text : new ChangeLogCell(text, false, null).value(type));
       return;
     }
     key.set(column++, utf8, from, to);

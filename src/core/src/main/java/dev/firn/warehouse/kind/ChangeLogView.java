@@ -2,6 +2,7 @@ package dev.firn.warehouse.kind;
 
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
+import dev.firn.change.ValueType;
 import dev.firn.config.TableMode;
 import dev.firn.config.TableRule;
 import dev.firn.snowflake.sql.QualifiedName;
@@ -70,7 +71,8 @@ public record ChangeLogView(TableId table, TableLayout layout, QualifiedName log
     columns.put(MetadataColumn.POSITION.sql(), "l.POSITION");
     columns.put(
         MetadataColumn.OVERFLOW.sql(),
-        TargetColumn.overflows(slots, slot -> SnowflakeTypes.overflow(slot.cell("l.DATA"))));
+        TargetColumn.overflows(
+            slots, slot -> SnowflakeTypes.overflow(slot.type(), slot.cell("l.DATA"))));
     columns.put(
         MetadataColumn.UNCHANGED.sql(),
         "IFF(l.PARTIAL, ARRAY_CONSTRUCT_COMPACT(%s), NULL)"
@@ -106,8 +108,9 @@ public record ChangeLogView(TableId table, TableLayout layout, QualifiedName log
   /** A null stays a JSON null, and an overflow stays its text. */
   private static String before(TargetColumn slot) {
     String cell = slot.cell("l.BEFORE");
+    // A VARIANT holds no shape or vector.
+    ValueType type = slot.type().kind() == ValueType.Kind.JSON ? slot.type().plain() : slot.type();
     return "%s, IFF(IS_ARRAY(%s), GET(%s, 0), COALESCE(TO_VARIANT(%s), %s))"
-        .formatted(
-            Sql.text(slot.name()), cell, cell, SnowflakeTypes.value(slot.type(), cell), cell);
+        .formatted(Sql.text(slot.name()), cell, cell, SnowflakeTypes.value(type, cell), cell);
   }
 }

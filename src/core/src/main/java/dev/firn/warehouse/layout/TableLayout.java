@@ -77,6 +77,13 @@ public record TableLayout(
                         .isPresent());
   }
 
+  /**
+   * If so, values may overflow that the loader took to fit; see {@link SnowflakeTypes#orAltered}.
+   */
+  public boolean hasShapes() {
+    return slots.stream().anyMatch(slot -> slot.type().isShape());
+  }
+
   /** Whether all columns of its key are still there. */
   public boolean hasKeyColumns() {
     return key.ids().stream().allMatch(id -> slot(id).isPresent());

@@ -66,7 +66,7 @@ record BulkSql(String log, TableLayout layout, BulkRecord record) {
             layout.slots(),
             slot ->
                 record.sets(slot)
-                    ? logged(SnowflakeTypes.overflow(slot.cell("DATA")))
+                    ? logged(SnowflakeTypes.overflow(slot.type(), slot.cell("DATA")))
                     : overflow(slot)));
     values.put(MetadataColumn.APPLIED_AT.sql(), MergeStatement.NOW);
     boolean fills = shape().filter().equals(RowFilter.all());

@@ -86,7 +86,7 @@ public record ChangeLogProbe(
   /** A range's ends show in the query history, where text such as an e-mail address must not. */
   private static boolean mayBound(TargetColumn slot) {
     return switch (slot.type().kind()) {
-      case INTEGER, DECIMAL, DATE, TIMESTAMP, INSTANT -> true;
+      case INTEGER, DECIMAL, DATE, TIMESTAMP, INSTANT -> slot.type().natural() == null;
       case TEXT, FLOAT, BOOLEAN, BINARY, TIME, JSON -> false;
     };
   }

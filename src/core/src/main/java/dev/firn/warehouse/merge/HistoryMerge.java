@@ -123,7 +123,7 @@ final class HistoryMerge {
     String cell = "o.C" + slot.id();
     return completed(slot, "V", SnowflakeTypes.value(slot.type(), cell))
         + ", "
-        + completed(slot, "X", SnowflakeTypes.overflow(cell));
+        + completed(slot, "X", SnowflakeTypes.overflow(slot.type(), cell));
   }
 
   private String completed(TargetColumn slot, String prefix, String own) {
@@ -150,7 +150,7 @@ final class HistoryMerge {
   }
 
   private String same(TargetColumn slot) {
-    String value = "V" + slot.id();
+    String value = SnowflakeTypes.comparable(slot.type(), "V" + slot.id());
     String overflow = "X" + slot.id();
     return "(%s%sEQUAL_NULL(%s, %s) AND EQUAL_NULL(%s, %s))"
         .formatted(

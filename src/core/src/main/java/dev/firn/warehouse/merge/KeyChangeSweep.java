@@ -1,5 +1,6 @@
 package dev.firn.warehouse.merge;
 
+import dev.firn.warehouse.SnowflakeTypes;
 import dev.firn.warehouse.layout.TableLayout;
 import dev.firn.warehouse.layout.TargetColumn;
 import java.util.List;
@@ -101,11 +102,12 @@ record KeyChangeSweep(TableLayout before, TableLayout layout, long start) {
   }
 
   private static String value(TargetColumn slot) {
-    return "t." + slot.sql() + ", " + slot.storedOverflow();
+    return SnowflakeTypes.comparable(slot.type(), "t." + slot.sql()) + ", " + slot.storedOverflow();
   }
 
   private static String text(TargetColumn slot) {
-    String text = "CAST(t." + slot.sql() + " AS VARCHAR)";
+    String text =
+        "CAST(" + SnowflakeTypes.comparable(slot.type(), "t." + slot.sql()) + " AS VARCHAR)";
     return slot.overflowKey() == null
         ? text
         : "COALESCE(" + slot.storedOverflow() + ", " + text + ")";

@@ -103,7 +103,7 @@ public final class LatestRowMerge {
             .formatted(
                 SnowflakeTypes.value(slot.type(), cell),
                 slot.id(),
-                SnowflakeTypes.overflow(cell),
+                SnowflakeTypes.overflow(slot.type(), cell),
                 slot.id());
     return filled(slot) ? typed + ", " + cell + " IS NULL AS ABSENT" + slot.id() : typed;
   }

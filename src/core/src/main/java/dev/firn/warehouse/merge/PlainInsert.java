@@ -19,7 +19,8 @@ final class PlainInsert {
 
   /** A record that has landed again since it was counted would be a second row; hence the count. */
   static TransactionStep of(ChangeLog log, MergeSource changes, ChangeLogRange range, long rows) {
-    boolean overflows = range.overflows() + range.approximations() > 0;
+    boolean overflows =
+        range.overflows() + range.approximations() > 0 || changes.layout().hasShapes();
     String source =
         "SELECT SEQ, OP, CHANGED_AT, %s\nFROM %s AND OP IN ('c', 'r')"
             .formatted(Sql.list(changes.written(), slot -> typed(slot, overflows)), range.in(log));
@@ -50,7 +51,9 @@ final class PlainInsert {
     return overflows
         ? "%1$s AS V%3$s, %2$s AS X%3$s"
             .formatted(
-                SnowflakeTypes.value(slot.type(), cell), SnowflakeTypes.overflow(cell), slot.id())
+                SnowflakeTypes.value(slot.type(), cell),
+                SnowflakeTypes.overflow(slot.type(), cell),
+                slot.id())
         : "%s AS V%s".formatted(SnowflakeTypes.fittingValue(slot.type(), cell), slot.id());
   }
 }

@@ -21,6 +21,8 @@ final class StagedInsert {
 
   static List<TransactionStep> of(
       ChangeLog log, MergeSource changes, ChangeLogRange range, StagedRows staged) {
+    boolean overflows =
+        staged.overflows() + staged.approximations() > 0 || changes.layout().hasShapes();
     StagingTable table = staged.table();
     String rows = table.between(range.after(), range.through());
     boolean keyless = changes.keyless();
@@ -41,29 +43,30 @@ final class StagedInsert {
                 rows,
                 logged,
                 keyless ? range.after() + " AS SEQ, ROW_KEY AS K1, COALESCE(N, 1) AS K2" : "SEQ",
-                Sql.list(changes.written(), slot -> typed(slot, staged)),
+                Sql.list(changes.written(), slot -> typed(slot, staged, overflows)),
                 rows,
                 keyless ? "" : " WHERE COALESCE(N, 1) = 1");
     return List.of(
-        new TransactionStep(PlainInsert.sql(changes, source, hasOverflows(staged)), null),
+        new TransactionStep(PlainInsert.sql(changes, source, overflows), null),
         new TransactionStep(table.delete(range.after(), range.through()), staged.rows()),
         // What is left is from snapshots that were given up.
         new TransactionStep(table.delete(0, range.after()), null),
         TablePolicies.unchanged(List.of(TablePolicies.none(table.name()))));
   }
 
-  private static String typed(TargetColumn slot, StagedRows staged) {
+  private static String typed(TargetColumn slot, StagedRows staged, boolean overflows) {
     String column = StagingTable.column(slot.id());
     String text = staged.columns().contains(column) ? column : "CAST(NULL AS VARCHAR)";
     String value = SnowflakeTypes.parsed(slot.type(), text) + " AS V" + slot.id();
-    return hasOverflows(staged)
+    return overflows
         ? "%s, %s AS X%s"
             .formatted(
-                value, SnowflakeTypes.overflow(slot.cell(StagingTable.OVERFLOW_CELLS)), slot.id())
+                value,
+                SnowflakeTypes.orAltered(
+                    SnowflakeTypes.overflow(slot.cell(StagingTable.OVERFLOW_CELLS)),
+                    slot.type(),
+                    text),
+                slot.id())
         : value;
-  }
-
-  private static boolean hasOverflows(StagedRows staged) {
-    return staged.overflows() + staged.approximations() > 0;
   }
 }

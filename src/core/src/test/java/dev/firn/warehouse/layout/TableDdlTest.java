@@ -28,6 +28,7 @@ class TableDdlTest {
           List.of(),
           List.of(),
           List.of(),
+          List.of(),
           LetterCase.UPPER,
           true,
           false,

@@ -28,6 +28,7 @@ class TargetNamesTest {
             List.of(),
             List.of(),
             List.of(),
+            List.of(),
             keepsCase ? LetterCase.SOURCE : LetterCase.UPPER,
             true,
             false,

@@ -131,6 +131,8 @@ final class DriverResponses {
         switch (type.kind()) {
           case NUMBER -> "fixed";
           case FLOAT -> "real";
+          case GEOGRAPHY, GEOMETRY -> "object";
+          case VECTOR -> "array";
           default -> type.kind().name().toLowerCase(Locale.ROOT);
         };
     int length = type.is(SqlType.Kind.NUMBER) ? 0 : type.size();

@@ -7,6 +7,7 @@ import dev.firn.standin.sql.SqlExpression;
 import dev.firn.standin.sql.SqlType;
 import dev.firn.standin.translate.QueryPlan;
 import dev.firn.standin.value.ScalarParser;
+import dev.firn.standin.value.Shapes;
 import dev.firn.standin.value.TemporalParser;
 import dev.firn.standin.value.VariantScanner;
 import java.math.BigDecimal;
@@ -93,6 +94,7 @@ final class ResultCells {
     return switch (type.kind()) {
       case FLOAT -> text.endsWith("nan") ? "NaN" : text;
       case VARIANT, OBJECT, ARRAY -> VariantScanner.pretty(text);
+      case GEOGRAPHY, GEOMETRY -> VariantScanner.pretty(Shapes.geoJson(text));
       case TIME, TIMESTAMP_NTZ, TIMESTAMP_LTZ -> seconds(text, type);
       case TIMESTAMP_TZ -> seconds(text, type) + IN_UTC;
       default -> text;

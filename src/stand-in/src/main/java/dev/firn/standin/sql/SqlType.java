@@ -3,7 +3,7 @@ package dev.firn.standin.sql;
 /**
  * A Snowflake data type.
  *
- * @param size the precision of a number, or the length of text or binary
+ * @param size the precision of a number, or the length of text, binary or a vector
  * @param scale digits after the point, of a number or of seconds
  */
 public record SqlType(Kind kind, int size, int scale) {
@@ -22,6 +22,9 @@ public record SqlType(Kind kind, int size, int scale) {
     VARIANT,
     OBJECT,
     ARRAY,
+    GEOGRAPHY,
+    GEOMETRY,
+    VECTOR,
     NULL
   }
 
@@ -43,6 +46,8 @@ public record SqlType(Kind kind, int size, int scale) {
   public static final SqlType VARIANT = of(Kind.VARIANT);
   public static final SqlType OBJECT = of(Kind.OBJECT);
   public static final SqlType ARRAY = of(Kind.ARRAY);
+  public static final SqlType GEOGRAPHY = of(Kind.GEOGRAPHY);
+  public static final SqlType GEOMETRY = of(Kind.GEOMETRY);
   public static final SqlType NULL = of(Kind.NULL);
 
   public static SqlType number(int precision, int scale) {
@@ -63,6 +68,15 @@ public record SqlType(Kind kind, int size, int scale) {
 
   public boolean semiStructured() {
     return kind == Kind.VARIANT || kind == Kind.OBJECT || kind == Kind.ARRAY;
+  }
+
+  public boolean geospatial() {
+    return kind == Kind.GEOGRAPHY || kind == Kind.GEOMETRY;
+  }
+
+  /** Whether it meets no other type unasked, and no VARIANT or clustering key holds it. */
+  public boolean standsAlone() {
+    return geospatial() || kind == Kind.VECTOR;
   }
 
   public boolean timestamp() {
@@ -86,7 +100,8 @@ public record SqlType(Kind kind, int size, int scale) {
       case TEXT -> "VARCHAR(" + size + ")";
       case BINARY -> "BINARY(" + size + ")";
       case TIME, TIMESTAMP_NTZ, TIMESTAMP_LTZ, TIMESTAMP_TZ -> kind + "(" + scale + ")";
-      case FLOAT, BOOLEAN, DATE, VARIANT, OBJECT, ARRAY, NULL -> kind.name();
+      case VECTOR -> "VECTOR(FLOAT, " + size + ")";
+      case FLOAT, BOOLEAN, DATE, VARIANT, OBJECT, ARRAY, GEOGRAPHY, GEOMETRY, NULL -> kind.name();
     };
   }
 }

@@ -46,8 +46,16 @@ final class TypeParser {
       case "VARIANT" -> SqlType.VARIANT;
       case "OBJECT" -> SqlType.OBJECT;
       case "ARRAY" -> SqlType.ARRAY;
+      case "GEOGRAPHY" -> SqlType.GEOGRAPHY;
+      case "GEOMETRY" -> SqlType.GEOMETRY;
+      case "VECTOR" -> tokens.parenthesized(this::vector);
       default -> throw SqlError.compilation(2040, "42601", "Unsupported data type '" + word + "'.");
     };
+  }
+
+  private SqlType vector() {
+    tokens.expect("FLOAT", ",");
+    return new SqlType(Kind.VECTOR, within(1, 4096), 0);
   }
 
   private SqlType number() {

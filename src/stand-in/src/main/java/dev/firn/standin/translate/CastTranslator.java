@@ -59,6 +59,12 @@ public final class CastTranslator {
       return term;
     } else if (from.is(Kind.NULL)) {
       return TypedSql.cast("NULL", to);
+    } else if (to.is(Kind.VECTOR) && (from.is(Kind.VARIANT) || from.is(Kind.ARRAY))) {
+      return new TypedSql(JavaFunction.VECTOR.call(term.sql(), to.size()), to);
+    } else if (from.is(Kind.VECTOR) && to.is(Kind.ARRAY)) {
+      return new TypedSql(term.sql(), to);
+    } else if (from.standsAlone() || to.standsAlone()) {
+      throw impossible(term, to);
     } else if (to.semiStructured()) {
       return new TypedSql(container(term, to), to);
     } else if (to.is(Kind.TEXT)) {
@@ -159,6 +165,7 @@ public final class CastTranslator {
       case TEXT -> term;
       case VARIANT, OBJECT, ARRAY -> new TypedSql(unquoted(term.sql()), SqlType.TEXT);
       case NUMBER -> TypedSql.cast(TextCasts.narrowed(term), SqlType.TEXT);
+      case GEOGRAPHY, GEOMETRY, VECTOR -> throw impossible(term, SqlType.TEXT);
       case BOOLEAN, NULL -> new TypedSql(plain, SqlType.TEXT);
       case FLOAT -> new TypedSql(JavaFunction.FLOAT_TEXT.call(plain), SqlType.TEXT);
       case BINARY -> new TypedSql(DuckDbSql.call("hex", term.sql()), SqlType.TEXT);

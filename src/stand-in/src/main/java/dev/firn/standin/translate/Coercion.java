@@ -14,7 +14,9 @@ public final class Coercion {
   private Coercion() {}
 
   public static boolean allowed(SqlType from, SqlType to) {
-    if (from.is(to.kind()) || from.is(Kind.NULL)) {
+    if (from.standsAlone() || to.standsAlone()) {
+      return from.equals(to) || from.is(Kind.NULL);
+    } else if (from.is(to.kind()) || from.is(Kind.NULL)) {
       return true;
     } else if (from.is(Kind.BINARY) || to.is(Kind.BINARY)) {
       return false;
@@ -55,6 +57,7 @@ public final class Coercion {
 
   /** The type as which these are compared: beside a scalar, a VARIANT gives up its content. */
   static SqlType comparable(List<TypedSql> terms) {
+    terms.forEach(Coercion::requireComparable);
     List<TypedSql> others = terms.stream().filter(term -> !term.is(Kind.VARIANT)).toList();
     SqlType type = common(others);
     if (others.size() == terms.size() || type.is(Kind.NULL) || type.semiStructured()) {
@@ -63,12 +66,20 @@ public final class Coercion {
     return type.is(Kind.NUMBER) ? wider(type, NUMBER_IN_VARIANT) : unbounded(type);
   }
 
+  /** Snowflake neither compares, sorts nor groups by shapes. */
+  static TypedSql requireComparable(TypedSql term) {
+    if (term.type().geospatial()) {
+      throw SqlError.invalid("Expressions of type " + term.type() + " cannot be compared.");
+    }
+    return term;
+  }
+
   private static SqlType wider(SqlType a, SqlType b) {
     if (a.is(Kind.NUMBER) && b.is(Kind.NUMBER)) {
       int scale = Math.max(a.scale(), b.scale());
       int whole = Math.max(a.size() - a.scale(), b.size() - b.scale());
       return SqlType.number(Math.min(SqlType.MAX_PRECISION, whole + scale), scale);
-    } else if (a.is(b.kind())) {
+    } else if (a.is(b.kind()) && allowed(a, b)) {
       return new SqlType(a.kind(), Math.max(a.size(), b.size()), Math.max(a.scale(), b.scale()));
     } else if (a.is(Kind.NULL) || b.is(Kind.NULL)) {
       return a.is(Kind.NULL) ? b : a;
@@ -94,7 +105,7 @@ public final class Coercion {
   private static int strength(SqlType type) {
     return switch (type.kind()) {
       case NULL, TEXT -> 0;
-      case NUMBER, TIME, BINARY, OBJECT, ARRAY -> 1;
+      case NUMBER, TIME, BINARY, OBJECT, ARRAY, GEOGRAPHY, GEOMETRY, VECTOR -> 1;
       case FLOAT, DATE -> 2;
       case BOOLEAN, TIMESTAMP_NTZ -> 3;
       case TIMESTAMP_LTZ -> 4;

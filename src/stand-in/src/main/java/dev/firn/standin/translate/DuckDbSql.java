@@ -22,7 +22,7 @@ public final class DuckDbSql {
     return switch (type.kind()) {
       case NUMBER -> type.scale() == 0 ? "HUGEINT" : decimal(type.scale());
       case FLOAT -> "DOUBLE";
-      case TEXT, VARIANT, OBJECT, ARRAY, NULL -> "VARCHAR";
+      case TEXT, VARIANT, OBJECT, ARRAY, GEOGRAPHY, GEOMETRY, VECTOR, NULL -> "VARCHAR";
       case BINARY -> "BLOB";
       case BOOLEAN, DATE, TIME -> type.kind().name();
       case TIMESTAMP_NTZ, TIMESTAMP_LTZ, TIMESTAMP_TZ -> "TIMESTAMP";

@@ -93,6 +93,7 @@ public final class ExpressionTranslator {
 
   /** DuckDB would take a bare number for the position of a column. */
   static TypedSql neverAPosition(TypedSql term) {
+    Coercion.requireComparable(term);
     boolean bare = term.constant() != null || term.is(SqlType.Kind.NULL);
     return bare ? TypedSql.cast(term.sql(), term.type()) : term;
   }
@@ -215,7 +216,10 @@ public final class ExpressionTranslator {
   private String over(String function, SqlExpression.Window window) {
     sawWindow = true;
     String partition =
-        all(window.partitionBy()).stream().map(TypedSql::sql).collect(Collectors.joining(", "));
+        all(window.partitionBy()).stream()
+            .map(Coercion::requireComparable)
+            .map(TypedSql::sql)
+            .collect(Collectors.joining(", "));
     boolean whole = window.frame().isEmpty() && PICK_FROM_FRAME.contains(function);
     return " OVER (%s%s %s)"
         .formatted(

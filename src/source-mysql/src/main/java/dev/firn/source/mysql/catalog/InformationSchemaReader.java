@@ -287,6 +287,7 @@ public final class InformationSchemaReader {
         listed && words.contains("?") && charset.matches("utf8mb4|utf16.*|utf32|gb18030|binary"),
         row.getString("IS_NULLABLE").equals("YES"),
         extra.contains(" GENERATED"),
-        extra.contains("auto_increment"));
+        extra.contains("auto_increment"),
+        words.equals("tinyint(1)"));
   }
 }

@@ -1,6 +1,7 @@
 package dev.firn.source.mysql.catalog;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.firn.change.ValueType;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.mysql.catalog.MySqlDataType.Family;
@@ -17,6 +18,7 @@ import java.util.stream.Collectors;
  * @param labels the members of an ENUM or SET
  * @param blurredLabels whether a {@code ?} in a label may stand for an emoji or the like, which the
  *     server's catalog cannot show
+ * @param flag whether it is a signed {@code TINYINT(1)}. MySQL 8 forgets an unsigned one's width
  */
 public record MySqlColumn(
     String name,
@@ -29,7 +31,8 @@ public record MySqlColumn(
     boolean blurredLabels,
     boolean nullable,
     boolean generated,
-    boolean autoIncrement) {
+    boolean autoIncrement,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean flag) {
 
   public MySqlColumn named(String other) {
     return with(other, type, charset, nullable, this);
@@ -65,7 +68,8 @@ public record MySqlColumn(
         labelled.blurredLabels,
         nullable,
         generated,
-        autoIncrement);
+        autoIncrement,
+        flag);
   }
 
   /** Puts back the labels that the catalog blurred, if they are known in full. */
@@ -108,7 +112,7 @@ public record MySqlColumn(
       size = "(" + scale + ")";
     }
     String words = type.name().toLowerCase(Locale.ROOT) + size + (unsigned ? " unsigned" : "");
-    return new SourceColumn(name, valueType(), words, !blurredLabels);
+    return new SourceColumn(name, valueType(), words, !blurredLabels, flag, null);
   }
 
   /** Whether the other's type has each value of this one's, and prints it alike. */

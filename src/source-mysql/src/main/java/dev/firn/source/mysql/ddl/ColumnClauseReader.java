@@ -72,7 +72,8 @@ final class ColumnClauseReader {
             false,
             !autoIncrement && nullabilities().allMatch(said -> said.NOT_SYMBOL() == null),
             field.AS_SYMBOL() != null,
-            autoIncrement);
+            autoIncrement,
+            type == MySqlDataType.TINYINT && !isUnsigned() && (size(0, 0) == 1 || isBoolean()));
     return new MySqlTableEditor.DeclaredColumn(
         column.convertedTo(charset),
         isPrimaryKey(),
@@ -145,6 +146,10 @@ final class ColumnClauseReader {
         || (declared.fieldOptions() != null
             && declared.fieldOptions().SIGNED_SYMBOL().size()
                 < declared.fieldOptions().getChildCount());
+  }
+
+  private boolean isBoolean() {
+    return declared.BOOL_SYMBOL() != null || declared.BOOLEAN_SYMBOL() != null;
   }
 
   private boolean isSerial() {

@@ -93,7 +93,17 @@ public final class TableMapMetadata {
 
   /** The table with these columns. It stays in doubt, since the event lacks its other keys. */
   public MySqlTable redefine(MySqlTable known) {
-    MySqlTable table = known.withColumns(List.copyOf(columns));
+    // The event has no display widths.
+    MySqlTable table =
+        known.withColumns(
+            columns.stream()
+                .map(
+                    logged ->
+                        known
+                            .column(logged.name())
+                            .filter(ours -> ours.flag() && logged.fitsIn(ours))
+                            .orElse(logged))
+                .toList());
     Map<String, List<String>> keys = new TreeMap<>(known.uniqueKeys());
     keys.remove(MySqlTable.PRIMARY);
     List<String> names = columns.stream().map(MySqlColumn::name).toList();
@@ -150,6 +160,7 @@ public final class TableMapMetadata {
                   labels,
                   false,
                   nullable.bit(0, columns.size()),
+                  false,
                   false,
                   false)
               .convertedTo(charset));

@@ -30,6 +30,8 @@ final class StorageRules {
     if (!table.property(DdlStatement.CLUSTER_BY).contains("::")
         && key.stream().anyMatch(column -> column.type().semiStructured())) {
       throw SqlError.invalid("Unsupported type 'VARIANT' for clustering keys");
+    } else if (key.stream().anyMatch(column -> column.type().standsAlone())) {
+      throw SqlError.invalid("Unsupported type for clustering keys");
     }
     return table;
   }

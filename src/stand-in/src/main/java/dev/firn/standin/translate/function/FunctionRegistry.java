@@ -37,6 +37,7 @@ public final class FunctionRegistry {
     NumberFunctions.addTo(this);
     TimeFunctions.addTo(this);
     VariantFunctions.addTo(this);
+    GeospatialFunctions.addTo(this);
     AggregateFunctions.addTo(this);
   }
 

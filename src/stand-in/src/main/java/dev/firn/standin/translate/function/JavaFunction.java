@@ -7,6 +7,7 @@ import dev.firn.standin.value.CanonicalJson;
 import dev.firn.standin.value.DateFormats;
 import dev.firn.standin.value.NumberFormats;
 import dev.firn.standin.value.ScalarParser;
+import dev.firn.standin.value.Shapes;
 import dev.firn.standin.value.TemporalParser;
 import dev.firn.standin.value.VariantScanner;
 import java.math.BigDecimal;
@@ -58,6 +59,12 @@ public enum JavaFunction {
   KEYS,
   /** (object, key, value or nothing, whether the key may exist) */
   PUT,
+  /** (array, dimension): an array of 32-bit floats. */
+  VECTOR,
+  /** (text, whether it is a geography, SRID, lenient): as {@link Shapes} stores it. */
+  SHAPE,
+  /** (shape, WKT or X or Y) */
+  SHAPE_AS,
   TYPEOF,
   FLOAT_TEXT,
   FLOAT_JSON,
@@ -128,7 +135,8 @@ public enum JavaFunction {
     try {
       return apply(arguments);
     } catch (SqlError e) {
-      boolean canBeLenient = this == CONVERT || this == BINARY || this == PARSE_JSON;
+      boolean canBeLenient =
+          this == CONVERT || this == BINARY || this == PARSE_JSON || this == SHAPE;
       if (canBeLenient && Boolean.parseBoolean(arguments[arguments.length - 1])) {
         return null;
       }
@@ -153,6 +161,9 @@ public enum JavaFunction {
           CanonicalJson.array(
               VariantScanner.members(a[0]).keySet().stream().map(CanonicalJson::quote).toList());
       case PUT -> put(VariantScanner.members(a[0]), a[1], a[2], Boolean.parseBoolean(a[3]));
+      case VECTOR -> vector(a[0], Integer.parseInt(a[1]));
+      case SHAPE -> Shapes.parse(a[0], Boolean.parseBoolean(a[1]), Integer.parseInt(a[2]));
+      case SHAPE_AS -> Shapes.print(a[0], a[1]);
       case TYPEOF -> VariantScanner.typeOf(a[0]);
       case FLOAT_TEXT -> ScalarParser.text(ScalarParser.floating(a[0].replace("-nan", "nan")));
       case FLOAT_JSON -> CanonicalJson.ofDouble(ScalarParser.floating(a[0].replace("-nan", "nan")));
@@ -195,6 +206,20 @@ public enum JavaFunction {
             row, String.join(ITEM_SEPARATOR, VariantScanner.pick(objects.getString(row), wanted)));
       }
     }
+  }
+
+  private static String vector(String array, int dimension) {
+    List<Float> elements =
+        VariantScanner.elements(array).stream()
+            .map(each -> ScalarParser.isNumber(each) ? (float) Double.parseDouble(each) : Float.NaN)
+            .toList();
+    if (elements.size() != dimension || !elements.stream().allMatch(Float::isFinite)) {
+      throw new SqlError(
+          100071,
+          "22000",
+          "Array-like value being cast to a float vector has incorrect dimension or elements");
+    }
+    return CanonicalJson.array(elements.stream().map(CanonicalJson::ofDouble).toList());
   }
 
   private static @Nullable String element(List<String> elements, long index) {
