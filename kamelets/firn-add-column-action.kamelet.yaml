@@ -14,7 +14,7 @@ metadata:
 spec:
   definition:
     title: Firn Add Column Action
-    description: Adds a column, which is computed from the row or filled by a step of your own.
+    description: Adds a column that is computed from the row.
     type: object
     required:
       - column
@@ -31,12 +31,12 @@ spec:
         default: "text"
       expression:
         title: Expression
-        description: Its value. Without one, it has what your own steps put there.
+        description: Computes the value. Leave it out if your own step fills the column.
         type: string
         default: ""
       language:
         title: Language
-        description: simple or jq.
+        description: The expression language, simple or jq.
         type: string
         default: "simple"
         enum: [simple, jq]

@@ -14,7 +14,7 @@ metadata:
 spec:
   definition:
     title: Firn Cast Action
-    description: Gives columns another type. Numbers are rounded half up, and a value that cannot be converted sets its row aside.
+    description: Converts columns to another type, rounding numbers half up. A row that cannot be converted goes to the dead-letter queue.
     type: object
     required:
       - columns
@@ -22,7 +22,7 @@ spec:
     properties:
       columns:
         title: Columns
-        description: The columns to cast, with commas between them.
+        description: The columns to cast, separated by commas.
         type: string
         example: price
       type:

@@ -15,7 +15,7 @@ spec:
   definition:
     title: Firn Changes Source
     description: |-
-      Emits the changes that Firn has captured, from Kafka and at its own pace: at least once, and in order for each key.
+      Reads the changes that Firn has captured from Kafka, at least once and in order for each key.
 
       The body is the row as a map.
     type: object
@@ -25,12 +25,12 @@ spec:
     properties:
       tables:
         title: Tables
-        description: A pattern of source.schema.table. The source's name is spelt out.
+        description: A pattern of source.schema.table, with no wildcard in the source's name.
         type: string
         example: shop.public.*
       group:
         title: Group
-        description: Names this reader's place in Kafka. Readers of one group share the work.
+        description: Names the consumer group. Readers in one group share the work.
         type: string
         example: audit
   dependencies:

@@ -21,7 +21,7 @@ spec:
     properties:
       columns:
         title: Columns
-        description: The columns to drop, with commas between them.
+        description: The columns to drop, separated by commas.
         type: string
         example: notes, password_hash
   dependencies:

@@ -14,19 +14,19 @@ metadata:
 spec:
   definition:
     title: Firn Filter Action
-    description: Keeps the rows for which a condition holds. A row that is updated out of it is deleted.
+    description: Copies only the rows that match a condition. A row that stops matching is deleted from the copy.
     type: object
     required:
       - condition
     properties:
       condition:
         title: Condition
-        description: What must hold for a row to be copied.
+        description: The condition that a row must match.
         type: string
         example: "${body[country]} == 'DE'"
       language:
         title: Language
-        description: simple or jq.
+        description: The expression language, simple or jq.
         type: string
         default: "simple"
         enum: [simple, jq]

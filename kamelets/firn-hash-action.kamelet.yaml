@@ -22,12 +22,12 @@ spec:
     properties:
       columns:
         title: Columns
-        description: The columns to hash, with commas between them.
+        description: The columns to hash, separated by commas.
         type: string
         example: email
       secret:
         title: Secret
-        description: The key of the hash, of 16 characters or more. Give it as a placeholder.
+        description: The HMAC key, at least 16 characters long. Give it as a placeholder.
         type: string
         format: password
         x-descriptors:

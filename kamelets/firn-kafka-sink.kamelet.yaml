@@ -15,9 +15,9 @@ spec:
   definition:
     title: Firn Kafka Sink
     description: |-
-      Writes to a topic on Firn's cluster, and answers once Kafka has the record.
+      Writes to a topic on Firn's Kafka cluster, and waits for the acknowledgement.
 
-      A map or a list is written as JSON. The header FirnKey is the record's key, and the other Firn headers go along.
+      A map or a list is written as JSON. The header FirnKey is the record's key, and the other Firn headers are sent too.
     type: object
     required:
       - topic

@@ -15,7 +15,7 @@ spec:
   definition:
     title: Firn Kafka Source
     description: |-
-      Emits the records of a topic on Firn's cluster, from its start: at least once, and in order for each partition.
+      Reads a topic on Firn's Kafka cluster from its beginning, at least once and in order for each partition.
 
       A JSON value becomes a map or a list, other text stays text, and anything else is bytes.
     type: object
@@ -30,7 +30,7 @@ spec:
         example: web.clicks
       group:
         title: Group
-        description: Names this reader's place in Kafka. Readers of one group share the work.
+        description: Names the consumer group. Readers in one group share the work.
         type: string
         example: audit
   dependencies:

@@ -14,14 +14,14 @@ metadata:
 spec:
   definition:
     title: Firn Keep Columns Action
-    description: Drops every column but these and the key, later ones too.
+    description: Keeps only the listed columns and the key. Columns that are added later are dropped too.
     type: object
     required:
       - columns
     properties:
       columns:
         title: Columns
-        description: The columns to keep, with commas between them.
+        description: The columns to keep, separated by commas.
         type: string
         example: name, country
   dependencies:

@@ -21,12 +21,12 @@ spec:
     properties:
       columns:
         title: Columns
-        description: The columns to mask, with commas between them.
+        description: The columns to mask, separated by commas.
         type: string
         example: phone, card_number
       with:
         title: Replacement
-        description: The text that stands for each value.
+        description: The replacement text.
         type: string
         default: "***"
       keepLast:

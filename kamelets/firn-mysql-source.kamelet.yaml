@@ -15,9 +15,9 @@ spec:
   definition:
     title: Firn MySQL Source
     description: |-
-      Emits the rows of MySQL tables and then each change, at least once and in order.
+      Reads an initial snapshot of MySQL tables and then their changes, at least once and in order.
 
-      The body is the row as a map. Only the position is stored in Kafka, so the server must keep its binlog until the sink has taken a change.
+      The body is the row as a map. Changes are not buffered in Kafka, so the server must keep its binlog until the sink has them.
     type: object
     required:
       - name
@@ -25,12 +25,12 @@ spec:
     properties:
       name:
         title: Name
-        description: Names its state in Kafka and its connection to the log. No other source may have it.
+        description: A name that no other source has. It identifies the stored position.
         type: string
         example: shop
       url:
         title: URL
-        description: The database, as source.*.url takes it.
+        description: The database's URL, as in source.*.url.
         type: string
         example: mysql://firn@db.example.com:3306/shop
       password:
@@ -47,13 +47,13 @@ spec:
         default: "*"
       snapshot:
         title: Snapshot
-        description: Whether to start with the rows that are there.
+        description: Use never to skip the initial snapshot.
         type: string
         enum: [initial, never]
         default: initial
       binlogFilters:
         title: Binlog filters
-        description: Whether to refuse or accept a server with binlog-do-db or binlog-ignore-db, which can leave out a TRUNCATE.
+        description: Use accept to allow a server with binlog-do-db or binlog-ignore-db, which can hide a TRUNCATE.
         type: string
         enum: [refuse, accept]
         default: refuse

@@ -14,7 +14,7 @@ metadata:
 spec:
   definition:
     title: Firn Route Action
-    description: Moves the rows for which a condition holds to another table of the same shape. The first such action that matches a row decides.
+    description: Sends the rows that match a condition to another table with the same columns. The first matching action wins.
     type: object
     required:
       - table
@@ -22,17 +22,17 @@ spec:
     properties:
       table:
         title: Table
-        description: The other table, in the schema of the source's. A * stands for the name of the source's table.
+        description: The other table, in the same schema. A * stands for the source table's name.
         type: string
         example: orders_eu
       condition:
         title: Condition
-        description: What must hold for a row to go there.
+        description: The condition that a row must match.
         type: string
         example: "${body[region]} == 'EU'"
       language:
         title: Language
-        description: simple or jq.
+        description: The expression language, simple or jq.
         type: string
         default: "simple"
         enum: [simple, jq]

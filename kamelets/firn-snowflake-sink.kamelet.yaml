@@ -15,7 +15,7 @@ spec:
   definition:
     title: Firn Snowflake Sink
     description: |-
-      Writes rows to a Snowflake table: streamed, for which no warehouse runs, as staged files, or merged by key.
+      Writes rows to a Snowflake table by Snowpipe Streaming, as staged files, or as upserts and deletes by key.
 
       The body is a map, a JSON object, or a list of them. Keys are matched to the table's columns.
     type: object
@@ -88,7 +88,7 @@ spec:
         type: string
       proxy:
         title: Proxy
-        description: The URL of an HTTP proxy for all calls, with its port, and its user and password if it wants them.
+        description: The URL of an HTTP proxy for all calls, with its port, and its user and password if it needs them.
         type: string
         format: password
         x-descriptors:
@@ -101,7 +101,7 @@ spec:
         enum: [streaming, copy, snowpipe]
       stage:
         title: Stage
-        description: An existing internal stage for the files, or with copy also a tilde for the user's stage. By default FIRN_FILES is made in the table's schema.
+        description: An existing internal stage for the files, or with copy also a tilde for the user's stage. By default FIRN_FILES is created in the table's schema.
         type: string
       fileInterval:
         title: File Interval
@@ -115,12 +115,12 @@ spec:
         default: 16000000
       createTable:
         title: Create Table
-        description: Whether a missing table is made, with a column for each field of the first rows.
+        description: Whether to create a missing table, with a column for each field of the first rows.
         type: boolean
         default: false
       addColumns:
         title: Add Columns
-        description: Whether a field that has no column gets one. If not, it fails its exchange.
+        description: Whether to add a column for a new field. If not, the exchange fails.
         type: boolean
         default: false
       ignoreFields:

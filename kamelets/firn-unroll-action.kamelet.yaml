@@ -14,7 +14,7 @@ metadata:
 spec:
   definition:
     title: Firn Unroll Action
-    description: Keeps a child table with a row for each element of an array, under the parent's key and a position from 0.
+    description: Flattens an array into a child table with one row per element, keyed by the parent's key and a position from 0.
     type: object
     required:
       - column
@@ -27,12 +27,12 @@ spec:
         example: lines
       table:
         title: Table
-        description: The child table, in the schema of the source's. A * stands for the name of the source's table.
+        description: The child table, in the same schema. A * stands for the source table's name.
         type: string
         example: order_lines
       fields:
         title: Fields
-        description: "For elements that are objects, the fields that become columns, as in: sku text, price decimal(10,2)."
+        description: "The fields of each element that become columns, such as: sku text, price decimal(10,2)."
         type: string
         default: ""
       type:

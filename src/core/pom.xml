@@ -220,11 +220,6 @@
       <artifactId>camel-yaml-dsl</artifactId>
       <scope>test</scope>
     </dependency>
-    <dependency>
-      <groupId>org.snakeyaml</groupId>
-      <artifactId>snakeyaml-engine</artifactId>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 
   <build>

@@ -2,31 +2,30 @@ package dev.firn;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.cli.Firn;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import picocli.CommandLine;
-import picocli.CommandLine.Model.OptionSpec;
 
-/** The manual's links lead somewhere, and its table of commands is the program's. */
+/** The manual's links lead somewhere, and its reference says what the code says. */
 class ManualTest {
   private static final Path ROOT = Path.of("");
   private static final Path INDEX = Path.of("docs/README.md");
 
-  /** Every command takes these, so the page names them once, outside its table. */
-  private static final Set<String> COMMON_OPTIONS =
-      Set.of("--config", "--verbose", "--log-json", "--help", "--version");
+  private static final Set<String> CONTRIBUTOR_PAGES =
+      Set.of("architecture.md", "formats.md", "snowflake-sql.md", "stand-in.md");
+
+  private static final String RENEW = "mvn test -Dquick -Dtest=ManualTest -Dfirn.write-docs";
+  private static final Pattern GENERATED =
+      Pattern.compile("(?s)(<!-- generated (\\w+) -->\n).*?(<!-- end -->)");
 
   @Test
   void everyRelativeLinkAndAnchorResolves() throws IOException {
@@ -64,41 +63,56 @@ class ManualTest {
 
   @Test
   void theIndexHasEveryPage() throws IOException {
-    assertThat(links(INDEX))
-        .containsAll(
-            files("\\.md", "docs").stream()
-                .filter(page -> !page.equals(INDEX))
-                .map(ManualTest::name)
-                .toList());
+    for (Path page : files("\\.md", "docs")) {
+      if (CONTRIBUTOR_PAGES.contains(name(page))) {
+        assertThat(links(Path.of("CONTRIBUTING.md"))).contains("docs/" + name(page));
+      } else if (!page.equals(INDEX)) {
+        assertThat(links(INDEX)).contains(name(page));
+      }
+    }
   }
 
   @Test
-  void theTableOfCommandsHasEveryCommandAndOption() throws IOException {
-    Map<String, Set<String>> real = new HashMap<>();
-    Firn.commandLine()
-        .getSubcommands()
-        .forEach((name, command) -> real.put(name, options(command)));
-
-    Map<String, Set<String>> listed = new HashMap<>();
-    for (String usage :
-        find("(?m)^\\| `([a-z][^`]*)` \\|", Files.readString(Path.of("docs/commands.md")))) {
-      listed.put(usage.split(" ", 2)[0], new TreeSet<>(find("(--[a-z-]+)", usage)));
-    }
-    String setupOptions =
-        String.join(" ", find("(?m)^\\| (`--.*?) \\|", Files.readString(Path.of("docs/setup.md"))));
-    listed.put("setup", new TreeSet<>(find("(--[a-z-]+)", setupOptions)));
-    assertThat(listed).containsExactlyInAnyOrderEntriesOf(real);
+  void theCommandsAreTheProgramsOwn() throws IOException {
+    assertCurrent(Path.of("docs/commands.md"), ReferenceTables.commands());
   }
 
-  private static Set<String> options(CommandLine command) {
-    Set<String> names = new TreeSet<>();
-    command.getCommandSpec().options().stream()
-        .filter(option -> !option.hidden())
-        .map(OptionSpec::longestName)
-        .forEach(names::add);
-    command.getSubcommands().values().forEach(inner -> names.addAll(options(inner)));
-    names.removeAll(COMMON_OPTIONS);
-    return names;
+  @Test
+  void everySettingIsListedWithItsDefaultAndAMeaning() throws IOException {
+    Path page = Path.of("docs/settings.md");
+    assertCurrent(page, ReferenceTables.settings(Files.readString(page)));
+    assertThat(find("(?m)^\\| `([^`]+)` .*\\| \\|$", Files.readString(page)))
+        .as("Write the meanings of these keys in %s", page)
+        .isEmpty();
+  }
+
+  @Test
+  void theKameletsAreThoseOfTheirFiles() throws IOException {
+    assertCurrent(Path.of("docs/kamelets.md"), ReferenceTables.kamelets());
+  }
+
+  @Test
+  void theEndpointsOptionsAreThoseOfItsCatalog() throws IOException {
+    assertCurrent(Path.of("docs/snowflake-endpoint.md"), ReferenceTables.endpoint());
+  }
+
+  /** With {@code -Dfirn.write-docs}, first writes the parts between the page's markers. */
+  private static void assertCurrent(Path page, Map<String, String> parts) throws IOException {
+    String text = Files.readString(page);
+    assertThat(GENERATED.matcher(text).results().map(part -> part.group(2)))
+        .as("The <!-- generated NAME --> markers in %s", page)
+        .containsExactlyInAnyOrderElementsOf(parts.keySet());
+    String current =
+        GENERATED
+            .matcher(text)
+            .replaceAll(
+                part -> "$1\n" + Matcher.quoteReplacement(parts.get(part.group(2))) + "\n$3");
+    if (System.getProperty("firn.write-docs") != null) {
+      Files.writeString(page, current);
+    }
+    assertThat(Files.readAllLines(page))
+        .as("%s differs from the code. Renew it with: %s", page, RENEW)
+        .containsExactlyElementsOf(current.lines().toList());
   }
 
   private static List<String> links(Path page) throws IOException {

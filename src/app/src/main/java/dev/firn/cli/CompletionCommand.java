@@ -7,7 +7,7 @@ import picocli.CommandLine.Command;
 
 @Command(
     name = "completion",
-    description = "Prints a script that completes commands and options in bash and zsh.",
+    description = "Prints a completion script for bash and zsh.",
     footer = "  source <(firn completion)")
 final class CompletionCommand extends PrintingCommand {
   @Override

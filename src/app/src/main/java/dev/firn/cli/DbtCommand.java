@@ -30,7 +30,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "dbt",
     description =
-        "Prints a dbt sources file with descriptions and freshness. It wakes no warehouse.",
+        "Prints a dbt sources file with descriptions and freshness, without resuming the warehouse.",
     footer = "  firn dbt > models/sources.yml")
 final class DbtCommand extends PipelineCommand {
   @Parameters(

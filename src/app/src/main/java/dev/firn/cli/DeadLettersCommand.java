@@ -30,7 +30,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "dead-letters",
-    description = "Shows, retries or discards the records that were set aside.",
+    description = "Lists, replays or discards the records in the dead-letter queue.",
     footer = {"  firn dead-letters list", "  firn dead-letters replay shop.public.orders"})
 final class DeadLettersCommand extends PipelineCommand {
   enum Action {
@@ -45,7 +45,8 @@ final class DeadLettersCommand extends PipelineCommand {
   @Parameters(
       index = "0",
       paramLabel = "ACTION",
-      description = "list; replay, which reads their rows from the source again; or discard.")
+      description =
+          "list, replay or discard. A replay reads the records' rows from the source again.")
   Action action = Action.LIST;
 
   @Parameters(

@@ -26,7 +26,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "pause",
     description =
-        "Stops applying some tables, or stops reading a source or a topic block, until `firn resume`.",
+        "Stops applying changes to tables, or stops reading a source, until `firn resume`.",
     footer = {"  firn pause shop.public.orders", "  firn pause shop"})
 final class PauseCommand extends PipelineCommand {
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(30);
@@ -35,7 +35,7 @@ final class PauseCommand extends PipelineCommand {
       paramLabel = "TABLE|SOURCE",
       arity = "1..*",
       description =
-          "[[source.]schema.]table, with * as a wildcard, or the name of a source or a topic block.")
+          "[[source.]schema.]table, with * as a wildcard, or the name of a source or of a topic.NAME section.")
   List<String> names = new ArrayList<>();
 
   @Override

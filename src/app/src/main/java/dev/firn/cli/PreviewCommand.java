@@ -36,7 +36,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "preview",
     description =
-        "Shows sample rows before and after your steps, and the table that would be made. Writes nothing.",
+        "Shows sample rows before and after your masks, filters and other steps. Writes nothing.",
     footer = "  firn preview --routes my-routes shop.public.customers")
 final class PreviewCommand extends UserRoutesCommand {
   private static final int MAX_ROWS = 1_000;
@@ -48,7 +48,7 @@ final class PreviewCommand extends UserRoutesCommand {
   @Option(
       names = "--where",
       paramLabel = "SQL",
-      description = "Only rows for which this condition, in the source's SQL, holds.")
+      description = "Show only the rows that match this condition, written in the source's SQL.")
   String where = SourceInspector.ALL_ROWS;
 
   @Parameters(

@@ -20,23 +20,25 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "reload",
-    description = "Loads raw topics again from an offset or a time. Each record keeps one row.",
+    description = "Reloads raw Kafka topics from an offset or a time, without duplicating rows.",
     footer = "  firn reload clicks.web.clicks --from 2025-06-01T12:00:00Z")
 final class ReloadCommand extends PipelineCommand {
   @Option(
       names = "--from",
       required = true,
-      paramLabel = "PLACE",
-      description = "start; an offset; a day in UTC; or a time with its zone.")
+      paramLabel = "POSITION",
+      description =
+          "Where to begin: the word start, an offset, a date in UTC, or a time with its zone.")
   String from = "";
 
-  @Option(names = "--partition", paramLabel = "N", description = "Only this partition.")
+  @Option(names = "--partition", paramLabel = "N", description = "Reload only this partition.")
   @Nullable Integer partition;
 
   @Parameters(
       arity = "1..*",
       paramLabel = "TOPIC",
-      description = "block.topic or topic, with * as a wildcard.")
+      description =
+          "A topic, with * as a wildcard. The name of its topic.NAME section and a dot may come first.")
   List<String> topics = new ArrayList<>();
 
   @Override

@@ -20,14 +20,13 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "resume",
-    description =
-        "Ends a pause, and lets held tables go on: past a schema change, or after their cause was mended.",
+    description = "Ends a pause, or releases held tables after a schema change or a fix.",
     footer = "  firn resume shop.public.orders")
 final class ResumeCommand extends PipelineCommand {
   @Parameters(
       paramLabel = "TABLE|SOURCE",
       description =
-          "[[source.]schema.]table, with * as a wildcard, or the name of a source or a topic block. Default: all.")
+          "[[source.]schema.]table, with * as a wildcard, or the name of a source or of a topic.NAME section. Default: all.")
   List<String> names = new ArrayList<>();
 
   private final List<String> outcomes = new ArrayList<>();

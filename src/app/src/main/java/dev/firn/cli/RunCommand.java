@@ -26,7 +26,7 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "run",
-    description = "Runs the routes until it is stopped.",
+    description = "Runs the pipeline until SIGTERM or Ctrl-C.",
     footer = "  firn run --config config/application.properties")
 final class RunCommand extends UserRoutesCommand {
 
@@ -39,7 +39,7 @@ final class RunCommand extends UserRoutesCommand {
       paramLabel = "STAGE",
       defaultValue = "${env:FIRN_ONLY}",
       description =
-          "Run only some of capture, load and apply. Needs kafka.brokers. Default: the variable FIRN_ONLY, or all.")
+          "Run only these stages: capture, load or apply. Needs kafka.brokers. Default: the variable FIRN_ONLY, or all.")
   Set<PipelineStage> only = EnumSet.noneOf(PipelineStage.class);
 
   @Override

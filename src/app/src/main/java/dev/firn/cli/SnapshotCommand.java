@@ -20,14 +20,14 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "snapshot",
     description =
-        "Reads tables again while their changes keep flowing. All of a source's tables recover it from a gap.",
+        "Resyncs tables while their changes keep streaming. Resync all of a source's tables to recover from a gap.",
     footer = "  firn snapshot shop.public.orders --where \"placed_at >= '2024-06-01'\"")
 final class SnapshotCommand extends PipelineCommand {
   @Option(
       names = "--where",
       paramLabel = "SQL",
       description =
-          "Only the rows for which this condition holds, at the source or in the warehouse.")
+          "Resync only the rows that match this condition, at the source or in Snowflake.")
   @Nullable String where;
 
   @Parameters(

@@ -18,7 +18,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "status",
     description =
-        "Shows each source and table, and wakes no warehouse. Exits 1 if something needs attention.",
+        "Shows each table's state and replication lag, without resuming the warehouse. Exits 1 if something needs attention.",
     footer = {"  firn status --json", "  firn status orders"})
 final class StatusCommand extends PipelineCommand {
   @Option(names = "--json", description = "Print one JSON object.")
@@ -26,7 +26,8 @@ final class StatusCommand extends PipelineCommand {
 
   @Parameters(
       paramLabel = "TABLE",
-      description = "[[source.]schema.]table, with * as a wildcard, to see only these, in detail.")
+      description =
+          "[[source.]schema.]table, with * as a wildcard. Shows only these tables, in detail.")
   List<String> tables = new ArrayList<>();
 
   @Override

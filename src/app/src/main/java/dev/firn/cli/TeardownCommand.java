@@ -29,20 +29,22 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "teardown",
     description =
-        "Removes a source's slot, publication, topics and groups, after showing them. It leaves the warehouse as it is.",
+        "Removes a source's replication slot, publications, topics and consumer groups. Its Snowflake tables stay.",
     footer = "  firn teardown shop")
 final class TeardownCommand extends PipelineCommand {
   private record Removal(String what, Runnable action) {}
 
-  @Option(names = "--yes", description = "Do not ask first.")
+  @Option(names = "--yes", description = "Do not ask for confirmation.")
   boolean yes;
 
   @Option(
       names = "--without-database",
-      description = "For a database that is gone for good: remove only what is in Kafka.")
+      description = "Remove only what is in Kafka, for a database that no longer exists.")
   boolean withoutDatabase;
 
-  @Parameters(paramLabel = "SOURCE", description = "The name of a source, or of a topic block.")
+  @Parameters(
+      paramLabel = "SOURCE",
+      description = "The name of a source, or of a topic.NAME section.")
   String name = "";
 
   private final List<Removal> removals = new ArrayList<>();

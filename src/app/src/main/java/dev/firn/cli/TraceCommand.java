@@ -24,8 +24,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "trace",
-    description =
-        "Shows one row at the source and in Snowflake, and how far each of its changes has come.",
+    description = "Follows one row and its changes from the source to Snowflake.",
     footer = {"  firn trace orders 42", "  firn trace order_lines order_id=42 line=1"})
 final class TraceCommand extends UserRoutesCommand {
 

@@ -36,7 +36,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "verify",
-    description = "Compares the source with the warehouse. Exits 1 if they differ.",
+    description = "Compares source tables with their copies in Snowflake. Exits 1 if they differ.",
     footer = "  firn verify --wait 2m 'shop.public.*'")
 final class VerifyCommand extends UserRoutesCommand {
   /** For a source that is reached after the others have used up the time. */
@@ -52,27 +52,25 @@ final class VerifyCommand extends UserRoutesCommand {
   @Option(
       names = "--wait",
       paramLabel = "TIME",
-      description = "First wait, at most this long, until all that is committed has been applied.")
+      description = "First wait up to this long for every committed change to be applied.")
   @Nullable Duration wait;
 
-  @Option(
-      names = "--repair",
-      description = "Read the rows that differ again, and compare once more.")
+  @Option(names = "--repair", description = "Resync the rows that differ, and compare again.")
   boolean repair;
 
   @Option(
       names = "--level",
       paramLabel = "LEVEL",
-      description = "cells (the default), sample or count.")
+      description = "How much to compare: cells (the default), sample or count.")
   VerifyLevel level = VerifyLevel.CELLS;
 
   @Option(
       names = "--where",
       paramLabel = "SQL",
-      description = "Only the rows for which this condition, in the source's SQL, holds.")
+      description = "Compare only the rows that match this condition, written in the source's SQL.")
   @Nullable String where;
 
-  @Option(names = "--live", description = "Compare the live views in place of the tables.")
+  @Option(names = "--live", description = "Compare the live views instead of the tables.")
   boolean live;
 
   @Option(names = "--json", description = "Print one JSON object.")

@@ -2,35 +2,15 @@ package dev.firn.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.firn.config.properties.SettingKey;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.Map;
-import java.util.Objects;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class SettingsDocsTest {
   @TempDir Path dir;
-
-  @Test
-  void theManualListsEveryKeyWithItsDefault() throws IOException {
-    Map<String, String> listed =
-        Pattern.compile("(?m)^\\| `([a-z][a-z.*-]+)` \\| (?:`(.*?)` )?\\|")
-            .matcher(Files.readString(Path.of("docs/settings.md")))
-            .results()
-            .collect(
-                Collectors.toMap(row -> row.group(1), row -> Objects.toString(row.group(2), "")));
-    assertThat(listed)
-        .containsExactlyInAnyOrderEntriesOf(
-            Arrays.stream(SettingKey.values())
-                .collect(
-                    Collectors.toMap(SettingKey::pattern, key -> key.defaultValue().orElse(""))));
-  }
 
   @Test
   void theManualsExampleIsComplete() throws IOException {

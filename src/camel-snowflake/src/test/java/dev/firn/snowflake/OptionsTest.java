@@ -7,8 +7,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.lang.reflect.Field;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -22,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The options, and what describes them: the catalog, the manual and the kamelet. */
+/** The options, and the catalog that describes them. */
 class OptionsTest {
   private static final List<Field> OPTIONS =
       Stream.of(SnowflakeConfiguration.class.getDeclaredFields())
@@ -78,20 +76,6 @@ class OptionsTest {
             camel.getEndpoint("snowflake:DB?" + query, SnowflakeEndpoint.class).getConfiguration())
         .usingRecursiveComparison()
         .isEqualTo(new SnowflakeConfiguration());
-  }
-
-  @Test
-  void theManualListsEveryOptionWithItsDefault() throws IOException {
-    assertThat(Files.readString(Path.of("docs/snowflake-endpoint.md")))
-        .contains(
-            OPTIONS.stream()
-                .map(
-                    field ->
-                        "| `"
-                            + field.getName()
-                            + "` | "
-                            + (stated(field).isEmpty() ? "|" : "`" + stated(field) + "` |"))
-                .toList());
   }
 
   @Test

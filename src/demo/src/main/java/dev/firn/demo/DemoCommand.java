@@ -49,7 +49,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "demo",
     description =
-        "Replicates a small shop under a live workload into a Snowflake stand-in, and proves the copy exact.",
+        "Replicates a sample database into a local Snowflake stand-in, and verifies the copy.",
     footer = "  firn demo --source mysql --keep")
 public final class DemoCommand extends PrintingCommand implements Subcommand {
   private static final Duration TIME_LIMIT = Duration.ofMinutes(5);
@@ -69,7 +69,7 @@ public final class DemoCommand extends PrintingCommand implements Subcommand {
       description = "postgres (the default), or mysql or mariadb, which must be installed.")
   LocalEngine engine = LocalEngine.POSTGRES;
 
-  @Option(names = "--keep", description = "Stay up afterwards, to explore.")
+  @Option(names = "--keep", description = "Keep running afterwards, so that you can explore.")
   boolean keep;
 
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();

@@ -13,7 +13,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "sandbox",
     description =
-        "Runs a Snowflake stand-in, a Kafka broker and a schema registry on loopback, to try Firn without an account.",
+        "Runs a local Snowflake stand-in, Kafka broker and schema registry, to try Firn without an account.",
     footer = {
       "  firn sandbox --dir sandbox",
       "  firn run --config sandbox/sandbox.properties --config my.properties"
@@ -23,12 +23,12 @@ public final class SandboxCommand implements Subcommand {
   @Option(
       names = "--dir",
       paramLabel = "DIR",
-      description = "Holds its data, and gets sandbox.properties. Default: sandbox.")
+      description = "Where to keep its data and write sandbox.properties. Default: sandbox.")
   Path dir = Path.of("sandbox");
 
   @Option(
       names = "--secure-kafka",
-      description = "Reach the broker through TLS and SASL, as a managed cluster is.")
+      description = "Connect to the broker with TLS and SASL, as with a managed cluster.")
   boolean secureKafka;
 
   @Override

@@ -19,14 +19,14 @@ public abstract class UserRoutesCommand extends PipelineCommand {
       names = "--routes",
       paramLabel = "DIR",
       description =
-          "A folder of your own routes in YAML, beside those of routes.dir. One with a built-in route's id replaces it.")
+          "A folder of your own YAML routes, in addition to routes.dir. A route with a built-in route's id replaces it.")
   List<Path> routes = new ArrayList<>();
 
   @Option(
       names = "--kamelets",
       paramLabel = "DIR",
       description =
-          "A folder of your own kamelets, beside those of kamelets.dir. One with a built-in kamelet's name replaces it.")
+          "A folder of your own kamelets, in addition to kamelets.dir. A kamelet with a built-in one's name replaces it.")
   List<Path> kamelets = new ArrayList<>();
 
   @Override

@@ -18,7 +18,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "import",
-    description = "Prints Firn's settings for Kafka Connect's, with placeholders for the secrets.",
+    description =
+        "Converts Kafka Connect configurations to Firn's settings, with placeholders for the secrets.",
     footer = "  firn import debezium.json snowflake.json > firn.properties")
 public final class ImportCommand extends PrintingCommand {
   private static final String CLIENT = "(consumer\\.(override\\.)?)?";
@@ -28,14 +29,14 @@ public final class ImportCommand extends PrintingCommand {
   @Option(
       names = "--config",
       paramLabel = "FILE",
-      description = "Ignored: no setting bears on the result.")
+      description = "Ignored, because no setting affects the result.")
   List<Path> ignored = new ArrayList<>();
 
   @Parameters(
       arity = "1..*",
       paramLabel = "FILE",
       description =
-          "JSON, properties or Strimzi's YAML: of Debezium, of Snowflake's connector, or of a worker.")
+          "The configuration of Debezium, Snowflake's connector or a worker, as JSON, properties or Strimzi YAML.")
   List<Path> files = new ArrayList<>();
 
   @Option(

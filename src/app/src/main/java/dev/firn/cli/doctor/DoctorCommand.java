@@ -50,12 +50,12 @@ import picocli.CommandLine.Option;
 @Command(
     name = "doctor",
     description =
-        "Checks every connection and prerequisite, and gives the fix for each finding. Exits 1 if Firn could not work.",
+        "Checks every connection and prerequisite, and says how to fix each problem. Exits 1 on a fault.",
     footer = "  firn doctor --config setup/firn.properties")
 public final class DoctorCommand extends UserRoutesCommand {
   @Option(
       names = "--no-trial",
-      description = "Leave out the trial in a scratch schema, which wakes the warehouse.")
+      description = "Skip the trial load into a scratch schema, which resumes the warehouse.")
   boolean noTrial;
 
   private int faults;

@@ -34,7 +34,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "setup",
     description =
-        "Writes settings, a key pair, and least-privilege scripts for administrators. It asks for what the options leave open, connects to nothing, and overwrites nothing.",
+        "Writes settings, a key pair and least-privilege scripts for administrators. Connects to nothing and overwrites nothing.",
     footer = "  firn setup --snowflake myorg-myaccount --database ANALYTICS")
 public final class SetupCommand extends PrintingCommand {
   private static final String OCTET = "(25[0-5]|2[0-4]\\d|1?\\d?\\d)";
@@ -46,68 +46,65 @@ public final class SetupCommand extends PrintingCommand {
   @Option(
       names = "--name",
       paramLabel = "NAME",
-      description = "Of the pipeline, and of its user and role in Snowflake. Default: firn.")
+      description = "Names the pipeline and its Snowflake user and role. Default: firn.")
   String name = "firn";
 
   @Option(
       names = "--source",
       paramLabel = "URL",
-      description = "The database, with the user that is to be made for Firn.")
+      description = "The source database, with the user to create. Prompted for if missing.")
   @Nullable String source;
 
   @Option(
       names = "--replica",
       paramLabel = "URL",
-      description = "A read replica of it, for snapshots and verify.")
+      description = "A read replica for snapshots and verify.")
   @Nullable String replica;
 
   @Option(
       names = "--source-name",
       paramLabel = "NAME",
-      description = "Your name for it. Default: the database's.")
+      description = "Names the source. Default: the database's name.")
   @Nullable String sourceName;
 
   @Option(
       names = "--schemas",
       split = ",",
       paramLabel = "SCHEMA",
-      description = "The schemas to copy, if the database has any. Default: the usual one.")
+      description = "The PostgreSQL schemas to copy. Default: public.")
   List<String> schemas = new ArrayList<>();
 
   @Option(
       names = "--snowflake",
       paramLabel = "ACCOUNT",
-      description = "The account's identifier or address.")
+      description = "The account identifier or URL. Prompted for if missing.")
   @Nullable String account;
 
   @Option(
       names = "--snowflake-login",
-      paramLabel = "WAY",
+      paramLabel = "METHOD",
       description = "key-pair (the default), token or oauth.")
   String login = "key-pair";
 
   @Option(
       names = "--oauth-token-url",
       paramLabel = "URL",
-      description = "For oauth: the identity provider's token endpoint.")
+      description = "The OAuth token endpoint.")
   @Nullable String tokenUrl;
 
-  @Option(
-      names = "--oauth-client-id",
-      paramLabel = "ID",
-      description = "For oauth: the client that Firn is there.")
+  @Option(names = "--oauth-client-id", paramLabel = "ID", description = "The OAuth client id.")
   @Nullable String clientId;
 
   @Option(
       names = "--database",
       paramLabel = "NAME",
-      description = "The Snowflake database that gets the tables.")
+      description = "The target database in Snowflake. Prompted for if missing.")
   @Nullable String database;
 
   @Option(
       names = "--warehouse",
       paramLabel = "NAME",
-      description = "Default: the pipeline's name and _WH.")
+      description = "Created if missing. Default: the pipeline's name plus _WH.")
   @Nullable String warehouse;
 
   @Option(
@@ -118,7 +115,7 @@ public final class SetupCommand extends PrintingCommand {
 
   @Option(
       names = "--apply-with",
-      paramLabel = "WAY",
+      paramLabel = "METHOD",
       description = "merge (the default), task or dynamic-table.")
   String applyMethod = "merge";
 
@@ -138,14 +135,14 @@ public final class SetupCommand extends PrintingCommand {
   @Option(
       names = "--kafka-user",
       paramLabel = "USER",
-      description = "Whom the ACLs are for. Default: the pipeline's name.")
+      description = "The user in the ACLs. Default: the pipeline's name.")
   @Nullable String kafkaUser;
 
   @Option(
       names = "--ingest",
       split = ",",
       paramLabel = "TOPIC",
-      description = "Adds an ingest block for each of these topics, and its ACL.")
+      description = "Sets up HTTP ingest for these topics.")
   List<String> ingested = new ArrayList<>();
 
   @Override

@@ -22,7 +22,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "sql",
     description =
-        "Runs statements on the warehouse, from its arguments, a file or standard input. The first failure stops it.",
+        "Runs SQL in Snowflake from arguments, a file or standard input. Stops at the first failure.",
     footer = "  firn sql --format json 'SELECT COUNT(*) AS N FROM PUBLIC.PEOPLE'")
 public final class SqlCommand extends PipelineCommand {
   @Option(
@@ -34,7 +34,8 @@ public final class SqlCommand extends PipelineCommand {
   @Option(
       names = {"-f", "--file"},
       paramLabel = "FILE",
-      description = "Statements that end in semicolons; - is standard input. They run first.")
+      description =
+          "A file of statements that end in semicolons, or - for standard input. They run before the arguments.")
   @Nullable Path file;
 
   @Parameters(paramLabel = "SQL", description = "A statement. Without any, standard input is read.")
