@@ -74,17 +74,18 @@ function step(stage, headline, pending) {
     stage.lastError && el("p", "faint", `Since ${time(stage.lastError.at)}`));
 }
 
-function flow(name, paused, remarks, steps, history, lagTitle, lagFormat) {
+function flow(name, paused, remarks, steps, history, lagTitle, lagFormat, gone = 0) {
   return el("section", "",
     el("div", "bar", el("h2", "", name), el("span", "faint aside", remarks.filter(Boolean).join(" · "))),
     paused && el("p", "notice idle", prose(`Paused by ${paused.by}, ${time(paused.at)}. \`firn resume ${name}\` lets it go on.`)),
+    gone > 0 ? el("p", "faint", prose(`Gone: ${plural(gone, "table")}. \`firn teardown ${name} --gone\` removes what Firn keeps for gone tables.`)) : null,
     el("div", "flow", steps),
     el("div", "pair",
       chart("Changes per second", history, "changesPerSecond", count),
       chart(lagTitle, history, "lag", lagFormat)));
 }
 
-function sourceFlow({ source, paused, log, stages, tables }, history) {
+function sourceFlow({ source, paused, log, goneTables, stages, tables }, history) {
   const remarks = [
     plural(tables.length, "table"),
     log && `${bytes(log.bytes)} of ${log.kind} kept at the source`,
@@ -93,7 +94,7 @@ function sourceFlow({ source, paused, log, stages, tables }, history) {
   ];
   const headline = (stage) => (stage.lagSeconds == null ? "Nothing yet" : `${seconds(stage.lagSeconds)} lag`);
   const steps = stages.map((stage) => step(stage, headline(stage), stage.pendingChanges));
-  return flow(source, paused, remarks, steps, history[source] ?? [], "Lag from source to table", seconds);
+  return flow(source, paused, remarks, steps, history[source] ?? [], "Lag from source to table", seconds, goneTables);
 }
 
 function blockFlow({ block, paused, load, topics }, history) {

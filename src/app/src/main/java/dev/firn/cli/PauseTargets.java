@@ -8,6 +8,7 @@ import dev.firn.change.TableState;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
 import dev.firn.config.TopicSettings;
+import dev.firn.source.DatabaseHosting;
 import dev.firn.source.SourceEngine;
 import dev.firn.status.PipelineStage;
 import dev.firn.wiring.Pipeline;
@@ -67,7 +68,13 @@ record PauseTargets(List<Reader> readers, Map<SourceSettings, List<TableState>> 
 
   private static Reader reader(SourceSettings source, Pipeline pipeline) {
     String warning =
-        SourceEngine.of(source).map(SourceEngine::pauseWarning).orElse(RETENTION_WARNING);
+        SourceEngine.of(source).map(SourceEngine::pauseWarning).orElse(RETENTION_WARNING)
+            + DatabaseHosting.ofHost(source.host())
+                .idleSlotWarning()
+                .map(
+                    limit ->
+                        " " + limit + " Resume before then, or every table has to be read again.")
+                .orElse("");
     return new Reader(
         source.name(),
         pipeline.buffer(source.name()).controlTopic(),

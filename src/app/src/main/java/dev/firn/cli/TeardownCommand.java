@@ -3,6 +3,7 @@ package dev.firn.cli;
 import dev.firn.buffer.KafkaTeardown;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.control.EpochConsent;
+import dev.firn.change.TableId;
 import dev.firn.cli.command.ExitCodes;
 import dev.firn.cli.command.PipelineCommand;
 import dev.firn.cli.text.TextTable;
@@ -30,7 +31,7 @@ import picocli.CommandLine.Parameters;
     name = "teardown",
     description =
         "Removes a source's slot, publication, topics and groups, after showing them. It leaves the warehouse as it is.",
-    footer = "  firn teardown shop")
+    footer = {"  firn teardown shop", "  firn teardown shop --gone"})
 final class TeardownCommand extends PipelineCommand {
   private record Removal(String what, Runnable action) {}
 
@@ -42,6 +43,12 @@ final class TeardownCommand extends PipelineCommand {
       description = "For a database that is gone for good: remove only what is in Kafka.")
   boolean withoutDatabase;
 
+  @Option(
+      names = "--gone",
+      description =
+          "Remove only the topics and change logs of tables that are gone. Firn may be running.")
+  boolean gone;
+
   @Parameters(paramLabel = "SOURCE", description = "The name of a source, or of a topic block.")
   String name = "";
 
@@ -49,8 +56,11 @@ final class TeardownCommand extends PipelineCommand {
   private final List<String> left = new ArrayList<>();
 
   @Override
-  public int run(Pipeline pipeline) throws IOException {
+  public int run(Pipeline pipeline) throws IOException, SQLException {
     Settings settings = pipeline.settings();
+    if (gone) {
+      return removeGoneTables(pipeline, settings.source(name));
+    }
     TopicSettings raw =
         settings
             .topic(name)
@@ -74,8 +84,7 @@ final class TeardownCommand extends PipelineCommand {
         println("Firn has nothing of " + name + " to remove.");
         return ExitCodes.OK;
       }
-      if (!yes && !ask("Type " + name + " to go on:").orElse("").equals(name)) {
-        warn("Nothing was removed. Answer with the source's name, or add --yes.");
+      if (!isConfirmed()) {
         return ExitCodes.USAGE;
       }
       requireStopped(kafka, database);
@@ -87,6 +96,36 @@ final class TeardownCommand extends PipelineCommand {
               .formatted(name));
       return ExitCodes.OK;
     }
+  }
+
+  private int removeGoneTables(Pipeline pipeline, SourceSettings source)
+      throws IOException, SQLException {
+    try (GoneTables tables = new GoneTables(pipeline, source.name())) {
+      tables.find();
+      print("To be removed:", tables.removed);
+      left.addAll(tables.left);
+      left.add("the tables themselves in Snowflake");
+      print("Left as it is:", left);
+      if (!tables.removed.isEmpty()) {
+        if (!isConfirmed()) {
+          return ExitCodes.USAGE;
+        }
+        recordInJournal(pipeline);
+      }
+      print(
+          "Left too, since they have come back:",
+          tables.remove().stream().map(TableId::toString).toList());
+      println(tables.removed.isEmpty() ? "There is nothing to remove." : "Removed.");
+      return ExitCodes.OK;
+    }
+  }
+
+  private boolean isConfirmed() throws IOException {
+    boolean confirmed = yes || ask("Type " + name + " to go on:").orElse("").equals(name);
+    if (!confirmed) {
+      warn("Nothing was removed. Answer with the source's name, or add --yes.");
+    }
+    return confirmed;
   }
 
   private SourceSettings source(Settings settings) {
@@ -174,7 +213,7 @@ final class TeardownCommand extends PipelineCommand {
   private void print(String heading, List<String> items) {
     if (!items.isEmpty()) {
       println(heading);
-      items.forEach(item -> println("  " + item));
+      items.forEach(item -> println("  " + TextTable.printable(item)));
     }
   }
 }

@@ -7,6 +7,9 @@ import dev.firn.buffer.PipelineCluster;
 import dev.firn.buffer.PipelineJournal;
 import dev.firn.buffer.SourceBuffer;
 import dev.firn.buffer.control.ControlTopic;
+import dev.firn.capture.CaptureStage;
+import dev.firn.capture.state.CaptureContext;
+import dev.firn.capture.state.OtherSources;
 import dev.firn.config.EngineDescriptor;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
@@ -24,6 +27,7 @@ import dev.firn.status.PipelineStatus;
 import dev.firn.status.cost.CreditMeter;
 import dev.firn.status.cost.WarehouseMeter;
 import dev.firn.transform.KnownTable;
+import dev.firn.transform.TransformHooks;
 import dev.firn.verify.Verifier;
 import dev.firn.wiring.userroutes.UserRoutes;
 import java.io.IOException;
@@ -173,6 +177,14 @@ public final class Pipeline implements AutoCloseable {
   /** The tables that capture has stored in Kafka. */
   public Stream<KnownTable> capturedTables(SourceSettings source) {
     return KnownTable.of(buffer(source.name()).state().stored()).stream();
+  }
+
+  /** What capture would be given, for a dry run. */
+  public CaptureContext captureContext(SourceSettings source, TransformHooks hooks) {
+    OtherSources others = new SourceWiring.PipelineSources(this, source.name());
+    return new CaptureStage(
+            source, settings.tables(), source(source), buffer(source.name()), others, () -> true)
+        .context(hooks);
   }
 
   public RawTopicAdmin rawTopics(TopicSettings block) {

@@ -186,7 +186,7 @@ final class SourceWiring {
   }
 
   /** A pipeline's sources, as the capture of one of them sees the others. */
-  private record PipelineSources(Pipeline pipeline, String own) implements OtherSources {
+  record PipelineSources(Pipeline pipeline, String own) implements OtherSources {
     @Override
     public List<KnownTable> captured(Predicate<String> sources) {
       return others(sources).flatMap(pipeline::capturedTables).toList();

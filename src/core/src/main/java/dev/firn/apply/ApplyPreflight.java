@@ -51,10 +51,7 @@ final class ApplyPreflight {
   boolean passes(Checkpoint checkpoint) throws SQLException {
     if (!checked) {
       try {
-        ChangeLogListing.check(
-            checkpoint.tables().keySet().stream().map(resolver::log).toList(), session);
-        appliedState.restore();
-        requireSameKinds(checkpoint);
+        requireKnownObjects(checkpoint);
         checked = true;
       } catch (SettingsException e) {
         refusal.complete(e);
@@ -69,6 +66,14 @@ final class ApplyPreflight {
                 session)
             .orElse(null);
     return gap == null;
+  }
+
+  /** Only reads, and wakes no warehouse. */
+  void requireKnownObjects(Checkpoint checkpoint) throws SQLException {
+    ChangeLogListing.check(
+        checkpoint.tables().keySet().stream().map(resolver::log).toList(), session);
+    appliedState.restore();
+    requireSameKinds(checkpoint);
   }
 
   @Nullable String problem() {

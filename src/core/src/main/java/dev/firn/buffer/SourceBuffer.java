@@ -17,7 +17,9 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.TopicConfig;
 
 /** Everything that one source keeps in Kafka. */
@@ -70,6 +72,16 @@ public final class SourceBuffer {
         .destination()
         .<ControlTopic>map(name -> new DestinationControlTopic(controlTopic, name))
         .orElse(controlTopic);
+  }
+
+  /** The control topic as each destination sees it, by words that name the destination. */
+  public Map<String, ControlTopic> everyDestination() {
+    Map<String, ControlTopic> all = new TreeMap<>(Map.of("the first destination", controlTopic));
+    Stream.concat(controlTopic.destinations().stream(), topics.destination().stream())
+        .forEach(
+            name ->
+                all.put("destination " + name, new DestinationControlTopic(controlTopic, name)));
+    return all;
   }
 
   public DeadLetterTopic deadLetters() {

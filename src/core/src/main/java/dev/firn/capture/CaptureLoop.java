@@ -2,7 +2,6 @@ package dev.firn.capture;
 
 import dev.firn.buffer.state.CapturePosition;
 import dev.firn.capture.state.CaptureContext;
-import dev.firn.capture.state.CaptureStore;
 import dev.firn.capture.state.KafkaCaptureStore;
 import dev.firn.capture.steps.CaptureBatch;
 import dev.firn.capture.steps.CaptureSteps;
@@ -59,9 +58,9 @@ final class CaptureLoop {
   void run(CaptureContext context) {
     try {
       while (isRunning()) {
-        try (CaptureStore store = new KafkaCaptureStore(stage.buffer());
+        try (KafkaCaptureStore store = new KafkaCaptureStore(stage.buffer());
             CaptureSession session = new CaptureSession(context, store, debezium, gap)) {
-          follow(session);
+          follow(session, store);
         } catch (RuntimeException | Error failure) {
           recover(failure);
         }
@@ -85,12 +84,12 @@ final class CaptureLoop {
     }
   }
 
-  private void follow(CaptureSession session) {
+  private void follow(CaptureSession session, KafkaCaptureStore store) {
     gap = null;
     open = session;
     try {
       Instant proven = Instant.now().plus(TRIAL);
-      while (isRunning() && !session.isOutdated()) {
+      while (isRunning() && !session.isOutdated() && !store.isOutdated()) {
         session.poll(route);
         if (Instant.now().isAfter(proven)) {
           retry = FIRST_RETRY;

@@ -112,7 +112,7 @@ public final class CaptureStage {
     return settings;
   }
 
-  CaptureContext context(TransformHooks hooks) {
+  public CaptureContext context(TransformHooks hooks) {
     return new CaptureContext(
         settings,
         rules,

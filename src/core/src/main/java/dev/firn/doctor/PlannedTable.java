@@ -59,6 +59,10 @@ public record PlannedTable(SizedTable source, TableId id, TableMode mode, Qualif
     List<SourceTable> definitions = tables.stream().map(SizedTable::definition).toList();
     RuleCheck.faults(settings.tables(), steps, definitions, captured)
         .forEach(fault -> findings.add(CheckupFinding.fault(fault)));
+    findings.addAll(UnwantedTablesCheck.warnings(settings, tables));
+    List<SourceTable> copied =
+        planned.stream().map(table -> table.source.definition()).distinct().toList();
+    SecretColumnsCheck.warning(settings, steps, copied).ifPresent(findings::add);
     return planned;
   }
 

@@ -3,6 +3,7 @@ package dev.firn.kamelet;
 import dev.firn.buffer.PipelineCluster;
 import dev.firn.buffer.PipelineJournal;
 import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.ControlTopic;
 import dev.firn.kafka.ClusterMetadata;
 import java.time.Duration;
 import java.time.Instant;
@@ -10,7 +11,9 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 
@@ -18,7 +21,7 @@ import org.apache.kafka.common.TopicPartition;
  * A copy of a group's offsets in the journal. Kafka forgets those of a group that stays away, or
  * whose topic is deleted, and the group then looks like one that has never read anything.
  */
-final class GroupOffsetBackup implements AutoCloseable {
+public final class GroupOffsetBackup implements AutoCloseable {
 
   /** By {@code GROUP/TOPIC/PARTITION}. */
   private static final ControlEntry<StoredOffset> OFFSETS =
@@ -49,6 +52,13 @@ final class GroupOffsetBackup implements AutoCloseable {
     this.journal = cluster.openJournal();
     this.group = group;
     this.topics = topics;
+  }
+
+  /** The topics in which some group has a place. */
+  public static Set<String> topicsRead(ControlTopic journal) {
+    return journal.read(OFFSETS).keySet().stream()
+        .map(key -> key.replaceFirst(".*/([^/]+)/\\d+$", "$1"))
+        .collect(Collectors.toSet());
   }
 
   /** A new group is owed only what its topics still have, but all of any later partition. */

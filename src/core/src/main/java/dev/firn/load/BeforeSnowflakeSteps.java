@@ -101,11 +101,7 @@ final class BeforeSnowflakeSteps {
       if (state.phase() == CapturePhase.GONE || now.equals(former.fingerprint())) {
         continue;
       }
-      if (now.isEmpty() && !former.altered().equals(StepEffects.NOTHING)) {
-        throw new SettingsException(
-            "%1$s had steps before Snowflake that changed its rows, and now has none. Give --routes again. To copy its rows as they are, run once with a route from before-snowflake:%1$s whose only step is `- setBody: {jq: .}`."
-                .formatted(table));
-      }
+      former.requireKept(table, now);
       changed.put(table.key(), new LoadStepsState(now, StepEffects.NOTHING));
       if (landed.stream().anyMatch(key -> key.startsWith(state.topic() + "/"))) {
         outdated.add(table);

@@ -2,7 +2,9 @@ package dev.firn.source;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.Collection;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /**
  * Something that is wrong with a server, or soon may be.
@@ -12,12 +14,22 @@ import java.util.List;
  * @param steps statements or commands that complete the text, ready to be run
  */
 public record CheckupFinding(boolean fault, String text, List<String> steps) {
+  private static final int MAX_NAMED = 10;
+
   public static CheckupFinding fault(String text, String... steps) {
     return new CheckupFinding(true, text, List.of(steps));
   }
 
   public static CheckupFinding warning(String text, String... steps) {
     return new CheckupFinding(false, text, List.of(steps));
+  }
+
+  /** The first few names, and how many more there are. */
+  public static String some(Collection<String> names) {
+    String first = names.stream().sorted().limit(MAX_NAMED).collect(Collectors.joining(", "));
+    return names.size() > MAX_NAMED
+        ? first + " and " + (names.size() - MAX_NAMED) + " more"
+        : first;
   }
 
   /** For a failure whose message already names the fix. */

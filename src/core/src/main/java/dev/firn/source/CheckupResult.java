@@ -14,5 +14,10 @@ public record CheckupResult(
     List<CheckupFinding> findings, List<SizedTable> tables, Duration clockAhead) {
 
   /** A table with the server's estimates. It has no count of rows before it was analysed. */
-  public record SizedTable(SourceTable definition, @Nullable Long rows, long bytes) {}
+  public record SizedTable(
+      SourceTable definition, @Nullable Long rows, long bytes, boolean ofExtension) {
+    public SizedTable(SourceTable definition, @Nullable Long rows, long bytes) {
+      this(definition, rows, bytes, false);
+    }
+  }
 }

@@ -1,6 +1,7 @@
 package dev.firn.source;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -72,5 +73,12 @@ public enum DatabaseHosting {
 
   public boolean isAmazon() {
     return this == RDS || this == AURORA;
+  }
+
+  /** What the service does to a replication slot that nothing reads, if it sets a time. */
+  public Optional<String> idleSlotWarning() {
+    return this == NEON
+        ? Optional.of("Neon drops a slot that nothing has read for about 40 hours.")
+        : Optional.empty();
   }
 }

@@ -1,5 +1,6 @@
 package dev.firn.source;
 
+import dev.firn.config.SourceSettings;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -12,6 +13,16 @@ public abstract class ServerCheckup {
 
   /** Adds to the findings and the tables, and changes nothing on the server. */
   protected abstract void check();
+
+  /** Names what the patterns select and is no table, each as {@code schema.name (kind)}. */
+  protected void warnOfUncopied(SourceSettings source, List<String> relations) {
+    if (!relations.isEmpty()) {
+      findings.add(
+          CheckupFinding.warning(
+              "These are not copied, since the source's log has no changes of theirs: %s. Define them in Snowflake over the copied tables, or name them in %s to end this warning."
+                  .formatted(CheckupFinding.some(relations), source.key("exclude-tables"))));
+    }
+  }
 
   /** Closes the session. */
   protected CheckupResult run(JdbcSession session) {

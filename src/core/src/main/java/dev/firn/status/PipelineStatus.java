@@ -54,7 +54,9 @@ public record PipelineStatus(
     List<SourceStatus> sources =
         settings.sources().stream()
             .map(source -> cluster.source(source.name()))
-            .map(buffer -> SourceStatus.read(buffer, expected, sizes, metrics::unread))
+            .map(
+                buffer ->
+                    SourceStatus.read(buffer, expected, sizes, metrics::unread).withoutGone(buffer))
             .toList();
     List<RawTopicBlockStatus> blocks =
         settings.topics(TopicSettings.RecordKind.RAW).stream()

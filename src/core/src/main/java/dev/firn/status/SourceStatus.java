@@ -32,6 +32,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +44,7 @@ import org.jspecify.annotations.Nullable;
  * @param deadLetters those of its tables, and those that belong to none
  * @param faults of its rules and steps, each with the fix
  * @param paused who has paused its capture
+ * @param goneTables how many are left out because they have gone, and are yet to be removed
  */
 public record SourceStatus(
     String source,
@@ -52,6 +54,7 @@ public record SourceStatus(
     List<String> faults,
     @Nullable IssuedCommand paused,
     @Nullable SourceLogSize log,
+    int goneTables,
     List<TableStatus> tables) {
 
   /**
@@ -119,6 +122,7 @@ public record SourceStatus(
         controlTopic.read(ControlEntry.RULE_FAULTS).values().stream().sorted().toList(),
         new SourcePause(controlTopic).ofSource(),
         controlTopic.get(ControlEntry.SOURCE_LOG, SourceLogSize.KEY),
+        0,
         tables);
   }
 
@@ -179,13 +183,41 @@ public record SourceStatus(
   }
 
   SourceStatus with(SourceLogSize fresh) {
-    return new SourceStatus(source, stages, capturedTo, deadLetters, faults, paused, fresh, tables);
+    return new SourceStatus(
+        source, stages, capturedTo, deadLetters, faults, paused, fresh, goneTables, tables);
   }
 
   SourceStatus only(Set<String> names) {
     List<TableStatus> named = tables.stream().filter(each -> names.contains(each.table())).toList();
     long theirs = named.stream().mapToLong(TableStatus::deadLetters).sum();
-    return new SourceStatus(source, stages, capturedTo, theirs, faults, paused, log, named);
+    return new SourceStatus(source, stages, capturedTo, theirs, faults, paused, log, 0, named);
+  }
+
+  /** Leaves out the tables that have gone, unless changes of theirs still wait. */
+  SourceStatus withoutGone(SourceBuffer buffer) {
+    Map<String, Long> removed = buffer.controlTopic().read(ControlEntry.REMOVED_TABLES);
+    Set<String> cleared =
+        buffer.state().tableStates().values().stream()
+            .filter(table -> removed.getOrDefault(table.table().key(), -1L) == table.lastSeq())
+            .map(table -> table.table().toString())
+            .collect(Collectors.toSet());
+    List<TableStatus> rest =
+        tables.stream()
+            .filter(
+                table ->
+                    table.state() != TableStatus.State.GONE || !cleared.contains(table.table()))
+            .toList();
+    List<TableStatus> shown = rest.stream().filter(table -> !table.hasEnded()).toList();
+    return new SourceStatus(
+        source,
+        stages,
+        capturedTo,
+        deadLetters,
+        faults,
+        paused,
+        log,
+        rest.size() - shown.size(),
+        shown);
   }
 
   /** Whether something needs a person, or is out. A pipeline that was stopped is not at fault. */

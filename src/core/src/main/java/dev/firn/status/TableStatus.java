@@ -241,6 +241,10 @@ public record TableStatus(
             : "values do not fit their columns and are");
   }
 
+  boolean hasEnded() {
+    return state == State.GONE && pendingChanges == 0 && deadLetters == 0;
+  }
+
   boolean isFaulty() {
     return state == State.HELD
         || overflowFault != null

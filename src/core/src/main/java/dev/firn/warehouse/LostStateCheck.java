@@ -1,17 +1,20 @@
 package dev.firn.warehouse;
 
 import dev.firn.change.Checkpoint;
+import dev.firn.change.TableId;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
 import dev.firn.snowflake.sql.SnowflakeSession;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.changelog.ChangeLogListing;
 import java.sql.SQLException;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -43,8 +46,8 @@ public final class LostStateCheck {
    */
   public synchronized Optional<String> refusal(
       Checkpoint checkpoint, LongSupplier consent, SnowflakeSession session) throws SQLException {
-    // Debezium's topics are read again from their start, and show their own gaps.
-    if (source.snapshotsOnGap() || source.readsTopics() || checkpoint.tables().isEmpty()) {
+
+    if (isExempt() || checkpoint.tables().isEmpty()) {
       return Optional.empty();
     }
     long epoch = checkpoint.epoch();
@@ -61,6 +64,32 @@ public final class LostStateCheck {
       LOG.warn("{}", message());
     }
     return Optional.of(message());
+  }
+
+  /** The same from a listing alone, for a state that has never reached the warehouse. */
+  public Optional<String> refusalOfNewState(Collection<TableId> tables, SnowflakeSession session)
+      throws SQLException {
+    if (isExempt()) {
+      return Optional.empty();
+    }
+    Map<String, ChangeLogListing.ListedTable> listed =
+        ChangeLogListing.tables(ChangeLog.schemaOf(pipelineName), session);
+    List<String> logs =
+        tables.stream()
+            .map(table -> ChangeLog.of(pipelineName, table).name())
+            .filter(listed::containsKey)
+            .toList();
+    boolean wasFilled =
+        !logs.isEmpty()
+            && Stream.concat(logs.stream(), Stream.of(ApplyStateTable.NAME))
+                .map(listed::get)
+                .anyMatch(table -> table != null && table.rows() > 0);
+    return wasFilled ? Optional.of(message()) : Optional.empty();
+  }
+
+  /** Debezium's topics are read again from their start, and show their own gaps. */
+  private boolean isExempt() {
+    return source.snapshotsOnGap() || source.readsTopics();
   }
 
   /** The source's last change in the warehouse, or 0. A first start needs only a listing. */

@@ -2,6 +2,7 @@ package dev.firn.cli.doctor;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.firn.apply.ApplyDryRun;
 import dev.firn.buffer.format.SchemaRegistryClient;
 import dev.firn.buffer.format.SchemaRegistryException;
 import dev.firn.cli.command.ExitCodes;
@@ -18,6 +19,7 @@ import dev.firn.doctor.ClockSkewCheck;
 import dev.firn.doctor.PlannedTable;
 import dev.firn.doctor.SnapshotRecordsCheck;
 import dev.firn.doctor.SnowflakeCheckup;
+import dev.firn.doctor.StoredStateCheck;
 import dev.firn.doctor.TargetConflictCheck;
 import dev.firn.kafka.KafkaCheckup;
 import dev.firn.snowflake.sql.SnowflakeSession;
@@ -31,17 +33,21 @@ import dev.firn.status.cost.DailyBill;
 import dev.firn.transform.KnownTable;
 import dev.firn.warehouse.layout.TargetNames;
 import dev.firn.wiring.Pipeline;
+import dev.firn.wiring.SnowflakeLogin;
 import dev.firn.wiring.TransformOnlyRunner;
 import dev.firn.wiring.userroutes.UserRoutes;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import picocli.CommandLine.Command;
@@ -58,6 +64,7 @@ public final class DoctorCommand extends UserRoutesCommand {
       description = "Leave out the trial in a scratch schema, which wakes the warehouse.")
   boolean noTrial;
 
+  private final Set<String> printed = new HashSet<>();
   private int faults;
   private int warnings;
 
@@ -81,11 +88,18 @@ public final class DoctorCommand extends UserRoutesCommand {
     if (!conflicts.isEmpty()) {
       print("Raw topics", conflicts);
     }
-    print(settings.kafka().toString(), checkKafka(pipeline));
+    List<CheckupFinding> kafka = checkKafka(pipeline);
+    print(settings.kafka().toString(), kafka);
     checkRegistries(settings);
     // Ingest alone ends in Kafka.
     if (!settings.sources().isEmpty() || !settings.topics().isEmpty()) {
-      tryOutSnowflake(pipeline, tables);
+      List<CheckupFinding> snowflake = checkSnowflake(pipeline, tables);
+      print("Snowflake", snowflake);
+      if (kafka.stream().noneMatch(CheckupFinding::fault)) {
+        checkStoredState(
+            pipeline, found, tables, snowflake.stream().noneMatch(CheckupFinding::fault));
+      }
+      tryOutSnowflake(pipeline, tables, snowflake);
     }
     out()
         .printf(
@@ -95,10 +109,56 @@ public final class DoctorCommand extends UserRoutesCommand {
     return faults > 0 ? ExitCodes.FOUND_FAULT : ExitCodes.OK;
   }
 
-  private void tryOutSnowflake(Pipeline pipeline, List<PlannedTable> tables)
+  private void checkStoredState(
+      Pipeline pipeline,
+      List<CheckupResult.SizedTable> found,
+      List<PlannedTable> tables,
+      boolean hasSnowflake) {
+    Settings settings = pipeline.settings();
+    for (SourceSettings source : settings.sources()) {
+      String name = source.name();
+      StoredStateCheck check = new StoredStateCheck(settings, name, tables);
+      try {
+        if (hasKafka(settings)) {
+          try (TransformOnlyRunner steps = new TransformOnlyRunner(pipeline)) {
+            check.checkKafka(
+                pipeline.buffer(name),
+                pipeline.captureContext(source, steps.hooks()),
+                found.stream()
+                    .map(CheckupResult.SizedTable::definition)
+                    .filter(table -> table.id().source().equals(name))
+                    .toList());
+          }
+        }
+        if (hasSnowflake) {
+          SnowflakeLogin login = pipeline.snowflake();
+          try (ApplyDryRun apply =
+              new ApplyDryRun(
+                  settings, name, login.account().database(), () -> login.connect("doctor"))) {
+            check.checkSnowflake(apply);
+          }
+        }
+      } catch (SettingsException | SourceException | KafkaException | UncheckedIOException e) {
+        check.findings().add(CheckupFinding.of(e));
+      } catch (SQLException e) {
+        check.findings().add(CheckupFinding.warning(pipeline.snowflake().explain(e)));
+      }
+      print(
+          "Stored state of " + name,
+          check.findings().stream().filter(finding -> !printed.contains(finding.text())).toList());
+    }
+  }
+
+  /**
+   * An embedded broker that has no data yet is not started, since that would fill its directory.
+   */
+  private static boolean hasKafka(Settings settings) {
+    return !settings.kafka().embedded() || Files.isDirectory(settings.dataDir().resolve("kafka"));
+  }
+
+  private void tryOutSnowflake(
+      Pipeline pipeline, List<PlannedTable> tables, List<CheckupFinding> snowflake)
       throws IOException, InterruptedException {
-    List<CheckupFinding> snowflake = checkSnowflake(pipeline, tables);
-    print("Snowflake", snowflake);
     if (!tables.isEmpty() && snowflake.stream().noneMatch(CheckupFinding::fault)) {
       printBill(pipeline, tables);
     }
@@ -195,7 +255,7 @@ public final class DoctorCommand extends UserRoutesCommand {
   /** A rule may name a table that has gone since. Without Kafka's state, none is known to have. */
   private static List<KnownTable> captured(Pipeline pipeline) {
     Settings settings = pipeline.settings();
-    if (settings.kafka().embedded() && !Files.isDirectory(settings.dataDir().resolve("kafka"))) {
+    if (!hasKafka(settings)) {
       return List.of();
     }
     try {
@@ -205,7 +265,6 @@ public final class DoctorCommand extends UserRoutesCommand {
     }
   }
 
-  /** The embedded broker is not started, since that would fill its directory. */
   private static List<CheckupFinding> checkKafka(Pipeline pipeline) {
     Settings settings = pipeline.settings();
     if (settings.kafka().embedded()) {
@@ -263,6 +322,7 @@ public final class DoctorCommand extends UserRoutesCommand {
   private void print(String heading, List<CheckupFinding> findings) {
     println(heading + (findings.isEmpty() ? ": " + Colours.state("ok") : ":"));
     for (CheckupFinding finding : findings) {
+      printed.add(finding.text());
       faults += finding.fault() ? 1 : 0;
       warnings += finding.fault() ? 0 : 1;
       String label = finding.fault() ? "  FAULT    " : "  WARNING  ";

@@ -137,6 +137,12 @@ public final class StatusText {
 
   private void print(SourceStatus source) {
     printStages(source);
+    if (source.goneTables() > 0) {
+      line(
+          "gone",
+          "%s; `firn teardown %s --gone` removes what Firn keeps for gone tables"
+              .formatted(count(source.goneTables(), "table", "tables"), source.source()));
+    }
     if (source.tables().isEmpty()) {
       return;
     }

@@ -87,15 +87,14 @@ public final class HiddenColumnEraser {
       }
       return;
     }
-    if (capture.lineage(table).stream()
-        .anyMatch(version -> version.version() > watermark && version.erasure().needsConsent())) {
+    if (needsConsent(capture.lineage(table), watermark)) {
       if (!merged && watermark > 0 && !schema.erasure().ids().isEmpty()) {
         requireConsent(round, table, new TreeSet<>(schema.erasure().names()));
       } else if (layout != null && !columns.isEmpty() && !wereDropped(columns, layout, stored)) {
         requireConsent(round, table, columns);
       }
     }
-    if (!erasedAt(watermark, table).containsAll(schema.erasure().ids())) {
+    if (isDue(capture.lineage(table), watermark)) {
       pending.add(id);
     }
     if (!columns.isEmpty()) {
@@ -168,11 +167,19 @@ public final class HiddenColumnEraser {
     pending.remove(table.table());
   }
 
-  private Set<Integer> erasedAt(long watermark, TableState table) {
-    return capture.lineage(table).stream()
+  /** Whether an erasure after the watermark is one that an upgrade has found. */
+  public static boolean needsConsent(List<TableSchema> lineage, long watermark) {
+    return lineage.stream()
+        .anyMatch(version -> version.version() > watermark && version.erasure().needsConsent());
+  }
+
+  /** Whether the last of the schemas hides values that were not hidden at the watermark. */
+  public static boolean isDue(List<TableSchema> lineage, long watermark) {
+    return !lineage.stream()
         .filter(version -> version.version() <= watermark)
         .reduce((older, newer) -> newer)
         .map(version -> version.erasure().ids())
-        .orElse(Set.of());
+        .orElse(Set.of())
+        .containsAll(lineage.get(lineage.size() - 1).erasure().ids());
   }
 }

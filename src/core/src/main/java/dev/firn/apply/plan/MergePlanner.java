@@ -73,7 +73,13 @@ public record MergePlanner(
           () -> {
             // One resume ends both holds, so the one that warns of an erasure must be shown.
             eraser.begin(round, table, appliedState.applied(id).watermark());
-            requireConsent(round, table);
+            if (!round.isResumed(id)) {
+              requireConsent(
+                  table,
+                  capture.schema(table),
+                  resolver.rule(id),
+                  appliedState.applied(id).watermark());
+            }
             if (!resolver.isMerged(id)) {
               requireAbove(appliedState.applied(id).watermark(), round.checkpoint().seq());
             } else if (!round.plans().containsKey(id)) {
@@ -116,13 +122,13 @@ public record MergePlanner(
         && known.target().equals(resolver.target(id));
   }
 
-  private void requireConsent(Round round, TableState table) {
+  /** Holds a table whose schema has changed since its watermark, if its rule asks for that. */
+  public static void requireConsent(
+      TableState table, TableSchema schema, TableRule rule, long watermark) {
     TableId id = table.table();
-    TableRule rule = resolver.rule(id);
-    long watermark = appliedState.applied(id).watermark();
-    boolean changed =
-        capture.schema(table).lineage() <= watermark && watermark < table.schemaVersion();
-    if (changed && rule.holdsOnSchemaChange() && !round.isResumed(id)) {
+    if (rule.holdsOnSchemaChange()
+        && schema.lineage() <= watermark
+        && watermark < table.schemaVersion()) {
       List<SchemaChange> changes = table.schemaChanges();
       throw new TargetMismatchException(
           "Its schema has changed%s, and %s is hold. Run `firn resume %s` to follow the change."
@@ -154,6 +160,12 @@ public record MergePlanner(
       ApplyWindow window =
           new ApplyWindow(null, changes(round.checkpoint(), table, stored), null, false);
       return new MergePlan(table, schema, stored, null, LayoutEvolution.none(known), window);
+    }
+    if (stored.records() > 0
+        && stored.records() == table.records()
+        && stored.unsweptSnapshot(table) != null) {
+      // It may have come back empty after its log was removed, which then no loader makes again.
+      sessions.primary().execute(resolver.log(id).createTable());
     }
     MergePlan plan = planMigration(round.checkpoint(), table, find(round, table, described));
     if (!resolver.isShard(id) || !plan.window().intoEmpty()) {

@@ -145,15 +145,9 @@ record ModeConverter(
       return;
     }
     String reason =
-        "%s is in %s mode, and %s now asks for %s, which discards its %s (%s). To keep them, give this table %s mode again and restart. To discard them, run `firn resume %s`%s."
+        "%s (%s). To keep them, give this table %s mode again and restart. To discard them, run `firn resume %s`%s."
             .formatted(
-                conversion.target(),
-                modes.get(0),
-                resolver.rule(id).settingName("mode"),
-                modes.get(1),
-                conversion.from() == TableMode.SOFT_DELETE
-                    ? "deleted rows"
-                    : conversion.to() == TableMode.REPLICA ? "closed versions" : "earlier versions",
+                conversion.describeLoss(resolver.rule(id).settingName("mode")),
                 String.format(Locale.ROOT, "%,d", lost),
                 modes.get(0),
                 ShellQuoting.quote(id),

@@ -5,6 +5,7 @@ import dev.firn.apply.round.TableHold;
 import dev.firn.apply.state.ApplySession;
 import dev.firn.apply.state.ApplyStateStore;
 import dev.firn.apply.state.TableWatermark;
+import dev.firn.apply.state.TargetNameCheck;
 import dev.firn.apply.state.TargetResolver;
 import dev.firn.buffer.state.CaptureState;
 import dev.firn.change.TableId;
@@ -13,7 +14,6 @@ import dev.firn.change.TableState;
 import dev.firn.config.TableMode;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.TableColumn;
-import dev.firn.warehouse.TargetMismatchException;
 import dev.firn.warehouse.layout.MetadataColumn;
 import dev.firn.warehouse.layout.TableDdl;
 import dev.firn.warehouse.layout.TableLayout;
@@ -41,34 +41,15 @@ record TargetTableFinder(
    */
   record FoundTable(TableWatermark start, List<TableColumn> columns) {}
 
-  private static final String RAW_METADATA = "RECORD_METADATA";
-
   FoundTable find(TableState table, DescribeCache described) throws SQLException {
     TableId id = table.table();
     QualifiedName target = resolver.target(id);
     followNewName(id, target);
     TableLayout known = store.watermarkOf(id).layout();
     List<TableColumn> columns = described.columns(target);
-    TableOwner owner = TableOwner.of(columns).orElse(null);
-    if (owner != null && !owner.equals(resolver.owner(id))) {
-      throw resolver.nameTaken(id, owner.name());
-    }
-    if (owner == null && holdsRawRecords(table, columns)) {
-      throw new TargetMismatchException(
-          "%s holds the records of a Kafka topic, and a table can have only one writer. Give this table another name with %s or snowflake.table-name, and restart Firn."
-              .formatted(target, resolver.rule(id).settingName("name")));
-    }
-    if (owner == null && !columns.isEmpty() && session.catalog().viewComment(target).isPresent()) {
-      throw resolver.nameTaken(id, "a view");
-    }
-    if (owner == null && !columns.isEmpty() && resolver.isShard(id)) {
-      throw resolver.nameTaken(id, "a table that Firn did not make, which shards cannot share");
-    }
+    new TargetNameCheck(session, resolver)
+        .requireFreeForTable(id, capture.schema(table).columnNames(), columns);
     TableMode made = MetadataColumn.modeOf(TableColumn.names(columns)).orElse(null);
-    if (owner == null && made != null && session.catalog().dynamicTable(target).isPresent()) {
-      throw resolver.nameTaken(id, "a dynamic table, and apply.with is not dynamic-table");
-    }
-
     boolean kept =
         known != null
             && made != null
@@ -83,13 +64,6 @@ record TargetTableFinder(
     }
     requireSnapshot(table, target, made != null, described);
     return new FoundTable(TableWatermark.NONE, columns);
-  }
-
-  /** Snowflake's Kafka connector and raw topics give each of their tables this column. */
-  private boolean holdsRawRecords(TableState table, List<TableColumn> columns) {
-    return TableColumn.names(columns).contains(RAW_METADATA)
-        && capture.schema(table).columns().stream()
-            .noneMatch(column -> column.name().equalsIgnoreCase(RAW_METADATA));
   }
 
   private boolean hasItsPart(TableId id, TableLayout known, List<TableColumn> columns) {
@@ -107,8 +81,7 @@ record TargetTableFinder(
     List<TableColumn> there = target.describe(session);
     if (known.shard() == null && TableOwner.of(known.target().describe(session)).equals(owner)) {
       if (!there.isEmpty()) {
-        throw resolver.nameTaken(
-            id, "another table, so " + known.target() + " cannot be renamed to it");
+        throw resolver.cannotRename(id, known.target());
       }
       // Only to find out that no rival has moved the table.
       store.save(Map.of(id, stored));
@@ -126,9 +99,7 @@ record TargetTableFinder(
       throws SQLException {
     TableWatermark stored = store.watermarkOf(table.table());
     if (stored.watermark() > 0 && stored.unsweptSnapshot(table) == null) {
-      throw new TableHeldException(
-          TableHold.gap(
-              table, target + " is missing or was replaced, or Firn's role can no longer see it."));
+      throw new TableHeldException(TableHold.gap(table, TargetNameCheck.missing(target)));
     }
     TableSnapshot baseline = table.baseline();
     if (hasOwnColumns

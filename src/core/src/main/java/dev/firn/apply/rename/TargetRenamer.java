@@ -75,8 +75,7 @@ public record TargetRenamer(ApplySession session, ApplyStateStore store, TargetR
         // The former name's new table must not wait for this one.
         return new Layouts(layout, null);
       }
-      throw resolver.nameTaken(
-          rename.to(), "another table, so " + source + " cannot be renamed to it");
+      throw resolver.cannotRename(rename.to(), source);
     }
     store.save(Map.of(rename.to(), ahead.with(moved, ahead.renames())));
     if (!arrived) {

@@ -166,6 +166,10 @@ public final class TargetResolver {
             .fingerprint(group.name(), group.interval(), () -> settings.snowflake().warehouse());
   }
 
+  public TargetMismatchException cannotRename(TableId table, QualifiedName from) {
+    return nameTaken(table, "another table, so " + from + " cannot be renamed to it");
+  }
+
   /** Why a table cannot have its name, and the settings that give it another. */
   public TargetMismatchException nameTaken(TableId table, String by) {
     return new TargetMismatchException(

@@ -98,6 +98,10 @@ public record ChangeLogPurger(
       session.execute(delete(purge));
     } catch (SQLException e) {
       StatementFailures.rethrowUnlessOfStatement(e);
+      if (resolver.logTable(table).describe(session).isEmpty()) {
+        // It was removed after its table had gone.
+        return;
+      }
       LOG.warn("The change log of {} could not be purged: {}", table, SnowflakeFault.quote(e));
       failed.add(table);
     }

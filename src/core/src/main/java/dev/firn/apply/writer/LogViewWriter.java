@@ -6,6 +6,7 @@ import dev.firn.apply.progress.VersionLosses;
 import dev.firn.apply.round.Round;
 import dev.firn.apply.state.ApplySession;
 import dev.firn.apply.state.ApplySessionPool;
+import dev.firn.apply.state.TargetNameCheck;
 import dev.firn.apply.state.TargetResolver;
 import dev.firn.buffer.control.AppliedTable;
 import dev.firn.buffer.state.CaptureState;
@@ -45,11 +46,8 @@ public final class LogViewWriter extends DerivedTargetWriter {
     ChangeLogView view = new ChangeLogView(id, layout, resolver.logTable(id), checkpoint.epoch());
     if (appliedState.applied(id).watermark() < table.schemaVersion()
         || appliedState.needsInspection(round, id)) {
-      String comment = session.catalog().viewComment(target).orElse(null);
-      if (comment == null ? !target.describe(session).isEmpty() : !view.mayReplace(comment)) {
-        throw resolver.nameTaken(
-            id, comment == null ? "a table, and log mode needs a view" : "another view");
-      }
+      String comment =
+          new TargetNameCheck(session, resolver).requireFreeForView(id, view::mayReplace);
       ChangeLog log = resolver.log(id);
       session.execute(List.of(log.createSchema(), log.createTable()));
       if (!view.comment().equals(comment)) {

@@ -77,6 +77,10 @@ public record ControlEntry<T>(String name, Class<T> type, Scope scope) {
   public static final ControlEntry<VerifyVerdict> VERDICTS =
       new ControlEntry<>("verdict", VerifyVerdict.class);
 
+  /** By table: its last {@code seq} when it had gone, and {@code teardown} began to remove it. */
+  public static final ControlEntry<Long> REMOVED_TABLES =
+      new ControlEntry<>("removed-table", Long.class, Scope.SOURCE);
+
   // Posted by capture.
 
   /** One entry, under {@link ChangeRates#KEY}. */

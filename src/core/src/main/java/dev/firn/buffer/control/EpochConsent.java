@@ -25,6 +25,10 @@ public final class EpochConsent {
     journal.post(TORN_DOWN, source, ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now()));
   }
 
+  public static boolean wasTornDown(ControlTopic journal, String source) {
+    return journal.get(TORN_DOWN, source) != null;
+  }
+
   /** For when capture starts without state. */
   public static void takeFromTeardown(
       ControlTopic journal, String source, ControlTopic controlTopic) {

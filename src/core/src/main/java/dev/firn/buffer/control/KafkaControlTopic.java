@@ -53,6 +53,16 @@ public final class KafkaControlTopic implements ControlTopic, AutoCloseable {
     sender.accept(List.of(record(kind, key, null)));
   }
 
+  /** The further destinations that have ever posted here. */
+  public synchronized List<String> destinations() {
+    topic.catchUp(entriesByKind::clear, this::accept);
+    return entriesByKind.entrySet().stream()
+        .filter(kind -> kind.getKey().contains("@") && !kind.getValue().isEmpty())
+        .map(kind -> kind.getKey().substring(kind.getKey().indexOf('@') + 1))
+        .distinct()
+        .toList();
+  }
+
   private ProducerRecord<byte[], byte[]> record(
       ControlEntry<?> kind, String key, @Nullable Object entry) {
     return RecordFormat.entry(topic.name(), kind.name() + "/" + key, entry);

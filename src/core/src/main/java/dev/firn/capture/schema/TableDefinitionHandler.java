@@ -38,10 +38,38 @@ public final class TableDefinitionHandler {
 
   private static final String UNFILLED = "a column has a new type, or was not copied before";
 
+  /** What a definition sets off outside the state. In a dry run, that is nothing. */
+  interface Effects {
+    default void cancelRead(CapturedTable table) {}
+
+    default void readColumns(CapturedTable table, Set<String> columns) {}
+
+    default void registerSteps(
+        TableSchema input, FittedSteps steps, Map<TableId, TableSchema> outputs) {}
+  }
+
+  private record SessionEffects(SnapshotCoordinator snapshots, BatchTransformer transformer)
+      implements Effects {
+    @Override
+    public void cancelRead(CapturedTable table) {
+      snapshots.cancel(table);
+    }
+
+    @Override
+    public void readColumns(CapturedTable table, Set<String> columns) {
+      snapshots.request(table, UNFILLED, new ReadExtent.Columns(columns));
+    }
+
+    @Override
+    public void registerSteps(
+        TableSchema input, FittedSteps steps, Map<TableId, TableSchema> outputs) {
+      transformer.register(input, steps, outputs);
+    }
+  }
+
   private final CaptureContext context;
   private final PendingCaptureState state;
-  private final SnapshotCoordinator snapshots;
-  private final BatchTransformer transformer;
+  private final Effects effects;
   private final UnmatchedNameGuard unmatched;
   private final StepFitter fitter;
   private final SchemaVersioner versioner;
@@ -56,10 +84,18 @@ public final class TableDefinitionHandler {
       BatchTransformer transformer,
       UnmatchedNameGuard unmatched,
       BulkChangeRules bulkRules) {
+    this(context, state, new SessionEffects(snapshots, transformer), unmatched, bulkRules);
+  }
+
+  TableDefinitionHandler(
+      CaptureContext context,
+      PendingCaptureState state,
+      Effects effects,
+      UnmatchedNameGuard unmatched,
+      BulkChangeRules bulkRules) {
     this.context = context;
     this.state = state;
-    this.snapshots = snapshots;
-    this.transformer = transformer;
+    this.effects = effects;
     this.unmatched = unmatched;
     this.fitter = new StepFitter(context, state);
     this.filters = new InheritedRowFilters(context, state);
@@ -111,7 +147,7 @@ public final class TableDefinitionHandler {
     }
     if (fault != null) {
       LOG.warn("{} is held: {}", table.id(), fault);
-      snapshots.cancel(table);
+      effects.cancelRead(table);
       table.hold(fault, context.isLogOnly());
       return;
     }
@@ -125,7 +161,7 @@ public final class TableDefinitionHandler {
   public void markGone(CapturedTable table) {
     if (table.phase() != CapturePhase.GONE) {
       LOG.info("{} is no longer captured. Its warehouse table stays.", table.id());
-      snapshots.cancel(table);
+      effects.cancelRead(table);
       table.markGone();
     }
   }
@@ -143,7 +179,7 @@ public final class TableDefinitionHandler {
     String reason =
         reasonToReload(table, change, (next.needsRows() && !readsColumns) || derivedNeedRows);
     if (reason != null || !next.schema().equals(last) || table.hasOtherInput(definition)) {
-      snapshots.cancel(table);
+      effects.cancelRead(table);
     }
     TableSchema input = next.schema();
     if (change.steps() != null) {
@@ -151,7 +187,7 @@ public final class TableDefinitionHandler {
       input =
           SchemaEvolution.initialSchema(
               ColumnSelection.all(change.steps().input()), state.nextSeq());
-      transformer.register(input, change.steps(), outputs);
+      effects.registerSteps(input, change.steps(), outputs);
     }
     table.define(next.captured(), CaptureInput.of(definition, input, change.steps()));
     SourceException.Loss gap = gap();
@@ -164,7 +200,7 @@ public final class TableDefinitionHandler {
       table.markStale("capture restarted inside a transaction that may have shifted its keys");
     }
     if (reason == null && !next.unfilled().isEmpty()) {
-      snapshots.request(table, UNFILLED, new ReadExtent.Columns(next.unfilled()));
+      effects.readColumns(table, next.unfilled());
     }
     if (definition.advice() != null && (isAtStart() || last == null)) {
       LOG.warn("{}: {}", table.id(), definition.advice());

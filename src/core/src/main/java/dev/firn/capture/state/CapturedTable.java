@@ -97,7 +97,7 @@ public final class CapturedTable {
     this.partialReads = new PartialReadQueue(entry.partialReads(), state.partialReads());
   }
 
-  StoredTable entry() {
+  public StoredTable entry() {
     TableState state =
         new TableState(
             id,

@@ -4,15 +4,20 @@ import dev.firn.buffer.CaptureWriter;
 import dev.firn.buffer.DeadLetter;
 import dev.firn.buffer.PipelineJournal;
 import dev.firn.buffer.SourceBuffer;
+import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.ControlTopic;
 import dev.firn.buffer.control.EpochConsent;
 import dev.firn.buffer.state.CaptureStateUpdate;
 import dev.firn.buffer.state.StateTopic;
+import dev.firn.buffer.state.StoredTable;
+import dev.firn.change.CapturePhase;
 import dev.firn.change.Change;
 import dev.firn.change.ChunkTally;
+import dev.firn.change.TableState;
 import dev.firn.kafka.ClusterMetadata;
 import dev.firn.warehouse.chunk.NumberedChunk;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -32,6 +37,10 @@ public final class KafkaCaptureStore implements CaptureStore {
   private final SourceBuffer buffer;
   private final CaptureWriter writer;
   private final Set<String> existingTopics = new HashSet<>();
+
+  /** The last {@code seq} of each table that has gone since this writer began, by its key. */
+  private final Map<String, Long> gone = new HashMap<>();
+
   private boolean hasChunkTopic;
 
   public KafkaCaptureStore(SourceBuffer buffer) {
@@ -64,10 +73,13 @@ public final class KafkaCaptureStore implements CaptureStore {
 
   @Override
   public void begin(Collection<CapturedTable> tables) {
-    if (existingTopics.size() != tables.size()) {
-      Map<String, Integer> missing = new HashMap<>();
-      tables.forEach(table -> missing.put(table.topic(), table.partitions()));
-      missing.keySet().removeAll(existingTopics);
+    Map<String, Integer> missing = new HashMap<>();
+    for (CapturedTable table : tables) {
+      if (table.phase() != CapturePhase.GONE && !existingTopics.contains(table.topic())) {
+        missing.put(table.topic(), table.partitions());
+      }
+    }
+    if (!missing.isEmpty()) {
       buffer.createTableTopics(missing);
       existingTopics.addAll(missing.keySet());
     }
@@ -76,7 +88,15 @@ public final class KafkaCaptureStore implements CaptureStore {
 
   @Override
   public int send(Change change, CapturedTable table) {
-    return writer.send(change, table.topic(), table.partitions());
+    return writer.send(change, topicOf(table), table.partitions());
+  }
+
+  /** A table can come and go within one batch. */
+  private String topicOf(CapturedTable table) {
+    if (existingTopics.add(table.topic())) {
+      buffer.createTableTopics(Map.of(table.topic(), table.partitions()));
+    }
+    return table.topic();
   }
 
   @Override
@@ -85,7 +105,7 @@ public final class KafkaCaptureStore implements CaptureStore {
       buffer.createChunkTopic();
       hasChunkTopic = true;
     }
-    return writer.send(chunk, table.chunks(), table.topic(), table.partitions());
+    return writer.send(chunk, table.chunks(), topicOf(table), table.partitions());
   }
 
   @Override
@@ -117,6 +137,23 @@ public final class KafkaCaptureStore implements CaptureStore {
   @Override
   public void commit(CaptureStateUpdate update) {
     writer.commit(update);
+    // From now on, `teardown --gone` may remove their topics.
+    for (StoredTable entry : update.tables()) {
+      TableState table = entry.state();
+      if (table.phase() == CapturePhase.GONE && existingTopics.remove(table.topic())) {
+        gone.put(table.table().key(), table.lastSeq());
+      }
+    }
+  }
+
+  /**
+   * Whether a topic that this writer may have written to is being removed. A producer goes on
+   * asking for such a topic, and many brokers then make it again, with their own defaults.
+   */
+  public boolean isOutdated() {
+    return !gone.isEmpty()
+        && !Collections.disjoint(
+            gone.entrySet(), controlTopic().read(ControlEntry.REMOVED_TABLES).entrySet());
   }
 
   @Override

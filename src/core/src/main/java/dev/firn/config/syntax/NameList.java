@@ -2,6 +2,8 @@ package dev.firn.config.syntax;
 
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Reads names as people type or paste them, with no-break and zero-width spaces around them. */
 public final class NameList {
@@ -18,6 +20,13 @@ public final class NameList {
         .map(item -> UserText.unquote(strip(item)))
         .filter(item -> !item.isEmpty())
         .toList();
+  }
+
+  /** The reverse of {@link #split}. */
+  public static String join(Stream<String> names) {
+    return names
+        .map(name -> name.contains(",") ? '"' + name + '"' : name)
+        .collect(Collectors.joining(", "));
   }
 
   public static String strip(String name) {

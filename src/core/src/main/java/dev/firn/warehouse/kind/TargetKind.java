@@ -94,6 +94,11 @@ public enum TargetKind {
     return createPrivilege.substring("CREATE ".length());
   }
 
+  /** Whether the fingerprint shows a target that is a query of its change log. */
+  public static boolean wasDerived(String fingerprint) {
+    return wasRefreshed(fingerprint) || fingerprint.endsWith(QUERY_REVISION);
+  }
+
   /** What Firn's role needs in the target's schema. */
   public String createPrivilege() {
     return createPrivilege;

@@ -72,6 +72,18 @@ public record ModeConversion(
     return !discarded().isEmpty() && from() != to && !hasUnmarkedDeletes();
   }
 
+  /** Says which, and the setting that asks for it. */
+  public String describeLoss(String setting) {
+    String versions = to == TableMode.REPLICA ? "closed versions" : "earlier versions";
+    return "%s is in %s mode, and %s now asks for %s, which discards its %s"
+        .formatted(
+            target,
+            from().setting(),
+            setting,
+            to.setting(),
+            from() == TableMode.SOFT_DELETE ? "deleted rows" : versions);
+  }
+
   /** A query for how many it would. */
   public String countDiscarded() {
     return "SELECT " + discarded().stream().map(rows -> rows.count(target)).collect(joining(" + "));

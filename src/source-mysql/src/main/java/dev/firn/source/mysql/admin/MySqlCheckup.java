@@ -30,6 +30,9 @@ public final class MySqlCheckup extends ServerCheckup {
   private static final String SIZES =
       "SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_ROWS, DATA_LENGTH FROM information_schema.TABLES WHERE TABLE_TYPE <> 'VIEW' AND TABLE_SCHEMA = ?";
 
+  private static final String VIEWS =
+      "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE TABLE_TYPE = 'VIEW'";
+
   private record Size(@Nullable Long rows, long bytes) {}
 
   private final MySqlSession session;
@@ -53,6 +56,15 @@ public final class MySqlCheckup extends ServerCheckup {
     checkRetention();
     settings.otherHosts().forEach(host -> checkReplica(settings.at(host)));
     checkTables(prerequisites.showsBinlog() ? BinlogFilter.of(session) : BinlogFilter.NONE);
+    warnOfUncopied(
+        settings,
+        session.query(VIEWS, row -> new MySqlTableName(row.getString(1), row.getString(2))).stream()
+            .filter(
+                view ->
+                    InformationSchemaReader.isSourceDatabase(settings, view.database())
+                        && view.isSelectedBy(settings))
+            .map(view -> view + " (view)")
+            .toList());
   }
 
   /** What another of the URL's hosts needs before capture could go on there. */

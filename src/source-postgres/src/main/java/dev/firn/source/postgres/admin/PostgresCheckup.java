@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.firn.change.TableId;
 import dev.firn.config.SourceSettings;
+import dev.firn.config.syntax.NamePattern;
 import dev.firn.source.CheckupFinding;
 import dev.firn.source.CheckupResult;
 import dev.firn.source.CheckupResult.SizedTable;
@@ -17,6 +18,7 @@ import dev.firn.source.postgres.catalog.PostgresCatalog;
 import dev.firn.source.postgres.catalog.PostgresTable;
 import dev.firn.source.postgres.catalog.Publication;
 import dev.firn.source.postgres.catalog.StaleDecodingBug;
+import dev.firn.source.postgres.connection.PostgresHosting;
 import dev.firn.source.postgres.connection.PostgresServer;
 import dev.firn.source.postgres.connection.PostgresSession;
 import dev.firn.source.postgres.connection.PostgresSql;
@@ -41,12 +43,23 @@ public final class PostgresCheckup extends ServerCheckup {
   private static final String ACCESS =
       """
       SELECT c.oid, has_schema_privilege(relnamespace, 'USAGE'), has_table_privilege(c.oid, 'SELECT'),
-        row_security_active(c.oid), size.rows, size.bytes
+        row_security_active(c.oid), size.rows, size.bytes,
+        EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e') AS of_extension
       FROM pg_class c, LATERAL (
         SELECT sum(reltuples) FILTER (WHERE reltuples >= 0)::bigint AS rows, coalesce(sum(pg_table_size(oid)), 0) AS bytes
         FROM pg_class WHERE relkind = 'r'
           AND oid = ANY (ARRAY(SELECT relid::oid FROM pg_partition_tree(c.oid)) || c.oid)) size
       WHERE c.oid IN (SELECT unnest(?::oid[]))""";
+
+  /** Nobody misses the views of the system, or of an extension. */
+  private static final String UNCOPIED =
+      """
+      SELECT {nspname} AS nspname, {relname} AS relname,
+        CASE relkind WHEN 'v' THEN 'view' WHEN 'm' THEN 'materialized view' ELSE 'foreign table' END AS kind
+      FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+      WHERE relkind IN ('v', 'm', 'f') AND NOT relispartition AND relpersistence <> 't'
+        AND nspname NOT IN ('pg_catalog', 'information_schema')
+        AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')""";
 
   private final PostgresSession session;
   private final Set<String> slotsInUse;
@@ -82,6 +95,30 @@ public final class PostgresCheckup extends ServerCheckup {
     List<PostgresCatalog.Entry> entries = new PostgresCatalog(session).read();
     findings.addAll(new Publication(session).findings(entries));
     checkAccess(entries.stream().map(PostgresCatalog.Entry::table).toList());
+    checkUncopied();
+  }
+
+  private void checkUncopied() {
+    record Relation(TableId id, String kind) {
+      String name() {
+        return id.schema() + "." + id.table();
+      }
+    }
+    SourceSettings settings = session.settings();
+    List<NamePattern> ofService = PostgresHosting.ownTables(session.hosting());
+    List<Relation> all =
+        session.queryEncoded(
+            UNCOPIED,
+            row ->
+                new Relation(
+                    session.encoding().tableId(settings.name(), row), row.getString("kind")));
+    warnOfUncopied(
+        settings,
+        all.stream()
+            .filter(each -> settings.includes(each.id.schema(), each.id.table()))
+            .filter(each -> ofService.stream().noneMatch(own -> own.matches(each.name())))
+            .map(each -> each.name() + " (" + each.kind + ")")
+            .toList());
   }
 
   private void checkServer() {
@@ -139,8 +176,8 @@ public final class PostgresCheckup extends ServerCheckup {
     if (session.hosting() == DatabaseHosting.NEON) {
       findings.add(
           CheckupFinding.warning(
-              "Neon drops a slot that nothing has read for about 40 hours, and when its branch is restored.%s While capture runs, the compute does not scale to zero."
-                  .formatted(SLOT_LOST)));
+              "%s So does restoring its branch.%s While capture runs, the compute does not scale to zero."
+                  .formatted(session.hosting().idleSlotWarning().orElseThrow(), SLOT_LOST)));
     } else if (session.hosting() == DatabaseHosting.AZURE) {
       // Its max_slot_wal_keep_size cannot be set.
       findings.add(
@@ -190,7 +227,12 @@ public final class PostgresCheckup extends ServerCheckup {
   private PostgresTable checkAccess(PostgresTable table, ResultSet access) throws SQLException {
     String user = PostgresSql.name(session.settings().user());
     Long rows = access.getObject("rows", Long.class);
-    tables.add(new SizedTable(table.definition(session.settings()), rows, access.getLong("bytes")));
+    tables.add(
+        new SizedTable(
+            table.definition(session.settings()),
+            rows,
+            access.getLong("bytes"),
+            access.getBoolean("of_extension")));
     if (!access.getBoolean("has_schema_privilege")) {
       schemaGrants.add(
           "GRANT USAGE ON SCHEMA %s TO %s;".formatted(PostgresSql.name(table.id().schema()), user));
