@@ -8,12 +8,14 @@ import dev.firn.demo.database.LocalPostgres;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Rig.Ended;
+import dev.firn.testing.Servers;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.ArrayUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -153,13 +155,15 @@ class CommandsIT {
         .getResponseCode();
   }
 
+  /** PlatformsIT runs it on PostgreSQL. */
   @Test
   void theDemoProvesItsCopyWithoutLogNoise() throws IOException {
-    try (FirnProcess demo =
-        new FirnProcess(dir.resolve("demo.log"), new Readme().demo().toArray())) {
+    Servers.assumeMariaDb();
+    String[] arguments = ArrayUtils.addAll(new Readme().demo().toArray(), "--source", "mariadb");
+    try (FirnProcess demo = new FirnProcess(dir.resolve("demo.log"), arguments)) {
       assertThat(demo.awaitExit()).as(demo.output()).isZero();
       assertThat(demo.output())
-          .containsPattern("shop.public.people +ANALYTICS.SHOP.PEOPLE +[0-9,]+ +equal")
+          .containsPattern("shop.shop.people +ANALYTICS.SHOP.PEOPLE +[0-9,]+ +equal")
           .contains("First load [####", "Landing them", "REVENUE")
           .doesNotContain("INFO", "WARN");
     }

@@ -142,7 +142,8 @@ class ReadReplicaIT {
       try (Rig opened = open(Servers.mariadb(), server)) {
         loadsExactlyWhileReplayStopsAndGoes();
         opened.stop();
-        onReplica("CREATE DATABASE diverged");
+        // Its number is lower than those that came after it from the primary.
+        onReplica("SET gtid_seq_no = 1; CREATE DATABASE diverged");
         assertRefused("lacks its transactions");
       }
     }

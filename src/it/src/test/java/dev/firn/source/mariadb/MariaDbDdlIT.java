@@ -75,13 +75,17 @@ class MariaDbDdlIT {
             "Truncated t",
             "TableRemoved t",
             "u(id a b) key[id]"),
+        expect(
+            "SET binlog_format = STATEMENT; ANALYZE UPDATE t SET b = 1; SET STATEMENT sql_notes = 0 FOR ANALYZE FORMAT=JSON DELETE FROM t; ANALYZE TABLE t",
+            "SnapshotNeeded t",
+            "SnapshotNeeded t"),
         expect("ALTER IGNORE TABLE t ADD UNIQUE (b)", "t(id a b) key[id] rewritten"),
         expect(
             "ALTER TABLE t PARTITION BY LIST (id) (PARTITION p VALUES IN (1), PARTITION q VALUES IN (2)); ALTER TABLE t CONVERT PARTITION q TO TABLE u",
             "t(id a b) key[id] rewritten",
             "u(+id +a +b) key[id] rewritten"),
         expect(
-            "ALTER TABLE t ADD SYSTEM VERSIONING; INSERT INTO t (id) VALUES (1); SET system_versioning_alter_history = KEEP; ALTER TABLE t ADD c int; UPDATE t SET c = 2; DELETE FROM t; DELETE HISTORY FROM t",
+            "ALTER TABLE t ADD SYSTEM VERSIONING; INSERT INTO t (id) VALUES (1); SET foreign_key_checks = 0, sql_if_exists = 1, system_versioning_alter_history = KEEP; ALTER TABLE t ADD c int; UPDATE t SET c = 2; DELETE FROM t; DELETE HISTORY FROM t",
             "t(id a b) key[id] rewritten",
             "c t {id=1, a=null, b=null}",
             "t(id a b +c) key[id]",

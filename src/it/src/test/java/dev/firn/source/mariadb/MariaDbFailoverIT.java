@@ -37,10 +37,12 @@ class MariaDbFailoverIT {
             new MySqlTestDatabase(server, primary.name).set("debezium.max.batch.size", "100")) {
       primary.unlogged(TABLE);
       replica.unlogged(TABLE);
-      String start = primary.text("SELECT @@gtid_binlog_pos");
+      // The replica is made from a backup, so its binlog never has this idle domain.
+      String state = primary.text("SELECT @@gtid_binlog_state");
+      primary.run("SET gtid_domain_id = 9; CREATE TABLE idle (id int); DROP TABLE idle");
       replica.run(
           "SET GLOBAL gtid_binlog_state = '%s', GLOBAL gtid_slave_pos = '%s'"
-              .formatted(primary.text("SELECT @@gtid_binlog_state"), start));
+              .formatted(state, primary.text("SELECT @@gtid_binlog_pos")));
       List<String> read = new ArrayList<>();
       Map<String, String> sourceState;
       try (BinlogTail tail = primary.tail()) {

@@ -1,6 +1,7 @@
 package dev.firn.source.mariadb;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.change.TableId;
 import dev.firn.change.TableState;
@@ -11,6 +12,7 @@ import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
 import dev.firn.source.mysql.BinlogTail;
 import dev.firn.source.mysql.MySqlTestDatabase;
+import dev.firn.source.mysql.admin.MySqlCheckup;
 import dev.firn.source.mysql.connection.MySqlGrants;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
@@ -124,50 +126,76 @@ class MariaDbIT {
     }
   }
 
-  /** The server logs a commit, and then waits for a replica that never answers. */
+  /** The server logs a commit, begins a new binlog, and waits for a replica that never answers. */
   @Test
   void aReadWaitsForACommitThatIsLoggedButNotVisible() throws Exception {
     try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mariadb()).asUserOfSetup();
         Connection writer = db.server.connect(db.name);
         TableReader reader = db.source().reader()) {
-      db.run("CREATE TABLE t (n int PRIMARY KEY)");
+      db.run("CREATE TABLE t (n int PRIMARY KEY, filler text)");
       SourceTable table = db.table("t");
       CompletableFuture<Void> commit;
       try (BinlogTail tail = db.tail()) {
         db.run(
-            "SET GLOBAL rpl_semi_sync_master_wait_point = AFTER_SYNC, GLOBAL rpl_semi_sync_master_timeout = 60000, GLOBAL rpl_semi_sync_master_enabled = ON");
+            "SET GLOBAL max_binlog_size = 4096, GLOBAL rpl_semi_sync_master_wait_point = AFTER_SYNC, GLOBAL rpl_semi_sync_master_timeout = 60000, GLOBAL rpl_semi_sync_master_enabled = ON");
         commit =
             CompletableFuture.runAsync(
-                () -> MySqlTestDatabase.run(writer, "INSERT INTO t VALUES (1)"));
+                () -> MySqlTestDatabase.run(writer, "INSERT INTO t VALUES (1, SPACE(5000))"));
         assertThat(tail.next().events()).hasSize(1);
+        Rig.eventually(
+            () ->
+                assertThat(
+                        db.text(
+                            "SELECT VARIABLE_VALUE FROM information_schema.GLOBAL_STATUS WHERE VARIABLE_NAME = 'Rpl_semi_sync_master_wait_sessions'"))
+                    .isEqualTo("1"));
         assertThat(reader.awaitWriters(table)).isFalse();
       } finally {
-        db.run("SET GLOBAL rpl_semi_sync_master_enabled = OFF");
+        db.run("SET GLOBAL rpl_semi_sync_master_enabled = OFF, GLOBAL max_binlog_size = DEFAULT");
       }
       commit.join();
       assertThat(reader.awaitWriters(table)).isTrue();
     }
   }
 
+  /** Nothing shows whether its commit has been logged, and it holds no metadata lock. */
+  @Test
+  void aReadWaitsForAPreparedXaTransactionThatHasLostItsSession() throws Exception {
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mariadb()).asUserOfSetup();
+        TableReader reader = db.source().reader()) {
+      db.run("CREATE TABLE t (n int); CREATE TABLE other (n int)");
+      SourceTable table = db.table("t");
+      try (Connection xa = db.server.connect(db.name)) {
+        Database.send(xa, "XA START 'x'; INSERT INTO t VALUES (1); XA END 'x'; XA PREPARE 'x'");
+      }
+      try {
+        assertThat(reader.awaitWriters(db.table("other"))).isTrue();
+        assertThatThrownBy(() -> reader.openConsistentRead(table).close())
+            .hasMessageContaining("a transaction that writes to it stays open");
+        assertThat(reader.awaitWriters(table)).isFalse();
+      } finally {
+        db.run("XA COMMIT 'x'");
+      }
+      assertThat(reader.awaitWriters(table)).isTrue();
+    }
+  }
+
   @Test
   void doctorSaysWhatToChange() throws Exception {
-    try (Rig rig = new Rig(LocalEngine.MARIADB)) {
-      Database db = rig.source;
-      db.execute(
-          "CREATE TABLE t (id int PRIMARY KEY); CREATE USER bare IDENTIFIED BY 'secret'; GRANT SELECT ON %s.* TO bare"
-              .formatted(db.name()));
-      rig.set("source.src.password", "secret")
-          .set("source.src.url", url(db, "bare").replace("mariadb:", "mysql:"));
-      assertThat(doctor(rig)).contains("Begin the URL with mariadb://");
-      rig.set("source.src.url", url(db, "bare"));
+    try (MySqlTestDatabase db = new MySqlTestDatabase(Servers.mariadb())) {
+      db.unlogged(
+          "CREATE USER bare IDENTIFIED BY 'secret'; GRANT SELECT ON %s.* TO bare"
+              .formatted(db.name));
+      String url = db.server.url(db.name).replace("root@", "bare@");
+      assertThat(findings(db.set("url", url.replace("mariadb:", "mysql:"))))
+          .contains("Begin the URL with mariadb://");
       try {
-        db.execute("SET GLOBAL binlog_format = MIXED");
-        assertThat(doctor(rig))
+        db.run("SET GLOBAL binlog_format = MIXED");
+        assertThat(findings(db.set("url", url)))
             .contains(
                 "SET GLOBAL binlog_format = 'ROW';",
                 "GRANT REPLICATION SLAVE, BINLOG MONITOR ON *.* TO `bare`@`%`;");
       } finally {
-        db.execute("SET GLOBAL binlog_format = ROW");
+        db.run("SET GLOBAL binlog_format = ROW");
       }
     }
   }
@@ -177,10 +205,8 @@ class MariaDbIT {
         .collect(Collectors.toMap(TableState::table, TableState::lastReadEnd));
   }
 
-  private static String doctor(Rig rig) {
-    Rig.Ended doctor = rig.firn("doctor");
-    assertThat(doctor.code()).isNotZero();
-    return doctor.out().replaceAll("\\s+", " ");
+  private static String findings(MySqlTestDatabase db) {
+    return MySqlCheckup.of(db.settings()).findings().toString();
   }
 
   private static String url(Database db, String user) {

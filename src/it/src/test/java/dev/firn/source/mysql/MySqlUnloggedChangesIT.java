@@ -27,7 +27,9 @@ class MySqlUnloggedChangesIT {
       db.asUserOfSetup();
       try (BinlogTail tail = db.tail()) {
         far.run("INSERT INTO top VALUES (9, 9); UPDATE top SET v = 0");
-        assertThat(tail.eventLines()).as("no key acts on an update").isEmpty();
+        assertThat(tail.eventLines())
+            .as("no key acts on an update, but system versioning logs a delete as one")
+            .hasSize(Servers.MARIADB_FOR_MYSQL ? 2 : 0);
         far.run("DELETE FROM top WHERE id = 1");
         List<SourceEvent> events = tail.catchUp();
         assertThat(events)

@@ -133,14 +133,18 @@ final class MariaDbBinlog implements BinlogDialect {
     return true;
   }
 
-  /** The binlog's state has the last transaction of each server in each domain. */
+  /**
+   * The binlog's state has the last transaction of each server in each domain. A replica that was
+   * made from a backup has that of an idle domain only as the place where it stands.
+   */
   @Override
   public String notExecuted(String gtids, MySqlSession session) {
-    List<MariaDbGtid> state =
-        MariaDbGtid.parseAll(session.text("SELECT @@global.gtid_binlog_state"));
+    List<MariaDbGtid> logged = MariaDbGtid.ofVariable(session, "gtid_binlog_state");
+    List<MariaDbGtid> applied = MariaDbGtid.ofVariable(session, "gtid_slave_pos");
     return MariaDbGtid.join(
         MariaDbGtid.parseAll(gtids).stream()
-            .filter(gtid -> state.stream().noneMatch(last -> last.hasReached(gtid)))
+            .filter(gtid -> !applied.contains(gtid))
+            .filter(gtid -> logged.stream().noneMatch(last -> last.hasReached(gtid)))
             .toList());
   }
 

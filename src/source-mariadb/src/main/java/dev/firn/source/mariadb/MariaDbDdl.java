@@ -20,14 +20,17 @@ final class MariaDbDdl implements DdlDialect {
   private static final long OTHER_MODES = 1L << 9 | 1L << 12 | 1L << 32 | 1L << 34;
 
   private static final Pattern MAY_DIFFER =
-      Pattern.compile("(?i)SET|CREATE|ALTER|DROP|RENAME|TRUNCATE");
+      Pattern.compile("(?i)SET|ANALYZE|CREATE|ALTER|DROP|RENAME|TRUNCATE");
 
   /** IGNORE, which deletes the rows that a new key finds double, is kept as a last clause. */
   private static final List<Rewording> BEGINNINGS =
       List.of(
           new Rewording(
-              "^SET STATEMENT .*? FOR (?=CREATE|ALTER|DROP|RENAME|TRUNCATE|INSERT|UPDATE|DELETE|REPLACE|WITH|SELECT|LOAD)",
+              "^SET STATEMENT .*? FOR (?=CREATE|ALTER|DROP|RENAME|TRUNCATE|INSERT|UPDATE|DELETE|REPLACE|WITH|SELECT|LOAD|ANALYZE)",
               ""),
+          // It runs the write that it explains.
+          new Rewording(
+              "^ANALYZE (?:FORMAT\\s*=\\s*" + WORD + "\\s*)?(?=INSERT|UPDATE|DELETE|REPLACE)", ""),
           new Rewording(
               "^CREATE OR REPLACE (?:DATABASE|SCHEMA)\\b\\s*(" + WORD + ").*", "DROP DATABASE $1"),
           new Rewording(

@@ -1,5 +1,6 @@
 package dev.firn.source.mariadb;
 
+import dev.firn.source.mysql.connection.MySqlSession;
 import java.util.Collection;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -19,6 +20,10 @@ record MariaDbGtid(long domain, long server, long sequence) {
     return text.isEmpty()
         ? List.of()
         : Stream.of(text.split(",", -1)).map(MariaDbGtid::parse).toList();
+  }
+
+  static List<MariaDbGtid> ofVariable(MySqlSession session, String name) {
+    return parseAll(session.text("SELECT @@global." + name));
   }
 
   static String join(Collection<MariaDbGtid> gtids) {

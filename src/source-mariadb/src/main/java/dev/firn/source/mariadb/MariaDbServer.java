@@ -6,6 +6,7 @@ import dev.firn.change.ChangeOrigin;
 import dev.firn.source.TableReader;
 import dev.firn.source.mysql.connection.BinlogPosition;
 import dev.firn.source.mysql.connection.MySqlSession;
+import dev.firn.source.mysql.connection.MySqlTableName;
 import dev.firn.source.mysql.connection.ReplicaStatus;
 import dev.firn.source.mysql.connection.ServerDialect;
 import java.time.Duration;
@@ -16,9 +17,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** MariaDB's versions, variables and privileges. */
 final class MariaDbServer implements ServerDialect {
@@ -26,9 +27,11 @@ final class MariaDbServer implements ServerDialect {
   /** Before 11.0, the version follows one that old clients accept. */
   private static final Pattern TOO_OLD = Pattern.compile("(5\\.5\\.5-)?+(5|10\\.[0-5])\\..*");
 
-  private static final Duration COMMIT_WAIT = Duration.ofSeconds(2);
-  private static final Duration XA_COMMIT_WAIT = Duration.ofSeconds(1);
+  private static final Duration COMMIT_WAIT = Duration.ofSeconds(1);
   private static final Duration POLL_INTERVAL = Duration.ofMillis(5);
+
+  /** More than the checkpoints in a binlog take, which are all that can overtake a commit. */
+  private static final int CHECKPOINT_BYTES = 1024;
 
   @Override
   public String product() {
@@ -50,7 +53,7 @@ final class MariaDbServer implements ServerDialect {
   @Override
   public List<String> sessionSettings() {
     return List.of(
-        "SET max_statement_time = 0, idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0, query_cache_type = OFF, sql_quote_show_create = ON",
+        "SET max_statement_time = 0, idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0, innodb_table_locks = ON, innodb_lock_wait_timeout = 0, query_cache_type = OFF, sql_quote_show_create = ON",
         "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
   }
 
@@ -83,9 +86,16 @@ final class MariaDbServer implements ServerDialect {
     return "SHOW ALL SLAVES STATUS";
   }
 
+  /** In gtid_current_pos, the next replicated transaction would hide one of its own. */
   @Override
   public String executedGtids(MySqlSession session) {
-    return session.text("SELECT @@global.gtid_current_pos");
+    long own = Long.parseLong(identity(session));
+    return MariaDbGtid.join(
+        Stream.concat(
+                MariaDbGtid.ofVariable(session, "gtid_slave_pos").stream(),
+                MariaDbGtid.ofVariable(session, "gtid_binlog_state").stream()
+                    .filter(gtid -> gtid.server() == own))
+            .toList());
   }
 
   @Override
@@ -138,31 +148,52 @@ final class MariaDbServer implements ServerDialect {
   }
 
   @Override
-  public boolean listsPrograms() {
+  public boolean hasPerformanceSchema() {
     return false;
   }
 
-  /**
-   * The server tells up to where in the binlog commits are visible, but counts an XA COMMIT a
-   * moment early. An XA transaction that stays prepared beyond that moment is not committing.
-   */
+  /** An XA COMMIT counts as visible too early, so all that are prepared must have ended. */
   @Override
-  public boolean awaitCommits(MySqlSession session, BooleanSupplier byThreads) {
+  public boolean confirmsCommits(MySqlSession session) {
     BinlogPosition end = session.binlogEnd();
-    boolean visible = await(COMMIT_WAIT, () -> visibleEnd(session).hasReached(end));
     Set<String> prepared = preparedXids(session);
-    await(
-        XA_COMMIT_WAIT,
-        () -> {
-          prepared.retainAll(prepared.isEmpty() ? Set.of() : preparedXids(session));
-          return prepared.isEmpty();
-        });
-    return visible;
+    long deadline = System.nanoTime() + COMMIT_WAIT.toNanos();
+    while (!prepared.isEmpty() || !isVisible(session, end)) {
+      if (System.nanoTime() - deadline > 0) {
+        return false;
+      }
+      TableReader.pause(POLL_INTERVAL);
+      prepared.retainAll(preparedXids(session));
+    }
+    return true;
   }
 
-  private static BinlogPosition visibleEnd(MySqlSession session) {
-    List<String> fileAndOffset = status(session, "Binlog\\_snapshot\\_%");
-    return new BinlogPosition(fileAndOffset.get(0), Long.parseLong(fileAndOffset.get(1)));
+  /**
+   * A new file or a checkpoint moves the visible end past a commit that waits for a replica. While
+   * any waits, only a later commit is proof.
+   */
+  private static boolean isVisible(MySqlSession session, BinlogPosition end) {
+    boolean noneWaits = status(session, "Rpl_semi_sync_master_wait_sessions").equals(List.of("0"));
+    List<String> shown = status(session, "Binlog\\_snapshot\\_%");
+    BinlogPosition visible = new BinlogPosition(shown.get(0), Long.parseLong(shown.get(1)));
+    return noneWaits
+        ? visible.hasReached(end)
+        : visible.file().equals(end.file()) && visible.offset() > end.offset() + CHECKPOINT_BYTES;
+  }
+
+  /**
+   * A prepared XA transaction that has lost its session holds only InnoDB's locks, which LOCK
+   * TABLES asks for only within a transaction. It does not wait for them, since writers would have
+   * to.
+   */
+  @Override
+  public boolean tryLockingTable(MySqlSession session, MySqlTableName table) {
+    session.execute("SET autocommit = OFF");
+    try {
+      return ServerDialect.super.tryLockingTable(session, table);
+    } finally {
+      session.execute("SET autocommit = ON");
+    }
   }
 
   private static Set<String> preparedXids(MySqlSession session) {
@@ -171,16 +202,5 @@ final class MariaDbServer implements ServerDialect {
 
   private static List<String> status(MySqlSession session, String pattern) {
     return session.query("SHOW STATUS LIKE ?", row -> row.getString(2), pattern);
-  }
-
-  private static boolean await(Duration limit, BooleanSupplier condition) {
-    long deadline = System.nanoTime() + limit.toNanos();
-    while (!condition.getAsBoolean()) {
-      if (System.nanoTime() - deadline > 0) {
-        return false;
-      }
-      TableReader.pause(POLL_INTERVAL);
-    }
-    return true;
   }
 }

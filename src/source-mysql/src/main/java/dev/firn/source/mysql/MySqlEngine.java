@@ -12,6 +12,7 @@ import dev.firn.source.mysql.catalog.InformationSchemaReader;
 import dev.firn.source.mysql.connection.BinlogPosition;
 import dev.firn.source.mysql.connection.MySqlGrants;
 import dev.firn.source.mysql.connection.MySqlSession;
+import dev.firn.source.mysql.connection.ReplicaStatus;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -70,7 +71,7 @@ public class MySqlEngine implements SourceEngine {
   @Override
   public Optional<Writable> writable(SourceSettings settings) {
     try (MySqlSession session = new MySqlSession(settings, Duration.ofSeconds(10))) {
-      if (session.isTrue("SELECT @@global.read_only OR @@global.innodb_read_only")) {
+      if (ReplicaStatus.isReadOnly(session) || session.isTrue("SELECT @@global.innodb_read_only")) {
         return Optional.empty();
       }
       boolean replicates = dialect().server().replicationChannels(session).contains(true);

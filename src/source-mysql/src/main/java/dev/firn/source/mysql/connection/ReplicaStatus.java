@@ -84,8 +84,9 @@ public record ReplicaStatus(Map<String, String> columns) {
         : Optional.empty();
   }
 
+  /** From MariaDB 12 on, it is not a number but one of several words. */
   public static boolean isReadOnly(MySqlSession session) {
-    return session.isTrue("SELECT @@global.read_only");
+    return !session.variable("read_only").equals("OFF");
   }
 
   boolean isApplying() {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.firn.change.ChangeOrigin;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 
 /** A server's versions, variables and privileges. */
@@ -92,19 +91,18 @@ public interface ServerDialect {
         .formatted(account);
   }
 
-  /**
-   * Whether {@code performance_schema} can be trusted to name all triggers and functions in use.
-   */
-  default boolean listsPrograms() {
+  /** Whether it can be trusted to name all committing threads, triggers and functions. */
+  default boolean hasPerformanceSchema() {
     return true;
   }
 
-  /**
-   * Waits a moment until reads see all that is in the binlog now, and says whether they do.
-   *
-   * @param byThreads MySQL's way, which watches the committing threads
-   */
-  default boolean awaitCommits(MySqlSession session, BooleanSupplier byThreads) {
-    return byThreads.getAsBoolean();
+  /** Waits a moment for the server's own word that reads see all that is in the binlog now. */
+  default boolean confirmsCommits(MySqlSession session) {
+    return false;
+  }
+
+  /** Keeps a table's writers out until UNLOCK TABLES. False if one of them has not ended. */
+  default boolean tryLockingTable(MySqlSession session, MySqlTableName table) {
+    return session.tryLocking("LOCK TABLES " + table.sql() + " READ");
   }
 }

@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
 final class DdlLookahead {
 
   private static final int EVENTS_PER_QUERY = 10_000;
-  private static final Pattern DEFAULT_DATABASE = Pattern.compile("use (`(?:[^`]|``)*`); ");
+
+  /** The session's default database, and on MariaDB its flags, such as foreign_key_checks. */
+  private static final Pattern SHOWN =
+      Pattern.compile("(?s)(?:use (`(?:[^`]|``)*`); )?(?:set [\\w@=, ]+; )?(.*)");
 
   private final MySqlSession session;
   private final NavigableMap<BinlogPosition, QueryEventStatement> statements = new TreeMap<>();
@@ -59,14 +62,11 @@ final class DdlLookahead {
         event.getString("Event_type").startsWith("Query")
             ? new String(event.getBytes("Info"), StandardCharsets.UTF_8)
             : "";
-    if (!info.isEmpty()) {
-      DdlDialect dialect = session.dialect().ddl();
-      Matcher use = DEFAULT_DATABASE.matcher(info);
+    Matcher shown = SHOWN.matcher(info);
+    if (!info.isEmpty() && shown.matches()) {
+      String database = shown.group(1) == null ? "" : MySqlSqlText.unquote(shown.group(1));
       QueryEventStatement statement =
-          use.lookingAt()
-              ? QueryEventStatement.of(
-                  MySqlSqlText.path(use.group(1)).get(0), info.substring(use.end()), dialect)
-              : QueryEventStatement.of("", info, dialect);
+          QueryEventStatement.of(database, shown.group(2), session.dialect().ddl());
       if (statement.isTableDdl() || statement.dropsProgram()) {
         statements.put(start, statement);
       }

@@ -59,7 +59,7 @@ public final class StatementReach {
     DmlTargets targets = DmlTargets.of(statement).orElse(null);
     if (targets == null) {
       return new Databases("whose text does not say which tables it wrote");
-    } else if (!session.dialect().server().listsPrograms()) {
+    } else if (!session.dialect().server().hasPerformanceSchema()) {
       // System tables have no triggers, and RDS logs its heartbeats to one as statements.
       return targets.written().stream()
               .map(MySqlTableName::database)

@@ -5,6 +5,7 @@ import dev.firn.source.SourceException;
 import dev.firn.source.TableReader;
 import dev.firn.source.mysql.connection.MySqlSession;
 import dev.firn.source.mysql.connection.MySqlTableName;
+import dev.firn.source.mysql.connection.ServerDialect;
 import dev.firn.source.mysql.log.BinlogOffset;
 import java.time.Duration;
 import java.util.Collection;
@@ -41,13 +42,12 @@ final class CommitVisibility {
    * @return false if some still are: ask again
    */
   boolean await(MySqlTableName table) {
-    return session.dialect().server().awaitCommits(session, () -> awaitThreads(table));
-  }
-
-  private boolean awaitThreads(MySqlTableName table) {
-    if (!seesThreads()) {
+    ServerDialect server = session.dialect().server();
+    if (server.confirmsCommits(session)) {
+      return true;
+    } else if (!server.hasPerformanceSchema() || !seesThreads()) {
       // The lock is granted once the table's writers have ended.
-      boolean locked = session.tryLocking("LOCK TABLES " + table.sql() + " READ");
+      boolean locked = server.tryLockingTable(session, table);
       session.execute("UNLOCK TABLES");
       return locked;
     }

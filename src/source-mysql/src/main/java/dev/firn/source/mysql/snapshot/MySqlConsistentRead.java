@@ -83,7 +83,7 @@ final class MySqlConsistentRead implements TableReader.ConsistentRead {
   static List<TableReader.ConsistentRead> open(
       MySqlSession locker, SourceTable table, List<Part> parts, Runnable underLock) {
     MySqlTableName name = MySqlTableName.of(table.id());
-    if (!locker.tryLocking("LOCK TABLES " + name.sql() + " READ")) {
+    if (!locker.dialect().server().tryLockingTable(locker, name)) {
       throw SourceException.outage(
           "%s has no key, so it must be locked for a moment, but a transaction that writes to it stays open. End that, or give the table a primary key."
               .formatted(name));
