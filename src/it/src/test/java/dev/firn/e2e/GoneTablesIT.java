@@ -33,18 +33,19 @@ class GoneTablesIT {
   @Test
   void goneTablesLeaveTheStatusCanBeRemovedWhileFirnRunsAndComeBackExactly() throws IOException {
     try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
-      List.of("stays", "soon", "empty", "later", "logged", "waiting")
+      List.of("stays", "soon", "empty", "later", "logged", "waiting", "former")
           .forEach(table -> create(rig, table, "1, 3"));
       rig.set("kafka.topic.partitions", "2");
       rig.rule("logged", "mode", "log").rule("later", "mode", "history").load();
-      rig.firn("pause", rig.name("waiting"));
+      rig.firn("pause", rig.name("waiting"), rig.name("former"));
       rig.source.execute("INSERT INTO waiting VALUES (4)");
       Rig.eventually(() -> assertThat(rig.status("waiting").pendingChanges()).isOne());
-      rig.source.execute("DROP TABLE soon, empty, later, logged, waiting");
+      rig.source.execute(
+          "DROP TABLE soon, empty, later, logged, waiting; ALTER TABLE former RENAME TO renamed");
       Rig.eventually(
           () ->
               assertThat(rig.firn("status").out())
-                  .contains("4 tables; `firn teardown src --gone`", "public.stays")
+                  .contains("5 tables; `firn teardown src --gone`", "public.stays")
                   .containsPattern("public.waiting .* gone")
                   .doesNotContain("public.soon"));
 
@@ -63,22 +64,33 @@ class GoneTablesIT {
       Rig.Ended removal = rig.firn("teardown", "src", "--gone", "--yes");
       assertThat(removal.out())
           .as(removal.toString())
-          .contains("all of src.public.waiting", "LOGGED reads it", "Removed.");
+          .contains(
+              "all of src.public.waiting",
+              "all of src.public.former, because the first destination has yet to follow",
+              "LOGGED reads it",
+              "Removed.");
       Rig.eventually(
           () -> assertThat(REMOVED).noneMatch(table -> hasTopic(rig, table) || hasLog(rig, table)));
       assertThat(hasTopic(rig, "waiting") && hasLog(rig, "waiting")).isTrue();
       assertThat(rig.warehouse("SELECT COUNT(*) FROM SOON")).containsExactly("3");
       assertThat(rig.warehouse("SELECT COUNT(*) FROM LOGGED")).containsExactly("3");
-      assertThat(rig.firn("status").out()).doesNotContain("--gone` removes");
+      assertThat(rig.firn("status").out()).contains("1 table; `firn teardown");
+      rig.firn("resume", rig.name("former"));
 
       create(rig, "soon", "3, 9");
       create(rig, "empty", "1, 0");
       create(rig, "logged", "7, 7");
+      // Has capture look at the catalog now.
+      rig.assertExact("stays");
       rig.awaitWarehouse("SELECT COUNT(*) FROM SOON", "7");
       rig.awaitWarehouse("SELECT COUNT(*) FROM EMPTY", "0");
       rig.source.execute("INSERT INTO empty VALUES (8); DELETE FROM soon WHERE id = 4");
       rig.assertExact();
 
+      assertThat(rig.firn("teardown", "src", "--gone", "--yes").out())
+          .contains("the topic " + rig.captured("former").topic());
+      rig.source.execute("ALTER TABLE renamed RENAME TO former; INSERT INTO former VALUES (4)");
+      rig.awaitWarehouse("SELECT COUNT(*) FROM FORMER", "4");
       rig.stop();
       rig.load();
       assertThat(hasTopic(rig, "later")).isFalse();

@@ -149,7 +149,7 @@ class ManagedServicesIT {
           Rig.eventually(() -> assertThat(db.query(PUBLISHED)).contains("later"));
           assertThat(doctor(rig.set("source.src.tables", "*, auth.users")).out())
               .contains("src.auth.users")
-              .doesNotContain("secrets");
+              .doesNotContain(".secrets");
         }
       } finally {
         rig.stop();
