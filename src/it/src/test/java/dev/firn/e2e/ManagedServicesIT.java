@@ -3,8 +3,14 @@ package dev.firn.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
+import dev.firn.change.TableId;
+import dev.firn.change.TableState;
+import dev.firn.config.Settings;
+import dev.firn.config.SourceSettings;
 import dev.firn.demo.database.LocalEngine;
 import dev.firn.demo.database.LocalPostgres;
+import dev.firn.source.CheckupFinding;
+import dev.firn.source.SourceEngine;
 import dev.firn.status.PipelineStage;
 import dev.firn.status.TableStatus;
 import dev.firn.testing.Database;
@@ -17,6 +23,8 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -87,7 +95,8 @@ class ManagedServicesIT {
             "ep-calm-1.eu-central-1.aws.neon.tech",
             """
             CREATE ROLE neon_superuser IN ROLE pg_read_all_data, pg_write_all_data ROLE admin;
-            ALTER ROLE admin REPLICATION BYPASSRLS; CREATE SCHEMA neon_auth CREATE TABLE session (token text)""",
+            ALTER ROLE admin REPLICATION BYPASSRLS; CREATE SCHEMA neon_auth CREATE TABLE session (token text);
+            CREATE ROLE cloud_admin; CREATE TABLE health_check (); ALTER TABLE health_check OWNER TO cloud_admin""",
             "Enable logical replication in the Neon project's settings",
             "Neon drops a slot that nothing has read for about 40 hours"),
         argumentSet(
@@ -121,22 +130,26 @@ class ManagedServicesIT {
         Database.send(admin, script);
         if (service.contains("rds_replication")) {
           // Amazon's server takes the membership for the attribute.
-          assertThat(doctor(rig).out()).doesNotContain("FAULT");
+          assertThat(findings(rig)).noneMatch(CheckupFinding::fault);
           db.execute("ALTER ROLE %s REPLICATION".formatted(firn));
         } else if (!service.contains("REPLICATION")) {
-          String lacks = Fixes.finding(doctor(rig), "FAULT", "give its own role REPLICATION");
+          CheckupFinding lacks = findings(rig).get(0);
+          assertThat(lacks.text()).contains("give its own role REPLICATION");
           // These services let the administrator do that itself.
           db.execute("ALTER ROLE admin REPLICATION");
-          Database.send(admin, Fixes.statements(lacks)[0]);
+          Database.send(admin, lacks.steps().get(0));
         }
-        Rig.Ended doctor = doctor(rig);
-        Fixes.finding(doctor, "WARNING", warning);
-        assertThat(doctor.out()).contains("0 faults, 1 warning.").doesNotContain("ALTER SYSTEM");
+        assertThat(findings(rig))
+            .noneMatch(CheckupFinding::fault)
+            .singleElement()
+            .asString()
+            .contains(warning)
+            .doesNotContain("ALTER SYSTEM");
 
-        rig.start();
-        rig.awaitWarehouse("SELECT ID FROM ORDERS", "1");
-        Database.send(admin, "UPDATE orders SET id = 2");
-        rig.awaitWarehouse("SELECT ID FROM ORDERS", "2");
+        rig.start(PipelineStage.CAPTURE);
+        Rig.eventually(() -> assertThat(rig.captured("orders").records()).isEqualTo(1));
+        Database.send(admin, "INSERT INTO orders VALUES (2)");
+        Rig.eventually(() -> assertThat(rig.captured("orders").records()).isEqualTo(2));
         assertThat(db.query(PUBLISHED)).containsExactly("orders");
         assertThat(rig.status().tables())
             .extracting(TableStatus::table)
@@ -150,6 +163,7 @@ class ManagedServicesIT {
           assertThat(doctor(rig.set("source.src.tables", "*, auth.users")).out())
               .contains("src.auth.users")
               .doesNotContain(".secrets");
+          assertOnlyWhatIsSupabasesAndNotYetCopiedIsSkipped(rig);
         }
       } finally {
         rig.stop();
@@ -162,13 +176,43 @@ class ManagedServicesIT {
     }
   }
 
+  private static void assertOnlyWhatIsSupabasesAndNotYetCopiedIsSkipped(Rig rig) {
+    Database db = rig.source;
+    rig.stop();
+    db.execute(
+        """
+        CREATE SCHEMA storage CREATE TABLE own (id int PRIMARY KEY); CREATE TABLE health_check ();
+        ALTER ROLE %s SUPERUSER; INSERT INTO auth.users VALUES (1)"""
+            .formatted(db.name()));
+    TableId users = new TableId("src", "auth", "users");
+    Supplier<Map<TableId, TableState>> captured =
+        () -> rig.buffer().state().checkpoint().orElseThrow().tables();
+    rig.start(PipelineStage.CAPTURE);
+    Rig.eventually(() -> assertThat(captured.get().get(users).records()).isEqualTo(1));
+    rig.stop();
+
+    // As release 0.1.0 leaves it, whose * selected every table.
+    rig.set("source.src.tables", "*").start(PipelineStage.CAPTURE);
+    db.execute("CREATE TABLE last (id int PRIMARY KEY)");
+    Rig.eventually(() -> assertThat(captured.get()).containsKey(rig.id("last")));
+    db.execute("INSERT INTO auth.users VALUES (2)");
+    Rig.eventually(() -> assertThat(captured.get().get(users).records()).isEqualTo(2));
+    assertThat(captured.get().keySet())
+        .extracting(TableId::table)
+        .containsExactlyInAnyOrder("orders", "later", "last", "users", "own", "health_check");
+  }
+
   @Test
   void anAuroraReaderAndATimeoutForIdleSlotsAreNamed() throws IOException {
     try (Rig rig = new Rig(new Database(server))) {
       rig.source.execute("CREATE FUNCTION aurora_version() RETURNS text RETURN '18'");
       try (LocalPostgres reader =
           server.startStandby(dir.resolve("reader"), "idle_replication_slot_timeout=1d")) {
-        Rig.Ended doctor = doctor(rig.set("source.src.url", reader.url(rig.source.name())));
+        String url = reader.url(rig.source.name());
+        Rig.Ended doctor = doctor(rig.set("source.src.replica-url", url));
+        Fixes.finding(doctor, "FAULT", "does not show how far");
+
+        doctor = doctor(rig.set("source.src.replica-url", "").set("source.src.url", url));
         Fixes.finding(doctor, "FAULT", "is an Aurora reader");
         Fixes.finding(doctor, "WARNING", "a slot that nothing has read for 1d");
         rig.start(PipelineStage.CAPTURE);
@@ -247,7 +291,8 @@ class ManagedServicesIT {
       for (String mode : List.of("session", "transaction")) {
         rig.set("source.src.url", pooler.url(mode));
         // The first of these gets a new session of the server's, and the second a used one.
-        Fixes.finding(doctor(rig), "FAULT", "connection pooler: PgBouncer or one like it. ");
+        assertThat(findings(rig).toString())
+            .contains("connection pooler: PgBouncer or one like it. ");
         assertThat(rig.firn("verify").err()).contains("connection pooler");
       }
       rig.start(PipelineStage.CAPTURE);
@@ -287,6 +332,12 @@ class ManagedServicesIT {
         "--source-name=src",
         "--snowflake=http://127.0.0.1:1",
         "--database=ANALYTICS");
+  }
+
+  /** What doctor says of the source. */
+  private static List<CheckupFinding> findings(Rig rig) {
+    SourceSettings source = Settings.of(rig.settings()).source("src");
+    return SourceEngine.of(source).orElseThrow().checkup(source, List.of(source)).findings();
   }
 
   private static Rig.Ended doctor(Rig rig) {

@@ -157,11 +157,12 @@ final class MockRds implements AutoCloseable {
       throw new IOException("refused");
     }
     head.putInt(0, head.getInt(0) & ~CLIENT_SSL & ~CLIENT_DATABASE_AND_ATTRIBUTES);
+    // The greeting ends with the server's default plugin.
+    String plugin = new String(greeting, ISO_8859_1).replaceFirst("(?s).*\0(?=.)", "");
     write(
         server,
         1,
-        (new String(login, 0, 32, ISO_8859_1) + user + "\0\0caching_sha2_password\0")
-            .getBytes(ISO_8859_1));
+        (new String(login, 0, 32, ISO_8859_1) + user + "\0\0" + plugin).getBytes(ISO_8859_1));
     write(client, 5, read(server));
     return client;
   }

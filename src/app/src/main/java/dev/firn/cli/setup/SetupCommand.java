@@ -16,6 +16,7 @@ import dev.firn.snowflake.InvalidOptionException;
 import dev.firn.snowflake.auth.AccountUrl;
 import dev.firn.snowflake.auth.OAuthClient;
 import dev.firn.source.ConnectionPooler;
+import dev.firn.source.DatabaseHosting;
 import dev.firn.source.SourceEngine;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -54,6 +55,12 @@ public final class SetupCommand extends PrintingCommand {
       paramLabel = "URL",
       description = "The database, with the user that is to be made for Firn.")
   @Nullable String source;
+
+  @Option(
+      names = "--source-login",
+      paramLabel = "WAY",
+      description = "password (the default) or rds-iam.")
+  String sourceLogin = "password";
 
   @Option(
       names = "--replica",
@@ -154,14 +161,7 @@ public final class SetupCommand extends PrintingCommand {
     SetupFiles files = new SetupFiles(options, dir, System.getenv());
     files.write();
     Path settings = dir.resolve(SetupFiles.SETTINGS);
-    println(
-        "Wrote %s, and %s in %s."
-            .formatted(
-                settings,
-                options.way() == SetupOptions.Login.KEY_PAIR
-                    ? "a key pair and passwords"
-                    : "a password",
-                dir.resolve("secrets")));
+    println("Wrote %s, and its secrets in %s.".formatted(settings, dir.resolve("secrets")));
     out().println();
     println("Have your administrators read and run:");
     files.scripts().forEach(script -> println("  " + dir.resolve(script)));
@@ -185,6 +185,7 @@ public final class SetupCommand extends PrintingCommand {
   }
 
   private SetupOptions checkedOptions() throws IOException {
+    require(sourceLogin.matches("password|rds-iam"), "--source-login takes password or rds-iam.");
     String url =
         answer(
             source,
@@ -305,8 +306,11 @@ public final class SetupCommand extends PrintingCommand {
   private SourceSettings sourceOf(String url) {
     SourceSettings unnamed = parse("source", url);
     require(
-        unnamed.password().isEmpty(),
+        unnamed.login().lastPassword().isEmpty(),
         "--source holds a password. Leave it out: setup makes one for Firn's own user.");
+    require(
+        !unnamed.login().isRdsIam() || DatabaseHosting.ofHost(unnamed.host()).isAmazon(),
+        "--source-login rds-iam needs an endpoint of RDS or Aurora in --source, and no alias.");
     String scheme = requireNonNull(unnamed.engine()).schemes().get(0);
     String derived = requireNonNullElse(unnamed.database(), scheme).toLowerCase(Locale.ROOT);
     require(
@@ -326,18 +330,25 @@ public final class SetupCommand extends PrintingCommand {
   }
 
   private SourceSettings parse(String block, String url) {
-    Map<String, String> given = Map.of("name", name, "source." + block + ".url", withUser(url));
-    return checked("--source", () -> Settings.of(given).source(block));
+    return checked("--source", () -> sourceWith(block, url, ""));
+  }
+
+  private SourceSettings sourceWith(String block, String url, String replicaUrl) {
+    String prefix = "source." + block;
+    return Settings.of(
+            Map.ofEntries(
+                Map.entry("name", name),
+                Map.entry(prefix + ".url", withUser(url)),
+                Map.entry(prefix + ".login", sourceLogin),
+                Map.entry(prefix + ".replica-url", replicaUrl)))
+        .source(block);
   }
 
   private SourceSettings withReplica(String block, String url, String replicaUrl) {
-    String prefix = "source." + block;
-    Map<String, String> given =
-        Map.of("name", name, prefix + ".url", withUser(url), prefix + ".replica-url", replicaUrl);
-    SourceSettings both = checked("--replica", () -> Settings.of(given).source(block));
+    SourceSettings both = checked("--replica", () -> sourceWith(block, url, replicaUrl));
     SourceSettings at = requireNonNull(both.replica());
     require(
-        at.user().equals(both.user()) && at.password().isEmpty(),
+        at.user().equals(both.user()) && at.login().lastPassword().isEmpty(),
         "--replica holds a login. Leave it out: the replica gets Firn's user from the primary.");
     return both;
   }

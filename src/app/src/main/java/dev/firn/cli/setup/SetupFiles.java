@@ -51,7 +51,9 @@ final class SetupFiles {
     List<String> login = new ArrayList<>();
     script("snowflake.sql", snowflakeScript(addLogin(login, environment)));
     files.put(SETTINGS, settings(login));
-    files.put(passwordFile(), password + "\n");
+    if (!options.source().login().isRdsIam()) {
+      files.put(passwordFile(), password + "\n");
+    }
     files.put("secrets/.gitignore", "*\n");
     SourceEngine engine = SourceEngine.of(options.source()).orElseThrow();
     script(
@@ -88,7 +90,13 @@ final class SetupFiles {
       lines.add("# With Microsoft Entra ID, this is the application's ID URI and /.default.");
       lines.add(settingLine("snowflake.oauth-scope", "session:role:" + options.login()));
       return """
-          -- The account needs an External OAuth security integration for your identity provider.
+          -- Unless the account trusts your identity provider already, complete and run this:
+          --   CREATE SECURITY INTEGRATION IDENTITY_PROVIDER TYPE = EXTERNAL_OAUTH ENABLED = TRUE
+          --     EXTERNAL_OAUTH_TYPE = <OKTA, AZURE, PING_FEDERATE or CUSTOM>
+          --     EXTERNAL_OAUTH_ISSUER = '<iss of the token>' EXTERNAL_OAUTH_AUDIENCE_LIST = ('<aud of the token>')
+          --     EXTERNAL_OAUTH_JWS_KEYS_URL = '<jwks_uri of the provider>'
+          --     EXTERNAL_OAUTH_TOKEN_USER_MAPPING_CLAIM = 'sub'
+          --     EXTERNAL_OAUTH_SNOWFLAKE_USER_MAPPING_ATTRIBUTE = 'LOGIN_NAME';
           -- LOGIN_NAME, and Firn's snowflake.user, must be what the token's mapped claim holds.
           %s LOGIN_NAME = %s;"""
           .formatted(user, Sql.text(client.id()));
@@ -161,7 +169,10 @@ final class SetupFiles {
     lines.add(settingLine("name", general.name()));
     lines.add("");
     lines.add(settingLine(source + ".url", options.sourceUrl()));
-    lines.add(settingLine(source + ".password", fromFile(passwordFile())));
+    lines.add(
+        options.source().login().isRdsIam()
+            ? settingLine(source + ".login", "rds-iam")
+            : settingLine(source + ".password", fromFile(passwordFile())));
     if (options.replicaUrl() != null) {
       lines.add(settingLine(source + ".replica-url", options.replicaUrl()));
     }

@@ -8,9 +8,11 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
@@ -24,6 +26,7 @@ import org.apache.camel.CamelContext;
 import org.apache.camel.component.properties.PropertiesComponent;
 import org.apache.camel.impl.DefaultCamelContext;
 import org.apache.camel.spi.PropertiesFunction;
+import org.apache.camel.support.service.ServiceHelper;
 import org.apache.camel.util.IOHelper;
 
 /** Resolves <code>{{…}}</code> in values with Camel's properties component. */
@@ -44,6 +47,7 @@ final class PlaceholderResolver {
   private final PropertiesComponent camel = (PropertiesComponent) context.getPropertiesComponent();
   private final Properties known = new Properties();
   private final Set<String> wrapped = new HashSet<>(Set.of("env", "file"));
+  private final List<PropertiesFunction> opened = new ArrayList<>();
 
   private PlaceholderResolver(Map<String, SettingValue> given, Map<String, String> environment) {
     this.given = given;
@@ -106,7 +110,8 @@ final class PlaceholderResolver {
               value -> resolved.put(value.name(), hasAny(value) ? resolveValue(value) : value));
       return resolved;
     } finally {
-      // Camel leaves its client of Kubernetes's API open, with its threads.
+      // Camel leaves the vaults' clients, and that of Kubernetes's API, open with their threads.
+      ServiceHelper.stopService(opened);
       context.getRegistry().findByType(Closeable.class).forEach(IOHelper::close);
       context.stop();
     }
@@ -159,7 +164,9 @@ final class PlaceholderResolver {
           && !known.containsKey(name)
           && isClosed(value)
           && wrapped.add(name)) {
-        camel.addPropertiesFunction(new LiteralFunction(name, stores.open(name, value)));
+        UnaryOperator<String> store = stores.open(name, value);
+        opened.add(camel.getPropertiesFunction(name));
+        camel.addPropertiesFunction(new LiteralFunction(name, store));
       }
     }
   }

@@ -66,6 +66,7 @@ public record SettingValues(
   /** The secret that a setting holds, such as the password in a URL. */
   public Secret secret(SettingValue value, Function<SettingValue, String> part) {
     return new Secret(
+        value.name(),
         part.apply(value),
         () -> {
           String now = part.apply(reader.apply(value.name()));

@@ -1,11 +1,14 @@
 package dev.firn.config.properties;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.sun.net.httpserver.HttpServer;
 import dev.firn.config.Settings;
 import dev.firn.config.SourceSettings;
+import dev.firn.standin.api.LoopbackServers;
 import dev.firn.testing.Programs;
 import dev.firn.testing.Rig;
 import java.io.IOException;
@@ -20,6 +23,9 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.camel.spi.PropertiesFunction;
+import org.apache.camel.support.service.ServiceSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -156,6 +162,73 @@ class SecretStoresIT {
     assertThatThrownBy(
             () -> load(dir, settings + "{{hashicorp:secret:firn/shop#password}}", environment))
         .hasMessageContainingAll("source.shop.password", "which failed");
+  }
+
+  @Test
+  void aVaultThatHangsHoldsUpNoLogin() throws IOException {
+    HttpServer vault = LoopbackServers.bind(0, "a vault");
+    AtomicInteger calls = new AtomicInteger();
+    vault.createContext(
+        "/",
+        call -> {
+          if (calls.incrementAndGet() == 1) {
+            byte[] answer = "{\"data\": {\"data\": {\"password\": \"first\"}}}".getBytes(UTF_8);
+            call.getResponseHeaders().add("Content-Type", "application/json");
+            call.sendResponseHeaders(200, answer.length);
+            call.getResponseBody().write(answer);
+            call.close();
+          }
+        });
+    vault.start();
+    try {
+      String settings =
+          """
+          source.shop.password = {{hashicorp:secret:shop#password}}
+          camel.vault.hashicorp.host = 127.0.0.1
+          camel.vault.hashicorp.scheme = http
+          camel.vault.hashicorp.token = t
+          camel.vault.hashicorp.port =\s""";
+      SourceSettings shop =
+          load(dir, SHOP + settings + vault.getAddress().getPort(), Map.of()).source("shop");
+
+      assertThat(List.of(shop.password(), shop.password())).containsOnly("first");
+      assertThat(calls).hasValueLessThanOrEqualTo(2);
+    } finally {
+      vault.stop(0);
+    }
+  }
+
+  /** Gives the number of its clients that are open. A cloud's have threads and sockets. */
+  public static final class CountedVault extends ServiceSupport implements PropertiesFunction {
+    private static final AtomicInteger OPEN = new AtomicInteger();
+
+    @Override
+    public String getName() {
+      return "counted";
+    }
+
+    @Override
+    public String apply(String reference) {
+      return OPEN.toString();
+    }
+
+    @Override
+    protected void doStart() {
+      OPEN.incrementAndGet();
+    }
+
+    @Override
+    protected void doStop() {
+      OPEN.decrementAndGet();
+    }
+  }
+
+  @Test
+  void eachReadingClosesItsVaultsClient() throws IOException {
+    Settings settings = load(dir, SHOP + "source.shop.password = {{counted:shop}}", Map.of());
+
+    assertThat(settings.source("shop").password()).isEqualTo("1");
+    assertThat(CountedVault.OPEN).hasValue(0);
   }
 
   /** With an environment of its own, so that it finds nobody's credentials and calls nobody. */

@@ -12,6 +12,10 @@ public final class MySqlGrants {
 
   public static final List<String> ON_TABLES = List.of("SELECT", "LOCK TABLES");
 
+  private static final String BY_IAM = "WITH AWSAuthenticationPlugin AS 'RDS' REQUIRE SSL";
+  private static final String IAM_ADVICE =
+      "-- Turn on IAM database authentication, and allow Firn's AWS role rds-db:connect as this user.\n";
+
   private MySqlGrants() {}
 
   /** On one database, or with null on all. */
@@ -29,8 +33,8 @@ public final class MySqlGrants {
     String account = MySqlTableName.quote(source.user()) + "@`%`";
     return """
         -- Firn's user in %s, which can read and can change nothing.
-        -- Read this, and run it as an administrator. It holds the password, so delete it afterwards.
-        CREATE USER %s IDENTIFIED BY '%s';
+        -- Read this, and run it as an administrator. If it holds a password, delete it afterwards.
+        CREATE USER %s IDENTIFIED %s;
         %s
         -- If a foreign key cascades from another database, firn doctor gives a further grant.
         %s
@@ -39,10 +43,11 @@ public final class MySqlGrants {
             .formatted(
                 server.product(),
                 account,
-                password,
+                source.login().isRdsIam() ? BY_IAM : "BY '" + password + "'",
                 grant(server.globalPrivileges(), null, account),
                 grant(ON_TABLES, source.database(), account),
                 server.optionalGrants(account))
+        + (source.login().isRdsIam() ? IAM_ADVICE : "")
         + forReplica(source, account)
         + forService(DatabaseHosting.ofHost(source.host()), account);
   }

@@ -25,6 +25,14 @@ public final class PostgresSetupScript {
 
       """;
 
+  private static final String IAM =
+      """
+
+      -- Turn on IAM database authentication, set rds.iam_auth_for_replication = 1, and allow Firn's
+      -- AWS role rds-db:connect as this user.
+      GRANT rds_iam TO %s;
+      """;
+
   private static final String BLOCK =
       """
       DECLARE
@@ -198,20 +206,25 @@ public final class PostgresSetupScript {
 
   public static String of(SourceSettings source, List<String> schemas, String password) {
     DatabaseHosting hosting = DatabaseHosting.ofHost(source.host());
-    boolean neon = hosting == DatabaseHosting.NEON;
+    String note = "The password's hash. If your host refuses that, put the password itself here.";
+    String secret = Failable.get(() -> PasswordUtil.encodeScramSha256(password.toCharArray()));
+    String iam = "";
+    if (hosting == DatabaseHosting.NEON) {
+      note = "Neon refuses a password's hash, so this is the password itself.";
+      secret = password;
+    } else if (source.login().isRdsIam()) {
+      note = "It logs in with IAM tokens, and has no password.";
+      secret = null;
+      iam = IAM.formatted(PostgresSql.name(source.user()));
+    }
     String block =
         BLOCK.formatted(
             PostgresSql.literal(source.user()),
             PostgresSql.literal(source.publication()),
             schemas.stream().map(PostgresSql::literal).collect(joining(", ")),
-            neon
-                ? "Neon refuses a password's hash, so this is the password itself."
-                : "The password's hash. If your host refuses that, put the password itself here.",
+            note,
             PostgresSql.name(source.user()),
-            PostgresSql.literal(
-                neon
-                    ? password
-                    : Failable.get(() -> PasswordUtil.encodeScramSha256(password.toCharArray()))),
+            secret == null ? "NULL" : PostgresSql.literal(secret),
             StaleDecodingBug.condition(),
             PostgresSql.literal(InsertPublication.nameOf(source)),
             PostgresSql.literal(InsertPublication.OPTIONS),
@@ -226,7 +239,8 @@ public final class PostgresSetupScript {
     return HEADING.formatted(walLevel(hosting))
         + "DO "
         + PostgresSql.dollarQuoted("firn", block)
-        + ";\n";
+        + ";\n"
+        + iam;
   }
 
   private static String walLevel(DatabaseHosting hosting) {

@@ -26,8 +26,16 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the selected tables' definitions. It takes no lock on any of them. */
-public record PostgresCatalog(PostgresSession session) {
+/**
+ * Reads the selected tables' definitions. It takes no lock on any of them.
+ *
+ * @param copied the tables that capture has already, which no wildcard skips
+ */
+public record PostgresCatalog(PostgresSession session, Set<TableId> copied) {
+
+  public PostgresCatalog(PostgresSession session) {
+    this(session, Set.of());
+  }
 
   /**
    * A selected table.
@@ -67,12 +75,13 @@ public record PostgresCatalog(PostgresSession session) {
   /** An extension's own table counts only where the user has been allowed to read it. */
   private static final String NAMES =
       """
-      SELECT c.oid, {nspname} AS nspname, {relname} AS relname, extname LIKE 'postgis%' AS of_postgis
+      SELECT c.oid, {nspname} AS nspname, {relname} AS relname, starts_with(extname, 'postgis') OR %s AS reserved
       FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
         LEFT JOIN pg_depend ON classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e'
         LEFT JOIN pg_extension e ON e.oid = refobjid
       WHERE relkind IN ('r', 'p') AND NOT relispartition AND relpersistence <> 't'
-        AND (extname IS NULL OR has_any_column_privilege(c.oid, 'SELECT'))""";
+        AND (extname IS NULL OR has_any_column_privilege(c.oid, 'SELECT'))"""
+          .formatted(PostgresHosting.IS_OWN_TABLE);
 
   /** With ANY or ALL in place of unnest, the server may parse the array again for every row. */
   private static final String COLUMNS =
@@ -132,7 +141,7 @@ public record PostgresCatalog(PostgresSession session) {
   private static final String ONLY_INSERTS =
       "Its inserts are streamed, and it is read again after an update or a delete, because ";
 
-  private record NamedTable(long oid, TableId id, boolean ofPostgis) {}
+  private record NamedTable(long oid, TableId id, boolean reserved) {}
 
   private record Attribute(long table, long version, PostgresTable.Column column) {
     boolean isDropped() {
@@ -149,32 +158,36 @@ public record PostgresCatalog(PostgresSession session) {
    * @param withInserts whether the publication of inserts counts
    */
   List<Entry> read(boolean withInserts) {
-    List<NamePattern> ofService = PostgresHosting.ownTables(session.hosting());
     session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
     try {
       List<NamedTable> selected =
-          session.queryEncoded(NAMES, this::named).stream()
-              .filter(table -> isSelected(table, ofService))
-              .toList();
+          matching().filter(table -> !isUnnamed(table) || copied.contains(table.id())).toList();
       return describe(selected, PublicationMembers.read(session, withInserts));
     } finally {
       session.execute("ROLLBACK");
     }
   }
 
-  /** Wider patterns skip the tables of PostGIS, and the schemas of a managed service. */
-  private boolean isSelected(NamedTable table, List<NamePattern> ofService) {
-    SourceSettings settings = session.settings();
-    String name = table.id().schema() + "." + table.id().table();
-    Stream<NamePattern> reserved =
-        table.ofPostgis()
-            ? Stream.of(NamePattern.of(name))
-            : ofService.stream().filter(own -> own.matches(name));
-    return settings.includes(table.id().schema(), table.id().table())
-        && reserved.allMatch(
-            own ->
-                settings.tables().stream()
-                    .anyMatch(each -> own.covers(each) && each.matches(name)));
+  /** The tables of PostGIS and of a managed service that only a wildcard matches. */
+  public List<TableId> unnamed() {
+    return matching().filter(this::isUnnamed).map(NamedTable::id).sorted().toList();
+  }
+
+  private Stream<NamedTable> matching() {
+    return session.queryEncoded(NAMES, this::named).stream()
+        .filter(table -> session.settings().includes(table.id().schema(), table.id().table()));
+  }
+
+  /** A pattern names such a table by its schema, unless that is public. */
+  private boolean isUnnamed(NamedTable table) {
+    if (!table.reserved()) {
+      return false;
+    }
+    String schema = table.id().schema();
+    String name = schema + "." + table.id().table();
+    NamePattern widest = NamePattern.of(schema.equals("public") ? name : schema + ".*");
+    return session.settings().tables().stream()
+        .noneMatch(pattern -> widest.covers(pattern) && pattern.matches(name));
   }
 
   /** The tables' definitions with their comments, which are in no log and are never stored. */
@@ -218,7 +231,7 @@ public record PostgresCatalog(PostgresSession session) {
     return new NamedTable(
         row.getLong(1),
         session.encoding().tableId(session.settings().name(), row),
-        row.getBoolean("of_postgis"));
+        row.getBoolean("reserved"));
   }
 
   private List<Entry> describe(List<NamedTable> tables, PublicationMembers published) {

@@ -3,6 +3,7 @@ package dev.firn.source.postgres.catalog;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
+import dev.firn.change.TableId;
 import dev.firn.source.CheckupFinding;
 import dev.firn.source.SourceException;
 import dev.firn.source.postgres.catalog.PostgresCatalog.Candidate;
@@ -70,11 +71,36 @@ public final class Publication {
   private boolean wantsInserts;
 
   public Publication(PostgresSession session) {
-    this.session = session;
-    this.catalog = new PostgresCatalog(session);
+    this(new PostgresCatalog(session));
+  }
+
+  public Publication(PostgresCatalog catalog) {
+    this.session = catalog.session();
+    this.catalog = catalog;
     this.name = session.settings().publication();
     this.editor = new PublicationEditor(session);
     this.inserts = new InsertPublication(session);
+  }
+
+  /** Says which tables a wildcard skips, and which it would if they were not being copied. */
+  public void logUnnamedTables() {
+    List<TableId> unnamed = catalog.unnamed();
+    List<TableId> kept = unnamed.stream().filter(catalog.copied()::contains).toList();
+    List<TableId> skipped = unnamed.stream().filter(table -> !kept.contains(table)).toList();
+    String tables = session.setting("tables");
+    if (!kept.isEmpty()) {
+      LOG.warn(
+          "{} belong to PostGIS or the managed service, and are copied only because they were before. Name them in {}, so that `firn verify` compares them, or in {}.",
+          kept,
+          tables,
+          session.setting("exclude-tables"));
+    }
+    if (!skipped.isEmpty()) {
+      LOG.info(
+          "{} belong to PostGIS or the managed service, and are not copied unless {} names them.",
+          skipped,
+          tables);
+    }
   }
 
   public void createIfAbsent() {

@@ -1,10 +1,7 @@
 package dev.firn.source.postgres.connection;
 
-import dev.firn.config.syntax.NamePattern;
 import dev.firn.source.CheckupFinding;
 import dev.firn.source.DatabaseHosting;
-import java.util.List;
-import java.util.stream.Stream;
 
 /** How the managed services' PostgreSQL differs. */
 public final class PostgresHosting {
@@ -19,28 +16,23 @@ public final class PostgresHosting {
         WHEN to_regrole('neon_superuser') IS NOT NULL THEN 'NEON'
         WHEN to_regrole('supabase_admin') IS NOT NULL THEN 'SUPABASE' ELSE ? END""";
 
+  /**
+   * Whether the pg_class row is a service's own table. Some hold passwords, tokens and keys. A name
+   * that anyone might choose counts only with the service's role as the owner.
+   */
+  public static final String IS_OWN_TABLE =
+      """
+      (nspname IN ('apg_plan_mgmt', 'google_vacuum_mgmt', 'neon_auth', 'neon_migration', 'pgsodium',
+          'supabase_functions', 'supabase_migrations')
+        OR pg_get_userbyid(relowner) = 'cloud_admin' AND (nspname = 'neon' OR nspname = 'public' AND relname = 'health_check')
+        OR starts_with(pg_get_userbyid(relowner), 'supabase_')
+          AND nspname IN ('auth', 'vault', 'realtime', '_realtime', 'storage', 'net', 'cron', 'graphql', 'pgbouncer'))""";
+
   private PostgresHosting() {}
 
   static DatabaseHosting of(PostgresSession session) {
     DatabaseHosting byName = DatabaseHosting.ofHost(session.settings().host());
     return DatabaseHosting.valueOf(session.text(RECOGNISE, byName.name()));
-  }
-
-  /** The service's own tables, some of which hold passwords, tokens and keys. */
-  public static List<NamePattern> ownTables(DatabaseHosting hosting) {
-    return switch (hosting) {
-      case AURORA -> schemas("apg_plan_mgmt");
-      case CLOUD_SQL -> schemas("google_vacuum_mgmt");
-      case NEON -> schemas("neon neon_auth neon_migration");
-      case SUPABASE ->
-          schemas(
-              "auth vault pgsodium realtime _realtime storage net cron graphql pgbouncer supabase_functions supabase_migrations");
-      case OWN, RDS, AZURE -> List.of();
-    };
-  }
-
-  private static List<NamePattern> schemas(String names) {
-    return Stream.of(names.split(" ", -1)).map(name -> NamePattern.of(name + ".*")).toList();
   }
 
   /** Says, after the problem, how to get {@code wal_level = logical}. */

@@ -1,11 +1,15 @@
 package dev.firn.source.postgres.log;
 
+import static java.util.stream.Collectors.toSet;
+
+import dev.firn.change.TableId;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.CheckupFinding;
 import dev.firn.source.LogBatch;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceStateJson;
 import dev.firn.source.SourceTable;
+import dev.firn.source.postgres.catalog.PostgresCatalog;
 import dev.firn.source.postgres.catalog.PostgresTable;
 import dev.firn.source.postgres.catalog.Publication;
 import dev.firn.source.postgres.connection.PostgresServer;
@@ -27,6 +31,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.ObjectUtils;
 import org.apache.commons.lang3.function.FailableRunnable;
@@ -129,7 +134,9 @@ public final class PostgresChangeStream implements ChangeStream {
     this.queue = new WalEventQueue(server.debezium().queueLimits());
     this.marks = new WalMarks(markSession);
     this.decoder = new PgOutputDecoder(catalog.encoding());
-    Publication publication = new Publication(catalog);
+    Set<TableId> copied = state.tables().stream().map(PostgresTable::id).collect(toSet());
+    Publication publication = new Publication(new PostgresCatalog(catalog, copied));
+    publication.logUnnamedTables();
     WriteCounts writes = new WriteCounts(catalog, afterGap ? Map.of() : state.writes());
     this.catalogPoller = new CatalogPoller(catalog, slotSession, publication, marks, writes);
     this.generated = new GeneratedColumnEvaluator(evaluating);

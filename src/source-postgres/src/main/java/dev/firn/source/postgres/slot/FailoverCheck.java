@@ -1,5 +1,6 @@
 package dev.firn.source.postgres.slot;
 
+import dev.firn.source.DatabaseHosting;
 import dev.firn.source.SourceException;
 import dev.firn.source.postgres.connection.PostgresSession;
 import dev.firn.source.postgres.slot.WalOffset.Timeline;
@@ -58,6 +59,9 @@ record FailoverCheck(PostgresSession session, TimelineHistory history, WalOffset
 
   /** Firn may have followed the former primary for longer. The server forgets it at a restart. */
   private @Nullable Instant lastSharedCommit() {
+    if (session.hosting() == DatabaseHosting.AURORA) {
+      return null; // It refuses the function.
+    }
     return session
         .queryFirst(
             "SELECT at FROM pg_last_xact_replay_timestamp() at WHERE at IS NOT NULL",

@@ -1,6 +1,7 @@
 package dev.firn.source.postgres.snapshot;
 
 import dev.firn.source.CheckupFinding;
+import dev.firn.source.DatabaseHosting;
 import dev.firn.source.ReadReplica;
 import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
@@ -79,6 +80,10 @@ public final class PostgresReplica extends ReadReplica {
       throw refusal(
           "cannot be read while the one in %s is a standby too. Remove the setting, and Firn reads that one."
               .formatted(primary.setting("url")));
+    }
+    if (standby.hosting() == DatabaseHosting.AURORA) {
+      throw refusal(
+          "is Aurora's, which does not show how far it has replayed. Remove the setting.");
     }
     long timeline = primary.timeline();
     WalPosition end =
