@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.firn.demo.database.LocalEngine;
 import dev.firn.deploy.Release.Ended;
+import dev.firn.e2e.MockRds;
+import dev.firn.standin.MockIdentityProvider;
+import dev.firn.standin.SharedStandIn;
 import dev.firn.testing.Programs;
 import dev.firn.testing.Rig;
 import java.io.File;
@@ -11,6 +14,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.zip.ZipFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -36,18 +40,51 @@ class PlatformsIT {
   }
 
   @Test
-  void aPipelineRunsQuietlyOnJava25() throws IOException {
+  void aPipelineWithIamAndARotatingOAuthSecretRunsQuietlyOnJava25() throws Exception {
     Path log = dir.resolve("run.log");
-    try (Rig rig = new Rig(LocalEngine.MYSQL).set("http.port", "0")) {
+    try (Rig rig = new Rig(LocalEngine.MYSQL);
+        MockRds rds = new MockRds(rig.source, dir);
+        MockIdentityProvider provider = new MockIdentityProvider(rig.source.name(), "hunter1")) {
+      String name = rig.source.name();
       rig.source.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
-      String settings = rig.settingsFile().toString();
-      Process run =
-          onJava25(Release.RUNTIME_HOME, "run", "--config", settings)
-              .redirectErrorStream(true)
-              .redirectOutput(log.toFile())
-              .start();
+      rig.warehouse(provider.integration());
+      rig.warehouse(
+          "CREATE USER %s TYPE = SERVICE LOGIN_NAME = '%<s' DEFAULT_ROLE = FIRN".formatted(name));
+      rig.warehouse("GRANT ROLE FIRN TO USER " + name);
+      Path secret = Files.writeString(dir.resolve("secret"), provider.secret);
+      rig.set("source.src.url", "mysql://%s@%s/%s".formatted(rds.newUser(), rds.address(), name))
+          .set("source.src.password", "")
+          .set("source.src.login", "rds-iam")
+          .set("source.src.aws-region", MockRds.REGION)
+          .set("snowflake.user", name)
+          .set("snowflake.private-key", "")
+          .set("snowflake.oauth-token-url", provider.tokenUrl())
+          .set("snowflake.oauth-client-id", name)
+          .set("snowflake.oauth-client-secret", "{{file:" + secret + "}}")
+          .set("snowflake.oauth-scope", "session:role:FIRN");
+      ProcessBuilder firn =
+          onJava25(Release.RUNTIME_HOME, "run", "--config", rig.settingsFile().toString());
+      firn.environment().keySet().removeIf(variable -> variable.startsWith("AWS_"));
+      firn.environment()
+          .putAll(
+              Map.of(
+                  "AWS_ACCESS_KEY_ID",
+                  MockRds.KEY_ID,
+                  "AWS_SECRET_ACCESS_KEY",
+                  MockRds.SECRET,
+                  "AWS_EC2_METADATA_DISABLED",
+                  "true",
+                  "AWS_CONFIG_FILE",
+                  dir + "/none",
+                  "AWS_SHARED_CREDENTIALS_FILE",
+                  dir + "/none"));
+      Process run = firn.redirectErrorStream(true).redirectOutput(log.toFile()).start();
       try {
         rig.awaitWarehouse("SELECT ID FROM T", "1");
+        provider.secret = "hunter2";
+        Files.writeString(secret, provider.secret);
+        SharedStandIn.get().faults().expireTokens();
+        rds.expireTokensAndDisconnect();
         rig.source.execute("UPDATE t SET id = 2");
         rig.awaitWarehouse("SELECT ID FROM T", "2");
       } finally {
@@ -55,7 +92,10 @@ class PlatformsIT {
         run.onExit().join();
       }
     }
-    assertThat(Files.readString(log)).contains("/health").doesNotContainPattern(JVM_WARNING);
+    assertThat(Files.readString(log))
+        .contains("/health")
+        .doesNotContain("hunter", "X-Amz")
+        .doesNotContainPattern(JVM_WARNING);
   }
 
   @Test

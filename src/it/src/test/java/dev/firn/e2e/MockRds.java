@@ -12,6 +12,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
@@ -39,10 +40,10 @@ import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
  * Stands in front of a real server, as RDS's login does: it wants TLS, asks for the password in
  * clear text, and checks that as a token. The server itself lets the user in unasked.
  */
-final class MockRds implements AutoCloseable {
-  static final String REGION = "eu-west-1";
-  static final String KEY_ID = "AKIDFIRNTEST";
-  static final String SECRET = "not-a-real-secret";
+public final class MockRds implements AutoCloseable {
+  public static final String REGION = "eu-west-1";
+  public static final String KEY_ID = "AKIDFIRNTEST";
+  public static final String SECRET = "not-a-real-secret";
 
   private static final DateTimeFormatter AMZ_DATE =
       DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmss'Z'").withZone(ZoneOffset.UTC);
@@ -58,7 +59,7 @@ final class MockRds implements AutoCloseable {
   private final List<String> accepted = new CopyOnWriteArrayList<>();
   private volatile Instant expiredUpTo = Instant.EPOCH;
 
-  MockRds(Database database, Path dir) throws IOException {
+  public MockRds(Database database, Path dir) throws IOException {
     this.database = database;
     ConfigDef options = new ConfigDef().withClientSslSupport();
     DefaultSslEngineFactory factory = new DefaultSslEngineFactory();
@@ -68,7 +69,21 @@ final class MockRds implements AutoCloseable {
     threads.execute(this::accept);
   }
 
-  String address() {
+  /** Makes a user whom the server itself asks for nothing. */
+  public String newUser() throws IOException {
+    String user = "iam_" + database.name();
+    if (database.isPostgres()) {
+      Path rules = Path.of(database.query("SHOW hba_file").get(0));
+      Files.writeString(
+          rules, "host all " + user + " 127.0.0.1/32 trust\n" + Files.readString(rules));
+      database.execute("CREATE ROLE " + user + " LOGIN SUPERUSER", "SELECT pg_reload_conf()");
+    } else {
+      database.execute("CREATE USER " + user, "GRANT ALL ON *.* TO " + user);
+    }
+    return user;
+  }
+
+  public String address() {
     return "127.0.0.1:" + listener.getLocalPort();
   }
 
@@ -77,7 +92,7 @@ final class MockRds implements AutoCloseable {
   }
 
   /** Ends every connection, as if a quarter of an hour had passed since its token was signed. */
-  void expireTokensAndDisconnect() {
+  public void expireTokensAndDisconnect() {
     expiredUpTo = Instant.now();
     sockets.forEach(IOUtils::closeQuietly);
   }

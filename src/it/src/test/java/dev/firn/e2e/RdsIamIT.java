@@ -15,11 +15,11 @@ import dev.firn.source.ReadReplica;
 import dev.firn.source.SourceEngine;
 import dev.firn.standin.api.LoopbackServers;
 import dev.firn.status.PipelineStage;
-import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -64,11 +64,7 @@ class RdsIamIT {
       String url =
           "%s://%s@%s,%s/%s"
               .formatted(
-                  scheme,
-                  userWithoutPassword(rig.source),
-                  first.address(),
-                  second.address(),
-                  rig.source.name());
+                  scheme, first.newUser(), first.address(), second.address(), rig.source.name());
       rig.set("source.src.url", url)
           .set("source.src.password", "")
           .set("source.src.login", "rds-iam")
@@ -138,19 +134,6 @@ class RdsIamIT {
         "--source-login=rds-iam",
         "--snowflake=http://127.0.0.1:1",
         "--database=ANALYTICS");
-  }
-
-  private static String userWithoutPassword(Database database) throws IOException {
-    String user = "iam_" + database.name();
-    if (database.isPostgres()) {
-      Path rules = Path.of(database.query("SHOW hba_file").get(0));
-      Files.writeString(
-          rules, "host all " + user + " 127.0.0.1/32 trust\n" + Files.readString(rules));
-      database.execute("CREATE ROLE " + user + " LOGIN SUPERUSER", "SELECT pg_reload_conf()");
-    } else {
-      database.execute("CREATE USER " + user, "GRANT ALL ON *.* TO " + user);
-    }
-    return user;
   }
 
   /** Signing connects to nothing. */
@@ -223,6 +206,8 @@ class RdsIamIT {
       SourceSettings other = source("shop.c1.eu-west-1.rds.amazonaws.com");
       assertThat(other.password()).contains("AKIAONE");
       Files.writeString(file, profile.formatted("AKIATWO"));
+      // A file's clock is too coarse to show that it is newer than that reading.
+      Files.setLastModifiedTime(file, FileTime.from(Instant.now().plusSeconds(1)));
       Rig.eventually(() -> assertThat(other.password()).contains("AKIATWO"));
 
       status.set(200);
