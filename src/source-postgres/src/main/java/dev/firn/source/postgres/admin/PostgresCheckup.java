@@ -7,7 +7,6 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.firn.change.TableId;
 import dev.firn.config.SourceSettings;
-import dev.firn.config.syntax.NamePattern;
 import dev.firn.source.CheckupFinding;
 import dev.firn.source.CheckupResult;
 import dev.firn.source.CheckupResult.SizedTable;
@@ -51,15 +50,16 @@ public final class PostgresCheckup extends ServerCheckup {
           AND oid = ANY (ARRAY(SELECT relid::oid FROM pg_partition_tree(c.oid)) || c.oid)) size
       WHERE c.oid IN (SELECT unnest(?::oid[]))""";
 
-  /** Nobody misses the views of the system, or of an extension. */
+  /** Nobody misses the views of the system, a managed service or an extension. */
   private static final String UNCOPIED =
       """
       SELECT {nspname} AS nspname, {relname} AS relname,
         CASE relkind WHEN 'v' THEN 'view' WHEN 'm' THEN 'materialized view' ELSE 'foreign table' END AS kind
       FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
       WHERE relkind IN ('v', 'm', 'f') AND NOT relispartition AND relpersistence <> 't'
-        AND nspname NOT IN ('pg_catalog', 'information_schema')
-        AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')""";
+        AND nspname NOT IN ('pg_catalog', 'information_schema') AND NOT %s
+        AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')"""
+          .formatted(PostgresHosting.IS_OWN_TABLE);
 
   private final PostgresSession session;
   private final Set<String> slotsInUse;
@@ -105,7 +105,6 @@ public final class PostgresCheckup extends ServerCheckup {
       }
     }
     SourceSettings settings = session.settings();
-    List<NamePattern> ofService = PostgresHosting.ownTables(session.hosting());
     List<Relation> all =
         session.queryEncoded(
             UNCOPIED,
@@ -116,7 +115,6 @@ public final class PostgresCheckup extends ServerCheckup {
         settings,
         all.stream()
             .filter(each -> settings.includes(each.id.schema(), each.id.table()))
-            .filter(each -> ofService.stream().noneMatch(own -> own.matches(each.name())))
             .map(each -> each.name() + " (" + each.kind + ")")
             .toList());
   }
