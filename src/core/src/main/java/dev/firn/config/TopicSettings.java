@@ -27,6 +27,7 @@ public record TopicSettings(
     Encoding keyFormat,
     Encoding valueFormat,
     @Nullable Registry registry,
+    MapEntries mapEntries,
     boolean keepsTombstones,
     boolean typedColumns,
     boolean unwraps,
@@ -52,6 +53,13 @@ public record TopicSettings(
     public boolean needsRegistry() {
       return this == AVRO || this == PROTOBUF || this == JSON_SCHEMA;
     }
+  }
+
+  /** Whether the message indexes in Protobuf's framing count the types of maps' entries. */
+  public enum MapEntries {
+    AUTO,
+    COUNTED,
+    SKIPPED
   }
 
   /** A schema registry. The URL holds no credentials. */

@@ -60,6 +60,7 @@ record TopicSettingsReader(SettingValues values, String pipeline) {
         encoding(block, SettingKey.TOPIC_KEY_FORMAT, registry),
         encoding(block, SettingKey.TOPIC_VALUE_FORMAT, registry),
         registry,
+        block.get(SettingKey.TOPIC_MAP_ENTRIES).oneOf(TopicSettings.MapEntries.values()),
         block.is(SettingKey.TOPIC_TOMBSTONES, "keep"),
         typed,
         block.is(SettingKey.TOPIC_WRAPPER, "remove") || typed,

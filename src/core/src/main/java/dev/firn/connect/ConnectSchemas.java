@@ -33,6 +33,9 @@ public final class ConnectSchemas {
   public static final String AVRO_TIMESTAMP = AVRO + "ZonedTimestamp";
   public static final String AVRO_LOCAL_TIMESTAMP = AVRO + "IsoTimestamp";
 
+  /** Marks a Protobuf field that reads as 0, '' or false where it was not set. */
+  public static final String IMPLICIT_PRESENCE = "implicit.presence";
+
   private static final String PRECISION = "connect.decimal.precision";
 
   private ConnectSchemas() {}

@@ -28,7 +28,6 @@ final class DebeziumTopicStream implements ChangeStream {
   private final TableDatabaseBindings databases;
   private final WithheldRecords withheld;
   private final DeadLetterReplayer replayer;
-  private final SuspectedResends suspected;
   private final RecordDispatcher dispatcher;
   private final AtomicLong marks = new AtomicLong();
 
@@ -53,9 +52,7 @@ final class DebeziumTopicStream implements ChangeStream {
     this.databases = new TableDatabaseBindings(block, state, buffer.controlTopic());
     this.withheld = new WithheldRecords(consumer, databases);
     this.replayer = new DeadLetterReplayer(buffer, consumer, inference, withheld, state);
-    this.suspected = new SuspectedResends(state, buffer.controlTopic());
-    this.dispatcher =
-        new RecordDispatcher(buffer, consumer, inference, databases, withheld, suspected);
+    this.dispatcher = new RecordDispatcher(buffer, consumer, inference, databases, withheld, state);
   }
 
   /** The first batch only defines the tables as they were stored. */
@@ -78,7 +75,7 @@ final class DebeziumTopicStream implements ChangeStream {
       }
     }
     started = true;
-    suspected.report(state);
+    dispatcher.reportFaults(state);
     databases.save(state);
     consumer.offsets.save(state);
     return new LogBatch(inference.take(state), state, true, time, passedMark);

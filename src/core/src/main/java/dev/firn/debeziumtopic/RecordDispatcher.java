@@ -42,7 +42,8 @@ final class RecordDispatcher {
   private final WithheldRecords withheld;
 
   private final ResendDetector resends;
-  private final SuspectedResends suspected;
+  private final TableFaults suspectedResends;
+  private final TableFaults lostNulls;
   private final Tombstones tombstones = new Tombstones();
   private final Set<String> warnedOf = new HashSet<>();
 
@@ -55,13 +56,24 @@ final class RecordDispatcher {
       TableInference inference,
       TableDatabaseBindings databases,
       WithheldRecords withheld,
-      SuspectedResends suspected) {
+      Map<String, String> state) {
     this.buffer = buffer;
     this.consumer = consumer;
     this.inference = inference;
     this.databases = databases;
     this.withheld = withheld;
-    this.suspected = suspected;
+    this.suspectedResends =
+        new TableFaults(
+            "suspected-resend/",
+            "%s may have rows twice, or lack some: it has no key, and from record %s on, Debezium may have sent changes again that Firn cannot tell from new ones. Have Debezium take a snapshot of the table, which replaces its rows.",
+            state,
+            buffer.controlTopic());
+    this.lostNulls =
+        new TableFaults(
+            "lost-nulls/",
+            "%s may have 0, '' or false in place of NULL, from record %s on: its Protobuf schema cannot tell them apart. Give Debezium value.converter.optional.for.nullables = true, and have it take a snapshot of the table.",
+            state,
+            buffer.controlTopic());
     this.resends = new ResendDetector(consumer);
   }
 
@@ -70,6 +82,11 @@ final class RecordDispatcher {
     while (!remaining.isEmpty()) {
       accept(remaining.removeFirst());
     }
+  }
+
+  void reportFaults(Map<String, @Nullable String> state) {
+    suspectedResends.report(state);
+    lostNulls.report(state);
   }
 
   private void accept(DecodedRecord entry) {
@@ -106,7 +123,7 @@ final class RecordDispatcher {
       return;
     }
     if (verdict == ResendDetector.Verdict.SUSPECTED) {
-      suspected.suspect(table, event);
+      suspectedResends.suspect(table, event);
     } else if (verdict != ResendDetector.Verdict.NEW && keyless) {
       setAside(
           entry.record(),
@@ -114,12 +131,17 @@ final class RecordDispatcher {
           "it has no key, and equals an earlier change with the same position. Discard it if Debezium had restarted; replay it if one statement wrote equal rows");
       return;
     }
+    if (event.mayHaveLostNull()) {
+      lostNulls.suspect(table, event);
+    } else if (event.op() == Op.TRUNCATE || (event.op() == Op.READ && !event.blanksNulls())) {
+      lostNulls.clear(table);
+    }
     if (keyless && beginsSnapshot(entry, event, topicOffset)) {
       replaceRows(entry, event, topicOffset);
       return;
     }
     if (event.op() == Op.TRUNCATE && verdict == ResendDetector.Verdict.NEW) {
-      suspected.clear(table);
+      suspectedResends.clear(table);
     }
     add(entry, event);
   }
@@ -144,7 +166,7 @@ final class RecordDispatcher {
   /** Without a key, a snapshot's rows would otherwise be added to those that the table has. */
   private void replaceRows(DecodedRecord entry, DebeziumEvent first, TopicOffset topicOffset) {
     inference.add(first.asTruncation());
-    suspected.clear(requireNonNull(first.table()));
+    suspectedResends.clear(requireNonNull(first.table()));
     add(entry, first);
     Map<TopicPartition, Long> ends = new HashMap<>();
     for (int number : topicOffset.offsets().keySet()) {

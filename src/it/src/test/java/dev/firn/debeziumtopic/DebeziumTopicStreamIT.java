@@ -12,6 +12,7 @@ import dev.firn.source.LogBatch;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceException;
 import dev.firn.testing.Rig;
+import dev.firn.testing.TestRegistry;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -42,6 +43,10 @@ class DebeziumTopicStreamIT {
   @BeforeEach
   void open(@TempDir Path dir) throws SQLException {
     external = new ExternalDebezium(dir);
+    makeSource();
+  }
+
+  private void makeSource() {
     Settings settings = Settings.of(external.settings);
     source = new DebeziumTopicSource(settings.topics().get(0), settings.tables(), external::buffer);
   }
@@ -147,6 +152,44 @@ class DebeziumTopicStreamIT {
     assertThat(read()).as("a table's only row").containsExactly("truncated", "a1");
     read();
     assertThat(faults()).isEmpty();
+  }
+
+  @Test
+  void protobufThatCannotTellNullIsAFaultUntilASnapshotThatCan(@TempDir Path dir) throws Exception {
+    try (TestRegistry registry = new TestRegistry(dir, null)) {
+      external.settings.put("topic.feed.schema-registry", registry.url());
+      makeSource();
+      sendProtobuf(registry, "", "c", "set");
+      sendProtobuf(registry, "optional", "c", "");
+      assertThat(read()).hasSize(2);
+      assertThat(faults()).isEmpty();
+
+      sendProtobuf(registry, "", "u", null);
+      sendProtobuf(registry, "", "r", "set");
+      sendProtobuf(registry, "optional", "u", "set");
+      assertThat(read()).hasSize(3);
+      read();
+      assertThat(faults()).singleElement().asString().contains("NULL", "/0/2 on", "for.nullables");
+
+      sendProtobuf(registry, "optional", "r", null);
+      assertThat(read()).hasSize(1);
+      assertThat(faults()).isEmpty();
+    }
+  }
+
+  private void sendProtobuf(TestRegistry registry, String label, String op, String note)
+      throws Exception {
+    String envelope =
+        """
+        syntax = "proto3";
+        message Envelope { Value after = 1; string op = 2; %1$s int64 ts_ms = 3;
+          message Value { int32 id = 1; %1$s string note = 2; } }"""
+            .formatted(label);
+    external.send(
+        "t",
+        0,
+        ExternalDebezium.bytes("{'id':0}"),
+        registry.protobuf("t" + label, envelope, TestRegistry.message(null, note), op));
   }
 
   @Test

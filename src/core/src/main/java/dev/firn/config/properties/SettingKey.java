@@ -114,6 +114,7 @@ public enum SettingKey {
   TOPIC_REGISTRY("topic.*.schema-registry"),
   TOPIC_REGISTRY_USER("topic.*.schema-registry-user"),
   TOPIC_REGISTRY_PASSWORD("topic.*.schema-registry-password"),
+  TOPIC_MAP_ENTRIES("topic.*.map-entries", "auto"),
   TOPIC_TOMBSTONES("topic.*.tombstones", "keep", "drop"),
   TOPIC_COLUMNS("topic.*.columns", "variant", "typed"),
   TOPIC_WRAPPER("topic.*.wrapper", "keep", "remove"),

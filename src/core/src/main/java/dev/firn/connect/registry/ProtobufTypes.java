@@ -99,7 +99,11 @@ final class ProtobufTypes {
           .<ObjectNode>set("keys", single(parts.get(0)))
           .set("values", single(parts.get(1)));
     }
-    return field.isRepeated() ? type("array").set("items", single(field)) : single(field);
+    if (field.isRepeated()) {
+      return type("array").set("items", single(field));
+    }
+    ObjectNode single = single(field);
+    return field.hasPresence() ? single : single.put(ConnectSchemas.IMPLICIT_PRESENCE, true);
   }
 
   private ObjectNode single(FieldDescriptor field) {

@@ -9,12 +9,14 @@ import com.google.protobuf.Message;
 import dev.firn.buffer.format.RegisteredSchema;
 import dev.firn.buffer.format.RegistryFraming;
 import dev.firn.buffer.format.UnreadableException;
+import dev.firn.config.TopicSettings.MapEntries;
 import dev.firn.connect.registry.RegistryDecoder.Decoded;
 import dev.firn.connect.registry.RegistryDecoder.DocumentReader;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the records of one .proto file. Each begins by saying which of its messages it is. */
 final class ProtobufWriterSchema implements RegistryDecoder.WriterSchema {
@@ -23,10 +25,11 @@ final class ProtobufWriterSchema implements RegistryDecoder.WriterSchema {
 
   private final int id;
   private final boolean unwraps;
+  private final MapEntries mapEntries;
   private final List<Descriptor> messages;
   private final Map<Descriptor, DeclaredSchema> declared = new ConcurrentHashMap<>();
 
-  ProtobufWriterSchema(RegisteredSchema schema, boolean unwraps) {
+  ProtobufWriterSchema(RegisteredSchema schema, boolean unwraps, MapEntries mapEntries) {
     FileDescriptor file = ProtoLinker.link(schema);
     // A file that only re-exports another stands for it.
     while (file.getMessageTypes().isEmpty() && file.getPublicDependencies().size() == 1) {
@@ -34,6 +37,7 @@ final class ProtobufWriterSchema implements RegistryDecoder.WriterSchema {
     }
     this.id = schema.id();
     this.unwraps = unwraps;
+    this.mapEntries = mapEntries;
     this.messages = file.getMessageTypes();
   }
 
@@ -54,24 +58,40 @@ final class ProtobufWriterSchema implements RegistryDecoder.WriterSchema {
     }
   }
 
-  /** A count, then a path of indexes through the nested messages. No path means the first. */
+  /**
+   * A count, then a path of indexes through the nested messages. No path means the first. Most
+   * serializers count the types of maps' entries, JavaScript's does not, and no record says which.
+   */
   private Descriptor messageType(CodedInputStream in) throws IOException {
     int count = in.readSInt32();
-    Descriptor type = at(messages, count > 0 ? in.readSInt32() : count);
+    Descriptor top = at(messages, count > 0 ? in.readSInt32() : count);
+    Descriptor counted = mapEntries == MapEntries.SKIPPED ? null : top;
+    Descriptor skipped = mapEntries == MapEntries.COUNTED ? null : top;
     for (int level = 1; level < count; level++) {
-      type = at(type.getNestedTypes(), in.readSInt32());
+      int index = in.readSInt32();
+      counted = counted == null ? null : at(counted.getNestedTypes(), index);
+      skipped = skipped == null ? null : at(withoutEntries(skipped.getNestedTypes()), index);
     }
-    return type;
+    if (counted == null || counted.getOptions().getMapEntry()) {
+      if (skipped == null) {
+        throw new IOException("its message indexes name no message there");
+      }
+      return skipped;
+    }
+    if (skipped != null && !skipped.equals(counted)) {
+      throw new UnreadableException(
+          "its message indexes may mean %s or %s. Set topic.*.map-entries to counted for the first, or to skipped for the second, and replay it"
+              .formatted(counted.getFullName(), skipped.getFullName()));
+    }
+    return counted;
   }
 
-  private static Descriptor at(List<Descriptor> types, int index) throws IOException {
-    if (index < 0 || index >= types.size()) {
-      throw new IOException("its message indexes name no message there");
-    }
-    // No record is a map's entry, so its writer did not count those, as JavaScript's does not.
-    return types.get(index).getOptions().getMapEntry()
-        ? at(types.stream().filter(type -> !type.getOptions().getMapEntry()).toList(), index)
-        : types.get(index);
+  private static @Nullable Descriptor at(List<Descriptor> types, int index) {
+    return index < 0 || index >= types.size() ? null : types.get(index);
+  }
+
+  private static List<Descriptor> withoutEntries(List<Descriptor> types) {
+    return types.stream().filter(type -> !type.getOptions().getMapEntry()).toList();
   }
 
   private DeclaredSchema declare(Descriptor type) {

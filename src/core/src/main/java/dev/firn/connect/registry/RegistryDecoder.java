@@ -8,6 +8,7 @@ import dev.firn.buffer.format.SchemaRegistryClient;
 import dev.firn.buffer.format.SchemaRegistryException;
 import dev.firn.buffer.format.UnreadableException;
 import dev.firn.config.TopicSettings;
+import dev.firn.config.TopicSettings.MapEntries;
 import dev.firn.connect.ConnectSchemas;
 import java.io.IOException;
 import java.util.Arrays;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class RegistryDecoder {
   private final SchemaRegistryClient registry;
   private final boolean unwraps;
+  private final MapEntries mapEntries;
   private final Map<Integer, WriterSchema> schemas = new ConcurrentHashMap<>();
 
   /** A datum, and the schema that wrote it. */
@@ -47,16 +49,17 @@ public final class RegistryDecoder {
   /**
    * @param unwraps whether a field of one of Protobuf's wrapper types gives its bare value
    */
-  public RegistryDecoder(SchemaRegistryClient registry, boolean unwraps) {
+  public RegistryDecoder(SchemaRegistryClient registry, boolean unwraps, MapEntries mapEntries) {
     this.registry = registry;
     this.unwraps = unwraps;
+    this.mapEntries = mapEntries;
   }
 
   /** Null where the block has no registry. */
   public static @Nullable RegistryDecoder of(TopicSettings block) {
     SchemaRegistryClient registry = SchemaRegistryClient.of(block.registry());
     boolean unwraps = block.unwraps() || block.as() == TopicSettings.RecordKind.DEBEZIUM;
-    return registry == null ? null : new RegistryDecoder(registry, unwraps);
+    return registry == null ? null : new RegistryDecoder(registry, unwraps, block.mapEntries());
   }
 
   /**
@@ -79,7 +82,7 @@ public final class RegistryDecoder {
     try {
       return switch (schema.type()) {
         case "AVRO" -> avro(schema.id(), schema.avro());
-        case "PROTOBUF" -> new ProtobufWriterSchema(schema, unwraps);
+        case "PROTOBUF" -> new ProtobufWriterSchema(schema, unwraps, mapEntries);
         case "JSON" -> json(schema.id(), JsonSchemaTypes.of(schema));
         default ->
             throw new UnreadableException(

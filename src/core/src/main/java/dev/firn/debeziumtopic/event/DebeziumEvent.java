@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key the columns of the record's key; none where it names none
  * @param sentAt when Debezium made the record, which orders a topic's partitions
+ * @param blanksNulls whether its converter sends NULL as 0, '' or false
  */
 public record DebeziumEvent(
     @Nullable TableId table,
@@ -27,16 +28,18 @@ public record DebeziumEvent(
     @Nullable EventRow before,
     @Nullable EventRow after,
     Instant sentAt,
-    EventSourceInfo source) {
+    EventSourceInfo source,
+    boolean blanksNulls) {
 
   public DebeziumEvent of(TableId known, @Nullable String database) {
     EventSourceInfo from = new EventSourceInfo(database, null, EventSourceInfo.SnapshotRow.NONE);
-    return new DebeziumEvent(known, op, origin, key, before, after, sentAt, from);
+    return new DebeziumEvent(known, op, origin, key, before, after, sentAt, from, blanksNulls);
   }
 
   /** A truncation of its table, at its place. */
   public DebeziumEvent asTruncation() {
-    return new DebeziumEvent(table, Op.TRUNCATE, origin, key, null, null, sentAt, source);
+    return new DebeziumEvent(
+        table, Op.TRUNCATE, origin, key, null, null, sentAt, source, blanksNulls);
   }
 
   public boolean isOfSameTable(DebeziumEvent other) {
@@ -79,6 +82,15 @@ public record DebeziumEvent(
 
   private static long mix(long hash, long value) {
     return Long.rotateLeft((hash ^ value) * 0x9E3779B97F4A7C15L, 29);
+  }
+
+  /** Whether the new row has a value that may stand for NULL. */
+  public boolean mayHaveLostNull() {
+    return blanksNulls
+        && after != null
+        && after.values().entrySet().stream()
+            .filter(column -> !key.contains(column.getKey()))
+            .anyMatch(column -> column.getValue().value() != null && column.getValue().isBlank());
   }
 
   public Stream<EventRow> rows() {

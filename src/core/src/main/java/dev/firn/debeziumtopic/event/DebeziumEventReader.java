@@ -10,6 +10,7 @@ import dev.firn.buffer.format.UnreadableException;
 import dev.firn.change.ChangeOrigin;
 import dev.firn.change.Op;
 import dev.firn.change.TableId;
+import dev.firn.connect.ConnectSchemas;
 import dev.firn.connect.registry.RegistryDecoder;
 import dev.firn.debeziumtopic.event.PayloadReader.Payload;
 import dev.firn.source.SourceException;
@@ -70,7 +71,7 @@ public final class DebeziumEventReader {
     if (envelope.isNull()) {
       ChangeOrigin origin = new ChangeOrigin(sentAt, null, position);
       return new DebeziumEvent(
-          null, Op.DELETE, origin, keyColumns, key, null, Instant.MIN, EventSourceInfo.NONE);
+          null, Op.DELETE, origin, keyColumns, key, null, Instant.MIN, EventSourceInfo.NONE, false);
     }
     Op op = op(envelope);
     EventRow before =
@@ -101,8 +102,18 @@ public final class DebeziumEventReader {
         new ChangeOrigin(
             time(source, sentAt), op == Op.READ ? null : transaction(source), position);
     TableId table = table(source, record.topic());
+    // Debezium declares it nullable, so it shows what the converter does with nullable columns.
+    boolean blanksNulls = payload.field("ts_ms").schema().has(ConnectSchemas.IMPLICIT_PRESENCE);
     return new DebeziumEvent(
-        table, op, origin, keyColumns, before, after, sentAt, EventSourceInfo.of(source, op));
+        table,
+        op,
+        origin,
+        keyColumns,
+        before,
+        after,
+        sentAt,
+        EventSourceInfo.of(source, op),
+        blanksNulls);
   }
 
   /** The columns of a key as Connect's StringConverter prints it: {@code Struct{id=7,part=a}}. */

@@ -21,6 +21,7 @@ import com.google.protobuf.UnknownFieldSet;
 import dev.firn.buffer.format.RegisteredSchema;
 import dev.firn.buffer.format.RegisteredSchema.Reference;
 import dev.firn.buffer.format.UnreadableException;
+import dev.firn.config.TopicSettings.MapEntries;
 import dev.firn.connect.ConnectSchemas;
 import dev.firn.connect.registry.RegistryDecoder.Decoded;
 import java.io.IOException;
@@ -63,7 +64,8 @@ class ProtobufWriterSchemaTest {
   }
 
   private static Decoded read(RegisteredSchema schema, String hex) {
-    return new ProtobufWriterSchema(schema, true).read(framed(hex, ByteString.EMPTY), null);
+    return new ProtobufWriterSchema(schema, true, MapEntries.AUTO)
+        .read(framed(hex, ByteString.EMPTY), null);
   }
 
   private static Decoded read(RegisteredSchema schema, boolean unwraps, String textFormat)
@@ -71,7 +73,7 @@ class ProtobufWriterSchemaTest {
     Message.Builder message =
         DynamicMessage.newBuilder(ProtoLinker.link(schema).getMessageTypes().get(0));
     TextFormat.merge(textFormat, message);
-    return new ProtobufWriterSchema(schema, unwraps)
+    return new ProtobufWriterSchema(schema, unwraps, MapEntries.AUTO)
         .read(framed("00", message.build().toByteString()), null);
   }
 
@@ -166,16 +168,35 @@ class ProtobufWriterSchemaTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"040000", "040002"})
-  void aNestedMessageIsFoundWhetherOrNotItsWriterCountsAMapsEntry(String indexes) {
+  @CsvSource(
+      textBlock =
+          """
+          040000,   AUTO,    a
+          040004,   AUTO,    b
+          040002,   AUTO,    may mean M.A or M.B
+          040002,   COUNTED, a
+          040002,   SKIPPED, b
+          06000200, AUTO,    c
+          06000400, AUTO,    name no message
+          040000,   COUNTED, name no message
+          040004,   SKIPPED, name no message
+          """)
+  void aNestedMessageIsNeverTakenForItsNeighbour(String indexes, MapEntries count, String outcome) {
     RegisteredSchema schema =
         schema(
             """
             syntax = "proto3";
             message M {
               message XEntry { option map_entry = true; string key = 1; string value = 2; }
-              message In { bool v = 1; } }""");
-    assertThat(read(schema, indexes).value()).hasToString("{\"v\":false}");
+              message A { bool a = 1; message C { bool c = 1; } }
+              message B { bool b = 1; } }""");
+    ProtobufWriterSchema reader = new ProtobufWriterSchema(schema, true, count);
+    byte[] record = framed(indexes, ByteString.EMPTY);
+    if (outcome.length() == 1) {
+      assertThat(reader.read(record, null).value()).hasToString("{\"" + outcome + "\":false}");
+    } else {
+      assertThatThrownBy(() -> reader.read(record, null)).hasMessageContaining(outcome);
+    }
   }
 
   @Test
@@ -235,7 +256,8 @@ class ProtobufWriterSchemaTest {
     for (int round = 0; round < 60; round++) {
       StringBuilder text = new StringBuilder("syntax = \"proto3\"; message M {");
       Descriptor type = randomType(random, text);
-      ProtobufWriterSchema reader = new ProtobufWriterSchema(schema(text + "}"), true);
+      ProtobufWriterSchema reader =
+          new ProtobufWriterSchema(schema(text + "}"), true, MapEntries.AUTO);
       for (int record = 0; record < 20; record++) {
         ObjectNode expected = NODES.objectNode();
         byte[] bytes = framed("00", randomMessage(random, type, expected, 0).toByteString());

@@ -8,6 +8,7 @@ import com.google.protobuf.ByteString;
 import dev.firn.buffer.format.SchemaRegistryClient;
 import dev.firn.buffer.format.SchemaRegistryException;
 import dev.firn.buffer.format.UnreadableException;
+import dev.firn.config.TopicSettings.MapEntries;
 import dev.firn.testing.TestRegistry;
 import java.io.IOException;
 import java.net.URI;
@@ -36,7 +37,10 @@ class RegistryDecoderIT {
   void start(@TempDir Path dir) throws IOException {
     registry = new TestRegistry(dir, "ada:secret");
     decoder =
-        new RegistryDecoder(new SchemaRegistryClient(registry.url() + "/", "ada", "secret"), false);
+        new RegistryDecoder(
+            new SchemaRegistryClient(registry.url() + "/", "ada", "secret"),
+            false,
+            MapEntries.AUTO);
   }
 
   private RegistryDecoder.Decoded decode(byte[] record) {
@@ -172,7 +176,8 @@ class RegistryDecoderIT {
         List.of(
             new SchemaRegistryClient(registry.url().replace("//", "//ada:guess@"), null, null),
             new SchemaRegistryClient(registry.url() + "/elsewhere", "ada", "secret"))) {
-      assertThatThrownBy(() -> new RegistryDecoder(wrong, false).decode(good, null))
+      assertThatThrownBy(
+              () -> new RegistryDecoder(wrong, false, MapEntries.AUTO).decode(good, null))
           .hasMessageNotContaining("guess")
           .isInstanceOfSatisfying(
               SchemaRegistryException.class, e -> assertThat(e.refused()).isTrue());

@@ -12,13 +12,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The tables without a key that may have had a change twice. Leaving such a change out could lose a
- * real row, so it is applied, and {@code status} names the table until that is emptied.
+ * The tables that may be wrong for one cause. Leaving their doubtful changes out could lose real
+ * rows, so those are applied, and {@code status} names each table until its rows are replaced.
  */
-final class SuspectedResends {
+final class TableFaults {
 
-  private static final Logger LOG = LoggerFactory.getLogger(SuspectedResends.class);
-  private static final String PREFIX = "suspected-resend/";
+  private static final Logger LOG = LoggerFactory.getLogger(TableFaults.class);
+
+  private final String prefix;
+  private final String wording;
 
   /** By {@link TableId#key}. */
   private final Map<String, String> faults;
@@ -27,27 +29,30 @@ final class SuspectedResends {
   private final RuleFaults status;
   private boolean reported;
 
-  SuspectedResends(Map<String, String> state, ControlTopic controlTopic) {
-    this.faults = new HashMap<>(CaptureState.withPrefix(state, PREFIX));
-    this.status = new RuleFaults(controlTopic, PREFIX);
+  /**
+   * @param wording has a place for the table, and one for the first doubtful record
+   */
+  TableFaults(String prefix, String wording, Map<String, String> state, ControlTopic controlTopic) {
+    this.prefix = prefix;
+    this.wording = wording;
+    this.faults = new HashMap<>(CaptureState.withPrefix(state, prefix));
+    this.status = new RuleFaults(controlTopic, prefix);
   }
 
   void suspect(TableId table, DebeziumEvent event) {
     if (!faults.containsKey(table.key())) {
-      String fault =
-          "%s may have rows twice, or lack some: it has no key, and from record %s on, Debezium may have sent changes again that Firn cannot tell from new ones. Have Debezium take a snapshot of the table, which replaces its rows."
-              .formatted(table, event.origin().position());
+      String fault = wording.formatted(table, event.origin().position());
       LOG.warn("{}", fault);
       faults.put(table.key(), fault);
-      unstored.put(PREFIX + table.key(), fault);
+      unstored.put(prefix + table.key(), fault);
       reported = false;
     }
   }
 
-  /** The table's rows are all being removed. */
+  /** The table's rows are all being removed or replaced. */
   void clear(TableId table) {
     if (faults.remove(table.key()) != null) {
-      unstored.put(PREFIX + table.key(), null);
+      unstored.put(prefix + table.key(), null);
       reported = false;
     }
   }
