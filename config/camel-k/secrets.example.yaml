@@ -12,7 +12,7 @@ kind: Secret
 metadata:
   name: firn-snowflake
 stringData:
-  # The PEM text of the key.
+  # The PEM text of the key. For another login, snowflake.token or snowflake.oauth-client-secret.
   snowflake.private-key: ""
   snowflake.private-key-passphrase: ""
 ---
@@ -21,7 +21,8 @@ kind: Secret
 metadata:
   name: firn-shared
 stringData:
-  # Guards the status page and the metrics. kafka.sasl.jaas.config belongs here too.
+  # Guards the status page and the metrics. What else every stage reads belongs here too, such as
+  # kafka.sasl.jaas.config, a source's URLs, or a secret that your routes name.
   http.token: ""
 ---
 apiVersion: v1

@@ -1,5 +1,5 @@
 apiVersion: v2
 name: firn
-description: Keeps Snowflake tables an exact copy of PostgreSQL and MySQL tables
+description: Keeps Snowflake tables an exact copy of PostgreSQL, MySQL and MariaDB tables
 version: 0.1.0
 appVersion: 0.1.0

@@ -20,7 +20,8 @@ settings: {}
 # that need it, unless it lists its own.
 secrets: {}
 #  source.shop.password: {name: shop-db, key: password}
-#  my.hash-key: {name: firn-keys, key: hash, stages: [capture]}
+#  source.crm.password: {name: crm-db, key: password, stages: [capture, apply]}
+#  my.hash-key: {name: firn-keys, key: hash}
 
 # mount: a pod gets the keys as files, and has no access to Kubernetes's API.
 # api: a pod asks the API, under a Role that names its Secrets.

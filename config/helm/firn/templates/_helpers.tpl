@@ -38,7 +38,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 {{- end }}
 
-{{/* The stages that need a setting. A source's URL and user declare it, so all need those. */}}
+{{/* The stages that need a setting. A source's URLs and user declare it, so all need those. */}}
 {{- define "firn.stagesOf" -}}
 {{- $root := first . }}
 {{- $setting := last . }}
@@ -46,7 +46,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 load apply
 {{- else if regexMatch `^ingest\.[^.]+\.token$` $setting -}}
 capture
-{{- else if and (hasPrefix "source." $setting) (not (regexMatch `^source\.[^.]+\.(url|user)$` $setting)) -}}
+{{- else if and (hasPrefix "source." $setting) (not (regexMatch `^source\.[^.]+\.(url|user|replica-url)$` $setting)) -}}
 {{- $verifies := print (regexFind `^source\.[^.]+` $setting) ".verify-interval" -}}
 capture{{ if hasKey $root.Values.settings $verifies }} apply{{ end }}
 {{- else -}}

@@ -19,12 +19,19 @@
 {{- fail (printf "settings has %s.dir, which would hide the values under %s. Remove one." $kind $kind) }}
 {{- end }}
 {{- end }}
+{{- range $component, $process := include "firn.processes" . | fromYaml }}
+{{- range $setting, $_ := $.Values.secrets }}
+{{- if and $process.replicas (contains (printf "{{%s}}" $setting) (toJson $.Values.routes)) (not (hasKey ($process.secrets | default dict) $setting)) }}
+{{- fail (printf "routes name the secret %s, without which %s cannot load them. Give it stages: [capture, load, apply]." $setting $component) }}
+{{- end }}
+{{- end }}
+{{- end }}
 {{- range $setting, $value := .Values.settings }}
 {{- $text := toString $value | trim }}
 {{- if or (kindIs "map" $value) (kindIs "slice" $value) }}
 {{- fail (printf `settings.%s is nested. Write each key whole, as in "apply.interval: 1m", and lists with commas. In --set, write \. for a key's dots.` $setting) }}
 {{- end }}
-{{- $secretKey := regexMatch `(?i)(password|passphrase|token|secret|(private|secret|access)-key|keystore\.key|jaas\.config)$` $setting }}
+{{- $secretKey := regexMatch `(?i)(password|passphrase|token|secret|(private|secret|access|hash|api)-key|keystore\.key|jaas\.config)$` $setting }}
 {{- $secretInUrl := regexMatch `(?i)(://[^/@:]*:[^/@{][^/@]*@|password=["']?[^"'{])` $text }}
 {{- if and $value (or $secretInUrl (and $secretKey (not (contains "{{" $text)))) }}
 {{- fail (printf "settings has a secret in %s, which a ConfigMap would show. Put it in a Secret, and name that under secrets." $setting) }}

@@ -54,7 +54,7 @@ class CamelKLayoutIT {
 
   @Test
   void theIntegrationsReplicateRowsThroughTheirRoutesAsEdited() throws Exception {
-    try (Rig rig = new Rig(LocalEngine.POSTGRES)) {
+    try (Rig rig = new Rig(LocalEngine.MARIADB)) {
       rig.source.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
       for (String stage : List.of("capture", "load", "apply")) {
         JsonNode traits = manifest(stage).at("/spec/traits");
@@ -63,6 +63,9 @@ class CamelKLayoutIT {
         manifest(stage)
             .at("/spec/sources")
             .forEach(each -> sources.put(each.get("name").asText(), each.get("content").asText()));
+        sources.computeIfPresent(
+            "capture-mysql.yaml",
+            (name, route) -> route.replaceFirst("( +)- process:", "$1- log: Edited capture\n$0"));
         if (stage.equals("load")) {
           write(
               mount.resolve("conf.d/user.properties"),
@@ -80,6 +83,7 @@ class CamelKLayoutIT {
       rig.assertExact();
       assertThat(dir.resolve("flow.txt")).usingCharset(UTF_8).hasContent("héllo");
       assertThat(log("load")).contains("Edited for row 2");
+      assertThat(log("capture")).contains("Edited capture");
       Matcher address = Pattern.compile("http://127.0.0.1:\\d+").matcher(log("capture"));
       assertThat(address.find()).as(log("capture")).isTrue();
       for (String probe : List.of("startupProbe", "livenessProbe", "readinessProbe")) {

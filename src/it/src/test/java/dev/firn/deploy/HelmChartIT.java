@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import dev.firn.config.Settings;
 import dev.firn.config.properties.SettingsFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -51,6 +53,8 @@ class HelmChartIT {
           settings: {source.a.password: hunter2}                    | a secret in source.a.password
           settings: {source.a.url: "mysql://u:hunter2@db/a"}        | a secret in source.a.url
           settings: {source.a.url: "mysql://db/a?password=hunter2"} | a secret in source.a.url
+          settings: {snowflake.token: hunter2}                      | a secret in snowflake.token
+          settings: {my.hash-key: hunter2}                          | a secret in my.hash-key
           settings: {name: "a\\nb = hunter2"}                       | several lines in name
           {routes: {a: b}, settings: {routes.dir: c}}               | would hide the values
           settings: {data.dir: /tmp}                                | off its volume
@@ -79,7 +83,46 @@ class HelmChartIT {
                   .containsExactlyInAnyOrder(names.split(" "));
             });
     assertThat(mounted).doesNotContainKeys("Role/firn-load", "PersistentVolumeClaim/firn");
+    assertThat(template(STAGES + "routes: {a: '{{my.key}}'}").output())
+        .contains("routes name the secret my.key");
+    render(STAGES + "routes: {a: '{{source.crm.url}}'}");
     assertThat(render("secretsFrom: api")).doesNotContainKey("Role/firn");
+  }
+
+  @Test
+  void eachStagesSettingsAreWholeWithAStandbyAndOauth() throws IOException {
+    Map<String, String> secrets =
+        Map.of(
+            "source.shop.password", "a",
+            "source.shop.replica-url", "postgresql://standby/shop",
+            "source.shop.replica-password", "b",
+            "snowflake.oauth-client-secret", "c");
+    StringBuilder values =
+        new StringBuilder(
+            """
+            mode: stages
+            settings:
+              kafka.brokers: kafka:9092
+              source.shop.url: postgresql://firn@a:5432,b:5432/shop
+              source.shop.stream-from: replica
+              snowflake.oauth-token-url: https://login.example.com/token
+              snowflake.oauth-client-id: firn
+            secrets:
+            """);
+    for (Map.Entry<String, String> secret : secrets.entrySet()) {
+      Files.writeString(dir.resolve(secret.getKey()), secret.getValue());
+      values.append("  %s: {name: a, key: k}\n".formatted(secret.getKey()));
+    }
+    Map<String, JsonNode> resources = render(values.toString());
+    for (String stage : List.of("capture", "load", "apply")) {
+      String text =
+          resources.get("ConfigMap/firn-" + stage).at("/data/application.properties").asText();
+      Path file =
+          Files.writeString(dir.resolve(stage), text.replace("/var/run/firn", dir.toString()));
+      assertThat(Settings.load(List.of(file), Map.of()).source("shop").replica()).isNotNull();
+      assertThat(text.contains("password")).isEqualTo(stage.equals("capture"));
+      assertThat(text.contains("client-secret")).isEqualTo(!stage.equals("capture"));
+    }
   }
 
   @Test

@@ -266,7 +266,7 @@ class KubernetesIT {
         "--validate=strict",
         "--warnings-as-errors",
         "--filename=" + rendered);
-    cluster.helm(namespace, "install", "firn", CHART, "-f", file);
+    cluster.helm(namespace, "install", "firn", CHART, "-f", file, "--disable-openapi-validation");
   }
 
   /** The resource's spec, whose selector must match the Deployment's pods. */

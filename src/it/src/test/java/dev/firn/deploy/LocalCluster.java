@@ -45,7 +45,8 @@ final class LocalCluster implements AutoCloseable {
         "--advertise-client-urls=" + etcd,
         "--listen-peer-urls=" + peer,
         "--initial-advertise-peer-urls=" + peer,
-        "--initial-cluster=default=" + peer);
+        "--initial-cluster=default=" + peer,
+        "--unsafe-no-fsync");
     String token = UUID.randomUUID().toString();
     Path key = Files.writeString(dir.resolve("signing.pem"), signingKey());
     Path users = Files.writeString(dir.resolve("users.csv"), token + ",admin,1,system:masters");
@@ -57,6 +58,9 @@ final class LocalCluster implements AutoCloseable {
         // It may advertise loopback only if it publishes no endpoints of its own.
         "--advertise-address=127.0.0.1",
         "--endpoint-reconciler-type=none",
+        // Each starts watchers that only a busy cluster needs.
+        "--watch-cache=false",
+        "--enable-priority-and-fairness=false",
         "--cert-dir=" + dir,
         "--authorization-mode=RBAC",
         "--token-auth-file=" + users,
@@ -155,6 +159,8 @@ final class LocalCluster implements AutoCloseable {
     line.add(0, Programs.folderOf(program).resolve(program).toString());
     ProcessBuilder command = new ProcessBuilder(line);
     command.environment().clear();
+    // These short-lived programs would spend much of their CPU on collecting garbage.
+    command.environment().put("GOGC", "400");
     command.environment().put("HOME", home.toString());
     command.environment().put("KUBECONFIG", home.resolve("kubeconfig").toString());
     return command;
