@@ -85,24 +85,28 @@ class EnvironmentTest {
   }
 
   @Test
-  void aReplicasVariableMakesNoSourceUnlessThatHasFurtherSettings() {
-    Map<String, String> variables =
-        new HashMap<>(
-            Map.of(
-                "FIRN_SOURCE_A_URL",
-                "mysql://u:p@h/d",
-                "FIRN_SOURCE_A_REPLICA_URL",
-                "mysql://v@r/d",
-                "FIRN_SOURCE_A_REPLICA_PASSWORD",
-                "q"));
+  void aReplicasVariableMakesASourceOnlyWithAUserOfItsOwn() throws IOException {
+    Map<String, String> variables = new HashMap<>();
+    variables.put("FIRN_SOURCE_A_URL", "mysql://u:p@h/d");
+    variables.put("FIRN_SOURCE_A_REPLICA_URL", "mysql://r/d");
+    variables.put("FIRN_SOURCE_A_REPLICA_PASSWORD", "q");
     Settings one = Settings.load(List.of(), variables);
     assertThat(one.sources()).hasSize(1);
     assertThat(one.source("a").replica().password()).isEqualTo("q");
 
-    variables.put("FIRN_SOURCE_A_REPLICA_TABLES", "*");
+    variables.put("FIRN_SOURCE_A_REPLICA_USER", "v");
+    assertThat(Settings.load(List.of(), variables).sources()).hasSize(2);
+
+    variables.remove("FIRN_SOURCE_A_REPLICA_USER");
+    variables.put("FIRN_SOURCE_A_REPLICA_URL", "mysql://v@r/d");
     Settings two = Settings.load(List.of(), variables);
     assertThat(two.source("a").replica()).isNull();
     assertThat(two.source("a_replica").password()).isEqualTo("q");
+
+    Path file = Files.writeString(dir.resolve("a.properties"), "source.a.replica-url = mysql://x");
+    Settings named = Settings.load(List.of(file), variables);
+    assertThat(named.sources()).hasSize(1);
+    assertThat(named.source("a").replica().user()).isEqualTo("v");
   }
 
   @Test

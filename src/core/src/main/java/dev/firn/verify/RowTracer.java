@@ -19,6 +19,7 @@ import dev.firn.config.TableRule;
 import dev.firn.config.properties.SettingsException;
 import dev.firn.snowflake.sql.QualifiedName;
 import dev.firn.snowflake.sql.SnowflakeSession;
+import dev.firn.source.ReplicaInspector;
 import dev.firn.source.Source;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceException;
@@ -276,8 +277,9 @@ public final class RowTracer {
   }
 
   private Side readSource(Source source, Map<String, String> texts) {
+    ReplicaInspector scanned = new ReplicaInspector(source);
     try (TransformedSourceInspector inspector =
-            new TransformedSourceInspector(source.inspector(), buffer, settings.tables());
+            new TransformedSourceInspector(scanned, buffer, settings.tables());
         TableReader reader = source.reader()) {
       inspector.useRoutes(hooks);
       SourceTable table = inspector.table(id).orElse(null);
@@ -292,7 +294,7 @@ public final class RowTracer {
       SourceTable input =
           inspector.inputOf(table.only(name -> transform != null || origins.containsKey(name)));
       if (isGivenAsHash(texts) && !isAlsoAKeyOf(input, reader, texts)) {
-        return search(inspector, reader, table);
+        return search(inspector, scanned, table);
       }
       Map<String, @Nullable Object> sourceKey = sourceKey(input, texts);
       List<Map<String, @Nullable Object>> rows = lookUp(reader, input, sourceKey);
@@ -354,8 +356,15 @@ public final class RowTracer {
             : Presence.MISSING);
   }
 
-  private Side search(TransformedSourceInspector inspector, TableReader reader, SourceTable table) {
-    if (!hasSecrets() || reader.hasRows(inspector.inputOf(table), MOST_SEARCHED_ROWS)) {
+  private static boolean isTooLarge(ReplicaInspector scanned, SourceTable table) {
+    try (TableReader reader = scanned.reader(table)) {
+      return reader.hasRows(table, MOST_SEARCHED_ROWS);
+    }
+  }
+
+  private Side search(
+      TransformedSourceInspector inspector, ReplicaInspector scanned, SourceTable table) {
+    if (!hasSecrets() || isTooLarge(scanned, inspector.inputOf(table))) {
       return unknown(
           "The source cannot be asked for a hash. Give the key as the source has it, with your routes.");
     }

@@ -4,6 +4,7 @@ import dev.firn.change.ChangeOrigin;
 import dev.firn.change.TableId;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.LogBatch;
+import dev.firn.source.ReadReplica;
 import dev.firn.source.Source;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceEvent;
@@ -20,6 +21,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -57,6 +59,7 @@ public final class FakeSourceDatabase implements Source {
 
   public final Set<TableReader> openReaders = ConcurrentHashMap.newKeySet();
 
+  public @Nullable ReadReplica replica;
   public boolean insideTransaction;
   boolean hasGap;
   public int confirmedOffset;
@@ -79,6 +82,11 @@ public final class FakeSourceDatabase implements Source {
   @Override
   public SourceInspector inspector() {
     throw new UnsupportedOperationException();
+  }
+
+  @Override
+  public Optional<ReadReplica> replica() {
+    return Optional.ofNullable(replica);
   }
 
   static SourceEvent.TableDefined unchanged(SourceTable table) {

@@ -4,11 +4,11 @@ import static dev.firn.testing.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.firn.change.TableState;
 import dev.firn.demo.database.LocalDatabase;
 import dev.firn.demo.database.LocalMariaDb;
 import dev.firn.demo.database.LocalMySql;
 import dev.firn.demo.database.LocalPostgres;
+import dev.firn.status.PipelineStage;
 import dev.firn.testing.Database;
 import dev.firn.testing.Rig;
 import dev.firn.testing.Servers;
@@ -29,11 +29,11 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Snapshots and verify on real replicas, whose replay is paused and resumed under writes. */
 class ReadReplicaIT {
-  private static final int ROWS = 2400;
+  private static final int ROWS = 4400;
   private static final String REPLICA_URL = "source.src.replica-url";
 
-  /** Under the cap on the rate, this makes a table take several reads. */
-  private static final String PADDED = "n int, pad varchar(99) DEFAULT '" + "x".repeat(99) + "'";
+  /** This makes a table take many chunks, and several readers. */
+  private static final String PADDED = "n int, pad varchar(300) DEFAULT '" + "x".repeat(300) + "'";
 
   private static final String SUMS = "SELECT COUNT(*), SUM(n) FROM ";
 
@@ -54,7 +54,7 @@ class ReadReplicaIT {
       loadsExactlyWhileReplayStopsAndGoes();
       otherTablesFlowAndVerifyWaitsWhileItLags();
       readsDoNotHoldUpReplay();
-      aDeadStandbyIsWaitedFor();
+      aDeadReplicaIsWaitedFor();
       assertThat(dir.resolve("standby/server.log")).content().contains("COPY (SELECT");
       assertThat(dir.resolve("primary/server.log")).content().doesNotContain("COPY (SELECT");
 
@@ -67,6 +67,12 @@ class ReadReplicaIT {
         onReplica("SELECT pg_promote()");
         onReplica("CREATE TABLE diverged (id int); SELECT pg_switch_wal(); CHECKPOINT");
         assertRefused("has been promoted");
+        String url = primary.url(db.name());
+        String both = ":%d,127.0.0.1:%d/".formatted(primary.port(), standby.port());
+        opened.set("source.src.url", url.replace(":" + primary.port() + "/", both));
+        Rig.Ended promoted = opened.firn("preview", opened.name("quiet"));
+        assertThat(promoted.code()).as(promoted.toString()).isZero();
+        opened.set("source.src.url", url);
         opened.set(REPLICA_URL, follower.url(db.name()));
         eventually(() -> assertThat(doctor()).contains("it is on timeline 2, and the source on 1"));
       }
@@ -97,6 +103,7 @@ class ReadReplicaIT {
       follow(Servers.mysqlWithoutGtids());
       try (Rig opened = open(Servers.mysqlWithoutGtids(), server)) {
         loadsExactlyWhileReplayStopsAndGoes();
+        aDeadReplicaIsWaitedFor();
         opened.stop();
         onReplica(
             "STOP REPLICA; CHANGE REPLICATION FILTER REPLICATE_WILD_IGNORE_TABLE = ('own%.ke_ed')");
@@ -175,9 +182,10 @@ class ReadReplicaIT {
     db = new Database(primary);
     replica = copy;
     rig =
-        new Rig(db)
+        ChunksIT.chunked(new Rig(db))
             .set(REPLICA_URL, copy.url(db.name()))
-            .set("source.src.snapshot-rows-per-second", "1000");
+            .set("source.src.exclude-tables", "*.later")
+            .set("source.src.snapshot-buffer-bytes", "1");
     return db.isPostgres() ? rig : rig.set("source.src.replica-password", copy.password());
   }
 
@@ -187,33 +195,34 @@ class ReadReplicaIT {
         () -> onReplica("SELECT 1 FROM " + (db.isPostgres() ? "" : db.name() + ".") + "quiet"));
     replay(false);
     db.execute(
-        "CREATE TABLE keyed (id int PRIMARY KEY, "
-            + PADDED
-            + "); INSERT INTO keyed (id, n) SELECT n, 0 FROM "
-            + db.numbers(ROWS),
-        "CREATE TABLE keyless ("
-            + PADDED
-            + "); INSERT INTO keyless (n) SELECT n FROM "
-            + db.numbers(ROWS));
+        "CREATE TABLE later (id int PRIMARY KEY, %s); INSERT INTO later (id, n) SELECT n, 0 FROM %s"
+            .formatted(PADDED, db.numbers(ROWS / 2)),
+        "CREATE TABLE keyless (%s); INSERT INTO keyless (n) SELECT n FROM %s"
+            .formatted(PADDED, db.numbers(ROWS)));
     if (db.isPostgres()) {
       db.execute("ALTER TABLE keyless REPLICA IDENTITY FULL");
     }
-    rig.start();
-    awaitNote("keyed", "paused|stopped");
+    // Until something loads the first chunks, no further ones are read.
+    rig.start(PipelineStage.CAPTURE);
     awaitNote("keyless", "paused|stopped");
     try (Connection older = db.connect();
         Writer writer = new Writer()) {
       // It is older than commits that the snapshot sees, and has more savepoints than PostgreSQL
-      // tracks.
+      // tracks. A snapshot that was shared on the standby would hide its rows there for good.
       Database.send(
           older, "BEGIN;" + "SAVEPOINT s; INSERT INTO keyless (n) VALUES (-1);".repeat(70));
       writer.awaitWrites();
       replay(true);
-      eventually(() -> assertThat(List.of("keyed", "keyless")).allMatch(this::hasReadSome));
+      eventually(() -> assertThat(rig.captured("keyless").chunks().rows()).isPositive());
       Database.send(older, "COMMIT");
-      replay(false);
-      db.execute("UPDATE keyed SET n = n + 1000; DELETE FROM keyed WHERE id % 7 = 0");
     }
+    db.execute("ALTER TABLE later RENAME TO keyed");
+    eventually(() -> assertThat(rig.status("keyed").note()).contains("earlier chunks"));
+    replay(false);
+    db.execute(
+        "UPDATE keyed SET n = n + 1000 WHERE id % 5 = 0; DELETE FROM keyed WHERE id % 7 = 0",
+        "DELETE FROM keyless WHERE n = 7");
+    rig.start(PipelineStage.LOAD, PipelineStage.APPLY);
     // The reads end on a replica that lacks those changes.
     for (String table : List.of("keyed", "keyless")) {
       rig.awaitWarehouse(SUMS + table, db.query(SUMS + table).get(0));
@@ -222,16 +231,16 @@ class ReadReplicaIT {
     rig.assertExact();
   }
 
-  private boolean hasReadSome(String table) {
-    TableState state = rig.captured(table);
-    return state.baseline() != null || (state.running() != null && state.running().rows() > 0);
-  }
-
   private void otherTablesFlowAndVerifyWaitsWhileItLags() throws Exception {
     replay(false);
     db.execute("ALTER TABLE quiet ADD COLUMN added int");
     assertThat(rig.firn("snapshot", rig.name("quiet")).code()).isZero();
     awaitNote("quiet", "paused|stopped");
+    db.execute(
+        "ALTER TABLE keyed ADD COLUMN made int "
+            + (db.isPostgres() ? "DEFAULT random() * 99" : "AS (id * 2) STORED"));
+    awaitNote("keyed", "paused|stopped");
+    assertThat(rig.captured("keyed").partialReads().running()).isNotNull();
     db.execute("INSERT INTO keyed (id, n) VALUES (-1, 5)");
     rig.awaitWarehouse("SELECT N FROM KEYED WHERE ID = -1", "5");
     Rig.Ended behind = rig.firn("verify", "--json", "--wait", "1ms");
@@ -245,8 +254,11 @@ class ReadReplicaIT {
             });
 
     replay(true);
+    String made = "SELECT SUM(made) FROM keyed";
+    rig.awaitWarehouse(made, db.query(made).get(0));
     rig.warehouse("UPDATE KEYED SET N = 0 WHERE ID = -1");
-    Rig.Ended repair = rig.firn("verify", "--repair", "--wait", "2m");
+    Rig.Ended repair =
+        rig.firn("verify", rig.name("keyed"), "--where", "id < 9", "--repair", "--wait", "2m");
     assertThat(repair.code()).as(repair.toString()).isZero();
     assertThat(rig.warehouse("SELECT N FROM KEYED WHERE ID = -1")).containsExactly("5");
     assertThat(rig.firn("preview", rig.name("quiet")).out()).containsIgnoringCase("added");
@@ -295,12 +307,15 @@ class ReadReplicaIT {
     await().until(() -> Database.rows(standby, replayed).equals(List.of("t")));
   }
 
-  private void aDeadStandbyIsWaitedFor() throws IOException {
+  private void aDeadReplicaIsWaitedFor() throws IOException {
     replica.kill();
     assertThat(rig.firn("snapshot", rig.name("quiet")).code()).isZero();
     awaitNote("quiet", "Cannot reach .* " + REPLICA_URL);
     db.execute("INSERT INTO quiet VALUES (2, 2)");
     rig.awaitWarehouse(SUMS + "quiet", "2|3");
+    if (!db.isPostgres()) {
+      db.execute("FLUSH BINARY LOGS");
+    }
     replica.restart();
     rig.assertExact("quiet");
   }
@@ -335,7 +350,7 @@ class ReadReplicaIT {
     }
   }
 
-  /** Changes both tables until it is closed. */
+  /** Adds to the table without a key until it is closed. */
   private final class Writer implements AutoCloseable {
     private final AtomicInteger writes = new AtomicInteger();
     private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
@@ -343,10 +358,7 @@ class ReadReplicaIT {
         thread.scheduleWithFixedDelay(this::write, 0, 5, TimeUnit.MILLISECONDS);
 
     private void write() {
-      int n = writes.incrementAndGet();
-      db.execute(
-          "UPDATE keyed SET n = n + 1 WHERE id = %d; INSERT INTO keyless (n) VALUES (%d)"
-              .formatted(n * 37 % ROWS, n));
+      db.execute("INSERT INTO keyless (n) VALUES (%d)".formatted(writes.incrementAndGet()));
     }
 
     void awaitWrites() {

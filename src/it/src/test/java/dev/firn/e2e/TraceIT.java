@@ -112,6 +112,11 @@ class TraceIT {
       assertThat(trace(rig, "early", "2").at("/source/state").asText())
           .as("a step of the user's own that has changed nothing so far")
           .isEqualTo("present");
+
+      // The search for a hash is a scan, so it goes to the replica, which here is none.
+      rig.set("source.src.replica-url", rig.settings().get("source.src.url"));
+      assertRefused(
+          rig.firn("trace", "logins", "0".repeat(64), "--routes", routes), "src.replica-url");
     }
   }
 

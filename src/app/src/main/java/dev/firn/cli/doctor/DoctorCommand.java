@@ -29,6 +29,7 @@ import dev.firn.source.ReadReplica;
 import dev.firn.source.SourceEngine;
 import dev.firn.source.SourceException;
 import dev.firn.source.hosts.HostSurvey;
+import dev.firn.source.hosts.MultiHostSource;
 import dev.firn.status.cost.DailyBill;
 import dev.firn.transform.KnownTable;
 import dev.firn.warehouse.layout.TargetNames;
@@ -208,7 +209,7 @@ public final class DoctorCommand extends UserRoutesCommand {
     }
     print("Source %s at %s:%d".formatted(source.name(), source.host(), source.port()), findings);
     if (findings.stream().noneMatch(CheckupFinding::fault)) {
-      checkReplica(engine, source, checkup.tables());
+      checkReplica(engine, given, checkup.tables());
     }
     return checkup.tables();
   }
@@ -220,7 +221,13 @@ public final class DoctorCommand extends UserRoutesCommand {
       return;
     }
     String title = "Replica of %s at %s".formatted(source.name(), at.address());
-    try (ReadReplica replica = engine.source(source).replica().orElseThrow()) {
+    try (ReadReplica replica = MultiHostSource.of(engine, source).replica().orElse(null)) {
+      if (replica == null) {
+        String promoted =
+            "It is the primary now, so scans load the primary. Name another replica in %s.";
+        print(title, List.of(CheckupFinding.warning(promoted.formatted(at.key("url")))));
+        return;
+      }
       print(
           title,
           replica.checkup(tables.stream().map(CheckupResult.SizedTable::definition).toList()));

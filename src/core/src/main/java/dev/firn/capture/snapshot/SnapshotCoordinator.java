@@ -47,6 +47,9 @@ public final class SnapshotCoordinator {
   private static final Duration RETRY_PAUSE = Duration.ofSeconds(1);
   private static final Duration FAILURE_PAUSE = Duration.ofSeconds(10);
 
+  private static final String OUTRUN =
+      "Its read of the replica is being repeated, since more rows changed meanwhile than Firn can remember. If that keeps happening, lessen the replica's lag, or give Firn a larger heap.";
+
   /** A table that keeps going stale is read for at most this share of the time. */
   static final int REST_PER_READ = 20;
 
@@ -60,6 +63,10 @@ public final class SnapshotCoordinator {
   private final Map<TableId, Instant> refreshAt = new HashMap<>();
 
   private final Set<TableId> readAlone = new HashSet<>();
+
+  /** Those whose last read of a replica was ended by too many changes. */
+  private final Set<TableId> outrun = new HashSet<>();
+
   private boolean firstLoadEnded;
 
   public SnapshotCoordinator(
@@ -83,6 +90,9 @@ public final class SnapshotCoordinator {
     }
     boolean flows = read.window().admit(change);
     if (read.window().isTooLarge()) {
+      if (read.threads().readReplica() && outrun.add(change.schema().table())) {
+        LOG.warn("{}: {}", change.schema().table(), OUTRUN);
+      }
       retryLater(state.table(change.schema().table()), RETRY_PAUSE);
     }
     return flows;
@@ -219,7 +229,8 @@ public final class SnapshotCoordinator {
         table.setNote(
             "Its snapshot began by waiting for transactions that were writing to it. If no rows come, look at the source for one that is left open.");
       }
-      table.noteWait(read.awaited());
+      String awaited = read.awaited();
+      table.noteWait(awaited != null && outrun.contains(id) ? awaited + " " + OUTRUN : awaited);
       SnapshotRead next;
       do {
         next =
@@ -298,6 +309,7 @@ public final class SnapshotCoordinator {
   private void advance(
       CapturedTable table, SnapshotTask task, SnapshotRead read, List<Change> changes) {
     retryAt.remove(table.id());
+    outrun.remove(table.id());
     if (task.scope() instanceof SnapshotScope.Rows rows) {
       cancel(table);
       state.answer(rows.request());

@@ -33,10 +33,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class SnapshotWindow {
 
-  /** Past this, reading again costs less than remembering. */
-  private static final int MOST_REMEMBERED = 200_000;
+  /** Past this, the read is repeated. A replica's lag must fit, so it grows with the heap. */
+  static final long MOST_BYTES = Math.max(32 << 20, Runtime.getRuntime().maxMemory() / 16);
 
-  private static final int MOST_WITHHELD_BYTES = 32 * 1024 * 1024;
+  private static final int BYTES_PER_KEY = 160;
   private static final int BYTES_PER_VALUE = 64;
 
   /** The changes that a read must see, and how many there have been in all. */
@@ -179,8 +179,9 @@ final class SnapshotWindow {
 
   /** A frozen read cannot go on from where it was, so it remembers however many keys it must. */
   synchronized boolean isTooLarge() {
-    return withheldBytes > MOST_WITHHELD_BYTES
+    return withheldBytes > MOST_BYTES
         || (frozen == null
-            && lastChanged.size() + cascades.size() + unconfirmed.size() > MOST_REMEMBERED);
+            && lastChanged.size() + cascades.size() + unconfirmed.size()
+                > MOST_BYTES / BYTES_PER_KEY);
   }
 }

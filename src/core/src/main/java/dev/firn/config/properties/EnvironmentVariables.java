@@ -10,12 +10,16 @@ import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 
 /**
  * Finds the settings among {@code FIRN_*} variables. A variable's name has lost its dots and
  * hyphens, so it is looked up among the settings that could exist; any other is ignored.
  */
 final class EnvironmentVariables {
+  /** A placeholder could stand for one. */
+  private static final Pattern MAY_HAVE_USER = Pattern.compile("@|[?&]user=|\\{\\{");
+
   private final Map<String, String> variables = new TreeMap<>();
   private final Map<String, String> settingByVariable = new HashMap<>();
 
@@ -84,7 +88,7 @@ final class EnvironmentVariables {
     NavigableSet<String> found = new TreeSet<>(blocks.values());
     if (kind.equals("source")) {
       blocks.values().stream()
-          .filter(this::hasReplica)
+          .filter(source -> hasReplica(source, mentioned))
           .map(source -> blocks.get(SettingKey.variableFor(source + "-replica")))
           .filter(block -> block != null && !named.contains(block))
           .forEach(found::remove);
@@ -92,12 +96,15 @@ final class EnvironmentVariables {
     return found;
   }
 
-  /** FIRN_SOURCE_A_REPLICA_URL is a's replica, unless there are further settings of a_replica. */
-  private boolean hasReplica(String source) {
-    String start = SettingKey.variableFor("source." + source + ".replica-");
-    return variables.keySet().stream()
-        .filter(variable -> variable.startsWith(start))
-        .allMatch(variable -> variable.matches(start + "(URL|PASSWORD)"));
+  /** FIRN_SOURCE_A_REPLICA_URL may as well make a source a_replica, but that needs a user. */
+  private boolean hasReplica(String source, Set<String> mentioned) {
+    String url = SettingKey.SOURCE_REPLICA_URL.in(source);
+    String user = SettingKey.SOURCE_USER.in(source + "-replica");
+    return mentioned.contains(url)
+        || !(variables.containsKey(SettingKey.variableFor(user))
+            || MAY_HAVE_USER
+                .matcher(variables.getOrDefault(SettingKey.variableFor(url), ""))
+                .find());
   }
 
   private void expectAllUnder(String prefix) {

@@ -71,14 +71,24 @@ public final class MultiHostSource implements Source {
     return present().inspector();
   }
 
+  /** None while the replica has taken over as the primary, which it is then read as. */
   @Override
   public Optional<ReadReplica> replica() {
-    return settings.replica() == null ? Optional.empty() : present().replica();
+    SourceSettings replica = settings.replica();
+    if (replica == null) {
+      return Optional.empty();
+    }
+    ServerAddress host = presentHost();
+    return host.equals(replica.address()) ? Optional.empty() : sourceAt(host).replica();
   }
 
   private Source present() {
+    return sourceAt(presentHost());
+  }
+
+  private ServerAddress presentHost() {
     ServerAddress host = streaming;
-    return sourceAt(host != null ? host : primary());
+    return host != null ? host : primary();
   }
 
   private ServerAddress primary() {

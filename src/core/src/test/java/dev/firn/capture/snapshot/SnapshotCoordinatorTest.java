@@ -116,4 +116,21 @@ class SnapshotCoordinatorTest extends CaptureFixture {
     database.lastPassableMark = Long.MAX_VALUE;
     pollUntilStreaming();
   }
+
+  @Test
+  void aSnapshotThatAReplicasLagKeepsEndingSaysSo() {
+    PausingReplica replica = new PausingReplica();
+    replica.paused = true;
+    database.replica = replica;
+    start(
+        new SourceTable(
+            ID, TABLE.columns(), List.of(), List.of(), SourceTable.RowImage.WHOLE_ROWS, null));
+    pollUntil(() -> String.valueOf(stored().note()).endsWith("It is paused."));
+    String megabyte = "x".repeat(1 << 20);
+    for (long bytes = 0; bytes < SnapshotWindow.MOST_BYTES; bytes += megabyte.length()) {
+      log(Op.CREATE, null, row(1, megabyte));
+    }
+
+    pollUntil(() -> String.valueOf(stored().note()).matches(".*It is paused.*larger heap."));
+  }
 }

@@ -10,9 +10,6 @@ import dev.firn.change.Op;
 import dev.firn.change.TableId;
 import dev.firn.change.TableSchema;
 import dev.firn.change.ValueType;
-import dev.firn.source.CheckupFinding;
-import dev.firn.source.ReadReplica;
-import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
 import java.time.Instant;
@@ -54,7 +51,9 @@ class SnapshotWindowTest {
   @Test
   void whatItWithholdsIsBoundedInBytes() {
     window.beforeRead();
-    IntStream.range(0, 100).forEach(i -> window.admit(change("new")));
+    for (long bytes = 0; bytes < SnapshotWindow.MOST_BYTES; bytes += MEGABYTE.length()) {
+      window.admit(change("new"));
+    }
     assertThat(window.isTooLarge()).isTrue();
   }
 
@@ -118,50 +117,6 @@ class SnapshotWindowTest {
     assertThat(keyed.supersededIn(fresh)).isEmpty();
     keyed.passed(fresh);
     assertThat(keyed.supersededIn(readAfter(new SnapshotWindow.Seen(List.of(), 0)))).isEmpty();
-  }
-
-  /** It has fences, and no server. */
-  private static final class PausingReplica extends ReadReplica {
-    boolean paused;
-
-    PausingReplica() {
-      super(null, null, null);
-    }
-
-    @Override
-    public Fence fence(List<SourceTable> tables) {
-      return () -> !paused;
-    }
-
-    @Override
-    public Instant now() {
-      return Instant.EPOCH;
-    }
-
-    @Override
-    public boolean canHave(SourceTable table) {
-      return true;
-    }
-
-    @Override
-    protected String whyBehind() {
-      return "It is paused.";
-    }
-
-    @Override
-    protected List<CheckupFinding> checkSettings(List<SourceTable> tables) {
-      return List.of();
-    }
-
-    @Override
-    public TableReader reader() {
-      throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public SourceInspector inspector() {
-      throw new UnsupportedOperationException();
-    }
   }
 
   @Test

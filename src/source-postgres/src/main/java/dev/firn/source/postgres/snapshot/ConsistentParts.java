@@ -32,6 +32,7 @@ final class ConsistentParts {
   private final PostgresReadSession reads;
   private final LockWaiterWatch watch;
   private final PostgresSession first;
+  private final boolean onStandby;
   private final SourceTable table;
   private final PostgresTable present;
   private final List<PostgresTable.Column> columns;
@@ -49,7 +50,7 @@ final class ConsistentParts {
     this.watch = watch;
     this.first = first;
     this.table = table;
-    boolean onStandby = first.isStandby();
+    this.onStandby = first.isStandby();
     this.present =
         locker.lock(
             first, table.id(), onStandby ? StandbySnapshot::around : UnaryOperator.identity());
@@ -78,7 +79,9 @@ final class ConsistentParts {
 
   private List<ConsistentRead> divide(int most, int leastBytes) {
     TablePages pages = new TablePages(first, present, null);
-    boolean divisible = most > 1 && pages.suitsRanges() && !mayBeCompressed();
+    // A standby exports a snapshot without its running transactions if one has over 64 savepoints.
+    // A reader that imports it marks their rows as aborted there, for every session.
+    boolean divisible = most > 1 && !onStandby && pages.suitsRanges() && !mayBeCompressed();
     List<PostgresSession> sessions = connect(divisible ? pages.split(most, leastBytes).size() : 1);
     List<CtidCursor> starts =
         sessions.size() > 1 ? pages.split(sessions.size(), leastBytes) : List.of();

@@ -11,14 +11,17 @@ import org.jspecify.annotations.Nullable;
 final class ReplayWatch {
   /**
    * Replay also waits for readers whose row versions it must remove. Only a privileged user can see
-   * that, so a replay that stands with work to do, unasked, is taken for it.
+   * that, so a replay that stands with work to do, unasked, is taken for it. A little WAL that ends
+   * with a page is no work: a quiet primary leaves the rest of that record unflushed for long.
    */
   private static final String STATE =
       """
       SELECT EXISTS (SELECT FROM pg_locks waiting JOIN pg_locks held USING (database, relation)
           WHERE NOT waiting.granted AND waiting.mode = 'AccessExclusiveLock' AND held.granted AND held.pid = ANY (?::int[])),
-        CASE WHEN pg_last_wal_receive_lsn() > pg_last_wal_replay_lsn() AND NOT pg_is_wal_replay_paused()
-          AND current_setting('recovery_min_apply_delay') = '0' THEN pg_last_wal_replay_lsn()::text END
+        CASE WHEN received - replayed > CASE WHEN (received - '0/0') % page = 0 THEN 8 * page ELSE 0 END
+          AND NOT pg_is_wal_replay_paused() AND current_setting('recovery_min_apply_delay') = '0' THEN replayed::text END
+      FROM pg_last_wal_receive_lsn() received, pg_last_wal_replay_lsn() replayed,
+        CAST(current_setting('wal_block_size') AS int) page
       WHERE pg_is_in_recovery()""";
 
   private static final Duration LONGEST_STANDSTILL = Duration.ofSeconds(3);
