@@ -79,6 +79,11 @@ class MariaDbDdlIT {
             "SET binlog_format = STATEMENT; ANALYZE UPDATE t SET b = 1; SET STATEMENT sql_notes = 0 FOR ANALYZE FORMAT=JSON DELETE FROM t; ANALYZE TABLE t",
             "SnapshotNeeded t",
             "SnapshotNeeded t"),
+        // A table that is versioned by transactions has its writes logged as statements.
+        expect(
+            "CREATE OR REPLACE TABLE t (id int PRIMARY KEY, s bigint unsigned AS ROW START, e bigint unsigned AS ROW END, PERIOD FOR SYSTEM_TIME (s, e)) WITH SYSTEM VERSIONING; INSERT INTO t (id) VALUES (1)",
+            "t(id +s +e) key[id] rewritten",
+            "SnapshotNeeded t"),
         expect("ALTER IGNORE TABLE t ADD UNIQUE (b)", "t(id a b) key[id] rewritten"),
         expect(
             "ALTER TABLE t PARTITION BY LIST (id) (PARTITION p VALUES IN (1), PARTITION q VALUES IN (2)); ALTER TABLE t CONVERT PARTITION q TO TABLE u",

@@ -64,6 +64,11 @@ class MariaDbFailoverIT {
                   "SELECT MASTER_GTID_WAIT('%s', 60)"
                       .formatted(primary.text("SELECT @@last_gtid"))))
           .isEqualTo("0");
+      MariaDbEngine engine = new MariaDbEngine();
+      assertThat(engine.writable(replica.settings()).orElseThrow().rank())
+          .isLessThan(engine.writable(primary.settings()).orElseThrow().rank());
+      replica.run("SET GLOBAL read_only = ON");
+      assertThat(engine.writable(replica.settings())).isEmpty();
       replica.run(
           "STOP SLAVE; RESET SLAVE ALL; SET gtid_domain_id = 7, server_id = 1, gtid_seq_no = 1; INSERT INTO t VALUES (0); SET server_id = 2; INSERT INTO t VALUES (5001)");
       try (BinlogTail tail = new BinlogTail(replica.source(), sourceState)) {

@@ -38,6 +38,7 @@ class MariaDbIT {
       CREATE TABLE child (id int PRIMARY KEY, parent int REFERENCES versioned (id) ON DELETE CASCADE);
       CREATE TABLE spans (id int PRIMARY KEY, n int, since timestamp(6) AS ROW START, until timestamp(6) AS ROW END, PERIOD FOR SYSTEM_TIME (since, until)) WITH SYSTEM VERSIONING;
       CREATE TABLE by_id (id int PRIMARY KEY, n int, since bigint unsigned AS ROW START, until bigint unsigned AS ROW END, PERIOD FOR SYSTEM_TIME (since, until)) WITH SYSTEM VERSIONING;
+      INSERT INTO by_id (id, n) VALUES (1, 1), (2, 1); UPDATE by_id SET n = 2; DELETE FROM by_id WHERE id = 1;
       CREATE TABLE aged (n int) WITH SYSTEM VERSIONING PARTITION BY SYSTEM_TIME;
       CREATE TABLE rooms (id int, n int, since date, until date, PERIOD FOR stay (since, until), PRIMARY KEY (id, stay WITHOUT OVERLAPS));
       CREATE TABLE listed (id int PRIMARY KEY) PARTITION BY LIST (id) (PARTITION few VALUES IN (1), PARTITION others DEFAULT);
@@ -117,11 +118,6 @@ class MariaDbIT {
           "ALTER TABLE listed TRUNCATE PARTITION others",
           "CREATE TABLE later (url text NOT NULL UNIQUE); INSERT INTO later SELECT url FROM hashed; DELETE FROM later LIMIT 1",
           "SET check_constraint_checks = OFF; INSERT INTO typed (id, doc) VALUES (UUID(), '{no json'), (UUID(), ''), (UUID(), '{\"a\": 1, \"a\": 2}')");
-      rig.assertExact();
-
-      // A table that is versioned by transactions has its writes logged as statements.
-      db.execute(
-          "INSERT INTO by_id (id, n) VALUES (1, 1), (2, 1); UPDATE by_id SET n = 2; DELETE FROM by_id WHERE id = 1");
       rig.assertExact();
     }
   }

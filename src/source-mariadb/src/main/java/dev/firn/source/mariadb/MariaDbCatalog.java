@@ -101,11 +101,16 @@ final class MariaDbCatalog implements CatalogDialect {
       String name = table.name().table();
       Map<String, List<String>> keys = new TreeMap<>(table.uniqueKeys());
       keys.keySet().removeIf(key -> hashed.contains(List.of(name, key)));
+      String rowEnd = versioned.contains(name) ? session.text(ROW_END, database, name) : null;
+      // The server adds it to each key. All current rows have the same, which differs by version.
+      keys.replaceAll(
+          (key, columns) -> columns.stream().filter(column -> !column.equals(rowEnd)).toList());
+      keys.values().removeIf(List::isEmpty);
       tables.add(
           table
               .withColumns(withJson(table.name(), table.columns(), checks))
               .withUniqueKeys(keys)
-              .withRowEnd(versioned.contains(name) ? session.text(ROW_END, database, name) : null));
+              .withRowEnd(rowEnd));
     }
     return tables;
   }

@@ -63,8 +63,9 @@ final class KeyRangeSplitter {
                 .add(row.getString(2)),
         table.id().schema(),
         table.id().table());
+    // That of a system-versioned table goes on with the row's end.
     return indexes.keySet().stream()
-        .filter(name -> table.key().equals(indexes.get(name)))
+        .filter(name -> Collections.indexOfSubList(indexes.get(name), table.key()) == 0)
         .min(Comparator.comparing(name -> !name.equals(MySqlTable.PRIMARY)));
   }
 
