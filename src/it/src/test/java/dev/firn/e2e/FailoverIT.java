@@ -65,6 +65,8 @@ class FailoverIT {
         pair.syncSlots();
         pair.awaitSyncedSlot();
         moves.awaitTurns(5);
+        // Firn read ahead of the standby until the primary was told to wait for it.
+        pair.awaitReplay();
         pair.primary.kill();
         pair.promote();
         moves.awaitTurns(5);
@@ -131,7 +133,7 @@ class FailoverIT {
         Rig.eventually(() -> assertThat(logicalSlots(pair, pair.primary)).isEmpty());
         assertThat(logicalSlots(pair, pair.standby)).containsExactly("f");
         pair.db.execute("CREATE TABLE later (id int PRIMARY KEY); INSERT INTO later VALUES (1)");
-        rig.awaitWarehouse("SELECT ID FROM LATER", "1");
+        Rig.eventually(() -> assertThat(rig.captured("later").baseline()).isNotNull());
         pair.primary.kill();
         pair.promote();
         moves.awaitTurns(5);
@@ -140,6 +142,7 @@ class FailoverIT {
       rig.assertExact();
       bank.audit();
       assertThat(reads(rig)).isEqualTo(reads);
+      assertThat(rig.warehouse("SELECT ID FROM LATER")).containsExactly("1");
       assertThat(logicalSlots(pair, pair.primary)).containsExactly("t");
     }
   }

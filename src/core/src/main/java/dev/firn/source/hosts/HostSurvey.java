@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.apache.kafka.common.utils.KafkaThread;
 import org.jspecify.annotations.Nullable;
 
@@ -32,14 +33,14 @@ public final class HostSurvey {
   private final List<Answer> answers;
 
   /** Asks all at once, since one that is down may take long to fail. */
-  HostSurvey(SourceEngine engine, SourceSettings settings) {
+  HostSurvey(Function<SourceSettings, Optional<Writable>> role, SourceSettings settings) {
     this.settings = settings;
     List<CompletableFuture<Answer>> asked =
         settings.hosts().stream()
             .map(
                 host ->
                     CompletableFuture.supplyAsync(
-                        () -> ask(engine, settings.at(host)),
+                        () -> ask(role, settings.at(host)),
                         task -> KafkaThread.daemon("ask " + host, task).start()))
             .toList();
     this.answers = asked.stream().map(CompletableFuture::join).toList();
@@ -47,24 +48,29 @@ public final class HostSurvey {
 
   /** The settings for the host that is the primary now. A URL's only host is not asked. */
   public static SourceSettings primaryOf(SourceEngine engine, SourceSettings settings) {
-    if (settings.hosts().size() == 1) {
-      return settings;
-    }
-    HostSurvey survey = new HostSurvey(engine, settings);
-    return settings.at(survey.primary().orElseThrow(survey::noPrimary));
+    return settings.hosts().size() == 1
+        ? settings
+        : settings.at(new HostSurvey(engine::writable, settings).primary());
   }
 
-  private static Answer ask(SourceEngine engine, SourceSettings host) {
+  private static Answer ask(
+      Function<SourceSettings, Optional<Writable>> role, SourceSettings host) {
     try {
-      return new Answer(host.address(), engine.writable(host).orElse(null), null);
+      return new Answer(host.address(), role.apply(host).orElse(null), null);
     } catch (SourceException e) {
       return new Answer(host.address(), null, e);
     }
   }
 
-  /** Throws if two servers have an equal claim. */
-  private Optional<ServerAddress> primary() {
-    List<Answer> best = best();
+  ServerAddress primary() {
+    return best().stream().findFirst().orElseThrow(this::noPrimary).host();
+  }
+
+  /** The primary, under each of its names. Throws if two servers have an equal claim. */
+  private List<Answer> best() {
+    long highest = answers.stream().mapToLong(Answer::rank).max().orElseThrow();
+    List<Answer> best =
+        answers.stream().filter(each -> each.writable() != null && each.rank() == highest).toList();
     if (best.stream().map(Answer::writable).distinct().count() > 1) {
       throw SourceException.outage(
           "%s each take writes, so Firn cannot tell which is the primary. Make the others read-only, or take them out of source.%s.url."
@@ -72,27 +78,23 @@ public final class HostSurvey {
                   best.stream().map(each -> each.host().toString()).collect(joining(" and ")),
                   settings.name()));
     }
-    return best.stream().map(Answer::host).findFirst();
+    return best;
   }
 
-  private List<Answer> best() {
-    long highest = answers.stream().mapToLong(Answer::rank).max().orElseThrow();
-    return answers.stream()
-        .filter(each -> each.writable() != null && each.rank() == highest)
-        .toList();
-  }
-
-  /** Throws if this host has answered, and another is the primary. */
-  void requireNotSuperseded(ServerAddress host) {
-    Optional<ServerAddress> primary = primary();
+  /** Throws if another has taken over. A host that does not answer keeps the rank that it had. */
+  void requireSamePrimaryAs(HostSurvey earlier) {
+    Answer former = earlier.best().get(0);
+    List<Answer> best = best();
+    if (best.isEmpty() || best.stream().anyMatch(each -> each.host().equals(former.host()))) {
+      return;
+    }
     boolean answered =
-        answers.stream().anyMatch(each -> each.host().equals(host) && each.failure() == null);
-    if (answered
-        && primary.isPresent()
-        && best().stream().noneMatch(each -> each.host().equals(host))) {
+        answers.stream()
+            .anyMatch(each -> each.host().equals(former.host()) && each.failure() == null);
+    if (answered || best.get(0).rank() >= former.rank()) {
       throw SourceException.outage(
           "%s has taken over from %s as the primary, so Firn moves there."
-              .formatted(primary.get(), host));
+              .formatted(best.get(0).host(), former.host()));
     }
   }
 

@@ -55,10 +55,11 @@ public final class MultiHostSource implements Source {
   }
 
   private ChangeStream open(Function<Source, ChangeStream> opener) {
-    ServerAddress host = primary();
+    HostSurvey opening = survey();
+    ServerAddress host = opening.primary();
     ChangeStream stream = opener.apply(sourceAt(host));
     streaming = host;
-    return new WatchedStream(stream, host);
+    return new WatchedStream(stream, opening);
   }
 
   @Override
@@ -88,11 +89,11 @@ public final class MultiHostSource implements Source {
 
   private ServerAddress presentHost() {
     ServerAddress host = streaming;
-    return host != null ? host : primary();
+    return host != null ? host : survey().primary();
   }
 
-  private ServerAddress primary() {
-    return HostSurvey.primaryOf(engine, settings).address();
+  private HostSurvey survey() {
+    return new HostSurvey(engine::writable, settings);
   }
 
   private Source sourceAt(ServerAddress host) {
@@ -105,17 +106,17 @@ public final class MultiHostSource implements Source {
     private final Thread watch;
     private volatile @Nullable RuntimeException superseded;
 
-    WatchedStream(ChangeStream stream, ServerAddress host) {
+    WatchedStream(ChangeStream stream, HostSurvey opening) {
       this.stream = stream;
-      this.watch = KafkaThread.daemon("hosts of " + settings.name(), () -> watch(host));
+      this.watch = KafkaThread.daemon("hosts of " + settings.name(), () -> watch(opening));
       watch.start();
     }
 
-    private void watch(ServerAddress host) {
+    private void watch(HostSurvey opening) {
       try {
         while (true) {
           Thread.sleep(SURVEY_INTERVAL.toMillis());
-          new HostSurvey(engine, settings).requireNotSuperseded(host);
+          survey().requireSamePrimaryAs(opening);
         }
       } catch (InterruptedException closed) {
         Thread.currentThread().interrupt();

@@ -3,10 +3,14 @@ package dev.firn.source.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.firn.config.Settings;
+import dev.firn.config.SourceSettings;
 import dev.firn.source.SourceEvent;
 import dev.firn.source.SourceEvent.RowChanged;
 import dev.firn.source.SourceException;
 import dev.firn.source.SourceException.Kind;
+import dev.firn.source.hosts.HostSurvey;
+import dev.firn.source.postgres.admin.PostgresCheckup;
 import dev.firn.source.postgres.slot.PostgresSourceState;
 import dev.firn.testing.PostgresPair;
 import dev.firn.testing.Rig;
@@ -91,7 +95,9 @@ class PostgresFailoverIT {
                 "replica-url",
                 pair.standby.url(pair.db.name()),
                 "stream-from",
-                "replica")) {
+                "replica",
+                "debezium.slot.failover",
+                "true")) {
       pair.db.execute("CREATE TABLE t (id int PRIMARY KEY)");
       assertFails(stream::open, Kind.REFUSED, "ALTER SYSTEM SET hot_standby_feedback = on;");
       pair.set(pair.standby, "hot_standby_feedback", "on");
@@ -101,6 +107,12 @@ class PostgresFailoverIT {
       assertThat(pair.db.query("SELECT slot_name FROM pg_replication_slots"))
           .containsExactly("node1");
       stream.close();
+      assertFails(
+          () ->
+              new PostgresStreamFixture(pair.db, "replica-url", pair.standby.url(pair.db.name()))
+                  .source.stream(Map.of(), stream.sourceState),
+          Kind.GAP,
+          "set source.src.stream-from = replica again");
 
       pair.set(pair.standby, "hot_standby_feedback", "off");
       Rig.eventually(
@@ -119,6 +131,54 @@ class PostgresFailoverIT {
       assertFails(() -> stream.pollUntil(batch -> false), Kind.OUTAGE, "The standby");
       assertFails(stream::open, Kind.OUTAGE, "has been promoted. Name it in source.src.url");
     }
+  }
+
+  @Test
+  void doctorFindsWhatWouldLoseTheSlot() throws Exception {
+    try (PostgresPair pair = new PostgresPair(dir)) {
+      Map<String, String> given = pair.db.settings();
+      SourceSettings oneHost = Settings.of(given).source("src");
+      given.put("source.src.url", pair.url(pair.primary, pair.standby));
+      SourceSettings both = Settings.of(given).source("src");
+      pair.db.execute(
+          "SELECT pg_create_logical_replication_slot('%s', 'pgoutput', failover => true)"
+              .formatted(both.slot()),
+          "CREATE TABLE t (id int PRIMARY KEY)");
+      pair.awaitReplay();
+      assertThat(doctor(oneHost)).contains("SET synchronized_standby_slots = 'node1'");
+      given.put("source.src.debezium.slot.failover", "off");
+      assertThat(doctor(Settings.of(given).source("src"))).doesNotContain("standby");
+
+      // Nothing reads the slot, so it stays behind the point at which its copy was made.
+      pair.syncSlots();
+      Rig.eventually(() -> assertThat(doctor(both)).contains("has only a temporary copy"));
+
+      String conninfo = pair.run(pair.standby, "SHOW primary_conninfo").get(0).replace("'", "");
+      pair.set(
+          pair.standby,
+          "primary_conninfo",
+          conninfo + " dbname=absent application_name=pg_receivewal");
+      Rig.eventually(() -> assertThat(doctor(both)).contains("has no usable copy"));
+      Rig.eventually(
+          () ->
+              assertThat(
+                      pair.db.query(
+                          "SELECT application_name FROM pg_stat_replication WHERE state = 'streaming'"))
+                  .containsExactly("pg_receivewal"));
+      assertThat(doctor(oneHost)).as("for an archiver").doesNotContain("standby");
+
+      pair.set(pair.standby, "synchronized_standby_slots", "node1");
+      assertThat(doctor(both)).contains("has its own slot in synchronized_standby_slots");
+      pair.set(pair.standby, "primary_slot_name", "");
+      assertThat(doctor(both)).contains("has no primary_slot_name");
+      pair.promote();
+      assertThat(doctor(HostSurvey.primaryOf(new PostgresEngine(), both)))
+          .contains(pair.standby.port() + " is a former primary that still takes writes");
+    }
+  }
+
+  private static String doctor(SourceSettings source) {
+    return PostgresCheckup.of(source, List.of(source)).findings().toString();
   }
 
   /** Any event but a definition must be a row. */

@@ -11,6 +11,7 @@ import dev.firn.demo.database.LocalPostgres;
 import dev.firn.source.ChangeStream;
 import dev.firn.source.CheckupFinding;
 import dev.firn.source.SourceException;
+import dev.firn.source.hosts.HostSurvey;
 import dev.firn.source.postgres.admin.PostgresCheckup;
 import dev.firn.source.postgres.admin.PostgresTeardown;
 import dev.firn.testing.Database;
@@ -97,6 +98,10 @@ class PostgresTlsIT {
       assertRefused(() -> connections(db, AS_IF_REMOTE, trusted), "verify-ca does not check");
       assertRefused(() -> connections(db, "127.0.0.1", "sslrootcert=absent.pem"), "absent.pem");
       assertThat(connections(db, "127.0.0.1", trusted)).containsOnly("t");
+
+      String twoNames = AS_IF_REMOTE + ":" + withTls.port() + ",127.0.0.1";
+      assertThat(HostSurvey.primaryOf(new PostgresEngine(), settings(db, twoNames, trusted)).host())
+          .isEqualTo("127.0.0.1");
     }
   }
 

@@ -25,6 +25,13 @@ final class StandbyCheckup {
   private static final String LACKS_DBNAME =
       "SELECT EXISTS (SELECT FROM pg_settings WHERE name = 'primary_conninfo' AND setting !~ 'dbname *=|^postgres(ql)?://[^/]*/[^?]')";
 
+  /** Not those of archivers, which confirm only whole segments, or of Neon's storage. */
+  private static final String STANDBYS_SLOTS =
+      """
+      SELECT slot_name FROM pg_replication_slots JOIN pg_stat_replication ON pid = active_pid
+      WHERE slot_type = 'physical' AND NOT temporary
+        AND application_name !~ 'receive_?wal' AND slot_name <> 'wal_proposer_slot'""";
+
   private static final String RELOAD = "SELECT pg_reload_conf();";
 
   private final PostgresSession primary;
@@ -96,7 +103,7 @@ final class StandbyCheckup {
         .filter(slot -> !slot.failover())
         .isPresent()) {
       warn(
-          "The replication slot %s is no failover slot yet. `firn run` alters it when it next starts."
+          "The replication slot %s is no failover slot yet. `firn run` alters it when it next starts, or logs why it cannot."
               .formatted(settings.slot()));
     }
     for (ServerAddress host : settings.otherHosts()) {
@@ -107,7 +114,7 @@ final class StandbyCheckup {
     }
     Set<String> wanted = new TreeSet<>(awaited.names());
     if (settings.otherHosts().isEmpty() && wanted.isEmpty()) {
-      candidates.addAll(awaited.activePhysicalSlots());
+      candidates.addAll(primary.query(STANDBYS_SLOTS, row -> row.getString(1)));
     }
     if (wanted.addAll(candidates)) {
       String problem =

@@ -99,7 +99,7 @@ public final class DebeziumConnections {
   public boolean wantsFailoverSlot() {
     return !settings.isReplica()
         && settings.streamedReplica().isEmpty()
-        && !"false".equalsIgnoreCase(settings.debezium().get("slot.failover"));
+        && Boolean.parseBoolean(settings.debezium().getOrDefault("slot.failover", "true"));
   }
 
   public QueueLimits queueLimits() {

@@ -187,12 +187,14 @@ public final class PostgresChangeStream implements ChangeStream {
     repeat(
         "monitor",
         new ReplicationMonitor(monitorSession(), standby, slot, started, stallDetector)::step);
-    repeat(
-        "address",
-        () -> {
-          Thread.sleep(ADDRESS_CHECK_INTERVAL.toMillis());
-          server.requireNotMoved();
-        });
+    if (markSession.majorVersion() >= ReplicationSlot.HAS_FAILOVER) {
+      repeat(
+          "address",
+          () -> {
+            Thread.sleep(ADDRESS_CHECK_INTERVAL.toMillis());
+            server.requireNotMoved();
+          });
+    }
     if (nextStandby != null && standbyControl != null) {
       repeat(
           "move",

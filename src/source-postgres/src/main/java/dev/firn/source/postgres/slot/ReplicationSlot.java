@@ -220,11 +220,7 @@ public final class ReplicationSlot implements AutoCloseable {
     WalOffset position = failover.position();
     State state =
         freeState()
-            .orElseThrow(
-                () ->
-                    failover.hasFailedOver()
-                        ? failover.slotLeftBehind()
-                        : SourceException.gap("The replication slot %s is gone.".formatted(name)));
+            .orElseThrow(() -> failover.hasFailedOver() ? failover.slotLeftBehind() : gone());
     if (state.lost()) {
       throw SourceException.gap(invalidated(session));
     }
@@ -245,6 +241,15 @@ public final class ReplicationSlot implements AutoCloseable {
       readCopy(state);
     }
     return new Resumption(position, state.confirmed());
+  }
+
+  private SourceException gone() {
+    String onStandby =
+        session.settings().replica() == null
+            ? ""
+            : " If the stream came from the standby, set %s = replica again, or drop the slot there."
+                .formatted(session.setting("stream-from"));
+    return SourceException.gap("The replication slot %s is gone.%s".formatted(name, onStandby));
   }
 
   /** The server drops the copy with this connection. The slot itself stays where it is. */

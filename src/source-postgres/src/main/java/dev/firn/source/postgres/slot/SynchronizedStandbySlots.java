@@ -21,8 +21,8 @@ public record SynchronizedStandbySlots(PostgresSession session) {
     return List.of(StringUtils.split(list.toLowerCase(Locale.ROOT), ", \""));
   }
 
-  /** Those that have a standby now. */
-  public List<String> activePhysicalSlots() {
+  /** Those that have a reader now. */
+  private List<String> activePhysicalSlots() {
     return session.query(
         "SELECT slot_name FROM pg_replication_slots WHERE slot_type = 'physical' AND active AND NOT temporary ORDER BY 1",
         row -> row.getString(1));
