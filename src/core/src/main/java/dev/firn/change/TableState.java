@@ -62,7 +62,7 @@ public record TableState(
    * A table's latest {@link BulkChange}s, for its live view.
    *
    * @param forgottenSeq that of the last one which is no longer among them, or 0
-   * @param outlines oldest first, with only the last of those that repeat each other
+   * @param outlines oldest first, with only the first and last of those that repeat each other
    */
   public record RecentBulkChanges(long forgottenSeq, List<BulkChange.Outline> outlines) {
     public static final RecentBulkChanges NONE = new RecentBulkChanges(0, List.of());
@@ -70,7 +70,10 @@ public record TableState(
 
     public RecentBulkChanges plus(BulkChange.Outline outline) {
       List<BulkChange.Outline> all = new ArrayList<>(outlines);
-      all.removeIf(earlier -> earlier.generalized().equals(outline.generalized()));
+      outlines.stream()
+          .filter(earlier -> earlier.generalized().equals(outline.generalized()))
+          .skip(1)
+          .forEach(all::remove);
       all.add(outline);
       return new RecentBulkChanges(
           all.size() > MAX_OUTLINES ? all.remove(0).seq() : forgottenSeq, all);

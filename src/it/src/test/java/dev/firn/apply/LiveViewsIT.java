@@ -7,6 +7,7 @@ import dev.firn.buffer.control.ControlEntry;
 import dev.firn.buffer.control.LongValue;
 import dev.firn.change.BulkChange;
 import dev.firn.change.BulkChange.CascadeRule;
+import dev.firn.change.CapturePhase;
 import dev.firn.change.RowFilter;
 import dev.firn.snowflake.Append;
 import dev.firn.snowflake.sql.Sql;
@@ -117,22 +118,74 @@ class LiveViewsIT {
   }
 
   @Test
-  void aViewFailsWhereACascadeMayMeanOtherTexts() throws SQLException {
-    FakeTable people = fixture.table("people", List.of(1, "eve"), List.of(2, "bo"));
+  void aCascadeByTextShowsOnceARoundHasFoundTheTextsPlain() throws SQLException {
+    FakeTable people =
+        fixture.table("people", List.of(1, "eve"), List.of(2, "bo"), List.of(3, "cy"));
     fixture.applyAll();
     CascadeRule rule = new CascadeRule(List.of(2), List.of(), List.of(), null, List.of());
-    people.bulk(
-        new BulkChange(
-            BulkChange.Kind.REMOVE,
-            new RowFilter.Equals("name", "eve"),
-            Map.of(),
-            new BulkChange.Cascade(rule, people.lastSeq(), 0, 0, 0)));
+    removeBy(people, new RowFilter.Equals("name", "cy"), rule, people.lastSeq(), 0, 0);
+    assertThat(commitAndStream()).isFalse();
+    fixture.tick();
+    assertThat(fixture.applied(people).watermark()).isGreaterThanOrEqualTo(people.lastSeq());
+
+    removeBy(people, new RowFilter.Equals("name", "eve"), rule, people.lastSeq(), 0, 0);
     commitAndStream();
     assertThat(names("PEOPLE")).containsExactly("bo");
 
     people.insert(3, "EVE");
     commitAndStream();
     assertThatThrownBy(() -> names("PEOPLE")).hasStackTraceContaining("again after a cascade");
+  }
+
+  @Test
+  void aViewKeepsACascadeWhileTheTableAboveIsRead() throws SQLException {
+    FakeTable people = fixture.table("people", List.of(1, "Ada"), List.of(2, "Bo"));
+    FakeTable orders = fixture.table("orders", List.of(1, "tea"), List.of(2, "jam"));
+    fixture.applyAll();
+    List<Integer> id = List.of(1);
+    long cascade = orders.lastSeq();
+    CascadeRule first = new CascadeRule(id, List.of(), id, null, List.of());
+    removeBy(people, new RowFilter.Equals("id", 1L), first, cascade, 1, 0);
+    CascadeRule second = new CascadeRule(id, List.of(), List.of(), people.id, id);
+    removeBy(orders, RowFilter.all(), second, cascade, 0, 1);
+    assertThat(commitAndStream()).isTrue();
+    assertThat(names("ORDERS")).containsExactly("jam");
+
+    people.beginSnapshot(CapturePhase.LOADING);
+    commitAndStream();
+    assertThat(names("PEOPLE")).containsExactly("Bo");
+    assertThat(names("ORDERS")).containsExactly("jam");
+
+    people.read(2, "Bo");
+    people.endSnapshot();
+    fixture.applyAll();
+    orders.insert(3, "rye");
+    assertThat(commitAndStream()).isTrue();
+    assertThat(names("ORDERS")).endsWith("jam", "rye");
+  }
+
+  private static void removeBy(
+      FakeTable table, RowFilter filter, CascadeRule rule, long id, int effect, int cause) {
+    BulkChange.Cascade cascade = new BulkChange.Cascade(rule, id, effect, cause, 0);
+    table.bulk(new BulkChange(BulkChange.Kind.REMOVE, filter, Map.of(), cascade));
+  }
+
+  @Test
+  void aNewColumnAwaitsARoundWhereTheSchemasTagsCannotBeRead() throws SQLException {
+    FakeTable people = fixture.table("people", List.of(1, "Ada"));
+    fixture.table("orders", List.of(1, "tea"));
+    List<String> refused = new CopyOnWriteArrayList<>();
+    fixture.process.watcher =
+        sql -> {
+          if (sql.contains("GET_DDL('SCHEMA'")) {
+            refused.add(sql);
+            throw new SQLException("Insufficient privileges", "42501", 3001);
+          }
+        };
+    fixture.applyAll();
+    people.add("born", FakeTable.DATE).define();
+    assertThat(commitAndStream()).isFalse();
+    assertThat(refused).as("once for all views, since it has all tables").hasSize(1);
   }
 
   @ParameterizedTest

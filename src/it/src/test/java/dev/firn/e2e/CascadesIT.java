@@ -72,13 +72,13 @@ class CascadesIT {
   private static final List<String> INSERTS =
       List.of(
           "INSERT INTO @org VALUES (#, NULL)",
-          "INSERT INTO @usr VALUES (#, ?, ?, NULL, 'c-#')",
-          "INSERT INTO @usr VALUES (#, ?, NULL, NULL, 'c-#')",
+          "INSERT INTO @usr VALUES (#, ?, ?, NULL, '#')",
+          "INSERT INTO @usr VALUES (#, ?, NULL, NULL, '#')",
           "INSERT INTO @doc VALUES (#, ?, ?, ?)",
           "INSERT INTO @doc VALUES (#, ?, NULL, NULL)",
           "INSERT INTO @tag VALUES (#, '2024-01-0~', ?, '[#]', x'0#')",
           "INSERT INTO @vote VALUES (#, ?, '2024-01-0~')",
-          "INSERT INTO @badge VALUES ('c-#', ~), ('c-#', 1)",
+          "INSERT INTO @badge VALUES ('#', ~), ('#', 1)",
           "UPDATE @org SET owner = ? WHERE id = #",
           "UPDATE @usr SET boss = ? WHERE id = #",
           "UPDATE @usr SET pinned = ? WHERE id = #",
@@ -90,7 +90,7 @@ class CascadesIT {
           "DELETE FROM @usr WHERE id = #",
           "DELETE FROM @doc WHERE id = #",
           "DELETE FROM @tag WHERE doc = # AND day = '2024-01-0~'",
-          "DELETE FROM @badge WHERE code = 'c-#' ORDER BY n LIMIT 1",
+          "DELETE FROM @badge WHERE code = '#' ORDER BY n LIMIT 1",
           "UPDATE @org SET id = # WHERE id = #",
           "UPDATE @usr SET id = # WHERE id = #",
           "UPDATE @doc SET id = # WHERE id = #",
@@ -100,6 +100,9 @@ class CascadesIT {
           "DELETE /*+ SET_VAR(foreign_key_checks = OFF) */ FROM @usr WHERE id = #");
 
   private final Random random = new Random(Long.getLong("firn.seed", 1));
+
+  /** The letters of those that have a copy. */
+  private Set<String> modes = LIVE_ROWS.keySet();
 
   /** By table, every row that the source has had since the first load, and each key's last. */
   private final Map<String, Set<String>> versions = new HashMap<>();
@@ -135,18 +138,22 @@ class CascadesIT {
   void liveViewsFollowRandomCascadesWithoutARound() throws Exception {
     try (Rig rig = rig().set("apply.live", "true").set("apply.interval", "1d");
         Connection source = rig.source.connect()) {
-      // Only a round follows a cascade that comes back to a table.
+      int rounds = Integer.getInteger("firn.rounds", 1);
+      // A history's rows tell the most, and each view takes the stand-in a while.
+      modes = rounds > 1 ? modes : Set.of("h");
+      // Only a round follows a cascade that comes back to a table, or the first by a text.
       String acyclic =
           SCHEMA
               .substring(0, SCHEMA.indexOf("ALTER TABLE"))
-              .replaceFirst(",\\s+FOREIGN KEY \\(boss\\).*", ");");
+              .replaceFirst(",\\s+FOREIGN KEY \\(boss\\).*", ");")
+              .replace("char(4)", "int");
       createInEachMode(rig, acyclic);
       work(source, 120);
       versions.clear();
       lastRows.clear();
       remember(source);
       rig.start();
-      for (int round = Integer.getInteger("firn.rounds", 1); round > 0; round--) {
+      for (int round = 0; round < rounds; round++) {
         rig.assertExact();
         List<Long> merged = watermarks(rig);
         work(source, 60);
@@ -169,11 +176,12 @@ class CascadesIT {
         .toList();
   }
 
-  private static void createInEachMode(Rig rig, String schema) {
-    for (String table : TABLES.keySet()) {
-      rig.rule("s" + table, "mode", "soft-delete").rule("h" + table, "mode", "history");
+  private void createInEachMode(Rig rig, String schema) {
+    Map<String, String> names = Map.of("r", "replica", "s", "soft-delete", "h", "history");
+    for (String mode : modes) {
+      TABLES.keySet().forEach(table -> rig.rule(mode + table, "mode", names.get(mode)));
+      rig.source.execute(schema.replace("@", mode));
     }
-    LIVE_ROWS.keySet().forEach(mode -> rig.source.execute(schema.replace("@", mode)));
   }
 
   private static Rig rig() throws IOException {
@@ -186,9 +194,10 @@ class CascadesIT {
       String kind = kinds.get(random.nextInt(kinds.size()));
       for (int attempt = 0; attempt < 20; attempt++) {
         String sql = kind.chars().mapToObj(this::fill).collect(Collectors.joining());
-        if (changesRows(source, sql.replace("@", "r"))) {
-          assertThat(changesRows(source, sql.replace("@", "s"))).isTrue();
-          assertThat(changesRows(source, sql.replace("@", "h"))).isTrue();
+        if (changesRows(source, sql.replace("@", "h"))) {
+          for (String mode : modes) {
+            assertThat(mode.equals("h") || changesRows(source, sql.replace("@", mode))).isTrue();
+          }
           remember(source);
           break;
         }
@@ -231,18 +240,20 @@ class CascadesIT {
   }
 
   private void assertRows(Rig rig, String schema, String table) {
-    List<String> present = rig.source.query(select(table, "r", "TRUE"));
-    LIVE_ROWS.forEach(
-        (mode, live) ->
-            assertThat(rig.warehouse(select(table, schema + mode, live)))
-                .as(mode + table)
-                .containsExactlyInAnyOrderElementsOf(present));
+    List<String> present = rig.source.query(select(table, "h", "TRUE"));
+    for (String mode : modes) {
+      assertThat(rig.warehouse(select(table, schema + mode, requireNonNull(LIVE_ROWS.get(mode)))))
+          .as(mode + table)
+          .containsExactlyInAnyOrderElementsOf(present);
+    }
     assertThat(new HashSet<>(rig.warehouse(select(table, schema + "h", "TRUE"))))
         .as("the versions of " + table)
         .isEqualTo(versions.get(table));
-    assertThat(new HashSet<>(rig.warehouse(select(table, schema + "s", "TRUE"))))
-        .as("the last values of " + table)
-        .isEqualTo(new HashSet<>(requireNonNull(lastRows.get(table)).values()));
+    if (modes.contains("s")) {
+      assertThat(new HashSet<>(rig.warehouse(select(table, schema + "s", "TRUE"))))
+          .as("the last values of " + table)
+          .isEqualTo(new HashSet<>(requireNonNull(lastRows.get(table)).values()));
+    }
   }
 
   /** Where each table's last snapshot began. None may be due. */

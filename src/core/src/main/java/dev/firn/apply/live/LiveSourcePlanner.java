@@ -19,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,21 +51,35 @@ record LiveSourcePlanner(
             });
   }
 
-  /** For a view that has sources. Where no query would suffice, it keeps what it has if it can. */
+  /** For a view that has sources. */
   List<LiveSource> plan(TableId id, LiveViewState view) {
     Map<TableId, LiveSource> found = new LinkedHashMap<>();
-    if (add(id, view, found, new HashSet<>())) {
-      return List.copyOf(found.values());
+    return add(id, view, found, new HashSet<>()) ? List.copyOf(found.values()) : kept(id, view);
+  }
+
+  /**
+   * Where no query would suffice. The other views stay at their checkpoint until the round, so this
+   * one must go on following the unmerged changes that it has shown.
+   */
+  private List<LiveSource> kept(TableId id, LiveViewState view) {
+    LiveSource before = requireNonNull(view.own());
+    Set<Outline> shown = new HashSet<>(before.bulkChanges());
+    Set<Outline> due = dueBulkChanges(id, view);
+    if (due != null) {
+      shown.retainAll(due);
     }
-    found.clear();
-    view.sources().forEach(source -> found.put(source.table(), source));
-    LiveSource own = followed(id, view);
-    found.put(id, own);
-    boolean keeps =
-        mayFollow(own)
-            && found.keySet().stream()
-                .allMatch(each -> each.equals(id) || usableView(each) != null);
-    return keeps ? List.copyOf(found.values()) : List.of(own.with(Set.of()));
+    LiveSource own =
+        Stream.of(followed(id, view).with(shown), before.with(shown))
+            .filter(LiveSource::fitsAQuery)
+            .findFirst()
+            .orElse(before.with(Set.of()));
+    int parents = own.parents().isEmpty() ? 0 : view.sources().size() - 1;
+    return Stream.concat(view.sources().stream().limit(parents), Stream.of(own)).toList();
+  }
+
+  private @Nullable Set<Outline> dueBulkChanges(TableId id, LiveViewState view) {
+    TableState table = tables.get(id);
+    return table == null ? null : table.bulkChanges().after(view.watermark());
   }
 
   /**
@@ -76,13 +91,12 @@ record LiveSourcePlanner(
     if (!begun.add(id)) {
       return found.containsKey(id);
     }
-    TableState table = tables.get(id);
-    Set<Outline> bulkChanges = table == null ? null : table.bulkChanges().after(view.watermark());
-    if (table == null || bulkChanges == null) {
+    Set<Outline> bulkChanges = dueBulkChanges(id, view);
+    if (bulkChanges == null) {
       return false;
     }
     LiveSource source = followed(id, view).with(bulkChanges);
-    if (!mayFollow(source)) {
+    if (!source.fitsAQuery()) {
       return false;
     }
     for (TableId parent : source.parents()) {
@@ -95,14 +109,6 @@ record LiveSourcePlanner(
     }
     found.put(id, source);
     return true;
-  }
-
-  /** A table that has had to be read again may have texts that would make its view fail. */
-  private boolean mayFollow(LiveSource source) {
-    TableState table = tables.get(source.table());
-    return source.fitsAQuery()
-        && table != null
-        && (table.lostVersions() == null || !source.comparesText());
   }
 
   private @Nullable LiveViewState usableView(TableId id) {

@@ -39,7 +39,8 @@ public record LiveViewWatch(
       }
     }
     Map<QualifiedName, GovernanceMarks> found =
-        GovernanceMarks.withInherited(sessions.primary(), List.copyOf(targets.values()));
+        GovernanceMarks.withInherited(
+            sessions.primary(), List.copyOf(targets.values()), new HashMap<>());
     for (Map.Entry<TableId, QualifiedName> target : targets.entrySet()) {
       GovernanceMarks marks = found.get(target.getValue());
       if (marks != null && marks.exist()) {

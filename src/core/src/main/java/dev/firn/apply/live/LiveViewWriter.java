@@ -60,6 +60,9 @@ public final class LiveViewWriter {
   /** The tables that this process has tried, so that a restart tries those with a problem again. */
   private final Set<TableId> tried = ConcurrentHashMap.newKeySet();
 
+  /** Those that the present round has read. */
+  private final Map<String, String> schemaTags = new HashMap<>();
+
   private volatile @Nullable String problem;
 
   /**
@@ -142,6 +145,7 @@ public final class LiveViewWriter {
   public void afterRound(Round round, Predicate<MergePlan> wasProtected) throws SQLException {
     Map<String, LiveViewState> known = controlTopic.read(ControlEntry.LIVE_VIEWS);
     Map<TableId, AppliedTable> moved = new HashMap<>();
+    schemaTags.clear();
     for (TableState table : round.checkpoint().tables().values()) {
       TableId id = table.table();
       LiveViewState view = known.get(id.key());
@@ -290,7 +294,8 @@ public final class LiveViewWriter {
       LiveViewState onlyTheTable)
       throws SQLException {
     // Before the policies are listed, so that a tag which is set in between counts as new.
-    GovernanceMarks marks = GovernanceMarks.withInherited(session, List.of(target)).get(target);
+    GovernanceMarks marks =
+        GovernanceMarks.withInherited(session, List.of(target), schemaTags).get(target);
     if (!store.isLoaded()) {
       store.load();
     }
@@ -309,8 +314,8 @@ public final class LiveViewWriter {
     Set<Outline> followed =
         sources.isEmpty() ? Set.of() : sources.remove(sources.size() - 1).bulkChanges();
     sources.add(new LiveSource(id, layout, stored.watermark(), followed));
-    return stateOf(id, onlyTheTable.view(), applied, marks == null ? "" : marks.tags(), null)
-        .reading(sources);
+    String tags = marks == null ? GovernanceMarks.UNKNOWN_TAGS : marks.tags();
+    return stateOf(id, onlyTheTable.view(), applied, tags, null).reading(sources);
   }
 
   /**

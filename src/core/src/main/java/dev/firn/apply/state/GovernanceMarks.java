@@ -19,6 +19,9 @@ import java.util.stream.Collectors;
  * @param tags a digest of those on it and its columns; empty without any
  */
 public record GovernanceMarks(boolean hasPolicy, String tags) {
+  /** Stands for those of a definition that cannot be read, and so may have some. */
+  public static final String UNKNOWN_TAGS = "unknown";
+
   private static final GovernanceMarks NONE = new GovernanceMarks(false, "");
   private static final int TABLES_PER_QUERY = 50;
   private static final Pattern WITH_TAG = Pattern.compile("TAG \\(");
@@ -34,16 +37,17 @@ public record GovernanceMarks(boolean hasPolicy, String tags) {
     return hasPolicy || !tags.isEmpty();
   }
 
-  /** With the tags of each one's schema and database, which the schema's definition has. */
+  /**
+   * With the tags of each one's schema and database, which the schema's definition has.
+   *
+   * @param inherited by schema, and added to, since that definition has all of its tables' too
+   */
   public static Map<QualifiedName, GovernanceMarks> withInherited(
-      ApplySession session, List<QualifiedName> tables) throws SQLException {
-    Map<String, String> inherited = new HashMap<>();
-    for (String schema : tables.stream().map(QualifiedName::schemaSql).distinct().toList()) {
-      try {
-        String sql = "SELECT GET_DDL('SCHEMA', %s)".formatted(Sql.text(schema));
-        inherited.put(schema, digest(session.queryOne(sql, row -> row.getString(1)), SETS_TAG));
-      } catch (SQLException e) {
-        StatementFailures.rethrowUnlessOfStatement(e);
+      ApplySession session, List<QualifiedName> tables, Map<String, String> inherited)
+      throws SQLException {
+    for (QualifiedName table : tables) {
+      if (!inherited.containsKey(table.schemaSql())) {
+        inherited.put(table.schemaSql(), tagsOfSchema(session, table.schemaSql()));
       }
     }
     Map<QualifiedName, GovernanceMarks> marks = of(session, tables);
@@ -52,6 +56,16 @@ public record GovernanceMarks(boolean hasPolicy, String tags) {
             new GovernanceMarks(
                 own.hasPolicy, own.tags + inherited.getOrDefault(table.schemaSql(), "")));
     return marks;
+  }
+
+  private static String tagsOfSchema(ApplySession session, String schema) throws SQLException {
+    try {
+      String sql = "SELECT GET_DDL('SCHEMA', %s)".formatted(Sql.text(schema));
+      return digest(session.queryOne(sql, row -> row.getString(1)), SETS_TAG);
+    } catch (SQLException e) {
+      StatementFailures.rethrowUnlessOfStatement(e);
+      return UNKNOWN_TAGS;
+    }
   }
 
   /** Leaves out those that cannot be read. */

@@ -9,10 +9,13 @@ import dev.firn.change.ValueType;
 import dev.firn.warehouse.changelog.BulkShape;
 import dev.firn.warehouse.changelog.CascadeRows;
 import dev.firn.warehouse.layout.TableLayout;
+import dev.firn.warehouse.layout.TargetColumn;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * A table and its change log, as a {@link LiveQuery} reads them. Part of a stored format.
@@ -36,7 +39,29 @@ public record LiveSource(TableId table, TableLayout layout, long after, Set<Outl
     Set<Outline> due = state.bulkChanges().after(watermark);
     return state.schemaVersion() <= Math.max(watermark, layout.version())
         && due != null
-        && bulkChanges.containsAll(due);
+        && bulkChanges.containsAll(due)
+        && plainTexts(state, watermark).containsAll(textKeys(due.stream()));
+  }
+
+  /**
+   * The foreign keys' columns that a round has checked for a cascade, without then having the table
+   * read again. Any other may have texts that would make the query fail.
+   */
+  private Set<Integer> plainTexts(TableState state, long watermark) {
+    return state.lostVersions() != null
+        ? Set.of()
+        : textKeys(state.bulkChanges().outlines().stream().filter(each -> each.seq() <= watermark));
+  }
+
+  private Set<Integer> textKeys(Stream<Outline> changes) {
+    return changes
+        .map(Outline::rule)
+        .filter(Objects::nonNull)
+        .flatMap(rule -> rule.columns().stream())
+        .flatMap(id -> layout.slot(id).stream())
+        .filter(slot -> slot.type().kind() == ValueType.Kind.TEXT)
+        .map(TargetColumn::id)
+        .collect(Collectors.toSet());
   }
 
   /** Whether one query can follow its bulk changes. */
@@ -51,14 +76,6 @@ public record LiveSource(TableId table, TableLayout layout, long after, Set<Outl
   /** The tables through whose rows its cascades pass. */
   public List<TableId> parents() {
     return rules().stream().map(CascadeRule::parent).filter(Objects::nonNull).distinct().toList();
-  }
-
-  /** Whether a foreign key of its cascades has text. */
-  public boolean comparesText() {
-    return rules().stream()
-        .flatMap(rule -> rule.columns().stream())
-        .flatMap(id -> layout.slot(id).stream())
-        .anyMatch(slot -> slot.type().kind() == ValueType.Kind.TEXT);
   }
 
   List<BulkRecord> cuts() {

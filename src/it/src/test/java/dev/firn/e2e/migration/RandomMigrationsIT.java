@@ -121,7 +121,9 @@ class RandomMigrationsIT {
       }
     }
     rig.assertLiveViewsExact(changed.toArray(String[]::new));
-    assertThat(changed).anyMatch(table -> rig.status(table).pendingChanges() > 0);
+    // A cascade may reach no leaf.
+    assertThat(changed)
+        .allMatch(table -> table.endsWith("_leaf") || rig.status(table).pendingChanges() > 0);
   }
 
   private void write(Rig rig, MigratingTable table) {
