@@ -58,6 +58,13 @@ public final class SnowflakeTypes {
     return parsed(type, "CAST(%s AS VARCHAR)".formatted(cell));
   }
 
+  /** Snowflake casts no NULL to a shape. */
+  public static String nullOf(ValueType type) {
+    return type.isShape()
+        ? parsed(type, "CAST(NULL AS VARCHAR)")
+        : "CAST(NULL AS " + of(type) + ")";
+  }
+
   /** The value of a text that is sure to cast. */
   public static String parsed(ValueType type, String text) {
     if (type.isShape()) {

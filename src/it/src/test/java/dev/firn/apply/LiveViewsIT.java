@@ -9,6 +9,8 @@ import dev.firn.change.BulkChange;
 import dev.firn.change.BulkChange.CascadeRule;
 import dev.firn.change.CapturePhase;
 import dev.firn.change.RowFilter;
+import dev.firn.change.ValueType;
+import dev.firn.change.ValueType.Natural;
 import dev.firn.snowflake.Append;
 import dev.firn.snowflake.sql.Sql;
 import java.nio.charset.StandardCharsets;
@@ -92,6 +94,9 @@ class LiveViewsIT {
     FakeTable people = fixture.table("people", List.of(1, "Ada"), List.of(2, "Bo"));
     fixture.applyAll();
     people.add("city", FakeTable.TEXT).define();
+    people.add("home", ValueType.of(Natural.GEOGRAPHY, 0));
+    people.add("desk", ValueType.of(Natural.GEOMETRY, 0));
+    people.add("taste", ValueType.of(Natural.VECTOR, 3)).define();
     people.bulk(BulkChange.redefine(RowFilter.all(), Map.of("city", "Oslo")));
     people.insert(3, "Cy", "Rome");
     people.bulk(BulkChange.remove(new RowFilter.Equals("id", 1L)));

@@ -37,7 +37,7 @@ public final class LatestRowMerge {
         new LatestRowMerge(new MergeSource(log, layout, slice, KeyStatistics.UNKNOWN)).merge();
     Map<String, String> columns = new LinkedHashMap<>();
     for (TargetColumn slot : layout.slots()) {
-      columns.put(slot.sql(), "CAST(NULL AS " + SnowflakeTypes.of(slot.type()) + ")");
+      columns.put(slot.sql(), SnowflakeTypes.nullOf(slot.type()));
     }
     columns.putAll(merge.values());
     // The present time would make each refresh of a dynamic table a full one.

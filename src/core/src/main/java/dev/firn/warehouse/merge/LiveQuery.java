@@ -42,10 +42,7 @@ public final class LiveQuery {
     private String table() {
       String name = source.layout().target().sql();
       String added =
-          Sql.list(
-              newColumns(),
-              slot ->
-                  "CAST(NULL AS %s) AS %s".formatted(SnowflakeTypes.of(slot.type()), slot.sql()));
+          Sql.list(newColumns(), slot -> SnowflakeTypes.nullOf(slot.type()) + " AS " + slot.sql());
       return added.isEmpty()
           ? name
           : "(SELECT %s, %s FROM %s)".formatted(Sql.list(columns, Sql::name), added, name);

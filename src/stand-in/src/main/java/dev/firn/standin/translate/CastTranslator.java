@@ -261,7 +261,7 @@ public final class CastTranslator {
         : "timezone('%s', timezone('%s', %s))".formatted(toZone, fromZone, timestamp);
   }
 
-  private static SqlError impossible(TypedSql term, SqlType to) {
+  static SqlError impossible(TypedSql term, SqlType to) {
     return SqlError.compilation(
         1007, "22023", "Can not convert a value of type [" + term.type() + "] into [" + to + "]");
   }

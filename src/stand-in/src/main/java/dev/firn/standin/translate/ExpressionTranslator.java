@@ -66,6 +66,9 @@ public final class ExpressionTranslator {
       return operator(operator);
     } else if (expr instanceof SqlExpression.Cast cast) {
       TypedSql operand = translate(cast.operand());
+      if (cast.type().geospatial() && operand.is(SqlType.Kind.NULL)) {
+        throw CastTranslator.impossible(operand, cast.type());
+      }
       return cast.lenient()
           ? casts.lenient(operand, cast.type())
           : casts.explicit(operand, cast.type());
