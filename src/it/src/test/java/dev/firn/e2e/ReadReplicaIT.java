@@ -51,7 +51,10 @@ class ReadReplicaIT {
         LocalPostgres standby =
             primary.startStandby(dir.resolve("standby"), "fsync=off", "log_statement=all");
         Rig opened = open(primary, standby)) {
+      // Otherwise a read could start over, and wait for the replay that the test has paused.
+      setOnStandby("hot_standby_feedback = on");
       loadsExactlyWhileReplayStopsAndGoes();
+      setOnStandby("hot_standby_feedback = off");
       otherTablesFlowAndVerifyWaitsWhileItLags();
       readsDoNotHoldUpReplay();
       aDeadReplicaIsWaitedFor();
@@ -290,8 +293,7 @@ class ReadReplicaIT {
 
   private void replaysBesideScan(Connection standby, int mostDelay, String... statements)
       throws SQLException {
-    Database.send(standby, "ALTER SYSTEM SET max_standby_streaming_delay = " + mostDelay);
-    Database.send(standby, "SELECT pg_reload_conf()");
+    setOnStandby("max_standby_streaming_delay = " + mostDelay);
     eventually(
         () ->
             assertThat(
@@ -342,6 +344,13 @@ class ReadReplicaIT {
         db.isPostgres()
             ? "SELECT pg_wal_replay_%s()".formatted(goes ? "resume" : "pause")
             : (goes ? "START" : "STOP") + " REPLICA SQL_THREAD");
+  }
+
+  private void setOnStandby(String setting) throws SQLException {
+    try (Connection admin = replica.connect("")) {
+      Database.send(admin, "ALTER SYSTEM SET " + setting);
+      Database.send(admin, "SELECT pg_reload_conf()");
+    }
   }
 
   private void onReplica(String sql) throws SQLException {
