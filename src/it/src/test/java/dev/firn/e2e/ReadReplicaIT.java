@@ -73,8 +73,9 @@ class ReadReplicaIT {
         String url = primary.url(db.name());
         String both = ":%d,127.0.0.1:%d/".formatted(primary.port(), standby.port());
         opened.set("source.src.url", url.replace(":" + primary.port() + "/", both));
-        Rig.Ended promoted = opened.firn("preview", opened.name("quiet"));
+        Rig.Ended promoted = opened.firn("verify", opened.name("quiet"));
         assertThat(promoted.code()).as(promoted.toString()).isZero();
+        assertThat(doctor()).contains("It is the primary now");
         opened.set("source.src.url", url);
         opened.set(REPLICA_URL, follower.url(db.name()));
         eventually(() -> assertThat(doctor()).contains("it is on timeline 2, and the source on 1"));

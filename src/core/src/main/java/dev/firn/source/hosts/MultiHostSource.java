@@ -72,24 +72,14 @@ public final class MultiHostSource implements Source {
     return present().inspector();
   }
 
-  /** None while the replica has taken over as the primary, which it is then read as. */
   @Override
   public Optional<ReadReplica> replica() {
-    SourceSettings replica = settings.replica();
-    if (replica == null) {
-      return Optional.empty();
-    }
-    ServerAddress host = presentHost();
-    return host.equals(replica.address()) ? Optional.empty() : sourceAt(host).replica();
+    return settings.replica() == null ? Optional.empty() : present().replica();
   }
 
   private Source present() {
-    return sourceAt(presentHost());
-  }
-
-  private ServerAddress presentHost() {
     ServerAddress host = streaming;
-    return host != null ? host : survey().primary();
+    return sourceAt(host != null ? host : survey().primary());
   }
 
   private HostSurvey survey() {
