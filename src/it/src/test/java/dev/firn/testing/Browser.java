@@ -4,8 +4,6 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Assumptions;
 import org.openqa.selenium.By;
 import org.openqa.selenium.OutputType;
 import org.openqa.selenium.chrome.ChromeDriver;
@@ -45,11 +43,7 @@ public final class Browser implements AutoCloseable {
   }
 
   private static File onPath(String program) {
-    return Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
-        .map(folder -> new File(folder, program))
-        .filter(File::canExecute)
-        .findFirst()
-        .orElseGet(() -> Assumptions.abort(program + " is not on PATH, so the page is not tested"));
+    return Programs.folderOf(program).resolve(program).toFile();
   }
 
   public String text(String selector) {

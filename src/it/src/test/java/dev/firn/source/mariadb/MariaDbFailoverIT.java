@@ -37,10 +37,12 @@ class MariaDbFailoverIT {
             new MySqlTestDatabase(server, primary.name).set("debezium.max.batch.size", "100")) {
       primary.unlogged(TABLE);
       replica.unlogged(TABLE);
-      String start = primary.text("SELECT @@gtid_binlog_pos");
+      // The replica is made from a backup, so its binlog never has this idle domain.
+      String state = primary.text("SELECT @@gtid_binlog_state");
+      primary.run("SET gtid_domain_id = 9; CREATE TABLE idle (id int); DROP TABLE idle");
       replica.run(
           "SET GLOBAL gtid_binlog_state = '%s', GLOBAL gtid_slave_pos = '%s'"
-              .formatted(primary.text("SELECT @@gtid_binlog_state"), start));
+              .formatted(state, primary.text("SELECT @@gtid_binlog_pos")));
       List<String> read = new ArrayList<>();
       Map<String, String> sourceState;
       try (BinlogTail tail = primary.tail()) {
@@ -62,6 +64,11 @@ class MariaDbFailoverIT {
                   "SELECT MASTER_GTID_WAIT('%s', 60)"
                       .formatted(primary.text("SELECT @@last_gtid"))))
           .isEqualTo("0");
+      MariaDbEngine engine = new MariaDbEngine();
+      assertThat(engine.writable(replica.settings()).orElseThrow().rank())
+          .isLessThan(engine.writable(primary.settings()).orElseThrow().rank());
+      replica.run("SET GLOBAL read_only = ON");
+      assertThat(engine.writable(replica.settings())).isEmpty();
       replica.run(
           "STOP SLAVE; RESET SLAVE ALL; SET gtid_domain_id = 7, server_id = 1, gtid_seq_no = 1; INSERT INTO t VALUES (0); SET server_id = 2; INSERT INTO t VALUES (5001)");
       try (BinlogTail tail = new BinlogTail(replica.source(), sourceState)) {
