@@ -180,6 +180,12 @@ final class GoneTables implements AutoCloseable {
         leftovers.stream()
             .collect(
                 Collectors.toMap(each -> each.table.table().key(), each -> each.table.lastSeq())));
+    new KafkaTeardown(buffer)
+        .awaitRelease(
+            leftovers.stream()
+                .filter(Leftovers::topic)
+                .map(each -> each.table.table().key())
+                .toList());
     List<TableId> back = new ArrayList<>();
     Map<String, RewindRequest> rewinds = new HashMap<>();
     for (Leftovers each : leftovers) {

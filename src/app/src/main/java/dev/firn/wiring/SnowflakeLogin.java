@@ -23,7 +23,6 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.function.Supplier;
-import org.apache.camel.util.StringHelper;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -50,8 +49,7 @@ public final class SnowflakeLogin {
               .watchedBy(meter::watch)
               .countingStreamedBytes(credits::streamed);
     } catch (InvalidOptionException e) {
-      String setting = "snowflake." + StringHelper.camelCaseToDash(e.option());
-      throw new SettingsException(settings.describe(setting) + ": " + e.getMessage());
+      throw SnowflakeSettings.refusal(settings.values(), e);
     }
   }
 

@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.firn.change.TableId;
+import dev.firn.config.properties.SettingKey;
 import dev.firn.config.properties.SettingsException;
+import dev.firn.config.properties.SettingsLoader;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -40,6 +42,37 @@ class SettingsTest {
   void snowflakeIsRequiredOnlyByThoseWhoAskForIt() {
     assertThatThrownBy(with()::snowflake)
         .hasMessageContainingAll("snowflake.url is missing", "FIRN_SNOWFLAKE_URL");
+  }
+
+  @Test
+  void snowflakesMistakesAreNamedWithEachOtherAndWithTheRest() {
+    String wrong = "snowflake.url = a b\nsnowflake.role = a.b\nsnowflake.private-key = absent.p8\n";
+    String[] named = {"snowflake.url (", "snowflake.role (", "snowflake.private-key ("};
+
+    assertThatThrownBy(() -> load(dir, SHOP + wrong, Map.of()).snowflake())
+        .hasMessageStartingWith("6 settings are wrong")
+        .hasMessageContainingAll(named)
+        .hasMessageContainingAll("snowflake.user is missing", "snowflake.database is missing");
+    String others =
+        "snowflake.suspend = maybe\nhttp.port = {{env:PORT}}\nsource.shop.password = {{env:PASSWORD}}";
+    assertThatThrownBy(() -> load(dir, SHOP + wrong + others, Map.of()))
+        .hasMessageStartingWith("6 settings are wrong")
+        .hasMessageContainingAll(named)
+        .hasMessageContainingAll("snowflake.suspend", "variable PORT", "variable PASSWORD");
+  }
+
+  @Test
+  void aLaterPlaceAddsFoldersOfRoutesAndDropsNone() throws IOException {
+    List<Path> files =
+        List.of(
+            SettingsFixtures.write(dir, "routes.dir = masks"),
+            SettingsFixtures.write(dir, "routes.dir = {{env:MORE}}"));
+
+    assertThat(
+            SettingsLoader.foldersIn(
+                SettingKey.ROUTES_DIR, files, Map.of("MORE", "a, b", "FIRN_ROUTES_DIR", "c")))
+        .map(Path::toString)
+        .containsExactly("masks", "a", "b", "c");
   }
 
   @Test

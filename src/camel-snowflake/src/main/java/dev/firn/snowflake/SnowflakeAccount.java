@@ -11,6 +11,7 @@ import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
 import java.util.function.LongConsumer;
@@ -76,20 +77,40 @@ public final class SnowflakeAccount {
    */
   public static SnowflakeAccount of(Supplier<SnowflakeConfiguration> options, String database) {
     SnowflakeConfiguration given = options.get();
-    String role = given.getRole();
-    String warehouse = given.getWarehouse();
     return new SnowflakeAccount(
             new AccountLogin(
                 AccountUrl.parse(required("url", given.getUrl())),
                 required("user", given.getUser()),
                 Credential.of(options),
-                role == null || role.isBlank() ? null : name("role", role),
+                optionalName("role", given.getRole()),
                 null),
-            warehouse == null || warehouse.isBlank() ? null : name("warehouse", warehouse),
+            optionalName("warehouse", given.getWarehouse()),
             name("database", required("database", database)),
             UnaryOperator.identity(),
             bytes -> {})
         .usedWith(given);
+  }
+
+  /** What is wrong with each part of the options, of which {@link #of} names only the first. */
+  public static List<InvalidOptionException> faultsIn(
+      Supplier<SnowflakeConfiguration> options, @Nullable String database) {
+    SnowflakeConfiguration given = options.get();
+    List<InvalidOptionException> faults = new ArrayList<>();
+    for (Runnable check :
+        List.<Runnable>of(
+            () -> AccountUrl.parse(required("url", given.getUrl())),
+            () -> Credential.of(options),
+            () -> optionalName("role", given.getRole()),
+            () -> optionalName("warehouse", given.getWarehouse()),
+            () -> optionalName("database", database),
+            () -> proxy(given.getProxy()))) {
+      try {
+        check.run();
+      } catch (InvalidOptionException e) {
+        faults.add(e);
+      }
+    }
+    return faults;
   }
 
   /** Through the options' proxy, if this login can serve their loader. */
@@ -110,12 +131,12 @@ public final class SnowflakeAccount {
    * @throws InvalidOptionException if it is none
    */
   public SnowflakeAccount through(@Nullable String address) {
-    if (address == null || address.isBlank()) {
+    HttpProxy proxy = proxy(address);
+    if (proxy == null) {
       return this;
     }
     AccountLogin proxied =
-        new AccountLogin(
-            login.url(), login.user(), login.credential(), login.role(), HttpProxy.parse(address));
+        new AccountLogin(login.url(), login.user(), login.credential(), login.role(), proxy);
     return new SnowflakeAccount(proxied, warehouse, database, watcher, streamed);
   }
 
@@ -234,6 +255,14 @@ public final class SnowflakeAccount {
       throw new InvalidOptionException(option, "The Snowflake " + option + " is missing. Set it.");
     }
     return value.strip();
+  }
+
+  private static @Nullable HttpProxy proxy(@Nullable String address) {
+    return address == null || address.isBlank() ? null : HttpProxy.parse(address);
+  }
+
+  private static @Nullable String optionalName(String option, @Nullable String value) {
+    return value == null || value.isBlank() ? null : name(option, value);
   }
 
   private static String name(String option, String value) {

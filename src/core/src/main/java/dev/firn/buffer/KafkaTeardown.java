@@ -5,11 +5,14 @@ import static dev.firn.kafka.KafkaClients.await;
 import dev.failsafe.Failsafe;
 import dev.failsafe.RetryPolicy;
 import dev.firn.buffer.control.ControlEntry;
+import dev.firn.buffer.control.StageReport;
+import dev.firn.config.properties.SettingsException;
 import dev.firn.kafka.KafkaClients;
 import dev.firn.kafka.SourceTopics;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.GroupListing;
@@ -24,6 +27,9 @@ public final class KafkaTeardown {
           .withMaxRetries(30)
           .abortOn(RuntimeException.class)
           .build();
+
+  private static final RetryPolicy<Boolean> UNTIL_CAPTURE_RESTARTS =
+      RetryPolicy.builder(UNTIL_SESSIONS_EXPIRE.getConfig()).withMaxRetries(120).build();
 
   private final SourceBuffer buffer;
   private final Admin admin;
@@ -76,6 +82,25 @@ public final class KafkaTeardown {
             .anyMatch(report -> report.isAlive(now))
         || Failsafe.with(UNTIL_SESSIONS_EXPIRE)
             .get(() -> groups().stream().anyMatch(buffer.cluster().metadata()::hasMembers));
+  }
+
+  /**
+   * Waits until no producer knows the topics of these gone tables. A broker would make such a topic
+   * again, with too few partitions for the table's return.
+   */
+  public void awaitRelease(List<String> tableKeys) {
+    if (Failsafe.with(UNTIL_CAPTURE_RESTARTS).get(() -> isAnyInUse(tableKeys))) {
+      throw new SettingsException(
+          "Capture has not let go of the topics, so nothing was removed. See `firn status`, and try again.");
+    }
+  }
+
+  private boolean isAnyInUse(List<String> tableKeys) {
+    StageReport capture = buffer.controlTopic().get(ControlEntry.STAGES, "capture");
+    Map<String, Long> inUse = buffer.controlTopic().read(ControlEntry.GONE_IN_USE);
+    return capture != null
+        && capture.isAlive(Instant.now())
+        && tableKeys.stream().anyMatch(inUse::containsKey);
   }
 
   public void removeGroup(String group) {

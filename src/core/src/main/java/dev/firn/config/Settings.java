@@ -49,6 +49,7 @@ public record Settings(
         .forEach(block -> sources.add(SourceSettings.of(block)));
     ApplySettings apply = ApplySettings.read(values);
     HttpSettings http = HttpSettings.read(values);
+    values.get(SettingKey.SNOWFLAKE_SUSPEND).oneOf(SettingKey.SNOWFLAKE_SUSPEND.choices());
     return new Settings(
         name,
         values.find(SettingKey.DESTINATION).map(Settings::lowerCaseName),
@@ -74,14 +75,16 @@ public record Settings(
       List<Path> files, Map<String, String> environment, Set<String> extraKeys) {
     List<SettingValue> listed =
         files.stream().flatMap(file -> SettingsFile.read(file).stream()).toList();
-    return SettingsLoader.load(listed, environment, extraKeys, Settings::read);
+    return SettingsLoader.load(
+        listed, environment, extraKeys, Settings::read, SnowflakeSettings::mistakesIn);
   }
 
   /** Settings from a map alone, with the same checks. */
   public static Settings of(Map<String, String> settings) {
     List<SettingValue> listed = new ArrayList<>();
     new TreeMap<>(settings).forEach((name, text) -> listed.add(new SettingValue(name, text, "")));
-    return SettingsLoader.load(listed, Map.of(), Set.of(), Settings::read);
+    return SettingsLoader.load(
+        listed, Map.of(), Set.of(), Settings::read, SnowflakeSettings::mistakesIn);
   }
 
   private static String lowerCaseName(SettingValue value) {

@@ -3,9 +3,17 @@ package dev.firn.config;
 import dev.firn.config.properties.Secret;
 import dev.firn.config.properties.SettingKey;
 import dev.firn.config.properties.SettingValues;
+import dev.firn.config.properties.SettingsException;
+import dev.firn.snowflake.InvalidOptionException;
+import dev.firn.snowflake.SnowflakeAccount;
 import dev.firn.snowflake.SnowflakeConfiguration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.camel.util.StringHelper;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,33 +31,61 @@ public record SnowflakeSettings(
     String database,
     Supplier<SnowflakeConfiguration> login) {
   static SnowflakeSettings read(SettingValues values) {
-    String url =
-        values
-            .require(
-                SettingKey.SNOWFLAKE_URL, "an address like myorg-myaccount.snowflakecomputing.com")
-            .text();
-    String user = values.require(SettingKey.SNOWFLAKE_USER, "the user that Firn logs in as").text();
+    Map<SettingKey, String> required = new EnumMap<>(SettingKey.class);
+    required.put(
+        SettingKey.SNOWFLAKE_URL, "an address like myorg-myaccount.snowflakecomputing.com");
+    required.put(SettingKey.SNOWFLAKE_USER, "the user that Firn logs in as");
+    required.put(SettingKey.SNOWFLAKE_WAREHOUSE, "the warehouse that runs Firn's statements");
+    required.put(SettingKey.SNOWFLAKE_DATABASE, "the database that gets the tables");
     if (Stream.of(
             SettingKey.SNOWFLAKE_TOKEN,
             SettingKey.SNOWFLAKE_OAUTH_CLIENT_ID,
             SettingKey.SNOWFLAKE_OAUTH_TOKEN_URL)
         .allMatch(key -> values.find(key).isEmpty())) {
-      values.require(
+      required.put(
           SettingKey.SNOWFLAKE_PRIVATE_KEY,
           "the file with that user's private key (or set snowflake.token, or snowflake.oauth-*)");
     }
-    String warehouse =
-        values
-            .require(SettingKey.SNOWFLAKE_WAREHOUSE, "the warehouse that runs Firn's statements")
-            .text();
+    required.keySet().removeIf(key -> values.find(key).isPresent());
+    if (!required.isEmpty()) {
+      List<String> mistakes = new ArrayList<>();
+      required.forEach((key, what) -> mistakes.add(values.missing(key, what)));
+      mistakes.addAll(mistakesIn(values));
+      throw SettingsException.of(mistakes);
+    }
     return new SnowflakeSettings(
-        url,
-        user,
+        values.get(SettingKey.SNOWFLAKE_URL).text(),
+        values.get(SettingKey.SNOWFLAKE_USER).text(),
         values.text(SettingKey.SNOWFLAKE_ROLE),
-        warehouse,
+        values.get(SettingKey.SNOWFLAKE_WAREHOUSE).text(),
         values.is(SettingKey.SNOWFLAKE_SUSPEND, "true"),
-        values.require(SettingKey.SNOWFLAKE_DATABASE, "the database that gets the tables").text(),
+        values.get(SettingKey.SNOWFLAKE_DATABASE).text(),
         login(values));
+  }
+
+  /** For an option that the account has refused. It names the other wrong ones too. */
+  public static SettingsException refusal(SettingValues values, InvalidOptionException first) {
+    return SettingsException.of(
+        Stream.concat(Stream.of(describe(values, first)), mistakesIn(values).stream())
+            .distinct()
+            .toList());
+  }
+
+  /** In those settings of the login that are given. */
+  static List<String> mistakesIn(SettingValues values) {
+    return SnowflakeAccount.faultsIn(login(values), values.text(SettingKey.SNOWFLAKE_DATABASE))
+        .stream()
+        .filter(fault -> !values.under("").getOrDefault(settingOf(fault), "").isEmpty())
+        .map(fault -> describe(values, fault))
+        .toList();
+  }
+
+  private static String describe(SettingValues values, InvalidOptionException fault) {
+    return values.describe(settingOf(fault)) + ": " + fault.getMessage();
+  }
+
+  private static String settingOf(InvalidOptionException fault) {
+    return "snowflake." + StringHelper.camelCaseToDash(fault.option());
   }
 
   private static Supplier<SnowflakeConfiguration> login(SettingValues values) {

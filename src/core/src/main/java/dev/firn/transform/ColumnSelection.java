@@ -44,20 +44,22 @@ public record ColumnSelection(
       SourceEvent.TableDefined event, TableRule rule, Map<String, String> namedBefore) {
     SourceTable table = event.definition();
     Names names = new Names(event, namedBefore, new TreeMap<>());
-    List<String> exclusions = new ArrayList<>(rule.excludeColumns());
+    List<String> exclusions = new ArrayList<>();
     namedBefore.forEach(
         (name, column) -> {
           if (StoredTable.isInherited(name) && !rule.includeColumns().contains(column)) {
             exclusions.add(name);
           }
         });
-    List<String> excluded = names.resolve(exclusions, true);
+    List<String> excluded = names.resolve(rule.excludeColumns(), true);
+    List<String> inherited = names.resolve(exclusions, true);
     List<String> included = names.resolve(rule.includeColumns(), false);
     List<String> key = rule.key().isEmpty() ? table.key() : names.resolve(rule.key(), false);
     SourceTable captured =
         table.only(
             name ->
                 !excluded.contains(name)
+                    && !inherited.contains(name)
                     && (rule.includeColumns().isEmpty()
                         || included.contains(name)
                         || key.contains(name)));
@@ -69,7 +71,12 @@ public record ColumnSelection(
     NaturalTypeChoice natural =
         NaturalTypeChoice.of(
             captured.withKey(key), rule, name -> names.resolve(List.of(name), false));
-    String fault = fault(captured, key, rule);
+    String fault =
+        key.stream()
+            .filter(column -> inherited.contains(column) && !excluded.contains(column))
+            .findFirst()
+            .map(column -> hiddenElsewhere(column, rule))
+            .orElse(fault(captured, key, rule));
     return new ColumnSelection(
         captured,
         key,
@@ -112,6 +119,11 @@ public record ColumnSelection(
   /** The captured columns, under the key that the rule gives them. */
   public SourceTable keyed() {
     return definition.withKey(key);
+  }
+
+  private static String hiddenElsewhere(String keyColumn, TableRule rule) {
+    return "Its key has %s, which is hidden in a table that it looks like a copy of, or was renamed from. Hash that column in its steps too; or, to copy it as it is, list all of its columns in %s. Then restart."
+        .formatted(keyColumn, rule.settingName("include-columns"));
   }
 
   private static @Nullable String fault(SourceTable captured, List<String> key, TableRule rule) {

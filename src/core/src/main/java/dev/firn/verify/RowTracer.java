@@ -23,6 +23,7 @@ import dev.firn.source.ReplicaInspector;
 import dev.firn.source.Source;
 import dev.firn.source.SourceColumn;
 import dev.firn.source.SourceException;
+import dev.firn.source.SourceInspector;
 import dev.firn.source.SourceTable;
 import dev.firn.source.TableReader;
 import dev.firn.transform.ColumnSelection;
@@ -39,6 +40,7 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -291,6 +293,11 @@ public final class RowTracer {
       }
       takeKey(texts);
       opaque = inspector.opaque(id);
+      if (lacksHiddenColumn(scanned)) {
+        notes.add(
+            "A hidden column has left the source's table, and may have been renamed to another. So the source's values are shown only where Snowflake has them too.");
+        opaque = opaque.and(StepEffects.ROWS);
+      }
       SourceTable input =
           inspector.inputOf(table.only(name -> transform != null || origins.containsKey(name)));
       if (isGivenAsHash(texts) && !isAlsoAKeyOf(input, reader, texts)) {
@@ -317,6 +324,18 @@ public final class RowTracer {
       }
       return unread(texts, "The source could not be read: " + e.getMessage());
     }
+  }
+
+  /** Columns are known here by their names alone, and capture may be behind. */
+  private boolean lacksHiddenColumn(SourceInspector source) {
+    TableId from = namedSource().id();
+    Map<String, String> excluded = new HashMap<>(buffer.state().namedColumns(from));
+    excluded.keySet().retainAll(settings.tables().ruleFor(from).excludeColumns());
+    Set<String> hidden = new HashSet<>(excluded.values());
+    hidden.addAll(transform == null ? Set.of() : transform.guarded());
+    return !hidden.isEmpty()
+        && source.tables().stream()
+            .noneMatch(table -> table.id().equals(from) && names(table).containsAll(hidden));
   }
 
   /** The source's own values may look like hashes. */

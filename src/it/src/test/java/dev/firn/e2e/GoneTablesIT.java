@@ -61,7 +61,12 @@ class GoneTablesIT {
               "nothing to remove");
       further.remove(ControlEntry.WARNED_EPOCH, "any");
 
+      ControlTopic control = rig.buffer().controlTopic();
+      assertThat(control.read(ControlEntry.GONE_IN_USE)).containsKey(rig.id("soon").key());
       Rig.Ended removal = rig.firn("teardown", "src", "--gone", "--yes");
+      assertThat(control.read(ControlEntry.GONE_IN_USE))
+          .as("capture has let go")
+          .doesNotContainKey(rig.id("soon").key());
       assertThat(removal.out())
           .as(removal.toString())
           .contains(

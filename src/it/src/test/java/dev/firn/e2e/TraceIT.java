@@ -113,6 +113,16 @@ class TraceIT {
           .as("a step of the user's own that has changed nothing so far")
           .isEqualTo("present");
 
+      rig.source.execute(
+          "ALTER TABLE people DROP name; ALTER TABLE people RENAME phone TO name",
+          "ALTER TABLE events DROP name; ALTER TABLE events RENAME pin TO name");
+      for (String table : List.of("people", "events")) {
+        assertThat(rig.firn("trace", table, "1").out())
+            .as("a hidden column under another's name")
+            .doesNotContain("CANARY")
+            .contains("(hidden)", "may have been renamed");
+      }
+
       // The search for a hash is a scan, so it goes to the replica, which here is none.
       rig.set("source.src.replica-url", rig.settings().get("source.src.url"));
       assertRefused(
@@ -178,6 +188,9 @@ class TraceIT {
         .isEqualTo(2);
     assertThat(rig.firn("verify", "keyless", "--where", "n = 1").code()).isEqualTo(3);
     assertRefused(rig.firn("verify", "people", "--where", "nope"), "does not take the condition");
+    assertThat(rig.firn("verify", "people", "--where", "phone::int = 1").err())
+        .doesNotContain("CANARY")
+        .contains("22P02");
     assertThat(rig.firn("preview", "people", "--routes", routes, "--where", "id = 3").out())
         .containsPattern("3 +Cy +\\*\\*\\*")
         .doesNotContain("Bob");

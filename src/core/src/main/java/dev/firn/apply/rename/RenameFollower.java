@@ -234,7 +234,10 @@ public final class RenameFollower {
           : "%s, which waits for the changes under the former name: %s"
               .formatted(
                   renamed,
-                  hold.reason().replace("resume " + rename.from(), "resume " + rename.to()));
+                  hold.reason()
+                      .replace(
+                          "resume " + ShellQuoting.quote(rename.from()),
+                          "resume " + ShellQuoting.quote(rename.to())));
     } else if (failure != null) {
       return failure.isOver(occasion.now) ? null : failure.hold.reason();
     }

@@ -83,6 +83,10 @@ public record ControlEntry<T>(String name, Class<T> type, Scope scope) {
 
   // Posted by capture.
 
+  /** By table: its last {@code seq}, if it has gone but capture's producer may know its topic. */
+  public static final ControlEntry<Long> GONE_IN_USE =
+      new ControlEntry<>("gone-in-use", Long.class, Scope.SOURCE);
+
   /** One entry, under {@link ChangeRates#KEY}. */
   public static final ControlEntry<ChangeRates> RATES =
       new ControlEntry<>("rates", ChangeRates.class, Scope.SOURCE);

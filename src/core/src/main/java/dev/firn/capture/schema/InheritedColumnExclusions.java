@@ -99,8 +99,10 @@ record InheritedColumnExclusions(CaptureContext context, SourceTable table) {
    * filter that did not get its column would let the wrong rows through.
    */
   boolean isLeftToSteps(String column, List<CapturedTable> formerNames) {
-    return !formerNames.isEmpty()
-        && context.hooks().atBothHooks(table.id()).mentionsColumn(column)
+    if (formerNames.isEmpty()) {
+      return table.key().contains(column) && actionsHide(table.id(), column);
+    }
+    return context.hooks().atBothHooks(table.id()).mentionsColumn(column)
         && formerNames.stream()
             .noneMatch(
                 other ->

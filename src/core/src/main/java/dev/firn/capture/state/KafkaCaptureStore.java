@@ -50,6 +50,9 @@ public final class KafkaCaptureStore implements CaptureStore {
 
   @Override
   public StateTopic.Stored storedState() {
+    // The producers that knew these topics are closed or fenced.
+    Set.copyOf(controlTopic().read(ControlEntry.GONE_IN_USE).keySet())
+        .forEach(table -> controlTopic().remove(ControlEntry.GONE_IN_USE, table));
     StateTopic.Stored stored = buffer.state().stored();
     if (stored.position() == null) {
       try (PipelineJournal journal = buffer.cluster().openJournal()) {
@@ -136,14 +139,19 @@ public final class KafkaCaptureStore implements CaptureStore {
 
   @Override
   public void commit(CaptureStateUpdate update) {
-    writer.commit(update);
-    // From now on, `teardown --gone` may remove their topics.
+    Map<String, Long> going = new HashMap<>();
     for (StoredTable entry : update.tables()) {
       TableState table = entry.state();
       if (table.phase() == CapturePhase.GONE && existingTopics.remove(table.topic())) {
-        gone.put(table.table().key(), table.lastSeq());
+        going.put(table.table().key(), table.lastSeq());
       }
     }
+    if (!going.isEmpty()) {
+      // Before `teardown --gone` can see that they have gone.
+      controlTopic().post(ControlEntry.GONE_IN_USE, going);
+      gone.putAll(going);
+    }
+    writer.commit(update);
   }
 
   /**

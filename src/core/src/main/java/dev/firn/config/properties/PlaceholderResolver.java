@@ -132,6 +132,8 @@ final class PlaceholderResolver {
     try {
       String text = masked.contains("{{") ? camel.parseUri(masked) : masked;
       return value.withText(text == null ? "" : replaceChars(text, MASKS, SYNTAX));
+    } catch (Absent e) {
+      throw value.standaloneError(String.valueOf(e.getMessage()));
     } catch (SettingsException e) {
       throw value.error(String.valueOf(e.getMessage()));
     } catch (RuntimeException e) {
@@ -187,7 +189,7 @@ final class PlaceholderResolver {
     if (parts.length == 2) {
       return parts[1];
     }
-    throw new SettingsException(
+    throw new Absent(
         "needs the environment variable " + parts[0] + ", which is not set. Export it.");
   }
 
@@ -195,7 +197,7 @@ final class PlaceholderResolver {
     try {
       return UserText.withoutLineEnd(UserText.read(Path.of(path)));
     } catch (IOException | InvalidPathException e) {
-      throw new SettingsException("needs the file " + path + ", which cannot be read: " + e);
+      throw new Absent("needs the file " + path + ", which cannot be read: " + e);
     }
   }
 
@@ -206,6 +208,15 @@ final class PlaceholderResolver {
       throw new SettingsException("needs the file " + path + ", which is now empty or gone.");
     }
     return text;
+  }
+
+  /** A variable or a file, which unlike a silent vault costs no time to look for again. */
+  private static final class Absent extends SettingsException {
+    private static final long serialVersionUID = 1L;
+
+    Absent(String message) {
+      super(message);
+    }
   }
 
   /** Keeps Camel from reading the result for placeholders. */

@@ -89,11 +89,14 @@ public record SettingValues(
 
   public SettingValue require(SettingKey key, String what) {
     if (find(key).isEmpty()) {
-      throw new SettingsException(
-          "%s is missing. Set it to %s, in a settings file or as %s."
-              .formatted(key.in(name), what, SettingKey.variableFor(key.in(name))));
+      throw new SettingsException(missing(key, what));
     }
     return get(key);
+  }
+
+  public String missing(SettingKey key, String what) {
+    return "%s is missing. Set it to %s, in a settings file or as %s."
+        .formatted(key.in(name), what, SettingKey.variableFor(key.in(name)));
   }
 
   /** The setting without which a source or a topic block cannot be, if the block's name is fit. */

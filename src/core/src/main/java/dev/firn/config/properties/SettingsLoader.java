@@ -24,14 +24,23 @@ public final class SettingsLoader {
         .collect(toSet());
   }
 
-  /** A list of folders, read before the other settings, which their routes may add to. */
+  /**
+   * A list of folders, read before the other settings, which their routes may add to. A later place
+   * adds to it, so that it cannot drop a mask by accident.
+   */
   public static List<Path> foldersIn(
       SettingKey key, List<Path> files, Map<String, String> environment) {
     List<SettingValue> listed =
         files.stream().flatMap(file -> SettingsFile.read(file).stream()).toList();
-    return PlaceholderResolver.resolveAgain(
-            key.pattern(), gather(listed, environment, Set.of()), environment)
-        .paths();
+    Map<String, SettingValue> given = gather(listed, environment, Set.of());
+    List<Path> folders = new ArrayList<>();
+    for (SettingValue value : inOrder(listed, environment, Set.of())) {
+      if (value.name().equals(key.pattern())) {
+        given.put(value.name(), value);
+        folders.addAll(PlaceholderResolver.resolveAgain(value.name(), given, environment).paths());
+      }
+    }
+    return folders;
   }
 
   /**
@@ -40,12 +49,14 @@ public final class SettingsLoader {
    * is no mistake of the user's, and ends the search.
    *
    * @param listed later ones win, over those that Camel K mounts; the environment wins over all
+   * @param further the mistakes that do not stop the reader, to be named with those that do
    */
   public static <T> T load(
       List<SettingValue> listed,
       Map<String, String> environment,
       Set<String> userKeys,
-      Function<SettingValues, T> reader) {
+      Function<SettingValues, T> reader,
+      Function<SettingValues, List<String>> further) {
     Set<String> allowed = new HashSet<>(userKeys);
     // A Secret may have keys for other readers.
     CamelKMount.values(environment).stream()
@@ -60,12 +71,12 @@ public final class SettingsLoader {
     allowed.addAll(PlaceholderResolver.namesIn(given.values()));
 
     List<String> mistakes = new ArrayList<>();
+    SettingValues values = null;
     while (true) {
       try {
         given.values().forEach(value -> KnownKeys.check(value, allowed));
-        T result =
-            reader.apply(
-                new SettingValues(PlaceholderResolver.resolve(given, environment), "", readAgain));
+        values = new SettingValues(PlaceholderResolver.resolve(given, environment), "", readAgain);
+        T result = reader.apply(values);
         if (mistakes.isEmpty()) {
           return result;
         }
@@ -79,22 +90,27 @@ public final class SettingsLoader {
         }
       }
     }
-    throw new SettingsException(
-        mistakes.size() == 1
-            ? mistakes.get(0)
-            : mistakes.size() + " settings are wrong:\n  " + String.join("\n  ", mistakes));
+    if (values != null) {
+      mistakes.addAll(further.apply(values));
+    }
+    throw SettingsException.of(mistakes);
   }
 
   private static Map<String, SettingValue> gather(
       List<SettingValue> listed, Map<String, String> environment, Set<String> userKeys) {
     Map<String, SettingValue> given = new LinkedHashMap<>();
-    CamelKMount.values(environment).forEach(value -> given.put(value.name(), value));
-    listed.forEach(value -> given.put(value.name(), value));
-    Set<String> mentioned = new HashSet<>(given.keySet());
-    mentioned.addAll(userKeys);
-    EnvironmentVariables.read(environment, mentioned)
-        .forEach(value -> given.put(value.name(), value));
+    inOrder(listed, environment, userKeys).forEach(value -> given.put(value.name(), value));
     return given;
+  }
+
+  private static List<SettingValue> inOrder(
+      List<SettingValue> listed, Map<String, String> environment, Set<String> userKeys) {
+    List<SettingValue> all = new ArrayList<>(CamelKMount.values(environment));
+    all.addAll(listed);
+    Set<String> mentioned = new HashSet<>(userKeys);
+    all.forEach(value -> mentioned.add(value.name()));
+    all.addAll(EnvironmentVariables.read(environment, mentioned));
+    return all;
   }
 
   /** A rule is nothing without its match. */

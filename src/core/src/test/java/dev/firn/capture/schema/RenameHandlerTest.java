@@ -68,6 +68,22 @@ class RenameHandlerTest extends CaptureFixture {
   }
 
   @Test
+  void aTableWhoseKeyWasHashedIsHeldUntilItsNewNameHashesItToo() throws Exception {
+    String[] options = {"columns", "id", "secret", "s".repeat(32)};
+    beforeKafka("shop.public.t", route -> route.process(action("hash", options)));
+    startStreaming(WIDE);
+    rename("t", "u");
+    poll();
+    assertThat(state("u").note()).contains("Its key has id", "renamed from");
+
+    removeSteps();
+    beforeKafka("shop.public.u", route -> route.process(action("hash", options)));
+    restart();
+    pollUntil(() -> state("u").phase() == CapturePhase.STREAMING);
+    assertThat(kafka.tables.get(id("u")).stepped().guarded()).containsOnly("id");
+  }
+
+  @Test
   void whatAnOwnStepNamesIsLeftOutWithoutThatStep() throws Exception {
     beforeKafka("shop.public.t", route -> route.setBody().jq(".ssn = null"));
     rule("*", "former-filter", "ignore");

@@ -99,6 +99,19 @@ class TableDefinitionHandlerTest extends CaptureFixture {
   }
 
   @Test
+  void aCopyWhoseKeyIsHiddenInTheOriginalIsHeldWithThatCause() {
+    exclude("v");
+    startStreaming(TABLE);
+    TableId copy = new TableId("shop", "public", "copy");
+    List<String> key = List.of("v");
+    alter(new SourceTable(copy, TABLE.columns(), key, key, TABLE.feed(), null), Map.of());
+    poll();
+    assertThat(kafka.tables.get(copy).state().note())
+        .contains("Its key has v", "looks like a copy", "include-columns")
+        .doesNotContain("exclude-columns");
+  }
+
+  @Test
   void aRuleThatExcludesTheKeyHoldsTheTable() {
     exclude("id");
     start(TABLE);

@@ -196,7 +196,14 @@ public final class PostgresInspector implements SourceInspector {
       open.setAutoCommit(true);
       return copy.getHandledRowCount();
     } catch (SQLException e) {
-      throw isUsers && String.valueOf(e.getSQLState()).matches("(42|22|25).*")
+      String state = String.valueOf(e.getSQLState());
+      if (isUsers && state.matches("(22|P0).*")) {
+        // The server's words may quote a hidden column's value.
+        throw SourceException.refused(
+            "The condition fails on a value, with SQLSTATE %s. Check its casts and constants, or try it in psql."
+                .formatted(state));
+      }
+      throw isUsers && state.matches("(42|25).*")
           ? SourceException.refused("The source does not take the condition: " + e.getMessage())
           : session.explain(e);
     }
