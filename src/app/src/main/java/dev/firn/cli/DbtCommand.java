@@ -16,6 +16,7 @@ import dev.firn.snowflake.sql.TableColumn;
 import dev.firn.status.TableExpectations;
 import dev.firn.warehouse.changelog.ChangeLog;
 import dev.firn.warehouse.kind.TargetKind;
+import dev.firn.warehouse.layout.CommentDdl;
 import dev.firn.wiring.Pipeline;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -68,8 +69,7 @@ final class DbtCommand extends PipelineCommand {
               TableExpectations.of(settings, table.table())
                   .longestLag()
                   .plus(table.streamed() ? Duration.ZERO : source.refreshInterval());
-          // A view's or a dynamic table's comment is Firn's own.
-          String comment = kind.isMerged() ? commentOf(target, session) : "";
+          String comment = commentOf(target, kind, session);
           file.add(target, comment, columns, kind == TargetKind.DYNAMIC_TABLE ? null : lag);
         }
       }
@@ -82,15 +82,17 @@ final class DbtCommand extends PipelineCommand {
     return ExitCodes.OK;
   }
 
-  private String commentOf(QualifiedName table, SnowflakeSession session) throws SQLException {
+  private String commentOf(QualifiedName table, TargetKind kind, SnowflakeSession session)
+      throws SQLException {
     if (!comments.containsKey(table)) {
       session.forEachRow(
-          "SHOW TABLES IN SCHEMA " + table.schemaSql(),
+          "SHOW " + kind.keywords() + "S IN SCHEMA " + table.schemaSql(),
           row ->
               comments.put(
                   new QualifiedName(table.database(), table.schema(), row.getString("name")),
                   Objects.toString(row.getString("comment"), "")));
     }
-    return comments.getOrDefault(table, "");
+    String comment = comments.getOrDefault(table, "");
+    return kind.isMerged() ? comment : CommentDdl.beforeMark(comment);
   }
 }

@@ -24,7 +24,7 @@ record NaturalTypeChoice(Map<String, ValueType> types, @Nullable String fault) {
   private static final Pattern VECTOR = Pattern.compile("(?:.*\\.)?(?:vector|halfvec)\\((\\d+)\\)");
   private static final Pattern SHAPE =
       Pattern.compile(
-          "(?:.*\\.)?(geography|geometry|geomcollection|(?:multi)?(?:point|linestring|polygon))(?:\\(\\w+(?:,(\\d+))?\\))?");
+          "(?i)(?:.*\\.)?(geography|geometry|geomcollection|(?:multi)?(?:point|linestring|polygon))(?:\\(\\w+(?:,(\\d+))?\\))?");
 
   /**
    * @param resolve gives the present name of a column that the rule names, if the table has it
@@ -102,7 +102,7 @@ record NaturalTypeChoice(Map<String, ValueType> types, @Nullable String fault) {
       case GEOGRAPHY ->
           shape.matches()
               && (shape.group(2) == null || shape.group(2).equals("4326"))
-              && (!takesGeometry || shape.group(1).equals("geography"));
+              && (!takesGeometry || shape.group(1).equalsIgnoreCase("geography"));
     };
   }
 }

@@ -64,12 +64,14 @@ final class RowText {
   }
 
   /**
-   * Only of a decimal does Java know whether it overflows. Of others, NULL gives way to the text.
+   * Only of a decimal does Java know whether it overflows. Of others, NULL gives way to the text,
+   * except of a vector, whose column may have had to hold the nearest value.
    */
   private static String cellWithOverflowSql(ComparedColumn column) {
     String overflow = escapedSql(column.overflowSql());
     String suffix = "NVL('\\\\X' || %s, '')".formatted(overflow);
     return column.type().kind() == Kind.DECIMAL
+            || column.type().natural() == ValueType.Natural.VECTOR
         ? cellSql(column) + ", " + suffix
         : "COALESCE(%s || %s, %s, '\\\\N')".formatted(valueSql(column), suffix, overflow);
   }

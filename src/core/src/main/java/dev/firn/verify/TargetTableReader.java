@@ -47,8 +47,9 @@ class TargetTableReader {
     if (type.isShape()) {
       // A shape beside an overflow stands for that, if it is what Snowflake makes of it.
       String held = SnowflakeTypes.text(type, column);
-      String made = SnowflakeTypes.text(type, SnowflakeTypes.parsed(type, compared.overflowSql()));
-      return "IFF(%1$s = %2$s, NULL, %1$s)".formatted(held, made);
+      String fitting = NaturalValues.shapeIfFitsSql(type, compared.overflowSql());
+      String made = SnowflakeTypes.text(type, SnowflakeTypes.parsed(type, fitting));
+      return "IFF(EQUAL_NULL(%1$s, %2$s), NULL, COALESCE(%1$s, 'NULL'))".formatted(held, made);
     } else if (type.natural() != null) {
       return SnowflakeTypes.text(type, column);
     }

@@ -60,9 +60,13 @@ class DebeziumTopicsIT {
     external.rule("docs", "mode", "soft-delete");
     external.rule("events", "mode", "log");
     external.rule("codes", "mode", "history");
+    external.rule("places", "letter-case", "snake");
+    external.rule("places", "boolean-columns", "isOpen");
+    external.rule("places", "geography-columns", "*");
+    external.rule("places", "vector-columns", "v(2)");
     external.settings.putAll(
         Map.of("table.all.match", "feed.*.*", "table.all.exclude-columns", "ssn"));
-    for (String rule : List.of("all", "person", "padded", "docs", "events", "codes")) {
+    for (String rule : List.of("all", "person", "padded", "docs", "events", "codes", "places")) {
       external.settings.put("table." + rule + ".optional", "true");
     }
     steps =
@@ -108,6 +112,17 @@ class DebeziumTopicsIT {
     create("late", 1, "'n':5,'gap':null,'big':9007199254740993,'word':7");
     create("late", 2, "'n':-123456789012345,'gap':null,'big':1,'word':8");
     create("events", 1, "'n':5");
+    external.send(
+        "places",
+        "{'id':1}",
+        """
+        {'schema':{'type':'struct','fields':[{'field':'op','type':'string'},
+          {'field':'after','type':'struct','fields':[{'field':'id','type':'int32'},
+            {'field':'isOpen','type':'int16'},{'field':'v','type':'array','items':{'type':'float'}},
+            {'field':'at','type':'struct','name':'io.debezium.data.geometry.Geometry','fields':[
+              {'field':'wkb','type':'bytes'},{'field':'srid','type':'int32'}]}]}]},
+         'payload':{'op':'c','after':{'id':1,'isOpen':1,'v':[0.1,2],
+           'at':{'wkb':'AQEAAAAAAAAAAADwPwAAAAAAAABA','srid':4326}}}}""");
     external.send("logins", "{'login':7}", "{'op':'c','after':{'login':7,'visits':5}}");
     for (int id = 0; id < 4; id++) {
       create("kept", id, "'pin':'1234','n':" + id);
@@ -305,6 +320,18 @@ class DebeziumTopicsIT {
         .containsExactly("ID NUMBER(38,0)", "TOTAL NUMBER(6,2)", "PAID TIMESTAMP_NTZ(6)");
     assertThat(external.rows("SELECT ID, TOTAL, DATE_PART(EPOCH_MICROSECOND, PAID) FROM BILLS"))
         .containsExactly("1|12.34|1000001");
+  }
+
+  @Test
+  @Order(1)
+  void rulesGiveNaturalTypesAndSnakeCase() throws Exception {
+    assertThat(external.columns("PLACES"))
+        .containsExactly(
+            "ID NUMBER(38,0)", "IS_OPEN BOOLEAN", "V VECTOR(FLOAT, 2)", "AT GEOGRAPHY");
+    assertThat(
+            external.rows(
+                "SELECT IS_OPEN::VARCHAR, CAST(V AS ARRAY)[1]::INT, ST_ASWKT(\"AT\"), _FIRN_OVERFLOW FROM PLACES"))
+        .containsExactly("true|2|POINT(1 2)|null");
   }
 
   @Test

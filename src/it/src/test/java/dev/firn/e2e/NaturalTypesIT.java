@@ -52,7 +52,10 @@ class NaturalTypesIT {
           giveTypes(rig, table);
         }
       }
+      db.execute(
+          "CREATE TABLE rounded (id int PRIMARY KEY, j float8[]); INSERT INTO rounded VALUES (1, '{0.1234567890123}')");
       rig.rule("history", "mode", "history")
+          .rule("rounded", "vector-columns", "j(1)")
           .rule("log", "mode", "log")
           .rule("keyless", "mode", "soft-delete")
           .rule("replica", "snapshot-records", "chunks")
@@ -89,12 +92,20 @@ class NaturalTypesIT {
       rig.warehouse(
           "UPDATE REPLICA SET J = PARSE_JSON('[0.12345678,2]')::VECTOR(FLOAT, 2) WHERE ID IN (11, 13)");
       rig.warehouse("UPDATE REPLICA SET F = TRUE WHERE ID IN (2, 4)");
+      rig.warehouse("UPDATE LATER SET E = NULL WHERE ID = 3");
+      rig.warehouse("UPDATE LATER SET E = TO_GEOGRAPHY('POINT(1 2)') WHERE ID = 4");
+      rig.warehouse("UPDATE ROUNDED SET J = NULL");
       assertThat(
-              rig.firn("verify", "--json", rig.name("replica"))
+              rig.firn(
+                      "verify",
+                      "--json",
+                      rig.name("later"),
+                      rig.name("replica"),
+                      rig.name("rounded"))
                   .json()
                   .get("tables")
                   .findValuesAsText("differences"))
-          .containsExactly("6");
+          .containsExactly("2", "6", "1");
     }
   }
 
@@ -128,12 +139,24 @@ class NaturalTypesIT {
       Database db = rig.source;
       db.execute(
           "CREATE TABLE t (id tinyint(1) PRIMARY KEY, a tinyint(1), n tinyint, p point)",
-          "INSERT INTO t VALUES (1, 1, 1, ST_GeomFromText('POINT(42 -71)', 4326)), (2, 2, 1, POINT(1, 2))");
+          // MySQL's text has the latitude first.
+          "INSERT INTO t VALUES (1, 1, 1, ST_GeomFromText('POINT(%s)', 4326)), (2, 2, 1, POINT(1, 2))"
+              .formatted(Servers.MARIADB_FOR_MYSQL ? "-71 42" : "42 -71"));
+      for (String table : List.of("east", "west")) {
+        db.execute(
+            "CREATE TABLE %s LIKE t".formatted(table),
+            "INSERT INTO %s SELECT * FROM t".formatted(table));
+        rig.rule(table, "name", "SHARDS", "shared", "true")
+            .rule(table, "boolean-columns", "*", "geometry-columns", "*");
+      }
       rig.rule("t", "boolean-columns", "*", "geography-columns", "*").load();
       db.execute(
           "ALTER TABLE t ADD b boolean DEFAULT TRUE, RENAME COLUMN a TO c",
-          "INSERT INTO t VALUES (3, 0, 0, NULL, 7)");
+          "INSERT INTO t VALUES (3, 0, 0, NULL, 7)",
+          "UPDATE west SET a = 0");
       rig.assertExact();
+      assertThat(rig.warehouse("SELECT A::VARCHAR, ST_SRID(P) FROM SHARDS"))
+          .containsExactlyInAnyOrder("true|4326", "null|0", "false|4326", "false|0");
       assertThat(
               rig.warehouse(
                   "SELECT ID, C::VARCHAR, N, B::VARCHAR, ST_ASWKT(P), COALESCE(_FIRN_OVERFLOW:C, _FIRN_OVERFLOW:B)::VARCHAR FROM T ORDER BY ID"))

@@ -24,6 +24,10 @@ import org.jspecify.annotations.Nullable;
 public final class DbtSources {
   private static final int MISSED_ROUNDS_FOR_AN_ERROR = 3;
 
+  /** The columns whose comments Firn knows its tables by. */
+  private static final Set<String> MARKED =
+      Set.of(MetadataColumn.SEQ.sql(), MetadataColumn.ORIGIN.sql());
+
   private final QualifiedName freshness;
   private final ObjectNode file = RecordFormat.JSON.createObjectNode().put("version", 2);
   private final ArrayNode sources = file.putArray("sources");
@@ -64,8 +68,7 @@ public final class DbtSources {
         entry.put("quote", true);
       }
       entry.put("data_type", column.type().toLowerCase(Locale.ROOT));
-      // That column's comment names the table's owner.
-      describe(entry, column.name().equals(MetadataColumn.SEQ.sql()) ? null : column.comment());
+      describe(entry, MARKED.contains(column.name()) ? null : column.comment());
     }
   }
 

@@ -29,8 +29,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -53,7 +51,11 @@ public final class CommentWriter {
       QualifiedName target,
       List<String> liveView,
       String table,
-      Map<String, String> columns) {}
+      Map<String, String> columns) {
+    Set<String> digests() {
+      return CommentDdl.digests(table, columns);
+    }
+  }
 
   private record Due(Wanted wanted, String fingerprint, Set<String> written) {}
 
@@ -131,9 +133,9 @@ public final class CommentWriter {
       Wanted wanted =
           due.size() < TABLES_PER_ROUND ? wanted(round, table, comments, views.get(key)) : null;
       if (wanted != null) {
-        String fingerprint = fingerprint(round, table, wanted);
+        String fingerprint = fingerprint(round, table, wanted, last);
         if (last == null || !last.fingerprint().equals(fingerprint) || remade.contains(wanted.id)) {
-          Set<String> all = digests(wanted);
+          Set<String> all = wanted.digests();
           all.addAll(written);
           due.add(new Due(wanted, fingerprint, all));
         }
@@ -171,15 +173,23 @@ public final class CommentWriter {
         columns);
   }
 
-  /** With all that replaces a view or a dynamic table, and the day, for changes made by hand. */
-  private String fingerprint(Round round, TableState table, Wanted wanted) {
+  /**
+   * With all that replaces a view or a dynamic table. Since a restart forgets {@link #remade},
+   * those are also looked at daily, as is a table that refused. Other tables cost nothing until
+   * they change.
+   */
+  private String fingerprint(Round round, TableState table, Wanted wanted, @Nullable Applied last) {
+    boolean daily =
+        !resolver.isMerged(wanted.id)
+            || !wanted.liveView.isEmpty()
+            || (last != null && last.refusal() != null);
     return CommentDdl.digest(
         List.of(
                 wanted,
                 table.schemaVersion(),
                 round.baselineSeq(table),
                 resolver.isMerged(wanted.id) ? "" : appliedState.longColumns(wanted.id, 0),
-                round.schedule().begun().truncatedTo(ChronoUnit.DAYS))
+                daily ? round.schedule().begun().truncatedTo(ChronoUnit.DAYS) : "")
             .toString());
   }
 
@@ -196,7 +206,7 @@ public final class CommentWriter {
             new CommentDdl("VIEW", QualifiedName.of(wanted.liveView), due.written),
             wanted);
       }
-      return new Applied(due.fingerprint, digests(wanted), null);
+      return new Applied(due.fingerprint, wanted.digests(), null);
     } catch (SQLException e) {
       StatementFailures.rethrowUnlessOfStatement(e);
       String refusal =
@@ -217,12 +227,5 @@ public final class CommentWriter {
       session.execute(ddl.ofObject(present.get(), wanted.table));
       session.execute(ddl.ofColumns(ddl.name().describe(session), wanted.columns));
     }
-  }
-
-  private static Set<String> digests(Wanted wanted) {
-    return Stream.concat(Stream.of(wanted.table), wanted.columns.values().stream())
-        .filter(comment -> !comment.isEmpty())
-        .map(CommentDdl::digest)
-        .collect(Collectors.toCollection(HashSet::new));
   }
 }

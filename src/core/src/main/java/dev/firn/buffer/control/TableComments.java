@@ -15,7 +15,7 @@ public record TableComments(long schemaVersion, String table, Map<String, String
    * What apply has made of them.
    *
    * @param fingerprint differs whenever Snowflake's comments must be looked at again
-   * @param written the digests of Firn's comments, so that it removes none of anyone else's
+   * @param written the digests of Firn's comments, so that it changes none of anyone else's
    * @param refusal Snowflake's, if any
    */
   public record Applied(String fingerprint, Set<String> written, @Nullable String refusal) {}

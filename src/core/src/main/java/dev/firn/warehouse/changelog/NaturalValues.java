@@ -3,10 +3,10 @@ package dev.firn.warehouse.changelog;
 import com.fasterxml.jackson.core.io.NumberInput;
 import com.fasterxml.jackson.core.io.NumberOutput;
 import dev.firn.change.ValueType;
+import dev.firn.snowflake.sql.Sql;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.List;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -17,8 +17,10 @@ public final class NaturalValues {
   /** A shape of 4 MiB. Snowflake's own form of it is larger, and once had to fit in 8 MB. */
   private static final int LONGEST_SHAPE = 8 * 1024 * 1024;
 
-  private static final Pattern SHAPE =
-      Pattern.compile("\\{\"wkb\":\"[0-9a-f]++\",\"srid\":(\\d{1,9})}");
+  // Snowflake reads these two as well.
+  private static final Pattern GEOMETRY = shape("[0-9]{1,9}");
+  private static final Pattern GEOGRAPHY = shape("4326");
+
   private static final Pattern NUMBER =
       Pattern.compile("-?(0|[1-9]\\d{0,99})(\\.\\d{1,199})?([eE][-+]?\\d{1,3})?");
 
@@ -27,15 +29,26 @@ public final class NaturalValues {
   /** Of a shape that fits, only Snowflake can say whether it is valid and stays as it is. */
   public static boolean fits(ValueType type, String text) {
     if (type.isShape()) {
-      Matcher shape = SHAPE.matcher(text);
-      return text.length() <= LONGEST_SHAPE
-          && shape.matches()
-          && (type.natural() == ValueType.Natural.GEOMETRY || shape.group(1).equals("4326"));
+      return text.length() <= LONGEST_SHAPE && shape(type).matcher(text).matches();
     } else if (type.natural() == ValueType.Natural.BOOLEAN) {
       return text.equals("0") || text.equals("1");
     }
     List<String> elements = elements(type, text);
     return !elements.isEmpty() && elements.stream().allMatch(NaturalValues::isFloat);
+  }
+
+  /** An expression: the text of a shape if it {@link #fits}, or else NULL. */
+  public static String shapeIfFitsSql(ValueType type, String text) {
+    return "IFF(LENGTH(%1$s) <= %2$s AND %1$s RLIKE %3$s, %1$s, NULL)"
+        .formatted(text, LONGEST_SHAPE, Sql.text(shape(type).pattern()));
+  }
+
+  private static Pattern shape(ValueType type) {
+    return type.natural() == ValueType.Natural.GEOMETRY ? GEOMETRY : GEOGRAPHY;
+  }
+
+  private static Pattern shape(String srid) {
+    return Pattern.compile("[{]\"wkb\":\"[0-9a-f]+\",\"srid\":" + srid + "[}]");
   }
 
   /**
