@@ -50,6 +50,11 @@
     </dependency>
     <dependency>
       <groupId>dev.firn</groupId>
+      <artifactId>firn-source-mariadb</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.firn</groupId>
       <artifactId>firn-stand-in</artifactId>
       <scope>test</scope>
     </dependency>
