@@ -77,7 +77,7 @@ function step(stage, headline, pending) {
 function flow(name, paused, remarks, steps, history, lagTitle, lagFormat, gone = 0) {
   return el("section", "",
     el("div", "bar", el("h2", "", name), el("span", "faint aside", remarks.filter(Boolean).join(" · "))),
-    paused && el("p", "notice idle", prose(`Paused by ${paused.by}, ${time(paused.at)}. \`firn resume ${name}\` lets it go on.`)),
+    paused && el("p", "notice idle", prose(`Paused by ${paused.by}, ${time(paused.at)}. To continue, run \`firn resume ${name}\`.`)),
     gone > 0 ? el("p", "faint", prose(`Gone: ${plural(gone, "table")}. \`firn teardown ${name} --gone\` removes what Firn keeps for gone tables.`)) : null,
     el("div", "flow", steps),
     el("div", "pair",

@@ -135,7 +135,7 @@ final class DeadLettersCommand extends PipelineCommand {
       List<String> headings = List.of("RECORD", "TABLE", "KEY", "SET ASIDE", "CAUSE");
       TextTable.print(out(), headings, letters.stream().map(DeadLettersCommand::row));
     } else if (action == Action.REPLAY) {
-      println("Dead letters whose rows will be read again: " + letters.size());
+      println("Dead letters whose rows will be resynced: " + letters.size());
     } else {
       println("Dead letters discarded: " + letters.size());
     }

@@ -73,7 +73,7 @@ record PauseTargets(List<Reader> readers, Map<SourceSettings, List<TableState>> 
                 .idleSlotWarning()
                 .map(
                     limit ->
-                        " " + limit + " Resume before then, or every table has to be read again.")
+                        " " + limit + " Resume before then, or every table has to be resynced.")
                 .orElse("");
     return new Reader(
         source.name(),

@@ -58,7 +58,7 @@ final class SnapshotCommand extends PipelineCommand {
         if (ids.isEmpty()) {
           println("Every table of " + source.name() + " will be read.");
         }
-        ids.forEach(id -> println(id + " will be read again."));
+        ids.forEach(id -> println(id + " will be resynced."));
       } else {
         try (Verifier verifier = pipeline.verifier(source)) {
           for (TableId id : ids) {
@@ -76,7 +76,7 @@ final class SnapshotCommand extends PipelineCommand {
 
   private void forTopics(String block, CaptureRequests requests, boolean all, boolean some) {
     String cannot =
-        "topic.%s has no database that Firn could read again. Have its Debezium take a snapshot; or rename the block and drop its tables, to load them from the topics' start."
+        "topic.%s has no database to resync from. Have its Debezium take a snapshot; or rename topic.NAME and drop its tables, to load them from the topics' start."
             .formatted(block);
     if (all) {
       requests.snapshot(List.of());

@@ -146,7 +146,7 @@ final class VerifyCommand extends UserRoutesCommand {
       notTopics.retainAll(topicPatterns.unmatched(block, topics));
       topics.forEach(topic -> notCompared.add(block.name() + "." + topic));
       Duration limit =
-          topics.isEmpty() ? null : startWaiting(deadline, block.name() + " has landed");
+          topics.isEmpty() ? null : startWaiting(deadline, block.name() + " has been loaded");
       inTime &= limit == null || block.awaitLanded(topics, limit);
     }
     TablePatterns.of(notTopics, pipeline)
@@ -204,7 +204,7 @@ final class VerifyCommand extends UserRoutesCommand {
       return ExitCodes.UNFINISHED;
     }
     if (differs && !repair && !json) {
-      warn("To have what differs read again, add --repair while `firn run` is up.");
+      warn("To resync the rows that differ, add --repair while `firn run` is running.");
     }
     return differs
         ? ExitCodes.FOUND_FAULT

@@ -45,7 +45,7 @@ final class ApplyRetryState {
         && failure.getCause() != null) {
       failure = failure.getCause();
     }
-    LOG.debug("A round of {} failed", source, failure);
+    LOG.debug("A merge of {} failed", source, failure);
     SnowflakeFault.Kind kind = SnowflakeFault.classify(failure);
     boolean ofKafka = failure instanceof KafkaException;
     if (failure instanceof ConcurrentApplyException) {

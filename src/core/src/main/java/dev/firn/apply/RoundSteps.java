@@ -222,7 +222,7 @@ public final class RoundSteps {
   /** The round that is waiting, or a new one if it is time. */
   public @Nullable CheckpointChosen chooseCheckpoint(Exchange exchange) throws SQLException {
     if (due != null) {
-      startOver(outOfTurn("ended a round early"));
+      startOver(outOfTurn("ended a merge early"));
     }
     Checkpoint newest =
         waiting == null && retry.mayRetry() ? capture.checkpoint().orElse(null) : null;

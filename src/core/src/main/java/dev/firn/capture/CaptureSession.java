@@ -113,7 +113,7 @@ final class CaptureSession implements AutoCloseable {
       }
       if (!context.isLogOnly()) {
         LOG.warn(
-            "Reading every table of {} again, because of a gap: {}",
+            "Resyncing every table of {}, because of a gap: {}",
             context.settings().name(),
             e.getMessage());
         state.startOver(e.loss());

@@ -153,7 +153,7 @@ public final class CaptureStage {
     if (cause instanceof SourceException e && e.kind() == SourceException.Kind.GAP) {
       said +=
           source.hasTables()
-              ? " Firn does not go on across a gap. To read every table again, run: firn snapshot '%s.*.*' (source.%s.on-gap = snapshot does so unasked)"
+              ? " Firn does not go on across a gap. To resync every table, run: firn snapshot '%s.*.*' (source.%s.on-gap = snapshot does so unasked)"
                   .formatted(settings.name(), settings.name())
               : " Firn does not go on across a gap. To go on from the oldest records that are left, run: firn snapshot '%s.*.*'. Then have Debezium take a snapshot."
                   .formatted(settings.name());

@@ -62,7 +62,7 @@ public record ApplySettings(
             .orElse(null);
     if (live != null && !values.is(SettingKey.SNOWFLAKE_LOADER, "streaming")) {
       throw live.error(
-          "is true, but live views need changes that land within seconds. Set snowflake.loader = streaming, or leave live views off.");
+          "is true, but live views need changes that load within seconds. Set snowflake.loader = streaming, or leave live views off.");
     }
     return live != null;
   }

@@ -54,7 +54,7 @@ final class TableInference {
     if (!rule.key().isEmpty()
         && !Set.copyOf(spelt(rule.key(), columns)).equals(Set.copyOf(inferred.key()))) {
       throw new SettingsException(
-          "%s has changed, but %s has its rows under (%s) and cannot be read again. Put the setting back; or rename topic.%s and drop its tables, to load them afresh."
+          "%s has changed, but %s has its rows under (%s) and cannot be resynced. Put the setting back; or rename topic.%s and drop its tables, to load them afresh."
               .formatted(
                   rule.settingName("key"),
                   inferred.table(),

@@ -20,7 +20,7 @@ import java.util.Objects;
 /** The daily bill before there is anything to measure, from the tables' sizes and the settings. */
 public record BillForecast(Settings settings, List<PlannedTable> tables) {
   public static final String ASSUMPTION =
-      "That is if 1% of each table's rows change a day, scattered and around the clock, and a statement takes 2 s. Quiet intervals cost nothing. `firn status` has the estimate from what really changes.";
+      "That is if 1% of each table's rows change a day, scattered and around the clock, and a statement takes 2 s. Quiet intervals cost nothing, and a longer apply.interval costs less. `firn status` has the estimate from what really changes.";
 
   private static final double CHANGED_SHARE = 0.01;
 

@@ -263,7 +263,7 @@ public final class SnowflakeCheckup {
     if (!Boolean.parseBoolean(warehouse.getString("auto_resume"))) {
       findings.add(
           CheckupFinding.fault(
-              "The warehouse %s does not wake by itself. Have its owner run:".formatted(name),
+              "The warehouse %s does not resume by itself. Have its owner run:".formatted(name),
               alter + "AUTO_RESUME = TRUE;"));
     }
     int seconds = AutoSuspend.of(warehouse).seconds();

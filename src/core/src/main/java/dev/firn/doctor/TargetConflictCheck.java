@@ -86,7 +86,7 @@ public final class TargetConflictCheck {
       } else if (first != null) {
         faults.putIfAbsent(
             each.table(),
-            "%s and %s would both land the topic %s in %s. Leave it out of one with %s."
+            "%s and %s would both load the topic %s into %s. Leave it out of one with %s."
                 .formatted(
                     first.block().settingName("match"),
                     each.block().settingName("match"),

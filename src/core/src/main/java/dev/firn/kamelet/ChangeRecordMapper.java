@@ -131,7 +131,7 @@ final class ChangeRecordMapper implements RecordMessageMapper {
     // The same for all such records, so that capture answers it once.
     String request = reader + "/" + id.key() + "/" + readSince;
     if (asked.add(request)) {
-      LOG.info("Kafka lacks some rows of {}, so it is read again for the {}", id, reader);
+      LOG.info("Kafka lacks some rows of {}, so it is resynced for the {}", id, reader);
       buffer
           .controlTopic()
           .post(

@@ -60,7 +60,7 @@ final class ChunkStager implements AutoCloseable {
 
   private final StageRefusals refusals =
       new StageRefusals(
-          "snapshots land row by row, which is slower, since chunks cannot be staged");
+          "snapshots load row by row, which is slower, since chunks cannot be staged");
 
   /**
    * @param database the one that has the change logs

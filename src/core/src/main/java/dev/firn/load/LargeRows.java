@@ -24,7 +24,7 @@ final class LargeRows {
   private final ControlTopic controlTopic;
   private final StageRefusals refusals =
       new StageRefusals(
-          "rows that are too large to stream land without their largest values, since files cannot be loaded");
+          "rows that are too large to stream are loaded without their largest values, since files cannot be loaded");
   private volatile Object attempt = new Object();
 
   LargeRows(ControlTopic controlTopic) {

@@ -103,7 +103,7 @@ public final class LoadBatchSteps {
         DeadLetter entry = record.deadLetter(record.deadLetterCause);
         deadLetters.add(entry, record.consumed.value(), record.consumed.headers());
         LOG.warn(
-            "Record {} was set aside: {}. See `firn dead-letters list`.",
+            "Record {} went to the dead-letter queue: {}. See `firn dead-letters list`.",
             entry.id(),
             entry.cause());
       }

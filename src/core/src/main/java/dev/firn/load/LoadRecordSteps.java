@@ -126,7 +126,7 @@ final class LoadRecordSteps {
     record.longColumns = row.longColumns();
     if (row.shortened()) {
       record.deadLetterCause =
-          "the row is too large for Snowflake, and landed without its largest values";
+          "the row is too large for Snowflake, and was loaded without its largest values";
     }
     record.change = null;
     message.setBody(record.logRow);

@@ -109,7 +109,7 @@ public final class LoadStage implements AutoCloseable {
     return position.orElseThrow(
         () ->
             new IllegalStateException(
-                "Topic %s is empty. If it was lost, start capture, which reads every table again."
+                "Topic %s is empty. If it was lost, start capture, which resyncs every table."
                     .formatted(buffer.topics().state())));
   }
 

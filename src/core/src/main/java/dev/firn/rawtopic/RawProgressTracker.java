@@ -114,7 +114,7 @@ final class RawProgressTracker extends LoadProgress {
             : "offsets %d to %d of partition %d"
                 .formatted(from, opened.sent() - 1, opened.topicPartition.partition());
     String cause =
-        "Snowflake skipped %d of the rows for %s among %s. With ERROR_LOGGING = TRUE on the table, ERROR_TABLE shows why. Mend the table, and run `firn reload`"
+        "Snowflake skipped %d of the rows for %s among %s. With ERROR_LOGGING = TRUE on the table, ERROR_TABLE shows why. Fix the table, and run `firn reload`"
             .formatted(count, opened.table, among);
     new GapReporter(controlTopic).report(opened.topicPartition, from, cause);
   }

@@ -188,7 +188,9 @@ public final class RawTopicSteps {
       if (raw.setAsideFor != null) {
         deadLetters.add(raw.deadLetter(raw.setAsideFor), raw.record, false);
         LOG.warn(
-            "Record {} was set aside: {}. See `firn dead-letters list`.", raw, raw.setAsideFor);
+            "Record {} went to the dead-letter queue: {}. See `firn dead-letters list`.",
+            raw,
+            raw.setAsideFor);
       }
     }
   }

@@ -19,7 +19,7 @@ public abstract class ServerCheckup {
     if (!relations.isEmpty()) {
       findings.add(
           CheckupFinding.warning(
-              "These are not copied, since the source's log has no changes of theirs: %s. Define them in Snowflake over the copied tables, or name them in %s to end this warning."
+              "These are not copied, because the source's log does not record their changes: %s. Define them in Snowflake over the copied tables, or name them in %s to end this warning."
                   .formatted(CheckupFinding.some(relations), source.key("exclude-tables"))));
     }
   }

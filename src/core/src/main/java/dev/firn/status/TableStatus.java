@@ -218,11 +218,12 @@ public record TableStatus(
       @Nullable AppliedTable applied,
       @Nullable IssuedCommand pause) {
     return switch (state) {
-      case INCOMPLETE -> "Some of its changes were set aside. See `firn dead-letters list`.";
+      case INCOMPLETE ->
+          "Some of its changes went to the dead-letter queue. See `firn dead-letters list`.";
       case PAUSED ->
           pause == null
               ? "It was resumed, and goes on with the next apply."
-              : "Paused by %s at %s. `firn resume %s` lets it go on."
+              : "Paused by %s at %s. To continue, run `firn resume %s`."
                   .formatted(
                       pause.by(),
                       pause.at().truncatedTo(ChronoUnit.SECONDS),

@@ -112,6 +112,8 @@ public final class ApplyWaiter {
     if (applied != null && applied.isPaused()) {
       return "is paused";
     }
-    return applied != null && applied.incomplete() ? "has changes that were set aside" : null;
+    return applied != null && applied.incomplete()
+        ? "has changes that went to the dead-letter queue"
+        : null;
   }
 }

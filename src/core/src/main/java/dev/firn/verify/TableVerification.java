@@ -244,7 +244,7 @@ final class TableVerification {
     }
     if (isLastAttempt) {
       return unfinished(
-          "It was read again or truncated during each of three comparisons. Verify it while nothing writes to it.");
+          "It was resynced or truncated during each of three comparisons. Verify it while nothing writes to it.");
     }
     return context.requests().awaitApplied(reached, keepWaiting()) ? null : unfinished(BEHIND);
   }

@@ -194,7 +194,7 @@ public final class Verifier implements AutoCloseable {
       // Only so that a wrong condition is refused.
       inspector.scanKeys(table, input.key(), "(" + condition + "\n) AND FALSE", key -> {});
       asked.snapshot(List.of(id));
-      return "all of it will be read again, since steps hash or cast its key, or unroll its rows.";
+      return "all of it will be resynced, since steps hash or cast its key, or unroll its rows.";
     }
     ComparedTable whole =
         ComparisonBaseline.read(table, settings.tables().ruleFor(id), buffer, inspector).compared();
@@ -223,8 +223,8 @@ public final class Verifier implements AutoCloseable {
             : " Snowflake does not take the condition, so rows that only the warehouse has will stay; `firn verify --repair` removes them.";
     asked.reread(id, List.copyOf(keys.values()));
     return keys.size() > CaptureRequests.MAX_KEYS
-        ? "so many rows match that all of it will be read again."
-        : "rows to be read again: " + keys.size() + "." + caveat;
+        ? "so many rows match that all of it will be resynced."
+        : "rows to be resynced: " + keys.size() + "." + caveat;
   }
 
   private boolean hasPresentRows(TableId table) {

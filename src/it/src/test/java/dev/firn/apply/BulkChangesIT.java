@@ -135,7 +135,7 @@ class BulkChangesIT {
 
       table.bulkWithoutContents();
       fixture.apply();
-      assertThat(fixture.applied(table).held()).contains("changed at once", "being read again");
+      assertThat(fixture.applied(table).held()).contains("changed at once", "being resynced");
       assertThat(fixture.applied(table).watermark()).isEqualTo(watermark);
       assertThat(fixture.controlTopic.read(ControlEntry.REQUESTS).values())
           .extracting(CaptureRequest::tables)

@@ -118,7 +118,7 @@ class RenameIT {
     fixture.applyAll();
     FakeTable table = former.renameTo("b");
     fixture.apply();
-    assertThat(fixture.applied(table).held()).contains("renamed from shop.public.a", "read again");
+    assertThat(fixture.applied(table).held()).contains("renamed from shop.public.a", "resynced");
     assertThat(fixture.controlTopic.read(ControlEntry.REQUESTS)).hasSize(1);
 
     table.snapshot(List.of(1, "one"));

@@ -202,7 +202,7 @@ class StagedRowsIT {
     fixture.apply();
 
     assertThat(rows("ONCE")).containsExactly("1 a", "2 b");
-    assertThat(fixture.applied(gone).held()).contains("It is being read again");
+    assertThat(fixture.applied(gone).held()).contains("It is being resynced");
     assertThat(fixture.controlTopic.read(ControlEntry.REQUESTS).values())
         .flatExtracting(CaptureRequest::tables)
         .containsExactly(gone.id);

@@ -683,7 +683,7 @@ class DebeziumTopicsIT {
   private void assertIncomplete(String table) throws Exception {
     assertThat(statusOf(table).state()).hasToString("incomplete");
     assertThat(external.firn("verify", "--wait", "60s", "feed.shop." + table).err())
-        .contains(table + " has not caught up: it has changes that were set aside");
+        .contains(table + " has not caught up: it has changes that went to the dead-letter queue");
   }
 
   private TableStatus statusOf(String table) {

@@ -200,7 +200,7 @@ final class ExternalDebezium implements AutoCloseable {
                 .err()
                 .lines()
                 .filter(line -> line.startsWith("firn: "))
-                .allMatch(line -> line.contains("set aside"));
+                .allMatch(line -> line.contains("went to the dead-letter queue"));
     if (verify.code() != 0 && !onlyLetters) {
       throw new AssertionError(verify + "\n" + firn("status").out());
     }

@@ -61,7 +61,7 @@ class DoctorSnowflakeIT {
       cure(doctor.get(), "FAULT", "snowflake.warehouse is WARD_WH", "snowflake.database is WARD");
       Rig.Ended last = doctor.get();
       assertThat(last.code()).isEqualTo(1);
-      cure(last, "FAULT", "does not wake by itself", "lacks privileges");
+      cure(last, "FAULT", "does not resume by itself", "lacks privileges");
       cure(last, "WARNING", "billed for 600 idle seconds", "may not suspend");
 
       assertThat(rig.set("snowflake.loader", "copy").firn("doctor").out())

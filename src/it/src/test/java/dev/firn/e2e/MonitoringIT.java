@@ -127,7 +127,7 @@ class MonitoringIT {
     rig.firn("resume", "src");
     rig.awaitWarehouse("SELECT ID FROM ORDERS ORDER BY 1", "1", "2", "3");
 
-    assertThat(rig.firn("status").out()).contains("`firn resume web` lets it go on");
+    assertThat(rig.firn("status").out()).contains("to continue, run `firn resume web`");
     assertThat(rig.warehouse("SELECT COUNT(*) FROM CLICKS")).containsExactly("2");
     assertThat(rig.firn("resume").out()).contains("web will be loaded again");
     rig.awaitWarehouse("SELECT COUNT(*) FROM CLICKS", "4");

@@ -287,7 +287,7 @@ class ReadReplicaIT {
       assertThat(Database.rows(gate, cancelled)).containsExactly("f");
       replaysBesideScan(gate, 0, vacuumed, "VACUUM keyed");
       Database.send(gate, "SELECT pg_advisory_unlock(1)");
-      assertThat(scan.get().out()).contains("rows to be read again: 1");
+      assertThat(scan.get().out()).contains("rows to be resynced: 1");
       eventually(() -> assertThat(Database.rows(gate, cancelled)).containsExactly("t"));
     }
   }

@@ -94,7 +94,7 @@ class SnapshotIT {
 
       rig.warehouse("UPDATE T SET ID = -ID WHERE ID = 12");
       assertThat(rig.firn("snapshot", rig.name("t"), "--where", "id < 3").out())
-          .contains("rows to be read again: 3");
+          .contains("rows to be resynced: 3");
       rig.awaitWarehouse("SELECT ID FROM T ORDER BY ID", "1", "2", "11");
       assertThat(rig.firn("snapshot", rig.name("t"), "--where", "no_such = 1").code()).isEqualTo(2);
     }

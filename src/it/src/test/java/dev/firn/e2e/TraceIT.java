@@ -196,7 +196,7 @@ class TraceIT {
         .doesNotContain("Bob");
 
     assertThat(rig.firn("snapshot", "people", "--where", "name IN ('Bob', 'Ghost')").out())
-        .contains("rows to be read again: 2.");
+        .contains("rows to be resynced: 2.");
     rig.assertExact("people");
     assertThat(rig.firn("snapshot", "logins", "--where", "n = 1").out()).contains("all of it");
   }

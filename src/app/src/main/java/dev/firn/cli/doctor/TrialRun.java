@@ -176,7 +176,7 @@ final class TrialRun {
           .map(
               why ->
                   CheckupFinding.warning(
-                      "A round's MERGEs will run in turn, since %s. Split a source of many busy tables into groups, and set apply.async = false."
+                      "MERGEs will run one after another, since %s. Split a source of many busy tables into groups, and set apply.async = false."
                           .formatted(why)));
     } catch (SQLException e) {
       return Optional.of(CheckupFinding.fault(real.snowflake().explain(e)));

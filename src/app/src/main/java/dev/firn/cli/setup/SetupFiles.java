@@ -192,7 +192,7 @@ final class SetupFiles {
     lines.add(settingLine("snowflake.loader", general.loader().name()));
     lines.add(settingLine("apply.with", options.applyWith()));
     lines.add(
-        "# Each wake of the warehouse bills a minute or more. A first load is applied at once.");
+        "# Each resume of the warehouse bills a minute or more. A first load is applied at once.");
     lines.add(settingLine("apply.interval", "5m"));
     lines.add("");
     options

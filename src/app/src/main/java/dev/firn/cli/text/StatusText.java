@@ -159,7 +159,7 @@ public final class StatusText {
     if (pause != null) {
       line(
           "paused",
-          "by %s at %s; `firn resume %s` lets it go on"
+          "by %s at %s; to continue, run `firn resume %s`"
               .formatted(pause.by(), time(pause.at()), name));
     }
   }
@@ -195,7 +195,7 @@ public final class StatusText {
     if (cost.resumes() == 0) {
       return "none in the last day";
     }
-    return "%s for the statements of the last %s, in %s%s"
+    return "%s billed for the statements of the last %s (%s, each a minute or more)%s"
         .formatted(
             seconds(cost.warehouseSeconds()),
             seconds(cost.observedSeconds()),
@@ -281,8 +281,9 @@ public final class StatusText {
     VerifyVerdict verdict = table.lastVerify();
     if (verdict != null && verdict.differences() > 0) {
       notes.add(
-          "verify found %s differences at %s; run `firn verify --repair`"
-              .formatted(count(verdict.differences()), time(verdict.at())));
+          "verify found %s at %s; run `firn verify --repair`"
+              .formatted(
+                  count(verdict.differences(), "difference", "differences"), time(verdict.at())));
     }
     return notes.stream().map(note -> "  " + table.table() + ": " + note);
   }

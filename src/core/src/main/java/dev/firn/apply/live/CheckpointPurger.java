@@ -52,7 +52,7 @@ public final class CheckpointPurger {
           resolver.stateTable().checkpoints().purge(hasStopped ? now : now.minus(RETENTION)));
     } catch (SQLException e) {
       StatementFailures.rethrowUnlessOfStatement(e);
-      LOG.warn("The landed checkpoints could not be purged: {}", SnowflakeFault.quote(e));
+      LOG.warn("Old checkpoints could not be purged: {}", SnowflakeFault.quote(e));
     }
     if (hasStopped) {
       controlTopic.remove(ControlEntry.CHECKPOINTS_PURGED, LiveCheckpoint.KEY);

@@ -213,14 +213,14 @@ public final class ChangeLogCheck {
           throw new TableHeldException(
               TableHold.retried(table, hidden.get(), round.earlierHold(id)));
         }
-        LOG.warn("The change log of {} lacks records, which will be landed again from Kafka", id);
+        LOG.warn("The change log of {} lacks records, which will be loaded again from Kafka", id);
         wait.rewind(table, past != null && awaitsPast ? past.after() : changes.after());
       }
       return;
     }
     if (missing != 0) {
       String cause =
-          "Its change log has %s of %s records, and landing them again from Kafka did not help."
+          "Its change log has %s of %s records, and loading them again from Kafka did not help."
               .formatted(changes.records(), wanted.changes().records());
       throw new TableHeldException(
           lacksOnlyPresentRows(round, table, changes)

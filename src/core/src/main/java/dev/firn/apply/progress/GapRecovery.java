@@ -49,7 +49,7 @@ public record GapRecovery(ControlTopic controlTopic, SourceSettings source) {
     boolean needsConsent = hold.kind() == TableHold.Kind.GAP;
     String setting = "source." + source.name() + ".on-gap = snapshot";
     if (source.readsTopics()) {
-      return "Firn cannot read it again. To load it afresh from its topic, rename topic.%s and drop the block's tables."
+      return "Firn cannot resync it. To load it afresh from its topic, rename topic.%s and drop its tables."
           .formatted(source.name());
     } else if (needsConsent && !source.snapshotsOnGap()) {
       return "Run `firn snapshot %s` (%s does so unasked)."
@@ -59,7 +59,7 @@ public record GapRecovery(ControlTopic controlTopic, SourceSettings source) {
     String request = CaptureRequest.idOfApply(id, round.baselineSeq(table));
     String earlier = controlTopic.get(ControlEntry.ASKED_SNAPSHOTS, id.key());
     if (earlier != null && !earlier.equals(request)) {
-      return "The snapshot that Firn asked for did not help, and it asks for no other. Mend the cause, and run `firn snapshot %s`."
+      return "The snapshot that Firn asked for did not help, and it asks for no other. Fix the cause, and run `firn snapshot %s`."
           .formatted(ShellQuoting.quote(id));
     }
     if (earlier == null && table.running() == null) {
@@ -69,7 +69,7 @@ public record GapRecovery(ControlTopic controlTopic, SourceSettings source) {
       controlTopic.post(ControlEntry.ASKED_SNAPSHOTS, id.key(), request);
     }
     return needsConsent
-        ? "It is being read again, as " + setting + " allows."
-        : "It is being read again.";
+        ? "It is being resynced, as " + setting + " allows."
+        : "It is being resynced.";
   }
 }

@@ -86,7 +86,7 @@ public final class RenameHistory {
     if (!movesTable(rename)) {
       return "a dynamic table, a log or a shard is kept by its table's name";
     } else if (former != null && former.incomplete()) {
-      return "some changes under that name were set aside";
+      return "some changes under that name went to the dead-letter queue";
     }
     return hasSteps(rename.from()) || hasSteps(rename.to())
         ? "steps before Snowflake need each row"

@@ -88,7 +88,7 @@ public record TableHold(
         "Its changes are not reaching Snowflake, so the other tables go on without it. "
             + (loaderIsWell
                 ? "The load stage reports no problem, so Kafka seems to have lost them."
-                : "Mend what the load stage reports. If that does not help, run `firn snapshot %s`."
+                : "Fix what the load stage reports. If that does not help, run `firn snapshot %s`."
                     .formatted(ShellQuoting.quote(table.table())));
     return new TableHold(
         loaderIsWell ? Kind.GAP : Kind.FAULT, reason, table, List.of(), after, null);

@@ -141,7 +141,7 @@ public final class StorageKeeper {
       String cause = "another process wrote to it while it was replaced by a transient clone";
       CaptureRequest repair = CaptureRequest.repair(id, store.watermarkOf(id).watermark(), cause);
       controlTopic.post(ControlEntry.REQUESTS, repair.id(), repair);
-      warnings.add("It is read again, and may lack some past versions, since " + cause + ".");
+      warnings.add("It is resynced, and may lack some past versions, since " + cause + ".");
     }
   }
 

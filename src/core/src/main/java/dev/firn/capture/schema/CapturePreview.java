@@ -72,7 +72,8 @@ public record CapturePreview(
             plan.rows(rows.get(i), Op.READ, false);
         tables.forEach(each -> load(each, made, hooks));
       } catch (StepFailedException e) {
-        failures.add("Row %d would be set aside: %s.".formatted(i + 1, e.getMessage()));
+        failures.add(
+            "Row %d would go to the dead-letter queue: %s.".formatted(i + 1, e.getMessage()));
       } catch (StepMismatchException e) {
         throw e.asSettingsException();
       }

@@ -244,7 +244,7 @@ public final class TableDefinitionHandler {
       LOG.warn(
           "The steps of {} have changed, so {}.",
           table.id(),
-          context.isLogOnly() ? "it needs a snapshot by its own Debezium" : "it is read again");
+          context.isLogOnly() ? "it needs a snapshot by its own Debezium" : "it is resynced");
       return "its steps have changed";
     } else if (gap != null) {
       return gap.reason();

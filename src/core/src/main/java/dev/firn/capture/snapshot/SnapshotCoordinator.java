@@ -352,7 +352,7 @@ public final class SnapshotCoordinator {
       startOver(table);
       retryLater(table, RETRY_PAUSE);
     } else if (kind == SourceException.Kind.GAVE_WAY) {
-      LOG.info("{} It will be read again.", said);
+      LOG.info("{} It will be resynced.", said);
       if (task.threads().readReplica()) {
         table.setNote(said);
       }

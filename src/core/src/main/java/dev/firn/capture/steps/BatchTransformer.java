@@ -75,7 +75,7 @@ public final class BatchTransformer {
           if (own.size() > MOST_FAILURES) {
             hold(
                 change,
-                "Its steps failed on more than 1,000 rows of a batch. For the last, %s. Mend them, with `firn preview`, and restart."
+                "Its steps failed on more than 1,000 rows of a batch. For the last, %s. Fix them, with `firn preview`, and restart."
                     .formatted(e.getMessage()));
             held.add(table);
           }
@@ -90,7 +90,7 @@ public final class BatchTransformer {
     deadLetters.forEach(
         (table, own) ->
             LOG.warn(
-                "Changes to {} that were set aside: {}. For the first, {}. See `firn dead-letters list`.",
+                "Changes to {} that went to the dead-letter queue: {}. For the first, {}. See `firn dead-letters list`.",
                 table,
                 own.size(),
                 own.get(0).cause()));

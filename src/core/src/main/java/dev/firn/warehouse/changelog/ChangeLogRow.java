@@ -183,7 +183,7 @@ public final class ChangeLogRow {
       }
     }
     if (largest == null || (MissingValue.isText(largest.text()) && !largest.fits())) {
-      throw new IllegalArgumentException("the row is too large to land even without its values");
+      throw new IllegalArgumentException("the row is too large to load even without its values");
     }
     row[place] = leftOut(largest);
   }

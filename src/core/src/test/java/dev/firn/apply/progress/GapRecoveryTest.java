@@ -32,7 +32,7 @@ class GapRecoveryTest {
         .isEqualTo(
             Map.of(
                 orders.table(),
-                "Lost. It is being read again, as source.shop.on-gap = snapshot allows.",
+                "Lost. It is being resynced, as source.shop.on-gap = snapshot allows.",
                 lines.table(),
                 HoldCause.PAUSE_MESSAGE));
     Map<String, CaptureRequest> requests = fixture.controlTopic.read(ControlEntry.REQUESTS);

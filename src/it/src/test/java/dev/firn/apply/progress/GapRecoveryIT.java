@@ -80,7 +80,7 @@ class GapRecoveryIT {
   @EnumSource(names = {"POSTGRES", "MYSQL"})
   void asksOnceForTheSnapshotThatEndsAHold(Gap gap) {
     cause(gap);
-    assertThat(fixture.applied(people).held()).contains("being read again");
+    assertThat(fixture.applied(people).held()).contains("being resynced");
     assertThat(requests())
         .extracting(CaptureRequest::kind, CaptureRequest::tables)
         .containsExactly(tuple(CaptureRequest.Kind.SNAPSHOT, List.of(people.id)));

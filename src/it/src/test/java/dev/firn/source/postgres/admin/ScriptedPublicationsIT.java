@@ -103,8 +103,8 @@ class ScriptedPublicationsIT {
         GRANT USAGE ON SCHEMA closed TO %1$s; GRANT SELECT ON closed.t TO %1$s"""
             .formatted(db.name()));
     assertThat(doctor())
-        .contains(db.name() + "_admin belongs to", "superusers: It is kept by snapshots")
-        .contains("closed.t: It is kept by snapshots")
+        .contains(db.name() + "_admin belongs to", "superusers: It is synced by periodic snapshots")
+        .contains("closed.t: It is synced by periodic snapshots")
         .doesNotContain("newer");
   }
 

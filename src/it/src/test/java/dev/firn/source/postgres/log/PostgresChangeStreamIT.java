@@ -164,7 +164,8 @@ class PostgresChangeStreamIT {
               advice -> assertThat(advice).isNull(),
               advice ->
                   assertThat(advice)
-                      .startsWith("It is kept by snapshots, because the publication lacks it.")
+                      .startsWith(
+                          "It is synced by periodic snapshots, because the publication lacks it.")
                       .contains("ALTER PUBLICATION \"theirs\" ADD TABLE ONLY public.other;"));
       db.execute("INSERT INTO t VALUES (1)");
       assertThat(PostgresStreamFixture.only(RowChanged.class, fixture.drain())).hasSize(1);

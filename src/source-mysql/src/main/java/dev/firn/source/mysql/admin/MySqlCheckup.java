@@ -79,7 +79,7 @@ public final class MySqlCheckup extends ServerCheckup {
           .stream()
           .anyMatch(mode -> !mode.equals("ON"))) {
         warn(
-            "The server of %s does not have gtid_mode = ON, so after a failover to it every table is read again."
+            "The server of %s does not have gtid_mode = ON, so after a failover to it every table is resynced."
                 .formatted(host));
       }
     } catch (SourceException e) {
@@ -136,7 +136,7 @@ public final class MySqlCheckup extends ServerCheckup {
   }
 
   private String shortRetention(String time) {
-    return "The server of %s deletes its binlog after %s, so after a longer stop every table has to be read again."
+    return "The server of %s deletes its binlog after %s, so after a longer stop every table has to be resynced."
         .formatted(settings, time);
   }
 
@@ -159,7 +159,9 @@ public final class MySqlCheckup extends ServerCheckup {
         Size size = sizes.getOrDefault(table.name(), new Size(null, 0));
         tables.add(new SizedTable(described, size.rows(), size.bytes()));
         if (described.feed() == SourceTable.RowImage.NONE) {
-          warn("%s is kept by snapshots, because %s".formatted(described.id(), described.advice()));
+          warn(
+              "%s is synced by periodic snapshots, because %s"
+                  .formatted(described.id(), described.advice()));
         }
       }
     }

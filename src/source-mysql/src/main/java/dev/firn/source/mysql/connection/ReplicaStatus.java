@@ -104,7 +104,7 @@ public record ReplicaStatus(Map<String, String> columns) {
       return "Its replication has failed with error %s: see SHOW REPLICA STATUS there."
           .formatted(error);
     } else if (isStopped()) {
-      return "Its replication is stopped: START REPLICA there lets it go on.";
+      return "Its replication is stopped: run START REPLICA there.";
     } else if (!get("SQL_Delay").equals("0")) {
       return "It has a SOURCE_DELAY of %s seconds.".formatted(get("SQL_Delay"));
     }

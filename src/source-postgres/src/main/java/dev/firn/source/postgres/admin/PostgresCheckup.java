@@ -37,7 +37,7 @@ import java.util.stream.Stream;
 /** Looks at all that capture will need of a database, and changes nothing. */
 public final class PostgresCheckup extends ServerCheckup {
   private static final String SLOT_LIMIT_MEGABYTES = "51200";
-  private static final String SLOT_LOST = " Every table then has to be read again.";
+  private static final String SLOT_LOST = " Every table then has to be resynced.";
 
   private static final String ACCESS =
       """
@@ -149,7 +149,7 @@ public final class PostgresCheckup extends ServerCheckup {
     } else if (slot.lost()) {
       findings.add(
           CheckupFinding.fault(
-              "%s To have `firn run` make a new one and read every table again, run:"
+              "%s To have `firn run` make a new one and resync every table, run:"
                   .formatted(ReplicationSlot.invalidated(session)),
               "firn snapshot '%s.*.*'".formatted(session.settings().name())));
     }

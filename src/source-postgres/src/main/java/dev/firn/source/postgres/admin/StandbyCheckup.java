@@ -63,7 +63,7 @@ final class StandbyCheckup {
       }
     } else if (!settings.otherHosts().isEmpty()) {
       warn(
-          "Before PostgreSQL 17 a slot does not follow a failover, unless Patroni or pg_failover_slots sees to it. Every table is then read again.");
+          "Before PostgreSQL 17 a slot does not follow a failover, unless Patroni or pg_failover_slots sees to it. Every table is then resynced.");
     }
     return findings;
   }
@@ -118,7 +118,7 @@ final class StandbyCheckup {
     }
     if (wanted.addAll(candidates)) {
       String problem =
-          "The primary %s can send Firn changes that a standby lacks, and after a failover to that one every table would be read again. List each standby that may be promoted, here and in %s; Firn then waits while one is down."
+          "The primary %s can send Firn changes that a standby lacks, and after a failover to that one every table would be resynced. List each standby that may be promoted, here and in %s; Firn then waits while one is down."
               .formatted(settings.address(), primary.setting("url"));
       findings.add(awaited.change(false, problem, List.copyOf(wanted)));
     }
@@ -178,7 +178,7 @@ final class StandbyCheckup {
       warn(
           about(
                   standby,
-                  "has no usable copy of the slot %s yet, so a failover now would have every table read again. If that lasts a minute, see its log, and that its primary_conninfo has a dbname.")
+                  "has no usable copy of the slot %s yet, so a failover now would resync every table. If that lasts a minute, see its log, and that its primary_conninfo has a dbname.")
               .formatted(name));
     } else if (copy.temporary()) {
       warn(

@@ -137,9 +137,9 @@ public record PostgresCatalog(PostgresSession session, Set<TableId> copied) {
       SELECT objoid, objsubid, {description} AS comment FROM pg_description
       WHERE classoid = 'pg_class'::regclass AND objoid IN (SELECT unnest(?::oid[]))""";
 
-  private static final String BY_SNAPSHOTS = "It is kept by snapshots, because ";
+  private static final String BY_SNAPSHOTS = "It is synced by periodic snapshots, because ";
   private static final String ONLY_INSERTS =
-      "Its inserts are streamed, and it is read again after an update or a delete, because ";
+      "Its inserts are streamed, and it is resynced after an update or a delete, because ";
 
   private record NamedTable(long oid, TableId id, boolean reserved) {}
 

@@ -145,7 +145,7 @@ public final class Publication {
           .anyMatch(own -> own.publishable() && !own.owned())) {
         findings.add(
             CheckupFinding.warning(
-                "Only a table's owner can publish it, so those that the user in %s does not own would be kept by snapshots. Have an administrator run:"
+                "Only a table's owner can publish it, so those that the user in %s does not own would be synced by periodic snapshots. Have an administrator run:"
                     .formatted(session.setting("url")),
                 creation(entries)));
       }

@@ -26,7 +26,7 @@ final class ScriptRerunAdvice {
     if (access == null && session.isTrue(READS_NEW_TABLES, session.settings().publication())) {
       return Optional.of(
           CheckupFinding.warning(
-              "A new table is kept by snapshots until an administrator publishes it. For Firn to do that, run `firn setup` again with the same options and another --dir, and have an administrator run only its secrets/postgresql.sql. The user keeps its password."));
+              "A new table is synced by periodic snapshots until an administrator publishes it. For Firn to do that, run `firn setup` again with the same options and another --dir, and have an administrator run only its secrets/postgresql.sql. The user keeps its password."));
     }
     if (access != null && access.definer() != null && leavesTablesOut) {
       return Optional.of(

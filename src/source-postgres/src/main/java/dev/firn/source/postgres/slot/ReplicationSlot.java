@@ -213,7 +213,7 @@ public final class ReplicationSlot implements AutoCloseable {
     WalOffset current = server.end();
     if (!current.system().equals(stored.system())) {
       throw SourceException.gap(
-          "The server in %s is not the one that was being read. If that one is still up and is not to be read again, its slot keeps WAL until you run there: %s"
+          "The server in %s is not the one that was being read. If that one is still up and will not be read any more, its slot keeps WAL until you run there: %s"
               .formatted(session.setting("url"), drop(storedName)));
     }
     FailoverCheck failover = new FailoverCheck(session, server.history(), stored);
@@ -345,7 +345,7 @@ public final class ReplicationSlot implements AutoCloseable {
     InsertPublication publication = new InsertPublication(session);
     if (inserts != null && !publication.version().equals(Optional.of(inserts))) {
       return SourceException.outage(
-          "The publication %s was dropped or renamed. Firn goes on without it, and reads its tables again."
+          "The publication %s was dropped or renamed. Firn goes on without it, and resyncs its tables."
               .formatted(publication.name()));
     }
     return SourceException.gap(
