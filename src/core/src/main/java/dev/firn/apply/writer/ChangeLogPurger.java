@@ -8,7 +8,9 @@ import dev.firn.apply.state.StatementFailures;
 import dev.firn.apply.state.TableWatermark;
 import dev.firn.apply.state.TableWatermark.PurgeMark;
 import dev.firn.apply.state.TargetResolver;
+import dev.firn.change.CapturePhase;
 import dev.firn.change.TableId;
+import dev.firn.change.TableState;
 import dev.firn.snowflake.SnowflakeFault;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -71,7 +73,7 @@ public record ChangeLogPurger(
         (session, batch) -> {
           if (batch.size() == 1 || !session.tryAtOnce(batch.stream().map(this::delete).toList())) {
             for (Map.Entry<TableId, Long> purge : batch) {
-              purgeAlone(session, purge, failed);
+              purgeAlone(session, round, purge, failed);
             }
           }
         });
@@ -91,15 +93,18 @@ public record ChangeLogPurger(
         .formatted(resolver.log(purge.getKey()).sqlName(), purge.getValue());
   }
 
-  private void purgeAlone(ApplySession session, Map.Entry<TableId, Long> purge, Set<TableId> failed)
+  private void purgeAlone(
+      ApplySession session, Round round, Map.Entry<TableId, Long> purge, Set<TableId> failed)
       throws SQLException {
     TableId table = purge.getKey();
     try {
       session.execute(delete(purge));
     } catch (SQLException e) {
       StatementFailures.rethrowUnlessOfStatement(e);
-      if (resolver.logTable(table).describe(session).isEmpty()) {
-        // It was removed after its table had gone.
+      TableState captured = round.checkpoint().tables().get(table);
+      boolean hasGone = captured == null || captured.phase() == CapturePhase.GONE;
+      if (hasGone && resolver.logTable(table).describe(session).isEmpty()) {
+        // Teardown has removed the log.
         return;
       }
       LOG.warn("The change log of {} could not be purged: {}", table, SnowflakeFault.quote(e));

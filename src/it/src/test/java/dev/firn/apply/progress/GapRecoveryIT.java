@@ -77,7 +77,7 @@ class GapRecoveryIT {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"POSTGRES", "MYSQL"})
+  @EnumSource
   void asksOnceForTheSnapshotThatEndsAHold(Gap gap) {
     cause(gap);
     assertThat(fixture.applied(people).held()).contains("being resynced");

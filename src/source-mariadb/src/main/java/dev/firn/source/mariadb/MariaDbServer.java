@@ -39,6 +39,11 @@ final class MariaDbServer implements ServerDialect {
   }
 
   @Override
+  public boolean isAurora(MySqlSession session) {
+    return false;
+  }
+
+  @Override
   public Optional<String> objection(String version) {
     if (!version.contains("MariaDB")) {
       return Optional.of(

@@ -181,7 +181,7 @@ public final class MySqlPrerequisites {
   }
 
   public DatabaseHosting hosting() {
-    if (!session.variable("aurora_version").isEmpty()) {
+    if (server.isAurora(session)) {
       return DatabaseHosting.AURORA;
     }
     if (session.text("SELECT @@basedir").startsWith("/rdsdbbin/")) {

@@ -14,6 +14,13 @@ public interface ServerDialect {
     return "MySQL";
   }
 
+  default boolean isAurora(MySqlSession session) {
+    return !session
+        .text(
+            "SELECT VARIABLE_VALUE FROM performance_schema.global_variables WHERE VARIABLE_NAME = 'aurora_version'")
+        .isEmpty();
+  }
+
   /** What to do about a server that this dialect cannot read, by the version that it announces. */
   default Optional<String> objection(String version) {
     if (version.contains("MariaDB")) {
