@@ -174,7 +174,7 @@ public record PostgresCatalog(PostgresSession session, Set<TableId> copied) {
   }
 
   private Stream<NamedTable> matching() {
-    return session.queryEncoded(NAMES, this::named).stream()
+    return session.queryEncoded(NAMES + " ORDER BY c.oid", this::named).stream()
         .filter(table -> session.settings().includes(table.id().schema(), table.id().table()));
   }
 
