@@ -49,8 +49,8 @@ class EditedRouteIT {
       planTables          | {log: nothing}                        | TablesPlanned
       alterTables         | {log: nothing}                        | TablesAltered
       mergeWithWatermarks | {log: nothing}                        | ChangesMerged
-      postProgress        | {log: nothing}                        | ended a round early
-      mergeWithWatermarks | {stop: {}}                            | ended a round early
+      postProgress        | {log: nothing}                        | ended a merge early
+      mergeWithWatermarks | {stop: {}}                            | ended a merge early
       mergeWithWatermarks | {multicast: {steps: [STEP, STEP], stopOnException: true}} | repeated a step
       """)
   void aRouteThatSkipsOrRepeatsAStepReportsNoProgressAndSaysSo(
