@@ -250,7 +250,12 @@ class DoctorDatabasesIT {
       db.execute("ALTER PUBLICATION " + db.name() + "_src SET (publish = 'insert')");
       doctor = doctor(rig);
       cure(rig, doctor, "FAULT", "leaves out some kinds of change");
-      cure(rig, doctor, "WARNING", "src.public.notes: It is kept", "src.public.cache: It is kept");
+      cure(
+          rig,
+          doctor,
+          "WARNING",
+          "src.public.notes: It is synced",
+          "src.public.cache: It is synced");
       assertWell(rig);
 
       if (Integer.parseInt(db.query("SHOW server_version_num").get(0)) >= 150_000) {
