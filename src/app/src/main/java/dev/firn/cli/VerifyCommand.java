@@ -99,7 +99,8 @@ final class VerifyCommand extends UserRoutesCommand {
     if (where != null && level != VerifyLevel.CELLS) {
       throw new SettingsException("--where compares every cell of its rows. Leave --level out.");
     }
-    TablePatterns patterns = TablePatterns.of(tables, pipeline);
+    List<TableId> known = tables.isEmpty() ? List.of() : TablePatterns.known(pipeline);
+    TablePatterns patterns = TablePatterns.of(tables, known);
     TopicPatterns topicPatterns = new TopicPatterns(tables);
     List<TableId> fromTopics = new ArrayList<>();
     List<RawTopicAdmin> blocks = pipeline.rawTopics();
@@ -149,12 +150,12 @@ final class VerifyCommand extends UserRoutesCommand {
           topics.isEmpty() ? null : startWaiting(deadline, block.name() + " has been loaded");
       inTime &= limit == null || block.awaitLanded(topics, limit);
     }
-    TablePatterns.of(notTopics, pipeline)
+    TablePatterns.of(notTopics, known)
         .requireMatches(
             Stream.of(
                     findings.stream().map(TableFinding::id),
                     fromTopics.stream(),
-                    TablePatterns.known(pipeline).stream().filter(patterns.negate()))
+                    known.stream().filter(patterns.negate()))
                 .flatMap(each -> each)
                 .toList());
     return report(notCompared);

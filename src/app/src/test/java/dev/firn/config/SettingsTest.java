@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.firn.change.TableId;
 import dev.firn.config.properties.SettingKey;
 import dev.firn.config.properties.SettingsException;
+import dev.firn.config.properties.SettingsFile;
 import dev.firn.config.properties.SettingsLoader;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -70,7 +71,9 @@ class SettingsTest {
 
     assertThat(
             SettingsLoader.foldersIn(
-                SettingKey.ROUTES_DIR, files, Map.of("MORE", "a, b", "FIRN_ROUTES_DIR", "c")))
+                SettingKey.ROUTES_DIR,
+                SettingsFile.readAll(files),
+                Map.of("MORE", "a, b", "FIRN_ROUTES_DIR", "c")))
         .map(Path::toString)
         .containsExactly("masks", "a", "b", "c");
   }

@@ -73,8 +73,12 @@ public record Settings(
   /** Also allows the given keys, which the user's own routes refer to. */
   public static Settings load(
       List<Path> files, Map<String, String> environment, Set<String> extraKeys) {
-    List<SettingValue> listed =
-        files.stream().flatMap(file -> SettingsFile.read(file).stream()).toList();
+    return of(SettingsFile.readAll(files), environment, extraKeys);
+  }
+
+  /** The same for files that have been read already. */
+  public static Settings of(
+      List<SettingValue> listed, Map<String, String> environment, Set<String> extraKeys) {
     return SettingsLoader.load(
         listed, environment, extraKeys, Settings::read, SnowflakeSettings::mistakesIn);
   }
@@ -83,8 +87,7 @@ public record Settings(
   public static Settings of(Map<String, String> settings) {
     List<SettingValue> listed = new ArrayList<>();
     new TreeMap<>(settings).forEach((name, text) -> listed.add(new SettingValue(name, text, "")));
-    return SettingsLoader.load(
-        listed, Map.of(), Set.of(), Settings::read, SnowflakeSettings::mistakesIn);
+    return of(listed, Map.of(), Set.of());
   }
 
   private static String lowerCaseName(SettingValue value) {

@@ -2,6 +2,8 @@ package dev.firn.cli.command;
 
 import dev.firn.buffer.control.IssuedCommand;
 import dev.firn.config.Settings;
+import dev.firn.config.properties.SettingValue;
+import dev.firn.config.properties.SettingsFile;
 import dev.firn.config.properties.SettingsLoader;
 import dev.firn.config.syntax.ShellQuoting;
 import dev.firn.status.CommandHistoryEntry;
@@ -26,6 +28,7 @@ public abstract class PipelineCommand extends PrintingCommand {
           "A settings file. Repeat it, and later files win. Default: those in FIRN_CONFIG, config/application.properties or setup/firn.properties.")
   List<Path> files = new ArrayList<>();
 
+  private @Nullable List<SettingValue> inFiles;
   private @Nullable CommandHistoryEntry journalEntry;
 
   /** Returns the exit code. */
@@ -38,11 +41,11 @@ public abstract class PipelineCommand extends PrintingCommand {
 
   @Override
   public Integer call() throws Exception {
-    List<Path> chosen = settingsFiles();
+    List<SettingValue> listed = settingsInFiles();
     Optional<UserRoutes> routes = userRoutes();
     Set<String> userKeys =
-        routes.map(UserRoutes::placeholders).orElseGet(() -> SettingsLoader.userKeysIn(chosen));
-    Settings settings = Settings.load(chosen, System.getenv(), userKeys);
+        routes.map(UserRoutes::placeholders).orElseGet(() -> SettingsLoader.userKeysIn(listed));
+    Settings settings = Settings.of(listed, System.getenv(), userKeys);
     try (Pipeline pipeline = new Pipeline(settings, routes.orElse(UserRoutes.NONE))) {
       int code = run(pipeline);
       if (journalEntry != null && (code == ExitCodes.OK || code == ExitCodes.FOUND_FAULT)) {
@@ -52,8 +55,14 @@ public abstract class PipelineCommand extends PrintingCommand {
     }
   }
 
-  final List<Path> settingsFiles() {
-    return files.isEmpty() ? DefaultSettingsFiles.find(Path.of(""), System.getenv()) : files;
+  /** Read once, since a file may be a pipe. */
+  final List<SettingValue> settingsInFiles() {
+    if (inFiles == null) {
+      inFiles =
+          SettingsFile.readAll(
+              files.isEmpty() ? DefaultSettingsFiles.find(Path.of(""), System.getenv()) : files);
+    }
+    return inFiles;
   }
 
   /** Notes who runs this command, before it changes anything. Options' values may quote rows. */

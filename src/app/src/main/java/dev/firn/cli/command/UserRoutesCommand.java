@@ -42,7 +42,7 @@ public abstract class UserRoutesCommand extends PipelineCommand {
   private Stream<Path> folders(SettingKey key, List<Path> given) {
     Set<Path> seen = new HashSet<>();
     return Stream.concat(
-            SettingsLoader.foldersIn(key, settingsFiles(), System.getenv()).stream(),
+            SettingsLoader.foldersIn(key, settingsInFiles(), System.getenv()).stream(),
             given.stream())
         .filter(folder -> seen.add(folder.toAbsolutePath().normalize()));
   }

@@ -51,6 +51,10 @@ public final class SettingsFile {
     }
   }
 
+  public static List<SettingValue> readAll(List<Path> files) {
+    return files.stream().flatMap(file -> read(file).stream()).toList();
+  }
+
   private List<SettingValue> values() throws IOException {
     List<SettingValue> values = new ArrayList<>();
     while (lines.hasNext()) {

@@ -16,9 +16,8 @@ public final class SettingsLoader {
   private SettingsLoader() {}
 
   /** The names in the files that are nothing like Firn's own, and so may be for users' routes. */
-  public static Set<String> userKeysIn(List<Path> files) {
-    return files.stream()
-        .flatMap(file -> SettingsFile.read(file).stream())
+  public static Set<String> userKeysIn(List<SettingValue> listed) {
+    return listed.stream()
         .map(SettingValue::name)
         .filter(name -> !KnownKeys.isKnown(name) && KnownKeys.mayBeUserKey(name))
         .collect(toSet());
@@ -29,9 +28,7 @@ public final class SettingsLoader {
    * adds to it, so that it cannot drop a mask by accident.
    */
   public static List<Path> foldersIn(
-      SettingKey key, List<Path> files, Map<String, String> environment) {
-    List<SettingValue> listed =
-        files.stream().flatMap(file -> SettingsFile.read(file).stream()).toList();
+      SettingKey key, List<SettingValue> listed, Map<String, String> environment) {
     Map<String, SettingValue> given = gather(listed, environment, Set.of());
     List<Path> folders = new ArrayList<>();
     for (SettingValue value : inOrder(listed, environment, Set.of())) {
